@@ -1,0 +1,1 @@
+//! Names and types: the syntax tree becomes a schema and a typed tree.

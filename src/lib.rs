@@ -1,0 +1,33 @@
+//! Game level logic as text.
+
+// Much of the front end serves tools that only the command has.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod check;
+mod compile;
+mod id;
+mod limits;
+mod load;
+mod maps;
+mod program;
+mod runtime;
+mod syntax;
+mod value;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+#[cfg(feature = "cli")]
+mod fmt;
+#[cfg(feature = "cli")]
+mod graph;
+#[cfg(feature = "cli")]
+mod lint;
+#[cfg(feature = "cli")]
+mod lsp;
+#[cfg(feature = "cli")]
+mod scenario;
+#[cfg(feature = "cli")]
+mod session;
+#[cfg(feature = "cli")]
+mod verify;

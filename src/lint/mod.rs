@@ -1,0 +1,1 @@
+//! Findings about a level's wiring.

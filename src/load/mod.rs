@@ -1,0 +1,1 @@
+//! Follows `use` from a level to every file that it needs.

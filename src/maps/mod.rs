@@ -1,0 +1,1 @@
+//! Map files to entity blocks and back.

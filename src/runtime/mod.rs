@@ -1,0 +1,1 @@
+//! The world, and the machine that runs a program on it.

@@ -1,0 +1,66 @@
+//! A diagnostic is data. Only the command and the language server render it.
+
+use super::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// A word or two that names the kind, such as `dangling-target`.
+    pub code: &'static str,
+    /// A short fact. Advice goes in the hint.
+    pub message: String,
+    pub span: Span,
+    pub hint: Option<String>,
+    /// Other places that explain this one.
+    pub notes: Vec<(Span, String)>,
+    pub site: Option<Box<MapSite>>,
+}
+
+/// The entity and pair that a finding in a map is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MapSite {
+    /// The entity's index in the file.
+    pub entity: usize,
+    pub classname: String,
+    pub key: String,
+    pub value: String,
+}
+
+impl Diagnostic {
+    pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self {
+            severity: Severity::Error,
+            code,
+            message,
+            span,
+            hint: None,
+            notes: vec![],
+            site: None,
+        }
+    }
+
+    pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, span, message) }
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn note(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.notes.push((span, text.into()));
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,97 @@
+//! Source files, and places in them.
+
+use std::sync::Arc;
+
+use crate::id::define_id;
+
+define_id!(
+    /// A file in [`Sources`].
+    FileId
+);
+
+/// A range of bytes in one file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// From the start of this span to the end of a later one.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Wire that the user wrote.
+    Wire,
+    /// One of the embedded `std` libraries.
+    Library,
+    /// The text of a map's entities.
+    Map,
+    /// A line typed at the prompt, or a step of a script.
+    Command,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The path as the user would write it, or a library's name.
+    pub name: String,
+    pub kind: FileKind,
+    pub text: String,
+    line_starts: Vec<u32>,
+}
+
+impl SourceFile {
+    /// The line that holds an offset, from 1.
+    pub fn line(&self, offset: u32) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The offset at which a line starts, counting lines from 1.
+    pub fn line_start(&self, line: usize) -> Option<u32> {
+        self.line_starts.get(line.checked_sub(1)?).copied()
+    }
+
+    /// The column of an offset, in characters from 1.
+    pub fn column(&self, offset: u32) -> usize {
+        let start = self.line_start(self.line(offset)).unwrap_or(0);
+        self.text.get(start as usize..offset as usize).map_or(0, |s| s.chars().count()) + 1
+    }
+}
+
+/// Every file of a level. Cloning shares the text.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Vec<Arc<SourceFile>>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: impl Into<String>, kind: FileKind, text: String) -> FileId {
+        let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        let file = SourceFile { name: name.into(), kind, text, line_starts };
+        crate::id::push(&mut self.files, Arc::new(file))
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id.index()]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        crate::id::enumerate(&self.files).map(|(id, file)| (id, &**file))
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.file(span.file).text.get(span.start as usize..span.end as usize).unwrap_or("")
+    }
+
+    /// The file's name and the line on which a span starts.
+    pub fn place(&self, span: Span) -> (&str, usize) {
+        let file = self.file(span.file);
+        (&file.name, file.line(span.start))
+    }
+}

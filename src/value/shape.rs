@@ -1,0 +1,47 @@
+//! The volume that an entity fills.
+
+use super::Vec3;
+
+/// A volume, relative to its entity's origin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    Sphere { radius: f64 },
+    Box { mins: Vec3, maxs: Vec3 },
+}
+
+const NONE: u64 = 0;
+const SPHERE: u64 = 1;
+const BOX: u64 = 2;
+
+impl Shape {
+    /// A shape is its kind and its two corners. All zeros is `none`.
+    pub(crate) const SLOTS: usize = 7;
+    pub(crate) const MINS_SLOT: u16 = 1;
+    pub(crate) const MAXS_SLOT: u16 = 4;
+
+    pub(crate) fn bounds(self) -> (Vec3, Vec3) {
+        match self {
+            Self::Sphere { radius } => (Vec3::splat(-radius), Vec3::splat(radius)),
+            Self::Box { mins, maxs } => (mins, maxs),
+        }
+    }
+
+    /// Code may assign a corner alone, which turns a sphere or `none` into a box.
+    pub(crate) fn from_slots(slots: &[u64]) -> Option<Self> {
+        let mins = Vec3::from_slots(&slots[Self::MINS_SLOT.into()..]);
+        let maxs = Vec3::from_slots(&slots[Self::MAXS_SLOT.into()..]);
+        let sphere = Self::Sphere { radius: maxs.x };
+        match slots[0] {
+            NONE if (mins, maxs) == Default::default() => None,
+            SPHERE if sphere.bounds() == (mins, maxs) => Some(sphere),
+            _ => Some(Self::Box { mins, maxs }),
+        }
+    }
+
+    pub(crate) fn to_slots(self) -> [u64; Self::SLOTS] {
+        let (mins, maxs) = self.bounds();
+        let ([a, b, c], [d, e, f]) = (mins.to_slots(), maxs.to_slots());
+        [if matches!(self, Self::Sphere { .. }) { SPHERE } else { BOX }, a, b, c, d, e, f]
+    }
+}

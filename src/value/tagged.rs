@@ -1,0 +1,58 @@
+//! A value that knows its own type. The VM has none of these: they exist only at its edges.
+
+use super::{Shape, Text, Vec3};
+
+/// Any Wire value.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// `none`, of any type that has it.
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Vec3(Vec3),
+    Text(Text),
+    /// Whole ticks.
+    Time(i64),
+    Enum {
+        name: String,
+        number: i64,
+    },
+    /// `names` reads like `Dim | NoDraw`.
+    Bits {
+        names: String,
+        number: i64,
+    },
+    /// A name that is not empty; the empty one is `None`.
+    Target(Text),
+    Entity(EntityRef),
+    /// A reference to the bool flag of this name.
+    Flag(String),
+    Shape(Shape),
+    Struct {
+        name: String,
+        fields: Vec<(String, Value)>,
+    },
+    List(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+}
+
+/// One entity. No later entity is ever mistaken for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntityRef {
+    pub(crate) handle: u64,
+    pub(crate) label: String,
+}
+
+impl EntityRef {
+    /// Its place in the order of creation; `world` is 0.
+    pub fn id(&self) -> u32 {
+        (self.handle >> 32) as u32 - 1
+    }
+
+    /// Its name, or `classname#id` if it has none.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+}

@@ -1,0 +1,1 @@
+//! The search of everything that a player can do.

@@ -1,0 +1,3 @@
+//! Tests of the built command. They share one binary, which links much faster than many.
+
+#![allow(clippy::unwrap_used)]
