@@ -1,1 +1,3 @@
-//! Names and types: the syntax tree becomes a schema and a typed tree.
+//! Names and types: syntax trees become a schema and typed bodies.
+
+pub mod tree;

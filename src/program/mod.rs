@@ -1,1 +1,7 @@
-//! A compiled level: only data.
+//! A compiled level: bytecode, class layouts and debug information. It is only data.
+
+mod intrinsic;
+mod schema;
+
+pub use intrinsic::Intrinsic;
+pub use schema::*;

@@ -141,7 +141,7 @@ impl std::ops::Index<TypeId> for Types {
     type Output = Type;
 
     fn index(&self, id: TypeId) -> &Type {
-        &self.layouts.keys()[id.index()]
+        self.layouts.get_index(id.index()).expect("ids come from this table").0
     }
 }
 
