@@ -1,0 +1,83 @@
+//! Text made safe for a terminal, and for Wire source.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+/// Shows each character that could drive a terminal as an escape. Line feeds and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    escape_where(text, |c| is_hidden(c) && c != '\n' && c != '\t')
+}
+
+/// Like [`printable`], for text that must stay on one line.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    escape_where(text, is_hidden)
+}
+
+/// Displays bytes as a Wire string literal that gives back exactly those bytes.
+pub struct Literal<'a>(pub &'a [u8]);
+
+impl fmt::Display for Literal<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for chunk in self.0.utf8_chunks() {
+            for c in chunk.valid().chars() {
+                match c {
+                    '"' | '\\' => write!(f, "\\{c}")?,
+                    '{' | '}' => write!(f, "{c}{c}")?,
+                    _ if is_hidden(c) => Escaped(c).fmt(f)?,
+                    _ => f.write_char(c)?,
+                }
+            }
+            write_bytes(f, chunk.invalid())?;
+        }
+        f.write_char('"')
+    }
+}
+
+/// Control characters, and those that break a line or reverse the text after them.
+fn is_hidden(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+}
+
+fn escape_where(text: &str, must_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&must_escape) {
+        return text.into();
+    }
+    let mut safe = String::new();
+    for c in text.chars() {
+        if must_escape(c) { safe += &Escaped(c).to_string() } else { safe.push(c) }
+    }
+    safe.into()
+}
+
+struct Escaped(char);
+
+impl fmt::Display for Escaped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            '\n' | '\r' | '\t' => self.0.escape_default().fmt(f),
+            c => write_bytes(f, c.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+}
+
+fn write_bytes(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
+    bytes.iter().try_for_each(|byte| write!(f, "\\x{byte:02X}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_literal_keeps_every_byte() {
+        let literal = Literal(b"\"{a}\\\n\xB8\xC3\xA9\x1B").to_string();
+        assert_eq!(literal, r#""\"{{a}}\\\n\xB8é\x1B""#);
+    }
+
+    #[test]
+    fn nothing_reaches_the_terminal() {
+        assert_eq!(printable("a\x1B[2J\r\n\t\u{9B}"), "a\\x1B[2J\\r\n\t\\xC2\\x9B");
+        assert_eq!(one_line("a\nb\u{202E}"), r"a\nb\xE2\x80\xAE");
+    }
+}
