@@ -1,0 +1,4 @@
+level: changevalue.wire
+steps:
+  - fire aliens
+  - expect: objective.message == "Eliminate all aliens"

@@ -1,0 +1,4 @@
+level: changevalue.wire
+steps:
+  - fire soldiers
+  - expect: objective.message == "Eliminate all soldiers"

@@ -1,0 +1,23 @@
+level: dungeon.wire
+steps:
+  - expect: can_walk(Cellar) && !can_walk(Crypt) && !can_walk(Outside)
+  - do: Walk(Cellar)
+  - do: iron_key.Take
+  - expect: keys == 1 && iron_key == none
+  - do: Walk(Hall)
+  - do: crypt_lock.Unlock
+  - tick: 4
+  - expect: keys == 0 && !can_walk(Crypt)
+  - tick
+  - do: Walk(Crypt)
+  - do: crypt_lever.Pull
+  - do: Walk(Hall)
+  - do: Walk(Armoury)
+  - expect: portcullis in Closed
+  - do: armoury_lever.Pull
+  - do: Walk(Hall)
+  - tick: 19
+  - expect: can_walk(Outside) == false
+  - tick
+  - do: Walk(Outside)
+  - expect: room == Outside

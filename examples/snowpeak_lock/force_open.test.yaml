@@ -1,0 +1,9 @@
+# The door opens on the first tick, and the lock is lost unseen.
+level: snowpeak_lock.wire
+set: { fix: ForceOpen }
+steps:
+  - do: TakeKey
+  - do: ChangeSides
+  - do: TryDoor
+  - tick
+  - expect: lock in Open && through

@@ -1,0 +1,11 @@
+# Land follows Open, so the lock tilts in mid-air and the door opens 9 ticks early.
+level: snowpeak_lock.wire
+set: { fix: SkipFall }
+steps:
+  - do: TakeKey
+  - do: ChangeSides
+  - do: TryDoor
+  - tick: 21
+  - expect: lock in Land && lock.origin.y == 24
+  - until: through
+  - expect: now == 28t
