@@ -1,0 +1,102 @@
+//! Keeps the trees up to date, and remembers who is near whom.
+//!
+//! A moving body gets room to move in. While it stays there, and nobody's room comes to meet it, it
+//! is tested against a short list of neighbours and no tree is touched.
+
+use super::Space;
+use super::slab::NONE;
+
+const MOST_NEIGHBOURS: usize = 15;
+
+/// The bodies of the other side whose room meets this body's.
+#[derive(Clone, Copy, Debug)]
+pub enum Neighbours {
+    Unknown,
+    /// It may also list some that have since gone, or changed sides.
+    Few {
+        count: u8,
+        ids: [u32; MOST_NEIGHBOURS],
+    },
+    /// Too many to keep, which holds memory to the number of bodies.
+    Many,
+}
+
+impl Space {
+    pub(super) fn leave_trees(&mut self, id: u32) {
+        let body = &mut self.bodies[id];
+        let side = &mut self.sides[usize::from(body.role.is_trigger)];
+        for (tree, leaf) in [(side, &mut body.leaf), (&mut self.solids, &mut body.solid_leaf)] {
+            if *leaf != NONE {
+                tree.remove(std::mem::replace(leaf, NONE));
+            }
+        }
+    }
+
+    /// Gives a body new room if it has left the old.
+    #[inline]
+    pub(super) fn refit(&mut self, id: u32) {
+        let body = &mut self.bodies[id];
+        let step =
+            body.volume.origin - std::mem::replace(&mut body.last_origin, body.volume.origin);
+        let bounds = body.volume.bounds();
+        if !body.has_shape || body.leaf != NONE && body.room.contains(&bounds) {
+            return;
+        }
+        let tree = &mut self.sides[usize::from(body.role.is_trigger)];
+        if body.leaf != NONE {
+            tree.remove(body.leaf);
+        }
+        body.room = bounds.with_room_for(step);
+        body.leaf = tree.insert(id, body.room);
+        self.find_neighbours(id);
+        for &other in &self.found {
+            self.bodies[other].neighbours.add(id);
+        }
+    }
+
+    /// Leaves in `found` every body that this one might overlap.
+    #[inline]
+    pub(super) fn find_candidates(&mut self, id: u32) {
+        match &self.bodies[id].neighbours {
+            Neighbours::Few { count, ids } => {
+                self.found.clear();
+                self.found.extend_from_slice(ids);
+                self.found.truncate((*count).into());
+            }
+            Neighbours::Unknown => self.find_neighbours(id),
+            Neighbours::Many => self.search(id, self.bodies[id].volume.bounds()),
+        }
+    }
+
+    fn find_neighbours(&mut self, id: u32) {
+        self.search(id, self.bodies[id].room);
+        let mut ids = [NONE; MOST_NEIGHBOURS];
+        self.bodies[id].neighbours = match ids.get_mut(..self.found.len()) {
+            Some(start) => {
+                start.copy_from_slice(&self.found);
+                Neighbours::Few { count: self.found.len() as u8, ids }
+            }
+            None => Neighbours::Many,
+        };
+    }
+
+    fn search(&mut self, id: u32, area: super::Bounds) {
+        let other_side = &self.sides[usize::from(!self.bodies[id].role.is_trigger)];
+        self.found.clear();
+        other_side.search(|bounds| bounds.meets(&area), |other| self.found.push(other));
+    }
+}
+
+impl Neighbours {
+    fn add(&mut self, id: u32) {
+        let Self::Few { count, ids } = self else { return };
+        if ids[..usize::from(*count)].contains(&id) {
+            return;
+        }
+        match ids.get_mut(usize::from(*count)) {
+            Some(place) => (*place, *count) = (id, *count + 1),
+            // Some of the list may be long gone, so a search could find it short again.
+            None => *self = Self::Unknown,
+        }
+    }
+}

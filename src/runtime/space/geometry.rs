@@ -1,0 +1,127 @@
+//! Bounds, and the exact test of whether two shapes overlap.
+
+use crate::value::arithmetic::float::{max, min};
+use crate::value::{Shape, Vec3};
+
+/// A box along the axes, which includes its faces.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    pub low: Vec3,
+    pub high: Vec3,
+}
+
+impl Bounds {
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        is_below(self.low, other.high) & is_below(other.low, self.high)
+    }
+
+    #[inline]
+    pub fn contains(&self, other: &Self) -> bool {
+        is_below(self.low, other.low) & is_below(other.high, self.high)
+    }
+
+    #[inline]
+    pub fn union(&self, other: &Self) -> Self {
+        Self { low: self.low.zip(other.low, min), high: self.high.zip(other.high, max) }
+    }
+
+    /// The longest side, kept small enough to multiply.
+    pub fn size(&self) -> f64 {
+        min(largest_axis(self.high - self.low), 1e300)
+    }
+
+    #[inline]
+    pub fn nearest_to(&self, point: Vec3) -> Vec3 {
+        point.zip(self.low, max).zip(self.high, min)
+    }
+
+    /// Adds room for a body that has just moved by `step` to go on moving. The room is bounded by
+    /// the body's own size, so a teleport does not make it a neighbour of everything.
+    pub fn with_room_for(&self, step: Vec3) -> Self {
+        const STEPS_AHEAD: f64 = 32.0;
+        const SIZES_AHEAD: f64 = 12.0;
+        let (size, speed) = (self.size(), largest_axis(step));
+        if speed == 0.0 || speed > size * SIZES_AHEAD {
+            return *self;
+        }
+        let ahead = step * min(STEPS_AHEAD, size * SIZES_AHEAD / speed);
+        let around = Vec3::splat(min(size, speed * STEPS_AHEAD) / 2.0);
+        Self {
+            low: self.low + ahead.zip(around * -1.0, min),
+            high: self.high + ahead.zip(around, max),
+        }
+    }
+}
+
+/// A shape where it stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Volume {
+    pub origin: Vec3,
+    pub shape: Shape,
+}
+
+impl Volume {
+    /// A negative radius counts as zero, and a box's corners may come in any order.
+    pub fn new(shape: Shape, origin: Vec3) -> Self {
+        let shape = match shape {
+            Shape::Sphere { radius } => Shape::Sphere { radius: max(radius, 0.0) },
+            Shape::Box { mins, maxs } => {
+                Shape::Box { mins: mins.zip(maxs, min), maxs: mins.zip(maxs, max) }
+            }
+        };
+        Self { origin, shape }
+    }
+
+    /// Exact for a box. A sphere's are wider than any rounding in [`Self::overlaps`].
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        const SLACK: f64 = 16.0 * f64::EPSILON;
+        let (mins, maxs) = match self.shape {
+            Shape::Box { mins, maxs } => (mins, maxs),
+            Shape::Sphere { radius } => {
+                let reach = radius + radius * SLACK + largest_axis(self.origin) * SLACK;
+                (Vec3::splat(-reach), Vec3::splat(reach))
+            }
+        };
+        Bounds { low: self.origin + mins, high: self.origin + maxs }
+    }
+
+    /// Shapes that just touch overlap.
+    #[inline]
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let reaches = |ball: &Self, radius, block: &Self| {
+            is_within(block.bounds().nearest_to(ball.origin) - ball.origin, radius)
+        };
+        match (self.shape, other.shape) {
+            (Shape::Sphere { radius: a }, Shape::Sphere { radius: b }) => {
+                is_within(self.origin - other.origin, a + b)
+            }
+            (Shape::Sphere { radius }, Shape::Box { .. }) => reaches(self, radius, other),
+            (Shape::Box { .. }, Shape::Sphere { radius }) => reaches(other, radius, self),
+            (Shape::Box { .. }, Shape::Box { .. }) => self.bounds().meets(&other.bounds()),
+        }
+    }
+}
+
+/// Whether an offset is no longer than `reach`, which is not negative.
+#[inline]
+pub fn is_within(offset: Vec3, reach: f64) -> bool {
+    if (1e-150..1e150).contains(&reach) {
+        return offset.dot(offset) <= reach * reach;
+    }
+    // The squares would overflow or vanish. Scaling by a power of two loses nothing.
+    let scale = libm::scalbn(1.0, if reach > 1.0 { -600 } else { 600 });
+    let (offset, reach) = (offset * scale, reach * scale);
+    offset.dot(offset) <= reach * reach
+}
+
+#[inline]
+fn is_below(a: Vec3, b: Vec3) -> bool {
+    (a.x <= b.x) & (a.y <= b.y) & (a.z <= b.z)
+}
+
+#[inline]
+fn largest_axis(v: Vec3) -> f64 {
+    max(max(v.x.abs(), v.y.abs()), v.z.abs())
+}

@@ -1,0 +1,209 @@
+//! Shapes, their overlaps and rays. Plain data, which knows nothing of the VM.
+//!
+//! An entity is a handle: handles sort in order of creation, and the low 32 bits of one are a dense
+//! index. The trees and caches only save time, and no result depends on them.
+
+mod broad;
+mod contacts;
+mod geometry;
+mod overlaps;
+mod ray;
+mod slab;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::collections::BTreeSet;
+
+use broad::Neighbours;
+use contacts::Contacts;
+pub use geometry::is_within;
+use geometry::{Bounds, Volume};
+pub use overlaps::{Overlap, OverlapKind, TooManyContacts};
+pub use ray::Hit;
+use slab::{NONE, Slab};
+use tree::Tree;
+
+use crate::value::{Shape, Vec3};
+
+/// What an entity's shape is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Role {
+    pub is_trigger: bool,
+    pub is_solid: bool,
+    /// Whether it reacts to `OnTriggerStay`.
+    pub wants_stays: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Space {
+    /// By entity index. Only entities that have had a shape have a body.
+    body_of: Vec<u32>,
+    bodies: Slab<Body>,
+    /// The room of each shaped body: first those that are no trigger, then the triggers.
+    sides: [Tree; 2],
+    solids: Tree,
+    contacts: Contacts,
+    /// Each pair, in both orders.
+    ignored: BTreeSet<(u64, u64)>,
+    /// Bodies for the next update to look at.
+    changed: Vec<u32>,
+    /// Solid bodies for the next ray to look at.
+    changed_solids: Vec<u32>,
+    /// Bodies that want stays and may have a contact.
+    staying: Vec<u32>,
+    /// Counts the bodies looked at, so that marks need no clearing.
+    visit: u64,
+    /// Scratch space for searches.
+    found: Vec<u32>,
+}
+
+#[derive(Clone, Debug)]
+struct Body {
+    handle: u64,
+    volume: Volume,
+    /// False after `shape = none` or a removal, while exits may still be owed.
+    has_shape: bool,
+    is_removed: bool,
+    role: Role,
+    /// These three say that it is in the list of that name.
+    is_changed: bool,
+    is_changed_solid: bool,
+    is_staying: bool,
+    /// The last visit to a body that it touches.
+    mark: u64,
+    /// Its origin at the last update.
+    last_origin: Vec3,
+    /// Where it can go without a new leaf.
+    room: Bounds,
+    leaf: u32,
+    solid_leaf: u32,
+    neighbours: Neighbours,
+}
+
+impl Space {
+    /// Adds an entity, or takes note of its new shape or role.
+    pub fn set(&mut self, handle: u64, shape: Option<Shape>, origin: Vec3, role: Role) {
+        let volume = shape.map(|shape| Volume::new(shape, origin));
+        if shape.is_none() && self.find(handle).is_none() {
+            return;
+        }
+        let id = self.find_or_add(handle);
+        let body = &self.bodies[id];
+        if (body.has_shape, body.role) != (shape.is_some(), role) {
+            self.leave_trees(id);
+        }
+        let body = &mut self.bodies[id];
+        (body.volume, body.has_shape) = (volume.unwrap_or(body.volume), volume.is_some());
+        if body.leaf == NONE {
+            body.last_origin = origin;
+        }
+        body.role = role;
+        self.note_change(id);
+        self.note_staying(id);
+    }
+
+    /// Only records the move. An entity without a shape is passed over.
+    #[inline]
+    pub fn moved(&mut self, handle: u64, origin: Vec3) {
+        if let Some(id) = self.find(handle) {
+            self.bodies[id].volume.origin = origin;
+            self.note_change(id);
+        }
+    }
+
+    /// Takes an entity out, and appends the exits that it and others are owed, in order. Each must
+    /// pass [`Self::claim`].
+    pub fn remove(&mut self, handle: u64, out: &mut Vec<Overlap>) {
+        while let Some(&(_, other)) = self.ignored.range((handle, 0)..=(handle, u64::MAX)).next() {
+            self.ignored.remove(&(handle, other));
+            self.ignored.remove(&(other, handle));
+        }
+        let Some(id) = self.find(handle) else { return };
+        self.body_of[handle as u32 as usize] = NONE;
+        self.leave_trees(id);
+        let body = &mut self.bodies[id];
+        (body.has_shape, body.is_removed) = (false, true);
+        self.note_change(id);
+        let start = out.len();
+        self.drop_contacts(id, out);
+        out[start..].sort_unstable();
+    }
+
+    /// Exempts a pair. If it overlaps now, the next update gives its exits.
+    pub fn ignore(&mut self, a: u64, b: u64) {
+        self.ignored.extend([(a, b), (b, a)]);
+        self.note_entity(a);
+    }
+
+    /// The ignored pairs, in order, with the older entity first.
+    pub fn ignores(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.ignored.iter().copied().filter(|(a, b)| a <= b)
+    }
+
+    /// Replaces all ignored pairs.
+    pub fn restore_ignores(&mut self, pairs: impl IntoIterator<Item = (u64, u64)>) {
+        for (a, _) in std::mem::take(&mut self.ignored) {
+            self.note_entity(a);
+        }
+        pairs.into_iter().for_each(|(a, b)| self.ignore(a, b));
+    }
+
+    #[inline]
+    fn find(&self, handle: u64) -> Option<u32> {
+        let id = *self.body_of.get(handle as u32 as usize)?;
+        (id != NONE && self.bodies[id].handle == handle).then_some(id)
+    }
+
+    fn find_or_add(&mut self, handle: u64) -> u32 {
+        if let Some(id) = self.find(handle) {
+            return id;
+        }
+        let volume = Volume::new(Shape::Sphere { radius: 0.0 }, Vec3::default());
+        let id = self.bodies.insert(Body {
+            handle,
+            volume,
+            has_shape: false,
+            is_removed: false,
+            role: Role::default(),
+            is_changed: false,
+            is_changed_solid: false,
+            is_staying: false,
+            mark: 0,
+            last_origin: volume.origin,
+            room: Bounds::default(),
+            leaf: NONE,
+            solid_leaf: NONE,
+            neighbours: Neighbours::Unknown,
+        });
+        let index = handle as u32 as usize;
+        self.body_of.resize(self.body_of.len().max(index + 1), NONE);
+        self.body_of[index] = id;
+        self.contacts.admit(id);
+        id
+    }
+
+    fn note_entity(&mut self, handle: u64) {
+        if let Some(id) = self.find(handle) {
+            self.note_change(id);
+        }
+    }
+
+    #[inline]
+    fn note_change(&mut self, id: u32) {
+        let body = &mut self.bodies[id];
+        if !std::mem::replace(&mut body.is_changed, true) {
+            self.changed.push(id);
+        }
+        if body.role.is_solid && !std::mem::replace(&mut body.is_changed_solid, true) {
+            self.changed_solids.push(id);
+        }
+    }
+
+    fn note_staying(&mut self, id: u32) {
+        let body = &mut self.bodies[id];
+        if body.role.wants_stays && !std::mem::replace(&mut body.is_staying, true) {
+            self.staying.push(id);
+        }
+    }
+}
