@@ -1,6 +1,78 @@
 //! The `tickwire` command: the only code that prints.
 
+mod completions;
+mod diagnostics;
+mod files;
+mod interrupt;
+mod new;
+mod options;
+mod outcome;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use outcome::{Failure, Outcome, Status};
+use output::Output;
+
+/// The passes over a syntax tree recurse, and a main thread's stack can be as small as 1 MB.
+const STACK_SIZE: usize = 256 << 20;
+
+/// Game level logic as text: run it, rewind it, and prove that it cannot softlock
+#[derive(Parser)]
+#[command(name = "tickwire", version, after_help = outcome::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Start a level, with a scenario that passes
+    New(new::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
+}
+
+impl Command {
+    fn run(self, out: &mut Output) -> Outcome {
+        match self {
+            Self::New(args) => new::run(args, out),
+            Self::Completions(args) => completions::run(args, out),
+        }
+    }
+}
+
 /// Runs the command line of this process.
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| finish(command));
+    match worker.map(|worker| worker.join()) {
+        Ok(Ok(status)) => status.into(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(error) => {
+            Output::new().error(format_args!("cannot start a thread: {error}"));
+            Status::WrongCall.into()
+        }
+    }
+}
+
+fn finish(command: Command) -> Status {
+    let mut out = Output::new();
+    let outcome = command.run(&mut out);
+    match out.finish(outcome) {
+        Ok(status) => status,
+        Err(Failure::ClosedPipe) => Status::Fine,
+        Err(Failure::Reported(status)) => status,
+        Err(Failure::Message(status, message)) => {
+            out.error(message);
+            status
+        }
+    }
+}
+
+#[test]
+fn the_arguments_are_consistent() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
 }

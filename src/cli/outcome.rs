@@ -1,0 +1,63 @@
+//! How a subcommand ends.
+
+use std::fmt::Display;
+use std::io;
+use std::process::ExitCode;
+
+pub const HELP: &str = "\
+Exit status:
+  0  fine
+  1  an error in the level, a fault, a failed expectation or a violated goal
+  2  a wrong call or an unreadable file
+  3  `verify` could not decide";
+
+pub type Outcome<T = Status> = Result<T, Failure>;
+
+/// The exit status. Of several, the greatest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Fine = 0,
+    Failed = 1,
+    WrongCall = 2,
+    Undecided = 3,
+}
+
+impl Status {
+    pub fn failed_if(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Fine }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Why a subcommand stopped early.
+#[derive(Debug)]
+pub enum Failure {
+    /// It is printed after `error: `.
+    Message(Status, String),
+    /// Its diagnostics have been printed already.
+    Reported(Status),
+    /// Nobody reads the output any more, which is no error.
+    ClosedPipe,
+}
+
+impl Failure {
+    /// A wrong call, or a file that cannot be read or written.
+    pub fn wrong_call(message: impl Display) -> Self {
+        Self::Message(Status::WrongCall, message.to_string())
+    }
+}
+
+/// For writes to [`super::Output`]. Files go through [`super::files`], which names them.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::wrong_call(format_args!("cannot write the output: {error}")),
+        }
+    }
+}
