@@ -1,0 +1,156 @@
+//! The bounds of a brush, which a `.map` gives only as the planes that enclose it.
+
+use super::text::Cursor;
+use super::{Bounds, Problem};
+use crate::value::Vec3;
+use crate::value::arithmetic::vector::cross;
+
+/// Beyond the edge of any engine's world. A brush that reaches it is open on one side.
+const FAR: f64 = 1e6;
+/// Lengths below this are rounding noise.
+const GRAIN: f64 = 1.0 / 8192.0;
+/// Cutting takes time with the square of the faces. Above this, a brush's bounds are those of the
+/// points that define its planes, which editors put on its corners.
+const MOST_FACES_TO_CUT: usize = 256;
+
+/// The brushes of one entity.
+#[derive(Default)]
+pub(super) struct Solid {
+    bounds: Option<Bounds>,
+    pub pivot: Option<Vec3>,
+}
+
+impl Solid {
+    /// Reads a brush from after its opening brace, in the standard or the Valve 220 format.
+    pub fn read_brush(&mut self, cursor: &mut Cursor, measure: bool) -> Result<(), Problem> {
+        let (mut faces, mut is_origin) = (vec![], false);
+        while !cursor.eat(b'}') {
+            faces.push([point(cursor)?, point(cursor)?, point(cursor)?]);
+            is_origin |= texture(cursor).eq_ignore_ascii_case(b"origin");
+            skip_alignment(cursor)?;
+        }
+        match measure.then(|| enclosed(&faces)).flatten() {
+            Some(brush) if is_origin => self.pivot = Some((brush.mins + brush.maxs) * 0.5),
+            Some(brush) => self.bounds = Some(self.bounds.map_or(brush, |old| old.union(brush))),
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub fn bounds_around(&self, origin: Vec3) -> Option<Bounds> {
+        let bounds = self.bounds.map(|b| Bounds { mins: b.mins - origin, maxs: b.maxs - origin });
+        bounds.filter(|bounds| bounds.mins.is_finite() && bounds.maxs.is_finite())
+    }
+}
+
+fn point(cursor: &mut Cursor) -> Result<Vec3, Problem> {
+    if !cursor.eat(b'(') {
+        return Err(cursor.expected("the `(` of a brush's face"));
+    }
+    let point = Vec3::new(number(cursor)?, number(cursor)?, number(cursor)?);
+    if cursor.eat(b')') { Ok(point) } else { Err(cursor.expected("`)`")) }
+}
+
+fn number(cursor: &mut Cursor) -> Result<f64, Problem> {
+    cursor.peek();
+    let start = cursor.at;
+    let word = cursor.take_while(|byte| byte > b' ' && byte != b')');
+    let number = str::from_utf8(word).ok().and_then(|word| word.parse::<f64>().ok());
+    number.filter(|number| number.is_finite()).ok_or_else(|| {
+        cursor.at = start;
+        cursor.expected("a number")
+    })
+}
+
+/// Any word is a texture, `{grate` and `666` too.
+fn texture<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
+    if !cursor.eat(b'"') {
+        return cursor.take_while(|byte| byte > b' ');
+    }
+    let name = cursor.take_while(|byte| byte != b'"' && byte != b'\n');
+    cursor.eat(b'"');
+    name
+}
+
+/// Editors write `nan` and `-1.#IND` here, and the compilers accept them.
+fn skip_alignment(cursor: &mut Cursor) -> Result<(), Problem> {
+    while !matches!(cursor.peek(), Some(b'(' | b'}')) {
+        if cursor.take_while(|byte| byte > b' ' && !b"(){}\"".contains(&byte)).is_empty() {
+            return Err(cursor.expected("a face, or the `}` of a brush"));
+        }
+    }
+    Ok(())
+}
+
+/// The bounds of the space behind all the faces, if they enclose any.
+fn enclosed(faces: &[[Vec3; 3]]) -> Option<Bounds> {
+    let corners = if faces.len() > MOST_FACES_TO_CUT {
+        faces.concat()
+    } else {
+        let planes: Vec<_> = faces.iter().filter_map(Plane::through).collect();
+        let side = |plane: &Plane| planes.iter().fold(plane.square(), |face, by| by.cut(face));
+        planes.iter().flat_map(side).collect()
+    };
+    let snap = |axis: f64, _| (axis * 1e4).round() / 1e4 + 0.0;
+    let corners = corners.into_iter().map(|corner| corner.zip(corner, snap));
+    let bounds = corners.map(|at| Bounds { mins: at, maxs: at }).reduce(Bounds::union)?;
+    let size = bounds.maxs - bounds.mins;
+    [size.x, size.y, size.z].iter().all(|side| (GRAIN..FAR).contains(side)).then_some(bounds)
+}
+
+impl Bounds {
+    fn union(self, other: Self) -> Self {
+        Self {
+            mins: self.mins.zip(other.mins, f64::min),
+            maxs: self.maxs.zip(other.maxs, f64::max),
+        }
+    }
+}
+
+struct Plane {
+    /// It points out of the brush.
+    normal: Vec3,
+    distance: f64,
+}
+
+impl Plane {
+    /// The points run clockwise, seen from outside.
+    fn through(&[a, b, c]: &[Vec3; 3]) -> Option<Self> {
+        let normal = unit(cross(a - b, c - b).ok()?)?;
+        Some(Self { normal, distance: normal.dot(b) })
+    }
+
+    /// A square on the plane that is larger than the world.
+    fn square(&self) -> Vec<Vec3> {
+        let is_level = self.normal.z.abs() > 0.5;
+        let other = if is_level { Vec3::new(1.0, 0.0, 0.0) } else { Vec3::new(0.0, 0.0, 1.0) };
+        let across = |axis| cross(self.normal, axis).ok().and_then(unit).unwrap_or_default();
+        let (u, v) = (across(other) * FAR, across(across(other)) * FAR);
+        let centre = self.normal * self.distance;
+        vec![centre + u + v, centre + u - v, centre - u - v, centre - u + v]
+    }
+
+    /// The part of a convex polygon that is not in front of the plane.
+    fn cut(&self, polygon: Vec<Vec3>) -> Vec<Vec3> {
+        let height = |point: Vec3| self.normal.dot(point) - self.distance;
+        if polygon.iter().all(|&point| height(point) <= GRAIN) {
+            return polygon;
+        }
+        let mut kept = vec![];
+        for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+            let (start, end) = (height(from), height(to));
+            if start <= 0.0 {
+                kept.push(from);
+            }
+            if start * end < 0.0 {
+                kept.push(from + (to - from) * (start / (start - end)));
+            }
+        }
+        kept
+    }
+}
+
+fn unit(vector: Vec3) -> Option<Vec3> {
+    let length = vector.length();
+    length.is_normal().then(|| vector * (1.0 / length))
+}

@@ -1,0 +1,168 @@
+//! Reads the entity blocks of a `.map`, an `.ent` or a `.bsp`'s entity lump.
+
+use super::brush::Solid;
+use super::text::Cursor;
+use super::{Block, Format, Pair, Problem, Word};
+use crate::value::map_text::read_vec3;
+
+type Scanned<T> = Result<T, Problem>;
+
+pub(super) fn entities(
+    text: &[u8],
+    format: Format,
+    warnings: &mut Vec<Problem>,
+) -> Scanned<Vec<Block>> {
+    let cursor = Cursor { text: before_terminator(text)?, at: 0 };
+    let mut scanner = Scanner { cursor, format, warnings };
+    let mut blocks = vec![];
+    while scanner.find_block(blocks.is_empty())? {
+        blocks.push(scanner.block(blocks.is_empty())?);
+    }
+    Ok(blocks)
+}
+
+/// The engine stops at a NUL. Some compilers leave one stray byte in front of it.
+fn before_terminator(text: &[u8]) -> Scanned<&[u8]> {
+    let Some(end) = text.iter().position(|&byte| byte == 0) else { return Ok(text) };
+    if text[end..].contains(&b'{') {
+        let problem = Problem::damage(end..end + 1, "a NUL byte stands in the middle of the text");
+        return Err(problem.hint("the game would ignore every entity after it"));
+    }
+    Ok(match &text[..end] {
+        [.., b'}', b'\n', b'"' | b'{'] => &text[..end - 1],
+        whole => whole,
+    })
+}
+
+struct Scanner<'a> {
+    cursor: Cursor<'a>,
+    format: Format,
+    warnings: &'a mut Vec<Problem>,
+}
+
+impl Scanner<'_> {
+    /// Moves to the next opening brace, if there is one.
+    fn find_block(&mut self, is_first: bool) -> Scanned<bool> {
+        /// Files that a script loads put this line before each block.
+        const HEADING: &[u8] = b"\"entity\"";
+
+        self.cursor.peek();
+        if self.cursor.rest().get(..HEADING.len()).is_some_and(|w| w.eq_ignore_ascii_case(HEADING))
+        {
+            self.cursor.at += HEADING.len();
+        }
+        if self.cursor.peek() == Some(b'{') {
+            return Ok(true);
+        }
+        if is_first || self.cursor.rest().iter().any(|byte| b"{}\"".contains(byte)) {
+            return Err(self.cursor.expected("the `{` of an entity"));
+        }
+        Ok(false)
+    }
+
+    fn block(&mut self, is_world: bool) -> Scanned<Block> {
+        let start = self.cursor.at;
+        self.cursor.at += 1;
+        let (mut block, mut solid) = (Block::default(), Solid::default());
+        let unclosed = || Problem::damage(start..start + 1, "this entity has no closing `}`");
+        while !self.cursor.eat(b'}') {
+            if self.cursor.peek().ok_or_else(unclosed)? != b'{' {
+                let pair = self.pair().map_err(|problem| self.blame(&block, problem))?;
+                block.pairs.push(pair);
+                continue;
+            }
+            let brush_start = self.cursor.at;
+            self.cursor.at += 1;
+            if self.cursor.peek() == Some(b'"') {
+                return Err(unclosed());
+            }
+            // Nothing needs the world's size, and it has most of the brushes.
+            solid.read_brush(&mut self.cursor, !is_world)?;
+            block.brushes.push(brush_start..self.cursor.at);
+        }
+        block.range = start..self.cursor.at;
+        let origin = read_vec3(block.get(b"origin").unwrap_or_default()).value;
+        block.bounds = solid.bounds_around(solid.pivot.unwrap_or(origin));
+        block.pivot = solid.pivot;
+        Ok(block)
+    }
+
+    /// A lost word shifts every later pair, so the first one that straddles two lines is the cause.
+    fn blame(&self, block: &Block, problem: Problem) -> Problem {
+        let gap = |pair: &Pair| &self.cursor.text[pair.key.range.end..pair.value.range.start];
+        match block.pairs.iter().find(|pair| gap(pair).contains(&b'\n')) {
+            Some(pair) => no_value(&pair.key),
+            None => problem,
+        }
+    }
+
+    fn pair(&mut self) -> Scanned<Pair> {
+        let key = self.word("a key or `}`")?;
+        if matches!(self.cursor.peek(), None | Some(b'{' | b'}')) {
+            return Err(no_value(&key));
+        }
+        Ok(Pair { key, value: self.word("a value")? })
+    }
+
+    fn word(&mut self, what: &str) -> Scanned<Word> {
+        let first = self.cursor.peek();
+        let start = self.cursor.at;
+        let bytes = match first {
+            Some(b'"') => self.quoted()?,
+            Some(b'(' | 0x80..) => return Err(self.cursor.expected(what)),
+            _ => {
+                let bare = self.cursor.take_while(|byte| byte > b' ' && !b"{}\"".contains(&byte));
+                if self.cursor.rest().starts_with(b"\"") {
+                    let range = start..self.cursor.at + 1;
+                    return Err(Problem::damage(range, "this text has no opening quote"));
+                }
+                bare.to_vec()
+            }
+        };
+        Ok(Word { bytes, range: start..self.cursor.at })
+    }
+
+    fn quoted(&mut self) -> Scanned<Vec<u8>> {
+        let start = self.cursor.at;
+        let unclosed = || Problem::damage(start..start + 1, "this quote is never closed");
+        let (mut bytes, mut has_escape) = (vec![], false);
+        loop {
+            self.cursor.at += 1;
+            let part = self.cursor.take_while(|byte| byte != b'"');
+            let after = self.cursor.rest().get(1..).ok_or_else(unclosed)?;
+            match part.strip_suffix(b"\\") {
+                Some(part) if self.format == Format::Map && !ends_pair(after) => {
+                    bytes.extend([part, b"\""].concat());
+                    has_escape = true;
+                }
+                _ => break bytes.extend(part),
+            }
+        }
+        self.cursor.at += 1;
+        if bytes.contains(&b'\n') {
+            // A value may span lines, but then its last quote is not the first of the next key.
+            if self.cursor.rest().first().is_some_and(|&next| next > b' ' && next != b'}') {
+                return Err(unclosed());
+            }
+        }
+        if has_escape {
+            self.warnings.push(Problem {
+                code: "escaped-quote",
+                message: "the game does not understand `\\\"` in a value".into(),
+                hint: Some("it ends the value at that quote; write `'` instead"),
+                range: start..self.cursor.at,
+            });
+        }
+        Ok(bytes)
+    }
+}
+
+fn no_value(key: &Word) -> Problem {
+    Problem::damage(key.range.clone(), "this key has no value")
+}
+
+/// Whether a quote with this text after it closes its value, even if a backslash precedes it.
+fn ends_pair(after: &[u8]) -> bool {
+    let blanks = after.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    matches!(after[blanks..], [] | [b'\n' | b'\r' | b'}', ..] | [b'/', b'/', ..])
+}
