@@ -8,9 +8,10 @@
 pub struct Limits {
     /// Bytes in one file.
     pub file_size: usize,
-    /// Brackets inside brackets, and the depth of an expression. Every pass over the source
-    /// recurses this deep, so a higher value needs a larger thread stack.
+    /// Levels of brackets, blocks, prefixes and `.` inside one another.
     pub nesting: usize,
+    /// Binary operators in one expression, those around it included. Each deepens its tree.
+    pub operators: usize,
     /// Fires, emits and changes of state that cause one another without a delay.
     pub chain_depth: u16,
     /// Calls and handlers that are running at once.
@@ -38,6 +39,7 @@ impl Default for Limits {
         Self {
             file_size: 64 << 20,
             nesting: 200,
+            operators: 2000,
             chain_depth: 4096,
             call_depth: 20_000,
             steps_per_tick: 20_000_000,

@@ -1,8 +1,34 @@
 //! Source text to syntax tree, and the diagnostics that point back into it.
+//!
+//! `lexer` cuts the text into tokens, `brackets` balances them, `lines` decides which line breaks
+//! end a statement, `stream` hands the result to the pest grammar, and `build` makes the tree.
 
 pub mod ast;
+mod brackets;
+mod build;
 mod diagnostic;
+mod errors;
+mod lexer;
+mod lines;
+mod parse;
+#[cfg(feature = "cli")]
+mod render;
 mod source;
+mod stream;
+mod suggest;
+#[cfg(test)]
+mod tests;
+mod token;
 
 pub use diagnostic::{Diagnostic, MapSite, Severity};
+pub use parse::{is_incomplete, parse_expr, parse_file, parse_snippet, tokenize};
+#[cfg(feature = "cli")]
+pub use render::printable;
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
+pub use suggest::{did_you_mean, suggest};
+pub use token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name, is_reserved};
+
+/// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.
+pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, level)
+}

@@ -1,0 +1,167 @@
+//! Balances brackets, so that one that is missing spoils only its own statement or item.
+//!
+//! Indentation tells where a bracket went missing. It is consulted only when the counts are off.
+
+use super::errors::{Errors, Reported, syntax_error};
+use super::lines::goes_on;
+use super::token::{Bracket, Token, TokenKind};
+
+/// Adds the closing brackets that are missing and drops the stray ones.
+pub fn balance(
+    text: &str,
+    tokens: &mut Vec<Token>,
+    nesting: usize,
+    errors: &mut Errors,
+) -> Result<(), Reported> {
+    let mut open = vec![];
+    let mut surplus = [0; 3];
+    let (mut depth, mut sound) = (0, true);
+    for token in tokens.iter() {
+        match token.kind {
+            TokenKind::Open(bracket) => {
+                open.push(bracket);
+                surplus[bracket as usize] += 1;
+                depth = depth.max(open.len());
+            }
+            TokenKind::Close(bracket) => {
+                sound &= open.pop() == Some(bracket);
+                surplus[bracket as usize] -= 1;
+            }
+            _ => {}
+        }
+    }
+    if sound && open.is_empty() && depth <= nesting {
+        return Ok(());
+    }
+    let repair = Repair { text, surplus, nesting, errors, open: vec![], done: vec![], gap: vec![] };
+    *tokens = repair.run(tokens)?;
+    Ok(())
+}
+
+struct Opener {
+    bracket: Bracket,
+    token: Token,
+    /// That of the line on which its statement began.
+    indent: usize,
+}
+
+struct Repair<'a, 'e, 't> {
+    text: &'a str,
+    /// For each kind, how many more open than close.
+    surplus: [isize; 3],
+    nesting: usize,
+    errors: &'e mut Errors<'t>,
+    open: Vec<Opener>,
+    /// The result, up to the last token of code.
+    done: Vec<Token>,
+    /// The comments and line breaks since then.
+    gap: Vec<Token>,
+}
+
+impl Repair<'_, '_, '_> {
+    fn run(mut self, tokens: &[Token]) -> Result<Vec<Token>, Reported> {
+        let mut indent = 0;
+        for (index, &token) in tokens.iter().enumerate() {
+            if !token.is_code() {
+                self.gap.push(token);
+                continue;
+            }
+            let starts_line = self.gap.last().is_some_and(|last| last.is_line_break())
+                && !goes_on(self.text, &self.done, &tokens[index..]);
+            if starts_line || self.done.is_empty() {
+                indent = indent_before(self.text, token);
+                self.close_outdented(token, indent);
+            }
+            match token.kind {
+                TokenKind::Open(_) if self.open.len() == self.nesting => {
+                    let span = self.errors.span(token.start, token.end);
+                    return Err(self.errors.too_deep(span, self.nesting));
+                }
+                TokenKind::Open(bracket) => {
+                    self.open.push(Opener { bracket, token, indent });
+                    self.keep(token);
+                }
+                TokenKind::Close(bracket) => {
+                    self.close(bracket, token, starts_line.then_some(indent))
+                }
+                _ => self.keep(token),
+            }
+        }
+        while !self.open.is_empty() {
+            self.close_innermost(None);
+        }
+        self.done.append(&mut self.gap);
+        Ok(self.done)
+    }
+
+    fn keep(&mut self, token: Token) {
+        self.done.append(&mut self.gap);
+        self.done.push(token);
+    }
+
+    /// Closes the brackets that a line is no longer indented within.
+    fn close_outdented(&mut self, first: Token, indent: usize) {
+        while let Some(opener) = self.open.last()
+            && self.surplus[opener.bracket as usize] > 0
+            && opener.indent >= indent
+            && (opener.indent > indent || first.kind != TokenKind::Close(opener.bracket))
+        {
+            self.close_innermost(Some(first));
+        }
+    }
+
+    fn close(&mut self, bracket: Bracket, token: Token, indent: Option<usize>) {
+        let spare = self.surplus[bracket as usize] < 0;
+        let Some(innermost) = self.open.last() else { return self.stray(bracket, token) };
+        if innermost.bracket == bracket {
+            if spare && indent.is_some_and(|indent| indent > innermost.indent) {
+                return self.stray(bracket, token);
+            }
+        } else if spare && self.surplus[innermost.bracket as usize] > 0 {
+            self.surplus[bracket as usize] += 1;
+            return self.close_innermost(Some(token));
+        } else if spare || self.open.iter().all(|opener| opener.bracket != bracket) {
+            return self.stray(bracket, token);
+        }
+        while self.open.last().is_some_and(|opener| opener.bracket != bracket) {
+            self.close_innermost(Some(token));
+        }
+        self.open.pop();
+        self.keep(token);
+    }
+
+    fn stray(&mut self, bracket: Bracket, token: Token) {
+        self.surplus[bracket as usize] += 1;
+        let message = format!("this `{}` has no `{}` to close", bracket.closer(), bracket.opener());
+        self.errors.report(syntax_error(self.errors.span(token.start, token.end), message));
+    }
+
+    /// Supplies the closing bracket that should have come before `next`.
+    fn close_innermost(&mut self, next: Option<Token>) {
+        let Some(Opener { bracket, token, .. }) = self.open.pop() else { return };
+        self.surplus[bracket as usize] -= 1;
+        let end = self.done.last().map_or(token.end, |last| last.end);
+        self.done.push(Token { kind: TokenKind::Close(bracket), start: end, end });
+        if self.errors.is_full() {
+            return;
+        }
+        let line = self.text[..token.start as usize].matches('\n').count() + 1;
+        let message = format!("the `{}` on line {line} is never closed", bracket.opener());
+        let error = syntax_error(self.errors.span(token.start, token.end), message);
+        let closer = bracket.closer();
+        let error = match next {
+            Some(next) => {
+                let span = self.errors.span(next.start, next.end);
+                error.note(span, format!("expected `{closer}` before this"))
+            }
+            None => error.hint(format!("add a `{closer}`")),
+        };
+        self.errors.report(error);
+    }
+}
+
+fn indent_before(text: &str, token: Token) -> usize {
+    let before = text[..token.start as usize].bytes().rev();
+    let blanks = before.take_while(|byte| matches!(byte, b' ' | b'\t'));
+    blanks.map(|byte| if byte == b'\t' { 4 } else { 1 }).sum()
+}

@@ -1,0 +1,322 @@
+//! Declarations and types.
+
+use super::{Builder, Built, Pair, Parts};
+use crate::syntax::ast::{
+    Attribute, Class, Decl, DeclKind, Entity, Expr, ExprKind, Field, Function, Input, Name, Param,
+    Quoted, Response, Trigger, Type, TypeKind, Variant,
+};
+use crate::syntax::errors::syntax_error;
+use crate::syntax::stream::Rule;
+use crate::syntax::token::{TokenKind, is_reserved};
+
+impl Builder<'_, '_> {
+    pub(super) fn declarations(&mut self, parts: Parts) -> Vec<Decl> {
+        self.items(parts, Self::declaration, |this, pair| {
+            let kind = DeclKind::Error(this.declared_name(pair.clone()));
+            Some(Decl { docs: String::new(), attributes: vec![], kind, span: this.span(&pair) })
+        })
+    }
+
+    fn declaration(&mut self, pair: Pair) -> Built<Decl> {
+        if pair.as_rule() == Rule::junk {
+            return Err(self.not_a_declaration(&pair));
+        }
+        let (mut docs, span) = (self.docs(&pair), self.span(&pair));
+        let mut parts = Parts::from(pair);
+        let attributes = self.attributes(&mut parts)?;
+        let Some(member) = parts.accept_any() else {
+            return Err(self.lacks(&parts, "a declaration"));
+        };
+        if docs.is_empty() && !attributes.is_empty() {
+            docs = self.docs(&member);
+        }
+        Ok(Decl { docs, attributes, kind: self.member(member)?, span })
+    }
+
+    /// The name that a declaration with an error would most likely have declared.
+    fn declared_name(&self, pair: Pair) -> Option<Name> {
+        if pair.as_rule() == Rule::junk {
+            let second = self.token(self.index(&pair) + 1);
+            let name = Name { text: second.text(self.text).into(), span: self.token_span(second) };
+            return (second.kind == TokenKind::Word).then_some(name);
+        }
+        let member = Parts::from(pair).last().filter(|member| member.as_rule() != Rule::set)?;
+        Parts::from(member).accept(Rule::word).map(|word| self.word(&word))
+    }
+
+    fn member(&mut self, pair: Pair) -> Built<DeclKind> {
+        let (rule, keyword) = (pair.as_rule(), self.first_word(&pair));
+        let parts = &mut Parts::from(pair);
+        Ok(match rule {
+            Rule::key => self.key(parts)?,
+            Rule::set => {
+                DeclKind::Set { name: self.name(parts, "a key")?, value: self.value(parts)? }
+            }
+            Rule::pair => DeclKind::Pair { key: self.quoted(parts)?, value: self.value(parts)? },
+            Rule::use_item => self.use_item(parts)?,
+            Rule::tickrate => DeclKind::Tickrate(self.value(parts)?),
+            Rule::flag => DeclKind::Flag {
+                name: self.new_name(parts, "a name for the flag")?,
+                regional: keyword == "regional",
+                ty: self.optional_type(parts)?,
+                value: self.initial(parts)?,
+            },
+            Rule::constant => self.constant(parts)?,
+            Rule::function => DeclKind::Fn(self.function(parts, keyword == "host")?),
+            Rule::enumeration => DeclKind::Enum {
+                name: self.new_name(parts, "a name for the type")?,
+                is_bits: keyword == "bits",
+                variants: self.variants(parts)?,
+            },
+            Rule::structure => DeclKind::Struct {
+                name: self.new_name(parts, "a name for the struct")?,
+                fields: self.fields(parts)?,
+            },
+            Rule::class => DeclKind::Class(self.class(parts)?),
+            Rule::entity => DeclKind::Entity(self.entity(parts)?),
+            Rule::state => DeclKind::State {
+                name: self.new_name(parts, "a name for the state")?,
+                members: self.body(parts)?,
+            },
+            Rule::input => DeclKind::Input(Input {
+                name: self.name(parts, &format!("a name for the {keyword}"))?,
+                is_action: keyword == "action",
+                params: self.parameters(parts)?,
+                guard: self.optional(parts, Rule::guard, Self::value)?,
+                response: self.response(parts)?,
+            }),
+            Rule::output => DeclKind::Output {
+                name: self.name(parts, "a name for the output")?,
+                params: self.parameters(parts)?,
+            },
+            Rule::every => {
+                DeclKind::Every { period: self.value(parts)?, response: self.response(parts)? }
+            }
+            Rule::when => {
+                DeclKind::When { condition: self.value(parts)?, response: self.response(parts)? }
+            }
+            Rule::goal => self.goal(parts, keyword)?,
+            _ => DeclKind::Reaction {
+                trigger: self.trigger(parts)?,
+                response: self.response(parts)?,
+            },
+        })
+    }
+
+    /// A name that is being declared, and that has to be readable afterwards.
+    pub(super) fn new_name(&mut self, parts: &mut Parts, what: &str) -> Built<Name> {
+        let name = self.name(parts, what)?;
+        if is_reserved(&name.text) {
+            let message = format!("expected {what}, found the keyword `{}`", name.text);
+            return Err(self.errors.report(syntax_error(name.span, message)));
+        }
+        Ok(name)
+    }
+
+    pub(super) fn initial(&mut self, parts: &mut Parts) -> Built<Option<Expr>> {
+        self.optional(parts, Rule::initial, Self::value)
+    }
+
+    fn attributes(&mut self, parts: &mut Parts) -> Built<Vec<Attribute>> {
+        let mut attributes = vec![];
+        while let Some(attribute) = self.optional(parts, Rule::attribute, Self::attribute)? {
+            attributes.push(attribute);
+        }
+        Ok(attributes)
+    }
+
+    fn attribute(&mut self, parts: &mut Parts) -> Built<Attribute> {
+        let name = self.name(parts, "an attribute's name")?;
+        let mut args = vec![];
+        for pair in parts {
+            let span = self.span(&pair);
+            let text = match pair.as_rule() {
+                Rule::string => String::from_utf8_lossy(&self.plain_text(&pair)?.bytes).into(),
+                Rule::word | Rule::signed => pair.as_str().replace(' ', ""),
+                _ => return Err(self.expected("a word, a number or a string", self.index(&pair))),
+            };
+            args.push(Name { text, span });
+        }
+        Ok(Attribute { name, args })
+    }
+
+    fn key(&mut self, parts: &mut Parts) -> Built<DeclKind> {
+        let name = self.name(parts, "a key")?;
+        let ty = self.ty(parts)?;
+        let mut spelling = self.optional(parts, Rule::spelling, Self::quoted)?;
+        let value = self.initial(parts)?;
+        if spelling.is_none() {
+            spelling = self.optional(parts, Rule::spelling, Self::quoted)?;
+        }
+        self.finish(parts, "the end of the line")?;
+        Ok(DeclKind::Key { name, ty, spelling, value })
+    }
+
+    fn use_item(&mut self, parts: &mut Parts) -> Built<DeclKind> {
+        if parts.peek() == Some(Rule::string) {
+            return Ok(DeclKind::UseFile(self.quoted(parts)?));
+        }
+        let path = self.path(parts, "a library such as `std.logic`, or a file in quotes")?;
+        let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
+        let span = path[0].span.to(path[path.len() - 1].span);
+        Ok(DeclKind::UseLibrary(Name { text: words.join("."), span }))
+    }
+
+    fn constant(&mut self, parts: &mut Parts) -> Built<DeclKind> {
+        let name = self.new_name(parts, "a name for the constant")?;
+        let ty = if parts.peek() == Some(Rule::named_type) { Some(self.ty(parts)?) } else { None };
+        let value = self.initial(parts)?.ok_or_else(|| self.lacks_after(parts, "`=`", "a type"))?;
+        Ok(DeclKind::Const { name, ty, value })
+    }
+
+    fn goal(&mut self, parts: &mut Parts, keyword: &str) -> Built<DeclKind> {
+        let name = self.name(parts, &format!("a name for the {keyword}"))?;
+        let condition = self.value_after(parts, "`:`")?;
+        Ok(match keyword {
+            "goal" => DeclKind::Goal { name, condition },
+            _ => DeclKind::Invariant { name, condition },
+        })
+    }
+
+    fn function(&mut self, parts: &mut Parts, is_host: bool) -> Built<Function> {
+        let name = self.new_name(parts, "a name for the function")?;
+        if parts.peek() != Some(Rule::parameters) {
+            return Err(self.lacks(parts, "`(`"));
+        }
+        let params = self.parameters(parts)?;
+        let result = self.optional_type(parts)?;
+        let body = if is_host && parts.peek().is_none() { None } else { Some(self.block(parts)?) };
+        Ok(Function { name, is_host, params, result, body })
+    }
+
+    fn parameters(&mut self, parts: &mut Parts) -> Built<Vec<Param>> {
+        let Some(list) = parts.accept(Rule::parameters) else { return Ok(vec![]) };
+        let list = &mut Parts::from(list);
+        let mut params = vec![];
+        while let Some(param) = self.optional(list, Rule::parameter, Self::parameter)? {
+            params.push(param);
+        }
+        self.finish(list, if params.is_empty() { "a parameter's name" } else { "`,` or `)`" })?;
+        Ok(params)
+    }
+
+    fn parameter(&mut self, parts: &mut Parts) -> Built<Param> {
+        let name = self.new_name(parts, "a parameter's name")?;
+        if parts.peek() != Some(Rule::expr) {
+            return Ok(Param { name, ty: self.optional_type(parts)? });
+        }
+        let Expr { kind, span } = self.value(parts)?;
+        let ExprKind::Range { start, end, inclusive } = kind else {
+            let message = "expected a type, or a range such as `0..8`";
+            return Err(self.errors.report(syntax_error(span, message)));
+        };
+        Ok(Param { name, ty: Some(Type { kind: TypeKind::Range { start, end, inclusive }, span }) })
+    }
+
+    fn variants(&mut self, parts: &mut Parts) -> Built<Vec<Variant>> {
+        let list = self.need(parts, Rule::variants, "`{`")?;
+        self.all_items(list.into(), (Rule::variant, "a name"), |this, pair| {
+            let (docs, parts) = (this.docs(&pair), &mut Parts::from(pair));
+            Ok(Variant { docs, name: this.new_name(parts, "a name")?, value: this.initial(parts)? })
+        })
+    }
+
+    fn fields(&mut self, parts: &mut Parts) -> Built<Vec<Field>> {
+        let list = self.need(parts, Rule::fields, "`{`")?;
+        self.all_items(list.into(), (Rule::field, "a field's name"), |this, pair| {
+            let (docs, parts) = (this.docs(&pair), &mut Parts::from(pair));
+            let attributes = this.attributes(parts)?;
+            let name = this.name(parts, "a field's name")?;
+            if parts.peek() == Some(Rule::missing) {
+                return Err(this.lacks_after(parts, "`:`", "a type"));
+            }
+            Ok(Field { docs, attributes, name, ty: this.ty(parts)?, value: this.initial(parts)? })
+        })
+    }
+
+    fn class(&mut self, parts: &mut Parts) -> Built<Class> {
+        let name = self.new_name(parts, "a name for the class")?;
+        let base_name = |this: &mut Self, parts: &mut Parts| this.name(parts, "the base class");
+        let mut base = self.optional(parts, Rule::base, base_name)?;
+        let mut spellings = vec![];
+        if let Some(list) = parts.accept(Rule::spellings) {
+            let list = &mut Parts::from(list);
+            while list.peek().is_some() {
+                spellings.push(self.quoted(list)?);
+            }
+        }
+        if base.is_none() {
+            base = self.optional(parts, Rule::base, base_name)?;
+        }
+        Ok(Class { name, base, spellings, members: self.body(parts)? })
+    }
+
+    fn entity(&mut self, parts: &mut Parts) -> Built<Entity> {
+        let name = self.new_name(parts, "a name for the entity, or `_`")?;
+        let class = match parts.peek() {
+            Some(Rule::string) => Some(self.quoted(parts)?),
+            Some(Rule::word | Rule::missing) => {
+                let Name { text, span } = self.name(parts, "a class")?;
+                Some(Quoted { bytes: text.into_bytes(), span })
+            }
+            _ => None,
+        };
+        let condition = self.optional(parts, Rule::guard, Self::value)?;
+        let members = if parts.peek().is_some() { self.body(parts)? } else { vec![] };
+        Ok(Entity { name, class, condition, members })
+    }
+
+    fn body(&mut self, parts: &mut Parts) -> Built<Vec<Decl>> {
+        let body = self.need(parts, Rule::body, "`{`")?;
+        self.nested(1, self.span(&body), |this| Ok(this.declarations(body.into())))
+    }
+
+    pub(super) fn trigger(&mut self, parts: &mut Parts) -> Built<Trigger> {
+        let what = "an output, such as `gate.OnOpened`";
+        let parts = &mut Parts::from(self.need(parts, Rule::trigger, what)?);
+        Ok(Trigger {
+            source: parts.accept(Rule::source).map(|source| self.expr(source)).transpose()?,
+            output: self.name(parts, what)?,
+            params: self.parameters(parts)?,
+            guard: self.optional(parts, Rule::guard, Self::value)?,
+        })
+    }
+
+    fn response(&mut self, parts: &mut Parts) -> Built<Response> {
+        match parts.peek() {
+            Some(Rule::fire) => Ok(Response::Wire(self.fire(parts)?)),
+            Some(Rule::block) => Ok(Response::Block(self.block(parts)?)),
+            _ => Err(self.lacks(parts, "`{` or `->`")),
+        }
+    }
+
+    pub(super) fn optional_type(&mut self, parts: &mut Parts) -> Built<Option<Type>> {
+        let wanted = matches!(parts.peek(), Some(Rule::named_type | Rule::missing));
+        wanted.then(|| self.ty(parts)).transpose()
+    }
+
+    pub(super) fn ty(&mut self, parts: &mut Parts) -> Built<Type> {
+        let pair = self.need(parts, Rule::named_type, "a type")?;
+        let (span, parts) = (self.span(&pair), &mut Parts::from(pair));
+        let name = self.name(parts, "a type")?;
+        let (mut named, mut args) = (name.span, vec![]);
+        if let Some(list) = parts.accept(Rule::type_arguments) {
+            named = named.to(self.span(&list));
+            args = self.nested(1, span, |this| this.type_arguments(&mut list.into()))?;
+        }
+        let mut ty = Type { kind: TypeKind::Named { name, args }, span: named };
+        if parts.accept(Rule::optional).is_some() {
+            ty = Type { kind: TypeKind::Optional(Box::new(ty)), span };
+        }
+        Ok(ty)
+    }
+
+    fn type_arguments(&mut self, parts: &mut Parts) -> Built<Vec<Type>> {
+        let mut args = vec![self.ty(parts)?];
+        while parts.peek() == Some(Rule::named_type) {
+            args.push(self.ty(parts)?);
+        }
+        self.finish(parts, "`>`")?;
+        Ok(args)
+    }
+}

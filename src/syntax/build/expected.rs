@@ -1,0 +1,116 @@
+//! "Expected this, found that", with advice for the habits that other languages leave.
+
+use super::{Builder, Pair};
+use crate::syntax::errors::{Reported, excerpt, syntax_error};
+use crate::syntax::token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind};
+use crate::syntax::{Diagnostic, did_you_mean};
+
+impl Builder<'_, '_> {
+    /// Reports that `what` should stand where the token at `index` does.
+    pub(super) fn expected(&mut self, what: &str, index: usize) -> Reported {
+        let token = self.token(index);
+        let supplied = token.start == token.end && !token.is_line_break();
+        if supplied || token.kind == TokenKind::Invalid || self.errors.is_full() {
+            return Reported;
+        }
+        let mut error = self.mismatch(what, index);
+        error.hint = self.advice(what, index);
+        self.errors.report(error)
+    }
+
+    /// Reports a line of a file or a body that is no declaration.
+    pub(super) fn not_a_declaration(&mut self, junk: &Pair) -> Reported {
+        let (index, word) = (self.index(junk), self.first_word(junk));
+        if self.token(index).kind != TokenKind::Word {
+            return self.expected("a declaration", index);
+        }
+        let next = self.token(index + 1).text(self.text);
+        let hint = match word {
+            "let" | "var" => "outside a handler, write `const NAME = 1`, `flag name: int = 1` or a key, `name: int = 1`".into(),
+            "regional" => "write `regional flag name`".into(),
+            "host" => "write `host fn name()`".into(),
+            "import" | "include" | "require" => "write `use std.logic` or `use \"file.wire\"`".into(),
+            "function" | "func" | "def" => "a function starts with `fn`".into(),
+            _ if STATEMENT_WORDS.contains(&word) || next.len() == 2 && next.ends_with('=') => {
+                "a statement belongs in a handler, such as `OnSpawn { }`".into()
+            }
+            _ => did_you_mean(word, DECLARATION_WORDS.iter().copied())
+                .unwrap_or_else(|| "a key is set with `name = value`, and declared with `name: type`".into()),
+        };
+        self.errors.report(self.mismatch("a declaration", index).hint(hint))
+    }
+
+    fn mismatch(&self, what: &str, index: usize) -> Diagnostic {
+        let token = self.token(index);
+        if !token.is_line_break() {
+            let message = format!("expected {what}, found {}", excerpt(token.text(self.text)));
+            return syntax_error(self.token_span(token), message);
+        }
+        // The mark goes straight after the code, not after a comment or on a later line.
+        match self.previous(index) {
+            Some(last) => {
+                let message = format!("expected {what} after {}", excerpt(last.text(self.text)));
+                syntax_error(self.errors.span(last.end, last.end), message)
+            }
+            None => syntax_error(self.token_span(token), format!("expected {what}")),
+        }
+    }
+
+    fn advice(&self, what: &str, index: usize) -> Option<String> {
+        let text = |token: Option<Token>| token.map_or("", |token| token.text(self.text));
+        let before = self.previous(index);
+        let found = text(Some(self.token(index)));
+        let after_number = before.is_some_and(|token| token.kind == TokenKind::Number);
+        let hint = match (text(before), found) {
+            (_, "and") => "write `&&`",
+            (_, "or") => "write `||`",
+            ("not", _) => "write `!` for `not`",
+            (_, "then" | "do") => "a block stands between `{` and `}`",
+            (_, "elif" | "elseif") | ("elif" | "elseif", _) => "write `else if`",
+            (_, "else") => "`else` follows the `}` of an `if`",
+            ("+", "+") | ("-", "-") => "write `+= 1` or `-= 1`",
+            ("*", "*") => "write `pow(x, y)`",
+            ("==" | "!=", "=") => "write `==` or `!=`",
+            (":", ":") => "write `.` between the parts of a name",
+            (_, "~") => "write `!=` for \"is not equal\"",
+            (_, "?") => "write `if condition { a } else { b }` to choose a value",
+            (_, "=>") => "a wire's arrow is `->`",
+            (_, "=") if what.contains("`{`") => "write `==` to compare",
+            (_, ":") if what == "`=`" => "write `key = value`",
+            (_, "<") if what.contains("end of the line") => {
+                "only `list`, `map` and `target` take a type in `<>`"
+            }
+            (_, "[") if what == "a type" => "a list's type is written `list<int>`",
+            (_, "s" | "ms" | "t") if after_number => {
+                "write the unit straight after the number: `2s`"
+            }
+            (_, "+" | "*" | "/") if before.is_some_and(|t| t.kind == TokenKind::EndOfLine) => {
+                "to go on with a line, put the operator at its end"
+            }
+            ("}", _) if self.closes_a_head(index) => {
+                "in the head of an `if`, `while`, `for`, `match` or `when`, a struct or `spawn` literal needs parentheses"
+            }
+            (_, "{") if what == "a value" => "a list is written `[1, 2]`, and a map `[\"a\": 1]`",
+            _ if what.contains("end of the line") => return self.misspelt_keyword(index),
+            _ => return None,
+        };
+        Some(hint.into())
+    }
+
+    /// Whether the token after a `}` suggests that those braces were meant as a literal.
+    fn closes_a_head(&self, index: usize) -> bool {
+        let token = self.token(index);
+        token.kind == TokenKind::Symbol || token.text(self.text) == "{"
+    }
+
+    /// In `fier gate` the first word is to blame, and in `fire gate aftr 1s` the unexpected one.
+    fn misspelt_keyword(&self, index: usize) -> Option<String> {
+        let found = self.token(index).text(self.text);
+        let before = self.previous(index)?.text(self.text);
+        if before == "local" {
+            return Some("write `let` for a constant, or `var` for a variable".into());
+        }
+        did_you_mean(found, ["after", "once", "times", "within"])
+            .or_else(|| did_you_mean(before, STATEMENT_WORDS.iter().copied().chain(["until"])))
+    }
+}

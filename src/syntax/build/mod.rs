@@ -1,0 +1,288 @@
+//! Builds the syntax tree from pest's pairs, and reports the parts that the grammar found missing.
+
+mod decl;
+mod expected;
+mod expr;
+mod literal;
+mod primary;
+mod stmt;
+
+use pest::iterators::Pairs;
+
+use super::ast::{Expr, File, Name};
+use super::errors::{Errors, Reported};
+use super::stream::{Rule, Stream};
+use super::token::{Token, TokenKind};
+use super::{Span, deeper};
+use crate::limits::Limits;
+
+type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+type Built<T> = Result<T, Reported>;
+
+/// The children of a pair, taken from the front.
+pub struct Parts<'a> {
+    next: Option<Pair<'a>>,
+    later: Pairs<'a, Rule>,
+    /// Where the pair ends, for a part that is wanted after its last.
+    end: usize,
+}
+
+impl<'a> Parts<'a> {
+    fn new(mut later: Pairs<'a, Rule>, end: usize) -> Self {
+        Self { next: later.next(), later, end }
+    }
+
+    fn peek(&self) -> Option<Rule> {
+        self.next.as_ref().map(Pair::as_rule)
+    }
+
+    pub fn accept(&mut self, rule: Rule) -> Option<Pair<'a>> {
+        if self.peek() == Some(rule) { self.next() } else { None }
+    }
+
+    /// The next part, whatever it is, unless it is missing.
+    fn accept_any(&mut self) -> Option<Pair<'a>> {
+        if self.peek() == Some(Rule::missing) { None } else { self.next() }
+    }
+
+    fn offset(&self) -> usize {
+        self.next.as_ref().map_or(self.end, |pair| pair.as_span().start())
+    }
+}
+
+impl<'a> From<Pair<'a>> for Parts<'a> {
+    fn from(pair: Pair<'a>) -> Self {
+        let end = pair.as_span().end();
+        Self::new(pair.into_inner(), end)
+    }
+}
+
+impl<'a> Iterator for Parts<'a> {
+    type Item = Pair<'a>;
+
+    fn next(&mut self) -> Option<Pair<'a>> {
+        std::mem::replace(&mut self.next, self.later.next()).filter(|p| p.as_rule() != Rule::EOI)
+    }
+}
+
+/// How far down the tree the builder is, and how far it may go.
+#[derive(Clone, Copy)]
+pub struct Depth<'a> {
+    levels: usize,
+    operators: usize,
+    limits: &'a Limits,
+}
+
+impl<'a> Depth<'a> {
+    pub fn new(limits: &'a Limits) -> Self {
+        Self { levels: 0, operators: 0, limits }
+    }
+}
+
+pub struct Builder<'a, 't> {
+    text: &'a str,
+    stream: &'a Stream,
+    depth: Depth<'a>,
+    errors: &'a mut Errors<'t>,
+}
+
+impl Builder<'_, '_> {
+    /// Parses a span of `text` with one of the grammar's entry rules, and builds a tree from it.
+    pub fn run<T>(
+        text: &str,
+        span: Span,
+        rule: Rule,
+        depth: Depth,
+        errors: &mut Errors,
+        build: impl FnOnce(&mut Builder, Parts) -> Built<T>,
+    ) -> Built<T> {
+        let nesting = depth.limits.nesting;
+        let stream = Stream::new(text, span.start as usize..span.end as usize, nesting, errors)?;
+        let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(span, nesting))?;
+        build(&mut Builder { text, stream: &stream, depth, errors }, Parts::new(pairs, 0))
+    }
+
+    pub fn lone_expr(text: &str, span: Span, depth: Depth, errors: &mut Errors) -> Built<Expr> {
+        Self::run(text, span, Rule::expression, depth, errors, |builder, mut parts| {
+            let expr = builder.value(&mut parts)?;
+            builder.finish(&mut parts, "the end of the expression")?;
+            Ok(expr)
+        })
+    }
+}
+
+impl<'a> Builder<'a, '_> {
+    pub fn file(&mut self, parts: Parts) -> File {
+        let comments = self.stream.tokens.iter().filter(|token| token.kind == TokenKind::Comment);
+        let comments = comments.map(|&token| self.token_span(token)).collect();
+        File { decls: self.declarations(parts), comments }
+    }
+
+    fn index(&self, pair: &Pair) -> usize {
+        self.stream.index_at(pair.as_span().start())
+    }
+
+    fn token(&self, index: usize) -> Token {
+        self.stream.tokens[index]
+    }
+
+    fn token_span(&self, token: Token) -> Span {
+        self.errors.span(token.start, token.end)
+    }
+
+    fn span(&self, pair: &Pair) -> Span {
+        let span = pair.as_span();
+        let first = self.token(self.stream.index_at(span.start()));
+        let last = self.token(self.stream.index_at(span.end().max(span.start() + 1) - 1));
+        self.errors.span(first.start, last.end)
+    }
+
+    /// The text of a pair's first token.
+    fn first_word(&self, pair: &Pair) -> &'a str {
+        self.token(self.index(pair)).text(self.text)
+    }
+
+    /// The last token before this one that the grammar saw.
+    fn previous(&self, index: usize) -> Option<Token> {
+        let before = self.stream.tokens[..index].iter().rev();
+        before.copied().find(|token| token.is_code() || token.kind == TokenKind::EndOfLine)
+    }
+
+    fn word(&self, pair: &Pair) -> Name {
+        let token = self.token(self.index(pair));
+        Name { text: token.text(self.text).into(), span: self.token_span(token) }
+    }
+
+    /// The next part, which should be `rule`. Users know it as `what`.
+    fn need<'p>(&mut self, parts: &mut Parts<'p>, rule: Rule, what: &str) -> Built<Pair<'p>> {
+        parts.accept(rule).ok_or_else(|| self.lacks(parts, what))
+    }
+
+    fn lacks(&mut self, parts: &Parts, what: &str) -> Reported {
+        self.expected(what, self.stream.index_at(parts.offset()))
+    }
+
+    /// Reports that a `sign` is missing or, if the text has just had one, `what` comes after it.
+    fn lacks_after(&mut self, parts: &Parts, sign: &str, what: &str) -> Reported {
+        let before = self.previous(self.stream.index_at(parts.offset()));
+        let has_sign = before.is_some_and(|token| token.text(self.text) == sign.trim_matches('`'));
+        self.lacks(parts, if has_sign { what } else { sign })
+    }
+
+    fn name(&mut self, parts: &mut Parts, what: &str) -> Built<Name> {
+        let pair = self.need(parts, Rule::word, what)?;
+        Ok(self.word(&pair))
+    }
+
+    fn path(&mut self, parts: &mut Parts, what: &str) -> Built<Vec<Name>> {
+        let mut words = Parts::from(self.need(parts, Rule::path, what)?);
+        let mut path = vec![];
+        while words.peek().is_some() {
+            path.push(self.name(&mut words, what)?);
+        }
+        Ok(path)
+    }
+
+    /// Reports whatever is left of the parts, in whose place `what` should stand.
+    fn finish(&mut self, parts: &mut Parts, what: &str) -> Built<()> {
+        parts.next().map_or(Ok(()), |extra| Err(self.expected(what, self.index(&extra))))
+    }
+
+    /// Builds the part if it is there.
+    fn optional<T>(
+        &mut self,
+        parts: &mut Parts,
+        rule: Rule,
+        build: impl FnOnce(&mut Self, &mut Parts) -> Built<T>,
+    ) -> Built<Option<T>> {
+        parts.accept(rule).map(|pair| build(self, &mut pair.into())).transpose()
+    }
+
+    /// Builds something that lies `levels` further down the tree.
+    fn nested<T>(
+        &mut self,
+        levels: usize,
+        span: Span,
+        build: impl FnOnce(&mut Self) -> Built<T>,
+    ) -> Built<T> {
+        if self.depth.levels + levels > self.depth.limits.nesting {
+            return Err(self.errors.too_deep(span, self.depth.limits.nesting));
+        }
+        self.depth.levels += levels;
+        let built = deeper(|| build(self));
+        self.depth.levels -= levels;
+        built
+    }
+
+    /// Builds each item of a body. One with an error gives the pair, and its line is skipped.
+    fn items<'p, T>(
+        &mut self,
+        mut parts: Parts<'p>,
+        mut build: impl FnMut(&mut Self, Pair<'p>) -> Built<T>,
+        mut recover: impl FnMut(&mut Self, Pair<'p>) -> Option<T>,
+    ) -> Vec<T> {
+        let mut items = vec![];
+        while let Some(pair) = parts.next() {
+            let mut built = build(self, pair.clone());
+            while let Some(extra) = &parts.next
+                && !self.is_separate(extra, built.is_ok())
+            {
+                if built.is_ok() {
+                    built = Err(self.expected("the end of the line", self.index(extra)));
+                }
+                parts.next();
+            }
+            items.extend(built.ok().or_else(|| recover(self, pair)));
+        }
+        items
+    }
+
+    /// Whether a pair starts an item of its own. After a sound item, a `}` separates too.
+    fn is_separate(&self, pair: &Pair, after_sound_item: bool) -> bool {
+        let Some(before) = self.previous(self.index(pair)) else { return true };
+        pair.as_rule() == Rule::EOI
+            || before.kind == TokenKind::EndOfLine
+            || match before.text(self.text) {
+                ";" => true,
+                "," => after_sound_item || self.token(self.index(pair) - 1).is_line_break(),
+                "}" => after_sound_item && pair.as_rule() != Rule::junk,
+                _ => false,
+            }
+    }
+
+    /// Builds items that are of no use unless all are sound. Each error is still reported.
+    fn all_items<'p, T>(
+        &mut self,
+        parts: Parts<'p>,
+        (rule, what): (Rule, &str),
+        mut build: impl FnMut(&mut Self, Pair<'p>) -> Built<T>,
+    ) -> Built<Vec<T>> {
+        let mut outcome = Ok(());
+        let item = |this: &mut Self, pair: Pair<'p>| match pair.as_rule() == rule {
+            true => build(this, pair),
+            false => Err(this.expected(what, this.index(&pair))),
+        };
+        let items = self.items(parts, item, |_, _| {
+            outcome = Err(Reported);
+            None
+        });
+        outcome.map(|()| items)
+    }
+
+    /// The `///` lines straight above a pair.
+    fn docs(&self, pair: &Pair) -> String {
+        let before = &self.stream.tokens[..self.index(pair)];
+        let mut lines = vec![];
+        for (index, token) in before.iter().enumerate().rev().take_while(|(_, t)| !t.is_code()) {
+            let trails_code = index > 0 && before[index - 1].is_code();
+            if let Some(line) = token.text(self.text).strip_prefix("///")
+                && !line.starts_with('/')
+                && !trails_code
+            {
+                lines.push(line.strip_prefix(' ').unwrap_or(line));
+            }
+        }
+        lines.reverse();
+        lines.join("\n")
+    }
+}
