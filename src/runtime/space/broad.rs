@@ -1,10 +1,14 @@
 //! Keeps the trees up to date, and remembers who is near whom.
 //!
 //! A moving body gets room to move in. While it stays there, and nobody's room comes to meet it, it
-//! is tested against a short list of neighbours and no tree is touched.
+//! is tested against a short list of neighbours and no tree is touched. Among spheres that stand
+//! still it also gets leeway: until it has covered the gap to the nearest surface, nothing is tested.
 
-use super::Space;
+use super::geometry::Ball;
 use super::slab::NONE;
+use super::{Body, Space};
+use crate::value::Vec3;
+use crate::value::arithmetic::float::{max, min};
 
 const MOST_NEIGHBOURS: usize = 15;
 
@@ -39,29 +43,52 @@ impl Space {
         let step =
             body.volume.origin - std::mem::replace(&mut body.last_origin, body.volume.origin);
         let bounds = body.volume.bounds();
-        if !body.has_shape || body.leaf != NONE && body.room.contains(&bounds) {
+        let still = &mut self.still[id as usize];
+        let has_stirred = still.is_known() && *still != Ball::of(&body.volume);
+        if !body.has_shape || body.leaf != NONE && !has_stirred && body.room.contains(&bounds) {
             return;
         }
         let tree = &mut self.sides[usize::from(body.role.is_trigger)];
         if body.leaf != NONE {
             tree.remove(body.leaf);
         }
+        *still = if step == Vec3::default() { Ball::of(&body.volume) } else { Ball::UNKNOWN };
+        body.leeway.radius = 0.0;
         body.room = bounds.with_room_for(step);
         body.leaf = tree.insert(id, body.room);
         self.find_neighbours(id);
         for &other in &self.found {
             self.bodies[other].neighbours.add(id);
+            self.bodies[other].leeway.radius = 0.0;
         }
     }
 
-    /// Leaves in `found` every body that this one might overlap.
+    #[inline]
+    pub(super) fn is_within_leeway(&self, id: u32) -> bool {
+        let Body { volume, leeway, .. } = &self.bodies[id];
+        let offset = volume.origin - leeway.origin;
+        offset.dot(offset) < leeway.radius * leeway.radius
+    }
+
+    /// Leaves in `found` every body that this one might overlap, and works out its leeway.
     #[inline]
     pub(super) fn find_candidates(&mut self, id: u32) {
         match &self.bodies[id].neighbours {
             Neighbours::Few { count, ids } => {
+                let volume = self.bodies[id].volume;
+                let ball = Ball::of(&volume);
+                let (mut least_gap, mut kept) = (f64::MAX, 0);
                 self.found.clear();
                 self.found.extend_from_slice(ids);
-                self.found.truncate((*count).into());
+                for &other in &ids[..usize::from(*count)] {
+                    let gap = ball.gap(&self.still[other as usize]);
+                    least_gap = min(gap.abs(), least_gap);
+                    self.found[kept] = other;
+                    kept += usize::from(gap <= Ball::DOUBT);
+                }
+                self.found.truncate(kept);
+                let radius = max(0.0, least_gap - Ball::DOUBT);
+                self.bodies[id].leeway = Ball { origin: volume.origin, radius };
             }
             Neighbours::Unknown => self.find_neighbours(id),
             Neighbours::Many => self.search(id, self.bodies[id].volume.bounds()),

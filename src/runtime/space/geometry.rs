@@ -104,6 +104,42 @@ impl Volume {
     }
 }
 
+/// A sphere in half a cache line.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(32))]
+pub struct Ball {
+    pub origin: Vec3,
+    pub radius: f64,
+}
+
+impl Ball {
+    /// Stands for any volume that is not a ball of everyday size. No gap to it is known.
+    pub const UNKNOWN: Self = Self { origin: Vec3::new(0.0, 0.0, 0.0), radius: f64::NAN };
+    /// Far more than a gap between two balls can be rounded by.
+    pub const DOUBT: f64 = 1e-5;
+
+    #[inline]
+    pub fn of(volume: &Volume) -> Self {
+        match volume.shape {
+            Shape::Sphere { radius } if max(radius, largest_axis(volume.origin)) < 1e8 => {
+                Self { origin: volume.origin, radius }
+            }
+            _ => Self::UNKNOWN,
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.radius.is_nan()
+    }
+
+    /// The distance between the surfaces: negative in an overlap, and zero if it is not known.
+    #[inline]
+    pub fn gap(&self, other: &Self) -> f64 {
+        let gap = (self.origin - other.origin).length() - (self.radius + other.radius);
+        if gap.is_nan() { 0.0 } else { gap }
+    }
+}
+
 /// Whether an offset is no longer than `reach`, which is not negative.
 #[inline]
 pub fn is_within(offset: Vec3, reach: f64) -> bool {

@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 use broad::Neighbours;
 use contacts::Contacts;
 pub use geometry::is_within;
-use geometry::{Bounds, Volume};
+use geometry::{Ball, Bounds, Volume};
 pub use overlaps::{Overlap, OverlapKind, TooManyContacts};
 pub use ray::Hit;
 use slab::{NONE, Slab};
@@ -40,6 +40,8 @@ pub struct Space {
     /// By entity index. Only entities that have had a shape have a body.
     body_of: Vec<u32>,
     bodies: Slab<Body>,
+    /// By body, for those that stand still. One that stirs is refitted, which tells its neighbours.
+    still: Vec<Ball>,
     /// The room of each shaped body: first those that are no trigger, then the triggers.
     sides: [Tree; 2],
     solids: Tree,
@@ -76,6 +78,8 @@ struct Body {
     last_origin: Vec3,
     /// Where it can go without a new leaf.
     room: Bounds,
+    /// Where its origin can go without starting or ending an overlap.
+    leeway: Ball,
     leaf: u32,
     solid_leaf: u32,
     neighbours: Neighbours,
@@ -108,7 +112,7 @@ impl Space {
     pub fn moved(&mut self, handle: u64, origin: Vec3) {
         if let Some(id) = self.find(handle) {
             self.bodies[id].volume.origin = origin;
-            self.note_change(id);
+            self.note_move(id);
         }
     }
 
@@ -172,6 +176,7 @@ impl Space {
             mark: 0,
             last_origin: volume.origin,
             room: Bounds::default(),
+            leeway: Ball::default(),
             leaf: NONE,
             solid_leaf: NONE,
             neighbours: Neighbours::Unknown,
@@ -179,6 +184,7 @@ impl Space {
         let index = handle as u32 as usize;
         self.body_of.resize(self.body_of.len().max(index + 1), NONE);
         self.body_of[index] = id;
+        self.still.resize(self.bodies.ids().len(), Ball::UNKNOWN);
         self.contacts.admit(id);
         id
     }
@@ -189,8 +195,13 @@ impl Space {
         }
     }
 
-    #[inline]
     fn note_change(&mut self, id: u32) {
+        self.bodies[id].leeway.radius = 0.0;
+        self.note_move(id);
+    }
+
+    #[inline]
+    fn note_move(&mut self, id: u32) {
         let body = &mut self.bodies[id];
         if !std::mem::replace(&mut body.is_changed, true) {
             self.changed.push(id);

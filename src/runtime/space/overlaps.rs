@@ -35,7 +35,12 @@ impl Space {
     pub fn update(&mut self, limit: usize, out: &mut Vec<Overlap>) -> Result<(), TooManyContacts> {
         out.clear();
         let mut changed = std::mem::take(&mut self.changed);
-        changed.iter().for_each(|&id| self.refit(id));
+        changed.retain(|&id| {
+            self.refit(id);
+            let is_changed = !self.is_within_leeway(id);
+            self.bodies[id].is_changed = is_changed;
+            is_changed
+        });
         for &id in &changed {
             self.drop_contacts(id, out);
             if self.bodies[id].has_shape && self.contacts.len() <= limit {
@@ -47,6 +52,7 @@ impl Space {
         if is_over_limit {
             // Which pairs were found first is an accident, so none counts. All are tried again.
             self.withdraw_enters(out);
+            changed.iter().for_each(|&id| self.bodies[id].leeway.radius = 0.0);
         } else {
             changed.retain(|&id| !self.settle(id));
         }

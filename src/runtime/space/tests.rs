@@ -258,11 +258,30 @@ fn agree(script: Vec<(usize, Step)>) {
     }
 }
 
+/// Few changes but small moves, among spheres that mostly stand still: where the caches work hardest.
+fn drifts() -> impl Strategy<Value = Vec<(usize, Step)>> {
+    let ball = (1..10, points(40), any::<bool>()).prop_map(|(radius, at, is_trigger)| {
+        Step::Set(ball(f64::from(radius) / 4.0), at, Role { is_trigger, ..SOLID })
+    });
+    let step = prop_oneof![
+        20 => (0..4_usize, points(2).prop_map(Step::Move)),
+        10 => Just((0, Step::Tick)),
+        1 => (0..ENTITIES, steps()),
+    ];
+    let (balls, steps) = (prop::collection::vec(ball, ENTITIES), prop::collection::vec(step, 400));
+    (balls, steps).prop_map(|(balls, steps)| balls.into_iter().enumerate().chain(steps).collect())
+}
+
 proptest! {
-    #![proptest_config(seeded(30))]
+    #![proptest_config(seeded(16))]
 
     #[test]
     fn space_agrees_with_brute_force(script in prop::collection::vec((0..ENTITIES, steps()), 0..1200)) {
+        agree(script);
+    }
+
+    #[test]
+    fn drifting_spheres_agree_with_brute_force(script in drifts()) {
         agree(script);
     }
 }
