@@ -1,1 +1,79 @@
 //! Follows `use` from a level to every file that it needs.
+
+mod file_system;
+pub mod library;
+mod loader;
+#[cfg(test)]
+mod tests;
+pub mod text;
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+pub use file_system::{Disk, FileSystem, NoFiles};
+pub use loader::Loader;
+
+use crate::limits::Limits;
+use crate::maps::Game;
+use crate::syntax::{Diagnostic, FileId, FileKind, Sources, ast};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub limits: Limits,
+    /// The game whose classes maps use. Without one it is the game whose library the level uses,
+    /// or else it is detected.
+    pub game: Option<Game>,
+    /// Files that describe a mod's classes.
+    pub fgd: Vec<PathBuf>,
+}
+
+/// A level's files, parsed.
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    pub sources: Sources,
+    /// Each file comes after those that it uses, so the level's own is last.
+    pub files: Vec<LoadedFile>,
+    /// The game whose library is among the files.
+    pub game: Option<Game>,
+    /// Whether a whole file is missing or unreadable. Unknown names then prove nothing.
+    pub has_gaps: bool,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoadedFile {
+    pub id: FileId,
+    pub kind: FileKind,
+    /// What the file system knows it as. A library has none.
+    pub path: Option<PathBuf>,
+    pub tree: ast::File,
+}
+
+/// A file that could not be read.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = self.cause.to_string();
+        let cause = cause.split(" (os error").next().unwrap_or(&cause);
+        write!(f, "cannot read {}: {cause}", self.path.display())
+    }
+}
+
+/// Loads the level in a `.wire`, `.map`, `.bsp` or `.ent` file.
+pub fn load(path: &Path, options: &Options, files: &dyn FileSystem) -> Result<Loaded, Unreadable> {
+    let mut loader = Loader::new(options, files);
+    loader.add_path(path)?;
+    Ok(loader.finish())
+}
+
+/// Loads a level whose own file is already in memory. `path` names it, and anchors its `use`s.
+pub fn load_bytes(path: &Path, bytes: &[u8], options: &Options, files: &dyn FileSystem) -> Loaded {
+    let mut loader = Loader::new(options, files);
+    loader.add_bytes(path, bytes);
+    loader.finish()
+}

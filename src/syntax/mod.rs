@@ -11,8 +11,6 @@ mod errors;
 mod lexer;
 mod lines;
 mod parse;
-#[cfg(feature = "cli")]
-mod render;
 mod source;
 mod stream;
 mod suggest;
@@ -22,8 +20,6 @@ mod token;
 
 pub use diagnostic::{Diagnostic, MapSite, Severity};
 pub use parse::{is_incomplete, parse_expr, parse_file, parse_snippet, tokenize};
-#[cfg(feature = "cli")]
-pub use render::printable;
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::{did_you_mean, suggest};
 pub use token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name, is_reserved};

@@ -1,0 +1,66 @@
+//! Where a level's files come from.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// The files that a level may `use`. A game can serve them from its own archives.
+pub trait FileSystem {
+    /// The bytes of a file. There is no need to read more than `most` of them: a file that long is
+    /// refused.
+    fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>>;
+
+    /// One path for all that lead to the same file, so that it is loaded once.
+    ///
+    /// Paths come with their `.` and `..` resolved, so only links make this necessary.
+    fn identify(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+}
+
+/// The computer's own files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        // Even opening a pipe or a device can block for ever.
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            let what =
+                if metadata.is_dir() { "it is a folder" } else { "it is not a regular file" };
+            return Err(io::Error::other(what));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len().min(most as u64) as usize);
+        File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+    }
+}
+
+/// Denies every read. The `std` libraries still work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NoFiles;
+
+impl FileSystem for NoFiles {
+    fn read(&self, _: &Path, _: usize) -> io::Result<Vec<u8>> {
+        Err(io::Error::new(io::ErrorKind::PermissionDenied, "this level may not use files"))
+    }
+}
+
+/// The path that `use` means in a file. Either slash works on every platform.
+pub fn resolve(user: &Path, written: &str) -> PathBuf {
+    let joined = user.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"));
+    let mut path = PathBuf::new();
+    for part in joined.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+            _ => path.push(part),
+        }
+    }
+    path
+}

@@ -1,0 +1,26 @@
+//! The `std` libraries, which are Wire source inside the program.
+
+/// `std.a.b` is the file `src/std/a/b.wire`.
+macro_rules! libraries {
+    ($($first:ident $(. $later:ident)*),* $(,)?) => {
+        &[$((
+            concat!("std.", stringify!($first) $(, ".", stringify!($later))*),
+            include_str!(concat!("../std/", stringify!($first) $(, "/", stringify!($later))*, ".wire")),
+        )),*]
+    };
+}
+
+/// Each library's name and source.
+#[rustfmt::skip]
+pub const LIBRARIES: &[(&str, &str)] = libraries![
+    logic,
+];
+
+pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
+    LIBRARIES.iter().copied().find(|(known, _)| *known == name)
+}
+
+/// The libraries that a level would use, rather than their parts.
+pub fn main_names() -> impl Iterator<Item = &'static str> {
+    LIBRARIES.iter().map(|(name, _)| *name).filter(|name| name.matches('.').count() == 1)
+}

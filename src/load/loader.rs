@@ -1,0 +1,195 @@
+//! The walk over `use`s. It keeps its own stack, so a chain of files can be any length.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::file_system::resolve;
+use super::{FileSystem, Loaded, LoadedFile, Options, Unreadable, library, text};
+use crate::maps::{self, Game};
+use crate::syntax::ast::{self, DeclKind, Name, Quoted};
+use crate::syntax::{Diagnostic, FileKind, Span, did_you_mean, parse_file};
+use crate::value::Text;
+
+/// Builds a level from several files. Each is added after the files that it uses.
+pub struct Loader<'a> {
+    options: &'a Options,
+    files: &'a dyn FileSystem,
+    loaded: Loaded,
+    seen_paths: FxHashSet<PathBuf>,
+    seen_libraries: FxHashSet<&'static str>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(options: &'a Options, files: &'a dyn FileSystem) -> Self {
+        let (seen_paths, seen_libraries) = Default::default();
+        Self { options, files, loaded: Loaded::default(), seen_paths, seen_libraries }
+    }
+
+    pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
+        let bytes = self.read(path)?;
+        self.add_bytes(path, &bytes);
+        Ok(())
+    }
+
+    pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) {
+        self.seen_paths.insert(self.files.identify(path));
+        let file = self.open(path, bytes);
+        self.follow(file);
+    }
+
+    /// Adds declarations that are in no file, such as those typed at the prompt.
+    pub fn add_command(&mut self, name: &str, text: String) {
+        let file = self.parse(name, FileKind::Command, text);
+        self.follow(file);
+    }
+
+    pub fn finish(self) -> Loaded {
+        self.loaded
+    }
+
+    fn follow(&mut self, first: LoadedFile) {
+        // Each open file, and how many of its declarations have been looked at.
+        let mut open = vec![(first, 0)];
+        while let Some((file, seen)) = open.last_mut() {
+            let Some(decl) = file.tree.decls.get(*seen) else {
+                self.loaded.files.extend(open.pop().map(|(file, _)| file));
+                continue;
+            };
+            *seen += 1;
+            let used = match &decl.kind {
+                DeclKind::UseLibrary(name) => self.use_library(name),
+                DeclKind::UseFile(written) => self.use_file(file.path.as_deref(), written),
+                _ => continue,
+            };
+            match used {
+                Ok(file) => open.extend(file.map(|file| (file, 0))),
+                Err(error) => self.report_gap(*error),
+            }
+        }
+    }
+
+    fn report_gap(&mut self, error: Diagnostic) {
+        self.loaded.has_gaps = true;
+        self.loaded.diagnostics.push(error);
+    }
+
+    /// The library, unless it is loaded already.
+    fn use_library(&mut self, name: &Name) -> Result<Option<LoadedFile>, Box<Diagnostic>> {
+        let (name, source) = library::find(&name.text).ok_or_else(|| unknown_library(name))?;
+        let is_new = self.seen_libraries.insert(name);
+        Ok(is_new.then(|| self.parse(name, FileKind::Library, source.into())))
+    }
+
+    /// The file, unless it is loaded already.
+    fn use_file(
+        &mut self,
+        user: Option<&Path>,
+        written: &Quoted,
+    ) -> Result<Option<LoadedFile>, Box<Diagnostic>> {
+        let error = |message| Diagnostic::error("bad-use", written.span, message);
+        let name = Text::decode(&written.bytes);
+        let path = resolve(user.unwrap_or(Path::new("")), &name);
+        // Errors quote the lines of a file, so a level must not be able to name just any file.
+        let is_wire = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wire"));
+        if !is_wire && !maps::is_map(&path) {
+            let hint = match library::find(&name) {
+                Some(_) => format!("a library takes no quotes: `use {name}`"),
+                None => "`use` takes a `.wire`, `.map`, `.bsp` or `.ent` file".into(),
+            };
+            return Err(error(format!("`{name}` is not a level's file")).hint(hint).into());
+        }
+        if !self.seen_paths.insert(self.files.identify(&path)) {
+            return Ok(None);
+        }
+        let bytes = self.read(&path).map_err(|unreadable| {
+            let is_absent = unreadable.cause.kind() == io::ErrorKind::NotFound;
+            let hint = is_absent.then(|| "the path starts from the folder of this file".into());
+            Diagnostic { hint, ..error(unreadable.to_string()) }
+        })?;
+        Ok(Some(self.open(&path, &bytes)))
+    }
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>, Unreadable> {
+        let read = self.files.read(path, self.size_limit() + 1);
+        read.map_err(|cause| Unreadable { path: path.into(), cause })
+    }
+
+    /// Spans are 32 bits wide, and decoding can triple a file's length.
+    fn size_limit(&self) -> usize {
+        self.options.limits.file_size.min(1 << 30)
+    }
+
+    fn open(&mut self, path: &Path, bytes: &[u8]) -> LoadedFile {
+        let name = path.to_string_lossy();
+        let file = if bytes.len() > self.size_limit() {
+            let message =
+                format!("this file is too large: the limit is {} bytes", self.size_limit());
+            self.refuse(&name, "limit", message)
+        } else if maps::is_map(path) {
+            self.open_map(&name, bytes)
+        } else {
+            match text::decode(bytes) {
+                text if text.bytes().take(1024).any(|byte| byte == 0) => {
+                    let message = "this file is not text in UTF-8, UTF-16 or Windows-1252";
+                    self.refuse(&name, "not-text", message.into())
+                }
+                text => self.parse(&name, FileKind::Wire, text),
+            }
+        };
+        LoadedFile { path: Some(path.into()), ..file }
+    }
+
+    /// An empty file in the place of one that is not worth parsing.
+    fn refuse(&mut self, name: &str, code: &'static str, message: String) -> LoadedFile {
+        let file = self.parse(name, FileKind::Wire, String::new());
+        self.report_gap(Diagnostic::error(code, Span { file: file.id, start: 0, end: 0 }, message));
+        file
+    }
+
+    fn open_map(&mut self, name: &str, bytes: &[u8]) -> LoadedFile {
+        let game = self.options.game.or(self.loaded.game);
+        let map = maps::open(name, bytes, game, &mut self.loaded.sources);
+        self.loaded.game.get_or_insert(map.game);
+        self.loaded.has_gaps |= map.diagnostics.iter().any(Diagnostic::is_error);
+        self.loaded.diagnostics.extend(map.diagnostics);
+        LoadedFile { id: map.file, kind: FileKind::Map, path: None, tree: map.tree }
+    }
+
+    fn parse(&mut self, name: &str, kind: FileKind, text: String) -> LoadedFile {
+        let Loaded { sources, diagnostics, game, .. } = &mut self.loaded;
+        let id = sources.add(name, kind, text);
+        let tree = parse_file(&sources.file(id).text, id, &self.options.limits, diagnostics);
+        *game = game.or_else(|| game_of(&tree));
+        LoadedFile { id, kind, path: None, tree }
+    }
+}
+
+/// The game whose library a file uses.
+fn game_of(tree: &ast::File) -> Option<Game> {
+    tree.decls.iter().find_map(|decl| match &decl.kind {
+        DeclKind::UseLibrary(name) => {
+            Game::ALL.into_iter().find(|game| game.library() == name.text)
+        }
+        _ => None,
+    })
+}
+
+fn unknown_library(name: &Name) -> Diagnostic {
+    let in_std = format!("std.{}", name.text);
+    let hint = if library::find(&in_std).is_some() {
+        format!("did you mean `{in_std}`?")
+    } else if !name.text.starts_with("std") {
+        format!(
+            "a file's name stands in quotes: `use \"{}.wire\"`",
+            name.text.trim_end_matches(".wire")
+        )
+    } else {
+        did_you_mean(&name.text, library::main_names()).unwrap_or_else(|| {
+            format!("the libraries are {}", library::main_names().collect::<Vec<_>>().join(", "))
+        })
+    };
+    Diagnostic::error("bad-use", name.span, format!("there is no library `{}`", name.text))
+        .hint(hint)
+}

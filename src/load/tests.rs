@@ -1,0 +1,86 @@
+//! Loading, over files in memory.
+
+use std::io;
+use std::path::Path;
+
+use super::library::LIBRARIES;
+use super::{Disk, FileSystem, Loaded, NoFiles, Options, load, load_bytes};
+
+struct Memory(&'static [(&'static str, &'static str)]);
+
+impl FileSystem for Memory {
+    fn read(&self, path: &Path, _: usize) -> io::Result<Vec<u8>> {
+        let found = self.0.iter().find(|(name, _)| Path::new(name) == path);
+        found.map(|(_, text)| text.as_bytes().into()).ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+fn load_text(text: &str, files: &dyn FileSystem) -> Loaded {
+    load_bytes(Path::new("level.wire"), text.as_bytes(), &Options::default(), files)
+}
+
+fn only_error(loaded: &Loaded) -> String {
+    let [error] = &loaded.diagnostics[..] else { panic!("{:#?}", loaded.diagnostics) };
+    assert!(loaded.has_gaps);
+    format!("{} ({})", error.message, error.hint.as_deref().unwrap_or(""))
+}
+
+#[test]
+fn files_load_once_and_before_their_users_even_in_a_ring() {
+    let files = Memory(&[
+        ("main.wire", "use \"parts/a.wire\"\nuse r\"parts\\B.WIRE\"\nuse std.logic"),
+        ("parts/a.wire", "use \"./B.WIRE\"\nuse \"../main.wire\""),
+        ("parts/B.WIRE", "use std.logic\nuse \"a.wire\""),
+    ]);
+    let loaded = load(Path::new("main.wire"), &Options::default(), &files).unwrap();
+    assert_eq!(loaded.diagnostics, []);
+    let name = |id| loaded.sources.file(id).name.replace('\\', "/");
+    let names: Vec<_> = loaded.files.iter().map(|file| name(file.id)).collect();
+    assert_eq!(names, ["std.logic", "parts/B.WIRE", "parts/a.wire", "main.wire"]);
+}
+
+#[test]
+fn a_bad_use_says_what_to_write() {
+    for (text, error) in [
+        ("use std.logik", "did you mean `std.logic`?"),
+        ("use logic", "did you mean `std.logic`?"),
+        ("use doors.wire", "`use \"doors.wire\"`"),
+        ("use \"std.logic\"", "a library takes no quotes"),
+        ("use \"notes.txt\"", "`notes.txt` is not a level's file"),
+        ("use \"gone.wire\"", "cannot read gone.wire"),
+        ("ab\0\0", "this file is not text"),
+    ] {
+        let found = only_error(&load_text(text, &Memory(&[("notes.txt", "secret")])));
+        assert!(found.contains(error), "{found}");
+    }
+}
+
+#[test]
+fn a_host_can_deny_every_read() {
+    let loaded = load_text("use std.logic\nuse \"a.wire\"", &NoFiles);
+    assert_eq!(only_error(&loaded), "cannot read a.wire: this level may not use files ()");
+}
+
+#[test]
+fn a_file_may_reach_the_size_limit_but_not_pass_it() {
+    let mut options = Options::default();
+    options.limits.file_size = 6;
+    let load = |text: &str| load_bytes(Path::new("a.wire"), text.as_bytes(), &options, &NoFiles);
+    assert_eq!(load("flag a").diagnostics, []);
+    assert!(only_error(&load("flag ab")).contains("the limit is 6 bytes"));
+}
+
+#[test]
+fn only_regular_files_are_read() {
+    let error = |path: &str| load(Path::new(path), &Options::default(), &Disk).unwrap_err();
+    assert_eq!(error("src").to_string(), "cannot read src: it is a folder");
+    #[cfg(unix)]
+    assert!(error("/dev/zero").to_string().ends_with("it is not a regular file"));
+}
+
+#[test]
+fn every_library_parses() {
+    for (name, _) in LIBRARIES {
+        assert_eq!(load_text(&format!("use {name}"), &NoFiles).diagnostics, [], "{name}");
+    }
+}
