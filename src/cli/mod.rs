@@ -3,6 +3,7 @@
 mod completions;
 mod diagnostics;
 mod files;
+mod fmt;
 mod interrupt;
 mod new;
 mod options;
@@ -29,6 +30,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Rewrite Wire files in the one style
+    Fmt(fmt::Args),
     /// Start a level, with a scenario that passes
     New(new::Args),
     /// Print a completion script for a shell
@@ -38,6 +41,7 @@ enum Command {
 impl Command {
     fn run(self, out: &mut Output) -> Outcome {
         match self {
+            Self::Fmt(args) => fmt::run(args, out),
             Self::New(args) => new::run(args, out),
             Self::Completions(args) => completions::run(args, out),
         }

@@ -80,6 +80,7 @@ impl<'a> Lexer<'a, '_, '_> {
     fn in_type_arguments(&mut self) -> bool {
         let generic = |token: &Token| matches!(token.text(self.text), "list" | "map" | "target");
         if self.at >= self.scanned && self.tokens.last().is_some_and(generic) {
+            let is_map = self.tokens.last().is_some_and(|token| token.text(self.text) == "map");
             let mut depth = 0;
             for (offset, c) in self.rest().char_indices() {
                 self.scanned = self.at + offset + 1;
@@ -90,7 +91,8 @@ impl<'a> Lexer<'a, '_, '_> {
                         self.type_end = self.scanned;
                         break;
                     }
-                    ',' | '?' | ' ' | '\t' => {}
+                    ',' if depth > 1 || is_map => {}
+                    '?' | ' ' | '\t' => {}
                     _ if continues_word(c) => {}
                     _ => break,
                 }

@@ -10,6 +10,8 @@ mod diagnostic;
 mod errors;
 mod lexer;
 mod lines;
+#[cfg(test)]
+pub mod mutate;
 mod parse;
 mod source;
 mod stream;
@@ -19,10 +21,13 @@ mod tests;
 mod token;
 
 pub use diagnostic::{Diagnostic, MapSite, Severity};
-pub use parse::{is_incomplete, parse_expr, parse_file, parse_snippet, tokenize};
+pub use lines::goes_on;
+pub use parse::{is_incomplete, operand_starts, parse_expr, parse_file, parse_snippet, tokenize};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::{did_you_mean, suggest};
-pub use token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name, is_reserved};
+pub use token::{
+    Bracket, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name, is_reserved,
+};
 
 /// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {

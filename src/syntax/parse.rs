@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use pest::iterators::Pairs;
+
 use super::ast::{Block, Decl, DeclKind, Expr, ExprKind, File, Snippet, Stmt, StmtKind};
 use super::build::{Builder, Depth};
 use super::errors::Errors;
-use super::stream::Rule;
+use super::stream::{Rule, Stream};
 use super::token::{Token, TokenKind};
 use super::{Diagnostic, FileId, Span, lexer, lines};
 use crate::limits::Limits;
@@ -69,6 +71,24 @@ pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
     let mut tokens = lexer::lex(text, range, &mut Errors::new(text, FileId::default()));
     lines::mark_ends(text, &mut tokens);
     tokens
+}
+
+/// Where the brackets and signs are that start an operand, in order. In `f(a) - 1` there are none,
+/// and in `return (a) * -1` there are two.
+pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
+    let errors = &mut Errors::new(text, FileId::default());
+    let Ok(stream) = Stream::new(text, 0..text.len(), limits.nesting, errors) else {
+        return vec![];
+    };
+    let pairs = stream.parse(Rule::file, limits.nesting).into_iter().flat_map(Pairs::flatten);
+    let starts = pairs.filter(|pair| {
+        use Rule::{collection, flag_reference, lambda, parentheses, prefix, signed};
+        matches!(
+            pair.as_rule(),
+            prefix | signed | flag_reference | lambda | parentheses | collection
+        )
+    });
+    starts.map(|pair| stream.tokens[stream.index_at(pair.as_span().start())].start).collect()
 }
 
 /// Whether the prompt should read another line: a bracket is open, or an operator is last.

@@ -1,6 +1,9 @@
 //! The parser from the outside: the trees that it builds and the errors that it gives.
 
+use proptest::prelude::*;
+
 use super::ast::{DeclKind, Expr, ExprKind, File, Snippet, StmtKind};
+use super::mutate::{FORMS, damaged, soup};
 use super::{FileId, Span, is_incomplete, parse_expr, parse_file, parse_snippet};
 use crate::limits::Limits;
 
@@ -45,7 +48,7 @@ fn grouped(text: &str, expr: &Expr) -> String {
 
 #[test]
 fn every_form_parses() {
-    let (file, errors) = parse(include_str!("../../tests/syntax/forms.wire"));
+    let (file, errors) = parse(FORMS);
     assert_eq!(errors, [""; 0]);
     assert!(!format!("{file:?}").contains("Error"));
 }
@@ -211,5 +214,23 @@ fn a_chain_of_operators_stops_at_its_limit() {
         assert_eq!(parse(&format!("x = 1{}", sign.repeat(limit))).1, [""; 0]);
         let (_, errors) = parse(&format!("x = 1{}", sign.repeat(limit + 1)));
         assert!(errors.len() == 1 && errors[0].contains("too long"), "{errors:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::value::seeded(400))]
+
+    #[test]
+    fn any_text_gives_a_tree_and_no_silent_error(text in prop_oneof![damaged(FORMS), soup()]) {
+        let mut found = vec![];
+        let file = parse_file(&text, FileId(0), &Limits::default(), &mut found);
+        let has_error_node = format!("{file:?}").contains("kind: Error");
+        prop_assert!(!found.is_empty() || !has_error_node);
+        parse_snippet(&text, whole(&text), &Limits::default(), &mut found);
+        for error in found {
+            // The grammar takes any tokens; a text that it refused would be called too deep.
+            prop_assert_eq!(error.code, "syntax");
+            prop_assert!(text.get(error.span.start as usize..error.span.end as usize).is_some());
+        }
     }
 }

@@ -1,0 +1,84 @@
+//! `tickwire fmt`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use similar::TextDiff;
+
+use super::{Failure, Outcome, Output, Status, files};
+use crate::load::text;
+use crate::maps;
+use crate::syntax::{FileKind, Sources};
+use crate::value::escape::{one_line, printable};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files, and folders to search for `.wire` files. `-` formats standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Change nothing; show what would change, and fail if anything would
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(Args { paths, check }: Args, out: &mut Output) -> Outcome {
+    let (piped, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_piped(path));
+    let found = files::find(&paths, |name| name.ends_with(".wire"))?;
+    if found.is_empty() && piped.is_empty() {
+        out.warning("found no `.wire` files");
+    }
+    let mut worst = Status::Fine;
+    for path in piped.iter().chain(&found) {
+        // One file that cannot be written does not keep the others from being formatted.
+        let status = match format_file(path, check, out) {
+            Err(Failure::Message(status, message)) => {
+                out.error(message);
+                status
+            }
+            outcome => outcome?,
+        };
+        worst = worst.max(status);
+    }
+    Ok(worst)
+}
+
+fn is_piped(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn format_file(path: &Path, check: bool, out: &mut Output) -> Outcome {
+    let name = if is_piped(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    if maps::is_map(path) {
+        return Err(Failure::wrong_call(format_args!("{name} is a map, and `fmt` takes Wire")));
+    }
+    let bytes = files::read(path)?;
+    let mut sources = Sources::default();
+    let file = sources.add(name.as_ref(), FileKind::Wire, text::decode(&bytes));
+    let old = &sources.file(file).text;
+    let new = match crate::fmt::format(old, file) {
+        Ok(new) => new,
+        Err(errors) => {
+            out.diagnostics(&sources, &errors);
+            return Ok(Status::Failed);
+        }
+    };
+    if check && new != *old {
+        show_changes(&one_line(&name), old, &new, out)?;
+        return Ok(Status::Failed);
+    }
+    if !check && is_piped(path) {
+        out.write_all(&text::encode_like(&bytes, &new))?;
+    } else if new != *old {
+        files::write(path, &text::encode_like(&bytes, &new))?;
+        writeln!(out, "Formatted {}", one_line(&name))?;
+    }
+    Ok(Status::Fine)
+}
+
+fn show_changes(name: &str, old: &str, new: &str, out: &mut Output) -> Outcome<()> {
+    // The shortest diff of a huge file can take hours to find, and a longer one is as true.
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(old, new);
+    let changes = diff.unified_diff().header(name, &format!("{name} (formatted)")).to_string();
+    Ok(write!(out, "{}", printable(&changes))?)
+}
