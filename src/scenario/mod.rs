@@ -1,1 +1,109 @@
-//! Scenarios and golden traces.
+//! Scenarios: a level, the commands to give it, and the trace that they should leave.
+
+pub mod golden;
+pub mod junit;
+mod protect;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use crate::session::Script;
+
+const ENDINGS: [&str; 2] = [".test.yaml", ".test.yml"];
+
+#[derive(Debug, Default)]
+pub struct Scenario {
+    pub setup: Setup,
+    /// Each step lies on the line that it has in the file.
+    pub script: Script,
+}
+
+/// All that comes before the steps. Paths start at the scenario's folder.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    pub level: Option<String>,
+    pub set: Vec<(String, String)>,
+    pub seed: Option<u64>,
+    pub tickrate: Option<u32>,
+    pub game: Option<String>,
+    pub fgd: Vec<String>,
+}
+
+/// Why a file is not a scenario.
+#[derive(Debug, PartialEq)]
+pub struct Mistake {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Scenario {
+    pub fn read(name: &str, text: &str) -> Result<Self, Mistake> {
+        let safe = protect::protect(text)?;
+        let (setup, steps) = yaml::read(&safe.text)?;
+        let mut script = Script { name: name.to_owned(), ..Script::default() };
+        let mut line = 1;
+        for (index, step) in steps.into_iter().enumerate() {
+            // Steps in brackets have no line of their own, and follow `steps:`.
+            let wanted = *safe.lines.get(index + 1).unwrap_or(&safe.lines[0]);
+            script.text += &"\n".repeat(wanted.saturating_sub(line));
+            let (start, step) = (script.text.len(), Script::new("", step));
+            script.commands.extend(step.commands.iter().map(|c| start + c.start..start + c.end));
+            let text = step.text.trim_end();
+            script.text.extend([text, "\n"]);
+            line = line.max(wanted) + text.matches('\n').count() + 1;
+        }
+        Ok(Self { setup, script })
+    }
+}
+
+/// The text of a scenario with these steps.
+pub fn write(setup: &Setup, steps: &[String]) -> String {
+    let mut text = String::new();
+    let mut field = |name: &str, value: Option<String>| {
+        text.extend(value.map(|value| format!("{name}: {value}\n")));
+    };
+    let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
+    let pairs = setup.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
+    field("level", setup.level.as_deref().map(word));
+    field("game", setup.game.as_deref().map(word));
+    field("fgd", list(setup.fgd.iter().map(|file| word(file)).collect()).map(|l| format!("[{l}]")));
+    field("set", list(pairs.collect()).map(|pairs| format!("{{ {pairs} }}")));
+    field("seed", setup.seed.map(|seed| seed.to_string()));
+    field("tickrate", setup.tickrate.map(|rate| rate.to_string()));
+    text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
+    for step in steps {
+        let is_plain = step.starts_with(|c: char| c.is_ascii_alphabetic())
+            && step.trim_end() == step
+            && !step.contains(|c: char| c.is_control() || ":#".contains(c));
+        let _ = writeln!(text, "  - {}", if is_plain { step.clone() } else { quoted(step) });
+    }
+    text
+}
+
+fn word(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_./".contains(c));
+    if is_plain && !text.is_empty() { text.to_owned() } else { quoted(text) }
+}
+
+/// A JSON string is a YAML string too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// Whether a lower-case file name is a scenario's.
+pub fn is_scenario(name: &str) -> bool {
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// `NAME.trace`, for `NAME.test.yaml`.
+pub fn golden_path(scenario: &Path) -> PathBuf {
+    let stem = scenario.with_extension("");
+    if stem.extension().is_some_and(|word| word.eq_ignore_ascii_case("test")) {
+        stem.with_extension("trace")
+    } else {
+        scenario.with_extension("trace")
+    }
+}

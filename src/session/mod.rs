@@ -1,1 +1,5 @@
-//! The command language.
+//! The command language, history, breakpoints and `why`.
+
+mod command;
+
+pub use command::Script;

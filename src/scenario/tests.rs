@@ -1,0 +1,100 @@
+//! Tests of reading and writing scenarios.
+
+use super::*;
+
+fn steps(text: &str) -> Vec<String> {
+    let Script { text, commands, .. } = Scenario::read("", text).unwrap().script;
+    commands.into_iter().map(|range| text[range].to_owned()).collect()
+}
+
+fn mistake(text: &str) -> String {
+    let Mistake { line, message } = Scenario::read("", text).unwrap_err();
+    format!("{line}: {message}")
+}
+
+#[test]
+fn steps_work_as_typed() {
+    for (typed, command) in [
+        ("expect: !passed", "expect !passed"),
+        ("expect: !a && !b # why", "expect !a && !b"),
+        ("show: *player", "show *player"),
+        ("show: #12", "show #12"),
+        ("#12.health = 1.10", "#12.health = 1.10"),
+        ("f = &won", "f = &won"),
+        (r#"print "fx #1: a # b""#, r#"print "fx #1: a # b""#),
+        (r#"fire: "lamp_*".Use(Off)"#, r#"fire "lamp_*".Use(Off)"#),
+        (r#"expect: "a" == "b""#, r#"expect "a" == "b""#),
+        ("let x: int = 3", "let x: int = 3"),
+        ("expect: [1, 2] == xs", "expect [1, 2] == xs"),
+        ("tick: 0x10", "tick 0x10"),
+        ("tick:", "tick"),
+        ("expect: a &&\n      !b", "expect a && !b"),
+    ] {
+        assert_eq!(steps(&format!("steps:\n  - {typed}\n")), [command]);
+    }
+}
+
+#[test]
+fn yamls_own_forms_keep_their_meaning() {
+    let text = "steps:\n- expect: \"!a\" # why\n- 'it''s #1'\n- { tick: 5 }\n- |\n  a = 1\n  !b\n\
+                - expect fault: \"by {zero}\"\n";
+    let expected = ["expect !a", "it's #1", "tick 5", "a = 1", "!b", "expect fault \"by {{zero}}\""];
+    assert_eq!(steps(text), expected);
+    assert_eq!(steps(r#"{"steps":["!a",{"tick":2}]}"#), ["!a", "tick 2"]);
+}
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    for text in [
+        "steps: [{ expect: !passed }]",
+        "steps: [{ expect: !!passed }]",
+        "set: { who: *player }",
+        "set:\n  f: &won",
+        "set: { at: (1, 2, 3) }",
+        "set: { at: [1, 2, 3] }",
+        "level: fx #1.wire",
+        "a: &a [x, x]\nb: [*a, *a]",
+        "--- &a\nsteps: []",
+    ] {
+        assert!(mistake(text).contains("quote it"), "{text}: {}", mistake(text));
+    }
+}
+
+#[test]
+fn mistakes_name_their_line() {
+    assert!(mistake("level: a.wire\nstep:\n  - tick").starts_with("2: unknown field `step`"));
+    assert_eq!(mistake("steps:\n  - tick: 1\n    expect: a"), "2: `expect` needs a `-` of its own");
+    assert!(mistake("steps:\n  - tick\n    - tick").contains("align it"));
+    assert!(mistake("steps: []\nset: { a: 1, a: 2 }").starts_with("2: set: `a` is set twice"));
+    assert!(mistake(&format!("steps: {}", "[".repeat(100_000))).contains("nested"));
+}
+
+#[test]
+fn a_step_keeps_its_line() {
+    let scenario = Scenario::read("", "level: a\nsteps:\n  # first\n  - tick\n\n  - a\n").unwrap();
+    assert_eq!(scenario.script.text, "\n\n\ntick\n\na\n");
+}
+
+#[test]
+fn what_is_written_reads_back() {
+    let setup = Setup {
+        level: Some("../my #1.wire".into()),
+        set: vec![("at".into(), "(1, 2, 3)".into()), ("ratio".into(), "1.10".into())],
+        seed: Some(7),
+        tickrate: Some(35),
+        game: Some("quake".into()),
+        fgd: vec!["a, b.fgd".into()],
+    };
+    let commands = ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
+    let text = write(&setup, &commands);
+    assert_eq!(Scenario::read("", &text).unwrap().setup, setup);
+    assert_eq!(steps(&text), commands);
+}
+
+#[test]
+fn a_golden_trace_ignores_line_endings() {
+    assert_eq!(golden::difference("a\r\nb \r\n\r\n", "a\nb\n"), None);
+    let diff = golden::difference("a\nb\n", "a\nc\n").unwrap();
+    assert_eq!(diff, "--- golden\n+++ this run\n@@ -1,2 +1,2 @@\n a\n-b\n+c");
+    assert_eq!(golden_path(Path::new("a.b.TEST.yml")), Path::new("a.b.trace"));
+}

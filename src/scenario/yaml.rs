@@ -1,0 +1,125 @@
+//! The one file that knows serde_yaml.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+
+use super::{Mistake, Setup};
+use crate::value::escape::Literal;
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a scenario, with `level:` and `steps:`")]
+struct Document {
+    level: Option<Text>,
+    #[serde(default)]
+    set: Settings,
+    seed: Option<u64>,
+    tickrate: Option<std::num::NonZeroU32>,
+    game: Option<Text>,
+    #[serde(default)]
+    fgd: Vec<Text>,
+    steps: Vec<Step>,
+}
+
+/// Reads text that [`super::protect`] has made safe, and gives each step as a command.
+pub fn read(text: &str) -> Result<(Setup, Vec<String>), Mistake> {
+    let document: Document = serde_yaml::from_str(text).map_err(|error| {
+        let message = error.to_string();
+        let message = message.split(" at line ").next().unwrap_or(&message).to_owned();
+        Mistake { line: error.location().map_or(1, |place| place.line()), message }
+    })?;
+    let setup = Setup {
+        level: document.level.map(|level| level.0),
+        set: document.set.0.into_iter().collect(),
+        seed: document.seed,
+        tickrate: document.tickrate.map(Into::into),
+        game: document.game.map(|game| game.0),
+        fgd: document.fgd.into_iter().map(|file| file.0).collect(),
+    };
+    Ok((setup, document.steps.into_iter().map(|step| step.0).collect()))
+}
+
+/// Any scalar, as it was spelled: `1.10` and `no` are not a number and a bool here.
+struct Text(String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Text(String::new()))
+    }
+}
+
+impl Visitor<'_> for Text {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("text; quote it")
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self, E> {
+        Ok(Self(text.to_owned()))
+    }
+}
+
+#[derive(Default)]
+struct Settings(IndexMap<String, String, rustc_hash::FxBuildHasher>);
+
+impl<'de> Deserialize<'de> for Settings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Settings {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("flags with their values, as in `{ coins: 5 }`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((Text(flag), Text(value))) = map.next_entry()? {
+            if self.0.insert(flag.clone(), value).is_some() {
+                return Err(de::Error::custom(format_args!("`{flag}` is set twice")));
+            }
+        }
+        Ok(self)
+    }
+}
+
+struct Step(String);
+
+impl<'de> Deserialize<'de> for Step {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Step(String::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Step {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a command or `verb: argument`; quote it")
+    }
+
+    fn visit_str<E>(self, command: &str) -> Result<Self, E> {
+        Ok(Self(command.to_owned()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let Some((Text(verb), Text(argument))) = map.next_entry()? else {
+            return Err(de::Error::custom("this step is empty"));
+        };
+        if let Some(Text(next)) = map.next_key()? {
+            return Err(de::Error::custom(format_args!("`{next}` needs a `-` of its own")));
+        }
+        if !super::protect::is_verb(&verb) {
+            return Err(de::Error::custom(format_args!("`{verb}` is not a verb; quote the step")));
+        }
+        // The argument of `expect fault:` is the text itself, and YAML has taken its quotes.
+        Ok(Self(match verb.contains(' ') {
+            true => format!("{verb} {}", Literal(argument.as_bytes())),
+            false => format!("{verb} {argument}"),
+        }))
+    }
+}

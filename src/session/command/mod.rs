@@ -1,0 +1,146 @@
+//! The command language: a line is a verb with its arguments, or else Wire.
+
+mod script;
+#[cfg(test)]
+mod tests;
+pub mod verbs;
+
+use pest::Parser;
+use pest::iterators::Pair;
+
+pub use script::{Script, split_verbs};
+
+use crate::syntax::{Diagnostic, Span};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/command.pest"]
+struct Grammar;
+
+/// A span in it covers Wire that has yet to be parsed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Command {
+    Wire(Span),
+    Tick(Option<Span>),
+    Until { condition: Span, within: Option<Span> },
+    Do(Option<Span>),
+    Draw(Vec<Span>),
+    Expect(Span),
+    ExpectFault(Span),
+    ExpectTrace(Span),
+    Verify(String),
+    Show(Word),
+    List(Option<Word>),
+    Flags,
+    Pending(Option<Word>),
+    Wires(Word),
+    Break(Option<Span>),
+    BreakAtLine { file: Option<Word>, line: usize },
+    Watch(Span),
+    /// `None` deletes all.
+    Delete(Option<usize>),
+    Step(usize),
+    Continue,
+    Where,
+    Locals,
+    Back(Option<Span>),
+    Seek(Span),
+    Undo,
+    Why(Span),
+    WhyNot(Span),
+    Reload,
+    Save(Word),
+    Load { file: Word, force: bool },
+    Record(Word),
+    Trace(Option<Word>),
+    Help(Option<Word>),
+    Quit,
+    EntFire(Vec<Word>),
+}
+
+/// A name, a pattern or a path.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Word {
+    pub text: String,
+    pub is_quoted: bool,
+    pub span: Span,
+}
+
+/// Reads the command that `line` holds; `span` is where that lies in its file. A verb's word
+/// that `is_name` of something in the level is Wire wherever it cannot be the verb.
+pub fn parse(line: &str, span: Span, is_name: &dyn Fn(&str) -> bool) -> Result<Command, Diagnostic> {
+    let word = first_word(line);
+    let Some(verb) = verbs::find(word) else { return Ok(Command::Wire(span)) };
+    let is_name = is_name(word);
+    if is_name && Grammar::parse(Rule::used_as_name, &line[word.len()..]).is_ok() {
+        return Ok(Command::Wire(span));
+    }
+    let form = Grammar::parse(Rule::command, line).ok().and_then(|mut pairs| pairs.next());
+    match form.and_then(|form| build(form, span)) {
+        Some(command) => Ok(command),
+        None if is_name => Ok(Command::Wire(span)),
+        None => Err(Diagnostic::error("usage", span, format!("this is not how `{word}` is used"))
+            .hint(format!("write `{}`", verb.usage))),
+    }
+}
+
+pub fn first_word(line: &str) -> &str {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("")
+}
+
+fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
+    let rule = form.as_rule();
+    let (forces, parts): (Vec<_>, Vec<_>) =
+        form.into_inner().partition(|part| part.as_rule() == Rule::force);
+    let words: Vec<_> = parts.iter().map(|part| word(part, line)).collect();
+    let first = words.first().cloned();
+    let span = first.as_ref().map(|word| word.span);
+    // No count or line that is too large for this could be reached.
+    let number = words.last().map(|word| word.text.parse().unwrap_or(usize::MAX));
+    Some(match rule {
+        Rule::tick => Command::Tick(span),
+        Rule::until => Command::Until { condition: span?, within: words.get(1).map(|w| w.span) },
+        Rule::act => Command::Do(span),
+        Rule::draw => Command::Draw(words.iter().map(|word| word.span).collect()),
+        Rule::expect => Command::Expect(span?),
+        Rule::expect_fault => Command::ExpectFault(span?),
+        Rule::expect_trace => Command::ExpectTrace(span?),
+        Rule::verify => Command::Verify(first?.text),
+        Rule::show => Command::Show(first?),
+        Rule::list => Command::List(first),
+        Rule::flags => Command::Flags,
+        Rule::pending => Command::Pending(first),
+        Rule::wires => Command::Wires(first?),
+        Rule::break_on => Command::Break(span),
+        Rule::break_line => {
+            Command::BreakAtLine { file: first.filter(|_| words.len() > 1), line: number? }
+        }
+        Rule::watch => Command::Watch(span?),
+        Rule::delete => Command::Delete(number),
+        Rule::step => Command::Step(number.unwrap_or(1)),
+        Rule::go_on => Command::Continue,
+        Rule::chain => Command::Where,
+        Rule::locals => Command::Locals,
+        Rule::back => Command::Back(span),
+        Rule::seek => Command::Seek(span?),
+        Rule::undo => Command::Undo,
+        Rule::why => Command::Why(span?),
+        Rule::whynot => Command::WhyNot(span?),
+        Rule::reload => Command::Reload,
+        Rule::save => Command::Save(first?),
+        Rule::load => Command::Load { file: first?, force: !forces.is_empty() },
+        Rule::record => Command::Record(first?),
+        Rule::trace => Command::Trace(first),
+        Rule::help => Command::Help(first),
+        Rule::quit => Command::Quit,
+        Rule::ent_fire => Command::EntFire(words),
+        _ => return None,
+    })
+}
+
+fn word(part: &Pair<Rule>, line: Span) -> Word {
+    let is_quoted = part.as_rule() == Rule::quoted;
+    let text = if is_quoted { part.as_str() } else { part.as_str().trim_end() };
+    let start = line.start + part.as_span().start() as u32;
+    let span = Span { start, end: start + text.len() as u32, ..line };
+    Word { text: text.to_owned(), is_quoted, span }
+}

@@ -1,0 +1,121 @@
+//! Cuts a text into commands.
+
+use std::ops::Range;
+
+use super::{first_word, verbs};
+use crate::syntax::{TokenKind, is_incomplete, tokenize};
+
+/// Commands, with the text in which diagnostics show them.
+#[derive(Debug, Default)]
+pub struct Script {
+    pub name: String,
+    pub text: String,
+    pub commands: Vec<Range<usize>>,
+}
+
+impl Script {
+    /// A command ends with its line, unless Wire would go on. A line that starts with `//`, or
+    /// with a `#` that is no entity's id, is a comment.
+    pub fn new(name: impl Into<String>, text: String) -> Self {
+        let mut commands: Vec<Range<usize>> = vec![];
+        let (mut at, mut open) = (0, Open::default());
+        for line in text.split_inclusive('\n') {
+            let start = at + line.len() - line.trim_start().len();
+            at += line.len();
+            let line = line.trim();
+            if is_comment(line) {
+                continue;
+            }
+            match commands.last_mut() {
+                Some(last) if open.takes(line) => last.end = start + line.len(),
+                _ => {
+                    commands.push(start..start + line.len());
+                    open = Open { is_wire: holds_wire(line), ..Open::default() };
+                }
+            }
+            open.read(line);
+        }
+        Self { name: name.into(), text, commands }
+    }
+
+    /// Whether a prompt should read another line before it runs this text.
+    pub fn is_unfinished(text: &str) -> bool {
+        let text = text.trim_start();
+        !is_comment(text.trim_end()) && holds_wire(text) && is_incomplete(text)
+    }
+}
+
+/// What the lines of a command so far leave open. Each line is read once, however long the command.
+#[derive(Default)]
+struct Open {
+    is_wire: bool,
+    brackets: isize,
+    ends_in_operator: bool,
+}
+
+impl Open {
+    fn read(&mut self, line: &str) {
+        let tokens = tokenize(line, 0..line.len());
+        self.brackets += tokens.iter().map(|token| depth_change(token.kind)).sum::<isize>();
+        let last = tokens.iter().rfind(|token| token.is_code());
+        self.ends_in_operator =
+            last.is_some_and(|last| is_incomplete(&format!("x {}", last.text(line))));
+    }
+
+    fn takes(&self, line: &str) -> bool {
+        let goes_on = first_word(line) == "else"
+            || [".", "?.", "&&", "||", "->"].iter().any(|start| line.starts_with(start));
+        self.is_wire && (self.brackets > 0 || self.ends_in_operator || goes_on)
+    }
+}
+
+fn depth_change(kind: TokenKind) -> isize {
+    match kind {
+        TokenKind::Open(_) => 1,
+        TokenKind::Close(_) => -1,
+        _ => 0,
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    let is_id = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
+    line.is_empty() || line.starts_with("//") || line.strip_prefix('#').is_some_and(|r| !is_id(r))
+}
+
+/// A path or a pattern may well end in `*` or hold a lone bracket.
+fn holds_wire(line: &str) -> bool {
+    let takes_text = |verb: &verbs::Verb| {
+        ["NAME", "PATTERN", " FILE"].iter().any(|text| verb.usage.contains(text))
+            && verb.word != "break"
+    };
+    !verbs::find(first_word(line)).is_some_and(takes_text)
+}
+
+/// The parts of `fire gate; tick 5`. Statements with no verb between them stay one part, so that
+/// `when`s settle only after the last.
+pub fn split_verbs(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+    let (mut ends, mut depth) = (vec![], 0);
+    for token in tokenize(text, range.clone()) {
+        depth += depth_change(token.kind);
+        if depth == 0 && token.text(text) == ";" {
+            ends.push(token.start as usize);
+        }
+    }
+    let mut parts: Vec<Range<usize>> = vec![];
+    let (mut start, mut follows_wire) = (range.start, false);
+    for end in ends.into_iter().chain([range.end]) {
+        let part = text[start..end].trim_start();
+        let (from, part) = (end - part.len(), part.trim_end());
+        start = end + 1;
+        if is_comment(part) && !part.contains('\n') {
+            continue;
+        }
+        let is_wire = verbs::find(first_word(part)).is_none();
+        match parts.last_mut() {
+            Some(last) if is_wire && follows_wire => last.end = from + part.len(),
+            _ => parts.push(from..from + part.len()),
+        }
+        follows_wire = is_wire;
+    }
+    parts
+}
