@@ -85,7 +85,9 @@ fn step(block: &[&str], scanner: &mut Scanner) -> Result<String, String> {
         return Ok(block.join("\n"));
     }
     if let Some(next) = parts.iter().skip(1).find(|part| after_dash(part).is_some()) {
-        return Err(format!("`{next}` is indented more than the step above; align it, or quote it"));
+        return Err(format!(
+            "`{next}` is indented more than the step above; align it, or quote it"
+        ));
     }
     if let Some(next) = parts.iter().skip(1).find_map(|part| split_verb(part).0) {
         return Err(format!("`{next}` needs a `-` of its own"));
@@ -186,7 +188,10 @@ impl Scanner {
                 }
                 ',' => at_start = in_flow,
                 ':' => at_start = ends_key || in_flow && was_at_start,
-                '-' => at_start = was_at_start && (before_space || previous == '-' || rest.starts_with("--")),
+                '-' => {
+                    at_start =
+                        was_at_start && (before_space || previous == '-' || rest.starts_with("--"))
+                }
                 '?' => at_start = was_at_start && (before_space || in_flow),
                 _ => {}
             }

@@ -38,7 +38,8 @@ fn steps_work_as_typed() {
 fn yamls_own_forms_keep_their_meaning() {
     let text = "steps:\n- expect: \"!a\" # why\n- 'it''s #1'\n- { tick: 5 }\n- |\n  a = 1\n  !b\n\
                 - expect fault: \"by {zero}\"\n";
-    let expected = ["expect !a", "it's #1", "tick 5", "a = 1", "!b", "expect fault \"by {{zero}}\""];
+    let expected =
+        ["expect !a", "it's #1", "tick 5", "a = 1", "!b", "expect fault \"by {{zero}}\""];
     assert_eq!(steps(text), expected);
     assert_eq!(steps(r#"{"steps":["!a",{"tick":2}]}"#), ["!a", "tick 2"]);
 }
@@ -85,7 +86,8 @@ fn what_is_written_reads_back() {
         game: Some("quake".into()),
         fgd: vec!["a, b.fgd".into()],
     };
-    let commands = ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
+    let commands =
+        ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
     let text = write(&setup, &commands);
     assert_eq!(Scenario::read("", &text).unwrap().setup, setup);
     assert_eq!(steps(&text), commands);

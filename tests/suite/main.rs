@@ -1,3 +1,8 @@
 //! Tests of the built command. They share one binary, which links much faster than many.
 
 #![allow(clippy::unwrap_used)]
+
+mod docs;
+mod lang;
+mod scenarios;
+mod support;

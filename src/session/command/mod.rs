@@ -21,7 +21,10 @@ struct Grammar;
 pub enum Command {
     Wire(Span),
     Tick(Option<Span>),
-    Until { condition: Span, within: Option<Span> },
+    Until {
+        condition: Span,
+        within: Option<Span>,
+    },
     Do(Option<Span>),
     Draw(Vec<Span>),
     Expect(Span),
@@ -34,7 +37,10 @@ pub enum Command {
     Pending(Option<Word>),
     Wires(Word),
     Break(Option<Span>),
-    BreakAtLine { file: Option<Word>, line: usize },
+    BreakAtLine {
+        file: Option<Word>,
+        line: usize,
+    },
     Watch(Span),
     /// `None` deletes all.
     Delete(Option<usize>),
@@ -49,7 +55,10 @@ pub enum Command {
     WhyNot(Span),
     Reload,
     Save(Word),
-    Load { file: Word, force: bool },
+    Load {
+        file: Word,
+        force: bool,
+    },
     Record(Word),
     Trace(Option<Word>),
     Help(Option<Word>),
@@ -67,7 +76,11 @@ pub struct Word {
 
 /// Reads the command that `line` holds; `span` is where that lies in its file. A verb's word
 /// that `is_name` of something in the level is Wire wherever it cannot be the verb.
-pub fn parse(line: &str, span: Span, is_name: &dyn Fn(&str) -> bool) -> Result<Command, Diagnostic> {
+pub fn parse(
+    line: &str,
+    span: Span,
+    is_name: &dyn Fn(&str) -> bool,
+) -> Result<Command, Diagnostic> {
     let word = first_word(line);
     let Some(verb) = verbs::find(word) else { return Ok(Command::Wire(span)) };
     let is_name = is_name(word);

@@ -37,11 +37,14 @@ fn a_misused_verb_shows_its_usage() {
 
 #[test]
 fn paths_keep_their_spaces_and_backslashes() {
-    let Ok(Command::Load { file, force }) = read(r"load c:\my saves\1 --force // again", &[]) else {
+    let Ok(Command::Load { file, force }) = read(r"load c:\my saves\1 --force // again", &[])
+    else {
         panic!()
     };
     assert_eq!((file.text.as_str(), force), (r"c:\my saves\1", true));
-    let Ok(Command::BreakAtLine { file, line }) = read(r"break c:\a.wire:12", &[]) else { panic!() };
+    let Ok(Command::BreakAtLine { file, line }) = read(r"break c:\a.wire:12", &[]) else {
+        panic!()
+    };
     assert_eq!((file.unwrap().text.as_str(), line), (r"c:\a.wire", 12));
 }
 
