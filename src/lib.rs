@@ -26,6 +26,8 @@ mod lint;
 #[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]
+mod reference;
+#[cfg(feature = "cli")]
 mod scenario;
 #[cfg(feature = "cli")]
 mod session;

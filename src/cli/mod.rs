@@ -2,6 +2,7 @@
 
 mod completions;
 mod diagnostics;
+mod doc;
 mod files;
 mod fmt;
 mod interrupt;
@@ -32,6 +33,8 @@ struct Cli {
 enum Command {
     /// Rewrite Wire files in the one style
     Fmt(fmt::Args),
+    /// Print a reference page for a library or a file, in Markdown
+    Doc(doc::Args),
     /// Start a level, with a scenario that passes
     New(new::Args),
     /// Print a completion script for a shell
@@ -42,6 +45,7 @@ impl Command {
     fn run(self, out: &mut Output) -> Outcome {
         match self {
             Self::Fmt(args) => fmt::run(args, out),
+            Self::Doc(args) => doc::run(args, out),
             Self::New(args) => new::run(args, out),
             Self::Completions(args) => completions::run(args, out),
         }
