@@ -14,6 +14,25 @@ macro_rules! libraries {
 #[rustfmt::skip]
 pub const LIBRARIES: &[(&str, &str)] = libraries![
     logic,
+    featureful,
+    goldsrc,
+    goldsrc.base,
+    goldsrc.buttons,
+    goldsrc.doors,
+    goldsrc.game,
+    goldsrc.logic,
+    goldsrc.manager,
+    goldsrc.monsters,
+    goldsrc.props,
+    goldsrc.scenery,
+    goldsrc.trains,
+    goldsrc.triggers,
+    goldsrc.values,
+    sven,
+    sven.changed,
+    sven.condition,
+    sven.logic,
+    sven.values,
 ];
 
 pub fn find(name: &str) -> Option<(&'static str, &'static str)> {

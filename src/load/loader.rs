@@ -14,10 +14,10 @@ use crate::value::Text;
 
 /// Builds a level from several files. Each is added after the files that it uses.
 pub struct Loader<'a> {
-    options: &'a Options,
-    files: &'a dyn FileSystem,
-    loaded: Loaded,
-    seen_paths: FxHashSet<PathBuf>,
+    pub(super) options: &'a Options,
+    pub(super) files: &'a dyn FileSystem,
+    pub(super) loaded: Loaded,
+    pub(super) seen_paths: FxHashSet<PathBuf>,
     seen_libraries: FxHashSet<&'static str>,
 }
 
@@ -29,6 +29,8 @@ impl<'a> Loader<'a> {
 
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
         let bytes = self.read(path)?;
+        // An FGD that is missing is as wrong a call as a level that is.
+        self.options.fgd.iter().try_for_each(|fgd| self.read(fgd).map(drop))?;
         self.add_bytes(path, &bytes);
         Ok(())
     }
@@ -45,7 +47,8 @@ impl<'a> Loader<'a> {
         self.follow(file);
     }
 
-    pub fn finish(self) -> Loaded {
+    pub fn finish(mut self) -> Loaded {
+        self.add_fgds();
         self.loaded
     }
 
@@ -70,7 +73,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn report_gap(&mut self, error: Diagnostic) {
+    pub(super) fn report_gap(&mut self, error: Diagnostic) {
         self.loaded.has_gaps = true;
         self.loaded.diagnostics.push(error);
     }
@@ -111,13 +114,13 @@ impl<'a> Loader<'a> {
         Ok(Some(self.open(&path, &bytes)))
     }
 
-    fn read(&self, path: &Path) -> Result<Vec<u8>, Unreadable> {
+    pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, Unreadable> {
         let read = self.files.read(path, self.size_limit() + 1);
         read.map_err(|cause| Unreadable { path: path.into(), cause })
     }
 
     /// Spans are 32 bits wide, and decoding can triple a file's length.
-    fn size_limit(&self) -> usize {
+    pub(super) fn size_limit(&self) -> usize {
         self.options.limits.file_size.min(1 << 30)
     }
 

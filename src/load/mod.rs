@@ -1,5 +1,6 @@
 //! Follows `use` from a level to every file that it needs.
 
+mod fgd;
 mod file_system;
 pub mod library;
 mod loader;

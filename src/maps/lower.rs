@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::text::MapText;
-use super::{Block, CLASSNAME, Game, Map, TARGETNAME, WORLDSPAWN, Word};
-use crate::syntax::Span;
+use super::{Block, CLASSNAME, Game, Map, Pair, TARGETNAME, WORLDSPAWN, Word};
 use crate::syntax::ast::{Decl, DeclKind, Entity, Expr, ExprKind, File, Name, Quoted};
+use crate::syntax::{Span, is_name};
 use crate::value::map_text::Vec3Text;
 
 /// Keys for what the brushes say about an entity. No game reads them.
@@ -40,9 +40,7 @@ pub(super) fn identifiers(blocks: &[Block]) -> Vec<Option<&str>> {
 
 fn is_free_word(name: &str) -> bool {
     const TAKEN: [&str; 7] = ["_", "world", "player", "self", "now", "caller", "activator"];
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !TAKEN.contains(&name)
+    is_name(name) && !TAKEN.contains(&name)
 }
 
 /// The pairs that the brushes imply, unless the file has them already.
@@ -60,7 +58,10 @@ fn entity(block: &Block, identifier: &str, text: &MapText) -> Decl {
     let class = block.class().map_or(Quoted { bytes: vec![], span: brace }, quoted);
     let span = block.pair(TARGETNAME).map_or(class.span, |name| text.span(&name.value.range));
 
-    let written = block.pairs.iter().filter(|pair| pair.key.bytes != CLASSNAME);
+    // Some compilers repeat the classname. Only one that differs says anything new.
+    let repeats_class =
+        |pair: &Pair| pair.key.bytes == CLASSNAME && pair.value.bytes == class.bytes;
+    let written = block.pairs.iter().filter(|pair| class.bytes.is_empty() || !repeats_class(pair));
     let written = written.map(|pair| (quoted(&pair.key), quoted(&pair.value)));
     let implied = |bytes| Quoted { bytes, span: brace };
     let derived =

@@ -2,16 +2,19 @@
 
 mod brush;
 mod bsp;
+mod fgd;
 mod game;
 mod lower;
 mod scan;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod write;
 
 use std::ops::Range;
 use std::path::Path;
 
+pub use fgd::Fgd;
 pub use game::Game;
 use text::MapText;
 

@@ -162,7 +162,7 @@ fn no_value(key: &Word) -> Problem {
 }
 
 /// Whether a quote with this text after it closes its value, even if a backslash precedes it.
-fn ends_pair(after: &[u8]) -> bool {
+pub(super) fn ends_pair(after: &[u8]) -> bool {
     let blanks = after.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     matches!(after[blanks..], [] | [b'\n' | b'\r' | b'}', ..] | [b'/', b'/', ..])
 }

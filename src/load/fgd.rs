@@ -1,0 +1,70 @@
+//! Adds the classes of the FGD files in the options, and of those that they include.
+
+use std::path::Path;
+
+use super::file_system::resolve;
+use super::{LoadedFile, Loader};
+use crate::maps::Fgd;
+use crate::syntax::{Diagnostic, FileKind, Span};
+
+/// Files inside files. Real ones go two or three deep.
+const MOST_INCLUDES: usize = 32;
+
+impl Loader<'_> {
+    pub(super) fn add_fgds(&mut self) {
+        let Some(level) = self.loaded.files.last() else { return };
+        let start = Span { file: level.id, start: 0, end: 0 };
+        let mut fgds = vec![];
+        for path in &self.options.fgd {
+            if let Err(error) = self.read_fgd(path, start, 0, &mut fgds) {
+                return self.report_gap(*error);
+            }
+        }
+        let Some(last) = fgds.last() else { return };
+        let files = &self.loaded.files;
+        let is_library = |file: &LoadedFile| file.kind == FileKind::Library;
+        let libraries = files.iter().filter(|file| is_library(file)).map(|file| &file.tree);
+        if let Some(tree) = Fgd::classes(&fgds, libraries) {
+            let place = files.iter().rposition(is_library).map_or(0, |last| last + 1);
+            let file = LoadedFile { id: last.file(), kind: FileKind::Library, path: None, tree };
+            self.loaded.files.insert(place, file);
+        } else if !self.loaded.has_gaps {
+            let message = "an FGD adds to a game's classes, and this level has none";
+            let warning = Diagnostic::warning("unused-fgd", start, message);
+            self.loaded.diagnostics.push(warning.hint("add `use std.goldsrc` or `use std.quake`"));
+        }
+    }
+
+    fn read_fgd(
+        &mut self,
+        path: &Path,
+        asked_at: Span,
+        depth: usize,
+        fgds: &mut Vec<Fgd>,
+    ) -> Result<(), Box<Diagnostic>> {
+        let refuse = |message: String| Diagnostic::error("bad-use", asked_at, message);
+        if !self.seen_paths.insert(self.files.identify(path)) {
+            return Ok(());
+        }
+        let name = path.to_string_lossy();
+        let bytes = self.read(path).map_err(|unreadable| refuse(unreadable.to_string()))?;
+        if bytes.len() > self.size_limit() {
+            return Err(refuse(format!("{name} is over {} bytes", self.size_limit())).into());
+        }
+        let fgd = Fgd::read(&name, &bytes, &mut self.loaded.sources)?;
+        for (written, span) in fgd.includes() {
+            // Errors quote the lines of a file, so an FGD must not be able to name just any file.
+            let problem = if !written.to_ascii_lowercase().ends_with(".fgd") {
+                format!("`{written}` is not an `.fgd` file")
+            } else if depth == MOST_INCLUDES {
+                format!("includes nest too deeply: the limit is {MOST_INCLUDES}")
+            } else {
+                self.read_fgd(&resolve(path, written), span, depth + 1, fgds)?;
+                continue;
+            };
+            return Err(Diagnostic::error("bad-use", span, problem).into());
+        }
+        fgds.push(fgd);
+        Ok(())
+    }
+}

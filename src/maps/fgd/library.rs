@@ -1,0 +1,84 @@
+//! What a game's library already says about the classes that an FGD describes.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, File, Type};
+
+pub(super) struct Library<'a> {
+    /// A later class replaces an earlier one of its name.
+    classes: IndexMap<&'a str, &'a Class, FxBuildHasher>,
+}
+
+pub(super) struct KnownKey<'a> {
+    pub name: &'a str,
+    pub spelling: &'a [u8],
+    pub ty: &'a Type,
+    pub attributes: &'a [Attribute],
+}
+
+impl<'a> Library<'a> {
+    pub fn new(files: impl IntoIterator<Item = &'a File>) -> Self {
+        let classes = files.into_iter().flat_map(|file| &file.decls).filter_map(|decl| {
+            let DeclKind::Class(class) = &decl.kind else { return None };
+            Some((&class.name.text[..], class))
+        });
+        Self { classes: classes.collect() }
+    }
+
+    pub fn has_class(&self, name: &str) -> bool {
+        self.classes.contains_key(name)
+    }
+
+    /// The class that a map gets for a classname, unless that is the one for unknown classes.
+    pub fn spelled(&self, classname: &str) -> Option<&'a Class> {
+        let fit = |spelling: &[u8]| match spelling.strip_suffix(b"*") {
+            Some([]) => None,
+            Some(start) => classname.as_bytes().starts_with(start).then_some(start.len()),
+            None => (spelling == classname.as_bytes()).then_some(usize::MAX),
+        };
+        let fits = self.classes.values().filter_map(|&class| {
+            let name = class.spellings.is_empty().then_some(class.name.text.as_bytes());
+            let spellings = class.spellings.iter().map(|spelling| &spelling.bytes[..]).chain(name);
+            Some((spellings.filter_map(fit).max()?, class))
+        });
+        fits.max_by_key(|(fit, _)| *fit).map(|(_, class)| class)
+    }
+
+    /// The base of the class that takes unknown classnames.
+    pub fn root(&self) -> Option<&'a Class> {
+        let takes_all = |class: &&&Class| class.spellings.iter().any(|s| s.bytes == b"*");
+        self.base(self.classes.values().rfind(takes_all)?)
+    }
+
+    /// A class's keys, its own before the inherited ones.
+    pub fn keys(&self, class: &'a Class) -> Vec<KnownKey<'a>> {
+        let lineage = std::iter::successors(Some(class), |class| self.base(class));
+        lineage.flat_map(|class| &class.members).filter_map(known_key).collect()
+    }
+
+    /// The keys of every class.
+    pub fn all_keys(&self) -> impl Iterator<Item = KnownKey<'a>> {
+        self.classes.values().flat_map(|class| &class.members).filter_map(known_key)
+    }
+
+    fn base(&self, class: &Class) -> Option<&'a Class> {
+        self.classes.get(&class.base.as_ref()?.text[..]).copied()
+    }
+}
+
+fn known_key(decl: &Decl) -> Option<KnownKey<'_>> {
+    let DeclKind::Key { name, ty, spelling, .. } = &decl.kind else { return None };
+    let spelling = spelling.as_ref().map_or(name.text.as_bytes(), |spelling| &spelling.bytes);
+    Some(KnownKey { name: &name.text, spelling, ty, attributes: &decl.attributes })
+}
+
+impl KnownKey<'_> {
+    pub fn is_spelled(&self, key: &str) -> bool {
+        self.spelling.eq_ignore_ascii_case(key.as_bytes())
+    }
+
+    pub fn has(&self, attribute: &str) -> bool {
+        self.attributes.iter().any(|own| own.name.text == attribute)
+    }
+}

@@ -1,0 +1,272 @@
+//! Writes entities as an `.ent`, or into a copy of a `.map`.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::lower::{MAXS, MINS, PIVOT, derived_pairs};
+use super::scan::ends_pair;
+use super::{Block, CLASSNAME, Format, Map, TARGETNAME, WORLDSPAWN};
+use crate::syntax::{Diagnostic, Sources, Span};
+use crate::value::Text;
+use crate::value::map_text::{FloatText, read_float};
+
+/// An entity on its way into a map.
+pub struct Entity {
+    pub pairs: Vec<Pair>,
+    pub span: Span,
+}
+
+pub struct Pair {
+    pub key: Vec<u8>,
+    pub value: Vec<u8>,
+    pub span: Span,
+}
+
+impl Entity {
+    fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+        self.pairs.iter().map(|pair| (&pair.key[..], &pair.value[..]))
+    }
+
+    fn is_world(&self) -> bool {
+        self.pairs().any(|pair| pair == (CLASSNAME, WORLDSPAWN))
+    }
+}
+
+/// The text of an `.ent`. It is of no use if an error was added to the diagnostics.
+pub fn write(entities: &[Entity], diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
+    let mut writer = Writer { text: vec![], newline: b"\n", format: Format::Ent, diagnostics };
+    if !entities.iter().any(Entity::is_world) {
+        writer.text.extend(b"{\n\"classname\" \"worldspawn\"\n}\n");
+    }
+    for entity in entities {
+        writer.entity(entity, &[PIVOT], &[]);
+        writer.text.push(b'\n');
+    }
+    writer.text
+}
+
+/// A copy of a map with these entities in the place of its own.
+///
+/// Each entity gets the brushes of the block that it came from, and one that is unchanged keeps its
+/// text. A block with brushes that no entity claims stays as it is.
+pub fn write_into(
+    (name, bytes): (&str, &[u8]),
+    entities: &[Entity],
+    sources: &mut Sources,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<u8> {
+    let map = Map::read(name, bytes, sources);
+    diagnostics.extend(map.diagnostics.iter().filter(|found| found.is_error()).cloned());
+    let Some(last) = map.blocks.last() else { return vec![] };
+    let old = &map.text.bytes;
+    let newline: &[u8] = if old.windows(2).any(|pair| pair == b"\r\n") { b"\r\n" } else { b"\n" };
+    let format = Format::of(name).unwrap_or(Format::Ent);
+    let mut writer = Writer { text: vec![], newline, format, diagnostics };
+
+    let origins = Origins::find(entities, &map.blocks);
+    if !origins.is_claimed[0] {
+        writer.text.extend(&old[..map.blocks[0].range.end]);
+    }
+    for (entity, &origin) in entities.iter().zip(&origins.of_entity) {
+        match origin {
+            Some((index, is_same)) => writer.replace(entity, &map, index, is_same),
+            None => writer.add(entity),
+        }
+    }
+    for (index, block) in map.blocks.iter().enumerate().skip(1) {
+        if !origins.is_claimed[index] && !block.brushes.is_empty() {
+            writer.keep(&map, index);
+        }
+    }
+    writer.text.extend(&old[last.range.end..]);
+    writer.text
+}
+
+struct Writer<'a> {
+    text: Vec<u8>,
+    newline: &'a [u8],
+    format: Format,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+impl Writer<'_> {
+    fn replace(&mut self, entity: &Entity, map: &Map, index: usize, is_same: bool) {
+        let (old, block) = (&map.text.bytes, &map.blocks[index]);
+        self.text.extend(&old[lead_in(&map.blocks, index)]);
+        if is_same {
+            return self.text.extend(&old[block.range.clone()]);
+        }
+        let implied: Vec<_> =
+            [MINS, MAXS, PIVOT].into_iter().filter(|key| block.get(key).is_none()).collect();
+        self.entity(entity, &implied, &brush_text(block, old));
+    }
+
+    fn add(&mut self, entity: &Entity) {
+        if self.format == Format::Map && entity.pairs().any(|(key, _)| key == MINS) {
+            let message = "the map has no brushes for this entity";
+            let hint = "draw them in the editor, as an entity of the same name";
+            self.diagnostics
+                .push(Diagnostic::error("cannot-export", entity.span, message).hint(hint));
+        }
+        self.text.extend(self.newline);
+        self.entity(entity, &[PIVOT], &[]);
+    }
+
+    fn keep(&mut self, map: &Map, index: usize) {
+        let block = &map.blocks[index];
+        self.text.extend(&map.text.bytes[lead_in(&map.blocks, index).start..block.range.end]);
+        let span = map.text.span(block.class().map_or(&block.range, |class| &class.range));
+        let message = "the level lacks this brush entity, so it stays as it is";
+        let warning = Diagnostic::warning("kept-brushes", span, message);
+        self.diagnostics.push(warning.hint("delete brushes in the editor"));
+    }
+
+    fn entity(&mut self, entity: &Entity, left_out: &[&[u8]], brushes: &[u8]) {
+        self.text.push(b'{');
+        for pair in entity.pairs.iter().filter(|pair| !left_out.contains(&&pair.key[..])) {
+            self.text.extend(self.newline);
+            self.quote(&pair.key, pair.span);
+            self.text.push(b' ');
+            self.quote(&pair.value, pair.span);
+        }
+        self.text.extend([brushes, self.newline, b"}"].concat());
+    }
+
+    fn quote(&mut self, word: &[u8], span: Span) {
+        let quoted = [word, b"\""].concat();
+        self.text.push(b'"');
+        for (at, &byte) in word.iter().enumerate() {
+            // Only editors read an escaped quote, and only where it cannot be a closing one.
+            let can_escape = self.format == Format::Map && !ends_pair(&quoted[at + 1..]);
+            match byte {
+                b'"' if can_escape => self.text.extend(b"\\\""),
+                b'"' | 0 => {
+                    let what = if byte == 0 { "a NUL byte" } else { "a double quote" };
+                    let message =
+                        format!("a map cannot hold {what}, as in `{}`", Text::decode(word));
+                    return self.diagnostics.push(Diagnostic::error(
+                        "cannot-export",
+                        span,
+                        message,
+                    ));
+                }
+                _ => self.text.push(byte),
+            }
+        }
+        self.text.push(b'"');
+    }
+}
+
+/// The blanks and comments in front of a block.
+fn lead_in(blocks: &[Block], index: usize) -> Range<usize> {
+    index.checked_sub(1).map_or(0, |before| blocks[before].range.end)..blocks[index].range.start
+}
+
+/// A block's brushes, each with the comments in front of it.
+fn brush_text(block: &Block, text: &[u8]) -> Vec<u8> {
+    let (mut kept, mut done) = (vec![], block.range.start + 1);
+    let mut pair_ends = block.pairs.iter().map(|pair| pair.value.range.end).peekable();
+    for brush in &block.brushes {
+        while let Some(end) = pair_ends.next_if(|&end| end <= brush.start) {
+            done = end;
+        }
+        kept.extend(&text[done..brush.end]);
+        done = brush.end;
+    }
+    kept
+}
+
+/// What can be compared between an entity and a block. Numbers count by their value.
+struct Likeness {
+    /// `classname`, `targetname` and the bounds, in that order, then the other pairs in theirs.
+    pairs: Vec<(Vec<u8>, Vec<u8>)>,
+    /// Whether it is a block with brushes, or any entity.
+    may_have_brushes: bool,
+}
+
+impl Likeness {
+    fn new<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>, may_have_brushes: bool) -> Self {
+        const FIRST: [&[u8]; 5] = [CLASSNAME, TARGETNAME, MINS, MAXS, PIVOT];
+        let by_value = |word: &[u8]| match read_float(word) {
+            number if number.is_junk() || word.is_empty() => word.to_vec(),
+            number => FloatText(number.value).to_string().into_bytes(),
+        };
+        let normal = |(key, value): (&[u8], &[u8])| {
+            let words: Vec<_> = value.split(|&byte| byte == b' ').map(by_value).collect();
+            (key.to_vec(), words.join(&b' '))
+        };
+        let mut pairs: Vec<_> = pairs.map(normal).collect();
+        pairs.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(9));
+        pairs.dedup_by(|a, b| a == b && a.0 == CLASSNAME);
+        Self { pairs, may_have_brushes }
+    }
+
+    fn of_block(block: &Block) -> Self {
+        let derived: Vec<_> = derived_pairs(block).collect();
+        let written = block.pairs.iter().map(|pair| (&pair.key.bytes[..], &pair.value.bytes[..]));
+        let derived = derived.iter().map(|(key, text)| (*key, text.as_bytes()));
+        Self::new(written.chain(derived), !block.brushes.is_empty())
+    }
+
+    /// The values of these keys, if it has them all.
+    fn brush_marks(&self, keys: &[&[u8]]) -> Option<Vec<&[u8]>> {
+        let value = |key| self.pairs.iter().find(|pair| pair.0 == key).map(|pair| &pair.1[..]);
+        keys.iter().map(|&key| value(key).filter(|_| self.may_have_brushes)).collect()
+    }
+}
+
+/// Which block each entity came from.
+struct Origins {
+    /// The block's index, and whether the entity is unchanged.
+    of_entity: Vec<Option<(usize, bool)>>,
+    is_claimed: Vec<bool>,
+}
+
+impl Origins {
+    fn find(entities: &[Entity], blocks: &[Block]) -> Self {
+        let new: Vec<_> = entities.iter().map(|e| Likeness::new(e.pairs(), true)).collect();
+        let old: Vec<_> = blocks.iter().map(Likeness::of_block).collect();
+        let mut origins =
+            Self { of_entity: vec![None; new.len()], is_claimed: vec![false; old.len()] };
+        let sides = (&new[..], &old[..]);
+
+        origins.pair_up(sides, true, |likeness| Some(&likeness.pairs));
+        let world = (CLASSNAME.to_vec(), WORLDSPAWN.to_vec());
+        origins.pair_up(sides, false, |likeness| likeness.pairs.contains(&world).then_some(()));
+        // From the surest sign to the weakest, since any one of these may have been edited.
+        let marks: [&[&[u8]]; 4] = [
+            &[CLASSNAME, TARGETNAME, MINS, MAXS],
+            &[CLASSNAME, MINS, MAXS],
+            &[MINS, MAXS],
+            &[CLASSNAME, TARGETNAME],
+        ];
+        for keys in marks {
+            origins.pair_up(sides, false, |likeness| likeness.brush_marks(keys));
+        }
+        origins
+    }
+
+    /// Gives each entity that is left the first block that is left with the same mark.
+    fn pair_up<'a, Mark: Hash + Eq>(
+        &mut self,
+        (new, old): (&'a [Likeness], &'a [Likeness]),
+        is_same: bool,
+        mark: impl Fn(&'a Likeness) -> Option<Mark>,
+    ) {
+        let mut waiting = FxHashMap::<Mark, VecDeque<usize>>::default();
+        for (index, block) in old.iter().enumerate().filter(|(index, _)| !self.is_claimed[*index]) {
+            if let Some(mark) = mark(block) {
+                waiting.entry(mark).or_default().push_back(index);
+            }
+        }
+        for (origin, entity) in self.of_entity.iter_mut().zip(new).filter(|(o, _)| o.is_none()) {
+            if let Some(index) = mark(entity).and_then(|mark| waiting.get_mut(&mark)?.pop_front()) {
+                self.is_claimed[index] = true;
+                *origin = Some((index, is_same));
+            }
+        }
+    }
+}
