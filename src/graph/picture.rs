@@ -1,0 +1,137 @@
+//! What a graph shows, before it has a format or any coordinates.
+
+use crate::id::define_id;
+
+define_id!(NodeId => Node);
+
+#[derive(Clone, Debug, Default)]
+pub struct Picture {
+    pub title: String,
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub title: String,
+    /// A smaller line below the title, such as a class.
+    pub detail: String,
+    pub kind: NodeKind,
+    /// The placed entities that it stands for.
+    pub entities: Vec<u32>,
+    /// Whether `--around` named it.
+    pub is_focus: bool,
+    /// Its links that `--around` left out.
+    pub hidden_links: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum NodeKind {
+    #[default]
+    Entity,
+    /// An entity without a name. Such entities merge if they do the same.
+    Unnamed,
+    Flag,
+    /// A name that nothing has.
+    Missing,
+    State,
+    /// No one thing: the activator, any state, or where a state machine starts.
+    Abstract,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub from: NodeId,
+    pub to: NodeId,
+    pub kind: EdgeKind,
+    pub label: Vec<String>,
+}
+
+/// Earlier kinds matter more, so a large graph is cut at the later ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum EdgeKind {
+    Broken,
+    Fire,
+    /// From a master to what it locks.
+    Master,
+    Path,
+    /// A key or flag is written or read.
+    Data,
+    Kill,
+}
+
+impl EdgeKind {
+    pub const ALL: [Self; 6] =
+        [Self::Fire, Self::Kill, Self::Master, Self::Data, Self::Path, Self::Broken];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Broken => "broken",
+            Self::Fire => "fire",
+            Self::Master => "master",
+            Self::Path => "path",
+            Self::Data => "data",
+            Self::Kill => "kill",
+        }
+    }
+
+    /// For a light background. Each kind also has its own dashes or arrowhead.
+    pub fn colour(self) -> &'static str {
+        match self {
+            Self::Broken => "#cf222e",
+            Self::Fire => "#46505c",
+            Self::Master => "#8250df",
+            Self::Path => "#1a7f37",
+            Self::Data => "#0969da",
+            Self::Kill => "#bc4c00",
+        }
+    }
+
+    /// As SVG's `stroke-dasharray`.
+    pub fn dashes(self) -> &'static str {
+        match self {
+            Self::Fire | Self::Kill => "none",
+            Self::Broken => "4 3",
+            Self::Master => "8 3",
+            Self::Path => "8 3 2 3",
+            Self::Data => "2 3",
+        }
+    }
+}
+
+impl NodeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Entity => "entity",
+            Self::Unnamed => "unnamed",
+            Self::Flag => "flag",
+            Self::Missing => "missing",
+            Self::State => "state",
+            Self::Abstract => "abstract",
+        }
+    }
+}
+
+impl Node {
+    pub fn new(kind: NodeKind, title: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { kind, title: title.into(), detail: detail.into(), ..Self::default() }
+    }
+
+    /// The title, and what stands below it.
+    pub fn lines(&self) -> Vec<String> {
+        let more = (self.hidden_links > 0).then(|| format!("+{} more", self.hidden_links));
+        let detail = Some(self.detail.clone()).filter(|detail| !detail.is_empty());
+        [self.title.clone()].into_iter().chain(detail).chain(more).collect()
+    }
+}
+
+impl Picture {
+    /// How many edges end at each node, on either side.
+    pub fn degrees(&self) -> Vec<usize> {
+        let mut degrees = vec![0; self.nodes.len()];
+        for end in self.edges.iter().flat_map(|edge| [edge.from, edge.to]) {
+            degrees[end.index()] += 1;
+        }
+        degrees
+    }
+}

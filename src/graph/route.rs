@@ -1,0 +1,81 @@
+//! Turns dagre's waypoints into wires that run level through each column and bend only in the gaps,
+//! so that none crosses a node or a label.
+
+use std::collections::BTreeMap;
+
+use ordered_float::OrderedFloat;
+
+use super::layout::{Frame, LOOP_HEIGHT, PlacedSheet};
+
+/// The most that two wires on one side of a node lie apart.
+const PORT_GAP: f64 = 9.0;
+/// A wire runs level for this long before it ends, to fit its arrowhead.
+const ARROW_ROOM: f64 = 8.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+pub fn route(sheet: &mut PlacedSheet) {
+    let ports = ports(sheet);
+    let straight = sheet.edges.iter().filter(|edge| !edge.is_loop());
+    let frames = sheet.nodes.iter().map(|node| node.frame).chain(straight.map(|edge| edge.label));
+    let mut half_widths = BTreeMap::<i64, f64>::new();
+    for frame in frames {
+        let half = half_widths.entry(frame.x.round() as i64).or_default();
+        *half = half.max(frame.width / 2.0);
+    }
+    let half_width = |x: f64| half_widths.get(&(x.round() as i64)).copied().unwrap_or(0.0);
+
+    let mut tops: Vec<_> = sheet.nodes.iter().map(|node| node.frame.top()).collect();
+    for (edge, [start, end]) in sheet.edges.iter_mut().zip(ports) {
+        let [from, to] = edge.ends.map(|end| sheet.nodes[end].frame);
+        if edge.is_loop() {
+            let top = &mut tops[edge.ends[0]];
+            (edge.points, edge.label) = around(from, *top, edge.label);
+            *top = edge.label.top();
+            continue;
+        }
+        let way = (to.x - from.x).signum();
+        let across = |Point { x, y }| [-way, way].map(|side| Point { x: x + side * half_width(x), y });
+        let mut points = vec![Point { x: from.x + way * from.width / 2.0, y: start }];
+        points.push(across(Point { x: from.x, y: start })[1]);
+        points.extend(edge.points.iter().copied().flat_map(across));
+        points.push(Point { x: to.x - way * (half_width(to.x) + ARROW_ROOM), y: end });
+        points.push(Point { x: to.x - way * to.width / 2.0, y: end });
+        points.dedup();
+        edge.points = points;
+    }
+}
+
+/// The heights at which each edge leaves and arrives, in an order that avoids crossings.
+fn ports(sheet: &PlacedSheet) -> Vec<[f64; 2]> {
+    let mut sides = BTreeMap::<_, Vec<_>>::new();
+    for (index, edge) in sheet.edges.iter().enumerate() {
+        for (end, near) in edge.points.first().into_iter().chain(edge.points.last()).enumerate() {
+            let is_right = near.x > sheet.nodes[edge.ends[end]].frame.x;
+            sides.entry((edge.ends[end], is_right)).or_default().push((OrderedFloat(near.y), index, end));
+        }
+    }
+    let mut ports = vec![[0.0; 2]; sheet.edges.len()];
+    for ((node, _), mut wires) in sides {
+        let Frame { y, height, .. } = sheet.nodes[node].frame;
+        let gaps = (wires.len() - 1) as f64;
+        let gap = PORT_GAP.min((height - 12.0) / gaps.max(1.0));
+        wires.sort();
+        for (place, (_, index, end)) in wires.into_iter().enumerate() {
+            ports[index][end] = y + (place as f64 - gaps / 2.0) * gap;
+        }
+    }
+    ports
+}
+
+/// A loop that rises above `top`, and its label.
+fn around(node: Frame, top: f64, label: Frame) -> (Vec<Point>, Frame) {
+    let (left, right, high, low) = (node.x - 14.0, node.x + 14.0, top - LOOP_HEIGHT + 2.0, node.top());
+    let points = [(right, low), (right, high), (left, high), (left, low)];
+    let label = Frame { x: node.x, y: top - LOOP_HEIGHT - label.height / 2.0, ..label };
+    (points.map(|(x, y)| Point { x, y }).to_vec(), label)
+}

@@ -1,0 +1,141 @@
+//! A picture as SVG, which follows the reader's light or dark theme.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::layout::{Frame, Layout, MARGIN, PlacedEdge, PlacedNode, lay_out};
+use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
+use super::picture::{EdgeKind, NodeKind, Picture};
+use super::route::Point;
+use crate::value::escape::one_line;
+
+const STYLE: &str = include_str!("svg.css");
+const LEGEND_HEIGHT: f64 = 30.0;
+const LEGEND_STEP: f64 = 104.0;
+
+pub struct Svg<'a>(pub &'a Picture);
+
+impl Display for Svg<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Layout { sheets, size } = lay_out(self.0);
+        let is_used = |kind: &EdgeKind| self.0.edges.iter().any(|edge| edge.kind == *kind);
+        let kinds: Vec<_> = EdgeKind::ALL.into_iter().filter(is_used).collect();
+        let legend = if kinds.len() > 1 { &kinds[..] } else { &[] };
+        let width = size.x.max(MARGIN + legend.len() as f64 * LEGEND_STEP).ceil();
+        let height = (size.y + if legend.is_empty() { 0.0 } else { LEGEND_HEIGHT }).ceil();
+
+        writeln!(
+            f,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"graph\" width=\"{width}\" \
+             height=\"{height}\" viewBox=\"0 0 {width} {height}\">"
+        )?;
+        writeln!(f, "<title>{}</title>\n<style>\n{STYLE}</style>", Xml(&self.0.title))?;
+        kinds.iter().try_for_each(|kind| marker(f, *kind))?;
+        writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
+        for sheet in &sheets {
+            writeln!(f, r#"<g transform="translate({:.0} {:.0})">"#, sheet.corner.x, sheet.corner.y)?;
+            sheet.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
+            sheet.nodes.iter().try_for_each(|node| self.node(f, node))?;
+            writeln!(f, "</g>")?;
+        }
+        for (place, kind) in legend.iter().enumerate() {
+            legend_entry(f, *kind, Point { x: MARGIN + place as f64 * LEGEND_STEP, y: size.y + 10.0 })?;
+        }
+        writeln!(f, "</svg>")
+    }
+}
+
+impl Svg<'_> {
+    fn node(&self, f: &mut Formatter<'_>, placed: &PlacedNode) -> fmt::Result {
+        let PlacedNode { id, is_ghost, frame } = *placed;
+        let node = &self.0.nodes[id];
+        let lines = node.lines();
+        let extra = if is_ghost { " ghost" } else if node.is_focus { " focus" } else { "" };
+        write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
+        write!(f, "<title>{}</title>", Xml(&lines.join(", ")))?;
+        let is_round = is_ghost || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed);
+        rectangle(f, frame, if is_round { 11 } else { 4 })?;
+        text(f, frame, &lines[..if is_ghost { 1 } else { lines.len() }], TITLE_SIZE)?;
+        writeln!(f, "</g>")
+    }
+
+    fn edge(&self, f: &mut Formatter<'_>, placed: &PlacedEdge) -> fmt::Result {
+        let edge = &self.0.edges[placed.index];
+        write!(f, r#"<g class="edge {}" data-edge="{}">"#, edge.kind.name(), placed.index)?;
+        wire(f, edge.kind, &placed.points)?;
+        if !edge.label.is_empty() {
+            rectangle(f, placed.label, 3)?;
+            text(f, placed.label, &edge.label, SMALL_SIZE)?;
+        }
+        writeln!(f, "</g>")
+    }
+}
+
+fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
+    let outline = match kind {
+        EdgeKind::Kill => "M1.5 0L4.5 3L7.5 0L9 1.5L6 4.5L9 7.5L7.5 9L4.5 6L1.5 9L0 7.5L3 4.5L0 1.5z",
+        EdgeKind::Master => "M0 4.5L4.5 1L9 4.5L4.5 8z",
+        _ => "M1 1L9 4.5L1 8z",
+    };
+    let name = kind.name();
+    writeln!(
+        f,
+        "<marker id=\"{name}-head\" class=\"{name}\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" \
+         markerHeight=\"9\" refX=\"9\" refY=\"4.5\" orient=\"auto\"><path d=\"{outline}\"/></marker>"
+    )
+}
+
+fn legend_entry(f: &mut Formatter<'_>, kind: EdgeKind, Point { x, y }: Point) -> fmt::Result {
+    write!(f, r#"<g class="edge legend {}">"#, kind.name())?;
+    wire(f, kind, &[Point { x, y }, Point { x: x + 36.0, y }])?;
+    let (x, y) = (x + 42.0, y + 4.0);
+    writeln!(f, r#"<text x="{x}" y="{y:.1}" font-size="{SMALL_SIZE}">{}</text></g>"#, kind.name())
+}
+
+/// Between two heights, a wire takes an S-bend.
+fn wire(f: &mut Formatter<'_>, kind: EdgeKind, points: &[Point]) -> fmt::Result {
+    let Some(start) = points.first() else { return Ok(()) };
+    write!(f, r#"<path d="M{:.1} {:.1}"#, start.x, start.y)?;
+    for (from, Point { x, y }) in points.iter().zip(&points[1..]) {
+        if from.x == *x || from.y == *y {
+            write!(f, "L{x:.1} {y:.1}")?;
+        } else {
+            let middle = from.x.midpoint(*x);
+            write!(f, "C{middle:.1} {:.1} {middle:.1} {y:.1} {x:.1} {y:.1}", from.y)?;
+        }
+    }
+    write!(f, r#"" stroke-dasharray="{}" marker-end="url(#{}-head)"/>"#, kind.dashes(), kind.name())
+}
+
+fn rectangle(f: &mut Formatter<'_>, frame: Frame, radius: u8) -> fmt::Result {
+    let (x, y, Frame { width, height, .. }) = (frame.left(), frame.top(), frame);
+    write!(f, r#"<rect x="{x:.1}" y="{y:.1}" width="{width}" height="{height}" rx="{radius}"/>"#)
+}
+
+fn text(f: &mut Formatter<'_>, frame: Frame, lines: &[String], first_size: f64) -> fmt::Result {
+    const BASELINE: f64 = 4.0;
+    let first = frame.y + BASELINE - (lines.len() as f64 - 1.0) * LINE_HEIGHT / 2.0;
+    for (index, line) in lines.iter().enumerate() {
+        let (x, y) = (frame.x, first + index as f64 * LINE_HEIGHT);
+        let size = if index == 0 { first_size } else { SMALL_SIZE };
+        let line = Xml(&measure::fit(line));
+        write!(f, r#"<text x="{x:.1}" y="{y:.1}" font-size="{size}">{line}</text>"#)?;
+    }
+    Ok(())
+}
+
+/// Displays text so that it stays text in XML and HTML, in an element or an attribute.
+pub struct Xml<'a>(pub &'a str);
+
+impl Display for Xml<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        one_line(self.0).chars().try_for_each(|c| match c {
+            '&' => f.write_str("&amp;"),
+            '<' => f.write_str("&lt;"),
+            '>' => f.write_str("&gt;"),
+            '"' => f.write_str("&quot;"),
+            // XML has no way to write these two.
+            '\u{FFFE}' | '\u{FFFF}' => char::REPLACEMENT_CHARACTER.fmt(f),
+            _ => c.fmt(f),
+        })
+    }
+}
