@@ -204,13 +204,14 @@ fn symbol_length(bytes: &[u8]) -> Option<usize> {
 fn string_length(bytes: &[u8]) -> Option<usize> {
     match bytes {
         [b'r', inside @ ..] => Some(1 + raw_length(inside)?),
-        _ => nested_length(bytes, Inside::Text),
+        _ => nested_length(bytes, Inside::Text, usize::MAX),
     }
 }
 
-/// The length of the `{hole}` that starts here.
-pub fn hole_length(bytes: &[u8]) -> Option<usize> {
-    nested_length(bytes, Inside::Hole)
+/// The length of the `{hole}` that starts here, unless it holds more than `nesting` levels of
+/// strings.
+pub fn hole_length(bytes: &[u8], nesting: usize) -> Option<usize> {
+    nested_length(bytes, Inside::Hole, nesting.saturating_mul(2))
 }
 
 fn raw_length(bytes: &[u8]) -> Option<usize> {
@@ -225,10 +226,10 @@ enum Inside {
 }
 
 /// Strings and holes nest in each other, so the way out is kept on a stack.
-fn nested_length(bytes: &[u8], mut inside: Inside) -> Option<usize> {
+fn nested_length(bytes: &[u8], mut inside: Inside, deepest: usize) -> Option<usize> {
     let mut outer = vec![];
     let mut at = 1;
-    loop {
+    while outer.len() <= deepest {
         match (inside, bytes.get(at..)?) {
             (_, [] | [b'\n', ..] | [b'\\', b'\n', ..]) => return None,
             (Inside::Text, [b'\\', ..] | [b'{', b'{', ..]) => at += 1,
@@ -243,6 +244,7 @@ fn nested_length(bytes: &[u8], mut inside: Inside) -> Option<usize> {
         }
         at += 1;
     }
+    None
 }
 
 /// The name of a quote that Wire does not use, and the characters that may close it.

@@ -102,6 +102,8 @@ fn each_mistake_is_one_plain_error() {
         ("const A =\nflag b", "1: expected a value after `=`"),
         ("entiy gate: Door { }", "found `entiy` (did you mean `entity`?)"),
         ("print \"hi\"", "a statement belongs in a handler"),
+        ("entity a Door { }", "expected `:` before the class, found `Door`"),
+        ("OnOpened(a) => gate", "expected `{` or `->`, found `=>` (a wire's arrow is `->`)"),
         ("fn f()\n", "1: expected `{` after `)`"),
         ("x: list<int\n", "1: expected `>` after `int`"),
         ("OnSpawn {\n  if a and b { }\n}", "2: expected `{`, found `and` (write `&&`)"),

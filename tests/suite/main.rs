@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod docs;
+mod fmt;
 mod lang;
 mod scenarios;
 mod support;

@@ -261,6 +261,10 @@ impl Builder<'_, '_> {
             }
             _ => None,
         };
+        let next = self.token(self.stream.index_at(parts.offset()));
+        if class.is_none() && parts.peek().is_none() && next.kind == TokenKind::Word {
+            return Err(self.lacks(parts, "`:` before the class"));
+        }
         let condition = self.optional(parts, Rule::guard, Self::value)?;
         let members = if parts.peek().is_some() { self.body(parts)? } else { vec![] };
         Ok(Entity { name, class, condition, members })

@@ -61,6 +61,7 @@ impl Builder<'_, '_> {
         let before = self.previous(index);
         let found = text(Some(self.token(index)));
         let after_number = before.is_some_and(|token| token.kind == TokenKind::Number);
+        let is_word = self.token(index).kind == TokenKind::Word;
         let hint = match (text(before), found) {
             (_, "and") => "write `&&`",
             (_, "or") => "write `||`",
@@ -81,8 +82,13 @@ impl Builder<'_, '_> {
                 "only `list`, `map` and `target` take a type in `<>`"
             }
             (_, "[") if what == "a type" => "a list's type is written `list<int>`",
-            (_, "s" | "ms" | "t") if after_number => {
-                "write the unit straight after the number: `2s`"
+            (_, "t" | "ticks" | "s" | "sec" | "seconds" | "ms") if after_number => {
+                "a time is written `30t`, `2s` or `250ms`"
+            }
+            (_, "extends") => "write `class Name: Base`",
+            (":", _) if what == "a type" => "`:` declares a key's type; `=` sets its value",
+            ("bool" | "int" | "float" | "string" | "vec3", _) if is_word => {
+                "a type follows its name: `count: int`"
             }
             (_, "+" | "*" | "/") if before.is_some_and(|t| t.kind == TokenKind::EndOfLine) => {
                 "to go on with a line, put the operator at its end"

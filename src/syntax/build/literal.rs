@@ -112,10 +112,14 @@ impl Builder<'_, '_> {
 
     fn hole(&mut self, at: &mut usize, end: usize) -> Built<Expr> {
         let start = *at;
-        let length = hole_length(&self.text.as_bytes()[start..end]);
-        *at = length.map_or(end, |length| start + length);
+        let nesting = self.depth.limits.nesting;
+        let length = hole_length(&self.text.as_bytes()[start..end], nesting);
+        *at += length.unwrap_or(1);
         let span = self.errors.span(start as u32, *at as u32);
-        if length.is_none() || self.text[start + 1..*at - 1].trim().is_empty() {
+        if length.is_none() {
+            return Err(self.errors.too_deep(span, nesting));
+        }
+        if self.text[start + 1..*at - 1].trim().is_empty() {
             let message = "expected a value between these braces";
             return Err(self.errors.hinted(span, message, "write `{{` and `}}` for braces"));
         }

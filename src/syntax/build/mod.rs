@@ -271,10 +271,11 @@ impl<'a> Builder<'a, '_> {
 
     /// The `///` lines straight above a pair.
     fn docs(&self, pair: &Pair) -> String {
-        let before = &self.stream.tokens[..self.index(pair)];
+        let before = self.stream.tokens[..self.index(pair)].iter().rev();
+        let mut before = before.filter(|token| token.text(self.text) != ";").peekable();
         let mut lines = vec![];
-        for (index, token) in before.iter().enumerate().rev().take_while(|(_, t)| !t.is_code()) {
-            let trails_code = index > 0 && before[index - 1].is_code();
+        while let Some(token) = before.next_if(|token| !token.is_code()) {
+            let trails_code = before.peek().is_some_and(|token| token.is_code());
             if let Some(line) = token.text(self.text).strip_prefix("///")
                 && !line.starts_with('/')
                 && !trails_code
