@@ -53,3 +53,16 @@ impl Default for Limits {
         }
     }
 }
+
+/// Classes in a chain of bases. Each holds a list of all its keys, so a chain costs its square.
+pub const CLASS_DEPTH: usize = 100;
+/// Slots in one entity other than `world`, since an instruction holds a key's place in 16 bits.
+pub const CLASS_SLOTS: u32 = 65_535;
+/// Slots in one struct, so that a few of them fit in a function's registers.
+pub const STRUCT_SLOTS: usize = 64;
+/// Lists, maps and structs inside one another. Printing and freeing a value recurse this deep.
+pub const TYPE_DEPTH: usize = 32;
+/// The combinations of an action's parameters that `do` lists and `verify` tries.
+pub const ACTION_CHOICES: usize = 4096;
+/// Ticks in a second.
+pub const TICKRATE: u32 = 1_000_000;

@@ -1,3 +1,84 @@
 //! Names and types: syntax trees become a schema and typed bodies.
 
+mod code;
+mod command;
+mod declare;
+mod effects;
+mod names;
+mod report;
+#[cfg(test)]
+mod tests;
 pub mod tree;
+mod types;
+
+pub use command::{CommandContext, check_command};
+pub use declare::Written;
+pub use names::Names;
+pub use report::map_site;
+
+use crate::load::Loaded;
+use crate::program::Schema;
+use crate::syntax::Diagnostic;
+use code::Frame;
+use declare::Pending;
+use tree::Body;
+
+/// What the caller changes about a level.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Other first values for flags: each a Wire constant, or bare text for a string.
+    pub set: Vec<(String, String)>,
+    pub tickrate: Option<u32>,
+}
+
+/// A checked level. It may be compiled only if nothing in it is an error.
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub schema: Schema,
+    /// One for each of the schema's functions.
+    pub bodies: Vec<Body>,
+    pub names: Names,
+    /// For each placed entity, the keys that its own body sets.
+    pub written: Vec<Vec<Written>>,
+    /// In the order of the source. Those of loading are not among them.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What is wrong with the [`Options`], which is no fault of the level.
+    pub bad_settings: Vec<String>,
+}
+
+pub fn check(loaded: &Loaded, options: &Options) -> Checked {
+    let (mut schema, mut names) = (Schema::default(), Names::default());
+    let mut checker = Checker::new(&mut schema, &mut names);
+    let (written, bad_settings) = checker.level(loaded, options);
+    checker.require_purity();
+    let Checker { bodies, diagnostics, .. } = checker;
+    let diagnostics = report::settle(diagnostics, loaded);
+    Checked { schema, bodies, names, written, diagnostics, bad_settings }
+}
+
+struct Checker<'a> {
+    schema: &'a mut Schema,
+    names: &'a mut Names,
+    /// Of the functions from `first_function` on.
+    bodies: Vec<Body>,
+    first_function: usize,
+    diagnostics: Vec<Diagnostic>,
+    /// The function that is being checked.
+    frame: Frame,
+    /// What the declaration in hand needs to know, and is not known yet.
+    blocked: Vec<Pending>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(schema: &'a mut Schema, names: &'a mut Names) -> Self {
+        Self {
+            first_function: schema.functions.len(),
+            schema,
+            names,
+            bodies: vec![],
+            diagnostics: vec![],
+            frame: Frame::default(),
+            blocked: vec![],
+        }
+    }
+}

@@ -33,7 +33,11 @@ impl Display for Dot<'_> {
                 EdgeKind::Broken => ", style=dashed",
             };
             let (from, to, label) = (edge.from.0, edge.to.0, quoted(&edge.label));
-            writeln!(f, "  n{from} -> n{to} [label={label}, color=\"{}\"{style}];", edge.kind.colour())?;
+            writeln!(
+                f,
+                "  n{from} -> n{to} [label={label}, color=\"{}\"{style}];",
+                edge.kind.colour()
+            )?;
         }
         writeln!(f, "}}")
     }
@@ -41,6 +45,7 @@ impl Display for Dot<'_> {
 
 /// Graphviz expands both backslash escapes and HTML entities in a label.
 fn quoted(lines: &[String]) -> String {
-    let escape = |line| one_line(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
+    let escape =
+        |line| one_line(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
     format!("\"{}\"", lines.iter().map(String::as_str).map(escape).collect::<Vec<_>>().join(r"\n"))
 }

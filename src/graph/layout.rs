@@ -66,7 +66,8 @@ impl Frame {
 }
 
 pub fn lay_out(picture: &Picture) -> Layout {
-    let mut sheets: Vec<_> = sheets::cut(picture).iter().map(|sheet| place(picture, sheet)).collect();
+    let mut sheets: Vec<_> =
+        sheets::cut(picture).iter().map(|sheet| place(picture, sheet)).collect();
     sheets.sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
     let size = pack(&mut sheets);
     Layout { sheets, size }
@@ -108,7 +109,8 @@ fn place(picture: &Picture, sheet: &Sheet) -> PlacedSheet {
         let edge = &picture.edges[index];
         let ends = [edge.from, edge.to].map(|end| sheet.nodes.get_index_of(&end).unwrap_or(0));
         let width = if edge.label.is_empty() { 0.0 } else { widest(&edge.label, SMALL_SIZE) + 8.0 };
-        let label = Frame { width, height: edge.label.len() as f64 * LINE_HEIGHT, ..Frame::default() };
+        let label =
+            Frame { width, height: edge.label.len() as f64 * LINE_HEIGHT, ..Frame::default() };
         PlacedEdge { index, ends, label, points: vec![] }
     };
     let mut placed = PlacedSheet {
@@ -137,7 +139,8 @@ fn run_dagre(sheet: &mut PlacedSheet) {
     let options = GraphOptions { directed: true, multigraph: true, compound: false };
     let mut graph = Graph::<NodeLabel, EdgeLabel>::with_options(options);
     for (index, Frame { width, height, .. }) in rooms.into_iter().enumerate() {
-        graph.set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+        graph
+            .set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
     }
     let names = |edge: &PlacedEdge| [edge.ends[0], edge.ends[1], edge.index].map(|n| n.to_string());
     for edge in sheet.edges.iter().filter(|edge| !edge.is_loop()) {
@@ -148,7 +151,8 @@ fn run_dagre(sheet: &mut PlacedSheet) {
         graph.set_edge(from, to, Some(label), Some(&name));
     }
     let (nodesep, edgesep, ranksep) = (12.0, 10.0, 56.0);
-    let options = LayoutOptions { rankdir: RankDir::LR, nodesep, edgesep, ranksep, ..<_>::default() };
+    let options =
+        LayoutOptions { rankdir: RankDir::LR, nodesep, edgesep, ranksep, ..<_>::default() };
     dagre::layout(&mut graph, Some(options));
 
     for (index, PlacedNode { frame, .. }) in sheet.nodes.iter_mut().enumerate() {

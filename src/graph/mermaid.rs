@@ -47,7 +47,8 @@ fn quoted(lines: &[String]) -> String {
         let is_letter = |at: usize| chars.get(at).is_some_and(|c| c.is_alphanumeric());
         let code = |(at, &c): (usize, &char)| {
             let is_inner = is_letter(at.wrapping_sub(1)) && is_letter(at + 1);
-            let is_plain = !c.is_ascii_punctuation() || "(),".contains(c) || "_.-".contains(c) && is_inner;
+            let is_plain =
+                !c.is_ascii_punctuation() || "(),".contains(c) || "_.-".contains(c) && is_inner;
             if is_plain { c.to_string() } else { format!("#{};", u32::from(c)) }
         };
         chars.iter().enumerate().map(code).collect::<String>()

@@ -39,7 +39,8 @@ pub fn route(sheet: &mut PlacedSheet) {
             continue;
         }
         let way = (to.x - from.x).signum();
-        let across = |Point { x, y }| [-way, way].map(|side| Point { x: x + side * half_width(x), y });
+        let across =
+            |Point { x, y }| [-way, way].map(|side| Point { x: x + side * half_width(x), y });
         let mut points = vec![Point { x: from.x + way * from.width / 2.0, y: start }];
         points.push(across(Point { x: from.x, y: start })[1]);
         points.extend(edge.points.iter().copied().flat_map(across));
@@ -56,7 +57,11 @@ fn ports(sheet: &PlacedSheet) -> Vec<[f64; 2]> {
     for (index, edge) in sheet.edges.iter().enumerate() {
         for (end, near) in edge.points.first().into_iter().chain(edge.points.last()).enumerate() {
             let is_right = near.x > sheet.nodes[edge.ends[end]].frame.x;
-            sides.entry((edge.ends[end], is_right)).or_default().push((OrderedFloat(near.y), index, end));
+            sides.entry((edge.ends[end], is_right)).or_default().push((
+                OrderedFloat(near.y),
+                index,
+                end,
+            ));
         }
     }
     let mut ports = vec![[0.0; 2]; sheet.edges.len()];
@@ -74,7 +79,8 @@ fn ports(sheet: &PlacedSheet) -> Vec<[f64; 2]> {
 
 /// A loop that rises above `top`, and its label.
 fn around(node: Frame, top: f64, label: Frame) -> (Vec<Point>, Frame) {
-    let (left, right, high, low) = (node.x - 14.0, node.x + 14.0, top - LOOP_HEIGHT + 2.0, node.top());
+    let (left, right, high, low) =
+        (node.x - 14.0, node.x + 14.0, top - LOOP_HEIGHT + 2.0, node.top());
     let points = [(right, low), (right, high), (left, high), (left, low)];
     let label = Frame { x: node.x, y: top - LOOP_HEIGHT - label.height / 2.0, ..label };
     (points.map(|(x, y)| Point { x, y }).to_vec(), label)

@@ -48,7 +48,8 @@ pub fn cut(picture: &Picture) -> Vec<Sheet> {
         *is_ghost &= std::mem::replace(&mut is_drawn[id.index()], true);
     }
     let alone = (0..is_drawn.len()).filter(|&node| !is_drawn[node]);
-    let sheet = |node: usize| Sheet { nodes: [(node.into(), false)].into_iter().collect(), edges: vec![] };
+    let sheet =
+        |node: usize| Sheet { nodes: [(node.into(), false)].into_iter().collect(), edges: vec![] };
     sheets.extend(alone.map(sheet));
     sheets
 }

@@ -32,13 +32,21 @@ impl Display for Svg<'_> {
         kinds.iter().try_for_each(|kind| marker(f, *kind))?;
         writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
         for sheet in &sheets {
-            writeln!(f, r#"<g transform="translate({:.0} {:.0})">"#, sheet.corner.x, sheet.corner.y)?;
+            writeln!(
+                f,
+                r#"<g transform="translate({:.0} {:.0})">"#,
+                sheet.corner.x, sheet.corner.y
+            )?;
             sheet.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
             sheet.nodes.iter().try_for_each(|node| self.node(f, node))?;
             writeln!(f, "</g>")?;
         }
         for (place, kind) in legend.iter().enumerate() {
-            legend_entry(f, *kind, Point { x: MARGIN + place as f64 * LEGEND_STEP, y: size.y + 10.0 })?;
+            legend_entry(
+                f,
+                *kind,
+                Point { x: MARGIN + place as f64 * LEGEND_STEP, y: size.y + 10.0 },
+            )?;
         }
         writeln!(f, "</svg>")
     }
@@ -49,7 +57,13 @@ impl Svg<'_> {
         let PlacedNode { id, is_ghost, frame } = *placed;
         let node = &self.0.nodes[id];
         let lines = node.lines();
-        let extra = if is_ghost { " ghost" } else if node.is_focus { " focus" } else { "" };
+        let extra = if is_ghost {
+            " ghost"
+        } else if node.is_focus {
+            " focus"
+        } else {
+            ""
+        };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
         write!(f, "<title>{}</title>", Xml(&lines.join(", ")))?;
         let is_round = is_ghost || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed);
@@ -72,7 +86,9 @@ impl Svg<'_> {
 
 fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
     let outline = match kind {
-        EdgeKind::Kill => "M1.5 0L4.5 3L7.5 0L9 1.5L6 4.5L9 7.5L7.5 9L4.5 6L1.5 9L0 7.5L3 4.5L0 1.5z",
+        EdgeKind::Kill => {
+            "M1.5 0L4.5 3L7.5 0L9 1.5L6 4.5L9 7.5L7.5 9L4.5 6L1.5 9L0 7.5L3 4.5L0 1.5z"
+        }
         EdgeKind::Master => "M0 4.5L4.5 1L9 4.5L4.5 8z",
         _ => "M1 1L9 4.5L1 8z",
     };

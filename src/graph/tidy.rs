@@ -30,7 +30,8 @@ impl Picture {
     pub fn narrow(&mut self, depth: usize) {
         let before = self.reach(depth, |edge| (edge.to, edge.from));
         let after = self.reach(depth, |edge| (edge.from, edge.to));
-        let is_near: Vec<_> = before.iter().zip(after).map(|(before, after)| *before || after).collect();
+        let is_near: Vec<_> =
+            before.iter().zip(after).map(|(before, after)| *before || after).collect();
         for edge in &self.edges {
             for (end, other) in [(edge.from, edge.to), (edge.to, edge.from)] {
                 self.nodes[end].hidden_links += usize::from(!is_near[other.index()]);
@@ -58,7 +59,12 @@ impl Picture {
         }
         for ((from, to, kind), labels) in labels {
             let distinct: indexmap::IndexSet<_, FxBuildHasher> = labels.into_iter().collect();
-            self.edges.push(Edge { from, to, kind, label: distinct.into_iter().flatten().collect() });
+            self.edges.push(Edge {
+                from,
+                to,
+                kind,
+                label: distinct.into_iter().flatten().collect(),
+            });
         }
     }
 
@@ -132,8 +138,9 @@ impl Picture {
     fn keep(&mut self, is_kept: &[bool]) {
         let mut kept = vec![];
         let nodes = self.nodes.drain(..).zip(is_kept);
-        let new_ids: Vec<Option<NodeId>> =
-            nodes.map(|(node, is_kept)| is_kept.then(|| crate::id::push(&mut kept, node))).collect();
+        let new_ids: Vec<Option<NodeId>> = nodes
+            .map(|(node, is_kept)| is_kept.then(|| crate::id::push(&mut kept, node)))
+            .collect();
         self.nodes = kept;
         self.edges.retain_mut(|edge| {
             let ends = new_ids[edge.from.index()].zip(new_ids[edge.to.index()]);

@@ -95,6 +95,8 @@ pub enum Intrinsic {
     SortBy,
     /// `&map, K -> V?`
     RemoveKey,
+    /// `map, K -> bool`
+    ContainsKey,
     /// `map -> list<K>`
     Keys,
     /// `map -> list<V>`

@@ -14,12 +14,14 @@ pub mod time;
 mod type_name;
 mod types;
 mod vec3;
+mod wildcard;
 
 pub use shape::Shape;
 pub use tagged::{EntityRef, Value};
 pub use text::Text;
 pub use types::*;
 pub use vec3::Vec3;
+pub use wildcard::matches_wildcard;
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

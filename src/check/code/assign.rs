@@ -1,0 +1,163 @@
+//! Assignment, and what may be assigned.
+
+use super::build::ALL_AXES;
+use super::member::axes_named;
+use crate::check::Checker;
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Builtin, KeyId, KeyRole};
+use crate::syntax::ast::{self, BinaryOp};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::TypeId;
+
+impl Checker<'_> {
+    pub(super) fn assign(
+        &mut self,
+        place: &ast::Expr,
+        op: Option<BinaryOp>,
+        value: &ast::Expr,
+        at: Span,
+    ) -> Expr {
+        match &place.kind {
+            ast::ExprKind::Name(name) if name == "_" && op.is_none() => {
+                self.value(value, None).discarded()
+            }
+            ast::ExprKind::Member { base, name, optional } => {
+                self.through(base, *optional, at, |checker, base| {
+                    match axes_named(&name.text)
+                        .filter(|axes| base.ty == TypeId::VEC3 && !axes.is_power_of_two())
+                    {
+                        Some(axes) => checker.store(base, op, Some(axes), value, at),
+                        None => {
+                            let place = checker.member_of(base, name, place.span);
+                            checker.store(place, op, None, value, at)
+                        }
+                    }
+                })
+            }
+            _ => {
+                let place = self.value(place, None);
+                self.store(place, op, None, value, at)
+            }
+        }
+    }
+
+    fn store(
+        &mut self,
+        place: Expr,
+        op: Option<BinaryOp>,
+        axes: Option<u8>,
+        value: &ast::Expr,
+        at: Span,
+    ) -> Expr {
+        let place = self.changeable(place);
+        let value = self.value(value, Some(place.ty));
+        let (op, value) = match op {
+            Some(op) => self.compound(&place, op, value, at),
+            None if axes.is_some() && self.fits(&value, TypeId::FLOAT) => {
+                let span = value.span;
+                (None, self.explicit(value, TypeId::VEC3, span))
+            }
+            None => (None, self.coerce(value, place.ty)),
+        };
+        let (place, value, axes) = (place.into(), value.into(), axes.unwrap_or(ALL_AXES));
+        Expr::void(ExprKind::Assign { place, op, axes, value }, at)
+    }
+
+    /// The operator and operand of `place op= value`, or the whole new value if it takes more.
+    fn compound(
+        &mut self,
+        place: &Expr,
+        op: BinaryOp,
+        value: Expr,
+        at: Span,
+    ) -> (Option<BinaryOp>, Expr) {
+        let result = self.operate(op, place.clone(), value, at);
+        let is_in_place = self.has_same_slots(result.ty, place.ty);
+        match result.kind {
+            ExprKind::Binary { right, .. } if is_in_place && !self.is_target(place.ty) => {
+                (Some(op), *right)
+            }
+            _ if !result.is_error() && place.contains(|part| self.callee(part).is_some()) => {
+                let message = "this would call a `fn` twice to find what it changes";
+                (
+                    None,
+                    self.fail_with_hint(
+                        "not-assignable",
+                        place.span,
+                        message,
+                        "keep the call's result with `let` first",
+                    ),
+                )
+            }
+            _ => (None, self.coerce(result, place.ty)),
+        }
+    }
+
+    pub(super) fn is_target(&self, ty: TypeId) -> bool {
+        matches!(self.kind(ty), crate::value::Type::Target(_))
+    }
+
+    /// Takes a place that is about to be changed, and reports it if it cannot be.
+    pub(super) fn changeable(&mut self, place: Expr) -> Expr {
+        let at = place.span;
+        let root = place.root();
+        match root.kind {
+            _ if place.is_error() => {}
+            ExprKind::FlagValue(_) => {}
+            ExprKind::Local(local) => match self.frame.binding_of(local) {
+                Some(binding) if binding.is_assignable => self.frame.locals[local].mutable = true,
+                Some(binding) => {
+                    let message = format!("`{}` cannot be changed", self.frame.locals[local].name);
+                    let error = Diagnostic::error("not-assignable", at, message)
+                        .hint("only a `var` can: declare it with `var`, or copy it into one");
+                    return self.report(error.note(binding.span, "it is declared here"));
+                }
+                None => {
+                    return self.fail_with_hint(
+                        "not-assignable",
+                        at,
+                        "this would change a copy",
+                        "unwrap it into a `var`, change that, and store it again",
+                    );
+                }
+            },
+            ExprKind::Key { key, .. } => {
+                let info = &self.schema.keys[key];
+                if info.role == KeyRole::Variable
+                    && self.names.variables.get(&info.name).is_some_and(|variable| !variable.1)
+                {
+                    let message = format!("`{}` cannot be changed", info.name);
+                    return self.fail_with_hint(
+                        "not-assignable",
+                        at,
+                        message,
+                        "declare it again with `var`",
+                    );
+                }
+                if !self.is_settable(key, at) {
+                    return Expr::error(at);
+                }
+            }
+            ExprKind::Const(_) => {
+                return self.fail("not-assignable", at, "a constant cannot be changed");
+            }
+            _ => {
+                let hint = "only a `var`, a key or a flag can, or a part of one";
+                return self.fail_with_hint("not-assignable", at, "this cannot be changed", hint);
+            }
+        }
+        place
+    }
+
+    pub(in crate::check) fn is_settable(&mut self, key: KeyId, at: Span) -> bool {
+        let is_id = self.names.original(key) == Builtin::Id.key();
+        if is_id {
+            self.fail(
+                "not-assignable",
+                at,
+                "an entity's `id` is its order of creation, and cannot be set",
+            );
+        }
+        !is_id
+    }
+}

@@ -1,0 +1,283 @@
+//! `if`, `match` and loops.
+
+use crate::check::Checker;
+use crate::check::tree::{Expr, ExprKind};
+use crate::syntax::Span;
+use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::value::{Type, TypeId, Value};
+
+/// What is asked of a block or a branch.
+#[derive(Clone, Copy)]
+pub(super) enum Want {
+    Nothing,
+    /// Its value if it has one, with the hint for it.
+    Value(Option<TypeId>),
+}
+
+impl Want {
+    /// Without a hint from outside, the first branch gives one to the others.
+    fn following(self, branch: &Expr) -> Self {
+        match self {
+            Self::Value(None) if branch.ty != TypeId::VOID => Self::Value(Some(branch.ty)),
+            _ => self,
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn branching(&mut self, expr: &ast::Expr, want: Want) -> Expr {
+        self.scoped(|checker| match &expr.kind {
+            ast::ExprKind::If { branches, otherwise } => {
+                checker.if_chain(branches, otherwise.as_ref(), want, expr.span)
+            }
+            ast::ExprKind::Match { subject, arms } => {
+                checker.match_arms(subject, arms, want, expr.span)
+            }
+            _ => Expr::error(expr.span),
+        })
+    }
+
+    /// Checks the head of an `if` or a `while`, and takes it to hold.
+    fn condition(&mut self, condition: &ast::Condition) -> Expr {
+        let Some(name) = &condition.binding else {
+            let test = self.typed(&condition.value, TypeId::BOOL);
+            self.assume(&test, true);
+            return test;
+        };
+        let value = self.value(&condition.value, None);
+        let value = self.require_optional(value, "`if let`");
+        let local = self.bind(name, self.schema.types.required(value.ty), false);
+        value.wrapped(|value| ExprKind::Bind { local, value }, TypeId::BOOL)
+    }
+
+    fn if_chain(
+        &mut self,
+        written: &[(ast::Condition, ast::Block)],
+        otherwise: Option<&ast::Block>,
+        want: Want,
+        at: Span,
+    ) -> Expr {
+        let mut inner = if otherwise.is_some() { want } else { Want::Nothing };
+        let mut branches = vec![];
+        for (condition, block) in written {
+            let (test, body) = self
+                .scoped(|checker| (checker.condition(condition), checker.block_for(block, inner)));
+            self.assume(&test, false);
+            inner = inner.following(&body);
+            branches.push((test, body));
+        }
+        let otherwise = otherwise.map(|block| self.block_for(block, inner));
+        self.choice(branches, otherwise, want, at)
+    }
+
+    /// An `If`. It has a value if every branch that comes to its end has one.
+    fn choice(
+        &mut self,
+        branches: Vec<(Expr, Expr)>,
+        otherwise: Option<Expr>,
+        want: Want,
+        at: Span,
+    ) -> Expr {
+        let ty = match want {
+            Want::Value(hint) if otherwise.is_some() => {
+                let bodies = branches.iter().map(|branch| &branch.1).chain(&otherwise);
+                let values: Vec<_> =
+                    bodies.filter(|body| body.ty != TypeId::VOID || !body.diverges()).collect();
+                let has_value =
+                    !values.is_empty() && values.iter().all(|body| body.ty != TypeId::VOID);
+                if has_value { self.common_type(&values, hint) } else { TypeId::VOID }
+            }
+            _ => TypeId::VOID,
+        };
+        let mut settle = |body: Expr| {
+            if ty == TypeId::VOID || body.ty == TypeId::VOID {
+                body.discarded()
+            } else {
+                self.coerce(body, ty)
+            }
+        };
+        let branches = branches.into_iter().map(|(test, body)| (test, settle(body))).collect();
+        let otherwise = otherwise.map(|body| settle(body).into());
+        self.fold(Expr::new(ExprKind::If { branches, otherwise }, ty, at))
+    }
+
+    fn match_arms(&mut self, subject: &ast::Expr, arms: &[ast::Arm], want: Want, at: Span) -> Expr {
+        let value = self.value(subject, None);
+        let (keep, value) = match value.kind {
+            ExprKind::Const(_) => (vec![], value),
+            _ => {
+                let (keep, local) = self.keep(value);
+                (vec![keep], local)
+            }
+        };
+        let (mut branches, mut otherwise, mut covered, mut inner) = (vec![], None, vec![], want);
+        for arm in arms {
+            if otherwise.is_some() {
+                self.fail(
+                    "misplaced",
+                    arm.body.span,
+                    "this arm follows `_`, so it is never reached",
+                );
+            }
+            let tests = arm
+                .patterns
+                .iter()
+                .map(|pattern| self.pattern(&value, pattern, &mut covered))
+                .collect();
+            let body = self.block_for(&arm.body, inner);
+            inner = inner.following(&body);
+            match self.any_of(tests) {
+                Some(test) => branches.push((test, body)),
+                None => otherwise = Some(body),
+            }
+        }
+        if otherwise.is_none() {
+            let missing = self.uncovered(value.ty, covered);
+            let gives_values = branches.iter().any(|branch| branch.1.ty != TypeId::VOID);
+            let is_sound = !value.is_error() && branches.iter().all(|branch| !branch.0.has_error());
+            if let Some(missing) = missing.as_ref().filter(|_| gives_values && is_sound) {
+                self.fail_with_hint(
+                    "missing-arm",
+                    subject.span,
+                    format!("this `match` has no arm for {missing}"),
+                    "add one, or end with `_ => ...`",
+                );
+            }
+            // A map may give an enum a number that has no name.
+            if gives_values
+                || missing.is_none() && branches.iter().all(|branch| branch.1.diverges())
+            {
+                let message = vec![Expr::text("no arm of this `match` is for ", at), value];
+                otherwise = Some(
+                    Expr::new(ExprKind::Concat(message), TypeId::TEXT, at)
+                        .wrapped(ExprKind::Fail, TypeId::VOID),
+                );
+            }
+        }
+        match (branches.is_empty(), otherwise) {
+            (true, only) => only.unwrap_or(Expr::nothing(at)).after(keep),
+            (false, otherwise) => self.choice(branches, otherwise, want, at).after(keep),
+        }
+    }
+
+    fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
+        let at = pattern.span;
+        let mut compare = |op, bound: &ast::Expr| {
+            let bound = self.value(bound, Some(subject.ty));
+            let number = bound.as_constant().and_then(super::whole);
+            (self.operate(op, subject.clone(), bound, at), number)
+        };
+        let ast::ExprKind::Range { start, end, inclusive } = &pattern.kind else {
+            let (test, number) = compare(BinaryOp::Equal, pattern);
+            covered.extend(number);
+            return test;
+        };
+        let low = compare(BinaryOp::GreaterEqual, start).0;
+        let high = compare(if *inclusive { BinaryOp::LessEqual } else { BinaryOp::Less }, end).0;
+        self.fold(low.combined(BinaryOp::And, high, TypeId::BOOL))
+    }
+
+    /// Joins tests with `||`, in halves so that many make no deep tree.
+    fn any_of(&mut self, mut tests: Vec<Expr>) -> Option<Expr> {
+        if tests.len() < 2 {
+            return tests.pop();
+        }
+        let later = tests.split_off(tests.len() / 2);
+        let either = self.any_of(tests)?.combined(BinaryOp::Or, self.any_of(later)?, TypeId::BOOL);
+        Some(self.fold(either))
+    }
+
+    /// A value of this type that none of these numbers stands for, in words.
+    fn uncovered(&self, ty: TypeId, mut covered: Vec<i64>) -> Option<String> {
+        covered.sort_unstable();
+        let is_missing = |number: i64| covered.binary_search(&number).is_err();
+        let missing = match *self.kind(ty) {
+            Type::Bool => {
+                Value::Bool([false, true].into_iter().find(|&value| is_missing(value.into()))?)
+                    .to_string()
+            }
+            Type::Enum(id) => self.schema.types.enums[id]
+                .variants
+                .iter()
+                .find(|variant| is_missing(variant.1))?
+                .0
+                .clone(),
+            _ => return Some(format!("every `{}`", self.type_name(ty))),
+        };
+        Some(format!("`{missing}`"))
+    }
+
+    fn loop_body(&mut self, body: &ast::Block) -> Box<Expr> {
+        self.frame.loops += 1;
+        let body = self.block(body);
+        self.frame.loops -= 1;
+        body.into()
+    }
+
+    pub(super) fn while_loop(
+        &mut self,
+        condition: &ast::Condition,
+        body: &ast::Block,
+        at: Span,
+    ) -> Expr {
+        self.scoped(|checker| {
+            let condition = checker.condition(condition).into();
+            Expr::void(ExprKind::While { condition, body: checker.loop_body(body) }, at)
+        })
+    }
+
+    pub(super) fn for_loop(
+        &mut self,
+        first: &Name,
+        second: Option<&Name>,
+        over: &ast::Expr,
+        body: &ast::Block,
+        at: Span,
+    ) -> Expr {
+        self.scoped(|checker| {
+            let ast::ExprKind::Range { start, end, inclusive } = &over.kind else {
+                return Expr::void(checker.for_each(first, second, over, body), at);
+            };
+            let [start, end] = [start, end].map(|bound| checker.typed(bound, TypeId::INT).into());
+            let local = checker.bind(first, TypeId::INT, false);
+            if let Some(second) = second {
+                checker.fail("misplaced", second.span, "a range gives one number at a time");
+                checker.bind(second, TypeId::ERROR, false);
+            }
+            let body = checker.loop_body(body);
+            Expr::void(ExprKind::ForRange { local, start, end, inclusive: *inclusive, body }, at)
+        })
+    }
+
+    fn for_each(
+        &mut self,
+        first: &Name,
+        second: Option<&Name>,
+        over: &ast::Expr,
+        body: &ast::Block,
+    ) -> ExprKind {
+        let over = self.value(over, None);
+        let (key, item) = match *self.kind(over.ty) {
+            Type::List(item) => (TypeId::INT, item),
+            Type::Map(key, value) => (key, value),
+            Type::Error => (TypeId::ERROR, TypeId::ERROR),
+            ref other => {
+                let hint = match other {
+                    Type::Target(_) | Type::Text => "`find(...)` lists the entities of a name",
+                    Type::Int => "to count, write `0..n`",
+                    _ => "it walks a list, a map or a range",
+                };
+                let message = format!("`for` cannot walk a `{}`", self.type_name(over.ty));
+                (TypeId::ERROR, self.fail_with_hint("type-mismatch", over.span, message, hint).ty)
+            }
+        };
+        let (key, item) = match second {
+            Some(second) => (Some(self.bind(first, key, false)), self.bind(second, item, false)),
+            None if matches!(self.kind(over.ty), Type::Map(..)) => {
+                (Some(self.bind(first, key, false)), self.temporary(item))
+            }
+            None => (None, self.bind(first, item, false)),
+        };
+        ExprKind::ForEach { key, item, over: over.into(), body: self.loop_body(body) }
+    }
+}

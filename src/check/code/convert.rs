@@ -1,0 +1,268 @@
+//! Conversions: those that happen by themselves, and those that `int(x)` or `x as T` ask for.
+
+use crate::check::Checker;
+use crate::check::tree::{Expr, ExprKind};
+use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{ClassId, Type, TypeId, Value};
+
+impl Checker<'_> {
+    /// Whether a value of one type is, as it lies, a value of the other.
+    pub(in crate::check) fn has_same_slots(&self, from: TypeId, to: TypeId) -> bool {
+        use Type::*;
+        match (self.kind(from), self.kind(to)) {
+            _ if from == to => true,
+            (Error, _) | (_, Error) | (Bits(_), Int) | (Int, Bits(_)) => true,
+            (&Entity(from), &Entity(to)) => {
+                self.schema.is_subclass(from, to) || self.is_broken(from)
+            }
+            (&Target(from), &Target(to)) => self.are_related(from, to),
+            (Entity(_), &Optional(to)) => self.has_same_slots(from, to),
+            (&Optional(from), &Optional(to)) | (&List(from), &List(to)) => {
+                self.has_same_slots(from, to)
+            }
+            (&Map(from_key, from), &Map(to_key, to)) => {
+                from_key == to_key && self.has_same_slots(from, to)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn are_related(&self, a: ClassId, b: ClassId) -> bool {
+        self.schema.is_subclass(a, b) || self.schema.is_subclass(b, a) || self.is_broken(a)
+    }
+
+    fn type_fits(&self, from: TypeId, to: TypeId) -> bool {
+        use Type::*;
+        match (self.kind(from), self.kind(to)) {
+            _ if self.has_same_slots(from, to) => true,
+            (Int | Bits(_), Float) | (Text, Target(_)) => true,
+            (_, &Target(to)) => self.class_of(from).is_some_and(|from| self.are_related(from, to)),
+            (Optional(_), _) => false,
+            (_, &Optional(to)) => self.type_fits(from, to),
+            _ => false,
+        }
+    }
+
+    pub(super) fn class_of(&self, ty: TypeId) -> Option<ClassId> {
+        self.schema.types.entity_class(ty)
+    }
+
+    pub(super) fn is_none(&self, value: &Expr) -> bool {
+        value.as_constant() == Some(&Value::None) && self.takes_none(value.ty)
+    }
+
+    pub(super) fn fits(&self, value: &Expr, to: TypeId) -> bool {
+        let takes_zero = matches!(self.schema.types.required(to), TypeId::TIME | TypeId::VEC3);
+        match &value.kind {
+            _ if self.type_fits(value.ty, to) => true,
+            ExprKind::Const(Value::Int(0)) => takes_zero,
+            ExprKind::Block(code) if value.ty != TypeId::VOID => {
+                code.last().is_some_and(|last| self.fits(last, to))
+            }
+            _ => self.is_none(value) && self.takes_none(to),
+        }
+    }
+
+    /// Converts a value to the type that is wanted, or reports that it cannot be.
+    pub(in crate::check) fn coerce(&mut self, value: Expr, to: TypeId) -> Expr {
+        let value = if self.fits(&value, to) { value } else { self.narrowed(value) };
+        if self.fits(&value, to) {
+            return self.convert(value, to);
+        }
+        let found = if self.is_none(&value) { "none".into() } else { self.type_name(value.ty) };
+        let wanted = self.type_name(to);
+        let message = format!("expected `{wanted}`, found `{found}`");
+        let hint = match wanted == found {
+            true => Some("two types have this name: the level's own shadows a library's".into()),
+            false => self.mismatch_hint(&value, to),
+        };
+        self.report(Diagnostic { hint, ..Diagnostic::error("type-mismatch", value.span, message) })
+    }
+
+    fn mismatch_hint(&self, value: &Expr, to: TypeId) -> Option<String> {
+        use Type::*;
+        let required = self.schema.types.required(to);
+        let wanted = self.type_name(required);
+        Some(match (self.kind(value.ty), self.kind(required)) {
+            _ if self.is_none(value) => {
+                format!("only an optional, such as `{wanted}?`, can be `none`")
+            }
+            (Optional(_) | Entity(_) | Target(_), Bool) => "to test it, write `!= none`".into(),
+            (&Optional(inner), _) if self.type_fits(inner, to) => {
+                "it may be `none`: use `if let`, or give a fallback with `??`".into()
+            }
+            (Optional(_) | Entity(_), Entity(_)) if self.class_of(value.ty).is_some() => {
+                format!("to test its class, write `if let x = ... as {wanted}`")
+            }
+            (Target(_) | Text, Entity(_)) => {
+                "a name may match many entities: `find` lists them".into()
+            }
+            (Float | Enum(_) | Bool, Int) => "convert it with `int(...)`".into(),
+            (Int | Bits(_), Bool) => "compare it, as in `!= 0`".into(),
+            (Int | Float, Time) => {
+                "give it a unit, as in `2s` or `30t`, or use `seconds(...)`".into()
+            }
+            (Time, Int | Float) => "take its `.ticks` or its `.seconds`".into(),
+            (Int | Float, Vec3) => "a vector is written `(1, 2, 3)`".into(),
+            (Bool, FlagRef) => "to refer to a flag, put `&` before it".into(),
+            (FlagRef, Bool) => "read it with `.value`".into(),
+            (Int | Text, &Enum(id)) => {
+                let first = &self.schema.types.enums[id].variants.first()?.0;
+                format!("use one of its names, such as `{first}`")
+            }
+            (_, Text) if value.as_constant().is_some() => "put it in quotes".into(),
+            (_, Text) => "convert it with `string(...)`".into(),
+            _ => return None,
+        })
+    }
+
+    /// For a value that [`Self::fits`].
+    fn convert(&mut self, mut value: Expr, to: TypeId) -> Expr {
+        if value.ty == to {
+            return value;
+        }
+        if value.is_error() || to == TypeId::ERROR {
+            return Expr::error(value.span);
+        }
+        if let ExprKind::Block(code) = &mut value.kind
+            && let Some(last) = code.pop()
+        {
+            code.push(self.convert(last, to));
+            return Expr { ty: to, ..value };
+        }
+        match *self.kind(to) {
+            _ if self.is_none(&value) => Expr { ty: to, ..value },
+            _ if self.has_same_slots(value.ty, to) => self.step(value, to),
+            Type::Optional(inner) => {
+                let inner = self.convert(value, inner);
+                self.step(inner, to)
+            }
+            Type::Time | Type::Vec3 => Expr::constant(self.first_value(to), to, value.span),
+            Type::Float => {
+                let int = self.step(value, TypeId::INT);
+                self.step(int, to)
+            }
+            _ => self.step(value, to),
+        }
+    }
+
+    /// One [`ExprKind::Convert`].
+    pub(super) fn step(&mut self, value: Expr, to: TypeId) -> Expr {
+        if value.ty == to { value } else { self.fold(value.wrapped(ExprKind::Convert, to)) }
+    }
+
+    /// The type that suits all of some values. If none does, it is the first one's.
+    pub(super) fn common_type(&mut self, values: &[&Expr], hint: Option<TypeId>) -> TypeId {
+        if let Some(hint) = hint.filter(|&hint| values.iter().all(|value| self.fits(value, hint))) {
+            return hint;
+        }
+        let (mut common, mut may_be_none) = (None, false);
+        for value in values {
+            may_be_none |= matches!(self.kind(value.ty), Type::Optional(_));
+            if !self.is_none(value.tail()) {
+                let ty = self.schema.types.required(value.ty);
+                common = Some(common.map_or(ty, |common| self.join(common, ty)));
+            }
+        }
+        match common {
+            Some(common) if may_be_none => self.optional(common),
+            Some(common) => common,
+            None => values.first().map_or(TypeId::ERROR, |value| value.ty),
+        }
+    }
+
+    fn join(&mut self, a: TypeId, b: TypeId) -> TypeId {
+        match (self.kind(a), self.kind(b)) {
+            (Type::Error, _) | (_, Type::Error) => TypeId::ERROR,
+            (&Type::Entity(a), &Type::Entity(b)) => {
+                let shared = self.schema.lineage(a).find(|&base| self.schema.is_subclass(b, base));
+                self.entity_type(shared.unwrap_or(ClassId::ENTITY))
+            }
+            (Type::Entity(_), Type::Text) | (Type::Text, Type::Entity(_)) => TypeId::TARGET,
+            (Type::Int, Type::Time | Type::Vec3 | Type::Bits(_)) => b,
+            _ if !self.type_fits(b, a) && self.type_fits(a, b) => b,
+            _ => a,
+        }
+    }
+
+    /// `int(x)`, `Status(3)`, `x as float` and the like.
+    pub(super) fn explicit(&mut self, value: Expr, to: TypeId, at: Span) -> Expr {
+        use Type::*;
+        let converted = match (self.kind(value.ty), self.kind(to)) {
+            _ if self.fits(&value, to) => self.convert(value, to),
+            (Float | Text | Bool | Time | Enum(_), Int)
+            | (Text, Float | Vec3)
+            | (Float, Vec3)
+            | (Int | Bits(_), Enum(_) | Bits(_))
+            | (Target(_), Text) => self.step(value, to),
+            (Bool | Enum(_), Float) | (Float | Text, Enum(_) | Bits(_)) => {
+                let int = self.step(value, TypeId::INT);
+                self.step(int, to)
+            }
+            (Int, Vec3) => {
+                let float = self.step(value, TypeId::FLOAT);
+                self.step(float, to)
+            }
+            (Int | Bits(_) | Float, Bool) => {
+                self.operate(BinaryOp::NotEqual, value, Expr::int(0, at), at)
+            }
+            (_, Text) => self.printed(value),
+            _ => {
+                let [from, wanted] = [value.ty, to].map(|ty| self.type_name(ty));
+                let message = format!("a `{from}` cannot be converted to `{wanted}`");
+                let hint = self.mismatch_hint(&value, to);
+                self.report(Diagnostic { hint, ..Diagnostic::error("type-mismatch", at, message) })
+            }
+        };
+        converted.at(at)
+    }
+
+    pub(super) fn printed(&mut self, value: Expr) -> Expr {
+        if value.ty == TypeId::TEXT {
+            return value;
+        }
+        self.fold(value.wrapped(|value| ExprKind::Concat(vec![*value]), TypeId::TEXT))
+    }
+
+    pub(super) fn is(&mut self, value: &ast::Expr, class: &Name, at: Span) -> Expr {
+        let entity = self.typed(value, TypeId::MAYBE_ENTITY).unconverted();
+        match self.class_by_name(class) {
+            Some(class) => {
+                Expr::new(ExprKind::Is { entity: entity.into(), class }, TypeId::BOOL, at)
+            }
+            None => Expr::error(at),
+        }
+    }
+
+    pub(super) fn cast(&mut self, value: &ast::Expr, ty: &ast::Type, at: Span) -> Expr {
+        let to = self.resolve_type(ty);
+        let Some(class) = self.class_of(to) else {
+            let value = self.value(value, Some(to));
+            return self.explicit(value, to, at);
+        };
+        let to = self.optional(to);
+        let entity = self.typed(value, TypeId::MAYBE_ENTITY);
+        let (keep, entity) = self.keep(entity);
+        let test = entity.clone().wrapped(|entity| ExprKind::Is { entity, class }, TypeId::BOOL);
+        self.step(entity, to)
+            .if_else(test, Expr::constant(Value::None, to, at))
+            .after(vec![keep])
+            .at(at)
+    }
+}
+
+impl Expr {
+    /// The expression inside any conversions.
+    pub(super) fn unconverted(self) -> Self {
+        if let ExprKind::Convert(inner) = self.kind { inner.unconverted() } else { self }
+    }
+
+    /// The expression that gives a block its value.
+    fn tail(&self) -> &Self {
+        match &self.kind {
+            ExprKind::Block(code) => code.last().map_or(self, Self::tail),
+            _ => self,
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Works out an operation whose operands are constants, with the arithmetic that the VM uses.
+
+use std::cmp::Ordering;
+
+use super::Role;
+use crate::check::Checker;
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::value::arithmetic::{ArithmeticError, float, int, vector};
+use crate::value::{Shape, Type, TypeId, Value, Vec3, time};
+
+/// `None` if it is left to the run.
+type Folded = Option<Result<Value, ArithmeticError>>;
+
+/// The int beneath a bool, int, time, enum or bits.
+pub(in crate::check) fn whole(value: &Value) -> Option<i64> {
+    match *value {
+        Value::Bool(value) => Some(value.into()),
+        Value::Int(number) | Value::Time(number) => Some(number),
+        Value::Enum { number, .. } | Value::Bits { number, .. } => Some(number),
+        _ => None,
+    }
+}
+
+fn axes(value: &Value) -> Option<Vec3> {
+    match *value {
+        Value::Float(value) => Some(Vec3::splat(value)),
+        Value::Vec3(value) => Some(value),
+        _ => None,
+    }
+}
+
+impl Checker<'_> {
+    /// Folds one node. A fault is an error in a constant or a first value. Elsewhere it is left to
+    /// the run, which may never come to it.
+    pub(super) fn fold(&mut self, expr: Expr) -> Expr {
+        match self.folded(&expr) {
+            Some(Ok(value)) => Expr::constant(value, expr.ty, expr.span),
+            Some(Err(fault))
+                if matches!(self.frame.role, Role::Constant | Role::Setting { .. }) =>
+            {
+                self.fail("bad-constant", expr.span, fault.to_string())
+            }
+            _ => expr,
+        }
+    }
+
+    fn folded(&self, expr: &Expr) -> Folded {
+        let ty = expr.ty;
+        match &expr.kind {
+            ExprKind::Convert(value) => self.fold_conversion(value, ty),
+            ExprKind::Unary { op, operand } => self.fold_unary(*op, operand.as_constant()?, ty),
+            ExprKind::Binary { op, left, right } => {
+                self.fold_binary(*op, left.as_constant()?, right.as_constant()?, ty)
+            }
+            ExprKind::Intrinsic { op, args } => self.fold_intrinsic(*op, &constants(args)?, ty),
+            ExprKind::Concat(parts) => {
+                let text = |part: &Value| match part {
+                    Value::Text(text) => Some(text.as_bytes().to_vec()),
+                    Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
+                        Some(part.to_string().into())
+                    }
+                    _ => None,
+                };
+                let parts: Option<Vec<_>> = constants(parts)?.into_iter().map(text).collect();
+                Some(Ok(Value::Text(parts?.concat().into())))
+            }
+            ExprKind::List(items) => {
+                Some(Ok(Value::List(constants(items)?.into_iter().cloned().collect())))
+            }
+            ExprKind::Map(pairs) => {
+                let pair = |(key, value): &(Expr, Expr)| {
+                    Some((key.as_constant()?.clone(), value.as_constant()?.clone()))
+                };
+                Some(Ok(Value::Map(pairs.iter().map(pair).collect::<Option<_>>()?)))
+            }
+            ExprKind::Compose(parts) => self.fold_parts(parts, ty).map(Ok),
+            ExprKind::Field { base, offset } => self.fold_field(base, usize::from(*offset)).map(Ok),
+            ExprKind::If { branches, otherwise: Some(otherwise) } if ty != TypeId::VOID => {
+                let taken = branches
+                    .iter()
+                    .find(|branch| branch.0.as_constant() != Some(&Value::Bool(false)));
+                let value = taken
+                    .map_or(Some(&**otherwise), |(test, body)| test.as_constant().map(|_| body));
+                Some(Ok(value?.as_constant()?.clone()))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_conversion(&self, from: &Expr, to: TypeId) -> Folded {
+        if let (ExprKind::Placed(id), Type::Target(_), Role::Setting { .. }) =
+            (&from.kind, self.kind(to), self.frame.role)
+        {
+            let name = self.names.first_names.get(id.index())?.as_ref();
+            let name = name.filter(|_| !self.names.conditional.contains(id))?;
+            return Some(Ok(self.read_map_text(to, name)?.0));
+        }
+        let value = from.as_constant()?;
+        Some(Ok(match (value, self.kind(to)) {
+            (Value::Int(number), Type::Float) => Value::Float(*number as f64),
+            (Value::Float(number), Type::Int) => {
+                return Some(int::from_float(*number).map(Value::Int));
+            }
+            (Value::Float(number), Type::Vec3) => Value::Vec3(Vec3::splat(*number)),
+            (Value::Target(name), Type::Text) => Value::Text(name.clone()),
+            (Value::None, Type::Text) => Value::Text("".into()),
+            (_, Type::Optional(_) | Type::List(_) | Type::Map(..))
+            | (Value::None | Value::Target(_), _) => value.clone(),
+            (Value::Text(text), _) => self.read_map_text(to, text.as_bytes())?.0,
+            _ => self.numbered(to, whole(value)?),
+        }))
+    }
+
+    fn fold_unary(&self, op: UnaryOp, value: &Value, ty: TypeId) -> Folded {
+        Some(match (op, value) {
+            (UnaryOp::Not, Value::Bool(value)) => Ok(Value::Bool(!value)),
+            (UnaryOp::Negate, Value::Float(value)) => Ok(Value::Float(-value)),
+            (UnaryOp::Negate, Value::Vec3(v)) => Ok(Value::Vec3(Vec3::new(-v.x, -v.y, -v.z))),
+            (UnaryOp::Negate, _) => int::neg(whole(value)?).map(|number| self.numbered(ty, number)),
+            _ => Ok(self.numbered(ty, !whole(value)?)),
+        })
+    }
+
+    fn fold_binary(&self, op: BinaryOp, left: &Value, right: &Value, ty: TypeId) -> Folded {
+        use BinaryOp::*;
+        if let Some(test) = comparison(op) {
+            return Some(Ok(Value::Bool(test(order(left, right)?))));
+        }
+        if let (Value::Text(left), Value::Text(right)) = (left, right) {
+            return Some(Ok(Value::Text([left.as_bytes(), right.as_bytes()].concat().into())));
+        }
+        if let (Some(a), Some(b)) = (whole(left), whole(right)) {
+            let number = match op {
+                Add => int::add(a, b),
+                Sub => int::sub(a, b),
+                Mul => int::mul(a, b),
+                Div => int::div(a, b),
+                Rem => int::rem(a, b),
+                ShiftLeft => int::shift_left(a, b),
+                ShiftRight => int::shift_right(a, b),
+                BitAnd | And => Ok(a & b),
+                BitOr | Or => Ok(a | b),
+                _ => Ok(a ^ b),
+            };
+            return Some(number.map(|number| self.numbered(ty, number)));
+        }
+        let apply = match op {
+            Add => float::add,
+            Sub => float::sub,
+            Mul => float::mul,
+            Div => float::div,
+            _ => float::rem,
+        };
+        each_axis(axes(left)?, axes(right)?, ty, apply)
+    }
+
+    fn fold_intrinsic(&self, op: Intrinsic, args: &[&Value], ty: TypeId) -> Folded {
+        use Intrinsic::*;
+        let rate = self.schema.tickrate;
+        let wholes: Option<Vec<_>> = args.iter().map(|arg| whole(arg)).collect();
+        let numbered = |number| self.numbered(ty, number);
+        Some(match (op, args, wholes.as_deref()) {
+            (Abs, _, Some(&[a])) => int::abs(a).map(numbered),
+            (Min, _, Some(&[a, b])) => Ok(numbered(a.min(b))),
+            (Max, _, Some(&[a, b])) => Ok(numbered(a.max(b))),
+            (InSeconds, _, Some(&[ticks])) => Ok(Value::Float(time::to_seconds(ticks, rate))),
+            (Seconds, [Value::Float(seconds)], _) => {
+                time::from_seconds(*seconds, rate).map(Value::Time)
+            }
+            (RoundTicks, [Value::Float(ticks)], _) => {
+                time::from_seconds(*ticks, 1).map(Value::Time)
+            }
+            (Sqrt, [Value::Float(a)], _) => float::sqrt(*a).map(Value::Float),
+            (Sin, [Value::Float(a)], _) => Ok(Value::Float(float::sin(*a))),
+            (Cos, [Value::Float(a)], _) => Ok(Value::Float(float::cos(*a))),
+            (Pow, [Value::Float(a), Value::Float(b)], _) => float::pow(*a, *b).map(Value::Float),
+            (Len, [Value::List(items)], _) => Ok(Value::Int(items.len() as i64)),
+            (Sphere, &[&Value::Float(radius)], _) if radius >= 0.0 => {
+                Ok(Value::Shape(Shape::Sphere { radius }))
+            }
+            (Box, &[&Value::Vec3(mins), &Value::Vec3(maxs)], _)
+                if mins.x <= maxs.x && mins.y <= maxs.y && mins.z <= maxs.z =>
+            {
+                Ok(Value::Shape(Shape::Box { mins, maxs }))
+            }
+            _ => return None,
+        })
+    }
+
+    fn fold_parts(&self, parts: &[(u16, Expr)], ty: TypeId) -> Option<Value> {
+        let mut parts: Vec<_> = parts
+            .iter()
+            .map(|part| Some((part.0, part.1.as_constant()?)))
+            .collect::<Option<_>>()?;
+        parts.sort_by_key(|part| part.0);
+        match (self.kind(ty), parts.as_slice()) {
+            (&Type::Struct(id), _) => {
+                let info = &self.schema.types.structs[id];
+                let fields = info
+                    .fields
+                    .iter()
+                    .zip(parts)
+                    .map(|(field, part)| (field.0.clone(), part.1.clone()));
+                Some(Value::Struct { name: info.name.clone(), fields: fields.collect() })
+            }
+            (_, [(_, Value::Float(x)), (_, Value::Float(y)), (_, Value::Float(z))]) => {
+                Some(Value::Vec3(Vec3::new(*x, *y, *z)))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_field(&self, base: &Expr, offset: usize) -> Option<Value> {
+        match base.as_constant()? {
+            Value::Vec3(v) => Some(Value::Float([v.x, v.y, v.z][offset])),
+            Value::Struct { fields, .. } => {
+                let place = self
+                    .schema
+                    .types
+                    .members(base.ty)
+                    .iter()
+                    .position(|member| member.0 == offset)?;
+                Some(fields[place].1.clone())
+            }
+            _ => None,
+        }
+    }
+}
+
+fn constants(all: &[Expr]) -> Option<Vec<&Value>> {
+    all.iter().map(Expr::as_constant).collect()
+}
+
+fn each_axis(
+    a: Vec3,
+    b: Vec3,
+    ty: TypeId,
+    apply: fn(f64, f64) -> Result<f64, ArithmeticError>,
+) -> Folded {
+    Some(match ty {
+        TypeId::FLOAT => apply(a.x, b.x).map(Value::Float),
+        _ => vector::each(a, b, apply).map(Value::Vec3),
+    })
+}
+
+/// What a comparison makes of an order. `None` for any other operator.
+pub(super) fn comparison(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
+    Some(match op {
+        BinaryOp::Equal => Ordering::is_eq,
+        BinaryOp::NotEqual => Ordering::is_ne,
+        BinaryOp::Less => Ordering::is_lt,
+        BinaryOp::LessEqual => Ordering::is_le,
+        BinaryOp::Greater => Ordering::is_gt,
+        BinaryOp::GreaterEqual => Ordering::is_ge,
+        _ => return None,
+    })
+}
+
+fn order(left: &Value, right: &Value) -> Option<Ordering> {
+    match (left, right) {
+        (Value::Float(left), Value::Float(right)) => left.partial_cmp(right),
+        (Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),
+        _ => Some(whole(left)?.cmp(&whole(right)?)),
+    }
+}

@@ -1,0 +1,177 @@
+//! The function that is being checked: what it may do, and the locals in scope.
+
+use rustc_hash::FxHashMap;
+
+use super::narrow::Fact;
+use crate::check::Checker;
+use crate::check::tree::{Body, Expr, ExprKind, Local, LocalId};
+use crate::id;
+use crate::program::{About, FnId, FnKind, Function, InputId, KeyId, OutputId, StateId};
+use crate::syntax::Span;
+use crate::syntax::ast::{Name, Param};
+use crate::value::{ClassId, TypeId};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::check) enum Role {
+    Fn,
+    Input(InputId),
+    /// Without an output for `every` and `when`, and for one that is in error.
+    Reaction(Option<OutputId>),
+    /// It has no `self`, and reads no key.
+    #[default]
+    Constant,
+    /// The first value of a key, in the body of a class or of a placed entity.
+    Setting {
+        key: KeyId,
+        is_placed: bool,
+    },
+    /// A condition on its own, or the source of a listener.
+    Expression,
+    /// The guard and arguments of a run-time wire.
+    Wire,
+    Command,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::check) struct Frame {
+    pub class: ClassId,
+    pub state: Option<StateId>,
+    pub role: Role,
+    pub name: String,
+    /// The bare name of a `fn`, for `super`.
+    pub fn_name: Option<String>,
+    pub result: TypeId,
+    pub locals: Vec<Local>,
+    pub(super) param_count: usize,
+    pub(super) loops: u32,
+    /// In a lambda or a condition, which no jump may leave.
+    pub(super) is_inline: bool,
+    pub(super) facts: Vec<Fact>,
+    pub(super) bindings: Vec<Binding>,
+    innermost: FxHashMap<String, usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Binding {
+    pub local: LocalId,
+    pub is_assignable: bool,
+    pub span: Span,
+    shadows: Option<usize>,
+}
+
+impl Frame {
+    pub fn new(class: ClassId, state: Option<StateId>, role: Role, name: String) -> Self {
+        Self { class, state, role, name, result: TypeId::VOID, ..Self::default() }
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Option<Binding> {
+        Some(self.bindings[*self.innermost.get(name)?])
+    }
+
+    /// `None` for a local that the checker made up.
+    pub(super) fn binding_of(&self, local: LocalId) -> Option<Binding> {
+        self.lookup(&self.locals[local].name).filter(|binding| binding.local == local)
+    }
+
+    pub(super) fn visible_names(&self) -> impl Iterator<Item = &str> {
+        self.innermost.keys().map(String::as_str)
+    }
+}
+
+impl Checker<'_> {
+    /// Adds a function for the frame in hand. Its body follows with [`Self::finish_function`].
+    pub(in crate::check) fn add_function(
+        &mut self,
+        kind: FnKind,
+        params: Vec<TypeId>,
+        result: TypeId,
+        span: Span,
+    ) -> FnId {
+        let name = match self.first_function {
+            0 => self.names.unique(self.frame.name.clone()),
+            _ => format!("{}#{}", self.frame.name, self.schema.functions.len()),
+        };
+        let (class, state, params) = (self.frame.class, self.frame.state, self.tuple(params));
+        self.bodies.push(Body { locals: vec![], code: Expr::nothing(span) });
+        let function =
+            Function { name, kind, class, state, params, result, span, about: About::default() };
+        id::push(&mut self.schema.functions, function)
+    }
+
+    pub(in crate::check) fn finish_function(&mut self, id: FnId, code: Expr) {
+        let locals = std::mem::take(&mut self.frame.locals);
+        self.bodies[id.index() - self.first_function] = Body { locals, code };
+    }
+
+    /// A local that no source can name.
+    pub(super) fn temporary(&mut self, ty: TypeId) -> LocalId {
+        id::push(&mut self.frame.locals, Local { name: String::new(), ty, mutable: false })
+    }
+
+    /// Brings a new local into scope. `_` stays out of it.
+    pub(in crate::check) fn bind(
+        &mut self,
+        name: &Name,
+        ty: TypeId,
+        is_assignable: bool,
+    ) -> LocalId {
+        let local = self.temporary(ty);
+        if name.text == "self" {
+            self.duplicate(name, None);
+        } else if name.text != "_" {
+            let frame = &mut self.frame;
+            frame.locals[local].name = name.text.clone();
+            let shadows = frame.innermost.insert(name.text.clone(), frame.bindings.len());
+            frame.bindings.push(Binding { local, is_assignable, span: name.span, shadows });
+        }
+        local
+    }
+
+    /// The types say how many there are. Those at the end need not be named.
+    pub(in crate::check) fn bind_params(&mut self, params: &[Param], types: &[TypeId]) {
+        for (index, &ty) in types.iter().enumerate() {
+            // An entity stays put, so that what `is` has shown about it stays true.
+            let is_assignable = self.schema.types.entity_class(ty).is_none();
+            match params.get(index) {
+                Some(param) => self.bind(&param.name, ty, is_assignable),
+                None => self.temporary(ty),
+            };
+        }
+        self.frame.param_count = types.len();
+    }
+
+    pub(super) fn local(&self, local: LocalId, at: Span) -> Expr {
+        Expr::new(ExprKind::Local(local), self.frame.locals[local].ty, at)
+    }
+
+    /// Gives the statement that keeps a value, and the local that then holds it.
+    pub(super) fn keep(&mut self, value: Expr) -> (Expr, Expr) {
+        let (local, at) = (self.temporary(value.ty), value.span);
+        (Expr::void(ExprKind::Let { local, value: value.into() }, at), self.local(local, at))
+    }
+
+    /// The locals and facts that `check` adds are gone afterwards.
+    pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let (bindings, facts) = (self.frame.bindings.len(), self.frame.facts.len());
+        let result = check(self);
+        let frame = &mut self.frame;
+        for binding in frame.bindings.drain(bindings..).rev() {
+            let name = &frame.locals[binding.local].name;
+            match binding.shadows {
+                Some(outer) => frame.innermost.insert(name.clone(), outer),
+                None => frame.innermost.remove(name),
+            };
+        }
+        frame.facts.truncate(facts);
+        result
+    }
+
+    /// Checks a lambda or a condition.
+    pub(in crate::check) fn inline<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (self.frame.is_inline, self.frame.loops);
+        (self.frame.is_inline, self.frame.loops) = (true, 0);
+        let result = self.scoped(check);
+        (self.frame.is_inline, self.frame.loops) = outer;
+        result
+    }
+}

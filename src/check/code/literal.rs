@@ -1,0 +1,242 @@
+//! Values that are written out: times, strings, vectors, lists, maps, structs and `spawn`.
+
+use crate::check::Checker;
+use crate::check::names::ValueName;
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::KeyRole;
+use crate::syntax::Span;
+use crate::syntax::ast::{self, Name, TimeUnit};
+use crate::value::{ClassId, Type, TypeId, Value, time};
+
+impl Checker<'_> {
+    pub(super) fn none(&mut self, hint: Option<TypeId>, at: Span) -> Expr {
+        let ty = hint.filter(|&hint| self.takes_none(hint)).unwrap_or(TypeId::MAYBE_ENTITY);
+        Expr::constant(Value::None, ty, at)
+    }
+
+    pub(super) fn time(&mut self, amount: &str, unit: TimeUnit, at: Span) -> Expr {
+        let ticks = match unit {
+            TimeUnit::Ticks => time::seconds_literal(amount, 1),
+            TimeUnit::Seconds => time::seconds_literal(amount, self.schema.tickrate),
+            TimeUnit::Milliseconds => time::milliseconds_literal(amount, self.schema.tickrate),
+        };
+        match ticks {
+            Ok(ticks) => Expr::constant(Value::Time(ticks), TypeId::TIME, at),
+            Err(_) => self.fail("bad-constant", at, "this time is too long to count in ticks"),
+        }
+    }
+
+    pub(super) fn interpolated(&mut self, parts: &[ast::Expr], at: Span) -> Expr {
+        let parts = parts.iter().map(|part| self.value(part, None)).collect();
+        self.fold(Expr::new(ExprKind::Concat(parts), TypeId::TEXT, at))
+    }
+
+    pub(super) fn vector(&mut self, axes: &[ast::Expr], at: Span) -> Expr {
+        let parts = (0..)
+            .zip(axes)
+            .map(|(offset, axis)| (offset, self.typed(axis, TypeId::FLOAT)))
+            .collect();
+        self.fold(Expr::new(ExprKind::Compose(parts), TypeId::VEC3, at))
+    }
+
+    pub(super) fn flag_ref(&mut self, name: &Name, at: Span) -> Expr {
+        let flag = self.global(name).and_then(|found| match found {
+            ValueName::Key(key) if matches!(self.schema.keys[key].role, KeyRole::Flag { .. }) => {
+                Some(key)
+            }
+            _ => None,
+        });
+        let Some(key) = flag else {
+            let hint = self.did_you_mean(&name.text, self.names.values.names());
+            return self.unknown(
+                "unknown-name",
+                name,
+                format!("there is no flag `{}`", name.text),
+                hint,
+            );
+        };
+        match self.key_type(key) {
+            TypeId::BOOL | TypeId::ERROR => Expr::new(ExprKind::FlagRef(key), TypeId::FLAG_REF, at),
+            ty => {
+                let message = format!(
+                    "`&` refers to a bool flag, and `{}` is a `{}`",
+                    name.text,
+                    self.type_name(ty)
+                );
+                self.fail("type-mismatch", at, message)
+            }
+        }
+    }
+
+    fn hinted(&self, hint: Option<TypeId>) -> Option<&Type> {
+        hint.map(|hint| self.kind(self.schema.types.required(hint)))
+    }
+
+    pub(super) fn list(&mut self, items: &[ast::Expr], hint: Option<TypeId>, at: Span) -> Expr {
+        let wanted = match self.hinted(hint) {
+            Some(&Type::List(item)) => Some(item),
+            _ => hint.filter(|&hint| hint == TypeId::ERROR),
+        };
+        let Some((items, item)) = self.alike(items.iter(), wanted) else {
+            return self.untyped_empty("list", "list<int> = []", hint, at);
+        };
+        let ty = self.list_of(item, at);
+        self.fold(Expr::new(ExprKind::List(items), ty, at))
+    }
+
+    pub(super) fn map(
+        &mut self,
+        pairs: &[(ast::Expr, ast::Expr)],
+        hint: Option<TypeId>,
+        at: Span,
+    ) -> Expr {
+        let (wanted_key, wanted_value) = match self.hinted(hint) {
+            Some(&Type::Map(key, value)) => (Some(key), Some(value)),
+            Some(Type::Error) => (hint, hint),
+            _ => (None, None),
+        };
+        let keys = self.alike(pairs.iter().map(|pair| &pair.0), wanted_key);
+        let values = self.alike(pairs.iter().map(|pair| &pair.1), wanted_value);
+        let (Some((keys, key)), Some((values, value))) = (keys, values) else {
+            return self.untyped_empty("map", "map<string, int> = [:]", hint, at);
+        };
+        let ty = self.map_of(key, value, at);
+        let mut seen = rustc_hash::FxHashSet::default();
+        let repeats = keys
+            .iter()
+            .filter_map(Expr::as_constant)
+            .any(|key| !seen.insert(key.quoted().to_string()));
+        let map = Expr::new(ExprKind::Map(keys.into_iter().zip(values).collect()), ty, at);
+        // The run settles which of two equal keys wins.
+        if repeats { map } else { self.fold(map) }
+    }
+
+    fn untyped_empty(
+        &mut self,
+        what: &str,
+        example: &str,
+        wanted: Option<TypeId>,
+        at: Span,
+    ) -> Expr {
+        let Some(wanted) = wanted else {
+            let message = format!("the type of this empty {what} is not known");
+            return self.fail_with_hint(
+                "type-mismatch",
+                at,
+                message,
+                format!("give it one, as in `var xs: {example}`"),
+            );
+        };
+        let message = format!("expected `{}`, found an empty {what}", self.type_name(wanted));
+        self.fail_with_hint(
+            "type-mismatch",
+            at,
+            message,
+            "an empty list is `[]`, and an empty map is `[:]`",
+        )
+    }
+
+    /// Items of one type: the one that is wanted, or else the one that suits them all.
+    fn alike<'e>(
+        &mut self,
+        items: impl Iterator<Item = &'e ast::Expr>,
+        wanted: Option<TypeId>,
+    ) -> Option<(Vec<Expr>, TypeId)> {
+        let mut checked: Vec<Expr> = vec![];
+        for item in items {
+            let hint = wanted.or(checked.first().map(|first| first.ty));
+            checked.push(self.value(item, hint));
+        }
+        let ty = match wanted {
+            Some(ty) => ty,
+            None if checked.is_empty() => return None,
+            None => self.common_type(&checked.iter().collect::<Vec<_>>(), None),
+        };
+        Some((checked.into_iter().map(|item| self.coerce(item, ty)).collect(), ty))
+    }
+
+    pub(super) fn struct_literal(
+        &mut self,
+        name: &Name,
+        given: &[(Name, ast::Expr)],
+        at: Span,
+    ) -> Expr {
+        let ty = self.type_by_name(name);
+        if !matches!(self.kind(ty), Type::Struct(_)) {
+            given.iter().for_each(|field| _ = self.typed(&field.1, TypeId::ERROR));
+            let message = format!("`{}` is not a struct", name.text);
+            return match self.kind(ty) {
+                Type::Error => Expr::error(at),
+                Type::Entity(_) => self.fail_with_hint(
+                    "bad-type",
+                    name.span,
+                    message,
+                    "to make an entity, put `spawn` before it",
+                ),
+                _ => self.fail("bad-type", name.span, message),
+            };
+        }
+        self.unique_names(given.iter().map(|field| &field.0));
+        let mut parts = vec![];
+        for (name, value) in given {
+            let (offset, field) = self.field_named(ty, name).unwrap_or((u16::MAX, TypeId::ERROR));
+            parts.push((offset, self.typed(value, field)));
+        }
+        let members = self.schema.types.members(ty);
+        if parts.len() < members.len() {
+            let Value::Struct { fields, .. } = self.first_value(ty) else { return Expr::error(at) };
+            for ((offset, ty), (_, value)) in members.into_iter().zip(fields) {
+                if parts.iter().all(|part| usize::from(part.0) != offset) {
+                    parts.push((offset as u16, Expr::constant(value, ty, at)));
+                }
+            }
+        }
+        self.fold(Expr::new(ExprKind::Compose(parts), ty, at))
+    }
+
+    /// The offset and type of a struct's field. One that it lacks is reported.
+    pub(super) fn field_named(&mut self, ty: TypeId, name: &Name) -> Option<(u16, TypeId)> {
+        let Type::Struct(id) = *self.kind(ty) else { return None };
+        let info = &self.schema.types.structs[id];
+        if let Some(place) = info.fields.iter().position(|field| field.0 == name.text) {
+            let (offset, field) = self.schema.types.members(ty)[place];
+            return Some((offset as u16, field));
+        }
+        let hint = self.did_you_mean(&name.text, info.fields.iter().map(|field| field.0.as_str()));
+        self.unknown(
+            "unknown-key",
+            name,
+            format!("`{}` has no field `{}`", info.name, name.text),
+            hint,
+        );
+        None
+    }
+
+    pub(super) fn spawn(&mut self, class: &Name, given: &[(Name, ast::Expr)], at: Span) -> Expr {
+        let class = self.class_by_name(class);
+        self.unique_names(given.iter().map(|field| &field.0));
+        let mut keys = vec![];
+        for (name, value) in given {
+            let key = class.and_then(|class| self.key_to_spawn(class, name));
+            let value =
+                self.typed(value, key.map_or(TypeId::ERROR, |key| self.schema.keys[key].ty));
+            keys.extend(key.map(|key| (key, value)));
+        }
+        match class {
+            Some(class) => Expr::new(ExprKind::Spawn { class, keys }, self.entity_type(class), at),
+            None => Expr::error(at),
+        }
+    }
+
+    fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<crate::program::KeyId> {
+        let Some(ValueName::Key(key)) = self.member_value(class, name) else {
+            let hint = self.did_you_mean(
+                &name.text,
+                self.names.member_names(self.schema, class, |all| &all.values),
+            );
+            self.unknown_member(class, "key", name, hint);
+            return None;
+        };
+        self.is_settable(key, name.span).then_some(key)
+    }
+}

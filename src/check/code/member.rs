@@ -1,0 +1,229 @@
+//! What follows a dot or stands in square brackets: keys, fields, axes and items.
+
+use super::Role;
+use crate::check::Checker;
+use crate::check::names::{TypeName, ValueName};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::syntax::Span;
+use crate::syntax::ast::{self, Name};
+use crate::value::{ClassId, Shape, Type, TypeId, Value};
+
+/// The mask for `x`, `xz` and the like. The axes must be in order.
+pub(super) fn axes_named(word: &str) -> Option<u8> {
+    let masks = ["x", "y", "xy", "z", "xz", "yz", "xyz"];
+    (1..).zip(masks).find(|mask| mask.1 == word).map(|mask| mask.0)
+}
+
+/// Whether an earlier `?.` in a chain of dots skips the rest of it.
+fn is_optional_chain(mut expr: &ast::Expr) -> bool {
+    while let ast::ExprKind::Member { base, optional, .. }
+    | ast::ExprKind::Method { base, optional, .. } = &expr.kind
+    {
+        if *optional {
+            return true;
+        }
+        expr = base;
+    }
+    false
+}
+
+impl Checker<'_> {
+    /// What stands before a dot.
+    pub(in crate::check) fn receiver(&mut self, base: &ast::Expr) -> Expr {
+        let is_name = matches!(base.kind, ast::ExprKind::Name(_));
+        let value = self.value(base, is_name.then_some(TypeId::ENTITY));
+        self.narrowed(value)
+    }
+
+    pub(super) fn member(
+        &mut self,
+        base: &ast::Expr,
+        name: &Name,
+        optional: bool,
+        at: Span,
+    ) -> Expr {
+        if let Some(member) = self.member_of_type(base, name) {
+            return member.at(at);
+        }
+        self.through(base, optional, at, |checker, base| checker.member_of(base, name, at))
+    }
+
+    /// Applies `access` to what stands before a `.` or a `?.`.
+    pub(super) fn through(
+        &mut self,
+        base: &ast::Expr,
+        optional: bool,
+        at: Span,
+        access: impl FnOnce(&mut Self, Expr) -> Expr,
+    ) -> Expr {
+        let value = self.receiver(base);
+        let is_optional = matches!(self.kind(value.ty), Type::Optional(_));
+        if optional && self.may_be_none(value.ty) || is_optional && is_optional_chain(base) {
+            let (test, present) = self.unwrap(value);
+            let result = access(self, present);
+            if result.ty == TypeId::VOID {
+                return result.only_if(test).at(at);
+            }
+            let ty = self.optional(result.ty);
+            return self
+                .coerce(result, ty)
+                .if_else(test, Expr::constant(Value::None, ty, at))
+                .at(at);
+        }
+        // At the prompt a fault does no harm, so the test is not asked for.
+        let is_excused = self.frame.role == Role::Command && self.class_of(value.ty).is_some();
+        let value = if is_optional && !is_excused {
+            let message = format!("this is a `{}`, so it may be `none`", self.type_name(value.ty));
+            self.fail_with_hint(
+                "type-mismatch",
+                value.span,
+                message,
+                "use `?.`, or unwrap it with `if let`",
+            )
+        } else {
+            value
+        };
+        access(self, value)
+    }
+
+    pub(super) fn may_be_none(&self, ty: TypeId) -> bool {
+        self.takes_none(ty) || self.class_of(ty).is_some()
+    }
+
+    /// The test that a value is there, and the local that then holds it.
+    pub(super) fn unwrap(&mut self, value: Expr) -> (Expr, Expr) {
+        let local = self.temporary(self.schema.types.required(value.ty));
+        let present = self.local(local, value.span);
+        (value.wrapped(|value| ExprKind::Bind { local, value }, TypeId::BOOL), present)
+    }
+
+    /// `Status.Locked` or `Door.MAX`.
+    fn member_of_type(&mut self, base: &ast::Expr, name: &Name) -> Option<Expr> {
+        let ast::ExprKind::Name(text) = &base.kind else { return None };
+        let base = Name { text: text.clone(), span: base.span };
+        if self.is_value(&base) {
+            return None;
+        }
+        match self.find_type(&base)? {
+            TypeName::Enum(ty) => {
+                Some(self.variant(ty, name).unwrap_or_else(|| self.unknown_variant(ty, name)))
+            }
+            TypeName::Class(class) => match self.member_value(class, name)? {
+                constant @ ValueName::Const(_) => {
+                    Some(self.named(constant, Expr::error(base.span), name.span))
+                }
+                _ => None,
+            },
+            TypeName::Struct(_) => None,
+        }
+    }
+
+    pub(super) fn member_of(&mut self, base: Expr, name: &Name, at: Span) -> Expr {
+        if let Some(class) = self.class_of(base.ty) {
+            return self.member_of_entity(base, class, name, at);
+        }
+        let member = match (self.kind(base.ty), name.text.as_str()) {
+            (Type::Error, _) => return Expr::error(at),
+            (Type::Struct(_), _) => match self.field_named(base.ty, name) {
+                Some((offset, ty)) => base.field(offset, ty),
+                None => return Expr::error(at),
+            },
+            (Type::Vec3, word) => match axes_named(word) {
+                Some(axes) => self.axes_of(base, axes),
+                None => return self.no_member(base.ty, name, &["x", "y", "z", "xy", "xz", "yz"]),
+            },
+            (Type::Shape, "mins") => base.field(Shape::MINS_SLOT, TypeId::VEC3),
+            (Type::Shape, "maxs") => base.field(Shape::MAXS_SLOT, TypeId::VEC3),
+            (Type::Time, "seconds") => {
+                Expr::intrinsic(Intrinsic::InSeconds, vec![base], TypeId::FLOAT, at)
+            }
+            (Type::Time, "ticks") => base.wrapped(ExprKind::Convert, TypeId::INT),
+            (Type::FlagRef, "value") => base.wrapped(ExprKind::FlagValue, TypeId::BOOL),
+            (Type::Shape, _) => return self.no_member(base.ty, name, &["mins", "maxs"]),
+            (Type::Time, _) => return self.no_member(base.ty, name, &["seconds", "ticks"]),
+            (Type::FlagRef, _) => return self.no_member(base.ty, name, &["value"]),
+            _ => return self.no_member(base.ty, name, &[]),
+        };
+        self.fold(member.at(at))
+    }
+
+    fn no_member(&mut self, ty: TypeId, name: &Name, members: &[&str]) -> Expr {
+        let hint = match self.kind(ty) {
+            Type::Target(_) => {
+                Some("a name may match many entities: `for e in find(...)` walks them".into())
+            }
+            _ if self.method_names(ty).contains(&name.text.as_str()) => {
+                Some(format!("call it, as in `.{}()`", name.text))
+            }
+            _ => (!members.is_empty()).then(|| format!("it has `.{}`", members.join("`, `."))),
+        };
+        self.unknown(
+            "unknown-key",
+            name,
+            format!("a `{}` has no `.{}`", self.type_name(ty), name.text),
+            hint,
+        )
+    }
+
+    /// One axis as a float, or several as a vector that is zero in the others.
+    fn axes_of(&mut self, vector: Expr, axes: u8) -> Expr {
+        if axes.is_power_of_two() {
+            return vector.field(axes.trailing_zeros() as u16, TypeId::FLOAT);
+        }
+        let at = vector.span;
+        let (keep, vector) = self.keep(vector);
+        let part = |axis: u16| match axes >> axis & 1 {
+            0 => (axis, Expr::constant(Value::Float(0.0), TypeId::FLOAT, at)),
+            _ => (axis, vector.clone().field(axis, TypeId::FLOAT)),
+        };
+        Expr::new(ExprKind::Compose((0..3).map(part).collect()), TypeId::VEC3, at).after(vec![keep])
+    }
+
+    fn member_of_entity(&mut self, entity: Expr, class: ClassId, name: &Name, at: Span) -> Expr {
+        if let Some(member) = self.member_value(class, name) {
+            return self.named(member, entity, at);
+        }
+        let word = name.text.as_str();
+        if word == "state" {
+            return Expr::intrinsic(Intrinsic::StateName, vec![entity], TypeId::TEXT, at);
+        }
+        let (names, schema) = (&*self.names, &*self.schema);
+        let hint = if names.member(schema, class, word, |all| &all.fns).is_some() {
+            Some(format!("it is a `fn`: call it, as in `.{word}()`"))
+        } else if names.member(schema, class, word, |all| &all.inputs).is_some() {
+            Some("it is an input: put `fire` before it".into())
+        } else if self.states_named(class, word).next().is_some() {
+            Some(format!("it is a state: test it with `in {word}`"))
+        } else {
+            let top_level = names.values.names().filter(|_| class == ClassId::WORLD);
+            let own = names.member_names(schema, class, |all| &all.values);
+            let inputs = names.member_names(schema, class, |all| &all.inputs);
+            let likely = self.did_you_mean(word, own.chain(inputs).chain(top_level));
+            likely.or_else(|| self.subclass_hint(class))
+        };
+        self.unknown_member(class, "key", name, hint)
+    }
+
+    pub(super) fn subclass_hint(&self, class: ClassId) -> Option<String> {
+        (class == ClassId::ENTITY)
+            .then(|| "its class is not known here: test it, as in `if let d = e as Door`".into())
+    }
+
+    pub(super) fn index(&mut self, base: &ast::Expr, index: &ast::Expr, at: Span) -> Expr {
+        let base = self.value(base, None);
+        let (key, item) = match *self.kind(base.ty) {
+            Type::List(item) => (TypeId::INT, item),
+            Type::Map(key, value) => (key, value),
+            Type::Error => (TypeId::ERROR, TypeId::ERROR),
+            _ => {
+                let message = format!(
+                    "only a list or a map has items, and this is a `{}`",
+                    self.type_name(base.ty)
+                );
+                (TypeId::ERROR, self.fail("type-mismatch", base.span, message).ty)
+            }
+        };
+        let index = self.typed(index, key);
+        Expr::new(ExprKind::Index { base: base.into(), index: index.into() }, item, at)
+    }
+}

@@ -1,0 +1,135 @@
+//! Checks statements and expressions, and rewrites them into the typed tree.
+
+mod assign;
+mod build;
+mod builtin;
+mod call;
+mod control;
+mod convert;
+mod fire;
+mod fold;
+mod frame;
+mod literal;
+mod member;
+mod method;
+mod name;
+mod narrow;
+mod operator;
+mod state;
+mod stmt;
+
+pub(super) use fold::whole;
+pub(super) use frame::{Frame, Role};
+
+use super::Checker;
+use super::tree::{Expr, ExprKind};
+use crate::syntax::{ast, deeper};
+use crate::value::{TypeId, Value};
+
+impl Checker<'_> {
+    /// Checks an expression, which may give no value. The hint is the type that is wanted: it
+    /// gives a meaning to `none`, `[]` and `Locked`, but nothing is converted to it.
+    pub(super) fn expr(&mut self, expr: &ast::Expr, hint: Option<TypeId>) -> Expr {
+        deeper(|| self.expr_by_kind(expr, hint))
+    }
+
+    fn expr_by_kind(&mut self, expr: &ast::Expr, hint: Option<TypeId>) -> Expr {
+        use ast::ExprKind::*;
+        let at = expr.span;
+        match &expr.kind {
+            None => self.none(hint, at),
+            Bool(value) => Expr::bool(*value, at),
+            Int(value) => Expr::int(*value, at),
+            Float(value) => Expr::constant(Value::Float(*value), TypeId::FLOAT, at),
+            Time { amount, unit } => self.time(amount, *unit, at),
+            Text(bytes) => Expr::text(bytes, at),
+            Interpolated(parts) => self.interpolated(parts, at),
+            Name(text) => self.name(&ast::Name { text: text.clone(), span: at }, hint),
+            EntityId(id) => Expr::new(ExprKind::ById(*id), TypeId::ENTITY, at),
+            Super(args) => self.super_call(args.as_deref(), at),
+            FlagRef(name) => self.flag_ref(name, at),
+            Vector(axes) => self.vector(axes.as_slice(), at),
+            List(items) => self.list(items, hint, at),
+            Map(pairs) => self.map(pairs, hint, at),
+            Struct { name, fields } => self.struct_literal(name, fields, at),
+            Spawn { class, fields } => self.spawn(class, fields, at),
+            Lambda { .. } => self.fail_with_hint(
+                "misplaced",
+                at,
+                "a lambda may only be passed straight to a built-in",
+                "`filter`, `map`, `sort_by`, `any`, `all`, `count` and `nearest` take one",
+            ),
+            Range { .. } => {
+                self.fail("misplaced", at, "a range belongs in `for`, `random` or a `match` arm")
+            }
+            Unary { op, operand } => self.unary(*op, operand, hint, at),
+            Binary { op, left, right } => self.binary(*op, left, right, hint, at),
+            Member { base, name, optional } => self.member(base, name, *optional, at),
+            Call { name, args } => self.call(name, args, at),
+            Method { base, name, args, optional } => {
+                self.method_call(base, name, args, *optional, at)
+            }
+            Index { base, index } => self.index(base, index, at),
+            Is { value, class } => self.is(value, class, at),
+            As { value, ty } => self.cast(value, ty, at),
+            InState { value, path } => {
+                let entity = self.receiver(value);
+                self.in_state(entity, path, at)
+            }
+            If { .. } | Match { .. } => self.branching(expr, control::Want::Value(hint)),
+            Error => Expr::error(at),
+        }
+    }
+
+    /// Checks an expression that must give a value.
+    pub(super) fn value(&mut self, expr: &ast::Expr, hint: Option<TypeId>) -> Expr {
+        let value = self.expr(expr, hint);
+        if value.ty != TypeId::VOID {
+            return value;
+        }
+        let hint = match expr.kind {
+            ast::ExprKind::If { otherwise: None, .. } => "an `if` needs an `else` to have a value",
+            ast::ExprKind::If { .. } | ast::ExprKind::Match { .. } => {
+                "every branch must end in one"
+            }
+            _ => "a `fn` gives one only if it has a result, as in `-> int`",
+        };
+        self.fail_with_hint("type-mismatch", expr.span, "this gives no value", hint)
+    }
+
+    /// Checks an expression, and converts it to a type.
+    pub(super) fn typed(&mut self, expr: &ast::Expr, ty: TypeId) -> Expr {
+        let value = self.value(expr, Some(ty));
+        self.coerce(value, ty)
+    }
+
+    pub(super) fn typed_or_inferred(&mut self, expr: &ast::Expr, ty: Option<TypeId>) -> Expr {
+        match ty {
+            Some(ty) => self.typed(expr, ty),
+            None => self.value(expr, None),
+        }
+    }
+
+    /// A condition that is tested apart from the code around it.
+    pub(super) fn guard(&mut self, condition: &ast::Expr) -> Expr {
+        self.inline(|checker| checker.typed(condition, TypeId::BOOL))
+    }
+
+    pub(super) fn constant_value(&mut self, expr: &ast::Expr, ty: TypeId) -> Option<Value> {
+        let value = self.typed(expr, ty);
+        self.require_constant(value)
+    }
+
+    pub(super) fn constant_int(&mut self, expr: &ast::Expr) -> Option<i64> {
+        whole(&self.constant_value(expr, TypeId::INT)?)
+    }
+
+    pub(super) fn require_constant(&mut self, value: Expr) -> Option<Value> {
+        match value.kind {
+            ExprKind::Const(value) => return Some(value),
+            _ if value.has_error() => {}
+            _ => _ = self.fail("bad-constant", value.span, "this must be a constant"),
+        }
+        None
+    }
+}

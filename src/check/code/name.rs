@@ -1,0 +1,264 @@
+//! What a bare word means: a local, a key of `self`, something at top level, or an enum's name.
+
+use super::Role;
+use crate::check::Checker;
+use crate::check::declare::Pending;
+use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::program::{KeyId, PlacedId};
+use crate::syntax::Span;
+use crate::syntax::ast::Name;
+use crate::value::{ClassId, EnumId, Type, TypeId, Value};
+
+const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
+
+impl Checker<'_> {
+    pub(super) fn name(&mut self, name: &Name, hint: Option<TypeId>) -> Expr {
+        let at = name.span;
+        if let Some(binding) = self.frame.lookup(&name.text) {
+            return self.local(binding.local, at);
+        }
+        if let Some(&(key, _)) = self.names.variables.get(&name.text) {
+            return self.key_of(self.world(at), key, at);
+        }
+        let wanted = hint.map(|hint| self.schema.types.required(hint));
+        if let Some(variant) = wanted.and_then(|ty| self.variant(ty, name)) {
+            return variant;
+        }
+        match (self.member_value(self.frame.class, name), self.global(name)) {
+            (Some(own), Some(global)) if self.yields_to(own, global, wanted) => {
+                self.named(global, self.world(at), at)
+            }
+            (Some(own), _) => self.named(own, self.this(at), at),
+            (None, Some(global)) => self.named(global, self.world(at), at),
+            (None, None) => self.undeclared(name, wanted),
+        }
+    }
+
+    /// Whether a word stands for a value without the help of a type.
+    pub(super) fn is_value(&self, name: &Name) -> bool {
+        self.frame.lookup(&name.text).is_some()
+            || self.names.variables.contains_key(&name.text)
+            || self.member_value(self.frame.class, name).or(self.global(name)).is_some()
+            || CONTEXT_WORDS.contains(&name.text.as_str())
+    }
+
+    pub(super) fn global(&self, name: &Name) -> Option<ValueName> {
+        self.names.values.get(&name.text, self.names.layer(name.span))
+    }
+
+    /// A key or constant of a class. Those of `world` include what is at top level.
+    pub(in crate::check) fn member_value(&self, class: ClassId, name: &Name) -> Option<ValueName> {
+        let top_level = if class == ClassId::WORLD { self.global(name) } else { None };
+        let top_level = top_level.filter(|found| !matches!(found, ValueName::Entity(_)));
+        top_level.or_else(|| self.names.member(self.schema, class, &name.text, |all| &all.values))
+    }
+
+    /// A key hides what is at top level, but where only the latter makes sense: `door = door`, or
+    /// `fire trigger` beside an entity of that name.
+    fn yields_to(&self, own: ValueName, global: ValueName, wanted: Option<TypeId>) -> bool {
+        let ValueName::Key(own) = own else { return false };
+        let is_entity = matches!(global, ValueName::Entity(_));
+        let names_entity =
+            |ty| self.class_of(ty).is_some() || matches!(self.kind(ty), Type::Target(_));
+        let is_scalar = matches!(
+            self.kind(self.schema.keys[own].ty),
+            Type::Bool | Type::Int | Type::Float | Type::Enum(_) | Type::Bits(_)
+        );
+        match self.frame.role {
+            Role::Constant => true,
+            Role::Setting { key, .. } if self.names.original(key) == self.names.original(own) => {
+                true
+            }
+            Role::Setting { is_placed: true, .. } if is_entity => true,
+            _ => {
+                is_entity
+                    && (self.frame.class == ClassId::WORLD
+                        || is_scalar && wanted.is_some_and(names_entity))
+            }
+        }
+    }
+
+    /// `owner` is the entity whose key this is, if it is a key.
+    pub(super) fn named(&mut self, meaning: ValueName, owner: Expr, at: Span) -> Expr {
+        match meaning {
+            ValueName::Key(key) => self.key_of(owner, key, at),
+            ValueName::Const(id) => self.const_use(id, at),
+            ValueName::Entity(id) => self.placed(id, at),
+        }
+    }
+
+    pub(in crate::check) fn this(&self, at: Span) -> Expr {
+        Expr::new(ExprKind::This, self.entity_type(self.frame.class), at)
+    }
+
+    pub(in crate::check) fn world(&self, at: Span) -> Expr {
+        self.placed(PlacedId::WORLD, at)
+    }
+
+    fn placed(&self, id: PlacedId, at: Span) -> Expr {
+        Expr::new(ExprKind::Placed(id), self.entity_type(self.schema.placed[id].class), at)
+    }
+
+    pub(super) fn key_type(&mut self, key: KeyId) -> TypeId {
+        if !self.names.untyped_flags.contains(&key) {
+            return self.schema.keys[key].ty;
+        }
+        self.blocked.push(Pending::FlagType(key));
+        TypeId::ERROR
+    }
+
+    pub(in crate::check) fn key_of(&mut self, mut entity: Expr, key: KeyId, at: Span) -> Expr {
+        if self.frame.role == Role::Constant {
+            return self.not_constant(&self.schema.keys[key].name.clone(), at);
+        }
+        if matches!(entity.kind, ExprKind::This) && self.frame.class == ClassId::WORLD {
+            entity.kind = ExprKind::Placed(PlacedId::WORLD);
+        }
+        Expr::new(ExprKind::Key { entity: entity.into(), key }, self.key_type(key), at)
+    }
+
+    pub(super) fn not_constant(&mut self, word: &str, at: Span) -> Expr {
+        let message = format!("`{word}` is not a constant");
+        self.fail_with_hint("bad-constant", at, message, "a `fn` can give what only the run knows")
+    }
+
+    fn const_use(&mut self, id: ConstId, at: Span) -> Expr {
+        match self.names.consts[id].meaning.clone() {
+            Some((ty, ConstValue::Folded(value))) => Expr::constant(value, ty, at),
+            Some((ty, ConstValue::Computed(function))) => Expr::new(
+                ExprKind::Call { receiver: self.world(at).into(), function, args: vec![] },
+                ty,
+                at,
+            ),
+            Some((_, ConstValue::Failed)) => Expr::error(at),
+            None => {
+                self.blocked.push(Pending::Const(id));
+                Expr::error(at)
+            }
+        }
+    }
+
+    pub(in crate::check) fn enum_id(&self, ty: TypeId) -> Option<EnumId> {
+        if let Type::Enum(id) | Type::Bits(id) = *self.kind(ty) { Some(id) } else { None }
+    }
+
+    /// The value of this name in an enum or bits, if the type is one that has it.
+    pub(super) fn variant(&mut self, ty: TypeId, name: &Name) -> Option<Expr> {
+        let id = self.enum_id(ty)?;
+        let place = *self.names.variant_places.get(&(ty, name.text.clone()))?;
+        let Some((word, number)) = self.schema.types.enums[id].variants.get(place).cloned() else {
+            self.blocked.push(Pending::Numbers(id));
+            return Some(Expr::error(name.span));
+        };
+        let value = match self.kind(ty) {
+            Type::Bits(_) => Value::Bits { names: word, number },
+            _ => Value::Enum { name: word, number },
+        };
+        Some(Expr::constant(value, ty, name.span))
+    }
+
+    pub(super) fn unknown_variant(&mut self, ty: TypeId, name: &Name) -> Expr {
+        let words =
+            self.enum_id(ty).into_iter().flat_map(|id| &self.schema.types.enums[id].variants);
+        let hint = self.did_you_mean(&name.text, words.map(|variant| variant.0.as_str()));
+        self.unknown(
+            "unknown-name",
+            name,
+            format!("`{}` has no value `{}`", self.type_name(ty), name.text),
+            hint,
+        )
+    }
+
+    /// A word that no declaration in scope has.
+    fn undeclared(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
+        let (word, at) = (name.text.as_str(), name.span);
+        match word {
+            _ if self.frame.role == Role::Constant && CONTEXT_WORDS.contains(&word) => {
+                self.not_constant(word, at)
+            }
+            "self" => self.this(at),
+            "now" => Expr::new(ExprKind::Now, TypeId::TIME, at),
+            "caller" => Expr::new(ExprKind::Caller, TypeId::ENTITY, at),
+            "activator" => Expr::new(ExprKind::Activator, TypeId::ENTITY, at),
+            "state" if self.frame.role != Role::Constant => {
+                Expr::intrinsic(Intrinsic::StateName, vec![self.this(at)], TypeId::TEXT, at)
+            }
+            _ => (self.entity_by_name(name, wanted))
+                .or_else(|| self.any_variant(name, wanted))
+                .unwrap_or_else(|| self.unknown_name(name, wanted)),
+        }
+    }
+
+    /// At the prompt, and beside a map, an entity's name serves as an identifier.
+    fn entity_by_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
+        let is_allowed = self.first_function > 0
+            || self.names.is_game
+                && self.names.layer(name.span) == crate::check::names::Layer::LEVEL;
+        let sole = *self.names.entities_by_name.get(name.text.as_bytes()).filter(|_| is_allowed)?;
+        Some(match sole.filter(|_| wanted != Some(TypeId::TARGET)) {
+            Some(id) => self.placed(id, name.span),
+            None => {
+                Expr::constant(Value::Target(name.text.as_str().into()), TypeId::TARGET, name.span)
+            }
+        })
+    }
+
+    /// A name from an enum other than the one that is wanted, if only one has it.
+    fn any_variant(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
+        let owners: Vec<_> =
+            self.names.variants.nearest(&name.text, self.names.layer(name.span)).take(2).collect();
+        match owners[..] {
+            [] => None,
+            _ if wanted == Some(TypeId::ERROR) => Some(Expr::error(name.span)),
+            _ if wanted.is_some_and(|ty| self.enum_id(ty).is_some()) => None,
+            [(ty, _)] => self.variant(ty, name),
+            [(second, _), (first, _), ..] => {
+                let [first, second] = [first, second].map(|ty| self.type_name(ty));
+                let message = format!("both `{first}` and `{second}` have a value `{}`", name.text);
+                let hint = format!("say which, as in `{first}.{}`", name.text);
+                Some(self.fail_with_hint("ambiguous", name.span, message, hint))
+            }
+        }
+    }
+
+    fn unknown_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
+        let (word, class) = (name.text.as_str(), self.frame.class);
+        let is_capitalised = word.starts_with(char::is_uppercase);
+        if self.is_broken(class) || is_capitalised && wanted == Some(TypeId::ERROR) {
+            return Expr::error(name.span);
+        }
+        if let Some(ty) = wanted.filter(|&ty| is_capitalised && self.enum_id(ty).is_some()) {
+            return self.unknown_variant(ty, name);
+        }
+        let (message, hint) = match self.find_type(name) {
+            Some(TypeName::Class(_)) => {
+                ("is a class, not a value", Some(format!("`all({word})` lists its entities")))
+            }
+            Some(_) => ("is a type, not a value", None),
+            None if self.function_named(name).is_some() => {
+                ("is a `fn`", Some(format!("call it, as in `{word}()`")))
+            }
+            None if self.names.member(self.schema, class, word, |all| &all.inputs).is_some() => (
+                "is an input, not a value",
+                Some(format!("to fire it, name its entity too: `self.{word}`")),
+            ),
+            None if self.states_named(class, word).next().is_some() => {
+                ("is a state, not a value", Some(format!("to test it, write `self in {word}`")))
+            }
+            None => ("is not declared", self.likely_name(word, wanted)),
+        };
+        self.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
+    }
+
+    fn likely_name(&self, word: &str, wanted: Option<TypeId>) -> Option<String> {
+        let own = self.names.member_names(self.schema, self.frame.class, |all| &all.values);
+        let variables = self.names.variables.keys().map(String::as_str);
+        let known = self.frame.visible_names().chain(own).chain(self.names.values.names());
+        let is_name =
+            wanted.is_some_and(|ty| matches!(self.kind(ty), Type::Target(_) | Type::Text));
+        self.did_you_mean(word, known.chain(variables).chain(CONTEXT_WORDS)).or_else(|| {
+            is_name.then(|| format!("a name or other text goes in quotes: `\"{word}\"`"))
+        })
+    }
+}

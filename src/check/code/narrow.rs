@@ -1,0 +1,98 @@
+//! What a test has shown about an entity: after `door != none` it is there, and after
+//! `other is Player` it is a `Player`.
+
+use crate::check::Checker;
+use crate::check::tree::{Expr, ExprKind, LocalId};
+use crate::program::{KeyId, PlacedId};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::value::ClassId;
+
+#[derive(Debug)]
+pub(super) struct Fact {
+    subject: Vec<Step>,
+    class: ClassId,
+}
+
+/// A step on the way from an entity back to a name.
+#[derive(Debug, PartialEq)]
+enum Step {
+    Key(KeyId),
+    Field(u16),
+    Local(LocalId),
+    Placed(PlacedId),
+    This,
+    Caller,
+    Activator,
+}
+
+fn path(mut expr: &Expr) -> Option<Vec<Step>> {
+    let mut steps = vec![];
+    loop {
+        let (step, inner) = match &expr.kind {
+            ExprKind::Convert(inner) => (None, Some(inner)),
+            ExprKind::Key { entity, key } => (Some(Step::Key(*key)), Some(entity)),
+            ExprKind::Field { base, offset } => (Some(Step::Field(*offset)), Some(base)),
+            ExprKind::Local(local) => (Some(Step::Local(*local)), None),
+            ExprKind::Placed(id) => (Some(Step::Placed(*id)), None),
+            ExprKind::This => (Some(Step::This), None),
+            ExprKind::Caller => (Some(Step::Caller), None),
+            ExprKind::Activator => (Some(Step::Activator), None),
+            _ => return None,
+        };
+        steps.extend(step);
+        match inner {
+            Some(inner) => expr = inner,
+            None => return Some(steps),
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Takes a condition to have this outcome, until the scope ends.
+    pub(in crate::check) fn assume(&mut self, condition: &Expr, outcome: bool) {
+        let mut pending = vec![(condition, outcome)];
+        while let Some((condition, outcome)) = pending.pop() {
+            match (&condition.kind, outcome) {
+                (ExprKind::Unary { op: UnaryOp::Not, operand }, _) => {
+                    pending.push((operand, !outcome))
+                }
+                (ExprKind::Binary { op: BinaryOp::And, left, right }, true)
+                | (ExprKind::Binary { op: BinaryOp::Or, left, right }, false) => {
+                    pending.extend([(&**right, outcome), (&**left, outcome)]);
+                }
+                (ExprKind::HasValue(entity), true) => self.learn(entity, None),
+                (ExprKind::Is { entity, class }, true) => self.learn(entity, Some(*class)),
+                _ => {}
+            }
+        }
+    }
+
+    fn learn(&mut self, entity: &Expr, shown: Option<ClassId>) {
+        let (Some(known), Some(subject)) = (self.class_of(entity.ty), path(entity)) else { return };
+        // What can be assigned may turn `none`, which only faults, but must not change its class.
+        let is_fixed = match subject[..] {
+            [Step::Local(local)] => self.frame.binding_of(local).is_some_and(|b| !b.is_assignable),
+            [_] => true,
+            _ => false,
+        };
+        let class = shown.filter(|&shown| is_fixed && self.schema.is_subclass(shown, known));
+        self.frame.facts.push(Fact { subject, class: class.unwrap_or(known) });
+    }
+
+    /// An entity with the type that the tests around it have shown.
+    pub(super) fn narrowed(&mut self, value: Expr) -> Expr {
+        if self.frame.facts.is_empty() || self.class_of(value.ty).is_none() {
+            return value;
+        }
+        let subject = path(&value);
+        let facts = self.frame.facts.iter().filter(|fact| Some(&fact.subject) == subject.as_ref());
+        let narrowest = |a, b| if self.schema.is_subclass(a, b) { a } else { b };
+        match facts.map(|fact| fact.class).reduce(narrowest) {
+            Some(class) => {
+                let ty = self.entity_type(class);
+                self.step(value, ty)
+            }
+            None => value,
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! From declarations to a schema. They may come in any order, so each step finishes for the whole
+//! level before the next begins.
+
+mod classes;
+mod constants;
+mod handlers;
+mod keys;
+mod layout;
+mod members;
+mod outline;
+mod pairs;
+mod prelude;
+mod settings;
+
+pub(super) use constants::Pending;
+pub use settings::Written;
+
+use super::{Checker, Options};
+use crate::load::Loaded;
+use crate::program::About;
+use crate::syntax::Span;
+use crate::syntax::ast::Decl;
+
+impl Checker<'_> {
+    /// Gives what each entity's body sets, and what is wrong with the options.
+    pub(super) fn level(
+        &mut self,
+        loaded: &Loaded,
+        options: &Options,
+    ) -> (Vec<Vec<Written>>, Vec<String>) {
+        self.prelude();
+        let mut outline = self.outline(loaded);
+        self.classes(&mut outline, &loaded.sources);
+        self.resolve_structs(&outline);
+        self.members(&mut outline);
+        let mut bad_options = Vec::from_iter(self.tickrate(&outline, options.tickrate).err());
+        self.resolve_constants(&outline);
+        let mut written = self.settings(&mut outline);
+        for (name, value) in &options.set {
+            bad_options.extend(self.set_flag(name, value, &mut outline).err());
+        }
+        self.handlers(&mut outline);
+        self.lay_out(&outline);
+        self.order_setups(&outline);
+        written.resize_with(self.schema.placed.len(), Vec::new);
+        (written, bad_options)
+    }
+}
+
+fn about(decl: &Decl, name: Span) -> About {
+    About { span: Some(name), docs: decl.docs.clone(), attributes: decl.attributes.clone() }
+}

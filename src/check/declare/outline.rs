@@ -1,0 +1,226 @@
+//! The first look at a level: it sorts the top-level declarations, and names the types.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::about;
+use super::handlers::Job;
+use crate::check::Checker;
+use crate::check::names::{Layer, Members, StructInfo, TypeName};
+use crate::id;
+use crate::load::Loaded;
+use crate::program::{Class, FnId, KeyId, PlacedId};
+use crate::syntax::ast::{self, Decl, DeclKind, Name};
+use crate::syntax::{FileKind, Span};
+use crate::value::{ClassId, EnumId, EnumType, StructId, StructType, Type, TypeId};
+
+/// The syntax behind the ids that have been given out, for the steps that follow.
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    /// The place of each file in the order of loading.
+    pub file_order: Vec<usize>,
+    pub tickrates: Vec<&'a ast::Expr>,
+    pub classes: Vec<(ClassId, &'a ast::Class)>,
+    pub entities: Vec<(&'a Decl, &'a ast::Entity)>,
+    pub enums: FxHashMap<EnumId, (bool, &'a [ast::Variant])>,
+    pub structs: FxHashMap<StructId, &'a [ast::Field]>,
+    /// By id, each with the class in which it stands.
+    pub consts: Vec<(ClassId, &'a Decl)>,
+    pub untyped_flags: FxHashMap<KeyId, &'a ast::Expr>,
+    /// By class. The body of an entity with a class of its own is here too.
+    pub bodies: Vec<Vec<&'a Decl>>,
+    /// Every class, each after its base.
+    pub base_first: Vec<ClassId>,
+    /// By entity.
+    pub placed: Vec<PlacedOutline<'a>>,
+    /// The key that each `Key` or `Flag` declares, by the span of its name.
+    pub declared_keys: FxHashMap<Span, KeyId>,
+    /// By class, the functions that compute first values, inherited ones included.
+    pub computed: Vec<Vec<(KeyId, FnId)>>,
+    /// They count only where the level and its libraries leave them free.
+    pub map_identifiers: Vec<(&'a String, PlacedId)>,
+    pub jobs: Vec<Job<'a>>,
+}
+
+#[derive(Default)]
+pub(super) struct PlacedOutline<'a> {
+    pub body: Vec<&'a Decl>,
+    pub condition: Option<&'a ast::Expr>,
+    /// The classname that it was given, if that is not its class's own.
+    pub classname: Option<&'a [u8]>,
+    pub computed: Vec<(KeyId, FnId)>,
+}
+
+impl Checker<'_> {
+    pub(super) fn outline<'a>(&mut self, loaded: &'a Loaded) -> Outline<'a> {
+        self.names.layers = layers(loaded);
+        self.names.is_incomplete = loaded.has_gaps;
+        let mut outline = Outline { bodies: vec![vec![], vec![]], ..Outline::default() };
+        outline.file_order = vec![0; self.names.layers.len()];
+        for (place, file) in loaded.files.iter().enumerate() {
+            outline.file_order[file.id.index()] = place;
+        }
+        for decl in self.without_replaced(loaded) {
+            match &decl.kind {
+                DeclKind::UseLibrary(_) | DeclKind::UseFile(_) => {}
+                DeclKind::Tickrate(rate) => outline.tickrates.push(rate),
+                DeclKind::Entity(entity) => outline.entities.push((decl, entity)),
+                DeclKind::Class(class) => self.outline_class(decl, class, &mut outline),
+                DeclKind::Enum { name, is_bits, variants } => {
+                    self.outline_enum(name, *is_bits, variants, &mut outline);
+                }
+                DeclKind::Struct { name, fields } => {
+                    let empty = StructType { name: name.text.clone(), fields: vec![] };
+                    let id = id::push(&mut self.schema.types.structs, empty);
+                    self.names
+                        .structs
+                        .push(StructInfo { span: Some(name.span), ..Default::default() });
+                    self.name_type(name, TypeName::Struct(id));
+                    outline.structs.insert(id, fields);
+                }
+                DeclKind::Error(name) => {
+                    self.names.broken.extend(name.iter().map(|n| n.text.clone()))
+                }
+                _ => outline.bodies[ClassId::WORLD.index()].push(decl),
+            }
+        }
+        outline
+    }
+
+    /// A library that builds on another may replace its declarations, for both of them.
+    fn without_replaced<'a>(&self, loaded: &'a Loaded) -> Vec<&'a Decl> {
+        let mut latest = FxHashMap::default();
+        let newest_first = loaded.files.iter().flat_map(|file| &file.tree.decls).rev();
+        let mut kept: Vec<_> = newest_first
+            .filter(|decl| {
+                let layer = self.names.layer(decl.span);
+                let Some(name) = replaceable_name(decl).filter(|_| layer != Layer::LEVEL) else {
+                    return true;
+                };
+                let key = (layer, std::mem::discriminant(&decl.kind), name);
+                *latest.entry(key).or_insert(decl.span.file) == decl.span.file
+            })
+            .collect();
+        kept.reverse();
+        kept
+    }
+
+    fn outline_class<'a>(&mut self, decl: &Decl, class: &'a ast::Class, outline: &mut Outline<'a>) {
+        let mut spellings: Vec<_> =
+            class.spellings.iter().map(|s| s.bytes.clone().into()).collect();
+        if spellings.is_empty() {
+            spellings.push(class.name.text.as_str().into());
+        }
+        let id = self.add_class(Class {
+            name: class.name.text.clone(),
+            base: Some(ClassId::ENTITY),
+            spellings,
+            about: about(decl, class.name.span),
+            ..Class::default()
+        });
+        self.name_type(&class.name, TypeName::Class(id));
+        outline.classes.push((id, class));
+        outline.bodies.push(class.members.iter().collect());
+    }
+
+    pub(super) fn add_class(&mut self, class: Class) -> ClassId {
+        let ty = self.schema.types.intern(Type::Entity(self.schema.classes.len().into()));
+        self.names.members.push(Members { ty, ..Members::default() });
+        id::push(&mut self.schema.classes, class)
+    }
+
+    fn outline_enum<'a>(
+        &mut self,
+        name: &Name,
+        is_bits: bool,
+        variants: &'a [ast::Variant],
+        outline: &mut Outline<'a>,
+    ) {
+        let id = EnumId::from(self.schema.types.enums.len());
+        self.unique_names(variants.iter().map(|variant| &variant.name));
+        let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
+        let empty = EnumType { name: name.text.clone(), variants: vec![] };
+        let ty = self.add_enum(empty, is_bits, words, self.names.layer(name.span));
+        self.names.enum_spans.insert(id, name.span);
+        self.name_type(name, TypeName::Enum(ty));
+        outline.enums.insert(id, (is_bits, variants));
+    }
+
+    pub(super) fn add_enum(
+        &mut self,
+        info: EnumType,
+        is_bits: bool,
+        variants: Vec<String>,
+        layer: Layer,
+    ) -> TypeId {
+        let id = id::push(&mut self.schema.types.enums, info);
+        let ty = self.schema.types.intern(if is_bits { Type::Bits(id) } else { Type::Enum(id) });
+        for (place, word) in variants.into_iter().enumerate().rev() {
+            self.names.variants.add(&word, layer, (ty, place));
+            self.names.variant_places.insert((ty, word), place);
+        }
+        ty
+    }
+
+    fn name_type(&mut self, name: &Name, meaning: TypeName) {
+        let layer = self.names.layer(name.span);
+        let other = match self.names.types.in_layer(&name.text, layer) {
+            Some(TypeName::Class(class)) => self.schema.classes[class].about.span,
+            Some(TypeName::Struct(id)) => self.names.structs[id.index()].span,
+            Some(TypeName::Enum(ty)) => {
+                self.enum_id(ty).and_then(|id| self.names.enum_spans.get(&id).copied())
+            }
+            None if is_reserved_type(&name.text) => None,
+            None => return self.names.types.add(&name.text, layer, meaning),
+        };
+        self.duplicate(name, other);
+    }
+
+    /// Reports the repeats among fields, parameters or variants.
+    pub(in crate::check) fn unique_names<'n>(&mut self, names: impl Iterator<Item = &'n Name>) {
+        let mut seen = FxHashMap::default();
+        for name in names.filter(|name| name.text != "_") {
+            if let Some(first) = seen.insert(&name.text, name.span) {
+                self.duplicate(name, Some(first));
+            }
+        }
+    }
+}
+
+fn is_reserved_type(name: &str) -> bool {
+    let plain = crate::check::types::PLAIN_TYPES.iter().map(|plain| plain.0);
+    plain.chain(["list", "map", "Entity"]).any(|reserved| reserved == name)
+}
+
+fn replaceable_name(decl: &Decl) -> Option<&str> {
+    let name = match &decl.kind {
+        DeclKind::Flag { name, .. }
+        | DeclKind::Const { name, .. }
+        | DeclKind::Enum { name, .. }
+        | DeclKind::Struct { name, .. } => name,
+        DeclKind::Fn(function) => &function.name,
+        DeclKind::Class(class) => &class.name,
+        DeclKind::Entity(entity) if entity.name.text != "_" => &entity.name,
+        _ => return None,
+    };
+    Some(&name.text)
+}
+
+/// Each file's layer. A library shares one with those that it is built on.
+fn layers(loaded: &Loaded) -> Vec<Layer> {
+    let is_library = |id| loaded.sources.file(id).kind == FileKind::Library;
+    let libraries = || loaded.files.iter().filter(|file| is_library(file.id));
+    let used = libraries().flat_map(|file| &file.tree.decls).filter_map(|decl| match &decl.kind {
+        DeclKind::UseLibrary(name) => Some(name.text.as_str()),
+        _ => None,
+    });
+    let built_on: FxHashSet<_> = used.collect();
+    let mut layers = vec![Layer::LEVEL; loaded.sources.files().count()];
+    let mut layer = Layer(1);
+    for file in libraries() {
+        layers[file.id.index()] = layer;
+        if !built_on.contains(loaded.sources.file(file.id).name.as_str()) {
+            layer.0 += 1;
+        }
+    }
+    layers
+}

@@ -1,0 +1,107 @@
+//! What every level has without declaring it.
+
+use crate::check::Checker;
+use crate::check::names::{Layer, StructInfo, TypeName, ValueName};
+use crate::id;
+use crate::program::{
+    About, Builtin, Class, Home, Key, KeyId, KeyRole, OutputId, Placed, PlacedId, Signature,
+};
+use crate::syntax::Span;
+use crate::value::change::{AXES, Change};
+use crate::value::{ClassId, EnumType, StructId, StructType, Type, TypeId, Value};
+
+const DEFAULT_TICKRATE: u32 = 60;
+const USE_TYPES: [(&str, i64); 4] = [("Off", 0), ("On", 1), ("Set", 2), ("Toggle", 3)];
+
+impl Checker<'_> {
+    pub(super) fn prelude(&mut self) {
+        self.schema.tickrate = DEFAULT_TICKRATE;
+        let owned = |(name, number): (&str, i64)| (name.to_owned(), number);
+        let use_type = self.built_in_enum("UseType", false, USE_TYPES.map(owned).into());
+        let actions = Change::ALL.map(|action| (action.to_string(), action.number()));
+        self.built_in_enum("Change", false, actions.into());
+        self.built_in_enum("Axes", true, AXES.map(owned).into());
+        self.built_in_hit();
+        self.built_in_classes();
+
+        let input = self.built_in_signature("Use", Some(("mode", use_type)));
+        self.names.inputs.add("Use", Layer::BUILT_IN, id::push(&mut self.schema.inputs, input));
+        for name in OutputId::BUILT_IN {
+            let other = name.starts_with("OnTrigger").then_some(("other", TypeId::ENTITY));
+            let output = self.built_in_signature(name, other);
+            let output = id::push(&mut self.schema.outputs, output);
+            self.names.outputs.add(name, Layer::BUILT_IN, output);
+            self.names.members[ClassId::ENTITY.index()].outputs.insert(name.into(), output);
+        }
+    }
+
+    fn built_in_enum(&mut self, name: &str, is_bits: bool, variants: Vec<(String, i64)>) -> TypeId {
+        let words = variants.iter().map(|variant| variant.0.clone()).collect();
+        let ty = self.add_enum(
+            EnumType { name: name.into(), variants },
+            is_bits,
+            words,
+            Layer::BUILT_IN,
+        );
+        self.names.types.add(name, Layer::BUILT_IN, TypeName::Enum(ty));
+        ty
+    }
+
+    fn built_in_hit(&mut self) {
+        let fields = vec![("entity".into(), TypeId::MAYBE_ENTITY), ("point".into(), TypeId::VEC3)];
+        let first =
+            fields.iter().map(|(name, ty): &(String, _)| (name.clone(), self.first_value(*ty)));
+        let first_value = Some(Value::Struct { name: "Hit".into(), fields: first.collect() });
+        let hit = StructType { name: "Hit".into(), fields };
+        let hit: StructId = id::push(&mut self.schema.types.structs, hit);
+        let ty = Some(self.schema.types.intern(Type::Struct(hit)));
+        self.names.structs.push(StructInfo { span: None, ty, first_value });
+        self.names.types.add("Hit", Layer::BUILT_IN, TypeName::Struct(hit));
+    }
+
+    fn built_in_classes(&mut self) {
+        self.add_class(Class { name: "Entity".into(), ..Class::default() });
+        self.names.types.add("Entity", Layer::BUILT_IN, TypeName::Class(ClassId::ENTITY));
+        let others = Builtin::ALL.map(|(key, name, ty)| (Home::Builtin(key), name, ty));
+        for (home, name, ty) in [(Home::ORIGIN, "origin", TypeId::VEC3)].into_iter().chain(others) {
+            let key = Key {
+                name: name.into(),
+                spelling: (home == Home::ORIGIN).then(|| name.into()),
+                ty,
+                home,
+                role: KeyRole::Plain,
+                class: ClassId::ENTITY,
+                about: About::default(),
+            };
+            let key: KeyId = id::push(&mut self.schema.keys, key);
+            self.schema.classes[ClassId::ENTITY].keys.push(key);
+            let members = &mut self.names.members[ClassId::ENTITY.index()];
+            members.values.insert(name.into(), ValueName::Key(key));
+        }
+        self.add_class(Class {
+            name: "world".into(),
+            base: Some(ClassId::ENTITY),
+            only_for: Some(PlacedId::WORLD),
+            ..Class::default()
+        });
+        self.schema.placed.push(Placed {
+            identifier: Some("world".into()),
+            class: ClassId::WORLD,
+            condition: None,
+            constants: vec![],
+            setup: vec![],
+            span: Span::default(),
+            about: About::default(),
+        });
+        self.names.values.add("world", Layer::BUILT_IN, ValueName::Entity(PlacedId::WORLD));
+    }
+
+    fn built_in_signature(&mut self, name: &str, param: Option<(&str, TypeId)>) -> Signature {
+        Signature {
+            name: name.into(),
+            params: self.tuple(param.iter().map(|param| param.1).collect()),
+            param_names: param.iter().map(|param| param.0.into()).collect(),
+            about: About::default(),
+        }
+    }
+}

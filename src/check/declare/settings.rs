@@ -1,0 +1,337 @@
+//! The first values of keys and flags: a constant where that can be, and otherwise a function.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::outline::Outline;
+use super::pairs::Spelled;
+use crate::check::Checker;
+use crate::check::code::Role;
+use crate::check::names::{Layer, ValueName};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Builtin, FnId, FnKind, KeyId, KeyRole, PlacedId};
+use crate::syntax::ast::{self, Decl, DeclKind, Name};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{ClassId, Text, Type, TypeId, Value};
+
+/// A key as an entity's body sets it, for the lints.
+#[derive(Clone, Debug)]
+pub struct Written {
+    /// The `as "*"` list, for a pair that no key spells. `None` if it went nowhere.
+    pub key: Option<KeyId>,
+    /// The key and the text of a map pair.
+    pub pair: Option<(Text, Text)>,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub(super) enum First {
+    Constant(Value),
+    Computed(FnId),
+}
+
+/// What one body sets.
+#[derive(Default)]
+pub(super) struct Settings {
+    /// By the key's first declaration, so that a key and its respelling are one entry.
+    pub values: IndexMap<KeyId, (KeyId, First), FxBuildHasher>,
+    pub written: Vec<Written>,
+    /// The items for the `as "*"` list.
+    pub rest: Vec<Value>,
+    named_at: FxHashMap<KeyId, Span>,
+}
+
+impl Settings {
+    fn split(self) -> (Vec<(KeyId, Value)>, Vec<(KeyId, FnId)>) {
+        let (mut constants, mut computed) = (vec![], vec![]);
+        for (key, first) in self.values.into_values() {
+            match first {
+                First::Constant(value) => constants.push((key, value)),
+                First::Computed(function) => computed.push((key, function)),
+            }
+        }
+        (constants, computed)
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn settings(&mut self, outline: &mut Outline) -> Vec<Vec<Written>> {
+        let mut spelled = Spelled::default();
+        outline.computed = vec![vec![]; self.schema.classes.len()];
+        for class in outline.base_first.clone() {
+            self.class_settings(class, outline, &mut spelled);
+        }
+        for id in (0..outline.placed.len()).map(PlacedId::from) {
+            let name = self.first_name(id, outline, &mut spelled);
+            if let Some(name) = name.clone().filter(|name| !name.is_empty()) {
+                let sole = self.names.entities_by_name.entry(name);
+                sole.and_modify(|sole| *sole = None).or_insert(Some(id));
+            }
+            self.names.first_names.push(name);
+        }
+        (0..outline.placed.len())
+            .map(|id| self.entity_settings(id.into(), outline, &mut spelled))
+            .collect()
+    }
+
+    /// The body of an entity is left to [`Self::entity_settings`], even if it is a class too.
+    fn class_settings(&mut self, class: ClassId, outline: &mut Outline, spelled: &mut Spelled) {
+        let mut settings = Settings::default();
+        if let Some(base) = self.schema.classes[class].base {
+            for (key, value) in &self.schema.classes[base].constants {
+                self.put(&mut settings, *key, First::Constant(value.clone()));
+            }
+            for &(key, function) in &outline.computed[base.index()] {
+                self.put(&mut settings, key, First::Computed(function));
+            }
+        }
+        let info = &self.schema.classes[class];
+        if info.only_for.is_none() || info.name == "world" {
+            let exact = info.spellings.iter().find(|spelling| !spelling.as_bytes().contains(&b'*'));
+            let classname = exact.cloned().unwrap_or_else(|| info.name.as_str().into());
+            self.put(
+                &mut settings,
+                Builtin::Classname.key(),
+                First::Constant(Value::Text(classname)),
+            );
+        }
+        if info.only_for.is_none() {
+            let owner = info.name.clone();
+            self.apply(class, None, &owner, outline, spelled, &mut settings);
+        }
+        (self.schema.classes[class].constants, outline.computed[class.index()]) = settings.split();
+    }
+
+    fn entity_settings(
+        &mut self,
+        id: PlacedId,
+        outline: &mut Outline,
+        spelled: &mut Spelled,
+    ) -> Vec<Written> {
+        let class = self.schema.placed[id].class;
+        let mut settings = Settings::default();
+        let identifier = self.schema.placed[id].identifier.clone();
+        let text = |bytes: &[u8]| First::Constant(Value::Text(bytes.into()));
+        if let Some(name) =
+            self.names.first_names[id.index()].as_ref().filter(|name| !name.is_empty())
+        {
+            self.put(&mut settings, Builtin::Name.key(), text(name));
+        }
+        if let Some(classname) = outline.placed[id.index()].classname {
+            self.put(&mut settings, Builtin::Classname.key(), text(classname));
+        }
+        let owner = identifier.as_deref().unwrap_or("_");
+        self.apply(class, Some(id), owner, outline, spelled, &mut settings);
+        let written = std::mem::take(&mut settings.written);
+        (self.schema.placed[id].constants, outline.placed[id.index()].computed) = settings.split();
+        written
+    }
+
+    /// The name with which an entity starts, unless code has to compute it.
+    fn first_name(
+        &self,
+        id: PlacedId,
+        outline: &Outline,
+        spelled: &mut Spelled,
+    ) -> Option<Vec<u8>> {
+        let placed = &self.schema.placed[id];
+        let is_name = |key: KeyId| self.names.original(key) == Builtin::Name.key();
+        let own = outline.placed[id.index()].body.iter().rev().find_map(|decl| match &decl.kind {
+            DeclKind::Set { name, value } | DeclKind::Key { name, value: Some(value), .. } => {
+                (name.text == "name").then_some(value)
+            }
+            DeclKind::Pair { key, value } => spelled
+                .key(self.schema, placed.class, &key.bytes)
+                .is_some_and(is_name)
+                .then_some(value),
+            _ => None,
+        });
+        if let Some(value) = own {
+            return if let ast::ExprKind::Text(name) = &value.kind {
+                Some(name.clone())
+            } else {
+                None
+            };
+        }
+        if outline.computed[placed.class.index()].iter().any(|computed| is_name(computed.0)) {
+            return None;
+        }
+        match self.schema.classes[placed.class]
+            .constants
+            .iter()
+            .find(|constant| is_name(constant.0))
+        {
+            Some((_, Value::Text(name))) => Some(name.as_bytes().into()),
+            _ => Some(placed.identifier.clone().unwrap_or_default().into()),
+        }
+    }
+
+    pub(super) fn put(&self, settings: &mut Settings, key: KeyId, first: First) {
+        settings.values.insert(self.names.original(key), (key, first));
+    }
+
+    fn apply(
+        &mut self,
+        class: ClassId,
+        placed: Option<PlacedId>,
+        owner: &str,
+        outline: &Outline,
+        spelled: &mut Spelled,
+        settings: &mut Settings,
+    ) {
+        let body =
+            placed.map_or(&outline.bodies[class.index()], |id| &outline.placed[id.index()].body);
+        for decl in body {
+            let Some((key, value)) = self.setting(class, decl, outline, spelled, settings) else {
+                continue;
+            };
+            settings.written.push(Written { key: Some(key), pair: None, span: decl.span });
+            let name = format!("{owner}.{}", self.schema.keys[key].name);
+            let role = Role::Setting { key, is_placed: placed.is_some() };
+            self.frame = crate::check::code::Frame::new(class, None, role, name);
+            let value = self.typed(value, self.schema.keys[key].ty);
+            let first = self.first(key, value, decl.span);
+            self.put(settings, key, first);
+        }
+        self.collect_rest(class, spelled, settings);
+    }
+
+    /// The key that a declaration sets, and the code for its value. What needs no code is done here.
+    fn setting<'a>(
+        &mut self,
+        class: ClassId,
+        decl: &'a Decl,
+        outline: &Outline,
+        spelled: &mut Spelled,
+        settings: &mut Settings,
+    ) -> Option<(KeyId, &'a ast::Expr)> {
+        let (key, value) = match &decl.kind {
+            DeclKind::Key { name, value, .. } | DeclKind::Flag { name, value, .. } => {
+                let key = *outline.declared_keys.get(&name.span)?;
+                let ty = self.schema.keys[key].ty;
+                if matches!(self.kind(ty), Type::Struct(_)) && self.names.original(key) == key {
+                    let defaults = self.first_value(ty);
+                    self.put(settings, key, First::Constant(defaults));
+                }
+                (key, value.as_ref()?)
+            }
+            DeclKind::Set { name, value } => {
+                let key = self.key_to_set(class, name, value, spelled, settings)?;
+                if let Some(first) = settings.named_at.insert(key, name.span) {
+                    let error = Diagnostic::error(
+                        "duplicate",
+                        name.span,
+                        format!("`{}` is set twice", name.text),
+                    );
+                    self.report(error.note(first, "it is first set here"));
+                }
+                (key, value)
+            }
+            DeclKind::Pair { key, value } => {
+                (self.pair(class, key, value, spelled, settings)?, value)
+            }
+            _ => return None,
+        };
+        self.is_settable(key, decl.span).then_some((key, value))
+    }
+
+    fn key_to_set(
+        &mut self,
+        class: ClassId,
+        name: &Name,
+        value: &ast::Expr,
+        spelled: &mut Spelled,
+        settings: &mut Settings,
+    ) -> Option<KeyId> {
+        let found = self.member_value(class, name);
+        if let Some(ValueName::Key(key)) = found {
+            return Some(key);
+        }
+        let pair = ast::Quoted { bytes: name.text.clone().into(), span: name.span };
+        if self.names.is_game && spelled.key(self.schema, class, &pair.bytes).is_some() {
+            return self.pair(class, &pair, value, spelled, settings);
+        }
+        let known = self.names.member_names(self.schema, class, |all| &all.values);
+        let hint = self.did_you_mean(&name.text, known).unwrap_or_else(|| match class {
+            ClassId::WORLD => format!("to declare it, write `flag {} = ...`", name.text),
+            _ => format!("to declare it, give it a type, as in `{}: int = 0`", name.text),
+        });
+        let reported = self.diagnostics.len();
+        self.unknown_member(class, "key", name, Some(hint));
+        // The game would keep such a pair and carry on.
+        if self.names.is_game
+            && spelled.rest(self.schema, class).is_some()
+            && self.pair_text(value).is_some()
+        {
+            self.diagnostics[reported..]
+                .iter_mut()
+                .for_each(|d| d.severity = crate::syntax::Severity::Warning);
+            self.pair(class, &pair, value, spelled, settings);
+        }
+        None
+    }
+
+    fn first(&mut self, key: KeyId, value: Expr, at: Span) -> First {
+        match value.kind {
+            ExprKind::Const(value) => First::Constant(value),
+            ExprKind::Error => First::Constant(Value::None),
+            _ => {
+                let function =
+                    self.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
+                let place = self.key_of(self.this(at), key, at);
+                self.finish_function(function, place.assigned(value));
+                First::Computed(function)
+            }
+        }
+    }
+
+    /// Applies one `--set`.
+    pub(super) fn set_flag(
+        &mut self,
+        name: &str,
+        text: &str,
+        outline: &mut Outline,
+    ) -> Result<(), String> {
+        let is_flag = |key: &KeyId| matches!(self.schema.keys[*key].role, KeyRole::Flag { .. });
+        let key = match self.names.values.get(name, Layer::LEVEL) {
+            Some(ValueName::Key(key)) if is_flag(&key) => key,
+            _ if self.names.is_incomplete || self.names.broken.contains(name) => return Ok(()),
+            _ => {
+                let flags =
+                    self.schema.classes[ClassId::WORLD].keys.iter().filter(|key| is_flag(key));
+                let hint =
+                    self.did_you_mean(name, flags.map(|&key| self.schema.keys[key].name.as_str()));
+                let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+                return Err(format!("the level has no flag `{name}`{hint}"));
+            }
+        };
+        let ty = self.schema.keys[key].ty;
+        let value = self.option_value(text, ty).ok_or_else(|| {
+            format!("`{text}` is not a value for `{name}`, whose type is `{}`", self.type_name(ty))
+        })?;
+        outline.placed[0].computed.retain(|computed| computed.0 != key);
+        let constants = &mut self.schema.placed[PlacedId::WORLD].constants;
+        constants.retain(|constant| constant.0 != key);
+        constants.push((key, value));
+        Ok(())
+    }
+
+    fn option_value(&mut self, text: &str, ty: TypeId) -> Option<Value> {
+        let is_text =
+            matches!(self.kind(self.schema.types.required(ty)), Type::Text | Type::Target(_));
+        let is_bare = is_text && !text.starts_with('"') && !(text == "none" && self.takes_none(ty));
+        let file = self.names.layers.len().into();
+        let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
+        let parsed = crate::syntax::parse_expr(text, whole, &Default::default(), &mut errors);
+        let parsed = Some(parsed).filter(|_| !is_bare && errors.is_empty());
+        let reported = self.diagnostics.len();
+        self.enter(ClassId::WORLD, None, Role::Constant, "set");
+        let value = parsed.and_then(|parsed| self.constant_value(&parsed, ty));
+        self.diagnostics.truncate(reported);
+        match self.read_map_text(ty, text.as_bytes()) {
+            Some((bare, _)) if is_text => value.or(Some(bare)),
+            _ if ty == TypeId::ERROR => Some(Value::None),
+            _ => value,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What a function does besides giving a result, through all that it calls.
+
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::tree::{Expr, ExprKind, Intrinsic};
+use crate::program::{FnId, FnKind, MethodId};
+use crate::syntax::{Diagnostic, Span};
+
+/// A method stands for all its overrides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Callee {
+    Function(FnId),
+    Method(MethodId),
+}
+
+/// A place that changes the level, with words that finish "this ...".
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effect(Span, &'static str);
+
+impl Checker<'_> {
+    pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
+        match expr.kind {
+            ExprKind::Call { function, .. } => Some(Callee::Function(function)),
+            ExprKind::Method { method, .. } => Some(Callee::Method(method)),
+            ExprKind::Host { host, .. } => self.schema.hosts[host].default.map(Callee::Function),
+            _ => None,
+        }
+    }
+
+    /// For each `fn` that holds or calls an expression for which `find` gives something, that.
+    pub(super) fn through_calls<T: Copy>(
+        &self,
+        find: impl Fn(&Expr) -> Option<T>,
+    ) -> FxHashMap<Callee, T> {
+        let mut callers: FxHashMap<Callee, Vec<Callee>> = FxHashMap::default();
+        for &(method, function) in self.schema.classes.iter().flat_map(|class| &class.methods) {
+            callers.entry(Callee::Function(function)).or_default().push(Callee::Method(method));
+        }
+        let mut pending = vec![];
+        for (id, body) in crate::id::enumerate::<FnId, _>(&self.bodies) {
+            if self.schema.functions[id].kind != FnKind::Plain {
+                continue;
+            }
+            let mut found = None;
+            body.code.walk(&mut |expr| {
+                found = found.or_else(|| find(expr));
+                if let Some(callee) = self.callee(expr) {
+                    callers.entry(callee).or_default().push(Callee::Function(id));
+                }
+            });
+            pending.extend(found.map(|found| (Callee::Function(id), found)));
+        }
+        let mut reached: FxHashMap<Callee, T> = pending.iter().copied().collect();
+        while let Some((callee, found)) = pending.pop() {
+            for caller in callers.remove(&callee).unwrap_or_default() {
+                reached.entry(caller).or_insert_with(|| {
+                    pending.push((caller, found));
+                    found
+                });
+            }
+        }
+        reached
+    }
+
+    /// Reports each condition and constant, among the new bodies, that would change something.
+    pub(super) fn require_purity(&mut self) {
+        if self.first_function == 0 {
+            self.names.effects = self.through_calls(own_effect);
+        }
+        let mut found = vec![];
+        for (function, body) in
+            self.schema.functions[self.first_function..].iter().zip(&self.bodies)
+        {
+            if function.kind == FnKind::Condition {
+                found.extend(self.impurity(&body.code, "a condition"));
+            }
+            body.code.walk(&mut |expr| match &expr.kind {
+                ExprKind::When { condition, .. } | ExprKind::WaitUntil { condition, .. } => {
+                    found.extend(self.impurity(condition, "a condition"));
+                }
+                ExprKind::Nearest { filter: Some((_, filter)), .. } => {
+                    found.extend(self.impurity(filter, "the filter of `nearest`"));
+                }
+                _ => {}
+            });
+        }
+        if self.first_function == 0 {
+            let computed = self.computed_constants().map(|id| &self.bodies[id.index()].code);
+            found.extend(computed.filter_map(|code| self.impurity(code, "a `const`")));
+        }
+        self.diagnostics.extend(found);
+    }
+
+    pub(super) fn impurity(&self, code: &Expr, what: &str) -> Option<Diagnostic> {
+        let mut first = None;
+        code.walk(&mut |expr| {
+            let called = || self.names.effects.get(&self.callee(expr)?).copied();
+            first = first.or_else(|| Some((expr.span, own_effect(expr).or_else(called)?)));
+        });
+        let (at, Effect(cause, does)) = first?;
+        let error = |subject| {
+            let message = format!("{what} must be pure, but {subject} {does}");
+            Diagnostic::error("impure", at, message)
+                .hint("do that in a handler, keep the outcome in a key, and read the key here")
+        };
+        Some(if at == cause {
+            error("this")
+        } else {
+            error("this call").note(cause, "it does so here")
+        })
+    }
+}
+
+fn own_effect(expr: &Expr) -> Option<Effect> {
+    let does = match &expr.kind {
+        ExprKind::Assign { place, .. } if place.root_local().is_none() => "changes a key",
+        ExprKind::Intrinsic { op, args } => match op {
+            op if changes_first_argument(*op) && args[0].root_local().is_none() => "changes a key",
+            Intrinsic::Change | Intrinsic::Ignore => "changes an entity",
+            Intrinsic::RandomInt | Intrinsic::RandomFloat | Intrinsic::Chance => "draws by chance",
+            Intrinsic::Print => "prints",
+            Intrinsic::Cancel => "cancels fires",
+            Intrinsic::Reenter => "loads the level afresh",
+            _ => return None,
+        },
+        // One with a result is taken for a question to the game.
+        ExprKind::Host { .. } if expr.ty == crate::value::TypeId::VOID => "calls the host",
+        ExprKind::Fire(_) | ExprKind::Super { .. } => "fires",
+        ExprKind::Emit { .. } => "emits",
+        ExprKind::Spawn { .. } => "spawns an entity",
+        ExprKind::Remove(_) => "removes an entity",
+        ExprKind::Goto(_) => "changes state",
+        ExprKind::Wait(_) | ExprKind::WaitUntil { .. } => "waits",
+        ExprKind::Wire(_) | ExprKind::Unwire { .. } => "changes the wiring",
+        _ => return None,
+    };
+    Some(Effect(expr.span, does))
+}
+
+pub(super) fn changes_first_argument(op: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(op, Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey)
+}

@@ -1,0 +1,216 @@
+//! What each name in a level stands for. It outlives the check, so that commands can use it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::effects::Effect;
+use crate::id::define_id;
+use crate::program::{FnId, HostId, InputId, KeyId, MethodId, OutputId, PlacedId, Schema, StateId};
+use crate::syntax::Span;
+use crate::value::{ClassId, EnumId, StructId, TypeId, Value};
+
+/// Whose a name is. A higher layer shadows a lower one, and code never sees a layer above its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Layer(pub u32);
+
+impl Layer {
+    pub const BUILT_IN: Self = Self(0);
+    pub const LEVEL: Self = Self(u32::MAX);
+}
+
+/// Names that may mean something else in each layer.
+#[derive(Clone, Debug)]
+pub(super) struct Layered<T>(FxHashMap<String, Vec<(Layer, T)>>);
+
+impl<T> Default for Layered<T> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<T: Copy> Layered<T> {
+    pub fn add(&mut self, name: &str, layer: Layer, meaning: T) {
+        let meanings = self.0.entry(name.to_owned()).or_default();
+        meanings.insert(meanings.partition_point(|other| other.0 <= layer), (layer, meaning));
+    }
+
+    /// Every meaning that a layer can see, the nearest first.
+    pub fn all(&self, name: &str, from: Layer) -> impl Iterator<Item = (Layer, T)> + use<'_, T> {
+        self.0.get(name).into_iter().flatten().rev().copied().filter(move |entry| entry.0 <= from)
+    }
+
+    pub fn get(&self, name: &str, from: Layer) -> Option<T> {
+        self.all(name, from).next().map(|entry| entry.1)
+    }
+
+    /// The meanings in the nearest layer that has any.
+    pub fn nearest(&self, name: &str, from: Layer) -> impl Iterator<Item = T> + use<'_, T> {
+        let layer = self.all(name, from).next().map(|entry| entry.0);
+        self.all(name, from).take_while(move |entry| Some(entry.0) == layer).map(|entry| entry.1)
+    }
+
+    pub fn in_layer(&self, name: &str, layer: Layer) -> Option<T> {
+        self.all(name, layer).next().filter(|entry| entry.0 == layer).map(|entry| entry.1)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+}
+
+define_id!(ConstId => Constant);
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub span: Span,
+    /// `None` until it has been worked out.
+    pub(super) meaning: Option<(TypeId, ConstValue)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum ConstValue {
+    Folded(Value),
+    Computed(FnId),
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum TypeName {
+    Class(ClassId),
+    /// An enum or bits.
+    Enum(TypeId),
+    Struct(StructId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ValueName {
+    Key(KeyId),
+    Const(ConstId),
+    Entity(PlacedId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum FnName {
+    TopLevel(FnId),
+    Method(MethodId, FnId),
+    Host(HostId),
+}
+
+/// What one class declares itself.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Members {
+    /// The type of its entities.
+    pub ty: TypeId,
+    pub values: FxHashMap<String, ValueName>,
+    pub fns: FxHashMap<String, FnName>,
+    pub inputs: FxHashMap<String, InputId>,
+    pub outputs: FxHashMap<String, OutputId>,
+    /// By the last word of their path.
+    pub states: FxHashMap<String, Vec<StateId>>,
+    /// Its base is in error, so a member that seems to be missing may not be.
+    pub is_broken: bool,
+    /// Whether a subclass has a `Use`.
+    pub is_used_below: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct StructInfo {
+    pub span: Option<Span>,
+    /// `None` until its fields are known, as is `first_value`.
+    pub ty: Option<TypeId>,
+    pub first_value: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// By file. Commands come after these, and belong to the level.
+    pub(super) layers: Vec<Layer>,
+    pub(super) types: Layered<TypeName>,
+    pub(super) values: Layered<ValueName>,
+    pub(super) fns: Layered<FnName>,
+    pub(super) inputs: Layered<InputId>,
+    pub(super) outputs: Layered<OutputId>,
+    pub(super) states: Layered<StateId>,
+    /// Each with its enum's type and its place there.
+    pub(super) variants: Layered<(TypeId, usize)>,
+    pub(super) variant_places: FxHashMap<(TypeId, String), usize>,
+    pub(super) enum_spans: FxHashMap<EnumId, Span>,
+    /// By class.
+    pub(super) members: Vec<Members>,
+    pub(super) method_count: u32,
+    /// The place of each input's function among its class's handlers.
+    pub(super) handler_places: FxHashMap<FnId, usize>,
+    /// Outputs of the same name and parameters are one output.
+    pub(super) output_ids: FxHashMap<(String, TypeId), OutputId>,
+    pub(super) consts: Vec<Constant>,
+    pub(super) structs: Vec<StructInfo>,
+    /// For a key that was declared again, the first declaration.
+    pub(super) originals: FxHashMap<KeyId, KeyId>,
+    /// Flags whose type has yet to be taken from their value.
+    pub(super) untyped_flags: FxHashSet<KeyId>,
+    /// The name with which each placed entity starts, where that is certain.
+    pub(super) first_names: Vec<Option<Vec<u8>>>,
+    /// The same the other way round. A name that several share has no entity.
+    pub(super) entities_by_name: FxHashMap<Vec<u8>, Option<PlacedId>>,
+    /// The placed entities that have an `if`.
+    pub(super) conditional: FxHashSet<PlacedId>,
+    /// Variables typed at the prompt, each with whether it may be assigned.
+    pub(super) variables: FxHashMap<String, (KeyId, bool)>,
+    pub(super) variable_slots: u32,
+    /// How often each name of a function or a `once` has been given out.
+    pub(super) name_uses: FxHashMap<String, u32>,
+    pub(super) type_depths: FxHashMap<TypeId, usize>,
+    /// Why a function or method may not be called from a condition.
+    pub(super) effects: FxHashMap<super::effects::Callee, Effect>,
+    /// Declarations that could not be parsed. Their uses are not reported too.
+    pub(super) broken: FxHashSet<String>,
+    /// A file is missing, so any name might have been declared.
+    pub(super) is_incomplete: bool,
+    /// The level stands on a game's library, which takes whatever the game would load.
+    pub(super) is_game: bool,
+}
+
+impl Names {
+    pub(super) fn layer(&self, at: Span) -> Layer {
+        self.layers.get(at.file.index()).copied().unwrap_or(Layer::LEVEL)
+    }
+
+    pub(super) fn original(&self, key: KeyId) -> KeyId {
+        self.originals.get(&key).copied().unwrap_or(key)
+    }
+
+    /// What a class and its bases declare, its own first.
+    pub(super) fn lineage<'a>(
+        &'a self,
+        schema: &'a Schema,
+        class: ClassId,
+    ) -> impl Iterator<Item = &'a Members> {
+        schema.lineage(class).map(|class| &self.members[class.index()])
+    }
+
+    /// Looks a name up in one of the tables of a class, and then of its bases.
+    pub(super) fn member<T: Copy>(
+        &self,
+        schema: &Schema,
+        class: ClassId,
+        name: &str,
+        table: impl Fn(&Members) -> &FxHashMap<String, T>,
+    ) -> Option<T> {
+        self.lineage(schema, class).find_map(|members| table(members).get(name).copied())
+    }
+
+    pub(super) fn member_names<'a, T: 'a>(
+        &'a self,
+        schema: &'a Schema,
+        class: ClassId,
+        table: impl Fn(&'a Members) -> &'a FxHashMap<String, T>,
+    ) -> impl Iterator<Item = &'a str> {
+        self.lineage(schema, class).flat_map(move |all| table(all).keys().map(String::as_str))
+    }
+
+    /// The name itself the first time, and then `name#2`, `name#3` and so on.
+    pub(super) fn unique(&mut self, name: String) -> String {
+        let uses = self.name_uses.entry(name.clone()).or_default();
+        *uses += 1;
+        if *uses == 1 { name } else { format!("{name}#{uses}") }
+    }
+}
