@@ -14,7 +14,7 @@ mod types;
 pub use command::{CommandContext, check_command};
 pub use declare::Written;
 pub use names::Names;
-pub use report::map_site;
+pub use report::{counted, map_site};
 
 use crate::load::Loaded;
 use crate::program::Schema;

@@ -115,7 +115,7 @@ impl Checker<'_> {
 }
 
 /// `1 argument` or `2 arguments`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

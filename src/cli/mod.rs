@@ -1,11 +1,13 @@
 //! The `tickwire` command: the only code that prints.
 
+mod check;
 mod completions;
 mod diagnostics;
 mod doc;
 mod files;
 mod fmt;
 mod interrupt;
+mod level;
 mod new;
 mod options;
 mod outcome;
@@ -31,6 +33,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find type errors and wiring mistakes, without running
+    Check(check::Args),
     /// Rewrite Wire files in the one style
     Fmt(fmt::Args),
     /// Print a reference page for a library or a file, in Markdown
@@ -44,6 +48,7 @@ enum Command {
 impl Command {
     fn run(self, out: &mut Output) -> Outcome {
         match self {
+            Self::Check(args) => check::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
             Self::New(args) => new::run(args, out),

@@ -3,7 +3,7 @@
 //! `// prints: TEXT` is the next line printed. `// error: TEXT`, `// warning: TEXT` and
 //! `// fault: TEXT` are reported on that line, with that text in their code, message or hint.
 //! `// run: COMMAND` lines run first, and then `// ticks: N`. Every error and fault must be
-//! expected, and so must every warning in a file that expects one.
+//! expected, and so must every warning in a file that expects one or lies under `lints`.
 
 use std::path::Path;
 
@@ -49,7 +49,7 @@ impl Fixture<'_> {
             serde_json::from_slice(&done.stdout).map_err(|_| text(&done.stderr))?;
         let with = |severity: &str| all.iter().filter(|one| one["severity"] == severity).collect();
         self.compare("error", with("error"))?;
-        if self.marks("warning").is_empty() {
+        if self.marks("warning").is_empty() && !self.path.starts_with("tests/lang/lints") {
             return Ok(());
         }
         self.compare("warning", with("warning"))

@@ -1,0 +1,91 @@
+//! `tickwire check`
+
+use std::path::{Path, PathBuf};
+
+use super::options::{Format, LevelOptions};
+use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
+use crate::check::counted;
+use crate::maps;
+use crate::session::Draft;
+use crate::syntax::Diagnostic;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// `.wire`, `.map`, `.bsp` or `.ent` files, or folders of them
+    #[arg(value_name = "LEVEL", required = true)]
+    levels: Vec<PathBuf>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Leave out the warnings with this code, such as `never-fired`
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    allow: Vec<String>,
+    /// Fail on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
+    #[command(flatten)]
+    options: LevelOptions,
+}
+
+#[derive(Default)]
+struct Tally {
+    levels: usize,
+    errors: usize,
+    warnings: usize,
+    json: Vec<serde_json::Value>,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let (mut tally, mut status) = (Tally::default(), Status::Fine);
+    for given in &args.levels {
+        // One level that cannot be read does not keep the others from being checked.
+        match check_path(given, &args, &mut tally, out) {
+            Err(Failure::Message(worse, message)) => {
+                out.error(message);
+                status = worse;
+            }
+            outcome => outcome?,
+        }
+    }
+    let Tally { levels, errors, warnings, json } = tally;
+    match args.format {
+        Format::Json => out.json(&json)?,
+        Format::Text if errors + warnings > 0 => out.aside(format_args!(
+            "{} and {} in {}",
+            counted(errors, "error"),
+            counted(warnings, "warning"),
+            counted(levels, "level"),
+        )),
+        Format::Text => {}
+    }
+    Ok(status.max(Status::failed_if(errors > 0 || args.deny_warnings && warnings > 0)))
+}
+
+fn check_path(given: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<()> {
+    let is_level = |name: &str| name.ends_with(".wire") || maps::is_map(name);
+    let paths = files::find(&[given.into()], is_level)?;
+    if paths.is_empty() {
+        return Err(Failure::wrong_call(format_args!("{} holds no level", given.display())));
+    }
+    for path in paths {
+        let draft = level::draft(&args.options.recipe(Some(&path)))?;
+        let mut found = findings(&draft);
+        found.retain(|one| one.is_error() || !args.allow.iter().any(|code| code == one.code));
+        let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
+        let errors = errors.count();
+        tally.levels += 1;
+        tally.errors += errors;
+        tally.warnings += found.len() - errors;
+        match args.format {
+            Format::Text => out.diagnostics(sources, &found),
+            Format::Json => {
+                tally.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d)))
+            }
+        }
+    }
+    Ok(())
+}
+
+fn findings(draft: &Draft) -> Vec<Diagnostic> {
+    draft.diagnostics()
+}

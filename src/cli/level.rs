@@ -1,0 +1,25 @@
+//! Opens the level that a subcommand is given.
+
+use super::{Failure, Outcome, Output, Status};
+use crate::load::Disk;
+use crate::session::{Draft, Recipe};
+
+/// Reads and checks a level, and prints nothing.
+pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
+    let draft = recipe.draft(&Disk).map_err(Failure::wrong_call)?;
+    let is_sound = || !draft.diagnostics().iter().any(|diagnostic| diagnostic.is_error());
+    match draft.checked.bad_settings.as_slice() {
+        // In a broken level the flag's own declaration may be what is wrong.
+        wrong @ [_, ..] if is_sound() => Err(Failure::wrong_call(wrong.join("\n"))),
+        _ => Ok(draft),
+    }
+}
+
+/// The same, but a level with errors is a failure, and they are printed.
+pub fn sound_draft(recipe: &Recipe, out: &mut Output) -> Outcome<Draft> {
+    let draft = draft(recipe)?;
+    let mut errors = draft.diagnostics();
+    errors.retain(|diagnostic| diagnostic.is_error());
+    out.diagnostics(&draft.loaded.sources, &errors);
+    if errors.is_empty() { Ok(draft) } else { Err(Failure::Reported(Status::Failed)) }
+}
