@@ -4,6 +4,7 @@ mod code;
 mod command;
 mod declare;
 mod effects;
+mod index;
 mod names;
 mod report;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod types;
 
 pub use command::{CommandContext, check_command};
 pub use declare::Written;
+pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use names::Names;
 pub use report::{counted, map_site};
 
@@ -21,6 +23,7 @@ use crate::program::Schema;
 use crate::syntax::Diagnostic;
 use code::Frame;
 use declare::Pending;
+use index::Recorder;
 use tree::Body;
 
 /// What the caller changes about a level.
@@ -47,13 +50,24 @@ pub struct Checked {
 }
 
 pub fn check(loaded: &Loaded, options: &Options) -> Checked {
+    run(loaded, options, None).0
+}
+
+/// Also records what each word stands for.
+pub fn check_for_editor(loaded: &Loaded) -> (Checked, Index) {
+    let (checked, index) = run(loaded, &Options::default(), Some(Recorder::default()));
+    (checked, index.unwrap_or_default())
+}
+
+fn run(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> (Checked, Option<Index>) {
     let (mut schema, mut names) = (Schema::default(), Names::default());
-    let mut checker = Checker::new(&mut schema, &mut names);
+    let mut checker = Checker { recorder, ..Checker::new(&mut schema, &mut names) };
     let (written, bad_settings) = checker.level(loaded, options);
     checker.require_purity();
+    let index = checker.finish_index(&loaded.sources);
     let Checker { bodies, diagnostics, .. } = checker;
     let diagnostics = report::settle(diagnostics, loaded);
-    Checked { schema, bodies, names, written, diagnostics, bad_settings }
+    (Checked { schema, bodies, names, written, diagnostics, bad_settings }, index)
 }
 
 struct Checker<'a> {
@@ -67,6 +81,7 @@ struct Checker<'a> {
     frame: Frame,
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
+    recorder: Option<Recorder>,
 }
 
 impl<'a> Checker<'a> {
@@ -79,6 +94,7 @@ impl<'a> Checker<'a> {
             diagnostics: vec![],
             frame: Frame::default(),
             blocked: vec![],
+            recorder: None,
         }
     }
 }

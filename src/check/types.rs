@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::declare::Pending;
+use super::index::{Symbol, Wanted};
 use super::names::{Layer, TypeName};
 use super::report::counted;
 use crate::limits;
@@ -120,6 +121,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn type_by_name(&mut self, name: &Name) -> TypeId {
+        self.offer(name, Wanted::Type);
         if let Some(plain) = PLAIN_TYPES.iter().find(|plain| plain.0 == name.text) {
             return plain.1;
         }
@@ -140,7 +142,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn find_type(&mut self, name: &Name) -> Option<TypeName> {
-        self.names.types.get(&name.text, self.names.layer(name.span))
+        let found = self.names.types.get(&name.text, self.names.layer(name.span))?;
+        self.mention(name.span, Symbol::Type(found));
+        Some(found)
     }
 
     pub(super) fn built_in_type(&mut self, name: &str) -> TypeId {
@@ -161,6 +165,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn unknown_class(&mut self, name: &Name) -> super::tree::Expr {
+        self.offer(name, Wanted::Class);
         let has_library = self.names.layers.iter().any(|&layer| layer != Layer::LEVEL);
         let hint = self.did_you_mean(&name.text, self.names.types.names()).or_else(|| {
             (!has_library).then(|| "declare it, or add `use std.logic` if it is from there".into())

@@ -8,7 +8,7 @@ use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{Type, TypeId, Value};
 
-pub(super) const BUILT_IN_NAMES: [&str; 45] = [
+pub(in crate::check) const BUILT_IN_NAMES: [&str; 45] = [
     "abs",
     "all",
     "atan2",

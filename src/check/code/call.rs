@@ -3,6 +3,7 @@
 use super::Role;
 use super::builtin::BUILT_IN_NAMES;
 use crate::check::Checker;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::FnName;
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind, LocalId};
@@ -40,6 +41,7 @@ impl Checker<'_> {
 
     /// The nearest function of this name that takes so many arguments, or else the nearest.
     pub(super) fn call(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
+        self.offer(name, Wanted::Value(None));
         let declared = [self.function_of(self.frame.class, name), self.top_level_fn(name)];
         let takes_these = |function: &FnName| {
             self.tuple_members(self.signature_of(*function).0).len() == args.len()
@@ -67,6 +69,7 @@ impl Checker<'_> {
         args: &[ast::Expr],
         at: Span,
     ) -> Expr {
+        self.mention(name.span, Symbol::Fn(function));
         let (params, result, declared) = self.signature_of(function);
         let args = self.arguments(name, args, &self.tuple_members(params), declared);
         let receiver = receiver.into();
@@ -151,9 +154,12 @@ impl Checker<'_> {
         if matches!(base.kind, ast::ExprKind::Super(None)) {
             return self.inherited_fn(name, Some(args), at);
         }
-        self.through(base, optional, at, |checker, receiver| match checker.class_of(receiver.ty) {
-            Some(class) => checker.entity_method(receiver, class, name, args, at),
-            None => checker.built_in_method(receiver, name, args, at),
+        self.through(base, optional, at, |checker, receiver| {
+            checker.offer(name, Wanted::Member(receiver.ty));
+            match checker.class_of(receiver.ty) {
+                Some(class) => checker.entity_method(receiver, class, name, args, at),
+                None => checker.built_in_method(receiver, name, args, at),
+            }
         })
     }
 
@@ -218,6 +224,7 @@ impl Checker<'_> {
             }
             return self.unknown_member(base, "fn", name, None);
         };
+        self.mention(name.span, Symbol::Fn(inherited));
         let (params, result, declared) = self.signature_of(inherited);
         let args = match args {
             Some(args) => self.arguments(name, args, &self.tuple_members(params), declared),

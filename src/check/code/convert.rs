@@ -149,6 +149,9 @@ impl Checker<'_> {
 
     /// One [`ExprKind::Convert`].
     pub(super) fn step(&mut self, value: Expr, to: TypeId) -> Expr {
+        if let (ExprKind::Const(Value::Text(name)), true) = (&value.kind, self.is_target(to)) {
+            self.mention_name(value.span, name.as_bytes());
+        }
         if value.ty == to { value } else { self.fold(value.wrapped(ExprKind::Convert, to)) }
     }
 

@@ -2,6 +2,7 @@
 
 use super::{Frame, Role};
 use crate::check::Checker;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind, Fire, LocalId, Wire};
 use crate::program::{About, FnId, FnKind, Home, InputId, Key, KeyRole, OutputId};
@@ -51,9 +52,23 @@ impl Checker<'_> {
         if target.is_error() {
             return None;
         }
-        let Some(class) = self.known_class(target) else {
-            return self.any_input(name, fire.args.len());
-        };
+        let class = self.known_class(target);
+        self.offer(name, Wanted::Input(class));
+        let input = match class {
+            Some(class) => self.class_input(target, class, name, fire),
+            None => self.any_input(name, fire.args.len()),
+        }?;
+        self.mention(name.span, Symbol::Input(input, class));
+        Some(input)
+    }
+
+    fn class_input(
+        &mut self,
+        target: &Expr,
+        class: ClassId,
+        name: &Name,
+        fire: &ast::Fire,
+    ) -> Option<InputId> {
         let found = self.names.member(self.schema, class, &name.text, |all| &all.inputs);
         let may_be_subclass = !matches!(target.kind, ExprKind::Placed(_))
             && self.names.members[class.index()].is_used_below;
@@ -183,6 +198,7 @@ impl Checker<'_> {
 
     /// An output of `self`, in the head of a reaction.
     pub(in crate::check) fn own_output(&mut self, name: &Name) -> Option<OutputId> {
+        self.offer(name, Wanted::Entity);
         let output = self.class_output(self.frame.class, name)?;
         if matches!(output, OutputId::ON_ENTER | OutputId::ON_EXIT) && self.frame.state.is_none() {
             let hint = "`OnSpawn` and `OnRemove` do that for an entity";
@@ -197,6 +213,7 @@ impl Checker<'_> {
     }
 
     fn class_output(&mut self, class: ClassId, name: &Name) -> Option<OutputId> {
+        self.offer(name, Wanted::Output(Some(class)));
         let output_in =
             |class| self.names.member(self.schema, class, &name.text, |all| &all.outputs);
         let found = output_in(class);
@@ -210,7 +227,7 @@ impl Checker<'_> {
             };
             self.unknown_member(class, "output", name, hint);
         }
-        found
+        found.inspect(|&output| self.mention(name.span, Symbol::Output(output, Some(class))))
     }
 
     /// An output of another entity, or of each match of a name.
@@ -233,10 +250,14 @@ impl Checker<'_> {
     }
 
     fn any_output(&mut self, name: &Name) -> Option<OutputId> {
+        self.offer(name, Wanted::Output(None));
         let found: Vec<_> =
             self.names.outputs.nearest(&name.text, self.names.layer(name.span)).take(2).collect();
         let (code, message, hint) = match found[..] {
-            [output] => return Some(output),
+            [output] => {
+                self.mention(name.span, Symbol::Output(output, None));
+                return Some(output);
+            }
             [] => (
                 "unknown-output",
                 "no class has an output",
@@ -444,10 +465,12 @@ impl Checker<'_> {
             let local = self.temporary(ty);
             self.local(local, at)
         });
-        for captured in captures.iter().map(|&local| &outer.locals[local]) {
+        for &local in captures {
+            let captured = &outer.locals[local];
+            let span = outer.binding_of(local).map_or(at, |binding| binding.span);
             let is_hidden = self.frame.lookup(&captured.name).is_some();
             let text = if is_hidden { "_".into() } else { captured.name.clone() };
-            self.bind(&Name { text, span: at }, captured.ty, false);
+            self.bind(&Name { text, span }, captured.ty, false);
         }
         self.frame.param_count = self.frame.locals.len();
         let guard = trigger.guard.as_ref().map(|guard| self.guard(guard));

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::narrow::Fact;
 use crate::check::Checker;
+use crate::check::index::Symbol;
 use crate::check::tree::{Body, Expr, ExprKind, Local, LocalId};
 use crate::id;
 use crate::program::{About, FnId, FnKind, Function, InputId, KeyId, OutputId, StateId};
@@ -73,6 +74,11 @@ impl Frame {
         self.lookup(&self.locals[local].name).filter(|binding| binding.local == local)
     }
 
+    /// Where each was bound, and its type. The latest comes first.
+    pub fn visible_locals(&self) -> impl Iterator<Item = (Span, TypeId)> {
+        self.bindings.iter().rev().map(|binding| (binding.span, self.locals[binding.local].ty))
+    }
+
     pub(super) fn visible_names(&self) -> impl Iterator<Item = &str> {
         self.innermost.keys().map(String::as_str)
     }
@@ -119,6 +125,7 @@ impl Checker<'_> {
         if name.text == "self" {
             self.duplicate(name, None);
         } else if name.text != "_" {
+            self.mention_declaration(name.span, Symbol::Local(name.span, ty));
             let frame = &mut self.frame;
             frame.locals[local].name = name.text.clone();
             let shadows = frame.innermost.insert(name.text.clone(), frame.bindings.len());

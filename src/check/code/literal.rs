@@ -1,6 +1,7 @@
 //! Values that are written out: times, strings, vectors, lists, maps, structs and `spawn`.
 
 use crate::check::Checker;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::KeyRole;
@@ -40,6 +41,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn flag_ref(&mut self, name: &Name, at: Span) -> Expr {
+        self.offer(name, Wanted::Flag);
         let flag = self.global(name).and_then(|found| match found {
             ValueName::Key(key) if matches!(self.schema.keys[key].role, KeyRole::Flag { .. }) => {
                 Some(key)
@@ -55,6 +57,7 @@ impl Checker<'_> {
                 hint,
             );
         };
+        self.mention(name.span, Symbol::Value(ValueName::Key(key)));
         match self.key_type(key) {
             TypeId::BOOL | TypeId::ERROR => Expr::new(ExprKind::FlagRef(key), TypeId::FLAG_REF, at),
             ty => {
@@ -196,10 +199,12 @@ impl Checker<'_> {
 
     /// The offset and type of a struct's field. One that it lacks is reported.
     pub(super) fn field_named(&mut self, ty: TypeId, name: &Name) -> Option<(u16, TypeId)> {
+        self.offer(name, Wanted::Setting(ty));
         let Type::Struct(id) = *self.kind(ty) else { return None };
         let info = &self.schema.types.structs[id];
         if let Some(place) = info.fields.iter().position(|field| field.0 == name.text) {
             let (offset, field) = self.schema.types.members(ty)[place];
+            self.mention(name.span, Symbol::Field(id, place));
             return Some((offset as u16, field));
         }
         let hint = self.did_you_mean(&name.text, info.fields.iter().map(|field| field.0.as_str()));
@@ -229,6 +234,7 @@ impl Checker<'_> {
     }
 
     fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<crate::program::KeyId> {
+        self.offer(name, Wanted::Setting(self.entity_type(class)));
         let Some(ValueName::Key(key)) = self.member_value(class, name) else {
             let hint = self.did_you_mean(
                 &name.text,
@@ -237,6 +243,7 @@ impl Checker<'_> {
             self.unknown_member(class, "key", name, hint);
             return None;
         };
+        self.mention(name.span, Symbol::Value(ValueName::Key(key)));
         self.is_settable(key, name.span).then_some(key)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Role;
 use crate::check::Checker;
+use crate::check::index::Wanted;
 use crate::check::names::{TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
@@ -104,7 +105,9 @@ impl Checker<'_> {
         if self.is_value(&base) {
             return None;
         }
-        match self.find_type(&base)? {
+        let found = self.find_type(&base)?;
+        self.offer(name, Wanted::InType(found));
+        match found {
             TypeName::Enum(ty) => {
                 Some(self.variant(ty, name).unwrap_or_else(|| self.unknown_variant(ty, name)))
             }
@@ -119,6 +122,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn member_of(&mut self, base: Expr, name: &Name, at: Span) -> Expr {
+        self.offer(name, Wanted::Member(base.ty));
         if let Some(class) = self.class_of(base.ty) {
             return self.member_of_entity(base, class, name, at);
         }
@@ -130,7 +134,7 @@ impl Checker<'_> {
             },
             (Type::Vec3, word) => match axes_named(word) {
                 Some(axes) => self.axes_of(base, axes),
-                None => return self.no_member(base.ty, name, &["x", "y", "z", "xy", "xz", "yz"]),
+                None => return self.no_member(base.ty, name),
             },
             (Type::Shape, "mins") => base.field(Shape::MINS_SLOT, TypeId::VEC3),
             (Type::Shape, "maxs") => base.field(Shape::MAXS_SLOT, TypeId::VEC3),
@@ -139,15 +143,24 @@ impl Checker<'_> {
             }
             (Type::Time, "ticks") => base.wrapped(ExprKind::Convert, TypeId::INT),
             (Type::FlagRef, "value") => base.wrapped(ExprKind::FlagValue, TypeId::BOOL),
-            (Type::Shape, _) => return self.no_member(base.ty, name, &["mins", "maxs"]),
-            (Type::Time, _) => return self.no_member(base.ty, name, &["seconds", "ticks"]),
-            (Type::FlagRef, _) => return self.no_member(base.ty, name, &["value"]),
-            _ => return self.no_member(base.ty, name, &[]),
+            _ => return self.no_member(base.ty, name),
         };
         self.fold(member.at(at))
     }
 
-    fn no_member(&mut self, ty: TypeId, name: &Name, members: &[&str]) -> Expr {
+    /// What may follow a dot after a value of a built-in type, methods aside.
+    pub(in crate::check) fn part_names(&self, ty: TypeId) -> &'static [&'static str] {
+        match self.kind(ty) {
+            Type::Vec3 => &["x", "y", "z", "xy", "xz", "yz"],
+            Type::Shape => &["mins", "maxs"],
+            Type::Time => &["seconds", "ticks"],
+            Type::FlagRef => &["value"],
+            _ => &[],
+        }
+    }
+
+    fn no_member(&mut self, ty: TypeId, name: &Name) -> Expr {
+        let members = self.part_names(ty);
         let hint = match self.kind(ty) {
             Type::Target(_) => {
                 Some("a name may match many entities: `for e in find(...)` walks them".into())

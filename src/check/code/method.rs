@@ -50,7 +50,7 @@ const MAP_METHODS: &[&str] =
     &["clear", "contains", "get", "is_empty", "keys", "len", "remove", "values"];
 
 impl Checker<'_> {
-    pub(super) fn method_names(&self, ty: TypeId) -> &'static [&'static str] {
+    pub(in crate::check) fn method_names(&self, ty: TypeId) -> &'static [&'static str] {
         match self.kind(ty) {
             Type::Text => TEXT_METHODS,
             Type::List(_) => LIST_METHODS,

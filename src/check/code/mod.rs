@@ -18,8 +18,10 @@ mod operator;
 mod state;
 mod stmt;
 
+pub(super) use builtin::BUILT_IN_NAMES;
 pub(super) use fold::whole;
 pub(super) use frame::{Frame, Role};
+pub(super) use name::CONTEXT_WORDS;
 
 use super::Checker;
 use super::tree::{Expr, ExprKind};

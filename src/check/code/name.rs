@@ -3,6 +3,7 @@
 use super::Role;
 use crate::check::Checker;
 use crate::check::declare::Pending;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{KeyId, PlacedId};
@@ -10,12 +11,14 @@ use crate::syntax::Span;
 use crate::syntax::ast::Name;
 use crate::value::{ClassId, EnumId, Type, TypeId, Value};
 
-const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
+pub(in crate::check) const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &Name, hint: Option<TypeId>) -> Expr {
         let at = name.span;
+        self.offer(name, Wanted::Value(hint));
         if let Some(binding) = self.frame.lookup(&name.text) {
+            self.mention(at, Symbol::Local(binding.span, self.frame.locals[binding.local].ty));
             return self.local(binding.local, at);
         }
         if let Some(&(key, _)) = self.names.variables.get(&name.text) {
@@ -81,6 +84,7 @@ impl Checker<'_> {
 
     /// `owner` is the entity whose key this is, if it is a key.
     pub(super) fn named(&mut self, meaning: ValueName, owner: Expr, at: Span) -> Expr {
+        self.mention(at, Symbol::Value(meaning));
         match meaning {
             ValueName::Key(key) => self.key_of(owner, key, at),
             ValueName::Const(id) => self.const_use(id, at),
@@ -147,6 +151,7 @@ impl Checker<'_> {
     pub(super) fn variant(&mut self, ty: TypeId, name: &Name) -> Option<Expr> {
         let id = self.enum_id(ty)?;
         let place = *self.names.variant_places.get(&(ty, name.text.clone()))?;
+        self.mention(name.span, Symbol::Variant(ty, place));
         let Some((word, number)) = self.schema.types.enums[id].variants.get(place).cloned() else {
             self.blocked.push(Pending::Numbers(id));
             return Some(Expr::error(name.span));
@@ -196,6 +201,7 @@ impl Checker<'_> {
             || self.names.is_game
                 && self.names.layer(name.span) == crate::check::names::Layer::LEVEL;
         let sole = *self.names.entities_by_name.get(name.text.as_bytes()).filter(|_| is_allowed)?;
+        self.mention_name(name.span, name.text.as_bytes());
         Some(match sole.filter(|_| wanted != Some(TypeId::TARGET)) {
             Some(id) => self.placed(id, name.span),
             None => {

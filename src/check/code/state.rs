@@ -1,6 +1,7 @@
 //! Which state a path such as `Fall.Bounce` means, for `goto` and `in`.
 
 use crate::check::Checker;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::StateId;
 use crate::syntax::Span;
@@ -70,6 +71,7 @@ impl Checker<'_> {
         path: &[Name],
     ) -> Option<StateId> {
         let (first, last) = (path.first()?, path.last()?);
+        self.offer(last, Wanted::State(class));
         let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
         let written = Name { text: words.join("."), span: first.span.to(last.span) };
         let ends_so = |&state: &StateId| {
@@ -96,7 +98,13 @@ impl Checker<'_> {
             found = nearest.map_or(found, |state| vec![state]);
         }
         match found[..] {
-            [state] => return Some(state),
+            [state] => {
+                let states: Vec<_> = self.schema.enclosing(Some(state)).collect();
+                for (name, state) in path.iter().rev().zip(states) {
+                    self.mention(name.span, Symbol::State(state));
+                }
+                return Some(state);
+            }
             [] => self.unknown_state(class, &written),
             [a, b, ..] => {
                 let [a, b] = [a, b].map(|state| &self.schema.states[state]);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::about;
 use super::outline::{Outline, PlacedOutline};
 use crate::check::Checker;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{Layer, TypeName, ValueName};
 use crate::limits;
 use crate::program::{Class, Placed, PlacedId};
@@ -56,13 +57,14 @@ impl Checker<'_> {
     /// `class Door: Door` extends the `Door` that it shadows.
     fn base_named(&mut self, name: &Name, subclass: ClassId) -> Option<ClassId> {
         let mut meanings = self.names.types.all(&name.text, self.names.layer(name.span));
-        if let (Some((_, first)), Some((_, TypeName::Class(shadowed)))) =
-            (meanings.next(), meanings.next())
+        let nearest = (meanings.next(), meanings.next());
+        drop(meanings);
+        if let (Some((_, first)), Some((_, TypeName::Class(shadowed)))) = nearest
             && first == TypeName::Class(subclass)
         {
+            self.mention(name.span, Symbol::Type(TypeName::Class(shadowed)));
             return Some(shadowed);
         }
-        drop(meanings);
         self.class_by_name(name)
     }
 
@@ -173,6 +175,7 @@ impl Checker<'_> {
         if !is_quoted && self.find_type(&name).is_some() {
             return (self.class_by_name(&name), None);
         }
+        self.offer(&name, Wanted::Class);
         let class = spellings.find(&written.bytes);
         let takes_any = |class: ClassId| self.schema.classes[class].spellings.contains(&"*".into());
         if class.is_none() {
@@ -184,6 +187,9 @@ impl Checker<'_> {
                 hint,
                 ..Diagnostic::warning("unknown-class", name.span, message)
             });
+        }
+        if let Some(class) = class {
+            self.mention(name.span, Symbol::Type(TypeName::Class(class)));
         }
         (class, Some(&written.bytes))
     }

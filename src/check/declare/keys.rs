@@ -3,6 +3,7 @@
 use super::about;
 use super::outline::Outline;
 use crate::check::Checker;
+use crate::check::index::Symbol;
 use crate::check::names::ValueName;
 use crate::id;
 use crate::program::{Home, Key, KeyId, KeyRole};
@@ -77,6 +78,7 @@ impl Checker<'_> {
         self.check_redeclaration(old, &key, name);
         let id = id::push(&mut self.schema.keys, key);
         self.names.originals.insert(id, self.names.original(old));
+        self.mention_declaration(name.span, Symbol::Value(ValueName::Key(id)));
         self.schema.classes[class]
             .keys
             .iter_mut()
@@ -146,6 +148,7 @@ impl Checker<'_> {
         if class == ClassId::WORLD {
             return self.name_value(name, meaning);
         }
+        self.mention_declaration(name.span, Symbol::Value(meaning));
         let values = &mut self.names.members[class.index()].values;
         if let Some(other) = values.insert(name.text.clone(), meaning) {
             self.duplicate(name, self.declared_at(other));
@@ -153,6 +156,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn name_value(&mut self, name: &Name, meaning: ValueName) {
+        self.mention_declaration(name.span, Symbol::Value(meaning));
         let layer = self.names.layer(name.span);
         match self.names.values.in_layer(&name.text, layer) {
             Some(other) => self.duplicate(name, self.declared_at(other)),

@@ -7,6 +7,7 @@ use super::handlers::Job;
 use super::outline::Outline;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{ConstId, Constant, FnName, Layer, ValueName};
 use crate::id;
 use crate::program::{
@@ -64,6 +65,7 @@ impl Checker<'_> {
                 | DeclKind::Invariant { .. } => queue(None),
                 DeclKind::State { name, members } if self.is_first(&mut seen, true, name) => {
                     let inner = self.declare_state(class, state, decl, name);
+                    self.mention_declaration(name.span, Symbol::State(inner));
                     self.body(class, Some(inner), &members.iter().collect::<Vec<_>>(), outline);
                 }
                 DeclKind::Output { name, params } => self.declare_output(class, decl, name, params),
@@ -199,6 +201,7 @@ impl Checker<'_> {
     }
 
     fn name_fn(&mut self, class: ClassId, name: &Name, meaning: FnName) {
+        self.mention_declaration(name.span, Symbol::Fn(meaning));
         let layer = self.names.layer(name.span);
         let other = if class == ClassId::WORLD && !matches!(meaning, FnName::Method(..)) {
             let other = self.names.fns.in_layer(&name.text, layer);
@@ -247,6 +250,7 @@ impl Checker<'_> {
         input: &ast::Input,
     ) -> FnId {
         let name = &input.name;
+        self.offer(name, Wanted::Input(Some(class)));
         // A `Use` that does not care about the mode need not name it.
         let id = if name.text == "Use"
             && input.params.iter().all(|param| param.ty.is_none())
@@ -263,6 +267,7 @@ impl Checker<'_> {
         for base in self.schema.lineage(class).filter(|_| id == InputId::USE) {
             self.names.members[base.index()].is_used_below = true;
         }
+        self.mention_declaration(name.span, Symbol::Input(id, Some(class)));
         self.enter(class, state, Role::Input(id), &name.text);
         let params = self.tuple_members(self.schema.inputs[id].params);
         let function = self.add_function(FnKind::Input(id), params, TypeId::VOID, decl.span);
@@ -315,6 +320,7 @@ impl Checker<'_> {
         }
         let new = self.signature(decl, name, params, false);
         if let Some(old) = self.names.member(self.schema, class, &name.text, |all| &all.outputs) {
+            self.mention_declaration(name.span, Symbol::Output(old, Some(class)));
             let is_own = self.names.members[class.index()].outputs.contains_key(&name.text);
             let old = &self.schema.outputs[old];
             if is_own || old.about.span.is_none() || !self.same_params(old.params, new.params) {
@@ -331,6 +337,7 @@ impl Checker<'_> {
             self.names.outputs.add(&name.text, layer, id);
         }
         self.names.members[class.index()].outputs.insert(name.text.clone(), id);
+        self.mention_declaration(name.span, Symbol::Output(id, Some(class)));
         self.schema.classes[class].outputs.push(id);
     }
 

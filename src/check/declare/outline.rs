@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::about;
 use super::handlers::Job;
 use crate::check::Checker;
+use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
 use crate::id;
 use crate::load::Loaded;
@@ -75,6 +76,9 @@ impl Checker<'_> {
                         .structs
                         .push(StructInfo { span: Some(name.span), ..Default::default() });
                     self.name_type(name, TypeName::Struct(id));
+                    for (place, field) in fields.iter().enumerate() {
+                        self.mention_declaration(field.name.span, Symbol::Field(id, place));
+                    }
                     outline.structs.insert(id, fields);
                 }
                 DeclKind::Error(name) => {
@@ -142,6 +146,9 @@ impl Checker<'_> {
         let ty = self.add_enum(empty, is_bits, words, self.names.layer(name.span));
         self.names.enum_spans.insert(id, name.span);
         self.name_type(name, TypeName::Enum(ty));
+        for (place, variant) in variants.iter().enumerate() {
+            self.mention_declaration(variant.name.span, Symbol::Variant(ty, place));
+        }
         outline.enums.insert(id, (is_bits, variants));
     }
 
@@ -162,6 +169,7 @@ impl Checker<'_> {
     }
 
     fn name_type(&mut self, name: &Name, meaning: TypeName) {
+        self.mention_declaration(name.span, Symbol::Type(meaning));
         let layer = self.names.layer(name.span);
         let other = match self.names.types.in_layer(&name.text, layer) {
             Some(TypeName::Class(class)) => self.schema.classes[class].about.span,

@@ -71,6 +71,9 @@ impl Checker<'_> {
             // A game's loader leaves out a pair that has no value.
             (Some(_), _) if text.is_empty() && self.names.is_game => {}
             (Some(key), _) if self.is_settable(key, name.span) => {
+                if matches!(self.kind(self.schema.keys[key].ty), Type::Target(_)) {
+                    self.mention_name(value.span, &text);
+                }
                 if let Some(value) = self.read_pair(self.schema.keys[key].ty, &text, value.span) {
                     self.put(settings, key, First::Constant(value));
                 }

@@ -7,6 +7,7 @@ use super::outline::Outline;
 use super::pairs::Spelled;
 use crate::check::Checker;
 use crate::check::code::Role;
+use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{Layer, ValueName};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, FnId, FnKind, KeyId, KeyRole, PlacedId};
@@ -243,8 +244,9 @@ impl Checker<'_> {
         spelled: &mut Spelled,
         settings: &mut Settings,
     ) -> Option<KeyId> {
-        let found = self.member_value(class, name);
-        if let Some(ValueName::Key(key)) = found {
+        self.offer(name, Wanted::Setting(self.entity_type(class)));
+        if let Some(ValueName::Key(key)) = self.member_value(class, name) {
+            self.mention(name.span, Symbol::Value(ValueName::Key(key)));
             return Some(key);
         }
         let pair = ast::Quoted { bytes: name.text.clone().into(), span: name.span };

@@ -1,0 +1,110 @@
+//! Describes a symbol in words, so that an editor needs none of the checker's tables.
+
+use rustc_hash::FxHashMap;
+
+use super::{Entry, EntryKind, Symbol};
+use crate::check::Checker;
+use crate::check::names::{FnName, TypeName, ValueName};
+use crate::program::{FnId, KeyRole, MethodId};
+use crate::syntax::Sources;
+use crate::value::{ClassId, Text, Type, TypeId};
+
+impl Checker<'_> {
+    pub(super) fn entries(
+        &self,
+        symbols: impl IntoIterator<Item = Symbol>,
+        sources: &Sources,
+    ) -> Vec<Entry> {
+        // Bases are declared first, so the lowest id is the function that the others override.
+        let mut originals = FxHashMap::<MethodId, FnId>::default();
+        for &(method, function) in self.schema.classes.iter().flat_map(|class| &class.methods) {
+            let first = originals.entry(method).or_insert(function);
+            *first = function.min(*first);
+        }
+        let describe = |symbol| {
+            let original = match symbol {
+                Symbol::Method(method) => {
+                    originals.get(&method).map(|&id| Symbol::Fn(FnName::TopLevel(id)))
+                }
+                _ => None,
+            };
+            Entry { symbol, ..self.entry(original.unwrap_or(symbol), sources) }
+        };
+        symbols.into_iter().map(describe).collect()
+    }
+
+    fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
+        let schema = &*self.schema;
+        let new = |name: &str, kind| Entry {
+            name: name.into(),
+            kind,
+            declared: None,
+            owner: None,
+            ty: None,
+            symbol,
+        };
+        let member = |name: &str, kind, class: Option<ClassId>| {
+            let class = class.filter(|&class| class != ClassId::WORLD);
+            Entry { owner: class.map(|class| self.class_label(class).into()), ..new(name, kind) }
+        };
+        let typed = |entry, ty: TypeId| Entry { ty: Some(self.type_name(ty)), ..entry };
+        match symbol {
+            Symbol::Type(TypeName::Class(id)) => new(&schema.classes[id].name, EntryKind::Class),
+            Symbol::Type(TypeName::Enum(ty)) => new(&self.type_name(ty), EntryKind::Enum),
+            Symbol::Type(TypeName::Struct(id)) => {
+                new(&schema.types.structs[id].name, EntryKind::Struct)
+            }
+            Symbol::Variant(ty, place) => {
+                let variant = match *self.kind(ty) {
+                    Type::Enum(id) | Type::Bits(id) => schema.types.enums[id].variants.get(place),
+                    _ => None,
+                };
+                let name = variant.map_or("", |variant| &variant.0);
+                Entry {
+                    owner: Some(self.type_name(ty)),
+                    ..typed(new(name, EntryKind::Variant), ty)
+                }
+            }
+            Symbol::Field(id, place) => {
+                let info = &schema.types.structs[id];
+                let (name, ty) =
+                    info.fields.get(place).map_or(("", TypeId::ERROR), |f| (&f.0, f.1));
+                Entry { owner: Some(info.name.clone()), ..typed(new(name, EntryKind::Field), ty) }
+            }
+            Symbol::Value(ValueName::Key(id)) => {
+                let key = &schema.keys[id];
+                let is_flag = matches!(key.role, KeyRole::Flag { .. });
+                let kind = if is_flag { EntryKind::Flag } else { EntryKind::Key };
+                typed(member(&key.name, kind, Some(key.class)), key.ty)
+            }
+            Symbol::Value(ValueName::Const(id)) => {
+                new(sources.text(self.names.consts[id].span), EntryKind::Const)
+            }
+            Symbol::Value(ValueName::Entity(id)) => {
+                let placed = &schema.placed[id];
+                let name = placed.identifier.as_deref().unwrap_or("_");
+                typed(new(name, EntryKind::Entity), self.entity_type(placed.class))
+            }
+            Symbol::NameOf(id) => {
+                let name = self.names.first_names[id.index()].as_deref().unwrap_or_default();
+                new(&Text::decode(name), EntryKind::EntityName)
+            }
+            Symbol::Local(at, ty) => typed(new(sources.text(at), EntryKind::Local), ty),
+            Symbol::Fn(FnName::Host(id)) => new(&schema.hosts[id].name, EntryKind::Function),
+            Symbol::Fn(FnName::TopLevel(id) | FnName::Method(_, id)) => {
+                let function = &schema.functions[id];
+                let name = function.about.span.map_or("", |at| sources.text(at));
+                member(name, EntryKind::Function, Some(function.class))
+            }
+            Symbol::Method(_) => new("", EntryKind::Function),
+            Symbol::Input(id, class) => member(&schema.inputs[id].name, EntryKind::Input, class),
+            Symbol::Output(id, class) => member(&schema.outputs[id].name, EntryKind::Output, class),
+            Symbol::State(id) => {
+                let state = &schema.states[id];
+                let name = state.path.rsplit('.').next().unwrap_or_default();
+                member(name, EntryKind::State, Some(state.class))
+            }
+            Symbol::BuiltIn(name, kind) => new(name, kind),
+        }
+    }
+}

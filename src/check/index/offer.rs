@@ -1,0 +1,161 @@
+//! Completion. The editor puts a made-up word at the cursor, and where the checker looks that word
+//! up, it lists what it would have found.
+
+use super::{EntryKind, Symbol};
+use crate::check::Checker;
+use crate::check::code::{BUILT_IN_NAMES, CONTEXT_WORDS};
+use crate::check::names::{Layered, Members, TypeName, ValueName};
+use crate::check::types::PLAIN_TYPES;
+use crate::syntax::ast::Name;
+use crate::value::{ClassId, Type, TypeId};
+
+/// It parses as a name of any kind, an input's or an output's included.
+pub const CURSOR: &str = "On_cursor_";
+
+/// What a word is looked up as.
+#[derive(Clone, Copy)]
+pub(in crate::check) enum Wanted {
+    /// A bare word, and the type that it should have.
+    Value(Option<TypeId>),
+    /// What follows a dot after a value of this type.
+    Member(TypeId),
+    /// What follows a dot after a type's name.
+    InType(TypeName),
+    /// What a body or a literal of this type can set.
+    Setting(TypeId),
+    /// Of a class, or of any.
+    Input(Option<ClassId>),
+    Output(Option<ClassId>),
+    State(ClassId),
+    Entity,
+    Flag,
+    Class,
+    Type,
+}
+
+impl Checker<'_> {
+    pub(in crate::check) fn offer(&mut self, name: &Name, wanted: Wanted) {
+        if self.recorder.is_some() && name.text == CURSOR {
+            let offers = self.candidates(name, wanted);
+            self.recorder.iter_mut().for_each(|recorder| recorder.offers.extend(&offers));
+        }
+    }
+
+    /// The likeliest come first.
+    fn candidates(&self, at: &Name, wanted: Wanted) -> Vec<Symbol> {
+        let names = &*self.names;
+        match wanted {
+            Wanted::Value(ty) => [
+                ty.map_or(vec![], |ty| self.variants_of(self.schema.types.required(ty))),
+                self.frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
+                self.values_and_fns(self.frame.class),
+                self.visible(&names.values, at, Symbol::Value),
+                self.visible(&names.fns, at, Symbol::Fn),
+                built_in(&CONTEXT_WORDS, EntryKind::Local),
+                built_in(&BUILT_IN_NAMES, EntryKind::Function),
+                self.visible(&names.types, at, Symbol::Type),
+            ]
+            .concat(),
+            Wanted::Member(ty) => self.members_of(at, ty),
+            Wanted::InType(TypeName::Enum(ty)) => self.variants_of(ty),
+            Wanted::InType(TypeName::Class(class)) => {
+                let values = self.values_and_fns(class).into_iter();
+                values.filter(|value| matches!(value, Symbol::Value(ValueName::Const(_)))).collect()
+            }
+            Wanted::InType(TypeName::Struct(_)) => vec![],
+            Wanted::Setting(ty) => {
+                let mut members = self
+                    .schema
+                    .types
+                    .entity_class(ty)
+                    .map_or_else(|| self.members_of(at, ty), |class| self.values_and_fns(class));
+                members
+                    .retain(|m| matches!(m, Symbol::Field(..) | Symbol::Value(ValueName::Key(_))));
+                members
+            }
+            Wanted::Input(None) => self.visible(&names.inputs, at, |id| Symbol::Input(id, None)),
+            Wanted::Input(Some(class)) => self.inherited(class, |members| {
+                members.inputs.values().map(|&id| Symbol::Input(id, Some(class))).collect()
+            }),
+            Wanted::Output(None) => self.visible(&names.outputs, at, |id| Symbol::Output(id, None)),
+            Wanted::Output(Some(class)) => self.inherited(class, |members| {
+                members.outputs.values().map(|&id| Symbol::Output(id, Some(class))).collect()
+            }),
+            Wanted::State(ClassId::ENTITY) => self.visible(&names.states, at, Symbol::State),
+            Wanted::State(class) => {
+                self.schema.classes[class].states.iter().copied().map(Symbol::State).collect()
+            }
+            Wanted::Entity | Wanted::Flag => {
+                let mut values = self.visible(&names.values, at, Symbol::Value);
+                values.retain(|value| match wanted {
+                    Wanted::Entity => matches!(value, Symbol::Value(ValueName::Entity(_))),
+                    _ => matches!(value, Symbol::Value(ValueName::Key(_))),
+                });
+                values
+            }
+            Wanted::Class => {
+                let mut types = self.visible(&names.types, at, Symbol::Type);
+                types.retain(|ty| matches!(ty, Symbol::Type(TypeName::Class(_))));
+                types
+            }
+            Wanted::Type => [
+                built_in(&PLAIN_TYPES.map(|plain| plain.0), EntryKind::PlainType),
+                built_in(&["list", "map"], EntryKind::PlainType),
+                self.visible(&names.types, at, Symbol::Type),
+            ]
+            .concat(),
+        }
+    }
+
+    fn members_of(&self, at: &Name, ty: TypeId) -> Vec<Symbol> {
+        match *self.kind(self.schema.types.required(ty)) {
+            Type::Entity(class) => {
+                let mut members = self.values_and_fns(class);
+                members.extend(built_in(&["state"], EntryKind::Field));
+                if class == ClassId::WORLD {
+                    members.extend(self.candidates(at, Wanted::Flag));
+                }
+                members
+            }
+            Type::Struct(id) => {
+                let places = 0..self.schema.types.structs[id].fields.len();
+                places.map(|place| Symbol::Field(id, place)).collect()
+            }
+            _ => [
+                built_in(self.part_names(ty), EntryKind::Field),
+                built_in(self.method_names(ty), EntryKind::Method),
+            ]
+            .concat(),
+        }
+    }
+
+    fn variants_of(&self, ty: TypeId) -> Vec<Symbol> {
+        let count = self.enum_id(ty).map_or(0, |id| self.schema.types.enums[id].variants.len());
+        (0..count).map(|place| Symbol::Variant(ty, place)).collect()
+    }
+
+    fn values_and_fns(&self, class: ClassId) -> Vec<Symbol> {
+        self.inherited(class, |members| {
+            let values = members.values.values().copied().map(Symbol::Value);
+            values.chain(members.fns.values().copied().map(Symbol::Fn)).collect()
+        })
+    }
+
+    fn inherited(&self, class: ClassId, own: impl Fn(&Members) -> Vec<Symbol>) -> Vec<Symbol> {
+        self.names.lineage(self.schema, class).flat_map(own).collect()
+    }
+
+    fn visible<T: Copy>(
+        &self,
+        table: &Layered<T>,
+        at: &Name,
+        symbol: impl Fn(T) -> Symbol,
+    ) -> Vec<Symbol> {
+        let layer = self.names.layer(at.span);
+        table.names().filter_map(|name| table.get(name, layer)).map(symbol).collect()
+    }
+}
+
+fn built_in(names: &[&'static str], kind: EntryKind) -> Vec<Symbol> {
+    names.iter().map(|name| Symbol::BuiltIn(name, kind)).collect()
+}
