@@ -166,7 +166,7 @@ pub struct Names {
     /// A file is missing, so any name might have been declared.
     pub(super) is_incomplete: bool,
     /// The level stands on a game's library, which takes whatever the game would load.
-    pub(super) is_game: bool,
+    pub is_game: bool,
 }
 
 impl Names {
@@ -196,6 +196,14 @@ impl Names {
         table: impl Fn(&Members) -> &FxHashMap<String, T>,
     ) -> Option<T> {
         self.lineage(schema, class).find_map(|members| table(members).get(name).copied())
+    }
+
+    /// The key of this name in a class. Flags are not among them.
+    pub fn key_named(&self, schema: &Schema, class: ClassId, name: &str) -> Option<KeyId> {
+        match self.member(schema, class, name, |all| &all.values)? {
+            ValueName::Key(key) => Some(key),
+            _ => None,
+        }
     }
 
     pub(super) fn member_names<'a, T: 'a>(

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
-use crate::maps;
-use crate::session::Draft;
-use crate::syntax::Diagnostic;
+use crate::{lint, maps};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -69,8 +67,7 @@ fn check_path(given: &Path, args: &Args, tally: &mut Tally, out: &mut Output) ->
     }
     for path in paths {
         let draft = level::draft(&args.options.recipe(Some(&path)))?;
-        let mut found = findings(&draft);
-        found.retain(|one| one.is_error() || !args.allow.iter().any(|code| code == one.code));
+        let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
         let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
         let errors = errors.count();
         tally.levels += 1;
@@ -84,8 +81,4 @@ fn check_path(given: &Path, args: &Args, tally: &mut Tally, out: &mut Output) ->
         }
     }
     Ok(())
-}
-
-fn findings(draft: &Draft) -> Vec<Diagnostic> {
-    draft.diagnostics()
 }

@@ -1,1 +1,102 @@
-//! Findings about a level's wiring.
+//! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
+
+mod bad_changevalue;
+mod code_links;
+mod dangling;
+mod level;
+mod links;
+mod never_fired;
+mod unreachable_state;
+pub mod wiring;
+mod zero_delay_loop;
+
+pub use level::Level;
+pub use wiring::Wiring;
+
+use crate::check::{Checked, map_site};
+use crate::load::Loaded;
+use crate::syntax::ast::{Decl, DeclKind};
+use crate::syntax::{Diagnostic, Severity};
+
+/// The code of every warning, which `@allow` and `--allow` can silence.
+pub const CODES: &[&str] = &[
+    "bad-changevalue",
+    "dangling-edit",
+    "dangling-master",
+    "dangling-path",
+    "dangling-target",
+    "junk-value",
+    "never-fired",
+    "unknown-class",
+    "unknown-key",
+    "unreachable-state",
+    "zero-delay-loop",
+];
+
+const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
+    bad_changevalue::check,
+    dangling::check,
+    never_fired::check,
+    unreachable_state::check,
+    zero_delay_loop::check,
+];
+
+/// Everything that `check` reports: the findings of loading and checking and, unless one of those
+/// is an error, of the lints. Warnings whose code is allowed are left out.
+pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<Diagnostic> {
+    let mut all = [loaded.diagnostics.as_slice(), &checked.diagnostics].concat();
+    if !all.iter().any(Diagnostic::is_error) {
+        let level = Level::new(loaded, checked);
+        let wiring = Wiring::new(level);
+        all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring)));
+    }
+    settle(all, loaded, allowed)
+}
+
+/// What keeps a level that has passed the checker from running. It costs little.
+pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
+    let level = Level::new(loaded, checked);
+    let mut found = settle(bad_changevalue::check(level, &Wiring::unwired(level)), loaded, &[]);
+    found.retain(Diagnostic::is_error);
+    found
+}
+
+fn settle(mut all: Vec<Diagnostic>, loaded: &Loaded, allowed: &[String]) -> Vec<Diagnostic> {
+    for finding in all.iter_mut().filter(|f| f.site.is_none() && CODES.contains(&f.code)) {
+        finding.site = map_site(loaded, finding.span).map(Box::new);
+        if finding.site.is_some() {
+            finding.severity = Severity::Warning;
+        }
+    }
+    all.retain(|finding| {
+        finding.is_error()
+            || !(allowed.iter().any(|code| code == finding.code)
+                || is_allowed_in_source(finding, loaded))
+    });
+    all.sort_by_key(|finding| finding.span);
+    all.dedup();
+    all
+}
+
+/// Whether a declaration around a finding says `@allow` with its code.
+fn is_allowed_in_source(finding: &Diagnostic, loaded: &Loaded) -> bool {
+    let at = finding.span;
+    let file = loaded.files.iter().find(|file| file.id == at.file);
+    let mut decls: &[Decl] = file.map_or(&[], |file| &file.tree.decls);
+    while let Some(decl) = decls.get(decls.partition_point(|decl| decl.span.end <= at.start)) {
+        if decl.span.start > at.start {
+            break;
+        }
+        let allows = decl.attributes.iter().filter(|attribute| attribute.name.text == "allow");
+        if allows.flat_map(|allow| &allow.args).any(|code| code.text == finding.code) {
+            return true;
+        }
+        decls = match &decl.kind {
+            DeclKind::Class(class) => &class.members,
+            DeclKind::Entity(entity) => &entity.members,
+            DeclKind::State { members, .. } => members,
+            _ => &[],
+        };
+    }
+    false
+}

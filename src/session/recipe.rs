@@ -40,9 +40,12 @@ impl Recipe {
 }
 
 impl Draft {
-    /// Those of loading and of the checker, in the order of the source.
+    /// Those of loading and of the checker, and the lints that are errors, in the order of the source.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = [&self.loaded.diagnostics[..], &self.checked.diagnostics].concat();
+        if !all.iter().any(Diagnostic::is_error) {
+            all.extend(crate::lint::errors(&self.loaded, &self.checked));
+        }
         all.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
         all
     }

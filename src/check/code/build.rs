@@ -138,7 +138,8 @@ impl Expr {
         if let ExprKind::Local(local) = self.root().kind { Some(local) } else { None }
     }
 
-    pub(super) fn root(&self) -> &Self {
+    /// The local, key or flag of which this place is a part.
+    pub fn root(&self) -> &Self {
         let mut place = self;
         while let ExprKind::Field { base, .. } | ExprKind::Index { base, .. } = &place.kind {
             place = base;

@@ -13,7 +13,7 @@ use crate::value::{Shape, Type, TypeId, Value, Vec3, time};
 type Folded = Option<Result<Value, ArithmeticError>>;
 
 /// The int beneath a bool, int, time, enum or bits.
-pub(in crate::check) fn whole(value: &Value) -> Option<i64> {
+pub fn whole(value: &Value) -> Option<i64> {
     match *value {
         Value::Bool(value) => Some(value.into()),
         Value::Int(number) | Value::Time(number) => Some(number),

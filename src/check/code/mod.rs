@@ -19,7 +19,7 @@ mod state;
 mod stmt;
 
 pub(super) use builtin::BUILT_IN_NAMES;
-pub(super) use fold::whole;
+pub use fold::whole;
 pub(super) use frame::{Frame, Role};
 pub(super) use name::CONTEXT_WORDS;
 

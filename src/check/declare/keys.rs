@@ -61,8 +61,10 @@ impl Checker<'_> {
 
     fn plain_key(&mut self, mut key: Key, name: &Name, spelling: Option<&Quoted>) -> KeyId {
         let class = key.class;
-        let inherited =
-            self.key_named(class, &name.text).filter(|&old| self.schema.keys[old].class != class);
+        let inherited = self
+            .names
+            .key_named(self.schema, class, &name.text)
+            .filter(|&old| self.schema.keys[old].class != class);
         if let Some(old) = inherited {
             let old = &self.schema.keys[old];
             (key.spelling, key.role) = (old.spelling.clone(), old.role);
@@ -134,13 +136,6 @@ impl Checker<'_> {
             Diagnostic::error("duplicate", name.span, message).hint("choose another name");
         error.notes.extend(old.about.span.map(|at| (at, "it is declared here".into())));
         self.report(error);
-    }
-
-    pub(in crate::check) fn key_named(&self, class: ClassId, name: &str) -> Option<KeyId> {
-        match self.names.member(self.schema, class, name, |all| &all.values)? {
-            ValueName::Key(key) => Some(key),
-            _ => None,
-        }
     }
 
     /// Names a key or a constant of a class. Those of `world` can be seen from everywhere.

@@ -1,0 +1,163 @@
+//! `bad-changevalue`: a change that is sure to be refused, because its target, key and action are
+//! constants that do not fit. That is an unknown key, an action on the wrong type, or a division
+//! by zero.
+//!
+//! It covers calls of `change`, and the entities of a class that says
+//! `@change(target, key, action, value, keep, source)`: the names of its keys in those roles. It is
+//! an error, but on a game's library, where it is a warning. A value that is read only in part,
+//! such as `0,5`, gets the warning `junk-value`.
+
+use rustc_hash::FxHashMap;
+
+use super::code_links::unconverted;
+use super::level::text_of;
+use super::{Level, Wiring};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::check::whole;
+use crate::program::{Builtin, Home, Key, KeyRole, PlacedId};
+use crate::syntax::ast::Attribute;
+use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
+use crate::value::change::{self, Change, ChangeError, KeyKind};
+use crate::value::escape::Literal;
+use crate::value::{ClassId, Text, Value, map_text};
+
+/// What is known of a change before the run. Each part comes with where it is written.
+struct Attempt<'a> {
+    key: (&'a Text, Span),
+    action: (Option<Change>, Span),
+    value: (Option<&'a [u8]>, Span),
+    kept_axes: Option<i64>,
+}
+
+pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
+    let mut found = vec![];
+    for (_, function, body) in
+        level.functions().filter(|(_, function, _)| !level.is_library(function.span))
+    {
+        body.code.walk(&mut |expr| {
+            if let ExprKind::Intrinsic { op: Intrinsic::Change, args } = &expr.kind {
+                found.extend(call(level, function.class, args));
+            }
+        });
+    }
+    let mut targets = Targets::default();
+    for entity in level.entities() {
+        if let Some(roles) = level.class_attribute(level.class_of(entity), "change") {
+            found.extend(changer(level, wiring, entity, roles, &mut targets));
+        }
+    }
+    if level.is_game() {
+        found.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+    }
+    found
+}
+
+fn call(level: Level, own_class: ClassId, args: &[Expr]) -> Option<Diagnostic> {
+    let [entity, key, action, value, axes] = args else { return None };
+    let entity = match unconverted(entity).kind {
+        ExprKind::Placed(entity) => entity,
+        ExprKind::This => level.schema.classes[own_class].only_for?,
+        _ => return None,
+    };
+    let text =
+        |arg| if let Some(Value::Text(text)) = Expr::as_constant(arg) { Some(text) } else { None };
+    let attempt = Attempt {
+        key: (text(key)?, key.span),
+        action: (action.as_constant().and_then(action_of), action.span),
+        value: (text(value).map(Text::as_bytes), value.span),
+        kept_axes: axes.as_constant().and_then(whole),
+    };
+    judge(level, entity, &attempt)
+}
+
+/// For each name, one entity of each class that it matches.
+type Targets<'a> = FxHashMap<&'a Text, Vec<PlacedId>>;
+
+fn changer<'a>(
+    level: Level<'a>,
+    wiring: &Wiring,
+    entity: PlacedId,
+    roles: &Attribute,
+    targets: &mut Targets<'a>,
+) -> Option<Diagnostic> {
+    let role = |place: usize| level.key_named(level.class_of(entity), &roles.args.get(place)?.text);
+    let known = |place| role(place).filter(|&key| !level.is_computed(entity, key));
+    let value_of = |place| level.value(entity, known(place)?);
+    let at = |place| role(place).map_or(level.head_of(entity), |key| level.span_of(entity, key));
+    let is_literal =
+        role(5).is_none() || known(5).is_some() && value_of(5).and_then(whole).unwrap_or(0) == 0;
+    let text = |place| value_of(place).and_then(text_of);
+    let attempt = Attempt {
+        key: (text(1)?, at(1)),
+        action: (
+            known(2).and_then(|_| value_of(2).map_or(Some(Change::Replace), action_of)),
+            at(2),
+        ),
+        value: (
+            known(3).filter(|_| is_literal).map(|_| text(3).map_or(&[][..], Text::as_bytes)),
+            at(3),
+        ),
+        kept_axes: known(4).map(|_| value_of(4).and_then(whole).unwrap_or(0)),
+    };
+    let name = text(0)?;
+    let victims = targets.entry(name).or_insert_with(|| {
+        let mut victims: Vec<_> = wiring.named(name).collect();
+        victims.sort_by_key(|&victim| level.class_of(victim));
+        victims.dedup_by_key(|victim| level.class_of(*victim));
+        victims
+    });
+    victims.iter().find_map(|&victim| judge(level, victim, &attempt))
+}
+
+/// A game's own enum names its actions as `Change` does, and may number them otherwise.
+fn action_of(value: &Value) -> Option<Change> {
+    let Value::Enum { name, .. } = value else { return None };
+    Change::ALL.into_iter().find(|action| action.to_string() == *name)
+}
+
+fn judge(level: Level, victim: PlacedId, attempt: &Attempt) -> Option<Diagnostic> {
+    let keys = || {
+        level.schema.classes[level.class_of(victim)].keys.iter().map(|&key| &level.schema.keys[key])
+    };
+    let (wanted, label) = (attempt.key.0.as_bytes(), level.label(victim));
+    let is_spelled = |key: &&Key| {
+        key.spelling.as_ref().is_some_and(|s| s.as_bytes().eq_ignore_ascii_case(wanted))
+    };
+    let is_named = |key: &&Key| key.name.as_bytes().eq_ignore_ascii_case(wanted);
+    let error = |at, message: String| Diagnostic::error("bad-changevalue", at, message);
+    let Some(key) = keys().rev().find(is_spelled).or_else(|| keys().rev().find(is_named)) else {
+        if keys().any(|key| key.role == KeyRole::Rest) {
+            return None;
+        }
+        let hint = did_you_mean(&attempt.key.0.to_str(), keys().map(|key| key.name.as_str()));
+        return Some(Diagnostic {
+            hint,
+            ..error(attempt.key.1, format!("`{label}` has no key {}", Literal(wanted)))
+        });
+    };
+    let refusal = |at, why: &dyn std::fmt::Display| {
+        error(at, format!("`{label}.{}` cannot be changed so: {why}", key.name))
+    };
+    if key.home == Home::Builtin(Builtin::Id) {
+        return Some(refusal(attempt.key.1, &"it is the order of creation"));
+    }
+    let ty = &level.schema.types[key.ty];
+    match change::must_fail(ty, attempt.action.0?, attempt.value.0, attempt.kept_axes) {
+        Some(why @ ChangeError::Unchangeable) => Some(refusal(attempt.key.1, &why)),
+        Some(why @ ChangeError::Mismatch(..)) => Some(refusal(attempt.action.1, &why)),
+        Some(why) => Some(refusal(attempt.value.1, &why)),
+        None => junk(KeyKind::of(ty)?, attempt.value.0?, attempt.value.1),
+    }
+}
+
+fn junk(kind: KeyKind, text: &[u8], at: Span) -> Option<Diagnostic> {
+    let is_junk = match kind {
+        KeyKind::Int => map_text::read_int(text).is_junk(),
+        KeyKind::Float | KeyKind::Time => map_text::read_float(text).is_junk(),
+        KeyKind::Vec3 => map_text::read_vec3(text).is_junk(),
+        KeyKind::Bool => map_text::read_bool(text).is_junk(),
+        KeyKind::Text => false,
+    };
+    let message = || format!("{} is read as {kind}, and part of it is ignored", Literal(text));
+    is_junk.then(|| Diagnostic::warning("junk-value", at, message()))
+}

@@ -1,0 +1,57 @@
+//! `unreachable-state`: a state that is not entered first, and to which no `goto` leads but from
+//! other such states. Only the outermost one is reported.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Level, Wiring};
+use crate::check::tree::ExprKind;
+use crate::program::StateId;
+use crate::syntax::Diagnostic;
+
+pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
+    let schema = level.schema;
+    // From each state, or from anywhere, the states that are named to be entered.
+    let mut gotos: FxHashMap<Option<StateId>, Vec<StateId>> = FxHashMap::default();
+    for (_, function, body) in level.functions() {
+        body.code.walk(&mut |expr| {
+            if let ExprKind::Goto(state) = expr.kind {
+                gotos.entry(function.state).or_default().push(state);
+            }
+        });
+    }
+    let mut first_inner: FxHashMap<StateId, Vec<StateId>> = FxHashMap::default();
+    let mut seen = FxHashSet::default();
+    for (id, state) in crate::id::enumerate::<StateId, _>(&schema.states) {
+        if let Some(parent) = state.parent.filter(|&parent| seen.insert((parent, state.class))) {
+            first_inner.entry(parent).or_default().push(id);
+        }
+    }
+
+    let mut pending = gotos.remove(&None).unwrap_or_default();
+    pending.extend(schema.classes.iter().filter_map(|class| class.states.first()));
+    let mut reached = vec![false; schema.states.len()];
+    while let Some(state) = pending.pop() {
+        pending.extend(first_inner.remove(&state).unwrap_or_default());
+        for entered in schema.enclosing(Some(state)) {
+            reached[entered.index()] = true;
+            pending.extend(gotos.remove(&Some(entered)).unwrap_or_default());
+        }
+    }
+
+    let in_use = super::never_fired::classes_in_use(level);
+    let lost = schema.states.iter().zip(&reached).filter(|(state, is_reached)| {
+        !**is_reached
+            && in_use.contains(&state.class)
+            && state.parent.is_none_or(|parent| reached[parent.index()])
+    });
+    let warn = |(state, _): (&crate::program::State, _)| {
+        let at = state.about.span.filter(|&at| !level.is_library(at))?;
+        let warning = Diagnostic::warning(
+            "unreachable-state",
+            at,
+            format!("nothing reaches the state `{}`", state.path),
+        );
+        Some(warning.hint("the first state listed is entered first, and any other needs a `goto`"))
+    };
+    lost.filter_map(warn).collect()
+}

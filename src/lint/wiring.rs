@@ -1,0 +1,194 @@
+//! The wiring graph: who fires, kills, masters or changes whom. It is linear in the source, since
+//! a link holds a name rather than each entity of that name.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Level, code_links, links};
+use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId};
+use crate::syntax::Span;
+use crate::value::{ClassId, Text, matches_wildcard};
+
+/// One end of a link.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum End {
+    Entity(PlacedId),
+    /// A name as written. It may hold `*`, or be special like `!activator`.
+    Name(Text),
+    /// As a source, any entity of the class whose code this is. As a target, one that only the run
+    /// will know.
+    Class(ClassId),
+    /// The very entity that is the source, where that is a class.
+    Itself,
+    Flag(KeyId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LinkKind {
+    Fire,
+    Kill,
+    /// The target is the source's master.
+    Master,
+    /// The target is the next stop.
+    Path,
+    /// The source writes the target, or looks it up.
+    Edit,
+    /// A `when` or a guard of the source reads the target.
+    Test,
+    /// The text may be a name, and is no mistake if it is not.
+    Mention,
+}
+
+/// What sets a link off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    Output(OutputId),
+    Input(InputId),
+    Every,
+    When,
+    /// A `fn`, or what a library does with a key.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Delay {
+    None,
+    /// More than zero.
+    Ticks(i64),
+    Computed,
+}
+
+impl Delay {
+    pub fn of(ticks: i64) -> Self {
+        if ticks > 0 { Self::Ticks(ticks) } else { Self::None }
+    }
+}
+
+/// Where a link is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Via {
+    /// The first value of this key of the source.
+    Key(KeyId),
+    Code(FnId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// For a reaction to another entity's output, that other entity.
+    pub source: End,
+    pub target: End,
+    pub kind: LinkKind,
+    pub via: Via,
+    pub cause: Cause,
+    /// What a `Fire` fires.
+    pub input: Option<InputId>,
+    /// The target's key that an `Edit` or a `Test` is about, if that is known.
+    pub key: Option<KeyId>,
+    pub delay: Delay,
+    /// Whether a condition stands before it.
+    pub is_guarded: bool,
+    /// Whether it is spent after one or a few times.
+    pub is_limited: bool,
+    pub span: Span,
+}
+
+impl Link {
+    pub fn new(source: End, kind: LinkKind, target: End, via: Via, span: Span) -> Self {
+        Self {
+            source,
+            target,
+            kind,
+            via,
+            cause: Cause::Other,
+            input: (kind == LinkKind::Fire).then_some(InputId::USE),
+            key: None,
+            delay: Delay::None,
+            is_guarded: false,
+            is_limited: false,
+            span,
+        }
+    }
+}
+
+/// The links in the level's own code and in its entities' keys. Library code adds none.
+#[derive(Debug, Default)]
+pub struct Wiring {
+    pub links: Vec<Link>,
+    /// Names that no placed entity has but that mean something in the run. They may hold `*`.
+    pub made_names: Vec<Text>,
+    by_name: BTreeMap<Text, Vec<PlacedId>>,
+    by_class: FxHashMap<ClassId, Vec<PlacedId>>,
+}
+
+impl Wiring {
+    pub fn new(level: Level) -> Self {
+        let mut wiring = Self::unwired(level);
+        links::add(level, &mut wiring);
+        code_links::add(level, &mut wiring);
+        wiring.made_names.sort_unstable();
+        wiring.made_names.dedup();
+        wiring
+    }
+
+    /// It knows the entities' names, and has no links.
+    pub(super) fn unwired(level: Level) -> Self {
+        let mut wiring = Self::default();
+        for entity in level.entities() {
+            if let Some(name) = level.name(entity) {
+                wiring.by_name.entry(name.clone()).or_default().push(entity);
+            }
+            for class in level.schema.lineage(level.class_of(entity)) {
+                wiring.by_class.entry(class).or_default().push(entity);
+            }
+        }
+        wiring
+    }
+
+    /// The placed entities that a name or a pattern matches, by name and then in order of creation.
+    pub fn named<'a>(&'a self, pattern: &'a Text) -> impl Iterator<Item = PlacedId> + 'a {
+        let bytes = pattern.as_bytes();
+        let star = bytes.iter().position(|&byte| byte == b'*');
+        let prefix = &bytes[..star.unwrap_or(bytes.len())];
+        let from_prefix = self.by_name.range(Text::from(prefix)..).take(if star.is_some() {
+            usize::MAX
+        } else {
+            1
+        });
+        from_prefix
+            .take_while(move |(name, _)| name.as_bytes().starts_with(prefix))
+            .filter(move |(name, _)| matches_wildcard(bytes, name.as_bytes()))
+            .flat_map(|(_, entities)| entities.iter().copied())
+    }
+
+    /// The placed entities of a class and of its subclasses.
+    pub fn instances(&self, class: ClassId) -> &[PlacedId] {
+        self.by_class.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    /// The placed entities that an end stands for, or may stand for if it is a class.
+    pub fn entities(&self, end: &End) -> Vec<PlacedId> {
+        match end {
+            End::Entity(entity) => vec![*entity],
+            End::Name(name) => self.named(name).collect(),
+            End::Class(class) => self.instances(*class).to_vec(),
+            End::Itself | End::Flag(_) => vec![],
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Text> {
+        self.by_name.keys()
+    }
+
+    /// Whether a name matches nothing, neither at the start nor, as far as can be told, later.
+    pub fn is_broken(&self, name: &Text) -> bool {
+        let bytes = name.as_bytes();
+        let may_meet = |made: &Text| {
+            matches_wildcard(made.as_bytes(), bytes) || matches_wildcard(bytes, made.as_bytes())
+        };
+        !bytes.starts_with(b"!")
+            && self.named(name).next().is_none()
+            && self.made_names.binary_search(name).is_err()
+            && !self.made_names.iter().any(may_meet)
+    }
+}

@@ -1,0 +1,147 @@
+//! What one function does before it first waits, and under which conditions.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::check::whole;
+use crate::lint::Level;
+use crate::lint::code_links::unconverted;
+use crate::program::{FnId, Home};
+use crate::syntax::deeper;
+
+/// A condition that reads more than this, through all that it calls, is taken to be unsteady.
+const CONDITION_SIZE: usize = 400;
+
+/// A key by its name and place, so that it is the same in a subclass that spells it anew.
+pub type KeyName<'a> = (&'a str, Home);
+
+/// The keys that the conditions before a step read. `None` if they depend on more than keys.
+pub type Tested<'a> = Option<Rc<[KeyName<'a>]>>;
+
+#[derive(Default)]
+pub struct Effects<'a> {
+    /// Each fire, emit and call.
+    pub steps: Vec<(&'a Expr, Tested<'a>)>,
+    pub written: Vec<KeyName<'a>>,
+    pub removes_itself: bool,
+    pub removes_others: bool,
+}
+
+pub struct Reader<'a, 'r> {
+    pub level: Level<'a>,
+    /// The functions that a call may run.
+    pub callees: &'r dyn Fn(&Expr) -> Vec<FnId>,
+}
+
+impl<'a> Reader<'a, '_> {
+    pub fn effects(&self, function: FnId) -> Effects<'a> {
+        let mut effects = Effects::default();
+        self.visit(self.level.code(function), &mut Some(Rc::from([])), &mut effects);
+        effects
+    }
+
+    /// Leaves in `tested` what holds for the code that follows.
+    fn visit(&self, expr: &'a Expr, tested: &mut Tested<'a>, effects: &mut Effects<'a>) {
+        deeper(|| match &expr.kind {
+            ExprKind::If { branches, otherwise } => {
+                let mut chosen = tested.clone();
+                let mut may_leave = false;
+                for (condition, body) in branches
+                    .iter()
+                    .map(|(test, body)| (Some(test), body))
+                    .chain(otherwise.iter().map(|body| (None, &**body)))
+                {
+                    if let Some(condition) = condition {
+                        self.visit(condition, &mut None, effects);
+                        chosen = self.with_reads(&chosen, condition);
+                    }
+                    let mut inner = chosen.clone();
+                    self.visit(body, &mut inner, effects);
+                    may_leave |= inner != chosen;
+                }
+                if may_leave {
+                    *tested = chosen;
+                }
+            }
+            ExprKind::While { .. } | ExprKind::ForEach { .. } | ExprKind::ForRange { .. } => {
+                expr.each_child(&mut |child| self.visit(child, &mut None, effects));
+                let mut may_leave = false;
+                expr.walk(&mut |inner| may_leave |= leaves(inner));
+                *tested = tested.take().filter(|_| !may_leave);
+            }
+            _ => {
+                expr.each_child(&mut |child| self.visit(child, tested, effects));
+                self.note(expr, tested, effects);
+                *tested = tested.take().filter(|_| !leaves(expr));
+            }
+        });
+    }
+
+    fn note(&self, expr: &'a Expr, tested: &Tested<'a>, effects: &mut Effects<'a>) {
+        use ExprKind::*;
+        let changed = match &expr.kind {
+            Fire(_) | Emit { .. } | Call { .. } | Method { .. } | Super { .. } => {
+                return effects.steps.push((expr, tested.clone()));
+            }
+            Remove(what) if matches!(unconverted(what).kind, This) => {
+                return effects.removes_itself = true;
+            }
+            Remove(_) | Unwire { .. } => return effects.removes_others = true,
+            Assign { place, .. } => &**place,
+            Intrinsic { op, args } if crate::check::changes_first_argument(*op) => &args[0],
+            _ => return,
+        };
+        effects.written.extend(self.key_name(changed.root()));
+    }
+
+    fn key_name(&self, expr: &Expr) -> Option<KeyName<'a>> {
+        let ExprKind::Key { key, .. } = expr.kind else { return None };
+        let key = &self.level.schema.keys[key];
+        Some((&key.name, key.home))
+    }
+
+    fn with_reads(&self, tested: &Tested<'a>, condition: &'a Expr) -> Tested<'a> {
+        let mut keys = tested.as_deref()?.to_vec();
+        let (mut pending, mut called) = (vec![(condition, true)], FxHashSet::default());
+        for _ in 0..CONDITION_SIZE {
+            let Some((expr, is_outermost)) = pending.pop() else {
+                return (keys.len() < CONDITION_SIZE).then(|| keys.into());
+            };
+            match &expr.kind {
+                ExprKind::Local(_) if is_outermost => return None,
+                ExprKind::InState { .. }
+                | ExprKind::Host { .. }
+                | ExprKind::FlagValue(_)
+                | ExprKind::Caller => return None,
+                ExprKind::Intrinsic {
+                    op:
+                        Intrinsic::Chance
+                        | Intrinsic::RandomInt
+                        | Intrinsic::RandomFloat
+                        | Intrinsic::StateName
+                        | Intrinsic::GetKey
+                        | Intrinsic::All,
+                    ..
+                } => return None,
+                _ => keys.extend(self.key_name(expr)),
+            }
+            let new_callees =
+                (self.callees)(expr).into_iter().filter(|&callee| called.insert(callee));
+            pending.extend(new_callees.map(|callee| (self.level.code(callee), false)));
+            expr.each_child(&mut |child| pending.push((child, is_outermost)));
+        }
+        None
+    }
+}
+
+/// Whether what follows this may not run, or not at once.
+fn leaves(expr: &Expr) -> bool {
+    use ExprKind::*;
+    match &expr.kind {
+        Wait(time) => time.as_constant().and_then(whole) != Some(0),
+        Return(_) | Goto(_) | Fail(_) | WaitUntil { .. } => true,
+        _ => false,
+    }
+}
