@@ -1,1 +1,71 @@
-//! The typed tree becomes bytecode.
+//! The typed tree becomes a [`Program`].
+
+mod arithmetic;
+mod assign;
+mod branch;
+mod builder;
+mod calls;
+mod constant;
+mod control;
+mod events;
+mod expr;
+mod load;
+mod rows;
+mod watch;
+
+use builder::Builder;
+
+use crate::check::tree::Body;
+use crate::id::enumerate;
+use crate::program::{FnId, Op, Program, REGISTERS, Schema, Site};
+use crate::syntax::Diagnostic;
+
+/// Compiles a level in which the checker found no error.
+pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
+    let (watched, tested) = watch::analyse(&schema, bodies);
+    let mut program = Program {
+        schema,
+        watched,
+        code: Op::PRELUDE.to_vec(),
+        sites: vec![Site::default(); Op::PRELUDE.len()],
+        ..Program::default()
+    };
+    let sole_methods = rows::sole_methods(&program.schema);
+    let mut errors = vec![];
+    for (id, body) in enumerate::<FnId, _>(bodies) {
+        let mut builder = Builder::new(&mut program, id, body);
+        builder.tracks = tested[id.index()];
+        builder.sole_methods = &sole_methods;
+        errors.extend(builder.build().err());
+    }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    link(&mut program, 0);
+    rows::build(&mut program);
+    Ok(program)
+}
+
+/// Adds the functions of a command, which the checker has added to the schema.
+pub fn append(program: &mut Program, functions: &[(FnId, Body)]) -> Result<(), Vec<Diagnostic>> {
+    let start = program.code.len();
+    let build = |(id, body): &(FnId, Body)| Builder::new(program, *id, body).build().err();
+    let errors: Vec<_> = functions.iter().filter_map(build).collect();
+    link(program, start);
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+/// A call names its function until all have their places.
+fn link(program: &mut Program, start: usize) {
+    for op in &mut program.code[start..] {
+        if let Op::Call { to, .. } | Op::CallWorld { to, .. } | Op::CallOn { to, .. } = op {
+            *to = program.entries[*to as usize];
+        }
+    }
+}
+
+fn too_many_values(span: crate::syntax::Span) -> Diagnostic {
+    let message = format!("this needs more than {REGISTERS} slots for its variables and values");
+    Diagnostic::error("too-large", span, message)
+        .hint("move a part of it into a `fn`; a vec3 takes 3 slots, and most other values 1")
+}

@@ -133,3 +133,17 @@ pub enum Intrinsic {
     Cancel,
     Reenter,
 }
+
+impl Intrinsic {
+    /// Whether its first argument is a place.
+    pub fn edits_place(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey)
+    }
+
+    /// Whether its result depends on more than its arguments, though it changes nothing.
+    pub fn reads_world(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, Raycast | CanSee | All | Within | Find | GetKey | HasKey | StateName)
+    }
+}

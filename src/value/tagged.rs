@@ -38,6 +38,18 @@ pub enum Value {
     Map(Vec<(Value, Value)>),
 }
 
+impl Value {
+    /// The number of a bool, int, time, enum or bits.
+    pub(crate) fn as_int(&self) -> Option<i64> {
+        match *self {
+            Self::Bool(value) => Some(value.into()),
+            Self::Int(number) | Self::Time(number) => Some(number),
+            Self::Enum { number, .. } | Self::Bits { number, .. } => Some(number),
+            _ => None,
+        }
+    }
+}
+
 /// One entity. No later entity is ever mistaken for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntityRef {

@@ -183,6 +183,20 @@ impl Types {
         if let Type::Entity(class) = self[self.required(id)] { Some(class) } else { None }
     }
 
+    /// The class of a target, optional or not.
+    pub fn target_class(&self, id: TypeId) -> Option<ClassId> {
+        if let Type::Target(class) = self[self.required(id)] { Some(class) } else { None }
+    }
+
+    /// Whether an entity can be anywhere inside a value.
+    pub fn holds_entities(&self, id: TypeId) -> bool {
+        match self[id] {
+            Type::Entity(_) => true,
+            Type::Optional(inner) | Type::List(inner) | Type::Map(_, inner) => self.holds_entities(inner),
+            _ => self.members(id).iter().any(|member| self.holds_entities(member.1)),
+        }
+    }
+
     /// The members of a struct or tuple, each with the offset of its first slot.
     pub fn members(&self, id: TypeId) -> Vec<(usize, TypeId)> {
         let types = match &self[id] {
@@ -213,6 +227,8 @@ impl Types {
             Type::Target(_) => vec![Slot::Name],
             Type::Optional(inner) if self.has_none(*inner) => of(inner),
             Type::Optional(inner) => [vec![Slot::Int], of(inner)].concat(),
+            // A list tells its length by its slots, so even this takes one.
+            Type::Struct(id) if self.structs[*id].fields.is_empty() => vec![Slot::Int],
             Type::Struct(id) => self.structs[*id].fields.iter().flat_map(|f| of(&f.1)).collect(),
             Type::Tuple(types) => types.iter().flat_map(of).collect(),
         }

@@ -1,0 +1,146 @@
+//! Arithmetic, with fused forms for constant operands.
+
+use super::builder::{Builder, offset};
+use super::constant::{float_constant, small_int};
+use super::expr::is_test;
+use super::load::is_calm;
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Op, Reg};
+use crate::syntax::ast::BinaryOp;
+use crate::value::{Slot, TypeId};
+
+/// A value that is in registers already.
+#[derive(Clone, Copy)]
+pub struct Ready {
+    pub register: Reg,
+    pub ty: TypeId,
+}
+
+impl Builder<'_> {
+    /// Computes `a + b - c ...` in a loop, so that a long sum needs neither stack nor registers.
+    pub fn chain(&mut self, expr: &Expr, d: Reg) {
+        let (mut first, mut links) = (expr, vec![]);
+        while let ExprKind::Binary { op, left, right } = &first.kind
+            && !is_test(*op)
+        {
+            links.push((*op, &**right, first));
+            first = left;
+        }
+        let is_counted = self.is_counted(expr.ty);
+        let borrowed = self.in_place(first).filter(|_| !is_counted);
+        let borrowed = borrowed.filter(|_| links.last().is_some_and(|link| is_calm(link.1)));
+        let register = borrowed.unwrap_or_else(|| {
+            self.value_into(first, d);
+            d
+        });
+        let mut left = Ready { register, ty: first.ty };
+        let mark = self.mark();
+        self.hold(d, expr.ty);
+        for (op, right, whole) in links.into_iter().rev() {
+            self.span = whole.span;
+            self.scoped(|builder| builder.apply(op, left, right, d));
+            left = Ready { register: d, ty: whole.ty };
+        }
+        self.reset(mark);
+    }
+
+    /// `d = left op right`, which writes `d` only after it has read both. A string or list must
+    /// be owned, and in `d`.
+    pub fn apply(&mut self, op: BinaryOp, left: Ready, right: &Expr, d: Reg) {
+        let (a, slot) = (left.register, self.types().layout(left.ty).slots[0]);
+        if self.size(left.ty) == 1
+            && let Some(fused) = self.with_constant(op, d, a, right)
+        {
+            return self.emit(fused);
+        }
+        let span = self.span;
+        let b = self.operand(right);
+        self.span = span;
+        match (slot, self.size(left.ty), self.size(right.ty)) {
+            (Slot::Heap, ..) if left.ty == TypeId::TEXT => {
+                self.emit(Op::Print { d, a: b, ty: right.ty });
+            }
+            (Slot::Heap, ..) => self.emit(Op::Extend { d, a: b, ty: left.ty }),
+            (Slot::Float, 1, 1) => self.emit(float_op(op, d, a, b)),
+            (Slot::Float, a_size, b_size) => self.on_vectors(op, d, (a, a_size), (b, b_size), 7),
+            _ => self.emit(int_op(op, d, a, b)),
+        }
+    }
+
+    fn with_constant(&mut self, op: BinaryOp, d: Reg, a: Reg, right: &Expr) -> Option<Op> {
+        if let Some(value) = float_constant(right) {
+            return Some(match op {
+                BinaryOp::Add => Op::FloatAddK { d, a, k: self.pool(value.to_bits()) },
+                BinaryOp::Sub => Op::FloatAddK { d, a, k: self.pool((-value).to_bits()) },
+                BinaryOp::Mul => Op::FloatMulK { d, a, k: self.pool(value.to_bits()) },
+                _ => return None,
+            });
+        }
+        let value: i32 = small_int(right)?;
+        Some(match op {
+            BinaryOp::Add => Op::IntAddK { d, a, value },
+            BinaryOp::Sub => Op::IntAddK { d, a, value: value.checked_neg()? },
+            BinaryOp::Mul => Op::IntMulK { d, a, value },
+            BinaryOp::Rem => Op::IntRemK { d, a, value },
+            BinaryOp::BitXor => Op::BitXorK { d, a, value },
+            _ => return None,
+        })
+    }
+
+    /// Each operand comes with its size, since one may be a float. Only `axes` are computed.
+    pub fn on_vectors(&mut self, op: BinaryOp, d: Reg, left: (Reg, usize), right: (Reg, usize), axes: u8) {
+        let (a, b) = (left.0, right.0);
+        match (op, left.1, right.1, axes) {
+            (BinaryOp::Add, 3, 3, 7) => self.emit(Op::VecAdd { d, a, b }),
+            (BinaryOp::Sub, 3, 3, 7) => self.emit(Op::VecSub { d, a, b }),
+            (BinaryOp::Mul, 3, 1, 7) => self.emit(Op::VecScale { d, a, b }),
+            (BinaryOp::Mul, 1, 3, 7) => self.emit(Op::VecScale { d, a: b, b: a }),
+            _ => {
+                // A float may lie in `d` itself, so it is set aside first.
+                let [left, right] = [left, right].map(|(register, size)| {
+                    let aside = if size == 1 { self.take_slots(1) } else { register };
+                    self.copy(aside, register, size);
+                    move |axis: usize| offset(aside, axis % size)
+                });
+                for axis in (0..3).filter(|axis| axes >> axis & 1 == 1) {
+                    self.emit(float_op(op, offset(d, axis), left(axis), right(axis)));
+                }
+            }
+        }
+    }
+
+    pub fn negate(&mut self, operand: &Expr, d: Reg) {
+        let a = self.operand_in(operand, d);
+        if self.types().layout(operand.ty).slots[0] == Slot::Int {
+            return self.emit(Op::IntMulK { d, a, value: -1 });
+        }
+        for axis in 0..self.size(operand.ty) {
+            self.emit(Op::FloatNeg { d: offset(d, axis), a: offset(a, axis) });
+        }
+    }
+}
+
+fn int_op(op: BinaryOp, d: Reg, a: Reg, b: Reg) -> Op {
+    match op {
+        BinaryOp::Add => Op::IntAdd { d, a, b },
+        BinaryOp::Sub => Op::IntSub { d, a, b },
+        BinaryOp::Mul => Op::IntMul { d, a, b },
+        BinaryOp::Div => Op::IntDiv { d, a, b },
+        BinaryOp::Rem => Op::IntRem { d, a, b },
+        BinaryOp::BitAnd => Op::BitAnd { d, a, b },
+        BinaryOp::BitOr => Op::BitOr { d, a, b },
+        BinaryOp::BitXor => Op::BitXor { d, a, b },
+        BinaryOp::ShiftLeft => Op::ShiftLeft { d, a, b },
+        _ => Op::ShiftRight { d, a, b },
+    }
+}
+
+fn float_op(op: BinaryOp, d: Reg, a: Reg, b: Reg) -> Op {
+    match op {
+        BinaryOp::Add => Op::FloatAdd { d, a, b },
+        BinaryOp::Sub => Op::FloatSub { d, a, b },
+        BinaryOp::Mul => Op::FloatMul { d, a, b },
+        BinaryOp::Div => Op::FloatDiv { d, a, b },
+        _ => Op::FloatRem { d, a, b },
+    }
+}

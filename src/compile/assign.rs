@@ -1,0 +1,257 @@
+//! Assignments, and the other changes to a place.
+
+use super::arithmetic::Ready;
+use super::builder::{Builder, offset};
+use super::constant::small_int;
+use super::load::{Owner, is_calm};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Edit, EditAction, Home, KeyId, Op, Reg, Root, Step, Write};
+use crate::syntax::ast::BinaryOp;
+use crate::value::{Slot, Type, TypeId};
+
+const ALL_AXES: u8 = 7;
+
+/// A place whose entity and indices have been computed.
+pub struct Place {
+    base: Base,
+    /// Each with the type that it leads to.
+    path: Vec<(Step, TypeId)>,
+    ty: TypeId,
+}
+
+#[derive(Clone, Copy)]
+enum Base {
+    Local(Reg),
+    Key(Owner, KeyId),
+    Flag(Reg),
+}
+
+impl Place {
+    /// How far into its base it lies, unless a list or map is on the way.
+    fn flat_offset(&self) -> Option<usize> {
+        let field = |step: &(Step, _)| if let Step::Field(at) = step.0 { Some(usize::from(at)) } else { None };
+        self.path.iter().map(field).sum()
+    }
+}
+
+impl Builder<'_> {
+    pub fn assign(&mut self, place: &Expr, op: Option<BinaryOp>, axes: u8, value: &Expr) {
+        let span = self.span;
+        let is_calm = is_calm(value);
+        let place = self.resolve(place, is_calm);
+        self.span = span;
+        let is_counted = self.is_counted(place.ty);
+        if axes == ALL_AXES && !is_counted && self.assign_fused(&place, op, value, is_calm) {
+            return;
+        }
+        if op.is_none() && axes == ALL_AXES || is_counted {
+            let a = self.operand(value);
+            self.span = span;
+            return match op {
+                None => self.store(&place, a),
+                Some(_) => self.change(&place, EditAction::Append(a)),
+            };
+        }
+        let d = self.take(place.ty);
+        self.read(&place, d);
+        if axes == ALL_AXES {
+            op.into_iter().for_each(|op| self.apply(op, Ready { register: d, ty: place.ty }, value, d));
+        } else {
+            let (b, size) = (self.operand(value), self.size(value.ty));
+            match op {
+                Some(op) => self.on_vectors(op, d, (d, 3), (b, size), axes),
+                None => (0..3).filter(|axis| axes >> axis & 1 == 1).for_each(|axis| {
+                    self.copy(offset(d, axis), offset(b, axis % size), 1);
+                }),
+            }
+        }
+        self.span = span;
+        self.store(&place, d);
+    }
+
+    /// The assignments that take one instruction once their value is there.
+    fn assign_fused(&mut self, place: &Place, op: Option<BinaryOp>, value: &Expr, is_calm: bool) -> bool {
+        let (Some(skip), true) = (place.flat_offset(), is_calm) else { return false };
+        match (place.base, op) {
+            (Base::Local(register), Some(op)) if self.size(place.ty) == 1 => {
+                let d = offset(register, skip);
+                self.apply(op, Ready { register: d, ty: place.ty }, value, d);
+                true
+            }
+            (Base::Local(register), None) if self.size(place.ty) == 1 => {
+                let ExprKind::Binary { op, left, right } = &value.kind else { return false };
+                let is_plain = !super::expr::is_test(*op);
+                if is_plain {
+                    let left = Ready { register: self.operand(left), ty: left.ty };
+                    self.apply(*op, left, right, offset(register, skip));
+                }
+                is_plain
+            }
+            (Base::Key(Owner::Own, key), Some(op)) => {
+                let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
+                let span = self.span;
+                let Some(fused) = self.own_update(at + skip as u32, place.ty, op, value) else {
+                    return false;
+                };
+                self.span = span;
+                self.emit_write(fused, Some(Write::Own(key)));
+                self.after_store(Owner::Own, key);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn own_update(&mut self, at: u32, ty: TypeId, op: BinaryOp, value: &Expr) -> Option<Op> {
+        use BinaryOp::{Add, Mul, Sub};
+        let slot = self.types().layout(ty).slots[0];
+        let step = small_int::<i16>(value);
+        Some(match (slot, op, self.size(ty), self.size(value.ty), step) {
+            (Slot::Int, Add, .., Some(value)) => Op::OwnIntAddK { value, at },
+            (Slot::Int, Sub, .., Some(value)) => Op::OwnIntAddK { value: value.checked_neg()?, at },
+            (Slot::Int, Add, ..) => Op::OwnIntAdd { a: self.operand(value), at },
+            (Slot::Float, Add, 1, ..) => Op::OwnFloatAdd { a: self.operand(value), at },
+            (Slot::Float, Sub, 1, ..) => Op::OwnFloatSub { a: self.operand(value), at },
+            (Slot::Float, Mul, 1, ..) => Op::OwnFloatMul { a: self.operand(value), at },
+            (Slot::Float, Add, 3, 3, _) => Op::OwnVecAdd { a: self.operand(value), at },
+            (Slot::Float, Mul, 3, 1, _) => Op::OwnVecScale { a: self.operand(value), at },
+            _ => return None,
+        })
+    }
+
+    /// `is_rest_calm` says whether what is computed before the change can change anything.
+    pub fn resolve(&mut self, expr: &Expr, is_rest_calm: bool) -> Place {
+        let ty = expr.ty;
+        let operand = |builder: &mut Self, expr| {
+            if is_rest_calm { builder.operand(expr) } else { builder.value(expr) }
+        };
+        let (mut place, step) = match &self.uncast(expr).kind {
+            ExprKind::Field { base, offset } => (self.resolve(base, is_rest_calm), Step::Field(*offset)),
+            ExprKind::Index { base, index } => {
+                let place = self.resolve(base, is_rest_calm && is_calm(index));
+                let index = operand(self, index);
+                let step = match self.types()[base.ty] {
+                    Type::Map(..) => Step::Entry { key: index, map: base.ty },
+                    _ => Step::Item { index, size: self.size(ty) as u8 },
+                };
+                (place, step)
+            }
+            kind => {
+                let base = match kind {
+                    ExprKind::Key { entity, key } => {
+                        let owner = self.known_owner(entity);
+                        Base::Key(owner.unwrap_or_else(|| Owner::In(operand(self, entity))), *key)
+                    }
+                    ExprKind::FlagValue(flag) => Base::Flag(operand(self, flag)),
+                    _ => Base::Local(self.in_place(expr).unwrap_or_else(|| self.value(expr))),
+                };
+                return Place { base, path: vec![], ty };
+            }
+        };
+        place.path.push((step, ty));
+        Place { ty, ..place }
+    }
+
+    /// Borrows what a place holds now.
+    fn read(&mut self, place: &Place, d: Reg) {
+        let size = self.size(place.ty);
+        let mut at = match (place.base, place.flat_offset()) {
+            (Base::Flag(a), _) => return self.emit(Op::GetFlagAt { d, a }),
+            (Base::Key(owner, key), Some(skip)) => return self.load_key(owner, key, skip, size, d),
+            (Base::Local(register), _) => register,
+            (Base::Key(owner, key), None) => {
+                let ty = self.program.schema.keys[key].ty;
+                let whole = self.take(ty);
+                self.load_key(owner, key, 0, self.size(ty), whole);
+                whole
+            }
+        };
+        for &(step, ty) in &place.path {
+            let a = at;
+            at = if let Step::Field(skip) = step { offset(a, skip.into()) } else { self.take(ty) };
+            match step {
+                Step::Field(_) => {}
+                Step::Item { index, size } => self.emit(Op::GetItem { d: at, a, b: index, size }),
+                Step::Entry { key, map } => self.emit(Op::GetEntry { d: at, a, b: key, ty: map }),
+            }
+        }
+        self.copy(d, at, size);
+    }
+
+    /// Copies the borrowed value `a` to a place.
+    fn store(&mut self, place: &Place, a: Reg) {
+        let size = self.size(place.ty);
+        let skip = place.flat_offset().filter(|_| !self.is_counted(place.ty));
+        match (place.base, skip) {
+            (Base::Local(register), Some(skip)) => self.copy(offset(register, skip), a, size),
+            (Base::Key(owner, key), Some(skip)) => {
+                let Home::Slot(at) = self.program.schema.keys[key].home else {
+                    return self.change(place, EditAction::Store(a));
+                };
+                let at = at + skip as u32;
+                let op = match (owner, size) {
+                    (Owner::Own, 1) => Op::SetOwn { a, at },
+                    (Owner::Own, 3) => Op::SetOwn3 { a, at },
+                    (Owner::World, 1) => Op::SetFlag { a, at },
+                    (Owner::In(entity), 1) => Op::SetKey { a, entity, at },
+                    (Owner::In(entity), 3) => Op::SetKey3 { a, entity, at },
+                    _ => return self.change(place, EditAction::Store(a)),
+                };
+                self.emit_write(op, Some(write_of(owner, key)));
+                self.after_store(owner, key);
+            }
+            _ => self.change(place, EditAction::Store(a)),
+        }
+    }
+
+    pub fn change(&mut self, place: &Place, action: EditAction) {
+        let (root, write) = match place.base {
+            Base::Local(register) => (Root::Local(register), None),
+            Base::Flag(register) => (Root::Flag(register), Some(Write::Flag(register))),
+            Base::Key(owner, key) => {
+                let home = self.program.schema.keys[key].home;
+                let root = match (owner, home) {
+                    (Owner::Own, Home::Slot(at)) => Root::Own(at),
+                    (Owner::World, Home::Slot(at)) => Root::World(at),
+                    _ => Root::Key { entity: self.owner_register(owner), home },
+                };
+                (root, Some(write_of(owner, key)))
+            }
+        };
+        let path = place.path.iter().map(|step| step.0).collect();
+        self.edit(Edit { root, path, ty: place.ty, action }, write);
+        if let Base::Key(owner, key) = place.base {
+            self.after_store(owner, key);
+        }
+    }
+
+    pub fn edit(&mut self, edit: Edit, write: Option<Write>) {
+        self.program.edits.push(edit);
+        self.emit_write(Op::Edit { index: self.program.edits.len() as u32 - 1 }, write);
+    }
+
+    /// The other built-in keys do all this themselves.
+    fn after_store(&mut self, owner: Owner, key: KeyId) {
+        let key = &self.program.schema.keys[key];
+        let (home, is_watched) = (key.home, self.program.watched.contains(key));
+        if is_watched && matches!(home, Home::Slot(_)) {
+            let entity = self.owner_register(owner);
+            self.emit(Op::Wake { entity, topic: home.into() });
+        }
+        if home == Home::ORIGIN {
+            let op = match owner {
+                Owner::Own => Op::MovedSelf,
+                _ => Op::Moved { entity: self.owner_register(owner) },
+            };
+            self.emit(op);
+        }
+    }
+}
+
+fn write_of(owner: Owner, key: KeyId) -> Write {
+    match owner {
+        Owner::Own => Write::Own(key),
+        Owner::World => Write::World(key),
+        Owner::In(entity) => Write::Of(entity, key),
+    }
+}

@@ -1,0 +1,169 @@
+//! Conditions, compiled as jumps.
+
+use super::builder::{Builder, Label, offset};
+use super::constant::{float_constant, small_int};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Op, Reg, Topic};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::value::{Slot, TypeId, Value};
+
+impl Builder<'_> {
+    /// Goes to `to` if the condition is `wanted`.
+    pub fn jump_if(&mut self, condition: &Expr, wanted: bool, to: Label) {
+        let outer_span = std::mem::replace(&mut self.span, condition.span);
+        let mark = self.mark();
+        self.open_values += 1;
+        let jump = match &condition.kind {
+            ExprKind::Const(Value::Bool(value)) => (*value == wanted).then_some(Op::Jump { to: to.0 }),
+            ExprKind::Unary { op: UnaryOp::Not, operand } => {
+                self.jump_if(operand, !wanted, to);
+                None
+            }
+            ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), .. } => {
+                self.short_circuit(condition, *op, wanted, to);
+                None
+            }
+            ExprKind::Binary { op, left, right } if super::expr::is_test(*op) => {
+                Some(self.comparison(if wanted { *op } else { opposite(*op) }, left, right, to))
+            }
+            ExprKind::HasValue(value) => {
+                let a = self.operand(value);
+                Some(self.presence(a, value.ty, wanted, to))
+            }
+            _ => Some(truth_test(self.operand(condition), wanted, to)),
+        };
+        // The jump reads only plain slots, which releasing the temporaries leaves as they are.
+        self.span = condition.span;
+        self.release_to(mark);
+        jump.into_iter().for_each(|jump| self.emit(jump));
+        self.open_values -= 1;
+        self.span = outer_span;
+    }
+
+    /// A condition as a value.
+    pub fn truth(&mut self, condition: &Expr, d: Reg) {
+        let end = self.label();
+        self.number(d, 0);
+        self.jump_if(condition, false, end);
+        self.number(d, 1);
+        self.place(end);
+    }
+
+    fn short_circuit(&mut self, condition: &Expr, op: BinaryOp, wanted: bool, to: Label) {
+        let (mut first, mut rest) = (condition, vec![]);
+        while let ExprKind::Binary { op: inner, left, right } = &first.kind
+            && *inner == op
+        {
+            rest.push(&**right);
+            first = left;
+        }
+        let decisive = op == BinaryOp::Or;
+        let end = self.label();
+        for next in rest.into_iter().rev() {
+            self.jump_if(first, decisive, if decisive == wanted { to } else { end });
+            first = next;
+        }
+        self.jump_if(first, wanted, to);
+        self.place(end);
+    }
+
+    /// The jump for whether the value in `a` is other than `none`.
+    pub fn presence(&mut self, a: Reg, ty: TypeId, wanted: bool, to: Label) -> Op {
+        if self.types().entity_class(ty).is_some() {
+            self.track(a, Topic::STATE);
+            return Op::IfEntity { a, exists: wanted, to: to.0 };
+        }
+        if self.types().required(ty) != TypeId::SHAPE {
+            return truth_test(a, wanted, to);
+        }
+        let none = self.take(ty);
+        self.constant(none, ty, &Value::None);
+        self.emit(Op::Equal { d: none, a, b: none, ty });
+        truth_test(none, !wanted, to)
+    }
+
+    fn comparison(&mut self, op: BinaryOp, left: &Expr, right: &Expr, to: Label) -> Op {
+        let slots = &self.types().layout(left.ty).slots;
+        let slot = if let [slot] = slots[..] { Some(slot) } else { None };
+        let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
+        if let Some(fused) = slot.and_then(|_| self.against_constant(op, right, to)) {
+            return fused(self.operand(left));
+        }
+        let [a, b] = self.operands([left, right]);
+        match slot {
+            Some(Slot::Int | Slot::Name) => ordered(op, a, b, to, false),
+            Some(Slot::Float) => ordered(op, a, b, to, true),
+            _ if is_equality => {
+                if slot == Some(Slot::Entity) {
+                    [a, b].into_iter().for_each(|entity| self.track(entity, Topic::STATE));
+                } else {
+                    self.poll_for_entities(left.ty);
+                }
+                let d = self.take_slots(1);
+                self.emit(Op::Equal { d, a, b, ty: left.ty });
+                truth_test(d, op == BinaryOp::Equal, to)
+            }
+            _ => {
+                let d = self.take_slots(2);
+                self.emit(Op::CompareText { d, a, b });
+                self.number(offset(d, 1), 0);
+                ordered(op, d, offset(d, 1), to, false)
+            }
+        }
+    }
+
+    /// The fused jump for a constant on the right, which still lacks its left operand.
+    fn against_constant(&mut self, op: BinaryOp, right: &Expr, Label(to): Label) -> Option<impl Fn(Reg) -> Op + use<>> {
+        use BinaryOp::*;
+        let (mut k, mut value) = (None, 0);
+        if let Some(float) = float_constant(right).filter(|_| !matches!(op, Equal | NotEqual)) {
+            k = Some(u16::try_from(self.pool(float.to_bits())).ok()?);
+        } else {
+            value = small_int::<i16>(right)?.checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
+        }
+        Some(move |a| match (op, k) {
+            (Less, Some(k)) => Op::IfFloatLtK { a, k, to },
+            (LessEqual, Some(k)) => Op::IfFloatLeK { a, k, to },
+            (Greater, Some(k)) => Op::IfFloatGtK { a, k, to },
+            (_, Some(k)) => Op::IfFloatGeK { a, k, to },
+            (Less | LessEqual, _) => Op::IfIntLtK { a, value, to },
+            (Greater | GreaterEqual, _) => Op::IfIntGtK { a, value, to },
+            (Equal, _) => Op::IfIntEqK { a, value, to },
+            _ => Op::IfIntNeK { a, value, to },
+        })
+    }
+}
+
+fn truth_test(a: Reg, wanted: bool, Label(to): Label) -> Op {
+    if wanted { Op::IfIntNeK { a, value: 0, to } } else { Op::IfIntEqK { a, value: 0, to } }
+}
+
+/// It is exact for floats too, since none is NaN.
+fn opposite(op: BinaryOp) -> BinaryOp {
+    use BinaryOp::*;
+    match op {
+        Equal => NotEqual,
+        NotEqual => Equal,
+        Less => GreaterEqual,
+        LessEqual => Greater,
+        Greater => LessEqual,
+        _ => Less,
+    }
+}
+
+fn ordered(op: BinaryOp, a: Reg, b: Reg, label: Label, is_float: bool) -> Op {
+    use BinaryOp::*;
+    let to = label.0;
+    match (op, is_float) {
+        (Greater, _) => ordered(Less, b, a, label, is_float),
+        (GreaterEqual, _) => ordered(LessEqual, b, a, label, is_float),
+        (Less, false) => Op::IfIntLt { a, b, to },
+        (LessEqual, false) => Op::IfIntLe { a, b, to },
+        (Equal, false) => Op::IfIntEq { a, b, to },
+        (_, false) => Op::IfIntNe { a, b, to },
+        (Less, true) => Op::IfFloatLt { a, b, to },
+        (LessEqual, true) => Op::IfFloatLe { a, b, to },
+        (Equal, true) => Op::IfFloatEq { a, b, to },
+        (_, true) => Op::IfFloatNe { a, b, to },
+    }
+}

@@ -1,0 +1,73 @@
+//! Puts constants into registers.
+
+use super::builder::{Builder, offset};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Op, Reg};
+use crate::value::{Type, TypeId, Value};
+
+impl Builder<'_> {
+    /// The value is borrowed from the world's copy.
+    pub fn constant(&mut self, d: Reg, ty: TypeId, value: &Value) {
+        let size = self.size(ty);
+        match (self.types()[ty].clone(), value) {
+            (_, Value::None) if size == 0 => {}
+            (_, Value::None) => self.emit(Op::Zero { d, count: size as u8 }),
+            (Type::Optional(inner), _) => {
+                let tag = size - self.size(inner);
+                self.constant(offset(d, tag), inner, value);
+                if tag > 0 {
+                    self.number(d, 1);
+                }
+            }
+            (Type::Struct(_), Value::Struct { fields, .. }) => {
+                self.number(d, 0);
+                for ((at, ty), (_, value)) in self.types().members(ty).into_iter().zip(fields) {
+                    self.constant(offset(d, at), ty, value);
+                }
+            }
+            (_, Value::Vec3(vector)) => {
+                let k = self.program.numbers.len() as u32;
+                self.program.numbers.extend(vector.to_slots());
+                self.emit(Op::Vector { d, k });
+            }
+            (_, Value::Shape(shape)) => {
+                for (at, slot) in shape.to_slots().into_iter().enumerate() {
+                    self.number(offset(d, at), slot);
+                }
+            }
+            (Type::Float, Value::Int(int)) => self.number(d, (*int as f64).to_bits()),
+            (_, Value::Float(float)) => self.number(d, float.to_bits()),
+            _ => match value.as_int() {
+                Some(int) => self.number(d, int as u64),
+                None => {
+                    let index = self.program.constants.len() as u32;
+                    self.program.constants.push((ty, value.clone()));
+                    self.emit(Op::Constant { d, index });
+                }
+            },
+        }
+    }
+
+    pub fn number(&mut self, d: Reg, slot: u64) {
+        let op = match i32::try_from(slot as i64) {
+            Ok(value) => Op::Int { d, value },
+            Err(_) => Op::Number { d, k: self.pool(slot) },
+        };
+        self.emit(op);
+    }
+
+    pub fn pool(&mut self, slot: u64) -> u32 {
+        self.program.numbers.push(slot);
+        self.program.numbers.len() as u32 - 1
+    }
+}
+
+/// A constant of any type that is one int slot, if it fits an instruction.
+pub fn small_int<T: TryFrom<i64>>(expr: &Expr) -> Option<T> {
+    let ExprKind::Const(value) = &expr.kind else { return None };
+    value.as_int()?.try_into().ok()
+}
+
+pub fn float_constant(expr: &Expr) -> Option<f64> {
+    if let ExprKind::Const(Value::Float(value)) = expr.kind { Some(value) } else { None }
+}

@@ -1,0 +1,240 @@
+//! Statements: blocks, branches, loops and the ways out of them.
+
+use super::builder::{Builder, Exits, Label, Mark, offset};
+use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
+use crate::program::{FnKind, Op, Reg, Topic};
+use crate::value::{Type, TypeId};
+
+impl Builder<'_> {
+    /// Runs an expression for its effects.
+    pub fn statement(&mut self, expr: &Expr) {
+        let outer_span = std::mem::replace(&mut self.span, expr.span);
+        self.scoped(|builder| builder.run(expr));
+        self.span = outer_span;
+    }
+
+    fn run(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Error | ExprKind::Const(_) => {}
+            ExprKind::Block(items) => self.block(items, None),
+            ExprKind::Let { value, .. } => self.statement(value),
+            ExprKind::Assign { place, op, axes, value } => self.assign(place, *op, *axes, value),
+            ExprKind::If { branches, otherwise } => self.choose(branches, otherwise.as_deref(), None),
+            ExprKind::While { condition, body } => {
+                let (top, end, mark) = (self.label_here(), self.label(), self.mark());
+                self.enter_if(condition, end);
+                let next_turn = self.label();
+                self.loop_body(body, Exits { mark, next_turn, end });
+                self.emit(Op::Loop { to: top.0 });
+                self.place(end);
+            }
+            ExprKind::ForRange { local, start, end, inclusive, body } => {
+                self.for_range(*local, [start, end], *inclusive, body);
+            }
+            ExprKind::ForEach { key, item, over, body } => self.for_each(*key, *item, over, body),
+            ExprKind::Break | ExprKind::Continue => {
+                let Some(exits) = self.loops.last() else { return };
+                let is_break = matches!(expr.kind, ExprKind::Break);
+                let to = if is_break { exits.end } else { exits.next_turn };
+                self.jump_out(exits.mark, to);
+            }
+            ExprKind::Return(value) => self.leave(value.as_deref()),
+            ExprKind::Fail(message) => {
+                let a = self.operand(message);
+                self.span = expr.span;
+                self.emit(Op::Fail { a });
+            }
+            ExprKind::Fire(_)
+            | ExprKind::Emit { .. }
+            | ExprKind::Remove(_)
+            | ExprKind::Goto(_)
+            | ExprKind::Listen { .. }
+            | ExprKind::Wire(_)
+            | ExprKind::Unwire { .. }
+            | ExprKind::SpendWire => self.event(expr),
+            ExprKind::Wait(_)
+            | ExprKind::WaitUntil { .. }
+            | ExprKind::Every { .. }
+            | ExprKind::When { .. } => self.waiting(expr),
+            ExprKind::Bind { value, .. } => self.statement(value),
+            _ => _ = self.value(expr),
+        }
+    }
+
+    /// Its last item's value goes to `result`, if one is wanted.
+    pub fn block(&mut self, items: &[Expr], result: Option<Reg>) {
+        for (index, item) in items.iter().enumerate() {
+            if let ExprKind::Let { local, value } = &item.kind {
+                self.span = item.span;
+                let register = self.take(self.body.locals[*local].ty);
+                self.value_into(value, register);
+                self.bind(*local, register);
+            } else {
+                self.run_for(item, result.filter(|_| index + 1 == items.len()));
+            }
+        }
+    }
+
+    fn run_for(&mut self, expr: &Expr, result: Option<Reg>) {
+        match result {
+            Some(d) => self.value_into(expr, d),
+            None => self.statement(expr),
+        }
+    }
+
+    pub fn choose(&mut self, branches: &[(Expr, Expr)], otherwise: Option<&Expr>, result: Option<Reg>) {
+        let end = self.label();
+        for (index, (condition, body)) in branches.iter().enumerate() {
+            let next = self.label();
+            self.scoped(|builder| {
+                builder.enter_if(condition, next);
+                builder.run_for(body, result);
+            });
+            if index + 1 < branches.len() || otherwise.is_some() {
+                self.emit(Op::Jump { to: end.0 });
+            }
+            self.place(next);
+        }
+        otherwise.into_iter().for_each(|body| self.run_for(body, result));
+        self.place(end);
+    }
+
+    /// Goes on if a condition holds, with what it binds in scope, and otherwise goes to `skip`.
+    fn enter_if(&mut self, condition: &Expr, skip: Label) {
+        let ExprKind::Bind { local, value } = &condition.kind else {
+            return self.jump_if(condition, false, skip);
+        };
+        // What is `none` owns nothing, so the way out has nothing to release.
+        let register = self.take(value.ty);
+        self.value_into(value, register);
+        self.span = condition.span;
+        self.scoped(|builder| {
+            let jump = builder.presence(register, value.ty, false, skip);
+            builder.emit(jump);
+        });
+        let tag = self.size(value.ty) - self.size(self.body.locals[*local].ty);
+        self.bind(*local, offset(register, tag));
+    }
+
+    /// Leaves the registers as they were at the mark of `exits`.
+    fn loop_body(&mut self, body: &Expr, exits: Exits) {
+        let (mark, next_turn) = (exits.mark, exits.next_turn);
+        self.loops.push(exits);
+        self.statement(body);
+        self.loops.pop();
+        self.release_to(mark);
+        self.place(next_turn);
+    }
+
+    fn for_range(&mut self, local: LocalId, bounds: [&Expr; 2], inclusive: bool, body: &Expr) {
+        let counter = self.take_slots(2);
+        let last = offset(counter, 1);
+        self.value_into(bounds[0], counter);
+        self.value_into(bounds[1], last);
+        let (next_turn, end) = (self.label(), self.label());
+        if inclusive {
+            self.emit(Op::IfIntLt { a: last, b: counter, to: end.0 });
+        } else {
+            self.emit(Op::IfIntLe { a: last, b: counter, to: end.0 });
+            self.emit(Op::IntAddK { d: last, a: last, value: -1 });
+        }
+        self.bind(local, counter);
+        self.keep(last, TypeId::INT, String::new());
+        let top = self.label_here();
+        self.loop_body(body, Exits { mark: self.mark(), next_turn, end });
+        self.emit(Op::CountUp { a: counter, to: top.0 });
+        self.place(end);
+    }
+
+    /// A map is walked as two lists, so that a waiting loop's place in it can be saved.
+    fn for_each(&mut self, key: Option<LocalId>, item: LocalId, over: &Expr, body: &Expr) {
+        let mut walks = vec![];
+        let is_map = matches!(self.types()[over.ty], Type::Map(..));
+        if is_map {
+            let map = self.value(over);
+            let columns = key.map(|key| (key, Intrinsic::Keys)).into_iter();
+            for (local, column) in columns.chain([(item, Intrinsic::Values)]) {
+                let ty = self.program.schema.types.intern(Type::List(self.body.locals[local].ty));
+                let list = self.take_slots(2);
+                self.native(column, vec![(map, over.ty)], ty, list);
+                self.start_walk(list, ty);
+                walks.push((local, list));
+            }
+        } else {
+            let list = self.take_slots(2);
+            self.value_into(over, list);
+            self.start_walk(list, over.ty);
+            walks.push((item, list));
+        }
+
+        let (top, next_turn, end) = (self.label_here(), self.label(), self.label());
+        let mark = self.mark();
+        for &(local, a) in &walks {
+            let ty = self.body.locals[local].ty;
+            let d = self.take(ty);
+            self.emit(Op::NextItem { d, a, size: self.size(ty) as u8, to: end.0 });
+            self.retain(d, ty);
+            self.bind(local, d);
+        }
+        if let Some(key) = key.filter(|_| !is_map) {
+            let d = self.take_slots(1);
+            self.emit(Op::IntAddK { d, a: offset(walks[0].1, 1), value: -1 });
+            self.bind(key, d);
+        }
+        if matches!(self.types()[self.body.locals[item].ty], Type::Entity(_)) {
+            let present = self.label();
+            self.track(self.local(item), Topic::STATE);
+            self.emit(Op::IfEntity { a: self.local(item), exists: true, to: present.0 });
+            self.jump_out(mark, next_turn);
+            self.place(present);
+        }
+        self.loop_body(body, Exits { mark, next_turn, end });
+        self.emit(Op::Loop { to: top.0 });
+        self.place(end);
+    }
+
+    fn start_walk(&mut self, list: Reg, ty: TypeId) {
+        self.hold(list, ty);
+        self.number(offset(list, 1), 0);
+        self.keep(offset(list, 1), TypeId::INT, String::new());
+    }
+
+    fn jump_out(&mut self, mark: Mark, to: Label) {
+        let here = self.mark();
+        self.release_to(mark);
+        self.emit(Op::Jump { to: to.0 });
+        self.reset(here);
+    }
+
+    pub fn leave(&mut self, value: Option<&Expr>) {
+        let here = self.mark();
+        let is_answer = matches!(self.kind(), FnKind::Command | FnKind::Condition);
+        let mut result = None;
+        match value {
+            Some(value) if value.ty == TypeId::VOID => self.statement(value),
+            Some(value) if is_answer => {
+                let a = self.operand(value);
+                self.emit(Op::Answer { a, ty: value.ty });
+            }
+            Some(value) => {
+                let borrowed = self.in_place(value).filter(|_| !self.is_counted(value.ty));
+                let a = borrowed.unwrap_or_else(|| {
+                    let a = self.take(value.ty);
+                    self.value_into(value, a);
+                    a
+                });
+                result = Some((a, self.size(value.ty)));
+            }
+            None => {}
+        }
+        self.release_to(Mark::EMPTY);
+        match result {
+            Some((a, 1)) => self.emit(Op::ReturnOne { a }),
+            _ => {
+                result.into_iter().for_each(|(a, size)| self.copy(0, a, size));
+                self.emit(Op::Return);
+            }
+        }
+        self.reset(here);
+    }
+}

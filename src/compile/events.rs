@@ -1,0 +1,159 @@
+//! Fires, emits, wires, spawns, and the statements that wait.
+
+use super::builder::Builder;
+use crate::check::tree::{Expr, ExprKind, Fire, Wire};
+use crate::program::{FireOperands, FnKind, KeyId, Op, Reg, SpawnOperands, WireOperands};
+use crate::syntax::Diagnostic;
+use crate::value::{ClassId, TypeId};
+
+impl Builder<'_> {
+    pub fn event(&mut self, expr: &Expr) {
+        let op = match &expr.kind {
+            ExprKind::Fire(fire) => self.fire(fire),
+            ExprKind::Emit { source, output, args } => {
+                let entity = self.operand_before(source, args);
+                Op::Emit { entity, args: self.arguments(args), output: *output }
+            }
+            ExprKind::Remove(target) => Op::Remove { a: self.operand(target), ty: target.ty },
+            ExprKind::Goto(state) => Op::Goto { state: *state },
+            ExprKind::Listen { source, reaction } => {
+                let by_name = self.types().target_class(source.ty).is_some();
+                Op::Listen { a: self.operand(source), by_name, reaction: *reaction }
+            }
+            ExprKind::Wire(wire) => Op::Wire { index: self.wire(wire) },
+            ExprKind::Unwire { source, output, target, input } => {
+                let (source, target) = (Expr::clone(source), Expr::clone(target));
+                let (output, input) = (*output, *input);
+                let wire = Wire { source, output, target, input, delay: None, times: None, closure: None };
+                Op::Unwire { index: self.wire(&wire) }
+            }
+            _ => Op::SpendWire,
+        };
+        self.span = expr.span;
+        self.emit(op);
+    }
+
+    fn fire(&mut self, fire: &Fire) -> Op {
+        let options = [&fire.delay, &fire.activator];
+        let target = self.operand_before(&fire.target, fire.args.iter().chain(options.into_iter().flatten()));
+        let (by_name, input) = (self.types().target_class(fire.target.ty), fire.input);
+        // The arguments must lie on top, but are computed first.
+        let [delay, activator] = options.map(|option| option.as_ref().map(|_| self.take_slots(1)));
+        let (mark, args) = (self.mark(), self.free_register());
+        for arg in &fire.args {
+            self.value(arg);
+        }
+        for (option, register) in options.into_iter().flatten().zip([delay, activator].into_iter().flatten()) {
+            self.value_into(option, register);
+        }
+        self.reset(mark);
+        if (by_name, delay, activator, fire.relayed) == (None, None, None, false) {
+            return Op::FireAt { entity: target, args, input };
+        }
+        let (relayed, wired) = (fire.relayed, self.kind() == FnKind::Wire);
+        let operands = FireOperands { target, by_name, input, args, delay, activator, relayed, wired };
+        self.program.fires.push(operands);
+        Op::Fire { index: self.program.fires.len() as u32 - 1 }
+    }
+
+    fn wire(&mut self, wire: &Wire) -> u32 {
+        let source = self.value(&wire.source);
+        let times = wire.times.as_ref().map(|_| self.take_slots(1));
+        let target = self.value(&wire.target);
+        let delay = self.take_slots(1);
+        match &wire.delay {
+            Some(value) => self.value_into(value, delay),
+            None => self.number(delay, 0),
+        }
+        wire.times.iter().zip(times).for_each(|(value, d)| self.value_into(value, d));
+        for &local in wire.closure.iter().flat_map(|closure| &closure.1) {
+            let ty = self.body.locals[local].ty;
+            let d = self.take(ty);
+            self.copy(d, self.local(local), self.size(ty));
+        }
+        self.program.wires.push(WireOperands {
+            source,
+            source_type: wire.source.ty,
+            output: wire.output,
+            target,
+            target_type: wire.target.ty,
+            input: wire.input,
+            delay,
+            times,
+            closure: wire.closure.as_ref().map(|closure| closure.0),
+        });
+        self.program.wires.len() as u32 - 1
+    }
+
+    pub fn spawn(&mut self, class: ClassId, keys: &[(KeyId, Expr)], d: Reg) {
+        let span = self.span;
+        let registers = self.operand_list(&Vec::from_iter(keys.iter().map(|key| &key.1)));
+        let schema = &self.program.schema;
+        let is_given = |key: KeyId| keys.iter().any(|given| schema.keys[given.0].home == schema.keys[key].home);
+        let mut setup = schema.classes[class].setup.clone();
+        setup.retain(|&step| !matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if is_given(key)));
+        let keys = keys.iter().map(|key| key.0).zip(registers).collect();
+        self.program.spawns.push(SpawnOperands { class, keys, setup });
+        self.span = span;
+        self.emit(Op::Spawn { d, index: self.program.spawns.len() as u32 - 1 });
+    }
+
+    pub fn waiting(&mut self, expr: &Expr) {
+        if self.open_values > 0 {
+            let error = Diagnostic::error("misplaced-wait", expr.span, "a handler cannot wait while it computes a value");
+            self.fail(error.hint("wait first, in a statement of its own"));
+        }
+        match &expr.kind {
+            ExprKind::Wait(ticks) => {
+                let live = self.free_register();
+                let a = self.operand(ticks);
+                self.span = expr.span;
+                self.emit(Op::Wait { a, live });
+            }
+            ExprKind::WaitUntil { condition, within } => {
+                let limit = within.as_ref().map(|ticks| self.value(ticks));
+                limit.into_iter().for_each(|limit| self.keep(limit, TypeId::TIME, String::new()));
+                let (live, to) = (self.free_register(), self.label_here().0);
+                let a = self.tracked(condition);
+                self.emit(match limit {
+                    Some(limit) => Op::UntilWithin { a, limit, live, to },
+                    None => Op::Until { a, live, to },
+                });
+            }
+            ExprKind::Every { period, body } => {
+                let turn = self.label();
+                let repeat = |builder: &mut Self| {
+                    let a = builder.operand(period);
+                    builder.span = expr.span;
+                    builder.emit(Op::Repeat { a, to: turn.0 });
+                };
+                self.scoped(repeat);
+                self.emit(Op::Return);
+                self.place(turn);
+                self.scoped(repeat);
+                let mut may_wait = false;
+                body.walk(&mut |part| may_wait |= matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. }));
+                if may_wait {
+                    self.emit(Op::ReturnIfBusy);
+                }
+                self.statement(body);
+            }
+            ExprKind::When { condition, body } => {
+                self.emit(Op::Watch);
+                self.scoped(|builder| {
+                    let a = builder.tracked(condition);
+                    builder.emit(Op::ReturnUnlessRisen { a });
+                });
+                self.statement(body);
+            }
+            _ => {}
+        }
+    }
+
+    fn tracked(&mut self, condition: &Expr) -> Reg {
+        let outer = std::mem::replace(&mut self.tracks, true);
+        let a = self.value(condition);
+        self.tracks = outer;
+        a
+    }
+}

@@ -1,0 +1,215 @@
+//! Expressions that have a value.
+
+use super::builder::{Builder, offset};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{
+    Builtin, Edit, EditAction, Home, Op, Reg, Root, Search, Step, Topic,
+};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::value::{Type, TypeId};
+
+impl Builder<'_> {
+    /// Computes an owned value into `d`, which nothing else may read meanwhile.
+    pub fn value_into(&mut self, expr: &Expr, d: Reg) {
+        let outer_span = std::mem::replace(&mut self.span, expr.span);
+        self.open_values += 1;
+        self.scoped(|builder| builder.compute(expr, d));
+        self.open_values -= 1;
+        self.span = outer_span;
+    }
+
+    /// Computes an owned value into new registers, and holds it.
+    pub fn value(&mut self, expr: &Expr) -> Reg {
+        let d = self.take(expr.ty);
+        self.value_into(expr, d);
+        self.hold(d, expr.ty);
+        d
+    }
+
+    fn compute(&mut self, expr: &Expr, d: Reg) {
+        match &expr.kind {
+            _ if self.is_load(expr) => {
+                self.load(expr, d);
+                self.retain(d, expr.ty);
+            }
+            ExprKind::This => self.emit(Op::This { d }),
+            ExprKind::Caller => self.emit(Op::Caller { d }),
+            ExprKind::Activator => self.emit(Op::Activator { d }),
+            ExprKind::Now => self.emit(Op::Now { d }),
+            ExprKind::Placed(placed) => self.emit(Op::Placed { d, placed: *placed }),
+            ExprKind::ById(id) => {
+                self.poll();
+                self.emit(Op::ById { d, id: *id });
+            }
+            ExprKind::FlagRef(key) => {
+                if let Home::Slot(at) = self.program.schema.keys[*key].home {
+                    self.number(d, at.into());
+                }
+            }
+            ExprKind::Compose(parts) if parts.is_empty() => self.number(d, 0),
+            ExprKind::Compose(parts) => self.filling(|builder| {
+                for (at, part) in parts {
+                    builder.value_into(part, offset(d, usize::from(*at)));
+                    builder.hold(offset(d, usize::from(*at)), part.ty);
+                }
+            }),
+            ExprKind::List(items) => self.collect(d, expr.ty, items, |builder, item| {
+                let action = EditAction::Push(builder.operand(item));
+                builder.edit(Edit { root: Root::Local(d), path: vec![], ty: expr.ty, action }, None);
+            }),
+            ExprKind::Map(pairs) => self.collect(d, expr.ty, pairs, |builder, (key, value)| {
+                let [key, a] = builder.operands([key, value]);
+                let (path, action) = (vec![Step::Entry { key, map: expr.ty }], EditAction::Store(a));
+                builder.edit(Edit { root: Root::Local(d), path, ty: value.ty, action }, None);
+            }),
+            ExprKind::Concat(parts) => self.collect(d, expr.ty, parts, |builder, part| {
+                let a = builder.operand(part);
+                builder.poll_for_entities(part.ty);
+                builder.emit(Op::Print { d, a, ty: part.ty });
+            }),
+            ExprKind::Convert(operand) => self.convert(operand, expr.ty, d),
+            ExprKind::Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
+            ExprKind::Unary { op, operand } => {
+                let a = self.operand_in(operand, d);
+                self.emit(Op::BitXorK { d, a, value: if *op == UnaryOp::Not { 1 } else { -1 } });
+            }
+            ExprKind::Binary { op, .. } if is_test(*op) => self.truth(expr, d),
+            ExprKind::Binary { .. } => self.chain(expr, d),
+            ExprKind::HasValue(_) => self.truth(expr, d),
+            ExprKind::Is { entity, class } => {
+                let a = self.entity_in_test(entity);
+                self.emit(Op::Is { d, a, class: *class });
+            }
+            ExprKind::InState { entity, state } => {
+                let a = self.entity_in_test(entity);
+                self.emit(Op::InState { d, a, state: *state });
+            }
+            ExprKind::Nearest { .. } => self.nearest(expr, d),
+            ExprKind::Spawn { class, keys } => self.spawn(*class, keys, d),
+            ExprKind::Intrinsic { op, args } => self.intrinsic(*op, args, expr.ty, d),
+            ExprKind::Call { .. }
+            | ExprKind::Method { .. }
+            | ExprKind::Super { .. }
+            | ExprKind::Host { .. } => self.call(expr, d),
+            ExprKind::Block(items) => self.block(items, Some(d)),
+            ExprKind::If { branches, otherwise } => self.choose(branches, otherwise.as_deref(), Some(d)),
+            // What is left has no value, and may stand here because it jumps away.
+            _ => self.statement(expr),
+        }
+    }
+
+    /// Runs `fill`, which holds the parts of a value only until the whole is made.
+    fn filling(&mut self, fill: impl FnOnce(&mut Self)) {
+        let mark = self.mark();
+        fill(self);
+        self.reset(mark);
+    }
+
+    /// Builds a string, list or map in `d`, from empty.
+    fn collect<T>(&mut self, d: Reg, ty: TypeId, parts: &[T], add: impl Fn(&mut Self, &T)) {
+        self.number(d, 0);
+        self.filling(|builder| {
+            builder.hold(d, ty);
+            for part in parts {
+                builder.scoped(|builder| add(builder, part));
+            }
+        });
+    }
+
+    fn convert(&mut self, operand: &Expr, to: TypeId, d: Reg) {
+        let types = self.types();
+        let from = types[types.required(operand.ty)].clone();
+        let target = types[types.required(to)].clone();
+        let is_wrapped = matches!(types[to], Type::Optional(_));
+        match (from, target) {
+            _ if is_wrapped && self.size(to) > self.size(operand.ty) => {
+                self.value_into(operand, offset(d, 1));
+                self.number(d, 1);
+            }
+            (Type::Float, Type::Vec3) => {
+                let a = self.operand_in(operand, d);
+                (0..3).for_each(|axis| self.copy(offset(d, axis), a, 1));
+            }
+            (Type::Float, Type::Float) | (Type::Text, Type::Text) => self.value_into(operand, d),
+            (Type::Float, _) => {
+                let a = self.operand_in(operand, d);
+                self.emit(Op::FloatToInt { d, a });
+            }
+            (Type::Text, _) => {
+                let a = self.operand(operand);
+                self.emit(Op::Parse { d, a, ty: to });
+            }
+            (_, Type::Float) => {
+                let a = self.operand_in(operand, d);
+                self.emit(Op::IntToFloat { d, a });
+            }
+            (Type::Entity(_), Type::Target(_)) => {
+                let a = self.entity_in_test(operand);
+                self.track(a, Home::Builtin(Builtin::Name).into());
+                self.emit(Op::NameOf { d, a });
+            }
+            (Type::Target(_), Type::Text) => {
+                let a = self.operand_in(operand, d);
+                self.emit(Op::NameText { d, a });
+                self.retain(d, to);
+            }
+            _ => self.value_into(operand, d),
+        }
+    }
+
+    /// Only entities that are nearer than the best so far meet the filter. It is pure, so that
+    /// cannot be seen.
+    fn nearest(&mut self, expr: &Expr, d: Reg) {
+        let ExprKind::Nearest { point, radius, filter } = &expr.kind else { return };
+        let class = self.types().entity_class(expr.ty).unwrap_or_default();
+        let search = self.take_slots(Search::SIZE);
+        let at = |part: Reg| search.wrapping_add(part);
+        self.emit(Op::Zero { d: search, count: Search::POINT });
+        self.value_into(point, at(Search::POINT));
+        self.value_into(radius, at(Search::BEST + 1));
+        self.poll();
+        let (next, end) = (self.label_here(), self.label());
+        self.emit(Op::NextNearer { a: search, class });
+        self.emit(Op::Jump { to: end.0 });
+        if let Some((local, test)) = filter {
+            self.alias(*local, at(Search::CANDIDATE));
+            self.jump_if(test, false, next);
+        }
+        self.copy(at(Search::BEST), at(Search::CANDIDATE), 2);
+        self.emit(Op::Loop { to: next.0 });
+        self.place(end);
+        self.copy(d, at(Search::BEST), 1);
+    }
+
+    /// An entity whose state or existence is about to be looked at.
+    pub fn entity_in_test(&mut self, entity: &Expr) -> Reg {
+        let a = self.operand(entity);
+        self.track(a, Topic::STATE);
+        a
+    }
+
+    pub fn track(&mut self, entity: Reg, topic: Topic) {
+        if self.tracks {
+            self.emit(Op::Track { entity, topic });
+        }
+    }
+
+    pub fn poll(&mut self) {
+        if self.tracks {
+            self.emit(Op::Poll);
+        }
+    }
+
+    /// Entities inside a value can be removed without any store to it.
+    pub fn poll_for_entities(&mut self, ty: TypeId) {
+        if self.tracks && self.types().holds_entities(ty) {
+            self.emit(Op::Poll);
+        }
+    }
+}
+
+/// Whether an operator is compiled as a branch.
+pub fn is_test(op: BinaryOp) -> bool {
+    use BinaryOp::*;
+    matches!(op, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | And | Or)
+}

@@ -1,0 +1,210 @@
+//! Reading without owning: operands, and the loads of locals, keys, fields and items.
+
+use super::builder::{Builder, offset};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::program::{FnKind, Home, KeyId, Op, PlacedId, Reg};
+use crate::value::{ClassId, Type};
+
+/// Whose key is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    Own,
+    World,
+    In(Reg),
+}
+
+impl Builder<'_> {
+    /// The registers of a value that is used at once, so it may be borrowed.
+    pub fn operand(&mut self, expr: &Expr) -> Reg {
+        if let Some(register) = self.in_place(expr) {
+            return register;
+        }
+        if !self.is_load(expr) {
+            return self.value(expr);
+        }
+        let d = self.take(expr.ty);
+        self.load(expr, d);
+        d
+    }
+
+    /// The same, using `spare` if the value needs registers and owns nothing.
+    pub fn operand_in(&mut self, expr: &Expr, spare: Reg) -> Reg {
+        self.in_place(expr).unwrap_or_else(|| {
+            self.value_into(expr, spare);
+            spare
+        })
+    }
+
+    /// An operand that must still be as it was after `later` have been computed.
+    pub fn operand_before<'e>(&mut self, expr: &Expr, later: impl IntoIterator<Item = &'e Expr>) -> Reg {
+        if later.into_iter().all(is_calm) { self.operand(expr) } else { self.value(expr) }
+    }
+
+    pub fn operands<const N: usize>(&mut self, all: [&Expr; N]) -> [Reg; N] {
+        std::array::from_fn(|at| self.operand_before(all[at], all[at + 1..].iter().copied()))
+    }
+
+    pub fn operand_list(&mut self, all: &[&Expr]) -> Vec<Reg> {
+        let last_wild = all.iter().rposition(|expr| !is_calm(expr)).unwrap_or(0);
+        let operand = |(at, expr): (usize, &&Expr)| {
+            if at < last_wild { self.value(expr) } else { self.operand(expr) }
+        };
+        all.iter().enumerate().map(operand).collect()
+    }
+
+    /// The registers of a local or of a part of one.
+    pub fn in_place(&self, expr: &Expr) -> Option<Reg> {
+        match &self.uncast(expr).kind {
+            ExprKind::Local(local) => Some(self.local(*local)),
+            ExprKind::Field { base, offset: at } => {
+                Some(offset(self.in_place(base)?, usize::from(*at)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Looks through conversions that change no slot.
+    pub fn uncast<'e>(&self, mut expr: &'e Expr) -> &'e Expr {
+        while let ExprKind::Convert(inner) = &expr.kind
+            && self.types().layout(inner.ty).slots == self.types().layout(expr.ty).slots
+        {
+            expr = inner;
+        }
+        expr
+    }
+
+    pub fn is_load(&self, expr: &Expr) -> bool {
+        use ExprKind::*;
+        let kind = &self.uncast(expr).kind;
+        matches!(kind, Const(_) | Local(_) | Key { .. } | Field { .. } | Index { .. } | FlagValue(_))
+    }
+
+    /// Borrows a value into `d`. What it is borrowed from stays held until the scope ends.
+    pub fn load(&mut self, expr: &Expr, d: Reg) {
+        self.open_values += 1;
+        self.load_part(expr, 0, self.size(expr.ty), d);
+        self.open_values -= 1;
+    }
+
+    fn load_part(&mut self, expr: &Expr, skip: usize, count: usize, d: Reg) {
+        let expr = self.uncast(expr);
+        match &expr.kind {
+            ExprKind::Field { base, offset } => {
+                self.load_part(base, skip + usize::from(*offset), count, d);
+            }
+            ExprKind::Key { entity, key } => {
+                let mark = self.mark();
+                let owner = self.owner(entity, []);
+                self.span = expr.span;
+                self.load_key(owner, *key, skip, count, d);
+                self.free_since(mark);
+            }
+            ExprKind::Const(value) if count == self.size(expr.ty) => self.constant(d, expr.ty, value),
+            ExprKind::FlagValue(flag) => {
+                let a = self.operand(flag);
+                self.emit(Op::GetFlagAt { d, a });
+            }
+            ExprKind::Index { base, index } if count == self.size(expr.ty) => {
+                let mark = self.mark();
+                let [a, b] = self.operands([base, index]);
+                self.span = expr.span;
+                self.emit(match self.types()[base.ty] {
+                    Type::Map(..) => Op::GetEntry { d, a, b, ty: base.ty },
+                    _ => Op::GetItem { d, a, b, size: count as u8 },
+                });
+                self.free_since(mark);
+            }
+            _ => {
+                let whole = self.operand(expr);
+                self.copy(d, offset(whole, skip), count);
+            }
+        }
+    }
+
+    /// Gives back the registers taken since a mark, unless one owns what was borrowed.
+    fn free_since(&mut self, mark: super::builder::Mark) {
+        if !self.owns_since(mark) {
+            self.reset(mark);
+        }
+    }
+
+    pub fn load_key(&mut self, owner: Owner, key: KeyId, skip: usize, count: usize, d: Reg) {
+        let key = &self.program.schema.keys[key];
+        let (home, ty) = (key.home, key.ty);
+        if self.tracks {
+            let entity = self.owner_register(owner);
+            self.track(entity, home.into());
+        }
+        match home {
+            Home::Slot(start) => self.in_runs(count, |part, is_vector| {
+                let (d, at) = (offset(d, part), start + (skip + part) as u32);
+                match (owner, is_vector) {
+                    (Owner::Own, false) => Op::GetOwn { d, at },
+                    (Owner::Own, true) => Op::GetOwn3 { d, at },
+                    (Owner::World, false) => Op::GetFlag { d, at },
+                    (Owner::World, true) => Op::GetFlag3 { d, at },
+                    (Owner::In(entity), false) => Op::GetKey { d, entity, at },
+                    (Owner::In(entity), true) => Op::GetKey3 { d, entity, at },
+                }
+            }),
+            Home::Builtin(key) => {
+                let entity = self.owner_register(owner);
+                let whole = if count == self.size(ty) { d } else { self.take(ty) };
+                self.emit(Op::GetBuiltin { d: whole, entity, key });
+                self.copy(d, offset(whole, skip), count);
+            }
+        }
+    }
+
+    pub fn owner<'e>(&mut self, entity: &Expr, later: impl IntoIterator<Item = &'e Expr>) -> Owner {
+        self.known_owner(entity).unwrap_or_else(|| Owner::In(self.operand_before(entity, later)))
+    }
+
+    /// The owners that need no register.
+    pub fn known_owner(&self, entity: &Expr) -> Option<Owner> {
+        let class = self.program.schema.functions[self.function].class;
+        match self.uncast(entity).kind {
+            ExprKind::Placed(PlacedId::WORLD) => Some(Owner::World),
+            ExprKind::This if class == ClassId::WORLD => Some(Owner::World),
+            // A run-time wire may outlast the entity that made it.
+            ExprKind::This if self.kind() != FnKind::Wire => Some(Owner::Own),
+            _ => None,
+        }
+    }
+
+    pub fn owner_register(&mut self, owner: Owner) -> Reg {
+        if let Owner::In(register) = owner {
+            return register;
+        }
+        let d = self.take_slots(1);
+        let is_own = owner == Owner::Own;
+        self.emit(if is_own { Op::This { d } } else { Op::Placed { d, placed: PlacedId::WORLD } });
+        d
+    }
+}
+
+/// Whether computing an expression surely changes no local and no key.
+pub fn is_calm(expr: &Expr) -> bool {
+    /// Looking further would cost more than the copy that it might save.
+    const NODES: usize = 24;
+    fn within(expr: &Expr, budget: &mut usize) -> bool {
+        use ExprKind::*;
+        let is_wild = match &expr.kind {
+            Intrinsic { op, .. } => changes_keys(*op),
+            Block(_) | Assign { .. } | Spawn { .. } => true,
+            Call { .. } | Method { .. } | Super { .. } | Host { .. } => true,
+            _ => expr.ty == crate::value::TypeId::VOID,
+        };
+        let mut is_calm = !is_wild && *budget > 0;
+        *budget = budget.saturating_sub(1);
+        if is_calm {
+            expr.each_child(&mut |child| is_calm = is_calm && within(child, budget));
+        }
+        is_calm
+    }
+    within(expr, &mut { NODES })
+}
+
+fn changes_keys(op: Intrinsic) -> bool {
+    op.edits_place() || op == Intrinsic::Change
+}

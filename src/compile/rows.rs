@@ -1,0 +1,185 @@
+//! Lays out each class, and builds its dispatch tables for each of its states.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::id::enumerate;
+use crate::program::{
+    Class, ClassLayout, FnId, Home, MethodId, OutputId, Pc, Program, Row, RowId, Schema, StateId,
+    Table,
+};
+use crate::value::ClassId;
+
+type Ordered<V> = IndexMap<u32, V, FxBuildHasher>;
+
+/// The methods that nothing overrides, which need no table.
+pub fn sole_methods(schema: &Schema) -> Vec<Option<FnId>> {
+    let mut found: FxHashMap<MethodId, Option<FnId>> = FxHashMap::default();
+    for &(method, function) in schema.classes.iter().flat_map(|class| &class.methods) {
+        found.entry(method).and_modify(|sole| *sole = None).or_insert(Some(function));
+    }
+    let count = found.keys().map(|method| method.index() + 1).max().unwrap_or(0);
+    (0..count).map(|method| found.get(&method.into()).copied().flatten()).collect()
+}
+
+pub fn build(program: &mut Program) {
+    let schema = &program.schema;
+    program.cells = vec![(0, 0)];
+    program.layouts = schema.classes.iter().map(|class| layout(schema, class)).collect();
+    program.state_rows = vec![0; schema.states.len()];
+    for class in &schema.classes {
+        for (position, state) in (1..).zip(&class.states) {
+            program.state_rows[state.index()] = position;
+        }
+    }
+    let order = bases_first(schema);
+    for (rank, class) in (0..).zip(&order) {
+        program.layouts[class.index()].family = rank..rank + 1;
+    }
+    for class in order.iter().rev() {
+        if let Some(base) = schema.classes[*class].base {
+            let end = program.layouts[class.index()].family.end;
+            let family = &mut program.layouts[base.index()].family;
+            family.end = family.end.max(end);
+        }
+    }
+    for class in order {
+        add_rows(program, class);
+    }
+}
+
+fn layout(schema: &Schema, class: &Class) -> ClassLayout {
+    let mut references = vec![];
+    for key in class.keys.iter().map(|&key| &schema.keys[key]) {
+        if let Home::Slot(at) = key.home {
+            let inside = &schema.types.layout(key.ty).references;
+            references.extend(inside.iter().map(|&offset| at + u32::from(offset)));
+        }
+    }
+    ClassLayout { references, ..ClassLayout::default() }
+}
+
+/// Each class is followed by all of its subclasses.
+fn bases_first(schema: &Schema) -> Vec<ClassId> {
+    let mut subclasses = vec![vec![]; schema.classes.len()];
+    for (id, class) in enumerate::<ClassId, _>(&schema.classes) {
+        if let Some(base) = class.base {
+            subclasses[base.index()].push(id);
+        }
+    }
+    let (mut order, mut pending) = (vec![], vec![ClassId::ENTITY]);
+    while let Some(class) = pending.pop() {
+        order.push(class);
+        pending.extend(&subclasses[class.index()]);
+    }
+    order
+}
+
+fn add_rows(program: &mut Program, id: ClassId) {
+    let root = RowId::from(program.rows.len());
+    program.layouts[id.index()].root = root;
+    let class = &program.schema.classes[id];
+    let states: Vec<_> = [None].into_iter().chain(class.states.iter().copied().map(Some)).collect();
+    // Most entities with a class of their own add only listeners, and share their base's tables.
+    let shared = class.base.filter(|&base| {
+        let adds_code = class.handlers.len() + class.reactions.len() + class.methods.len() > 0;
+        !adds_code && class.states.len() == program.schema.classes[base].states.len()
+    });
+    let members = shared.is_none().then(|| Members::of(program, id));
+    for (position, &state) in states.iter().enumerate() {
+        let tables = match (&members, shared) {
+            (Some(members), _) => members.tables(program, state),
+            (_, base) => {
+                let base = &program.layouts[base.unwrap_or_default().index()];
+                program.rows[RowId::from(base.root.index() + position)]
+            }
+        };
+        let outer = state.and_then(|state| program.schema.states[state].parent);
+        program.rows.push(Row {
+            class: id,
+            state,
+            depth: program.schema.enclosing(state).count() as u16,
+            root,
+            outer: outer.map_or(root, |outer| program.state_row(root, outer)),
+            leaf: program.rows.len().into(),
+            ..tables
+        });
+    }
+    // An inner state is listed after its outer one, so going backwards the first inner state wins.
+    for row in (root.index() + 1..program.rows.len()).rev().map(RowId::from) {
+        let Row { outer, leaf, .. } = program.rows[row];
+        program.rows[outer].leaf = leaf;
+    }
+}
+
+/// A class's code, inherited code included, by the state in which it is written.
+struct Members {
+    /// Each is an input or output, its place in the order of lookup or of running, and its code.
+    inputs: FxHashMap<Option<StateId>, Vec<(u32, usize, Pc)>>,
+    reactions: FxHashMap<Option<StateId>, Vec<(u32, usize, Pc)>>,
+    methods: Table,
+}
+
+impl Members {
+    fn of(program: &mut Program, class: ClassId) -> Self {
+        let schema = &program.schema;
+        let lineage: Vec<&Class> = schema.lineage(class).map(|id| &schema.classes[id]).collect();
+        let file = |all: &mut FxHashMap<_, Vec<_>>, id, order, function: FnId| {
+            let state = schema.functions[function].state;
+            all.entry(state).or_default().push((id, order, program.entry(function)));
+        };
+        let (mut inputs, mut reactions) = Default::default();
+        let mut methods = Ordered::default();
+        for (distance, class) in lineage.iter().enumerate() {
+            for handler in &class.handlers {
+                file(&mut inputs, handler.input.0, distance, handler.function);
+            }
+            for &(method, function) in &class.methods {
+                methods.entry(method.0).or_insert(program.entry(function));
+            }
+        }
+        for (order, &id) in lineage.iter().rev().flat_map(|class| &class.reactions).enumerate() {
+            let reaction = &schema.reactions[id];
+            file(&mut reactions, reaction.output.0, order, reaction.function);
+        }
+        let methods = Table::new(&mut program.cells, &Vec::from_iter(methods));
+        Self { inputs, reactions, methods }
+    }
+
+    /// A row with only its tables filled in.
+    fn tables(&self, program: &mut Program, state: Option<StateId>) -> Row {
+        let mut inputs: Ordered<(usize, Pc)> = Ordered::default();
+        let mut reactions: Ordered<Vec<(usize, Pc)>> = Ordered::default();
+        for around in program.schema.enclosing(state).map(Some).chain([None]) {
+            for &(input, distance, pc) in self.inputs.get(&around).into_iter().flatten() {
+                let best = inputs.entry(input).or_insert((distance, pc));
+                if distance < best.0 {
+                    *best = (distance, pc);
+                }
+            }
+            for &(output, order, pc) in self.reactions.get(&around).into_iter().flatten() {
+                let is_own_only = [OutputId::ON_ENTER.0, OutputId::ON_EXIT.0].contains(&output);
+                if around == state || !is_own_only {
+                    reactions.entry(output).or_default().push((order, pc));
+                }
+            }
+        }
+        let ticks = reactions.get(&OutputId::ON_TICK.0).cloned().unwrap_or_default();
+        let mut runs = vec![];
+        for (output, mut run) in reactions {
+            run.sort_unstable();
+            program.responders.push(run.len() as u32);
+            runs.push((output, program.responders.len() as u32));
+            program.responders.extend(run.iter().map(|&(_, pc)| pc));
+        }
+        let inputs: Vec<_> = inputs.into_iter().map(|(input, (_, pc))| (input, pc)).collect();
+        Row {
+            inputs: Table::new(&mut program.cells, &inputs),
+            reactions: Table::new(&mut program.cells, &runs),
+            methods: self.methods,
+            ticks: !ticks.is_empty(),
+            only_tick: if let [(_, pc)] = ticks[..] { Some(pc) } else { None },
+            ..Row::default()
+        }
+    }
+}

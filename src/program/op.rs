@@ -1,0 +1,330 @@
+//! The instruction set. Registers are untagged slots, so each instruction knows its types.
+
+use rustc_hash::FxHashSet;
+
+use super::{
+    Builtin, Home, HostId, InputId, Key, MethodId, OutputId, PlacedId, ReactionId, StateId,
+};
+use crate::value::{ClassId, TypeId};
+
+/// A slot in the running frame. A vec3 or a struct takes several, and is named by its first.
+pub type Reg = u8;
+/// An index into the code.
+pub type Pc = u32;
+
+/// The most slots that one function can use.
+pub const REGISTERS: usize = 256;
+
+/// `d` is the destination; `a` and `b` are operands; `k` indexes the numbers; `at` is a key's offset.
+/// A load *borrows*: only `Retain` and `Release` change a count, unless an instruction says that
+/// its result is owned. A callee owns its arguments, and its frame starts at them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[rustfmt::skip]
+pub enum Op {
+    /// `d = value`
+    Int { d: Reg, value: i32 },
+    /// `d = numbers[k]`
+    Number { d: Reg, k: u32 },
+    /// `d..d+3 = numbers[k..k+3]`
+    Vector { d: Reg, k: u32 },
+    /// `d = constants[index]`
+    Constant { d: Reg, index: u32 },
+    /// `d..d+count = 0`
+    Zero { d: Reg, count: u8 },
+    /// `d = a`
+    Move { d: Reg, a: Reg },
+    /// `d..d+3 = a..a+3`
+    Move3 { d: Reg, a: Reg },
+    /// Counts one more reference to the string, list or map in `a`.
+    Retain { a: Reg },
+    /// Counts one less, and frees it at none.
+    Release { a: Reg },
+    /// `d = self`, and likewise the next three.
+    This { d: Reg },
+    Caller { d: Reg },
+    Activator { d: Reg },
+    Now { d: Reg },
+    /// `d` = a placed entity, or `none` if it was left out.
+    Placed { d: Reg, placed: PlacedId },
+    /// `d = #id`
+    ById { d: Reg, id: u32 },
+
+    /// `d = a + b`. All int arithmetic faults on overflow.
+    IntAdd { d: Reg, a: Reg, b: Reg },
+    IntSub { d: Reg, a: Reg, b: Reg },
+    IntMul { d: Reg, a: Reg, b: Reg },
+    IntDiv { d: Reg, a: Reg, b: Reg },
+    IntRem { d: Reg, a: Reg, b: Reg },
+    BitAnd { d: Reg, a: Reg, b: Reg },
+    BitOr { d: Reg, a: Reg, b: Reg },
+    BitXor { d: Reg, a: Reg, b: Reg },
+    ShiftLeft { d: Reg, a: Reg, b: Reg },
+    ShiftRight { d: Reg, a: Reg, b: Reg },
+    /// `d = a + value`, and likewise the next three.
+    IntAddK { d: Reg, a: Reg, value: i32 },
+    IntMulK { d: Reg, a: Reg, value: i32 },
+    IntRemK { d: Reg, a: Reg, value: i32 },
+    BitXorK { d: Reg, a: Reg, value: i32 },
+    /// `d = a + b`. All float arithmetic faults unless the result is finite.
+    FloatAdd { d: Reg, a: Reg, b: Reg },
+    FloatSub { d: Reg, a: Reg, b: Reg },
+    FloatMul { d: Reg, a: Reg, b: Reg },
+    FloatDiv { d: Reg, a: Reg, b: Reg },
+    FloatRem { d: Reg, a: Reg, b: Reg },
+    /// `d = a + numbers[k]`, and likewise the next.
+    FloatAddK { d: Reg, a: Reg, k: u32 },
+    FloatMulK { d: Reg, a: Reg, k: u32 },
+    /// `d = -a`
+    FloatNeg { d: Reg, a: Reg },
+    /// `d = a`, as a float.
+    IntToFloat { d: Reg, a: Reg },
+    /// `d = a`, truncated.
+    FloatToInt { d: Reg, a: Reg },
+    /// `d = a + b`, on vectors.
+    VecAdd { d: Reg, a: Reg, b: Reg },
+    VecSub { d: Reg, a: Reg, b: Reg },
+    /// `d` = the vector `a` times the float `b`.
+    VecScale { d: Reg, a: Reg, b: Reg },
+    /// `d = length(a)`
+    VecLength { d: Reg, a: Reg },
+    /// `d = a == b`, for two values of any type.
+    Equal { d: Reg, a: Reg, b: Reg, ty: TypeId },
+    /// `d` = -1, 0 or 1, as the string `a` sorts against `b`.
+    CompareText { d: Reg, a: Reg, b: Reg },
+
+    /// Goes forward to `to`.
+    Jump { to: Pc },
+    /// Goes back to `to`, for one step of the budget.
+    Loop { to: Pc },
+    /// `if a < a+1 { a += 1; Loop }`: the end of a `for` over a range.
+    CountUp { a: Reg, to: Pc },
+    /// Copies item `a+1` of the list `a` to `d` and counts `a+1` up, or goes to `to` at the end.
+    NextItem { d: Reg, a: Reg, size: u8, to: Pc },
+    /// Goes to `to` if `a < b`, and likewise down to `IfFloatGeK`.
+    IfIntLt { a: Reg, b: Reg, to: Pc },
+    IfIntLe { a: Reg, b: Reg, to: Pc },
+    IfIntEq { a: Reg, b: Reg, to: Pc },
+    IfIntNe { a: Reg, b: Reg, to: Pc },
+    IfIntLtK { a: Reg, value: i16, to: Pc },
+    IfIntGtK { a: Reg, value: i16, to: Pc },
+    IfIntEqK { a: Reg, value: i16, to: Pc },
+    IfIntNeK { a: Reg, value: i16, to: Pc },
+    IfFloatLt { a: Reg, b: Reg, to: Pc },
+    IfFloatLe { a: Reg, b: Reg, to: Pc },
+    IfFloatEq { a: Reg, b: Reg, to: Pc },
+    IfFloatNe { a: Reg, b: Reg, to: Pc },
+    IfFloatLtK { a: Reg, k: u16, to: Pc },
+    IfFloatLeK { a: Reg, k: u16, to: Pc },
+    IfFloatGtK { a: Reg, k: u16, to: Pc },
+    IfFloatGeK { a: Reg, k: u16, to: Pc },
+    /// Goes to `to` if whether the entity `a` exists is `exists`.
+    IfEntity { a: Reg, exists: bool, to: Pc },
+
+    /// `d = self.key`. Each load and store has a form for vectors.
+    GetOwn { d: Reg, at: u32 },
+    GetOwn3 { d: Reg, at: u32 },
+    SetOwn { a: Reg, at: u32 },
+    SetOwn3 { a: Reg, at: u32 },
+    /// `d = world.key`
+    GetFlag { d: Reg, at: u32 },
+    GetFlag3 { d: Reg, at: u32 },
+    SetFlag { a: Reg, at: u32 },
+    /// `d = entity.key`, which faults if there is no such entity.
+    GetKey { d: Reg, entity: Reg, at: u32 },
+    GetKey3 { d: Reg, entity: Reg, at: u32 },
+    SetKey { a: Reg, entity: Reg, at: u32 },
+    SetKey3 { a: Reg, entity: Reg, at: u32 },
+    /// `self.key += a`, and likewise down to `OwnVecScale`.
+    OwnIntAdd { a: Reg, at: u32 },
+    OwnIntAddK { value: i16, at: u32 },
+    OwnFloatAdd { a: Reg, at: u32 },
+    OwnFloatSub { a: Reg, at: u32 },
+    OwnFloatMul { a: Reg, at: u32 },
+    OwnVecAdd { a: Reg, at: u32 },
+    OwnVecScale { a: Reg, at: u32 },
+    /// `d = entity.key`, for a key that lies apart.
+    GetBuiltin { d: Reg, entity: Reg, key: Builtin },
+    /// `d = a.value`, for a reference to a flag.
+    GetFlagAt { d: Reg, a: Reg },
+    /// Follows a store to `origin`: moves the shape and the children of `self`.
+    MovedSelf,
+    Moved { entity: Reg },
+    /// `d = a[b]`, for a list whose items take `size` slots.
+    GetItem { d: Reg, a: Reg, b: Reg, size: u8 },
+    /// `d = a[b]`, for a map of type `ty`.
+    GetEntry { d: Reg, a: Reg, b: Reg, ty: TypeId },
+    /// `d = a.len()`
+    Len { d: Reg, a: Reg },
+    /// Changes a place as `edits[index]` says.
+    Edit { index: u32 },
+    /// Prints the value `a` of type `ty` onto the end of the owned string `d`.
+    Print { d: Reg, a: Reg, ty: TypeId },
+    /// Adds the items of `a` to the owned list `d`, of type `ty`.
+    Extend { d: Reg, a: Reg, ty: TypeId },
+    /// `d` = the string `a` read as `ty`: a target, or an int, float or vec3 in map text.
+    Parse { d: Reg, a: Reg, ty: TypeId },
+    /// `d` = the name of the entity `a`, as a target.
+    NameOf { d: Reg, a: Reg },
+    /// `d` = the target `a`, as a string.
+    NameText { d: Reg, a: Reg },
+    /// `d = a is class`
+    Is { d: Reg, a: Reg, class: ClassId },
+    /// `d = a in state`
+    InState { d: Reg, a: Reg, state: StateId },
+    /// `d = natives[index](...)`, owned.
+    Native { d: Reg, index: u32 },
+    /// Finds the next entity of a class that is nearer than the best so far, in the
+    /// [`super::Search`] at `a`. If there is one, skips the next instruction.
+    NextNearer { a: Reg, class: ClassId },
+
+    /// Calls the function at `to` on `self`. Its result comes back in `args`, owned.
+    Call { args: Reg, to: Pc },
+    /// The same on `world`.
+    CallWorld { args: Reg, to: Pc },
+    /// The same on `entity`, which faults if there is none.
+    CallOn { entity: Reg, args: Reg, to: Pc },
+    /// The same for whichever override the entity's class has.
+    CallMethod { entity: Reg, args: Reg, method: MethodId },
+    /// Calls the handler that the running one overrides.
+    CallSuper { args: Reg, input: InputId },
+    /// Asks the host, or else calls the default body.
+    CallHost { args: Reg, host: HostId },
+    /// Leaves the frame.
+    Return,
+    /// Leaves the frame with `a` as its result.
+    ReturnOne { a: Reg },
+    /// Hands the value `a` of a command or condition to whoever began it.
+    Answer { a: Reg, ty: TypeId },
+    /// Faults with the string `a`.
+    Fail { a: Reg },
+
+    /// `fire entity.input(args)`, with no more to it.
+    FireAt { entity: Reg, args: Reg, input: InputId },
+    /// Any other fire, as `fires[index]` says.
+    Fire { index: u32 },
+    /// `emit entity.output(args)`
+    Emit { entity: Reg, args: Reg, output: OutputId },
+    /// `d` = a new entity, as `spawns[index]` says.
+    Spawn { d: Reg, index: u32 },
+    /// Removes the entity `a`, or the matches of the target `a`, as `ty` says.
+    Remove { a: Reg, ty: TypeId },
+    /// Makes `self` listen to the entity `a`, or to the matches of the target `a`.
+    Listen { a: Reg, by_name: bool, reaction: ReactionId },
+    /// Makes the run-time wire of `wires[index]`.
+    Wire { index: u32 },
+    /// Removes the run-time wires that match `wires[index]`.
+    Unwire { index: u32 },
+    /// Spends one of the `times` of the wire that is running.
+    SpendWire,
+    /// Leaves the frame and changes state.
+    Goto { state: StateId },
+
+    /// Suspends the handler for `a` ticks, keeping `live` registers.
+    Wait { a: Reg, live: u8 },
+    /// Goes on if `a` is true. Otherwise suspends the handler, which is tested again from `to`.
+    Until { a: Reg, live: u8, to: Pc },
+    /// The same, but goes on anyway after `limit` ticks.
+    UntilWithin { a: Reg, limit: Reg, live: u8, to: Pc },
+    /// Has the code from `to` run as a handler of its own in `a` ticks.
+    Repeat { a: Reg, to: Pc },
+    /// Leaves the frame if an earlier run of this function is still waiting.
+    ReturnIfBusy,
+    /// Leaves the frame. The code that follows is a `when`, to be tested from now on.
+    Watch,
+    /// Leaves the frame unless the `when`'s condition `a` has just turned true.
+    ReturnUnlessRisen { a: Reg },
+    /// Notes that the condition under test depends on `topic` of `entity`.
+    Track { entity: Reg, topic: Topic },
+    /// Notes that it depends on something that cannot be tracked.
+    Poll,
+    /// Has the conditions that depend on `topic` of `entity` tested again.
+    Wake { entity: Reg, topic: Topic },
+
+    /// Starts the next task of this batch, or leaves it.
+    NextTask,
+    /// Starts the next entity's `OnTick`, or leaves the frame.
+    NextTicker,
+    /// Stops the VM.
+    Halt,
+}
+
+impl Op {
+    /// The code of the frames that run no function, at the places named below.
+    pub const PRELUDE: [Self; 4] = [Self::Halt, Self::NextTask, Self::NextTicker, Self::Return];
+    pub const HALT: Pc = 0;
+    pub const NEXT_TASK: Pc = 1;
+    pub const NEXT_TICKER: Pc = 2;
+    /// For a frame that was ended while others lay above it.
+    pub const ENDED: Pc = 3;
+
+    /// Where it may go, other than to a function.
+    pub fn target_mut(&mut self) -> Option<&mut Pc> {
+        use Op::*;
+        match self {
+            Jump { to }
+            | Loop { to }
+            | CountUp { to, .. }
+            | NextItem { to, .. }
+            | IfIntLt { to, .. }
+            | IfIntLe { to, .. }
+            | IfIntEq { to, .. }
+            | IfIntNe { to, .. }
+            | IfIntLtK { to, .. }
+            | IfIntGtK { to, .. }
+            | IfIntEqK { to, .. }
+            | IfIntNeK { to, .. }
+            | IfFloatLt { to, .. }
+            | IfFloatLe { to, .. }
+            | IfFloatEq { to, .. }
+            | IfFloatNe { to, .. }
+            | IfFloatLtK { to, .. }
+            | IfFloatLeK { to, .. }
+            | IfFloatGtK { to, .. }
+            | IfFloatGeK { to, .. }
+            | IfEntity { to, .. }
+            | Until { to, .. }
+            | UntilWithin { to, .. }
+            | Repeat { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+}
+
+/// Something about one entity that a condition can depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Topic(pub u32);
+
+impl Topic {
+    /// Its state, and whether it exists.
+    pub const STATE: Self = Self(u32::MAX);
+}
+
+impl From<Home> for Topic {
+    fn from(home: Home) -> Self {
+        match home {
+            Home::Slot(at) => Self(at),
+            Home::Builtin(key) => Self(Self::STATE.0 - 1 - key as u32),
+        }
+    }
+}
+
+/// The keys that some condition may read. Only stores to these are followed by a `Wake`.
+#[derive(Clone, Debug, Default)]
+pub struct Watched {
+    /// A key that is spelled anew keeps its name and its home.
+    pub keys: FxHashSet<(String, Home)>,
+    /// Whether one reads a flag through a reference, so that it may be any bool flag.
+    pub any_flag: bool,
+}
+
+impl Watched {
+    pub fn contains(&self, key: &Key) -> bool {
+        self.any_flag && key.ty == TypeId::BOOL && key.class == ClassId::WORLD
+            || !self.keys.is_empty() && self.keys.contains(&(key.name.clone(), key.home))
+    }
+}
+
+#[test]
+fn an_instruction_is_eight_bytes() {
+    assert_eq!(size_of::<Op>(), 8);
+}
