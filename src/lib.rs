@@ -6,6 +6,7 @@
 mod check;
 mod compile;
 mod id;
+mod level;
 mod limits;
 mod load;
 mod maps;

@@ -26,6 +26,8 @@ pub struct Limits {
     pub waiting_handlers: usize,
     /// Run-time wires, and reactions to other entities' outputs.
     pub wires: usize,
+    /// Pairs of shapes that overlap at once.
+    pub contacts: usize,
     /// Bytes in one string.
     pub string_size: usize,
     /// Items in one list or map.
@@ -47,6 +49,7 @@ impl Default for Limits {
             pending_fires: 1_000_000,
             waiting_handlers: 2_000_000,
             wires: 2_000_000,
+            contacts: 2_000_000,
             string_size: 16 << 20,
             list_size: 4_000_000,
             heap_size: 512 << 20,

@@ -116,7 +116,7 @@ fn own_effect(expr: &Expr) -> Option<Effect> {
     let does = match &expr.kind {
         ExprKind::Assign { place, .. } if place.root_local().is_none() => "changes a key",
         ExprKind::Intrinsic { op, args } => match op {
-            op if changes_first_argument(*op) && args[0].root_local().is_none() => "changes a key",
+            op if op.edits_place() && args[0].root_local().is_none() => "changes a key",
             Intrinsic::Change | Intrinsic::Ignore => "changes an entity",
             Intrinsic::RandomInt | Intrinsic::RandomFloat | Intrinsic::Chance => "draws by chance",
             Intrinsic::Print => "prints",

@@ -88,7 +88,14 @@ impl Builder<'_> {
     }
 
     /// Each operand comes with its size, since one may be a float. Only `axes` are computed.
-    pub fn on_vectors(&mut self, op: BinaryOp, d: Reg, left: (Reg, usize), right: (Reg, usize), axes: u8) {
+    pub fn on_vectors(
+        &mut self,
+        op: BinaryOp,
+        d: Reg,
+        left: (Reg, usize),
+        right: (Reg, usize),
+        axes: u8,
+    ) {
         let (a, b) = (left.0, right.0);
         match (op, left.1, right.1, axes) {
             (BinaryOp::Add, 3, 3, 7) => self.emit(Op::VecAdd { d, a, b }),

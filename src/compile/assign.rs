@@ -29,7 +29,9 @@ enum Base {
 impl Place {
     /// How far into its base it lies, unless a list or map is on the way.
     fn flat_offset(&self) -> Option<usize> {
-        let field = |step: &(Step, _)| if let Step::Field(at) = step.0 { Some(usize::from(at)) } else { None };
+        let field = |step: &(Step, _)| {
+            if let Step::Field(at) = step.0 { Some(usize::from(at)) } else { None }
+        };
         self.path.iter().map(field).sum()
     }
 }
@@ -55,7 +57,8 @@ impl Builder<'_> {
         let d = self.take(place.ty);
         self.read(&place, d);
         if axes == ALL_AXES {
-            op.into_iter().for_each(|op| self.apply(op, Ready { register: d, ty: place.ty }, value, d));
+            op.into_iter()
+                .for_each(|op| self.apply(op, Ready { register: d, ty: place.ty }, value, d));
         } else {
             let (b, size) = (self.operand(value), self.size(value.ty));
             match op {
@@ -70,7 +73,13 @@ impl Builder<'_> {
     }
 
     /// The assignments that take one instruction once their value is there.
-    fn assign_fused(&mut self, place: &Place, op: Option<BinaryOp>, value: &Expr, is_calm: bool) -> bool {
+    fn assign_fused(
+        &mut self,
+        place: &Place,
+        op: Option<BinaryOp>,
+        value: &Expr,
+        is_calm: bool,
+    ) -> bool {
         let (Some(skip), true) = (place.flat_offset(), is_calm) else { return false };
         match (place.base, op) {
             (Base::Local(register), Some(op)) if self.size(place.ty) == 1 => {
@@ -126,13 +135,15 @@ impl Builder<'_> {
             if is_rest_calm { builder.operand(expr) } else { builder.value(expr) }
         };
         let (mut place, step) = match &self.uncast(expr).kind {
-            ExprKind::Field { base, offset } => (self.resolve(base, is_rest_calm), Step::Field(*offset)),
+            ExprKind::Field { base, offset } => {
+                (self.resolve(base, is_rest_calm), Step::Field(*offset))
+            }
             ExprKind::Index { base, index } => {
                 let place = self.resolve(base, is_rest_calm && is_calm(index));
                 let index = operand(self, index);
                 let step = match self.types()[base.ty] {
                     Type::Map(..) => Step::Entry { key: index, map: base.ty },
-                    _ => Step::Item { index, size: self.size(ty) as u8 },
+                    _ => Step::Item { index, size: self.size(ty) as u8, list: base.ty },
                 };
                 (place, step)
             }
@@ -171,7 +182,9 @@ impl Builder<'_> {
             at = if let Step::Field(skip) = step { offset(a, skip.into()) } else { self.take(ty) };
             match step {
                 Step::Field(_) => {}
-                Step::Item { index, size } => self.emit(Op::GetItem { d: at, a, b: index, size }),
+                Step::Item { index, size, .. } => {
+                    self.emit(Op::GetItem { d: at, a, b: index, size })
+                }
                 Step::Entry { key, map } => self.emit(Op::GetEntry { d: at, a, b: key, ty: map }),
             }
         }

@@ -5,16 +5,23 @@ use super::constant::{float_constant, small_int};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Op, Reg, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::deeper;
 use crate::value::{Slot, TypeId, Value};
 
 impl Builder<'_> {
     /// Goes to `to` if the condition is `wanted`.
     pub fn jump_if(&mut self, condition: &Expr, wanted: bool, to: Label) {
+        deeper(|| self.branch(condition, wanted, to));
+    }
+
+    fn branch(&mut self, condition: &Expr, wanted: bool, to: Label) {
         let outer_span = std::mem::replace(&mut self.span, condition.span);
         let mark = self.mark();
         self.open_values += 1;
         let jump = match &condition.kind {
-            ExprKind::Const(Value::Bool(value)) => (*value == wanted).then_some(Op::Jump { to: to.0 }),
+            ExprKind::Const(Value::Bool(value)) => {
+                (*value == wanted).then_some(Op::Jump { to: to.0 })
+            }
             ExprKind::Unary { op: UnaryOp::Not, operand } => {
                 self.jump_if(operand, !wanted, to);
                 None
@@ -113,13 +120,19 @@ impl Builder<'_> {
     }
 
     /// The fused jump for a constant on the right, which still lacks its left operand.
-    fn against_constant(&mut self, op: BinaryOp, right: &Expr, Label(to): Label) -> Option<impl Fn(Reg) -> Op + use<>> {
+    fn against_constant(
+        &mut self,
+        op: BinaryOp,
+        right: &Expr,
+        Label(to): Label,
+    ) -> Option<impl Fn(Reg) -> Op + use<>> {
         use BinaryOp::*;
         let (mut k, mut value) = (None, 0);
         if let Some(float) = float_constant(right).filter(|_| !matches!(op, Equal | NotEqual)) {
             k = Some(u16::try_from(self.pool(float.to_bits())).ok()?);
         } else {
-            value = small_int::<i16>(right)?.checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
+            value = small_int::<i16>(right)?
+                .checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
         }
         Some(move |a| match (op, k) {
             (Less, Some(k)) => Op::IfFloatLtK { a, k, to },

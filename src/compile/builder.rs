@@ -2,9 +2,7 @@
 
 use crate::check::tree::{Body, LocalId};
 use crate::id;
-use crate::program::{
-    FnId, FnKind, Held, HeldId, Op, Pc, Program, REGISTERS, Reg, Site, Write,
-};
+use crate::program::{FnId, FnKind, Held, HeldId, Op, Pc, Program, REGISTERS, Reg, Site, Write};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Types};
 
@@ -207,7 +205,8 @@ impl<'a> Builder<'a> {
     /// Whether `release_to` would need any code.
     pub fn owns_since(&self, mark: Mark) -> bool {
         let ids = std::iter::successors(self.top.held, |&id| self.program.held[id].outer);
-        ids.take_while(|&id| Some(id) != mark.held).any(|id| self.is_counted(self.program.held[id].ty))
+        ids.take_while(|&id| Some(id) != mark.held)
+            .any(|id| self.is_counted(self.program.held[id].ty))
     }
 
     /// Runs `build` and then releases its temporaries.

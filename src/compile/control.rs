@@ -3,13 +3,14 @@
 use super::builder::{Builder, Exits, Label, Mark, offset};
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::program::{FnKind, Op, Reg, Topic};
+use crate::syntax::deeper;
 use crate::value::{Type, TypeId};
 
 impl Builder<'_> {
     /// Runs an expression for its effects.
     pub fn statement(&mut self, expr: &Expr) {
         let outer_span = std::mem::replace(&mut self.span, expr.span);
-        self.scoped(|builder| builder.run(expr));
+        deeper(|| self.scoped(|builder| builder.run(expr)));
         self.span = outer_span;
     }
 
@@ -19,7 +20,9 @@ impl Builder<'_> {
             ExprKind::Block(items) => self.block(items, None),
             ExprKind::Let { value, .. } => self.statement(value),
             ExprKind::Assign { place, op, axes, value } => self.assign(place, *op, *axes, value),
-            ExprKind::If { branches, otherwise } => self.choose(branches, otherwise.as_deref(), None),
+            ExprKind::If { branches, otherwise } => {
+                self.choose(branches, otherwise.as_deref(), None)
+            }
             ExprKind::While { condition, body } => {
                 let (top, end, mark) = (self.label_here(), self.label(), self.mark());
                 self.enter_if(condition, end);
@@ -82,7 +85,12 @@ impl Builder<'_> {
         }
     }
 
-    pub fn choose(&mut self, branches: &[(Expr, Expr)], otherwise: Option<&Expr>, result: Option<Reg>) {
+    pub fn choose(
+        &mut self,
+        branches: &[(Expr, Expr)],
+        otherwise: Option<&Expr>,
+        result: Option<Reg>,
+    ) {
         let end = self.label();
         for (index, (condition, body)) in branches.iter().enumerate() {
             let next = self.label();

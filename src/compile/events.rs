@@ -24,7 +24,8 @@ impl Builder<'_> {
             ExprKind::Unwire { source, output, target, input } => {
                 let (source, target) = (Expr::clone(source), Expr::clone(target));
                 let (output, input) = (*output, *input);
-                let wire = Wire { source, output, target, input, delay: None, times: None, closure: None };
+                let wire =
+                    Wire { source, output, target, input, delay: None, times: None, closure: None };
                 Op::Unwire { index: self.wire(&wire) }
             }
             _ => Op::SpendWire,
@@ -35,7 +36,8 @@ impl Builder<'_> {
 
     fn fire(&mut self, fire: &Fire) -> Op {
         let options = [&fire.delay, &fire.activator];
-        let target = self.operand_before(&fire.target, fire.args.iter().chain(options.into_iter().flatten()));
+        let target = self
+            .operand_before(&fire.target, fire.args.iter().chain(options.into_iter().flatten()));
         let (by_name, input) = (self.types().target_class(fire.target.ty), fire.input);
         // The arguments must lie on top, but are computed first.
         let [delay, activator] = options.map(|option| option.as_ref().map(|_| self.take_slots(1)));
@@ -43,7 +45,9 @@ impl Builder<'_> {
         for arg in &fire.args {
             self.value(arg);
         }
-        for (option, register) in options.into_iter().flatten().zip([delay, activator].into_iter().flatten()) {
+        for (option, register) in
+            options.into_iter().flatten().zip([delay, activator].into_iter().flatten())
+        {
             self.value_into(option, register);
         }
         self.reset(mark);
@@ -51,7 +55,8 @@ impl Builder<'_> {
             return Op::FireAt { entity: target, args, input };
         }
         let (relayed, wired) = (fire.relayed, self.kind() == FnKind::Wire);
-        let operands = FireOperands { target, by_name, input, args, delay, activator, relayed, wired };
+        let operands =
+            FireOperands { target, by_name, input, args, delay, activator, relayed, wired };
         self.program.fires.push(operands);
         Op::Fire { index: self.program.fires.len() as u32 - 1 }
     }
@@ -89,7 +94,9 @@ impl Builder<'_> {
         let span = self.span;
         let registers = self.operand_list(&Vec::from_iter(keys.iter().map(|key| &key.1)));
         let schema = &self.program.schema;
-        let is_given = |key: KeyId| keys.iter().any(|given| schema.keys[given.0].home == schema.keys[key].home);
+        let is_given = |key: KeyId| {
+            keys.iter().any(|given| schema.keys[given.0].home == schema.keys[key].home)
+        };
         let mut setup = schema.classes[class].setup.clone();
         setup.retain(|&step| !matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if is_given(key)));
         let keys = keys.iter().map(|key| key.0).zip(registers).collect();
@@ -100,7 +107,11 @@ impl Builder<'_> {
 
     pub fn waiting(&mut self, expr: &Expr) {
         if self.open_values > 0 {
-            let error = Diagnostic::error("misplaced-wait", expr.span, "a handler cannot wait while it computes a value");
+            let error = Diagnostic::error(
+                "misplaced-wait",
+                expr.span,
+                "a handler cannot wait while it computes a value",
+            );
             self.fail(error.hint("wait first, in a statement of its own"));
         }
         match &expr.kind {
@@ -132,7 +143,9 @@ impl Builder<'_> {
                 self.place(turn);
                 self.scoped(repeat);
                 let mut may_wait = false;
-                body.walk(&mut |part| may_wait |= matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. }));
+                body.walk(&mut |part| {
+                    may_wait |= matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. })
+                });
                 if may_wait {
                     self.emit(Op::ReturnIfBusy);
                 }

@@ -2,10 +2,9 @@
 
 use super::builder::{Builder, offset};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{
-    Builtin, Edit, EditAction, Home, Op, Reg, Root, Search, Step, Topic,
-};
+use crate::program::{Builtin, Edit, EditAction, Home, Op, Reg, Root, Search, Step, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::deeper;
 use crate::value::{Type, TypeId};
 
 impl Builder<'_> {
@@ -13,7 +12,7 @@ impl Builder<'_> {
     pub fn value_into(&mut self, expr: &Expr, d: Reg) {
         let outer_span = std::mem::replace(&mut self.span, expr.span);
         self.open_values += 1;
-        self.scoped(|builder| builder.compute(expr, d));
+        deeper(|| self.scoped(|builder| builder.compute(expr, d)));
         self.open_values -= 1;
         self.span = outer_span;
     }
@@ -55,11 +54,13 @@ impl Builder<'_> {
             }),
             ExprKind::List(items) => self.collect(d, expr.ty, items, |builder, item| {
                 let action = EditAction::Push(builder.operand(item));
-                builder.edit(Edit { root: Root::Local(d), path: vec![], ty: expr.ty, action }, None);
+                builder
+                    .edit(Edit { root: Root::Local(d), path: vec![], ty: expr.ty, action }, None);
             }),
             ExprKind::Map(pairs) => self.collect(d, expr.ty, pairs, |builder, (key, value)| {
                 let [key, a] = builder.operands([key, value]);
-                let (path, action) = (vec![Step::Entry { key, map: expr.ty }], EditAction::Store(a));
+                let (path, action) =
+                    (vec![Step::Entry { key, map: expr.ty }], EditAction::Store(a));
                 builder.edit(Edit { root: Root::Local(d), path, ty: value.ty, action }, None);
             }),
             ExprKind::Concat(parts) => self.collect(d, expr.ty, parts, |builder, part| {
@@ -92,7 +93,9 @@ impl Builder<'_> {
             | ExprKind::Super { .. }
             | ExprKind::Host { .. } => self.call(expr, d),
             ExprKind::Block(items) => self.block(items, Some(d)),
-            ExprKind::If { branches, otherwise } => self.choose(branches, otherwise.as_deref(), Some(d)),
+            ExprKind::If { branches, otherwise } => {
+                self.choose(branches, otherwise.as_deref(), Some(d))
+            }
             // What is left has no value, and may stand here because it jumps away.
             _ => self.statement(expr),
         }

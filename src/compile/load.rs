@@ -36,7 +36,11 @@ impl Builder<'_> {
     }
 
     /// An operand that must still be as it was after `later` have been computed.
-    pub fn operand_before<'e>(&mut self, expr: &Expr, later: impl IntoIterator<Item = &'e Expr>) -> Reg {
+    pub fn operand_before<'e>(
+        &mut self,
+        expr: &Expr,
+        later: impl IntoIterator<Item = &'e Expr>,
+    ) -> Reg {
         if later.into_iter().all(is_calm) { self.operand(expr) } else { self.value(expr) }
     }
 
@@ -76,7 +80,10 @@ impl Builder<'_> {
     pub fn is_load(&self, expr: &Expr) -> bool {
         use ExprKind::*;
         let kind = &self.uncast(expr).kind;
-        matches!(kind, Const(_) | Local(_) | Key { .. } | Field { .. } | Index { .. } | FlagValue(_))
+        matches!(
+            kind,
+            Const(_) | Local(_) | Key { .. } | Field { .. } | Index { .. } | FlagValue(_)
+        )
     }
 
     /// Borrows a value into `d`. What it is borrowed from stays held until the scope ends.
@@ -99,7 +106,9 @@ impl Builder<'_> {
                 self.load_key(owner, *key, skip, count, d);
                 self.free_since(mark);
             }
-            ExprKind::Const(value) if count == self.size(expr.ty) => self.constant(d, expr.ty, value),
+            ExprKind::Const(value) if count == self.size(expr.ty) => {
+                self.constant(d, expr.ty, value)
+            }
             ExprKind::FlagValue(flag) => {
                 let a = self.operand(flag);
                 self.emit(Op::GetFlagAt { d, a });

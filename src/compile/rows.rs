@@ -109,6 +109,9 @@ fn add_rows(program: &mut Program, id: ClassId) {
     for row in (root.index() + 1..program.rows.len()).rev().map(RowId::from) {
         let Row { outer, leaf, .. } = program.rows[row];
         program.rows[outer].leaf = leaf;
+        let stays = |row| program.reactions(row, OutputId::ON_TRIGGER_STAY).is_empty();
+        let differs = stays(row) != stays(root);
+        program.layouts[id.index()].stays_in_states |= differs;
     }
 }
 

@@ -33,7 +33,9 @@ pub fn analyse(schema: &Schema, bodies: &[Body]) -> (Watched, Vec<bool>) {
             }
             ExprKind::FlagValue(_) => watched.any_flag = true,
             ExprKind::Call { function, .. } => called.push(*function),
-            ExprKind::Method { method, .. } => called.extend(overrides.remove(method).into_iter().flatten()),
+            ExprKind::Method { method, .. } => {
+                called.extend(overrides.remove(method).into_iter().flatten())
+            }
             ExprKind::Host { host, .. } => called.extend(schema.hosts[*host].default),
             _ => {}
         });

@@ -37,6 +37,8 @@ pub struct ClassLayout {
     pub family: Range<u32>,
     /// The offsets of the slots that hold strings, lists and maps.
     pub references: Vec<u32>,
+    /// Whether it reacts to `OnTriggerStay` in some of its states only.
+    pub stays_in_states: bool,
 }
 
 /// An open hash table in [`Program::cells`], from ids to numbers other than zero.

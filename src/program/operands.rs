@@ -20,7 +20,10 @@ pub enum Root {
     /// A key of `self`, by its offset.
     Own(u32),
     World(u32),
-    Key { entity: Reg, home: Home },
+    Key {
+        entity: Reg,
+        home: Home,
+    },
     /// The flag that this register refers to.
     Flag(Reg),
 }
@@ -28,7 +31,7 @@ pub enum Root {
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     Field(u16),
-    Item { index: Reg, size: u8 },
+    Item { index: Reg, size: u8, list: TypeId },
     Entry { key: Reg, map: TypeId },
 }
 
@@ -39,10 +42,23 @@ pub enum EditAction {
     /// `+=` on a string or a list.
     Append(Reg),
     Push(Reg),
-    Insert { index: Reg, item: Reg },
-    Pop { out: Reg, result: TypeId },
-    RemoveAt { index: Reg, out: Reg },
-    RemoveKey { key: Reg, out: Reg, result: TypeId },
+    Insert {
+        index: Reg,
+        item: Reg,
+    },
+    Pop {
+        out: Reg,
+        result: TypeId,
+    },
+    RemoveAt {
+        index: Reg,
+        out: Reg,
+    },
+    RemoveKey {
+        key: Reg,
+        out: Reg,
+        result: TypeId,
+    },
     Clear,
     Reverse,
 }

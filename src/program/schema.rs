@@ -331,6 +331,10 @@ pub struct Property {
 }
 
 impl Schema {
+    pub fn type_name(&self, ty: TypeId) -> String {
+        self.types.name(ty, &|class| &self.classes[class].name)
+    }
+
     /// A class, its base, and so on up to `Entity`.
     pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
         std::iter::successors(Some(class), |&class| self.classes[class].base)

@@ -183,6 +183,12 @@ impl Types {
         if let Type::Entity(class) = self[self.required(id)] { Some(class) } else { None }
     }
 
+    /// `T` for `list<T>`, and any other type unchanged.
+    #[inline]
+    pub fn item(&self, id: TypeId) -> TypeId {
+        if let Type::List(item) = self[id] { item } else { id }
+    }
+
     /// The class of a target, optional or not.
     pub fn target_class(&self, id: TypeId) -> Option<ClassId> {
         if let Type::Target(class) = self[self.required(id)] { Some(class) } else { None }
@@ -192,7 +198,9 @@ impl Types {
     pub fn holds_entities(&self, id: TypeId) -> bool {
         match self[id] {
             Type::Entity(_) => true,
-            Type::Optional(inner) | Type::List(inner) | Type::Map(_, inner) => self.holds_entities(inner),
+            Type::Optional(inner) | Type::List(inner) | Type::Map(_, inner) => {
+                self.holds_entities(inner)
+            }
             _ => self.members(id).iter().any(|member| self.holds_entities(member.1)),
         }
     }

@@ -1,7 +1,6 @@
 //! The methods of strings, lists and maps. Those that take a lambda become loops.
 
 use crate::check::Checker;
-use crate::check::effects::changes_first_argument;
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
@@ -76,7 +75,7 @@ impl Checker<'_> {
             return self.unknown_method(ty, name, args);
         };
         let is_list = matches!(self.kind(ty), Type::List(_));
-        let changes = changes_first_argument(op) || word == "remove";
+        let changes = op.edits_place() || word == "remove";
         let mut all = vec![if changes { self.changeable(receiver) } else { receiver }];
         all.extend(self.arguments(name, args, &params, None));
         match word {

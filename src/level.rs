@@ -1,0 +1,39 @@
+//! A level that is ready to run, and to which commands can be added.
+
+use crate::check::tree::Body;
+use crate::check::{self, Checked, CommandContext, Names};
+use crate::compile;
+use crate::program::{FnId, Program};
+use crate::syntax::{Diagnostic, Sources, ast};
+
+#[derive(Clone, Debug)]
+pub struct Level {
+    pub sources: Sources,
+    pub program: Program,
+    /// The typed code of each function, for the tools that reason about it.
+    pub bodies: Vec<Body>,
+    pub names: Names,
+}
+
+impl Level {
+    /// The checker must have found no error.
+    pub fn compile(sources: Sources, checked: Checked) -> Result<Self, Vec<Diagnostic>> {
+        let Checked { schema, bodies, names, .. } = checked;
+        Ok(Self { sources, program: compile::compile(schema, &bodies)?, bodies, names })
+    }
+
+    /// Compiles statements against the level, and gives the function that runs them.
+    pub fn add_command(
+        &mut self,
+        block: &ast::Block,
+        context: &CommandContext,
+    ) -> Result<FnId, Vec<Diagnostic>> {
+        let mut functions =
+            check::check_command(&mut self.program.schema, &mut self.names, block, context)?;
+        let command = functions.first().map_or_else(FnId::default, |first| first.0);
+        let compiled = compile::append(&mut self.program, &functions);
+        functions.sort_by_key(|function| function.0);
+        self.bodies.extend(functions.into_iter().map(|function| function.1));
+        compiled.map(|()| command)
+    }
+}

@@ -1,0 +1,252 @@
+//! The table of entities, and the handles that name them.
+
+use super::heap::Ref;
+use super::names::NameId;
+use super::timers::TimerId;
+use super::wiring::Wiring;
+use crate::program::RowId;
+use crate::value::{Shape, Vec3};
+
+/// An entity's id plus one, above its index in the table. So handles sort in order of creation,
+/// none is ever used twice, and zero is `none`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Handle(pub u64);
+
+impl Handle {
+    pub const NONE: Self = Self(0);
+    pub const WORLD: Self = Self(1 << 32);
+    /// What a free record holds. No value is ever equal to it.
+    const VACANT: Self = Self(u64::MAX);
+
+    pub fn id(self) -> u32 {
+        ((self.0 >> 32) as u32).wrapping_sub(1)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Alive,
+    /// Its `remove` has begun, and its last reactions run.
+    Dying,
+    /// Its keys stay readable until the tick ends.
+    Removed,
+}
+
+/// How far an entity is through the innermost state of its row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stay {
+    /// It has yet to enter its first state, but takes fires as if it had.
+    Unentered,
+    Inside,
+    /// The state's `OnExit` has begun.
+    Leaving,
+}
+
+/// What every entity needs. The rest is in its [`Extra`].
+#[derive(Clone, Copy, Debug)]
+pub struct Entity {
+    pub handle: Handle,
+    /// Where its keys start in the arena.
+    pub keys: u32,
+    pub row: RowId,
+    /// Zero until it needs one.
+    extra: u32,
+    /// The first of its waits and delayed fires.
+    pub timers: TimerId,
+    /// Its place in [`Entities::order`].
+    pub rank: u32,
+    pub status: Status,
+    pub stay: Stay,
+    pub paused: bool,
+    /// An `OnTick` runs only if it is written inside fewer states than this. It is below
+    /// [`Entity::SETTLED`] during the tick in which a state was entered.
+    pub settled_depth: u8,
+}
+
+impl Entity {
+    pub const SETTLED: u8 = u8::MAX;
+
+    #[inline]
+    pub fn has_extra(&self) -> bool {
+        self.extra != 0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Extra {
+    pub name: NameId,
+    /// Unless it is its class's.
+    pub classname: Option<NameId>,
+    pub parent: Handle,
+    pub offset: Vec3,
+    pub tags: Ref,
+    pub shape: [u64; Shape::SLOTS],
+    pub trigger: bool,
+    pub solid: bool,
+    /// Some may have been removed since.
+    pub children: super::roster::Roster,
+    pub wiring: Wiring,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entities {
+    records: Vec<Entity>,
+    vacant: Vec<u32>,
+    /// The first stays empty, and is read by all who have none.
+    extras: Vec<Extra>,
+    vacant_extras: Vec<u32>,
+    /// Handles in order of creation, with removed ones among them until it is compacted.
+    pub order: Vec<Handle>,
+    /// Those whose records are to be freed when the tick ends.
+    pub removed: Vec<Handle>,
+    pub next_id: u32,
+}
+
+impl Default for Entities {
+    fn default() -> Self {
+        Self {
+            records: vec![],
+            vacant: vec![],
+            extras: vec![Extra::default()],
+            vacant_extras: vec![],
+            order: vec![],
+            removed: vec![],
+            next_id: 0,
+        }
+    }
+}
+
+impl std::ops::Index<Handle> for Entities {
+    type Output = Entity;
+
+    /// For a handle that is known to be readable.
+    #[inline]
+    fn index(&self, handle: Handle) -> &Entity {
+        &self.records[handle.index()]
+    }
+}
+
+impl std::ops::IndexMut<Handle> for Entities {
+    #[inline]
+    fn index_mut(&mut self, handle: Handle) -> &mut Entity {
+        &mut self.records[handle.index()]
+    }
+}
+
+impl Entities {
+    /// The last id leaves room for [`Handle::VACANT`].
+    pub const MAX_ID: u32 = u32::MAX - 2;
+
+    pub fn add(&mut self, keys: u32, row: RowId) -> Handle {
+        let index = self.vacant.pop().map_or(self.records.len(), |index| index as usize);
+        self.next_id += 1;
+        let handle = Handle(u64::from(self.next_id) << 32 | index as u64);
+        let record = Entity {
+            handle,
+            keys,
+            row,
+            extra: 0,
+            timers: TimerId::NONE,
+            rank: self.order.len() as u32,
+            status: Status::Alive,
+            stay: Stay::Unentered,
+            paused: false,
+            settled_depth: Entity::SETTLED,
+        };
+        match self.records.get_mut(index) {
+            Some(vacant) => *vacant = record,
+            None => self.records.push(record),
+        }
+        self.order.push(handle);
+        handle
+    }
+
+    /// Gives back the entity's extra, whose references the caller must release.
+    pub fn free(&mut self, handle: Handle) -> Extra {
+        self[handle].handle = Handle::VACANT;
+        self.vacant.push(handle.index() as u32);
+        match std::mem::take(&mut self[handle].extra) {
+            0 => Extra::default(),
+            extra => {
+                self.vacant_extras.push(extra);
+                std::mem::take(&mut self.extras[extra as usize])
+            }
+        }
+    }
+
+    /// Removed ones count until the tick ends.
+    pub fn count(&self) -> usize {
+        self.records.len() - self.vacant.len()
+    }
+
+    /// An entity whose keys can be read, though it may have been removed in this tick.
+    #[inline]
+    pub fn readable(&self, handle: Handle) -> Option<&Entity> {
+        self.records.get(handle.index()).filter(|entity| entity.handle == handle)
+    }
+
+    /// An entity that is other than `none`.
+    #[inline]
+    pub fn get(&self, handle: Handle) -> Option<&Entity> {
+        self.readable(handle).filter(|entity| entity.status != Status::Removed)
+    }
+
+    #[inline]
+    pub fn exists(&self, handle: Handle) -> bool {
+        self.get(handle).is_some()
+    }
+
+    /// The handle of whichever entity has this index now.
+    pub fn at(&self, index: u32) -> Handle {
+        self.records.get(index as usize).map_or(Handle::NONE, |entity| entity.handle)
+    }
+
+    pub fn by_id(&self, id: u32) -> Option<Handle> {
+        let at = self.order.binary_search_by_key(&id, |handle| handle.id()).ok()?;
+        Some(self.order[at]).filter(|&handle| self.exists(handle))
+    }
+
+    /// In order of creation.
+    pub fn iter(&self) -> impl Iterator<Item = &Entity> {
+        self.order.iter().filter_map(|&handle| self.get(handle))
+    }
+
+    #[inline]
+    pub fn extra(&self, handle: Handle) -> &Extra {
+        &self.extras[self[handle].extra as usize]
+    }
+
+    pub fn extra_mut(&mut self, handle: Handle) -> &mut Extra {
+        if self[handle].extra == 0 {
+            self[handle].extra = self.vacant_extras.pop().unwrap_or_else(|| {
+                self.extras.push(Extra::default());
+                self.extras.len() as u32 - 1
+            });
+        }
+        let extra = self[handle].extra;
+        &mut self.extras[extra as usize]
+    }
+
+    /// Drops removed entities from `order` if they are most of it, and says whether it did.
+    pub fn compact_order(&mut self) -> bool {
+        if self.order.len() <= 2 * self.count() + 64 {
+            return false;
+        }
+        let records = &mut self.records;
+        self.order.retain(|handle| records[handle.index()].handle == *handle);
+        for (rank, handle) in (0..).zip(&self.order) {
+            records[handle.index()].rank = rank;
+        }
+        true
+    }
+}
+
+#[test]
+fn an_entity_record_is_half_a_cache_line() {
+    assert_eq!(size_of::<Entity>(), 32);
+}

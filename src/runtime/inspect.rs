@@ -1,0 +1,211 @@
+//! Questions about a world that change nothing, for the prompt and the other tools.
+
+use super::World;
+use super::entities::Handle;
+use super::keys::Named;
+use super::names::NameId;
+use super::timers::{Clock, TimerId, TimerKind};
+use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, Program};
+use crate::syntax::Span;
+use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
+
+/// A wait, a `when` or a delayed fire.
+#[derive(Clone, Debug)]
+pub struct Pending {
+    /// As in [`super::Cause`].
+    pub serial: u64,
+    /// Who waits, or who sent it. A sender may be `none` by now.
+    pub owner: Handle,
+    /// The ticks until it is due, if time alone can make it so.
+    pub left: Option<i64>,
+    /// The instruction that made it.
+    pub pc: Option<Pc>,
+    pub kind: PendingKind,
+}
+
+#[derive(Clone, Debug)]
+pub enum PendingKind {
+    Wait,
+    Until,
+    Every,
+    When,
+    Fire { target: Text, input: InputId, args: Vec<Value>, caller: Option<EntityRef> },
+}
+
+/// A wire made at run time.
+#[derive(Clone, Debug)]
+pub struct WireInfo {
+    pub output: OutputId,
+    /// An entity or a target.
+    pub target: Value,
+    pub input: InputId,
+    pub delay: i64,
+    pub span: Option<Span>,
+}
+
+/// A handler or `fn` that is running.
+#[derive(Clone, Debug)]
+pub struct FrameInfo {
+    pub this: Handle,
+    pub caller: Handle,
+    pub activator: Handle,
+    pub function: FnId,
+    /// The instruction that is running, or next to run.
+    pub pc: Pc,
+    base: usize,
+}
+
+/// Something that a player could do to an entity in its present state, if the guard allows.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice<'a> {
+    pub input: InputId,
+    pub function: FnId,
+    pub action: &'a crate::program::Action,
+}
+
+impl World {
+    /// Every entity, in order of creation.
+    pub fn handles(&self) -> impl Iterator<Item = Handle> {
+        self.entities.iter().map(|entity| entity.handle)
+    }
+
+    /// The entities whose names fit a name or a pattern.
+    pub fn named(&self, pattern: &[u8]) -> Vec<Handle> {
+        if !pattern.contains(&b'*') {
+            let name = self.names.find(&self.heap, pattern).map(|name| &self.names.all[name]);
+            return name.iter().flat_map(|name| name.bearers.existing(&self.entities)).collect();
+        }
+        let fits = |&entity: &Handle| {
+            let name = self.name_of(entity);
+            name != NameId::EMPTY && matches_wildcard(pattern, self.names.text(&self.heap, name))
+        };
+        self.handles().filter(fits).collect()
+    }
+
+    pub fn state_path<'a>(&self, program: &'a Program, entity: Handle) -> &'a str {
+        program.state_path(self.entities[entity].row)
+    }
+
+    /// Each key by its map spelling, with the text that `get_key` gives. The pairs that no key
+    /// spells stand in the place of their list.
+    pub fn keys_as_text(&self, program: &Program, entity: Handle) -> Vec<(Text, Text)> {
+        let schema = &program.schema;
+        let mut named: Vec<(&[u8], Named)> = vec![];
+        for &id in &schema.classes[self.class_of(program, entity)].keys {
+            let key = &schema.keys[id];
+            let spelling = key.spelling.as_ref().map_or(key.name.as_bytes(), Text::as_bytes);
+            match key.role {
+                KeyRole::Spent | KeyRole::Variable => {}
+                KeyRole::Rest => named.extend(self.pairs(program, entity, id)),
+                _ => named.push((spelling, Named { key: id, pair: None, ty: key.ty })),
+            }
+        }
+        let text = |(name, key): (&[u8], Named)| {
+            let mut text = vec![];
+            self.with_named(program, entity, key, |slots| {
+                self.write_map_text(program, key.ty, slots, &mut text)
+            });
+            (name.into(), text.into())
+        };
+        named.into_iter().map(text).collect()
+    }
+
+    /// In the order made.
+    pub fn pending(&self, program: &Program) -> Vec<Pending> {
+        let mut all: Vec<_> = self.timers.ids().map(|id| self.describe(program, id)).collect();
+        all.sort_unstable_by_key(|pending| pending.serial);
+        all
+    }
+
+    fn describe(&self, program: &Program, id: TimerId) -> Pending {
+        let (timer, payload) = (&self.timers[id], self.timers.payload(id));
+        let kind = match timer.kind {
+            TimerKind::Wait => PendingKind::Wait,
+            TimerKind::Until => PendingKind::Until,
+            TimerKind::Every => PendingKind::Every,
+            TimerKind::When => PendingKind::When,
+            TimerKind::Fire => PendingKind::Fire {
+                target: self.addressee_text(program, payload.addressee),
+                input: payload.input,
+                args: self
+                    .exporter(program)
+                    .members(program.schema.inputs[payload.input].params, &payload.slots),
+                caller: self.role_ref(program, timer.caller),
+            },
+        };
+        let left = match timer.clock {
+            Clock::Unset => None,
+            Clock::Frozen => Some(timer.due),
+            Clock::Running | Clock::Due => Some(timer.due - self.now),
+        };
+        let owner = self.timers.owner(&self.entities, id);
+        Pending { serial: timer.serial, owner, left, pc: timer.pc.checked_sub(1), kind }
+    }
+
+    /// The run-time wires from an entity's outputs.
+    pub fn wires(&self, program: &Program, entity: Handle) -> Vec<WireInfo> {
+        let wires =
+            self.entities.extra(entity).wiring.wires.iter().filter(|wire| !self.has_ended(wire));
+        let describe = |wire: &super::wiring::Wire| WireInfo {
+            output: wire.output,
+            target: self.export(
+                program,
+                if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY },
+                &[wire.target],
+            ),
+            input: wire.input,
+            delay: wire.delay,
+            span: program.site(wire.pc.wrapping_sub(1)).map(|site| site.span),
+        };
+        wires.map(describe).collect()
+    }
+
+    /// What is running, the innermost first.
+    pub fn running(&self, program: &Program) -> impl Iterator<Item = FrameInfo> {
+        self.frames.iter().rev().filter(|frame| frame.pc > Op::ENDED).filter_map(|frame| {
+            let pc = frame.current();
+            let (this, caller, activator) = (frame.this, frame.caller, frame.activator);
+            Some(FrameInfo {
+                this,
+                caller,
+                activator,
+                function: program.site(pc)?.function,
+                pc,
+                base: frame.base as usize,
+            })
+        })
+    }
+
+    /// The locals that a frame's source can name, the outermost first.
+    pub fn locals(&self, program: &Program, frame: &FrameInfo) -> Vec<(String, TypeId, Value)> {
+        let named = program.held_at(frame.pc).filter(|held| !held.name.is_empty());
+        let mut locals: Vec<_> = named
+            .map(|held| {
+                let slots = &self.stack[frame.base + usize::from(held.register)..];
+                (held.name.clone(), held.ty, self.export(program, held.ty, slots))
+            })
+            .collect();
+        locals.reverse();
+        locals
+    }
+
+    /// In the order declared, the base's first. An input that overrides an action is one too.
+    pub fn choices<'a>(&self, program: &'a Program, entity: Handle) -> Vec<Choice<'a>> {
+        let (schema, row) = (&program.schema, &program.rows[self.entities[entity].row]);
+        let lineage: Vec<_> = schema.lineage(row.class).collect();
+        let mut choices: Vec<Choice> = vec![];
+        for declared in lineage.iter().rev().flat_map(|&class| &schema.classes[class].handlers) {
+            let input = declared.input;
+            if declared.action.is_some() && choices.iter().all(|choice| choice.input != input) {
+                choices.extend(schema.handlers(row.class, row.state, input).find_map(|handler| {
+                    Some(Choice {
+                        input,
+                        function: handler.function,
+                        action: handler.action.as_ref()?,
+                    })
+                }));
+            }
+        }
+        choices
+    }
+}

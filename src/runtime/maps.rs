@@ -1,0 +1,139 @@
+//! Maps on the heap. An entry is its hash, its key and its value, in the order of insertion. One
+//! that has been removed is all zeros, until such gaps are most of the map.
+
+use std::hash::Hasher;
+use std::ops::Range;
+
+use rustc_hash::FxHasher;
+
+use super::fault::Result;
+use super::heap::{Heap, Ref};
+use crate::value::{Slot, Type, TypeId, Types};
+
+#[derive(Clone, Copy)]
+pub struct MapType<'a> {
+    types: &'a Types,
+    pub key: TypeId,
+    pub value: TypeId,
+    key_slots: &'a [Slot],
+    stride: usize,
+}
+
+impl<'a> MapType<'a> {
+    #[inline]
+    pub fn new(types: &'a Types, map: TypeId) -> Self {
+        let (key, value) =
+            if let Type::Map(key, value) = types[map] { (key, value) } else { (map, map) };
+        let key_slots = &types.layout(key).slots;
+        Self { types, key, value, key_slots, stride: 1 + key_slots.len() + types.size(value) }
+    }
+
+    /// The slots of the key of the entry that starts at `entry`.
+    pub fn key_at(&self, entry: usize) -> Range<usize> {
+        entry + 1..entry + 1 + self.key_slots.len()
+    }
+
+    pub fn value_at(&self, entry: usize) -> Range<usize> {
+        self.key_at(entry).end..entry + self.stride
+    }
+
+    /// Where each entry starts.
+    pub fn entries(self, slots: &[u64]) -> impl Iterator<Item = usize> {
+        (0..slots.len()).step_by(self.stride).filter(|&entry| slots[entry] != 0)
+    }
+}
+
+/// The two zeros of a float are one key.
+fn canonical(kind: Slot, slot: u64) -> u64 {
+    if kind == Slot::Float { (f64::from_bits(slot) + 0.0).to_bits() } else { slot }
+}
+
+impl Heap {
+    /// Never zero. The table takes its top and bottom bits, so one in the middle is set.
+    #[inline]
+    fn hash(&self, ty: MapType, key: &[u64]) -> u64 {
+        let mut hasher = FxHasher::default();
+        for (&kind, &slot) in ty.key_slots.iter().zip(key) {
+            match kind {
+                Slot::Heap => hasher.write(self.text(slot)),
+                _ => hasher.write_u64(canonical(kind, slot)),
+            }
+        }
+        hasher.finish() | 1 << 40
+    }
+
+    /// Where the entry for a key starts. `key` may run on past the key's own slots.
+    #[inline]
+    pub fn find_entry(&self, map: Ref, ty: MapType, key: &[u64]) -> Option<usize> {
+        self.find_hashed(map, ty, key, self.hash(ty, key))
+    }
+
+    #[inline]
+    fn find_hashed(&self, map: Ref, ty: MapType, key: &[u64], hash: u64) -> Option<usize> {
+        let slots = &self[map].slots;
+        let is_it = |&entry: &usize| {
+            let mut parts = ty.key_slots.iter().zip(key.iter().zip(&slots[entry + 1..]));
+            slots[entry] == hash
+                && parts.all(|(&kind, (&a, &b))| match kind {
+                    Slot::Heap => a == b || self.text(a) == self.text(b),
+                    _ => canonical(kind, a) == canonical(kind, b),
+                })
+        };
+        self[map].index.as_ref()?.find(hash, is_it).copied()
+    }
+
+    /// The same in a map that is not shared, adding an entry with a zero value if there is none.
+    pub fn find_or_add_entry(&mut self, map: Ref, ty: MapType, key: &[u64]) -> Result<usize> {
+        let hash = self.hash(ty, key);
+        if let Some(entry) = self.find_hashed(map, ty, key, hash) {
+            return Ok(entry);
+        }
+        self.grow(map, 1, ty.stride * 8)?;
+        self.retain_value(ty.types, ty.key, key);
+        let object = &mut self[map];
+        let entry = object.slots.len();
+        object.slots.push(hash);
+        object.slots.extend_from_slice(&key[..ty.key_slots.len()]);
+        object.slots.resize(entry + ty.stride, 0);
+        object
+            .index
+            .get_or_insert_default()
+            .insert_unique(hash, entry, |&entry| object.slots[entry]);
+        Ok(entry)
+    }
+
+    /// Removes an entry from a map that is not shared. The caller has taken over its value.
+    pub fn remove_entry(&mut self, map: Ref, ty: MapType, entry: usize) {
+        for &at in &ty.types.layout(ty.key).references {
+            self.release(ty.types, self[map].slots[entry + 1 + usize::from(at)]);
+        }
+        let object = &mut self[map];
+        let index = object.index.get_or_insert_default();
+        if let Ok(found) = index.find_entry(object.slots[entry], |&other| other == entry) {
+            found.remove();
+        }
+        object.slots[entry..entry + ty.stride].fill(0);
+        object.len -= 1;
+        if object.len * ty.stride * 2 < object.slots.len() {
+            self.close_gaps(map, ty);
+        }
+    }
+
+    fn close_gaps(&mut self, map: Ref, ty: MapType) {
+        let object = &mut self[map];
+        let (slots, index) = (&mut object.slots, object.index.get_or_insert_default());
+        index.clear();
+        index.shrink_to(object.len * 2 + 8, |_| 0);
+        let mut end = 0;
+        for entry in (0..slots.len()).step_by(ty.stride) {
+            if slots[entry] != 0 {
+                slots.copy_within(entry..entry + ty.stride, end);
+                index.insert_unique(slots[end], end, |&entry| slots[entry]);
+                end += ty.stride;
+            }
+        }
+        let freed = slots.len() - end;
+        slots.truncate(end);
+        self.refund(freed * 8);
+    }
+}

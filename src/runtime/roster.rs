@@ -1,0 +1,52 @@
+//! A set of entities in order of creation, from which removal is free.
+
+use super::entities::{Entities, Handle};
+
+/// It holds removed entities too, until they are half of it. Readers skip them.
+#[derive(Clone, Debug, Default)]
+pub struct Roster {
+    handles: Vec<Handle>,
+    removed: usize,
+}
+
+impl Roster {
+    #[inline]
+    pub fn handles(&self) -> &[Handle] {
+        &self.handles
+    }
+
+    pub fn existing(&self, entities: &Entities) -> impl Iterator<Item = Handle> {
+        self.handles.iter().copied().filter(|&handle| entities.exists(handle))
+    }
+
+    pub fn insert(&mut self, handle: Handle) {
+        if self.handles.last().is_none_or(|&last| last < handle) {
+            self.handles.push(handle);
+        } else if let Err(at) = self.handles.binary_search(&handle) {
+            self.handles.insert(at, handle);
+        }
+    }
+
+    /// For an entity that goes on existing.
+    pub fn withdraw(&mut self, handle: Handle) {
+        if let Ok(at) = self.handles.binary_search(&handle) {
+            self.handles.remove(at);
+        }
+    }
+
+    /// Notes that one of its entities has been removed.
+    pub fn note_removal(&mut self, entities: &Entities) {
+        self.removed += 1;
+        if self.removed * 2 > self.handles.len() {
+            self.prune(entities);
+        }
+    }
+
+    /// Drops the removed entities, and says how many they were.
+    pub fn prune(&mut self, entities: &Entities) -> usize {
+        let before = self.handles.len();
+        self.handles.retain(|&handle| entities.exists(handle));
+        self.removed = 0;
+        before - self.handles.len()
+    }
+}

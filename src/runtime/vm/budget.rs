@@ -1,0 +1,83 @@
+//! The step budget, which turns an endless loop into a fault.
+
+use super::Machine;
+use crate::limits::Limits;
+use crate::runtime::fault::{Fault, Result};
+
+/// Copying or scanning this many bytes takes about as long as one turn of a loop.
+pub const BYTES_PER_STEP: usize = 32;
+/// A budget shrinks by at most this many halvings.
+const MAX_HALVINGS: u32 = 10;
+
+/// A level that overruns again and again would take minutes to say so each time. So each overrun
+/// leaves less for the next, though never less than twice what the well-behaved code has needed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budget {
+    /// Steps left.
+    pub fuel: i64,
+    /// What was left when the running chain began.
+    pub chain_start: i64,
+    /// What this tick has been given, less what its abandoned chains burnt.
+    pub granted: i64,
+    /// Overruns since the last tick without one.
+    pub strikes: u32,
+    pub has_overrun: bool,
+    /// Faults in this tick.
+    pub faults: u32,
+}
+
+impl Budget {
+    /// At the start of a command, which has the whole budget.
+    #[inline]
+    pub fn fill(&mut self, limits: &Limits) {
+        self.granted += i64::from(limits.steps_per_tick) - self.fuel;
+        self.fuel = limits.steps_per_tick.into();
+        self.chain_start = self.fuel;
+        self.faults = 0;
+    }
+
+    #[inline]
+    pub fn start_tick(&mut self, limits: &Limits) {
+        let needed = self.granted - self.fuel;
+        if !std::mem::take(&mut self.has_overrun) {
+            self.strikes = 0;
+        }
+        self.fuel = self.ration(limits).max(needed * 2).min(limits.steps_per_tick.into());
+        (self.granted, self.chain_start, self.faults) = (self.fuel, self.fuel, 0);
+    }
+
+    fn ration(&self, limits: &Limits) -> i64 {
+        (limits.steps_per_tick >> self.strikes.min(MAX_HALVINGS)).max(1).into()
+    }
+
+    /// Makes the fault, and leaves the rest of the tick something to run on.
+    #[cold]
+    pub fn overrun(&mut self, limits: &Limits) -> Fault {
+        self.strikes = self.strikes.saturating_add(1);
+        self.has_overrun = true;
+        self.fuel = self.ration(limits);
+        self.granted += self.fuel - self.chain_start;
+        self.chain_start = self.fuel;
+        let limit = limits.steps_per_tick;
+        Fault::of_chain(format!(
+            "this tick is over its budget of {limit} steps: is this an endless loop?"
+        ))
+    }
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn spend(&mut self, steps: usize) -> Result {
+        let world = &mut *self.world;
+        world.budget.fuel -= steps as i64;
+        if world.budget.fuel < 0 { Err(world.budget.overrun(&world.limits)) } else { Ok(()) }
+    }
+
+    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
+    /// instruction that did the work is whole.
+    #[inline]
+    pub(super) fn charge_work(&mut self) {
+        self.world.budget.fuel -=
+            (std::mem::take(&mut self.world.heap.work) / BYTES_PER_STEP) as i64;
+    }
+}

@@ -1,0 +1,231 @@
+//! The instructions that need more than registers and keys.
+
+use super::Machine;
+use super::frames::FrameKind;
+use super::interpret::copy_slots;
+use crate::program::{Builtin, HostId, InputId, Op, Pc, Reg, Topic};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::maps::MapType;
+use crate::runtime::names::NameId;
+use crate::runtime::{EventKind, Handle};
+use crate::value::{Text, TypeId, Value};
+
+impl Machine<'_> {
+    #[inline(never)]
+    pub(super) fn execute(&mut self, op: Op) -> Result {
+        let program = self.program;
+        match op {
+            Op::Constant { d, index } => self.make_constant(d, index as usize)?,
+            Op::Now { d } => {
+                self.world.conditions.poll(&mut self.world.timers, true);
+                self.put(d, [self.world.now as u64]);
+            }
+            Op::ById { d, id } => {
+                self.put(d, [self.world.entities.by_id(id).unwrap_or_default().0])
+            }
+            Op::Equal { d, a, b, ty } => {
+                let mut work = 0;
+                let is_equal =
+                    self.world.equal(program, ty, self.slots(a), self.slots(b), &mut work);
+                self.put(d, [is_equal.into()]);
+                self.spend(work / super::BYTES_PER_STEP)?;
+            }
+            Op::CompareText { d, a, b } => {
+                let [a, b] = [a, b].map(|text| self.world.heap.text(self.get(text)));
+                let (order, work) = (a.cmp(b), a.len().min(b.len()));
+                self.put(d, [order as i64 as u64]);
+                self.spend(work / super::BYTES_PER_STEP)?;
+            }
+            Op::GetBuiltin { d, entity, key } => {
+                let slots = self.world.builtin(program, self.readable(self.get(entity))?, key);
+                let (at, size) = (self.at(d), self.types().size(Builtin::ALL[key as usize].2));
+                copy_slots(&mut self.world.stack[at..], &slots[..size]);
+            }
+            Op::GetFlagAt { d, a } => {
+                let at = self.flag(a)?;
+                self.world.conditions.track(&mut self.world.timers, Handle::WORLD, Topic(at));
+                self.put(d, [self.world.arena[at as usize]]);
+            }
+            Op::Moved { entity } => self.moved(Handle(self.get(entity)))?,
+            Op::GetEntry { d, a, b, ty } => {
+                let (map, ty, at) = (self.get(a), MapType::new(self.types(), ty), self.at(d));
+                let entry = self.world.heap.find_entry(map, ty, self.slots(b));
+                let entry = entry.ok_or_else(|| self.missing_key(ty.key, b))?;
+                copy_slots(
+                    &mut self.world.stack[at..],
+                    &self.world.heap[map].slots[ty.value_at(entry)],
+                );
+            }
+            Op::Print { d, a, ty } => self.print_onto(d, a, ty)?,
+            Op::Extend { d, a, ty } => self.extend(self.at(d), self.get(a), ty)?,
+            Op::Parse { d, a, ty } => self.parse(d, a, ty)?,
+            Op::NameOf { d, a } => self.put(d, [self.world.name_of(Handle(self.get(a))).0.into()]),
+            Op::NameText { d, a } => {
+                self.put(d, [self.world.names.all[NameId(self.get(a) as u32)].text])
+            }
+            Op::Is { d, a, class } => {
+                self.put(d, [self.is_of_class(Handle(self.get(a)), class).into()])
+            }
+            Op::InState { d, a, state } => {
+                let entity = self.world.entities.get(Handle(self.get(a)));
+                self.put(
+                    d,
+                    [entity.is_some_and(|entity| program.is_in_state(entity.row, state)).into()],
+                );
+            }
+            Op::Native { d, index } => {
+                let result = self.native(d, &program.natives[index as usize]);
+                self.charge_work();
+                result?;
+            }
+
+            Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
+            Op::CallMethod { entity, args, method } => {
+                let row = self.world.entities[self.readable(self.get(entity))?].row;
+                self.call_on(entity, args, program.method(row, method).unwrap_or(Op::ENDED))?;
+            }
+            Op::CallSuper { args, input } => self.call_super(args, input)?,
+            Op::CallHost { args, host } => self.call_host(args, host)?,
+            Op::Answer { a, ty } => {
+                self.world.answer = Some(match ty {
+                    TypeId::BOOL => Value::Bool(self.get(a) != 0),
+                    _ => self.world.export(program, ty, self.slots(a)),
+                });
+            }
+            Op::Fail { a } => {
+                return Err(Fault::new(Text::decode(self.world.heap.text(self.get(a)))));
+            }
+
+            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
+            Op::Fire { index } => self.fire(&program.fires[index as usize])?,
+            Op::Spawn { d, index } => self.spawn(d, &program.spawns[index as usize])?,
+            Op::Remove { a, ty } => self.remove_op(a, ty)?,
+            Op::Listen { a, by_name, reaction } => self.listen(a, by_name, reaction)?,
+            Op::Wire { index } => self.wire(&program.wires[index as usize])?,
+            Op::Unwire { index } => self.unwire(&program.wires[index as usize]),
+            Op::SpendWire => self.spend_running_wire(),
+            Op::Goto { state } => self.goto(state)?,
+
+            Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,
+            Op::Until { a, live, .. } => self.until(self.get(a) != 0, None, live)?,
+            Op::UntilWithin { a, limit, live, .. } => {
+                self.until(self.get(a) != 0, Some(self.get(limit) as i64), live)?;
+            }
+            Op::Repeat { a, to } => self.repeat(self.get(a) as i64, to)?,
+            Op::ReturnIfBusy => self.return_if_busy(),
+            Op::Watch => self.watch()?,
+            Op::ReturnUnlessRisen { a } => self.return_unless_risen(self.get(a) != 0),
+            Op::Poll => self.world.conditions.poll(&mut self.world.timers, false),
+            Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
+            _ => unreachable!("the dispatch loop runs {op:?} itself"),
+        }
+        Ok(())
+    }
+
+    /// The world keeps one reference for good.
+    fn make_constant(&mut self, d: Reg, index: usize) -> Result {
+        let (ty, value) = &self.program.constants[index];
+        let slot = self.with_imported(*ty, value, |machine, slots| {
+            machine.world.heap.retain_value(machine.types(), *ty, slots);
+            Ok(slots[0])
+        })?;
+        // Whether this tick is the first to need it must not change what the tick costs.
+        self.world.heap.work = 0;
+        let constants = &mut self.world.constants;
+        constants.resize(constants.len().max(index + 1), 0);
+        constants[index] = slot;
+        self.put(d, [slot]);
+        Ok(())
+    }
+
+    /// Lends `use_slots` a value's slots.
+    pub(super) fn with_imported<T>(
+        &mut self,
+        ty: TypeId,
+        value: &Value,
+        use_slots: impl FnOnce(&mut Self, &[u64]) -> Result<T>,
+    ) -> Result<T> {
+        let mut slots = std::mem::take(&mut self.world.scratch.slots);
+        slots.clear();
+        self.world.import(self.program, ty, value, &mut slots)?;
+        let result = use_slots(self, &slots);
+        self.world.heap.release_value(self.types(), ty, &slots);
+        self.world.scratch.slots = slots;
+        result
+    }
+
+    /// The place in the arena of the flag that a register refers to.
+    pub(super) fn flag(&self, register: Reg) -> Result<u32> {
+        match self.get(register) {
+            0 => Err(Fault::new("this reference to a flag is none")),
+            at => Ok(at as u32),
+        }
+    }
+
+    #[cold]
+    pub(super) fn missing_key(&self, ty: TypeId, key: Reg) -> Fault {
+        let key = self.world.export(self.program, ty, self.slots(key));
+        Fault::new(format!("the map has no key {}", key.quoted()))
+    }
+
+    fn call_on(&mut self, entity: Reg, args: Reg, pc: Pc) -> Result {
+        let this = self.readable(self.get(entity)).inspect_err(|_| {
+            let params =
+                self.program.function_at(pc).map_or(TypeId::NO_PARAMS, |callee| callee.params);
+            self.discard(params, self.at(args) as u32);
+        })?;
+        self.call(this, args, pc)
+    }
+
+    fn call_super(&mut self, args: Reg, input: InputId) -> Result {
+        let (program, frame) = (self.program, *self.world.top());
+        let running = program.sites[frame.current() as usize].function;
+        let row = &program.rows[self.world.entities[frame.this].row];
+        let handlers = program.schema.handlers(row.class, row.state, input);
+        let next =
+            handlers.map(|handler| handler.function).skip_while(|&found| found != running).nth(1);
+        match next {
+            Some(function) => self.call(frame.this, args, program.entry(function)),
+            None => {
+                self.discard(program.schema.inputs[input].params, self.at(args) as u32);
+                Ok(())
+            }
+        }
+    }
+
+    fn call_host(&mut self, args: Reg, id: HostId) -> Result {
+        let (program, base) = (self.program, self.at(args) as u32);
+        let host = &program.schema.hosts[id];
+        // When a condition is tested is the VM's own business, so its calls are no events.
+        if self.is_tracing && self.world.conditions.testing.is_none() {
+            let args = self.traced_members(host.params, base);
+            self.report(EventKind::Host { name: host.name.clone(), args });
+        }
+        if !self.observer.supplies(id) {
+            return match host.default {
+                Some(default) => self.call(Handle::WORLD, args, program.entry(default)),
+                None => {
+                    self.discard(host.params, base);
+                    Ok(())
+                }
+            };
+        }
+        let values = self.world.exporter(program).members(host.params, self.slots(args));
+        self.discard(host.params, base);
+        let failure = |message| Fault::new(format!("host fn `{}`: {message}", host.name));
+        let result = self.observer.call_host(id, &values).map_err(failure)?;
+        if host.result != TypeId::VOID {
+            let mut slots = vec![];
+            self.world
+                .import(program, host.result, &result, &mut slots)
+                .map_err(|fault| failure(fault.into_message()))?;
+            copy_slots(&mut self.world.stack[base as usize..], &slots);
+        }
+        Ok(())
+    }
+
+    /// Whether the running frame is a batch, whose tasks are no handler's code.
+    pub(super) fn is_in_batch(&self) -> bool {
+        self.world.top().kind == FrameKind::Batch
+    }
+}

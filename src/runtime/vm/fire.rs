@@ -1,0 +1,262 @@
+//! Fires: sent now or later, to an entity or to the matches of a name.
+
+use super::frames::{Frame, FrameKind, Roles};
+use super::{Machine, Task};
+use crate::program::{FireOperands, InputId, Pc, Program, Reg};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::names::NameId;
+use crate::runtime::timers::{Addressee, TimerId, TimerKind};
+use crate::runtime::{Cause, EventKind, Handle, World};
+use crate::value::{ClassId, Text, TypeId};
+
+impl Addressee {
+    #[inline]
+    pub fn entity(entity: Handle) -> Self {
+        Self { entity, ..Self::default() }
+    }
+
+    #[inline]
+    fn is_nobody(self) -> bool {
+        self.name == NameId::EMPTY && self.entity == Handle::NONE
+    }
+}
+
+impl World {
+    pub fn addressee_text(&self, program: &Program, to: Addressee) -> Text {
+        match to.name {
+            NameId::EMPTY => self.entity_ref(program, to.entity).label.into(),
+            name => self.name_text(name),
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// A removed entity is `none`, and a fire at `none` is no event.
+    #[inline]
+    fn if_existing(&self, slot: u64) -> Addressee {
+        Addressee::entity(if self.world.entities.exists(Handle(slot)) {
+            Handle(slot)
+        } else {
+            Handle::NONE
+        })
+    }
+
+    pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
+        let frame = *self.world.top();
+        let roles = Roles { caller: frame.this, ..frame.roles() };
+        self.deliver(
+            self.if_existing(self.get(entity)),
+            input,
+            self.at(args) as u32,
+            roles,
+            frame.depth,
+            frame.pc,
+        )
+    }
+
+    pub(super) fn fire(&mut self, fire: &FireOperands) -> Result {
+        let frame = *self.world.top();
+        let activator =
+            fire.activator.map_or(frame.activator, |by| self.if_existing(self.get(by)).entity);
+        let to = match fire.by_name {
+            Some(class) => Roles { activator, ..frame.roles() }
+                .address(NameId(self.get(fire.target) as u32), class),
+            None => self.if_existing(self.get(fire.target)),
+        };
+        let roles = Roles {
+            this: if fire.wired { frame.caller } else { frame.this },
+            caller: if fire.relayed { frame.caller } else { frame.this },
+            activator,
+        };
+        let base = self.at(fire.args) as u32;
+        match fire.delay.map_or(0, |delay| self.get(delay) as i64) {
+            0 => self.deliver(to, fire.input, base, roles, frame.depth, frame.pc),
+            delay => self.post(to, fire.input, base, roles, delay, frame.pc),
+        }
+    }
+
+    /// Fires a run-time wire without arguments, from the batch of its output.
+    #[inline]
+    pub(super) fn relay(
+        &mut self,
+        target: Handle,
+        input: InputId,
+        delay: i64,
+        pc: Pc,
+        batch: &Frame,
+    ) -> Result {
+        let to = self.if_existing(target.0);
+        let base = if batch.args == TypeId::NO_PARAMS { batch.base } else { self.above() };
+        match delay {
+            0 => self.deliver(to, input, base, batch.roles(), batch.depth, pc),
+            _ => self.post(to, input, base, batch.roles(), delay, pc),
+        }
+    }
+
+    /// Delivers a fire whose arguments are at `base`. `pc` is just after the code that sent it.
+    #[inline]
+    pub(super) fn deliver(
+        &mut self,
+        to: Addressee,
+        input: InputId,
+        base: u32,
+        roles: Roles,
+        depth: u16,
+        pc: Pc,
+    ) -> Result {
+        if to.name == NameId::EMPTY && !self.is_tracing {
+            return self.dispatch(input, base, Roles { this: to.entity, ..roles }, depth + 1);
+        }
+        self.deliver_to_matches(to, input, base, roles, depth, pc)
+    }
+
+    fn deliver_to_matches(
+        &mut self,
+        to: Addressee,
+        input: InputId,
+        base: u32,
+        roles: Roles,
+        depth: u16,
+        pc: Pc,
+    ) -> Result {
+        let signature = &self.program.schema.inputs[input];
+        self.with_matches(to, |machine, matches| {
+            if machine.is_tracing && !to.is_nobody() {
+                let (program, world) = (machine.program, &*machine.world);
+                let kind = EventKind::Fire {
+                    target: world.addressee_text(program, to),
+                    by_name: to.name != NameId::EMPTY,
+                    input: signature.name.clone(),
+                    args: machine.traced_members(signature.params, base),
+                    caller: world.role_ref(program, roles.caller),
+                    activator: world.role_ref(program, roles.activator),
+                    matches: matches
+                        .iter()
+                        .map(|&entity| world.entity_ref(program, entity))
+                        .collect(),
+                };
+                machine.report_at(depth, pc, kind);
+            }
+            if matches.len() <= 1 {
+                let this = matches.first().copied().unwrap_or_default();
+                return machine.dispatch(input, base, Roles { this, ..roles }, depth + 1);
+            }
+            machine.open_batch(
+                base,
+                signature.params,
+                Roles { this: Handle::NONE, ..roles },
+                depth + 1,
+            );
+            machine
+                .world
+                .agenda
+                .extend(matches.iter().rev().map(|&entity| Task::Deliver { entity, input }));
+            machine.spend(matches.len())
+        })
+    }
+
+    /// Lends `visit` the entities that an addressee means now, in order of creation.
+    pub(super) fn with_matches<T>(
+        &mut self,
+        to: Addressee,
+        visit: impl FnOnce(&mut Self, &[Handle]) -> T,
+    ) -> T {
+        let world = &mut *self.world;
+        let mut matches = std::mem::take(&mut world.scratch.entities);
+        matches.clear();
+        if to.name > NameId::SELF {
+            world.names.matches(&mut world.heap, &world.entities, to.name, &mut matches);
+            self.charge_work();
+        } else if world.entities.exists(to.entity) {
+            matches.push(to.entity);
+        }
+        if to.class != ClassId::ENTITY {
+            matches.retain(|&entity| self.is_of_class(entity, to.class));
+        }
+        let result = visit(self, &matches);
+        self.world.scratch.entities = matches;
+        result
+    }
+
+    /// What the entity or target in a register means to the running code.
+    pub(super) fn addressee(&self, register: Reg, ty: TypeId) -> Addressee {
+        match self.types().target_class(ty) {
+            Some(class) => {
+                self.world.top().roles().address(NameId(self.get(register) as u32), class)
+            }
+            None => Addressee::entity(Handle(self.get(register))),
+        }
+    }
+
+    /// Runs an input on `roles.this`, if that exists and has it.
+    #[inline]
+    pub(super) fn dispatch(
+        &mut self,
+        input: InputId,
+        base: u32,
+        roles: Roles,
+        depth: u16,
+    ) -> Result {
+        let entity = self.world.entities.get(roles.this);
+        match entity.and_then(|entity| self.program.handler(entity.row, input)) {
+            Some(pc) => self.enter(FrameKind::Handler, pc, base, roles, depth),
+            None => {
+                self.discard(self.program.schema.inputs[input].params, base);
+                Ok(())
+            }
+        }
+    }
+
+    /// Sends a delayed fire, which `roles.this` can cancel.
+    fn post(
+        &mut self,
+        to: Addressee,
+        input: InputId,
+        base: u32,
+        roles: Roles,
+        delay: i64,
+        pc: Pc,
+    ) -> Result {
+        let params = self.program.schema.inputs[input].params;
+        let limit = self.world.limits.pending_fires;
+        let due = self.due_after(delay).and_then(|due| match self.world.timers.fires < limit {
+            true => Ok(due),
+            false => Err(Fault::limit("delayed fires", limit)),
+        });
+        if due.is_err() || to.is_nobody() {
+            self.discard(params, base);
+            return due.map(drop);
+        }
+        let size = self.types().size(params);
+        let world = &mut *self.world;
+        let id = world.timers.add(
+            &mut world.entities,
+            roles.this,
+            TimerKind::Fire,
+            pc,
+            (roles.caller, roles.activator),
+        );
+        let payload = world.timers.payload_mut(id);
+        (payload.addressee, payload.input) = (to, input);
+        if size > 0 {
+            payload.slots.extend_from_slice(&world.stack[base as usize..][..size]);
+        }
+        world.timers.enqueue(id, due?);
+        self.note_cause(Cause::Scheduled(self.world.timers[id].serial));
+        Ok(())
+    }
+
+    /// Delivers a delayed fire, from the batch of the tick.
+    pub(super) fn deliver_posted(&mut self, id: TimerId) -> Result {
+        let base = self.above();
+        let world = &mut *self.world;
+        let (timer, payload) = (world.timers[id], world.timers.payload(id));
+        let (to, input) = (payload.addressee, payload.input);
+        if !payload.slots.is_empty() {
+            world.stack[base as usize..][..payload.slots.len()].copy_from_slice(&payload.slots);
+        }
+        world.timers.free(&mut world.entities, id);
+        let roles = Roles { this: Handle::NONE, caller: timer.caller, activator: timer.activator };
+        self.deliver(to, input, base, roles, 0, timer.pc)
+    }
+}

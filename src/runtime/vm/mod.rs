@@ -1,0 +1,201 @@
+//! The machine. It never calls itself: handlers are frames on one stack, and whatever must happen
+//! next is a task on one agenda. Both live in the world, so a run can pause at any instruction.
+
+mod agenda;
+mod budget;
+mod change;
+mod edit;
+mod emit;
+mod execute;
+mod fire;
+mod frames;
+mod interpret;
+mod lifecycle;
+mod lists;
+mod natives;
+mod phases;
+mod placement;
+mod queries;
+mod recover;
+mod states;
+mod strings;
+mod trace;
+mod waits;
+mod wires;
+
+pub use agenda::Task;
+pub use budget::{BYTES_PER_STEP, Budget};
+pub use frames::Frame;
+use frames::Roles;
+use phases::Phase;
+
+use super::fault::Result;
+use super::timers::Addressee;
+use super::{Handle, Observer, World};
+use crate::program::{FnId, InputId, KeyId, Op, Program};
+use crate::value::{TypeId, Types, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// The observer asked for it. Another `run` goes on from there.
+    Paused,
+}
+
+struct Machine<'a> {
+    program: &'a Program,
+    world: &'a mut World,
+    observer: &'a mut dyn Observer,
+    is_tracing: bool,
+    /// The key that the running instruction may change, and its value before.
+    write: Option<trace::Before>,
+}
+
+/// Each `begin` only sets up what the next `run` does. During a pause, a call or fire may be begun
+/// and run on top of what was paused, which then stays paused.
+impl World {
+    /// Creates the placed entities of an empty world, and starts them.
+    pub fn begin_load(&mut self) {
+        self.begin([Task::Load]);
+    }
+
+    pub fn begin_ticks(&mut self, count: u64) {
+        self.begin([Task::Tick { left: count }]);
+    }
+
+    /// Runs the `when`s that a command has woken, and finishes its removals.
+    pub fn begin_settle(&mut self) {
+        let is_paused = self.is_paused();
+        self.begin((!is_paused).then_some(Task::Phase { phase: Phase::Settle, left: 0 }));
+    }
+
+    /// Calls a command, a condition or any other function. `roles` are `self`, `caller` and
+    /// `activator`. The value of a command or condition is then in [`World::answer`].
+    pub fn begin_call(
+        &mut self,
+        program: &Program,
+        function: FnId,
+        roles: [Handle; 3],
+        args: &[Value],
+    ) -> std::result::Result<(), String> {
+        let params = program.schema.functions[function].params;
+        self.begin_with(program, params, args, roles, Task::Call { pc: program.entry(function) })
+    }
+
+    /// Fires at an entity, as a command does.
+    pub fn begin_fire(
+        &mut self,
+        program: &Program,
+        target: Handle,
+        input: InputId,
+        args: &[Value],
+        activator: Handle,
+    ) -> std::result::Result<(), String> {
+        let task = Task::Fire { to: Addressee { entity: target, ..Addressee::default() }, input };
+        let roles = [Handle::WORLD, Handle::NONE, activator];
+        self.begin_with(program, program.schema.inputs[input].params, args, roles, task)
+    }
+
+    /// Fires at the matches of a name.
+    pub fn begin_fire_by_name(
+        &mut self,
+        program: &Program,
+        name: &[u8],
+        input: InputId,
+        args: &[Value],
+        activator: Handle,
+    ) -> std::result::Result<(), String> {
+        let name = self.names.intern(&mut self.heap, name).map_err(|fault| fault.into_message())?;
+        let roles = [Handle::WORLD, Handle::NONE, activator];
+        let to = Roles::from(roles).address(name, Default::default());
+        self.begin_with(
+            program,
+            program.schema.inputs[input].params,
+            args,
+            roles,
+            Task::Fire { to, input },
+        )
+    }
+
+    fn begin_with(
+        &mut self,
+        program: &Program,
+        params: TypeId,
+        args: &[Value],
+        roles: [Handle; 3],
+        task: Task,
+    ) -> std::result::Result<(), String> {
+        let mut slots = std::mem::take(&mut self.scratch.slots);
+        slots.clear();
+        self.import_members(program, params, args, &mut slots)
+            .map_err(|fault| fault.into_message())?;
+        self.begin([task]);
+        self.give_batch(params, &slots, roles.into());
+        self.scratch.slots = slots;
+        Ok(())
+    }
+
+    /// Assigns a key as a command would, with all that follows from it but the settling.
+    pub fn set_key(
+        &mut self,
+        program: &Program,
+        observer: &mut dyn Observer,
+        entity: Handle,
+        key: KeyId,
+        value: &Value,
+    ) -> std::result::Result<(), String> {
+        let mut machine = Machine::new(program, self, observer);
+        machine.assign_value(entity, key, value).map_err(|fault| fault.into_message())
+    }
+
+    /// Runs what was last begun, or goes on from a pause.
+    pub fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
+        let mut machine = Machine::new(program, self, observer);
+        while machine.world.is_paused() {
+            let result = if machine.is_tracing {
+                machine.interpret::<true>()
+            } else {
+                machine.interpret::<false>()
+            };
+            match result {
+                Ok(outcome) => return outcome,
+                Err(fault) => machine.recover(fault),
+            }
+        }
+        Outcome::Done
+    }
+
+    fn begin(&mut self, tasks: impl IntoIterator<Item = Task>) {
+        self.answer = None;
+        let base = self.frames.last().map_or(0, |frame| frame.base + frames::WINDOW as u32);
+        let mark = self.agenda.len();
+        if self.is_paused() {
+            // What is asked during a pause must not cost the paused tick anything.
+            self.agenda.push(Task::Refuel(self.budget.fuel));
+        }
+        self.budget.fill(&self.limits);
+        self.agenda.extend(tasks);
+        self.open_root(Op::HALT, base, mark);
+        self.open_root(Op::NEXT_TASK, base, mark);
+    }
+}
+
+impl<'a> Machine<'a> {
+    fn new(program: &'a Program, world: &'a mut World, observer: &'a mut dyn Observer) -> Self {
+        Self { program, world, is_tracing: observer.is_tracing(), observer, write: None }
+    }
+
+    #[inline]
+    fn types(&self) -> &'a Types {
+        &self.program.schema.types
+    }
+
+    /// An entity whose keys are about to be used.
+    #[inline]
+    fn readable(&self, slot: u64) -> Result<Handle> {
+        match self.world.entities.readable(Handle(slot)) {
+            Some(_) => Ok(Handle(slot)),
+            None => Err(super::fault::Fault::no_entity(Handle(slot))),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Questions about which entities there are, and where.
+
+use super::Machine;
+use crate::program::{Intrinsic, Native, Reg, Search};
+use crate::runtime::Handle;
+use crate::runtime::fault::Result;
+use crate::runtime::roster::Roster;
+use crate::runtime::space::is_within;
+use crate::value::{ClassId, TypeId, Vec3};
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn is_of_class(&self, entity: Handle, class: ClassId) -> bool {
+        let entity = self.world.entities.get(entity);
+        entity.is_some_and(|entity| {
+            self.program.is_subclass(self.program.rows[entity.row].class, class)
+        })
+    }
+
+    /// Sees that a class has a roster, which it then keeps.
+    #[inline]
+    fn enrol(&mut self, class: ClassId) -> Result {
+        if self.world.molds[class.index()].as_ref().is_none_or(|mold| mold.members.is_none()) {
+            let mut members = Roster::default();
+            let found = self.world.handles().filter(|&entity| self.is_of_class(entity, class));
+            found.for_each(|entity| members.insert(entity));
+            self.world.mold(self.program, class)?.members = Some(members);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn members(&self, class: ClassId) -> &[Handle] {
+        let members =
+            self.world.molds[class.index()].as_ref().and_then(|mold| mold.members.as_ref());
+        members.map_or(&[], Roster::handles)
+    }
+
+    #[inline]
+    pub(super) fn next_nearer(&mut self, search: Reg, class: ClassId) -> Result {
+        self.enrol(class)?;
+        let slots = &self.slots(search)[..Search::SIZE];
+        let part = |at: Reg| slots[usize::from(at)];
+        let point = Vec3::from_slots(&slots[Search::POINT.into()..]);
+        let (has_best, limit) = (part(Search::BEST) != 0, f64::from_bits(part(Search::BEST + 1)));
+        // Most are too far by so much that no rounding matters, which spares them the square root.
+        let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
+        let (start, world) = (part(Search::CURSOR) as usize, &*self.world);
+        let members = &self.members(class)[start..];
+        let found = members.iter().enumerate().find_map(|(at, &member)| {
+            let keys = world.entities.get(member)?.keys as usize;
+            let offset = Vec3::from_slots(&world.arena[keys..]) - point;
+            let square = Some(offset.dot(offset)).filter(|&square| square <= rough_limit)?;
+            let distance = square.sqrt();
+            (distance < limit || distance == limit && !has_best).then_some((at, member, distance))
+        });
+        let scanned = found.map_or(members.len(), |found| found.0 + 1);
+        if let Some((_, member, distance)) = found {
+            self.put(
+                search.wrapping_add(Search::CANDIDATE),
+                [member.0, distance.to_bits(), (start + scanned) as u64],
+            );
+            self.world.top_mut().pc += 1;
+        }
+        self.world.budget.fuel -= (scanned / 16) as i64;
+        Ok(())
+    }
+
+    pub(super) fn query(&mut self, d: Reg, call: &Native) -> Result {
+        let point = |at: usize| Vec3::from_slots(self.slots(call.args[at].0));
+        let entity = |at: usize| self.get(call.args[at].0);
+        match call.op {
+            Intrinsic::Ignore => {
+                let (a, b) = (entity(0), entity(1));
+                if [a, b].iter().all(|&entity| self.world.entities.exists(Handle(entity))) {
+                    self.world.heap.work += 512;
+                    self.world.space.ignore(a, b);
+                }
+            }
+            Intrinsic::Raycast => {
+                let (from, to) = (point(0), point(1));
+                let hit = self
+                    .world
+                    .space
+                    .raycast(from, to, &[])
+                    .map(|hit| (hit.entity, hit.point.to_slots()));
+                self.put(d, hit.map_or([0; 5], |(entity, [x, y, z])| [1, entity, x, y, z]));
+            }
+            Intrinsic::CanSee => {
+                let [a, b] = [self.readable(entity(0))?, self.readable(entity(1))?]
+                    .map(|end| (end.0, self.world.origin(end)));
+                let is_seen = self.world.space.can_see(a, b);
+                self.put(d, [is_seen.into()]);
+            }
+            Intrinsic::Find => {
+                let target = self.addressee(call.args[0].0, call.args[0].1);
+                self.with_matches(target, |machine, matches| {
+                    machine.put_entities(d, call.result, matches)
+                })?;
+            }
+            op => {
+                let ball = (op == Intrinsic::Within).then(|| (point(0), f64::from_bits(entity(1))));
+                let class =
+                    self.types().entity_class(self.types().item(call.result)).unwrap_or_default();
+                self.enrol(class)?;
+                let mut found = std::mem::take(&mut self.world.scratch.entities);
+                found.clear();
+                found.extend(self.members(class).iter().filter(|&&member| {
+                    self.world.entities.exists(member)
+                        && ball.is_none_or(|(centre, radius)| {
+                            is_within(self.world.origin(member) - centre, radius)
+                        })
+                }));
+                self.world.heap.work += self.members(class).len() * 2;
+                let result = self.put_entities(d, call.result, &found);
+                self.world.scratch.entities = found;
+                result?;
+            }
+        }
+        Ok(())
+    }
+
+    fn put_entities(&mut self, d: Reg, ty: TypeId, entities: &[Handle]) -> Result {
+        let list = self.world.heap.build(self.types(), ty, |heap, list| {
+            heap.grow(list, entities.len(), entities.len() * 8)?;
+            heap[list].slots.extend(entities.iter().map(|entity| entity.0));
+            Ok(())
+        })?;
+        self.put(d, [list]);
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Reporting a fault, and getting the level going again.
+
+use super::frames::FrameKind;
+use super::{Machine, Task};
+use crate::program::Pc;
+use crate::runtime::entities::Stay;
+use crate::runtime::fault::{Fault, Reach};
+use crate::runtime::{EventKind, Handle, Link};
+
+/// A chain that is longer keeps this many links at each end.
+const CHAIN_ENDS: usize = 6;
+/// One tick or command reports no more faults than this.
+const MAX_FAULTS: u32 = 1000;
+
+impl Machine<'_> {
+    #[cold]
+    pub(super) fn recover(&mut self, fault: Fault) {
+        let reach = fault.reach();
+        self.write = None;
+        self.world.heap.work = 0;
+        self.report_fault(fault);
+        match reach {
+            Reach::Handler if self.is_in_batch() => {}
+            Reach::Handler => self.end_handler(),
+            Reach::Chain => self.abandon_chain(),
+        }
+        self.fail_test();
+    }
+
+    pub(super) fn report_fault(&mut self, fault: Fault) {
+        let running = self.world.running(self.program).next();
+        self.report_fault_at(fault, running.map_or(0, |frame| frame.pc + 1));
+    }
+
+    /// `pc` is just after the instruction to blame.
+    #[cold]
+    pub(super) fn report_fault_at(&mut self, fault: Fault, pc: Pc) {
+        let faults = &mut self.world.budget.faults;
+        *faults = faults.saturating_add(1);
+        let message = match (*faults).cmp(&MAX_FAULTS) {
+            std::cmp::Ordering::Less => fault.into_message(),
+            std::cmp::Ordering::Equal => {
+                format!("this tick has had {MAX_FAULTS} faults, and no more of them are reported")
+            }
+            std::cmp::Ordering::Greater => return,
+        };
+        let (program, world) = (self.program, &*self.world);
+        let count = world.running(program).count();
+        let omitted = count.saturating_sub(2 * CHAIN_ENDS);
+        let ends = world
+            .running(program)
+            .enumerate()
+            .filter(|(at, _)| !(CHAIN_ENDS..CHAIN_ENDS + omitted).contains(at));
+        let chain = ends.map(|(_, frame)| Link {
+            entity: world.entity_ref(program, frame.this).label,
+            function: program.schema.functions[frame.function].name.clone(),
+            span: program.sites[frame.pc as usize].span,
+        });
+        let kind = EventKind::Fault { message, chain: chain.collect(), omitted };
+        self.report_at(self.depth(), pc, kind);
+    }
+
+    /// Drops every frame down to the batch that began the chain.
+    fn abandon_chain(&mut self) {
+        loop {
+            let frame = *self.world.top();
+            if frame.kind != FrameKind::Batch {
+                self.end_top_frame();
+                continue;
+            }
+            if frame.depth == 0 {
+                return;
+            }
+            while self.world.agenda.len() > frame.mark as usize {
+                let task = self.world.agenda.pop().unwrap_or(Task::Nothing);
+                self.abandon_task(task, frame.this);
+            }
+            self.discard(frame.args, frame.base);
+            self.world.frames.pop();
+        }
+    }
+
+    /// No entity may be left half way, so what has begun is finished without running its code.
+    fn abandon_task(&mut self, task: Task, this: Handle) {
+        match task {
+            Task::Transit { leaf, keep } => self.cut_short(this, leaf, keep),
+            Task::EnterFirstState if self.world.entities[this].stay == Stay::Unentered => {
+                self.world.entities[this].stay = Stay::Inside;
+            }
+            Task::Separate => self.separate(this),
+            Task::Overlap(overlap) => _ = self.world.space.claim(&overlap),
+            Task::Vanish => self.vanish(this),
+            _ => {}
+        }
+    }
+}

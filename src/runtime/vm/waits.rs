@@ -1,0 +1,286 @@
+//! Suspending handlers and resuming them: `wait`, `wait until`, `every` and `when`.
+
+use super::Machine;
+use super::frames::{FrameKind, Roles};
+use crate::program::{Op, Pc, Topic};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::timers::{Clock, Payload, Timer, TimerId, TimerKind, TimerRef};
+use crate::runtime::{Cause, Handle};
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn due_after(&self, delay: i64) -> Result<i64> {
+        if delay < 0 {
+            return Err(Fault::new(format!(
+                "a delay cannot be negative, but this one is {delay}t"
+            )));
+        }
+        Ok(self.world.now.saturating_add(delay))
+    }
+
+    #[inline]
+    pub(super) fn wait(&mut self, ticks: i64, live: u8) -> Result {
+        self.due_after(ticks)?;
+        if ticks > 0
+            && let Some(id) = self.suspend(TimerKind::Wait, live)?
+        {
+            self.start_clock(id, ticks);
+        }
+        Ok(())
+    }
+
+    /// Decides a `wait until`, either when it is first met or when it is tested again.
+    pub(super) fn until(&mut self, is_true: bool, limit: Option<i64>, live: u8) -> Result {
+        if let Some(id) = self.world.conditions.testing.take() {
+            if is_true {
+                self.world.conditions.has_run = true;
+                self.world.timers.free(&mut self.world.entities, id);
+            } else {
+                // The test changed nothing, so the timer's copy of the registers still owns them.
+                self.world.frames.truncate(self.handler_index());
+            }
+            return Ok(());
+        }
+        self.due_after(limit.unwrap_or(0))?;
+        if !is_true
+            && limit != Some(0)
+            && let Some(id) = self.suspend(TimerKind::Until, live)?
+        {
+            limit.into_iter().for_each(|ticks| self.start_clock(id, ticks));
+            self.wake_timer(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn repeat(&mut self, period: i64, pc: Pc) -> Result {
+        if period <= 0 {
+            return Err(Fault::new(format!(
+                "the period of an `every` must be positive, but it is {period}t"
+            )));
+        }
+        let this = self.world.top().this;
+        if self.world.entities.exists(this) {
+            let id = self.add_timer(Roles::alone(this), TimerKind::Every, pc)?;
+            self.start_clock(id, period);
+        }
+        Ok(())
+    }
+
+    pub(super) fn return_if_busy(&mut self) {
+        let (sites, frame, timers) = (&self.program.sites, self.world.top(), &self.world.timers);
+        let is_earlier_run = |id: TimerId| {
+            matches!(timers[id].kind, TimerKind::Wait | TimerKind::Until)
+                && sites[timers[id].pc as usize - 1].function
+                    == sites[frame.pc as usize - 1].function
+        };
+        if timers.siblings(self.world.entities[frame.this].timers).any(is_earlier_run) {
+            self.world.frames.pop();
+        }
+    }
+
+    pub(super) fn watch(&mut self) -> Result {
+        let frame = *self.world.top();
+        let id = self.add_timer(Roles::alone(frame.this), TimerKind::When, frame.pc)?;
+        self.wake_timer(id);
+        self.world.frames.pop();
+        Ok(())
+    }
+
+    pub(super) fn return_unless_risen(&mut self, is_true: bool) {
+        let Some(id) = self.world.conditions.testing.take() else { return };
+        let was_true =
+            std::mem::replace(&mut self.world.timers.payload_mut(id).condition.was_true, is_true);
+        if is_true && !was_true {
+            self.world.conditions.has_run = true;
+        } else {
+            self.world.frames.pop();
+        }
+    }
+
+    #[inline]
+    fn add_timer(&mut self, roles: Roles, kind: TimerKind, pc: Pc) -> Result<TimerId> {
+        let world = &mut *self.world;
+        if world.timers.count() - world.timers.fires >= world.limits.waiting_handlers {
+            return Err(Fault::limit("waiting handlers", world.limits.waiting_handlers));
+        }
+        let id = world.timers.add(
+            &mut world.entities,
+            roles.this,
+            kind,
+            pc,
+            (roles.caller, roles.activator),
+        );
+        self.note_cause(Cause::Scheduled(self.world.timers[id].serial));
+        Ok(id)
+    }
+
+    /// Moves the running handler into a timer. A removed entity's handler ends instead.
+    #[inline]
+    fn suspend(&mut self, kind: TimerKind, live: u8) -> Result<Option<TimerId>> {
+        let (first, top) = (self.handler_index(), *self.world.top());
+        if !self.world.entities.exists(top.this) {
+            self.end_handler();
+            return Ok(None);
+        }
+        let id = self.add_timer(top.roles(), kind, top.pc)?;
+        let world = &mut *self.world;
+        let frames = &world.frames[first..];
+        let registers = frames[0].base as usize..top.base as usize + usize::from(live);
+        if !registers.is_empty() || frames.len() > 1 {
+            let payload = world.timers.payload_mut(id);
+            payload.slots.extend_from_slice(&world.stack[registers]);
+            payload
+                .callers
+                .extend(frames.windows(2).map(|pair| (pair[0].pc, pair[1].base - frames[0].base)));
+        }
+        world.frames.truncate(first);
+        Ok(Some(id))
+    }
+
+    #[inline]
+    fn start_clock(&mut self, id: TimerId, ticks: i64) {
+        let world = &mut *self.world;
+        if world.entities[world.timers.owner(&world.entities, id)].paused {
+            (world.timers[id].due, world.timers[id].clock) = (ticks, Clock::Frozen);
+        } else {
+            world.timers.enqueue(id, world.now.saturating_add(ticks));
+        }
+    }
+
+    /// Puts a timer's frames back on the stack, to go on at `pc`.
+    #[inline]
+    fn restore(&mut self, id: TimerId, pc: Pc) {
+        let (start, world) = (self.above(), &mut *self.world);
+        let Timer { caller, activator, serial, .. } = world.timers[id];
+        let roles = Roles { this: world.timers.owner(&world.entities, id), caller, activator };
+        let (mut kind, mut base) = (FrameKind::Handler, start);
+        for index in 0..world.timers.payload(id).callers.len() {
+            let (pc, next_base) = world.timers.payload(id).callers[index];
+            world.push_frame(kind, pc, base, roles, 0);
+            (kind, base) = (FrameKind::Call, start + next_base);
+        }
+        world.push_frame(kind, pc, base, roles, 0);
+        let slots = &world.timers.payload(id).slots;
+        if !slots.is_empty() {
+            world.stack[start as usize..][..slots.len()].copy_from_slice(slots);
+        }
+        self.note_cause(Cause::Resumed(serial));
+    }
+
+    #[inline]
+    pub(super) fn come_due(&mut self, timer: TimerRef) -> Result {
+        let Timer { kind, pc, clock, .. } = self.world.timers[timer.id];
+        if !self.world.timers.is_live(timer) || clock != Clock::Due {
+            return Ok(());
+        }
+        if kind == TimerKind::Fire {
+            self.note_cause(Cause::Resumed(timer.serial));
+            return self.deliver_posted(timer.id);
+        }
+        self.restore(timer.id, pc);
+        self.world.timers.free(&mut self.world.entities, timer.id);
+        Ok(())
+    }
+
+    /// Starts the test of a `when` or a `wait until`.
+    pub(super) fn test(&mut self, id: TimerId) {
+        let world = &mut *self.world;
+        let pc = match self.program.code[world.timers[id].pc as usize - 1] {
+            Op::Until { to, .. } | Op::UntilWithin { to, .. } => {
+                if world.entities[world.timers.owner(&world.entities, id)].paused {
+                    return;
+                }
+                to
+            }
+            _ => world.timers[id].pc,
+        };
+        world.conditions.testing = Some(id);
+        self.restore(id, pc);
+    }
+
+    /// After a fault in a test. A `when` counts as false, and a `wait until` ends with its handler.
+    pub(super) fn fail_test(&mut self) {
+        let world = &mut *self.world;
+        match world.conditions.testing.take() {
+            Some(id) if world.timers[id].kind == TimerKind::Until => {
+                world.timers.free(&mut world.entities, id)
+            }
+            Some(id) => world.timers.payload_mut(id).condition.was_true = false,
+            None => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn wake(&mut self, entity: Handle, topic: Topic) {
+        let (world, observer, is_tracing) =
+            (&mut *self.world, &mut *self.observer, self.is_tracing);
+        if world.conditions.is_anything_watched() {
+            let depth = world.frames.last().map_or(0, |frame| frame.depth);
+            world.conditions.wake(&mut world.timers, &world.entities, (entity, topic), |timer| {
+                if is_tracing {
+                    observer.cause(Cause::Woken(timer.serial), depth);
+                }
+            });
+        }
+    }
+
+    fn wake_timer(&mut self, id: TimerId) {
+        let world = &mut *self.world;
+        world.conditions.wake_one(&mut world.timers, &world.entities, id);
+    }
+
+    /// Ends those of an entity's timers that `is_dropped` picks.
+    #[inline]
+    pub(super) fn drop_timers(
+        &mut self,
+        owner: Handle,
+        is_dropped: impl Fn(&Timer, &Payload) -> bool,
+    ) {
+        let mut next = self.world.entities[owner].timers;
+        while next != TimerId::NONE {
+            let (id, timers) = (next, &self.world.timers);
+            next = timers.next_sibling(id);
+            if is_dropped(&timers[id], timers.payload(id)) {
+                self.drop_timer(id);
+            }
+        }
+    }
+
+    fn drop_timer(&mut self, id: TimerId) {
+        let (program, types, world) = (self.program, self.types(), &mut *self.world);
+        let (timer, payload) = (&world.timers[id], world.timers.payload(id));
+        if timer.kind == TimerKind::Fire {
+            world.heap.release_value(
+                types,
+                program.schema.inputs[payload.input].params,
+                &payload.slots,
+            );
+        } else {
+            for (at, held) in payload.held(program, timer.pc) {
+                world.heap.release_value(types, held.ty, &payload.slots[at..]);
+            }
+        }
+        world.timers.free(&mut world.entities, id);
+    }
+
+    /// Stops or restarts the clocks of an entity's waits. Its delayed fires go on.
+    pub(super) fn set_paused(&mut self, entity: Handle, paused: bool) {
+        if std::mem::replace(&mut self.world.entities[entity].paused, paused) == paused {
+            return;
+        }
+        self.world.refresh_ticking(self.program, entity);
+        let mut next = self.world.entities[entity].timers;
+        while next != TimerId::NONE {
+            let (id, Timer { kind, clock, due, .. }) = (next, self.world.timers[next]);
+            next = self.world.timers.next_sibling(id);
+            if kind != TimerKind::Fire && clock != Clock::Unset {
+                let left = if clock == Clock::Frozen { due } else { due - self.world.now };
+                self.world.timers.dequeue(id);
+                self.start_clock(id, left.max(1));
+            }
+            if kind == TimerKind::Until && !paused {
+                self.wake_timer(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Making and ending listeners and run-time wires.
+
+use super::Machine;
+use super::frames::{Frame, FrameKind, Roles};
+use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::wiring::{Closure, Wire};
+use crate::runtime::{Handle, World};
+use crate::value::TypeId;
+
+impl World {
+    pub fn has_ended(&self, wire: &Wire) -> bool {
+        wire.left == Some(0) || !wire.by_name && !self.entities.exists(Handle(wire.target))
+    }
+}
+
+impl Program {
+    /// The type and offset of each value in a closure.
+    pub fn captures(
+        &self,
+        wire: &Wire,
+        closure: &Closure,
+    ) -> impl Iterator<Item = (usize, TypeId)> + use<> {
+        let schema = &self.schema;
+        let passed = schema.types.size(schema.outputs[wire.output].params);
+        let params = schema.types.members(schema.functions[closure.function].params);
+        params.into_iter().filter_map(move |(at, ty)| Some((at.checked_sub(passed)?, ty)))
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn listen(&mut self, source: Reg, by_name: bool, reaction: ReactionId) -> Result {
+        let (this, output) =
+            (self.world.top().this, self.program.schema.reactions[reaction].output);
+        let sources = self.addressee(source, if by_name { TypeId::TARGET } else { TypeId::ENTITY });
+        self.with_matches(sources, |machine, sources| {
+            sources.iter().try_for_each(|&source| {
+                let size = |world: &mut World| {
+                    world
+                        .entities
+                        .extra_mut(source)
+                        .wiring
+                        .audience(reaction, output)
+                        .listeners
+                        .handles()
+                        .len()
+                };
+                let size = size(machine.world);
+                machine.make_room(source, size)?;
+                machine
+                    .world
+                    .entities
+                    .extra_mut(source)
+                    .wiring
+                    .audience(reaction, output)
+                    .listeners
+                    .insert(this);
+                machine.note_hearer(source, output);
+                Ok(())
+            })
+        })
+    }
+
+    pub(super) fn wire(&mut self, operands: &WireOperands) -> Result {
+        let delay = self.get(operands.delay) as i64;
+        self.due_after(delay)?;
+        let wire = Wire {
+            serial: 0,
+            output: operands.output,
+            input: operands.input,
+            target: self.get(operands.target),
+            by_name: self.types().target_class(operands.target_type).is_some(),
+            delay,
+            left: operands.times.map(|times| (self.get(times) as i64).max(0)),
+            pc: self.world.top().pc,
+            closure: None,
+        };
+        if self.world.has_ended(&wire) {
+            return Ok(());
+        }
+        self.with_matches(
+            self.addressee(operands.source, operands.source_type),
+            |machine, sources| {
+                sources
+                    .iter()
+                    .try_for_each(|&source| machine.attach(source, wire.clone(), operands))
+            },
+        )
+    }
+
+    fn attach(&mut self, source: Handle, mut wire: Wire, operands: &WireOperands) -> Result {
+        self.make_room(source, self.world.entities.extra(source).wiring.wires.len())?;
+        if let Some(function) = operands.closure {
+            let (schema, types) = (&self.program.schema, self.types());
+            let size = types.size(schema.functions[function].params)
+                - types.size(schema.outputs[wire.output].params);
+            let slots = self.slots(operands.target)[..size].to_vec();
+            let closure = Closure { function, maker: self.world.top().this, slots };
+            for (at, ty) in self.program.captures(&wire, &closure) {
+                self.world.heap.retain_value(types, ty, &closure.slots[at..]);
+            }
+            wire.closure = Some(Box::new(closure));
+        }
+        wire.serial = self.world.next_wire;
+        self.world.next_wire += 1;
+        self.world.entities.extra_mut(source).wiring.wires.push(wire);
+        self.note_hearer(source, operands.output);
+        Ok(())
+    }
+
+    /// Counts one more in a list of `size`. Those that have ended are swept out each time that
+    /// the list doubles, and everywhere before the limit refuses one.
+    fn make_room(&mut self, source: Handle, size: usize) -> Result {
+        if size >= 8 && size.is_power_of_two() {
+            self.prune_wiring(source);
+        }
+        let limit = self.world.limits.wires;
+        if self.world.wire_count >= limit {
+            self.spend(limit)?;
+            Vec::from_iter(self.world.handles())
+                .into_iter()
+                .for_each(|entity| self.prune_wiring(entity));
+        }
+        if self.world.wire_count >= limit {
+            return Err(Fault::limit("run-time wires and listeners", limit));
+        }
+        self.world.wire_count += 1;
+        Ok(())
+    }
+
+    /// Two outputs happen only for entities that ask for them.
+    fn note_hearer(&mut self, source: Handle, output: OutputId) {
+        match output {
+            OutputId::ON_TICK => self.world.refresh_ticking(self.program, source),
+            OutputId::ON_TRIGGER_STAY => self.world.refresh_body(self.program, source),
+            _ => {}
+        }
+    }
+
+    pub(super) fn unwire(&mut self, operands: &WireOperands) {
+        let by_name = self.types().target_class(operands.target_type).is_some();
+        let wanted = (operands.output, operands.input, self.get(operands.target), by_name);
+        self.with_matches(
+            self.addressee(operands.source, operands.source_type),
+            |machine, sources| {
+                for &source in sources {
+                    machine.drop_wires(source, |_, wire| {
+                        (wire.output, wire.input, wire.target, wire.by_name) == wanted
+                    });
+                }
+            },
+        );
+    }
+
+    pub(super) fn drop_wires(
+        &mut self,
+        source: Handle,
+        is_dropped: impl Fn(&World, &Wire) -> bool,
+    ) {
+        if self.world.entities.extra(source).wiring.wires.is_empty() {
+            return;
+        }
+        let mut wires = std::mem::take(&mut self.world.entities.extra_mut(source).wiring.wires);
+        self.world.budget.fuel -= (wires.len() / 8) as i64;
+        wires.retain(|wire| {
+            let is_dropped = is_dropped(self.world, wire);
+            if let Some(closure) = wire.closure.as_ref().filter(|_| is_dropped) {
+                for (at, ty) in self.program.captures(wire, closure) {
+                    self.world.heap.release_value(
+                        &self.program.schema.types,
+                        ty,
+                        &closure.slots[at..],
+                    );
+                }
+            }
+            self.world.wire_count -= usize::from(is_dropped);
+            !is_dropped
+        });
+        self.world.entities.extra_mut(source).wiring.wires = wires;
+    }
+
+    /// Sweeps out the wires and listeners that have ended.
+    #[cold]
+    pub(super) fn prune_wiring(&mut self, source: Handle) {
+        if !self.world.entities[source].has_extra() {
+            return;
+        }
+        self.drop_wires(source, World::has_ended);
+        let mut audiences =
+            std::mem::take(&mut self.world.entities.extra_mut(source).wiring.audiences);
+        audiences.retain_mut(|audience| {
+            self.world.wire_count -= audience.listeners.prune(&self.world.entities);
+            !audience.listeners.handles().is_empty()
+        });
+        self.world.entities.extra_mut(source).wiring.audiences = audiences;
+    }
+
+    /// Fires a wire that has code or a limit, from the batch of its output.
+    pub(super) fn fire_wire(&mut self, serial: u64, batch: &Frame) -> Result {
+        let wiring = &self.world.entities.extra(batch.this).wiring;
+        let Some(index) = wiring.find_wire(serial) else { return Ok(()) };
+        let wire = &wiring.wires[index];
+        if self.world.has_ended(wire) {
+            return Ok(());
+        }
+        if wire.closure.is_none() {
+            let (target, input, delay, pc) = (Handle(wire.target), wire.input, wire.delay, wire.pc);
+            self.spend_wire(batch.this, index);
+            return self.relay(target, input, delay, pc, batch);
+        }
+        let base = self.lend_args();
+        let (program, world) = (self.program, &mut *self.world);
+        let wire = &world.entities.extra(batch.this).wiring.wires[index];
+        let Some(closure) = &wire.closure else { return Ok(()) };
+        let start = base as usize + program.schema.types.size(batch.args);
+        world.stack[start..start + closure.slots.len()].copy_from_slice(&closure.slots);
+        let params = program.schema.functions[closure.function].params;
+        for &at in &program.schema.types.layout(params).references {
+            let at = base as usize + usize::from(at);
+            if at >= start {
+                world.heap.retain(world.stack[at]);
+            }
+        }
+        let (roles, pc) =
+            (Roles { this: closure.maker, ..batch.roles() }, program.entry(closure.function));
+        let entered = self.enter(FrameKind::Handler, pc, base, roles, batch.depth);
+        self.world.top_mut().mark = serial as u32;
+        entered
+    }
+
+    /// A wire's frame has the low bits of the wire's number as its mark.
+    pub(super) fn spend_running_wire(&mut self) {
+        let Frame { caller: source, mark, .. } = *self.world.top();
+        let wires = &self.world.entities.extra(source).wiring.wires;
+        if let Some(index) = wires.iter().position(|wire| wire.serial as u32 == mark) {
+            self.spend_wire(source, index);
+        }
+    }
+
+    fn spend_wire(&mut self, source: Handle, index: usize) {
+        let wire = &mut self.world.entities.extra_mut(source).wiring.wires[index];
+        wire.left = wire.left.map(|left| (left - 1).max(0));
+    }
+}

@@ -1,0 +1,145 @@
+//! All that changes while a level runs. It is plain data, so a clone is a snapshot.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::conditions::Conditions;
+use super::entities::{Entities, Handle};
+use super::heap::Heap;
+use super::names::{NameId, Names};
+use super::random::Generator;
+use super::roster::Roster;
+use super::space::{Overlap, Space};
+use super::tickers::Tickers;
+use super::timers::Timers;
+use super::vm::{Budget, Frame, Task};
+use crate::limits::Limits;
+use crate::program::Program;
+use crate::value::Value;
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub limits: Limits,
+    pub now: i64,
+    pub generator: Generator,
+    /// The outcomes that `draw` has fixed.
+    pub draws: VecDeque<Value>,
+
+    pub entities: Entities,
+    /// Every entity's keys. Those of `world` start at 0.
+    pub arena: Vec<u64>,
+    /// By class.
+    pub molds: Vec<Option<Box<Mold>>>,
+    /// Each placed entity, or `none` if it was left out.
+    pub placed: Vec<Handle>,
+    pub heap: Heap,
+    pub names: Names,
+    /// The program's constants, each zero until it is first needed.
+    pub constants: Vec<u64>,
+    /// The last name and classname of each removed entity that pending work may still mention.
+    pub graveyard: FxHashMap<Handle, (NameId, NameId)>,
+
+    pub timers: Timers,
+    pub conditions: Conditions,
+    pub tickers: Tickers,
+    pub space: Space,
+    /// Run-time wires and listeners, some of which may have ended unnoticed.
+    pub wire_count: usize,
+    pub next_wire: u64,
+    pub wants_reenter: bool,
+    /// Whether the load that is under way keeps flags from before a `reenter()`.
+    pub has_reentered: bool,
+    pub budget: Budget,
+
+    /// These three are empty, or mean nothing, unless the VM runs or is paused.
+    pub frames: Vec<Frame>,
+    pub stack: Vec<u64>,
+    pub agenda: Vec<Task>,
+    /// The value of the last command or condition that ran to its end.
+    pub answer: Option<Value>,
+    pub scratch: Scratch,
+}
+
+/// What the entities of one class are made from.
+#[derive(Clone, Debug, Default)]
+pub struct Mold {
+    /// The constant first values.
+    pub slots: Vec<u64>,
+    pub classname: NameId,
+    /// Which of the class's constants are for other built-in keys.
+    pub builtins: Vec<usize>,
+    /// Places in the arena that removed entities have left.
+    pub vacant: Vec<u32>,
+    /// The class's entities and its subclasses', once a query has asked for them.
+    pub members: Option<Roster>,
+}
+
+/// Buffers that are kept only so that a steady tick allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Scratch {
+    pub entities: Vec<Handle>,
+    pub family: Vec<Handle>,
+    pub overlaps: Vec<Overlap>,
+    pub slots: Vec<u64>,
+    pub bytes: Vec<u8>,
+}
+
+impl World {
+    /// A world with nothing in it, not even `world`. [`World::begin_load`] fills it.
+    pub fn new(program: &Program, seed: u64, limits: Limits) -> Self {
+        let mut heap = Heap::new(&limits);
+        Self {
+            now: 0,
+            generator: Generator::new(seed),
+            draws: VecDeque::new(),
+            entities: Entities::default(),
+            arena: vec![],
+            molds: vec![None; program.schema.classes.len()],
+            placed: vec![Handle::NONE; program.schema.placed.len()],
+            names: Names::new(&mut heap),
+            heap,
+            constants: vec![],
+            graveyard: FxHashMap::default(),
+            timers: Timers::default(),
+            conditions: Conditions::default(),
+            tickers: Tickers::default(),
+            space: Space::default(),
+            wire_count: 0,
+            next_wire: 1,
+            wants_reenter: false,
+            has_reentered: false,
+            budget: Budget::default(),
+            frames: vec![],
+            stack: vec![],
+            agenda: vec![],
+            answer: None,
+            scratch: Scratch::default(),
+            limits,
+        }
+    }
+
+    /// Whether it stands in the middle of a tick or command.
+    pub fn is_paused(&self) -> bool {
+        !self.frames.is_empty()
+    }
+
+    /// Whether no later tick could change anything.
+    pub fn is_idle(&self) -> bool {
+        !self.timers.any_queued()
+            && self.tickers.is_empty()
+            && self.space.is_idle()
+            && !self.conditions.awaits_time(&self.timers)
+            && !self.wants_reenter
+    }
+
+    /// Roughly what a clone takes.
+    pub fn bytes(&self) -> usize {
+        /// An entity's record, and its share of names, space and wires.
+        const ENTITY: usize = 128;
+        self.heap.size()
+            + self.entities.count() * ENTITY
+            + self.timers.bytes()
+            + self.wire_count * 64
+    }
+}
