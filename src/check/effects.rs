@@ -137,8 +137,3 @@ fn own_effect(expr: &Expr) -> Option<Effect> {
     };
     Some(Effect(expr.span, does))
 }
-
-pub fn changes_first_argument(op: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(op, Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey)
-}

@@ -15,7 +15,6 @@ mod types;
 pub use code::whole;
 pub use command::{CommandContext, check_command};
 pub use declare::Written;
-pub use effects::changes_first_argument;
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use names::Names;
 pub use report::{counted, map_site};

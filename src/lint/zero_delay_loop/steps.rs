@@ -90,7 +90,7 @@ impl<'a> Reader<'a, '_> {
             }
             Remove(_) | Unwire { .. } => return effects.removes_others = true,
             Assign { place, .. } => &**place,
-            Intrinsic { op, args } if crate::check::changes_first_argument(*op) => &args[0],
+            Intrinsic { op, args } if op.edits_place() => &args[0],
             _ => return,
         };
         effects.written.extend(self.key_name(changed.root()));
