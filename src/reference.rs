@@ -209,7 +209,7 @@ fn code(text: &str) -> String {
 }
 
 /// A doc comment is Markdown, but HTML in it stays text.
-fn prose(docs: &str) -> String {
+pub fn prose(docs: &str) -> String {
     let line = |line: &str| {
         // Only simple code spans are trusted to be code to a Markdown reader too.
         let is_simple = line.matches('`').count().is_multiple_of(2)

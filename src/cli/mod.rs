@@ -8,6 +8,7 @@ mod files;
 mod fmt;
 mod interrupt;
 mod level;
+mod lsp;
 mod new;
 mod options;
 mod outcome;
@@ -39,6 +40,8 @@ enum Command {
     Fmt(fmt::Args),
     /// Print a reference page for a library or a file, in Markdown
     Doc(doc::Args),
+    /// Run the language server, for an editor
+    Lsp(lsp::Args),
     /// Start a level, with a scenario that passes
     New(new::Args),
     /// Print a completion script for a shell
@@ -51,6 +54,7 @@ impl Command {
             Self::Check(args) => check::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
+            Self::Lsp(args) => lsp::run(args),
             Self::New(args) => new::run(args, out),
             Self::Completions(args) => completions::run(args, out),
         }

@@ -11,7 +11,7 @@ pub mod text;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-pub use file_system::{Disk, FileSystem, NoFiles};
+pub use file_system::{Disk, FileSystem, NoFiles, resolve};
 pub use loader::Loader;
 
 use crate::limits::Limits;

@@ -1,1 +1,20 @@
 //! The language server.
+//!
+//! It keeps no incremental state: an edit loads and checks the level afresh, over the editor's
+//! unsaved text, which takes milliseconds.
+
+mod analysis;
+mod builtins;
+mod completion;
+mod declaration;
+mod diagnostics;
+mod navigation;
+mod outline;
+mod position;
+mod rename;
+mod requests;
+mod server;
+mod uri;
+mod workspace;
+
+pub use server::serve;

@@ -45,6 +45,7 @@ pub fn goes_on(text: &str, before: &[Token], after: &[Token]) -> bool {
     match before.last().map(|token| token.text(text)) {
         Some("=>") => true,
         Some(",") => !starts_afresh(text, after),
+        Some("=" | ":") if word(0).starts_with("On") && matches!(word(1), "{" | "->") => false,
         _ => !names_a_key(word(1)) && !starts_afresh(text, after),
     }
 }

@@ -5,5 +5,6 @@
 mod docs;
 mod fmt;
 mod lang;
+mod lsp;
 mod scenarios;
 mod support;

@@ -1,0 +1,103 @@
+//! What the editor shows about a name: how it is declared, and its doc comment.
+
+use lsp_types::{MarkupContent, MarkupKind};
+
+use super::builtins;
+use crate::check::{Entry, EntryKind};
+use crate::load::Loaded;
+use crate::reference::prose;
+use crate::syntax::ast::{Decl, DeclKind, Response};
+use crate::syntax::{SourceFile, Span};
+
+/// A longer heading, such as that of a key with a table for its value, is cut.
+const LONGEST_HEADING: usize = 200;
+
+#[derive(Default)]
+pub struct Description {
+    pub heading: String,
+    pub docs: String,
+}
+
+impl Description {
+    pub fn of(entry: &Entry, loaded: &Loaded) -> Self {
+        let Some(name) = entry.declared else {
+            return builtins::describe(&entry.name, entry.kind)
+                .unwrap_or_else(|| Self::bare(entry));
+        };
+        Self::declared_at(name, entry, loaded).unwrap_or_else(|| Self::bare(entry))
+    }
+
+    fn bare(entry: &Entry) -> Self {
+        let ty = entry.ty.as_ref().map_or(String::new(), |ty| format!(": {ty}"));
+        Self { heading: format!("{}{ty}", entry.name), docs: String::new() }
+    }
+
+    /// From the declaration whose name is at this place.
+    pub fn declared_at(name: Span, entry: &Entry, loaded: &Loaded) -> Option<Self> {
+        let tree = &loaded.files.iter().find(|file| file.id == name.file)?.tree;
+        let decl = innermost(&tree.decls, name).filter(|_| entry.kind != EntryKind::Local)?;
+        let part_docs = match &decl.kind {
+            DeclKind::Enum { variants, .. } => {
+                variants.iter().find(|v| v.name.span == name).map(|v| &v.docs)
+            }
+            DeclKind::Struct { fields, .. } => {
+                fields.iter().find(|f| f.name.span == name).map(|f| &f.docs)
+            }
+            _ => None,
+        };
+        Some(match part_docs {
+            Some(docs) => Self { docs: docs.clone(), ..Self::bare(entry) },
+            None => Self {
+                heading: heading(loaded.sources.file(name.file), decl),
+                docs: decl.docs.clone(),
+            },
+        })
+    }
+
+    pub fn markdown(&self, owner: Option<&str>) -> MarkupContent {
+        let owner = owner.map_or(String::new(), |owner| format!("// in {owner}\n"));
+        let value = format!("```wire\n{owner}{}\n```\n\n{}", self.heading, prose(&self.docs));
+        MarkupContent { kind: MarkupKind::Markdown, value: value.trim_end().into() }
+    }
+}
+
+fn innermost(decls: &[Decl], place: Span) -> Option<&Decl> {
+    let decl = decls[..decls.partition_point(|decl| decl.span.start <= place.start)].last();
+    let decl = decl.filter(|decl| place.end <= decl.span.end)?;
+    let members = match &decl.kind {
+        DeclKind::Class(class) => &class.members,
+        DeclKind::Entity(entity) => &entity.members,
+        DeclKind::State { members, .. } => members,
+        _ => return Some(decl),
+    };
+    innermost(members, place).or(Some(decl))
+}
+
+/// A declaration without its body, on one line.
+pub fn heading(file: &SourceFile, decl: &Decl) -> String {
+    let block_start = |response: &Response| match response {
+        Response::Block(block) => Some(block.span.start),
+        Response::Wire(_) => None,
+    };
+    let brace_after = |from: u32| {
+        Some(from + file.text.get(from as usize..decl.span.end as usize)?.find('{')? as u32)
+    };
+    let body = match &decl.kind {
+        DeclKind::Fn(function) => function.body.as_ref().map(|body| body.span.start),
+        DeclKind::Input(input) => block_start(&input.response),
+        DeclKind::Reaction { response, .. }
+        | DeclKind::Every { response, .. }
+        | DeclKind::When { response, .. } => block_start(response),
+        DeclKind::Class(class) => brace_after(class.name.span.end),
+        DeclKind::Entity(entity) => brace_after(entity.name.span.end),
+        DeclKind::State { name, .. }
+        | DeclKind::Enum { name, .. }
+        | DeclKind::Struct { name, .. } => Some(name.span.end),
+        _ => None,
+    };
+    let text = file.text.get(decl.span.start as usize..body.unwrap_or(decl.span.end) as usize);
+    let lines = text.unwrap_or("").lines().map(str::trim).filter(|line| !line.starts_with("//"));
+    let mut letters = lines.flat_map(|line| line.chars().chain([' ']));
+    let heading: String = letters.by_ref().take(LONGEST_HEADING).collect();
+    format!("{}{}", heading.trim_end(), if letters.next().is_some() { "..." } else { "" })
+}

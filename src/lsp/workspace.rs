@@ -1,0 +1,149 @@
+//! The files that the editor has open, and the levels that they belong to.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use indexmap::{IndexMap, IndexSet};
+use lsp_types::Uri;
+use tempfile::TempDir;
+
+use super::uri;
+use crate::limits::Limits;
+use crate::load::{self, Disk, FileSystem, library};
+use crate::syntax::ast::DeclKind;
+use crate::syntax::{FileId, parse_file};
+use crate::value::Text;
+
+/// How many names are looked at in search of levels. An editor may be opened on a whole disk.
+const MOST_SEARCHED: usize = 20_000;
+
+pub struct Document {
+    pub uri: Uri,
+    pub version: i32,
+    pub text: String,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    pub documents: IndexMap<PathBuf, Document>,
+    pub folders: Vec<PathBuf>,
+    /// The files that each known Wire file uses.
+    uses: IndexMap<PathBuf, Vec<PathBuf>>,
+    /// Copies of the libraries, so that an editor can show a definition in one.
+    libraries: Option<TempDir>,
+}
+
+/// One path for each file, however the editor or a `use` spells it.
+pub fn path_of(uri: &Uri) -> PathBuf {
+    Disk.identify(&uri::to_path(uri))
+}
+
+impl Workspace {
+    pub fn new(folders: Vec<PathBuf>) -> Self {
+        let libraries = tempfile::Builder::new().prefix("tickwire-").tempdir().ok();
+        Self { folders, libraries, ..Self::default() }
+    }
+
+    /// Looks on the disk again for the files that may use an open one.
+    pub fn search(&mut self) {
+        let beside = self.documents.keys().filter_map(|path| path.parent());
+        let mut queue: IndexSet<(PathBuf, bool)> =
+            beside.map(|near| (near.into(), false)).collect();
+        queue.extend(self.folders.iter().map(|folder| (folder.clone(), true)));
+        let mut found: IndexSet<_> = self.documents.keys().cloned().collect();
+        let (mut next, mut budget) = (0, 0..MOST_SEARCHED);
+        while let Some((folder, descends)) = queue.get_index(next).cloned() {
+            next += 1;
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            for (_, entry) in budget.by_ref().zip(entries) {
+                let (path, name) =
+                    (entry.path(), entry.file_name().to_string_lossy().to_lowercase());
+                if name.ends_with(".wire") {
+                    found.insert(Disk.identify(&path));
+                } else if descends && is_source_folder(&entry, &name) {
+                    queue.insert((path, true));
+                }
+            }
+        }
+        found.sort();
+        self.uses =
+            found.into_iter().map(|path| (path.clone(), self.files_used_by(&path))).collect();
+    }
+
+    pub fn note_edit(&mut self, path: &Path) {
+        self.uses.insert(path.into(), self.files_used_by(path));
+    }
+
+    fn files_used_by(&self, path: &Path) -> Vec<PathBuf> {
+        let limits = Limits::default();
+        let text = load::text::decode(&self.read(path, limits.file_size).unwrap_or_default());
+        if !text.contains("use") {
+            return vec![];
+        }
+        let tree = parse_file(&text, FileId::default(), &limits, &mut vec![]);
+        let used = tree.decls.iter().filter_map(|decl| match &decl.kind {
+            DeclKind::UseFile(written) => Some(load::resolve(path, &Text::decode(&written.bytes))),
+            _ => None,
+        });
+        used.map(|path| Disk.identify(&path)).collect()
+    }
+
+    /// The levels that a file is part of: the files that lead to it, and that nothing uses. There
+    /// is at least one.
+    pub fn levels_of(&self, path: &Path) -> Vec<PathBuf> {
+        let mut reached = IndexSet::from([path]);
+        let (mut levels, mut next) = (vec![], 0);
+        while let Some(&file) = reached.get_index(next) {
+            next += 1;
+            let users = self.uses.iter().filter(|(_, used)| used.iter().any(|used| used == file));
+            let users: Vec<_> = users.map(|(user, _)| user.as_path()).collect();
+            if users.is_empty() {
+                levels.push(file.into());
+            }
+            reached.extend(users);
+        }
+        if levels.is_empty() { vec![path.into()] } else { levels }
+    }
+
+    pub fn library_path(&self, name: &str) -> Option<PathBuf> {
+        Some(Disk.identify(self.libraries.as_ref()?.path()).join(format!("{name}.wire")))
+    }
+
+    /// The library of which a path is the copy.
+    pub fn library_at(&self, path: &Path) -> Option<(&'static str, &'static str)> {
+        let found = library::find(path.file_stem()?.to_str()?)?;
+        (self.library_path(found.0)? == path).then_some(found)
+    }
+
+    /// How the editor can open a file. A library is written out first.
+    pub fn uri(&self, path: &Path) -> Option<Uri> {
+        if let Some(document) = self.documents.get(path) {
+            return Some(document.uri.clone());
+        }
+        if let Some((_, source)) = self.library_at(path).filter(|_| !path.exists()) {
+            fs::write(path, source).ok()?;
+        }
+        uri::from_path(path)
+    }
+}
+
+fn is_source_folder(entry: &fs::DirEntry, name: &str) -> bool {
+    entry.file_type().is_ok_and(|kind| kind.is_dir())
+        && !name.starts_with('.')
+        && name != "node_modules"
+        && !entry.path().join("CACHEDIR.TAG").exists()
+}
+
+/// Unsaved text comes before the disk's.
+impl FileSystem for Workspace {
+    fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        match self.documents.get(&self.identify(path)) {
+            Some(document) => Ok(document.text.clone().into_bytes()),
+            None => Disk.read(path, most),
+        }
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        Disk.identify(path)
+    }
+}
