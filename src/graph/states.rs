@@ -1,0 +1,134 @@
+//! The state machine of a class, read from its `goto`s.
+
+use rustc_hash::FxHashMap;
+
+use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::words::{on_one_line, trigger};
+use crate::check::Checked;
+use crate::check::tree::{Expr, ExprKind};
+use crate::id::{self, enumerate};
+use crate::program::{FnId, FnKind, Function, OutputId, StateId};
+use crate::syntax::{Sources, deeper};
+use crate::value::ClassId;
+
+pub fn machine(checked: &Checked, sources: &Sources, class: ClassId) -> Picture {
+    let schema = &checked.schema;
+    let mut picture = Picture { title: schema.classes[class].name.clone(), ..Picture::default() };
+    let mut add = |kind, title: &str| id::push(&mut picture.nodes, Node::new(kind, title, ""));
+    let (start, anywhere) = (add(NodeKind::Abstract, "start"), add(NodeKind::Abstract, "any state"));
+    let states = &schema.classes[class].states;
+    let node_of: FxHashMap<_, NodeId> =
+        states.iter().map(|&id| (id, add(NodeKind::State, &schema.states[id].path))).collect();
+    let mut link = |from: NodeId, to: StateId, kind, label| {
+        picture.edges.extend(node_of.get(&to).map(|&to| Edge { from, to, kind, label }));
+    };
+
+    let mut first_inside = FxHashMap::default();
+    for &state in states {
+        let parent = schema.states[state].parent;
+        if *first_inside.entry(parent).or_insert(state) == state {
+            let from = parent.and_then(|parent| node_of.get(&parent).copied());
+            let label = from.map(|_| "first".to_owned()).into_iter().collect();
+            link(from.unwrap_or(start), state, EdgeKind::Fire, label);
+        }
+    }
+
+    let functions: Vec<_> = enumerate(&schema.functions)
+        .filter(|(id, function)| schema.is_subclass(class, function.class) && can_run(checked, class, *id))
+        .collect();
+    let emitters = emitters(checked, &functions);
+    for &(id, function) in &functions {
+        let places = match (function.state, function.kind) {
+            (None, FnKind::Reaction(OutputId::ON_SPAWN)) => vec![start],
+            (state, kind) => {
+                let emitting = if let FnKind::Reaction(output) = kind { emitters.get(&output) } else { None };
+                let states = emitting.filter(|_| state.is_none()).cloned().unwrap_or(vec![state]);
+                let place = |state: Option<_>| node_of.get(&state?).copied();
+                states.into_iter().map(|state| place(state).unwrap_or(anywhere)).collect()
+            }
+        };
+        let mut finder = Gotos { sources, words: vec![], found: vec![] };
+        if function.kind != FnKind::Reaction(OutputId::ON_ENTER) {
+            finder.words.push(trigger(checked, sources, id));
+        }
+        finder.search(&checked.bodies[id.index()].code);
+        for (to, label) in finder.found {
+            places.iter().for_each(|&from| link(from, to, EdgeKind::Fire, label.clone()));
+        }
+    }
+    picture
+}
+
+/// False for an input that a subclass replaces in the same state, with no `super`.
+fn can_run(checked: &Checked, class: ClassId, id: FnId) -> bool {
+    let function = &checked.schema.functions[id];
+    let FnKind::Input(input) = function.kind else { return true };
+    let handlers = checked.schema.handlers(class, function.state, input);
+    handlers.map(|handler| handler.function).take_while(|&winner| winner != id).all(|winner| {
+        let mut calls_super = false;
+        let body = &checked.bodies[winner.index()].code;
+        body.walk(&mut |expr| calls_super |= matches!(expr.kind, ExprKind::Super { .. }));
+        calls_super
+    })
+}
+
+/// The states in which each output is emitted, since a reaction to it can run only there.
+fn emitters(
+    checked: &Checked,
+    functions: &[(FnId, &Function)],
+) -> FxHashMap<OutputId, Vec<Option<StateId>>> {
+    let mut emitters = FxHashMap::<_, Vec<_>>::default();
+    for (id, function) in functions {
+        checked.bodies[id.index()].code.walk(&mut |expr| {
+            if let ExprKind::Emit { output, .. } = expr.kind {
+                emitters.entry(output).or_default().push(function.state);
+            }
+        });
+    }
+    emitters
+}
+
+/// Finds each `goto`, with the waits before it and the conditions around it.
+struct Gotos<'a> {
+    sources: &'a Sources,
+    words: Vec<String>,
+    found: Vec<(StateId, Vec<String>)>,
+}
+
+impl Gotos<'_> {
+    /// A label keeps what starts the handler, and the last steps before the `goto`.
+    const LAST_STEPS: usize = 2;
+
+    fn search(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Goto(state) => {
+                let skipped = self.words.len().saturating_sub(1 + Self::LAST_STEPS);
+                let later = self.words.iter().skip(1 + skipped);
+                self.found.push((*state, self.words.first().into_iter().chain(later).cloned().collect()));
+            }
+            ExprKind::Wait(time) => self.say("after", time),
+            ExprKind::WaitUntil { condition, .. } => self.say("until", condition),
+            ExprKind::If { branches, otherwise } => {
+                let before = self.words.len();
+                for (condition, body) in branches {
+                    self.say("if", condition);
+                    deeper(|| self.search(body));
+                    self.words.truncate(before);
+                }
+                if let Some(body) = otherwise {
+                    match &branches[..] {
+                        [(condition, _)] => self.say("unless", condition),
+                        _ => self.words.push("otherwise".into()),
+                    }
+                    deeper(|| self.search(body));
+                    self.words.truncate(before);
+                }
+            }
+            _ => expr.each_child(&mut |child| deeper(|| self.search(child))),
+        }
+    }
+
+    fn say(&mut self, word: &str, expr: &Expr) {
+        self.words.push(format!("{word} {}", on_one_line(self.sources.text(expr.span))));
+    }
+}
