@@ -69,3 +69,6 @@ pub const TYPE_DEPTH: usize = 32;
 pub const ACTION_CHOICES: usize = 4096;
 /// Ticks in a second.
 pub const TICKRATE: u32 = 1_000_000;
+
+/// Links in one SVG picture or page. A browser crawls well before this.
+pub const DRAWN_LINKS: usize = 20_000;

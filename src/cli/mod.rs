@@ -6,6 +6,7 @@ mod diagnostics;
 mod doc;
 mod files;
 mod fmt;
+mod graph;
 mod interrupt;
 mod level;
 mod lsp;
@@ -36,6 +37,8 @@ struct Cli {
 enum Command {
     /// Find type errors and wiring mistakes, without running
     Check(check::Args),
+    /// Draw the wiring or a state machine, as SVG, DOT or Mermaid
+    Graph(graph::Args),
     /// Rewrite Wire files in the one style
     Fmt(fmt::Args),
     /// Print a reference page for a library or a file, in Markdown
@@ -52,6 +55,7 @@ impl Command {
     fn run(self, out: &mut Output) -> Outcome {
         match self {
             Self::Check(args) => check::run(args, out),
+            Self::Graph(args) => graph::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
             Self::Lsp(args) => lsp::run(args),

@@ -15,8 +15,8 @@ impl Display for Dot<'_> {
         writeln!(f, "  edge [fontname=monospace, fontsize=10];")?;
         for (id, node) in self.0.nodes.iter().enumerate() {
             let style = match node.kind {
-                NodeKind::Entity | NodeKind::Unnamed => "",
-                NodeKind::Flag | NodeKind::State => ", style=rounded",
+                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => "",
+                NodeKind::Flag | NodeKind::Rule | NodeKind::State => ", style=rounded",
                 NodeKind::Missing => ", style=dashed, color=red, fontcolor=red",
                 NodeKind::Abstract => ", style=\"rounded,dotted\"",
             };

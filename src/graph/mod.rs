@@ -7,10 +7,84 @@ mod mermaid;
 mod picture;
 mod route;
 mod sheets;
+mod states;
 mod svg;
 mod tidy;
+mod wiring;
+mod words;
+
+use std::fmt;
+use std::path::Path;
 
 pub use dot::Dot;
 pub use mermaid::Mermaid;
 pub use picture::Picture;
 pub use svg::Svg;
+
+use crate::id::enumerate;
+use crate::limits;
+use crate::lint::Level;
+use crate::syntax::did_you_mean;
+use crate::value::ClassId;
+
+/// Why there is no picture.
+#[derive(Debug)]
+pub enum Refusal {
+    Unknown { what: &'static str, name: String, hint: Option<String> },
+    TooLarge { links: usize },
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown { what, name, hint } => {
+                write!(f, "there is no {what} called `{name}`")?;
+                hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
+            }
+            Self::TooLarge { links } => write!(
+                f,
+                "the graph has {links} links, and at most {} can be drawn; narrow it with `--around NAME`",
+                limits::DRAWN_LINKS
+            ),
+        }
+    }
+}
+
+/// The wiring within `depth` links of any of the names, or all of it if there are none.
+pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, Refusal> {
+    let mut picture = wiring::draw(level);
+    let file = level.loaded.files.last().map_or("", |file| &level.loaded.sources.file(file.id).name);
+    picture.title = Path::new(file).file_name().unwrap_or_default().to_string_lossy().into();
+    for name in around {
+        if !wiring::focus(&mut picture, level, name) {
+            let hint = did_you_mean(name, picture.nodes.iter().map(|node| node.title.as_str()));
+            return Err(Refusal::Unknown { what: "entity or wired flag", name: name.clone(), hint });
+        }
+    }
+    picture.tidy();
+    if !around.is_empty() {
+        picture.narrow(depth);
+    }
+    Ok(picture)
+}
+
+/// The state machine of a class, by its name or a map's spelling, or else of an entity.
+pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
+    let classes = &level.schema.classes;
+    let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.only_for.is_none());
+    let mut known: Vec<_> = declared.map(|(id, class)| (class.name.clone(), id)).collect();
+    // A level's class shadows a library's, and comes after it.
+    known.reverse();
+    for entity in level.entities() {
+        let names = [level.label(entity), wiring::classname(level, entity)];
+        known.extend(names.map(|name| (name, level.class_of(entity))));
+    }
+    known.retain(|(_, class)| !classes[*class].states.is_empty());
+    let Some(&(_, class)) = known.iter().find(|known| known.0 == name) else {
+        let hint = did_you_mean(name, known.iter().map(|known| known.0.as_str()));
+        return Err(Refusal::Unknown { what: "class or entity with states", name: name.into(), hint });
+    };
+    let mut picture = states::draw(level, class);
+    picture.tidy();
+    Ok(picture)
+}

@@ -32,6 +32,10 @@ pub enum NodeKind {
     /// An entity without a name. Such entities merge if they do the same.
     Unnamed,
     Flag,
+    /// A handler of the top level.
+    Rule,
+    /// All the entities of a class.
+    Class,
     /// A name that nothing has.
     Missing,
     State,
@@ -105,6 +109,8 @@ impl NodeKind {
             Self::Entity => "entity",
             Self::Unnamed => "unnamed",
             Self::Flag => "flag",
+            Self::Rule => "rule",
+            Self::Class => "class",
             Self::Missing => "missing",
             Self::State => "state",
             Self::Abstract => "abstract",

@@ -3,16 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
-use super::words::{on_one_line, trigger};
-use crate::check::Checked;
+use super::words;
 use crate::check::tree::{Expr, ExprKind};
 use crate::id::{self, enumerate};
 use crate::program::{FnId, FnKind, Function, OutputId, StateId};
-use crate::syntax::{Sources, deeper};
+use crate::lint::Level;
+use crate::syntax::deeper;
 use crate::value::ClassId;
 
-pub fn machine(checked: &Checked, sources: &Sources, class: ClassId) -> Picture {
-    let schema = &checked.schema;
+pub fn draw(level: Level, class: ClassId) -> Picture {
+    let schema = level.schema;
     let mut picture = Picture { title: schema.classes[class].name.clone(), ..Picture::default() };
     let mut add = |kind, title: &str| id::push(&mut picture.nodes, Node::new(kind, title, ""));
     let (start, anywhere) = (add(NodeKind::Abstract, "start"), add(NodeKind::Abstract, "any state"));
@@ -34,9 +34,9 @@ pub fn machine(checked: &Checked, sources: &Sources, class: ClassId) -> Picture 
     }
 
     let functions: Vec<_> = enumerate(&schema.functions)
-        .filter(|(id, function)| schema.is_subclass(class, function.class) && can_run(checked, class, *id))
+        .filter(|(id, function)| schema.is_subclass(class, function.class) && can_run(level, class, *id))
         .collect();
-    let emitters = emitters(checked, &functions);
+    let emitters = emitters(level, &functions);
     for &(id, function) in &functions {
         let places = match (function.state, function.kind) {
             (None, FnKind::Reaction(OutputId::ON_SPAWN)) => vec![start],
@@ -47,11 +47,11 @@ pub fn machine(checked: &Checked, sources: &Sources, class: ClassId) -> Picture 
                 states.into_iter().map(|state| place(state).unwrap_or(anywhere)).collect()
             }
         };
-        let mut finder = Gotos { sources, words: vec![], found: vec![] };
+        let mut finder = Gotos { level, words: vec![], found: vec![] };
         if function.kind != FnKind::Reaction(OutputId::ON_ENTER) {
-            finder.words.push(trigger(checked, sources, id));
+            finder.words.push(words::trigger(level, id));
         }
-        finder.search(&checked.bodies[id.index()].code);
+        finder.search(level.code(id));
         for (to, label) in finder.found {
             places.iter().for_each(|&from| link(from, to, EdgeKind::Fire, label.clone()));
         }
@@ -60,13 +60,13 @@ pub fn machine(checked: &Checked, sources: &Sources, class: ClassId) -> Picture 
 }
 
 /// False for an input that a subclass replaces in the same state, with no `super`.
-fn can_run(checked: &Checked, class: ClassId, id: FnId) -> bool {
-    let function = &checked.schema.functions[id];
+fn can_run(level: Level, class: ClassId, id: FnId) -> bool {
+    let function = &level.schema.functions[id];
     let FnKind::Input(input) = function.kind else { return true };
-    let handlers = checked.schema.handlers(class, function.state, input);
+    let handlers = level.schema.handlers(class, function.state, input);
     handlers.map(|handler| handler.function).take_while(|&winner| winner != id).all(|winner| {
         let mut calls_super = false;
-        let body = &checked.bodies[winner.index()].code;
+        let body = level.code(winner);
         body.walk(&mut |expr| calls_super |= matches!(expr.kind, ExprKind::Super { .. }));
         calls_super
     })
@@ -74,12 +74,12 @@ fn can_run(checked: &Checked, class: ClassId, id: FnId) -> bool {
 
 /// The states in which each output is emitted, since a reaction to it can run only there.
 fn emitters(
-    checked: &Checked,
+    level: Level,
     functions: &[(FnId, &Function)],
 ) -> FxHashMap<OutputId, Vec<Option<StateId>>> {
     let mut emitters = FxHashMap::<_, Vec<_>>::default();
     for (id, function) in functions {
-        checked.bodies[id.index()].code.walk(&mut |expr| {
+        level.code(*id).walk(&mut |expr| {
             if let ExprKind::Emit { output, .. } = expr.kind {
                 emitters.entry(output).or_default().push(function.state);
             }
@@ -90,7 +90,7 @@ fn emitters(
 
 /// Finds each `goto`, with the waits before it and the conditions around it.
 struct Gotos<'a> {
-    sources: &'a Sources,
+    level: Level<'a>,
     words: Vec<String>,
     found: Vec<(StateId, Vec<String>)>,
 }
@@ -129,6 +129,6 @@ impl Gotos<'_> {
     }
 
     fn say(&mut self, word: &str, expr: &Expr) {
-        self.words.push(format!("{word} {}", on_one_line(self.sources.text(expr.span))));
+        self.words.push(format!("{word} {}", words::source(self.level, expr.span)));
     }
 }

@@ -6,13 +6,22 @@ use super::layout::{Frame, Layout, MARGIN, PlacedEdge, PlacedNode, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
 use super::picture::{EdgeKind, NodeKind, Picture};
 use super::route::Point;
+use super::Refusal;
+use crate::limits;
 use crate::value::escape::one_line;
 
 const STYLE: &str = include_str!("svg.css");
 const LEGEND_HEIGHT: f64 = 30.0;
 const LEGEND_STEP: f64 = 104.0;
 
-pub struct Svg<'a>(pub &'a Picture);
+pub struct Svg<'a>(&'a Picture);
+
+impl<'a> Svg<'a> {
+    pub fn new(picture: &'a Picture) -> Result<Self, Refusal> {
+        let links = picture.edges.len();
+        if links > limits::DRAWN_LINKS { Err(Refusal::TooLarge { links }) } else { Ok(Self(picture)) }
+    }
+}
 
 impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -66,7 +75,7 @@ impl Svg<'_> {
         };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
         write!(f, "<title>{}</title>", Xml(&lines.join(", ")))?;
-        let is_round = is_ghost || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed);
+        let is_round = is_ghost || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class);
         rectangle(f, frame, if is_round { 11 } else { 4 })?;
         text(f, frame, &lines[..if is_ghost { 1 } else { lines.len() }], TITLE_SIZE)?;
         writeln!(f, "</g>")

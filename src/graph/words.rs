@@ -1,25 +1,101 @@
 //! The words on labels.
 
-use crate::check::Checked;
 use crate::check::tree::ExprKind;
-use crate::program::{FnId, FnKind};
-use crate::syntax::Sources;
+use crate::lint::Level;
+use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
+use crate::program::{FnId, FnKind, InputId, KeyId, KeyRole};
+use crate::syntax::Span;
+use crate::value::map_text::TimeText;
 
-/// What makes a function run: an output, an input, or its `when` or `every`.
-pub fn trigger(checked: &Checked, sources: &Sources, id: FnId) -> String {
-    let (schema, source) = (&checked.schema, |span| on_one_line(sources.text(span)));
-    let function = &schema.functions[id];
-    match (function.kind, &checked.bodies[id.index()].code.kind) {
-        (FnKind::Input(input), _) => schema.inputs[input].name.clone(),
-        (FnKind::Reaction(output), _) => schema.outputs[output].name.clone(),
-        (_, ExprKind::Every { period, .. }) => format!("every {}", source(period.span)),
-        (_, ExprKind::When { condition, .. }) => format!("when {}", source(condition.span)),
-        _ => format!("{}()", function.name.rsplit('.').next().unwrap_or_default()),
+/// A wire's output and input, and on a second line its delay and conditions.
+pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
+    let schema = level.schema;
+    let from = match link.via {
+        Via::Code(function) => with_cause.then(|| cause(level, link.cause, function)),
+        Via::Key(key) => change(level, link).or_else(|| key_name(level, link, key)),
+    };
+    let to = match (link.kind, &link.target, link.via) {
+        // In a map, nearly every fire is a `Use`.
+        (LinkKind::Fire, _, Via::Key(_)) if level.is_game() && link.input == Some(InputId::USE) => None,
+        (LinkKind::Fire, ..) => link.input.map(|input| schema.inputs[input].name.clone()),
+        (LinkKind::Kill, _, Via::Code(_)) => Some("remove".into()),
+        (LinkKind::Edit | LinkKind::Test, End::Entity(_), _) => {
+            link.key.map(|key| schema.keys[key].name.clone())
+        }
+        _ => None,
+    };
+    let mut ends: Vec<_> = from.into_iter().chain(to).collect();
+    if link.kind == LinkKind::Test {
+        ends.reverse();
+    }
+    let lines = [ends.join(" → "), conditions(level, link).join(", ")];
+    lines.into_iter().filter(|line| !line.is_empty()).collect()
+}
+
+fn conditions(level: Level, link: &Link) -> Vec<String> {
+    let delay = match link.delay {
+        Delay::None => None,
+        Delay::Ticks(ticks) => Some(format!("after {}", duration(ticks, level.schema.tickrate))),
+        Delay::Computed => Some("after a delay".into()),
+    };
+    // The class of a map entity already says these.
+    let is_wire = matches!(link.via, Via::Code(_)) && matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
+    let spent = if source(level, link.span).contains(" times") { "limited" } else { "once" };
+    let marks = [(link.is_limited, spent), (link.is_guarded, "guarded")];
+    let marks = marks.into_iter().filter(|mark| is_wire && mark.0).map(|mark| mark.1.to_owned());
+    delay.into_iter().chain(marks).collect()
+}
+
+/// In seconds, unless that takes more than two decimals.
+fn duration(ticks: i64, rate: u32) -> String {
+    let is_round = i128::from(ticks) * 100 % i128::from(rate) == 0;
+    if is_round { format!("{}s", TimeText { ticks, rate }) } else { format!("{ticks}t") }
+}
+
+/// A plain `target` and a manager's list go without saying.
+fn key_name(level: Level, link: &Link, key: KeyId) -> Option<String> {
+    let key = &level.schema.keys[key];
+    let is_plain = key.name == "target" && matches!(link.kind, LinkKind::Fire | LinkKind::Path);
+    if key.role == KeyRole::Rest || is_plain && level.is_game() {
+        return None;
+    }
+    let spelling = key.spelling.as_ref().filter(|_| level.is_game());
+    Some(spelling.map_or_else(|| key.name.clone(), ToString::to_string))
+}
+
+/// What a `trigger_changevalue` does to its target, such as `health Add 25`.
+fn change(level: Level, link: &Link) -> Option<String> {
+    let (&End::Entity(entity), Via::Key(key)) = (&link.source, link.via) else { return None };
+    let (target, rest) = level.class_attribute(level.class_of(entity), "change")?.args.split_first()?;
+    let values = rest.iter().take(3).filter_map(|key| level.value_named(entity, &key.text));
+    let words: Vec<_> = values.map(ToString::to_string).collect();
+    (target.text == level.schema.keys[key].name).then(|| words.join(" "))
+}
+
+/// A wire that is made at run time has a cause of its own, rather than its function's.
+pub fn cause(level: Level, cause: Cause, function: FnId) -> String {
+    match cause {
+        Cause::Output(output) => level.schema.outputs[output].name.clone(),
+        _ => trigger(level, function),
     }
 }
 
-/// The start of a piece of source, which is all that a label has room for.
-pub fn on_one_line(source: &str) -> String {
+/// What makes a function run: an output, an input, or its `when` or `every`.
+pub fn trigger(level: Level, id: FnId) -> String {
+    let function = &level.schema.functions[id];
+    match (function.kind, &level.code(id).kind) {
+        (FnKind::Input(input), _) => level.schema.inputs[input].name.clone(),
+        (FnKind::Reaction(output), _) => level.schema.outputs[output].name.clone(),
+        (FnKind::Plain, _) => format!("{}()", function.name.rsplit('.').next().unwrap_or_default()),
+        (_, ExprKind::Every { period, .. }) => format!("every {}", source(level, period.span)),
+        (_, ExprKind::When { condition, .. }) => format!("when {}", source(level, condition.span)),
+        _ => function.name.clone(),
+    }
+}
+
+/// The start of a piece of source on one line, which is all that a label has room for.
+pub fn source(level: Level, span: Span) -> String {
     const MOST_WORDS: usize = 30;
-    source.split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ")
+    let words = level.loaded.sources.text(span).split_whitespace();
+    words.take(MOST_WORDS).collect::<Vec<_>>().join(" ")
 }

@@ -1,0 +1,83 @@
+//! `tickwire graph`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::options::LevelOptions;
+use super::{Failure, Outcome, Output, Status, files, level};
+use crate::graph::{self, Dot, Mermaid, Picture, Svg};
+use crate::lint::Level;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A `.wire`, `.map`, `.bsp` or `.ent` file
+    level: PathBuf,
+    /// [default: by the output's extension, or else svg]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Draw the state machine of a class or an entity, instead of the wiring
+    #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth"])]
+    states: Option<String>,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    #[command(flatten)]
+    options: LevelOptions,
+}
+
+#[derive(clap::Args)]
+pub struct Narrowing {
+    /// Show only what leads to this entity or flag, and what follows from it. `lamp_*` and `#12` work too
+    #[arg(long, value_name = "NAME")]
+    around: Vec<String>,
+    /// How many links from there to follow
+    #[arg(long, value_name = "N", default_value_t = 2, requires = "around")]
+    depth: usize,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Svg,
+    Dot,
+    Mermaid,
+}
+
+impl Format {
+    fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_lowercase().as_str() {
+            "dot" | "gv" => Some(Self::Dot),
+            "mmd" | "mermaid" => Some(Self::Mermaid),
+            _ => None,
+        }
+    }
+}
+
+impl Narrowing {
+    pub fn wiring(&self, level: Level) -> Outcome<Picture> {
+        graph::wiring(level, &self.around, self.depth).map_err(Failure::wrong_call)
+    }
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let draft = level::sound_draft(&args.options.recipe(Some(&args.level)), out)?;
+    let level = Level::new(&draft.loaded, &draft.checked);
+    let picture = match &args.states {
+        Some(class) => graph::states(level, class).map_err(Failure::wrong_call)?,
+        None => args.narrowing.wiring(level)?,
+    };
+    if picture.edges.is_empty() {
+        out.note("nothing here is wired");
+    }
+    let text = match args.format.or_else(|| Format::of(args.output.as_ref()?)) {
+        Some(Format::Dot) => Dot(&picture).to_string(),
+        Some(Format::Mermaid) => Mermaid(&picture).to_string(),
+        Some(Format::Svg) | None => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
+    };
+    match &args.output {
+        Some(path) => files::write(path, text.as_bytes())?,
+        None => out.write_all(text.as_bytes())?,
+    }
+    Ok(Status::Fine)
+}

@@ -1,0 +1,189 @@
+//! The picture of a level's wiring. Entities that share a name are one node, since wires go to names.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::words;
+use crate::id;
+use crate::lint::wiring::{End, Link, LinkKind, Via};
+use crate::lint::{Level, Wiring};
+use crate::program::{Builtin, PlacedId};
+use crate::value::{ClassId, matches_wildcard};
+
+/// A pattern or a class that stands for more nodes than this is drawn as one.
+const WIDEST_FAN: usize = 12;
+
+/// Every entity has a node, wired or not.
+pub fn draw(level: Level) -> Picture {
+    let wiring = Wiring::new(level);
+    let mut builder = Builder {
+        level,
+        wiring: &wiring,
+        picture: Picture::default(),
+        node_of: vec![],
+        ends: FxHashMap::default(),
+        others: FxHashMap::default(),
+    };
+    builder.add_entities();
+    wiring.links.iter().for_each(|link| builder.add_link(link));
+    builder.picture
+}
+
+struct Builder<'a> {
+    level: Level<'a>,
+    wiring: &'a Wiring,
+    picture: Picture,
+    /// By placed entity.
+    node_of: Vec<NodeId>,
+    ends: FxHashMap<End, Vec<NodeId>>,
+    /// Rules of the top level, and ends that only the run will know, by owner and title.
+    others: FxHashMap<(Option<NodeId>, String), NodeId>,
+}
+
+impl Builder<'_> {
+    fn add_entities(&mut self) {
+        let (level, nodes) = (self.level, &mut self.picture.nodes);
+        let mut by_name = FxHashMap::default();
+        for entity in level.entities() {
+            let mut add = |kind, title: String| id::push(nodes, Node::new(kind, title, ""));
+            let node: NodeId = match level.name(entity) {
+                Some(name) => {
+                    *by_name.entry(name).or_insert_with(|| add(NodeKind::Entity, name.to_string()))
+                }
+                None => add(NodeKind::Unnamed, classname(level, entity)),
+            };
+            nodes[node].entities.push(entity.0);
+            self.node_of.push(node);
+        }
+        for node in nodes {
+            node.detail = match node.kind {
+                NodeKind::Unnamed => format!("#{}", node.entities[0]),
+                _ => classes(level, &node.entities),
+            };
+        }
+    }
+
+    fn add_link(&mut self, link: &Link) {
+        let is_unknown = matches!(link.target, End::Class(_));
+        let kind = match link.kind {
+            LinkKind::Mention => return,
+            LinkKind::Edit if is_unknown => return,
+            LinkKind::Fire => EdgeKind::Fire,
+            LinkKind::Kill => EdgeKind::Kill,
+            LinkKind::Master => EdgeKind::Master,
+            LinkKind::Path => EdgeKind::Path,
+            LinkKind::Edit | LinkKind::Test => EdgeKind::Data,
+        };
+        let rule = self.rule(link);
+        let label = words::link(self.level, link, rule.is_none());
+        for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
+            for target in self.targets(&link.target, source) {
+                // What an entity does with its own keys is no wiring.
+                if kind == EdgeKind::Data && source == target {
+                    continue;
+                }
+                let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
+                let points_back = matches!(link.kind, LinkKind::Master | LinkKind::Test);
+                let (from, to) = if points_back { (target, source) } else { (source, target) };
+                let kind = if is_missing { EdgeKind::Broken } else { kind };
+                self.picture.edges.push(Edge { from, to, kind, label: label.clone() });
+            }
+        }
+    }
+
+    /// Each rule of the top level is a node, or else `world` would be a hub that says nothing.
+    fn rule(&mut self, link: &Link) -> Option<NodeId> {
+        let (End::Entity(PlacedId::WORLD), Via::Code(function)) = (&link.source, link.via) else {
+            return None;
+        };
+        let title = words::cause(self.level, link.cause, function);
+        let node = Node { entities: vec![0], ..Node::new(NodeKind::Rule, title, "") };
+        Some(self.other(None, node))
+    }
+
+    /// Each source has its own node for a target that only the run will know, so that `!activator`
+    /// does not tie unrelated groups together.
+    fn targets(&mut self, end: &End, source: NodeId) -> Vec<NodeId> {
+        let title = match end {
+            End::Itself => return vec![],
+            End::Name(name) if name.as_bytes() == b"!self" => return vec![source],
+            End::Name(name) if name.as_bytes().starts_with(b"!") => name.to_string(),
+            End::Class(ClassId::ENTITY) => "some entity".to_owned(),
+            End::Class(class) if self.wiring.instances(*class).len() > 1 => {
+                format!("some {}", self.level.schema.classes[*class].name)
+            }
+            _ => return self.nodes(end),
+        };
+        vec![self.other(Some(source), Node::new(NodeKind::Abstract, title, ""))]
+    }
+
+    fn other(&mut self, owner: Option<NodeId>, node: Node) -> NodeId {
+        let entry = self.others.entry((owner, node.title.clone()));
+        *entry.or_insert_with(|| id::push(&mut self.picture.nodes, node))
+    }
+
+    fn nodes(&mut self, end: &End) -> Vec<NodeId> {
+        if let Some(known) = self.ends.get(end) {
+            return known.clone();
+        }
+        let entities = self.wiring.entities(end);
+        let mut seen = FxHashSet::default();
+        let nodes = entities.iter().map(|entity| self.node_of[entity.index()]);
+        let mut nodes: Vec<_> = nodes.filter(|node| seen.insert(*node)).collect();
+        if nodes.is_empty() || nodes.len() > WIDEST_FAN {
+            let node = self.stand_in(end, entities.iter().map(|entity| entity.0).collect());
+            nodes = vec![id::push(&mut self.picture.nodes, node)];
+        }
+        self.ends.insert(end.clone(), nodes.clone());
+        nodes
+    }
+
+    /// The node for an end that has no placed entity, or too many.
+    fn stand_in(&self, end: &End, entities: Vec<u32>) -> Node {
+        let count = |none: &str| match entities.len() {
+            0 => none.to_owned(),
+            count => format!("{count} entities"),
+        };
+        let node = match end {
+            End::Flag(key) => Node::new(NodeKind::Flag, &self.level.schema.keys[*key].name, ""),
+            End::Name(name) if self.wiring.is_broken(name) => {
+                Node::new(NodeKind::Missing, name.to_string(), "no such name")
+            }
+            End::Name(name) => Node::new(NodeKind::Abstract, name.to_string(), count("named later")),
+            End::Class(class) => {
+                Node::new(NodeKind::Class, &self.level.schema.classes[*class].name, count("spawned"))
+            }
+            End::Entity(_) | End::Itself => Node::new(NodeKind::Abstract, "itself", ""),
+        };
+        Node { entities, ..node }
+    }
+}
+
+pub fn classname(level: Level, entity: PlacedId) -> String {
+    let written = level.value(entity, Builtin::Classname.key()).map(ToString::to_string);
+    written.unwrap_or_else(|| level.schema.classes[level.class_of(entity)].name.clone())
+}
+
+/// Such as `func_door ×2, light`.
+fn classes(level: Level, entities: &[u32]) -> String {
+    let mut counts = IndexMap::<_, usize, FxBuildHasher>::default();
+    for &entity in entities {
+        *counts.entry(classname(level, PlacedId(entity))).or_default() += 1;
+    }
+    let part = |(class, count)| if count > 1 { format!("{class} ×{count}") } else { class };
+    counts.into_iter().map(part).collect::<Vec<_>>().join(", ")
+}
+
+/// Marks the nodes that a name, a pattern, an identifier or a `#12` stands for, and tells if any did.
+pub fn focus(picture: &mut Picture, level: Level, wanted: &str) -> bool {
+    let fits = |name: &str| matches_wildcard(wanted.as_bytes(), name.as_bytes());
+    let id = wanted.rsplit_once('#').and_then(|(_, id)| id.parse().ok());
+    let is_wanted = |&entity: &u32| {
+        let identifier = &level.schema.placed[PlacedId(entity)].identifier;
+        let name = level.name(PlacedId(entity));
+        id == Some(entity) || identifier.as_deref() == Some(wanted) || name.is_some_and(|n| fits(&n.to_str()))
+    };
+    let is_meant = |node: &&mut Node| fits(&node.title) || node.entities.iter().any(is_wanted);
+    picture.nodes.iter_mut().filter(is_meant).map(|node| node.is_focus = true).count() > 0
+}
