@@ -13,7 +13,9 @@ impl Display for Mermaid<'_> {
         for (id, node) in self.0.nodes.iter().enumerate() {
             let label = quoted(&node.lines());
             match node.kind {
-                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => writeln!(f, "  n{id}[{label}]")?,
+                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => {
+                    writeln!(f, "  n{id}[{label}]")?
+                }
                 _ => writeln!(f, "  n{id}([{label}])")?,
             }
             if node.kind == NodeKind::Missing {

@@ -53,12 +53,17 @@ impl fmt::Display for Refusal {
 /// The wiring within `depth` links of any of the names, or all of it if there are none.
 pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, Refusal> {
     let mut picture = wiring::draw(level);
-    let file = level.loaded.files.last().map_or("", |file| &level.loaded.sources.file(file.id).name);
+    let file =
+        level.loaded.files.last().map_or("", |file| &level.loaded.sources.file(file.id).name);
     picture.title = Path::new(file).file_name().unwrap_or_default().to_string_lossy().into();
     for name in around {
         if !wiring::focus(&mut picture, level, name) {
             let hint = did_you_mean(name, picture.nodes.iter().map(|node| node.title.as_str()));
-            return Err(Refusal::Unknown { what: "entity or wired flag", name: name.clone(), hint });
+            return Err(Refusal::Unknown {
+                what: "entity or wired flag",
+                name: name.clone(),
+                hint,
+            });
         }
     }
     picture.tidy();
@@ -82,7 +87,11 @@ pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
     known.retain(|(_, class)| !classes[*class].states.is_empty());
     let Some(&(_, class)) = known.iter().find(|known| known.0 == name) else {
         let hint = did_you_mean(name, known.iter().map(|known| known.0.as_str()));
-        return Err(Refusal::Unknown { what: "class or entity with states", name: name.into(), hint });
+        return Err(Refusal::Unknown {
+            what: "class or entity with states",
+            name: name.into(),
+            hint,
+        });
     };
     let mut picture = states::draw(level, class);
     picture.tidy();

@@ -6,8 +6,8 @@ use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::words;
 use crate::check::tree::{Expr, ExprKind};
 use crate::id::{self, enumerate};
-use crate::program::{FnId, FnKind, Function, OutputId, StateId};
 use crate::lint::Level;
+use crate::program::{FnId, FnKind, Function, OutputId, StateId};
 use crate::syntax::deeper;
 use crate::value::ClassId;
 
@@ -15,7 +15,8 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
     let schema = level.schema;
     let mut picture = Picture { title: schema.classes[class].name.clone(), ..Picture::default() };
     let mut add = |kind, title: &str| id::push(&mut picture.nodes, Node::new(kind, title, ""));
-    let (start, anywhere) = (add(NodeKind::Abstract, "start"), add(NodeKind::Abstract, "any state"));
+    let (start, anywhere) =
+        (add(NodeKind::Abstract, "start"), add(NodeKind::Abstract, "any state"));
     let states = &schema.classes[class].states;
     let node_of: FxHashMap<_, NodeId> =
         states.iter().map(|&id| (id, add(NodeKind::State, &schema.states[id].path))).collect();
@@ -34,14 +35,17 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
     }
 
     let functions: Vec<_> = enumerate(&schema.functions)
-        .filter(|(id, function)| schema.is_subclass(class, function.class) && can_run(level, class, *id))
+        .filter(|(id, function)| {
+            schema.is_subclass(class, function.class) && can_run(level, class, *id)
+        })
         .collect();
     let emitters = emitters(level, &functions);
     for &(id, function) in &functions {
         let places = match (function.state, function.kind) {
             (None, FnKind::Reaction(OutputId::ON_SPAWN)) => vec![start],
             (state, kind) => {
-                let emitting = if let FnKind::Reaction(output) = kind { emitters.get(&output) } else { None };
+                let emitting =
+                    if let FnKind::Reaction(output) = kind { emitters.get(&output) } else { None };
                 let states = emitting.filter(|_| state.is_none()).cloned().unwrap_or(vec![state]);
                 let place = |state: Option<_>| node_of.get(&state?).copied();
                 states.into_iter().map(|state| place(state).unwrap_or(anywhere)).collect()
@@ -104,7 +108,8 @@ impl Gotos<'_> {
             ExprKind::Goto(state) => {
                 let skipped = self.words.len().saturating_sub(1 + Self::LAST_STEPS);
                 let later = self.words.iter().skip(1 + skipped);
-                self.found.push((*state, self.words.first().into_iter().chain(later).cloned().collect()));
+                self.found
+                    .push((*state, self.words.first().into_iter().chain(later).cloned().collect()));
             }
             ExprKind::Wait(time) => self.say("after", time),
             ExprKind::WaitUntil { condition, .. } => self.say("until", condition),

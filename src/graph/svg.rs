@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::Refusal;
 use super::layout::{Frame, Layout, MARGIN, PlacedEdge, PlacedNode, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
 use super::picture::{EdgeKind, NodeKind, Picture};
 use super::route::Point;
-use super::Refusal;
 use crate::limits;
 use crate::value::escape::one_line;
 
@@ -19,7 +19,11 @@ pub struct Svg<'a>(&'a Picture);
 impl<'a> Svg<'a> {
     pub fn new(picture: &'a Picture) -> Result<Self, Refusal> {
         let links = picture.edges.len();
-        if links > limits::DRAWN_LINKS { Err(Refusal::TooLarge { links }) } else { Ok(Self(picture)) }
+        if links > limits::DRAWN_LINKS {
+            Err(Refusal::TooLarge { links })
+        } else {
+            Ok(Self(picture))
+        }
     }
 }
 
@@ -75,7 +79,8 @@ impl Svg<'_> {
         };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
         write!(f, "<title>{}</title>", Xml(&lines.join(", ")))?;
-        let is_round = is_ghost || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class);
+        let is_round = is_ghost
+            || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class);
         rectangle(f, frame, if is_round { 11 } else { 4 })?;
         text(f, frame, &lines[..if is_ghost { 1 } else { lines.len() }], TITLE_SIZE)?;
         writeln!(f, "</g>")

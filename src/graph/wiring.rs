@@ -150,10 +150,14 @@ impl Builder<'_> {
             End::Name(name) if self.wiring.is_broken(name) => {
                 Node::new(NodeKind::Missing, name.to_string(), "no such name")
             }
-            End::Name(name) => Node::new(NodeKind::Abstract, name.to_string(), count("named later")),
-            End::Class(class) => {
-                Node::new(NodeKind::Class, &self.level.schema.classes[*class].name, count("spawned"))
+            End::Name(name) => {
+                Node::new(NodeKind::Abstract, name.to_string(), count("named later"))
             }
+            End::Class(class) => Node::new(
+                NodeKind::Class,
+                &self.level.schema.classes[*class].name,
+                count("spawned"),
+            ),
             End::Entity(_) | End::Itself => Node::new(NodeKind::Abstract, "itself", ""),
         };
         Node { entities, ..node }
@@ -182,7 +186,9 @@ pub fn focus(picture: &mut Picture, level: Level, wanted: &str) -> bool {
     let is_wanted = |&entity: &u32| {
         let identifier = &level.schema.placed[PlacedId(entity)].identifier;
         let name = level.name(PlacedId(entity));
-        id == Some(entity) || identifier.as_deref() == Some(wanted) || name.is_some_and(|n| fits(&n.to_str()))
+        id == Some(entity)
+            || identifier.as_deref() == Some(wanted)
+            || name.is_some_and(|n| fits(&n.to_str()))
     };
     let is_meant = |node: &&mut Node| fits(&node.title) || node.entities.iter().any(is_wanted);
     picture.nodes.iter_mut().filter(is_meant).map(|node| node.is_focus = true).count() > 0

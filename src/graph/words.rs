@@ -16,7 +16,9 @@ pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
     };
     let to = match (link.kind, &link.target, link.via) {
         // In a map, nearly every fire is a `Use`.
-        (LinkKind::Fire, _, Via::Key(_)) if level.is_game() && link.input == Some(InputId::USE) => None,
+        (LinkKind::Fire, _, Via::Key(_)) if level.is_game() && link.input == Some(InputId::USE) => {
+            None
+        }
         (LinkKind::Fire, ..) => link.input.map(|input| schema.inputs[input].name.clone()),
         (LinkKind::Kill, _, Via::Code(_)) => Some("remove".into()),
         (LinkKind::Edit | LinkKind::Test, End::Entity(_), _) => {
@@ -39,7 +41,8 @@ fn conditions(level: Level, link: &Link) -> Vec<String> {
         Delay::Computed => Some("after a delay".into()),
     };
     // The class of a map entity already says these.
-    let is_wire = matches!(link.via, Via::Code(_)) && matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
+    let is_wire =
+        matches!(link.via, Via::Code(_)) && matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
     let spent = if source(level, link.span).contains(" times") { "limited" } else { "once" };
     let marks = [(link.is_limited, spent), (link.is_guarded, "guarded")];
     let marks = marks.into_iter().filter(|mark| is_wire && mark.0).map(|mark| mark.1.to_owned());
@@ -66,7 +69,8 @@ fn key_name(level: Level, link: &Link, key: KeyId) -> Option<String> {
 /// What a `trigger_changevalue` does to its target, such as `health Add 25`.
 fn change(level: Level, link: &Link) -> Option<String> {
     let (&End::Entity(entity), Via::Key(key)) = (&link.source, link.via) else { return None };
-    let (target, rest) = level.class_attribute(level.class_of(entity), "change")?.args.split_first()?;
+    let (target, rest) =
+        level.class_attribute(level.class_of(entity), "change")?.args.split_first()?;
     let values = rest.iter().take(3).filter_map(|key| level.value_named(entity, &key.text));
     let words: Vec<_> = values.map(ToString::to_string).collect();
     (target.text == level.schema.keys[key].name).then(|| words.join(" "))
