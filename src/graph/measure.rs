@@ -9,7 +9,7 @@ pub const SMALL_SIZE: f64 = 11.0;
 pub const LINE_HEIGHT: f64 = 14.0;
 /// The widest of the common monospaced fonts, as a share of the font's size.
 const ADVANCE: f64 = 0.61;
-const LONGEST_LINE: usize = 44;
+pub const LONGEST_LINE: usize = 44;
 
 /// A line as it is drawn: without control characters, and cut if it is very long.
 pub fn fit(line: &str) -> String {

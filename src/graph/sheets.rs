@@ -30,6 +30,8 @@ pub fn cut(picture: &Picture) -> Vec<Sheet> {
         let real = if is_busier { edge.to } else { edge.from };
         edges_of[group_of[real.index()]].push(index);
     }
+    let mut is_target = vec![false; picture.nodes.len()];
+    picture.edges.iter().for_each(|edge| is_target[edge.to.index()] = true);
     let mut is_drawn = vec![false; picture.nodes.len()];
     let mut sheets = vec![];
     for (group, edges) in edges_of.iter().enumerate() {
@@ -38,7 +40,9 @@ pub fn cut(picture: &Picture) -> Vec<Sheet> {
             let mut is_ghost = |id: NodeId| {
                 group_of[id.index()] != group || std::mem::replace(&mut is_drawn[id.index()], true)
             };
-            let ends: IndexSet<_, FxBuildHasher> = ends.collect();
+            let mut ends: IndexSet<_, FxBuildHasher> = ends.collect();
+            // The layout breaks a ring where it first comes back, so it must start from the outside.
+            ends.sort_by_key(|id| is_target[id.index()]);
             let nodes = ends.into_iter().map(|id| (id, is_ghost(id))).collect();
             sheets.push(Sheet { nodes, edges: edges.to_vec() });
         }

@@ -1,25 +1,24 @@
 //! Takes the clutter out of a picture, and narrows it to a neighbourhood.
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::picture::{Edge, EdgeKind, NodeId, NodeKind, Picture};
+use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use crate::id::enumerate;
 
 /// An edge shows this many lines, and counts the rest.
 const LABEL_LINES: usize = 6;
-/// A path is folded if it has this many stops in a row at which nothing happens.
-const SHORTEST_FOLD: usize = 3;
 
 impl Picture {
     pub fn tidy(&mut self) {
+        self.drop_tests_of_own_writes();
         self.merge_parallel_edges();
         self.merge_twins();
         self.fold_paths();
         self.merge_parallel_edges();
         self.shorten_labels();
         let degrees = self.degrees();
-        let is_shown = |(id, node): (NodeId, &super::picture::Node)| {
+        let is_shown = |(id, node): (NodeId, &Node)| {
             degrees[id.index()] > 0 || node.is_focus || node.kind == NodeKind::State
         };
         self.keep(&enumerate(&self.nodes).map(is_shown).collect::<Vec<_>>());
@@ -58,7 +57,7 @@ impl Picture {
             labels.entry((from, to, kind)).or_default().push(label);
         }
         for ((from, to, kind), labels) in labels {
-            let distinct: indexmap::IndexSet<_, FxBuildHasher> = labels.into_iter().collect();
+            let distinct: IndexSet<_, FxBuildHasher> = labels.into_iter().collect();
             self.edges.push(Edge {
                 from,
                 to,
@@ -95,20 +94,29 @@ impl Picture {
         self.merge(&groups);
     }
 
-    /// A run of stops that have only a way in and a way on becomes one node.
+    /// Stops in a row at which nothing happens become one node.
     fn fold_paths(&mut self) {
         let paths = || self.edges.iter().filter(|edge| edge.kind == EdgeKind::Path);
-        let next: FxHashMap<_, _> = paths().map(|edge| (edge.from, edge.to)).collect();
-        let previous: FxHashMap<_, _> = paths().map(|edge| (edge.to, edge.from)).collect();
-        let degrees = self.degrees();
-        let is_plain = |id: &NodeId| {
-            let is_between = next.contains_key(id) && previous.contains_key(id);
-            is_between && degrees[id.index()] == 2 && !self.nodes[*id].is_focus
-        };
-        let starts = paths().filter(|edge| !is_plain(&edge.from)).map(|edge| edge.to);
-        let run = |start| std::iter::successors(Some(start), |id| next.get(id).copied());
-        let runs = starts.map(|start| run(start).take_while(is_plain).collect::<Vec<_>>());
-        let runs: Vec<_> = runs.filter(|run| run.len() >= SHORTEST_FOLD).collect();
+        let mut next: FxHashMap<_, _> = paths().map(|edge| (edge.from, edge.to)).collect();
+        let reached: FxHashSet<_> = paths().map(|edge| edge.to).collect();
+        next.retain(|stop, _| reached.contains(stop) && !self.nodes[*stop].is_focus);
+        for edge in self.edges.iter().filter(|edge| edge.kind != EdgeKind::Path) {
+            next.remove(&edge.from);
+            // A monster names its patrol as it would name something to fire.
+            if edge.kind != EdgeKind::Fire || !edge.label.is_empty() {
+                next.remove(&edge.to);
+            }
+        }
+        // Runs start where a path is entered. What is left after those are rings.
+        let entries = self.edges.iter().filter(|edge| !next.contains_key(&edge.from));
+        let starts: Vec<_> = entries.chain(paths()).map(|edge| edge.to).collect();
+        let mut runs = vec![];
+        for mut stop in starts {
+            let run = std::iter::from_fn(|| {
+                next.remove(&stop).map(|to| std::mem::replace(&mut stop, to))
+            });
+            runs.extend(Some(run.collect::<Vec<_>>()).filter(|run| run.len() > 1));
+        }
         for run in &runs {
             let last = self.nodes[run[run.len() - 1]].title.clone();
             let first = &mut self.nodes[run[0]];
@@ -116,6 +124,14 @@ impl Picture {
             first.detail = format!("{} stops", run.len());
         }
         self.merge(&runs);
+    }
+
+    /// A handler that writes a flag and also tests it keeps only the write.
+    fn drop_tests_of_own_writes(&mut self) {
+        let writes = self.edges.iter().filter(|edge| self.nodes[edge.to].kind == NodeKind::Flag);
+        let tests: FxHashSet<_> =
+            writes.map(|edge| Edge { from: edge.to, to: edge.from, ..edge.clone() }).collect();
+        self.edges.retain(|edge| !tests.contains(edge));
     }
 
     /// The first node of each group takes over the entities and outer edges of the rest.

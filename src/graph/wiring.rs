@@ -20,6 +20,7 @@ pub fn draw(level: Level) -> Picture {
     let mut builder = Builder {
         level,
         wiring: &wiring,
+        guards: words::guards(level),
         picture: Picture::default(),
         node_of: vec![],
         ends: FxHashMap::default(),
@@ -33,6 +34,7 @@ pub fn draw(level: Level) -> Picture {
 struct Builder<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
+    guards: words::Guards,
     picture: Picture,
     /// By placed entity.
     node_of: Vec<NodeId>,
@@ -76,7 +78,7 @@ impl Builder<'_> {
             LinkKind::Edit | LinkKind::Test => EdgeKind::Data,
         };
         let rule = self.rule(link);
-        let label = words::link(self.level, link, rule.is_none());
+        let label = words::link(self.level, link, &self.guards, rule.is_none());
         for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
             for target in self.targets(&link.target, source) {
                 // What an entity does with its own keys is no wiring.

@@ -1,14 +1,18 @@
 //! The words on labels.
 
-use crate::check::tree::ExprKind;
+use rustc_hash::FxHashMap;
+
+use super::measure::LONGEST_LINE;
+use crate::check::tree::{Expr, ExprKind};
 use crate::lint::Level;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::program::{FnId, FnKind, InputId, KeyId, KeyRole};
 use crate::syntax::Span;
+use crate::syntax::ast::Name;
 use crate::value::map_text::TimeText;
 
-/// A wire's output and input, and on a second line its delay and conditions.
-pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
+/// A wire's output and input, then its guard, then its delay.
+pub fn link(level: Level, link: &Link, guards: &Guards, with_cause: bool) -> Vec<String> {
     let schema = level.schema;
     let from = match link.via {
         Via::Code(function) => with_cause.then(|| cause(level, link.cause, function)),
@@ -30,23 +34,64 @@ pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
     if link.kind == LinkKind::Test {
         ends.reverse();
     }
-    let lines = [ends.join(" → "), conditions(level, link).join(", ")];
-    lines.into_iter().filter(|line| !line.is_empty()).collect()
+    let mut lines = vec![ends.join(" → ")];
+    if let [from, to] = &ends[..]
+        && lines[0].len() > LONGEST_LINE
+    {
+        lines = vec![from.clone(), format!("→ {to}")];
+    }
+    let is_sent = matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
+    let guard = guards.get(&link.span).filter(|_| is_sent).cloned();
+    lines.into_iter().chain(guard).chain([timing(level, link)]).filter(|l| !l.is_empty()).collect()
 }
 
-fn conditions(level: Level, link: &Link) -> Vec<String> {
+/// Such as `after 0.5s once`.
+fn timing(level: Level, link: &Link) -> String {
     let delay = match link.delay {
         Delay::None => None,
         Delay::Ticks(ticks) => Some(format!("after {}", duration(ticks, level.schema.tickrate))),
         Delay::Computed => Some("after a delay".into()),
     };
-    // The class of a map entity already says these.
-    let is_wire =
-        matches!(link.via, Via::Code(_)) && matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
-    let spent = if source(level, link.span).contains(" times") { "limited" } else { "once" };
-    let marks = [(link.is_limited, spent), (link.is_guarded, "guarded")];
-    let marks = marks.into_iter().filter(|mark| is_wire && mark.0).map(|mark| mark.1.to_owned());
-    delay.into_iter().chain(marks).collect()
+    // The class of a map entity already says whether it is spent.
+    let limit = (link.is_limited && matches!(link.via, Via::Code(_))).then(|| {
+        let written = source(level, link.span);
+        let count = written.rsplit_once(" times").and_then(|(before, _)| before.rsplit(' ').next());
+        count.map_or("once".into(), |count| format!("{count} times"))
+    });
+    delay.into_iter().chain(limit).collect::<Vec<_>>().join(" ")
+}
+
+/// For each fire, wire and removal in the level's own code, the innermost condition around it.
+pub type Guards = FxHashMap<Span, String>;
+
+pub fn guards(level: Level) -> Guards {
+    let own = level.functions().filter(|(_, function, _)| !level.is_library(function.span));
+    let mut pending: Vec<_> = own.map(|(_, _, body)| (&body.code, None)).collect();
+    let mut guards = Guards::default();
+    while let Some((expr, guard)) = pending.pop() {
+        match &expr.kind {
+            ExprKind::If { branches, otherwise } if !counts_uses(level, &branches[0].0) => {
+                pending.extend(branches.iter().map(|(test, body)| (body, Some(("if", test.span)))));
+                pending.extend(
+                    otherwise.as_deref().map(|body| (body, Some(("unless", branches[0].0.span)))),
+                );
+            }
+            ExprKind::Fire(_) | ExprKind::Wire(_) | ExprKind::Remove(_) => {
+                guards
+                    .extend(guard.map(|(word, test)| {
+                        (expr.span, format!("{word} {}", source(level, test)))
+                    }));
+            }
+            _ => expr.each_child(&mut |child| pending.push((child, guard))),
+        }
+    }
+    guards
+}
+
+/// Whether a condition is one that the checker made of `once` or `3 times`.
+fn counts_uses(level: Level, condition: &Expr) -> bool {
+    let ExprKind::Binary { left, .. } = &condition.kind else { return false };
+    matches!(left.kind, ExprKind::Key { key, .. } if level.schema.keys[key].role == KeyRole::Spent)
 }
 
 /// In seconds, unless that takes more than two decimals.
@@ -71,8 +116,10 @@ fn change(level: Level, link: &Link) -> Option<String> {
     let (&End::Entity(entity), Via::Key(key)) = (&link.source, link.via) else { return None };
     let (target, rest) =
         level.class_attribute(level.class_of(entity), "change")?.args.split_first()?;
-    let values = rest.iter().take(3).filter_map(|key| level.value_named(entity, &key.text));
-    let words: Vec<_> = values.map(ToString::to_string).collect();
+    let word = |(key, unset): (&Name, &str)| {
+        level.value_named(entity, &key.text).map_or(unset.into(), ToString::to_string)
+    };
+    let words: Vec<_> = rest.iter().zip(["?", "Replace", "\"\""]).map(word).collect();
     (target.text == level.schema.keys[key].name).then(|| words.join(" "))
 }
 
