@@ -34,3 +34,6 @@ mod scenario;
 mod session;
 #[cfg(feature = "cli")]
 mod verify;
+
+#[cfg(all(test, feature = "cli"))]
+mod tests;

@@ -9,6 +9,7 @@ use lsp_types::{Location, Position, Range};
 use super::position;
 use super::workspace::Workspace;
 use crate::check::{Index, Mention, check_for_editor};
+use crate::lint;
 use crate::load::{FileSystem, Loaded, Loader, Options};
 use crate::syntax::{Diagnostic, FileId, FileKind, Span};
 
@@ -38,7 +39,7 @@ impl Analysis {
         }
         let loaded = loader.finish();
         let (checked, index) = check_for_editor(&loaded);
-        let diagnostics = [loaded.diagnostics.clone(), checked.diagnostics].concat();
+        let diagnostics = lint::findings(&loaded, &checked, &[]);
 
         let mut paths = vec![None; loaded.sources.files().count()];
         for file in &loaded.files {

@@ -94,9 +94,13 @@ fn renamed(analysis: &Analysis, spans: &[Span], new_name: &str) -> Drafts {
 
 /// Refuses a rename after which there is a new problem, or a word stands for something else.
 fn compare(before: &Analysis, after: &Analysis, new_name: &str) -> Result<(), String> {
-    if after.diagnostics.len() > before.diagnostics.len() {
-        let mut problems = after.diagnostics.iter().map(|problem| &problem.message);
-        let new = problems.find(|new| before.diagnostics.iter().all(|old| old.message != **new));
+    let problems = |analysis: &Analysis| {
+        let errors = analysis.diagnostics.iter().filter(|problem| problem.is_error());
+        (errors.count(), analysis.diagnostics.len())
+    };
+    if problems(after) > problems(before) {
+        let mut messages = after.diagnostics.iter().map(|problem| &problem.message);
+        let new = messages.find(|new| before.diagnostics.iter().all(|old| old.message != **new));
         return Err(format!(
             "that would break the level: {}",
             new.map_or("it has more errors", |new| new)

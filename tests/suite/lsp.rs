@@ -177,6 +177,14 @@ fn diagnostics_follow_edits_and_count_utf16() {
 }
 
 #[test]
+fn lints_are_warnings() {
+    let mut editor = Editor::on("OnSpawn -> \"nobody\"");
+    assert_eq!(editor.errors("level.wire").len(), 0);
+    let all = editor.published[0]["diagnostics"].as_array().unwrap();
+    assert!(all.iter().any(|found| found["code"] == "dangling-target" && found["severity"] == 2));
+}
+
+#[test]
 fn a_part_is_checked_within_its_level_and_unsaved_text_counts() {
     let main = "use \"parts/a.wire\"\nflag alarm\nOnSpawn { ring() }";
     let mut editor = Editor::start(&[("main.wire", main), ("parts/a.wire", "fn ring() { }")]);
