@@ -96,19 +96,26 @@ impl Checker<'_> {
         let mut first = None;
         code.walk(&mut |expr| {
             let called = || self.names.effects.get(&self.callee(expr)?).copied();
-            first = first.or_else(|| Some((expr.span, own_effect(expr).or_else(called)?)));
+            first = first.or_else(|| Some((expr, own_effect(expr).or_else(called)?)));
         });
-        let (at, Effect(cause, does)) = first?;
-        let error = |subject| {
-            let message = format!("{what} must be pure, but {subject} {does}");
-            Diagnostic::error("impure", at, message)
-                .hint("do that in a handler, keep the outcome in a key, and read the key here")
+        let (expr, Effect(cause, does)) = first?;
+        let callee = self.callee(expr).filter(|_| expr.span != cause);
+        let subject =
+            callee.map_or("this".into(), |callee| format!("`{}`", self.callee_name(callee)));
+        let message = format!("{what} must be pure, but {subject} {does}");
+        let mut error = Diagnostic::error("impure", expr.span, message)
+            .hint("do that in a handler, keep the outcome in a key, and read the key here");
+        error.notes.extend(callee.map(|_| (cause, "it does so here".into())));
+        Some(error)
+    }
+
+    fn callee_name(&self, callee: Callee) -> &str {
+        let function = match callee {
+            Callee::Function(function) => function,
+            Callee::Method(method) => self.names.methods[method.index()],
         };
-        Some(if at == cause {
-            error("this")
-        } else {
-            error("this call").note(cause, "it does so here")
-        })
+        let path = &self.schema.functions[function].name;
+        path.rsplit('.').next().and_then(|last| last.split('#').next()).unwrap_or(path)
     }
 }
 

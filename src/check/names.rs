@@ -136,7 +136,8 @@ pub struct Names {
     pub(super) enum_spans: FxHashMap<EnumId, Span>,
     /// By class.
     pub(super) members: Vec<Members>,
-    pub(super) method_count: u32,
+    /// The first declaration of each method.
+    pub(super) methods: Vec<FnId>,
     /// The place of each input's function among its class's handlers.
     pub(super) handler_places: FxHashMap<FnId, usize>,
     /// Outputs of the same name and parameters are one output.

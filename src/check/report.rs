@@ -106,6 +106,13 @@ impl Checker<'_> {
         self.schema.types.name(ty, &|class| self.schema.classes[class].name.as_str())
     }
 
+    /// A type's name in backticks, after "a" or "an".
+    pub(super) fn a_type(&self, ty: TypeId) -> String {
+        let name = self.type_name(ty);
+        let has_vowel = name.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']);
+        format!("{} `{name}`", if has_vowel { "an" } else { "a" })
+    }
+
     /// A class's name, or its entity's if it is the body of one that has an identifier.
     pub(super) fn class_label(&self, class: ClassId) -> &str {
         let class = &self.schema.classes[class];

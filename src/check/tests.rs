@@ -1,15 +1,44 @@
-//! What the checker gives its callers. The language itself is tested in `tests/lang`.
+//! What the checker gives its callers, and its limits. The language is tested in `tests/lang`.
 
 use std::path::Path;
 
 use super::*;
+use crate::limits;
 use crate::load::{self, NoFiles};
+use crate::program::{KeyRole, PROMPT_SLOTS};
+use crate::syntax::ast::Snippet;
+use crate::syntax::{FileId, Severity, Span, parse_snippet};
+use crate::value::{ClassId, TypeId, Value};
+
+fn checked_file(path: &str, source: &str, options: &Options) -> Checked {
+    let loaded =
+        load::load_bytes(Path::new(path), source.as_bytes(), &Default::default(), &NoFiles);
+    assert_eq!(loaded.diagnostics, []);
+    check(&loaded, options)
+}
 
 fn checked(source: &str) -> Checked {
-    let loaded =
-        load::load_bytes(Path::new("level.wire"), source.as_bytes(), &Default::default(), &NoFiles);
-    assert_eq!(loaded.diagnostics, []);
-    check(&loaded, &Options::default())
+    checked_file("level.wire", source, &Options::default())
+}
+
+fn codes(source: &str) -> Vec<&'static str> {
+    checked(source).diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+/// The type of a command's result, or its first error.
+fn command(level: &mut Checked, text: &str, context: &CommandContext) -> Result<TypeId, String> {
+    let whole = Span { file: FileId(1000), start: 0, end: text.len() as u32 };
+    let Snippet::Statements(block) = parse_snippet(text, whole, &Default::default(), &mut vec![])
+    else {
+        panic!("`{text}` is no statement");
+    };
+    let bodies = check_command(&mut level.schema, &mut level.names, &block, context);
+    let bodies = bodies.map_err(|errors| errors[0].message.clone())?;
+    Ok(level.schema.functions[bodies[0].0].result)
 }
 
 #[test]
@@ -17,4 +46,161 @@ fn the_libraries_are_free_of_errors_and_warnings() {
     for library in ["logic", "goldsrc", "featureful", "sven", "quake"] {
         assert_eq!(checked(&format!("use std.{library}")).diagnostics, []);
     }
+}
+
+#[test]
+fn a_set_flag_takes_a_constant_or_bare_text() {
+    let source = "enum Room { Hall, Cellar }\nconst TEN = 10\nflag coins = 1 + random(1..9)\n\
+                  flag room: Room\nflag title: string\nflag pause: time";
+    let set = |name: &str, text: &str| {
+        let options = Options { set: vec![(name.into(), text.into())], tickrate: Some(50) };
+        let level = checked_file("level.wire", source, &options);
+        assert_eq!(level.diagnostics, []);
+        match level.bad_settings.first() {
+            Some(message) => Err(message.clone()),
+            None => Ok(level.schema.placed[0].constants.last().unwrap().1.to_string()),
+        }
+    };
+    assert_eq!(set("coins", "TEN * 2").unwrap(), "20");
+    assert_eq!(set("room", "Cellar").unwrap(), "Cellar");
+    assert_eq!(set("title", "1 + {two}").unwrap(), "1 + {two}");
+    assert_eq!(set("title", "\"quoted\"").unwrap(), "quoted");
+    assert_eq!(set("pause", "0.5s").unwrap(), Value::Time(25).to_string());
+    assert!(set("coins", "2.5").unwrap_err().contains("whose type is `int`"));
+    assert!(set("coins", "1 +").is_err() && set("coins", "1 / 0").is_err());
+    assert!(set("coin", "1").unwrap_err().contains("did you mean `coins`?"));
+}
+
+#[test]
+fn the_callers_tickrate_beats_the_levels_which_beats_a_librarys() {
+    let rate = |source, tickrate| {
+        checked_file("level.wire", source, &Options { set: vec![], tickrate }).schema.tickrate
+    };
+    assert_eq!(rate("", None), 60);
+    assert_eq!(rate("const RATE = 7 * 5\ntickrate RATE\nuse std.goldsrc", None), 35);
+    assert_eq!(rate("tickrate 35", Some(20)), 20);
+}
+
+#[test]
+fn a_failed_command_changes_nothing() {
+    let (mut level, context) = (checked("entity gate { open: bool }"), CommandContext::default());
+    assert_eq!(command(&mut level, "var n = 2", &context), Ok(TypeId::VOID));
+    let before =
+        format!("{:?}", (&level.schema.functions, &level.schema.keys, &level.schema.classes));
+    assert!(command(&mut level, "let m = 1; var n = 0.5; gate.opne", &context).is_err());
+    assert_eq!(
+        before,
+        format!("{:?}", (&level.schema.functions, &level.schema.keys, &level.schema.classes))
+    );
+    assert_eq!(command(&mut level, "n", &context), Ok(TypeId::INT));
+    assert_eq!(command(&mut level, "m", &context), Err("`m` is not declared".into()));
+}
+
+#[test]
+fn a_variable_may_be_declared_again() {
+    let (mut level, context) = (checked(""), CommandContext::default());
+    for _ in 0..=PROMPT_SLOTS {
+        command(&mut level, "let n = 1", &context).unwrap();
+    }
+    assert_eq!(command(&mut level, "n = 2", &context), Err("`n` cannot be changed".into()));
+    assert_eq!(command(&mut level, "var n = 0.5; let n = true; n", &context), Ok(TypeId::BOOL));
+    let variables = level.schema.keys.iter().filter(|key| key.role == KeyRole::Variable);
+    assert_eq!(variables.filter(|key| key.name == "n").count(), 1);
+    let full = (3..=PROMPT_SLOTS)
+        .position(|n| command(&mut level, &format!("let v{n} = 1"), &context).is_err());
+    assert_eq!(full, Some(PROMPT_SLOTS as usize - 3));
+}
+
+#[test]
+fn a_command_at_a_breakpoint_sees_its_class_and_locals() {
+    let mut level =
+        checked("class Door { speed: float\nfn bump() -> bool { speed += 1; return true } }");
+    let locals = vec![("n".into(), TypeId::INT)];
+    let context = CommandContext { class: ClassId(2), locals, ..CommandContext::default() };
+    assert_eq!(command(&mut level, "speed * n", &context), Ok(TypeId::FLOAT));
+    assert_eq!(command(&mut level, "wait 1s", &context), Err("a command cannot `wait`".into()));
+    let test = CommandContext { expected: Some(TypeId::BOOL), pure: true, ..context };
+    assert_eq!(command(&mut level, "n", &test), Err("expected `bool`, found `int`".into()));
+    assert!(command(&mut level, "bump()", &test).unwrap_err().contains("`bump` changes a key"));
+}
+
+#[test]
+fn junk_in_a_map_is_a_warning_that_says_where() {
+    let map = "{\n\"classname\" \"worldspawn\"\n}\n{\n\"classname\" \"trigger_relay\"\n\"delay\" \"0,5\"\n}\n";
+    let [junk] = &checked_file("level.ent", map, &Options::default()).diagnostics[..] else {
+        panic!()
+    };
+    let site = junk.site.as_ref().unwrap();
+    assert_eq!((junk.severity, junk.code), (Severity::Warning, "junk-value"));
+    assert_eq!(
+        (site.entity, &*site.classname, &*site.key, &*site.value),
+        (1, "trigger_relay", "delay", "0,5")
+    );
+}
+
+#[test]
+fn a_long_chain_of_constants_takes_no_stack() {
+    let chain = lines(5000, |n| format!("const C{n} = C{} + 1", n + 1));
+    assert_eq!(codes(&format!("{chain}const C5000 = 0\ntickrate C0")), [""; 0]);
+    assert_eq!(codes(&format!("{chain}const C5000 = C0")), ["ring"]);
+}
+
+#[test]
+fn constants_cannot_double_without_end() {
+    let chain = lines(100, |n| format!("const C{} = C{n} + C{n}", n + 1));
+    assert_eq!(codes(&format!("const C0 = \"ab\"\n{chain}")), [""; 0]);
+}
+
+/// Passes at the limit, and gives one error just above it.
+fn holds_at(limit: usize, level: impl Fn(usize) -> String) {
+    assert_eq!(codes(&level(limit)), [""; 0]);
+    assert_eq!(codes(&level(limit + 1)), ["limit"]);
+}
+
+#[test]
+fn class_depth_has_a_limit() {
+    holds_at(limits::CLASS_DEPTH, |n| {
+        "class C0 { }\n".to_owned() + &lines(n - 1, |n| format!("class C{}: C{n} {{ }}", n + 1))
+    });
+}
+
+#[test]
+fn class_size_has_a_limit() {
+    holds_at(limits::CLASS_SLOTS as usize, |slots| {
+        let (wide, narrow) = ((slots - 3) / 63, (slots - 3) % 63);
+        let keys =
+            lines(wide, |n| format!("w{n}: Wide")) + &lines(narrow, |n| format!("n{n}: int"));
+        format!("struct Wide {{\n{}}}\nclass C {{\n{keys}}}", lines(9, |n| format!("s{n}: shape")))
+    });
+}
+
+#[test]
+fn struct_size_has_a_limit() {
+    holds_at(limits::STRUCT_SLOTS, |n| {
+        format!("struct S {{\n{}}}", lines(n, |n| format!("f{n}: int")))
+    });
+}
+
+#[test]
+fn type_depth_has_a_limit() {
+    holds_at(limits::TYPE_DEPTH, |n| format!("flag f: {}int{}", "list<".repeat(n), ">".repeat(n)));
+    holds_at(limits::TYPE_DEPTH, |n| {
+        "const C0 = 1\n".to_owned() + &lines(n, |n| format!("const C{} = [C{n}, C{n}]", n + 1))
+    });
+}
+
+#[test]
+fn the_tickrate_has_a_limit() {
+    assert_eq!(codes(&format!("tickrate {}", limits::TICKRATE)), [""; 0]);
+    assert_eq!(codes(&format!("tickrate {}", limits::TICKRATE + 1)), ["bad-constant"]);
+}
+
+#[test]
+fn an_action_with_too_many_choices_lists_none() {
+    let choices = |n: usize| {
+        let level = checked(&format!("action Dial(n: 0..{}, twice: bool) {{ }}", n / 2));
+        level.schema.classes[ClassId::WORLD].handlers[0].action.clone().unwrap().choices
+    };
+    assert_eq!(choices(limits::ACTION_CHOICES).unwrap()[0].len(), limits::ACTION_CHOICES / 2);
+    assert_eq!(choices(limits::ACTION_CHOICES + 2), None);
 }

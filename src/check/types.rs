@@ -61,7 +61,7 @@ impl Checker<'_> {
             return self.fail_with_hint("bad-type", at, "an entity cannot be a map key", hint).ty;
         }
         if key != TypeId::TEXT && slots.contains(&Slot::Heap) {
-            let message = format!("a `{}` cannot be a map key", self.type_name(key));
+            let message = format!("{} cannot be a map key", self.a_type(key));
             return self.fail("bad-type", at, message).ty;
         }
         self.nested(Type::Map(key, value), &[key, value], at)

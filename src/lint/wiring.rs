@@ -117,6 +117,8 @@ pub struct Wiring {
     pub links: Vec<Link>,
     /// Names that no placed entity has but that mean something in the run. They may hold `*`.
     pub made_names: Vec<Text>,
+    /// Those of them that do.
+    made_patterns: Vec<Text>,
     by_name: BTreeMap<Text, Vec<PlacedId>>,
     by_class: FxHashMap<ClassId, Vec<PlacedId>>,
 }
@@ -128,6 +130,8 @@ impl Wiring {
         code_links::add(level, &mut wiring);
         wiring.made_names.sort_unstable();
         wiring.made_names.dedup();
+        let patterns = wiring.made_names.iter().filter(|name| name.as_bytes().contains(&b'*'));
+        wiring.made_patterns = patterns.cloned().collect();
         wiring
     }
 
@@ -186,9 +190,10 @@ impl Wiring {
         let may_meet = |made: &Text| {
             matches_wildcard(made.as_bytes(), bytes) || matches_wildcard(bytes, made.as_bytes())
         };
+        let made = if bytes.contains(&b'*') { &self.made_names } else { &self.made_patterns };
         !bytes.starts_with(b"!")
             && self.named(name).next().is_none()
             && self.made_names.binary_search(name).is_err()
-            && !self.made_names.iter().any(may_meet)
+            && !made.iter().any(may_meet)
     }
 }

@@ -9,6 +9,8 @@ use crate::syntax::ast::{self, BinaryOp};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::TypeId;
 
+const CHANGEABLE: &str = "only a `var`, a key or a flag can, or a part of one";
+
 impl Checker<'_> {
     pub(super) fn assign(
         &mut self,
@@ -33,6 +35,22 @@ impl Checker<'_> {
                         }
                     }
                 })
+            }
+            ast::ExprKind::Name(name) => {
+                let place = self.value(place, None);
+                let is_fixed = !place.is_error()
+                    && !matches!(place.kind, ExprKind::Local(_) | ExprKind::Key { .. });
+                let place = if is_fixed {
+                    self.fail_with_hint(
+                        "not-assignable",
+                        place.span,
+                        format!("`{name}` cannot be changed"),
+                        CHANGEABLE,
+                    )
+                } else {
+                    place
+                };
+                self.store(place, op, None, value, at)
             }
             _ => {
                 let place = self.value(place, None);
@@ -142,8 +160,12 @@ impl Checker<'_> {
                 return self.fail("not-assignable", at, "a constant cannot be changed");
             }
             _ => {
-                let hint = "only a `var`, a key or a flag can, or a part of one";
-                return self.fail_with_hint("not-assignable", at, "this cannot be changed", hint);
+                return self.fail_with_hint(
+                    "not-assignable",
+                    at,
+                    "this cannot be changed",
+                    CHANGEABLE,
+                );
             }
         }
         place

@@ -170,7 +170,7 @@ impl Checker<'_> {
                 return self.fail(
                     "type-mismatch",
                     at,
-                    format!("`{}` does not work on a `{}`", name.text, self.type_name(ty)),
+                    format!("`{}` does not work on {}", name.text, self.a_type(ty)),
                 );
             }
         };

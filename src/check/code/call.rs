@@ -7,6 +7,7 @@ use crate::check::index::{Symbol, Wanted};
 use crate::check::names::FnName;
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind, LocalId};
+use crate::program::InputId;
 use crate::syntax::ast::{self, Name};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
@@ -200,6 +201,18 @@ impl Checker<'_> {
             );
         };
         let signature = &self.schema.inputs[input];
+        if input != InputId::USE
+            && !self.inherits_handler(input)
+            && !self.is_broken(self.frame.class)
+        {
+            let message = format!("`super` has no other `{}` to call", signature.name);
+            return self.fail_with_hint(
+                "misplaced",
+                at,
+                message,
+                "it calls that of a base class, or the one outside this state",
+            );
+        }
         let (name, types) =
             (Name { text: signature.name.clone(), span: at }, self.tuple_members(signature.params));
         let args = match args {
@@ -207,6 +220,16 @@ impl Checker<'_> {
             _ => self.own_arguments(at),
         };
         Expr::void(ExprKind::Super { input, args }, at)
+    }
+
+    fn inherits_handler(&self, input: InputId) -> bool {
+        let (class, word) =
+            (&self.schema.classes[self.frame.class], &self.schema.inputs[input].name);
+        let in_base = class
+            .base
+            .and_then(|base| self.names.member(self.schema, base, word, |all| &all.inputs));
+        in_base.is_some()
+            || self.schema.handlers(self.frame.class, self.frame.state, input).nth(1).is_some()
     }
 
     fn own_arguments(&self, at: Span) -> Vec<Expr> {

@@ -57,7 +57,7 @@ impl Checker<'_> {
         want: Want,
         at: Span,
     ) -> Expr {
-        let mut inner = if otherwise.is_some() { want } else { Want::Nothing };
+        let mut inner = want;
         let mut branches = vec![];
         for (condition, block) in written {
             let (test, body) = self
@@ -267,7 +267,7 @@ impl Checker<'_> {
                     Type::Int => "to count, write `0..n`",
                     _ => "it walks a list, a map or a range",
                 };
-                let message = format!("`for` cannot walk a `{}`", self.type_name(over.ty));
+                let message = format!("`for` cannot walk {}", self.a_type(over.ty));
                 (TypeId::ERROR, self.fail_with_hint("type-mismatch", over.span, message, hint).ty)
             }
         };

@@ -212,8 +212,8 @@ impl Checker<'_> {
             }
             (_, Text) => self.printed(value),
             _ => {
-                let [from, wanted] = [value.ty, to].map(|ty| self.type_name(ty));
-                let message = format!("a `{from}` cannot be converted to `{wanted}`");
+                let (from, wanted) = (self.a_type(value.ty), self.type_name(to));
+                let message = format!("{from} cannot be converted to `{wanted}`");
                 let hint = self.mismatch_hint(&value, to);
                 self.report(Diagnostic { hint, ..Diagnostic::error("type-mismatch", at, message) })
             }

@@ -62,9 +62,9 @@ impl Checker<'_> {
             TypeId::BOOL | TypeId::ERROR => Expr::new(ExprKind::FlagRef(key), TypeId::FLAG_REF, at),
             ty => {
                 let message = format!(
-                    "`&` refers to a bool flag, and `{}` is a `{}`",
+                    "`&` refers to a bool flag, and `{}` is {}",
                     name.text,
-                    self.type_name(ty)
+                    self.a_type(ty)
                 );
                 self.fail("type-mismatch", at, message)
             }
@@ -179,7 +179,7 @@ impl Checker<'_> {
                 _ => self.fail("bad-type", name.span, message),
             };
         }
-        self.unique_names(given.iter().map(|field| &field.0));
+        self.given_once(given);
         let mut parts = vec![];
         for (name, value) in given {
             let (offset, field) = self.field_named(ty, name).unwrap_or((u16::MAX, TypeId::ERROR));
@@ -195,6 +195,13 @@ impl Checker<'_> {
             }
         }
         self.fold(Expr::new(ExprKind::Compose(parts), ty, at))
+    }
+
+    fn given_once(&mut self, given: &[(Name, ast::Expr)]) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for (name, _) in given.iter().filter(|field| !seen.insert(&field.0.text)) {
+            self.fail("duplicate", name.span, format!("`{}` is given twice", name.text));
+        }
     }
 
     /// The offset and type of a struct's field. One that it lacks is reported.
@@ -219,7 +226,7 @@ impl Checker<'_> {
 
     pub(super) fn spawn(&mut self, class: &Name, given: &[(Name, ast::Expr)], at: Span) -> Expr {
         let class = self.class_by_name(class);
-        self.unique_names(given.iter().map(|field| &field.0));
+        self.given_once(given);
         let mut keys = vec![];
         for (name, value) in given {
             let key = class.and_then(|class| self.key_to_spawn(class, name));

@@ -74,7 +74,7 @@ impl Checker<'_> {
         // At the prompt a fault does no harm, so the test is not asked for.
         let is_excused = self.frame.role == Role::Command && self.class_of(value.ty).is_some();
         let value = if is_optional && !is_excused {
-            let message = format!("this is a `{}`, so it may be `none`", self.type_name(value.ty));
+            let message = format!("this is {}, so it may be `none`", self.a_type(value.ty));
             self.fail_with_hint(
                 "type-mismatch",
                 value.span,
@@ -173,7 +173,7 @@ impl Checker<'_> {
         self.unknown(
             "unknown-key",
             name,
-            format!("a `{}` has no `.{}`", self.type_name(ty), name.text),
+            format!("{} has no `.{}`", self.a_type(ty), name.text),
             hint,
         )
     }
@@ -229,10 +229,8 @@ impl Checker<'_> {
             Type::Map(key, value) => (key, value),
             Type::Error => (TypeId::ERROR, TypeId::ERROR),
             _ => {
-                let message = format!(
-                    "only a list or a map has items, and this is a `{}`",
-                    self.type_name(base.ty)
-                );
+                let message =
+                    format!("only a list or a map has items, and this is {}", self.a_type(base.ty));
                 (TypeId::ERROR, self.fail("type-mismatch", base.span, message).ty)
             }
         };

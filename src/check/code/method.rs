@@ -162,7 +162,7 @@ impl Checker<'_> {
         self.unknown(
             "unknown-name",
             name,
-            format!("a `{}` has no method `{word}`", self.type_name(ty)),
+            format!("{} has no method `{word}`", self.a_type(ty)),
             hint,
         )
     }
@@ -290,7 +290,7 @@ impl Checker<'_> {
         if self.has_order(key.ty) || key.ty == TypeId::BOOL {
             return key;
         }
-        let message = format!("a `{}` has no order to sort by", self.type_name(key.ty));
+        let message = format!("{} has no order to sort by", self.a_type(key.ty));
         self.fail_with_hint("type-mismatch", key.span, message, "give a number or a string")
     }
 }

@@ -15,8 +15,10 @@ mod method;
 mod name;
 mod narrow;
 mod operator;
+mod output;
 mod state;
 mod stmt;
+mod wire;
 
 pub(super) use builtin::BUILT_IN_NAMES;
 pub use fold::whole;

@@ -7,6 +7,9 @@ use crate::program::{KeyId, PlacedId};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::ClassId;
 
+/// How many tests are kept in mind, the latest first, so that long code takes linear time.
+const MEMORY: usize = 128;
+
 #[derive(Debug)]
 pub(super) struct Fact {
     subject: Vec<Step>,
@@ -51,7 +54,8 @@ impl Checker<'_> {
     /// Takes a condition to have this outcome, until the scope ends.
     pub(in crate::check) fn assume(&mut self, condition: &Expr, outcome: bool) {
         let mut pending = vec![(condition, outcome)];
-        while let Some((condition, outcome)) = pending.pop() {
+        for _ in 0..MEMORY {
+            let Some((condition, outcome)) = pending.pop() else { break };
             match (&condition.kind, outcome) {
                 (ExprKind::Unary { op: UnaryOp::Not, operand }, _) => {
                     pending.push((operand, !outcome))
@@ -85,7 +89,8 @@ impl Checker<'_> {
             return value;
         }
         let subject = path(&value);
-        let facts = self.frame.facts.iter().filter(|fact| Some(&fact.subject) == subject.as_ref());
+        let recent = self.frame.facts.iter().rev().take(MEMORY);
+        let facts = recent.filter(|fact| Some(&fact.subject) == subject.as_ref());
         let narrowest = |a, b| if self.schema.is_subclass(a, b) { a } else { b };
         match facts.map(|fact| fact.class).reduce(narrowest) {
             Some(class) => {

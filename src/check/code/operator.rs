@@ -31,7 +31,7 @@ impl Checker<'_> {
             return self.fail(
                 "type-mismatch",
                 at,
-                format!("`{symbol}` does not work on a `{}`", self.type_name(operand.ty)),
+                format!("`{symbol}` does not work on {}", self.a_type(operand.ty)),
             );
         }
         let ty = operand.ty;
@@ -115,8 +115,8 @@ impl Checker<'_> {
             return value;
         }
         let message = format!(
-            "{what} needs something that may be `none`, and a `{}` never is",
-            self.type_name(value.ty)
+            "{what} needs something that may be `none`, and {} never is",
+            self.a_type(value.ty)
         );
         self.fail("type-mismatch", value.span, message)
     }

@@ -199,7 +199,7 @@ impl Checker<'_> {
             None => Some(self.fail(
                 "type-mismatch",
                 at,
-                format!("this `return` needs a `{}`", self.type_name(result)),
+                format!("this `return` needs {}", self.a_type(result)),
             )),
         };
         Expr::void(ExprKind::Return(value.map(Box::new)), at)

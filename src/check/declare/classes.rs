@@ -180,7 +180,7 @@ impl Checker<'_> {
         let takes_any = |class: ClassId| self.schema.classes[class].spellings.contains(&"*".into());
         if class.is_none() {
             self.unknown_class(&name);
-        } else if !is_quoted && !self.names.is_game && class.is_some_and(takes_any) {
+        } else if !self.names.is_game && class.is_some_and(takes_any) {
             let message = format!("there is no class `{}`", name.text);
             let hint = self.did_you_mean(&name.text, self.names.types.names());
             self.report(Diagnostic {

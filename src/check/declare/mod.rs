@@ -11,6 +11,7 @@ mod outline;
 mod pairs;
 mod prelude;
 mod settings;
+mod signatures;
 
 pub(super) use constants::Pending;
 pub use settings::Written;

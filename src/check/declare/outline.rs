@@ -141,6 +141,7 @@ impl Checker<'_> {
     ) {
         let id = EnumId::from(self.schema.types.enums.len());
         self.unique_names(variants.iter().map(|variant| &variant.name));
+        variants.iter().for_each(|variant| self.require_capital(&variant.name, "an enum's value"));
         let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
         let empty = EnumType { name: name.text.clone(), variants: vec![] };
         let ty = self.add_enum(empty, is_bits, words, self.names.layer(name.span));

@@ -159,7 +159,7 @@ impl Checker<'_> {
                 self.fail(
                     "type-mismatch",
                     at,
-                    format!("map text cannot spell a `{}`", self.type_name(ty)),
+                    format!("map text cannot spell {}", self.a_type(ty)),
                 );
             }
             return None;

@@ -26,6 +26,8 @@ pub enum Node {
     Code(PlacedId, FnId),
     /// An input of every entity of a name.
     Name(Text, InputId),
+    /// An output of any entity of a name.
+    Heard(Text, OutputId),
 }
 
 impl Node {
@@ -34,7 +36,7 @@ impl Node {
             Self::Input(entity, _) | Self::Output(entity, _) | Self::Code(entity, _) => {
                 Some(*entity)
             }
-            Self::Name(..) => None,
+            Self::Name(..) | Self::Heard(..) => None,
         }
     }
 }
@@ -116,14 +118,27 @@ impl<'a> Graph<'a> {
             let function = &self.level.schema.functions[id];
             let FnKind::Reaction(output) = function.kind else { continue };
             for &owner in wiring.instances(function.class) {
-                for source in self.end(source, owner).iter().flat_map(|end| wiring.entities(end)) {
-                    self.given
-                        .entry(Node::Output(source, output))
-                        .or_default()
-                        .push((Node::Code(owner, id), None));
-                }
+                let heard = match self.end(source, owner) {
+                    Some(End::Entity(source)) => Node::Output(source, output),
+                    Some(End::Name(name)) => self.heard(name, output, wiring),
+                    _ => continue,
+                };
+                self.given.entry(heard).or_default().push((Node::Code(owner, id), None));
             }
         }
+    }
+
+    fn heard(&mut self, name: Text, output: OutputId, wiring: &Wiring) -> Node {
+        let heard = Node::Heard(name.clone(), output);
+        if !self.given.contains_key(&heard) {
+            for source in wiring.named(&name) {
+                self.given
+                    .entry(Node::Output(source, output))
+                    .or_default()
+                    .push((heard.clone(), None));
+            }
+        }
+        heard
     }
 
     /// Every ring has a fire that is a link, so the search starts from what those fire.
@@ -179,6 +194,7 @@ impl<'a> Graph<'a> {
         let lineage = |entity| schema.lineage(self.level.class_of(entity));
         let own = match *node {
             Node::Code(entity, function) => return self.steps(entity, function),
+            Node::Heard(..) => vec![],
             Node::Name(ref name, input) => {
                 wiring.named(name).map(|entity| Node::Input(entity, input)).collect()
             }
