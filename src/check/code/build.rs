@@ -123,7 +123,7 @@ impl Expr {
         self.contains(|expr| expr.is_error() || matches!(expr.kind, ExprKind::Error))
     }
 
-    pub(super) fn contains(&self, test: impl Fn(&Self) -> bool) -> bool {
+    pub fn contains(&self, test: impl Fn(&Self) -> bool) -> bool {
         let mut found = false;
         self.walk(&mut |expr| found |= test(expr));
         found
@@ -148,7 +148,7 @@ impl Expr {
     }
 
     /// Whether the code after this is never reached from it.
-    pub(super) fn diverges(&self) -> bool {
+    pub fn diverges(&self) -> bool {
         use ExprKind::*;
         match &self.kind {
             Return(_) | Break | Continue | Goto(_) | Fail(_) => true,

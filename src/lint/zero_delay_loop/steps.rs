@@ -47,29 +47,23 @@ impl<'a> Reader<'a, '_> {
         deeper(|| match &expr.kind {
             ExprKind::If { branches, otherwise } => {
                 let mut chosen = tested.clone();
-                let mut may_leave = false;
-                for (condition, body) in branches
-                    .iter()
-                    .map(|(test, body)| (Some(test), body))
-                    .chain(otherwise.iter().map(|body| (None, &**body)))
+                let branches = branches.iter().map(|(test, body)| (Some(test), body));
+                for (condition, body) in
+                    branches.chain(otherwise.iter().map(|body| (None, &**body)))
                 {
                     if let Some(condition) = condition {
                         self.visit(condition, &mut None, effects);
                         chosen = self.with_reads(&chosen, condition);
                     }
-                    let mut inner = chosen.clone();
-                    self.visit(body, &mut inner, effects);
-                    may_leave |= inner != chosen;
-                }
-                if may_leave {
-                    *tested = chosen;
+                    self.visit(body, &mut chosen.clone(), effects);
+                    if tested.is_some() && body.contains(leaves) {
+                        *tested = chosen.clone().filter(|_| body.diverges());
+                    }
                 }
             }
             ExprKind::While { .. } | ExprKind::ForEach { .. } | ExprKind::ForRange { .. } => {
                 expr.each_child(&mut |child| self.visit(child, &mut None, effects));
-                let mut may_leave = false;
-                expr.walk(&mut |inner| may_leave |= leaves(inner));
-                *tested = tested.take().filter(|_| !may_leave);
+                *tested = tested.take().filter(|_| !expr.contains(leaves));
             }
             _ => {
                 expr.each_child(&mut |child| self.visit(child, tested, effects));
