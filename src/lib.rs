@@ -19,6 +19,8 @@ mod value;
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
+mod convert;
+#[cfg(feature = "cli")]
 mod fmt;
 #[cfg(feature = "cli")]
 mod graph;

@@ -18,8 +18,17 @@ pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
 /// The same, but a level with errors is a failure, and they are printed.
 pub fn sound_draft(recipe: &Recipe, out: &mut Output) -> Outcome<Draft> {
     let draft = draft(recipe)?;
+    name_detected_game(&draft, out);
     let mut errors = draft.diagnostics();
     errors.retain(|diagnostic| diagnostic.is_error());
     out.diagnostics(&draft.loaded.sources, &errors);
     if errors.is_empty() { Ok(draft) } else { Err(Failure::Reported(Status::Failed)) }
+}
+
+/// A wrong guess changes how a map plays, so the user is told of it.
+pub fn name_detected_game(Draft { loaded, .. }: &Draft, out: &mut Output) {
+    if let Some((map, game)) = loaded.detected_from.zip(loaded.game) {
+        let name = &loaded.sources.file(map).name;
+        out.note(format_args!("{name} looks like a {game} map; `--game` chooses another"));
+    }
 }

@@ -4,9 +4,11 @@ mod check;
 mod completions;
 mod diagnostics;
 mod doc;
+mod export;
 mod files;
 mod fmt;
 mod graph;
+mod import;
 mod interrupt;
 mod level;
 mod lsp;
@@ -39,6 +41,10 @@ enum Command {
     Check(check::Args),
     /// Draw the wiring or a state machine, as SVG, DOT or Mermaid
     Graph(graph::Args),
+    /// Write a map's entities as Wire source
+    Import(import::Args),
+    /// Write a level's entities as an `.ent`, or into a copy of a `.map`
+    Export(export::Args),
     /// Rewrite Wire files in the one style
     Fmt(fmt::Args),
     /// Print a reference page for a library or a file, in Markdown
@@ -56,6 +62,8 @@ impl Command {
         match self {
             Self::Check(args) => check::run(args, out),
             Self::Graph(args) => graph::run(args, out),
+            Self::Import(args) => import::run(args, out),
+            Self::Export(args) => export::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
             Self::Lsp(args) => lsp::run(args),

@@ -10,16 +10,16 @@
 use rustc_hash::FxHashMap;
 
 use super::code_links::unconverted;
-use super::level::text_of;
+use super::level::{argument, text_of};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::check::whole;
-use crate::program::{Builtin, Home, Key, KeyRole, PlacedId};
+use crate::program::{Builtin, Home, Key, KeyId, KeyRole, PlacedId};
 use crate::syntax::ast::Attribute;
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};
 use crate::value::escape::Literal;
-use crate::value::{ClassId, Text, Value, map_text};
+use crate::value::{ClassId, Text, Type, Value, map_text};
 
 /// What is known of a change before the run. Each part comes with where it is written.
 struct Attempt<'a> {
@@ -43,7 +43,11 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let mut targets = Targets::default();
     for entity in level.entities() {
         if let Some(roles) = level.class_attribute(level.class_of(entity), "change") {
-            found.extend(changer(level, wiring, entity, roles, &mut targets));
+            let mut finding = changer(level, wiring, entity, roles, &mut targets);
+            if let Some(finding) = finding.as_mut().filter(|_| level.is_game()) {
+                finding.message = format!("{}: {}", level.describe(entity), finding.message);
+            }
+            found.extend(finding);
         }
     }
     if level.is_game() {
@@ -81,12 +85,17 @@ fn changer<'a>(
     targets: &mut Targets<'a>,
 ) -> Option<Diagnostic> {
     let role = |place: usize| level.key_named(level.class_of(entity), &roles.args.get(place)?.text);
-    let known = |place| role(place).filter(|&key| !level.is_computed(entity, key));
+    let is_fixed = |key| !level.is_computed(entity, key) && !wiring.is_handled(level, entity, key);
+    let known = |place| role(place).filter(|&key| is_fixed(key));
     let value_of = |place| level.value(entity, known(place)?);
     let at = |place| role(place).map_or(level.head_of(entity), |key| level.span_of(entity, key));
     let is_literal =
         role(5).is_none() || known(5).is_some() && value_of(5).and_then(whole).unwrap_or(0) == 0;
     let text = |place| value_of(place).and_then(text_of);
+    if let Some(number) = value_of(2).and_then(|action| unknown_action(level, role(2)?, action)) {
+        let message = ChangeError::UnknownAction(number).to_string();
+        return Some(Diagnostic::error("bad-changevalue", at(2), message));
+    }
     let attempt = Attempt {
         key: (text(1)?, at(1)),
         action: (
@@ -109,6 +118,23 @@ fn changer<'a>(
     victims.iter().find_map(|&victim| judge(level, victim, &attempt))
 }
 
+fn unknown_action(level: Level, key: KeyId, action: &Value) -> Option<i64> {
+    let Type::Enum(actions) = level.schema.types[level.schema.keys[key].ty] else { return None };
+    let known = &level.schema.types.enums[actions].variants;
+    whole(action).filter(|&number| known.iter().all(|known| known.1 != number))
+}
+
+/// Whether a key that no class spells may exist all the same.
+fn may_have(level: Level, victim: PlacedId, key: &[u8], has_near_miss: bool) -> bool {
+    let mut pairs = level.written(victim).iter().flat_map(|set| &set.pair);
+    // A library lists every key only for the classes that were recorded.
+    let support = level.class_attribute(level.class_of(victim), "support");
+    let is_complete = support.is_some_and(|support| argument(support, 0) == "recorded");
+    key.starts_with(b"$")
+        || pairs.any(|(spelling, _)| spelling.as_bytes().eq_ignore_ascii_case(key))
+        || !(is_complete || has_near_miss)
+}
+
 /// A game's own enum names its actions as `Change` does, and may number them otherwise.
 fn action_of(value: &Value) -> Option<Change> {
     let Value::Enum { name, .. } = value else { return None };
@@ -126,10 +152,15 @@ fn judge(level: Level, victim: PlacedId, attempt: &Attempt) -> Option<Diagnostic
     let is_named = |key: &&Key| key.name.as_bytes().eq_ignore_ascii_case(wanted);
     let error = |at, message: String| Diagnostic::error("bad-changevalue", at, message);
     let Some(key) = keys().rev().find(is_spelled).or_else(|| keys().rev().find(is_named)) else {
-        if keys().any(|key| key.role == KeyRole::Rest) {
+        let spellings =
+            keys().filter_map(|key| str::from_utf8(key.spelling.as_ref()?.as_bytes()).ok());
+        let hint =
+            did_you_mean(&attempt.key.0.to_str(), keys().map(|key| &key.name[..]).chain(spellings));
+        if keys().any(|key| key.role == KeyRole::Rest)
+            && may_have(level, victim, wanted, hint.is_some())
+        {
             return None;
         }
-        let hint = did_you_mean(&attempt.key.0.to_str(), keys().map(|key| key.name.as_str()));
         return Some(Diagnostic {
             hint,
             ..error(attempt.key.1, format!("`{label}` has no key {}", Literal(wanted)))

@@ -2,10 +2,14 @@
 //! has, where one is fired or killed, is a master, is the next stop, or is read or changed.
 //!
 //! The fire reaches nobody, and a missing master locks nothing. Special names such as `!activator`
-//! are not reported, nor is a name that code or a key may give to an entity during the run.
+//! are not reported, nor is a name that code or a key may give to an entity during the run. In a
+//! map, neither are placeholders such as `null`, classnames, keys that another entity rewrites or
+//! reads as data, and keys that an editor has left on a manager.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cues::Cues;
+use super::links::KeyLink;
 use super::wiring::{End, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::syntax::{Diagnostic, did_you_mean};
@@ -15,13 +19,17 @@ use crate::value::escape::Literal;
 /// Looking for a likely name reads all the others, so only this many names get one.
 const SUGGESTIONS: usize = 200;
 
+/// What mappers write where they mean nothing.
+const PLACEHOLDERS: [&str; 5] = ["null", "none", "nothing", "<none>", "0"];
+
 pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
-    let known: Vec<_> = wiring.names().map(Text::to_str).collect();
+    let (likely, habits) = (Likely::new(wiring), Habits::new(level, wiring));
     let mut suggested = 0;
     // For each name: if it is broken, the hint.
     let mut verdicts: FxHashMap<&Text, Option<Option<String>>> = FxHashMap::default();
     let mut found = vec![];
     for link in &wiring.links {
+        let in_map = KeyLink::of(link).filter(|_| level.is_game());
         for (end, code) in
             [(&link.source, Some("dangling-target")), (&link.target, code(level, link))]
         {
@@ -29,15 +37,17 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
             let verdict = verdicts.entry(name).or_insert_with(|| {
                 wiring.is_broken(name).then(|| {
                     suggested += 1;
-                    let candidates =
-                        known.iter().map(AsRef::as_ref).take_while(|_| suggested <= SUGGESTIONS);
-                    did_you_mean(&name.to_str(), candidates)
+                    (suggested <= SUGGESTIONS).then(|| likely.hint(&name.to_str())).flatten()
                 })
             });
-            if let Some(hint) = verdict {
-                let warning = Diagnostic::warning(code, link.span, message(name, link.kind));
-                found.push(Diagnostic { hint: hint.clone(), ..warning });
-            }
+            let Some(hint) = verdict else { continue };
+            let message = match in_map {
+                Some(link) if habits.explain(link) => continue,
+                Some(link) => format!("{}, but {}", deed(level, link), lack(name, link.kind, true)),
+                None => lack(name, link.kind, false),
+            };
+            let warning = Diagnostic::warning(code, link.span, message);
+            found.push(Diagnostic { hint: hint.clone(), ..warning });
         }
     }
     found
@@ -55,8 +65,95 @@ fn code(level: Level, link: &Link) -> Option<&'static str> {
     })
 }
 
-fn message(name: &Text, kind: LinkKind) -> String {
-    let verb = if name.as_bytes().contains(&b'*') { "matches" } else { "is named" };
+fn deed(level: Level, link: KeyLink) -> String {
+    let verb = match link.kind {
+        LinkKind::Fire => "fires",
+        LinkKind::Kill => "kills",
+        LinkKind::Path => "leads to",
+        LinkKind::Master => "has the master",
+        _ => "acts on",
+    };
+    format!("{} {verb} {}", level.describe(link.source), Literal(link.names.as_bytes()))
+}
+
+fn lack(name: &Text, kind: LinkKind, is_said: bool) -> String {
+    let lack = match (name.as_bytes().contains(&b'*'), is_said) {
+        (true, true) => "matches that".into(),
+        (false, true) => "has that name".into(),
+        (true, false) => format!("matches {}", Literal(name.as_bytes())),
+        (false, false) => format!("is named {}", Literal(name.as_bytes())),
+    };
     let outcome = if kind == LinkKind::Master { ", so this master locks nothing" } else { "" };
-    format!("no entity {verb} {}{outcome}", Literal(name.as_bytes()))
+    format!("no entity {lack}{outcome}")
+}
+
+/// The ways in which a map's key may name nothing on purpose.
+struct Habits<'a> {
+    level: Level<'a>,
+    wiring: &'a Wiring,
+    classnames: FxHashSet<&'a Text>,
+    /// Those of entities other than managers. An editor leaves them behind when a class is changed.
+    plain_keys: FxHashSet<&'a Text>,
+}
+
+impl<'a> Habits<'a> {
+    fn new(level: Level<'a>, wiring: &'a Wiring) -> Self {
+        let classnames = level.entities().filter_map(|entity| level.classname(entity)).collect();
+        let managers: FxHashSet<_> = Cues::all(level).map(|(id, _)| id).collect();
+        let others = level.entities().filter(|entity| !managers.contains(entity));
+        let pairs = others.flat_map(|entity| level.written(entity)).flat_map(|set| &set.pair);
+        let spellings = level.schema.keys.iter().flat_map(|key| &key.spelling);
+        let plain_keys = pairs.map(|(key, _)| key).chain(spellings).collect();
+        Self { level, wiring, classnames, plain_keys }
+    }
+
+    fn explain(&self, link: KeyLink) -> bool {
+        let name = link.names.as_bytes();
+        let is_leftover = || name.starts_with(b"$") || self.plain_keys.contains(link.names);
+        PLACEHOLDERS.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes()))
+            || self.classnames.contains(link.names)
+            || self.wiring.is_handled(self.level, link.source, link.key)
+            || (link.is_cue(self.level) && is_leftover())
+            || without_spirit_syntax(name).is_none_or(|bare| !self.wiring.is_broken(&bare.into()))
+    }
+}
+
+/// Spirit of Half-Life writes `+name`, `-name`, `~name` and `name(locus)`. Its `*alias`, like
+/// Featureful's `*player`, is nothing that can be looked up.
+fn without_spirit_syntax(name: &[u8]) -> Option<&[u8]> {
+    let bare = if let [b'+' | b'-' | b'~', rest @ ..] = name { rest } else { name };
+    bare.split(|&byte| byte == b'(').next().filter(|bare| !bare.starts_with(b"*"))
+}
+
+/// The names that a misspelt one might be.
+struct Likely {
+    /// Those that no link names. A typo usually leaves one behind.
+    orphans: Vec<String>,
+    linked: Vec<String>,
+}
+
+impl Likely {
+    fn new(wiring: &Wiring) -> Self {
+        let named = wiring.links.iter().filter_map(|link| match &link.target {
+            End::Name(name) => Some(name),
+            _ => None,
+        });
+        let named: FxHashSet<_> = named.collect();
+        let those = |is_linked| {
+            let names = wiring.names().filter(|name| named.contains(name) == is_linked);
+            names.map(Text::to_string).collect()
+        };
+        Self { orphans: those(false), linked: those(true) }
+    }
+
+    fn hint(&self, name: &str) -> Option<String> {
+        fn letters(name: &str) -> impl Iterator<Item = char> {
+            name.chars().filter(|letter| !letter.is_ascii_digit())
+        }
+        // `door7` beside a working `door6` is an entity that was deleted, not a slip of the finger.
+        let is_sibling = |other: &&String| letters(other).eq(letters(name));
+        let linked = self.linked.iter().filter(|other| !is_sibling(other));
+        // Among equally close names, the first wins.
+        did_you_mean(name, self.orphans.iter().chain(linked).map(String::as_str))
+    }
 }

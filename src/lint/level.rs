@@ -1,12 +1,14 @@
 //! Questions that every lint asks of a checked level.
 
 use crate::check::tree::{Body, Expr, ExprKind};
-use crate::check::{Checked, whole};
+use crate::check::{Checked, Written, whole};
 use crate::load::Loaded;
-use crate::program::{About, Builtin, FnId, FnKind, Function, KeyId, PlacedId, Schema};
+use crate::program::{About, Builtin, Class, FnId, FnKind, Function, KeyId, PlacedId, Schema};
 use crate::syntax::ast::Attribute;
 use crate::syntax::{FileKind, Span};
-use crate::value::{ClassId, Text, Value};
+use crate::value::escape::Literal;
+use crate::value::map_text::Vec3Text;
+use crate::value::{ClassId, Text, Value, Vec3};
 
 /// A level without errors.
 #[derive(Clone, Copy)]
@@ -93,9 +95,45 @@ impl<'a> Level<'a> {
         self.value(entity, self.key_named(self.class_of(entity), name)?)
     }
 
-    /// The same for a bool, int, time, enum or bits, or 0.
+    /// The same as a whole number, or 0.
     pub fn number_named(self, entity: PlacedId, name: &str) -> i64 {
-        self.value_named(entity, name).and_then(whole).unwrap_or(0)
+        match self.value_named(entity, name) {
+            Some(Value::Float(number)) => *number as i64,
+            value => value.and_then(whole).unwrap_or(0),
+        }
+    }
+
+    /// The same for a string or a target that is not empty.
+    pub fn text_named(self, entity: PlacedId, name: &str) -> Option<&'a Text> {
+        text_of(self.value_named(entity, name)?)
+    }
+
+    /// The keys that an entity's own body sets.
+    pub fn written(self, entity: PlacedId) -> &'a [Written] {
+        &self.checked.written[entity.index()]
+    }
+
+    pub fn classname(self, entity: PlacedId) -> Option<&'a Text> {
+        text_of(self.value(entity, Builtin::Classname.key())?)
+    }
+
+    /// Whether no class would have it but the one that takes any classname.
+    pub fn is_unknown(self, entity: PlacedId) -> bool {
+        self.named_class(entity).is_some_and(|class| class.spellings.contains(&"*".into()))
+    }
+
+    /// Whether its class is one of the game's own, rather than a mod's or the level's.
+    pub fn is_stock(self, entity: PlacedId) -> bool {
+        let at = self.named_class(entity).and_then(|class| class.about.span);
+        let is_std =
+            at.is_some_and(|at| self.loaded.sources.file(at.file).name.starts_with("std."));
+        is_std && !self.is_unknown(entity)
+    }
+
+    fn named_class(self, entity: PlacedId) -> Option<&'a Class> {
+        let mut classes =
+            self.schema.lineage(self.class_of(entity)).map(|id| &self.schema.classes[id]);
+        classes.find(|class| class.only_for.is_none())
     }
 
     pub fn name(self, entity: PlacedId) -> Option<&'a Text> {
@@ -104,17 +142,44 @@ impl<'a> Level<'a> {
 
     /// Its name, or `classname#id`.
     pub fn label(self, entity: PlacedId) -> String {
-        let classname = self.value(entity, Builtin::Classname.key()).and_then(text_of);
-        match (self.name(entity), classname) {
+        match (self.name(entity), self.classname(entity)) {
             (Some(name), _) => name.to_string(),
             (None, classname) => format!("{}#{}", classname.cloned().unwrap_or_default(), entity.0),
         }
     }
 
+    /// An entity as a mapper would look for it: `func_door "gate" at (8 -16 64)`.
+    pub fn describe(self, entity: PlacedId) -> String {
+        let class = self.classname(entity).map_or("entity".into(), Text::to_str);
+        let name = match self.name(entity) {
+            Some(name) => format!(" {}", Literal(name.as_bytes())),
+            None => format!("#{}", entity.0),
+        };
+        let position = self.position(entity).map(|at| format!(" at ({})", Vec3Text(at)));
+        format!("{class}{name}{}", position.unwrap_or_default())
+    }
+
+    /// The middle of its brushes, or its origin.
+    fn position(self, entity: PlacedId) -> Option<Vec3> {
+        let vector = |name| match self.value_named(entity, name) {
+            Some(Value::Vec3(vector)) => Some(*vector),
+            _ => None,
+        };
+        let middle = vector("brush_mins").zip(vector("brush_maxs")).map(|(a, b)| (a + b) * 0.5);
+        let origin = vector("brush_pivot").or(vector("origin"));
+        [origin, middle].into_iter().flatten().reduce(|a, b| a + b)
+    }
+
+    /// The same as [`Self::span_of`], for the key of this name in Wire.
+    pub fn span_named(self, entity: PlacedId, name: &str) -> Span {
+        let key = self.key_named(self.class_of(entity), name);
+        key.map_or(self.head_of(entity), |key| self.span_of(entity, key))
+    }
+
     /// Where an entity's body sets a key, or else where the entity is named.
     pub fn span_of(self, entity: PlacedId, key: KeyId) -> Span {
         let home = self.schema.keys[key].home;
-        let mut written = self.checked.written[entity.index()].iter().rev();
+        let mut written = self.written(entity).iter().rev();
         let set = written.find(|set| set.key.is_some_and(|key| self.schema.keys[key].home == home));
         set.map_or_else(|| self.head_of(entity), |set| set.span)
     }
@@ -137,13 +202,20 @@ impl<'a> Level<'a> {
         found.is_some_and(|attribute| self.holds(entity, attribute))
     }
 
-    /// Tests the arguments `(key)`, `(key, mask)` or `(key, mask, clear)`: whether the key is not
-    /// zero, has one of those bits, or has none of them. Without arguments it holds.
+    /// Tests the arguments `(key)` or `(key, mask)`: whether the key is not zero, or has all those
+    /// bits. A last `clear` asks for the opposite. Without arguments it holds.
     pub fn holds(self, entity: PlacedId, attribute: &Attribute) -> bool {
         let [key, rest @ ..] = attribute.args.as_slice() else { return true };
-        let mask = rest.first().and_then(|mask| mask.text.parse().ok()).unwrap_or(!0);
-        (self.number_named(entity, &key.text) & mask != 0) != (rest.len() > 1)
+        let number = self.number_named(entity, &key.text);
+        let mask = argument(attribute, 1).parse::<i64>();
+        let is_set = mask.map_or(number != 0, |mask| number & mask == mask);
+        is_set != rest.last().is_some_and(|last| last.text == "clear")
     }
+}
+
+/// One of an attribute's arguments, or the empty text.
+pub fn argument(attribute: &Attribute, place: usize) -> &str {
+    attribute.args.get(place).map_or("", |argument| &argument.text)
 }
 
 pub fn attribute<'a>(about: &'a About, name: &str) -> Option<&'a Attribute> {

@@ -1,44 +1,171 @@
 //! The links that a library declares with attributes on its keys.
 
-use super::level::{attribute, text_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::cues::Cues;
+use super::level::{argument, attribute, text_of};
 use super::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::program::{InputId, KeyId, PlacedId};
+use crate::syntax::Span;
+use crate::syntax::ast::Attribute;
 use crate::value::Text;
+use crate::value::map_text::read_time;
 
-const KINDS: [(&str, LinkKind); 6] = [
+const KINDS: [(&str, LinkKind); 7] = [
     ("fires", LinkKind::Fire),
     ("kills", LinkKind::Kill),
     ("master", LinkKind::Master),
     ("path", LinkKind::Path),
     ("edits", LinkKind::Edit),
     ("mentions", LinkKind::Mention),
+    ("retargets", LinkKind::Mention),
 ];
 
+/// A link from a placed entity's key to a name.
+#[derive(Clone, Copy)]
+pub struct KeyLink<'a> {
+    pub source: PlacedId,
+    /// For one of a manager's, its `as "*"` list.
+    pub key: KeyId,
+    pub kind: LinkKind,
+    pub names: &'a Text,
+    pub span: Span,
+}
+
+impl<'a> KeyLink<'a> {
+    pub fn of(link: &'a Link) -> Option<Self> {
+        let (End::Entity(source), Via::Key(key), End::Name(names)) =
+            (&link.source, link.via, &link.target)
+        else {
+            return None;
+        };
+        Some(Self { source: *source, key, kind: link.kind, names, span: link.span })
+    }
+
+    /// An attribute of its key.
+    pub fn attribute<'l>(self, level: Level<'l>, name: &str) -> Option<&'l Attribute> {
+        attribute(&level.schema.keys[self.key].about, name)
+    }
+
+    pub fn is_cue(self, level: Level) -> bool {
+        self.attribute(level, "cues").is_some()
+    }
+
+    /// Whether it kills, and thereby keeps its source from firing.
+    pub fn replaces_fire(self, level: Level) -> bool {
+        self.attribute(level, "kills").is_some_and(|kills| argument(kills, 1) == "instead")
+    }
+}
+
+impl Wiring {
+    pub fn key_links(&self, kind: LinkKind) -> impl Iterator<Item = KeyLink<'_>> {
+        self.links.iter().filter_map(KeyLink::of).filter(move |link| link.kind == kind)
+    }
+
+    pub fn key_links_from(&self, source: PlacedId) -> impl Iterator<Item = KeyLink<'_>> {
+        let starts = &self.attribute_links;
+        self.links[starts[source.index()]..starts[source.index() + 1]]
+            .iter()
+            .filter_map(KeyLink::of)
+    }
+
+    /// The keys that fire each name. A pattern is listed under every name that it matches.
+    pub fn fires_by_name<'a>(&'a self, level: Level<'a>) -> FxHashMap<&'a Text, Vec<KeyLink<'a>>> {
+        let mut incoming = FxHashMap::<_, Vec<_>>::default();
+        for link in self.key_links(LinkKind::Fire) {
+            let is_pattern = link.names.as_bytes().contains(&b'*');
+            let matches = self.named(link.names).take(if is_pattern { usize::MAX } else { 1 });
+            let mut names: Vec<_> = matches.filter_map(|entity| level.name(entity)).collect();
+            names.dedup();
+            names.into_iter().for_each(|name| incoming.entry(name).or_default().push(link));
+        }
+        incoming
+    }
+
+    /// Whether another entity rewrites a key or reads it as data, so that its text proves little.
+    pub fn is_handled(&self, level: Level, owner: PlacedId, key: KeyId) -> bool {
+        let spelling = level.schema.keys[key].spelling.as_ref();
+        spelling
+            .is_some_and(|key| self.handled.contains(&(owner, key.as_bytes().to_ascii_lowercase())))
+    }
+}
+
 pub(super) fn add(level: Level, wiring: &mut Wiring) {
+    // Each name whose entities have a key read or rewritten, with that key.
+    let mut handled = FxHashSet::default();
     for entity in level.entities() {
+        wiring.attribute_links.push(wiring.links.len());
         for (key, value) in level.constants(entity) {
             let Some(name) = text_of(value) else { continue };
-            if attribute(&level.schema.keys[key].about, "names").is_some() {
-                wiring.made_names.push(name.clone());
-            }
+            let about = &level.schema.keys[key].about;
+            wiring.made_names.extend(attribute(about, "names").map(|_| name.clone()));
             wiring.links.extend(link(level, entity, key, name));
+            handled.extend(attribute(about, "edits").and_then(|edits| {
+                Some((name, level.text_named(entity, argument(edits, 0))?.as_bytes()))
+            }));
+            handled.extend(attribute(about, "retargets").and_then(|retargets| {
+                let key = argument(retargets, 0);
+                Some((level.text_named(entity, key)?, key.as_bytes()))
+            }));
         }
+        wiring.links.extend(cue_links(level, entity));
+        wiring.made_names.extend(names_given_by_class(level, entity));
     }
+    wiring.attribute_links.push(wiring.links.len());
+    let owners = |(name, key): (&Text, &[u8])| {
+        Vec::from_iter(wiring.named(name).map(|owner| (owner, key.to_ascii_lowercase())))
+    };
+    wiring.handled = handled.into_iter().flat_map(owners).collect();
 }
 
 fn link(level: Level, entity: PlacedId, key: KeyId, name: &Text) -> Option<Link> {
     let about = &level.schema.keys[key].about;
     let (said, kind) =
         KINDS.iter().find_map(|&(word, kind)| Some((attribute(about, word)?, kind)))?;
-    if attribute(about, "if").is_some_and(|condition| !level.holds(entity, condition)) {
-        return None;
+    let is_within = |count: &Attribute| {
+        let place = argument(count, 1).parse().unwrap_or(0);
+        place <= level.number_named(entity, argument(count, 0))
+    };
+    let is_live = attribute(about, "if").is_none_or(|condition| level.holds(entity, condition))
+        && attribute(about, "within").is_none_or(is_within);
+    let kind = if is_live { kind } else { LinkKind::Mention };
+    let is_sent = matches!(kind, LinkKind::Fire | LinkKind::Kill);
+    let delay = if is_sent { level.number_named(entity, argument(said, 0)) } else { 0 };
+    let link = KeyLink { source: entity, key, kind, names: name, span: level.span_of(entity, key) };
+    Some(widen(level, link, delay))
+}
+
+fn cue_links(level: Level, source: PlacedId) -> Vec<Link> {
+    let Some(Cues { key, has_modes, all, .. }) = Cues::of(level, source) else { return vec![] };
+    let links = all.iter().filter(|cue| !cue.names.is_empty()).map(|cue| {
+        let kills = has_modes && cue.value.ends_with(b"#2");
+        let kind = if kills { LinkKind::Kill } else { LinkKind::Fire };
+        let link = KeyLink { source, key, kind, names: &cue.names.into(), span: cue.span };
+        widen(level, link, read_time(cue.value, level.schema.tickrate).value)
+    });
+    links.collect()
+}
+
+fn widen(level: Level, KeyLink { source, key, kind, names, span }: KeyLink, delay: i64) -> Link {
+    Link {
+        cause: if level.has(source, "relays") { Cause::Input(InputId::USE) } else { Cause::Other },
+        delay: Delay::of(delay),
+        is_limited: level.has(source, "once"),
+        ..Link::new(End::Entity(source), kind, End::Name(names.clone()), Via::Key(key), span)
     }
-    let (source, target) = (End::Entity(entity), End::Name(name.clone()));
-    Some(Link {
-        cause: if level.has(entity, "relays") { Cause::Input(InputId::USE) } else { Cause::Other },
-        delay: Delay::of(said.args.first().map_or(0, |key| level.number_named(entity, &key.text))),
-        is_limited: level.has(entity, "once"),
-        ..Link::new(source, kind, target, Via::Key(key), level.span_of(entity, key))
-    })
+}
+
+/// The names that an entity's class makes special, and the one that a changer gives to others.
+fn names_given_by_class(level: Level<'_>, entity: PlacedId) -> impl Iterator<Item = Text> {
+    let said = |name| level.class_attribute(level.class_of(entity), name);
+    let special = said("special_names").into_iter().flat_map(|names| &names.args);
+    let renames = said("change").filter(|roles| {
+        let key = level.text_named(entity, argument(roles, 1)).map(Text::as_bytes);
+        key.is_some_and(|key| {
+            ["targetname", "name"].iter().any(|name| key.eq_ignore_ascii_case(name.as_bytes()))
+        })
+    });
+    let given = renames.and_then(|roles| level.text_named(entity, argument(roles, 3)));
+    special.map(|name| name.text.as_str().into()).chain(given.cloned())
 }

@@ -2,10 +2,13 @@
 
 mod bad_changevalue;
 mod code_links;
+mod cues;
 mod dangling;
 mod level;
 mod links;
+mod mentions;
 mod never_fired;
+mod traps;
 mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
@@ -21,15 +24,29 @@ use crate::syntax::{Diagnostic, Severity};
 /// The code of every warning, which `@allow` and `--allow` can silence.
 pub const CODES: &[&str] = &[
     "bad-changevalue",
+    "button-fires-twice",
+    "button-jams",
     "dangling-edit",
     "dangling-master",
     "dangling-path",
     "dangling-target",
+    "door-stays-shut",
+    "escaped-quote",
+    "ignored-key",
     "junk-value",
+    "killtarget-blocks-target",
+    "manager-builtin-key",
+    "manager-over-16",
+    "manager-self-target",
+    "manager-use-type",
+    "master-not-multisource",
+    "multisource-stranger",
     "never-fired",
+    "skill-gap",
     "unknown-class",
     "unknown-key",
     "unreachable-state",
+    "unused-fgd",
     "zero-delay-loop",
 ];
 
@@ -37,6 +54,7 @@ const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
     bad_changevalue::check,
     dangling::check,
     never_fired::check,
+    traps::check,
     unreachable_state::check,
     zero_delay_loop::check,
 ];

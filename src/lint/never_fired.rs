@@ -2,10 +2,14 @@
 //! (its class says `@needs_fire`) and that nothing names.
 //!
 //! `Use`, actions, and the inputs of classes without entities are not reported, nor those in a file
-//! that the level only uses. Put `@allow("never-fired")` on an input that the game or a test fires.
+//! that the level only uses. In a map, a name counts wherever any key has it, since a mod's class
+//! may fire it; a script or the map before may do so unseen.
+//!
+//! Put `@allow("never-fired")` on an input that the game or a test fires.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mentions::Mentions;
 use super::wiring::{End, LinkKind};
 use super::{Level, Wiring};
 use crate::check::tree::ExprKind;
@@ -98,7 +102,9 @@ fn entities(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let ends: FxHashSet<_> =
         may_wake.map(|link| &link.target).filter(|end| !matches!(end, End::Class(_))).collect();
     let reached: FxHashSet<_> = ends.into_iter().flat_map(|end| wiring.entities(end)).collect();
-    let is_special = |name| wiring.made_names.binary_search(name).is_ok();
+    let mentions = Mentions::new(level);
+    let is_special =
+        |name| wiring.made_names.binary_search(name).is_ok() || mentions.contains(name);
     let idle = level
         .entities()
         .filter(|&entity| !reached.contains(&entity) && level.has(entity, "needs_fire"));
@@ -109,7 +115,7 @@ fn entities(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
             "it has no name to be fired by"
         };
         let message =
-            format!("`{}` does nothing until it is fired, and {why}", level.label(entity));
+            format!("{} does nothing until it is fired, and {why}", level.describe(entity));
         Diagnostic::warning("never-fired", level.head_of(entity), message)
     };
     idle.filter(|&entity| !level.name(entity).is_some_and(is_special)).map(warn).collect()

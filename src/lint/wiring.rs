@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Level, code_links, links};
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId};
@@ -119,6 +119,10 @@ pub struct Wiring {
     pub made_names: Vec<Text>,
     /// Those of them that do.
     made_patterns: Vec<Text>,
+    /// Where in `links` those of each entity's attributes start, and where the last one's end.
+    pub(super) attribute_links: Vec<usize>,
+    /// The keys, as a map spells them in lower case, that another entity reads or rewrites.
+    pub(super) handled: FxHashSet<(PlacedId, Vec<u8>)>,
     by_name: BTreeMap<Text, Vec<PlacedId>>,
     by_class: FxHashMap<ClassId, Vec<PlacedId>>,
 }

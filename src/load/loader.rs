@@ -155,7 +155,11 @@ impl<'a> Loader<'a> {
         let game = self.options.game.or(self.loaded.game);
         let map = maps::open(name, bytes, game, &mut self.loaded.sources);
         self.loaded.game.get_or_insert(map.game);
-        self.loaded.has_gaps |= map.diagnostics.iter().any(Diagnostic::is_error);
+        let is_damaged = map.diagnostics.iter().any(Diagnostic::is_error);
+        self.loaded.has_gaps |= is_damaged;
+        if game.is_none() && !is_damaged {
+            self.loaded.detected_from = Some(map.file);
+        }
         self.loaded.diagnostics.extend(map.diagnostics);
         LoadedFile { id: map.file, kind: FileKind::Map, path: None, tree: map.tree }
     }

@@ -36,6 +36,8 @@ pub struct Loaded {
     pub files: Vec<LoadedFile>,
     /// The game whose library is among the files.
     pub game: Option<Game>,
+    /// The map from which the game was detected, if nothing named it.
+    pub detected_from: Option<FileId>,
     /// Whether a whole file is missing or unreadable. Unknown names then prove nothing.
     pub has_gaps: bool,
     pub diagnostics: Vec<Diagnostic>,

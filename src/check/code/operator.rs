@@ -54,7 +54,8 @@ impl Checker<'_> {
         let hint = hint.filter(|_| comparison(op).is_none());
         if self.needs_hint(left) && !self.needs_hint(right) {
             let right = self.value(right, hint);
-            let left = self.value(left, Some(right.ty));
+            let left =
+                self.value(left, hint.filter(|_| right.ty == TypeId::INT).or(Some(right.ty)));
             return self.operate(op, left, right, at);
         }
         let left = self.value(left, hint);

@@ -150,8 +150,12 @@ impl<'a> Graph<'a> {
         {
             let input = link.input.unwrap_or(InputId::USE);
             match (link.via, &link.source, &link.target) {
-                (Via::Key(_), &End::Entity(source), End::Name(name)) if self.level.is_game() => {
-                    if link.cause == Cause::Input(InputId::USE) && !link.is_limited {
+                (Via::Key(key), &End::Entity(source), End::Name(name)) if self.level.is_game() => {
+                    let level = self.level;
+                    // An entity that removes itself does so only after its fire has returned.
+                    let is_sure = !wiring.is_handled(level, source, key)
+                        && !wiring.key_links_from(source).any(|own| own.replaces_fire(level));
+                    if link.cause == Cause::Input(InputId::USE) && is_sure {
                         let from = Node::Input(source, InputId::USE);
                         self.nodes.insert(from.clone());
                         self.given

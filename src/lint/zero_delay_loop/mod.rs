@@ -10,6 +10,7 @@ mod steps;
 
 use rustc_hash::FxHashSet;
 
+use super::wiring::LinkKind;
 use super::{Level, Wiring};
 use crate::syntax::Diagnostic;
 use graph::{Edge, Graph, Node};
@@ -25,20 +26,24 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
         graph.rings().into_iter().filter(|ring| ring.iter().any(|edge| edge.span.is_some()));
     rings
         .take(RINGS)
-        .filter(|ring| !may_end(&graph, ring))
+        .filter(|ring| !may_end(wiring, &graph, ring))
         .filter_map(|ring| report(level, &graph, &ring))
         .collect()
 }
 
-fn may_end(graph: &Graph, ring: &[&Edge]) -> bool {
+fn may_end(wiring: &Wiring, graph: &Graph, ring: &[&Edge]) -> bool {
     let tested: FxHashSet<_> = ring.iter().flat_map(|edge| edge.tested.iter()).collect();
     let members: FxHashSet<_> =
         ring.iter().filter_map(|edge| graph.node(edge.to).entity()).collect();
-    graph.effects_from(ring[0].to).any(|(entity, effects)| {
-        effects.removes_others
-            || effects.removes_itself && members.contains(&entity)
-            || effects.written.iter().any(|key| tested.contains(key))
-    })
+    let keys = members.iter().flat_map(|&member| wiring.key_links_from(member));
+    let mut killed =
+        keys.filter(|link| link.kind == LinkKind::Kill).flat_map(|link| wiring.named(link.names));
+    killed.any(|victim| members.contains(&victim))
+        || graph.effects_from(ring[0].to).any(|(entity, effects)| {
+            effects.removes_others
+                || effects.removes_itself && members.contains(&entity)
+                || effects.written.iter().any(|key| tested.contains(key))
+        })
 }
 
 fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
@@ -60,10 +65,12 @@ fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
         stops.splice(SHOWN_STOPS.., [more]);
     }
     let message = format!("a ring of fires without a delay: {} -> {first}", stops.join(" -> "));
-    let hint = if level.is_game() {
-        "give one of them a delay"
-    } else {
-        "give one of them a delay, as in `after 1t`"
+    let sender = graph.node(ring[(start + ring.len() - 1) % ring.len()].to).entity();
+    let (message, hint) = match sender.filter(|_| level.is_game()) {
+        Some(sender) => {
+            (format!("{} is in {message}", level.describe(sender)), "give one of them a delay")
+        }
+        None => (message, "give one of them a delay, as in `after 1t`"),
     };
     Some(Diagnostic::warning("zero-delay-loop", at, message).hint(hint))
 }

@@ -1,0 +1,57 @@
+//! `tickwire export`
+
+use std::path::{Path, PathBuf};
+
+use super::options::MapOptions;
+use super::{Failure, Outcome, Output, Status, files, level};
+use crate::convert;
+use crate::maps::{Format, write};
+use crate::session::Draft;
+use crate::syntax::Diagnostic;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Wire on a game's library, as `import` writes it, or a map
+    level: PathBuf,
+    /// Write a copy of this `.map`, with its brushes and the level's entities
+    #[arg(long, value_name = "MAP")]
+    into: Option<PathBuf>,
+    /// The `.ent` or `.map` to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    options: MapOptions,
+}
+
+pub fn run(Args { level, into, output, options }: Args, out: &mut Output) -> Outcome {
+    refuse_wrong_formats(into.as_deref(), &output)?;
+    let Draft { mut loaded, checked } = level::sound_draft(&options.recipe(Some(&level)), out)?;
+    let mut found = vec![];
+    let entities = convert::export(&loaded, &checked, &mut found);
+    let text = match into {
+        _ if !found.is_empty() => vec![],
+        Some(path) => {
+            let map = (&*path.to_string_lossy(), &*files::read(&path)?);
+            write::write_into(map, &entities, &mut loaded.sources, &mut found)
+        }
+        None => write::write(&entities, &mut found),
+    };
+    out.diagnostics(&loaded.sources, &found);
+    if found.iter().any(Diagnostic::is_error) {
+        return Ok(Status::Failed);
+    }
+    files::write(&output, &text)?;
+    Ok(Status::Fine)
+}
+
+fn refuse_wrong_formats(into: Option<&Path>, output: &Path) -> Outcome<()> {
+    let problem = match (into.map(Format::of), Format::of(output)) {
+        (Some(None), _) => "`--into` takes a `.map` or an `.ent`",
+        (Some(Some(Format::Bsp)), _) | (_, Some(Format::Bsp)) => {
+            "a `.bsp` cannot be written; export an `.ent`, and put it in with `ripent`"
+        }
+        (None, Some(Format::Map)) => "a `.map` needs its brushes; name their file with `--into`",
+        _ => return Ok(()),
+    };
+    Err(Failure::wrong_call(problem))
+}

@@ -1,0 +1,54 @@
+//! The words that stand anywhere in a map's keys. A mod or a script may fire any of them.
+
+use rustc_hash::FxHashSet;
+
+use super::Level;
+use super::level::{argument, attribute, text_of};
+use crate::program::{Builtin, Home, PlacedId};
+use crate::value::{Text, Value};
+
+pub struct Mentions<'a> {
+    words: FxHashSet<&'a [u8]>,
+    /// Whether some entity may put a name together from a word and a number.
+    builds_names: bool,
+}
+
+impl<'a> Mentions<'a> {
+    pub fn new(level: Level<'a>) -> Self {
+        let texts =
+            level.entities().filter(|_| level.is_game()).flat_map(|entity| texts(level, entity));
+        let words =
+            texts.flat_map(|text| text.split(|byte| b" ;,+-~()#".contains(byte)).chain([text]));
+        let builds_names = level.entities().any(|entity| appends(level, entity));
+        Self { words: words.filter(|word| !word.is_empty()).collect(), builds_names }
+    }
+
+    pub fn contains(&self, name: &Text) -> bool {
+        let name = name.as_bytes();
+        let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let most_cut = if self.builds_names { digits } else { 0 };
+        (0..=most_cut).any(|cut| self.words.contains(&name[..name.len() - cut]))
+    }
+}
+
+/// The texts of an entity's keys, but for its own name and what it kills or has as master.
+fn texts<'a>(level: Level<'a>, entity: PlacedId) -> impl Iterator<Item = &'a [u8]> {
+    let each = level.written(entity).iter().filter_map(move |set| {
+        let key = &level.schema.keys[set.key?];
+        let is_link = ["kills", "master"].iter().any(|word| attribute(&key.about, word).is_some());
+        match &set.pair {
+            _ if is_link || key.home == Home::Builtin(Builtin::Name) => None,
+            Some((spelling, value)) if key.spelling.is_none() => {
+                Some([Some(spelling), Some(value)])
+            }
+            _ => Some([None, level.value(entity, set.key?).and_then(text_of)]),
+        }
+    });
+    each.flatten().flatten().map(Text::as_bytes)
+}
+
+fn appends(level: Level, entity: PlacedId) -> bool {
+    let roles = level.class_attribute(level.class_of(entity), "change");
+    let action = roles.and_then(|roles| level.value_named(entity, argument(roles, 2)));
+    matches!(action, Some(Value::Enum { name, .. }) if name == "Append")
+}

@@ -1,0 +1,61 @@
+//! `multisource-stranger`: a multisource with two or more inputs is fired by a caller that it does
+//! not know, and so flips its last input.
+//!
+//! Its inputs are the entities whose `target` names it, then the managers that list it. A fire
+//! through any other key, after a `delay` or from a threaded manager comes from a stranger.
+
+use rustc_hash::FxHashMap;
+
+use crate::lint::level::argument;
+use crate::lint::links::KeyLink;
+use crate::lint::wiring::LinkKind;
+use crate::lint::{Level, Wiring};
+use crate::program::PlacedId;
+use crate::syntax::Diagnostic;
+use crate::value::Text;
+
+pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
+    let (mut incoming, inputs) = (wiring.fires_by_name(level), inputs_by_name(level, wiring));
+    let mut found = vec![];
+    for gate in level.entities().filter(|&entity| level.has(entity, "gate")) {
+        let Some(name) = level.name(gate) else { continue };
+        let Some(all @ [_, .., last]) = inputs.get(name).map(Vec::as_slice) else { continue };
+        for link in incoming.remove(name).unwrap_or_default() {
+            let Some(cause) = estrangement(level, link, name) else { continue };
+            let (source, gate, count) =
+                (level.describe(link.source), level.describe(gate), all.len());
+            let message = format!(
+                "{source} fires {gate} {cause}, which flips the last of its {count} inputs"
+            );
+            let warning = Diagnostic::warning("multisource-stranger", link.span, message)
+                .hint("fire it through a trigger_relay of its own, without a delay");
+            let note = format!("the last input is {}", level.describe(*last));
+            found.push(warning.note(level.head_of(*last), note));
+        }
+    }
+    found
+}
+
+/// Why the multisource does not know the caller.
+fn estrangement(level: Level, link: KeyLink, gate: &Text) -> Option<&'static str> {
+    if link.is_cue(level) && link.names == gate {
+        return level.has(link.source, "relays").then_some("from a threaded copy of itself");
+    }
+    if level.text_named(link.source, "target") != Some(gate) {
+        return Some("without being an input");
+    }
+    let delay = level.number_named(link.source, argument(link.attribute(level, "fires")?, 0));
+    (delay != 0).then_some("after a delay")
+}
+
+/// The inputs that a multisource of each name would have, in the game's order.
+fn inputs_by_name<'a>(level: Level<'a>, wiring: &'a Wiring) -> FxHashMap<&'a Text, Vec<PlacedId>> {
+    let mut inputs = FxHashMap::<_, Vec<_>>::default();
+    let targeting = level.entities().filter_map(|id| Some((level.text_named(id, "target")?, id)));
+    let cues = wiring.key_links(LinkKind::Fire).filter(|link| link.is_cue(level));
+    for (name, source) in targeting.chain(cues.map(|link| (link.names, link.source))) {
+        let list = inputs.entry(name).or_default();
+        list.extend((list.last() != Some(&source)).then_some(source));
+    }
+    inputs
+}

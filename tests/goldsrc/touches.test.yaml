@@ -1,0 +1,35 @@
+level: touches.wire
+steps:
+  - fire zone
+  - expect outside.frags == 1 && heads.frags == 0
+  - do portal.Touch
+  - fire zone
+  - expect player.origin == (500, 20, 0) && inside.frags == 1 && heads.frags == 1
+  - do suit.Touch
+  - expect suit == none && events.frags == 1
+  - fire acid.Touch by player
+  - fire pen.Touch by player
+  - fire crate.Damage(50) by player
+  - fire pane
+  - fire barrel.Damage(50) by player
+  - expect events.frags == 1
+  - fire acid
+  - do acid.Touch
+  - do pen.Lure
+  - fire crate.Damage(50) by player
+  - do gun.Shoot
+  - do duck.Damage(5)
+  - do bell.Damage(1)
+  - fire sting
+  - fire crew
+  - expect events.frags == 9
+  - do plant.Touch
+  - expect glow.spawnflags == Dark
+  - fire sign
+  - expect trace "Mind the gap"
+  - fire screen
+  - do exit.Touch
+  - fire finale
+  - expect screen.frame == 1 && next_map == "c1a1" && game_ended
+  - change(gadget, "charge", Replace, "4")
+  - expect get_key(gadget, "charge") == "4" && gadget.classname == "env_gadget"

@@ -1,0 +1,27 @@
+level: changed.wire
+steps:
+  - fire cues
+  - tick 0.5s
+  - expect lamp1.spawnflags == Dark && lamp2.spawnflags == Dark
+  - tick 0.5s
+  - expect lamp1.spawnflags == 0 && lamp2.spawnflags == Dark && junk == none
+  - fire slow; fire slow; fire tally; fire tally
+  - expect events.frags == 1
+  - tick 1s
+  - expect events.frags == 3
+  - fire gate.Use(Off)
+  - expect gate in Closed
+  - fire gate.Use(On)
+  - tick 1s
+  - fire gate.Use(On)
+  - expect gate in Open && events.frags == 5
+  - fire portal.Touch by player
+  - expect events.frags == 5
+  - fire portal
+  - do portal.Touch
+  - do start.Respawn
+  - fire note
+  - do all_in.Touch
+  - fire squad
+  - fire "shambler".Damage(100) by player
+  - expect events.frags == 10

@@ -1,0 +1,26 @@
+level: logic.wire
+steps:
+  - tick 1s
+  - expect lows.frags == 1 && highs.frags == 0
+  - gauge.frags = 10
+  - tick 1s
+  - expect lows.frags == 1 && highs.frags == 1
+  - fire ask
+  - write_key(gauge, "$s_word", "open")
+  - fire ask
+  - expect highs.frags == 2
+  - fire dice; fire dice; fire dice
+  - expect left.frags == 1 && right.frags == 1
+  - fire clock
+  - tick 2.5s
+  - fire clock
+  - expect left.frags == 3
+  - fire poll
+  - do poll.Vote(false)
+  - fire poll
+  - tick 5s
+  - expect left.frags == 3 && right.frags == 2 && lows.frags == 2
+  - fire each
+  - expect pot1.skin == 3 && pot2.skin == 3 && gauge.skin == 0 && right.frags == 3
+  - fire carry; fire smite; fire mint; fire dub by player
+  - expect pot1.origin == (5, 0, 7) && victim in Dead && find("coin").len() == 1 && player.name == "hero"

@@ -1,0 +1,29 @@
+level: values.wire
+steps:
+  - fire edit
+  - fire edit
+  - expect get_key(store, "$i_score") == "14"
+  - fire keep
+  - fire recall
+  - expect get_key(twin2, "$i_best") == "14"
+  - edit.key = "$v_way"; edit.value = "1 2 3"; fire edit
+  - expect get_key(store, "$v_way") == "1 2 3"
+  - edit.key = "$s_word"; edit.action = Append; edit.value = "ab"; edit.append_spaces = 1; fire edit
+  - expect get_key(store, "$s_word") == "ab "
+  - edit.key = "skin"; edit.action = Nand; edit.value = "10"; fire edit
+  - expect store.skin == -9
+  - edit.key = "health"; edit.action = Sub; edit.spawnflags = NegateOld | NegateSource; fire edit
+  - expect store.health == 7
+  - edit.action = Sin; edit.spawnflags = 0; edit.value = "90"; fire edit
+  - expect store.health == 1
+  - edit.action = Arctan; edit.value = "1"; fire edit
+  - expect store.health == 45
+  - edit.key = "origin"; edit.action = AnglesToDirection; edit.value = "0 90 0"; edit.spawnflags = Z; fire edit
+  - expect store.origin == (0, 1, 3)
+  - fire copy
+  - expect twin1.health == 3 && twin2.health == 0
+  - copy.spawnflags = Constant | EveryDestination; copy.action = Add; copy.dmg = 1; fire copy
+  - tick 1.5s
+  - fire copy
+  - tick 5s
+  - expect twin1.health == 9 && twin2.health == 6
