@@ -17,7 +17,8 @@ use crate::check::{CURSOR, Entry, EntryKind};
 use crate::limits::Limits;
 use crate::load::{self, library};
 use crate::syntax::{
-    DECLARATION_WORDS, FileId, STATEMENT_WORDS, Token, TokenKind, parse_file, tokenize,
+    DECLARATION_WORDS, FileId, STATEMENT_WORDS, Token, TokenKind, continues_word, parse_file,
+    tokenize,
 };
 
 /// What may be missing after the word on a line that is half typed.
@@ -58,9 +59,8 @@ pub fn complete(workspace: &Workspace, path: &Path, position: Position) -> Vec<C
 }
 
 fn word_around(text: &str, at: usize) -> Range<usize> {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    text[..at].trim_end_matches(in_word).len()
-        ..text.len() - text[at..].trim_start_matches(in_word).len()
+    text[..at].trim_end_matches(continues_word).len()
+        ..text.len() - text[at..].trim_start_matches(continues_word).len()
 }
 
 /// The text with the marker in it, finished in whichever ways give the fewest syntax errors.

@@ -6,7 +6,7 @@ use super::errors::{Errors, Reported, syntax_error};
 use super::lines::goes_on;
 use super::token::{Bracket, Token, TokenKind};
 
-/// Adds the closing brackets that are missing and drops the stray ones.
+/// Adds the brackets that are missing and drops the stray ones.
 pub fn balance(
     text: &str,
     tokens: &mut Vec<Token>,
@@ -69,11 +69,12 @@ impl Repair<'_, '_, '_> {
             let starts_line = self.gap.last().is_some_and(|last| last.is_line_break())
                 && !goes_on(self.text, &self.done, &tokens[index..]);
             if starts_line || self.done.is_empty() {
-                indent = indent_before(self.text, token);
+                let above = std::mem::replace(&mut indent, indent_before(self.text, token));
                 self.close_outdented(token, indent);
+                self.open_indented(above, indent);
             }
             match token.kind {
-                TokenKind::Open(_) if self.open.len() == self.nesting => {
+                TokenKind::Open(_) if self.open.len() >= self.nesting => {
                     let span = self.errors.span(token.start, token.end);
                     return Err(self.errors.too_deep(span, self.nesting));
                 }
@@ -81,9 +82,7 @@ impl Repair<'_, '_, '_> {
                     self.open.push(Opener { bracket, token, indent });
                     self.keep(token);
                 }
-                TokenKind::Close(bracket) => {
-                    self.close(bracket, token, starts_line.then_some(indent))
-                }
+                TokenKind::Close(bracket) => self.close(bracket, token, indent),
                 _ => self.keep(token),
             }
         }
@@ -110,11 +109,29 @@ impl Repair<'_, '_, '_> {
         }
     }
 
-    fn close(&mut self, bracket: Bracket, token: Token, indent: Option<usize>) {
+    /// Supplies the `{` of a block whose first line is indented under a line that opened none.
+    fn open_indented(&mut self, above: usize, indent: usize) {
+        let bracket = Bracket::Curly;
+        if self.surplus[bracket as usize] < 0
+            && indent > above
+            && self.open.len() < self.nesting
+            && self.open.last().is_none_or(|o| o.bracket == bracket && o.indent < above)
+            && let Some(&Token { end, .. }) = self.done.last()
+        {
+            let token = Token { kind: TokenKind::Open(bracket), start: end, end };
+            self.surplus[bracket as usize] += 1;
+            self.open.push(Opener { bracket, token, indent: above });
+            self.done.push(token);
+            let message = "expected `{` at the end of this line";
+            self.errors.report(syntax_error(self.errors.span(end, end), message));
+        }
+    }
+
+    fn close(&mut self, bracket: Bracket, token: Token, indent: usize) {
         let spare = self.surplus[bracket as usize] < 0;
         let Some(innermost) = self.open.last() else { return self.stray(bracket, token) };
         if innermost.bracket == bracket {
-            if spare && indent.is_some_and(|indent| indent > innermost.indent) {
+            if spare && indent > innermost.indent {
                 return self.stray(bracket, token);
             }
         } else if spare && self.surplus[innermost.bracket as usize] > 0 {

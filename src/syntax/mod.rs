@@ -26,7 +26,8 @@ pub use parse::{is_incomplete, operand_starts, parse_expr, parse_file, parse_sni
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::{did_you_mean, suggest};
 pub use token::{
-    Bracket, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name, is_reserved,
+    Bracket, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, continues_word, is_name,
+    is_reserved,
 };
 
 /// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.

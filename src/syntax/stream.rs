@@ -45,6 +45,7 @@ impl Stream {
                 TokenKind::EndOfLine => ";",
                 TokenKind::String => "\"",
                 TokenKind::Invalid => "$",
+                TokenKind::Open(bracket) => bracket.opener(),
                 TokenKind::Close(bracket) => bracket.closer(),
                 _ => token.text(source),
             });

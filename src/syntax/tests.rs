@@ -79,6 +79,7 @@ fn literals_keep_their_exact_value() {
         ("0b1_01", "Int(5)"),
         ("1e-3", "Float(0.001)"),
         ("290ms", "Time { amount: \"290\", unit: Milliseconds }"),
+        ("tu\u{308}r", r#"Name("tu\u{308}r")"#),
         ("#12", "EntityId(12)"),
         (r#""\xB8{{\u{e9}\n""#, "Text([184, 123, 195, 169, 10])"),
         (r#"r"\{""#, "Text([92, 123])"),
@@ -128,6 +129,8 @@ fn each_mistake_is_one_plain_error() {
             "2: the `{` on line 2 is never closed",
         ),
         ("OnSpawn {\n  f(1\n  g()\n}", "2: the `(` on line 2 is never closed"),
+        ("class A\n  input B {\n    f()\n  }\n}", "1: expected `{` at the end of this line"),
+        ("OnSpawn {\n  if a f() }\n  g()\n}", "2: this `}` has no `{` to close"),
         ("OnSpawn { f(1] }", "the `(` on line 1 is never closed"),
         ("flag a\n}\nflag b", "2: this `}` has no `{` to close"),
     ] {

@@ -1,5 +1,7 @@
 //! Tokens, and the words that mean something to the parser.
 
+use pest::unicode::{XID_CONTINUE, XID_START};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     pub kind: TokenKind,
@@ -49,6 +51,11 @@ impl Bracket {
 impl Token {
     pub fn text(self, source: &str) -> &str {
         &source[self.start as usize..self.end as usize]
+    }
+
+    /// Whether it is a bracket that the text lacks. That has been reported.
+    pub fn is_supplied(self) -> bool {
+        self.start == self.end && !self.is_line_break()
     }
 
     pub fn is_line_break(self) -> bool {
@@ -121,9 +128,14 @@ pub fn is_name(text: &str) -> bool {
 }
 
 pub(super) fn starts_word(c: char) -> bool {
-    c.is_alphabetic() || c == '_'
+    if c.is_ascii() { c.is_ascii_alphabetic() || c == '_' } else { XID_START(c) }
 }
 
-pub(super) fn continues_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
+/// Accents may be characters of their own. The invisible joiners would let two names look alike.
+pub fn continues_word(c: char) -> bool {
+    if c.is_ascii() {
+        c.is_ascii_alphanumeric() || c == '_'
+    } else {
+        XID_CONTINUE(c) && !matches!(c, '\u{200c}' | '\u{200d}')
+    }
 }

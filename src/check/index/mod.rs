@@ -12,7 +12,7 @@ pub(super) use offer::Wanted;
 use super::Checker;
 use super::names::{FnName, Members, TypeName, ValueName};
 use crate::program::{InputId, MethodId, OutputId, PlacedId, StateId};
-use crate::syntax::{Sources, Span};
+use crate::syntax::{Sources, Span, continues_word};
 use crate::value::{ClassId, StructId, TypeId};
 
 #[derive(Debug, Default)]
@@ -220,9 +220,8 @@ impl Checker<'_> {
 fn spelled_in(wide: Span, name: &str, sources: &Sources) -> Option<Span> {
     let text = sources.text(wide);
     let start = text.rfind(name).filter(|_| !name.is_empty())?;
-    let joins = |c: char| c.is_alphanumeric() || c == '_';
-    let is_whole =
-        !text[..start].ends_with(joins) && !text[start + name.len()..].starts_with(joins);
+    let is_whole = !text[..start].ends_with(continues_word)
+        && !text[start + name.len()..].starts_with(continues_word);
     let start = wide.start + start as u32;
     is_whole.then_some(Span { start, end: start + name.len() as u32, ..wide })
 }

@@ -7,7 +7,8 @@ use crate::syntax::ast::{
 };
 use crate::syntax::errors::syntax_error;
 use crate::syntax::stream::Rule;
-use crate::syntax::token::{TokenKind, is_reserved};
+use crate::syntax::suggest;
+use crate::syntax::token::{DECLARATION_WORDS, TokenKind, is_reserved};
 
 impl Builder<'_, '_> {
     pub(super) fn declarations(&mut self, parts: Parts) -> Vec<Decl> {
@@ -35,13 +36,21 @@ impl Builder<'_, '_> {
 
     /// The name that a declaration with an error would most likely have declared.
     fn declared_name(&self, pair: Pair) -> Option<Name> {
-        if pair.as_rule() == Rule::junk {
-            let second = self.token(self.index(&pair) + 1);
-            let name = Name { text: second.text(self.text).into(), span: self.token_span(second) };
-            return (second.kind == TokenKind::Word).then_some(name);
-        }
-        let member = Parts::from(pair).last().filter(|member| member.as_rule() != Rule::set)?;
-        Parts::from(member).accept(Rule::word).map(|word| self.word(&word))
+        let first = self.index(&pair);
+        let index = if pair.as_rule() == Rule::junk {
+            // In `entiy gate: Door` and `let x` it is the second word, and in `speed float` the first.
+            let (word, third) = (self.first_word(&pair), self.stream.tokens.get(first + 2));
+            let introduces = matches!(word, "let" | "var" | "bool" | "int" | "float" | "string")
+                || suggest(word, DECLARATION_WORDS.iter().copied()).is_some()
+                || third.is_some_and(|token| matches!(token.text(self.text), ":" | "{" | "("));
+            first + usize::from(introduces)
+        } else {
+            let member = Parts::from(pair).last().filter(|member| member.as_rule() != Rule::set)?;
+            self.index(&Parts::from(member).accept(Rule::word)?)
+        };
+        let token = self.token(index);
+        let name = Name { text: token.text(self.text).into(), span: self.token_span(token) };
+        (token.kind == TokenKind::Word).then_some(name)
     }
 
     fn member(&mut self, pair: Pair) -> Built<DeclKind> {

@@ -9,8 +9,7 @@ impl Builder<'_, '_> {
     /// Reports that `what` should stand where the token at `index` does.
     pub(super) fn expected(&mut self, what: &str, index: usize) -> Reported {
         let token = self.token(index);
-        let supplied = token.start == token.end && !token.is_line_break();
-        if supplied || token.kind == TokenKind::Invalid || self.errors.is_full() {
+        if token.is_supplied() || token.kind == TokenKind::Invalid || self.errors.is_full() {
             return Reported;
         }
         let mut error = self.mismatch(what, index);

@@ -185,7 +185,12 @@ impl<'a> Builder<'a, '_> {
 
     /// Reports whatever is left of the parts, in whose place `what` should stand.
     fn finish(&mut self, parts: &mut Parts, what: &str) -> Built<()> {
-        parts.next().map_or(Ok(()), |extra| Err(self.expected(what, self.index(&extra))))
+        if let Some(extra) = parts.next() {
+            return Err(self.expected(what, self.index(&extra)));
+        }
+        // Where a missing `)` belongs is a guess, and a wrong guess would give type errors.
+        let last = self.token(self.stream.index_at(parts.end.saturating_sub(1)));
+        if last.is_supplied() { Err(Reported) } else { Ok(()) }
     }
 
     /// Builds the part if it is there.
