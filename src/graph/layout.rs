@@ -150,9 +150,16 @@ fn run_dagre(sheet: &mut PlacedSheet) {
         let [from, to, name] = names(edge);
         graph.set_edge(from, to, Some(label), Some(&name));
     }
-    let (nodesep, edgesep, ranksep) = (12.0, 10.0, 56.0);
-    let options =
-        LayoutOptions { rankdir: RankDir::LR, nodesep, edgesep, ranksep, ..<_>::default() };
+    let options = LayoutOptions {
+        rankdir: RankDir::LR,
+        nodesep: 12.0,
+        edgesep: 10.0,
+        // A busy sheet is tall, and its wires need wider gaps to climb in.
+        ranksep: 48.0 + 1.5 * sheet.edges.len() as f64,
+        // This keeps a node's wires in the order given, where crossings allow.
+        tie_keep_first: true,
+        ..LayoutOptions::default()
+    };
     dagre::layout(&mut graph, Some(options));
 
     for (index, PlacedNode { frame, .. }) in sheet.nodes.iter_mut().enumerate() {

@@ -9,6 +9,8 @@ mod route;
 mod sheets;
 mod states;
 mod svg;
+#[cfg(test)]
+mod tests;
 mod tidy;
 mod wiring;
 mod words;

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::words;
 use crate::id;
-use crate::lint::wiring::{End, Link, LinkKind, Via};
+use crate::lint::wiring::{Delay, End, Link, LinkKind, Via};
 use crate::lint::{Level, Wiring};
 use crate::program::{Builtin, PlacedId};
 use crate::value::{ClassId, matches_wildcard};
@@ -27,7 +27,10 @@ pub fn draw(level: Level) -> Picture {
         others: FxHashMap::default(),
     };
     builder.add_entities();
-    wiring.links.iter().for_each(|link| builder.add_link(link));
+    // A manager's wires then read from the top down, as a timeline.
+    let mut links: Vec<_> = wiring.links.iter().collect();
+    links.sort_by_key(|link| if let Delay::Ticks(ticks) = link.delay { ticks } else { 0 });
+    links.into_iter().for_each(|link| builder.add_link(link));
     builder.picture
 }
 

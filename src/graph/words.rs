@@ -16,7 +16,7 @@ pub fn link(level: Level, link: &Link, guards: &Guards, with_cause: bool) -> Vec
     let schema = level.schema;
     let from = match link.via {
         Via::Code(function) => with_cause.then(|| cause(level, link.cause, function)),
-        Via::Key(key) => change(level, link).or_else(|| key_name(level, link, key)),
+        Via::Key(key) => change(level, link).or_else(|| key_name(level, key)),
     };
     let to = match (link.kind, &link.target, link.via) {
         // In a map, nearly every fire is a `Use`.
@@ -101,10 +101,9 @@ fn duration(ticks: i64, rate: u32) -> String {
 }
 
 /// A plain `target` and a manager's list go without saying.
-fn key_name(level: Level, link: &Link, key: KeyId) -> Option<String> {
+fn key_name(level: Level, key: KeyId) -> Option<String> {
     let key = &level.schema.keys[key];
-    let is_plain = key.name == "target" && matches!(link.kind, LinkKind::Fire | LinkKind::Path);
-    if key.role == KeyRole::Rest || is_plain && level.is_game() {
+    if key.role == KeyRole::Rest || key.name == "target" && level.is_game() {
         return None;
     }
     let spelling = key.spelling.as_ref().filter(|_| level.is_game());
