@@ -21,7 +21,7 @@ impl Display for Dot<'_> {
                 NodeKind::Abstract => ", style=\"rounded,dotted\"",
             };
             let focus = if node.is_focus { ", penwidth=3" } else { "" };
-            writeln!(f, "  n{id} [label={}{style}{focus}];", quoted(&node.lines()))?;
+            writeln!(f, "  n{id} [label={}{style}{focus}];", quoted(&node.lines(0)))?;
         }
         for edge in &self.0.edges {
             let style = match edge.kind {

@@ -3,6 +3,7 @@
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
+use rustc_hash::FxHashMap;
 
 use super::measure::{LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE, widest, width};
 use super::picture::{NodeId, Picture};
@@ -26,6 +27,8 @@ pub struct Frame {
 pub struct PlacedNode {
     pub id: NodeId,
     pub is_ghost: bool,
+    /// They also count the links that are on other sheets.
+    pub lines: Vec<String>,
     pub frame: Frame,
 }
 
@@ -66,8 +69,9 @@ impl Frame {
 }
 
 pub fn lay_out(picture: &Picture) -> Layout {
+    let degrees = picture.degrees();
     let mut sheets: Vec<_> =
-        sheets::cut(picture).iter().map(|sheet| place(picture, sheet)).collect();
+        sheets::cut(picture).iter().map(|sheet| place(picture, &degrees, sheet)).collect();
     sheets.sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
     let size = pack(&mut sheets);
     Layout { sheets, size }
@@ -97,13 +101,19 @@ fn pack(sheets: &mut [PlacedSheet]) -> Point {
     Point { x: end.x + MARGIN, y: end.y + MARGIN }
 }
 
-fn place(picture: &Picture, sheet: &Sheet) -> PlacedSheet {
+fn place(picture: &Picture, degrees: &[usize], sheet: &Sheet) -> PlacedSheet {
+    let mut degrees_here = FxHashMap::<_, usize>::default();
+    for edge in sheet.edges.iter().map(|&index| &picture.edges[index]) {
+        [edge.from, edge.to].into_iter().for_each(|end| *degrees_here.entry(end).or_default() += 1);
+    }
     let node = |(&id, &is_ghost): (&NodeId, &bool)| {
-        let lines = picture.nodes[id].lines();
-        let below = &lines[1..if is_ghost { 1 } else { lines.len() }];
+        let mut lines =
+            picture.nodes[id].lines(degrees[id.index()] - degrees_here.get(&id).unwrap_or(&0));
+        lines.truncate(if is_ghost { 1 } else { lines.len() });
+        let below = &lines[1..];
         let width = width(&lines[0], TITLE_SIZE).max(widest(below, SMALL_SIZE)) + 22.0;
         let height = (below.len() + 1) as f64 * LINE_HEIGHT + if is_ghost { 8.0 } else { 12.0 };
-        PlacedNode { id, is_ghost, frame: Frame { width, height, ..Frame::default() } }
+        PlacedNode { id, is_ghost, lines, frame: Frame { width, height, ..Frame::default() } }
     };
     let edge = |&index: &usize| {
         let edge = &picture.edges[index];

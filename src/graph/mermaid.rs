@@ -11,7 +11,7 @@ impl Display for Mermaid<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "flowchart LR")?;
         for (id, node) in self.0.nodes.iter().enumerate() {
-            let label = quoted(&node.lines());
+            let label = quoted(&node.lines(0));
             match node.kind {
                 NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => {
                     writeln!(f, "  n{id}[{label}]")?

@@ -1,5 +1,6 @@
 //! What a graph shows, before it has a format or any coordinates.
 
+use crate::check::counted;
 use crate::id::define_id;
 
 define_id!(NodeId => Node);
@@ -123,9 +124,10 @@ impl Node {
         Self { kind, title: title.into(), detail: detail.into(), ..Self::default() }
     }
 
-    /// The title, and what stands below it.
-    pub fn lines(&self) -> Vec<String> {
-        let more = (self.hidden_links > 0).then(|| format!("+{} more", self.hidden_links));
+    /// The title, and what stands below it. Links that are drawn `elsewhere` count as hidden.
+    pub fn lines(&self, elsewhere: usize) -> Vec<String> {
+        let hidden = self.hidden_links + elsewhere;
+        let more = (hidden > 0).then(|| format!("+{}", counted(hidden, "link")));
         let detail = Some(self.detail.clone()).filter(|detail| !detail.is_empty());
         [self.title.clone()].into_iter().chain(detail).chain(more).collect()
     }

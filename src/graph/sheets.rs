@@ -7,10 +7,12 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::picture::{Edge, NodeId, Picture};
+use super::picture::{Edge, EdgeKind, NodeId, Picture};
 
 const MOST_NODES: usize = 40;
 const MOST_EDGES: usize = 100;
+/// In a large group, a node with this many wires into it would tangle them all, so they end at ghosts.
+const HUB_ARRIVALS: usize = 5;
 
 #[derive(Default)]
 pub struct Sheet {
@@ -25,13 +27,15 @@ pub fn cut(picture: &Picture) -> Vec<Sheet> {
     let group_of = group(picture, &degrees);
     let mut edges_of = vec![vec![]; picture.nodes.len()];
     for (index, edge) in picture.edges.iter().enumerate() {
-        // The busier end is the ghost, since one ghost can serve many edges.
-        let is_busier = degrees[edge.from.index()] > degrees[edge.to.index()];
-        let real = if is_busier { edge.to } else { edge.from };
+        // A cut edge stays with its source, unless that is by far the busier end.
+        let is_fan = degrees[edge.from.index()] > 2 * degrees[edge.to.index()];
+        let real = if is_fan { edge.to } else { edge.from };
         edges_of[group_of[real.index()]].push(index);
     }
     let mut is_target = vec![false; picture.nodes.len()];
-    picture.edges.iter().for_each(|edge| is_target[edge.to.index()] = true);
+    for edge in picture.edges.iter().filter(|edge| edge.kind != EdgeKind::Data) {
+        is_target[edge.to.index()] = true;
+    }
     let mut is_drawn = vec![false; picture.nodes.len()];
     let mut sheets = vec![];
     for (group, edges) in edges_of.iter().enumerate() {
@@ -58,25 +62,57 @@ pub fn cut(picture: &Picture) -> Vec<Sheet> {
     sheets
 }
 
-/// Joins nodes along edges while their group stays small. Edges that matter most go first, and of
-/// those the ones with a quiet end, so that a leaf stays with its parent.
+/// Joins nodes along edges while their group stays small. A leaf always stays with its parent. Then
+/// come the edges that matter most, and of those the ones with a quiet end.
 fn group(picture: &Picture, degrees: &[usize]) -> Vec<usize> {
     let quieter = |edge: &Edge| degrees[edge.from.index()].min(degrees[edge.to.index()]);
+    let (mut whole, mut arrivals) = (Groups::new(degrees.len()), vec![0; degrees.len()]);
+    for edge in &picture.edges {
+        whole.join(edge, usize::MAX);
+        arrivals[edge.to.index()] += 1;
+    }
+    let leads_to_hub =
+        |edge: &Edge| arrivals[edge.to.index()] >= HUB_ARRIVALS && whole.size(edge.to) > MOST_NODES;
+
     let mut edges: Vec<_> = picture.edges.iter().collect();
     edges.sort_by_key(|edge| (quieter(edge) > 1, edge.kind, quieter(edge)));
-
-    let mut group_of: Vec<_> = (0..degrees.len()).collect();
-    let mut members: Vec<_> = (0..degrees.len()).map(|node| vec![node]).collect();
+    let mut groups = Groups::new(degrees.len());
     for edge in edges {
-        let ends = [edge.from, edge.to].map(|end| group_of[end.index()]);
-        let (first, second) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
-        let most = if quieter(edge) == 1 { MOST_EDGES } else { MOST_NODES };
-        if first != second && members[first].len() + members[second].len() <= most {
-            for node in std::mem::take(&mut members[second]) {
-                group_of[node] = first;
-                members[first].push(node);
+        if quieter(edge) == 1 {
+            groups.join(edge, usize::MAX);
+        } else if !leads_to_hub(edge) {
+            groups.join(edge, MOST_NODES);
+        }
+    }
+    groups.group_of
+}
+
+struct Groups {
+    group_of: Vec<usize>,
+    members: Vec<Vec<usize>>,
+}
+
+impl Groups {
+    fn new(nodes: usize) -> Self {
+        Self {
+            group_of: (0..nodes).collect(),
+            members: (0..nodes).map(|node| vec![node]).collect(),
+        }
+    }
+
+    fn size(&self, node: NodeId) -> usize {
+        self.members[self.group_of[node.index()]].len()
+    }
+
+    fn join(&mut self, edge: &Edge, most: usize) {
+        let mut ends = [edge.to, edge.from];
+        ends.sort_by_key(|end| self.size(*end));
+        let [small, large] = ends.map(|end| self.group_of[end.index()]);
+        if small != large && self.size(edge.from) + self.size(edge.to) <= most {
+            for node in std::mem::take(&mut self.members[small]) {
+                self.group_of[node] = large;
+                self.members[large].push(node);
             }
         }
     }
-    group_of
 }

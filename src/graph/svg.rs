@@ -67,9 +67,8 @@ impl Display for Svg<'_> {
 
 impl Svg<'_> {
     fn node(&self, f: &mut Formatter<'_>, placed: &PlacedNode) -> fmt::Result {
-        let PlacedNode { id, is_ghost, frame } = *placed;
+        let PlacedNode { id, is_ghost, ref lines, frame } = *placed;
         let node = &self.0.nodes[id];
-        let lines = node.lines();
         let extra = if is_ghost {
             " ghost"
         } else if node.is_focus {
@@ -78,11 +77,11 @@ impl Svg<'_> {
             ""
         };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
-        write!(f, "<title>{}</title>", Xml(&lines.join(", ")))?;
+        write!(f, "<title>{}</title>", Xml(&node.lines(0).join(", ")))?;
         let is_round = is_ghost
             || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class);
         rectangle(f, frame, if is_round { 11 } else { 4 })?;
-        text(f, frame, &lines[..if is_ghost { 1 } else { lines.len() }], TITLE_SIZE)?;
+        text(f, frame, lines, TITLE_SIZE)?;
         writeln!(f, "</g>")
     }
 

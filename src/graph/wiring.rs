@@ -7,7 +7,7 @@ use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::words;
 use crate::id;
 use crate::lint::wiring::{Delay, End, Link, LinkKind, Via};
-use crate::lint::{Level, Wiring};
+use crate::lint::{self, Level, Wiring};
 use crate::program::{Builtin, PlacedId};
 use crate::value::{ClassId, matches_wildcard};
 
@@ -30,7 +30,8 @@ pub fn draw(level: Level) -> Picture {
     // A manager's wires then read from the top down, as a timeline.
     let mut links: Vec<_> = wiring.links.iter().collect();
     links.sort_by_key(|link| if let Delay::Ticks(ticks) = link.delay { ticks } else { 0 });
-    links.into_iter().for_each(|link| builder.add_link(link));
+    let is_excused = lint::excused(level, &wiring);
+    links.into_iter().for_each(|link| builder.add_link(link, &is_excused));
     builder.picture
 }
 
@@ -69,7 +70,7 @@ impl Builder<'_> {
         }
     }
 
-    fn add_link(&mut self, link: &Link) {
+    fn add_link(&mut self, link: &Link, is_excused: &impl Fn(&Link) -> bool) {
         let is_unknown = matches!(link.target, End::Class(_));
         let kind = match link.kind {
             LinkKind::Mention => return,
@@ -84,11 +85,11 @@ impl Builder<'_> {
         let label = words::link(self.level, link, &self.guards, rule.is_none());
         for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
             for target in self.targets(&link.target, source) {
+                let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
                 // What an entity does with its own keys is no wiring.
-                if kind == EdgeKind::Data && source == target {
+                if kind == EdgeKind::Data && source == target || is_missing && is_excused(link) {
                     continue;
                 }
-                let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
                 let points_back = matches!(link.kind, LinkKind::Master | LinkKind::Test);
                 let (from, to) = if points_back { (target, source) } else { (source, target) };
                 let kind = if is_missing { EdgeKind::Broken } else { kind };

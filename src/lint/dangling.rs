@@ -53,6 +53,12 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     found
 }
 
+/// The links to a missing name that are no mistake, which a picture leaves out too.
+pub fn excused<'a>(level: Level<'a>, wiring: &'a Wiring) -> impl Fn(&Link) -> bool + 'a {
+    let habits = Habits::new(level, wiring);
+    move |link| level.is_game() && KeyLink::of(link).is_some_and(|link| habits.explain(link))
+}
+
 fn code(level: Level, link: &Link) -> Option<&'static str> {
     Some(match link.kind {
         LinkKind::Master => "dangling-master",

@@ -13,6 +13,7 @@ mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
 
+pub use dangling::excused;
 pub use level::Level;
 pub use wiring::Wiring;
 
