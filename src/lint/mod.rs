@@ -19,6 +19,7 @@ pub use wiring::Wiring;
 
 use crate::check::{Checked, map_site};
 use crate::load::Loaded;
+use crate::program::PlacedId;
 use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::{Diagnostic, Severity};
 
@@ -67,6 +68,9 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
     if !all.iter().any(Diagnostic::is_error) {
         let level = Level::new(loaded, checked);
         let wiring = Wiring::new(level);
+        if level.is_game() {
+            name_entities(level, &mut all);
+        }
         all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring)));
     }
     settle(all, loaded, allowed)
@@ -78,6 +82,21 @@ pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let mut found = settle(bad_changevalue::check(level, &Wiring::unwired(level)), loaded, &[]);
     found.retain(Diagnostic::is_error);
     found
+}
+
+/// Says of each finding in an entity's text which entity that is, since a `.bsp` has no lines.
+fn name_entities(level: Level, findings: &mut [Diagnostic]) {
+    let span = |entity: PlacedId| level.schema.placed[entity].span;
+    let mut entities: Vec<_> = level.entities().collect();
+    entities.sort_by_key(|&entity| span(entity));
+    for finding in findings {
+        let at = finding.span;
+        let before = &entities[..entities.partition_point(|&entity| span(entity) <= at)];
+        let around = before.last().filter(|&&it| span(it).file == at.file && at.end <= span(it).end);
+        if let Some(&entity) = around {
+            finding.message = format!("{}: {}", level.describe(entity), finding.message);
+        }
+    }
 }
 
 fn settle(mut all: Vec<Diagnostic>, loaded: &Loaded, allowed: &[String]) -> Vec<Diagnostic> {

@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod conformance;
 mod docs;
 mod fmt;
 mod lang;
 mod lsp;
+mod maps;
 mod scenarios;
 mod support;

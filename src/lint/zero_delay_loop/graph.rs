@@ -216,7 +216,9 @@ impl<'a> Graph<'a> {
             }
         };
         let has_state = |node: &Node| matches!(node, Node::Code(_, function) if schema.functions[*function].state.is_some());
-        let depends_on_state = matches!(node, Node::Input(..)) && own.iter().any(has_state);
+        // A game's class says by an attribute whether it passes a fire on, whatever its states.
+        let depends_on_state =
+            matches!(node, Node::Input(..)) && !self.level.is_game() && own.iter().any(has_state);
         let all = own
             .into_iter()
             .map(|next| (next, None))
