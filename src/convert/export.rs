@@ -136,7 +136,10 @@ impl Exporter<'_> {
     fn classname(&self, entity: &Declared) -> Result<Vec<u8>, Box<Diagnostic>> {
         let name = &entity.syntax.name;
         let refuse = |what: String| {
-            let error = cannot_hold(format_args!("`{}`, {what}", name.text), name.span);
+            let error = match &name.text[..] {
+                "_" => cannot_hold(format_args!("this entity, {what}"), name.span),
+                word => cannot_hold(format_args!("`{word}`, {what}"), name.span),
+            };
             error.hint("give it one of the game's classes, such as `info_target`").into()
         };
         let Some(written) = &entity.syntax.class else {
@@ -156,7 +159,8 @@ impl Exporter<'_> {
         if file.is_none_or(|file| file.kind != FileKind::Library || file.name == "std.logic") {
             return Err(refuse(format!("since the game has no class `{text}`")));
         }
-        let is_helper = |name: &str| name == text && name.starts_with(char::is_uppercase);
+        let is_quoted = self.loaded.sources.text(written.span).starts_with('"');
+        let is_helper = |name: &str| !is_quoted && name == text && name.starts_with(char::is_uppercase);
         if class.is_some_and(|class| is_helper(&class.name)) {
             return Err(refuse(format!("since `{text}` stands for many classnames")));
         }

@@ -114,6 +114,8 @@ impl<'a> Importer<'a> {
         let word = str::from_utf8(text).ok();
         match &types[key.ty] {
             _ if text.is_empty() || !is_name(&key.name) => None,
+            // As a named key, a second classname would replace the first.
+            _ if key.home == Home::Builtin(Builtin::Classname) => None,
             Type::Target(_) if word.is_some_and(|word| self.means_entity(word)) => {
                 word.map(Into::into)
             }

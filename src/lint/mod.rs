@@ -92,7 +92,8 @@ fn name_entities(level: Level, findings: &mut [Diagnostic]) {
     for finding in findings {
         let at = finding.span;
         let before = &entities[..entities.partition_point(|&entity| span(entity) <= at)];
-        let around = before.last().filter(|&&it| span(it).file == at.file && at.end <= span(it).end);
+        let around =
+            before.last().filter(|&&it| span(it).file == at.file && at.end <= span(it).end);
         if let Some(&entity) = around {
             finding.message = format!("{}: {}", level.describe(entity), finding.message);
         }

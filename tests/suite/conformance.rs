@@ -72,8 +72,10 @@ fn every_case_plays_as_recorded() {
 
 impl Case {
     fn play(&self, level: &Path) -> Result<Vec<Value>, String> {
-        let options = ["--game", &self.game, "--tickrate", "100", "--format", "jsonl", "--script", "-"];
-        let done = tickwire().arg("run").arg(level).args(options).write_stdin(self.script()).output();
+        let options =
+            ["--game", &self.game, "--tickrate", "100", "--format", "jsonl", "--script", "-"];
+        let done =
+            tickwire().arg("run").arg(level).args(options).write_stdin(self.script()).output();
         let done = done.unwrap();
         if done.stdout.is_empty() {
             return Err(text(&done.stderr));
@@ -100,7 +102,8 @@ impl Case {
     }
 
     fn compare_fires(&self, events: &[&Value]) -> Result<(), String> {
-        let by_name = events.iter().filter(|fire| fire["input"] == "Use" && fire["by_name"] == true);
+        let by_name =
+            events.iter().filter(|fire| fire["input"] == "Use" && fire["by_name"] == true);
         let fires = by_name.filter_map(|fire| {
             Some(Fire {
                 tick: fire["tick"].as_u64()?,

@@ -33,7 +33,8 @@ fn read(folder: &TempDir, name: &str) -> String {
 /// Blocks whose pairs are written as `key=value`, and parted by `|`.
 fn ent(blocks: &[&str]) -> String {
     let pair = |pair: &str| format!("\"{}\"\n", pair.replacen('=', "\" \"", 1));
-    let block = |block: &&str| format!("{{\n{}}}\n", block.split('|').map(pair).collect::<String>());
+    let block =
+        |block: &&str| format!("{{\n{}}}\n", block.split('|').map(pair).collect::<String>());
     ["classname=worldspawn"].iter().chain(blocks).map(block).collect()
 }
 
@@ -55,7 +56,9 @@ fn a_finding_names_the_entity_its_key_and_its_line() {
     let found: Value = serde_json::from_str(&ran.out).unwrap();
     let fields = ["code", "entity", "classname", "key", "value", "line"].map(|key| &found[0][key]);
     assert_eq!(json!(fields), json!(["dangling-target", 1, "trigger_once", "target", "dor", 8]));
-    assert!(found[0]["message"].as_str().unwrap().starts_with("trigger_once \"hall\" at (8 -16 64)"));
+    assert!(
+        found[0]["message"].as_str().unwrap().starts_with("trigger_once \"hall\" at (8 -16 64)")
+    );
     assert!(ran.status == 0 && ran.err.contains("looks like a halflife map"), "{}", ran.err);
 }
 
@@ -127,14 +130,20 @@ fn every_oddity_comes_back_byte_for_byte() {
 #[test]
 fn an_imported_level_plays_like_its_map() {
     let puzzles = files("tests/conformance", "level.ent").into_iter();
-    check_each(puzzles.filter(|path| path.to_string_lossy().contains("puzzle")).collect(), |path| {
-        let folder = folder_with(&[("a.ent", &fs::read_to_string(path).unwrap())]);
-        write(&folder.path().join("script"), b"tick 1s\nfire \"call\".Press\nfire \"gen*\"\ntick 9s");
-        succeed(&folder, "import a.ent -o a.wire");
-        let trace = |level| succeed(&folder, &format!("run {level} --script script"));
-        assert!(trace("a.ent").contains(".Use(Toggle)"));
-        crate::support::same("the trace", &trace("a.ent"), &trace("a.wire"))
-    });
+    check_each(
+        puzzles.filter(|path| path.to_string_lossy().contains("puzzle")).collect(),
+        |path| {
+            let folder = folder_with(&[("a.ent", &fs::read_to_string(path).unwrap())]);
+            write(
+                &folder.path().join("script"),
+                b"tick 1s\nfire \"call\".Press\nfire \"gen*\"\ntick 9s",
+            );
+            succeed(&folder, "import a.ent -o a.wire");
+            let trace = |level| succeed(&folder, &format!("run {level} --script script"));
+            assert!(trace("a.ent").contains(".Use(Toggle)"));
+            crate::support::same("the trace", &trace("a.ent"), &trace("a.wire"))
+        },
+    );
 }
 
 #[test]
@@ -171,7 +180,8 @@ fn what_a_map_cannot_hold_is_named_and_nothing_is_written() {
         ("entity a: Monster { }", "`Monster` stands for many"),
         ("entity a: light { message = \"a \\\"b\" }", "a double quote"),
     ] {
-        let folder = folder_with(&[("a.wire", &format!("use std.goldsrc\n{level}")), ("a.ent", "old")]);
+        let folder =
+            folder_with(&[("a.wire", &format!("use std.goldsrc\n{level}")), ("a.ent", "old")]);
         let ran = run(&folder, "export a.wire -o a.ent");
         assert!(ran.status == 1 && ran.err.contains(named), "{level}: {}", ran.err);
         assert_eq!(read(&folder, "a.ent"), "old");
@@ -188,7 +198,12 @@ fn an_edit_changes_only_its_own_pair() {
     for (from, to, old, new) in [
         ("speed = 20", "speed = 35", "\"speed\" \"20\"", "\"speed\" \"35\""),
         ("entity breaker", "entity fuse", "\"breaker\"", "\"fuse\""),
-        ("plunger: func_button", "plunger: func_door", "button\"\n\"targetname\" \"pl", "door\"\n\"targetname\" \"pl"),
+        (
+            "plunger: func_button",
+            "plunger: func_door",
+            "button\"\n\"targetname\" \"pl",
+            "door\"\n\"targetname\" \"pl",
+        ),
         ("\"220\"", "\"2\\\"0\"", "\"220\"", "\"2\\\"0\""),
     ] {
         assert_eq!(edited(from, to).1, LOCKDOWN.replacen(old, new, 1));
@@ -208,7 +223,8 @@ fn point_entities_come_and_go_but_brushes_stay() {
     let folder = folder_with(&[("a.map", LOCKDOWN), ("a.wire", "use std.goldsrc")]);
     let ran = run(&folder, "export a.wire --into a.map -o b.map");
     assert_eq!((ran.status, ran.err.matches("kept-brushes").count()), (0, 3), "{}", ran.err);
-    let faces = |map: &str| Vec::from_iter(map.lines().filter(|l| l.starts_with('(')).map(String::from));
+    let faces =
+        |map: &str| Vec::from_iter(map.lines().filter(|l| l.starts_with('(')).map(String::from));
     assert_eq!(faces(&read(&folder, "b.map")), faces(LOCKDOWN));
 }
 
@@ -216,8 +232,17 @@ fn point_entities_come_and_go_but_brushes_stay() {
 fn an_fgd_gives_a_mod_its_keys_and_links() {
     let folder = folder_with(&[
         ("base.fgd", "@BaseClass = Exit [ exit(target_destination) ]"),
-        ("mod.fgd", "@include \"base.fgd\"\n@PointClass base(Exit) = env_portal [ size2(float) ]\n@SolidClass base(Exit) = func_door []"),
-        ("a.ent", &ent(&["classname=env_portal|targetname=p|exit=gone|size2=2", "classname=func_door|targetname=d|exit=lost"])),
+        (
+            "mod.fgd",
+            "@include \"base.fgd\"\n@PointClass base(Exit) = env_portal [ size2(float) ]\n@SolidClass base(Exit) = func_door []",
+        ),
+        (
+            "a.ent",
+            &ent(&[
+                "classname=env_portal|targetname=p|exit=gone|size2=2",
+                "classname=func_door|targetname=d|exit=lost",
+            ]),
+        ),
         ("script", "p.size2 *= 1.5\nfire d\ntick 1s\nprint \"{p.size2} {d.state}\""),
     ]);
     let codes = |options: &str| {
