@@ -67,6 +67,7 @@ fn check_path(given: &Path, args: &Args, tally: &mut Tally, out: &mut Output) ->
     }
     for path in paths {
         let draft = level::draft(&args.options.recipe(Some(&path)))?;
+        level::name_detected_game(&draft, out);
         let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
         let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
         let errors = errors.count();

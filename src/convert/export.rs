@@ -160,7 +160,8 @@ impl Exporter<'_> {
             return Err(refuse(format!("since the game has no class `{text}`")));
         }
         let is_quoted = self.loaded.sources.text(written.span).starts_with('"');
-        let is_helper = |name: &str| !is_quoted && name == text && name.starts_with(char::is_uppercase);
+        let is_helper =
+            |name: &str| !is_quoted && name == text && name.starts_with(char::is_uppercase);
         if class.is_some_and(|class| is_helper(&class.name)) {
             return Err(refuse(format!("since `{text}` stands for many classnames")));
         }

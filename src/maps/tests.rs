@@ -227,3 +227,37 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_manual_says_how_each_class_is_supported() {
+    const MANUAL: &str = include_str!("../../docs/map-classes.md");
+    for game in Game::ALL {
+        let source = format!("use {}", game.library());
+        let options = crate::load::Options::default();
+        let loaded = crate::load::load_bytes(
+            "a.wire".as_ref(),
+            source.as_bytes(),
+            &options,
+            &crate::load::NoFiles,
+        );
+        let schema = crate::check::check(&loaded, &Default::default()).schema;
+        for (id, class) in crate::id::enumerate(&schema.classes) {
+            let mut attributes =
+                schema.lineage(id).flat_map(|id| &schema.classes[id].about.attributes);
+            let Some(support) = attributes.find(|said| said.name.text == "support") else {
+                continue;
+            };
+            let is_row = |line: &&str| {
+                line.to_lowercase().starts_with(&format!("| {} ", support.args[0].text))
+            };
+            let rows: String = MANUAL.lines().filter(is_row).collect();
+            for classname in class.spellings.iter().map(|spelling| spelling.to_str()) {
+                let is_listed = rows.contains(&format!("`{classname}`"));
+                assert!(
+                    is_listed || !classname.starts_with(char::is_lowercase),
+                    "{game}: {classname}"
+                );
+            }
+        }
+    }
+}
