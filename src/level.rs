@@ -2,9 +2,9 @@
 
 use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
-use crate::compile;
-use crate::program::{FnId, Program};
+use crate::program::{FnId, Function, Program};
 use crate::syntax::{Diagnostic, Sources, ast};
+use crate::{compile, id};
 
 #[derive(Clone, Debug)]
 pub struct Level {
@@ -35,5 +35,14 @@ impl Level {
         functions.sort_by_key(|function| function.0);
         self.bodies.extend(functions.into_iter().map(|function| function.1));
         compiled.map(|()| command)
+    }
+
+    /// Compiles code that has been checked already, such as a part of another function.
+    pub fn add_function(&mut self, function: Function, body: Body) -> Option<FnId> {
+        let functions = [(id::push(&mut self.program.schema.functions, function), body)];
+        let compiled = compile::append(&mut self.program, &functions);
+        let [(id, body)] = functions;
+        self.bodies.push(body);
+        compiled.ok().map(|()| id)
     }
 }

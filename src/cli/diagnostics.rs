@@ -10,7 +10,7 @@ use crate::syntax::{Diagnostic, Severity, Sources, Span};
 use crate::value::escape::{one_line, printable};
 
 /// More than this many at once bury the first, which is usually the cause.
-const MOST_SHOWN: usize = 100;
+pub const MOST_SHOWN: usize = 100;
 /// How many bytes of a very long line or span are quoted, on either side of its start.
 const REACH: usize = 600;
 
@@ -38,7 +38,9 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
     let title = level.primary_title(one_line(&diagnostic.message)).id(diagnostic.code);
     let mut first = Group::with_title(title).element(snippet(sources, diagnostic.span));
     if let Some(hint) = &diagnostic.hint {
-        first = first.element(Level::HELP.message(printable(hint)));
+        let is_advice = !crate::session::EVIDENCE.contains(&diagnostic.code);
+        first = first
+            .element(if is_advice { Level::HELP } else { Level::NOTE }.message(printable(hint)));
     }
     let notes = diagnostic.notes.iter().map(|(span, text)| {
         Level::NOTE.secondary_title(one_line(text)).element(snippet(sources, *span))

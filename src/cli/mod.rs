@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod diagnostics;
 mod doc;
+mod editor;
 mod export;
 mod files;
 mod fmt;
@@ -16,6 +17,12 @@ mod new;
 mod options;
 mod outcome;
 mod output;
+mod repl;
+mod run;
+mod terminal;
+mod test;
+mod trial;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -37,8 +44,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a level, and print what happens
+    Run(run::Args),
+    /// Poke a level at a prompt, stop it and rewind it
+    Repl(repl::Args),
     /// Find type errors and wiring mistakes, without running
     Check(check::Args),
+    /// Run scenarios, and compare their traces with the golden ones
+    Test(test::Args),
     /// Draw the wiring or a state machine, as SVG, DOT or Mermaid
     Graph(graph::Args),
     /// Write a map's entities as Wire source
@@ -60,7 +73,10 @@ enum Command {
 impl Command {
     fn run(self, out: &mut Output) -> Outcome {
         match self {
+            Self::Run(args) => run::run(args, out),
+            Self::Repl(args) => repl::run(args, out),
             Self::Check(args) => check::run(args, out),
+            Self::Test(args) => test::run(args, out),
             Self::Graph(args) => graph::run(args, out),
             Self::Import(args) => import::run(args, out),
             Self::Export(args) => export::run(args, out),

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::maps::Game;
 use crate::session::Recipe;
-use crate::{check, limits, load};
+use crate::{limits, load};
 
 /// How a level's files are read.
 #[derive(Clone, clap::Args)]
@@ -46,8 +46,18 @@ impl MapOptions {
 
 impl LevelOptions {
     pub fn recipe(&self, level: Option<&Path>) -> Recipe {
-        let check = check::Options { set: self.set.clone(), tickrate: self.tickrate };
-        Recipe { check, seed: self.seed, ..self.map.recipe(level) }
+        self.over(Recipe { path: level.map(Into::into), ..Recipe::default() })
+    }
+
+    /// A scenario's recipe, with what the command line says in place of its own.
+    pub fn over(&self, mut recipe: Recipe) -> Recipe {
+        recipe.check.set.retain(|own| self.set.iter().all(|given| given.0 != own.0));
+        recipe.check.set.extend(self.set.iter().cloned());
+        recipe.check.tickrate = self.tickrate.or(recipe.check.tickrate);
+        recipe.seed = self.seed.or(recipe.seed);
+        recipe.load.game = self.map.game.or(recipe.load.game);
+        recipe.load.fgd.extend(self.map.fgd.iter().cloned());
+        recipe
     }
 }
 

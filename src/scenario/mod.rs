@@ -10,26 +10,16 @@ mod yaml;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::session::Script;
+use crate::load::{Disk, FileSystem};
+use crate::session::{Recipe, Script};
 
 const ENDINGS: [&str; 2] = [".test.yaml", ".test.yml"];
 
 #[derive(Debug, Default)]
 pub struct Scenario {
-    pub setup: Setup,
+    pub recipe: Recipe,
     /// Each step lies on the line that it has in the file.
     pub script: Script,
-}
-
-/// All that comes before the steps. Paths start at the scenario's folder.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Setup {
-    pub level: Option<String>,
-    pub set: Vec<(String, String)>,
-    pub seed: Option<u64>,
-    pub tickrate: Option<u32>,
-    pub game: Option<String>,
-    pub fgd: Vec<String>,
 }
 
 /// Why a file is not a scenario.
@@ -40,10 +30,10 @@ pub struct Mistake {
 }
 
 impl Scenario {
-    pub fn read(name: &str, text: &str) -> Result<Self, Mistake> {
+    pub fn read(path: &Path, text: &str) -> Result<Self, Mistake> {
         let safe = protect::protect(text)?;
-        let (setup, steps) = yaml::read(&safe.text)?;
-        let mut script = Script { name: name.to_owned(), ..Script::default() };
+        let (recipe, steps) = yaml::read(&safe.text, path)?;
+        let mut script = Script { name: path.to_string_lossy().into(), ..Script::default() };
         let mut line = 1;
         for (index, step) in steps.into_iter().enumerate() {
             // Steps in brackets have no line of their own, and follow `steps:`.
@@ -55,24 +45,26 @@ impl Scenario {
             script.text.extend([text, "\n"]);
             line = line.max(wanted) + text.matches('\n').count() + 1;
         }
-        Ok(Self { setup, script })
+        Ok(Self { recipe, script })
     }
 }
 
-/// The text of a scenario with these steps.
-pub fn write(setup: &Setup, steps: &[String]) -> String {
+/// The text of a scenario that is to be saved at `path`.
+pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
+    let file = |file: &PathBuf| word(&relative(file, path));
     let mut text = String::new();
     let mut field = |name: &str, value: Option<String>| {
         text.extend(value.map(|value| format!("{name}: {value}\n")));
     };
     let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
-    let pairs = setup.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
-    field("level", setup.level.as_deref().map(word));
-    field("game", setup.game.as_deref().map(word));
-    field("fgd", list(setup.fgd.iter().map(|file| word(file)).collect()).map(|l| format!("[{l}]")));
+    let pairs =
+        recipe.check.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
+    field("level", recipe.path.as_ref().map(file));
+    field("game", recipe.load.game.map(|game| game.name().into()));
+    field("fgd", list(recipe.load.fgd.iter().map(file).collect()).map(|l| format!("[{l}]")));
     field("set", list(pairs.collect()).map(|pairs| format!("{{ {pairs} }}")));
-    field("seed", setup.seed.map(|seed| seed.to_string()));
-    field("tickrate", setup.tickrate.map(|rate| rate.to_string()));
+    field("seed", recipe.seed.map(|seed| seed.to_string()));
+    field("tickrate", recipe.check.tickrate.map(|rate| rate.to_string()));
     text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
     for step in steps {
         let is_plain = step.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -81,6 +73,20 @@ pub fn write(setup: &Setup, steps: &[String]) -> String {
         let _ = writeln!(text, "  - {}", if is_plain { step.clone() } else { quoted(step) });
     }
     text
+}
+
+/// The way from a scenario to a file, with the slashes that work everywhere.
+fn relative(file: &Path, scenario: &Path) -> String {
+    let real = |path: &Path| Disk.identify(&Path::new(".").join(path));
+    let (file, folder) = (real(file), real(scenario.parent().unwrap_or(scenario)));
+    let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return file.to_string_lossy().into_owned();
+    }
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    up.chain(file.iter().skip(shared).map(|part| part.to_string_lossy()))
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 fn word(text: &str) -> String {

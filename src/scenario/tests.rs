@@ -3,12 +3,12 @@
 use super::*;
 
 fn steps(text: &str) -> Vec<String> {
-    let Script { text, commands, .. } = Scenario::read("", text).unwrap().script;
+    let Script { text, commands, .. } = Scenario::read("".as_ref(), text).unwrap().script;
     commands.into_iter().map(|range| text[range].to_owned()).collect()
 }
 
 fn mistake(text: &str) -> String {
-    let Mistake { line, message } = Scenario::read("", text).unwrap_err();
+    let Mistake { line, message } = Scenario::read("".as_ref(), text).unwrap_err();
     format!("{line}: {message}")
 }
 
@@ -72,24 +72,28 @@ fn mistakes_name_their_line() {
 
 #[test]
 fn a_step_keeps_its_line() {
-    let scenario = Scenario::read("", "level: a\nsteps:\n  # first\n  - tick\n\n  - a\n").unwrap();
+    let scenario =
+        Scenario::read("".as_ref(), "level: a\nsteps:\n  # first\n  - tick\n\n  - a\n").unwrap();
     assert_eq!(scenario.script.text, "\n\n\ntick\n\na\n");
 }
 
 #[test]
 fn what_is_written_reads_back() {
-    let setup = Setup {
-        level: Some("../my #1.wire".into()),
-        set: vec![("at".into(), "(1, 2, 3)".into()), ("ratio".into(), "1.10".into())],
-        seed: Some(7),
-        tickrate: Some(35),
-        game: Some("quake".into()),
-        fgd: vec!["a, b.fgd".into()],
-    };
+    let head = "level: \"my #1.wire\"
+game: quake
+fgd: [\"a, b.fgd\"]
+\
+                set: { at: \"(1, 2, 3)\", ratio: 1.10 }
+seed: 7
+tickrate: 35
+steps: []
+";
+    let recipe = Scenario::read("levels/a.test.yaml".as_ref(), head).unwrap().recipe;
+    assert_eq!(recipe.path, Some(Path::new("levels").join("my #1.wire")));
+    assert_eq!(write(&recipe, &[], "levels/b.test.yaml".as_ref()), head);
     let commands =
         ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
-    let text = write(&setup, &commands);
-    assert_eq!(Scenario::read("", &text).unwrap().setup, setup);
+    let text = write(&recipe, &commands, "a.test.yaml".as_ref());
     assert_eq!(steps(&text), commands);
 }
 

@@ -1,11 +1,15 @@
 //! The one file that knows serde_yaml.
 
 use std::fmt;
+use std::path::Path;
 
 use indexmap::IndexMap;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 
-use super::{Mistake, Setup};
+use super::Mistake;
+use crate::limits::TICKRATE;
+use crate::load;
+use crate::session::Recipe;
 use crate::value::escape::Literal;
 
 #[derive(serde::Deserialize)]
@@ -15,7 +19,7 @@ struct Document {
     #[serde(default)]
     set: Settings,
     seed: Option<u64>,
-    tickrate: Option<std::num::NonZeroU32>,
+    tickrate: Option<u32>,
     game: Option<Text>,
     #[serde(default)]
     fgd: Vec<Text>,
@@ -23,21 +27,28 @@ struct Document {
 }
 
 /// Reads text that [`super::protect`] has made safe, and gives each step as a command.
-pub fn read(text: &str) -> Result<(Setup, Vec<String>), Mistake> {
+pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
     let document: Document = serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
         let message = message.split(" at line ").next().unwrap_or(&message).to_owned();
         Mistake { line: error.location().map_or(1, |place| place.line()), message }
     })?;
-    let setup = Setup {
-        level: document.level.map(|level| level.0),
-        set: document.set.0.into_iter().collect(),
-        seed: document.seed,
-        tickrate: document.tickrate.map(Into::into),
-        game: document.game.map(|game| game.0),
-        fgd: document.fgd.into_iter().map(|file| file.0).collect(),
+    let mistake = |field: &str, message: String| {
+        let line = text.lines().position(|line| line.starts_with(field)).unwrap_or(0) + 1;
+        Mistake { line, message: format!("{field}: {message}") }
     };
-    Ok((setup, document.steps.into_iter().map(|step| step.0).collect()))
+    if document.tickrate.is_some_and(|rate| !(1..=TICKRATE).contains(&rate)) {
+        return Err(mistake("tickrate", format!("it must be from 1 to {TICKRATE}")));
+    }
+    let file = |Text(written)| load::resolve(path, &written);
+    let mut recipe =
+        Recipe { path: document.level.map(file), seed: document.seed, ..Recipe::default() };
+    recipe.check.set = document.set.0.into_iter().collect();
+    recipe.check.tickrate = document.tickrate;
+    recipe.load.fgd = document.fgd.into_iter().map(file).collect();
+    recipe.load.game =
+        document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
+    Ok((recipe, document.steps.into_iter().map(|step| step.0).collect()))
 }
 
 /// Any scalar, as it was spelled: `1.10` and `no` are not a number and a bool here.

@@ -1,7 +1,246 @@
-//! The command language, history, breakpoints and `why`.
+//! A running level and the command language that drives it: the prompt, scripts and scenarios.
 
+mod actions;
 mod command;
+mod complete;
+mod console;
+mod expect;
+mod explain;
+mod help;
+mod history;
+mod look;
+mod pattern;
+mod pending;
+mod play;
+mod probe;
 mod recipe;
+mod report;
+mod stops;
+mod subject;
+pub mod trace;
+mod travel;
+mod wires;
+
+use std::ops::Range;
 
 pub use command::Script;
-pub use recipe::{Draft, Recipe};
+pub use complete::Completion;
+pub use console::{Console, Settings};
+pub use history::{Edition, Witness};
+pub use recipe::{Draft, PROMPT, Recipe};
+
+use crate::level::Level;
+use crate::runtime::World;
+use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span};
+use command::{Command, verbs};
+use history::{History, Move};
+use play::Plan;
+use report::Reporter;
+use stops::Stops;
+use travel::Journal;
+
+/// The codes of the diagnostics whose hint is evidence rather than advice.
+pub const EVIDENCE: [&str; 4] = [FAULT, "expect", "until", "impossible"];
+pub const FAULT: &str = "fault";
+/// The code of the error for a file that cannot be read or written.
+const FILE_ERROR: &str = "file";
+
+/// Why a command failed. Its spans lie in the running level's sources.
+struct Refusal(Vec<Diagnostic>);
+
+type Result<T = ()> = std::result::Result<T, Refusal>;
+
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+/// What went wrong in a session.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Record {
+    pub failed_commands: usize,
+    pub has_file_error: bool,
+    /// Faults that no `expect fault` has claimed.
+    pub faults: usize,
+}
+
+pub struct Session<'a> {
+    console: &'a mut dyn Console,
+    settings: Settings,
+    history: History,
+    reporter: Reporter,
+    stops: Stops,
+    /// What was under way at the last stop.
+    plan: Option<Plan>,
+    journal: Journal,
+    record: Record,
+    has_quit: bool,
+    /// The command that is running.
+    at: Span,
+}
+
+impl<'a> Session<'a> {
+    /// Loads the level, which runs its `OnSpawn`s.
+    pub fn start(edition: Edition, settings: Settings, console: &'a mut dyn Console) -> Self {
+        let mut session = Self {
+            console,
+            history: History::new(edition, settings.keeps_checkpoints),
+            reporter: Reporter::new(&settings),
+            settings,
+            stops: Stops::default(),
+            plan: None,
+            journal: Journal::default(),
+            record: Record::default(),
+            has_quit: false,
+            at: Span::default(),
+        };
+        session.perform(Move::Load);
+        session.expect_new_faults();
+        session
+    }
+
+    pub fn level(&self) -> &Level {
+        &self.history.edition().level
+    }
+
+    pub fn world(&self) -> &World {
+        self.history.world()
+    }
+
+    pub fn console(&mut self) -> &mut dyn Console {
+        self.console
+    }
+
+    /// Those that the level is made of.
+    pub fn files(&self) -> Vec<std::path::PathBuf> {
+        let Edition { recipe, loaded, .. } = self.history.edition();
+        let used = loaded.files.iter().filter_map(|file| file.path.clone());
+        used.chain(recipe.load.fgd.iter().cloned()).collect()
+    }
+
+    pub fn record(&self) -> Record {
+        Record { faults: self.reporter.unclaimed_faults(), ..self.record }
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    /// Runs a script to its end, or to a `quit` or an interruption.
+    pub fn execute(&mut self, script: &Script) {
+        let mut added = None;
+        for whole in &script.commands {
+            for range in command::split_verbs(&script.text, whole.clone()) {
+                let has_failed = self.settings.stops_at_failure && self.record.failed_commands > 0;
+                if self.has_quit || has_failed || self.console.is_interrupted() {
+                    return;
+                }
+                // Each edition of the level has sources of its own.
+                let edition = self.history.edition_number();
+                let file = match added {
+                    Some((number, file)) if number == edition => file,
+                    _ => self.add_source(&script.name, script.text.clone()).file,
+                };
+                added = Some((edition, file));
+                let Range { start, end } = range;
+                self.at = Span { file, start: start as u32, end: end as u32 };
+                self.execute_one(&script.text[start..end]);
+            }
+        }
+    }
+
+    /// Says how often the faults so far were repeated. Each is then shown anew.
+    pub fn summarise(&mut self) {
+        self.reporter.summarise(self.console);
+    }
+
+    fn execute_one(&mut self, line: &str) {
+        let before = self.history.begin_command();
+        let parsed = command::parse(line, self.at, &|word| self.is_name(word));
+        let result = parsed.map_err(Refusal::from).and_then(|command| {
+            let result = self.dispatch(&command);
+            self.note_in_journal(&command, line, before, result.is_ok());
+            result
+        });
+        if let Err(Refusal(diagnostics)) = result {
+            self.record.failed_commands += 1;
+            self.record.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
+            self.console.diagnostics(&self.history.edition().level.sources, &diagnostics);
+        }
+    }
+
+    fn dispatch(&mut self, command: &Command) -> Result {
+        match command {
+            Command::Wire(span) => self.wire(*span).map_err(|refusal| self.with_verb_hint(refusal)),
+            Command::Tick(amount) => self.tick(*amount),
+            Command::Until { condition, within } => self.until(*condition, *within),
+            Command::Do(Some(action)) => self.act(*action),
+            Command::Do(None) => self.list_actions(),
+            Command::Draw(outcomes) => self.draw(outcomes),
+            Command::EntFire(words) => self.ent_fire(words),
+            Command::Expect(condition) => self.expect(*condition),
+            Command::ExpectFault(text) => self.expect_fault(*text),
+            Command::ExpectTrace(text) => self.expect_trace(*text),
+            Command::Show(name) => self.show(name),
+            Command::List(pattern) => self.list(pattern.as_ref()),
+            Command::Flags => self.flags(),
+            Command::Pending(name) => self.pending(name.as_ref()),
+            Command::Wires(name) => self.wires(name),
+            Command::Trace(choice) => self.choose_trace(choice.as_ref()),
+            Command::Break(Some(what)) => self.break_on(*what),
+            Command::Break(None) => self.list_stops(),
+            Command::BreakAtLine { file, line } => self.break_at_line(file.as_ref(), *line),
+            Command::Watch(value) => self.watch(*value),
+            Command::Delete(number) => self.delete(*number),
+            Command::Step(count) => self.step(*count),
+            Command::Continue => self.go_on(),
+            Command::Locals => self.locals(),
+            Command::Back(amount) => self.back(*amount),
+            Command::Seek(tick) => self.seek(*tick),
+            Command::Undo => self.undo(),
+            Command::Help(topic) => self.help(topic.as_ref()),
+            Command::Quit => {
+                self.has_quit = true;
+                Ok(())
+            }
+            _ => Err(self.error("usage", "this is not built yet").into()),
+        }
+    }
+
+    /// `tikc 5` is a mistyped verb rather than bad Wire.
+    fn with_verb_hint(&self, Refusal(mut diagnostics): Refusal) -> Refusal {
+        let word = command::first_word(self.text(self.at));
+        let rest = &self.text(self.at)[word.len()..];
+        let is_alone = rest.is_empty() || rest.starts_with(' ') && !rest.contains('=');
+        let is_known = self.is_name(word) || STATEMENT_WORDS.contains(&word);
+        let hint = crate::syntax::did_you_mean(word, verbs::all().map(|verb| verb.word));
+        if let Some(hint) = hint.filter(|_| is_alone && !is_known) {
+            let span = Span { end: self.at.start + word.len() as u32, ..self.at };
+            let message = format!("there is no command `{word}`");
+            diagnostics = vec![Diagnostic::error("usage", span, message).hint(hint)];
+        }
+        Refusal(diagnostics)
+    }
+
+    fn add_source(&mut self, name: &str, text: String) -> Span {
+        let end = text.len() as u32;
+        let file = self.history.level_mut().sources.add(name, FileKind::Command, text);
+        Span { file, start: 0, end }
+    }
+
+    fn text(&self, span: Span) -> &str {
+        self.level().sources.text(span)
+    }
+
+    /// An error about the running command as a whole.
+    fn error(&self, code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(code, self.at, message)
+    }
+
+    /// Prints what a verb has to say.
+    fn reply(&mut self, text: impl AsRef<str>) -> Result {
+        self.reporter.reply(self.console, self.history.world().now, text.as_ref());
+        Ok(())
+    }
+}

@@ -68,7 +68,7 @@ impl Expr {
         Self::new(wrap(self.into()), ty, span)
     }
 
-    pub(in crate::check) fn returned(self) -> Self {
+    pub fn returned(self) -> Self {
         self.wrapped(|value| ExprKind::Return(Some(value)), TypeId::VOID)
     }
 

@@ -86,7 +86,7 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
         verb("back", "back [N | TIME]", "go back in time",
             "`seek` returns to the future, until a new command starts another."),
         verb("seek", "seek TICK", "go to the end of a tick, earlier or later",
-            "The commands that were given at that tick have not yet run."),
+            "The commands that were given at that tick have run by then."),
         verb("undo", "undo", "take back the last command that changed anything",
             "That includes `tick`, `load` and `reload`."),
     ]),

@@ -1,0 +1,143 @@
+//! `tickwire repl`
+
+use std::io::{self, BufRead, IsTerminal};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustyline::ExternalPrinter;
+
+use super::editor::Editor;
+use super::options::LevelOptions;
+use super::terminal::Terminal;
+use super::watch::Stamps;
+use super::{Outcome, Output, Status, files, interrupt, level};
+use crate::load::text;
+use crate::session::{PROMPT, Script, Session, Settings};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A `.wire`, `.map`, `.bsp` or `.ent` file, or a scenario whose steps run first
+    level: Option<PathBuf>,
+    /// Reload whenever a file of the level is saved
+    #[arg(long, requires = "level")]
+    watch: bool,
+    #[command(flatten)]
+    options: LevelOptions,
+}
+
+/// The prompt and the watcher take turns with it.
+struct Shared<'a>(Mutex<Session<'a>>);
+
+impl<'a> Shared<'a> {
+    fn lock(&self) -> MutexGuard<'_, Session<'a>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// False once the session is over.
+    fn execute(&self, text: String) -> bool {
+        let mut session = self.lock();
+        session.execute(&Script::new(PROMPT, text));
+        session.summarise();
+        session.console().flush();
+        !session.has_quit()
+    }
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let opened = level::open(args.level.as_deref(), &args.options, out)?;
+    let is_typed = io::stdin().is_terminal();
+    let mut terminal = Terminal::new(out);
+    terminal.interrupt = is_typed.then(interrupt::flag);
+    let settings = Settings {
+        is_prompt: true,
+        keeps_checkpoints: true,
+        ..Settings::for_scripts(&opened.scripts)
+    };
+    let mut session = Session::start(opened.edition, settings, &mut terminal);
+    opened.scripts.iter().for_each(|script| session.execute(script));
+    session.console().flush();
+    let session = Shared(Mutex::new(session));
+    if is_typed {
+        return converse(&session, args.watch).map(|()| Status::Fine);
+    }
+    while_watching(&session, args.watch, None, || read_pipe(&session))?;
+    let record = session.lock().record();
+    drop(session);
+    terminal.finish(record)
+}
+
+fn converse(session: &Shared, watches: bool) -> Outcome<()> {
+    let complete = |line: &str| session.lock().complete(line);
+    let mut editor = Editor::new(&complete)?;
+    let printer = if watches { editor.printer() } else { None };
+    session.lock().console().aside("Type Wire, or `help`. Tab completes, and Ctrl-D leaves.");
+    while_watching(session, watches, printer, || {
+        while let Some(line) = editor.read(&prompt(session))? {
+            let goes_on = session.execute(line);
+            interrupt::flag().store(false, Ordering::Relaxed);
+            if !goes_on {
+                break;
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The tick, with a star while the level stands in the middle of it.
+fn prompt(session: &Shared) -> String {
+    let session = session.lock();
+    format!("{}{}> ", session.world().now, if session.world().is_paused() { "*" } else { "" })
+}
+
+/// Runs each command as soon as it is whole, so that another program can hold a conversation.
+fn read_pipe(session: &Shared) -> Outcome<()> {
+    let unreadable = |error| files::cannot("read", "<stdin>".as_ref(), &error);
+    let mut input = io::stdin().lock();
+    if input.fill_buf().map_err(unreadable)?.iter().take(4).any(|&byte| byte == 0) {
+        // UTF-16 cannot be cut into lines byte by byte.
+        drop(input);
+        session.execute(text::decode(&files::read("-".as_ref())?));
+        return Ok(());
+    }
+    let mut command = String::new();
+    for line in input.split(b'\n') {
+        command += text::decode(&line.map_err(unreadable)?).trim_end();
+        if Script::is_unfinished(&command) {
+            command.push('\n');
+        } else if !session.execute(std::mem::take(&mut command))
+            || session.lock().console().is_interrupted()
+        {
+            return Ok(());
+        }
+    }
+    session.execute(command);
+    Ok(())
+}
+
+fn while_watching(
+    session: &Shared,
+    watches: bool,
+    mut printer: Option<Box<dyn ExternalPrinter + Send>>,
+    work: impl FnOnce() -> Outcome<()>,
+) -> Outcome<()> {
+    let is_over = AtomicBool::new(!watches);
+    let paths = || session.lock().files();
+    let mut stamps = Stamps::of(paths());
+    let watch = || {
+        while !is_over.load(Ordering::Relaxed) {
+            if stamps.poll(paths) {
+                printer.iter().for_each(|_| session.lock().console().aside(""));
+                session.execute("reload".into());
+                // This draws the prompt again, under what the reload has printed.
+                let _ = printer.as_mut().map(|printer| printer.print(String::new()));
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(super::STACK_SIZE).spawn_scoped(scope, watch)?;
+        let outcome = work();
+        is_over.store(true, Ordering::Relaxed);
+        outcome
+    })
+}

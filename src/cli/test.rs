@@ -1,0 +1,137 @@
+//! `tickwire test`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::options::{Format, LevelOptions};
+use super::output::{BAD, GOOD};
+use super::trial::Trial;
+use super::watch::Stamps;
+use super::{Failure, Outcome, Output, Status, files};
+use crate::scenario::{self, junit};
+use crate::value::escape::one_line;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Scenarios, and folders to search for `NAME.test.yaml`
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Write the golden trace of each scenario whose steps pass
+    #[arg(long)]
+    bless: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Run again whenever a scenario, a golden trace or a level is saved
+    #[arg(long)]
+    watch: bool,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: LevelOptions,
+}
+
+struct Verdict {
+    name: String,
+    time: Duration,
+    status: Status,
+    /// What went wrong, with colours.
+    report: String,
+    is_blessed: bool,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let mut read = vec![];
+    let mut status = run_all(&args, &mut read, out)?;
+    while args.watch {
+        out.note("waiting for a file to be saved; Ctrl-C ends");
+        let paths = || [find(&args).unwrap_or_default(), read.clone()].concat();
+        let mut stamps = Stamps::of(paths());
+        while !stamps.poll(paths) {}
+        read.clear();
+        status = run_all(&args, &mut read, out)?;
+    }
+    Ok(status)
+}
+
+fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
+    let found = files::find(&args.paths, scenario::is_scenario)?;
+    if found.is_empty() {
+        return Err(Failure::wrong_call("found no scenario; one is named `NAME.test.yaml`"));
+    }
+    Ok(found)
+}
+
+/// Adds the files that the results depend on to `read`.
+fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
+    let mut verdicts = vec![];
+    for path in find(args)? {
+        let verdict = judge(&path, args, read);
+        if args.format == Format::Text {
+            print(&verdict, out)?;
+        }
+        verdicts.push(verdict);
+    }
+    let failed = verdicts.iter().filter(|verdict| verdict.status != Status::Fine).count();
+    let passed = verdicts.len() - failed;
+    let failures: Vec<_> = verdicts.iter().map(Verdict::failure).collect();
+    let results = || verdicts.iter().zip(&failures);
+    match args.format {
+        Format::Text => writeln!(out, "{passed} passed, {failed} failed")?,
+        Format::Json => {
+            let scenarios = results().map(|(verdict, failure)| {
+                json!({ "name": verdict.name, "passed": failure.is_none(), "failure": failure })
+            });
+            let scenarios: Vec<_> = scenarios.collect();
+            out.json(&json!({ "passed": passed, "failed": failed, "scenarios": scenarios }))?;
+        }
+    }
+    if let Some(path) = &args.junit {
+        let cases = results().map(|(Verdict { name, time, .. }, failure)| junit::Case {
+            name,
+            time: *time,
+            failure: failure.as_deref(),
+        });
+        files::write(path, junit::report(&cases.collect::<Vec<_>>()).as_bytes())?;
+    }
+    Ok(verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Fine))
+}
+
+fn judge(path: &Path, args: &Args, read: &mut Vec<PathBuf>) -> Verdict {
+    let (started, mut trial) = (Instant::now(), Trial::new(path, args.bless));
+    let status = trial.run(&args.options);
+    read.append(&mut trial.files);
+    let name = one_line(&path.to_string_lossy()).into_owned();
+    Verdict {
+        name,
+        time: started.elapsed(),
+        status,
+        report: trial.report,
+        is_blessed: trial.is_blessed,
+    }
+}
+
+impl Verdict {
+    fn failure(&self) -> Option<String> {
+        (self.status != Status::Fine)
+            .then(|| anstream::adapter::strip_str(self.report.trim_end()).to_string())
+    }
+}
+
+fn print(verdict: &Verdict, out: &mut Output) -> Outcome<()> {
+    let (style, word) = match verdict.status {
+        Status::Fine if verdict.is_blessed => (out.style(GOOD), "blessed"),
+        Status::Fine => (out.style(GOOD), "ok"),
+        _ => (out.style(BAD), "FAILED"),
+    };
+    writeln!(out, "{style}{word:<7}{style:#} {}", verdict.name)?;
+    if let Some(plain) = verdict.failure() {
+        let report = if style.is_plain() { &plain } else { verdict.report.trim_end() };
+        writeln!(out, "\n{report}\n")?;
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,130 @@
+//! Runs one scenario, and holds it against its golden trace.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use super::options::LevelOptions;
+use super::output::{BAD, GOOD};
+use super::{Failure, Outcome, Status, diagnostics, files, level, terminal};
+use crate::load::text;
+use crate::scenario::{golden, golden_path};
+use crate::session::{Console, Edition, FAULT, Session, Settings};
+use crate::syntax::{Diagnostic, Sources};
+use crate::value::escape::printable;
+
+/// A golden trace is a file like any other, and has the same limit.
+const TRACE_LIMIT: usize = 60 << 20;
+
+pub struct Trial<'a> {
+    path: &'a Path,
+    blesses: bool,
+    /// `None` if no golden trace needs it.
+    trace: Option<String>,
+    /// What went wrong, with colours.
+    pub report: String,
+    /// Faults join the report only if the scenario fails.
+    faults: String,
+    pub is_blessed: bool,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(path: &'a Path, blesses: bool) -> Self {
+        let golden = golden_path(path);
+        let trace = (blesses || golden.exists()).then(String::new);
+        let (report, faults) = Default::default();
+        Self { path, blesses, trace, report, faults, is_blessed: false, files: vec![golden] }
+    }
+
+    pub fn run(&mut self, options: &LevelOptions) -> Status {
+        match self.play(options).and_then(|()| self.compare()) {
+            Ok(()) | Err(Failure::ClosedPipe) => Status::Fine,
+            Err(Failure::Reported(status)) => status,
+            Err(Failure::Message(status, message)) => {
+                let _ = writeln!(self.report, "{BAD}error{BAD:#}: {}", printable(&message));
+                status
+            }
+        }
+    }
+
+    fn play(&mut self, options: &LevelOptions) -> Outcome<()> {
+        let scenario = level::scenario(self.path)?;
+        let recipe = options.over(scenario.recipe);
+        self.files.extend(recipe.path.clone());
+        let draft = level::draft(&recipe)?;
+        self.files.extend(draft.loaded.files.iter().filter_map(|file| file.path.clone()));
+        let edition = Edition::compile(recipe, draft).map_err(|(sources, errors)| {
+            self.diagnostics(&sources, &errors);
+            Failure::Reported(Status::Failed)
+        })?;
+        let settings = Settings {
+            is_quiet: self.trace.is_none(),
+            stops_at_failure: true,
+            trace_limit: usize::MAX,
+            ..Settings::for_scripts([&scenario.script])
+        };
+        let mut session = Session::start(edition, settings, self);
+        session.execute(&scenario.script);
+        let record = session.record();
+        if self.is_interrupted() {
+            let message = format!("the trace is over the limit of {} MB", TRACE_LIMIT >> 20);
+            return Err(Failure::Message(Status::Failed, message));
+        }
+        if record.faults > 0 {
+            self.report.insert_str(0, &self.faults);
+            self.report += "If a fault is meant, say so with a step `expect fault \"text\"`.\n";
+        }
+        match terminal::status(record) {
+            Status::Fine => Ok(()),
+            status => Err(Failure::Reported(status)),
+        }
+    }
+
+    fn compare(&mut self) -> Outcome<()> {
+        let (Some(trace), path) = (&self.trace, golden_path(self.path)) else { return Ok(()) };
+        let golden = path.exists().then(|| files::read(&path)).transpose()?;
+        let difference =
+            golden.as_ref().map(|golden| golden::difference(&text::decode(golden), trace));
+        if difference == Some(None) {
+            return Ok(());
+        }
+        if self.blesses {
+            self.is_blessed = true;
+            return files::write(&path, trace.as_bytes());
+        }
+        let name = path.display().to_string();
+        let _ =
+            writeln!(self.report, "{BAD}error{BAD:#}: the trace differs from {}", printable(&name));
+        for line in printable(&difference.flatten().unwrap_or_default()).lines() {
+            let style = [('-', BAD), ('+', GOOD)].into_iter().find(|mark| line.starts_with(mark.0));
+            let style = style.map(|mark| mark.1).unwrap_or_default();
+            let _ = writeln!(self.report, "{style}{line}{style:#}");
+        }
+        self.report += "If this run is right, `tickwire test --bless` takes it as the new one.\n";
+        Err(Failure::Reported(Status::Failed))
+    }
+}
+
+impl Console for Trial<'_> {
+    fn result(&mut self, text: &str) {
+        self.trace.iter_mut().for_each(|trace| trace.extend([text, "\n"]));
+    }
+
+    fn aside(&mut self, _: &str) {}
+
+    fn note(&mut self, text: &str) {
+        let _ = writeln!(self.faults, "note: {}", printable(text));
+    }
+
+    fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]) {
+        for one in all.iter().take(diagnostics::MOST_SHOWN) {
+            let report = if one.code == FAULT { &mut self.faults } else { &mut self.report };
+            let _ = writeln!(report, "{}\n", diagnostics::render(sources, one));
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.trace.as_ref().is_some_and(|trace| trace.len() > TRACE_LIMIT)
+    }
+}

@@ -1,0 +1,219 @@
+//! What a player does: `do`, `draw` and `ent_fire`.
+
+use super::command::Word;
+use super::history::Move;
+use super::probe::Probe;
+use super::subject::Message;
+use super::{PROMPT, Result, Session, trace};
+use crate::check::counted;
+use crate::program::{FnId, InputId};
+use crate::runtime::Handle;
+use crate::syntax::ast::ExprKind;
+use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
+use crate::value::escape::Literal;
+use crate::value::{Type, Value};
+
+/// An action that an entity has in its present state.
+struct Offer {
+    entity: Handle,
+    input: InputId,
+    guard: Option<FnId>,
+    /// Each parameter's possible values, if they can be listed.
+    choices: Option<Vec<Vec<Value>>>,
+}
+
+impl Session<'_> {
+    pub(super) fn act(&mut self, span: Span) -> Result {
+        let Some(Message { subject, name, call }) = self.message(span) else {
+            let error = Diagnostic::error("usage", span, "this is not an action");
+            return Err(error
+                .hint("write `do TakeKey` or `do button.Press`; `do` lists them")
+                .into());
+        };
+        let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
+        let mut offers: Vec<_> = entities.iter().flat_map(|&entity| self.offers(entity)).collect();
+        offers.retain(|offer| self.input_name(offer.input) == name.text);
+        let Some(first) = offers.first() else {
+            return Err(self.no_action(entities[0], &name).into());
+        };
+        let args = self.arguments(first, call)?;
+        let mut possible = vec![];
+        for offer in &offers {
+            possible.extend(self.allows(offer, &args)?.then_some(offer));
+        }
+        if possible.is_empty() {
+            return Err(self.held_back(first, args, span).into());
+        }
+        for &Offer { entity: target, input, .. } in possible {
+            let (args, by) = (args.clone(), self.player());
+            self.command(Move::Fire { target, input, args, by, command: self.at })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn list_actions(&mut self) -> Result {
+        let offers: Vec<_> =
+            self.world().handles().flat_map(|entity| self.offers(entity)).collect();
+        let mut lines = vec![];
+        for offer in &offers {
+            let mut name = self.input_name(offer.input).to_owned();
+            if offer.entity != Handle::WORLD {
+                name = format!("{}.{name}", self.spelling(offer.entity));
+            }
+            let Some(choices) = &offer.choices else {
+                lines.push(format!("{name}(...)"));
+                continue;
+            };
+            for args in combinations(choices) {
+                if self.allows(offer, &args).unwrap_or(false) {
+                    lines.push(format!("{name}{}", trace::Arguments(&args)));
+                }
+            }
+        }
+        self.reply_lines(lines, "no action is possible now")
+    }
+
+    fn offers(&self, entity: Handle) -> Vec<Offer> {
+        let choices = self.world().choices(&self.level().program, entity).into_iter();
+        let offer = |choice: crate::runtime::Choice| {
+            let (guard, choices) = (choice.action.guard, choice.action.choices.clone());
+            Offer { entity, input: choice.input, guard, choices }
+        };
+        choices.map(offer).collect()
+    }
+
+    pub(super) fn input_name(&self, input: InputId) -> &str {
+        &self.level().program.schema.inputs[input].name
+    }
+
+    fn player(&self) -> Handle {
+        let player = self.placed("player").or_else(|| self.world().named(b"player").pop());
+        player.filter(|&player| self.world().entities.exists(player)).unwrap_or(Handle::NONE)
+    }
+
+    fn guard(&self, offer: &Offer, args: Vec<Value>) -> Option<Probe> {
+        let (function, roles) = (offer.guard?, [offer.entity, Handle::NONE, self.player()]);
+        let span = self.level().program.schema.functions[function].span;
+        Some(Probe { function, roles, args, span, is_pure: true })
+    }
+
+    fn allows(&mut self, offer: &Offer, args: &[Value]) -> Result<bool> {
+        let guard = self.guard(offer, args.to_vec());
+        guard.map_or(Ok(true), |guard| Ok(self.read(&guard)? == Value::Bool(true)))
+    }
+
+    fn arguments(&mut self, offer: &Offer, call: Span) -> Result<Vec<Value>> {
+        let given = match self.parse(call, parse_expr)?.kind {
+            ExprKind::Call { args, .. } => args,
+            _ => vec![],
+        };
+        let schema = &self.level().program.schema;
+        let params = schema.types.members(schema.inputs[offer.input].params);
+        if given.len() != params.len() {
+            let (name, count) = (self.input_name(offer.input), counted(params.len(), "argument"));
+            return Err(Diagnostic::error("usage", call, format!("`{name}` takes {count}")).into());
+        }
+        let mut args = vec![];
+        for (index, (arg, (_, ty))) in given.into_iter().zip(params).enumerate() {
+            let value = self.evaluate_tree(arg, ty)?;
+            let choices = offer.choices.as_ref().map(|choices| &choices[index]);
+            if let Some([first @ Value::Int(_), .., last]) = choices.map(Vec::as_slice)
+                && !choices.is_some_and(|choices| choices.contains(&value))
+            {
+                let message = format!("{value} is not one of the choices, {first} to {last}");
+                return Err(Diagnostic::error("impossible", call, message).into());
+            }
+            args.push(value);
+        }
+        Ok(args)
+    }
+
+    fn no_action(&self, entity: Handle, name: &Word) -> Diagnostic {
+        let (schema, label) = (&self.level().program.schema, self.label(entity));
+        let classes = schema.lineage(self.class_of(entity));
+        let handlers: Vec<_> = classes.flat_map(|class| &schema.classes[class].handlers).collect();
+        let names = |actions: bool| {
+            let kind = handlers.iter().filter(move |handler| handler.action.is_some() == actions);
+            kind.map(|handler| self.input_name(handler.input))
+        };
+        let error = |message| Diagnostic::error("impossible", name.span, message);
+        if names(true).any(|action| action == name.text) {
+            let state = self.state_of(entity);
+            return error(format!("`{}` is not possible now: {label} is in {state}", name.text));
+        }
+        let hint = match names(false).any(|input| input == name.text) {
+            true => Some("it is an input, which no player can fire; `fire` can".into()),
+            false => did_you_mean(&name.text, names(true)),
+        };
+        let hint = hint.unwrap_or_else(|| "a bare `do` lists those that are possible".into());
+        error(format!("{label} has no action `{}`", name.text)).hint(hint)
+    }
+
+    fn held_back(&mut self, offer: &Offer, args: Vec<Value>, span: Span) -> Diagnostic {
+        let action = trace::quote(&self.level().sources, span);
+        let mut error =
+            Diagnostic::error("impossible", span, format!("{action} is not possible now"));
+        if let Some(guard) = self.guard(offer, args) {
+            error.hint = self.operands(&guard);
+            error = error.note(guard.span, "its guard is false");
+        }
+        error
+    }
+
+    pub(super) fn draw(&mut self, outcomes: &[Span]) -> Result {
+        let mut values = vec![];
+        for &span in outcomes {
+            match self.evaluate(span, None)? {
+                value @ (Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Time(_)) => {
+                    values.push(value);
+                }
+                _ => {
+                    let message = "an outcome is a number, a time, `true` or `false`";
+                    return Err(Diagnostic::error("usage", span, message).into());
+                }
+            }
+        }
+        self.perform(Move::Draw(values));
+        Ok(())
+    }
+
+    /// Becomes a `fire`. As in Source, an input's letter case is free and a spare value is ignored.
+    pub(super) fn ent_fire(&mut self, words: &[Word]) -> Result {
+        let word =
+            |at: usize| words.get(at).map(|word| word.text.as_str()).filter(|w| !w.is_empty());
+        let schema = &self.level().program.schema;
+        let input = word(1).unwrap_or("Use");
+        let signature = schema.inputs.iter().rfind(|known| known.name.eq_ignore_ascii_case(input));
+        let param = signature.and_then(|known| schema.types.members(known.params).first().copied());
+        let value = match (word(2), param.map(|(_, ty)| &schema.types[ty])) {
+            (Some(text), Some(Type::Text | Type::Target(_))) => {
+                format!("({})", Literal(text.as_bytes()))
+            }
+            (Some(text), Some(Type::Vec3)) => format!("(vec3({}))", Literal(text.as_bytes())),
+            (Some(text @ ("0" | "1")), Some(Type::Bool)) => format!("({})", text == "1"),
+            (Some(text), Some(_)) => format!("({text})"),
+            _ => String::new(),
+        };
+        let target = match word(0).unwrap_or("") {
+            id if id.starts_with('#') => id.to_owned(),
+            name => Literal(name.as_bytes()).to_string(),
+        };
+        let input = signature.map_or(input, |known| &known.name);
+        let delay = word(3).map_or(String::new(), |seconds| format!(" after seconds({seconds})"));
+        let fire = self.add_source(PROMPT, format!("fire {target}.{input}{value}{delay}"));
+        self.wire(fire)
+    }
+}
+
+/// Every way to pick one value from each list.
+fn combinations(choices: &[Vec<Value>]) -> Vec<Vec<Value>> {
+    choices.iter().fold(vec![vec![]], |starts, values| {
+        let longer = |start: &Vec<Value>| {
+            values
+                .iter()
+                .map(|value| [start.clone(), vec![value.clone()]].concat())
+                .collect::<Vec<_>>()
+        };
+        starts.iter().flat_map(longer).collect()
+    })
+}

@@ -1,0 +1,69 @@
+//! What a session needs from whoever runs it. The session itself prints nothing.
+
+use super::command::first_word;
+use super::{Script, Witness};
+use crate::syntax::{Diagnostic, Sources};
+
+pub trait Console: Send {
+    /// A line of the trace, or an answer of one or more lines. It is safe for a terminal.
+    fn result(&mut self, text: &str);
+
+    /// The same for an answer that is no part of the results.
+    fn aside(&mut self, text: &str);
+
+    fn note(&mut self, text: &str);
+
+    fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]);
+
+    /// Shows all results so far.
+    fn flush(&mut self) {}
+
+    /// Whether the user has pressed Ctrl-C, or nobody reads the results any more.
+    fn is_interrupted(&self) -> bool;
+
+    /// Someone else who wants to see the level run. It cannot pause it.
+    fn witness(&mut self) -> Option<&mut dyn Witness> {
+        None
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// One JSON object for each event, in place of text.
+    pub is_json: bool,
+    /// Only what `print` prints, and faults.
+    pub is_quiet: bool,
+    /// Whether a person is there, who is asked nothing twice and forces what a script must not.
+    pub is_prompt: bool,
+    pub stops_at_failure: bool,
+    /// The bytes of trace after which the rest is left out.
+    pub trace_limit: usize,
+    /// Going back works without checkpoints too, but starts from the beginning each time.
+    pub keeps_checkpoints: bool,
+    /// Whether the trace is made even while it is not shown, for `expect trace`.
+    pub keeps_trace: bool,
+}
+
+impl Settings {
+    pub const TRACE_LIMIT_MB: usize = 200;
+
+    /// Settings that pay only for what these scripts use.
+    pub fn for_scripts<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
+        let mut settings = Self {
+            is_json: false,
+            is_quiet: false,
+            is_prompt: false,
+            stops_at_failure: false,
+            trace_limit: Self::TRACE_LIMIT_MB << 20,
+            keeps_checkpoints: false,
+            keeps_trace: false,
+        };
+        for line in scripts.into_iter().flat_map(|script| script.text.split(['\n', ';'])) {
+            let verb = first_word(line.trim_start());
+            settings.keeps_checkpoints |=
+                matches!(verb, "back" | "seek" | "undo" | "why" | "where");
+            settings.keeps_trace |= verb == "expect" && line.contains("trace");
+        }
+        settings
+    }
+}

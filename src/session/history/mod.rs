@@ -1,0 +1,279 @@
+//! The world with its past: a log of what was done to it, and checkpoints to replay that from.
+//!
+//! Plain ticks are not in the log. They are what happens between its entries.
+
+mod checkpoints;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use checkpoints::Checkpoints;
+use replay::{Entry, Player};
+pub use replay::{Move, Silence, Witness};
+
+use super::{Draft, Recipe};
+use crate::level::Level;
+use crate::load::Loaded;
+use crate::runtime::{Outcome, World};
+use crate::syntax::{Diagnostic, Sources};
+use crate::value::Value;
+
+/// Ticks run in batches of this many, with a chance for a checkpoint after each.
+const BATCH: i64 = 32;
+
+/// A level as it was compiled once. `reload` makes another.
+pub struct Edition {
+    pub recipe: Recipe,
+    pub loaded: Loaded,
+    pub level: Level,
+}
+
+impl Edition {
+    /// Fails with the level's errors, if it has any.
+    pub fn compile(recipe: Recipe, draft: Draft) -> Result<Self, (Sources, Vec<Diagnostic>)> {
+        let mut errors = draft.diagnostics();
+        errors.retain(Diagnostic::is_error);
+        let Draft { loaded, checked } = draft;
+        if !errors.is_empty() {
+            return Err((loaded.sources, errors));
+        }
+        match Level::compile(loaded.sources.clone(), checked) {
+            Ok(level) => Ok(Self { recipe, loaded, level }),
+            Err(errors) => Err((loaded.sources, errors)),
+        }
+    }
+
+    /// A world that has yet to be loaded.
+    pub fn empty_world(&self) -> World {
+        let Recipe { seed, load, .. } = &self.recipe;
+        World::new(&self.level.program, seed.unwrap_or(0), load.limits.clone())
+    }
+}
+
+/// A point in the history: after this many entries of the log, at this tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    entries: usize,
+    pub tick: i64,
+}
+
+pub struct History {
+    editions: BTreeMap<usize, Edition>,
+    edition: usize,
+    world: World,
+    log: Vec<Entry>,
+    /// How many of the log's entries lie in the past.
+    played: usize,
+    /// The end of the future that going back has left.
+    horizon: Moment,
+    /// Entries before this belong to earlier commands, to which `undo` can return.
+    sealed: usize,
+    checkpoints: Checkpoints,
+}
+
+impl History {
+    pub fn new(edition: Edition, keeps_checkpoints: bool) -> Self {
+        let world = edition.empty_world();
+        Self {
+            checkpoints: Checkpoints::new(&world, keeps_checkpoints),
+            editions: [(0, edition)].into(),
+            edition: 0,
+            world,
+            log: vec![],
+            played: 0,
+            horizon: Moment::default(),
+            sealed: 0,
+        }
+    }
+
+    pub fn edition(&self) -> &Edition {
+        &self.editions[&self.edition]
+    }
+
+    /// No two editions of a session have the same.
+    pub fn edition_number(&self) -> usize {
+        self.edition
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// For adding sources and commands, which changes nothing that has run.
+    pub fn level_mut(&mut self) -> &mut Level {
+        self.parts().0
+    }
+
+    /// The world may be used only for what leaves no mark on it.
+    pub fn parts(&mut self) -> (&mut Level, &mut World) {
+        let edition = self.editions.get_mut(&self.edition).expect("the present is never forgotten");
+        (&mut edition.level, &mut self.world)
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { entries: self.played, tick: self.world.now }
+    }
+
+    pub fn begin_command(&mut self) -> Moment {
+        self.sealed = self.played;
+        self.now()
+    }
+
+    /// Makes a move, and gives the value of a command that has one.
+    pub fn perform(&mut self, action: Move, witness: &mut dyn Witness) -> (Outcome, Option<Value>) {
+        self.forget_future();
+        let started = Instant::now();
+        let mut entry = Entry { action, tick: 0, paused_after: None };
+        let mut player = Player::new(&self.editions[&self.edition].level, witness);
+        let (outcome, answer) = player.perform(&mut self.world, &entry);
+        entry.tick = self.world.now;
+        entry.paused_after = (outcome == Outcome::Paused).then_some(player.instructions);
+        self.append(entry);
+        self.horizon = self.now();
+        self.checkpoints.offer(self.now(), self.edition, &self.world, started.elapsed());
+        (outcome, answer)
+    }
+
+    /// The move that goes on from a pause.
+    pub fn resumption(&self) -> Move {
+        let paused = self.log[..self.played].iter().rfind(|entry| entry.paused_after.is_some());
+        Move::Resume { settles: paused.is_some_and(|entry| entry.action.settles()) }
+    }
+
+    /// A pause that nobody made use of leaves nothing in the log.
+    fn append(&mut self, mut entry: Entry) {
+        if let Move::Resume { .. } = entry.action
+            && self.log.len() > self.sealed
+            && let Some(paused) = self.log.pop_if(|last| last.paused_after.is_some())
+        {
+            let total = entry.paused_after.zip(paused.paused_after).map(|(a, b)| a + b);
+            entry = Entry { paused_after: total, ..paused };
+        }
+        if !matches!(entry.action, Move::Tick) || entry.paused_after.is_some() {
+            self.log.push(entry);
+        }
+        self.played = self.log.len();
+    }
+
+    /// Lets time pass up to a tick, or until the witness wants to stop. It must not pause.
+    pub fn advance(&mut self, to: i64, witness: &mut dyn Witness) {
+        self.forget_future();
+        self.run_ticks(to, witness);
+        self.horizon = self.now();
+    }
+
+    fn run_ticks(&mut self, to: i64, witness: &mut dyn Witness) {
+        while self.world.now < to && !witness.should_stop(&self.world) {
+            let (started, end) = (Instant::now(), to.min(self.world.now.saturating_add(BATCH)));
+            Player::new(&self.editions[&self.edition].level, witness).tick_to(&mut self.world, end);
+            self.checkpoints.offer(self.now(), self.edition, &self.world, started.elapsed());
+        }
+    }
+
+    /// Puts another world in the place of this one, and perhaps another edition of the level.
+    pub fn replace(&mut self, world: World, edition: Option<Edition>) {
+        self.forget_future();
+        let action = if edition.is_some() { Move::Reload } else { Move::Restore };
+        if let Some(edition) = edition {
+            self.edition = self.checkpoints.next_edition();
+            self.editions.insert(self.edition, edition);
+        }
+        self.world = world;
+        self.append(Entry { action, tick: self.world.now, paused_after: None });
+        self.horizon = self.now();
+        let (moment, level) = (self.now(), &self.editions[&self.edition].level);
+        self.checkpoints.pin(moment, self.edition, &self.world, level);
+        self.editions.retain(|&number, _| self.checkpoints.uses_edition(number));
+    }
+
+    pub fn forget_future(&mut self) {
+        if self.horizon != self.now() {
+            self.log.truncate(self.played);
+            self.horizon = self.now();
+            self.checkpoints.forget_after(self.horizon);
+        }
+    }
+
+    /// Whether a moment is still in the history, past or future.
+    pub fn holds(&self, moment: Moment) -> bool {
+        (self.checkpoints.first()..=self.horizon).contains(&moment)
+    }
+
+    /// The ticks that can be reached by number. A saved game brings its own, so they start there.
+    pub fn ticks(&self) -> std::ops::RangeInclusive<i64> {
+        self.beginning().tick..=self.horizon.tick
+    }
+
+    fn beginning(&self) -> Moment {
+        let restored = self.log.iter().rposition(|entry| matches!(entry.action, Move::Restore));
+        let moment = restored.map(|at| Moment { entries: at + 1, tick: self.log[at].tick });
+        moment.unwrap_or_default().max(self.checkpoints.first())
+    }
+
+    /// Whether the history of the present world goes back to the start of the level.
+    pub fn is_whole(&self) -> bool {
+        self.beginning() == Moment::default()
+    }
+
+    /// The last moment of one of [`Self::ticks`].
+    pub fn end_of(&self, tick: i64) -> Moment {
+        let first = self.beginning().entries;
+        Moment { entries: first + self.log[first..].partition_point(|e| e.tick <= tick), tick }
+    }
+
+    /// Goes to a moment that it [holds](Self::holds). The future stays.
+    pub fn go_to(&mut self, moment: Moment) {
+        let nearest = self.checkpoints.at_or_before(moment);
+        if !(nearest.moment..=moment).contains(&self.now()) {
+            (self.world, self.edition) = (nearest.world.clone(), nearest.edition);
+            self.played = nearest.moment.entries;
+        }
+        for at in self.played..moment.entries {
+            self.run_ticks(self.log[at].start(), &mut Silence);
+            let level = &self.editions[&self.edition].level;
+            Player::new(level, &mut Silence).replay(&mut self.world, &self.log[at]);
+            self.played += 1;
+        }
+        self.run_ticks(moment.tick, &mut Silence);
+    }
+
+    /// The past in stretches from one checkpoint to the next, the latest first.
+    pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
+        let (beginning, mut end) = (self.beginning(), self.now());
+        let starts = self.checkpoints.up_to(end).rev();
+        starts.take_while(move |start| start.moment >= beginning).map(move |start| {
+            let stretch = Stretch {
+                level: &self.editions[&start.edition].level,
+                world: &start.world,
+                entries: &self.log[start.moment.entries..end.entries],
+                last_tick: end.tick,
+            };
+            end = start.moment;
+            stretch
+        })
+    }
+}
+
+/// A part of the past, in one edition of the level.
+pub struct Stretch<'a> {
+    pub level: &'a Level,
+    /// As it was at the start.
+    pub world: &'a World,
+    entries: &'a [Entry],
+    pub last_tick: i64,
+}
+
+impl Stretch<'_> {
+    /// Runs it again, on a copy.
+    pub fn replay(&self, witness: &mut dyn Witness) {
+        let (mut world, mut player) = (self.world.clone(), Player::new(self.level, witness));
+        for entry in self.entries {
+            if !player.tick_to(&mut world, entry.start()) {
+                return;
+            }
+            player.replay(&mut world, entry);
+        }
+        player.tick_to(&mut world, self.last_tick);
+    }
+}

@@ -1,0 +1,191 @@
+//! The moves that the log holds, and making one, for the first time or again.
+
+use crate::level::Level;
+use crate::program::{FnId, InputId, Pc};
+use crate::runtime::{Cause, Event, Handle, Observer, Outcome, World};
+use crate::syntax::Span;
+use crate::value::Value;
+
+#[derive(Clone, Debug)]
+pub enum Move {
+    /// The start of the level.
+    Load,
+    /// One tick that may pause.
+    Tick,
+    Call {
+        function: FnId,
+        roles: [Handle; 3],
+        args: Vec<Value>,
+        command: Span,
+    },
+    Fire {
+        target: Handle,
+        input: InputId,
+        args: Vec<Value>,
+        by: Handle,
+        command: Span,
+    },
+    Draw(Vec<Value>),
+    Resume {
+        settles: bool,
+    },
+    /// These two are never replayed: a checkpoint holds the world after each.
+    Reload,
+    Restore,
+}
+
+impl Move {
+    /// Whether `when`s settle after it.
+    pub(super) fn settles(&self) -> bool {
+        self.command().is_some() || matches!(self, Self::Resume { settles: true })
+    }
+
+    pub fn command(&self) -> Option<Span> {
+        match *self {
+            Self::Call { command, .. } | Self::Fire { command, .. } => Some(command),
+            _ => None,
+        }
+    }
+}
+
+pub(super) struct Entry {
+    pub action: Move,
+    /// The tick when it was over.
+    pub tick: i64,
+    /// The number of instructions after which it paused.
+    pub paused_after: Option<u64>,
+}
+
+impl Entry {
+    /// The tick that must have passed before it.
+    pub fn start(&self) -> i64 {
+        match self.action {
+            Move::Tick => self.tick - 1,
+            _ => self.tick,
+        }
+    }
+}
+
+/// An [`Observer`] that also gets the level, and hears of each move.
+pub trait Witness {
+    /// Without this it gets only prints and faults.
+    fn is_tracing(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, _level: &Level, _event: &Event) {}
+
+    fn cause(&mut self, _level: &Level, _cause: Cause, _depth: u16) {}
+
+    /// Called before each instruction. True asks for a pause.
+    fn instruction(&mut self, _level: &Level, _world: &World, _pc: Pc) -> bool {
+        false
+    }
+
+    fn before(&mut self, _action: &Move, _world: &World) {}
+
+    fn after(&mut self, _action: &Move, _outcome: Outcome) {}
+
+    /// Asked between ticks.
+    fn should_stop(&mut self, _world: &World) -> bool {
+        false
+    }
+}
+
+pub struct Silence;
+
+impl Witness for Silence {
+    fn is_tracing(&self) -> bool {
+        false
+    }
+}
+
+pub(super) struct Player<'a> {
+    level: &'a Level,
+    witness: &'a mut dyn Witness,
+    /// How many the present move has come to.
+    pub instructions: u64,
+    pause_after: Option<u64>,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(level: &'a Level, witness: &'a mut dyn Witness) -> Self {
+        Self { level, witness, instructions: 0, pause_after: None }
+    }
+
+    /// False if the witness stopped it short.
+    pub fn tick_to(&mut self, world: &mut World, tick: i64) -> bool {
+        if world.now < tick {
+            world.begin_ticks(tick.abs_diff(world.now));
+            world.run(&self.level.program, self);
+        }
+        world.now >= tick
+    }
+
+    pub fn replay(&mut self, world: &mut World, entry: &Entry) {
+        (self.instructions, self.pause_after) = (0, entry.paused_after);
+        self.perform(world, entry);
+        self.pause_after = None;
+    }
+
+    pub fn perform(&mut self, world: &mut World, entry: &Entry) -> (Outcome, Option<Value>) {
+        let (program, action) = (&self.level.program, &entry.action);
+        self.witness.before(action, world);
+        let mut outcome =
+            if self.begin(world, action) { world.run(program, self) } else { Outcome::Done };
+        let is_answered = outcome == Outcome::Done && matches!(action, Move::Call { .. });
+        let answer = if is_answered { world.answer.take() } else { None };
+        if action.settles() && !world.is_paused() {
+            world.begin_settle();
+            outcome = world.run(program, self);
+        }
+        self.witness.after(action, outcome);
+        (outcome, answer)
+    }
+
+    /// False if there is nothing to run.
+    fn begin(&self, world: &mut World, action: &Move) -> bool {
+        let program = &self.level.program;
+        match action {
+            Move::Load => world.begin_load(),
+            Move::Tick => world.begin_ticks(1),
+            Move::Resume { .. } => {}
+            Move::Call { function, roles, args, .. } => {
+                return world.begin_call(program, *function, *roles, args).is_ok();
+            }
+            Move::Fire { target, input, args, by, .. } => {
+                return world.begin_fire(program, *target, *input, args, *by).is_ok();
+            }
+            Move::Draw(outcomes) => {
+                world.draws.extend(outcomes.iter().cloned());
+                return false;
+            }
+            Move::Reload | Move::Restore => return false,
+        }
+        true
+    }
+}
+
+impl Observer for Player<'_> {
+    fn is_tracing(&self) -> bool {
+        self.pause_after.is_some() || self.witness.is_tracing()
+    }
+
+    fn event(&mut self, event: Event) {
+        self.witness.event(self.level, &event);
+    }
+
+    fn cause(&mut self, cause: Cause, depth: u16) {
+        self.witness.cause(self.level, cause, depth);
+    }
+
+    fn should_pause(&mut self, world: &World, pc: Pc) -> bool {
+        self.instructions += 1;
+        self.witness.instruction(self.level, world, pc)
+            || self.pause_after.is_some_and(|count| self.instructions >= count)
+    }
+
+    fn should_stop(&mut self, world: &World) -> bool {
+        self.witness.should_stop(world)
+    }
+}

@@ -1,0 +1,269 @@
+//! Letting time pass: `tick`, `until`, `step` and `continue`.
+
+use super::history::{Move, Witness};
+use super::probe::{Probe, Scope};
+use super::report::Reporter;
+use super::stops::Stops;
+use super::{Console, Result, Session, trace};
+use crate::check::counted;
+use crate::level::Level;
+use crate::program::Pc;
+use crate::runtime::{Cause, Event, Outcome, World};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{TypeId, Value};
+
+/// How long a run goes on if nobody has said how long.
+pub const PATIENCE: i64 = 100_000;
+/// Such a run also ends after this many ticks with a fault.
+const FAULTY_TICKS: usize = 20;
+/// Any run ends after this many ticks with a flood of faults, or with a fault for their steps.
+const RUNAWAY_TICKS: usize = 5;
+const FLOOD: usize = 1000;
+
+/// How far a command lets time pass.
+#[derive(Clone)]
+pub struct Plan {
+    last_tick: i64,
+    goal: Goal,
+}
+
+#[derive(Clone)]
+enum Goal {
+    /// Just the last tick.
+    Time,
+    Condition {
+        probe: Probe,
+        ticks: i64,
+    },
+    /// Nothing is pending.
+    Rest,
+    /// This many more events.
+    Events,
+}
+
+/// Watches a run that is happening for the first time.
+struct Live<'a> {
+    reporter: &'a mut Reporter,
+    console: &'a mut dyn Console,
+    /// `None` while they are not in force.
+    stops: Option<&'a mut Stops>,
+    ends_at_rest: bool,
+}
+
+/// Counts the ticks that have gone wrong, so that a level that has run away can be ended.
+#[derive(Default)]
+pub struct Health {
+    tick: i64,
+    faults_in_tick: usize,
+    faulty_ticks: usize,
+    runaway_ticks: usize,
+    is_open_ended: bool,
+}
+
+impl Health {
+    pub fn fault(&mut self, tick: i64, message: &str) {
+        if std::mem::replace(&mut self.tick, tick) != tick {
+            self.faults_in_tick = 0;
+        }
+        self.faults_in_tick += 1;
+        self.faulty_ticks += usize::from(self.faults_in_tick == 1);
+        let is_overrun = self.faults_in_tick == 1 && message.contains(crate::runtime::OVERRUN);
+        self.runaway_ticks += usize::from(self.faults_in_tick == FLOOD || is_overrun);
+    }
+
+    fn is_hopeless(&self) -> bool {
+        self.runaway_ticks >= RUNAWAY_TICKS
+            || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
+    }
+}
+
+impl Witness for Live<'_> {
+    fn is_tracing(&self) -> bool {
+        self.reporter.is_tracing() || self.reporter.has_witness || self.stops.is_some()
+    }
+
+    fn event(&mut self, level: &Level, event: &Event) {
+        self.console.witness().into_iter().for_each(|witness| witness.event(level, event));
+        self.reporter.event(self.console, &level.sources, event);
+        self.stops.iter_mut().for_each(|stops| stops.event(event));
+    }
+
+    fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
+        self.console.witness().into_iter().for_each(|witness| witness.cause(level, cause, depth));
+    }
+
+    fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        if self.reporter.has_witness {
+            self.console.witness().map(|witness| witness.instruction(level, world, pc));
+        }
+        self.stops.as_mut().is_some_and(|stops| stops.instruction(pc))
+    }
+
+    fn before(&mut self, action: &Move, world: &World) {
+        self.console.witness().into_iter().for_each(|witness| witness.before(action, world));
+    }
+
+    fn should_stop(&mut self, world: &World) -> bool {
+        self.ends_at_rest && world.is_idle()
+            || self.reporter.health.is_hopeless()
+            || self.console.is_interrupted()
+    }
+}
+
+impl Session<'_> {
+    /// Runs until nothing is pending, or says why it ends sooner.
+    pub fn run_to_rest(&mut self) {
+        self.at = self.add_source("<run>", String::new());
+        if let Err(refusal) = self.follow(self.plan_for(PATIENCE, Goal::Rest)) {
+            refusal.0.iter().for_each(|why| self.console.note(&why.message));
+        }
+    }
+
+    pub(super) fn tick(&mut self, amount: Option<Span>) -> Result {
+        let ticks = amount.map_or(Ok(1), |amount| self.ticks(amount))?;
+        self.pass(ticks)
+    }
+
+    pub(super) fn pass(&mut self, ticks: i64) -> Result {
+        self.follow(self.plan_for(ticks, Goal::Time))
+    }
+
+    pub(super) fn until(&mut self, condition: Span, within: Option<Span>) -> Result {
+        let probe = self.probe(condition, Some(TypeId::BOOL), Scope::World)?;
+        let ticks = within.map_or(Ok(PATIENCE), |limit| self.ticks(limit))?;
+        self.follow(self.plan_for(ticks, Goal::Condition { probe, ticks }))
+    }
+
+    pub(super) fn step(&mut self, count: usize) -> Result {
+        let plan = self.plan.take();
+        (self.stops.events_left, self.reporter.is_stepping) = (Some(count), true);
+        let result =
+            if count > 0 { self.follow(self.plan_for(PATIENCE, Goal::Events)) } else { Ok(()) };
+        (self.stops.events_left, self.reporter.is_stepping) = (None, false);
+        self.plan = plan.filter(|plan| plan.last_tick >= self.world().now);
+        result
+    }
+
+    pub(super) fn go_on(&mut self) -> Result {
+        let plan = self.plan.take();
+        self.follow(plan.unwrap_or_else(|| self.plan_for(PATIENCE, Goal::Rest)))
+    }
+
+    fn plan_for(&self, ticks: i64, goal: Goal) -> Plan {
+        Plan { last_tick: self.world().now.saturating_add(ticks), goal }
+    }
+
+    /// Makes a command's move, and gives its value. The stops are not in force at a stop.
+    pub(super) fn command(&mut self, action: Move) -> Result<Option<Value>> {
+        if self.world().is_paused() {
+            let answer = self.perform_with(action, false).1;
+            self.refresh_stops();
+            return Ok(answer);
+        }
+        let (outcome, answer) = self.perform(action);
+        let has_stopped = self.finish(outcome)?;
+        self.plan = has_stopped.then(|| self.plan_for(0, Goal::Time));
+        Ok(answer)
+    }
+
+    pub(super) fn perform(&mut self, action: Move) -> (Outcome, Option<Value>) {
+        self.perform_with(action, self.stops.is_any())
+    }
+
+    fn perform_with(&mut self, action: Move, may_stop: bool) -> (Outcome, Option<Value>) {
+        let stops = may_stop.then_some(&mut self.stops);
+        let mut live = Live::new(&mut self.reporter, self.console, stops);
+        self.history.perform(action, &mut live)
+    }
+
+    /// Goes on through the pauses at which no stop holds. True if one does.
+    fn finish(&mut self, mut outcome: Outcome) -> Result<bool> {
+        while !self.has_stopped()? {
+            if outcome == Outcome::Done {
+                return Ok(false);
+            }
+            outcome = self.perform(self.history.resumption()).0;
+        }
+        Ok(true)
+    }
+
+    fn follow(&mut self, plan: Plan) -> Result {
+        self.plan = None;
+        let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
+        self.reporter.health = Health { is_open_ended, tick: -1, ..Health::default() };
+        loop {
+            let action = if self.world().is_paused() {
+                Some(self.history.resumption())
+            } else if self.has_ended(&plan)? {
+                return Ok(());
+            } else {
+                self.stops.is_any().then_some(Move::Tick)
+            };
+            let Some(action) = action else {
+                self.advance(&plan);
+                continue;
+            };
+            let (outcome, _) = self.perform(action);
+            if self.finish(outcome)? {
+                self.plan = Some(plan);
+                return Ok(());
+            }
+        }
+    }
+
+    fn advance(&mut self, plan: &Plan) {
+        let is_tested = matches!(plan.goal, Goal::Condition { .. });
+        let to = if is_tested { self.world().now + 1 } else { plan.last_tick };
+        let mut live = Live::new(&mut self.reporter, self.console, None);
+        live.ends_at_rest = matches!(plan.goal, Goal::Rest);
+        self.history.advance(to, &mut live);
+    }
+
+    /// Asked between ticks. It is an error if the plan has failed.
+    fn has_ended(&mut self, plan: &Plan) -> Result<bool> {
+        let (now, is_idle) = (self.world().now, self.world().is_idle());
+        let is_late = now >= plan.last_tick;
+        let is_met = match &plan.goal {
+            Goal::Time => is_late,
+            Goal::Condition { probe, .. } => self.read(probe)? == Value::Bool(true),
+            Goal::Rest | Goal::Events => is_idle,
+        };
+        match &plan.goal {
+            Goal::Events if is_met => self.reply("nothing is pending")?,
+            Goal::Rest if is_met && self.settings.is_prompt => self.reply("nothing is pending")?,
+            _ if is_met => {}
+            _ if self.console.is_interrupted() => {
+                self.console.note(&format!("stopped at tick {now}"))
+            }
+            _ if self.reporter.health.is_hopeless() => {
+                let message = format!("gave up at tick {now}, since tick after tick has faults");
+                return Err(self.error("runaway", message).into());
+            }
+            _ if !is_late => return Ok(false),
+            Goal::Condition { probe, ticks } => return Err(self.never_held(probe, *ticks).into()),
+            _ => self.console.note(&format!(
+                "stopped after {PATIENCE} ticks, and the level is still busy; `tick N` runs longer"
+            )),
+        }
+        Ok(true)
+    }
+
+    fn never_held(&mut self, probe: &Probe, ticks: i64) -> Diagnostic {
+        let condition = trace::quote(&self.level().sources, probe.span);
+        let message =
+            format!("{condition} is still false after {}", counted(ticks as usize, "tick"));
+        Diagnostic { hint: self.operands(probe), ..Diagnostic::error("until", probe.span, message) }
+    }
+}
+
+impl<'a> Live<'a> {
+    fn new(
+        reporter: &'a mut Reporter,
+        console: &'a mut dyn Console,
+        stops: Option<&'a mut Stops>,
+    ) -> Self {
+        reporter.has_witness = console.witness().is_some();
+        reporter.recent.has_gaps |= !reporter.is_tracing();
+        Self { reporter, console, stops, ends_at_rest: false }
+    }
+}

@@ -1,0 +1,212 @@
+//! Wire in a command: compiling it against the running level, and evaluating it.
+
+use serde_json::json;
+
+use super::history::Move;
+use super::{Refusal, Result, Session};
+use crate::check::CommandContext;
+use crate::check::tree::ExprKind;
+use crate::level::Level;
+use crate::program::{FnId, FnKind};
+use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
+use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
+use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
+use crate::value::{TypeId, Value};
+
+/// Compiled code, with all that it takes to call it.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub function: FnId,
+    /// `self`, `caller` and `activator`.
+    pub roles: [Handle; 3],
+    pub args: Vec<Value>,
+    pub span: Span,
+    pub is_pure: bool,
+}
+
+/// Whose names a command sees.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    World,
+    /// Those of the handler in which the level has stopped, if it has.
+    Here,
+}
+
+impl Probe {
+    /// Runs code that is pure. A fault in it is the error, and no event.
+    pub fn read(&self, level: &Level, world: &mut World) -> std::result::Result<Value, String> {
+        let (program, mut events) = (&level.program, Vec::<Event>::new());
+        let earlier = world.answer.take();
+        world.begin_call(program, self.function, self.roles, &self.args)?;
+        world.run(program, &mut events);
+        let answer = std::mem::replace(&mut world.answer, earlier);
+        let fault = events.into_iter().find_map(|event| match event.kind {
+            EventKind::Fault { message, .. } => Some(message),
+            _ => None,
+        });
+        fault.map_or(Ok(answer.unwrap_or(Value::None)), Err)
+    }
+}
+
+impl Session<'_> {
+    /// A line that is Wire: statements, an expression or declarations.
+    pub(super) fn wire(&mut self, span: Span) -> Result {
+        let block = match self.parse(span, parse_snippet)? {
+            Snippet::Statements(block) => block,
+            Snippet::Declarations(_) => return Err(self.error("usage", "not built yet").into()),
+        };
+        let probe = self.compile_either(&block, None)?;
+        let has_value =
+            self.level().program.schema.functions[probe.function].result != TypeId::VOID;
+        if let Some(value) = self.run(&probe)?.filter(|_| has_value) {
+            let (tick, fields) = (self.world().now, json!({ "value": value.to_json() }));
+            self.reporter.answer(
+                self.console,
+                tick,
+                &value.quoted().to_string(),
+                ("value", fields),
+            );
+        }
+        Ok(())
+    }
+
+    /// Runs code as a command. It has no value after a fault or a stop.
+    pub(super) fn run(&mut self, probe: &Probe) -> Result<Option<Value>> {
+        if probe.is_pure {
+            let (level, world) = self.history.parts();
+            // If it faults, it runs again below, so that the fault is traced like any other.
+            if let Ok(value) = probe.read(level, world) {
+                return Ok(Some(value));
+            }
+        }
+        let Probe { function, roles, args, .. } = probe.clone();
+        self.command(Move::Call { function, roles, args, command: self.at })
+    }
+
+    pub(super) fn read(&mut self, probe: &Probe) -> Result<Value> {
+        let (level, world) = self.history.parts();
+        let value = probe.read(level, world);
+        value.map_err(|message| Diagnostic::error("no-value", probe.span, message).into())
+    }
+
+    /// The value of a pure expression.
+    pub(super) fn evaluate(&mut self, span: Span, expected: Option<TypeId>) -> Result<Value> {
+        let probe = self.probe(span, expected, Scope::Here)?;
+        self.read(&probe)
+    }
+
+    /// Compiles a pure expression.
+    pub(super) fn probe(&mut self, span: Span, ty: Option<TypeId>, scope: Scope) -> Result<Probe> {
+        let block = self.expression(span)?;
+        self.compile(&block, ty, true, scope)
+    }
+
+    pub(super) fn expression(&self, span: Span) -> Result<Block> {
+        self.parse(span, parse_expr).map(as_block)
+    }
+
+    pub(super) fn evaluate_tree(&mut self, value: ast::Expr, ty: TypeId) -> Result<Value> {
+        let probe = self.compile(&as_block(value), Some(ty), true, Scope::Here)?;
+        self.read(&probe)
+    }
+
+    pub(super) fn parse<T>(
+        &self,
+        span: Span,
+        parser: fn(&str, Span, &crate::limits::Limits, &mut Vec<Diagnostic>) -> T,
+    ) -> Result<T> {
+        let (text, mut errors) = (&self.level().sources.file(span.file).text, vec![]);
+        let tree = parser(text, span, &self.world().limits, &mut errors);
+        if errors.iter().any(Diagnostic::is_error) { Err(Refusal(errors)) } else { Ok(tree) }
+    }
+
+    /// What is pure stays out of the history, so that `undo` passes over it.
+    pub(super) fn compile_either(&mut self, block: &Block, ty: Option<TypeId>) -> Result<Probe> {
+        if let [Stmt { kind: StmtKind::Expr(_), .. }] = block.stmts.as_slice()
+            && let Ok(mut probe) = self.compile(block, ty, true, Scope::Here)
+        {
+            probe.is_pure = !self.may_call_host(probe.function);
+            return Ok(probe);
+        }
+        self.compile(block, ty, false, Scope::Here)
+    }
+
+    /// A host's function may count as pure, but a command that calls one must show in the trace.
+    fn may_call_host(&self, function: FnId) -> bool {
+        self.has_code(function, |kind| matches!(kind, ExprKind::Host { .. }))
+    }
+
+    fn has_code(&self, function: FnId, test: impl Fn(&ExprKind) -> bool) -> bool {
+        let mut found = false;
+        self.level().bodies[function.index()].code.walk(&mut |expr| found |= test(&expr.kind));
+        found
+    }
+
+    fn compile(
+        &mut self,
+        block: &Block,
+        ty: Option<TypeId>,
+        pure: bool,
+        scope: Scope,
+    ) -> Result<Probe> {
+        let mut context = CommandContext { expected: ty, pure, ..CommandContext::default() };
+        let (mut roles, mut args) = ([Handle::WORLD, Handle::NONE, Handle::NONE], vec![]);
+        if let Some(frame) = self.frame().filter(|_| scope == Scope::Here) {
+            let (program, world) = (&self.level().program, self.world());
+            context.class = world.class_of(program, frame.this);
+            context.state = program.schema.functions[frame.function].state;
+            (context.locals, args) = self
+                .locals_of(&frame)
+                .into_iter()
+                .map(|(name, ty, value)| ((name, ty), value))
+                .unzip();
+            roles = [frame.this, frame.caller, frame.activator];
+        }
+        let function = self.history.level_mut().add_command(block, &context).map_err(Refusal)?;
+        // A command's fires go out in the name of its `caller`, which must be nobody.
+        if self.has_code(function, |kind| matches!(kind, ExprKind::Fire(_))) {
+            roles[1] = Handle::NONE;
+        }
+        Ok(Probe { function, roles, args, span: block.span, is_pure: pure })
+    }
+
+    /// The handler in which the level has stopped.
+    pub(super) fn frame(&self) -> Option<FrameInfo> {
+        let (program, world) = (&self.level().program, self.world());
+        let is_own =
+            |frame: &FrameInfo| program.schema.functions[frame.function].kind != FnKind::Command;
+        world
+            .running(program)
+            .next()
+            .filter(|f| is_own(f) && world.entities.readable(f.this).is_some())
+    }
+
+    /// Of two with one name, only the inner.
+    pub(super) fn locals_of(&self, frame: &FrameInfo) -> Vec<(String, TypeId, Value)> {
+        let mut visible: Vec<(String, TypeId, Value)> = vec![];
+        for local in self.world().locals(&self.level().program, frame) {
+            visible.retain(|outer| outer.0 != local.0);
+            visible.push(local);
+        }
+        visible
+    }
+
+    /// A number of ticks, or a time.
+    pub(super) fn ticks(&mut self, span: Span) -> Result<i64> {
+        let error = |message| Diagnostic::error("usage", span, message);
+        match self.evaluate(span, None)? {
+            Value::Int(ticks @ 0..) | Value::Time(ticks @ 0..) => Ok(ticks),
+            Value::Int(_) | Value::Time(_) => {
+                Err(error("this cannot be negative").hint("`back` goes back in time").into())
+            }
+            _ => Err(error("expected a number of ticks or a time")
+                .hint("as in `30` or `0.5s`")
+                .into()),
+        }
+    }
+}
+
+fn as_block(value: ast::Expr) -> Block {
+    let span = value.span;
+    Block { stmts: vec![Stmt { kind: StmtKind::Expr(value), span }], span }
+}

@@ -1,0 +1,332 @@
+//! Where a run stops: `break`, `watch` and `delete`.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::command::Word;
+use super::probe::{Probe, Scope};
+use super::subject::Message;
+use super::{PROMPT, Result, Session, pattern, trace};
+use crate::check::tree::ExprKind;
+use crate::level::Level;
+use crate::program::{FnKind, Op, Pc, Signature};
+use crate::runtime::{Event, EventKind};
+use crate::syntax::{Diagnostic, FileId, FileKind, Span, did_you_mean};
+use crate::value::{EntityRef, TypeId, Value};
+
+#[derive(Default)]
+pub struct Stops {
+    all: BTreeMap<usize, Stop>,
+    last_number: usize,
+    /// The edition of the level for which their code was compiled.
+    edition: usize,
+    /// While `step` runs.
+    pub events_left: Option<usize>,
+    /// The first that an event or a line has set off.
+    hit: Option<usize>,
+    wants_pause: bool,
+}
+
+struct Stop {
+    /// What followed the verb.
+    text: String,
+    kind: Kind,
+}
+
+enum Kind {
+    /// Without a name, any fire at the subject.
+    Message {
+        subject: Option<Subject>,
+        name: Option<String>,
+    },
+    Line {
+        file: String,
+        line: usize,
+        instructions: Vec<Pc>,
+    },
+    /// A `break` stops when its value turns true, and a `watch` at any change.
+    Value {
+        probe: Option<Probe>,
+        last: Option<Value>,
+        is_watch: bool,
+    },
+}
+
+enum Subject {
+    Id(u32),
+    Pattern(String),
+}
+
+impl Subject {
+    fn is(&self, entity: &EntityRef) -> bool {
+        match self {
+            Self::Id(id) => entity.id() == *id,
+            Self::Pattern(pattern) => pattern::fits(entity.label(), pattern),
+        }
+    }
+}
+
+impl Stops {
+    pub fn is_any(&self) -> bool {
+        !self.all.is_empty() || self.events_left.is_some()
+    }
+
+    pub fn were_ever_set(&self) -> bool {
+        self.last_number > 0
+    }
+
+    pub fn event(&mut self, event: &Event) {
+        self.events_left = self.events_left.map(|left| left.saturating_sub(1));
+        let is_hit = |stop: &Stop| match &stop.kind {
+            Kind::Message { subject, name } => {
+                is_about(&event.kind, subject.as_ref(), name.as_ref())
+            }
+            _ => false,
+        };
+        self.hit =
+            self.hit.or_else(|| self.all.iter().find(|stop| is_hit(stop.1)).map(|stop| *stop.0));
+        let may_change = !matches!(event.kind, EventKind::Print(_) | EventKind::Host { .. });
+        let has_values = || self.all.values().any(|stop| matches!(stop.kind, Kind::Value { .. }));
+        self.wants_pause |= self.events_left == Some(0) || may_change && has_values();
+    }
+
+    pub fn instruction(&mut self, pc: Pc) -> bool {
+        let is_here = |stop: &Stop| matches!(&stop.kind, Kind::Line { instructions, .. } if instructions.contains(&pc));
+        self.hit =
+            self.hit.or_else(|| self.all.iter().find(|stop| is_here(stop.1)).map(|stop| *stop.0));
+        self.wants_pause || self.hit.is_some()
+    }
+}
+
+fn is_about(event: &EventKind, subject: Option<&Subject>, name: Option<&String>) -> bool {
+    match event {
+        EventKind::Fire { target, input, matches, .. } => {
+            let is_target = |subject: &Subject| {
+                matches.iter().any(|entity| subject.is(entity))
+                    || matches!(subject, Subject::Pattern(pattern) if pattern::fits(&target.to_str(), pattern))
+            };
+            name.is_none_or(|name| name == input) && subject.is_none_or(is_target)
+        }
+        EventKind::Emit { entity, output, .. } => {
+            name == Some(output) && subject.is_none_or(|subject| subject.is(entity))
+        }
+        _ => false,
+    }
+}
+
+impl Session<'_> {
+    pub(super) fn break_on(&mut self, span: Span) -> Result {
+        let whole = self.word(span);
+        let kind = if let Some(Message { subject, name, .. }) = self.message(span) {
+            self.require_message(&name)?;
+            let subject = subject.map(|subject| self.subject(&subject)).transpose()?;
+            Kind::Message { subject, name: Some(name.text) }
+        } else if whole.is_quoted || !self.lookup(&whole).is_empty() && !whole.text.contains(' ') {
+            Kind::Message { subject: Some(self.subject(&whole)?), name: None }
+        } else {
+            self.value_stop(span, false)?
+        };
+        self.add_stop(self.text(span).to_owned(), kind)
+    }
+
+    pub(super) fn watch(&mut self, span: Span) -> Result {
+        let kind = self.value_stop(span, true)?;
+        self.add_stop(self.text(span).to_owned(), kind)
+    }
+
+    fn value_stop(&mut self, span: Span, is_watch: bool) -> Result<Kind> {
+        let probe = self.probe(span, (!is_watch).then_some(TypeId::BOOL), Scope::World)?;
+        Ok(Kind::Value { last: self.read(&probe).ok(), probe: Some(probe), is_watch })
+    }
+
+    pub(super) fn require_message(&self, name: &Word) -> Result {
+        let schema = &self.level().program.schema;
+        let names =
+            || schema.inputs.iter().chain(&schema.outputs).map(|one: &Signature| &*one.name);
+        if names().any(|known| known == name.text) {
+            return Ok(());
+        }
+        let message = format!("no class has an input or an output `{}`", name.text);
+        let hint = did_you_mean(&name.text, names());
+        Err(Diagnostic { hint, ..Diagnostic::error("unknown-input", name.span, message) }.into())
+    }
+
+    /// A name in quotes or a pattern need not match anything yet.
+    fn subject(&mut self, word: &Word) -> Result<Subject> {
+        if word.is_quoted || word.text.contains('*') {
+            return Ok(Subject::Pattern(word.text.clone()));
+        }
+        Ok(match self.find(word)?.as_slice() {
+            [only] if self.label(*only) != word.text => Subject::Id(only.id()),
+            _ => Subject::Pattern(word.text.clone()),
+        })
+    }
+
+    pub(super) fn break_at_line(&mut self, file: Option<&Word>, line: usize) -> Result {
+        let own = self.history.edition().recipe.path.as_ref().map(|path| path.to_string_lossy());
+        let file =
+            file.map_or_else(|| own.unwrap_or_default().into_owned(), |file| file.text.clone());
+        let Some(id) = file_named(self.level(), &file) else {
+            return Err(self.error("usage", format!("the level has no file `{file}`")).into());
+        };
+        let instructions = instructions_on(self.level(), id, line);
+        if instructions.is_empty() {
+            return Err(self
+                .error("usage", format!("nothing runs on line {line} of {file}"))
+                .into());
+        }
+        self.add_stop(format!("{file}:{line}"), Kind::Line { file, line, instructions })
+    }
+
+    fn add_stop(&mut self, text: String, kind: Kind) -> Result {
+        self.refresh_stops();
+        self.stops.last_number += 1;
+        let (number, stop) = (self.stops.last_number, Stop { text, kind });
+        let line = stop.describe(number);
+        self.stops.all.insert(number, stop);
+        self.reply(line)
+    }
+
+    pub(super) fn list_stops(&mut self) -> Result {
+        let lines = self.stops.all.iter().map(|(&number, stop)| stop.describe(number)).collect();
+        self.reply_lines(lines, "there is no `break` or `watch`")
+    }
+
+    pub(super) fn delete(&mut self, number: Option<usize>) -> Result {
+        match number {
+            None => self.stops.all.clear(),
+            Some(number) if self.stops.all.remove(&number).is_some() => {}
+            Some(number) => {
+                let error = self.error("usage", format!("there is no stop {number}"));
+                return Err(error.hint("a bare `break` lists them").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the world as it is for the stops' starting point, after it has jumped.
+    pub(super) fn refresh_stops(&mut self) {
+        let edition = self.history.edition_number();
+        if std::mem::replace(&mut self.stops.edition, edition) != edition {
+            let mut all = std::mem::take(&mut self.stops.all);
+            all.iter_mut().for_each(|(&number, stop)| self.compile_again(number, stop));
+            self.stops.all = all;
+        }
+        self.changed_value();
+    }
+
+    fn compile_again(&mut self, number: usize, stop: &mut Stop) {
+        let is_lost = match &mut stop.kind {
+            Kind::Message { .. } => false,
+            Kind::Line { file, line, instructions } => {
+                let id = file_named(self.level(), file);
+                *instructions = id.map_or(vec![], |id| instructions_on(self.level(), id, *line));
+                instructions.is_empty()
+            }
+            Kind::Value { probe, is_watch, .. } => {
+                let span = self.add_source(PROMPT, stop.text.clone());
+                *probe = self.probe(span, (!*is_watch).then_some(TypeId::BOOL), Scope::World).ok();
+                probe.is_none()
+            }
+        };
+        if is_lost {
+            self.console
+                .note(&format!("stop {number} has no effect in this source: {}", stop.text));
+        }
+    }
+
+    /// Reads every value again, and describes the first change that is a reason to stop.
+    fn changed_value(&mut self) -> Option<String> {
+        let (level, world) = self.history.parts();
+        let mut reason = None;
+        for (number, Stop { text, kind }) in &mut self.stops.all {
+            let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
+            let old = std::mem::replace(last, probe.read(level, world).ok());
+            let shown =
+                |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
+            if old != *last && *is_watch {
+                reason.get_or_insert(format!(
+                    "watch {number}, {text}: {} => {}",
+                    shown(&old),
+                    shown(last)
+                ));
+            } else if old != *last && *last == Some(Value::Bool(true)) {
+                reason.get_or_insert(format!("break {number}, {text}"));
+            }
+        }
+        reason
+    }
+
+    /// Asked at each pause, and after each move. It says where the level has stopped, if it has.
+    pub(super) fn has_stopped(&mut self) -> Result<bool> {
+        self.stops.wants_pause = false;
+        let hit = self
+            .stops
+            .hit
+            .take()
+            .map(|number| format!("break {number}, {}", self.stops.all[&number].text));
+        let Some(reason) = hit.or(self.changed_value()) else {
+            return Ok(self.stops.events_left == Some(0));
+        };
+        let mut text = format!("stopped at tick {} by {reason}", self.world().now);
+        text.extend(self.position().map(|position| format!("\n  {position}")));
+        self.reply(text).map(|()| true)
+    }
+
+    /// The line that runs next.
+    pub(super) fn position(&self) -> Option<String> {
+        let (Level { program, sources, .. }, frame) = (self.level(), self.frame()?);
+        let span = program.site(frame.pc)?.span;
+        let file = sources.file(span.file);
+        let start = file.line_start(file.line(span.start))? as usize;
+        let line = trace::clip(file.text[start..].lines().next()?.trim().to_owned(), 100);
+        let (function, entity) =
+            (&program.schema.functions[frame.function].name, self.label(frame.this));
+        Some(format!("in {function} of {entity} ({}): {line}", trace::place(sources, span)))
+    }
+}
+
+impl Stop {
+    fn describe(&self, number: usize) -> String {
+        match &self.kind {
+            Kind::Value { is_watch: true, last: Some(value), .. } => {
+                format!("watch {number}, {}: now {}", self.text, trace::brief(value))
+            }
+            Kind::Value { is_watch: true, .. } => format!("watch {number}, {}", self.text),
+            _ => format!("break {number}, {}", self.text),
+        }
+    }
+}
+
+/// A file's name may be given without its folders.
+fn file_named(level: &Level, name: &str) -> Option<FileId> {
+    let is_it = |file: &crate::syntax::SourceFile| {
+        file.kind != FileKind::Command
+            && std::path::Path::new(&file.name).ends_with(name.trim_start_matches("./"))
+    };
+    level.sources.files().find(|file| is_it(file.1)).map(|file| file.0)
+}
+
+/// In each function, the first instruction of a line.
+fn instructions_on(level: &Level, file: FileId, line: usize) -> Vec<Pc> {
+    let mut first = FxHashMap::default();
+    for (pc, site) in (0..).zip(&level.program.sites).skip(Op::PRELUDE.len()) {
+        // The head of a `when` or an `every` runs at other times than its body.
+        let start = match &level.bodies[site.function.index()].code.kind {
+            ExprKind::Every { body, .. } | ExprKind::When { body, .. } => body.span.start,
+            _ => 0,
+        };
+        let kind = level.program.schema.functions[site.function].kind;
+        let is_handler = !matches!(kind, FnKind::Setup(_) | FnKind::Condition | FnKind::Command);
+        let span = site.span;
+        if is_handler
+            && span.file == file
+            && span.start >= start
+            && level.sources.place(span).1 == line
+        {
+            first.entry(site.function).or_insert(pc);
+        }
+    }
+    first.into_values().collect()
+}

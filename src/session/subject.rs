@@ -1,0 +1,167 @@
+//! The entities that a command names, and the input or output that it names on them.
+
+use super::command::Word;
+use super::{Result, Session};
+use crate::id::enumerate;
+use crate::program::{FnKind, PlacedId};
+use crate::runtime::Handle;
+use crate::syntax::{Diagnostic, Span, Token, TokenKind, did_you_mean, is_name, tokenize};
+use crate::value::escape::Literal;
+use crate::value::{ClassId, EntityRef, Value};
+
+/// `gate.Open`, `"lamp_*".Use(Off)` or `TakeKey`.
+pub struct Message {
+    pub subject: Option<Word>,
+    pub name: Word,
+    /// The name with its arguments.
+    pub call: Span,
+}
+
+impl Session<'_> {
+    /// Those of a name, a pattern, an id or an identifier, in order of creation.
+    pub(super) fn lookup(&self, word: &Word) -> Vec<Handle> {
+        let (world, text) = (self.world(), word.text.as_str());
+        let named = self.named(text);
+        let id = text.rsplit_once('#').and_then(|(_, id)| world.entities.by_id(id.parse().ok()?));
+        let own = self.placed(text).or(id).filter(|&entity| world.entities.exists(entity));
+        match own {
+            Some(own) if named.is_empty() || !word.is_quoted && !named.contains(&own) => vec![own],
+            _ => named,
+        }
+    }
+
+    /// A name from an old map may be in Windows-1252.
+    fn named(&self, name: &str) -> Vec<Handle> {
+        let found = self.world().named(name.as_bytes());
+        if !found.is_empty() || name.is_ascii() {
+            return found;
+        }
+        self.world().named(&encoding_rs::WINDOWS_1252.encode(name).0)
+    }
+
+    /// The same, or else those that the word gives as an expression. None is an error.
+    pub(super) fn find(&mut self, word: &Word) -> Result<Vec<Handle>> {
+        let mut found = self.lookup(word);
+        if found.is_empty() && !word.is_quoted {
+            let value = self.evaluate(word.span, None).unwrap_or(Value::None);
+            found = self.entities_in(&value);
+        }
+        if found.is_empty() { Err(self.no_entity(word).into()) } else { Ok(found) }
+    }
+
+    pub(super) fn entities_in(&self, value: &Value) -> Vec<Handle> {
+        match value {
+            Value::Entity(entity) if self.world().entities.exists(handle(entity)) => {
+                vec![handle(entity)]
+            }
+            Value::Target(name) => self.world().named(name.as_bytes()),
+            Value::List(items) => items.iter().flat_map(|item| self.entities_in(item)).collect(),
+            _ => vec![],
+        }
+    }
+
+    pub(super) fn no_entity(&self, word: &Word) -> Diagnostic {
+        let labels: Vec<_> = self.world().handles().map(|entity| self.label(entity)).collect();
+        let (message, hint) = match self.placed(&word.text) {
+            Some(_) => (format!("`{}` has been removed, or was left out", word.text), None),
+            None => (
+                format!("no entity matches `{}`", word.text),
+                did_you_mean(&word.text, labels.iter().map(String::as_str))
+                    .or_else(|| Some("`list` shows them all".into())),
+            ),
+        };
+        Diagnostic { hint, ..Diagnostic::error("unknown-name", word.span, message) }
+    }
+
+    /// The placed entity with this identifier, which may be gone.
+    pub(super) fn placed(&self, identifier: &str) -> Option<Handle> {
+        if identifier == "world" {
+            return Some(Handle::WORLD);
+        }
+        let mut all = enumerate::<PlacedId, _>(&self.level().program.schema.placed);
+        let (id, _) = all.find(|(_, placed)| placed.identifier.as_deref() == Some(identifier))?;
+        self.world().placed.get(id.index()).copied()
+    }
+
+    pub(super) fn entity_ref(&self, entity: Handle) -> EntityRef {
+        self.world().entity_ref(&self.level().program, entity)
+    }
+
+    pub(super) fn label(&self, entity: Handle) -> String {
+        self.entity_ref(entity).label
+    }
+
+    pub(super) fn class_of(&self, entity: Handle) -> ClassId {
+        self.world().class_of(&self.level().program, entity)
+    }
+
+    pub(super) fn state_of(&self, entity: Handle) -> &str {
+        self.world().state_path(&self.level().program, entity)
+    }
+
+    /// What to type for just this entity.
+    pub(super) fn spelling(&self, entity: Handle) -> String {
+        let label = self.label(entity);
+        match self.world().named(label.as_bytes()) == [entity] {
+            true if is_name(&label) => label,
+            true if !label.contains(['"', '\\', '{', '}']) => Literal(label.as_bytes()).to_string(),
+            _ => format!("#{}", entity.id()),
+        }
+    }
+
+    /// Whether the level, or the handler at a stop, gives this word a meaning.
+    pub(super) fn is_name(&self, word: &str) -> bool {
+        let schema = &self.level().program.schema;
+        let frame = self.frame();
+        let classes = [Some(ClassId::WORLD), frame.as_ref().map(|frame| self.class_of(frame.this))];
+        let mut keys = classes.into_iter().flatten().flat_map(|class| &schema.classes[class].keys);
+        keys.any(|&key| schema.keys[key].name == word)
+            || self.placed(word).is_some()
+            || schema.functions.iter().any(|f| f.kind == FnKind::Plain && f.name == word)
+            || frame.is_some_and(|frame| self.locals_of(&frame).iter().any(|local| local.0 == word))
+    }
+
+    /// Reads a text that ends in a capitalised word, perhaps with arguments, and has no operator.
+    pub(super) fn message(&self, span: Span) -> Option<Message> {
+        let text = &self.level().sources.file(span.file).text;
+        let mut tokens = tokenize(text, span.start as usize..span.end as usize);
+        tokens.retain(|token| token.is_code());
+        let span_of = |start, end| Span { start, end, ..span };
+        let (mut depth, mut outer) = (0, Vec::<&Token>::new());
+        for token in &tokens {
+            depth -= i32::from(matches!(token.kind, TokenKind::Close(_)));
+            outer.extend((depth == 0).then_some(token));
+            depth += i32::from(matches!(token.kind, TokenKind::Open(_)));
+        }
+        let has_args = outer.last()?.text(text) == ")";
+        let (name, before) =
+            outer[..outer.len().checked_sub(2 * usize::from(has_args))?].split_last()?;
+        let is_joined = before.iter().zip(&outer[1..]).all(|(a, b)| a.end == b.start);
+        let has_operator = before.iter().any(|token| {
+            token.text(text).contains(['=', '<', '>', '&', '|']) && token.kind == TokenKind::Symbol
+        });
+        let is_capital = name.text(text).starts_with(char::is_uppercase);
+        if !is_capital || !is_joined || has_operator {
+            return None;
+        }
+        let subject = match before {
+            [] => None,
+            [first, .., dot] if dot.text(text) == "." => {
+                Some(self.word(span_of(first.start, dot.start)))
+            }
+            _ => return None,
+        };
+        let call = span_of(name.start, tokens.last()?.end);
+        Some(Message { subject, name: self.word(span_of(name.start, name.end)), call })
+    }
+
+    pub(super) fn word(&self, span: Span) -> Word {
+        let text = self.text(span);
+        let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        Word { text: inside.unwrap_or(text).to_owned(), is_quoted: inside.is_some(), span }
+    }
+}
+
+pub fn handle(entity: &EntityRef) -> Handle {
+    Handle(entity.handle)
+}

@@ -1,0 +1,128 @@
+//! Time travel: `back`, `seek` and `undo`, and the journal of commands that `record` writes.
+
+use super::command::Command;
+use super::history::Moment;
+use super::{Result, Session, trace};
+use crate::syntax::Span;
+use crate::value::escape::Literal;
+
+/// The commands that have mattered so far.
+#[derive(Default)]
+pub struct Journal {
+    pub steps: Vec<String>,
+    changes: Vec<Change>,
+    /// Faults for which `steps` has an `expect`.
+    faults: usize,
+}
+
+/// A command that `undo` can take back.
+struct Change {
+    command: String,
+    before: Moment,
+    steps_before: usize,
+    is_travel: bool,
+}
+
+impl Session<'_> {
+    pub(super) fn note_in_journal(
+        &mut self,
+        command: &Command,
+        line: &str,
+        before: Moment,
+        is_ok: bool,
+    ) {
+        use Command::*;
+        let (now, is_travel) = (self.history.now(), matches!(command, Back(_) | Seek(_)));
+        let has_changed = now != before && *command != Undo;
+        if has_changed {
+            if !is_travel {
+                // It has started a new future, and those in the old one are gone.
+                self.journal.changes.retain(|change| change.before <= before);
+            }
+            let steps_before = self.journal.steps.len();
+            self.journal.changes.push(Change {
+                command: line.to_owned(),
+                before,
+                steps_before,
+                is_travel,
+            });
+        }
+        let is_check = matches!(command, Expect(_) | ExpectTrace(_) | Verify(_) | Save(_));
+        let is_stop = matches!(command, Break(Some(_)) | BreakAtLine { .. } | Watch(_) | Delete(_));
+        let is_kept = match command {
+            Undo => self.stops.were_ever_set(),
+            Reload => false,
+            _ => has_changed || is_check || is_stop,
+        };
+        if is_ok && is_kept {
+            self.journal.steps.push(line.to_owned());
+        } else if !is_ok && has_changed {
+            self.journal.steps.push(format!("tick {}", now.tick - before.tick));
+        }
+        self.expect_new_faults();
+    }
+
+    /// A recorded scenario must pass, faults and all.
+    pub(super) fn expect_new_faults(&mut self) {
+        let faults = self.reporter.faults;
+        if std::mem::replace(&mut self.journal.faults, faults) != faults {
+            let messages = &self.reporter.recent.faults;
+            let text = messages.first().filter(|_| messages.len() == 1).map_or("", |only| only.0);
+            self.journal.steps.push(format!("expect fault {}", Literal(text.as_bytes())));
+        }
+    }
+
+    pub(super) fn back(&mut self, amount: Option<Span>) -> Result {
+        let ticks = amount.map_or(Ok(1), |amount| self.ticks(amount))?;
+        let first = *self.history.ticks().start();
+        if self.world().now - ticks < first {
+            self.console.note(&format!("the history starts at tick {first}"));
+        }
+        self.travel(self.history.end_of((self.world().now - ticks).max(first)), "")
+    }
+
+    pub(super) fn seek(&mut self, tick: Span) -> Result {
+        let (tick, known) = (self.ticks(tick)?, self.history.ticks());
+        if tick < *known.start() {
+            let message = format!("the history starts at tick {}", known.start());
+            return Err(self.error("history", message).into());
+        }
+        if tick <= *known.end() {
+            return self.travel(self.history.end_of(tick), "");
+        }
+        self.jump(self.history.end_of(*known.end()));
+        self.pass(tick - known.end())
+    }
+
+    pub(super) fn undo(&mut self) -> Result {
+        let change = self.journal.changes.pop().filter(|change| self.history.holds(change.before));
+        let Some(Change { command, before, steps_before, is_travel }) = change else {
+            return Err(self.error("history", "there is nothing to undo").into());
+        };
+        let first_line = trace::clip(command.lines().next().unwrap_or("").to_owned(), 60);
+        self.travel(before, &format!("undid `{first_line}`; "))?;
+        if !is_travel && self.journal.changes.iter().all(|earlier| earlier.before <= before) {
+            self.history.forget_future();
+        }
+        if !self.stops.were_ever_set() {
+            self.journal.steps.truncate(steps_before);
+        }
+        Ok(())
+    }
+
+    fn travel(&mut self, moment: Moment, preface: &str) -> Result {
+        let edition = self.history.edition_number();
+        self.jump(moment);
+        if self.history.edition_number() < edition && preface.is_empty() {
+            self.console.note("this is before the source changed; `reload` takes it up again");
+        }
+        let stopped = if self.world().is_paused() { ", stopped" } else { "" };
+        self.reply(format!("{preface}at tick {}{stopped}", self.world().now))
+    }
+
+    fn jump(&mut self, moment: Moment) {
+        self.history.go_to(moment);
+        self.plan = None;
+        self.refresh_stops();
+    }
+}
