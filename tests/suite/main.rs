@@ -5,6 +5,7 @@
 mod conformance;
 mod docs;
 mod fmt;
+mod generated;
 mod lang;
 mod lsp;
 mod maps;
