@@ -6,6 +6,7 @@ use super::Checker;
 use super::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{FnId, FnKind, MethodId};
 use crate::syntax::{Diagnostic, Span};
+use crate::value::TypeId;
 
 /// A method stands for all its overrides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -132,7 +133,7 @@ fn own_effect(expr: &Expr) -> Option<Effect> {
             _ => return None,
         },
         // One with a result is taken for a question to the game.
-        ExprKind::Host { .. } if expr.ty == crate::value::TypeId::VOID => "calls the host",
+        ExprKind::Host { .. } if expr.ty == TypeId::VOID => "calls the host",
         ExprKind::Fire(_) | ExprKind::Super { .. } => "fires",
         ExprKind::Emit { .. } => "emits",
         ExprKind::Spawn { .. } => "spawns an entity",

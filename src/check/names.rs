@@ -175,6 +175,11 @@ impl Names {
         self.layers.get(at.file.index()).copied().unwrap_or(Layer::LEVEL)
     }
 
+    /// Whether this is in the level's own source or a command, rather than in a library.
+    pub(super) fn is_level(&self, at: Span) -> bool {
+        self.layer(at) == Layer::LEVEL
+    }
+
     pub(super) fn original(&self, key: KeyId) -> KeyId {
         self.originals.get(&key).copied().unwrap_or(key)
     }

@@ -9,7 +9,7 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::check::whole;
 use crate::program::{Builtin, FnId, FnKind, Function, Home, KeyId, KeyRole, PlacedId};
 use crate::syntax::deeper;
-use crate::value::{ClassId, Text, Value};
+use crate::value::{ClassId, Text, TypeId, Value};
 
 /// What the code of each class does with each of its keys. Without a key: with what it computes.
 type KeyUses = FxHashMap<(ClassId, Option<Home>), Vec<Link>>;
@@ -266,7 +266,7 @@ fn name_pattern(name: &Expr) -> Vec<u8> {
         match &part.kind {
             ExprKind::Const(Value::Text(text)) => pattern.extend(text.as_bytes()),
             ExprKind::Concat(parts) => pending.extend(parts.iter().rev()),
-            ExprKind::Binary { left, right, .. } if part.ty == crate::value::TypeId::TEXT => {
+            ExprKind::Binary { left, right, .. } if part.ty == TypeId::TEXT => {
                 pending.extend([&**right, left])
             }
             _ => pattern.push(b'*'),

@@ -35,6 +35,7 @@ pub const CODES: &[&str] = &[
     "door-stays-shut",
     "escaped-quote",
     "ignored-key",
+    "hidden-flag",
     "junk-value",
     "killtarget-blocks-target",
     "manager-builtin-key",

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Level, Wiring};
 use crate::check::tree::ExprKind;
-use crate::program::StateId;
+use crate::program::{State, StateId};
 use crate::syntax::Diagnostic;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
@@ -44,7 +44,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
             && in_use.contains(&state.class)
             && state.parent.is_none_or(|parent| reached[parent.index()])
     });
-    let warn = |(state, _): (&crate::program::State, _)| {
+    let warn = |(state, _): (&State, _)| {
         let at = state.about.span.filter(|&at| !level.is_library(at))?;
         let warning = Diagnostic::warning(
             "unreachable-state",

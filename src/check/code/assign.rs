@@ -7,7 +7,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, KeyId, KeyRole};
 use crate::syntax::ast::{self, BinaryOp};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::TypeId;
+use crate::value::{Type, TypeId};
 
 const CHANGEABLE: &str = "only a `var`, a key or a flag can, or a part of one";
 
@@ -24,38 +24,40 @@ impl Checker<'_> {
                 self.value(value, None).discarded()
             }
             ast::ExprKind::Member { base, name, optional } => {
-                self.through(base, *optional, at, |checker, base| {
-                    match axes_named(&name.text)
-                        .filter(|axes| base.ty == TypeId::VEC3 && !axes.is_power_of_two())
-                    {
-                        Some(axes) => checker.store(base, op, Some(axes), value, at),
-                        None => {
-                            let place = checker.member_of(base, name, place.span);
-                            checker.store(place, op, None, value, at)
-                        }
-                    }
+                let axes = axes_named(&name.text).filter(|axes| !axes.is_power_of_two());
+                self.through(base, *optional, at, &mut |checker, base| {
+                    let axes = axes.filter(|_| base.ty == TypeId::VEC3);
+                    let place = if axes.is_some() {
+                        base
+                    } else {
+                        checker.member_of(base, name, place.span)
+                    };
+                    checker.store(place, op, axes, value, at)
                 })
             }
-            ast::ExprKind::Name(name) => {
-                let place = self.value(place, None);
-                let is_fixed = !place.is_error()
-                    && !matches!(place.kind, ExprKind::Local(_) | ExprKind::Key { .. });
-                let place = if is_fixed {
-                    self.fail_with_hint(
-                        "not-assignable",
-                        place.span,
-                        format!("`{name}` cannot be changed"),
-                        CHANGEABLE,
-                    )
-                } else {
-                    place
-                };
-                self.store(place, op, None, value, at)
+            ast::ExprKind::Index { base, index } => {
+                self.through(base, false, at, &mut |checker, base| {
+                    let place = checker.item_of(base, index, place.span);
+                    checker.store(place, op, None, value, at)
+                })
             }
             _ => {
-                let place = self.value(place, None);
+                let place = self.whole_place(place);
                 self.store(place, op, None, value, at)
             }
+        }
+    }
+
+    /// A word that is no variable is reported here, where its name is still known.
+    fn whole_place(&mut self, written: &ast::Expr) -> Expr {
+        let place = self.value(written, None);
+        match (&written.kind, &place.kind) {
+            (_, ExprKind::Local(_) | ExprKind::Key { .. } | ExprKind::Error) => place,
+            (ast::ExprKind::Name(name), _) => {
+                let message = format!("`{name}` cannot be changed");
+                self.fail_with_hint("not-assignable", place.span, message, CHANGEABLE)
+            }
+            _ => place,
         }
     }
 
@@ -112,7 +114,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn is_target(&self, ty: TypeId) -> bool {
-        matches!(self.kind(ty), crate::value::Type::Target(_))
+        matches!(self.kind(ty), Type::Target(_))
     }
 
     /// Takes a place that is about to be changed, and reports it if it cannot be.

@@ -56,6 +56,9 @@ pub(in crate::check) const BUILT_IN_NAMES: [&str; 45] = [
     "within",
 ];
 
+/// Each further argument of `min` or `max` deepens the tree.
+const MOST_COMPARED: usize = 32;
+
 /// The operation, parameters and result of a function that takes the same types every time.
 fn fixed_signature(name: &str) -> Option<(Intrinsic, &'static [TypeId], TypeId)> {
     use Intrinsic::*;
@@ -101,8 +104,12 @@ impl Checker<'_> {
             ("floor", [_]) => self.numeric(Intrinsic::Floor, name, args, at),
             ("ceil", [_]) => self.numeric(Intrinsic::Ceil, name, args, at),
             ("round", [_]) => self.numeric(Intrinsic::Round, name, args, at),
-            ("min", [_, _]) => self.numeric(Intrinsic::Min, name, args, at),
-            ("max", [_, _]) => self.numeric(Intrinsic::Max, name, args, at),
+            ("min", [_, _, more @ ..]) if more.len() < MOST_COMPARED => {
+                self.numeric(Intrinsic::Min, name, args, at)
+            }
+            ("max", [_, _, more @ ..]) if more.len() < MOST_COMPARED => {
+                self.numeric(Intrinsic::Max, name, args, at)
+            }
             ("clamp", [_, _, _]) => self.numeric(Intrinsic::Clamp, name, args, at),
             ("lerp", [_, _, _]) => self.numeric(Intrinsic::Lerp, name, args, at),
             ("vec3", [_, _, _]) => self.vector(args, at),
@@ -181,6 +188,11 @@ impl Checker<'_> {
         let mut args: Vec<_> = values.into_iter().map(widen).collect();
         args.extend(share.iter().map(|share| self.typed(share, TypeId::FLOAT)));
         let result = if op == Intrinsic::Sign && ty == TypeId::TIME { TypeId::INT } else { ty };
+        // `min` and `max` take several arguments, two at a time.
+        while matches!(op, Intrinsic::Min | Intrinsic::Max) && args.len() > 2 {
+            let last_two = args.split_off(args.len() - 2);
+            args.push(self.fold(Expr::intrinsic(op, last_two, result, at)));
+        }
         self.fold(Expr::intrinsic(op, args, result, at))
     }
 

@@ -43,7 +43,11 @@ impl Checker<'_> {
     /// The nearest function of this name that takes so many arguments, or else the nearest.
     pub(super) fn call(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
         self.offer(name, Wanted::Value(None));
-        let declared = [self.function_of(self.frame.class, name), self.top_level_fn(name)];
+        let mut declared = [self.function_of(self.frame.class, name), self.top_level_fn(name)];
+        let [own, top_level] = declared.map(|function| self.signature_of(function?).2);
+        if self.shadows(top_level, own) {
+            declared.reverse();
+        }
         let takes_these = |function: &FnName| {
             self.tuple_members(self.signature_of(*function).0).len() == args.len()
         };
@@ -155,13 +159,23 @@ impl Checker<'_> {
         if matches!(base.kind, ast::ExprKind::Super(None)) {
             return self.inherited_fn(name, Some(args), at);
         }
-        self.through(base, optional, at, |checker, receiver| {
-            checker.offer(name, Wanted::Member(receiver.ty));
-            match checker.class_of(receiver.ty) {
-                Some(class) => checker.entity_method(receiver, class, name, args, at),
-                None => checker.built_in_method(receiver, name, args, at),
-            }
+        self.through(base, optional, at, &mut |checker, receiver| {
+            checker.method_of(receiver, name, args, at)
         })
+    }
+
+    pub(super) fn method_of(
+        &mut self,
+        receiver: Expr,
+        name: &Name,
+        args: &[ast::Expr],
+        at: Span,
+    ) -> Expr {
+        self.offer(name, Wanted::Member(receiver.ty));
+        match self.class_of(receiver.ty) {
+            Some(class) => self.entity_method(receiver, class, name, args, at),
+            None => self.built_in_method(receiver, name, args, at),
+        }
     }
 
     fn entity_method(

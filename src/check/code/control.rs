@@ -1,7 +1,7 @@
 //! `if`, `match` and loops.
 
 use crate::check::Checker;
-use crate::check::tree::{Expr, ExprKind};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{Type, TypeId, Value};
@@ -103,13 +103,7 @@ impl Checker<'_> {
 
     fn match_arms(&mut self, subject: &ast::Expr, arms: &[ast::Arm], want: Want, at: Span) -> Expr {
         let value = self.value(subject, None);
-        let (keep, value) = match value.kind {
-            ExprKind::Const(_) => (vec![], value),
-            _ => {
-                let (keep, local) = self.keep(value);
-                (vec![keep], local)
-            }
-        };
+        let (keep, value) = self.subject(value);
         let (mut branches, mut otherwise, mut covered, mut inner) = (vec![], None, vec![], want);
         for arm in arms {
             if otherwise.is_some() {
@@ -160,8 +154,23 @@ impl Checker<'_> {
         }
     }
 
+    /// The code that evaluates the subject of a `match` once, and what the arms then test.
+    fn subject(&mut self, mut value: Expr) -> (Vec<Expr>, Expr) {
+        let kept = match &mut value.kind {
+            ExprKind::Const(_) => return (vec![], value),
+            ExprKind::Intrinsic { op: Intrinsic::StateName, args } => &mut args[0],
+            _ => &mut value,
+        };
+        let (keep, local) = self.keep(std::mem::replace(kept, Expr::error(kept.span)));
+        *kept = local;
+        (vec![keep], value)
+    }
+
     fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
         let at = pattern.span;
+        if let Ok(test) = self.state_test(BinaryOp::Equal, subject.clone(), pattern, at) {
+            return test;
+        }
         let mut compare = |op, bound: &ast::Expr| {
             let bound = self.value(bound, Some(subject.ty));
             let number = bound.as_constant().and_then(super::whole);

@@ -6,7 +6,7 @@ use crate::check::index::{Symbol, Wanted};
 use crate::check::tree::{Expr, ExprKind, Fire};
 use crate::program::{About, Home, InputId, Key, KeyRole};
 use crate::syntax::ast::{self, BinaryOp, Name};
-use crate::value::{ClassId, Type, TypeId};
+use crate::value::{ClassId, Text, Type, TypeId};
 
 impl Checker<'_> {
     /// An entity, optional or not, or a target.
@@ -171,7 +171,7 @@ impl Checker<'_> {
         // The name says what is fired rather than where, so that it outlasts edits nearby.
         let target = match &fire.target.kind {
             ast::ExprKind::Name(name) => name.clone(),
-            ast::ExprKind::Text(name) => crate::value::Text::decode(name).into_owned(),
+            ast::ExprKind::Text(name) => Text::decode(name).into_owned(),
             _ => "_".into(),
         };
         let input = fire.input.as_ref().map_or("Use", |input| &input.text);

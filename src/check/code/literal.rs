@@ -4,7 +4,7 @@ use crate::check::Checker;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::KeyRole;
+use crate::program::{KeyId, KeyRole};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, TimeUnit};
 use crate::value::{ClassId, Type, TypeId, Value, time};
@@ -240,7 +240,7 @@ impl Checker<'_> {
         }
     }
 
-    fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<crate::program::KeyId> {
+    fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
         self.offer(name, Wanted::Setting(self.entity_type(class)));
         let Some(ValueName::Key(key)) = self.member_value(class, name) else {
             let hint = self.did_you_mean(

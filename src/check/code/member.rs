@@ -1,6 +1,5 @@
 //! What follows a dot or stands in square brackets: keys, fields, axes and items.
 
-use super::Role;
 use crate::check::Checker;
 use crate::check::index::Wanted;
 use crate::check::names::{TypeName, ValueName};
@@ -15,27 +14,7 @@ pub(super) fn axes_named(word: &str) -> Option<u8> {
     (1..).zip(masks).find(|mask| mask.1 == word).map(|mask| mask.0)
 }
 
-/// Whether an earlier `?.` in a chain of dots skips the rest of it.
-fn is_optional_chain(mut expr: &ast::Expr) -> bool {
-    while let ast::ExprKind::Member { base, optional, .. }
-    | ast::ExprKind::Method { base, optional, .. } = &expr.kind
-    {
-        if *optional {
-            return true;
-        }
-        expr = base;
-    }
-    false
-}
-
 impl Checker<'_> {
-    /// What stands before a dot.
-    pub(in crate::check) fn receiver(&mut self, base: &ast::Expr) -> Expr {
-        let is_name = matches!(base.kind, ast::ExprKind::Name(_));
-        let value = self.value(base, is_name.then_some(TypeId::ENTITY));
-        self.narrowed(value)
-    }
-
     pub(super) fn member(
         &mut self,
         base: &ast::Expr,
@@ -46,56 +25,7 @@ impl Checker<'_> {
         if let Some(member) = self.member_of_type(base, name) {
             return member.at(at);
         }
-        self.through(base, optional, at, |checker, base| checker.member_of(base, name, at))
-    }
-
-    /// Applies `access` to what stands before a `.` or a `?.`.
-    pub(super) fn through(
-        &mut self,
-        base: &ast::Expr,
-        optional: bool,
-        at: Span,
-        access: impl FnOnce(&mut Self, Expr) -> Expr,
-    ) -> Expr {
-        let value = self.receiver(base);
-        let is_optional = matches!(self.kind(value.ty), Type::Optional(_));
-        if optional && self.may_be_none(value.ty) || is_optional && is_optional_chain(base) {
-            let (test, present) = self.unwrap(value);
-            let result = access(self, present);
-            if result.ty == TypeId::VOID {
-                return result.only_if(test).at(at);
-            }
-            let ty = self.optional(result.ty);
-            return self
-                .coerce(result, ty)
-                .if_else(test, Expr::constant(Value::None, ty, at))
-                .at(at);
-        }
-        // At the prompt a fault does no harm, so the test is not asked for.
-        let is_excused = self.frame.role == Role::Command && self.class_of(value.ty).is_some();
-        let value = if is_optional && !is_excused {
-            let message = format!("this is {}, so it may be `none`", self.a_type(value.ty));
-            self.fail_with_hint(
-                "type-mismatch",
-                value.span,
-                message,
-                "use `?.`, or unwrap it with `if let`",
-            )
-        } else {
-            value
-        };
-        access(self, value)
-    }
-
-    pub(super) fn may_be_none(&self, ty: TypeId) -> bool {
-        self.takes_none(ty) || self.class_of(ty).is_some()
-    }
-
-    /// The test that a value is there, and the local that then holds it.
-    pub(super) fn unwrap(&mut self, value: Expr) -> (Expr, Expr) {
-        let local = self.temporary(self.schema.types.required(value.ty));
-        let present = self.local(local, value.span);
-        (value.wrapped(|value| ExprKind::Bind { local, value }, TypeId::BOOL), present)
+        self.through(base, optional, at, &mut |checker, base| checker.member_of(base, name, at))
     }
 
     /// `Status.Locked` or `Door.MAX`.
@@ -223,7 +153,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn index(&mut self, base: &ast::Expr, index: &ast::Expr, at: Span) -> Expr {
-        let base = self.value(base, None);
+        self.through(base, false, at, &mut |checker, base| checker.item_of(base, index, at))
+    }
+
+    pub(super) fn item_of(&mut self, base: Expr, index: &ast::Expr, at: Span) -> Expr {
         let (key, item) = match *self.kind(base.ty) {
             Type::List(item) => (TypeId::INT, item),
             Type::Map(key, value) => (key, value),

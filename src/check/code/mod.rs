@@ -4,6 +4,7 @@ mod assign;
 mod build;
 mod builtin;
 mod call;
+mod chain;
 mod control;
 mod convert;
 mod fire;

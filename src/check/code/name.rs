@@ -7,8 +7,8 @@ use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{KeyId, PlacedId};
-use crate::syntax::Span;
 use crate::syntax::ast::Name;
+use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, EnumId, Type, TypeId, Value};
 
 pub(in crate::check) const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
@@ -29,13 +29,38 @@ impl Checker<'_> {
             return variant;
         }
         match (self.member_value(self.frame.class, name), self.global(name)) {
-            (Some(own), Some(global)) if self.yields_to(own, global, wanted) => {
+            (Some(own), Some(global))
+                if self.shadows(self.declared_at(global), self.declared_at(own))
+                    || self.yields_to(own, global, wanted) =>
+            {
                 self.named(global, self.world(at), at)
             }
-            (Some(own), _) => self.named(own, self.this(at), at),
+            (Some(own), global) => {
+                self.warn_of_hidden_flag(name, own, global);
+                self.named(own, self.this(at), at)
+            }
             (None, Some(global)) => self.named(global, self.world(at), at),
             (None, None) => self.undeclared(name, wanted),
         }
+    }
+
+    /// Whether a top-level name is the level's, and so hides what a class has from a library.
+    pub(super) fn shadows(&self, top_level: Option<Span>, member: Option<Span>) -> bool {
+        top_level.zip(member).is_some_and(|(top_level, member)| {
+            self.names.is_level(top_level) && !self.names.is_level(member)
+        })
+    }
+
+    fn warn_of_hidden_flag(&mut self, name: &Name, own: ValueName, global: Option<ValueName>) {
+        let Some(flag @ ValueName::Key(_)) = global.filter(|_| self.declared_at(own).is_none())
+        else {
+            return;
+        };
+        let (word, declared) = (&name.text, self.declared_at(flag).unwrap_or(name.span));
+        let message = format!("`{word}` is this entity's own key here, not the flag");
+        let warning = Diagnostic::warning("hidden-flag", name.span, message)
+            .hint(format!("write `self.{word}` or `world.{word}`"));
+        self.report(warning.note(declared, "the flag is declared here"));
     }
 
     /// Whether a word stands for a value without the help of a type.
@@ -197,9 +222,8 @@ impl Checker<'_> {
 
     /// At the prompt, and beside a map, an entity's name serves as an identifier.
     fn entity_by_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
-        let is_allowed = self.first_function > 0
-            || self.names.is_game
-                && self.names.layer(name.span) == crate::check::names::Layer::LEVEL;
+        let is_allowed =
+            self.first_function > 0 || self.names.is_game && self.names.is_level(name.span);
         let sole = *self.names.entities_by_name.get(name.text.as_bytes()).filter(|_| is_allowed)?;
         self.mention_name(name.span, name.text.as_bytes());
         Some(match sole.filter(|_| wanted != Some(TypeId::TARGET)) {

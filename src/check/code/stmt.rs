@@ -7,7 +7,7 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::OutputId;
 use crate::syntax::ast::{self, BinaryOp, Name, StmtKind};
 use crate::syntax::{Diagnostic, Span, deeper};
-use crate::value::{Type, TypeId};
+use crate::value::{Type, TypeId, Value};
 
 impl Checker<'_> {
     pub(in crate::check) fn block(&mut self, block: &ast::Block) -> Expr {
@@ -164,7 +164,7 @@ impl Checker<'_> {
         self.assume(&condition, true);
         let fail = Expr::void(ExprKind::Fail(message.into()), at);
         match condition.as_constant() {
-            Some(crate::value::Value::Bool(false)) => fail,
+            Some(Value::Bool(false)) => fail,
             _ => fail.only_if(condition.negated()).at(at),
         }
     }

@@ -8,7 +8,7 @@ use crate::check::Checker;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{Layer, TypeName, ValueName};
 use crate::limits;
-use crate::program::{Class, Placed, PlacedId};
+use crate::program::{About, Class, Placed, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name, Quoted};
 use crate::syntax::{Diagnostic, FileKind, Sources};
 use crate::value::{ClassId, Text, matches_wildcard};
@@ -232,7 +232,7 @@ impl Checker<'_> {
             let own = self.add_class(Class {
                 base: base.or(Some(ClassId::ENTITY)),
                 only_for: Some(id),
-                about: crate::program::About { span: about.span, ..Default::default() },
+                about: About { span: about.span, ..Default::default() },
                 ..Class::default()
             });
             self.names.members[own.index()].is_broken = base.is_none();

@@ -5,13 +5,13 @@ use rustc_hash::FxHashSet;
 
 use super::outline::Outline;
 use crate::check::Checker;
-use crate::check::code::Role;
+use crate::check::code::{Role, whole};
 use crate::check::names::{ConstId, ConstValue};
 use crate::check::tree::ExprKind;
 use crate::limits;
 use crate::program::{FnId, FnKind, KeyId};
-use crate::syntax::Span;
 use crate::syntax::ast::{self, DeclKind};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, EnumId, StructId, Type, TypeId, Value};
 
 /// A larger constant is not copied to each use, so constants cannot double one another's size.
@@ -55,14 +55,13 @@ impl Checker<'_> {
                 self.fail("bad-constant", rate.span, &out_of_range);
                 continue;
             };
-            let layer = self.names.layer(rate.span);
+
             if let Some((other, old)) = earlier
                 && old != number
-                && layer == crate::check::names::Layer::LEVEL
-                && self.names.layer(other) == layer
+                && self.names.is_level(other)
             {
                 let message = format!("the tickrate is already {old}");
-                let error = crate::syntax::Diagnostic::error("duplicate", rate.span, message);
+                let error = Diagnostic::error("duplicate", rate.span, message);
                 self.report(error.note(other, "it is set here"));
             }
             earlier = Some((rate.span, number));
@@ -231,10 +230,7 @@ impl Checker<'_> {
             let given = variant.value.as_ref().map(|value| {
                 let value = self.value(value, Some(ty));
                 let number = if value.ty == ty { value } else { self.coerce(value, TypeId::INT) };
-                self.require_constant(number)
-                    .as_ref()
-                    .and_then(crate::check::code::whole)
-                    .unwrap_or(0)
+                self.require_constant(number).as_ref().and_then(whole).unwrap_or(0)
             });
             let number = given.or(next).unwrap_or_else(|| {
                 self.fail(

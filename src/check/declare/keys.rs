@@ -3,6 +3,7 @@
 use super::about;
 use super::outline::Outline;
 use crate::check::Checker;
+use crate::check::code::CONTEXT_WORDS;
 use crate::check::index::Symbol;
 use crate::check::names::ValueName;
 use crate::id;
@@ -10,9 +11,6 @@ use crate::program::{Home, Key, KeyId, KeyRole};
 use crate::syntax::ast::{Decl, DeclKind, Name, Quoted};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, Type, TypeId};
-
-/// Words that mean the same in all code.
-const RESERVED: [&str; 4] = ["self", "now", "caller", "activator"];
 
 impl Checker<'_> {
     pub(super) fn declare_key<'a>(
@@ -155,7 +153,7 @@ impl Checker<'_> {
         let layer = self.names.layer(name.span);
         match self.names.values.in_layer(&name.text, layer) {
             Some(other) => self.duplicate(name, self.declared_at(other)),
-            None if name.text == "world" || RESERVED.contains(&name.text.as_str()) => {
+            None if name.text == "world" || CONTEXT_WORDS.contains(&name.text.as_str()) => {
                 self.duplicate(name, None)
             }
             None => self.names.values.add(&name.text, layer, meaning),

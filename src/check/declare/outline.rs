@@ -7,6 +7,7 @@ use super::handlers::Job;
 use crate::check::Checker;
 use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
+use crate::check::types::PLAIN_TYPES;
 use crate::id;
 use crate::load::Loaded;
 use crate::program::{Class, FnId, KeyId, PlacedId};
@@ -196,7 +197,7 @@ impl Checker<'_> {
 }
 
 fn is_reserved_type(name: &str) -> bool {
-    let plain = crate::check::types::PLAIN_TYPES.iter().map(|plain| plain.0);
+    let plain = PLAIN_TYPES.iter().map(|plain| plain.0);
     plain.chain(["list", "map", "Entity"]).any(|reserved| reserved == name)
 }
 

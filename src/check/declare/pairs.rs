@@ -7,6 +7,7 @@ use crate::check::Checker;
 use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
+use crate::value::escape::Literal;
 use crate::value::map_text::{self, FloatText, Reading};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
@@ -165,7 +166,7 @@ impl Checker<'_> {
             return None;
         };
         if is_junk {
-            let (text, ty) = (crate::value::escape::Literal(text), self.type_name(ty));
+            let (text, ty) = (Literal(text), self.type_name(ty));
             let message = format!("{text} is not a clean `{ty}`, and reads as {}", value.quoted());
             let hint = text
                 .0

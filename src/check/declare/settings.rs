@@ -6,13 +6,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::outline::Outline;
 use super::pairs::Spelled;
 use crate::check::Checker;
-use crate::check::code::Role;
+use crate::check::code::{Frame, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{Layer, ValueName};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, FnId, FnKind, KeyId, KeyRole, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Severity, Span, parse_expr};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
 /// A key as an entity's body sets it, for the lints.
@@ -189,7 +189,7 @@ impl Checker<'_> {
             settings.written.push(Written { key: Some(key), pair: None, span: decl.span });
             let name = format!("{owner}.{}", self.schema.keys[key].name);
             let role = Role::Setting { key, is_placed: placed.is_some() };
-            self.frame = crate::check::code::Frame::new(class, None, role, name);
+            self.frame = Frame::new(class, None, role, name);
             let value = self.typed(value, self.schema.keys[key].ty);
             let first = self.first(key, value, decl.span);
             self.put(settings, key, first);
@@ -265,9 +265,7 @@ impl Checker<'_> {
             && spelled.rest(self.schema, class).is_some()
             && self.pair_text(value).is_some()
         {
-            self.diagnostics[reported..]
-                .iter_mut()
-                .for_each(|d| d.severity = crate::syntax::Severity::Warning);
+            self.diagnostics[reported..].iter_mut().for_each(|d| d.severity = Severity::Warning);
             self.pair(class, &pair, value, spelled, settings);
         }
         None
@@ -324,7 +322,7 @@ impl Checker<'_> {
         let is_bare = is_text && !text.starts_with('"') && !(text == "none" && self.takes_none(ty));
         let file = self.names.layers.len().into();
         let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
-        let parsed = crate::syntax::parse_expr(text, whole, &Default::default(), &mut errors);
+        let parsed = parse_expr(text, whole, &Default::default(), &mut errors);
         let parsed = Some(parsed).filter(|_| !is_bare && errors.is_empty());
         let reported = self.diagnostics.len();
         self.enter(ClassId::WORLD, None, Role::Constant, "set");

@@ -150,7 +150,9 @@ impl<'a> Graph<'a> {
         {
             let input = link.input.unwrap_or(InputId::USE);
             match (link.via, &link.source, &link.target) {
-                (Via::Key(key), &End::Entity(source), End::Name(name)) if self.level.is_game() => {
+                (Via::Key(key), &End::Entity(source), End::Name(name))
+                    if self.level.is_game() || self.level.has(source, "relays") =>
+                {
                     let level = self.level;
                     // An entity that removes itself does so only after its fire has returned.
                     let is_sure = !wiring.is_handled(level, source, key)
