@@ -155,14 +155,23 @@ impl Checker<'_> {
         if value.ty == to { value } else { self.fold(value.wrapped(ExprKind::Convert, to)) }
     }
 
-    /// The type that suits all of some values. If none does, it is the first one's.
+    /// The type that suits all of some values. If none does, it is the first one's. A hint counts
+    /// only where the values would not reach it otherwise: `(if a { 1 } else { 3 }) / 2` divides
+    /// ints, whatever is wanted of the result.
     pub(super) fn common_type(&mut self, values: &[&Expr], hint: Option<TypeId>) -> TypeId {
-        if let Some(hint) = hint.filter(|&hint| values.iter().all(|value| self.fits(value, hint))) {
-            return hint;
+        let own = self.own_common_type(values);
+        let suits = |ty| values.iter().all(|value| self.fits(value, ty));
+        match hint {
+            Some(hint) if suits(hint) && !(suits(own) && self.type_fits(own, hint)) => hint,
+            _ => own,
         }
+    }
+
+    fn own_common_type(&mut self, values: &[&Expr]) -> TypeId {
         let (mut common, mut may_be_none) = (None, false);
         for value in values {
-            may_be_none |= matches!(self.kind(value.ty), Type::Optional(_));
+            may_be_none |=
+                matches!(self.kind(value.ty), Type::Optional(_)) || self.is_none(value.tail());
             if !self.is_none(value.tail()) {
                 let ty = self.schema.types.required(value.ty);
                 common = Some(common.map_or(ty, |common| self.join(common, ty)));
