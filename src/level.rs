@@ -2,7 +2,7 @@
 
 use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
-use crate::program::{FnId, Function, Program};
+use crate::program::{FnId, FnKind, Function, Program};
 use crate::syntax::{Diagnostic, Sources, ast};
 use crate::{compile, id};
 
@@ -35,6 +35,14 @@ impl Level {
         functions.sort_by_key(|function| function.0);
         self.bodies.extend(functions.into_iter().map(|function| function.1));
         compiled.map(|()| command)
+    }
+
+    /// The text of the command that a function is a part of, unless it is the level's own.
+    pub fn command_of(&self, function: FnId) -> Option<&str> {
+        let functions = &self.program.schema.functions[..=function.index()];
+        let is_added = functions.last()?.span.file.index() >= self.names.declared_files();
+        let mut earlier = functions.iter().rev().take_while(|_| is_added);
+        Some(self.sources.text(earlier.find(|found| found.kind == FnKind::Command)?.span))
     }
 
     /// Compiles code that has been checked already, such as a part of another function.

@@ -12,6 +12,7 @@ mod load;
 mod maps;
 mod program;
 mod runtime;
+mod save;
 mod syntax;
 mod value;
 

@@ -48,16 +48,26 @@ pub fn check_command(
         (names.variables, names.variable_slots) = (variables, variable_slots);
         return Err(diagnostics);
     }
+    adopt_variables(schema, names, first_key, variables.into_values());
+    Ok((first_function..).map(FnId::from).zip(bodies).collect())
+}
+
+/// Makes the keys from `first_key` on keys of `world`. `earlier` are the variables before them.
+pub(super) fn adopt_variables(
+    schema: &mut Schema,
+    names: &Names,
+    first_key: usize,
+    earlier: impl Iterator<Item = (KeyId, bool)>,
+) {
     let new_keys = first_key..schema.keys.len();
     schema.classes[ClassId::WORLD].keys.extend(new_keys.clone().map(KeyId::from));
     // A variable that was declared again with another type gives up its name.
-    for key in variables.into_values().map(|variable| variable.0).chain(new_keys.map(KeyId::from)) {
+    for key in earlier.map(|variable| variable.0).chain(new_keys.map(KeyId::from)) {
         let name = &mut schema.keys[key].name;
         if names.variables[name.as_str()].0 != key {
             *name = format!("{name}#{}", key.0);
         }
     }
-    Ok((first_function..).map(FnId::from).zip(bodies).collect())
 }
 
 impl Checker<'_> {
@@ -97,15 +107,20 @@ impl Checker<'_> {
 
     /// A `let` or `var` that outlasts its line, as a key of `world`.
     fn variable(&mut self, name: &Name, mutable: bool, value: Expr) -> Expr {
-        let earlier = self.names.variables.get(&name.text).map(|variable| variable.0);
-        let reused = earlier.filter(|&key| self.schema.keys[key].ty == value.ty);
-        let Some(key) = reused.or_else(|| self.new_variable(name, value.ty)) else {
+        let Some(key) = self.variable_key(name, mutable, value.ty) else {
             let message = format!("the variables at the prompt fill their {PROMPT_SLOTS} slots");
             let hint = "declare one of them again, with the type that it has";
             return self.fail_with_hint("limit", name.span, message, hint);
         };
-        self.names.variables.insert(name.text.clone(), (key, mutable));
         self.key_of(self.world(name.span), key, name.span).assigned(value)
+    }
+
+    pub(super) fn variable_key(&mut self, name: &Name, mutable: bool, ty: TypeId) -> Option<KeyId> {
+        let earlier = self.names.variables.get(&name.text).map(|variable| variable.0);
+        let reused = earlier.filter(|&key| self.schema.keys[key].ty == ty);
+        let key = reused.or_else(|| self.new_variable(name, ty))?;
+        self.names.variables.insert(name.text.clone(), (key, mutable));
+        Some(key)
     }
 
     fn new_variable(&mut self, name: &Name, ty: TypeId) -> Option<KeyId> {

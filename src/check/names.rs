@@ -155,8 +155,12 @@ pub struct Names {
     /// The placed entities that have an `if`.
     pub(super) conditional: FxHashSet<PlacedId>,
     /// Variables typed at the prompt, each with whether it may be assigned.
-    pub(super) variables: FxHashMap<String, (KeyId, bool)>,
+    pub variables: FxHashMap<String, (KeyId, bool)>,
     pub(super) variable_slots: u32,
+    /// The flags to which the options give another first value.
+    pub presets: Vec<KeyId>,
+    /// The classes that tests have shown at a `wait` or a `super`, on which the code after it relies.
+    pub known_at_waits: FxHashMap<Span, Vec<(super::Subject, ClassId)>>,
     /// How often each name of a function or a `once` has been given out.
     pub(super) name_uses: FxHashMap<String, u32>,
     pub(super) type_depths: FxHashMap<TypeId, usize>,

@@ -60,7 +60,7 @@ impl Checker<'_> {
             let hint = "use the entity's `id` as the key";
             return self.fail_with_hint("bad-type", at, "an entity cannot be a map key", hint).ty;
         }
-        if key != TypeId::TEXT && slots.contains(&Slot::Heap) {
+        if !self.schema.types.can_be_key(key) {
             let message = format!("{} cannot be a map key", self.a_type(key));
             return self.fail("bad-type", at, message).ty;
         }

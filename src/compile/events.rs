@@ -126,6 +126,7 @@ impl Builder<'_> {
                 limit.into_iter().for_each(|limit| self.keep(limit, TypeId::TIME, String::new()));
                 let (live, to) = (self.free_register(), self.label_here().0);
                 let a = self.tracked(condition);
+                self.span = expr.span;
                 self.emit(match limit {
                     Some(limit) => Op::UntilWithin { a, limit, live, to },
                     None => Op::Until { a, live, to },

@@ -18,6 +18,11 @@ impl Handle {
     /// What a free record holds. No value is ever equal to it.
     const VACANT: Self = Self(u64::MAX);
 
+    /// One that reads as removed. Its index is that of `world`, which no other entity ever has.
+    pub fn of_removed(id: u32) -> Self {
+        Self((u64::from(id) + 1) << 32)
+    }
+
     pub fn id(self) -> u32 {
         ((self.0 >> 32) as u32).wrapping_sub(1)
     }

@@ -2,24 +2,24 @@
 
 mod conditions;
 mod convert;
-mod entities;
+pub mod entities;
 mod event;
-mod fault;
+pub mod fault;
 mod heap;
 mod inspect;
 mod keys;
-mod maps;
-mod names;
+pub mod maps;
+pub mod names;
 mod observer;
-mod random;
+pub mod random;
 mod roster;
 mod space;
 #[cfg(test)]
 pub mod tests;
 mod tickers;
-mod timers;
-mod vm;
-mod wiring;
+pub mod timers;
+pub mod vm;
+pub mod wiring;
 mod world;
 
 pub use entities::Handle;

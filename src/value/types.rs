@@ -173,6 +173,12 @@ impl Types {
         matches!(self[id], Type::Entity(_) | Type::Target(_) | Type::Shape | Type::FlagRef)
     }
 
+    /// Whether a map can have keys of this type.
+    pub fn can_be_key(&self, id: TypeId) -> bool {
+        let is_plain = |slot: &Slot| !matches!(slot, Slot::Entity | Slot::Heap);
+        id == TypeId::TEXT || self.layout(id).slots.iter().all(is_plain)
+    }
+
     /// `T` for `T?`, and any other type unchanged.
     pub fn required(&self, id: TypeId) -> TypeId {
         if let Type::Optional(inner) = self[id] { inner } else { id }

@@ -233,6 +233,7 @@ impl Checker<'_> {
             Some(args) if !args.is_empty() => self.arguments(&name, args, &types, None),
             _ => self.own_arguments(at),
         };
+        self.note_wait(at);
         Expr::void(ExprKind::Super { input, args }, at)
     }
 

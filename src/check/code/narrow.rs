@@ -1,9 +1,10 @@
 //! What a test has shown about an entity: after `door != none` it is there, and after
 //! `other is Player` it is a `Player`.
 
-use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, LocalId};
+use crate::check::{Checker, Subject};
 use crate::program::{KeyId, PlacedId};
+use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::ClassId;
 
@@ -81,6 +82,31 @@ impl Checker<'_> {
         };
         let class = shown.filter(|&shown| is_fixed && self.schema.is_subclass(shown, known));
         self.frame.facts.push(Fact { subject, class: class.unwrap_or(known) });
+    }
+
+    /// Records what is known at a place where a handler can be saved, for a restore to check.
+    pub(super) fn note_wait(&mut self, at: Span) {
+        let frame = &self.frame;
+        let subject = |fact: &Fact| match fact.subject[..] {
+            [Step::This] => Some(Subject::This),
+            [Step::Caller] => Some(Subject::Caller),
+            [Step::Activator] => Some(Subject::Activator),
+            [Step::Placed(placed)] => Some(Subject::Placed(placed)),
+            [Step::Local(local)] => {
+                let name = &frame.locals[local].name;
+                let all = frame.bindings.iter().rev().map(|binding| binding.local);
+                let shadowed = all
+                    .filter(|&other| frame.locals[other].name == *name)
+                    .position(|other| other == local)?;
+                Some(Subject::Local { name: name.clone(), shadowed })
+            }
+            _ => None,
+        };
+        let known = frame.facts.iter().filter_map(|fact| Some((subject(fact)?, fact.class)));
+        let known: Vec<_> = known.collect();
+        if !known.is_empty() {
+            self.names.known_at_waits.insert(at, known);
+        }
     }
 
     /// An entity with the type that the tests around it have shown.

@@ -88,10 +88,12 @@ impl Checker<'_> {
             }
             StmtKind::Wait(time) => {
                 self.allow("wait", at);
+                self.note_wait(at);
                 Expr::void(ExprKind::Wait(self.typed(time, TypeId::TIME).into()), at)
             }
             StmtKind::WaitUntil { condition, within } => {
                 self.allow("wait", at);
+                self.note_wait(at);
                 let condition = self.guard(condition);
                 let within = within.as_ref().map(|within| self.typed(within, TypeId::TIME).into());
                 if within.is_none() {

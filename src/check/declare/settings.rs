@@ -313,6 +313,7 @@ impl Checker<'_> {
         let constants = &mut self.schema.placed[PlacedId::WORLD].constants;
         constants.retain(|constant| constant.0 != key);
         constants.push((key, value));
+        self.names.presets.push(key);
         Ok(())
     }
 

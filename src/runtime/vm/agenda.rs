@@ -54,6 +54,8 @@ pub enum Task {
     /// Runs a new entity's `OnSpawn`, and then enters its first state.
     Start(Handle),
     EnterFirstState,
+    /// Enters the first states inside the one in which a restore has left an entity.
+    Descend(Handle),
     Remove(Handle),
     /// The middle and the end of a removal.
     Separate,
@@ -143,6 +145,7 @@ impl Machine<'_> {
             Task::Announce(output) => self.push_reactions(batch.this, output),
             Task::Start(entity) => self.start(entity, batch.depth),
             Task::EnterFirstState => self.enter_first_state(batch.this)?,
+            Task::Descend(entity) => self.descend(entity, batch.depth),
             Task::Remove(entity) => self.remove(entity, batch.roles(), batch.depth)?,
             Task::Separate => self.separate(batch.this),
             Task::Vanish => self.vanish(batch.this),

@@ -148,6 +148,17 @@ impl World {
         machine.assign_value(entity, key, value).map_err(|fault| fault.into_message())
     }
 
+    /// The same for borrowed slots, unseen.
+    pub fn store(
+        &mut self,
+        program: &Program,
+        entity: Handle,
+        key: KeyId,
+        slots: &[u64],
+    ) -> Result {
+        Machine::new(program, self, &mut vec![]).store_key(entity, key, slots)
+    }
+
     /// Runs what was last begun, or goes on from a pause.
     pub fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
         let mut machine = Machine::new(program, self, observer);
@@ -165,7 +176,8 @@ impl World {
         Outcome::Done
     }
 
-    fn begin(&mut self, tasks: impl IntoIterator<Item = Task>) {
+    /// The tasks run last first.
+    pub fn begin(&mut self, tasks: impl IntoIterator<Item = Task>) {
         self.answer = None;
         let base = self.frames.last().map_or(0, |frame| frame.base + frames::WINDOW as u32);
         let mark = self.agenda.len();

@@ -99,6 +99,17 @@ impl Machine<'_> {
         self.transit(this, leaf, ENTERING)
     }
 
+    pub(super) fn descend(&mut self, this: Handle, depth: u16) {
+        if let Some(entity) = self.world.entities.get(this) {
+            let leaf = self.program.rows[entity.row].leaf;
+            self.open_batch_above(
+                Roles::alone(this),
+                depth + 1,
+                [Task::Transit { leaf, keep: ENTERING }],
+            );
+        }
+    }
+
     /// Leaves and enters states until one has reactions, which must run before it goes on.
     pub(super) fn transit(&mut self, this: Handle, leaf: RowId, keep: u16) -> Result {
         let program = self.program;

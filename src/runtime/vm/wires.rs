@@ -35,17 +35,13 @@ impl Machine<'_> {
         let sources = self.addressee(source, if by_name { TypeId::TARGET } else { TypeId::ENTITY });
         self.with_matches(sources, |machine, sources| {
             sources.iter().try_for_each(|&source| {
-                let size = |world: &mut World| {
-                    world
-                        .entities
-                        .extra_mut(source)
-                        .wiring
-                        .audience(reaction, output)
-                        .listeners
-                        .handles()
-                        .len()
-                };
-                let size = size(machine.world);
+                let wiring = &mut machine.world.entities.extra_mut(source).wiring;
+                let listeners = wiring.audience(reaction, output).listeners.handles();
+                // A reload may ask again.
+                if listeners.binary_search(&this).is_ok() {
+                    return Ok(());
+                }
+                let size = listeners.len();
                 machine.make_room(source, size)?;
                 machine
                     .world

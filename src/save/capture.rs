@@ -1,0 +1,343 @@
+//! From a world to a save.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::code::CodeIndex;
+use super::datum::{Datum, Fields, Tagged};
+use super::encode::Encoder;
+use super::first_values::{self, Comparer};
+use super::format::{self, Code, Id, Locals, Place, Work};
+use super::labels::Labels;
+use super::{Save, SaveError, file, fingerprint, prompt};
+use crate::id::enumerate;
+use crate::level::Level;
+use crate::program::{FnId, Held, Home, KeyRole, Pc, PlacedId, Program};
+use crate::runtime::names::NameId;
+use crate::runtime::timers::{Clock, TimerId, TimerKind};
+use crate::runtime::wiring::Wire;
+use crate::runtime::{Handle, World};
+use crate::value::{ClassId, TypeId, Value};
+
+impl Save {
+    pub fn of(level: &Level, world: &World) -> Result<Self, SaveError> {
+        if world.is_paused() {
+            return Err(SaveError::MidTick);
+        }
+        let (program, labels) = (&level.program, Labels::new(level));
+        let capture = Capture {
+            level,
+            program,
+            world,
+            labels: &labels,
+            encoder: Encoder::new(&program.schema.types, &labels.bool_flags),
+            index: CodeIndex::new(level),
+            code: IndexSet::default(),
+            described: FxHashMap::default(),
+            removed: BTreeMap::new(),
+        };
+        Ok(capture.save())
+    }
+}
+
+struct Capture<'a> {
+    level: &'a Level,
+    program: &'a Program,
+    world: &'a World,
+    labels: &'a Labels<'a>,
+    encoder: Encoder<'a>,
+    index: CodeIndex<'a>,
+    code: IndexSet<Code, FxBuildHasher>,
+    described: FxHashMap<FnId, Option<usize>>,
+    /// The last name and classname of those that have a role in something pending.
+    removed: BTreeMap<Id, (NameId, NameId)>,
+}
+
+impl<'a> Capture<'a> {
+    fn save(mut self) -> Save {
+        let world = self.world;
+        let placed = enumerate(&world.placed)
+            .map(|(id, &entity)| format::Placed { id: id_of(entity), ..self.labels.placed(id) });
+        let pair = |(a, b)| (Handle(a).id(), Handle(b).id());
+        let exist = |&(a, b): &(u64, u64)| [a, b].iter().all(|&e| world.entities.exists(Handle(e)));
+        Save {
+            format: file::FORMAT.into(),
+            version: file::VERSION,
+            level: origin(self.level),
+            tick: world.now,
+            generator: format!("{:032x}", world.generator.0.state()),
+            next_id: world.entities.next_id,
+            next_serial: world.timers.next_serial,
+            draws: world.draws.iter().map(draw).collect(),
+            reenter: world.wants_reenter,
+            overruns: overruns(world),
+            declarations: vec![],
+            variables: prompt::variables(self.level, self.labels),
+            placed: placed.collect(),
+            entities: self.entities(),
+            pending: self.all_pending(),
+            wires: self.wires(),
+            listeners: self.listeners(),
+            removed: self.removed(),
+            overlaps: world.space.contacts().into_iter().filter(exist).map(pair).collect(),
+            ignores: world.space.ignores().filter(exist).map(pair).collect(),
+            code: self.code.into_iter().collect(),
+            shared: self.encoder.shared.into_iter().collect(),
+            is_reload: true,
+        }
+    }
+
+    fn entities(&mut self) -> Vec<format::Entity> {
+        let (program, world) = (self.program, self.world);
+        let placed: FxHashMap<_, _> = enumerate(&world.placed).map(|(id, &e)| (e, id)).collect();
+        let as_computed = first_values::still_as_computed(program, world, &placed);
+        let encoder = Encoder::new(&program.schema.types, &self.labels.bool_flags);
+        let mut comparer = Comparer::new(program, world, encoder);
+        let entity =
+            |entity| self.entity(entity, placed.get(&entity).copied(), &mut comparer, &as_computed);
+        world.handles().map(entity).collect()
+    }
+
+    fn entity(
+        &mut self,
+        entity: Handle,
+        placed: Option<PlacedId>,
+        comparer: &mut Comparer<'a>,
+        as_computed: &FxHashSet<(Handle, Home)>,
+    ) -> format::Entity {
+        let (program, schema, world) = (self.program, &self.program.schema, self.world);
+        let class = world.class_of(program, entity);
+        let constants = first_values::constants(schema, class, placed);
+        let constants: FxHashMap<_, _> =
+            constants.map(|(key, value)| (schema.keys[*key].home, value)).collect();
+        let computed = first_values::setup(schema, class, placed)
+            .filter_map(|step| first_values::computed_key(schema, step));
+        // A flag's other first value is part of the run, and not of the source.
+        let presets = self.level.names.presets.iter().copied().filter(|_| entity == Handle::WORLD);
+        let always: FxHashSet<_> = computed.chain(presets).map(|k| schema.keys[k].home).collect();
+
+        let (labels, mut keys, mut untouched) = (self.labels.keys(class), vec![], vec![]);
+        for &id in &schema.classes[class].keys {
+            let (key, Some(label)) = (&schema.keys[id], labels.label(id)) else { continue };
+            if always.contains(&key.home)
+                || !comparer.has(entity, id, constants.get(&key.home).copied())
+            {
+                let encode = |slots: &[u64]| self.encoder.value(world, key.ty, slots);
+                keys.push((label.to_owned(), world.with_key(program, entity, id, encode)));
+                untouched.extend(as_computed.contains(&(entity, key.home)).then(|| label.into()));
+            }
+        }
+        format::Entity {
+            id: entity.id(),
+            class: self.labels.class(class),
+            name: self.name(world.name_of(entity)),
+            state: world.state_path(program, entity).into(),
+            keys: Fields(keys.into()),
+            untouched,
+        }
+    }
+
+    fn name(&mut self, name: NameId) -> Option<Datum> {
+        (name != NameId::EMPTY).then(|| self.encoder.name(self.world, name))
+    }
+
+    /// For an entity that a trace may name even if it has been removed.
+    fn role(&mut self, entity: Handle) -> Option<Id> {
+        let world = self.world;
+        let names = match world.entities.readable(entity) {
+            Some(_) if world.entities.exists(entity) => None,
+            Some(_) => {
+                Some((world.entities.extra(entity).name, world.classname(self.program, entity)))
+            }
+            None => world.graveyard.get(&entity).copied(),
+        };
+        self.removed.extend(names.map(|names| (entity.id(), names)));
+        id_of(entity)
+    }
+
+    fn removed(&mut self) -> Vec<format::Removed> {
+        let removed = std::mem::take(&mut self.removed).into_iter();
+        let mut text = |name| self.encoder.name(self.world, name);
+        let entry = |(id, (name, classname))| format::Removed {
+            id,
+            name: text(name),
+            classname: text(classname),
+        };
+        removed.map(entry).collect()
+    }
+
+    fn code(&mut self, function: FnId) -> Option<usize> {
+        let describe = || Some(self.code.insert_full(self.index.describe(function)?).0);
+        *self.described.entry(function).or_insert_with(describe)
+    }
+
+    /// Of the instruction before `next`.
+    fn place(&mut self, next: Pc) -> Option<Place> {
+        let code = self.code(self.program.site(next.checked_sub(1)?)?.function)?;
+        Some((code, self.index.place(next)))
+    }
+
+    /// The same for what made a fire or a wire. A line at the prompt is not kept just for that.
+    fn sender(&mut self, next: Pc) -> Option<Place> {
+        let function = self.program.site(next.checked_sub(1)?)?.function;
+        self.level.command_of(function).is_none().then(|| self.place(next))?
+    }
+
+    /// `slots` start at the register `first`, and what lies below it is left out.
+    fn locals(&mut self, pc: Pc, slots: &[u64], first: usize) -> Locals {
+        let mut held: Vec<&Held> = self.program.held_at(pc).collect();
+        held.reverse();
+        let local = |held: &Held| {
+            let slots = &slots[usize::from(held.register).checked_sub(first)?..];
+            Some((held.name.clone(), self.encoder.value(self.world, held.ty, slots)))
+        };
+        held.into_iter().filter_map(local).collect()
+    }
+
+    fn all_pending(&mut self) -> Vec<format::Pending> {
+        let mut ids: Vec<_> = self.world.timers.ids().collect();
+        ids.sort_unstable_by_key(|&id| self.world.timers[id].serial);
+        ids.into_iter().filter_map(|id| self.pending(id)).collect()
+    }
+
+    fn pending(&mut self, id: TimerId) -> Option<format::Pending> {
+        let (world, timer) = (self.world, &self.world.timers[id]);
+        let what = match timer.kind {
+            TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(id)?),
+            TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
+            TimerKind::When => Work::When {
+                code: self.place(timer.pc)?.0,
+                was_true: world.timers.payload(id).condition.was_true,
+            },
+            TimerKind::Fire => Work::Fire(self.fire(id).into()),
+        };
+        let left = match timer.clock {
+            Clock::Unset => None,
+            Clock::Frozen => Some(timer.due),
+            Clock::Running | Clock::Due => Some(timer.due - world.now),
+        };
+        let owner = id_of(world.timers.owner(&world.entities, id));
+        Some(format::Pending { serial: timer.serial, owner, left, what })
+    }
+
+    fn handler(&mut self, id: TimerId) -> Option<format::Handler> {
+        let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
+        let places = payload.callers.iter().map(|caller| caller.0).chain([timer.pc]);
+        let bases = [0].into_iter().chain(payload.callers.iter().map(|caller| caller.1 as usize));
+        let frame = |(next, base): (Pc, usize)| {
+            let locals = self.locals(next - 1, payload.slots.get(base..).unwrap_or_default(), 0);
+            Some(format::Frame { at: self.place(next)?, locals })
+        };
+        Some(format::Handler {
+            frames: places.zip(bases).map(frame).collect::<Option<_>>()?,
+            caller: self.role(timer.caller),
+            activator: self.role(timer.activator),
+        })
+    }
+
+    fn fire(&mut self, id: TimerId) -> format::Fire {
+        let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
+        let (to, params) = (payload.addressee, self.program.schema.inputs[payload.input].params);
+        format::Fire {
+            caller: self.role(timer.caller),
+            activator: self.role(timer.activator),
+            name: self.name(to.name),
+            entity: self.role(to.entity),
+            class: (to.class != ClassId::ENTITY).then(|| self.labels.class(to.class)),
+            input: self.labels.inputs.owned(payload.input),
+            args: self.encoder.members(self.world, params, &payload.slots),
+            at: self.sender(timer.pc),
+        }
+    }
+
+    fn wires(&mut self) -> Vec<format::Wire> {
+        let world = self.world;
+        let wires = world.handles().flat_map(|source| {
+            world.entities.extra(source).wiring.wires.iter().map(move |wire| (source, wire))
+        });
+        let wires = wires.filter(|(_, wire)| !world.has_ended(wire));
+        wires.filter_map(|(source, wire)| self.wire(source, wire)).collect()
+    }
+
+    fn wire(&mut self, source: Handle, wire: &Wire) -> Option<format::Wire> {
+        let schema = &self.program.schema;
+        let passed = schema.types.size(schema.outputs[wire.output].params);
+        let closure = match &wire.closure {
+            Some(closure) => Some(format::Closure {
+                code: self.code(closure.function)?,
+                maker: closure.maker.id(),
+                locals: self.locals(self.program.entry(closure.function), &closure.slots, passed),
+            }),
+            None => None,
+        };
+        let target_type = if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY };
+        Some(format::Wire {
+            source: source.id(),
+            output: self.labels.outputs.owned(wire.output),
+            target: self.encoder.value(self.world, target_type, &[wire.target]),
+            input: self.labels.inputs.owned(wire.input),
+            delay: wire.delay,
+            times: wire.left,
+            at: self.sender(wire.pc),
+            closure,
+        })
+    }
+
+    fn listeners(&mut self) -> Vec<format::Listener> {
+        let (world, schema) = (self.world, &self.program.schema);
+        let mut all: BTreeMap<_, Vec<Id>> = BTreeMap::new();
+        for source in world.handles() {
+            for audience in &world.entities.extra(source).wiring.audiences {
+                for owner in audience.listeners.existing(&world.entities) {
+                    all.entry((owner.id(), audience.reaction)).or_default().push(source.id());
+                }
+            }
+        }
+        let listener = |((owner, reaction), sources): ((Id, crate::program::ReactionId), _)| {
+            Some(format::Listener {
+                owner,
+                code: self.code(schema.reactions[reaction].function)?,
+                sources,
+            })
+        };
+        all.into_iter().filter_map(listener).collect()
+    }
+}
+
+fn id_of(entity: Handle) -> Option<Id> {
+    (entity != Handle::NONE).then(|| entity.id())
+}
+
+pub(super) fn origin(level: &Level) -> format::Origin {
+    let schema = &level.program.schema;
+    let keys = schema.classes[ClassId::WORLD].keys.iter().map(|&key| &schema.keys[key]);
+    let flags = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. }));
+    let path = level.sources.files().next().map_or("", |(_, file)| &file.name);
+    format::Origin {
+        name: Path::new(path).file_name().unwrap_or_default().to_string_lossy().into(),
+        edition: fingerprint::edition(level),
+        tickrate: schema.tickrate,
+        flags: flags.map(|flag| flag.name.clone()).collect(),
+    }
+}
+
+fn draw(outcome: &Value) -> Datum {
+    match *outcome {
+        Value::Bool(hit) => Datum::Bool(hit),
+        Value::Float(float) => Datum::Float(float.to_bits()),
+        Value::Time(ticks) => Tagged::Ticks(ticks).into(),
+        _ => outcome.as_int().map_or(Datum::None, Datum::Int),
+    }
+}
+
+fn overruns(world: &World) -> Option<format::Overruns> {
+    let budget = &world.budget;
+    (budget.strikes > 0).then(|| format::Overruns {
+        count: budget.strikes,
+        in_last_tick: budget.has_overrun,
+        steps_needed: (budget.granted - budget.fuel).clamp(0, u32::MAX.into()) as u32,
+    })
+}

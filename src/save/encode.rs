@@ -1,0 +1,137 @@
+//! From a world's slots to a save's values.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::datum::{Datum, Fields, Tagged};
+use super::labels::Table;
+use crate::runtime::maps::MapType;
+use crate::runtime::names::NameId;
+use crate::runtime::{Handle, World};
+use crate::value::{EnumType, Shape, Type, TypeId, Types, Vec3};
+
+/// A string, list or map of more parts and bytes than this is written once, however often it is
+/// used. Lists can share their items, so a small heap can hold a vast value.
+const INLINE: usize = 100;
+
+pub struct Encoder<'a> {
+    types: &'a Types,
+    bool_flags: &'a Table<u64>,
+    /// By content, so that what the heap happens to share leaves no mark on the file.
+    pub shared: IndexSet<Datum, FxBuildHasher>,
+    known: FxHashMap<(u64, TypeId), usize>,
+    /// The parts and bytes that have been written in place.
+    weight: usize,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(types: &'a Types, bool_flags: &'a Table<u64>) -> Self {
+        let (shared, known) = Default::default();
+        Self { types, bool_flags, shared, known, weight: 0 }
+    }
+
+    /// `slots` may run on past the value's own. Nothing in the world may be freed between calls.
+    pub fn value(&mut self, world: &World, ty: TypeId, slots: &[u64]) -> Datum {
+        let (types, slot) = (self.types, slots.first().copied().unwrap_or(0));
+        self.weight += 1;
+        match types[ty] {
+            Type::Error | Type::Void | Type::Tuple(_) => Datum::None,
+            Type::Bool => Datum::Bool(slot != 0),
+            Type::Int => Datum::Int(slot as i64),
+            Type::Float => Datum::Float(slot),
+            Type::Time => Tagged::Ticks(slot as i64).into(),
+            Type::Vec3 => Tagged::Vec3(axes(Vec3::from_slots(slots))).into(),
+            Type::Shape => Shape::from_slots(slots).map_or(Datum::None, shape),
+            Type::Enum(id) => Tagged::Enum(variant(&types.enums[id], slot as i64)).into(),
+            Type::Bits(id) => Tagged::Bits(masks(&types.enums[id], slot as i64)).into(),
+            Type::Optional(inner) if types.has_none(inner) => self.value(world, inner, slots),
+            Type::Optional(_) | Type::Entity(_) | Type::Target(_) if slot == 0 => Datum::None,
+            Type::Optional(inner) => self.value(world, inner, &slots[1..]),
+            Type::Entity(_) => Tagged::Entity(Handle(slot).id()).into(),
+            Type::Target(_) => self.name(world, NameId(slot as u32)),
+            Type::FlagRef => {
+                self.bool_flags.label(slot).map_or(Datum::None, |f| Tagged::Flag(f.into()).into())
+            }
+            Type::Struct(id) => {
+                let names = types.structs[id].fields.iter().map(|field| field.0.clone());
+                Tagged::Struct(Fields(names.zip(self.members(world, ty, slots)).collect())).into()
+            }
+            Type::Text | Type::List(_) | Type::Map(..) => self.object(world, ty, slot),
+        }
+    }
+
+    pub fn members(&mut self, world: &World, ty: TypeId, slots: &[u64]) -> Vec<Datum> {
+        let members = self.types.members(ty).into_iter();
+        members.map(|(at, ty)| self.value(world, ty, &slots[at..])).collect()
+    }
+
+    pub fn name(&mut self, world: &World, name: NameId) -> Datum {
+        self.object(world, TypeId::TEXT, world.names.all[name].text)
+    }
+
+    fn object(&mut self, world: &World, ty: TypeId, object: u64) -> Datum {
+        if let Some(&index) = self.known.get(&(object, ty)) {
+            return Tagged::Shared(index).into();
+        }
+        let before = self.weight;
+        let contents = self.contents(world, ty, object);
+        if self.weight - before <= INLINE {
+            return contents;
+        }
+        self.weight = before;
+        let index = self.shared.insert_full(contents).0;
+        self.known.insert((object, ty), index);
+        Tagged::Shared(index).into()
+    }
+
+    fn contents(&mut self, world: &World, ty: TypeId, object: u64) -> Datum {
+        let slots = &world.heap[object].slots;
+        match self.types[ty] {
+            Type::List(item) => {
+                let items = slots.chunks(self.types.size(item).max(1));
+                Datum::List(items.map(|slots| self.value(world, item, slots)).collect())
+            }
+            Type::Map(key, value) => {
+                let map = MapType::new(self.types, ty);
+                let pair = |entry| {
+                    let key = self.value(world, key, &slots[map.key_at(entry)]);
+                    (key, self.value(world, value, &slots[map.value_at(entry)]))
+                };
+                Tagged::Map(map.entries(slots).map(pair).collect()).into()
+            }
+            _ => {
+                self.weight += world.heap.text(object).len();
+                Datum::text(world.heap.text(object))
+            }
+        }
+    }
+}
+
+fn axes(vector: Vec3) -> Datum {
+    Datum::List(vector.to_slots().map(Datum::Float).into())
+}
+
+fn shape(shape: Shape) -> Datum {
+    match shape {
+        Shape::Sphere { radius } => Tagged::Sphere(Datum::Float(radius.to_bits())).into(),
+        Shape::Box { mins, maxs } => Tagged::Box(axes(mins), axes(maxs)).into(),
+    }
+}
+
+fn variant(ty: &EnumType, number: i64) -> Datum {
+    let named = ty.variants.iter().find(|variant| variant.1 == number);
+    named.map_or(Datum::Int(number), |variant| Datum::Text(variant.0.as_str().into()))
+}
+
+/// Bits that have no name come last, as one number.
+fn masks(ty: &EnumType, mut left: i64) -> Vec<Datum> {
+    let mut masks = vec![];
+    for (name, mask) in &ty.variants {
+        if *mask != 0 && left & mask == *mask {
+            masks.push(Datum::Text(name.as_str().into()));
+            left &= !mask;
+        }
+    }
+    masks.extend((left != 0).then_some(Datum::Int(left)));
+    masks
+}

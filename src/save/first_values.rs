@@ -1,0 +1,136 @@
+//! Which keys are untouched: they have the value that their first value gives. Nothing records
+//! writes, so that a level which is never saved pays nothing.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::datum::Datum;
+use super::encode::Encoder;
+use crate::program::{FnId, FnKind, Home, KeyId, PlacedId, Program, Schema};
+use crate::runtime::vm::BYTES_PER_STEP;
+use crate::runtime::{Event, Handle, Observer, World};
+use crate::value::{ClassId, Value};
+
+/// The steps that set up an entity, in order.
+pub fn setup(
+    schema: &Schema,
+    class: ClassId,
+    placed: Option<PlacedId>,
+) -> impl Iterator<Item = FnId> {
+    let early = if placed == Some(PlacedId::WORLD) { &schema.early_setup[..] } else { &[] };
+    let steps = placed.map_or(&schema.classes[class].setup, |placed| &schema.placed[placed].setup);
+    early.iter().chain(steps).copied()
+}
+
+/// The key whose first value a step of set-up computes.
+pub fn computed_key(schema: &Schema, step: FnId) -> Option<KeyId> {
+    if let FnKind::Setup(key) = schema.functions[step].kind { key } else { None }
+}
+
+/// An entity's constant first values. A later one overrides an earlier.
+pub fn constants(
+    schema: &Schema,
+    class: ClassId,
+    placed: Option<PlacedId>,
+) -> impl Iterator<Item = &(KeyId, Value)> {
+    let own = placed.map_or(&[][..], |placed| &schema.placed[placed].constants);
+    schema.classes[class].constants.iter().chain(own)
+}
+
+/// Compares keys with constants, in a copy of the world that it can put the constants into.
+pub struct Comparer<'a> {
+    program: &'a Program,
+    world: World,
+    encoder: Encoder<'a>,
+    /// By where the constant lies in the program, and its key.
+    firsts: FxHashMap<(*const Value, KeyId), Option<Datum>>,
+}
+
+impl<'a> Comparer<'a> {
+    pub fn new(program: &'a Program, world: &World, encoder: Encoder<'a>) -> Self {
+        Self { program, world: world.clone(), encoder, firsts: FxHashMap::default() }
+    }
+
+    /// Without a constant, a key starts as zero.
+    pub fn has(&mut self, entity: Handle, key: KeyId, constant: Option<&'a Value>) -> bool {
+        let Self { program, world, encoder, firsts } = self;
+        let (ty, constant) = (program.schema.keys[key].ty, constant.unwrap_or(&Value::None));
+        let first = firsts.entry((constant, key)).or_insert_with(|| {
+            let mut slots = vec![];
+            world.import(program, ty, constant, &mut slots).ok()?;
+            Some(encoder.value(world, ty, &slots))
+        });
+        let now = world.with_key(program, entity, key, |slots| encoder.value(world, ty, slots));
+        first.as_ref() == Some(&now)
+    }
+}
+
+/// The keys whose first value, computed again now, has no effect and changes nothing.
+pub fn still_as_computed(
+    program: &Program,
+    world: &World,
+    placed: &FxHashMap<Handle, PlacedId>,
+) -> FxHashSet<(Handle, Home)> {
+    let (schema, mut untouched) = (&program.schema, FxHashSet::default());
+    let mut trial: Option<Trial> = None;
+    for entity in world.handles() {
+        for step in setup(schema, world.class_of(program, entity), placed.get(&entity).copied()) {
+            let Some(key) = computed_key(schema, step) else { continue };
+            let trial = trial.get_or_insert_with(|| Trial { world: world.clone(), steps: 0 });
+            if trial.gives_the_same(program, entity, step, key) {
+                untouched.insert((entity, schema.keys[key].home));
+            }
+        }
+    }
+    untouched
+}
+
+/// A copy of the world for code to run in. All of it together gets one tick's budget.
+struct Trial {
+    world: World,
+    steps: i64,
+}
+
+impl Trial {
+    fn gives_the_same(&mut self, program: &Program, this: Handle, step: FnId, key: KeyId) -> bool {
+        let (world, types, ty) =
+            (&mut self.world, &program.schema.types, program.schema.keys[key].ty);
+        let budget = i64::from(world.limits.steps_per_tick);
+        if self.steps > budget || !world.entities.exists(this) {
+            return false;
+        }
+        let read =
+            |world: &World| world.with_key(program, this, key, |s| s[..types.size(ty)].to_vec());
+        let (old, traces) = (read(world), quiet_effects(world));
+        world.heap.retain_value(types, ty, &old);
+        let mut watcher = Watcher { saw_event: false };
+        let is_begun = world.begin_call(program, step, [this; 3], &[]).is_ok();
+        world.run(program, &mut watcher);
+        let mut work = 0;
+        let is_same = world.equal(program, ty, &old, &read(world), &mut work);
+        self.steps += if world.budget.has_overrun { budget } else { budget - world.budget.fuel };
+        self.steps += (work / BYTES_PER_STEP) as i64;
+        let has_effect = watcher.saw_event || quiet_effects(world) != traces;
+        // Later first values may read it.
+        let is_put_back = is_same || world.store(program, this, key, &old).is_ok();
+        is_begun && is_same && is_put_back && !has_effect
+    }
+}
+
+/// What code can change without an event.
+fn quiet_effects(world: &World) -> impl PartialEq + use<> {
+    (world.generator.clone(), world.draws.len(), world.timers.next_serial, world.next_wire)
+}
+
+struct Watcher {
+    saw_event: bool,
+}
+
+impl Observer for Watcher {
+    fn is_tracing(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, _: Event) {
+        self.saw_event = true;
+    }
+}

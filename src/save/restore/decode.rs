@@ -1,0 +1,273 @@
+//! From a save's values to slots. The type leads the way, so no save can make this recurse far.
+
+use rustc_hash::FxHashMap;
+
+use super::{Restorer, Result, damaged, fit, too_large};
+use crate::program::{Held, Pc};
+use crate::runtime::maps::MapType;
+use crate::save::SaveError;
+use crate::save::datum::{Datum, Fields, Tagged};
+use crate::save::format::Locals;
+use crate::value::{EnumType, Shape, StructId, Type, TypeId, Value, Vec3};
+
+/// Why a value was not made.
+enum Failure {
+    /// It is no value of the type, which an edit can explain.
+    Misfit,
+    Refused(SaveError),
+}
+
+impl From<SaveError> for Failure {
+    fn from(error: SaveError) -> Self {
+        Self::Refused(error)
+    }
+}
+
+type Decoded<T = ()> = std::result::Result<T, Failure>;
+
+fn fitting<T>(value: Option<T>) -> Decoded<T> {
+    value.ok_or(Failure::Misfit)
+}
+
+fn if_fitting<T>(decoded: Decoded<T>) -> Result<Option<T>> {
+    match decoded {
+        Ok(value) => Ok(Some(value)),
+        Err(Failure::Misfit) => Ok(None),
+        Err(Failure::Refused(error)) => Err(error),
+    }
+}
+
+impl<'a> Restorer<'a> {
+    /// `None` if it is no value of the type. The slots borrow, until [`Self::forget_objects`].
+    pub(super) fn value(&mut self, ty: TypeId, datum: &'a Datum) -> Result<Option<Vec<u64>>> {
+        let mut slots = vec![];
+        if_fitting(self.push(ty, datum, &mut slots).map(|()| slots))
+    }
+
+    /// The slots of a tuple, which own what they refer to.
+    pub(super) fn arguments(&mut self, ty: TypeId, args: &'a [Datum]) -> Result<Option<Vec<u64>>> {
+        let members = self.program.schema.types.members(ty);
+        if members.len() != args.len() {
+            return Ok(None);
+        }
+        let parts = members.into_iter().zip(args).map(|((at, ty), datum)| (at, ty, datum));
+        let slots = self.assemble(&Vec::from_iter(parts))?;
+        slots
+            .iter()
+            .for_each(|slots| self.world.heap.retain_value(&self.program.schema.types, ty, slots));
+        Ok(slots)
+    }
+
+    /// The registers of a frame at an instruction, from `first` on. They borrow.
+    pub(super) fn registers(
+        &mut self,
+        pc: Pc,
+        locals: &'a Locals,
+        first: usize,
+    ) -> Result<Option<Vec<u64>>> {
+        let mut by_name: FxHashMap<&str, Vec<&Datum>> = FxHashMap::default();
+        locals.iter().for_each(|(name, datum)| by_name.entry(name).or_default().push(datum));
+        let part = |held: &Held| {
+            let datum = by_name.get_mut(&*held.name)?.pop()?;
+            Some((usize::from(held.register) - first, held.ty, datum))
+        };
+        let held = self.program.held_at(pc).filter(|held| usize::from(held.register) >= first);
+        match held.map(part).collect::<Option<Vec<_>>>() {
+            Some(parts) => self.assemble(&parts),
+            None => Ok(None),
+        }
+    }
+
+    fn assemble(&mut self, parts: &[(usize, TypeId, &'a Datum)]) -> Result<Option<Vec<u64>>> {
+        let mut slots = vec![];
+        for &(at, ty, datum) in parts {
+            let Some(part) = self.value(ty, datum)? else { return Ok(None) };
+            slots.resize(slots.len().max(at + part.len()), 0);
+            slots[at..at + part.len()].copy_from_slice(&part);
+        }
+        self.register_bytes += size_of_val(&slots[..]);
+        fit(self.register_bytes, self.world.limits.heap_size, "bytes in locals and arguments")?;
+        Ok(Some(slots))
+    }
+
+    /// Leaves each string, list and map to those that have retained it.
+    pub(super) fn forget_objects(&mut self) {
+        let types = &self.program.schema.types;
+        let mut objects: Vec<_> =
+            self.objects.drain().filter_map(|((_, ty), slot)| Some((slot?, ty))).collect();
+        objects.sort_unstable();
+        objects
+            .into_iter()
+            .for_each(|(slot, ty)| self.world.heap.release_value(types, ty, &[slot]));
+    }
+
+    fn push(&mut self, ty: TypeId, datum: &'a Datum, out: &mut Vec<u64>) -> Decoded {
+        let types = &self.program.schema.types;
+        match (&types[ty], datum, datum.tagged()) {
+            (kind, Datum::None, _) if types.has_none(ty) || matches!(kind, Type::Optional(_)) => {
+                out.resize(out.len() + types.size(ty), 0);
+            }
+            (&Type::Optional(inner), ..) => {
+                out.extend((!types.has_none(inner)).then_some(1));
+                self.push(inner, datum, out)?;
+            }
+            (Type::Vec3, _, Some(Tagged::Vec3(axes))) => {
+                out.extend(fitting(vector(axes))?.to_slots())
+            }
+            (Type::Shape, _, Some(tagged)) => out.extend(fitting(shape(tagged))?.to_slots()),
+            (&Type::Struct(id), _, Some(Tagged::Struct(fields))) => {
+                self.push_fields(id, fields, out)?
+            }
+            _ => out.push(self.slot(ty, datum)?),
+        }
+        Ok(())
+    }
+
+    fn slot(&mut self, ty: TypeId, datum: &'a Datum) -> Decoded<u64> {
+        let types = &self.program.schema.types;
+        Ok(match (&types[ty], datum, datum.tagged()) {
+            (Type::Bool, &Datum::Bool(value), _) => value.into(),
+            (Type::Int, &Datum::Int(int), _) | (Type::Time, _, Some(&Tagged::Ticks(int))) => {
+                int as u64
+            }
+            (Type::Float, ..) => fitting(datum.as_float())?.to_bits(),
+            (&Type::Enum(id), _, Some(Tagged::Enum(name))) => {
+                fitting(number(&types.enums[id], name))?
+            }
+            (&Type::Bits(id), _, Some(Tagged::Bits(masks))) => {
+                let add = |bits, mask| Some(bits | number(&types.enums[id], mask)?);
+                fitting(masks.iter().try_fold(0, add))?
+            }
+            (Type::FlagRef, _, Some(Tagged::Flag(name))) => {
+                fitting(self.labels.bool_flags.find(name))?
+            }
+            (&Type::Entity(class), _, Some(&Tagged::Entity(id))) => {
+                let entity = self.handle(Some(id))?;
+                fitting(self.could_be(entity, class).then_some(entity.0))?
+            }
+            (Type::Text | Type::Target(_) | Type::List(_) | Type::Map(..), ..) => {
+                self.object(ty, datum)?
+            }
+            _ => return Err(Failure::Misfit),
+        })
+    }
+
+    /// A field that is new takes its first value.
+    fn push_fields(&mut self, id: StructId, saved: &'a Fields, out: &mut Vec<u64>) -> Decoded {
+        let fields = &self.program.schema.types.structs[id].fields;
+        out.extend(fields.is_empty().then_some(0));
+        for (index, (name, ty)) in fields.iter().enumerate() {
+            match saved.0.iter().find(|field| field.0 == *name) {
+                Some((_, datum)) => self.push(*ty, datum, out)?,
+                None if !self.is_edited => return Err(Failure::Misfit),
+                None => {
+                    let first = match self.level.names.struct_first_value(id) {
+                        Some(Value::Struct { fields, .. }) => &fields[index].1,
+                        _ => &Value::None,
+                    };
+                    self.world.import(self.program, *ty, first, out).map_err(too_large)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Equal values share one object, as they may have done when they were saved.
+    fn object(&mut self, ty: TypeId, datum: &'a Datum) -> Decoded<u64> {
+        if let Some(&known) = self.objects.get(&(datum, ty)) {
+            return fitting(known);
+        }
+        let contents = match datum.tagged() {
+            Some(&Tagged::Shared(index)) => (self.save.shared.get(index))
+                .ok_or_else(|| damaged(&format!("it has no shared value {index}")))?,
+            _ => datum,
+        };
+        let made = if_fitting(self.make(ty, contents))?;
+        self.objects.insert((datum, ty), made);
+        fitting(made)
+    }
+
+    fn make(&mut self, ty: TypeId, contents: &'a Datum) -> Decoded<u64> {
+        let (types, world) = (&self.program.schema.types, &mut self.world);
+        match (&types[ty], contents, contents.tagged()) {
+            (Type::Text, ..) => {
+                Ok(world.heap.new_text(&fitting(contents.as_bytes())?).map_err(too_large)?)
+            }
+            (Type::Target(_), ..) => {
+                let name = world.names.intern(&mut world.heap, &fitting(contents.as_bytes())?);
+                Ok(name.map_err(too_large)?.0.into())
+            }
+            (&Type::List(item), Datum::List(items), _) => {
+                self.fill(ty, items, |this, list, datum, slots| {
+                    this.push(item, datum, slots)?;
+                    Ok(this.world.heap.push(types, list, item, slots).map_err(too_large)?)
+                })
+            }
+            (Type::Map(..), _, Some(Tagged::Map(pairs))) => {
+                self.fill(ty, pairs, |this, map, pair, slots| this.add_entry(ty, map, pair, slots))
+            }
+            _ => Err(Failure::Misfit),
+        }
+    }
+
+    fn fill<T>(
+        &mut self,
+        ty: TypeId,
+        parts: &'a [T],
+        add: impl Fn(&mut Self, u64, &'a T, &mut Vec<u64>) -> Decoded,
+    ) -> Decoded<u64> {
+        if parts.is_empty() {
+            return Ok(0);
+        }
+        let (object, mut slots) = (self.world.heap.allocate(ty).map_err(too_large)?, vec![]);
+        for part in parts {
+            slots.clear();
+            add(self, object, part, &mut slots)
+                .inspect_err(|_| self.world.heap.release(&self.program.schema.types, object))?;
+        }
+        Ok(object)
+    }
+
+    fn add_entry(
+        &mut self,
+        ty: TypeId,
+        map: u64,
+        (key, value): &'a (Datum, Datum),
+        slots: &mut Vec<u64>,
+    ) -> Decoded {
+        let types = &self.program.schema.types;
+        let (ty, len) = (MapType::new(types, ty), self.world.heap[map].len);
+        self.push(ty.key, key, slots)?;
+        self.push(ty.value, value, slots)?;
+        let (heap, value) = (&mut self.world.heap, &slots[types.size(ty.key)..]);
+        let entry = heap.find_or_add_entry(map, ty, slots).map_err(too_large)?;
+        fitting((heap[map].len > len).then_some(()))?;
+        heap.retain_value(types, ty.value, value);
+        heap[map].slots[ty.value_at(entry)].copy_from_slice(value);
+        Ok(())
+    }
+}
+
+fn vector(axes: &Datum) -> Option<Vec3> {
+    let Datum::List(axes) = axes else { return None };
+    let [x, y, z] = &axes[..] else { return None };
+    Some(Vec3 { x: x.as_float()?, y: y.as_float()?, z: z.as_float()? })
+}
+
+fn shape(tagged: &Tagged) -> Option<Shape> {
+    match tagged {
+        Tagged::Sphere(radius) => {
+            Some(Shape::Sphere { radius: radius.as_float().filter(|&r| r >= 0.0)? })
+        }
+        Tagged::Box(mins, maxs) => Some(Shape::Box { mins: vector(mins)?, maxs: vector(maxs)? }),
+        _ => None,
+    }
+}
+
+fn number(ty: &EnumType, variant: &Datum) -> Option<u64> {
+    match variant {
+        Datum::Int(number) => Some(*number as u64),
+        Datum::Text(name) => Some(ty.variants.iter().find(|variant| variant.0 == **name)?.1 as u64),
+        _ => None,
+    }
+}

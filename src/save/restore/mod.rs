@@ -1,0 +1,250 @@
+//! From a save to a world. It trusts nothing in the save, and runs no code until all of it fits.
+
+mod decode;
+mod entities;
+mod pending;
+mod start;
+mod wiring;
+
+use std::collections::BTreeSet;
+
+use rand_pcg::Pcg64Mcg;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::code::CodeIndex;
+use super::datum::{Datum, Tagged};
+use super::error::brief;
+use super::format::{Code, Id, Origin};
+use super::labels::Labels;
+use super::{Save, SaveError, capture, prompt};
+use crate::level::Level;
+use crate::limits::Limits;
+use crate::program::Program;
+use crate::runtime::fault::Fault;
+use crate::runtime::random::Generator;
+use crate::runtime::{Handle, Observer, World};
+use crate::value::{TypeId, Value};
+
+type Result<T = ()> = std::result::Result<T, SaveError>;
+
+/// No count of ticks or of waits gets this far, so none can overflow from here on.
+const FAR: u64 = 1 << 62;
+/// A restore says no more than this many things.
+const MAX_NOTES: usize = 20;
+
+#[derive(Debug)]
+pub struct Restored {
+    pub world: World,
+    /// What did not fit the edited level, and what became of it.
+    pub notes: Vec<String>,
+}
+
+impl Save {
+    /// Makes the saved world in a level that may have been edited. `force` drops the waiting
+    /// handlers whose code has changed. Only a restore that succeeds calls the observer, for what
+    /// the edits start. Even one that fails may add the prompt's variables to the level.
+    pub fn restore(
+        &self,
+        level: &mut Level,
+        limits: Limits,
+        force: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<Restored> {
+        if !self.variables.is_empty() || self.code.iter().any(|code| !code.command.is_empty()) {
+            prompt::redeclare(self, level, &limits);
+        }
+        self.restore_without_prompt(level, limits, force, observer)
+    }
+
+    /// The same, but loses what the prompt has added to the saved level.
+    pub fn restore_without_prompt(
+        &self,
+        level: &Level,
+        limits: Limits,
+        force: bool,
+        observer: &mut dyn Observer,
+    ) -> Result<Restored> {
+        let (origin, labels) = (capture::origin(level), Labels::new(level));
+        let mut restorer = Restorer::new(self, level, &labels, limits, &origin);
+        restorer.clock_and_chance(&origin)?;
+        restorer.entities(&origin)?;
+        restorer.all_pending()?;
+        restorer.wiring()?;
+        restorer.forget_objects();
+        if !force && !restorer.changed.is_empty() {
+            return Err(SaveError::Changed(restorer.changed));
+        }
+        let notes = restorer.all_notes();
+        Ok(Restored { world: restorer.start(observer), notes })
+    }
+}
+
+struct Restorer<'a> {
+    save: &'a Save,
+    level: &'a Level,
+    program: &'a Program,
+    labels: &'a Labels<'a>,
+    index: CodeIndex<'a>,
+    world: World,
+    /// Otherwise whatever does not fit is damage.
+    is_edited: bool,
+    /// The saved entities that go on existing.
+    handles: FxHashMap<Id, Handle>,
+    /// The strings, lists, maps and names that have been made, or that were found not to fit.
+    objects: FxHashMap<(&'a Datum, TypeId), Option<u64>>,
+    /// Bytes in the registers of waits, fires and wires, which the heap does not count.
+    register_bytes: usize,
+    plan: start::Plan,
+    changed: Vec<String>,
+    notes: BTreeSet<String>,
+}
+
+impl<'a> Restorer<'a> {
+    fn new(
+        save: &'a Save,
+        level: &'a Level,
+        labels: &'a Labels<'a>,
+        limits: Limits,
+        origin: &Origin,
+    ) -> Self {
+        Self {
+            save,
+            level,
+            program: &level.program,
+            labels,
+            index: CodeIndex::new(level),
+            world: World::new(&level.program, 0, limits),
+            is_edited: origin.edition != save.level.edition,
+            handles: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            register_bytes: 0,
+            plan: start::Plan::default(),
+            changed: vec![],
+            notes: BTreeSet::new(),
+        }
+    }
+
+    fn clock_and_chance(&mut self, origin: &Origin) -> Result {
+        let (save, world) = (self.save, &mut self.world);
+        require((0..FAR as i64).contains(&save.tick), "its tick is out of range")?;
+        require((1..FAR).contains(&save.next_serial), "its next serial is out of range")?;
+        let state = u128::from_str_radix(&save.generator, 16);
+        let state = state.map_err(|_| damaged("its generator is no hexadecimal number"))?;
+        (world.now, world.generator) = (save.tick, Generator(Pcg64Mcg::new(state)));
+        let draw = |datum: &Datum| match (datum, datum.tagged()) {
+            (&Datum::Bool(hit), _) => Value::Bool(hit),
+            (&Datum::Int(int), _) => Value::Int(int),
+            (&Datum::Float(bits), _) => Value::Float(f64::from_bits(bits)),
+            (_, Some(&Tagged::Ticks(ticks))) => Value::Time(ticks),
+            _ => Value::None,
+        };
+        fit(save.draws.len(), world.limits.list_size, "draws")?;
+        world.draws = save.draws.iter().map(draw).collect();
+        let (old, new) = (save.level.tickrate, origin.tickrate);
+        if old != new {
+            self.notes.insert(format!(
+                "the tickrate was {old} and is {new}: saved times keep their ticks"
+            ));
+        }
+        Ok(())
+    }
+
+    /// An edit leaves most names as they were. A save whose file had the same name may differ more.
+    fn require_same_level(&self, origin: &Origin, placed_names: &FxHashSet<&str>) -> Result {
+        let save = self.save;
+        let flags: FxHashSet<_> = origin.flags.iter().collect();
+        let named = save.placed.iter().skip(1).filter(|placed| !placed.label.ends_with(':'));
+        let found: Vec<bool> = (named.map(|placed| placed_names.contains(&*placed.label)))
+            .chain(save.level.flags.iter().map(|flag| flags.contains(flag)))
+            .collect();
+        let is_unlike = found.iter().filter(|&&found| found).count() * 4 < found.len();
+        if !save.is_reload && is_unlike && (origin.name != save.level.name || found.len() > 2) {
+            return Err(SaveError::OtherLevel(brief(&save.level.name)));
+        }
+        Ok(())
+    }
+
+    /// Something in the save has no place in the level. `outcome` says what is done about it.
+    fn lose(&mut self, misfit: &str, outcome: &str) -> Result {
+        require(self.is_edited, &brief(misfit))?;
+        self.note(misfit, outcome);
+        Ok(())
+    }
+
+    fn note(&mut self, misfit: &str, outcome: &str) {
+        if self.notes.len() <= MAX_NOTES {
+            self.notes.insert(format!("{}: {outcome}", brief(misfit)));
+        }
+    }
+
+    /// Gives up code that was in use.
+    fn drop_changed(&mut self, owner: Handle, code: &Code, outcome: &str) {
+        let owner = self.label(owner);
+        let handler = format!("`{}` of {owner}", brief(&code.name));
+        self.plan.dropped.push(format!("the code of {handler} has changed: {outcome}"));
+        self.changed.push(handler);
+    }
+
+    fn all_notes(&mut self) -> Vec<String> {
+        let mut notes = std::mem::take(&mut self.plan.dropped);
+        notes.dedup();
+        notes.extend(std::mem::take(&mut self.notes));
+        if notes.len() > MAX_NOTES {
+            notes.truncate(MAX_NOTES);
+            notes.push("and more of the kind".into());
+        }
+        notes
+    }
+
+    /// For messages. A name may be as long as any string.
+    fn label(&self, entity: Handle) -> String {
+        let name = self.world.names.text(&self.world.heap, self.world.name_of(entity));
+        let class = &self.program.schema.classes[self.world.class_of(self.program, entity)].name;
+        match name.len() {
+            _ if entity == Handle::WORLD => "world".into(),
+            1..=100 => brief(&crate::value::Text::decode(name)),
+            _ => format!("{class}#{}", entity.id()),
+        }
+    }
+
+    fn code(&self, index: usize) -> Result<&'a Code> {
+        self.save.code.get(index).ok_or_else(|| damaged(&format!("it has no code {index}")))
+    }
+
+    /// One that does not exist reads as removed.
+    fn handle(&self, id: Option<Id>) -> Result<Handle> {
+        let Some(id) = id else { return Ok(Handle::NONE) };
+        if id >= self.save.next_id {
+            return Err(damaged(&format!("entity #{id} was never created")));
+        }
+        Ok(self.handles.get(&id).copied().unwrap_or(Handle::of_removed(id)))
+    }
+
+    /// `None` for one that the edit has deleted.
+    fn existing(&self, id: Id) -> Result<Option<Handle>> {
+        self.recreated(id)?;
+        Ok(self.handles.get(&id).copied())
+    }
+
+    /// Any entity of the save, even one that is about to go.
+    fn recreated(&self, id: Id) -> Result<Handle> {
+        self.world.entities.by_id(id).ok_or_else(|| damaged(&format!("it has no entity #{id}")))
+    }
+}
+
+fn damaged(how: &str) -> SaveError {
+    SaveError::Damaged(how.into())
+}
+
+fn require(holds: bool, otherwise: &str) -> Result {
+    if holds { Ok(()) } else { Err(damaged(otherwise)) }
+}
+
+/// `what` is a plural.
+fn fit(count: usize, limit: usize, what: &str) -> Result {
+    if count <= limit { Ok(()) } else { Err(too_large(Fault::limit(what, limit))) }
+}
+
+fn too_large(fault: Fault) -> SaveError {
+    SaveError::TooLarge(fault.into_message())
+}

@@ -1,0 +1,139 @@
+//! The last step of a restore, which cannot fail: it starts what the edit has added.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Restorer;
+use crate::check::tree::ExprKind;
+use crate::program::{FnId, PlacedId, ReactionId, RowId};
+use crate::runtime::timers::{TimerId, TimerKind};
+use crate::runtime::vm::Task;
+use crate::runtime::{Handle, Observer, Outcome, World};
+use crate::value::ClassId;
+
+/// What has to run once all of the save is known to fit.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub new_placed: Vec<PlacedId>,
+    pub deleted: Vec<Handle>,
+    /// The first values to compute, and every listener.
+    pub setup: Vec<(Handle, FnId)>,
+    /// The listeners that have their sources from the save.
+    pub listening: FxHashSet<(Handle, ReactionId)>,
+    /// New `every`s and `when`s.
+    pub repeats: Vec<(Handle, FnId)>,
+    /// The entities whose state has an inner state to enter.
+    pub unfinished: Vec<Handle>,
+    /// `OnEnter`s whose waits were dropped.
+    pub restarts: Vec<(Handle, FnId)>,
+    /// The handlers that wait in unchanged code, or are to restart.
+    pub waiting: FxHashSet<(Handle, FnId)>,
+    pub dropped: Vec<String>,
+    pub rows: FxHashMap<ClassId, FxHashMap<String, RowId>>,
+}
+
+impl Restorer<'_> {
+    pub(super) fn start(mut self, observer: &mut dyn Observer) -> World {
+        self.world.heap.work = 0;
+        if !self.is_edited {
+            self.learn_what_whens_read();
+        }
+        self.wake(|kind| kind == TimerKind::Until);
+        let Plan { setup, unfinished, restarts, .. } = &self.plan;
+        if self.is_edited || setup.len() + unfinished.len() + restarts.len() > 0 {
+            self.wake(|kind| kind == TimerKind::When);
+            self.set_up(observer);
+            self.go_live(observer);
+        }
+        let (save, world) = (self.save, &mut self.world);
+        world.wants_reenter |= save.reenter;
+        if let Some(overruns) = save.overruns {
+            let budget = &mut world.budget;
+            (budget.strikes, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
+            budget.granted = budget.fuel + i64::from(overruns.steps_needed);
+        }
+        self.world
+    }
+
+    fn wake(&mut self, is_woken: impl Fn(TimerKind) -> bool) -> Vec<TimerId> {
+        let world = &mut self.world;
+        let ids: Vec<_> =
+            world.timers.ids().filter(|&id| is_woken(world.timers[id].kind)).collect();
+        ids.iter()
+            .for_each(|&id| world.conditions.wake_one(&mut world.timers, &world.entities, id));
+        ids
+    }
+
+    /// Tests each `when` once, unseen, as if it were true already so that none can run. Left to the
+    /// next tick, one that faults would report a fault that the saved run does not have.
+    fn learn_what_whens_read(&mut self) {
+        let whens = self.wake(|kind| kind == TimerKind::When);
+        let swap = |world: &mut World, id, value| {
+            std::mem::replace(&mut world.timers.payload_mut(id).condition.was_true, value)
+        };
+        let saved: Vec<bool> = whens.iter().map(|&id| swap(&mut self.world, id, true)).collect();
+        self.world.begin_settle();
+        self.world.run(self.program, &mut vec![]);
+        self.world.budget = Default::default();
+        whens.into_iter().zip(saved).for_each(|(id, value)| _ = swap(&mut self.world, id, value));
+    }
+
+    /// In the order of a load: early flags, then new entities, then first values and listeners.
+    fn set_up(&mut self, observer: &mut dyn Observer) {
+        let schema = &self.program.schema;
+        let is_early: FxHashSet<_> = schema.early_setup.iter().collect();
+        let steps =
+            std::mem::take(&mut self.plan.setup).into_iter().filter(|&step| self.is_needed(step));
+        let (early, late): (Vec<_>, Vec<_>) = steps.partition(|(_, step)| is_early.contains(step));
+        let places =
+            self.plan.new_placed.iter().map(|&placed| Task::Place { placed, is_asked: false });
+        self.run(self.calls(&early).into_iter().chain(places).collect(), observer);
+
+        let new = self.new_entities().flat_map(|(entity, placed)| {
+            schema.placed[placed].setup.iter().map(move |&step| (entity, step))
+        });
+        self.run(self.calls(&Vec::from_iter(late.into_iter().chain(new))), observer);
+    }
+
+    /// A listener keeps its sources, but one that listens to a name may hear a new entity too.
+    fn is_needed(&self, (entity, step): (Handle, FnId)) -> bool {
+        let ExprKind::Listen { source, reaction } = &self.level.bodies[step.index()].code.kind
+        else {
+            return true;
+        };
+        let may_hear_new =
+            matches!(source.kind, ExprKind::Const(_)) && !self.plan.new_placed.is_empty();
+        may_hear_new || !self.plan.listening.contains(&(entity, *reaction))
+    }
+
+    fn go_live(&mut self, observer: &mut dyn Observer) {
+        let plan = &self.plan;
+        let mut tasks = self.calls(&plan.repeats);
+        tasks.extend(self.calls(&plan.restarts));
+        tasks.extend(plan.unfinished.iter().copied().map(Task::Descend));
+        tasks.extend(plan.deleted.iter().copied().map(Task::Remove));
+        tasks.extend(self.new_entities().map(|(entity, _)| Task::Start(entity)));
+        self.run(tasks, observer);
+        self.world.begin_settle();
+        self.finish(observer);
+    }
+
+    fn new_entities(&self) -> impl Iterator<Item = (Handle, PlacedId)> {
+        let all = self.plan.new_placed.iter().map(|&id| (self.world.placed[id.index()], id));
+        all.filter(|&(entity, _)| self.world.entities.exists(entity))
+    }
+
+    fn calls(&self, all: &[(Handle, FnId)]) -> Vec<Task> {
+        all.iter()
+            .map(|&(entity, code)| Task::CallOn { entity, pc: self.program.entry(code) })
+            .collect()
+    }
+
+    fn run(&mut self, tasks: Vec<Task>, observer: &mut dyn Observer) {
+        self.world.begin(tasks.into_iter().rev());
+        self.finish(observer);
+    }
+
+    fn finish(&mut self, observer: &mut dyn Observer) {
+        while self.world.run(self.program, observer) == Outcome::Paused {}
+    }
+}

@@ -1,0 +1,133 @@
+//! Run-time wires, listeners, overlaps and ignored pairs.
+
+use rustc_hash::FxHashMap;
+
+use super::{Restorer, Result, damaged, fit, require};
+use crate::id::enumerate;
+use crate::program::{FnId, FnKind, InputId, OutputId, ReactionId};
+use crate::runtime::Handle;
+use crate::runtime::wiring::{Closure, Wire};
+use crate::save::datum::Tagged;
+use crate::save::format::{self, Id};
+use crate::value::TypeId;
+
+impl<'a> Restorer<'a> {
+    pub(super) fn wiring(&mut self) -> Result {
+        let (save, program, limits) = (self.save, self.program, &self.world.limits);
+        let listeners: usize = save.listeners.iter().map(|listener| listener.sources.len()).sum();
+        fit(save.wires.len() + listeners, limits.wires, "run-time wires and listeners")?;
+        fit(save.overlaps.len(), limits.contacts, "overlapping pairs")?;
+        save.wires.iter().try_for_each(|wire| self.wire(wire))?;
+        self.listeners()?;
+        for entity in self.world.entities.order.clone() {
+            self.world.refresh_ticking(program, entity);
+            self.world.refresh_body(program, entity);
+        }
+        let (overlaps, ignores) = (self.pairs(&save.overlaps)?, self.pairs(&save.ignores)?);
+        self.world.space.restore_contacts(overlaps);
+        self.world.space.restore_ignores(ignores);
+        Ok(())
+    }
+
+    fn pairs(&self, saved: &[(Id, Id)]) -> Result<Vec<(u64, u64)>> {
+        let is_in_order = saved.is_sorted_by(|a, b| a < b) && saved.iter().all(|(a, b)| a <= b);
+        require(is_in_order, "its pairs of entities are out of order")?;
+        saved.iter().map(|&(a, b)| Ok((self.recreated(a)?.0, self.recreated(b)?.0))).collect()
+    }
+
+    fn wire(&mut self, saved: &'a format::Wire) -> Result {
+        require(
+            saved.delay >= 0 && saved.times.is_none_or(|times| times > 0),
+            "a wire is out of range",
+        )?;
+        let Some(source) = self.existing(saved.source)? else { return Ok(()) };
+        let by_name = !matches!(saved.target.tagged(), Some(Tagged::Entity(_)));
+        let target =
+            self.value(if by_name { TypeId::TARGET } else { TypeId::ENTITY }, &saved.target)?;
+        let target = target.ok_or_else(|| damaged("a wire has no target"))?[0];
+        let is_plain = |input: InputId| {
+            self.program.schema.inputs[input].params == TypeId::NO_PARAMS && !by_name
+        };
+        let input = self.labels.inputs.find(&saved.input);
+        let input = input.filter(|&input| saved.closure.is_some() || is_plain(input));
+        let (Some(output), Some(input)) = (self.labels.outputs.find(&saved.output), input) else {
+            let misfit =
+                format!("a wire from `{}` to `{}` fits nothing", saved.output, saved.input);
+            return self.lose(&misfit, "it is dropped");
+        };
+        let mut wire = Wire {
+            serial: self.world.next_wire,
+            output,
+            input,
+            target,
+            by_name,
+            delay: saved.delay,
+            left: saved.times,
+            pc: self.sender(source, saved.at)?,
+            closure: None,
+        };
+        if self.world.has_ended(&wire) {
+            return Ok(());
+        }
+        if let Some(saved) = &saved.closure {
+            let Some(closure) = self.closure(output, saved)? else {
+                self.drop_changed(source, self.code(saved.code)?, "the wire is dropped");
+                return Ok(());
+            };
+            for (at, ty) in self.program.captures(&wire, &closure) {
+                self.world.heap.retain_value(&self.program.schema.types, ty, &closure.slots[at..]);
+            }
+            wire.closure = Some(closure.into());
+        }
+        self.world.next_wire += 1;
+        self.world.wire_count += 1;
+        self.world.entities.extra_mut(source).wiring.wires.push(wire);
+        Ok(())
+    }
+
+    /// `None` if its code has changed. Its slots borrow.
+    fn closure(&mut self, output: OutputId, saved: &'a format::Closure) -> Result<Option<Closure>> {
+        let (schema, maker) = (&self.program.schema, self.handle(Some(saved.maker))?);
+        let function = self.find_for(maker, self.code(saved.code)?);
+        let passed = schema.outputs[output].params;
+        let takes_output = |&function: &FnId| {
+            self.index
+                .wired_output(function)
+                .is_some_and(|own| schema.outputs[own].params == passed)
+        };
+        let Some(function) = function.filter(takes_output) else { return Ok(None) };
+        let slots =
+            self.registers(self.program.entry(function), &saved.locals, schema.types.size(passed))?;
+        Ok(slots.map(|slots| Closure { function, maker, slots }))
+    }
+
+    /// One whose code has changed is left out, and is then started like a new one.
+    fn listeners(&mut self) -> Result {
+        let schema = &self.program.schema;
+        let reactions = enumerate(&schema.reactions).map(|(id, reaction)| (reaction.function, id));
+        let reactions: FxHashMap<FnId, ReactionId> = reactions
+            .filter(|&(function, _)| matches!(schema.functions[function].kind, FnKind::Reaction(_)))
+            .collect();
+        let mut all: Vec<(Handle, ReactionId, Handle)> = vec![];
+        for saved in &self.save.listeners {
+            let Some(owner) = self.existing(saved.owner)? else { continue };
+            let function = self.find_for(owner, self.code(saved.code)?);
+            let Some(&reaction) = function.and_then(|function| reactions.get(&function)) else {
+                require(self.is_edited, "it has a listener that the level lacks")?;
+                continue;
+            };
+            self.plan.listening.insert((owner, reaction));
+            for &source in &saved.sources {
+                all.extend(self.existing(source)?.map(|source| (source, reaction, owner)));
+            }
+        }
+        all.sort_unstable();
+        all.dedup();
+        self.world.wire_count += all.len();
+        for (source, reaction, owner) in all {
+            let wiring = &mut self.world.entities.extra_mut(source).wiring;
+            wiring.audience(reaction, schema.reactions[reaction].output).listeners.insert(owner);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! Saves that are cut, foreign, newer or lying.

@@ -1,0 +1,1 @@
+//! Restoring into an edited level.
