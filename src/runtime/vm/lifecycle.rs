@@ -137,7 +137,7 @@ impl Machine<'_> {
 
     pub(super) fn remove_op(&mut self, target: Reg, ty: TypeId) -> Result {
         let frame = *self.world.top();
-        let roles = Roles { caller: frame.this, ..frame.roles() };
+        let roles = frame.roles();
         self.with_matches(self.addressee(target, ty), |machine, matches| match *matches {
             [] => Ok(()),
             [only] => machine.remove(only, roles, frame.depth),
@@ -164,7 +164,8 @@ impl Machine<'_> {
             self.report(EventKind::Remove { entity: self.world.entity_ref(program, this), class });
         }
         let steps = [Task::Vanish, Task::Announce(OutputId::ON_REMOVE), Task::Separate];
-        self.open_batch_above(Roles { this, ..roles }, depth + 1, steps);
+        // As with any output, the caller is the entity that emits it.
+        self.open_batch_above(Roles { this, caller: this, ..roles }, depth + 1, steps);
         let exited = match entity.stay {
             Stay::Inside => 0,
             Stay::Leaving => 1,
