@@ -12,8 +12,8 @@ steps:
   - tick: 29
   - expect: trap == none && trap_fired.count == 100
   - tick: 1
-  - expect: trap_fired.count == 99
   - expect trace "player.Read(\"Boo\")"
+  - expect: trap_fired.count == 99
   # A trigger with health must be shot.
   - fire glass.Touch by player
   - fire glass.Damage(6) by player

@@ -11,3 +11,4 @@ mod lsp;
 mod maps;
 mod scenarios;
 mod support;
+mod workloads;
