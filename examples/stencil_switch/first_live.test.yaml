@@ -8,4 +8,4 @@ steps:
   - expect: area.stencilid == crystal.id
   - remove crystal
   - tick
-  - expect: area.stencilid == steel.id && !floe.frozen
+  - expect: area.stencilid == steel.id && !floe.frozen && all(IceSphere).len() == 2
