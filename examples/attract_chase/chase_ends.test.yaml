@@ -1,6 +1,7 @@
 # A chase ends when the player is out of sight, dead or gone. NoClipHeight does not come back.
 level: attract_chase.wire
 steps:
+  - expect: wall.shape.mins == (-10, -50, -50) && wall.shape.maxs == (10, 50, 50)
   - sonic.shielded = true
   - tick
   - expect: ring.origin.x == 362

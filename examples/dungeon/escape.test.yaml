@@ -1,6 +1,6 @@
 level: dungeon.wire
 steps:
-  - expect: can_walk(Cellar) && !can_walk(Crypt) && !can_walk(Outside)
+  - expect: can_walk(Cellar) && !can_walk(Hall) && !can_walk(Crypt) && !can_walk(Outside)
   - do: Walk(Cellar)
   - do: iron_key.Take
   - expect: keys == 1 && iron_key == none

@@ -2,6 +2,7 @@
 level: lift.wire
 set: { landing: 1 }
 steps:
+  - expect: all(CallButton).map(|b| b.floor) == [0, 1, 2]
   - fire button_2.Press
   - expect: lift.calls.is_empty()
   - fire lift.Call(2)

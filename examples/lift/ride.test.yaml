@@ -5,6 +5,7 @@ steps:
   - until: door_0 in Opened
   - expect: now == 11t && button_0.pressed
   - do: StepIn
+  - do
   - do: Choose(2)
   - tick: 19
   - expect: door_0 in Opened

@@ -35,3 +35,10 @@ steps:
   - expect: crystal.collisions == 2 && !crystal.hit
   - tick
   - expect: crystal.collisions == 0
+  # The beemerang needs no tag, but it has to touch.
+  - beemerang.origin = (0, 1.01, 0)
+  - tick
+  - expect: crystal.hit == false
+  - beemerang.origin = (0, 1, 0)
+  - tick
+  - expect: crystal.hit

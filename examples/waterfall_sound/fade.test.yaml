@@ -1,7 +1,9 @@
 level: waterfall_sound.wire
 steps:
+  - expect: 1s == 30t
   # Nearest first: puddle -4, spring 19, basin 64. The trickle, at 396, is one too many.
   - wilson.origin = (10, 0, 0)
+  - expect: all(Pool).map(|p| grotto.remoteness(p, wilson)) == [19.0, -4, 64, 396]
   - tick: 5
   - expect: all(Emitter)[0].pool == puddle && all(Emitter)[1].pool == spring && all(Emitter)[2].pool == basin
   # Now it is trickle -4, basin 64, puddle 396. Two emitters keep their pools.
