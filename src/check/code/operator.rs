@@ -51,7 +51,14 @@ impl Checker<'_> {
             BinaryOp::OrElse => return self.or_else(left, right, hint, at),
             _ => {}
         }
-        let hint = hint.filter(|_| comparison(op).is_none());
+        // Only masks and lists are operands of their result's own type.
+        let is_passed_on = |ty: &TypeId| {
+            matches!(
+                self.kind(self.schema.types.required(*ty)),
+                Type::Bits(_) | Type::List(_) | Type::Error
+            )
+        };
+        let hint = hint.filter(|ty| comparison(op).is_none() && is_passed_on(ty));
         if self.needs_hint(left) && !self.needs_hint(right) {
             let right = self.value(right, hint);
             let left =
