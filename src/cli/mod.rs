@@ -17,6 +17,7 @@ mod new;
 mod options;
 mod outcome;
 mod output;
+mod record;
 mod repl;
 mod run;
 mod terminal;

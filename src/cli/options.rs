@@ -9,7 +9,7 @@ use crate::session::Recipe;
 use crate::{limits, load};
 
 /// How a level's files are read.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Maps")]
 pub struct MapOptions {
     /// The game whose classes a map uses [default: detected from the file]
@@ -21,7 +21,7 @@ pub struct MapOptions {
 }
 
 /// How a level starts.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Level")]
 pub struct LevelOptions {
     /// Give a flag another first value

@@ -52,6 +52,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let settings = Settings {
         is_prompt: true,
         keeps_checkpoints: true,
+        // A map's entities set thousands of keys as they start.
+        hides_load: is_typed && opened.edition.loaded.game.is_some(),
         ..Settings::for_scripts(&opened.scripts)
     };
     let mut session = Session::start(opened.edition, settings, &mut terminal);

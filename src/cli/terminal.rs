@@ -1,10 +1,11 @@
 //! The console of `run` and `repl`: a session's output goes to the standard streams.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Outcome, Output, Status};
-use crate::session::{Console, Record, Witness};
+use super::{Outcome, Output, Status, record};
+use crate::session::{Console, Recipe, Record, Witness};
 use crate::syntax::{Diagnostic, Sources};
 
 pub struct Terminal<'a> {
@@ -65,6 +66,18 @@ impl Console for Terminal<'_> {
 
     fn flush(&mut self) {
         self.failure = self.failure.take().or_else(|| self.out.flush().err());
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
+        record::read(path)
+    }
+
+    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String> {
+        record::write(path, bytes)
+    }
+
+    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
+        record::record(path, recipe, steps)
     }
 
     fn is_interrupted(&self) -> bool {

@@ -11,6 +11,7 @@ use super::output::{BAD, GOOD};
 use super::trial::Trial;
 use super::watch::Stamps;
 use super::{Failure, Outcome, Output, Status, files};
+use crate::scenario::coverage::{Coverage, Item, Kind};
 use crate::scenario::{self, junit};
 use crate::value::escape::one_line;
 
@@ -25,6 +26,9 @@ pub struct Args {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// List the wires, inputs and states that no scenario ran
+    #[arg(long)]
+    coverage: bool,
     /// Run again whenever a scenario, a golden trace or a level is saved
     #[arg(long)]
     watch: bool,
@@ -68,9 +72,9 @@ fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
 
 /// Adds the files that the results depend on to `read`.
 fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
-    let mut verdicts = vec![];
+    let (mut verdicts, mut coverage) = (vec![], args.coverage.then(Coverage::default));
     for path in find(args)? {
-        let verdict = judge(&path, args, read);
+        let verdict = judge(&path, args, coverage.as_mut(), read);
         if args.format == Format::Text {
             print(&verdict, out)?;
         }
@@ -81,13 +85,20 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
     let failures: Vec<_> = verdicts.iter().map(Verdict::failure).collect();
     let results = || verdicts.iter().zip(&failures);
     match args.format {
-        Format::Text => writeln!(out, "{passed} passed, {failed} failed")?,
+        Format::Text => {
+            coverage.iter().try_for_each(|coverage| print_coverage(coverage, out))?;
+            writeln!(out, "{passed} passed, {failed} failed")?;
+        }
         Format::Json => {
             let scenarios = results().map(|(verdict, failure)| {
                 json!({ "name": verdict.name, "passed": failure.is_none(), "failure": failure })
             });
             let scenarios: Vec<_> = scenarios.collect();
-            out.json(&json!({ "passed": passed, "failed": failed, "scenarios": scenarios }))?;
+            let mut json = json!({ "passed": passed, "failed": failed, "scenarios": scenarios });
+            coverage.iter().for_each(|coverage| {
+                json["never_run"] = never_run(coverage).map(item_json).collect()
+            });
+            out.json(&json)?;
         }
     }
     if let Some(path) = &args.junit {
@@ -101,8 +112,14 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
     Ok(verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Fine))
 }
 
-fn judge(path: &Path, args: &Args, read: &mut Vec<PathBuf>) -> Verdict {
+fn judge(
+    path: &Path,
+    args: &Args,
+    coverage: Option<&mut Coverage>,
+    read: &mut Vec<PathBuf>,
+) -> Verdict {
     let (started, mut trial) = (Instant::now(), Trial::new(path, args.bless));
+    trial.coverage = coverage;
     let status = trial.run(&args.options);
     read.append(&mut trial.files);
     let name = one_line(&path.to_string_lossy()).into_owned();
@@ -134,4 +151,28 @@ fn print(verdict: &Verdict, out: &mut Output) -> Outcome<()> {
         writeln!(out, "\n{report}\n")?;
     }
     Ok(out.flush()?)
+}
+
+fn never_run(coverage: &Coverage) -> impl Iterator<Item = &Item> {
+    coverage.items.iter().filter(|(_, has_run)| !**has_run).map(|(item, _)| item)
+}
+
+fn item_json(item: &Item) -> serde_json::Value {
+    json!({ "kind": item.kind.name(), "name": item.name, "file": item.file, "line": item.line })
+}
+
+fn print_coverage(coverage: &Coverage, out: &mut Output) -> Outcome<()> {
+    for Item { file, line, kind, name, .. } in never_run(coverage) {
+        writeln!(
+            out,
+            "{}",
+            one_line(&format!("{file}:{line}: never run: {} {name}", kind.name()))
+        )?;
+    }
+    let shares = Kind::ALL.map(|kind| {
+        let all = || coverage.items.iter().filter(|(item, _)| item.kind == kind);
+        let run = all().filter(|(_, has_run)| **has_run).count();
+        format!("{run} of {}", crate::check::counted(all().count(), kind.name()))
+    });
+    Ok(writeln!(out, "ran {}", shares.join(", "))?)
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::output::{BAD, GOOD};
-use super::{Failure, Outcome, Status, diagnostics, files, level, terminal};
+use super::{Failure, Outcome, Status, diagnostics, files, level, record, terminal};
 use crate::load::text;
+use crate::scenario::coverage::Coverage;
 use crate::scenario::{golden, golden_path};
-use crate::session::{Console, Edition, FAULT, Session, Settings};
+use crate::session::{Console, Edition, FAULT, Recipe, Session, Settings, Witness};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
 
@@ -25,6 +26,7 @@ pub struct Trial<'a> {
     /// Faults join the report only if the scenario fails.
     faults: String,
     pub is_blessed: bool,
+    pub coverage: Option<&'a mut Coverage>,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
 }
@@ -34,7 +36,16 @@ impl<'a> Trial<'a> {
         let golden = golden_path(path);
         let trace = (blesses || golden.exists()).then(String::new);
         let (report, faults) = Default::default();
-        Self { path, blesses, trace, report, faults, is_blessed: false, files: vec![golden] }
+        Self {
+            path,
+            blesses,
+            trace,
+            report,
+            faults,
+            is_blessed: false,
+            coverage: None,
+            files: vec![golden],
+        }
     }
 
     pub fn run(&mut self, options: &LevelOptions) -> Status {
@@ -54,6 +65,11 @@ impl<'a> Trial<'a> {
         self.files.extend(recipe.path.clone());
         let draft = level::draft(&recipe)?;
         self.files.extend(draft.loaded.files.iter().filter_map(|file| file.path.clone()));
+        if let Some(coverage) = &mut self.coverage
+            && !draft.diagnostics().iter().any(Diagnostic::is_error)
+        {
+            coverage.begin(&draft);
+        }
         let edition = Edition::compile(recipe, draft).map_err(|(sources, errors)| {
             self.diagnostics(&sources, &errors);
             Failure::Reported(Status::Failed)
@@ -122,6 +138,22 @@ impl Console for Trial<'_> {
             let report = if one.code == FAULT { &mut self.faults } else { &mut self.report };
             let _ = writeln!(report, "{}\n", diagnostics::render(sources, one));
         }
+    }
+
+    fn witness(&mut self) -> Option<&mut dyn Witness> {
+        Some(*self.coverage.as_mut()?)
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
+        record::read(path)
+    }
+
+    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String> {
+        record::write(path, bytes)
+    }
+
+    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
+        record::record(path, recipe, steps)
     }
 
     fn is_interrupted(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Scenarios: a level, the commands to give it, and the trace that they should leave.
 
+pub mod coverage;
 pub mod golden;
 pub mod junit;
 mod protect;
@@ -34,6 +35,7 @@ impl Scenario {
         let safe = protect::protect(text)?;
         let (recipe, steps) = yaml::read(&safe.text, path)?;
         let mut script = Script { name: path.to_string_lossy().into(), ..Script::default() };
+        script.folder = path.parent().unwrap_or(path).to_owned();
         let mut line = 1;
         for (index, step) in steps.into_iter().enumerate() {
             // Steps in brackets have no line of their own, and follow `steps:`.
@@ -49,7 +51,8 @@ impl Scenario {
     }
 }
 
-/// The text of a scenario that is to be saved at `path`.
+/// The text of a scenario that is to be saved at `path`. Its paths, that of a `load "FILE"`
+/// included, are rewritten to start there.
 pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
     let file = |file: &PathBuf| word(&relative(file, path));
     let mut text = String::new();
@@ -67,6 +70,9 @@ pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
     field("tickrate", recipe.check.tickrate.map(|rate| rate.to_string()));
     text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
     for step in steps {
+        let loaded = step.strip_prefix("load \"").and_then(|rest| rest.strip_suffix('"'));
+        let step = &loaded
+            .map_or(step.clone(), |save| format!("load \"{}\"", relative(save.as_ref(), path)));
         let is_plain = step.starts_with(|c: char| c.is_ascii_alphabetic())
             && step.trim_end() == step
             && !step.contains(|c: char| c.is_control() || ":#".contains(c));

@@ -56,10 +56,7 @@ impl Session<'_> {
             self.world().handles().flat_map(|entity| self.offers(entity)).collect();
         let mut lines = vec![];
         for offer in &offers {
-            let mut name = self.input_name(offer.input).to_owned();
-            if offer.entity != Handle::WORLD {
-                name = format!("{}.{name}", self.spelling(offer.entity));
-            }
+            let name = self.action_name(offer.entity, offer.input);
             let Some(choices) = &offer.choices else {
                 lines.push(format!("{name}(...)"));
                 continue;
@@ -71,6 +68,14 @@ impl Session<'_> {
             }
         }
         self.reply_lines(lines, "no action is possible now")
+    }
+
+    /// As it is typed after `do`.
+    pub(super) fn action_name(&self, entity: Handle, input: InputId) -> String {
+        match entity {
+            Handle::WORLD => self.input_name(input).to_owned(),
+            _ => format!("{}.{}", self.spelling(entity), self.input_name(input)),
+        }
     }
 
     fn offers(&self, entity: Handle) -> Vec<Offer> {

@@ -1,7 +1,9 @@
 //! What a session needs from whoever runs it. The session itself prints nothing.
 
+use std::path::Path;
+
 use super::command::first_word;
-use super::{Script, Witness};
+use super::{Recipe, Script, Witness};
 use crate::syntax::{Diagnostic, Sources};
 
 pub trait Console: Send {
@@ -21,6 +23,14 @@ pub trait Console: Send {
     /// Whether the user has pressed Ctrl-C, or nobody reads the results any more.
     fn is_interrupted(&self) -> bool;
 
+    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String>;
+
+    /// Writes a whole file, or leaves the old one as it was.
+    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String>;
+
+    /// Writes a scenario and its golden trace, and says so.
+    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
+
     /// Someone else who wants to see the level run. It cannot pause it.
     fn witness(&mut self) -> Option<&mut dyn Witness> {
         None
@@ -35,6 +45,8 @@ pub struct Settings {
     pub is_quiet: bool,
     /// Whether a person is there, who is asked nothing twice and forces what a script must not.
     pub is_prompt: bool,
+    /// Whether the events of loading are left out of the trace.
+    pub hides_load: bool,
     pub stops_at_failure: bool,
     /// The bytes of trace after which the rest is left out.
     pub trace_limit: usize,
@@ -53,6 +65,7 @@ impl Settings {
             is_json: false,
             is_quiet: false,
             is_prompt: false,
+            hides_load: false,
             stops_at_failure: false,
             trace_limit: Self::TRACE_LIMIT_MB << 20,
             keeps_checkpoints: false,

@@ -172,7 +172,7 @@ fn is_zero(value: &Value) -> bool {
 
 /// Rows with their columns aligned. One very long cell does not widen the rest.
 pub fn table(rows: Vec<Vec<String>>) -> Vec<String> {
-    const WIDEST: usize = 60;
+    const WIDEST: usize = 80;
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for (width, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
         let length = cell.chars().count();

@@ -1,9 +1,11 @@
 //! A running level and the command language that drives it: the prompt, scripts and scenarios.
 
 mod actions;
+mod causes;
 mod command;
 mod complete;
 mod console;
+mod editions;
 mod expect;
 mod explain;
 mod help;
@@ -19,9 +21,12 @@ mod stops;
 mod subject;
 pub mod trace;
 mod travel;
+mod why;
+mod whynot;
 mod wires;
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 pub use command::Script;
 pub use complete::Completion;
@@ -78,6 +83,8 @@ pub struct Session<'a> {
     has_quit: bool,
     /// The command that is running.
     at: Span,
+    /// Where its paths start.
+    folder: PathBuf,
 }
 
 impl<'a> Session<'a> {
@@ -94,8 +101,11 @@ impl<'a> Session<'a> {
             record: Record::default(),
             has_quit: false,
             at: Span::default(),
+            folder: PathBuf::new(),
         };
+        session.reporter.is_hushed = session.settings.hides_load;
         session.perform(Move::Load);
+        session.reporter.is_hushed = false;
         session.expect_new_faults();
         session
     }
@@ -113,7 +123,7 @@ impl<'a> Session<'a> {
     }
 
     /// Those that the level is made of.
-    pub fn files(&self) -> Vec<std::path::PathBuf> {
+    pub fn files(&self) -> Vec<PathBuf> {
         let Edition { recipe, loaded, .. } = self.history.edition();
         let used = loaded.files.iter().filter_map(|file| file.path.clone());
         used.chain(recipe.load.fgd.iter().cloned()).collect()
@@ -129,6 +139,7 @@ impl<'a> Session<'a> {
 
     /// Runs a script to its end, or to a `quit` or an interruption.
     pub fn execute(&mut self, script: &Script) {
+        self.folder.clone_from(&script.folder);
         let mut added = None;
         for whole in &script.commands {
             for range in command::split_verbs(&script.text, whole.clone()) {
@@ -195,16 +206,24 @@ impl<'a> Session<'a> {
             Command::Delete(number) => self.delete(*number),
             Command::Step(count) => self.step(*count),
             Command::Continue => self.go_on(),
+            Command::Where => self.chain_to_here(),
+            Command::Why(what) => self.why(*what),
+            Command::WhyNot(what) => self.why_not(*what),
             Command::Locals => self.locals(),
             Command::Back(amount) => self.back(*amount),
             Command::Seek(tick) => self.seek(*tick),
             Command::Undo => self.undo(),
+            Command::Restart => self.restart(),
+            Command::Reload { force } => self.reload(*force),
+            Command::Save(file) => self.save(file),
+            Command::Load { file, force } => self.load(file, *force),
+            Command::Record(file) => self.record_scenario(file),
             Command::Help(topic) => self.help(topic.as_ref()),
             Command::Quit => {
                 self.has_quit = true;
                 Ok(())
             }
-            _ => Err(self.error("usage", "this is not built yet").into()),
+            Command::Verify(_) => Err(self.error("usage", "this is not built yet").into()),
         }
     }
 

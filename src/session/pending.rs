@@ -18,10 +18,7 @@ impl Session<'_> {
         let mut all = world.pending(program);
         all.retain(|pending| match &pending.kind {
             _ if is_chosen(&pending.owner) => true,
-            PendingKind::Fire { target, .. } => {
-                let target = Word { text: target.to_string(), is_quoted: true, span: self.at };
-                self.lookup(&target).iter().any(is_chosen)
-            }
+            PendingKind::Fire { target, .. } => self.matches_of(target).iter().any(is_chosen),
             _ => false,
         });
         all.sort_by_key(|pending| (pending.left.is_none(), pending.left));

@@ -170,7 +170,11 @@ impl Session<'_> {
         self.perform_with(action, self.stops.is_any())
     }
 
-    fn perform_with(&mut self, action: Move, may_stop: bool) -> (Outcome, Option<Value>) {
+    pub(super) fn perform_with(
+        &mut self,
+        action: Move,
+        may_stop: bool,
+    ) -> (Outcome, Option<Value>) {
         let stops = may_stop.then_some(&mut self.stops);
         let mut live = Live::new(&mut self.reporter, self.console, stops);
         self.history.perform(action, &mut live)

@@ -53,7 +53,7 @@ impl Session<'_> {
     pub(super) fn wire(&mut self, span: Span) -> Result {
         let block = match self.parse(span, parse_snippet)? {
             Snippet::Statements(block) => block,
-            Snippet::Declarations(_) => return Err(self.error("usage", "not built yet").into()),
+            Snippet::Declarations(declarations) => return self.declare(span, &declarations),
         };
         let probe = self.compile_either(&block, None)?;
         let has_value =

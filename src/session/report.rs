@@ -31,6 +31,8 @@ pub struct Reporter {
     filter: Filter,
     /// Whether events are shown whatever the filter says.
     pub is_stepping: bool,
+    /// Whether none are.
+    pub is_hushed: bool,
     /// Whether the console has one, which needs every event.
     pub has_witness: bool,
     pub health: Health,
@@ -59,6 +61,7 @@ impl Reporter {
             settings: settings.clone(),
             filter: if settings.is_quiet { Filter::Nothing } else { Filter::All },
             is_stepping: false,
+            is_hushed: false,
             has_witness: false,
             health: Health::default(),
             bytes_left: settings.trace_limit,
@@ -93,7 +96,7 @@ impl Reporter {
                 Filter::Pattern(pattern) => pattern::contains(&line, pattern),
                 filter => *filter == Filter::All,
             };
-        let is_shown = is_shown && self.bytes_left > 0;
+        let is_shown = is_shown && self.bytes_left > 0 && !self.is_hushed;
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
             EventKind::Fault { message, chain, omitted } => {

@@ -11,7 +11,7 @@ use super::{PROMPT, Result, Session, pattern, trace};
 use crate::check::tree::ExprKind;
 use crate::level::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
-use crate::runtime::{Event, EventKind};
+use crate::runtime::{Event, EventKind, FrameInfo};
 use crate::syntax::{Diagnostic, FileId, FileKind, Span, did_you_mean};
 use crate::value::{EntityRef, TypeId, Value};
 
@@ -270,20 +270,25 @@ impl Session<'_> {
             return Ok(self.stops.events_left == Some(0));
         };
         let mut text = format!("stopped at tick {} by {reason}", self.world().now);
-        text.extend(self.position().map(|position| format!("\n  {position}")));
+        text.extend(
+            self.frame().and_then(|frame| Some(format!("\n  in {}", self.position(&frame)?))),
+        );
         self.reply(text).map(|()| true)
     }
 
-    /// The line that runs next.
-    pub(super) fn position(&self) -> Option<String> {
-        let (Level { program, sources, .. }, frame) = (self.level(), self.frame()?);
+    /// A running handler, and the line that it has come to.
+    pub(super) fn position(&self, frame: &FrameInfo) -> Option<String> {
+        let Level { program, sources, .. } = self.level();
         let span = program.site(frame.pc)?.span;
+        if program.schema.functions[frame.function].kind == FnKind::Command {
+            return Some(format!("the command {}", trace::quote(sources, span)));
+        }
         let file = sources.file(span.file);
         let start = file.line_start(file.line(span.start))? as usize;
         let line = trace::clip(file.text[start..].lines().next()?.trim().to_owned(), 100);
         let (function, entity) =
             (&program.schema.functions[frame.function].name, self.label(frame.this));
-        Some(format!("in {function} of {entity} ({}): {line}", trace::place(sources, span)))
+        Some(format!("{function} of {entity} ({}): {line}", trace::place(sources, span)))
     }
 }
 

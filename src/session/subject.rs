@@ -7,7 +7,7 @@ use crate::program::{FnKind, PlacedId};
 use crate::runtime::Handle;
 use crate::syntax::{Diagnostic, Span, Token, TokenKind, did_you_mean, is_name, tokenize};
 use crate::value::escape::Literal;
-use crate::value::{ClassId, EntityRef, Value};
+use crate::value::{ClassId, EntityRef, Text, Value};
 
 /// `gate.Open`, `"lamp_*".Use(Off)` or `TakeKey`.
 pub struct Message {
@@ -28,6 +28,11 @@ impl Session<'_> {
             Some(own) if named.is_empty() || !word.is_quoted && !named.contains(&own) => vec![own],
             _ => named,
         }
+    }
+
+    /// Those that a delayed fire would reach now.
+    pub(super) fn matches_of(&self, target: &Text) -> Vec<Handle> {
+        self.lookup(&Word { text: target.to_string(), is_quoted: true, span: self.at })
     }
 
     /// A name from an old map may be in Windows-1252.

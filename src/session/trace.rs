@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde_json::{Value as Json, json};
 
+use crate::check::tree::{Expr, ExprKind};
 use crate::runtime::{Event, EventKind};
 use crate::syntax::{Sources, Span};
 use crate::value::escape::one_line;
@@ -93,6 +94,13 @@ pub fn place(sources: &Sources, span: Span) -> String {
 pub fn quote(sources: &Sources, span: Span) -> String {
     let words: Vec<_> = sources.text(span).split_whitespace().take(40).collect();
     format!("`{}`", clip(words.join(" "), 70))
+}
+
+/// The same for code. A wire gets its arrow, which is no part of its span.
+pub fn quote_code(sources: &Sources, code: &Expr) -> String {
+    let text = quote(sources, code.span);
+    let is_wire = matches!(code.kind, ExprKind::Fire(_)) && !text.starts_with("`fire ");
+    if is_wire { text.replacen('`', "`-> ", 1) } else { text }
 }
 
 /// In brackets, unless there are none.

@@ -47,14 +47,17 @@ impl Session<'_> {
                 is_travel,
             });
         }
-        let is_check = matches!(command, Expect(_) | ExpectTrace(_) | Verify(_) | Save(_));
+        let is_check = matches!(command, Expect(_) | Verify(_));
         let is_stop = matches!(command, Break(Some(_)) | BreakAtLine { .. } | Watch(_) | Delete(_));
         let is_kept = match command {
             Undo => self.stops.were_ever_set(),
-            Reload => false,
+            // A scenario starts from the source as it is by then.
+            Reload { .. } => false,
             _ => has_changed || is_check || is_stop,
         };
-        if is_ok && is_kept {
+        if let (Load { file, .. }, true) = (command, is_ok) {
+            self.journal.steps.push(format!("load \"{}\"", self.path(file).display()));
+        } else if is_ok && is_kept {
             self.journal.steps.push(line.to_owned());
         } else if !is_ok && has_changed {
             self.journal.steps.push(format!("tick {}", now.tick - before.tick));

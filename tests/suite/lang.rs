@@ -9,6 +9,7 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
+use crate::replay;
 use crate::support::{check_each, files, same, text, tickwire};
 
 const MARKS: [&str; 6] = ["prints", "error", "warning", "fault", "run", "ticks"];
@@ -81,6 +82,7 @@ impl Fixture<'_> {
         self.compare("fault", of_kind("fault").collect())?;
         same("printed", &expected.join("\n"), &printed.join("\n"))?;
 
+        self.check_replays(&commands, &events)?;
         let is_loud = |one: &&Json| one["event"] == "print" || one["event"] == "fault";
         let quiet = self.events(&commands, &["--quiet"])?;
         same(
@@ -88,6 +90,15 @@ impl Fixture<'_> {
             &lines(events.iter().filter(is_loud)),
             &lines(quiet.iter().filter(is_loud)),
         )
+    }
+
+    /// The second half of the run must be the same again after a rewind, and after a save.
+    fn check_replays(&self, commands: &[String], events: &[Json]) -> Result<(), String> {
+        let (ticks, own) = (self.marks("ticks"), &commands[..self.marks("run").len()]);
+        let last = events.last().map_or(0, |event| event["tick"].as_u64().unwrap());
+        let total = ticks.first().map_or(last, |ticks| ticks.1.parse().unwrap()).clamp(1, 1000);
+        let first = [own, &[format!("tick {}", total / 2)]].concat();
+        replay::check(self.path, &first, &[format!("tick {}", total - total / 2)])
     }
 
     fn events(&self, commands: &[String], options: &[&str]) -> Result<Vec<Json>, String> {

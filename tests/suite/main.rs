@@ -9,6 +9,7 @@ mod generated;
 mod lang;
 mod lsp;
 mod maps;
+mod replay;
 mod scenarios;
 mod support;
 mod workloads;

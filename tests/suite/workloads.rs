@@ -3,7 +3,6 @@
 #[path = "../../benches/compare/expected.rs"]
 mod expected;
 
-
 use expected::Expected;
 
 use crate::support::tickwire;

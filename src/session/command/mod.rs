@@ -53,7 +53,10 @@ pub enum Command {
     Undo,
     Why(Span),
     WhyNot(Span),
-    Reload,
+    Restart,
+    Reload {
+        force: bool,
+    },
     Save(Word),
     Load {
         file: Word,
@@ -138,7 +141,8 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
         Rule::undo => Command::Undo,
         Rule::why => Command::Why(span?),
         Rule::whynot => Command::WhyNot(span?),
-        Rule::reload => Command::Reload,
+        Rule::restart => Command::Restart,
+        Rule::reload => Command::Reload { force: !forces.is_empty() },
         Rule::save => Command::Save(first?),
         Rule::load => Command::Load { file: first?, force: !forces.is_empty() },
         Rule::record => Command::Record(first?),

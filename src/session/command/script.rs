@@ -9,6 +9,8 @@ use crate::syntax::{TokenKind, is_incomplete, tokenize};
 #[derive(Debug, Default)]
 pub struct Script {
     pub name: String,
+    /// Where the paths in its commands start.
+    pub folder: std::path::PathBuf,
     pub text: String,
     pub commands: Vec<Range<usize>>,
 }
@@ -35,7 +37,7 @@ impl Script {
             }
             open.read(line);
         }
-        Self { name: name.into(), text, commands }
+        Self { name: name.into(), text, commands, ..Self::default() }
     }
 
     /// Whether a prompt should read another line before it runs this text.

@@ -23,6 +23,7 @@ use crate::value::Value;
 const BATCH: i64 = 32;
 
 /// A level as it was compiled once. `reload` makes another.
+#[derive(Clone)]
 pub struct Edition {
     pub recipe: Recipe,
     pub loaded: Loaded,
@@ -172,9 +173,8 @@ impl History {
     }
 
     /// Puts another world in the place of this one, and perhaps another edition of the level.
-    pub fn replace(&mut self, world: World, edition: Option<Edition>) {
+    pub fn replace(&mut self, action: Move, world: World, edition: Option<Edition>) {
         self.forget_future();
-        let action = if edition.is_some() { Move::Reload } else { Move::Restore };
         if let Some(edition) = edition {
             self.edition = self.checkpoints.next_edition();
             self.editions.insert(self.edition, edition);
@@ -213,7 +213,9 @@ impl History {
 
     /// Whether the history of the present world goes back to the start of the level.
     pub fn is_whole(&self) -> bool {
-        self.beginning() == Moment::default()
+        self.log
+            .get(self.beginning().entries)
+            .is_some_and(|first| matches!(first.action, Move::Load))
     }
 
     /// The last moment of one of [`Self::ticks`].

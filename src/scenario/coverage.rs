@@ -1,0 +1,177 @@
+//! Which of a level's wires, inputs and states its scenarios have run.
+
+use std::collections::BTreeMap;
+
+use crate::check::tree::ExprKind;
+use crate::level::Level;
+use crate::lint::wiring::{End, LinkKind, Via};
+use crate::lint::{self, Wiring};
+use crate::program::{FnId, FnKind, Pc, RowId};
+use crate::runtime::{Event, EventKind, Handle, World};
+use crate::session::{Draft, Witness, trace};
+use crate::syntax::{FileKind, Sources, Span};
+use crate::value::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Wire,
+    Input,
+    State,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Wire, Self::Input, Self::State];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Wire => "wire",
+            Self::Input => "input",
+            Self::State => "state",
+        }
+    }
+}
+
+/// Something in the level's own files. The same in every scenario that uses them.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Item {
+    pub file: String,
+    pub line: usize,
+    offset: u32,
+    pub kind: Kind,
+    pub name: String,
+}
+
+/// Each item, with whether any scenario has run it.
+#[derive(Default)]
+pub struct Coverage {
+    pub items: BTreeMap<Item, bool>,
+    /// What the scenario in hand has yet to run, by where it is written.
+    awaited: BTreeMap<(Span, Kind), Item>,
+    /// A map's wires, which are keys, by their entity's id and their target.
+    awaited_keys: BTreeMap<(u32, Text), Vec<Item>>,
+    /// The entities that are on their way into a state.
+    moving: Vec<Handle>,
+}
+
+impl Coverage {
+    /// Starts on a scenario's level, which must have no errors.
+    pub fn begin(&mut self, draft: &Draft) {
+        let level = lint::Level::new(&draft.loaded, &draft.checked);
+        let sources = &draft.loaded.sources;
+        (self.awaited, self.awaited_keys, self.moving) = Default::default();
+        for (_, function, body) in level.functions() {
+            if let FnKind::Input(_) = function.kind {
+                self.await_code(sources, function.span, Kind::Input, function.name.clone());
+            }
+            body.code.walk(&mut |code| {
+                if let ExprKind::Fire(_) = code.kind {
+                    self.await_code(
+                        sources,
+                        code.span,
+                        Kind::Wire,
+                        trace::quote_code(sources, code),
+                    );
+                }
+            });
+        }
+        for state in &level.schema.states {
+            let name = format!("{}.{}", level.schema.classes[state.class].name, state.path);
+            state
+                .about
+                .span
+                .into_iter()
+                .for_each(|span| self.await_code(sources, span, Kind::State, name.clone()));
+        }
+        for link in Wiring::new(level).links.iter().filter(|link| link.kind == LinkKind::Fire) {
+            if let (End::Entity(source), End::Name(target), Via::Key(_)) =
+                (&link.source, &link.target, link.via)
+            {
+                let name = format!("{} -> {target}", level.label(*source));
+                let item = self.add(sources, link.span, Kind::Wire, name);
+                self.awaited_keys.entry((source.0, target.clone())).or_default().extend(item);
+            }
+        }
+    }
+
+    fn await_code(&mut self, sources: &Sources, span: Span, kind: Kind, name: String) {
+        let item = self.add(sources, span, kind, name);
+        self.awaited.extend(item.map(|item| ((span, kind), item)));
+    }
+
+    fn add(&mut self, sources: &Sources, span: Span, kind: Kind, name: String) -> Option<Item> {
+        let (file, line) = sources.place(span);
+        let item = Item { file: file.to_owned(), line, offset: span.start, kind, name };
+        matches!(sources.file(span.file).kind, FileKind::Wire | FileKind::Map).then(|| {
+            self.items.entry(item.clone()).or_default();
+            item
+        })
+    }
+
+    fn cover(&mut self, span: Span, kind: Kind) {
+        self.items.extend(self.awaited.remove(&(span, kind)).map(|item| (item, true)));
+    }
+
+    fn cover_states(&mut self, level: &Level, row: RowId) {
+        let (program, schema) = (&level.program, &level.program.schema);
+        let states = schema.enclosing(program.rows[row].state);
+        states
+            .filter_map(|state| schema.states[state].about.span)
+            .for_each(|span| self.cover(span, Kind::State));
+    }
+
+    /// An input counts once it gets past its guard.
+    fn cover_input(&mut self, level: &Level, function: FnId, span: Span) {
+        let declared = &level.program.schema.functions[function];
+        let body = match &level.bodies[function.index()].code.kind {
+            ExprKind::If { branches, .. } => branches.first().map(|branch| branch.1.span),
+            _ => None,
+        };
+        let is_inside = |body: Span| {
+            body.start <= span.start && span.start + 1 < body.end || is_empty(level, body)
+        };
+        if matches!(declared.kind, FnKind::Input(_)) && body.is_none_or(is_inside) {
+            self.cover(declared.span, Kind::Input);
+        }
+    }
+}
+
+/// Whether a block is empty, and so has no instruction that could show that it ran.
+fn is_empty(level: &Level, block: Span) -> bool {
+    level
+        .sources
+        .text(block)
+        .trim_matches(|c: char| c.is_whitespace() || "{}".contains(c))
+        .is_empty()
+}
+
+impl Witness for Coverage {
+    fn event(&mut self, _: &Level, event: &Event) {
+        match &event.kind {
+            EventKind::Fire { target, caller, .. } => {
+                let key = caller.as_ref().map(|caller| (caller.id(), target.clone()));
+                let items = key.and_then(|key| self.awaited_keys.remove(&key));
+                self.items.extend(items.into_iter().flatten().map(|item| (item, true)));
+                event.span.into_iter().for_each(|span| self.cover(span, Kind::Wire));
+            }
+            EventKind::State { entity, .. } | EventKind::Spawn { entity, .. } => {
+                self.moving.push(Handle(entity.handle));
+            }
+            _ => {}
+        }
+    }
+
+    fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        if let Some(site) = level.program.site(pc) {
+            self.cover_input(level, site.function, site.span);
+        }
+        // A state may have no code at all. The root frames run once a chain has come to rest.
+        let is_at_rest = world.frames.last().is_some_and(|frame| frame.depth == 0);
+        let running = world.frames.last().map(|frame| frame.this);
+        let mut entities = if is_at_rest { std::mem::take(&mut self.moving) } else { vec![] };
+        entities.extend(running);
+        for entity in entities.into_iter().filter_map(|entity| world.entities.get(entity)) {
+            self.cover_states(level, entity.row);
+        }
+        false
+    }
+}

@@ -1,0 +1,163 @@
+//! Another world or another source in the place of the present: `save`, `load`, `reload`,
+//! `restart`, and declarations at the prompt, which are a reload with more source.
+
+use std::path::PathBuf;
+
+use super::command::Word;
+use super::history::{Edition, Move};
+use super::{FILE_ERROR, Recipe, Refusal, Result, Session};
+use crate::load::Disk;
+use crate::runtime::{Event, Observer};
+use crate::save::{Restored, Save, SaveError};
+use crate::syntax::ast::{self, DeclKind};
+use crate::syntax::{Diagnostic, FileKind, Span};
+
+/// Keeps what an edit sets off, until the edition that it belongs to is in place.
+struct Events(Vec<Event>);
+
+impl Observer for Events {
+    fn is_tracing(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: Event) {
+        self.0.push(event);
+    }
+}
+
+impl Session<'_> {
+    pub(super) fn save(&mut self, file: &Word) -> Result {
+        let mut save = self.capture()?;
+        save.declarations = self.recipe().declarations.clone();
+        let bytes = save.to_bytes(&self.world().limits).map_err(|error| self.refused(error))?;
+        self.console.write(&self.path(file), &bytes).map_err(|why| file_error(file, why))?;
+        self.confirm(format!("saved tick {} to {}", self.world().now, file.text))
+    }
+
+    pub(super) fn load(&mut self, file: &Word, force: bool) -> Result {
+        let bytes = self.console.read(&self.path(file)).map_err(|why| file_error(file, why))?;
+        let save = Save::read(&bytes, &self.world().limits).map_err(|error| self.refused(error))?;
+        let edition = match self.recipe().declarations.starts_with(&save.declarations) {
+            true => self.history.edition().clone(),
+            false => self.build(save.declarations.clone())?,
+        };
+        self.restore(&save, edition, force, Move::Restore)?;
+        self.confirm(format!("loaded {}, at tick {}", file.text, self.world().now))
+    }
+
+    pub(super) fn reload(&mut self, force: bool) -> Result {
+        let save = self.capture()?;
+        let edition = self.build(self.recipe().declarations.clone())?;
+        self.restore(&save, edition, force, Move::Reload)?;
+        self.confirm(format!("reloaded, at tick {}", self.world().now))
+    }
+
+    /// One that has the name of an earlier one from the prompt takes its place.
+    pub(super) fn declare(&mut self, span: Span, new: &ast::File) -> Result {
+        let save = self.capture()?;
+        let Edition { recipe, loaded, .. } = self.history.edition();
+        let trees = loaded.files.iter().rev().filter(|file| file.kind == FileKind::Command);
+        let is_replaced = |old: &ast::Decl| {
+            declared_name(old)
+                .is_some_and(|name| new.decls.iter().any(|d| declared_name(d) == Some(name)))
+        };
+        let earlier = recipe.declarations.iter().rev().zip(trees);
+        let kept = earlier.filter(|(_, file)| !file.tree.decls.iter().all(is_replaced));
+        let mut declarations: Vec<_> = kept.map(|(text, _)| text.clone()).collect();
+        declarations.reverse();
+        declarations.push(self.text(span).to_owned());
+        let edition = self.build(declarations)?;
+        self.restore(&save, edition, false, Move::Reload)
+    }
+
+    /// The outcomes that `draw` has fixed go with it, so that chance during the load can be chosen.
+    pub(super) fn restart(&mut self) -> Result {
+        let mut world = self.history.edition().empty_world();
+        world.draws = self.world().draws.clone();
+        self.history.replace(Move::Restore, world, None);
+        self.plan = None;
+        self.perform_with(Move::Load, false);
+        self.refresh_stops();
+        Ok(())
+    }
+
+    pub(super) fn record_scenario(&mut self, file: &Word) -> Result {
+        let (path, recipe) = (self.path(file), self.recipe().clone());
+        let written = self.console.record(&path, &recipe, &self.journal.steps);
+        self.reply(written.map_err(|why| file_error(file, why))?)
+    }
+
+    fn recipe(&self) -> &Recipe {
+        &self.history.edition().recipe
+    }
+
+    pub(super) fn path(&self, file: &Word) -> PathBuf {
+        self.folder.join(&file.text)
+    }
+
+    /// A script's trace must not depend on whether it was saved and loaded on the way.
+    fn confirm(&mut self, text: String) -> Result {
+        if self.settings.is_prompt { self.reply(text) } else { Ok(()) }
+    }
+
+    fn capture(&self) -> Result<Save> {
+        Save::of(self.level(), self.world()).map_err(|error| self.refused(error))
+    }
+
+    /// Reads the level's files again. Errors in them are printed, since they have sources of their own.
+    fn build(&mut self, declarations: Vec<String>) -> Result<Edition> {
+        let recipe = Recipe { declarations, ..self.recipe().clone() };
+        let draft = recipe.draft(&Disk).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
+        Edition::compile(recipe, draft).map_err(|(sources, errors)| {
+            self.console.diagnostics(&sources, &errors);
+            let is_typed =
+                |error: &Diagnostic| sources.file(error.span.file).kind == FileKind::Command;
+            match self.settings.is_prompt && errors.iter().all(is_typed) {
+                true => Refusal(vec![]),
+                false => {
+                    self.error("reload", "the source has errors, so nothing has changed").into()
+                }
+            }
+        })
+    }
+
+    fn restore(&mut self, save: &Save, mut edition: Edition, force: bool, action: Move) -> Result {
+        let (limits, force) = (self.world().limits.clone(), force || self.settings.is_prompt);
+        let mut events = Events(vec![]);
+        let restored = save.restore(&mut edition.level, limits, force, &mut events);
+        let Restored { world, notes } = restored.map_err(|error| self.refused(error))?;
+        self.history.replace(action, world, Some(edition));
+        self.plan = None;
+        notes.iter().for_each(|note| self.console.note(note));
+        for event in &events.0 {
+            self.reporter.event(self.console, &self.history.edition().level.sources, event);
+        }
+        self.refresh_stops();
+        Ok(())
+    }
+
+    fn refused(&self, error: SaveError) -> Refusal {
+        let hint = match error {
+            SaveError::MidTick => Some("`tick 0` finishes it".into()),
+            SaveError::Changed(_) => Some("`--force` drops those handlers".into()),
+            _ => None,
+        };
+        Diagnostic { hint, ..self.error("save", error.to_string()) }.into()
+    }
+}
+
+fn file_error(file: &Word, why: String) -> Diagnostic {
+    Diagnostic::error(FILE_ERROR, file.span, why)
+}
+
+fn declared_name(decl: &ast::Decl) -> Option<&str> {
+    use DeclKind::*;
+    let name = match &decl.kind {
+        Flag { name, .. } | Const { name, .. } | Enum { name, .. } | Struct { name, .. } => name,
+        Goal { name, .. } | Invariant { name, .. } | Output { name, .. } => name,
+        Fn(ast::Function { name, .. }) | Input(ast::Input { name, .. }) => name,
+        Class(ast::Class { name, .. }) | Entity(ast::Entity { name, .. }) => name,
+        _ => return None,
+    };
+    Some(name.text.as_str()).filter(|&name| name != "_")
+}
