@@ -23,8 +23,11 @@ impl Builder<'_> {
         while let ExprKind::Binary { op, left, right } = &first.kind
             && !is_test(*op)
         {
-            links.push((*op, &**right, first));
-            first = left;
+            // A constant goes on the right, where it can be fused. No bit depends on the order.
+            let is_number = small_int::<i32>(left).is_some() || float_constant(left).is_some();
+            let swaps = is_number && matches!(op, BinaryOp::Add | BinaryOp::Mul);
+            links.push((*op, &**if swaps { left } else { right }, first));
+            first = if swaps { right } else { left };
         }
         let is_counted = self.is_counted(expr.ty);
         let borrowed = self.in_place(first).filter(|_| !is_counted);

@@ -2,7 +2,7 @@
 
 use super::arithmetic::Ready;
 use super::builder::{Builder, offset};
-use super::constant::small_int;
+use super::constant::{float_constant, small_int};
 use super::load::{Owner, is_calm};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Edit, EditAction, Home, KeyId, Op, Reg, Root, Step, Write};
@@ -115,6 +115,17 @@ impl Builder<'_> {
         use BinaryOp::{Add, Mul, Sub};
         let slot = self.types().layout(ty).slots[0];
         let step = small_int::<i16>(value);
+        if let Some(constant) =
+            float_constant(value).filter(|_| self.size(ty) == 1 && matches!(op, Add | Sub | Mul))
+            && let Ok(k) =
+                self.pool(if op == Sub { -constant } else { constant }.to_bits()).try_into()
+        {
+            return Some(if op == Mul {
+                Op::OwnFloatMulK { k, at }
+            } else {
+                Op::OwnFloatAddK { k, at }
+            });
+        }
         Some(match (slot, op, self.size(ty), self.size(value.ty), step) {
             (Slot::Int, Add, .., Some(value)) => Op::OwnIntAddK { value, at },
             (Slot::Int, Sub, .., Some(value)) => Op::OwnIntAddK { value: value.checked_neg()?, at },
@@ -248,8 +259,11 @@ impl Builder<'_> {
         let key = &self.program.schema.keys[key];
         let (home, is_watched) = (key.home, self.program.watched.contains(key));
         if is_watched && matches!(home, Home::Slot(_)) {
-            let entity = self.owner_register(owner);
-            self.emit(Op::Wake { entity, topic: home.into() });
+            let op = match owner {
+                Owner::Own => Op::WakeOwn { topic: home.into() },
+                _ => Op::Wake { entity: self.owner_register(owner), topic: home.into() },
+            };
+            self.emit(op);
         }
         if home == Home::ORIGIN {
             let op = match owner {

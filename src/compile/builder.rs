@@ -31,6 +31,8 @@ pub struct Builder<'a> {
     pub sole_methods: &'a [Option<FnId>],
     /// Whether this code may run while a condition is tested, and so must say what it reads.
     pub tracks: bool,
+    /// While a condition itself is compiled: the bits of the keys of `self` that it reads.
+    pub own_topics: Option<u32>,
     /// The source of the instructions being made.
     pub span: Span,
     pub loops: Vec<Exits>,
@@ -51,6 +53,7 @@ impl<'a> Builder<'a> {
             function,
             sole_methods: &[],
             tracks: false,
+            own_topics: None,
             span,
             loops: vec![],
             open_values: 0,
@@ -152,6 +155,11 @@ impl<'a> Builder<'a> {
         }
         self.top.next += count;
         (self.top.next - count) as Reg
+    }
+
+    /// Whether nothing lies above these registers, so that more may be built on them.
+    pub fn is_on_top(&self, first: Reg, count: usize) -> bool {
+        usize::from(first) + count == self.top.next
     }
 
     pub fn give_back(&mut self, count: usize) {

@@ -10,7 +10,7 @@ impl Builder<'_> {
     pub fn call(&mut self, expr: &Expr, d: Reg) {
         let size = self.size(expr.ty);
         // The callee's frame may start at `d` if nothing lies above it.
-        let is_on_top = usize::from(d) + size == usize::from(self.free_register());
+        let is_on_top = self.is_on_top(d, size);
         let (receiver, args) = match &expr.kind {
             ExprKind::Call { receiver, args, .. } | ExprKind::Method { receiver, args, .. } => {
                 (Some(receiver), args)

@@ -165,9 +165,20 @@ impl Builder<'_> {
     }
 
     fn tracked(&mut self, condition: &Expr) -> Reg {
+        let first = self.program.code.len();
+        let schema = &self.program.schema;
+        // `world` keeps no bits for its own topics.
+        let has_bits = !schema.is_subclass(ClassId::WORLD, schema.functions[self.function].class);
+        if has_bits {
+            self.emit(Op::TrackOwn { topics: 0 });
+        }
         let outer = std::mem::replace(&mut self.tracks, true);
+        self.own_topics = has_bits.then_some(0);
         let a = self.value(condition);
         self.tracks = outer;
+        if let Some(topics) = self.own_topics.take() {
+            self.program.code[first] = Op::TrackOwn { topics };
+        }
         a
     }
 }

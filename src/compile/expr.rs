@@ -165,21 +165,23 @@ impl Builder<'_> {
     fn nearest(&mut self, expr: &Expr, d: Reg) {
         let ExprKind::Nearest { point, radius, filter } = &expr.kind else { return };
         let class = self.types().entity_class(expr.ty).unwrap_or_default();
+        if self.is_on_top(d, 1) {
+            self.give_back(1);
+        }
         let search = self.take_slots(Search::SIZE);
         let at = |part: Reg| search.wrapping_add(part);
-        self.emit(Op::Zero { d: search, count: Search::POINT });
+
         self.value_into(point, at(Search::POINT));
         self.value_into(radius, at(Search::BEST + 1));
         self.poll();
+        self.emit(Op::BeginSearch { a: search, class });
         let (next, end) = (self.label_here(), self.label());
-        self.emit(Op::NextNearer { a: search, class });
-        self.emit(Op::Jump { to: end.0 });
+        self.emit(Op::NextNearer { a: search, to: end.0 });
         if let Some((local, test)) = filter {
             self.alias(*local, at(Search::CANDIDATE));
             self.jump_if(test, false, next);
         }
-        self.copy(at(Search::BEST), at(Search::CANDIDATE), 2);
-        self.emit(Op::Loop { to: next.0 });
+        self.emit(Op::AcceptNearer { a: search, to: next.0 });
         self.place(end);
         self.copy(d, at(Search::BEST), 1);
     }

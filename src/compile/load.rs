@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, offset};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{FnKind, Home, KeyId, Op, PlacedId, Reg};
+use crate::program::{FnKind, Home, KeyId, Op, PlacedId, Reg, Topic};
 use crate::value::{ClassId, Type};
 
 /// Whose key is meant.
@@ -140,7 +140,9 @@ impl Builder<'_> {
     pub fn load_key(&mut self, owner: Owner, key: KeyId, skip: usize, count: usize, d: Reg) {
         let key = &self.program.schema.keys[key];
         let (home, ty) = (key.home, key.ty);
-        if self.tracks {
+        if let (Some(topics), Owner::Own) = (&mut self.own_topics, owner) {
+            *topics |= Topic::from(home).bit();
+        } else if self.tracks {
             let entity = self.owner_register(owner);
             self.track(entity, home.into());
         }

@@ -24,7 +24,7 @@ pub fn sole_methods(schema: &Schema) -> Vec<Option<FnId>> {
 
 pub fn build(program: &mut Program) {
     let schema = &program.schema;
-    program.cells = vec![(0, 0)];
+
     program.layouts = schema.classes.iter().map(|class| layout(schema, class)).collect();
     program.state_rows = vec![0; schema.states.len()];
     for class in &schema.classes {

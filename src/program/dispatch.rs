@@ -49,7 +49,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// The ids must differ. The first cell of all is empty, and is the default table.
+    /// The ids must differ.
     pub fn new(cells: &mut Vec<(u32, u32)>, entries: &[(u32, u32)]) -> Self {
         if entries.is_empty() {
             return Self::default();
@@ -66,6 +66,9 @@ impl Table {
 
     #[inline]
     fn get(self, cells: &[(u32, u32)], id: u32) -> Option<u32> {
+        if self.mask == 0 {
+            return None;
+        }
         Some(cells[self.probe(cells, id)].1).filter(|&value| value != 0)
     }
 

@@ -140,6 +140,8 @@ pub enum Op {
     OwnFloatAdd { a: Reg, at: u32 },
     OwnFloatSub { a: Reg, at: u32 },
     OwnFloatMul { a: Reg, at: u32 },
+    OwnFloatAddK { k: u16, at: u32 },
+    OwnFloatMulK { k: u16, at: u32 },
     OwnVecAdd { a: Reg, at: u32 },
     OwnVecScale { a: Reg, at: u32 },
     /// `d = entity.key`, for a key that lies apart.
@@ -174,8 +176,12 @@ pub enum Op {
     /// `d = natives[index](...)`, owned.
     Native { d: Reg, index: u32 },
     /// Finds the next entity of a class that is nearer than the best so far, in the
-    /// [`super::Search`] at `a`. If there is one, skips the next instruction.
-    NextNearer { a: Reg, class: ClassId },
+    /// [`super::Search`] at `a`, or goes to `to` if there is none.
+    NextNearer { a: Reg, to: Pc },
+    /// Starts that search, whose point and radius are in place.
+    BeginSearch { a: Reg, class: ClassId },
+    /// Makes its candidate the best so far, and goes back to `to`.
+    AcceptNearer { a: Reg, to: Pc },
 
     /// Calls the function at `to` on `self`. Its result comes back in `args`, owned.
     Call { args: Reg, to: Pc },
@@ -191,6 +197,8 @@ pub enum Op {
     CallHost { args: Reg, host: HostId },
     /// Leaves the frame.
     Return,
+    /// The same for an `OnTick`, whose frame may go straight on to the next entity's.
+    ReturnFromTick,
     /// Leaves the frame with `a` as its result.
     ReturnOne { a: Reg },
     /// Hands the value `a` of a command or condition to whoever began it.
@@ -235,27 +243,59 @@ pub enum Op {
     ReturnUnlessRisen { a: Reg },
     /// Notes that the condition under test depends on `topic` of `entity`.
     Track { entity: Reg, topic: Topic },
+    /// The same for several of `self`'s topics, as their bits, where `self` owns the condition.
+    TrackOwn { topics: u32 },
     /// Notes that it depends on something that cannot be tracked.
     Poll,
     /// Has the conditions that depend on `topic` of `entity` tested again.
     Wake { entity: Reg, topic: Topic },
+    WakeOwn { topic: Topic },
 
-    /// Starts the next task of this batch, or leaves it.
+    /// Starts the next task of this batch, or goes on to its wires.
     NextTask,
-    /// Starts the next entity's `OnTick`, or leaves the frame.
+    /// Fires the next run-time wire of this batch, or leaves it.
+    NextWire,
+    /// Advances time. It and the next five are the phases of a tick.
+    BeginTick,
+    /// Resumes the next wait, or delivers the next fire, that is due.
+    NextDue,
     NextTicker,
+    FindOverlaps,
+    NextOverlap,
+    /// Tests the next condition that is awake, or ends the tick.
+    NextCondition,
     /// Stops the VM.
     Halt,
 }
 
 impl Op {
     /// The code of the frames that run no function, at the places named below.
-    pub const PRELUDE: [Self; 4] = [Self::Halt, Self::NextTask, Self::NextTicker, Self::Return];
+    pub const PRELUDE: [Self; 10] = {
+        use Op::*;
+        [
+            Halt,
+            NextTask,
+            NextWire,
+            BeginTick,
+            NextDue,
+            NextTicker,
+            FindOverlaps,
+            NextOverlap,
+            NextCondition,
+            Return,
+        ]
+    };
     pub const HALT: Pc = 0;
     pub const NEXT_TASK: Pc = 1;
-    pub const NEXT_TICKER: Pc = 2;
+    pub const NEXT_WIRE: Pc = 2;
+    pub const BEGIN_TICK: Pc = 3;
+    pub const NEXT_DUE: Pc = 4;
+    pub const NEXT_TICKER: Pc = 5;
+    pub const FIND_OVERLAPS: Pc = 6;
+    pub const NEXT_OVERLAP: Pc = 7;
+    pub const NEXT_CONDITION: Pc = 8;
     /// For a frame that was ended while others lay above it.
-    pub const ENDED: Pc = 3;
+    pub const ENDED: Pc = 9;
 
     /// Where it may go, other than to a function.
     pub fn target_mut(&mut self) -> Option<&mut Pc> {
@@ -265,6 +305,8 @@ impl Op {
             | Loop { to }
             | CountUp { to, .. }
             | NextItem { to, .. }
+            | NextNearer { to, .. }
+            | AcceptNearer { to, .. }
             | IfIntLt { to, .. }
             | IfIntLe { to, .. }
             | IfIntEq { to, .. }
@@ -297,6 +339,12 @@ pub struct Topic(pub u32);
 impl Topic {
     /// Its state, and whether it exists.
     pub const STATE: Self = Self(u32::MAX);
+
+    /// Several topics share a bit, which at worst has a condition tested needlessly.
+    #[inline]
+    pub fn bit(self) -> u32 {
+        1 << (self.0 % 32)
+    }
 }
 
 impl From<Home> for Topic {

@@ -119,6 +119,7 @@ impl Search {
     /// The entity to be put to the filter. Its distance follows.
     pub const CANDIDATE: Reg = 2;
     pub const CURSOR: Reg = 4;
-    pub const POINT: Reg = 5;
-    pub const SIZE: usize = 8;
+    pub const CLASS: Reg = 5;
+    pub const POINT: Reg = 6;
+    pub const SIZE: usize = 9;
 }

@@ -6,43 +6,40 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::entities::{Entities, Handle};
 use super::timers::{TimerId, TimerRef, Timers};
+use super::{Handle, World};
 use crate::program::Topic;
 
-/// A condition that reads more things than this is polled instead.
-const MAX_TOPICS: usize = 64;
+/// A condition that reads more of other entities than this is polled instead.
+const MAX_SUBJECTS: usize = 64;
 
 /// An entity's index and a topic. A later entity with that index may wake a condition needlessly.
-type Subject = (u32, Topic);
+pub type Subject = (u32, Topic);
 
 /// The part of a timer that makes it a condition.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Condition {
     /// For a `when`: how it came out last.
     pub was_true: bool,
     is_awake: bool,
     is_polled: bool,
     reads_time: bool,
-    subjects: Vec<Subject>,
+    /// The [`Topic::bit`]s of what it reads of its owner. Most read nothing else, and so need no
+    /// place among the watchers. `world` can own too many to look through, so it has no such bits.
+    own_topics: u32,
 }
 
-impl Condition {
-    #[inline]
-    pub fn reset(&mut self) {
-        self.subjects.clear();
-        (self.was_true, self.is_awake, self.is_polled, self.reads_time) = Default::default();
-    }
-}
-
-/// Turns come in order of their owners' creation, then of their own.
-type Turn = (Handle, TimerRef);
+/// An owner's id, a timer's serial number and its index, which sort in the order of testing.
+type Turn = u128;
 
 #[derive(Clone, Debug, Default)]
 pub struct Conditions {
     watchers: FxHashMap<Subject, Vec<TimerRef>>,
     polled: Vec<TimerRef>,
-    this_sweep: BinaryHeap<Reverse<Turn>>,
+    /// The last comes first.
+    this_sweep: Vec<Turn>,
+    /// Woken during this sweep, but in time for it.
+    latecomers: BinaryHeap<Reverse<Turn>>,
     next_sweep: Vec<Turn>,
     /// The last turn, while sweeps go on.
     cursor: Option<Turn>,
@@ -54,6 +51,10 @@ pub struct Conditions {
     pub testing: Option<TimerId>,
 }
 
+fn timer_of(turn: Turn) -> TimerRef {
+    TimerRef { serial: (turn >> 32) as u64, id: TimerId(turn as u32) }
+}
+
 impl Conditions {
     #[inline]
     pub fn is_settled(&self) -> bool {
@@ -62,123 +63,177 @@ impl Conditions {
 
     /// Whether ticks alone could make one true.
     pub fn awaits_time(&self, timers: &Timers) -> bool {
-        let reads_time = |timer: &TimerRef| {
-            timers.is_live(*timer) && timers.payload(timer.id).condition.reads_time
-        };
+        let reads_time =
+            |timer: &TimerRef| timers.is_live(*timer) && timers[timer.id].condition.reads_time;
         !self.next_sweep.is_empty() || self.polled.iter().any(reads_time)
-    }
-
-    pub fn track(&mut self, timers: &mut Timers, entity: Handle, topic: Topic) {
-        let Some(id) = self.testing else { return };
-        let subject = (entity.index() as u32, topic);
-        let subjects = &mut timers.payload_mut(id).condition.subjects;
-        if subjects.contains(&subject) {
-            return;
-        }
-        if subjects.len() == MAX_TOPICS {
-            return self.poll(timers, false);
-        }
-        subjects.push(subject);
-        let watchers = self.watchers.entry(subject).or_default();
-        if watchers.len() == watchers.capacity() {
-            watchers.retain(|&watcher| timers.is_live(watcher));
-            watchers.reserve(watchers.len());
-        }
-        watchers.push(timers.reference(id));
     }
 
     /// Has the condition under test tested again in the next sweep, whatever happens.
     pub fn poll(&mut self, timers: &mut Timers, reads_time: bool) {
         let Some(id) = self.testing else { return };
-        let condition = &mut timers.payload_mut(id).condition;
+        let condition = &mut timers[id].condition;
         condition.reads_time |= reads_time;
         if !std::mem::replace(&mut condition.is_polled, true) {
             self.polled.push(timers.reference(id));
         }
     }
 
-    /// Wakes those that depend on a topic, and tells `woken` of each.
-    pub fn wake(
-        &mut self,
-        timers: &mut Timers,
-        entities: &Entities,
-        (entity, topic): (Handle, Topic),
-        mut woken: impl FnMut(TimerRef),
-    ) {
-        let subject = (entity.index() as u32, topic);
-        let Some(mut watchers) = self.watchers.get_mut(&subject).map(std::mem::take) else {
-            return;
-        };
-        watchers.retain(|&watcher| timers.is_live(watcher));
-        for &watcher in &watchers {
-            self.wake_one(timers, entities, watcher.id);
-            woken(watcher);
+    /// Notes that the condition under test reads these topics of its owner.
+    #[inline]
+    pub fn track_own(&self, timers: &mut Timers, topics: u32) {
+        if let Some(id) = self.testing {
+            timers[id].condition.own_topics |= topics;
         }
-        self.watchers.insert(subject, watchers);
     }
 
     #[inline]
-    pub fn is_anything_watched(&self) -> bool {
-        !self.watchers.is_empty()
-    }
-
-    pub fn wake_one(&mut self, timers: &mut Timers, entities: &Entities, id: TimerId) {
-        if std::mem::replace(&mut timers.payload_mut(id).condition.is_awake, true) {
+    fn wake_one(&mut self, timers: &mut Timers, owner: Handle, id: TimerId) {
+        let timer = &mut timers[id];
+        if std::mem::replace(&mut timer.condition.is_awake, true) {
             return;
         }
-        let turn = (timers.owner(entities, id), timers.reference(id));
+        let turn = Turn::from(owner.id()) << 96 | Turn::from(timer.serial) << 32 | Turn::from(id.0);
         match self.cursor {
-            Some(cursor) if turn > cursor => self.this_sweep.push(Reverse(turn)),
+            Some(cursor) if turn > cursor => self.latecomers.push(Reverse(turn)),
             _ => self.next_sweep.push(turn),
         }
     }
 
-    /// The next one to test, or `None` once a whole sweep has run nothing.
-    pub fn next_turn(&mut self, timers: &mut Timers, entities: &Entities) -> Option<TimerId> {
-        loop {
-            if let Some(Reverse(turn)) = self.this_sweep.pop() {
-                self.cursor = Some(turn);
-                if timers.is_live(turn.1) {
-                    timers.payload_mut(turn.1.id).condition.is_awake = false;
-                    return Some(turn.1.id);
-                }
-            } else if self.cursor.is_some() && !self.has_run {
-                (self.cursor, self.sweeps) = (None, 0);
-                return None;
-            } else {
-                self.begin_sweep(timers, entities);
+    #[inline]
+    fn pop_turn(&mut self) -> Option<Turn> {
+        match (self.latecomers.peek(), self.this_sweep.last()) {
+            (Some(late), next) if next.is_none_or(|next| late.0 < *next) => {
+                Some(self.latecomers.pop()?.0)
             }
-        }
-    }
-
-    fn begin_sweep(&mut self, timers: &mut Timers, entities: &Entities) {
-        (self.cursor, self.has_run) = (Some(Turn::default()), false);
-        self.sweeps += 1;
-        self.this_sweep.extend(self.next_sweep.drain(..).map(Reverse));
-        while let Some(timer) = self.polled.pop() {
-            if timers.is_live(timer) {
-                let condition = &mut timers.payload_mut(timer.id).condition;
-                (condition.is_polled, condition.reads_time) = (false, false);
-                self.wake_one(timers, entities, timer.id);
-            }
+            _ => self.this_sweep.pop(),
         }
     }
 
     /// Ends sweeps that will not end by themselves. What is awake sleeps until it is next woken.
     pub fn give_up(&mut self, timers: &mut Timers) {
-        let awake = self.this_sweep.drain().map(|turn| turn.0).chain(self.next_sweep.drain(..));
-        for (_, timer) in awake {
+        while let Some(timer) = self.pop_turn().or_else(|| self.next_sweep.pop()).map(timer_of) {
             if timers.is_live(timer) {
-                let condition = &mut timers.payload_mut(timer.id).condition;
-                condition.is_awake = false;
+                timers[timer.id].condition.is_awake = false;
                 // One that has never been tested has nothing to wake it.
-                if condition.subjects.is_empty()
-                    && !std::mem::replace(&mut condition.is_polled, true)
+                if timers[timer.id].condition.own_topics == 0
+                    && timers.payload(timer.id).subjects.is_empty()
                 {
-                    self.polled.push(timer);
+                    self.testing = Some(timer.id);
+                    self.poll(timers, false);
                 }
             }
         }
-        (self.cursor, self.sweeps) = (None, 0);
+        (self.cursor, self.sweeps, self.testing) = (None, 0, None);
+    }
+}
+
+impl World {
+    /// Notes that the condition under test, if there is one, reads a topic of an entity.
+    #[inline]
+    pub fn track(&mut self, entity: Handle, topic: Topic) {
+        let Some(id) = self.conditions.testing else { return };
+        let subject = (entity.index() as u32, topic);
+        if self.timers.payload(id).subjects.contains(&subject)
+            || self.entities.readable(entity).is_none()
+        {
+            return;
+        }
+        if entity != Handle::WORLD && entity == self.timers.owner(&self.entities, id) {
+            return self.conditions.track_own(&mut self.timers, topic.bit());
+        }
+        self.entities[entity].is_watched = true;
+        self.add_watcher(id, subject);
+    }
+
+    #[cold]
+    fn add_watcher(&mut self, id: TimerId, subject: Subject) {
+        let subjects = &mut self.timers.payload_mut(id).subjects;
+        if subjects.len() == MAX_SUBJECTS {
+            return self.conditions.poll(&mut self.timers, false);
+        }
+        subjects.push(subject);
+        let watchers = self.conditions.watchers.entry(subject).or_default();
+        if watchers.len() == watchers.capacity() {
+            watchers.retain(|&watcher| self.timers.is_live(watcher));
+            watchers.reserve(watchers.len());
+        }
+        watchers.push(self.timers.reference(id));
+    }
+
+    /// Wakes the conditions that depend on a topic of a readable entity, and tells `woken` of each.
+    #[inline]
+    pub fn wake(&mut self, entity: Handle, topic: Topic, mut woken: impl FnMut(u64)) {
+        let (mut next, is_watched) =
+            (self.entities[entity].timers, self.entities[entity].is_watched);
+        // An entity's conditions are the first of its timers.
+        while entity != Handle::WORLD && self.timers[next].kind.is_condition() {
+            if self.timers[next].condition.own_topics & topic.bit() != 0 {
+                self.conditions.wake_one(&mut self.timers, entity, next);
+                woken(self.timers[next].serial);
+            }
+            next = self.timers.next_sibling(next);
+        }
+        if is_watched {
+            self.wake_watchers((entity.index() as u32, topic), &mut woken);
+        }
+    }
+
+    fn wake_watchers(&mut self, subject: Subject, woken: &mut dyn FnMut(u64)) {
+        let mut all = std::mem::take(&mut self.conditions.watchers);
+        if let Some(watchers) = all.get_mut(&subject) {
+            watchers.retain(|&watcher| {
+                let is_live = self.timers.is_live(watcher);
+                if is_live {
+                    self.wake_timer(watcher.id);
+                    woken(watcher.serial);
+                }
+                is_live
+            });
+        }
+        self.conditions.watchers = all;
+    }
+
+    /// Has a condition tested at the next chance.
+    #[inline]
+    pub fn wake_timer(&mut self, id: TimerId) {
+        let owner = self.timers.owner(&self.entities, id);
+        self.conditions.wake_one(&mut self.timers, owner, id);
+    }
+
+    /// The next condition to test, or `None` once a whole sweep has run nothing.
+    #[inline]
+    pub fn next_turn(&mut self) -> Option<TimerId> {
+        loop {
+            let conditions = &mut self.conditions;
+            if let Some(turn) = conditions.pop_turn() {
+                conditions.cursor = Some(turn);
+                let timer = timer_of(turn);
+                if self.timers.is_live(timer) {
+                    self.timers[timer.id].condition.is_awake = false;
+                    return Some(timer.id);
+                }
+            } else if conditions.cursor.is_some() && !conditions.has_run {
+                (conditions.cursor, conditions.sweeps) = (None, 0);
+                return None;
+            } else {
+                self.begin_sweep();
+            }
+        }
+    }
+
+    fn begin_sweep(&mut self) {
+        self.conditions.cursor = None;
+        while let Some(timer) = self.conditions.polled.pop() {
+            if self.timers.is_live(timer) {
+                let condition = &mut self.timers[timer.id].condition;
+                (condition.is_polled, condition.reads_time) = (false, false);
+                self.wake_timer(timer.id);
+            }
+        }
+        let conditions = &mut self.conditions;
+        (conditions.cursor, conditions.has_run) = (Some(0), false);
+        conditions.sweeps += 1;
+        std::mem::swap(&mut conditions.this_sweep, &mut conditions.next_sweep);
+        conditions.this_sweep.sort_unstable_by_key(|&turn| Reverse(turn));
     }
 }

@@ -68,14 +68,11 @@ pub struct Entity {
     pub status: Status,
     pub stay: Stay,
     pub paused: bool,
-    /// An `OnTick` runs only if it is written inside fewer states than this. It is below
-    /// [`Entity::SETTLED`] during the tick in which a state was entered.
-    pub settled_depth: u8,
+    /// Whether a condition that it does not own has ever read it.
+    pub is_watched: bool,
 }
 
 impl Entity {
-    pub const SETTLED: u8 = u8::MAX;
-
     #[inline]
     pub fn has_extra(&self) -> bool {
         self.extra != 0
@@ -161,7 +158,7 @@ impl Entities {
             status: Status::Alive,
             stay: Stay::Unentered,
             paused: false,
-            settled_depth: Entity::SETTLED,
+            is_watched: false,
         };
         match self.records.get_mut(index) {
             Some(vacant) => *vacant = record,

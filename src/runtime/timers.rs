@@ -1,8 +1,12 @@
 //! Waits, `when`s and delayed fires. Each is on its owner's list, and on a wheel while it has a
 //! tick to be due at.
 
+use std::cmp::Reverse;
+
+use super::conditions::{Condition, Subject};
 use super::entities::{Entities, Handle};
 use super::names::NameId;
+use super::wheel::Wheel;
 use crate::id::define_id;
 use crate::program::{Held, InputId, Pc, Program};
 use crate::value::ClassId;
@@ -16,7 +20,6 @@ impl TimerId {
 
 /// The owner of a fire whose sender has been removed.
 const NOBODY: u32 = u32::MAX;
-const FIRST_WHEEL_SIZE: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TimerKind {
@@ -26,6 +29,13 @@ pub enum TimerKind {
     Every,
     When,
     Fire,
+}
+
+impl TimerKind {
+    #[inline]
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::Until | Self::When)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,6 +51,7 @@ pub enum Clock {
     Frozen,
 }
 
+/// The first of a list has the last as its previous.
 #[derive(Clone, Copy, Debug, Default)]
 struct Links {
     previous: TimerId,
@@ -62,7 +73,7 @@ pub struct Timer {
     owner: u32,
     payload: u32,
     siblings: Links,
-    wheel: Links,
+    pub condition: Condition,
 }
 
 /// A timer that may have been freed since.
@@ -92,7 +103,8 @@ pub struct Payload {
     pub callers: Vec<(Pc, u32)>,
     pub addressee: Addressee,
     pub input: InputId,
-    pub condition: super::conditions::Condition,
+    /// What a condition is known to read, other than of its owner.
+    pub subjects: Vec<Subject>,
 }
 
 impl Payload {
@@ -117,9 +129,9 @@ pub struct Timers {
     /// The first stays empty, and is read by all who have none.
     payloads: Vec<Payload>,
     vacant_payloads: Vec<u32>,
-    /// Lists by due tick, modulo its size. It grows with the timers, so a tick meets about one
-    /// that belongs to a later lap.
-    wheel: Vec<TimerId>,
+    wheel: Wheel,
+    /// What is left to run in this tick, each after its place in the order. The last comes first.
+    pub due: Vec<(u64, TimerRef)>,
     queued: usize,
     pub fires: usize,
     pub next_serial: u64,
@@ -132,7 +144,8 @@ impl Default for Timers {
             vacant: vec![],
             payloads: vec![Payload::default()],
             vacant_payloads: vec![],
-            wheel: vec![TimerId::NONE; FIRST_WHEEL_SIZE],
+            wheel: Wheel::default(),
+            due: vec![],
             queued: 0,
             fires: 0,
             next_serial: 1,
@@ -166,7 +179,7 @@ impl Timers {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.all[..]) + size_of_val(&self.payloads[..]) + size_of_val(&self.wheel[..])
+        size_of_val(&self.all[..]) + size_of_val(&self.payloads[..]) + self.wheel.bytes()
     }
 
     /// In no useful order.
@@ -174,7 +187,7 @@ impl Timers {
         crate::id::enumerate(&self.all).filter(|(_, timer)| timer.serial != 0).map(|(id, _)| id)
     }
 
-    /// The timers of a list that starts at `first`, the newest first.
+    /// The timers of a list that starts at `first`, conditions first.
     pub fn siblings(&self, first: TimerId) -> impl Iterator<Item = TimerId> {
         std::iter::successors(Some(first), |&id| Some(self.next_sibling(id)))
             .take_while(|&id| id != TimerId::NONE)
@@ -201,6 +214,11 @@ impl Timers {
     }
 
     #[inline]
+    pub fn has_payload(&self, id: TimerId) -> bool {
+        self[id].payload != 0
+    }
+
+    #[inline]
     pub fn payload(&self, id: TimerId) -> &Payload {
         &self.payloads[self[id].payload as usize]
     }
@@ -218,7 +236,7 @@ impl Timers {
     }
 
     /// `roles` are the caller and the activator.
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         entities: &mut Entities,
@@ -229,21 +247,37 @@ impl Timers {
     ) -> TimerId {
         let id =
             self.vacant.pop().unwrap_or_else(|| crate::id::push(&mut self.all, Timer::default()));
-        let (caller, activator) = roles;
-        let serial = self.next_serial;
-        self[id] = Timer { serial, caller, activator, pc, kind, owner: NOBODY, ..Timer::default() };
+        let (mut index, mut siblings) = (NOBODY, Links { previous: id, next: TimerId::NONE });
+        if entities.exists(owner) {
+            let first = &mut entities[owner].timers;
+            index = owner.index() as u32;
+            if *first != TimerId::NONE {
+                siblings.previous = std::mem::replace(&mut self[*first].siblings.previous, id);
+            }
+            if kind.is_condition() || *first == TimerId::NONE {
+                siblings.next = std::mem::replace(first, id);
+            } else {
+                self[siblings.previous].siblings.next = id;
+            }
+        }
+        let ((caller, activator), serial) = (roles, self.next_serial);
+        self[id] = Timer {
+            serial,
+            caller,
+            activator,
+            pc,
+            kind,
+            owner: index,
+            siblings,
+            ..Timer::default()
+        };
         self.next_serial += 1;
         self.fires += usize::from(kind == TimerKind::Fire);
-        if entities.exists(owner) {
-            let next = std::mem::replace(&mut entities[owner].timers, id);
-            (self[id].owner, self[id].siblings.next) = (owner.index() as u32, next);
-            self[next].siblings.previous = id;
-        }
         id
     }
 
     /// The caller has dealt with what its payload owns.
-    #[inline]
+    #[inline(always)]
     pub fn free(&mut self, entities: &mut Entities, id: TimerId) {
         self.disown(entities, id);
         self.dequeue(id);
@@ -255,83 +289,96 @@ impl Timers {
             let payload = &mut self.payloads[index as usize];
             payload.slots.clear();
             payload.callers.clear();
-            payload.condition.reset();
+            payload.subjects.clear();
             self.vacant_payloads.push(index);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn disown(&mut self, entities: &mut Entities, id: TimerId) {
-        let owner = std::mem::replace(&mut self[id].owner, NOBODY);
+        let timer = &mut self[id];
+        let (owner, Links { previous, next }) =
+            (std::mem::replace(&mut timer.owner, NOBODY), timer.siblings);
         if owner == NOBODY {
             return;
         }
-        let Links { previous, next } = std::mem::take(&mut self[id].siblings);
-        self[next].siblings.previous = previous;
-        match previous {
-            TimerId::NONE => entities[Handle(owner.into())].timers = next,
-            _ => self[previous].siblings.next = next,
+        let first = &mut entities[Handle(owner.into())].timers;
+        if *first == id {
+            *first = next;
+        } else {
+            self[previous].siblings.next = next;
+        }
+        if *first != TimerId::NONE {
+            self[if next == TimerId::NONE { *first } else { next }].siblings.previous = previous;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(&mut self, id: TimerId, due: i64) {
-        if self.queued >= self.wheel.len() {
-            self.grow_wheel();
-        }
+        let timer = &mut self[id];
+        (timer.due, timer.clock) = (due, Clock::Running);
         self.queued += 1;
-        (self[id].due, self[id].clock) = (due, Clock::Running);
-        self.link(id);
+        self.wheel.insert(id, due);
     }
 
-    #[inline]
-    fn spoke(&self, tick: i64) -> usize {
-        tick as usize & (self.wheel.len() - 1)
-    }
-
-    #[inline]
-    fn link(&mut self, id: TimerId) {
-        let spoke = self.spoke(self[id].due);
-        let next = std::mem::replace(&mut self.wheel[spoke], id);
-        self[id].wheel = Links { previous: TimerId::NONE, next };
-        self[next].wheel.previous = id;
-    }
-
-    #[cold]
-    fn grow_wheel(&mut self) {
-        self.wheel = vec![TimerId::NONE; self.wheel.len() * 2];
-        for id in (1..self.all.len()).map(TimerId::from) {
-            if self[id].clock == Clock::Running {
-                self.link(id);
-            }
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn dequeue(&mut self, id: TimerId) {
-        if std::mem::take(&mut self[id].clock) != Clock::Running {
-            return;
-        }
-        self.queued -= 1;
-        let (Links { previous, next }, spoke) = (self[id].wheel, self.spoke(self[id].due));
-        self[next].wheel.previous = previous;
-        match previous {
-            TimerId::NONE => self.wheel[spoke] = next,
-            _ => self[previous].wheel.next = next,
-        }
+        let was_running = std::mem::take(&mut self[id].clock) == Clock::Running;
+        self.queued -= usize::from(was_running);
     }
 
-    /// Takes the timers of this tick off the wheel, in no useful order.
+    /// Fills [`Self::due`] for a new tick: waits, then `every`s in the order written, entity by
+    /// entity; and then fires.
     #[inline]
-    pub fn take_due(&mut self, now: i64, mut found: impl FnMut(&Self, TimerId)) {
-        let mut next = self.wheel[self.spoke(now)];
-        while next != TimerId::NONE {
-            let id = next;
-            next = self[id].wheel.next;
-            if self[id].due == now {
-                self.dequeue(id);
-                self[id].clock = Clock::Due;
-                found(self, id);
+    pub fn advance(&mut self, now: i64, entities: &Entities, arena: &[u64]) {
+        if self.wheel.now != now - 1 || self.wheel.len > 2 * self.all.len() + 256 {
+            self.refill_wheel(now - 1);
+        }
+        self.wheel.now = now;
+        for level in (1..self.wheel.turning_levels()).rev() {
+            self.move_down(level, entities, arena);
+        }
+        self.wheel.take(0, |_, id| {
+            let timer = &mut self.all[id];
+            if timer.clock == Clock::Running && timer.due == now {
+                let owner = || u64::from(entities.at(timer.owner).id()) << 32;
+                let order = match timer.kind {
+                    TimerKind::Fire => u64::MAX,
+                    TimerKind::Every => owner() | u64::from(timer.pc),
+                    _ => owner(),
+                };
+                timer.clock = Clock::Due;
+                self.due.push((order, TimerRef { serial: timer.serial, id }));
+            }
+        });
+        self.queued -= self.due.len();
+        self.due.sort_unstable_by_key(|&(order, timer)| {
+            Reverse(u128::from(order) << 64 | u128::from(timer.serial))
+        });
+    }
+
+    #[inline(never)]
+    fn move_down(&mut self, level: usize, entities: &Entities, arena: &[u64]) {
+        self.wheel.take(level, |wheel, id| {
+            let timer = &self.all[id];
+            if timer.clock == Clock::Running {
+                wheel.insert(id, timer.due);
+                // A sleeper's keys have long left the cache. Read here, many arrive at once.
+                if level == 1 && timer.owner != NOBODY {
+                    let keys = entities[Handle(timer.owner.into())].keys as usize;
+                    std::hint::black_box((arena[keys], arena.get(keys + 4).copied()));
+                }
+            }
+        });
+    }
+
+    /// After time has jumped, or when the wheel holds mostly timers that were called off.
+    #[cold]
+    fn refill_wheel(&mut self, now: i64) {
+        self.wheel.restart(now);
+        for (id, timer) in crate::id::enumerate(&self.all) {
+            if timer.clock == Clock::Running {
+                self.wheel.insert(id, timer.due);
             }
         }
     }

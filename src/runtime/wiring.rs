@@ -53,10 +53,6 @@ impl Wiring {
             || self.audiences.iter().any(|audience| audience.output == output)
     }
 
-    pub fn find_wire(&self, serial: u64) -> Option<usize> {
-        self.wires.binary_search_by_key(&serial, |wire| wire.serial).ok()
-    }
-
     pub fn audience(&mut self, reaction: ReactionId, output: OutputId) -> &mut Audience {
         let found = self.audiences.binary_search_by_key(&reaction, |audience| audience.reaction);
         let at = found.unwrap_or_else(|at| {

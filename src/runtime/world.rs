@@ -50,7 +50,13 @@ pub struct World {
     pub wants_reenter: bool,
     /// Whether the load that is under way keeps flags from before a `reenter()`.
     pub has_reentered: bool,
+    /// From the start of a load until it has settled.
+    pub just_loaded: bool,
     pub budget: Budget,
+    /// How many ticks are still to begin in this run.
+    pub ticks_left: u64,
+    /// What is left to deliver in this tick. The last comes first.
+    pub overlaps: Vec<Overlap>,
 
     /// These three are empty, or mean nothing, unless the VM runs or is paused.
     pub frames: Vec<Frame>,
@@ -109,7 +115,10 @@ impl World {
             next_wire: 1,
             wants_reenter: false,
             has_reentered: false,
+            just_loaded: false,
             budget: Budget::default(),
+            ticks_left: 0,
+            overlaps: vec![],
             frames: vec![],
             stack: vec![],
             agenda: vec![],

@@ -210,7 +210,7 @@ impl<'a> Capture<'a> {
             TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
             TimerKind::When => Work::When {
                 code: self.place(timer.pc)?.0,
-                was_true: world.timers.payload(id).condition.was_true,
+                was_true: world.timers[id].condition.was_true,
             },
             TimerKind::Fire => Work::Fire(self.fire(id).into()),
         };

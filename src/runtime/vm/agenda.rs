@@ -1,13 +1,13 @@
 //! Tasks: the steps of a fan-out, a change of state, a removal or a tick. A batch pushes all of
 //! its tasks at once, last first, so it walks the entities that existed when it began.
 
+use super::Machine;
 use super::frames::{Frame, FrameKind, Roles};
-use super::{Machine, Phase};
-use crate::program::{InputId, OutputId, Pc, PlacedId, RowId};
+use crate::program::{InputId, Op, OutputId, Pc, PlacedId, RowId};
+use crate::runtime::Handle;
 use crate::runtime::fault::Result;
 use crate::runtime::space::Overlap;
-use crate::runtime::timers::{Addressee, TimerRef};
-use crate::runtime::{Cause, Handle};
+use crate::runtime::timers::Addressee;
 
 /// Unless it names an entity, a task is about its batch's `this`.
 #[derive(Clone, Copy, Debug)]
@@ -31,17 +31,6 @@ pub enum Task {
     Fire {
         to: Addressee,
         input: InputId,
-    },
-    /// Fires a run-time wire that has no code and no limit.
-    Relay {
-        target: Handle,
-        input: InputId,
-        delay: i64,
-        pc: Pc,
-    },
-    /// Fires any other, if it is still there.
-    Wire {
-        serial: u64,
     },
     /// Runs the reactions to a built-in output, which is no event.
     Announce(OutputId),
@@ -70,55 +59,28 @@ pub enum Task {
     /// Sets up and starts the placed entities.
     StartAll,
 
-    Tick {
-        left: u64,
-    },
-    /// The same, unless the observer wants to stop.
-    NextTick {
-        left: u64,
-    },
-    /// Goes on with a tick, after which `left` more follow.
-    Phase {
-        phase: Phase,
-        left: u64,
-    },
-    Due {
-        order: u64,
-        timer: TimerRef,
-    },
+    /// Runs the conditions that are awake, and all else that ends a tick.
+    Settle,
     Overlap(Overlap),
     Refuel(i64),
 }
 
 impl Machine<'_> {
-    /// Starts the running batch's next task, or leaves the batch.
-    #[inline]
+    /// Starts the running batch's next task, or goes on to its wires.
     pub(super) fn next_task(&mut self) -> Result {
-        let frame = *self.world.top();
-        if self.world.agenda.len() <= frame.mark as usize {
-            self.discard(frame.args, frame.base);
-            self.world.frames.pop();
-            return Ok(());
-        }
-        let Some(task) = self.world.agenda.pop() else { return Ok(()) };
-        if frame.depth == 0 {
+        let batch = *self.world.top();
+        let has_task = self.world.agenda.len() > batch.mark as usize;
+        let Some(task) = self.world.agenda.pop_if(|_| has_task) else {
+            self.world.top_mut().pc = Op::NEXT_WIRE;
+            return self.next_wire();
+        };
+        if batch.depth == 0 {
             self.begin_chain();
         }
         match task {
-            Task::Call { pc } => self.react(frame.this, pc, &frame),
-            Task::Relay { target, input, delay, pc } => {
-                self.relay(target, input, delay, pc, &frame)
-            }
-            Task::Transit { leaf, keep } => self.transit(frame.this, leaf, keep),
-            Task::Due { timer, .. } => self.come_due(timer),
-            _ => self.do_task(task, &frame),
+            Task::Call { pc } => self.react(batch.this, pc, &batch),
+            _ => self.do_task(task, &batch),
         }
-    }
-
-    #[inline]
-    pub(super) fn begin_chain(&mut self) {
-        self.world.budget.chain_start = self.world.budget.fuel;
-        self.note_cause(Cause::Root);
     }
 
     #[inline(never)]
@@ -141,27 +103,30 @@ impl Machine<'_> {
                 let base = self.lend_args();
                 self.deliver(to, input, base, batch.roles(), batch.depth, 0)?;
             }
-            Task::Wire { serial } => self.fire_wire(serial, batch)?,
-            Task::Announce(output) => self.push_reactions(batch.this, output),
+            Task::Transit { leaf, keep } => self.transit(batch.this, leaf, keep),
+            Task::Announce(output) => self.announce(output, batch.roles(), batch.depth),
             Task::Start(entity) => self.start(entity, batch.depth),
-            Task::EnterFirstState => self.enter_first_state(batch.this)?,
+            Task::EnterFirstState => self.enter_first_state(batch.this),
             Task::Descend(entity) => self.descend(entity, batch.depth),
             Task::Remove(entity) => self.remove(entity, batch.roles(), batch.depth)?,
             Task::Separate => self.separate(batch.this),
             Task::Vanish => self.vanish(batch.this),
-            Task::Load => self.load(&[])?,
+            Task::Load => {
+                self.world.agenda.push(Task::Settle);
+                self.load(&[])?;
+            }
             Task::Place { placed, is_asked } => self.place(placed, is_asked)?,
             Task::StartAll => self.start_all(),
-            Task::Tick { left } => self.tick(left)?,
-            Task::NextTick { left } => self.next_tick(left)?,
-            Task::Phase { phase, left } => self.run_phase(phase, left)?,
+            Task::Settle => {
+                self.world.open_root(Op::NEXT_CONDITION, self.above(), self.world.agenda.len())
+            }
             Task::Overlap(overlap) => self.overlap(overlap, batch.depth)?,
             Task::Refuel(fuel) => {
                 let budget = &mut self.world.budget;
                 budget.granted += fuel - budget.fuel;
                 (budget.fuel, budget.chain_start) = (fuel, fuel);
             }
-            _ => {}
+            Task::Nothing | Task::Call { .. } => {}
         }
         Ok(())
     }
@@ -173,7 +138,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let base = self.lend_args();
-        self.enter(FrameKind::Handler, pc, base, Roles { this, ..batch.roles() }, batch.depth)
+        self.enter(pc, base, Roles { this, ..batch.roles() }, batch.depth)
     }
 
     /// Visits the tasks of the batches that are about an entity.
@@ -181,12 +146,9 @@ impl Machine<'_> {
     pub(super) fn each_task_of(&mut self, entity: Handle, mut visit: impl FnMut(&mut Task)) {
         let world = &mut *self.world;
         let mut end = world.agenda.len();
-        let batches =
-            world.frames.iter().enumerate().filter(|(_, frame)| frame.kind == FrameKind::Batch);
-        for (index, frame) in batches.rev() {
+        for frame in world.frames.iter().rev().filter(|frame| frame.kind == FrameKind::Batch) {
             let start = frame.mark as usize;
-            // The two frames at the root are about the whole tick.
-            if frame.this == entity && index > 1 {
+            if frame.this == entity {
                 world.agenda[start..end].iter_mut().for_each(&mut visit);
                 world.budget.fuel -= ((end - start) / 16) as i64;
             }

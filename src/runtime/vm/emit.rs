@@ -1,14 +1,15 @@
 //! Outputs: an entity's own reactions run first, then its listeners, then its run-time wires.
 
-use super::frames::{FrameKind, Roles};
+use super::frames::{Frame, FrameKind, Roles, Walk};
 use super::{Machine, Task};
-use crate::program::{OutputId, Reg};
+use crate::program::{Op, OutputId, Pc, Reg};
+use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::space::{Overlap, OverlapKind};
 use crate::runtime::{EventKind, Handle};
+use crate::value::TypeId;
 
 impl Machine<'_> {
-    #[inline]
     pub(super) fn emit_op(&mut self, entity: Reg, args: Reg, output: OutputId) -> Result {
         let frame = self.world.top();
         let (base, activator, depth) = (frame.base + u32::from(args), frame.activator, frame.depth);
@@ -20,25 +21,26 @@ impl Machine<'_> {
         self.emit(output, base, Roles { this: source, caller: source, activator }, depth)
     }
 
-    /// Emits an output of `roles.this`, whose arguments are at `base`.
-    #[inline]
+    /// Emits an output of `roles.this`, which is readable. Its arguments are at `base`.
+    #[inline(always)]
     fn emit(&mut self, output: OutputId, base: u32, roles: Roles, depth: u16) -> Result {
-        let params = self.program.schema.outputs[output].params;
         if self.is_tracing {
             self.report_emit(roles.this, output, base, depth);
         }
-        let Some(entity) = self.world.entities.get(roles.this) else {
-            self.discard(params, base);
-            return Ok(());
-        };
+        let entity = &self.world.entities[roles.this];
         if let &[only] = self.program.reactions(entity.row, output)
+            && entity.status != Status::Removed
             && !self.world.entities.extra(roles.this).wiring.hears(output)
         {
-            return self.enter(FrameKind::Handler, only, base, roles, depth + 1);
+            return self.enter(only, base, roles, depth + 1);
         }
-        self.open_batch(base, params, roles, depth + 1);
-        self.push_reactions(roles.this, output);
+        self.open_output(output, base, roles, depth + 1);
         Ok(())
+    }
+
+    /// Runs the reactions to a built-in output without arguments, which is no event.
+    pub(super) fn announce(&mut self, output: OutputId, roles: Roles, depth: u16) {
+        self.open_output(output, self.above(), roles, depth);
     }
 
     #[inline(never)]
@@ -52,38 +54,83 @@ impl Machine<'_> {
         self.report_at(depth, self.world.top().pc, kind);
     }
 
-    /// Gives the running batch a task for everything that reacts to an output of its entity.
-    #[inline]
-    pub(super) fn push_reactions(&mut self, source: Handle, output: OutputId) {
+    /// Opens the batch that runs all that reacts to an output of `roles.this`.
+    #[inline(always)]
+    fn open_output(&mut self, output: OutputId, base: u32, roles: Roles, depth: u16) {
         let (program, world) = (self.program, &mut *self.world);
-        let Some(entity) = world.entities.get(source) else { return };
-        let (row, wiring) = (entity.row, &world.entities.extra(source).wiring);
-        let mut has_leftovers = false;
-        for wire in wiring.wires.iter().rev().filter(|wire| wire.output == output) {
-            let target = Handle(wire.target);
-            has_leftovers |=
-                !wire.by_name && !world.entities.exists(target) || wire.left == Some(0);
-            world.agenda.push(match (&wire.closure, wire.left) {
-                (None, None) => {
-                    Task::Relay { target, input: wire.input, delay: wire.delay, pc: wire.pc }
-                }
-                _ => Task::Wire { serial: wire.serial },
-            });
+        let (entity, wiring) =
+            (&world.entities[roles.this], &world.entities.extra(roles.this).wiring);
+        let own = if entity.status == Status::Removed {
+            &[]
+        } else {
+            program.reactions(entity.row, output)
+        };
+        let has_tasks = !own.is_empty() || !wiring.audiences.is_empty();
+        let pc = if has_tasks { Op::NEXT_TASK } else { Op::NEXT_WIRE };
+        world.frames.push(Frame {
+            args: program.schema.outputs[output].params,
+            mark: world.agenda.len() as u32,
+            walk: Walk { output, next: 0, end: wiring.wires.len() as u32 },
+            ..Frame::new(FrameKind::Batch, pc, (base, 0), roles, depth)
+        });
+        if has_tasks {
+            self.push_reactions(roles.this, output, own);
         }
-        for audience in wiring.audiences.iter().rev().filter(|audience| audience.output == output) {
+    }
+
+    fn push_reactions(&mut self, source: Handle, output: OutputId, own: &[Pc]) {
+        let (program, world) = (self.program, &mut *self.world);
+        let audiences = &world.entities.extra(source).wiring.audiences;
+        let mut has_leftovers = false;
+        for audience in audiences.iter().rev().filter(|audience| audience.output == output) {
             let pc = program.entry(program.schema.reactions[audience.reaction].function);
             for &entity in audience.listeners.handles().iter().rev() {
                 has_leftovers |= !world.entities.exists(entity);
                 world.agenda.push(Task::CallOn { entity, pc });
             }
         }
-        for &pc in program.reactions(row, output).iter().rev() {
-            world.agenda.push(Task::Call { pc });
-        }
-        world.budget.fuel -= ((wiring.wires.len() + wiring.audiences.len()) / 8) as i64;
+        world.agenda.extend(own.iter().rev().map(|&pc| Task::Call { pc }));
+        world.budget.fuel -= (audiences.len() / 8) as i64;
         if has_leftovers {
             self.prune_wiring(source);
         }
+    }
+
+    /// Fires the running batch's next wire, or leaves the batch.
+    #[inline(always)]
+    pub(super) fn next_wire(&mut self) -> Result {
+        let world = &mut *self.world;
+        let Some(batch) = world.frames.last_mut() else { return Ok(()) };
+        while batch.walk.next < batch.walk.end {
+            let index = batch.walk.next as usize;
+            batch.walk.next += 1;
+            let wire = &world.entities.extra(batch.this).wiring.wires[index];
+            if wire.output != batch.walk.output {
+                continue;
+            }
+            // The commonest wire of all takes a short cut.
+            if (wire.delay, wire.left, batch.args) == (0, None, TypeId::NO_PARAMS)
+                && wire.closure.is_none()
+                && !self.is_tracing
+                && let Some(target) = world.entities.get(Handle(wire.target))
+                && let Some(pc) = self.program.handler(target.row, wire.input)
+            {
+                let roles = Roles { this: target.handle, ..batch.roles() };
+                let frame = Frame::new(
+                    FrameKind::Handler,
+                    pc,
+                    (batch.base, target.keys),
+                    roles,
+                    batch.depth + 1,
+                );
+                return world.enter(frame);
+            }
+            return self.fire_wire(index);
+        }
+        let (args, base) = (batch.args, batch.base);
+        world.frames.pop();
+        self.discard(args, base);
+        Ok(())
     }
 
     #[inline]

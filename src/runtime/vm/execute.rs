@@ -43,7 +43,7 @@ impl Machine<'_> {
             }
             Op::GetFlagAt { d, a } => {
                 let at = self.flag(a)?;
-                self.world.conditions.track(&mut self.world.timers, Handle::WORLD, Topic(at));
+                self.world.track(Handle::WORLD, Topic(at));
                 self.put(d, [self.world.arena[at as usize]]);
             }
             Op::Moved { entity } => self.moved(Handle(self.get(entity)))?,
@@ -56,7 +56,7 @@ impl Machine<'_> {
                     &self.world.heap[map].slots[ty.value_at(entry)],
                 );
             }
-            Op::Print { d, a, ty } => self.print_onto(d, a, ty)?,
+
             Op::Extend { d, a, ty } => self.extend(self.at(d), self.get(a), ty)?,
             Op::Parse { d, a, ty } => self.parse(d, a, ty)?,
             Op::NameOf { d, a } => self.put(d, [self.world.name_of(Handle(self.get(a))).0.into()]),
@@ -72,11 +72,6 @@ impl Machine<'_> {
                     d,
                     [entity.is_some_and(|entity| program.is_in_state(entity.row, state)).into()],
                 );
-            }
-            Op::Native { d, index } => {
-                let result = self.native(d, &program.natives[index as usize]);
-                self.charge_work();
-                result?;
             }
 
             Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
@@ -96,7 +91,6 @@ impl Machine<'_> {
                 return Err(Fault::new(Text::decode(self.world.heap.text(self.get(a)))));
             }
 
-            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
             Op::Fire { index } => self.fire(&program.fires[index as usize])?,
             Op::Spawn { d, index } => self.spawn(d, &program.spawns[index as usize])?,
             Op::Remove { a, ty } => self.remove_op(a, ty)?,
@@ -104,19 +98,17 @@ impl Machine<'_> {
             Op::Wire { index } => self.wire(&program.wires[index as usize])?,
             Op::Unwire { index } => self.unwire(&program.wires[index as usize]),
             Op::SpendWire => self.spend_running_wire(),
-            Op::Goto { state } => self.goto(state)?,
 
-            Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,
-            Op::Until { a, live, .. } => self.until(self.get(a) != 0, None, live)?,
             Op::UntilWithin { a, limit, live, .. } => {
                 self.until(self.get(a) != 0, Some(self.get(limit) as i64), live)?;
             }
             Op::Repeat { a, to } => self.repeat(self.get(a) as i64, to)?,
             Op::ReturnIfBusy => self.return_if_busy(),
             Op::Watch => self.watch()?,
-            Op::ReturnUnlessRisen { a } => self.return_unless_risen(self.get(a) != 0),
+
             Op::Poll => self.world.conditions.poll(&mut self.world.timers, false),
-            Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
+
+            Op::FindOverlaps => self.find_overlaps()?,
             _ => unreachable!("the dispatch loop runs {op:?} itself"),
         }
         Ok(())

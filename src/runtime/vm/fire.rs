@@ -1,6 +1,6 @@
 //! Fires: sent now or later, to an entity or to the matches of a name.
 
-use super::frames::{Frame, FrameKind, Roles};
+use super::frames::{Frame, Roles};
 use super::{Machine, Task};
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
 use crate::runtime::fault::{Fault, Result};
@@ -42,15 +42,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
-        let frame = *self.world.top();
-        let roles = Roles { caller: frame.this, ..frame.roles() };
+        let frame = self.world.top();
+        let (roles, depth, pc) =
+            (Roles { caller: frame.this, ..frame.roles() }, frame.depth, frame.pc);
         self.deliver(
             self.if_existing(self.get(entity)),
             input,
             self.at(args) as u32,
             roles,
-            frame.depth,
-            frame.pc,
+            depth,
+            pc,
         )
     }
 
@@ -94,7 +95,7 @@ impl Machine<'_> {
     }
 
     /// Delivers a fire whose arguments are at `base`. `pc` is just after the code that sent it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver(
         &mut self,
         to: Addressee,
@@ -189,7 +190,7 @@ impl Machine<'_> {
     }
 
     /// Runs an input on `roles.this`, if that exists and has it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn dispatch(
         &mut self,
         input: InputId,
@@ -199,7 +200,7 @@ impl Machine<'_> {
     ) -> Result {
         let entity = self.world.entities.get(roles.this);
         match entity.and_then(|entity| self.program.handler(entity.row, input)) {
-            Some(pc) => self.enter(FrameKind::Handler, pc, base, roles, depth),
+            Some(pc) => self.enter(pc, base, roles, depth),
             None => {
                 self.discard(self.program.schema.inputs[input].params, base);
                 Ok(())

@@ -1,7 +1,7 @@
 //! The stack of frames, and the ways onto it and off it.
 
 use super::{Machine, Task};
-use crate::program::{Op, Pc, REGISTERS, Reg};
+use crate::program::{Op, OutputId, Pc, REGISTERS, Reg};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
 use crate::runtime::timers::Addressee;
@@ -10,13 +10,18 @@ use crate::value::{ClassId, TypeId};
 
 /// The slots that a frame can reach. The spare ones let any register start a vector or a shape
 /// without a bounds check.
-pub const WINDOW: usize = REGISTERS + 8;
+pub const WINDOW: usize = REGISTERS + 16;
+/// What the stack has from the running frame on. The rest is for the frames that it opens.
+pub const ROOM: usize = 3 * WINDOW;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameKind {
     /// A `fn` or a `super`, which belongs to the handler below.
     Call,
     Handler,
+    /// A handler that is an entity's only `OnTick`, straight above the tick's own frame.
+    Ticker,
+
     /// It runs the tasks above its mark, one by one. Its registers are their arguments.
     Batch,
 }
@@ -41,9 +46,52 @@ pub struct Frame {
     pub kind: FrameKind,
     /// Whether the run paused before `pc`, rather than in the instruction before it.
     pub is_interrupted: bool,
+    /// For the batch of an output.
+    pub walk: Walk,
+}
+
+/// The part of `this`'s run-time wires that an emit has yet to look at.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Walk {
+    pub output: OutputId,
+    pub next: u32,
+    pub end: u32,
 }
 
 impl Frame {
+    #[inline(always)]
+    pub fn new(
+        kind: FrameKind,
+        pc: Pc,
+        (base, keys): (u32, u32),
+        roles: Roles,
+        depth: u16,
+    ) -> Self {
+        let Roles { this, caller, activator } = roles;
+        let (args, walk) = (TypeId::NO_PARAMS, Walk::default());
+        Self {
+            this,
+            caller,
+            activator,
+            pc,
+            base,
+            keys,
+            mark: 0,
+            args,
+            depth,
+            kind,
+            is_interrupted: false,
+            walk,
+        }
+    }
+
+    /// The frame of a call from this one, on the entity whose keys start at `keys`.
+    #[inline(always)]
+    pub fn callee(&self, (this, keys): (Handle, u32), args: Reg, pc: Pc) -> Self {
+        let roles = Roles { this, ..self.roles() };
+        Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
+    }
+
     /// The instruction that it is in, or is paused at.
     #[inline]
     pub fn current(&self) -> Pc {
@@ -90,14 +138,46 @@ impl Roles {
 }
 
 impl World {
-    #[inline]
-    fn reserve_window(&mut self, base: u32) {
-        if self.stack.len() < base as usize + 2 * WINDOW {
-            self.stack.resize(base as usize + 4 * WINDOW, 0);
+    pub(super) fn make_room(&mut self, base: u32) {
+        if self.stack.len() < base as usize + ROOM {
+            self.stack.resize(base as usize + ROOM + WINDOW, 0);
         }
     }
 
-    #[inline]
+    /// Enters code. A fault finds the new frame on top, which is how its arguments are released.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, frame: Frame) -> Result {
+        let is_too_deep =
+            frame.depth > self.limits.chain_depth || self.frames.len() >= self.limits.call_depth;
+        self.frames.push(frame);
+        self.budget.fuel -= 1;
+        if is_too_deep || self.budget.fuel < 0 { Err(self.refuse_entry()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn refuse_entry(&mut self) -> Fault {
+        self.top_mut().is_interrupted = true;
+        let (chain, calls) = (self.limits.chain_depth, self.limits.call_depth);
+        if self.top().depth > chain {
+            Fault::of_chain(format!(
+                "this chain of fires is more than {chain} deep: is it a ring without a delay?"
+            ))
+        } else if self.frames.len() > calls {
+            Fault::of_chain(format!(
+                "this chain of calls is more than {calls} deep: is it an endless recursion?"
+            ))
+        } else {
+            self.budget.overrun(&self.limits)
+        }
+    }
+
+    #[inline(always)]
+    fn frame(&self, kind: FrameKind, pc: Pc, base: u32, roles: Roles, depth: u16) -> Frame {
+        let keys = self.entities.readable(roles.this).map_or(0, |entity| entity.keys);
+        Frame { mark: self.agenda.len() as u32, ..Frame::new(kind, pc, (base, keys), roles, depth) }
+    }
+
+    #[inline(always)]
     pub(super) fn push_frame(
         &mut self,
         kind: FrameKind,
@@ -106,30 +186,18 @@ impl World {
         roles: Roles,
         depth: u16,
     ) {
-        self.reserve_window(base);
-        let Roles { this, caller, activator } = roles;
-        self.frames.push(Frame {
-            this,
-            caller,
-            activator,
-            pc,
-            base,
-            keys: self.entities.readable(this).map_or(0, |entity| entity.keys),
-            mark: self.agenda.len() as u32,
-            args: TypeId::NO_PARAMS,
-            depth,
-            kind,
-            is_interrupted: false,
-        });
+        self.frames.push(self.frame(kind, pc, base, roles, depth));
     }
 
     pub(super) fn open_root(&mut self, pc: Pc, base: u32, mark: usize) {
-        self.push_frame(FrameKind::Batch, pc, base, Roles::alone(Handle::WORLD), 0);
+        let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
+        self.push_frame(FrameKind::Batch, pc, base, roles, 0);
         self.top_mut().mark = mark as u32;
     }
 
     /// Gives the batch on top its arguments, which it will own, and its roles.
     pub(super) fn give_batch(&mut self, ty: TypeId, args: &[u64], roles: Roles) {
+        self.make_room(self.top().base);
         let base = self.top().base as usize;
         self.stack[base..base + args.len()].copy_from_slice(args);
         let frame = self.top_mut();
@@ -178,56 +246,23 @@ impl Machine<'_> {
         self.world.top().base + REGISTERS as u32
     }
 
-    /// Enters code whose arguments are at `base`. A fault finds the new frame on top, which is
-    /// how its arguments are released.
-    #[inline]
-    pub(super) fn enter(
-        &mut self,
-        kind: FrameKind,
-        pc: Pc,
-        base: u32,
-        roles: Roles,
-        depth: u16,
-    ) -> Result {
-        let world = &mut *self.world;
-        world.push_frame(kind, pc, base, roles, depth);
-        world.budget.fuel -= 1;
-        let is_too_deep =
-            depth > world.limits.chain_depth || world.frames.len() > world.limits.call_depth;
-        if is_too_deep || world.budget.fuel < 0 { Err(self.refuse_entry()) } else { Ok(()) }
+    /// Starts a handler whose arguments are at `base`.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, pc: Pc, base: u32, roles: Roles, depth: u16) -> Result {
+        self.world.enter(self.world.frame(FrameKind::Handler, pc, base, roles, depth))
     }
 
-    #[cold]
-    fn refuse_entry(&mut self) -> Fault {
-        let world = &mut *self.world;
-        world.top_mut().is_interrupted = true;
-        let (chain, calls) = (world.limits.chain_depth, world.limits.call_depth);
-        if world.top().depth > chain {
-            Fault::of_chain(format!(
-                "this chain of fires is more than {chain} deep: is it a ring without a delay?"
-            ))
-        } else if world.frames.len() > calls {
-            Fault::of_chain(format!(
-                "this chain of calls is more than {calls} deep: is it an endless recursion?"
-            ))
-        } else {
-            world.budget.overrun(&world.limits)
-        }
-    }
-
-    /// Calls a function on an entity, in the running handler's name.
-    #[inline]
+    /// Calls a function on a readable entity, in the running handler's name.
     pub(super) fn call(&mut self, this: Handle, args: Reg, pc: Pc) -> Result {
-        let frame = self.world.top();
-        let (base, depth) = (frame.base + u32::from(args), frame.depth);
-        self.enter(FrameKind::Call, pc, base, Roles { this, ..frame.roles() }, depth)
+        let callee = self.world.top().callee((this, self.world.entities[this].keys), args, pc);
+        self.world.enter(callee)
     }
 
     /// Opens a batch that owns the tuple `args` at `base`. The tasks pushed next are its own.
     #[inline]
     pub(super) fn open_batch(&mut self, base: u32, args: TypeId, roles: Roles, depth: u16) {
-        self.world.push_frame(FrameKind::Batch, Op::NEXT_TASK, base, roles, depth);
-        self.world.top_mut().args = args;
+        let frame = Frame::new(FrameKind::Batch, Op::NEXT_TASK, (base, 0), roles, depth);
+        self.world.frames.push(Frame { args, mark: self.world.agenda.len() as u32, ..frame });
     }
 
     /// The same for one without arguments, above the running frame.
@@ -263,14 +298,13 @@ impl Machine<'_> {
     }
 
     /// Ends a handler or call wherever it is in the stack. It returns when its turn comes.
+    #[inline]
     pub(super) fn end_frame(&mut self, index: usize) {
         let frame = &mut self.world.frames[index];
         let (pc, base) = (frame.current(), frame.base);
         (frame.pc, frame.is_interrupted) = (Op::ENDED, false);
-        if self.program.site(pc).is_some() {
-            for held in self.program.held_at(pc) {
-                self.discard(held.ty, base + u32::from(held.register));
-            }
+        for held in self.program.held_at(pc) {
+            self.discard(held.ty, base + u32::from(held.register));
         }
     }
 

@@ -85,7 +85,7 @@ impl Machine<'_> {
     pub(super) fn create(&mut self, class: ClassId) -> Result<Handle> {
         let handle = self.world.create_bare(self.program, class)?;
         if self.program.rows[self.world.entities[handle].row].ticks {
-            self.world.unsettle(handle, 0);
+            self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
         }
         for index in 0..self.world.mold(self.program, class)?.builtins.len() {
             let index = self.world.mold(self.program, class)?.builtins[index];

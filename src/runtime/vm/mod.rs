@@ -12,6 +12,7 @@ mod frames;
 mod interpret;
 mod lifecycle;
 mod lists;
+mod loading;
 mod natives;
 mod phases;
 mod placement;
@@ -27,12 +28,12 @@ pub use agenda::Task;
 pub use budget::{BYTES_PER_STEP, Budget, OVERRUN};
 pub use frames::Frame;
 use frames::Roles;
-use phases::Phase;
+use interpret::interpret;
 
 use super::fault::Result;
 use super::timers::Addressee;
 use super::{Handle, Observer, World};
-use crate::program::{FnId, InputId, KeyId, Op, Program};
+use crate::program::{FnId, InputId, KeyId, Op, Pc, Program};
 use crate::value::{TypeId, Types, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +48,6 @@ struct Machine<'a> {
     world: &'a mut World,
     observer: &'a mut dyn Observer,
     is_tracing: bool,
-    /// The key that the running instruction may change, and its value before.
-    write: Option<trace::Before>,
 }
 
 /// Each `begin` only sets up what the next `run` does. During a pause, a call or fire may be begun
@@ -60,13 +59,13 @@ impl World {
     }
 
     pub fn begin_ticks(&mut self, count: u64) {
-        self.begin([Task::Tick { left: count }]);
+        self.ticks_left = count;
+        self.begin_at(if count == 0 { Op::NEXT_TASK } else { Op::BEGIN_TICK }, []);
     }
 
     /// Runs the `when`s that a command has woken, and finishes its removals.
     pub fn begin_settle(&mut self) {
-        let is_paused = self.is_paused();
-        self.begin((!is_paused).then_some(Task::Phase { phase: Phase::Settle, left: 0 }));
+        self.begin_at(if self.is_paused() { Op::NEXT_TASK } else { Op::NEXT_CONDITION }, []);
     }
 
     /// Calls a command, a condition or any other function. `roles` are `self`, `caller` and
@@ -163,10 +162,9 @@ impl World {
     pub fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
         let mut machine = Machine::new(program, self, observer);
         while machine.world.is_paused() {
-            let result = if machine.is_tracing {
-                machine.interpret::<true>()
-            } else {
-                machine.interpret::<false>()
+            let result = match machine.is_tracing {
+                true => interpret::<true>(program, machine.world, machine.observer),
+                false => interpret::<false>(program, machine.world, machine.observer),
             };
             match result {
                 Ok(outcome) => return outcome,
@@ -178,6 +176,10 @@ impl World {
 
     /// The tasks run last first.
     pub fn begin(&mut self, tasks: impl IntoIterator<Item = Task>) {
+        self.begin_at(Op::NEXT_TASK, tasks);
+    }
+
+    fn begin_at(&mut self, pc: Pc, tasks: impl IntoIterator<Item = Task>) {
         self.answer = None;
         let base = self.frames.last().map_or(0, |frame| frame.base + frames::WINDOW as u32);
         let mark = self.agenda.len();
@@ -188,13 +190,13 @@ impl World {
         self.budget.fill(&self.limits);
         self.agenda.extend(tasks);
         self.open_root(Op::HALT, base, mark);
-        self.open_root(Op::NEXT_TASK, base, mark);
+        self.open_root(pc, base, mark);
     }
 }
 
 impl<'a> Machine<'a> {
     fn new(program: &'a Program, world: &'a mut World, observer: &'a mut dyn Observer) -> Self {
-        Self { program, world, is_tracing: observer.is_tracing(), observer, write: None }
+        Self { program, world, is_tracing: observer.is_tracing(), observer }
     }
 
     #[inline]

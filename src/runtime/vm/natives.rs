@@ -52,6 +52,7 @@ impl Machine<'_> {
                 unreachable!("{:?} has an instruction of its own", call.op)
             }
         }
+        self.charge_work();
         Ok(())
     }
 

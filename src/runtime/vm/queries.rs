@@ -3,10 +3,50 @@
 use super::Machine;
 use crate::program::{Intrinsic, Native, Reg, Search};
 use crate::runtime::Handle;
+use crate::runtime::entities::Entities;
 use crate::runtime::fault::Result;
 use crate::runtime::roster::Roster;
 use crate::runtime::space::is_within;
+use crate::runtime::world::Mold;
 use crate::value::{ClassId, TypeId, Vec3};
+
+#[inline]
+fn members(molds: &[Option<Box<Mold>>], class: ClassId) -> &[Handle] {
+    let members = molds[class.index()].as_ref().and_then(|mold| mold.members.as_ref());
+    members.map_or(&[], Roster::handles)
+}
+
+/// Moves a search on to its next candidate, if it has one.
+#[inline(never)]
+pub fn next_nearer(
+    search: &mut [u64; Search::SIZE],
+    molds: &[Option<Box<Mold>>],
+    entities: &Entities,
+    arena: &[u64],
+) -> bool {
+    let part = |at: Reg| search[usize::from(at)];
+    let point = Vec3::from_slots(&search[Search::POINT.into()..]);
+    let (has_best, limit) = (part(Search::BEST) != 0, f64::from_bits(part(Search::BEST + 1)));
+    // Most are too far by so much that no rounding matters, which spares them the square root.
+    let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
+    let members = members(molds, ClassId(part(Search::CLASS) as u32));
+    let mut rest = members.get(part(Search::CURSOR) as usize..).unwrap_or_default().iter();
+    while let Some(&member) = rest.next() {
+        // A removed member's record is still some entity's, so only a near one need be looked at.
+        let keys = entities[member].keys as usize;
+        let offset = Vec3::from_slots(&arena[keys..keys + 3]) - point;
+        let square = offset.dot(offset);
+        if square <= rough_limit && entities.exists(member) {
+            let distance = square.sqrt();
+            if distance < limit || distance == limit && !has_best {
+                let found = [member.0, distance.to_bits(), (members.len() - rest.len()) as u64];
+                search[Search::CANDIDATE.into()..][..3].copy_from_slice(&found);
+                return true;
+            }
+        }
+    }
+    false
+}
 
 impl Machine<'_> {
     #[inline]
@@ -31,38 +71,15 @@ impl Machine<'_> {
 
     #[inline]
     fn members(&self, class: ClassId) -> &[Handle] {
-        let members =
-            self.world.molds[class.index()].as_ref().and_then(|mold| mold.members.as_ref());
-        members.map_or(&[], Roster::handles)
+        members(&self.world.molds, class)
     }
 
     #[inline]
-    pub(super) fn next_nearer(&mut self, search: Reg, class: ClassId) -> Result {
+    pub(super) fn begin_search(&mut self, search: Reg, class: ClassId) -> Result {
         self.enrol(class)?;
-        let slots = &self.slots(search)[..Search::SIZE];
-        let part = |at: Reg| slots[usize::from(at)];
-        let point = Vec3::from_slots(&slots[Search::POINT.into()..]);
-        let (has_best, limit) = (part(Search::BEST) != 0, f64::from_bits(part(Search::BEST + 1)));
-        // Most are too far by so much that no rounding matters, which spares them the square root.
-        let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
-        let (start, world) = (part(Search::CURSOR) as usize, &*self.world);
-        let members = &self.members(class)[start..];
-        let found = members.iter().enumerate().find_map(|(at, &member)| {
-            let keys = world.entities.get(member)?.keys as usize;
-            let offset = Vec3::from_slots(&world.arena[keys..]) - point;
-            let square = Some(offset.dot(offset)).filter(|&square| square <= rough_limit)?;
-            let distance = square.sqrt();
-            (distance < limit || distance == limit && !has_best).then_some((at, member, distance))
-        });
-        let scanned = found.map_or(members.len(), |found| found.0 + 1);
-        if let Some((_, member, distance)) = found {
-            self.put(
-                search.wrapping_add(Search::CANDIDATE),
-                [member.0, distance.to_bits(), (start + scanned) as u64],
-            );
-            self.world.top_mut().pc += 1;
-        }
-        self.world.budget.fuel -= (scanned / 16) as i64;
+        self.world.budget.fuel -= (self.members(class).len() / 16) as i64;
+        self.put(search.wrapping_add(Search::BEST), [0]);
+        self.put(search.wrapping_add(Search::CURSOR), [0, class.0.into()]);
         Ok(())
     }
 

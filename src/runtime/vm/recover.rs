@@ -16,7 +16,7 @@ impl Machine<'_> {
     #[cold]
     pub(super) fn recover(&mut self, fault: Fault) {
         let reach = fault.reach();
-        self.write = None;
+
         self.world.heap.work = 0;
         self.report_fault(fault);
         match reach {

@@ -1,10 +1,11 @@
 //! Changes of state.
 
-use super::frames::{FrameKind, Roles};
+use super::frames::FrameKind;
 use super::{Machine, Task};
 use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
-use crate::runtime::entities::{Entity, Status, Stay};
+use crate::runtime::entities::{Status, Stay};
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::tickers::Ticker;
 use crate::runtime::timers::TimerKind;
 use crate::runtime::{EventKind, Handle, World};
 use crate::value::TypeId;
@@ -19,22 +20,15 @@ impl World {
         let entity = &self.entities[handle];
         let is_heard =
             entity.has_extra() && self.entities.extra(handle).wiring.hears(OutputId::ON_TICK);
-        let ticks = (program.rows[entity.row].ticks || is_heard) && !entity.paused;
-        self.tickers.set(entity.rank, ticks && entity.status != Status::Removed);
-    }
-
-    /// Holds back, until the next tick, each `OnTick` that is written `depth` states deep or more.
-    #[inline]
-    pub(super) fn unsettle(&mut self, handle: Handle, depth: u16) {
-        let settled = &mut self.entities[handle].settled_depth;
-        if *settled == Entity::SETTLED {
-            self.tickers.unsettled.push(handle);
-        }
-        *settled = depth.min(u16::from(*settled)).min(u16::from(Entity::SETTLED) - 1) as u8;
+        let row = &program.rows[entity.row];
+        let ticks = (row.ticks || is_heard) && !entity.paused && entity.status != Status::Removed;
+        let pc = row.only_tick.filter(|_| !is_heard).unwrap_or(Ticker::IN_BATCH);
+        self.tickers
+            .set(entity.rank, ticks.then_some(Ticker { entity: handle, keys: entity.keys, pc }));
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     pub(super) fn goto(&mut self, state: StateId) -> Result {
         let (program, frame) = (self.program, *self.world.top());
         let (this, entity) = (frame.this, self.world.entities[frame.this]);
@@ -61,22 +55,38 @@ impl Machine<'_> {
         }
         self.end_top_frame();
         // It takes over from any change of state that this one interrupts.
-        self.each_task_of(this, |task| {
-            if matches!(task, Task::Transit { .. }) {
-                *task = Task::Nothing;
-            }
-        });
+        if self.is_involved(this) {
+            self.each_task_of(this, |task| {
+                if matches!(task, Task::Transit { .. }) {
+                    *task = Task::Nothing;
+                }
+            });
+        }
         let mut keep = self.shared_depth(entity.row, program.rows[target].outer);
         match entity.stay {
             Stay::Inside => {}
             Stay::Leaving => keep = keep.min(program.rows[entity.row].depth - 1),
             Stay::Unentered => {
-                program.enclosing_rows(entity.row).for_each(|_| self.leave_state(this));
+                program.enclosing_rows(entity.row).for_each(|_| _ = self.leave_state(this));
+                self.world.entities[this].stay = Stay::Inside;
                 keep = 0;
             }
         }
-        self.open_batch(frame.base, TypeId::NO_PARAMS, frame.roles(), frame.depth + 1);
-        self.transit(this, leaf, keep)
+        match self.advance(this, leaf, keep) {
+            ([], _) => Ok(()),
+            (&[only], None) => self.enter(only, frame.base, frame.roles(), frame.depth + 1),
+            (reactions, rest) => {
+                self.open_batch(frame.base, TypeId::NO_PARAMS, frame.roles(), frame.depth + 1);
+                self.schedule(reactions, rest);
+                Ok(())
+            }
+        }
+    }
+
+    /// Whether any frame is about an entity. In a plain tick, none is.
+    #[inline]
+    fn is_involved(&self, entity: Handle) -> bool {
+        self.world.frames.iter().any(|frame| frame.this == entity)
     }
 
     /// How many states two rows are both in.
@@ -89,14 +99,14 @@ impl Machine<'_> {
         rows[b].depth
     }
 
-    pub(super) fn enter_first_state(&mut self, this: Handle) -> Result {
+    pub(super) fn enter_first_state(&mut self, this: Handle) {
         let entity = &mut self.world.entities[this];
         if (entity.status, entity.stay) != (Status::Alive, Stay::Unentered) {
-            return Ok(());
+            return;
         }
         let leaf = entity.row;
         (entity.row, entity.stay) = (self.program.rows[leaf].root, Stay::Inside);
-        self.transit(this, leaf, ENTERING)
+        self.transit(this, leaf, ENTERING);
     }
 
     pub(super) fn descend(&mut self, this: Handle, depth: u16) {
@@ -110,50 +120,50 @@ impl Machine<'_> {
         }
     }
 
-    /// Leaves and enters states until one has reactions, which must run before it goes on.
-    pub(super) fn transit(&mut self, this: Handle, leaf: RowId, keep: u16) -> Result {
-        let program = self.program;
-        if self.world.entities[this].status != Status::Alive {
-            return Ok(());
+    /// Goes on with a change of state, in its batch.
+    pub(super) fn transit(&mut self, this: Handle, leaf: RowId, keep: u16) {
+        if self.world.entities[this].status == Status::Alive {
+            let (reactions, rest) = self.advance(this, leaf, keep);
+            self.schedule(reactions, rest);
         }
-        while program.rows[self.world.entities[this].row].depth > keep {
-            let entity = &mut self.world.entities[this];
-            let exits = program.reactions(entity.row, OutputId::ON_EXIT);
-            if entity.stay == Stay::Inside && !exits.is_empty() {
-                entity.stay = Stay::Leaving;
-                self.world.agenda.push(Task::Transit { leaf, keep });
-                return self.run_all(exits);
-            }
-            self.leave_state(this);
-        }
-        while self.world.entities[this].row != leaf {
-            let current = self.world.entities[this].row;
-            let inner =
-                program.enclosing_rows(leaf).find(|&row| program.rows[row].outer == current);
-            let inner = inner.unwrap_or(leaf);
-            self.set_row(this, inner);
-            if program.rows[inner].ticks {
-                self.world.unsettle(this, program.rows[inner].depth);
-            }
-            let entries = program.reactions(inner, OutputId::ON_ENTER);
-            if !entries.is_empty() {
-                if inner != leaf {
-                    self.world.agenda.push(Task::Transit { leaf, keep: ENTERING });
-                }
-                return self.run_all(entries);
-            }
-        }
-        Ok(())
     }
 
-    /// Runs some of the batch's entity's own reactions, which have no arguments.
-    #[inline]
-    fn run_all(&mut self, reactions: &[Pc]) -> Result {
-        let Some((&first, rest)) = reactions.split_first() else { return Ok(()) };
-        self.world.agenda.extend(rest.iter().rev().map(|&pc| Task::Call { pc }));
-        let batch = self.world.top();
-        let (base, roles, depth): (u32, Roles, u16) = (batch.base, batch.roles(), batch.depth);
-        self.enter(FrameKind::Handler, first, base, roles, depth)
+    fn schedule(&mut self, reactions: &[Pc], rest: Option<Task>) {
+        self.world.agenda.extend(rest);
+        self.world.agenda.extend(reactions.iter().rev().map(|&pc| Task::Call { pc }));
+    }
+
+    /// Leaves and enters states until one has reactions. Gives those, and the task that must follow.
+    #[inline(always)]
+    fn advance(&mut self, this: Handle, leaf: RowId, keep: u16) -> (&'a [Pc], Option<Task>) {
+        let program = self.program;
+        let (mut row, mut stop) = (self.world.entities[this].row, (&[][..], None));
+        while program.rows[row].depth > keep {
+            let entity = &mut self.world.entities[this];
+            let exits = program.reactions(row, OutputId::ON_EXIT);
+            if entity.stay == Stay::Inside && !exits.is_empty() {
+                entity.stay = Stay::Leaving;
+                stop = (exits, Some(Task::Transit { leaf, keep }));
+                break;
+            }
+            row = self.leave_state(this);
+        }
+        while stop.0.is_empty() && row != leaf {
+            let inner =
+                program.enclosing_rows(leaf).find(|&inner| program.rows[inner].outer == row);
+            row = inner.unwrap_or(leaf);
+            if program.rows[row].ticks {
+                self.world.tickers.unsettle(
+                    this,
+                    self.world.entities[this].rank,
+                    program.rows[row].depth,
+                );
+            }
+            let rest = (row != leaf).then_some(Task::Transit { leaf, keep: ENTERING });
+            stop = (program.reactions(row, OutputId::ON_ENTER), rest);
+        }
+        self.set_row(this, row);
+        stop
     }
 
     /// Finishes a change of state whose chain is being abandoned, without running anything.
@@ -169,7 +179,7 @@ impl Machine<'_> {
     #[inline]
     fn set_row(&mut self, this: Handle, row: RowId) {
         let entity = &mut self.world.entities[this];
-        (entity.row, entity.stay) = (row, Stay::Inside);
+        entity.row = row;
         if entity.has_extra() {
             self.world.refresh_stays(self.program, this);
         }
@@ -178,32 +188,41 @@ impl Machine<'_> {
     }
 
     /// Leaves the innermost state, and ends all that is written in it: what is running, what is
-    /// about to run, and what waits.
-    fn leave_state(&mut self, this: Handle) {
-        let program = self.program;
-        let row = &program.rows[self.world.entities[this].row];
+    /// about to run, and what waits. The caller must go on to `set_row`.
+    #[inline]
+    fn leave_state(&mut self, this: Handle) -> RowId {
+        let (program, entity) = (self.program, &mut self.world.entities[this]);
+        let row = &program.rows[entity.row];
+        (entity.row, entity.stay) = (row.outer, Stay::Inside);
         let is_its =
             |pc: Pc| program.function_at(pc).is_some_and(|function| function.state == row.state);
+        if self.is_involved(this) {
+            self.end_running(this, &is_its);
+        }
+        self.drop_timers(this, |timer, payload| {
+            let mut places = payload.callers.iter().map(|caller| caller.0).chain([timer.pc]);
+            timer.kind != TimerKind::Fire && places.any(|pc| is_its(pc - 1))
+        });
+        row.outer
+    }
 
+    /// Ends those of an entity's handlers, running or about to run, whose code `is_ended` picks.
+    #[inline(never)]
+    fn end_running(&mut self, this: Handle, is_ended: &dyn Fn(Pc) -> bool) {
         let mut is_ending = false;
         for index in 0..self.world.frames.len() {
             let frame = &self.world.frames[index];
             is_ending &= frame.kind == FrameKind::Call;
-            is_ending |= frame.this == this && is_its(frame.current());
+            is_ending |= frame.this == this && is_ended(frame.current());
             if is_ending {
                 self.end_frame(index);
             }
         }
         self.world.budget.fuel -= (self.world.frames.len() / 16) as i64;
         self.each_task_of(this, |task| {
-            if matches!(*task, Task::Call { pc } if is_its(pc)) {
+            if matches!(*task, Task::Call { pc } if is_ended(pc)) {
                 *task = Task::Nothing;
             }
         });
-        self.drop_timers(this, |timer, payload| {
-            let mut places = payload.callers.iter().map(|caller| caller.0).chain([timer.pc]);
-            timer.kind != TimerKind::Fire && places.any(|pc| is_its(pc - 1))
-        });
-        self.set_row(this, row.outer);
     }
 }

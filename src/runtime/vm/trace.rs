@@ -50,8 +50,8 @@ impl Machine<'_> {
     }
 
     /// Reports the last instruction's write and prepares for the next one's. True means pause.
-    pub(super) fn before_instruction(&mut self) -> bool {
-        if let Some(before) = self.write.take() {
+    pub(super) fn before_instruction(&mut self, write: &mut Option<Before>) -> bool {
+        if let Some(before) = write.take() {
             self.report_write(before);
         }
         let frame = self.world.top_mut();
@@ -70,7 +70,7 @@ impl Machine<'_> {
             Write::Of(entity, key) => Some((Handle(self.get(entity)), key)),
             Write::Flag(flag) => Some((Handle::WORLD, self.program.flag_at(self.get(flag))?)),
         });
-        self.write = written.and_then(|(entity, key)| self.before_write(entity, key));
+        *write = written.and_then(|(entity, key)| self.before_write(entity, key));
         false
     }
 

@@ -1,7 +1,7 @@
 //! Suspending handlers and resuming them: `wait`, `wait until`, `every` and `when`.
 
 use super::Machine;
-use super::frames::{FrameKind, Roles};
+use super::frames::{Frame, FrameKind, Roles};
 use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::timers::{Clock, Payload, Timer, TimerId, TimerKind, TimerRef};
@@ -18,7 +18,6 @@ impl Machine<'_> {
         Ok(self.world.now.saturating_add(delay))
     }
 
-    #[inline]
     pub(super) fn wait(&mut self, ticks: i64, live: u8) -> Result {
         self.due_after(ticks)?;
         if ticks > 0
@@ -47,7 +46,7 @@ impl Machine<'_> {
             && let Some(id) = self.suspend(TimerKind::Until, live)?
         {
             limit.into_iter().for_each(|ticks| self.start_clock(id, ticks));
-            self.wake_timer(id);
+            self.world.wake_timer(id);
         }
         Ok(())
     }
@@ -81,15 +80,15 @@ impl Machine<'_> {
     pub(super) fn watch(&mut self) -> Result {
         let frame = *self.world.top();
         let id = self.add_timer(Roles::alone(frame.this), TimerKind::When, frame.pc)?;
-        self.wake_timer(id);
+        self.world.wake_timer(id);
         self.world.frames.pop();
         Ok(())
     }
 
+    #[inline]
     pub(super) fn return_unless_risen(&mut self, is_true: bool) {
         let Some(id) = self.world.conditions.testing.take() else { return };
-        let was_true =
-            std::mem::replace(&mut self.world.timers.payload_mut(id).condition.was_true, is_true);
+        let was_true = std::mem::replace(&mut self.world.timers[id].condition.was_true, is_true);
         if is_true && !was_true {
             self.world.conditions.has_run = true;
         } else {
@@ -97,7 +96,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_timer(&mut self, roles: Roles, kind: TimerKind, pc: Pc) -> Result<TimerId> {
         let world = &mut *self.world;
         if world.timers.count() - world.timers.fires >= world.limits.waiting_handlers {
@@ -115,17 +114,18 @@ impl Machine<'_> {
     }
 
     /// Moves the running handler into a timer. A removed entity's handler ends instead.
-    #[inline]
+    #[inline(always)]
     fn suspend(&mut self, kind: TimerKind, live: u8) -> Result<Option<TimerId>> {
-        let (first, top) = (self.handler_index(), *self.world.top());
-        if !self.world.entities.exists(top.this) {
+        let (first, top) = (self.handler_index(), self.world.top());
+        let (roles, pc, base) = (top.roles(), top.pc, top.base);
+        if !self.world.entities.exists(roles.this) {
             self.end_handler();
             return Ok(None);
         }
-        let id = self.add_timer(top.roles(), kind, top.pc)?;
+        let id = self.add_timer(roles, kind, pc)?;
         let world = &mut *self.world;
         let frames = &world.frames[first..];
-        let registers = frames[0].base as usize..top.base as usize + usize::from(live);
+        let registers = frames[0].base as usize..base as usize + usize::from(live);
         if !registers.is_empty() || frames.len() > 1 {
             let payload = world.timers.payload_mut(id);
             payload.slots.extend_from_slice(&world.stack[registers]);
@@ -137,7 +137,7 @@ impl Machine<'_> {
         Ok(Some(id))
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_clock(&mut self, id: TimerId, ticks: i64) {
         let world = &mut *self.world;
         if world.entities[world.timers.owner(&world.entities, id)].paused {
@@ -148,22 +148,23 @@ impl Machine<'_> {
     }
 
     /// Puts a timer's frames back on the stack, to go on at `pc`.
-    #[inline]
+    #[inline(always)]
     fn restore(&mut self, id: TimerId, pc: Pc) {
-        let (start, world) = (self.above(), &mut *self.world);
+        let (start, world) = (self.world.top().base, &mut *self.world);
         let Timer { caller, activator, serial, .. } = world.timers[id];
-        let roles = Roles { this: world.timers.owner(&world.entities, id), caller, activator };
-        let (mut kind, mut base) = (FrameKind::Handler, start);
-        for index in 0..world.timers.payload(id).callers.len() {
-            let (pc, next_base) = world.timers.payload(id).callers[index];
-            world.push_frame(kind, pc, base, roles, 0);
-            (kind, base) = (FrameKind::Call, start + next_base);
+        let owner = &world.entities[world.timers.owner(&world.entities, id)];
+        let roles = Roles { this: owner.handle, caller, activator };
+        let mut frame = Frame::new(FrameKind::Handler, pc, (start, owner.keys), roles, 0);
+        if world.timers.has_payload(id) {
+            world.make_room(start + world.timers.payload(id).slots.len() as u32);
+            let payload = world.timers.payload(id);
+            for &(pc, next_base) in &payload.callers {
+                world.frames.push(Frame { pc, ..frame });
+                (frame.kind, frame.base) = (FrameKind::Call, start + next_base);
+            }
+            world.stack[start as usize..][..payload.slots.len()].copy_from_slice(&payload.slots);
         }
-        world.push_frame(kind, pc, base, roles, 0);
-        let slots = &world.timers.payload(id).slots;
-        if !slots.is_empty() {
-            world.stack[start as usize..][..slots.len()].copy_from_slice(slots);
-        }
+        world.frames.push(frame);
         self.note_cause(Cause::Resumed(serial));
     }
 
@@ -183,6 +184,7 @@ impl Machine<'_> {
     }
 
     /// Starts the test of a `when` or a `wait until`.
+    #[inline]
     pub(super) fn test(&mut self, id: TimerId) {
         let world = &mut *self.world;
         let pc = match self.program.code[world.timers[id].pc as usize - 1] {
@@ -205,28 +207,20 @@ impl Machine<'_> {
             Some(id) if world.timers[id].kind == TimerKind::Until => {
                 world.timers.free(&mut world.entities, id)
             }
-            Some(id) => world.timers.payload_mut(id).condition.was_true = false,
+            Some(id) => world.timers[id].condition.was_true = false,
             None => {}
         }
     }
 
     #[inline]
     pub(super) fn wake(&mut self, entity: Handle, topic: Topic) {
-        let (world, observer, is_tracing) =
-            (&mut *self.world, &mut *self.observer, self.is_tracing);
-        if world.conditions.is_anything_watched() {
-            let depth = world.frames.last().map_or(0, |frame| frame.depth);
-            world.conditions.wake(&mut world.timers, &world.entities, (entity, topic), |timer| {
-                if is_tracing {
-                    observer.cause(Cause::Woken(timer.serial), depth);
-                }
-            });
+        if self.is_tracing {
+            let depth = self.depth();
+            self.world
+                .wake(entity, topic, |serial| self.observer.cause(Cause::Woken(serial), depth));
+        } else {
+            self.world.wake(entity, topic, drop);
         }
-    }
-
-    fn wake_timer(&mut self, id: TimerId) {
-        let world = &mut *self.world;
-        world.conditions.wake_one(&mut world.timers, &world.entities, id);
     }
 
     /// Ends those of an entity's timers that `is_dropped` picks.
@@ -279,7 +273,7 @@ impl Machine<'_> {
                 self.start_clock(id, left.max(1));
             }
             if kind == TimerKind::Until && !paused {
-                self.wake_timer(id);
+                self.world.wake_timer(id);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Making and ending listeners and run-time wires.
 
 use super::Machine;
-use super::frames::{Frame, FrameKind, Roles};
+use super::frames::{Frame, Roles, Walk};
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::wiring::{Closure, Wire};
@@ -42,7 +42,7 @@ impl Machine<'_> {
                     return Ok(());
                 }
                 let size = listeners.len();
-                machine.make_room(source, size)?;
+                machine.admit_one(source, size)?;
                 machine
                     .world
                     .entities
@@ -85,7 +85,7 @@ impl Machine<'_> {
     }
 
     fn attach(&mut self, source: Handle, mut wire: Wire, operands: &WireOperands) -> Result {
-        self.make_room(source, self.world.entities.extra(source).wiring.wires.len())?;
+        self.admit_one(source, self.world.entities.extra(source).wiring.wires.len())?;
         if let Some(function) = operands.closure {
             let (schema, types) = (&self.program.schema, self.types());
             let size = types.size(schema.functions[function].params)
@@ -106,7 +106,7 @@ impl Machine<'_> {
 
     /// Counts one more in a list of `size`. Those that have ended are swept out each time that
     /// the list doubles, and everywhere before the limit refuses one.
-    fn make_room(&mut self, source: Handle, size: usize) -> Result {
+    fn admit_one(&mut self, source: Handle, size: usize) -> Result {
         if size >= 8 && size.is_power_of_two() {
             self.prune_wiring(source);
         }
@@ -158,6 +158,20 @@ impl Machine<'_> {
         }
         let mut wires = std::mem::take(&mut self.world.entities.extra_mut(source).wiring.wires);
         self.world.budget.fuel -= (wires.len() / 8) as i64;
+        // The emits that are under way must go on from the same wires.
+        for at in 0..self.world.frames.len() {
+            let Frame { this, walk, .. } = self.world.frames[at];
+            if this == source && walk.end > 0 {
+                let kept = |end: u32| {
+                    wires[..end as usize]
+                        .iter()
+                        .filter(|wire| !is_dropped(self.world, wire))
+                        .count() as u32
+                };
+                self.world.frames[at].walk =
+                    Walk { next: kept(walk.next), end: kept(walk.end), ..walk };
+            }
+        }
         wires.retain(|wire| {
             let is_dropped = is_dropped(self.world, wire);
             if let Some(closure) = wire.closure.as_ref().filter(|_| is_dropped) {
@@ -191,17 +205,21 @@ impl Machine<'_> {
         self.world.entities.extra_mut(source).wiring.audiences = audiences;
     }
 
-    /// Fires a wire that has code or a limit, from the batch of its output.
-    pub(super) fn fire_wire(&mut self, serial: u64, batch: &Frame) -> Result {
-        let wiring = &self.world.entities.extra(batch.this).wiring;
-        let Some(index) = wiring.find_wire(serial) else { return Ok(()) };
-        let wire = &wiring.wires[index];
+    /// Fires a wire, from the batch of its output.
+    #[inline(never)]
+    pub(super) fn fire_wire(&mut self, index: usize) -> Result {
+        let batch = &{ *self.world.top() };
+        let wire = &self.world.entities.extra(batch.this).wiring.wires[index];
+        let serial = wire.serial;
         if self.world.has_ended(wire) {
+            self.prune_wiring(batch.this);
             return Ok(());
         }
         if wire.closure.is_none() {
             let (target, input, delay, pc) = (Handle(wire.target), wire.input, wire.delay, wire.pc);
-            self.spend_wire(batch.this, index);
+            if wire.left.is_some() {
+                self.spend_wire(batch.this, index);
+            }
             return self.relay(target, input, delay, pc, batch);
         }
         let base = self.lend_args();
@@ -219,7 +237,7 @@ impl Machine<'_> {
         }
         let (roles, pc) =
             (Roles { this: closure.maker, ..batch.roles() }, program.entry(closure.function));
-        let entered = self.enter(FrameKind::Handler, pc, base, roles, batch.depth);
+        let entered = self.enter(pc, base, roles, batch.depth);
         self.world.top_mut().mark = serial as u32;
         entered
     }

@@ -267,7 +267,7 @@ impl<'a> Restorer<'a> {
         match (self.program.schema.functions[function].kind, work) {
             (FnKind::When, &Work::When { was_true, .. }) => {
                 let id = self.add_timer(owner, TimerKind::When, pc, (owner, owner));
-                self.world.timers.payload_mut(id).condition.was_true = was_true;
+                self.world.timers[id].condition.was_true = was_true;
                 Some(id)
             }
             (FnKind::Every, Work::Every { .. }) => {

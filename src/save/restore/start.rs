@@ -59,7 +59,7 @@ impl Restorer<'_> {
         let ids: Vec<_> =
             world.timers.ids().filter(|&id| is_woken(world.timers[id].kind)).collect();
         ids.iter()
-            .for_each(|&id| world.conditions.wake_one(&mut world.timers, &world.entities, id));
+            .for_each(|&id| world.wake_timer(id));
         ids
     }
 
@@ -68,7 +68,7 @@ impl Restorer<'_> {
     fn learn_what_whens_read(&mut self) {
         let whens = self.wake(|kind| kind == TimerKind::When);
         let swap = |world: &mut World, id, value| {
-            std::mem::replace(&mut world.timers.payload_mut(id).condition.was_true, value)
+            std::mem::replace(&mut world.timers[id].condition.was_true, value)
         };
         let saved: Vec<bool> = whens.iter().map(|&id| swap(&mut self.world, id, true)).collect();
         self.world.begin_settle();
