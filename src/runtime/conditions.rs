@@ -47,6 +47,9 @@ pub struct Conditions {
     pub sweeps: usize,
     /// Whether this sweep has run anything.
     pub has_run: bool,
+    /// The `when` that has just run. It is tested again at once, so that one which clears its own
+    /// condition cannot miss it being set again within the sweep.
+    pub just_run: Option<TimerRef>,
     /// The one whose code is running.
     pub testing: Option<TimerId>,
 }
@@ -203,13 +206,22 @@ impl World {
     /// The next condition to test, or `None` once a whole sweep has run nothing.
     #[inline]
     pub fn next_turn(&mut self) -> Option<TimerId> {
+        if let Some(timer) =
+            self.conditions.just_run.take().filter(|&timer| self.timers.is_live(timer))
+        {
+            let condition = &mut self.timers[timer.id].condition;
+            if std::mem::take(&mut condition.is_awake) || condition.is_polled {
+                return Some(timer.id);
+            }
+        }
         loop {
             let conditions = &mut self.conditions;
             if let Some(turn) = conditions.pop_turn() {
                 conditions.cursor = Some(turn);
                 let timer = timer_of(turn);
-                if self.timers.is_live(timer) {
-                    self.timers[timer.id].condition.is_awake = false;
+                if self.timers.is_live(timer)
+                    && std::mem::take(&mut self.timers[timer.id].condition.is_awake)
+                {
                     return Some(timer.id);
                 }
             } else if conditions.cursor.is_some() && !conditions.has_run {

@@ -1,6 +1,6 @@
 //! Changes of state.
 
-use super::frames::FrameKind;
+use super::frames::{FrameKind, Roles};
 use super::{Machine, Task};
 use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
 use crate::runtime::entities::{Status, Stay};

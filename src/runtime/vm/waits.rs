@@ -91,6 +91,7 @@ impl Machine<'_> {
         let was_true = std::mem::replace(&mut self.world.timers[id].condition.was_true, is_true);
         if is_true && !was_true {
             self.world.conditions.has_run = true;
+            self.world.conditions.just_run = Some(self.world.timers.reference(id));
         } else {
             self.world.frames.pop();
         }

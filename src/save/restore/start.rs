@@ -58,8 +58,7 @@ impl Restorer<'_> {
         let world = &mut self.world;
         let ids: Vec<_> =
             world.timers.ids().filter(|&id| is_woken(world.timers[id].kind)).collect();
-        ids.iter()
-            .for_each(|&id| world.wake_timer(id));
+        ids.iter().for_each(|&id| world.wake_timer(id));
         ids
     }
 
