@@ -1,0 +1,158 @@
+//! `tickwire graph` and `tickwire view`. The page's script is tested in a browser, from `tests/page`.
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{folder_with, same, text, tickwire};
+
+const KINDS: &str = "tests/graph/kinds.wire";
+const NAMES: &str = "tests/graph/names.wire";
+
+fn output(args: &[&str]) -> String {
+    text(&tickwire().args(args).assert().success().get_output().stdout)
+}
+
+/// Each edge of a DOT graph as `from -> to: label`, by the titles of its ends.
+fn edges(args: &[&str]) -> Vec<String> {
+    let dot = output(&[&["graph", "--format", "dot"], args].concat());
+    let label = |line: &str| line.split('"').nth(1).unwrap().to_owned();
+    let title = |node: &str| {
+        let line = dot.lines().find(|line| line.starts_with(&format!("  {node} ["))).unwrap();
+        label(line).split(r"\n").next().unwrap().to_owned()
+    };
+    let edge = |line: &str| {
+        let [from, "->", to, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        Some(format!("{} -> {}: {}", title(from), title(to), label(line).replace(r"\n", " / ")))
+    };
+    let mut edges: Vec<_> = dot.lines().filter_map(edge).collect();
+    edges.sort();
+    edges
+}
+
+#[test]
+fn wires_carry_their_output_input_guard_and_delay() {
+    assert_eq!(
+        edges(&[KINDS]),
+        [
+            "alarm -> lever: OnPressed",
+            "alarm -> when alarm: ",
+            "gate -> alarm: OnOpened",
+            "gate -> crate: OnOpened → remove",
+            "lever -> gaet: OnReleased → Use",
+            "lever -> gate: OnPressed → Open / if !alarm / after 1.5s 2 times",
+            "lever -> lamp_1: OnPressed → Use",
+            "lever -> lamp_2: OnPressed → Use",
+            "power -> lever: master",
+            "when alarm -> gate: Close / after 7t",
+        ]
+    );
+}
+
+#[test]
+fn kinds_of_link_look_different_and_unwired_entities_are_hidden() {
+    let svg = output(&["graph", KINDS]);
+    for kind in ["fire", "kill", "master", "data", "broken"] {
+        assert!(svg.contains(&format!("<g class=\"edge {kind}\"")), "{kind}");
+    }
+    assert!(svg.contains("Relay ×2") && !svg.contains("unwired"));
+}
+
+#[test]
+fn around_follows_links_one_way_at_a_time() {
+    assert_eq!(
+        edges(&[KINDS, "--around", "lamp_1"]),
+        ["alarm -> lever: OnPressed", "lever -> lamp_1: OnPressed → Use", "power -> lever: master"]
+    );
+    assert_eq!(edges(&[KINDS, "--around", "#7", "--depth", "1"]), ["gate -> crate: OnOpened → remove"]);
+}
+
+#[test]
+fn states_show_what_leads_from_one_to_the_next() {
+    let door = ["Closed -> Opening: Open", "Opened -> Closed: Close", "Opening -> Opened: after travel"];
+    for subject in ["Door", "gate"] {
+        assert_eq!(edges(&[KINDS, "--states", subject]), [&door[..], &["start -> Closed: "]].concat());
+    }
+}
+
+#[test]
+fn a_wrong_name_gets_the_likely_one() {
+    for (flag, wrong, right) in [("--around", "levre", "`lever`"), ("--states", "Dor", "`Door`")] {
+        let run = tickwire().args(["graph", KINDS, flag, wrong]).assert().code(2);
+        assert!(text(&run.get_output().stderr).contains(right));
+    }
+}
+
+#[test]
+fn a_map_folds_its_paths_and_merges_its_twins() {
+    let stop = |at, to| format!(r#"{{ "classname" "path_corner" "targetname" "p{at}" "target" "p{to}" }}"#);
+    let button = r#"{ "classname" "func_button" "target" "cart" "delay" "2" }"#;
+    let train = r#"{ "classname" "func_train" "targetname" "cart" "target" "p1" }"#;
+    let world = r#"{ "classname" "worldspawn" }"#;
+    let map = [world, button, button, train, &stop(1, 2), &stop(2, 3), &stop(3, 1)].join("\n");
+    let folder = folder_with(&[("yard.ent", &map)]);
+    let path = folder.path().join("yard.ent");
+    assert_eq!(edges(&[path.to_str().unwrap()]), ["cart -> p1 … p3: ", "func_button -> cart: after 2s"]);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let [svg, dot, mermaid] = ["svg", "dot", "mermaid"].map(|f| output(&["graph", NAMES, "--format", f]));
+    let page = output(&["view", NAMES]);
+    assert!(svg.contains("&lt;/script&gt;&lt;img src=x"));
+    assert!(dot.contains(r#"label="\"] `*b*` \\N &amp;lt;"#));
+    assert!(mermaid.contains("#60;#47;script#62;"));
+    assert_eq!(page.matches("</script>").count(), 2);
+    assert!([&svg, &mermaid, &page].iter().all(|text| !text.contains("<img") && !text.contains("<!--")));
+    assert!([&svg, &dot, &mermaid, &page].iter().all(|text| !text.contains('\x1B')));
+}
+
+#[test]
+fn the_pictures_in_the_docs_are_current() {
+    for (file, args) in [
+        ("docs/vault.svg", &["examples/vault/vault.wire"][..]),
+        ("docs/lockdown.svg", &["examples/lockdown/lockdown.map"]),
+        ("docs/door.svg", &["examples/vault/vault.wire", "--states", "Door"]),
+    ] {
+        let drawn = output(&[&["graph"], args].concat());
+        let hint = format!("`tickwire graph {} -o {file}` differs", args.join(" "));
+        same(&hint, &std::fs::read_to_string(file).unwrap(), &drawn).unwrap();
+    }
+}
+
+/// The run that a page holds.
+fn recording(args: &[&str]) -> Json {
+    let page = output(&[&["view"], args].concat());
+    let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+/// The ticks and values of one key.
+fn history(recording: &Json, label: &str, key: &str) -> Json {
+    let find = |all: &Json, test: &dyn Fn(&Json) -> bool| {
+        all.as_array().unwrap().iter().find(|item| test(item)).unwrap().clone()
+    };
+    let entity = find(&recording["entities"], &|entity| entity["label"] == label);
+    let writes = find(&entity["keys"], &|entry| entry[0] == key);
+    let tick = |event: &Json| event.as_u64().map(|at| recording["events"][at as usize]["tick"].clone());
+    writes[1].as_array().unwrap().iter().map(|write| json!([tick(&write[0]), write[1]])).collect()
+}
+
+#[test]
+fn a_page_knows_each_key_at_each_tick() {
+    let run = recording(&["examples/vault/vault.wire", "-e", "fire gate.Open", "--ticks", "200"]);
+    assert_eq!(history(&run, "crate", "health"), json!([[null, "40"], [120, "65"]]));
+    assert_eq!(run["lastTick"], 200);
+}
+
+#[test]
+fn a_page_shows_the_past_that_time_travel_leaves() {
+    let script = "crate.health = 1; tick 5; crate.health = 2; back 3; crate.health = 3";
+    let run = recording(&["examples/vault/vault.wire", "-e", script]);
+    assert_eq!(history(&run, "crate", "health"), json!([[null, "40"], [0, "1"], [2, "3"]]));
+}
+
+#[test]
+fn a_page_follows_a_level_that_loads_afresh() {
+    let script = "crate.health = 1; tick 5; reenter(); tick 1";
+    let run = recording(&["examples/vault/vault.wire", "-e", script]);
+    assert_eq!(history(&run, "crate", "health"), json!([[null, "40"], [0, "1"], [5, "40"]]));
+}
