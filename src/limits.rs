@@ -72,3 +72,9 @@ pub const TICKRATE: u32 = 1_000_000;
 
 /// Links in one SVG picture or page. A browser crawls well before this.
 pub const DRAWN_LINKS: usize = 20_000;
+
+/// Events in the page that `view` writes. It says so if the run had more.
+pub const RECORDED_EVENTS: usize = 100_000;
+
+/// Bytes of text in the same.
+pub const RECORDED_BYTES: usize = 32 << 20;

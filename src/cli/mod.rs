@@ -23,6 +23,7 @@ mod run;
 mod terminal;
 mod test;
 mod trial;
+mod view;
 mod watch;
 
 use std::process::ExitCode;
@@ -59,6 +60,8 @@ enum Command {
     Import(import::Args),
     /// Write a level's entities as an `.ent`, or into a copy of a `.map`
     Export(export::Args),
+    /// Run a level, and write a page with its graph and a timeline
+    View(view::Args),
     /// Rewrite Wire files in the one style
     Fmt(fmt::Args),
     /// Print a reference page for a library or a file, in Markdown
@@ -81,6 +84,7 @@ impl Command {
             Self::Graph(args) => graph::run(args, out),
             Self::Import(args) => import::run(args, out),
             Self::Export(args) => export::run(args, out),
+            Self::View(args) => view::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
             Self::Lsp(args) => lsp::run(args),

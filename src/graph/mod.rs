@@ -2,8 +2,10 @@
 
 mod dot;
 mod layout;
+mod lights;
 mod measure;
 mod mermaid;
+mod page;
 mod picture;
 mod route;
 mod sheets;
@@ -20,6 +22,7 @@ use std::path::Path;
 
 pub use dot::Dot;
 pub use mermaid::Mermaid;
+pub use page::page;
 pub use picture::Picture;
 pub use svg::Svg;
 

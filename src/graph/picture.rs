@@ -2,6 +2,7 @@
 
 use crate::check::counted;
 use crate::id::define_id;
+use crate::syntax::Span;
 
 define_id!(NodeId => Node);
 
@@ -20,6 +21,8 @@ pub struct Node {
     pub kind: NodeKind,
     /// The placed entities that it stands for.
     pub entities: Vec<u32>,
+    /// The code of a rule.
+    pub span: Option<Span>,
     /// Whether `--around` named it.
     pub is_focus: bool,
     /// Its links that `--around` left out.

@@ -6,9 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::words;
 use crate::id;
-use crate::lint::wiring::{Delay, End, Link, LinkKind, Via};
+use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::lint::{self, Level, Wiring};
-use crate::program::{Builtin, PlacedId};
+use crate::program::{Builtin, FnId, PlacedId};
 use crate::value::{ClassId, matches_wildcard};
 
 /// A pattern or a class that stands for more nodes than this is drawn as one.
@@ -24,7 +24,8 @@ pub fn draw(level: Level) -> Picture {
         picture: Picture::default(),
         node_of: vec![],
         ends: FxHashMap::default(),
-        others: FxHashMap::default(),
+        rules: FxHashMap::default(),
+        unknowns: FxHashMap::default(),
     };
     builder.add_entities();
     // A manager's wires then read from the top down, as a timeline.
@@ -43,8 +44,9 @@ struct Builder<'a> {
     /// By placed entity.
     node_of: Vec<NodeId>,
     ends: FxHashMap<End, Vec<NodeId>>,
-    /// Rules of the top level, and ends that only the run will know, by owner and title.
-    others: FxHashMap<(Option<NodeId>, String), NodeId>,
+    rules: FxHashMap<(FnId, Cause), NodeId>,
+    /// Targets that only the run will know, by source and title.
+    unknowns: FxHashMap<(NodeId, String), NodeId>,
 }
 
 impl Builder<'_> {
@@ -104,8 +106,10 @@ impl Builder<'_> {
             return None;
         };
         let title = words::cause(self.level, link.cause, function);
-        let node = Node { entities: vec![0], ..Node::new(NodeKind::Rule, title, "") };
-        Some(self.other(None, node))
+        let span = Some(self.level.schema.functions[function].span);
+        let node = Node { entities: vec![0], span, ..Node::new(NodeKind::Rule, title, "") };
+        let entry = self.rules.entry((function, link.cause));
+        Some(*entry.or_insert_with(|| id::push(&mut self.picture.nodes, node)))
     }
 
     /// Each source has its own node for a target that only the run will know, so that `!activator`
@@ -121,12 +125,9 @@ impl Builder<'_> {
             }
             _ => return self.nodes(end),
         };
-        vec![self.other(Some(source), Node::new(NodeKind::Abstract, title, ""))]
-    }
-
-    fn other(&mut self, owner: Option<NodeId>, node: Node) -> NodeId {
-        let entry = self.others.entry((owner, node.title.clone()));
-        *entry.or_insert_with(|| id::push(&mut self.picture.nodes, node))
+        let node = Node::new(NodeKind::Abstract, &title, "");
+        let entry = self.unknowns.entry((source, title));
+        vec![*entry.or_insert_with(|| id::push(&mut self.picture.nodes, node))]
     }
 
     fn nodes(&mut self, end: &End) -> Vec<NodeId> {

@@ -1,0 +1,62 @@
+//! `tickwire view`
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use super::graph::Narrowing;
+use super::run::{self, Play};
+use super::terminal::{self, Terminal};
+use super::{Failure, Outcome, Output, files, level};
+use crate::check::counted;
+use crate::graph;
+use crate::lint::Level;
+use crate::session::{Record, Recording, Settings};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    narrowing: Narrowing,
+    #[command(flatten)]
+    play: Play,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    if args.output.is_none() && std::io::stdout().is_terminal() {
+        return Err(Failure::wrong_call("name a file for the page, as in `-o run.html`"));
+    }
+    let opened = args.play.open(out)?;
+    let draft = level::draft(&opened.edition.recipe)?;
+    let picture = args.narrowing.wiring(Level::new(&draft.loaded, &draft.checked))?;
+
+    let settings = Settings { is_quiet: true, ..Settings::for_scripts(&opened.scripts) };
+    let mut terminal = Terminal::new(out);
+    terminal.is_mute = true;
+    let session = run::play(opened, settings, &mut terminal);
+    let (record, recording) = (session.record(), session.recording());
+    drop(session);
+
+    let notice = notice(record, &recording);
+    let page = graph::page(&picture, &recording, &notice).map_err(Failure::wrong_call)?;
+    match &args.output {
+        Some(path) => files::write(path, page.as_bytes())?,
+        None => out.write_all(page.as_bytes())?,
+    }
+    if !notice.is_empty() {
+        out.note(notice);
+    }
+    Ok(terminal::status(record))
+}
+
+fn notice(record: Record, recording: &Recording) -> String {
+    let Record { failed_commands: failed, faults, .. } = record;
+    let cut = format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
+    let parts = [
+        (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),
+        (faults > 0).then(|| format!("the run had {}", counted(faults, "fault"))),
+        recording.is_cut.then_some(cut),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,80 @@
+//! One HTML page that holds a graph, a recorded run, and the script that plays one on the other.
+
+use serde_json::{Value as Json, json};
+
+use super::lights::Lights;
+use super::picture::{NodeKind, Picture};
+use super::svg::Xml;
+use super::{Refusal, Svg};
+use crate::session::{Biography, Entry, Recording, Values};
+
+const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = concat!(
+    "\"use strict\";\n",
+    include_str!("run.js"),
+    include_str!("camera.js"),
+    include_str!("stage.js"),
+    include_str!("panel.js"),
+    include_str!("main.js"),
+);
+
+/// `notice` is shown at the top.
+pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<String, Refusal> {
+    let (title, graph) = (Xml(&picture.title).to_string(), Svg::new(picture)?.to_string());
+    // Without a `<`, no text can end the script element or start a comment in it.
+    let data = data(picture, recording, notice).to_string().replace('<', "\\u003c");
+    // Only the template is searched for holes, never the text that fills them.
+    let fill = |(index, part)| match (index % 2, part) {
+        (0, _) => part,
+        (_, "title") => &title,
+        (_, "style") => STYLE,
+        (_, "graph") => &graph,
+        (_, "recording") => &data,
+        _ => SCRIPT,
+    };
+    Ok(TEMPLATE.split("{{").flat_map(|part| part.split("}}")).enumerate().map(fill).collect())
+}
+
+/// The `Recording` of `run.js`.
+fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
+    let lights = Lights::new(picture, recording);
+    let nodes = picture.nodes.iter().enumerate();
+    let flags = nodes.filter(|(_, node)| node.kind == NodeKind::Flag).map(|(id, node)| json!([id, node.title]));
+    let mut data = json!({ "tickrate": recording.tickrate, "lastTick": recording.last_tick, "notice": notice });
+    data["events"] = recording.entries.iter().map(|entry| event(entry, &lights)).collect();
+    data["entities"] = recording.entities.iter().map(|(id, life)| entity(*id, life, &lights)).collect();
+    data["flags"] = flags.collect();
+    data
+}
+
+fn event(entry: &Entry, lights: &Lights) -> Json {
+    let Entry { tick, depth, kind, text, cause, .. } = entry;
+    let (nodes, edges) = lights.of(entry);
+    let nodes: Vec<_> = nodes.iter().map(|node| node.0).collect();
+    without_blanks(json!({
+        "tick": tick, "kind": kind, "text": text, "depth": depth,
+        "cause": cause, "nodes": nodes, "edges": edges,
+    }))
+}
+
+fn entity(id: u32, life: &Biography, lights: &Lights) -> Json {
+    let keys: Json = life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
+    let states: Values<_> = life.states.iter().filter(|state| !state.1.is_empty()).cloned().collect();
+    let mut entity = without_blanks(json!({
+        "id": id, "label": life.label, "class": life.class, "node": lights.home(id).map(|node| node.0),
+    }));
+    (entity["keys"], entity["states"], entity["lives"]) = (keys, history(&states), history(&life.exists));
+    entity
+}
+
+fn history<T: serde::Serialize>(values: &Values<T>) -> Json {
+    values.iter().map(|(entry, value)| json!([entry.map_or(-1, |entry| entry as i64), value])).collect()
+}
+
+fn without_blanks(mut object: Json) -> Json {
+    if let Json::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null() && *value != json!([]));
+    }
+    object
+}

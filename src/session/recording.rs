@@ -1,0 +1,273 @@
+//! A whole run as plain data: every event with its cause, and every value that each key has had.
+//!
+//! It comes from replaying the history, so what `back` or `undo` took away is not in it.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::causes::Tracker;
+use super::history::{Move, Witness};
+use super::look::is_zero;
+use super::{Session, trace};
+use crate::level::Level;
+use crate::limits;
+use crate::program::{Builtin, Home, KeyRole, Pc};
+use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
+use crate::syntax::Span;
+use crate::value::EntityRef;
+
+/// Of a class with more keys than this, as in a map, those that stay zero are left out.
+const FEW_KEYS: usize = 30;
+
+#[derive(Default)]
+pub struct Recording {
+    pub tickrate: u32,
+    pub last_tick: i64,
+    /// Whether it reached a limit before the run's end.
+    pub is_cut: bool,
+    pub entries: Vec<Entry>,
+    /// By id.
+    pub entities: BTreeMap<u32, Biography>,
+}
+
+/// An event or a command.
+#[derive(Default)]
+pub struct Entry {
+    pub tick: i64,
+    pub depth: u16,
+    /// As in a JSON trace, or `command`.
+    pub kind: &'static str,
+    pub text: String,
+    pub span: Option<Span>,
+    /// The index of an earlier entry.
+    pub cause: Option<usize>,
+    /// The entity that sent the fire, or whose code was running.
+    pub actor: Option<u32>,
+    /// The entities that it happened to.
+    pub subjects: Vec<u32>,
+    /// The name that was fired, or the key that was set.
+    pub name: String,
+}
+
+/// Each value with the entry from which it holds. `None` is the start of the run.
+pub type Values<T> = Vec<(Option<usize>, T)>;
+
+#[derive(Default)]
+pub struct Biography {
+    pub label: String,
+    pub class: String,
+    pub exists: Values<bool>,
+    pub states: Values<String>,
+    pub keys: IndexMap<String, Values<String>, FxBuildHasher>,
+}
+
+impl Session<'_> {
+    pub fn recording(&self) -> Recording {
+        let mut recorder = Recorder {
+            tracker: Tracker::new(None, &*self.console),
+            level: self.level(),
+            recording: Recording::default(),
+            unseen: vec![],
+            is_afresh: true,
+            is_reentering: false,
+            running: None,
+            bytes: 0,
+        };
+        let stretches: Vec<_> = self.history.stretches().collect();
+        for stretch in stretches.iter().rev() {
+            recorder.is_afresh |= !std::ptr::eq(recorder.level, stretch.level);
+            recorder.level = stretch.level;
+            stretch.replay(&mut recorder);
+            if recorder.recording.is_cut {
+                break;
+            }
+        }
+        recorder.look(self.world());
+        Recording { tickrate: self.level().program.schema.tickrate, ..recorder.recording }
+    }
+}
+
+struct Recorder<'a> {
+    tracker: Tracker<'a>,
+    level: &'a Level,
+    recording: Recording,
+    /// Entities whose first values have yet to be read.
+    unseen: Vec<Handle>,
+    /// Whether the world was made anew, which no event tells.
+    is_afresh: bool,
+    is_reentering: bool,
+    running: Option<u32>,
+    bytes: usize,
+}
+
+impl Recorder<'_> {
+    fn has_room(&mut self) -> bool {
+        let is_full = self.recording.entries.len() >= limits::RECORDED_EVENTS;
+        self.recording.is_cut |= is_full || self.bytes >= limits::RECORDED_BYTES;
+        !self.recording.is_cut
+    }
+
+    /// Gives the index of the entry.
+    fn add(&mut self, entry: Entry) -> Option<usize> {
+        // A key's history holds the value again.
+        self.bytes += 2 * entry.text.len() + 8 * entry.subjects.len();
+        self.recording.last_tick = entry.tick;
+        self.recording.entries.push(entry);
+        self.tracker.place = self.recording.entries.len();
+        Some(self.tracker.place - 1)
+    }
+
+    fn biography(&mut self, entity: &EntityRef) -> &mut Biography {
+        let new = || Biography { label: entity.label().into(), ..Biography::default() };
+        self.recording.entities.entry(entity.id()).or_insert_with(new)
+    }
+
+    fn note_change(&mut self, event: &EventKind, at: Option<usize>) {
+        match event {
+            EventKind::Set { entity, key, old, new } => {
+                let life = self.biography(entity);
+                let birth = life.exists.first().and_then(|first| first.0);
+                let first = || vec![(birth, trace::brief(old))];
+                life.keys.entry(key.clone()).or_insert_with(first).push((at, trace::brief(new)));
+            }
+            EventKind::State { entity, old, new } => {
+                let life = self.biography(entity);
+                let birth = life.exists.first().and_then(|first| first.0);
+                life.states.extend(life.states.is_empty().then(|| (birth, old.clone())));
+                life.states.push((at, new.clone()));
+            }
+            EventKind::Spawn { entity, class } | EventKind::Remove { entity, class } => {
+                let (life, is_born) = (self.biography(entity), matches!(event, EventKind::Spawn { .. }));
+                life.class = class.to_string();
+                life.exists.extend((life.exists.is_empty() && !is_born).then_some((None, true)));
+                life.exists.push((at, is_born));
+                self.unseen.extend(is_born.then_some(Handle(entity.handle)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Reads what no event has told, at a moment when no code is running.
+    fn look(&mut self, world: &World) {
+        if self.recording.is_cut {
+            return;
+        }
+        if self.is_reentering && !world.wants_reenter {
+            (self.is_reentering, self.is_afresh) = (false, true);
+            let text = "the level has loaded afresh".into();
+            self.add(Entry { tick: world.now, kind: "command", text, ..Entry::default() });
+        }
+        self.recording.last_tick = world.now;
+        if self.is_afresh && world.handles().next().is_some() {
+            self.is_afresh = false;
+            let last = self.recording.entries.len().checked_sub(1);
+            let present: Vec<_> = world.handles().map(Handle::id).collect();
+            for (id, life) in &mut self.recording.entities {
+                let exists = present.binary_search(id).is_ok();
+                update(&mut life.exists, None, last, exists);
+            }
+            self.unseen = world.handles().collect();
+        }
+        for entity in std::mem::take(&mut self.unseen) {
+            if world.entities.readable(entity).is_some() && self.has_room() {
+                self.read_keys(world, entity);
+            }
+        }
+    }
+
+    fn read_keys(&mut self, world: &World, entity: Handle) {
+        let (program, last) = (&self.level.program, self.recording.entries.len().checked_sub(1));
+        let ids = &program.schema.classes[world.class_of(program, entity)].keys;
+        let life = self.biography(&world.entity_ref(program, entity));
+        let birth = life.exists.first().and_then(|first| first.0);
+        life.class = world.name_text(world.classname(program, entity)).to_string();
+        life.exists.extend(life.exists.is_empty().then_some((None, true)));
+        update(&mut life.states, birth, last, world.state_path(program, entity).to_owned());
+        let (mut earlier, mut bytes) = (std::mem::take(&mut life.keys), 0);
+        for &id in ids {
+            let (key, value) = (&program.schema.keys[id], world.key_value(program, entity, id));
+            let is_told = matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
+            let is_minor = matches!(key.home, Home::Builtin(_)) || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
+            let is_dull = is_told || key.role == KeyRole::Spent || is_minor && is_zero(&value);
+            if let Some(mut values) = earlier.swap_remove(&key.name).or((!is_dull).then(Vec::new)) {
+                let text = trace::brief(&value);
+                bytes += key.name.len() + text.len();
+                update(&mut values, birth, last, text);
+                life.keys.insert(key.name.clone(), values);
+            }
+        }
+        life.keys.extend(earlier);
+        self.bytes += bytes;
+    }
+}
+
+/// A first value holds from `birth`, and one that differs from the latest from `last`.
+fn update<T: PartialEq>(values: &mut Values<T>, birth: Option<usize>, last: Option<usize>, value: T) {
+    match values.last() {
+        None => values.push((birth, value)),
+        Some(latest) if latest.1 != value => values.push((last, value)),
+        Some(_) => {}
+    }
+}
+
+impl Witness for Recorder<'_> {
+    fn event(&mut self, level: &Level, event: &Event) {
+        if !self.has_room() {
+            return;
+        }
+        self.tracker.event(level, event);
+        let (mut actor, mut name) = (self.running, String::new());
+        let subjects = match &event.kind {
+            EventKind::Fire { caller, target, matches, .. } => {
+                (actor, name) = (caller.as_ref().map(EntityRef::id), target.to_string());
+                matches.iter().map(EntityRef::id).collect()
+            }
+            EventKind::Set { entity, key, .. } => {
+                name.clone_from(key);
+                vec![entity.id()]
+            }
+            EventKind::Emit { entity, .. }
+            | EventKind::State { entity, .. }
+            | EventKind::Spawn { entity, .. }
+            | EventKind::Remove { entity, .. } => vec![entity.id()],
+            EventKind::Print(_) | EventKind::Host { .. } | EventKind::Fault { .. } => {
+                self.running.into_iter().collect()
+            }
+        };
+        let Event { tick, depth, span, .. } = *event;
+        let (kind, cause) = (trace::kind(&event.kind), self.tracker.place_of_last_cause());
+        let text = trace::clip(trace::text(event, &level.sources), 400);
+        let at = self.add(Entry { tick, depth, kind, text, span, cause, actor, subjects, name });
+        self.note_change(&event.kind, at);
+    }
+
+    fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
+        self.tracker.cause(level, cause, depth);
+    }
+
+    fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        self.running = world.frames.last().map(|frame| frame.this.id());
+        self.is_reentering |= world.wants_reenter;
+        self.tracker.instruction(level, world, pc)
+    }
+
+    fn before(&mut self, action: &Move, world: &World) {
+        self.look(world);
+        self.tracker.before(action, world);
+        if let Some(command) = action.command().filter(|_| self.has_room()) {
+            let text = format!("> {}", trace::quote(&self.level.sources, command).trim_matches('`'));
+            self.add(Entry { tick: world.now, kind: "command", text, ..Entry::default() });
+        }
+    }
+
+    fn after(&mut self, action: &Move, outcome: Outcome) {
+        self.tracker.after(action, outcome);
+    }
+
+    fn should_stop(&mut self, world: &World) -> bool {
+        self.look(world);
+        self.recording.is_cut || self.tracker.should_stop(world)
+    }
+}
