@@ -7,7 +7,7 @@ use super::options::LevelOptions;
 use super::terminal::Terminal;
 use super::{Outcome, Output, files};
 use crate::load::text;
-use crate::session::{Record, Script, Session, Settings};
+use crate::session::{Script, Session, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,17 +72,14 @@ impl Play {
 }
 
 /// Runs the scripts, or without any, runs until nothing is pending.
-pub fn play(opened: Opened, settings: Settings, terminal: &mut Terminal) -> Record {
+pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) -> Session<'a> {
     let mut session = Session::start(opened.edition, settings, terminal);
     opened.scripts.iter().for_each(|script| session.execute(script));
     if opened.scripts.is_empty() {
         session.run_to_rest();
     }
     session.summarise();
-    let record = session.record();
-    // The process is about to end, and freeing a large world piece by piece takes time.
-    std::mem::forget(session);
-    record
+    session
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -98,6 +95,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         ..Settings::for_scripts(&opened.scripts)
     };
     let mut terminal = Terminal::new(out);
-    let record = play(opened, settings, &mut terminal);
+    let session = play(opened, settings, &mut terminal);
+    let record = session.record();
+    // The process is about to end, and freeing a large world piece by piece takes time.
+    std::mem::forget(session);
     terminal.finish(record)
 }

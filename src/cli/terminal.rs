@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Outcome, Output, Status, record};
-use crate::session::{Console, Recipe, Record, Witness};
+use crate::session::{Console, Recipe, Record};
 use crate::syntax::{Diagnostic, Sources};
 
 pub struct Terminal<'a> {
@@ -15,14 +15,13 @@ pub struct Terminal<'a> {
     /// Where results go nowhere, they are not even kept.
     pub is_mute: bool,
     pub interrupt: Option<&'static AtomicBool>,
-    pub witness: Option<&'a mut (dyn Witness + Send)>,
     failure: Option<io::Error>,
 }
 
 impl<'a> Terminal<'a> {
     pub fn new(out: &'a mut Output) -> Self {
         let is_eager = io::IsTerminal::is_terminal(&io::stdout());
-        Self { out, is_eager, is_mute: false, interrupt: None, witness: None, failure: None }
+        Self { out, is_eager, is_mute: false, interrupt: None, failure: None }
     }
 
     pub fn finish(self, record: Record) -> Outcome {
@@ -82,9 +81,5 @@ impl Console for Terminal<'_> {
 
     fn is_interrupted(&self) -> bool {
         self.failure.is_some() || self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
-    }
-
-    fn witness(&mut self) -> Option<&mut dyn Witness> {
-        Some(*self.witness.as_mut()?)
     }
 }

@@ -22,7 +22,9 @@ impl<'a> Lights<'a> {
         let (by_entity, by_title, edges, unknowns) = Default::default();
         let mut lights = Self { picture, recording, by_entity, by_title, edges, unknowns };
         for (id, node) in enumerate(&picture.nodes) {
-            node.entities.iter().for_each(|entity| lights.by_entity.entry(*entity).or_default().push(id));
+            node.entities
+                .iter()
+                .for_each(|entity| lights.by_entity.entry(*entity).or_default().push(id));
             lights.by_title.insert((node.kind, &node.title), id);
         }
         for (index, edge) in picture.edges.iter().enumerate() {
@@ -40,7 +42,8 @@ impl<'a> Lights<'a> {
         let life = self.recording.entities.get(&entity)?;
         let titled = |kind, title: &str| self.by_title.get(&(kind, title)).copied();
         let placed = self.by_entity.get(&entity).map(|nodes| nodes[0]);
-        let spawned = || titled(NodeKind::Class, &life.class).or(titled(NodeKind::Abstract, &life.label));
+        let spawned =
+            || titled(NodeKind::Class, &life.class).or(titled(NodeKind::Abstract, &life.label));
         placed.or_else(spawned).filter(|node| self.picture.nodes[*node].kind != NodeKind::Rule)
     }
 
@@ -69,7 +72,9 @@ impl<'a> Lights<'a> {
         for from in self.nodes(entry.actor.into_iter().chain(behind), entry) {
             let between = |targets: &[NodeId]| -> Vec<usize> {
                 let all = targets.iter().filter_map(|to| self.edges.get(&(from, *to))).flatten();
-                all.copied().filter(|&edge| kinds.contains(&self.picture.edges[edge].kind)).collect()
+                all.copied()
+                    .filter(|&edge| kinds.contains(&self.picture.edges[edge].kind))
+                    .collect()
             };
             let known = between(&nodes);
             let is_inward = entry.subjects.first() == entry.actor.as_ref();
@@ -88,7 +93,9 @@ impl<'a> Lights<'a> {
         };
         let counts = |node: &NodeId| {
             self.picture.nodes[*node].span.is_none_or(|rule| {
-                let is_inside = |at: crate::syntax::Span| at.file == rule.file && (rule.start..rule.end).contains(&at.start);
+                let is_inside = |at: crate::syntax::Span| {
+                    at.file == rule.file && (rule.start..rule.end).contains(&at.start)
+                };
                 entry.span.is_some_and(is_inside)
             })
         };

@@ -111,6 +111,8 @@ enum Origin {
 }
 
 struct Node {
+    /// The tracker's `place` when it was made.
+    place: usize,
     tick: i64,
     what: What,
     origin: Origin,
@@ -171,7 +173,9 @@ struct Stack {
 }
 
 /// Links each event of one stretch to its cause.
-struct Tracker<'a> {
+pub(super) struct Tracker<'a> {
+    /// Where a recording will put the next event or command.
+    pub place: usize,
     console: &'a dyn Console,
     /// The only key whose writes matter, besides `origin`.
     key: Option<String>,
@@ -191,8 +195,9 @@ struct Tracker<'a> {
 }
 
 impl<'a> Tracker<'a> {
-    fn new(wanted: &Latest, console: &'a dyn Console) -> Self {
+    pub fn new(wanted: &Latest, console: &'a dyn Console) -> Self {
         Self {
+            place: 0,
             console,
             key: if let Latest::Write(_, key) = wanted { Some(key.clone()) } else { None },
             latest: FxHashMap::default(),
@@ -231,7 +236,19 @@ impl<'a> Tracker<'a> {
     }
 
     fn node(&self, what: What, origin: Origin) -> Origin {
-        Origin::Known(Rc::new(Node { tick: self.tick, what, origin }))
+        Origin::Known(Rc::new(Node { place: self.place, tick: self.tick, what, origin }))
+    }
+
+    /// The place of the event or command that caused the latest event.
+    pub fn place_of_last_cause(&self) -> Option<usize> {
+        let mut origin = &self.stack.events.last()?.1.origin;
+        while let Origin::Known(node) = origin {
+            if let What::Event(_) | What::Command(_) = node.what {
+                return Some(node.place);
+            }
+            origin = &node.origin;
+        }
+        None
     }
 
     fn begin_chain(&mut self, root: Origin) {
@@ -270,7 +287,12 @@ impl Witness for Tracker<'_> {
             }
             _ => self.cause_at(event.depth),
         };
-        let node = Rc::new(Node { tick: event.tick, what: What::Event(event.clone()), origin });
+        let node = Rc::new(Node {
+            place: self.place,
+            tick: event.tick,
+            what: What::Event(event.clone()),
+            origin,
+        });
         let known = Origin::Known(node.clone());
         let mut kinds = self.kinds(&event.kind);
         if !matches!(event.kind, EventKind::Fire { .. } | EventKind::Emit { .. }) {

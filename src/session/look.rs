@@ -161,7 +161,7 @@ impl Session<'_> {
     }
 }
 
-fn is_zero(value: &Value) -> bool {
+pub(super) fn is_zero(value: &Value) -> bool {
     match value {
         Value::None | Value::Bool(false) => true,
         Value::Vec3(vector) => *vector == Vec3::splat(0.0),

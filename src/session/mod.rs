@@ -16,6 +16,7 @@ mod pending;
 mod play;
 mod probe;
 mod recipe;
+mod recording;
 mod report;
 mod stops;
 mod subject;
@@ -33,6 +34,7 @@ pub use complete::Completion;
 pub use console::{Console, Settings};
 pub use history::{Edition, Witness};
 pub use recipe::{Draft, PROMPT, Recipe};
+pub use recording::{Biography, Entry, Recording, Values};
 
 use crate::level::Level;
 use crate::runtime::World;

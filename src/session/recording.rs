@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::causes::Tracker;
+use super::causes::{Latest, Tracker};
 use super::history::{Move, Witness};
 use super::look::is_zero;
 use super::{Session, trace};
@@ -66,7 +66,7 @@ pub struct Biography {
 impl Session<'_> {
     pub fn recording(&self) -> Recording {
         let mut recorder = Recorder {
-            tracker: Tracker::new(None, &*self.console),
+            tracker: Tracker::new(&Latest::Running, &*self.console),
             level: self.level(),
             recording: Recording::default(),
             unseen: vec![],
@@ -139,7 +139,8 @@ impl Recorder<'_> {
                 life.states.push((at, new.clone()));
             }
             EventKind::Spawn { entity, class } | EventKind::Remove { entity, class } => {
-                let (life, is_born) = (self.biography(entity), matches!(event, EventKind::Spawn { .. }));
+                let (life, is_born) =
+                    (self.biography(entity), matches!(event, EventKind::Spawn { .. }));
                 life.class = class.to_string();
                 life.exists.extend((life.exists.is_empty() && !is_born).then_some((None, true)));
                 life.exists.push((at, is_born));
@@ -188,8 +189,10 @@ impl Recorder<'_> {
         let (mut earlier, mut bytes) = (std::mem::take(&mut life.keys), 0);
         for &id in ids {
             let (key, value) = (&program.schema.keys[id], world.key_value(program, entity, id));
-            let is_told = matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
-            let is_minor = matches!(key.home, Home::Builtin(_)) || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
+            let is_told =
+                matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
+            let is_minor = matches!(key.home, Home::Builtin(_))
+                || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
             let is_dull = is_told || key.role == KeyRole::Spent || is_minor && is_zero(&value);
             if let Some(mut values) = earlier.swap_remove(&key.name).or((!is_dull).then(Vec::new)) {
                 let text = trace::brief(&value);
@@ -204,7 +207,12 @@ impl Recorder<'_> {
 }
 
 /// A first value holds from `birth`, and one that differs from the latest from `last`.
-fn update<T: PartialEq>(values: &mut Values<T>, birth: Option<usize>, last: Option<usize>, value: T) {
+fn update<T: PartialEq>(
+    values: &mut Values<T>,
+    birth: Option<usize>,
+    last: Option<usize>,
+    value: T,
+) {
     match values.last() {
         None => values.push((birth, value)),
         Some(latest) if latest.1 != value => values.push((last, value)),
@@ -257,7 +265,8 @@ impl Witness for Recorder<'_> {
         self.look(world);
         self.tracker.before(action, world);
         if let Some(command) = action.command().filter(|_| self.has_room()) {
-            let text = format!("> {}", trace::quote(&self.level.sources, command).trim_matches('`'));
+            let text =
+                format!("> {}", trace::quote(&self.level.sources, command).trim_matches('`'));
             self.add(Entry { tick: world.now, kind: "command", text, ..Entry::default() });
         }
     }

@@ -113,39 +113,50 @@ impl Display for Arguments<'_> {
     }
 }
 
+pub fn kind(event: &EventKind) -> &'static str {
+    match event {
+        EventKind::Fire { .. } => "fire",
+        EventKind::Emit { .. } => "emit",
+        EventKind::Set { .. } => "set",
+        EventKind::State { .. } => "state",
+        EventKind::Spawn { .. } => "spawn",
+        EventKind::Remove { .. } => "remove",
+        EventKind::Print(_) => "print",
+        EventKind::Host { .. } => "host",
+        EventKind::Fault { .. } => "fault",
+    }
+}
+
 pub fn json(event: &Event, sources: &Sources) -> String {
     let list = |args: &[Value]| args.iter().map(Value::to_json).collect::<Json>();
     let label = |entity: &Option<EntityRef>| json!(entity.as_ref().map(EntityRef::label));
     let life = |entity: &EntityRef, class: &crate::value::Text| json!({ "entity": entity.label(), "id": entity.id(), "class": class.to_str() });
-    let (name, fields) = match &event.kind {
-        EventKind::Fire { target, by_name, input, args, caller, activator, matches } => (
-            "fire",
-            json!({
-                "target": target.to_str(), "input": input, "args": list(args),
-                "caller": label(caller), "activator": label(activator),
-                "matched": matches.len(), "by_name": by_name,
-            }),
-        ),
+    let fields = match &event.kind {
+        EventKind::Fire { target, by_name, input, args, caller, activator, matches } => json!({
+            "target": target.to_str(), "input": input, "args": list(args),
+            "caller": label(caller), "activator": label(activator),
+            "matched": matches.len(), "by_name": by_name,
+        }),
         EventKind::Emit { entity, output, args } => {
-            ("emit", json!({ "entity": entity.label(), "output": output, "args": list(args) }))
+            json!({ "entity": entity.label(), "output": output, "args": list(args) })
         }
         EventKind::Set { entity, key, old, new } => {
             let (old, new) = (old.to_json(), new.to_json());
-            ("set", json!({ "entity": entity.label(), "key": key, "old": old, "new": new }))
+            json!({ "entity": entity.label(), "key": key, "old": old, "new": new })
         }
         EventKind::State { entity, old, new } => {
-            ("state", json!({ "entity": entity.label(), "old": old, "new": new }))
+            json!({ "entity": entity.label(), "old": old, "new": new })
         }
-        EventKind::Spawn { entity, class } => ("spawn", life(entity, class)),
-        EventKind::Remove { entity, class } => ("remove", life(entity, class)),
-        EventKind::Print(text) => ("print", json!({ "text": text.to_str() })),
-        EventKind::Host { name, args } => ("host", json!({ "name": name, "args": list(args) })),
+        EventKind::Spawn { entity, class } => life(entity, class),
+        EventKind::Remove { entity, class } => life(entity, class),
+        EventKind::Print(text) => json!({ "text": text.to_str() }),
+        EventKind::Host { name, args } => json!({ "name": name, "args": list(args) }),
         EventKind::Fault { message, .. } => {
             let (file, line) = event.span.map(|span| sources.place(span)).unzip();
-            ("fault", json!({ "message": message, "file": file, "line": line }))
+            json!({ "message": message, "file": file, "line": line })
         }
     };
-    json_line(event.tick, name, &fields)
+    json_line(event.tick, kind(&event.kind), &fields)
 }
 
 /// One object, with `tick` and `event` before the fields.

@@ -20,7 +20,9 @@ fn edges(args: &[&str]) -> Vec<String> {
         label(line).split(r"\n").next().unwrap().to_owned()
     };
     let edge = |line: &str| {
-        let [from, "->", to, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let [from, "->", to, ..] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
         Some(format!("{} -> {}: {}", title(from), title(to), label(line).replace(r"\n", " / ")))
     };
     let mut edges: Vec<_> = dot.lines().filter_map(edge).collect();
@@ -62,14 +64,21 @@ fn around_follows_links_one_way_at_a_time() {
         edges(&[KINDS, "--around", "lamp_1"]),
         ["alarm -> lever: OnPressed", "lever -> lamp_1: OnPressed → Use", "power -> lever: master"]
     );
-    assert_eq!(edges(&[KINDS, "--around", "#7", "--depth", "1"]), ["gate -> crate: OnOpened → remove"]);
+    assert_eq!(
+        edges(&[KINDS, "--around", "#7", "--depth", "1"]),
+        ["gate -> crate: OnOpened → remove"]
+    );
 }
 
 #[test]
 fn states_show_what_leads_from_one_to_the_next() {
-    let door = ["Closed -> Opening: Open", "Opened -> Closed: Close", "Opening -> Opened: after travel"];
+    let door =
+        ["Closed -> Opening: Open", "Opened -> Closed: Close", "Opening -> Opened: after travel"];
     for subject in ["Door", "gate"] {
-        assert_eq!(edges(&[KINDS, "--states", subject]), [&door[..], &["start -> Closed: "]].concat());
+        assert_eq!(
+            edges(&[KINDS, "--states", subject]),
+            [&door[..], &["start -> Closed: "]].concat()
+        );
     }
 }
 
@@ -83,25 +92,33 @@ fn a_wrong_name_gets_the_likely_one() {
 
 #[test]
 fn a_map_folds_its_paths_and_merges_its_twins() {
-    let stop = |at, to| format!(r#"{{ "classname" "path_corner" "targetname" "p{at}" "target" "p{to}" }}"#);
+    let stop = |at, to| {
+        format!(r#"{{ "classname" "path_corner" "targetname" "p{at}" "target" "p{to}" }}"#)
+    };
     let button = r#"{ "classname" "func_button" "target" "cart" "delay" "2" }"#;
     let train = r#"{ "classname" "func_train" "targetname" "cart" "target" "p1" }"#;
     let world = r#"{ "classname" "worldspawn" }"#;
     let map = [world, button, button, train, &stop(1, 2), &stop(2, 3), &stop(3, 1)].join("\n");
     let folder = folder_with(&[("yard.ent", &map)]);
     let path = folder.path().join("yard.ent");
-    assert_eq!(edges(&[path.to_str().unwrap()]), ["cart -> p1 … p3: ", "func_button -> cart: after 2s"]);
+    assert_eq!(
+        edges(&[path.to_str().unwrap()]),
+        ["cart -> p1 … p3: ", "func_button -> cart: after 2s"]
+    );
 }
 
 #[test]
 fn names_stay_text_in_every_format() {
-    let [svg, dot, mermaid] = ["svg", "dot", "mermaid"].map(|f| output(&["graph", NAMES, "--format", f]));
+    let [svg, dot, mermaid] =
+        ["svg", "dot", "mermaid"].map(|f| output(&["graph", NAMES, "--format", f]));
     let page = output(&["view", NAMES]);
     assert!(svg.contains("&lt;/script&gt;&lt;img src=x"));
     assert!(dot.contains(r#"label="\"] `*b*` \\N &amp;lt;"#));
     assert!(mermaid.contains("#60;#47;script#62;"));
     assert_eq!(page.matches("</script>").count(), 2);
-    assert!([&svg, &mermaid, &page].iter().all(|text| !text.contains("<img") && !text.contains("<!--")));
+    assert!(
+        [&svg, &mermaid, &page].iter().all(|text| !text.contains("<img") && !text.contains("<!--"))
+    );
     assert!([&svg, &dot, &mermaid, &page].iter().all(|text| !text.contains('\x1B')));
 }
 
@@ -132,7 +149,8 @@ fn history(recording: &Json, label: &str, key: &str) -> Json {
     };
     let entity = find(&recording["entities"], &|entity| entity["label"] == label);
     let writes = find(&entity["keys"], &|entry| entry[0] == key);
-    let tick = |event: &Json| event.as_u64().map(|at| recording["events"][at as usize]["tick"].clone());
+    let tick =
+        |event: &Json| event.as_u64().map(|at| recording["events"][at as usize]["tick"].clone());
     writes[1].as_array().unwrap().iter().map(|write| json!([tick(&write[0]), write[1]])).collect()
 }
 

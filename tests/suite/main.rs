@@ -6,6 +6,7 @@ mod conformance;
 mod docs;
 mod fmt;
 mod generated;
+mod graph;
 mod lang;
 mod lsp;
 mod maps;

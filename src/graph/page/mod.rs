@@ -40,10 +40,13 @@ pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<St
 fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
     let lights = Lights::new(picture, recording);
     let nodes = picture.nodes.iter().enumerate();
-    let flags = nodes.filter(|(_, node)| node.kind == NodeKind::Flag).map(|(id, node)| json!([id, node.title]));
+    let flags = nodes
+        .filter(|(_, node)| node.kind == NodeKind::Flag)
+        .map(|(id, node)| json!([id, node.title]));
     let mut data = json!({ "tickrate": recording.tickrate, "lastTick": recording.last_tick, "notice": notice });
     data["events"] = recording.entries.iter().map(|entry| event(entry, &lights)).collect();
-    data["entities"] = recording.entities.iter().map(|(id, life)| entity(*id, life, &lights)).collect();
+    data["entities"] =
+        recording.entities.iter().map(|(id, life)| entity(*id, life, &lights)).collect();
     data["flags"] = flags.collect();
     data
 }
@@ -59,17 +62,23 @@ fn event(entry: &Entry, lights: &Lights) -> Json {
 }
 
 fn entity(id: u32, life: &Biography, lights: &Lights) -> Json {
-    let keys: Json = life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
-    let states: Values<_> = life.states.iter().filter(|state| !state.1.is_empty()).cloned().collect();
+    let keys: Json =
+        life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
+    let states: Values<_> =
+        life.states.iter().filter(|state| !state.1.is_empty()).cloned().collect();
     let mut entity = without_blanks(json!({
         "id": id, "label": life.label, "class": life.class, "node": lights.home(id).map(|node| node.0),
     }));
-    (entity["keys"], entity["states"], entity["lives"]) = (keys, history(&states), history(&life.exists));
+    (entity["keys"], entity["states"], entity["lives"]) =
+        (keys, history(&states), history(&life.exists));
     entity
 }
 
 fn history<T: serde::Serialize>(values: &Values<T>) -> Json {
-    values.iter().map(|(entry, value)| json!([entry.map_or(-1, |entry| entry as i64), value])).collect()
+    values
+        .iter()
+        .map(|(entry, value)| json!([entry.map_or(-1, |entry| entry as i64), value]))
+        .collect()
 }
 
 fn without_blanks(mut object: Json) -> Json {
