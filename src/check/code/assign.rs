@@ -69,7 +69,11 @@ impl Checker<'_> {
         value: &ast::Expr,
         at: Span,
     ) -> Expr {
-        let place = self.changeable(place);
+        let mut place = self.changeable(place);
+        // A scaled time or a lengthened name is read, converted, and then assigned whole.
+        let scales = place.ty == TypeId::TIME && matches!(op, Some(BinaryOp::Mul | BinaryOp::Div));
+        let is_named_twice = scales || op.is_some() && self.is_target(place.ty);
+        let before = if is_named_twice { self.pin(&mut place) } else { vec![] };
         let value = self.value(value, Some(place.ty));
         let (op, value) = match op {
             Some(op) => self.compound(&place, op, value, at),
@@ -80,7 +84,7 @@ impl Checker<'_> {
             None => (None, self.coerce(value, place.ty)),
         };
         let (place, value, axes) = (place.into(), value.into(), axes.unwrap_or(ALL_AXES));
-        Expr::void(ExprKind::Assign { place, op, axes, value }, at)
+        Expr::void(ExprKind::Assign { place, op, axes, value }, at).after(before)
     }
 
     /// The operator and operand of `place op= value`, or the whole new value if it takes more.
@@ -92,25 +96,27 @@ impl Checker<'_> {
         at: Span,
     ) -> (Option<BinaryOp>, Expr) {
         let result = self.operate(op, place.clone(), value, at);
-        let is_in_place = self.has_same_slots(result.ty, place.ty);
         match result.kind {
-            ExprKind::Binary { right, .. } if is_in_place && !self.is_target(place.ty) => {
+            ExprKind::Binary { right, .. } if self.has_same_slots(result.ty, place.ty) => {
                 (Some(op), *right)
-            }
-            _ if !result.is_error() && place.contains(|part| self.callee(part).is_some()) => {
-                let message = "this would call a `fn` twice to find what it changes";
-                (
-                    None,
-                    self.fail_with_hint(
-                        "not-assignable",
-                        place.span,
-                        message,
-                        "keep the call's result with `let` first",
-                    ),
-                )
             }
             _ => (None, self.coerce(result, place.ty)),
         }
+    }
+
+    /// Moves the code that finds a place into locals, so that the place can be named twice. Gives
+    /// the statements that must run first.
+    pub(super) fn pin(&mut self, place: &mut Expr) -> Vec<Expr> {
+        let (mut code, part) = match &mut place.kind {
+            ExprKind::Field { base, .. } => return self.pin(base),
+            ExprKind::Index { base, index } => (self.pin(base), index),
+            ExprKind::Key { entity: part, .. } | ExprKind::FlagValue(part) => (vec![], part),
+            _ => return vec![],
+        };
+        if !matches!(part.kind, ExprKind::This | ExprKind::Placed(_)) {
+            code.push(self.keep_in_place(part));
+        }
+        code
     }
 
     pub(super) fn is_target(&self, ty: TypeId) -> bool {

@@ -1,5 +1,6 @@
 //! `if`, `match` and loops.
 
+use super::whole;
 use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
@@ -157,13 +158,11 @@ impl Checker<'_> {
     /// The code that evaluates the subject of a `match` once, and what the arms then test.
     fn subject(&mut self, mut value: Expr) -> (Vec<Expr>, Expr) {
         let kept = match &mut value.kind {
-            ExprKind::Const(_) => return (vec![], value),
+            ExprKind::Const(constant) if whole(constant).is_some() => return (vec![], value),
             ExprKind::Intrinsic { op: Intrinsic::StateName, args } => &mut args[0],
             _ => &mut value,
         };
-        let (keep, local) = self.keep(std::mem::replace(kept, Expr::error(kept.span)));
-        *kept = local;
-        (vec![keep], value)
+        (vec![self.keep_in_place(kept)], value)
     }
 
     fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
@@ -173,7 +172,7 @@ impl Checker<'_> {
         }
         let mut compare = |op, bound: &ast::Expr| {
             let bound = self.value(bound, Some(subject.ty));
-            let number = bound.as_constant().and_then(super::whole);
+            let number = bound.as_constant().and_then(whole);
             (self.operate(op, subject.clone(), bound, at), number)
         };
         let ast::ExprKind::Range { start, end, inclusive } = &pattern.kind else {

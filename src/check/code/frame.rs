@@ -157,6 +157,13 @@ impl Checker<'_> {
         (Expr::void(ExprKind::Let { local, value: value.into() }, at), self.local(local, at))
     }
 
+    /// Puts a local in the place of a value, and gives the statement that fills it.
+    pub(super) fn keep_in_place(&mut self, value: &mut Expr) -> Expr {
+        let (keep, local) = self.keep(std::mem::replace(value, Expr::error(value.span)));
+        *value = local;
+        keep
+    }
+
     /// The locals and facts that `check` adds are gone afterwards.
     pub(super) fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let (bindings, facts) = (self.frame.bindings.len(), self.frame.facts.len());

@@ -175,13 +175,17 @@ impl Checker<'_> {
     }
 
     /// `xs.remove(x)` takes out the first such item, and gives whether there was one.
-    fn remove_item(&mut self, args: Vec<Expr>, maybe_index: TypeId, at: Span) -> Expr {
+    fn remove_item(&mut self, mut args: Vec<Expr>, maybe_index: TypeId, at: Span) -> Expr {
+        let before = self.pin(&mut args[0]);
         let list = args[0].clone();
         let Type::List(item) = *self.kind(list.ty) else { return Expr::error(at) };
         let (is_found, index) =
             self.unwrap(Expr::intrinsic(Intrinsic::IndexOf, args, maybe_index, at));
         let remove = Expr::intrinsic(Intrinsic::RemoveAt, vec![list, index], item, at).discarded();
-        Expr::bool(true, at).after(vec![remove]).if_else(is_found, Expr::bool(false, at))
+        Expr::bool(true, at)
+            .after(vec![remove])
+            .if_else(is_found, Expr::bool(false, at))
+            .after(before)
     }
 
     /// A lambda's parameter and body.

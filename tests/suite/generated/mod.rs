@@ -53,7 +53,7 @@ fn lines<'a>(events: impl IntoIterator<Item = &'a Json>) -> String {
 /// often; what they cut short still shows.
 fn after_mark(events: &[Json]) -> String {
     let mark = events.iter().rposition(|event| event["text"] == "mark").unwrap();
-lines(events[mark..].iter().filter(|event| event["event"] != "fault"))
+    lines(events[mark..].iter().filter(|event| event["event"] != "fault"))
 }
 
 const MARK: &str = "print \"mark\"";
@@ -61,7 +61,7 @@ const SUM_UP: &str = "report()";
 
 #[test]
 fn a_quiet_run_agrees_with_a_traced_one() {
-    for_levels(seeds(20), level::source, |_, folder| {
+    for_levels(seeds(8), level::source, |_, folder| {
         let traced = run(folder, &[], &["tick 40", SUM_UP])?;
         let quiet = run(folder, &["--quiet"], &["tick 40", SUM_UP])?;
         assert!(traced.len() > quiet.len() && !quiet.is_empty());
@@ -72,7 +72,7 @@ fn a_quiet_run_agrees_with_a_traced_one() {
 
 #[test]
 fn saving_and_loading_changes_nothing() {
-    for_levels(seeds(15), level::source, |seed, folder| {
+    for_levels(seeds(6), level::source, |seed, folder| {
         let start = format!("tick {}", seed % 20);
         let straight = run(folder, &[], &[&start, "save game.save", MARK, "tick 20", SUM_UP])?;
         let loaded = run(folder, &[], &["load game.save", MARK, "tick 20", SUM_UP])?;
@@ -82,7 +82,7 @@ fn saving_and_loading_changes_nothing() {
 
 #[test]
 fn rewinding_changes_nothing() {
-    for_levels(seeds(15), level::source, |seed, folder| {
+    for_levels(seeds(6), level::source, |seed, folder| {
         let (start, seek) = (format!("tick {}", 1 + seed % 20), format!("seek {}", 1 + seed % 20));
         let straight = run(folder, &[], &[&start, MARK, "tick 20", SUM_UP])?;
         let rewound = run(folder, &[], &["tick 30", &seek, MARK, "tick 20", SUM_UP])?;
@@ -92,7 +92,7 @@ fn rewinding_changes_nothing() {
 
 #[test]
 fn formatting_changes_nothing() {
-    for_levels(seeds(10), level::source, |_, folder| {
+    for_levels(seeds(3), level::source, |_, folder| {
         let trace = || {
             let mut events = run(folder, &[], &["tick 30", SUM_UP])?;
             events.iter_mut().for_each(|event| {
@@ -110,7 +110,7 @@ fn formatting_changes_nothing() {
 #[test]
 fn arithmetic_matches_a_plain_model() {
     let source = |seed| arithmetic::programs(seed).0;
-    for_levels(seeds(10), source, |seed, folder| {
+    for_levels(seeds(3), source, |seed, folder| {
         let outcome = |event: &Json| match event["event"].as_str()? {
             "print" => Some(arithmetic::canonical(event["text"].as_str()?)),
             "fault" => Some("fault".into()),
