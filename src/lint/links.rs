@@ -22,6 +22,9 @@ const KINDS: [(&str, LinkKind); 7] = [
     ("retargets", LinkKind::Mention),
 ];
 
+/// The lints follow only this many links with the same pattern, each of which may match every name.
+const USES_OF_A_PATTERN: usize = 16;
+
 /// A link from a placed entity's key to a name.
 #[derive(Clone, Copy)]
 pub struct KeyLink<'a> {
@@ -73,21 +76,32 @@ impl Wiring {
     /// The keys that fire each name. A pattern is listed under every name that it matches.
     pub fn fires_by_name<'a>(&'a self, level: Level<'a>) -> FxHashMap<&'a Text, Vec<KeyLink<'a>>> {
         let mut incoming = FxHashMap::<_, Vec<_>>::default();
+        let mut uses = FxHashMap::<_, usize>::default();
         for link in self.key_links(LinkKind::Fire) {
-            let is_pattern = link.names.as_bytes().contains(&b'*');
-            let matches = self.named(link.names).take(if is_pattern { usize::MAX } else { 1 });
-            let mut names: Vec<_> = matches.filter_map(|entity| level.name(entity)).collect();
-            names.dedup();
-            names.into_iter().for_each(|name| incoming.entry(name).or_default().push(link));
+            let uses = uses.entry(link.names).or_default();
+            *uses += usize::from(link.names.as_bytes().contains(&b'*'));
+            if *uses <= USES_OF_A_PATTERN {
+                let names = self.names_matching(level, link.names);
+                names.into_iter().for_each(|name| incoming.entry(name).or_default().push(link));
+            }
         }
         incoming
     }
 
     /// Whether another entity rewrites a key or reads it as data, so that its text proves little.
     pub fn is_handled(&self, level: Level, owner: PlacedId, key: KeyId) -> bool {
+        let keys = level.name(owner).and_then(|name| self.handled.get(name));
         let spelling = level.schema.keys[key].spelling.as_ref();
-        spelling
-            .is_some_and(|key| self.handled.contains(&(owner, key.as_bytes().to_ascii_lowercase())))
+        keys.zip(spelling)
+            .is_some_and(|(keys, key)| keys.contains(&key.as_bytes().to_ascii_lowercase()))
+    }
+
+    fn names_matching<'a>(&self, level: Level<'a>, pattern: &Text) -> Vec<&'a Text> {
+        let most = if pattern.as_bytes().contains(&b'*') { usize::MAX } else { 1 };
+        let mut names: Vec<_> =
+            self.named(pattern).take(most).filter_map(|it| level.name(it)).collect();
+        names.dedup();
+        names
     }
 }
 
@@ -113,10 +127,11 @@ pub(super) fn add(level: Level, wiring: &mut Wiring) {
         wiring.made_names.extend(names_given_by_class(level, entity));
     }
     wiring.attribute_links.push(wiring.links.len());
-    let owners = |(name, key): (&Text, &[u8])| {
-        Vec::from_iter(wiring.named(name).map(|owner| (owner, key.to_ascii_lowercase())))
-    };
-    wiring.handled = handled.into_iter().flat_map(owners).collect();
+    for (pattern, key) in handled {
+        for name in wiring.names_matching(level, pattern) {
+            wiring.handled.entry(name.clone()).or_default().insert(key.to_ascii_lowercase());
+        }
+    }
 }
 
 fn link(level: Level, entity: PlacedId, key: KeyId, name: &Text) -> Option<Link> {

@@ -121,8 +121,8 @@ pub struct Wiring {
     made_patterns: Vec<Text>,
     /// Where in `links` those of each entity's attributes start, and where the last one's end.
     pub(super) attribute_links: Vec<usize>,
-    /// The keys, as a map spells them in lower case, that another entity reads or rewrites.
-    pub(super) handled: FxHashSet<(PlacedId, Vec<u8>)>,
+    /// By name, the keys that another entity reads or rewrites, as a map spells them in lower case.
+    pub(super) handled: FxHashMap<Text, FxHashSet<Vec<u8>>>,
     by_name: BTreeMap<Text, Vec<PlacedId>>,
     by_class: FxHashMap<ClassId, Vec<PlacedId>>,
 }
