@@ -8,6 +8,7 @@ mod fmt;
 mod generated;
 mod graph;
 mod lang;
+mod library;
 mod lsp;
 mod maps;
 mod replay;
