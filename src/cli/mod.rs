@@ -23,6 +23,7 @@ mod run;
 mod terminal;
 mod test;
 mod trial;
+mod verify;
 mod view;
 mod watch;
 
@@ -54,6 +55,8 @@ enum Command {
     Check(check::Args),
     /// Run scenarios, and compare their traces with the golden ones
     Test(test::Args),
+    /// Try everything that a player can do, and prove that the level cannot softlock
+    Verify(verify::Args),
     /// Draw the wiring or a state machine, as SVG, DOT or Mermaid
     Graph(graph::Args),
     /// Write a map's entities as Wire source
@@ -81,6 +84,7 @@ impl Command {
             Self::Repl(args) => repl::run(args, out),
             Self::Check(args) => check::run(args, out),
             Self::Test(args) => test::run(args, out),
+            Self::Verify(args) => verify::run(args, out),
             Self::Graph(args) => graph::run(args, out),
             Self::Import(args) => import::run(args, out),
             Self::Export(args) => export::run(args, out),

@@ -284,6 +284,14 @@ pub struct Action {
     pub choices: Option<Vec<Vec<Value>>>,
 }
 
+/// Every way to pick one value for each of an action's parameters.
+pub fn combinations(choices: &[Vec<Value>]) -> Vec<Vec<Value>> {
+    choices.iter().fold(vec![vec![]], |starts, values| {
+        let pairs = starts.iter().flat_map(|start| values.iter().map(move |value| (start, value)));
+        pairs.map(|(start, value)| start.iter().chain([value]).cloned().collect()).collect()
+    })
+}
+
 #[derive(Clone, Debug)]
 pub struct Reaction {
     pub output: OutputId,
@@ -333,6 +341,24 @@ pub struct Property {
 impl Schema {
     pub fn type_name(&self, ty: TypeId) -> String {
         self.types.name(ty, &|class| &self.classes[class].name)
+    }
+
+    /// The entity by which actions are performed, if one has this identifier.
+    pub fn player(&self) -> Option<PlacedId> {
+        let is_it = |placed: &Placed| placed.identifier.as_deref() == Some("player");
+        self.placed.iter().position(is_it).map(PlacedId::from)
+    }
+
+    /// The override that a class has.
+    pub fn method(&self, class: ClassId, method: MethodId) -> Option<FnId> {
+        let mut methods = self.lineage(class).flat_map(|class| &self.classes[class].methods);
+        methods.find(|found| found.0 == method).map(|found| found.1)
+    }
+
+    /// Each time that a class or a base declares an input as an action, in any state.
+    pub fn actions(&self, class: ClassId, input: InputId) -> impl Iterator<Item = &Action> {
+        let handlers = self.lineage(class).flat_map(|class| &self.classes[class].handlers);
+        handlers.filter(move |handler| handler.input == input).flat_map(|handler| &handler.action)
     }
 
     /// A class, its base, and so on up to `Entity`.

@@ -5,7 +5,7 @@ use super::entities::Handle;
 use super::keys::Named;
 use super::names::NameId;
 use super::timers::{Clock, TimerId, TimerKind};
-use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, Program};
+use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, PlacedId, Program};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
 
@@ -80,6 +80,13 @@ impl World {
             name != NameId::EMPTY && matches_wildcard(pattern, self.names.text(&self.heap, name))
         };
         self.handles().filter(fits).collect()
+    }
+
+    /// Who performs actions: the `placed` entity, or else the last one that is named `player`.
+    pub fn player(&self, placed: Option<PlacedId>) -> Handle {
+        let player =
+            placed.map(|id| self.placed[id.index()]).or_else(|| self.named(b"player").pop());
+        player.filter(|&player| self.entities.exists(player)).unwrap_or(Handle::NONE)
     }
 
     pub fn state_path<'a>(&self, program: &'a Program, entity: Handle) -> &'a str {

@@ -13,6 +13,8 @@ pub mod names;
 mod observer;
 pub mod random;
 mod roster;
+#[cfg(feature = "cli")]
+pub mod snapshot;
 mod space;
 #[cfg(test)]
 pub mod tests;

@@ -37,7 +37,7 @@ pub trait Observer {
     }
 
     /// May fix an outcome that `draw` has not.
-    fn draw(&mut self, _draw: Draw) -> Option<Value> {
+    fn draw(&mut self, _world: &World, _draw: Draw) -> Option<Value> {
         None
     }
 }

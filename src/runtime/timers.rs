@@ -114,11 +114,15 @@ impl Payload {
         program: &'a Program,
         pc: Pc,
     ) -> impl Iterator<Item = (usize, &'a Held)> {
-        let places = self.callers.iter().map(|caller| caller.0).chain([pc]);
-        let bases = [0].into_iter().chain(self.callers.iter().map(|caller| caller.1 as usize));
-        places.zip(bases).flat_map(|(pc, base)| {
+        self.frames(pc).flat_map(|(pc, base)| {
             program.held_at(pc - 1).map(move |held| (base + usize::from(held.register), held))
         })
+    }
+
+    /// Where each of its frames goes on, and where its registers start in `slots`.
+    pub fn frames(&self, pc: Pc) -> impl Iterator<Item = (Pc, usize)> {
+        let places = self.callers.iter().map(|caller| caller.0).chain([pc]);
+        places.zip([0].into_iter().chain(self.callers.iter().map(|caller| caller.1 as usize)))
     }
 }
 

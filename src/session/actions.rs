@@ -6,7 +6,7 @@ use super::probe::Probe;
 use super::subject::Message;
 use super::{PROMPT, Result, Session, trace};
 use crate::check::counted;
-use crate::program::{FnId, InputId};
+use crate::program::{FnId, InputId, combinations};
 use crate::runtime::Handle;
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
@@ -92,8 +92,7 @@ impl Session<'_> {
     }
 
     fn player(&self) -> Handle {
-        let player = self.placed("player").or_else(|| self.world().named(b"player").pop());
-        player.filter(|&player| self.world().entities.exists(player)).unwrap_or(Handle::NONE)
+        self.world().player(self.level().program.schema.player())
     }
 
     fn guard(&self, offer: &Offer, args: Vec<Value>) -> Option<Probe> {
@@ -208,17 +207,4 @@ impl Session<'_> {
         let fire = self.add_source(PROMPT, format!("fire {target}.{input}{value}{delay}"));
         self.wire(fire)
     }
-}
-
-/// Every way to pick one value from each list.
-fn combinations(choices: &[Vec<Value>]) -> Vec<Vec<Value>> {
-    choices.iter().fold(vec![vec![]], |starts, values| {
-        let longer = |start: &Vec<Value>| {
-            values
-                .iter()
-                .map(|value| [start.clone(), vec![value.clone()]].concat())
-                .collect::<Vec<_>>()
-        };
-        starts.iter().flat_map(longer).collect()
-    })
 }

@@ -1,8 +1,9 @@
-//! `expect`, in its three forms.
+//! `expect`, in its three forms, and `verify`.
 
 use super::{Result, Session, trace};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Value};
+use crate::verify;
 
 /// How many of the latest lines a failed `expect trace` shows.
 const LINES_SHOWN: usize = 5;
@@ -54,6 +55,18 @@ impl Session<'_> {
             _ => format!("the last lines since the last `expect` are:\n{}", last.join("\n")),
         };
         Err(self.unmet(span, format!("expected \"{part}\" in the trace"), Some(hint)).into())
+    }
+
+    /// The search starts from the load, whatever has been played since.
+    pub(super) fn expect_verdict(&mut self, wanted: &str) -> Result {
+        let limits = self.world().limits.clone();
+        let options = verify::Options { limits, ..verify::Options::default() };
+        let report = verify::verify(self.level(), &options, &mut |_| self.console.is_interrupted());
+        if report.verdict.to_string() == wanted {
+            return Ok(());
+        }
+        let message = format!("expected the verdict `{wanted}`, but it is `{}`", report.verdict);
+        Err(self.error("expect", message).hint(report.to_string()).into())
     }
 
     fn wanted_text(&mut self, span: Span) -> Result<String> {

@@ -225,7 +225,7 @@ impl<'a> Session<'a> {
                 self.has_quit = true;
                 Ok(())
             }
-            Command::Verify(_) => Err(self.error("usage", "this is not built yet").into()),
+            Command::Verify(verdict) => self.expect_verdict(verdict),
         }
     }
 

@@ -1,1 +1,154 @@
-//! The search of everything that a player can do.
+//! Tries everything that a player can do, to prove that no goal is ever out of reach.
+//!
+//! [`slice`] finds what can matter. [`search`] lists the states, each a packed snapshot of only
+//! that, and [`goals`] judges them. [`replay`] plays each finding on the whole level.
+
+mod caveats;
+mod codec;
+mod dice;
+mod findings;
+mod footprint;
+mod goals;
+mod graph;
+mod keys;
+mod memo;
+mod model;
+mod replay;
+mod report;
+mod rules;
+mod runner;
+mod search;
+mod slice;
+mod stuck;
+
+pub use report::{Report, Verdict};
+
+use crate::check::CommandContext;
+use crate::level::Level;
+use crate::limits::Limits;
+use crate::program::{FnId, Property};
+use crate::syntax::{Diagnostic, FileKind, Span, ast, parse_expr};
+use crate::value::TypeId;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// If there are any, they replace the level's own, and the search keeps to what can affect them.
+    pub goals: Vec<Property>,
+    /// The ticks that pass in one step.
+    pub grain: u64,
+    /// Without one there is a default, and the search also ends at a value that keeps growing.
+    pub max_states: Option<usize>,
+    /// In bytes.
+    pub max_memory: usize,
+    pub limits: Limits,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            goals: vec![],
+            grain: 1,
+            max_states: None,
+            max_memory: 1 << 30,
+            limits: Limits::default(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub explored: usize,
+    pub found: usize,
+    pub memory: usize,
+}
+
+/// `should_stop` is asked many times a second.
+pub fn verify(
+    level: &Level,
+    options: &Options,
+    should_stop: &mut dyn FnMut(Progress) -> bool,
+) -> Report {
+    let (program, schema) = (&level.program, &level.program.schema);
+    let goals = if options.goals.is_empty() { &schema.goals } else { &options.goals };
+    let properties =
+        Vec::from_iter(goals.iter().chain(&schema.invariants).map(|found| found.condition));
+    let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
+    let is_focused = !options.goals.is_empty() || has_map && !properties.is_empty();
+    let rules = rules::Rules {
+        level,
+        program,
+        slice: &slice::slice(level, &properties, is_focused),
+        limits: &options.limits,
+        properties: &properties,
+        grain: options.grain,
+        player: schema.player(),
+    };
+    let mut report = Report::inconclusive(caveats::assumptions(&rules, is_focused));
+    match runner::Runner::new(&rules) {
+        Ok(runner) => explore(model::Model::new(runner), goals, options, should_stop, &mut report),
+        Err(failure) => report.reasons.push(failure),
+    }
+    report
+}
+
+fn explore(
+    mut model: model::Model,
+    goals: &[Property],
+    options: &Options,
+    should_stop: &mut dyn FnMut(Progress) -> bool,
+    report: &mut Report,
+) {
+    let survey = search::search(&mut model, goals.len(), options, should_stop);
+    report.states = survey.keys.len();
+    report.grew = caveats::growth(&model.runner, &survey);
+    report.reasons = caveats::reasons(model.runner.rules, &survey);
+    let results = findings::results(&mut model.runner, &survey, goals);
+    (report.findings, report.stuck_states) = (results.findings, results.stuck_states);
+    if results.has_diverged {
+        let reason = "a path did not replay on the whole level, so something that was left out faults or overflows";
+        report.reasons.push(reason.into());
+    } else {
+        report.wins = results.wins;
+    }
+    if !report.findings.is_empty() {
+        report.verdict = Verdict::Violated;
+    } else if report.reasons.is_empty() {
+        report.verdict = Verdict::Proved;
+    }
+}
+
+/// The level's goal of this name, or else a new one with this condition.
+pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, Vec<Diagnostic>> {
+    if let Some(declared) = level.program.schema.goals.iter().find(|goal| goal.name == text.trim())
+    {
+        return Ok(declared.clone());
+    }
+    let file = level.sources.add("<goal>", FileKind::Command, text.into());
+    let (span, mut diagnostics) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
+    let condition = parse_expr(text, span, limits, &mut diagnostics);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(diagnostics);
+    }
+    let block =
+        ast::Block { stmts: vec![ast::Stmt { kind: ast::StmtKind::Expr(condition), span }], span };
+    let context =
+        CommandContext { expected: Some(TypeId::BOOL), pure: true, ..CommandContext::default() };
+    Ok(Property { name: one_line(text), condition: level.add_command(&block, &context)? })
+}
+
+/// As it is written, so that a command can test it.
+fn condition_text(level: &Level, condition: FnId) -> String {
+    let function = &level.program.schema.functions[condition];
+    let text = level.sources.text(function.span);
+    let is_declared = level.sources.file(function.span.file).kind != FileKind::Command;
+    let start = function
+        .about
+        .span
+        .filter(|_| is_declared)
+        .map_or(0, |name| name.end - function.span.start);
+    text[start as usize..].trim_start().trim_start_matches(':').trim().into()
+}
+
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.lines().map(str::trim)).join(" ")
+}

@@ -83,12 +83,13 @@ impl Machine<'_> {
         if is_empty {
             return Err(Fault::new(format!("`{draw}` has an empty range")));
         }
-        let outcome = match self.world.draws.pop_front().or_else(|| self.observer.draw(draw)) {
-            None => self.world.generator.draw(draw),
-            Some(fixed) => draw
-                .admit(&fixed)
-                .ok_or_else(|| Fault::new(format!("`draw {fixed}` is no outcome of `{draw}`")))?,
-        };
+        let outcome =
+            match self.world.draws.pop_front().or_else(|| self.observer.draw(self.world, draw)) {
+                None => self.world.generator.draw(draw),
+                Some(fixed) => draw.admit(&fixed).ok_or_else(|| {
+                    Fault::new(format!("`draw {fixed}` is no outcome of `{draw}`"))
+                })?,
+            };
         let slot = if let Value::Float(float) = outcome {
             float.to_bits()
         } else {

@@ -1,0 +1,151 @@
+//! `tickwire verify`
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanBytes, HumanCount, ProgressBar};
+
+use super::options::{Format, LevelOptions};
+use super::output::{BAD, DOUBTFUL, GOOD};
+use super::{Failure, Outcome, Output, Status, files, interrupt, level};
+use crate::scenario;
+use crate::session::{Edition, Recipe};
+use crate::value::time;
+use crate::verify::{self, Options, Progress, Report, Verdict};
+
+/// How often progress is shown. A shorter search shows none.
+const PULSE: Duration = Duration::from_millis(250);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A `.wire`, `.map`, `.bsp` or `.ent` file
+    level: PathBuf,
+    /// A condition that must stay in reach, or the name of one of the level's goals
+    ///
+    /// It replaces the level's own goals, and only what can affect it is explored.
+    #[arg(long, value_name = "EXPR")]
+    goal: Vec<String>,
+    /// Let time pass in steps this long, such as `0.5s`, `250ms` or `30t`
+    #[arg(long, value_name = "TIME")]
+    grain: Option<String>,
+    /// Give up at this many states [default: 20000000, or once a value keeps growing]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_states: Option<u32>,
+    /// Give up at this many MiB of states and steps
+    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
+    max_memory: u32,
+    /// Write the first finding, or else the shortest win, as a scenario
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: LevelOptions,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let Edition { recipe, mut level, .. } =
+        level::open(Some(&args.level), &args.options, out)?.edition;
+    if let Some(path) = args.out.as_deref().filter(|path| !level::is_scenario(path)) {
+        let message = format!("{} is no name for a scenario; try `NAME.test.yaml`", path.display());
+        return Err(Failure::wrong_call(message));
+    }
+    let mut options = Options {
+        goals: vec![],
+        grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
+        max_states: args.max_states.map(|states| states as usize),
+        max_memory: (args.max_memory as usize).saturating_mul(1 << 20),
+        limits: recipe.load.limits.clone(),
+    };
+    for text in &args.goal {
+        options.goals.push(verify::goal(&mut level, text, &options.limits).map_err(|errors| {
+            out.diagnostics(&level.sources, &errors);
+            Failure::Reported(Status::WrongCall)
+        })?);
+    }
+    let schema = &level.program.schema;
+    if options.goals.is_empty() && schema.goals.is_empty() && schema.invariants.is_empty() {
+        out.note("there is no goal and no invariant, so only faults are looked for; see `--goal`");
+    }
+
+    let mut meter = Meter { bar: None, last: Instant::now() };
+    let report = verify::verify(&level, &options, &mut |progress| meter.should_stop(progress));
+    meter.bar.iter().for_each(ProgressBar::finish_and_clear);
+    match args.format {
+        Format::Json => out.json(&report)?,
+        Format::Text => print(&report, out)?,
+    }
+    if let Some(path) = &args.out {
+        save(&report, &recipe, path, out)?;
+    }
+    Ok(match report.verdict {
+        Verdict::Proved => Status::Fine,
+        Verdict::Violated => Status::Failed,
+        Verdict::Inconclusive => Status::Undecided,
+    })
+}
+
+/// A bare number counts ticks, as it does after `tick`.
+fn grain(text: &str, rate: u32) -> Outcome<u64> {
+    let (amount, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let ticks = match unit {
+        _ if amount.parse::<f64>().is_err() => None,
+        "" | "t" => time::seconds_literal(amount, 1).ok(),
+        "s" => time::seconds_literal(amount, rate).ok(),
+        "ms" => time::milliseconds_literal(amount, rate).ok(),
+        _ => None,
+    };
+    ticks.filter(|&ticks| ticks > 0).map(|ticks| ticks as u64).ok_or_else(|| {
+        Failure::wrong_call(format_args!(
+            "`--grain {text}` is no positive time; write it as in `0.5s` or `30t`"
+        ))
+    })
+}
+
+struct Meter {
+    /// It draws nothing unless standard error is a terminal.
+    bar: Option<ProgressBar>,
+    last: Instant,
+}
+
+impl Meter {
+    fn should_stop(&mut self, Progress { explored, found, memory }: Progress) -> bool {
+        if self.last.elapsed() >= PULSE {
+            self.last = Instant::now();
+            let [found, waiting] = [found, found - explored].map(|count| HumanCount(count as u64));
+            let bar = self.bar.get_or_insert_with(ProgressBar::new_spinner);
+            bar.set_message(format!(
+                "{found} states, {waiting} to explore, {}",
+                HumanBytes(memory as u64)
+            ));
+            bar.tick();
+        }
+        interrupt::flag().load(Ordering::Relaxed)
+    }
+}
+
+fn print(report: &Report, out: &mut Output) -> Outcome<()> {
+    let style = out.style(match report.verdict {
+        Verdict::Proved => GOOD,
+        Verdict::Violated => BAD,
+        Verdict::Inconclusive => DOUBTFUL,
+    });
+    Ok(writeln!(out, "{}{style}{}{style:#}: {}", report.body(), report.verdict, report.summary())?)
+}
+
+fn save(report: &Report, recipe: &Recipe, path: &Path, out: &mut Output) -> Outcome<()> {
+    match report.script() {
+        Some(steps) => {
+            files::write(path, scenario::write(recipe, steps, path).as_bytes())?;
+            out.note(format_args!("wrote {}", path.display()));
+        }
+        None => {
+            out.note(format_args!("there is no finding and no win to write to {}", path.display()))
+        }
+    }
+    Ok(())
+}

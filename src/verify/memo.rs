@@ -1,0 +1,80 @@
+//! Remembers what the VM made of a guard or an action, by the bits of the key that it uses.
+
+use rustc_hash::FxHashMap;
+
+use super::codec::Codec;
+
+/// One that has seen this many cases is not worth more memory.
+const MOST_CASES: usize = 1 << 14;
+
+pub struct Memo {
+    cells: Vec<usize>,
+    /// They gather the cells' bits into one word. `None` if those do not fit.
+    pieces: Option<Vec<Piece>>,
+    cases: FxHashMap<u64, u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Piece {
+    word: usize,
+    mask: u64,
+    turn: u32,
+}
+
+impl Memo {
+    pub fn new(cells: Vec<usize>, codec: &Codec) -> Self {
+        Self { pieces: pieces(&cells, codec), cells, cases: FxHashMap::default() }
+    }
+
+    /// After the codec has handed out more bits.
+    pub fn refit(&mut self, codec: &Codec) {
+        let pieces = pieces(&self.cells, codec);
+        if pieces != self.pieces {
+            self.pieces = pieces;
+            self.cases.clear();
+        }
+    }
+
+    #[inline]
+    fn gather(&self, key: &[u64]) -> Option<u64> {
+        let part = |piece: &Piece| (key[piece.word] & piece.mask).rotate_left(piece.turn);
+        Some(self.pieces.as_ref()?.iter().fold(0, |case, piece| case | part(piece)))
+    }
+
+    #[inline]
+    pub fn recall(&self, key: &[u64]) -> Option<u64> {
+        self.cases.get(&self.gather(key)?).copied()
+    }
+
+    /// Says whether it took the case.
+    pub fn learn(&mut self, key: &[u64], result: u64) -> bool {
+        let case = self.gather(key).filter(|_| self.cases.len() < MOST_CASES);
+        case.is_some_and(|case| self.cases.insert(case, result).is_none())
+    }
+
+    /// The bits in which two keys differ, as a result that [`Self::apply`] takes.
+    pub fn difference(&self, key: &[u64], next: &[u64]) -> u64 {
+        self.gather(key).zip(self.gather(next)).map_or(0, |(a, b)| a ^ b)
+    }
+
+    #[inline]
+    pub fn apply(&self, key: &mut [u64], difference: u64) {
+        for piece in self.pieces.iter().flatten() {
+            key[piece.word] ^= difference.rotate_right(piece.turn) & piece.mask;
+        }
+    }
+}
+
+fn pieces(cells: &[usize], codec: &Codec) -> Option<Vec<Piece>> {
+    let mut masks = vec![0u64; codec.bits().div_ceil(64) as usize];
+    for &bit in cells.iter().flat_map(|&cell| codec.bits_of(cell)) {
+        masks[bit as usize / 64] |= 1 << (bit % 64);
+    }
+    let mut taken = 0;
+    let place = |(word, mask): (usize, u64)| {
+        let turn = (0..64).find(|&turn| mask.rotate_left(turn) & taken == 0)?;
+        taken |= mask.rotate_left(turn);
+        Some(Piece { word, mask, turn })
+    };
+    masks.into_iter().enumerate().filter(|(_, mask)| *mask != 0).map(place).collect()
+}

@@ -1,0 +1,195 @@
+//! Plays a path of the search on the whole level, with nothing left out, and writes it as commands.
+
+use super::dice::{Dice, Script};
+use super::graph::Node;
+use super::keys::{Keys, is_same};
+use super::report::Step;
+use super::rules::Move;
+use super::runner::Runner;
+use super::search::{FaultSite, fault_site};
+use crate::program::InputId;
+use crate::runtime::snapshot::cell;
+use crate::runtime::{Event, EventKind, Handle, World};
+use crate::value::Value;
+use crate::value::escape::Literal;
+
+pub struct Replay<'r, 'a> {
+    pub runner: &'r mut Runner<'a>,
+    pub world: World,
+    /// The same, just after the load.
+    pub start: World,
+    pub steps: Vec<Step>,
+    /// Those of the load, and those of the last step.
+    pub load_faults: Vec<Event>,
+    pub faults: Vec<Event>,
+    /// The ticks of the last step, if more can be added to it.
+    ticks: Option<u64>,
+}
+
+/// Picks one outcome of a step.
+type Wanted<'w> = dyn Fn(Option<&[u64]>, &Dice) -> bool + 'w;
+
+/// Each of these gives `None` if the whole level does not do as the search did.
+impl<'r, 'a> Replay<'r, 'a> {
+    pub fn along(runner: &'r mut Runner<'a>, keys: &Keys, path: &[Node]) -> Option<Self> {
+        let leads_to = |state: Node| {
+            move |key: Option<&[u64]>, _: &Dice| {
+                key.is_some_and(|key| is_same(key, keys.get(state as usize)))
+            }
+        };
+        let mut replay = Self::load(runner, &leads_to(*path.first()?))?;
+        path[1..].iter().try_for_each(|&state| replay.step(&leads_to(state)))?;
+        Some(replay)
+    }
+
+    /// Up to and with the step in which the search met a fault, if it was a step's.
+    pub fn to_fault(
+        runner: &'r mut Runner<'a>,
+        keys: &Keys,
+        path: &[Node],
+        site: &FaultSite,
+    ) -> Option<Self> {
+        let is_it = |faults: &[Event]| faults.iter().any(|event| fault_site(event) == *site);
+        if path.is_empty() {
+            return Self::load(runner, &|_, dice| is_it(&dice.faults));
+        }
+        let mut replay = Self::along(runner, keys, path)?;
+        let rules = replay.runner.rules;
+        for property in 0..rules.properties.len() {
+            let mut dice = rules.dice(vec![]);
+            rules.holds(&mut replay.world, property, &mut dice);
+            if dice.faults.iter().any(|event| event.span == site.0) {
+                replay.write(super::condition_text(rules.level, rules.properties[property]), dice);
+                return Some(replay);
+            }
+        }
+        replay.step(&|_, dice| is_it(&dice.faults))?;
+        Some(replay)
+    }
+
+    fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
+        let mut found = None;
+        runner.load(&mut |key, dice| pick(&mut found, wanted, key, dice));
+        let mut dice = runner.rules.dice(found?.0);
+        let world = runner.rules.load(&mut dice);
+        let (start, faults) = (world.clone(), dice.faults.clone());
+        let mut replay =
+            Self { runner, world, start, steps: vec![], load_faults: vec![], faults, ticks: None };
+        match dice.has_drawn() {
+            true => replay.write("restart".into(), dice),
+            false => replay.load_faults = dice.faults,
+        }
+        Some(replay)
+    }
+
+    /// What may be tried in the present state, and the entities by their seats.
+    pub fn moves(&mut self) -> (Vec<Move>, Vec<Handle>) {
+        let key = self.runner.key_of(&self.world).to_vec();
+        self.runner.visit(&key);
+        let Runner { rules, camera, pool, .. } = &*self.runner;
+        let parts = rules.slice.plan.seats(pool, camera.cells[cell::ROSTER]).map(|seat| seat.0);
+        (rules.moves(parts), camera.seats.iter().map(|seat| seat.0).collect())
+    }
+
+    fn step(&mut self, wanted: &Wanted) -> Option<()> {
+        let ((moves, seats), rules) = (self.moves(), self.runner.rules);
+        let (step, (script, expected)) = moves.into_iter().rev().find_map(|step| {
+            let mut found = None;
+            self.runner.step(&step, &mut |key, dice| pick(&mut found, wanted, key, dice));
+            Some((step, found?))
+        })?;
+        self.runner.trouble = Default::default();
+        let mut dice = rules.dice(script);
+        match step {
+            Move::Act { seat, input, args } => {
+                let (command, note) = self.action(seats[seat], input, &args);
+                if rules.allows(&mut self.world, seats[seat], input, &args, &mut dice)
+                    != expected.is_some()
+                {
+                    return None;
+                }
+                if expected.is_some() {
+                    rules.act(&mut self.world, seats[seat], input, &args, &mut dice);
+                }
+                self.write(format!("do {command}"), dice);
+                self.steps.last_mut()?.note = note;
+            }
+            Move::Wait => {
+                let ticks = rules.wait(&mut self.world, &mut dice);
+                self.write_ticks(ticks, dice);
+            }
+        }
+        expected
+            .is_none_or(|expected| is_same(self.runner.key_of(&self.world), &expected))
+            .then_some(())
+    }
+
+    fn write(&mut self, command: String, dice: Dice) {
+        if dice.has_drawn() {
+            let outcomes = Vec::from_iter(dice.outcomes.iter().map(Value::to_string));
+            self.steps.push(Step::new(format!("draw {}", outcomes.join(" "))));
+        }
+        let faults = dice.faults.iter().filter_map(message).map(String::from).collect();
+        self.steps.push(Step { faults, ..Step::new(command) });
+        (self.faults, self.ticks) = (dice.faults, None);
+    }
+
+    fn write_ticks(&mut self, mut ticks: u64, dice: Dice) {
+        let is_quiet = !dice.has_drawn() && dice.faults.is_empty();
+        if let Some(earlier) = self.ticks.filter(|_| !dice.has_drawn()) {
+            ticks += earlier;
+            self.steps.pop();
+        }
+        self.write(format!("tick {ticks}"), dice);
+        self.ticks = is_quiet.then_some(ticks);
+    }
+
+    /// As `do` takes it, and what the entity is if only its number could be given.
+    pub fn action(
+        &self,
+        entity: Handle,
+        input: InputId,
+        args: &[Value],
+    ) -> (String, Option<String>) {
+        let (program, world) = (self.runner.rules.program, &self.world);
+        let mut call = program.schema.inputs[input].name.clone();
+        if !args.is_empty() {
+            call += &format!(
+                "({})",
+                Vec::from_iter(args.iter().map(|arg| arg.quoted().to_string())).join(", ")
+            );
+        }
+        let placed = world.placed.iter().position(|&placed| placed == entity);
+        let name = world.name_text(world.name_of(entity));
+        let is_plain = !name.as_bytes().starts_with(b"!") && !name.as_bytes().contains(&b'*');
+        match placed.and_then(|placed| program.schema.placed[placed].identifier.as_ref()) {
+            _ if entity == Handle::WORLD => (call, None),
+            Some(identifier) => (format!("{identifier}.{call}"), None),
+            None if is_plain && world.named(name.as_bytes()) == [entity] => {
+                (format!("{}.{call}", Literal(name.as_bytes())), None)
+            }
+            None => {
+                let class = world.name_text(world.classname(program, entity));
+                (
+                    format!("#{}.{call}", entity.id()),
+                    Some(format!("{class} {name}").trim_end().into()),
+                )
+            }
+        }
+    }
+}
+
+fn pick(
+    found: &mut Option<(Script, Option<Vec<u64>>)>,
+    wanted: &Wanted,
+    key: Option<&[u64]>,
+    dice: &Dice,
+) {
+    if found.is_none() && wanted(key, dice) {
+        *found = Some((dice.script.clone(), key.map(<[u64]>::to_vec)));
+    }
+}
+
+pub fn message(event: &Event) -> Option<&str> {
+    if let EventKind::Fault { message, .. } = &event.kind { Some(message) } else { None }
+}

@@ -1,0 +1,234 @@
+//! What a search has to say, as text and as JSON.
+
+use std::fmt::{self, Display, Formatter};
+
+use serde::{Serialize, Serializer};
+
+use crate::check::counted;
+use crate::value::escape::{Literal, one_line};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Proved,
+    Violated,
+    Inconclusive,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub states: usize,
+    pub stuck_states: usize,
+    pub findings: Vec<Finding>,
+    /// For each goal that is proved to stay in reach.
+    pub wins: Vec<Win>,
+    /// Why the graph is not whole.
+    pub reasons: Vec<String>,
+    pub grew: Vec<Growth>,
+    pub assumptions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Softlock,
+    Unreachable,
+    Invariant,
+    Fault,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    /// Of the goal or the invariant. A fault's is its message.
+    pub name: String,
+    pub steps: Vec<Step>,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    /// How things stand after the steps, or the chain of handlers that faulted.
+    pub details: Vec<String>,
+    /// The steps with what a scenario must expect of them.
+    #[serde(skip)]
+    pub script: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Win {
+    pub name: String,
+    pub steps: Vec<Step>,
+    #[serde(skip)]
+    pub script: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Growth {
+    pub name: String,
+    /// How many different ones it has had.
+    pub values: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub command: String,
+    /// What the entity is, if the command has only its number.
+    pub note: Option<String>,
+    /// The messages of those that it causes.
+    pub faults: Vec<String>,
+}
+
+impl Step {
+    pub fn new(command: String) -> Self {
+        Self { command, note: None, faults: vec![] }
+    }
+}
+
+impl Serialize for Step {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.command)
+    }
+}
+
+/// Steps that pass as a scenario, since they expect each fault and then `ending`.
+pub fn script<'a>(
+    load_faults: impl Iterator<Item = &'a str>,
+    steps: &[Step],
+    ending: Option<String>,
+) -> Vec<String> {
+    let mut script = Vec::from_iter(expectation(load_faults));
+    for step in steps {
+        script.push(step.command.clone());
+        script.extend(expectation(step.faults.iter().map(String::as_str)));
+    }
+    script.extend(ending.map(|condition| format!("expect {condition}")));
+    script
+}
+
+/// One `expect` must claim all of a step's faults, so it takes the start that they share.
+fn expectation<'a>(faults: impl Iterator<Item = &'a str>) -> Option<String> {
+    let shared = faults.reduce(|a, b| {
+        let alike = a.chars().zip(b.chars()).take_while(|(a, b)| a == b);
+        &a[..alike.map(|pair| pair.0.len_utf8()).sum()]
+    });
+    Some(format!("expect fault {}", Literal(shared?.as_bytes())))
+}
+
+impl Report {
+    pub fn inconclusive(assumptions: Vec<String>) -> Self {
+        let (findings, wins, reasons, grew) = Default::default();
+        let verdict = Verdict::Inconclusive;
+        Self { verdict, states: 0, stuck_states: 0, findings, wins, reasons, grew, assumptions }
+    }
+
+    /// That of the first finding, or else of the first win.
+    pub fn script(&self) -> Option<&[String]> {
+        let findings = self.findings.iter().map(|finding| &finding.script[..]);
+        findings.chain(self.wins.iter().map(|win| &win.script[..])).next()
+    }
+
+    /// All that comes before the verdict.
+    pub fn body(&self) -> impl Display {
+        Body(self)
+    }
+
+    /// All that comes after it.
+    pub fn summary(&self) -> String {
+        let mut summary = counted(self.states, "state");
+        if self.stuck_states > 0 {
+            summary += &format!(", {} of them stuck", self.stuck_states);
+        }
+        summary
+    }
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Proved => "proved",
+            Self::Violated => "violated",
+            Self::Inconclusive => "inconclusive",
+        })
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}: {}", self.body(), self.verdict, self.summary())
+    }
+}
+
+struct Body<'a>(&'a Report);
+
+impl Display for Body<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let report = self.0;
+        report.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
+        for win in &report.wins {
+            writeln!(f, "goal `{}` can always be reached", one_line(&win.name))?;
+            match win.steps.is_empty() {
+                true => writeln!(f, "  It holds from the start.")?,
+                false => write_steps(f, "The shortest win:", &win.steps, None)?,
+            }
+            writeln!(f)?;
+        }
+        for reason in &report.reasons {
+            writeln!(f, "incomplete: {}", one_line(reason))?;
+        }
+        for Growth { name, values } in &report.grew {
+            writeln!(f, "  {} took {values} values", one_line(name))?;
+        }
+        report.assumptions.iter().try_for_each(|text| writeln!(f, "assumed: {}", one_line(text)))
+    }
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let name = one_line(&self.name);
+        match self.kind {
+            Kind::Softlock => write!(f, "softlock: goal `{name}` can be put out of reach")?,
+            Kind::Unreachable => write!(f, "unreachable: goal `{name}` can never be reached")?,
+            Kind::Invariant => write!(f, "invariant: `{name}` can be broken")?,
+            Kind::Fault => write!(f, "fault: {name}")?,
+        }
+        if let Some((file, line)) = self.file.as_ref().zip(self.line) {
+            write!(f, " ({}:{line})", one_line(file))?;
+        }
+        writeln!(f)?;
+        match self.kind {
+            Kind::Unreachable => {}
+            _ if self.steps.is_empty() => writeln!(f, "  It happens as the level loads.")?,
+            kind => {
+                let last = (kind == Kind::Softlock).then_some("the step of no return");
+                write_steps(f, "The shortest way:", &self.steps, last)?;
+            }
+        }
+        if !self.details.is_empty() {
+            let title = match self.kind {
+                Kind::Softlock => "Where it ends, if the player waits:",
+                Kind::Fault => "In:",
+                _ => "Then:",
+            };
+            writeln!(f, "  {title}")?;
+        }
+        self.details.iter().try_for_each(|line| writeln!(f, "    {}", one_line(line)))
+    }
+}
+
+/// The notes are comments, so that the steps can be pasted at the prompt.
+fn write_steps(
+    f: &mut Formatter<'_>,
+    title: &str,
+    steps: &[Step],
+    last: Option<&str>,
+) -> fmt::Result {
+    writeln!(f, "  {title}")?;
+    for (index, step) in steps.iter().enumerate() {
+        let notes =
+            step.note.as_deref().into_iter().chain(last.filter(|_| index + 1 == steps.len()));
+        match Vec::from_iter(notes).join(": ") {
+            notes if notes.is_empty() => writeln!(f, "    {}", one_line(&step.command))?,
+            notes => writeln!(f, "    {}  // {}", one_line(&step.command), one_line(&notes))?,
+        }
+    }
+    Ok(())
+}

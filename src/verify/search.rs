@@ -1,0 +1,220 @@
+//! Finds every state, the nearest first, and every step between two of them.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::graph::{Graph, Node};
+use super::keys::{Keys, States};
+use super::model::Model;
+use super::runner::Trouble;
+use super::{Options, Progress};
+use crate::runtime::{Event, EventKind};
+use crate::syntax::Span;
+
+/// States are expanded this many at a time, so that their successors can be fetched together.
+const BATCH: usize = 64;
+/// Without a limit from the user, a cell is taken never to repeat once it has had this many
+/// values, or has grown by this many bytes.
+const MOST_VALUES: usize = 1_000_000;
+const MOST_GROWTH: usize = 4096;
+const DEFAULT_STATES: usize = 20_000_000;
+/// A number must fit in the table's slots.
+const MOST_STATES: usize = 1 << 31;
+/// Each costs a whole budget, and the level is known to be broken anyway.
+const MOST_OVERRUNS: usize = 4;
+const MOST_FAULTS: usize = 256;
+/// What judging the goals takes, in bytes.
+const PER_STATE: usize = 20;
+const PER_EDGE: usize = 8;
+
+/// Why a search ended before the whole graph.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stop {
+    States(usize),
+    Memory,
+    Growth,
+    Interrupt,
+    Overruns,
+    Failure(String),
+}
+
+/// The code that faults, and for which entity.
+pub type FaultSite = (Option<Span>, String);
+
+pub fn fault_site(event: &Event) -> FaultSite {
+    let EventKind::Fault { chain, .. } = &event.kind else { return (None, String::new()) };
+    (event.span, chain.first().map(|link| link.entity.clone()).unwrap_or_default())
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub keys: Keys,
+    /// The first states are those in which the level may start.
+    pub roots: Node,
+    pub graph: Graph,
+    /// The states whose successors are not all known, besides those that the graph has not ended.
+    pub open: Vec<Node>,
+    /// By goal: the states in which it holds.
+    pub met: Vec<Vec<Node>>,
+    /// By invariant: the first state in which it does not.
+    pub broken: Vec<Option<Node>>,
+    /// The first state from which each occurs, or `None` for the load.
+    pub faults: IndexMap<FaultSite, Option<Node>, FxBuildHasher>,
+    pub sampled: Option<Span>,
+    pub stop: Option<Stop>,
+}
+
+struct Search<'m, 'a> {
+    model: &'m mut Model<'a>,
+    options: &'m Options,
+    states: States,
+    limit: usize,
+    survey: Survey,
+    overruns: usize,
+    /// The successors of a batch, and where each state's end.
+    successors: Keys,
+    ends: Vec<usize>,
+}
+
+/// The first `goals` of the model's properties are goals. `should_stop` is asked now and then.
+pub fn search(
+    model: &mut Model,
+    goals: usize,
+    options: &Options,
+    should_stop: &mut dyn FnMut(Progress) -> bool,
+) -> Survey {
+    let invariants = model.runner.rules.properties.len() - goals;
+    let mut search = Search {
+        model,
+        options,
+        states: States::default(),
+        limit: options.max_states.unwrap_or(DEFAULT_STATES).clamp(1, MOST_STATES),
+        survey: Survey {
+            met: vec![vec![]; goals],
+            broken: vec![None; invariants],
+            ..Survey::default()
+        },
+        overruns: 0,
+        successors: Keys::default(),
+        ends: vec![],
+    };
+    search.load();
+    search.explore(should_stop);
+    Survey { keys: search.states.into_keys(), ..search.survey }
+}
+
+impl Search<'_, '_> {
+    fn load(&mut self) {
+        let (states, mut is_full) = (&mut self.states, false);
+        self.model.runner.load(&mut |key, _| {
+            is_full |= key.is_some_and(|key| states.intern(key, self.limit).is_none());
+        });
+        self.survey.roots = self.states.len() as Node;
+        self.survey.stop = is_full.then_some(Stop::States(self.limit));
+        self.take_trouble(None);
+    }
+
+    fn explore(&mut self, should_stop: &mut dyn FnMut(Progress) -> bool) {
+        let longest = self.model.runner.pool.longest();
+        // At the limit on states, those that were found are still worth a look.
+        while matches!(self.survey.stop, None | Some(Stop::States(_))) {
+            let (explored, found) = (self.survey.graph.nodes(), self.states.len());
+            if explored == found {
+                return;
+            }
+            let (runner, memory) = (&self.model.runner, self.memory());
+            let has_grown = runner.codec.most_values() > MOST_VALUES
+                || runner.pool.longest() > longest + MOST_GROWTH;
+            if should_stop(Progress { explored, found, memory }) {
+                self.survey.stop = Some(Stop::Interrupt);
+            } else if memory > self.options.max_memory || self.survey.graph.edges() > MOST_STATES {
+                self.survey.stop = Some(Stop::Memory);
+            } else if has_grown && self.options.max_states.is_none() {
+                self.survey.stop = Some(Stop::Growth);
+            } else {
+                self.expand(explored..found.min(explored + BATCH));
+                self.link();
+            }
+        }
+    }
+
+    fn memory(&self) -> usize {
+        let runner = &self.model.runner;
+        let graph = self.states.len() * PER_STATE + self.survey.graph.edges() * PER_EDGE;
+        graph + self.states.memory() + runner.codec.memory() + runner.pool.memory()
+    }
+
+    fn expand(&mut self, batch: std::ops::Range<usize>) {
+        self.successors.clear();
+        self.ends.clear();
+        let goals = self.survey.met.len();
+        for index in batch {
+            let state = index as Node;
+            self.model.visit(self.states.keys.get(index));
+            for (goal, met) in self.survey.met.iter_mut().enumerate() {
+                met.extend(self.model.holds(goal).then_some(state));
+            }
+            for (invariant, broken) in self.survey.broken.iter_mut().enumerate() {
+                // One that faults is reported as a fault.
+                let faults = self.model.runner.trouble.faults.len();
+                if !self.model.holds(goals + invariant)
+                    && self.model.runner.trouble.faults.len() == faults
+                {
+                    broken.get_or_insert(state);
+                }
+            }
+            self.model.expand(&mut self.successors);
+            self.ends.push(self.successors.len());
+            if !self.model.runner.trouble.is_none() {
+                return self.take_trouble(Some(state));
+            }
+            if self.successors.len() > BATCH * BATCH {
+                return;
+            }
+        }
+    }
+
+    fn link(&mut self) {
+        self.states.prefetch(&self.successors);
+        let mut start = 0;
+        for &end in &self.ends {
+            let mut is_open = false;
+            for index in std::mem::replace(&mut start, end)..end {
+                match self.states.intern(self.successors.get(index), self.limit) {
+                    Some(to) => self.survey.graph.push(to),
+                    None => is_open = true,
+                }
+            }
+            if is_open {
+                self.survey.open.push(self.survey.graph.nodes() as Node);
+                self.survey.stop.get_or_insert(Stop::States(self.limit));
+            }
+            self.survey.graph.end_node();
+        }
+    }
+
+    fn take_trouble(&mut self, state: Option<Node>) {
+        let Trouble { faults, sampled, overruns, failure } =
+            std::mem::take(&mut self.model.runner.trouble);
+        let survey = &mut self.survey;
+        for site in faults.iter().map(fault_site) {
+            let is_new_code = || survey.faults.keys().all(|known| known.0 != site.0);
+            if !survey.faults.contains_key(&site)
+                && (survey.faults.len() < MOST_FAULTS || is_new_code())
+            {
+                survey.faults.insert(site, state);
+            }
+        }
+        if sampled.is_some() || failure.is_some() {
+            survey.open.extend(state);
+        }
+        survey.sampled = survey.sampled.or(sampled);
+        self.overruns += overruns;
+        if let Some(stop) = failure
+            .map(Stop::Failure)
+            .or((self.overruns >= MOST_OVERRUNS).then_some(Stop::Overruns))
+        {
+            survey.stop = Some(stop);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Says what is stuck in a softlock: who waits, in which state, and for what.
+
+use super::keys::States;
+use super::replay::Replay;
+use super::rules::Move;
+use crate::check::tree::ExprKind;
+use crate::level::Level;
+use crate::program::{KeyRole, Pc};
+use crate::runtime::{Handle, PendingKind};
+
+/// A level that has not come to rest after this many grains is described as it is then.
+const PATIENCE: usize = 10_000;
+/// The most items in one list of a description.
+const MOST_ITEMS: usize = 8;
+
+impl Replay<'_, '_> {
+    /// It lets time pass first, until the level repeats itself.
+    pub fn describe_end(&mut self) -> Vec<String> {
+        let (rules, mut seen) = (self.runner.rules, States::default());
+        for count in 0.. {
+            if seen.intern(self.runner.key_of(&self.world), PATIENCE) != Some(count) {
+                break;
+            }
+            rules.wait(&mut self.world, &mut rules.dice(vec![]));
+        }
+        let mut lines = self.waits();
+        lines.extend(self.changes());
+        lines.push(self.possible());
+        lines
+    }
+
+    fn label(&self, entity: Handle) -> String {
+        self.world.entity_ref(self.runner.rules.program, entity).label
+    }
+
+    fn waits(&self) -> Vec<String> {
+        let (rules, world) = (self.runner.rules, &self.world);
+        let waits = world.pending(rules.program).into_iter().filter_map(|pending| {
+            let pc = pending.pc.filter(|_| matches!(pending.kind, PendingKind::Until))?;
+            rules.slice.plan.part_of(rules.program, world, pending.owner)?;
+            let state = match world.state_path(rules.program, pending.owner) {
+                "" => String::new(),
+                path => format!(" in {path}"),
+            };
+            Some(format!(
+                "{} waits{state} until {}",
+                self.label(pending.owner),
+                awaited(rules.level, pc)?
+            ))
+        });
+        waits.take(MOST_ITEMS).collect()
+    }
+
+    /// How the kept entities differ from the start.
+    pub fn changes(&mut self) -> Vec<String> {
+        self.runner.key_of(&self.world);
+        let (program, plan) = (self.runner.rules.program, &self.runner.rules.slice.plan);
+        let (world, start) = (&self.world, &self.start);
+        let (mut states, mut keys, mut removed) = (vec![], vec![], vec![]);
+        for &(entity, index) in
+            self.runner.camera.seats.iter().filter(|seat| seat.0 != Handle::NONE)
+        {
+            let is_old = start.entities.get(entity).is_some_and(|_| {
+                start.class_of(program, entity) == world.class_of(program, entity)
+            });
+            let (part, path) = (&plan.parts[index], world.state_path(program, entity));
+            if part.has_state
+                && !path.is_empty()
+                && (!is_old || start.state_path(program, entity) != path)
+            {
+                states.push(format!("{} in {path}", self.label(entity)));
+            }
+            for kept in &part.keys {
+                let (key, value) =
+                    (&program.schema.keys[kept.key], world.key_value(program, entity, kept.key));
+                if key.role != KeyRole::Spent
+                    && (!is_old || start.key_value(program, entity, kept.key) != value)
+                {
+                    let owner = if entity == Handle::WORLD {
+                        String::new()
+                    } else {
+                        self.label(entity) + "."
+                    };
+                    keys.push(format!(
+                        "{owner}{} = {}",
+                        key.name,
+                        shorten(value.quoted().to_string())
+                    ));
+                }
+            }
+        }
+        for (_, placed) in plan.placed() {
+            let [was, is] =
+                [start, world].map(|world| world.entities.exists(world.placed[placed.index()]));
+            removed.extend(
+                (was && !is).then(|| start.entity_ref(program, start.placed[placed.index()]).label),
+            );
+        }
+        let lists = [("states", states), ("changed", keys), ("removed", removed)].into_iter();
+        lists
+            .filter(|list| !list.1.is_empty())
+            .map(|(title, items)| format!("{title}: {}", listed(&items)))
+            .collect()
+    }
+
+    fn possible(&mut self) -> String {
+        let ((moves, seats), rules) = (self.moves(), self.runner.rules);
+        let possible = Vec::from_iter(moves.into_iter().filter_map(|step| {
+            let Move::Act { seat, input, args } = step else { return None };
+            let is_allowed =
+                rules.allows(&mut self.world, seats[seat], input, &args, &mut rules.dice(vec![]));
+            is_allowed.then(|| self.action(seats[seat], input, &args).0)
+        }));
+        match possible.is_empty() {
+            true => "the player can do nothing that matters".into(),
+            false => format!("the player can only do: {}", listed(&possible)),
+        }
+    }
+}
+
+/// The condition of the `wait until` at an instruction, and where it stands.
+fn awaited(level: &Level, pc: Pc) -> Option<String> {
+    let (site, mut found) = (level.program.site(pc)?, None);
+    level.bodies[site.function.index()].code.walk(&mut |expr| {
+        if let ExprKind::WaitUntil { condition, .. } = &expr.kind
+            && (expr.span.start..expr.span.end).contains(&site.span.start)
+        {
+            found = Some(condition.span);
+        }
+    });
+    let (file, line) = level.sources.place(found?);
+    Some(format!("`{}` ({file}:{line})", super::one_line(level.sources.text(found?))))
+}
+
+fn shorten(mut text: String) -> String {
+    const LONGEST: usize = 60;
+    if let Some((end, _)) = text.char_indices().nth(LONGEST) {
+        text.replace_range(end.., "...");
+    }
+    text
+}
+
+pub fn listed(items: &[String]) -> String {
+    match items.split_at_checked(MOST_ITEMS) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => items.join(", "),
+    }
+}
