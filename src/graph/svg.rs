@@ -51,7 +51,10 @@ impl Display for Svg<'_> {
                 sheet.corner.x, sheet.corner.y
             )?;
             sheet.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
-            sheet.nodes.iter().try_for_each(|node| self.node(f, node))?;
+            // In a page, Tab then follows the wires.
+            let mut nodes: Vec<_> = sheet.nodes.iter().collect();
+            nodes.sort_by(|a, b| a.frame.x.total_cmp(&b.frame.x));
+            nodes.into_iter().try_for_each(|node| self.node(f, node))?;
             writeln!(f, "</g>")?;
         }
         for (place, kind) in legend.iter().enumerate() {

@@ -71,7 +71,7 @@ impl Session<'_> {
             recording: Recording::default(),
             unseen: vec![],
             is_afresh: true,
-            is_reentering: false,
+            reentry: None,
             running: None,
             bytes: 0,
         };
@@ -97,7 +97,8 @@ struct Recorder<'a> {
     unseen: Vec<Handle>,
     /// Whether the world was made anew, which no event tells.
     is_afresh: bool,
-    is_reentering: bool,
+    /// The tick of a `reenter()` that has not been looked at yet.
+    reentry: Option<i64>,
     running: Option<u32>,
     bytes: usize,
 }
@@ -155,10 +156,11 @@ impl Recorder<'_> {
         if self.recording.is_cut {
             return;
         }
-        if self.is_reentering && !world.wants_reenter {
-            (self.is_reentering, self.is_afresh) = (false, true);
+        if let Some(tick) = self.reentry.take_if(|_| !world.wants_reenter) {
+            self.is_afresh = true;
+            let tick = tick.max(self.recording.last_tick);
             let text = "the level has loaded afresh".into();
-            self.add(Entry { tick: world.now, kind: "command", text, ..Entry::default() });
+            self.add(Entry { tick, kind: "command", text, ..Entry::default() });
         }
         self.recording.last_tick = world.now;
         if self.is_afresh && world.handles().next().is_some() {
@@ -257,7 +259,7 @@ impl Witness for Recorder<'_> {
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
         self.running = world.frames.last().map(|frame| frame.this.id());
-        self.is_reentering |= world.wants_reenter;
+        self.reentry = self.reentry.or(world.wants_reenter.then_some(world.now));
         self.tracker.instruction(level, world, pc)
     }
 

@@ -94,7 +94,7 @@ pageTest("the timeline lights the wires that fire", VAULT, async (page) => {
 });
 
 pageTest("a click shows the keys at that tick", VAULT, async (page) => {
-  await page.click(".node ::-p-text(crate)");
+  await page.click(".node text::-p-text(crate)");
   assert.equal(await key(page, "health"), "40");
   await press(page, "End");
   assert.equal(await key(page, "health"), "65");

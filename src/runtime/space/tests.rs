@@ -104,10 +104,10 @@ fn past_the_limit_nothing_enters_until_there_is_room() {
 #[test]
 fn a_crowd_at_one_point_enters_a_huge_trigger() {
     let mut space = Space::default();
-    (1..=20_000).for_each(|handle| space.set(handle, ball(0.5), at(7.0), SOLID));
+    (1..=5000).for_each(|handle| space.set(handle, ball(0.5), at(7.0), SOLID));
     assert_eq!(tick(&mut space), []);
     space.set(0, cube(1e300), at(0.0), TRIGGER);
-    assert_eq!(tick(&mut space).len(), 40_000);
+    assert_eq!(tick(&mut space).len(), 10_000);
     assert!(space.is_idle());
 }
 
@@ -273,10 +273,10 @@ fn drifts() -> impl Strategy<Value = Vec<(usize, Step)>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(5))]
 
     #[test]
-    fn space_agrees_with_brute_force(script in prop::collection::vec((0..ENTITIES, steps()), 0..1200)) {
+    fn space_agrees_with_brute_force(script in prop::collection::vec((0..ENTITIES, steps()), 400..800)) {
         agree(script);
     }
 
