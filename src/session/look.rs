@@ -165,8 +165,10 @@ pub(super) fn is_zero(value: &Value) -> bool {
     match value {
         Value::None | Value::Bool(false) => true,
         Value::Vec3(vector) => *vector == Vec3::splat(0.0),
+        Value::Float(number) => *number == 0.0,
+        Value::Text(text) => text.as_bytes().is_empty(),
         Value::List(items) => items.is_empty(),
-        _ => false,
+        _ => value.as_int() == Some(0),
     }
 }
 

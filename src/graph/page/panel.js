@@ -25,7 +25,7 @@ function makeRow(children, act) {
 
 class Panel {
   /** The trace shows this many events on each side of the present one. */
-  static REACH = 120;
+  static REACH = 60;
   static MOST_ENTITIES = 20;
 
   /**

@@ -19,8 +19,7 @@ use broad::Neighbours;
 use contacts::Contacts;
 pub use geometry::is_within;
 use geometry::{Ball, Bounds, Volume};
-pub use overlaps::{Overlap, OverlapKind, TooManyContacts};
-pub use ray::Hit;
+pub use overlaps::{Overlap, OverlapKind};
 use slab::{NONE, Slab};
 use tree::Tree;
 

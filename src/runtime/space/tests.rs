@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::prelude::*;
 
 use super::OverlapKind::{Enter, Exit, Stay};
-use super::ray::Ray;
+use super::overlaps::TooManyContacts;
+use super::ray::{Hit, Ray};
 use super::*;
 use crate::value::seeded;
 
