@@ -23,6 +23,9 @@ pub mod cli;
 mod convert;
 #[cfg(feature = "cli")]
 mod fmt;
+#[cfg(all(any(fuzzing, test), feature = "cli"))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod graph;
 #[cfg(feature = "cli")]
