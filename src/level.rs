@@ -22,6 +22,12 @@ impl Level {
         Ok(Self { sources, program: compile::compile(schema, &bodies)?, bodies, names })
     }
 
+    /// That of its own file, without the folder.
+    pub fn name(&self) -> &str {
+        let path = self.sources.files().next().map_or("", |(_, file)| &file.name);
+        path.rsplit(['/', '\\']).next().unwrap_or(path)
+    }
+
     /// Compiles statements against the level, and gives the function that runs them.
     pub fn add_command(
         &mut self,

@@ -1,8 +1,42 @@
-//! Game level logic as text.
+//! Game level logic as text: the Wire language and its deterministic virtual machine, for a game
+//! to embed.
+//!
+//! Compile a [`Level`], give it a [`Host`], and drive the [`Simulation`] from your own loop.
+//!
+//! ```
+//! use tickwire::{Fire, Host, Level, Options, Simulation};
+//!
+//! let source = r#"
+//!     use std.logic
+//!     host fn sound(name: string)
+//!     entity gate: Door { travel = 3t; OnOpened { sound("creak") } }
+//! "#;
+//! let level = Level::from_text(source, &Options::default())?;
+//! let host = Host::new(Vec::<String>::new()).function("sound(name: string)", |heard, call| {
+//!     heard.push(call.arg(0)?);
+//!     Ok(())
+//! });
+//!
+//! let mut simulation = Simulation::start(&level, host)?;
+//! let gate = simulation.entity("gate")?;
+//! simulation.fire(Fire::new(&gate, "Open"))?;
+//! while simulation.state(&gate)? != "Opened" {
+//!     simulation.tick();
+//! }
+//! assert_eq!(simulation.now(), 3);
+//! assert_eq!(simulation.game(), &["creak"]);
+//! # Ok::<(), tickwire::Error>(())
+//! ```
+//!
+//! The library never prints or exits, and no level or save can make it panic. [`Limits`] bound the
+//! time and memory that one may take, and a [`FileSystem`] says what it may read.
+//!
+//! Turn off the default feature, `cli`, to leave out the `tickwire` command and its dependencies.
 
 // Much of the front end serves tools that only the command has.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod api;
 mod check;
 mod compile;
 mod id;
@@ -15,6 +49,16 @@ mod runtime;
 mod save;
 mod syntax;
 mod value;
+
+pub use api::{
+    Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Simulation, Snapshot,
+};
+pub use limits::Limits;
+pub use load::{Disk, FileSystem, NoFiles};
+pub use maps::Game;
+pub use runtime::{Event, EventKind, Link};
+pub use save::SaveError;
+pub use value::{EntityRef, Shape, Text, Value, Vec3};
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

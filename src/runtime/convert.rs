@@ -129,9 +129,7 @@ impl World {
                 out.extend(vector.to_slots());
                 return Ok(());
             }
-            (Type::Shape, Value::Shape(shape))
-                if shape.bounds().0.is_finite() && shape.bounds().1.is_finite() =>
-            {
+            (Type::Shape, Value::Shape(shape)) if shape.is_valid() => {
                 out.extend(shape.to_slots());
                 return Ok(());
             }
@@ -147,6 +145,11 @@ impl World {
                 Value::Int(number) | Value::Enum { number, .. } | Value::Bits { number, .. },
             )
             | (Type::Time, Value::Time(number) | Value::Int(number)) => *number as u64,
+            (&Type::Enum(id), Value::Text(name)) => {
+                let mut variants = types.enums[id].variants.iter();
+                let found = variants.find(|variant| variant.0.as_bytes() == name.as_bytes());
+                found.ok_or_else(|| mismatch(program, ty, value))?.1 as u64
+            }
             (Type::Float, Value::Float(float)) if float.is_finite() => float.to_bits(),
             (Type::Float, Value::Int(int)) => (*int as f64).to_bits(),
             (Type::Text, Value::Text(text) | Value::Target(text)) => {
@@ -156,12 +159,12 @@ impl World {
                 self.names.intern(&mut self.heap, text.as_bytes())?.0.into()
             }
             (Type::Target(_), Value::Entity(entity)) => {
-                self.name_of(Handle(entity.handle)).0.into()
+                self.name_of(self.entities.by_id(entity.id()).unwrap_or_default()).0.into()
             }
             (&Type::Entity(class), Value::Entity(entity)) => {
-                match self.entities.get(Handle(entity.handle)) {
-                    Some(found) if program.is_subclass(program.rows[found.row].class, class) => {
-                        entity.handle
+                match self.entities.by_id(entity.id()) {
+                    Some(found) if program.is_subclass(self.class_of(program, found), class) => {
+                        found.0
                     }
                     Some(_) => return Err(mismatch(program, ty, value)),
                     None => 0,

@@ -1,7 +1,6 @@
 //! From a world to a save.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -315,9 +314,8 @@ pub(super) fn origin(level: &Level) -> format::Origin {
     let schema = &level.program.schema;
     let keys = schema.classes[ClassId::WORLD].keys.iter().map(|&key| &schema.keys[key]);
     let flags = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. }));
-    let path = level.sources.files().next().map_or("", |(_, file)| &file.name);
     format::Origin {
-        name: Path::new(path).file_name().unwrap_or_default().to_string_lossy().into(),
+        name: level.name().into(),
         edition: fingerprint::edition(level),
         tickrate: schema.tickrate,
         flags: flags.map(|flag| flag.name.clone()).collect(),

@@ -18,7 +18,7 @@ pub enum SaveError {
     OtherLevel(String),
     /// It contradicts itself or its level, in this way.
     Damaged(String),
-    /// It goes beyond this one of the limits.
+    /// It goes beyond this one of the [`Limits`](crate::Limits).
     TooLarge(String),
     /// These handlers were waiting, and their code has changed. A forced restore drops them.
     Changed(Vec<String>),

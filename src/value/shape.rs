@@ -27,6 +27,14 @@ impl Shape {
         }
     }
 
+    /// Whether Wire code could have made it.
+    pub(crate) fn is_valid(self) -> bool {
+        let (mins, maxs) = self.bounds();
+        mins.is_finite()
+            && maxs.is_finite()
+            && !matches!(self, Self::Sphere { radius } if radius < 0.0)
+    }
+
     /// Code may assign a corner alone, which turns a sphere or `none` into a box.
     pub(crate) fn from_slots(slots: &[u64]) -> Option<Self> {
         let mins = Vec3::from_slots(&slots[Self::MINS_SLOT.into()..]);

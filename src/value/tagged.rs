@@ -1,5 +1,7 @@
 //! A value that knows its own type. The VM has none of these: they exist only at its edges.
 
+use std::hash::{Hash, Hasher};
+
 use super::{Shape, Text, Vec3};
 
 /// Any Wire value.
@@ -50,11 +52,24 @@ impl Value {
     }
 }
 
-/// One entity. No later entity is ever mistaken for it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One entity, by its id, so it outlasts a save. No later entity is mistaken for it until the ids
+/// start again, at a `reenter()` or on going back to an earlier state.
+#[derive(Clone, Debug, Eq)]
 pub struct EntityRef {
     pub(crate) handle: u64,
     pub(crate) label: String,
+}
+
+impl PartialEq for EntityRef {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Hash for EntityRef {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id().hash(state);
+    }
 }
 
 impl EntityRef {

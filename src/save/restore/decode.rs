@@ -114,7 +114,9 @@ impl<'a> Restorer<'a> {
             (Type::Vec3, _, Some(Tagged::Vec3(axes))) => {
                 out.extend(fitting(vector(axes))?.to_slots())
             }
-            (Type::Shape, _, Some(tagged)) => out.extend(fitting(shape(tagged))?.to_slots()),
+            (Type::Shape, _, Some(tagged)) => {
+                out.extend(fitting(shape(tagged).filter(|shape| shape.is_valid()))?.to_slots())
+            }
             (&Type::Struct(id), _, Some(Tagged::Struct(fields))) => {
                 self.push_fields(id, fields, out)?
             }
@@ -256,9 +258,7 @@ fn vector(axes: &Datum) -> Option<Vec3> {
 
 fn shape(tagged: &Tagged) -> Option<Shape> {
     match tagged {
-        Tagged::Sphere(radius) => {
-            Some(Shape::Sphere { radius: radius.as_float().filter(|&r| r >= 0.0)? })
-        }
+        Tagged::Sphere(radius) => Some(Shape::Sphere { radius: radius.as_float()? }),
         Tagged::Box(mins, maxs) => Some(Shape::Box { mins: vector(mins)?, maxs: vector(maxs)? }),
         _ => None,
     }

@@ -1,0 +1,97 @@
+//! A fire that the host sends.
+
+use super::{Error, Result};
+use crate::program::{InputId, Program};
+use crate::runtime::{Handle, World};
+use crate::value::{ClassId, EntityRef, Value};
+
+/// An input, whom it is for, and its arguments: Wire's `fire gate.SetSpeed(3) by hero`.
+///
+/// ```
+/// # use tickwire::Fire;
+/// let fire = Fire::new("lamp_*", "Dim").arg(0.5);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "it does nothing until a simulation or a call is given it"]
+pub struct Fire {
+    target: Value,
+    input: String,
+    args: Vec<Value>,
+    activator: Option<EntityRef>,
+}
+
+impl Fire {
+    /// `target` is an [`EntityRef`], or a name that may match no entity or many. `Use` without an
+    /// argument is `Use(Toggle)`.
+    pub fn new(target: impl Into<Value>, input: impl Into<String>) -> Self {
+        Self { target: target.into(), input: input.into(), args: vec![], activator: None }
+    }
+
+    /// Adds an argument. An enum's value may be given by its name, and a time as its ticks.
+    pub fn arg(mut self, value: impl Into<Value>) -> Self {
+        self.args.push(value.into());
+        self
+    }
+
+    /// Sets the `activator`, which is otherwise `none`.
+    pub fn by(self, activator: &EntityRef) -> Self {
+        Self { activator: Some(activator.clone()), ..self }
+    }
+
+    /// Sets the world up to deliver it.
+    pub(super) fn begin(mut self, program: &Program, world: &mut World) -> Result {
+        if self.input == "Use" && self.args.is_empty() {
+            self.args.push("Toggle".into());
+        }
+        let find = |entity: &EntityRef| world.entities.by_id(entity.id()).unwrap_or(Handle::NONE);
+        let by = self.activator.as_ref().map_or(Handle::NONE, find);
+        let begun = match &self.target {
+            Value::Text(name) | Value::Target(name) => {
+                let input = self.input(program, |_| true)?;
+                world.begin_fire_by_name(program, name.as_bytes(), input, &self.args, by)
+            }
+            Value::Entity(entity) => {
+                let target = find(entity);
+                let input = self.input(program, |input| may_take(program, world, target, input))?;
+                world.begin_fire(program, target, input, &self.args, by)
+            }
+            other => return Err(Error::Value(format!("{other} is neither an entity nor a name"))),
+        };
+        begun.map_err(Error::Value)
+    }
+
+    /// Where a level's input shadows a library's, the level's comes last.
+    fn input(&self, program: &Program, is_taken: impl Fn(InputId) -> bool) -> Result<InputId> {
+        let all = crate::id::enumerate(&program.schema.inputs);
+        let named = all.filter(|(id, input)| input.name == self.input && is_taken(*id));
+        match named.max_by_key(|(_, input)| input.param_names.len() == self.args.len()) {
+            Some((id, input)) => {
+                require_count(&input.name, input.param_names.len(), &self.args).map(|()| id)
+            }
+            None => Err(Error::NotFound(format!(
+                "{} has no input `{}`",
+                self.target.quoted(),
+                self.input
+            ))),
+        }
+    }
+}
+
+/// In any of its states. Everything takes `Use`, and a fire at `none` is no error.
+fn may_take(program: &Program, world: &World, entity: Handle, input: InputId) -> bool {
+    let schema = &program.schema;
+    let has_it = |class: ClassId| {
+        schema.classes[class].handlers.iter().any(|handler| handler.input == input)
+    };
+    input == InputId::USE
+        || entity == Handle::NONE
+        || schema.lineage(world.class_of(program, entity)).any(has_it)
+}
+
+pub(super) fn require_count(name: &str, count: usize, args: &[Value]) -> Result {
+    if args.len() == count {
+        return Ok(());
+    }
+    let count = crate::check::counted(count, "argument");
+    Err(Error::Value(format!("`{name}` takes {count}, not {}", args.len())))
+}

@@ -1,0 +1,187 @@
+//! The game's side of a simulation: its state, its `host fn`s, and its ear for events.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::{Error, Fire, Result};
+use crate::program::{self, HostId, Schema};
+use crate::runtime::fault::Fault;
+use crate::runtime::{Event, Observer};
+use crate::value::{TypeId, Value};
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Body<G> = dyn FnMut(&mut G, &mut Call) -> std::result::Result<Value, Failure> + Send;
+type Listener<G> = dyn FnMut(&mut G, &Event) + Send;
+
+/// What a game gives a simulation: state of its own, `G`, and callbacks that can change it.
+///
+/// ```
+/// # use tickwire::{Host, Level, Options, Simulation};
+/// let source = r#"
+///     host fn sound(name: string)
+///     OnSpawn { sound("bell") }
+/// "#;
+/// let host = Host::new(Vec::<String>::new()).function("sound(name: string)", |sounds, call| {
+///     sounds.push(call.arg(0)?);
+///     Ok(())
+/// });
+/// let simulation = Simulation::start(&Level::from_text(source, &Options::default())?, host)?;
+/// assert_eq!(simulation.game(), &["bell"]);
+/// # Ok::<(), tickwire::Error>(())
+/// ```
+#[must_use]
+pub struct Host<G = ()> {
+    pub(super) game: G,
+    functions: Vec<Function<G>>,
+    listeners: Vec<Box<Listener<G>>>,
+    pub(super) is_tracing: bool,
+}
+
+struct Function<G> {
+    name: String,
+    /// What follows the name, as [`outline`] gives it.
+    outline: String,
+    body: Box<Body<G>>,
+}
+
+impl<G: Default> Default for Host<G> {
+    fn default() -> Self {
+        Self::new(G::default())
+    }
+}
+
+impl<G> Host<G> {
+    /// A host without callbacks. A game that needs no state gives `()`.
+    pub fn new(game: G) -> Self {
+        Self { game, functions: vec![], listeners: vec![], is_tracing: false }
+    }
+
+    /// Supplies a `host fn`. `signature` is what follows those words in Wire, such as
+    /// `"health(who: Entity) -> float"`; the parameters' names may be left out.
+    ///
+    /// An error, or a result of another type, is a fault in the handler that called. One that a
+    /// level does not declare is never called. A later one of the same name replaces this one.
+    pub fn function<R: Into<Value>>(
+        mut self,
+        signature: &str,
+        mut body: impl FnMut(&mut G, &mut Call) -> std::result::Result<R, Failure> + Send + 'static,
+    ) -> Self {
+        let (name, rest) = signature.split_at(signature.find('(').unwrap_or(signature.len()));
+        self.functions.push(Function {
+            name: name.trim().into(),
+            outline: outline(rest),
+            body: Box::new(move |game, call| body(game, call).map(R::into)),
+        });
+        self
+    }
+
+    /// Adds a listener for prints and faults, and for all other events while tracing.
+    pub fn on_event(mut self, listener: impl FnMut(&mut G, &Event) + Send + 'static) -> Self {
+        self.listeners.push(Box::new(listener));
+        self
+    }
+
+    /// Has the listeners hear every event from the start: each fire, output and change. Ticks then
+    /// take several times as long, and allocate. See also [`Simulation::set_tracing`](crate::Simulation::set_tracing).
+    pub fn tracing(self) -> Self {
+        Self { is_tracing: true, ..self }
+    }
+
+    /// Gives, for each of a level's `host fn`s, the function that supplies it.
+    pub(super) fn bind(&self, schema: &Schema) -> Result<Vec<Option<usize>>> {
+        let bind = |wanted: &program::Host| {
+            let (name, declared) = (&wanted.name, declared_signature(schema, wanted));
+            let found = self.functions.iter().rposition(|function| function.name == *name);
+            match found.map(|index| &self.functions[index].outline) {
+                None if wanted.default.is_none() => Err(Error::Host(format!(
+                    "the level needs `host fn {name}{declared}`, which the host does not supply"
+                ))),
+                Some(supplied) if *supplied != outline(&declared) => Err(Error::Host(format!(
+                    "the level declares `host fn {name}{declared}`, but the host supplies `{name}{supplied}`"
+                ))),
+                _ => Ok(found),
+            }
+        };
+        schema.hosts.iter().map(bind).collect()
+    }
+}
+
+impl<G: fmt::Debug> fmt::Debug for Host<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("game", &self.game).finish_non_exhaustive()
+    }
+}
+
+fn declared_signature(schema: &Schema, host: &program::Host) -> String {
+    match (schema.type_name(host.params), host.result) {
+        (params, TypeId::VOID) => params,
+        (params, result) => format!("{params} -> {}", schema.type_name(result)),
+    }
+}
+
+/// A signature's types in one spelling, without the names of its parameters.
+fn outline(signature: &str) -> String {
+    let text: String = signature.split_whitespace().collect();
+    let types = text.split_inclusive(['(', ',']).flat_map(|part| part.rsplit(':').next());
+    types.collect::<String>().replace(",)", ")").replace(',', ", ").replace("->", " -> ")
+}
+
+/// One call of a `host fn`. It cannot reach the simulation, which is in the middle of a handler.
+#[derive(Debug)]
+pub struct Call<'a> {
+    args: &'a [Value],
+    queue: &'a mut VecDeque<Fire>,
+}
+
+impl Call<'_> {
+    /// The arguments, which have the types of the signature.
+    pub fn args(&self) -> &[Value] {
+        self.args
+    }
+
+    /// One argument, from 0, as a `bool`, `i64`, `f64`, `String`, [`Vec3`](crate::Vec3) or the like.
+    pub fn arg<T: TryFrom<Value, Error = Error>>(&self, index: usize) -> Result<T> {
+        let missing = || Error::NotFound(format!("there is no argument {index}"));
+        self.args.get(index).ok_or_else(missing)?.clone().try_into()
+    }
+
+    /// Sends a fire as soon as the running tick or fire is over. A wrong one is then a fault.
+    pub fn queue(&mut self, fire: Fire) {
+        self.queue.push_back(fire);
+    }
+}
+
+/// A host, as the machine sees it while it runs one level.
+pub(super) struct Bridge<G> {
+    pub host: Host<G>,
+    /// What [`Host::bind`] gave.
+    pub bound: Vec<Option<usize>>,
+    pub queue: VecDeque<Fire>,
+    pub max_queued: usize,
+}
+
+impl<G> Observer for Bridge<G> {
+    fn is_tracing(&self) -> bool {
+        self.host.is_tracing
+    }
+
+    fn event(&mut self, event: Event) {
+        let Host { game, listeners, .. } = &mut self.host;
+        listeners.iter_mut().for_each(|listener| listener(game, &event));
+    }
+
+    fn supplies(&self, host: HostId) -> bool {
+        self.bound[host.index()].is_some()
+    }
+
+    fn call_host(&mut self, host: HostId, args: &[Value]) -> std::result::Result<Value, String> {
+        let Some(index) = self.bound[host.index()] else { return Ok(Value::None) };
+        let mut call = Call { args, queue: &mut self.queue };
+        let result = (self.host.functions[index].body)(&mut self.host.game, &mut call);
+        if self.queue.len() > self.max_queued {
+            self.queue.truncate(self.max_queued);
+            return Err(Fault::limit("queued fires", self.max_queued).into_message());
+        }
+        result.map_err(|failure| failure.to_string())
+    }
+}

@@ -1,0 +1,283 @@
+//! A running level.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::fire::require_count;
+use super::host::Bridge;
+use super::{Error, Fire, Host, Level, Result};
+use crate::program::{InputId, KeyId, KeyRole, Program};
+use crate::runtime::{Event, EventKind, Handle, Observer, World};
+use crate::syntax::did_you_mean;
+use crate::value::{EntityRef, Value};
+
+/// What a fire that a host function has queued costs, beyond its handlers.
+const STEPS_PER_QUEUED_FIRE: i64 = 100;
+
+/// A running level. The game owns the loop, and calls [`tick`](Self::tick).
+///
+/// Each call runs to its end: the `when`s that it wakes, and the fires that host functions queue.
+/// The same level, options and calls give the same events on every platform. It is `Send` if the
+/// game's state is.
+pub struct Simulation<G = ()> {
+    pub(super) level: Level,
+    pub(super) world: World,
+    pub(super) bridge: Bridge<G>,
+}
+
+impl<G> Simulation<G> {
+    /// Creates the level's entities and runs their `OnSpawn`, at tick 0.
+    ///
+    /// It fails if the host lacks a `host fn` that has no default body, or has one with another
+    /// signature.
+    pub fn start(level: &Level, host: Host<G>) -> Result<Self> {
+        let mut simulation = Self::empty(level, host)?;
+        simulation.world.begin_load();
+        simulation.finish();
+        Ok(simulation)
+    }
+
+    pub(super) fn empty(level: &Level, host: Host<G>) -> Result<Self> {
+        let (program, options) = (&level.0.level.program, &level.0.options);
+        let (bound, max_queued) = (host.bind(&program.schema)?, options.limits.pending_fires);
+        Ok(Self {
+            level: level.clone(),
+            world: World::new(program, options.seed, options.limits.clone()),
+            bridge: Bridge { host, bound, queue: VecDeque::new(), max_queued },
+        })
+    }
+
+    /// Runs one tick.
+    pub fn tick(&mut self) {
+        self.world.begin_ticks(1);
+        self.finish();
+    }
+
+    /// How many ticks have run.
+    pub fn now(&self) -> i64 {
+        self.world.now
+    }
+
+    /// Whether nothing is pending, so that ticks alone would change nothing.
+    pub fn is_idle(&self) -> bool {
+        self.world.is_idle()
+    }
+
+    /// Delivers a fire at once.
+    pub fn fire(&mut self, fire: Fire) -> Result {
+        fire.begin(&self.level.0.level.program, &mut self.world)?;
+        self.finish_and_settle();
+        Ok(())
+    }
+
+    /// Performs an `action` of an entity, or of [`world`](Self::world) for one at top level, by the
+    /// entity `player` if there is one. It gives false, and does nothing, if the action's guard or
+    /// the entity's state does not allow it now.
+    pub fn perform(&mut self, entity: &EntityRef, action: &str, args: &[Value]) -> Result<bool> {
+        let level = self.level.clone();
+        let (target, program) = (self.handle(entity)?, &level.0.level.program);
+        let (schema, class) = (&program.schema, self.world.class_of(program, target));
+        let is_it = |input: InputId| schema.inputs[input].name == action;
+        let mut handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
+        let Some(declared) = handlers.find(|found| found.action.is_some() && is_it(found.input))
+        else {
+            return Err(Error::NotFound(format!("{} has no action `{action}`", entity.label())));
+        };
+        require_count(action, schema.inputs[declared.input].param_names.len(), args)?;
+        let choices = self.world.choices(program, target);
+        let Some(choice) = choices.iter().find(|choice| is_it(choice.input)) else {
+            return Ok(false);
+        };
+        let player = self.handle_named("player").unwrap_or(Handle::NONE);
+        if let Some(guard) = choice.action.guard {
+            let roles = [target, Handle::NONE, player];
+            self.world.begin_call(program, guard, roles, args).map_err(Error::Value)?;
+            self.world.run(program, &mut self.bridge);
+            if self.world.answer.take() != Some(Value::Bool(true)) {
+                self.send_queued();
+                return Ok(false);
+            }
+        }
+        self.world.begin_fire(program, target, choice.input, args, player).map_err(Error::Value)?;
+        self.finish_and_settle();
+        Ok(true)
+    }
+
+    /// The entity whose body is the top level.
+    pub fn world(&self) -> EntityRef {
+        self.world.entity_ref(self.program(), Handle::WORLD)
+    }
+
+    /// The first entity with this name, or else the one that the source calls so.
+    pub fn entity(&self, name: &str) -> Result<EntityRef> {
+        let missing = || Error::NotFound(format!("there is no entity `{name}`"));
+        Ok(self.world.entity_ref(self.program(), self.handle_named(name).ok_or_else(missing)?))
+    }
+
+    /// The entities whose names fit a pattern such as `lamp_*`, in order of creation.
+    pub fn find(&self, pattern: &str) -> Vec<EntityRef> {
+        let found = self.world.named(pattern.as_bytes()).into_iter();
+        found.map(|entity| self.world.entity_ref(self.program(), entity)).collect()
+    }
+
+    /// Every entity, in order of creation.
+    pub fn entities(&self) -> impl Iterator<Item = EntityRef> {
+        self.world.handles().map(|entity| self.world.entity_ref(self.program(), entity))
+    }
+
+    /// An entity's state, such as `Fall.Bounce`. It is empty if its class has none.
+    pub fn state(&self, entity: &EntityRef) -> Result<&str> {
+        Ok(self.world.state_path(self.program(), self.handle(entity)?))
+    }
+
+    /// A key's value, by the key's name in Wire or else by its spelling in a map.
+    pub fn get(&self, entity: &EntityRef, key: &str) -> Result<Value> {
+        self.read(self.handle(entity)?, key)
+    }
+
+    /// Assigns a key. An enum's value may be given by its name, and a time as its ticks.
+    pub fn set(&mut self, entity: &EntityRef, key: &str, value: impl Into<Value>) -> Result {
+        self.write(self.handle(entity)?, key, &value.into())
+    }
+
+    /// A flag's value.
+    pub fn flag(&self, name: &str) -> Result<Value> {
+        self.read(Handle::WORLD, name)
+    }
+
+    /// Assigns a flag.
+    pub fn set_flag(&mut self, name: &str, value: impl Into<Value>) -> Result {
+        self.write(Handle::WORLD, name, &value.into())
+    }
+
+    /// Turns [`Host::tracing`] on or off.
+    pub fn set_tracing(&mut self, is_on: bool) {
+        self.bridge.host.is_tracing = is_on;
+    }
+
+    /// The level that is running.
+    pub fn level(&self) -> &Level {
+        &self.level
+    }
+
+    /// The state that the host was made with.
+    pub fn game(&self) -> &G {
+        &self.bridge.host.game
+    }
+
+    /// The same, to change it.
+    pub fn game_mut(&mut self) -> &mut G {
+        &mut self.bridge.host.game
+    }
+
+    /// Ends the simulation, and gives the host back for the next level.
+    pub fn into_host(self) -> Host<G> {
+        self.bridge.host
+    }
+
+    fn program(&self) -> &Program {
+        &self.level.0.level.program
+    }
+
+    /// An id outlasts a save, which a handle does not.
+    fn handle(&self, entity: &EntityRef) -> Result<Handle> {
+        let gone = || Error::NotFound(format!("{} has been removed", entity.label()));
+        self.world.entities.by_id(entity.id()).ok_or_else(gone)
+    }
+
+    fn handle_named(&self, name: &str) -> Option<Handle> {
+        self.world.named(name.as_bytes()).first().copied().or_else(|| {
+            let mut placed = self.program().schema.placed.iter().zip(&self.world.placed);
+            let (_, &entity) =
+                placed.find(|(placed, _)| placed.identifier.as_deref() == Some(name))?;
+            self.world.entities.exists(entity).then_some(entity)
+        })
+    }
+
+    fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
+        let (program, schema) = (self.program(), &self.program().schema);
+        let ids = schema.classes[self.world.class_of(program, entity)].keys.iter().rev();
+        let keys =
+            ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| key.role != KeyRole::Spent);
+        let named = keys.clone().find(|(_, key)| key.name == name).map(|(id, _)| id);
+        let spelled = || {
+            self.world.find_key(program, entity, name.as_bytes()).filter(|key| key.pair.is_none())
+        };
+        named.or_else(|| Some(spelled()?.key)).ok_or_else(|| {
+            let hint = did_you_mean(name, keys.map(|(_, key)| key.name.as_str()));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            let owner = self.world.entity_ref(program, entity);
+            let kind = if entity == Handle::WORLD { "flag" } else { "key" };
+            Error::NotFound(format!("{} has no {kind} `{name}`{hint}", owner.label()))
+        })
+    }
+
+    fn read(&self, entity: Handle, name: &str) -> Result<Value> {
+        Ok(self.world.key_value(self.program(), entity, self.key(entity, name)?))
+    }
+
+    fn write(&mut self, entity: Handle, name: &str, value: &Value) -> Result {
+        let (key, program) = (self.key(entity, name)?, &self.level.0.level.program);
+        self.world.set_key(program, &mut self.bridge, entity, key, value).map_err(Error::Value)?;
+        self.world.begin_settle();
+        self.finish();
+        Ok(())
+    }
+
+    fn run(&mut self) {
+        self.world.run(&self.level.0.level.program, &mut self.bridge);
+    }
+
+    /// Runs what has been begun.
+    fn finish(&mut self) {
+        self.run();
+        self.send_queued();
+    }
+
+    fn finish_and_settle(&mut self) {
+        self.run();
+        self.world.begin_settle();
+        self.finish();
+    }
+
+    /// They share one tick's budget, since each may queue more.
+    pub(super) fn send_queued(&mut self) {
+        let budget = i64::from(self.world.limits.steps_per_tick);
+        let mut left = budget;
+        while let Some(fire) = self.bridge.queue.pop_front() {
+            if left < 0 {
+                self.bridge.queue.clear();
+                return self.fault(format!(
+                    "the fires that host functions have queued are over the budget of {budget} steps"
+                ));
+            }
+            left -= STEPS_PER_QUEUED_FIRE;
+            if let Err(error) = fire.begin(&self.level.0.level.program, &mut self.world) {
+                self.fault(format!("a host function has queued a wrong fire: {error}"));
+                continue;
+            }
+            left -= self.run_counted();
+            self.world.begin_settle();
+            left -= self.run_counted();
+        }
+    }
+
+    /// Gives the steps that it took.
+    fn run_counted(&mut self) -> i64 {
+        let before = self.world.budget;
+        self.run();
+        let after = &self.world.budget;
+        if after.strikes > before.strikes { before.fuel } else { before.fuel - after.fuel }
+    }
+
+    fn fault(&mut self, message: String) {
+        let kind = EventKind::Fault { message, chain: vec![], omitted: 0 };
+        self.bridge.event(Event { tick: self.world.now, depth: 0, span: None, kind });
+    }
+}
+
+impl<G> fmt::Debug for Simulation<G> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation").field("now", &self.now()).finish_non_exhaustive()
+    }
+}
