@@ -13,7 +13,7 @@ use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
 use crate::session::{Console, Edition, Recipe, Script, Session, Settings};
 use crate::syntax::{Diagnostic, FileId, Sources};
-use crate::{check, convert, fmt, lint};
+use crate::{check, convert, fmt, lint, scenario};
 
 /// It has one of everything that a save can hold.
 const LEVEL: &str = include_str!("../tests/saves/v1.wire");
@@ -103,12 +103,10 @@ pub fn save(bytes: &[u8]) {
     }
 }
 
-/// Runs a script, unless it may name a file.
+/// Runs a script, unless it may `use` a file, which would come from the disk.
 pub fn command(bytes: &[u8]) {
     let text = load::text::decode(bytes);
-    let words = text.to_lowercase().replace("reload", "");
-    if ["save", "load", "record", "use ", "use\t", "use\""].iter().any(|word| words.contains(word))
-    {
+    if text.split(|c: char| !c.is_alphabetic()).any(|word| word == "use") {
         return;
     }
     let recipe = Recipe { load: options(), declarations: vec![LEVEL.into()], ..Recipe::default() };
@@ -159,10 +157,11 @@ impl Observer for Tracer {
     fn event(&mut self, _: Event) {}
 }
 
-/// It shows nothing, and soon presses Ctrl-C.
+/// It shows nothing, has one file in memory, and soon presses Ctrl-C.
 #[derive(Default)]
 struct Impatient {
     asked: Cell<u32>,
+    file: Vec<u8>,
 }
 
 impl Console for Impatient {
@@ -180,5 +179,19 @@ impl Console for Impatient {
 
     fn is_interrupted(&self) -> bool {
         self.asked.replace(self.asked.get() + 1) > 300
+    }
+
+    fn read(&mut self, _: &Path) -> Result<Vec<u8>, String> {
+        Ok(self.file.clone())
+    }
+
+    fn write(&mut self, _: &Path, bytes: &[u8]) -> Result<(), String> {
+        self.file = bytes.into();
+        Ok(())
+    }
+
+    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
+        scenario::write(recipe, steps, path);
+        Ok(String::new())
     }
 }

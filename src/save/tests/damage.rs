@@ -127,7 +127,7 @@ fn whatever_is_swapped_in_a_save_nothing_panics() {
             // A value from a place of the same kind gets past the parser.
             let alike: Vec<_> = all.iter().filter(|other| last_word(other) == last_word(&place)).collect();
             let Some(value) = json.pointer_mut(&place) else { continue };
-            *value = if value.is_i64() { json!(number) } else { original.pointer(pick.get(&alike)).unwrap().clone() };
+            *value = if value.is_i64() { json!(number) } else { original.pointer(pick.get(&alike).as_str()).unwrap().clone() };
         }
         for mut run in runs.iter().filter_map(|run| run.load(&json.to_string()).ok()) {
             run.tick(30);
