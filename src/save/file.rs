@@ -34,7 +34,8 @@ impl Save {
         let text = crate::load::text::decode(bytes);
         let refusal = |error: serde_json::Error| match () {
             () if !starts_like_a_save(&text) => SaveError::NotASave,
-            () if error.is_eof() => SaveError::CutShort,
+            // A number that ends at its point is an error of syntax.
+            () if error.is_eof() || text.ends_with(['.', '-', 'e']) => SaveError::CutShort,
             () => SaveError::Damaged(brief(&error.to_string())),
         };
         match serde_json::from_str(&text).map_err(refusal)? {

@@ -133,11 +133,11 @@ fn an_entity_without_an_identifier_is_not_mistaken_for_a_new_neighbour() {
 fn new_whens_everys_and_listeners_go_live_and_deleted_ones_go() {
     let source = r#"
         output OnBeat
-        <<|when now > 0 { print "new when" }>>
-        when now > 0 { print "<<old|edited>> when" }
+        <<|when now > 1t { print "new when" }>>
+        when now > 0t { print "<<old|edited>> when" }
         <<every 1t { print "deleted every" }|>>
-        every 4t { print "<<old|edited>> every {now}"; emit OnBeat }
-        <<|every 3t { print "new every {now}" }>>
+        every 4t { print "<<old|edited>> every {now.ticks}"; emit OnBeat }
+        <<|every 3t { print "new every {now.ticks}" }>>
         entity ear {
             <<world.OnBeat { print "deleted listener" }|>>
             world.OnBeat { print "kept listener" }
@@ -167,7 +167,7 @@ fn a_spent_once_stays_spent_when_others_are_added() {
 fn states_are_matched_by_name() {
     let source = r#"
         entity deeper { state A { OnEnter { goto B } } state B { <<|state In { OnEnter { print "in" } }>> } }
-        entity moved { <<|state New { }>> state A { every 2t { print "a {now}" } } }
+        entity moved { <<|state New { }>> state A { every 2t { print "a {now.ticks}" } } }
         entity lost { state A { OnEnter { print "again" } <<state Gone { }|>> } }
         entity first { <<|state A { OnEnter { print "first" } }>> }"#;
     assert_eq!(
@@ -189,7 +189,7 @@ fn a_wait_outlasts_comments_layout_and_edits_elsewhere() {
         struct Step { a: int, b: int }
         <<|flag unrelated = 1
         OnSpawn { print "a twin by name" }>>
-        OnSpawn <<{ let step = Step { a = 1, b = 2 }; for i in [1, 2] { wait PAUSE; print "{i} {now}" } }|{
+        OnSpawn <<{ let step = Step { a = 1, b = 2 }; for i in [1, 2] { wait PAUSE; print "{i} {now.ticks}" } }|{
             // Each in turn.
             let step = Step {
                 a = 1
@@ -200,7 +200,7 @@ fn a_wait_outlasts_comments_layout_and_edits_elsewhere() {
                 2,
             ] {
                 wait   PAUSE
-                print "{i} {now}"
+                print "{i} {now.ticks}"
             }
         }>>"#;
     assert_eq!(edit(source, 1, 9, ""), ["1 2", "2 5"]);
@@ -212,8 +212,8 @@ fn a_changed_wait_is_named_and_is_dropped_or_restarted_only_by_force() {
         r#"entity door {
             OnSpawn { wait 5t; print "<<old|new>> spawn" }
             state Opening {
-                OnEnter { wait 4t; print "kept {now}" }
-                OnEnter { wait 5t; print "<<old|new>> enter {now}" }
+                OnEnter { wait 4t; print "kept {now.ticks}" }
+                OnEnter { wait 5t; print "<<old|new>> enter {now.ticks}" }
             }
         }"#,
     );

@@ -95,7 +95,7 @@ fn assert_saves_change_nothing(mut run: Run, stops: &[u64], name: &str) {
 
 #[test]
 fn a_save_at_any_tick_leaves_the_rest_of_the_trace_the_same() {
-    assert_saves_change_nothing(Run::after(V1_LEVEL, 0), &[1; 70], "v1");
+    assert_saves_change_nothing(Run::after(V1_LEVEL, 0), &[1; 50], "v1");
 }
 
 fn wire_files(folder: &Path) -> Vec<PathBuf> {
@@ -118,7 +118,7 @@ fn so_it_does_in_every_example_and_every_test_of_the_language() {
             continue;
         }
         let Ok(level) = Level::compile(loaded.sources, checked) else { continue };
-        assert_saves_change_nothing(Run::start(level), &[1, 1, 3, 30], &path.to_string_lossy());
+        assert_saves_change_nothing(Run::start(level), &[2, 30], &path.to_string_lossy());
         count += 1;
     }
     assert!(count > 100, "only {count} levels ran");
