@@ -9,11 +9,12 @@ use rustyline::ExternalPrinter;
 
 use super::editor::Editor;
 use super::options::LevelOptions;
+use super::run::Format;
 use super::terminal::Terminal;
 use super::watch::Stamps;
 use super::{Outcome, Output, Status, files, interrupt, level};
 use crate::load::text;
-use crate::session::{PROMPT, Script, Session, Settings};
+use crate::session::{Open, PROMPT, Script, Session, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,16 +23,22 @@ pub struct Args {
     /// Reload whenever a file of the level is saved
     #[arg(long, requires = "level")]
     watch: bool,
+    /// How to print the trace and the answers
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
     #[command(flatten)]
     options: LevelOptions,
 }
 
 /// The prompt and the watcher take turns with it.
-struct Shared<'a>(Mutex<Session<'a>>);
+struct Shared<'a> {
+    session: Mutex<Session<'a>>,
+    interrupt: Option<&'static AtomicBool>,
+}
 
 impl<'a> Shared<'a> {
     fn lock(&self) -> MutexGuard<'_, Session<'a>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// False once the session is over.
@@ -40,7 +47,9 @@ impl<'a> Shared<'a> {
         session.execute(&Script::new(PROMPT, text));
         session.summarise();
         session.console().flush();
-        !session.has_quit()
+        // Ctrl-C ends only the command. Whatever else interrupts it ends the session.
+        self.interrupt.iter().for_each(|flag| flag.store(false, Ordering::Relaxed));
+        !session.has_quit() && !session.console().is_interrupted()
     }
 }
 
@@ -48,18 +57,19 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let opened = level::open(args.level.as_deref(), &args.options, out)?;
     let is_typed = io::stdin().is_terminal();
     let mut terminal = Terminal::new(out);
-    terminal.interrupt = is_typed.then(interrupt::flag);
+    let interrupt = is_typed.then(interrupt::flag);
+    terminal.interrupt = interrupt;
     let settings = Settings {
         is_prompt: true,
         keeps_checkpoints: true,
-        // A map's entities set thousands of keys as they start.
-        hides_load: is_typed && opened.edition.loaded.game.is_some(),
+        is_json: args.format == Format::Jsonl,
+        hides_load: opened.edition.loaded.game.is_some(),
         ..Settings::for_scripts(&opened.scripts)
     };
     let mut session = Session::start(opened.edition, settings, &mut terminal);
     opened.scripts.iter().for_each(|script| session.execute(script));
     session.console().flush();
-    let session = Shared(Mutex::new(session));
+    let session = Shared { session: Mutex::new(session), interrupt };
     if is_typed {
         return converse(&session, args.watch).map(|()| Status::Fine);
     }
@@ -76,9 +86,7 @@ fn converse(session: &Shared, watches: bool) -> Outcome<()> {
     session.lock().console().aside("Type Wire, or `help`. Tab completes, and Ctrl-D leaves.");
     while_watching(session, watches, printer, || {
         while let Some(line) = editor.read(&prompt(session))? {
-            let goes_on = session.execute(line);
-            interrupt::flag().store(false, Ordering::Relaxed);
-            if !goes_on {
+            if !session.execute(line) {
                 break;
             }
         }
@@ -102,14 +110,16 @@ fn read_pipe(session: &Shared) -> Outcome<()> {
         session.execute(text::decode(&files::read("-".as_ref())?));
         return Ok(());
     }
-    let mut command = String::new();
+    let (mut command, mut open) = (String::new(), Open::default());
     for line in input.split(b'\n') {
-        command += text::decode(&line.map_err(unreadable)?).trim_end();
-        if Script::is_unfinished(&command) {
-            command.push('\n');
-        } else if !session.execute(std::mem::take(&mut command))
-            || session.lock().console().is_interrupted()
-        {
+        let line = text::decode(&line.map_err(unreadable)?);
+        if !command.is_empty() && open.takes(line.trim()) {
+            open.read(line.trim());
+        } else {
+            open = Open::first(line.trim());
+        }
+        command.extend([line.trim_end(), "\n"]);
+        if !open.wants_more() && !session.execute(std::mem::take(&mut command)) {
             return Ok(());
         }
     }

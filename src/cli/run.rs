@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Text,
     /// One JSON object for each event

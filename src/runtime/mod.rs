@@ -29,5 +29,5 @@ pub use entities::Handle;
 pub use event::{Event, EventKind, Link};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};
 pub use observer::{Cause, Draw, Observer};
-pub use vm::{OVERRUN, Outcome};
+pub use vm::Outcome;
 pub use world::World;

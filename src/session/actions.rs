@@ -140,7 +140,7 @@ impl Session<'_> {
             let kind = handlers.iter().filter(move |handler| handler.action.is_some() == actions);
             kind.map(|handler| self.input_name(handler.input))
         };
-        let error = |message| Diagnostic::error("impossible", name.span, message);
+        let error = |message| Diagnostic::error("unknown-action", name.span, message);
         if names(true).any(|action| action == name.text) {
             let state = self.state_of(entity);
             return error(format!("`{}` is not possible now: {label} is in {state}", name.text));

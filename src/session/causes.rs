@@ -319,8 +319,10 @@ impl Witness for Tracker<'_> {
             }
             Cause::Woken(serial) => {
                 self.woken.push(serial);
-                let is_store =
-                    matches!(level.program.code[self.instruction.0 as usize], Op::Wake { .. });
+                let is_store = matches!(
+                    level.program.code[self.instruction.0 as usize],
+                    Op::Wake { .. } | Op::WakeOwn { .. }
+                );
                 (if is_store { self.last_change.clone() } else { self.cause_at(depth) }, serial)
             }
             Cause::Scheduled(serial) => {

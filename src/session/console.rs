@@ -45,7 +45,8 @@ pub struct Settings {
     pub is_quiet: bool,
     /// Whether a person is there, who is asked nothing twice and forces what a script must not.
     pub is_prompt: bool,
-    /// Whether the events of loading are left out of the trace.
+    /// Whether the trace leaves out the writes and changes of state during the load. A map has
+    /// thousands.
     pub hides_load: bool,
     pub stops_at_failure: bool,
     /// The bytes of trace after which the rest is left out.

@@ -68,12 +68,18 @@ impl Session<'_> {
         if !self.state_of(entity).is_empty() {
             text += &format!(", in {}", self.state_of(entity));
         }
+        // A game's entity has some eighty keys, and sets a handful.
+        let (is_game, mut hidden) = (self.history.edition().loaded.game.is_some(), 0);
         for (id, key) in self.keys(self.class_of(entity)) {
             let value = self.key_value(entity, id);
             let is_told =
                 matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
             let is_dull = matches!(key.home, Home::Builtin(_)) && is_zero(&value);
             if is_told || is_dull || key.role == KeyRole::Variable {
+                continue;
+            }
+            if is_game && is_zero(&value) {
+                hidden += 1;
                 continue;
             }
             let spelling = key
@@ -83,6 +89,12 @@ impl Session<'_> {
             let spelling = spelling.filter(|_| key.role != KeyRole::Rest);
             let spelling = spelling.map_or(String::new(), |spelling| format!(" ({spelling})"));
             text += &format!("\n  {}{spelling} = {}", key.name, trace::brief(&value));
+        }
+        if hidden > 0 {
+            text += &format!(
+                "\n  (and {} that are zero or empty)",
+                crate::check::counted(hidden, "key")
+            );
         }
         text
     }
@@ -163,7 +175,13 @@ impl Session<'_> {
 
 pub(super) fn is_zero(value: &Value) -> bool {
     match value {
-        Value::None | Value::Bool(false) => true,
+        Value::None
+        | Value::Bool(false)
+        | Value::Int(0)
+        | Value::Time(0)
+        | Value::Bits { number: 0, .. } => true,
+        Value::Float(number) => *number == 0.0,
+        Value::Text(text) => text.as_bytes().is_empty(),
         Value::Vec3(vector) => *vector == Vec3::splat(0.0),
         Value::Float(number) => *number == 0.0,
         Value::Text(text) => text.as_bytes().is_empty(),

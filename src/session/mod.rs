@@ -29,7 +29,7 @@ mod wires;
 use std::ops::Range;
 use std::path::PathBuf;
 
-pub use command::Script;
+pub use command::{Open, Script};
 pub use complete::Completion;
 pub use console::{Console, Settings};
 pub use history::{Edition, Witness};

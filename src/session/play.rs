@@ -16,8 +16,8 @@ use crate::value::{TypeId, Value};
 pub const PATIENCE: i64 = 100_000;
 /// Such a run also ends after this many ticks with a fault.
 const FAULTY_TICKS: usize = 20;
-/// Any run ends after this many ticks with a flood of faults, or with a fault for their steps.
-const RUNAWAY_TICKS: usize = 5;
+/// Any run ends after this many ticks with a flood of faults.
+const RUNAWAY_TICKS: usize = 12;
 const FLOOD: usize = 1000;
 
 /// How far a command lets time pass.
@@ -61,14 +61,13 @@ pub struct Health {
 }
 
 impl Health {
-    pub fn fault(&mut self, tick: i64, message: &str) {
+    pub fn fault(&mut self, tick: i64) {
         if std::mem::replace(&mut self.tick, tick) != tick {
             self.faults_in_tick = 0;
         }
         self.faults_in_tick += 1;
         self.faulty_ticks += usize::from(self.faults_in_tick == 1);
-        let is_overrun = self.faults_in_tick == 1 && message.contains(crate::runtime::OVERRUN);
-        self.runaway_ticks += usize::from(self.faults_in_tick == FLOOD || is_overrun);
+        self.runaway_ticks += usize::from(self.faults_in_tick == FLOOD);
     }
 
     fn is_hopeless(&self) -> bool {

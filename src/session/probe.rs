@@ -193,6 +193,9 @@ impl Session<'_> {
 
     /// A number of ticks, or a time.
     pub(super) fn ticks(&mut self, span: Span) -> Result<i64> {
+        if let Ok(ticks) = self.text(span).parse::<u32>() {
+            return Ok(ticks.into());
+        }
         let error = |message| Diagnostic::error("usage", span, message);
         match self.evaluate(span, None)? {
             Value::Int(ticks @ 0..) | Value::Time(ticks @ 0..) => Ok(ticks),

@@ -31,7 +31,7 @@ pub struct Reporter {
     filter: Filter,
     /// Whether events are shown whatever the filter says.
     pub is_stepping: bool,
-    /// Whether none are.
+    /// Whether writes and changes of state are not.
     pub is_hushed: bool,
     /// Whether the console has one, which needs every event.
     pub has_witness: bool,
@@ -96,11 +96,12 @@ impl Reporter {
                 Filter::Pattern(pattern) => pattern::contains(&line, pattern),
                 filter => *filter == Filter::All,
             };
-        let is_shown = is_shown && self.bytes_left > 0 && !self.is_hushed;
+        let is_change = matches!(event.kind, EventKind::Set { .. } | EventKind::State { .. });
+        let is_shown = is_shown && self.bytes_left > 0 && !(self.is_hushed && is_change);
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
             EventKind::Fault { message, chain, omitted } => {
-                self.health.fault(event.tick, message);
+                self.health.fault(event.tick);
                 let count = self.count_fault(event.span, message);
                 if count <= REPEATS_SHOWN && (is_shown || self.settings.is_json) {
                     console.result(&line);

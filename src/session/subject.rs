@@ -66,7 +66,10 @@ impl Session<'_> {
     }
 
     pub(super) fn no_entity(&self, word: &Word) -> Diagnostic {
-        let labels: Vec<_> = self.world().handles().map(|entity| self.label(entity)).collect();
+        let mut labels: Vec<_> = self.world().handles().map(|entity| self.label(entity)).collect();
+        labels.extend(
+            self.level().program.schema.placed.iter().filter_map(|one| one.identifier.clone()),
+        );
         let (message, hint) = match self.placed(&word.text) {
             Some(_) => (format!("`{}` has been removed, or was left out", word.text), None),
             None => (

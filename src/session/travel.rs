@@ -11,6 +11,8 @@ use crate::value::escape::Literal;
 pub struct Journal {
     pub steps: Vec<String>,
     changes: Vec<Change>,
+    /// No change starts later than this.
+    latest: Moment,
     /// Faults for which `steps` has an `expect`.
     faults: usize,
 }
@@ -35,10 +37,11 @@ impl Session<'_> {
         let (now, is_travel) = (self.history.now(), matches!(command, Back(_) | Seek(_)));
         let has_changed = now != before && *command != Undo;
         if has_changed {
-            if !is_travel {
-                // It has started a new future, and those in the old one are gone.
+            // A new future has started, and the changes in the old one are gone.
+            if !is_travel && self.journal.latest > before {
                 self.journal.changes.retain(|change| change.before <= before);
             }
+            self.journal.latest = if is_travel { self.journal.latest.max(before) } else { before };
             let steps_before = self.journal.steps.len();
             self.journal.changes.push(Change {
                 command: line.to_owned(),

@@ -4,6 +4,7 @@
 //! `// fault: TEXT` are reported on that line, with that text in their code, message or hint.
 //! `// run: COMMAND` lines run first, and then `// ticks: N`. Every error and fault must be
 //! expected, and so must every warning in a file that expects one or lies under `lints`.
+//! Those run only if they print something.
 
 use std::path::Path;
 
@@ -20,7 +21,9 @@ fn fixtures() {
         let source = text(&std::fs::read(path).unwrap());
         let fixture = Fixture { path, source: &source };
         fixture.check()?;
-        if fixture.marks("error").is_empty() { fixture.run() } else { Ok(()) }
+        let is_about_lints =
+            path.starts_with("tests/lang/lints") && fixture.marks("prints").is_empty();
+        if fixture.marks("error").is_empty() && !is_about_lints { fixture.run() } else { Ok(()) }
     });
 }
 
@@ -98,7 +101,7 @@ impl Fixture<'_> {
         let last = events.last().map_or(0, |event| event["tick"].as_u64().unwrap());
         let total = ticks.first().map_or(last, |ticks| ticks.1.parse().unwrap()).clamp(1, 1000);
         let first = [own, &[format!("tick {}", total / 2)]].concat();
-        replay::check(self.path, &first, &[format!("tick {}", total - total / 2)])
+        replay::check(self.path, &first, &[format!("tick {}", total - total / 2)], false)
     }
 
     fn events(&self, commands: &[String], options: &[&str]) -> Result<Vec<Json>, String> {

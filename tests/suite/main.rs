@@ -11,7 +11,11 @@ mod lang;
 mod library;
 mod lsp;
 mod maps;
+mod prompt;
 mod replay;
+mod run;
 mod scenarios;
 mod support;
+#[cfg(unix)]
+mod terminal;
 mod workloads;

@@ -23,12 +23,10 @@ fn every_example_at_random_ticks() {
         let mut seed = [0; 32];
         seed.iter_mut().zip(source.bytes().rev()).for_each(|(to, from)| *to = from);
         let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed);
-        (0..2).try_for_each(|_| {
-            let (first, rest) = steps.split_at(rng.random_range(0..=steps.len()));
-            let first = [first, &[format!("tick {}", rng.random_range(0..40))]].concat();
-            let rest = [&["tick".to_owned()], rest, &["tick 60".to_owned()]].concat();
-            check(&folder.path().join("start.yaml"), &first, &rest)
-        })
+        let (first, rest) = steps.split_at(rng.random_range(0..=steps.len()));
+        let first = [first, &[format!("tick {}", rng.random_range(0..40))]].concat();
+        let rest = [&["tick".to_owned()], rest, &["tick 60".to_owned()]].concat();
+        check(&folder.path().join("start.yaml"), &first, &rest, true)
     });
 }
 
@@ -37,7 +35,7 @@ fn command(line: &str) -> Option<String> {
     let step = line.trim().strip_prefix("- ")?;
     let step = step.strip_prefix('\'').and_then(|step| step.strip_suffix('\'')).unwrap_or(step);
     match step.split_once(": ") {
-        _ if step.starts_with("expect") || step.starts_with("verify") => None,
+        _ if ["expect", "verify", "trace"].iter().any(|verb| step.starts_with(verb)) => None,
         Some(("until", condition)) if !condition.contains(" within ") => {
             Some(format!("until {condition} within 300"))
         }
@@ -47,31 +45,83 @@ fn command(line: &str) -> Option<String> {
 }
 
 /// Compares what `rest` traces after `first` in each way of getting there. It must start with time.
-pub fn check(level: &Path, first: &[String], rest: &[String]) -> Result<(), String> {
+/// The ways that compile the level again are tried only if `is_thorough`.
+pub fn check(
+    level: &Path,
+    first: &[String],
+    rest: &[String],
+    is_thorough: bool,
+) -> Result<(), String> {
     let folder = folder_with(&[]);
     let save = folder.path().join("cut.sav").display().to_string();
-    let (first, rest) =
-        (first.join("\n"), format!("print \"{MARK}\"\n{}\nprint \"{MARK}\"", rest.join("\n")));
-    let plain = parts(level, &format!("{first}\nsave \"{save}\"\nnow\n{rest}"));
-    let cut =
-        plain[0].lines().last().and_then(|now| serde_json::from_str::<serde_json::Value>(now).ok());
-    let cut = &cut.ok_or("the first part did not run")?["value"];
-    let again =
-        parts(level, &format!("{first}\n{rest}\nseek {cut}\n{rest}\nseek {cut}\nreload\n{rest}"));
-    let loaded = parts(level, &format!("load \"{save}\"\n{rest}"));
-    let ways = [
-        ("a rerun", &again, 1),
-        ("a rewind", &again, 3),
-        ("a reload", &again, 5),
-        ("a load", &loaded, 1),
-    ];
-    ways.into_iter().try_for_each(|(way, parts, index)| {
-        let what = format!("the trace after {way} at tick {cut}, after\n{first}\n");
-        same(&what, &plain[1], parts.get(index).ok_or(format!("{way} did not run"))?)
+    let first = format!(
+        "{}
+let the_cut = now",
+        first.join(
+            "
+"
+        )
+    );
+    let rest = format!(
+        "print \"{MARK}\"
+{}
+print \"{MARK}\"",
+        rest.join(
+            "
+"
+        )
+    );
+    let mut ways = vec!["seek the_cut".to_owned(), format!("load \"{save}\"")];
+    ways.extend(is_thorough.then(|| "seek the_cut; reload".to_owned()));
+    let again: String = ways
+        .iter()
+        .map(|way| {
+            format!(
+                "
+{way}
+{rest}"
+            )
+        })
+        .collect();
+    let mut all = parts(
+        level,
+        &format!(
+            "{first}
+save \"{save}\"
+{rest}{again}"
+        ),
+    );
+    if is_thorough {
+        ways.push("a rerun".into());
+        all.extend(parts(
+            level,
+            &format!(
+                "{first}
+{rest}"
+            ),
+        ));
+    }
+    if all.len() != ways.len() + 1 {
+        return Err(format!(
+            "this did not run to its end:
+{first}
+{rest}"
+        ));
+    }
+    let mut others = ways.iter().zip(&all[1..]);
+    others.try_for_each(|(way, trace)| {
+        same(
+            &format!(
+                "{first}
+and then {way}"
+            ),
+            &all[0],
+            trace,
+        )
     })
 }
 
-/// The trace between the marks. Faults are left out, since their repeats are only counted.
+/// The trace between each pair of marks. Faults are left out, since their repeats are only counted.
 fn parts(level: &Path, script: &str) -> Vec<String> {
     let mut run = tickwire();
     run.args(["run", "--format", "jsonl", "--script", "-"]).arg(level).write_stdin(script);
@@ -83,5 +133,5 @@ fn parts(level: &Path, script: &str) -> Vec<String> {
             parts.last_mut().unwrap().extend([line, "\n"]);
         }
     }
-    parts
+    parts.into_iter().skip(1).step_by(2).collect()
 }

@@ -4,9 +4,6 @@ use super::Machine;
 use crate::limits::Limits;
 use crate::runtime::fault::{Fault, Result};
 
-/// How the fault for a tick with too many steps starts.
-pub const OVERRUN: &str = "this tick is over its budget";
-
 /// Copying or scanning this many bytes takes about as long as one turn of a loop.
 pub const BYTES_PER_STEP: usize = 32;
 /// A budget shrinks by at most this many halvings.
@@ -62,7 +59,9 @@ impl Budget {
         self.granted += self.fuel - self.chain_start;
         self.chain_start = self.fuel;
         let limit = limits.steps_per_tick;
-        Fault::of_chain(format!("{OVERRUN} of {limit} steps: is this an endless loop?"))
+        Fault::of_chain(format!(
+            "this tick is over its budget of {limit} steps: is this an endless loop?"
+        ))
     }
 }
 

@@ -25,7 +25,7 @@ mod waits;
 mod wires;
 
 pub use agenda::Task;
-pub use budget::{BYTES_PER_STEP, Budget, OVERRUN};
+pub use budget::{BYTES_PER_STEP, Budget};
 pub use frames::Frame;
 use frames::Roles;
 use interpret::interpret;

@@ -8,7 +8,7 @@ pub mod verbs;
 use pest::Parser;
 use pest::iterators::Pair;
 
-pub use script::{Script, split_verbs};
+pub use script::{Open, Script, split_verbs};
 
 use crate::syntax::{Diagnostic, Span};
 
@@ -86,14 +86,13 @@ pub fn parse(
 ) -> Result<Command, Diagnostic> {
     let word = first_word(line);
     let Some(verb) = verbs::find(word) else { return Ok(Command::Wire(span)) };
-    let is_name = is_name(word);
-    if is_name && Grammar::parse(Rule::used_as_name, &line[word.len()..]).is_ok() {
+    if Grammar::parse(Rule::used_as_name, &line[word.len()..]).is_ok() && is_name(word) {
         return Ok(Command::Wire(span));
     }
     let form = Grammar::parse(Rule::command, line).ok().and_then(|mut pairs| pairs.next());
     match form.and_then(|form| build(form, span)) {
         Some(command) => Ok(command),
-        None if is_name => Ok(Command::Wire(span)),
+        None if is_name(word) => Ok(Command::Wire(span)),
         None => Err(Diagnostic::error("usage", span, format!("this is not how `{word}` is used"))
             .hint(format!("write `{}`", verb.usage))),
     }

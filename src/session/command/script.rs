@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{first_word, verbs};
-use crate::syntax::{TokenKind, is_incomplete, tokenize};
+use crate::syntax::{STATEMENT_WORDS, TokenKind, is_incomplete, tokenize};
 
 /// Commands, with the text in which diagnostics show them.
 #[derive(Debug, Default)]
@@ -29,13 +29,15 @@ impl Script {
                 continue;
             }
             match commands.last_mut() {
-                Some(last) if open.takes(line) => last.end = start + line.len(),
+                Some(last) if open.takes(line) => {
+                    last.end = start + line.len();
+                    open.read(line);
+                }
                 _ => {
                     commands.push(start..start + line.len());
-                    open = Open { is_wire: holds_wire(line), ..Open::default() };
+                    open = Open::first(line);
                 }
             }
-            open.read(line);
         }
         Self { name: name.into(), text, commands, ..Self::default() }
     }
@@ -49,25 +51,49 @@ impl Script {
 
 /// What the lines of a command so far leave open. Each line is read once, however long the command.
 #[derive(Default)]
-struct Open {
+pub struct Open {
     is_wire: bool,
     brackets: isize,
+    braces: isize,
     ends_in_operator: bool,
 }
 
 impl Open {
-    fn read(&mut self, line: &str) {
-        let tokens = tokenize(line, 0..line.len());
-        self.brackets += tokens.iter().map(|token| depth_change(token.kind)).sum::<isize>();
-        let last = tokens.iter().rfind(|token| token.is_code());
-        self.ends_in_operator =
-            last.is_some_and(|last| is_incomplete(&format!("x {}", last.text(line))));
+    pub fn first(line: &str) -> Self {
+        let mut open = Self { is_wire: holds_wire(line) && !is_comment(line), ..Self::default() };
+        open.read(line);
+        open
     }
 
-    fn takes(&self, line: &str) -> bool {
-        let goes_on = first_word(line) == "else"
-            || [".", "?.", "&&", "||", "->"].iter().any(|start| line.starts_with(start));
-        self.is_wire && (self.brackets > 0 || self.ends_in_operator || goes_on)
+    pub fn read(&mut self, line: &str) {
+        let tokens = tokenize(line, 0..line.len());
+        for token in &tokens {
+            let is_brace = matches!(token.text(line), "{" | "}");
+            *if is_brace { &mut self.braces } else { &mut self.brackets } +=
+                depth_change(token.kind);
+        }
+        if let Some(last) = tokens.iter().rfind(|token| token.is_code()) {
+            self.ends_in_operator = is_incomplete(&format!("x {}", last.text(line)));
+        }
+    }
+
+    pub fn wants_more(&self) -> bool {
+        self.is_wire && (self.brackets > 0 || self.braces > 0 || self.ends_in_operator)
+    }
+
+    /// A stray bracket must not swallow the commands that follow it.
+    pub fn takes(&self, line: &str) -> bool {
+        let word = first_word(line);
+        let next = line[word.len()..].strip_prefix(' ').unwrap_or("=");
+        let has_operand = next.starts_with(|c: char| c.is_alphanumeric() || "\"#".contains(c))
+            && !matches!(first_word(next), "in" | "is" | "as");
+        let is_statement =
+            STATEMENT_WORDS.contains(&word) && !matches!(word, "if" | "match" | "spawn");
+        if has_operand && (verbs::find(word).is_some() || is_statement && self.braces <= 0) {
+            return false;
+        }
+        let joins = [".", "?.", "&&", "||", "->"].iter().any(|start| line.starts_with(start));
+        self.wants_more() || self.is_wire && (joins || word == "else")
     }
 }
 

@@ -58,6 +58,14 @@ fn a_command_goes_on_as_wire_would() {
 }
 
 #[test]
+fn a_stray_bracket_swallows_no_command() {
+    let text = "f(1 +\nprint 2\nif a {\nprint 3\ntick 5";
+    let script = Script::new("", text.into());
+    let commands: Vec<_> = script.commands.iter().map(|range| &text[range.clone()]).collect();
+    assert_eq!(commands, ["f(1 +", "print 2", "if a {\nprint 3", "tick 5"]);
+}
+
+#[test]
 fn semicolons_separate_verbs() {
     let text = r#"a = 1; b = ";"; tick 5; if a { b; c }; // done"#;
     let parts: Vec<_> = split_verbs(text, 0..text.len()).into_iter().map(|r| &text[r]).collect();

@@ -336,7 +336,7 @@ impl<'a> Inquiry<'a, '_> {
         let name = &self.schema().functions[run.function].name;
         let own = name.split_once('.').map_or(name.as_str(), |parts| parts.1);
         let own = own.split('#').next().unwrap_or(own);
-        trace::key_name(&self.session.entity_ref(run.this), own)
+        format!("{}.{own}", self.session.label(run.this))
     }
 
     fn quote(&self, span: Span) -> String {

@@ -1,0 +1,207 @@
+//! What scripts rely on in `run`, `repl` and `test`: streams, exit codes, limits and files.
+
+use std::fs;
+use std::io::Read;
+use std::process::Stdio;
+
+use tempfile::TempDir;
+
+use crate::support::{folder_with, plain_command, text, tickwire, write};
+
+const COUNTER: &str = "flag n: int = 0\nevery 1t { n += 1 }\n";
+const SCENARIO: &str = "level: a.wire\nsteps:\n  - tick: 2\n  - expect: n == 2 # é\n";
+
+/// The exit code, standard output and standard error.
+fn call(folder: &TempDir, args: &str, input: impl Into<Vec<u8>>) -> (i32, String, String) {
+    let mut command = tickwire();
+    command.current_dir(folder).args(shlex::split(args).unwrap()).write_stdin(input);
+    let done = command.output().unwrap();
+    (done.status.code().unwrap(), text(&done.stdout), text(&done.stderr))
+}
+
+fn level(source: &str) -> TempDir {
+    folder_with(&[("a.wire", source), ("a.test.yaml", SCENARIO)])
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn exit_codes() {
+    let folder = level(COUNTER);
+    write(&folder.path().join("bad.wire"), b"flag n: int = true");
+    write(&folder.path().join("lint.wire"), b"OnSpawn -> \"nobody\"");
+    for (args, code) in [
+        ("run a.wire --ticks 1", 0),
+        ("run bad.wire", 1),
+        ("run a.wire -e 1/n", 1),
+        ("run a.wire -e 1/n -e 'expect fault \"zero\"'", 0),
+        ("run a.wire -e 'expect n == 1'", 1),
+        ("run a.wire -e 'until n == 5 within 4'", 1),
+        ("run a.wire -e 'until n == 5 within 5'", 0),
+        ("run none.wire", 2),
+        ("run a.wire --script none", 2),
+        ("run a.wire -e 'load none'", 2),
+        ("run a.wire --set m=1", 2),
+        ("run a.wire --ticks many", 2),
+        ("check lint.wire", 0),
+        ("check lint.wire --deny-warnings", 1),
+        ("check lint.wire --deny-warnings --allow dangling-target", 0),
+        ("check bad.wire none.wire", 2),
+        ("test --set n=1", 1),
+        ("test none", 2),
+    ] {
+        assert_eq!(call(&folder, args, "").0, code, "{args}");
+    }
+}
+
+#[test]
+fn a_quiet_run_prints_only_prints_and_faults() {
+    let (code, out, err) =
+        call(&level(COUNTER), "run a.wire -q --script -", "tick 3\nprint n\nn\n1/(n-3)");
+    assert_eq!((code, out.as_str()), (1, "3\n"));
+    assert!(
+        err.starts_with("3\nerror[fault]: division by zero (at tick 3)\n --> <stdin>:4:1"),
+        "{err}"
+    );
+}
+
+#[test]
+fn a_run_with_no_length_says_where_it_stopped() {
+    let (code, _, err) = call(&level(COUNTER), "run a.wire -q", "");
+    assert!(code == 0 && err.contains("stopped after 100000 ticks"), "{err}");
+}
+
+#[test]
+fn repeats_of_a_fault_are_counted() {
+    let folder = level("flag n: int = 0\nevery 1t { n = 1 / n }");
+    let (_, out, err) = call(&folder, "run a.wire --ticks 500 -e 'print 0'", "");
+    assert_eq!((out.matches("fault").count(), err.matches("error[fault]").count()), (10, 1));
+    assert!(err.ends_with("note: this fault came 500 times: division by zero\n"), "{err}");
+    assert!(call(&folder, "run a.wire", "").2.contains("gave up at tick 20"));
+}
+
+#[test]
+fn the_trace_has_a_limit() {
+    let folder = level(&format!("host fn f(s: string)\nOnTick {{ f(\"{}\") }}", "x".repeat(900)));
+    let (_, out, err) = call(&folder, "run a.wire --max-trace 1 -e 'tick 2000' -e 'print 7'", "");
+    assert!((1 << 20..1 << 21).contains(&out.len()) && out.ends_with("\")\n7\n"));
+    assert!(err.contains("its limit of 1 MB"));
+}
+
+#[test]
+fn a_deep_chain_is_not_indented_without_end() {
+    let folder = level("entity a { input Go(n: int) { if n > 0 { fire self.Go(n - 1) } } }");
+    let (_, out, _) = call(&folder, "run a.wire -e 'fire a.Go(500)'", "");
+    assert!(out.ends_with(&format!("    0  {}[500] a -> a.Go(0)\n", " ".repeat(48))));
+}
+
+#[test]
+fn no_name_can_drive_the_terminal() {
+    let folder = level(r#"entity a { name = "\x1B[2J\xC2\x9B"; input Go { print name } }"#);
+    let commands = "fire a.Go\nshow a\nlist\nwires a\nwhynot a.Go\nwhy a.name\nexpect a.name == \"\"\nassert false, a.name";
+    for args in ["repl a.wire", "repl a.wire --format jsonl"] {
+        let (_, out, err) = call(&folder, args, commands);
+        assert!(
+            out.contains("[2J") && !(out + &err).contains(|c: char| c.is_control() && c != '\n')
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let folder = level(COUNTER);
+    let mut command = plain_command();
+    command.current_dir(&folder).args(["run", "a.wire", "--ticks", "4000000000"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let done = child.wait_with_output().unwrap();
+    assert_eq!((done.status.code(), text(&done.stderr).as_str()), (Some(0), ""));
+}
+
+#[test]
+fn scripts_are_read_as_people_save_them() {
+    let (folder, script) =
+        (level(COUNTER), "# note\r\nif n == 0 {\r\n\tprint \"é\"\r\n}\r\n\r\ntick");
+    let latin: Vec<u8> = script.chars().map(|c| c as u8).collect();
+    for input in [format!("\u{FEFF}{script}").into(), utf16(script), latin] {
+        for args in ["run a.wire --script -", "repl a.wire"] {
+            let expected = (0, "    0  print: é\n    1  n: 0 => 1\n".into(), String::new());
+            assert_eq!(call(&folder, args, input.clone()), expected, "{args}");
+        }
+    }
+}
+
+#[test]
+fn golden_traces_are_blessed_and_compared() {
+    let folder = level(COUNTER);
+    let golden = folder.path().join("a.trace");
+    assert_eq!(call(&folder, "test --bless", "").1, "blessed a.test.yaml\n1 passed, 0 failed\n");
+    let trace = fs::read_to_string(&golden).unwrap();
+    assert_eq!(trace, "    1  n: 0 => 1\n    2  n: 1 => 2\n");
+
+    write(&golden, &utf16(&trace.replace('\n', "\r\n")));
+    fs::remove_file(folder.path().join("a.test.yaml")).unwrap();
+    write(&folder.path().join("a.TEST.YML"), &utf16(SCENARIO));
+    assert_eq!(call(&folder, "test", "").0, 0);
+
+    write(&golden, b"<old>\n");
+    assert_eq!(call(&folder, "test --junit out.xml", "").0, 1);
+    let xml = fs::read_to_string(folder.path().join("out.xml")).unwrap();
+    assert!(
+        xml.contains(r#"tests="1" failures="1""#) && xml.contains("\n-&lt;old&gt;\n+    1"),
+        "{xml}"
+    );
+    assert_eq!(call(&folder, "test --bless --set n=5", "").0, 1);
+    assert_eq!(fs::read(&golden).unwrap(), b"<old>\n", "a failing scenario is not blessed");
+}
+
+#[test]
+fn a_recording_passes_from_another_folder() {
+    let folder = level(COUNTER);
+    fs::create_dir(folder.path().join("tests")).unwrap();
+    let typed =
+        "tick 3\nn = 50\nundo\ntypo\nsave s\ntick\nload s\n1/(n-3)\nexpect n == 3\nrecord tests/b";
+    call(&folder, "repl a.wire --seed 4", typed);
+    let steps = "tick 3\n  - tick\n  - load \"../s\"\n  - \"1/(n-3)\"\n  - expect fault \"division by zero\"";
+    let expected = format!("level: ../a.wire\nseed: 4\nsteps:\n  - {steps}\n  - expect n == 3\n");
+    assert_eq!(fs::read_to_string(folder.path().join("tests/b.test.yaml")).unwrap(), expected);
+    assert_eq!(call(&folder, "test tests", "").0, 0);
+}
+
+#[test]
+fn a_script_must_force_a_load_whose_waiting_code_has_changed() {
+    let source = "OnSpawn { wait 5t; print 1 }";
+    let folder = level(source);
+    call(&folder, "run a.wire -e 'tick; save s'", "");
+    write(&folder.path().join("a.wire"), source.replace('1', "2").as_bytes());
+    let (code, out, err) = call(&folder, "run a.wire -q -e 'load s; print now'", "");
+    assert!((code, out.as_str()) == (1, "0t\n") && err.contains("--force"), "{err}");
+    assert_eq!(call(&folder, "run a.wire -q -e 'load s --force; print now'", "").1, "1t\n");
+    assert_eq!(call(&folder, "repl a.wire", "load s").1, "loaded s, at tick 1\n");
+}
+
+/// A long run has checkpoints, and a chain of causes leads through all of them.
+#[test]
+fn going_back_and_asking_why_work_across_checkpoints() {
+    let source = "flag n: int = 0\nflag sum: int = 0\nentity a { input Go { n += 1; fire self.Go after 1t } }\n\
+                  OnTick { for i in 0..50 { sum += random(0..=9) } }";
+    let typed = "trace off\nfire a.Go\ntick 700\nsum\ntick 300\nback 300\nsum\nwhy n";
+    let (_, out, _) = call(&level(source), "repl a.wire", typed);
+    let lines: Vec<_> = out.lines().collect();
+    assert_eq!((lines[0], lines[1], lines[3]), (lines[2], "at tick 700", "n is 701"));
+    assert!(
+        lines[4].contains("the command `fire a.Go`") && out.contains("... 1343 more ..."),
+        "{out}"
+    );
+}
+
+#[test]
+fn a_new_level_passes_its_checks() {
+    let folder = folder_with(&[]);
+    for args in ["new 'my level'", "check 'my level' --deny-warnings", "test", "completions bash"] {
+        assert_eq!(call(&folder, args, "").0, 0, "{args}");
+    }
+    assert_eq!(call(&folder, "new 'my level'", "").0, 2);
+}
