@@ -21,11 +21,28 @@ pub struct CommandContext {
     pub locals: Vec<(String, TypeId)>,
     pub expected: Option<TypeId>,
     pub pure: bool,
+    /// The entities of the running level that the command's words may stand for.
+    pub present: Vec<Present>,
+}
+
+/// An entity that exists now, and a word for it: its name, or its id as in `#12`.
+#[derive(Clone, Debug)]
+pub struct Present {
+    pub word: String,
+    pub id: u32,
+    pub class: ClassId,
 }
 
 impl Default for CommandContext {
     fn default() -> Self {
-        Self { class: ClassId::WORLD, state: None, locals: vec![], expected: None, pure: false }
+        Self {
+            class: ClassId::WORLD,
+            state: None,
+            locals: vec![],
+            expected: None,
+            pure: false,
+            present: vec![],
+        }
     }
 }
 
@@ -40,6 +57,7 @@ pub fn check_command(
     let first_key = schema.keys.len();
     let (variables, variable_slots) = (names.variables.clone(), names.variable_slots);
     let mut checker = Checker::new(schema, names);
+    checker.present = &context.present;
     checker.command(block, context);
     let Checker { bodies, first_function, diagnostics, .. } = checker;
     if diagnostics.iter().any(Diagnostic::is_error) {

@@ -14,7 +14,7 @@ pub mod tree;
 mod types;
 
 pub use code::whole;
-pub use command::{CommandContext, check_command};
+pub use command::{CommandContext, Present, check_command};
 pub use declare::Written;
 pub use for_saves::{Subject, declare_variable};
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
@@ -84,6 +84,8 @@ struct Checker<'a> {
     frame: Frame,
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
+    /// Empty but for a command.
+    present: &'a [Present],
     recorder: Option<Recorder>,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Checker<'a> {
             diagnostics: vec![],
             frame: Frame::default(),
             blocked: vec![],
+            present: &[],
             recorder: None,
         }
     }

@@ -152,8 +152,8 @@ pub struct Names {
     pub(super) first_names: Vec<Option<Vec<u8>>>,
     /// The same the other way round. A name that several share has no entity.
     pub(super) entities_by_name: FxHashMap<Vec<u8>, Option<PlacedId>>,
-    /// The placed entities that have an `if`.
-    pub(super) conditional: FxHashSet<PlacedId>,
+    /// The placed entities that have an `if`, in order.
+    pub(super) conditional: Vec<PlacedId>,
     /// Variables typed at the prompt, each with whether it may be assigned.
     pub variables: FxHashMap<String, (KeyId, bool)>,
     pub(super) variable_slots: u32,

@@ -53,7 +53,7 @@ pub enum ExprKind {
     Now,
     /// `world` is one too.
     Placed(PlacedId),
-    /// `#12`, which is `none` if there is no such entity.
+    /// `#12`, which is `none` if there is no such entity of this class.
     ById(u32),
     /// A flag is a key of `world`. The entity's type may be optional: `none` faults.
     Key {

@@ -5,7 +5,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, Edit, EditAction, Home, Op, Reg, Root, Search, Step, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
-use crate::value::{Type, TypeId};
+use crate::value::{Type, TypeId, Value};
 
 impl Builder<'_> {
     /// Computes an owned value into `d`, which nothing else may read meanwhile.
@@ -25,6 +25,16 @@ impl Builder<'_> {
         d
     }
 
+    /// After time travel an id may be another entity's, whose keys lie elsewhere.
+    fn by_id_of_class(&mut self, expr: &Expr, d: Reg) {
+        let with = |kind, ty| Expr { kind, ty, span: expr.span };
+        let class = self.types().entity_class(expr.ty).unwrap_or_default();
+        let any = with(expr.kind.clone(), TypeId::ENTITY);
+        let test = with(ExprKind::Is { entity: any.clone().into(), class }, TypeId::BOOL);
+        let none = with(ExprKind::Const(Value::None), TypeId::ENTITY);
+        self.choose(&[(test, any)], Some(&none), Some(d));
+    }
+
     fn compute(&mut self, expr: &Expr, d: Reg) {
         match &expr.kind {
             _ if self.is_load(expr) => {
@@ -36,6 +46,7 @@ impl Builder<'_> {
             ExprKind::Activator => self.emit(Op::Activator { d }),
             ExprKind::Now => self.emit(Op::Now { d }),
             ExprKind::Placed(placed) => self.emit(Op::Placed { d, placed: *placed }),
+            ExprKind::ById(_) if expr.ty != TypeId::ENTITY => self.by_id_of_class(expr, d),
             ExprKind::ById(id) => {
                 self.poll();
                 self.emit(Op::ById { d, id: *id });

@@ -1,11 +1,13 @@
 //! Wire in a command: compiling it against the running level, and evaluating it.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::history::Move;
 use super::{Refusal, Result, Session};
-use crate::check::CommandContext;
 use crate::check::tree::ExprKind;
+use crate::check::{CommandContext, Present};
 use crate::level::Level;
 use crate::program::{FnId, FnKind};
 use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
@@ -149,7 +151,9 @@ impl Session<'_> {
         pure: bool,
         scope: Scope,
     ) -> Result<Probe> {
-        let mut context = CommandContext { expected: ty, pure, ..CommandContext::default() };
+        let present = self.present_in(block.span);
+        let mut context =
+            CommandContext { expected: ty, pure, present, ..CommandContext::default() };
         let (mut roles, mut args) = ([Handle::WORLD, Handle::NONE, Handle::NONE], vec![]);
         if let Some(frame) = self.frame().filter(|_| scope == Scope::Here) {
             let (program, world) = (&self.level().program, self.world());
@@ -168,6 +172,26 @@ impl Session<'_> {
             roles[1] = Handle::NONE;
         }
         Ok(Probe { function, roles, args, span: block.span, is_pure: pure })
+    }
+
+    /// The entities for which the words of a command may stand. Two of a name tell that it is shared.
+    fn present_in(&self, command: Span) -> Vec<Present> {
+        let (level, world) = (self.level(), self.world());
+        let ends_word = |c: char| !c.is_alphanumeric() && c != '_' && c != '#';
+        let words: BTreeSet<_> = level.sources.text(command).split(ends_word).collect();
+        let mut present = vec![];
+        for word in words {
+            let bearers = match word.strip_prefix('#').and_then(|id| id.parse().ok()) {
+                Some(id) => Vec::from_iter(world.entities.by_id(id)),
+                None => world.named(word.as_bytes()),
+            };
+            present.extend(bearers.into_iter().take(2).map(|entity| Present {
+                word: word.into(),
+                id: entity.id(),
+                class: world.class_of(&level.program, entity),
+            }));
+        }
+        present
     }
 
     /// The handler in which the level has stopped.

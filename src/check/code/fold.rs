@@ -93,7 +93,7 @@ impl Checker<'_> {
             (&from.kind, self.kind(to), self.frame.role)
         {
             let name = self.names.first_names.get(id.index())?.as_ref();
-            let name = name.filter(|_| !self.names.conditional.contains(id))?;
+            let name = name.filter(|_| self.names.conditional.binary_search(id).is_err())?;
             return Some(Ok(self.read_map_text(to, name)?.0));
         }
         let value = from.as_constant()?;

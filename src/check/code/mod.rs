@@ -50,7 +50,7 @@ impl Checker<'_> {
             Text(bytes) => Expr::text(bytes, at),
             Interpolated(parts) => self.interpolated(parts, at),
             Name(text) => self.name(&ast::Name { text: text.clone(), span: at }, hint),
-            EntityId(id) => Expr::new(ExprKind::ById(*id), TypeId::ENTITY, at),
+            EntityId(id) => self.by_id(*id, at),
             Super(args) => self.super_call(args.as_deref(), at),
             FlagRef(name) => self.flag_ref(name, at),
             Vector(axes) => self.vector(axes.as_slice(), at),

@@ -220,18 +220,34 @@ impl Checker<'_> {
         }
     }
 
+    /// `#12`. Its class is known at the prompt, and for a placed entity whose id no `if` can shift.
+    pub(super) fn by_id(&self, id: u32, at: Span) -> Expr {
+        let present = self.present.iter().find(|entity| entity.id == id).map(|entity| entity.class);
+        let is_fixed = self.names.conditional.first().is_none_or(|first| id < first.0);
+        let placed = self.schema.placed.get(id as usize).filter(|_| is_fixed);
+        let class = present.or(placed.map(|placed| placed.class)).unwrap_or(ClassId::ENTITY);
+        Expr::new(ExprKind::ById(id), self.entity_type(class), at)
+    }
+
     /// At the prompt, and beside a map, an entity's name serves as an identifier.
     fn entity_by_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
-        let is_allowed =
-            self.first_function > 0 || self.names.is_game && self.names.is_level(name.span);
-        let sole = *self.names.entities_by_name.get(name.text.as_bytes()).filter(|_| is_allowed)?;
-        self.mention_name(name.span, name.text.as_bytes());
-        Some(match sole.filter(|_| wanted != Some(TypeId::TARGET)) {
-            Some(id) => self.placed(id, name.span),
-            None => {
-                Expr::constant(Value::Target(name.text.as_str().into()), TypeId::TARGET, name.span)
+        let at = name.span;
+        if self.first_function == 0 && !(self.names.is_game && self.names.is_level(at)) {
+            return None;
+        }
+        let bearers: Vec<_> =
+            self.present.iter().filter(|entity| entity.word == name.text).collect();
+
+        let sole = match bearers[..] {
+            [] => {
+                self.names.entities_by_name.get(name.text.as_bytes())?.map(|id| self.placed(id, at))
             }
-        })
+            [entity] => Some(self.by_id(entity.id, at)),
+            _ => None,
+        };
+        self.mention_name(at, name.text.as_bytes());
+        let all = || Expr::constant(Value::Target(name.text.as_str().into()), TypeId::TARGET, at);
+        Some(sole.filter(|_| wanted != Some(TypeId::TARGET)).unwrap_or_else(all))
     }
 
     /// A name from an enum other than the one that is wanted, if only one has it.
