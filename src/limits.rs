@@ -8,6 +8,8 @@
 pub struct Limits {
     /// Bytes in one file.
     pub file_size: usize,
+    /// Words, signs and line breaks in one Wire file. Each takes up to 250 bytes while it loads.
+    pub tokens: usize,
     /// Levels of brackets, blocks, prefixes and `.` inside one another.
     pub nesting: usize,
     /// Binary operators in one expression, those around it included. Each deepens its tree.
@@ -40,6 +42,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             file_size: 64 << 20,
+            tokens: 8_000_000,
             nesting: 200,
             operators: 2000,
             chain_depth: 4096,

@@ -18,7 +18,7 @@ pub(super) fn file(map: &Map, game: Game) -> File {
     let library = DeclKind::UseLibrary(Name { text: game.library().into(), span: start });
     let named = map.blocks.iter().zip(identifiers(&map.blocks));
     let entities = named.map(|(block, name)| entity(block, name.unwrap_or("_"), &map.text));
-    File { decls: [decl(library, start)].into_iter().chain(entities).collect(), comments: vec![] }
+    File { decls: [decl(library, start)].into_iter().chain(entities).collect() }
 }
 
 /// Each entity's name, where it is the only one of that name and Wire can spell it as a word.

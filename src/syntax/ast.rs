@@ -5,8 +5,6 @@ use super::Span;
 #[derive(Clone, Debug, Default)]
 pub struct File {
     pub decls: Vec<Decl>,
-    /// Every comment, in order, for the formatter.
-    pub comments: Vec<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Diagnostic, FileId, Span};
+use super::{Diagnostic, FileId, Span, Token};
 
 /// A text with more errors than this is probably not Wire at all.
 const MAX_ERRORS: usize = 50;
@@ -18,11 +18,13 @@ pub struct Errors<'a> {
     /// The lines that have an error. A second one there would most likely follow from the first.
     lines: Vec<Range<usize>>,
     over_limit: bool,
+    /// How many have been read, those in the holes of strings included.
+    tokens: usize,
 }
 
 impl<'a> Errors<'a> {
     pub fn new(text: &'a str, file: FileId) -> Self {
-        Self { text, file, found: vec![], lines: vec![], over_limit: false }
+        Self { text, file, found: vec![], lines: vec![], over_limit: false, tokens: 0 }
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {
@@ -59,6 +61,14 @@ impl<'a> Errors<'a> {
             self.found.push(Diagnostic::error("limit", span, message).hint(hint));
         }
         Reported
+    }
+
+    pub fn count_tokens(&mut self, tokens: &[Token], limit: usize) -> Result<(), Reported> {
+        self.tokens += tokens.len();
+        let Some(last) = tokens.last().filter(|_| self.tokens > limit) else { return Ok(()) };
+        let message = format!("this file is too long: the limit is {limit} tokens");
+        let hint = "split it into several files, or `spawn` its entities in a loop";
+        Err(self.limit(self.span(last.start, last.end), message, hint))
     }
 
     pub fn too_deep(&mut self, span: Span, nesting: usize) -> Reported {

@@ -5,14 +5,17 @@ use std::ops::Range;
 use super::errors::{Errors, syntax_error};
 use super::token::{Bracket, Token, TokenKind, continues_word, starts_word};
 
-pub fn lex(text: &str, range: Range<usize>, errors: &mut Errors) -> Vec<Token> {
-    let tokens = Vec::with_capacity(range.len() / 4);
+/// It stops once it has more than `most` tokens.
+pub fn lex(text: &str, range: Range<usize>, most: usize, errors: &mut Errors) -> Vec<Token> {
+    let tokens = Vec::with_capacity(most.min(range.len() / 4));
     let text = &text[..range.end];
     let mut lexer = Lexer { text, at: range.start, tokens, type_end: 0, scanned: 0, errors };
     if range.start == 0 && text.starts_with('\u{feff}') {
         lexer.at = '\u{feff}'.len_utf8();
     }
-    while let Some(&byte) = text.as_bytes().get(lexer.at) {
+    while let Some(&byte) = text.as_bytes().get(lexer.at)
+        && lexer.tokens.len() <= most
+    {
         let start = lexer.at as u32;
         if let Some(kind) = lexer.token(byte) {
             lexer.tokens.push(Token { kind, start, end: lexer.at as u32 });

@@ -5,9 +5,9 @@ use std::ops::Range;
 use pest::iterators::Pairs;
 
 use super::ast::{Block, Decl, DeclKind, Expr, ExprKind, File, Snippet, Stmt, StmtKind};
-use super::build::{Builder, Depth};
-use super::errors::Errors;
-use super::stream::{Rule, Stream};
+use super::build::{Builder, Depth, Parts};
+use super::errors::{Errors, Reported};
+use super::stream::{Rule, Stream, pieces, prepare};
 use super::token::{Token, TokenKind};
 use super::{Diagnostic, FileId, Span, lexer, lines};
 use crate::limits::Limits;
@@ -20,16 +20,28 @@ pub fn parse_file(
 ) -> File {
     let whole = Span { file, start: 0, end: text.len() as u32 };
     let mut errors = Errors::new(text, file);
-    let parsed =
-        Builder::run(text, whole, Rule::file, Depth::new(limits), &mut errors, |b, parts| {
-            Ok(b.file(parts))
-        });
-    errors.finish(diagnostics);
-    parsed.unwrap_or_else(|_| {
+    let decls = declarations(text, whole, limits, &mut errors).unwrap_or_else(|_| {
         let kind = DeclKind::Error(None);
-        let decl = Decl { docs: String::new(), attributes: vec![], kind, span: whole };
-        File { decls: vec![decl], comments: vec![] }
-    })
+        vec![Decl { docs: String::new(), attributes: vec![], kind, span: whole }]
+    });
+    errors.finish(diagnostics);
+    File { decls }
+}
+
+fn declarations(
+    text: &str,
+    whole: Span,
+    limits: &Limits,
+    errors: &mut Errors,
+) -> Result<Vec<Decl>, Reported> {
+    let mut decls = vec![];
+    for piece in pieces(text, &prepare(text, whole, limits, errors)?) {
+        Builder::run(text, piece, Rule::file, Depth::new(limits), errors, |builder, parts| {
+            decls.append(&mut builder.declarations(parts));
+            Ok(())
+        })?;
+    }
+    Ok(decls)
 }
 
 /// Parses the part of a file's text that `span` covers as a line typed at the prompt.
@@ -40,12 +52,14 @@ pub fn parse_snippet(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Snippet {
     let mut errors = Errors::new(text, span.file);
-    let depth = Depth::new(limits);
-    let parsed = Builder::run(text, span, Rule::snippet, depth, &mut errors, |b, mut parts| {
+    let build = |builder: &mut Builder, mut parts: Parts| {
         Ok(match parts.accept(Rule::declarations) {
-            Some(declarations) => Snippet::Declarations(b.file(declarations.into())),
-            None => Snippet::Statements(Block { stmts: b.statements(parts), span }),
+            Some(all) => Snippet::Declarations(File { decls: builder.declarations(all.into()) }),
+            None => Snippet::Statements(Block { stmts: builder.statements(parts), span }),
         })
+    };
+    let parsed = prepare(text, span, limits, &mut errors).and_then(|tokens| {
+        Builder::run(text, &tokens, Rule::snippet, Depth::new(limits), &mut errors, build)
     });
     errors.finish(diagnostics);
     parsed.unwrap_or_else(|_| {
@@ -68,7 +82,7 @@ pub fn parse_expr(
 
 /// The tokens of a text, comments and line breaks included, whatever errors it has.
 pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
-    let mut tokens = lexer::lex(text, range, &mut Errors::new(text, FileId::default()));
+    let mut tokens = lexer::lex(text, range, usize::MAX, &mut Errors::new(text, FileId::default()));
     lines::mark_ends(text, &mut tokens);
     tokens
 }
@@ -76,19 +90,20 @@ pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
 /// Where the brackets and signs are that start an operand, in order. In `f(a) - 1` there are none,
 /// and in `return (a) * -1` there are two.
 pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
+    use Rule::{collection, flag_reference, lambda, parentheses, prefix, signed};
+    const STARTERS: [Rule; 6] = [collection, flag_reference, lambda, parentheses, prefix, signed];
     let errors = &mut Errors::new(text, FileId::default());
-    let Ok(stream) = Stream::new(text, 0..text.len(), limits.nesting, errors) else {
-        return vec![];
-    };
-    let pairs = stream.parse(Rule::file, limits.nesting).into_iter().flat_map(Pairs::flatten);
-    let starts = pairs.filter(|pair| {
-        use Rule::{collection, flag_reference, lambda, parentheses, prefix, signed};
-        matches!(
-            pair.as_rule(),
-            prefix | signed | flag_reference | lambda | parentheses | collection
-        )
-    });
-    starts.map(|pair| stream.tokens[stream.index_at(pair.as_span().start())].start).collect()
+    let tokens =
+        prepare(text, errors.span(0, text.len() as u32), limits, errors).unwrap_or_default();
+    let mut starts = vec![];
+    for stream in pieces(text, &tokens).map(|piece| Stream::new(text, piece)) {
+        let pairs = stream.parse(Rule::file, limits.nesting).into_iter().flat_map(Pairs::flatten);
+        let offsets = pairs
+            .filter(|pair| STARTERS.contains(&pair.as_rule()))
+            .map(|pair| pair.as_span().start());
+        starts.extend(offsets.map(|offset| stream.tokens[stream.index_at(offset)].start));
+    }
+    starts
 }
 
 /// Whether the prompt should read another line: a bracket is open, or an operator is last.

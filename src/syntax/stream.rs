@@ -1,13 +1,12 @@
 //! The tokens as the grammar reads them, and the way from its matches back to the source.
 
-use std::ops::Range;
-
 use pest::Parser;
 use pest::iterators::Pairs;
 
 use super::errors::{Errors, Reported};
 use super::token::{Token, TokenKind};
-use super::{brackets, lexer, lines};
+use super::{Span, brackets, lexer, lines};
+use crate::limits::Limits;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/wire.pest"]
@@ -16,30 +15,60 @@ struct Grammar;
 /// Stack for one level of brackets in an unoptimised build, with room to spare.
 const STACK_PER_LEVEL: usize = 48 << 10;
 
-pub struct Stream {
+/// About how many tokens of a file pest gets at once. Its pairs take far more memory than the tree.
+const PIECE: usize = 2000;
+
+/// The tokens of a span, balanced and with their lines ended. The last stands for the span's end.
+pub fn prepare(
+    source: &str,
+    span: Span,
+    limits: &Limits,
+    errors: &mut Errors,
+) -> Result<Vec<Token>, Reported> {
+    let range = span.start as usize..span.end as usize;
+    let mut tokens = lexer::lex(source, range, limits.tokens, errors);
+    errors.count_tokens(&tokens, limits.tokens)?;
+    brackets::balance(source, &mut tokens, limits.nesting, errors)?;
+    lines::mark_ends(source, &mut tokens);
+    tokens.push(Token { kind: TokenKind::EndOfLine, start: span.end, end: span.end });
+    Ok(tokens)
+}
+
+/// Cuts a file's tokens between declarations. Each piece ends with the end of a line.
+pub fn pieces<'a>(source: &'a str, tokens: &'a [Token]) -> impl Iterator<Item = &'a [Token]> {
+    let (mut depth, mut length, mut has_attribute) = (0, 0, false);
+    tokens.split_inclusive(move |token| {
+        length += 1;
+        match token.kind {
+            TokenKind::Open(_) => depth += 1,
+            TokenKind::Close(_) => depth -= 1,
+            TokenKind::Symbol if depth == 0 => has_attribute |= token.text(source) == "@",
+            TokenKind::EndOfLine if depth == 0 => {
+                let may_cut = !std::mem::take(&mut has_attribute) && length >= PIECE;
+                length = if may_cut { 0 } else { length };
+                return may_cut;
+            }
+            _ => {}
+        }
+        false
+    })
+}
+
+pub struct Stream<'a> {
     /// Comments and line breaks included. The last one stands for the end of the text.
-    pub tokens: Vec<Token>,
+    pub tokens: &'a [Token],
     /// Each token that matters to the grammar, and a space after it.
     text: String,
     /// For each byte of `text`, and for its end, the index of its token.
     token_at: Vec<u32>,
 }
 
-impl Stream {
-    pub fn new(
-        source: &str,
-        range: Range<usize>,
-        nesting: usize,
-        errors: &mut Errors,
-    ) -> Result<Self, Reported> {
-        let end = range.end as u32;
-        let mut tokens = lexer::lex(source, range, errors);
-        brackets::balance(source, &mut tokens, nesting, errors)?;
-        lines::mark_ends(source, &mut tokens);
-
+impl<'a> Stream<'a> {
+    pub fn new(source: &str, tokens: &'a [Token]) -> Self {
+        let last = tokens.len() - 1;
         let mut text = String::with_capacity(tokens.len() * 4);
         let mut token_at = Vec::with_capacity(tokens.len() * 4);
-        for (index, token) in tokens.iter().enumerate() {
+        for (index, token) in tokens[..last].iter().enumerate() {
             text.push_str(match token.kind {
                 TokenKind::Comment | TokenKind::LineBreak => continue,
                 TokenKind::EndOfLine => ";",
@@ -52,9 +81,8 @@ impl Stream {
             text.push(' ');
             token_at.resize(text.len(), index as u32);
         }
-        token_at.push(tokens.len() as u32);
-        tokens.push(Token { kind: TokenKind::EndOfLine, start: end, end });
-        Ok(Self { tokens, text, token_at })
+        token_at.push(last as u32);
+        Self { tokens, text, token_at }
     }
 
     /// The grammar takes any tokens, so pest fails only when it runs short of stack. It then gets

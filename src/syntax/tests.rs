@@ -213,6 +213,26 @@ fn nesting_stops_at_its_limit() {
 }
 
 #[test]
+fn tokens_stop_at_their_limit_also_in_holes() {
+    let errors = |text| {
+        let mut found = vec![];
+        parse_file(text, FileId(0), &Limits { tokens: 5, ..Limits::default() }, &mut found);
+        found.into_iter().map(|error| error.message).collect::<Vec<_>>()
+    };
+    for (fits, too_long) in [("x = 1 + 2", "x = 1 + -2"), ("x = \"{1}{2}\"", "x = \"{1}{2}{3}\"")] {
+        assert_eq!(errors(fits), [""; 0]);
+        assert_eq!(errors(too_long), ["this file is too long: the limit is 5 tokens"]);
+    }
+}
+
+#[test]
+fn a_long_file_keeps_each_declaration_whole() {
+    let (file, errors) = parse(&"/// Docs.\n@master\nflag a // b\n".repeat(700));
+    assert_eq!((file.decls.len(), errors.len()), (700, 0));
+    assert!(file.decls.iter().all(|decl| decl.docs == "Docs." && decl.attributes.len() == 1));
+}
+
+#[test]
 fn a_chain_of_operators_stops_at_its_limit() {
     let limit = Limits::default().operators;
     for sign in [" + 1", " ?? 1"] {

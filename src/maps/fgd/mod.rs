@@ -81,7 +81,7 @@ impl Fgd {
                 keys_of.insert(class.name.text.to_ascii_lowercase(), keys);
             }
         }
-        Some(ast::File { decls: decls.into_values().flatten().collect(), comments: vec![] })
+        Some(ast::File { decls: decls.into_values().flatten().collect() })
     }
 
     fn keys(&self, class: &parse::Class, keys_of: &FxHashMap<String, Keys>) -> Keys {

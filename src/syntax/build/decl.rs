@@ -11,7 +11,7 @@ use crate::syntax::suggest;
 use crate::syntax::token::{DECLARATION_WORDS, TokenKind, is_reserved};
 
 impl Builder<'_, '_> {
-    pub(super) fn declarations(&mut self, parts: Parts) -> Vec<Decl> {
+    pub fn declarations(&mut self, parts: Parts) -> Vec<Decl> {
         self.items(parts, Self::declaration, |this, pair| {
             let kind = DeclKind::Error(this.declared_name(pair.clone()));
             Some(Decl { docs: String::new(), attributes: vec![], kind, span: this.span(&pair) })

@@ -9,9 +9,9 @@ mod stmt;
 
 use pest::iterators::Pairs;
 
-use super::ast::{Expr, File, Name};
+use super::ast::{Expr, Name};
 use super::errors::{Errors, Reported};
-use super::stream::{Rule, Stream};
+use super::stream::{Rule, Stream, prepare};
 use super::token::{Token, TokenKind};
 use super::{Span, deeper};
 use crate::limits::Limits;
@@ -81,29 +81,30 @@ impl<'a> Depth<'a> {
 
 pub struct Builder<'a, 't> {
     text: &'a str,
-    stream: &'a Stream,
+    stream: &'a Stream<'a>,
     depth: Depth<'a>,
     errors: &'a mut Errors<'t>,
 }
 
 impl Builder<'_, '_> {
-    /// Parses a span of `text` with one of the grammar's entry rules, and builds a tree from it.
+    /// Parses tokens with one of the grammar's entry rules, and builds a tree from them.
     pub fn run<T>(
         text: &str,
-        span: Span,
+        tokens: &[Token],
         rule: Rule,
         depth: Depth,
         errors: &mut Errors,
         build: impl FnOnce(&mut Builder, Parts) -> Built<T>,
     ) -> Built<T> {
-        let nesting = depth.limits.nesting;
-        let stream = Stream::new(text, span.start as usize..span.end as usize, nesting, errors)?;
-        let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(span, nesting))?;
-        build(&mut Builder { text, stream: &stream, depth, errors }, Parts::new(pairs, 0))
+        let (stream, nesting) = (&Stream::new(text, tokens), depth.limits.nesting);
+        let whole = errors.span(tokens[0].start, tokens[tokens.len() - 1].end);
+        let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(whole, nesting))?;
+        build(&mut Builder { text, stream, depth, errors }, Parts::new(pairs, 0))
     }
 
     pub fn lone_expr(text: &str, span: Span, depth: Depth, errors: &mut Errors) -> Built<Expr> {
-        Self::run(text, span, Rule::expression, depth, errors, |builder, mut parts| {
+        let tokens = prepare(text, span, depth.limits, errors)?;
+        Self::run(text, &tokens, Rule::expression, depth, errors, |builder, mut parts| {
             let expr = builder.value(&mut parts)?;
             builder.finish(&mut parts, "the end of the expression")?;
             Ok(expr)
@@ -112,12 +113,6 @@ impl Builder<'_, '_> {
 }
 
 impl<'a> Builder<'a, '_> {
-    pub fn file(&mut self, parts: Parts) -> File {
-        let comments = self.stream.tokens.iter().filter(|token| token.kind == TokenKind::Comment);
-        let comments = comments.map(|&token| self.token_span(token)).collect();
-        File { decls: self.declarations(parts), comments }
-    }
-
     fn index(&self, pair: &Pair) -> usize {
         self.stream.index_at(pair.as_span().start())
     }
