@@ -113,7 +113,11 @@ impl Page<'_> {
                 braced(if *is_bits { "bits" } else { "enum" }, name, variants)
             }
             DeclKind::Struct { name, fields } => {
-                let fields = fields.iter().map(|f| format!("{}: {}", f.name.text, self.ty(&f.ty)));
+                let fields = fields.iter().map(|field| {
+                    let marks: String =
+                        field.attributes.iter().map(|mark| attribute(mark) + " ").collect();
+                    format!("{marks}{}: {}", field.name.text, self.ty(&field.ty))
+                });
                 braced("struct", name, fields)
             }
             DeclKind::Entity(entity) if entity.name.text != "_" => {

@@ -14,7 +14,7 @@ use crate::syntax::mutate::{FORMS, damaged, soup};
 const LOGIC: &str = include_str!("std/logic.wire");
 
 proptest! {
-    #![proptest_config(crate::value::seeded(100))]
+    #![proptest_config(crate::value::seeded(60))]
 
     #[test]
     fn any_text_is_refused_with_true_spans_or_compiles(

@@ -27,7 +27,6 @@ pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::{did_you_mean, suggest};
 pub use token::{
     Bracket, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, continues_word, is_name,
-    is_reserved,
 };
 
 /// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.

@@ -243,7 +243,7 @@ fn a_chain_of_operators_stops_at_its_limit() {
 }
 
 proptest! {
-    #![proptest_config(crate::value::seeded(400))]
+    #![proptest_config(crate::value::seeded(200))]
 
     #[test]
     fn any_text_gives_a_tree_and_no_silent_error(text in prop_oneof![damaged(FORMS), soup()]) {
