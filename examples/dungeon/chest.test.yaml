@@ -2,6 +2,7 @@
 level: dungeon.wire
 set: { with_chest: true }
 steps:
+  - verify: violated
   - do: Walk(Cellar)
   - do: iron_key.Take
   - do: Walk(Hall)

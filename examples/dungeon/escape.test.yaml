@@ -1,5 +1,6 @@
 level: dungeon.wire
 steps:
+  - verify: proved
   - expect: can_walk(Cellar) && !can_walk(Hall) && !can_walk(Crypt) && !can_walk(Outside)
   - do: Walk(Cellar)
   - do: iron_key.Take

@@ -2,6 +2,7 @@
 level: snowpeak_lock.wire
 set: { fix: FollowPlayer }
 steps:
+  - verify: proved
   - do: TakeKey
   - do: LookAway
   - do: ChangeSides

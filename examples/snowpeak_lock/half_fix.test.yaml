@@ -2,6 +2,7 @@
 level: snowpeak_lock.wire
 set: { fix: HalfFix }
 steps:
+  - verify: violated
   - do: TakeKey
   - do: ChangeSides
   - do: TryDoor

@@ -2,6 +2,7 @@
 level: snowpeak_lock.wire
 set: { fix: SkipFall }
 steps:
+  - verify: proved
   - do: TakeKey
   - do: ChangeSides
   - do: TryDoor

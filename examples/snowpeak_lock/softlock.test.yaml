@@ -1,6 +1,7 @@
 # From behind, the lock drops past the missing floor and the door waits for ever.
 level: snowpeak_lock.wire
 steps:
+  - verify: violated
   - do: TakeKey
   - do: ChangeSides
   - do: TryDoor
