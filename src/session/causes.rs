@@ -1,108 +1,41 @@
-//! Follows an event back to its first cause, by replaying the past from its end backwards.
+//! Links each event of a replay to its cause.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::history::{History, Move, Witness};
-use super::{Console, trace};
+use super::Console;
+use super::history::{Move, Witness};
+use crate::check::tree::{Expr, ExprKind};
 use crate::level::Level;
 use crate::program::{FnKind, Op, OutputId, Pc};
-use crate::runtime::{Cause, Event, EventKind, Outcome, World};
+use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Value};
-
-/// A very long chain keeps this many links at each end.
-const CHAIN_END: usize = 30;
 
 /// The latest happening of some kind. Entities are given by id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Latest {
     /// Or the spawn that gave the key its first value.
     Write(u32, String),
+    Spawn(u32),
     State(u32),
     Removal(u32),
     /// What began a wait, sent a delayed fire or woke a condition.
     Timer(u64),
-    /// The move of either of two entities that made them meet or part at this tick.
-    Approach([u32; 2], i64),
+    /// What set off an overlap or an `OnTick` at a tick: the last of these writes, if it came in
+    /// that tick or the one before, or else the last change of this entity's state.
+    Trigger {
+        writes: Vec<(u32, String)>,
+        tick: i64,
+        state: Option<u32>,
+    },
     /// What caused the code that is running.
     Running,
 }
 
-/// One step of a chain, ready to print.
-pub struct Step {
-    pub tick: i64,
-    pub text: String,
-    pub place: String,
-}
-
-#[derive(Default)]
-pub struct Chain {
-    /// The first cause comes first.
-    pub steps: Vec<Step>,
-    /// How many are left out after the first [`CHAIN_END`].
-    omitted: usize,
-    /// The last step, if it is an event.
-    pub last_event: Option<Event>,
-    /// Whether the history ends, or the user's patience did, before the first cause.
-    pub is_cut: bool,
-}
-
-impl Chain {
-    pub fn of(mut wanted: Latest, history: &History, console: &dyn Console) -> Self {
-        let mut chain = Self::default();
-        let mut latest_first = std::collections::VecDeque::new();
-        for stretch in history.stretches() {
-            let mut tracker = Tracker::new(&wanted, console);
-            stretch.replay(&mut tracker);
-            if console.is_interrupted() {
-                break;
-            }
-            let mut origin = tracker.find(wanted);
-            while let Origin::Known(node) = origin {
-                if let (What::Event(event), true) = (&node.what, latest_first.is_empty()) {
-                    chain.last_event = Some(event.clone());
-                }
-                latest_first.push_back(node.step(stretch.level));
-                if latest_first.len() > 2 * CHAIN_END {
-                    latest_first.remove(CHAIN_END);
-                    chain.omitted += 1;
-                }
-                origin = node.origin.clone();
-            }
-            match origin {
-                Origin::Earlier(Latest::Approach(_, tick)) if stretch.world.now < tick - 1 => {}
-                Origin::Earlier(earlier) => {
-                    (wanted, chain.is_cut) = (earlier, !history.is_whole());
-                    continue;
-                }
-                _ => {}
-            }
-            chain.is_cut = false;
-            break;
-        }
-        chain.is_cut |= console.is_interrupted();
-        chain.steps = latest_first.into_iter().rev().collect();
-        chain
-    }
-
-    pub fn lines(&self) -> Vec<String> {
-        let row =
-            |step: &Step| vec![format!("{:>5}", step.tick), step.text.clone(), step.place.clone()];
-        let mut lines = super::look::table(self.steps.iter().map(row).collect());
-        if self.omitted > 0 {
-            lines.insert(CHAIN_END, format!("       ... {} more ...", self.omitted));
-        }
-        if self.is_cut {
-            lines.insert(0, "       ... what came before is not known ...".into());
-        }
-        lines
-    }
-}
-
 #[derive(Clone, Default)]
-enum Origin {
+pub enum Origin {
     Known(Rc<Node>),
     /// It lies before the stretch that is being replayed.
     Earlier(Latest),
@@ -110,45 +43,36 @@ enum Origin {
     Nothing,
 }
 
-struct Node {
-    /// The tracker's `place` when it was made.
-    place: usize,
-    tick: i64,
-    what: What,
-    origin: Origin,
+impl Origin {
+    fn node(&self) -> Option<&Rc<Node>> {
+        if let Self::Known(node) = self { Some(node) } else { None }
+    }
+
+    /// Whether it came of the other, within one tick.
+    fn follows(&self, other: &Self) -> bool {
+        let Some(other) = other.node() else { return false };
+        let causes = std::iter::successors(self.node(), |node| node.origin.node());
+        causes.take_while(|node| node.tick == other.tick).any(|node| Rc::ptr_eq(node, other))
+    }
 }
 
-enum What {
+pub struct Node {
+    /// The tracker's `place` when it was made.
+    place: usize,
+    /// How many events came before it in its stretch.
+    order: u64,
+    pub tick: i64,
+    pub what: What,
+    pub origin: Origin,
+}
+
+pub enum What {
     Event(Event),
     Start,
     Tick(EntityRef, Span),
     Command(Span),
     /// Code that waits, or sends a delayed fire.
     Delay(Option<EntityRef>, Span),
-}
-
-impl Node {
-    fn step(&self, level: &Level) -> Step {
-        let sources = &level.sources;
-        let (text, span) = match &self.what {
-            What::Event(event) => (trace::text(event, sources), event.span),
-            What::Start => ("the level starts".into(), None),
-            What::Tick(entity, span) => (format!("{entity} runs OnTick"), Some(*span)),
-            What::Command(span) => (format!("the command {}", trace::quote(sources, *span)), None),
-            What::Delay(entity, span) => {
-                let entity = entity.as_ref().map_or("", EntityRef::label);
-                let is_wait = sources.text(*span).starts_with("wait");
-                let verb = if is_wait { "runs" } else { "sends" };
-                (format!("{entity} {verb} {}", trace::quote(sources, *span)), Some(*span))
-            }
-        };
-        let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
-        Step {
-            tick: self.tick,
-            text,
-            place: span.map_or(String::new(), |s| trace::place(sources, s)),
-        }
-    }
 }
 
 /// A chain can be as long as the run, so it must not be dropped by recursion.
@@ -172,14 +96,14 @@ struct Stack {
     command: Origin,
 }
 
-/// Links each event of one stretch to its cause.
+/// It watches one stretch of the history.
 pub(super) struct Tracker<'a> {
     /// Where a recording will put the next event or command.
     pub place: usize,
     console: &'a dyn Console,
-    /// The only key whose writes matter, besides `origin`.
-    key: Option<String>,
     latest: FxHashMap<Latest, Origin>,
+    /// How many events there have been.
+    events: u64,
     stack: Stack,
     /// That of the tick, while a command runs at a stop.
     paused: Option<Stack>,
@@ -195,11 +119,11 @@ pub(super) struct Tracker<'a> {
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(wanted: &Latest, console: &'a dyn Console) -> Self {
+    pub fn new(console: &'a dyn Console) -> Self {
         Self {
             place: 0,
             console,
-            key: if let Latest::Write(_, key) = wanted { Some(key.clone()) } else { None },
+            events: 0,
             latest: FxHashMap::default(),
             stack: Stack::default(),
             paused: None,
@@ -212,18 +136,23 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    fn find(&self, wanted: Latest) -> Origin {
+    pub fn find(&self, wanted: Latest) -> Origin {
         let found = match &wanted {
             Latest::Running => {
                 Some(self.cause_at(self.depth.max(self.stack.events.last().map_or(0, |e| e.0) + 1)))
             }
-            Latest::Approach(pair, tick) => {
-                let moves = pair
-                    .iter()
-                    .filter_map(|&id| self.latest.get(&Latest::Write(id, "origin".into())));
-                let when =
-                    |origin: &&Origin| if let Origin::Known(node) = origin { node.tick } else { 0 };
-                moves.filter(|origin| when(origin) >= tick - 1).max_by_key(when).cloned()
+            Latest::Trigger { writes, tick, state } => {
+                let node = |kind| self.latest.get(&kind)?.node();
+                let writes =
+                    writes.iter().filter_map(|(id, key)| node(Latest::Write(*id, key.clone())));
+                let recent = writes.filter(|write| write.tick >= tick - 1);
+                let last = recent
+                    .chain(state.and_then(|id| node(Latest::State(id))))
+                    .max_by_key(|node| node.order);
+                last.cloned().map(Origin::Known)
+            }
+            Latest::Write(id, _) => {
+                self.latest.get(&wanted).or(self.latest.get(&Latest::Spawn(*id))).cloned()
             }
             _ => self.latest.get(&wanted).cloned(),
         };
@@ -236,7 +165,13 @@ impl<'a> Tracker<'a> {
     }
 
     fn node(&self, what: What, origin: Origin) -> Origin {
-        Origin::Known(Rc::new(Node { place: self.place, tick: self.tick, what, origin }))
+        Origin::Known(Rc::new(Node {
+            place: self.place,
+            order: self.events,
+            tick: self.tick,
+            what,
+            origin,
+        }))
     }
 
     /// The place of the event or command that caused the latest event.
@@ -255,26 +190,43 @@ impl<'a> Tracker<'a> {
         self.stack.root = root;
         self.stack.events.clear();
     }
+}
 
-    /// What an event is the latest of.
-    fn kinds(&self, event: &EventKind) -> Vec<Latest> {
-        match event {
-            EventKind::Set { entity, key, .. }
-                if key == "origin" || Some(key) == self.key.as_ref() =>
-            {
-                vec![Latest::Write(entity.id(), key.clone())]
-            }
-            EventKind::State { entity, .. } => vec![Latest::State(entity.id())],
-            EventKind::Remove { entity, .. } => vec![Latest::Removal(entity.id())],
-            EventKind::Spawn { entity, .. } => {
-                let keys = self.key.iter().cloned().chain(["origin".into()]);
-                keys.map(|key| Latest::Write(entity.id(), key))
-                    .chain([Latest::State(entity.id())])
-                    .collect()
-            }
-            _ => vec![],
+/// What an event is the latest of.
+fn kinds(event: &EventKind) -> Vec<Latest> {
+    match event {
+        EventKind::Set { entity, key, .. } => vec![Latest::Write(entity.id(), key.clone())],
+        EventKind::State { entity, .. } => vec![Latest::State(entity.id())],
+        EventKind::Remove { entity, .. } => vec![Latest::Removal(entity.id())],
+        EventKind::Spawn { entity, .. } => {
+            let id = entity.id();
+            vec![Latest::Spawn(id), Latest::State(id), Latest::Write(id, "origin".into())]
         }
+        _ => vec![],
     }
+}
+
+/// The keys that the `if`s of an `OnTick` test, but for those that it writes itself.
+fn tested_keys(level: &Level, world: &World, body: &Expr, this: Handle) -> Vec<(u32, String)> {
+    let key = |expr: &Expr| {
+        let ExprKind::Key { entity, key } = &expr.kind else { return None };
+        let owner = match entity.kind {
+            ExprKind::This => this,
+            ExprKind::Placed(placed) => world.placed[placed.index()],
+            _ => return None,
+        };
+        Some((owner.id(), level.program.schema.keys[*key].name.clone()))
+    };
+    let (mut tested, mut written) = (vec![], vec![]);
+    body.walk(&mut |code| match &code.kind {
+        ExprKind::If { branches, .. } => {
+            branches.iter().for_each(|branch| branch.0.walk(&mut |part| tested.extend(key(part))));
+        }
+        ExprKind::Assign { place, .. } => written.extend(key(place.root())),
+        _ => {}
+    });
+    tested.retain(|key| !written.contains(key));
+    tested
 }
 
 impl Witness for Tracker<'_> {
@@ -283,18 +235,21 @@ impl Witness for Tracker<'_> {
             EventKind::Emit { entity, args, .. } if event.span.is_none() && event.depth == 0 => {
                 let other =
                     if let [Value::Entity(other)] = args.as_slice() { other } else { entity };
-                self.find(Latest::Approach([entity.id(), other.id()], event.tick))
+                let writes = [entity, other].map(|one| (one.id(), "origin".into())).into();
+                self.find(Latest::Trigger { writes, tick: event.tick, state: None })
             }
             _ => self.cause_at(event.depth),
         };
         let node = Rc::new(Node {
             place: self.place,
+            order: self.events,
             tick: event.tick,
             what: What::Event(event.clone()),
             origin,
         });
+        self.events += 1;
         let known = Origin::Known(node.clone());
-        let mut kinds = self.kinds(&event.kind);
+        let mut kinds = kinds(&event.kind);
         if !matches!(event.kind, EventKind::Fire { .. } | EventKind::Emit { .. }) {
             kinds.extend(self.woken.drain(..).map(Latest::Timer));
             self.last_change = known.clone();
@@ -323,7 +278,16 @@ impl Witness for Tracker<'_> {
                     level.program.code[self.instruction.0 as usize],
                     Op::Wake { .. } | Op::WakeOwn { .. }
                 );
-                (if is_store { self.last_change.clone() } else { self.cause_at(depth) }, serial)
+                let origin = if is_store { self.last_change.clone() } else { self.cause_at(depth) };
+                // A change of state wakes once it is over, and what its `OnExit` wrote says more.
+                if self
+                    .latest
+                    .get(&Latest::Timer(serial))
+                    .is_some_and(|known| known.follows(&origin))
+                {
+                    return;
+                }
+                (origin, serial)
             }
             Cause::Scheduled(serial) => {
                 let (pc, entity) = self.instruction.clone();
@@ -352,10 +316,14 @@ impl Witness for Tracker<'_> {
             && std::mem::take(&mut self.is_fresh)
             && function.kind == FnKind::Reaction(OutputId::ON_TICK)
         {
-            // A state's `OnTick` runs because its entity went into that state.
-            let entered = function.state.map(|_| self.find(Latest::State(frame.this.id())));
+            let body = &level.bodies[program.sites[pc as usize].function.index()].code;
+            let (writes, state) = (
+                tested_keys(level, world, body, frame.this),
+                function.state.map(|_| frame.this.id()),
+            );
+            let origin = self.find(Latest::Trigger { writes, tick: world.now, state });
             let what = What::Tick(world.entity_ref(program, frame.this), function.span);
-            self.stack.root = self.node(what, entered.unwrap_or_default());
+            self.stack.root = self.node(what, origin);
         }
         false
     }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod causes;
+mod chain;
 mod command;
 mod complete;
 mod console;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::causes::{Latest, Tracker};
+use super::causes::Tracker;
 use super::history::{Move, Witness};
 use super::look::is_zero;
 use super::{Session, trace};
@@ -66,7 +66,7 @@ pub struct Biography {
 impl Session<'_> {
     pub fn recording(&self) -> Recording {
         let mut recorder = Recorder {
-            tracker: Tracker::new(&Latest::Running, &*self.console),
+            tracker: Tracker::new(&*self.console),
             level: self.level(),
             recording: Recording::default(),
             unseen: vec![],

@@ -1,6 +1,7 @@
 //! `why` and `where`: the chain of causes that ends in a value, or in the stop.
 
-use super::causes::{Chain, Latest};
+use super::causes::Latest;
+use super::chain::Chain;
 use super::explain::Clause;
 use super::probe::{Probe, Scope};
 use super::subject::handle;
