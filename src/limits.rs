@@ -81,3 +81,10 @@ pub const RECORDED_EVENTS: usize = 100_000;
 
 /// Bytes of text in the same.
 pub const RECORDED_BYTES: usize = 32 << 20;
+
+/// Entities in one map. The engines stop at some thousands.
+pub(crate) const MAP_ENTITIES: usize = 200_000;
+/// Pairs in one map. Each takes some hundred bytes on its way through the checker.
+pub(crate) const MAP_PAIRS: usize = 2_000_000;
+/// FGD files inside FGD files. Real ones go two or three deep.
+pub(crate) const FGD_INCLUDES: usize = 32;

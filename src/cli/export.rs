@@ -34,7 +34,7 @@ pub fn run(Args { level, into, output, options }: Args, out: &mut Output) -> Out
             let map = (&*path.to_string_lossy(), &*files::read(&path)?);
             write::write_into(map, &entities, &mut loaded.sources, &mut found)
         }
-        None => write::write(&entities, &mut found),
+        None => write::write(&entities, !convert::is_fragment(&loaded), &mut found),
     };
     out.diagnostics(&loaded.sources, &found);
     if found.iter().any(Diagnostic::is_error) {

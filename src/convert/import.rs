@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Declared, entities};
+use super::{Declared, entities, is_fragment};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::maps::Game;
@@ -20,7 +20,8 @@ pub fn import(loaded: &Loaded, checked: &Checked, origin: &str) -> String {
     let entities = entities(loaded, checked);
     let importer = Importer::new(&checked.schema, &entities);
     let library = loaded.game.unwrap_or(Game::HalfLife).library();
-    let mut text = format!("// The entities of {}.\n\nuse {}\n", one_line(origin), library);
+    let mark = if is_fragment(loaded) { "@fragment\n" } else { "" };
+    let mut text = format!("// The entities of {}.\n\n{mark}use {}\n", one_line(origin), library);
     let mut was_short = false;
     for entity in &entities {
         let (head, members) = (importer.head(entity), importer.members(entity));

@@ -21,6 +21,15 @@ struct Declared<'a> {
     written: &'a [Written],
 }
 
+/// Whether the level is only some entities, such as a script loads, and is to get no `worldspawn`.
+pub fn is_fragment(loaded: &Loaded) -> bool {
+    let is_world =
+        |decl: &Decl| matches!(&decl.kind, DeclKind::Entity(it) if it.name.text == "world");
+    let is_marked = |decl: &Decl| decl.attributes.iter().any(|said| said.name.text == "fragment");
+    let is_map = loaded.files.last().is_some_and(|file| file.kind == FileKind::Map);
+    !own_decls(loaded).any(is_world) && (is_map || own_decls(loaded).any(is_marked))
+}
+
 /// The top-level declarations that are the level's own.
 fn own_decls(loaded: &Loaded) -> impl Iterator<Item = &Decl> {
     let files = loaded.files.iter().filter(|file| file.kind != FileKind::Library);

@@ -4,11 +4,9 @@ use std::path::Path;
 
 use super::file_system::resolve;
 use super::{LoadedFile, Loader};
+use crate::limits::FGD_INCLUDES;
 use crate::maps::Fgd;
 use crate::syntax::{Diagnostic, FileKind, Span};
-
-/// Files inside files. Real ones go two or three deep.
-const MOST_INCLUDES: usize = 32;
 
 impl Loader<'_> {
     pub(super) fn add_fgds(&mut self) {
@@ -56,8 +54,8 @@ impl Loader<'_> {
             // Errors quote the lines of a file, so an FGD must not be able to name just any file.
             let problem = if !written.to_ascii_lowercase().ends_with(".fgd") {
                 format!("`{written}` is not an `.fgd` file")
-            } else if depth == MOST_INCLUDES {
-                format!("includes nest too deeply: the limit is {MOST_INCLUDES}")
+            } else if depth == FGD_INCLUDES {
+                format!("includes nest too deeply: the limit is {FGD_INCLUDES}")
             } else {
                 self.read_fgd(&resolve(path, written), span, depth + 1, fgds)?;
                 continue;

@@ -3,6 +3,7 @@
 use super::brush::Solid;
 use super::text::Cursor;
 use super::{Block, Format, Pair, Problem, Word};
+use crate::limits::{MAP_ENTITIES, MAP_PAIRS};
 use crate::value::map_text::read_vec3;
 
 type Scanned<T> = Result<T, Problem>;
@@ -13,9 +14,10 @@ pub(super) fn entities(
     warnings: &mut Vec<Problem>,
 ) -> Scanned<Vec<Block>> {
     let cursor = Cursor { text: before_terminator(text)?, at: 0 };
-    let mut scanner = Scanner { cursor, format, warnings };
+    let mut scanner = Scanner { cursor, format, warnings, pairs: 0 };
     let mut blocks = vec![];
     while scanner.find_block(blocks.is_empty())? {
+        scanner.stay_below(MAP_ENTITIES, blocks.len(), "entities")?;
         blocks.push(scanner.block(blocks.is_empty())?);
     }
     Ok(blocks)
@@ -38,6 +40,8 @@ struct Scanner<'a> {
     cursor: Cursor<'a>,
     format: Format,
     warnings: &'a mut Vec<Problem>,
+    /// How many it has read.
+    pairs: usize,
 }
 
 impl Scanner<'_> {
@@ -67,6 +71,8 @@ impl Scanner<'_> {
         let unclosed = || Problem::damage(start..start + 1, "this entity has no closing `}`");
         while !self.cursor.eat(b'}') {
             if self.cursor.peek().ok_or_else(unclosed)? != b'{' {
+                self.stay_below(MAP_PAIRS, self.pairs, "pairs")?;
+                self.pairs += 1;
                 let pair = self.pair().map_err(|problem| self.blame(&block, problem))?;
                 block.pairs.push(pair);
                 continue;
@@ -85,6 +91,14 @@ impl Scanner<'_> {
         block.bounds = solid.bounds_around(solid.pivot.unwrap_or(origin));
         block.pivot = solid.pivot;
         Ok(block)
+    }
+
+    fn stay_below(&self, limit: usize, count: usize, things: &str) -> Scanned<()> {
+        if count < limit {
+            return Ok(());
+        }
+        let message = format!("this map has too many {things}: the limit is {limit}");
+        Err(Problem { code: "limit", ..Problem::damage(self.cursor.at..self.cursor.at, message) })
     }
 
     /// A lost word shifts every later pair, so the first one that straddles two lines is the cause.

@@ -132,6 +132,16 @@ fn damage_is_reported_where_it_starts() {
 }
 
 #[test]
+fn entities_and_pairs_have_limits() {
+    use crate::limits::{MAP_ENTITIES, MAP_PAIRS};
+    // The line shows that all before it were accepted.
+    let entities = "{}".repeat(MAP_ENTITIES) + "\n{}";
+    assert_eq!(error("a.ent", entities), "2: this map has too many entities: the limit is 200000");
+    let pairs = format!("{{{}\na b}}", "a b ".repeat(MAP_PAIRS));
+    assert_eq!(error("a.ent", pairs), "2: this map has too many pairs: the limit is 2000000");
+}
+
+#[test]
 fn both_face_formats_give_bounds_whatever_the_texture() {
     for texture in [
         "{grate 0 0 0 1 1",

@@ -36,9 +36,9 @@ impl Entity {
 }
 
 /// The text of an `.ent`. It is of no use if an error was added to the diagnostics.
-pub fn write(entities: &[Entity], diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
+pub fn write(entities: &[Entity], needs_world: bool, diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
     let mut writer = Writer { text: vec![], newline: b"\n", format: Format::Ent, diagnostics };
-    if !entities.iter().any(Entity::is_world) {
+    if needs_world && !entities.iter().any(Entity::is_world) {
         writer.text.extend(b"{\n\"classname\" \"worldspawn\"\n}\n");
     }
     for entity in entities {

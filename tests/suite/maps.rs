@@ -128,6 +128,15 @@ fn every_oddity_comes_back_byte_for_byte() {
 }
 
 #[test]
+fn a_file_without_a_world_gets_none() {
+    let light = "{\n\"classname\" \"light\"\n}\n";
+    let folder = folder_with(&[("a.ent", light)]);
+    succeed(&folder, "import a.ent -o a.wire");
+    succeed(&folder, "export a.wire -o b.ent");
+    assert_eq!(read(&folder, "b.ent"), light);
+}
+
+#[test]
 fn an_imported_level_plays_like_its_map() {
     let puzzles = files("tests/conformance", "level.ent").into_iter();
     check_each(
