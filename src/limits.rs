@@ -83,8 +83,8 @@ pub const RECORDED_EVENTS: usize = 100_000;
 pub const RECORDED_BYTES: usize = 32 << 20;
 
 /// Entities in one map. The engines stop at some thousands.
-pub(crate) const MAP_ENTITIES: usize = 200_000;
+pub const MAP_ENTITIES: usize = 200_000;
 /// Pairs in one map. Each takes some hundred bytes on its way through the checker.
-pub(crate) const MAP_PAIRS: usize = 2_000_000;
+pub const MAP_PAIRS: usize = 2_000_000;
 /// FGD files inside FGD files. Real ones go two or three deep.
-pub(crate) const FGD_INCLUDES: usize = 32;
+pub const FGD_INCLUDES: usize = 32;

@@ -12,6 +12,9 @@ use crate::syntax::{Diagnostic, FileKind, Span, deeper};
 use crate::value::map_text::{FloatText, TimeText, Vec3Text};
 use crate::value::{ClassId, Text, TypeId, Value};
 
+/// Keys, each with its text.
+type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
+
 /// The entities of a level on a game's library, for [`crate::maps::write`].
 pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) -> Vec<Entity> {
     let entities = entities(loaded, checked);
@@ -96,7 +99,7 @@ impl Exporter<'_> {
         let values: FxHashMap<_, _> = values.collect();
 
         let mut pairs = vec![];
-        let mut add = |found: Result<Vec<(Vec<u8>, Vec<u8>)>, Box<Diagnostic>>, span| match found {
+        let mut add = |found: Result<Pairs, Box<Diagnostic>>, span| match found {
             Ok(found) => {
                 pairs.extend(found.into_iter().map(|(key, value)| Pair { key, value, span }))
             }
@@ -114,7 +117,7 @@ impl Exporter<'_> {
     }
 
     /// The pairs that the head of a declaration stands for.
-    fn heading(&self, entity: &Declared) -> Result<Vec<(Vec<u8>, Vec<u8>)>, Box<Diagnostic>> {
+    fn heading(&self, entity: &Declared) -> Result<Pairs, Box<Diagnostic>> {
         let sets = |builtin, verbatim_too: bool| {
             entity.written.iter().any(|Written { key, pair, .. }| {
                 key.is_some_and(|key| self.schema.keys[key].home == Home::Builtin(builtin))
@@ -173,7 +176,7 @@ impl Exporter<'_> {
         entity: &Declared,
         id: KeyId,
         source: &Expr,
-    ) -> Result<Vec<(Vec<u8>, Vec<u8>)>, Box<Diagnostic>> {
+    ) -> Result<Pairs, Box<Diagnostic>> {
         let key = &self.schema.keys[id];
         let refuse = |what: &str| cannot_hold(format_args!("{what} `{}`", key.name), source.span);
         if key.spelling.is_none() && key.role != KeyRole::Rest {
@@ -197,7 +200,7 @@ impl Exporter<'_> {
         pairs.ok_or_else(|| refuse("a computed value for").hint("write a constant").into())
     }
 
-    fn other_pairs(&self, list: &Value) -> Option<Vec<(Vec<u8>, Vec<u8>)>> {
+    fn other_pairs(&self, list: &Value) -> Option<Pairs> {
         let Value::List(items) = list else { return None };
         let pair = |item: &Value| match item {
             Value::Struct { fields, .. } => {
