@@ -5,7 +5,7 @@ use super::builder::{Builder, offset};
 use super::constant::{float_constant, small_int};
 use super::load::{Owner, is_calm};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{Edit, EditAction, Home, KeyId, Op, Reg, Root, Step, Write};
+use crate::program::{Edit, EditAction, Home, KeyId, Op, Own, Reg, Root, Step, Write};
 use crate::syntax::ast::BinaryOp;
 use crate::value::{Slot, Type, TypeId};
 
@@ -96,10 +96,22 @@ impl Builder<'_> {
                 }
                 is_plain
             }
+            (Base::Key(owner @ Owner::In(entity), key), Some(BinaryOp::Add))
+                if place.ty == TypeId::INT =>
+            {
+                let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
+                let span = self.span;
+                let fused = Op::KeyIntAdd { a: self.operand(value), entity, at: at + skip as u32 };
+                self.span = span;
+                self.emit_write(fused, Some(write_of(owner, key)));
+                self.after_store(owner, key);
+                true
+            }
             (Base::Key(Owner::Own, key), Some(op)) => {
                 let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
                 let span = self.span;
-                let Some(fused) = self.own_update(at + skip as u32, place.ty, op, value) else {
+                let at = Own::try_from(at as usize + skip).ok();
+                let Some(fused) = at.and_then(|at| self.own_update(at, place.ty, op, value)) else {
                     return false;
                 };
                 self.span = span;
@@ -111,30 +123,33 @@ impl Builder<'_> {
         }
     }
 
-    fn own_update(&mut self, at: u32, ty: TypeId, op: BinaryOp, value: &Expr) -> Option<Op> {
+    fn own_update(&mut self, at: Own, ty: TypeId, op: BinaryOp, value: &Expr) -> Option<Op> {
         use BinaryOp::{Add, Mul, Sub};
-        let slot = self.types().layout(ty).slots[0];
-        let step = small_int::<i16>(value);
-        if let Some(constant) =
-            float_constant(value).filter(|_| self.size(ty) == 1 && matches!(op, Add | Sub | Mul))
-            && let Ok(k) =
-                self.pool(if op == Sub { -constant } else { constant }.to_bits()).try_into()
-        {
-            return Some(if op == Mul {
-                Op::OwnFloatMulK { k, at }
-            } else {
-                Op::OwnFloatAddK { k, at }
-            });
-        }
-        Some(match (slot, op, self.size(ty), self.size(value.ty), step) {
-            (Slot::Int, Add, .., Some(value)) => Op::OwnIntAddK { value, at },
-            (Slot::Int, Sub, .., Some(value)) => Op::OwnIntAddK { value: value.checked_neg()?, at },
-            (Slot::Int, Add, ..) => Op::OwnIntAdd { a: self.operand(value), at },
-            (Slot::Float, Add, 1, ..) => Op::OwnFloatAdd { a: self.operand(value), at },
-            (Slot::Float, Sub, 1, ..) => Op::OwnFloatSub { a: self.operand(value), at },
-            (Slot::Float, Mul, 1, ..) => Op::OwnFloatMul { a: self.operand(value), at },
-            (Slot::Float, Add, 3, 3, _) => Op::OwnVecAdd { a: self.operand(value), at },
-            (Slot::Float, Mul, 3, 1, _) => Op::OwnVecScale { a: self.operand(value), at },
+        use Slot::{Float, Int};
+        let kinds = (self.types().layout(ty).slots[0], self.size(ty), self.size(value.ty));
+        let (int, float, from) =
+            (small_int::<i32>(value), float_constant(value), self.own_slot(value));
+        Some(match (kinds, op, int, float, from) {
+            ((Int, ..), Add, Some(value), ..) => Op::OwnIntAddK { value, at },
+            ((Int, ..), Sub, Some(value), ..) => Op::OwnIntAddK { value: value.checked_neg()?, at },
+            ((Int, ..), Add, ..) => Op::OwnIntAdd { a: self.operand(value), at },
+            ((Float, 1, _), Add, _, Some(k), _) => {
+                Op::OwnFloatAddK { k: self.pool(k.to_bits()), at }
+            }
+            ((Float, 1, _), Sub, _, Some(k), _) => {
+                Op::OwnFloatAddK { k: self.pool((-k).to_bits()), at }
+            }
+            ((Float, 1, _), Mul, _, Some(k), _) => {
+                Op::OwnFloatMulK { k: self.pool(k.to_bits()), at }
+            }
+            ((Float, 1, _), Add, .., Some(from)) => Op::OwnFloatAddOwn { from, at },
+            ((Float, 1, _), Sub, .., Some(from)) => Op::OwnFloatSubOwn { from, at },
+            ((Float, 1, _), Add, ..) => Op::OwnFloatAdd { a: self.operand(value), at },
+            ((Float, 1, _), Sub, ..) => Op::OwnFloatSub { a: self.operand(value), at },
+            ((Float, 1, _), Mul, ..) => Op::OwnFloatMul { a: self.operand(value), at },
+            ((Float, 3, 3), Add, .., Some(from)) => Op::OwnVecAddOwn { from, at },
+            ((Float, 3, 3), Add, ..) => Op::OwnVecAdd { a: self.operand(value), at },
+            ((Float, 3, 1), Mul, ..) => Op::OwnVecScale { a: self.operand(value), at },
             _ => return None,
         })
     }
@@ -212,10 +227,10 @@ impl Builder<'_> {
                 let Home::Slot(at) = self.program.schema.keys[key].home else {
                     return self.change(place, EditAction::Store(a));
                 };
-                let at = at + skip as u32;
+                let (owner, at) = (self.reaching(owner, Home::Slot(at), skip), at + skip as u32);
                 let op = match (owner, size) {
-                    (Owner::Own, 1) => Op::SetOwn { a, at },
-                    (Owner::Own, 3) => Op::SetOwn3 { a, at },
+                    (Owner::Own, 1) => Op::SetOwn { a, at: at as Own },
+                    (Owner::Own, 3) => Op::SetOwn3 { a, at: at as Own },
                     (Owner::World, 1) => Op::SetFlag { a, at },
                     (Owner::In(entity), 1) => Op::SetKey { a, entity, at },
                     (Owner::In(entity), 3) => Op::SetKey3 { a, entity, at },

@@ -93,8 +93,9 @@ impl Builder<'_> {
         let slots = &self.types().layout(left.ty).slots;
         let slot = if let [slot] = slots[..] { Some(slot) } else { None };
         let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
-        if let Some(fused) = slot.and_then(|_| self.against_constant(op, right, to)) {
-            return fused(self.operand(left));
+        if let Some(fused) = slot.and_then(|slot| self.fused_comparison(op, slot, left, right, to))
+        {
+            return fused;
         }
         let [a, b] = self.operands([left, right]);
         match slot {
@@ -119,29 +120,44 @@ impl Builder<'_> {
         }
     }
 
-    /// The fused jump for a constant on the right, which still lacks its left operand.
-    fn against_constant(
+    /// The jumps that need fewer registers: against a constant, or on keys of `self`.
+    fn fused_comparison(
         &mut self,
         op: BinaryOp,
+        slot: Slot,
+        left: &Expr,
         right: &Expr,
         Label(to): Label,
-    ) -> Option<impl Fn(Reg) -> Op + use<>> {
+    ) -> Option<Op> {
         use BinaryOp::*;
-        let (mut k, mut value) = (None, 0);
-        if let Some(float) = float_constant(right).filter(|_| !matches!(op, Equal | NotEqual)) {
-            k = Some(u16::try_from(self.pool(float.to_bits())).ok()?);
-        } else {
-            value = small_int::<i16>(right)?
-                .checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
+        if let Some(float) = float_constant(right) {
+            // At most a number is below the next one up, for floats as for ints.
+            let (bound, is_below) = match op {
+                Less => (float, true),
+                LessEqual => (float.next_up(), true),
+                Greater => (float, false),
+                GreaterEqual => (float.next_down(), false),
+                _ => return None,
+            };
+            let k = self.pool(bound.to_bits()).try_into().ok()?;
+            return Some(match (self.own_slot(left), is_below) {
+                (Some(at), true) => Op::IfOwnFloatLtK { at, k, to },
+                (Some(at), false) => Op::IfOwnFloatGtK { at, k, to },
+                (None, true) => Op::IfFloatLtK { a: self.operand(left), k, to },
+                (None, false) => Op::IfFloatGtK { a: self.operand(left), k, to },
+            });
         }
-        Some(move |a| match (op, k) {
-            (Less, Some(k)) => Op::IfFloatLtK { a, k, to },
-            (LessEqual, Some(k)) => Op::IfFloatLeK { a, k, to },
-            (Greater, Some(k)) => Op::IfFloatGtK { a, k, to },
-            (_, Some(k)) => Op::IfFloatGeK { a, k, to },
-            (Less | LessEqual, _) => Op::IfIntLtK { a, value, to },
-            (Greater | GreaterEqual, _) => Op::IfIntGtK { a, value, to },
-            (Equal, _) => Op::IfIntEqK { a, value, to },
+        if let (Slot::Int, Some(a), Some(b)) = (slot, self.own_slot(left), self.own_slot(right)) {
+            let (at, from) = if op == Less { (a, b) } else { (b, a) };
+            return matches!(op, Less | Greater).then_some(Op::IfOwnIntLtOwn { at, from, to });
+        }
+        let value = small_int::<i16>(right)?
+            .checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
+        let a = self.operand(left);
+        Some(match op {
+            Less | LessEqual => Op::IfIntLtK { a, value, to },
+            Greater | GreaterEqual => Op::IfIntGtK { a, value, to },
+            Equal => Op::IfIntEqK { a, value, to },
             _ => Op::IfIntNeK { a, value, to },
         })
     }

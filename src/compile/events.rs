@@ -1,6 +1,7 @@
 //! Fires, emits, wires, spawns, and the statements that wait.
 
 use super::builder::Builder;
+use super::load::Owner;
 use crate::check::tree::{Expr, ExprKind, Fire, Wire};
 use crate::program::{FireOperands, FnKind, KeyId, Op, Reg, SpawnOperands, WireOperands};
 use crate::syntax::Diagnostic;
@@ -10,6 +11,11 @@ impl Builder<'_> {
     pub fn event(&mut self, expr: &Expr) {
         let op = match &expr.kind {
             ExprKind::Fire(fire) => self.fire(fire),
+            ExprKind::Emit { source, output, args }
+                if self.known_owner(source) == Some(Owner::Own) =>
+            {
+                Op::EmitOwn { args: self.arguments(args), output: *output }
+            }
             ExprKind::Emit { source, output, args } => {
                 let entity = self.operand_before(source, args);
                 Op::Emit { entity, args: self.arguments(args), output: *output }

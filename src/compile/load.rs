@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, offset};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{FnKind, Home, KeyId, Op, PlacedId, Reg, Topic};
+use crate::program::{FnKind, Home, KeyId, Op, Own, PlacedId, Reg, Topic};
 use crate::value::{ClassId, Type};
 
 /// Whose key is meant.
@@ -146,12 +146,13 @@ impl Builder<'_> {
             let entity = self.owner_register(owner);
             self.track(entity, home.into());
         }
+        let owner = self.reaching(owner, home, skip + count);
         match home {
             Home::Slot(start) => self.in_runs(count, |part, is_vector| {
                 let (d, at) = (offset(d, part), start + (skip + part) as u32);
                 match (owner, is_vector) {
-                    (Owner::Own, false) => Op::GetOwn { d, at },
-                    (Owner::Own, true) => Op::GetOwn3 { d, at },
+                    (Owner::Own, false) => Op::GetOwn { d, at: at as Own },
+                    (Owner::Own, true) => Op::GetOwn3 { d, at: at as Own },
                     (Owner::World, false) => Op::GetFlag { d, at },
                     (Owner::World, true) => Op::GetFlag3 { d, at },
                     (Owner::In(entity), false) => Op::GetKey { d, entity, at },
@@ -179,6 +180,29 @@ impl Builder<'_> {
             ExprKind::This if class == ClassId::WORLD => Some(Owner::World),
             // A run-time wire may outlast the entity that made it.
             ExprKind::This if self.kind() != FnKind::Wire => Some(Owner::Own),
+            _ => None,
+        }
+    }
+
+    /// The same owner, in a register if some of these slots lie too far into `self`.
+    pub fn reaching(&mut self, owner: Owner, home: Home, slots: usize) -> Owner {
+        let is_far = matches!(home, Home::Slot(at) if at as usize + slots > Own::MAX.into());
+        if is_far && owner == Owner::Own { Owner::In(self.owner_register(owner)) } else { owner }
+    }
+
+    /// Where a key of `self`, or a part of one, lies, if an instruction may read it in place.
+    pub fn own_slot(&mut self, expr: &Expr) -> Option<Own> {
+        match &self.uncast(expr).kind {
+            ExprKind::Field { base, offset } => {
+                self.own_slot(base)?.checked_add((*offset).try_into().ok()?)
+            }
+            ExprKind::Key { entity, key } if self.known_owner(entity) == Some(Owner::Own) => {
+                let home @ Home::Slot(at) = self.program.schema.keys[*key].home else {
+                    return None;
+                };
+                self.own_topics.iter_mut().for_each(|topics| *topics |= Topic::from(home).bit());
+                at.try_into().ok().filter(|_| !self.tracks || self.own_topics.is_some())
+            }
             _ => None,
         }
     }

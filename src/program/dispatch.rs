@@ -87,7 +87,7 @@ impl Table {
 }
 
 impl Program {
-    #[inline]
+    #[inline(always)]
     pub fn handler(&self, row: RowId, input: InputId) -> Option<Pc> {
         self.rows[row].inputs.get(&self.cells, input.0)
     }
@@ -97,7 +97,7 @@ impl Program {
     }
 
     /// An entity's reactions to its own output, in order.
-    #[inline]
+    #[inline(always)]
     pub fn reactions(&self, row: RowId, output: OutputId) -> &[Pc] {
         let Some(at) = self.rows[row].reactions.get(&self.cells, output.0) else { return &[] };
         let (count, rest) = (self.responders[at as usize - 1], &self.responders[at as usize..]);

@@ -10,7 +10,7 @@ mod schema;
 pub use debug::{Held, HeldId, Site, Write};
 pub use dispatch::{ClassLayout, Row, RowId, Table};
 pub use intrinsic::Intrinsic;
-pub use op::{Op, Pc, REGISTERS, Reg, Topic, Watched};
+pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
 pub use schema::*;
 

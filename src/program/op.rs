@@ -14,6 +14,11 @@ pub type Pc = u32;
 
 /// The most slots that one function can use.
 pub const REGISTERS: usize = 256;
+/// The slots that a register or an [`Own`] can reach, as the first of a vector or a search.
+pub const WINDOW: usize = REGISTERS + 16;
+
+/// The offset of one of the first keys of `self`. The others are reached as any entity's are.
+pub type Own = u8;
 
 /// `d` is the destination; `a` and `b` are operands; `k` indexes the numbers; `at` is a key's offset.
 /// A load *borrows*: only `Retain` and `Release` change a count, unless an instruction says that
@@ -100,7 +105,7 @@ pub enum Op {
     CountUp { a: Reg, to: Pc },
     /// Copies item `a+1` of the list `a` to `d` and counts `a+1` up, or goes to `to` at the end.
     NextItem { d: Reg, a: Reg, size: u8, to: Pc },
-    /// Goes to `to` if `a < b`, and likewise down to `IfFloatGeK`.
+    /// Goes to `to` if `a < b`, and likewise down to `IfOwnIntLtOwn`.
     IfIntLt { a: Reg, b: Reg, to: Pc },
     IfIntLe { a: Reg, b: Reg, to: Pc },
     IfIntEq { a: Reg, b: Reg, to: Pc },
@@ -114,17 +119,18 @@ pub enum Op {
     IfFloatEq { a: Reg, b: Reg, to: Pc },
     IfFloatNe { a: Reg, b: Reg, to: Pc },
     IfFloatLtK { a: Reg, k: u16, to: Pc },
-    IfFloatLeK { a: Reg, k: u16, to: Pc },
     IfFloatGtK { a: Reg, k: u16, to: Pc },
-    IfFloatGeK { a: Reg, k: u16, to: Pc },
+    IfOwnFloatLtK { at: Own, k: u16, to: Pc },
+    IfOwnFloatGtK { at: Own, k: u16, to: Pc },
+    IfOwnIntLtOwn { at: Own, from: Own, to: Pc },
     /// Goes to `to` if whether the entity `a` exists is `exists`.
     IfEntity { a: Reg, exists: bool, to: Pc },
 
     /// `d = self.key`. Each load and store has a form for vectors.
-    GetOwn { d: Reg, at: u32 },
-    GetOwn3 { d: Reg, at: u32 },
-    SetOwn { a: Reg, at: u32 },
-    SetOwn3 { a: Reg, at: u32 },
+    GetOwn { d: Reg, at: Own },
+    GetOwn3 { d: Reg, at: Own },
+    SetOwn { a: Reg, at: Own },
+    SetOwn3 { a: Reg, at: Own },
     /// `d = world.key`
     GetFlag { d: Reg, at: u32 },
     GetFlag3 { d: Reg, at: u32 },
@@ -134,16 +140,21 @@ pub enum Op {
     GetKey3 { d: Reg, entity: Reg, at: u32 },
     SetKey { a: Reg, entity: Reg, at: u32 },
     SetKey3 { a: Reg, entity: Reg, at: u32 },
+    /// `entity.key += a`
+    KeyIntAdd { a: Reg, entity: Reg, at: u32 },
     /// `self.key += a`, and likewise down to `OwnVecScale`.
-    OwnIntAdd { a: Reg, at: u32 },
-    OwnIntAddK { value: i16, at: u32 },
-    OwnFloatAdd { a: Reg, at: u32 },
-    OwnFloatSub { a: Reg, at: u32 },
-    OwnFloatMul { a: Reg, at: u32 },
-    OwnFloatAddK { k: u16, at: u32 },
-    OwnFloatMulK { k: u16, at: u32 },
-    OwnVecAdd { a: Reg, at: u32 },
-    OwnVecScale { a: Reg, at: u32 },
+    OwnIntAdd { a: Reg, at: Own },
+    OwnIntAddK { value: i32, at: Own },
+    OwnFloatAdd { a: Reg, at: Own },
+    OwnFloatSub { a: Reg, at: Own },
+    OwnFloatMul { a: Reg, at: Own },
+    OwnFloatAddK { k: u32, at: Own },
+    OwnFloatMulK { k: u32, at: Own },
+    OwnFloatAddOwn { from: Own, at: Own },
+    OwnFloatSubOwn { from: Own, at: Own },
+    OwnVecAdd { a: Reg, at: Own },
+    OwnVecAddOwn { from: Own, at: Own },
+    OwnVecScale { a: Reg, at: Own },
     /// `d = entity.key`, for a key that lies apart.
     GetBuiltin { d: Reg, entity: Reg, key: Builtin },
     /// `d = a.value`, for a reference to a flag.
@@ -212,6 +223,7 @@ pub enum Op {
     Fire { index: u32 },
     /// `emit entity.output(args)`
     Emit { entity: Reg, args: Reg, output: OutputId },
+    EmitOwn { args: Reg, output: OutputId },
     /// `d` = a new entity, as `spawns[index]` says.
     Spawn { d: Reg, index: u32 },
     /// Removes the entity `a`, or the matches of the target `a`, as `ty` says.
@@ -320,9 +332,10 @@ impl Op {
             | IfFloatEq { to, .. }
             | IfFloatNe { to, .. }
             | IfFloatLtK { to, .. }
-            | IfFloatLeK { to, .. }
             | IfFloatGtK { to, .. }
-            | IfFloatGeK { to, .. }
+            | IfOwnFloatLtK { to, .. }
+            | IfOwnFloatGtK { to, .. }
+            | IfOwnIntLtOwn { to, .. }
             | IfEntity { to, .. }
             | Until { to, .. }
             | UntilWithin { to, .. }

@@ -114,6 +114,15 @@ impl Heap {
         }
     }
 
+    /// The same, unless that would free it. Says whether it did.
+    #[inline(always)]
+    pub fn release_shared(&mut self, object: Ref) -> bool {
+        let count = &mut self[object].count;
+        let is_last = *count == 1;
+        *count -= u32::from(*count > 1);
+        !is_last
+    }
+
     /// Retains all that a value refers to.
     #[inline]
     pub fn retain_value(&mut self, types: &Types, ty: TypeId, slots: &[u64]) {

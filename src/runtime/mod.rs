@@ -1,5 +1,6 @@
 //! The world, and the machine that runs a program on it.
 
+mod arena;
 mod conditions;
 mod convert;
 pub mod entities;

@@ -133,7 +133,7 @@ impl Tickers {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn first_from_word(&self, word: usize) -> Option<usize> {
         let word = match self.summary.get(word / 64)? >> (word % 64) {
             0 => {

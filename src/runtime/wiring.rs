@@ -1,8 +1,10 @@
 //! Who hears an entity's outputs, besides its own class.
 
+use std::num::NonZero;
+
 use super::entities::Handle;
 use super::roster::Roster;
-use crate::program::{FnId, InputId, OutputId, Pc, ReactionId};
+use crate::program::{FnId, InputId, OutputId, Pc, ReactionId, RowId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Wiring {
@@ -35,6 +37,9 @@ pub struct Wire {
     /// Just after the instruction that made it.
     pub pc: Pc,
     pub closure: Option<Box<Closure>>,
+    /// For one that fires at once and has no code or limit: its target's last row, and the handler
+    /// that it found there.
+    pub shortcut: Option<(RowId, NonZero<Pc>)>,
 }
 
 /// The code of a wire that has a guard or arguments.

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::arena::Arena;
 use super::conditions::Conditions;
 use super::entities::{Entities, Handle};
 use super::heap::Heap;
@@ -28,7 +29,7 @@ pub struct World {
 
     pub entities: Entities,
     /// Every entity's keys. Those of `world` start at 0.
-    pub arena: Vec<u64>,
+    pub arena: Arena,
     /// By class.
     pub molds: Vec<Option<Box<Mold>>>,
     /// Each placed entity, or `none` if it was left out.
@@ -100,7 +101,7 @@ impl World {
             generator: Generator::new(seed),
             draws: VecDeque::new(),
             entities: Entities::default(),
-            arena: vec![],
+            arena: Arena::default(),
             molds: vec![None; program.schema.classes.len()],
             placed: vec![Handle::NONE; program.schema.placed.len()],
             names: Names::new(&mut heap),

@@ -110,7 +110,8 @@ pub mod float {
 
     #[inline]
     pub fn finite(a: f64) -> Result<f64> {
-        if a.is_finite() { Ok(a) } else { Err(NotFinite) }
+        // Only infinity and NaN times zero are NaN, and that is the quickest test for them.
+        if (a * 0.0).is_nan() { Err(NotFinite) } else { Ok(a) }
     }
 
     #[inline]
@@ -186,6 +187,11 @@ pub mod float {
 /// Vectors.
 pub mod vector {
     use super::{Result, Vec3, float};
+
+    #[inline]
+    pub fn finite(a: Vec3) -> Result<Vec3> {
+        if a.is_finite() { Ok(a) } else { Err(super::ArithmeticError::NotFinite) }
+    }
 
     /// Applies a function of [`float`] to each axis.
     #[inline]

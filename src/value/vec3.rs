@@ -37,9 +37,10 @@ impl Vec3 {
         Self::new(op(self.x, other.x), op(self.y, other.y), op(self.z, other.z))
     }
 
+    /// A number times zero is zero, unless it is not finite. That is quicker than three tests.
     #[inline]
     pub(crate) fn is_finite(self) -> bool {
-        self.x.is_finite() & self.y.is_finite() & self.z.is_finite()
+        !self.dot(Self::default()).is_nan()
     }
 
     #[inline]

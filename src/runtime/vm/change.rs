@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::edit::Spot;
-use super::interpret::copy_slots;
+use super::window::copy_slots;
 use crate::program::{Home, Intrinsic, Native, Reg};
 use crate::runtime::Handle;
 use crate::runtime::fault::{Fault, Result};

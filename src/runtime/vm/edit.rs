@@ -1,7 +1,7 @@
 //! Changes to a place that lies inside lists and maps, or that owns some.
 
 use super::Machine;
-use super::interpret::copy_slots;
+use super::window::copy_slots;
 use crate::program::{Builtin, Edit, EditAction, Home, Reg, Root, Step, Topic};
 use crate::runtime::Handle;
 use crate::runtime::fault::{Fault, Result};

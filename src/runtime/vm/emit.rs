@@ -7,13 +7,12 @@ use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::space::{Overlap, OverlapKind};
 use crate::runtime::{EventKind, Handle};
-use crate::value::TypeId;
 
 impl Machine<'_> {
-    pub(super) fn emit_op(&mut self, entity: Reg, args: Reg, output: OutputId) -> Result {
+    pub(super) fn emit_op(&mut self, source: Handle, args: Reg, output: OutputId) -> Result {
         let frame = self.world.top();
         let (base, activator, depth) = (frame.base + u32::from(args), frame.activator, frame.depth);
-        let source = Handle(self.get(entity));
+
         if self.world.entities.readable(source).is_none() {
             self.discard(self.program.schema.outputs[output].params, base);
             return Err(Fault::no_entity(source));
@@ -105,27 +104,9 @@ impl Machine<'_> {
             let index = batch.walk.next as usize;
             batch.walk.next += 1;
             let wire = &world.entities.extra(batch.this).wiring.wires[index];
-            if wire.output != batch.walk.output {
-                continue;
+            if wire.output == batch.walk.output {
+                return self.fire_wire(index);
             }
-            // The commonest wire of all takes a short cut.
-            if (wire.delay, wire.left, batch.args) == (0, None, TypeId::NO_PARAMS)
-                && wire.closure.is_none()
-                && !self.is_tracing
-                && let Some(target) = world.entities.get(Handle(wire.target))
-                && let Some(pc) = self.program.handler(target.row, wire.input)
-            {
-                let roles = Roles { this: target.handle, ..batch.roles() };
-                let frame = Frame::new(
-                    FrameKind::Handler,
-                    pc,
-                    (batch.base, target.keys),
-                    roles,
-                    batch.depth + 1,
-                );
-                return world.enter(frame);
-            }
-            return self.fire_wire(index);
         }
         let (args, base) = (batch.args, batch.base);
         world.frames.pop();

@@ -1,20 +1,128 @@
-//! The instructions that need more than registers and keys.
+//! The outer loop, and the instructions that the inner one leaves to it.
 
-use super::Machine;
 use super::frames::FrameKind;
-use super::interpret::copy_slots;
+use super::interpret::{Exit, interpret};
+use super::window::copy_slots;
+use super::{Machine, Outcome};
 use crate::program::{Builtin, HostId, InputId, Op, Pc, Reg, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
 use crate::runtime::{EventKind, Handle};
+use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
 impl Machine<'_> {
+    pub(super) fn drive<const TRACING: bool>(&mut self) -> Result<Outcome> {
+        let (program, mut write) = (self.program, None);
+        self.world.top_mut().is_interrupted &= TRACING;
+        loop {
+            if TRACING && self.before_instruction(&mut write) {
+                return Ok(Outcome::Paused);
+            }
+            match interpret::<TRACING>(program, self.world) {
+                Exit::Stepped => {}
+                Exit::Cramped => {
+                    self.world.make_room(self.world.top().base);
+                    // The observer has been asked about this instruction already.
+                    self.world.top_mut().is_interrupted = TRACING;
+                }
+                Exit::Failed(error) => {
+                    self.world.top_mut().pc += 1;
+                    return Err(error.into());
+                }
+                Exit::Deferred => {
+                    let frame = self.world.top_mut();
+                    let op = &program.code[frame.pc as usize];
+                    // An instruction of the prelude moves on by itself.
+                    frame.pc += Pc::from(frame.pc > Op::ENDED);
+                    if matches!(op, Op::Halt) {
+                        self.world.frames.pop();
+                        return Ok(Outcome::Done);
+                    }
+                    self.execute(op)?;
+                }
+            }
+        }
+    }
+
+    /// The instructions that are common enough to be worth inlining into the loop.
+    #[inline(always)]
+    fn execute(&mut self, op: &Op) -> Result {
+        let program = self.program;
+        match *op {
+            Op::Release { a } => self.world.heap.release(self.types(), self.get(a)),
+            Op::MovedSelf => self.moved(self.world.top().this)?,
+            Op::Edit { index } => self.edit(&program.edits[index as usize])?,
+            Op::Print { d, a, ty } => self.print_onto(d, a, ty)?,
+            Op::Native { d, index } => self.native(d, &program.natives[index as usize])?,
+            Op::Goto { state } => self.goto(state)?,
+            Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,
+            Op::Until { a, live, .. } => self.until(self.get(a) != 0, None, live)?,
+            Op::ReturnUnlessRisen { a } => self.return_unless_risen(self.get(a) != 0),
+            Op::Track { entity, topic } => self.world.track(Handle(self.get(entity)), topic),
+            Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
+            Op::WakeOwn { topic } => self.wake(self.world.top().this, topic),
+            Op::NextTask => self.next_task()?,
+            Op::NextWire => self.next_wire()?,
+            Op::BeginTick => self.begin_tick(),
+            Op::NextDue => self.next_due()?,
+            Op::NextTicker => self.next_ticker(),
+            Op::NextOverlap => self.next_overlap()?,
+            Op::NextCondition => self.next_condition()?,
+            _ => self.execute_rare(*op)?,
+        }
+        Ok(())
+    }
+
     #[inline(never)]
-    pub(super) fn execute(&mut self, op: Op) -> Result {
+    fn execute_rare(&mut self, op: Op) -> Result {
         let program = self.program;
         match op {
+            // The inner loop leaves these only when they are about to fault.
+            Op::Loop { .. } | Op::CountUp { .. } => self.spend(1)?,
+            Op::GetKey { entity, .. }
+            | Op::GetKey3 { entity, .. }
+            | Op::SetKey { entity, .. }
+            | Op::SetKey3 { entity, .. }
+            | Op::KeyIntAdd { entity, .. } => {
+                return Err(Fault::no_entity(Handle(self.get(entity))));
+            }
+
+            Op::Zero { d, count } => {
+                let at = self.at(d);
+                self.world.stack[at..at + usize::from(count)].fill(0);
+            }
+            Op::FloatRem { d, a, b } => {
+                let [a, b] = [a, b].map(|register| f64::from_bits(self.get(register)));
+                self.put(d, [float::rem(a, b)?.to_bits()]);
+            }
+            Op::GetItem { d, a, b, size } => {
+                if !self.copy_item(d, a, self.get(b), size) {
+                    return Err(Fault::out_of_range(
+                        self.get(b) as i64,
+                        self.world.heap[self.get(a)].len,
+                    ));
+                }
+            }
+            Op::NextItem { d, a, size, to } => {
+                let cursor = self.get(a + 1);
+                match self.copy_item(d, a, cursor, size) {
+                    true => self.put(a + 1, [cursor + 1]),
+                    false => self.world.top_mut().pc = to,
+                }
+            }
+            Op::BeginSearch { class, .. } => {
+                self.enrol(class)?;
+                self.world.top_mut().pc -= 1;
+            }
+            Op::Call { args, to } => self.call(self.world.top().this, args, to)?,
+            Op::CallWorld { args, to } => self.call(Handle::WORLD, args, to)?,
+            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
+            Op::EmitOwn { args, output } => self.emit_op(self.world.top().this, args, output)?,
+            Op::Emit { entity, args, output } => {
+                self.emit_op(Handle(self.get(entity)), args, output)?
+            }
             Op::Constant { d, index } => self.make_constant(d, index as usize)?,
             Op::Now { d } => {
                 self.world.conditions.poll(&mut self.world.timers, true);
@@ -109,9 +217,16 @@ impl Machine<'_> {
             Op::Poll => self.world.conditions.poll(&mut self.world.timers, false),
 
             Op::FindOverlaps => self.find_overlaps()?,
-            _ => unreachable!("the dispatch loop runs {op:?} itself"),
+            _ => unreachable!("the inner loop runs {op:?} itself"),
         }
         Ok(())
+    }
+
+    /// Borrows an item of a list, if it has that one.
+    fn copy_item(&mut self, d: Reg, list: Reg, index: u64, size: u8) -> bool {
+        let (at, list, size) = (self.at(d), self.get(list), usize::from(size));
+        let item = self.world.heap[list].slots.chunks(size).nth(index as usize);
+        item.inspect(|item| copy_slots(&mut self.world.stack[at..], item)).is_some()
     }
 
     /// The world keeps one reference for good.

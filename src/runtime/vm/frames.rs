@@ -1,16 +1,14 @@
 //! The stack of frames, and the ways onto it and off it.
 
 use super::{Machine, Task};
-use crate::program::{Op, OutputId, Pc, REGISTERS, Reg};
+use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
+use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
 use crate::runtime::timers::Addressee;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId};
 
-/// The slots that a frame can reach. The spare ones let any register start a vector or a shape
-/// without a bounds check.
-pub const WINDOW: usize = REGISTERS + 16;
 /// What the stack has from the running frame on. The rest is for the frames that it opens.
 pub const ROOM: usize = 3 * WINDOW;
 
@@ -22,6 +20,8 @@ pub enum FrameKind {
     /// A handler that is an entity's only `OnTick`, straight above the tick's own frame.
     Ticker,
 
+    /// A handler that a plain run-time wire has started, straight above the batch of its output.
+    Wired,
     /// It runs the tasks above its mark, one by one. Its registers are their arguments.
     Batch,
 }
@@ -90,6 +90,14 @@ impl Frame {
     pub fn callee(&self, (this, keys): (Handle, u32), args: Reg, pc: Pc) -> Self {
         let roles = Roles { this, ..self.roles() };
         Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
+    }
+
+    /// For a batch: where its next wire leads, if the wire remembers that and it still holds.
+    #[inline(always)]
+    pub fn plain_wire<'a>(&self, entities: &'a Entities) -> Option<(&'a Entity, Pc)> {
+        let wire = entities.extra(self.this).wiring.wires.get(self.walk.next as usize)?;
+        let (row, pc) = wire.shortcut.filter(|_| wire.output == self.walk.output)?;
+        Some((entities.get(Handle(wire.target)).filter(|target| target.row == row)?, pc.get()))
     }
 
     /// The instruction that it is in, or is paused at.

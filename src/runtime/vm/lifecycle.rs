@@ -61,8 +61,7 @@ impl World {
             Some(keys) => keys as usize,
             None => {
                 self.heap.charge(size * 8)?;
-                self.arena.resize(self.arena.len() + size, 0);
-                self.arena.len() - size
+                self.arena.grow(size)
             }
         };
         self.arena[keys..keys + size].copy_from_slice(&mold.slots);

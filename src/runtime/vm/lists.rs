@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ordered_float::OrderedFloat;
 
 use super::Machine;
-use super::interpret::copy_slots;
+use super::window::copy_slots;
 use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::Result;
 use crate::runtime::heap::{Heap, Ref};

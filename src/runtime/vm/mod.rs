@@ -22,18 +22,18 @@ mod states;
 mod strings;
 mod trace;
 mod waits;
+mod window;
 mod wires;
 
 pub use agenda::Task;
 pub use budget::{BYTES_PER_STEP, Budget};
 pub use frames::Frame;
 use frames::Roles;
-use interpret::interpret;
 
 use super::fault::Result;
 use super::timers::Addressee;
 use super::{Handle, Observer, World};
-use crate::program::{FnId, InputId, KeyId, Op, Pc, Program};
+use crate::program::{FnId, InputId, KeyId, Op, Pc, Program, WINDOW};
 use crate::value::{TypeId, Types, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,8 +163,8 @@ impl World {
         let mut machine = Machine::new(program, self, observer);
         while machine.world.is_paused() {
             let result = match machine.is_tracing {
-                true => interpret::<true>(program, machine.world, machine.observer),
-                false => interpret::<false>(program, machine.world, machine.observer),
+                true => machine.drive::<true>(),
+                false => machine.drive::<false>(),
             };
             match result {
                 Ok(outcome) => return outcome,
@@ -181,7 +181,7 @@ impl World {
 
     fn begin_at(&mut self, pc: Pc, tasks: impl IntoIterator<Item = Task>) {
         self.answer = None;
-        let base = self.frames.last().map_or(0, |frame| frame.base + frames::WINDOW as u32);
+        let base = self.frames.last().map_or(0, |frame| frame.base + WINDOW as u32);
         let mark = self.agenda.len();
         if self.is_paused() {
             // What is asked during a pause must not cost the paused tick anything.

@@ -1,21 +1,12 @@
 //! The phases of a tick. They are instructions of the prelude, which one frame steps through.
 //! Most start one handler and stay where they are, until they have none left to start.
 
-use super::frames::{Frame, FrameKind, Roles};
+use super::frames::{FrameKind, Roles};
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::{Cause, Handle};
-
-impl Frame {
-    /// Turns a frame into that of an `OnTick`.
-    #[inline(always)]
-    pub(super) fn take_ticker(&mut self, Ticker { entity, keys, pc }: Ticker) {
-        (self.this, self.caller, self.activator) = (entity, entity, entity);
-        (self.keys, self.pc) = (keys, pc);
-    }
-}
 
 impl Machine<'_> {
     #[inline]

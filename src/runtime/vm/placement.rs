@@ -1,7 +1,7 @@
 //! Stores to the built-in keys, and what follows from them: names, parents, shapes and pauses.
 
 use super::Machine;
-use super::interpret::copy_slots;
+use super::window::copy_slots;
 use crate::program::{Builtin, Home, KeyId, OutputId, Program};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};

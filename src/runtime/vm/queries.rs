@@ -1,6 +1,9 @@
 //! Questions about which entities there are, and where.
 
+use std::cell::Cell;
+
 use super::Machine;
+use super::window::vector;
 use crate::program::{Intrinsic, Native, Reg, Search};
 use crate::runtime::Handle;
 use crate::runtime::entities::Entities;
@@ -16,31 +19,32 @@ fn members(molds: &[Option<Box<Mold>>], class: ClassId) -> &[Handle] {
     members.map_or(&[], Roster::handles)
 }
 
-/// Moves a search on to its next candidate, if it has one.
-#[inline(never)]
+/// Moves a [`Search`] on to its next candidate, if it has one.
+#[inline(always)]
 pub fn next_nearer(
-    search: &mut [u64; Search::SIZE],
+    search: &[Cell<u64>],
     molds: &[Option<Box<Mold>>],
     entities: &Entities,
-    arena: &[u64],
+    arena: &[Cell<u64>],
 ) -> bool {
-    let part = |at: Reg| search[usize::from(at)];
-    let point = Vec3::from_slots(&search[Search::POINT.into()..]);
-    let (has_best, limit) = (part(Search::BEST) != 0, f64::from_bits(part(Search::BEST + 1)));
+    let part = |at: Reg| &search[usize::from(at)];
+    let (point, limit) =
+        (vector(&search[Search::POINT.into()..]), f64::from_bits(part(Search::BEST + 1).get()));
     // Most are too far by so much that no rounding matters, which spares them the square root.
     let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
-    let members = members(molds, ClassId(part(Search::CLASS) as u32));
-    let mut rest = members.get(part(Search::CURSOR) as usize..).unwrap_or_default().iter();
+    let members = members(molds, ClassId(part(Search::CLASS).get() as u32));
+    let mut rest = members.get(part(Search::CURSOR).get() as usize..).unwrap_or_default().iter();
     while let Some(&member) = rest.next() {
         // A removed member's record is still some entity's, so only a near one need be looked at.
         let keys = entities[member].keys as usize;
-        let offset = Vec3::from_slots(&arena[keys..keys + 3]) - point;
+        let offset = vector(&arena[keys..keys + 3]) - point;
         let square = offset.dot(offset);
         if square <= rough_limit && entities.exists(member) {
             let distance = square.sqrt();
-            if distance < limit || distance == limit && !has_best {
-                let found = [member.0, distance.to_bits(), (members.len() - rest.len()) as u64];
-                search[Search::CANDIDATE.into()..][..3].copy_from_slice(&found);
+            if distance < limit || distance == limit && part(Search::BEST).get() == 0 {
+                part(Search::CANDIDATE).set(member.0);
+                part(Search::CANDIDATE + 1).set(distance.to_bits());
+                part(Search::CURSOR).set((members.len() - rest.len()) as u64);
                 return true;
             }
         }
@@ -59,7 +63,7 @@ impl Machine<'_> {
 
     /// Sees that a class has a roster, which it then keeps.
     #[inline]
-    fn enrol(&mut self, class: ClassId) -> Result {
+    pub(super) fn enrol(&mut self, class: ClassId) -> Result {
         if self.world.molds[class.index()].as_ref().is_none_or(|mold| mold.members.is_none()) {
             let mut members = Roster::default();
             let found = self.world.handles().filter(|&entity| self.is_of_class(entity, class));
@@ -72,15 +76,6 @@ impl Machine<'_> {
     #[inline]
     fn members(&self, class: ClassId) -> &[Handle] {
         members(&self.world.molds, class)
-    }
-
-    #[inline]
-    pub(super) fn begin_search(&mut self, search: Reg, class: ClassId) -> Result {
-        self.enrol(class)?;
-        self.world.budget.fuel -= (self.members(class).len() / 16) as i64;
-        self.put(search.wrapping_add(Search::BEST), [0]);
-        self.put(search.wrapping_add(Search::CURSOR), [0, class.0.into()]);
-        Ok(())
     }
 
     pub(super) fn query(&mut self, d: Reg, call: &Native) -> Result {

@@ -1,5 +1,7 @@
 //! Making and ending listeners and run-time wires.
 
+use std::num::NonZero;
+
 use super::Machine;
 use super::frames::{Frame, Roles, Walk};
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
@@ -70,6 +72,7 @@ impl Machine<'_> {
             left: operands.times.map(|times| (self.get(times) as i64).max(0)),
             pc: self.world.top().pc,
             closure: None,
+            shortcut: None,
         };
         if self.world.has_ended(&wire) {
             return Ok(());
@@ -206,7 +209,7 @@ impl Machine<'_> {
     }
 
     /// Fires a wire, from the batch of its output.
-    #[inline(never)]
+    #[inline]
     pub(super) fn fire_wire(&mut self, index: usize) -> Result {
         let batch = &{ *self.world.top() };
         let wire = &self.world.entities.extra(batch.this).wiring.wires[index];
@@ -219,6 +222,11 @@ impl Machine<'_> {
             let (target, input, delay, pc) = (Handle(wire.target), wire.input, wire.delay, wire.pc);
             if wire.left.is_some() {
                 self.spend_wire(batch.this, index);
+            } else if delay == 0 {
+                let row = self.world.entities[target].row;
+                let found = self.program.handler(row, input).and_then(NonZero::new);
+                self.world.entities.extra_mut(batch.this).wiring.wires[index].shortcut =
+                    found.map(|pc| (row, pc));
             }
             return self.relay(target, input, delay, pc, batch);
         }

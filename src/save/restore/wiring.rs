@@ -65,6 +65,7 @@ impl<'a> Restorer<'a> {
             left: saved.times,
             pc: self.sender(source, saved.at)?,
             closure: None,
+            shortcut: None,
         };
         if self.world.has_ended(&wire) {
             return Ok(());

@@ -1,0 +1,102 @@
+//! Untagged slots, read as the types that instructions know them to have.
+
+use std::cell::Cell;
+
+use crate::program::WINDOW;
+use crate::runtime::Handle;
+use crate::value::Vec3;
+
+/// A frame's registers, or the first keys of an entity. No byte can index beyond it.
+#[derive(Clone, Copy)]
+pub struct Window<'a>(&'a [Cell<u64>; WINDOW]);
+
+impl<'a> Window<'a> {
+    #[inline(always)]
+    pub fn at(slots: &'a [Cell<u64>], start: u32) -> Option<Self> {
+        slots.get(start as usize..start as usize + WINDOW)?.first_chunk().map(Self)
+    }
+
+    /// The same slots, from a later one on.
+    #[inline(always)]
+    pub fn cells(self, at: u8) -> &'a [Cell<u64>] {
+        &self.0[usize::from(at)..]
+    }
+
+    #[inline(always)]
+    pub fn raw(self, at: u8) -> u64 {
+        self.cells(at)[0].get()
+    }
+
+    #[inline(always)]
+    pub fn int(self, at: u8) -> i64 {
+        self.raw(at) as i64
+    }
+
+    #[inline(always)]
+    pub fn float(self, at: u8) -> f64 {
+        f64::from_bits(self.raw(at))
+    }
+
+    #[inline(always)]
+    pub fn entity(self, at: u8) -> Handle {
+        Handle(self.raw(at))
+    }
+
+    #[inline(always)]
+    pub fn vector(self, at: u8) -> Vec3 {
+        vector(self.cells(at))
+    }
+
+    #[inline(always)]
+    pub fn set(self, at: u8, value: impl Store) {
+        value.store(self.cells(at));
+    }
+}
+
+#[inline(always)]
+pub fn vector(cells: &[Cell<u64>]) -> Vec3 {
+    let axis = |at: usize| f64::from_bits(cells[at].get());
+    Vec3::new(axis(0), axis(1), axis(2))
+}
+
+/// A value that can be written to the start of some slots.
+pub trait Store {
+    fn store(self, cells: &[Cell<u64>]);
+}
+
+impl Store for u64 {
+    #[inline(always)]
+    fn store(self, cells: &[Cell<u64>]) {
+        cells[0].set(self);
+    }
+}
+
+impl Store for i64 {
+    #[inline(always)]
+    fn store(self, cells: &[Cell<u64>]) {
+        cells[0].set(self as u64);
+    }
+}
+
+impl Store for f64 {
+    #[inline(always)]
+    fn store(self, cells: &[Cell<u64>]) {
+        cells[0].set(self.to_bits());
+    }
+}
+
+impl Store for Vec3 {
+    #[inline(always)]
+    fn store(self, cells: &[Cell<u64>]) {
+        cells[..3].iter().zip(self.to_slots()).for_each(|(cell, slot)| cell.set(slot));
+    }
+}
+
+/// Most values are one slot, which a call of `memcpy` would be slow for.
+#[inline(always)]
+pub fn copy_slots(to: &mut [u64], from: &[u64]) {
+    match *from {
+        [slot] => to[0] = slot,
+        _ => to[..from.len()].copy_from_slice(from),
+    }
+}
