@@ -60,9 +60,6 @@ impl Builder<'_> {
         let b = self.operand(right);
         self.span = span;
         match (slot, self.size(left.ty), self.size(right.ty)) {
-            (Slot::Heap, ..) if left.ty == TypeId::TEXT => {
-                self.emit(Op::Print { d, a: b, ty: right.ty });
-            }
             (Slot::Heap, ..) => self.emit(Op::Extend { d, a: b, ty: left.ty }),
             (Slot::Float, 1, 1) => self.emit(float_op(op, d, a, b)),
             (Slot::Float, a_size, b_size) => self.on_vectors(op, d, (a, a_size), (b, b_size), 7),

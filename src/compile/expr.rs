@@ -7,6 +7,9 @@ use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
 use crate::value::{Type, TypeId, Value};
 
+/// More parts in one instruction would be faster, but take more registers.
+const PRINTED_AT_ONCE: usize = 6;
+
 impl Builder<'_> {
     /// Computes an owned value into `d`, which nothing else may read meanwhile.
     pub fn value_into(&mut self, expr: &Expr, d: Reg) {
@@ -74,11 +77,10 @@ impl Builder<'_> {
                     (vec![Step::Entry { key, map: expr.ty }], EditAction::Store(a));
                 builder.edit(Edit { root: Root::Local(d), path, ty: value.ty, action }, None);
             }),
-            ExprKind::Concat(parts) => self.collect(d, expr.ty, parts, |builder, part| {
-                let a = builder.operand(part);
-                builder.poll_for_entities(part.ty);
-                builder.emit(Op::Print { d, a, ty: part.ty });
-            }),
+            ExprKind::Concat(parts) => {
+                let runs = Vec::from_iter(parts.chunks(PRINTED_AT_ONCE));
+                self.collect(d, expr.ty, &runs, |builder, run| builder.print(d, run));
+            }
             ExprKind::Convert(operand) => self.convert(operand, expr.ty, d),
             ExprKind::Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
             ExprKind::Unary { op, operand } => {
@@ -128,6 +130,15 @@ impl Builder<'_> {
                 builder.scoped(|builder| add(builder, part));
             }
         });
+    }
+
+    fn print(&mut self, d: Reg, parts: &[Expr]) {
+        let registers = self.operand_list(&Vec::from_iter(parts));
+        parts.iter().for_each(|part| self.poll_for_entities(part.ty));
+        self.program
+            .prints
+            .push(registers.into_iter().zip(parts.iter().map(|part| part.ty)).collect());
+        self.emit(Op::Print { d, index: self.program.prints.len() as u32 - 1 });
     }
 
     fn convert(&mut self, operand: &Expr, to: TypeId, d: Reg) {

@@ -34,6 +34,7 @@ pub struct Program {
     pub constants: Vec<(TypeId, Value)>,
     pub edits: Vec<Edit>,
     pub natives: Vec<Native>,
+    pub prints: Vec<Vec<(Reg, TypeId)>>,
     pub fires: Vec<FireOperands>,
     pub spawns: Vec<SpawnOperands>,
     pub wires: Vec<WireOperands>,

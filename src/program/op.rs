@@ -170,9 +170,9 @@ pub enum Op {
     Len { d: Reg, a: Reg },
     /// Changes a place as `edits[index]` says.
     Edit { index: u32 },
-    /// Prints the value `a` of type `ty` onto the end of the owned string `d`.
-    Print { d: Reg, a: Reg, ty: TypeId },
-    /// Adds the items of `a` to the owned list `d`, of type `ty`.
+    /// Prints the values of `prints[index]` onto the end of the owned string `d`.
+    Print { d: Reg, index: u32 },
+    /// Adds `a` to the end of the owned string or list `d`, of type `ty`.
     Extend { d: Reg, a: Reg, ty: TypeId },
     /// `d` = the string `a` read as `ty`: a target, or an int, float or vec3 in map text.
     Parse { d: Reg, a: Reg, ty: TypeId },

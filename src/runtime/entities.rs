@@ -187,18 +187,18 @@ impl Entities {
     }
 
     /// An entity whose keys can be read, though it may have been removed in this tick.
-    #[inline]
+    #[inline(always)]
     pub fn readable(&self, handle: Handle) -> Option<&Entity> {
         self.records.get(handle.index()).filter(|entity| entity.handle == handle)
     }
 
     /// An entity that is other than `none`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, handle: Handle) -> Option<&Entity> {
         self.readable(handle).filter(|entity| entity.status != Status::Removed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn exists(&self, handle: Handle) -> bool {
         self.get(handle).is_some()
     }
@@ -218,7 +218,7 @@ impl Entities {
         self.order.iter().filter_map(|&handle| self.get(handle))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn extra(&self, handle: Handle) -> &Extra {
         &self.extras[self[handle].extra as usize]
     }

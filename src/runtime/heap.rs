@@ -1,5 +1,8 @@
 //! Strings, lists and maps: counted, and copied when a shared one is written.
 
+use std::ops::{Range, RangeBounds};
+use std::slice::SliceIndex;
+
 use hashbrown::HashTable;
 
 use super::fault::{Fault, Result};
@@ -97,6 +100,13 @@ impl Heap {
         &self[text].bytes
     }
 
+    /// Most strings that differ do so in their length or their last byte, which takes no call to see.
+    #[inline]
+    pub fn same_text(&self, a: Ref, b: Ref) -> bool {
+        let (ours, theirs) = (self.text(a), self.text(b));
+        a == b || ours.len() == theirs.len() && ours.last() == theirs.last() && ours == theirs
+    }
+
     #[inline]
     pub fn retain(&mut self, object: Ref) {
         if object != 0 {
@@ -189,8 +199,10 @@ impl Heap {
         };
         for (skip, ty) in parts {
             for &at in &types.layout(ty).references {
-                for item in (start..self[object].slots.len()).step_by(stride) {
-                    visit(self, self[object].slots[item + skip + usize::from(at)]);
+                let mut next = start + skip + usize::from(at);
+                while let Some(&child) = self[object].slots.get(next) {
+                    visit(self, child);
+                    next += stride;
                 }
             }
         }
@@ -277,6 +289,21 @@ impl Heap {
         Ok(())
     }
 
+    /// The same for a part of another string, which may be the same object.
+    #[inline]
+    pub fn push_text<R>(&mut self, text: Ref, from: Ref, part: R) -> Result
+    where
+        R: SliceIndex<[u8], Output = [u8]> + RangeBounds<usize> + Clone,
+    {
+        let len = self.text(from)[part.clone()].len();
+        self.grow(text, len, len)?;
+        match self.objects.get_disjoint_mut([from as usize, text as usize]) {
+            Ok([from, to]) => to.bytes.extend_from_slice(&from.bytes[part]),
+            Err(_) => self[text].bytes.extend_from_within(part),
+        }
+        Ok(())
+    }
+
     /// Counts `items` more in an object that is not shared. The caller adds their `bytes`.
     #[inline]
     pub fn grow(&mut self, object: Ref, items: usize, bytes: usize) -> Result {
@@ -305,32 +332,22 @@ impl Heap {
 
     /// Adds some of a string's bytes, or of a list's items, to one that is not shared. The two
     /// may be the same.
-    pub fn extend(
-        &mut self,
-        types: &Types,
-        object: Ref,
-        from: Ref,
-        part: std::ops::Range<usize>,
-    ) -> Result {
+    #[inline]
+    pub fn extend(&mut self, types: &Types, object: Ref, from: Ref, part: Range<usize>) -> Result {
         if part.is_empty() {
             return Ok(());
         }
-        let stride = self[from].slots.len() / self[from].len;
-        let slots = part.start * stride..part.end * stride;
-        let bytes = if stride == 0 { part.clone() } else { 0..0 };
-        self.grow(object, part.len(), bytes.len() + slots.len() * 8)?;
-        let start = self[object].slots.len();
-        if object == from {
-            self[object].bytes.extend_from_within(bytes);
-            self[object].slots.extend_from_within(slots);
-        } else {
-            let [from, to] = self.pair(from, object);
-            to.bytes.extend_from_slice(&from.bytes[bytes]);
-            to.slots.extend_from_slice(&from.slots[slots]);
+        if self[object].ty == TypeId::TEXT {
+            return self.push_text(object, from, part);
         }
-        if stride > 0 {
-            self.each_child(types, object, start, Self::retain);
+        let stride = types.size(types.item(self[object].ty));
+        let (start, slots) = (self[object].slots.len(), part.start * stride..part.end * stride);
+        self.grow(object, part.len(), slots.len() * 8)?;
+        match self.objects.get_disjoint_mut([from as usize, object as usize]) {
+            Ok([from, to]) => to.slots.extend_from_slice(&from.slots[slots]),
+            Err(_) => self[object].slots.extend_from_within(slots),
         }
+        self.each_child(types, object, start, Self::retain);
         Ok(())
     }
 

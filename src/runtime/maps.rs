@@ -75,7 +75,7 @@ impl Heap {
             let mut parts = ty.key_slots.iter().zip(key.iter().zip(&slots[entry + 1..]));
             slots[entry] == hash
                 && parts.all(|(&kind, (&a, &b))| match kind {
-                    Slot::Heap => a == b || self.text(a) == self.text(b),
+                    Slot::Heap => self.same_text(a, b),
                     _ => canonical(kind, a) == canonical(kind, b),
                 })
         };

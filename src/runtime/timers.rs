@@ -8,7 +8,7 @@ use super::entities::{Entities, Handle};
 use super::names::NameId;
 use super::wheel::Wheel;
 use crate::id::define_id;
-use crate::program::{Held, InputId, Pc, Program};
+use crate::program::{Held, InputId, Pc, Program, Topic};
 use crate::value::ClassId;
 
 define_id!(TimerId => Timer);
@@ -108,6 +108,11 @@ pub struct Payload {
 }
 
 impl Payload {
+    #[inline(always)]
+    pub fn depends_on(&self, entity: Handle, topic: Topic) -> bool {
+        self.subjects.iter().any(|subject| subject.0 == entity.index() as u32 && subject.1 == topic)
+    }
+
     /// What a handler that goes on at `pc` holds, each with its place in `slots`.
     pub fn held<'a>(
         &self,
@@ -227,7 +232,7 @@ impl Timers {
         &self.payloads[self[id].payload as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn payload_mut(&mut self, id: TimerId) -> &mut Payload {
         if self[id].payload == 0 {
             self[id].payload = self.vacant_payloads.pop().unwrap_or_else(|| {

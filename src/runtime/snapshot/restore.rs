@@ -383,8 +383,18 @@ impl Builder<'_> {
         let by_name = from.number() != 0;
         let target = if by_name { self.name(from)?.0.into() } else { self.reference(from).0 };
         let (serial, delay, left) = (self.world.next_wire, from.number() as i64, from.optional());
-        let mut wire =
-            Wire { serial, output, input, target, by_name, delay, left, pc, closure: None };
+        let mut wire = Wire {
+            serial,
+            output,
+            input,
+            target,
+            by_name,
+            delay,
+            left,
+            pc,
+            closure: None,
+            shortcut: None,
+        };
         if let Some(function) = from.optional() {
             let (function, maker) = (FnId(function as u32), self.reference(from));
             let mut closure = Closure { function, maker, slots: vec![] };

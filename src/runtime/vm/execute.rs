@@ -12,6 +12,23 @@ use crate::runtime::{EventKind, Handle};
 use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
+/// Whether an instruction is common where the outer loop has just run, and may skip the inner one.
+#[inline(always)]
+fn is_outer(op: &Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        BeginTick
+            | NextDue
+            | NextTicker
+            | NextOverlap
+            | NextCondition
+            | Halt
+            | Goto { .. }
+            | Release { .. }
+    )
+}
+
 impl Machine<'_> {
     pub(super) fn drive<const TRACING: bool>(&mut self) -> Result<Outcome> {
         let (program, mut write) = (self.program, None);
@@ -20,29 +37,33 @@ impl Machine<'_> {
             if TRACING && self.before_instruction(&mut write) {
                 return Ok(Outcome::Paused);
             }
-            match interpret::<TRACING>(program, self.world) {
-                Exit::Stepped => {}
-                Exit::Cramped => {
-                    self.world.make_room(self.world.top().base);
-                    // The observer has been asked about this instruction already.
-                    self.world.top_mut().is_interrupted = TRACING;
-                }
-                Exit::Failed(error) => {
-                    self.world.top_mut().pc += 1;
-                    return Err(error.into());
-                }
-                Exit::Deferred => {
-                    let frame = self.world.top_mut();
-                    let op = &program.code[frame.pc as usize];
-                    // An instruction of the prelude moves on by itself.
-                    frame.pc += Pc::from(frame.pc > Op::ENDED);
-                    if matches!(op, Op::Halt) {
-                        self.world.frames.pop();
-                        return Ok(Outcome::Done);
+            // Entering the inner loop costs as much as several instructions, so it is spared
+            // those that it would only hand back.
+            if TRACING || !is_outer(&program.code[self.world.top().pc as usize]) {
+                match interpret::<TRACING>(program, self.world) {
+                    Exit::Deferred => {}
+                    Exit::Stepped => continue,
+                    Exit::Cramped => {
+                        self.world.make_room(self.world.top().base);
+                        // The observer has been asked about this instruction already.
+                        self.world.top_mut().is_interrupted = TRACING;
+                        continue;
                     }
-                    self.execute(op)?;
+                    Exit::Failed(error) => {
+                        self.world.top_mut().pc += 1;
+                        return Err(error.into());
+                    }
                 }
             }
+            let frame = self.world.top_mut();
+            let op = &program.code[frame.pc as usize];
+            // An instruction of the prelude moves on by itself.
+            frame.pc += Pc::from(frame.pc > Op::ENDED);
+            if matches!(op, Op::Halt) {
+                self.world.frames.pop();
+                return Ok(Outcome::Done);
+            }
+            self.execute(op)?;
         }
     }
 
@@ -54,7 +75,7 @@ impl Machine<'_> {
             Op::Release { a } => self.world.heap.release(self.types(), self.get(a)),
             Op::MovedSelf => self.moved(self.world.top().this)?,
             Op::Edit { index } => self.edit(&program.edits[index as usize])?,
-            Op::Print { d, a, ty } => self.print_onto(d, a, ty)?,
+            Op::Print { d, index } => self.print_onto(d, &program.prints[index as usize])?,
             Op::Native { d, index } => self.native(d, &program.natives[index as usize])?,
             Op::Goto { state } => self.goto(state)?,
             Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,

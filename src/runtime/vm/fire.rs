@@ -77,7 +77,7 @@ impl Machine<'_> {
     }
 
     /// Fires a run-time wire without arguments, from the batch of its output.
-    #[inline]
+    #[inline(always)]
     pub(super) fn relay(
         &mut self,
         target: Handle,
@@ -209,6 +209,7 @@ impl Machine<'_> {
     }
 
     /// Sends a delayed fire, which `roles.this` can cancel.
+    #[inline(always)]
     fn post(
         &mut self,
         to: Addressee,
@@ -248,8 +249,9 @@ impl Machine<'_> {
     }
 
     /// Delivers a delayed fire, from the batch of the tick.
+    #[inline(always)]
     pub(super) fn deliver_posted(&mut self, id: TimerId) -> Result {
-        let base = self.above();
+        let base = self.world.top().base;
         let world = &mut *self.world;
         let (timer, payload) = (world.timers[id], world.timers.payload(id));
         let (to, input) = (payload.addressee, payload.input);

@@ -199,6 +199,7 @@ impl World {
 
     pub(super) fn open_root(&mut self, pc: Pc, base: u32, mark: usize) {
         let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
+        self.make_room(base);
         self.push_frame(FrameKind::Batch, pc, base, roles, 0);
         self.top_mut().mark = mark as u32;
     }

@@ -29,14 +29,16 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> E
     let World { frames, stack, arena, entities, heap, tickers, budget, limits, .. } = world;
     let (code, stack, arena) = (&program.code[..], Cell::from_mut(&mut stack[..]).as_slice_of_cells(), arena.cells());
     let number = |k: u32| f64::from_bits(program.numbers[k as usize]);
+    // Hidden from the compiler, which would otherwise load every table on each entry.
+    let tables = || std::hint::black_box(program);
     // Beyond this, a new frame needs the attention of `execute`.
     let max_frames = frames.capacity().min(limits.call_depth);
 
     'frame: loop {
         let depth = frames.len();
         let Some((frame, below)) = frames.split_last_mut() else { return Exit::Deferred };
-        let has_room = frame.base as usize + ROOM <= stack.len();
-        let Some(r) = Window::at(stack, frame.base).filter(|_| has_room) else { return Exit::Cramped };
+        let room = stack.get(frame.base as usize..frame.base as usize + ROOM);
+        let Some(r) = room.and_then(|room| Window::at(room, 0)) else { return Exit::Cramped };
         let Some(mut own) = Window::at(arena, frame.keys) else { return Exit::Cramped };
         let mut pc = frame.pc as usize;
 
@@ -218,20 +220,24 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> E
                     pc = to as usize;
                 }
                 Op::TrackOwn { topics } => world.conditions.track_own(&mut world.timers, topics),
-                Op::Track { .. } | Op::Poll => require!(world.conditions.testing.is_none()),
+                Op::Track { entity, topic } => {
+                    let is_known = |id| world.timers.payload(id).depends_on(r.entity(entity), topic);
+                    require!(world.conditions.testing.is_none_or(is_known));
+                }
+                Op::Poll => require!(world.conditions.testing.is_none()),
 
                 Op::Call { args, to } => enter!(frame.callee((frame.this, frame.keys), args, to)),
                 Op::CallWorld { args, to } => enter!(frame.callee((Handle::WORLD, 0), args, to)),
                 Op::FireAt { entity, args, input } => {
                     let target = sure!(entities.get(r.entity(entity)).filter(|_| !TRACING));
-                    let to = sure!(program.handler(target.row, input));
+                    let to = sure!(tables().handler(target.row, input));
                     let callee = frame.callee((target.handle, target.keys), args, to);
                     enter!(Frame { kind: FrameKind::Handler, caller: frame.this, depth: frame.depth + 1, ..callee })
                 }
                 // An output that only run-time wires hear.
                 Op::EmitOwn { args, output } => {
                     let source = sure!(entities.get(frame.this).filter(|_| !TRACING));
-                    let wiring = &entities.extra(frame.this).wiring;
+                    let (program, wiring) = (tables(), &entities.extra(frame.this).wiring);
                     require!(wiring.audiences.is_empty() && program.reactions(source.row, output).is_empty());
                     let walk = Walk { output, next: 0, end: wiring.wires.len() as u32 };
                     let roles = Roles { caller: frame.this, ..frame.roles() };

@@ -33,8 +33,13 @@ impl Machine<'_> {
                 let (item, mut work) = (types.item(ty), 0);
                 let mut items = self.world.heap[object].slots.chunks(types.size(item));
                 let wanted = self.slots(call.args[1].0);
-                let found = items.position(|slots| {
-                    self.world.equal(self.program, item, slots, wanted, &mut work)
+                let heap = &self.world.heap;
+                let found = items.position(|slots| match item {
+                    TypeId::TEXT => {
+                        work += 8 + heap[slots[0]].len;
+                        heap.same_text(slots[0], wanted[0])
+                    }
+                    _ => self.world.equal(self.program, item, slots, wanted, &mut work),
                 });
                 self.put(d, found.map_or([0, 0], |at| [1, at as u64]));
                 return self.spend(work / super::BYTES_PER_STEP);

@@ -39,24 +39,31 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn print_onto(&mut self, d: Reg, a: Reg, ty: TypeId) -> Result {
-        let (at, slot) = (self.at(d), self.get(a));
-        match self.types()[ty] {
-            Type::Text => return self.extend(at, slot, ty),
-            Type::Target(_) if slot != 0 => {
-                return self.extend(
-                    at,
-                    self.world.names.all[NameId(slot as u32)].text,
-                    TypeId::TEXT,
-                );
+    #[inline(never)]
+    pub(super) fn print_onto(&mut self, d: Reg, parts: &[(Reg, TypeId)]) -> Result {
+        let text = self.unshare_at(Spot::Stack(self.at(d)), TypeId::TEXT)?;
+        for &(register, ty) in parts {
+            let slot = self.get(register);
+            match ty {
+                TypeId::TEXT => self.world.heap.push_text(text, slot, ..)?,
+                TypeId::INT => self
+                    .world
+                    .heap
+                    .push_bytes(text, itoa::Buffer::new().format(slot as i64).as_bytes())?,
+                _ => self.print_value(text, register, ty)?,
             }
-            _ => {}
+        }
+        self.charge_work();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn print_value(&mut self, text: Ref, a: Reg, ty: TypeId) -> Result {
+        if self.types().target_class(ty).is_some() && self.get(a) != 0 {
+            let name = self.world.names.all[NameId(self.get(a) as u32)].text;
+            return self.world.heap.push_text(text, name, ..);
         }
         let print = |machine: &Self, out: &mut Vec<u8>| {
-            if ty == TypeId::INT {
-                out.extend_from_slice(itoa::Buffer::new().format(slot as i64).as_bytes());
-                return Ok(());
-            }
             let mut exporter = machine.world.exporter(machine.program);
             let value = exporter.value(ty, machine.slots(a));
             if exporter.allowance == 0 {
@@ -67,12 +74,7 @@ impl Machine<'_> {
             }
             write!(out, "{value}").map_err(|error| Fault::new(error.to_string()))
         };
-        self.with_bytes(print, |machine, bytes| {
-            let text = machine.unshare_at(Spot::Stack(at), TypeId::TEXT)?;
-            machine.world.heap.push_bytes(text, bytes)
-        })?;
-        self.charge_work();
-        Ok(())
+        self.with_bytes(print, |machine, bytes| machine.world.heap.push_bytes(text, bytes))
     }
 
     /// Adds a borrowed string or list to the owned one at `at` in the stack.
@@ -149,7 +151,7 @@ impl Machine<'_> {
                         _ => find(rest, heap.text(separator)).unwrap_or(rest.len()),
                     };
                 let part = heap.build(types, TypeId::TEXT, |heap, part| {
-                    heap.extend(types, part, text, start..end)
+                    heap.push_text(part, text, start..end)
                 })?;
                 let pushed = heap.push(types, list, TypeId::TEXT, &[part]);
                 heap.release(types, part);
@@ -163,7 +165,10 @@ impl Machine<'_> {
 
 #[inline]
 fn find(text: &[u8], part: &[u8]) -> Option<usize> {
-    if let [byte] = part { memchr::memchr(*byte, text) } else { memmem::find(text, part) }
+    match part {
+        [byte] if text.len() < 32 => text.iter().position(|other| other == byte),
+        _ => memmem::find(text, part),
+    }
 }
 
 /// Writes the result of one of the intrinsics that make a string.
