@@ -1,5 +1,7 @@
 //! The flow of control: what decides whether, and when, a statement runs.
 
+use std::mem::replace;
+
 use super::places::{Aspect, Gate, Pin, Signal};
 use super::{Analysis, Atom, Line, Maybe, NOTHING, Node, Object, Val};
 use crate::check::tree::{Expr, ExprKind, LocalId};
@@ -30,8 +32,9 @@ pub struct Walk {
     pub is_instant: bool,
     /// Whether the same held at a `continue`.
     continues_at_once: bool,
-    /// Counts the times that a local's values grew.
-    pub growth: usize,
+    /// How many locals have been bound, and the number of the oldest whose values have grown.
+    bindings: usize,
+    pub oldest_grown: usize,
 }
 
 /// What a jump leaves. A wait counts as leaving the handler, which may never go on.
@@ -52,6 +55,7 @@ pub struct Frame {
 
 #[derive(Clone, Default)]
 pub struct Binding {
+    pub number: usize,
     pub value: Val,
     /// Whether it is an entity or flag that was there when it was bound.
     pub is_present: bool,
@@ -117,7 +121,7 @@ impl Analysis<'_> {
     ) -> (T, Node) {
         let (flow, outer) = (self.walk.flow, std::mem::take(&mut self.walk.jumps));
         let result = read(self);
-        let inner = std::mem::replace(&mut self.walk.jumps, outer);
+        let inner = replace(&mut self.walk.jumps, outer);
         self.walk.flow = flow;
         for reach in [Reach::Loop, Reach::Function, Reach::Handler] {
             if Some(reach) > ends {
@@ -170,12 +174,14 @@ impl Analysis<'_> {
         result
     }
 
-    /// Reads the turns of a loop until no local grows. Gives the flow at the start of a turn.
+    /// Reads the turns of a loop until no local from before it grows. `turn` is given the flow at
+    /// the start of one.
     fn repeat(&mut self, mut turn: impl FnMut(&mut Self, Node)) {
         let (head, before) =
             (self.fresh(self.walk.flow), (self.walk.is_instant, self.walk.continues_at_once));
         loop {
-            let growth = self.walk.growth;
+            let (outside, grown) =
+                (self.walk.bindings, replace(&mut self.walk.oldest_grown, usize::MAX));
             let ((), jumps) = self.scope(Some(Reach::Loop), |this| {
                 this.walk.flow = head;
                 turn(this, head);
@@ -183,7 +189,9 @@ impl Analysis<'_> {
             self.need(head, jumps);
             (self.walk.is_instant, self.walk.continues_at_once) = before;
             self.walk.is_live = true;
-            if growth == self.walk.growth {
+            let is_steady = self.walk.oldest_grown >= outside;
+            self.walk.oldest_grown = self.walk.oldest_grown.min(grown);
+            if is_steady {
                 return;
             }
         }
@@ -274,7 +282,9 @@ impl Analysis<'_> {
             self.need(node, namesakes);
         }
         let maybe = value.maybe.filter(|atom| !is_present || *atom != Atom::Nobody);
-        let binding = Binding { value: Val { node, maybe }, is_present, line: None };
+        let number = self.walk.bindings;
+        self.walk.bindings += 1;
+        let binding = Binding { number, value: Val { node, maybe }, is_present, line: None };
         self.walk.frame().locals[local.index()] = Some(binding);
         node
     }
@@ -305,9 +315,9 @@ impl Analysis<'_> {
         for (index, arg) in args.iter().enumerate() {
             self.bind(index.into(), arg.clone(), false);
         }
-        let before = (self.walk.is_live, self.walk.is_instant, self.walk.growth);
+        let before = (self.walk.is_live, self.walk.is_instant);
         self.scope(Some(Reach::Function), |this| this.value(&body.code));
-        (self.walk.is_live, self.walk.is_instant, self.walk.growth) = before;
+        (self.walk.is_live, self.walk.is_instant) = before;
         self.walk.frames.pop().map(|frame| frame.result).unwrap_or_default()
     }
 

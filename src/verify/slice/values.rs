@@ -443,7 +443,8 @@ impl Analysis<'_> {
                 let Some(binding) = &mut self.walk.frame().locals[local.index()] else { return };
                 let (node, grew) = (binding.value.node, binding.value.maybe.absorb(&value.maybe));
                 binding.is_present = false;
-                self.walk.growth += usize::from(grew);
+                let grown = if grew { binding.number } else { usize::MAX };
+                self.walk.oldest_grown = self.walk.oldest_grown.min(grown);
                 self.need(node, stored);
             }
             ExprKind::Key { entity, key } => {
