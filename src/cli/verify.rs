@@ -33,9 +33,9 @@ pub struct Args {
     /// Give up at this many states [default: 20000000, or once a value keeps growing]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_states: Option<u32>,
-    /// Give up at this many MiB of states and steps
-    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(1..))]
-    max_memory: u32,
+    /// Give up at this many MiB of states and steps [default: 1024, or half of what is free]
+    #[arg(long, value_name = "MIB",  value_parser = clap::value_parser!(u32).range(1..))]
+    max_memory: Option<u32>,
     /// Write the first finding, or else the shortest win, as a scenario
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -57,7 +57,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         goals: vec![],
         grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
         max_states: args.max_states.map(|states| states as usize),
-        max_memory: (args.max_memory as usize).saturating_mul(1 << 20),
+        max_memory: args
+            .max_memory
+            .map_or_else(spare_memory, |mib| (mib as usize).saturating_mul(1 << 20)),
         limits: recipe.load.limits.clone(),
     };
     for text in &args.goal {
@@ -86,6 +88,27 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Verdict::Violated => Status::Failed,
         Verdict::Inconclusive => Status::Undecided,
     })
+}
+
+/// The default limit, or less if Linux says that the machine, the container or the process has
+/// not twice as much.
+fn spare_memory() -> usize {
+    let number = |file: &str, label: &str, unit: usize| {
+        let text = std::fs::read_to_string(file).ok()?;
+        let rest = text.lines().find_map(|line| line.strip_prefix(label))?;
+        rest.split_whitespace().next()?.parse::<usize>().ok()?.checked_mul(unit)
+    };
+    let in_use = number("/proc/self/status", "VmSize:", 1024).unwrap_or(0);
+    let bounds = [
+        number("/proc/meminfo", "MemAvailable:", 1024),
+        number("/sys/fs/cgroup/memory.max", "", 1),
+        number("/proc/self/limits", "Max address space", 1).map(|all| all.saturating_sub(in_use)),
+    ];
+    bounds
+        .into_iter()
+        .flatten()
+        .map(|bytes| bytes / 2)
+        .fold(Options::default().max_memory, usize::min)
 }
 
 /// A bare number counts ticks, as it does after `tick`.

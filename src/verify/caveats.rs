@@ -1,5 +1,7 @@
 //! What a verdict rests on, and why a search could not reach one.
 
+use std::collections::BTreeSet;
+
 use super::dice::WIDEST_RANGE;
 use super::report::Growth;
 use super::rules::Rules;
@@ -7,7 +9,7 @@ use super::runner::Runner;
 use super::search::{Stop, Survey};
 use super::stuck::listed;
 use crate::check::counted;
-use crate::program::{KeyId, KeyRole, PlacedId, Schema};
+use crate::program::{Action, KeyId, KeyRole, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
 use crate::value::{ClassId, Type, Value};
 
@@ -20,7 +22,7 @@ pub fn reasons(rules: &Rules, survey: &Survey) -> Vec<String> {
         Stop::Memory => "the limit on memory was reached".into(),
         Stop::Growth => "a value keeps growing, and may never repeat".into(),
         Stop::Interrupt => "the search was interrupted".into(),
-        Stop::Overruns => "steps keep running out of budget".into(),
+        Stop::Overruns => "steps keep taking too long".into(),
         Stop::Failure(why) => why.clone(),
     });
     let sampled = survey.sampled.map(|span| {
@@ -131,16 +133,31 @@ pub fn assumptions(rules: &Rules, is_focused: bool) -> Vec<String> {
     for &host in &slice.hosts {
         all.push(format!("host fn `{}` does what its default body does", schema.hosts[host].name));
     }
-    let mut untried = vec![];
-    for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
-        let is_untried =
-            |input: &&_| schema.actions(part.class, **input).any(|action| action.choices.is_none());
-        untried.extend(inputs.iter().filter(is_untried).map(|&input| &schema.inputs[input].name));
-    }
-    untried.sort_unstable();
-    untried.dedup();
-    all.extend(untried.into_iter().map(|name| {
-        format!("the player never does `{name}`, whose arguments cannot be listed: give it some with `@tries(...)`")
-    }));
+    all.extend(limited_actions(rules));
     all
+}
+
+/// The actions that are not tried with every argument.
+fn limited_actions(rules: &Rules) -> BTreeSet<String> {
+    let (schema, slice) = (&rules.program.schema, rules.slice);
+    let mut lines = BTreeSet::new();
+    for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
+        let handlers = schema.lineage(part.class).flat_map(|class| &schema.classes[class].handlers);
+        for handler in handlers.filter(|handler| inputs.contains(&handler.input)) {
+            let (name, about) =
+                (&schema.inputs[handler.input].name, &schema.functions[handler.function].about);
+            let tries = about.attributes.iter().find(|attribute| attribute.name.text == "tries");
+            lines.extend(match (&handler.action, tries) {
+                (Some(Action { choices: None, .. }), _) => Some(format!(
+                    "the player never does `{name}`, whose arguments cannot be listed: give it some with `@tries(...)`"
+                )),
+                (Some(_), Some(tries)) => {
+                    let values = Vec::from_iter(tries.args.iter().map(|arg| arg.text.clone()));
+                    Some(format!("the player does `{name}` only with {}", listed(&values)))
+                }
+                _ => None,
+            });
+        }
+    }
+    lines
 }

@@ -51,13 +51,18 @@ impl<'a> Dice<'a> {
         self.last.is_some()
     }
 
+    /// Whether the step has had all the runs that it may.
+    pub fn is_spent(&self) -> bool {
+        self.runs == MOST_RUNS
+    }
+
     /// Gets ready for the next run, if an outcome is left.
     pub fn advance(&mut self) -> bool {
         while self.script.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
         let Some((taken, _)) = self.script.last_mut() else { return false };
         *taken += 1;
         self.runs += 1;
-        if self.runs == MOST_RUNS {
+        if self.is_spent() {
             self.sampled = self.last;
             return false;
         }

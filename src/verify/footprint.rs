@@ -61,6 +61,7 @@ impl Tracker<'_> {
             (self.owner(this, entity)?, self.rules.program.schema.keys[key].home);
         let kept = self.rules.slice.plan.parts[part].keys.iter().find(|kept| kept.home == home);
         self.cells.extend(kept.iter().flat_map(|kept| kept.cells.clone()).map(|cell| first + cell));
+        self.cells.extend(kept.filter(|kept| kept.is_stamp).map(|_| cell::NOW));
         Some(kept.is_some_and(|kept| kept.is_watched))
     }
 

@@ -20,6 +20,8 @@ mod runner;
 mod search;
 mod slice;
 mod stuck;
+#[cfg(test)]
+mod tests;
 
 pub use report::{Report, Verdict};
 

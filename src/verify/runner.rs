@@ -30,7 +30,7 @@ pub struct Trouble {
     pub faults: Vec<Event>,
     /// A draw of which only some outcomes were tried.
     pub sampled: Option<Span>,
-    /// How many steps ran out of budget.
+    /// How many steps ran out of budget, or of runs.
     pub overruns: usize,
     /// Why a state could not be restored.
     pub failure: Option<String>,
@@ -105,9 +105,9 @@ impl<'a> Runner<'a> {
 
     /// Whether to run the step again, for another outcome.
     fn goes_on(&mut self, dice: &mut Dice, has_overrun: bool) -> bool {
-        self.trouble.overruns += usize::from(has_overrun);
         self.heed(dice);
         let goes_on = dice.advance();
+        self.trouble.overruns += usize::from(has_overrun || dice.is_spent());
         if goes_on && has_overrun {
             self.trouble.failure = Some("a step runs out of budget".into());
         }

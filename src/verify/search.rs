@@ -20,7 +20,7 @@ const MOST_GROWTH: usize = 4096;
 const DEFAULT_STATES: usize = 20_000_000;
 /// A number must fit in the table's slots.
 const MOST_STATES: usize = 1 << 31;
-/// Each costs a whole budget, and the level is known to be broken anyway.
+/// Each takes long, and there can be no proof after the first.
 const MOST_OVERRUNS: usize = 4;
 const MOST_FAULTS: usize = 256;
 /// What judging the goals takes, in bytes.

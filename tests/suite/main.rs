@@ -18,4 +18,5 @@ mod scenarios;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod verify;
 mod workloads;

@@ -1,7 +1,7 @@
 //! The built-in functions.
 
 use super::places::{Aspect, Place};
-use super::values::Change as Store;
+use super::stores::Change as Store;
 use super::{Analysis, Atom, Maybe, NOTHING, Node, Object, Sort, Val};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::program::{Builtin, Home, Intrinsic, KeyId, KeyRole};

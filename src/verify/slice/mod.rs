@@ -13,6 +13,7 @@ mod maybe;
 mod names;
 mod places;
 mod result;
+mod stores;
 mod values;
 
 use std::collections::VecDeque;

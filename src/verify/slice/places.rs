@@ -104,12 +104,17 @@ impl Analysis<'_> {
         if home == Home::Builtin(Builtin::Id) {
             return Atom::AnyNumber.into();
         }
+        let ty = self.schema.keys[self.key_at(object, home)].ty;
+        Maybe::constant(&self.schema.types, ty, self.constant(object, home))
+    }
+
+    /// What a key holds before any code has run.
+    pub(super) fn constant(&self, object: Object, home: Home) -> &Value {
         let (schema, placed) = (self.schema, self.placed(object));
         let own = placed.into_iter().flat_map(|placed| &placed.constants);
         let mut constants = schema.classes[self.class_of(object)].constants.iter().chain(own);
         let found = constants.rfind(|constant| schema.keys[constant.0].home == home);
-        let ty = schema.keys[self.key_at(object, home)].ty;
-        Maybe::constant(&schema.types, ty, found.map_or(&Value::None, |constant| &constant.1))
+        found.map_or(&Value::None, |constant| &constant.1)
     }
 
     pub(super) fn node(&mut self, place: Place) -> Node {

@@ -1,4 +1,4 @@
-//! Expressions and assignments.
+//! Expressions.
 
 use super::clock::Timed;
 use super::control::Reach;
@@ -8,7 +8,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, FnKind, Home, KeyId};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::{Span, deeper};
-use crate::value::{ClassId, Type, TypeId};
+use crate::value::{ClassId, TypeId};
 
 /// A string that is put together is known only up to this length.
 const LONGEST_TEXT: usize = 128;
@@ -29,7 +29,7 @@ impl Analysis<'_> {
         self.storable_time(timed, expr.ty)
     }
 
-    fn timed(&mut self, expr: &Expr) -> Timed {
+    pub(super) fn timed(&mut self, expr: &Expr) -> Timed {
         self.patience -= 1;
         deeper(|| match &expr.kind {
             ExprKind::Now => (Val::fixed(Atom::AnyNumber), Some(Line::NOW)),
@@ -248,7 +248,7 @@ impl Analysis<'_> {
     }
 
     /// The flags that a reference may mean, and what decides which.
-    fn flags(&mut self, flag: &Expr) -> (Vec<KeyId>, Node) {
+    pub(super) fn flags(&mut self, flag: &Expr) -> (Vec<KeyId>, Node) {
         let value = self.present(flag);
         let key = |atom: &Atom| if let Atom::Flag(key) = *atom { Some(key) } else { None };
         (value.maybe.atoms().iter().filter_map(key).collect(), value.node)
@@ -343,7 +343,7 @@ impl Analysis<'_> {
     }
 
     /// The types are those of the left side and of the result.
-    fn binary(
+    pub(super) fn binary(
         &mut self,
         op: BinaryOp,
         [left, right]: [Timed; 2],
@@ -376,121 +376,6 @@ impl Analysis<'_> {
         };
         (result, None)
     }
-
-    /// The base and the index. `must_exist` says whether a missing entry of a map is a fault.
-    fn item(&mut self, base: &Expr, index: &Expr, must_exist: bool) -> [Val; 2] {
-        let parts = [self.value(base), self.value(index)];
-        let is_first = parts[1].maybe.ints().is_some_and(|ints| ints == [0]);
-        let is_split =
-            matches!(base.kind, ExprKind::Intrinsic { op: crate::program::Intrinsic::Split, .. });
-        let is_list = matches!(self.schema.types[base.ty], Type::List(_));
-        if (must_exist || is_list) && !(is_split && is_first && self.has_separator(base)) {
-            let extent = self.fixed_extent(base).unwrap_or(parts[0].node);
-            let cause = self.join(extent, parts[1].node);
-            self.fault(base.span, cause);
-        }
-        parts
-    }
-
-    fn has_separator(&self, split: &Expr) -> bool {
-        let mut is_given = false;
-        split.each_child(&mut |last| {
-            is_given = matches!(&last.kind, ExprKind::Const(crate::value::Value::Text(text)) if !text.as_bytes().is_empty());
-        });
-        is_given
-    }
-
-    /// For a key that always has the items that it has at first: what decides whose key it is.
-    fn fixed_extent(&mut self, base: &Expr) -> Option<Node> {
-        let ExprKind::Key { entity, key } = &base.kind else { return None };
-        let (entity, extent) = (self.value(entity), Aspect::Extent(self.schema.keys[*key].home));
-        let is_fixed = entity.maybe.objects().all(|object| !self.is_marked(object.at(extent)));
-        is_fixed.then_some(entity.node)
-    }
-
-    fn assign(&mut self, place: &Expr, op: Option<BinaryOp>, value: &Expr, span: Span) {
-        let mut new = self.timed(value);
-        if let Some(op) = op {
-            let old = self.timed(place);
-            new = self.binary(op, [old, new], [place.ty; 2], span);
-        }
-        let new = match place.kind {
-            ExprKind::Key { .. } => self.storable_time(new, place.ty),
-            _ => self.untimed(new),
-        };
-        let keeps_extent = op.is_some() && self.sort(place.ty) == Sort::Number;
-        self.store(place, new, Change { resizes: true, is_there: keeps_extent });
-    }
-
-    pub(super) fn store(&mut self, place: &Expr, value: Val, change: Change) {
-        match &place.kind {
-            ExprKind::Field { base, .. } => {
-                let whole = self.assemble(base.ty, &[value]);
-                self.store(base, whole, Change::INSIDE);
-            }
-            ExprKind::Index { base, index } => {
-                let [_, index] = self.item(base, index, change.is_there);
-                let is_map = matches!(self.schema.types[base.ty], Type::Map(..));
-                let whole = self.assemble(base.ty, &[value, index]);
-                self.store(
-                    base,
-                    whole,
-                    Change { resizes: is_map && !change.is_there, is_there: true },
-                );
-            }
-            ExprKind::Local(local) => {
-                let stored = self.flow_and(value.node);
-                let Some(binding) = &mut self.walk.frame().locals[local.index()] else { return };
-                let (node, grew) = (binding.value.node, binding.value.maybe.absorb(&value.maybe));
-                binding.is_present = false;
-                let grown = if grew { binding.number } else { usize::MAX };
-                self.walk.oldest_grown = self.walk.oldest_grown.min(grown);
-                self.need(node, stored);
-            }
-            ExprKind::Key { entity, key } => {
-                let (entity, home) = (self.present(entity), self.schema.keys[*key].home);
-                let node = self.join_all([self.walk.flow, entity.node, value.node]);
-                let value = Val { node, ..value };
-                for owner in
-                    Vec::from_iter(entity.maybe.objects().filter(|&one| self.has_key(one, *key)))
-                {
-                    self.write_key(owner, home, &value, change.resizes);
-                    self.adopt(owner, home, place.span);
-                }
-            }
-            ExprKind::FlagValue(flag) => {
-                let (flags, node) = self.flags(flag);
-                let value =
-                    Val { node: self.join_all([self.walk.flow, node, value.node]), ..value };
-                for flag in flags {
-                    self.write_key(Object::WORLD, self.schema.keys[flag].home, &value, false);
-                }
-            }
-            ExprKind::Convert(inner) => self.store(inner, value, change),
-            _ => _ = self.value(place),
-        }
-    }
-
-    /// A new parent faults if it is a descendant.
-    pub(super) fn adopt(&mut self, child: Object, home: Home, span: Span) {
-        if home == Home::Builtin(Builtin::Parent) {
-            let parent = self.node(child.at(Aspect::Key(home)));
-            self.fault(span, parent);
-        }
-    }
-}
-
-/// What a store does to its place.
-#[derive(Clone, Copy)]
-pub struct Change {
-    /// Whether the place may have other items afterwards.
-    pub resizes: bool,
-    /// Whether the place must be there already, if it is an entry of a map.
-    pub is_there: bool,
-}
-
-impl Change {
-    const INSIDE: Self = Self { resizes: false, is_there: true };
 }
 
 /// Only what tests of constant keys need is worked out.
