@@ -16,13 +16,16 @@ pub struct Protected {
 }
 
 pub fn protect(text: &str) -> Result<Protected, Mistake> {
-    let lines: Vec<&str> = text.lines().collect();
+    let lines: Vec<_> = text.lines().map(without_tabs).collect();
+    let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
     let mut safe = Protected { text: String::new(), lines: vec![1] };
     let (mut scanner, mut in_steps, mut at) = (Scanner::default(), false, 0);
     while let Some(line) = lines.get(at) {
         let mistake = |message| Mistake { line: at + 1, message };
-        if line.starts_with('\t') && !is_blank(line) {
-            return Err(mistake("YAML cannot be indented with tabs; use spaces".into()));
+        if line.starts_with("```") {
+            return Err(mistake(
+                "this line is a Markdown fence, which is not YAML; delete it".into(),
+            ));
         }
         let is_step = in_steps && scanner.is_idle() && after_dash(line).is_some();
         let length = if is_step { step_length(&lines[at..]) } else { 1 };
@@ -54,8 +57,10 @@ fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-fn is_blank(line: &str) -> bool {
-    without_comment(line).is_empty()
+/// YAML cannot be indented with tabs, but editors do it.
+fn without_tabs(line: &str) -> String {
+    let (margin, rest) = line.split_at(line.len() - line.trim_start_matches([' ', '\t']).len());
+    margin.replace('\t', "    ") + rest
 }
 
 fn after_dash(line: &str) -> Option<&str> {
@@ -177,6 +182,12 @@ impl Scanner {
                 ' ' | '\t' => at_start = was_at_start,
                 '#' if previous <= ' ' && has_text && is_id(here) => return Err(misread(here)),
                 '#' if previous <= ' ' => break,
+                '\u{A0}' => {
+                    return Err("found a non-breaking space; type a plain one, or quote it".into());
+                }
+                '“' | '”' | '‘' | '’' if was_at_start => {
+                    return Err("found a curly quote; type a straight one".into());
+                }
                 '!' | '&' | '*' if was_at_start => return Err(misread(here)),
                 '"' | '\'' if was_at_start => self.quote = Some(c),
                 '[' | '{' if was_at_start => (self.depth, at_start) = (self.depth + 1, true),

@@ -71,6 +71,14 @@ fn mistakes_name_their_line() {
 }
 
 #[test]
+fn text_from_editors_and_web_pages_works_or_is_named() {
+    assert_eq!(steps("steps:\n\t- tick: 1\n\t- expect: a &&\n\t\tb"), ["tick 1", "expect a && b"]);
+    assert!(mistake("level:\u{A0}a.wire").contains("non-breaking space"));
+    assert!(mistake("level: “a.wire”").contains("curly quote"));
+    assert!(mistake("```yaml\nsteps: []\n```").contains("Markdown fence"));
+}
+
+#[test]
 fn a_step_keeps_its_line() {
     let scenario =
         Scenario::read("".as_ref(), "level: a\nsteps:\n  # first\n  - tick\n\n  - a\n").unwrap();

@@ -74,6 +74,7 @@ impl Session<'_> {
     pub(super) fn restart(&mut self) -> Result {
         let mut world = self.history.edition().empty_world();
         world.draws = self.world().draws.clone();
+        self.summarise();
         self.history.replace(Move::Restore, world, None);
         self.plan = None;
         self.perform_with(Move::Load, false);
@@ -126,6 +127,7 @@ impl Session<'_> {
         let mut events = Events(vec![]);
         let restored = save.restore(&mut edition.level, limits, force, &mut events);
         let Restored { world, notes } = restored.map_err(|error| self.refused(error))?;
+        self.summarise();
         self.history.replace(action, world, Some(edition));
         self.plan = None;
         notes.iter().for_each(|note| self.console.note(note));

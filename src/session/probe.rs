@@ -127,15 +127,24 @@ impl Session<'_> {
         if let [Stmt { kind: StmtKind::Expr(_), .. }] = block.stmts.as_slice()
             && let Ok(mut probe) = self.compile(block, ty, true, Scope::Here)
         {
-            probe.is_pure = !self.may_call_host(probe.function);
+            // A condition is only asked, so it is not traced.
+            probe.is_pure = ty.is_some() || !self.may_call_host(probe.function);
             return Ok(probe);
         }
         self.compile(block, ty, false, Scope::Here)
     }
 
-    /// A host's function may count as pure, but a command that calls one must show in the trace.
+    /// A host's function with a result counts as pure, but a call of it must show in the trace.
     fn may_call_host(&self, function: FnId) -> bool {
-        self.has_code(function, |kind| matches!(kind, ExprKind::Host { .. }))
+        let has_any =
+            self.level().program.schema.hosts.iter().any(|host| host.result != TypeId::VOID);
+        has_any
+            && self.has_code(function, |kind| {
+                matches!(
+                    kind,
+                    ExprKind::Host { .. } | ExprKind::Call { .. } | ExprKind::Method { .. }
+                )
+            })
     }
 
     fn has_code(&self, function: FnId, test: impl Fn(&ExprKind) -> bool) -> bool {

@@ -127,6 +127,7 @@ impl Session<'_> {
     }
 
     fn jump(&mut self, moment: Moment) {
+        self.summarise();
         self.history.go_to(moment);
         self.plan = None;
         self.refresh_stops();

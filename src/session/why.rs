@@ -25,12 +25,11 @@ enum Fact {
 impl Session<'_> {
     pub(super) fn why(&mut self, span: Span) -> Result {
         let word = self.word(span);
-        if let Some(id) = self.removed(&word.text) {
+        let name = word.text.split('.').next().unwrap_or_default();
+        if let Some(id) = self.removed(name) {
             let chain = Chain::of(Latest::Removal(id), &self.history, self.console);
             return self.reply(
-                [vec![format!("{} has been removed", word.text)], chain.lines()]
-                    .concat()
-                    .join("\n"),
+                [vec![format!("{name} has been removed")], chain.lines()].concat().join("\n"),
             );
         }
         let mut facts = self.facts_named(span);

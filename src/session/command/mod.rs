@@ -92,7 +92,8 @@ pub fn parse(
     let form = Grammar::parse(Rule::command, line).ok().and_then(|mut pairs| pairs.next());
     match form.and_then(|form| build(form, span)) {
         Some(command) => Ok(command),
-        None if is_name(word) => Ok(Command::Wire(span)),
+        // The Wire parser is the one that can name a non-breaking space.
+        None if is_name(word) || line.contains('\u{A0}') => Ok(Command::Wire(span)),
         None => Err(Diagnostic::error("usage", span, format!("this is not how `{word}` is used"))
             .hint(format!("write `{}`", verb.usage))),
     }
