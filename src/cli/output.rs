@@ -13,7 +13,6 @@ pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::BrightGreen.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
-pub const FAINT: Style = Style::new().dimmed();
 
 /// Buffers what is written to it, byte for byte, for standard output.
 pub struct Output {

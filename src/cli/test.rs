@@ -50,16 +50,17 @@ struct Verdict {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut read = vec![];
-    let mut status = run_all(&args, &mut read, out)?;
-    while args.watch {
+    loop {
+        let status = run_all(&args, &mut read, out)?;
+        if !args.watch {
+            return Ok(status);
+        }
         out.note("waiting for a file to be saved; Ctrl-C ends");
         let paths = || [find(&args).unwrap_or_default(), read.clone()].concat();
         let mut stamps = Stamps::of(paths());
         while !stamps.poll(paths) {}
         read.clear();
-        status = run_all(&args, &mut read, out)?;
     }
-    Ok(status)
 }
 
 fn find(args: &Args) -> Outcome<Vec<PathBuf>> {

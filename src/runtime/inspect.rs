@@ -59,7 +59,6 @@ pub struct FrameInfo {
 #[derive(Clone, Copy, Debug)]
 pub struct Choice<'a> {
     pub input: InputId,
-    pub function: FnId,
     pub action: &'a crate::program::Action,
 }
 
@@ -204,13 +203,11 @@ impl World {
         for declared in lineage.iter().rev().flat_map(|&class| &schema.classes[class].handlers) {
             let input = declared.input;
             if declared.action.is_some() && choices.iter().all(|choice| choice.input != input) {
-                choices.extend(schema.handlers(row.class, row.state, input).find_map(|handler| {
-                    Some(Choice {
-                        input,
-                        function: handler.function,
-                        action: handler.action.as_ref()?,
-                    })
-                }));
+                choices.extend(
+                    schema.handlers(row.class, row.state, input).find_map(|handler| {
+                        Some(Choice { input, action: handler.action.as_ref()? })
+                    }),
+                );
             }
         }
         choices

@@ -175,13 +175,7 @@ impl Session<'_> {
 
 pub(super) fn is_zero(value: &Value) -> bool {
     match value {
-        Value::None
-        | Value::Bool(false)
-        | Value::Int(0)
-        | Value::Time(0)
-        | Value::Bits { number: 0, .. } => true,
-        Value::Float(number) => *number == 0.0,
-        Value::Text(text) => text.as_bytes().is_empty(),
+        Value::None => true,
         Value::Vec3(vector) => *vector == Vec3::splat(0.0),
         Value::Float(number) => *number == 0.0,
         Value::Text(text) => text.as_bytes().is_empty(),

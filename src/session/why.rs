@@ -136,8 +136,8 @@ impl Session<'_> {
 
     /// Where its first value is given, in brackets.
     fn declared(&self, fact: Fact) -> String {
-        let (schema, (Fact::Key(entity, _) | Fact::State(entity))) =
-            (&self.level().program.schema, fact);
+        let (Fact::Key(entity, _) | Fact::State(entity)) = fact;
+        let schema = &self.level().program.schema;
         let placed = self.world().placed.iter().position(|&placed| placed == entity);
         let span = match fact {
             Fact::Key(Handle::WORLD, key) => schema.keys[key].about.span,

@@ -42,8 +42,10 @@ pub(super) struct Settings {
     named_at: FxHashMap<KeyId, Span>,
 }
 
+type ByKey<T> = Vec<(KeyId, T)>;
+
 impl Settings {
-    fn split(self) -> (Vec<(KeyId, Value)>, Vec<(KeyId, FnId)>) {
+    fn split(self) -> (ByKey<Value>, ByKey<FnId>) {
         let (mut constants, mut computed) = (vec![], vec![]);
         for (key, first) in self.values.into_values() {
             match first {
