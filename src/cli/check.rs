@@ -16,7 +16,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Leave out the warnings with this code, such as `never-fired`
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(lint::CODES))]
     allow: Vec<String>,
     /// Fail on a warning too
     #[arg(long)]

@@ -1,5 +1,7 @@
 //! Questions that every lint asks of a checked level.
 
+use rustc_hash::FxHashSet;
+
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::check::{Checked, Written, whole};
 use crate::load::Loaded;
@@ -77,9 +79,12 @@ impl<'a> Level<'a> {
     /// Every constant first value of an entity, under the key as its own class declares it.
     pub fn constants(self, entity: PlacedId) -> impl Iterator<Item = (KeyId, &'a Value)> {
         let class = self.class_of(entity);
-        let inherited = self.schema.classes[class].constants.iter().filter(move |(key, value)| {
-            self.value(entity, *key).is_some_and(|found| std::ptr::eq(found, value))
-        });
+        let home = move |key: KeyId| self.schema.keys[key].home;
+        let own = self.schema.placed[entity].constants.iter().map(|set| set.0);
+        let own: FxHashSet<_> =
+            own.chain(self.computed(entity).map(|set| set.0)).map(home).collect();
+        let inherited = self.schema.classes[class].constants.iter();
+        let inherited = inherited.filter(move |set| !own.contains(&home(set.0)));
         let all = inherited.chain(&self.schema.placed[entity].constants);
         all.map(move |(key, value)| {
             (self.key_named(class, &self.schema.keys[*key].name).unwrap_or(*key), value)

@@ -34,8 +34,8 @@ pub const CODES: &[&str] = &[
     "dangling-target",
     "door-stays-shut",
     "escaped-quote",
-    "ignored-key",
     "hidden-flag",
+    "ignored-key",
     "junk-value",
     "killtarget-blocks-target",
     "manager-builtin-key",
@@ -139,4 +139,14 @@ fn is_allowed_in_source(finding: &Diagnostic, loaded: &Loaded) -> bool {
         };
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_every_code() {
+        let manual = include_str!("../../docs/lints.md");
+        let is_missing = |code: &&&str| !manual.contains(&format!("| `{code}` |"));
+        assert_eq!(super::CODES.iter().find(is_missing), None);
+    }
 }

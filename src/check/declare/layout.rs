@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::Outline;
+use super::outline::{Computed, Outline};
 use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::limits;
@@ -83,7 +83,7 @@ impl Checker<'_> {
     }
 
     /// First values in the order of their keys, but each after those that it reads.
-    fn in_order_of_need(&mut self, mut steps: Vec<(KeyId, FnId)>) -> Vec<(KeyId, FnId)> {
+    fn in_order_of_need(&mut self, mut steps: Computed) -> Computed {
         if steps.len() < 2 {
             return steps;
         }
@@ -130,7 +130,7 @@ impl Checker<'_> {
     }
 
     /// Moves the flags that need no other entity to the early set-up, and gives the rest.
-    fn hoist_early(&mut self, steps: Vec<(KeyId, FnId)>) -> Vec<(KeyId, FnId)> {
+    fn hoist_early(&mut self, steps: Computed) -> Computed {
         if steps.is_empty() {
             return steps;
         }

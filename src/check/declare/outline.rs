@@ -15,6 +15,9 @@ use crate::syntax::ast::{self, Decl, DeclKind, Name};
 use crate::syntax::{FileKind, Span};
 use crate::value::{ClassId, EnumId, EnumType, StructId, StructType, Type, TypeId};
 
+/// Keys whose first value takes code, each with the function that sets it.
+pub(super) type Computed = Vec<(KeyId, FnId)>;
+
 /// The syntax behind the ids that have been given out, for the steps that follow.
 #[derive(Default)]
 pub(super) struct Outline<'a> {
@@ -37,7 +40,7 @@ pub(super) struct Outline<'a> {
     /// The key that each `Key` or `Flag` declares, by the span of its name.
     pub declared_keys: FxHashMap<Span, KeyId>,
     /// By class, the functions that compute first values, inherited ones included.
-    pub computed: Vec<Vec<(KeyId, FnId)>>,
+    pub computed: Vec<Computed>,
     /// They count only where the level and its libraries leave them free.
     pub map_identifiers: Vec<(&'a String, PlacedId)>,
     pub jobs: Vec<Job<'a>>,
@@ -49,7 +52,7 @@ pub(super) struct PlacedOutline<'a> {
     pub condition: Option<&'a ast::Expr>,
     /// The classname that it was given, if that is not its class's own.
     pub classname: Option<&'a [u8]>,
-    pub computed: Vec<(KeyId, FnId)>,
+    pub computed: Computed,
 }
 
 impl Checker<'_> {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::outline::Outline;
+use super::outline::{Computed, Outline};
 use super::pairs::Spelled;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
@@ -42,10 +42,8 @@ pub(super) struct Settings {
     named_at: FxHashMap<KeyId, Span>,
 }
 
-type ByKey<T> = Vec<(KeyId, T)>;
-
 impl Settings {
-    fn split(self) -> (ByKey<Value>, ByKey<FnId>) {
+    fn split(self) -> (Vec<(KeyId, Value)>, Computed) {
         let (mut constants, mut computed) = (vec![], vec![]);
         for (key, first) in self.values.into_values() {
             match first {
