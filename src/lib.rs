@@ -85,5 +85,11 @@ mod session;
 #[cfg(feature = "cli")]
 mod verify;
 
+/// The Rust in the manual runs as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/limits.md")]
+struct Manual;
+
 #[cfg(all(test, feature = "cli"))]
 mod tests;

@@ -34,7 +34,7 @@ pub struct Limits {
     pub string_size: usize,
     /// Items in one list or map.
     pub list_size: usize,
-    /// Bytes in all keys, strings, lists, maps and names together.
+    /// Bytes in all keys, strings, lists, maps, names and waiting locals together.
     pub heap_size: usize,
 }
 
@@ -60,6 +60,8 @@ impl Default for Limits {
     }
 }
 
+/// The slots that a wait, a delayed fire or a wire can keep before they count as heap.
+pub const UNCOUNTED_SLOTS: usize = 16;
 /// Classes in a chain of bases. Each holds a list of all its keys, so a chain costs its square.
 pub const CLASS_DEPTH: usize = 100;
 /// Slots in one entity other than `world`, since an instruction holds a key's place in 16 bits.

@@ -34,6 +34,9 @@ impl<G> Simulation<G> {
         let mut simulation = Self::empty(level, host)?;
         simulation.world.begin_load();
         simulation.finish();
+        if !simulation.world.entities.exists(Handle::WORLD) {
+            return Err(Error::Options("the limits leave no room even for `world`".into()));
+        }
         Ok(simulation)
     }
 

@@ -51,6 +51,13 @@ pub struct Closure {
     pub slots: Vec<u64>,
 }
 
+impl Closure {
+    /// What it counts for in the heap.
+    pub fn charge(&self) -> usize {
+        self.slots.len().saturating_sub(crate::limits::UNCOUNTED_SLOTS) * 8
+    }
+}
+
 impl Wiring {
     #[inline]
     pub fn hears(&self, output: OutputId) -> bool {

@@ -3,7 +3,7 @@
 
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::check::{Checker, Subject};
-use crate::program::{KeyId, PlacedId};
+use crate::program::{KeyId, PlacedId, REGISTERS};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::ClassId;
@@ -86,6 +86,9 @@ impl Checker<'_> {
 
     /// Records what is known at a place where a handler can be saved, for a restore to check.
     pub(super) fn note_wait(&mut self, at: Span) {
+        // Older facts would be recalled when a scope ends, with no record here that they hold.
+        let older = self.frame.facts.iter_mut().rev().skip(MEMORY);
+        older.take_while(|fact| !fact.subject.is_empty()).for_each(|fact| fact.subject.clear());
         let frame = &self.frame;
         let subject = |fact: &Fact| match fact.subject[..] {
             [Step::This] => Some(Subject::This),
@@ -94,7 +97,7 @@ impl Checker<'_> {
             [Step::Placed(placed)] => Some(Subject::Placed(placed)),
             [Step::Local(local)] => {
                 let name = &frame.locals[local].name;
-                let all = frame.bindings.iter().rev().map(|binding| binding.local);
+                let all = frame.bindings.iter().rev().take(REGISTERS).map(|binding| binding.local);
                 let shadowed = all
                     .filter(|&other| frame.locals[other].name == *name)
                     .position(|other| other == local)?;
@@ -102,7 +105,8 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        let known = frame.facts.iter().filter_map(|fact| Some((subject(fact)?, fact.class)));
+        let recent = frame.facts.iter().rev().take(MEMORY);
+        let known = recent.filter_map(|fact| Some((subject(fact)?, fact.class)));
         let known: Vec<_> = known.collect();
         if !known.is_empty() {
             self.names.known_at_waits.insert(at, known);

@@ -401,6 +401,7 @@ impl Builder<'_> {
             self.slots.clear();
             self.program.captures(&wire, &closure).try_for_each(|(_, ty)| self.value(ty, from))?;
             closure.slots.clone_from(self.slots);
+            self.world.heap.charge(closure.charge())?;
             wire.closure = Some(Box::new(closure));
         }
         Ok(wire)

@@ -238,6 +238,8 @@ impl Machine<'_> {
             pc,
             (roles.caller, roles.activator),
         );
+        self.reserve_slots(id, size).inspect_err(|_| self.discard(params, base))?;
+        let world = &mut *self.world;
         let payload = world.timers.payload_mut(id);
         (payload.addressee, payload.input) = (to, input);
         if size > 0 {

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::frames::{Frame, FrameKind, Roles};
+use crate::limits::UNCOUNTED_SLOTS;
 use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::timers::{Clock, Payload, Timer, TimerId, TimerKind, TimerRef};
@@ -124,9 +125,10 @@ impl Machine<'_> {
             return Ok(None);
         }
         let id = self.add_timer(roles, kind, pc)?;
+        let registers = self.world.frames[first].base as usize..base as usize + usize::from(live);
+        self.reserve_slots(id, registers.len())?;
         let world = &mut *self.world;
         let frames = &world.frames[first..];
-        let registers = frames[0].base as usize..base as usize + usize::from(live);
         if !registers.is_empty() || frames.len() > 1 {
             let payload = world.timers.payload_mut(id);
             payload.slots.extend_from_slice(&world.stack[registers]);
@@ -136,6 +138,26 @@ impl Machine<'_> {
         }
         world.frames.truncate(first);
         Ok(Some(id))
+    }
+
+    /// Makes room in a new timer, or else frees it. The room is kept for later timers, and so is
+    /// never refunded.
+    #[inline(always)]
+    pub(super) fn reserve_slots(&mut self, id: TimerId, count: usize) -> Result {
+        if count > UNCOUNTED_SLOTS { self.reserve_counted_slots(id, count) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn reserve_counted_slots(&mut self, id: TimerId, count: usize) -> Result {
+        let world = &mut *self.world;
+        let (slots, work) = (&mut world.timers.payload_mut(id).slots, world.heap.work);
+        let charged = world.heap.charge(count.saturating_sub(slots.capacity()) * 8);
+        world.heap.work = work;
+        match charged {
+            Ok(()) => slots.reserve_exact(count),
+            Err(_) => world.timers.free(&mut world.entities, id),
+        }
+        charged
     }
 
     #[inline(always)]

@@ -95,6 +95,7 @@ impl Machine<'_> {
                 - types.size(schema.outputs[wire.output].params);
             let slots = self.slots(operands.target)[..size].to_vec();
             let closure = Closure { function, maker: self.world.top().this, slots };
+            self.world.heap.charge(closure.charge()).inspect_err(|_| self.world.wire_count -= 1)?;
             for (at, ty) in self.program.captures(&wire, &closure) {
                 self.world.heap.retain_value(types, ty, &closure.slots[at..]);
             }
@@ -178,6 +179,7 @@ impl Machine<'_> {
         wires.retain(|wire| {
             let is_dropped = is_dropped(self.world, wire);
             if let Some(closure) = wire.closure.as_ref().filter(|_| is_dropped) {
+                self.world.heap.refund(closure.charge());
                 for (at, ty) in self.program.captures(wire, closure) {
                     self.world.heap.release_value(
                         &self.program.schema.types,

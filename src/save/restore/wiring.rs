@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Restorer, Result, damaged, fit, require};
+use super::{Restorer, Result, damaged, fit, require, too_large};
 use crate::id::enumerate;
 use crate::program::{FnId, FnKind, InputId, OutputId, ReactionId};
 use crate::runtime::Handle;
@@ -75,6 +75,7 @@ impl<'a> Restorer<'a> {
                 self.drop_changed(source, self.code(saved.code)?, "the wire is dropped");
                 return Ok(());
             };
+            self.world.heap.charge(closure.charge()).map_err(too_large)?;
             for (at, ty) in self.program.captures(&wire, &closure) {
                 self.world.heap.retain_value(&self.program.schema.types, ty, &closure.slots[at..]);
             }

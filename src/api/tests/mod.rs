@@ -1,5 +1,7 @@
 //! The interface as a game uses it.
 
+mod limits;
+
 use std::io;
 use std::path::Path;
 
