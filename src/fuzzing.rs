@@ -88,7 +88,7 @@ pub fn fgd(bytes: &[u8]) {
 /// Restores a save into its own level and into an edited one, and runs what fits.
 pub fn save(bytes: &[u8]) {
     static LEVELS: LazyLock<[Level; 2]> = LazyLock::new(|| {
-        let edited = LEVEL.replace("entity gate", "entity door").replace("within 30t", "within 9t");
+        let edited = LEVEL.replace("gate", "door").replace("within 30t", "within 9t");
         [LEVEL, &edited].map(|text| {
             let loaded =
                 load::load_bytes(Path::new("v1.wire"), text.as_bytes(), &options(), &NoFiles);
@@ -194,4 +194,13 @@ impl Console for Impatient {
         scenario::write(recipe, steps, path);
         Ok(String::new())
     }
+}
+
+#[test]
+fn each_target_takes_a_sound_input() {
+    wire(LEVEL.as_bytes());
+    map(include_bytes!("../examples/lockdown/lockdown.map"));
+    fgd(b"@PointClass = lamp [ hue(integer) ]");
+    save(include_bytes!("../tests/saves/v1.save"));
+    command(b"tick 12\nsave a\nload a\nwhy rings");
 }

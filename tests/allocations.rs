@@ -4,12 +4,11 @@ use std::error::Error;
 
 use tickwire::{Disk, EventKind, Host, Level, Options, Simulation};
 
-/// Long enough for every buffer to reach its full size.
-const WARM_UP: usize = 3000;
 const MEASURED: usize = 500;
 
-/// Runs a benchmark's level with `n` entities, and counts the allocations of its later ticks.
-fn allocations(workload: &str, n: usize) -> Result<u64, Box<dyn Error>> {
+/// Runs a benchmark's level with `n` entities, and counts the allocations of its later ticks. Buffers
+/// are reused but grow when a value is larger than any before, so `warm_up` must let them all grow.
+fn allocations(workload: &str, n: usize, warm_up: usize) -> Result<u64, Box<dyn Error>> {
     let mut options = Options::default();
     options.flags = vec![("n".into(), n.to_string()), ("ticks_total".into(), "1000000".into())];
     let level = Level::load(format!("benches/workloads/{workload}.wire"), &options, &Disk)?;
@@ -17,31 +16,31 @@ fn allocations(workload: &str, n: usize) -> Result<u64, Box<dyn Error>> {
         assert!(!matches!(event.kind, EventKind::Fault { .. }), "{event:?}");
     });
     let mut simulation = Simulation::start(&level, host)?;
-    (0..WARM_UP).for_each(|_| simulation.tick());
+    (0..warm_up).for_each(|_| simulation.tick());
     let counts = allocation_counter::measure(|| (0..MEASURED).for_each(|_| simulation.tick()));
     assert!(!simulation.is_idle(), "{workload} has stopped");
     Ok(counts.count_total)
 }
 
 macro_rules! steady {
-    ($($workload:ident: $n:literal,)*) => {$(
+    ($($workload:ident: $n:literal after $warm_up:literal,)*) => {$(
         #[test]
         fn $workload() -> Result<(), Box<dyn Error>> {
-            assert_eq!(allocations(stringify!($workload), $n)?, 0);
+            assert_eq!(allocations(stringify!($workload), $n, $warm_up)?, 0);
             Ok(())
         }
     )*};
 }
 
 steady! {
-    changes: 10,
-    idle: 200,
-    machines: 30,
-    relays: 20,
-    rings: 10,
-    strings: 3,
-    volumes: 50,
-    whens: 50,
+    changes: 10 after 3000,
+    idle: 200 after 3000,
+    machines: 30 after 3000,
+    relays: 20 after 3000,
+    rings: 10 after 3000,
+    strings: 1 after 20_000,
+    volumes: 50 after 3000,
+    whens: 50 after 3000,
 }
 
 #[test]

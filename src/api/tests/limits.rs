@@ -160,7 +160,8 @@ fn the_registers_of_a_function() {
 #[test]
 fn no_limit_is_too_small_or_too_large() {
     let source = include_str!("../../../tests/saves/v1.wire");
-    let setters: [fn(&mut Limits, usize); 14] = [
+    let setters: [fn(&mut Limits, usize); 15] = [
+        |limits, n| limits.tokens = n,
         |limits, n| limits.file_size = n,
         |limits, n| limits.nesting = n,
         |limits, n| limits.operators = n,
