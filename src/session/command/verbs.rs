@@ -46,7 +46,7 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
         verb("expect", "expect COND", "fail unless it holds",
             "`expect fault \"text\"` and `expect trace \"text\"` fail unless a fault or a line of the \
              trace with that text came since the last `expect`."),
-        verb("verify", "verify VERDICT", "fail unless a search from here ends so",
+        verb("verify", "verify VERDICT", "fail unless a search from the load ends so",
             "The verdict is `proved`, `violated` or `inconclusive`."),
     ]),
     ("Look", &[
