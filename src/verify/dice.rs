@@ -8,8 +8,9 @@ use crate::value::Value;
 
 /// A wider range is only sampled.
 pub const WIDEST_RANGE: u64 = 1 << 16;
-/// One step is not run more often than this, nor does it branch more often in one run.
-const MOST_RUNS: usize = 1 << 18;
+/// One step makes no more draws than this in all its runs together.
+const MOST_WORK: usize = 1 << 20;
+/// One run does not branch more often than this.
 const MOST_DRAWS: usize = 64;
 
 /// The outcome that each draw takes, and how many it has.
@@ -21,7 +22,7 @@ pub struct Dice<'a> {
     pub script: Script,
     /// How many draws of the script this run has made.
     made: usize,
-    runs: usize,
+    work: usize,
     /// Of this run: the outcomes of all draws, whether they matter or not, and the faults.
     pub outcomes: Vec<Value>,
     pub faults: Vec<Event>,
@@ -38,7 +39,7 @@ impl<'a> Dice<'a> {
             plan,
             script,
             made: 0,
-            runs: 0,
+            work: 0,
             outcomes,
             faults,
             sampled: None,
@@ -53,7 +54,7 @@ impl<'a> Dice<'a> {
 
     /// Whether the step has had all the runs that it may.
     pub fn is_spent(&self) -> bool {
-        self.runs == MOST_RUNS
+        self.work >= MOST_WORK
     }
 
     /// Gets ready for the next run, if an outcome is left.
@@ -61,7 +62,7 @@ impl<'a> Dice<'a> {
         while self.script.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
         let Some((taken, _)) = self.script.last_mut() else { return false };
         *taken += 1;
-        self.runs += 1;
+        self.work += self.outcomes.len();
         if self.is_spent() {
             self.sampled = self.last;
             return false;
