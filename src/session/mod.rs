@@ -170,6 +170,7 @@ impl<'a> Session<'a> {
     }
 
     fn execute_one(&mut self, line: &str) {
+        self.reporter.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
         let result = parsed.map_err(Refusal::from).and_then(|command| {

@@ -38,7 +38,7 @@ pub struct Reporter {
     pub health: Health,
     bytes_left: usize,
     /// Each by its place and its message without digits, with its count and first wording.
-    repeats: IndexMap<(Option<Span>, String), (usize, String), FxBuildHasher>,
+    repeats: IndexMap<(Option<Span>, String), Repeats, FxBuildHasher>,
     /// Every fault so far, claimed or not.
     pub faults: usize,
     claimed: usize,
@@ -102,8 +102,8 @@ impl Reporter {
         match &event.kind {
             EventKind::Fault { message, chain, omitted } => {
                 self.health.fault(event.tick);
-                let count = self.count_fault(event.span, message);
-                if count <= REPEATS_SHOWN && (is_shown || self.settings.is_json) {
+                let Repeats { count, in_command, .. } = *self.count_fault(event.span, message);
+                if in_command <= REPEATS_SHOWN && (is_shown || self.settings.is_json) {
                     console.result(&line);
                 }
                 if count == 1 {
@@ -128,8 +128,14 @@ impl Reporter {
         }
     }
 
-    /// How often it has come now.
-    fn count_fault(&mut self, span: Option<Span>, message: &str) -> usize {
+    /// A command's trace does not depend on what was traced before it, so it is the same after a
+    /// rewind or a load.
+    pub fn begin_command(&mut self) {
+        let kinds = self.repeats.values_mut().filter(|repeats| !repeats.message.is_empty());
+        kinds.for_each(|repeats| repeats.in_command = 0);
+    }
+
+    fn count_fault(&mut self, span: Option<Span>, message: &str) -> &Repeats {
         self.faults += 1;
         let message = trace::clip(message.to_owned(), 1000);
         let mut kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
@@ -139,13 +145,17 @@ impl Reporter {
         }
         let is_room = self.recent.faults.len() < 1000 || self.recent.faults.contains_key(&message);
         *self.recent.faults.entry(if is_room { message } else { String::new() }).or_default() += 1;
-        let (count, _) = self.repeats.entry(kind).or_insert(first);
-        *count += 1;
-        *count
+        let first = Repeats { count: first.0, in_command: first.0, message: first.1 };
+        let repeats = self.repeats.entry(kind).or_insert(first);
+        repeats.count += 1;
+        repeats.in_command += 1;
+        repeats
     }
 
     pub fn summarise(&mut self, console: &mut dyn Console) {
-        for (_, (count, message)) in self.repeats.drain(..).filter(|(_, (count, _))| *count > 1) {
+        for (_, Repeats { count, message, .. }) in
+            self.repeats.drain(..).filter(|kind| kind.1.count > 1)
+        {
             console.note(&match message.as_str() {
                 "" => format!("{} not shown", counted(count - REPEATS_SHOWN, "more fault")),
                 _ => format!("this fault came {count} times: {message}"),
@@ -226,4 +236,11 @@ impl Session<'_> {
         };
         Ok(())
     }
+}
+
+/// How often one kind of fault has come.
+struct Repeats {
+    count: usize,
+    in_command: usize,
+    message: String,
 }

@@ -26,11 +26,10 @@ impl Analysis<'_> {
         let mut extent = whole.node;
         match &base.kind {
             ExprKind::Intrinsic { op: Intrinsic::Split, args }
-                if index.maybe.atoms() == [Atom::Int(0)] =>
+                if index.maybe.atoms() == [Atom::Int(0)]
+                    && !self.value(&args[1]).maybe.admits_zero(Sort::Text) =>
             {
-                if !self.value(&args[1]).maybe.admits_zero(Sort::Text) {
-                    return None;
-                }
+                return None;
             }
             ExprKind::Key { entity, key } => {
                 let (entity, home) = (self.value(entity), self.schema.keys[*key].home);

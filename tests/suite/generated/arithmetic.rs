@@ -293,7 +293,8 @@ impl Model<'_> {
                 )
             }
             6 => {
-                let functions: [(_, fn(f64) -> f64); 6] = [
+                type Function = fn(f64) -> f64;
+                let functions: [(_, Function); 6] = [
                     ("-", |x| -x),
                     ("abs", f64::abs),
                     ("floor", f64::floor),

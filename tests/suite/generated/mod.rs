@@ -49,11 +49,10 @@ fn lines<'a>(events: impl IntoIterator<Item = &'a Json>) -> String {
     events.into_iter().map(|event| format!("{event}\n")).collect()
 }
 
-/// What follows the last `print "mark"`. Faults are left out, since a session shows each only so
-/// often; what they cut short still shows.
+/// What follows the last `print "mark"`.
 fn after_mark(events: &[Json]) -> String {
     let mark = events.iter().rposition(|event| event["text"] == "mark").unwrap();
-    lines(events[mark..].iter().filter(|event| event["event"] != "fault"))
+    lines(&events[mark..])
 }
 
 const MARK: &str = "print \"mark\"";
