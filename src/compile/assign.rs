@@ -55,12 +55,14 @@ impl Builder<'_> {
             };
         }
         let d = self.take(place.ty);
-        self.read(&place, d);
         if axes == ALL_AXES {
+            self.read(&place, d);
             op.into_iter()
                 .for_each(|op| self.apply(op, Ready { register: d, ty: place.ty }, value, d));
         } else {
+            // The value comes first, since computing it may change the axes that are left alone.
             let (b, size) = (self.operand(value), self.size(value.ty));
+            self.read(&place, d);
             match op {
                 Some(op) => self.on_vectors(op, d, (d, 3), (b, size), axes),
                 None => (0..3).filter(|axis| axes >> axis & 1 == 1).for_each(|axis| {

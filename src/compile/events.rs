@@ -123,7 +123,8 @@ impl Builder<'_> {
         match &expr.kind {
             ExprKind::Wait(ticks) => {
                 let live = self.free_register();
-                let a = self.operand(ticks);
+                // Nothing that it was computed from may outlast the wait.
+                let a = self.value(ticks);
                 self.span = expr.span;
                 self.emit(Op::Wait { a, live });
             }

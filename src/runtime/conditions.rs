@@ -203,6 +203,15 @@ impl World {
         self.conditions.wake_one(&mut self.timers, owner, id);
     }
 
+    /// The same for a new one. An entity whose turn has begun has it tested in the next sweep, so
+    /// that states which keep entering each other count as sweeps.
+    pub fn wake_new_timer(&mut self, id: TimerId) {
+        let (owner, cursor) = (self.timers.owner(&self.entities, id), self.conditions.cursor);
+        self.conditions.cursor = cursor.filter(|&turn| turn >> 96 < owner.id().into());
+        self.wake_timer(id);
+        self.conditions.cursor = cursor;
+    }
+
     /// The next condition to test, or `None` once a whole sweep has run nothing.
     #[inline]
     pub fn next_turn(&mut self) -> Option<TimerId> {

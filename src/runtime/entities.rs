@@ -161,7 +161,8 @@ impl Entities {
             is_watched: false,
         };
         match self.records.get_mut(index) {
-            Some(vacant) => *vacant = record,
+            // Conditions know an entity by its index, so those that read the last one may read this one.
+            Some(vacant) => *vacant = Entity { is_watched: vacant.is_watched, ..record },
             None => self.records.push(record),
         }
         self.order.push(handle);

@@ -49,6 +49,7 @@ class Worker {
     kept: Bag = bag()
     output OnWork(what: Bag)
     input Take(what: Bag) { let copy = what; wait 2t; kept = copy }
+    fn weigh(what: Bag) -> int { return 1 }
     input Fail(what: Bag) { print "{what.label}{what.items[9]}" }
     state A {
         OnEnter { let held = bag(); for item in held.items { wait 5t } }
@@ -57,6 +58,11 @@ class Worker {
     }
     state B { OnEnter { let held = bag(); wait until n < 0 && held.label != "" } }
 }
+
+class Heavy: Worker { fn weigh(what: Bag) -> int { return 2 } }
+flag absent
+entity nobody: Worker if absent { }
+OnTick { print nobody.weigh(bag()) }
 
 OnTick {
     n += 1
@@ -86,9 +92,9 @@ fn no_way_of_ending_a_handler_leaks() {
     let size = world.heap.size();
     advance(&level, &mut world, period * 3, &mut events);
     assert_eq!(world.heap.size(), size);
-    let is_expected = |event: &Event| matches!(&event.kind, EventKind::Fault { message, .. } if message.starts_with("index 9"));
+    let is_expected = |event: &Event| matches!(&event.kind, EventKind::Fault { message, .. } if message.starts_with("index 9") || message.contains("none"));
     assert!(events.iter().all(is_expected), "{events:#?}");
-    assert_eq!(events.len() as u64, period * 4 * 2);
+    assert_eq!(events.len() as u64, period * 4 * 3);
 }
 
 struct Tracer {

@@ -121,7 +121,7 @@ and then {way}"
     })
 }
 
-/// The trace between each pair of marks. Faults are left out, since their repeats are only counted.
+/// The trace between each pair of marks.
 fn parts(level: &Path, script: &str) -> Vec<String> {
     let mut run = tickwire();
     run.args(["run", "--format", "jsonl", "--script", "-"]).arg(level).write_stdin(script);
@@ -129,7 +129,7 @@ fn parts(level: &Path, script: &str) -> Vec<String> {
     for line in text(&run.output().unwrap().stdout).lines() {
         if line.contains(MARK) {
             parts.push(String::new());
-        } else if !line.contains(r#""event":"fault""#) {
+        } else {
             parts.last_mut().unwrap().extend([line, "\n"]);
         }
     }

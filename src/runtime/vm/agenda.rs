@@ -108,7 +108,10 @@ impl Machine<'_> {
             Task::Start(entity) => self.start(entity, batch.depth),
             Task::EnterFirstState => self.enter_first_state(batch.this),
             Task::Descend(entity) => self.descend(entity, batch.depth),
-            Task::Remove(entity) => self.remove(entity, batch.roles(), batch.depth)?,
+            // A batch of removals is no event, so they are as deep as the code that asked for them.
+            Task::Remove(entity) => {
+                self.remove(entity, batch.roles(), batch.depth.saturating_sub(1))?
+            }
             Task::Separate => self.separate(batch.this),
             Task::Vanish => self.vanish(batch.this),
             Task::Load => {

@@ -205,8 +205,13 @@ impl Machine<'_> {
 
             Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
             Op::CallMethod { entity, args, method } => {
-                let row = self.world.entities[self.readable(self.get(entity))?].row;
-                self.call_on(entity, args, program.method(row, method).unwrap_or(Op::ENDED))?;
+                let found = self.world.entities.readable(Handle(self.get(entity)));
+                let pc = found.and_then(|found| program.method(found.row, method)).or_else(|| {
+                    // Without an entity, any override tells which arguments to release.
+                    let mut all = program.schema.classes.iter().flat_map(|class| &class.methods);
+                    all.find(|known| known.0 == method).map(|known| program.entry(known.1))
+                });
+                self.call_on(entity, args, pc.unwrap_or(Op::ENDED))?;
             }
             Op::CallSuper { args, input } => self.call_super(args, input)?,
             Op::CallHost { args, host } => self.call_host(args, host)?,

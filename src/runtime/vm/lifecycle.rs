@@ -142,7 +142,11 @@ impl Machine<'_> {
             [only] => machine.remove(only, roles, frame.depth),
             _ => {
                 let tasks = matches.iter().rev().map(|&entity| Task::Remove(entity));
-                machine.open_batch_above(Roles { this: Handle::NONE, ..roles }, frame.depth, tasks);
+                machine.open_batch_above(
+                    Roles { this: Handle::NONE, ..roles },
+                    frame.depth + 1,
+                    tasks,
+                );
                 Ok(())
             }
         })

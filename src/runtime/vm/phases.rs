@@ -2,6 +2,7 @@
 //! Most start one handler and stay where they are, until they have none left to start.
 
 use super::frames::{FrameKind, Roles};
+use super::recover::MAX_FAULTS;
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc};
 use crate::runtime::fault::{Fault, Result};
@@ -106,13 +107,13 @@ impl Machine<'_> {
         let world = &mut *self.world;
         let turn = if world.conditions.is_settled() { None } else { world.next_turn() };
         let Some(id) = turn else { return self.end_tick() };
-        if world.conditions.sweeps > 1 {
+        if world.conditions.sweeps > 1 || world.budget.has_overrun {
             world.budget.fuel -= 1;
             // A chain that runs backwards through the entities takes one sweep for each link.
             let sweeps = world.conditions.sweeps;
             if sweeps > usize::from(world.limits.chain_depth) + world.timers.count()
                 || sweeps > 2 && world.budget.fuel < 0
-                || sweeps > 16 && world.budget.has_overrun
+                || world.budget.has_overrun && (sweeps > 16 || world.budget.faults > MAX_FAULTS)
             {
                 let pc = world.timers[id].pc;
                 world.conditions.give_up(&mut world.timers);

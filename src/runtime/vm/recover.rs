@@ -10,7 +10,7 @@ use crate::runtime::{EventKind, Handle, Link};
 /// A chain that is longer keeps this many links at each end.
 const CHAIN_ENDS: usize = 6;
 /// One tick or command reports no more faults than this.
-const MAX_FAULTS: u32 = 1000;
+pub const MAX_FAULTS: u32 = 1000;
 
 impl Machine<'_> {
     #[cold]

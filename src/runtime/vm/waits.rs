@@ -47,7 +47,7 @@ impl Machine<'_> {
             && let Some(id) = self.suspend(TimerKind::Until, live)?
         {
             limit.into_iter().for_each(|ticks| self.start_clock(id, ticks));
-            self.world.wake_timer(id);
+            self.world.wake_new_timer(id);
         }
         Ok(())
     }
@@ -81,7 +81,7 @@ impl Machine<'_> {
     pub(super) fn watch(&mut self) -> Result {
         let frame = *self.world.top();
         let id = self.add_timer(Roles::alone(frame.this), TimerKind::When, frame.pc)?;
-        self.world.wake_timer(id);
+        self.world.wake_new_timer(id);
         self.world.frames.pop();
         Ok(())
     }
