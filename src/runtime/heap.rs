@@ -37,7 +37,8 @@ impl Object {
 #[derive(Clone, Debug)]
 pub struct Heap {
     objects: Vec<Object>,
-    vacant: Vec<Ref>,
+    /// Lists and maps, then strings: each kind has buffers that the other could not use.
+    vacant: [Vec<Ref>; 2],
     size: usize,
     /// Bytes copied or scanned since they were last charged to the step budget.
     pub work: usize,
@@ -66,7 +67,7 @@ impl Heap {
     pub fn new(limits: &Limits) -> Self {
         Self {
             objects: vec![Object::default()],
-            vacant: vec![],
+            vacant: Default::default(),
             size: 0,
             work: 0,
             max_size: limits.heap_size,
@@ -151,11 +152,12 @@ impl Heap {
     fn free(&mut self, types: &Types, object: Ref) {
         self.clear(types, object);
         self.size -= size_of::<Object>();
-        let Object { bytes, slots, .. } = &mut self[object];
+        let Object { bytes, slots, ty, .. } = &mut self[object];
+        let is_text = *ty == TypeId::TEXT;
         if bytes.capacity() + slots.capacity() * 8 > KEPT_BUFFER {
             self[object] = Object::default();
         }
-        self.vacant.push(object);
+        self.vacant[usize::from(is_text)].push(object);
     }
 
     /// Trades one reference to an object for one to an empty object, which keeps its buffers if
@@ -217,7 +219,7 @@ impl Heap {
 
     #[inline]
     fn allocate_charged(&mut self, ty: TypeId) -> Ref {
-        let object = self.vacant.pop().unwrap_or_else(|| {
+        let object = self.vacant[usize::from(ty == TypeId::TEXT)].pop().unwrap_or_else(|| {
             self.objects.push(Object::default());
             self.objects.len() as Ref - 1
         });

@@ -39,7 +39,8 @@ impl Session<'_> {
         let args = self.arguments(first, call)?;
         let mut possible = vec![];
         for offer in &offers {
-            possible.extend(self.allows(offer, &args)?.then_some(offer));
+            // A guard that faults does so again in the handler, where it is traced like any fault.
+            possible.extend(self.allows(offer, &args).unwrap_or(true).then_some(offer));
         }
         if possible.is_empty() {
             return Err(self.held_back(first, args, span).into());

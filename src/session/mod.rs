@@ -223,6 +223,11 @@ impl<'a> Session<'a> {
             Command::Load { file, force } => self.load(file, *force),
             Command::Record(file) => self.record_scenario(file),
             Command::Help(topic) => self.help(topic.as_ref()),
+            Command::Quit if self.settings.stops_at_failure => {
+                let message =
+                    "a scenario cannot `quit`: its later steps would pass without running";
+                Err(Diagnostic::error("usage", self.at, message).into())
+            }
             Command::Quit => {
                 self.has_quit = true;
                 Ok(())

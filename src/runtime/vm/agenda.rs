@@ -3,7 +3,7 @@
 
 use super::Machine;
 use super::frames::{Frame, FrameKind, Roles};
-use crate::program::{InputId, Op, OutputId, Pc, PlacedId, RowId};
+use crate::program::{FnKind, InputId, Op, OutputId, Pc, PlacedId, RowId};
 use crate::runtime::Handle;
 use crate::runtime::fault::Result;
 use crate::runtime::space::Overlap;
@@ -87,7 +87,12 @@ impl Machine<'_> {
     fn do_task(&mut self, task: Task, batch: &Frame) -> Result {
         match task {
             Task::CallOn { entity, pc } => {
-                let state = self.program.function_at(pc).and_then(|function| function.state);
+                // A state's listeners are set up with their entity, whatever state that is in.
+                let reaction = self
+                    .program
+                    .function_at(pc)
+                    .filter(|function| !matches!(function.kind, FnKind::Setup(_)));
+                let state = reaction.and_then(|function| function.state);
                 let row = self.world.entities.get(entity).map(|entity| entity.row);
                 if row.is_some_and(|row| {
                     state.is_none_or(|state| self.program.is_in_state(row, state))

@@ -110,7 +110,12 @@ impl Machine<'_> {
         let entities = &self.world.entities;
         let parent =
             if entities.exists(parent) && entities.exists(child) { parent } else { Handle::NONE };
-        let (old, offset) = (entities.extra(child).parent, entities.extra(child).offset);
+        let (old, mut offset) = (entities.extra(child).parent, entities.extra(child).offset);
+        // A child that is placed by its origin alone stays where it was put.
+        let (zero, origin) = (Vec3::default(), self.world.origin(child));
+        if offset == zero && origin != zero && parent != Handle::NONE && self.is_setting_up() {
+            offset = vector::each(origin, self.world.origin(parent), float::sub)?;
+        }
         // Only an entity with children can be anyone's ancestor.
         let reach =
             if entities.extra(child).children.handles().is_empty() { 1 } else { usize::MAX };

@@ -89,7 +89,7 @@ impl Machine<'_> {
         result
     }
 
-    fn is_setting_up(&self) -> bool {
+    pub(super) fn is_setting_up(&self) -> bool {
         let running =
             self.world.frames.last().and_then(|frame| self.program.function_at(frame.current()));
         running.is_some_and(|function| matches!(function.kind, crate::program::FnKind::Setup(_)))
