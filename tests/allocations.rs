@@ -38,7 +38,7 @@ steady! {
     machines: 30 after 3000,
     relays: 20 after 3000,
     rings: 10 after 3000,
-    strings: 1 after 20_000,
+    strings: 3 after 3000,
     volumes: 50 after 3000,
     whens: 50 after 3000,
 }

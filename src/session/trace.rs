@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::check::tree::{Expr, ExprKind};
 use crate::runtime::{Event, EventKind};
-use crate::syntax::{Sources, Span};
+use crate::syntax::{FileKind, Sources, Span};
 use crate::value::escape::one_line;
 use crate::value::{EntityRef, Value};
 
@@ -51,6 +51,10 @@ pub fn text(event: &Event, sources: &Sources) -> String {
         EventKind::Host { name, args } if args.is_empty() => format!("host {name}()"),
         EventKind::Host { name, args } => format!("host {name}{}", Arguments(args)),
         EventKind::Fault { message, .. } => match event.span {
+            // A library's lines move from release to release, and must not move a golden trace.
+            Some(span) if sources.file(span.file).kind == FileKind::Library => {
+                format!("fault: {message} ({})", sources.place(span).0)
+            }
             Some(span) => format!("fault: {message} ({})", place(sources, span)),
             None => format!("fault: {message}"),
         },
