@@ -209,6 +209,12 @@ impl Entities {
         self.records.get(index as usize).map_or(Handle::NONE, |entity| entity.handle)
     }
 
+    /// Where the keys of whichever entity has this index start, or else 0.
+    #[inline]
+    pub fn keys_at(&self, index: u32) -> u32 {
+        self.records.get(index as usize).map_or(0, |entity| entity.keys)
+    }
+
     pub fn by_id(&self, id: u32) -> Option<Handle> {
         let at = self.order.binary_search_by_key(&id, |handle| handle.id()).ok()?;
         Some(self.order[at]).filter(|&handle| self.exists(handle))

@@ -141,6 +141,8 @@ pub struct Timers {
     wheel: Wheel,
     /// What is left to run in this tick, each after its place in the order. The last comes first.
     pub due: Vec<(u64, TimerRef)>,
+    /// Kept only for its buffer.
+    moving: Vec<(TimerId, u32)>,
     queued: usize,
     pub fires: usize,
     pub next_serial: u64,
@@ -155,6 +157,7 @@ impl Default for Timers {
             vacant_payloads: vec![],
             wheel: Wheel::default(),
             due: vec![],
+            moving: vec![],
             queued: 0,
             fires: 0,
             next_serial: 1,
@@ -347,7 +350,7 @@ impl Timers {
         for level in (1..self.wheel.turning_levels()).rev() {
             self.move_down(level, entities, arena);
         }
-        self.wheel.take(0, |_, id| {
+        self.wheel.take(0, |id| {
             let timer = &mut self.all[id];
             if timer.clock == Clock::Running && timer.due == now {
                 let owner = || u64::from(entities.at(timer.owner).id()) << 32;
@@ -366,19 +369,25 @@ impl Timers {
         });
     }
 
+    /// Sleepers have long left the cache. Each short loop here waits for many of them at once,
+    /// where running them would wait for one at a time.
     #[inline(never)]
     fn move_down(&mut self, level: usize, entities: &Entities, arena: &[u64]) {
-        self.wheel.take(level, |wheel, id| {
-            let timer = &self.all[id];
-            if timer.clock == Clock::Running {
-                wheel.insert(id, timer.due);
-                // A sleeper's keys have long left the cache. Read here, many arrive at once.
-                if level == 1 && timer.owner != NOBODY {
-                    let keys = entities[Handle(timer.owner.into())].keys as usize;
-                    std::hint::black_box((arena[keys], arena.get(keys + 4).copied()));
-                }
+        let Self { all, wheel, moving, .. } = self;
+        wheel.take(level, |id| moving.push((id, 0)));
+        moving.iter_mut().for_each(|(id, place)| *place = all[*id].owner);
+        if level == 1 {
+            moving.iter_mut().for_each(|(_, place)| *place = entities.keys_at(*place));
+            let touch = |at: u32| arena.get(at as usize).copied().unwrap_or(0);
+            std::hint::black_box(
+                moving.iter().fold(0, |all, &(_, keys)| all ^ touch(keys) ^ touch(keys + 4)),
+            );
+        }
+        for (id, _) in moving.drain(..) {
+            if all[id].clock == Clock::Running {
+                wheel.insert(id, all[id].due);
             }
-        });
+        }
     }
 
     /// After time has jumped, or when the wheel holds mostly timers that were called off.

@@ -56,7 +56,7 @@ impl Wheel {
         level * SPOKES + (tick >> (level as u32 * BITS)) as usize % SPOKES
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, timer: TimerId, due: i64) {
         let level = (((due ^ self.now) as u64 | 1).ilog2() / BITS) as usize;
         let spoke = Self::spoke(level.min(LEVELS - 1), due);
@@ -88,14 +88,14 @@ impl Wheel {
 
     /// Empties the spoke that a level has turned to, the newest timer first.
     #[inline]
-    pub fn take(&mut self, level: usize, mut visit: impl FnMut(&mut Self, TimerId)) {
+    pub fn take(&mut self, level: usize, mut visit: impl FnMut(TimerId)) {
         let mut next = std::mem::take(&mut self.spokes[Self::spoke(level, self.now)]);
         while next != 0 {
-            let chunk = self.chunks[next as usize];
-            self.chunks[next as usize].next = std::mem::replace(&mut self.vacant, next);
+            let chunk = &mut self.chunks[next as usize];
             self.len -= chunk.len as usize;
-            chunk.timers[..chunk.len as usize].iter().rev().for_each(|&timer| visit(self, timer));
-            next = chunk.next;
+            chunk.timers[..chunk.len as usize].iter().rev().for_each(|&timer| visit(timer));
+            let emptied = std::mem::replace(&mut next, chunk.next);
+            chunk.next = std::mem::replace(&mut self.vacant, emptied);
         }
     }
 }
