@@ -17,6 +17,10 @@ const BATCH: usize = 64;
 /// values, or has grown by this many bytes.
 const MOST_VALUES: usize = 1_000_000;
 const MOST_GROWTH: usize = 4096;
+/// Work that piles up, such as the fires of a button that can be pressed without end, takes many
+/// forms as it grows. It is given up on at this much growth, once its forms take this many bytes.
+const PILE_GROWTH: usize = 256;
+const PILE_BYTES: usize = 8 << 20;
 const DEFAULT_STATES: usize = 20_000_000;
 /// A number must fit in the table's slots.
 const MOST_STATES: usize = 1 << 31;
@@ -124,7 +128,9 @@ impl Search<'_, '_> {
             }
             let (runner, memory) = (&self.model.runner, self.memory());
             let has_grown = runner.codec.most_values() > MOST_VALUES
-                || runner.pool.longest() > longest + MOST_GROWTH;
+                || runner.pool.longest() > longest + MOST_GROWTH
+                || runner.pool.longest() > longest + PILE_GROWTH
+                    && runner.pool.memory() > PILE_BYTES;
             if should_stop(Progress { explored, found, memory }) {
                 self.survey.stop = Some(Stop::Interrupt);
             } else if memory > self.options.max_memory || self.survey.graph.edges() > MOST_STATES {

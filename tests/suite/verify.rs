@@ -97,15 +97,10 @@ fn check_dungeons(most_rooms: u64) {
     }
 }
 
+/// `cargo test --release` goes on to the millions of states.
 #[test]
-fn small_dungeons_have_the_known_counts() {
-    check_dungeons(6);
-}
-
-#[test]
-#[ignore = "it needs a release build"]
-fn all_dungeons_have_the_known_counts() {
-    check_dungeons(u64::MAX);
+fn dungeons_have_the_known_counts() {
+    check_dungeons(if cfg!(debug_assertions) { 6 } else { u64::MAX });
 }
 
 #[test]
