@@ -139,13 +139,15 @@ impl Reporter {
         self.faults += 1;
         let message = trace::clip(message.to_owned(), 1000);
         let mut kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
-        let mut first = (0, message.clone());
+        let mut first = Repeats { count: 0, in_command: 0, message: message.clone() };
         if self.repeats.len() >= FAULTS_EXPLAINED && !self.repeats.contains_key(&kind) {
-            (kind, first) = ((None, String::new()), (REPEATS_SHOWN, String::new()));
+            kind = (None, String::new());
+            first =
+                Repeats { count: REPEATS_SHOWN, in_command: REPEATS_SHOWN, message: String::new() };
         }
         let is_room = self.recent.faults.len() < 1000 || self.recent.faults.contains_key(&message);
         *self.recent.faults.entry(if is_room { message } else { String::new() }).or_default() += 1;
-        let first = Repeats { count: first.0, in_command: first.0, message: first.1 };
+
         let repeats = self.repeats.entry(kind).or_insert(first);
         repeats.count += 1;
         repeats.in_command += 1;

@@ -90,7 +90,7 @@ impl World {
         args: &[Value],
         activator: Handle,
     ) -> std::result::Result<(), String> {
-        let task = Task::Fire { to: Addressee { entity: target, ..Addressee::default() }, input };
+        let task = Task::Fire { to: Addressee::entity(target), input };
         let roles = [Handle::WORLD, Handle::NONE, activator];
         self.begin_with(program, program.schema.inputs[input].params, args, roles, task)
     }

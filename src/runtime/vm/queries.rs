@@ -73,11 +73,6 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn members(&self, class: ClassId) -> &[Handle] {
-        members(&self.world.molds, class)
-    }
-
     pub(super) fn query(&mut self, d: Reg, call: &Native) -> Result {
         let point = |at: usize| Vec3::from_slots(self.slots(call.args[at].0));
         let entity = |at: usize| self.get(call.args[at].0);
@@ -117,13 +112,13 @@ impl Machine<'_> {
                 self.enrol(class)?;
                 let mut found = std::mem::take(&mut self.world.scratch.entities);
                 found.clear();
-                found.extend(self.members(class).iter().filter(|&&member| {
+                found.extend(members(&self.world.molds, class).iter().filter(|&&member| {
                     self.world.entities.exists(member)
                         && ball.is_none_or(|(centre, radius)| {
                             is_within(self.world.origin(member) - centre, radius)
                         })
                 }));
-                self.world.heap.work += self.members(class).len() * 2;
+                self.world.heap.work += members(&self.world.molds, class).len() * 2;
                 let result = self.put_entities(d, call.result, &found);
                 self.world.scratch.entities = found;
                 result?;
