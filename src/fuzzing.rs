@@ -3,15 +3,15 @@
 use std::cell::Cell;
 use std::io;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use crate::level::Level;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles};
-use crate::maps::{self, Fgd};
+use crate::maps::{self, Fgd, Game};
 use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
-use crate::session::{Console, Edition, Recipe, Script, Session, Settings};
+use crate::session::{Console, Edition, Files, Recipe, Script, Session, Settings};
 use crate::syntax::{Diagnostic, FileId, Sources};
 use crate::{check, convert, fmt, lint, scenario};
 
@@ -37,15 +37,23 @@ fn options() -> load::Options {
     load::Options { limits, ..load::Options::default() }
 }
 
-/// Checking a game's library takes a thousand times as long as reading a small file.
-fn is_sampled(bytes: &[u8]) -> bool {
-    bytes.iter().fold(0u8, |sum, &byte| sum.wrapping_add(byte)) % 64 == 0
+/// Picks the inputs for work that is too slow for all. Checking a game's library takes as long as
+/// hundreds of small ones.
+fn is_one_in(count: usize, bytes: &[u8]) -> bool {
+    bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>().is_multiple_of(count)
+}
+
+fn may_use_a_game(text: &str) -> bool {
+    Game::ALL.iter().any(|game| text.contains(game.library()))
 }
 
 /// Formats, checks, lints, compiles, runs, saves and loads Wire source.
 pub fn wire(bytes: &[u8]) {
-    _ = fmt::format(&load::text::decode(bytes), FileId::default());
-    play(load::load_bytes(Path::new("fuzz.wire"), bytes, &options(), &NoFiles));
+    let text = load::text::decode(bytes);
+    _ = fmt::format(&text, FileId::default());
+    if !may_use_a_game(&text) || is_one_in(256, bytes) {
+        play(load::load_bytes(Path::new("fuzz.wire"), bytes, &options(), &NoFiles));
+    }
 }
 
 /// Reads a `.bsp`, a `.map` and an `.ent` file, and imports and runs some.
@@ -53,7 +61,7 @@ pub fn map(bytes: &[u8]) {
     for name in ["fuzz.bsp", "fuzz.map", "fuzz.ent"] {
         maps::open(name, bytes, None, &mut Sources::default());
     }
-    if is_sampled(bytes) {
+    if is_one_in(64, bytes) {
         let name =
             if bytes.iter().take(4).any(|&byte| byte == 0) { "fuzz.bsp" } else { "fuzz.map" };
         let loaded = load::load_bytes(Path::new(name), bytes, &options(), &NoFiles);
@@ -66,26 +74,18 @@ pub fn map(bytes: &[u8]) {
 
 /// Reads an FGD file, and checks the classes of some.
 pub fn fgd(bytes: &[u8]) {
-    struct OneFile<'a>(&'a [u8]);
-
-    impl FileSystem for OneFile<'_> {
-        fn read(&self, _: &Path, _: usize) -> io::Result<Vec<u8>> {
-            Ok(self.0.into())
-        }
-    }
-
-    if Fgd::read("fuzz.fgd", bytes, &mut Sources::default()).is_ok() && is_sampled(bytes) {
+    if Fgd::read("fuzz.fgd", bytes, &mut Sources::default()).is_ok() && is_one_in(256, bytes) {
         let options = load::Options { fgd: vec!["fuzz.fgd".into()], ..options() };
         play(load::load_bytes(
             Path::new("fuzz.wire"),
             b"use std.goldsrc",
             &options,
-            &OneFile(bytes),
+            &OneFile(Mutex::new(bytes.into())),
         ));
     }
 }
 
-/// Restores a save into its own level and into an edited one, and runs what fits.
+/// Restores a save into its own level or into an edited one, and runs what fits.
 pub fn save(bytes: &[u8]) {
     static LEVELS: LazyLock<[Level; 2]> = LazyLock::new(|| {
         let edited = LEVEL.replace("gate", "door").replace("within 30t", "within 9t");
@@ -96,24 +96,30 @@ pub fn save(bytes: &[u8]) {
         })
     });
     let Ok(save) = Save::read(bytes, &options().limits) else { return };
-    for mut level in LEVELS.clone() {
-        if let Ok(restored) = save.restore(&mut level, options().limits, true, &mut Tracer) {
-            run(&level, restored.world, 30);
-        }
+    let mut level = LEVELS[usize::from(is_one_in(2, bytes))].clone();
+    if let Ok(restored) = save.restore(&mut level, options().limits, true, &mut Tracer) {
+        run(&level, restored.world, 30);
     }
 }
 
-/// Runs a script, unless it may `use` a file, which would come from the disk.
+/// Runs the first commands of a script.
 pub fn command(bytes: &[u8]) {
-    let text = load::text::decode(bytes);
-    if text.split(|c: char| !c.is_alphabetic()).any(|word| word == "use") {
+    /// A declaration, a `reload` or a `wires` checks the whole level again.
+    const MOST_COMMANDS: usize = 12;
+    static EDITION: LazyLock<Edition> = LazyLock::new(|| {
+        let declarations = vec![LEVEL.into()];
+        let recipe = Recipe { load: options(), declarations, ..Recipe::default() };
+        let draft = recipe.draft(&NoFiles).expect("it has no file to read");
+        Edition::compile(recipe, draft).expect("the level has no errors")
+    });
+    let mut script = Script::new("fuzz", load::text::decode(bytes));
+    if may_use_a_game(&script.text) && !is_one_in(256, bytes) {
         return;
     }
-    let recipe = Recipe { load: options(), declarations: vec![LEVEL.into()], ..Recipe::default() };
-    let draft = recipe.draft(&NoFiles).expect("it has no file to read");
-    let edition = Edition::compile(recipe, draft).expect("the level has no errors");
-    let (script, mut console) = (Script::new("fuzz", text), Impatient::default());
-    let mut session = Session::start(edition, Settings::for_scripts([&script]), &mut console);
+    script.commands.truncate(MOST_COMMANDS);
+    let (mut console, files) = (Impatient::default(), OneFile::default());
+    let settings = Settings::for_scripts([&script]);
+    let mut session = Session::start(EDITION.clone(), settings, &mut console, &files);
     session.execute(&script);
     session.summarise();
 }
@@ -140,7 +146,7 @@ fn run(level: &Level, mut world: World, ticks: u64) {
     let limits = Limits::default();
     let bytes = Save::of(level, &world).and_then(|save| save.to_bytes(&limits));
     let save = bytes.and_then(|bytes| Save::read(&bytes, &limits)).expect("a save can be read");
-    let restored = save.restore(&mut level.clone(), limits, false, &mut Tracer);
+    let restored = save.restore_without_prompt(level, limits, false, &mut Tracer);
     let mut world = restored.expect("a save fits its own level").world;
     world.limits = options().limits;
     world.begin_ticks(ticks);
@@ -157,11 +163,10 @@ impl Observer for Tracer {
     fn event(&mut self, _: Event) {}
 }
 
-/// It shows nothing, has one file in memory, and soon presses Ctrl-C.
+/// It shows nothing, and soon presses Ctrl-C.
 #[derive(Default)]
 struct Impatient {
     asked: Cell<u32>,
-    file: Vec<u8>,
 }
 
 impl Console for Impatient {
@@ -178,19 +183,27 @@ impl Console for Impatient {
     fn diagnostics(&mut self, _: &Sources, _: &[Diagnostic]) {}
 
     fn is_interrupted(&self) -> bool {
-        self.asked.replace(self.asked.get() + 1) > 300
+        self.asked.replace(self.asked.get() + 1) > 150
     }
+}
 
-    fn read(&mut self, _: &Path) -> Result<Vec<u8>, String> {
-        Ok(self.file.clone())
+/// Every path leads to the same bytes in memory.
+#[derive(Default)]
+struct OneFile(Mutex<Vec<u8>>);
+
+impl FileSystem for OneFile {
+    fn read(&self, _: &Path, _: usize) -> io::Result<Vec<u8>> {
+        Ok(self.0.lock().expect("nothing has panicked").clone())
     }
+}
 
-    fn write(&mut self, _: &Path, bytes: &[u8]) -> Result<(), String> {
-        self.file = bytes.into();
+impl Files for OneFile {
+    fn write(&self, _: &Path, bytes: &[u8]) -> Result<(), String> {
+        *self.0.lock().expect("nothing has panicked") = bytes.into();
         Ok(())
     }
 
-    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
+    fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
         scenario::write(recipe, steps, path);
         Ok(String::new())
     }

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use crate::session::Record;
+
 pub const HELP: &str = "\
 Exit status:
   0  fine
@@ -25,6 +27,15 @@ pub enum Status {
 impl Status {
     pub fn failed_if(failed: bool) -> Self {
         if failed { Self::Failed } else { Self::Fine }
+    }
+}
+
+impl From<Record> for Status {
+    fn from(record: Record) -> Self {
+        match record.has_file_error {
+            true => Self::WrongCall,
+            false => Self::failed_if(record.failed_commands + record.faults > 0),
+        }
     }
 }
 

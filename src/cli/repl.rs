@@ -13,7 +13,7 @@ use super::run::Format;
 use super::terminal::Terminal;
 use super::watch::Stamps;
 use super::{Outcome, Output, Status, files, interrupt, level};
-use crate::load::text;
+use crate::load::{Disk, text};
 use crate::session::{Open, PROMPT, Script, Session, Settings};
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         hides_load: opened.edition.loaded.game.is_some(),
         ..Settings::for_scripts(&opened.scripts)
     };
-    let mut session = Session::start(opened.edition, settings, &mut terminal);
+    let mut session = Session::start(opened.edition, settings, &mut terminal, &Disk);
     opened.scripts.iter().for_each(|script| session.execute(script));
     session.console().flush();
     let session = Shared { session: Mutex::new(session), interrupt };
@@ -134,7 +134,7 @@ fn while_watching(
     work: impl FnOnce() -> Outcome<()>,
 ) -> Outcome<()> {
     let is_over = AtomicBool::new(!watches);
-    let paths = || session.lock().files();
+    let paths = || session.lock().paths();
     let mut stamps = Stamps::of(paths());
     let watch = || {
         while !is_over.load(Ordering::Relaxed) {

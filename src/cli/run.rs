@@ -6,7 +6,7 @@ use super::level::{self, Opened};
 use super::options::LevelOptions;
 use super::terminal::Terminal;
 use super::{Outcome, Output, files};
-use crate::load::text;
+use crate::load::{Disk, text};
 use crate::session::{Script, Session, Settings};
 
 #[derive(clap::Args)]
@@ -73,7 +73,7 @@ impl Play {
 
 /// Runs the scripts, or without any, runs until nothing is pending.
 pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) -> Session<'a> {
-    let mut session = Session::start(opened.edition, settings, terminal);
+    let mut session = Session::start(opened.edition, settings, terminal, &Disk);
     opened.scripts.iter().for_each(|script| session.execute(script));
     if opened.scripts.is_empty() {
         session.run_to_rest();

@@ -1,11 +1,10 @@
 //! The console of `run` and `repl`: a session's output goes to the standard streams.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Outcome, Output, Status, record};
-use crate::session::{Console, Recipe, Record};
+use super::{Outcome, Output};
+use crate::session::{Console, Record};
 use crate::syntax::{Diagnostic, Sources};
 
 pub struct Terminal<'a> {
@@ -26,14 +25,7 @@ impl<'a> Terminal<'a> {
 
     pub fn finish(self, record: Record) -> Outcome {
         self.failure.map_or(Ok(()), Err)?;
-        Ok(status(record))
-    }
-}
-
-pub fn status(record: Record) -> Status {
-    match record.has_file_error {
-        true => Status::WrongCall,
-        false => Status::failed_if(record.failed_commands + record.faults > 0),
+        Ok(record.into())
     }
 }
 
@@ -65,18 +57,6 @@ impl Console for Terminal<'_> {
 
     fn flush(&mut self) {
         self.failure = self.failure.take().or_else(|| self.out.flush().err());
-    }
-
-    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
-        record::read(path)
-    }
-
-    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String> {
-        record::write(path, bytes)
-    }
-
-    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        record::record(path, recipe, steps)
     }
 
     fn is_interrupted(&self) -> bool {

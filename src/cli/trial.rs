@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::output::{BAD, GOOD};
-use super::{Failure, Outcome, Status, diagnostics, files, level, record, terminal};
-use crate::load::text;
+use super::{Failure, Outcome, Status, diagnostics, files, level};
+use crate::load::{Disk, text};
 use crate::scenario::coverage::Coverage;
 use crate::scenario::{golden, golden_path};
-use crate::session::{Console, Edition, FAULT, Recipe, Session, Settings, Witness};
+use crate::session::{Console, Edition, FAULT, Session, Settings, Witness};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
 
@@ -80,7 +80,7 @@ impl<'a> Trial<'a> {
             trace_limit: usize::MAX,
             ..Settings::for_scripts([&scenario.script])
         };
-        let mut session = Session::start(edition, settings, self);
+        let mut session = Session::start(edition, settings, self, &Disk);
         session.execute(&scenario.script);
         let record = session.record();
         if self.is_interrupted() {
@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
             self.report.insert_str(0, &self.faults);
             self.report += "If a fault is meant, say so with a step `expect fault \"text\"`.\n";
         }
-        match terminal::status(record) {
+        match record.into() {
             Status::Fine => Ok(()),
             status => Err(Failure::Reported(status)),
         }
@@ -142,18 +142,6 @@ impl Console for Trial<'_> {
 
     fn witness(&mut self) -> Option<&mut dyn Witness> {
         Some(*self.coverage.as_mut()?)
-    }
-
-    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String> {
-        record::read(path)
-    }
-
-    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String> {
-        record::write(path, bytes)
-    }
-
-    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        record::record(path, recipe, steps)
     }
 
     fn is_interrupted(&self) -> bool {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::graph::Narrowing;
 use super::run::{self, Play};
-use super::terminal::{self, Terminal};
+use super::terminal::Terminal;
 use super::{Failure, Outcome, Output, files, level};
 use crate::check::counted;
 use crate::graph;
@@ -47,7 +47,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if !notice.is_empty() {
         out.note(notice);
     }
-    Ok(terminal::status(record))
+    Ok(record.into())
 }
 
 fn notice(record: Record, recording: &Recording) -> String {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::command::first_word;
 use super::{Recipe, Script, Witness};
+use crate::load::FileSystem;
 use crate::syntax::{Diagnostic, Sources};
 
 pub trait Console: Send {
@@ -23,18 +24,19 @@ pub trait Console: Send {
     /// Whether the user has pressed Ctrl-C, or nobody reads the results any more.
     fn is_interrupted(&self) -> bool;
 
-    fn read(&mut self, path: &Path) -> Result<Vec<u8>, String>;
-
-    /// Writes a whole file, or leaves the old one as it was.
-    fn write(&mut self, path: &Path, bytes: &[u8]) -> Result<(), String>;
-
-    /// Writes a scenario and its golden trace, and says so.
-    fn record(&mut self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
-
     /// Someone else who wants to see the level run. It cannot pause it.
     fn witness(&mut self) -> Option<&mut dyn Witness> {
         None
     }
+}
+
+/// Where `reload` and `load` read, and where `save` and `record` write.
+pub trait Files: FileSystem + Sync {
+    /// Writes a whole file, or leaves the old one as it was.
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), String>;
+
+    /// Writes a scenario and its golden trace, and says so.
+    fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::command::Word;
 use super::history::{Edition, Move};
 use super::{FILE_ERROR, Recipe, Refusal, Result, Session};
-use crate::load::Disk;
+use crate::load::Unreadable;
 use crate::runtime::{Event, Observer};
 use crate::save::{Restored, Save, SaveError};
 use crate::syntax::ast::{self, DeclKind};
@@ -30,13 +30,16 @@ impl Session<'_> {
         let mut save = self.capture()?;
         save.declarations = self.recipe().declarations.clone();
         let bytes = save.to_bytes(&self.world().limits).map_err(|error| self.refused(error))?;
-        self.console.write(&self.path(file), &bytes).map_err(|why| file_error(file, why))?;
+        self.files.write(&self.path(file), &bytes).map_err(|why| file_error(file, why))?;
         self.confirm(format!("saved tick {} to {}", self.world().now, file.text))
     }
 
     pub(super) fn load(&mut self, file: &Word, force: bool) -> Result {
-        let bytes = self.console.read(&self.path(file)).map_err(|why| file_error(file, why))?;
-        let save = Save::read(&bytes, &self.world().limits).map_err(|error| self.refused(error))?;
+        let (path, limits) = (self.path(file), &self.world().limits);
+        let read = self.files.read(&path, limits.file_size.saturating_add(1));
+        let bytes =
+            read.map_err(|cause| file_error(file, Unreadable { path, cause }.to_string()))?;
+        let save = Save::read(&bytes, limits).map_err(|error| self.refused(error))?;
         let edition = match self.recipe().declarations.starts_with(&save.declarations) {
             true => self.history.edition().clone(),
             false => self.build(save.declarations.clone())?,
@@ -83,8 +86,7 @@ impl Session<'_> {
     }
 
     pub(super) fn record_scenario(&mut self, file: &Word) -> Result {
-        let (path, recipe) = (self.path(file), self.recipe().clone());
-        let written = self.console.record(&path, &recipe, &self.journal.steps);
+        let written = self.files.record(&self.path(file), self.recipe(), &self.journal.steps);
         self.reply(written.map_err(|why| file_error(file, why))?)
     }
 
@@ -108,7 +110,8 @@ impl Session<'_> {
     /// Reads the level's files again. Errors in them are printed, since they have sources of their own.
     fn build(&mut self, declarations: Vec<String>) -> Result<Edition> {
         let recipe = Recipe { declarations, ..self.recipe().clone() };
-        let draft = recipe.draft(&Disk).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
+        let draft =
+            recipe.draft(self.files).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
         Edition::compile(recipe, draft).map_err(|(sources, errors)| {
             self.console.diagnostics(&sources, &errors);
             let is_typed =

@@ -32,7 +32,7 @@ use std::path::PathBuf;
 
 pub use command::{Open, Script};
 pub use complete::Completion;
-pub use console::{Console, Settings};
+pub use console::{Console, Files, Settings};
 pub use history::{Edition, Witness};
 pub use recipe::{Draft, PROMPT, Recipe};
 pub use recording::{Biography, Entry, Recording, Values};
@@ -75,6 +75,7 @@ pub struct Record {
 
 pub struct Session<'a> {
     console: &'a mut dyn Console,
+    files: &'a dyn Files,
     settings: Settings,
     history: History,
     reporter: Reporter,
@@ -92,9 +93,15 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Loads the level, which runs its `OnSpawn`s.
-    pub fn start(edition: Edition, settings: Settings, console: &'a mut dyn Console) -> Self {
+    pub fn start(
+        edition: Edition,
+        settings: Settings,
+        console: &'a mut dyn Console,
+        files: &'a dyn Files,
+    ) -> Self {
         let mut session = Self {
             console,
+            files,
             history: History::new(edition, settings.keeps_checkpoints),
             reporter: Reporter::new(&settings),
             settings,
@@ -125,8 +132,8 @@ impl<'a> Session<'a> {
         self.console
     }
 
-    /// Those that the level is made of.
-    pub fn files(&self) -> Vec<PathBuf> {
+    /// Those of the files that the level is made of.
+    pub fn paths(&self) -> Vec<PathBuf> {
         let Edition { recipe, loaded, .. } = self.history.edition();
         let used = loaded.files.iter().filter_map(|file| file.path.clone());
         used.chain(recipe.load.fgd.iter().cloned()).collect()
