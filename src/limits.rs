@@ -90,3 +90,7 @@ pub const MAP_ENTITIES: usize = 200_000;
 pub const MAP_PAIRS: usize = 2_000_000;
 /// FGD files inside FGD files. Real ones go two or three deep.
 pub const FGD_INCLUDES: usize = 32;
+/// Classes and keys in a level's FGD files. A key counts again in each class that inherits it.
+pub const FGD_ITEMS: usize = 200_000;
+/// Bytes in the name of such a key, of which each of those classes has copies.
+pub const FGD_KEY_LENGTH: usize = 255;

@@ -13,7 +13,6 @@ mod tests;
 pub mod tree;
 mod types;
 
-pub use code::whole;
 pub use command::{CommandContext, Present, check_command};
 pub use declare::Written;
 pub use for_saves::{Subject, declare_variable};

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::*;
 use crate::limits;
 use crate::load::{self, NoFiles};
+use crate::maps::Game;
 use crate::program::{KeyRole, PROMPT_SLOTS};
 use crate::syntax::ast::Snippet;
 use crate::syntax::{FileId, Severity, Span, parse_snippet};
@@ -43,8 +44,34 @@ fn command(level: &mut Checked, text: &str, context: &CommandContext) -> Result<
 
 #[test]
 fn the_libraries_are_free_of_errors_and_warnings() {
-    for library in ["logic", "goldsrc", "featureful", "sven", "quake"] {
-        assert_eq!(checked(&format!("use std.{library}")).diagnostics, []);
+    for library in load::library::main_names() {
+        assert_eq!(checked(&format!("use {library}")).diagnostics, []);
+    }
+}
+
+#[test]
+fn the_manual_says_how_each_class_is_supported() {
+    const MANUAL: &str = include_str!("../../docs/map-classes.md");
+    for game in Game::ALL {
+        let schema = checked(&format!("use {}", game.library())).schema;
+        for (id, class) in crate::id::enumerate(&schema.classes) {
+            let mut attributes =
+                schema.lineage(id).flat_map(|id| &schema.classes[id].about.attributes);
+            let Some(support) = attributes.find(|said| said.name.text == "support") else {
+                continue;
+            };
+            let is_row = |line: &&str| {
+                line.to_lowercase().starts_with(&format!("| {} ", support.args[0].text))
+            };
+            let rows: String = MANUAL.lines().filter(is_row).collect();
+            for classname in class.spellings.iter().map(|spelling| spelling.to_str()) {
+                let is_listed = rows.contains(&format!("`{classname}`"));
+                assert!(
+                    is_listed || !classname.starts_with(char::is_lowercase),
+                    "{game}: {classname}"
+                );
+            }
+        }
     }
 }
 

@@ -101,7 +101,10 @@ impl Exporter<'_> {
         let mut pairs = vec![];
         let mut add = |found: Result<Pairs, Box<Diagnostic>>, span| match found {
             Ok(found) => {
-                pairs.extend(found.into_iter().map(|(key, value)| Pair { key, value, span }))
+                let is_string =
+                    values.get(&span).is_some_and(|value| matches!(value.kind, ExprKind::Text(_)));
+                let pair = |(key, value)| Pair { key, value, is_string, span };
+                pairs.extend(found.into_iter().map(pair));
             }
             Err(error) => errors.push(*error),
         };

@@ -13,7 +13,7 @@ use crate::program::{Builtin, Home, Key, KeyRole, Schema};
 use crate::syntax::is_name;
 use crate::value::escape::{Literal, one_line};
 use crate::value::map_text::FloatText;
-use crate::value::{ClassId, EnumType, Text, Type};
+use crate::value::{ClassId, Text, Type};
 
 /// The source for a level that is one map, which was read from `origin`.
 pub fn import(loaded: &Loaded, checked: &Checked, origin: &str) -> String {
@@ -137,23 +137,16 @@ impl<'a> Importer<'a> {
                     types.enums[*id].variants.iter().find(|variant| variant.1 == wanted)?.0.clone(),
                 )
             }
-            Type::Bits(id) => Some(self.mask(&types.enums[*id], whole(word?)?)),
+            Type::Bits(id) => Some(match whole(word?)? {
+                number @ ..=0 => number.to_string(),
+                mask => types.enums[*id].bits_value(mask).to_string(),
+            }),
             _ => None,
         }
     }
 
     fn means_entity(&self, word: &str) -> bool {
         self.identifiers.contains(word) && word != "world" && !self.key_names.contains(word)
-    }
-
-    fn mask(&self, bits: &EnumType, number: i64) -> String {
-        let named = bits.variants.iter().filter(|bit| number > 0 && number & bit.1 == bit.1);
-        let rest = named.clone().fold(number, |rest, bit| rest & !bit.1);
-        let mut parts: Vec<_> = named.map(|bit| bit.0.clone()).collect();
-        if rest != 0 || parts.is_empty() {
-            parts.push(rest.to_string());
-        }
-        parts.join(" | ")
     }
 }
 

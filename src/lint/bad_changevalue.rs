@@ -13,7 +13,6 @@ use super::code_links::unconverted;
 use super::level::{argument, text_of};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::check::whole;
 use crate::program::{Builtin, Home, Key, KeyId, KeyRole, PlacedId};
 use crate::syntax::ast::Attribute;
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
@@ -69,7 +68,7 @@ fn call(level: Level, own_class: ClassId, args: &[Expr]) -> Option<Diagnostic> {
         key: (text(key)?, key.span),
         action: (action.as_constant().and_then(action_of), action.span),
         value: (text(value).map(Text::as_bytes), value.span),
-        kept_axes: axes.as_constant().and_then(whole),
+        kept_axes: axes.as_constant().and_then(Value::as_int),
     };
     judge(level, entity, &attempt)
 }
@@ -89,8 +88,8 @@ fn changer<'a>(
     let known = |place| role(place).filter(|&key| is_fixed(key));
     let value_of = |place| level.value(entity, known(place)?);
     let at = |place| role(place).map_or(level.head_of(entity), |key| level.span_of(entity, key));
-    let is_literal =
-        role(5).is_none() || known(5).is_some() && value_of(5).and_then(whole).unwrap_or(0) == 0;
+    let is_literal = role(5).is_none()
+        || known(5).is_some() && value_of(5).and_then(Value::as_int).unwrap_or(0) == 0;
     let text = |place| value_of(place).and_then(text_of);
     if let Some(number) = value_of(2).and_then(|action| unknown_action(level, role(2)?, action)) {
         let message = ChangeError::UnknownAction(number).to_string();
@@ -106,7 +105,7 @@ fn changer<'a>(
             known(3).filter(|_| is_literal).map(|_| text(3).map_or(&[][..], Text::as_bytes)),
             at(3),
         ),
-        kept_axes: known(4).map(|_| value_of(4).and_then(whole).unwrap_or(0)),
+        kept_axes: known(4).map(|_| value_of(4).and_then(Value::as_int).unwrap_or(0)),
     };
     let name = text(0)?;
     let victims = targets.entry(name).or_insert_with(|| {
@@ -121,7 +120,7 @@ fn changer<'a>(
 fn unknown_action(level: Level, key: KeyId, action: &Value) -> Option<i64> {
     let Type::Enum(actions) = level.schema.types[level.schema.keys[key].ty] else { return None };
     let known = &level.schema.types.enums[actions].variants;
-    whole(action).filter(|&number| known.iter().all(|known| known.1 != number))
+    action.as_int().filter(|&number| known.iter().all(|known| known.1 != number))
 }
 
 /// Whether a key that no class spells may exist all the same.

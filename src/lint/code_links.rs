@@ -6,7 +6,6 @@ use super::level::text_of;
 use super::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::check::whole;
 use crate::program::{Builtin, FnId, FnKind, Function, Home, KeyId, KeyRole, PlacedId};
 use crate::syntax::deeper;
 use crate::value::{ClassId, Text, TypeId, Value};
@@ -89,7 +88,7 @@ fn end(expr: &Expr, owner: &End) -> End {
 
 pub(super) fn delay(written: Option<&Expr>) -> Delay {
     written.map_or(Delay::None, |delay| {
-        delay.as_constant().and_then(whole).map_or(Delay::Computed, Delay::of)
+        delay.as_constant().and_then(Value::as_int).map_or(Delay::Computed, Delay::of)
     })
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::check::tree::{Body, Expr, ExprKind};
-use crate::check::{Checked, Written, whole};
+use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::program::{About, Builtin, Class, FnId, FnKind, Function, KeyId, PlacedId, Schema};
 use crate::syntax::ast::Attribute;
@@ -104,7 +104,7 @@ impl<'a> Level<'a> {
     pub fn number_named(self, entity: PlacedId, name: &str) -> i64 {
         match self.value_named(entity, name) {
             Some(Value::Float(number)) => *number as i64,
-            value => value.and_then(whole).unwrap_or(0),
+            value => value.and_then(Value::as_int).unwrap_or(0),
         }
     }
 

@@ -22,14 +22,21 @@ impl Loader<'_> {
         let files = &self.loaded.files;
         let is_library = |file: &LoadedFile| file.kind == FileKind::Library;
         let libraries = files.iter().filter(|file| is_library(file)).map(|file| &file.tree);
-        if let Some(tree) = Fgd::classes(&fgds, libraries) {
-            let place = files.iter().rposition(is_library).map_or(0, |last| last + 1);
-            let file = LoadedFile { id: last.file(), kind: FileKind::Library, path: None, tree };
-            self.loaded.files.insert(place, file);
-        } else if !self.loaded.has_gaps {
-            let message = "an FGD adds to a game's classes, and this level has none";
-            let warning = Diagnostic::warning("unused-fgd", start, message);
-            self.loaded.diagnostics.push(warning.hint("add `use std.goldsrc` or `use std.quake`"));
+        match Fgd::classes(&fgds, libraries) {
+            Ok(Some(tree)) => {
+                let place = files.iter().rposition(is_library).map_or(0, |last| last + 1);
+                let file =
+                    LoadedFile { id: last.file(), kind: FileKind::Library, path: None, tree };
+                self.loaded.files.insert(place, file);
+            }
+            Ok(None) if self.loaded.has_gaps => {}
+            Ok(None) => {
+                let message = "an FGD adds to a game's classes, and this level has none";
+                let hint = "add `use std.goldsrc` or `use std.quake`";
+                let warning = Diagnostic::warning("unused-fgd", start, message).hint(hint);
+                self.loaded.diagnostics.push(warning);
+            }
+            Err(error) => self.report_gap(*error),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use crate::value::unicode_form;
+
 /// Reads UTF-8, UTF-16 or Windows-1252, with or without a byte order mark. Every line ends in `\n`.
 pub fn decode(bytes: &[u8]) -> String {
     let (encoding, mark) = detect(bytes);
@@ -30,11 +32,7 @@ pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
 
 /// The encoding, and the length of the byte order mark.
 fn detect(bytes: &[u8]) -> (&'static Encoding, usize) {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
+    let (encoding, mark) = unicode_form(bytes);
     let is_legacy = encoding == UTF_8 && std::str::from_utf8(bytes).is_err();
     (if is_legacy { WINDOWS_1252 } else { encoding }, mark)
 }

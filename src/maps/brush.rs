@@ -1,6 +1,6 @@
 //! The bounds of a brush, which a `.map` gives only as the planes that enclose it.
 
-use super::text::Cursor;
+use super::cursor::Cursor;
 use super::{Bounds, Problem};
 use crate::value::Vec3;
 use crate::value::arithmetic::vector::cross;

@@ -5,20 +5,21 @@ use rustc_hash::FxHashMap;
 use super::text::MapText;
 use super::{Block, CLASSNAME, Game, Map, Pair, TARGETNAME, WORLDSPAWN, Word};
 use crate::syntax::ast::{Decl, DeclKind, Entity, Expr, ExprKind, File, Name, Quoted};
-use crate::syntax::{Span, is_name};
+use crate::syntax::{CONTEXT_WORDS, is_name};
 use crate::value::map_text::Vec3Text;
 
 /// Keys for what the brushes say about an entity. No game reads them.
 pub(super) const MINS: &[u8] = b"_mins";
 pub(super) const MAXS: &[u8] = b"_maxs";
 pub(super) const PIVOT: &[u8] = b"_pivot";
+pub(super) const DERIVED: [&[u8]; 3] = [MINS, MAXS, PIVOT];
 
 pub(super) fn file(map: &Map, game: Game) -> File {
     let start = map.text.span(&(0..0));
     let library = DeclKind::UseLibrary(Name { text: game.library().into(), span: start });
     let named = map.blocks.iter().zip(identifiers(&map.blocks));
     let entities = named.map(|(block, name)| entity(block, name.unwrap_or("_"), &map.text));
-    File { decls: [decl(library, start)].into_iter().chain(entities).collect() }
+    File { decls: [Decl::new(library, start)].into_iter().chain(entities).collect() }
 }
 
 /// Each entity's name, where it is the only one of that name and Wire can spell it as a word.
@@ -39,15 +40,14 @@ pub(super) fn identifiers(blocks: &[Block]) -> Vec<Option<&str>> {
 }
 
 fn is_free_word(name: &str) -> bool {
-    const TAKEN: [&str; 7] = ["_", "world", "player", "self", "now", "caller", "activator"];
-    is_name(name) && !TAKEN.contains(&name)
+    is_name(name) && !CONTEXT_WORDS.contains(&name) && !matches!(name, "_" | "world" | "player")
 }
 
 /// The pairs that the brushes imply, unless the file has them already.
 pub(super) fn derived_pairs(block: &Block) -> impl Iterator<Item = (&'static [u8], String)> {
     let mins = block.bounds.map(|bounds| bounds.mins);
     let maxs = block.bounds.map(|bounds| bounds.maxs);
-    let all = [(MINS, mins), (MAXS, maxs), (PIVOT, block.pivot)].into_iter();
+    let all = DERIVED.into_iter().zip([mins, maxs, block.pivot]);
     all.filter(|(key, _)| block.get(key).is_none())
         .filter_map(|(key, value)| Some((key, Vec3Text(value?).to_string())))
 }
@@ -70,15 +70,11 @@ fn entity(block: &Block, identifier: &str, text: &MapText) -> Decl {
 
     let name = Name { text: identifier.into(), span };
     let entity = Entity { name, class: Some(class), condition: None, members };
-    decl(DeclKind::Entity(entity), text.span(&block.range))
+    Decl::new(DeclKind::Entity(entity), text.span(&block.range))
 }
 
 fn pair(key: Quoted, value: Quoted) -> Decl {
     let span = key.span.to(value.span);
     let value = Expr { kind: ExprKind::Text(value.bytes), span: value.span };
-    decl(DeclKind::Pair { key, value }, span)
-}
-
-pub(super) fn decl(kind: DeclKind, span: Span) -> Decl {
-    Decl { docs: String::new(), attributes: vec![], kind, span }
+    Decl::new(DeclKind::Pair { key, value }, span)
 }

@@ -2,9 +2,11 @@
 
 mod brush;
 mod bsp;
+mod cursor;
 mod fgd;
 mod game;
 mod lower;
+mod origins;
 mod scan;
 #[cfg(test)]
 mod tests;

@@ -1,9 +1,10 @@
 //! Reads the entity blocks of a `.map`, an `.ent` or a `.bsp`'s entity lump.
 
 use super::brush::Solid;
-use super::text::Cursor;
-use super::{Block, Format, Pair, Problem, Word};
+use super::cursor::{CURLY_QUOTES, Cursor};
+use super::{Block, CLASSNAME, Format, Pair, Problem, WORLDSPAWN, Word};
 use crate::limits::{MAP_ENTITIES, MAP_PAIRS};
+use crate::value::Text;
 use crate::value::map_text::read_vec3;
 
 type Scanned<T> = Result<T, Problem>;
@@ -18,7 +19,7 @@ pub(super) fn entities(
     let mut blocks = vec![];
     while scanner.find_block(blocks.is_empty())? {
         scanner.stay_below(MAP_ENTITIES, blocks.len(), "entities")?;
-        blocks.push(scanner.block(blocks.is_empty())?);
+        blocks.push(scanner.block()?);
     }
     Ok(blocks)
 }
@@ -64,16 +65,18 @@ impl Scanner<'_> {
         Ok(false)
     }
 
-    fn block(&mut self, is_world: bool) -> Scanned<Block> {
+    fn block(&mut self) -> Scanned<Block> {
         let start = self.cursor.at;
         self.cursor.at += 1;
         let (mut block, mut solid) = (Block::default(), Solid::default());
+        let mut is_world = false;
         let unclosed = || Problem::damage(start..start + 1, "this entity has no closing `}`");
         while !self.cursor.eat(b'}') {
             if self.cursor.peek().ok_or_else(unclosed)? != b'{' {
                 self.stay_below(MAP_PAIRS, self.pairs, "pairs")?;
                 self.pairs += 1;
                 let pair = self.pair().map_err(|problem| self.blame(&block, problem))?;
+                is_world |= pair.key.bytes == CLASSNAME && pair.value.bytes == WORLDSPAWN;
                 block.pairs.push(pair);
                 continue;
             }
@@ -87,9 +90,11 @@ impl Scanner<'_> {
             block.brushes.push(brush_start..self.cursor.at);
         }
         block.range = start..self.cursor.at;
-        let origin = read_vec3(block.get(b"origin").unwrap_or_default()).value;
-        block.bounds = solid.bounds_around(solid.pivot.unwrap_or(origin));
-        block.pivot = solid.pivot;
+        if !is_world {
+            let origin = read_vec3(block.get(b"origin").unwrap_or_default()).value;
+            block.bounds = solid.bounds_around(solid.pivot.unwrap_or(origin));
+            block.pivot = solid.pivot;
+        }
         Ok(block)
     }
 
@@ -138,7 +143,8 @@ impl Scanner<'_> {
 
     fn quoted(&mut self) -> Scanned<Vec<u8>> {
         let start = self.cursor.at;
-        let unclosed = || Problem::damage(start..start + 1, "this quote is never closed");
+        let text = self.cursor.text;
+        let unclosed = || unclosed_quote(text, start);
         let (mut bytes, mut has_escape) = (vec![], false);
         loop {
             self.cursor.at += 1;
@@ -153,11 +159,11 @@ impl Scanner<'_> {
             }
         }
         self.cursor.at += 1;
-        if bytes.contains(&b'\n') {
-            // A value may span lines, but then its last quote is not the first of the next key.
-            if self.cursor.rest().first().is_some_and(|&next| next > b' ' && next != b'}') {
-                return Err(unclosed());
-            }
+        // A value may span lines, but then its last quote is not the first of the next key.
+        if bytes.contains(&b'\n')
+            && self.cursor.rest().first().is_some_and(|&next| next > b' ' && next != b'}')
+        {
+            return Err(unclosed());
         }
         if has_escape {
             self.warnings.push(Problem {
@@ -169,6 +175,16 @@ impl Scanner<'_> {
         }
         Ok(bytes)
     }
+}
+
+fn unclosed_quote(text: &[u8], at: usize) -> Problem {
+    let line = Cursor { text, at }.take_while(|byte| byte != b'\n');
+    let message = if Text::decode(line).contains(CURLY_QUOTES) {
+        "this text ends in a curly quote, so it is never closed"
+    } else {
+        "this quote is never closed"
+    };
+    Problem::damage(at..at + 1, message)
 }
 
 fn no_value(key: &Word) -> Problem {

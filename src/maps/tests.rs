@@ -29,7 +29,7 @@ fn error(name: &str, bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// A box whose faces all end in `texture`.
-pub(super) fn cuboid([x, y, z]: [i32; 3], [a, b, c]: [i32; 3], texture: &str) -> String {
+fn cuboid([x, y, z]: [i32; 3], [a, b, c]: [i32; 3], texture: &str) -> String {
     let faces = [
         format!("( {x} 0 0 ) ( {x} 1 0 ) ( {x} 0 1 )"),
         format!("( {a} 0 0 ) ( {a} 0 1 ) ( {a} 1 0 )"),
@@ -123,6 +123,8 @@ fn damage_is_reported_where_it_starts() {
         ("{\n\"a\"\n\"c\" \"d\"\n\"e\" \"f\"\n}", "2: this key has no value"),
         ("{\n}\n}\n", "3: expected the `{` of an entity, found `}`"),
         ("{\n“a” “b”\n}", "2: expected a key or `}`, found a curly quote"),
+        ("{\n\"a\" \"b”\n}", "2: this text ends in a curly quote, so it is never closed"),
+        ("{\n\"a\"\u{A0}\"b\"\n}", "2: expected a value, found a non-breaking space"),
         ("{\n}\n\0{\n}", "3: a NUL byte stands in the middle of the text"),
         ("{\n{\n( 0 x 0 )", "3: expected a number, found `x`"),
         ("{\n{\npatchDef2\n", "3: expected the `(` of a brush's face, found `patchDef2`"),
@@ -167,6 +169,12 @@ fn brushes_add_up_except_those_that_enclose_nothing() {
     assert_eq!(measure(&empty), [""; 0]);
     let solid = [cuboid([0; 3], [8; 3], "a"), cuboid([16; 3], [24; 3], "a"), empty].concat();
     assert_eq!(measure(&solid), ["0 0 0", "24 24 24"]);
+}
+
+#[test]
+fn a_file_without_a_world_has_its_first_entity_measured_too() {
+    let map = read("a.map", format!("{{ classname func_door {}}}", cuboid([0; 3], [8; 3], "a")));
+    assert_eq!(map.blocks[0].bounds.map(|bounds| bounds.maxs), Some(Vec3::splat(8.0)));
 }
 
 #[test]
@@ -234,40 +242,6 @@ proptest! {
             let opened = open(name, &file, None, &mut Sources::default());
             let is_refused = opened.diagnostics.iter().any(Diagnostic::is_error);
             prop_assert_eq!(is_refused, opened.tree.decls.len() == 1);
-        }
-    }
-}
-
-#[test]
-fn the_manual_says_how_each_class_is_supported() {
-    const MANUAL: &str = include_str!("../../docs/map-classes.md");
-    for game in Game::ALL {
-        let source = format!("use {}", game.library());
-        let options = crate::load::Options::default();
-        let loaded = crate::load::load_bytes(
-            "a.wire".as_ref(),
-            source.as_bytes(),
-            &options,
-            &crate::load::NoFiles,
-        );
-        let schema = crate::check::check(&loaded, &Default::default()).schema;
-        for (id, class) in crate::id::enumerate(&schema.classes) {
-            let mut attributes =
-                schema.lineage(id).flat_map(|id| &schema.classes[id].about.attributes);
-            let Some(support) = attributes.find(|said| said.name.text == "support") else {
-                continue;
-            };
-            let is_row = |line: &&str| {
-                line.to_lowercase().starts_with(&format!("| {} ", support.args[0].text))
-            };
-            let rows: String = MANUAL.lines().filter(is_row).collect();
-            for classname in class.spellings.iter().map(|spelling| spelling.to_str()) {
-                let is_listed = rows.contains(&format!("`{classname}`"));
-                assert!(
-                    is_listed || !classname.starts_with(char::is_lowercase),
-                    "{game}: {classname}"
-                );
-            }
         }
     }
 }

@@ -3,19 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 use super::Problem;
-use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span};
-use crate::value::Text;
+use crate::syntax::{Diagnostic, FileId, FileKind, Severity, Sources, Span};
+use crate::value::{Text, unicode_form};
 
 /// Drops a byte order mark and turns UTF-16 into UTF-8. All other bytes stay as they are.
 pub(super) fn without_encoding(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..128, 0, 1..128, 0, ..] => (UTF_16LE, 0),
-        [0, 1..128, 0, 1..128, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
+    let (encoding, mark) = unicode_form(bytes);
     if encoding == UTF_8 {
         return bytes[mark..].into();
     }
@@ -55,65 +51,12 @@ impl MapText {
     }
 
     pub fn warning(&self, problem: Problem) -> Diagnostic {
-        Diagnostic { severity: crate::syntax::Severity::Warning, ..self.error(problem) }
+        Diagnostic { severity: Severity::Warning, ..self.error(problem) }
     }
 
     fn offset(&self, at: usize) -> u32 {
         let at = at.min(self.bytes.len()) as u32;
         let before = self.widened.partition_point(|&(stray, _)| stray < at);
         at + before.checked_sub(1).map_or(0, |last| self.widened[last].1)
-    }
-}
-
-/// A place in a text whose comments start with `//`.
-pub(super) struct Cursor<'a> {
-    pub text: &'a [u8],
-    pub at: usize,
-}
-
-impl<'a> Cursor<'a> {
-    pub fn rest(&self) -> &'a [u8] {
-        &self.text[self.at..]
-    }
-
-    /// Skips blanks and comments, and gives the byte after them.
-    pub fn peek(&mut self) -> Option<u8> {
-        loop {
-            match self.rest() {
-                [b'/', b'/', ..] => _ = self.take_while(|byte| !matches!(byte, b'\n' | b'\r')),
-                [..=b' ', ..] => self.at += 1,
-                rest => return rest.first().copied(),
-            }
-        }
-    }
-
-    /// Takes the next byte if it is this one.
-    pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
-        self.at += usize::from(found);
-        found
-    }
-
-    pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let rest = self.rest();
-        let length = rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
-        self.at += length;
-        &rest[..length]
-    }
-
-    /// Reports that the next word is not what the format needs.
-    pub fn expected(&mut self, what: &str) -> Problem {
-        if self.peek().is_none() {
-            let end = self.text.trim_ascii_end().len();
-            return Problem::damage(end..end, format!("expected {what}, but the file ends"));
-        }
-        let start = self.at;
-        let word = Text::decode(self.take_while(|byte| byte > b' '));
-        let found = match word.chars().next() {
-            Some('“' | '”' | '„') => "a curly quote".into(),
-            Some('\u{A0}') => "a non-breaking space".into(),
-            _ => format!("`{}`", word.chars().take(24).collect::<String>()),
-        };
-        Problem::damage(start..self.at, format!("expected {what}, found {found}"))
     }
 }

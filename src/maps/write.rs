@@ -1,17 +1,13 @@
 //! Writes entities as an `.ent`, or into a copy of a `.map`.
 
-use std::collections::VecDeque;
-use std::hash::Hash;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
-use super::lower::{MAXS, MINS, PIVOT, derived_pairs};
+use super::lower::{DERIVED, MINS, PIVOT};
+use super::origins::Origins;
 use super::scan::ends_pair;
-use super::{Block, CLASSNAME, Format, Map, TARGETNAME, WORLDSPAWN};
+use super::{Block, CLASSNAME, Format, Map, WORLDSPAWN};
 use crate::syntax::{Diagnostic, Sources, Span};
 use crate::value::Text;
-use crate::value::map_text::{FloatText, read_float};
 
 /// An entity on its way into a map.
 pub struct Entity {
@@ -22,11 +18,13 @@ pub struct Entity {
 pub struct Pair {
     pub key: Vec<u8>,
     pub value: Vec<u8>,
+    /// Whether the source has the value in quotes.
+    pub is_string: bool,
     pub span: Span,
 }
 
 impl Entity {
-    fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
         self.pairs.iter().map(|pair| (&pair.key[..], &pair.value[..]))
     }
 
@@ -99,8 +97,7 @@ impl Writer<'_> {
         if is_same {
             return self.text.extend(&old[block.range.clone()]);
         }
-        let implied: Vec<_> =
-            [MINS, MAXS, PIVOT].into_iter().filter(|key| block.get(key).is_none()).collect();
+        let implied: Vec<_> = DERIVED.into_iter().filter(|key| block.get(key).is_none()).collect();
         self.entity(entity, &implied, &brush_text(block, old));
     }
 
@@ -139,24 +136,22 @@ impl Writer<'_> {
         let quoted = [word, b"\""].concat();
         self.text.push(b'"');
         for (at, &byte) in word.iter().enumerate() {
-            // Only editors read an escaped quote, and only where it cannot be a closing one.
-            let can_escape = self.format == Format::Map && !ends_pair(&quoted[at + 1..]);
             match byte {
-                b'"' if can_escape => self.text.extend(b"\\\""),
-                b'"' | 0 => {
-                    let what = if byte == 0 { "a NUL byte" } else { "a double quote" };
-                    let message =
-                        format!("a map cannot hold {what}, as in `{}`", Text::decode(word));
-                    return self.diagnostics.push(Diagnostic::error(
-                        "cannot-export",
-                        span,
-                        message,
-                    ));
+                // Only editors read an escaped quote, and only where it cannot be a closing one.
+                b'"' if self.format == Format::Map && !ends_pair(&quoted[at + 1..]) => {
+                    self.text.extend(b"\\\"")
                 }
+                b'"' => return self.refuse("a double quote", word, span),
+                0 => return self.refuse("a NUL byte", word, span),
                 _ => self.text.push(byte),
             }
         }
         self.text.push(b'"');
+    }
+
+    fn refuse(&mut self, what: &str, word: &[u8], span: Span) {
+        let message = format!("a map cannot hold {what}, as in `{}`", Text::decode(word));
+        self.diagnostics.push(Diagnostic::error("cannot-export", span, message));
     }
 }
 
@@ -177,96 +172,4 @@ fn brush_text(block: &Block, text: &[u8]) -> Vec<u8> {
         done = brush.end;
     }
     kept
-}
-
-/// What can be compared between an entity and a block. Numbers count by their value.
-struct Likeness {
-    /// `classname`, `targetname` and the bounds, in that order, then the other pairs in theirs.
-    pairs: Vec<(Vec<u8>, Vec<u8>)>,
-    /// Whether it is a block with brushes, or any entity.
-    may_have_brushes: bool,
-}
-
-impl Likeness {
-    fn new<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>, may_have_brushes: bool) -> Self {
-        const FIRST: [&[u8]; 5] = [CLASSNAME, TARGETNAME, MINS, MAXS, PIVOT];
-        let by_value = |word: &[u8]| match read_float(word) {
-            number if number.is_junk() || word.is_empty() => word.to_vec(),
-            number => FloatText(number.value).to_string().into_bytes(),
-        };
-        let normal = |(key, value): (&[u8], &[u8])| {
-            let words: Vec<_> = value.split(|&byte| byte == b' ').map(by_value).collect();
-            (key.to_vec(), words.join(&b' '))
-        };
-        let mut pairs: Vec<_> = pairs.map(normal).collect();
-        pairs.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(9));
-        pairs.dedup_by(|a, b| a == b && a.0 == CLASSNAME);
-        Self { pairs, may_have_brushes }
-    }
-
-    fn of_block(block: &Block) -> Self {
-        let derived: Vec<_> = derived_pairs(block).collect();
-        let written = block.pairs.iter().map(|pair| (&pair.key.bytes[..], &pair.value.bytes[..]));
-        let derived = derived.iter().map(|(key, text)| (*key, text.as_bytes()));
-        Self::new(written.chain(derived), !block.brushes.is_empty())
-    }
-
-    /// The values of these keys, if it has them all.
-    fn brush_marks(&self, keys: &[&[u8]]) -> Option<Vec<&[u8]>> {
-        let value = |key| self.pairs.iter().find(|pair| pair.0 == key).map(|pair| &pair.1[..]);
-        keys.iter().map(|&key| value(key).filter(|_| self.may_have_brushes)).collect()
-    }
-}
-
-/// Which block each entity came from.
-struct Origins {
-    /// The block's index, and whether the entity is unchanged.
-    of_entity: Vec<Option<(usize, bool)>>,
-    is_claimed: Vec<bool>,
-}
-
-impl Origins {
-    fn find(entities: &[Entity], blocks: &[Block]) -> Self {
-        let new: Vec<_> = entities.iter().map(|e| Likeness::new(e.pairs(), true)).collect();
-        let old: Vec<_> = blocks.iter().map(Likeness::of_block).collect();
-        let mut origins =
-            Self { of_entity: vec![None; new.len()], is_claimed: vec![false; old.len()] };
-        let sides = (&new[..], &old[..]);
-
-        origins.pair_up(sides, true, |likeness| Some(&likeness.pairs));
-        let world = (CLASSNAME.to_vec(), WORLDSPAWN.to_vec());
-        origins.pair_up(sides, false, |likeness| likeness.pairs.contains(&world).then_some(()));
-        // From the surest sign to the weakest, since any one of these may have been edited.
-        let marks: [&[&[u8]]; 4] = [
-            &[CLASSNAME, TARGETNAME, MINS, MAXS],
-            &[CLASSNAME, MINS, MAXS],
-            &[MINS, MAXS],
-            &[CLASSNAME, TARGETNAME],
-        ];
-        for keys in marks {
-            origins.pair_up(sides, false, |likeness| likeness.brush_marks(keys));
-        }
-        origins
-    }
-
-    /// Gives each entity that is left the first block that is left with the same mark.
-    fn pair_up<'a, Mark: Hash + Eq>(
-        &mut self,
-        (new, old): (&'a [Likeness], &'a [Likeness]),
-        is_same: bool,
-        mark: impl Fn(&'a Likeness) -> Option<Mark>,
-    ) {
-        let mut waiting = FxHashMap::<Mark, VecDeque<usize>>::default();
-        for (index, block) in old.iter().enumerate().filter(|(index, _)| !self.is_claimed[*index]) {
-            if let Some(mark) = mark(block) {
-                waiting.entry(mark).or_default().push_back(index);
-            }
-        }
-        for (origin, entity) in self.of_entity.iter_mut().zip(new).filter(|(o, _)| o.is_none()) {
-            if let Some(index) = mark(entity).and_then(|mark| waiting.get_mut(&mark)?.pop_front()) {
-                self.is_claimed[index] = true;
-                *origin = Some((index, is_same));
-            }
-        }
-    }
 }

@@ -31,6 +31,13 @@ pub struct Decl {
     pub span: Span,
 }
 
+impl Decl {
+    /// One without docs or attributes.
+    pub fn new(kind: DeclKind, span: Span) -> Self {
+        Self { docs: String::new(), attributes: vec![], kind, span }
+    }
+}
+
 /// `@master` or `@allow("never-fired")`: something for the lints to know.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {

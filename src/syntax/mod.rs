@@ -24,9 +24,10 @@ pub use diagnostic::{Diagnostic, MapSite, Severity};
 pub use lines::goes_on;
 pub use parse::{is_incomplete, operand_starts, parse_expr, parse_file, parse_snippet, tokenize};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
-pub use suggest::{did_you_mean, suggest};
+pub use suggest::did_you_mean;
 pub use token::{
-    Bracket, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, continues_word, is_name,
+    Bracket, CONTEXT_WORDS, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, continues_word,
+    is_name,
 };
 
 /// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.

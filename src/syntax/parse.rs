@@ -20,10 +20,8 @@ pub fn parse_file(
 ) -> File {
     let whole = Span { file, start: 0, end: text.len() as u32 };
     let mut errors = Errors::new(text, file);
-    let decls = declarations(text, whole, limits, &mut errors).unwrap_or_else(|_| {
-        let kind = DeclKind::Error(None);
-        vec![Decl { docs: String::new(), attributes: vec![], kind, span: whole }]
-    });
+    let decls = declarations(text, whole, limits, &mut errors)
+        .unwrap_or_else(|_| vec![Decl::new(DeclKind::Error(None), whole)]);
     errors.finish(diagnostics);
     File { decls }
 }

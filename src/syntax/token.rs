@@ -98,6 +98,9 @@ pub const STATEMENT_WORDS: &[&str] = &[
     "print", "remove", "return", "spawn", "unwire", "var", "wait", "while", "wire",
 ];
 
+/// The words that a handler has without declaring them.
+pub const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
+
 /// Whether a word cannot be read as a name. Every other keyword is one only in its own place.
 pub fn is_reserved(word: &str) -> bool {
     matches!(

@@ -213,6 +213,7 @@ fn an_edit_changes_only_its_own_pair() {
             "button\"\n\"targetname\" \"pl",
             "door\"\n\"targetname\" \"pl",
         ),
+        ("\"220\"", "\"0220\"", "\"220\"", "\"0220\""),
         ("\"220\"", "\"2\\\"0\"", "\"220\"", "\"2\\\"0\""),
     ] {
         assert_eq!(edited(from, to).1, LOCKDOWN.replacen(old, new, 1));

@@ -1,6 +1,5 @@
 //! `if`, `match` and loops.
 
-use super::whole;
 use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
@@ -158,7 +157,7 @@ impl Checker<'_> {
     /// The code that evaluates the subject of a `match` once, and what the arms then test.
     fn subject(&mut self, mut value: Expr) -> (Vec<Expr>, Expr) {
         let kept = match &mut value.kind {
-            ExprKind::Const(constant) if whole(constant).is_some() => return (vec![], value),
+            ExprKind::Const(constant) if constant.as_int().is_some() => return (vec![], value),
             ExprKind::Intrinsic { op: Intrinsic::StateName, args } => &mut args[0],
             _ => &mut value,
         };
@@ -172,7 +171,7 @@ impl Checker<'_> {
         }
         let mut compare = |op, bound: &ast::Expr| {
             let bound = self.value(bound, Some(subject.ty));
-            let number = bound.as_constant().and_then(whole);
+            let number = bound.as_constant().and_then(Value::as_int);
             (self.operate(op, subject.clone(), bound, at), number)
         };
         let ast::ExprKind::Range { start, end, inclusive } = &pattern.kind else {

@@ -12,16 +12,6 @@ use crate::value::{Shape, Type, TypeId, Value, Vec3, time};
 /// `None` if it is left to the run.
 type Folded = Option<Result<Value, ArithmeticError>>;
 
-/// The int beneath a bool, int, time, enum or bits.
-pub fn whole(value: &Value) -> Option<i64> {
-    match *value {
-        Value::Bool(value) => Some(value.into()),
-        Value::Int(number) | Value::Time(number) => Some(number),
-        Value::Enum { number, .. } | Value::Bits { number, .. } => Some(number),
-        _ => None,
-    }
-}
-
 fn axes(value: &Value) -> Option<Vec3> {
     match *value {
         Value::Float(value) => Some(Vec3::splat(value)),
@@ -108,7 +98,7 @@ impl Checker<'_> {
             (_, Type::Optional(_) | Type::List(_) | Type::Map(..))
             | (Value::None | Value::Target(_), _) => value.clone(),
             (Value::Text(text), _) => self.read_map_text(to, text.as_bytes())?.0,
-            _ => self.numbered(to, whole(value)?),
+            _ => self.numbered(to, value.as_int()?),
         }))
     }
 
@@ -117,8 +107,10 @@ impl Checker<'_> {
             (UnaryOp::Not, Value::Bool(value)) => Ok(Value::Bool(!value)),
             (UnaryOp::Negate, Value::Float(value)) => Ok(Value::Float(-value)),
             (UnaryOp::Negate, Value::Vec3(v)) => Ok(Value::Vec3(Vec3::new(-v.x, -v.y, -v.z))),
-            (UnaryOp::Negate, _) => int::neg(whole(value)?).map(|number| self.numbered(ty, number)),
-            _ => Ok(self.numbered(ty, !whole(value)?)),
+            (UnaryOp::Negate, _) => {
+                int::neg(value.as_int()?).map(|number| self.numbered(ty, number))
+            }
+            _ => Ok(self.numbered(ty, !value.as_int()?)),
         })
     }
 
@@ -130,7 +122,7 @@ impl Checker<'_> {
         if let (Value::Text(left), Value::Text(right)) = (left, right) {
             return Some(Ok(Value::Text([left.as_bytes(), right.as_bytes()].concat().into())));
         }
-        if let (Some(a), Some(b)) = (whole(left), whole(right)) {
+        if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
             let number = match op {
                 Add => int::add(a, b),
                 Sub => int::sub(a, b),
@@ -158,7 +150,7 @@ impl Checker<'_> {
     fn fold_intrinsic(&self, op: Intrinsic, args: &[&Value], ty: TypeId) -> Folded {
         use Intrinsic::*;
         let rate = self.schema.tickrate;
-        let wholes: Option<Vec<_>> = args.iter().map(|arg| whole(arg)).collect();
+        let wholes: Option<Vec<_>> = args.iter().map(|arg| arg.as_int()).collect();
         let numbered = |number| self.numbered(ty, number);
         Some(match (op, args, wholes.as_deref()) {
             (Abs, _, Some(&[a])) => int::abs(a).map(numbered),
@@ -261,6 +253,6 @@ fn order(left: &Value, right: &Value) -> Option<Ordering> {
     match (left, right) {
         (Value::Float(left), Value::Float(right)) => left.partial_cmp(right),
         (Value::Text(left), Value::Text(right)) => Some(left.cmp(right)),
-        _ => Some(whole(left)?.cmp(&whole(right)?)),
+        _ => Some(left.as_int()?.cmp(&right.as_int()?)),
     }
 }

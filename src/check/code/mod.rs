@@ -22,9 +22,7 @@ mod stmt;
 mod wire;
 
 pub(super) use builtin::BUILT_IN_NAMES;
-pub use fold::whole;
 pub(super) use frame::{Frame, Role};
-pub(super) use name::CONTEXT_WORDS;
 
 use super::Checker;
 use super::tree::{Expr, ExprKind};
@@ -126,7 +124,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn constant_int(&mut self, expr: &ast::Expr) -> Option<i64> {
-        whole(&self.constant_value(expr, TypeId::INT)?)
+        self.constant_value(expr, TypeId::INT)?.as_int()
     }
 
     pub(super) fn require_constant(&mut self, value: Expr) -> Option<Value> {

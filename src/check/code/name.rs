@@ -8,10 +8,8 @@ use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{KeyId, PlacedId};
 use crate::syntax::ast::Name;
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{CONTEXT_WORDS, Diagnostic, Span};
 use crate::value::{ClassId, EnumId, Type, TypeId, Value};
-
-pub(in crate::check) const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, name: &Name, hint: Option<TypeId>) -> Expr {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::outline::Outline;
 use crate::check::Checker;
-use crate::check::code::{Role, whole};
+use crate::check::code::Role;
 use crate::check::names::{ConstId, ConstValue};
 use crate::check::tree::ExprKind;
 use crate::limits;
@@ -230,7 +230,7 @@ impl Checker<'_> {
             let given = variant.value.as_ref().map(|value| {
                 let value = self.value(value, Some(ty));
                 let number = if value.ty == ty { value } else { self.coerce(value, TypeId::INT) };
-                self.require_constant(number).as_ref().and_then(whole).unwrap_or(0)
+                self.require_constant(number).as_ref().and_then(Value::as_int).unwrap_or(0)
             });
             let number = given.or(next).unwrap_or_else(|| {
                 self.fail(

@@ -3,13 +3,12 @@
 use super::about;
 use super::outline::Outline;
 use crate::check::Checker;
-use crate::check::code::CONTEXT_WORDS;
 use crate::check::index::Symbol;
 use crate::check::names::ValueName;
 use crate::id;
 use crate::program::{Home, Key, KeyId, KeyRole};
 use crate::syntax::ast::{Decl, DeclKind, Name, Quoted};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{CONTEXT_WORDS, Diagnostic, Span};
 use crate::value::{ClassId, Type, TypeId};
 
 impl Checker<'_> {

@@ -3,9 +3,10 @@
 
 use super::{EntryKind, Symbol};
 use crate::check::Checker;
-use crate::check::code::{BUILT_IN_NAMES, CONTEXT_WORDS};
+use crate::check::code::BUILT_IN_NAMES;
 use crate::check::names::{Layered, Members, TypeName, ValueName};
 use crate::check::types::PLAIN_TYPES;
+use crate::syntax::CONTEXT_WORDS;
 use crate::syntax::ast::Name;
 use crate::value::{ClassId, Type, TypeId};
 

@@ -2,7 +2,6 @@
 //!
 //! `delay` and `killtarget` on a `game_counter` or a `trigger_changetarget` are such keys.
 
-use crate::check::whole;
 use crate::lint::level::{attribute, text_of};
 use crate::lint::{Level, Wiring};
 use crate::maps::Game;
@@ -14,7 +13,8 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     for entity in level.entities().filter(|_| level.loaded.game != Some(Game::Sven)) {
         for (id, value) in &level.schema.placed[entity].constants {
             let key = &level.schema.keys[*id];
-            let is_set = text_of(value).is_some() || whole(value).is_some_and(|number| number != 0);
+            let is_set =
+                text_of(value).is_some() || value.as_int().is_some_and(|number| number != 0);
             if is_set && attribute(&key.about, "ignored").is_some() {
                 let message = format!("{} ignores its `{}`", level.describe(entity), key.name);
                 let warning =

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::check::whole;
 use crate::lint::Level;
 use crate::lint::code_links::unconverted;
 use crate::program::{FnId, Home};
 use crate::syntax::deeper;
+use crate::value::Value;
 
 /// A condition that reads more than this, through all that it calls, is taken to be unsteady.
 const CONDITION_SIZE: usize = 400;
@@ -134,7 +134,7 @@ impl<'a> Reader<'a, '_> {
 fn leaves(expr: &Expr) -> bool {
     use ExprKind::*;
     match &expr.kind {
-        Wait(time) => time.as_constant().and_then(whole) != Some(0),
+        Wait(time) => time.as_constant().and_then(Value::as_int) != Some(0),
         Return(_) | Goto(_) | Fail(_) | WaitUntil { .. } => true,
         _ => false,
     }

@@ -11,8 +11,8 @@ mod tests;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::lower::decl;
 use super::text::{MapText, without_encoding};
+use crate::limits::FGD_ITEMS;
 use crate::syntax::ast::{self, Attribute, Decl, DeclKind, Name, Quoted, Type, TypeKind};
 use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span};
 use library::{KnownKey, Library};
@@ -20,9 +20,6 @@ use library::{KnownKey, Library};
 /// The keys that every Wire entity has, which a map's key of the same name must not become.
 const BUILT_IN: [&str; 10] =
     ["id", "name", "classname", "parent", "offset", "tags", "shape", "paused", "trigger", "solid"];
-
-/// Far above any real class. It keeps a long chain of bases from costing its square.
-const MOST_KEYS: usize = 1024;
 
 /// Keys by their names in lower case.
 type Keys = IndexMap<String, Key, FxBuildHasher>;
@@ -63,31 +60,38 @@ impl Fgd {
     pub fn classes<'a>(
         files: &[Self],
         libraries: impl IntoIterator<Item = &'a ast::File>,
-    ) -> Option<ast::File> {
+    ) -> Result<Option<ast::File>, Box<Diagnostic>> {
         let library = Library::new(libraries);
-        let root = library.root()?;
+        let Some(root) = library.root() else { return Ok(None) };
         let link_keys = library.all_keys().filter(|key| key.has("kills") || key.has("master"));
         let builder = Builder { library: &library, root, link_keys: link_keys.collect() };
 
         let mut keys_of = FxHashMap::<String, Keys>::default();
         let mut decls = IndexMap::<_, _, FxBuildHasher>::default();
+        let mut count = 0;
         for file in files {
             for class in &file.definitions.classes {
-                let keys = file.keys(class, &keys_of);
+                let span = file.text.span(&class.name.range);
+                let bases = class.bases.iter().map(|base| base.to_ascii_lowercase());
+                let bases: Vec<_> = bases.filter_map(|base| keys_of.get(&base)).collect();
+                count += 1 + class.keys.len() + bases.iter().map(|keys| keys.len()).sum::<usize>();
+                if count > FGD_ITEMS {
+                    let message = format!("too many classes and keys: the limit is {FGD_ITEMS}");
+                    return Err(Diagnostic::error("limit", span, message).into());
+                }
+                let keys = file.keys(class, &bases);
                 if !class.is_base {
-                    let span = file.text.span(&class.name.range);
                     decls.insert(&class.name.text, builder.class(&class.name.text, span, &keys));
                 }
                 keys_of.insert(class.name.text.to_ascii_lowercase(), keys);
             }
         }
-        Some(ast::File { decls: decls.into_values().flatten().collect() })
+        Ok(Some(ast::File { decls: decls.into_values().flatten().collect() }))
     }
 
-    fn keys(&self, class: &parse::Class, keys_of: &FxHashMap<String, Keys>) -> Keys {
-        let bases = class.bases.iter().filter_map(|base| keys_of.get(&base.to_ascii_lowercase()));
-        let inherited = bases.flat_map(Keys::values).take(MOST_KEYS).cloned();
-        let own = class.keys.iter().take(MOST_KEYS).map(|key| Key {
+    fn keys(&self, class: &parse::Class, bases: &[&Keys]) -> Keys {
+        let inherited = bases.iter().flat_map(|keys| keys.values()).cloned();
+        let own = class.keys.iter().map(|key| Key {
             spelling: key.name.text.clone(),
             ty: wire_type(&key.ty),
             span: self.text.span(&key.name.range),
@@ -134,7 +138,7 @@ impl Builder<'_> {
             spellings: vec![Quoted { bytes: classname.into(), span }],
             members,
         };
-        Some(decl(DeclKind::Class(class), span))
+        Some(Decl::new(DeclKind::Class(class), span))
     }
 
     fn key(&self, key: &Key, known: &[KnownKey], is_new_class: bool) -> Option<Decl> {
@@ -159,6 +163,6 @@ impl Builder<'_> {
         let kind = DeclKind::Key { name: name(&own_name), ty, spelling, value: None };
         let attributes =
             Vec::from_iter(link.map(|link| Attribute { name: name(link), args: vec![] }));
-        Some(Decl { attributes, ..decl(kind, key.span) })
+        Some(Decl { attributes, ..Decl::new(kind, key.span) })
     }
 }

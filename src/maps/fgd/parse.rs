@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use crate::limits::FGD_KEY_LENGTH;
 use crate::maps::Problem;
-use crate::maps::text::Cursor;
+use crate::maps::cursor::Cursor;
 use crate::value::Text;
 
 #[derive(Default)]
@@ -92,6 +93,10 @@ fn keys(cursor: &mut Cursor) -> Parsed<Vec<Key>> {
             }
             Some(next) if is_in_word(next) => {
                 let name = word(cursor)?;
+                if name.range.len() > FGD_KEY_LENGTH {
+                    let message = format!("this is too long: the limit is {FGD_KEY_LENGTH} bytes");
+                    return Err(Problem::damage(name.range, message));
+                }
                 let announces_signal = matches!(&name.text[..], "input" | "output");
                 if !cursor.eat(b'(') {
                     is_signal = announces_signal;

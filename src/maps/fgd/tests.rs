@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::limits::Limits;
+use crate::limits::{FGD_KEY_LENGTH, Limits};
 use crate::syntax::parse_file;
 
 const LIBRARY: &str = r#"
@@ -44,10 +44,11 @@ const SAMPLE: &str = r#"
 /// Each class as `name: base { @attribute key: type ... }`, or the error with its line.
 fn classes(text: &[u8]) -> Result<Vec<String>, String> {
     let mut sources = Sources::default();
-    let fgd = Fgd::read("mod.fgd", text, &mut sources)
-        .map_err(|error| format!("{}: {}", sources.place(error.span).1, error.message))?;
     let library = parse_file(LIBRARY, FileId(0), &Limits::default(), &mut vec![]);
-    Ok(Fgd::classes(&[fgd], [&library]).unwrap().decls.iter().map(describe).collect())
+    let file = Fgd::read("mod.fgd", text, &mut sources)
+        .and_then(|fgd| Fgd::classes(&[fgd], [&library]))
+        .map_err(|error| format!("{}: {}", sources.place(error.span).1, error.message))?;
+    Ok(file.unwrap().decls.iter().map(describe).collect())
 }
 
 fn describe(decl: &Decl) -> String {
@@ -88,6 +89,32 @@ fn damage_is_reported_with_its_line() {
     ] {
         assert_eq!(classes(text.as_bytes()).unwrap_err(), expected);
     }
+}
+
+#[test]
+fn classes_and_inherited_keys_have_a_limit() {
+    let keys: String = (1..1000).map(|n| format!("k{n}(float) ")).collect();
+    let heirs = "@BaseClass base(a) = b []".repeat(FGD_ITEMS / 1000 - 1);
+    // The line shows that all before it were accepted.
+    let text = format!("@BaseClass = a [{keys}] {heirs}\n@PointClass = c []");
+    let error = classes(text.as_bytes()).unwrap_err();
+    assert_eq!(error, "2: too many classes and keys: the limit is 200000");
+}
+
+#[test]
+fn the_name_of_a_key_has_a_limit() {
+    let with = |n| classes(format!("@PointClass = a [ {}(float) ]", "k".repeat(n)).as_bytes());
+    assert_eq!(with(FGD_KEY_LENGTH).unwrap().len(), 1);
+    assert_eq!(
+        with(FGD_KEY_LENGTH + 1).unwrap_err(),
+        "1: this is too long: the limit is 255 bytes"
+    );
+}
+
+#[test]
+fn every_built_in_key_is_known() {
+    let mut names = crate::program::Builtin::ALL.iter().map(|key| key.1);
+    assert_eq!(names.find(|name| !BUILT_IN.contains(name)), None);
 }
 
 proptest! {

@@ -7,14 +7,14 @@ use crate::syntax::ast::{
 };
 use crate::syntax::errors::syntax_error;
 use crate::syntax::stream::Rule;
-use crate::syntax::suggest;
+use crate::syntax::suggest::suggest;
 use crate::syntax::token::{DECLARATION_WORDS, TokenKind, is_reserved};
 
 impl Builder<'_, '_> {
     pub fn declarations(&mut self, parts: Parts) -> Vec<Decl> {
         self.items(parts, Self::declaration, |this, pair| {
             let kind = DeclKind::Error(this.declared_name(pair.clone()));
-            Some(Decl { docs: String::new(), attributes: vec![], kind, span: this.span(&pair) })
+            Some(Decl::new(kind, this.span(&pair)))
         })
     }
 
