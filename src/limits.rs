@@ -8,7 +8,7 @@
 pub struct Limits {
     /// Bytes in one file.
     pub file_size: usize,
-    /// Words, signs and line breaks in one Wire file. Each takes up to 250 bytes while it loads.
+    /// Words, signs and line breaks in one Wire file. Each takes up to 700 bytes while it loads.
     pub tokens: usize,
     /// Levels of brackets, blocks, prefixes and `.` inside one another.
     pub nesting: usize,
@@ -42,7 +42,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             file_size: 64 << 20,
-            tokens: 8_000_000,
+            tokens: 2_000_000,
             nesting: 200,
             operators: 2000,
             chain_depth: 4096,
@@ -72,6 +72,10 @@ pub const STRUCT_SLOTS: usize = 64;
 pub const TYPE_DEPTH: usize = 32;
 /// The combinations of an action's parameters that `do` lists and `verify` tries.
 pub const ACTION_CHOICES: usize = 4096;
+/// Bytes that the checker copies for what is inherited and for each use of a constant.
+pub const COPIED_BYTES: usize = 256 << 20;
+/// Arguments of `min` or `max`. Each deepens the tree.
+pub const COMPARED_VALUES: usize = 32;
 /// Ticks in a second.
 pub const TICKRATE: u32 = 1_000_000;
 
@@ -85,9 +89,9 @@ pub const RECORDED_EVENTS: usize = 100_000;
 pub const RECORDED_BYTES: usize = 32 << 20;
 
 /// Entities in one map. The engines stop at some thousands.
-pub const MAP_ENTITIES: usize = 200_000;
-/// Pairs in one map. Each takes some hundred bytes on its way through the checker.
-pub const MAP_PAIRS: usize = 2_000_000;
+pub const MAP_ENTITIES: usize = 100_000;
+/// Pairs in one map. Each takes about a kilobyte on its way through the checker.
+pub const MAP_PAIRS: usize = 1_000_000;
 /// FGD files inside FGD files. Real ones go two or three deep.
 pub const FGD_INCLUDES: usize = 32;
 /// Classes and keys in a level's FGD files. A key counts again in each class that inherits it.

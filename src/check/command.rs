@@ -59,7 +59,8 @@ pub fn check_command(
     let mut checker = Checker::new(schema, names);
     checker.present = &context.present;
     checker.command(block, context);
-    let Checker { bodies, first_function, diagnostics, .. } = checker;
+    let Checker { bodies, first_function, diagnostics, copies, .. } = checker;
+    let diagnostics = copies.error().map_or(diagnostics, |error| vec![error]);
     if diagnostics.iter().any(Diagnostic::is_error) {
         schema.functions.truncate(first_function);
         schema.keys.truncate(first_key);

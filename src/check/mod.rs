@@ -2,6 +2,7 @@
 
 mod code;
 mod command;
+mod copies;
 mod declare;
 mod effects;
 mod for_saves;
@@ -24,6 +25,7 @@ use crate::load::Loaded;
 use crate::program::Schema;
 use crate::syntax::Diagnostic;
 use code::Frame;
+use copies::Copies;
 use declare::Pending;
 use index::Recorder;
 use tree::Body;
@@ -67,8 +69,9 @@ fn run(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> (Check
     let (written, bad_settings) = checker.level(loaded, options);
     checker.require_purity();
     let index = checker.finish_index(&loaded.sources);
-    let Checker { bodies, diagnostics, .. } = checker;
-    let diagnostics = report::settle(diagnostics, loaded);
+    let Checker { bodies, diagnostics, copies, .. } = checker;
+    let diagnostics =
+        copies.error().map_or_else(|| report::settle(diagnostics, loaded), |error| vec![error]);
     (Checked { schema, bodies, names, written, diagnostics, bad_settings }, index)
 }
 
@@ -83,6 +86,7 @@ struct Checker<'a> {
     frame: Frame,
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
+    copies: Copies,
     /// Empty but for a command.
     present: &'a [Present],
     recorder: Option<Recorder>,
@@ -98,6 +102,7 @@ impl<'a> Checker<'a> {
             diagnostics: vec![],
             frame: Frame::default(),
             blocked: vec![],
+            copies: Copies::default(),
             present: &[],
             recorder: None,
         }

@@ -162,7 +162,7 @@ pub struct Names {
     /// The classes that tests have shown at a `wait` or a `super`, on which the code after it relies.
     pub known_at_waits: FxHashMap<Span, Vec<(super::Subject, ClassId)>>,
     /// How often each name of a function or a `once` has been given out.
-    pub(super) name_uses: FxHashMap<String, u32>,
+    name_uses: FxHashMap<String, u32>,
     pub(super) type_depths: FxHashMap<TypeId, usize>,
     /// Why a function or method may not be called from a condition.
     pub(super) effects: FxHashMap<super::effects::Callee, Effect>,

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::tree::Expr;
-use crate::load::Loaded;
+use crate::load::{Loaded, LoadedFile};
 use crate::syntax::ast::{Decl, DeclKind, ExprKind, Name};
 use crate::syntax::{Diagnostic, FileKind, MapSite, Severity, Span, did_you_mean};
 use crate::value::{ClassId, Text, TypeId};
@@ -103,7 +103,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn type_name(&self, ty: TypeId) -> String {
-        self.schema.types.name(ty, &|class| self.schema.classes[class].name.as_str())
+        self.schema.type_name(ty)
     }
 
     /// A type's name in backticks, after "a" or "an".
@@ -111,6 +111,10 @@ impl Checker<'_> {
         let name = self.type_name(ty);
         let has_vowel = name.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']);
         format!("{} `{name}`", if has_vowel { "an" } else { "a" })
+    }
+
+    pub(super) fn class_span(&self, class: ClassId) -> Span {
+        self.schema.classes[class].about.span.unwrap_or_default()
     }
 
     /// A class's name, or its entity's if it is the body of one that has an identifier.
@@ -141,17 +145,18 @@ pub(super) fn settle(mut diagnostics: Vec<Diagnostic>, loaded: &Loaded) -> Vec<D
 
 /// The entity and pair at a place, if that is in a map.
 pub fn map_site(loaded: &Loaded, at: Span) -> Option<MapSite> {
-    let file = loaded.files.iter().find(|file| file.id == at.file)?;
-    if loaded.sources.file(file.id).kind != FileKind::Map {
-        return None;
-    }
+    let is_map = |file: &&LoadedFile| file.id == at.file && file.kind == FileKind::Map;
+    let file = loaded.files.iter().find(is_map)?;
     let is_entity = |decl: &Decl| matches!(decl.kind, DeclKind::Entity(_));
     let entities = &file.tree.decls[file.tree.decls.iter().position(is_entity)?..];
     let index = entities.partition_point(|decl| decl.span.start <= at.start).checked_sub(1)?;
     let DeclKind::Entity(entity) = &entities[index].kind else { return None };
     let text = |bytes: &[u8]| Text::decode(bytes).into_owned();
-    let pair =
-        entity.members.iter().find(|pair| (pair.span.start..pair.span.end).contains(&at.start));
+    // The pairs that brushes imply come last, and have the place of the opening brace.
+    let brace = entities[index].span.start;
+    let written = &entity.members[..entity.members.partition_point(|pair| pair.span.start > brace)];
+    let pair = written.get(written.partition_point(|pair| pair.span.end <= at.start));
+    let pair = pair.filter(|pair| pair.span.start <= at.start);
     let (key, value) = match pair.map(|pair| &pair.kind) {
         Some(DeclKind::Pair { key, value }) => match &value.kind {
             ExprKind::Text(value) => (text(&key.bytes), text(value)),

@@ -217,6 +217,56 @@ fn type_depth_has_a_limit() {
 }
 
 #[test]
+fn min_and_max_have_a_limit() {
+    holds_at(limits::COMPARED_VALUES, |n| format!("const A = max({})", "1, ".repeat(n)));
+}
+
+#[test]
+fn what_is_inherited_has_a_limit() {
+    // The slack is for the other keys and for `world`.
+    let base = format!("class A {{ text: string = \"{}\" }}\n", "a".repeat((1 << 20) - 1000));
+    holds_at(limits::COPIED_BYTES >> 20, |n| {
+        base.clone() + &lines(n, |n| format!("class B{n}: A {{ }}"))
+    });
+}
+
+#[test]
+fn each_kind_of_copy_counts() {
+    let text = "a".repeat(1 << 20);
+    let nearly_full = format!("class A {{ text: string = \"{text}\" }}\n")
+        + &lines((limits::COPIED_BYTES >> 20) - 1, |n| format!("class B{n}: A {{ }}"));
+    let list = format!("[{}]", "1, ".repeat(1000));
+    let many = |line: &str| lines(400, |n| line.replace('#', &n.to_string()));
+    let rest = "struct P { k: string, v: string }\nclass K { all: list<P> as \"*\"";
+    let locals = many("let v# = 1");
+    assert_eq!(codes(&nearly_full), [""; 0]);
+    for more in [
+        format!("class K {{ {} }}\n{}", many("k#: int"), many("class L#: K { }")),
+        format!("class K {{ {} }}\n{}", many("k#: time = now"), many("entity _: K")),
+        format!("{rest}\n{} }}\n{}", many("\"k#\" = 1"), many("entity _: K { \"a\" = 1 }")),
+        format!("const C = {list}\n{}", many("flag f# = C")),
+        format!("struct S {{ xs: list<int> = {list} }}\n{}", many("flag f#: S")),
+        many("action Dial#(n: 0..100) { }"),
+        format!("OnSpawn {{ {locals}{} }}", many("wire OnTick -> \"a\".Use(On)")),
+    ] {
+        assert_eq!(codes(&format!("{nearly_full}{more}")), ["limit"], "{more}");
+    }
+}
+
+#[test]
+fn a_finding_at_a_brush_entity_names_only_a_pair_that_is_written() {
+    let map = include_str!("../../examples/lockdown/lockdown.map");
+    let loaded = load::load_bytes("a.map".as_ref(), map.as_bytes(), &Default::default(), &NoFiles);
+    let key_at = |start: usize| {
+        let at = Span { file: FileId(0), start: start as u32, end: start as u32 };
+        map_site(&loaded, at).unwrap().key
+    };
+    let name = map.find("\"breaker\"").unwrap();
+    assert_eq!(key_at(name), "targetname");
+    assert_eq!(key_at(map[..name].rfind('{').unwrap()), "");
+}
+
+#[test]
 fn the_tickrate_has_a_limit() {
     assert_eq!(codes(&format!("tickrate {}", limits::TICKRATE)), [""; 0]);
     assert_eq!(codes(&format!("tickrate {}", limits::TICKRATE + 1)), ["bad-constant"]);

@@ -1,6 +1,7 @@
 //! Types as they are written, and which of them may stand where.
 
 use super::Checker;
+use super::copies::footprint;
 use super::declare::Pending;
 use super::index::{Symbol, Wanted};
 use super::names::{Layer, TypeName};
@@ -250,6 +251,12 @@ impl Checker<'_> {
             Type::List(_) => Value::List(vec![]),
             Type::Map(..) => Value::Map(vec![]),
             Type::Struct(id) => {
+                let at = self.names.structs[id.index()].span.unwrap_or_default();
+                let size =
+                    |checker: &Self| checker.names.struct_first_value(id).map_or(0, footprint);
+                if !self.may_copy(at, size) {
+                    return Value::None;
+                }
                 self.names.structs[id.index()].first_value.clone().unwrap_or_else(|| {
                     self.blocked.push(Pending::Defaults(id));
                     Value::None

@@ -12,7 +12,7 @@ macro_rules! libraries {
 
 /// Each library's name and source.
 #[rustfmt::skip]
-pub const LIBRARIES: &[(&str, &str)] = libraries![
+pub(super) const LIBRARIES: &[(&str, &str)] = libraries![
     logic,
     featureful,
     goldsrc,

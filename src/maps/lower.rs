@@ -66,7 +66,8 @@ fn entity(block: &Block, identifier: &str, text: &MapText) -> Decl {
     let implied = |bytes| Quoted { bytes, span: brace };
     let derived =
         derived_pairs(block).map(|(key, text)| (implied(key.into()), implied(text.into())));
-    let members = written.chain(derived).map(|(key, value)| pair(key, value)).collect();
+    let mut members: Vec<_> = written.chain(derived).map(|(key, value)| pair(key, value)).collect();
+    members.shrink_to_fit();
 
     let name = Name { text: identifier.into(), span };
     let entity = Entity { name, class: Some(class), condition: None, members };

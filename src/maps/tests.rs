@@ -138,9 +138,9 @@ fn entities_and_pairs_have_limits() {
     use crate::limits::{MAP_ENTITIES, MAP_PAIRS};
     // The line shows that all before it were accepted.
     let entities = "{}".repeat(MAP_ENTITIES) + "\n{}";
-    assert_eq!(error("a.ent", entities), "2: this map has too many entities: the limit is 200000");
+    assert_eq!(error("a.ent", entities), "2: this map has too many entities: the limit is 100000");
     let pairs = format!("{{{}\na b}}", "a b ".repeat(MAP_PAIRS));
-    assert_eq!(error("a.ent", pairs), "2: this map has too many pairs: the limit is 2000000");
+    assert_eq!(error("a.ent", pairs), "2: this map has too many pairs: the limit is 1000000");
 }
 
 #[test]

@@ -159,7 +159,7 @@ impl Repair<'_, '_, '_> {
         self.surplus[bracket as usize] -= 1;
         let end = self.done.last().map_or(token.end, |last| last.end);
         self.done.push(Token { kind: TokenKind::Close(bracket), start: end, end });
-        if self.errors.is_full() {
+        if self.errors.is_muted(token.start) {
             return;
         }
         let line = self.text[..token.start as usize].matches('\n').count() + 1;

@@ -31,15 +31,16 @@ impl<'a> Errors<'a> {
         Span { file: self.file, start, end }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.found.len() > MAX_ERRORS
+    /// Whether an error at this offset would be dropped, so that it is not worth wording.
+    pub fn is_muted(&self, at: u32) -> bool {
+        self.found.len() > MAX_ERRORS || self.lines.iter().any(|line| line.contains(&(at as usize)))
     }
 
     pub fn report(&mut self, error: Diagnostic) -> Reported {
-        let at = error.span.start as usize;
-        if self.is_full() || self.lines.iter().any(|line| line.contains(&at)) {
+        if self.is_muted(error.span.start) {
             return Reported;
         }
+        let at = error.span.start as usize;
         let start = self.text[..at].rfind('\n').map_or(0, |before| before + 1);
         let end = self.text[at..].find('\n').map_or(self.text.len(), |length| at + length);
         self.lines.push(start..end + 1);

@@ -64,7 +64,10 @@ pub fn wants_more(text: &str, tokens: &[Token]) -> bool {
 }
 
 fn names_a_key(follower: &str) -> bool {
-    matches!(follower, "=" | ":" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=")
+    matches!(
+        follower,
+        "=" | ":" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>="
+    )
 }
 
 /// Whether the tokens start with something like `let x` or `entity gate`, which no value does.

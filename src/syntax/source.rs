@@ -36,6 +36,8 @@ pub enum FileKind {
     Command,
 }
 
+const STRIDE: usize = 4096;
+
 #[derive(Debug)]
 pub struct SourceFile {
     /// The path as the user would write it, or a library's name.
@@ -43,6 +45,8 @@ pub struct SourceFile {
     pub kind: FileKind,
     pub text: String,
     line_starts: Vec<u32>,
+    /// The characters before each [`STRIDE`] bytes. A map may be one line, with many findings.
+    char_counts: Vec<u32>,
 }
 
 impl SourceFile {
@@ -59,8 +63,18 @@ impl SourceFile {
     /// The column of an offset, in characters from 1.
     pub fn column(&self, offset: u32) -> usize {
         let start = self.line_start(self.line(offset)).unwrap_or(0);
-        self.text.get(start as usize..offset as usize).map_or(0, |s| s.chars().count()) + 1
+        (self.chars_before(offset) - self.chars_before(start)) as usize + 1
     }
+
+    fn chars_before(&self, offset: u32) -> u32 {
+        let offset = self.text.len().min(offset as usize);
+        let stride = offset / STRIDE;
+        self.char_counts[stride] + count_chars(&self.text.as_bytes()[stride * STRIDE..offset])
+    }
+}
+
+fn count_chars(utf8: &[u8]) -> u32 {
+    utf8.iter().filter(|byte| !matches!(byte, 0x80..0xC0)).count() as u32
 }
 
 /// Every file of a level. Cloning shares the text.
@@ -73,7 +87,11 @@ impl Sources {
     pub fn add(&mut self, name: impl Into<String>, kind: FileKind, text: String) -> FileId {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        let file = SourceFile { name: name.into(), kind, text, line_starts };
+        let mut char_counts = vec![0];
+        for stride in text.as_bytes().chunks(STRIDE) {
+            char_counts.push(char_counts[char_counts.len() - 1] + count_chars(stride));
+        }
+        let file = SourceFile { name: name.into(), kind, text, line_starts, char_counts };
         crate::id::push(&mut self.files, Arc::new(file))
     }
 

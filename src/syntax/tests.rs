@@ -4,7 +4,9 @@ use proptest::prelude::*;
 
 use super::ast::{DeclKind, Expr, ExprKind, File, Snippet, StmtKind};
 use super::mutate::{FORMS, damaged, soup};
-use super::{FileId, Span, is_incomplete, parse_expr, parse_file, parse_snippet};
+use super::{
+    FileId, FileKind, Sources, Span, is_incomplete, parse_expr, parse_file, parse_snippet,
+};
 use crate::limits::Limits;
 
 fn whole(text: &str) -> Span {
@@ -150,6 +152,29 @@ fn an_error_spoils_only_its_own_item() {
     };
     assert_eq!(name.text, "A");
     assert!(matches!(class.members[1].kind, DeclKind::Set { .. }));
+}
+
+#[test]
+fn a_long_line_of_wrong_brackets_is_one_error() {
+    let (_, errors) = parse(&format!("x = {}", "(]".repeat(100_000)));
+    assert!(errors.len() == 1 && errors[0].contains("never closed"), "{errors:?}");
+}
+
+#[test]
+fn a_half_written_line_swallows_no_assignment() {
+    for sign in ["=", "+=", "<<=", ">>="] {
+        let (_, errors) = parse(&format!("OnSpawn {{\n  a = 1 +\n  b {sign} 2\n}}"));
+        assert_eq!(errors, ["2: expected a value after `+` ()"]);
+    }
+}
+
+#[test]
+fn a_column_counts_characters_however_long_its_line() {
+    let mut sources = Sources::default();
+    let id = sources.add("a", FileKind::Wire, format!("é\n{}", "€".repeat(5000)));
+    for before in [0, 1, 1364, 1365, 4999, 5000] {
+        assert_eq!(sources.file(id).column(3 + 3 * before), before as usize + 1);
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@
 pub(super) struct Decimal<'a> {
     pub negative: bool,
     pub whole: &'a [u8],
-    pub fraction: &'a [u8],
+    fraction: &'a [u8],
     pub exponent: i64,
     /// The number as written, without its sign. Empty if there is none.
     written: &'a [u8],

@@ -7,7 +7,7 @@ pub fn matches_wildcard(pattern: &[u8], name: &[u8]) -> bool {
     let Some(last) = parts.next_back() else { return rest.is_empty() };
     let Some(mut rest) = rest.strip_suffix(last) else { return false };
     parts.filter(|part| !part.is_empty()).all(|part| {
-        let found = rest.windows(part.len()).position(|window| window == part);
+        let found = memchr::memmem::find(rest, part);
         found.inspect(|at| rest = &rest[at + part.len()..]).is_some()
     })
 }

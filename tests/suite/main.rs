@@ -15,6 +15,7 @@ mod maps;
 mod prompt;
 mod replay;
 mod run;
+mod saved_files;
 mod scenarios;
 mod support;
 #[cfg(unix)]

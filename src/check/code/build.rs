@@ -154,7 +154,8 @@ impl Expr {
             Return(_) | Break | Continue | Goto(_) | Fail(_) => true,
             Block(code) => code.iter().any(Self::diverges),
             If { branches, otherwise: Some(otherwise) } => {
-                otherwise.diverges() && branches.iter().all(|branch| branch.1.diverges())
+                // In this order, a long chain of `??` is not walked.
+                branches.iter().all(|branch| branch.1.diverges()) && otherwise.diverges()
             }
             While { condition, body } => {
                 condition.as_constant() == Some(&Value::Bool(true)) && !body.breaks()

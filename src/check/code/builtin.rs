@@ -4,6 +4,7 @@ use crate::check::Checker;
 use crate::check::names::TypeName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::check::types::PLAIN_TYPES;
+use crate::limits::COMPARED_VALUES;
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{Type, TypeId, Value};
@@ -56,9 +57,6 @@ pub(in crate::check) const BUILT_IN_NAMES: [&str; 45] = [
     "within",
 ];
 
-/// Each further argument of `min` or `max` deepens the tree.
-const MOST_COMPARED: usize = 32;
-
 /// The operation, parameters and result of a function that takes the same types every time.
 fn fixed_signature(name: &str) -> Option<(Intrinsic, &'static [TypeId], TypeId)> {
     use Intrinsic::*;
@@ -104,12 +102,12 @@ impl Checker<'_> {
             ("floor", [_]) => self.numeric(Intrinsic::Floor, name, args, at),
             ("ceil", [_]) => self.numeric(Intrinsic::Ceil, name, args, at),
             ("round", [_]) => self.numeric(Intrinsic::Round, name, args, at),
-            ("min", [_, _, more @ ..]) if more.len() < MOST_COMPARED => {
-                self.numeric(Intrinsic::Min, name, args, at)
+            ("min" | "max", _) if args.len() > COMPARED_VALUES => {
+                let message = format!("`{}` takes {COMPARED_VALUES} arguments at most", name.text);
+                self.fail("limit", name.span, message)
             }
-            ("max", [_, _, more @ ..]) if more.len() < MOST_COMPARED => {
-                self.numeric(Intrinsic::Max, name, args, at)
-            }
+            ("min", [_, _, ..]) => self.numeric(Intrinsic::Min, name, args, at),
+            ("max", [_, _, ..]) => self.numeric(Intrinsic::Max, name, args, at),
             ("clamp", [_, _, _]) => self.numeric(Intrinsic::Clamp, name, args, at),
             ("lerp", [_, _, _]) => self.numeric(Intrinsic::Lerp, name, args, at),
             ("vec3", [_, _, _]) => self.vector(args, at),

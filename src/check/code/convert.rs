@@ -28,7 +28,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn are_related(&self, a: ClassId, b: ClassId) -> bool {
+    fn are_related(&self, a: ClassId, b: ClassId) -> bool {
         self.schema.is_subclass(a, b) || self.schema.is_subclass(b, a) || self.is_broken(a)
     }
 

@@ -242,23 +242,13 @@ impl Checker<'_> {
                     answer.clone().assigned(Expr::bool(is_any, at)),
                     Expr::void(ExprKind::Break, at),
                 ];
-                (
-                    vec![start],
-                    Expr::statements(settle, at).only_if(if is_any {
-                        outcome
-                    } else {
-                        outcome.negated()
-                    }),
-                    answer,
-                )
+                let settles = if is_any { outcome } else { outcome.negated() };
+                (vec![start], Expr::statements(settle, at).only_if(settles), answer)
             }
             "count" => {
                 let (start, count) = self.accumulator(Expr::int(0, at));
-                (
-                    vec![start],
-                    count.clone().updated(Some(BinaryOp::Add), Expr::int(1, at)).only_if(outcome),
-                    count,
-                )
+                let step = count.clone().updated(Some(BinaryOp::Add), Expr::int(1, at));
+                (vec![start], step.only_if(outcome), count)
             }
             "filter" => {
                 let (start, kept) = self.empty_list(item_type, at);
@@ -272,21 +262,13 @@ impl Checker<'_> {
                 let key = self.sort_key(outcome);
                 let ((start, items), (start_keys, keys)) =
                     (self.empty_list(item_type, at), self.empty_list(key.ty, at));
-                let body = Expr::statements(
-                    vec![push(&keys, key), push(&items, self.local(item, at))],
-                    at,
-                );
-                (
-                    vec![start, start_keys],
-                    body,
-                    Expr::intrinsic(Intrinsic::SortBy, vec![items, keys], list.ty, at),
-                )
+                let both = vec![push(&keys, key), push(&items, self.local(item, at))];
+                let sorted = Expr::intrinsic(Intrinsic::SortBy, vec![items, keys], list.ty, at);
+                (vec![start, start_keys], Expr::statements(both, at), sorted)
             }
         };
-        code.push(Expr::void(
-            ExprKind::ForEach { key: None, item, over: list.into(), body: body.into() },
-            at,
-        ));
+        let (over, body) = (list.into(), body.into());
+        code.push(Expr::void(ExprKind::ForEach { key: None, item, over, body }, at));
         result.after(code)
     }
 

@@ -2,6 +2,7 @@
 
 use super::Role;
 use crate::check::Checker;
+use crate::check::copies::footprint;
 use crate::check::declare::Pending;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
@@ -151,6 +152,13 @@ impl Checker<'_> {
     }
 
     fn const_use(&mut self, id: ConstId, at: Span) -> Expr {
+        let size = |checker: &Self| match &checker.names.consts[id].meaning {
+            Some((_, ConstValue::Folded(value))) => footprint(value),
+            _ => 0,
+        };
+        if !self.may_copy(at, size) {
+            return Expr::error(at);
+        }
         match self.names.consts[id].meaning.clone() {
             Some((ty, ConstValue::Folded(value))) => Expr::constant(value, ty, at),
             Some((ty, ConstValue::Computed(function))) => Expr::new(

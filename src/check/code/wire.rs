@@ -2,6 +2,7 @@
 
 use super::{Frame, Role};
 use crate::check::Checker;
+use crate::check::copies::ITEM;
 use crate::check::tree::{Expr, ExprKind, LocalId, Wire};
 use crate::program::{FnId, FnKind, InputId, OutputId};
 use crate::syntax::Span;
@@ -51,7 +52,7 @@ impl Checker<'_> {
             && self.schema.inputs[input].params == TypeId::NO_PARAMS
             && self.class_of(target.ty).is_some();
         let mut wire = Wire { source, output, target, input, delay, times, closure: None };
-        if !is_plain {
+        if !is_plain && self.may_copy(at, |checker| checker.frame.bindings.len() * ITEM) {
             wire.closure = Some(self.closure(&wire, trigger, fire, at));
         }
         Expr::void(ExprKind::Wire(wire.into()), at)

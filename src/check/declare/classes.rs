@@ -106,7 +106,7 @@ impl Checker<'_> {
         let is_reported = code == "limit"
             && self.schema.lineage(class).any(|base| self.names.members[base.index()].is_broken);
         if !is_reported {
-            self.fail(code, self.schema.classes[class].about.span.unwrap_or_default(), message);
+            self.fail(code, self.class_span(class), message);
         }
         self.schema.classes[class].base = Some(ClassId::ENTITY);
         self.names.members[class.index()].is_broken = true;

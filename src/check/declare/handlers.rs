@@ -4,6 +4,7 @@ use super::about;
 use super::outline::Outline;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
+use crate::check::copies::footprint;
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::program::{
     Action, FnId, FnKind, OutputId, PlacedId, Property, Reaction, ReactionId, StateId,
@@ -109,11 +110,11 @@ impl Checker<'_> {
         });
         let written =
             input.params.iter().map(|param| param.ty.as_ref()).chain(std::iter::repeat(None));
-        let choices: Option<Vec<_>> = types
-            .iter()
-            .zip(written)
-            .map(|(&ty, written)| self.choices(ty, written, decl))
-            .collect();
+        let choices_for = |(&ty, written)| {
+            let values = self.choices(ty, written, decl)?;
+            self.may_copy(decl.span, |_| values.iter().map(footprint).sum()).then_some(values)
+        };
+        let choices: Option<Vec<_>> = types.iter().zip(written).map(choices_for).collect();
         let count = |choices: &Vec<Vec<Value>>| {
             choices.iter().fold(1, |count: usize, one| count.saturating_mul(one.len()))
         };
@@ -147,8 +148,10 @@ impl Checker<'_> {
         match *self.kind(ty) {
             Type::Bool => Some(vec![Value::Bool(false), Value::Bool(true)]),
             Type::Enum(id) => {
-                let variants = self.schema.types.enums[id].variants.iter().cloned();
-                Some(variants.map(|(name, number)| Value::Enum { name, number }).collect())
+                let variants = &self.schema.types.enums[id].variants;
+                let value = |(name, number)| Value::Enum { name, number };
+                (variants.len() <= limits::ACTION_CHOICES)
+                    .then(|| variants.iter().cloned().map(value).collect())
             }
             _ => {
                 let tries =

@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::outline::{Computed, Outline};
 use crate::check::Checker;
+use crate::check::copies::ID;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::limits;
 use crate::program::{FnId, Home, KeyId, KeyRole, PlacedId};
@@ -14,6 +15,10 @@ impl Checker<'_> {
         self.schema.classes[ClassId::ENTITY].size = self.schema.types.size(TypeId::VEC3) as u32;
         for &class in &outline.base_first {
             let Some(base) = self.schema.classes[class].base else { continue };
+            let count = self.schema.classes[base].keys.len();
+            if !self.may_copy(self.class_span(class), |_| count * ID) {
+                return;
+            }
             let mut keys = std::mem::take(&mut self.schema.classes[class].keys);
             let base = &self.schema.classes[base];
             let mut size = base.size;
@@ -38,11 +43,7 @@ impl Checker<'_> {
                     "these keys take {size} slots, and the limit is {}",
                     limits::CLASS_SLOTS
                 );
-                self.fail(
-                    "limit",
-                    self.schema.classes[class].about.span.unwrap_or_default(),
-                    message,
-                );
+                self.fail("limit", self.class_span(class), message);
             }
             let class = &mut self.schema.classes[class];
             (class.keys, class.size) = (keys, size);
@@ -52,16 +53,23 @@ impl Checker<'_> {
     pub(super) fn order_setups(&mut self, outline: &Outline) {
         let mut listeners: Vec<Vec<FnId>> = vec![vec![]; self.schema.classes.len()];
         for &id in &outline.base_first {
-            let class = &self.schema.classes[id];
-            let inherited = class.base.map_or(&[][..], |base| &listeners[base.index()]);
-            listeners[id.index()] = [inherited, &class.setup].concat();
+            let base = self.schema.classes[id].base;
+            let inherited = base.map_or(&[][..], |base| &listeners[base.index()]);
+            if !self.may_copy(self.class_span(id), |_| inherited.len() * ID) {
+                return;
+            }
+            listeners[id.index()] = [inherited, &self.schema.classes[id].setup].concat();
             let steps = self.in_order_of_need(outline.computed[id.index()].clone());
             self.schema.classes[id].setup =
                 functions(&steps).chain(listeners[id.index()].clone()).collect();
         }
         for (id, own) in crate::id::enumerate::<PlacedId, _>(&outline.placed) {
+            let class = self.schema.placed[id].class.index();
+            let count = outline.computed[class].len() + listeners[class].len();
+            if !self.may_copy(self.schema.placed[id].span, |_| count * ID) {
+                return;
+            }
             let placed = &self.schema.placed[id];
-            let class = placed.class.index();
             let mut steps = outline.computed[class].clone();
             if !steps.is_empty() {
                 let set = placed

@@ -7,6 +7,7 @@ use super::handlers::Job;
 use super::outline::Outline;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
+use crate::check::copies::ID;
 use crate::check::index::Symbol;
 use crate::check::names::{ConstId, Constant, Layer, ValueName};
 use crate::id;
@@ -21,12 +22,7 @@ type Seen<'a> = FxHashMap<(bool, &'a str), Span>;
 impl Checker<'_> {
     pub(super) fn members(&mut self, outline: &mut Outline) {
         for class in outline.base_first.clone() {
-            if let Some(base) = self.schema.classes[class].base {
-                let base = &self.schema.classes[base];
-                let inherited = (base.keys.clone(), base.states.clone());
-                let class = &mut self.schema.classes[class];
-                (class.keys, class.states) = inherited;
-            }
+            self.inherit(class);
             self.body(class, None, &outline.bodies[class.index()].clone(), outline);
         }
         outline.placed[0].body = outline.bodies[ClassId::WORLD.index()].clone();
@@ -34,6 +30,17 @@ impl Checker<'_> {
             if self.names.values.get(name, Layer::LEVEL).is_none() {
                 self.names.values.add(name, Layer::LEVEL, ValueName::Entity(id));
             }
+        }
+    }
+
+    fn inherit(&mut self, class: ClassId) {
+        let Some(base) = self.schema.classes[class].base else { return };
+        let count = self.schema.classes[base].keys.len() + self.schema.classes[base].states.len();
+        if self.may_copy(self.class_span(class), |_| count * ID) {
+            let base = &self.schema.classes[base];
+            let inherited = (base.keys.clone(), base.states.clone());
+            let class = &mut self.schema.classes[class];
+            (class.keys, class.states) = inherited;
         }
     }
 

@@ -10,6 +10,7 @@ mod members;
 mod outline;
 mod pairs;
 mod prelude;
+mod presets;
 mod settings;
 mod signatures;
 

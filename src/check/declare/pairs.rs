@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::settings::{First, Settings, Written};
 use crate::check::Checker;
+use crate::check::copies::footprint;
 use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
@@ -141,13 +142,18 @@ impl Checker<'_> {
         }
         let Some(key) = spelled.rest(self.schema, class) else { return };
         let original = self.names.original(key);
-        let inherited = self.schema.classes[class]
-            .constants
-            .iter()
-            .find(|c| self.names.original(c.0) == original);
+        let constants = &self.schema.classes[class].constants;
+        let inherited = constants.iter().position(|c| self.names.original(c.0) == original);
+        let at = settings.written.first().map_or(Span::default(), |written| written.span);
+        let inherited = inherited.filter(|&place| {
+            self.may_copy(at, |checker| {
+                footprint(&checker.schema.classes[class].constants[place].1)
+            })
+        });
+        let inherited = inherited.map(|place| &self.schema.classes[class].constants[place].1);
         let mut items = match (settings.values.get(&original), inherited) {
             (Some((_, First::Constant(Value::List(items)))), _)
-            | (None, Some((_, Value::List(items)))) => items.clone(),
+            | (None, Some(Value::List(items))) => items.clone(),
             _ => vec![],
         };
         items.append(&mut settings.rest);

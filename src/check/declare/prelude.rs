@@ -4,7 +4,7 @@ use crate::check::Checker;
 use crate::check::names::{Layer, StructInfo, TypeName, ValueName};
 use crate::id;
 use crate::program::{
-    About, Builtin, Class, Home, Key, KeyId, KeyRole, OutputId, Placed, PlacedId, Signature,
+    About, Builtin, Class, Home, Key, KeyRole, OutputId, Placed, PlacedId, Signature,
 };
 use crate::syntax::Span;
 use crate::value::change::{AXES, Change};
@@ -73,8 +73,7 @@ impl Checker<'_> {
                 class: ClassId::ENTITY,
                 about: About::default(),
             };
-            let key: KeyId = id::push(&mut self.schema.keys, key);
-            self.schema.classes[ClassId::ENTITY].keys.push(key);
+            let key = self.add_key(key);
             let members = &mut self.names.members[ClassId::ENTITY.index()];
             members.values.insert(name.into(), ValueName::Key(key));
         }

@@ -7,12 +7,13 @@ use super::outline::{Computed, Outline};
 use super::pairs::Spelled;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
+use crate::check::copies::{ID, footprint};
 use crate::check::index::{Symbol, Wanted};
-use crate::check::names::{Layer, ValueName};
+use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{Builtin, FnId, FnKind, KeyId, KeyRole, PlacedId};
+use crate::program::{Builtin, FnId, FnKind, KeyId, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
-use crate::syntax::{Diagnostic, Severity, Span, parse_expr};
+use crate::syntax::{Diagnostic, Severity, Span};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
 /// A key as an entity's body sets it, for the lints.
@@ -78,7 +79,13 @@ impl Checker<'_> {
     /// The body of an entity is left to [`Self::entity_settings`], even if it is a class too.
     fn class_settings(&mut self, class: ClassId, outline: &mut Outline, spelled: &mut Spelled) {
         let mut settings = Settings::default();
-        if let Some(base) = self.schema.classes[class].base {
+        if let Some(base) = self.schema.classes[class].base
+            && self.may_copy(self.class_span(class), |checker| {
+                let constants = checker.schema.classes[base].constants.iter();
+                constants.map(|constant| footprint(&constant.1)).sum::<usize>()
+                    + outline.computed[base.index()].len() * ID
+            })
+        {
             for (key, value) in &self.schema.classes[base].constants {
                 self.put(&mut settings, *key, First::Constant(value.clone()));
             }
@@ -148,11 +155,8 @@ impl Checker<'_> {
             _ => None,
         });
         if let Some(value) = own {
-            return if let ast::ExprKind::Text(name) = &value.kind {
-                Some(name.clone())
-            } else {
-                None
-            };
+            let ast::ExprKind::Text(name) = &value.kind else { return None };
+            return Some(name.clone());
         }
         if outline.computed[placed.class.index()].iter().any(|computed| is_name(computed.0)) {
             return None;
@@ -163,6 +167,8 @@ impl Checker<'_> {
             .find(|constant| is_name(constant.0))
         {
             Some((_, Value::Text(name))) => Some(name.as_bytes().into()),
+            // In a game, `world` is a name like any other, and the map's entities may bear it.
+            _ if id == PlacedId::WORLD && self.names.is_game => Some(vec![]),
             _ => Some(placed.identifier.clone().unwrap_or_default().into()),
         }
     }
@@ -282,57 +288,6 @@ impl Checker<'_> {
                 self.finish_function(function, place.assigned(value));
                 First::Computed(function)
             }
-        }
-    }
-
-    /// Applies one `--set`.
-    pub(super) fn set_flag(
-        &mut self,
-        name: &str,
-        text: &str,
-        outline: &mut Outline,
-    ) -> Result<(), String> {
-        let is_flag = |key: &KeyId| matches!(self.schema.keys[*key].role, KeyRole::Flag { .. });
-        let key = match self.names.values.get(name, Layer::LEVEL) {
-            Some(ValueName::Key(key)) if is_flag(&key) => key,
-            _ if self.names.is_incomplete || self.names.broken.contains(name) => return Ok(()),
-            _ => {
-                let flags =
-                    self.schema.classes[ClassId::WORLD].keys.iter().filter(|key| is_flag(key));
-                let hint =
-                    self.did_you_mean(name, flags.map(|&key| self.schema.keys[key].name.as_str()));
-                let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
-                return Err(format!("the level has no flag `{name}`{hint}"));
-            }
-        };
-        let ty = self.schema.keys[key].ty;
-        let value = self.option_value(text, ty).ok_or_else(|| {
-            format!("`{text}` is not a value for `{name}`, whose type is `{}`", self.type_name(ty))
-        })?;
-        outline.placed[0].computed.retain(|computed| computed.0 != key);
-        let constants = &mut self.schema.placed[PlacedId::WORLD].constants;
-        constants.retain(|constant| constant.0 != key);
-        constants.push((key, value));
-        self.names.presets.push(key);
-        Ok(())
-    }
-
-    fn option_value(&mut self, text: &str, ty: TypeId) -> Option<Value> {
-        let is_text =
-            matches!(self.kind(self.schema.types.required(ty)), Type::Text | Type::Target(_));
-        let is_bare = is_text && !text.starts_with('"') && !(text == "none" && self.takes_none(ty));
-        let file = self.names.layers.len().into();
-        let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
-        let parsed = parse_expr(text, whole, &Default::default(), &mut errors);
-        let parsed = Some(parsed).filter(|_| !is_bare && errors.is_empty());
-        let reported = self.diagnostics.len();
-        self.enter(ClassId::WORLD, None, Role::Constant, "set");
-        let value = parsed.and_then(|parsed| self.constant_value(&parsed, ty));
-        self.diagnostics.truncate(reported);
-        match self.read_map_text(ty, text.as_bytes()) {
-            Some((bare, _)) if is_text => value.or(Some(bare)),
-            _ if ty == TypeId::ERROR => Some(Value::None),
-            _ => value,
         }
     }
 }

@@ -1,39 +1,14 @@
 //! Describes a symbol in words, so that an editor needs none of the checker's tables.
 
-use rustc_hash::FxHashMap;
-
 use super::{Entry, EntryKind, Symbol};
 use crate::check::Checker;
 use crate::check::names::{FnName, TypeName, ValueName};
-use crate::program::{FnId, KeyRole, MethodId};
+use crate::program::{FnId, KeyRole};
 use crate::syntax::Sources;
 use crate::value::{ClassId, Text, Type, TypeId};
 
 impl Checker<'_> {
-    pub(super) fn entries(
-        &self,
-        symbols: impl IntoIterator<Item = Symbol>,
-        sources: &Sources,
-    ) -> Vec<Entry> {
-        // Bases are declared first, so the lowest id is the function that the others override.
-        let mut originals = FxHashMap::<MethodId, FnId>::default();
-        for &(method, function) in self.schema.classes.iter().flat_map(|class| &class.methods) {
-            let first = originals.entry(method).or_insert(function);
-            *first = function.min(*first);
-        }
-        let describe = |symbol| {
-            let original = match symbol {
-                Symbol::Method(method) => {
-                    originals.get(&method).map(|&id| Symbol::Fn(FnName::TopLevel(id)))
-                }
-                _ => None,
-            };
-            Entry { symbol, ..self.entry(original.unwrap_or(symbol), sources) }
-        };
-        symbols.into_iter().map(describe).collect()
-    }
-
-    fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
+    pub(super) fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
         let schema = &*self.schema;
         let new = |name: &str, kind| Entry {
             name: name.into(),
@@ -48,6 +23,11 @@ impl Checker<'_> {
             Entry { owner: class.map(|class| self.class_label(class).into()), ..new(name, kind) }
         };
         let typed = |entry, ty: TypeId| Entry { ty: Some(self.type_name(ty)), ..entry };
+        let function = |id: FnId| {
+            let function = &schema.functions[id];
+            let name = function.about.span.map_or("", |at| sources.text(at));
+            member(name, EntryKind::Function, Some(function.class))
+        };
         match symbol {
             Symbol::Type(TypeName::Class(id)) => new(&schema.classes[id].name, EntryKind::Class),
             Symbol::Type(TypeName::Enum(ty)) => new(&self.type_name(ty), EntryKind::Enum),
@@ -91,12 +71,8 @@ impl Checker<'_> {
             }
             Symbol::Local(at, ty) => typed(new(sources.text(at), EntryKind::Local), ty),
             Symbol::Fn(FnName::Host(id)) => new(&schema.hosts[id].name, EntryKind::Function),
-            Symbol::Fn(FnName::TopLevel(id) | FnName::Method(_, id)) => {
-                let function = &schema.functions[id];
-                let name = function.about.span.map_or("", |at| sources.text(at));
-                member(name, EntryKind::Function, Some(function.class))
-            }
-            Symbol::Method(_) => new("", EntryKind::Function),
+            Symbol::Fn(FnName::TopLevel(id) | FnName::Method(_, id)) => function(id),
+            Symbol::Method(method) => function(self.names.methods[method.index()]),
             Symbol::Input(id, class) => member(&schema.inputs[id].name, EntryKind::Input, class),
             Symbol::Output(id, class) => member(&schema.outputs[id].name, EntryKind::Output, class),
             Symbol::State(id) => {

@@ -146,7 +146,7 @@ impl Checker<'_> {
         let mut number = |symbol| symbols.insert_full(self.canonical(symbol)).0;
         let mentions: Vec<_> = mentions.into_iter().map(|m| (m.0, number(m.1), m.2)).collect();
         let offers = offers.into_iter().map(number).collect();
-        let mut entries = self.entries(symbols, sources);
+        let mut entries: Vec<_> = symbols.iter().map(|&it| self.entry(it, sources)).collect();
 
         let mut index = Index { offers, ..Index::default() };
         for (wide, entry, declares) in mentions {

@@ -81,7 +81,7 @@ impl Machine<'_> {
             Draw::Chance(_) => false,
         };
         if is_empty {
-            return Err(Fault::new(format!("`{draw}` has an empty range")));
+            return Err(Fault::new("the range of `random` is empty"));
         }
         let outcome =
             match self.world.draws.pop_front().or_else(|| self.observer.draw(self.world, draw)) {

@@ -9,7 +9,10 @@ impl Builder<'_, '_> {
     /// Reports that `what` should stand where the token at `index` does.
     pub(super) fn expected(&mut self, what: &str, index: usize) -> Reported {
         let token = self.token(index);
-        if token.is_supplied() || token.kind == TokenKind::Invalid || self.errors.is_full() {
+        if token.is_supplied()
+            || token.kind == TokenKind::Invalid
+            || self.errors.is_muted(token.start)
+        {
             return Reported;
         }
         let mut error = self.mismatch(what, index);

@@ -234,6 +234,8 @@ impl<'a> Builder<'a, '_> {
             }
             items.extend(built.ok().or_else(|| recover(self, pair)));
         }
+        // Most bodies hold one or two items, and an item is large.
+        items.shrink_to_fit();
         items
     }
 
