@@ -265,3 +265,19 @@ fn an_fgd_gives_a_mod_its_keys_and_links() {
     assert_eq!(succeed(&folder, "run a.ent --fgd mod.fgd --quiet --script script"), "3 Open\n");
     assert_eq!(run(&folder, "check a.ent --fgd none.fgd").status, 2);
 }
+
+/// Comparing each door with all the later ones would take more steps than a load may.
+#[test]
+fn ten_thousand_quake_doors_find_their_teams() {
+    let door = |at: i32| {
+        let (x, y) = (at / 2 % 70 * 256 - 9024 + at % 2 * 64, at / 140 * 256 - 9000);
+        format!("classname=func_door|_mins={x} {y} 0|_maxs={} {} 64", x + 64, y + 8)
+    };
+    let doors = Vec::from_iter((0..10_000).map(door));
+    let pairs = "all(func_door).count(|door| door.leader?.id == door.id - 1)";
+    let folder = folder_with(&[
+        ("a.ent", &ent(&Vec::from_iter(doors.iter().map(String::as_str)))),
+        ("count.txt", &format!("print {pairs}")),
+    ]);
+    assert_eq!(succeed(&folder, "run a.ent --game quake --quiet --script count.txt"), "5000\n");
+}
