@@ -66,6 +66,8 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod convert;
 #[cfg(feature = "cli")]
+mod digraph;
+#[cfg(feature = "cli")]
 mod fmt;
 #[cfg(all(any(fuzzing, test), feature = "cli"))]
 #[doc(hidden)]

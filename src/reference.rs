@@ -2,7 +2,7 @@
 
 use crate::load::LoadedFile;
 use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, Expr, Name, Param, Type};
-use crate::syntax::{Sources, Span};
+use crate::syntax::{Sources, Span, on_one_line};
 use crate::value::Text;
 use crate::value::escape::printable;
 
@@ -163,7 +163,7 @@ impl Page<'_> {
 
     /// The source of a span, on one line.
     fn source(&self, span: Span) -> String {
-        self.sources.text(span).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        on_one_line(self.sources.text(span))
     }
 }
 

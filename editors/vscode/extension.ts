@@ -1,17 +1,20 @@
 // Starts `tickwire lsp` for Wire files.
 
-import { workspace } from "vscode";
+import { type ExtensionContext, workspace } from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 
 let client: LanguageClient | undefined;
 
-export async function activate(): Promise<void> {
+export async function activate(context: ExtensionContext): Promise<void> {
   const command: string = workspace.getConfiguration("tickwire").get("path", "tickwire");
+  // A map that is compiled, or a file that is checked out, changes a level that is open.
+  const fileEvents = workspace.createFileSystemWatcher("**/*.{wire,map,bsp,ent,fgd}");
+  context.subscriptions.push(fileEvents);
   client = new LanguageClient(
     "tickwire",
     "Tickwire",
     { command, args: ["lsp"] },
-    { documentSelector: [{ language: "wire" }] },
+    { documentSelector: [{ language: "wire" }], synchronize: { fileEvents } },
   );
   await client.start();
 }

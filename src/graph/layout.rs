@@ -7,66 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::measure::{LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE, widest, width};
 use super::picture::{NodeId, Picture};
-use super::route::{self, Point};
+use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, PlacedSheet, Point};
+use super::route::{self, LOOP_HEIGHT};
 use super::sheets::{self, Sheet};
 
 pub const MARGIN: f64 = 16.0;
 const SHEET_GAP: f64 = 44.0;
-/// The room that a wire from a node to itself takes above it, without its label.
-pub const LOOP_HEIGHT: f64 = 16.0;
-
-/// A rectangle, by its centre.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Frame {
-    pub x: f64,
-    pub y: f64,
-    pub width: f64,
-    pub height: f64,
-}
-
-pub struct PlacedNode {
-    pub id: NodeId,
-    pub is_ghost: bool,
-    /// They also count the links that are on other sheets.
-    pub lines: Vec<String>,
-    pub frame: Frame,
-}
-
-pub struct PlacedEdge {
-    /// Its index in the picture.
-    pub index: usize,
-    /// Its ends, as indices of the sheet's nodes.
-    pub ends: [usize; 2],
-    pub label: Frame,
-    pub points: Vec<Point>,
-}
-
-/// Its nodes and edges lie relative to `corner`.
-pub struct PlacedSheet {
-    pub corner: Point,
-    pub size: Point,
-    pub nodes: Vec<PlacedNode>,
-    pub edges: Vec<PlacedEdge>,
-}
-
-pub struct Layout {
-    pub sheets: Vec<PlacedSheet>,
-    pub size: Point,
-}
-
-impl Frame {
-    pub fn left(&self) -> f64 {
-        self.x - self.width / 2.0
-    }
-
-    pub fn top(&self) -> f64 {
-        self.y - self.height / 2.0
-    }
-
-    fn far_corner(&self) -> Point {
-        Point { x: self.left() + self.width, y: self.top() + self.height }
-    }
-}
 
 pub fn lay_out(picture: &Picture) -> Layout {
     let degrees = picture.degrees();
@@ -183,11 +129,5 @@ fn run_dagre(sheet: &mut PlacedSheet) {
         // The first and last points are on the nodes, where the router picks its own.
         let between = laid.points.iter().skip(1).take(laid.points.len().saturating_sub(2));
         edge.points = between.map(|point| Point { x: point.x, y: point.y }).collect();
-    }
-}
-
-impl PlacedEdge {
-    pub fn is_loop(&self) -> bool {
-        self.ends[0] == self.ends[1]
     }
 }

@@ -2,11 +2,11 @@
 
 mod dot;
 mod layout;
-mod lights;
 mod measure;
 mod mermaid;
 mod page;
 mod picture;
+mod placed;
 mod route;
 mod sheets;
 mod states;

@@ -5,18 +5,14 @@ use std::collections::BTreeMap;
 
 use ordered_float::OrderedFloat;
 
-use super::layout::{Frame, LOOP_HEIGHT, PlacedSheet};
+use super::placed::{Frame, PlacedSheet, Point};
 
+/// The room that a wire from a node to itself takes above it, without its label.
+pub const LOOP_HEIGHT: f64 = 16.0;
 /// The most that two wires on one side of a node lie apart.
 const PORT_GAP: f64 = 9.0;
 /// A wire runs level for this long before it ends, to fit its arrowhead.
 const ARROW_ROOM: f64 = 8.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
 
 pub fn route(sheet: &mut PlacedSheet) {
     let ports = ports(sheet);

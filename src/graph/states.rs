@@ -68,12 +68,9 @@ fn can_run(level: Level, class: ClassId, id: FnId) -> bool {
     let function = &level.schema.functions[id];
     let FnKind::Input(input) = function.kind else { return true };
     let handlers = level.schema.handlers(class, function.state, input);
-    handlers.map(|handler| handler.function).take_while(|&winner| winner != id).all(|winner| {
-        let mut calls_super = false;
-        let body = level.code(winner);
-        body.walk(&mut |expr| calls_super |= matches!(expr.kind, ExprKind::Super { .. }));
-        calls_super
-    })
+    let mut overrides = handlers.map(|handler| handler.function).take_while(|&winner| winner != id);
+    let is_super = |expr: &Expr| matches!(expr.kind, ExprKind::Super { .. });
+    overrides.all(|winner| level.code(winner).contains(is_super))
 }
 
 /// The states in which each output is emitted, since a reaction to it can run only there.
@@ -89,6 +86,7 @@ fn emitters(
             }
         });
     }
+    emitters.values_mut().for_each(Vec::dedup);
     emitters
 }
 

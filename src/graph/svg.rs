@@ -3,10 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Refusal;
-use super::layout::{Frame, Layout, MARGIN, PlacedEdge, PlacedNode, lay_out};
+use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
 use super::picture::{EdgeKind, NodeKind, Picture};
-use super::route::Point;
+use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, Point};
 use crate::limits;
 use crate::value::escape::one_line;
 

@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
-use super::layout::{Frame, lay_out};
+use super::layout::lay_out;
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::placed::Frame;
 use crate::value::seeded;
 
 fn picture(nodes: usize, links: &[(usize, usize, EdgeKind, usize)]) -> Picture {

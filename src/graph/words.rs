@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::measure::LONGEST_LINE;
-use crate::check::tree::{Expr, ExprKind};
+use crate::check::tree::ExprKind;
 use crate::lint::Level;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::program::{FnId, FnKind, InputId, KeyId, KeyRole};
-use crate::syntax::Span;
 use crate::syntax::ast::Name;
+use crate::syntax::{Span, on_one_line};
 use crate::value::map_text::TimeText;
 
 /// A wire's output and input, then its guard, then its delay.
@@ -70,7 +70,7 @@ pub fn guards(level: Level) -> Guards {
     let mut guards = Guards::default();
     while let Some((expr, guard)) = pending.pop() {
         match &expr.kind {
-            ExprKind::If { branches, otherwise } if !counts_uses(level, &branches[0].0) => {
+            ExprKind::If { branches, otherwise } if !level.counts_uses(&branches[0].0) => {
                 pending.extend(branches.iter().map(|(test, body)| (body, Some(("if", test.span)))));
                 pending.extend(
                     otherwise.as_deref().map(|body| (body, Some(("unless", branches[0].0.span)))),
@@ -86,12 +86,6 @@ pub fn guards(level: Level) -> Guards {
         }
     }
     guards
-}
-
-/// Whether a condition is one that the checker made of `once` or `3 times`.
-fn counts_uses(level: Level, condition: &Expr) -> bool {
-    let ExprKind::Binary { left, .. } = &condition.kind else { return false };
-    matches!(left.kind, ExprKind::Key { key, .. } if level.schema.keys[key].role == KeyRole::Spent)
 }
 
 /// In seconds, unless that takes more than two decimals.
@@ -145,7 +139,8 @@ pub fn trigger(level: Level, id: FnId) -> String {
 
 /// The start of a piece of source on one line, which is all that a label has room for.
 pub fn source(level: Level, span: Span) -> String {
+    const MOST_READ: usize = 1000;
     const MOST_WORDS: usize = 30;
-    let words = level.loaded.sources.text(span).split_whitespace();
-    words.take(MOST_WORDS).collect::<Vec<_>>().join(" ")
+    let start = String::from_iter(level.loaded.sources.text(span).chars().take(MOST_READ));
+    Vec::from_iter(on_one_line(&start).split_whitespace().take(MOST_WORDS)).join(" ")
 }

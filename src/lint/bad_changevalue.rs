@@ -9,11 +9,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::code_links::unconverted;
 use super::level::{argument, text_of};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{Builtin, Home, Key, KeyId, KeyRole, PlacedId};
+use crate::program::{Builtin, Home, KeyId, KeyRole, PlacedId};
 use crate::syntax::ast::Attribute;
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};
@@ -57,7 +56,7 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
 
 fn call(level: Level, own_class: ClassId, args: &[Expr]) -> Option<Diagnostic> {
     let [entity, key, action, value, axes] = args else { return None };
-    let entity = match unconverted(entity).kind {
+    let entity = match entity.bare().kind {
         ExprKind::Placed(entity) => entity,
         ExprKind::This => level.schema.classes[own_class].only_for?,
         _ => return None,
@@ -145,12 +144,9 @@ fn judge(level: Level, victim: PlacedId, attempt: &Attempt) -> Option<Diagnostic
         level.schema.classes[level.class_of(victim)].keys.iter().map(|&key| &level.schema.keys[key])
     };
     let (wanted, label) = (attempt.key.0.as_bytes(), level.label(victim));
-    let is_spelled = |key: &&Key| {
-        key.spelling.as_ref().is_some_and(|s| s.as_bytes().eq_ignore_ascii_case(wanted))
-    };
-    let is_named = |key: &&Key| key.name.as_bytes().eq_ignore_ascii_case(wanted);
+    let spelled = keys().rfind(|key| key.is_spelled(wanted));
     let error = |at, message: String| Diagnostic::error("bad-changevalue", at, message);
-    let Some(key) = keys().rev().find(is_spelled).or_else(|| keys().rev().find(is_named)) else {
+    let Some(key) = spelled.or_else(|| keys().rfind(|key| key.is_named(wanted))) else {
         let spellings =
             keys().filter_map(|key| str::from_utf8(key.spelling.as_ref()?.as_bytes()).ok());
         let hint =

@@ -58,16 +58,9 @@ pub(super) fn listened_sources(level: Level<'_>) -> FxHashMap<FnId, &Expr> {
     listens.collect()
 }
 
-pub(super) fn unconverted(mut expr: &Expr) -> &Expr {
-    while let ExprKind::Convert(inner) = &expr.kind {
-        expr = inner;
-    }
-    expr
-}
-
 /// The key of `self` that an expression reads, if that is all that it does.
 pub(super) fn own_key(expr: &Expr) -> Option<KeyId> {
-    match &unconverted(expr).kind {
+    match &expr.bare().kind {
         ExprKind::Key { entity, key } if matches!(entity.kind, ExprKind::This) => Some(*key),
         _ => None,
     }
@@ -76,7 +69,7 @@ pub(super) fn own_key(expr: &Expr) -> Option<KeyId> {
 /// What an entity or a name in code stands for. `owner` is `self`.
 fn end(expr: &Expr, owner: &End) -> End {
     let special = |name: &str| End::Name(name.into());
-    match &unconverted(expr).kind {
+    match &expr.bare().kind {
         ExprKind::Placed(entity) => End::Entity(*entity),
         ExprKind::This => owner.clone(),
         ExprKind::Activator => special("!activator"),
@@ -122,8 +115,7 @@ impl Walk<'_, '_> {
     fn branches(&mut self, branches: &[(Expr, Expr)], otherwise: Option<&Expr>, pattern: &Link) {
         let mut inner = pattern.clone();
         for (condition, body) in branches {
-            let counts = |left: &Expr| matches!(left.kind, ExprKind::Key { key, .. } if self.level.schema.keys[key].role == KeyRole::Spent);
-            if matches!(&condition.kind, ExprKind::Binary { left, .. } if counts(left)) {
+            if self.level.counts_uses(condition) {
                 inner.is_limited = true;
             } else {
                 inner.is_guarded = true;
@@ -145,7 +137,7 @@ impl Walk<'_, '_> {
 
     /// A link to a flag, or to a key or the state of another placed entity.
     fn touch(&mut self, kind: LinkKind, entity: &Expr, part: &Expr, pattern: &Link) {
-        let ExprKind::Placed(entity) = unconverted(entity).kind else { return };
+        let ExprKind::Placed(entity) = entity.bare().kind else { return };
         let key = if let ExprKind::Key { key, .. } = part.kind { Some(key) } else { None };
         let target = match key.map(|key| (key, self.level.schema.keys[key].role)) {
             Some((key, KeyRole::Flag { .. })) => End::Flag(key),
@@ -183,11 +175,11 @@ impl Walk<'_, '_> {
                 self.link(LinkKind::Edit, &args[0], pattern.clone())
             }
             ExprKind::Intrinsic { op: Intrinsic::Change, args } => {
-                if matches!(args[1].as_constant(), Some(Value::Text(key)) if key.as_bytes().eq_ignore_ascii_case(b"name"))
-                {
+                let key = args[1].as_constant().and_then(text_of);
+                if key.is_some_and(|key| key.as_bytes().eq_ignore_ascii_case(b"name")) {
                     self.make_name(&args[3]);
                 }
-                if let ExprKind::Placed(_) = unconverted(&args[0]).kind {
+                if let ExprKind::Placed(_) = args[0].bare().kind {
                     self.link(LinkKind::Edit, &args[0], pattern.clone());
                 }
             }
@@ -240,7 +232,7 @@ impl Walk<'_, '_> {
 
     fn link(&mut self, kind: LinkKind, target: &Expr, link: Link) {
         let is_own_class = link.source == self.owner && matches!(self.owner, End::Class(_));
-        let is_self = matches!(unconverted(target).kind, ExprKind::This);
+        let is_self = matches!(target.bare().kind, ExprKind::This);
         let link = Link {
             kind,
             target: if is_self && is_own_class { End::Itself } else { self.end(target) },

@@ -5,7 +5,9 @@ use rustc_hash::FxHashSet;
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
-use crate::program::{About, Builtin, Class, FnId, FnKind, Function, KeyId, PlacedId, Schema};
+use crate::program::{
+    About, Builtin, Class, FnId, FnKind, Function, KeyId, KeyRole, PlacedId, Schema,
+};
 use crate::syntax::ast::Attribute;
 use crate::syntax::{FileKind, Span};
 use crate::value::escape::Literal;
@@ -45,6 +47,26 @@ impl<'a> Level<'a> {
     /// Whether the level stands on a game's library, where what the game would load is no error.
     pub fn is_game(self) -> bool {
         self.checked.names.is_game
+    }
+
+    /// The classes that have an entity, placed or spawned, and their bases.
+    pub fn classes_in_use(self) -> FxHashSet<ClassId> {
+        let mut made: FxHashSet<_> = self.entities().map(|entity| self.class_of(entity)).collect();
+        for body in &self.checked.bodies {
+            body.code.walk(&mut |expr| {
+                if let ExprKind::Spawn { class, .. } = expr.kind {
+                    made.insert(class);
+                }
+            });
+        }
+        made.into_iter().flat_map(|class| self.schema.lineage(class)).collect()
+    }
+
+    /// Whether a condition is one that the checker made of `once` or `3 times`.
+    pub fn counts_uses(self, condition: &Expr) -> bool {
+        let ExprKind::Binary { left, .. } = &condition.kind else { return false };
+        let ExprKind::Key { key, .. } = left.kind else { return false };
+        self.schema.keys[key].role == KeyRole::Spent
     }
 
     pub fn class_of(self, entity: PlacedId) -> ClassId {

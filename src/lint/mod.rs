@@ -1,5 +1,6 @@
 //! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
 
+mod allow;
 mod bad_changevalue;
 mod code_links;
 mod cues;
@@ -13,6 +14,7 @@ mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
 
+pub use allow::CODES;
 pub use dangling::excused;
 pub use level::Level;
 pub use wiring::Wiring;
@@ -20,40 +22,10 @@ pub use wiring::Wiring;
 use crate::check::{Checked, map_site};
 use crate::load::Loaded;
 use crate::program::PlacedId;
-use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::{Diagnostic, Severity};
 
-/// The code of every warning, which `@allow` and `--allow` can silence.
-pub const CODES: &[&str] = &[
-    "bad-changevalue",
-    "button-fires-twice",
-    "button-jams",
-    "dangling-edit",
-    "dangling-master",
-    "dangling-path",
-    "dangling-target",
-    "door-stays-shut",
-    "escaped-quote",
-    "hidden-flag",
-    "ignored-key",
-    "junk-value",
-    "killtarget-blocks-target",
-    "manager-builtin-key",
-    "manager-over-16",
-    "manager-self-target",
-    "manager-use-type",
-    "master-not-multisource",
-    "multisource-stranger",
-    "never-fired",
-    "skill-gap",
-    "unknown-class",
-    "unknown-key",
-    "unreachable-state",
-    "unused-fgd",
-    "zero-delay-loop",
-];
-
 const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
+    allow::check,
     bad_changevalue::check,
     dangling::check,
     never_fired::check,
@@ -110,43 +82,9 @@ fn settle(mut all: Vec<Diagnostic>, loaded: &Loaded, allowed: &[String]) -> Vec<
     }
     all.retain(|finding| {
         finding.is_error()
-            || !(allowed.iter().any(|code| code == finding.code)
-                || is_allowed_in_source(finding, loaded))
+            || !(allowed.iter().any(|code| code == finding.code) || allow::covers(loaded, finding))
     });
     all.sort_by_key(|finding| finding.span);
     all.dedup();
     all
-}
-
-/// Whether a declaration around a finding says `@allow` with its code.
-fn is_allowed_in_source(finding: &Diagnostic, loaded: &Loaded) -> bool {
-    let at = finding.span;
-    let file = loaded.files.iter().find(|file| file.id == at.file);
-    let mut decls: &[Decl] = file.map_or(&[], |file| &file.tree.decls);
-    while let Some(decl) = decls.get(decls.partition_point(|decl| decl.span.end <= at.start)) {
-        if decl.span.start > at.start {
-            break;
-        }
-        let allows = decl.attributes.iter().filter(|attribute| attribute.name.text == "allow");
-        if allows.flat_map(|allow| &allow.args).any(|code| code.text == finding.code) {
-            return true;
-        }
-        decls = match &decl.kind {
-            DeclKind::Class(class) => &class.members,
-            DeclKind::Entity(entity) => &entity.members,
-            DeclKind::State { members, .. } => members,
-            _ => &[],
-        };
-    }
-    false
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_manual_lists_every_code() {
-        let manual = include_str!("../../docs/lints.md");
-        let is_missing = |code: &&&str| !manual.contains(&format!("| `{code}` |"));
-        assert_eq!(super::CODES.iter().find(is_missing), None);
-    }
 }

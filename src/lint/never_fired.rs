@@ -23,19 +23,6 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     found
 }
 
-/// The classes that have an entity, placed or spawned, and their bases.
-pub(super) fn classes_in_use(level: Level) -> FxHashSet<ClassId> {
-    let mut made: FxHashSet<_> = level.entities().map(|entity| level.class_of(entity)).collect();
-    for body in &level.checked.bodies {
-        body.code.walk(&mut |expr| {
-            if let ExprKind::Spawn { class, .. } = expr.kind {
-                made.insert(class);
-            }
-        });
-    }
-    made.into_iter().flat_map(|class| level.schema.lineage(class)).collect()
-}
-
 /// For each input and class: whether it is fired at that very class, or only at a subclass.
 fn fired(level: Level) -> FxHashMap<(InputId, ClassId), bool> {
     let (schema, mut fired) = (level.schema, FxHashMap::default());
@@ -60,7 +47,7 @@ fn fired(level: Level) -> FxHashMap<(InputId, ClassId), bool> {
 }
 
 fn inputs(level: Level) -> Vec<Diagnostic> {
-    let (schema, in_use, fired) = (level.schema, classes_in_use(level), fired(level));
+    let (schema, in_use, fired) = (level.schema, level.classes_in_use(), fired(level));
     let root = level.loaded.files.last().map(|file| file.id);
     let classes = || crate::id::enumerate::<ClassId, _>(&schema.classes);
     let handlers = || {
@@ -90,7 +77,9 @@ fn inputs(level: Level) -> Vec<Diagnostic> {
                 at,
                 format!("nothing fires the input `{}`", schema.inputs[input].name),
             );
-            found.push(warning.hint("if a player does, make it an `action`; if the game or a test does, put `@allow(\"never-fired\")` before it"));
+            let hint = "if a player does, make it an `action`; \
+                if the game or a test does, put `@allow(\"never-fired\")` before it";
+            found.push(warning.hint(hint));
         }
     }
     found

@@ -38,7 +38,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
         }
     }
 
-    let in_use = super::never_fired::classes_in_use(level);
+    let in_use = level.classes_in_use();
     let lost = schema.states.iter().zip(&reached).filter(|(state, is_reached)| {
         !**is_reached
             && in_use.contains(&state.class)

@@ -7,7 +7,7 @@ use crate::check::{Entry, EntryKind};
 use crate::load::Loaded;
 use crate::reference::prose;
 use crate::syntax::ast::{Decl, DeclKind, Response};
-use crate::syntax::{SourceFile, Span};
+use crate::syntax::{SourceFile, Span, on_one_line, shortened};
 
 /// A longer heading, such as that of a key with a table for its value, is cut.
 const LONGEST_HEADING: usize = 200;
@@ -64,13 +64,7 @@ impl Description {
 fn innermost(decls: &[Decl], place: Span) -> Option<&Decl> {
     let decl = decls[..decls.partition_point(|decl| decl.span.start <= place.start)].last();
     let decl = decl.filter(|decl| place.end <= decl.span.end)?;
-    let members = match &decl.kind {
-        DeclKind::Class(class) => &class.members,
-        DeclKind::Entity(entity) => &entity.members,
-        DeclKind::State { members, .. } => members,
-        _ => return Some(decl),
-    };
-    innermost(members, place).or(Some(decl))
+    innermost(decl.members(), place).or(Some(decl))
 }
 
 /// A declaration without its body, on one line.
@@ -96,8 +90,5 @@ pub fn heading(file: &SourceFile, decl: &Decl) -> String {
         _ => None,
     };
     let text = file.text.get(decl.span.start as usize..body.unwrap_or(decl.span.end) as usize);
-    let lines = text.unwrap_or("").lines().map(str::trim).filter(|line| !line.starts_with("//"));
-    let mut letters = lines.flat_map(|line| line.chars().chain([' ']));
-    let heading: String = letters.by_ref().take(LONGEST_HEADING).collect();
-    format!("{}{}", heading.trim_end(), if letters.next().is_some() { "..." } else { "" })
+    shortened(on_one_line(text.unwrap_or("")), LONGEST_HEADING)
 }

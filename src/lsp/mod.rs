@@ -11,6 +11,7 @@ mod diagnostics;
 mod navigation;
 mod outline;
 mod position;
+mod project;
 mod rename;
 mod requests;
 mod server;

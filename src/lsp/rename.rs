@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use lsp_types::{Position, TextEdit};
+use rustc_hash::FxHashSet;
 
 use super::analysis::{Analysis, Drafts};
 use super::workspace::Workspace;
@@ -100,7 +101,8 @@ fn compare(before: &Analysis, after: &Analysis, new_name: &str) -> Result<(), St
     };
     if problems(after) > problems(before) {
         let mut messages = after.diagnostics.iter().map(|problem| &problem.message);
-        let new = messages.find(|new| before.diagnostics.iter().all(|old| old.message != **new));
+        let old: FxHashSet<_> = before.diagnostics.iter().map(|problem| &problem.message).collect();
+        let new = messages.find(|new| !old.contains(new));
         return Err(format!(
             "that would break the level: {}",
             new.map_or("it has more errors", |new| new)

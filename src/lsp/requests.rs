@@ -10,14 +10,14 @@ use lsp_types::{
 use serde_json::{Value as Json, json};
 
 use super::analysis::Analysis;
-use super::server::Server;
-use super::workspace::path_of;
+use super::project::Project;
+use super::workspace::{Document, path_of};
 use super::{completion, navigation, outline, position, rename};
 use crate::limits::Limits;
 use crate::load::text;
-use crate::syntax::{FileKind, Sources, parse_file};
+use crate::syntax::{FileId, FileKind, Sources, parse_file};
 
-pub type Answer = Result<Json, ResponseError>;
+type Answer = Result<Json, ResponseError>;
 
 pub fn capabilities() -> Json {
     json!({
@@ -46,8 +46,8 @@ fn cursor(params: &TextDocumentPositionParams) -> (PathBuf, Position) {
     (path_of(&params.text_document.uri), params.position)
 }
 
-impl Server<'_> {
-    pub(super) fn answer(&mut self, method: &str, params: Json) -> Answer {
+impl Project {
+    pub fn answer(&mut self, method: &str, params: Json) -> Answer {
         use request::*;
         Ok(match method {
             Completion::METHOD => {
@@ -127,16 +127,15 @@ impl Server<'_> {
     }
 
     fn outline(&self, path: &Path) -> Option<Vec<DocumentSymbol>> {
-        let (mut sources, document) = (Sources::default(), self.workspace.documents.get(path)?);
-        let id = sources.add("", FileKind::Wire, text::decode(document.text.as_bytes()));
+        let (sources, id) = alone(self.workspace.documents.get(path)?);
         let tree = parse_file(&sources.file(id).text, id, &Limits::default(), &mut vec![]);
         Some(outline::outline(sources.file(id), &tree.decls))
     }
 
     /// One edit for the whole text, or none if it is formatted already or has a syntax error.
     fn format(&self, path: &Path) -> Option<Vec<TextEdit>> {
-        let (mut sources, document) = (Sources::default(), self.workspace.documents.get(path)?);
-        let id = sources.add("", FileKind::Wire, text::decode(document.text.as_bytes()));
+        let document = self.workspace.documents.get(path)?;
+        let (sources, id) = alone(document);
         let old = sources.file(id);
         let new = crate::fmt::format(&old.text, id).ok().filter(|new| *new != old.text);
         let edit = new.map(|new| TextEdit {
@@ -146,6 +145,13 @@ impl Server<'_> {
         });
         Some(edit.into_iter().collect())
     }
+}
+
+/// A document as a source of its own, outside any level.
+fn alone(document: &Document) -> (Sources, FileId) {
+    let mut sources = Sources::default();
+    let id = sources.add("", FileKind::Wire, text::decode(document.text.as_bytes()));
+    (sources, id)
 }
 
 fn failed(reason: String) -> ResponseError {

@@ -1,7 +1,6 @@
 //! The conversation with the editor: its start and end, edits, and diagnostics.
 
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
@@ -16,9 +15,9 @@ use lsp_types::{
 };
 use serde_json::{Value as Json, from_value, json};
 
-use super::analysis::{Analysis, Drafts};
 use super::diagnostics::{self, ByFile};
 use super::position;
+use super::project::Project;
 use super::requests::{capabilities, refusal};
 use super::workspace::{Document, Workspace, path_of};
 
@@ -31,8 +30,7 @@ pub fn serve(connection: &Connection) -> bool {
     let Ok((id, params)) = connection.initialize_start() else { return false };
     let mut server = Server {
         connection,
-        workspace: Workspace::new(folders(&params)),
-        analyses: IndexMap::new(),
+        project: Project::new(folders(&params)),
         published: IndexMap::new(),
         is_stale: false,
         is_shut_down: false,
@@ -58,11 +56,9 @@ fn folders(params: &Json) -> Vec<PathBuf> {
     uris.filter_map(|uri| Some(path_of(&uri.as_str()?.parse().ok()?))).collect()
 }
 
-pub struct Server<'a> {
+struct Server<'a> {
     connection: &'a Connection,
-    pub(super) workspace: Workspace,
-    /// By level, since the last edit.
-    analyses: IndexMap<PathBuf, Rc<Analysis>>,
+    project: Project,
     /// The files for which the editor shows what was last published.
     published: IndexMap<PathBuf, Uri>,
     is_stale: bool,
@@ -77,7 +73,8 @@ impl Server<'_> {
 
     fn receive(&mut self) -> Option<Message> {
         if std::mem::take(&mut self.is_stale) {
-            let open: usize = self.workspace.documents.values().map(|open| open.text.len()).sum();
+            let open: usize =
+                self.project.workspace.documents.values().map(|open| open.text.len()).sum();
             if open > CHECKED_AT_ONCE
                 && let Ok(message) = self.connection.receiver.recv_timeout(PAUSE)
             {
@@ -98,7 +95,7 @@ impl Server<'_> {
                 self.is_shut_down = true;
                 Ok(Json::Null)
             }
-            _ => self.answer(&method, params),
+            _ => self.project.answer(&method, params),
         };
         self.send(Response { id, response_result });
     }
@@ -108,75 +105,33 @@ impl Server<'_> {
         Notification { method, params }: Notification,
     ) -> serde_json::Result<()> {
         match method.as_str() {
-            DidOpenTextDocument::METHOD => self.open(from_value(params)?),
-            DidChangeTextDocument::METHOD => self.change(from_value(params)?),
-            DidCloseTextDocument::METHOD => self.close(from_value(params)?),
-            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => self.workspace.search(),
+            DidOpenTextDocument::METHOD => open(self.project.edit(), from_value(params)?),
+            DidChangeTextDocument::METHOD => change(self.project.edit(), from_value(params)?),
+            DidCloseTextDocument::METHOD => close(self.project.edit(), from_value(params)?),
+            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => {
+                self.project.edit().search()
+            }
             _ => return Ok(()),
         }
-        self.analyses.clear();
         self.is_stale = true;
         Ok(())
     }
 
-    fn open(
-        &mut self,
-        DidOpenTextDocumentParams { text_document: item }: DidOpenTextDocumentParams,
-    ) {
-        let document = Document { uri: item.uri, version: item.version, text: item.text };
-        self.workspace.documents.insert(path_of(&document.uri), document);
-        self.workspace.search();
-    }
-
-    fn change(&mut self, params: DidChangeTextDocumentParams) {
-        let path = path_of(&params.text_document.uri);
-        let Some(document) = self.workspace.documents.get_mut(&path) else { return };
-        document.version = params.text_document.version;
-        for change in params.content_changes {
-            let offset = |position| position::offset(&document.text, position);
-            let whole = (0, document.text.len());
-            let (start, end) =
-                change.range.map_or(whole, |range| (offset(range.start), offset(range.end)));
-            document.text.replace_range(start..end.max(start), &change.text);
-        }
-        self.workspace.note_edit(&path);
-    }
-
-    fn close(&mut self, params: DidCloseTextDocumentParams) {
-        let uri = &params.text_document.uri;
-        self.workspace.documents.retain(|_, document| document.uri != *uri);
-        self.workspace.search();
-    }
-
-    fn analysis(&mut self, level: &Path) -> Rc<Analysis> {
-        let analyse = || Rc::new(Analysis::new(&self.workspace, level, &Drafts::new()));
-        self.analyses.entry(level.into()).or_insert_with(analyse).clone()
-    }
-
-    /// The level in which a file is read, where any one will do.
-    pub(super) fn first_level(&mut self, path: &Path) -> Rc<Analysis> {
-        self.analysis(&self.workspace.levels_of(path)[0])
-    }
-
-    pub(super) fn levels(&mut self, path: &Path) -> Vec<(PathBuf, Rc<Analysis>)> {
-        let levels = self.workspace.levels_of(path).into_iter();
-        levels.map(|level| (level.clone(), self.analysis(&level))).collect()
-    }
-
     fn publish(&mut self) {
-        let open: Vec<_> = self.workspace.documents.keys().cloned().collect();
+        let open: Vec<_> = self.project.workspace.documents.keys().cloned().collect();
         let levels: IndexSet<_> =
-            open.iter().map(|path| self.workspace.levels_of(path).swap_remove(0)).collect();
+            open.iter().map(|path| self.project.workspace.levels_of(path).swap_remove(0)).collect();
         let mut found: ByFile = open.into_iter().map(|path| (path, vec![])).collect();
         for level in &levels {
-            let analysis = self.analysis(level);
-            diagnostics::collect(&self.workspace, level, &analysis, &mut found);
+            let analysis = self.project.analysis(level);
+            diagnostics::collect(&self.project.workspace, level, &analysis, &mut found);
         }
         let mut outdated = std::mem::take(&mut self.published);
         for (path, diagnostics) in found {
-            let Some(uri) = self.workspace.uri(&path) else { continue };
-            let version = self.workspace.documents.get(&path).map(|document| document.version);
-            outdated.shift_remove(&path);
+            let Some(uri) = self.project.workspace.uri(&path) else { continue };
+            let version =
+                self.project.workspace.documents.get(&path).map(|document| document.version);
+            outdated.swap_remove(&path);
             self.published.insert(path, uri.clone());
             self.notify(PublishDiagnosticsParams { uri, diagnostics, version });
         }
@@ -188,4 +143,31 @@ impl Server<'_> {
     fn notify(&self, params: PublishDiagnosticsParams) {
         self.send(Notification::new(PublishDiagnostics::METHOD.into(), params));
     }
+}
+
+fn open(workspace: &mut Workspace, params: DidOpenTextDocumentParams) {
+    let item = params.text_document;
+    let document = Document { uri: item.uri, version: item.version, text: item.text };
+    workspace.documents.insert(path_of(&document.uri), document);
+    workspace.search();
+}
+
+fn change(workspace: &mut Workspace, params: DidChangeTextDocumentParams) {
+    let path = path_of(&params.text_document.uri);
+    let Some(document) = workspace.documents.get_mut(&path) else { return };
+    document.version = params.text_document.version;
+    for change in params.content_changes {
+        let offset = |position| position::offset(&document.text, position);
+        let whole = (0, document.text.len());
+        let (start, end) =
+            change.range.map_or(whole, |range| (offset(range.start), offset(range.end)));
+        document.text.replace_range(start..end.max(start), &change.text);
+    }
+    workspace.note_edit(&path);
+}
+
+fn close(workspace: &mut Workspace, params: DidCloseTextDocumentParams) {
+    let uri = &params.text_document.uri;
+    workspace.documents.retain(|_, document| document.uri != *uri);
+    workspace.search();
 }

@@ -26,7 +26,7 @@ pub struct Document {
 #[derive(Default)]
 pub struct Workspace {
     pub documents: IndexMap<PathBuf, Document>,
-    pub folders: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
     /// The files that each known Wire file uses.
     uses: IndexMap<PathBuf, Vec<PathBuf>>,
     /// Copies of the libraries, so that an editor can show a definition in one.

@@ -141,6 +141,12 @@ impl Intrinsic {
         matches!(self, Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey)
     }
 
+    /// Whether it changes the world other than through a place. A draw does, and a print does not.
+    pub fn has_effect(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, RandomInt | RandomFloat | Chance | Ignore | Change | Cancel | Reenter)
+    }
+
     /// Whether its result depends on more than its arguments, though it changes nothing.
     pub fn reads_world(self) -> bool {
         use Intrinsic::*;

@@ -112,6 +112,18 @@ pub struct Key {
     pub about: About,
 }
 
+impl Key {
+    /// Whether a map spells it so, in any letter case.
+    pub fn is_spelled(&self, word: &[u8]) -> bool {
+        self.spelling.as_ref().is_some_and(|own| own.as_bytes().eq_ignore_ascii_case(word))
+    }
+
+    /// The same for its name in Wire.
+    pub fn is_named(&self, word: &[u8]) -> bool {
+        self.name.as_bytes().eq_ignore_ascii_case(word)
+    }
+}
+
 /// Where a key's value lives. Two keys of one class with the same home are the same key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Home {
@@ -355,10 +367,25 @@ impl Schema {
         methods.find(|found| found.0 == method).map(|found| found.1)
     }
 
+    /// Those of a class and then of its bases, for any input and in any state.
+    pub fn all_handlers(&self, class: ClassId) -> impl Iterator<Item = &Handler> {
+        self.lineage(class).flat_map(|class| &self.classes[class].handlers)
+    }
+
     /// Each time that a class or a base declares an input as an action, in any state.
     pub fn actions(&self, class: ClassId, input: InputId) -> impl Iterator<Item = &Action> {
-        let handlers = self.lineage(class).flat_map(|class| &self.classes[class].handlers);
+        let handlers = self.all_handlers(class);
         handlers.filter(move |handler| handler.input == input).flat_map(|handler| &handler.action)
+    }
+
+    /// The one of those that counts in a state. An input that overrides an action is one too.
+    pub fn action(
+        &self,
+        class: ClassId,
+        state: Option<StateId>,
+        input: InputId,
+    ) -> Option<&Action> {
+        self.handlers(class, state, input).find_map(|handler| handler.action.as_ref())
     }
 
     /// A class, its base, and so on up to `Entity`.

@@ -203,11 +203,8 @@ impl World {
         for declared in lineage.iter().rev().flat_map(|&class| &schema.classes[class].handlers) {
             let input = declared.input;
             if declared.action.is_some() && choices.iter().all(|choice| choice.input != input) {
-                choices.extend(
-                    schema.handlers(row.class, row.state, input).find_map(|handler| {
-                        Some(Choice { input, action: handler.action.as_ref()? })
-                    }),
-                );
+                let action = schema.action(row.class, row.state, input);
+                choices.extend(action.map(|action| Choice { input, action }));
             }
         }
         choices

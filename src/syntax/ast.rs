@@ -36,6 +36,16 @@ impl Decl {
     pub fn new(kind: DeclKind, span: Span) -> Self {
         Self { docs: String::new(), attributes: vec![], kind, span }
     }
+
+    /// The declarations in its body, if it is a class, an entity or a state.
+    pub fn members(&self) -> &[Decl] {
+        match &self.kind {
+            DeclKind::Class(class) => &class.members,
+            DeclKind::Entity(entity) => &entity.members,
+            DeclKind::State { members, .. } => members,
+            _ => &[],
+        }
+    }
 }
 
 /// `@master` or `@allow("never-fired")`: something for the lints to know.

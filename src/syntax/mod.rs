@@ -8,6 +8,7 @@ mod brackets;
 mod build;
 mod diagnostic;
 mod errors;
+mod excerpt;
 mod lexer;
 mod lines;
 #[cfg(test)]
@@ -21,6 +22,7 @@ mod tests;
 mod token;
 
 pub use diagnostic::{Diagnostic, MapSite, Severity};
+pub use excerpt::{on_one_line, shortened, without_comments};
 pub use lines::goes_on;
 pub use parse::{is_incomplete, operand_starts, parse_expr, parse_file, parse_snippet, tokenize};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};

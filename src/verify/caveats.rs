@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use rustc_hash::FxHashSet;
+
 use super::dice::WIDEST_RANGE;
-use super::report::Growth;
+use super::report::{Growth, listed};
 use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{Stop, Survey};
-use super::stuck::listed;
 use crate::check::counted;
 use crate::program::{Action, KeyId, KeyRole, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
@@ -100,9 +101,13 @@ fn key_name(schema: &Schema, origin: Origin, class: ClassId, key: KeyId) -> Stri
 pub fn assumptions(rules: &Rules, is_focused: bool) -> Vec<String> {
     let (schema, slice) = (&rules.program.schema, rules.slice);
     let mut all = vec![];
-    let absent = schema.placed.len() - slice.plan.placed().count();
-    let is_described =
-        |origin| !is_focused || slice.plan.parts.iter().any(|part| part.origin == origin);
+    let kept = FxHashSet::from_iter(slice.plan.placed().map(|(_, id)| id));
+    let has_spawned = slice.plan.parts.len() > kept.len();
+    let is_described = |origin| match origin {
+        _ if !is_focused => true,
+        Origin::Placed(id) => kept.contains(&id),
+        Origin::Spawned => has_spawned,
+    };
     let may_overflow = |key: KeyId| {
         let key = &schema.keys[key];
         let is_bounded = matches!(
@@ -120,8 +125,8 @@ pub fn assumptions(rules: &Rules, is_focused: bool) -> Vec<String> {
     if !keys.is_empty() {
         all.push(format!("keys that were left out never overflow: {}", listed(&keys)));
     }
+    let (total, absent) = (schema.placed.len(), schema.placed.len() - kept.len());
     if is_focused && absent > 0 {
-        let total = schema.placed.len();
         all.push(format!("the entities that were left out, {absent} of {total}, never fault"));
     }
     if rules.grain > 1 {
@@ -142,7 +147,7 @@ fn limited_actions(rules: &Rules) -> BTreeSet<String> {
     let (schema, slice) = (&rules.program.schema, rules.slice);
     let mut lines = BTreeSet::new();
     for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
-        let handlers = schema.lineage(part.class).flat_map(|class| &schema.classes[class].handlers);
+        let handlers = schema.all_handlers(part.class);
         for handler in handlers.filter(|handler| inputs.contains(&handler.input)) {
             let (name, about) =
                 (&schema.inputs[handler.input].name, &schema.functions[handler.function].about);

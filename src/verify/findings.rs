@@ -1,11 +1,12 @@
 //! From a survey to findings and wins, each of which has been played on the whole level.
 
 use super::goals::{Fate, judge};
-use super::graph::Node;
+use super::property::condition_text;
 use super::replay::{Replay, message};
 use super::report::{Finding, Kind, Win, script};
 use super::runner::Runner;
 use super::search::{FaultSite, Survey};
+use crate::digraph::Node;
 use crate::level::Level;
 use crate::program::Property;
 use crate::runtime::EventKind;
@@ -69,7 +70,7 @@ impl Results {
         };
         let mut replay = Replay::along(runner, &survey.keys, &path)?;
         let Some(kind) = kind else {
-            let condition = super::condition_text(replay.runner.rules.level, goal.condition);
+            let condition = condition_text(replay.runner.rules.level, goal.condition);
             let script = script(
                 replay.load_faults.iter().filter_map(message),
                 &replay.steps,
@@ -125,7 +126,7 @@ impl Results {
 fn refutation(kind: Kind, property: &Property, replay: Replay) -> Finding {
     let level = replay.runner.rules.level;
     let span = level.program.schema.functions[property.condition].span;
-    let ending = format!("!({})", super::condition_text(level, property.condition));
+    let ending = format!("!({})", condition_text(level, property.condition));
     finding(kind, property.name.clone(), Some(span), Some(ending), replay)
 }
 

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::rules::Rules;
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{FnId, Home, Intrinsic, KeyId, PlacedId};
-use crate::runtime::snapshot::cell;
+use crate::program::{FnId, Home, KeyId, PlacedId};
+use crate::runtime::snapshot::{Origin, cell};
 use crate::syntax::deeper;
 
 /// An entity's part, and its first cell.
@@ -40,8 +40,11 @@ struct Tracker<'a> {
 
 impl Tracker<'_> {
     fn placed(&self, id: PlacedId) -> Option<Seat> {
-        let (seat, _) = self.rules.slice.plan.placed().find(|placed| placed.1 == id)?;
-        Some(self.seats[seat])
+        // The placed entities come first, in order.
+        let parts = &self.rules.slice.plan.parts;
+        let seat =
+            parts.partition_point(|part| matches!(part.origin, Origin::Placed(it) if it < id));
+        (parts.get(seat)?.origin == Origin::Placed(id)).then(|| self.seats[seat])
     }
 
     fn owner(&mut self, this: Seat, entity: &Expr) -> Option<Seat> {
@@ -87,7 +90,7 @@ impl Tracker<'_> {
             InState { entity, .. } => _ = self.owner(this, entity)?,
             Assign { place, .. } => self.place(this, place)?,
             Intrinsic { op, args } if op.edits_place() => self.place(this, &args[0])?,
-            Intrinsic { op, .. } if op.reads_world() || has_effect(*op) => return None,
+            Intrinsic { op, .. } if op.reads_world() || op.has_effect() => return None,
             Call { receiver, function, .. } => {
                 let owner = self.owner(this, receiver)?;
                 self.pending.push((owner, *function));
@@ -144,9 +147,4 @@ impl Tracker<'_> {
         });
         result
     }
-}
-
-fn has_effect(op: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(op, RandomInt | RandomFloat | Chance | Ignore | Change | Cancel | Reenter)
 }

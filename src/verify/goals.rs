@@ -1,7 +1,7 @@
 //! What the graph of states says of each goal.
 
-use super::graph::Node;
 use super::search::Survey;
+use crate::digraph::Node;
 
 pub enum Fate {
     /// With the shortest way to it.

@@ -1,6 +1,9 @@
 //! The states that have been found, each as a few words.
 
-use super::graph::Node;
+use std::hint::black_box;
+use std::ops::Range;
+
+use crate::digraph::Node;
 
 /// Keys of one width, side by side. Zeros at the end of a key mean nothing, so it can widen.
 pub struct Keys {
@@ -44,6 +47,10 @@ impl Keys {
         }
         self.len += 1;
         &mut self.words[start..]
+    }
+
+    fn hashes(&self, range: Range<usize>) -> Vec<u64> {
+        range.map(|index| hash(self.get(index))).collect()
     }
 
     #[inline]
@@ -103,21 +110,33 @@ impl States {
 
     /// The first slot to try, and the tag.
     #[inline]
-    fn home(&self, key: &[u64]) -> (usize, u32) {
-        let (hash, mask) = (hash(key), self.slots.len() - 1);
+    fn home(&self, hash: u64) -> (usize, u32) {
+        let mask = self.slots.len() - 1;
         ((hash >> 32) as usize & mask, hash as u32 & !(mask as u32))
     }
 
-    /// Fetches the slots of many keys at once, which costs little more than waiting for one.
-    pub fn prefetch(&self, keys: &Keys) {
-        let slots = (0..keys.len).map(|index| self.slots[self.home(keys.get(index)).0]);
-        std::hint::black_box(slots.fold(0, |all, slot| all ^ slot));
+    /// Brings the slots of many keys into the cache, which costs little more than waiting for one.
+    /// The loop is kept this short so that the processor has many of its turns under way at once.
+    fn fetch(&self, hashes: &[u64]) {
+        black_box(hashes.iter().fold(0, |all, &hash| all ^ self.slots[self.home(hash).0]));
     }
 
     /// The key's number. A new one is added, unless there are `limit` already.
-    #[inline]
     pub fn intern(&mut self, key: &[u64], limit: usize) -> Option<Node> {
-        let ((mut at, tag), mask) = (self.home(key), self.slots.len() - 1);
+        self.intern_hashed(key, hash(key), limit)
+    }
+
+    /// The same for each of many keys, and faster.
+    pub fn intern_all(&mut self, keys: &Keys, limit: usize) -> impl Iterator<Item = Option<Node>> {
+        let hashes = keys.hashes(0..keys.len);
+        self.fetch(&hashes);
+        let hashes = hashes.into_iter().enumerate();
+        hashes.map(move |(index, hash)| self.intern_hashed(keys.get(index), hash, limit))
+    }
+
+    #[inline]
+    fn intern_hashed(&mut self, key: &[u64], hash: u64, limit: usize) -> Option<Node> {
+        let ((mut at, tag), mask) = (self.home(hash), self.slots.len() - 1);
         while self.slots[at] != 0 {
             let number = (self.slots[at] ^ tag) as usize;
             if number <= mask && is_same(self.keys.get(number - 1), key) {
@@ -138,14 +157,21 @@ impl States {
 
     #[cold]
     fn grow(&mut self) {
+        const BATCH: usize = 256;
+        // The old slots go first, so that both never take memory at once. The new ones are written
+        // and not just reserved, or each page would fault twice: for `fetch`, and for a store.
         let size = std::mem::take(&mut self.slots).len() * 2;
-        self.slots = vec![0; size];
-        for index in 0..self.len() {
-            let (mut at, tag) = self.home(self.keys.get(index));
-            while self.slots[at] != 0 {
-                at = (at + 1) & (size - 1);
+        self.slots.resize(size, 0);
+        for start in (0..self.len()).step_by(BATCH) {
+            let hashes = self.keys.hashes(start..self.len().min(start + BATCH));
+            self.fetch(&hashes);
+            for (index, hash) in (start..).zip(hashes) {
+                let (mut at, tag) = self.home(hash);
+                while self.slots[at] != 0 {
+                    at = (at + 1) & (size - 1);
+                }
+                self.slots[at] = tag | (index as u32 + 1);
             }
-            self.slots[at] = tag | (index as u32 + 1);
         }
     }
 }

@@ -9,10 +9,10 @@ mod dice;
 mod findings;
 mod footprint;
 mod goals;
-mod graph;
 mod keys;
 mod memo;
 mod model;
+mod property;
 mod replay;
 mod report;
 mod rules;
@@ -23,14 +23,13 @@ mod stuck;
 #[cfg(test)]
 mod tests;
 
+pub use property::goal;
 pub use report::{Report, Verdict};
 
-use crate::check::CommandContext;
 use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::{FnId, Property};
-use crate::syntax::{Diagnostic, FileKind, Span, ast, parse_expr};
-use crate::value::TypeId;
+use crate::program::Property;
+use crate::syntax::FileKind;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -117,40 +116,4 @@ fn explore(
     } else if report.reasons.is_empty() {
         report.verdict = Verdict::Proved;
     }
-}
-
-/// The level's goal of this name, or else a new one with this condition.
-pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, Vec<Diagnostic>> {
-    if let Some(declared) = level.program.schema.goals.iter().find(|goal| goal.name == text.trim())
-    {
-        return Ok(declared.clone());
-    }
-    let file = level.sources.add("<goal>", FileKind::Command, text.into());
-    let (span, mut diagnostics) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
-    let condition = parse_expr(text, span, limits, &mut diagnostics);
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Err(diagnostics);
-    }
-    let block =
-        ast::Block { stmts: vec![ast::Stmt { kind: ast::StmtKind::Expr(condition), span }], span };
-    let context =
-        CommandContext { expected: Some(TypeId::BOOL), pure: true, ..CommandContext::default() };
-    Ok(Property { name: one_line(text), condition: level.add_command(&block, &context)? })
-}
-
-/// As it is written, so that a command can test it.
-fn condition_text(level: &Level, condition: FnId) -> String {
-    let function = &level.program.schema.functions[condition];
-    let text = level.sources.text(function.span);
-    let is_declared = level.sources.file(function.span.file).kind != FileKind::Command;
-    let start = function
-        .about
-        .span
-        .filter(|_| is_declared)
-        .map_or(0, |name| name.end - function.span.start);
-    text[start as usize..].trim_start().trim_start_matches(':').trim().into()
-}
-
-fn one_line(text: &str) -> String {
-    Vec::from_iter(text.lines().map(str::trim)).join(" ")
 }

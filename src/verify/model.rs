@@ -74,9 +74,8 @@ impl Dish {
         let (rules, schema) = (runner.rules, &runner.rules.program.schema);
         let class = rules.slice.plan.parts[seats[seat].0].class;
         let guards = || schema.actions(class, input).filter_map(|action| action.guard);
-        let handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
-        let handlers =
-            handlers.filter(|handler| handler.input == input).map(|handler| handler.function);
+        let handlers = schema.all_handlers(class).filter(|handler| handler.input == input);
+        let handlers = handlers.map(|handler| handler.function);
         // After a `reenter()` that is still pending, any action changes everything.
         let whole = footprint(rules, seats, seats[seat], guards().chain(handlers));
         let whole = whole.filter(|_| !rules.slice.plan.may_reenter);

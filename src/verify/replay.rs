@@ -1,12 +1,13 @@
 //! Plays a path of the search on the whole level, with nothing left out, and writes it as commands.
 
 use super::dice::{Dice, Script};
-use super::graph::Node;
 use super::keys::{Keys, is_same};
+use super::property::condition_text;
 use super::report::Step;
 use super::rules::Move;
 use super::runner::Runner;
 use super::search::{FaultSite, fault_site};
+use crate::digraph::Node;
 use crate::program::InputId;
 use crate::runtime::snapshot::cell;
 use crate::runtime::{Event, EventKind, Handle, World};
@@ -59,7 +60,7 @@ impl<'r, 'a> Replay<'r, 'a> {
             let mut dice = rules.dice(vec![]);
             rules.holds(&mut replay.world, property, &mut dice);
             if dice.faults.iter().any(|event| event.span == site.0) {
-                replay.write(super::condition_text(rules.level, rules.properties[property]), dice);
+                replay.write(condition_text(rules.level, rules.properties[property]), dice);
                 return Some(replay);
             }
         }

@@ -7,6 +7,9 @@ use serde::{Serialize, Serializer};
 use crate::check::counted;
 use crate::value::escape::{Literal, one_line};
 
+/// The most items in one list of a description.
+pub const MOST_ITEMS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -86,6 +89,13 @@ impl Step {
 impl Serialize for Step {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.command)
+    }
+}
+
+pub fn listed(items: &[String]) -> String {
+    match items.split_at_checked(MOST_ITEMS) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => items.join(", "),
     }
 }
 

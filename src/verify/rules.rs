@@ -93,13 +93,12 @@ impl<'a> Rules<'a> {
         dice: &mut Dice,
     ) -> bool {
         let Some(record) = world.entities.get(entity) else { return false };
-        let row = &self.program.rows[record.row];
-        let mut handlers = self.program.schema.handlers(row.class, row.state, input);
-        let Some(action) = handlers.find_map(|handler| handler.action.as_ref()) else {
-            return false;
-        };
+        let (schema, row) = (&self.program.schema, &self.program.rows[record.row]);
+        let Some(action) = schema.action(row.class, row.state, input) else { return false };
+        // The arguments may be those of another state's action, but only if there is one.
         let is_offered = |choices: &Vec<Vec<Value>>| {
-            choices.iter().zip(args).all(|(all, arg)| all.contains(arg))
+            schema.actions(row.class, input).nth(1).is_none()
+                || choices.iter().zip(args).all(|(all, arg)| all.contains(arg))
         };
         let roles = [entity, Handle::NONE, world.player(self.player)];
         action.choices.as_ref().is_some_and(is_offered)

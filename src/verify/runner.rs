@@ -3,9 +3,8 @@
 use super::codec::Codec;
 use super::dice::Dice;
 use super::rules::{Move, Rules};
-use crate::runtime::Event;
-use crate::runtime::World;
 use crate::runtime::snapshot::{Camera, Pool, Stage};
+use crate::runtime::{Event, World};
 use crate::syntax::Span;
 
 pub struct Runner<'a> {
@@ -44,7 +43,7 @@ impl Trouble {
 }
 
 /// Is given each outcome of a step: the key after it, or `None` if the guard forbade it.
-pub type Visit<'v> = dyn FnMut(Option<&[u64]>, &Dice) + 'v;
+type Visit<'v> = dyn FnMut(Option<&[u64]>, &Dice) + 'v;
 
 impl<'a> Runner<'a> {
     pub fn new(rules: &'a Rules<'a>) -> Result<Self, String> {

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::graph::{Graph, Node};
 use super::keys::{Keys, States};
 use super::model::Model;
 use super::runner::Trouble;
 use super::{Options, Progress};
+use crate::digraph::{Graph, Node};
 use crate::runtime::{Event, EventKind};
 use crate::syntax::Span;
 
@@ -181,12 +181,12 @@ impl Search<'_, '_> {
     }
 
     fn link(&mut self) {
-        self.states.prefetch(&self.successors);
+        let mut numbers = self.states.intern_all(&self.successors, self.limit);
         let mut start = 0;
         for &end in &self.ends {
             let mut is_open = false;
-            for index in std::mem::replace(&mut start, end)..end {
-                match self.states.intern(self.successors.get(index), self.limit) {
+            for number in numbers.by_ref().take(end - std::mem::replace(&mut start, end)) {
+                match number {
                     Some(to) => self.survey.graph.push(to),
                     None => is_open = true,
                 }

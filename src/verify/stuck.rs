@@ -2,16 +2,18 @@
 
 use super::keys::States;
 use super::replay::Replay;
+use super::report::{MOST_ITEMS, listed};
 use super::rules::Move;
 use crate::check::tree::ExprKind;
 use crate::level::Level;
 use crate::program::{KeyRole, Pc};
 use crate::runtime::{Handle, PendingKind};
+use crate::syntax::{on_one_line, shortened};
 
 /// A level that has not come to rest after this many grains is described as it is then.
 const PATIENCE: usize = 10_000;
-/// The most items in one list of a description.
-const MOST_ITEMS: usize = 8;
+/// In characters.
+const LONGEST_VALUE: usize = 60;
 
 impl Replay<'_, '_> {
     /// It lets time pass first, until the level repeats itself.
@@ -84,7 +86,7 @@ impl Replay<'_, '_> {
                     keys.push(format!(
                         "{owner}{} = {}",
                         key.name,
-                        shorten(value.quoted().to_string())
+                        shortened(value.quoted().to_string(), LONGEST_VALUE)
                     ));
                 }
             }
@@ -129,20 +131,5 @@ fn awaited(level: &Level, pc: Pc) -> Option<String> {
         }
     });
     let (file, line) = level.sources.place(found?);
-    Some(format!("`{}` ({file}:{line})", super::one_line(level.sources.text(found?))))
-}
-
-fn shorten(mut text: String) -> String {
-    const LONGEST: usize = 60;
-    if let Some((end, _)) = text.char_indices().nth(LONGEST) {
-        text.replace_range(end.., "...");
-    }
-    text
-}
-
-pub fn listed(items: &[String]) -> String {
-    match items.split_at_checked(MOST_ITEMS) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => items.join(", "),
-    }
+    Some(format!("`{}` ({file}:{line})", on_one_line(level.sources.text(found?))))
 }

@@ -54,3 +54,12 @@ fn doc_keeps_text_from_becoming_markup() {
          | Declaration | Meaning |\n|---|---|\n| `lit: bool = a \\|\\| b` | On \\| off. |\n",
     );
 }
+
+#[test]
+fn doc_leaves_out_the_comments_inside_a_declaration() {
+    let folder = folder_with(&[("a.wire", "flag stops: list<int> = [\n1, // first\n2,\n]")]);
+    tickwire().current_dir(&folder).args(["doc", "a.wire"]).assert().success().stdout(
+        "# `a.wire`\n\n## Other declarations\n\n\
+         | Declaration | Meaning |\n|---|---|\n| `flag stops: list<int> = [ 1, 2, ]` |  |\n",
+    );
+}

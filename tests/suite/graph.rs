@@ -50,6 +50,14 @@ fn wires_carry_their_output_input_guard_and_delay() {
 }
 
 #[test]
+fn a_label_leaves_out_the_comments_in_its_guard() {
+    let source = "entity a { input Use { if 1 < id || // why\n paused { fire b } } }\nentity b { input Use { } }";
+    let folder = folder_with(&[("a.wire", source)]);
+    let level = folder.path().join("a.wire");
+    assert_eq!(edges(&[level.to_str().unwrap()]), ["a -> b: Use → Use / if 1 < id || paused"]);
+}
+
+#[test]
 fn kinds_of_link_look_different_and_unwired_entities_are_hidden() {
     let svg = output(&["graph", KINDS]);
     for kind in ["fire", "kill", "master", "data", "broken"] {

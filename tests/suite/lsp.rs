@@ -196,6 +196,17 @@ fn a_part_is_checked_within_its_level_and_unsaved_text_counts() {
 }
 
 #[test]
+fn a_file_that_changes_on_the_disk_is_read_again() {
+    let mut editor = Editor::start(&[("part.wire", "")]);
+    editor.open("main.wire", "use \"part.wire\"\nOnSpawn { ring() }");
+    assert_eq!(editor.errors("main.wire").len(), 1);
+    std::fs::write(editor.folder.path().join("part.wire"), "fn ring() { }").unwrap();
+    let changes = json!({ "changes": [{ "uri": editor.uri("part.wire"), "type": 2 }] });
+    editor.notify("workspace/didChangeWatchedFiles", changes);
+    assert_eq!(editor.errors("main.wire").len(), 0);
+}
+
+#[test]
 fn completion_works_in_half_typed_lines() {
     let mut editor = Editor::start(&[]);
     for (typed, offered, absent) in [
@@ -258,6 +269,7 @@ fn hover_shows_declarations_and_docs_despite_errors_elsewhere() {
         ("print lamp.l$it", "```wire\n// in Lamp\nlit: bool\n```\n\nWhether it shines."),
         ("spawn La$mp", "```wire\nclass Lamp\n```\n\nA lamp that can be lit."),
         ("let v = 0.5; print $v", "```wire\nv: float\n```"),
+        ("print $xs }\nflag xs = [1, // one\n2]\nOnSpawn {", "```wire\nflag xs = [1, 2]\n```"),
         ("print sq$rt(2)", "```wire\nfn sqrt(x: float) -> float\n```\n\nThe square root."),
     ] {
         let hover = Editor::on(&format!("flag = =\nOnSpawn {{ {typed} }}")).ask("hover");

@@ -129,6 +129,15 @@ impl Expr {
         found
     }
 
+    /// The expression inside any conversions.
+    pub fn bare(&self) -> &Self {
+        let mut expr = self;
+        while let ExprKind::Convert(inner) = &expr.kind {
+            expr = inner;
+        }
+        expr
+    }
+
     pub fn as_constant(&self) -> Option<&Value> {
         if let ExprKind::Const(value) = &self.kind { Some(value) } else { None }
     }

@@ -1,12 +1,14 @@
 //! One HTML page that holds a graph, a recorded run, and the script that plays one on the other.
 
+mod lights;
+
 use serde_json::{Value as Json, json};
 
-use super::lights::Lights;
 use super::picture::{NodeKind, Picture};
 use super::svg::Xml;
 use super::{Refusal, Svg};
 use crate::session::{Biography, Entry, Recording, Values};
+use lights::Lights;
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");

@@ -45,10 +45,6 @@ fn is_absent(level: Level, entity: PlacedId, skill: usize) -> bool {
 
 /// Whether it has a `Use` besides the empty one of the library's root. A path's corner has none.
 fn heeds_fires(level: Level, entity: PlacedId) -> bool {
-    let classes = level.schema.lineage(level.class_of(entity)).map(|id| &level.schema.classes[id]);
-    classes
-        .flat_map(|class| &class.handlers)
-        .filter(|handler| handler.input == InputId::USE)
-        .count()
-        > 1
+    let handlers = level.schema.all_handlers(level.class_of(entity));
+    handlers.filter(|handler| handler.input == InputId::USE).count() > 1
 }

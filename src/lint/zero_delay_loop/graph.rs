@@ -1,17 +1,16 @@
 //! What sets off what among the placed entities, without a delay.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::steps::{Effects, KeyName, Reader, Tested};
+use super::steps::{Effects, Reader, Tested};
 use crate::check::tree::{Expr, ExprKind};
-use crate::lint::code_links::{delay, listened_sources, own_key, unconverted};
+use crate::lint::code_links::{delay, listened_sources, own_key};
 use crate::lint::wiring::{Cause, Delay, End, LinkKind, Via};
 use crate::lint::{Level, Wiring};
-use crate::program::{FnId, FnKind, InputId, MethodId, OutputId, PlacedId};
+use crate::program::{FnId, FnKind, InputId, KeyId, MethodId, OutputId, PlacedId};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
 
@@ -41,12 +40,12 @@ impl Node {
     }
 }
 
-pub struct Edge<'a> {
+pub struct Edge {
     pub to: usize,
     /// Of the fire or emit, if it is one.
     pub span: Option<Span>,
     /// The keys on which it depends.
-    pub tested: Rc<[KeyName<'a>]>,
+    pub tested: Rc<[KeyId]>,
     /// Whether it depends on nothing else.
     is_steady: bool,
 }
@@ -54,7 +53,7 @@ pub struct Edge<'a> {
 pub struct Graph<'a> {
     level: Level<'a>,
     nodes: IndexSet<Node, FxBuildHasher>,
-    edges: Vec<Vec<Edge<'a>>>,
+    edges: Vec<Vec<Edge>>,
     effects: FxHashMap<FnId, Rc<Effects<'a>>>,
     /// The edges that do not follow from a node's own class: listeners, and links in keys.
     given: FxHashMap<Node, Vec<(Node, Option<Span>)>>,
@@ -83,7 +82,7 @@ impl<'a> Graph<'a> {
         while let Some(node) = graph.nodes.get_index(graph.edges.len()).cloned() {
             let next =
                 if graph.nodes.len() < NODES { graph.successors(&node, wiring) } else { vec![] };
-            let edge = |(node, span, tested): (Node, _, Tested<'a>)| Edge {
+            let edge = |(node, span, tested): (Node, _, Tested)| Edge {
                 to: graph.nodes.insert_full(node).0,
                 span,
                 is_steady: tested.is_some(),
@@ -143,6 +142,9 @@ impl<'a> Graph<'a> {
 
     /// Every ring has a fire that is a link, so the search starts from what those fire.
     fn add_links(&mut self, wiring: &Wiring) {
+        let level = self.level;
+        let kills = wiring.key_links(LinkKind::Kill).filter(|kill| kill.replaces_fire(level));
+        let only_kill: FxHashSet<_> = kills.map(|kill| kill.source).collect();
         for link in wiring
             .links
             .iter()
@@ -151,12 +153,11 @@ impl<'a> Graph<'a> {
             let input = link.input.unwrap_or(InputId::USE);
             match (link.via, &link.source, &link.target) {
                 (Via::Key(key), &End::Entity(source), End::Name(name))
-                    if self.level.is_game() || self.level.has(source, "relays") =>
+                    if level.is_game() || level.has(source, "relays") =>
                 {
-                    let level = self.level;
                     // An entity that removes itself does so only after its fire has returned.
-                    let is_sure = !wiring.is_handled(level, source, key)
-                        && !wiring.key_links_from(source).any(|own| own.replaces_fire(level));
+                    let is_sure =
+                        !wiring.is_handled(level, source, key) && !only_kill.contains(&source);
                     if link.cause == Cause::Input(InputId::USE) && is_sure {
                         let from = Node::Input(source, InputId::USE);
                         self.nodes.insert(from.clone());
@@ -183,7 +184,7 @@ impl<'a> Graph<'a> {
             Value::Target(name) => Some(End::Name(name.clone())),
             _ => None,
         };
-        match &unconverted(expr).kind {
+        match &expr.bare().kind {
             ExprKind::This => Some(End::Entity(this)),
             ExprKind::Placed(entity) => Some(End::Entity(*entity)),
             ExprKind::Const(value) => held(value),
@@ -191,11 +192,7 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn successors(
-        &mut self,
-        node: &Node,
-        wiring: &Wiring,
-    ) -> Vec<(Node, Option<Span>, Tested<'a>)> {
+    fn successors(&mut self, node: &Node, wiring: &Wiring) -> Vec<(Node, Option<Span>, Tested)> {
         let schema = self.level.schema;
         let lineage = |entity| schema.lineage(self.level.class_of(entity));
         let own = match *node {
@@ -232,7 +229,7 @@ impl<'a> Graph<'a> {
         .collect()
     }
 
-    fn steps(&mut self, this: PlacedId, function: FnId) -> Vec<(Node, Option<Span>, Tested<'a>)> {
+    fn steps(&mut self, this: PlacedId, function: FnId) -> Vec<(Node, Option<Span>, Tested)> {
         // What a game's classes do is known by their attributes.
         if self.level.is_game() && self.level.is_library(self.level.schema.functions[function].span)
         {
@@ -249,7 +246,7 @@ impl<'a> Graph<'a> {
         let effects = Rc::clone(
             self.effects.entry(function).or_insert_with(|| reader.effects(function).into()),
         );
-        let step = |(expr, tested): &(&Expr, Tested<'a>)| {
+        let step = |(expr, tested): &(&Expr, Tested)| {
             let is_send = matches!(expr.kind, ExprKind::Fire(_) | ExprKind::Emit { .. });
             let at =
                 if let ExprKind::Fire(fire) = &expr.kind { own_key(&fire.target) } else { None };
@@ -312,66 +309,13 @@ impl<'a> Graph<'a> {
         })
     }
 
-    fn steady(&self, node: usize) -> impl Iterator<Item = &Edge<'a>> {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The edges from a node that depend on nothing but keys.
+    pub fn steady(&self, node: usize) -> impl Iterator<Item = &Edge> {
         self.edges[node].iter().filter(|edge| edge.is_steady)
-    }
-
-    /// A shortest ring of steady edges in each group of nodes that all lead to one another.
-    pub fn rings(&self) -> Vec<Vec<&Edge<'a>>> {
-        let mut sources = vec![vec![]; self.nodes.len()];
-        (0..self.nodes.len())
-            .for_each(|node| self.steady(node).for_each(|edge| sources[edge.to].push(node)));
-        let mut groups = vec![None; self.nodes.len()];
-        let mut rings = vec![];
-        for leader in self.finishing_order().into_iter().rev() {
-            if groups[leader].is_some() {
-                continue;
-            }
-            let mut pending = vec![leader];
-            while let Some(node) = pending.pop() {
-                if groups[node].is_none() {
-                    groups[node] = Some(leader);
-                    pending.extend(&sources[node]);
-                }
-            }
-            rings.extend(self.ring_through(leader, &groups));
-        }
-        rings
-    }
-
-    /// The nodes in the order in which a depth-first search is done with them.
-    fn finishing_order(&self) -> Vec<usize> {
-        let (mut order, mut seen) = (vec![], vec![false; self.nodes.len()]);
-        let mut pending: Vec<_> = (0..self.nodes.len()).rev().map(|node| (node, false)).collect();
-        while let Some((node, is_done)) = pending.pop() {
-            if is_done {
-                order.push(node);
-            } else if !std::mem::replace(&mut seen[node], true) {
-                pending.push((node, true));
-                pending.extend(self.steady(node).map(|edge| (edge.to, false)));
-            }
-        }
-        order
-    }
-
-    fn ring_through(&self, start: usize, groups: &[Option<usize>]) -> Option<Vec<&Edge<'a>>> {
-        let mut came_by: FxHashMap<usize, (usize, &Edge)> = FxHashMap::default();
-        let mut queue = VecDeque::from([start]);
-        while !came_by.contains_key(&start) {
-            let node = queue.pop_front()?;
-            for edge in self.steady(node).filter(|edge| groups[edge.to] == Some(start)) {
-                came_by.entry(edge.to).or_insert_with(|| {
-                    queue.push_back(edge.to);
-                    (node, edge)
-                });
-            }
-        }
-        let back = std::iter::successors(Some(came_by[&start]), |(from, _)| {
-            (*from != start).then(|| came_by[from])
-        });
-        let mut ring: Vec<_> = back.map(|(_, edge)| edge).collect();
-        ring.reverse();
-        Some(ring)
     }
 }
 

@@ -6,25 +6,23 @@ use rustc_hash::FxHashSet;
 
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::lint::Level;
-use crate::lint::code_links::unconverted;
-use crate::program::{FnId, Home};
+use crate::program::{Builtin, FnId, KeyId};
 use crate::syntax::deeper;
 use crate::value::Value;
 
 /// A condition that reads more than this, through all that it calls, is taken to be unsteady.
 const CONDITION_SIZE: usize = 400;
 
-/// A key by its name and place, so that it is the same in a subclass that spells it anew.
-pub type KeyName<'a> = (&'a str, Home);
-
 /// The keys that the conditions before a step read. `None` if they depend on more than keys.
-pub type Tested<'a> = Option<Rc<[KeyName<'a>]>>;
+pub type Tested = Option<Rc<[KeyId]>>;
 
 #[derive(Default)]
 pub struct Effects<'a> {
     /// Each fire, emit and call.
-    pub steps: Vec<(&'a Expr, Tested<'a>)>,
-    pub written: Vec<KeyName<'a>>,
+    pub steps: Vec<(&'a Expr, Tested)>,
+    pub written: Vec<KeyId>,
+    /// The `key` argument of each `change`.
+    pub changed: Vec<&'a Expr>,
     pub removes_itself: bool,
     pub removes_others: bool,
 }
@@ -43,7 +41,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Leaves in `tested` what holds for the code that follows.
-    fn visit(&self, expr: &'a Expr, tested: &mut Tested<'a>, effects: &mut Effects<'a>) {
+    fn visit(&self, expr: &'a Expr, tested: &mut Tested, effects: &mut Effects<'a>) {
         deeper(|| match &expr.kind {
             ExprKind::If { branches, otherwise } => {
                 let mut chosen = tested.clone();
@@ -73,30 +71,29 @@ impl<'a> Reader<'a, '_> {
         });
     }
 
-    fn note(&self, expr: &'a Expr, tested: &Tested<'a>, effects: &mut Effects<'a>) {
+    fn note(&self, expr: &'a Expr, tested: &Tested, effects: &mut Effects<'a>) {
         use ExprKind::*;
         let changed = match &expr.kind {
             Fire(_) | Emit { .. } | Call { .. } | Method { .. } | Super { .. } => {
                 return effects.steps.push((expr, tested.clone()));
             }
-            Remove(what) if matches!(unconverted(what).kind, This) => {
+            Remove(what) if matches!(what.bare().kind, This) => {
                 return effects.removes_itself = true;
             }
             Remove(_) | Unwire { .. } => return effects.removes_others = true,
+            // It may give `find` one more match.
+            Spawn { .. } => return effects.written.push(Builtin::Name.key()),
+            Intrinsic { op: self::Intrinsic::Change, args } => {
+                return effects.changed.push(&args[1]);
+            }
             Assign { place, .. } => &**place,
             Intrinsic { op, args } if op.edits_place() => &args[0],
             _ => return,
         };
-        effects.written.extend(self.key_name(changed.root()));
+        effects.written.extend(key_of(changed.root()));
     }
 
-    fn key_name(&self, expr: &Expr) -> Option<KeyName<'a>> {
-        let ExprKind::Key { key, .. } = expr.kind else { return None };
-        let key = &self.level.schema.keys[key];
-        Some((&key.name, key.home))
-    }
-
-    fn with_reads(&self, tested: &Tested<'a>, condition: &'a Expr) -> Tested<'a> {
+    fn with_reads(&self, tested: &Tested, condition: &'a Expr) -> Tested {
         let mut keys = tested.as_deref()?.to_vec();
         let (mut pending, mut called) = (vec![(condition, true)], FxHashSet::default());
         for _ in 0..CONDITION_SIZE {
@@ -108,18 +105,18 @@ impl<'a> Reader<'a, '_> {
                 ExprKind::InState { .. }
                 | ExprKind::Host { .. }
                 | ExprKind::FlagValue(_)
-                | ExprKind::Caller => return None,
-                ExprKind::Intrinsic {
-                    op:
-                        Intrinsic::Chance
-                        | Intrinsic::RandomInt
-                        | Intrinsic::RandomFloat
-                        | Intrinsic::StateName
-                        | Intrinsic::GetKey
-                        | Intrinsic::All,
-                    ..
-                } => return None,
-                _ => keys.extend(self.key_name(expr)),
+                | ExprKind::Nearest { .. }
+                | ExprKind::Caller
+                | ExprKind::Activator => return None,
+                ExprKind::Intrinsic { op, .. } => match op {
+                    Intrinsic::Find => keys.push(Builtin::Name.key()),
+                    Intrinsic::Chance | Intrinsic::RandomInt | Intrinsic::RandomFloat => {
+                        return None;
+                    }
+                    op if op.reads_world() => return None,
+                    _ => {}
+                },
+                _ => keys.extend(key_of(expr)),
             }
             let new_callees =
                 (self.callees)(expr).into_iter().filter(|&callee| called.insert(callee));
@@ -128,6 +125,10 @@ impl<'a> Reader<'a, '_> {
         }
         None
     }
+}
+
+fn key_of(expr: &Expr) -> Option<KeyId> {
+    if let ExprKind::Key { key, .. } = expr.kind { Some(key) } else { None }
 }
 
 /// Whether what follows this may not run, or not at once.

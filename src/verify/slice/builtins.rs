@@ -1,7 +1,7 @@
 //! The built-in functions.
 
 use super::places::{Aspect, Place};
-use super::stores::Change as Store;
+use super::stores::Store;
 use super::{Analysis, Atom, Maybe, NOTHING, Node, Object, Sort, Val};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::program::{Builtin, Home, Intrinsic, KeyId, KeyRole};
@@ -119,19 +119,13 @@ impl Analysis<'_> {
     fn keys_named(&self, object: Object, names: &Maybe) -> (Vec<KeyId>, bool) {
         let (schema, names) = (self.schema, names.texts());
         let all = &schema.classes[self.class_of(object)].keys;
-        let is_spelled = |key: KeyId, name: &[u8]| {
-            let spelling = schema.keys[key].spelling.as_ref();
-            spelling.is_some_and(|spelling| spelling.as_bytes().eq_ignore_ascii_case(name))
-        };
         let mut found = vec![];
         let mut may_miss = names.is_none();
         for name in names.iter().flatten() {
             let count = found.len();
-            found.extend(all.iter().filter(|&&key| is_spelled(key, name)));
+            found.extend(all.iter().filter(|&&key| schema.keys[key].is_spelled(name)));
             if found.len() == count {
-                let is_named =
-                    |key: KeyId| schema.keys[key].name.as_bytes().eq_ignore_ascii_case(name);
-                found.extend(all.iter().filter(|&&key| is_named(key)));
+                found.extend(all.iter().filter(|&&key| schema.keys[key].is_named(name)));
                 may_miss |= found.len() == count;
                 found.extend(all.iter().filter(|&&key| schema.keys[key].role == KeyRole::Rest));
             }

@@ -4,7 +4,7 @@
 //! all moments that lie far enough back are alike, and the search ends. Any other use of time
 //! depends on [`Place::ExactTime`].
 
-use super::places::Place;
+use super::places::{Aspect, Place};
 use super::{Analysis, Atom, Maybe, NOTHING, Node, Val};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::runtime::snapshot::Clock;
@@ -29,7 +29,7 @@ pub enum Demand {
 
 impl Line {
     pub const NOW: Self = Self { now: 1, stamp: 0, slack: Some(0) };
-    pub const STAMP: Self = Self { now: 0, stamp: 1, slack: Some(0) };
+    const STAMP: Self = Self { now: 0, stamp: 1, slack: Some(0) };
 
     fn of(timed: &Timed) -> Self {
         timed.1.unwrap_or_else(|| Self { now: 0, stamp: 0, slack: magnitude(&timed.0.maybe) })
@@ -47,7 +47,7 @@ impl Line {
     }
 
     /// Whether a key or local that is given it can be kept as its distance from now.
-    pub fn is_moment(self) -> bool {
+    fn is_moment(self) -> bool {
         (self.now, self.stamp) == (1, 0) || self == Self::STAMP
     }
 }
@@ -124,7 +124,7 @@ impl Analysis<'_> {
         });
         let value = if line.is_some() { timed.0 } else { self.untimed(timed) };
         if may_wait && line.is_some() {
-            let place = this.at(super::places::Aspect::Local(function, local.index()));
+            let place = this.at(Aspect::Local(function, local.index()));
             self.write(place, &Val::fixed(Atom::Stamp));
         }
         self.bind(local, value, false);

@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use super::places::{Aspect, Gate, Pin, Signal};
+use super::places::{Aspect, Gate, Pin, Place, Signal};
 use super::{Analysis, Atom, Line, Maybe, NOTHING, Node, Object, Val};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::program::{Builtin, FnId, FnKind};
@@ -20,7 +20,7 @@ pub struct Walk {
     pub entry: Node,
     pub ground: Node,
     /// Where a function that is a job of its own says that it may end its caller.
-    pub escape: Option<super::Place>,
+    pub escape: Option<Place>,
     pub caller: Val,
     pub activator: Val,
     pub frames: Vec<Frame>,
@@ -29,7 +29,7 @@ pub struct Walk {
     jumps: [Node; 3],
     pub is_live: bool,
     /// Whether no time need have passed since the start.
-    pub is_instant: bool,
+    is_instant: bool,
     /// Whether the same held at a `continue`.
     continues_at_once: bool,
     /// How many locals have been bound, and the number of the oldest whose values have grown.
@@ -303,13 +303,14 @@ impl Analysis<'_> {
     /// Reads a function's code as part of the running job.
     pub(super) fn inline(&mut self, this: Object, function: FnId, args: &[Val]) -> Val {
         let body = &self.level.bodies[function.index()];
-        let mut may_wait = false;
-        if self.schema.functions[function].kind != FnKind::Plain {
-            body.code.walk(&mut |expr| {
-                use ExprKind::{Super, Wait, WaitUntil};
-                may_wait |= matches!(expr.kind, Wait(_) | WaitUntil { .. } | Super { .. });
-            });
-        }
+        let waits = |expr: &Expr| {
+            matches!(
+                expr.kind,
+                ExprKind::Wait(_) | ExprKind::WaitUntil { .. } | ExprKind::Super { .. }
+            )
+        };
+        let may_wait =
+            self.schema.functions[function].kind != FnKind::Plain && body.code.contains(waits);
         let locals = vec![None; body.locals.len()];
         self.walk.frames.push(Frame { function, this, locals, may_wait, result: Val::default() });
         for (index, arg) in args.iter().enumerate() {

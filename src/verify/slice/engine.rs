@@ -4,6 +4,7 @@ use super::control::Reach;
 use super::places::{Aspect, Gate, Pin, Place, Signal};
 use super::{Analysis, Atom, Maybe, NOTHING, Node, Object, Val};
 use crate::program::{Action, Builtin, FnId, Home, InputId, OutputId};
+use crate::value::ClassId;
 
 pub const TRIGGER_OUTPUTS: [OutputId; 3] =
     [OutputId::ON_TRIGGER_ENTER, OutputId::ON_TRIGGER_STAY, OutputId::ON_TRIGGER_EXIT];
@@ -150,7 +151,7 @@ impl Analysis<'_> {
 
     fn offer_actions(&mut self, object: Object) {
         let (schema, class) = (self.schema, self.class_of(object));
-        for handler in schema.lineage(class).flat_map(|class| &schema.classes[class].handlers) {
+        for handler in schema.all_handlers(class) {
             let Some(action) = &handler.action else { continue };
             let is_in_a_state = schema.functions[handler.function].state.is_some();
             let state = if is_in_a_state { self.node(object.at(Aspect::State)) } else { NOTHING };
@@ -167,8 +168,7 @@ impl Analysis<'_> {
         let types = &self.schema.types;
         let Some(choices) = &action.choices else {
             // It is never tried. The report says so if it would matter.
-            let everyone =
-                Val::fixed(self.members(crate::value::ClassId::ENTITY).or(&Atom::AnyText.into()));
+            let everyone = Val::fixed(self.members(ClassId::ENTITY).or(&Atom::AnyText.into()));
             let params = types.members(self.schema.inputs[input].params).into_iter();
             let args =
                 params.map(|(_, ty)| Val::fixed(everyone.maybe.fitted(self.sort(ty)))).collect();

@@ -7,7 +7,7 @@ use crate::value::{Text, Type, TypeId, Types, Value};
 
 /// More numbers or texts than these count as any.
 const MOST_NUMBERS: usize = 16;
-pub const MOST_TEXTS: usize = 256;
+const MOST_TEXTS: usize = 256;
 
 /// A placed entity, or all the spawned entities of one class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -21,9 +21,9 @@ use std::collections::VecDeque;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::graph::Node;
+use crate::digraph::Node;
 use crate::level::Level;
-use crate::program::{FnId, HostId, InputId, KeyId, Schema};
+use crate::program::{FnId, HostId, InputId, KeyId, Placed, Schema};
 use crate::syntax::{FileKind, Span};
 use crate::value::{ClassId, TypeId};
 use clock::{Demand, Line};
@@ -203,7 +203,7 @@ impl Analysis<'_> {
         Object(self.schema.placed.len() as u32 + class.0)
     }
 
-    fn placed(&self, object: Object) -> Option<&'_ crate::program::Placed> {
+    fn placed(&self, object: Object) -> Option<&Placed> {
         self.schema.placed.get(object.0 as usize)
     }
 

@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::engine::TRIGGER_OUTPUTS;
 use super::places::{Aspect, Cell, Gate, Pin, Place};
 use super::{Analysis, Atom, Node, Notes, Object, clock};
+use crate::digraph::Graph;
 use crate::program::{Builtin, FnId, Home, HostId, InputId, KeyId, PlacedId};
 use crate::runtime::snapshot::{Clock, Hearing, Local, Needs, Origin, Part, Plan};
 use crate::value::ClassId;
-use crate::verify::graph::Graph;
 
 const ID: Aspect = Aspect::Key(Home::Builtin(Builtin::Id));
 

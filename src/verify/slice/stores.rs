@@ -60,24 +60,20 @@ impl Analysis<'_> {
             _ => self.untimed(new),
         };
         let keeps_extent = op.is_some() && self.sort(place.ty) == Sort::Number;
-        self.store(place, new, Change { resizes: true, is_there: keeps_extent });
+        self.store(place, new, Store { resizes: true, is_there: keeps_extent });
     }
 
-    pub(super) fn store(&mut self, place: &Expr, value: Val, change: Change) {
+    pub(super) fn store(&mut self, place: &Expr, value: Val, how: Store) {
         match &place.kind {
             ExprKind::Field { base, .. } => {
                 let whole = self.assemble(base.ty, &[value]);
-                self.store(base, whole, Change::INSIDE);
+                self.store(base, whole, Store::INSIDE);
             }
             ExprKind::Index { base, index } => {
-                let [_, index] = self.item(base, index, change.is_there);
+                let [_, index] = self.item(base, index, how.is_there);
                 let is_map = matches!(self.schema.types[base.ty], Type::Map(..));
                 let whole = self.assemble(base.ty, &[value, index]);
-                self.store(
-                    base,
-                    whole,
-                    Change { resizes: is_map && !change.is_there, is_there: true },
-                );
+                self.store(base, whole, Store { resizes: is_map && !how.is_there, is_there: true });
             }
             ExprKind::Local(local) => {
                 let stored = self.flow_and(value.node);
@@ -95,7 +91,7 @@ impl Analysis<'_> {
                 for owner in
                     Vec::from_iter(entity.maybe.objects().filter(|&one| self.has_key(one, *key)))
                 {
-                    self.write_key(owner, home, &value, change.resizes);
+                    self.write_key(owner, home, &value, how.resizes);
                     self.adopt(owner, home, place.span);
                 }
             }
@@ -107,13 +103,13 @@ impl Analysis<'_> {
                     self.write_key(Object::WORLD, self.schema.keys[flag].home, &value, false);
                 }
             }
-            ExprKind::Convert(inner) => self.store(inner, value, change),
+            ExprKind::Convert(inner) => self.store(inner, value, how),
             _ => _ = self.value(place),
         }
     }
 
     /// A new parent faults if it is a descendant.
-    pub(super) fn adopt(&mut self, child: Object, home: Home, span: Span) {
+    fn adopt(&mut self, child: Object, home: Home, span: Span) {
         if home == Home::Builtin(Builtin::Parent) {
             let parent = self.node(child.at(Aspect::Key(home)));
             self.fault(span, parent);
@@ -123,14 +119,14 @@ impl Analysis<'_> {
 
 /// What a store does to its place.
 #[derive(Clone, Copy)]
-pub struct Change {
+pub struct Store {
     /// Whether the place may have other items afterwards.
     pub resizes: bool,
     /// Whether the place must be there already, if it is an entry of a map.
     pub is_there: bool,
 }
 
-impl Change {
+impl Store {
     const INSIDE: Self = Self { resizes: false, is_there: true };
 }
 

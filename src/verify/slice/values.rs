@@ -196,12 +196,8 @@ impl Analysis<'_> {
     /// An entity whose keys or code are about to be used. That faults if it is `none`.
     pub(super) fn present(&mut self, entity: &Expr) -> Val {
         let value = self.value(entity);
-        let mut inner = entity;
-        while let ExprKind::Convert(operand) = &inner.kind {
-            inner = operand;
-        }
         let frame = self.walk.frame();
-        let is_sure = match inner.kind {
+        let is_sure = match entity.bare().kind {
             ExprKind::This => self.schema.functions[frame.function].kind != FnKind::Wire,
             ExprKind::Local(local) => {
                 !frame.may_wait

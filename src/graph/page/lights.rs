@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::picture::{EdgeKind, NodeId, NodeKind, Picture};
+use crate::graph::picture::{EdgeKind, NodeId, NodeKind, Picture};
 use crate::id::enumerate;
 use crate::session::{Entry, Recording};
+use crate::syntax::Span;
 
 pub struct Lights<'a> {
     picture: &'a Picture,
@@ -93,9 +94,8 @@ impl<'a> Lights<'a> {
         };
         let counts = |node: &NodeId| {
             self.picture.nodes[*node].span.is_none_or(|rule| {
-                let is_inside = |at: crate::syntax::Span| {
-                    at.file == rule.file && (rule.start..rule.end).contains(&at.start)
-                };
+                let is_inside =
+                    |at: Span| at.file == rule.file && (rule.start..rule.end).contains(&at.start);
                 entry.span.is_some_and(is_inside)
             })
         };
