@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use crate::level::Level;
+use crate::level::{Draft, Level};
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles};
 use crate::maps::{self, Fgd, Game};
@@ -50,7 +50,7 @@ fn may_use_a_game(text: &str) -> bool {
 /// Formats, checks, lints, compiles, runs, saves and loads Wire source.
 pub fn wire(bytes: &[u8]) {
     let text = load::text::decode(bytes);
-    _ = fmt::format(&text, FileId::default());
+    _ = fmt::format(&text, FileId::default(), &options().limits);
     if !may_use_a_game(&text) || is_one_in(256, bytes) {
         play(load::load_bytes(Path::new("fuzz.wire"), bytes, &options(), &NoFiles));
     }
@@ -125,7 +125,7 @@ pub fn command(bytes: &[u8]) {
 }
 
 fn compile(loaded: Loaded) -> Option<Level> {
-    let checked = check::check(&loaded, &check::Options::default());
+    let Draft { loaded, checked } = Draft::new(loaded, &check::Options::default());
     let is_sound = !lint::findings(&loaded, &checked, &[]).iter().any(Diagnostic::is_error);
     is_sound.then(|| Level::compile(loaded.sources, checked).ok())?
 }

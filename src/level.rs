@@ -1,11 +1,37 @@
-//! A level that is ready to run, and to which commands can be added.
+//! A level from its check to its run, during which commands can be added to it.
 
 use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
+use crate::load::Loaded;
 use crate::program::{FnId, FnKind, Function, Program};
 use crate::syntax::{Diagnostic, Sources, ast};
-use crate::{compile, id};
+use crate::{compile, id, lint};
 
+/// A level that has been read and checked, whatever errors it has.
+pub struct Draft {
+    pub loaded: Loaded,
+    pub checked: Checked,
+}
+
+impl Draft {
+    pub fn new(loaded: Loaded, options: &check::Options) -> Self {
+        Self { checked: check::check(&loaded, options), loaded }
+    }
+
+    /// What loading and the checker have found, warnings included.
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.loaded.diagnostics.iter().chain(&self.checked.diagnostics)
+    }
+
+    /// All that keeps it from running, in the order of the source. One lint is among that.
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        let mut errors: Vec<_> = self.diagnostics().filter(|one| one.is_error()).cloned().collect();
+        errors.sort_by_key(|error| (error.span.file, error.span.start));
+        if errors.is_empty() { lint::errors(&self.loaded, &self.checked) } else { errors }
+    }
+}
+
+/// A level that is ready to run.
 #[derive(Clone, Debug)]
 pub struct Level {
     pub sources: Sources,
@@ -16,7 +42,7 @@ pub struct Level {
 }
 
 impl Level {
-    /// The checker must have found no error.
+    /// Its [`Draft`] must have had no errors.
     pub fn compile(sources: Sources, checked: Checked) -> Result<Self, Vec<Diagnostic>> {
         let Checked { schema, bodies, names, .. } = checked;
         Ok(Self { sources, program: compile::compile(schema, &bodies)?, bodies, names })

@@ -42,6 +42,7 @@ mod compile;
 mod id;
 mod level;
 mod limits;
+mod lint;
 mod load;
 mod maps;
 mod program;
@@ -74,8 +75,6 @@ mod fmt;
 pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod graph;
-#[cfg(feature = "cli")]
-mod lint;
 #[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]

@@ -1,4 +1,5 @@
-//! Every limit that guards against bad input, with its reason.
+//! The limits that guard against bad input, with their reasons. One that only one file needs is
+//! stated there, and docs/limits.md lists them all.
 
 /// How much a level may ask for. Each default is far above real use.
 ///
@@ -80,13 +81,8 @@ pub const COMPARED_VALUES: usize = 32;
 pub const TICKRATE: u32 = 1_000_000;
 
 /// Links in one SVG picture or page. A browser crawls well before this.
+#[cfg(feature = "cli")]
 pub const DRAWN_LINKS: usize = 20_000;
-
-/// Events in the page that `view` writes. It says so if the run had more.
-pub const RECORDED_EVENTS: usize = 100_000;
-
-/// Bytes of text in the same.
-pub const RECORDED_BYTES: usize = 32 << 20;
 
 /// Entities in one map. The engines stop at some thousands.
 pub const MAP_ENTITIES: usize = 100_000;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Diagnostic, Error, Location, Result};
+use crate::level::Draft;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles, Unreadable};
 use crate::maps::Game;
@@ -85,10 +86,9 @@ impl Level {
 
     fn compile(loaded: Loaded, options: &Options) -> Result<Self> {
         let settings = check::Options { set: options.flags.clone(), tickrate: options.tickrate };
-        let mut checked = check::check(&loaded, &settings);
-        let Loaded { sources, diagnostics, .. } = loaded;
-        let found = diagnostics.into_iter().chain(std::mem::take(&mut checked.diagnostics));
-        let (errors, warnings): (Vec<_>, _) = found.partition(|one| one.is_error());
+        let draft = Draft::new(loaded, &settings);
+        let (errors, warnings) = (draft.errors(), draft.diagnostics().cloned().collect());
+        let Draft { loaded: Loaded { sources, .. }, checked } = draft;
         let invalid = |errors| Error::Invalid(Diagnostic::all(&sources, errors));
         if !errors.is_empty() {
             return Err(invalid(errors));

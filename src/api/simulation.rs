@@ -91,7 +91,7 @@ impl<G> Simulation<G> {
         let Some(choice) = choices.iter().find(|choice| is_it(choice.input)) else {
             return Ok(false);
         };
-        let player = self.handle_named("player").unwrap_or(Handle::NONE);
+        let player = self.world.player(schema.player());
         if let Some(guard) = choice.action.guard {
             let roles = [target, Handle::NONE, player];
             self.world.begin_call(program, guard, roles, args).map_err(Error::Value)?;

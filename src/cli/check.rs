@@ -37,13 +37,9 @@ struct Tally {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let (mut tally, mut status) = (Tally::default(), Status::Fine);
     for given in &args.levels {
-        // One level that cannot be read does not keep the others from being checked.
-        match check_path(given, &args, &mut tally, out) {
-            Err(Failure::Message(worse, message)) => {
-                out.error(message);
-                status = worse;
-            }
-            outcome => outcome?,
+        for path in out.go_on(find(given), &mut status)?.unwrap_or_default() {
+            let checked = check_level(&path, &args, &mut tally, out);
+            out.go_on(checked, &mut status)?;
         }
     }
     let Tally { levels, errors, warnings, json } = tally;
@@ -60,27 +56,27 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     Ok(status.max(Status::failed_if(errors > 0 || args.deny_warnings && warnings > 0)))
 }
 
-fn check_path(given: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<()> {
+fn find(given: &Path) -> Outcome<Vec<PathBuf>> {
     let is_level = |name: &str| name.ends_with(".wire") || maps::is_map(name);
     let paths = files::find(&[given.into()], is_level)?;
     if paths.is_empty() {
         return Err(Failure::wrong_call(format_args!("{} holds no level", given.display())));
     }
-    for path in paths {
-        let draft = level::draft(&args.options.recipe(Some(&path)))?;
-        level::name_detected_game(&draft, out);
-        let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
-        let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
-        let errors = errors.count();
-        tally.levels += 1;
-        tally.errors += errors;
-        tally.warnings += found.len() - errors;
-        match args.format {
-            Format::Text => out.diagnostics(sources, &found),
-            Format::Json => {
-                tally.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d)))
-            }
-        }
+    Ok(paths)
+}
+
+fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<()> {
+    let draft = level::draft(&args.options.recipe(Some(path)))?;
+    level::name_detected_game(&draft, out);
+    let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
+    let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
+    let errors = errors.count();
+    tally.levels += 1;
+    tally.errors += errors;
+    tally.warnings += found.len() - errors;
+    match args.format {
+        Format::Text => out.diagnostics(sources, &found),
+        Format::Json => tally.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d))),
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value as Json, json};
 
-use super::Output;
+use super::{Output, limits};
 use crate::syntax::{Diagnostic, Severity, Sources, Span};
 use crate::value::escape::{one_line, printable};
 
@@ -42,6 +42,9 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
         first = first
             .element(if is_advice { Level::HELP } else { Level::NOTE }.message(printable(hint)));
     }
+    if let Some(hint) = limits::hint(&diagnostic.message) {
+        first = first.element(Level::HELP.message(hint));
+    }
     let notes = diagnostic.notes.iter().map(|(span, text)| {
         Level::NOTE.secondary_title(one_line(text)).element(snippet(sources, *span))
     });
@@ -50,7 +53,7 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
 
 /// The lines of a span, with the span underlined. The renderer's cost grows with the text that it
 /// is given, so it gets no more than these.
-pub fn snippet(sources: &Sources, span: Span) -> Snippet<'_, Annotation<'_>> {
+fn snippet(sources: &Sources, span: Span) -> Snippet<'_, Annotation<'_>> {
     let file = sources.file(span.file);
     let text = &file.text;
     let start = boundary(text, span.start as usize);

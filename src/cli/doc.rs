@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::limits::LimitOptions;
 use super::{Failure, Outcome, Output, Status};
 use crate::load::{self, Disk, Loader, Options, library};
 use crate::reference;
@@ -12,14 +13,16 @@ pub struct Args {
     /// A library such as `std.logic`, or a `.wire` file. Without one, the libraries are listed
     #[arg(value_name = "LIBRARY|FILE")]
     subject: Option<String>,
+    #[command(flatten)]
+    limits: LimitOptions,
 }
 
-pub fn run(Args { subject }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { subject, limits }: Args, out: &mut Output) -> Outcome {
     let Some(subject) = subject else {
         library::main_names().try_for_each(|name| writeln!(out, "{name}"))?;
         return Ok(Status::Fine);
     };
-    let options = Options::default();
+    let options = Options { limits: limits.limits(), ..Options::default() };
     let loaded = if library::find(&subject).is_some() {
         let mut loader = Loader::new(&options, &Disk);
         loader.add_command("doc", format!("use {subject}"));

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::MapOptions;
+use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
 use crate::convert;
+use crate::level::Draft;
 use crate::maps::{Format, write};
-use crate::session::Draft;
 use crate::syntax::Diagnostic;
 
 #[derive(clap::Args)]
@@ -20,18 +20,20 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
-    options: MapOptions,
+    options: LoadOptions,
 }
 
 pub fn run(Args { level, into, output, options }: Args, out: &mut Output) -> Outcome {
     refuse_wrong_formats(into.as_deref(), &output)?;
-    let Draft { mut loaded, checked } = level::sound_draft(&options.recipe(Some(&level)), out)?;
+    let recipe = options.recipe(&level);
+    let Draft { mut loaded, checked } = level::sound_draft(&recipe, out)?;
     let mut found = vec![];
     let entities = convert::export(&loaded, &checked, &mut found);
     let text = match into {
         _ if !found.is_empty() => vec![],
         Some(path) => {
-            let map = (&*path.to_string_lossy(), &*files::read(&path)?);
+            let map =
+                (&*path.to_string_lossy(), &*files::read(&path, recipe.load.limits.file_size)?);
             write::write_into(map, &entities, &mut loaded.sources, &mut found)
         }
         None => write::write(&entities, !convert::is_fragment(&loaded), &mut found),

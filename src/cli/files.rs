@@ -4,24 +4,22 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome};
-use crate::limits::Limits;
+use super::{Failure, Outcome, Output};
 
 /// Reads a whole file, or standard input for `-`.
-pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+pub fn read(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
     let read = match path.to_str() {
-        Some("-") => read_limited(io::stdin()),
-        _ => File::open(path).and_then(read_limited),
+        Some("-") => read_limited(io::stdin(), limit),
+        _ => File::open(path).and_then(|file| read_limited(file, limit)),
     };
     read.map_err(|error| cannot("read", path, &error))
 }
 
-fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
-    let limit = Limits::default().file_size;
+fn read_limited(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![];
-    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    source.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
-        return Err(io::Error::other(format!("it is over the limit of {} MB", limit >> 20)));
+        return Err(io::Error::other(format!("the limit for a file is {limit} bytes")));
     }
     Ok(bytes)
 }
@@ -29,6 +27,14 @@ fn read_limited(source: impl Read) -> io::Result<Vec<u8>> {
 /// Writes a whole file, or else leaves the old one as it was.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
     replace(path, bytes).map_err(|error| cannot("write", path, &error))
+}
+
+/// Writes to the file that `-o` names, or else to standard output.
+pub fn write_result(path: Option<&Path>, text: &str, out: &mut Output) -> Outcome<()> {
+    match path {
+        Some(path) => write(path, text.as_bytes()),
+        None => Ok(out.write_all(text.as_bytes())?),
+    }
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use similar::TextDiff;
 
+use super::limits::LimitOptions;
 use super::{Failure, Outcome, Output, Status, files};
+use crate::limits::Limits;
 use crate::load::text;
 use crate::maps;
 use crate::syntax::{FileKind, Sources};
@@ -19,9 +21,11 @@ pub struct Args {
     /// Change nothing; show what would change, and fail if anything would
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    limits: LimitOptions,
 }
 
-pub fn run(Args { paths, check }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { paths, check, limits }: Args, out: &mut Output) -> Outcome {
     let (piped, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_piped(path));
     let found = files::find(&paths, |name| name.ends_with(".wire"))?;
     if found.is_empty() && piped.is_empty() {
@@ -29,15 +33,9 @@ pub fn run(Args { paths, check }: Args, out: &mut Output) -> Outcome {
     }
     let mut worst = Status::Fine;
     for path in piped.iter().chain(&found) {
-        // One file that cannot be written does not keep the others from being formatted.
-        let status = match format_file(path, check, out) {
-            Err(Failure::Message(status, message)) => {
-                out.error(message);
-                status
-            }
-            outcome => outcome?,
-        };
-        worst = worst.max(status);
+        let formatted = format_file(path, check, &limits.limits(), out);
+        let status = out.go_on(formatted, &mut worst)?;
+        worst = worst.max(status.unwrap_or(Status::Fine));
     }
     Ok(worst)
 }
@@ -46,16 +44,16 @@ fn is_piped(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn format_file(path: &Path, check: bool, out: &mut Output) -> Outcome {
+fn format_file(path: &Path, check: bool, limits: &Limits, out: &mut Output) -> Outcome {
     let name = if is_piped(path) { "<stdin>".into() } else { path.to_string_lossy() };
     if maps::is_map(path) {
         return Err(Failure::wrong_call(format_args!("{name} is a map, and `fmt` takes Wire")));
     }
-    let bytes = files::read(path)?;
+    let bytes = files::read(path, limits.file_size)?;
     let mut sources = Sources::default();
     let file = sources.add(name.as_ref(), FileKind::Wire, text::decode(&bytes));
     let old = &sources.file(file).text;
-    let new = match crate::fmt::format(old, file) {
+    let new = match crate::fmt::format(old, file, limits) {
         Ok(new) => new,
         Err(errors) => {
             out.diagnostics(&sources, &errors);

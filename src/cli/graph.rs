@@ -1,6 +1,5 @@
 //! `tickwire graph`
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
@@ -75,9 +74,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Some(Format::Mermaid) => Mermaid(&picture).to_string(),
         Some(Format::Svg) | None => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
     };
-    match &args.output {
-        Some(path) => files::write(path, text.as_bytes())?,
-        None => out.write_all(text.as_bytes())?,
-    }
+    files::write_result(args.output.as_deref(), &text, out)?;
     Ok(Status::Fine)
 }

@@ -1,9 +1,8 @@
 //! `tickwire import`
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use super::options::MapOptions;
+use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
 use crate::{convert, maps};
 
@@ -15,7 +14,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    options: MapOptions,
+    options: LoadOptions,
 }
 
 pub fn run(Args { map, output, options }: Args, out: &mut Output) -> Outcome {
@@ -23,13 +22,10 @@ pub fn run(Args { map, output, options }: Args, out: &mut Output) -> Outcome {
         let name = map.display();
         return Err(Failure::wrong_call(format_args!("{name} is not a `.map`, `.bsp` or `.ent`")));
     }
-    let draft = level::sound_draft(&options.recipe(Some(&map)), out)?;
+    let draft = level::sound_draft(&options.recipe(&map), out)?;
     out.diagnostics(&draft.loaded.sources, &draft.loaded.diagnostics);
     let name = map.file_name().unwrap_or_default().to_string_lossy();
     let source = convert::import(&draft.loaded, &draft.checked, &name);
-    match output {
-        Some(path) => files::write(&path, source.as_bytes())?,
-        None => out.write_all(source.as_bytes())?,
-    }
+    files::write_result(output.as_deref(), &source, out)?;
     Ok(Status::Fine)
 }

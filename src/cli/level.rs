@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
+use crate::level::Draft;
 use crate::load::{Disk, text};
 use crate::scenario::{Mistake, Scenario};
-use crate::session::{Draft, Edition, Recipe, Script};
+use crate::session::{Edition, Recipe, Script};
 
 /// A level that is ready to run.
 pub struct Opened {
@@ -17,9 +18,12 @@ pub struct Opened {
 
 /// Opens a level, or the level of a scenario. Errors are printed.
 pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Outcome<Opened> {
-    let (recipe, scripts) = match path.filter(|path| is_scenario(path)).map(scenario).transpose()? {
-        Some(Scenario { recipe, script }) => (options.over(recipe), vec![script]),
-        None => (options.recipe(path), vec![]),
+    let (recipe, scripts) = match path {
+        Some(path) if is_yaml(path) => {
+            let Scenario { recipe, script } = scenario(path, options.file_size())?;
+            (options.over(recipe), vec![script])
+        }
+        _ => (options.recipe(path), vec![]),
     };
     let draft = draft(&recipe)?;
     name_detected_game(&draft, out);
@@ -30,18 +34,20 @@ pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Ou
     Ok(Opened { edition, scripts })
 }
 
-pub fn is_scenario(path: &Path) -> bool {
+/// Such a file is taken for a scenario when it is named. A search wants `.test.yaml`.
+pub fn is_yaml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|end| ["yaml", "yml"].iter().any(|yaml| end.eq_ignore_ascii_case(yaml)))
 }
 
-pub fn scenario(path: &Path) -> Outcome<Scenario> {
-    if !is_scenario(path) {
+pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
+    if !is_yaml(path) {
         let message =
             format!("{} is not a scenario; one is named `NAME.test.yaml`", path.display());
         return Err(Failure::wrong_call(message));
     }
-    Scenario::read(path, &text::decode(&files::read(path)?)).map_err(|Mistake { line, message }| {
+    let text = text::decode(&files::read(path, file_size)?);
+    Scenario::read(path, &text).map_err(|Mistake { line, message }| {
         Failure::Message(Status::Failed, format!("{}:{line}: {message}", path.display()))
     })
 }
@@ -49,10 +55,9 @@ pub fn scenario(path: &Path) -> Outcome<Scenario> {
 /// Reads and checks a level, and prints nothing.
 pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
     let draft = recipe.draft(&Disk).map_err(Failure::wrong_call)?;
-    let is_sound = || !draft.diagnostics().iter().any(|diagnostic| diagnostic.is_error());
     match draft.checked.bad_settings.as_slice() {
         // In a broken level the flag's own declaration may be what is wrong.
-        wrong @ [_, ..] if is_sound() => Err(Failure::wrong_call(wrong.join("\n"))),
+        wrong @ [_, ..] if draft.errors().is_empty() => Err(Failure::wrong_call(wrong.join("\n"))),
         _ => Ok(draft),
     }
 }
@@ -61,8 +66,7 @@ pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
 pub fn sound_draft(recipe: &Recipe, out: &mut Output) -> Outcome<Draft> {
     let draft = draft(recipe)?;
     name_detected_game(&draft, out);
-    let mut errors = draft.diagnostics();
-    errors.retain(|diagnostic| diagnostic.is_error());
+    let errors = draft.errors();
     out.diagnostics(&draft.loaded.sources, &errors);
     if errors.is_empty() { Ok(draft) } else { Err(Failure::Reported(Status::Failed)) }
 }

@@ -12,6 +12,7 @@ mod graph;
 mod import;
 mod interrupt;
 mod level;
+mod limits;
 mod lsp;
 mod new;
 mod options;

@@ -3,21 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::value_parser;
 
+use super::limits::LimitOptions;
+use crate::limits::TICKRATE;
 use crate::maps::Game;
 use crate::session::Recipe;
-use crate::{limits, load};
 
 /// How a level's files are read.
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Maps")]
-pub struct MapOptions {
+pub struct LoadOptions {
     /// The game whose classes a map uses [default: detected from the file]
     #[arg(long, value_parser = games(), ignore_case = true)]
-    pub game: Option<Game>,
+    game: Option<Game>,
     /// Add a mod's classes from an FGD file
     #[arg(long, value_name = "FILE")]
-    pub fgd: Vec<PathBuf>,
+    fgd: Vec<PathBuf>,
+    #[command(flatten)]
+    limits: LimitOptions,
 }
 
 /// How a level starts.
@@ -26,21 +30,27 @@ pub struct MapOptions {
 pub struct LevelOptions {
     /// Give a flag another first value
     #[arg(long, value_name = "FLAG=VALUE", value_parser = setting)]
-    pub set: Vec<(String, String)>,
+    set: Vec<(String, String)>,
     /// Seed `random` and `chance`
     #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
+    seed: Option<u64>,
     /// Ticks in a second, in place of the level's own
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(limits::TICKRATE)))]
-    pub tickrate: Option<u32>,
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(TICKRATE)))]
+    tickrate: Option<u32>,
     #[command(flatten)]
-    pub map: MapOptions,
+    load: LoadOptions,
 }
 
-impl MapOptions {
-    pub fn recipe(&self, level: Option<&Path>) -> Recipe {
-        let load = load::Options { game: self.game, fgd: self.fgd.clone(), ..Default::default() };
-        Recipe { path: level.map(Into::into), load, ..Recipe::default() }
+impl LoadOptions {
+    pub fn recipe(&self, level: &Path) -> Recipe {
+        self.over(Recipe { path: Some(level.into()), ..Recipe::default() })
+    }
+
+    fn over(&self, mut recipe: Recipe) -> Recipe {
+        recipe.load.game = self.game.or(recipe.load.game);
+        recipe.load.fgd.extend(self.fgd.iter().cloned());
+        self.limits.apply(&mut recipe);
+        recipe
     }
 }
 
@@ -55,9 +65,11 @@ impl LevelOptions {
         recipe.check.set.extend(self.set.iter().cloned());
         recipe.check.tickrate = self.tickrate.or(recipe.check.tickrate);
         recipe.seed = self.seed.or(recipe.seed);
-        recipe.load.game = self.map.game.or(recipe.load.game);
-        recipe.load.fgd.extend(self.map.fgd.iter().cloned());
-        recipe
+        self.load.over(recipe)
+    }
+
+    pub fn file_size(&self) -> usize {
+        self.load.limits.limits().file_size
     }
 }
 

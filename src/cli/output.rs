@@ -6,7 +6,8 @@ use std::io::{self, BufWriter, Stdout, Write};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::Outcome;
+use super::{Failure, Outcome, Status, limits};
+use crate::session::trace::printable_json;
 use crate::value::escape::printable;
 
 pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
@@ -34,12 +35,23 @@ impl Output {
 
     /// Prints one JSON document.
     pub fn json(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut self.stdout, value)?;
-        writeln!(self.stdout)
+        writeln!(self.stdout, "{}", printable_json(serde_json::to_string_pretty(value)?))
     }
 
     pub fn error(&mut self, message: impl Display) {
         self.labelled(BAD, "error", message);
+    }
+
+    /// Prints the error of one file, which must not keep the others from their turn.
+    pub fn go_on<T>(&mut self, outcome: Outcome<T>, worst: &mut Status) -> Outcome<Option<T>> {
+        match outcome {
+            Err(Failure::Message(status, message)) => {
+                self.error(message);
+                *worst = status.max(*worst);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
     }
 
     pub fn warning(&mut self, message: impl Display) {
@@ -51,7 +63,7 @@ impl Output {
     }
 
     fn labelled(&mut self, style: Style, label: &str, message: impl Display) {
-        let message = message.to_string();
+        let message = limits::hinted(message.to_string());
         self.aside(format_args!("{style}{label}{style:#}: {}", printable(&message)));
     }
 

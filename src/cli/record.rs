@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::LevelOptions;
 use super::trial::Trial;
 use super::{Failure, Status, files, level};
 use crate::check::counted;
@@ -20,13 +19,18 @@ impl Files for Disk {
 
     /// The golden trace comes from running the new scenario.
     fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        let path = match level::is_scenario(path) {
+        let path = match level::is_yaml(path) {
             true => path.to_owned(),
             false => PathBuf::from(format!("{}.test.yaml", path.display())),
         };
         self.write(&path, scenario::write(recipe, steps, &path).as_bytes())?;
-        let mut trial = Trial::new(&path, true);
-        if trial.run(&LevelOptions::default()) != Status::Fine {
+        let mut trial = Trial::new(&path, true, recipe.load.limits.file_size);
+        // A scenario holds no limits, so that no file can raise its own.
+        let with_limits = |mut read: Recipe| {
+            (read.load.limits, read.limits) = (recipe.load.limits.clone(), recipe.limits);
+            read
+        };
+        if trial.run(with_limits) != Status::Fine {
             let report = anstream::adapter::strip_str(&trial.report).to_string();
             let cause = report.lines().next().unwrap_or_default();
             return Err(format!(

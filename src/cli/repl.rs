@@ -70,10 +70,10 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     opened.scripts.iter().for_each(|script| session.execute(script));
     session.console().flush();
     let session = Shared { session: Mutex::new(session), interrupt };
-    if is_typed {
+    if is_typed && !session.lock().has_quit() {
         return converse(&session, args.watch).map(|()| Status::Fine);
     }
-    while_watching(&session, args.watch, None, || read_pipe(&session))?;
+    while_watching(&session, args.watch, None, || read_pipe(&session, args.options.file_size()))?;
     let record = session.lock().record();
     drop(session);
     terminal.finish(record)
@@ -101,13 +101,13 @@ fn prompt(session: &Shared) -> String {
 }
 
 /// Runs each command as soon as it is whole, so that another program can hold a conversation.
-fn read_pipe(session: &Shared) -> Outcome<()> {
+fn read_pipe(session: &Shared, file_size: usize) -> Outcome<()> {
     let unreadable = |error| files::cannot("read", "<stdin>".as_ref(), &error);
     let mut input = io::stdin().lock();
     if input.fill_buf().map_err(unreadable)?.iter().take(4).any(|&byte| byte == 0) {
         // UTF-16 cannot be cut into lines byte by byte.
         drop(input);
-        session.execute(text::decode(&files::read("-".as_ref())?));
+        session.execute(text::decode(&files::read("-".as_ref(), file_size)?));
         return Ok(());
     }
     let (mut command, mut open) = (String::new(), Open::default());

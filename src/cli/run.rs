@@ -17,9 +17,6 @@ pub struct Args {
     /// Print only what `print` prints, and faults
     #[arg(long, short)]
     quiet: bool,
-    /// Leave out the rest of a trace that is longer than this; 0 is no limit
-    #[arg(long, value_name = "MB", default_value_t = Settings::TRACE_LIMIT_MB)]
-    max_trace: usize,
     #[command(flatten)]
     play: Play,
 }
@@ -59,9 +56,10 @@ impl Play {
         if let Some(path) = &self.script {
             let name =
                 if path.as_os_str() == "-" { "<stdin>".into() } else { path.to_string_lossy() };
-            scripts.push(match level::is_scenario(path) {
-                true => level::scenario(path)?.script,
-                false => Script::new(name, text::decode(&files::read(path)?)),
+            let file_size = self.options.file_size();
+            scripts.push(match level::is_yaml(path) {
+                true => level::scenario(path, file_size)?.script,
+                false => Script::new(name, text::decode(&files::read(path, file_size)?)),
             });
         }
         scripts.extend(self.ticks.map(|ticks| Script::new("--ticks", format!("tick {ticks}"))));
@@ -87,11 +85,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let settings = Settings {
         is_json: args.format == Format::Jsonl,
         is_quiet: args.quiet,
-        trace_limit: if args.max_trace == 0 {
-            usize::MAX
-        } else {
-            args.max_trace.saturating_mul(1 << 20)
-        },
         ..Settings::for_scripts(&opened.scripts)
     };
     let mut terminal = Terminal::new(out);

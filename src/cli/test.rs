@@ -64,7 +64,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 }
 
 fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
-    let found = files::find(&args.paths, scenario::is_scenario)?;
+    let found = files::find(&args.paths, scenario::is_scenario_name)?;
     if found.is_empty() {
         return Err(Failure::wrong_call("found no scenario; one is named `NAME.test.yaml`"));
     }
@@ -119,9 +119,10 @@ fn judge(
     coverage: Option<&mut Coverage>,
     read: &mut Vec<PathBuf>,
 ) -> Verdict {
-    let (started, mut trial) = (Instant::now(), Trial::new(path, args.bless));
+    let (started, mut trial) =
+        (Instant::now(), Trial::new(path, args.bless, args.options.file_size()));
     trial.coverage = coverage;
-    let status = trial.run(&args.options);
+    let status = trial.run(|recipe| args.options.over(recipe));
     read.append(&mut trial.files);
     let name = one_line(&path.to_string_lossy()).into_owned();
     Verdict {

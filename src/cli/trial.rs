@@ -3,22 +3,20 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use super::options::LevelOptions;
 use super::output::{BAD, GOOD};
-use super::{Failure, Outcome, Status, diagnostics, files, level};
+use super::{Failure, Outcome, Status, diagnostics, files, level, limits};
 use crate::load::{Disk, text};
 use crate::scenario::coverage::Coverage;
 use crate::scenario::{golden, golden_path};
-use crate::session::{Console, Edition, FAULT, Session, Settings, Witness};
+use crate::session::{Console, Edition, FAULT, Recipe, Session, Settings, Witness};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
-
-/// A golden trace is a file like any other, and has the same limit.
-const TRACE_LIMIT: usize = 60 << 20;
 
 pub struct Trial<'a> {
     path: &'a Path,
     blesses: bool,
+    /// A golden trace is a file like any other, and has the same limit.
+    file_size: usize,
     /// `None` if no golden trace needs it.
     trace: Option<String>,
     /// What went wrong, with colours.
@@ -32,13 +30,14 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(path: &'a Path, blesses: bool) -> Self {
+    pub fn new(path: &'a Path, blesses: bool, file_size: usize) -> Self {
         let golden = golden_path(path);
         let trace = (blesses || golden.exists()).then(String::new);
         let (report, faults) = Default::default();
         Self {
             path,
             blesses,
+            file_size,
             trace,
             report,
             faults,
@@ -48,25 +47,30 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn run(&mut self, options: &LevelOptions) -> Status {
-        match self.play(options).and_then(|()| self.compare()) {
+    /// `adapt` puts the caller's options in the place of the scenario's.
+    pub fn run(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Status {
+        match self.play(adapt).and_then(|()| self.compare()) {
             Ok(()) | Err(Failure::ClosedPipe) => Status::Fine,
             Err(Failure::Reported(status)) => status,
             Err(Failure::Message(status, message)) => {
-                let _ = writeln!(self.report, "{BAD}error{BAD:#}: {}", printable(&message));
+                let _ = writeln!(
+                    self.report,
+                    "{BAD}error{BAD:#}: {}",
+                    printable(&limits::hinted(message))
+                );
                 status
             }
         }
     }
 
-    fn play(&mut self, options: &LevelOptions) -> Outcome<()> {
-        let scenario = level::scenario(self.path)?;
-        let recipe = options.over(scenario.recipe);
+    fn play(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Outcome<()> {
+        let scenario = level::scenario(self.path, self.file_size)?;
+        let recipe = adapt(scenario.recipe);
         self.files.extend(recipe.path.clone());
         let draft = level::draft(&recipe)?;
         self.files.extend(draft.loaded.files.iter().filter_map(|file| file.path.clone()));
         if let Some(coverage) = &mut self.coverage
-            && !draft.diagnostics().iter().any(Diagnostic::is_error)
+            && draft.errors().is_empty()
         {
             coverage.begin(&draft);
         }
@@ -77,14 +81,14 @@ impl<'a> Trial<'a> {
         let settings = Settings {
             is_quiet: self.trace.is_none(),
             stops_at_failure: true,
-            trace_limit: usize::MAX,
             ..Settings::for_scripts([&scenario.script])
         };
         let mut session = Session::start(edition, settings, self, &Disk);
         session.execute(&scenario.script);
         let record = session.record();
         if self.is_interrupted() {
-            let message = format!("the trace is over the limit of {} MB", TRACE_LIMIT >> 20);
+            let message =
+                format!("the trace is too long: the limit for a file is {} bytes", self.file_size);
             return Err(Failure::Message(Status::Failed, message));
         }
         if record.faults > 0 {
@@ -99,7 +103,7 @@ impl<'a> Trial<'a> {
 
     fn compare(&mut self) -> Outcome<()> {
         let (Some(trace), path) = (&self.trace, golden_path(self.path)) else { return Ok(()) };
-        let golden = path.exists().then(|| files::read(&path)).transpose()?;
+        let golden = path.exists().then(|| files::read(&path, self.file_size)).transpose()?;
         let difference =
             golden.as_ref().map(|golden| golden::difference(&text::decode(golden), trace));
         if difference == Some(None) {
@@ -124,7 +128,10 @@ impl<'a> Trial<'a> {
 
 impl Console for Trial<'_> {
     fn result(&mut self, text: &str) {
-        self.trace.iter_mut().for_each(|trace| trace.extend([text, "\n"]));
+        // The run ends only between ticks, and one tick can print a great deal.
+        if !self.is_interrupted() {
+            self.trace.iter_mut().for_each(|trace| trace.extend([text, "\n"]));
+        }
     }
 
     fn aside(&mut self, _: &str) {}
@@ -145,6 +152,6 @@ impl Console for Trial<'_> {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.trace.as_ref().is_some_and(|trace| trace.len() > TRACE_LIMIT)
+        self.trace.as_ref().is_some_and(|trace| trace.len() > self.file_size)
     }
 }

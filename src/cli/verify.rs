@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_states: Option<u32>,
     /// Give up at this many MiB of states and steps [default: 1024, or half of what is free]
-    #[arg(long, value_name = "MIB",  value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     max_memory: Option<u32>,
     /// Write the first finding, or else the shortest win, as a scenario
     #[arg(long, short, value_name = "FILE")]
@@ -47,12 +47,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let Edition { recipe, mut level, .. } =
-        level::open(Some(&args.level), &args.options, out)?.edition;
-    if let Some(path) = args.out.as_deref().filter(|path| !level::is_scenario(path)) {
+    if let Some(path) = args.out.as_deref().filter(|path| !level::is_yaml(path)) {
         let message = format!("{} is no name for a scenario; try `NAME.test.yaml`", path.display());
         return Err(Failure::wrong_call(message));
     }
+    let Edition { recipe, mut level, .. } =
+        level::open(Some(&args.level), &args.options, out)?.edition;
     let mut options = Options {
         goals: vec![],
         grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,

@@ -1,6 +1,6 @@
 //! `tickwire view`
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use super::graph::Narrowing;
@@ -40,10 +40,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
     let notice = notice(record, &recording);
     let page = graph::page(&picture, &recording, &notice).map_err(Failure::wrong_call)?;
-    match &args.output {
-        Some(path) => files::write(path, page.as_bytes())?,
-        None => out.write_all(page.as_bytes())?,
-    }
+    files::write_result(args.output.as_deref(), &page, out)?;
     if !notice.is_empty() {
         out.note(notice);
     }

@@ -13,13 +13,13 @@ use crate::limits::Limits;
 use crate::syntax::{Diagnostic, FileId, operand_starts, parse_file, tokenize};
 
 /// The text in the one style, or its syntax errors, whose spans are in `file`.
-pub fn format(text: &str, file: FileId) -> Result<String, Vec<Diagnostic>> {
-    let (limits, mut errors) = (Limits::default(), vec![]);
-    parse_file(text, file, &limits, &mut errors);
+pub fn format(text: &str, file: FileId, limits: &Limits) -> Result<String, Vec<Diagnostic>> {
+    let mut errors = vec![];
+    parse_file(text, file, limits, &mut errors);
     if !errors.is_empty() {
         return Err(errors);
     }
     let tokens = tokenize(text, 0..text.len());
-    let spacing = spacing::Spacing { text, operand_starts: operand_starts(text, &limits) };
+    let spacing = spacing::Spacing { text, operand_starts: operand_starts(text, limits) };
     Ok(layout::lay_out(text, &tokens, &spacing).finish())
 }

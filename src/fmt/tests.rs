@@ -8,7 +8,7 @@ use crate::syntax::mutate::{FORMS, damaged};
 use crate::syntax::{FileId, TokenKind, parse_file, tokenize};
 
 fn format(text: &str) -> Option<String> {
-    super::format(text, FileId(0)).ok()
+    super::format(text, FileId(0), &Default::default()).ok()
 }
 
 /// The tree without its spans, and the comments.

@@ -137,7 +137,9 @@ impl Project {
         let document = self.workspace.documents.get(path)?;
         let (sources, id) = alone(document);
         let old = sources.file(id);
-        let new = crate::fmt::format(&old.text, id).ok().filter(|new| *new != old.text);
+        let new = crate::fmt::format(&old.text, id, &Limits::default())
+            .ok()
+            .filter(|new| *new != old.text);
         let edit = new.map(|new| TextEdit {
             range: Range::new(Position::default(), position::position(old, old.text.len() as u32)),
             new_text: String::from_utf8_lossy(&text::encode_like(document.text.as_bytes(), &new))

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::check::tree::ExprKind;
-use crate::level::Level;
+use crate::level::{Draft, Level};
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
 use crate::program::{FnId, FnKind, Pc, RowId};
 use crate::runtime::{Event, EventKind, Handle, World};
-use crate::session::{Draft, Witness, trace};
+use crate::session::{Witness, trace};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::Text;
 

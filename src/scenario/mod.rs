@@ -106,7 +106,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// Whether a lower-case file name is a scenario's.
-pub fn is_scenario(name: &str) -> bool {
+pub fn is_scenario_name(name: &str) -> bool {
     ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 

@@ -71,6 +71,13 @@ fn mistakes_name_their_line() {
 }
 
 #[test]
+fn brackets_have_a_limit() {
+    let nested = |depth| format!("steps: {}{}", "[".repeat(depth), "]".repeat(depth));
+    assert!(protect::protect(&nested(16)).is_ok());
+    assert_eq!(mistake(&nested(17)), "1: brackets are nested more than 16 deep");
+}
+
+#[test]
 fn text_from_editors_and_web_pages_works_or_is_named() {
     assert_eq!(steps("steps:\n\t- tick: 1\n\t- expect: a &&\n\t\tb"), ["tick 1", "expect a && b"]);
     assert!(mistake("level:\u{A0}a.wire").contains("non-breaking space"));

@@ -2,6 +2,7 @@
 
 use super::causes::{Latest, Node, Origin, Tracker, What};
 use super::history::History;
+use super::table::table;
 use super::{Console, trace};
 use crate::level::Level;
 use crate::runtime::Event;
@@ -71,7 +72,7 @@ impl Chain {
     pub fn lines(&self) -> Vec<String> {
         let row =
             |step: &Step| vec![format!("{:>5}", step.tick), step.text.clone(), step.place.clone()];
-        let mut lines = super::look::table(self.steps.iter().map(row).collect());
+        let mut lines = table(self.steps.iter().map(row).collect());
         if self.omitted > 0 {
             lines.insert(CHAIN_END, format!("       ... {} more ...", self.omitted));
         }

@@ -51,8 +51,6 @@ pub struct Settings {
     /// thousands.
     pub hides_load: bool,
     pub stops_at_failure: bool,
-    /// The bytes of trace after which the rest is left out.
-    pub trace_limit: usize,
     /// Going back works without checkpoints too, but starts from the beginning each time.
     pub keeps_checkpoints: bool,
     /// Whether the trace is made even while it is not shown, for `expect trace`.
@@ -60,8 +58,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub const TRACE_LIMIT_MB: usize = 200;
-
     /// Settings that pay only for what these scripts use.
     pub fn for_scripts<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
         let mut settings = Self {
@@ -70,7 +66,6 @@ impl Settings {
             is_prompt: false,
             hides_load: false,
             stops_at_failure: false,
-            trace_limit: Self::TRACE_LIMIT_MB << 20,
             keeps_checkpoints: false,
             keeps_trace: false,
         };

@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use super::command::Word;
-use super::history::{Edition, Move};
-use super::{FILE_ERROR, Recipe, Refusal, Result, Session};
+use super::history::Move;
+use super::{Edition, FILE_ERROR, Recipe, Refusal, Result, Session};
 use crate::load::Unreadable;
 use crate::runtime::{Event, Observer};
 use crate::save::{Restored, Save, SaveError};
@@ -100,7 +100,7 @@ impl Session<'_> {
 
     /// A script's trace must not depend on whether it was saved and loaded on the way.
     fn confirm(&mut self, text: String) -> Result {
-        if self.settings.is_prompt { self.reply(text) } else { Ok(()) }
+        if self.settings().is_prompt { self.reply(text) } else { Ok(()) }
     }
 
     fn capture(&self) -> Result<Save> {
@@ -116,7 +116,7 @@ impl Session<'_> {
             self.console.diagnostics(&sources, &errors);
             let is_typed =
                 |error: &Diagnostic| sources.file(error.span.file).kind == FileKind::Command;
-            match self.settings.is_prompt && errors.iter().all(is_typed) {
+            match self.settings().is_prompt && errors.iter().all(is_typed) {
                 true => Refusal(vec![]),
                 false => {
                     self.error("reload", "the source has errors, so nothing has changed").into()
@@ -126,7 +126,7 @@ impl Session<'_> {
     }
 
     fn restore(&mut self, save: &Save, mut edition: Edition, force: bool, action: Move) -> Result {
-        let (limits, force) = (self.world().limits.clone(), force || self.settings.is_prompt);
+        let (limits, force) = (self.world().limits.clone(), force || self.settings().is_prompt);
         let mut events = Events(vec![]);
         let restored = save.restore(&mut edition.level, limits, force, &mut events);
         let Restored { world, notes } = restored.map_err(|error| self.refused(error))?;

@@ -1,7 +1,7 @@
 //! `help`
 
 use super::command::{Word, verbs};
-use super::look::table;
+use super::table::table;
 use super::{Result, Session};
 use crate::syntax::{Diagnostic, did_you_mean};
 

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::command::Word;
+use super::table::table;
 use super::{Result, Session, pattern, trace};
 use crate::program::{Builtin, Home, Key, KeyId, KeyRole};
 use crate::runtime::Handle;
@@ -182,19 +183,4 @@ pub(super) fn is_zero(value: &Value) -> bool {
         Value::List(items) => items.is_empty(),
         _ => value.as_int() == Some(0),
     }
-}
-
-/// Rows with their columns aligned. One very long cell does not widen the rest.
-pub fn table(rows: Vec<Vec<String>>) -> Vec<String> {
-    const WIDEST: usize = 80;
-    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
-    for (width, cell) in rows.iter().flat_map(|row| row.iter().enumerate()) {
-        let length = cell.chars().count();
-        widths[width] = if length > WIDEST { widths[width] } else { length.max(widths[width]) };
-    }
-    let line = |row: Vec<String>| {
-        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}"));
-        crate::value::escape::one_line(cells.collect::<Vec<_>>().join("  ").trim_end()).into_owned()
-    };
-    rows.into_iter().map(line).collect()
 }

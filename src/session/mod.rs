@@ -9,6 +9,7 @@ mod console;
 mod editions;
 mod expect;
 mod explain;
+mod faults;
 mod help;
 mod history;
 mod look;
@@ -21,6 +22,7 @@ mod recording;
 mod report;
 mod stops;
 mod subject;
+mod table;
 pub mod trace;
 mod travel;
 mod why;
@@ -33,12 +35,12 @@ use std::path::PathBuf;
 pub use command::{Open, Script};
 pub use complete::Completion;
 pub use console::{Console, Files, Settings};
-pub use history::{Edition, Witness};
-pub use recipe::{Draft, PROMPT, Recipe};
+pub use history::Witness;
+pub use recipe::{Edition, PROMPT, Recipe};
 pub use recording::{Biography, Entry, Recording, Values};
 
 use crate::level::Level;
-use crate::runtime::World;
+use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span};
 use command::{Command, verbs};
 use history::{History, Move};
@@ -53,7 +55,7 @@ pub const FAULT: &str = "fault";
 /// The code of the error for a file that cannot be read or written.
 const FILE_ERROR: &str = "file";
 
-/// Why a command failed. Its spans lie in the running level's sources.
+/// Why a command failed, unless that has been printed. Its spans lie in the running level's sources.
 struct Refusal(Vec<Diagnostic>);
 
 type Result<T = ()> = std::result::Result<T, Refusal>;
@@ -76,7 +78,6 @@ pub struct Record {
 pub struct Session<'a> {
     console: &'a mut dyn Console,
     files: &'a dyn Files,
-    settings: Settings,
     history: History,
     reporter: Reporter,
     stops: Stops,
@@ -99,12 +100,12 @@ impl<'a> Session<'a> {
         console: &'a mut dyn Console,
         files: &'a dyn Files,
     ) -> Self {
+        let trace_size = edition.recipe.limits.trace_size;
         let mut session = Self {
             console,
             files,
             history: History::new(edition, settings.keeps_checkpoints),
-            reporter: Reporter::new(&settings),
-            settings,
+            reporter: Reporter::new(settings, trace_size),
             stops: Stops::default(),
             plan: None,
             journal: Journal::default(),
@@ -113,10 +114,12 @@ impl<'a> Session<'a> {
             at: Span::default(),
             folder: PathBuf::new(),
         };
-        session.reporter.is_hushed = session.settings.hides_load;
+        session.reporter.is_hushed = session.settings().hides_load;
         session.perform(Move::Load);
         session.reporter.is_hushed = false;
         session.expect_new_faults();
+        // Limits that leave no room even for `world` have caused a fault, and no command can run.
+        session.has_quit = !session.world().entities.exists(Handle::WORLD);
         session
     }
 
@@ -153,7 +156,8 @@ impl<'a> Session<'a> {
         let mut added = None;
         for whole in &script.commands {
             for range in command::split_verbs(&script.text, whole.clone()) {
-                let has_failed = self.settings.stops_at_failure && self.record.failed_commands > 0;
+                let has_failed =
+                    self.settings().stops_at_failure && self.record.failed_commands > 0;
                 if self.has_quit || has_failed || self.console.is_interrupted() {
                     return;
                 }
@@ -230,7 +234,7 @@ impl<'a> Session<'a> {
             Command::Load { file, force } => self.load(file, *force),
             Command::Record(file) => self.record_scenario(file),
             Command::Help(topic) => self.help(topic.as_ref()),
-            Command::Quit if self.settings.stops_at_failure => {
+            Command::Quit if self.settings().stops_at_failure => {
                 let message =
                     "a scenario cannot `quit`: its later steps would pass without running";
                 Err(Diagnostic::error("usage", self.at, message).into())
@@ -262,6 +266,10 @@ impl<'a> Session<'a> {
         let end = text.len() as u32;
         let file = self.history.level_mut().sources.add(name, FileKind::Command, text);
         Span { file, start: 0, end }
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.reporter.settings
     }
 
     fn text(&self, span: Span) -> &str {

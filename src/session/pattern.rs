@@ -1,4 +1,4 @@
-//! The patterns of `list`, `trace` and `expect trace`.
+//! The patterns of `list`, `trace` and `break`.
 
 use crate::value::matches_wildcard;
 

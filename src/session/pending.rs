@@ -1,7 +1,7 @@
 //! `pending`: what is due and when, and what waits for a condition.
 
 use super::command::Word;
-use super::look::table;
+use super::table::table;
 use super::{Result, Session, trace};
 use crate::check::tree::{Expr, ExprKind};
 use crate::level::Level;

@@ -1,10 +1,11 @@
 //! Letting time pass: `tick`, `until`, `step` and `continue`.
 
+use super::faults::Health;
 use super::history::{Move, Witness};
 use super::probe::{Probe, Scope};
 use super::report::Reporter;
 use super::stops::Stops;
-use super::{Console, Result, Session, trace};
+use super::{Console, Refusal, Result, Session, trace};
 use crate::check::counted;
 use crate::level::Level;
 use crate::program::Pc;
@@ -13,12 +14,7 @@ use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Value};
 
 /// How long a run goes on if nobody has said how long.
-pub const PATIENCE: i64 = 100_000;
-/// Such a run also ends after this many ticks with a fault.
-const FAULTY_TICKS: usize = 20;
-/// Any run ends after this many ticks with a flood of faults.
-const RUNAWAY_TICKS: usize = 12;
-const FLOOD: usize = 1000;
+const PATIENCE: i64 = 100_000;
 
 /// How far a command lets time pass.
 #[derive(Clone)]
@@ -48,32 +44,6 @@ struct Live<'a> {
     /// `None` while they are not in force.
     stops: Option<&'a mut Stops>,
     ends_at_rest: bool,
-}
-
-/// Counts the ticks that have gone wrong, so that a level that has run away can be ended.
-#[derive(Default)]
-pub struct Health {
-    tick: i64,
-    faults_in_tick: usize,
-    faulty_ticks: usize,
-    runaway_ticks: usize,
-    is_open_ended: bool,
-}
-
-impl Health {
-    pub fn fault(&mut self, tick: i64) {
-        if std::mem::replace(&mut self.tick, tick) != tick {
-            self.faults_in_tick = 0;
-        }
-        self.faults_in_tick += 1;
-        self.faulty_ticks += usize::from(self.faults_in_tick == 1);
-        self.runaway_ticks += usize::from(self.faults_in_tick == FLOOD);
-    }
-
-    fn is_hopeless(&self) -> bool {
-        self.runaway_ticks >= RUNAWAY_TICKS
-            || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
-    }
 }
 
 impl Witness for Live<'_> {
@@ -112,10 +82,8 @@ impl Witness for Live<'_> {
 impl Session<'_> {
     /// Runs until nothing is pending, or says why it ends sooner.
     pub fn run_to_rest(&mut self) {
-        self.at = self.add_source("<run>", String::new());
-        if let Err(refusal) = self.follow(self.plan_for(PATIENCE, Goal::Rest)) {
-            refusal.0.iter().for_each(|why| self.console.note(&why.message));
-        }
+        // It fails only by giving up, after faults that are in the record already.
+        _ = self.follow(self.plan_for(PATIENCE, Goal::Rest));
     }
 
     pub(super) fn tick(&mut self, amount: Option<Span>) -> Result {
@@ -193,7 +161,7 @@ impl Session<'_> {
     fn follow(&mut self, plan: Plan) -> Result {
         self.plan = None;
         let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
-        self.reporter.health = Health { is_open_ended, tick: -1, ..Health::default() };
+        self.reporter.health = Health::new(is_open_ended);
         loop {
             let action = if self.world().is_paused() {
                 Some(self.history.resumption())
@@ -233,14 +201,18 @@ impl Session<'_> {
         };
         match &plan.goal {
             Goal::Events if is_met => self.reply("nothing is pending")?,
-            Goal::Rest if is_met && self.settings.is_prompt => self.reply("nothing is pending")?,
+            Goal::Rest if is_met && self.settings().is_prompt => {
+                self.reply("nothing is pending")?
+            }
             _ if is_met => {}
             _ if self.console.is_interrupted() => {
                 self.console.note(&format!("stopped at tick {now}"))
             }
             _ if self.reporter.health.is_hopeless() => {
-                let message = format!("gave up at tick {now}, since tick after tick has faults");
-                return Err(self.error("runaway", message).into());
+                // The faults are the error, and they have been explained.
+                self.console
+                    .note(&format!("gave up at tick {now}, since tick after tick has faults"));
+                return Err(Refusal(vec![]));
             }
             _ if !is_late => return Ok(false),
             Goal::Condition { probe, ticks } => return Err(self.never_held(probe, *ticks).into()),

@@ -1,10 +1,12 @@
-//! All that it takes to build a level again.
+//! All that it takes to build and start a level again, and what comes of that.
 
 use std::path::PathBuf;
 
-use crate::check::{self, Checked};
+use crate::check;
+use crate::level::{Draft, Level};
 use crate::load::{self, FileSystem, Loaded, Loader, Unreadable};
-use crate::syntax::Diagnostic;
+use crate::runtime::World;
+use crate::syntax::{Diagnostic, Sources};
 
 /// What diagnostics call the text that is typed at the prompt.
 pub const PROMPT: &str = "<prompt>";
@@ -16,14 +18,24 @@ pub struct Recipe {
     pub load: load::Options,
     pub check: check::Options,
     pub seed: Option<u64>,
+    pub limits: SessionLimits,
     /// Those typed at the prompt, in order.
     pub declarations: Vec<String>,
 }
 
-/// A level that has been read and checked, whatever errors it has.
-pub struct Draft {
-    pub loaded: Loaded,
-    pub checked: Checked,
+/// The limits on what a session keeps and prints. Those on the level are in [`load::Options`].
+#[derive(Clone, Copy, Debug)]
+pub struct SessionLimits {
+    /// Bytes in all checkpoints together.
+    pub history_size: usize,
+    /// Bytes of trace, after which the rest is left out.
+    pub trace_size: usize,
+}
+
+impl Default for SessionLimits {
+    fn default() -> Self {
+        Self { history_size: 256 << 20, trace_size: 200 << 20 }
+    }
 }
 
 impl Recipe {
@@ -34,19 +46,34 @@ impl Recipe {
             None => loader.add_command(PROMPT, String::new()),
         }
         self.declarations.iter().for_each(|text| loader.add_command(PROMPT, text.clone()));
-        let loaded = loader.finish();
-        Ok(Draft { checked: check::check(&loaded, &self.check), loaded })
+        Ok(Draft::new(loader.finish(), &self.check))
     }
 }
 
-impl Draft {
-    /// Those of loading and of the checker, and the lints that are errors, in the order of the source.
-    pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut all = [&self.loaded.diagnostics[..], &self.checked.diagnostics].concat();
-        if !all.iter().any(Diagnostic::is_error) {
-            all.extend(crate::lint::errors(&self.loaded, &self.checked));
+/// A level as it was compiled once. `reload` makes another.
+#[derive(Clone)]
+pub struct Edition {
+    pub recipe: Recipe,
+    pub loaded: Loaded,
+    pub level: Level,
+}
+
+impl Edition {
+    /// Fails with the level's errors, if it has any.
+    pub fn compile(recipe: Recipe, draft: Draft) -> Result<Self, (Sources, Vec<Diagnostic>)> {
+        let (errors, Draft { loaded, checked }) = (draft.errors(), draft);
+        if !errors.is_empty() {
+            return Err((loaded.sources, errors));
         }
-        all.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
-        all
+        match Level::compile(loaded.sources.clone(), checked) {
+            Ok(level) => Ok(Self { recipe, loaded, level }),
+            Err(errors) => Err((loaded.sources, errors)),
+        }
+    }
+
+    /// A world that has yet to be loaded.
+    pub fn empty_world(&self) -> World {
+        let Recipe { seed, load, .. } = &self.recipe;
+        World::new(&self.level.program, seed.unwrap_or(0), load.limits.clone())
     }
 }

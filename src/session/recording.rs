@@ -12,12 +12,14 @@ use super::history::{Move, Witness};
 use super::look::is_zero;
 use super::{Session, trace};
 use crate::level::Level;
-use crate::limits;
 use crate::program::{Builtin, Home, KeyRole, Pc};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
 use crate::value::EntityRef;
 
+/// A recording ends at this many events, or bytes of text. It says so if the run had more.
+const MOST_EVENTS: usize = 100_000;
+const MOST_BYTES: usize = 32 << 20;
 /// Of a class with more keys than this, as in a map, those that stay zero are left out.
 const FEW_KEYS: usize = 30;
 
@@ -105,8 +107,8 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn has_room(&mut self) -> bool {
-        let is_full = self.recording.entries.len() >= limits::RECORDED_EVENTS;
-        self.recording.is_cut |= is_full || self.bytes >= limits::RECORDED_BYTES;
+        let is_full = self.recording.entries.len() >= MOST_EVENTS;
+        self.recording.is_cut |= is_full || self.bytes >= MOST_BYTES;
         !self.recording.is_cut
     }
 

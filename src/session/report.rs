@@ -5,19 +5,18 @@ use rustc_hash::FxBuildHasher;
 use serde_json::{Value as Json, json};
 
 use super::command::Word;
-use super::play::Health;
+use super::faults::{self, Health, News, Tally};
 use super::{Console, Result, Session, Settings, pattern, trace};
-use crate::check::counted;
-use crate::runtime::{Event, EventKind, Link};
-use crate::syntax::{Diagnostic, Sources, Span};
+use crate::runtime::{Event, EventKind, FLOOD};
+use crate::syntax::Sources;
 use crate::value::escape::printable;
 
-/// The trace shows one fault this many times, and then only counts it.
-const REPEATS_SHOWN: usize = 10;
-/// Different faults that are explained in full. The rest are counted together.
-const FAULTS_EXPLAINED: usize = 50;
 /// The bytes of trace that `expect trace` can look back over.
 const RECENT_BYTES: usize = 64 << 20;
+/// The different messages that `expect fault` can tell apart.
+const RECENT_FAULTS: usize = 1000;
+/// The characters of a fault's message that are kept.
+const LONGEST_FAULT: usize = 1000;
 
 #[derive(Clone, PartialEq)]
 enum Filter {
@@ -27,7 +26,7 @@ enum Filter {
 }
 
 pub struct Reporter {
-    settings: Settings,
+    pub settings: Settings,
     filter: Filter,
     /// Whether events are shown whatever the filter says.
     pub is_stepping: bool,
@@ -36,9 +35,9 @@ pub struct Reporter {
     /// Whether the console has one, which needs every event.
     pub has_witness: bool,
     pub health: Health,
+    trace_size: usize,
     bytes_left: usize,
-    /// Each by its place and its message without digits, with its count and first wording.
-    repeats: IndexMap<(Option<Span>, String), Repeats, FxBuildHasher>,
+    tally: Tally,
     /// Every fault so far, claimed or not.
     pub faults: usize,
     claimed: usize,
@@ -56,16 +55,17 @@ pub struct Recent {
 }
 
 impl Reporter {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: Settings, trace_size: usize) -> Self {
         Self {
-            settings: settings.clone(),
             filter: if settings.is_quiet { Filter::Nothing } else { Filter::All },
+            settings,
             is_stepping: false,
             is_hushed: false,
             has_witness: false,
             health: Health::default(),
-            bytes_left: settings.trace_limit,
-            repeats: IndexMap::default(),
+            trace_size,
+            bytes_left: trace_size,
+            tally: Tally::default(),
             faults: 0,
             claimed: 0,
             recent: Recent::default(),
@@ -100,14 +100,21 @@ impl Reporter {
         let is_shown = is_shown && self.bytes_left > 0 && !(self.is_hushed && is_change);
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
-            EventKind::Fault { message, chain, omitted } => {
+            EventKind::Fault { message, .. } if message == FLOOD => {
+                self.health.flood();
+                self.tally.has_gaps = true;
+            }
+            EventKind::Fault { message, .. } => {
+                let message = trace::clip(message.clone(), LONGEST_FAULT);
+                self.faults += 1;
                 self.health.fault(event.tick);
-                let Repeats { count, in_command, .. } = *self.count_fault(event.span, message);
-                if in_command <= REPEATS_SHOWN && (is_shown || self.settings.is_json) {
+                self.recent.keep_fault(&message);
+                let news = self.tally.add(event.span, &message);
+                if news != News::Nothing && (is_shown || self.settings.is_json) {
                     console.result(&line);
                 }
-                if count == 1 {
-                    explain(console, sources, event, message, chain, *omitted);
+                if news == News::Explanation {
+                    faults::explain(console, sources, event, &message);
                 }
             }
             _ if is_shown => self.emit(console, &line),
@@ -121,49 +128,20 @@ impl Reporter {
         console.result(line);
         self.bytes_left = self.bytes_left.saturating_sub(line.len() + 1);
         if self.bytes_left == 0 {
-            let limit = self.settings.trace_limit >> 20;
+            let limit = self.trace_size;
             console.note(&format!(
-                "the trace has reached its limit of {limit} MB; only prints and faults follow"
+                "the trace has reached its limit of {limit} bytes; only prints and faults follow"
             ));
         }
     }
 
-    /// A command's trace does not depend on what was traced before it, so it is the same after a
-    /// rewind or a load.
     pub fn begin_command(&mut self) {
-        let kinds = self.repeats.values_mut().filter(|repeats| !repeats.message.is_empty());
-        kinds.for_each(|repeats| repeats.in_command = 0);
-    }
-
-    fn count_fault(&mut self, span: Option<Span>, message: &str) -> &Repeats {
-        self.faults += 1;
-        let message = trace::clip(message.to_owned(), 1000);
-        let mut kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
-        let mut first = Repeats { count: 0, in_command: 0, message: message.clone() };
-        if self.repeats.len() >= FAULTS_EXPLAINED && !self.repeats.contains_key(&kind) {
-            kind = (None, String::new());
-            first =
-                Repeats { count: REPEATS_SHOWN, in_command: REPEATS_SHOWN, message: String::new() };
-        }
-        let is_room = self.recent.faults.len() < 1000 || self.recent.faults.contains_key(&message);
-        *self.recent.faults.entry(if is_room { message } else { String::new() }).or_default() += 1;
-
-        let repeats = self.repeats.entry(kind).or_insert(first);
-        repeats.count += 1;
-        repeats.in_command += 1;
-        repeats
+        self.tally.begin_command();
     }
 
     pub fn summarise(&mut self, console: &mut dyn Console) {
-        for (_, Repeats { count, message, .. }) in
-            self.repeats.drain(..).filter(|kind| kind.1.count > 1)
-        {
-            console.note(&match message.as_str() {
-                "" => format!("{} not shown", counted(count - REPEATS_SHOWN, "more fault")),
-                _ => format!("this fault came {count} times: {message}"),
-            });
-        }
-        self.bytes_left = self.settings.trace_limit;
+        self.tally.summarise(console);
+        self.bytes_left = self.trace_size;
     }
 
     pub fn reply(&mut self, console: &mut dyn Console, tick: i64, text: &str) {
@@ -181,6 +159,11 @@ impl Reporter {
 }
 
 impl Recent {
+    fn keep_fault(&mut self, message: &str) {
+        let is_room = self.faults.len() < RECENT_FAULTS || self.faults.contains_key(message);
+        *self.faults.entry(if is_room { message } else { "" }.into()).or_default() += 1;
+    }
+
     fn keep(&mut self, line: &str) {
         if self.lines.len() > RECENT_BYTES {
             let half = self.lines.as_bytes()[RECENT_BYTES / 2..].iter().position(|&b| b == b'\n');
@@ -189,37 +172,6 @@ impl Recent {
         }
         self.lines.extend([line, "\n"]);
     }
-}
-
-/// A fault with its source line, and the chain that led to it.
-fn explain(
-    console: &mut dyn Console,
-    sources: &Sources,
-    event: &Event,
-    message: &str,
-    chain: &[Link],
-    omitted: usize,
-) {
-    let message = format!("{} (at tick {})", trace::clip(message.to_owned(), 1000), event.tick);
-    let Some(span) = event.span else { return console.note(&format!("fault: {message}")) };
-    let describe = |link: &Link| match link.function.as_str() {
-        name if name.split('#').next() == Some("command") => {
-            format!("a command ({})", trace::place(sources, link.span))
-        }
-        name => format!("{name} of {} ({})", link.entity, trace::place(sources, link.span)),
-    };
-    let mut lines: Vec<_> = chain.iter().map(|link| format!("from {}", describe(link))).collect();
-    if let Some(first) = lines.first_mut() {
-        first.replace_range(.."from".len(), "in");
-    }
-    if omitted > 0 {
-        lines.insert(chain.len() / 2, format!("... {omitted} more ..."));
-    }
-    let hint = (!lines.is_empty()).then(|| lines.join("\n"));
-    console.diagnostics(
-        sources,
-        &[Diagnostic { hint, ..Diagnostic::error(super::FAULT, span, message) }],
-    );
 }
 
 impl Session<'_> {
@@ -238,11 +190,4 @@ impl Session<'_> {
         };
         Ok(())
     }
-}
-
-/// How often one kind of fault has come.
-struct Repeats {
-    count: usize,
-    in_command: usize,
-    message: String,
 }

@@ -8,7 +8,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::runtime::{Event, EventKind};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::escape::one_line;
-use crate::value::{EntityRef, Value};
+use crate::value::{EntityRef, Text, Value};
 
 /// An event that is deeper shows its depth as a number.
 const DEEPEST: u16 = 24;
@@ -134,7 +134,10 @@ pub fn kind(event: &EventKind) -> &'static str {
 pub fn json(event: &Event, sources: &Sources) -> String {
     let list = |args: &[Value]| args.iter().map(Value::to_json).collect::<Json>();
     let label = |entity: &Option<EntityRef>| json!(entity.as_ref().map(EntityRef::label));
-    let life = |entity: &EntityRef, class: &crate::value::Text| json!({ "entity": entity.label(), "id": entity.id(), "class": class.to_str() });
+    let life = |entity: &EntityRef, class: &Text| {
+        let class = class.to_str();
+        json!({ "entity": entity.label(), "id": entity.id(), "class": class })
+    };
     let fields = match &event.kind {
         EventKind::Fire { target, by_name, input, args, caller, activator, matches } => json!({
             "target": target.to_str(), "input": input, "args": list(args),
@@ -166,14 +169,17 @@ pub fn json(event: &Event, sources: &Sources) -> String {
 /// One object, with `tick` and `event` before the fields.
 pub fn json_line(tick: i64, event: &str, fields: &Json) -> String {
     let fields = fields.to_string();
-    let line = format!(r#"{{"tick":{tick},"event":"{event}",{}"#, &fields[1..]);
-    if line.bytes().all(|byte| byte < 0x7F) {
-        return line;
+    printable_json(format!(r#"{{"tick":{tick},"event":"{event}",{}"#, &fields[1..]))
+}
+
+/// JSON lets some control characters stand in a string, and a terminal would obey them.
+pub fn printable_json(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7F) {
+        return json;
     }
-    // JSON lets some control characters stand, which a terminal would obey.
-    let safe = |c: char| match c.is_control() {
+    let safe = |c: char| match c.is_control() && c != '\n' {
         true => format!("\\u{:04x}", u32::from(c)),
         false => c.to_string(),
     };
-    line.chars().map(safe).collect()
+    json.chars().map(safe).collect()
 }

@@ -1,7 +1,7 @@
 //! `wires`: the links into and out of an entity, those of the source and those made at run time.
 
 use super::command::Word;
-use super::look::table;
+use super::table::table;
 use super::{Result, Session, trace};
 use crate::check;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};

@@ -1,4 +1,4 @@
-//! Files that are meant to do harm, and writes that fail.
+//! Files that are meant to do harm.
 
 use std::fs;
 
@@ -35,8 +35,8 @@ fn a_hundred_thousand_brackets() {
 }
 
 #[test]
-fn a_sum_of_very_many_terms() {
-    let source = format!("flag a: int = 1\nOnSpawn {{ print a{} }}", " + a".repeat(50_000));
+fn a_sum_of_half_a_million_terms() {
+    let source = format!("flag a: int = 1\nOnSpawn {{ print a{} }}", " + a".repeat(500_000));
     assert_level_gets(&source, "the limit is 2000 operators");
 }
 
@@ -52,6 +52,37 @@ fn a_ring_of_classes_is_an_error_and_a_ring_of_uses_loads_each_file_once() {
 fn a_string_or_a_list_that_doubles_each_tick() {
     assert_level_gets("flag s: string = \"x\"\nOnTick { s += s }", "bytes in one string");
     assert_level_gets("flag l: list<int> = [1]\nOnTick { l += l }", "items in one list");
+}
+
+/// Two lines ask for more in each, and a run of any stated length ends.
+#[test]
+fn entities_delayed_fires_or_waits_that_double_each_tick() {
+    for (limit, message, source) in [
+        ("entities", "too many entities", "class A { OnTick { spawn A { } } }\nentity a: A { }"),
+        (
+            "entities",
+            "too many entities",
+            "class A { OnTick { spawn B { } } }\nclass B { OnTick { spawn A { } } }\nentity a: A { }",
+        ),
+        (
+            "pending_fires",
+            "too many delayed fires",
+            "input Go { fire self.Go after 1t\nfire self.Go after 1t }\nOnSpawn -> self.Go",
+        ),
+        (
+            "waiting_handlers",
+            "too many waiting handlers",
+            "input Go { wait 1t; fire self.Go\nfire self.Go }\nOnSpawn -> self.Go",
+        ),
+    ] {
+        let (folder, limit) = (folder_with(&[("a.wire", source)]), format!("--limit={limit}=3000"));
+        assert_one_message(&folder, &["run", "-q", "a.wire", &limit], message);
+        assert_one_message(
+            &folder,
+            &["run", "-q", "a.wire", &limit, "--ticks=1000000000"],
+            message,
+        );
+    }
 }
 
 #[test]
@@ -108,7 +139,9 @@ fn control_characters_in_a_name_never_reach_the_terminal() {
         input Use(mode: UseType) { wait 9t }
         OnSpawn { print name; fire name.Use; fire name.Use after 5t; assert false, name }
     }"#;
-    let folder = folder_with(&[("a.wire", source), ("b.wire", "const A = \u{1b}[2J")]);
+    let map = "{\n\"classname\" \"func_button\"\n\"target\" \"\u{1b}[2J\u{9b}\"\n}";
+    let folder =
+        folder_with(&[("a.wire", source), ("b.wire", "const A = \u{1b}[2J"), ("c.ent", map)]);
     let script = "list\nshow #1\npending\n#1.name\nwhy #1.name\nwires #1\nexpect #1.name == \"\"";
     write(&folder.path().join("script"), script.as_bytes());
     for args in [
@@ -116,52 +149,14 @@ fn control_characters_in_a_name_never_reach_the_terminal() {
         &["run", "a.wire", "--script", "script", "--format", "jsonl"],
         &["run", "a.wire", "-q"],
         &["verify", "a.wire"],
+        &["verify", "a.wire", "--format", "json"],
         &["graph", "a.wire", "--format", "dot"],
         &["check", "b.wire"],
+        &["check", "c.ent"],
+        &["check", "c.ent", "--format", "json"],
+        &["import", "c.ent"],
     ] {
         let said = run(&folder, args).1;
         assert!(!said.contains(|c: char| c.is_control() && c != '\n'), "{args:?}: {said:?}");
-    }
-}
-
-/// A limit of no bytes for a file stands in for a full disk. Unless its signal is ignored, it kills
-/// the command in the middle of the write.
-#[cfg(unix)]
-#[test]
-fn a_write_that_fails_or_is_killed_leaves_the_old_file_whole() {
-    let files = [
-        ("a.wire", LEVEL),
-        ("a.save", "old"),
-        ("a.test.yaml", "level: a.wire\nsteps: [tick]\n"),
-        ("a.trace", "old"),
-        ("ugly.wire", "flag   x"),
-        ("b.ent", "{\n\"classname\" \"worldspawn\"\n}\n"),
-        ("a.ent", "old"),
-    ];
-    let folder = folder_with(&files);
-    for trap in ["trap '' XFSZ", ":"] {
-        for args in [
-            &["run", "a.wire", "-e", "save a.save"][..],
-            &["test", "--bless", "a.test.yaml"],
-            &["fmt", "ugly.wire"],
-            &["export", "b.ent", "-o", "a.ent"],
-        ] {
-            let script = format!(r#"{trap}; ulimit -c 0; ulimit -f 0; exec "$@""#);
-            let mut shell = std::process::Command::new("sh");
-            shell
-                .current_dir(&folder)
-                .args(["-c", &script, "sh", crate::support::BINARY])
-                .args(args);
-            let output = shell.output().unwrap();
-            let is_reported =
-                (text(&output.stdout) + &text(&output.stderr)).contains("cannot write");
-            assert!(
-                !output.status.success() && (is_reported || trap == ":"),
-                "{args:?}: {output:?}"
-            );
-        }
-        for (name, old) in files {
-            assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), old);
-        }
     }
 }

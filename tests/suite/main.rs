@@ -5,11 +5,14 @@
 mod bad_input;
 mod conformance;
 mod docs;
+#[cfg(unix)]
+mod failed_writes;
 mod fmt;
 mod generated;
 mod graph;
 mod lang;
 mod library;
+mod limits;
 mod lsp;
 mod maps;
 mod prompt;

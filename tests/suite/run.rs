@@ -6,18 +6,10 @@ use std::process::Stdio;
 
 use tempfile::TempDir;
 
-use crate::support::{folder_with, plain_command, text, tickwire, write};
+use crate::support::{call, folder_with, plain_command, text, write};
 
 const COUNTER: &str = "flag n: int = 0\nevery 1t { n += 1 }\n";
 const SCENARIO: &str = "level: a.wire\nsteps:\n  - tick: 2\n  - expect: n == 2 # é\n";
-
-/// The exit code, standard output and standard error.
-fn call(folder: &TempDir, args: &str, input: impl Into<Vec<u8>>) -> (i32, String, String) {
-    let mut command = tickwire();
-    command.current_dir(folder).args(shlex::split(args).unwrap()).write_stdin(input);
-    let done = command.output().unwrap();
-    (done.status.code().unwrap(), text(&done.stdout), text(&done.stderr))
-}
 
 fn level(source: &str) -> TempDir {
     folder_with(&[("a.wire", source), ("a.test.yaml", SCENARIO)])
@@ -56,6 +48,15 @@ fn exit_codes() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_level_that_cannot_be_read_does_not_end_the_check_of_its_folder() {
+    let folder = folder_with(&[("b.wire", "flag n: int = true")]);
+    std::os::unix::fs::symlink("nowhere", folder.path().join("a.wire")).unwrap();
+    let (code, _, err) = call(&folder, "check .", "");
+    assert!(code == 2 && err.contains("cannot read a.wire") && err.contains("b.wire:1"), "{err}");
+}
+
 #[test]
 fn a_quiet_run_prints_only_prints_and_faults() {
     let (code, out, err) =
@@ -80,14 +81,6 @@ fn repeats_of_a_fault_are_counted() {
     assert_eq!((out.matches("fault").count(), err.matches("error[fault]").count()), (10, 1));
     assert!(err.ends_with("note: this fault came 500 times: division by zero\n"), "{err}");
     assert!(call(&folder, "run a.wire", "").2.contains("gave up at tick 20"));
-}
-
-#[test]
-fn the_trace_has_a_limit() {
-    let folder = level(&format!("host fn f(s: string)\nOnTick {{ f(\"{}\") }}", "x".repeat(900)));
-    let (_, out, err) = call(&folder, "run a.wire --max-trace 1 -e 'tick 2000' -e 'print 7'", "");
-    assert!((1 << 20..1 << 21).contains(&out.len()) && out.ends_with("\")\n7\n"));
-    assert!(err.contains("its limit of 1 MB"));
 }
 
 #[test]

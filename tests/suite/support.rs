@@ -23,6 +23,14 @@ pub fn plain_command() -> std::process::Command {
     command
 }
 
+/// The exit code, standard output and standard error.
+pub fn call(folder: &TempDir, args: &str, input: impl Into<Vec<u8>>) -> (i32, String, String) {
+    let mut command = tickwire();
+    command.current_dir(folder).args(shlex::split(args).unwrap()).write_stdin(input);
+    let done = command.output().unwrap();
+    (done.status.code().unwrap(), text(&done.stdout), text(&done.stderr))
+}
+
 pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }

@@ -45,6 +45,12 @@ fn file_size() {
 }
 
 #[test]
+fn tokens() {
+    let level = |n| format!("flag a{}", ";".repeat(n - 2));
+    holds_at_50(|limits| limits.tokens = 50, "the limit is 50 tokens", level);
+}
+
+#[test]
 fn nesting() {
     let level = |n| format!("const A = {}1{}", "(".repeat(n), ")".repeat(n));
     holds_at_50(|limits| limits.nesting = 50, "the limit is 50 levels", level);

@@ -284,6 +284,15 @@ fn options_reach_the_level() {
 }
 
 #[test]
+fn a_change_that_must_fail_is_an_error_before_the_run() {
+    let source = r#"entity a { speed: float }; OnSpawn { change(a, "speed", Or, "1") }"#;
+    let Err(Error::Invalid(errors)) = Level::from_text(source, &Options::default()) else {
+        panic!("it has compiled")
+    };
+    assert_eq!(Vec::from_iter(errors.iter().map(|error| error.code)), ["bad-changevalue"]);
+}
+
+#[test]
 fn a_fault_can_be_located() {
     let level = level("flag n: int = 0\nOnTick { n = 1 / n }");
     let host = Host::new(vec![]).on_event(|events, event| events.push(event.clone()));

@@ -29,6 +29,8 @@ pub use agenda::Task;
 pub use budget::{BYTES_PER_STEP, Budget};
 pub use frames::Frame;
 use frames::Roles;
+#[cfg(feature = "cli")]
+pub use recover::FLOOD;
 
 use super::fault::Result;
 use super::timers::Addressee;

@@ -11,6 +11,8 @@ use crate::runtime::{EventKind, Handle, Link};
 const CHAIN_ENDS: usize = 6;
 /// One tick or command reports no more faults than this.
 pub const MAX_FAULTS: u32 = 1000;
+/// The message of the last of them.
+pub const FLOOD: &str = "this tick has had 1000 faults, and no more of them are reported";
 
 impl Machine<'_> {
     #[cold]
@@ -39,9 +41,7 @@ impl Machine<'_> {
         *faults = faults.saturating_add(1);
         let message = match (*faults).cmp(&MAX_FAULTS) {
             std::cmp::Ordering::Less => fault.into_message(),
-            std::cmp::Ordering::Equal => {
-                format!("this tick has had {MAX_FAULTS} faults, and no more of them are reported")
-            }
+            std::cmp::Ordering::Equal => FLOOD.into(),
             std::cmp::Ordering::Greater => return,
         };
         let (program, world) = (self.program, &*self.world);

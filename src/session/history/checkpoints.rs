@@ -6,9 +6,7 @@ use super::Moment;
 use crate::level::Level;
 use crate::runtime::World;
 
-/// The bytes that all checkpoints together may take.
-const BUDGET: usize = 256 << 20;
-/// Thinning walks them all, so their number has a limit too.
+/// Thinning walks them all, so their number has a limit, as their size does.
 const MOST: usize = 512;
 /// The least work between two, which is about what going back a little costs.
 const SPACING: Duration = Duration::from_millis(10);
@@ -34,11 +32,12 @@ pub struct Checkpoints {
     /// The clock decides only where checkpoints lie, which no result depends on.
     work_since_last: Duration,
     spacing: Duration,
+    /// The bytes that all together may take.
     budget: usize,
 }
 
 impl Checkpoints {
-    pub fn new(empty: &World, is_on: bool) -> Self {
+    pub fn new(empty: &World, is_on: bool, budget: usize) -> Self {
         let (moment, world) = (Moment::default(), empty.clone());
         Self {
             all: vec![Checkpoint { moment, edition: 0, world, bytes: 0, is_pinned: true }],
@@ -46,7 +45,7 @@ impl Checkpoints {
             editions: 0,
             work_since_last: Duration::ZERO,
             spacing: SPACING,
-            budget: BUDGET,
+            budget,
         }
     }
 
@@ -133,9 +132,21 @@ mod tests {
     use crate::program::Program;
 
     #[test]
+    fn their_number_has_a_limit() {
+        let world = World::new(&Program::default(), 0, Default::default());
+        let mut checkpoints = Checkpoints::new(&world, true, usize::MAX);
+        for tick in 1..=MOST {
+            assert_eq!(checkpoints.all.len(), tick);
+            let (moment, world) = (Moment { entries: 1, tick: tick as i64 }, world.clone());
+            checkpoints.add(Checkpoint { moment, edition: 0, world, bytes: 1, is_pinned: false });
+        }
+        assert_eq!(checkpoints.all.len(), MOST);
+    }
+
+    #[test]
     fn a_long_run_stays_in_its_budget_and_dense_near_the_present() {
         let world = World::new(&Program::default(), 0, Default::default());
-        let mut checkpoints = Checkpoints { budget: 4000, ..Checkpoints::new(&world, true) };
+        let mut checkpoints = Checkpoints::new(&world, true, 4000);
         for tick in 1..=5000 {
             let (moment, world) = (Moment { entries: 1, tick }, world.clone());
             checkpoints.add(Checkpoint { moment, edition: 0, world, bytes: 100, is_pinned: false });

@@ -12,45 +12,13 @@ use checkpoints::Checkpoints;
 use replay::{Entry, Player};
 pub use replay::{Move, Silence, Witness};
 
-use super::{Draft, Recipe};
+use super::Edition;
 use crate::level::Level;
-use crate::load::Loaded;
 use crate::runtime::{Outcome, World};
-use crate::syntax::{Diagnostic, Sources};
 use crate::value::Value;
 
 /// Ticks run in batches of this many, with a chance for a checkpoint after each.
 const BATCH: i64 = 32;
-
-/// A level as it was compiled once. `reload` makes another.
-#[derive(Clone)]
-pub struct Edition {
-    pub recipe: Recipe,
-    pub loaded: Loaded,
-    pub level: Level,
-}
-
-impl Edition {
-    /// Fails with the level's errors, if it has any.
-    pub fn compile(recipe: Recipe, draft: Draft) -> Result<Self, (Sources, Vec<Diagnostic>)> {
-        let mut errors = draft.diagnostics();
-        errors.retain(Diagnostic::is_error);
-        let Draft { loaded, checked } = draft;
-        if !errors.is_empty() {
-            return Err((loaded.sources, errors));
-        }
-        match Level::compile(loaded.sources.clone(), checked) {
-            Ok(level) => Ok(Self { recipe, loaded, level }),
-            Err(errors) => Err((loaded.sources, errors)),
-        }
-    }
-
-    /// A world that has yet to be loaded.
-    pub fn empty_world(&self) -> World {
-        let Recipe { seed, load, .. } = &self.recipe;
-        World::new(&self.level.program, seed.unwrap_or(0), load.limits.clone())
-    }
-}
 
 /// A point in the history: after this many entries of the log, at this tick.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +45,11 @@ impl History {
     pub fn new(edition: Edition, keeps_checkpoints: bool) -> Self {
         let world = edition.empty_world();
         Self {
-            checkpoints: Checkpoints::new(&world, keeps_checkpoints),
+            checkpoints: Checkpoints::new(
+                &world,
+                keeps_checkpoints,
+                edition.recipe.limits.history_size,
+            ),
             editions: [(0, edition)].into(),
             edition: 0,
             world,

@@ -56,11 +56,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn method_of(&self, entity: Handle, method: crate::program::MethodId) -> Option<FnId> {
-        let schema = self.schema();
-        let mut all = schema
-            .lineage(self.session.class_of(entity))
-            .flat_map(|class| &schema.classes[class].methods);
-        all.find(|own| own.0 == method).map(|own| own.1)
+        self.schema().method(self.session.class_of(entity), method)
     }
 
     /// If a site is of the right kind: the expression for the entity that it acts on, or `None`

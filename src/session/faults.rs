@@ -1,0 +1,134 @@
+//! Keeps a fault that comes again and again from flooding the output, or from going on for ever.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Console, FAULT, trace};
+use crate::check::counted;
+use crate::runtime::{Event, EventKind, Link};
+use crate::syntax::{Diagnostic, Sources, Span};
+
+/// The trace shows one fault this many times in a command, and then only counts it.
+const REPEATS_SHOWN: usize = 10;
+/// Different faults that are explained in full. The rest are counted together.
+const FAULTS_EXPLAINED: usize = 50;
+/// A run with no stated length ends after this many ticks with a fault.
+const FAULTY_TICKS: usize = 20;
+/// Any run ends after this many ticks with more faults than the engine reports.
+const FLOODED_TICKS: usize = 12;
+
+/// The faults since the last summary.
+#[derive(Default)]
+pub struct Tally {
+    /// Each by its place and its message without digits.
+    kinds: IndexMap<(Option<Span>, String), Repeats, FxBuildHasher>,
+    /// Those that came after `kinds` was full.
+    others: usize,
+    /// Whether some were not even reported.
+    pub has_gaps: bool,
+}
+
+struct Repeats {
+    count: usize,
+    in_command: usize,
+    first_message: String,
+}
+
+/// How much of a fault is worth printing.
+#[derive(PartialEq)]
+pub enum News {
+    Explanation,
+    Line,
+    Nothing,
+}
+
+impl Tally {
+    /// A command's trace does not depend on what was traced before it, so it is the same after a
+    /// rewind or a load.
+    pub fn begin_command(&mut self) {
+        self.kinds.values_mut().for_each(|repeats| repeats.in_command = 0);
+    }
+
+    pub fn add(&mut self, span: Option<Span>, message: &str) -> News {
+        // Room that has run out is one trouble, whichever line asks for more.
+        let span = span.filter(|_| !message.starts_with("too many "));
+        let kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
+        if self.kinds.len() >= FAULTS_EXPLAINED && !self.kinds.contains_key(&kind) {
+            self.others += 1;
+            return News::Nothing;
+        }
+        let first = || Repeats { count: 0, in_command: 0, first_message: message.into() };
+        let repeats = self.kinds.entry(kind).or_insert_with(first);
+        repeats.count += 1;
+        repeats.in_command += 1;
+        match repeats {
+            Repeats { count: 1, .. } => News::Explanation,
+            Repeats { in_command: ..=REPEATS_SHOWN, .. } => News::Line,
+            _ => News::Nothing,
+        }
+    }
+
+    /// Says how often each was repeated, and starts afresh.
+    pub fn summarise(&mut self, console: &mut dyn Console) {
+        let Self { kinds, others, has_gaps } = std::mem::take(self);
+        let bound = if has_gaps { "at least " } else { "" };
+        for Repeats { count, first_message, .. } in kinds.values().filter(|kind| kind.count > 1) {
+            console.note(&format!("this fault came {bound}{count} times: {first_message}"));
+        }
+        if others > 0 {
+            console.note(&format!("{bound}{} not shown", counted(others, "more fault")));
+        }
+    }
+}
+
+/// Counts the ticks of one command that have gone wrong, so that a level that has run away can be
+/// ended.
+#[derive(Default)]
+pub struct Health {
+    is_open_ended: bool,
+    last_faulty_tick: Option<i64>,
+    faulty_ticks: usize,
+    flooded_ticks: usize,
+}
+
+impl Health {
+    pub fn new(is_open_ended: bool) -> Self {
+        Self { is_open_ended, ..Self::default() }
+    }
+
+    pub fn fault(&mut self, tick: i64) {
+        self.faulty_ticks += usize::from(self.last_faulty_tick.replace(tick) != Some(tick));
+    }
+
+    pub fn flood(&mut self) {
+        self.flooded_ticks += 1;
+    }
+
+    pub fn is_hopeless(&self) -> bool {
+        self.flooded_ticks >= FLOODED_TICKS
+            || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
+    }
+}
+
+/// Prints a fault with its source line, and the chain that led to it.
+pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, message: &str) {
+    let message = format!("{message} (at tick {})", event.tick);
+    let (Some(span), EventKind::Fault { chain, omitted, .. }) = (event.span, &event.kind) else {
+        return console.note(&format!("fault: {message}"));
+    };
+    let describe = |link: &Link| match link.function.as_str() {
+        name if name.split('#').next() == Some("command") => {
+            format!("a command ({})", trace::place(sources, link.span))
+        }
+        name => format!("{name} of {} ({})", link.entity, trace::place(sources, link.span)),
+    };
+    let mut lines: Vec<_> = chain.iter().map(|link| format!("from {}", describe(link))).collect();
+    if let Some(first) = lines.first_mut() {
+        first.replace_range(.."from".len(), "in");
+    }
+    if *omitted > 0 {
+        lines.insert(chain.len() / 2, format!("... {omitted} more ..."));
+    }
+    let hint = (!lines.is_empty()).then(|| lines.join("\n"));
+    console.diagnostics(sources, &[Diagnostic { hint, ..Diagnostic::error(FAULT, span, message) }]);
+}
