@@ -50,8 +50,7 @@ impl Level {
 
     /// That of its own file, without the folder.
     pub fn name(&self) -> &str {
-        let path = self.sources.files().next().map_or("", |(_, file)| &file.name);
-        path.rsplit(['/', '\\']).next().unwrap_or(path)
+        self.sources.files().next().map_or("", |(_, file)| file.short_name())
     }
 
     /// Compiles statements against the level, and gives the function that runs them.

@@ -33,22 +33,35 @@
 //!
 //! Turn off the default feature, `cli`, to leave out the `tickwire` command and its dependencies.
 
-// Much of the front end serves tools that only the command has.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod api;
-mod check;
-mod compile;
 mod id;
-mod level;
 mod limits;
+
+// These serve the command's tools too, with items all through them that a game never reaches.
+// Code that nothing uses is still found, by the build with the command.
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod check;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod compile;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod digraph;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+mod level;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod lint;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod load;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod maps;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod program;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod runtime;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod save;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod syntax;
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod value;
 
 pub use api::{
@@ -66,8 +79,6 @@ pub use value::{EntityRef, Shape, Text, Value, Vec3};
 pub mod cli;
 #[cfg(feature = "cli")]
 mod convert;
-#[cfg(feature = "cli")]
-mod digraph;
 #[cfg(feature = "cli")]
 mod fmt;
 #[cfg(all(any(fuzzing, test), feature = "cli"))]

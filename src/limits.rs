@@ -15,7 +15,8 @@ pub struct Limits {
     pub nesting: usize,
     /// Binary operators in one expression, those around it included. Each deepens its tree.
     pub operators: usize,
-    /// Fires, emits and changes of state that cause one another without a delay.
+    /// Fires, emits and changes of state that cause one another without a delay. More than 65,000
+    /// counts as that.
     pub chain_depth: u16,
     /// Calls and handlers that are running at once.
     pub call_depth: usize,
@@ -61,6 +62,8 @@ impl Default for Limits {
     }
 }
 
+/// The greatest [`Limits::chain_depth`] that counts, so that a depth just past it fits in 16 bits.
+pub const CHAIN_DEPTH: u16 = 65_000;
 /// The slots that a wait, a delayed fire or a wire can keep before they count as heap.
 pub const UNCOUNTED_SLOTS: usize = 16;
 /// Classes in a chain of bases. Each holds a list of all its keys, so a chain costs its square.

@@ -1,6 +1,7 @@
 //! A fire that the host sends.
 
 use super::{Error, Result};
+use crate::check::counted;
 use crate::program::{InputId, Program};
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, EntityRef, Value};
@@ -92,6 +93,6 @@ pub(super) fn require_count(name: &str, count: usize, args: &[Value]) -> Result 
     if args.len() == count {
         return Ok(());
     }
-    let count = crate::check::counted(count, "argument");
+    let count = counted(count, "argument");
     Err(Error::Value(format!("`{name}` takes {count}, not {}", args.len())))
 }

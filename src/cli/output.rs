@@ -13,7 +13,7 @@ use crate::value::escape::printable;
 pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::BrightGreen.on_default().bold();
-pub const STRONG: Style = Style::new().bold();
+const STRONG: Style = Style::new().bold();
 
 /// Buffers what is written to it, byte for byte, for standard output.
 pub struct Output {

@@ -11,6 +11,7 @@ use super::output::{BAD, GOOD};
 use super::trial::Trial;
 use super::watch::Stamps;
 use super::{Failure, Outcome, Output, Status, files};
+use crate::check::counted;
 use crate::scenario::coverage::{Coverage, Item, Kind};
 use crate::scenario::{self, junit};
 use crate::value::escape::one_line;
@@ -174,7 +175,7 @@ fn print_coverage(coverage: &Coverage, out: &mut Output) -> Outcome<()> {
     let shares = Kind::ALL.map(|kind| {
         let all = || coverage.items.iter().filter(|(item, _)| item.kind == kind);
         let run = all().filter(|(_, has_run)| **has_run).count();
-        format!("{run} of {}", crate::check::counted(all().count(), kind.name()))
+        format!("{run} of {}", counted(all().count(), kind.name()))
     });
     Ok(writeln!(out, "ran {}", shares.join(", "))?)
 }

@@ -15,7 +15,7 @@ use super::space::{Overlap, Space};
 use super::tickers::Tickers;
 use super::timers::Timers;
 use super::vm::{Budget, Frame, Task};
-use crate::limits::Limits;
+use crate::limits::{CHAIN_DEPTH, Limits};
 use crate::program::Program;
 use crate::value::Value;
 
@@ -94,7 +94,8 @@ pub struct Scratch {
 
 impl World {
     /// A world with nothing in it, not even `world`. [`World::begin_load`] fills it.
-    pub fn new(program: &Program, seed: u64, limits: Limits) -> Self {
+    pub fn new(program: &Program, seed: u64, mut limits: Limits) -> Self {
+        limits.chain_depth = limits.chain_depth.min(CHAIN_DEPTH);
         let mut heap = Heap::new(&limits);
         Self {
             now: 0,

@@ -7,7 +7,7 @@ use super::subject::Message;
 use super::{PROMPT, Result, Session, trace};
 use crate::check::counted;
 use crate::program::{FnId, InputId, combinations};
-use crate::runtime::Handle;
+use crate::runtime::{Choice, Handle};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
 use crate::value::escape::Literal;
@@ -81,7 +81,7 @@ impl Session<'_> {
 
     fn offers(&self, entity: Handle) -> Vec<Offer> {
         let choices = self.world().choices(&self.level().program, entity).into_iter();
-        let offer = |choice: crate::runtime::Choice| {
+        let offer = |choice: Choice| {
             let (guard, choices) = (choice.action.guard, choice.action.choices.clone());
             Offer { entity, input: choice.input, guard, choices }
         };

@@ -13,9 +13,9 @@ const CHAIN_END: usize = 30;
 
 /// One step of a chain, ready to print.
 pub struct Step {
-    pub tick: i64,
-    pub text: String,
-    pub place: String,
+    tick: i64,
+    text: String,
+    place: String,
 }
 
 #[derive(Default)]

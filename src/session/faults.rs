@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Console, FAULT, trace};
 use crate::check::counted;
-use crate::runtime::{Event, EventKind, Link};
+use crate::runtime::{Event, EventKind, Link, World};
 use crate::syntax::{Diagnostic, Sources, Span};
 
 /// The trace shows one fault this many times in a command, and then only counts it.
@@ -16,6 +16,9 @@ const FAULTS_EXPLAINED: usize = 50;
 const FAULTY_TICKS: usize = 20;
 /// Any run ends after this many ticks with more faults than the engine reports.
 const FLOODED_TICKS: usize = 12;
+/// Or after this many, if the last had [`COSTLY_FAULTS`]. Such a tick takes long.
+const COSTLY_TICKS: usize = 3;
+const COSTLY_FAULTS: u32 = 100_000;
 
 /// The faults since the last summary.
 #[derive(Default)]
@@ -104,8 +107,9 @@ impl Health {
         self.flooded_ticks += 1;
     }
 
-    pub fn is_hopeless(&self) -> bool {
+    pub fn is_hopeless(&self, world: &World) -> bool {
         self.flooded_ticks >= FLOODED_TICKS
+            || self.flooded_ticks >= COSTLY_TICKS && world.budget.faults >= COSTLY_FAULTS
             || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::command::Word;
 use super::table::table;
 use super::{Result, Session, pattern, trace};
+use crate::check::counted;
 use crate::program::{Builtin, Home, Key, KeyId, KeyRole};
 use crate::runtime::Handle;
 use crate::value::{ClassId, Text, Value, Vec3};
@@ -73,10 +74,8 @@ impl Session<'_> {
         let (is_game, mut hidden) = (self.history.edition().loaded.game.is_some(), 0);
         for (id, key) in self.keys(self.class_of(entity)) {
             let value = self.key_value(entity, id);
-            let is_told =
-                matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
             let is_dull = matches!(key.home, Home::Builtin(_)) && is_zero(&value);
-            if is_told || is_dull || key.role == KeyRole::Variable {
+            if is_in_heading(key) || is_dull || key.role == KeyRole::Variable {
                 continue;
             }
             if is_game && is_zero(&value) {
@@ -92,10 +91,7 @@ impl Session<'_> {
             text += &format!("\n  {}{spelling} = {}", key.name, trace::brief(&value));
         }
         if hidden > 0 {
-            text += &format!(
-                "\n  (and {} that are zero or empty)",
-                crate::check::counted(hidden, "key")
-            );
+            text += &format!("\n  (and {} that are zero or empty)", counted(hidden, "key"));
         }
         text
     }
@@ -172,6 +168,11 @@ impl Session<'_> {
     pub(super) fn reply_lines(&mut self, lines: Vec<String>, if_none: &str) -> Result {
         self.reply(if lines.is_empty() { if_none.to_owned() } else { lines.join("\n") })
     }
+}
+
+/// Whether it says which entity this is, and so is not listed with the other keys.
+pub(super) fn is_in_heading(key: &Key) -> bool {
+    matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname))
 }
 
 pub(super) fn is_zero(value: &Value) -> bool {

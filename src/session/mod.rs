@@ -41,7 +41,7 @@ pub use recording::{Biography, Entry, Recording, Values};
 
 use crate::level::Level;
 use crate::runtime::{Handle, World};
-use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span};
+use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span, did_you_mean};
 use command::{Command, verbs};
 use history::{History, Move};
 use play::Plan;
@@ -253,7 +253,7 @@ impl<'a> Session<'a> {
         let rest = &self.text(self.at)[word.len()..];
         let is_alone = rest.is_empty() || rest.starts_with(' ') && !rest.contains('=');
         let is_known = self.is_name(word) || STATEMENT_WORDS.contains(&word);
-        let hint = crate::syntax::did_you_mean(word, verbs::all().map(|verb| verb.word));
+        let hint = did_you_mean(word, verbs::all().map(|verb| verb.word));
         if let Some(hint) = hint.filter(|_| is_alone && !is_known) {
             let span = Span { end: self.at.start + word.len() as u32, ..self.at };
             let message = format!("there is no command `{word}`");

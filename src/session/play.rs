@@ -74,7 +74,7 @@ impl Witness for Live<'_> {
 
     fn should_stop(&mut self, world: &World) -> bool {
         self.ends_at_rest && world.is_idle()
-            || self.reporter.health.is_hopeless()
+            || self.reporter.health.is_hopeless(world)
             || self.console.is_interrupted()
     }
 }
@@ -208,7 +208,7 @@ impl Session<'_> {
             _ if self.console.is_interrupted() => {
                 self.console.note(&format!("stopped at tick {now}"))
             }
-            _ if self.reporter.health.is_hopeless() => {
+            _ if self.reporter.health.is_hopeless(self.world()) => {
                 // The faults are the error, and they have been explained.
                 self.console
                     .note(&format!("gave up at tick {now}, since tick after tick has faults"));

@@ -9,6 +9,7 @@ use super::{Refusal, Result, Session};
 use crate::check::tree::ExprKind;
 use crate::check::{CommandContext, Present};
 use crate::level::Level;
+use crate::limits::Limits;
 use crate::program::{FnId, FnKind};
 use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
@@ -115,7 +116,7 @@ impl Session<'_> {
     pub(super) fn parse<T>(
         &self,
         span: Span,
-        parser: fn(&str, Span, &crate::limits::Limits, &mut Vec<Diagnostic>) -> T,
+        parser: fn(&str, Span, &Limits, &mut Vec<Diagnostic>) -> T,
     ) -> Result<T> {
         let (text, mut errors) = (&self.level().sources.file(span.file).text, vec![]);
         let tree = parser(text, span, &self.world().limits, &mut errors);

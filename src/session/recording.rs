@@ -9,10 +9,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::causes::Tracker;
 use super::history::{Move, Witness};
-use super::look::is_zero;
+use super::look::{is_in_heading, is_zero};
+use super::subject::handle;
 use super::{Session, trace};
 use crate::level::Level;
-use crate::program::{Builtin, Home, KeyRole, Pc};
+use crate::program::{Home, KeyRole, Pc};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
 use crate::value::EntityRef;
@@ -147,7 +148,7 @@ impl Recorder<'_> {
                 life.class = class.to_string();
                 life.exists.extend((life.exists.is_empty() && !is_born).then_some((None, true)));
                 life.exists.push((at, is_born));
-                self.unseen.extend(is_born.then_some(Handle(entity.handle)));
+                self.unseen.extend(is_born.then_some(handle(entity)));
             }
             _ => {}
         }
@@ -193,11 +194,10 @@ impl Recorder<'_> {
         let (mut earlier, mut bytes) = (std::mem::take(&mut life.keys), 0);
         for &id in ids {
             let (key, value) = (&program.schema.keys[id], world.key_value(program, entity, id));
-            let is_told =
-                matches!(key.home, Home::Builtin(Builtin::Id | Builtin::Name | Builtin::Classname));
             let is_minor = matches!(key.home, Home::Builtin(_))
                 || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
-            let is_dull = is_told || key.role == KeyRole::Spent || is_minor && is_zero(&value);
+            let is_dull =
+                is_in_heading(key) || key.role == KeyRole::Spent || is_minor && is_zero(&value);
             if let Some(mut values) = earlier.swap_remove(&key.name).or((!is_dull).then(Vec::new)) {
                 let text = trace::brief(&value);
                 bytes += key.name.len() + text.len();

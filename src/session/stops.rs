@@ -12,7 +12,7 @@ use crate::check::tree::ExprKind;
 use crate::level::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
 use crate::runtime::{Event, EventKind, FrameInfo};
-use crate::syntax::{Diagnostic, FileId, FileKind, Span, did_you_mean};
+use crate::syntax::{Diagnostic, FileId, FileKind, SourceFile, Span, did_you_mean};
 use crate::value::{EntityRef, TypeId, Value};
 
 #[derive(Default)]
@@ -306,7 +306,7 @@ impl Stop {
 
 /// A file's name may be given without its folders.
 fn file_named(level: &Level, name: &str) -> Option<FileId> {
-    let is_it = |file: &crate::syntax::SourceFile| {
+    let is_it = |file: &SourceFile| {
         file.kind != FileKind::Command
             && std::path::Path::new(&file.name).ends_with(name.trim_start_matches("./"))
     };

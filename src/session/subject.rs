@@ -7,7 +7,7 @@ use crate::program::{FnKind, PlacedId};
 use crate::runtime::Handle;
 use crate::syntax::{Diagnostic, Span, Token, TokenKind, did_you_mean, is_name, tokenize};
 use crate::value::escape::Literal;
-use crate::value::{ClassId, EntityRef, Text, Value};
+use crate::value::{ClassId, EntityRef, Text, Value, matches_wildcard};
 
 /// `gate.Open`, `"lamp_*".Use(Off)` or `TakeKey`.
 pub struct Message {
@@ -89,6 +89,12 @@ impl Session<'_> {
         let mut all = enumerate::<PlacedId, _>(&self.level().program.schema.placed);
         let (id, _) = all.find(|(_, placed)| placed.identifier.as_deref() == Some(identifier))?;
         self.world().placed.get(id.index()).copied()
+    }
+
+    /// Whether a fire at this name or pattern would reach the entity.
+    pub(super) fn bears(&self, entity: Handle, name: &Text) -> bool {
+        let own = self.world().name_text(self.world().name_of(entity));
+        !own.as_bytes().is_empty() && matches_wildcard(name.as_bytes(), own.as_bytes())
     }
 
     pub(super) fn entity_ref(&self, entity: Handle) -> EntityRef {

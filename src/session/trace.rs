@@ -90,8 +90,8 @@ pub fn clip(mut text: String, width: usize) -> String {
 
 /// `vault.wire:12`. It leaves the folder out, so that a trace is the same from anywhere.
 pub fn place(sources: &Sources, span: Span) -> String {
-    let (path, line) = sources.place(span);
-    format!("{}:{line}", path.rsplit(['/', '\\']).next().unwrap_or(path))
+    let file = sources.file(span.file);
+    format!("{}:{}", file.short_name(), file.line(span.start))
 }
 
 /// A piece of source on one line, in backquotes.

@@ -9,7 +9,7 @@ use super::{Result, Session, trace};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Intrinsic, KeyId, KeyRole};
 use crate::runtime::{EventKind, Handle};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, Span, deeper};
 use crate::value::Value;
 
 /// How many of the running handlers `where` lists.
@@ -83,9 +83,7 @@ impl Session<'_> {
             ExprKind::InState { entity, .. } => (&**entity, None),
             ExprKind::Intrinsic { op: Intrinsic::StateName, args } => (&args[0], None),
             _ => {
-                return expr.each_child(&mut |child| {
-                    crate::syntax::deeper(|| self.facts_in(scope, child, facts))
-                });
+                return expr.each_child(&mut |child| deeper(|| self.facts_in(scope, child, facts)));
             }
         };
         if let Some(Value::Entity(entity)) = self.value_of(scope, entity) {

@@ -46,14 +46,9 @@ impl Session<'_> {
     }
 
     fn is_end(&self, end: &End, entity: Handle) -> bool {
-        let world = self.world();
         match end {
-            End::Entity(placed) => world.placed[placed.index()] == entity,
-            End::Name(name) => {
-                let own = world.name_text(world.name_of(entity));
-                !own.as_bytes().is_empty()
-                    && crate::value::matches_wildcard(name.as_bytes(), own.as_bytes())
-            }
+            End::Entity(placed) => self.world().placed[placed.index()] == entity,
+            End::Name(name) => self.bears(entity, name),
             End::Class(class) => self.level().program.is_subclass(self.class_of(entity), *class),
             End::Itself | End::Flag(_) => false,
         }

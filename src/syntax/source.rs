@@ -50,6 +50,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// Its name without the folder.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or(&self.name)
+    }
+
     /// The line that holds an offset, from 1.
     pub fn line(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)

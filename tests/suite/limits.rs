@@ -176,6 +176,13 @@ fn faults_in_a_tick_and_ticks_with_too_many() {
 }
 
 #[test]
+fn ticks_with_very_many_faults() {
+    holds_at(99_999, "gave up at tick 3", |faults| {
+        said(&faulty(faults, 3), "run a.wire -q --ticks 5")
+    });
+}
+
+#[test]
 fn faults_that_are_shown() {
     let traced =
         |faults| said(&faulty(faults, 1), "run a.wire --ticks 1").matches(" fault: ").count();
@@ -223,13 +230,6 @@ fn events_in_a_page() {
     holds_at(99_999, "the page is full", |events| {
         let source = format!("flag n: int = 0\nOnTick {{ for i in 0..{events} {{ n += 1 }} }}");
         said(&source, "view a.wire --ticks 1 -o a.html")
-    });
-}
-
-#[test]
-fn arguments_of_min() {
-    holds_at(32, "error", |more| {
-        said(&format!("OnSpawn {{ print min(0{}) }}", ", 1".repeat(more)), "check a.wire")
     });
 }
 

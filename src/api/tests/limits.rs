@@ -69,6 +69,19 @@ fn chain_depth() {
     holds_at_50(|limits| limits.chain_depth = 50, "more than 50 deep", level);
 }
 
+#[test]
+fn the_greatest_chain_depth_still_ends_a_ring() {
+    let limits = Limits { chain_depth: u16::MAX, call_depth: usize::MAX, ..Limits::default() };
+    for ring in [
+        "input Go { fire self.Go }\nOnSpawn -> self.Go",
+        "output OnGo\nOnGo { emit OnGo }\nOnSpawn { emit OnGo }",
+        "class A { OnSpawn { spawn A { } } }\nentity a: A { }",
+    ] {
+        let found = trouble(ring, &limits);
+        assert!(found.len() == 1 && found[0].contains("more than 65000 deep"), "{found:?}");
+    }
+}
+
 /// The engine's own few frames count too.
 #[test]
 fn call_depth() {

@@ -18,8 +18,7 @@ const fn verb(
 }
 
 /// Other words for a verb.
-pub const ALIASES: [(&str, &str); 3] =
-    [("ent_dump", "show"), ("ent_step", "step"), ("exit", "quit")];
+const ALIASES: [(&str, &str); 3] = [("ent_dump", "show"), ("ent_step", "step"), ("exit", "quit")];
 
 pub fn find(word: &str) -> Option<&'static Verb> {
     let word = ALIASES.iter().find(|alias| alias.0 == word).map_or(word, |alias| alias.1);

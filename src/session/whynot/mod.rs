@@ -19,7 +19,7 @@ use super::explain::Clause;
 use super::probe::Scope;
 use super::subject::Message;
 use super::{Result, Session, trace};
-use crate::check::tree::Body;
+use crate::check::tree::{Body, Expr};
 use crate::program::{FnId, FnKind, InputId, KeyId, OutputId, Schema, StateId};
 use crate::runtime::{Handle, Pending, PendingKind};
 use crate::syntax::{Diagnostic, FileKind, Span, deeper};
@@ -67,7 +67,7 @@ struct Inquiry<'a, 's> {
 
 enum Question {
     Messages(Vec<Need>),
-    Condition(FnId, Handle, Box<crate::check::tree::Expr>),
+    Condition(FnId, Handle, Box<Expr>),
 }
 
 impl Session<'_> {

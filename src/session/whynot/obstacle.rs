@@ -4,7 +4,7 @@ use super::reach::{Run, has_attribute};
 use super::sites::Site;
 use super::{Inquiry, Need};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{FnKind, InputId, KeyRole, OutputId};
+use crate::program::{Builtin, FnKind, InputId, KeyRole, OutputId};
 use crate::runtime::{Handle, PendingKind};
 use crate::session::explain::Clause;
 use crate::session::probe::Probe;
@@ -98,11 +98,8 @@ impl<'a> Inquiry<'a, '_> {
         });
         let due = pending.left.map(|left| self.session.world().now.saturating_add(left));
         if self.session.is_paused(run.this) {
-            let needs = vec![Need::Write(
-                run.this,
-                crate::program::Builtin::Paused.key(),
-                Some(Value::Bool(false)),
-            )];
+            let needs =
+                vec![Need::Write(run.this, Builtin::Paused.key(), Some(Value::Bool(false)))];
             return Some(Obstacle::new(
                 format!("waits at {}{}", self.quote(wait), self.paused(run.this)),
                 needs,

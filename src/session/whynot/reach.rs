@@ -3,13 +3,13 @@
 use super::sites::{Site, definition};
 use super::{Inquiry, Need};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{FnId, FnKind, Intrinsic, KeyId, KeyRole};
+use crate::program::{FnId, FnKind, Intrinsic, Key, KeyId, KeyRole, MethodId};
 use crate::runtime::Handle;
 use crate::session::explain::Clause;
 use crate::session::subject::handle;
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::deeper;
-use crate::value::{Slot, Type, TypeId, Types, Value, matches_wildcard};
+use crate::value::{Slot, Type, TypeId, Types, Value};
 
 /// How many calls deep the keys that a condition reads are looked for.
 const CALL_DEPTH: usize = 3;
@@ -43,7 +43,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     /// The entities whose class has a function, and has not put another in its place.
-    pub(super) fn owners(&self, function: FnId) -> impl Iterator<Item = Handle> {
+    fn owners(&self, function: FnId) -> impl Iterator<Item = Handle> {
         let (session, schema) = (&*self.session, self.schema());
         let owner = schema.functions[function].class;
         let method =
@@ -55,7 +55,7 @@ impl<'a> Inquiry<'a, '_> {
         })
     }
 
-    fn method_of(&self, entity: Handle, method: crate::program::MethodId) -> Option<FnId> {
+    fn method_of(&self, entity: Handle, method: MethodId) -> Option<FnId> {
         self.schema().method(self.session.class_of(entity), method)
     }
 
@@ -140,7 +140,7 @@ impl<'a> Inquiry<'a, '_> {
 
     /// Whether an expression may mean this entity. If only a run could tell, it may where `self`
     /// holds the entity or its name in some key, or where the level's own code has the right type.
-    pub(super) fn may_be(&self, run: Run, subject: &Expr, entity: Handle) -> bool {
+    fn may_be(&self, run: Run, subject: &Expr, entity: Handle) -> bool {
         let session = &*self.session;
         if subject.ty == TypeId::FLAG_REF {
             return entity == Handle::WORLD;
@@ -172,13 +172,10 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn mentions(&self, value: &Value, entity: Handle, this: Handle) -> bool {
-        let world = self.session.world();
         match value {
             Value::Entity(other) => handle(other) == entity,
             Value::Text(name) | Value::Target(name) => {
-                let own = world.name_text(world.name_of(entity));
-                !own.as_bytes().is_empty() && matches_wildcard(name.as_bytes(), own.as_bytes())
-                    || name.as_bytes() == b"!self" && this == entity
+                self.session.bears(entity, name) || name.as_bytes() == b"!self" && this == entity
             }
             Value::List(items) => items.iter().any(|item| self.mentions(item, entity, this)),
             Value::Struct { fields, .. } => {
@@ -331,7 +328,7 @@ fn item_type(types: &Types, ty: TypeId) -> TypeId {
     if let Type::List(item) = types[ty] { item } else { ty }
 }
 
-pub fn has_attribute(key: &crate::program::Key, names: &[&str]) -> bool {
+pub fn has_attribute(key: &Key, names: &[&str]) -> bool {
     let mut attributes = key.about.attributes.iter().map(|attribute| attribute.name.text.as_str());
     attributes.any(|name| names.contains(&name))
 }
