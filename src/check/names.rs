@@ -130,6 +130,8 @@ pub struct Names {
     pub(super) inputs: Layered<InputId>,
     pub(super) outputs: Layered<OutputId>,
     pub(super) states: Layered<StateId>,
+    /// By the class that first declares it, the state around it, and its own word.
+    pub(super) inner_states: FxHashMap<(ClassId, Option<StateId>, String), StateId>,
     /// Each with its enum's type and its place there.
     pub(super) variants: Layered<(TypeId, usize)>,
     pub(super) variant_places: FxHashMap<(TypeId, String), usize>,

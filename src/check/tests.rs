@@ -173,6 +173,14 @@ fn a_long_chain_of_constants_takes_no_stack() {
 }
 
 #[test]
+fn many_states_may_share_a_name() {
+    let states =
+        lines(3000, |n| format!("state S{n} {{ OnEnter {{ goto Idle }}; state Idle {{ }} }}"));
+    assert_eq!(codes(&format!("{states}goal last: self in S2999.Idle")), [""; 0]);
+    assert_eq!(codes(&format!("{states}goal any: self in Idle")), ["ambiguous"]);
+}
+
+#[test]
 fn constants_cannot_double_without_end() {
     let chain = lines(100, |n| format!("const C{} = C{n} + C{n}", n + 1));
     assert_eq!(codes(&format!("const C0 = \"ab\"\n{chain}")), [""; 0]);

@@ -135,7 +135,8 @@ impl<'a> Loader<'a> {
         } else {
             match text::decode(bytes) {
                 text if text.bytes().take(1024).any(|byte| byte == 0) => {
-                    let message = "this file is not text in UTF-8, UTF-16 or Windows-1252";
+                    let message =
+                        "this file is not text in UTF-8, UTF-16 or Windows-1252: it has a NUL";
                     self.refuse(&name, "not-text", message.into())
                 }
                 text => self.parse(&name, FileKind::Wire, text),

@@ -48,7 +48,7 @@ fn a_bad_use_says_what_to_write() {
         ("use \"std.logic\"", "a library takes no quotes"),
         ("use \"notes.txt\"", "`notes.txt` is not a level's file"),
         ("use \"gone.wire\"", "cannot read gone.wire"),
-        ("ab\0\0", "this file is not text"),
+        ("ab\0\0", "is not text in UTF-8, UTF-16 or Windows-1252: it has a NUL"),
     ] {
         let found = only_error(&load_text(text, &Memory(&[("notes.txt", "secret")])));
         assert!(found.contains(error), "{found}");

@@ -22,6 +22,17 @@ impl Checker<'_> {
             .copied()
     }
 
+    /// The state of this name that lies directly in another, or at the top of the class.
+    pub(in crate::check) fn inner_state(
+        &self,
+        class: ClassId,
+        outer: Option<StateId>,
+        name: &Name,
+    ) -> Option<StateId> {
+        let declared_by = |class| self.names.inner_states.get(&(class, outer, name.text.clone()));
+        self.schema.lineage(class).find_map(declared_by).copied()
+    }
+
     pub(super) fn goto(&mut self, path: &[Name], at: Span) -> Expr {
         let state = self.state_at(self.frame.class, self.frame.state, path);
         Expr::void(ExprKind::Goto(state.unwrap_or_default()), at)
@@ -81,22 +92,19 @@ impl Checker<'_> {
                 .take(words.len())
                 .eq(words.iter().rev().copied())
         };
-        let mut found: Vec<_> = self.states_named(class, &last.text).filter(ends_so).collect();
-        if class == ClassId::ENTITY {
-            found.extend(
-                self.names
-                    .states
-                    .nearest(&last.text, self.names.layer(last.span))
-                    .filter(ends_so)
-                    .take(2),
-            );
-        } else {
-            let parent_of = |state| self.schema.enclosing(Some(state)).nth(words.len());
-            let mut scopes = self.schema.enclosing(from).map(Some).chain([None]);
-            let nearest = scopes
-                .find_map(|scope| found.iter().copied().find(|&state| parent_of(state) == scope));
-            found = nearest.map_or(found, |state| vec![state]);
-        }
+        let within = |scope| {
+            path.iter()
+                .try_fold(scope, |outer, name| self.inner_state(class, outer, name).map(Some))?
+        };
+        let found: Vec<_> =
+            match self.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
+                Some(nearest) => vec![nearest],
+                None if class == ClassId::ENTITY => {
+                    let layer = self.names.layer(last.span);
+                    self.names.states.nearest(&last.text, layer).filter(ends_so).take(2).collect()
+                }
+                None => self.states_named(class, &last.text).filter(ends_so).take(2).collect(),
+            };
         match found[..] {
             [state] => {
                 let states: Vec<_> = self.schema.enclosing(Some(state)).collect();

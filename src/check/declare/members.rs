@@ -127,8 +127,7 @@ impl Checker<'_> {
         decl: &Decl,
         name: &Name,
     ) -> StateId {
-        let in_place = |state: &StateId| self.schema.states[*state].parent == parent;
-        if let Some(inherited) = self.states_named(class, &name.text).find(in_place) {
+        if let Some(inherited) = self.inner_state(class, parent, name) {
             return inherited;
         }
         let path = match parent {
@@ -139,6 +138,7 @@ impl Checker<'_> {
         let id = id::push(&mut self.schema.states, state);
         self.schema.classes[class].states.push(id);
         self.names.members[class.index()].states.entry(name.text.clone()).or_default().push(id);
+        self.names.inner_states.insert((class, parent, name.text.clone()), id);
         self.names.states.add(&name.text, self.names.layer(name.span), id);
         id
     }
