@@ -89,8 +89,8 @@ pub const DRAWN_LINKS: usize = 20_000;
 
 /// Entities in one map. The engines stop at some thousands.
 pub const MAP_ENTITIES: usize = 100_000;
-/// Pairs in one map. Each takes about a kilobyte on its way through the checker.
-pub const MAP_PAIRS: usize = 1_000_000;
+/// Pairs in one map. With its warnings, each takes about 2 KB while it loads.
+pub const MAP_PAIRS: usize = 500_000;
 /// FGD files inside FGD files. Real ones go two or three deep.
 pub const FGD_INCLUDES: usize = 32;
 /// Classes and keys in a level's FGD files. A key counts again in each class that inherits it.

@@ -140,7 +140,7 @@ fn entities_and_pairs_have_limits() {
     let entities = "{}".repeat(MAP_ENTITIES) + "\n{}";
     assert_eq!(error("a.ent", entities), "2: this map has too many entities: the limit is 100000");
     let pairs = format!("{{{}\na b}}", "a b ".repeat(MAP_PAIRS));
-    assert_eq!(error("a.ent", pairs), "2: this map has too many pairs: the limit is 1000000");
+    assert_eq!(error("a.ent", pairs), "2: this map has too many pairs: the limit is 500000");
 }
 
 #[test]
