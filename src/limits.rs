@@ -1,5 +1,5 @@
-//! The limits that guard against bad input, with their reasons. One that only one file needs is
-//! stated there, and docs/limits.md lists them all.
+//! The limits on what a level may ask for, with their reasons. docs/limits.md also lists those on
+//! what the tools search and print.
 
 /// How much a level may ask for. Each default is far above real use.
 ///

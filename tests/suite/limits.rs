@@ -192,6 +192,42 @@ fn faults_that_are_shown() {
     });
 }
 
+/// `OnSpawn` is one of the links.
+#[test]
+fn links_in_the_chain_of_a_fault() {
+    holds_at(11, "... 1 more ...", |calls| {
+        let dig = "fn dig(n: int) { assert n > 1; dig(n - 1) }";
+        said(&format!("{dig}\nOnSpawn {{ dig({calls}) }}"), "run a.wire -q")
+    });
+}
+
+/// The command and the write are links too.
+#[test]
+fn links_in_an_answer_of_why() {
+    let source =
+        "flag done\ninput Go(n: int) { if n > 1 { fire self.Go(n - 1) } else { done = true } }";
+    holds_at(58, "... 1 more ...", |fires| {
+        said(source, &format!("run a.wire -q -e 'fire world.Go({fires})' -e 'why done'"))
+    });
+}
+
+#[test]
+fn faults_that_a_search_reports() {
+    let reported = |faults| {
+        let source = lines(faults, |n| format!("action Go{n} {{ assert now < 0t, \"no {n}\" }}"));
+        said(&source, "verify a.wire --format json").matches(r#""kind": "fault""#).count()
+    };
+    assert_eq!([19, 20, 21].map(reported), [19, 20, 20]);
+}
+
+/// Laying out as many as are allowed would take too long for a test.
+#[test]
+fn one_link_too_many_for_a_picture() {
+    let wires = lines(20_001, |n| format!("entity b{n}: B {{ }}; OnSpawn -> b{n}.Go"));
+    let output = said(&format!("class B {{ input Go {{ }} }}\n{wires}"), "graph a.wire -o a.svg");
+    assert!(output.contains("has 20001 links, and at most 20000 can be drawn"), "{output:.2000}");
+}
+
 #[test]
 fn a_value_in_a_trace() {
     holds_at(1000, "bytes)", |bytes| {

@@ -177,6 +177,15 @@ fn the_registers_of_a_function() {
 }
 
 #[test]
+fn the_diagnostics_that_are_given() {
+    let given = |errors| {
+        let source: String = (0..errors).map(|n| format!("flag f{n}: int = true\n")).collect();
+        trouble(&source, &Limits::default()).len()
+    };
+    assert_eq!([99, 100, 101].map(given), [99, 100, 100]);
+}
+
+#[test]
 fn no_limit_is_too_small_or_too_large() {
     let source = include_str!("../../../tests/saves/v1.wire");
     let setters: [fn(&mut Limits, usize); 15] = [

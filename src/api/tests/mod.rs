@@ -142,6 +142,16 @@ fn an_action_obeys_its_guard_and_its_state_and_outputs_are_heard_while_tracing()
     );
 }
 
+#[test]
+fn an_action_is_by_the_same_player_as_at_the_prompt() {
+    let mut simulation = start(
+        r#"entity decoy { name = "player" }; entity player { name = "hero" }
+        action Wave { print activator }"#,
+    );
+    simulation.perform(&simulation.world(), "Wave", &[]).unwrap();
+    assert_eq!(simulation.game(), &["hero"]);
+}
+
 const HOSTED: &str = r#"
 host fn ask(about: map<string, int>, who: Entity?) -> int { return -1 }
 host fn echo(depth: int)
