@@ -7,13 +7,16 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes in one file.
+    /// Bytes in one file, and in the text of all of a level's files.
     pub file_size: usize,
-    /// Words, signs and line breaks in one Wire file. Each takes up to 700 bytes while it loads.
+    /// Words, signs and line breaks in all of a level's files. Each takes up to 700 bytes while it
+    /// loads. An entity or a pair of a map counts as three.
     pub tokens: usize,
-    /// Levels of brackets, blocks, prefixes and `.` inside one another.
+    /// Levels of brackets, blocks, prefixes and `.` inside one another. More than 1,000 counts as
+    /// that.
     pub nesting: usize,
-    /// Binary operators in one expression, those around it included. Each deepens its tree.
+    /// Binary operators in one expression, those around it included. Each deepens its tree. More
+    /// than 5,000 counts as that.
     pub operators: usize,
     /// Fires, emits and changes of state that cause one another without a delay. More than 65,000
     /// counts as that.
@@ -62,6 +65,18 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// The parser may set 48 KB of stack aside for each level.
+    pub(crate) fn capped_nesting(&self) -> usize {
+        self.nesting.min(1000)
+    }
+
+    /// Copying and freeing a tree recurse, on whatever stack the host's thread has.
+    pub(crate) fn capped_operators(&self) -> usize {
+        self.operators.min(5000)
+    }
+}
+
 /// The greatest [`Limits::chain_depth`] that counts, so that a depth just past it fits in 16 bits.
 pub const CHAIN_DEPTH: u16 = 65_000;
 /// The slots that a wait, a delayed fire or a wire can keep before they count as heap.
@@ -87,10 +102,12 @@ pub const TICKRATE: u32 = 1_000_000;
 #[cfg(feature = "cli")]
 pub const DRAWN_LINKS: usize = 20_000;
 
-/// Entities in one map. The engines stop at some thousands.
+/// Entities in a level's maps. The engines stop at some thousands.
 pub const MAP_ENTITIES: usize = 100_000;
-/// Pairs in one map. With its warnings, each takes about 2 KB while it loads.
+/// Pairs in a level's maps. With its warnings, each takes about 2 KB while it loads.
 pub const MAP_PAIRS: usize = 500_000;
+/// The tokens that an entity or a pair counts as, since maps and Wire files share the memory.
+pub const TOKENS_PER_MAP_ITEM: usize = 3;
 /// FGD files inside FGD files. Real ones go two or three deep.
 pub const FGD_INCLUDES: usize = 32;
 /// Classes and keys in a level's FGD files. A key counts again in each class that inherits it.

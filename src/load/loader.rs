@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::file_system::resolve;
+use super::tally::Tally;
 use super::{FileSystem, Loaded, LoadedFile, Options, Unreadable, library, text};
+use crate::limits::Limits;
 use crate::maps::{self, Game};
 use crate::syntax::ast::{self, DeclKind, Name, Quoted};
-use crate::syntax::{Diagnostic, FileKind, Span, did_you_mean, parse_file};
+use crate::syntax::{
+    Diagnostic, FileId, FileKind, Span, did_you_mean, parse_and_count, parse_file,
+};
 use crate::value::Text;
 
 /// Builds a level from several files. Each is added after the files that it uses.
@@ -19,12 +23,15 @@ pub struct Loader<'a> {
     pub(super) loaded: Loaded,
     pub(super) seen_paths: FxHashSet<PathBuf>,
     seen_libraries: FxHashSet<&'static str>,
+    /// `None` once the level is past a limit. No more files are read then.
+    tally: Option<Tally>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, files: &'a dyn FileSystem) -> Self {
         let (seen_paths, seen_libraries) = Default::default();
-        Self { options, files, loaded: Loaded::default(), seen_paths, seen_libraries }
+        let (loaded, tally) = (Loaded::default(), Some(Tally::default()));
+        Self { options, files, loaded, seen_paths, seen_libraries, tally }
     }
 
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
@@ -43,7 +50,8 @@ impl<'a> Loader<'a> {
 
     /// Adds declarations that are in no file, such as those typed at the prompt.
     pub fn add_command(&mut self, name: &str, text: String) {
-        let file = self.parse(name, FileKind::Command, text);
+        let bytes = text.len();
+        let file = self.parse(name, FileKind::Command, text, bytes);
         self.follow(file);
     }
 
@@ -82,7 +90,14 @@ impl<'a> Loader<'a> {
     fn use_library(&mut self, name: &Name) -> Result<Option<LoadedFile>, Box<Diagnostic>> {
         let (name, source) = library::find(&name.text).ok_or_else(|| unknown_library(name))?;
         let is_new = self.seen_libraries.insert(name);
-        Ok(is_new.then(|| self.parse(name, FileKind::Library, source.into())))
+        Ok(is_new.then(|| self.parse_library(name, source)))
+    }
+
+    /// A library is built in, so it is not held to the level's limits.
+    fn parse_library(&mut self, name: &str, source: &str) -> LoadedFile {
+        let id = self.loaded.sources.add(name, FileKind::Library, source.into());
+        let tree = parse_file(source, id, &Limits::default(), &mut self.loaded.diagnostics);
+        self.adopt(id, FileKind::Library, tree)
     }
 
     /// The file, unless it is loaded already.
@@ -103,7 +118,7 @@ impl<'a> Loader<'a> {
             };
             return Err(error(format!("`{name}` is not a level's file")).hint(hint).into());
         }
-        if !self.seen_paths.insert(self.files.identify(&path)) {
+        if self.tally.is_none() || !self.seen_paths.insert(self.files.identify(&path)) {
             return Ok(None);
         }
         let bytes = self.read(&path).map_err(|unreadable| {
@@ -139,7 +154,7 @@ impl<'a> Loader<'a> {
                         "this file is not text in UTF-8, UTF-16 or Windows-1252: it has a NUL";
                     self.refuse(&name, "not-text", message.into())
                 }
-                text => self.parse(&name, FileKind::Wire, text),
+                text => self.parse(&name, FileKind::Wire, text, bytes.len()),
             }
         };
         LoadedFile { path: Some(path.into()), ..file }
@@ -147,7 +162,7 @@ impl<'a> Loader<'a> {
 
     /// An empty file in the place of one that is not worth parsing.
     fn refuse(&mut self, name: &str, code: &'static str, message: String) -> LoadedFile {
-        let file = self.parse(name, FileKind::Wire, String::new());
+        let file = self.parse(name, FileKind::Wire, String::new(), 0);
         self.report_gap(Diagnostic::error(code, Span { file: file.id, start: 0, end: 0 }, message));
         file
     }
@@ -161,15 +176,51 @@ impl<'a> Loader<'a> {
         if game.is_none() && !is_damaged {
             self.loaded.detected_from = Some(map.file);
         }
-        self.loaded.diagnostics.extend(map.diagnostics);
-        LoadedFile { id: map.file, kind: FileKind::Map, path: None, tree: map.tree }
+        let bytes = bytes.len().min(self.loaded.sources.file(map.file).text.len());
+        let size = Tally { bytes, tokens: 0, entities: map.entities, pairs: map.pairs };
+        let tree = self.admit(map.file, size, map.tree, map.diagnostics);
+        LoadedFile { id: map.file, kind: FileKind::Map, path: None, tree }
     }
 
-    fn parse(&mut self, name: &str, kind: FileKind, text: String) -> LoadedFile {
-        let Loaded { sources, diagnostics, game, .. } = &mut self.loaded;
-        let id = sources.add(name, kind, text);
-        let tree = parse_file(&sources.file(id).text, id, &self.options.limits, diagnostics);
-        *game = game.or_else(|| game_of(&tree));
+    /// `bytes` is the size of the text before it was decoded.
+    fn parse(&mut self, name: &str, kind: FileKind, text: String, bytes: usize) -> LoadedFile {
+        let (id, limits) = (self.loaded.sources.add(name, kind, text), &self.options.limits);
+        let (text, mut errors) = (&self.loaded.sources.file(id).text, vec![]);
+        let (tree, tokens) = parse_and_count(text, id, limits, &mut errors);
+        // A file that is too long on its own has had its error, and has no tree.
+        let tokens = if tokens > limits.tokens { 0 } else { tokens };
+        let tree = self.admit(id, Tally { bytes, tokens, ..Tally::default() }, tree, errors);
+        self.adopt(id, kind, tree)
+    }
+
+    /// A file's tree, or an empty one if the level has no room for it.
+    fn admit(
+        &mut self,
+        file: FileId,
+        size: Tally,
+        tree: ast::File,
+        diagnostics: Vec<Diagnostic>,
+    ) -> ast::File {
+        match self.tally.as_mut().map(|tally| tally.add(size, &self.options.limits)) {
+            Some(Ok(())) => {
+                self.loaded.diagnostics.extend(diagnostics);
+                return tree;
+            }
+            Some(Err(message)) => {
+                self.tally = None;
+                self.report_gap(Diagnostic::error(
+                    "limit",
+                    Span { file, start: 0, end: 0 },
+                    message,
+                ));
+            }
+            None => {}
+        }
+        ast::File { decls: vec![] }
+    }
+
+    fn adopt(&mut self, id: FileId, kind: FileKind, tree: ast::File) -> LoadedFile {
+        self.loaded.game = self.loaded.game.or_else(|| game_of(&tree));
         LoadedFile { id, kind, path: None, tree }
     }
 }

@@ -4,6 +4,7 @@ mod fgd;
 mod file_system;
 pub mod library;
 mod loader;
+mod tally;
 #[cfg(test)]
 mod tests;
 pub mod text;

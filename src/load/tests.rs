@@ -5,10 +5,11 @@ use std::path::Path;
 
 use super::library::LIBRARIES;
 use super::{Disk, FileSystem, Loaded, NoFiles, Options, load, load_bytes};
+use crate::limits::{Limits, MAP_ENTITIES, MAP_PAIRS};
 
-struct Memory(&'static [(&'static str, &'static str)]);
+struct Memory<'a>(&'a [(&'a str, &'a str)]);
 
-impl FileSystem for Memory {
+impl FileSystem for Memory<'_> {
     fn read(&self, path: &Path, _: usize) -> io::Result<Vec<u8>> {
         let found = self.0.iter().find(|(name, _)| Path::new(name) == path);
         found.map(|(_, text)| text.as_bytes().into()).ok_or(io::ErrorKind::NotFound.into())
@@ -68,6 +69,35 @@ fn a_file_may_reach_the_size_limit_but_not_pass_it() {
     let load = |text: &str| load_bytes(Path::new("a.wire"), text.as_bytes(), &options, &NoFiles);
     assert_eq!(load("flag a").diagnostics, []);
     assert!(only_error(&load("flag ab")).contains("the limit is 6 bytes"));
+}
+
+/// The level's own file has 22 bytes and 5 tokens.
+#[test]
+fn bytes_and_tokens_count_over_the_whole_level() {
+    let files = Memory(&[("a.wire", "flag a"), ("b.ent", "{ a b }")]);
+    let load = |file_size, tokens| {
+        let limits = Limits { file_size, tokens, ..Limits::default() };
+        let options = Options { limits, ..Options::default() };
+        load_bytes(Path::new("level.wire"), b"use\"a.wire\";use\"b.ent\"", &options, &files)
+    };
+    assert_eq!(load(22 + 6 + 7, 5 + 2 + 6).diagnostics, []);
+    assert!(only_error(&load(34, 13)).contains("the limit is 34 bytes in the whole level"));
+    assert!(only_error(&load(35, 12)).contains("the limit is 12 tokens in the whole level"));
+    // Both used files are past this one, and only the first is reported.
+    assert!(only_error(&load(35, 6)).contains("the limit is 6 tokens in the whole level"));
+}
+
+#[test]
+fn entities_and_pairs_count_over_all_maps() {
+    let entities = "{}".repeat(MAP_ENTITIES - 1);
+    let pairs = format!("{{{}}}", "a b ".repeat(MAP_PAIRS - 1));
+    for (large, things) in [(entities, "entities"), (pairs, "pairs")] {
+        let files = [("large.ent", &*large), ("last.ent", "{ a b }"), ("over.ent", "{ a b }")];
+        let uses = files.map(|(name, _)| format!("use \"{name}\"\n")).concat();
+        let loaded = load_text(&uses, &Memory(&files));
+        assert!(only_error(&loaded).starts_with(&format!("this map has too many {things}")));
+        assert_eq!(loaded.sources.file(loaded.diagnostics[0].span.file).name, "over.ent");
+    }
 }
 
 #[test]

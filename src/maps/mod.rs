@@ -163,6 +163,9 @@ pub struct Opened {
     /// A `use` of the game's library, then the entities.
     pub tree: ast::File,
     pub game: Game,
+    /// How many the file has.
+    pub entities: usize,
+    pub pairs: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -171,5 +174,6 @@ pub fn open(name: &str, bytes: &[u8], game: Option<Game>, sources: &mut Sources)
     let map = Map::read(name, bytes, sources);
     let game = game.unwrap_or_else(|| Game::detect(&map));
     let tree = lower::file(&map, game);
-    Opened { file: map.text.file, tree, game, diagnostics: map.diagnostics }
+    let (entities, pairs) = (map.blocks.len(), map.blocks.iter().map(|b| b.pairs.len()).sum());
+    Opened { file: map.text.file, tree, game, entities, pairs, diagnostics: map.diagnostics }
 }

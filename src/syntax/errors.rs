@@ -19,7 +19,7 @@ pub struct Errors<'a> {
     lines: Vec<Range<usize>>,
     over_limit: bool,
     /// How many have been read, those in the holes of strings included.
-    tokens: usize,
+    pub tokens: usize,
 }
 
 impl<'a> Errors<'a> {
@@ -68,7 +68,7 @@ impl<'a> Errors<'a> {
         self.tokens += tokens.len();
         let Some(last) = tokens.last().filter(|_| self.tokens > limit) else { return Ok(()) };
         let message = format!("this file is too long: the limit is {limit} tokens");
-        let hint = "split it into several files, or `spawn` its entities in a loop";
+        let hint = "`spawn` its entities in a loop";
         Err(self.limit(self.span(last.start, last.end), message, hint))
     }
 

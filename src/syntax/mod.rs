@@ -24,7 +24,9 @@ mod token;
 pub use diagnostic::{Diagnostic, MapSite, Severity};
 pub use excerpt::{on_one_line, shortened, without_comments};
 pub use lines::goes_on;
-pub use parse::{is_incomplete, operand_starts, parse_expr, parse_file, parse_snippet, tokenize};
+pub use parse::{
+    is_incomplete, operand_starts, parse_and_count, parse_expr, parse_file, parse_snippet, tokenize,
+};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::did_you_mean;
 pub use token::{

@@ -18,12 +18,23 @@ pub fn parse_file(
     limits: &Limits,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> File {
+    parse_and_count(text, file, limits, diagnostics).0
+}
+
+/// The same, and how many tokens were read.
+pub fn parse_and_count(
+    text: &str,
+    file: FileId,
+    limits: &Limits,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (File, usize) {
     let whole = Span { file, start: 0, end: text.len() as u32 };
     let mut errors = Errors::new(text, file);
     let decls = declarations(text, whole, limits, &mut errors)
         .unwrap_or_else(|_| vec![Decl::new(DeclKind::Error(None), whole)]);
+    let tokens = errors.tokens;
     errors.finish(diagnostics);
-    File { decls }
+    (File { decls }, tokens)
 }
 
 fn declarations(
@@ -95,7 +106,8 @@ pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
         prepare(text, errors.span(0, text.len() as u32), limits, errors).unwrap_or_default();
     let mut starts = vec![];
     for stream in pieces(text, &tokens).map(|piece| Stream::new(text, piece)) {
-        let pairs = stream.parse(Rule::file, limits.nesting).into_iter().flat_map(Pairs::flatten);
+        let pairs =
+            stream.parse(Rule::file, limits.capped_nesting()).into_iter().flat_map(Pairs::flatten);
         let offsets = pairs
             .filter(|pair| STARTERS.contains(&pair.as_rule()))
             .map(|pair| pair.as_span().start());

@@ -28,7 +28,7 @@ pub fn prepare(
     let range = span.start as usize..span.end as usize;
     let mut tokens = lexer::lex(source, range, limits.tokens, errors);
     errors.count_tokens(&tokens, limits.tokens)?;
-    brackets::balance(source, &mut tokens, limits.nesting, errors)?;
+    brackets::balance(source, &mut tokens, limits.capped_nesting(), errors)?;
     lines::mark_ends(source, &mut tokens);
     tokens.push(Token { kind: TokenKind::EndOfLine, start: span.end, end: span.end });
     Ok(tokens)

@@ -63,6 +63,24 @@ fn operators() {
 }
 
 #[test]
+fn the_greatest_nesting_and_operators_still_fit_the_stack() {
+    let limits = Limits { nesting: usize::MAX, operators: usize::MAX, ..Limits::default() };
+    let level = |levels: usize, operators| {
+        let (open, close) = ("(".repeat(levels - 1), ")".repeat(levels - 1));
+        format!("flag n: int\nOnSpawn {{ n = {open}n{}{close} }}", " + n".repeat(operators))
+    };
+    assert_eq!(trouble(&level(1000, 5000), &limits), [""; 0]);
+    for (levels, operators, message) in [
+        (1001, 0, "the limit is 1000 levels"),
+        (100_000, 0, "the limit is 1000 levels"),
+        (1, 5001, "the limit is 5000 operators"),
+    ] {
+        let found = trouble(&level(levels, operators), &limits);
+        assert!(found.len() == 1 && found[0].contains(message), "{found:?}");
+    }
+}
+
+#[test]
 fn chain_depth() {
     let go = "input Go(n: int) { if n > 1 { fire self.Go(n - 1) } }";
     let level = |n| format!("{go}\nOnTick -> self.Go({n})");

@@ -112,7 +112,7 @@ impl Builder<'_, '_> {
 
     fn hole(&mut self, at: &mut usize, end: usize) -> Built<Expr> {
         let start = *at;
-        let nesting = self.depth.limits.nesting;
+        let nesting = self.depth.limits.capped_nesting();
         let length = hole_length(&self.text.as_bytes()[start..end], nesting);
         *at += length.unwrap_or(1);
         let span = self.errors.span(start as u32, *at as u32);

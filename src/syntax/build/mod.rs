@@ -96,7 +96,7 @@ impl Builder<'_, '_> {
         errors: &mut Errors,
         build: impl FnOnce(&mut Builder, Parts) -> Built<T>,
     ) -> Built<T> {
-        let (stream, nesting) = (&Stream::new(text, tokens), depth.limits.nesting);
+        let (stream, nesting) = (&Stream::new(text, tokens), depth.limits.capped_nesting());
         let whole = errors.span(tokens[0].start, tokens[tokens.len() - 1].end);
         let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(whole, nesting))?;
         build(&mut Builder { text, stream, depth, errors }, Parts::new(pairs, 0))
@@ -205,8 +205,8 @@ impl<'a> Builder<'a, '_> {
         span: Span,
         build: impl FnOnce(&mut Self) -> Built<T>,
     ) -> Built<T> {
-        if self.depth.levels + levels > self.depth.limits.nesting {
-            return Err(self.errors.too_deep(span, self.depth.limits.nesting));
+        if self.depth.levels + levels > self.depth.limits.capped_nesting() {
+            return Err(self.errors.too_deep(span, self.depth.limits.capped_nesting()));
         }
         self.depth.levels += levels;
         let built = deeper(|| build(self));
