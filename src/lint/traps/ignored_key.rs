@@ -4,18 +4,17 @@
 
 use crate::lint::level::{attribute, text_of};
 use crate::lint::{Level, Wiring};
-use crate::maps::Game;
 use crate::syntax::Diagnostic;
+use crate::syntax::ast::Attribute;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     let mut found = vec![];
-    // Sven Co-op's code is closed, and its documentation says that these keys work.
-    for entity in level.entities().filter(|_| level.loaded.game != Some(Game::Sven)) {
+    for entity in level.entities() {
         for (id, value) in &level.schema.placed[entity].constants {
             let key = &level.schema.keys[*id];
             let is_set =
                 text_of(value).is_some() || value.as_int().is_some_and(|number| number != 0);
-            if is_set && attribute(&key.about, "ignored").is_some() {
+            if is_set && attribute(&key.about, "ignored").is_some_and(|said| applies(level, said)) {
                 let message = format!("{} ignores its `{}`", level.describe(entity), key.name);
                 let warning =
                     Diagnostic::warning("ignored-key", level.span_of(entity, *id), message);
@@ -24,4 +23,10 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
         }
     }
     found
+}
+
+/// `@ignored(except, GAME)` does not speak for that game.
+fn applies(level: Level, ignored: &Attribute) -> bool {
+    let mut excepted = ignored.args.iter().skip(1);
+    !excepted.any(|name| level.loaded.game.is_some_and(|game| game.name() == name.text))
 }
