@@ -32,8 +32,9 @@ pub struct Mistake {
 
 impl Scenario {
     pub fn read(path: &Path, text: &str) -> Result<Self, Mistake> {
-        let safe = protect::protect(text)?;
-        let (recipe, steps) = yaml::read(&safe.text, path)?;
+        let blame = |mistake| protect::mixed_margins(text, &mistake).unwrap_or(mistake);
+        let safe = protect::protect(text).map_err(blame)?;
+        let (recipe, steps) = yaml::read(&safe.text, path).map_err(blame)?;
         let mut script = Script { name: path.to_string_lossy().into(), ..Script::default() };
         script.folder = path.parent().unwrap_or(path).to_owned();
         let mut line = 1;

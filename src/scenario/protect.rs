@@ -20,6 +20,7 @@ pub fn protect(text: &str) -> Result<Protected, Mistake> {
     let lines: Vec<&str> = lines.iter().map(String::as_str).collect();
     let mut safe = Protected { text: String::new(), lines: vec![1] };
     let (mut scanner, mut in_steps, mut at) = (Scanner::default(), false, 0);
+    let mut step_indent = None;
     while let Some(line) = lines.get(at) {
         let mistake = |message| Mistake { line: at + 1, message };
         if line.starts_with("```") {
@@ -31,6 +32,9 @@ pub fn protect(text: &str) -> Result<Protected, Mistake> {
         let length = if is_step { step_length(&lines[at..]) } else { 1 };
         let block = &lines[at..at + length];
         if is_step {
+            if indent(line) < *step_indent.get_or_insert(indent(line)) {
+                return Err(mistake("this step is indented less than the one above".into()));
+            }
             safe.lines.push(at + 1);
             safe.text += &step(block, &mut scanner).map_err(mistake)?;
         } else {
@@ -53,13 +57,35 @@ pub fn is_verb(text: &str) -> bool {
     is_word || matches!(text, "expect fault" | "expect trace")
 }
 
+/// The likely cause of a mistake: two lines at or before it that mix tabs and spaces.
+pub fn mixed_margins(text: &str, mistake: &Mistake) -> Option<Mistake> {
+    let has_content = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
+    let lines = (1..).zip(text.lines()).filter(|(_, line)| has_content(line));
+    let margins = lines.map(|(number, line)| (number, margin(line)));
+    let mut pairs = margins.clone().zip(margins.skip(1));
+    let (above, below) = pairs.find(|((_, a), (_, b))| {
+        !a.starts_with(b) && !b.starts_with(a) && without_tabs(a) != without_tabs(b)
+    })?;
+    let kind = |margin: &str| if margin.contains('\t') { "a tab" } else { "spaces" };
+    let (this, that) = (kind(below.1), kind(above.1));
+    let message = format!(
+        "this line is indented with {this}, and line {} with {that}; use one kind",
+        above.0
+    );
+    (above.0 <= mistake.line).then_some(Mistake { line: below.0, message })
+}
+
+fn margin(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
 /// YAML cannot be indented with tabs, but editors do it.
 fn without_tabs(line: &str) -> String {
-    let (margin, rest) = line.split_at(line.len() - line.trim_start_matches([' ', '\t']).len());
+    let (margin, rest) = line.split_at(margin(line).len());
     margin.replace('\t', "    ") + rest
 }
 

@@ -71,6 +71,21 @@ fn mistakes_name_their_line() {
 }
 
 #[test]
+fn uneven_indentation_is_named() {
+    for (text, message) in [
+        ("steps:\n\t- a\n\n  - b", "4: this line is indented with spaces, and line 2 with a tab"),
+        ("steps:\n  - a\n\t- b", "3: this line is indented with a tab, and line 2 with spaces"),
+        ("set:\n\ta: 1\n  b: 2\nsteps: []", "3: this line is indented with spaces, and line 2"),
+        ("steps:\n    - a\n  - b", "3: this step is indented less than the one above"),
+        ("steps:\n  -tick: 1", "2: steps: each one starts with a `-` and a space"),
+        ("steps:\n  tick 1", "2: steps: each one starts with a `-` and a space"),
+    ] {
+        assert!(mistake(text).starts_with(message), "{text}: {}", mistake(text));
+    }
+    assert_eq!(steps("steps:\n\t- a\n    - b"), ["a", "b"]);
+}
+
+#[test]
 fn brackets_have_a_limit() {
     let nested = |depth| format!("steps: {}{}", "[".repeat(depth), "]".repeat(depth));
     assert!(protect::protect(&nested(16)).is_ok());

@@ -30,7 +30,10 @@ struct Document {
 pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
     let document: Document = serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
-        let message = message.split(" at line ").next().unwrap_or(&message).to_owned();
+        let message = match message.starts_with("steps: invalid type") {
+            true => "steps: each one starts with a `-` and a space".into(),
+            false => message.split(" at line ").next().unwrap_or(&message).to_owned(),
+        };
         Mistake { line: error.location().map_or(1, |place| place.line()), message }
     })?;
     let mistake = |field: &str, message: String| {
