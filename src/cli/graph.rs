@@ -44,11 +44,15 @@ enum Format {
 }
 
 impl Format {
-    fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_lowercase().as_str() {
-            "dot" | "gv" => Some(Self::Dot),
-            "mmd" | "mermaid" => Some(Self::Mermaid),
-            _ => None,
+    fn of(output: Option<&Path>) -> Outcome<Self> {
+        let extension = output.and_then(Path::extension).unwrap_or_default();
+        match extension.to_string_lossy().to_lowercase().as_str() {
+            "dot" | "gv" => Ok(Self::Dot),
+            "mmd" | "mermaid" => Ok(Self::Mermaid),
+            other @ ("png" | "jpg" | "jpeg" | "gif" | "webp" | "pdf") => Err(Failure::wrong_call(
+                format_args!("a `.{other}` cannot be written; name an `.svg`, `.dot` or `.mmd`"),
+            )),
+            _ => Ok(Self::Svg),
         }
     }
 }
@@ -60,6 +64,7 @@ impl Narrowing {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
     let draft = level::sound_draft(&args.options.recipe(Some(&args.level)), out)?;
     let level = Level::new(&draft.loaded, &draft.checked);
     let picture = match &args.states {
@@ -69,10 +74,10 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if picture.edges.is_empty() {
         out.note("nothing here is wired");
     }
-    let text = match args.format.or_else(|| Format::of(args.output.as_ref()?)) {
-        Some(Format::Dot) => Dot(&picture).to_string(),
-        Some(Format::Mermaid) => Mermaid(&picture).to_string(),
-        Some(Format::Svg) | None => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
+    let text = match format {
+        Format::Dot => Dot(&picture).to_string(),
+        Format::Mermaid => Mermaid(&picture).to_string(),
+        Format::Svg => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
     };
     files::write_result(args.output.as_deref(), &text, out)?;
     Ok(Status::Fine)

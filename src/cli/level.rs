@@ -54,6 +54,10 @@ pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
 
 /// Reads and checks a level, and prints nothing.
 pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
+    if let Some(path) = recipe.path.as_deref().filter(|path| is_yaml(path)) {
+        let message = format!("{} is a scenario, not a level; `test` runs it", path.display());
+        return Err(Failure::wrong_call(message));
+    }
     let draft = recipe.draft(&Disk).map_err(Failure::wrong_call)?;
     match draft.checked.bad_settings.as_slice() {
         // In a broken level the flag's own declaration may be what is wrong.

@@ -27,7 +27,7 @@ impl Session<'_> {
         let Some(Message { subject, name, call }) = self.message(span) else {
             let error = Diagnostic::error("usage", span, "this is not an action");
             return Err(error
-                .hint("write `do TakeKey` or `do button.Press`; `do` lists them")
+                .hint("write `do TakeKey`, `do button.Press` or `do Walk(Hall)`; `do` lists them")
                 .into());
         };
         let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
@@ -150,6 +150,12 @@ impl Session<'_> {
             true => Some("it is an input, which no player can fire; `fire` can".into()),
             false => did_you_mean(&name.text, names(true)),
         };
+        let elsewhere = || {
+            let mut offers = self.world().handles().flat_map(|other| self.offers(other));
+            let offer = offers.find(|offer| self.input_name(offer.input) == name.text)?;
+            Some(format!("did you mean `do {}`?", self.action_name(offer.entity, offer.input)))
+        };
+        let hint = hint.or_else(|| (entity == Handle::WORLD).then(elsewhere)?);
         let hint = hint.unwrap_or_else(|| "a bare `do` lists those that are possible".into());
         error(format!("{label} has no action `{}`", name.text)).hint(hint)
     }

@@ -258,6 +258,11 @@ impl<'a> Session<'a> {
             let span = Span { end: self.at.start + word.len() as u32, ..self.at };
             let message = format!("there is no command `{word}`");
             diagnostics = vec![Diagnostic::error("usage", span, message).hint(hint)];
+        } else if let [only] = &mut diagnostics[..]
+            && only.code == "unknown-name"
+            && rest.is_empty()
+        {
+            only.hint.get_or_insert_with(|| "`help` lists the commands".into());
         }
         Refusal(diagnostics)
     }

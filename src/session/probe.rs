@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::history::Move;
-use super::{Refusal, Result, Session};
+use super::{PROMPT, Refusal, Result, Session};
 use crate::check::tree::ExprKind;
 use crate::check::{CommandContext, Present};
 use crate::level::Level;
@@ -15,6 +15,7 @@ use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
 use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
 use crate::value::{TypeId, Value};
+use crate::verify;
 
 /// Compiled code, with all that it takes to call it.
 #[derive(Clone, Debug)]
@@ -176,12 +177,28 @@ impl Session<'_> {
                 .unzip();
             roles = [frame.this, frame.caller, frame.activator];
         }
-        let function = self.history.level_mut().add_command(block, &context).map_err(Refusal)?;
+        let function = match self.history.level_mut().add_command(block, &context) {
+            Ok(function) => function,
+            Err(errors) => {
+                let is_unknown = errors.iter().any(|error| error.code == "unknown-name");
+                let condition = self.property_named(block.span).filter(|_| is_unknown);
+                let span = self.add_source(PROMPT, condition.ok_or(Refusal(errors))?);
+                return self.probe(span, ty, Scope::World);
+            }
+        };
         // A command's fires go out in the name of its `caller`, which must be nobody.
         if self.has_code(function, |kind| matches!(kind, ExprKind::Fire(_))) {
             roles[1] = Handle::NONE;
         }
         Ok(Probe { function, roles, args, span: block.span, is_pure: pure })
+    }
+
+    /// The condition of the goal or invariant whose name is all of this text.
+    fn property_named(&self, span: Span) -> Option<String> {
+        let (schema, name) = (&self.level().program.schema, self.text(span).trim());
+        let property =
+            schema.goals.iter().chain(&schema.invariants).find(|one| one.name == name)?;
+        Some(verify::condition_text(self.level(), property.condition))
     }
 
     /// The entities for which the words of a command may stand. Two of a name tell that it is shared.

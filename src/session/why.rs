@@ -34,7 +34,9 @@ impl Session<'_> {
         }
         let mut facts = self.facts_named(span);
         if facts.is_empty() {
-            let probe = self.probe(span, None, Scope::Here)?;
+            let probe = self
+                .probe(span, None, Scope::Here)
+                .map_err(|refusal| self.asked_about_a_fire(span).map_or(refusal, Into::into))?;
             let test = self.result_of(&probe);
             for clause in test.iter().flat_map(|test| Clause { test, wanted: true }.parts()) {
                 self.facts_in(&probe, clause.test, &mut facts);
@@ -46,6 +48,13 @@ impl Session<'_> {
         }
         let answers: Vec<_> = facts.into_iter().flat_map(|fact| self.explain_fact(fact)).collect();
         self.reply(answers.join("\n"))
+    }
+
+    /// The error for `why gate.Open`.
+    fn asked_about_a_fire(&self, span: Span) -> Option<Diagnostic> {
+        self.require_message(&self.message(span)?.name).ok()?;
+        let hint = format!("`whynot {}` tells whether it ran, and when", self.text(span));
+        Some(Diagnostic::error("usage", span, "`why` takes a key, a flag or a state").hint(hint))
     }
 
     /// The id of a placed entity that is gone.

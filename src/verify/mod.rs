@@ -23,7 +23,7 @@ mod stuck;
 #[cfg(test)]
 mod tests;
 
-pub use property::goal;
+pub use property::{condition_text, goal};
 pub use report::{Report, Verdict};
 
 use crate::level::Level;

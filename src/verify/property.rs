@@ -4,7 +4,9 @@ use crate::check::CommandContext;
 use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
-use crate::syntax::{Diagnostic, FileKind, Span, ast, on_one_line, parse_expr, without_comments};
+use crate::syntax::{
+    Diagnostic, FileKind, Span, ast, did_you_mean, on_one_line, parse_expr, without_comments,
+};
 use crate::value::TypeId;
 
 /// The level's goal of this name, or else a new one with this condition.
@@ -23,7 +25,14 @@ pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, 
         ast::Block { stmts: vec![ast::Stmt { kind: ast::StmtKind::Expr(condition), span }], span };
     let context =
         CommandContext { expected: Some(TypeId::BOOL), pure: true, ..CommandContext::default() };
-    Ok(Property { name: on_one_line(text), condition: level.add_command(&block, &context)? })
+    let condition = level.add_command(&block, &context).map_err(|mut errors| {
+        let goals = level.program.schema.goals.iter().map(|goal| goal.name.as_str());
+        if let ([error], Some(hint)) = (&mut errors[..], did_you_mean(text.trim(), goals)) {
+            error.hint = Some(hint);
+        }
+        errors
+    })?;
+    Ok(Property { name: on_one_line(text), condition })
 }
 
 /// As it is written, so that a command can test it.

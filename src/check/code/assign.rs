@@ -3,7 +3,7 @@
 use super::build::ALL_AXES;
 use super::member::axes_named;
 use crate::check::Checker;
-use crate::check::tree::{Expr, ExprKind};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{Builtin, KeyId, KeyRole};
 use crate::syntax::ast::{self, BinaryOp};
 use crate::syntax::{Diagnostic, Span};
@@ -163,6 +163,10 @@ impl Checker<'_> {
                 if !self.is_settable(key, at) {
                     return Expr::error(at);
                 }
+            }
+            ExprKind::Intrinsic { op: Intrinsic::StateName, .. } => {
+                let hint = "only the entity's own `goto` changes it; fire an input that has one";
+                return self.fail_with_hint("not-assignable", at, "a state cannot be set", hint);
             }
             ExprKind::Const(_) => {
                 return self.fail("not-assignable", at, "a constant cannot be changed");

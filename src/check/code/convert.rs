@@ -239,6 +239,11 @@ impl Checker<'_> {
 
     pub(super) fn is(&mut self, value: &ast::Expr, class: &Name, at: Span) -> Expr {
         let entity = self.typed(value, TypeId::MAYBE_ENTITY).unconverted();
+        if self.has_state(entity.ty, &class.text) && self.find_type(class).is_none() {
+            let message = format!("`{}` is a state, not a class", class.text);
+            let hint = format!("test it with `in {}`", class.text);
+            return self.fail_with_hint("unknown-class", class.span, message, hint);
+        }
         match self.class_by_name(class) {
             Some(class) => {
                 Expr::new(ExprKind::Is { entity: entity.into(), class }, TypeId::BOOL, at)

@@ -135,6 +135,8 @@ impl Checker<'_> {
             Some(format!("it is a `fn`: call it, as in `.{word}()`"))
         } else if names.member(schema, class, word, |all| &all.inputs).is_some() {
             Some("it is an input: put `fire` before it".into())
+        } else if names.member(schema, class, word, |all| &all.outputs).is_some() {
+            Some(format!("it is an output: react to it with `.{word} {{ }}` or `.{word} ->`"))
         } else if self.states_named(class, word).next().is_some() {
             Some(format!("it is a state: test it with `in {word}`"))
         } else {

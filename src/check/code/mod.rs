@@ -75,10 +75,7 @@ impl Checker<'_> {
             Index { base, index } => self.index(base, index, at),
             Is { value, class } => self.is(value, class, at),
             As { value, ty } => self.cast(value, ty, at),
-            InState { value, path } => {
-                let entity = self.receiver(value);
-                self.in_state(entity, path, at)
-            }
+            InState { value, path } => self.in_operator(value, path, at),
             If { .. } | Match { .. } => self.branching(expr, control::Want::Value(hint)),
             Error => Expr::error(at),
         }

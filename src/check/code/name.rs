@@ -298,12 +298,25 @@ impl Checker<'_> {
             None if self.states_named(class, word).next().is_some() => {
                 ("is a state, not a value", Some(format!("to test it, write `self in {word}`")))
             }
+            None if wanted.is_some_and(|ty| self.has_state(ty, word)) => {
+                ("is a state, not a value", Some(format!("test it with `in {word}`")))
+            }
             None => ("is not declared", self.likely_name(word, wanted)),
         };
         self.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
     }
 
     fn likely_name(&self, word: &str, wanted: Option<TypeId>) -> Option<String> {
+        let in_wire = match word {
+            "True" => Some("true"),
+            "False" => Some("false"),
+            "None" | "null" | "nil" => Some("none"),
+            "this" => Some("self"),
+            _ => None,
+        };
+        if let Some(word) = in_wire {
+            return Some(format!("write `{word}`"));
+        }
         let own = self.names.member_names(self.schema, self.frame.class, |all| &all.values);
         let variables = self.names.variables.keys().map(String::as_str);
         let known = self.frame.visible_names().chain(own).chain(self.names.values.names());

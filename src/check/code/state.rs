@@ -5,8 +5,11 @@ use crate::check::index::{Symbol, Wanted};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::StateId;
 use crate::syntax::Span;
-use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::value::{ClassId, TypeId};
+
+/// A hint lists the states of a class that has no more than this.
+const LISTED_STATES: usize = 12;
 
 impl Checker<'_> {
     /// The states of a class whose path ends in this word.
@@ -20,6 +23,11 @@ impl Checker<'_> {
             .filter_map(move |members| members.states.get(word))
             .flatten()
             .copied()
+    }
+
+    /// Whether a type is a class with a state of this name.
+    pub(super) fn has_state(&self, ty: TypeId, word: &str) -> bool {
+        self.class_of(ty).is_some_and(|class| self.states_named(class, word).next().is_some())
     }
 
     /// The state of this name that lies directly in another, or at the top of the class.
@@ -38,7 +46,16 @@ impl Checker<'_> {
         Expr::void(ExprKind::Goto(state.unwrap_or_default()), at)
     }
 
-    pub(super) fn in_state(&mut self, entity: Expr, path: &[Name], at: Span) -> Expr {
+    pub(super) fn in_operator(&mut self, value: &ast::Expr, path: &[Name], at: Span) -> Expr {
+        if let ast::ExprKind::Unary { op: UnaryOp::Not, .. } = value.kind {
+            let hint = "write `!(gate in Opened)`";
+            return self.fail_with_hint("type-mismatch", at, "`!` binds tighter than `in`", hint);
+        }
+        let entity = self.receiver(value);
+        self.in_state(entity, path, at)
+    }
+
+    fn in_state(&mut self, entity: Expr, path: &[Name], at: Span) -> Expr {
         let Some(class) = self.class_of(entity.ty) else {
             return Expr::error(self.coerce(entity, TypeId::MAYBE_ENTITY).span);
         };
@@ -137,7 +154,11 @@ impl Checker<'_> {
             .map(|&state| self.schema.states[state].path.as_str());
         let words = self.names.member_names(self.schema, class, |all| &all.states);
         let anywhere = self.names.states.names().filter(|_| class == ClassId::ENTITY);
-        let hint = self.did_you_mean(&path.text, paths.chain(words).chain(anywhere));
+        let few: Vec<_> = paths.clone().take(LISTED_STATES + 1).collect();
+        let listed = (1..=LISTED_STATES)
+            .contains(&few.len())
+            .then(|| format!("its states are `{}`", few.join("`, `")));
+        let hint = self.did_you_mean(&path.text, paths.chain(words).chain(anywhere)).or(listed);
         self.unknown_member(class, "state", path, hint)
     }
 }

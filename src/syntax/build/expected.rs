@@ -2,8 +2,13 @@
 
 use super::{Builder, Pair};
 use crate::syntax::errors::{Reported, excerpt, syntax_error};
-use crate::syntax::token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind};
+use crate::syntax::token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name};
 use crate::syntax::{Diagnostic, did_you_mean};
+
+const ONE_TARGET: &str = "a wire has one target; write another wire for the next";
+
+/// How far back a hint looks for the start of its statement.
+const WORDS_READ: usize = 40;
 
 impl Builder<'_, '_> {
     /// Reports that `what` should stand where the token at `index` does.
@@ -28,6 +33,11 @@ impl Builder<'_, '_> {
         }
         let next = self.token(index + 1).text(self.text);
         let hint = match word {
+            _ if self.follows_a_wire(index) => ONE_TARGET.into(),
+            "on" => "a reaction is written `OnPressed { }` or `OnPressed -> gate.Open`".into(),
+            _ if word.starts_with(char::is_uppercase) && is_name(next) => {
+                format!("to place an entity, write `entity {next}: {word} {{ }}`")
+            }
             "let" | "var" => "outside a handler, write `const NAME = 1`, `flag name: int = 1` or a key, `name: int = 1`".into(),
             "regional" => "write `regional flag name`".into(),
             "host" => "write `host fn name()`".into(),
@@ -64,7 +74,27 @@ impl Builder<'_, '_> {
         let found = text(Some(self.token(index)));
         let after_number = before.is_some_and(|token| token.kind == TokenKind::Number);
         let is_word = self.token(index).kind == TokenKind::Word;
+        let head = self.statement_before(index);
+        let is_wire = head.contains(&"->") && !head.contains(&"fn");
         let hint = match (text(before), found) {
+            _ if self.follows_a_wire(index) => ONE_TARGET,
+            (_, "delay" | "wait") if is_wire => "a delay is written `after 1s`",
+            (_, "if") if is_wire => "the `if` stands before the `->`",
+            (_, "=" | "+=" | "-=") if is_wire => {
+                "a wire only fires; to do more, write a block in its place: `OnPressed { open = true }`"
+            }
+            (_, "when") if matches!(head[..], ["action" | "input", ..]) => {
+                "a guard starts with `if`"
+            }
+            (_, "not") if what.contains("`{`") => "write `!(gate in Opened)`",
+            ("sleep" | "delay" | "after", _) if head.len() == 1 => "write `wait 1s`",
+            (")", ":") if head.contains(&"fn") => "the result's type follows `->`",
+            _ if matches!(head[..], ["goal" | "invariant", ..]) && !head.contains(&":") => {
+                return Some(format!("write `{} name: condition`", head[0]));
+            }
+            _ if matches!(head[..], [output, ":", ..] if output.starts_with("On")) => {
+                "a wire's arrow is `->`"
+            }
             (_, "and") => "write `&&`",
             (_, "or") => "write `||`",
             ("not", _) => "write `!` for `not`",
@@ -103,6 +133,26 @@ impl Builder<'_, '_> {
             _ => return None,
         };
         Some(hint.into())
+    }
+
+    /// The words and signs from the start of a statement or declaration up to this token.
+    fn statement_before(&self, index: usize) -> Vec<&str> {
+        let before = self.stream.tokens[..index].iter().rev().take(WORDS_READ);
+        let code = before.take_while(|token| token.kind != TokenKind::EndOfLine);
+        let words = code.filter(|token| token.is_code()).map(|token| token.text(self.text));
+        let mut words: Vec<_> =
+            words.take_while(|word| !matches!(*word, ";" | "{" | "}")).collect();
+        words.reverse();
+        words
+    }
+
+    /// Whether this token is in or just after the `b.Open` of `-> a.Open, b.Open`.
+    fn follows_a_wire(&self, index: usize) -> bool {
+        let head = self.statement_before(index);
+        let mut parts = head.rsplit(|&word| word == ",");
+        let (last, wire) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let is_closed = wire.contains(&"(") == wire.contains(&")");
+        wire.contains(&"->") && is_closed && last.iter().all(|&word| word == "." || is_name(word))
     }
 
     /// Whether the token after a `}` suggests that those braces were meant as a literal.
