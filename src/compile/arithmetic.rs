@@ -1,7 +1,7 @@
 //! Arithmetic, with fused forms for constant operands.
 
 use super::builder::{Builder, offset};
-use super::constant::{float_constant, small_int};
+use super::constant::{float_constant, int_constant};
 use super::expr::is_test;
 use super::load::is_calm;
 use crate::check::tree::{Expr, ExprKind};
@@ -24,7 +24,7 @@ impl Builder<'_> {
             && !is_test(*op)
         {
             // A constant goes on the right, where it can be fused. No bit depends on the order.
-            let is_number = small_int::<i32>(left).is_some() || float_constant(left).is_some();
+            let is_number = int_constant(left).is_some() || float_constant(left).is_some();
             let swaps = is_number && matches!(op, BinaryOp::Add | BinaryOp::Mul);
             links.push((*op, &**if swaps { left } else { right }, first));
             first = if swaps { right } else { left };
@@ -52,7 +52,7 @@ impl Builder<'_> {
     pub fn apply(&mut self, op: BinaryOp, left: Ready, right: &Expr, d: Reg) {
         let (a, slot) = (left.register, self.types().layout(left.ty).slots[0]);
         if self.size(left.ty) == 1
-            && let Some(fused) = self.with_constant(op, d, a, right)
+            && let Some(fused) = with_constant(op, d, a, right)
         {
             return self.emit(fused);
         }
@@ -65,26 +65,6 @@ impl Builder<'_> {
             (Slot::Float, a_size, b_size) => self.on_vectors(op, d, (a, a_size), (b, b_size), 7),
             _ => self.emit(int_op(op, d, a, b)),
         }
-    }
-
-    fn with_constant(&mut self, op: BinaryOp, d: Reg, a: Reg, right: &Expr) -> Option<Op> {
-        if let Some(value) = float_constant(right) {
-            return Some(match op {
-                BinaryOp::Add => Op::FloatAddK { d, a, k: self.pool(value.to_bits()) },
-                BinaryOp::Sub => Op::FloatAddK { d, a, k: self.pool((-value).to_bits()) },
-                BinaryOp::Mul => Op::FloatMulK { d, a, k: self.pool(value.to_bits()) },
-                _ => return None,
-            });
-        }
-        let value: i32 = small_int(right)?;
-        Some(match op {
-            BinaryOp::Add => Op::IntAddK { d, a, value },
-            BinaryOp::Sub => Op::IntAddK { d, a, value: value.checked_neg()? },
-            BinaryOp::Mul => Op::IntMulK { d, a, value },
-            BinaryOp::Rem => Op::IntRemK { d, a, value },
-            BinaryOp::BitXor => Op::BitXorK { d, a, value },
-            _ => return None,
-        })
     }
 
     /// Each operand comes with its size, since one may be a float. Only `axes` are computed.
@@ -119,12 +99,26 @@ impl Builder<'_> {
     pub fn negate(&mut self, operand: &Expr, d: Reg) {
         let a = self.operand_in(operand, d);
         if self.types().layout(operand.ty).slots[0] == Slot::Int {
-            return self.emit(Op::IntMulK { d, a, value: -1 });
+            return self.emit(Op::IntMulK { d, a, k: -1 });
         }
         for axis in 0..self.size(operand.ty) {
             self.emit(Op::FloatNeg { d: offset(d, axis), a: offset(a, axis) });
         }
     }
+}
+
+fn with_constant(op: BinaryOp, d: Reg, a: Reg, right: &Expr) -> Option<Op> {
+    Some(match (op, float_constant(right), int_constant(right)) {
+        (BinaryOp::Add, Some(k), _) => Op::FloatAddK { d, a, k },
+        (BinaryOp::Sub, Some(k), _) => Op::FloatAddK { d, a, k: -k },
+        (BinaryOp::Mul, Some(k), _) => Op::FloatMulK { d, a, k },
+        (BinaryOp::Add, _, Some(k)) => Op::IntAddK { d, a, k },
+        (BinaryOp::Sub, _, Some(k)) => Op::IntAddK { d, a, k: k.checked_neg()? },
+        (BinaryOp::Mul, _, Some(k)) => Op::IntMulK { d, a, k },
+        (BinaryOp::Rem, _, Some(k)) => Op::IntRemK { d, a, k },
+        (BinaryOp::BitXor, _, Some(k)) => Op::BitXorK { d, a, k },
+        _ => return None,
+    })
 }
 
 fn int_op(op: BinaryOp, d: Reg, a: Reg, b: Reg) -> Op {

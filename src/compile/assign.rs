@@ -2,7 +2,7 @@
 
 use super::arithmetic::Ready;
 use super::builder::{Builder, offset};
-use super::constant::{float_constant, small_int};
+use super::constant::{float_constant, int_constant};
 use super::load::{Owner, is_calm};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Edit, EditAction, Home, KeyId, Op, Own, Reg, Root, Step, Write};
@@ -109,7 +109,7 @@ impl Builder<'_> {
                 self.after_store(owner, key);
                 true
             }
-            (Base::Key(Owner::Own, key), Some(op)) => {
+            (Base::Key(Owner::Own, key), op) => {
                 let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
                 let span = self.span;
                 let at = Own::try_from(at as usize + skip).ok();
@@ -125,25 +125,31 @@ impl Builder<'_> {
         }
     }
 
-    fn own_update(&mut self, at: Own, ty: TypeId, op: BinaryOp, value: &Expr) -> Option<Op> {
+    fn own_update(
+        &mut self,
+        at: Own,
+        ty: TypeId,
+        op: Option<BinaryOp>,
+        value: &Expr,
+    ) -> Option<Op> {
         use BinaryOp::{Add, Mul, Sub};
         use Slot::{Float, Int};
         let kinds = (self.types().layout(ty).slots[0], self.size(ty), self.size(value.ty));
-        let (int, float, from) =
-            (small_int::<i32>(value), float_constant(value), self.own_slot(value));
-        Some(match (kinds, op, int, float, from) {
-            ((Int, ..), Add, Some(value), ..) => Op::OwnIntAddK { value, at },
-            ((Int, ..), Sub, Some(value), ..) => Op::OwnIntAddK { value: value.checked_neg()?, at },
+        let (int, float) = (int_constant(value), float_constant(value));
+        let Some(op) = op else {
+            return match (kinds, int, float) {
+                ((Int, 1, _), Some(k), _) => Some(Op::SetOwnK { k: k as u64, at }),
+                ((Float, 1, _), _, Some(k)) => Some(Op::SetOwnK { k: k.to_bits(), at }),
+                _ => None,
+            };
+        };
+        Some(match (kinds, op, int, float, self.own_slot(value)) {
+            ((Int, ..), Add, Some(k), ..) => Op::OwnIntAddK { k, at },
+            ((Int, ..), Sub, Some(k), ..) => Op::OwnIntAddK { k: k.checked_neg()?, at },
             ((Int, ..), Add, ..) => Op::OwnIntAdd { a: self.operand(value), at },
-            ((Float, 1, _), Add, _, Some(k), _) => {
-                Op::OwnFloatAddK { k: self.pool(k.to_bits()), at }
-            }
-            ((Float, 1, _), Sub, _, Some(k), _) => {
-                Op::OwnFloatAddK { k: self.pool((-k).to_bits()), at }
-            }
-            ((Float, 1, _), Mul, _, Some(k), _) => {
-                Op::OwnFloatMulK { k: self.pool(k.to_bits()), at }
-            }
+            ((Float, 1, _), Add, _, Some(k), _) => Op::OwnFloatAddK { k, at },
+            ((Float, 1, _), Sub, _, Some(k), _) => Op::OwnFloatAddK { k: -k, at },
+            ((Float, 1, _), Mul, _, Some(k), _) => Op::OwnFloatMulK { k, at },
             ((Float, 1, _), Add, .., Some(from)) => Op::OwnFloatAddOwn { from, at },
             ((Float, 1, _), Sub, .., Some(from)) => Op::OwnFloatSubOwn { from, at },
             ((Float, 1, _), Add, ..) => Op::OwnFloatAdd { a: self.operand(value), at },
@@ -151,6 +157,7 @@ impl Builder<'_> {
             ((Float, 1, _), Mul, ..) => Op::OwnFloatMul { a: self.operand(value), at },
             ((Float, 3, 3), Add, .., Some(from)) => Op::OwnVecAddOwn { from, at },
             ((Float, 3, 3), Add, ..) => Op::OwnVecAdd { a: self.operand(value), at },
+            ((Float, 3, 1), Mul, _, Some(k), _) => Op::OwnVecScaleK { k, at },
             ((Float, 3, 1), Mul, ..) => Op::OwnVecScale { a: self.operand(value), at },
             _ => return None,
         })
@@ -278,7 +285,8 @@ impl Builder<'_> {
         if is_watched && matches!(home, Home::Slot(_)) {
             let op = match owner {
                 Owner::Own => Op::WakeOwn { topic: home.into() },
-                _ => Op::Wake { entity: self.owner_register(owner), topic: home.into() },
+                Owner::World => Op::WakeWorld { topic: home.into() },
+                Owner::In(entity) => Op::Wake { entity, topic: home.into() },
             };
             self.emit(op);
         }

@@ -1,7 +1,8 @@
 //! Conditions, compiled as jumps.
 
 use super::builder::{Builder, Label, offset};
-use super::constant::{float_constant, small_int};
+use super::constant::{float_constant, int_constant};
+use super::load::is_calm;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Op, Reg, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
@@ -132,14 +133,14 @@ impl Builder<'_> {
         use BinaryOp::*;
         if let Some(float) = float_constant(right) {
             // At most a number is below the next one up, for floats as for ints.
-            let (bound, is_below) = match op {
+            let (k, is_below) = match op {
                 Less => (float, true),
                 LessEqual => (float.next_up(), true),
                 Greater => (float, false),
                 GreaterEqual => (float.next_down(), false),
                 _ => return None,
             };
-            let k = self.pool(bound.to_bits()).try_into().ok()?;
+
             return Some(match (self.own_slot(left), is_below) {
                 (Some(at), true) => Op::IfOwnFloatLtK { at, k, to },
                 (Some(at), false) => Op::IfOwnFloatGtK { at, k, to },
@@ -147,24 +148,32 @@ impl Builder<'_> {
                 (None, false) => Op::IfFloatGtK { a: self.operand(left), k, to },
             });
         }
+        if slot == Slot::Float && !matches!(op, Equal | NotEqual) && is_calm(right) {
+            let (at, b, is) =
+                (self.own_slot(left)?, self.operand(right), matches!(op, Less | Greater));
+            return Some(match op {
+                Less | GreaterEqual => Op::IfOwnFloatLt { at, b, is, to },
+                _ => Op::IfOwnFloatGt { at, b, is, to },
+            });
+        }
         if let (Slot::Int, Some(a), Some(b)) = (slot, self.own_slot(left), self.own_slot(right)) {
             let (at, from) = if op == Less { (a, b) } else { (b, a) };
             return matches!(op, Less | Greater).then_some(Op::IfOwnIntLtOwn { at, from, to });
         }
-        let value = small_int::<i16>(right)?
-            .checked_add(i16::from(op == LessEqual) - i16::from(op == GreaterEqual))?;
+        let k = int_constant(right)?
+            .checked_add(i64::from(op == LessEqual) - i64::from(op == GreaterEqual))?;
         let a = self.operand(left);
         Some(match op {
-            Less | LessEqual => Op::IfIntLtK { a, value, to },
-            Greater | GreaterEqual => Op::IfIntGtK { a, value, to },
-            Equal => Op::IfIntEqK { a, value, to },
-            _ => Op::IfIntNeK { a, value, to },
+            Less | LessEqual => Op::IfIntLtK { a, k, to },
+            Greater | GreaterEqual => Op::IfIntGtK { a, k, to },
+            Equal => Op::IfIntEqK { a, k, to },
+            _ => Op::IfIntNeK { a, k, to },
         })
     }
 }
 
 fn truth_test(a: Reg, wanted: bool, Label(to): Label) -> Op {
-    if wanted { Op::IfIntNeK { a, value: 0, to } } else { Op::IfIntEqK { a, value: 0, to } }
+    if wanted { Op::IfIntNeK { a, k: 0, to } } else { Op::IfIntEqK { a, k: 0, to } }
 }
 
 /// It is exact for floats too, since none is NaN.

@@ -26,9 +26,8 @@ impl Builder<'_> {
                 }
             }
             (_, Value::Vec3(vector)) => {
-                let k = self.program.numbers.len() as u32;
-                self.program.numbers.extend(vector.to_slots());
-                self.emit(Op::Vector { d, k });
+                self.program.vectors.push(*vector);
+                self.emit(Op::Vector { d, index: self.program.vectors.len() as u32 - 1 });
             }
             (_, Value::Shape(shape)) => {
                 for (at, slot) in shape.to_slots().into_iter().enumerate() {
@@ -48,24 +47,14 @@ impl Builder<'_> {
         }
     }
 
-    pub fn number(&mut self, d: Reg, slot: u64) {
-        let op = match i32::try_from(slot as i64) {
-            Ok(value) => Op::Int { d, value },
-            Err(_) => Op::Number { d, k: self.pool(slot) },
-        };
-        self.emit(op);
-    }
-
-    pub fn pool(&mut self, slot: u64) -> u32 {
-        self.program.numbers.push(slot);
-        self.program.numbers.len() as u32 - 1
+    pub fn number(&mut self, d: Reg, k: u64) {
+        self.emit(Op::Number { d, k });
     }
 }
 
-/// A constant of any type that is one int slot, if it fits an instruction.
-pub fn small_int<T: TryFrom<i64>>(expr: &Expr) -> Option<T> {
-    let ExprKind::Const(value) = &expr.kind else { return None };
-    value.as_int()?.try_into().ok()
+/// A constant of any type that is one int slot.
+pub fn int_constant(expr: &Expr) -> Option<i64> {
+    if let ExprKind::Const(value) = &expr.kind { value.as_int() } else { None }
 }
 
 pub fn float_constant(expr: &Expr) -> Option<f64> {

@@ -144,7 +144,7 @@ impl Builder<'_> {
             self.emit(Op::IfIntLt { a: last, b: counter, to: end.0 });
         } else {
             self.emit(Op::IfIntLe { a: last, b: counter, to: end.0 });
-            self.emit(Op::IntAddK { d: last, a: last, value: -1 });
+            self.emit(Op::IntAddK { d: last, a: last, k: -1 });
         }
         self.bind(local, counter);
         self.keep(last, TypeId::INT, String::new());
@@ -186,7 +186,7 @@ impl Builder<'_> {
         }
         if let Some(key) = key.filter(|_| !is_map) {
             let d = self.take_slots(1);
-            self.emit(Op::IntAddK { d, a: offset(walks[0].1, 1), value: -1 });
+            self.emit(Op::IntAddK { d, a: offset(walks[0].1, 1), k: -1 });
             self.bind(key, d);
         }
         if matches!(self.types()[self.body.locals[item].ty], Type::Entity(_)) {

@@ -12,9 +12,9 @@ impl Builder<'_> {
         let op = match &expr.kind {
             ExprKind::Fire(fire) => self.fire(fire),
             ExprKind::Emit { source, output, args }
-                if self.known_owner(source) == Some(Owner::Own) =>
+                if self.known_owner(source) == Some(Owner::Own) && args.is_empty() =>
             {
-                Op::EmitOwn { args: self.arguments(args), output: *output }
+                Op::EmitOwn { args: self.free_register(), output: *output }
             }
             ExprKind::Emit { source, output, args } => {
                 let entity = self.operand_before(source, args);

@@ -1,7 +1,7 @@
 //! Expressions that have a value.
 
 use super::builder::{Builder, offset};
-use crate::check::tree::{Expr, ExprKind};
+use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::program::{Builtin, Edit, EditAction, Home, Op, Reg, Root, Search, Step, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
@@ -85,7 +85,7 @@ impl Builder<'_> {
             ExprKind::Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
             ExprKind::Unary { op, operand } => {
                 let a = self.operand_in(operand, d);
-                self.emit(Op::BitXorK { d, a, value: if *op == UnaryOp::Not { 1 } else { -1 } });
+                self.emit(Op::BitXorK { d, a, k: if *op == UnaryOp::Not { 1 } else { -1 } });
             }
             ExprKind::Binary { op, .. } if is_test(*op) => self.truth(expr, d),
             ExprKind::Binary { .. } => self.chain(expr, d),
@@ -187,6 +187,14 @@ impl Builder<'_> {
     fn nearest(&mut self, expr: &Expr, d: Reg) {
         let ExprKind::Nearest { point, radius, filter } = &expr.kind else { return };
         let class = self.types().entity_class(expr.ty).unwrap_or_default();
+        let only_if = filter.as_ref().and_then(|(local, test)| self.key_of(*local, test));
+        if filter.is_none() || only_if.is_some() {
+            let a = self.take_slots(4);
+            self.value_into(point, a);
+            self.value_into(radius, offset(a, 3));
+            self.poll();
+            return self.emit(Op::Nearest { d, a, class, only_if });
+        }
         if self.is_on_top(d, 1) {
             self.give_back(1);
         }
@@ -206,6 +214,15 @@ impl Builder<'_> {
         self.emit(Op::AcceptNearer { a: search, to: next.0 });
         self.place(end);
         self.copy(d, at(Search::BEST), 1);
+    }
+
+    /// Where the key lies, if an expression is just a key of the entity in a local.
+    fn key_of(&self, local: LocalId, expr: &Expr) -> Option<u32> {
+        let ExprKind::Key { entity, key } = &expr.kind else { return None };
+        match (&self.uncast(entity).kind, self.program.schema.keys[*key].home) {
+            (ExprKind::Local(owner), Home::Slot(at)) if *owner == local => Some(at),
+            _ => None,
+        }
     }
 
     /// An entity whose state or existence is about to be looked at.

@@ -142,6 +142,8 @@ impl Builder<'_> {
         let (home, ty) = (key.home, key.ty);
         if let (Some(topics), Owner::Own) = (&mut self.own_topics, owner) {
             *topics |= Topic::from(home).bit();
+        } else if self.tracks && owner == Owner::World {
+            self.emit(Op::TrackWorld { topic: home.into() });
         } else if self.tracks {
             let entity = self.owner_register(owner);
             self.track(entity, home.into());

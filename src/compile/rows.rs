@@ -1,12 +1,14 @@
 //! Lays out each class, and builds its dispatch tables for each of its states.
 
+use std::num::NonZero;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::id::enumerate;
 use crate::program::{
     Class, ClassLayout, FnId, Home, MethodId, OutputId, Pc, Program, Row, RowId, Schema, StateId,
-    Table,
+    Table, Tick,
 };
 use crate::value::ClassId;
 
@@ -168,6 +170,7 @@ impl Members {
             }
         }
         let ticks = reactions.get(&OutputId::ON_TICK.0).cloned().unwrap_or_default();
+        let entries = reactions.get(&OutputId::ON_ENTER.0).cloned().unwrap_or_default();
         let mut runs = vec![];
         for (output, mut run) in reactions {
             run.sort_unstable();
@@ -181,7 +184,12 @@ impl Members {
             reactions: Table::new(&mut program.cells, &runs),
             methods: self.methods,
             ticks: !ticks.is_empty(),
-            only_tick: if let [(_, pc)] = ticks[..] { Some(pc) } else { None },
+            only_entry: if let [(_, pc)] = entries[..] { NonZero::new(pc) } else { None },
+            only_tick: if let [(_, pc)] = ticks[..] {
+                Some(Tick { pc, depth: program.state_depth(pc) })
+            } else {
+                None
+            },
             ..Row::default()
         }
     }

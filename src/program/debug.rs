@@ -46,6 +46,12 @@ impl Program {
         self.site(pc).map(|site| &self.schema.functions[site.function])
     }
 
+    /// How many states some code is written in.
+    pub fn state_depth(&self, pc: Pc) -> u16 {
+        self.schema.enclosing(self.function_at(pc).and_then(|function| function.state)).count()
+            as u16
+    }
+
     /// What a frame holds while an instruction runs, the innermost first.
     pub fn held_at(&self, pc: Pc) -> impl Iterator<Item = &Held> {
         let find = |id: Option<HeldId>| id.map(|id| &self.held[id]);

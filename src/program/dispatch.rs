@@ -1,5 +1,6 @@
 //! The tables through which inputs, outputs and methods find their code.
 
+use std::num::NonZero;
 use std::ops::Range;
 
 use super::{InputId, MethodId, OutputId, Pc, Program, StateId};
@@ -26,8 +27,17 @@ pub struct Row {
     pub reactions: Table,
     pub methods: Table,
     pub ticks: bool,
+    /// Its `OnEnter`, if it has exactly one.
+    pub only_entry: Option<NonZero<Pc>>,
     /// Its `OnTick`, if it has exactly one.
-    pub only_tick: Option<Pc>,
+    pub only_tick: Option<Tick>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tick {
+    pub pc: Pc,
+    /// How many states it is written in.
+    pub depth: u16,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,6 +56,8 @@ pub struct ClassLayout {
 pub struct Table {
     start: u32,
     mask: u32,
+    /// A bit for each id, modulo 32, which settles most misses at once.
+    sieve: u32,
 }
 
 impl Table {
@@ -55,7 +67,8 @@ impl Table {
             return Self::default();
         }
         let size = (entries.len() * 2).next_power_of_two();
-        let table = Self { start: cells.len() as u32, mask: size as u32 - 1 };
+        let sieve = entries.iter().fold(0, |sieve, (id, _)| sieve | 1 << (id % 32));
+        let table = Self { start: cells.len() as u32, mask: size as u32 - 1, sieve };
         cells.resize(cells.len() + size, (0, 0));
         for &(id, value) in entries {
             let at = table.probe(cells, id);
@@ -64,16 +77,22 @@ impl Table {
         table
     }
 
-    #[inline]
+    /// A no is certain.
+    #[inline(always)]
+    pub fn may_have(self, id: u32) -> bool {
+        self.sieve >> (id % 32) & 1 == 1
+    }
+
+    #[inline(always)]
     fn get(self, cells: &[(u32, u32)], id: u32) -> Option<u32> {
-        if self.mask == 0 {
+        if !self.may_have(id) {
             return None;
         }
         Some(cells[self.probe(cells, id)].1).filter(|&value| value != 0)
     }
 
     /// The cell that holds an id, or else the empty one where it belongs.
-    #[inline]
+    #[inline(always)]
     fn probe(self, cells: &[(u32, u32)], id: u32) -> usize {
         let mut step = id;
         loop {

@@ -8,13 +8,13 @@ mod operands;
 mod schema;
 
 pub use debug::{Held, HeldId, Site, Write};
-pub use dispatch::{ClassLayout, Row, RowId, Table};
+pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
 pub use schema::*;
 
-use crate::value::{TypeId, Value};
+use crate::value::{TypeId, Value, Vec3};
 
 /// A command only ever appends to it, so a world that ran before goes on running.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ pub struct Program {
     pub entries: Vec<Pc>,
     pub watched: Watched,
 
-    pub numbers: Vec<u64>,
+    pub vectors: Vec<Vec3>,
     /// Strings, names, lists and maps. A world makes each when it is first needed.
     pub constants: Vec<(TypeId, Value)>,
     pub edits: Vec<Edit>,

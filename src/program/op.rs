@@ -20,18 +20,16 @@ pub const WINDOW: usize = REGISTERS + 16;
 /// The offset of one of the first keys of `self`. The others are reached as any entity's are.
 pub type Own = u8;
 
-/// `d` is the destination; `a` and `b` are operands; `k` indexes the numbers; `at` is a key's offset.
+/// `d` is the destination; `a` and `b` are operands; `k` is a constant; `at` is a key's offset.
 /// A load *borrows*: only `Retain` and `Release` change a count, unless an instruction says that
 /// its result is owned. A callee owns its arguments, and its frame starts at them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[rustfmt::skip]
 pub enum Op {
-    /// `d = value`
-    Int { d: Reg, value: i32 },
-    /// `d = numbers[k]`
-    Number { d: Reg, k: u32 },
-    /// `d..d+3 = numbers[k..k+3]`
-    Vector { d: Reg, k: u32 },
+    /// `d = k`, of any type that takes one slot.
+    Number { d: Reg, k: u64 },
+    /// `d..d+3 = vectors[index]`
+    Vector { d: Reg, index: u32 },
     /// `d = constants[index]`
     Constant { d: Reg, index: u32 },
     /// `d..d+count = 0`
@@ -65,20 +63,20 @@ pub enum Op {
     BitXor { d: Reg, a: Reg, b: Reg },
     ShiftLeft { d: Reg, a: Reg, b: Reg },
     ShiftRight { d: Reg, a: Reg, b: Reg },
-    /// `d = a + value`, and likewise the next three.
-    IntAddK { d: Reg, a: Reg, value: i32 },
-    IntMulK { d: Reg, a: Reg, value: i32 },
-    IntRemK { d: Reg, a: Reg, value: i32 },
-    BitXorK { d: Reg, a: Reg, value: i32 },
+    /// `d = a + k`, and likewise the next three.
+    IntAddK { d: Reg, a: Reg, k: i64 },
+    IntMulK { d: Reg, a: Reg, k: i64 },
+    IntRemK { d: Reg, a: Reg, k: i64 },
+    BitXorK { d: Reg, a: Reg, k: i64 },
     /// `d = a + b`. All float arithmetic faults unless the result is finite.
     FloatAdd { d: Reg, a: Reg, b: Reg },
     FloatSub { d: Reg, a: Reg, b: Reg },
     FloatMul { d: Reg, a: Reg, b: Reg },
     FloatDiv { d: Reg, a: Reg, b: Reg },
     FloatRem { d: Reg, a: Reg, b: Reg },
-    /// `d = a + numbers[k]`, and likewise the next.
-    FloatAddK { d: Reg, a: Reg, k: u32 },
-    FloatMulK { d: Reg, a: Reg, k: u32 },
+    /// `d = a + k`, and likewise the next.
+    FloatAddK { d: Reg, a: Reg, k: f64 },
+    FloatMulK { d: Reg, a: Reg, k: f64 },
     /// `d = -a`
     FloatNeg { d: Reg, a: Reg },
     /// `d = a`, as a float.
@@ -110,19 +108,22 @@ pub enum Op {
     IfIntLe { a: Reg, b: Reg, to: Pc },
     IfIntEq { a: Reg, b: Reg, to: Pc },
     IfIntNe { a: Reg, b: Reg, to: Pc },
-    IfIntLtK { a: Reg, value: i16, to: Pc },
-    IfIntGtK { a: Reg, value: i16, to: Pc },
-    IfIntEqK { a: Reg, value: i16, to: Pc },
-    IfIntNeK { a: Reg, value: i16, to: Pc },
+    IfIntLtK { a: Reg, k: i64, to: Pc },
+    IfIntGtK { a: Reg, k: i64, to: Pc },
+    IfIntEqK { a: Reg, k: i64, to: Pc },
+    IfIntNeK { a: Reg, k: i64, to: Pc },
     IfFloatLt { a: Reg, b: Reg, to: Pc },
     IfFloatLe { a: Reg, b: Reg, to: Pc },
     IfFloatEq { a: Reg, b: Reg, to: Pc },
     IfFloatNe { a: Reg, b: Reg, to: Pc },
-    IfFloatLtK { a: Reg, k: u16, to: Pc },
-    IfFloatGtK { a: Reg, k: u16, to: Pc },
-    IfOwnFloatLtK { at: Own, k: u16, to: Pc },
-    IfOwnFloatGtK { at: Own, k: u16, to: Pc },
+    IfFloatLtK { a: Reg, k: f64, to: Pc },
+    IfFloatGtK { a: Reg, k: f64, to: Pc },
+    IfOwnFloatLtK { at: Own, k: f64, to: Pc },
+    IfOwnFloatGtK { at: Own, k: f64, to: Pc },
     IfOwnIntLtOwn { at: Own, from: Own, to: Pc },
+    /// Goes to `to` if `self.key < b` is `is`, and likewise the next.
+    IfOwnFloatLt { at: Own, b: Reg, is: bool, to: Pc },
+    IfOwnFloatGt { at: Own, b: Reg, is: bool, to: Pc },
     /// Goes to `to` if whether the entity `a` exists is `exists`.
     IfEntity { a: Reg, exists: bool, to: Pc },
 
@@ -131,6 +132,8 @@ pub enum Op {
     GetOwn3 { d: Reg, at: Own },
     SetOwn { a: Reg, at: Own },
     SetOwn3 { a: Reg, at: Own },
+    /// `self.key = k`
+    SetOwnK { k: u64, at: Own },
     /// `d = world.key`
     GetFlag { d: Reg, at: u32 },
     GetFlag3 { d: Reg, at: u32 },
@@ -142,19 +145,20 @@ pub enum Op {
     SetKey3 { a: Reg, entity: Reg, at: u32 },
     /// `entity.key += a`
     KeyIntAdd { a: Reg, entity: Reg, at: u32 },
-    /// `self.key += a`, and likewise down to `OwnVecScale`.
+    /// `self.key += a`, and likewise down to `OwnVecScaleK`.
     OwnIntAdd { a: Reg, at: Own },
-    OwnIntAddK { value: i32, at: Own },
+    OwnIntAddK { k: i64, at: Own },
     OwnFloatAdd { a: Reg, at: Own },
     OwnFloatSub { a: Reg, at: Own },
     OwnFloatMul { a: Reg, at: Own },
-    OwnFloatAddK { k: u32, at: Own },
-    OwnFloatMulK { k: u32, at: Own },
+    OwnFloatAddK { k: f64, at: Own },
+    OwnFloatMulK { k: f64, at: Own },
     OwnFloatAddOwn { from: Own, at: Own },
     OwnFloatSubOwn { from: Own, at: Own },
     OwnVecAdd { a: Reg, at: Own },
     OwnVecAddOwn { from: Own, at: Own },
     OwnVecScale { a: Reg, at: Own },
+    OwnVecScaleK { k: f64, at: Own },
     /// `d = entity.key`, for a key that lies apart.
     GetBuiltin { d: Reg, entity: Reg, key: Builtin },
     /// `d = a.value`, for a reference to a flag.
@@ -186,8 +190,11 @@ pub enum Op {
     InState { d: Reg, a: Reg, state: StateId },
     /// `d = natives[index](...)`, owned.
     Native { d: Reg, index: u32 },
-    /// Finds the next entity of a class that is nearer than the best so far, in the
-    /// [`super::Search`] at `a`, or goes to `to` if there is none.
+    /// `d` = the nearest entity of a class to the point `a`, within the radius after it, whose bool
+    /// key at `only_if` is true, if one is given.
+    Nearest { d: Reg, a: Reg, class: ClassId, only_if: Option<u32> },
+    /// For any other filter: finds the next entity of a class that is nearer than the best so far,
+    /// in the [`super::Search`] at `a`, or goes to `to` if there is none.
     NextNearer { a: Reg, to: Pc },
     /// Starts that search, whose point and radius are in place.
     BeginSearch { a: Reg, class: ClassId },
@@ -223,6 +230,7 @@ pub enum Op {
     Fire { index: u32 },
     /// `emit entity.output(args)`
     Emit { entity: Reg, args: Reg, output: OutputId },
+    /// `emit output`, without arguments. `args` is the first free register.
     EmitOwn { args: Reg, output: OutputId },
     /// `d` = a new entity, as `spawns[index]` says.
     Spawn { d: Reg, index: u32 },
@@ -255,6 +263,7 @@ pub enum Op {
     ReturnUnlessRisen { a: Reg },
     /// Notes that the condition under test depends on `topic` of `entity`.
     Track { entity: Reg, topic: Topic },
+    TrackWorld { topic: Topic },
     /// The same for several of `self`'s topics, as their bits, where `self` owns the condition.
     TrackOwn { topics: u32 },
     /// Notes that it depends on something that cannot be tracked.
@@ -262,6 +271,7 @@ pub enum Op {
     /// Has the conditions that depend on `topic` of `entity` tested again.
     Wake { entity: Reg, topic: Topic },
     WakeOwn { topic: Topic },
+    WakeWorld { topic: Topic },
 
     /// Starts the next task of this batch, or goes on to its wires.
     NextTask,
@@ -336,6 +346,8 @@ impl Op {
             | IfOwnFloatLtK { to, .. }
             | IfOwnFloatGtK { to, .. }
             | IfOwnIntLtOwn { to, .. }
+            | IfOwnFloatLt { to, .. }
+            | IfOwnFloatGt { to, .. }
             | IfEntity { to, .. }
             | Until { to, .. }
             | UntilWithin { to, .. }
@@ -386,6 +398,6 @@ impl Watched {
 }
 
 #[test]
-fn an_instruction_is_eight_bytes() {
-    assert_eq!(size_of::<Op>(), 8);
+fn an_instruction_is_sixteen_bytes() {
+    assert_eq!(size_of::<Op>(), 16);
 }

@@ -1,4 +1,4 @@
-//! The operands of the instructions that need more than eight bytes.
+//! The operands of the instructions that need more than sixteen bytes.
 
 use super::{FnId, Home, InputId, Intrinsic, KeyId, OutputId, Reg};
 use crate::value::{ClassId, TypeId};

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut};
 
+use prefetch_index::prefetch_index;
+
 use crate::program::WINDOW;
 
 /// It is a slice of slots with spare ones after it, so that the keys of any entity can be seen
@@ -31,11 +33,23 @@ impl Arena {
         self.len = 0;
     }
 
-    /// With the spare slots.
+    /// With the spare slots, as is the next.
+    #[inline]
+    pub fn all(&self) -> &[u64] {
+        &self.slots
+    }
+
     #[inline]
     pub fn cells(&mut self) -> &[Cell<u64>] {
         Cell::from_mut(&mut self.slots[..]).as_slice_of_cells()
     }
+}
+
+/// Asks the processor for the first keys of an entity, without waiting for them.
+#[inline(always)]
+pub fn prefetch_keys<Slot>(arena: &[Slot], start: u32) {
+    prefetch_index(arena, start as usize);
+    prefetch_index(arena, start as usize + 7);
 }
 
 impl Deref for Arena {

@@ -81,6 +81,12 @@ impl Conditions {
         }
     }
 
+    /// Whether there is nothing to note about this read: no condition is under test, or it has made it before.
+    #[inline(always)]
+    pub fn knows(&self, timers: &Timers, entity: Handle, topic: Topic) -> bool {
+        self.testing.is_none_or(|id| timers.payload(id).depends_on(entity, topic))
+    }
+
     /// Notes that the condition under test reads these topics of its owner.
     #[inline]
     pub fn track_own(&self, timers: &mut Timers, topics: u32) {

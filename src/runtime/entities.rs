@@ -3,7 +3,7 @@
 use super::heap::Ref;
 use super::names::NameId;
 use super::timers::TimerId;
-use super::wiring::Wiring;
+use super::wiring::{Wire, Wiring};
 use crate::program::RowId;
 use crate::value::{Shape, Vec3};
 
@@ -54,13 +54,14 @@ pub enum Stay {
 
 /// What every entity needs. The rest is in its [`Extra`].
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct Entity {
     pub handle: Handle,
     /// Where its keys start in the arena.
     pub keys: u32,
     pub row: RowId,
     /// Zero until it needs one.
-    extra: u32,
+    pub extra: u32,
     /// The first of its waits and delayed fires.
     pub timers: TimerId,
     /// Its place in [`Entities::order`].
@@ -140,6 +141,14 @@ impl std::ops::IndexMut<Handle> for Entities {
     }
 }
 
+impl Extra {
+    /// Whether moving it moves nothing else, and changes no offset.
+    #[inline(always)]
+    pub fn moves_alone(&self) -> bool {
+        self.parent == Handle::NONE && self.children.handles().is_empty()
+    }
+}
+
 impl Entities {
     /// The last id leaves room for [`Handle::VACANT`].
     pub const MAX_ID: u32 = u32::MAX - 2;
@@ -210,9 +219,15 @@ impl Entities {
     }
 
     /// Where the keys of whichever entity has this index start, or else 0.
-    #[inline]
+    #[inline(always)]
     pub fn keys_at(&self, index: u32) -> u32 {
         self.records.get(index as usize).map_or(0, |entity| entity.keys)
+    }
+
+    /// Asks the processor for the record at an index, if there is one, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index::prefetch_index(&self.records, index as usize);
     }
 
     pub fn by_id(&self, id: u32) -> Option<Handle> {
@@ -228,6 +243,12 @@ impl Entities {
     #[inline(always)]
     pub fn extra(&self, handle: Handle) -> &Extra {
         &self.extras[self[handle].extra as usize]
+    }
+
+    /// By the number of their source's extra.
+    #[inline(always)]
+    pub fn wires_of(&self, extra: u32) -> &[Wire] {
+        &self.extras[extra as usize].wiring.wires
     }
 
     pub fn extra_mut(&mut self, handle: Handle) -> &mut Extra {

@@ -4,7 +4,7 @@ use super::World;
 use super::entities::Handle;
 use super::keys::Named;
 use super::names::NameId;
-use super::timers::{Clock, TimerId, TimerKind};
+use super::timers::{Clock, Letter, TimerId, TimerKind};
 use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, PlacedId, Program};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
@@ -130,14 +130,16 @@ impl World {
             TimerKind::Until => PendingKind::Until,
             TimerKind::Every => PendingKind::Every,
             TimerKind::When => PendingKind::When,
-            TimerKind::Fire => PendingKind::Fire {
-                target: self.addressee_text(program, payload.addressee),
-                input: payload.input,
-                args: self
-                    .exporter(program)
-                    .members(program.schema.inputs[payload.input].params, &payload.slots),
-                caller: self.role_ref(program, timer.caller),
-            },
+            TimerKind::Fire => {
+                let Letter { to, input } = self.timers.letter(id);
+                let params = program.schema.inputs[input].params;
+                PendingKind::Fire {
+                    target: self.addressee_text(program, to),
+                    input,
+                    args: self.exporter(program).members(params, &payload.slots),
+                    caller: self.role_ref(program, timer.caller),
+                }
+            }
         };
         let left = match timer.clock {
             Clock::Unset => None,

@@ -1,7 +1,7 @@
 //! The entities that have an `OnTick` to run, as bits by rank, so that the rest cost nothing.
 
+use super::arena::prefetch_keys;
 use super::entities::Handle;
-
 use crate::program::Pc;
 
 /// The depth below which every `OnTick` is, of an entity that has entered no state in this tick.
@@ -20,7 +20,7 @@ impl Ticker {
     pub const IN_BATCH: Pc = 0;
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Tickers {
     /// By rank, as is the next. They reach only as far as they have been needed.
     all: Vec<Ticker>,
@@ -30,52 +30,75 @@ pub struct Tickers {
     /// A bit for each word that is not zero.
     summary: Vec<u64>,
     count: usize,
-    /// The rank at which the running phase goes on.
-    pub cursor: usize,
-    /// The entities whose depth must be reset before the next tick.
+    /// The rank at which the running phase goes on. All below it have had their turn in this tick.
+    cursor: usize,
+    /// The first from the cursor on, with its rank, found a turn early so that starting it waits
+    /// for nothing. If its `pc` is `IN_BATCH`, it may be unknown.
+    ahead: (Ticker, usize),
+    /// The entities whose depth must be reset when the phase ends.
     pub unsettled: Vec<Handle>,
 }
 
+impl Default for Tickers {
+    fn default() -> Self {
+        Self {
+            all: vec![],
+            settled_depths: vec![],
+            words: vec![],
+            summary: vec![],
+            count: 0,
+            cursor: Self::ALL_DONE,
+            ahead: Default::default(),
+            unsettled: vec![],
+        }
+    }
+}
+
 impl Tickers {
+    /// The cursor from the end of the phase until the next tick begins.
+    const ALL_DONE: usize = usize::MAX;
+
     pub fn is_empty(&self) -> bool {
         self.count == 0
     }
 
     pub fn clear(&mut self) {
-        self.settled_depths.fill(SETTLED);
-        self.unsettled.clear();
         self.words.clear();
         self.summary.clear();
         self.count = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, rank: u32, ticker: Option<Ticker>) {
+        if rank as usize >= self.cursor {
+            self.ahead.0.pc = Ticker::IN_BATCH;
+        }
         self.set_bit(rank, ticker.is_some());
         if let Some(ticker) = ticker {
-            let pc = if self.settled_depths[rank as usize] == SETTLED {
-                ticker.pc
-            } else {
-                Ticker::IN_BATCH
-            };
-            self.all[rank as usize] = Ticker { pc, ..ticker };
+            self.all[rank as usize] = ticker;
         }
     }
 
-    pub fn settled_depth(&self, rank: usize) -> u8 {
-        self.settled_depths[rank]
+    /// Whether an `OnTick` that is written `depth` states deep may run in this tick.
+    #[inline(always)]
+    pub fn is_settled(&self, rank: u32, depth: u16) -> bool {
+        self.settled_depths
+            .get(rank as usize)
+            .is_none_or(|&settled| settled == SETTLED || depth < settled.into())
     }
 
     /// Holds back, until the next tick, each `OnTick` that is written `depth` states deep or more.
-    #[inline]
+    #[inline(always)]
     pub fn unsettle(&mut self, entity: Handle, rank: u32, depth: u16) {
+        if (rank as usize) < self.cursor {
+            return;
+        }
         self.reach(rank as usize / 64);
         let settled = &mut self.settled_depths[rank as usize];
         if *settled == SETTLED {
             self.unsettled.push(entity);
         }
         *settled = depth.min(u16::from(*settled).min(u16::from(SETTLED) - 1)) as u8;
-        self.all[rank as usize].pc = Ticker::IN_BATCH;
     }
 
     #[inline]
@@ -83,18 +106,23 @@ impl Tickers {
         self.settled_depths[rank as usize] = SETTLED;
     }
 
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, word: usize) {
         if word >= self.words.len() {
-            self.words.resize(word + 1, 0);
-            self.summary.resize(word / 64 + 1, 0);
-            let ranks = self.all.len().max((word + 1) * 64);
-            self.all.resize(ranks, Ticker::default());
-            self.settled_depths.resize(ranks, SETTLED);
+            self.grow(word);
         }
     }
 
-    #[inline]
+    #[cold]
+    fn grow(&mut self, word: usize) {
+        self.words.resize(word + 1, 0);
+        self.summary.resize(word / 64 + 1, 0);
+        let ranks = self.all.len().max((word + 1) * 64);
+        self.all.resize(ranks, Ticker::default());
+        self.settled_depths.resize(ranks, SETTLED);
+    }
+
+    #[inline(always)]
     fn set_bit(&mut self, rank: u32, ticks: bool) {
         let (word, bit) = (rank as usize / 64, 1 << (rank % 64));
         if self.words.get(word).is_some_and(|word| word & bit != 0) == ticks {
@@ -107,21 +135,44 @@ impl Tickers {
         self.summary[word / 64] |= u64::from(self.words[word] != 0) << (word % 64);
     }
 
-    /// The first from the cursor on, with its rank. The cursor moves past it.
-    #[inline]
-    pub fn advance(&mut self) -> Option<(usize, Ticker)> {
-        let rank = self.next_rank()?;
-        self.cursor = rank + 1;
-        Some((rank, self.all[rank]))
+    /// Gives every ticker a turn to come.
+    #[inline(always)]
+    pub fn rewind(&mut self) {
+        self.cursor = 0;
     }
 
-    /// The same, if it is one that takes a single call.
+    /// The first from the cursor on, which moves past it.
     #[inline(always)]
-    pub fn advance_to_simple(&mut self) -> Option<Ticker> {
-        let rank = self.next_rank()?;
-        let ticker = self.all.get(rank).filter(|ticker| ticker.pc != Ticker::IN_BATCH)?;
+    pub fn advance(&mut self, arena: &[u64]) -> Option<Ticker> {
+        let Some(rank) = self.next_rank() else {
+            self.cursor = Self::ALL_DONE;
+            return None;
+        };
+        self.move_past(rank, arena);
+        Some(self.all[rank])
+    }
+
+    /// The same, if it is known already and takes a single call.
+    #[inline(always)]
+    pub fn advance_to_simple<T>(&mut self, arena: &[T]) -> Option<Ticker> {
+        let (ticker, rank) = self.ahead;
+        if ticker.pc == Ticker::IN_BATCH {
+            return None;
+        }
+        self.move_past(rank, arena);
+        Some(ticker)
+    }
+
+    #[inline(always)]
+    fn move_past<T>(&mut self, rank: usize, arena: &[T]) {
         self.cursor = rank + 1;
-        Some(*ticker)
+        match self.next_rank().and_then(|rank| Some((*self.all.get(rank)?, rank))) {
+            Some(ahead) => {
+                prefetch_keys(arena, ahead.0.keys);
+                self.ahead = ahead;
+            }
+            None => self.ahead.0.pc = Ticker::IN_BATCH,
+        }
     }
 
     #[inline(always)]
@@ -150,8 +201,10 @@ impl Tickers {
 #[test]
 fn ranks_come_in_order_across_words_and_groups() {
     let ranks = [0, 63, 64, 4095, 4096, 70_000];
-    let mut tickers = Tickers::default();
-    ranks.iter().chain(&[500]).for_each(|&rank| tickers.set(rank as u32, Some(Ticker::default())));
+    let mut tickers = Tickers { cursor: 0, ..Tickers::default() };
+    for &rank in ranks.iter().chain(&[500]) {
+        tickers.set(rank, Some(Ticker { keys: rank, ..Ticker::default() }));
+    }
     tickers.set(500, None);
-    assert_eq!(Vec::from_iter(std::iter::from_fn(|| Some(tickers.advance()?.0))), ranks);
+    assert_eq!(Vec::from_iter(std::iter::from_fn(|| Some(tickers.advance(&[])?.keys))), ranks);
 }

@@ -3,8 +3,11 @@
 
 use std::cmp::Reverse;
 
+use prefetch_index::prefetch_index;
+
+use super::arena::prefetch_keys;
 use super::conditions::{Condition, Subject};
-use super::entities::{Entities, Handle};
+use super::entities::{Entities, Entity, Handle};
 use super::names::NameId;
 use super::wheel::Wheel;
 use crate::id::define_id;
@@ -17,6 +20,9 @@ impl TimerId {
     /// The first timer is a dummy that ends every list, so unlinking needs few tests.
     pub const NONE: Self = Self(0);
 }
+
+/// About as many timers as stay in the cache with their owners.
+const CACHED_TIMERS: usize = 2048;
 
 /// The owner of a fire whose sender has been removed.
 const NOBODY: u32 = u32::MAX;
@@ -59,6 +65,7 @@ struct Links {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 pub struct Timer {
     /// Timers are numbered from 1 as they are made. A free one has 0.
     pub serial: u64,
@@ -93,6 +100,13 @@ pub struct Addressee {
     pub class: ClassId,
 }
 
+/// What a delayed fire is, but for its arguments.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Letter {
+    pub to: Addressee,
+    pub input: InputId,
+}
+
 /// What only some timers need.
 #[derive(Clone, Debug, Default)]
 pub struct Payload {
@@ -101,8 +115,7 @@ pub struct Payload {
     /// The frames under a waiting `super`, the outermost first: where each goes on, and where
     /// the registers of the one above it start.
     pub callers: Vec<(Pc, u32)>,
-    pub addressee: Addressee,
-    pub input: InputId,
+
     /// What a condition is known to read, other than of its owner.
     pub subjects: Vec<Subject>,
 }
@@ -134,15 +147,18 @@ impl Payload {
 #[derive(Clone, Debug)]
 pub struct Timers {
     all: Vec<Timer>,
-    vacant: Vec<TimerId>,
+    /// The first of the free ones, which are linked as siblings are.
+    vacant: TimerId,
+    count: usize,
+    /// By timer, as far as fires have needed.
+    letters: Vec<Letter>,
     /// The first stays empty, and is read by all who have none.
     payloads: Vec<Payload>,
     vacant_payloads: Vec<u32>,
     wheel: Wheel,
     /// What is left to run in this tick, each after its place in the order. The last comes first.
     pub due: Vec<(u64, TimerRef)>,
-    /// Kept only for its buffer.
-    moving: Vec<(TimerId, u32)>,
+
     queued: usize,
     pub fires: usize,
     pub next_serial: u64,
@@ -152,12 +168,14 @@ impl Default for Timers {
     fn default() -> Self {
         Self {
             all: vec![Timer::default()],
-            vacant: vec![],
+            vacant: TimerId::NONE,
+            count: 0,
+            letters: vec![],
             payloads: vec![Payload::default()],
             vacant_payloads: vec![],
             wheel: Wheel::default(),
             due: vec![],
-            moving: vec![],
+
             queued: 0,
             fires: 0,
             next_serial: 1,
@@ -182,8 +200,15 @@ impl std::ops::IndexMut<TimerId> for Timers {
 }
 
 impl Timers {
+    #[inline(always)]
     pub fn count(&self) -> usize {
-        self.all.len() - 1 - self.vacant.len()
+        self.count
+    }
+
+    /// All but the fires.
+    #[inline(always)]
+    pub fn waiting(&self) -> usize {
+        self.count - self.fires
     }
 
     pub fn any_queued(&self) -> bool {
@@ -191,7 +216,10 @@ impl Timers {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.all[..]) + size_of_val(&self.payloads[..]) + self.wheel.bytes()
+        size_of_val(&self.all[..])
+            + size_of_val(&self.payloads[..])
+            + size_of_val(&self.letters[..])
+            + self.wheel.bytes()
     }
 
     /// In no useful order.
@@ -223,6 +251,25 @@ impl Timers {
     #[inline]
     pub fn owner(&self, entities: &Entities, id: TimerId) -> Handle {
         entities.at(self[id].owner)
+    }
+
+    /// The owner of any timer but a fire, which cannot have gone.
+    #[inline(always)]
+    pub fn waiter<'a>(&self, entities: &'a Entities, id: TimerId) -> &'a Entity {
+        &entities[Handle(self[id].owner.into())]
+    }
+
+    #[inline(always)]
+    pub fn letter(&self, fire: TimerId) -> Letter {
+        self.letters[fire.index()]
+    }
+
+    #[inline(always)]
+    pub fn set_letter(&mut self, fire: TimerId, letter: Letter) {
+        if self.letters.len() <= fire.index() {
+            self.letters.resize(fire.index() + 1, Letter::default());
+        }
+        self.letters[fire.index()] = letter;
     }
 
     #[inline]
@@ -257,8 +304,12 @@ impl Timers {
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
-        let id =
-            self.vacant.pop().unwrap_or_else(|| crate::id::push(&mut self.all, Timer::default()));
+        if self.vacant == TimerId::NONE {
+            self.grow();
+        }
+        let id = self.vacant;
+        self.vacant = self[id].siblings.next;
+        self.count += 1;
         let (mut index, mut siblings) = (NOBODY, Links { previous: id, next: TimerId::NONE });
         if entities.exists(owner) {
             let first = &mut entities[owner].timers;
@@ -288,22 +339,33 @@ impl Timers {
         id
     }
 
+    #[cold]
+    fn grow(&mut self) {
+        self.vacant = crate::id::push(&mut self.all, Timer::default());
+    }
+
     /// The caller has dealt with what its payload owns.
     #[inline(always)]
     pub fn free(&mut self, entities: &mut Entities, id: TimerId) {
         self.disown(entities, id);
-        self.dequeue(id);
-        self.fires -= usize::from(self[id].kind == TimerKind::Fire);
-        self[id].serial = 0;
-        self.vacant.push(id);
-        let index = std::mem::take(&mut self[id].payload);
-        if index != 0 {
-            let payload = &mut self.payloads[index as usize];
-            payload.slots.clear();
-            payload.callers.clear();
-            payload.subjects.clear();
-            self.vacant_payloads.push(index);
+        let timer = &mut self.all[id];
+        self.queued -= usize::from(std::mem::take(&mut timer.clock) == Clock::Running);
+        self.fires -= usize::from(timer.kind == TimerKind::Fire);
+        self.count -= 1;
+        (timer.serial, timer.siblings.next) = (0, std::mem::replace(&mut self.vacant, id));
+        if timer.payload != 0 {
+            let payload = std::mem::take(&mut timer.payload);
+            self.free_payload(payload);
         }
+    }
+
+    #[inline(never)]
+    fn free_payload(&mut self, index: u32) {
+        let payload = &mut self.payloads[index as usize];
+        payload.slots.clear();
+        payload.callers.clear();
+        payload.subjects.clear();
+        self.vacant_payloads.push(index);
     }
 
     #[inline(always)]
@@ -341,27 +403,30 @@ impl Timers {
 
     /// Fills [`Self::due`] for a new tick: waits, then `every`s in the order written, entity by
     /// entity; and then fires.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, now: i64, entities: &Entities, arena: &[u64]) {
         if self.wheel.now != now - 1 || self.wheel.len > 2 * self.all.len() + 256 {
             self.refill_wheel(now - 1);
         }
-        self.wheel.now = now;
-        for level in (1..self.wheel.turning_levels()).rev() {
-            self.move_down(level, entities, arena);
+        self.wheel
+            .turn(|id| Some(self.all[id].due).filter(|_| self.all[id].clock == Clock::Running));
+        if self.count > CACHED_TIMERS {
+            self.send_for_sleepers(entities, arena);
         }
-        self.wheel.take(0, |id| {
+        self.wheel.take_due(|id| {
             let timer = &mut self.all[id];
-            if timer.clock == Clock::Running && timer.due == now {
-                let owner = || u64::from(entities.at(timer.owner).id()) << 32;
-                let order = match timer.kind {
-                    TimerKind::Fire => u64::MAX,
-                    TimerKind::Every => owner() | u64::from(timer.pc),
-                    _ => owner(),
-                };
-                timer.clock = Clock::Due;
-                self.due.push((order, TimerRef { serial: timer.serial, id }));
+            if timer.clock != Clock::Running || timer.due != now {
+                return;
             }
+            let mut order = u64::MAX;
+            if timer.kind != TimerKind::Fire {
+                let owner = &entities[Handle(timer.owner.into())];
+                prefetch_keys(arena, owner.keys);
+                let written_at = if timer.kind == TimerKind::Every { timer.pc } else { 0 };
+                order = u64::from(owner.handle.id()) << 32 | u64::from(written_at);
+            }
+            timer.clock = Clock::Due;
+            self.due.push((order, TimerRef { serial: timer.serial, id }));
         });
         self.queued -= self.due.len();
         self.due.sort_unstable_by_key(|&(order, timer)| {
@@ -369,25 +434,13 @@ impl Timers {
         });
     }
 
-    /// Sleepers have long left the cache. Each short loop here waits for many of them at once,
-    /// where running them would wait for one at a time.
+    /// Among many, a sleeper has long left the cache. Its timer, its record and its keys each lead
+    /// to the next, so they are sent for in the three ticks before it wakes.
     #[inline(never)]
-    fn move_down(&mut self, level: usize, entities: &Entities, arena: &[u64]) {
-        let Self { all, wheel, moving, .. } = self;
-        wheel.take(level, |id| moving.push((id, 0)));
-        moving.iter_mut().for_each(|(id, place)| *place = all[*id].owner);
-        if level == 1 {
-            moving.iter_mut().for_each(|(_, place)| *place = entities.keys_at(*place));
-            let touch = |at: u32| arena.get(at as usize).copied().unwrap_or(0);
-            std::hint::black_box(
-                moving.iter().fold(0, |all, &(_, keys)| all ^ touch(keys) ^ touch(keys + 4)),
-            );
-        }
-        for (id, _) in moving.drain(..) {
-            if all[id].clock == Clock::Running {
-                wheel.insert(id, all[id].due);
-            }
-        }
+    fn send_for_sleepers(&self, entities: &Entities, arena: &[u64]) {
+        self.wheel.peek(3).for_each(|id| prefetch_index(&self.all, id.index()));
+        self.wheel.peek(2).for_each(|id| entities.prefetch(self[id].owner));
+        self.wheel.peek(1).for_each(|id| prefetch_keys(arena, entities.keys_at(self[id].owner)));
     }
 
     /// After time has jumped, or when the wheel holds mostly timers that were called off.

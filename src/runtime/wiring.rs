@@ -1,7 +1,5 @@
 //! Who hears an entity's outputs, besides its own class.
 
-use std::num::NonZero;
-
 use super::entities::Handle;
 use super::roster::Roster;
 use crate::program::{FnId, InputId, OutputId, Pc, ReactionId, RowId};
@@ -37,9 +35,20 @@ pub struct Wire {
     /// Just after the instruction that made it.
     pub pc: Pc,
     pub closure: Option<Box<Closure>>,
-    /// For one that fires at once and has no code or limit: its target's last row, and the handler
-    /// that it found there.
-    pub shortcut: Option<(RowId, NonZero<Pc>)>,
+    pub shortcut: Shortcut,
+}
+
+/// What a wire without code or a limit did last, which a quiet run can do again at once.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortcut {
+    None,
+    /// It ran this handler, when its target was in this row.
+    Now {
+        row: RowId,
+        pc: Pc,
+    },
+    /// It sent a delayed fire.
+    Later,
 }
 
 /// The code of a wire that has a guard or arguments.

@@ -16,7 +16,7 @@ use crate::id::enumerate;
 use crate::level::Level;
 use crate::program::{FnId, Held, Home, KeyRole, Pc, PlacedId, Program};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Clock, TimerId, TimerKind};
+use crate::runtime::timers::{Clock, Letter, TimerId, TimerKind};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId, Value};
@@ -239,14 +239,15 @@ impl<'a> Capture<'a> {
 
     fn fire(&mut self, id: TimerId) -> format::Fire {
         let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
-        let (to, params) = (payload.addressee, self.program.schema.inputs[payload.input].params);
+        let Letter { to, input } = self.world.timers.letter(id);
+        let params = self.program.schema.inputs[input].params;
         format::Fire {
             caller: self.role(timer.caller),
             activator: self.role(timer.activator),
             name: self.name(to.name),
             entity: self.role(to.entity),
             class: (to.class != ClassId::ENTITY).then(|| self.labels.class(to.class)),
-            input: self.labels.inputs.owned(payload.input),
+            input: self.labels.inputs.owned(input),
             args: self.encoder.members(self.world, params, &payload.slots),
             at: self.sender(timer.pc),
         }

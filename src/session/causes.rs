@@ -276,7 +276,7 @@ impl Witness for Tracker<'_> {
                 self.woken.push(serial);
                 let is_store = matches!(
                     level.program.code[self.instruction.0 as usize],
-                    Op::Wake { .. } | Op::WakeOwn { .. }
+                    Op::Wake { .. } | Op::WakeOwn { .. } | Op::WakeWorld { .. }
                 );
                 let origin = if is_store { self.last_change.clone() } else { self.cause_at(depth) };
                 // A change of state wakes once it is over, and what its `OnExit` wrote says more.

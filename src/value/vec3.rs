@@ -37,10 +37,13 @@ impl Vec3 {
         Self::new(op(self.x, other.x), op(self.y, other.y), op(self.z, other.z))
     }
 
-    /// A number times zero is zero, unless it is not finite. That is quicker than three tests.
     #[inline]
     pub(crate) fn is_finite(self) -> bool {
-        !self.dot(Self::default()).is_nan()
+        // A finite sum settles it in one test. Only infinity and NaN times zero are NaN.
+        !((self.x + self.y + self.z) * 0.0).is_nan() || {
+            std::hint::cold_path();
+            self.x.is_finite() && self.y.is_finite() && self.z.is_finite()
+        }
     }
 
     #[inline]

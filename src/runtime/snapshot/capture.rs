@@ -5,7 +5,7 @@ use super::{Hearing, Kept, Local, Needs, Part, Plan, Pool, TIMER_KINDS, cell};
 use crate::program::{FnId, InputId, Program};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Clock, Letter, TimerId, TimerKind};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, matches_wildcard};
@@ -320,7 +320,7 @@ impl<'a> Shot<'a> {
     fn fire(&mut self, id: TimerId) {
         let (schema, world) = (&self.program.schema, self.world);
         let payload = world.timers.payload(id);
-        let (to, input) = (payload.addressee, payload.input);
+        let Letter { to, input } = world.timers.letter(id);
         let needs = self.hearers(to, input).map(|hearing| hearing.needs).reduce(|a, b| Needs {
             caller: a.caller || b.caller,
             activator: a.activator || b.activator,

@@ -8,8 +8,8 @@ use crate::runtime::entities::{Extra, Stay};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, TimerKind};
-use crate::runtime::wiring::{Closure, Wire};
+use crate::runtime::timers::{Addressee, Clock, Letter, TimerKind};
+use crate::runtime::wiring::{Closure, Shortcut, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, Vec3};
 
@@ -393,7 +393,7 @@ impl Builder<'_> {
             left,
             pc,
             closure: None,
-            shortcut: None,
+            shortcut: Shortcut::None,
         };
         if let Some(function) = from.optional() {
             let (function, maker) = (FnId(function as u32), self.reference(from));
@@ -423,9 +423,8 @@ impl Builder<'_> {
         }
         let world = &mut *self.world;
         let id = world.timers.add(&mut world.entities, sender, TimerKind::Fire, 0, roles);
-        let payload = world.timers.payload_mut(id);
-        (payload.addressee, payload.input) = (addressee, input);
-        payload.slots.extend_from_slice(self.slots);
+        world.timers.set_letter(id, Letter { to: addressee, input });
+        world.timers.payload_mut(id).slots.extend_from_slice(self.slots);
         world.timers.enqueue(id, world.now.saturating_add(left));
         Ok(())
     }

@@ -4,7 +4,7 @@
 //! is tested against a short list of neighbours and no tree is touched. Among spheres that stand
 //! still it also gets leeway: until it has covered the gap to the nearest surface, nothing is tested.
 
-use super::geometry::Ball;
+use super::geometry::{Ball, Hull};
 use super::slab::NONE;
 use super::{Body, Space};
 use crate::value::Vec3;
@@ -110,7 +110,8 @@ impl Space {
     fn search(&mut self, id: u32, area: super::Bounds) {
         let other_side = &self.sides[usize::from(!self.bodies[id].role.is_trigger)];
         self.found.clear();
-        other_side.search(|bounds| bounds.meets(&area), |other| self.found.push(other));
+        let area = Hull::around(&area);
+        other_side.search(|hull| hull.meets(&area), |other| self.found.push(other));
     }
 }
 

@@ -21,11 +21,6 @@ impl Bounds {
         is_below(self.low, other.low) & is_below(other.high, self.high)
     }
 
-    #[inline]
-    pub fn union(&self, other: &Self) -> Self {
-        Self { low: self.low.zip(other.low, min), high: self.high.zip(other.high, max) }
-    }
-
     /// The longest side, kept small enough to multiply.
     pub fn size(&self) -> f64 {
         min(largest_axis(self.high - self.low), 1e300)
@@ -50,6 +45,50 @@ impl Bounds {
         Self {
             low: self.low + ahead.zip(around * -1.0, min),
             high: self.high + ahead.zip(around, max),
+        }
+    }
+}
+
+/// Bounds rounded outwards to half the size, so that more of a tree stays in the cache.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hull {
+    low: [f32; 3],
+    high: [f32; 3],
+}
+
+impl Hull {
+    #[inline]
+    pub fn around(bounds: &Bounds) -> Self {
+        let axes = |corner: Vec3| [corner.x, corner.y, corner.z].map(|axis| axis as f32);
+        Self {
+            low: axes(bounds.low).map(f32::next_down),
+            high: axes(bounds.high).map(f32::next_up),
+        }
+    }
+
+    #[inline]
+    pub fn bounds(&self) -> Bounds {
+        let corner = |[x, y, z]: [f32; 3]| Vec3::new(x.into(), y.into(), z.into());
+        Bounds { low: corner(self.low), high: corner(self.high) }
+    }
+
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        let meets = |axis: usize| {
+            (self.low[axis] <= other.high[axis]) & (other.low[axis] <= self.high[axis])
+        };
+        meets(0) & meets(1) & meets(2)
+    }
+
+    #[inline]
+    pub fn union(&self, other: &Self) -> Self {
+        let (low, high) = (
+            |axis: usize| [self.low[axis], other.low[axis]],
+            |axis: usize| [self.high[axis], other.high[axis]],
+        );
+        Self {
+            low: std::array::from_fn(low).map(|[a, b]| if b < a { b } else { a }),
+            high: std::array::from_fn(high).map(|[a, b]| if b > a { b } else { a }),
         }
     }
 }

@@ -107,7 +107,7 @@ impl Space {
     }
 
     /// Only records the move. An entity without a shape is passed over.
-    #[inline]
+    #[inline(never)]
     pub fn moved(&mut self, handle: u64, origin: Vec3) {
         if let Some(id) = self.find(handle) {
             self.bodies[id].volume.origin = origin;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::Space;
-use super::geometry::{Bounds, Volume, is_within};
+use super::geometry::{Bounds, Hull, Volume, is_within};
 use super::slab::NONE;
 use crate::value::arithmetic::float::{max, min};
 use crate::value::{Shape, Vec3};
@@ -21,7 +21,7 @@ impl Space {
         self.refit_solids();
         let ray = Ray { from, way: to - from };
         let (nearest, mut best) = (Cell::new(1.0), None::<Hit>);
-        let may_hit = |bounds: &Bounds| ray.entry(bounds).is_some_and(|at| at <= nearest.get());
+        let may_hit = |hull: &Hull| ray.entry(&hull.bounds()).is_some_and(|at| at <= nearest.get());
         self.solids.search(may_hit, |id| {
             let body = &self.bodies[id];
             let Some((share, point)) = ray.hit(&body.volume) else { return };
@@ -47,7 +47,7 @@ impl Space {
             body.is_changed_solid = false;
             let bounds = body.volume.bounds();
             if body.solid_leaf != NONE {
-                if self.solids.bounds(body.solid_leaf).contains(&bounds) {
+                if self.solids.hull(body.solid_leaf).bounds().contains(&bounds) {
                     continue;
                 }
                 self.solids.remove(body.solid_leaf);

@@ -4,38 +4,47 @@
 //! its id. So a huge box never shares a branch with small ones, a crowd at one point still splits
 //! evenly, nothing needs balancing, and no branch is deeper than the key is long.
 
-use super::geometry::Bounds;
+use super::geometry::{Bounds, Hull};
 use super::slab::{NONE, Slab};
 
 #[derive(Clone, Debug)]
 pub struct Tree {
     nodes: Slab<Node>,
+    /// By node. A search needs none of this, so it lies apart.
+    places: Vec<Place>,
     root: u32,
 }
 
+/// Half a cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 struct Node {
-    bounds: Bounds,
+    hull: Hull,
+    /// A leaf has its item and `NONE`.
+    children: [u32; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(Rust, packed(8))]
+struct Place {
     /// Every key below this node is the same as this one, but for the last `free_bits`.
     key: u128,
     /// Zero in a leaf. In a branch, the highest of these bits picks the child.
     free_bits: u32,
     parent: u32,
-    children: [u32; 2],
 }
 
 impl Default for Tree {
     fn default() -> Self {
-        Self { nodes: Slab::default(), root: NONE }
+        Self { nodes: Slab::default(), places: vec![], root: NONE }
     }
 }
 
 impl Tree {
     /// Gives the leaf that holds the item.
     pub fn insert(&mut self, item: u32, bounds: Bounds) -> u32 {
-        let key = key_of(item, &bounds);
-        let node = Node { bounds, key, free_bits: 0, parent: NONE, children: [NONE; 2] };
-        let leaf = self.nodes.insert(node);
+        let (key, hull) = (key_of(item, &bounds), Hull::around(&bounds));
+        let leaf = self.add(Node { hull, children: [item, NONE] }, key, 0);
         if self.root == NONE {
             self.root = leaf;
             return leaf;
@@ -43,74 +52,81 @@ impl Tree {
         let side = |free_bits: u32| (key >> (free_bits - 1)) as usize & 1;
         let mut at = self.root;
         loop {
-            let node = &mut self.nodes[at];
-            let free_bits = u128::BITS - (node.key ^ key).leading_zeros();
-            let bounds = node.bounds.union(&bounds);
-            if free_bits <= node.free_bits {
-                node.bounds = bounds;
-                at = node.children[side(node.free_bits)];
+            let (node, place) = (&mut self.nodes[at], self.places[at as usize]);
+            let free_bits = u128::BITS - (place.key ^ key).leading_zeros();
+            let hull = node.hull.union(&hull);
+            if free_bits <= place.free_bits {
+                node.hull = hull;
+                at = node.children[side(place.free_bits)];
                 continue;
             }
-            let (parent, mut children) = (node.parent, [at; 2]);
+            let mut children = [at; 2];
             children[side(free_bits)] = leaf;
-            let branch = self.nodes.insert(Node { bounds, key, free_bits, parent, children });
+            let branch = self.add(Node { hull, children }, key, free_bits);
             self.replace(at, branch);
-            self.nodes[at].parent = branch;
-            self.nodes[leaf].parent = branch;
+            children.into_iter().for_each(|child| self.places[child as usize].parent = branch);
             return leaf;
         }
     }
 
+    fn add(&mut self, node: Node, key: u128, free_bits: u32) -> u32 {
+        let id = self.nodes.insert(node);
+        self.places.resize(self.nodes.ids().len(), Place::default());
+        self.places[id as usize] = Place { key, free_bits, parent: NONE };
+        id
+    }
+
     pub fn remove(&mut self, leaf: u32) {
         self.nodes.release(leaf);
-        let branch = self.nodes[leaf].parent;
+        let branch = self.places[leaf as usize].parent;
         if branch == NONE {
             self.root = NONE;
             return;
         }
-        let Node { parent: mut at, children: [left, right], .. } = self.nodes[branch];
+        let [left, right] = self.nodes[branch].children;
         self.replace(branch, if left == leaf { right } else { left });
         self.nodes.release(branch);
+        let mut at = self.places[branch as usize].parent;
         while at != NONE {
-            let Node { bounds, parent, children: [left, right], .. } = self.nodes[at];
-            let shrunk = self.nodes[left].bounds.union(&self.nodes[right].bounds);
-            if shrunk == bounds {
+            let Node { hull, children: [left, right] } = self.nodes[at];
+            let shrunk = self.nodes[left].hull.union(&self.nodes[right].hull);
+            if shrunk == hull {
                 break;
             }
-            self.nodes[at].bounds = shrunk;
-            at = parent;
+            self.nodes[at].hull = shrunk;
+            at = self.places[at as usize].parent;
         }
     }
 
-    pub fn bounds(&self, leaf: u32) -> &Bounds {
-        &self.nodes[leaf].bounds
+    pub fn hull(&self, node: u32) -> &Hull {
+        &self.nodes[node].hull
     }
 
-    /// Visits each item whose bounds pass a test. What passes it must also pass when enlarged.
+    /// Visits each item whose hull passes a test. What passes it must also pass when enlarged.
     #[inline]
-    pub fn search(&self, passes: impl Fn(&Bounds) -> bool, mut visit: impl FnMut(u32)) {
-        if self.root == NONE || !passes(self.bounds(self.root)) {
+    pub fn search(&self, passes: impl Fn(&Hull) -> bool, mut visit: impl FnMut(u32)) {
+        if self.root == NONE || !passes(self.hull(self.root)) {
             return;
         }
         let (mut stack, mut count) = ([self.root; u128::BITS as usize + 2], 1);
         while count > 0 {
             count -= 1;
-            let node = &self.nodes[stack[count]];
-            if node.free_bits == 0 {
-                visit(node.key as u32);
+            let children = self.nodes[stack[count]].children;
+            if let [item, NONE] = children {
+                visit(item);
                 continue;
             }
             // Always writing, and counting only what passes, spares a branch that predicts badly.
-            for child in node.children {
+            for child in children {
                 stack[count] = child;
-                count += usize::from(passes(self.bounds(child)));
+                count += usize::from(passes(self.hull(child)));
             }
         }
     }
 
     fn replace(&mut self, old: u32, new: u32) {
-        let parent = self.nodes[old].parent;
-        self.nodes[new].parent = parent;
+        let parent = self.places[old as usize].parent;
+        self.places[new as usize].parent = parent;
         if parent == NONE {
             self.root = new;
         } else {

@@ -67,6 +67,7 @@ pub enum Task {
 
 impl Machine<'_> {
     /// Starts the running batch's next task, or goes on to its wires.
+    #[inline(never)]
     pub(super) fn next_task(&mut self) -> Result {
         let batch = *self.world.top();
         let has_task = self.world.agenda.len() > batch.mark as usize;

@@ -6,9 +6,11 @@ use crate::program::{Op, OutputId, Pc, Reg};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::space::{Overlap, OverlapKind};
+
 use crate::runtime::{EventKind, Handle};
 
 impl Machine<'_> {
+    #[inline(never)]
     pub(super) fn emit_op(&mut self, source: Handle, args: Reg, output: OutputId) -> Result {
         let frame = self.world.top();
         let (base, activator, depth) = (frame.base + u32::from(args), frame.activator, frame.depth);
@@ -69,7 +71,7 @@ impl Machine<'_> {
         world.frames.push(Frame {
             args: program.schema.outputs[output].params,
             mark: world.agenda.len() as u32,
-            walk: Walk { output, next: 0, end: wiring.wires.len() as u32 },
+            walk: Walk { output, source: entity.extra, next: 0, end: wiring.wires.len() as u32 },
             ..Frame::new(FrameKind::Batch, pc, (base, 0), roles, depth)
         });
         if has_tasks {
@@ -96,15 +98,14 @@ impl Machine<'_> {
     }
 
     /// Fires the running batch's next wire, or leaves the batch.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn next_wire(&mut self) -> Result {
         let world = &mut *self.world;
         let Some(batch) = world.frames.last_mut() else { return Ok(()) };
         while batch.walk.next < batch.walk.end {
             let index = batch.walk.next as usize;
             batch.walk.next += 1;
-            let wire = &world.entities.extra(batch.this).wiring.wires[index];
-            if wire.output == batch.walk.output {
+            if world.entities.wires_of(batch.walk.source)[index].output == batch.walk.output {
                 return self.fire_wire(index);
             }
         }

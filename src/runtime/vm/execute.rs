@@ -1,9 +1,8 @@
-//! The outer loop, and the instructions that the inner one leaves to it.
+//! The instructions that are too rare or too slow to have a place in the loop of `interpret`.
 
+use super::Machine;
 use super::frames::FrameKind;
-use super::interpret::{Exit, interpret};
 use super::window::copy_slots;
-use super::{Machine, Outcome};
 use crate::program::{Builtin, HostId, InputId, Op, Pc, Reg, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
@@ -12,95 +11,12 @@ use crate::runtime::{EventKind, Handle};
 use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
-/// Whether an instruction is common where the outer loop has just run, and may skip the inner one.
-#[inline(always)]
-fn is_outer(op: &Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        BeginTick
-            | NextDue
-            | NextTicker
-            | NextOverlap
-            | NextCondition
-            | Halt
-            | Goto { .. }
-            | Release { .. }
-    )
-}
-
 impl Machine<'_> {
-    pub(super) fn drive<const TRACING: bool>(&mut self) -> Result<Outcome> {
-        let (program, mut write) = (self.program, None);
-        self.world.top_mut().is_interrupted &= TRACING;
-        loop {
-            if TRACING && self.before_instruction(&mut write) {
-                return Ok(Outcome::Paused);
-            }
-            // Entering the inner loop costs as much as several instructions, so it is spared
-            // those that it would only hand back.
-            if TRACING || !is_outer(&program.code[self.world.top().pc as usize]) {
-                match interpret::<TRACING>(program, self.world) {
-                    Exit::Deferred => {}
-                    Exit::Stepped => continue,
-                    Exit::Cramped => {
-                        self.world.make_room(self.world.top().base);
-                        // The observer has been asked about this instruction already.
-                        self.world.top_mut().is_interrupted = TRACING;
-                        continue;
-                    }
-                    Exit::Failed(error) => {
-                        self.world.top_mut().pc += 1;
-                        return Err(error.into());
-                    }
-                }
-            }
-            let frame = self.world.top_mut();
-            let op = &program.code[frame.pc as usize];
-            // An instruction of the prelude moves on by itself.
-            frame.pc += Pc::from(frame.pc > Op::ENDED);
-            if matches!(op, Op::Halt) {
-                self.world.frames.pop();
-                return Ok(Outcome::Done);
-            }
-            self.execute(op)?;
-        }
-    }
-
-    /// The instructions that are common enough to be worth inlining into the loop.
-    #[inline(always)]
-    fn execute(&mut self, op: &Op) -> Result {
+    #[inline(never)]
+    pub(super) fn execute(&mut self, op: &Op) -> Result {
         let program = self.program;
         match *op {
-            Op::Release { a } => self.world.heap.release(self.types(), self.get(a)),
-            Op::MovedSelf => self.moved(self.world.top().this)?,
-            Op::Edit { index } => self.edit(&program.edits[index as usize])?,
-            Op::Print { d, index } => self.print_onto(d, &program.prints[index as usize])?,
-            Op::Native { d, index } => self.native(d, &program.natives[index as usize])?,
-            Op::Goto { state } => self.goto(state)?,
-            Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,
-            Op::Until { a, live, .. } => self.until(self.get(a) != 0, None, live)?,
-            Op::ReturnUnlessRisen { a } => self.return_unless_risen(self.get(a) != 0),
-            Op::Track { entity, topic } => self.world.track(Handle(self.get(entity)), topic),
-            Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
-            Op::WakeOwn { topic } => self.wake(self.world.top().this, topic),
-            Op::NextTask => self.next_task()?,
-            Op::NextWire => self.next_wire()?,
-            Op::BeginTick => self.begin_tick(),
-            Op::NextDue => self.next_due()?,
-            Op::NextTicker => self.next_ticker(),
-            Op::NextOverlap => self.next_overlap()?,
-            Op::NextCondition => self.next_condition()?,
-            _ => self.execute_rare(*op)?,
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn execute_rare(&mut self, op: Op) -> Result {
-        let program = self.program;
-        match op {
-            // The inner loop leaves these only when they are about to fault.
+            // The loop leaves these only when they are about to fault.
             Op::Loop { .. } | Op::CountUp { .. } => self.spend(1)?,
             Op::GetKey { entity, .. }
             | Op::GetKey3 { entity, .. }
@@ -133,13 +49,14 @@ impl Machine<'_> {
                     false => self.world.top_mut().pc = to,
                 }
             }
-            Op::BeginSearch { class, .. } => {
+            Op::BeginSearch { class, .. } | Op::Nearest { class, .. } => {
                 self.enrol(class)?;
                 self.world.top_mut().pc -= 1;
             }
-            Op::Call { args, to } => self.call(self.world.top().this, args, to)?,
-            Op::CallWorld { args, to } => self.call(Handle::WORLD, args, to)?,
-            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
+
+            Op::Goto { state } => self.goto(state)?,
+            Op::Moved { entity } => self.moved(Handle(self.get(entity)))?,
+            Op::MovedSelf => self.moved(self.world.top().this)?,
             Op::EmitOwn { args, output } => self.emit_op(self.world.top().this, args, output)?,
             Op::Emit { entity, args, output } => {
                 self.emit_op(Handle(self.get(entity)), args, output)?
@@ -175,7 +92,7 @@ impl Machine<'_> {
                 self.world.track(Handle::WORLD, Topic(at));
                 self.put(d, [self.world.arena[at as usize]]);
             }
-            Op::Moved { entity } => self.moved(Handle(self.get(entity)))?,
+
             Op::GetEntry { d, a, b, ty } => {
                 let (map, ty, at) = (self.get(a), MapType::new(self.types(), ty), self.at(d));
                 let entry = self.world.heap.find_entry(map, ty, self.slots(b));
@@ -233,6 +150,7 @@ impl Machine<'_> {
             Op::Unwire { index } => self.unwire(&program.wires[index as usize]),
             Op::SpendWire => self.spend_running_wire(),
 
+            Op::Wait { a, live } => self.wait(self.get(a) as i64, live)?,
             Op::UntilWithin { a, limit, live, .. } => {
                 self.until(self.get(a) != 0, Some(self.get(limit) as i64), live)?;
             }
@@ -242,8 +160,9 @@ impl Machine<'_> {
 
             Op::Poll => self.world.conditions.poll(&mut self.world.timers, false),
 
-            Op::FindOverlaps => self.find_overlaps()?,
-            _ => unreachable!("the inner loop runs {op:?} itself"),
+            Op::Track { entity, topic } => self.world.track(Handle(self.get(entity)), topic),
+            Op::TrackWorld { topic } => self.world.track(Handle::WORLD, topic),
+            _ => unreachable!("`interpret` runs {op:?} itself"),
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! Fires: sent now or later, to an entity or to the matches of a name.
 
-use super::frames::{Frame, Roles};
+use super::frames::{Frame, FrameKind, Roles};
 use super::{Machine, Task};
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
 
@@ -22,6 +22,17 @@ impl Addressee {
 }
 
 impl World {
+    /// Makes the timer of a delayed fire, without its arguments.
+    #[inline(always)]
+    pub(super) fn send(&mut self, letter: Letter, roles: Roles, due: i64, pc: Pc) -> TimerId {
+        let Roles { this, caller, activator } = roles;
+        let id =
+            self.timers.add(&mut self.entities, this, TimerKind::Fire, pc, (caller, activator));
+        self.timers.set_letter(id, letter);
+        self.timers.enqueue(id, due);
+        id
+    }
+
     pub fn addressee_text(&self, program: &Program, to: Addressee) -> Text {
         match to.name {
             NameId::EMPTY => self.entity_ref(program, to.entity).label.into(),
@@ -41,6 +52,7 @@ impl Machine<'_> {
         })
     }
 
+    #[inline(never)]
     pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
         let frame = self.world.top();
         let (roles, depth, pc) =
@@ -72,25 +84,17 @@ impl Machine<'_> {
         let base = self.at(fire.args) as u32;
         match fire.delay.map_or(0, |delay| self.get(delay) as i64) {
             0 => self.deliver(to, fire.input, base, roles, frame.depth, frame.pc),
-            delay => self.post(to, fire.input, base, roles, delay, frame.pc),
+            delay => self.post(Letter { to, input: fire.input }, base, roles, delay, frame.pc),
         }
     }
 
     /// Fires a run-time wire without arguments, from the batch of its output.
-    #[inline(always)]
-    pub(super) fn relay(
-        &mut self,
-        target: Handle,
-        input: InputId,
-        delay: i64,
-        pc: Pc,
-        batch: &Frame,
-    ) -> Result {
-        let to = self.if_existing(target.0);
+    pub(super) fn relay(&mut self, letter: Letter, delay: i64, pc: Pc) -> Result {
+        let batch = self.world.top();
         let base = if batch.args == TypeId::NO_PARAMS { batch.base } else { self.above() };
         match delay {
-            0 => self.deliver(to, input, base, batch.roles(), batch.depth, pc),
-            _ => self.post(to, input, base, batch.roles(), delay, pc),
+            0 => self.deliver(letter.to, letter.input, base, batch.roles(), batch.depth, pc),
+            _ => self.post(letter, base, batch.roles(), delay, pc),
         }
     }
 
@@ -111,6 +115,7 @@ impl Machine<'_> {
         self.deliver_to_matches(to, input, base, roles, depth, pc)
     }
 
+    #[inline(never)]
     fn deliver_to_matches(
         &mut self,
         to: Addressee,
@@ -199,8 +204,12 @@ impl Machine<'_> {
         depth: u16,
     ) -> Result {
         let entity = self.world.entities.get(roles.this);
-        match entity.and_then(|entity| self.program.handler(entity.row, input)) {
-            Some(pc) => self.enter(pc, base, roles, depth),
+        match entity
+            .and_then(|entity| Some((self.program.handler(entity.row, input)?, entity.keys)))
+        {
+            Some((pc, keys)) => {
+                self.world.enter(Frame::new(FrameKind::Handler, pc, (base, keys), roles, depth))
+            }
             None => {
                 self.discard(self.program.schema.inputs[input].params, base);
                 Ok(())
@@ -209,43 +218,24 @@ impl Machine<'_> {
     }
 
     /// Sends a delayed fire, which `roles.this` can cancel.
-    #[inline(always)]
-    fn post(
-        &mut self,
-        to: Addressee,
-        input: InputId,
-        base: u32,
-        roles: Roles,
-        delay: i64,
-        pc: Pc,
-    ) -> Result {
-        let params = self.program.schema.inputs[input].params;
+    fn post(&mut self, letter: Letter, base: u32, roles: Roles, delay: i64, pc: Pc) -> Result {
+        let params = self.program.schema.inputs[letter.input].params;
         let limit = self.world.limits.pending_fires;
         let due = self.due_after(delay).and_then(|due| match self.world.timers.fires < limit {
             true => Ok(due),
             false => Err(Fault::limit("delayed fires", limit)),
         });
-        if due.is_err() || to.is_nobody() {
+        if due.is_err() || letter.to.is_nobody() {
             self.discard(params, base);
             return due.map(drop);
         }
+        let id = self.world.send(letter, roles, due?, pc);
         let size = self.types().size(params);
-        let world = &mut *self.world;
-        let id = world.timers.add(
-            &mut world.entities,
-            roles.this,
-            TimerKind::Fire,
-            pc,
-            (roles.caller, roles.activator),
-        );
-        self.reserve_slots(id, size).inspect_err(|_| self.discard(params, base))?;
-        let world = &mut *self.world;
-        let payload = world.timers.payload_mut(id);
-        (payload.addressee, payload.input) = (to, input);
         if size > 0 {
-            payload.slots.extend_from_slice(&world.stack[base as usize..][..size]);
+            self.reserve_slots(id, size).inspect_err(|_| self.discard(params, base))?;
+            let args = &self.world.stack[base as usize..][..size];
+            self.world.timers.payload_mut(id).slots.extend_from_slice(args);
         }
-        world.timers.enqueue(id, due?);
         self.note_cause(Cause::Scheduled(self.world.timers[id].serial));
         Ok(())
     }
@@ -255,10 +245,10 @@ impl Machine<'_> {
     pub(super) fn deliver_posted(&mut self, id: TimerId) -> Result {
         let base = self.world.top().base;
         let world = &mut *self.world;
-        let (timer, payload) = (world.timers[id], world.timers.payload(id));
-        let (to, input) = (payload.addressee, payload.input);
-        if !payload.slots.is_empty() {
-            world.stack[base as usize..][..payload.slots.len()].copy_from_slice(&payload.slots);
+        let (timer, Letter { to, input }) = (world.timers[id], world.timers.letter(id));
+        if world.timers.has_payload(id) {
+            let args = &world.timers.payload(id).slots;
+            world.stack[base as usize..][..args.len()].copy_from_slice(args);
         }
         world.timers.free(&mut world.entities, id);
         let roles = Roles { this: Handle::NONE, caller: timer.caller, activator: timer.activator };

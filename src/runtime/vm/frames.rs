@@ -6,6 +6,7 @@ use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
 use crate::runtime::timers::Addressee;
+use crate::runtime::wiring::Shortcut;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId};
 
@@ -54,6 +55,8 @@ pub struct Frame {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Walk {
     pub output: OutputId,
+    /// The number of its extra.
+    pub source: u32,
     pub next: u32,
     pub end: u32,
 }
@@ -92,12 +95,19 @@ impl Frame {
         Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
     }
 
-    /// For a batch: where its next wire leads, if the wire remembers that and it still holds.
+    /// The same on its own entity.
+    #[inline(always)]
+    pub fn own_callee(&self, args: Reg, pc: Pc) -> Self {
+        self.callee((self.this, self.keys), args, pc)
+    }
+
+    /// For a batch: where its next wire leads at once, if the wire remembers that and it still holds.
     #[inline(always)]
     pub fn plain_wire<'a>(&self, entities: &'a Entities) -> Option<(&'a Entity, Pc)> {
-        let wire = entities.extra(self.this).wiring.wires.get(self.walk.next as usize)?;
-        let (row, pc) = wire.shortcut.filter(|_| wire.output == self.walk.output)?;
-        Some((entities.get(Handle(wire.target)).filter(|target| target.row == row)?, pc.get()))
+        let wire = entities.wires_of(self.walk.source).get(self.walk.next as usize)?;
+        let Shortcut::Now { row, pc } = wire.shortcut else { return None };
+        let target = entities.get(Handle(wire.target))?;
+        (wire.output == self.walk.output && target.row == row).then_some((target, pc))
     }
 
     /// The instruction that it is in, or is paused at.
@@ -179,29 +189,13 @@ impl World {
         }
     }
 
-    #[inline(always)]
-    fn frame(&self, kind: FrameKind, pc: Pc, base: u32, roles: Roles, depth: u16) -> Frame {
-        let keys = self.entities.readable(roles.this).map_or(0, |entity| entity.keys);
-        Frame { mark: self.agenda.len() as u32, ..Frame::new(kind, pc, (base, keys), roles, depth) }
-    }
-
-    #[inline(always)]
-    pub(super) fn push_frame(
-        &mut self,
-        kind: FrameKind,
-        pc: Pc,
-        base: u32,
-        roles: Roles,
-        depth: u16,
-    ) {
-        self.frames.push(self.frame(kind, pc, base, roles, depth));
-    }
-
     pub(super) fn open_root(&mut self, pc: Pc, base: u32, mark: usize) {
         let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
         self.make_room(base);
-        self.push_frame(FrameKind::Batch, pc, base, roles, 0);
-        self.top_mut().mark = mark as u32;
+        self.frames.push(Frame {
+            mark: mark as u32,
+            ..Frame::new(FrameKind::Batch, pc, (base, 0), roles, 0)
+        });
     }
 
     /// Gives the batch on top its arguments, which it will own, and its roles.
@@ -221,8 +215,13 @@ impl World {
 
     #[inline]
     pub(super) fn top_mut(&mut self) -> &mut Frame {
-        self.frames.last_mut().expect("the VM runs only while it has a frame")
+        top_of(&mut self.frames)
     }
+}
+
+#[inline(always)]
+pub fn top_of(frames: &mut [Frame]) -> &mut Frame {
+    frames.last_mut().expect("the VM runs only while it has a frame")
 }
 
 impl Machine<'_> {
@@ -258,10 +257,12 @@ impl Machine<'_> {
     /// Starts a handler whose arguments are at `base`.
     #[inline(always)]
     pub(super) fn enter(&mut self, pc: Pc, base: u32, roles: Roles, depth: u16) -> Result {
-        self.world.enter(self.world.frame(FrameKind::Handler, pc, base, roles, depth))
+        let keys = self.world.entities.readable(roles.this).map_or(0, |entity| entity.keys);
+        self.world.enter(Frame::new(FrameKind::Handler, pc, (base, keys), roles, depth))
     }
 
     /// Calls a function on a readable entity, in the running handler's name.
+    #[inline(always)]
     pub(super) fn call(&mut self, this: Handle, args: Reg, pc: Pc) -> Result {
         let callee = self.world.top().callee((this, self.world.entities[this].keys), args, pc);
         self.world.enter(callee)
@@ -299,7 +300,7 @@ impl Machine<'_> {
     }
 
     /// Releases a tuple or value in the stack that nobody will take.
-    #[inline]
+    #[inline(always)]
     pub(super) fn discard(&mut self, ty: TypeId, base: u32) {
         if ty != TypeId::NO_PARAMS {
             self.world.heap.release_value(self.types(), ty, &self.world.stack[base as usize..]);
@@ -307,7 +308,7 @@ impl Machine<'_> {
     }
 
     /// Ends a handler or call wherever it is in the stack. It returns when its turn comes.
-    #[inline]
+    #[inline(never)]
     pub(super) fn end_frame(&mut self, index: usize) {
         let frame = &mut self.world.frames[index];
         let (pc, base) = (frame.current(), frame.base);
@@ -317,9 +318,11 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_top_frame(&mut self) {
-        self.end_frame(self.world.frames.len() - 1);
+        if self.program.sites[self.world.top().current() as usize].held.is_some() {
+            self.end_frame(self.world.frames.len() - 1);
+        }
         self.world.frames.pop();
     }
 

@@ -1,108 +1,114 @@
-//! The inner loop. It calls nothing, so all of its variables stay in the processor's registers.
-//! Whatever it cannot do that way it leaves to `execute`.
+//! The loop that runs instructions. It holds the running frame's registers, its entity's keys and
+//! the code ahead in the processor's own registers, and takes them up anew after each call out.
 
 use std::cell::Cell;
+use std::hint::{black_box, cold_path};
 
-use super::frames::{Frame, FrameKind, ROOM, Roles, Walk};
-use super::queries::next_nearer;
+use super::frames::{Frame, FrameKind, ROOM, top_of};
+use super::queries::{Nearness, members, next_nearer};
 use super::window::{Store, Window, vector};
-use crate::program::{Op, Pc, Program, Search};
-use crate::runtime::{Handle, World};
-use crate::value::arithmetic::{ArithmeticError, float, int, vector::finite};
-use crate::value::{TypeId, Vec3};
+use super::{Machine, Outcome};
+use crate::program::{Op, Pc, Program, Reg, Search};
+use crate::runtime::fault::Result;
+use crate::runtime::{Handle, Observer, World};
+use crate::value::arithmetic::{float, int, vector::finite};
 
-/// Why the loop has ended. The running frame's `pc` is at the instruction that it ended at.
-#[derive(Clone, Copy)]
-pub enum Exit {
-    /// It has run one instruction, as it does when tracing.
-    Stepped,
-    /// The instruction is one for `execute`, or is in a case that is.
-    Deferred,
-    /// The stack is too short for the running frame.
-    Cramped,
-    Failed(ArithmeticError),
-}
-
+/// A traced run stops for the observer before each instruction, and takes no shortcuts.
 #[rustfmt::skip]
 #[inline(never)]
-pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> Exit {
-    let World { frames, stack, arena, entities, heap, tickers, budget, limits, .. } = world;
-    let (code, stack, arena) = (&program.code[..], Cell::from_mut(&mut stack[..]).as_slice_of_cells(), arena.cells());
-    let number = |k: u32| f64::from_bits(program.numbers[k as usize]);
-    // Hidden from the compiler, which would otherwise load every table on each entry.
-    let tables = || std::hint::black_box(program);
-    // Beyond this, a new frame needs the attention of `execute`.
-    let max_frames = frames.capacity().min(limits.call_depth);
+pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, observer: &mut dyn Observer) -> Result<Outcome> {
+    // Each is made where it is used, since holding it would cost the loop a processor register.
+    macro_rules! machine { () => { Machine { program, world: &mut *world, observer: &mut *observer, is_tracing: TRACING } } }
+    macro_rules! top { () => { top_of(&mut world.frames) } }
 
+    let (code, mut write) = (&program.code[..], None);
+    top!().is_interrupted &= TRACING;
     'frame: loop {
-        let depth = frames.len();
-        let Some((frame, below)) = frames.split_last_mut() else { return Exit::Deferred };
-        let room = stack.get(frame.base as usize..frame.base as usize + ROOM);
-        let Some(r) = room.and_then(|room| Window::at(room, 0)) else { return Exit::Cramped };
-        let Some(mut own) = Window::at(arena, frame.keys) else { return Exit::Cramped };
-        let mut pc = frame.pc as usize;
+        if TRACING && machine!().before_instruction(&mut write) {
+            return Ok(Outcome::Paused);
+        }
+        let Frame { pc, base, keys, .. } = *top!();
+        if pc < Op::ENDED {
+            match pc {
+                Op::HALT => break,
+                Op::NEXT_WIRE if !TRACING && world.follow_wires() => {}
+                Op::NEXT_DUE if !TRACING && world.start_due(program) => {}
+                _ => machine!().schedule_next(pc)?,
+            }
+            continue;
+        }
+        if world.stack.len() < base as usize + ROOM {
+            world.make_room(base);
+            // The observer has been asked about this instruction already.
+            top!().is_interrupted = TRACING;
+            continue;
+        }
+        let (stack, arena) = (Cell::from_mut(&mut world.stack[..]).as_slice_of_cells(), world.arena.cells());
+        let (mut r, mut own, mut ahead) = (Window::at(stack, base), Window::at(arena, keys), code[pc as usize..].iter());
+        // A called `fn` gets its frame only once it needs one. Till then, this is where its registers start.
+        let mut frameless: Option<Reg> = None;
 
-        macro_rules! exit {
-            ($exit:expr) => {{
-                frame.pc = pc as Pc - 1;
-                return $exit;
-            }};
-        }
-        // The value of a sum, unless it faults.
-        macro_rules! sum {
-            ($result:expr) => { match $result { Ok(value) => value, Err(error) => exit!(Exit::Failed(error)) } };
-        }
-        // What an option holds. Without it, the instruction is deferred.
-        macro_rules! sure {
-            ($option:expr) => { match $option { Some(value) => value, None => exit!(Exit::Deferred) } };
-        }
-        macro_rules! require {
-            ($condition:expr) => { if !$condition { exit!(Exit::Deferred) } };
-        }
-        macro_rules! jump_if {
-            ($condition:expr, $to:expr) => { if $condition { pc = $to as usize } };
-        }
-        macro_rules! spend {
-            () => {{
-                require!(budget.fuel > 0);
-                budget.fuel -= 1;
-            }};
-        }
-        // The slots from a key on, of the entity in a register.
-        macro_rules! key {
-            ($entity:expr, $at:expr) => { &arena[sure!(entities.readable(r.entity($entity))).keys as usize + $at as usize..] };
-        }
-        macro_rules! switch {
-            ($change:expr) => {{
-                $change;
-                if TRACING { return Exit::Stepped } else { continue 'frame }
-            }};
-        }
-        macro_rules! enter {
-            ($frame:expr) => {{
-                let entered: Frame = $frame;
-                require!(depth < max_frames && entered.depth <= limits.chain_depth);
-                spend!();
-                frame.pc = pc as Pc;
-                switch!(push_within_capacity(frames, entered))
-            }};
-        }
+        macro_rules! pc { () => { (code.len() - ahead.len()) as Pc } }
+        macro_rules! jump { ($to:expr) => { ahead = code[$to as usize..].iter() } }
+        macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { jump!($to) } } }
 
-        loop {
-            let op = &code[pc];
-            pc += 1;
+        // It ends with a fault in a sum, or with `None` at an instruction that is left to `execute`.
+        let error = 'op: loop {
+            let op = ahead.next().expect("code ends with a return");
+
+            macro_rules! sum { ($result:expr) => { match $result { Ok(value) => value, Err(error) => break 'op Some(error) } } }
+            macro_rules! sure { ($option:expr) => { match $option { Some(value) => value, None => break 'op None } } }
+            macro_rules! require { ($condition:expr) => { if !$condition { break 'op None } } }
+            macro_rules! spend { () => {{ require!(world.budget.fuel > 0); world.budget.fuel -= 1; }} }
+            // Some slots from a key on, of the entity in a register.
+            macro_rules! key {
+                ($entity:expr, $at:expr, $count:expr) => {{
+                    let at = sure!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
+                    &arena[at..at + $count]
+                }};
+            }
+            macro_rules! moved {
+                ($entity:expr) => {{
+                    let entity = &world.entities[$entity];
+                    if entity.has_extra() {
+                        require!(world.entities.extra(entity.handle).moves_alone());
+                        world.space.moved(entity.handle.0, vector(&arena[entity.keys as usize..]));
+                    }
+                }};
+            }
+            // Runs what may change any frame, after taking the values that it needs from this one.
+            // Calling the path cold keeps the processor's registers for the arithmetic.
+            macro_rules! call_out {
+                ($($name:ident = $value:expr,)* => $call:expr) => {{
+                    cold_path();
+                    require!(frameless.is_none());
+                    top!().pc = pc!();
+                    $(let $name = $value;)*
+                    $call;
+                    continue 'frame
+                }};
+            }
+            macro_rules! shortcut {
+                ($($name:ident = $value:expr,)* => $is_done:expr) => {
+                    call_out!($($name = $value,)* => if TRACING || !$is_done { machine!().execute(op)? })
+                };
+            }
+            macro_rules! leave { () => {{ cold_path(); world.frames.pop(); continue 'frame }} }
+            macro_rules! resume_caller { () => {{ (frameless, r) = (None, Window::at(stack, top!().base)); jump!(top!().pc) }} }
+
             match *op {
-                Op::Int { d, value } => r.set(d, i64::from(value)),
-                Op::Number { d, k } => r.set(d, program.numbers[k as usize]),
-                Op::Vector { d, k } => r.set(d, Vec3::from_slots(&program.numbers[k as usize..])),
+                Op::Number { d, k } => r.set(d, k),
+                Op::Vector { d, index } => r.set(d, program.vectors[index as usize]),
                 Op::Constant { d, index } => r.set(d, *sure!(world.constants.get(index as usize).filter(|&&made| made != 0))),
                 Op::Move { d, a } => r.set(d, r.raw(a)),
                 Op::Move3 { d, a } => r.set(d, r.vector(a)),
-                Op::Retain { a } => heap.retain(r.raw(a)),
-                Op::Release { a } => require!(heap.release_shared(r.raw(a))),
-                Op::This { d } => r.set(d, frame.this.0),
-                Op::Caller { d } => r.set(d, frame.caller.0),
-                Op::Activator { d } => r.set(d, frame.activator.0),
+                Op::Retain { a } => world.heap.retain(r.raw(a)),
+                Op::Release { a } => if !world.heap.release_shared(r.raw(a)) {
+                    call_out!(object = r.raw(a), => world.heap.release(&program.schema.types, object))
+                },
+                Op::This { d } => r.set(d, top!().this.0),
+                Op::Caller { d } => r.set(d, top!().caller.0),
+                Op::Activator { d } => r.set(d, top!().activator.0),
                 Op::Placed { d, placed } => r.set(d, world.placed[placed.index()].0),
 
                 Op::IntAdd { d, a, b } => r.set(d, sum!(int::add(r.int(a), r.int(b)))),
@@ -115,16 +121,16 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> E
                 Op::BitXor { d, a, b } => r.set(d, r.raw(a) ^ r.raw(b)),
                 Op::ShiftLeft { d, a, b } => r.set(d, sum!(int::shift_left(r.int(a), r.int(b)))),
                 Op::ShiftRight { d, a, b } => r.set(d, sum!(int::shift_right(r.int(a), r.int(b)))),
-                Op::IntAddK { d, a, value } => r.set(d, sum!(int::add(r.int(a), value.into()))),
-                Op::IntMulK { d, a, value } => r.set(d, sum!(int::mul(r.int(a), value.into()))),
-                Op::IntRemK { d, a, value } => r.set(d, sum!(int::rem(r.int(a), value.into()))),
-                Op::BitXorK { d, a, value } => r.set(d, r.int(a) ^ i64::from(value)),
+                Op::IntAddK { d, a, k } => r.set(d, sum!(int::add(r.int(a), k))),
+                Op::IntMulK { d, a, k } => r.set(d, sum!(int::mul(r.int(a), k))),
+                Op::IntRemK { d, a, k } => r.set(d, sum!(int::rem(r.int(a), k))),
+                Op::BitXorK { d, a, k } => r.set(d, r.int(a) ^ k),
                 Op::FloatAdd { d, a, b } => r.set(d, sum!(float::add(r.float(a), r.float(b)))),
                 Op::FloatSub { d, a, b } => r.set(d, sum!(float::sub(r.float(a), r.float(b)))),
                 Op::FloatMul { d, a, b } => r.set(d, sum!(float::mul(r.float(a), r.float(b)))),
                 Op::FloatDiv { d, a, b } => r.set(d, sum!(float::div(r.float(a), r.float(b)))),
-                Op::FloatAddK { d, a, k } => r.set(d, sum!(float::add(r.float(a), number(k)))),
-                Op::FloatMulK { d, a, k } => r.set(d, sum!(float::mul(r.float(a), number(k)))),
+                Op::FloatAddK { d, a, k } => r.set(d, sum!(float::add(r.float(a), k))),
+                Op::FloatMulK { d, a, k } => r.set(d, sum!(float::mul(r.float(a), k))),
                 Op::FloatNeg { d, a } => r.set(d, -r.float(a)),
                 Op::IntToFloat { d, a } => r.set(d, r.int(a) as f64),
                 Op::FloatToInt { d, a } => r.set(d, sum!(int::from_float(r.float(a)))),
@@ -133,24 +139,24 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> E
                 Op::VecScale { d, a, b } => r.set(d, sum!(finite(r.vector(a) * r.float(b)))),
                 Op::VecLength { d, a } => r.set(d, sum!(float::finite(r.vector(a).length()))),
 
-                Op::Jump { to } => pc = to as usize,
+                Op::Jump { to } => jump!(to),
                 Op::Loop { to } => {
                     spend!();
-                    pc = to as usize;
+                    jump!(to);
                 }
                 Op::CountUp { a, to } => {
                     if r.int(a) < r.cells(a)[1].get() as i64 {
                         spend!();
                         r.set(a, r.int(a) + 1);
-                        pc = to as usize;
+                        jump!(to);
                     }
                 }
                 Op::NextItem { d, a, size, to } => {
                     require!(size == 1);
                     let cursor = &r.cells(a)[1];
-                    match heap[r.raw(a)].slots.get(cursor.get() as usize) {
+                    match world.heap[r.raw(a)].slots.get(cursor.get() as usize) {
                         Some(&item) => r.set(d, item),
-                        None => pc = to as usize,
+                        None => jump!(to),
                     }
                     cursor.set(cursor.get().wrapping_add(1));
                 }
@@ -158,162 +164,159 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World) -> E
                 Op::IfIntLe { a, b, to } => jump_if!(r.int(a) <= r.int(b), to),
                 Op::IfIntEq { a, b, to } => jump_if!(r.int(a) == r.int(b), to),
                 Op::IfIntNe { a, b, to } => jump_if!(r.int(a) != r.int(b), to),
-                Op::IfIntLtK { a, value, to } => jump_if!(r.int(a) < value.into(), to),
-                Op::IfIntGtK { a, value, to } => jump_if!(r.int(a) > value.into(), to),
-                Op::IfIntEqK { a, value, to } => jump_if!(r.int(a) == i64::from(value), to),
-                Op::IfIntNeK { a, value, to } => jump_if!(r.int(a) != i64::from(value), to),
+                Op::IfIntLtK { a, k, to } => jump_if!(r.int(a) < k, to),
+                Op::IfIntGtK { a, k, to } => jump_if!(r.int(a) > k, to),
+                Op::IfIntEqK { a, k, to } => jump_if!(r.int(a) == k, to),
+                Op::IfIntNeK { a, k, to } => jump_if!(r.int(a) != k, to),
                 Op::IfFloatLt { a, b, to } => jump_if!(r.float(a) < r.float(b), to),
                 Op::IfFloatLe { a, b, to } => jump_if!(r.float(a) <= r.float(b), to),
                 Op::IfFloatEq { a, b, to } => jump_if!(r.float(a) == r.float(b), to),
                 Op::IfFloatNe { a, b, to } => jump_if!(r.float(a) != r.float(b), to),
-                Op::IfFloatLtK { a, k, to } => jump_if!(r.float(a) < number(k.into()), to),
-                Op::IfFloatGtK { a, k, to } => jump_if!(r.float(a) > number(k.into()), to),
-                Op::IfOwnFloatLtK { at, k, to } => jump_if!(own.float(at) < number(k.into()), to),
-                Op::IfOwnFloatGtK { at, k, to } => jump_if!(own.float(at) > number(k.into()), to),
+                Op::IfFloatLtK { a, k, to } => jump_if!(r.float(a) < k, to),
+                Op::IfFloatGtK { a, k, to } => jump_if!(r.float(a) > k, to),
+                Op::IfOwnFloatLtK { at, k, to } => jump_if!(own.float(at) < k, to),
+                Op::IfOwnFloatGtK { at, k, to } => jump_if!(own.float(at) > k, to),
+                Op::IfOwnFloatLt { at, b, is, to } => jump_if!((own.float(at) < r.float(b)) == is, to),
+                Op::IfOwnFloatGt { at, b, is, to } => jump_if!((own.float(at) > r.float(b)) == is, to),
                 Op::IfOwnIntLtOwn { at, from, to } => jump_if!(own.int(at) < own.int(from), to),
-                Op::IfEntity { a, exists, to } => jump_if!(entities.exists(r.entity(a)) == exists, to),
+                Op::IfEntity { a, exists, to } => jump_if!(world.entities.exists(r.entity(a)) == exists, to),
 
                 Op::GetOwn { d, at } => r.set(d, own.raw(at)),
                 Op::GetOwn3 { d, at } => r.set(d, own.vector(at)),
                 Op::SetOwn { a, at } => own.set(at, r.raw(a)),
                 Op::SetOwn3 { a, at } => own.set(at, r.vector(a)),
+                Op::SetOwnK { k, at } => own.set(at, k),
                 Op::GetFlag { d, at } => r.set(d, arena[at as usize].get()),
                 Op::GetFlag3 { d, at } => r.set(d, vector(&arena[at as usize..])),
                 Op::SetFlag { a, at } => arena[at as usize].set(r.raw(a)),
-                Op::GetKey { d, entity, at } => r.set(d, key!(entity, at)[0].get()),
-                Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at))),
-                Op::SetKey { a, entity, at } => r.raw(a).store(key!(entity, at)),
-                Op::SetKey3 { a, entity, at } => r.vector(a).store(key!(entity, at)),
+                Op::GetKey { d, entity, at } => r.set(d, key!(entity, at, 1)[0].get()),
+                Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at, 3))),
+                Op::SetKey { a, entity, at } => r.raw(a).store(key!(entity, at, 1)),
+                Op::SetKey3 { a, entity, at } => r.vector(a).store(key!(entity, at, 3)),
                 Op::KeyIntAdd { a, entity, at } => {
-                    let key = key!(entity, at);
+                    let key = key!(entity, at, 1);
                     sum!(int::add(key[0].get() as i64, r.int(a))).store(key);
                 }
                 Op::OwnIntAdd { a, at } => own.set(at, sum!(int::add(own.int(at), r.int(a)))),
-                Op::OwnIntAddK { value, at } => own.set(at, sum!(int::add(own.int(at), value.into()))),
+                Op::OwnIntAddK { k, at } => own.set(at, sum!(int::add(own.int(at), k))),
                 Op::OwnFloatAdd { a, at } => own.set(at, sum!(float::add(own.float(at), r.float(a)))),
                 Op::OwnFloatSub { a, at } => own.set(at, sum!(float::sub(own.float(at), r.float(a)))),
                 Op::OwnFloatMul { a, at } => own.set(at, sum!(float::mul(own.float(at), r.float(a)))),
-                Op::OwnFloatAddK { k, at } => own.set(at, sum!(float::add(own.float(at), number(k)))),
-                Op::OwnFloatMulK { k, at } => own.set(at, sum!(float::mul(own.float(at), number(k)))),
+                Op::OwnFloatAddK { k, at } => own.set(at, sum!(float::add(own.float(at), k))),
+                Op::OwnFloatMulK { k, at } => own.set(at, sum!(float::mul(own.float(at), k))),
                 Op::OwnFloatAddOwn { from, at } => own.set(at, sum!(float::add(own.float(at), own.float(from)))),
                 Op::OwnFloatSubOwn { from, at } => own.set(at, sum!(float::sub(own.float(at), own.float(from)))),
                 Op::OwnVecAdd { a, at } => own.set(at, sum!(finite(own.vector(at) + r.vector(a)))),
                 Op::OwnVecAddOwn { from, at } => own.set(at, sum!(finite(own.vector(at) + own.vector(from)))),
                 Op::OwnVecScale { a, at } => own.set(at, sum!(finite(own.vector(at) * r.float(a)))),
-                Op::MovedSelf => require!(!entities[frame.this].has_extra()),
-                Op::Moved { entity } => require!(!entities[r.entity(entity)].has_extra()),
-                Op::Len { d, a } => r.set(d, heap[r.raw(a)].len as u64),
+                Op::OwnVecScaleK { k, at } => own.set(at, sum!(finite(own.vector(at) * k))),
+                Op::MovedSelf => moved!(top!().this),
+                Op::Moved { entity } => moved!(r.entity(entity)),
+                Op::Len { d, a } => r.set(d, world.heap[r.raw(a)].len as u64),
                 Op::GetItem { d, a, b, size } => {
                     require!(size == 1);
-                    r.set(d, *sure!(heap[r.raw(a)].slots.get(r.raw(b) as usize)));
+                    r.set(d, *sure!(world.heap[r.raw(a)].slots.get(r.raw(b) as usize)));
+                }
+                Op::Nearest { d, a, class, only_if } => {
+                    let members = sure!(members(&world.molds, class));
+                    world.budget.fuel -= (members.len() / 16) as i64;
+                    let best = (Handle::NONE, f64::from_bits(r.cells(a)[3].get()));
+                    r.set(d, Nearness { entities: &world.entities, arena, point: r.vector(a), best }.finish(members, only_if).0);
                 }
                 Op::BeginSearch { a, class } => {
-                    let members = sure!(world.molds[class.index()].as_ref().and_then(|mold| mold.members.as_ref()));
-                    budget.fuel -= (members.handles().len() / 16) as i64;
+                    world.budget.fuel -= (sure!(members(&world.molds, class)).len() / 16) as i64;
                     let start = [(Search::BEST, 0), (Search::CURSOR, 0), (Search::CLASS, class.0.into())];
                     start.into_iter().for_each(|(part, slot)| r.cells(a)[usize::from(part)].set(slot));
                 }
-                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.molds, entities, arena), to),
+                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.molds, &world.entities, arena), to),
                 Op::AcceptNearer { a, to } => {
                     let (best, candidate) = (r.cells(a), &r.cells(a)[Search::CANDIDATE.into()..]);
                     (0..2).for_each(|part| best[part].set(candidate[part].get()));
-                    pc = to as usize;
+                    jump!(to);
                 }
                 Op::TrackOwn { topics } => world.conditions.track_own(&mut world.timers, topics),
-                Op::Track { entity, topic } => {
-                    let is_known = |id| world.timers.payload(id).depends_on(r.entity(entity), topic);
-                    require!(world.conditions.testing.is_none_or(is_known));
-                }
+                Op::Track { entity, topic } => require!(world.conditions.knows(&world.timers, r.entity(entity), topic)),
+                Op::TrackWorld { topic } => require!(world.conditions.knows(&world.timers, Handle::WORLD, topic)),
                 Op::Poll => require!(world.conditions.testing.is_none()),
+                Op::Wake { entity, topic } => call_out!(entity = r.entity(entity), => machine!().wake(entity, topic)),
+                Op::WakeOwn { topic } => call_out!(this = top!().this, => machine!().wake(this, topic)),
+                Op::WakeWorld { topic } => call_out!(=> machine!().wake(Handle::WORLD, topic)),
+                Op::Edit { index } => call_out!(=> machine!().edit(&program.edits[index as usize])?),
+                Op::Print { d, index } => call_out!(=> machine!().print_onto(d, &program.prints[index as usize])?),
+                Op::Native { d, index } => call_out!(=> machine!().native(d, &program.natives[index as usize])?),
 
-                Op::Call { args, to } => enter!(frame.callee((frame.this, frame.keys), args, to)),
-                Op::CallWorld { args, to } => enter!(frame.callee((Handle::WORLD, 0), args, to)),
-                Op::FireAt { entity, args, input } => {
-                    let target = sure!(entities.get(r.entity(entity)).filter(|_| !TRACING));
-                    let to = sure!(tables().handler(target.row, input));
-                    let callee = frame.callee((target.handle, target.keys), args, to);
-                    enter!(Frame { kind: FrameKind::Handler, caller: frame.this, depth: frame.depth + 1, ..callee })
+                Op::Call { args, to } if !TRACING && frameless.is_none() && world.frames.len() < world.limits.call_depth && world.budget.fuel > 0 => {
+                    world.budget.fuel -= 1;
+                    top!().pc = pc!();
+                    (frameless, r) = (Some(args), Window::at(stack, top!().base + u32::from(args)));
+                    jump!(to);
                 }
-                // An output that only run-time wires hear.
-                Op::EmitOwn { args, output } => {
-                    let source = sure!(entities.get(frame.this).filter(|_| !TRACING));
-                    let (program, wiring) = (tables(), &entities.extra(frame.this).wiring);
-                    require!(wiring.audiences.is_empty() && program.reactions(source.row, output).is_empty());
-                    let walk = Walk { output, next: 0, end: wiring.wires.len() as u32 };
-                    let roles = Roles { caller: frame.this, ..frame.roles() };
-                    let place = (frame.base + u32::from(args), 0);
-                    let batch = Frame::new(FrameKind::Batch, Op::NEXT_WIRE, place, roles, frame.depth + 1);
-                    let args = program.schema.outputs[output].params;
-                    require!(depth < max_frames);
-                    frame.pc = pc as Pc;
-                    let batch = Frame { args, walk, mark: world.agenda.len() as u32, ..batch };
-                    switch!(push_within_capacity(frames, batch))
-                }
-                Op::NextWire => {
-                    require!(!TRACING && frame.args == TypeId::NO_PARAMS);
-                    if frame.walk.next >= frame.walk.end {
-                        switch!(frames.pop())
+                Op::Call { args, to } => call_out!(callee = top!().own_callee(args, to), => world.enter(callee)?),
+                Op::CallWorld { args, to } => call_out!(callee = top!().callee((Handle::WORLD, 0), args, to), => world.enter(callee)?),
+                Op::FireAt { entity, args, input } => call_out!(=> machine!().fire_at(entity, args, input)?),
+                Op::EmitOwn { args, output } => shortcut!(=> world.emit_to_wires(program, args, output)),
+                Op::Goto { state } => shortcut!(=> world.step_aside(program, state)),
+                Op::Wait { a, live } => shortcut!(ticks = r.int(a), => live == 0 && world.sleep(ticks)),
+                Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),
+                Op::ReturnUnlessRisen { a } => call_out!(is_true = r.raw(a) != 0, => machine!().return_unless_risen(is_true)),
+                Op::Return if frameless.is_some() => resume_caller!(),
+                // The frame of an `OnTick`, or of a wire's handler, goes straight on to the next one.
+                Op::Return | Op::ReturnFromTick => match &mut world.frames[..] {
+                    [.., frame @ Frame { kind: FrameKind::Ticker, .. }] if !TRACING => {
+                        let Some(next) = world.tickers.advance_to_simple(arena) else { leave!() };
+                        world.budget.chain_start = world.budget.fuel;
+                        (frame.this, frame.caller, frame.activator) = (next.entity, next.entity, next.entity);
+                        (frame.keys, frame.depth) = (next.keys, 0);
+                        own = Window::at(arena, next.keys);
+                        jump!(next.pc);
                     }
-                    let (target, to) = sure!(frame.plain_wire(entities));
-                    let roles = Roles { this: target.handle, ..frame.roles() };
-                    let handler = Frame::new(FrameKind::Wired, to, (frame.base, target.keys), roles, frame.depth + 1);
-                    require!(depth < max_frames && handler.depth <= limits.chain_depth);
-                    spend!();
-                    frame.walk.next += 1;
-                    switch!(push_within_capacity(frames, handler))
-                }
-                // The frame of a wire's handler, or of an `OnTick`, goes straight on to the next one.
-                Op::Return => {
-                    if let (FrameKind::Wired, [.., batch]) = (frame.kind, &mut *below) && !TRACING {
+                    [.., batch, frame @ Frame { kind: FrameKind::Wired, .. }] if !TRACING => {
                         if batch.walk.next >= batch.walk.end {
-                            switch!(frames.truncate(depth - 2))
+                            world.frames.pop();
+                            leave!()
                         }
-                        if let Some((target, to)) = batch.plain_wire(entities) && budget.fuel > 0 {
-                            (budget.fuel, batch.walk.next) = (budget.fuel - 1, batch.walk.next + 1);
-                            (frame.this, frame.keys, pc) = (target.handle, target.keys, to as usize);
-                            own = Window::at(arena, frame.keys).unwrap_or(own);
-                            continue;
-                        }
+                        let Some((target, to)) = batch.plain_wire(&world.entities).filter(|_| world.budget.fuel > 0) else { leave!() };
+                        (world.budget.fuel, batch.walk.next) = (world.budget.fuel - 1, batch.walk.next + 1);
+                        (frame.this, frame.keys, frame.depth) = (target.handle, target.keys, batch.depth + 1);
+                        own = Window::at(arena, target.keys);
+                        jump!(to);
                     }
-                    switch!(frames.pop())
-                }
-                Op::ReturnFromTick => {
-                    let is_reusable = !TRACING && frame.kind == FrameKind::Ticker;
-                    let Some(next) = is_reusable.then(|| tickers.advance_to_simple()).flatten() else { switch!(frames.pop()) };
-                    budget.chain_start = budget.fuel;
-                    (frame.this, frame.caller, frame.activator) = (next.entity, next.entity, next.entity);
-                    (frame.keys, pc) = (next.keys, next.pc as usize);
-                    own = Window::at(arena, frame.keys).unwrap_or(own);
-                }
+                    _ => leave!(),
+                },
                 Op::ReturnOne { a } => {
                     r.set(0, r.raw(a));
-                    switch!(frames.pop())
+                    if frameless.is_some() { resume_caller!() } else { leave!() }
                 }
-                // They are listed, since a `_` would cost every instruction a range check.
+
+                // A `_` would cost every instruction a range check, and a bare `None` a load of it.
                 Op::Zero { .. } | Op::Now { .. } | Op::ById { .. } | Op::FloatRem { .. } | Op::Equal { .. }
                 | Op::CompareText { .. } | Op::GetBuiltin { .. } | Op::GetFlagAt { .. } | Op::GetEntry { .. }
-                | Op::Edit { .. } | Op::Print { .. } | Op::Extend { .. } | Op::Parse { .. } | Op::NameOf { .. }
-                | Op::NameText { .. } | Op::Is { .. } | Op::InState { .. } | Op::Native { .. } | Op::CallOn { .. }
-                | Op::CallMethod { .. } | Op::CallSuper { .. } | Op::CallHost { .. } | Op::Answer { .. }
-                | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. } | Op::Spawn { .. } | Op::Remove { .. }
-                | Op::Listen { .. } | Op::Wire { .. } | Op::Unwire { .. } | Op::SpendWire | Op::Goto { .. }
-                | Op::Wait { .. } | Op::Until { .. } | Op::UntilWithin { .. } | Op::Repeat { .. } | Op::ReturnIfBusy
-                | Op::Watch | Op::ReturnUnlessRisen { .. } | Op::Wake { .. } | Op::WakeOwn { .. } | Op::NextTask
-                | Op::BeginTick | Op::NextDue | Op::NextTicker | Op::FindOverlaps | Op::NextOverlap
-                | Op::NextCondition | Op::Halt => exit!(Exit::Deferred),
+                | Op::Extend { .. } | Op::Parse { .. } | Op::NameOf { .. } | Op::NameText { .. } | Op::Is { .. }
+                | Op::InState { .. } | Op::CallOn { .. } | Op::CallMethod { .. } | Op::CallSuper { .. }
+                | Op::CallHost { .. } | Op::Answer { .. } | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. }
+                | Op::Spawn { .. } | Op::Remove { .. } | Op::Listen { .. } | Op::Wire { .. } | Op::Unwire { .. }
+                | Op::SpendWire | Op::UntilWithin { .. } | Op::Repeat { .. } | Op::ReturnIfBusy | Op::Watch
+                | Op::NextTask | Op::NextWire | Op::BeginTick | Op::NextDue | Op::NextTicker | Op::FindOverlaps
+                | Op::NextOverlap | Op::NextCondition | Op::Halt => break black_box(None),
             }
             if TRACING {
-                frame.pc = pc as Pc;
-                return Exit::Stepped;
+                top!().pc = pc!();
+                continue 'frame;
             }
+        };
+        cold_path();
+        if let Some(args) = frameless {
+            // The instruction has changed nothing, so it can start again in a frame.
+            let callee = top!().own_callee(args, pc!() - 1);
+            world.frames.push(callee);
+            continue;
+        }
+        top!().pc = pc!();
+        match error {
+            Some(error) => return Err(error.into()),
+            None => machine!().execute(&code[pc!() as usize - 1])?,
         }
     }
-}
-
-/// The test tells the compiler that the vector will not grow, which would take a call.
-#[inline(always)]
-fn push_within_capacity(frames: &mut Vec<Frame>, frame: Frame) {
-    if frames.len() < frames.capacity() {
-        frames.push(frame);
-    }
+    world.frames.pop();
+    Ok(Outcome::Done)
 }

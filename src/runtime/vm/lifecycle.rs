@@ -85,6 +85,7 @@ impl Machine<'_> {
         let handle = self.world.create_bare(self.program, class)?;
         if self.program.rows[self.world.entities[handle].row].ticks {
             self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
+            self.world.refresh_ticking(self.program, handle);
         }
         for index in 0..self.world.mold(self.program, class)?.builtins.len() {
             let index = self.world.mold(self.program, class)?.builtins[index];
@@ -261,11 +262,9 @@ impl World {
         mentioned.clear();
         for id in self.timers.ids() {
             let timer = &self.timers[id];
-            mentioned.extend([
-                timer.caller,
-                timer.activator,
-                self.timers.payload(id).addressee.entity,
-            ]);
+            mentioned.extend([timer.caller, timer.activator]);
+            mentioned
+                .extend((timer.kind == TimerKind::Fire).then(|| self.timers.letter(id).to.entity));
         }
         mentioned.sort_unstable();
         self.graveyard.retain(|handle, _| mentioned.binary_search(handle).is_ok());

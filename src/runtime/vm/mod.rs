@@ -18,6 +18,7 @@ mod phases;
 mod placement;
 mod queries;
 mod recover;
+mod shortcuts;
 mod states;
 mod strings;
 mod trace;
@@ -29,6 +30,7 @@ pub use agenda::Task;
 pub use budget::{BYTES_PER_STEP, Budget};
 pub use frames::Frame;
 use frames::Roles;
+use interpret::interpret;
 #[cfg(feature = "cli")]
 pub use recover::FLOOD;
 
@@ -162,15 +164,12 @@ impl World {
 
     /// Runs what was last begun, or goes on from a pause.
     pub fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
-        let mut machine = Machine::new(program, self, observer);
-        while machine.world.is_paused() {
-            let result = match machine.is_tracing {
-                true => machine.drive::<true>(),
-                false => machine.drive::<false>(),
-            };
+        let interpret = if observer.is_tracing() { interpret::<true> } else { interpret::<false> };
+        while self.is_paused() {
+            let result = interpret(program, self, observer);
             match result {
                 Ok(outcome) => return outcome,
-                Err(fault) => machine.recover(fault),
+                Err(fault) => Machine::new(program, self, observer).recover(fault),
             }
         }
         Outcome::Done

@@ -9,6 +9,7 @@ use crate::value::arithmetic::{ArithmeticError, float, int, vector};
 use crate::value::{Shape, Slot, Value, Vec3, time};
 
 impl Machine<'_> {
+    #[inline(never)]
     pub(super) fn native(&mut self, d: Reg, call: &Native) -> Result {
         use Intrinsic::*;
         let rate = self.program.schema.tickrate;

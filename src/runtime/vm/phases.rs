@@ -1,15 +1,42 @@
 //! The phases of a tick. They are instructions of the prelude, which one frame steps through.
 //! Most start one handler and stay where they are, until they have none left to start.
 
-use super::frames::{FrameKind, Roles};
+use super::frames::{Frame, FrameKind, Roles};
 use super::recover::MAX_FAULTS;
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::tickers::Ticker;
-use crate::runtime::{Cause, Handle};
+use crate::runtime::{Cause, Handle, World};
+
+impl World {
+    #[inline(never)]
+    fn begin_tick(&mut self) {
+        self.now += 1;
+        self.ticks_left -= 1;
+        self.budget.start_tick(&self.limits);
+        self.timers.advance(self.now, &self.entities, self.arena.all());
+        self.tickers.rewind();
+        self.top_mut().pc = if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE };
+    }
+}
 
 impl Machine<'_> {
+    /// Runs an instruction of the prelude, which moves on by itself.
+    #[inline(always)]
+    pub(super) fn schedule_next(&mut self, pc: Pc) -> Result {
+        match pc {
+            Op::NEXT_TASK => self.next_task()?,
+            Op::NEXT_WIRE => self.next_wire()?,
+            Op::BEGIN_TICK => self.world.begin_tick(),
+            Op::NEXT_DUE => self.next_due()?,
+            Op::NEXT_TICKER => self.next_ticker(),
+            Op::FIND_OVERLAPS => self.find_overlaps()?,
+            Op::NEXT_OVERLAP => self.next_overlap()?,
+            _ => self.next_condition()?,
+        }
+        Ok(())
+    }
     #[inline]
     fn go_on_to(&mut self, phase: Pc) {
         self.world.top_mut().pc = phase;
@@ -21,28 +48,11 @@ impl Machine<'_> {
         self.note_cause(Cause::Root);
     }
 
-    #[inline(never)]
-    pub(super) fn begin_tick(&mut self) {
-        let world = &mut *self.world;
-        world.now += 1;
-        world.ticks_left -= 1;
-        world.budget.start_tick(&world.limits);
-        while let Some(entity) = world.tickers.unsettled.pop() {
-            if let Some(rank) = world.entities.readable(entity).map(|entity| entity.rank) {
-                world.tickers.settle(rank);
-                world.refresh_ticking(self.program, entity);
-            }
-        }
-        world.timers.advance(world.now, &world.entities, &world.arena);
-        world.tickers.cursor = 0;
-        let is_any_due = !world.timers.due.is_empty();
-        self.go_on_to(if is_any_due { Op::NEXT_DUE } else { Op::NEXT_TICKER });
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_due(&mut self) -> Result {
         let Some((_, timer)) = self.world.timers.due.pop() else {
             self.go_on_to(Op::NEXT_TICKER);
+            self.next_ticker();
             return Ok(());
         };
         self.begin_chain();
@@ -51,39 +61,47 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn next_ticker(&mut self) {
-        let Some((rank, ticker)) = self.world.tickers.advance() else {
-            let is_idle = self.world.space.is_idle();
-            return self.go_on_to(if is_idle { Op::NEXT_CONDITION } else { Op::FIND_OVERLAPS });
+        let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
+            return self.end_tickers();
         };
         self.begin_chain();
         if ticker.pc == Ticker::IN_BATCH {
-            return self.tick_in_batch(ticker.entity, self.world.tickers.settled_depth(rank));
+            return self.tick_in_batch(ticker.entity);
         }
-        let base = self.world.top().base;
-        self.world.push_frame(FrameKind::Ticker, ticker.pc, base, Roles::alone(ticker.entity), 0);
+        let (place, roles) = ((self.world.top().base, ticker.keys), Roles::alone(ticker.entity));
+        self.world.frames.push(Frame::new(FrameKind::Ticker, ticker.pc, place, roles, 0));
     }
 
-    /// For an entity with more than one `OnTick`, or one that has just entered a state.
+    #[inline(always)]
+    fn end_tickers(&mut self) {
+        let world = &mut *self.world;
+
+        while let Some(entity) = world.tickers.unsettled.pop() {
+            world.tickers.settle(world.entities[entity].rank);
+            world.refresh_ticking(self.program, entity);
+        }
+        let is_idle = world.space.is_idle();
+        self.go_on_to(if is_idle { Op::NEXT_CONDITION } else { Op::FIND_OVERLAPS });
+    }
+
+    /// For an entity with more than one `OnTick`, or whose `OnTick` others hear.
     #[inline(never)]
-    fn tick_in_batch(&mut self, this: Handle, settled_depth: u8) {
-        let (program, row) = (self.program, self.world.entities[this].row);
-        let is_settled = |pc: Pc| {
-            let state = program.function_at(pc).and_then(|function| function.state);
-            program.schema.enclosing(state).count() < usize::from(settled_depth)
-        };
-        let is_heard = self.world.entities.extra(this).wiring.hears(OutputId::ON_TICK);
-        let own = program.reactions(row, OutputId::ON_TICK);
-        if settled_depth > 0 && (is_heard || own.iter().any(|&pc| is_settled(pc))) {
-            self.announce(OutputId::ON_TICK, Roles::alone(this), 0);
-            let start = self.world.top().mark as usize;
-            for task in &mut self.world.agenda[start..] {
-                if matches!(*task, Task::Call { pc } if !is_settled(pc)) {
-                    *task = Task::Nothing;
-                }
+    fn tick_in_batch(&mut self, this: Handle) {
+        let (program, rank) = (self.program, self.world.entities[this].rank);
+        if !self.world.tickers.is_settled(rank, 0) {
+            return;
+        }
+        self.announce(OutputId::ON_TICK, Roles::alone(this), 0);
+        let (start, world) = (self.world.top().mark as usize, &mut *self.world);
+        let is_settled = |pc| world.tickers.is_settled(rank, program.state_depth(pc));
+        for task in &mut world.agenda[start..] {
+            if matches!(*task, Task::Call { pc } if !is_settled(pc)) {
+                *task = Task::Nothing;
             }
         }
     }
 
+    #[inline(never)]
     pub(super) fn find_overlaps(&mut self) -> Result {
         self.go_on_to(Op::NEXT_OVERLAP);
         let (limit, world) = (self.world.limits.contacts, &mut *self.world);
@@ -102,7 +120,7 @@ impl Machine<'_> {
         self.overlap(overlap, 0)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn next_condition(&mut self) -> Result {
         let world = &mut *self.world;
         let turn = if world.conditions.is_settled() { None } else { world.next_turn() };

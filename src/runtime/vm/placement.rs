@@ -159,7 +159,7 @@ impl Machine<'_> {
     }
 
     /// Follows a store to `origin`. A child that is moved by itself gets a new offset.
-    #[inline]
+    #[inline(never)]
     pub(super) fn moved(&mut self, entity: Handle) -> Result {
         if !self.world.entities[entity].has_extra() {
             return Ok(());

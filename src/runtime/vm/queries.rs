@@ -1,26 +1,72 @@
 //! Questions about which entities there are, and where.
 
 use std::cell::Cell;
+use std::slice::Iter;
 
 use super::Machine;
 use super::window::vector;
 use crate::program::{Intrinsic, Native, Reg, Search};
-use crate::runtime::Handle;
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::Result;
 use crate::runtime::roster::Roster;
 use crate::runtime::space::is_within;
 use crate::runtime::world::Mold;
+use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId, Vec3};
 
-#[inline]
-fn members(molds: &[Option<Box<Mold>>], class: ClassId) -> &[Handle] {
-    let members = molds[class.index()].as_ref().and_then(|mold| mold.members.as_ref());
-    members.map_or(&[], Roster::handles)
+/// `None` until the class has been enrolled.
+#[inline(always)]
+pub fn members(molds: &[Option<Box<Mold>>], class: ClassId) -> Option<&[Handle]> {
+    Some(molds[class.index()].as_ref()?.members.as_ref()?.handles())
+}
+
+/// The search for the entity that is nearest to a point. Of two as near, the first wins.
+pub struct Nearness<'a> {
+    pub entities: &'a Entities,
+    pub arena: &'a [Cell<u64>],
+    pub point: Vec3,
+    /// The best so far, or `none`, and its distance, or the radius.
+    pub best: (Handle, f64),
+}
+
+impl Nearness<'_> {
+    /// The next of `members` that would be better, with its distance.
+    #[inline(always)]
+    fn next(&self, members: &mut Iter<Handle>) -> Option<(Handle, f64)> {
+        let (best, limit) = self.best;
+        // Most are too far by so much that no rounding matters, which spares them the square root.
+        let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
+        for &member in members {
+            // A removed member's record is still some entity's, so only a near one need be looked at.
+            let keys = self.entities[member].keys as usize;
+            let offset = vector(&self.arena[keys..keys + 3]) - self.point;
+            let square = offset.dot(offset);
+            if square <= rough_limit && self.entities.exists(member) {
+                let distance = square.sqrt();
+                if distance < limit || distance == limit && best == Handle::NONE {
+                    return Some((member, distance));
+                }
+            }
+        }
+        None
+    }
+
+    /// The best of those whose bool key at `only_if` is true.
+    #[inline(never)]
+    pub fn finish(mut self, members: &[Handle], only_if: Option<u32>) -> Handle {
+        let mut members = members.iter();
+        while let Some(found) = self.next(&mut members) {
+            let key = |at: u32| self.arena[(self.entities[found.0].keys + at) as usize].get();
+            if only_if.is_none_or(|at| key(at) != 0) {
+                self.best = found;
+            }
+        }
+        self.best.0
+    }
 }
 
 /// Moves a [`Search`] on to its next candidate, if it has one.
-#[inline(always)]
+#[inline(never)]
 pub fn next_nearer(
     search: &[Cell<u64>],
     molds: &[Option<Box<Mold>>],
@@ -28,28 +74,16 @@ pub fn next_nearer(
     arena: &[Cell<u64>],
 ) -> bool {
     let part = |at: Reg| &search[usize::from(at)];
-    let (point, limit) =
-        (vector(&search[Search::POINT.into()..]), f64::from_bits(part(Search::BEST + 1).get()));
-    // Most are too far by so much that no rounding matters, which spares them the square root.
-    let rough_limit = limit * limit * (1.0 + 1e-9) + f64::MIN_POSITIVE;
-    let members = members(molds, ClassId(part(Search::CLASS).get() as u32));
+    let best = (Handle(part(Search::BEST).get()), f64::from_bits(part(Search::BEST + 1).get()));
+    let nearness =
+        Nearness { entities, arena, point: vector(&search[Search::POINT.into()..]), best };
+    let members = members(molds, ClassId(part(Search::CLASS).get() as u32)).unwrap_or_default();
     let mut rest = members.get(part(Search::CURSOR).get() as usize..).unwrap_or_default().iter();
-    while let Some(&member) = rest.next() {
-        // A removed member's record is still some entity's, so only a near one need be looked at.
-        let keys = entities[member].keys as usize;
-        let offset = vector(&arena[keys..keys + 3]) - point;
-        let square = offset.dot(offset);
-        if square <= rough_limit && entities.exists(member) {
-            let distance = square.sqrt();
-            if distance < limit || distance == limit && part(Search::BEST).get() == 0 {
-                part(Search::CANDIDATE).set(member.0);
-                part(Search::CANDIDATE + 1).set(distance.to_bits());
-                part(Search::CURSOR).set((members.len() - rest.len()) as u64);
-                return true;
-            }
-        }
-    }
-    false
+    let Some((member, distance)) = nearness.next(&mut rest) else { return false };
+    part(Search::CANDIDATE).set(member.0);
+    part(Search::CANDIDATE + 1).set(distance.to_bits());
+    part(Search::CURSOR).set((members.len() - rest.len()) as u64);
+    true
 }
 
 impl Machine<'_> {
@@ -64,7 +98,7 @@ impl Machine<'_> {
     /// Sees that a class has a roster, which it then keeps.
     #[inline]
     pub(super) fn enrol(&mut self, class: ClassId) -> Result {
-        if self.world.molds[class.index()].as_ref().is_none_or(|mold| mold.members.is_none()) {
+        if members(&self.world.molds, class).is_none() {
             let mut members = Roster::default();
             let found = self.world.handles().filter(|&entity| self.is_of_class(entity, class));
             found.for_each(|entity| members.insert(entity));
@@ -110,20 +144,37 @@ impl Machine<'_> {
                 let class =
                     self.types().entity_class(self.types().item(call.result)).unwrap_or_default();
                 self.enrol(class)?;
-                let mut found = std::mem::take(&mut self.world.scratch.entities);
-                found.clear();
-                found.extend(members(&self.world.molds, class).iter().filter(|&&member| {
-                    self.world.entities.exists(member)
-                        && ball.is_none_or(|(centre, radius)| {
-                            is_within(self.world.origin(member) - centre, radius)
-                        })
-                }));
-                self.world.heap.work += members(&self.world.molds, class).len() * 2;
-                let result = self.put_entities(d, call.result, &found);
-                self.world.scratch.entities = found;
-                result?;
+                self.list_members(d, call.result, class, ball)?;
             }
         }
+        Ok(())
+    }
+
+    /// Those of an enrolled class, or only those within a ball.
+    fn list_members(
+        &mut self,
+        d: Reg,
+        ty: TypeId,
+        class: ClassId,
+        ball: Option<(Vec3, f64)>,
+    ) -> Result {
+        let types = self.types();
+        let World { heap, entities, molds, arena, .. } = &mut *self.world;
+        let members = members(molds, class).unwrap_or_default();
+        let mut found =
+            members.iter().filter_map(|&member| entities.get(member)).filter(|member| {
+                let origin = || Vec3::from_slots(&arena[member.keys as usize..]);
+                ball.is_none_or(|(centre, radius)| is_within(origin() - centre, radius))
+            });
+        heap.work += members.len() * 2;
+        let list = heap.build(types, ty, |heap, list| {
+            found.try_for_each(|member| {
+                heap.grow(list, 1, 8)?;
+                heap[list].slots.push(member.handle.0);
+                Ok(())
+            })
+        })?;
+        self.put(d, [list]);
         Ok(())
     }
 

@@ -14,46 +14,77 @@ use crate::value::TypeId;
 const ENTERING: u16 = u16::MAX;
 
 impl World {
+    /// A state's `OnTick` first runs on the tick after it is entered.
+    #[inline(always)]
+    pub(super) fn note_entry(&mut self, program: &Program, this: Handle, row: RowId) {
+        if program.rows[row].ticks {
+            self.tickers.unsettle(this, self.entities[this].rank, program.rows[row].depth);
+        }
+    }
+
     /// Takes note of whether an entity has an `OnTick` to run.
-    #[inline]
+    #[inline(always)]
     pub fn refresh_ticking(&mut self, program: &Program, handle: Handle) {
         let entity = &self.entities[handle];
         let is_heard =
             entity.has_extra() && self.entities.extra(handle).wiring.hears(OutputId::ON_TICK);
         let row = &program.rows[entity.row];
-        let ticks = (row.ticks || is_heard) && !entity.paused && entity.status != Status::Removed;
-        let pc = row.only_tick.filter(|_| !is_heard).unwrap_or(Ticker::IN_BATCH);
+        let pc = match row.only_tick.filter(|_| !is_heard) {
+            _ if entity.paused || entity.status == Status::Removed => None,
+            Some(only) => self.tickers.is_settled(entity.rank, only.depth).then_some(only.pc),
+            None => (row.ticks || is_heard).then_some(Ticker::IN_BATCH),
+        };
         self.tickers
-            .set(entity.rank, ticks.then_some(Ticker { entity: handle, keys: entity.keys, pc }));
+            .set(entity.rank, pc.map(|pc| Ticker { entity: handle, keys: entity.keys, pc }));
     }
+}
+
+#[cold]
+fn too_many_changes(limit: u16) -> Fault {
+    Fault::of_chain(format!(
+        "this chain of state changes is more than {limit} deep: is it a ring without a wait?"
+    ))
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn goto(&mut self, state: StateId) -> Result {
-        let (program, frame) = (self.program, *self.world.top());
-        let (this, entity) = (frame.this, self.world.entities[frame.this]);
+        let (program, frame) = (self.program, self.world.top());
+        let (roles, base, depth) = (frame.roles(), frame.base, frame.depth);
+        let entity = &self.world.entities[roles.this];
         if entity.status != Status::Alive {
             self.end_top_frame();
             return Ok(());
         }
-        if frame.depth >= self.world.limits.chain_depth {
-            let limit = self.world.limits.chain_depth;
-            return Err(Fault::of_chain(format!(
-                "this chain of state changes is more than {limit} deep: is it a ring without a wait?"
-            )));
+        if depth >= self.world.limits.chain_depth {
+            return Err(too_many_changes(self.world.limits.chain_depth));
         }
-        let root = program.rows[entity.row].root;
-        let target = program.state_row(root, state);
-        let leaf = program.rows[target].leaf;
+        let target = program.state_row(program.rows[entity.row].root, state);
         if self.is_tracing {
-            let [old, new] = [entity.row, leaf].map(|row| program.state_path(row).to_owned());
-            self.report(EventKind::State {
-                entity: self.world.entity_ref(program, this),
-                old,
-                new,
-            });
+            self.report_change(roles.this, target);
         }
         self.end_top_frame();
+        let (reactions, rest) = self.begin_transit(roles.this, target);
+        match (reactions, rest) {
+            ([], _) => Ok(()),
+            (&[only], None) => self.enter(only, base, roles, depth + 1),
+            _ => {
+                self.open_batch(base, TypeId::NO_PARAMS, roles, depth + 1);
+                self.schedule(reactions, rest);
+                Ok(())
+            }
+        }
+    }
+
+    fn report_change(&mut self, this: Handle, target: RowId) {
+        let program = self.program;
+        let rows = [self.world.entities[this].row, program.rows[target].leaf];
+        let [old, new] = rows.map(|row| program.state_path(row).to_owned());
+        self.report(EventKind::State { entity: self.world.entity_ref(program, this), old, new });
+    }
+
+    /// It gives what [`Self::advance`] does.
+    fn begin_transit(&mut self, this: Handle, target: RowId) -> (&'a [Pc], Option<Task>) {
+        let (program, entity) = (self.program, self.world.entities[this]);
         // It takes over from any change of state that this one interrupts.
         if self.is_involved(this) {
             self.each_task_of(this, |task| {
@@ -72,15 +103,7 @@ impl<'a> Machine<'a> {
                 keep = 0;
             }
         }
-        match self.advance(this, leaf, keep) {
-            ([], _) => Ok(()),
-            (&[only], None) => self.enter(only, frame.base, frame.roles(), frame.depth + 1),
-            (reactions, rest) => {
-                self.open_batch(frame.base, TypeId::NO_PARAMS, frame.roles(), frame.depth + 1);
-                self.schedule(reactions, rest);
-                Ok(())
-            }
-        }
+        self.advance(this, program.rows[target].leaf, keep)
     }
 
     /// Whether any frame is about an entity. In a plain tick, none is.
@@ -134,7 +157,6 @@ impl<'a> Machine<'a> {
     }
 
     /// Leaves and enters states until one has reactions. Gives those, and the task that must follow.
-    #[inline(always)]
     fn advance(&mut self, this: Handle, leaf: RowId, keep: u16) -> (&'a [Pc], Option<Task>) {
         let program = self.program;
         let (mut row, mut stop) = (self.world.entities[this].row, (&[][..], None));
@@ -152,13 +174,7 @@ impl<'a> Machine<'a> {
             let inner =
                 program.enclosing_rows(leaf).find(|&inner| program.rows[inner].outer == row);
             row = inner.unwrap_or(leaf);
-            if program.rows[row].ticks {
-                self.world.tickers.unsettle(
-                    this,
-                    self.world.entities[this].rank,
-                    program.rows[row].depth,
-                );
-            }
+            self.world.note_entry(program, this, row);
             let rest = (row != leaf).then_some(Task::Transit { leaf, keep: ENTERING });
             stop = (program.reactions(row, OutputId::ON_ENTER), rest);
         }
@@ -176,7 +192,6 @@ impl<'a> Machine<'a> {
         }
     }
 
-    #[inline]
     fn set_row(&mut self, this: Handle, row: RowId) {
         let entity = &mut self.world.entities[this];
         entity.row = row;

@@ -30,6 +30,7 @@ impl Machine<'_> {
     }
 
     /// Decides a `wait until`, either when it is first met or when it is tested again.
+    #[inline(never)]
     pub(super) fn until(&mut self, is_true: bool, limit: Option<i64>, live: u8) -> Result {
         if let Some(id) = self.world.conditions.testing.take() {
             if is_true {
@@ -101,7 +102,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn add_timer(&mut self, roles: Roles, kind: TimerKind, pc: Pc) -> Result<TimerId> {
         let world = &mut *self.world;
-        if world.timers.count() - world.timers.fires >= world.limits.waiting_handlers {
+        if world.timers.waiting() >= world.limits.waiting_handlers {
             return Err(Fault::limit("waiting handlers", world.limits.waiting_handlers));
         }
         let id = world.timers.add(
@@ -163,7 +164,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn start_clock(&mut self, id: TimerId, ticks: i64) {
         let world = &mut *self.world;
-        if world.entities[world.timers.owner(&world.entities, id)].paused {
+        if world.timers.waiter(&world.entities, id).paused {
             (world.timers[id].due, world.timers[id].clock) = (ticks, Clock::Frozen);
         } else {
             world.timers.enqueue(id, world.now.saturating_add(ticks));
@@ -175,7 +176,7 @@ impl Machine<'_> {
     fn restore(&mut self, id: TimerId, pc: Pc) {
         let (start, world) = (self.world.top().base, &mut *self.world);
         let Timer { caller, activator, serial, .. } = world.timers[id];
-        let owner = &world.entities[world.timers.owner(&world.entities, id)];
+        let owner = world.timers.waiter(&world.entities, id);
         let roles = Roles { this: owner.handle, caller, activator };
         let mut frame = Frame::new(FrameKind::Handler, pc, (start, owner.keys), roles, 0);
         if world.timers.has_payload(id) {
@@ -191,7 +192,7 @@ impl Machine<'_> {
         self.note_cause(Cause::Resumed(serial));
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn come_due(&mut self, timer: TimerRef) -> Result {
         let Timer { kind, pc, clock, .. } = self.world.timers[timer.id];
         if !self.world.timers.is_live(timer) || clock != Clock::Due {
@@ -212,7 +213,7 @@ impl Machine<'_> {
         let world = &mut *self.world;
         let pc = match self.program.code[world.timers[id].pc as usize - 1] {
             Op::Until { to, .. } | Op::UntilWithin { to, .. } => {
-                if world.entities[world.timers.owner(&world.entities, id)].paused {
+                if world.timers.waiter(&world.entities, id).paused {
                     return;
                 }
                 to
@@ -235,7 +236,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn wake(&mut self, entity: Handle, topic: Topic) {
         if self.is_tracing {
             let depth = self.depth();
@@ -269,7 +270,7 @@ impl Machine<'_> {
         if timer.kind == TimerKind::Fire {
             world.heap.release_value(
                 types,
-                program.schema.inputs[payload.input].params,
+                program.schema.inputs[world.timers.letter(id).input].params,
                 &payload.slots,
             );
         } else {

@@ -12,8 +12,9 @@ pub struct Window<'a>(&'a [Cell<u64>; WINDOW]);
 
 impl<'a> Window<'a> {
     #[inline(always)]
-    pub fn at(slots: &'a [Cell<u64>], start: u32) -> Option<Self> {
-        slots.get(start as usize..start as usize + WINDOW)?.first_chunk().map(Self)
+    pub fn at(slots: &'a [Cell<u64>], start: u32) -> Self {
+        let slots = &slots[start as usize..start as usize + WINDOW];
+        Self(slots.try_into().expect("it has just this length"))
     }
 
     /// The same slots, from a later one on.
@@ -88,7 +89,9 @@ impl Store for f64 {
 impl Store for Vec3 {
     #[inline(always)]
     fn store(self, cells: &[Cell<u64>]) {
-        cells[..3].iter().zip(self.to_slots()).for_each(|(cell, slot)| cell.set(slot));
+        self.x.store(cells);
+        self.y.store(&cells[1..]);
+        self.z.store(&cells[2..]);
     }
 }
 

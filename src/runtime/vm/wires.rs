@@ -1,12 +1,11 @@
 //! Making and ending listeners and run-time wires.
 
-use std::num::NonZero;
-
 use super::Machine;
 use super::frames::{Frame, Roles, Walk};
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::wiring::{Closure, Wire};
+use crate::runtime::timers::{Addressee, Letter};
+use crate::runtime::wiring::{Closure, Shortcut, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::TypeId;
 
@@ -72,7 +71,7 @@ impl Machine<'_> {
             left: operands.times.map(|times| (self.get(times) as i64).max(0)),
             pc: self.world.top().pc,
             closure: None,
-            shortcut: None,
+            shortcut: Shortcut::None,
         };
         if self.world.has_ended(&wire) {
             return Ok(());
@@ -211,7 +210,7 @@ impl Machine<'_> {
     }
 
     /// Fires a wire, from the batch of its output.
-    #[inline]
+    #[inline(never)]
     pub(super) fn fire_wire(&mut self, index: usize) -> Result {
         let batch = &{ *self.world.top() };
         let wire = &self.world.entities.extra(batch.this).wiring.wires[index];
@@ -224,13 +223,16 @@ impl Machine<'_> {
             let (target, input, delay, pc) = (Handle(wire.target), wire.input, wire.delay, wire.pc);
             if wire.left.is_some() {
                 self.spend_wire(batch.this, index);
-            } else if delay == 0 {
+            } else {
                 let row = self.world.entities[target].row;
-                let found = self.program.handler(row, input).and_then(NonZero::new);
-                self.world.entities.extra_mut(batch.this).wiring.wires[index].shortcut =
-                    found.map(|pc| (row, pc));
+                let shortcut = match self.program.handler(row, input) {
+                    _ if delay > 0 => Shortcut::Later,
+                    Some(pc) => Shortcut::Now { row, pc },
+                    None => Shortcut::None,
+                };
+                self.world.entities.extra_mut(batch.this).wiring.wires[index].shortcut = shortcut;
             }
-            return self.relay(target, input, delay, pc, batch);
+            return self.relay(Letter { to: Addressee::entity(target), input }, delay, pc);
         }
         let base = self.lend_args();
         let (program, world) = (self.program, &mut *self.world);

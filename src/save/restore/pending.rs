@@ -7,7 +7,7 @@ use crate::check::Subject;
 use crate::program::{FnId, FnKind, OutputId, Pc};
 use crate::runtime::Handle;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Clock, Letter, TimerId, TimerKind};
 use crate::save::code::Stop;
 use crate::save::format::{self, Code, Place, Work};
 use crate::value::ClassId;
@@ -294,8 +294,8 @@ impl<'a> Restorer<'a> {
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
         let pc = self.sender(owner, saved.at)?;
         let id = self.add_timer(owner, TimerKind::Fire, pc, roles);
-        let payload = self.world.timers.payload_mut(id);
-        (payload.addressee, payload.input, payload.slots) = (addressee, input, slots);
+        self.world.timers.set_letter(id, Letter { to: addressee, input });
+        self.world.timers.payload_mut(id).slots = slots;
         Ok(Some(id))
     }
 

@@ -119,8 +119,10 @@ fn describe(program: &Program, world: &World) -> String {
     ids.sort_by_key(|&id| world.timers[id].serial);
     for (id, pending) in ids.into_iter().zip(world.pending(program)) {
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
+        let target = (timer.kind == crate::runtime::timers::TimerKind::Fire)
+            .then(|| world.timers.letter(id).to.entity);
         let roles =
-            [pending.owner, timer.caller, timer.activator, payload.addressee.entity].map(place);
+            [pending.owner, timer.caller, timer.activator, target.unwrap_or_default()].map(place);
         write!(
             text,
             "{:?}",
