@@ -36,13 +36,7 @@ type Turn = u128;
 pub struct Conditions {
     watchers: FxHashMap<Subject, Vec<TimerRef>>,
     polled: Vec<TimerRef>,
-    /// The last comes first.
-    this_sweep: Vec<Turn>,
-    /// Woken during this sweep, but in time for it.
-    latecomers: BinaryHeap<Reverse<Turn>>,
-    next_sweep: Vec<Turn>,
-    /// The last turn, while sweeps go on.
-    cursor: Option<Turn>,
+    turns: Turns,
     /// How many sweeps have begun since the world was last settled.
     pub sweeps: usize,
     /// Whether this sweep has run anything.
@@ -54,6 +48,43 @@ pub struct Conditions {
     pub testing: Option<TimerId>,
 }
 
+/// The conditions that are awake, in the order of testing.
+#[derive(Clone, Debug, Default)]
+struct Turns {
+    /// The last comes first.
+    this_sweep: Vec<Turn>,
+    /// Woken during this sweep, but in time for it.
+    latecomers: BinaryHeap<Reverse<Turn>>,
+    next_sweep: Vec<Turn>,
+    /// The last turn, while sweeps go on.
+    cursor: Option<Turn>,
+}
+
+impl Turns {
+    #[inline(always)]
+    fn wake(&mut self, timers: &mut Timers, owner: Handle, id: TimerId) {
+        let timer = &mut timers[id];
+        if std::mem::replace(&mut timer.condition.is_awake, true) {
+            return;
+        }
+        let turn = Turn::from(owner.id()) << 96 | Turn::from(timer.serial) << 32 | Turn::from(id.0);
+        match self.cursor {
+            Some(cursor) if turn > cursor => self.latecomers.push(Reverse(turn)),
+            _ => self.next_sweep.push(turn),
+        }
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Turn> {
+        match (self.latecomers.peek(), self.this_sweep.last()) {
+            (Some(late), next) if next.is_none_or(|next| late.0 < *next) => {
+                Some(self.latecomers.pop()?.0)
+            }
+            _ => self.this_sweep.pop(),
+        }
+    }
+}
+
 fn timer_of(turn: Turn) -> TimerRef {
     TimerRef { serial: (turn >> 32) as u64, id: TimerId(turn as u32) }
 }
@@ -61,14 +92,14 @@ fn timer_of(turn: Turn) -> TimerRef {
 impl Conditions {
     #[inline]
     pub fn is_settled(&self) -> bool {
-        self.next_sweep.is_empty() && self.polled.is_empty() && self.cursor.is_none()
+        self.turns.next_sweep.is_empty() && self.polled.is_empty() && self.turns.cursor.is_none()
     }
 
     /// Whether ticks alone could make one true.
     pub fn awaits_time(&self, timers: &Timers) -> bool {
         let reads_time =
             |timer: &TimerRef| timers.is_live(*timer) && timers[timer.id].condition.reads_time;
-        !self.next_sweep.is_empty() || self.polled.iter().any(reads_time)
+        !self.turns.next_sweep.is_empty() || self.polled.iter().any(reads_time)
     }
 
     /// Has the condition under test tested again in the next sweep, whatever happens.
@@ -95,32 +126,11 @@ impl Conditions {
         }
     }
 
-    #[inline]
-    fn wake_one(&mut self, timers: &mut Timers, owner: Handle, id: TimerId) {
-        let timer = &mut timers[id];
-        if std::mem::replace(&mut timer.condition.is_awake, true) {
-            return;
-        }
-        let turn = Turn::from(owner.id()) << 96 | Turn::from(timer.serial) << 32 | Turn::from(id.0);
-        match self.cursor {
-            Some(cursor) if turn > cursor => self.latecomers.push(Reverse(turn)),
-            _ => self.next_sweep.push(turn),
-        }
-    }
-
-    #[inline]
-    fn pop_turn(&mut self) -> Option<Turn> {
-        match (self.latecomers.peek(), self.this_sweep.last()) {
-            (Some(late), next) if next.is_none_or(|next| late.0 < *next) => {
-                Some(self.latecomers.pop()?.0)
-            }
-            _ => self.this_sweep.pop(),
-        }
-    }
-
     /// Ends sweeps that will not end by themselves. What is awake sleeps until it is next woken.
     pub fn give_up(&mut self, timers: &mut Timers) {
-        while let Some(timer) = self.pop_turn().or_else(|| self.next_sweep.pop()).map(timer_of) {
+        while let Some(timer) =
+            self.turns.pop().or_else(|| self.turns.next_sweep.pop()).map(timer_of)
+        {
             if timers.is_live(timer) {
                 timers[timer.id].condition.is_awake = false;
                 // One that has never been tested has nothing to wake it.
@@ -132,7 +142,7 @@ impl Conditions {
                 }
             }
         }
-        (self.cursor, self.sweeps, self.testing) = (None, 0, None);
+        (self.turns.cursor, self.sweeps, self.testing) = (None, 0, None);
     }
 }
 
@@ -177,45 +187,48 @@ impl World {
         // An entity's conditions are the first of its timers.
         while entity != Handle::WORLD && self.timers[next].kind.is_condition() {
             if self.timers[next].condition.own_topics & topic.bit() != 0 {
-                self.conditions.wake_one(&mut self.timers, entity, next);
+                self.conditions.turns.wake(&mut self.timers, entity, next);
                 woken(self.timers[next].serial);
             }
             next = self.timers.next_sibling(next);
         }
         if is_watched {
-            self.wake_watchers((entity.index() as u32, topic), &mut woken);
+            self.wake_watchers((entity.index() as u32, topic), woken);
         }
     }
 
-    fn wake_watchers(&mut self, subject: Subject, woken: &mut dyn FnMut(u64)) {
-        let mut all = std::mem::take(&mut self.conditions.watchers);
-        if let Some(watchers) = all.get_mut(&subject) {
-            watchers.retain(|&watcher| {
-                let is_live = self.timers.is_live(watcher);
-                if is_live {
-                    self.wake_timer(watcher.id);
-                    woken(watcher.serial);
-                }
-                is_live
-            });
-        }
-        self.conditions.watchers = all;
+    #[inline(always)]
+    fn wake_watchers(&mut self, subject: Subject, mut woken: impl FnMut(u64)) {
+        let Self { conditions, timers, entities, .. } = self;
+        let Some(watchers) = conditions.watchers.get_mut(&subject) else { return };
+        watchers.retain(|&watcher| {
+            let is_live = timers.is_live(watcher);
+            if is_live {
+                conditions.turns.wake(
+                    timers,
+                    timers.waiter(entities, watcher.id).handle,
+                    watcher.id,
+                );
+                woken(watcher.serial);
+            }
+            is_live
+        });
     }
 
     /// Has a condition tested at the next chance.
     #[inline]
     pub fn wake_timer(&mut self, id: TimerId) {
         let owner = self.timers.owner(&self.entities, id);
-        self.conditions.wake_one(&mut self.timers, owner, id);
+        self.conditions.turns.wake(&mut self.timers, owner, id);
     }
 
     /// The same for a new one. An entity whose turn has begun has it tested in the next sweep, so
     /// that states which keep entering each other count as sweeps.
     pub fn wake_new_timer(&mut self, id: TimerId) {
-        let (owner, cursor) = (self.timers.owner(&self.entities, id), self.conditions.cursor);
-        self.conditions.cursor = cursor.filter(|&turn| turn >> 96 < owner.id().into());
+        let (owner, cursor) = (self.timers.owner(&self.entities, id), self.conditions.turns.cursor);
+        self.conditions.turns.cursor = cursor.filter(|&turn| turn >> 96 < owner.id().into());
         self.wake_timer(id);
-        self.conditions.cursor = cursor;
+        self.conditions.turns.cursor = cursor;
     }
 
     /// The next condition to test, or `None` once a whole sweep has run nothing.
@@ -231,16 +244,16 @@ impl World {
         }
         loop {
             let conditions = &mut self.conditions;
-            if let Some(turn) = conditions.pop_turn() {
-                conditions.cursor = Some(turn);
+            if let Some(turn) = conditions.turns.pop() {
+                conditions.turns.cursor = Some(turn);
                 let timer = timer_of(turn);
                 if self.timers.is_live(timer)
                     && std::mem::take(&mut self.timers[timer.id].condition.is_awake)
                 {
                     return Some(timer.id);
                 }
-            } else if conditions.cursor.is_some() && !conditions.has_run {
-                (conditions.cursor, conditions.sweeps) = (None, 0);
+            } else if conditions.turns.cursor.is_some() && !conditions.has_run {
+                (conditions.turns.cursor, conditions.sweeps) = (None, 0);
                 return None;
             } else {
                 self.begin_sweep();
@@ -249,7 +262,7 @@ impl World {
     }
 
     fn begin_sweep(&mut self) {
-        self.conditions.cursor = None;
+        self.conditions.turns.cursor = None;
         while let Some(timer) = self.conditions.polled.pop() {
             if self.timers.is_live(timer) {
                 let condition = &mut self.timers[timer.id].condition;
@@ -258,9 +271,9 @@ impl World {
             }
         }
         let conditions = &mut self.conditions;
-        (conditions.cursor, conditions.has_run) = (Some(0), false);
+        (conditions.turns.cursor, conditions.has_run) = (Some(0), false);
         conditions.sweeps += 1;
-        std::mem::swap(&mut conditions.this_sweep, &mut conditions.next_sweep);
-        conditions.this_sweep.sort_unstable_by_key(|&turn| Reverse(turn));
+        std::mem::swap(&mut conditions.turns.this_sweep, &mut conditions.turns.next_sweep);
+        conditions.turns.this_sweep.sort_unstable_by_key(|&turn| Reverse(turn));
     }
 }

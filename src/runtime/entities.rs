@@ -1,10 +1,13 @@
 //! The table of entities, and the handles that name them.
 
+use prefetch_index::prefetch_index;
+
 use super::heap::Ref;
 use super::names::NameId;
+use super::routes::{Route, Routes};
 use super::timers::TimerId;
-use super::wiring::{Wire, Wiring};
-use crate::program::RowId;
+use super::wiring::Wiring;
+use crate::program::{Program, RowId};
 use crate::value::{Shape, Vec3};
 
 /// An entity's id plus one, above its index in the table. So handles sort in order of creation,
@@ -102,6 +105,8 @@ pub struct Entities {
     vacant: Vec<u32>,
     /// The first stays empty, and is read by all who have none.
     extras: Vec<Extra>,
+    /// By extra.
+    routes: Vec<Routes>,
     vacant_extras: Vec<u32>,
     /// Handles in order of creation, with removed ones among them until it is compacted.
     pub order: Vec<Handle>,
@@ -116,6 +121,7 @@ impl Default for Entities {
             records: vec![],
             vacant: vec![],
             extras: vec![Extra::default()],
+            routes: vec![Routes::default()],
             vacant_extras: vec![],
             order: vec![],
             removed: vec![],
@@ -227,7 +233,7 @@ impl Entities {
     /// Asks the processor for the record at an index, if there is one, without waiting for it.
     #[inline(always)]
     pub fn prefetch(&self, index: u32) {
-        prefetch_index::prefetch_index(&self.records, index as usize);
+        prefetch_index(&self.records, index as usize);
     }
 
     pub fn by_id(&self, id: u32) -> Option<Handle> {
@@ -245,21 +251,42 @@ impl Entities {
         &self.extras[self[handle].extra as usize]
     }
 
-    /// By the number of their source's extra.
+    /// By the number of their source's extra, as are the next two.
     #[inline(always)]
-    pub fn wires_of(&self, extra: u32) -> &[Wire] {
-        &self.extras[extra as usize].wiring.wires
+    pub fn routes(&self, extra: u32) -> &Routes {
+        &self.routes[extra as usize]
+    }
+
+    #[cold]
+    pub fn chart(&mut self, program: &Program, extra: u32) {
+        let mut routes = std::mem::take(&mut self.routes[extra as usize]);
+        routes.chart(&self.extras[extra as usize].wiring, program, self);
+        self.routes[extra as usize] = routes;
+    }
+
+    /// For a charted wire whose target may have changed its state.
+    pub fn reroute(&mut self, program: &Program, extra: u32, index: usize) {
+        let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
+        self.routes[extra as usize].all[index] = route;
+    }
+
+    /// Asks the processor for an entity's wiring, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch_wiring(&self, entity: &Entity) {
+        prefetch_index(std::slice::from_ref(&self.extras[entity.extra as usize].wiring), 0);
     }
 
     pub fn extra_mut(&mut self, handle: Handle) -> &mut Extra {
         if self[handle].extra == 0 {
             self[handle].extra = self.vacant_extras.pop().unwrap_or_else(|| {
                 self.extras.push(Extra::default());
+                self.routes.push(Routes::default());
                 self.extras.len() as u32 - 1
             });
         }
-        let extra = self[handle].extra;
-        &mut self.extras[extra as usize]
+        let extra = self[handle].extra as usize;
+        self.routes[extra].forget();
+        &mut self.extras[extra]
     }
 
     /// Drops removed entities from `order` if they are most of it, and says whether it did.

@@ -14,6 +14,7 @@ pub mod names;
 mod observer;
 pub mod random;
 mod roster;
+mod routes;
 #[cfg(feature = "cli")]
 pub mod snapshot;
 mod space;

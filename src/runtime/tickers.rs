@@ -179,6 +179,7 @@ impl Tickers {
     fn next_rank(&self) -> Option<usize> {
         let word = self.cursor / 64;
         match self.words.get(word)? >> (self.cursor % 64) {
+            0 if word + 1 == self.words.len() => None,
             0 => self.first_from_word(word + 1),
             rest => Some(self.cursor + rest.trailing_zeros() as usize),
         }

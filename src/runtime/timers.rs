@@ -200,6 +200,17 @@ impl std::ops::IndexMut<TimerId> for Timers {
 }
 
 impl Timers {
+    /// Drops them all, whatever they own. The wheel is too large to make anew each time.
+    pub fn clear(&mut self) {
+        self.all.truncate(1);
+        self.payloads.truncate(1);
+        self.vacant_payloads.clear();
+        self.due.clear();
+        self.wheel.restart(0);
+        (self.vacant, self.count, self.queued, self.fires, self.next_serial) =
+            (TimerId::NONE, 0, 0, 0, 1);
+    }
+
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count

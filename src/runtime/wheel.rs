@@ -37,7 +37,7 @@ struct Spoke {
 /// Nothing is ever taken out early. Whoever empties a spoke skips what has been called off.
 #[derive(Clone, Debug)]
 pub struct Wheel {
-    spokes: [Spoke; LEVELS * SPOKES],
+    spokes: Box<[Spoke; LEVELS * SPOKES]>,
     /// The first is never used, and ends every list.
     chunks: Vec<Chunk>,
     vacant: u32,
@@ -49,7 +49,7 @@ pub struct Wheel {
 impl Default for Wheel {
     fn default() -> Self {
         Self {
-            spokes: [Spoke::default(); _],
+            spokes: Box::new([Spoke::default(); _]),
             chunks: vec![Chunk::default()],
             vacant: 0,
             len: 0,
@@ -69,7 +69,7 @@ impl Wheel {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.chunks[..])
+        size_of_val(&*self.spokes) + size_of_val(&self.chunks[..])
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use super::entities::Handle;
 use super::roster::Roster;
-use crate::program::{FnId, InputId, OutputId, Pc, ReactionId, RowId};
+use crate::program::{FnId, InputId, OutputId, Pc, ReactionId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Wiring {
@@ -35,20 +35,6 @@ pub struct Wire {
     /// Just after the instruction that made it.
     pub pc: Pc,
     pub closure: Option<Box<Closure>>,
-    pub shortcut: Shortcut,
-}
-
-/// What a wire without code or a limit did last, which a quiet run can do again at once.
-#[derive(Clone, Copy, Debug)]
-pub enum Shortcut {
-    None,
-    /// It ran this handler, when its target was in this row.
-    Now {
-        row: RowId,
-        pc: Pc,
-    },
-    /// It sent a delayed fire.
-    Later,
 }
 
 /// The code of a wire that has a guard or arguments.

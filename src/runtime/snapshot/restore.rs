@@ -9,7 +9,7 @@ use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
 use crate::runtime::timers::{Addressee, Clock, Letter, TimerKind};
-use crate::runtime::wiring::{Closure, Shortcut, Wire};
+use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, Vec3};
 
@@ -105,7 +105,7 @@ fn clear(world: &mut World) {
     world.arena.clear();
     world.graveyard.clear();
     world.entities = Default::default();
-    world.timers = Default::default();
+    world.timers.clear();
     world.conditions = Default::default();
     world.tickers = Default::default();
     world.space = Default::default();
@@ -383,18 +383,8 @@ impl Builder<'_> {
         let by_name = from.number() != 0;
         let target = if by_name { self.name(from)?.0.into() } else { self.reference(from).0 };
         let (serial, delay, left) = (self.world.next_wire, from.number() as i64, from.optional());
-        let mut wire = Wire {
-            serial,
-            output,
-            input,
-            target,
-            by_name,
-            delay,
-            left,
-            pc,
-            closure: None,
-            shortcut: Shortcut::None,
-        };
+        let mut wire =
+            Wire { serial, output, input, target, by_name, delay, left, pc, closure: None };
         if let Some(function) = from.optional() {
             let (function, maker) = (FnId(function as u32), self.reference(from));
             let mut closure = Closure { function, maker, slots: vec![] };

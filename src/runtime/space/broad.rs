@@ -4,6 +4,8 @@
 //! is tested against a short list of neighbours and no tree is touched. Among spheres that stand
 //! still it also gets leeway: until it has covered the gap to the nearest surface, nothing is tested.
 
+use prefetch_index::prefetch_index;
+
 use super::geometry::{Ball, Hull};
 use super::slab::NONE;
 use super::{Body, Space};
@@ -70,6 +72,14 @@ impl Space {
         offset.dot(offset) < leeway.radius * leeway.radius
     }
 
+    /// Asks the processor for what [`Self::find_candidates`] will read.
+    #[inline]
+    pub(super) fn send_for_neighbours(&self, id: u32) {
+        if let Neighbours::Few { ids, .. } = &self.bodies[id].neighbours {
+            ids[..8].iter().for_each(|&other| prefetch_index(&self.still, other as usize));
+        }
+    }
+
     /// Leaves in `found` every body that this one might overlap, and works out its leeway.
     #[inline]
     pub(super) fn find_candidates(&mut self, id: u32) {
@@ -97,7 +107,7 @@ impl Space {
 
     fn find_neighbours(&mut self, id: u32) {
         self.search(id, self.bodies[id].room);
-        let mut ids = [NONE; MOST_NEIGHBOURS];
+        let mut ids = [id; MOST_NEIGHBOURS];
         self.bodies[id].neighbours = match ids.get_mut(..self.found.len()) {
             Some(start) => {
                 start.copy_from_slice(&self.found);
@@ -110,8 +120,7 @@ impl Space {
     fn search(&mut self, id: u32, area: super::Bounds) {
         let other_side = &self.sides[usize::from(!self.bodies[id].role.is_trigger)];
         self.found.clear();
-        let area = Hull::around(&area);
-        other_side.search(|hull| hull.meets(&area), |other| self.found.push(other));
+        other_side.list(&Hull::around(&area), &mut self.queue, &mut self.found);
     }
 }
 

@@ -57,6 +57,7 @@ pub struct Space {
     visit: u64,
     /// Scratch space for searches.
     found: Vec<u32>,
+    queue: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,10 +108,16 @@ impl Space {
     }
 
     /// Only records the move. An entity without a shape is passed over.
-    #[inline(never)]
+    #[inline(always)]
     pub fn moved(&mut self, handle: u64, origin: Vec3) {
+        self.moved_to(handle, origin.x, origin.y, origin.z);
+    }
+
+    /// The axes come apart, which keeps them out of memory on the way.
+    #[inline(never)]
+    fn moved_to(&mut self, handle: u64, x: f64, y: f64, z: f64) {
         if let Some(id) = self.find(handle) {
-            self.bodies[id].volume.origin = origin;
+            self.bodies[id].volume.origin = Vec3::new(x, y, z);
             self.note_move(id);
         }
     }

@@ -41,7 +41,8 @@ impl Space {
             self.bodies[id].is_changed = is_changed;
             is_changed
         });
-        for &id in &changed {
+        for (at, &id) in changed.iter().enumerate() {
+            changed.get(at + 2).into_iter().for_each(|&later| self.send_for_neighbours(later));
             self.drop_contacts(id, out);
             if self.bodies[id].has_shape && self.contacts.len() <= limit {
                 self.add_contacts(id, out);

@@ -116,10 +116,31 @@ impl Tree {
                 visit(item);
                 continue;
             }
-            // Always writing, and counting only what passes, spares a branch that predicts badly.
-            for child in children {
+            for child in children.into_iter().filter(|&child| passes(self.hull(child))) {
                 stack[count] = child;
-                count += usize::from(passes(self.hull(child)));
+                count += 1;
+            }
+        }
+    }
+
+    /// Lists the items whose hulls meet an area. It goes level by level, so that the processor
+    /// waits for all of a level's nodes at once.
+    pub fn list(&self, area: &Hull, queue: &mut Vec<u32>, found: &mut Vec<u32>) {
+        queue.clear();
+        queue.extend(Some(self.root).filter(|&root| root != NONE && self.hull(root).meets(area)));
+        let mut next = 0;
+        while let Some(&node) = queue.get(next) {
+            next += 1;
+            match self.nodes[node].children {
+                [item, NONE] => found.push(item),
+                // Always writing, and keeping only what meets, spares a branch that predicts badly.
+                [left, right] => {
+                    let [has_left, has_right] =
+                        [left, right].map(|child| self.hull(child).meets(area));
+                    let kept = queue.len() + usize::from(has_left) + usize::from(has_right);
+                    queue.extend([if has_left { left } else { right }, right]);
+                    queue.truncate(kept);
+                }
             }
         }
     }

@@ -105,7 +105,7 @@ impl Machine<'_> {
         while batch.walk.next < batch.walk.end {
             let index = batch.walk.next as usize;
             batch.walk.next += 1;
-            if world.entities.wires_of(batch.walk.source)[index].output == batch.walk.output {
+            if world.entities.extra(batch.this).wiring.wires[index].output == batch.walk.output {
                 return self.fire_wire(index);
             }
         }

@@ -2,11 +2,11 @@
 
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
-use crate::runtime::entities::{Entities, Entity};
+use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
+use crate::runtime::routes::Way;
 use crate::runtime::timers::Addressee;
-use crate::runtime::wiring::Shortcut;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId};
 
@@ -101,13 +101,14 @@ impl Frame {
         self.callee((self.this, self.keys), args, pc)
     }
 
-    /// For a batch: where its next wire leads at once, if the wire remembers that and it still holds.
+    /// For a batch: the entity that its next wire fires at once, its keys and its handler, if the
+    /// wire's route tells and still holds.
     #[inline(always)]
-    pub fn plain_wire<'a>(&self, entities: &'a Entities) -> Option<(&'a Entity, Pc)> {
-        let wire = entities.wires_of(self.walk.source).get(self.walk.next as usize)?;
-        let Shortcut::Now { row, pc } = wire.shortcut else { return None };
-        let target = entities.get(Handle(wire.target))?;
-        (wire.output == self.walk.output && target.row == row).then_some((target, pc))
+    pub fn plain_wire(&self, entities: &Entities) -> Option<(Handle, u32, Pc)> {
+        let route = entities.routes(self.walk.source).all.get(self.walk.next as usize)?;
+        let Way::Now { row, pc, keys } = route.way else { return None };
+        let holds = route.output == self.walk.output && entities.get(route.target)?.row == row;
+        holds.then_some((route.target, keys, pc))
     }
 
     /// The instruction that it is in, or is paused at.

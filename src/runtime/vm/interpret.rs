@@ -31,7 +31,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         if pc < Op::ENDED {
             match pc {
                 Op::HALT => break,
-                Op::NEXT_WIRE if !TRACING && world.follow_wires() => {}
+                Op::NEXT_WIRE if !TRACING && world.follow_wires(program) => {}
                 Op::NEXT_DUE if !TRACING && world.start_due(program) => {}
                 _ => machine!().schedule_next(pc)?,
             }
@@ -275,10 +275,10 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                             world.frames.pop();
                             leave!()
                         }
-                        let Some((target, to)) = batch.plain_wire(&world.entities).filter(|_| world.budget.fuel > 0) else { leave!() };
+                        let Some((this, keys, to)) = batch.plain_wire(&world.entities).filter(|_| world.budget.fuel > 0) else { leave!() };
                         (world.budget.fuel, batch.walk.next) = (world.budget.fuel - 1, batch.walk.next + 1);
-                        (frame.this, frame.keys, frame.depth) = (target.handle, target.keys, batch.depth + 1);
-                        own = Window::at(arena, target.keys);
+                        (frame.this, frame.keys, frame.depth) = (this, keys, batch.depth + 1);
+                        own = Window::at(arena, keys);
                         jump!(to);
                     }
                     _ => leave!(),

@@ -229,6 +229,7 @@ impl Machine<'_> {
     }
 
     /// Frees the entities removed in this tick, once no code can have them in hand.
+    #[inline(never)]
     pub(super) fn reap(&mut self) {
         let (program, types, world) = (self.program, self.types(), &mut *self.world);
         while let Some(handle) = world.entities.removed.pop() {

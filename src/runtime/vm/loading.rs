@@ -80,6 +80,8 @@ impl Machine<'_> {
     }
 
     /// Loads the level afresh. Time and chance go on, and so do the flags that are not regional.
+    #[cold]
+    #[inline(never)]
     pub(super) fn reenter(&mut self) -> Result {
         let (program, schema) = (self.program, &self.program.schema);
         let keys = schema.classes[ClassId::WORLD]

@@ -5,6 +5,7 @@ use super::frames::{Frame, FrameKind, Roles};
 use super::recover::MAX_FAULTS;
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc};
+use crate::runtime::arena::prefetch_keys;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::{Cause, Handle, World};
@@ -18,6 +19,17 @@ impl World {
         self.timers.advance(self.now, &self.entities, self.arena.all());
         self.tickers.rewind();
         self.top_mut().pc = if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE };
+    }
+
+    /// Overlaps come at entities all over the level, so the next few are sent for early.
+    #[inline(always)]
+    fn send_for_receivers(&self) {
+        let [.., later, sooner, _, _] = self.overlaps[..] else { return };
+        self.entities.prefetch(later.receiver as u32);
+        if let Some(entity) = self.entities.readable(Handle(sooner.receiver)) {
+            self.entities.prefetch_wiring(entity);
+            prefetch_keys(self.arena.all(), entity.keys);
+        }
     }
 }
 
@@ -112,6 +124,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn next_overlap(&mut self) -> Result {
+        self.world.send_for_receivers();
         let Some(overlap) = self.world.overlaps.pop() else {
             self.go_on_to(Op::NEXT_CONDITION);
             return Ok(());

@@ -4,11 +4,11 @@
 
 use super::frames::{Frame, FrameKind, Roles, Walk};
 use crate::program::{Op, OutputId, Program, Reg, StateId};
+use crate::runtime::World;
 use crate::runtime::entities::{Status, Stay};
 use crate::runtime::names::NameId;
+use crate::runtime::routes::Way;
 use crate::runtime::timers::{Addressee, Clock, Letter, Timer, TimerId, TimerKind};
-use crate::runtime::wiring::Shortcut;
-use crate::runtime::{Handle, World};
 use crate::value::TypeId;
 
 impl World {
@@ -48,23 +48,23 @@ impl World {
     pub(super) fn emit_to_wires(&mut self, program: &Program, free: Reg, output: OutputId) -> bool {
         let Some(frame) = self.frames.last() else { return false };
         let Some(source) = self.entities.readable(frame.this) else { return false };
-        let wiring = &self.entities.extra(frame.this).wiring;
-        if !wiring.audiences.is_empty() || program.rows[source.row].reactions.may_have(output.0) {
+        let routes = self.entities.routes(source.extra);
+        if !routes.has_no_audience || program.rows[source.row].reactions.may_have(output.0) {
             return false;
         }
         let (place, depth) = ((frame.base + u32::from(free), 0), frame.depth + 1);
         let roles = Roles { caller: frame.this, ..frame.roles() };
         let mut batch = Frame {
-            walk: Walk { output, source: source.extra, next: 0, end: wiring.wires.len() as u32 },
+            walk: Walk { output, source: source.extra, next: 0, end: routes.all.len() as u32 },
             mark: self.agenda.len() as u32,
             ..Frame::new(FrameKind::Batch, Op::NEXT_WIRE, place, roles, depth)
         };
-        if let Some((target, pc)) = batch.plain_wire(&self.entities)
+        if let Some((this, keys, pc)) = batch.plain_wire(&self.entities)
             && self.has_room_for(2, depth + 1)
         {
             batch.walk.next = 1;
-            let roles = Roles { this: target.handle, ..roles };
-            let first = Frame::new(FrameKind::Wired, pc, (place.0, target.keys), roles, depth + 1);
+            let roles = Roles { this, ..roles };
+            let first = Frame::new(FrameKind::Wired, pc, (place.0, keys), roles, depth + 1);
             self.budget.fuel -= 1;
             self.frames.push(batch);
             self.frames.push(first);
@@ -76,40 +76,51 @@ impl World {
 
     /// Sends the running batch's delayed fires, up to the next wire that it can start at once.
     #[inline(never)]
-    pub(super) fn follow_wires(&mut self) -> bool {
-        loop {
-            let Some(batch) = self.frames.last().filter(|batch| batch.args == TypeId::NO_PARAMS)
-            else {
+    pub(super) fn follow_wires(&mut self, program: &Program) -> bool {
+        let batch = *self.top();
+        let Walk { output, source, next, end } = batch.walk;
+        if batch.args != TypeId::NO_PARAMS {
+            return false;
+        }
+        if next == 0 && !self.entities.routes(source).is_charted {
+            self.entities.chart(program, source);
+        }
+        for index in next..end {
+            let Some(&route) = self.entities.routes(source).all.get(index as usize) else {
                 return false;
             };
-            let (roles, base, depth, walk) =
-                (batch.roles(), batch.base, batch.depth + 1, batch.walk);
-            if walk.next >= walk.end {
-                self.frames.pop();
-                return true;
-            }
-            let wire = &self.entities.wires_of(walk.source)[walk.next as usize];
-            let Some(target) = self.entities.get(Handle(wire.target)) else { return false };
-            match wire.shortcut {
-                _ if wire.output != walk.output => self.top_mut().walk.next += 1,
-                Shortcut::Now { row, pc } if row == target.row && self.has_room_for(1, depth) => {
-                    let roles = Roles { this: target.handle, ..roles };
-                    let handler =
-                        Frame::new(FrameKind::Wired, pc, (base, target.keys), roles, depth);
-                    self.top_mut().walk.next += 1;
+            match (route.way, self.entities.get(route.target)) {
+                _ if route.output != output => {}
+                (Way::Now { row, pc, keys }, Some(target))
+                    if row == target.row && self.has_room_for(1, batch.depth + 1) =>
+                {
+                    let roles = Roles { this: route.target, ..batch.roles() };
+                    self.top_mut().walk.next = index + 1;
                     self.budget.fuel -= 1;
-                    self.frames.push(handler);
+                    self.frames.push(Frame::new(
+                        FrameKind::Wired,
+                        pc,
+                        (batch.base, keys),
+                        roles,
+                        batch.depth + 1,
+                    ));
                     return true;
                 }
-                Shortcut::Later if self.timers.fires < self.limits.pending_fires => {
-                    let letter = Letter { to: Addressee::entity(target.handle), input: wire.input };
-                    let (due, pc) = (self.now.saturating_add(wire.delay), wire.pc);
-                    self.top_mut().walk.next += 1;
-                    self.send(letter, roles, due, pc);
+                (Way::Later { delay, pc }, Some(_))
+                    if self.timers.fires < self.limits.pending_fires =>
+                {
+                    let letter = Letter { to: Addressee::entity(route.target), input: route.input };
+                    self.send(letter, batch.roles(), self.now.saturating_add(delay.into()), pc);
                 }
-                _ => return false,
+                _ => {
+                    self.entities.reroute(program, source, index as usize);
+                    return false;
+                }
             }
+            self.top_mut().walk.next = index + 1;
         }
+        self.frames.pop();
+        true
     }
 
     /// Makes the running handler wait, if it is a single frame with nothing to keep.

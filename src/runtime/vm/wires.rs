@@ -5,7 +5,7 @@ use super::frames::{Frame, Roles, Walk};
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::timers::{Addressee, Letter};
-use crate::runtime::wiring::{Closure, Shortcut, Wire};
+use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::TypeId;
 
@@ -71,7 +71,6 @@ impl Machine<'_> {
             left: operands.times.map(|times| (self.get(times) as i64).max(0)),
             pc: self.world.top().pc,
             closure: None,
-            shortcut: Shortcut::None,
         };
         if self.world.has_ended(&wire) {
             return Ok(());
@@ -210,7 +209,6 @@ impl Machine<'_> {
     }
 
     /// Fires a wire, from the batch of its output.
-    #[inline(never)]
     pub(super) fn fire_wire(&mut self, index: usize) -> Result {
         let batch = &{ *self.world.top() };
         let wire = &self.world.entities.extra(batch.this).wiring.wires[index];
@@ -223,14 +221,6 @@ impl Machine<'_> {
             let (target, input, delay, pc) = (Handle(wire.target), wire.input, wire.delay, wire.pc);
             if wire.left.is_some() {
                 self.spend_wire(batch.this, index);
-            } else {
-                let row = self.world.entities[target].row;
-                let shortcut = match self.program.handler(row, input) {
-                    _ if delay > 0 => Shortcut::Later,
-                    Some(pc) => Shortcut::Now { row, pc },
-                    None => Shortcut::None,
-                };
-                self.world.entities.extra_mut(batch.this).wiring.wires[index].shortcut = shortcut;
             }
             return self.relay(Letter { to: Addressee::entity(target), input }, delay, pc);
         }

@@ -6,7 +6,7 @@ use super::{Restorer, Result, damaged, fit, require, too_large};
 use crate::id::enumerate;
 use crate::program::{FnId, FnKind, InputId, OutputId, ReactionId};
 use crate::runtime::Handle;
-use crate::runtime::wiring::{Closure, Shortcut, Wire};
+use crate::runtime::wiring::{Closure, Wire};
 use crate::save::datum::Tagged;
 use crate::save::format::{self, Id};
 use crate::value::TypeId;
@@ -65,7 +65,6 @@ impl<'a> Restorer<'a> {
             left: saved.times,
             pc: self.sender(source, saved.at)?,
             closure: None,
-            shortcut: Shortcut::None,
         };
         if self.world.has_ended(&wire) {
             return Ok(());

@@ -1,0 +1,66 @@
+//! Where an entity's run-time wires lead, worked out once and packed close. It only saves time.
+
+use super::entities::{Entities, Handle};
+use super::wiring::{Wire, Wiring};
+use crate::program::{InputId, OutputId, Pc, Program, RowId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Routes {
+    /// One for each wire, or none until they are charted.
+    pub all: Vec<Route>,
+    pub is_charted: bool,
+    /// Whether it is known that nothing listens but wires.
+    pub has_no_audience: bool,
+}
+
+/// Half a cache line.
+#[derive(Clone, Copy, Debug)]
+pub struct Route {
+    pub target: Handle,
+    pub output: OutputId,
+    pub input: InputId,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Way {
+    /// It has code or a limit, or its target lacks the input.
+    Other,
+    /// It runs this handler at once, while its target stays in this row.
+    Now { row: RowId, pc: Pc, keys: u32 },
+    /// It sends a delayed fire, as the instruction before `pc`.
+    Later { delay: u32, pc: Pc },
+}
+
+impl Routes {
+    pub fn forget(&mut self) {
+        self.all.clear();
+        (self.is_charted, self.has_no_audience) = (false, false);
+    }
+
+    pub fn chart(&mut self, wiring: &Wiring, program: &Program, entities: &Entities) {
+        self.all.extend(wiring.wires.iter().map(|wire| Route::of(wire, program, entities)));
+        (self.is_charted, self.has_no_audience) = (true, wiring.audiences.is_empty());
+    }
+}
+
+impl Route {
+    pub fn of(wire: &Wire, program: &Program, entities: &Entities) -> Self {
+        let is_plain = wire.closure.is_none() && wire.left.is_none();
+        let way = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
+            0 => {
+                let target = entities.get(Handle(wire.target))?;
+                let pc = program.handler(target.row, wire.input)?;
+                Some(Way::Now { row: target.row, pc, keys: target.keys })
+            }
+            delay => Some(Way::Later { delay, pc: wire.pc }),
+        };
+        let (output, input) = (wire.output, wire.input);
+        Self { target: Handle(wire.target), output, input, way: way().unwrap_or(Way::Other) }
+    }
+}
+
+#[test]
+fn a_route_is_half_a_cache_line() {
+    assert_eq!(size_of::<Route>(), 32);
+}
