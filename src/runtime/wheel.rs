@@ -157,3 +157,21 @@ impl Wheel {
         }
     }
 }
+
+#[test]
+fn each_timer_comes_out_at_its_tick_wherever_the_levels_turn() {
+    let delays = [1, 2, 255, 256, 257, 511, 512, 65_535, 65_536, 65_537, 70_000];
+    for start in [0, 200, (1 << 24) - 300, (1 << 32) - 300, (5 << 40) - 66_000] {
+        let mut wheel = Wheel::default();
+        wheel.restart(start);
+        // More than a chunk of each, and one so far off that only its low bits come round.
+        let mut dues = Vec::from_iter(delays.iter().flat_map(|delay| [start + delay; CHUNK + 2]));
+        dues.push(start + (1 << 32) + 400);
+        crate::id::enumerate(&dues).for_each(|(id, &due)| wheel.insert(id, due));
+        for now in start + 1..=start + 70_000 {
+            wheel.turn(|id| Some(dues[id.index()]));
+            wheel.take_due(|id| assert_eq!(dues[id.index()], now));
+        }
+        assert_eq!(wheel.len, 1);
+    }
+}

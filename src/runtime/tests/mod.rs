@@ -1,5 +1,7 @@
 //! What a level's own output cannot show: that nothing leaks, and that pausing changes nothing.
 
+mod shortcuts;
+
 use std::path::Path;
 
 use super::{Event, EventKind, Observer, Outcome, World};
