@@ -140,7 +140,6 @@ impl Builder<'_> {
                 GreaterEqual => (float.next_down(), false),
                 _ => return None,
             };
-
             return Some(match (self.own_slot(left), is_below) {
                 (Some(at), true) => Op::IfOwnFloatLtK { at, k, to },
                 (Some(at), false) => Op::IfOwnFloatGtK { at, k, to },

@@ -184,14 +184,16 @@ impl World {
     pub fn wake(&mut self, entity: Handle, topic: Topic, mut woken: impl FnMut(u64)) {
         let (mut next, is_watched) =
             (self.entities[entity].timers, self.entities[entity].is_watched);
+        let mut looks = 0;
         // An entity's conditions are the first of its timers.
         while entity != Handle::WORLD && self.timers[next].kind.is_condition() {
             if self.timers[next].condition.own_topics & topic.bit() != 0 {
                 self.conditions.turns.wake(&mut self.timers, entity, next);
                 woken(self.timers[next].serial);
             }
-            next = self.timers.next_sibling(next);
+            (next, looks) = (self.timers.next_sibling(next), looks + 1);
         }
+        self.budget.charge_looks(looks);
         if is_watched {
             self.wake_watchers((entity.index() as u32, topic), woken);
         }
@@ -199,8 +201,9 @@ impl World {
 
     #[inline(always)]
     fn wake_watchers(&mut self, subject: Subject, mut woken: impl FnMut(u64)) {
-        let Self { conditions, timers, entities, .. } = self;
+        let Self { conditions, timers, entities, budget, .. } = self;
         let Some(watchers) = conditions.watchers.get_mut(&subject) else { return };
+        budget.charge_looks(watchers.len());
         watchers.retain(|&watcher| {
             let is_live = timers.is_live(watcher);
             if is_live {

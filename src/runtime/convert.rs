@@ -305,15 +305,17 @@ impl World {
                 let (map, ours, theirs) =
                     (MapType::new(types, ty), &heap[a[0]].slots, &heap[b[0]].slots);
                 map.entries(ours).all(|entry| {
-                    heap.find_entry(b[0], map, &ours[map.key_at(entry)]).is_some_and(|other| {
-                        self.equal(
-                            program,
-                            value,
-                            &ours[map.value_at(entry)],
-                            &theirs[map.value_at(other)],
-                            work,
-                        )
-                    })
+                    heap.find_entry(b[0], map, &ours[map.key_at(entry)], work).is_some_and(
+                        |other| {
+                            self.equal(
+                                program,
+                                value,
+                                &ours[map.value_at(entry)],
+                                &theirs[map.value_at(other)],
+                                work,
+                            )
+                        },
+                    )
                 })
             }
             _ => false,

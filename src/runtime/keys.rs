@@ -107,23 +107,34 @@ impl World {
         })
     }
 
-    /// Tries each key's spelling, then its name, then the pairs that no key spells, ignoring case.
+    /// Tries each key's spelling, then the pairs that no key spells, then each key's name, ignoring
+    /// case.
     pub fn find_key(&self, program: &Program, entity: Handle, name: &[u8]) -> Option<Named> {
+        self.search_keys(program, entity, name, &mut 0)
+    }
+
+    /// The same, counting in `looks` the pairs that it looks at.
+    pub fn search_keys(
+        &self,
+        program: &Program,
+        entity: Handle,
+        name: &[u8],
+        looks: &mut usize,
+    ) -> Option<Named> {
         let schema = &program.schema;
         let ids = &schema.classes[self.class_of(program, entity)].keys;
         let keys = || {
             let all = ids.iter().rev().map(|&id| (id, &schema.keys[id]));
             all.filter(|(_, key)| !matches!(key.role, KeyRole::Spent | KeyRole::Variable))
         };
-        let is_it = |text: &[u8]| text.eq_ignore_ascii_case(name);
-        let spelled = keys()
-            .find(|(_, key)| key.spelling.as_ref().is_some_and(|text| is_it(text.as_bytes())));
+        let spelled = keys().find(|(_, key)| key.is_spelled(name));
         let whole = |(key, _)| Named { key, pair: None, ty: schema.keys[key].ty };
         spelled.map(whole).or_else(|| {
             let rest = keys().find(|(_, key)| key.role == KeyRole::Rest);
-            let pair = rest
-                .and_then(|(key, _)| self.pairs(program, entity, key).find(|pair| is_it(pair.0)));
-            let named = keys().find(|(_, key)| is_it(key.name.as_bytes()));
+            let pairs = rest.into_iter().flat_map(|(key, _)| self.pairs(program, entity, key));
+            let pair =
+                pairs.inspect(|_| *looks += 1).find(|pair| pair.0.eq_ignore_ascii_case(name));
+            let named = keys().find(|(_, key)| key.is_named(name));
             // A key that maps cannot spell must not hide a map's pair of that name.
             pair.map(|pair| pair.1).or(named.map(whole))
         })

@@ -51,21 +51,31 @@ fn canonical(kind: Slot, slot: u64) -> u64 {
 impl Heap {
     /// Never zero. The table takes its top and bottom bits, so one in the middle is set.
     #[inline]
-    fn hash(&self, ty: MapType, key: &[u64]) -> u64 {
+    fn hash(&self, ty: MapType, key: &[u64], work: &mut usize) -> u64 {
         let mut hasher = FxHasher::default();
         for (&kind, &slot) in ty.key_slots.iter().zip(key) {
             match kind {
-                Slot::Heap => hasher.write(self.text(slot)),
+                Slot::Heap => {
+                    *work += self.text(slot).len();
+                    hasher.write(self.text(slot));
+                }
                 _ => hasher.write_u64(canonical(kind, slot)),
             }
         }
         hasher.finish() | 1 << 40
     }
 
-    /// Where the entry for a key starts. `key` may run on past the key's own slots.
+    /// Where the entry for a key starts. `key` may run on past the key's own slots. The bytes
+    /// that it reads are added to `work`.
     #[inline]
-    pub fn find_entry(&self, map: Ref, ty: MapType, key: &[u64]) -> Option<usize> {
-        self.find_hashed(map, ty, key, self.hash(ty, key))
+    pub fn find_entry(
+        &self,
+        map: Ref,
+        ty: MapType,
+        key: &[u64],
+        work: &mut usize,
+    ) -> Option<usize> {
+        self.find_hashed(map, ty, key, self.hash(ty, key, work))
     }
 
     #[inline]
@@ -84,7 +94,9 @@ impl Heap {
 
     /// The same in a map that is not shared, adding an entry with a zero value if there is none.
     pub fn find_or_add_entry(&mut self, map: Ref, ty: MapType, key: &[u64]) -> Result<usize> {
-        let hash = self.hash(ty, key);
+        let mut work = 0;
+        let hash = self.hash(ty, key, &mut work);
+        self.work += work;
         if let Some(entry) = self.find_hashed(map, ty, key, hash) {
             return Ok(entry);
         }

@@ -4,7 +4,7 @@ use super::arena::prefetch_keys;
 use super::entities::Handle;
 use crate::program::Pc;
 
-/// The depth below which every `OnTick` is, of an entity that has entered no state in this tick.
+/// The settled depth of an entity that has entered no state in this tick.
 const SETTLED: u8 = u8::MAX;
 
 /// All that it takes to start an entity's `OnTick`.
@@ -35,6 +35,8 @@ pub struct Tickers {
     /// The first from the cursor on, with its rank, found a turn early so that starting it waits
     /// for nothing. If its `pc` is `IN_BATCH`, it may be unknown.
     ahead: (Ticker, usize),
+    /// The rank from which on entities were spawned in this tick.
+    newcomers: u32,
     /// The entities whose depth must be reset when the phase ends.
     pub unsettled: Vec<Handle>,
 }
@@ -49,6 +51,7 @@ impl Default for Tickers {
             count: 0,
             cursor: Self::ALL_DONE,
             ahead: Default::default(),
+            newcomers: 0,
             unsettled: vec![],
         }
     }
@@ -135,10 +138,14 @@ impl Tickers {
         self.summary[word / 64] |= u64::from(self.words[word] != 0) << (word % 64);
     }
 
-    /// Gives every ticker a turn to come.
+    /// Gives every ticker a turn to come, in a tick that begins with so many ranks.
     #[inline(always)]
-    pub fn rewind(&mut self) {
-        self.cursor = 0;
+    pub fn rewind(&mut self, ranks: usize) {
+        (self.cursor, self.newcomers) = (0, ranks as u32);
+    }
+
+    pub fn is_newcomer(&self, rank: u32) -> bool {
+        rank >= self.newcomers
     }
 
     /// The first from the cursor on, which moves past it.

@@ -115,7 +115,6 @@ pub struct Payload {
     /// The frames under a waiting `super`, the outermost first: where each goes on, and where
     /// the registers of the one above it start.
     pub callers: Vec<(Pc, u32)>,
-
     /// What a condition is known to read, other than of its owner.
     pub subjects: Vec<Subject>,
 }
@@ -156,9 +155,8 @@ pub struct Timers {
     payloads: Vec<Payload>,
     vacant_payloads: Vec<u32>,
     wheel: Wheel,
-    /// What is left to run in this tick, each after its place in the order. The last comes first.
+    /// What is left to run in this tick, each with the key that it sorts by. The last comes first.
     pub due: Vec<(u64, TimerRef)>,
-
     queued: usize,
     pub fires: usize,
     pub next_serial: u64,
@@ -175,7 +173,6 @@ impl Default for Timers {
             vacant_payloads: vec![],
             wheel: Wheel::default(),
             due: vec![],
-
             queued: 0,
             fires: 0,
             next_serial: 1,

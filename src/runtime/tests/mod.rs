@@ -1,5 +1,6 @@
 //! What a level's own output cannot show: that nothing leaks, and that pausing changes nothing.
 
+mod budget;
 mod shortcuts;
 
 use std::path::Path;
@@ -116,6 +117,20 @@ impl Observer for Tracer {
     fn should_pause(&mut self, _: &World, _: Pc) -> bool {
         self.pauses
     }
+}
+
+#[test]
+fn a_write_is_one_event_even_where_the_stack_must_grow() {
+    let level = level(
+        "flag items: list<int>
+        fn dive(n: int) { items.push(n); if n > 1 { dive(n - 1) } }
+        OnSpawn { for i in 0..1000 { items.push(i) } }
+        OnTick { dive(400) }",
+    );
+    let mut world = started(&level, &mut vec![]);
+    let mut tracer = Tracer { events: vec![], pauses: false };
+    advance(&level, &mut world, 1, &mut tracer);
+    assert_eq!(tracer.events.len(), 400);
 }
 
 #[test]

@@ -64,6 +64,7 @@ OnSpawn {
         } }
     }
     spawn Spinner { }
+    if let first = nodes[0] { for i in 0..16 { wire first.OnRemove -> first.Risk } }
 }
 
 OnTick {

@@ -159,7 +159,7 @@ impl Machine<'_> {
             let start = frame.mark as usize;
             if frame.this == entity {
                 world.agenda[start..end].iter_mut().for_each(&mut visit);
-                world.budget.fuel -= ((end - start) / 16) as i64;
+                world.budget.charge_looks(end - start);
             }
             end = start;
         }

@@ -6,6 +6,8 @@ use crate::runtime::fault::{Fault, Result};
 
 /// Copying or scanning this many bytes takes about as long as one turn of a loop.
 pub const BYTES_PER_STEP: usize = 32;
+/// So does looking at this many wires, timers or conditions.
+pub const LOOKS_PER_STEP: usize = 16;
 /// A budget shrinks by at most this many halvings.
 const MAX_HALVINGS: u32 = 10;
 
@@ -44,6 +46,12 @@ impl Budget {
         }
         self.fuel = self.ration(limits).max(needed * 2).min(limits.steps_per_tick.into());
         (self.granted, self.chain_start, self.faults) = (self.fuel, self.fuel, 0);
+    }
+
+    /// Charges for a walk along a list. Like bulk work, it faults only at the next call or turn.
+    #[inline(always)]
+    pub fn charge_looks(&mut self, count: usize) {
+        self.fuel -= (count / LOOKS_PER_STEP) as i64;
     }
 
     fn ration(&self, limits: &Limits) -> i64 {

@@ -35,11 +35,10 @@ impl Machine<'_> {
                 result.unwrap_or_else(|fault| self.report_fault(fault));
             }
             Intrinsic::HasKey => {
-                let entity = self.world.entities.get(Handle(entity)).map(|entity| entity.handle);
-                let key = entity.and_then(|entity| {
-                    self.world.find_key(self.program, entity, self.world.heap.text(name))
-                });
-                self.put(d, [key.is_some().into()]);
+                let entity = Handle(entity);
+                let has =
+                    self.world.entities.exists(entity) && self.look_up(entity, name).is_some();
+                self.put(d, [has.into()]);
             }
             Intrinsic::GetKey => {
                 let key = self.find_key(entity, name)?;
@@ -60,9 +59,18 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn find_key(&self, entity: u64, name: Ref) -> Result<Named> {
-        let (entity, name) = (self.readable(entity)?, self.world.heap.text(name));
-        self.world.find_key(self.program, entity, name).ok_or_else(|| {
+    fn look_up(&mut self, entity: Handle, name: Ref) -> Option<Named> {
+        let (name, mut looks) = (self.world.heap.text(name), 0);
+        let key = self.world.search_keys(self.program, entity, name, &mut looks);
+        self.world.budget.charge_looks(looks);
+        key
+    }
+
+    #[inline]
+    fn find_key(&mut self, entity: u64, name: Ref) -> Result<Named> {
+        let entity = self.readable(entity)?;
+        self.look_up(entity, name).ok_or_else(|| {
+            let name = self.world.heap.text(name);
             let label = self.world.entity_ref(self.program, entity).label;
             Fault::new(format!("`{label}` has no key `{}`", Text::decode(name)))
         })

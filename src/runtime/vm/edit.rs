@@ -109,15 +109,13 @@ impl Machine<'_> {
             Step::Entry { key, map } => {
                 let (ty, map, at) =
                     (MapType::new(self.types(), map), self.unshare_at(spot, map)?, self.at(key));
-                let world = &mut *self.world;
                 let entry = match may_add {
-                    true => Some(world.heap.find_or_add_entry(map, ty, &world.stack[at..])?),
-                    false => world.heap.find_entry(map, ty, &world.stack[at..]),
+                    true => self.world.heap.find_or_add_entry(map, ty, &self.world.stack[at..])?,
+                    false => self
+                        .find_entry(map, ty, key)
+                        .ok_or_else(|| self.missing_key(ty.key, key))?,
                 };
-                Ok(Spot::Heap(
-                    map,
-                    ty.value_at(entry.ok_or_else(|| self.missing_key(ty.key, key))?).start,
-                ))
+                Ok(Spot::Heap(map, ty.value_at(entry).start))
             }
         }
     }
@@ -161,7 +159,7 @@ impl Machine<'_> {
             }
             EditAction::RemoveKey { key, out, result } => {
                 let (map, ty) = (self.unshare_at(spot, ty)?, MapType::new(types, ty));
-                let entry = self.world.heap.find_entry(map, ty, self.slots(key));
+                let entry = self.find_entry(map, ty, key);
                 let at = self.optional_result(out, result, ty.value, entry.is_some());
                 if let Some(entry) = entry {
                     copy_slots(

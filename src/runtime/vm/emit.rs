@@ -6,7 +6,6 @@ use crate::program::{Op, OutputId, Pc, Reg};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::space::{Overlap, OverlapKind};
-
 use crate::runtime::{EventKind, Handle};
 
 impl Machine<'_> {
@@ -14,7 +13,6 @@ impl Machine<'_> {
     pub(super) fn emit_op(&mut self, source: Handle, args: Reg, output: OutputId) -> Result {
         let frame = self.world.top();
         let (base, activator, depth) = (frame.base + u32::from(args), frame.activator, frame.depth);
-
         if self.world.entities.readable(source).is_none() {
             self.discard(self.program.schema.outputs[output].params, base);
             return Err(Fault::no_entity(source));
@@ -28,6 +26,7 @@ impl Machine<'_> {
         if self.is_tracing {
             self.report_emit(roles.this, output, base, depth);
         }
+        self.world.budget.charge_looks(self.world.entities.extra(roles.this).wiring.wires.len());
         let entity = &self.world.entities[roles.this];
         if let &[only] = self.program.reactions(entity.row, output)
             && entity.status != Status::Removed

@@ -95,7 +95,7 @@ impl Machine<'_> {
 
             Op::GetEntry { d, a, b, ty } => {
                 let (map, ty, at) = (self.get(a), MapType::new(self.types(), ty), self.at(d));
-                let entry = self.world.heap.find_entry(map, ty, self.slots(b));
+                let entry = self.find_entry(map, ty, b);
                 let entry = entry.ok_or_else(|| self.missing_key(ty.key, b))?;
                 copy_slots(
                     &mut self.world.stack[at..],

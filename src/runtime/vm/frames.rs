@@ -20,7 +20,6 @@ pub enum FrameKind {
     Handler,
     /// A handler that is an entity's only `OnTick`, straight above the tick's own frame.
     Ticker,
-
     /// A handler that a plain run-time wire has started, straight above the batch of its output.
     Wired,
     /// It runs the tasks above its mark, one by one. Its registers are their arguments.
@@ -38,7 +37,8 @@ pub struct Frame {
     pub base: u32,
     /// Where the keys of `this` start in the arena.
     pub keys: u32,
-    /// For a batch: the length of the agenda without its tasks.
+    /// For a batch: the length of the agenda without its tasks. For the code of a wire: the low
+    /// bits of the wire's number.
     pub mark: u32,
     /// For a batch: the tuple in its registers.
     pub args: TypeId,

@@ -40,7 +40,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         if world.stack.len() < base as usize + ROOM {
             world.make_room(base);
             // The observer has been asked about this instruction already.
-            top!().is_interrupted = TRACING;
+            (top!().is_interrupted, write) = (TRACING, None);
             continue;
         }
         let (stack, arena) = (Cell::from_mut(&mut world.stack[..]).as_slice_of_cells(), world.arena.cells());
@@ -52,7 +52,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         macro_rules! jump { ($to:expr) => { ahead = code[$to as usize..].iter() } }
         macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { jump!($to) } } }
 
-        // It ends with a fault in a sum, or with `None` at an instruction that is left to `execute`.
+        // It ends with a fault in arithmetic, or with `None` at an instruction that is left to `execute`.
         let error = 'op: loop {
             let op = ahead.next().expect("code ends with a return");
 

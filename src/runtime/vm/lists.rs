@@ -21,11 +21,7 @@ impl Machine<'_> {
                 return Ok(());
             }
             Intrinsic::ContainsKey => {
-                let entry = self.world.heap.find_entry(
-                    object,
-                    MapType::new(types, ty),
-                    self.slots(call.args[1].0),
-                );
+                let entry = self.find_entry(object, MapType::new(types, ty), call.args[1].0);
                 self.put(d, [entry.is_some().into()]);
                 return Ok(());
             }
@@ -72,21 +68,30 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Where the entry for the key in a register starts. A long key costs steps.
+    #[inline]
+    pub(super) fn find_entry(&mut self, map: Ref, ty: MapType, key: Reg) -> Option<usize> {
+        let mut work = 0;
+        let entry = self.world.heap.find_entry(map, ty, self.slots(key), &mut work);
+        self.world.budget.fuel -= (work / super::BYTES_PER_STEP) as i64;
+        entry
+    }
+
     /// An item of a list or a value of a map, or `none`.
     fn get_part(&mut self, d: Reg, call: &Native) {
         let (types, (object, ty), key) = (self.types(), call.args[0], call.args[1].0);
-        let (object, heap) = (self.get(object), &self.world.heap);
+        let object = self.get(object);
         let (part, found) = match types[ty] {
             Type::List(item) => {
                 let (index, size) = (self.get(key) as usize, types.size(item));
-                (item, (index < heap[object].len).then(|| index * size..(index + 1) * size))
+                (
+                    item,
+                    (index < self.world.heap[object].len).then(|| index * size..(index + 1) * size),
+                )
             }
             _ => {
                 let map = MapType::new(types, ty);
-                (
-                    map.value,
-                    heap.find_entry(object, map, self.slots(key)).map(|entry| map.value_at(entry)),
-                )
+                (map.value, self.find_entry(object, map, key).map(|entry| map.value_at(entry)))
             }
         };
         let at = self.optional_result(d, call.result, part, found.is_some());

@@ -17,7 +17,7 @@ impl World {
         self.ticks_left -= 1;
         self.budget.start_tick(&self.limits);
         self.timers.advance(self.now, &self.entities, self.arena.all());
-        self.tickers.rewind();
+        self.tickers.rewind(self.entities.order.len());
         self.top_mut().pc = if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE };
     }
 
@@ -49,6 +49,7 @@ impl Machine<'_> {
         }
         Ok(())
     }
+
     #[inline]
     fn go_on_to(&mut self, phase: Pc) {
         self.world.top_mut().pc = phase;
@@ -87,7 +88,6 @@ impl Machine<'_> {
     #[inline(always)]
     fn end_tickers(&mut self) {
         let world = &mut *self.world;
-
         while let Some(entity) = world.tickers.unsettled.pop() {
             world.tickers.settle(world.entities[entity].rank);
             world.refresh_ticking(self.program, entity);
@@ -100,7 +100,7 @@ impl Machine<'_> {
     #[inline(never)]
     fn tick_in_batch(&mut self, this: Handle) {
         let (program, rank) = (self.program, self.world.entities[this].rank);
-        if !self.world.tickers.is_settled(rank, 0) {
+        if self.world.tickers.is_newcomer(rank) {
             return;
         }
         self.announce(OutputId::ON_TICK, Roles::alone(this), 0);

@@ -14,10 +14,10 @@ use crate::value::{Shape, Value, Vec3};
 impl World {
     /// Tells space of an entity's shape and what it is for.
     pub fn refresh_body(&mut self, program: &Program, handle: Handle) {
-        let (entity, extra) = (&self.entities[handle], self.entities.extra(handle));
-        let stay = OutputId::ON_TRIGGER_STAY;
+        let (entity, stay) = (self.entities[handle], OutputId::ON_TRIGGER_STAY);
         let wants_stays =
-            !program.reactions(entity.row, stay).is_empty() || extra.wiring.hears(stay);
+            !program.reactions(entity.row, stay).is_empty() || self.is_heard(handle, stay);
+        let extra = self.entities.extra(handle);
         if entity.status == Status::Alive {
             let role = Role { is_trigger: extra.trigger, is_solid: extra.solid, wants_stays };
             self.space.set(handle.0, Shape::from_slots(&extra.shape), self.origin(handle), role);

@@ -2,6 +2,7 @@
 //! the case is plain, and otherwise says no and leaves it to the general code, which a traced run
 //! always takes. Both must leave the same world.
 
+use super::budget::LOOKS_PER_STEP;
 use super::frames::{Frame, FrameKind, Roles, Walk};
 use crate::program::{Op, OutputId, Program, Reg, StateId};
 use crate::runtime::World;
@@ -17,7 +18,7 @@ impl World {
     #[inline(never)]
     pub(super) fn step_aside(&mut self, program: &Program, state: StateId) -> bool {
         let Some((frame, below)) = self.frames.split_last_mut() else { return false };
-        let (this, entity) = (frame.this, &mut self.entities[frame.this]);
+        let (this, entity) = (frame.this, &self.entities[frame.this]);
         let old = &program.rows[entity.row];
         let target = program.state_row(old.root, state);
         let new = &program.rows[target];
@@ -26,7 +27,9 @@ impl World {
             && (old.outer, old.depth, target) == (new.outer, new.depth, new.leaf)
             && !old.reactions.may_have(OutputId::ON_EXIT.0)
             && (new.only_entry.is_some() || !new.reactions.may_have(OutputId::ON_ENTER.0))
-            && !(entity.has_extra() && program.layouts[old.class.index()].stays_in_states)
+            && !(entity.has_extra()
+                && (program.layouts[old.class.index()].stays_in_states
+                    || self.entities.extra(this).wiring.wires.len() >= LOOKS_PER_STEP))
             && (frame.depth < self.limits.chain_depth && self.budget.fuel > 0)
             && frame.kind != FrameKind::Call
             && program.sites[frame.pc as usize - 1].held.is_none()
@@ -34,7 +37,7 @@ impl World {
         if !is_plain {
             return false;
         }
-        entity.row = target;
+        self.entities[this].row = target;
         frame.pc = new.only_entry.map_or(Op::ENDED, Into::into);
         frame.depth += 1;
         self.budget.fuel -= i64::from(new.only_entry.is_some());
@@ -52,6 +55,7 @@ impl World {
         if !routes.has_no_audience || program.rows[source.row].reactions.may_have(output.0) {
             return false;
         }
+        self.budget.charge_looks(routes.all.len());
         let (place, depth) = ((frame.base + u32::from(free), 0), frame.depth + 1);
         let roles = Roles { caller: frame.this, ..frame.roles() };
         let mut batch = Frame {

@@ -25,9 +25,9 @@ impl World {
     /// Takes note of whether an entity has an `OnTick` to run.
     #[inline(always)]
     pub fn refresh_ticking(&mut self, program: &Program, handle: Handle) {
-        let entity = &self.entities[handle];
         let is_heard =
-            entity.has_extra() && self.entities.extra(handle).wiring.hears(OutputId::ON_TICK);
+            self.entities[handle].has_extra() && self.is_heard(handle, OutputId::ON_TICK);
+        let entity = &self.entities[handle];
         let row = &program.rows[entity.row];
         let pc = match row.only_tick.filter(|_| !is_heard) {
             _ if entity.paused || entity.status == Status::Removed => None,
@@ -82,7 +82,7 @@ impl<'a> Machine<'a> {
         self.report(EventKind::State { entity: self.world.entity_ref(program, this), old, new });
     }
 
-    /// It gives what [`Self::advance`] does.
+    /// Goes as far as the first reactions, and gives what [`Self::advance`] gives.
     fn begin_transit(&mut self, this: Handle, target: RowId) -> (&'a [Pc], Option<Task>) {
         let (program, entity) = (self.program, self.world.entities[this]);
         // It takes over from any change of state that this one interrupts.
@@ -233,7 +233,7 @@ impl<'a> Machine<'a> {
                 self.end_frame(index);
             }
         }
-        self.world.budget.fuel -= (self.world.frames.len() / 16) as i64;
+        self.world.budget.charge_looks(self.world.frames.len());
         self.each_task_of(this, |task| {
             if matches!(*task, Task::Call { pc } if is_ended(pc)) {
                 *task = Task::Nothing;

@@ -254,14 +254,15 @@ impl Machine<'_> {
         owner: Handle,
         is_dropped: impl Fn(&Timer, &Payload) -> bool,
     ) {
-        let mut next = self.world.entities[owner].timers;
+        let (mut next, mut looks) = (self.world.entities[owner].timers, 0);
         while next != TimerId::NONE {
             let (id, timers) = (next, &self.world.timers);
-            next = timers.next_sibling(id);
+            (next, looks) = (timers.next_sibling(id), looks + 1);
             if is_dropped(&timers[id], timers.payload(id)) {
                 self.drop_timer(id);
             }
         }
+        self.world.budget.charge_looks(looks);
     }
 
     fn drop_timer(&mut self, id: TimerId) {
@@ -288,6 +289,7 @@ impl Machine<'_> {
         }
         self.world.refresh_ticking(self.program, entity);
         let mut next = self.world.entities[entity].timers;
+        self.world.budget.charge_looks(self.world.timers.siblings(next).count());
         while next != TimerId::NONE {
             let (id, Timer { kind, clock, due, .. }) = (next, self.world.timers[next]);
             next = self.world.timers.next_sibling(id);

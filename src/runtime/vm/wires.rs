@@ -10,6 +10,14 @@ use crate::runtime::{Handle, World};
 use crate::value::TypeId;
 
 impl World {
+    /// Whether a wire or a listener hears an output of a readable entity. Looking costs steps.
+    #[inline]
+    pub(super) fn is_heard(&mut self, source: Handle, output: OutputId) -> bool {
+        let wiring = &self.entities.extra(source).wiring;
+        self.budget.charge_looks(wiring.wires.len());
+        wiring.hears(output)
+    }
+
     pub fn has_ended(&self, wire: &Wire) -> bool {
         wire.left == Some(0) || !wire.by_name && !self.entities.exists(Handle(wire.target))
     }
@@ -248,7 +256,9 @@ impl Machine<'_> {
     pub(super) fn spend_running_wire(&mut self) {
         let Frame { caller: source, mark, .. } = *self.world.top();
         let wires = &self.world.entities.extra(source).wiring.wires;
-        if let Some(index) = wires.iter().position(|wire| wire.serial as u32 == mark) {
+        let oldest = wires.first().map_or(0, |wire| wire.serial as u32);
+        let since_oldest = |wire: &Wire| (wire.serial as u32).wrapping_sub(oldest);
+        if let Ok(index) = wires.binary_search_by_key(&mark.wrapping_sub(oldest), since_oldest) {
             self.spend_wire(source, index);
         }
     }
