@@ -1,5 +1,7 @@
 //! The entities that have an `OnTick` to run, as bits by rank, so that the rest cost nothing.
 
+use prefetch_index::prefetch_index;
+
 use super::arena::prefetch_keys;
 use super::entities::Handle;
 use crate::program::Pc;
@@ -176,6 +178,7 @@ impl Tickers {
         match self.next_rank().and_then(|rank| Some((*self.all.get(rank)?, rank))) {
             Some(ahead) => {
                 prefetch_keys(arena, ahead.0.keys);
+                prefetch_index(&self.all, ahead.1 + 32);
                 self.ahead = ahead;
             }
             None => self.ahead.0.pc = Ticker::IN_BATCH,

@@ -317,6 +317,7 @@ impl Timers {
         }
         let id = self.vacant;
         self.vacant = self[id].siblings.next;
+        prefetch_index(&self.all, self.vacant.index());
         self.count += 1;
         let (mut index, mut siblings) = (NOBODY, Links { previous: id, next: TimerId::NONE });
         if entities.exists(owner) {

@@ -78,8 +78,9 @@ pub struct Mold {
     pub builtins: Vec<usize>,
     /// Places in the arena that removed entities have left.
     pub vacant: Vec<u32>,
-    /// The class's entities and its subclasses', once a query has asked for them.
+    /// The class's entities and its subclasses', once queries have asked for them.
     pub members: Option<Roster>,
+    pub has_been_listed: bool,
 }
 
 /// Buffers that are kept only so that a steady tick allocates nothing.

@@ -72,11 +72,15 @@ impl Space {
         offset.dot(offset) < leeway.radius * leeway.radius
     }
 
-    /// Asks the processor for what [`Self::find_candidates`] will read.
+    /// Asks the processor for what testing a body's contacts and neighbours will read.
     #[inline]
     pub(super) fn send_for_neighbours(&self, id: u32) {
         if let Neighbours::Few { ids, .. } = &self.bodies[id].neighbours {
             ids[..8].iter().for_each(|&other| prefetch_index(&self.still, other as usize));
+        }
+        let mut ends = self.contacts.walk(id);
+        if let Some(end) = ends.next(&self.contacts) {
+            self.bodies.prefetch(self.contacts[end ^ 1].body);
         }
     }
 

@@ -95,6 +95,7 @@ impl Hull {
 
 /// A shape where it stands.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub struct Volume {
     pub origin: Vec3,
     pub shape: Shape,

@@ -60,10 +60,13 @@ pub struct Space {
     queue: Vec<u32>,
 }
 
+/// What a neighbour reads of it comes first, so that it takes few cache lines.
 #[derive(Clone, Debug)]
+#[repr(C)]
 struct Body {
     handle: u64,
-    volume: Volume,
+    /// The last visit to a body that it touches.
+    mark: u64,
     /// False after `shape = none` or a removal, while exits may still be owed.
     has_shape: bool,
     is_removed: bool,
@@ -72,14 +75,13 @@ struct Body {
     is_changed: bool,
     is_changed_solid: bool,
     is_staying: bool,
-    /// The last visit to a body that it touches.
-    mark: u64,
+    volume: Volume,
     /// Its origin at the last update.
     last_origin: Vec3,
-    /// Where it can go without a new leaf.
-    room: Bounds,
     /// Where its origin can go without starting or ending an overlap.
     leeway: Ball,
+    /// Where it can go without a new leaf.
+    room: Bounds,
     leaf: u32,
     solid_leaf: u32,
     neighbours: Neighbours,

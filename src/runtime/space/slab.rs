@@ -37,6 +37,12 @@ impl<T> Slab<T> {
         self.items.len() - self.free.len()
     }
 
+    /// Asks the processor for the start of an item, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch(&self, id: u32) {
+        prefetch_index::prefetch_index(&self.items, id as usize);
+    }
+
     /// Every id given so far, released or not.
     pub fn ids(&self) -> std::ops::Range<u32> {
         0..self.items.len() as u32

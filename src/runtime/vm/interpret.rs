@@ -264,6 +264,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Return | Op::ReturnFromTick => match &mut world.frames[..] {
                     [.., frame @ Frame { kind: FrameKind::Ticker, .. }] if !TRACING => {
                         let Some(next) = world.tickers.advance_to_simple(arena) else { leave!() };
+                        world.entities.prefetch(next.entity.index() as u32);
                         world.budget.chain_start = world.budget.fuel;
                         (frame.this, frame.caller, frame.activator) = (next.entity, next.entity, next.entity);
                         (frame.keys, frame.depth) = (next.keys, 0);

@@ -143,14 +143,13 @@ impl Machine<'_> {
                 let ball = (op == Intrinsic::Within).then(|| (point(0), f64::from_bits(entity(1))));
                 let class =
                     self.types().entity_class(self.types().item(call.result)).unwrap_or_default();
-                self.enrol(class)?;
                 self.list_members(d, call.result, class, ball)?;
             }
         }
         Ok(())
     }
 
-    /// Those of an enrolled class, or only those within a ball.
+    /// The entities of a class, or only those within a ball.
     fn list_members(
         &mut self,
         d: Reg,
@@ -158,19 +157,24 @@ impl Machine<'_> {
         class: ClassId,
         ball: Option<(Vec3, f64)>,
     ) -> Result {
-        let types = self.types();
+        // A class that is asked for just once is not worth a roster.
+        if std::mem::replace(&mut self.world.mold(self.program, class)?.has_been_listed, true) {
+            self.enrol(class)?;
+        }
+        let (program, types) = (self.program, self.types());
         let World { heap, entities, molds, arena, .. } = &mut *self.world;
-        let members = members(molds, class).unwrap_or_default();
-        let mut found =
-            members.iter().filter_map(|&member| entities.get(member)).filter(|member| {
-                let origin = || Vec3::from_slots(&arena[member.keys as usize..]);
-                ball.is_none_or(|(centre, radius)| is_within(origin() - centre, radius))
-            });
-        heap.work += members.len() * 2;
+        let candidates = members(molds, class).unwrap_or(&entities.order);
+        let existing = candidates.iter().filter_map(|&candidate| entities.get(candidate));
+        let mut members =
+            existing.filter(|entity| program.is_subclass(program.rows[entity.row].class, class));
         let list = heap.build(types, ty, |heap, list| {
-            found.try_for_each(|member| {
-                heap.grow(list, 1, 8)?;
-                heap[list].slots.push(member.handle.0);
+            members.try_for_each(|member| {
+                let origin = || Vec3::from_slots(&arena[member.keys as usize..]);
+                heap.work += 2;
+                if ball.is_none_or(|(centre, radius)| is_within(origin() - centre, radius)) {
+                    heap.grow(list, 1, 8)?;
+                    heap[list].slots.push(member.handle.0);
+                }
                 Ok(())
             })
         })?;
