@@ -46,6 +46,15 @@ impl Builder<'_> {
         if axes == ALL_AXES && !is_counted && self.assign_fused(&place, op, value, is_calm) {
             return;
         }
+        if is_counted && op.is_some() && !is_calm {
+            let old = self.take(place.ty);
+            self.read(&place, old);
+            self.retain(old, place.ty);
+            self.hold(old, place.ty);
+            let more = self.value(value);
+            self.span = span;
+            return self.change(&place, EditAction::AppendTo { old, more });
+        }
         if op.is_none() && axes == ALL_AXES || is_counted {
             let a = self.operand(value);
             self.span = span;

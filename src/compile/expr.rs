@@ -226,7 +226,7 @@ impl Builder<'_> {
     }
 
     /// An entity whose state or existence is about to be looked at.
-    pub fn entity_in_test(&mut self, entity: &Expr) -> Reg {
+    fn entity_in_test(&mut self, entity: &Expr) -> Reg {
         let a = self.operand(entity);
         self.track(a, Topic::STATE);
         a

@@ -41,6 +41,12 @@ pub enum EditAction {
     Store(Reg),
     /// `+=` on a string or a list.
     Append(Reg),
+    /// The same where computing `more` may have changed the place. It first moves `old`, which the
+    /// place held before that, back into it, and leaves that register empty.
+    AppendTo {
+        old: Reg,
+        more: Reg,
+    },
     Push(Reg),
     Insert {
         index: Reg,

@@ -361,6 +361,28 @@ impl Schema {
         self.placed.iter().position(is_it).map(PlacedId::from)
     }
 
+    /// The flags and variables, after the built-in keys.
+    pub fn world_keys(&self) -> impl Iterator<Item = (KeyId, &Key)> {
+        self.classes[ClassId::WORLD].keys.iter().map(|&key| (key, &self.keys[key]))
+    }
+
+    /// The flag that a reference's slot means.
+    pub fn flag_at(&self, slot: u64) -> Option<KeyId> {
+        self.world_keys().find(|(_, key)| key.home == Home::Slot(slot as u32)).map(|(id, _)| id)
+    }
+
+    /// The constant first values that an entity lacks when it has just been made: its class's for
+    /// built-in keys other than `classname`, and then its own.
+    pub fn later_constants(
+        &self,
+        class: ClassId,
+        placed: Option<PlacedId>,
+    ) -> impl Iterator<Item = &(KeyId, Value)> {
+        let is_later = |key: KeyId| matches!(self.keys[key].home, Home::Builtin(key) if key != Builtin::Classname);
+        let inherited = self.classes[class].constants.iter().filter(move |(key, _)| is_later(*key));
+        inherited.chain(placed.into_iter().flat_map(|placed| &self.placed[placed].constants))
+    }
+
     /// The override that a class has.
     pub fn method(&self, class: ClassId, method: MethodId) -> Option<FnId> {
         let mut methods = self.lineage(class).flat_map(|class| &self.classes[class].methods);

@@ -4,7 +4,7 @@ use super::World;
 use super::entities::Handle;
 use super::keys::Named;
 use super::names::NameId;
-use super::timers::{Clock, Letter, TimerId, TimerKind};
+use super::timers::{Letter, TimerId, TimerKind};
 use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, PlacedId, Program};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
@@ -141,11 +141,7 @@ impl World {
                 }
             }
         };
-        let left = match timer.clock {
-            Clock::Unset => None,
-            Clock::Frozen => Some(timer.due),
-            Clock::Running | Clock::Due => Some(timer.due - self.now),
-        };
+        let left = timer.ticks_left(self.now);
         let owner = self.timers.owner(&self.entities, id);
         Pending { serial: timer.serial, owner, left, pc: timer.pc.checked_sub(1), kind }
     }

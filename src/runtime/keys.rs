@@ -11,7 +11,7 @@ use crate::value::map_text::{FloatText, TimeText, Vec3Text};
 use crate::value::{ClassId, EntityRef, Shape, Text, Type, TypeId, Value, Vec3};
 
 /// Room for any built-in key.
-pub type BuiltinSlots = [u64; Shape::SLOTS];
+type BuiltinSlots = [u64; Shape::SLOTS];
 
 /// A key found by name.
 #[derive(Clone, Copy)]
@@ -22,8 +22,8 @@ pub struct Named {
     pub ty: TypeId,
 }
 
+/// These take an entity that is readable, unless they say otherwise.
 impl World {
-    /// These take an entity that is readable.
     #[inline]
     pub fn class_of(&self, program: &Program, entity: Handle) -> ClassId {
         program.rows[self.entities[entity].row].class
@@ -49,12 +49,17 @@ impl World {
         self.names.text(&self.heap, name).into()
     }
 
-    /// The entity as a trace names it. One that has been removed keeps its last name.
+    /// The last name and classname of any entity, unless it is long gone.
+    pub fn last_names(&self, program: &Program, entity: Handle) -> Option<(NameId, NameId)> {
+        match self.entities.readable(entity) {
+            Some(_) => Some((self.entities.extra(entity).name, self.classname(program, entity))),
+            None => self.graveyard.get(&entity).copied(),
+        }
+    }
+
+    /// Any entity, as a trace names it.
     pub fn entity_ref(&self, program: &Program, entity: Handle) -> EntityRef {
-        let (name, classname) = match self.entities.readable(entity) {
-            Some(_) => (self.entities.extra(entity).name, self.classname(program, entity)),
-            None => self.graveyard.get(&entity).copied().unwrap_or_default(),
-        };
+        let (name, classname) = self.last_names(program, entity).unwrap_or_default();
         let label = match name {
             _ if entity == Handle::WORLD => "world".into(),
             NameId::EMPTY => format!("{}#{}", self.name_text(classname), entity.id()),

@@ -2,11 +2,13 @@
 
 mod arena;
 mod conditions;
-mod convert;
 pub mod entities;
+mod equal;
 mod event;
+mod export;
 pub mod fault;
 mod heap;
+mod import;
 mod inspect;
 mod keys;
 pub mod maps;

@@ -34,7 +34,7 @@ pub struct Name {
     pattern: Option<Box<Pattern>>,
 }
 
-/// The names that fit, among the first `scanned` that have been borne.
+/// The names that fit, among the first `scanned` of all.
 #[derive(Clone, Debug, Default)]
 struct Pattern {
     fits: Vec<NameId>,

@@ -83,6 +83,16 @@ pub struct Timer {
     pub condition: Condition,
 }
 
+impl Timer {
+    pub fn ticks_left(&self, now: i64) -> Option<i64> {
+        match self.clock {
+            Clock::Unset => None,
+            Clock::Frozen => Some(self.due),
+            Clock::Running | Clock::Due => Some(self.due - now),
+        }
+    }
+}
+
 /// A timer that may have been freed since.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TimerRef {
@@ -402,6 +412,16 @@ impl Timers {
         (timer.due, timer.clock) = (due, Clock::Running);
         self.queued += 1;
         self.wheel.insert(id, due);
+    }
+
+    /// Makes any timer but a fire due in so many ticks, which do not pass while its owner is paused.
+    #[inline(always)]
+    pub fn start_clock(&mut self, entities: &Entities, id: TimerId, now: i64, ticks: i64) {
+        if self.waiter(entities, id).paused {
+            (self[id].due, self[id].clock) = (ticks, Clock::Frozen);
+        } else {
+            self.enqueue(id, now.saturating_add(ticks));
+        }
     }
 
     #[inline(always)]

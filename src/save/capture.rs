@@ -14,9 +14,9 @@ use super::labels::Labels;
 use super::{Save, SaveError, file, fingerprint, prompt};
 use crate::id::enumerate;
 use crate::level::Level;
-use crate::program::{FnId, Held, Home, KeyRole, Pc, PlacedId, Program};
+use crate::program::{FnId, Held, Home, KeyRole, Pc, PlacedId, Program, ReactionId};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Clock, Letter, TimerId, TimerKind};
+use crate::runtime::timers::{Letter, TimerId, TimerKind};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId, Value};
@@ -146,13 +146,8 @@ impl<'a> Capture<'a> {
     /// For an entity that a trace may name even if it has been removed.
     fn role(&mut self, entity: Handle) -> Option<Id> {
         let world = self.world;
-        let names = match world.entities.readable(entity) {
-            Some(_) if world.entities.exists(entity) => None,
-            Some(_) => {
-                Some((world.entities.extra(entity).name, world.classname(self.program, entity)))
-            }
-            None => world.graveyard.get(&entity).copied(),
-        };
+        let names =
+            world.last_names(self.program, entity).filter(|_| !world.entities.exists(entity));
         self.removed.extend(names.map(|names| (entity.id(), names)));
         id_of(entity)
     }
@@ -207,31 +202,24 @@ impl<'a> Capture<'a> {
         let what = match timer.kind {
             TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(id)?),
             TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
-            TimerKind::When => Work::When {
-                code: self.place(timer.pc)?.0,
-                was_true: world.timers[id].condition.was_true,
-            },
+            TimerKind::When => {
+                Work::When { code: self.place(timer.pc)?.0, was_true: timer.condition.was_true }
+            }
             TimerKind::Fire => Work::Fire(self.fire(id).into()),
         };
-        let left = match timer.clock {
-            Clock::Unset => None,
-            Clock::Frozen => Some(timer.due),
-            Clock::Running | Clock::Due => Some(timer.due - world.now),
-        };
+        let left = timer.ticks_left(world.now);
         let owner = id_of(world.timers.owner(&world.entities, id));
         Some(format::Pending { serial: timer.serial, owner, left, what })
     }
 
     fn handler(&mut self, id: TimerId) -> Option<format::Handler> {
         let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
-        let places = payload.callers.iter().map(|caller| caller.0).chain([timer.pc]);
-        let bases = [0].into_iter().chain(payload.callers.iter().map(|caller| caller.1 as usize));
         let frame = |(next, base): (Pc, usize)| {
             let locals = self.locals(next - 1, payload.slots.get(base..).unwrap_or_default(), 0);
             Some(format::Frame { at: self.place(next)?, locals })
         };
         Some(format::Handler {
-            frames: places.zip(bases).map(frame).collect::<Option<_>>()?,
+            frames: payload.frames(timer.pc).map(frame).collect::<Option<_>>()?,
             caller: self.role(timer.caller),
             activator: self.role(timer.activator),
         })
@@ -296,7 +284,7 @@ impl<'a> Capture<'a> {
                 }
             }
         }
-        let listener = |((owner, reaction), sources): ((Id, crate::program::ReactionId), _)| {
+        let listener = |((owner, reaction), sources): ((Id, ReactionId), _)| {
             Some(format::Listener {
                 owner,
                 code: self.code(schema.reactions[reaction].function)?,
@@ -313,7 +301,7 @@ fn id_of(entity: Handle) -> Option<Id> {
 
 pub(super) fn origin(level: &Level) -> format::Origin {
     let schema = &level.program.schema;
-    let keys = schema.classes[ClassId::WORLD].keys.iter().map(|&key| &schema.keys[key]);
+    let keys = schema.world_keys().map(|(_, key)| key);
     let flags = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. }));
     format::Origin {
         name: level.name().into(),

@@ -1,4 +1,4 @@
-//! Why a save could not be made, read or restored.
+//! The errors of saves, and their messages.
 
 use std::fmt;
 

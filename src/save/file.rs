@@ -23,7 +23,7 @@ impl Save {
     pub fn to_bytes(&self, limits: &Limits) -> Result<Vec<u8>, SaveError> {
         let mut bytes = vec![];
         self.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Lines::default()))
-            .map_err(|error| SaveError::Damaged(error.to_string()))?;
+            .map_err(damage)?;
         bytes.push(b'\n');
         fit(&bytes, limits)?;
         Ok(bytes)
@@ -36,16 +36,19 @@ impl Save {
             () if !starts_like_a_save(&text) => SaveError::NotASave,
             // A number that ends at its point is an error of syntax.
             () if error.is_eof() || text.ends_with(['.', '-', 'e']) => SaveError::CutShort,
-            () => SaveError::Damaged(brief(&error.to_string())),
+            () => damage(error),
         };
         match serde_json::from_str(&text).map_err(refusal)? {
             Header { format, .. } if format != FORMAT => Err(SaveError::NotASave),
             Header { version, .. } if version > VERSION => Err(SaveError::Newer(version)),
             Header { version: 0, .. } => Err(SaveError::Damaged("there is no version 0".into())),
-            Header { .. } => serde_json::from_str(&text)
-                .map_err(|error| SaveError::Damaged(brief(&error.to_string()))),
+            Header { .. } => serde_json::from_str(&text).map_err(damage),
         }
     }
+}
+
+fn damage(error: serde_json::Error) -> SaveError {
+    SaveError::Damaged(brief(&error.to_string()))
 }
 
 fn fit(bytes: &[u8], limits: &Limits) -> Result<(), SaveError> {

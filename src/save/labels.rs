@@ -12,7 +12,7 @@ use crate::level::Level;
 use crate::program::{
     Builtin, Home, InputId, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
 };
-use crate::value::{ClassId, Value};
+use crate::value::{ClassId, TypeId, Value};
 
 /// A label for each id. Where one name shadows another, the later is `Name#2`.
 pub struct Table<I> {
@@ -65,9 +65,8 @@ impl<'a> Labels<'a> {
     pub fn new(level: &'a Level) -> Self {
         let schema = &level.program.schema;
         let classes = enumerate(&schema.classes).filter(|(_, class)| class.only_for.is_none());
-        let flags = schema.classes[ClassId::WORLD].keys.iter().map(|&key| &schema.keys[key]);
-        let flags = flags.filter_map(|key| match key.home {
-            Home::Slot(at) if key.ty == crate::value::TypeId::BOOL => Some((at.into(), &*key.name)),
+        let flags = schema.world_keys().filter_map(|(_, key)| match key.home {
+            Home::Slot(at) if key.ty == TypeId::BOOL => Some((at.into(), &*key.name)),
             _ => None,
         });
         Self {

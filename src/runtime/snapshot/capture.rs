@@ -5,7 +5,7 @@ use super::{Hearing, Kept, Local, Needs, Part, Plan, Pool, TIMER_KINDS, cell};
 use crate::program::{FnId, InputId, Program};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, Letter, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, matches_wildcard};
@@ -173,12 +173,7 @@ impl<'a> Shot<'a> {
     }
 
     fn ticks_left(&self, id: TimerId) -> Option<i64> {
-        let timer = &self.world.timers[id];
-        match timer.clock {
-            Clock::Unset => None,
-            Clock::Frozen => Some(timer.due),
-            Clock::Running | Clock::Due => Some(timer.due - self.world.now),
-        }
+        self.world.timers[id].ticks_left(self.world.now)
     }
 
     fn waits(&mut self, entity: Handle, part: &Part, ids: &mut Vec<TimerId>) {

@@ -13,6 +13,8 @@ pub use plan::{Clock, Hearing, Kept, Local, Needs, Origin, Part, Plan};
 pub use pool::Pool;
 pub use restore::Stage;
 
+use super::timers::TimerKind;
+
 /// The cells about the whole world. After them come those of each placed entity that is kept,
 /// whether it exists or not, and then those of each spawned one. An entity's first cell holds its
 /// state, its second what it waits for and who hears it, and the rest its keys.
@@ -31,8 +33,6 @@ pub mod cell {
     pub const ACTIVITY: usize = 1;
     pub const FIRST_KEY: usize = 2;
 }
-
-use super::timers::TimerKind;
 
 /// A kind is written as its place in this list.
 const TIMER_KINDS: [TimerKind; 4] =

@@ -8,7 +8,7 @@ use crate::runtime::entities::{Extra, Stay};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, Letter, TimerKind};
+use crate::runtime::timers::{Addressee, Letter, TimerKind};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, Vec3};
@@ -71,16 +71,9 @@ impl Stage {
 
 impl Pattern {
     fn new(program: &Program, part: &Part, world: &mut World) -> std::result::Result<Self, String> {
-        let schema = &program.schema;
         let entity = world.create_bare(program, part.class).map_err(Fault::into_message)?;
-        let is_apart = |home| matches!(home, Home::Builtin(key) if key != Builtin::Classname);
-        let inherited = schema.classes[part.class].constants.iter();
-        let inherited = inherited.filter(|constant| is_apart(schema.keys[constant.0].home));
-        let own = match part.origin {
-            Origin::Placed(placed) => &schema.placed[placed].constants[..],
-            Origin::Spawned => &[],
-        };
-        for (key, value) in inherited.chain(own) {
+        let placed = if let Origin::Placed(placed) = part.origin { Some(placed) } else { None };
+        for (key, value) in program.schema.later_constants(part.class, placed) {
             // A value that the key refuses is a fault of the load, which reports it.
             _ = world.set_key(program, &mut vec![], entity, *key, value);
         }
@@ -322,12 +315,8 @@ impl Builder<'_> {
         let roles = (self.reference(from), self.reference(from));
         let world = &mut *self.world;
         let id = world.timers.add(&mut world.entities, entity, kind, pc, roles);
-        match left {
-            Some(left) if world.entities[entity].paused => {
-                (world.timers[id].due, world.timers[id].clock) = (left, Clock::Frozen);
-            }
-            Some(left) => world.timers.enqueue(id, world.now.saturating_add(left)),
-            None => {}
+        if let Some(left) = left {
+            world.timers.start_clock(&world.entities, id, world.now, left);
         }
         // A condition learns what it reads by being tested, and a needless test changes nothing.
         if kind.is_condition() {

@@ -6,6 +6,7 @@ use crate::runtime::{EventKind, Observer};
 const HOARDER: &str = r#"
 struct Pair { key: string, value: string }
 flag long: string
+fn letter() -> string { return "y" }
 flag counts: map<string, int>
 entity hoarder {
     n: int = 0
@@ -61,4 +62,10 @@ fn a_long_walk_costs_steps() {
         assert!(!overruns(hoard, using, 1), "{using}");
         assert!(overruns(hoard, using, 3200), "{using}");
     }
+}
+
+#[test]
+fn adding_the_result_of_a_call_does_not_copy_the_string() {
+    assert!(!overruns(r#"long += "x""#, "long += letter()", 3200));
+    assert!(overruns(r#"long += "x""#, "let shared = long; long += letter()", 3200));
 }

@@ -79,6 +79,7 @@ OnTick {
     fire b.Take(bag()) after 3t
     bags["k{n % 4}"] = held
     bags["k{n % 4}"].items.push("c")
+    bags["k{n % 4}"].items += bag().items
     bags.remove("k{(n + 2) % 4}")
     for label, found in bags { if found.items.len() > 1 { break } }
     remove a

@@ -69,7 +69,8 @@ impl Machine<'_> {
     #[inline]
     fn edit_from(&mut self, mut spot: Spot, edit: &Edit) -> Result {
         for (taken, &step) in (1..).zip(&edit.path) {
-            let may_add = taken == edit.path.len() && matches!(edit.action, EditAction::Store(_));
+            let may_add = taken == edit.path.len()
+                && matches!(edit.action, EditAction::Store(_) | EditAction::AppendTo { .. });
             spot = self.step(spot, step, may_add)?;
         }
         let result = self.act(spot, edit.ty, edit.action);
@@ -78,7 +79,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn spot_mut(&mut self, spot: Spot) -> &mut [u64] {
+    fn spot_mut(&mut self, spot: Spot) -> &mut [u64] {
         match spot {
             Spot::Stack(at) => &mut self.world.stack[at..],
             Spot::Arena(at) => &mut self.world.arena[at..],
@@ -137,6 +138,14 @@ impl Machine<'_> {
         match action {
             EditAction::Store(value) => self.store_at(spot, ty, self.at(value)),
             EditAction::Append(value) => self.append_at(spot, self.get(value), ty)?,
+            EditAction::AppendTo { old, more } => {
+                let at = self.at(old);
+                let old = std::mem::take(&mut self.world.stack[at]);
+                // If the two are one object, this leaves it unshared, and so it is not copied.
+                let present = std::mem::replace(&mut self.spot_mut(spot)[0], old);
+                self.world.heap.release(types, present);
+                self.append_at(spot, self.get(more), ty)?;
+            }
             EditAction::Push(item) => self.push_at(spot, ty, item).map(drop)?,
             EditAction::Insert { index, item } => {
                 let list = self.spot_mut(spot)[0];

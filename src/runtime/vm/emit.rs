@@ -115,7 +115,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn reacts_to(&self, entity: Handle, output: OutputId) -> bool {
+    fn reacts_to(&self, entity: Handle, output: OutputId) -> bool {
         self.world.entities.get(entity).is_some_and(|record| {
             !self.program.reactions(record.row, output).is_empty()
                 || self.world.entities.extra(entity).wiring.hears(output)

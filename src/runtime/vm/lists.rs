@@ -10,7 +10,7 @@ use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::Result;
 use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::maps::MapType;
-use crate::value::{Slot, Type, TypeId, Types};
+use crate::value::{Slot, Type, TypeId};
 
 impl Machine<'_> {
     pub(super) fn on_collections(&mut self, d: Reg, call: &Native) -> Result {
@@ -108,7 +108,7 @@ impl Machine<'_> {
         let mut order = std::mem::take(&mut world.scratch.slots);
         order.clear();
         order.extend(0..len as u64);
-        let (kind, keys) = (sort_kind(types, keys_type), &world.heap[keys].slots);
+        let (kind, keys) = (types.layout(types.item(keys_type)).slots[0], &world.heap[keys].slots);
         // Ties go by index, so a sort that needs no buffer is stable too.
         order.sort_unstable_by(|&a, &b| {
             compare(&world.heap, kind, keys[a as usize], keys[b as usize]).then(a.cmp(&b))
@@ -122,10 +122,6 @@ impl Machine<'_> {
         world.scratch.slots = order;
         sorted
     }
-}
-
-fn sort_kind(types: &Types, keys: TypeId) -> Slot {
-    types.layout(types.item(keys)).slots[0]
 }
 
 #[inline]

@@ -108,7 +108,6 @@ fn on_ints(op: Intrinsic, [a, b, c]: [i64; 3]) -> std::result::Result<i64, Arith
         Intrinsic::Min => a.min(b),
         Intrinsic::Max => a.max(b),
         Intrinsic::Clamp => a.max(b).min(c),
-        Intrinsic::Pow => int::pow(a, b)?,
         _ => a,
     })
 }

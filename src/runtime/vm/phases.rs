@@ -62,7 +62,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn next_due(&mut self) -> Result {
+    fn next_due(&mut self) -> Result {
         let Some((_, timer)) = self.world.timers.due.pop() else {
             self.go_on_to(Op::NEXT_TICKER);
             self.next_ticker();
@@ -73,7 +73,7 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn next_ticker(&mut self) {
+    fn next_ticker(&mut self) {
         let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
             return self.end_tickers();
         };
@@ -114,7 +114,7 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn find_overlaps(&mut self) -> Result {
+    fn find_overlaps(&mut self) -> Result {
         self.go_on_to(Op::NEXT_OVERLAP);
         let (limit, world) = (self.world.limits.contacts, &mut *self.world);
         let result = world.space.update(limit, &mut world.overlaps);
@@ -123,7 +123,7 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn next_overlap(&mut self) -> Result {
+    fn next_overlap(&mut self) -> Result {
         self.world.send_for_receivers();
         let Some(overlap) = self.world.overlaps.pop() else {
             self.go_on_to(Op::NEXT_CONDITION);
@@ -134,7 +134,7 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn next_condition(&mut self) -> Result {
+    fn next_condition(&mut self) -> Result {
         let world = &mut *self.world;
         let turn = if world.conditions.is_settled() { None } else { world.next_turn() };
         let Some(id) = turn else { return self.end_tick() };

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::program::{KeyId, KeyRole, Pc, Write};
-use crate::runtime::convert::Exporter;
+use crate::runtime::export::Exporter;
 use crate::runtime::{Cause, Event, EventKind, Handle};
 use crate::value::{TypeId, Value};
 
@@ -68,7 +68,9 @@ impl Machine<'_> {
             Write::Own(key) => Some((this, key)),
             Write::World(key) => Some((Handle::WORLD, key)),
             Write::Of(entity, key) => Some((Handle(self.get(entity)), key)),
-            Write::Flag(flag) => Some((Handle::WORLD, self.program.flag_at(self.get(flag))?)),
+            Write::Flag(flag) => {
+                Some((Handle::WORLD, self.program.schema.flag_at(self.get(flag))?))
+            }
         });
         *write = written.and_then(|(entity, key)| self.before_write(entity, key));
         false

@@ -164,11 +164,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn start_clock(&mut self, id: TimerId, ticks: i64) {
         let world = &mut *self.world;
-        if world.timers.waiter(&world.entities, id).paused {
-            (world.timers[id].due, world.timers[id].clock) = (ticks, Clock::Frozen);
-        } else {
-            world.timers.enqueue(id, world.now.saturating_add(ticks));
-        }
+        world.timers.start_clock(&world.entities, id, world.now, ticks);
     }
 
     /// Puts a timer's frames back on the stack, to go on at `pc`.
@@ -291,10 +287,11 @@ impl Machine<'_> {
         let mut next = self.world.entities[entity].timers;
         self.world.budget.charge_looks(self.world.timers.siblings(next).count());
         while next != TimerId::NONE {
-            let (id, Timer { kind, clock, due, .. }) = (next, self.world.timers[next]);
+            let (id, timer @ Timer { kind, .. }) = (next, self.world.timers[next]);
             next = self.world.timers.next_sibling(id);
-            if kind != TimerKind::Fire && clock != Clock::Unset {
-                let left = if clock == Clock::Frozen { due } else { due - self.world.now };
+            if kind != TimerKind::Fire
+                && let Some(left) = timer.ticks_left(self.world.now)
+            {
                 self.world.timers.dequeue(id);
                 self.start_clock(id, left.max(1));
             }

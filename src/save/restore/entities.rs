@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Restorer, Result, damaged, require, too_large};
-use crate::program::{Builtin, Home, KeyId, KeyRole, PlacedId, RowId, StateId};
+use crate::program::{Builtin, Home, KeyId, KeyRole, PROMPT_SLOTS, PlacedId, RowId, StateId};
 use crate::runtime::Handle;
 use crate::runtime::entities::{Entities, Stay};
 use crate::runtime::names::NameId;
 use crate::save::datum::Datum;
-use crate::save::first_values;
+use crate::save::error::brief;
 use crate::save::format::{self, Id, Origin};
+use crate::save::{SaveError, first_values};
 use crate::value::{ClassId, TypeId};
 
 /// What the edited source has for each placed entity of the save.
@@ -138,7 +139,10 @@ impl<'a> Restorer<'a> {
     ) -> Result {
         let (program, schema) = (self.program, &self.program.schema);
         let class = self.world.class_of(program, entity);
-        self.give_constants(entity, class, placed)?;
+        for (key, value) in schema.later_constants(class, placed) {
+            let set = self.world.set_key(program, &mut vec![], entity, *key, value);
+            set.map_err(SaveError::TooLarge)?;
+        }
         let home = |step| first_values::computed_key(schema, step).map(|key| schema.keys[key].home);
         let computed: FxHashSet<_> =
             first_values::setup(schema, class, placed).filter_map(home).collect();
@@ -165,7 +169,7 @@ impl<'a> Restorer<'a> {
     }
 
     fn unknown_key(&mut self, entity: Handle, label: &str) -> Result {
-        let mut variables = self.save.variables.iter().take(crate::program::PROMPT_SLOTS as usize);
+        let mut variables = self.save.variables.iter().take(PROMPT_SLOTS as usize);
         if entity == Handle::WORLD && variables.any(|variable| variable.name == label) {
             self.note(&format!("the variable `{label}` cannot be declared"), "it is dropped");
             return Ok(());
@@ -173,26 +177,7 @@ impl<'a> Restorer<'a> {
         if self.is_edited {
             return Ok(());
         }
-        self.lose(&format!("{} has no key `{label}`", self.label(entity)), "")
-    }
-
-    /// A new entity has only those of its class that lie in its slots.
-    fn give_constants(
-        &mut self,
-        entity: Handle,
-        class: ClassId,
-        placed: Option<PlacedId>,
-    ) -> Result {
-        let (program, schema) = (self.program, &self.program.schema);
-        let is_missing = |key: KeyId| matches!(schema.keys[key].home, Home::Builtin(key) if key != Builtin::Classname);
-        let inherited =
-            schema.classes[class].constants.iter().filter(|constant| is_missing(constant.0));
-        let own = placed.iter().flat_map(|&placed| &schema.placed[placed].constants);
-        for (key, value) in inherited.chain(own) {
-            let set = self.world.set_key(program, &mut vec![], entity, *key, value);
-            set.map_err(crate::save::SaveError::TooLarge)?;
-        }
-        Ok(())
+        Err(damaged(&brief(&format!("{} has no key `{label}`", self.label(entity)))))
     }
 
     /// Says whether the value fits the key.

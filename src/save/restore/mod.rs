@@ -23,7 +23,7 @@ use crate::program::Program;
 use crate::runtime::fault::Fault;
 use crate::runtime::random::Generator;
 use crate::runtime::{Handle, Observer, World};
-use crate::value::{TypeId, Value};
+use crate::value::{Text, TypeId, Value};
 
 type Result<T = ()> = std::result::Result<T, SaveError>;
 
@@ -202,7 +202,7 @@ impl<'a> Restorer<'a> {
         let class = &self.program.schema.classes[self.world.class_of(self.program, entity)].name;
         match name.len() {
             _ if entity == Handle::WORLD => "world".into(),
-            1..=100 => brief(&crate::value::Text::decode(name)),
+            1..=100 => brief(&Text::decode(name)),
             _ => format!("{class}#{}", entity.id()),
         }
     }

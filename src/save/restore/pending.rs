@@ -7,9 +7,10 @@ use crate::check::Subject;
 use crate::program::{FnId, FnKind, OutputId, Pc};
 use crate::runtime::Handle;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Clock, Letter, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind};
 use crate::save::code::Stop;
 use crate::save::format::{self, Code, Place, Work};
+use crate::save::labels::stem;
 use crate::value::ClassId;
 
 /// A waiting handler, as its timer holds it.
@@ -18,7 +19,7 @@ struct Suspended {
     slots: Vec<u64>,
     callers: Vec<(Pc, u32)>,
     pc: Pc,
-    is_until: bool,
+    kind: TimerKind,
 }
 
 impl<'a> Restorer<'a> {
@@ -64,18 +65,15 @@ impl<'a> Restorer<'a> {
 
     fn start_clock(&mut self, id: TimerId, left: Option<i64>) -> Result {
         let (kind, world) = (self.world.timers[id].kind, &mut self.world);
-        let owner = world.entities.get(world.timers.owner(&world.entities, id));
         match (kind, left) {
             (TimerKind::When | TimerKind::Until, None) => {}
             (TimerKind::When, _) | (_, None) => {
                 return Err(damaged("something has the wrong time"));
             }
-            (_, Some(left))
-                if kind != TimerKind::Fire && owner.is_some_and(|owner| owner.paused) =>
-            {
-                (world.timers[id].due, world.timers[id].clock) = (left, Clock::Frozen);
+            (TimerKind::Fire, Some(left)) => {
+                world.timers.enqueue(id, world.now.saturating_add(left))
             }
-            (_, Some(left)) => world.timers.enqueue(id, world.now.saturating_add(left)),
+            (_, Some(left)) => world.timers.start_clock(&world.entities, id, world.now, left),
         }
         Ok(())
     }
@@ -102,13 +100,8 @@ impl<'a> Restorer<'a> {
                 return Ok(None);
             }
         }
-        let Suspended { slots, callers, pc, is_until } = suspended;
-        let id = self.add_timer(
-            owner,
-            if is_until { TimerKind::Until } else { TimerKind::Wait },
-            pc,
-            roles,
-        );
+        let Suspended { slots, callers, pc, kind } = suspended;
+        let id = self.add_timer(owner, kind, pc, roles);
         if !slots.is_empty() || !callers.is_empty() {
             let payload = self.world.timers.payload_mut(id);
             (payload.slots, payload.callers) = (slots, callers);
@@ -142,7 +135,8 @@ impl<'a> Restorer<'a> {
         }
         suspended.slots.extend(slots);
         suspended.callers.extend((!is_last).then_some((next, suspended.slots.len() as u32)));
-        (suspended.pc, suspended.is_until) = (next, stop == Stop::Until);
+        suspended.pc = next;
+        suspended.kind = if stop == Stop::Until { TimerKind::Until } else { TimerKind::Wait };
         Ok(Some(()))
     }
 
@@ -180,8 +174,7 @@ impl<'a> Restorer<'a> {
         let waits = |function: FnId| self.index.can_wait(function);
         let is_successor = |&function: &FnId| {
             let info = &program.schema.functions[function];
-            info.kind == FnKind::Reaction(OutputId::ON_ENTER)
-                && crate::save::labels::stem(&info.name) == old.name
+            info.kind == FnKind::Reaction(OutputId::ON_ENTER) && stem(&info.name) == old.name
         };
         let successors: Vec<FnId> = functions.into_iter().filter(is_successor).collect();
         let is_saved = |function: FnId| self.plan.waiting.contains(&(owner, function));
