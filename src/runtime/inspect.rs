@@ -13,7 +13,7 @@ use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
 #[derive(Clone, Debug)]
 pub struct Pending {
     /// As in [`super::Cause`].
-    pub serial: u64,
+    serial: u64,
     /// Who waits, or who sent it. A sender may be `none` by now.
     pub owner: Handle,
     /// The ticks until it is due, if time alone can make it so.

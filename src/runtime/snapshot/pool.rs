@@ -32,7 +32,7 @@ impl Pool {
         id.into()
     }
 
-    pub fn get(&self, id: u64) -> &[u8] {
+    fn get(&self, id: u64) -> &[u8] {
         let end = |id: u64| id.checked_sub(1).map_or(0, |last| self.ends[last as usize]);
         &self.bytes[end(id.saturating_sub(1))..end(id)]
     }

@@ -12,7 +12,7 @@ pub struct Bounds {
 
 impl Bounds {
     #[inline]
-    pub fn meets(&self, other: &Self) -> bool {
+    fn meets(&self, other: &Self) -> bool {
         is_below(self.low, other.high) & is_below(other.low, self.high)
     }
 
