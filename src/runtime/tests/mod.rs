@@ -126,12 +126,12 @@ fn a_write_is_one_event_even_where_the_stack_must_grow() {
         "flag items: list<int>
         fn dive(n: int) { items.push(n); if n > 1 { dive(n - 1) } }
         OnSpawn { for i in 0..1000 { items.push(i) } }
-        OnTick { dive(400) }",
+        OnTick { dive(1500) }",
     );
     let mut world = started(&level, &mut vec![]);
     let mut tracer = Tracer { events: vec![], pauses: false };
     advance(&level, &mut world, 1, &mut tracer);
-    assert_eq!(tracer.events.len(), 400);
+    assert_eq!(tracer.events.len(), 1500);
 }
 
 #[test]
