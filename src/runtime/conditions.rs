@@ -63,11 +63,11 @@ struct Turns {
 impl Turns {
     #[inline(always)]
     fn wake(&mut self, timers: &mut Timers, owner: Handle, id: TimerId) {
-        let timer = &mut timers[id];
-        if std::mem::replace(&mut timer.condition.is_awake, true) {
+        if std::mem::replace(&mut timers.condition_mut(id).is_awake, true) {
             return;
         }
-        let turn = Turn::from(owner.id()) << 96 | Turn::from(timer.serial) << 32 | Turn::from(id.0);
+        let turn =
+            Turn::from(owner.id()) << 96 | Turn::from(timers[id].serial) << 32 | Turn::from(id.0);
         match self.cursor {
             Some(cursor) if turn > cursor => self.latecomers.push(Reverse(turn)),
             _ => self.next_sweep.push(turn),
@@ -98,14 +98,14 @@ impl Conditions {
     /// Whether ticks alone could make one true.
     pub fn awaits_time(&self, timers: &Timers) -> bool {
         let reads_time =
-            |timer: &TimerRef| timers.is_live(*timer) && timers[timer.id].condition.reads_time;
+            |timer: &TimerRef| timers.is_live(*timer) && timers.condition(timer.id).reads_time;
         !self.turns.next_sweep.is_empty() || self.polled.iter().any(reads_time)
     }
 
     /// Has the condition under test tested again in the next sweep, whatever happens.
     pub fn poll(&mut self, timers: &mut Timers, reads_time: bool) {
         let Some(id) = self.testing else { return };
-        let condition = &mut timers[id].condition;
+        let condition = timers.condition_mut(id);
         condition.reads_time |= reads_time;
         if !std::mem::replace(&mut condition.is_polled, true) {
             self.polled.push(timers.reference(id));
@@ -122,7 +122,7 @@ impl Conditions {
     #[inline]
     pub fn track_own(&self, timers: &mut Timers, topics: u32) {
         if let Some(id) = self.testing {
-            timers[id].condition.own_topics |= topics;
+            timers.condition_mut(id).own_topics |= topics;
         }
     }
 
@@ -132,9 +132,9 @@ impl Conditions {
             self.turns.pop().or_else(|| self.turns.next_sweep.pop()).map(timer_of)
         {
             if timers.is_live(timer) {
-                timers[timer.id].condition.is_awake = false;
+                timers.condition_mut(timer.id).is_awake = false;
                 // One that has never been tested has nothing to wake it.
-                if timers[timer.id].condition.own_topics == 0
+                if timers.condition(timer.id).own_topics == 0
                     && timers.payload(timer.id).subjects.is_empty()
                 {
                     self.testing = Some(timer.id);
@@ -187,7 +187,7 @@ impl World {
         let mut looks = 0;
         // An entity's conditions are the first of its timers.
         while entity != Handle::WORLD && self.timers[next].kind.is_condition() {
-            if self.timers[next].condition.own_topics & topic.bit() != 0 {
+            if self.timers.condition(next).own_topics & topic.bit() != 0 {
                 self.conditions.turns.wake(&mut self.timers, entity, next);
                 woken(self.timers[next].serial);
             }
@@ -240,7 +240,7 @@ impl World {
         if let Some(timer) =
             self.conditions.just_run.take().filter(|&timer| self.timers.is_live(timer))
         {
-            let condition = &mut self.timers[timer.id].condition;
+            let condition = self.timers.condition_mut(timer.id);
             if std::mem::take(&mut condition.is_awake) || condition.is_polled {
                 return Some(timer.id);
             }
@@ -251,7 +251,7 @@ impl World {
                 conditions.turns.cursor = Some(turn);
                 let timer = timer_of(turn);
                 if self.timers.is_live(timer)
-                    && std::mem::take(&mut self.timers[timer.id].condition.is_awake)
+                    && std::mem::take(&mut self.timers.condition_mut(timer.id).is_awake)
                 {
                     return Some(timer.id);
                 }
@@ -268,7 +268,7 @@ impl World {
         self.conditions.turns.cursor = None;
         while let Some(timer) = self.conditions.polled.pop() {
             if self.timers.is_live(timer) {
-                let condition = &mut self.timers[timer.id].condition;
+                let condition = self.timers.condition_mut(timer.id);
                 (condition.is_polled, condition.reads_time) = (false, false);
                 self.wake_timer(timer.id);
             }

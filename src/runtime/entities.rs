@@ -57,7 +57,7 @@ pub enum Stay {
 
 /// What every entity needs. The rest is in its [`Extra`].
 #[derive(Clone, Copy, Debug)]
-#[repr(align(32))]
+
 pub struct Entity {
     pub handle: Handle,
     /// Where its keys start in the arena.
@@ -233,7 +233,8 @@ impl Entities {
     /// Asks the processor for the record at an index, if there is one, without waiting for it.
     #[inline(always)]
     pub fn prefetch(&self, index: u32) {
-        prefetch_index(&self.records, index as usize);
+        // It may end in the cache line in which the next one starts.
+        (0..2).for_each(|next| prefetch_index(&self.records, index as usize + next));
     }
 
     pub fn by_id(&self, id: u32) -> Option<Handle> {

@@ -137,7 +137,7 @@ impl World {
                     target: self.addressee_text(program, to),
                     input,
                     args: self.exporter(program).members(params, &payload.slots),
-                    caller: self.role_ref(program, timer.caller),
+                    caller: self.role_ref(program, self.timers.roles(&self.entities, id).0),
                 }
             }
         };

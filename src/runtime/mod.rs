@@ -25,7 +25,7 @@ pub mod tests;
 mod tickers;
 pub mod timers;
 pub mod vm;
-mod wheel;
+
 pub mod wiring;
 mod world;
 

@@ -202,9 +202,10 @@ impl<'a> Capture<'a> {
         let what = match timer.kind {
             TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(id)?),
             TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
-            TimerKind::When => {
-                Work::When { code: self.place(timer.pc)?.0, was_true: timer.condition.was_true }
-            }
+            TimerKind::When => Work::When {
+                code: self.place(timer.pc)?.0,
+                was_true: world.timers.condition(id).was_true,
+            },
             TimerKind::Fire => Work::Fire(self.fire(id).into()),
         };
         let left = timer.ticks_left(world.now);
@@ -214,24 +215,26 @@ impl<'a> Capture<'a> {
 
     fn handler(&mut self, id: TimerId) -> Option<format::Handler> {
         let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
+        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
         let frame = |(next, base): (Pc, usize)| {
             let locals = self.locals(next - 1, payload.slots.get(base..).unwrap_or_default(), 0);
             Some(format::Frame { at: self.place(next)?, locals })
         };
         Some(format::Handler {
             frames: payload.frames(timer.pc).map(frame).collect::<Option<_>>()?,
-            caller: self.role(timer.caller),
-            activator: self.role(timer.activator),
+            caller: self.role(caller),
+            activator: self.role(activator),
         })
     }
 
     fn fire(&mut self, id: TimerId) -> format::Fire {
         let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
+        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
         let Letter { to, input } = self.world.timers.letter(id);
         let params = self.program.schema.inputs[input].params;
         format::Fire {
-            caller: self.role(timer.caller),
-            activator: self.role(timer.activator),
+            caller: self.role(caller),
+            activator: self.role(activator),
             name: self.name(to.name),
             entity: self.role(to.entity),
             class: (to.class != ClassId::ENTITY).then(|| self.labels.class(to.class)),

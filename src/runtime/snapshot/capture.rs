@@ -201,7 +201,7 @@ impl<'a> Shot<'a> {
         let (program, world) = (self.program, self.world);
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
         let kind = TIMER_KINDS.iter().position(|&kind| kind == timer.kind).unwrap_or(0);
-        self.out.number(kind as u64 * 2 + u64::from(timer.condition.was_true));
+        self.out.number(kind as u64 * 2 + u64::from(world.timers.condition(id).was_true));
         self.out.number(timer.pc.into());
         self.out.optional(self.ticks_left(id));
         let function_before = |pc| -> FnId { program.sites[pc as usize - 1].function };
@@ -228,9 +228,9 @@ impl<'a> Shot<'a> {
     }
 
     fn roles(&mut self, id: TimerId, needs: Needs) {
-        let timer = &self.world.timers[id];
-        self.reference(if needs.caller { timer.caller } else { Handle::NONE });
-        self.reference(if needs.activator { timer.activator } else { Handle::NONE });
+        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
+        self.reference(if needs.caller { caller } else { Handle::NONE });
+        self.reference(if needs.activator { activator } else { Handle::NONE });
     }
 
     fn wiring(&mut self, entity: Handle) {

@@ -8,7 +8,7 @@ use crate::runtime::entities::{Extra, Stay};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerKind};
+use crate::runtime::timers::{Addressee, Letter};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, Vec3};
@@ -320,7 +320,7 @@ impl Builder<'_> {
         }
         // A condition learns what it reads by being tested, and a needless test changes nothing.
         if kind.is_condition() {
-            world.timers[id].condition.was_true = was_true;
+            world.timers.condition_mut(id).was_true = was_true;
             world.wake_timer(id);
         }
         for _ in 0..from.number() {
@@ -401,8 +401,13 @@ impl Builder<'_> {
             self.slots.resize(at + schema.types.size(ty), 0);
         }
         let world = &mut *self.world;
-        let id = world.timers.add(&mut world.entities, sender, TimerKind::Fire, 0, roles);
-        world.timers.set_letter(id, Letter { to: addressee, input });
+        let id = world.timers.add_fire(
+            &mut world.entities,
+            sender,
+            Letter { to: addressee, input },
+            0,
+            roles,
+        );
         world.timers.payload_mut(id).slots.extend_from_slice(self.slots);
         world.timers.enqueue(id, world.now.saturating_add(left));
         Ok(())

@@ -5,7 +5,7 @@ use super::{Machine, Task};
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind};
+use crate::runtime::timers::{Addressee, Letter, TimerId};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
 
@@ -26,9 +26,7 @@ impl World {
     #[inline(always)]
     pub(super) fn send(&mut self, letter: Letter, roles: Roles, due: i64, pc: Pc) -> TimerId {
         let Roles { this, caller, activator } = roles;
-        let id =
-            self.timers.add(&mut self.entities, this, TimerKind::Fire, pc, (caller, activator));
-        self.timers.set_letter(id, letter);
+        let id = self.timers.add_fire(&mut self.entities, this, letter, pc, (caller, activator));
         self.timers.enqueue(id, due);
         id
     }
@@ -250,8 +248,9 @@ impl Machine<'_> {
             let args = &world.timers.payload(id).slots;
             world.stack[base as usize..][..args.len()].copy_from_slice(args);
         }
+        let (caller, activator) = world.timers.roles(&world.entities, id);
         world.timers.free(&mut world.entities, id);
-        let roles = Roles { this: Handle::NONE, caller: timer.caller, activator: timer.activator };
+        let roles = Roles { this: Handle::NONE, caller, activator };
         self.deliver(to, input, base, roles, 0, timer.pc)
     }
 }

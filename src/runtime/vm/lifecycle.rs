@@ -263,7 +263,7 @@ impl World {
         mentioned.clear();
         for id in self.timers.ids() {
             let timer = &self.timers[id];
-            mentioned.extend([timer.caller, timer.activator]);
+            mentioned.extend(<[Handle; 2]>::from(self.timers.roles(&self.entities, id)));
             mentioned
                 .extend((timer.kind == TimerKind::Fire).then(|| self.timers.letter(id).to.entity));
         }

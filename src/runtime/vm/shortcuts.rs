@@ -150,7 +150,7 @@ impl World {
     #[inline(never)]
     pub(super) fn start_due(&mut self, program: &Program) -> bool {
         let Some(&(_, due)) = self.timers.due.last() else { return false };
-        let Timer { serial, clock, kind, caller, activator, pc, .. } = self.timers[due.id];
+        let Timer { serial, clock, kind, pc, .. } = self.timers[due.id];
         if (serial, clock) != (due.serial, Clock::Due) || self.timers.has_payload(due.id) {
             return false;
         }
@@ -166,6 +166,7 @@ impl World {
         } else {
             (self.timers.waiter(&self.entities, due.id), pc, 0)
         };
+        let (caller, activator) = self.timers.roles(&self.entities, due.id);
         let (place, roles) =
             ((self.top().base, entity.keys), Roles { this: entity.handle, caller, activator });
         self.budget.chain_start = self.budget.fuel;

@@ -90,7 +90,8 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn return_unless_risen(&mut self, is_true: bool) {
         let Some(id) = self.world.conditions.testing.take() else { return };
-        let was_true = std::mem::replace(&mut self.world.timers[id].condition.was_true, is_true);
+        let was_true =
+            std::mem::replace(&mut self.world.timers.condition_mut(id).was_true, is_true);
         if is_true && !was_true {
             self.world.conditions.has_run = true;
             self.world.conditions.just_run = Some(self.world.timers.reference(id));
@@ -171,7 +172,8 @@ impl Machine<'_> {
     #[inline(always)]
     fn restore(&mut self, id: TimerId, pc: Pc) {
         let (start, world) = (self.world.top().base, &mut *self.world);
-        let Timer { caller, activator, serial, .. } = world.timers[id];
+        let ((caller, activator), serial) =
+            (world.timers.roles(&world.entities, id), world.timers[id].serial);
         let owner = world.timers.waiter(&world.entities, id);
         let roles = Roles { this: owner.handle, caller, activator };
         let mut frame = Frame::new(FrameKind::Handler, pc, (start, owner.keys), roles, 0);
@@ -227,7 +229,7 @@ impl Machine<'_> {
             Some(id) if world.timers[id].kind == TimerKind::Until => {
                 world.timers.free(&mut world.entities, id)
             }
-            Some(id) => world.timers[id].condition.was_true = false,
+            Some(id) => world.timers.condition_mut(id).was_true = false,
             None => {}
         }
     }

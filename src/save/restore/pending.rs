@@ -260,7 +260,7 @@ impl<'a> Restorer<'a> {
         match (self.program.schema.functions[function].kind, work) {
             (FnKind::When, &Work::When { was_true, .. }) => {
                 let id = self.add_timer(owner, TimerKind::When, pc, (owner, owner));
-                self.world.timers[id].condition.was_true = was_true;
+                self.world.timers.condition_mut(id).was_true = was_true;
                 Some(id)
             }
             (FnKind::Every, Work::Every { .. }) => {
@@ -286,8 +286,13 @@ impl<'a> Restorer<'a> {
         let addressee = Addressee { name, entity: self.handle(saved.entity)?, class };
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
         let pc = self.sender(owner, saved.at)?;
-        let id = self.add_timer(owner, TimerKind::Fire, pc, roles);
-        self.world.timers.set_letter(id, Letter { to: addressee, input });
+        let id = self.world.timers.add_fire(
+            &mut self.world.entities,
+            owner,
+            Letter { to: addressee, input },
+            pc,
+            roles,
+        );
         self.world.timers.payload_mut(id).slots = slots;
         Ok(Some(id))
     }

@@ -67,7 +67,7 @@ impl Restorer<'_> {
     fn learn_what_whens_read(&mut self) {
         let whens = self.wake(|kind| kind == TimerKind::When);
         let swap = |world: &mut World, id, value| {
-            std::mem::replace(&mut world.timers[id].condition.was_true, value)
+            std::mem::replace(&mut world.timers.condition_mut(id).was_true, value)
         };
         let saved: Vec<bool> = whens.iter().map(|&id| swap(&mut self.world, id, true)).collect();
         self.world.begin_settle();

@@ -119,14 +119,14 @@ fn describe(program: &Program, world: &World) -> String {
     ids.sort_by_key(|&id| world.timers[id].serial);
     for (id, pending) in ids.into_iter().zip(world.pending(program)) {
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
+        let (caller, activator) = world.timers.roles(&world.entities, id);
         let target = (timer.kind == crate::runtime::timers::TimerKind::Fire)
             .then(|| world.timers.letter(id).to.entity);
-        let roles =
-            [pending.owner, timer.caller, timer.activator, target.unwrap_or_default()].map(place);
+        let roles = [pending.owner, caller, activator, target.unwrap_or_default()].map(place);
         write!(
             text,
             "{:?}",
-            (pending.pc, pending.left, timer.condition.was_true, roles, &payload.slots)
+            (pending.pc, pending.left, world.timers.condition(id).was_true, roles, &payload.slots)
         )
         .unwrap();
     }

@@ -3,12 +3,12 @@
 
 use prefetch_index::prefetch_index;
 
-use super::timers::TimerId;
+use super::TimerId;
 
 const BITS: u32 = 8;
 const SPOKES: usize = 1 << BITS;
 const LEVELS: usize = 4;
-/// With its link, a chunk is two cache lines.
+/// With its link, a chunk is about two cache lines.
 const CHUNK: usize = 15;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,7 +19,7 @@ struct Entry {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(64))]
+#[repr(C)]
 struct Chunk {
     /// The one that was filled before it.
     older: u32,
