@@ -55,25 +55,25 @@ pub enum Stay {
     Leaving,
 }
 
-/// What every entity needs. The rest is in its [`Extra`].
+/// What every entity needs. The rest is in its [`Extra`]. What a fire checks comes first.
 #[derive(Clone, Copy, Debug)]
-
+#[repr(C)]
 pub struct Entity {
     pub handle: Handle,
+    pub row: RowId,
+    pub status: Status,
+    pub stay: Stay,
+    pub paused: bool,
+    /// Whether a condition that it does not own has ever read it.
+    pub is_watched: bool,
     /// Where its keys start in the arena.
     pub keys: u32,
-    pub row: RowId,
     /// Zero until it needs one.
     pub extra: u32,
     /// The first of its waits and delayed fires.
     pub timers: TimerId,
     /// Its place in [`Entities::order`].
     pub rank: u32,
-    pub status: Status,
-    pub stay: Stay,
-    pub paused: bool,
-    /// Whether a condition that it does not own has ever read it.
-    pub is_watched: bool,
 }
 
 impl Entity {
@@ -233,8 +233,7 @@ impl Entities {
     /// Asks the processor for the record at an index, if there is one, without waiting for it.
     #[inline(always)]
     pub fn prefetch(&self, index: u32) {
-        // It may end in the cache line in which the next one starts.
-        (0..2).for_each(|next| prefetch_index(&self.records, index as usize + next));
+        prefetch_index(&self.records, index as usize);
     }
 
     pub fn by_id(&self, id: u32) -> Option<Handle> {

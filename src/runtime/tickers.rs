@@ -9,6 +9,8 @@ use crate::program::Pc;
 /// The settled depth of an entity that has entered no state in this tick.
 const SETTLED: u8 = u8::MAX;
 
+const UNKNOWN: usize = usize::MAX;
+
 /// All that it takes to start an entity's `OnTick`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ticker {
@@ -34,9 +36,11 @@ pub struct Tickers {
     count: usize,
     /// The rank at which the running phase goes on. All below it have had their turn in this tick.
     cursor: usize,
-    /// The first from the cursor on, with its rank, found a turn early so that starting it waits
-    /// for nothing. If its `pc` is `IN_BATCH`, it may be unknown.
-    ahead: (Ticker, usize),
+    /// The first rank from the cursor on, found a turn early so that starting it waits for
+    /// nothing, or `UNKNOWN`.
+    ahead: usize,
+    /// The bits of its word that come after it.
+    rest: u64,
     /// The rank from which on entities were spawned in this tick.
     newcomers: u32,
     /// The entities whose depth must be reset when the phase ends.
@@ -52,7 +56,8 @@ impl Default for Tickers {
             summary: vec![],
             count: 0,
             cursor: Self::ALL_DONE,
-            ahead: Default::default(),
+            ahead: UNKNOWN,
+            rest: 0,
             newcomers: 0,
             unsettled: vec![],
         }
@@ -76,7 +81,7 @@ impl Tickers {
     #[inline(always)]
     pub fn set(&mut self, rank: u32, ticker: Option<Ticker>) {
         if rank as usize >= self.cursor {
-            self.ahead.0.pc = Ticker::IN_BATCH;
+            self.ahead = UNKNOWN;
         }
         self.set_bit(rank, ticker.is_some());
         if let Some(ticker) = ticker {
@@ -153,45 +158,59 @@ impl Tickers {
     /// The first from the cursor on, which moves past it.
     #[inline(always)]
     pub fn advance(&mut self, arena: &[u64]) -> Option<Ticker> {
-        let Some(rank) = self.next_rank() else {
+        if self.ahead == UNKNOWN {
+            self.look_from(self.cursor);
+        }
+        let Some(&ticker) = self.all.get(self.ahead) else {
             self.cursor = Self::ALL_DONE;
             return None;
         };
-        self.move_past(rank, arena);
-        Some(self.all[rank])
+        self.move_on(arena);
+        Some(ticker)
     }
 
     /// The same, if it is known already and takes a single call.
     #[inline(always)]
-    pub fn advance_to_simple<T>(&mut self, arena: &[T]) -> Option<Ticker> {
-        let (ticker, rank) = self.ahead;
-        if ticker.pc == Ticker::IN_BATCH {
-            return None;
-        }
-        self.move_past(rank, arena);
+    pub fn advance_to_simple<Slot>(&mut self, arena: &[Slot]) -> Option<Ticker> {
+        let ticker = *self.all.get(self.ahead).filter(|ticker| ticker.pc != Ticker::IN_BATCH)?;
+        self.move_on(arena);
         Some(ticker)
     }
 
+    /// Moves the cursor past the one ahead, and finds the next.
     #[inline(always)]
-    fn move_past<T>(&mut self, rank: usize, arena: &[T]) {
-        self.cursor = rank + 1;
-        match self.next_rank().and_then(|rank| Some((*self.all.get(rank)?, rank))) {
-            Some(ahead) => {
-                prefetch_keys(arena, ahead.0.keys);
-                prefetch_index(&self.all, ahead.1 + 32);
-                self.ahead = ahead;
-            }
-            None => self.ahead.0.pc = Ticker::IN_BATCH,
+    fn move_on<Slot>(&mut self, arena: &[Slot]) {
+        self.cursor = self.ahead + 1;
+        if self.rest == 0 {
+            self.look_from((self.ahead | 63) + 1);
+        } else {
+            self.ahead = self.ahead & !63 | self.rest.trailing_zeros() as usize;
+            self.rest &= self.rest - 1;
+        }
+        if let Some(next) = self.all.get(self.ahead) {
+            prefetch_keys(arena, next.keys);
+        }
+    }
+
+    #[cold]
+    fn look_from(&mut self, rank: usize) {
+        self.ahead = self.next_rank(rank).unwrap_or(UNKNOWN);
+        let Some(word) = self.words.get(self.ahead / 64) else { return };
+        self.rest = word & (!1 << (self.ahead % 64));
+        if self.rest != 0 {
+            (64..128)
+                .step_by(4)
+                .for_each(|later| prefetch_index(&self.all, (self.ahead & !63) + later));
         }
     }
 
     #[inline(always)]
-    fn next_rank(&self) -> Option<usize> {
-        let word = self.cursor / 64;
-        match self.words.get(word)? >> (self.cursor % 64) {
+    fn next_rank(&self, from: usize) -> Option<usize> {
+        let word = from / 64;
+        match self.words.get(word)? >> (from % 64) {
             0 if word + 1 == self.words.len() => None,
             0 => self.first_from_word(word + 1),
-            rest => Some(self.cursor + rest.trailing_zeros() as usize),
+            rest => Some(from + rest.trailing_zeros() as usize),
         }
     }
 

@@ -59,6 +59,8 @@ impl Timers {
                 prefetch_keys(arena, owner.keys);
                 let written_at = if timer.kind == TimerKind::Every { timer.pc } else { 0 };
                 order = u64::from(owner.handle.id()) << 32 | u64::from(written_at);
+            } else {
+                prefetch_index(&self.details, timer.details as usize);
             }
             timer.clock = Clock::Due;
             self.due.push((order, TimerRef { serial: timer.serial, id }));
@@ -73,11 +75,13 @@ impl Timers {
     /// to the next, so they are sent for in the three ticks before it wakes.
     #[inline(never)]
     fn send_for_sleepers(&self, entities: &Entities, arena: &[u64]) {
-        // A timer may end in the cache line in which the next one starts.
+        // A timer or a record may end in the cache line in which the next one starts.
         self.wheel
             .peek(3)
             .for_each(|id| (0..2).for_each(|next| prefetch_index(&self.all, id.index() + next)));
-        self.wheel.peek(2).for_each(|id| entities.prefetch(self[id].owner));
+        self.wheel.peek(2).for_each(|id| {
+            (0..2).for_each(|next| entities.prefetch(self[id].owner.wrapping_add(next)))
+        });
         self.wheel.peek(1).for_each(|id| prefetch_keys(arena, entities.keys_at(self[id].owner)));
     }
 
