@@ -152,7 +152,7 @@ impl World {
     pub fn track(&mut self, entity: Handle, topic: Topic) {
         let Some(id) = self.conditions.testing else { return };
         let subject = (entity.index() as u32, topic);
-        if self.timers.payload(id).depends_on(entity, topic)
+        if self.conditions.knows(&self.timers, entity, topic)
             || self.entities.readable(entity).is_none()
         {
             return;

@@ -197,6 +197,7 @@ impl Tickers {
         self.ahead = self.next_rank(rank).unwrap_or(UNKNOWN);
         let Some(word) = self.words.get(self.ahead / 64) else { return };
         self.rest = word & (!1 << (self.ahead % 64));
+        // In a crowd, the next word's tickers will be wanted too. Four fill a cache line.
         if self.rest != 0 {
             (64..128)
                 .step_by(4)

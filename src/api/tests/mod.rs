@@ -256,8 +256,8 @@ fn a_level_reads_only_through_the_file_system_that_it_is_given() {
     impl FileSystem for Archive {
         fn read(&self, path: &Path, _: usize) -> io::Result<Vec<u8>> {
             match path.to_str().map(|path| path.replace('\\', "/")).as_deref() {
-                Some("maps/a.wire") => Ok(br#"use "../shared.wire""#.into()),
-                Some("shared.wire") => Ok(b"tickrate 20".into()),
+                Some("maps/a.wire") => Ok(br#"use "../common.wire""#.into()),
+                Some("common.wire") => Ok(b"tickrate 20".into()),
                 _ => Err(io::ErrorKind::NotFound.into()),
             }
         }

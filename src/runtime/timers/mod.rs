@@ -392,8 +392,8 @@ impl Timers {
     #[inline(always)]
     pub fn free(&mut self, entities: &mut Entities, id: TimerId) {
         self.disown(entities, id);
+        self.dequeue(id);
         let timer = &mut self.all[id];
-        self.queued -= usize::from(std::mem::take(&mut timer.clock) == Clock::Running);
         self.fires -= usize::from(timer.kind == TimerKind::Fire);
         self.count -= 1;
         (timer.serial, timer.due) = (0, std::mem::replace(&mut self.vacant, id).0.into());

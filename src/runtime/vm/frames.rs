@@ -309,7 +309,6 @@ impl Machine<'_> {
     }
 
     /// Ends a handler or call wherever it is in the stack. It returns when its turn comes.
-    #[inline(never)]
     pub(super) fn end_frame(&mut self, index: usize) {
         let frame = &mut self.world.frames[index];
         let (pc, base) = (frame.current(), frame.base);
@@ -321,9 +320,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub(super) fn end_top_frame(&mut self) {
-        if self.program.sites[self.world.top().current() as usize].held.is_some() {
-            self.end_frame(self.world.frames.len() - 1);
-        }
+        self.end_frame(self.world.frames.len() - 1);
         self.world.frames.pop();
     }
 

@@ -63,11 +63,10 @@ impl<'a> Machine<'a> {
             self.report_change(roles.this, target);
         }
         self.end_top_frame();
-        let (reactions, rest) = self.begin_transit(roles.this, target);
-        match (reactions, rest) {
+        match self.begin_transit(roles.this, target) {
             ([], _) => Ok(()),
             (&[only], None) => self.enter(only, base, roles, depth + 1),
-            _ => {
+            (reactions, rest) => {
                 self.open_batch(base, TypeId::NO_PARAMS, roles, depth + 1);
                 self.schedule(reactions, rest);
                 Ok(())
