@@ -31,21 +31,9 @@ impl Bounds {
         point.zip(self.low, max).zip(self.high, min)
     }
 
-    /// Adds room for a body that has just moved by `step` to go on moving. The room is bounded by
-    /// the body's own size, so a teleport does not make it a neighbour of everything.
-    pub fn with_room_for(&self, step: Vec3) -> Self {
-        const STEPS_AHEAD: f64 = 32.0;
-        const SIZES_AHEAD: f64 = 12.0;
-        let (size, speed) = (self.size(), largest_axis(step));
-        if speed == 0.0 || speed > size * SIZES_AHEAD {
-            return *self;
-        }
-        let ahead = step * min(STEPS_AHEAD, size * SIZES_AHEAD / speed);
-        let around = Vec3::splat(min(size, speed * STEPS_AHEAD) / 2.0);
-        Self {
-            low: self.low + ahead.zip(around * -1.0, min),
-            high: self.high + ahead.zip(around, max),
-        }
+    #[inline]
+    pub fn has(&self, point: Vec3) -> bool {
+        is_below(self.low, point) & is_below(point, self.high)
     }
 }
 
@@ -116,15 +104,39 @@ impl Volume {
     /// Exact for a box. A sphere's are wider than any rounding in [`Self::overlaps`].
     #[inline]
     pub fn bounds(&self) -> Bounds {
+        self.bounds_over(&Bounds { low: self.origin, high: self.origin })
+    }
+
+    /// They hold its bounds at any of these origins.
+    #[inline]
+    pub fn bounds_over(&self, origins: &Bounds) -> Bounds {
         const SLACK: f64 = 16.0 * f64::EPSILON;
         let (mins, maxs) = match self.shape {
             Shape::Box { mins, maxs } => (mins, maxs),
             Shape::Sphere { radius } => {
-                let reach = radius + radius * SLACK + largest_axis(self.origin) * SLACK;
+                let farthest = max(largest_axis(origins.low), largest_axis(origins.high));
+                let reach = radius + radius * SLACK + farthest * SLACK;
                 (Vec3::splat(-reach), Vec3::splat(reach))
             }
         };
-        Bounds { low: self.origin + mins, high: self.origin + maxs }
+        Bounds { low: origins.low + mins, high: origins.high + maxs }
+    }
+
+    /// Where its origin is likely to go, after it has just moved by `step`. That is bounded by its
+    /// own size, so a teleport does not make it a neighbour of everything.
+    pub fn range_after(&self, step: Vec3) -> Bounds {
+        const STEPS_AHEAD: f64 = 32.0;
+        const SIZES_AHEAD: f64 = 12.0;
+        let (size, speed) = (self.bounds().size(), largest_axis(step));
+        if speed == 0.0 || speed > size * SIZES_AHEAD {
+            return Bounds { low: self.origin, high: self.origin };
+        }
+        let ahead = step * min(STEPS_AHEAD, size * SIZES_AHEAD / speed);
+        let around = Vec3::splat(min(size, speed * STEPS_AHEAD) / 2.0);
+        Bounds {
+            low: self.origin + ahead.zip(around * -1.0, min),
+            high: self.origin + ahead.zip(around, max),
+        }
     }
 
     /// Shapes that just touch overlap.

@@ -15,7 +15,7 @@ mod tree;
 
 use std::collections::BTreeSet;
 
-use broad::Neighbours;
+use broad::{Leeway, Neighbours, Scratch, Side};
 use contacts::Contacts;
 pub use geometry::is_within;
 use geometry::{Ball, Bounds, Volume};
@@ -41,8 +41,8 @@ pub struct Space {
     bodies: Slab<Body>,
     /// By body, for those that stand still. One that stirs is refitted, which tells its neighbours.
     still: Vec<Ball>,
-    /// The room of each shaped body: first those that are no trigger, then the triggers.
-    sides: [Tree; 2],
+    /// First the shaped bodies that are no trigger, then the triggers.
+    sides: [Side; 2],
     solids: Tree,
     contacts: Contacts,
     /// Each pair, in both orders.
@@ -55,9 +55,7 @@ pub struct Space {
     staying: Vec<u32>,
     /// Counts the bodies looked at, so that marks need no clearing.
     visit: u64,
-    /// Scratch space for searches.
-    found: Vec<u32>,
-    queue: Vec<u32>,
+    scratch: Scratch,
 }
 
 /// What a neighbour reads of it comes first, so that it takes few cache lines.
@@ -75,13 +73,16 @@ struct Body {
     is_changed: bool,
     is_changed_solid: bool,
     is_staying: bool,
+    has_room: bool,
+    /// Whether its room is newer than its leaf.
+    is_unfiled: bool,
     volume: Volume,
-    /// Its origin at the last update.
+    /// Its origin before its latest moves.
     last_origin: Vec3,
-    /// Where its origin can go without starting or ending an overlap.
-    leeway: Ball,
-    /// Where it can go without a new leaf.
-    room: Bounds,
+    /// Where its origin can go without new neighbours. Its room is all that it covers meanwhile.
+    range: Bounds,
+    /// How far it can go in that range without starting or ending an overlap.
+    leeway: Leeway,
     leaf: u32,
     solid_leaf: u32,
     neighbours: Neighbours,
@@ -100,11 +101,12 @@ impl Space {
             self.leave_trees(id);
         }
         let body = &mut self.bodies[id];
-        (body.volume, body.has_shape) = (volume.unwrap_or(body.volume), volume.is_some());
-        if body.leaf == NONE {
+        let old = body.volume;
+        (body.volume, body.has_shape, body.role) = (volume.unwrap_or(old), volume.is_some(), role);
+        body.has_room &= body.volume.shape == old.shape;
+        if !body.has_room {
             body.last_origin = origin;
         }
-        body.role = role;
         self.note_change(id);
         self.note_staying(id);
     }
@@ -118,10 +120,14 @@ impl Space {
     /// The axes come apart, which keeps them out of memory on the way.
     #[inline(never)]
     fn moved_to(&mut self, handle: u64, x: f64, y: f64, z: f64) {
-        if let Some(id) = self.find(handle) {
-            self.bodies[id].volume.origin = Vec3::new(x, y, z);
-            self.note_move(id);
+        let Some(id) = self.find(handle) else { return };
+        let body = &mut self.bodies[id];
+        let old = std::mem::replace(&mut body.volume.origin, Vec3::new(x, y, z));
+        if !body.is_changed {
+            body.last_origin = old;
         }
+        let may_matter = !body.is_within_leeway();
+        self.note_move(id, may_matter);
     }
 
     /// Takes an entity out, and appends the exits that it and others are owed, in order. Each must
@@ -181,10 +187,12 @@ impl Space {
             is_changed: false,
             is_changed_solid: false,
             is_staying: false,
+            has_room: false,
+            is_unfiled: false,
             mark: 0,
             last_origin: volume.origin,
-            room: Bounds::default(),
-            leeway: Ball::default(),
+            range: Bounds::default(),
+            leeway: Leeway::default(),
             leaf: NONE,
             solid_leaf: NONE,
             neighbours: Neighbours::Unknown,
@@ -204,14 +212,14 @@ impl Space {
     }
 
     fn note_change(&mut self, id: u32) {
-        self.bodies[id].leeway.radius = 0.0;
-        self.note_move(id);
+        self.bodies[id].leeway.end();
+        self.note_move(id, true);
     }
 
     #[inline]
-    fn note_move(&mut self, id: u32) {
+    fn note_move(&mut self, id: u32, may_change_overlaps: bool) {
         let body = &mut self.bodies[id];
-        if !std::mem::replace(&mut body.is_changed, true) {
+        if may_change_overlaps && !std::mem::replace(&mut body.is_changed, true) {
             self.changed.push(id);
         }
         if body.role.is_solid && !std::mem::replace(&mut body.is_changed_solid, true) {

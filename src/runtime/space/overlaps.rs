@@ -35,14 +35,13 @@ impl Space {
     pub fn update(&mut self, limit: usize, out: &mut Vec<Overlap>) -> Result<(), TooManyContacts> {
         out.clear();
         let mut changed = std::mem::take(&mut self.changed);
-        changed.retain(|&id| {
-            self.refit(id);
-            let is_changed = !self.is_within_leeway(id);
-            self.bodies[id].is_changed = is_changed;
-            is_changed
-        });
+        changed.iter().for_each(|&id| self.refit(id));
+        self.meet_neighbours();
         for (at, &id) in changed.iter().enumerate() {
             changed.get(at + 2).into_iter().for_each(|&later| self.send_for_neighbours(later));
+            if self.renew_leeway(id) {
+                continue;
+            }
             self.drop_contacts(id, out);
             if self.bodies[id].has_shape && self.contacts.len() <= limit {
                 self.add_contacts(id, out);
@@ -53,7 +52,7 @@ impl Space {
         if is_over_limit {
             // Which pairs were found first is an accident, so none counts. All are tried again.
             self.withdraw_enters(out);
-            changed.iter().for_each(|&id| self.bodies[id].leeway.radius = 0.0);
+            changed.iter().for_each(|&id| self.bodies[id].leeway.end());
         } else {
             changed.retain(|&id| !self.settle(id));
         }
@@ -127,8 +126,8 @@ impl Space {
     #[inline]
     fn add_contacts(&mut self, id: u32, out: &mut Vec<Overlap>) {
         self.find_candidates(id);
-        for index in 0..self.found.len() {
-            let other = self.found[index];
+        for index in 0..self.scratch.candidates.len() {
+            let other = self.scratch.candidates[index];
             if self.bodies[other].mark != self.visit && self.touch(id, other) {
                 let end = self.begin_contact(id, other, false);
                 out.extend([end, end ^ 1].map(|end| self.event(OverlapKind::Enter, end)));

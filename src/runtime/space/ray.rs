@@ -5,6 +5,7 @@ use std::cell::Cell;
 use super::Space;
 use super::geometry::{Bounds, Hull, Volume, is_within};
 use super::slab::NONE;
+use super::tree::Key;
 use crate::value::arithmetic::float::{max, min};
 use crate::value::{Shape, Vec3};
 
@@ -53,7 +54,7 @@ impl Space {
                 self.solids.remove(body.solid_leaf);
             }
             if body.has_shape && body.role.is_solid {
-                body.solid_leaf = self.solids.insert(id, bounds);
+                body.solid_leaf = self.solids.insert(Key::of(id, &bounds), &bounds);
             }
         }
     }

@@ -41,10 +41,10 @@ impl Default for Tree {
 }
 
 impl Tree {
-    /// Gives the leaf that holds the item.
-    pub fn insert(&mut self, item: u32, bounds: Bounds) -> u32 {
-        let (key, hull) = (key_of(item, &bounds), Hull::around(&bounds));
-        let leaf = self.add(Node { hull, children: [item, NONE] }, key, 0);
+    /// Gives the leaf that holds the key's item.
+    pub fn insert(&mut self, Key(key): Key, bounds: &Bounds) -> u32 {
+        let hull = Hull::around(bounds);
+        let leaf = self.add(Node { hull, children: [Key(key).item(), NONE] }, key, 0);
         if self.root == NONE {
             self.root = leaf;
             return leaf;
@@ -123,22 +123,30 @@ impl Tree {
         }
     }
 
-    /// Lists the items whose hulls meet an area. It goes level by level, so that the processor
-    /// waits for all of a level's nodes at once.
-    pub fn list(&self, area: &Hull, queue: &mut Vec<u32>, found: &mut Vec<u32>) {
+    /// Lists the items whose hulls meet some areas, each after the number of its area. It goes level
+    /// by level for all of them, so that the processor waits for many nodes at once.
+    pub fn list(&self, areas: &[Hull], queue: &mut Vec<[u32; 2]>, found: &mut Vec<[u32; 2]>) {
+        const AHEAD: usize = 8;
         queue.clear();
-        queue.extend(Some(self.root).filter(|&root| root != NONE && self.hull(root).meets(area)));
+        found.clear();
+        let meets_root = |area: &Hull| self.root != NONE && self.hull(self.root).meets(area);
+        queue.extend(
+            (0..).zip(areas).filter(|(_, area)| meets_root(area)).map(|(at, _)| [at, self.root]),
+        );
         let mut next = 0;
-        while let Some(&node) = queue.get(next) {
+        while let Some(&[area, node]) = queue.get(next) {
             next += 1;
+            if let Some(&[_, later]) = queue.get(next + AHEAD) {
+                self.nodes[later].children.into_iter().for_each(|child| self.nodes.prefetch(child));
+            }
             match self.nodes[node].children {
-                [item, NONE] => found.push(item),
+                [item, NONE] => found.push([area, item]),
                 // Always writing, and keeping only what meets, spares a branch that predicts badly.
                 [left, right] => {
                     let [has_left, has_right] =
-                        [left, right].map(|child| self.hull(child).meets(area));
+                        [left, right].map(|child| self.hull(child).meets(&areas[area as usize]));
                     let kept = queue.len() + usize::from(has_left) + usize::from(has_right);
-                    queue.extend([if has_left { left } else { right }, right]);
+                    queue.extend([[area, if has_left { left } else { right }], [area, right]]);
                     queue.truncate(kept);
                 }
             }
@@ -159,16 +167,25 @@ impl Tree {
 
 /// Nine bits of size class, 29 of each axis interleaved, and 32 of id. A key decides only how fast
 /// a search is, so a coordinate too large for its bits just wraps.
-fn key_of(item: u32, bounds: &Bounds) -> u128 {
-    const POINT_SIZE: f64 = 1.0 / 256.0;
-    let size = if bounds.size() > 1e-300 { bounds.size() } else { POINT_SIZE };
-    // A class spans four exponents, and its cell is the least size in it.
-    let class = size.to_bits() >> 54;
-    let cell = f64::from_bits(class << 54);
-    let axis = |low: f64, high: f64| spread(((low / 2.0 + high / 2.0) / cell) as i64 as u32);
-    let Bounds { low, high } = bounds;
-    let place = axis(low.x, high.x) << 2 | axis(low.y, high.y) << 1 | axis(low.z, high.z);
-    u128::from(class) << 119 | place << 32 | u128::from(item)
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key(u128);
+
+impl Key {
+    pub fn of(item: u32, bounds: &Bounds) -> Self {
+        const POINT_SIZE: f64 = 1.0 / 256.0;
+        let size = if bounds.size() > 1e-300 { bounds.size() } else { POINT_SIZE };
+        // A class spans four exponents, and its cell is the least size in it.
+        let class = size.to_bits() >> 54;
+        let cell = f64::from_bits(class << 54);
+        let axis = |low: f64, high: f64| spread(((low / 2.0 + high / 2.0) / cell) as i64 as u32);
+        let Bounds { low, high } = bounds;
+        let place = axis(low.x, high.x) << 2 | axis(low.y, high.y) << 1 | axis(low.z, high.z);
+        Self(u128::from(class) << 119 | place << 32 | u128::from(item))
+    }
+
+    pub fn item(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 /// Moves each of the low 29 bits to three times its position.
