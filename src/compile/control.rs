@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Exits, Label, Mark, offset};
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
-use crate::program::{FnKind, Op, OutputId, Reg, Topic};
+use crate::program::{FnKind, Op, Reg, Topic};
 use crate::syntax::deeper;
 use crate::value::{Type, TypeId};
 
@@ -240,8 +240,7 @@ impl Builder<'_> {
             Some((a, 1)) => self.emit(Op::ReturnOne { a }),
             _ => {
                 result.into_iter().for_each(|(a, size)| self.copy(0, a, size));
-                let is_tick = self.kind() == FnKind::Reaction(OutputId::ON_TICK);
-                self.emit(if is_tick { Op::ReturnFromTick } else { Op::Return });
+                self.emit(Op::Return);
             }
         }
         self.reset(here);

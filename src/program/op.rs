@@ -215,8 +215,6 @@ pub enum Op {
     CallHost { args: Reg, host: HostId },
     /// Leaves the frame.
     Return,
-    /// The same for an `OnTick`, whose frame may go straight on to the next entity's.
-    ReturnFromTick,
     /// Leaves the frame with `a` as its result.
     ReturnOne { a: Reg },
     /// Hands the value `a` of a command or condition to whoever began it.
@@ -273,50 +271,33 @@ pub enum Op {
     WakeOwn { topic: Topic },
     WakeWorld { topic: Topic },
 
-    /// Starts the next task of this batch, or goes on to its wires.
-    NextTask,
-    /// Fires the next run-time wire of this batch, or leaves it.
-    NextWire,
-    /// Advances time. It and the next five are the phases of a tick.
-    BeginTick,
-    /// Resumes the next wait, or delivers the next fire, that is due.
-    NextDue,
-    NextTicker,
-    FindOverlaps,
-    NextOverlap,
-    /// Tests the next condition that is awake, or ends the tick.
-    NextCondition,
-    /// Stops the VM.
-    Halt,
+    /// Holds a place in the prelude. The place says what a frame that is there does next.
+    Schedule,
 }
 
 impl Op {
     /// The code of the frames that run no function, at the places named below.
-    pub const PRELUDE: [Self; 10] = {
-        use Op::*;
-        [
-            Halt,
-            NextTask,
-            NextWire,
-            BeginTick,
-            NextDue,
-            NextTicker,
-            FindOverlaps,
-            NextOverlap,
-            NextCondition,
-            Return,
-        ]
+    pub const PRELUDE: [Self; Self::ENDED as usize + 1] = {
+        let mut code = [Self::Schedule; _];
+        code[Self::ENDED as usize] = Self::Return;
+        code
     };
+    /// Stops the VM.
     pub const HALT: Pc = 0;
+    /// Starts the next task of this batch, or goes on to its wires.
     pub const NEXT_TASK: Pc = 1;
+    /// Fires the next run-time wire of this batch, or leaves it.
     pub const NEXT_WIRE: Pc = 2;
+    /// Advances time. It and the next five are the phases of a tick.
     pub const BEGIN_TICK: Pc = 3;
+    /// Resumes the next wait, or delivers the next fire, that is due.
     pub const NEXT_DUE: Pc = 4;
     pub const NEXT_TICKER: Pc = 5;
     pub const FIND_OVERLAPS: Pc = 6;
     pub const NEXT_OVERLAP: Pc = 7;
+    /// Tests the next condition that is awake, or ends the tick.
     pub const NEXT_CONDITION: Pc = 8;
-    /// For a frame that was ended while others lay above it.
+    /// For a frame that has nothing left to do but leave.
     pub const ENDED: Pc = 9;
 
     /// Where it may go, other than to a function.

@@ -264,10 +264,12 @@ impl Entities {
         self.routes[extra as usize] = routes;
     }
 
-    /// For a charted wire whose target may have changed its state.
+    /// For a wire whose target may have changed its state since it was charted.
     pub fn reroute(&mut self, program: &Program, extra: u32, index: usize) {
-        let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
-        self.routes[extra as usize].all[index] = route;
+        if self.routes(extra).is_charted {
+            let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
+            self.routes[extra as usize].all[index] = route;
+        }
     }
 
     /// Asks the processor for an entity's wiring, without waiting for it.

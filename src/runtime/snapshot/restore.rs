@@ -314,7 +314,7 @@ impl Builder<'_> {
         let (kind, was_true) = (TIMER_KINDS[kind / 2], kind % 2 == 1);
         let roles = (self.reference(from), self.reference(from));
         let world = &mut *self.world;
-        let id = world.timers.add(&mut world.entities, entity, kind, pc, roles);
+        let id = world.timers.add(&mut world.entities[entity], kind, pc, roles);
         if let Some(left) = left {
             world.timers.start_clock(&world.entities, id, world.now, left);
         }

@@ -7,7 +7,6 @@ mod wheel;
 
 pub use details::{Addressee, Letter, Payload};
 use details::{Details, Links};
-use prefetch_index::prefetch_index;
 use wheel::Wheel;
 
 use super::conditions::Condition;
@@ -284,7 +283,7 @@ impl Timers {
 
     #[inline(always)]
     pub fn has_payload(&self, id: TimerId) -> bool {
-        self.details(id).payload != 0
+        self[id].details != 0 && self.details(id).payload != 0
     }
 
     #[inline(always)]
@@ -303,31 +302,27 @@ impl Timers {
         &mut self.payloads[payload as usize]
     }
 
-    /// Adds any timer but a fire, for an entity that exists. `roles` are the caller and the activator.
+    /// Adds any timer but a fire. `roles` are the caller and the activator.
     #[inline(always)]
     pub fn add(
         &mut self,
-        entities: &mut Entities,
-        owner: Handle,
+        owner: &mut Entity,
         kind: TimerKind,
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
         let cast = match roles {
             (Handle::WORLD, Handle::WORLD) => Cast::World,
-            _ if roles == (owner, owner) => Cast::Owner,
+            _ if roles == (owner.handle, owner.handle) => Cast::Owner,
             _ => Cast::Others,
         };
-        let id =
-            self.insert(Timer { pc, kind, cast, owner: owner.index() as u32, ..Timer::default() });
-        let first = &mut entities[owner].timers;
-        if *first == TimerId::NONE && cast != Cast::Others && !kind.is_condition() {
-            *first = id;
-        } else {
-            let siblings = self.link(first, id, kind);
-            self[id].details = self.add_details(Details { roles, siblings, ..Details::default() });
+        let timer =
+            Timer { pc, kind, cast, owner: owner.handle.index() as u32, ..Timer::default() };
+        if owner.timers == TimerId::NONE && cast != Cast::Others && !kind.is_condition() {
+            owner.timers = self.insert(timer);
+            return owner.timers;
         }
-        id
+        self.insert_in_list(timer, Details { roles, ..Details::default() }, &mut owner.timers)
     }
 
     /// Its sender, who can cancel it, may be `none`.
@@ -340,32 +335,33 @@ impl Timers {
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
-        let kind = TimerKind::Fire;
-        let id =
-            self.insert(Timer { pc, kind, cast: Cast::Others, owner: NOBODY, ..Timer::default() });
-        let mut siblings = Links::default();
-        if entities.exists(sender) {
-            self[id].owner = sender.index() as u32;
-            siblings = self.link(&mut entities[sender].timers, id, kind);
-        }
-        self[id].details =
-            self.add_details(Details { roles, siblings, letter, ..Details::default() });
+        let mut no_list = TimerId::NONE;
+        let (owner, first) = match entities.exists(sender) {
+            true => (sender.index() as u32, &mut entities[sender].timers),
+            false => (NOBODY, &mut no_list),
+        };
         self.fires += 1;
-        id
+        let timer =
+            Timer { pc, kind: TimerKind::Fire, cast: Cast::Others, owner, ..Timer::default() };
+        self.insert_in_list(timer, Details { roles, letter, ..Details::default() }, first)
     }
 
     #[inline(always)]
     fn insert(&mut self, timer: Timer) -> TimerId {
+        let (id, serial) = (self.next_id(), self.next_serial);
+        let vacancy = std::mem::replace(&mut self.all[id], Timer { serial, ..timer });
+        self.vacant = TimerId(vacancy.due as u32);
+        self.next_serial = serial + 1;
+        self.count += 1;
+        id
+    }
+
+    #[inline(always)]
+    fn next_id(&mut self) -> TimerId {
         if self.vacant == TimerId::NONE {
             self.grow();
         }
-        let id = self.vacant;
-        self.vacant = TimerId(self[id].due as u32);
-        prefetch_index(&self.all, self.vacant.index());
-        self[id] = Timer { serial: self.next_serial, ..timer };
-        self.next_serial += 1;
-        self.count += 1;
-        id
+        self.vacant
     }
 
     #[cold]
@@ -373,36 +369,50 @@ impl Timers {
         self.vacant = crate::id::push(&mut self.all, Timer::default());
     }
 
-    /// Puts a new timer on a list, conditions first, and gives the links that it must have.
+    /// Conditions go at the start of the list, and the others at its end.
     #[inline(always)]
-    fn link(&mut self, first: &mut TimerId, id: TimerId, kind: TimerKind) -> Links {
-        let mut links = Links { previous: id, next: TimerId::NONE };
-        if *first != TimerId::NONE {
-            links.previous = std::mem::replace(&mut self.details_mut(*first).siblings.previous, id);
+    fn insert_in_list(&mut self, timer: Timer, details: Details, first: &mut TimerId) -> TimerId {
+        let (id, old_first) = (self.next_id(), *first);
+        let mut siblings = Links { previous: id, next: TimerId::NONE };
+        if old_first != TimerId::NONE {
+            siblings.previous =
+                std::mem::replace(&mut self.details_mut(old_first).siblings.previous, id);
         }
-        if kind.is_condition() || *first == TimerId::NONE {
-            links.next = std::mem::replace(first, id);
+        if timer.kind.is_condition() || old_first == TimerId::NONE {
+            (siblings.next, *first) = (old_first, id);
         } else {
-            self.details_mut(links.previous).siblings.next = id;
+            self.siblings_mut(siblings.previous).next = id;
         }
-        links
+        let details = self.add_details(Details { siblings, ..details });
+        self.insert(Timer { details, ..timer })
+    }
+
+    /// For one that is not alone on its list, and so has details.
+    #[inline(always)]
+    fn siblings_mut(&mut self, id: TimerId) -> &mut Links {
+        &mut self.details[self.all[id].details as usize].siblings
     }
 
     /// The caller has dealt with what its payload owns.
     #[inline(always)]
     pub fn free(&mut self, entities: &mut Entities, id: TimerId) {
-        self.disown(entities, id);
-        self.dequeue(id);
-        let timer = &mut self.all[id];
-        self.fires -= usize::from(timer.kind == TimerKind::Fire);
-        self.count -= 1;
-        (timer.serial, timer.due) = (0, std::mem::replace(&mut self.vacant, id).0.into());
-        let details = std::mem::take(&mut timer.details);
-        if details != 0 {
-            self.vacant_details.push(details);
-            if let payload @ 1.. = self.details[details as usize].payload {
-                self.free_payload(payload);
-            }
+        let vacancy = Timer { due: self.vacant.0.into(), ..Timer::default() };
+        let Timer { kind, clock, owner, details, .. } =
+            std::mem::replace(&mut self.all[id], vacancy);
+        (self.vacant, self.count) = (id, self.count - 1);
+        self.queued -= usize::from(clock == Clock::Running);
+        if details == 0 {
+            entities[Handle(owner.into())].timers = TimerId::NONE;
+            return;
+        }
+        self.fires -= usize::from(kind == TimerKind::Fire);
+        let Details { siblings, payload, .. } = self.details[details as usize];
+        if owner != NOBODY {
+            self.unlink(&mut entities[Handle(owner.into())].timers, id, siblings);
+        }
+        self.vacant_details.push(details);
+        if payload != 0 {
+            self.free_payload(payload);
         }
     }
 
@@ -415,21 +425,23 @@ impl Timers {
         self.vacant_payloads.push(index);
     }
 
-    #[inline(always)]
-    pub fn disown(&mut self, entities: &mut Entities, id: TimerId) {
-        let owner = std::mem::replace(&mut self[id].owner, NOBODY);
-        if owner == NOBODY {
-            return;
+    /// Lets the fires of a removed entity go on without it. It has no other timers left.
+    pub fn disown(&mut self, owner: &mut Entity) {
+        while owner.timers != TimerId::NONE {
+            self[owner.timers].owner = NOBODY;
+            owner.timers = self.next_sibling(owner.timers);
         }
-        let Links { previous, next } = self.details(id).siblings;
-        let first = &mut entities[Handle(owner.into())].timers;
+    }
+
+    #[inline(always)]
+    fn unlink(&mut self, first: &mut TimerId, id: TimerId, Links { previous, next }: Links) {
         if *first == id {
             *first = next;
         } else {
-            self.details_mut(previous).siblings.next = next;
+            self.siblings_mut(previous).next = next;
         }
         if *first != TimerId::NONE {
-            self.details_mut(if next == TimerId::NONE { *first } else { next }).siblings.previous =
+            self.siblings_mut(if next == TimerId::NONE { *first } else { next }).previous =
                 previous;
         }
     }

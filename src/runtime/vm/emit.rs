@@ -101,10 +101,14 @@ impl Machine<'_> {
     pub(super) fn next_wire(&mut self) -> Result {
         let world = &mut *self.world;
         let Some(batch) = world.frames.last_mut() else { return Ok(()) };
+        if batch.walk.next == 0 && !world.entities.routes(batch.walk.source).is_charted {
+            world.entities.chart(self.program, batch.walk.source);
+        }
         while batch.walk.next < batch.walk.end {
             let index = batch.walk.next as usize;
             batch.walk.next += 1;
             if world.entities.extra(batch.this).wiring.wires[index].output == batch.walk.output {
+                world.entities.reroute(self.program, batch.walk.source, index);
                 return self.fire_wire(index);
             }
         }

@@ -54,7 +54,6 @@ impl Machine<'_> {
                 self.world.top_mut().pc -= 1;
             }
 
-            Op::Goto { state } => self.goto(state)?,
             Op::Moved { entity } => self.moved(Handle(self.get(entity)))?,
             Op::MovedSelf => self.moved(self.world.top().this)?,
             Op::EmitOwn { args, output } => self.emit_op(self.world.top().this, args, output)?,

@@ -2,10 +2,8 @@
 
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
-use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::routes::Way;
 use crate::runtime::timers::Addressee;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId};
@@ -18,10 +16,6 @@ pub enum FrameKind {
     /// A `fn` or a `super`, which belongs to the handler below.
     Call,
     Handler,
-    /// A handler that is an entity's only `OnTick`, straight above the tick's own frame.
-    Ticker,
-    /// A handler that a plain run-time wire has started, straight above the batch of its output.
-    Wired,
     /// It runs the tasks above its mark, one by one. Its registers are their arguments.
     Batch,
 }
@@ -101,14 +95,11 @@ impl Frame {
         self.callee((self.this, self.keys), args, pc)
     }
 
-    /// For a batch: the entity that its next wire fires at once, its keys and its handler, if the
-    /// wire's route tells and still holds.
+    /// Makes it the frame of another handler.
     #[inline(always)]
-    pub fn plain_wire(&self, entities: &Entities) -> Option<(Handle, u32, Pc)> {
-        let route = entities.routes(self.walk.source).all.get(self.walk.next as usize)?;
-        let Way::Now { row, pc, keys } = route.way else { return None };
-        let holds = route.output == self.walk.output && entities.get(route.target)?.row == row;
-        holds.then_some((route.target, keys, pc))
+    pub fn recast(&mut self, roles: Roles, keys: u32, depth: u16) {
+        (self.this, self.caller, self.activator) = (roles.this, roles.caller, roles.activator);
+        (self.keys, self.depth) = (keys, depth);
     }
 
     /// The instruction that it is in, or is paused at.

@@ -4,14 +4,24 @@
 use std::cell::Cell;
 use std::hint::{black_box, cold_path};
 
-use super::frames::{Frame, FrameKind, ROOM, top_of};
+use super::frames::{Frame, ROOM, top_of};
 use super::queries::{Nearness, members, next_nearer};
+use super::shortcuts::Scheduler;
 use super::window::{Store, Window, vector};
 use super::{Machine, Outcome};
 use crate::program::{Op, Pc, Program, Reg, Search};
 use crate::runtime::fault::Result;
 use crate::runtime::{Handle, Observer, World};
 use crate::value::arithmetic::{float, int, vector::finite};
+
+/// The code that has called a `fn` which has no frame yet.
+#[derive(Clone, Copy)]
+struct Caller<'stack, 'code> {
+    r: Window<'stack>,
+    /// The code from the call on.
+    call: &'code [Op],
+    args: Reg,
+}
 
 /// A traced run stops for the observer before each instruction, and takes no shortcuts.
 #[rustfmt::skip]
@@ -21,20 +31,25 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
     macro_rules! machine { () => { Machine { program, world: &mut *world, observer: &mut *observer, is_tracing: TRACING } } }
     macro_rules! top { () => { top_of(&mut world.frames) } }
 
+    macro_rules! scheduler {
+        () => {{
+            let World { frames, entities, timers, tickers, budget, limits, now, .. } = world;
+            Scheduler { program, frames, entities, timers, tickers, budget, limits, now }
+        }};
+    }
+
     let (code, mut write) = (&program.code[..], None);
     top!().is_interrupted &= TRACING;
     'frame: loop {
         if TRACING && machine!().before_instruction(&mut write) {
             return Ok(Outcome::Paused);
         }
-        let Frame { pc, base, keys, .. } = *top!();
+        let Frame { pc, mut base, keys, .. } = *top!();
         if pc < Op::ENDED {
-            match pc {
-                Op::HALT => break,
-                Op::NEXT_WIRE if !TRACING && world.follow_wires(program) => {}
-                Op::NEXT_DUE if !TRACING && world.start_due(program) => {}
-                _ => machine!().schedule_next(pc)?,
+            if pc == Op::HALT {
+                break;
             }
+            machine!().schedule(pc)?;
             continue;
         }
         if world.stack.len() < base as usize + ROOM {
@@ -45,8 +60,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         }
         let (stack, arena) = (Cell::from_mut(&mut world.stack[..]).as_slice_of_cells(), world.arena.cells());
         let (mut r, mut own, mut ahead) = (Window::at(stack, base), Window::at(arena, keys), code[pc as usize..].iter());
-        // A called `fn` gets its frame only once it needs one. Till then, this is where its registers start.
-        let mut frameless: Option<Reg> = None;
+        // A called `fn` gets its frame only once it needs one. Till then, its caller waits here.
+        let mut caller: Option<Caller> = None;
 
         macro_rules! pc { () => { (code.len() - ahead.len()) as Pc } }
         macro_rules! jump { ($to:expr) => { ahead = code[$to as usize..].iter() } }
@@ -81,20 +96,17 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             macro_rules! call_out {
                 ($($name:ident = $value:expr,)* => $call:expr) => {{
                     cold_path();
-                    require!(frameless.is_none());
+                    require!(caller.is_none());
                     top!().pc = pc!();
                     $(let $name = $value;)*
                     $call;
                     continue 'frame
                 }};
             }
-            macro_rules! shortcut {
-                ($($name:ident = $value:expr,)* => $is_done:expr) => {
-                    call_out!($($name = $value,)* => if TRACING || !$is_done { machine!().execute(op)? })
-                };
-            }
             macro_rules! leave { () => {{ cold_path(); world.frames.pop(); continue 'frame }} }
-            macro_rules! resume_caller { () => {{ (frameless, r) = (None, Window::at(stack, top!().base)); jump!(top!().pc) }} }
+            macro_rules! resume_caller {
+                () => { match caller.take() { Some(caller) => (r, ahead) = (caller.r, caller.call.iter()), None => leave!() } };
+            }
 
             match *op {
                 Op::Number { d, k } => r.set(d, k),
@@ -245,48 +257,41 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Print { d, index } => call_out!(=> machine!().print_onto(d, &program.prints[index as usize])?),
                 Op::Native { d, index } => call_out!(=> machine!().native(d, &program.natives[index as usize])?),
 
-                Op::Call { args, to } if !TRACING && frameless.is_none() && world.frames.len() < world.limits.call_depth && world.budget.fuel > 0 => {
+                Op::Call { args, to } if !TRACING && caller.is_none() && world.frames.len() < world.limits.call_depth && world.budget.fuel > 0 => {
                     world.budget.fuel -= 1;
-                    top!().pc = pc!();
-                    (frameless, r) = (Some(args), Window::at(stack, top!().base + u32::from(args)));
+                    caller = Some(Caller { r, call: ahead.as_slice(), args });
+                    r = Window::at(stack, base + u32::from(args));
                     jump!(to);
                 }
                 Op::Call { args, to } => call_out!(callee = top!().own_callee(args, to), => world.enter(callee)?),
                 Op::CallWorld { args, to } => call_out!(callee = top!().callee((Handle::WORLD, 0), args, to), => world.enter(callee)?),
                 Op::FireAt { entity, args, input } => call_out!(=> machine!().fire_at(entity, args, input)?),
-                Op::EmitOwn { args, output } => shortcut!(=> world.emit_to_wires(program, args, output)),
-                Op::Goto { state } => shortcut!(=> world.step_aside(program, state)),
-                Op::Wait { a, live } => shortcut!(ticks = r.int(a), => live == 0 && world.sleep(ticks)),
+                Op::Goto { state } => call_out!(=> if TRACING || !world.step_aside(program, state) { machine!().goto(state)? }),
+                Op::EmitOwn { args, output } => {
+                    require!(!TRACING && caller.is_none());
+                    base += u32::from(args);
+                    require!(base as usize + ROOM <= stack.len());
+                    sure!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
+                    r = Window::at(stack, base);
+                    jump!(Op::ENDED);
+                }
+                Op::Wait { a, live } => {
+                    require!(!TRACING && caller.is_none() && live == 0);
+                    sure!(scheduler!().sleep(r.int(a), pc!()));
+                    jump!(Op::ENDED);
+                }
                 Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),
                 Op::ReturnUnlessRisen { a } => call_out!(is_true = r.raw(a) != 0, => machine!().return_unless_risen(is_true)),
-                Op::Return if frameless.is_some() => resume_caller!(),
-                // The frame of an `OnTick`, or of a wire's handler, goes straight on to the next one.
-                Op::Return | Op::ReturnFromTick => match &mut world.frames[..] {
-                    [.., frame @ Frame { kind: FrameKind::Ticker, .. }] if !TRACING => {
-                        let Some(next) = world.tickers.advance_to_simple(arena) else { leave!() };
-                        world.entities.prefetch(next.entity.index() as u32);
-                        world.budget.chain_start = world.budget.fuel;
-                        (frame.this, frame.caller, frame.activator) = (next.entity, next.entity, next.entity);
-                        (frame.keys, frame.depth) = (next.keys, 0);
-                        own = Window::at(arena, next.keys);
-                        jump!(next.pc);
-                    }
-                    [.., batch, frame @ Frame { kind: FrameKind::Wired, .. }] if !TRACING => {
-                        if batch.walk.next >= batch.walk.end {
-                            world.frames.pop();
-                            leave!()
-                        }
-                        let Some((this, keys, to)) = batch.plain_wire(&world.entities).filter(|_| world.budget.fuel > 0) else { leave!() };
-                        (world.budget.fuel, batch.walk.next) = (world.budget.fuel - 1, batch.walk.next + 1);
-                        (frame.this, frame.keys, frame.depth) = (this, keys, batch.depth + 1);
-                        own = Window::at(arena, keys);
-                        jump!(to);
-                    }
-                    _ => leave!(),
-                },
+                Op::Return if TRACING => leave!(),
+                Op::Return if caller.is_some() => resume_caller!(),
+                Op::Return => {
+                    let Some((pc, keys)) = scheduler!().hand_over(arena) else { continue 'frame };
+                    own = Window::at(arena, keys);
+                    jump!(pc);
+                }
                 Op::ReturnOne { a } => {
                     r.set(0, r.raw(a));
-                    if frameless.is_some() { resume_caller!() } else { leave!() }
+                    resume_caller!();
                 }
 
                 // A `_` would cost every instruction a range check, and a bare `None` a load of it.
@@ -297,8 +302,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 | Op::CallHost { .. } | Op::Answer { .. } | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. }
                 | Op::Spawn { .. } | Op::Remove { .. } | Op::Listen { .. } | Op::Wire { .. } | Op::Unwire { .. }
                 | Op::SpendWire | Op::UntilWithin { .. } | Op::Repeat { .. } | Op::ReturnIfBusy | Op::Watch
-                | Op::NextTask | Op::NextWire | Op::BeginTick | Op::NextDue | Op::NextTicker | Op::FindOverlaps
-                | Op::NextOverlap | Op::NextCondition | Op::Halt => break black_box(None),
+                | Op::Schedule => break black_box(None),
             }
             if TRACING {
                 top!().pc = pc!();
@@ -306,7 +310,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
         };
         cold_path();
-        if let Some(args) = frameless {
+        if let Some(Caller { call, args, .. }) = caller {
+            top!().pc = (code.len() - call.len()) as Pc;
             // The instruction has changed nothing, so it can start again in a frame.
             let callee = top!().own_callee(args, pc!() - 1);
             world.frames.push(callee);

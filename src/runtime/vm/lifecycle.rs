@@ -8,7 +8,7 @@ use crate::program::{
 use crate::runtime::entities::{Entities, Status, Stay};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{TimerId, TimerKind};
+use crate::runtime::timers::TimerKind;
 use crate::runtime::world::Mold;
 use crate::runtime::{EventKind, Handle, World};
 use crate::value::{ClassId, TypeId, Value};
@@ -205,10 +205,7 @@ impl Machine<'_> {
         self.world.refresh_ticking(program, this);
         self.drop_timers(this, |timer, _| timer.kind != TimerKind::Fire);
         let world = &mut *self.world;
-        while world.entities[this].timers != TimerId::NONE {
-            let fire = world.entities[this].timers;
-            world.timers.disown(&mut world.entities, fire);
-        }
+        world.timers.disown(&mut world.entities[this]);
         for class in program.schema.lineage(world.class_of(program, this)) {
             if let Some(members) =
                 world.molds[class.index()].as_mut().and_then(|mold| mold.members.as_mut())

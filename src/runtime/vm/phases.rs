@@ -34,20 +34,26 @@ impl World {
 }
 
 impl Machine<'_> {
-    /// Runs an instruction of the prelude, which moves on by itself.
-    #[inline(always)]
-    pub(super) fn schedule_next(&mut self, pc: Pc) -> Result {
-        match pc {
-            Op::NEXT_TASK => self.next_task()?,
-            Op::NEXT_WIRE => self.next_wire()?,
-            Op::BEGIN_TICK => self.world.begin_tick(),
-            Op::NEXT_DUE => self.next_due()?,
-            Op::NEXT_TICKER => self.next_ticker(),
-            Op::FIND_OVERLAPS => self.find_overlaps()?,
-            Op::NEXT_OVERLAP => self.next_overlap()?,
-            _ => self.next_condition()?,
+    /// Steps through the prelude from `pc`, until there is code to run or the observer must be asked.
+    #[inline(never)]
+    pub(super) fn schedule(&mut self, mut pc: Pc) -> Result {
+        loop {
+            match pc {
+                Op::NEXT_TASK => self.next_task()?,
+                Op::NEXT_WIRE => self.next_wire()?,
+                Op::BEGIN_TICK => self.world.begin_tick(),
+                Op::NEXT_DUE => self.next_due()?,
+                Op::NEXT_TICKER => self.next_ticker(),
+                Op::FIND_OVERLAPS => self.find_overlaps()?,
+                Op::NEXT_OVERLAP => self.next_overlap()?,
+                Op::NEXT_CONDITION => self.next_condition()?,
+                _ => return Ok(()),
+            }
+            if self.is_tracing {
+                return Ok(());
+            }
+            pc = self.world.top().pc;
         }
-        Ok(())
     }
 
     #[inline]
@@ -65,14 +71,13 @@ impl Machine<'_> {
     fn next_due(&mut self) -> Result {
         let Some((_, timer)) = self.world.timers.due.pop() else {
             self.go_on_to(Op::NEXT_TICKER);
-            self.next_ticker();
             return Ok(());
         };
         self.begin_chain();
         self.come_due(timer)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn next_ticker(&mut self) {
         let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
             return self.end_tickers();
@@ -82,7 +87,7 @@ impl Machine<'_> {
             return self.tick_in_batch(ticker.entity);
         }
         let (place, roles) = ((self.world.top().base, ticker.keys), Roles::alone(ticker.entity));
-        self.world.frames.push(Frame::new(FrameKind::Ticker, ticker.pc, place, roles, 0));
+        self.world.frames.push(Frame::new(FrameKind::Handler, ticker.pc, place, roles, 0));
     }
 
     #[inline(always)]
@@ -133,7 +138,7 @@ impl Machine<'_> {
         self.overlap(overlap, 0)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn next_condition(&mut self) -> Result {
         let world = &mut *self.world;
         let turn = if world.conditions.is_settled() { None } else { world.next_turn() };

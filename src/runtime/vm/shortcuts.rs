@@ -2,14 +2,18 @@
 //! the case is plain, and otherwise says no and leaves it to the general code, which a traced run
 //! always takes. Both must leave the same world.
 
-use super::budget::LOOKS_PER_STEP;
-use super::frames::{Frame, FrameKind, Roles, Walk};
-use crate::program::{Op, OutputId, Program, Reg, StateId};
+use std::cell::Cell;
+
+use super::budget::{Budget, LOOKS_PER_STEP};
+use super::frames::{Frame, FrameKind, Roles, Walk, top_of};
+use crate::limits::Limits;
+use crate::program::{Op, OutputId, Pc, Program, StateId};
 use crate::runtime::World;
-use crate::runtime::entities::{Status, Stay};
+use crate::runtime::entities::{Entities, Entity, Status, Stay};
 use crate::runtime::names::NameId;
 use crate::runtime::routes::Way;
-use crate::runtime::timers::{Addressee, Clock, Letter, Timer, TimerId, TimerKind};
+use crate::runtime::tickers::{Ticker, Tickers};
+use crate::runtime::timers::{Addressee, Clock, Letter, Timer, TimerId, TimerKind, Timers};
 use crate::value::TypeId;
 
 impl World {
@@ -45,143 +49,168 @@ impl World {
         self.refresh_ticking(program, this);
         true
     }
+}
 
-    /// Emits an output of `self` that has no arguments, and that only run-time wires hear.
-    #[inline(never)]
-    pub(super) fn emit_to_wires(&mut self, program: &Program, free: Reg, output: OutputId) -> bool {
-        let Some(frame) = self.frames.last() else { return false };
-        let Some(source) = self.entities.readable(frame.this) else { return false };
-        let routes = self.entities.routes(source.extra);
-        if !routes.has_no_audience || program.rows[source.row].reactions.may_have(output.0) {
-            return false;
+/// The parts of a world that settle what runs next. The stack and the arena are not among them, so
+/// the loop can keep its hold on those.
+pub struct Scheduler<'a> {
+    pub program: &'a Program,
+    pub frames: &'a mut Vec<Frame>,
+    pub entities: &'a mut Entities,
+    pub timers: &'a mut Timers,
+    pub tickers: &'a mut Tickers,
+    pub budget: &'a mut Budget,
+    pub limits: &'a Limits,
+    pub now: &'a i64,
+}
+
+/// A handler that has taken over the running frame: its code, and where its entity's keys start.
+type Successor = (Pc, u32);
+
+impl Scheduler<'_> {
+    /// Opens the batch of an output of `self` that has no arguments, if only run-time wires hear it.
+    /// Above that goes a frame with nothing to do, for the first wire to take over.
+    #[inline(always)]
+    pub fn emit(self, output: OutputId, pc: Pc, base: u32, mark: usize) -> Option<()> {
+        let frame = top_of(self.frames);
+        let Entity { row, extra: source, .. } = self.entities[frame.this];
+        let routes = self.entities.routes(source);
+        if !routes.has_no_audience || self.program.rows[row].reactions.may_have(output.0) {
+            return None;
         }
-        self.budget.charge_looks(routes.all.len());
-        let (place, depth) = ((frame.base + u32::from(free), 0), frame.depth + 1);
         let roles = Roles { caller: frame.this, ..frame.roles() };
-        let mut batch = Frame {
-            walk: Walk { output, source: source.extra, next: 0, end: routes.all.len() as u32 },
-            mark: self.agenda.len() as u32,
-            ..Frame::new(FrameKind::Batch, Op::NEXT_WIRE, place, roles, depth)
+        let batch = Frame {
+            walk: Walk { output, source, next: 0, end: routes.all.len() as u32 },
+            mark: mark as u32,
+            ..Frame::new(FrameKind::Batch, Op::NEXT_WIRE, (base, 0), roles, frame.depth + 1)
         };
-        if let Some((this, keys, pc)) = batch.plain_wire(&self.entities)
-            && self.has_room_for(2, depth + 1)
-        {
-            batch.walk.next = 1;
-            let roles = Roles { this, ..roles };
-            let first = Frame::new(FrameKind::Wired, pc, (place.0, keys), roles, depth + 1);
-            self.budget.fuel -= 1;
-            self.frames.push(batch);
-            self.frames.push(first);
-        } else {
-            self.frames.push(batch);
-        }
-        true
+        frame.pc = pc;
+        self.budget.charge_looks(routes.all.len());
+        self.frames.extend([batch, Frame::new(FrameKind::Handler, Op::ENDED, (base, 0), roles, 0)]);
+        Some(())
     }
 
-    /// Sends the running batch's delayed fires, up to the next wire that it can start at once.
-    #[inline(never)]
-    pub(super) fn follow_wires(&mut self, program: &Program) -> bool {
-        let batch = *self.top();
-        let Walk { output, source, next, end } = batch.walk;
-        if batch.args != TypeId::NO_PARAMS {
-            return false;
+    /// Makes the running handler wait and go on at `pc`, if it is a single frame with nothing to
+    /// keep. That frame is then done with.
+    #[inline(always)]
+    pub fn sleep(self, ticks: i64, pc: Pc) -> Option<()> {
+        let Frame { this, caller, activator, kind, .. } = *top_of(self.frames);
+        let entity = &mut self.entities[this];
+        let is_plain = kind != FrameKind::Call
+            && (entity.status, entity.paused) == (Status::Alive, false)
+            && self.timers.waiting() < self.limits.waiting_handlers
+            && ticks > 0;
+        let due = self.now.checked_add(ticks).filter(|_| is_plain)?;
+        let id = self.timers.add(entity, TimerKind::Wait, pc, (caller, activator));
+        self.timers.enqueue(id, due);
+        Some(())
+    }
+
+    /// Gives a frame that is done with to the handler that the frame below would start next, or
+    /// else leaves it.
+    #[inline(always)]
+    pub fn hand_over(mut self, arena: &[Cell<u64>]) -> Option<Successor> {
+        let successor = match self.frames[..] {
+            [.., Frame { pc: Op::NEXT_TICKER, .. }, _] => self.next_ticker(arena),
+            [.., Frame { pc: Op::NEXT_WIRE, .. }, _] => self.next_wire(),
+            [.., Frame { pc: Op::NEXT_DUE, .. }, _] => self.next_due(),
+            _ => None,
+        };
+        if successor.is_none() {
+            self.frames.pop();
         }
-        if next == 0 && !self.entities.routes(source).is_charted {
-            self.entities.chart(program, source);
-        }
-        for index in next..end {
-            let Some(&route) = self.entities.routes(source).all.get(index as usize) else {
-                return false;
-            };
-            match (route.way, self.entities.get(route.target)) {
-                _ if route.output != output => {}
-                (Way::Now { row, pc, keys }, Some(target))
-                    if row == target.row && self.has_room_for(1, batch.depth + 1) =>
-                {
-                    let roles = Roles { this: route.target, ..batch.roles() };
-                    self.top_mut().walk.next = index + 1;
-                    self.budget.fuel -= 1;
-                    self.frames.push(Frame::new(
-                        FrameKind::Wired,
-                        pc,
-                        (batch.base, keys),
-                        roles,
-                        batch.depth + 1,
-                    ));
-                    return true;
-                }
-                (Way::Later { delay, pc }, Some(_))
-                    if self.timers.fires < self.limits.pending_fires =>
-                {
-                    let letter = Letter { to: Addressee::entity(route.target), input: route.input };
-                    self.send(letter, batch.roles(), self.now.saturating_add(delay.into()), pc);
-                }
-                _ => {
-                    self.entities.reroute(program, source, index as usize);
-                    return false;
+        successor
+    }
+
+    #[inline(always)]
+    fn next_ticker(&mut self, arena: &[Cell<u64>]) -> Option<Successor> {
+        let frame = top_of(self.frames);
+        let Ticker { entity, keys, pc } = self.tickers.advance_to_simple(arena)?;
+        self.entities.prefetch(entity.index() as u32);
+        self.budget.chain_start = self.budget.fuel;
+        frame.recast(Roles::alone(entity), keys, 0);
+        Some((pc, keys))
+    }
+
+    /// It sends the batch's delayed fires on the way, and ends a batch that has no more wires.
+    #[inline(always)]
+    fn next_wire(&mut self) -> Option<Successor> {
+        let has_room = self.frames.len() <= self.limits.call_depth;
+        let [.., batch, frame] = &mut self.frames[..] else { return None };
+        while batch.walk.next < batch.walk.end {
+            let routes = &self.entities.routes(batch.walk.source).all;
+            let route = routes.get(batch.walk.next as usize)?;
+            if route.output == batch.walk.output {
+                let target = self.entities.get(route.target)?;
+                match route.way {
+                    Way::Now { row, pc, keys }
+                        if row == target.row
+                            && has_room
+                            && batch.depth < self.limits.chain_depth
+                            && self.budget.fuel > 0 =>
+                    {
+                        self.budget.fuel -= 1;
+                        batch.walk.next += 1;
+                        (frame.this, frame.keys) = (route.target, keys);
+                        frame.depth = batch.depth + 1;
+                        return Some((pc, keys));
+                    }
+                    Way::Later { delay, pc } if self.timers.fires < self.limits.pending_fires => {
+                        let letter =
+                            Letter { to: Addressee::entity(route.target), input: route.input };
+                        let due = self.now.saturating_add(delay.into());
+                        send(self.timers, self.entities, batch, letter, pc, due);
+                    }
+                    _ => return None,
                 }
             }
-            self.top_mut().walk.next = index + 1;
+            batch.walk.next += 1;
         }
-        self.frames.pop();
-        true
+        if batch.args == TypeId::NO_PARAMS {
+            self.frames.pop();
+        }
+        None
     }
 
-    /// Makes the running handler wait, if it is a single frame with nothing to keep.
-    #[inline(never)]
-    pub(super) fn sleep(&mut self, ticks: i64) -> bool {
-        let Some(&Frame { this, caller, activator, pc, kind, .. }) = self.frames.last() else {
-            return false;
-        };
-        let is_plain = kind != FrameKind::Call
-            && self.entities.get(this).is_some_and(|entity| !entity.paused)
-            && self.timers.waiting() < self.limits.waiting_handlers;
-        let Some(due) = self.now.checked_add(ticks).filter(|_| is_plain && ticks > 0) else {
-            return false;
-        };
-        self.frames.pop();
-        let id =
-            self.timers.add(&mut self.entities, this, TimerKind::Wait, pc, (caller, activator));
-        self.timers.enqueue(id, due);
-        true
-    }
-
-    /// Starts what is next due, if it has no values with it and is for one entity.
-    #[inline(never)]
-    pub(super) fn start_due(&mut self, program: &Program) -> bool {
-        let Some(&(_, due)) = self.timers.due.last() else { return false };
+    /// For what has no values with it, and is for one entity.
+    #[inline(always)]
+    fn next_due(&mut self) -> Option<Successor> {
+        let &(_, due) = self.timers.due.last()?;
         let Timer { serial, clock, kind, pc, .. } = self.timers[due.id];
         if (serial, clock) != (due.serial, Clock::Due) || self.timers.has_payload(due.id) {
-            return false;
+            return None;
         }
         let (entity, pc, depth) = if kind == TimerKind::Fire {
             let Letter { to, input } = self.timers.letter(due.id);
-            let target = self
-                .entities
-                .get(to.entity)
-                .filter(|_| to.name == NameId::EMPTY && self.has_room_for(1, 1));
-            let Some(target) = target else { return false };
-            let Some(pc) = program.handler(target.row, input) else { return false };
-            (target, pc, 1)
+            let is_plain = to.name == NameId::EMPTY
+                && self.frames.len() <= self.limits.call_depth
+                && self.limits.chain_depth > 0
+                && self.budget.fuel > 0;
+            let target = self.entities.get(to.entity).filter(|_| is_plain)?;
+            (target, self.program.handler(target.row, input)?, 1)
         } else {
-            (self.timers.waiter(&self.entities, due.id), pc, 0)
+            (self.timers.waiter(self.entities, due.id), pc, 0)
         };
-        let (caller, activator) = self.timers.roles(&self.entities, due.id);
-        let (place, roles) =
-            ((self.top().base, entity.keys), Roles { this: entity.handle, caller, activator });
+        let ((caller, activator), keys) = (self.timers.roles(self.entities, due.id), entity.keys);
+        let roles = Roles { this: entity.handle, caller, activator };
+        self.timers.due.pop();
+        self.timers.free(self.entities, due.id);
+        top_of(self.frames).recast(roles, keys, depth);
         self.budget.chain_start = self.budget.fuel;
         self.budget.fuel -= i64::from(depth);
-        self.timers.due.pop();
-        self.frames.push(Frame::new(FrameKind::Handler, pc, place, roles, depth));
-        self.timers.free(&mut self.entities, due.id);
-        true
+        Some((pc, keys))
     }
+}
 
-    /// Whether so many more frames, and a handler this deep in its chain, would meet no limit.
-    #[inline(always)]
-    fn has_room_for(&self, frames: usize, depth: u16) -> bool {
-        self.frames.len() + frames <= self.limits.call_depth
-            && depth <= self.limits.chain_depth
-            && self.budget.fuel > 0
-    }
+#[inline(never)]
+fn send(
+    timers: &mut Timers,
+    entities: &mut Entities,
+    batch: &Frame,
+    letter: Letter,
+    pc: Pc,
+    due: i64,
+) {
+    let id = timers.add_fire(entities, batch.this, letter, pc, (batch.caller, batch.activator));
+    timers.enqueue(id, due);
 }

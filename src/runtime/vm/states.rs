@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
             (&[only], None) => self.enter(only, base, roles, depth + 1),
             (reactions, rest) => {
                 self.open_batch(base, TypeId::NO_PARAMS, roles, depth + 1);
-                self.schedule(reactions, rest);
+                self.push_steps(reactions, rest);
                 Ok(())
             }
         }
@@ -146,11 +146,11 @@ impl<'a> Machine<'a> {
     pub(super) fn transit(&mut self, this: Handle, leaf: RowId, keep: u16) {
         if self.world.entities[this].status == Status::Alive {
             let (reactions, rest) = self.advance(this, leaf, keep);
-            self.schedule(reactions, rest);
+            self.push_steps(reactions, rest);
         }
     }
 
-    fn schedule(&mut self, reactions: &[Pc], rest: Option<Task>) {
+    fn push_steps(&mut self, reactions: &[Pc], rest: Option<Task>) {
         self.world.agenda.extend(rest);
         self.world.agenda.extend(reactions.iter().rev().map(|&pc| Task::Call { pc }));
     }

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::frames::{Frame, FrameKind, Roles};
+use super::window::copy_slots;
 use crate::limits::UNCOUNTED_SLOTS;
 use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
@@ -107,8 +108,7 @@ impl Machine<'_> {
             return Err(Fault::limit("waiting handlers", world.limits.waiting_handlers));
         }
         let id = world.timers.add(
-            &mut world.entities,
-            roles.this,
+            &mut world.entities[roles.this],
             kind,
             pc,
             (roles.caller, roles.activator),
@@ -184,7 +184,7 @@ impl Machine<'_> {
                 world.frames.push(Frame { pc, ..frame });
                 (frame.kind, frame.base) = (FrameKind::Call, start + next_base);
             }
-            world.stack[start as usize..][..payload.slots.len()].copy_from_slice(&payload.slots);
+            copy_slots(&mut world.stack[start as usize..], &payload.slots);
         }
         world.frames.push(frame);
         self.note_cause(Cause::Resumed(serial));

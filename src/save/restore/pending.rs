@@ -60,7 +60,7 @@ impl<'a> Restorer<'a> {
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
-        self.world.timers.add(&mut self.world.entities, owner, kind, pc, roles)
+        self.world.timers.add(&mut self.world.entities[owner], kind, pc, roles)
     }
 
     fn start_clock(&mut self, id: TimerId, left: Option<i64>) -> Result {
