@@ -85,7 +85,8 @@ impl Wheel {
         self.len += 1;
         let Spoke { newest, len } = self.spokes[spoke];
         if (1..CHUNK).contains(&(len as usize)) {
-            self.chunks[newest as usize].entries[len as usize] = entry;
+            prefetch_index(&self.chunks[newest as usize].entries, len as usize + 1);
+ self.chunks[newest as usize].entries[len as usize] = entry;
             self.spokes[spoke].len += 1;
         } else {
             self.begin_chunk(spoke, entry);
