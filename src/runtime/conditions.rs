@@ -204,22 +204,18 @@ impl World {
         let Self { conditions, timers, entities, budget, .. } = self;
         let Some(watchers) = conditions.watchers.get_mut(&subject) else { return };
         budget.charge_looks(watchers.len());
-        let mut has_leftovers = false;
-        for &watcher in &*watchers {
-            if timers.is_live(watcher) {
+        watchers.retain(|&watcher| {
+            let is_live = timers.is_live(watcher);
+            if is_live {
                 conditions.turns.wake(
                     timers,
                     timers.waiter(entities, watcher.id).handle,
                     watcher.id,
                 );
                 woken(watcher.serial);
-            } else {
-                has_leftovers = true;
             }
-        }
-        if has_leftovers {
-            watchers.retain(|&watcher| timers.is_live(watcher));
-        }
+            is_live
+        });
     }
 
     /// Has a condition tested at the next chance.

@@ -9,9 +9,7 @@ use crate::program::Pc;
 /// The settled depth of an entity that has entered no state in this tick.
 const SETTLED: u8 = u8::MAX;
 
-/// No rank is either of these.
 const UNKNOWN: usize = usize::MAX;
-const NOBODY: usize = usize::MAX - 1;
 
 /// All that it takes to start an entity's `OnTick`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,7 +37,7 @@ pub struct Tickers {
     /// The rank at which the running phase goes on. All below it have had their turn in this tick.
     cursor: usize,
     /// The first rank from the cursor on, found a turn early so that starting it waits for
-    /// nothing. It may be `NOBODY` or `UNKNOWN`.
+    /// nothing, or `UNKNOWN`.
     ahead: usize,
     /// The bits of its word that come after it.
     rest: u64,
@@ -150,7 +148,7 @@ impl Tickers {
     /// Gives every ticker a turn to come, in a tick that begins with so many ranks.
     #[inline(always)]
     pub fn rewind(&mut self, ranks: usize) {
-        (self.cursor, self.ahead, self.newcomers) = (0, UNKNOWN, ranks as u32);
+        (self.cursor, self.newcomers) = (0, ranks as u32);
     }
 
     pub fn is_newcomer(&self, rank: u32) -> bool {
@@ -196,7 +194,7 @@ impl Tickers {
 
     #[cold]
     fn look_from(&mut self, rank: usize) {
-        self.ahead = self.next_rank(rank).unwrap_or(NOBODY);
+        self.ahead = self.next_rank(rank).unwrap_or(UNKNOWN);
         let Some(word) = self.words.get(self.ahead / 64) else { return };
         self.rest = word & (!1 << (self.ahead % 64));
         // In a crowd, the next word's tickers will be wanted too. Four fill a cache line.

@@ -1,24 +1,22 @@
 //! Keeps the trees up to date, and remembers who is near whom.
 //!
 //! A moving body gets room to move in. While it stays there, and nobody's room comes to meet it, it
-//! is tested against a short list of neighbours and no tree is touched. Among spheres that stand
-//! still it also gets leeway: until it has covered the gap to the nearest surface, nothing is tested.
-//! A sphere that stands still is not told who comes near, since whoever comes tests the pair.
-
-use prefetch_index::prefetch_index;
+//! is tested against a short list of neighbours and no tree is touched. A sphere that stands still is
+//! not told who comes near, since whoever comes tests the pair.
 
 use super::geometry::{Ball, Bounds, Hull};
 use super::slab::NONE;
 use super::tree::{Key, Tree};
 use super::{Body, Space};
 use crate::value::Vec3;
-use crate::value::arithmetic::float::{max, min};
 
 const MOST_NEIGHBOURS: usize = 15;
 const SEARCHES_AT_ONCE: usize = 32;
+/// In a crowd each search finds everyone, so a large level makes fewer at once.
+const FINDS_AT_ONCE: usize = 1 << 21;
 
 /// The triggers, or the other bodies. Its tree catches up only when the other side searches it,
-/// which in a level of fixed triggers is never.
+/// which fixed triggers do just once.
 #[derive(Clone, Debug, Default)]
 pub struct Side {
     rooms: Tree,
@@ -26,16 +24,6 @@ pub struct Side {
     unfiled: Vec<u32>,
     /// Those that have new room in this update.
     refitted: Vec<u32>,
-}
-
-/// What was found when a body was last tested, which holds while it stays near that place.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Leeway {
-    centre: Vec3,
-    /// Zero once anything but its own move has changed.
-    radius: f64,
-    /// A bit for each of its few neighbours that it may overlap.
-    near: u16,
 }
 
 /// Buffers that are kept only so that a steady tick allocates nothing.
@@ -100,15 +88,16 @@ impl Space {
 
     /// Finds the neighbours of the bodies that have new room, and tells those of them.
     pub(super) fn meet_neighbours(&mut self) {
+        let at_once = (FINDS_AT_ONCE / self.bodies.len().max(1)).clamp(1, SEARCHES_AT_ONCE);
         for side in 0..2 {
             // Bodies that come and go would fill the list of a tree that is never searched.
             if self.sides[side].unfiled.len() > 2 * self.bodies.len() {
                 self.file(side);
             }
             let mut refitted = std::mem::take(&mut self.sides[side].refitted);
-            for ids in refitted.chunks(SEARCHES_AT_ONCE) {
+            for ids in refitted.chunks(at_once) {
                 self.find_neighbours(ids);
-                for &[at, other] in &self.scratch.found {
+                for [at, other] in self.scratch.found.drain(..) {
                     if !self.still[other as usize].is_known() {
                         self.bodies[other].neighbours.add(ids[at as usize]);
                         self.bodies[other].leeway.end();
@@ -139,43 +128,6 @@ impl Space {
         }
     }
 
-    /// Asks the processor for what measuring a body's leeway will read.
-    #[inline]
-    pub(super) fn send_for_neighbours(&self, id: u32) {
-        if let Neighbours::Few { ids, .. } = &self.bodies[id].neighbours {
-            ids[..8].iter().for_each(|&other| prefetch_index(&self.still, other as usize));
-        }
-    }
-
-    /// Measures a body's leeway from where it is now. True if it has crossed no surface since.
-    #[inline]
-    pub(super) fn renew_leeway(&mut self, id: u32) -> bool {
-        if !self.bodies[id].has_shape {
-            return false;
-        }
-        if matches!(self.bodies[id].neighbours, Neighbours::Unknown) {
-            self.find_neighbours(&[id]);
-        }
-        let body = &mut self.bodies[id];
-        let mut new = Leeway { centre: body.volume.origin, radius: 0.0, near: 0 };
-        if let Neighbours::Few { count, ids } = &body.neighbours {
-            let (ball, mut least_gap) = (Ball::of(&body.volume), f64::MAX);
-            for &other in ids[..usize::from(*count)].iter().rev() {
-                let gap = ball.gap(&self.still[other as usize]);
-                least_gap = min(gap.abs(), least_gap);
-                new.near = new.near << 1 | u16::from(gap <= Ball::DOUBT);
-            }
-            new.radius = max(0.0, least_gap - Ball::DOUBT);
-        }
-        let old = std::mem::replace(&mut body.leeway, new);
-        // The range of one that stands still is a point, which is all the bound that it needs.
-        if self.still[id as usize].is_known() {
-            body.leeway.radius = f64::MAX;
-            return false;
-        }
-        old.radius > 0.0 && new.radius > 0.0 && old.near == new.near
-    }
-
     /// Lists as candidates every body that this one might overlap. Its leeway has been renewed.
     #[inline]
     pub(super) fn find_candidates(&mut self, id: u32) {
@@ -191,12 +143,12 @@ impl Space {
             self.scratch.areas.clear();
             self.scratch.areas.push(Hull::around(&body.volume.bounds()));
             self.search(body.side());
-            self.scratch.candidates.extend(self.scratch.found.iter().map(|&[_, other]| other));
+            self.scratch.candidates.extend(self.scratch.found.drain(..).map(|[_, other]| other));
         }
     }
 
-    /// For some bodies of one side.
-    fn find_neighbours(&mut self, ids: &[u32]) {
+    /// For some bodies of one side. It leaves all that it has found in the scratch space.
+    pub(super) fn find_neighbours(&mut self, ids: &[u32]) {
         self.scratch.areas.clear();
         for &id in ids {
             let body = &mut self.bodies[id];
@@ -224,20 +176,6 @@ impl Body {
 
     fn room(&self) -> Bounds {
         self.volume.bounds_over(&self.range)
-    }
-
-    #[inline]
-    pub(super) fn is_within_leeway(&self) -> bool {
-        let offset = self.volume.origin - self.leeway.centre;
-        (offset.dot(offset) < self.leeway.radius * self.leeway.radius)
-            & self.range.has(self.volume.origin)
-    }
-}
-
-impl Leeway {
-    #[inline]
-    pub fn end(&mut self) {
-        self.radius = 0.0;
     }
 }
 

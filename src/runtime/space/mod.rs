@@ -6,6 +6,7 @@
 mod broad;
 mod contacts;
 mod geometry;
+mod leeway;
 mod overlaps;
 mod ray;
 mod slab;
@@ -15,10 +16,11 @@ mod tree;
 
 use std::collections::BTreeSet;
 
-use broad::{Leeway, Neighbours, Scratch, Side};
+use broad::{Neighbours, Scratch, Side};
 use contacts::Contacts;
 pub use geometry::is_within;
 use geometry::{Ball, Bounds, Volume};
+use leeway::Leeway;
 pub use overlaps::{Overlap, OverlapKind};
 use slab::{NONE, Slab};
 use tree::Tree;
@@ -73,6 +75,7 @@ struct Body {
     is_changed: bool,
     is_changed_solid: bool,
     is_staying: bool,
+    /// False until an update has given it a range for this shape and role.
     has_room: bool,
     /// Whether its room is newer than its leaf.
     is_unfiled: bool,

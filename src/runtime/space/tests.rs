@@ -113,6 +113,43 @@ fn a_crowd_at_one_point_enters_a_huge_trigger() {
 }
 
 #[test]
+fn a_trigger_that_moves_at_last_finds_each_body_where_it_is_now() {
+    let mut space = Space::default();
+    space.set(1, ball(1.0), at(-100.0), TRIGGER);
+    space.set(2, ball(1.0), at(0.0), SOLID);
+    for step in 1..=500_u32 {
+        // Each takes the place in the slab that the last has left.
+        let passer = u64::from(step) << 32 | 3;
+        space.set(passer, ball(1.0), at(500.0), SOLID);
+        space.moved(2, at(step.into()));
+        assert_eq!(tick(&mut space), []);
+        remove(&mut space, passer);
+    }
+    space.moved(1, at(0.0));
+    assert_eq!(tick(&mut space), []);
+    space.moved(1, at(500.0));
+    assert_eq!(tick(&mut space), [(Enter, 1, 2), (Enter, 2, 1)]);
+}
+
+#[test]
+fn leeway_ends_with_a_new_shape_and_at_the_edge_of_the_room() {
+    let mut space = Space::default();
+    space.set(1, ball(1.0), at(10.0), TRIGGER);
+    space.set(2, ball(1.0), at(0.0), SOLID);
+    space.moved(2, at(0.125));
+    assert_eq!(tick(&mut space), []);
+    space.moved(2, at(0.25));
+    assert!(space.is_idle());
+    space.set(2, ball(9.0), at(0.25), SOLID);
+    assert_eq!(tick(&mut space), [(Enter, 1, 2), (Enter, 2, 1)]);
+    space.set(2, ball(1.0), at(0.25), SOLID);
+    space.moved(2, at(0.375));
+    assert_eq!(tick(&mut space), [(Exit, 1, 2), (Exit, 2, 1)]);
+    space.moved(2, at(8.0));
+    assert_eq!(tick(&mut space), [(Enter, 1, 2), (Enter, 2, 1)]);
+}
+
+#[test]
 fn a_ray_hits_the_nearest_solid_and_then_the_oldest() {
     let mut space = Space::default();
     space.set(3, cube(1.0), at(4.0), SOLID);

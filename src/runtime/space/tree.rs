@@ -127,7 +127,6 @@ impl Tree {
     /// by level for all of them, so that the processor waits for many nodes at once.
     pub fn list(&self, areas: &[Hull], queue: &mut Vec<[u32; 2]>, found: &mut Vec<[u32; 2]>) {
         const AHEAD: usize = 8;
-        queue.clear();
         found.clear();
         let meets_root = |area: &Hull| self.root != NONE && self.hull(self.root).meets(area);
         queue.extend(
@@ -151,6 +150,7 @@ impl Tree {
                 }
             }
         }
+        queue.clear();
     }
 
     fn replace(&mut self, old: u32, new: u32) {

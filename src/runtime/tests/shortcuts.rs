@@ -47,6 +47,47 @@ class Spinner {
     state Rest { OnEnter { wait 1t; goto Left } }
 }
 
+// Its wires of every kind follow each other in one frame, as do its waits and fires when they are due.
+class Hub {
+    sent: int = 0
+    output OnPlain
+    output OnValue(text: string)
+    input Mark { note(id * 3 + (caller?.id ?? 50) * 5 + (activator?.id ?? 60)) }
+    input Read(text: string) { note(text.len()) }
+    input Nap { wait 2t; note(caller?.id ?? 70); wait 1t }
+    input Send {
+        let before = sent
+        sent += 1
+        emit OnPlain
+        emit OnValue("sent {sent}")
+        note(before)
+        fire self.Read("later {sent}") after 2t
+        if sent % 6 == 0 { cancel }
+    }
+}
+
+class DeepHub: Hub {
+    input Nap { super(); note(11) }
+}
+
+fn join(from: Hub, to: Hub) {
+    wire from.OnPlain -> to.Mark after 2t
+    wire from.OnPlain -> to.Read("a closure")
+    wire from.OnPlain -> to.Mark
+    wire from.OnPlain -> to.Nap
+    wire from.OnValue(text) -> to.Read(text)
+    wire from.OnValue -> to.Mark
+    wire from.OnValue -> to.Nap after 1t
+    wire from.OnValue(text) -> to.Read(text)
+}
+
+entity hub: Hub { }
+entity deep_hub: DeepHub { }
+entity doomed_hub: Hub { }
+OnSpawn { join(hub, deep_hub); join(deep_hub, doomed_hub); join(doomed_hub, hub) }
+every 2t { fire hub.Send; fire deep_hub.Send after 1t; fire doomed_hub.Send }
+OnSpawn { wait 31t; remove doomed_hub }
+
 flag nodes: list<Node?> = []
 entity spinner: Spinner { }
 entity watched: Spinner { }
@@ -110,7 +151,7 @@ fn a_quiet_run_meets_each_limit_where_a_traced_one_does() {
         with(&|limits| limits.pending_fires = size - 3);
         with(&|limits| limits.waiting_handlers = size - 3);
     }
-    (70..110).for_each(|steps| with(&|limits| limits.steps_per_tick = steps));
+    (70..170).for_each(|steps| with(&|limits| limits.steps_per_tick = steps));
     for limits in all {
         let (mut quiet, mut tracer) = (vec![], Tracer { events: vec![], pauses: false });
         let histories =

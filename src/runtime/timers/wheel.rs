@@ -85,8 +85,9 @@ impl Wheel {
         self.len += 1;
         let Spoke { newest, len } = self.spokes[spoke];
         if (1..CHUNK).contains(&(len as usize)) {
+            // A store that misses the cache holds up every store after it.
             prefetch_index(&self.chunks[newest as usize].entries, len as usize + 1);
- self.chunks[newest as usize].entries[len as usize] = entry;
+            self.chunks[newest as usize].entries[len as usize] = entry;
             self.spokes[spoke].len += 1;
         } else {
             self.begin_chunk(spoke, entry);

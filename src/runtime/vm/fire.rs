@@ -3,9 +3,10 @@
 use super::frames::{Frame, FrameKind, Roles};
 use super::{Machine, Task};
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
+use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerId};
+use crate::runtime::timers::{Addressee, Letter, TimerId, Timers};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
 
@@ -21,16 +22,22 @@ impl Addressee {
     }
 }
 
-impl World {
-    /// Makes the timer of a delayed fire, without its arguments.
-    #[inline(always)]
-    pub(super) fn send(&mut self, letter: Letter, roles: Roles, due: i64, pc: Pc) -> TimerId {
-        let Roles { this, caller, activator } = roles;
-        let id = self.timers.add_fire(&mut self.entities, this, letter, pc, (caller, activator));
-        self.timers.enqueue(id, due);
-        id
-    }
+/// Makes the timer of a delayed fire, without its arguments.
+#[inline(never)]
+pub fn send(
+    timers: &mut Timers,
+    entities: &mut Entities,
+    letter: Letter,
+    roles: Roles,
+    due: i64,
+    pc: Pc,
+) -> TimerId {
+    let id = timers.add_fire(entities, roles.this, letter, pc, (roles.caller, roles.activator));
+    timers.enqueue(id, due);
+    id
+}
 
+impl World {
     pub fn addressee_text(&self, program: &Program, to: Addressee) -> Text {
         match to.name {
             NameId::EMPTY => self.entity_ref(program, to.entity).label.into(),
@@ -227,7 +234,7 @@ impl Machine<'_> {
             self.discard(params, base);
             return due.map(drop);
         }
-        let id = self.world.send(letter, roles, due?, pc);
+        let id = send(&mut self.world.timers, &mut self.world.entities, letter, roles, due?, pc);
         let size = self.types().size(params);
         if size > 0 {
             self.reserve_slots(id, size).inspect_err(|_| self.discard(params, base))?;

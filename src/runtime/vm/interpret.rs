@@ -18,8 +18,7 @@ use crate::value::arithmetic::{float, int, vector::finite};
 #[derive(Clone, Copy)]
 struct Caller<'stack, 'code> {
     r: Window<'stack>,
-    /// The code from the call on.
-    call: &'code [Op],
+    ahead: &'code [Op],
     args: Reg,
 }
 
@@ -30,7 +29,6 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
     // Each is made where it is used, since holding it would cost the loop a processor register.
     macro_rules! machine { () => { Machine { program, world: &mut *world, observer: &mut *observer, is_tracing: TRACING } } }
     macro_rules! top { () => { top_of(&mut world.frames) } }
-
     macro_rules! scheduler {
         () => {{
             let World { frames, entities, timers, tickers, budget, limits, now, .. } = world;
@@ -105,7 +103,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
             macro_rules! leave { () => {{ cold_path(); world.frames.pop(); continue 'frame }} }
             macro_rules! resume_caller {
-                () => { match caller.take() { Some(caller) => (r, ahead) = (caller.r, caller.call.iter()), None => leave!() } };
+                () => { match caller.take() { Some(caller) => (r, ahead) = (caller.r, caller.ahead.iter()), None => leave!() } };
             }
 
             match *op {
@@ -259,7 +257,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
 
                 Op::Call { args, to } if !TRACING && caller.is_none() && world.frames.len() < world.limits.call_depth && world.budget.fuel > 0 => {
                     world.budget.fuel -= 1;
-                    caller = Some(Caller { r, call: ahead.as_slice(), args });
+                    caller = Some(Caller { r, ahead: ahead.as_slice(), args });
                     r = Window::at(stack, base + u32::from(args));
                     jump!(to);
                 }
@@ -310,10 +308,10 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
         };
         cold_path();
-        if let Some(Caller { call, args, .. }) = caller {
-            top!().pc = (code.len() - call.len()) as Pc;
+        if let Some(caller) = caller {
             // The instruction has changed nothing, so it can start again in a frame.
-            let callee = top!().own_callee(args, pc!() - 1);
+            top!().pc = (code.len() - caller.ahead.len()) as Pc;
+            let callee = top!().own_callee(caller.args, pc!() - 1);
             world.frames.push(callee);
             continue;
         }

@@ -1,4 +1,4 @@
-//! The phases of a tick. They are instructions of the prelude, which one frame steps through.
+//! The phases of a tick. They are places in the prelude, which one frame steps through.
 //! Most start one handler and stay where they are, until they have none left to start.
 
 use super::frames::{Frame, FrameKind, Roles};

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 
 use super::budget::{Budget, LOOKS_PER_STEP};
+use super::fire::send;
 use super::frames::{Frame, FrameKind, Roles, Walk, top_of};
 use crate::limits::Limits;
 use crate::program::{Op, OutputId, Pc, Program, StateId};
@@ -159,7 +160,7 @@ impl Scheduler<'_> {
                         let letter =
                             Letter { to: Addressee::entity(route.target), input: route.input };
                         let due = self.now.saturating_add(delay.into());
-                        send(self.timers, self.entities, batch, letter, pc, due);
+                        send(self.timers, self.entities, letter, batch.roles(), due, pc);
                     }
                     _ => return None,
                 }
@@ -200,17 +201,4 @@ impl Scheduler<'_> {
         self.budget.fuel -= i64::from(depth);
         Some((pc, keys))
     }
-}
-
-#[inline(never)]
-fn send(
-    timers: &mut Timers,
-    entities: &mut Entities,
-    batch: &Frame,
-    letter: Letter,
-    pc: Pc,
-    due: i64,
-) {
-    let id = timers.add_fire(entities, batch.this, letter, pc, (batch.caller, batch.activator));
-    timers.enqueue(id, due);
 }
