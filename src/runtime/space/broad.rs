@@ -36,7 +36,8 @@ pub struct Scratch {
     found: Vec<[u32; 2]>,
 }
 
-/// The bodies of the other side whose room meets this body's.
+/// The bodies of the other side whose room meets this body's. A sphere that stands still knows only
+/// those that were there when it came.
 #[derive(Clone, Copy, Debug)]
 pub enum Neighbours {
     Unknown,
@@ -65,15 +66,9 @@ impl Space {
     #[inline]
     pub(super) fn refit(&mut self, id: u32) {
         let body = &mut self.bodies[id];
-        if body.has_shape && !(body.has_room && body.range.has(body.volume.origin)) {
-            self.make_room(id);
-        } else if self.still[id as usize].is_known() {
-            body.neighbours = Neighbours::Unknown;
+        if !body.has_shape || body.has_room && body.range.has(body.volume.origin) {
+            return;
         }
-    }
-
-    fn make_room(&mut self, id: u32) {
-        let body = &mut self.bodies[id];
         let step = body.volume.origin - body.last_origin;
         self.still[id as usize] =
             if step == Vec3::default() { Ball::of(&body.volume) } else { Ball::UNKNOWN };

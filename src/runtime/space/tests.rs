@@ -150,6 +150,18 @@ fn leeway_ends_with_a_new_shape_and_at_the_edge_of_the_room() {
 }
 
 #[test]
+fn leeway_ends_when_a_trigger_is_put_in_the_way() {
+    let mut space = Space::default();
+    space.set(2, ball(1.0), at(0.0), SOLID);
+    space.moved(2, at(0.125));
+    assert_eq!(tick(&mut space), []);
+    space.set(1, ball(1.0), at(3.0), TRIGGER);
+    assert_eq!(tick(&mut space), []);
+    space.moved(2, at(1.0));
+    assert_eq!(tick(&mut space), [(Enter, 1, 2), (Enter, 2, 1)]);
+}
+
+#[test]
 fn a_ray_hits_the_nearest_solid_and_then_the_oldest() {
     let mut space = Space::default();
     space.set(3, cube(1.0), at(4.0), SOLID);
