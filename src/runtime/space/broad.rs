@@ -15,8 +15,8 @@ const SEARCHES_AT_ONCE: usize = 32;
 /// In a crowd each search finds everyone, so a large level makes fewer at once.
 const FINDS_AT_ONCE: usize = 1 << 21;
 
-/// The triggers, or the other bodies. Its tree catches up only when the other side searches it,
-/// which fixed triggers do just once.
+/// The triggers, or the other bodies. Its tree need not catch up until the other side searches it.
+/// So while no trigger moves, the bodies that do cost no work on a tree.
 #[derive(Clone, Debug, Default)]
 pub struct Side {
     rooms: Tree,

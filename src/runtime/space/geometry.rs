@@ -122,6 +122,19 @@ impl Volume {
         Bounds { low: origins.low + mins, high: origins.high + maxs }
     }
 
+    /// Where its origin can go while it stays in a room. That may be nowhere, and is `None` if
+    /// rounding leaves a doubt.
+    pub fn range_within(&self, room: &Bounds) -> Option<Bounds> {
+        /// Keeps it off the walls by more than it can usually be rounded by.
+        const SHARE: f64 = 0.999;
+        let Bounds { low, high } = self.bounds();
+        let range = Bounds {
+            low: self.origin + (room.low - low) * SHARE,
+            high: self.origin + (room.high - high) * SHARE,
+        };
+        room.contains(&self.bounds_over(&range)).then_some(range)
+    }
+
     /// Where its origin is likely to go, after it has just moved by `step`. That is bounded by its
     /// own size, so a teleport does not make it a neighbour of everything.
     pub fn range_after(&self, step: Vec3) -> Bounds {

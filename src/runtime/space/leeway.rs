@@ -13,7 +13,7 @@ use crate::value::arithmetic::float::{max, min};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Leeway {
     centre: Vec3,
-    /// Zero once anything but its own move has changed.
+    /// Zero once its shape or role has changed, or it has been told of a neighbour's new room.
     radius: f64,
     /// A bit for each of its few neighbours that it may overlap.
     pub near: u16,
@@ -44,7 +44,8 @@ impl Space {
         }
     }
 
-    /// Measures a body's leeway from where it is now. True if it has crossed no surface since.
+    /// Measures a body's leeway from where it is now. True if it is sure to overlap just what it did
+    /// at the last measure.
     #[inline]
     pub(super) fn renew_leeway(&mut self, id: u32) -> bool {
         if !self.bodies[id].has_shape {

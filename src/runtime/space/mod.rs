@@ -75,7 +75,7 @@ struct Body {
     is_changed: bool,
     is_changed_solid: bool,
     is_staying: bool,
-    /// False until an update has given it a range for this shape and role.
+    /// False until an update has given it a range.
     has_room: bool,
     /// Whether its room is newer than its leaf.
     is_unfiled: bool,
@@ -106,8 +106,14 @@ impl Space {
         let body = &mut self.bodies[id];
         let old = body.volume;
         (body.volume, body.has_shape, body.role) = (volume.unwrap_or(old), volume.is_some(), role);
-        body.has_room &= body.volume.shape == old.shape;
-        if !body.has_room {
+        if body.has_room && body.volume.shape != old.shape {
+            // It can keep its room, unless it stands still: then its neighbours go by its size.
+            match body.volume.range_within(&old.bounds_over(&body.range)) {
+                Some(range) if !self.still[id as usize].is_known() => body.range = range,
+                _ => body.has_room = false,
+            }
+        }
+        if !body.has_room || !body.is_changed {
             body.last_origin = origin;
         }
         self.note_change(id);
@@ -126,7 +132,10 @@ impl Space {
         let Some(id) = self.find(handle) else { return };
         let body = &mut self.bodies[id];
         let old = std::mem::replace(&mut body.volume.origin, Vec3::new(x, y, z));
-        if !body.is_changed {
+        if !body.has_room {
+            // Putting a new body in its place is no step.
+            body.last_origin = body.volume.origin;
+        } else if !body.is_changed {
             body.last_origin = old;
         }
         let may_matter = !body.is_within_leeway();

@@ -136,6 +136,7 @@ fn leeway_ends_with_a_new_shape_and_at_the_edge_of_the_room() {
     let mut space = Space::default();
     space.set(1, ball(1.0), at(10.0), TRIGGER);
     space.set(2, ball(1.0), at(0.0), SOLID);
+    assert_eq!(tick(&mut space), []);
     space.moved(2, at(0.125));
     assert_eq!(tick(&mut space), []);
     space.moved(2, at(0.25));
@@ -153,6 +154,7 @@ fn leeway_ends_with_a_new_shape_and_at_the_edge_of_the_room() {
 fn leeway_ends_when_a_trigger_is_put_in_the_way() {
     let mut space = Space::default();
     space.set(2, ball(1.0), at(0.0), SOLID);
+    assert_eq!(tick(&mut space), []);
     space.moved(2, at(0.125));
     assert_eq!(tick(&mut space), []);
     space.set(1, ball(1.0), at(3.0), TRIGGER);
@@ -229,6 +231,7 @@ impl Model {
 enum Step {
     Set(Option<Shape>, Vec3, Role),
     Move(Vec3),
+    Resize(f64),
     Remove,
     Ignore(usize),
     Ray(Vec3, Vec3),
@@ -285,6 +288,11 @@ fn agree(script: Vec<(usize, Step)>) {
                 *origin = *origin + by;
                 space.moved(handle, *origin);
             }
+            Step::Resize(radius) => {
+                let Some((shape, origin, role)) = model.bodies.get_mut(&handle) else { continue };
+                *shape = ball(radius);
+                space.set(handle, *shape, *origin, *role);
+            }
             Step::Remove => {
                 assert_eq!(remove(&mut space, handle), model.remove(handle));
                 handles[index] += 1 << 32;
@@ -314,10 +322,11 @@ fn drifts() -> impl Strategy<Value = Vec<(usize, Step)>> {
         Step::Set(ball(f64::from(radius) / 4.0), at, Role { is_trigger, ..SOLID })
     });
     let step = prop_oneof![
-        20 => (0..4_usize, points(2).prop_map(Step::Move)),
-        10 => Just((0, Step::Tick)),
-        1 => (0..ENTITIES, steps()),
-    ];
+           20 => (0..4_usize, points(2).prop_map(Step::Move)),
+           10 => Just((0, Step::Tick)),
+           3 => (0..8_usize, (1..10).prop_map(|radius| Step::Resize(f64::from(radius) / 4.0))),
+    1 => (0..ENTITIES, steps()),
+       ];
     let (balls, steps) = (prop::collection::vec(ball, ENTITIES), prop::collection::vec(step, 400));
     (balls, steps).prop_map(|(balls, steps)| balls.into_iter().enumerate().chain(steps).collect())
 }

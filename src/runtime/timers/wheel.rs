@@ -86,7 +86,7 @@ impl Wheel {
         let Spoke { newest, len } = self.spokes[spoke];
         if (1..CHUNK).contains(&(len as usize)) {
             // A store that misses the cache holds up every store after it.
-            prefetch_index(&self.chunks[newest as usize].entries, len as usize + 1);
+            prefetch_index(&self.chunks[newest as usize].entries[..], len as usize + 1);
             self.chunks[newest as usize].entries[len as usize] = entry;
             self.spokes[spoke].len += 1;
         } else {

@@ -133,7 +133,8 @@ impl Scheduler<'_> {
         Some((pc, keys))
     }
 
-    /// It sends the batch's delayed fires on the way, and ends a batch that has no more wires.
+    /// Starts the handler of the batch's next wire. It sends delayed fires on the way, and ends a
+    /// batch that has no more wires. All handlers of one batch have its caller and its activator.
     #[inline(always)]
     fn next_wire(&mut self) -> Option<Successor> {
         let has_room = self.frames.len() <= self.limits.call_depth;
@@ -173,7 +174,7 @@ impl Scheduler<'_> {
         None
     }
 
-    /// For what has no values with it, and is for one entity.
+    /// Starts what is next due, if it has no values with it and is for one entity.
     #[inline(always)]
     fn next_due(&mut self) -> Option<Successor> {
         let &(_, due) = self.timers.due.last()?;
