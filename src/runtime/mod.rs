@@ -25,7 +25,6 @@ pub mod tests;
 mod tickers;
 pub mod timers;
 pub mod vm;
-
 pub mod wiring;
 mod world;
 

@@ -322,11 +322,11 @@ fn drifts() -> impl Strategy<Value = Vec<(usize, Step)>> {
         Step::Set(ball(f64::from(radius) / 4.0), at, Role { is_trigger, ..SOLID })
     });
     let step = prop_oneof![
-           20 => (0..4_usize, points(2).prop_map(Step::Move)),
-           10 => Just((0, Step::Tick)),
-           3 => (0..8_usize, (1..10).prop_map(|radius| Step::Resize(f64::from(radius) / 4.0))),
-    1 => (0..ENTITIES, steps()),
-       ];
+        20 => (0..4_usize, points(2).prop_map(Step::Move)),
+        10 => Just((0, Step::Tick)),
+        3 => (0..8_usize, (1..10).prop_map(|radius| Step::Resize(f64::from(radius) / 4.0))),
+        1 => (0..ENTITIES, steps()),
+    ];
     let (balls, steps) = (prop::collection::vec(ball, ENTITIES), prop::collection::vec(step, 400));
     (balls, steps).prop_map(|(balls, steps)| balls.into_iter().enumerate().chain(steps).collect())
 }
