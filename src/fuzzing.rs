@@ -13,6 +13,7 @@ use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
 use crate::session::{Console, Edition, Files, Recipe, Script, Session, Settings};
 use crate::syntax::{Diagnostic, FileId, Sources};
+use crate::write::Destination;
 use crate::{check, convert, fmt, lint, scenario};
 
 /// It has one of everything that a save can hold.
@@ -198,13 +199,13 @@ impl FileSystem for OneFile {
 }
 
 impl Files for OneFile {
-    fn write(&self, _: &Path, bytes: &[u8]) -> Result<(), String> {
+    fn save(&self, _: &Destination, bytes: &[u8]) -> Result<(), String> {
         *self.0.lock().expect("nothing has panicked") = bytes.into();
         Ok(())
     }
 
-    fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        scenario::write(recipe, steps, path);
+    fn record(&self, to: Destination, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
+        scenario::write(recipe, steps, &to.path);
         Ok(String::new())
     }
 }

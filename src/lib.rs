@@ -96,6 +96,8 @@ mod scenario;
 mod session;
 #[cfg(feature = "cli")]
 mod verify;
+#[cfg(feature = "cli")]
+mod write;
 
 /// The Rust in the manual runs as tests.
 #[cfg(doctest)]

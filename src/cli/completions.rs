@@ -1,7 +1,5 @@
 //! `tickwire completions`
 
-use std::io::Write;
-
 use clap::CommandFactory;
 
 use super::{Cli, Outcome, Output, Status};
@@ -12,9 +10,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    // The generator panics on a closed pipe, so it writes to memory.
-    let mut script = vec![];
-    clap_complete::generate(args.shell, &mut Cli::command(), "tickwire", &mut script);
-    out.write_all(&script)?;
+    clap_complete::generate(args.shell, &mut Cli::command(), "tickwire", out);
     Ok(Status::Fine)
 }

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::WriteOptions;
 use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
 use crate::convert;
 use crate::level::Draft;
 use crate::maps::{Format, write};
 use crate::syntax::Diagnostic;
+use crate::write::Kind;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,20 +22,22 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
+    write: WriteOptions,
+    #[command(flatten)]
     options: LoadOptions,
 }
 
-pub fn run(Args { level, into, output, options }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output) -> Outcome {
     refuse_wrong_formats(into.as_deref(), &output)?;
     let recipe = options.recipe(&level);
     let Draft { mut loaded, checked } = level::sound_draft(&recipe, out)?;
     let mut found = vec![];
     let entities = convert::export(&loaded, &checked, &mut found);
-    let text = match into {
+    let text = match &into {
         _ if !found.is_empty() => vec![],
         Some(path) => {
             let map =
-                (&*path.to_string_lossy(), &*files::read(&path, recipe.load.limits.file_size)?);
+                (&*path.to_string_lossy(), &*files::read(path, recipe.load.limits.file_size)?);
             write::write_into(map, &entities, &mut loaded.sources, &mut found)
         }
         None => write::write(&entities, !convert::is_fragment(&loaded), &mut found),
@@ -42,7 +46,9 @@ pub fn run(Args { level, into, output, options }: Args, out: &mut Output) -> Out
     if found.iter().any(Diagnostic::is_error) {
         return Ok(Status::Failed);
     }
-    files::write(&output, &text)?;
+    loaded.paths.extend(into.clone());
+    let kind = into.as_deref().map_or(Kind::Entities, Kind::CopyOf);
+    out.write_to(Some(write.to(&output, &loaded.paths)), kind, &text)?;
     Ok(Status::Fine)
 }
 

@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, Output};
+use crate::load::describe;
+use crate::write::{Destination, Kind};
 
 /// Reads a whole file, or standard input for `-`.
 pub fn read(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
@@ -24,41 +26,28 @@ fn read_limited(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes a whole file, or else leaves the old one as it was.
-pub fn write(path: &Path, bytes: &[u8]) -> Outcome<()> {
-    replace(path, bytes).map_err(|error| cannot("write", path, &error))
+/// The option that every subcommand with an output file takes.
+#[derive(Clone, Copy, clap::Args)]
+pub struct WriteOptions {
+    /// Replace the output file, even if this command reads it or did not write it
+    #[arg(long)]
+    force: bool,
 }
 
-/// Writes to the file that `-o` names, or else to standard output.
-pub fn write_result(path: Option<&Path>, text: &str, out: &mut Output) -> Outcome<()> {
-    match path {
-        Some(path) => write(path, text.as_bytes()),
-        None => Ok(out.write_all(text.as_bytes())?),
+impl WriteOptions {
+    pub fn to(self, path: &Path, inputs: &[PathBuf]) -> Destination {
+        Destination { force: self.force, inputs: inputs.into(), ..Destination::new(path) }
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    match &old {
-        // A device or a pipe, such as `/dev/stdout`, must not be renamed over.
-        Some(old) if !old.is_file() => return fs::write(path, bytes),
-        Some(old) if old.permissions().readonly() => {
-            return Err(io::Error::other("the file is read-only"));
-        }
-        _ => {}
+impl Output {
+    /// Writes to a file, or without one to standard output.
+    pub fn write_to(&mut self, file: Option<Destination>, kind: Kind, bytes: &[u8]) -> Outcome<()> {
+        let Some(file) = file else { return Ok(self.write_all(bytes)?) };
+        // The file may be standard output by another name.
+        self.flush()?;
+        file.write(kind, bytes).map_err(Failure::wrong_call)
     }
-    // A symbolic link stays one.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    // `File::create_new` gives the usual permissions, where a temporary file's are private.
-    let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    draft.as_file_mut().write_all(bytes)?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
-    Ok(())
 }
 
 /// The files among the paths, and those under its folders whose lower-case name is wanted, sorted.
@@ -96,7 +85,5 @@ fn walk(folder: &Path, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<PathBuf
 }
 
 pub fn cannot(verb: &str, path: &Path, error: &io::Error) -> Failure {
-    let cause = error.to_string();
-    let cause = cause.split(" (os error").next().unwrap_or(&cause);
-    Failure::wrong_call(format_args!("cannot {verb} {}: {cause}", path.display()))
+    Failure::wrong_call(format_args!("cannot {verb} {}: {}", path.display(), describe(error)))
 }

@@ -12,6 +12,7 @@ use crate::load::text;
 use crate::maps;
 use crate::syntax::{FileKind, Sources};
 use crate::value::escape::{one_line, printable};
+use crate::write::{Destination, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,7 +68,11 @@ fn format_file(path: &Path, check: bool, limits: &Limits, out: &mut Output) -> O
     if !check && is_piped(path) {
         out.write_all(&text::encode_like(&bytes, &new))?;
     } else if new != *old {
-        files::write(path, &text::encode_like(&bytes, &new))?;
+        out.write_to(
+            Some(Destination::new(path)),
+            Kind::Formatted,
+            &text::encode_like(&bytes, &new),
+        )?;
         writeln!(out, "Formatted {}", one_line(&name))?;
     }
     Ok(Status::Fine)

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::WriteOptions;
 use super::options::LevelOptions;
-use super::{Failure, Outcome, Output, Status, files, level};
+use super::{Failure, Outcome, Output, Status, level};
 use crate::graph::{self, Dot, Mermaid, Picture, Svg};
 use crate::lint::Level;
+use crate::write::Kind;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +22,8 @@ pub struct Args {
     /// Draw the state machine of a class or an entity, instead of the wiring
     #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth"])]
     states: Option<String>,
+    #[command(flatten)]
+    write: WriteOptions,
     #[command(flatten)]
     narrowing: Narrowing,
     #[command(flatten)]
@@ -79,6 +83,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Format::Mermaid => Mermaid(&picture).to_string(),
         Format::Svg => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
     };
-    files::write_result(args.output.as_deref(), &text, out)?;
+    let file = args.output.map(|path| args.write.to(&path, &draft.loaded.paths));
+    out.write_to(file, Kind::Picture, text.as_bytes())?;
     Ok(Status::Fine)
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::files::WriteOptions;
 use super::options::LoadOptions;
-use super::{Failure, Outcome, Output, Status, files, level};
+use super::{Failure, Outcome, Output, Status, level};
+use crate::write::Kind;
 use crate::{convert, maps};
 
 #[derive(clap::Args)]
@@ -14,10 +16,12 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    write: WriteOptions,
+    #[command(flatten)]
     options: LoadOptions,
 }
 
-pub fn run(Args { map, output, options }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { map, output, write, options }: Args, out: &mut Output) -> Outcome {
     if !maps::is_map(&map) {
         let name = map.display();
         return Err(Failure::wrong_call(format_args!("{name} is not a `.map`, `.bsp` or `.ent`")));
@@ -26,6 +30,7 @@ pub fn run(Args { map, output, options }: Args, out: &mut Output) -> Outcome {
     out.diagnostics(&draft.loaded.sources, &draft.loaded.diagnostics);
     let name = map.file_name().unwrap_or_default().to_string_lossy();
     let source = convert::import(&draft.loaded, &draft.checked, &name);
-    files::write_result(output.as_deref(), &source, out)?;
+    let file = output.map(|path| write.to(&path, &draft.loaded.paths));
+    out.write_to(file, Kind::Import, source.as_bytes())?;
     Ok(Status::Fine)
 }

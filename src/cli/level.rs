@@ -1,6 +1,6 @@
 //! Opens the level that a subcommand is given.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
@@ -14,6 +14,14 @@ pub struct Opened {
     pub edition: Edition,
     /// A scenario's steps, if the level was given as one.
     pub scripts: Vec<Script>,
+}
+
+impl Opened {
+    /// Every file that was read.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let scripts = self.scripts.iter().filter_map(|script| script.path.clone());
+        scripts.chain(self.edition.loaded.paths.iter().cloned()).collect()
+    }
 }
 
 /// Opens a level, or the level of a scenario. Errors are printed.

@@ -118,7 +118,6 @@ fn finish(command: Command) -> Status {
     let outcome = command.run(&mut out);
     match out.finish(outcome) {
         Ok(status) => status,
-        Err(Failure::ClosedPipe) => Status::Fine,
         Err(Failure::Reported(status)) => status,
         Err(Failure::Message(status, message)) => {
             out.error(message);

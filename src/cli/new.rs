@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::{Failure, Outcome, Output, Status, files};
 use crate::value::escape::one_line;
+use crate::write::{Destination, Kind};
 
 const LEVEL: &str = include_str!("template/level.wire");
 const STEPS: &str = include_str!("template/steps.yaml");
@@ -21,13 +22,16 @@ pub fn run(Args { name: folder }: Args, out: &mut Output) -> Outcome {
     };
     let level_name = format!("{name}.wire");
     let (level, scenario) = (folder.join(&level_name), folder.join(format!("{name}.test.yaml")));
-    if let Some(taken) = [&level, &scenario].into_iter().find(|path| path.exists()) {
+    if let Some(taken) =
+        [&level, &scenario].into_iter().find(|path| path.symlink_metadata().is_ok())
+    {
         return Err(Failure::wrong_call(format_args!("{} exists already", taken.display())));
     }
     std::fs::create_dir_all(&folder).map_err(|error| files::cannot("make", &folder, &error))?;
-    files::write(&level, LEVEL.as_bytes())?;
+    out.write_to(Some(Destination::new(&level)), Kind::New, LEVEL.as_bytes())?;
     let quoted = serde_json::Value::from(level_name);
-    files::write(&scenario, format!("level: {quoted}\n{STEPS}").as_bytes())?;
+    let text = format!("level: {quoted}\n{STEPS}");
+    out.write_to(Some(Destination::new(&scenario)), Kind::New, text.as_bytes())?;
 
     let [folder, level, scenario] =
         [&folder, &level, &scenario].map(|path| one_line(&path.to_string_lossy()).into_owned());

@@ -52,8 +52,6 @@ pub enum Failure {
     Message(Status, String),
     /// Its diagnostics have been printed already.
     Reported(Status),
-    /// Nobody reads the output any more, which is no error.
-    ClosedPipe,
 }
 
 impl Failure {
@@ -66,9 +64,6 @@ impl Failure {
 /// For writes to [`super::Output`]. Files go through [`super::files`], which names them.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::wrong_call(format_args!("cannot write the output: {error}")),
-        }
+        Self::wrong_call(format_args!("cannot write the output: {error}"))
     }
 }

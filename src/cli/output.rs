@@ -16,16 +16,30 @@ pub const GOOD: Style = AnsiColor::BrightGreen.on_default().bold();
 const STRONG: Style = Style::new().bold();
 
 /// Buffers what is written to it, byte for byte, for standard output.
+///
+/// A write never fails, so that no check or report is skipped for want of a reader. The first
+/// failure is kept for the end, where a closed pipe is no error.
 pub struct Output {
     stdout: BufWriter<Stdout>,
     has_colour: bool,
+    failure: Option<io::Error>,
 }
 
 impl Output {
     pub fn new() -> Self {
         // Making the stream also turns escape codes on in a Windows console.
         let has_colour = AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
-        Self { stdout: BufWriter::with_capacity(64 << 10, io::stdout()), has_colour }
+        Self { stdout: BufWriter::with_capacity(64 << 10, io::stdout()), has_colour, failure: None }
+    }
+
+    /// Whether its reader has gone.
+    pub fn is_closed(&self) -> bool {
+        self.failure.as_ref().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// Whether results have been lost in another way, as on a full disk.
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some() && !self.is_closed()
     }
 
     /// The style if standard output takes colours, else none. Use it as `{style}text{style:#}`.
@@ -35,7 +49,7 @@ impl Output {
 
     /// Prints one JSON document.
     pub fn json(&mut self, value: &impl serde::Serialize) -> io::Result<()> {
-        writeln!(self.stdout, "{}", printable_json(serde_json::to_string_pretty(value)?))
+        writeln!(self, "{}", printable_json(serde_json::to_string_pretty(value)?))
     }
 
     pub fn error(&mut self, message: impl Display) {
@@ -70,17 +84,17 @@ impl Output {
     /// Prints a line on standard error, after all results so far. Its styles are dropped where
     /// they are not wanted. The caller escapes any text that came from a file.
     pub fn aside(&mut self, text: impl Display) {
-        // A failed flush fails again in `finish`, and a failure of standard error cannot be told.
-        let _ = self.stdout.flush();
+        let _ = self.flush();
+        // There is nowhere to tell of a failure of standard error.
         let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
     }
 
     /// Flushes. The subcommand's own failure counts before a failure to do so.
     pub(super) fn finish(&mut self, outcome: Outcome) -> Outcome {
-        let flushed = self.stdout.flush();
+        self.flush()?;
         let status = outcome?;
-        match flushed {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        match self.failure.take() {
+            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(status),
         }
     }
@@ -88,14 +102,16 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.stdout.write(bytes)
-    }
-
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.stdout.write_all(bytes)
+        if self.failure.is_none() {
+            self.failure = self.stdout.write_all(bytes).err();
+        }
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.stdout.flush()
+        if self.failure.is_none() {
+            self.failure = self.stdout.flush().err();
+        }
+        Ok(())
     }
 }

@@ -1,30 +1,39 @@
-//! The files that a session's `save` and `record` write.
+//! The files that come from a play: saved games, recordings and the findings of `verify`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::trial::Trial;
-use super::{Failure, Status, files, level};
+use super::{Outcome, Output, Status, level};
 use crate::check::counted;
 use crate::load::Disk;
 use crate::scenario;
 use crate::session::{Files, Recipe};
+use crate::write::{Destination, Kind};
 
 impl Files for Disk {
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), String> {
-        files::write(path, bytes).map_err(|failure| match failure {
-            Failure::Message(_, message) => message,
-            Failure::Reported(_) | Failure::ClosedPipe => String::new(),
-        })
+    fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String> {
+        to.write(Kind::Save, bytes)
     }
 
     /// The golden trace comes from running the new scenario.
-    fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        let path = match level::is_yaml(path) {
-            true => path.to_owned(),
-            false => PathBuf::from(format!("{}.test.yaml", path.display())),
-        };
-        self.write(&path, scenario::write(recipe, steps, &path).as_bytes())?;
-        let mut trial = Trial::new(&path, true, recipe.load.limits.file_size);
+    fn record(
+        &self,
+        mut to: Destination,
+        recipe: &Recipe,
+        steps: &[String],
+    ) -> Result<String, String> {
+        if !level::is_yaml(&to.path) {
+            to.path = PathBuf::from(format!("{}.test.yaml", to.path.display()));
+        }
+        let (path, golden) = (&to.path, scenario::golden_path(&to.path));
+        if golden.exists() && !path.exists() && !to.force {
+            return Err(format!(
+                "cannot write {}: it is not this scenario's; name another file, or add `--force`",
+                golden.display()
+            ));
+        }
+        to.write(Kind::Recording, scenario::write(recipe, steps, path).as_bytes())?;
+        let mut trial = Trial::new(path, true, recipe.load.limits.file_size);
         // A scenario holds no limits, so that no file can raise its own.
         let with_limits = |mut read: Recipe| {
             (read.load.limits, read.limits) = (recipe.load.limits.clone(), recipe.limits);
@@ -38,7 +47,25 @@ impl Files for Disk {
                 path.display()
             ));
         }
-        let (steps, golden) = (counted(steps.len(), "step"), scenario::golden_path(&path));
+        let steps = counted(steps.len(), "step");
         Ok(format!("wrote {steps} to {}, and the trace to {}", path.display(), golden.display()))
     }
+}
+
+/// Writes the steps that `verify` has found, if it has found any.
+pub fn write_finding(
+    steps: Option<&[String]>,
+    recipe: &Recipe,
+    to: Destination,
+    out: &mut Output,
+) -> Outcome<()> {
+    let name = to.path.display().to_string();
+    let Some(steps) = steps else {
+        out.note(format_args!("there is no finding and no win to write to {name}"));
+        return Ok(());
+    };
+    let text = scenario::write(recipe, steps, &to.path);
+    out.write_to(Some(to), Kind::Finding, text.as_bytes())?;
+    out.note(format_args!("wrote {name}"));
+    Ok(())
 }

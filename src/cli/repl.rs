@@ -74,9 +74,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return converse(&session, args.watch).map(|()| Status::Fine);
     }
     while_watching(&session, args.watch, None, || read_pipe(&session, args.options.file_size()))?;
-    let record = session.lock().record();
-    drop(session);
-    terminal.finish(record)
+    Ok(session.lock().record().into())
 }
 
 fn converse(session: &Shared, watches: bool) -> Outcome<()> {

@@ -59,7 +59,10 @@ impl Play {
             let file_size = self.options.file_size();
             scripts.push(match level::is_yaml(path) {
                 true => level::scenario(path, file_size)?.script,
-                false => Script::new(name, text::decode(&files::read(path, file_size)?)),
+                false => Script {
+                    path: Some(path.clone()),
+                    ..Script::new(name, text::decode(&files::read(path, file_size)?))
+                },
             });
         }
         scripts.extend(self.ticks.map(|ticks| Script::new("--ticks", format!("tick {ticks}"))));
@@ -92,5 +95,5 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let record = session.record();
     // The process is about to end, and freeing a large world piece by piece takes time.
     std::mem::forget(session);
-    terminal.finish(record)
+    Ok(record.into())
 }

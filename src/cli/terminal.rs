@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Outcome, Output};
-use crate::session::{Console, Record};
+use super::Output;
+use crate::session::Console;
 use crate::syntax::{Diagnostic, Sources};
 
 pub struct Terminal<'a> {
@@ -14,25 +14,20 @@ pub struct Terminal<'a> {
     /// Where results go nowhere, they are not even kept.
     pub is_mute: bool,
     pub interrupt: Option<&'static AtomicBool>,
-    failure: Option<io::Error>,
 }
 
 impl<'a> Terminal<'a> {
     pub fn new(out: &'a mut Output) -> Self {
         let is_eager = io::IsTerminal::is_terminal(&io::stdout());
-        Self { out, is_eager, is_mute: false, interrupt: None, failure: None }
-    }
-
-    pub fn finish(self, record: Record) -> Outcome {
-        self.failure.map_or(Ok(()), Err)?;
-        Ok(record.into())
+        Self { out, is_eager, is_mute: false, interrupt: None }
     }
 }
 
+/// A failed write is [`Output`]'s to report.
 impl Console for Terminal<'_> {
     fn result(&mut self, text: &str) {
-        if self.failure.is_none() && !self.is_mute {
-            self.failure = writeln!(self.out, "{text}").err();
+        if !self.is_mute {
+            let _ = writeln!(self.out, "{text}");
             if self.is_eager {
                 self.flush();
             }
@@ -44,22 +39,22 @@ impl Console for Terminal<'_> {
     }
 
     fn note(&mut self, text: &str) {
-        if self.failure.is_none() {
-            self.out.note(text);
-        }
+        self.out.note(text);
     }
 
     fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]) {
-        if self.failure.is_none() {
-            self.out.diagnostics(sources, all);
-        }
+        self.out.diagnostics(sources, all);
     }
 
     fn flush(&mut self) {
-        self.failure = self.failure.take().or_else(|| self.out.flush().err());
+        let _ = self.out.flush();
+    }
+
+    fn is_closed(&self) -> bool {
+        self.out.is_closed()
     }
 
     fn is_interrupted(&self) -> bool {
-        self.failure.is_some() || self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
+        self.out.has_failed() || self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 }

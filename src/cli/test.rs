@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, GOOD};
 use super::trial::Trial;
@@ -15,6 +16,7 @@ use crate::check::counted;
 use crate::scenario::coverage::{Coverage, Item, Kind};
 use crate::scenario::{self, junit};
 use crate::value::escape::one_line;
+use crate::write;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +29,8 @@ pub struct Args {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    write: WriteOptions,
     /// List the wires, inputs and states that no scenario ran
     #[arg(long)]
     coverage: bool,
@@ -53,7 +57,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut read = vec![];
     loop {
         let status = run_all(&args, &mut read, out)?;
-        if !args.watch {
+        if !args.watch || out.has_failed() || out.is_closed() {
             return Ok(status);
         }
         out.note("waiting for a file to be saved; Ctrl-C ends");
@@ -109,7 +113,8 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
             time: *time,
             failure: failure.as_deref(),
         });
-        files::write(path, junit::report(&cases.collect::<Vec<_>>()).as_bytes())?;
+        let report = junit::report(&cases.collect::<Vec<_>>());
+        out.write_to(Some(args.write.to(path, read)), write::Kind::Junit, report.as_bytes())?;
     }
     Ok(verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Fine))
 }
@@ -124,6 +129,7 @@ fn judge(
         (Instant::now(), Trial::new(path, args.bless, args.options.file_size()));
     trial.coverage = coverage;
     let status = trial.run(|recipe| args.options.over(recipe));
+    read.push(path.into());
     read.append(&mut trial.files);
     let name = one_line(&path.to_string_lossy()).into_owned();
     Verdict {

@@ -11,6 +11,7 @@ use crate::scenario::{golden, golden_path};
 use crate::session::{Console, Edition, FAULT, Recipe, Session, Settings, Witness};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
+use crate::write::{Destination, Kind};
 
 pub struct Trial<'a> {
     path: &'a Path,
@@ -50,7 +51,7 @@ impl<'a> Trial<'a> {
     /// `adapt` puts the caller's options in the place of the scenario's.
     pub fn run(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Status {
         match self.play(adapt).and_then(|()| self.compare()) {
-            Ok(()) | Err(Failure::ClosedPipe) => Status::Fine,
+            Ok(()) => Status::Fine,
             Err(Failure::Reported(status)) => status,
             Err(Failure::Message(status, message)) => {
                 let _ = writeln!(
@@ -68,7 +69,7 @@ impl<'a> Trial<'a> {
         let recipe = adapt(scenario.recipe);
         self.files.extend(recipe.path.clone());
         let draft = level::draft(&recipe)?;
-        self.files.extend(draft.loaded.files.iter().filter_map(|file| file.path.clone()));
+        self.files.extend(draft.loaded.paths.iter().cloned());
         if let Some(coverage) = &mut self.coverage
             && draft.errors().is_empty()
         {
@@ -111,7 +112,9 @@ impl<'a> Trial<'a> {
         }
         if self.blesses {
             self.is_blessed = true;
-            return files::write(&path, trace.as_bytes());
+            let scenario_folder = self.path.parent().map(Into::into);
+            let file = Destination { scenario_folder, ..Destination::new(path) };
+            return file.write(Kind::GoldenTrace, trace.as_bytes()).map_err(Failure::wrong_call);
         }
         let name = path.display().to_string();
         let _ =

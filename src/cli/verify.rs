@@ -1,17 +1,17 @@
 //! `tickwire verify`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanBytes, HumanCount, ProgressBar};
 
+use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, DOUBTFUL, GOOD};
-use super::{Failure, Outcome, Output, Status, files, interrupt, level};
-use crate::scenario;
-use crate::session::{Edition, Recipe};
+use super::{Failure, Outcome, Output, Status, interrupt, level, record};
+use crate::session::Edition;
 use crate::value::time;
 use crate::verify::{self, Options, Progress, Report, Verdict};
 
@@ -39,6 +39,8 @@ pub struct Args {
     /// Write the first finding, or else the shortest win, as a scenario
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    write: WriteOptions,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -51,8 +53,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         let message = format!("{} is no name for a scenario; try `NAME.test.yaml`", path.display());
         return Err(Failure::wrong_call(message));
     }
-    let Edition { recipe, mut level, .. } =
-        level::open(Some(&args.level), &args.options, out)?.edition;
+    let opened = level::open(Some(&args.level), &args.options, out)?;
+    let file = args.out.map(|path| args.write.to(&path, &opened.inputs()));
+    let Edition { recipe, mut level, .. } = opened.edition;
     let mut options = Options {
         goals: vec![],
         grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
@@ -80,8 +83,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Format::Json => out.json(&report)?,
         Format::Text => print(&report, out)?,
     }
-    if let Some(path) = &args.out {
-        save(&report, &recipe, path, out)?;
+    if let Some(file) = file {
+        record::write_finding(report.script(), &recipe, file, out)?;
     }
     Ok(match report.verdict {
         Verdict::Proved => Status::Fine,
@@ -158,17 +161,4 @@ fn print(report: &Report, out: &mut Output) -> Outcome<()> {
         Verdict::Inconclusive => DOUBTFUL,
     });
     Ok(writeln!(out, "{}{style}{}{style:#}: {}", report.body(), report.verdict, report.summary())?)
-}
-
-fn save(report: &Report, recipe: &Recipe, path: &Path, out: &mut Output) -> Outcome<()> {
-    match report.script() {
-        Some(steps) => {
-            files::write(path, scenario::write(recipe, steps, path).as_bytes())?;
-            out.note(format_args!("wrote {}", path.display()));
-        }
-        None => {
-            out.note(format_args!("there is no finding and no win to write to {}", path.display()))
-        }
-    }
-    Ok(())
 }

@@ -3,20 +3,24 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+use super::files::WriteOptions;
 use super::graph::Narrowing;
 use super::run::{self, Play};
 use super::terminal::Terminal;
-use super::{Failure, Outcome, Output, files, level};
+use super::{Failure, Outcome, Output, level};
 use crate::check::counted;
 use crate::graph;
 use crate::lint::Level;
 use crate::session::{Record, Recording, Settings};
+use crate::write::Kind;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    write: WriteOptions,
     #[command(flatten)]
     narrowing: Narrowing,
     #[command(flatten)]
@@ -31,6 +35,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let draft = level::draft(&opened.edition.recipe)?;
     let picture = args.narrowing.wiring(Level::new(&draft.loaded, &draft.checked))?;
 
+    let file = args.output.map(|path| args.write.to(&path, &opened.inputs()));
     let settings = Settings { is_quiet: true, ..Settings::for_scripts(&opened.scripts) };
     let mut terminal = Terminal::new(out);
     terminal.is_mute = true;
@@ -40,7 +45,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
     let notice = notice(record, &recording);
     let page = graph::page(&picture, &recording, &notice).map_err(Failure::wrong_call)?;
-    files::write_result(args.output.as_deref(), &page, out)?;
+    out.write_to(file, Kind::Page, page.as_bytes())?;
     if !notice.is_empty() {
         out.note(notice);
     }

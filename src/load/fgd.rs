@@ -56,6 +56,7 @@ impl Loader<'_> {
         if bytes.len() > self.size_limit() {
             return Err(refuse(format!("{name} is over {} bytes", self.size_limit())).into());
         }
+        self.loaded.paths.push(path.into());
         let fgd = Fgd::read(&name, &bytes, &mut self.loaded.sources)?;
         for (written, span) in fgd.includes() {
             // Errors quote the lines of a file, so an FGD must not be able to name just any file.

@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+/// Each that is tried costs the length of the path.
+const MISSING_FOLDERS: usize = 64;
+
 /// The files that a level may `use`. A game can serve them from its own archives.
 pub trait FileSystem {
     /// The bytes of a file. There is no need to read more than `most` of them: a file that long is
@@ -37,7 +40,14 @@ impl FileSystem for Disk {
     }
 
     fn identify(&self, path: &Path) -> PathBuf {
-        fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+        // A file that does not exist is known by the nearest folder that does.
+        let whole = Path::new(".").join(path);
+        let real = whole.ancestors().take(MISSING_FOLDERS).find_map(|start| {
+            let mut real = fs::canonicalize(start).ok()?;
+            real.extend(whole.strip_prefix(start).ok()?);
+            Some(real)
+        });
+        real.unwrap_or(whole)
     }
 }
 
@@ -63,4 +73,16 @@ pub fn resolve(user: &Path, written: &str) -> PathBuf {
         }
     }
     path
+}
+
+/// Whether a path lies in a folder or below it. Both must have been identified.
+pub fn is_inside(path: &Path, folder: &Path) -> bool {
+    let is_downward = |part: Component| matches!(part, Component::Normal(_));
+    path.strip_prefix(folder).is_ok_and(|rest| rest.components().all(is_downward))
+}
+
+/// What went wrong, without the system's number for it.
+pub fn describe(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or(&text).to_owned()
 }

@@ -140,6 +140,7 @@ impl<'a> Loader<'a> {
     }
 
     fn open(&mut self, path: &Path, bytes: &[u8]) -> LoadedFile {
+        self.loaded.paths.push(path.into());
         let name = path.to_string_lossy();
         let file = if bytes.len() > self.size_limit() {
             let message =

@@ -12,7 +12,7 @@ pub mod text;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-pub use file_system::{Disk, FileSystem, NoFiles, resolve};
+pub use file_system::{Disk, FileSystem, NoFiles, describe, is_inside, resolve};
 pub use loader::Loader;
 
 use crate::limits::Limits;
@@ -35,6 +35,8 @@ pub struct Loaded {
     pub sources: Sources,
     /// Each file comes after those that it uses, so the level's own is last.
     pub files: Vec<LoadedFile>,
+    /// Those of all files that were read, FGDs included.
+    pub paths: Vec<PathBuf>,
     /// The game whose library is among the files.
     pub game: Option<Game>,
     /// The map from which the game was detected, if nothing named it.
@@ -62,9 +64,7 @@ pub struct Unreadable {
 
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cause = self.cause.to_string();
-        let cause = cause.split(" (os error").next().unwrap_or(&cause);
-        write!(f, "cannot read {}: {cause}", self.path.display())
+        write!(f, "cannot read {}: {}", self.path.display(), describe(&self.cause))
     }
 }
 

@@ -35,8 +35,12 @@ impl Scenario {
         let blame = |mistake| protect::mixed_margins(text, &mistake).unwrap_or(mistake);
         let safe = protect::protect(text).map_err(blame)?;
         let (recipe, steps) = yaml::read(&safe.text, path).map_err(blame)?;
-        let mut script = Script { name: path.to_string_lossy().into(), ..Script::default() };
-        script.folder = path.parent().unwrap_or(path).to_owned();
+        let mut script = Script {
+            name: path.to_string_lossy().into(),
+            path: Some(path.into()),
+            scenario_folder: Some(path.parent().unwrap_or(path).into()),
+            ..Script::default()
+        };
         let mut line = 1;
         for (index, step) in steps.into_iter().enumerate() {
             // Steps in brackets have no line of their own, and follow `steps:`.
@@ -84,8 +88,8 @@ pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
 
 /// The way from a scenario to a file, with the slashes that work everywhere.
 fn relative(file: &Path, scenario: &Path) -> String {
-    let real = |path: &Path| Disk.identify(&Path::new(".").join(path));
-    let (file, folder) = (real(file), real(scenario.parent().unwrap_or(scenario)));
+    let (file, folder) =
+        (Disk.identify(file), Disk.identify(scenario.parent().unwrap_or(scenario)));
     let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     if shared == 0 {
         return file.to_string_lossy().into_owned();

@@ -1,11 +1,10 @@
 //! What a session needs from whoever runs it. The session itself prints nothing.
 
-use std::path::Path;
-
 use super::command::first_word;
 use super::{Recipe, Script, Witness};
 use crate::load::FileSystem;
 use crate::syntax::{Diagnostic, Sources};
+use crate::write::Destination;
 
 pub trait Console: Send {
     /// A line of the trace, or an answer of one or more lines. It is safe for a terminal.
@@ -21,7 +20,12 @@ pub trait Console: Send {
     /// Shows all results so far.
     fn flush(&mut self) {}
 
-    /// Whether the user has pressed Ctrl-C, or nobody reads the results any more.
+    /// Whether nobody reads the results any more. The run goes on, since its end may yet fail.
+    fn is_closed(&self) -> bool {
+        false
+    }
+
+    /// Whether the user has pressed Ctrl-C, or the results cannot be written.
     fn is_interrupted(&self) -> bool;
 
     /// Someone else who wants to see the level run. It cannot pause it.
@@ -32,11 +36,10 @@ pub trait Console: Send {
 
 /// Where `reload` and `load` read, and where `save` and `record` write.
 pub trait Files: FileSystem + Sync {
-    /// Writes a whole file, or leaves the old one as it was.
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<(), String>;
+    fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String>;
 
     /// Writes a scenario and its golden trace, and says so.
-    fn record(&self, path: &Path, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
+    fn record(&self, to: Destination, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
 }
 
 #[derive(Clone, Debug)]

@@ -1,9 +1,8 @@
 //! Another world or another source in the place of the present: `save`, `load`, `reload`,
 //! `restart`, and declarations at the prompt, which are a reload with more source.
 
-use std::path::PathBuf;
-
 use super::command::Word;
+use super::files::file_error;
 use super::history::Move;
 use super::{Edition, FILE_ERROR, Recipe, Refusal, Result, Session};
 use crate::load::Unreadable;
@@ -26,11 +25,11 @@ impl Observer for Events {
 }
 
 impl Session<'_> {
-    pub(super) fn save(&mut self, file: &Word) -> Result {
+    pub(super) fn save(&mut self, file: &Word, force: bool) -> Result {
         let mut save = self.capture()?;
         save.declarations = self.recipe().declarations.clone();
         let bytes = save.to_bytes(&self.world().limits).map_err(|error| self.refused(error))?;
-        self.files.write(&self.path(file), &bytes).map_err(|why| file_error(file, why))?;
+        self.write_save(file, force, &bytes)?;
         self.confirm(format!("saved tick {} to {}", self.world().now, file.text))
     }
 
@@ -85,17 +84,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    pub(super) fn record_scenario(&mut self, file: &Word) -> Result {
-        let written = self.files.record(&self.path(file), self.recipe(), &self.journal.steps);
-        self.reply(written.map_err(|why| file_error(file, why))?)
-    }
-
     fn recipe(&self) -> &Recipe {
         &self.history.edition().recipe
-    }
-
-    pub(super) fn path(&self, file: &Word) -> PathBuf {
-        self.folder.join(&file.text)
     }
 
     /// A script's trace must not depend on whether it was saved and loaded on the way.
@@ -149,10 +139,6 @@ impl Session<'_> {
         };
         Diagnostic { hint, ..self.error("save", error.to_string()) }.into()
     }
-}
-
-fn file_error(file: &Word, why: String) -> Diagnostic {
-    Diagnostic::error(FILE_ERROR, file.span, why)
 }
 
 fn declared_name(decl: &ast::Decl) -> Option<&str> {

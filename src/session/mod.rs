@@ -10,6 +10,7 @@ mod editions;
 mod expect;
 mod explain;
 mod faults;
+mod files;
 mod help;
 mod history;
 mod look;
@@ -29,7 +30,7 @@ mod why;
 mod whynot;
 mod wires;
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 
 pub use command::{Open, Script};
@@ -88,8 +89,12 @@ pub struct Session<'a> {
     has_quit: bool,
     /// The command that is running.
     at: Span,
-    /// Where its paths start.
-    folder: PathBuf,
+    /// Where its paths start, if it is a scenario's.
+    scenario_folder: Option<PathBuf>,
+    /// Those of the scripts so far.
+    script_files: Vec<PathBuf>,
+    /// Whether the last `load` failed, so that this is not the game that was asked for.
+    has_failed_load: bool,
 }
 
 impl<'a> Session<'a> {
@@ -112,7 +117,9 @@ impl<'a> Session<'a> {
             record: Record::default(),
             has_quit: false,
             at: Span::default(),
-            folder: PathBuf::new(),
+            scenario_folder: None,
+            script_files: vec![],
+            has_failed_load: false,
         };
         session.reporter.is_hushed = session.settings().hides_load;
         session.perform(Move::Load);
@@ -137,9 +144,7 @@ impl<'a> Session<'a> {
 
     /// Those of the files that the level is made of.
     pub fn paths(&self) -> Vec<PathBuf> {
-        let Edition { recipe, loaded, .. } = self.history.edition();
-        let used = loaded.files.iter().filter_map(|file| file.path.clone());
-        used.chain(recipe.load.fgd.iter().cloned()).collect()
+        self.history.edition().loaded.paths.clone()
     }
 
     pub fn record(&self) -> Record {
@@ -150,9 +155,10 @@ impl<'a> Session<'a> {
         self.has_quit
     }
 
-    /// Runs a script to its end, or to a `quit` or an interruption.
+    /// Runs a script to its end, or to a `quit`, an interruption or a `load` that fails.
     pub fn execute(&mut self, script: &Script) {
-        self.folder.clone_from(&script.folder);
+        self.scenario_folder.clone_from(&script.scenario_folder);
+        self.script_files.extend(script.path.clone());
         let mut added = None;
         for whole in &script.commands {
             for range in command::split_verbs(&script.text, whole.clone()) {
@@ -170,7 +176,9 @@ impl<'a> Session<'a> {
                 added = Some((edition, file));
                 let Range { start, end } = range;
                 self.at = Span { file, start: start as u32, end: end as u32 };
-                self.execute_one(&script.text[start..end]);
+                if self.execute_one(&script.text[start..end]).is_break() {
+                    return;
+                }
             }
         }
     }
@@ -180,20 +188,35 @@ impl<'a> Session<'a> {
         self.reporter.summarise(self.console);
     }
 
-    fn execute_one(&mut self, line: &str) {
+    fn execute_one(&mut self, line: &str) -> ControlFlow<()> {
         self.reporter.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
+        let is_load = match &parsed {
+            Ok(command) => matches!(command, Command::Load { .. }),
+            Err(_) => command::first_word(line) == "load",
+        };
         let result = parsed.map_err(Refusal::from).and_then(|command| {
             let result = self.dispatch(&command);
             self.note_in_journal(&command, line, before, result.is_ok());
             result
         });
-        if let Err(Refusal(diagnostics)) = result {
-            self.record.failed_commands += 1;
-            self.record.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
-            self.console.diagnostics(&self.history.edition().level.sources, &diagnostics);
+        if is_load {
+            self.has_failed_load = result.is_err();
         }
+        let Err(Refusal(diagnostics)) = result else { return ControlFlow::Continue(()) };
+        self.record.failed_commands += 1;
+        self.record.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
+        self.console.diagnostics(&self.history.edition().level.sources, &diagnostics);
+        if !is_load {
+            return ControlFlow::Continue(());
+        }
+        // What follows was meant for the saved game. Only at the prompt can someone try again.
+        if !self.settings().is_prompt {
+            self.has_quit = true;
+            self.console.note("the script ends here, since its game was not loaded");
+        }
+        ControlFlow::Break(())
     }
 
     fn dispatch(&mut self, command: &Command) -> Result {
@@ -230,9 +253,9 @@ impl<'a> Session<'a> {
             Command::Undo => self.undo(),
             Command::Restart => self.restart(),
             Command::Reload { force } => self.reload(*force),
-            Command::Save(file) => self.save(file),
+            Command::Save { file, force } => self.save(file, *force),
             Command::Load { file, force } => self.load(file, *force),
-            Command::Record(file) => self.record_scenario(file),
+            Command::Record { file, force } => self.record_scenario(file, *force),
             Command::Help(topic) => self.help(topic.as_ref()),
             Command::Quit if self.settings().stops_at_failure => {
                 let message =

@@ -133,6 +133,10 @@ impl Reporter {
                 "the trace has reached its limit of {limit} bytes; only prints and faults follow"
             ));
         }
+        // At the prompt, `expect trace` sees only what is traced.
+        if console.is_closed() && !self.settings.is_prompt {
+            self.bytes_left = 0;
+        }
     }
 
     pub fn begin_command(&mut self) {

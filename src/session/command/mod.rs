@@ -57,12 +57,18 @@ pub enum Command {
     Reload {
         force: bool,
     },
-    Save(Word),
+    Save {
+        file: Word,
+        force: bool,
+    },
     Load {
         file: Word,
         force: bool,
     },
-    Record(Word),
+    Record {
+        file: Word,
+        force: bool,
+    },
     Trace(Option<Word>),
     Help(Option<Word>),
     Quit,
@@ -107,6 +113,7 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
     let rule = form.as_rule();
     let (forces, parts): (Vec<_>, Vec<_>) =
         form.into_inner().partition(|part| part.as_rule() == Rule::force);
+    let force = !forces.is_empty();
     let words: Vec<_> = parts.iter().map(|part| word(part, line)).collect();
     let first = words.first().cloned();
     let span = first.as_ref().map(|word| word.span);
@@ -142,10 +149,10 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
         Rule::why => Command::Why(span?),
         Rule::whynot => Command::WhyNot(span?),
         Rule::restart => Command::Restart,
-        Rule::reload => Command::Reload { force: !forces.is_empty() },
-        Rule::save => Command::Save(first?),
-        Rule::load => Command::Load { file: first?, force: !forces.is_empty() },
-        Rule::record => Command::Record(first?),
+        Rule::reload => Command::Reload { force },
+        Rule::save => Command::Save { file: first?, force },
+        Rule::load => Command::Load { file: first?, force },
+        Rule::record => Command::Record { file: first?, force },
         Rule::trace => Command::Trace(first),
         Rule::help => Command::Help(first),
         Rule::quit => Command::Quit,

@@ -1,6 +1,7 @@
 //! Cuts a text into commands.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use super::{first_word, verbs};
 use crate::syntax::{STATEMENT_WORDS, TokenKind, is_incomplete, tokenize};
@@ -9,8 +10,10 @@ use crate::syntax::{STATEMENT_WORDS, TokenKind, is_incomplete, tokenize};
 #[derive(Debug, Default)]
 pub struct Script {
     pub name: String,
-    /// Where the paths in its commands start.
-    pub folder: std::path::PathBuf,
+    /// The file that it was read from.
+    pub path: Option<PathBuf>,
+    /// If it is a scenario's steps, where their paths start.
+    pub scenario_folder: Option<PathBuf>,
     pub text: String,
     pub commands: Vec<Range<usize>>,
 }

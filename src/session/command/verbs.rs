@@ -94,11 +94,13 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
     ("Files", &[
         verb("reload", "reload [--force]", "take up edited source and keep the state",
             "If the source has errors, nothing changes. `--force` is as for `load`."),
-        verb("save", "save FILE", "write a saved game", "It holds everything, waits included."),
+        verb("save", "save FILE [--force]", "write a saved game",
+            "It holds everything, waits included. Without `--force` it replaces only a saved game."),
         verb("load", "load FILE [--force]", "read a saved game",
             "`--force` drops the waiting handlers whose code has changed, as the prompt always does."),
-        verb("record", "record FILE", "write this session as a scenario",
-            "Name it `NAME.test.yaml`. Its golden trace is written beside it."),
+        verb("record", "record FILE [--force]", "write this session as a scenario",
+            "Name it `NAME.test.yaml`. Its golden trace is written beside it. Without `--force` it \
+             replaces only a recording that nobody has edited."),
         verb("help", "help [VERB]", "this list, or more about one verb", "As in `help break`."),
         verb("quit", "quit", "leave", "Ctrl-D does the same."),
     ]),

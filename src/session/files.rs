@@ -1,0 +1,41 @@
+//! `save` and `record`: the verbs that write a file.
+
+use std::path::PathBuf;
+
+use super::command::Word;
+use super::{FILE_ERROR, Result, Session};
+use crate::syntax::Diagnostic;
+use crate::write::Destination;
+
+impl Session<'_> {
+    pub(super) fn write_save(&mut self, file: &Word, force: bool, bytes: &[u8]) -> Result {
+        let destination = self.destination(file, force);
+        if self.has_failed_load && !force && destination.path.is_file() {
+            let message = "the last `load` failed, so this would save another game over that file";
+            let hint = "name another file, or add `--force`";
+            return Err(file_error(file, message.into()).hint(hint).into());
+        }
+        self.console.flush();
+        Ok(self.files.save(&destination, bytes).map_err(|why| file_error(file, why))?)
+    }
+
+    pub(super) fn record_scenario(&mut self, file: &Word, force: bool) -> Result {
+        let recipe = &self.history.edition().recipe;
+        let written = self.files.record(self.destination(file, force), recipe, &self.journal.steps);
+        self.reply(written.map_err(|why| file_error(file, why))?)
+    }
+
+    pub(super) fn path(&self, file: &Word) -> PathBuf {
+        self.scenario_folder.clone().unwrap_or_default().join(&file.text)
+    }
+
+    fn destination(&self, file: &Word, force: bool) -> Destination {
+        let inputs = [self.paths(), self.script_files.clone()].concat();
+        let scenario_folder = self.scenario_folder.clone();
+        Destination { path: self.path(file), force, inputs, scenario_folder }
+    }
+}
+
+pub(super) fn file_error(file: &Word, why: String) -> Diagnostic {
+    Diagnostic::error(FILE_ERROR, file.span, why)
+}
