@@ -57,10 +57,16 @@ impl Page<'_> {
             fact("Base", class.base.iter().map(|base| &base.text)),
             fact("In a map", spellings),
             fact("States", state_paths(&class.members)),
-            fact("Attributes", decl.attributes.iter().map(attribute)),
+            fact("Attributes", decl.attributes.iter().map(|said| self.attribute(said))),
         ];
         self.paragraph(facts.concat().trim_end());
         self.table(&self.rows(&class.members));
+    }
+
+    fn attribute(&self, attribute: &Attribute) -> String {
+        let args: Vec<_> = attribute.args.iter().map(|arg| self.source(arg.span)).collect();
+        let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
+        format!("@{}{args}", attribute.name.text)
     }
 
     fn table(&mut self, rows: &[Row]) {
@@ -115,7 +121,7 @@ impl Page<'_> {
             DeclKind::Struct { name, fields } => {
                 let fields = fields.iter().map(|field| {
                     let marks: String =
-                        field.attributes.iter().map(|mark| attribute(mark) + " ").collect();
+                        field.attributes.iter().map(|mark| self.attribute(mark) + " ").collect();
                     format!("{marks}{}: {}", field.name.text, self.ty(&field.ty))
                 });
                 braced("struct", name, fields)
@@ -182,12 +188,6 @@ fn state_paths(members: &[Decl]) -> Vec<String> {
         }
     }
     paths
-}
-
-fn attribute(attribute: &Attribute) -> String {
-    let args: Vec<_> = attribute.args.iter().map(|arg| arg.text.as_str()).collect();
-    let args = if args.is_empty() { String::new() } else { format!("({})", args.join(", ")) };
-    format!("@{}{args}", attribute.name.text)
 }
 
 fn braced(keyword: &str, name: &Name, parts: impl Iterator<Item = String>) -> String {

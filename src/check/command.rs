@@ -152,6 +152,7 @@ impl Checker<'_> {
             home: Home::Slot(slot),
             role: KeyRole::Variable,
             class: ClassId::WORLD,
+            attributes: Default::default(),
             about: About { span: Some(name.span), ..About::default() },
         };
         (self.names.variable_slots <= PROMPT_SLOTS).then(|| id::push(&mut self.schema.keys, key))

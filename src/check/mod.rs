@@ -1,5 +1,6 @@
 //! Names and types: syntax trees become a schema and typed bodies.
 
+mod attributes;
 mod code;
 mod command;
 mod copies;
@@ -24,6 +25,7 @@ pub use report::{counted, map_site};
 use crate::load::Loaded;
 use crate::program::Schema;
 use crate::syntax::Diagnostic;
+use attributes::Remarks;
 use code::Frame;
 use copies::Copies;
 use declare::Pending;
@@ -47,6 +49,7 @@ pub struct Checked {
     pub names: Names,
     /// For each placed entity, the keys that its own body sets.
     pub written: Vec<Vec<Written>>,
+    pub remarks: Remarks,
     /// In the order of the source. Those of loading are not among them.
     pub diagnostics: Vec<Diagnostic>,
     /// What is wrong with the [`Options`], which is no fault of the level.
@@ -67,12 +70,13 @@ fn run(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> (Check
     let (mut schema, mut names) = (Schema::default(), Names::default());
     let mut checker = Checker { recorder, ..Checker::new(&mut schema, &mut names) };
     let (written, bad_settings) = checker.level(loaded, options);
+    let remarks = checker.place_attributes(loaded);
     checker.require_purity();
     let index = checker.finish_index(&loaded.sources);
     let Checker { bodies, diagnostics, copies, .. } = checker;
     let diagnostics =
         copies.error().map_or_else(|| report::settle(diagnostics, loaded), |error| vec![error]);
-    (Checked { schema, bodies, names, written, diagnostics, bad_settings }, index)
+    (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, index)
 }
 
 struct Checker<'a> {

@@ -6,6 +6,7 @@ use super::*;
 use crate::limits;
 use crate::load::{self, NoFiles};
 use crate::maps::Game;
+use crate::program::{Candidate, Choices};
 use crate::program::{KeyRole, PROMPT_SLOTS};
 use crate::syntax::ast::Snippet;
 use crate::syntax::{FileId, Severity, Span, parse_snippet};
@@ -54,15 +55,9 @@ fn the_manual_says_how_each_class_is_supported() {
     const MANUAL: &str = include_str!("../../docs/map-classes.md");
     for game in Game::ALL {
         let schema = checked(&format!("use {}", game.library())).schema;
-        for (id, class) in crate::id::enumerate(&schema.classes) {
-            let mut attributes =
-                schema.lineage(id).flat_map(|id| &schema.classes[id].about.attributes);
-            let Some(support) = attributes.find(|said| said.name.text == "support") else {
-                continue;
-            };
-            let is_row = |line: &&str| {
-                line.to_lowercase().starts_with(&format!("| {} ", support.args[0].text))
-            };
+        for class in &schema.classes {
+            let Some(support) = class.attributes.support else { continue };
+            let is_row = |line: &&str| line.starts_with(&format!("| {support:?} "));
             let rows: String = MANUAL.lines().filter(is_row).collect();
             for classname in class.spellings.iter().map(|spelling| spelling.to_str()) {
                 let is_listed = rows.contains(&format!("`{classname}`"));
@@ -286,6 +281,38 @@ fn an_action_with_too_many_choices_lists_none() {
         let level = checked(&format!("action Dial(n: 0..{}, twice: bool) {{ }}", n / 2));
         level.schema.classes[ClassId::WORLD].handlers[0].action.clone().unwrap().choices
     };
-    assert_eq!(choices(limits::ACTION_CHOICES).unwrap()[0].len(), limits::ACTION_CHOICES / 2);
+    assert_eq!(
+        choices(limits::ACTION_CHOICES).unwrap()[0].values.len(),
+        limits::ACTION_CHOICES / 2
+    );
     assert_eq!(choices(limits::ACTION_CHOICES + 2), None);
+}
+
+#[test]
+fn tries_gives_each_parameter_the_values_of_its_type() {
+    let level = checked(
+        "tickrate 10\nconst BOMB = 250.0\nenum Mood { Calm, Cross }\nentity red { }\n\
+        @tries(-1, BOMB, 2s, \"a\", (1, 2, 3), red, none, Cross)\n\
+        action Hit(f: float, n: int, t: time, s: string, v: vec3, e: Entity?, m: Mood, b: bool, r: 0..2) { }\n\
+        @tries(7)\nhost fn ammo() -> int { return 0 }\n\
+        host fn is_dark() -> bool { return false }\n\
+        host fn score() -> int { return 0 }",
+    );
+    assert_eq!(level.diagnostics, []);
+    let show = |choices: &Choices| {
+        let values = choices.values.iter().map(|candidate| match candidate {
+            Candidate::Value(Value::Time(ticks)) => format!("{ticks}t"),
+            Candidate::Value(value) => value.to_string(),
+            Candidate::Entity(entity) => format!("#{}", entity.0),
+        });
+        Vec::from_iter(values).join(" ") + if choices.is_complete { "" } else { " ..." }
+    };
+    let action = level.schema.classes[ClassId::WORLD].handlers[0].action.as_ref().unwrap();
+    let lists = Vec::from_iter(action.choices.iter().flatten().map(show));
+    let tried =
+        ["-1 250", "-1", "20t", "a", "(1, 2, 3)", "#1 none", "Cross"].map(|it| format!("{it} ..."));
+    assert_eq!(lists[..7], tried);
+    assert_eq!(lists[7..], ["false true", "0 1"]);
+    let results = level.schema.hosts.iter().map(|host| host.results.as_ref().map(show));
+    assert_eq!(Vec::from_iter(results), [Some("7 ...".into()), Some("false true".into()), None]);
 }

@@ -17,7 +17,7 @@ pub struct Args {
     format: Format,
     /// Leave out the warnings with this code, such as `never-fired`
     #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
-    #[arg(value_parser = clap::builder::PossibleValuesParser::new(lint::CODES))]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::syntax::WARNING_CODES))]
     allow: Vec<String>,
     /// Fail on a warning too
     #[arg(long)]

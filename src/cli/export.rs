@@ -40,7 +40,7 @@ pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output)
                 (&*path.to_string_lossy(), &*files::read(path, recipe.load.limits.file_size)?);
             write::write_into(map, &entities, &mut loaded.sources, &mut found)
         }
-        None => write::write(&entities, !convert::is_fragment(&loaded), &mut found),
+        None => write::write(&entities, !convert::is_fragment(&loaded, &checked), &mut found),
     };
     out.diagnostics(&loaded.sources, &found);
     if found.iter().any(Diagnostic::is_error) {

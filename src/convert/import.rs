@@ -9,7 +9,7 @@ use super::{Declared, entities, is_fragment};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::maps::Game;
-use crate::program::{Builtin, Home, Key, KeyRole, Schema};
+use crate::program::{Builtin, Home, Key, Schema};
 use crate::syntax::is_name;
 use crate::value::escape::{Literal, one_line};
 use crate::value::map_text::FloatText;
@@ -20,7 +20,7 @@ pub fn import(loaded: &Loaded, checked: &Checked, origin: &str) -> String {
     let entities = entities(loaded, checked);
     let importer = Importer::new(&checked.schema, &entities);
     let library = loaded.game.unwrap_or(Game::HalfLife).library();
-    let mark = if is_fragment(loaded) { "@fragment\n" } else { "" };
+    let mark = if is_fragment(loaded, checked) { "@fragment\n" } else { "" };
     let mut text = format!("// The entities of {}.\n\n{mark}use {}\n", one_line(origin), library);
     let mut was_short = false;
     for entity in &entities {
@@ -156,10 +156,7 @@ fn is_name_key(key: &Key) -> bool {
 
 /// A pair in quotes. A manager's delays are times all the same.
 fn verbatim(key: Option<&Key>, spelling: &Text, text: &Text) -> String {
-    let is_cue = key.is_some_and(|key| {
-        key.role == KeyRole::Rest
-            && key.about.attributes.iter().any(|mark| mark.name.text == "cues")
-    });
+    let is_cue = key.is_some_and(|key| key.attributes.cues.is_some());
     let is_delay = is_cue && !spelling.as_bytes().starts_with(b"_");
     let delay = seconds(&text.to_str()).filter(|delay| is_delay && !delay.starts_with('-'));
     let value = delay.unwrap_or_else(|| Literal(text.as_bytes()).to_string());

@@ -22,12 +22,11 @@ struct Declared<'a> {
 }
 
 /// Whether the level is only some entities, such as a script loads, and is to get no `worldspawn`.
-pub fn is_fragment(loaded: &Loaded) -> bool {
+pub fn is_fragment(loaded: &Loaded, checked: &Checked) -> bool {
     let is_world =
         |decl: &Decl| matches!(&decl.kind, DeclKind::Entity(it) if it.name.text == "world");
-    let is_marked = |decl: &Decl| decl.attributes.iter().any(|said| said.name.text == "fragment");
     let is_map = loaded.files.last().is_some_and(|file| file.kind == FileKind::Map);
-    !own_decls(loaded).any(is_world) && (is_map || own_decls(loaded).any(is_marked))
+    !own_decls(loaded).any(is_world) && (is_map || checked.remarks.is_fragment)
 }
 
 /// The top-level declarations that are the level's own.

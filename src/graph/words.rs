@@ -7,7 +7,6 @@ use crate::check::tree::ExprKind;
 use crate::lint::Level;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::program::{FnId, FnKind, InputId, KeyId, KeyRole};
-use crate::syntax::ast::Name;
 use crate::syntax::{Span, on_one_line};
 use crate::value::map_text::TimeText;
 
@@ -107,13 +106,13 @@ fn key_name(level: Level, key: KeyId) -> Option<String> {
 /// What a `trigger_changevalue` does to its target, such as `health Add 25`.
 fn change(level: Level, link: &Link) -> Option<String> {
     let (&End::Entity(entity), Via::Key(key)) = (&link.source, link.via) else { return None };
-    let (target, rest) =
-        level.class_attribute(level.class_of(entity), "change")?.args.split_first()?;
-    let word = |(key, unset): (&Name, &str)| {
-        level.value_named(entity, &key.text).map_or(unset.into(), ToString::to_string)
+    let keys = level.attributes(entity).change?;
+    let word = |(key, unset): (Option<KeyId>, &str)| {
+        Some(level.value(entity, key?).map_or(unset.into(), ToString::to_string))
     };
-    let words: Vec<_> = rest.iter().zip(["?", "Replace", "\"\""]).map(word).collect();
-    (target.text == level.schema.keys[key].name).then(|| words.join(" "))
+    let parts = [(Some(keys.key), "?"), (Some(keys.action), "Replace"), (keys.value, "\"\"")];
+    let words: Vec<_> = parts.into_iter().filter_map(word).collect();
+    (level.own_key(entity, keys.target) == key).then(|| words.join(" "))
 }
 
 /// A wire that is made at run time has a cause of its own, rather than its function's.

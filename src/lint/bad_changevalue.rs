@@ -9,11 +9,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::level::{argument, text_of};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{Builtin, Home, KeyId, KeyRole, PlacedId};
-use crate::syntax::ast::Attribute;
+use crate::program::{Builtin, ChangeKeys, Home, KeyId, KeyRole, PlacedId, Support};
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};
 use crate::value::escape::Literal;
@@ -40,8 +38,8 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     }
     let mut targets = Targets::default();
     for entity in level.entities() {
-        if let Some(roles) = level.class_attribute(level.class_of(entity), "change") {
-            let mut finding = changer(level, wiring, entity, roles, &mut targets);
+        if let Some(keys) = level.attributes(entity).change {
+            let mut finding = changer(level, wiring, entity, keys, &mut targets);
             if let Some(finding) = finding.as_mut().filter(|_| level.is_game()) {
                 finding.message = format!("{}: {}", level.describe(entity), finding.message);
             }
@@ -79,34 +77,35 @@ fn changer<'a>(
     level: Level<'a>,
     wiring: &Wiring,
     entity: PlacedId,
-    roles: &Attribute,
+    keys: ChangeKeys,
     targets: &mut Targets<'a>,
 ) -> Option<Diagnostic> {
-    let role = |place: usize| level.key_named(level.class_of(entity), &roles.args.get(place)?.text);
-    let is_fixed = |key| !level.is_computed(entity, key) && !wiring.is_handled(level, entity, key);
-    let known = |place| role(place).filter(|&key| is_fixed(key));
-    let value_of = |place| level.value(entity, known(place)?);
-    let at = |place| role(place).map_or(level.head_of(entity), |key| level.span_of(entity, key));
-    let is_literal = role(5).is_none()
-        || known(5).is_some() && value_of(5).and_then(Value::as_int).unwrap_or(0) == 0;
-    let text = |place| value_of(place).and_then(text_of);
-    if let Some(number) = value_of(2).and_then(|action| unknown_action(level, role(2)?, action)) {
+    let is_fixed = |&key: &KeyId| {
+        !level.is_computed(entity, key)
+            && !wiring.is_handled(level, entity, level.own_key(entity, key))
+    };
+    let known = |key| Some(key).filter(is_fixed);
+    let at = |key| level.span_of(entity, key);
+    let action = known(keys.action).map(|key| level.value(entity, key));
+    if let Some(number) = action.flatten().and_then(|it| unknown_action(level, keys.action, it)) {
         let message = ChangeError::UnknownAction(number).to_string();
-        return Some(Diagnostic::error("bad-changevalue", at(2), message));
+        return Some(Diagnostic::error("bad-changevalue", at(keys.action), message));
     }
+    let is_literal = keys.source.is_none_or(|key| is_fixed(&key) && level.number(entity, key) == 0);
+    let literal = keys.value.filter(|key| is_literal && is_fixed(key));
     let attempt = Attempt {
-        key: (text(1)?, at(1)),
+        key: (level.text(entity, known(keys.key)?)?, at(keys.key)),
         action: (
-            known(2).and_then(|_| value_of(2).map_or(Some(Change::Replace), action_of)),
-            at(2),
+            action.and_then(|it| it.map_or(Some(Change::Replace), action_of)),
+            at(keys.action),
         ),
         value: (
-            known(3).filter(|_| is_literal).map(|_| text(3).map_or(&[][..], Text::as_bytes)),
-            at(3),
+            literal.map(|key| level.text(entity, key).map_or(&[][..], Text::as_bytes)),
+            keys.value.map_or(level.head_of(entity), at),
         ),
-        kept_axes: known(4).map(|_| value_of(4).and_then(Value::as_int).unwrap_or(0)),
+        kept_axes: keys.keep.filter(is_fixed).map(|key| level.number(entity, key)),
     };
-    let name = text(0)?;
+    let name = level.text(entity, known(keys.target)?)?;
     let victims = targets.entry(name).or_insert_with(|| {
         let mut victims: Vec<_> = wiring.named(name).collect();
         victims.sort_by_key(|&victim| level.class_of(victim));
@@ -126,8 +125,7 @@ fn unknown_action(level: Level, key: KeyId, action: &Value) -> Option<i64> {
 fn may_have(level: Level, victim: PlacedId, key: &[u8], has_near_miss: bool) -> bool {
     let mut pairs = level.written(victim).iter().flat_map(|set| &set.pair);
     // A library lists every key only for the classes that were recorded.
-    let support = level.class_attribute(level.class_of(victim), "support");
-    let is_complete = support.is_some_and(|support| argument(support, 0) == "recorded");
+    let is_complete = level.attributes(victim).support == Some(Support::Recorded);
     key.starts_with(b"$")
         || pairs.any(|(spelling, _)| spelling.as_bytes().eq_ignore_ascii_case(key))
         || !(is_complete || has_near_miss)

@@ -292,7 +292,7 @@ fn add_key_links(level: Level, entity: PlacedId, uses: &KeyUses, wiring: &mut Wi
     };
     for (key, target) in held {
         let info = &level.schema.keys[key];
-        let is_spoken_for = !info.about.attributes.is_empty() && matches!(target, End::Name(_));
+        let is_spoken_for = !info.attributes.purposes.is_empty() && matches!(target, End::Name(_));
         if is_spoken_for
             || level.is_game() && info.about.span.is_some_and(|at| level.is_library(at))
         {

@@ -1,9 +1,8 @@
 //! A manager's list: the pairs of a class whose `as "*"` key says `@cues`.
 
 use super::Level;
-use super::level::{argument, attribute};
 use crate::check::Written;
-use crate::program::{KeyId, KeyRole, PlacedId};
+use crate::program::{CueFormat, KeyId, KeyRole, PlacedId};
 use crate::syntax::Span;
 
 pub struct Cues<'a> {
@@ -27,10 +26,10 @@ impl<'a> Cues<'a> {
     pub fn of(level: Level<'a>, entity: PlacedId) -> Option<Self> {
         let mut keys = level.schema.classes[level.class_of(entity)].keys.iter().copied();
         let key = keys.find(|&key| level.schema.keys[key].role == KeyRole::Rest)?;
-        let said = argument(attribute(&level.schema.keys[key].about, "cues")?, 0);
+        let CueFormat { limit, has_modes } = level.schema.keys[key].attributes.cues?;
         let listed = level.written(entity).iter().filter(|written| written.key == Some(key));
         let all = listed.filter_map(Cue::new).collect();
-        Some(Self { key, limit: said.parse().ok(), has_modes: said == "modes", all })
+        Some(Self { key, limit, has_modes, all })
     }
 
     /// Every manager, with its list.

@@ -6,9 +6,9 @@ use crate::check::tree::{Body, Expr, ExprKind};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::program::{
-    About, Builtin, Class, FnId, FnKind, Function, KeyId, KeyRole, PlacedId, Schema,
+    Builtin, Class, ClassAttributes, Condition, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
+    Schema, Trait,
 };
-use crate::syntax::ast::Attribute;
 use crate::syntax::{FileKind, Span};
 use crate::value::escape::Literal;
 use crate::value::map_text::Vec3Text;
@@ -83,6 +83,24 @@ impl<'a> Level<'a> {
         Some(&own.or_else(|| inherited().filter(|_| !self.is_computed(entity, key)))?.1)
     }
 
+    /// The same as a whole number, or 0.
+    pub fn number(self, entity: PlacedId, key: KeyId) -> i64 {
+        match self.value(entity, key) {
+            Some(Value::Float(number)) => *number as i64,
+            value => value.and_then(Value::as_int).unwrap_or(0),
+        }
+    }
+
+    /// The same for a string or a target that is not empty.
+    pub fn text(self, entity: PlacedId, key: KeyId) -> Option<&'a Text> {
+        text_of(self.value(entity, key)?)
+    }
+
+    /// A key as an entity's class declares it, which may be anew.
+    pub fn own_key(self, entity: PlacedId, key: KeyId) -> KeyId {
+        self.key_named(self.class_of(entity), &self.schema.keys[key].name).unwrap_or(key)
+    }
+
     pub fn is_computed(self, entity: PlacedId, key: KeyId) -> bool {
         let home = self.schema.keys[key].home;
         self.computed(entity).any(|(key, _)| self.schema.keys[key].home == home)
@@ -108,9 +126,7 @@ impl<'a> Level<'a> {
         let inherited = self.schema.classes[class].constants.iter();
         let inherited = inherited.filter(move |set| !own.contains(&home(set.0)));
         let all = inherited.chain(&self.schema.placed[entity].constants);
-        all.map(move |(key, value)| {
-            (self.key_named(class, &self.schema.keys[*key].name).unwrap_or(*key), value)
-        })
+        all.map(move |(key, value)| (self.own_key(entity, *key), value))
     }
 
     pub fn key_named(self, class: ClassId, name: &str) -> Option<KeyId> {
@@ -124,10 +140,7 @@ impl<'a> Level<'a> {
 
     /// The same as a whole number, or 0.
     pub fn number_named(self, entity: PlacedId, name: &str) -> i64 {
-        match self.value_named(entity, name) {
-            Some(Value::Float(number)) => *number as i64,
-            value => value.and_then(Value::as_int).unwrap_or(0),
-        }
+        self.key_named(self.class_of(entity), name).map_or(0, |key| self.number(entity, key))
     }
 
     /// The same for a string or a target that is not empty.
@@ -216,37 +229,25 @@ impl<'a> Level<'a> {
         placed.about.span.unwrap_or(placed.span)
     }
 
-    /// An attribute of a class, or of the nearest base that has one of this name.
-    pub fn class_attribute(self, class: ClassId, name: &str) -> Option<&'a Attribute> {
-        self.schema
-            .lineage(class)
-            .find_map(|class| attribute(&self.schema.classes[class].about, name))
+    /// Those of its class.
+    pub fn attributes(self, entity: PlacedId) -> &'a ClassAttributes {
+        &self.schema.classes[self.class_of(entity)].attributes
     }
 
-    /// Whether an entity's class has an attribute, and its condition [holds](Self::holds).
-    pub fn has(self, entity: PlacedId, attribute: &str) -> bool {
-        let found = self.class_attribute(self.class_of(entity), attribute);
-        found.is_some_and(|attribute| self.holds(entity, attribute))
+    pub fn has(self, entity: PlacedId, wanted: Trait) -> bool {
+        self.attributes(entity).condition(wanted).is_some_and(|it| self.holds(entity, it))
     }
 
-    /// Tests the arguments `(key)` or `(key, mask)`: whether the key is not zero, or has all those
-    /// bits. A last `clear` asks for the opposite. Without arguments it holds.
-    pub fn holds(self, entity: PlacedId, attribute: &Attribute) -> bool {
-        let [key, rest @ ..] = attribute.args.as_slice() else { return true };
-        let number = self.number_named(entity, &key.text);
-        let mask = argument(attribute, 1).parse::<i64>();
-        let is_set = mask.map_or(number != 0, |mask| number & mask == mask);
-        is_set != rest.last().is_some_and(|last| last.text == "clear")
+    pub fn holds(self, entity: PlacedId, condition: Condition) -> bool {
+        match condition {
+            Condition::Always => true,
+            Condition::Bits { key, mask, is_set } => {
+                let number = self.number(entity, key);
+                mask.map_or(number != 0, |mask| number & mask == mask) == is_set
+            }
+            Condition::AtLeast { key, least } => self.number(entity, key) >= least,
+        }
     }
-}
-
-/// One of an attribute's arguments, or the empty text.
-pub fn argument(attribute: &Attribute, place: usize) -> &str {
-    attribute.args.get(place).map_or("", |argument| &argument.text)
-}
-
-pub fn attribute<'a>(about: &'a About, name: &str) -> Option<&'a Attribute> {
-    about.attributes.iter().find(|attribute| attribute.name.text == name)
 }
 
 /// A string or a target that is not empty.

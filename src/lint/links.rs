@@ -3,24 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
-use super::level::{argument, attribute, text_of};
+use super::level::text_of;
 use super::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use super::{Level, Wiring};
-use crate::program::{InputId, KeyId, PlacedId};
+use crate::program::{InputId, KeyId, PlacedId, Purpose, Trait};
 use crate::syntax::Span;
-use crate::syntax::ast::Attribute;
-use crate::value::Text;
 use crate::value::map_text::read_time;
-
-const KINDS: [(&str, LinkKind); 7] = [
-    ("fires", LinkKind::Fire),
-    ("kills", LinkKind::Kill),
-    ("master", LinkKind::Master),
-    ("path", LinkKind::Path),
-    ("edits", LinkKind::Edit),
-    ("mentions", LinkKind::Mention),
-    ("retargets", LinkKind::Mention),
-];
+use crate::value::{Text, Value};
 
 /// The lints follow only this many links with the same pattern, each of which may match every name.
 const USES_OF_A_PATTERN: usize = 16;
@@ -46,18 +35,14 @@ impl<'a> KeyLink<'a> {
         Some(Self { source: *source, key, kind: link.kind, names, span: link.span })
     }
 
-    /// An attribute of its key.
-    pub fn attribute<'l>(self, level: Level<'l>, name: &str) -> Option<&'l Attribute> {
-        attribute(&level.schema.keys[self.key].about, name)
-    }
-
     pub fn is_cue(self, level: Level) -> bool {
-        self.attribute(level, "cues").is_some()
+        level.schema.keys[self.key].attributes.cues.is_some()
     }
 
     /// Whether it kills, and thereby keeps its source from firing.
     pub fn replaces_fire(self, level: Level) -> bool {
-        self.attribute(level, "kills").is_some_and(|kills| argument(kills, 1) == "instead")
+        let mut purposes = level.schema.keys[self.key].attributes.purposes.iter();
+        purposes.any(|purpose| matches!(purpose, Purpose::Kills { instead: true, .. }))
     }
 }
 
@@ -111,18 +96,20 @@ pub(super) fn add(level: Level, wiring: &mut Wiring) {
     for entity in level.entities() {
         wiring.attribute_links.push(wiring.links.len());
         for (key, value) in level.constants(entity) {
-            let Some(name) = text_of(value) else { continue };
-            let about = &level.schema.keys[key].about;
-            wiring.made_names.extend(attribute(about, "names").map(|_| name.clone()));
-            wiring.links.extend(link(level, entity, key, name));
-            handled.extend(attribute(about, "edits").and_then(|edits| {
-                Some((name, level.text_named(entity, argument(edits, 0))?.as_bytes()))
-            }));
-            handled.extend(attribute(about, "retargets").and_then(|retargets| {
-                let key = argument(retargets, 0);
-                Some((level.text_named(entity, key)?, key.as_bytes()))
-            }));
+            let attributes = &level.schema.keys[key].attributes;
+            for name in names_in(value) {
+                if attributes.gives_name {
+                    wiring.made_names.push(name.clone());
+                }
+                for &purpose in &attributes.purposes {
+                    wiring.links.push(link(level, entity, key, purpose, name));
+                    handled.extend(handled_key(level, entity, purpose, name));
+                }
+            }
         }
+        handled.extend(level.attributes(entity).change.and_then(|keys| {
+            Some((level.text(entity, keys.target)?, level.text(entity, keys.key)?.as_bytes()))
+        }));
         wiring.links.extend(cue_links(level, entity));
         wiring.made_names.extend(names_given_by_class(level, entity));
     }
@@ -134,21 +121,42 @@ pub(super) fn add(level: Level, wiring: &mut Wiring) {
     }
 }
 
-fn link(level: Level, entity: PlacedId, key: KeyId, name: &Text) -> Option<Link> {
-    let about = &level.schema.keys[key].about;
-    let (said, kind) =
-        KINDS.iter().find_map(|&(word, kind)| Some((attribute(about, word)?, kind)))?;
-    let is_within = |count: &Attribute| {
-        let place = argument(count, 1).parse().unwrap_or(0);
-        place <= level.number_named(entity, argument(count, 0))
+fn names_in(value: &Value) -> Vec<&Text> {
+    match value {
+        Value::List(items) => items.iter().flat_map(names_in).collect(),
+        _ => Vec::from_iter(text_of(value)),
+    }
+}
+
+/// The name of the entities whose key a link reads or rewrites, and that key's spelling.
+fn handled_key<'a>(
+    level: Level<'a>,
+    entity: PlacedId,
+    purpose: Purpose,
+    name: &'a Text,
+) -> Option<(&'a Text, &'a [u8])> {
+    match purpose {
+        Purpose::Edits { key } => Some((name, level.text(entity, key?)?.as_bytes())),
+        Purpose::Retargets { target } => {
+            Some((level.text(entity, target)?, level.schema.keys[target].name.as_bytes()))
+        }
+        _ => None,
+    }
+}
+
+fn link(level: Level, entity: PlacedId, key: KeyId, purpose: Purpose, name: &Text) -> Link {
+    let conditions = &level.schema.keys[key].attributes.conditions;
+    let (kind, delay) = match purpose {
+        _ if !conditions.iter().all(|&it| level.holds(entity, it)) => (LinkKind::Mention, None),
+        Purpose::Fires { delay } => (LinkKind::Fire, delay),
+        Purpose::Kills { delay, .. } => (LinkKind::Kill, delay),
+        Purpose::Master => (LinkKind::Master, None),
+        Purpose::Path => (LinkKind::Path, None),
+        Purpose::Edits { .. } => (LinkKind::Edit, None),
+        Purpose::Retargets { .. } | Purpose::Mentions => (LinkKind::Mention, None),
     };
-    let is_live = attribute(about, "if").is_none_or(|condition| level.holds(entity, condition))
-        && attribute(about, "within").is_none_or(is_within);
-    let kind = if is_live { kind } else { LinkKind::Mention };
-    let is_sent = matches!(kind, LinkKind::Fire | LinkKind::Kill);
-    let delay = if is_sent { level.number_named(entity, argument(said, 0)) } else { 0 };
     let link = KeyLink { source: entity, key, kind, names: name, span: level.span_of(entity, key) };
-    Some(widen(level, link, delay))
+    widen(level, link, delay.map_or(0, |delay| level.number(entity, delay)))
 }
 
 fn cue_links(level: Level, source: PlacedId) -> Vec<Link> {
@@ -164,23 +172,27 @@ fn cue_links(level: Level, source: PlacedId) -> Vec<Link> {
 
 fn widen(level: Level, KeyLink { source, key, kind, names, span }: KeyLink, delay: i64) -> Link {
     Link {
-        cause: if level.has(source, "relays") { Cause::Input(InputId::USE) } else { Cause::Other },
+        cause: if level.has(source, Trait::Relays) {
+            Cause::Input(InputId::USE)
+        } else {
+            Cause::Other
+        },
         delay: Delay::of(delay),
-        is_limited: level.has(source, "once"),
+        is_limited: level.has(source, Trait::Once),
         ..Link::new(End::Entity(source), kind, End::Name(names.clone()), Via::Key(key), span)
     }
 }
 
 /// The names that an entity's class makes special, and the one that a changer gives to others.
 fn names_given_by_class(level: Level<'_>, entity: PlacedId) -> impl Iterator<Item = Text> {
-    let said = |name| level.class_attribute(level.class_of(entity), name);
-    let special = said("special_names").into_iter().flat_map(|names| &names.args);
-    let renames = said("change").filter(|roles| {
-        let key = level.text_named(entity, argument(roles, 1)).map(Text::as_bytes);
-        key.is_some_and(|key| {
-            ["targetname", "name"].iter().any(|name| key.eq_ignore_ascii_case(name.as_bytes()))
+    let attributes = level.attributes(entity);
+    let renames = attributes.change.filter(|keys| {
+        level.text(entity, keys.key).is_some_and(|key| {
+            ["targetname", "name"]
+                .iter()
+                .any(|name| key.as_bytes().eq_ignore_ascii_case(name.as_bytes()))
         })
     });
-    let given = renames.and_then(|roles| level.text_named(entity, argument(roles, 3)));
-    special.map(|name| name.text.as_str().into()).chain(given.cloned())
+    let given = renames.and_then(|keys| level.text(entity, keys.value?));
+    attributes.special_names.iter().chain(given).cloned()
 }

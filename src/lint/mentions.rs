@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Level;
-use super::level::{argument, attribute, text_of};
-use crate::program::{Builtin, Home, PlacedId};
+use super::level::text_of;
+use crate::program::{Builtin, Home, PlacedId, Purpose};
 use crate::value::{Text, Value};
 
 pub struct Mentions<'a> {
@@ -35,7 +35,11 @@ impl<'a> Mentions<'a> {
 fn texts<'a>(level: Level<'a>, entity: PlacedId) -> impl Iterator<Item = &'a [u8]> {
     let each = level.written(entity).iter().filter_map(move |set| {
         let key = &level.schema.keys[set.key?];
-        let is_link = ["kills", "master"].iter().any(|word| attribute(&key.about, word).is_some());
+        let is_link = key
+            .attributes
+            .purposes
+            .iter()
+            .any(|purpose| matches!(purpose, Purpose::Kills { .. } | Purpose::Master));
         match &set.pair {
             _ if is_link || key.home == Home::Builtin(Builtin::Name) => None,
             Some((spelling, value)) if key.spelling.is_none() => {
@@ -48,7 +52,6 @@ fn texts<'a>(level: Level<'a>, entity: PlacedId) -> impl Iterator<Item = &'a [u8
 }
 
 fn appends(level: Level, entity: PlacedId) -> bool {
-    let roles = level.class_attribute(level.class_of(entity), "change");
-    let action = roles.and_then(|roles| level.value_named(entity, argument(roles, 2)));
+    let action = level.attributes(entity).change.and_then(|keys| level.value(entity, keys.action));
     matches!(action, Some(Value::Enum { name, .. }) if name == "Append")
 }

@@ -1,6 +1,5 @@
 //! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
 
-mod allow;
 mod bad_changevalue;
 mod code_links;
 mod cues;
@@ -14,7 +13,6 @@ mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
 
-pub use allow::CODES;
 pub use dangling::excused;
 pub use level::Level;
 pub use wiring::Wiring;
@@ -22,10 +20,9 @@ pub use wiring::Wiring;
 use crate::check::{Checked, map_site};
 use crate::load::Loaded;
 use crate::program::PlacedId;
-use crate::syntax::{Diagnostic, Severity};
+use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
 const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
-    allow::check,
     bad_changevalue::check,
     dangling::check,
     never_fired::check,
@@ -46,13 +43,14 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
         }
         all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring)));
     }
-    settle(all, loaded, allowed)
+    settle(all, loaded, checked, allowed)
 }
 
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let level = Level::new(loaded, checked);
-    let mut found = settle(bad_changevalue::check(level, &Wiring::unwired(level)), loaded, &[]);
+    let mut found =
+        settle(bad_changevalue::check(level, &Wiring::unwired(level)), loaded, checked, &[]);
     found.retain(Diagnostic::is_error);
     found
 }
@@ -73,8 +71,13 @@ fn name_entities(level: Level, findings: &mut [Diagnostic]) {
     }
 }
 
-fn settle(mut all: Vec<Diagnostic>, loaded: &Loaded, allowed: &[String]) -> Vec<Diagnostic> {
-    for finding in all.iter_mut().filter(|f| f.site.is_none() && CODES.contains(&f.code)) {
+fn settle(
+    mut all: Vec<Diagnostic>,
+    loaded: &Loaded,
+    checked: &Checked,
+    allowed: &[String],
+) -> Vec<Diagnostic> {
+    for finding in all.iter_mut().filter(|f| f.site.is_none() && WARNING_CODES.contains(&f.code)) {
         finding.site = map_site(loaded, finding.span).map(Box::new);
         if finding.site.is_some() {
             finding.severity = Severity::Warning;
@@ -82,7 +85,7 @@ fn settle(mut all: Vec<Diagnostic>, loaded: &Loaded, allowed: &[String]) -> Vec<
     }
     all.retain(|finding| {
         finding.is_error()
-            || !(allowed.iter().any(|code| code == finding.code) || allow::covers(loaded, finding))
+            || !(allowed.iter().any(|code| code == finding.code) || checked.remarks.allows(finding))
     });
     all.sort_by_key(|finding| finding.span);
     all.dedup();

@@ -13,7 +13,7 @@ use super::mentions::Mentions;
 use super::wiring::{End, LinkKind};
 use super::{Level, Wiring};
 use crate::check::tree::ExprKind;
-use crate::program::InputId;
+use crate::program::{InputId, Trait};
 use crate::syntax::Diagnostic;
 use crate::value::{ClassId, Type, TypeId};
 
@@ -96,7 +96,7 @@ fn entities(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
         |name| wiring.made_names.binary_search(name).is_ok() || mentions.contains(name);
     let idle = level
         .entities()
-        .filter(|&entity| !reached.contains(&entity) && level.has(entity, "needs_fire"));
+        .filter(|&entity| !reached.contains(&entity) && level.has(entity, Trait::NeedsFire));
     let warn = |entity| {
         let why = if level.name(entity).is_some() {
             "nothing fires it"

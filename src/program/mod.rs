@@ -1,5 +1,6 @@
 //! A compiled level: bytecode, class layouts and debug information. It is only data.
 
+mod attributes;
 mod debug;
 mod dispatch;
 mod intrinsic;
@@ -7,6 +8,7 @@ mod op;
 mod operands;
 mod schema;
 
+pub use attributes::*;
 pub use debug::{Held, HeldId, Site, Write};
 pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
 pub use intrinsic::Intrinsic;

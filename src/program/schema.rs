@@ -1,8 +1,10 @@
 //! What a level declares, with every name resolved. The checker fills it in.
 
+use std::sync::Arc;
+
+use super::{ClassAttributes, KeyAttributes};
 use crate::id::define_id;
 use crate::syntax::Span;
-use crate::syntax::ast::Attribute;
 use crate::value::{ClassId, Text, TypeId, Types, Value};
 
 define_id!(KeyId => Key);
@@ -63,7 +65,6 @@ pub struct About {
     /// Of its name. `None` for what is built in.
     pub span: Option<Span>,
     pub docs: String,
-    pub attributes: Vec<Attribute>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -96,6 +97,7 @@ pub struct Class {
     pub methods: Vec<(MethodId, FnId)>,
     /// The outputs that it declares itself.
     pub outputs: Vec<OutputId>,
+    pub attributes: Arc<ClassAttributes>,
     pub about: About,
 }
 
@@ -109,6 +111,7 @@ pub struct Key {
     pub role: KeyRole,
     /// The class that declared it.
     pub class: ClassId,
+    pub attributes: KeyAttributes,
     pub about: About,
 }
 
@@ -292,8 +295,39 @@ pub struct Handler {
 pub struct Action {
     /// It takes the input's parameters.
     pub guard: Option<FnId>,
-    /// Each parameter's possible values, or `None` if one has too many to list.
-    pub choices: Option<Vec<Vec<Value>>>,
+    /// One for each parameter. `None` if one cannot be listed, or they make too many combinations.
+    pub choices: Option<Vec<Choices>>,
+}
+
+impl Action {
+    /// Each parameter's choices, if all of them are constants.
+    pub fn constants(&self) -> Option<Vec<Vec<Value>>> {
+        let constants = |choices: &Choices| {
+            choices.values.iter().map(|candidate| candidate.as_value().cloned()).collect()
+        };
+        self.choices.as_ref()?.iter().map(constants).collect()
+    }
+}
+
+/// The values that an action's parameter, or the result of a `host fn`, is taken to have.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choices {
+    pub values: Vec<Candidate>,
+    /// Whether there can be no others, as with a bool. A list from `@tries` is not complete.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Candidate {
+    Value(Value),
+    /// Where an entity, an optional one or a target is wanted.
+    Entity(PlacedId),
+}
+
+impl Candidate {
+    pub fn as_value(&self) -> Option<&Value> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
 }
 
 /// Every way to pick one value for each of an action's parameters.
@@ -318,6 +352,8 @@ pub struct Host {
     pub result: TypeId,
     /// What runs without a host.
     pub default: Option<FnId>,
+    /// What it may give, if that can be listed.
+    pub results: Option<Choices>,
     pub about: About,
 }
 

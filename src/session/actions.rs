@@ -82,7 +82,7 @@ impl Session<'_> {
     fn offers(&self, entity: Handle) -> Vec<Offer> {
         let choices = self.world().choices(&self.level().program, entity).into_iter();
         let offer = |choice: Choice| {
-            let (guard, choices) = (choice.action.guard, choice.action.choices.clone());
+            let (guard, choices) = (choice.action.guard, choice.action.constants());
             Offer { entity, input: choice.input, guard, choices }
         };
         choices.map(offer).collect()

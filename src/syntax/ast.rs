@@ -48,12 +48,11 @@ impl Decl {
     }
 }
 
-/// `@master` or `@allow("never-fired")`: something for the lints to know.
-#[derive(Clone, Debug, PartialEq)]
+/// `@master` or `@allow("never-fired")`.
+#[derive(Clone, Debug)]
 pub struct Attribute {
     pub name: Name,
-    /// Words, numbers and strings, each as its text.
-    pub args: Vec<Name>,
+    pub args: Vec<Expr>,
 }
 
 #[derive(Clone, Debug)]
@@ -168,6 +167,7 @@ pub struct Field {
     pub name: Name,
     pub ty: Type,
     pub value: Option<Expr>,
+    pub span: Span,
 }
 
 /// `class Monster: Base as "monster_*", "cycler" { }`. The base may also follow the spellings.

@@ -64,3 +64,41 @@ impl Diagnostic {
         self.severity == Severity::Error
     }
 }
+
+/// The code of every warning, which `@allow` and `--allow` can silence.
+pub const WARNING_CODES: &[&str] = &[
+    "bad-changevalue",
+    "button-fires-twice",
+    "button-jams",
+    "dangling-edit",
+    "dangling-master",
+    "dangling-path",
+    "dangling-target",
+    "door-stays-shut",
+    "escaped-quote",
+    "hidden-flag",
+    "ignored-key",
+    "junk-value",
+    "killtarget-blocks-target",
+    "manager-builtin-key",
+    "manager-over-16",
+    "manager-self-target",
+    "manager-use-type",
+    "master-not-multisource",
+    "multisource-stranger",
+    "never-fired",
+    "skill-gap",
+    "unknown-class",
+    "unknown-key",
+    "unknown-lint",
+    "unreachable-state",
+    "unused-fgd",
+    "zero-delay-loop",
+];
+
+#[test]
+fn the_manual_lists_every_code() {
+    let manual = include_str!("../../docs/lints.md");
+    let is_missing = |code: &&&str| !manual.contains(&format!("| `{code}` |"));
+    assert_eq!(WARNING_CODES.iter().find(is_missing), None);
+}

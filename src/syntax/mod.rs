@@ -21,7 +21,7 @@ mod suggest;
 mod tests;
 mod token;
 
-pub use diagnostic::{Diagnostic, MapSite, Severity};
+pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
 pub use excerpt::{on_one_line, shortened, without_comments};
 pub use lines::goes_on;
 pub use parse::{

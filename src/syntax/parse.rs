@@ -99,8 +99,8 @@ pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
 /// Where the brackets and signs are that start an operand, in order. In `f(a) - 1` there are none,
 /// and in `return (a) * -1` there are two.
 pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
-    use Rule::{collection, flag_reference, lambda, parentheses, prefix, signed};
-    const STARTERS: [Rule; 6] = [collection, flag_reference, lambda, parentheses, prefix, signed];
+    use Rule::{collection, flag_reference, lambda, parentheses, prefix};
+    const STARTERS: [Rule; 5] = [collection, flag_reference, lambda, parentheses, prefix];
     let errors = &mut Errors::new(text, FileId::default());
     let tokens =
         prepare(text, errors.span(0, text.len() as u32), limits, errors).unwrap_or_default();

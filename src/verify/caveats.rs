@@ -10,7 +10,7 @@ use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{Stop, Survey};
 use crate::check::counted;
-use crate::program::{Action, KeyId, KeyRole, PlacedId, Schema};
+use crate::program::{KeyId, KeyRole, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
 use crate::value::{ClassId, Type, Value};
 
@@ -149,19 +149,18 @@ fn limited_actions(rules: &Rules) -> BTreeSet<String> {
     for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
         let handlers = schema.all_handlers(part.class);
         for handler in handlers.filter(|handler| inputs.contains(&handler.input)) {
-            let (name, about) =
-                (&schema.inputs[handler.input].name, &schema.functions[handler.function].about);
-            let tries = about.attributes.iter().find(|attribute| attribute.name.text == "tries");
-            lines.extend(match (&handler.action, tries) {
-                (Some(Action { choices: None, .. }), _) => Some(format!(
+            let Some(action) = &handler.action else { continue };
+            let name = &schema.inputs[handler.input].name;
+            let Some((choices, constants)) = action.choices.as_ref().zip(action.constants()) else {
+                lines.insert(format!(
                     "the player never does `{name}`, whose arguments cannot be listed: give it some with `@tries(...)`"
-                )),
-                (Some(_), Some(tries)) => {
-                    let values = Vec::from_iter(tries.args.iter().map(|arg| arg.text.clone()));
-                    Some(format!("the player does `{name}` only with {}", listed(&values)))
-                }
-                _ => None,
-            });
+                ));
+                continue;
+            };
+            for (_, values) in choices.iter().zip(constants).filter(|(it, _)| !it.is_complete) {
+                let values = Vec::from_iter(values.iter().map(|value| value.quoted().to_string()));
+                lines.insert(format!("the player does `{name}` only with {}", listed(&values)));
+            }
         }
     }
     lines

@@ -4,7 +4,7 @@ use super::dice::{Dice, Script};
 use super::slice::Slice;
 use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::{FnId, InputId, PlacedId, Program, combinations};
+use crate::program::{Action, Choices, FnId, InputId, PlacedId, Program, combinations};
 use crate::runtime::{Handle, World};
 use crate::value::Value;
 
@@ -70,9 +70,9 @@ impl<'a> Rules<'a> {
                 let class = self.slice.plan.parts[part].class;
                 let mut all = vec![];
                 for choices in
-                    self.program.schema.actions(class, input).flat_map(|action| &action.choices)
+                    self.program.schema.actions(class, input).filter_map(Action::constants)
                 {
-                    let mut more = combinations(choices);
+                    let mut more = combinations(&choices);
                     more.retain(|args| !all.contains(args));
                     all.append(&mut more);
                 }
@@ -96,9 +96,12 @@ impl<'a> Rules<'a> {
         let (schema, row) = (&self.program.schema, &self.program.rows[record.row]);
         let Some(action) = schema.action(row.class, row.state, input) else { return false };
         // The arguments may be those of another state's action, but only if there is one.
-        let is_offered = |choices: &Vec<Vec<Value>>| {
+        let is_offered = |choices: &Vec<Choices>| {
             schema.actions(row.class, input).nth(1).is_none()
-                || choices.iter().zip(args).all(|(all, arg)| all.contains(arg))
+                || choices
+                    .iter()
+                    .zip(args)
+                    .all(|(all, arg)| all.values.iter().any(|it| it.as_value() == Some(arg)))
         };
         let roles = [entity, Handle::NONE, world.player(self.player)];
         action.choices.as_ref().is_some_and(is_offered)

@@ -182,6 +182,7 @@ impl Checker<'_> {
             home: Home::ORIGIN,
             role: KeyRole::Spent,
             class: self.frame.class,
+            attributes: Default::default(),
             about: About { span: Some(at), ..About::default() },
         };
         let (this, key) = (self.this(at), self.add_key(key));

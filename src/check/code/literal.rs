@@ -241,6 +241,11 @@ impl Checker<'_> {
     }
 
     fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
+        self.key_by_name(class, name).filter(|&key| self.is_settable(key, name.span))
+    }
+
+    /// One that the class lacks is reported.
+    pub(in crate::check) fn key_by_name(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
         self.offer(name, Wanted::Setting(self.entity_type(class)));
         let Some(ValueName::Key(key)) = self.member_value(class, name) else {
             let hint = self.did_you_mean(
@@ -251,6 +256,6 @@ impl Checker<'_> {
             return None;
         };
         self.mention(name.span, Symbol::Value(ValueName::Key(key)));
-        self.is_settable(key, name.span).then_some(key)
+        Some(key)
     }
 }

@@ -4,15 +4,14 @@ use super::about;
 use super::outline::Outline;
 use crate::check::Checker;
 use crate::check::code::{Frame, Role};
-use crate::check::copies::footprint;
 use crate::check::tree::{Body, Expr, ExprKind};
+use crate::id;
 use crate::program::{
     Action, FnId, FnKind, OutputId, PlacedId, Property, Reaction, ReactionId, StateId,
 };
 use crate::syntax::Span;
-use crate::syntax::ast::{self, Decl, DeclKind, Name, Response, Trigger, TypeKind};
-use crate::value::{ClassId, Type, TypeId, Value};
-use crate::{id, limits};
+use crate::syntax::ast::{self, Decl, DeclKind, Name, Response, Trigger};
+use crate::value::{ClassId, TypeId};
 
 /// A declaration whose code has yet to be checked.
 pub(super) struct Job<'a> {
@@ -108,61 +107,7 @@ impl Checker<'_> {
                 Body { locals: self.frame.locals.clone(), code: guard.returned() };
             id
         });
-        let written =
-            input.params.iter().map(|param| param.ty.as_ref()).chain(std::iter::repeat(None));
-        let choices_for = |(&ty, written)| {
-            let values = self.choices(ty, written, decl)?;
-            self.may_copy(decl.span, |_| values.iter().map(footprint).sum()).then_some(values)
-        };
-        let choices: Option<Vec<_>> = types.iter().zip(written).map(choices_for).collect();
-        let count = |choices: &Vec<Vec<Value>>| {
-            choices.iter().fold(1, |count: usize, one| count.saturating_mul(one.len()))
-        };
-        Action {
-            guard,
-            choices: choices.filter(|choices| count(choices) <= limits::ACTION_CHOICES),
-        }
-    }
-
-    /// The values that a player may give a parameter. `@tries(1, 50)` lists them for any type.
-    fn choices(
-        &mut self,
-        ty: TypeId,
-        written: Option<&ast::Type>,
-        decl: &Decl,
-    ) -> Option<Vec<Value>> {
-        if let Some(ast::Type { kind: TypeKind::Range { start, end, inclusive }, span }) = written {
-            let (start, end) = (self.constant_int(start)?, self.constant_int(end)?);
-            let count = i128::from(end) - i128::from(start) + i128::from(*inclusive);
-            if count <= 0 {
-                self.fail(
-                    "bad-constant",
-                    *span,
-                    "this range is empty, so the action has no choices",
-                );
-            }
-            let count =
-                usize::try_from(count).ok().filter(|&count| count <= limits::ACTION_CHOICES)?;
-            return Some((start..=end).take(count).map(Value::Int).collect());
-        }
-        match *self.kind(ty) {
-            Type::Bool => Some(vec![Value::Bool(false), Value::Bool(true)]),
-            Type::Enum(id) => {
-                let variants = &self.schema.types.enums[id].variants;
-                let value = |(name, number)| Value::Enum { name, number };
-                (variants.len() <= limits::ACTION_CHOICES)
-                    .then(|| variants.iter().cloned().map(value).collect())
-            }
-            _ => {
-                let tries =
-                    decl.attributes.iter().find(|attribute| attribute.name.text == "tries")?;
-                tries
-                    .args
-                    .iter()
-                    .map(|arg| Some(self.read_map_text(ty, arg.text.as_bytes())?.0))
-                    .collect()
-            }
-        }
+        Action { guard, choices: self.action_choices(&types, &input.params, decl) }
     }
 
     /// A response that runs if its guard holds.

@@ -26,6 +26,7 @@ impl Checker<'_> {
             home: Home::ORIGIN,
             role,
             class,
+            attributes: Default::default(),
             about: about(decl, name.span),
         };
         match &decl.kind {
@@ -44,6 +45,7 @@ impl Checker<'_> {
                 key.spelling = Some(name.text.as_str().into());
                 let id = self.plain_key(key, name, spelling.as_ref());
                 outline.declared_keys.insert(name.span, id);
+                outline.key_attributes.push((id, &decl.attributes));
             }
             _ => {}
         }

@@ -59,7 +59,12 @@ impl Checker<'_> {
             }
             let mut queue = |function| outline.jobs.push(Job { class, state, decl, function });
             match &decl.kind {
-                DeclKind::Fn(function) => queue(self.declare_fn(class, decl, function)),
+                DeclKind::Fn(function) => {
+                    queue(self.declare_fn(class, decl, function));
+                    if function.is_host {
+                        outline.hosts.push((class, decl));
+                    }
+                }
                 DeclKind::Input(input) if self.is_first(&mut seen, false, &input.name) => {
                     queue(Some(self.declare_input(class, state, decl, input)));
                 }

@@ -43,6 +43,10 @@ pub(super) struct Outline<'a> {
     pub computed: Vec<Computed>,
     /// They count only where the level and its libraries leave them free.
     pub map_identifiers: Vec<(&'a String, PlacedId)>,
+    pub class_attributes: FxHashMap<ClassId, &'a [ast::Attribute]>,
+    pub key_attributes: Vec<(KeyId, &'a [ast::Attribute])>,
+    /// By id, each with the class in which it stands.
+    pub hosts: Vec<(ClassId, &'a Decl)>,
     pub jobs: Vec<Job<'a>>,
 }
 
@@ -112,7 +116,12 @@ impl Checker<'_> {
         kept
     }
 
-    fn outline_class<'a>(&mut self, decl: &Decl, class: &'a ast::Class, outline: &mut Outline<'a>) {
+    fn outline_class<'a>(
+        &mut self,
+        decl: &'a Decl,
+        class: &'a ast::Class,
+        outline: &mut Outline<'a>,
+    ) {
         let mut spellings: Vec<_> =
             class.spellings.iter().map(|s| s.bytes.clone().into()).collect();
         if spellings.is_empty() {
@@ -127,6 +136,7 @@ impl Checker<'_> {
         });
         self.name_type(&class.name, TypeName::Class(id));
         outline.classes.push((id, class));
+        outline.class_attributes.insert(id, &decl.attributes);
         outline.bodies.push(class.members.iter().collect());
     }
 

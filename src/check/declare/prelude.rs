@@ -71,6 +71,7 @@ impl Checker<'_> {
                 home,
                 role: KeyRole::Plain,
                 class: ClassId::ENTITY,
+                attributes: Default::default(),
                 about: About::default(),
             };
             let key = self.add_key(key);

@@ -66,7 +66,14 @@ impl Checker<'_> {
             None => {
                 let params = self.tuple(params);
                 let about = about(decl, name.span);
-                let host = Host { name: name.text.clone(), params, result, default: id, about };
+                let host = Host {
+                    name: name.text.clone(),
+                    params,
+                    result,
+                    default: id,
+                    results: None,
+                    about,
+                };
                 FnName::Host(id::push(&mut self.schema.hosts, host))
             }
         };

@@ -3,6 +3,7 @@
 //! The game fires once at the touch, and again when the button arrives.
 
 use crate::lint::{Level, Wiring};
+use crate::program::Trait;
 use crate::syntax::Diagnostic;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
@@ -17,7 +18,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     };
     level
         .entities()
-        .filter(|&button| level.has(button, "fires_twice") && !stays_in(button))
+        .filter(|&button| level.has(button, Trait::FiresTwice) && !stays_in(button))
         .map(warn)
         .collect()
 }

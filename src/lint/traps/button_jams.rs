@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::lint::links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
-use crate::program::PlacedId;
+use crate::program::{PlacedId, Trait};
 use crate::syntax::Diagnostic;
 use crate::value::Text;
 
@@ -21,7 +21,8 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let incoming = wiring.fires_by_name(level);
     let mut relockers = FxHashMap::default();
     let warn = |link: KeyLink| {
-        let master = wiring.named(link.names).next().filter(|&master| level.has(master, "gate"))?;
+        let master =
+            wiring.named(link.names).next().filter(|&master| level.has(master, Trait::Gate))?;
         let input =
             (*relockers.entry(master).or_insert_with(|| relocker(level, &incoming, link.names)))?;
         let button = level.describe(link.source);
@@ -31,7 +32,7 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
         Some(warning.hint("make it a button that does not move").note(level.head_of(input), note))
     };
     let masters = wiring.key_links(LinkKind::Master);
-    masters.filter(|link| level.has(link.source, "jams")).filter_map(warn).collect()
+    masters.filter(|link| level.has(link.source, Trait::Jams)).filter_map(warn).collect()
 }
 
 /// An input that can flip the master back.
@@ -44,8 +45,8 @@ fn relocker(level: Level, incoming: &Incoming, master: &Text) -> Option<PlacedId
 
 fn repeats(level: Level, incoming: &Incoming, mut sender: PlacedId) -> bool {
     for _ in 0..LONGEST_CHAIN {
-        let is_button = level.class_attribute(level.class_of(sender), "fires_twice").is_some();
-        if level.has(sender, "once") || (is_button && level.number_named(sender, "wait") < 0) {
+        let is_button = level.attributes(sender).condition(Trait::FiresTwice).is_some();
+        if level.has(sender, Trait::Once) || (is_button && level.number_named(sender, "wait") < 0) {
             return false;
         }
         match level.name(sender).and_then(|name| incoming.get(name)).map(Vec::as_slice) {

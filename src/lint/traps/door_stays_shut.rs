@@ -3,11 +3,12 @@
 //! The game loses its open angle when it swaps the two ends. The door still fires as if it moved.
 
 use crate::lint::{Level, Wiring};
+use crate::program::Trait;
 use crate::syntax::Diagnostic;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     let is_meant_to_stay =
-        |door| level.number_named(door, "wait") < 0 && !level.has(door, "toggles");
+        |door| level.number_named(door, "wait") < 0 && !level.has(door, Trait::Toggles);
     let warn = |door| {
         let message = format!(
             "{} starts open, so once it has closed it never opens again",
@@ -18,7 +19,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     };
     level
         .entities()
-        .filter(|&door| level.has(door, "stays_shut") && !is_meant_to_stay(door))
+        .filter(|&door| level.has(door, Trait::StaysShut) && !is_meant_to_stay(door))
         .map(warn)
         .collect()
 }

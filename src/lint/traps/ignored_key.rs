@@ -2,10 +2,9 @@
 //!
 //! `delay` and `killtarget` on a `game_counter` or a `trigger_changetarget` are such keys.
 
-use crate::lint::level::{attribute, text_of};
+use crate::lint::level::text_of;
 use crate::lint::{Level, Wiring};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::Attribute;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     let mut found = vec![];
@@ -14,7 +13,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
             let key = &level.schema.keys[*id];
             let is_set =
                 text_of(value).is_some() || value.as_int().is_some_and(|number| number != 0);
-            if is_set && attribute(&key.about, "ignored").is_some_and(|said| applies(level, said)) {
+            if is_set && key.attributes.is_ignored {
                 let message = format!("{} ignores its `{}`", level.describe(entity), key.name);
                 let warning =
                     Diagnostic::warning("ignored-key", level.span_of(entity, *id), message);
@@ -23,10 +22,4 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
         }
     }
     found
-}
-
-/// `@ignored(except, GAME)` does not speak for that game.
-fn applies(level: Level, ignored: &Attribute) -> bool {
-    let mut excepted = ignored.args.iter().skip(1);
-    !excepted.any(|name| level.loaded.game.is_some_and(|game| game.name() == name.text))
 }

@@ -5,6 +5,7 @@
 use crate::lint::links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
+use crate::program::Trait;
 use crate::syntax::Diagnostic;
 
 pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
@@ -17,7 +18,7 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
             .hint("to make it loop, set spawnflag 1 (threaded)")
     };
     let cues = wiring.key_links(LinkKind::Fire).filter(|link| link.is_cue(level));
-    cues.filter(|link| names_only_itself(link) && !level.has(link.source, "relays"))
+    cues.filter(|link| names_only_itself(link) && !level.has(link.source, Trait::Relays))
         .map(warn)
         .collect()
 }

@@ -5,6 +5,7 @@
 use crate::lint::links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
+use crate::program::Trait;
 use crate::syntax::Diagnostic;
 
 /// How many entities of the name are searched for the one that was meant.
@@ -14,11 +15,12 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let warn = |link: KeyLink| {
         let mut matches = wiring.named(link.names).take(LOOKAHEAD);
         // A mod's class may well be a master.
-        let first = matches.next().filter(|&it| !level.has(it, "lock") && level.is_stock(it))?;
+        let first =
+            matches.next().filter(|&it| !level.has(it, Trait::Lock) && level.is_stock(it))?;
         let (source, master) = (level.describe(link.source), level.describe(first));
         let message =
             format!("{source} is never locked: its master is {master}, not a multisource");
-        let hint = match matches.find(|&later| level.has(later, "lock")) {
+        let hint = match matches.find(|&later| level.has(later, Trait::Lock)) {
             Some(later) => {
                 format!("{} comes later; give it a name of its own", level.describe(later))
             }

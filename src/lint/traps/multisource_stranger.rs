@@ -6,18 +6,17 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::lint::level::argument;
 use crate::lint::links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
-use crate::program::PlacedId;
+use crate::program::{PlacedId, Purpose, Trait};
 use crate::syntax::Diagnostic;
 use crate::value::Text;
 
 pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let (mut incoming, inputs) = (wiring.fires_by_name(level), inputs_by_name(level, wiring));
     let mut found = vec![];
-    for gate in level.entities().filter(|&entity| level.has(entity, "gate")) {
+    for gate in level.entities().filter(|&entity| level.has(entity, Trait::Gate)) {
         let Some(name) = level.name(gate) else { continue };
         let Some(all @ [_, .., last]) = inputs.get(name).map(Vec::as_slice) else { continue };
         for link in incoming.remove(name).unwrap_or_default() {
@@ -39,13 +38,15 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
 /// Why the multisource does not know the caller.
 fn estrangement(level: Level, link: KeyLink, gate: &Text) -> Option<&'static str> {
     if link.is_cue(level) && link.names == gate {
-        return level.has(link.source, "relays").then_some("from a threaded copy of itself");
+        return level.has(link.source, Trait::Relays).then_some("from a threaded copy of itself");
     }
     if level.text_named(link.source, "target") != Some(gate) {
         return Some("without being an input");
     }
-    let delay = level.number_named(link.source, argument(link.attribute(level, "fires")?, 0));
-    (delay != 0).then_some("after a delay")
+    let is_delayed = level.schema.keys[link.key].attributes.purposes.iter().any(|purpose| {
+        matches!(*purpose, Purpose::Fires { delay: Some(key) } if level.number(link.source, key) != 0)
+    });
+    is_delayed.then_some("after a delay")
 }
 
 /// The inputs that a multisource of each name would have, in the game's order.

@@ -3,7 +3,6 @@
 //! In Quake, spawnflags 256, 512 and 1024 leave an entity out on easy, normal and hard. The usual
 //! victim is a monster that nothing wakes, or that no teleporter brings in.
 
-use crate::lint::level::argument;
 use crate::lint::{Level, Wiring};
 use crate::program::{InputId, PlacedId};
 use crate::syntax::Diagnostic;
@@ -37,10 +36,8 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
 }
 
 fn is_absent(level: Level, entity: PlacedId, skill: usize) -> bool {
-    level.class_attribute(level.class_of(entity), "absent").is_some_and(|absent| {
-        let mask = argument(absent, skill + 1).parse().unwrap_or(0);
-        level.number_named(entity, argument(absent, 0)) & mask != 0
-    })
+    let absence = level.attributes(entity).absence;
+    absence.is_some_and(|it| level.number(entity, it.key) & it.masks[skill] != 0)
 }
 
 /// Whether it has a `Use` besides the empty one of the library's root. A path's corner has none.

@@ -10,7 +10,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::lint::code_links::{delay, listened_sources, own_key};
 use crate::lint::wiring::{Cause, Delay, End, LinkKind, Via};
 use crate::lint::{Level, Wiring};
-use crate::program::{FnId, FnKind, InputId, KeyId, MethodId, OutputId, PlacedId};
+use crate::program::{FnId, FnKind, InputId, KeyId, MethodId, OutputId, PlacedId, Trait};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
 
@@ -153,7 +153,7 @@ impl<'a> Graph<'a> {
             let input = link.input.unwrap_or(InputId::USE);
             match (link.via, &link.source, &link.target) {
                 (Via::Key(key), &End::Entity(source), End::Name(name))
-                    if level.is_game() || level.has(source, "relays") =>
+                    if level.is_game() || level.has(source, Trait::Relays) =>
                 {
                     // An entity that removes itself does so only after its fire has returned.
                     let is_sure =

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, File, Type};
+use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, File, Type, TypeKind};
 
 pub(super) struct Library<'a> {
     /// A later class replaces an earlier one of its name.
@@ -76,6 +76,11 @@ fn known_key(decl: &Decl) -> Option<KnownKey<'_>> {
 impl KnownKey<'_> {
     pub fn is_spelled(&self, key: &str) -> bool {
         self.spelling.eq_ignore_ascii_case(key.as_bytes())
+    }
+
+    /// Whether it can hold a name.
+    pub fn is_text(&self) -> bool {
+        matches!(&self.ty.kind, TypeKind::Named { name, .. } if matches!(&*name.text, "string" | "target"))
     }
 
     pub fn has(&self, attribute: &str) -> bool {

@@ -148,7 +148,9 @@ impl Builder<'_> {
             None => (key.ty == "target").then_some("fires"),
         };
         let (own_name, ty) = match known.iter().find(|known| known.is_spelled(&key.spelling)) {
-            Some(known) if is_new_class && link.is_some() => (known.name.into(), known.ty.clone()),
+            Some(known) if is_new_class && link.is_some() && known.is_text() => {
+                (known.name.into(), known.ty.clone())
+            }
             Some(_) => return None,
             None if key.spelling.eq_ignore_ascii_case("origin") => return None,
             None => {

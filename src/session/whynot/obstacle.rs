@@ -1,10 +1,10 @@
 //! Why one piece of code has not run on one entity: a wait, a guard, a state, or no cause at all.
 
-use super::reach::{Run, has_attribute};
+use super::reach::Run;
 use super::sites::Site;
 use super::{Inquiry, Need};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{Builtin, FnKind, InputId, KeyRole, OutputId};
+use crate::program::{Builtin, FnKind, InputId, KeyRole, OutputId, Purpose};
 use crate::runtime::{Handle, PendingKind};
 use crate::session::explain::Clause;
 use crate::session::probe::Probe;
@@ -185,7 +185,9 @@ impl<'a> Inquiry<'a, '_> {
     /// A guard that reads a `@master` key waits for that entity to be fired.
     fn masters(&self, need: &Need) -> Vec<Need> {
         match *need {
-            Need::Write(entity, key, _) if has_attribute(&self.schema().keys[key], &["master"]) => {
+            Need::Write(entity, key, _)
+                if self.schema().keys[key].attributes.has(Purpose::Master) =>
+            {
                 let masters = self.session.entities_in(&self.session.key_value(entity, key));
                 masters.into_iter().map(|master| Need::Fire(master, InputId::USE)).collect()
             }

@@ -3,7 +3,7 @@
 use super::sites::{Site, definition};
 use super::{Inquiry, Need};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{FnId, FnKind, Intrinsic, Key, KeyId, KeyRole, MethodId};
+use crate::program::{FnId, FnKind, Intrinsic, Key, KeyId, KeyRole, MethodId, Purpose};
 use crate::runtime::Handle;
 use crate::session::explain::Clause;
 use crate::session::subject::handle;
@@ -13,9 +13,6 @@ use crate::value::{Slot, Type, TypeId, Types, Value};
 
 /// How many calls deep the keys that a condition reads are looked for.
 const CALL_DEPTH: usize = 3;
-
-/// The attributes of keys that name an entity without ever firing at it.
-const PASSIVE: [&str; 3] = ["master", "mentions", "ignored"];
 
 /// A function as it would run on one entity.
 #[derive(Clone, Copy, PartialEq)]
@@ -157,8 +154,7 @@ impl<'a> Inquiry<'a, '_> {
         }
         let is_own_code = !self.is_library(subject.span);
         let mut links = session.keys(session.class_of(run.this)).filter(|(_, key)| {
-            key.role == KeyRole::Rest
-                || !matches!(types[key.ty], Type::Text) && !has_attribute(key, &PASSIVE)
+            key.role == KeyRole::Rest || !matches!(types[key.ty], Type::Text) && !is_passive(key)
         });
         // A fire at a name cannot come from a key that holds entities.
         let fits = |ty| {
@@ -328,9 +324,10 @@ fn item_type(types: &Types, ty: TypeId) -> TypeId {
     if let Type::List(item) = types[ty] { item } else { ty }
 }
 
-pub fn has_attribute(key: &Key, names: &[&str]) -> bool {
-    let mut attributes = key.about.attributes.iter().map(|attribute| attribute.name.text.as_str());
-    attributes.any(|name| names.contains(&name))
+/// Whether a key names an entity without ever firing at it.
+fn is_passive(key: &Key) -> bool {
+    let attributes = &key.attributes;
+    attributes.is_ignored || attributes.has(Purpose::Master) || attributes.has(Purpose::Mentions)
 }
 
 /// Every value that an expression can have, if all of them are constants.

@@ -137,15 +137,17 @@ impl Builder<'_, '_> {
     fn attribute(&mut self, parts: &mut Parts) -> Built<Attribute> {
         let name = self.name(parts, "an attribute's name")?;
         let mut args = vec![];
-        for pair in parts {
-            let span = self.span(&pair);
-            let text = match pair.as_rule() {
-                Rule::string => String::from_utf8_lossy(&self.plain_text(&pair)?.bytes).into(),
-                Rule::word | Rule::signed => pair.as_str().replace(' ', ""),
-                _ => return Err(self.expected("a word, a number or a string", self.index(&pair))),
-            };
-            args.push(Name { text, span });
+        loop {
+            if let Some(word) = parts.accept(Rule::word) {
+                let Name { text, span } = self.word(&word);
+                args.push(Expr { kind: ExprKind::Name(text), span });
+            } else if parts.peek() == Some(Rule::expr) {
+                args.push(self.value(parts)?);
+            } else {
+                break;
+            }
         }
+        self.finish(parts, if args.is_empty() { "a value" } else { "`,` or `)`" })?;
         Ok(Attribute { name, args })
     }
 
@@ -233,13 +235,21 @@ impl Builder<'_, '_> {
     fn fields(&mut self, parts: &mut Parts) -> Built<Vec<Field>> {
         let list = self.need(parts, Rule::fields, "`{`")?;
         self.all_items(list.into(), (Rule::field, "a field's name"), |this, pair| {
-            let (docs, parts) = (this.docs(&pair), &mut Parts::from(pair));
+            let (docs, span) = (this.docs(&pair), this.span(&pair));
+            let parts = &mut Parts::from(pair);
             let attributes = this.attributes(parts)?;
             let name = this.name(parts, "a field's name")?;
             if parts.peek() == Some(Rule::missing) {
                 return Err(this.lacks_after(parts, "`:`", "a type"));
             }
-            Ok(Field { docs, attributes, name, ty: this.ty(parts)?, value: this.initial(parts)? })
+            Ok(Field {
+                docs,
+                attributes,
+                name,
+                ty: this.ty(parts)?,
+                value: this.initial(parts)?,
+                span,
+            })
         })
     }
 

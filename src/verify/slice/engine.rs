@@ -166,7 +166,7 @@ impl Analysis<'_> {
 
     fn offer(&mut self, object: Object, input: InputId, action: &Action) {
         let types = &self.schema.types;
-        let Some(choices) = &action.choices else {
+        let Some(choices) = action.constants() else {
             // It is never tried. The report says so if it would matter.
             let everyone = Val::fixed(self.members(ClassId::ENTITY).or(&Atom::AnyText.into()));
             let params = types.members(self.schema.inputs[input].params).into_iter();

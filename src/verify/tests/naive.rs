@@ -71,7 +71,7 @@ fn successors(program: &Program, world: &mut World) -> Vec<(World, bool)> {
     });
     for entity in Vec::from_iter(world.handles()) {
         for choice in world.choices(program, entity) {
-            for args in combinations(choice.action.choices.as_ref().unwrap()) {
+            for args in combinations(&choice.action.constants().unwrap()) {
                 if choice
                     .action
                     .guard

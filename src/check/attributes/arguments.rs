@@ -1,0 +1,164 @@
+//! Reads an attribute's arguments from the left. Each reader reports what it cannot read.
+
+use super::table::Entry;
+use crate::check::Checker;
+use crate::maps::Game;
+use crate::program::{Condition, KeyId};
+use crate::syntax::ast::{self, Attribute, ExprKind, Name};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{Text, Type, TypeId, Value};
+
+pub(super) struct Arguments<'a, 'c> {
+    checker: &'a mut Checker<'c>,
+    entry: &'static Entry,
+    /// Of its name.
+    span: Span,
+    rest: &'a [ast::Expr],
+    pub game: Option<Game>,
+}
+
+/// What a key that an argument names must hold.
+#[derive(Clone, Copy)]
+pub(super) enum KeyKind {
+    /// Anything that is stored as one, such as a bool or a time.
+    Number,
+    /// A string or a target.
+    Text,
+}
+
+impl<'a, 'c> Arguments<'a, 'c> {
+    /// Keys and constants are looked up in the class of the checker's frame.
+    pub fn new(
+        checker: &'a mut Checker<'c>,
+        entry: &'static Entry,
+        attribute: &'a Attribute,
+        game: Option<Game>,
+    ) -> Self {
+        Self { checker, entry, span: attribute.name.span, rest: &attribute.args, game }
+    }
+
+    /// Runs a reader, which must leave no argument over.
+    pub fn read<T>(mut self, reader: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let read = reader(&mut self)?;
+        match self.rest.first() {
+            Some(extra) => self.miscounted(extra.span, "many"),
+            None => Some(read),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    fn next(&mut self) -> Option<&'a ast::Expr> {
+        self.rest.split_off_first().or_else(|| self.miscounted(self.span, "few"))
+    }
+
+    fn miscounted<T>(&mut self, at: Span, too: &str) -> Option<T> {
+        let message = format!("`@{}` has too {too} arguments", self.entry.name);
+        self.fail(Diagnostic::error("argument-count", at, message))
+    }
+
+    fn fail<T>(&mut self, mut error: Diagnostic) -> Option<T> {
+        let Entry { name, example, .. } = self.entry;
+        error.hint.get_or_insert_with(|| format!("it is written as in `@{name}{example}`"));
+        self.checker.report(error);
+        None
+    }
+
+    pub fn one_or_more<T>(&mut self, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let mut all = vec![read(self)?];
+        while !self.is_empty() {
+            all.push(read(self)?);
+        }
+        Some(all)
+    }
+
+    /// The meaning of one of some fixed words.
+    pub fn word<T: Copy>(&mut self, meanings: &[(&str, T)]) -> Option<T> {
+        let argument = self.next()?;
+        let written = word_of(argument).unwrap_or_default();
+        if let Some(&(_, meaning)) = meanings.iter().find(|(word, _)| *word == written) {
+            return Some(meaning);
+        }
+        let words = || meanings.iter().map(|(word, _)| *word);
+        let message = format!("expected `{}`", Vec::from_iter(words()).join("` or `"));
+        let hint = self.checker.did_you_mean(written, words());
+        self.fail(Diagnostic { hint, ..Diagnostic::error("unknown-name", argument.span, message) })
+    }
+
+    /// Takes the last argument, if it is this word.
+    pub fn last_word(&mut self, word: &str) -> bool {
+        let is_there = self.rest.last().and_then(word_of) == Some(word);
+        if is_there {
+            self.rest.split_off_last();
+        }
+        is_there
+    }
+
+    pub fn key(&mut self, kind: KeyKind) -> Option<KeyId> {
+        let argument = self.next()?;
+        let at = argument.span;
+        let Some(word) = word_of(argument) else {
+            return self.fail(Diagnostic::error("type-mismatch", at, "expected the name of a key"));
+        };
+        let key = self
+            .checker
+            .key_by_name(self.checker.frame.class, &Name { text: word.into(), span: at })?;
+        let schema = &self.checker.schema;
+        let ty = schema.keys[key].ty;
+        let wanted = match (kind, &schema.types[schema.types.required(ty)]) {
+            (_, Type::Error)
+            | (KeyKind::Text, Type::Text | Type::Target(_))
+            | (KeyKind::Number, Type::Bool | Type::Int | Type::Float | Type::Time)
+            | (KeyKind::Number, Type::Enum(_) | Type::Bits(_)) => return Some(key),
+            (KeyKind::Number, _) => "a number",
+            (KeyKind::Text, _) => "a string or a target",
+        };
+        let found = self.checker.a_type(ty);
+        let message = format!("expected a key that holds {wanted}, and `{word}` is {found}");
+        self.fail(Diagnostic::error("type-mismatch", at, message))
+    }
+
+    pub fn optional_key(&mut self, kind: KeyKind) -> Option<Option<KeyId>> {
+        if self.is_empty() { Some(None) } else { self.key(kind).map(Some) }
+    }
+
+    fn constant(&mut self, ty: TypeId) -> Option<Value> {
+        let argument = self.next()?;
+        self.checker.constant_value(argument, ty)
+    }
+
+    pub fn int(&mut self) -> Option<i64> {
+        self.constant(TypeId::INT)?.as_int()
+    }
+
+    pub fn count(&mut self) -> Option<usize> {
+        usize::try_from(self.int()?).ok().or_else(|| {
+            self.fail(Diagnostic::error("bad-constant", self.span, "a count cannot be negative"))
+        })
+    }
+
+    /// Some bits of a key, which go by their names if its type has any.
+    pub fn mask(&mut self, key: KeyId) -> Option<i64> {
+        let ty = self.checker.schema.keys[key].ty;
+        let has_names = matches!(self.checker.schema.types[ty], Type::Bits(_));
+        self.constant(if has_names { ty } else { TypeId::INT })?.as_int()
+    }
+
+    pub fn text(&mut self) -> Option<Text> {
+        if let Value::Text(text) = self.constant(TypeId::TEXT)? { Some(text) } else { None }
+    }
+
+    /// `key` or `key, mask`, and then perhaps `clear`.
+    pub fn condition(&mut self) -> Option<Condition> {
+        let key = self.key(KeyKind::Number)?;
+        let is_set = !self.last_word("clear");
+        let mask = if self.is_empty() { None } else { Some(self.mask(key)?) };
+        Some(Condition::Bits { key, mask, is_set })
+    }
+}
+
+fn word_of(argument: &ast::Expr) -> Option<&str> {
+    if let ExprKind::Name(word) = &argument.kind { Some(word) } else { None }
+}

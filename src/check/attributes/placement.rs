@@ -1,0 +1,161 @@
+//! Visits every attribute in a level: each must be known, in its place, and there once.
+
+use super::arguments::Arguments;
+use super::table::{self, Rule, TABLE};
+use crate::check::Checker;
+use crate::load::Loaded;
+use crate::syntax::ast::{Attribute, Decl, DeclKind};
+use crate::syntax::{Diagnostic, FileKind, Span, WARNING_CODES, deeper};
+use crate::value::{ClassId, TypeId, Value};
+
+/// What attributes say about the source, rather than about anything that it declares.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    /// By code and then by place. None lies within another of its code.
+    allowances: Vec<Allowance>,
+    /// Whether a file of the level's own says `@fragment`.
+    pub is_fragment: bool,
+}
+
+/// The code of a warning, and a declaration in which an `@allow` silences it.
+type Allowance = (&'static str, Span);
+
+impl Remarks {
+    /// Whether a declaration around a finding says `@allow` with its code.
+    pub fn allows(&self, finding: &Diagnostic) -> bool {
+        let at = finding.span;
+        let is_before = |&(code, within): &Allowance| {
+            (code, within.file, within.start) <= (finding.code, at.file, at.start)
+        };
+        let nearest = self.allowances[..self.allowances.partition_point(is_before)].last();
+        nearest.is_some_and(|&allowance| covers(allowance, (finding.code, at)))
+    }
+}
+
+fn covers((code, within): Allowance, (other, at): Allowance) -> bool {
+    code == other && within.file == at.file && (within.start..within.end).contains(&at.start)
+}
+
+/// What some attributes stand before.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    /// `None` for a struct's field.
+    kind: Option<&'a DeclKind>,
+    span: Span,
+    is_top_level: bool,
+}
+
+impl Checker<'_> {
+    pub(in crate::check) fn place_attributes(&mut self, loaded: &Loaded) -> Remarks {
+        let mut remarks = Remarks::default();
+        for file in loaded.files.iter().filter(|file| file.kind != FileKind::Map) {
+            self.place_within(&file.tree.decls, true, &mut remarks);
+        }
+        remarks.allowances.sort_unstable();
+        remarks.allowances.dedup_by(|inner, outer| covers(*outer, *inner));
+        remarks
+    }
+
+    fn place_within(&mut self, decls: &[Decl], is_top_level: bool, remarks: &mut Remarks) {
+        for decl in decls {
+            let subject = Subject { kind: Some(&decl.kind), span: decl.span, is_top_level };
+            self.place_before(&decl.attributes, subject, remarks);
+            if let DeclKind::Struct { fields, .. } = &decl.kind {
+                for field in fields {
+                    let subject = Subject { kind: None, span: field.span, is_top_level: false };
+                    self.place_before(&field.attributes, subject, remarks);
+                }
+            }
+            deeper(|| self.place_within(decl.members(), false, remarks));
+        }
+    }
+
+    fn place_before(&mut self, attributes: &[Attribute], subject: Subject, remarks: &mut Remarks) {
+        let mut seen: Vec<(&str, Span)> = vec![];
+        for attribute in attributes {
+            let name = &attribute.name;
+            let Some(entry) = table::find(name) else {
+                let hint = self.did_you_mean(&name.text, TABLE.iter().map(|entry| entry.name));
+                let hint = hint.unwrap_or_else(|| those_at_home(subject));
+                let message = format!("there is no attribute `@{}`", name.text);
+                self.fail_with_hint("unknown-attribute", name.span, message, hint);
+                continue;
+            };
+            if let Some(home) = other_home(entry.rule, subject) {
+                self.misplaced(attribute, home);
+            } else if let Rule::Allow = entry.rule {
+                let codes = self.allowed_codes(attribute).into_iter();
+                remarks.allowances.extend(codes.map(|code| (code, subject.span)));
+            } else if let Some(&(_, first)) = seen.iter().find(|(word, _)| *word == entry.name) {
+                let message = format!("`@{}` is given twice", entry.name);
+                let error = Diagnostic::error("duplicate", attribute.name.span, message);
+                self.report(error.note(first, "it is first given here"));
+            } else {
+                seen.push((entry.name, attribute.name.span));
+                if let Rule::Fragment = entry.rule {
+                    Arguments::new(self, entry, attribute, None).read(|_| Some(()));
+                    remarks.is_fragment |= self.names.is_level(attribute.name.span);
+                }
+            }
+        }
+    }
+
+    /// A code that is unknown is only a warning, since a later release may have it.
+    fn allowed_codes(&mut self, allow: &Attribute) -> Vec<&'static str> {
+        if allow.args.is_empty() {
+            let warning = Diagnostic::warning(
+                "unknown-lint",
+                allow.name.span,
+                "this `@allow` names no warning",
+            );
+            self.report(warning.hint("write it as `@allow(\"never-fired\")`"));
+        }
+        let mut codes = vec![];
+        for argument in &allow.args {
+            let value =
+                self.in_class(ClassId::WORLD, |it| it.constant_value(argument, TypeId::TEXT));
+            let Some(Value::Text(text)) = value else { continue };
+            let written = text.to_str();
+            if let Some(code) = WARNING_CODES.iter().find(|&&code| code == written) {
+                codes.push(*code);
+                continue;
+            }
+            let hint =
+                self.did_you_mean(&written, WARNING_CODES.iter().copied()).unwrap_or_else(|| {
+                    "only warnings can be silenced, by the code in their brackets".into()
+                });
+            let message = format!("no warning has the code `{written}`");
+            self.report(Diagnostic::warning("unknown-lint", argument.span, message).hint(hint));
+        }
+        codes
+    }
+}
+
+fn those_at_home(subject: Subject) -> String {
+    let entries = TABLE.iter().filter(|entry| other_home(entry.rule, subject).is_none());
+    let names: Vec<_> = entries.map(|entry| format!("`@{}`", entry.name)).collect();
+    format!("what may stand here is {}", names.join(", "))
+}
+
+/// Where an attribute belongs, if not before this.
+fn other_home(rule: Rule, subject: Subject) -> Option<&'static str> {
+    let (is_at_home, home) = match rule {
+        Rule::Allow => return None,
+        Rule::Fragment => (subject.is_top_level, "a declaration at the top level"),
+        Rule::Tries => {
+            let has_choices = match subject.kind {
+                Some(DeclKind::Input(input)) => input.is_action && !input.params.is_empty(),
+                Some(DeclKind::Fn(function)) => function.is_host && function.result.is_some(),
+                _ => false,
+            };
+            (has_choices, "an action with parameters, or a `host fn` with a result")
+        }
+        Rule::Link(_) | Rule::LinkCondition(_) | Rule::Cues(_) | Rule::Key(_) => {
+            (matches!(subject.kind, Some(DeclKind::Key { .. })), "a key, where it is declared")
+        }
+        Rule::Trait(_) | Rule::Class(_) => {
+            (matches!(subject.kind, Some(DeclKind::Class(_))), "a class")
+        }
+    };
+    (!is_at_home).then_some(home)
+}

@@ -1,0 +1,166 @@
+//! Every attribute: where it may stand, and what it takes.
+
+use super::arguments::{Arguments, KeyKind};
+use crate::maps::Game;
+use crate::program::{
+    Absence, ChangeKeys, ClassAttributes, Condition, CueFormat, KeyAttributes, Purpose, Support,
+    Trait,
+};
+use crate::syntax::ast::Name;
+
+pub(super) struct Entry {
+    pub name: &'static str,
+    /// Its arguments at their longest, for the hint of an error.
+    pub example: &'static str,
+    pub rule: Rule,
+}
+
+/// Where an attribute stands, and how it is read. A reader gives `None` once it has reported why.
+#[derive(Clone, Copy)]
+pub(super) enum Rule {
+    /// Anywhere, with the codes of warnings.
+    Allow,
+    /// At the top level, without arguments.
+    Fragment,
+    /// On an action or a `host fn`, with values.
+    Tries,
+    /// On a key that can name entities.
+    Link(fn(&mut Arguments) -> Option<Purpose>),
+    /// On a key that has a `Link`.
+    LinkCondition(fn(&mut Arguments) -> Option<Condition>),
+    /// On an `as "*"` list.
+    Cues(fn(&mut Arguments) -> Option<CueFormat>),
+    Key(fn(&mut Arguments, &mut KeyAttributes) -> Option<()>),
+    /// On a class, with a condition or without.
+    Trait(Trait),
+    Class(fn(&mut Arguments, &mut ClassAttributes) -> Option<()>),
+}
+
+const CONDITION: &str = "(key, mask, clear)";
+
+pub(super) const TABLE: &[Entry] = &[
+    entry("allow", "(\"never-fired\")", Rule::Allow),
+    entry("fragment", "", Rule::Fragment),
+    entry("tries", "(10, 250)", Rule::Tries),
+    entry("fires", "(delay)", Rule::Link(fires)),
+    entry("kills", "(delay, instead)", Rule::Link(kills)),
+    entry("master", "", Rule::Link(|_| Some(Purpose::Master))),
+    entry("path", "", Rule::Link(|_| Some(Purpose::Path))),
+    entry("edits", "(key)", Rule::Link(edits)),
+    entry("retargets", "(target)", Rule::Link(retargets)),
+    entry("mentions", "", Rule::Link(|_| Some(Purpose::Mentions))),
+    entry("if", CONDITION, Rule::LinkCondition(|arguments| arguments.condition())),
+    entry("within", "(count, 3)", Rule::LinkCondition(within)),
+    entry("cues", "(16, modes)", Rule::Cues(cues)),
+    entry("names", "", Rule::Key(names)),
+    entry("ignored", "(except, sven)", Rule::Key(ignored)),
+    entry("needs_fire", CONDITION, Rule::Trait(Trait::NeedsFire)),
+    entry("relays", CONDITION, Rule::Trait(Trait::Relays)),
+    entry("once", CONDITION, Rule::Trait(Trait::Once)),
+    entry("lock", CONDITION, Rule::Trait(Trait::Lock)),
+    entry("gate", CONDITION, Rule::Trait(Trait::Gate)),
+    entry("stays_shut", CONDITION, Rule::Trait(Trait::StaysShut)),
+    entry("toggles", CONDITION, Rule::Trait(Trait::Toggles)),
+    entry("jams", CONDITION, Rule::Trait(Trait::Jams)),
+    entry("fires_twice", CONDITION, Rule::Trait(Trait::FiresTwice)),
+    entry("support", "(documented)", Rule::Class(support)),
+    entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
+    entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
+    entry("absent", "(spawnflags, 256, 512, 1024)", Rule::Class(absent)),
+];
+
+const fn entry(name: &'static str, example: &'static str, rule: Rule) -> Entry {
+    Entry { name, example, rule }
+}
+
+pub(super) fn find(name: &Name) -> Option<&'static Entry> {
+    TABLE.iter().find(|entry| entry.name == name.text)
+}
+
+fn fires(arguments: &mut Arguments) -> Option<Purpose> {
+    Some(Purpose::Fires { delay: arguments.optional_key(KeyKind::Number)? })
+}
+
+fn kills(arguments: &mut Arguments) -> Option<Purpose> {
+    let delay = arguments.optional_key(KeyKind::Number)?;
+    let instead = !arguments.is_empty() && arguments.word(&[("instead", true)])?;
+    Some(Purpose::Kills { delay, instead })
+}
+
+fn edits(arguments: &mut Arguments) -> Option<Purpose> {
+    Some(Purpose::Edits { key: arguments.optional_key(KeyKind::Text)? })
+}
+
+fn retargets(arguments: &mut Arguments) -> Option<Purpose> {
+    Some(Purpose::Retargets { target: arguments.key(KeyKind::Text)? })
+}
+
+fn within(arguments: &mut Arguments) -> Option<Condition> {
+    Some(Condition::AtLeast { key: arguments.key(KeyKind::Number)?, least: arguments.int()? })
+}
+
+fn cues(arguments: &mut Arguments) -> Option<CueFormat> {
+    let has_modes = arguments.last_word("modes");
+    let limit = if arguments.is_empty() { None } else { Some(arguments.count()?) };
+    Some(CueFormat { limit, has_modes })
+}
+
+fn names(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    key.gives_name = true;
+    Some(())
+}
+
+fn ignored(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    key.is_ignored = true;
+    if !arguments.is_empty() {
+        arguments.word(&[("except", ())])?;
+        let games = Game::ALL.map(|game| (game.name(), game));
+        let excepted = arguments.one_or_more(|arguments| arguments.word(&games))?;
+        key.is_ignored = arguments.game.is_none_or(|game| !excepted.contains(&game));
+    }
+    Some(())
+}
+
+fn support(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.support = Some(arguments.word(&[
+        ("recorded", Support::Recorded),
+        ("documented", Support::Documented),
+        ("loaded", Support::Loaded),
+    ])?);
+    Some(())
+}
+
+fn change(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.change = Some(ChangeKeys {
+        target: arguments.key(KeyKind::Text)?,
+        key: arguments.key(KeyKind::Text)?,
+        action: arguments.key(KeyKind::Number)?,
+        value: arguments.optional_key(KeyKind::Text)?,
+        keep: arguments.optional_key(KeyKind::Number)?,
+        source: arguments.optional_key(KeyKind::Number)?,
+    });
+    Some(())
+}
+
+fn special_names(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.special_names = arguments.one_or_more(Arguments::text)?.into();
+    Some(())
+}
+
+fn absent(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    let key = arguments.key(KeyKind::Number)?;
+    let masks = [arguments.mask(key)?, arguments.mask(key)?, arguments.mask(key)?];
+    class.absence = Some(Absence { key, masks });
+    Some(())
+}
+
+#[test]
+fn the_manual_lists_every_attribute() {
+    let manual =
+        [include_str!("../../../docs/language.md"), include_str!("../../../docs/map-classes.md")];
+    for Entry { name, .. } in TABLE {
+        let is_in =
+            |page: &&str| ['`', '('].iter().any(|end| page.contains(&format!("`@{name}{end}")));
+        assert!(manual.iter().any(is_in), "@{name}");
+    }
+}
