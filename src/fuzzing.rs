@@ -50,7 +50,7 @@ fn may_use_a_game(text: &str) -> bool {
 
 /// Formats, checks, lints, compiles, runs, saves and loads Wire source.
 pub fn wire(bytes: &[u8]) {
-    let text = load::text::decode(bytes);
+    let text = load::text::decode(bytes).unwrap_or_default();
     _ = fmt::format(&text, FileId::default(), &options().limits);
     if !may_use_a_game(&text) || is_one_in(256, bytes) {
         play(load::load_bytes(Path::new("fuzz.wire"), bytes, &options(), &NoFiles));
@@ -113,7 +113,7 @@ pub fn command(bytes: &[u8]) {
         let draft = recipe.draft(&NoFiles).expect("it has no file to read");
         Edition::compile(recipe, draft).expect("the level has no errors")
     });
-    let mut script = Script::new("fuzz", load::text::decode(bytes));
+    let mut script = Script::new("fuzz", load::text::decode(bytes).unwrap_or_default());
     if may_use_a_game(&script.text) && !is_one_in(256, bytes) {
         return;
     }

@@ -67,10 +67,10 @@ mod value;
 pub use api::{
     Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Simulation, Snapshot,
 };
-pub use limits::Limits;
+pub use limits::{Limit, Limits};
 pub use load::{Disk, FileSystem, NoFiles};
 pub use maps::Game;
-pub use runtime::{Event, EventKind, Link};
+pub use runtime::{Event, EventKind, FaultKind, Link};
 pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};
 

@@ -77,6 +77,57 @@ impl Limits {
     }
 }
 
+/// One of the [`Limits`], each named after its field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Limit {
+    FileSize,
+    Tokens,
+    Nesting,
+    Operators,
+    ChainDepth,
+    CallDepth,
+    StepsPerTick,
+    Entities,
+    PendingFires,
+    WaitingHandlers,
+    Wires,
+    Contacts,
+    StringSize,
+    ListSize,
+    HeapSize,
+}
+
+impl Limit {
+    /// That of its field.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::FileSize => "file_size",
+            Self::Tokens => "tokens",
+            Self::Nesting => "nesting",
+            Self::Operators => "operators",
+            Self::ChainDepth => "chain_depth",
+            Self::CallDepth => "call_depth",
+            Self::StepsPerTick => "steps_per_tick",
+            Self::Entities => "entities",
+            Self::PendingFires => "pending_fires",
+            Self::WaitingHandlers => "waiting_handlers",
+            Self::Wires => "wires",
+            Self::Contacts => "contacts",
+            Self::StringSize => "string_size",
+            Self::ListSize => "list_size",
+            Self::HeapSize => "heap_size",
+        }
+    }
+}
+
+/// How the command's user changes the limit of this name.
+#[cfg(feature = "cli")]
+pub fn hint(name: &str) -> String {
+    format!("`--limit {name}=N` changes the limit")
+}
+
 /// The greatest [`Limits::chain_depth`] that counts, so that a depth just past it fits in 16 bits.
 pub const CHAIN_DEPTH: u16 = 65_000;
 /// The slots that a wait, a delayed fire or a wire can keep before they count as heap.

@@ -180,7 +180,7 @@ impl<G> Observer for Bridge<G> {
         let result = (self.host.functions[index].body)(&mut self.host.game, &mut call);
         if self.queue.len() > self.max_queued {
             self.queue.truncate(self.max_queued);
-            return Err(Fault::limit("queued fires", self.max_queued).into_message());
+            return Err(Fault::too_many("queued fires", self.max_queued).into_message());
         }
         result.map_err(|failure| failure.to_string())
     }

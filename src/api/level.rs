@@ -35,6 +35,8 @@ pub struct Options {
     pub game: Option<Game>,
     /// Files that describe a mod's classes.
     pub fgd: Vec<PathBuf>,
+    /// The folders whose files the level may `use`, besides its own.
+    pub roots: Vec<PathBuf>,
     /// How much the level, and a save of it, may ask for.
     pub limits: Limits,
 }
@@ -63,7 +65,8 @@ impl Level {
     }
 
     /// Compiles a `.wire`, `.map`, `.bsp` or `.ent` file. It and all that it uses are read through
-    /// `files`, which may be [`Disk`](crate::Disk).
+    /// `files`, which may be [`Disk`](crate::Disk). It may use only what lies in its own folder or
+    /// in one of [`Options::roots`].
     pub fn load(path: impl AsRef<Path>, options: &Options, files: &dyn FileSystem) -> Result<Self> {
         let loaded = load::load(path.as_ref(), &options.for_loading(), files);
         let unreadable = |Unreadable { path, cause }| Error::Unreadable { path, cause };
@@ -127,6 +130,11 @@ impl fmt::Debug for Level {
 
 impl Options {
     fn for_loading(&self) -> load::Options {
-        load::Options { limits: self.limits.clone(), game: self.game, fgd: self.fgd.clone() }
+        load::Options {
+            limits: self.limits.clone(),
+            game: self.game,
+            fgd: self.fgd.clone(),
+            roots: self.roots.clone(),
+        }
     }
 }

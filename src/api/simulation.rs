@@ -6,8 +6,9 @@ use std::fmt;
 use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
+use crate::limits::Limit;
 use crate::program::{InputId, KeyId, KeyRole, Program};
-use crate::runtime::{Event, EventKind, Handle, Observer, World};
+use crate::runtime::{Event, EventKind, FaultKind, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
 
@@ -250,13 +251,16 @@ impl<G> Simulation<G> {
         while let Some(fire) = self.bridge.queue.pop_front() {
             if left < 0 {
                 self.bridge.queue.clear();
-                return self.fault(format!(
+                return self.fault(FaultKind::Limit(Limit::StepsPerTick), format!(
                     "the fires that host functions have queued are over the budget of {budget} steps"
                 ));
             }
             left -= STEPS_PER_QUEUED_FIRE;
             if let Err(error) = fire.begin(&self.level.0.level.program, &mut self.world) {
-                self.fault(format!("a host function has queued a wrong fire: {error}"));
+                self.fault(
+                    FaultKind::Code,
+                    format!("a host function has queued a wrong fire: {error}"),
+                );
                 continue;
             }
             left -= self.run_counted();
@@ -273,8 +277,8 @@ impl<G> Simulation<G> {
         if after.strikes > before.strikes { before.fuel } else { before.fuel - after.fuel }
     }
 
-    fn fault(&mut self, message: String) {
-        let kind = EventKind::Fault { message, chain: vec![], omitted: 0 };
+    fn fault(&mut self, kind: FaultKind, message: String) {
+        let kind = EventKind::Fault { kind, message, chain: vec![], omitted: 0 };
         self.bridge.event(Event { tick: self.world.now, depth: 0, span: None, kind });
     }
 }

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
+use crate::load::{self, Disk, FileSystem};
 use crate::{lint, maps};
 
 #[derive(clap::Args)]
@@ -36,11 +39,13 @@ struct Tally {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let (mut tally, mut status) = (Tally::default(), Status::Fine);
+    let mut paths = vec![];
     for given in &args.levels {
-        for path in out.go_on(find(given), &mut status)?.unwrap_or_default() {
-            let checked = check_level(&path, &args, &mut tally, out);
-            out.go_on(checked, &mut status)?;
-        }
+        paths.extend(out.go_on(find(given, &args.options), &mut status)?.unwrap_or_default());
+    }
+    for path in without_parts(paths, &args.options) {
+        let checked = check_level(&path, &args, &mut tally, out);
+        out.go_on(checked, &mut status)?;
     }
     let Tally { levels, errors, warnings, json } = tally;
     match args.format {
@@ -56,13 +61,32 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     Ok(status.max(Status::failed_if(errors > 0 || args.deny_warnings && warnings > 0)))
 }
 
-fn find(given: &Path) -> Outcome<Vec<PathBuf>> {
-    let is_level = |name: &str| name.ends_with(".wire") || maps::is_map(name);
-    let paths = files::find(&[given.into()], is_level)?;
+fn find(given: &Path, options: &LevelOptions) -> Outcome<Vec<PathBuf>> {
+    let is_level = |name: &str| load::is_level_file(name.as_ref());
+    let paths = files::find(&[given.into()], &options.roots(), is_level)?;
     if paths.is_empty() {
         return Err(Failure::wrong_call(format_args!("{} holds no level", given.display())));
     }
     Ok(paths)
+}
+
+/// A file that another of them uses is checked as a part of that level, and not on its own.
+fn without_parts(mut paths: Vec<PathBuf>, options: &LevelOptions) -> Vec<PathBuf> {
+    if paths.len() < 2 {
+        return paths;
+    }
+    let mut parts = FxHashSet::default();
+    for path in &paths {
+        // Of files that use one another, the first is the level.
+        if maps::is_map(path) || parts.contains(&Disk.identify(path)) {
+            continue;
+        }
+        if let Ok(loaded) = load::load(path, &options.recipe(Some(path)).load, &Disk) {
+            parts.extend(loaded.paths.iter().skip(1).map(|used| Disk.identify(used)));
+        }
+    }
+    paths.retain(|path| !parts.contains(&Disk.identify(path)));
+    paths
 }
 
 fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<()> {
@@ -75,7 +99,12 @@ fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) ->
     tally.errors += errors;
     tally.warnings += found.len() - errors;
     match args.format {
-        Format::Text => out.diagnostics(sources, &found),
+        Format::Text => {
+            out.diagnostics(sources, &found);
+            if found.len() > diagnostics::MOST_SHOWN {
+                out.note("`--format json` lists all");
+            }
+        }
         Format::Json => tally.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d))),
     }
     Ok(())

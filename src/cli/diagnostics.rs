@@ -5,7 +5,8 @@ use std::ops::Range;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value as Json, json};
 
-use super::{Output, limits};
+use super::Output;
+use crate::limits;
 use crate::syntax::{Diagnostic, Severity, Sources, Span};
 use crate::value::escape::{one_line, printable};
 
@@ -27,7 +28,7 @@ impl Output {
         }
         if all.len() > shown.len() {
             let more = all.len() - shown.len();
-            self.note(format_args!("{more} more are not shown; `check --format json` lists all"));
+            self.note(format_args!("{more} more are not shown"));
         }
     }
 }
@@ -42,8 +43,8 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
         first = first
             .element(if is_advice { Level::HELP } else { Level::NOTE }.message(printable(hint)));
     }
-    if let Some(hint) = limits::hint(&diagnostic.message) {
-        first = first.element(Level::HELP.message(hint));
+    if let Some(limit) = diagnostic.limit {
+        first = first.element(Level::HELP.message(limits::hint(limit.name())));
     }
     let notes = diagnostic.notes.iter().map(|(span, text)| {
         Level::NOTE.secondary_title(one_line(text)).element(snippet(sources, *span))

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::limits::LimitOptions;
+use super::options::RootOptions;
 use super::{Failure, Outcome, Output, Status};
 use crate::load::{self, Disk, Loader, Options, library};
 use crate::reference;
@@ -14,15 +15,17 @@ pub struct Args {
     #[arg(value_name = "LIBRARY|FILE")]
     subject: Option<String>,
     #[command(flatten)]
+    roots: RootOptions,
+    #[command(flatten)]
     limits: LimitOptions,
 }
 
-pub fn run(Args { subject, limits }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { subject, roots, limits }: Args, out: &mut Output) -> Outcome {
     let Some(subject) = subject else {
         library::main_names().try_for_each(|name| writeln!(out, "{name}"))?;
         return Ok(Status::Fine);
     };
-    let options = Options { limits: limits.limits(), ..Options::default() };
+    let options = Options { limits: limits.limits(), roots: roots.folders(), ..Options::default() };
     let loaded = if library::find(&subject).is_some() {
         let mut loader = Loader::new(&options, &Disk);
         loader.add_command("doc", format!("use {subject}"));

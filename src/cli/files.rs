@@ -1,11 +1,14 @@
 //! Reading, writing and finding files, with errors that name them.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Failure, Outcome, Output};
-use crate::load::describe;
+use super::{Failure, Outcome, Output, Status};
+use crate::limits::{self, Limit};
+use crate::load::text::{self, NotText};
+use crate::load::{Disk, Roots, describe};
 use crate::write::{Destination, Kind};
 
 /// Reads a whole file, or standard input for `-`.
@@ -17,11 +20,32 @@ pub fn read(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
     read.map_err(|error| cannot("read", path, &error))
 }
 
+pub fn read_text(path: &Path, limit: usize) -> Outcome<String> {
+    decode(&name_of(path), &read(path, limit)?)
+}
+
+pub fn decode(name: &str, bytes: &[u8]) -> Outcome<String> {
+    text::decode(bytes).map_err(|error| not_text(name, error.line(), &error))
+}
+
+pub fn not_text(name: &str, line: usize, error: &NotText) -> Failure {
+    Failure::Message(Status::Failed, format!("{name}:{line}: {error}"))
+}
+
+/// What messages call a file that [`read`] takes.
+pub fn name_of(path: &Path) -> Cow<'_, str> {
+    if path.as_os_str() == "-" { "<stdin>".into() } else { path.to_string_lossy() }
+}
+
+pub fn file_limit(limit: usize) -> String {
+    format!("the limit for a file is {limit} bytes; {}", limits::hint(Limit::FileSize.name()))
+}
+
 fn read_limited(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = vec![];
     source.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
-        return Err(io::Error::other(format!("the limit for a file is {limit} bytes")));
+        return Err(io::Error::other(file_limit(limit)));
     }
     Ok(bytes)
 }
@@ -51,13 +75,26 @@ impl Output {
 }
 
 /// The files among the paths, and those under its folders whose lower-case name is wanted, sorted.
-/// Hidden folders, Cargo's `target` and links to folders are skipped.
-pub fn find(paths: &[PathBuf], is_wanted: impl Fn(&str) -> bool) -> Outcome<Vec<PathBuf>> {
+/// Hidden folders, Cargo's `target` and links to folders are skipped. A link that is found must
+/// lead into its folder or into one of the roots.
+pub fn find(
+    paths: &[PathBuf],
+    roots: &[PathBuf],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Outcome<Vec<PathBuf>> {
     let mut found = vec![];
     for path in paths {
         let first = found.len();
         if fs::metadata(path).map_err(|error| cannot("read", path, &error))?.is_dir() {
             walk(path, &is_wanted, &mut found)?;
+            let mut roots = Roots::new(&Disk, roots);
+            roots.add(path);
+            if let Some(link) = found[first..].iter().find(|file| !roots.contain(file)) {
+                return Err(Failure::wrong_call(format_args!(
+                    "{} is a link out of its folder; `--root FOLDER` allows another",
+                    link.display()
+                )));
+            }
         } else {
             found.push(path.clone());
         }

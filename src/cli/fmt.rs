@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 
 use super::limits::LimitOptions;
+use super::options::RootOptions;
 use super::{Failure, Outcome, Output, Status, files};
 use crate::limits::Limits;
 use crate::load::text;
@@ -23,12 +24,14 @@ pub struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
+    roots: RootOptions,
+    #[command(flatten)]
     limits: LimitOptions,
 }
 
-pub fn run(Args { paths, check, limits }: Args, out: &mut Output) -> Outcome {
+pub fn run(Args { paths, check, roots, limits }: Args, out: &mut Output) -> Outcome {
     let (piped, paths): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_piped(path));
-    let found = files::find(&paths, |name| name.ends_with(".wire"))?;
+    let found = files::find(&paths, &roots.folders(), |name| name.ends_with(".wire"))?;
     if found.is_empty() && piped.is_empty() {
         out.warning("found no `.wire` files");
     }
@@ -46,13 +49,13 @@ fn is_piped(path: &Path) -> bool {
 }
 
 fn format_file(path: &Path, check: bool, limits: &Limits, out: &mut Output) -> Outcome {
-    let name = if is_piped(path) { "<stdin>".into() } else { path.to_string_lossy() };
+    let name = files::name_of(path);
     if maps::is_map(path) {
         return Err(Failure::wrong_call(format_args!("{name} is a map, and `fmt` takes Wire")));
     }
     let bytes = files::read(path, limits.file_size)?;
     let mut sources = Sources::default();
-    let file = sources.add(name.as_ref(), FileKind::Wire, text::decode(&bytes));
+    let file = sources.add(name.as_ref(), FileKind::Wire, files::decode(&name, &bytes)?);
     let old = &sources.file(file).text;
     let new = match crate::fmt::format(old, file, limits) {
         Ok(new) => new,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
 use crate::level::Draft;
-use crate::load::{Disk, text};
+use crate::load::{Disk, Roots, has_ending};
 use crate::scenario::{Mistake, Scenario};
 use crate::session::{Edition, Recipe, Script};
 
@@ -44,8 +44,7 @@ pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Ou
 
 /// Such a file is taken for a scenario when it is named. A search wants `.test.yaml`.
 pub fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|end| ["yaml", "yml"].iter().any(|yaml| end.eq_ignore_ascii_case(yaml)))
+    has_ending(path, "yaml") || has_ending(path, "yml")
 }
 
 pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
@@ -54,7 +53,7 @@ pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
             format!("{} is not a scenario; one is named `NAME.test.yaml`", path.display());
         return Err(Failure::wrong_call(message));
     }
-    let text = text::decode(&files::read(path, file_size)?);
+    let text = files::read_text(path, file_size)?;
     Scenario::read(path, &text).map_err(|Mistake { line, message }| {
         Failure::Message(Status::Failed, format!("{}:{line}: {message}", path.display()))
     })
@@ -67,11 +66,28 @@ pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
         return Err(Failure::wrong_call(message));
     }
     let draft = recipe.draft(&Disk).map_err(Failure::wrong_call)?;
+    if let Some(file) = foreign_file(recipe)
+        && !draft.errors().is_empty()
+    {
+        let message = format!(
+            "the level has errors, which are not shown since {} is outside the scenario's folder; \
+             `--root FOLDER` allows another",
+            file.display()
+        );
+        return Err(Failure::Message(Status::Failed, message));
+    }
     match draft.checked.bad_settings.as_slice() {
         // In a broken level the flag's own declaration may be what is wrong.
         wrong @ [_, ..] if draft.errors().is_empty() => Err(Failure::wrong_call(wrong.join("\n"))),
         _ => Ok(draft),
     }
+}
+
+/// A file that a scenario names outside its folder and the roots. An error would quote it.
+fn foreign_file(recipe: &Recipe) -> Option<&PathBuf> {
+    let mut roots = Roots::new(&Disk, &recipe.load.roots);
+    roots.add_folder_of(recipe.scenario.as_ref()?);
+    recipe.path.iter().chain(&recipe.load.fgd).find(|file| !roots.contain(file))
 }
 
 /// The same, but a level with errors is a failure, and they are printed.

@@ -1,4 +1,4 @@
-//! `--limit NAME=VALUE`, and the hint that points to it.
+//! `--limit NAME=VALUE`
 
 use crate::limits::Limits;
 use crate::session::Recipe;
@@ -29,60 +29,40 @@ struct Limit {
     /// The greatest value that it can hold.
     most: usize,
     set: fn(&mut Recipe, usize),
-    /// A message that has one of these says that it was met.
-    phrases: &'static [&'static str],
 }
 
-/// Each row is where in a [`Recipe`] a limit is, its name, its type, and its phrases.
+/// Each row is where in a [`Recipe`] a limit is, its name and its type.
 macro_rules! limits {
-    ($($($place:ident).+, $name:ident: $ty:ty, $phrases:expr;)*) => {
+    ($($($place:ident).+, $name:ident: $ty:ty;)*) => {
         &[$(Limit {
             name: stringify!($name),
             most: <$ty>::MAX as usize,
             set: |recipe, value| recipe.$($place).+.$name = value as $ty,
-            phrases: &$phrases,
         }),*]
     };
 }
 
 const LIMITS: &[Limit] = limits! {
-    load.limits, file_size: usize, ["this file is too large", "the limit for a file"];
-    load.limits, tokens: usize, ["this file is too long"];
-    load.limits, nesting: usize, ["is nested too deeply"];
-    load.limits, operators: usize, ["this expression is too long"];
-    load.limits, chain_depth: u16, ["this chain of fires", "this chain of state changes"];
-    load.limits, call_depth: usize, ["this chain of calls"];
-    load.limits, steps_per_tick: u32, ["over its budget of"];
-    load.limits, entities: usize, ["too many entities: "];
-    load.limits, pending_fires: usize, ["too many delayed fires"];
-    load.limits, waiting_handlers: usize, ["too many waiting handlers"];
-    load.limits, wires: usize, ["too many run-time wires"];
-    load.limits, contacts: usize, ["too many overlapping pairs"];
-    load.limits, string_size: usize, ["too many bytes in one string"];
-    load.limits, list_size: usize, ["too many items in one", "too many parts in one"];
-    load.limits, heap_size: usize, ["too many bytes in keys"];
-    limits, history_size: usize, [];
-    limits, trace_size: usize, ["the trace has reached its limit"];
+    load.limits, file_size: usize;
+    load.limits, tokens: usize;
+    load.limits, nesting: usize;
+    load.limits, operators: usize;
+    load.limits, chain_depth: u16;
+    load.limits, call_depth: usize;
+    load.limits, steps_per_tick: u32;
+    load.limits, entities: usize;
+    load.limits, pending_fires: usize;
+    load.limits, waiting_handlers: usize;
+    load.limits, wires: usize;
+    load.limits, contacts: usize;
+    load.limits, string_size: usize;
+    load.limits, list_size: usize;
+    load.limits, heap_size: usize;
+    limits, history_size: usize;
+    limits, trace_size: usize;
 };
 
 const UNITS: [(&str, usize); 4] = [("", 1), ("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30)];
-
-/// How to change the limit that a message is about, if it is about one.
-pub fn hint(message: &str) -> Option<String> {
-    let is_met = |limit: &&Limit| limit.phrases.iter().any(|phrase| message.contains(phrase));
-    // A map's own limit on entities is fixed, and a repeated fault has had its hint.
-    let is_other = ["this map", "this fault came"].iter().any(|start| message.starts_with(start));
-    let limit = LIMITS.iter().find(is_met).filter(|_| !is_other)?;
-    Some(format!("`--limit {}=N` changes the limit", limit.name))
-}
-
-/// A message with its [`hint`], if it has one.
-pub fn hinted(message: String) -> String {
-    match hint(&message) {
-        Some(hint) => format!("{message}; {hint}"),
-        None => message,
-    }
-}
 
 fn choice(text: &str) -> Result<(&'static Limit, usize), String> {
     let (name, value) = text.split_once('=').ok_or("write it as in `--limit entities=5000`")?;

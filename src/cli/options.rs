@@ -21,7 +21,23 @@ pub struct LoadOptions {
     #[arg(long, value_name = "FILE")]
     fgd: Vec<PathBuf>,
     #[command(flatten)]
+    roots: RootOptions,
+    #[command(flatten)]
     limits: LimitOptions,
+}
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "Files")]
+pub struct RootOptions {
+    /// Let levels use the files in this folder, besides their own and the present one; may be repeated
+    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    root: Vec<PathBuf>,
+}
+
+impl RootOptions {
+    pub fn folders(&self) -> Vec<PathBuf> {
+        [&[".".into()], &self.root[..]].concat()
+    }
 }
 
 /// How a level starts.
@@ -49,6 +65,7 @@ impl LoadOptions {
     fn over(&self, mut recipe: Recipe) -> Recipe {
         recipe.load.game = self.game.or(recipe.load.game);
         recipe.load.fgd.extend(self.fgd.iter().cloned());
+        recipe.load.roots = self.roots.folders();
         self.limits.apply(&mut recipe);
         recipe
     }
@@ -68,6 +85,10 @@ impl LevelOptions {
         self.load.over(recipe)
     }
 
+    pub fn roots(&self) -> Vec<PathBuf> {
+        self.load.roots.folders()
+    }
+
     pub fn file_size(&self) -> usize {
         self.load.limits.limits().file_size
     }
@@ -83,6 +104,10 @@ pub enum Format {
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (flag, value) = text.split_once('=').ok_or("write it as in `--set coins=5`")?;
     Ok((flag.trim().to_owned(), value.to_owned()))
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    if Path::new(text).is_dir() { Ok(text.into()) } else { Err("there is no such folder") }
 }
 
 fn games() -> impl TypedValueParser<Value = Game> {

@@ -9,7 +9,7 @@ use crate::session::Record;
 pub const HELP: &str = "\
 Exit status:
   0  fine
-  1  an error in the level, a fault, a failed expectation or a violated goal
+  1  an error in the level, a fault, a failed expectation, a broken invariant or a violated goal
   2  a wrong call or an unreadable file
   3  `verify` could not decide";
 
@@ -34,7 +34,7 @@ impl From<Record> for Status {
     fn from(record: Record) -> Self {
         match record.has_file_error {
             true => Self::WrongCall,
-            false => Self::failed_if(record.failed_commands + record.faults > 0),
+            false => Self::failed_if(record.failed_commands + record.faults + record.breaches > 0),
         }
     }
 }

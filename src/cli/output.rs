@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Stdout, Write};
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{Failure, Outcome, Status, limits};
+use super::{Failure, Outcome, Status};
 use crate::session::trace::printable_json;
 use crate::value::escape::printable;
 
@@ -77,7 +77,7 @@ impl Output {
     }
 
     fn labelled(&mut self, style: Style, label: &str, message: impl Display) {
-        let message = limits::hinted(message.to_string());
+        let message = message.to_string();
         self.aside(format_args!("{style}{label}{style:#}: {}", printable(&message)));
     }
 

@@ -7,7 +7,8 @@ use super::{Outcome, Output, Status, level};
 use crate::check::counted;
 use crate::load::Disk;
 use crate::scenario;
-use crate::session::{Files, Recipe};
+use crate::session::{Console, Edition, Files, Recipe, Script, Session, Settings};
+use crate::syntax::{Diagnostic, Sources};
 use crate::write::{Destination, Kind};
 
 impl Files for Disk {
@@ -34,8 +35,9 @@ impl Files for Disk {
         }
         to.write(Kind::Recording, scenario::write(recipe, steps, path).as_bytes())?;
         let mut trial = Trial::new(path, true, recipe.load.limits.file_size);
-        // A scenario holds no limits, so that no file can raise its own.
+        // A scenario holds no limits or roots, so that no file can raise its own.
         let with_limits = |mut read: Recipe| {
+            read.load.roots.clone_from(&recipe.load.roots);
             (read.load.limits, read.limits) = (recipe.load.limits.clone(), recipe.limits);
             read
         };
@@ -64,8 +66,40 @@ pub fn write_finding(
         out.note(format_args!("there is no finding and no win to write to {name}"));
         return Ok(());
     };
-    let text = scenario::write(recipe, steps, &to.path);
+    let text = scenario::write(recipe, &expecting_breaches(steps, recipe), &to.path);
     out.write_to(Some(to), Kind::Finding, text.as_bytes())?;
     out.note(format_args!("wrote {name}"));
     Ok(())
+}
+
+/// The steps of a finding, and one more for each invariant that they break but do not expect.
+fn expecting_breaches(steps: &[String], recipe: &Recipe) -> Vec<String> {
+    let mut steps = steps.to_vec();
+    let Ok(draft) = recipe.draft(&Disk) else { return steps };
+    let Ok(edition) = Edition::compile(recipe.clone(), draft) else { return steps };
+    let script = Script { scenario_folder: Some(".".into()), ..Script::new("", steps.join("\n")) };
+    let (settings, mut console) =
+        (Settings { is_quiet: true, ..Settings::for_scripts([&script]) }, Mute);
+    let mut session = Session::start(edition, settings, &mut console, &Disk);
+    session.execute(&script);
+    if session.record().breaches > 0 {
+        steps.extend(session.broken_invariants().map(|name| format!("expect broken {name}")));
+    }
+    steps
+}
+
+struct Mute;
+
+impl Console for Mute {
+    fn result(&mut self, _: &str) {}
+
+    fn aside(&mut self, _: &str) {}
+
+    fn note(&mut self, _: &str) {}
+
+    fn diagnostics(&mut self, _: &Sources, _: &[Diagnostic]) {}
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use encoding_rs::{Encoding, UTF_8};
 use rustyline::ExternalPrinter;
 
 use super::editor::Editor;
@@ -62,6 +63,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let settings = Settings {
         is_prompt: true,
         keeps_checkpoints: true,
+        folds_chains: true,
         is_json: args.format == Format::Jsonl,
         hides_load: opened.edition.loaded.game.is_some(),
         ..Settings::for_scripts(&opened.scripts)
@@ -102,15 +104,17 @@ fn prompt(session: &Shared) -> String {
 fn read_pipe(session: &Shared, file_size: usize) -> Outcome<()> {
     let unreadable = |error| files::cannot("read", "<stdin>".as_ref(), &error);
     let mut input = io::stdin().lock();
-    if input.fill_buf().map_err(unreadable)?.iter().take(4).any(|&byte| byte == 0) {
+    if Encoding::for_bom(input.fill_buf().map_err(unreadable)?).is_some_and(|mark| mark.0 != UTF_8)
+    {
         // UTF-16 cannot be cut into lines byte by byte.
         drop(input);
-        session.execute(text::decode(&files::read("-".as_ref(), file_size)?));
+        session.execute(files::read_text("-".as_ref(), file_size)?);
         return Ok(());
     }
     let (mut command, mut open) = (String::new(), Open::default());
-    for line in input.split(b'\n') {
-        let line = text::decode(&line.map_err(unreadable)?);
+    for (number, line) in (1..).zip(input.split(b'\n')) {
+        let line = text::decode(&line.map_err(unreadable)?)
+            .map_err(|error| files::not_text("<stdin>", number, &error))?;
         if !command.is_empty() && open.takes(line.trim()) {
             open.read(line.trim());
         } else {

@@ -6,7 +6,7 @@ use super::level::{self, Opened};
 use super::options::LevelOptions;
 use super::terminal::Terminal;
 use super::{Outcome, Output, files};
-use crate::load::{Disk, text};
+use crate::load::Disk;
 use crate::session::{Script, Session, Settings};
 
 #[derive(clap::Args)]
@@ -54,14 +54,12 @@ impl Play {
         let given = self.commands.iter().map(|command| Script::new("-e", command.clone()));
         let mut scripts: Vec<_> = given.collect();
         if let Some(path) = &self.script {
-            let name =
-                if path.as_os_str() == "-" { "<stdin>".into() } else { path.to_string_lossy() };
             let file_size = self.options.file_size();
             scripts.push(match level::is_yaml(path) {
                 true => level::scenario(path, file_size)?.script,
                 false => Script {
                     path: Some(path.clone()),
-                    ..Script::new(name, text::decode(&files::read(path, file_size)?))
+                    ..Script::new(files::name_of(path), files::read_text(path, file_size)?)
                 },
             });
         }

@@ -50,6 +50,7 @@ struct Verdict {
     status: Status,
     /// What went wrong, with colours.
     report: String,
+    is_well_formed: bool,
     is_blessed: bool,
 }
 
@@ -69,7 +70,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 }
 
 fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
-    let found = files::find(&args.paths, scenario::is_scenario_name)?;
+    let found = files::find(&args.paths, &args.options.roots(), scenario::is_scenario_name)?;
     if found.is_empty() {
         return Err(Failure::wrong_call("found no scenario; one is named `NAME.test.yaml`"));
     }
@@ -108,9 +109,10 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
         }
     }
     if let Some(path) = &args.junit {
-        let cases = results().map(|(Verdict { name, time, .. }, failure)| junit::Case {
-            name,
-            time: *time,
+        let cases = results().map(|(verdict, failure)| junit::Case {
+            name: &verdict.name,
+            time: verdict.time,
+            is_error: !verdict.is_well_formed || verdict.status == Status::WrongCall,
             failure: failure.as_deref(),
         });
         let report = junit::report(&cases.collect::<Vec<_>>());
@@ -137,6 +139,7 @@ fn judge(
         time: started.elapsed(),
         status,
         report: trial.report,
+        is_well_formed: trial.is_well_formed,
         is_blessed: trial.is_blessed,
     }
 }

@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use super::output::{BAD, GOOD};
-use super::{Failure, Outcome, Status, diagnostics, files, level, limits};
-use crate::load::{Disk, text};
+use super::{Failure, Outcome, Status, diagnostics, files, level};
+use crate::load::{Disk, FileSystem, Roots, has_ending, text};
 use crate::scenario::coverage::Coverage;
 use crate::scenario::{golden, golden_path};
-use crate::session::{Console, Edition, FAULT, Recipe, Session, Settings, Witness};
+use crate::session::{Console, Edition, FAULT, INVARIANT, Recipe, Session, Settings, Witness};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
 use crate::write::{Destination, Kind};
@@ -24,6 +24,10 @@ pub struct Trial<'a> {
     pub report: String,
     /// Faults join the report only if the scenario fails.
     faults: String,
+    /// So do broken invariants.
+    breaches: String,
+    /// Whether the file could be read as a scenario.
+    pub is_well_formed: bool,
     pub is_blessed: bool,
     pub coverage: Option<&'a mut Coverage>,
     /// Every file that was read.
@@ -34,7 +38,7 @@ impl<'a> Trial<'a> {
     pub fn new(path: &'a Path, blesses: bool, file_size: usize) -> Self {
         let golden = golden_path(path);
         let trace = (blesses || golden.exists()).then(String::new);
-        let (report, faults) = Default::default();
+        let (report, faults, breaches) = Default::default();
         Self {
             path,
             blesses,
@@ -42,6 +46,8 @@ impl<'a> Trial<'a> {
             trace,
             report,
             faults,
+            breaches,
+            is_well_formed: false,
             is_blessed: false,
             coverage: None,
             files: vec![golden],
@@ -54,11 +60,7 @@ impl<'a> Trial<'a> {
             Ok(()) => Status::Fine,
             Err(Failure::Reported(status)) => status,
             Err(Failure::Message(status, message)) => {
-                let _ = writeln!(
-                    self.report,
-                    "{BAD}error{BAD:#}: {}",
-                    printable(&limits::hinted(message))
-                );
+                let _ = writeln!(self.report, "{BAD}error{BAD:#}: {}", printable(&message));
                 status
             }
         }
@@ -66,7 +68,9 @@ impl<'a> Trial<'a> {
 
     fn play(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Outcome<()> {
         let scenario = level::scenario(self.path, self.file_size)?;
+        self.is_well_formed = true;
         let recipe = adapt(scenario.recipe);
+        self.confine_golden(&recipe)?;
         self.files.extend(recipe.path.clone());
         let draft = level::draft(&recipe)?;
         self.files.extend(draft.loaded.paths.iter().cloned());
@@ -88,13 +92,17 @@ impl<'a> Trial<'a> {
         session.execute(&scenario.script);
         let record = session.record();
         if self.is_interrupted() {
-            let message =
-                format!("the trace is too long: the limit for a file is {} bytes", self.file_size);
+            let message = format!("the trace is too long: {}", files::file_limit(self.file_size));
             return Err(Failure::Message(Status::Failed, message));
         }
         if record.faults > 0 {
             self.report.insert_str(0, &self.faults);
             self.report += "If a fault is meant, say so with a step `expect fault \"text\"`.\n";
+        }
+        if record.breaches > 0 {
+            self.report.insert_str(0, &self.breaches);
+            self.report +=
+                "If a broken invariant is meant, say so with a step `expect broken NAME`.\n";
         }
         match record.into() {
             Status::Fine => Ok(()),
@@ -102,11 +110,27 @@ impl<'a> Trial<'a> {
         }
     }
 
+    /// A difference quotes it, so it must not be a link to just any file.
+    fn confine_golden(&self, recipe: &Recipe) -> Outcome<()> {
+        let (golden, mut roots) = (golden_path(self.path), Roots::new(&Disk, &recipe.load.roots));
+        roots.add_folder_of(self.path);
+        if roots.contain(&golden) && has_ending(&Disk.identify(&golden), "trace") {
+            return Ok(());
+        }
+        let name = golden.display();
+        Err(Failure::wrong_call(format_args!("{name} is a link out of its folder, or to no trace")))
+    }
+
     fn compare(&mut self) -> Outcome<()> {
         let (Some(trace), path) = (&self.trace, golden_path(self.path)) else { return Ok(()) };
         let golden = path.exists().then(|| files::read(&path, self.file_size)).transpose()?;
-        let difference =
-            golden.as_ref().map(|golden| golden::difference(&text::decode(golden), trace));
+        let golden = match golden.as_deref().map(text::decode) {
+            Some(Err(error)) if !self.blesses => {
+                return Err(files::not_text(&path.to_string_lossy(), error.line(), &error));
+            }
+            golden => golden.and_then(Result::ok),
+        };
+        let difference = golden.map(|golden| golden::difference(&golden, trace));
         if difference == Some(None) {
             return Ok(());
         }
@@ -145,7 +169,11 @@ impl Console for Trial<'_> {
 
     fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]) {
         for one in all.iter().take(diagnostics::MOST_SHOWN) {
-            let report = if one.code == FAULT { &mut self.faults } else { &mut self.report };
+            let report = match one.code {
+                FAULT => &mut self.faults,
+                INVARIANT => &mut self.breaches,
+                _ => &mut self.report,
+            };
             let _ = writeln!(report, "{}\n", diagnostics::render(sources, one));
         }
     }

@@ -53,11 +53,12 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 }
 
 fn notice(record: Record, recording: &Recording) -> String {
-    let Record { failed_commands: failed, faults, .. } = record;
+    let Record { failed_commands: failed, faults, breaches, .. } = record;
     let cut = format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
     let parts = [
         (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),
         (faults > 0).then(|| format!("the run had {}", counted(faults, "fault"))),
+        (breaches > 0).then(|| format!("the run broke {}", counted(breaches, "invariant"))),
         recording.is_cut.then_some(cut),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")

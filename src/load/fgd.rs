@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::file_system::resolve;
 use super::{LoadedFile, Loader};
-use crate::limits::FGD_INCLUDES;
+use crate::limits::{FGD_INCLUDES, Limit};
 use crate::maps::Fgd;
 use crate::syntax::{Diagnostic, FileKind, Span};
 
@@ -14,6 +14,7 @@ impl Loader<'_> {
         let start = Span { file: level.id, start: 0, end: 0 };
         let mut fgds = vec![];
         for path in &self.options.fgd {
+            self.roots.add_folder_of(path);
             if let Err(error) = self.read_fgd(path, start, 0, &mut fgds) {
                 return self.report_gap(*error);
             }
@@ -54,7 +55,8 @@ impl Loader<'_> {
         let name = path.to_string_lossy();
         let bytes = self.read(path).map_err(|unreadable| refuse(unreadable.to_string()))?;
         if bytes.len() > self.size_limit() {
-            return Err(refuse(format!("{name} is over {} bytes", self.size_limit())).into());
+            let error = refuse(format!("{name} is over {} bytes", self.size_limit()));
+            return Err(Diagnostic { limit: Some(Limit::FileSize), ..error }.into());
         }
         self.loaded.paths.push(path.into());
         let fgd = Fgd::read(&name, &bytes, &mut self.loaded.sources)?;
@@ -65,7 +67,9 @@ impl Loader<'_> {
             } else if depth == FGD_INCLUDES {
                 format!("includes nest too deeply: the limit is {FGD_INCLUDES}")
             } else {
-                self.read_fgd(&resolve(path, written), span, depth + 1, fgds)?;
+                let included = resolve(path, written);
+                self.confine(&included, span)?;
+                self.read_fgd(&included, span, depth + 1, fgds)?;
                 continue;
             };
             return Err(Diagnostic::error("bad-use", span, problem).into());

@@ -13,7 +13,8 @@ pub trait FileSystem {
     /// refused.
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>>;
 
-    /// One path for all that lead to the same file, so that it is loaded once.
+    /// One path for all that lead to the same file or folder. By it a file is loaded only once,
+    /// and is held to the folders that the level may use.
     ///
     /// Paths come with their `.` and `..` resolved, so only links make this necessary.
     fn identify(&self, path: &Path) -> PathBuf {
@@ -63,7 +64,11 @@ impl FileSystem for NoFiles {
 
 /// The path that `use` means in a file. Either slash works on every platform.
 pub fn resolve(user: &Path, written: &str) -> PathBuf {
-    let joined = user.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"));
+    without_dots(&user.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/")))
+}
+
+/// A `..` stays only at the start.
+pub(super) fn without_dots(joined: &Path) -> PathBuf {
     let mut path = PathBuf::new();
     for part in joined.components() {
         match part {
@@ -73,12 +78,6 @@ pub fn resolve(user: &Path, written: &str) -> PathBuf {
         }
     }
     path
-}
-
-/// Whether a path lies in a folder or below it. Both must have been identified.
-pub fn is_inside(path: &Path, folder: &Path) -> bool {
-    let is_downward = |part: Component| matches!(part, Component::Normal(_));
-    path.strip_prefix(folder).is_ok_and(|rest| rest.components().all(is_downward))
 }
 
 /// What went wrong, without the system's number for it.

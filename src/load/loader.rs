@@ -7,8 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::file_system::resolve;
 use super::tally::Tally;
-use super::{FileSystem, Loaded, LoadedFile, Options, Unreadable, library, text};
-use crate::limits::Limits;
+use super::text::{self, NotText};
+use super::{
+    FileSystem, Loaded, LoadedFile, Options, Roots, Unreadable, has_ending, is_level_file, library,
+};
+use crate::limits::{Limit, Limits};
 use crate::maps::{self, Game};
 use crate::syntax::ast::{self, DeclKind, Name, Quoted};
 use crate::syntax::{
@@ -22,6 +25,7 @@ pub struct Loader<'a> {
     pub(super) files: &'a dyn FileSystem,
     pub(super) loaded: Loaded,
     pub(super) seen_paths: FxHashSet<PathBuf>,
+    pub(super) roots: Roots<'a>,
     seen_libraries: FxHashSet<&'static str>,
     /// `None` once the level is past a limit. No more files are read then.
     tally: Option<Tally>,
@@ -31,7 +35,8 @@ impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, files: &'a dyn FileSystem) -> Self {
         let (seen_paths, seen_libraries) = Default::default();
         let (loaded, tally) = (Loaded::default(), Some(Tally::default()));
-        Self { options, files, loaded, seen_paths, seen_libraries, tally }
+        let roots = Roots::new(files, &options.roots);
+        Self { options, files, loaded, seen_paths, roots, seen_libraries, tally }
     }
 
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
@@ -44,6 +49,7 @@ impl<'a> Loader<'a> {
 
     pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) {
         self.seen_paths.insert(self.files.identify(path));
+        self.roots.add_folder_of(path);
         let file = self.open(path, bytes);
         self.follow(file);
     }
@@ -110,8 +116,7 @@ impl<'a> Loader<'a> {
         let name = Text::decode(&written.bytes);
         let path = resolve(user.unwrap_or(Path::new("")), &name);
         // Errors quote the lines of a file, so a level must not be able to name just any file.
-        let is_wire = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wire"));
-        if !is_wire && !maps::is_map(&path) {
+        if !is_level_file(&path) {
             let hint = match library::find(&name) {
                 Some(_) => format!("a library takes no quotes: `use {name}`"),
                 None => "`use` takes a `.wire`, `.map`, `.bsp` or `.ent` file".into(),
@@ -121,6 +126,7 @@ impl<'a> Loader<'a> {
         if self.tally.is_none() || !self.seen_paths.insert(self.files.identify(&path)) {
             return Ok(None);
         }
+        self.confine(&path, written.span)?;
         let bytes = self.read(&path).map_err(|unreadable| {
             let is_absent = unreadable.cause.kind() == io::ErrorKind::NotFound;
             let hint = is_absent.then(|| "the path starts from the folder of this file".into());
@@ -129,7 +135,22 @@ impl<'a> Loader<'a> {
         Ok(Some(self.open(&path, &bytes)))
     }
 
+    /// Whether the file exists makes no difference to the error.
+    pub(super) fn confine(&self, path: &Path, asked_at: Span) -> Result<(), Box<Diagnostic>> {
+        if self.roots.contain(path) {
+            return Ok(());
+        }
+        let message = format!("{} is outside the folders that this level may use", path.display());
+        let hint = "`--root FOLDER` allows another, as does `Options::roots` in a game";
+        Err(Diagnostic::error("bad-use", asked_at, message).hint(hint).into())
+    }
+
     pub(super) fn read(&self, path: &Path) -> Result<Vec<u8>, Unreadable> {
+        let is_source = |path: &Path| is_level_file(path) || has_ending(path, "fgd");
+        if is_source(path) && !is_source(&self.files.identify(path)) {
+            let cause = io::Error::other("it is a link to another kind of file");
+            return Err(Unreadable { path: path.into(), cause });
+        }
         let read = self.files.read(path, self.size_limit() + 1);
         read.map_err(|cause| Unreadable { path: path.into(), cause })
     }
@@ -145,27 +166,33 @@ impl<'a> Loader<'a> {
         let file = if bytes.len() > self.size_limit() {
             let message =
                 format!("this file is too large: the limit is {} bytes", self.size_limit());
-            self.refuse(&name, "limit", message)
+            self.refuse(&name, String::new(), |at| {
+                Diagnostic::over_limit(Limit::FileSize, at, message)
+            })
         } else if maps::is_map(path) {
             self.open_map(&name, bytes)
         } else {
             match text::decode(bytes) {
-                text if text.bytes().take(1024).any(|byte| byte == 0) => {
-                    let message =
-                        "this file is not text in UTF-8, UTF-16 or Windows-1252: it has a NUL";
-                    self.refuse(&name, "not-text", message.into())
-                }
-                text => self.parse(&name, FileKind::Wire, text, bytes.len()),
+                Ok(text) => self.parse(&name, FileKind::Wire, text, bytes.len()),
+                Err(NotText { before }) => self.refuse(&name, before + "\u{FFFD}", |at| {
+                    Diagnostic::error("not-text", at, NotText::MESSAGE).hint(NotText::HINT)
+                }),
             }
         };
         LoadedFile { path: Some(path.into()), ..file }
     }
 
-    /// An empty file in the place of one that is not worth parsing.
-    fn refuse(&mut self, name: &str, code: &'static str, message: String) -> LoadedFile {
-        let file = self.parse(name, FileKind::Wire, String::new(), 0);
-        self.report_gap(Diagnostic::error(code, Span { file: file.id, start: 0, end: 0 }, message));
-        file
+    /// A file that is not worth parsing. Its error stands at the last character that is shown.
+    fn refuse(
+        &mut self,
+        name: &str,
+        shown: String,
+        error: impl FnOnce(Span) -> Diagnostic,
+    ) -> LoadedFile {
+        let (start, end) = (shown.char_indices().last().map_or(0, |last| last.0), shown.len());
+        let file = self.loaded.sources.add(name, FileKind::Wire, shown);
+        self.report_gap(error(Span { file, start: start as u32, end: end as u32 }));
+        self.adopt(file, FileKind::Wire, ast::File { decls: vec![] })
     }
 
     fn open_map(&mut self, name: &str, bytes: &[u8]) -> LoadedFile {
@@ -202,18 +229,15 @@ impl<'a> Loader<'a> {
         tree: ast::File,
         diagnostics: Vec<Diagnostic>,
     ) -> ast::File {
-        match self.tally.as_mut().map(|tally| tally.add(size, &self.options.limits)) {
+        let start = Span { file, start: 0, end: 0 };
+        match self.tally.as_mut().map(|tally| tally.add(size, &self.options.limits, start)) {
             Some(Ok(())) => {
                 self.loaded.diagnostics.extend(diagnostics);
                 return tree;
             }
-            Some(Err(message)) => {
+            Some(Err(error)) => {
                 self.tally = None;
-                self.report_gap(Diagnostic::error(
-                    "limit",
-                    Span { file, start: 0, end: 0 },
-                    message,
-                ));
+                self.report_gap(*error);
             }
             None => {}
         }

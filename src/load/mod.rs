@@ -4,6 +4,7 @@ mod fgd;
 mod file_system;
 pub mod library;
 mod loader;
+mod roots;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -12,8 +13,9 @@ pub mod text;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-pub use file_system::{Disk, FileSystem, NoFiles, describe, is_inside, resolve};
+pub use file_system::{Disk, FileSystem, NoFiles, describe, resolve};
 pub use loader::Loader;
+pub use roots::Roots;
 
 use crate::limits::Limits;
 use crate::maps::Game;
@@ -27,6 +29,8 @@ pub struct Options {
     pub game: Option<Game>,
     /// Files that describe a mod's classes.
     pub fgd: Vec<PathBuf>,
+    /// The folders whose files may be used, besides the level's own.
+    pub roots: Vec<PathBuf>,
 }
 
 /// A level's files, parsed.
@@ -35,7 +39,7 @@ pub struct Loaded {
     pub sources: Sources,
     /// Each file comes after those that it uses, so the level's own is last.
     pub files: Vec<LoadedFile>,
-    /// Those of all files that were read, FGDs included.
+    /// Those of all files that were read, FGDs included. The level's own is first.
     pub paths: Vec<PathBuf>,
     /// The game whose library is among the files.
     pub game: Option<Game>,
@@ -66,6 +70,15 @@ impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "cannot read {}: {}", self.path.display(), describe(&self.cause))
     }
+}
+
+/// Whether it is named as a `.wire`, `.map`, `.bsp` or `.ent` file.
+pub fn is_level_file(path: &Path) -> bool {
+    has_ending(path, "wire") || crate::maps::is_map(path)
+}
+
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 /// Loads the level in a `.wire`, `.map`, `.bsp` or `.ent` file.

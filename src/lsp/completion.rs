@@ -28,7 +28,7 @@ const FIRE_WORDS: &[&str] = &["after", "by", "once"];
 
 pub fn complete(workspace: &Workspace, path: &Path, position: Position) -> Vec<CompletionItem> {
     let Some(document) = workspace.documents.get(path) else { return vec![] };
-    let text = load::text::decode(document.text.as_bytes());
+    let text = load::text::normalised(&document.text);
     let word = word_around(&text, position::offset(&text, position));
     let line_start = text[..word.start].rfind('\n').map_or(0, |end| end + 1);
     let before = tokenize(&text, line_start..word.start);

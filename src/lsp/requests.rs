@@ -152,7 +152,7 @@ impl Project {
 /// A document as a source of its own, outside any level.
 fn alone(document: &Document) -> (Sources, FileId) {
     let mut sources = Sources::default();
-    let id = sources.add("", FileKind::Wire, text::decode(document.text.as_bytes()));
+    let id = sources.add("", FileKind::Wire, text::normalised(&document.text));
     (sources, id)
 }
 

@@ -77,6 +77,7 @@ impl Workspace {
     fn files_used_by(&self, path: &Path) -> Vec<PathBuf> {
         let limits = Limits::default();
         let text = load::text::decode(&self.read(path, limits.file_size).unwrap_or_default());
+        let text = text.unwrap_or_else(|error| error.before);
         if !text.contains("use") {
             return vec![];
         }

@@ -89,7 +89,6 @@ fn encodings_read_alike() {
         marked.clone().into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
     ] {
         assert_eq!(pairs("A.ENT", bytes), pairs("a.ent", text));
     }

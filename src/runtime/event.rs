@@ -1,5 +1,6 @@
 //! What a trace is made of.
 
+use crate::limits::Limit;
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, Value};
 
@@ -56,7 +57,19 @@ pub enum EventKind {
     /// A handler has failed, and the level goes on. `chain` starts at the code that faulted. A long
     /// one lacks `omitted` links in its middle.
     #[non_exhaustive]
-    Fault { message: String, chain: Vec<Link>, omitted: usize },
+    Fault { kind: FaultKind, message: String, chain: Vec<Link>, omitted: usize },
+}
+
+/// What caused a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The code could not go on, as after a division by zero or a failed `assert`.
+    Code,
+    /// The level has met this limit.
+    Limit(Limit),
+    /// This tick has had so many faults that no more of them are reported.
+    Flood,
 }
 
 /// A handler or `fn` that was running.

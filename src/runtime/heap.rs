@@ -6,7 +6,7 @@ use std::slice::SliceIndex;
 use hashbrown::HashTable;
 
 use super::fault::{Fault, Result};
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 use crate::value::{Type, TypeId, Types};
 
 /// An index into the heap. Zero is the empty string, list and map, and is not counted.
@@ -84,7 +84,11 @@ impl Heap {
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result {
         if self.size + bytes > self.max_size {
-            return Err(Fault::limit("bytes in keys, strings, lists and maps", self.max_size));
+            return Err(Fault::limit(
+                Limit::HeapSize,
+                "bytes in keys, strings, lists and maps",
+                self.max_size,
+            ));
         }
         self.size += bytes;
         self.work += bytes;
@@ -278,7 +282,7 @@ impl Heap {
 
     pub fn fit_string(&self, len: usize) -> Result {
         if len > self.max_string {
-            return Err(Fault::limit("bytes in one string", self.max_string));
+            return Err(Fault::limit(Limit::StringSize, "bytes in one string", self.max_string));
         }
         Ok(())
     }
@@ -313,7 +317,7 @@ impl Heap {
         if self[object].ty == TypeId::TEXT {
             self.fit_string(len)?;
         } else if len > self.max_list {
-            return Err(Fault::limit("items in one list or map", self.max_list));
+            return Err(Fault::limit(Limit::ListSize, "items in one list or map", self.max_list));
         }
         self.charge(bytes)?;
         self[object].len = len;

@@ -29,10 +29,8 @@ pub mod wiring;
 mod world;
 
 pub use entities::Handle;
-pub use event::{Event, EventKind, Link};
+pub use event::{Event, EventKind, FaultKind, Link};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};
 pub use observer::{Cause, Draw, Observer};
-#[cfg(feature = "cli")]
-pub use vm::FLOOD;
 pub use vm::Outcome;
 pub use world::World;

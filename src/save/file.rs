@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::error::brief;
 use super::{Save, SaveError};
 use crate::limits::Limits;
+use crate::load::text;
 
 pub const FORMAT: &str = "tickwire-save";
 pub const VERSION: u64 = 1;
@@ -31,7 +32,16 @@ impl Save {
 
     pub fn read(bytes: &[u8], limits: &Limits) -> Result<Self, SaveError> {
         fit(bytes, limits)?;
-        let text = crate::load::text::decode(bytes);
+        let text = text::decode(bytes).map_err(|error| {
+            let is_cut = std::str::from_utf8(bytes).is_err_and(|end| end.error_len().is_none());
+            if error.before.len() < FORMAT.len() || !starts_like_a_save(&error.before) {
+                SaveError::NotASave
+            } else if is_cut {
+                SaveError::CutShort
+            } else {
+                SaveError::Damaged(format!("line {} is not UTF-8 text", error.line()))
+            }
+        })?;
         let refusal = |error: serde_json::Error| match () {
             () if !starts_like_a_save(&text) => SaveError::NotASave,
             // A number that ends at its point is an error of syntax.

@@ -5,17 +5,23 @@ use std::time::Duration;
 use crate::value::escape::printable;
 
 pub struct Case<'a> {
+    /// The scenario's path.
     pub name: &'a str,
     pub time: Duration,
+    /// Whether it could not be run at all, which is no verdict on the level.
+    pub is_error: bool,
     /// Its first line is the summary.
     pub failure: Option<&'a str>,
 }
 
 pub fn report(cases: &[Case]) -> String {
-    let failures = cases.iter().filter(|case| case.failure.is_some()).count();
+    let errors = cases.iter().filter(|case| case.is_error).count();
+    let failures = cases.iter().filter(|case| case.failure.is_some() && !case.is_error).count();
     let seconds = cases.iter().map(|case| case.time).sum::<Duration>().as_secs_f64();
-    let totals =
-        format!(r#"tests="{}" failures="{failures}" errors="0" time="{seconds:.3}""#, cases.len());
+    let totals = format!(
+        r#"tests="{}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#,
+        cases.len()
+    );
     let cases: String = cases.iter().map(test_case).collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  \
@@ -25,10 +31,13 @@ pub fn report(cases: &[Case]) -> String {
 
 fn test_case(case: &Case) -> String {
     let (name, seconds) = (escape(case.name), case.time.as_secs_f64());
-    let head = format!(r#"    <testcase name="{name}" classname="tickwire" time="{seconds:.3}""#);
+    let head = format!(
+        r#"    <testcase name="{name}" classname="tickwire" file="{name}" time="{seconds:.3}""#
+    );
     let Some(failure) = case.failure else { return format!("{head}/>\n") };
     let (summary, failure) = (escape(failure.lines().next().unwrap_or("")), escape(failure));
-    format!("{head}>\n      <failure message=\"{summary}\">{failure}</failure>\n    </testcase>\n")
+    let tag = if case.is_error { "error" } else { "failure" };
+    format!("{head}>\n      <{tag} message=\"{summary}\">{failure}</{tag}>\n    </testcase>\n")
 }
 
 /// XML cannot hold control characters or U+FFFE and U+FFFF, not even as references.

@@ -54,7 +54,7 @@ pub fn protect(text: &str) -> Result<Protected, Mistake> {
 /// Whether this may stand before the colon of `verb: argument`.
 pub fn is_verb(text: &str) -> bool {
     let is_word = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
-    is_word || matches!(text, "expect fault" | "expect trace")
+    is_word || matches!(text, "expect fault" | "expect trace" | "expect broken")
 }
 
 /// The likely cause of a mistake: two lines at or before it that mix tabs and spaces.

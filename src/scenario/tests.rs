@@ -103,7 +103,8 @@ fn text_from_editors_and_web_pages_works_or_is_named() {
 #[test]
 fn a_step_keeps_its_line() {
     let scenario =
-        Scenario::read("".as_ref(), "level: a\nsteps:\n  # first\n  - tick\n\n  - a\n").unwrap();
+        Scenario::read("".as_ref(), "level: a.wire\nsteps:\n  # first\n  - tick\n\n  - a\n")
+            .unwrap();
     assert_eq!(scenario.script.text, "\n\n\ntick\n\na\n");
 }
 

@@ -1,6 +1,7 @@
 //! The one file that knows serde_yaml.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -18,8 +19,8 @@ struct Document {
     level: Option<Text>,
     #[serde(default)]
     set: Settings,
-    seed: Option<u64>,
-    tickrate: Option<u32>,
+    seed: Option<Text>,
+    tickrate: Option<Text>,
     game: Option<Text>,
     #[serde(default)]
     fgd: Vec<Text>,
@@ -40,15 +41,35 @@ pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
         let line = text.lines().position(|line| line.starts_with(field)).unwrap_or(0) + 1;
         Mistake { line, message: format!("{field}: {message}") }
     };
-    if document.tickrate.is_some_and(|rate| !(1..=TICKRATE).contains(&rate)) {
-        return Err(mistake("tickrate", format!("it must be from 1 to {TICKRATE}")));
-    }
+    let number = |field: &str, text: Option<Text>, range: RangeInclusive<u64>| {
+        let Some(Text(text)) = text else { return Ok(None) };
+        // Only a plain word may reach the parser unprotected.
+        let is_plain = text.trim().chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+        match is_plain.then(|| serde_yaml::from_str(&text)) {
+            Some(Ok(number)) if range.contains(&number) => Ok(Some(number)),
+            _ => {
+                Err(mistake(field, format!("it must be from {} to {}", range.start(), range.end())))
+            }
+        }
+    };
     let file = |Text(written)| load::resolve(path, &written);
-    let mut recipe =
-        Recipe { path: document.level.map(file), seed: document.seed, ..Recipe::default() };
+    let mut recipe = Recipe {
+        path: document.level.map(file),
+        scenario: Some(path.into()),
+        seed: number("seed", document.seed, 0..=u64::MAX)?,
+        ..Recipe::default()
+    };
     recipe.check.set = document.set.0.into_iter().collect();
-    recipe.check.tickrate = document.tickrate;
+    recipe.check.tickrate =
+        number("tickrate", document.tickrate, 1..=TICKRATE.into())?.map(|rate| rate as u32);
     recipe.load.fgd = document.fgd.into_iter().map(file).collect();
+    // Errors quote the lines of a file, so a scenario must not be able to name just any file.
+    if recipe.path.as_deref().is_some_and(|level| !load::is_level_file(level)) {
+        return Err(mistake("level", "it must be a `.wire`, `.map`, `.bsp` or `.ent` file".into()));
+    }
+    if !recipe.load.fgd.iter().all(|fgd| load::has_ending(fgd, "fgd")) {
+        return Err(mistake("fgd", "each must be an `.fgd` file".into()));
+    }
     recipe.load.game =
         document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
     Ok((recipe, document.steps.into_iter().map(|step| step.0).collect()))
@@ -131,9 +152,14 @@ impl<'de> Visitor<'de> for Step {
             return Err(de::Error::custom(format_args!("`{verb}` is not a verb; quote the step")));
         }
         // The argument of `expect fault:` is the text itself, and YAML has taken its quotes.
-        Ok(Self(match verb.contains(' ') {
-            true => format!("{verb} {}", Literal(argument.as_bytes())),
-            false => format!("{verb} {argument}"),
+        Ok(Self(match (verb.as_str(), argument.as_str()) {
+            ("expect fault" | "expect trace", _) => {
+                format!("{verb} {}", Literal(argument.as_bytes()))
+            }
+            ("draw", "True" | "TRUE" | "False" | "FALSE") => {
+                format!("draw {}", argument.to_lowercase())
+            }
+            _ => format!("{verb} {argument}"),
         }))
     }
 }

@@ -207,7 +207,7 @@ impl Session<'_> {
         };
         let target = match word(0).unwrap_or("") {
             id if id.starts_with('#') => id.to_owned(),
-            name => Literal(name.as_bytes()).to_string(),
+            _ => Literal(words[0].name().as_bytes()).to_string(),
         };
         let input = signature.map_or(input, |known| &known.name);
         let delay = word(3).map_or(String::new(), |seconds| format!(" after seconds({seconds})"));

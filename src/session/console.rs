@@ -58,11 +58,15 @@ pub struct Settings {
     pub keeps_checkpoints: bool,
     /// Whether the trace is made even while it is not shown, for `expect trace`.
     pub keeps_trace: bool,
+    /// Whether the text trace folds a chain that repeats. That of a scenario is whole, since it is
+    /// what its golden trace holds.
+    pub folds_chains: bool,
 }
 
 impl Settings {
     /// Settings that pay only for what these scripts use.
     pub fn for_scripts<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
+        let scripts = Vec::from_iter(scripts);
         let mut settings = Self {
             is_json: false,
             is_quiet: false,
@@ -71,6 +75,7 @@ impl Settings {
             stops_at_failure: false,
             keeps_checkpoints: false,
             keeps_trace: false,
+            folds_chains: scripts.iter().all(|script| script.scenario_folder.is_none()),
         };
         for line in scripts.into_iter().flat_map(|script| script.text.split(['\n', ';'])) {
             let verb = first_word(line.trim_start());

@@ -28,7 +28,8 @@ impl Session<'_> {
     pub(super) fn save(&mut self, file: &Word, force: bool) -> Result {
         let mut save = self.capture()?;
         save.declarations = self.recipe().declarations.clone();
-        let bytes = save.to_bytes(&self.world().limits).map_err(|error| self.refused(error))?;
+        let bytes =
+            save.to_bytes(&self.world().limits).map_err(|error| self.refused_file(error))?;
         self.write_save(file, force, &bytes)?;
         self.confirm(format!("saved tick {} to {}", self.world().now, file.text))
     }
@@ -38,7 +39,7 @@ impl Session<'_> {
         let read = self.files.read(&path, limits.file_size.saturating_add(1));
         let bytes =
             read.map_err(|cause| file_error(file, Unreadable { path, cause }.to_string()))?;
-        let save = Save::read(&bytes, limits).map_err(|error| self.refused(error))?;
+        let save = Save::read(&bytes, limits).map_err(|error| self.refused_file(error))?;
         let edition = match self.recipe().declarations.starts_with(&save.declarations) {
             true => self.history.edition().clone(),
             false => self.build(save.declarations.clone())?,
@@ -131,10 +132,11 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn refused(&self, error: SaveError) -> Refusal {
+    pub(super) fn refused(&self, error: SaveError) -> Refusal {
         let hint = match error {
             SaveError::MidTick => Some("`tick 0` finishes it".into()),
             SaveError::Changed(_) => Some("`--force` drops those handlers".into()),
+            SaveError::TooLarge(_) => Some("`--limit NAME=N` changes a limit".into()),
             _ => None,
         };
         Diagnostic { hint, ..self.error("save", error.to_string()) }.into()

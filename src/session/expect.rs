@@ -1,4 +1,4 @@
-//! `expect`, in its three forms, and `verify`.
+//! `expect`, for conditions, faults and the trace, and `verify`.
 
 use super::{Result, Session, trace};
 use crate::syntax::{Diagnostic, Span};
@@ -15,6 +15,7 @@ impl Session<'_> {
         self.reporter.recent = Default::default();
         let value = if probe.is_pure { Some(self.read(&probe)?) } else { self.run(&probe)? };
         if value == Some(Value::Bool(true)) {
+            self.is_finding = self.expect_denied(condition);
             return Ok(());
         }
         let text = trace::quote(&self.level().sources, condition);
@@ -73,7 +74,7 @@ impl Session<'_> {
         Ok(self.evaluate(span, Some(TypeId::TEXT))?.to_string())
     }
 
-    fn unmet(&self, span: Span, message: String, hint: Option<String>) -> Diagnostic {
+    pub(super) fn unmet(&self, span: Span, message: String, hint: Option<String>) -> Diagnostic {
         let message = format!("{message} (at tick {})", self.world().now);
         Diagnostic { hint, ..Diagnostic::error("expect", span, message) }
     }

@@ -5,7 +5,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Console, FAULT, trace};
 use crate::check::counted;
-use crate::runtime::{Event, EventKind, Link, World};
+use crate::limits::{self, Limit};
+use crate::runtime::{Event, EventKind, FaultKind, Link, World};
 use crate::syntax::{Diagnostic, Sources, Span};
 
 /// The trace shows one fault this many times in a command, and then only counts it.
@@ -52,9 +53,9 @@ impl Tally {
         self.kinds.values_mut().for_each(|repeats| repeats.in_command = 0);
     }
 
-    pub fn add(&mut self, span: Option<Span>, message: &str) -> News {
+    pub fn add(&mut self, span: Option<Span>, kind: FaultKind, message: &str) -> News {
         // Room that has run out is one trouble, whichever line asks for more.
-        let span = span.filter(|_| !message.starts_with("too many "));
+        let span = span.filter(|_| !is_out_of_room(kind));
         let kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
         if self.kinds.len() >= FAULTS_EXPLAINED && !self.kinds.contains_key(&kind) {
             self.others += 1;
@@ -114,11 +115,22 @@ impl Health {
     }
 }
 
+fn is_out_of_room(kind: FaultKind) -> bool {
+    match kind {
+        FaultKind::Limit(Limit::ChainDepth | Limit::CallDepth | Limit::StepsPerTick) => false,
+        FaultKind::Limit(_) => true,
+        FaultKind::Code | FaultKind::Flood => false,
+    }
+}
+
 /// Prints a fault with its source line, and the chain that led to it.
 pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, message: &str) {
     let message = format!("{message} (at tick {})", event.tick);
-    let (Some(span), EventKind::Fault { chain, omitted, .. }) = (event.span, &event.kind) else {
-        return console.note(&format!("fault: {message}"));
+    let EventKind::Fault { kind, chain, omitted, .. } = &event.kind else { return };
+    let limit = if let FaultKind::Limit(limit) = *kind { Some(limit) } else { None };
+    let Some(span) = event.span else {
+        let hint = limit.map(|limit| format!("; {}", limits::hint(limit.name())));
+        return console.note(&format!("fault: {message}{}", hint.unwrap_or_default()));
     };
     let describe = |link: &Link| match link.function.as_str() {
         name if name.split('#').next() == Some("command") => {
@@ -134,5 +146,8 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
         lines.insert(chain.len() / 2, format!("... {omitted} more ..."));
     }
     let hint = (!lines.is_empty()).then(|| lines.join("\n"));
-    console.diagnostics(sources, &[Diagnostic { hint, ..Diagnostic::error(FAULT, span, message) }]);
+    console.diagnostics(
+        sources,
+        &[Diagnostic { hint, limit, ..Diagnostic::error(FAULT, span, message) }],
+    );
 }

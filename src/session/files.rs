@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::command::Word;
-use super::{FILE_ERROR, Result, Session};
+use super::{FILE_ERROR, Refusal, Result, Session};
+use crate::limits::Limit;
+use crate::save::SaveError;
 use crate::syntax::Diagnostic;
 use crate::write::Destination;
 
@@ -23,6 +25,14 @@ impl Session<'_> {
         let recipe = &self.history.edition().recipe;
         let written = self.files.record(self.destination(file, force), recipe, &self.journal.steps);
         self.reply(written.map_err(|why| file_error(file, why))?)
+    }
+
+    /// For a save on its way to or from bytes, where the only limit is that on a file.
+    pub(super) fn refused_file(&self, error: SaveError) -> Refusal {
+        if !matches!(error, SaveError::TooLarge(_)) {
+            return self.refused(error);
+        }
+        Diagnostic { limit: Some(Limit::FileSize), ..self.error("save", error.to_string()) }.into()
     }
 
     pub(super) fn path(&self, file: &Word) -> PathBuf {

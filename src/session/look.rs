@@ -31,7 +31,8 @@ impl Session<'_> {
     /// `show heal.m_iszValueName`
     fn show_key(&mut self, path: &Word) -> Option<Result> {
         let (name, key) = path.text.rsplit_once('.')?;
-        let name = Word { text: name.trim_matches('"').to_owned(), ..path.clone() };
+        let is_quoted = path.is_quoted || name.starts_with('"');
+        let name = Word { text: name.trim_matches('"').to_owned(), is_quoted, ..path.clone() };
         let (program, world) = (&self.level().program, self.world());
         let line = |entity| {
             let found = world.find_key(program, entity, key.as_bytes())?;
@@ -112,7 +113,7 @@ impl Session<'_> {
     }
 
     pub(super) fn list(&mut self, wanted: Option<&Word>) -> Result {
-        let wanted = wanted.map_or("*", |word| &word.text);
+        let wanted = &wanted.map_or("*".into(), |word| word.name().to_string());
         let test = if wanted.contains('*') { pattern::fits } else { pattern::contains };
         let row = |entity: Handle| {
             let name = self.world().name_text(self.world().name_of(entity)).to_string();

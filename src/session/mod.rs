@@ -11,8 +11,10 @@ mod expect;
 mod explain;
 mod faults;
 mod files;
+mod fold;
 mod help;
 mod history;
+mod invariants;
 mod look;
 mod pattern;
 mod pending;
@@ -45,14 +47,16 @@ use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span, did_you_mean};
 use command::{Command, verbs};
 use history::{History, Move};
+use invariants::Breaches;
 use play::Plan;
 use report::Reporter;
 use stops::Stops;
 use travel::Journal;
 
 /// The codes of the diagnostics whose hint is evidence rather than advice.
-pub const EVIDENCE: [&str; 4] = [FAULT, "expect", "until", "impossible"];
+pub const EVIDENCE: [&str; 5] = [FAULT, INVARIANT, "expect", "until", "impossible"];
 pub const FAULT: &str = "fault";
+pub const INVARIANT: &str = "invariant";
 /// The code of the error for a file that cannot be read or written.
 const FILE_ERROR: &str = "file";
 
@@ -74,6 +78,8 @@ pub struct Record {
     pub has_file_error: bool,
     /// Faults that no `expect fault` has claimed.
     pub faults: usize,
+    /// Broken invariants that no `expect` has claimed.
+    pub breaches: usize,
 }
 
 pub struct Session<'a> {
@@ -85,6 +91,9 @@ pub struct Session<'a> {
     /// What was under way at the last stop.
     plan: Option<Plan>,
     journal: Journal,
+    breaches: Breaches,
+    /// Whether the last command was the `expect` with which a finding of `verify` ends.
+    is_finding: bool,
     record: Record,
     has_quit: bool,
     /// The command that is running.
@@ -114,6 +123,8 @@ impl<'a> Session<'a> {
             stops: Stops::default(),
             plan: None,
             journal: Journal::default(),
+            breaches: Breaches::default(),
+            is_finding: false,
             record: Record::default(),
             has_quit: false,
             at: Span::default(),
@@ -124,9 +135,12 @@ impl<'a> Session<'a> {
         session.reporter.is_hushed = session.settings().hides_load;
         session.perform(Move::Load);
         session.reporter.is_hushed = false;
-        session.expect_new_faults();
         // Limits that leave no room even for `world` have caused a fault, and no command can run.
         session.has_quit = !session.world().entities.exists(Handle::WORLD);
+        if !session.has_quit {
+            session.test_invariants();
+        }
+        session.expect_what_went_wrong();
         session
     }
 
@@ -148,7 +162,13 @@ impl<'a> Session<'a> {
     }
 
     pub fn record(&self) -> Record {
-        Record { faults: self.reporter.unclaimed_faults(), ..self.record }
+        let (faults, breaches) = (self.reporter.unclaimed_faults(), self.breaches.unexpected());
+        Record { faults, breaches, ..self.record }
+    }
+
+    /// The names of those that have been false at any time.
+    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
+        self.breaches.names()
     }
 
     pub fn has_quit(&self) -> bool {
@@ -181,6 +201,10 @@ impl<'a> Session<'a> {
                 }
             }
         }
+        // The way to a finding may lead through other broken invariants.
+        if self.is_finding && script.scenario_folder.is_some() {
+            self.breaches.expect_all();
+        }
     }
 
     /// Says how often the faults so far were repeated. Each is then shown anew.
@@ -189,6 +213,7 @@ impl<'a> Session<'a> {
     }
 
     fn execute_one(&mut self, line: &str) -> ControlFlow<()> {
+        self.is_finding = false;
         self.reporter.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
@@ -198,6 +223,8 @@ impl<'a> Session<'a> {
         };
         let result = parsed.map_err(Refusal::from).and_then(|command| {
             let result = self.dispatch(&command);
+            self.reporter.folder.flush(self.console);
+            self.test_invariants();
             self.note_in_journal(&command, line, before, result.is_ok());
             result
         });
@@ -231,6 +258,7 @@ impl<'a> Session<'a> {
             Command::Expect(condition) => self.expect(*condition),
             Command::ExpectFault(text) => self.expect_fault(*text),
             Command::ExpectTrace(text) => self.expect_trace(*text),
+            Command::ExpectBroken(name) => self.expect_broken(name),
             Command::Show(name) => self.show(name),
             Command::List(pattern) => self.list(pattern.as_ref()),
             Command::Flags => self.flags(),

@@ -129,6 +129,7 @@ impl Session<'_> {
         }
         let (outcome, answer) = self.perform(action);
         let has_stopped = self.finish(outcome)?;
+        self.test_invariants();
         self.plan = has_stopped.then(|| self.plan_for(0, Goal::Time));
         Ok(answer)
     }
@@ -144,7 +145,9 @@ impl Session<'_> {
     ) -> (Outcome, Option<Value>) {
         let stops = may_stop.then_some(&mut self.stops);
         let mut live = Live::new(&mut self.reporter, self.console, stops);
-        self.history.perform(action, &mut live)
+        let done = self.history.perform(action, &mut live);
+        self.reporter.folder.flush(self.console);
+        done
     }
 
     /// Goes on through the pauses at which no stop holds. True if one does.
@@ -163,6 +166,7 @@ impl Session<'_> {
         let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
         self.reporter.health = Health::new(is_open_ended);
         loop {
+            self.test_invariants();
             let action = if self.world().is_paused() {
                 Some(self.history.resumption())
             } else if self.has_ended(&plan)? {
@@ -183,11 +187,13 @@ impl Session<'_> {
     }
 
     fn advance(&mut self, plan: &Plan) {
-        let is_tested = matches!(plan.goal, Goal::Condition { .. });
+        let is_tested =
+            matches!(plan.goal, Goal::Condition { .. }) || !self.invariants().is_empty();
         let to = if is_tested { self.world().now + 1 } else { plan.last_tick };
         let mut live = Live::new(&mut self.reporter, self.console, None);
         live.ends_at_rest = matches!(plan.goal, Goal::Rest);
         self.history.advance(to, &mut live);
+        self.reporter.folder.flush(self.console);
     }
 
     /// Asked between ticks. It is an error if the plan has failed.

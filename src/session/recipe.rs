@@ -15,6 +15,8 @@ pub const PROMPT: &str = "<prompt>";
 pub struct Recipe {
     /// Without one the level is empty.
     pub path: Option<PathBuf>,
+    /// The scenario that named the level and its FGDs, if one did.
+    pub scenario: Option<PathBuf>,
     pub load: load::Options,
     pub check: check::Options,
     pub seed: Option<u64>,

@@ -6,8 +6,10 @@ use serde_json::{Value as Json, json};
 
 use super::command::Word;
 use super::faults::{self, Health, News, Tally};
+use super::fold::Folder;
 use super::{Console, Result, Session, Settings, pattern, trace};
-use crate::runtime::{Event, EventKind, FLOOD};
+use crate::limits;
+use crate::runtime::{Event, EventKind, FaultKind};
 use crate::syntax::Sources;
 use crate::value::escape::printable;
 
@@ -35,6 +37,7 @@ pub struct Reporter {
     /// Whether the console has one, which needs every event.
     pub has_witness: bool,
     pub health: Health,
+    pub folder: Folder,
     trace_size: usize,
     bytes_left: usize,
     tally: Tally,
@@ -63,6 +66,7 @@ impl Reporter {
             is_hushed: false,
             has_witness: false,
             health: Health::default(),
+            folder: Folder::default(),
             trace_size,
             bytes_left: trace_size,
             tally: Tally::default(),
@@ -100,16 +104,17 @@ impl Reporter {
         let is_shown = is_shown && self.bytes_left > 0 && !(self.is_hushed && is_change);
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
-            EventKind::Fault { message, .. } if message == FLOOD => {
+            EventKind::Fault { kind: FaultKind::Flood, .. } => {
                 self.health.flood();
                 self.tally.has_gaps = true;
             }
-            EventKind::Fault { message, .. } => {
+            EventKind::Fault { kind, message, .. } => {
+                self.folder.flush(console);
                 let message = trace::clip(message.clone(), LONGEST_FAULT);
                 self.faults += 1;
                 self.health.fault(event.tick);
                 self.recent.keep_fault(&message);
-                let news = self.tally.add(event.span, &message);
+                let news = self.tally.add(event.span, *kind, &message);
                 if news != News::Nothing && (is_shown || self.settings.is_json) {
                     console.result(&line);
                 }
@@ -117,20 +122,28 @@ impl Reporter {
                     faults::explain(console, sources, event, &message);
                 }
             }
-            _ if is_shown => self.emit(console, &line),
+            _ if is_shown => self.emit(console, event, &line),
             EventKind::Print(_) if self.settings.is_json => console.result(&line),
-            EventKind::Print(text) => console.result(&printable(&text.to_str())),
+            EventKind::Print(text) => {
+                self.folder.flush(console);
+                console.result(&printable(&text.to_str()));
+            }
             _ => {}
         }
     }
 
-    fn emit(&mut self, console: &mut dyn Console, line: &str) {
-        console.result(line);
+    fn emit(&mut self, console: &mut dyn Console, event: &Event, line: &str) {
+        if self.settings.folds_chains && !self.settings.is_json && !self.is_stepping {
+            self.folder.add(console, event, line);
+        } else {
+            console.result(line);
+        }
         self.bytes_left = self.bytes_left.saturating_sub(line.len() + 1);
         if self.bytes_left == 0 {
-            let limit = self.trace_size;
+            self.folder.flush(console);
+            let (limit, hint) = (self.trace_size, limits::hint("trace_size"));
             console.note(&format!(
-                "the trace has reached its limit of {limit} bytes; only prints and faults follow"
+                "the trace has reached its limit of {limit} bytes; only prints and faults follow; {hint}"
             ));
         }
         // At the prompt, `expect trace` sees only what is traced.

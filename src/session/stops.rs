@@ -155,7 +155,7 @@ impl Session<'_> {
     /// A name in quotes or a pattern need not match anything yet.
     fn subject(&mut self, word: &Word) -> Result<Subject> {
         if word.is_quoted || word.text.contains('*') {
-            return Ok(Subject::Pattern(word.text.clone()));
+            return Ok(Subject::Pattern(word.name().to_string()));
         }
         Ok(match self.find(word)?.as_slice() {
             [only] if self.label(*only) != word.text => Subject::Id(only.id()),

@@ -1,7 +1,7 @@
 //! The entities that a command names, and the input or output that it names on them.
 
 use super::command::Word;
-use super::{Result, Session};
+use super::{PROMPT, Result, Session};
 use crate::id::enumerate;
 use crate::program::{FnKind, PlacedId};
 use crate::runtime::Handle;
@@ -20,35 +20,45 @@ pub struct Message {
 impl Session<'_> {
     /// Those of a name, a pattern, an id or an identifier, in order of creation.
     pub(super) fn lookup(&self, word: &Word) -> Vec<Handle> {
-        let (world, text) = (self.world(), word.text.as_str());
-        let named = self.named(text);
+        self.bearers(&word.name(), word.is_quoted)
+    }
+
+    fn bearers(&self, name: &Text, is_quoted: bool) -> Vec<Handle> {
+        let (world, text) = (self.world(), &*name.to_str());
+        let named = self.named(name);
         let id = text.rsplit_once('#').and_then(|(_, id)| world.entities.by_id(id.parse().ok()?));
         let own = self.placed(text).or(id).filter(|&entity| world.entities.exists(entity));
         match own {
-            Some(own) if named.is_empty() || !word.is_quoted && !named.contains(&own) => vec![own],
+            Some(own) if named.is_empty() || !is_quoted && !named.contains(&own) => vec![own],
             _ => named,
         }
     }
 
     /// Those that a delayed fire would reach now.
     pub(super) fn matches_of(&self, target: &Text) -> Vec<Handle> {
-        self.lookup(&Word { text: target.to_string(), is_quoted: true, span: self.at })
+        self.bearers(target, true)
     }
 
     /// A name from an old map may be in Windows-1252.
-    fn named(&self, name: &str) -> Vec<Handle> {
+    fn named(&self, name: &Text) -> Vec<Handle> {
         let found = self.world().named(name.as_bytes());
-        if !found.is_empty() || name.is_ascii() {
+        if !found.is_empty() || name.as_bytes().is_ascii() {
             return found;
         }
-        self.world().named(&encoding_rs::WINDOWS_1252.encode(name).0)
+        self.world().named(&encoding_rs::WINDOWS_1252.encode(&name.to_str()).0)
     }
 
     /// The same, or else those that the word gives as an expression. None is an error.
     pub(super) fn find(&mut self, word: &Word) -> Result<Vec<Handle>> {
         let mut found = self.lookup(word);
-        if found.is_empty() && !word.is_quoted {
-            let value = self.evaluate(word.span, None).unwrap_or(Value::None);
+        if found.is_empty() {
+            // A string may have values in it, as in `"lamp_{n}"`.
+            let span = if word.is_quoted {
+                self.add_source(PROMPT, format!("\"{}\"", word.text))
+            } else {
+                word.span
+            };
+            let value = self.evaluate(span, None).unwrap_or(Value::None);
             found = self.entities_in(&value);
         }
         if found.is_empty() { Err(self.no_entity(word).into()) } else { Ok(found) }
@@ -59,7 +69,7 @@ impl Session<'_> {
             Value::Entity(entity) if self.world().entities.exists(handle(entity)) => {
                 vec![handle(entity)]
             }
-            Value::Target(name) => self.world().named(name.as_bytes()),
+            Value::Target(name) | Value::Text(name) => self.world().named(name.as_bytes()),
             Value::List(items) => items.iter().flat_map(|item| self.entities_in(item)).collect(),
             _ => vec![],
         }
@@ -150,7 +160,9 @@ impl Session<'_> {
         let has_args = outer.last()?.text(text) == ")";
         let (name, before) =
             outer[..outer.len().checked_sub(2 * usize::from(has_args))?].split_last()?;
-        let is_joined = before.iter().zip(&outer[1..]).all(|(a, b)| a.end == b.start);
+        let mut neighbours = before.iter().zip(&outer[1..]);
+        let is_joined =
+            neighbours.all(|(a, b)| a.end == b.start || matches!(a.kind, TokenKind::Open(_)));
         let has_operator = before.iter().any(|token| {
             token.text(text).contains(['=', '<', '>', '&', '|']) && token.kind == TokenKind::Symbol
         });

@@ -11,15 +11,19 @@ use crate::value::escape::one_line;
 use crate::value::{EntityRef, Text, Value};
 
 /// An event that is deeper shows its depth as a number.
-const DEEPEST: u16 = 24;
+pub const DEEPEST: u16 = 24;
 /// The bytes of one value in a line of text.
 const WIDEST: usize = 1000;
 
 /// A whole line: the tick, and the event indented under its cause.
 pub fn line(event: &Event, sources: &Sources) -> String {
-    let (tick, indent) = (event.tick, 2 * usize::from(event.depth.min(DEEPEST)));
-    let depth = if event.depth > DEEPEST { format!("[{}] ", event.depth) } else { String::new() };
-    format!("{tick:>5}  {:indent$}{depth}{}", "", text(event, sources))
+    indented(event.tick, event.depth, &text(event, sources))
+}
+
+pub fn indented(tick: i64, depth: u16, text: &str) -> String {
+    let indent = 2 * usize::from(depth.min(DEEPEST));
+    let depth = if depth > DEEPEST { format!("[{depth}] ") } else { String::new() };
+    format!("{tick:>5}  {:indent$}{depth}{text}", "")
 }
 
 /// What happened, on one line.

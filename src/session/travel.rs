@@ -65,11 +65,13 @@ impl Session<'_> {
         } else if !is_ok && has_changed {
             self.journal.steps.push(format!("tick {}", now.tick - before.tick));
         }
-        self.expect_new_faults();
+        self.expect_what_went_wrong();
     }
 
-    /// A recorded scenario must pass, faults and all.
-    pub(super) fn expect_new_faults(&mut self) {
+    /// A recorded scenario must pass, with all its faults and broken invariants.
+    pub(super) fn expect_what_went_wrong(&mut self) {
+        let broken = self.breaches.end_command();
+        self.journal.steps.extend(broken.iter().map(|name| format!("expect broken {name}")));
         let faults = self.reporter.faults;
         if std::mem::replace(&mut self.journal.faults, faults) != faults {
             let messages = &self.reporter.recent.faults;

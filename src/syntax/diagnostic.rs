@@ -1,6 +1,7 @@
 //! A diagnostic is data. Only the command and the language server render it.
 
 use super::Span;
+use crate::limits::Limit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -20,6 +21,8 @@ pub struct Diagnostic {
     /// Other places that explain this one.
     pub notes: Vec<(Span, String)>,
     pub site: Option<Box<MapSite>>,
+    /// The limit that was met, if it is one that can be changed.
+    pub limit: Option<Limit>,
 }
 
 /// The entity and pair that a finding in a map is about.
@@ -43,7 +46,12 @@ impl Diagnostic {
             hint: None,
             notes: vec![],
             site: None,
+            limit: None,
         }
+    }
+
+    pub fn over_limit(limit: Limit, span: Span, message: String) -> Self {
+        Self { limit: Some(limit), ..Self::error("limit", span, message) }
     }
 
     pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {

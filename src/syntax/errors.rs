@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Diagnostic, FileId, Span, Token};
+use crate::limits::Limit;
 
 /// A text with more errors than this is probably not Wire at all.
 const MAX_ERRORS: usize = 50;
@@ -57,9 +58,9 @@ impl<'a> Errors<'a> {
     }
 
     /// Reports that a limit was passed, unless one already was.
-    pub fn limit(&mut self, span: Span, message: String, hint: &str) -> Reported {
+    pub fn limit(&mut self, limit: Limit, span: Span, message: String, hint: &str) -> Reported {
         if !std::mem::replace(&mut self.over_limit, true) {
-            self.found.push(Diagnostic::error("limit", span, message).hint(hint));
+            self.found.push(Diagnostic::over_limit(limit, span, message).hint(hint));
         }
         Reported
     }
@@ -69,12 +70,12 @@ impl<'a> Errors<'a> {
         let Some(last) = tokens.last().filter(|_| self.tokens > limit) else { return Ok(()) };
         let message = format!("this file is too long: the limit is {limit} tokens");
         let hint = "`spawn` its entities in a loop";
-        Err(self.limit(self.span(last.start, last.end), message, hint))
+        Err(self.limit(Limit::Tokens, self.span(last.start, last.end), message, hint))
     }
 
     pub fn too_deep(&mut self, span: Span, nesting: usize) -> Reported {
         let message = format!("this is nested too deeply: the limit is {nesting} levels");
-        self.limit(span, message, "move the inner parts into a `let` or a `fn`")
+        self.limit(Limit::Nesting, span, message, "move the inner parts into a `let` or a `fn`")
     }
 
     pub fn finish(mut self, diagnostics: &mut Vec<Diagnostic>) {

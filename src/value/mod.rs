@@ -18,7 +18,7 @@ mod wildcard;
 
 pub use shape::Shape;
 pub use tagged::{EntityRef, Value};
-pub use text::{Text, unicode_form};
+pub use text::Text;
 pub use types::*;
 pub use vec3::Vec3;
 pub use wildcard::matches_wildcard;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::stamp;
 use crate::limits::Limits;
+use crate::load::has_ending;
 use crate::save::{Save, SaveError};
 
 #[derive(Clone, Copy, Debug)]
@@ -62,10 +63,9 @@ impl Kind<'_> {
         let (is_earlier_output, otherwise) = match self {
             Self::New => (false, "it exists already"),
             Self::Formatted => return None,
-            Self::GoldenTrace => (
-                path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("trace")),
-                "it is a link to a file that is no golden trace",
-            ),
+            Self::GoldenTrace => {
+                (has_ending(path, "trace"), "it is a link to a file that is no golden trace")
+            }
             Self::Save => (is_save(old), "it is not a saved game"),
             Self::Recording | Self::Finding | Self::Import => (
                 self.stamp().is_some_and(|(sign, writer)| stamp::is_intact(sign, writer, text)),

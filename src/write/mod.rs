@@ -14,7 +14,7 @@ use same_file::{Handle, is_same_file};
 
 pub use kind::Kind;
 
-use crate::load::{Disk, FileSystem, describe, is_inside};
+use crate::load::{Disk, FileSystem, Roots, describe};
 
 /// The bytes of an old file that are looked at to tell its kind.
 const MOST_READ: u64 = 256 << 20;
@@ -47,7 +47,7 @@ impl Destination {
     fn try_write(&self, kind: Kind, bytes: &[u8]) -> io::Result<()> {
         let real = follow_links(&self.path);
         if let Some(folder) = &self.scenario_folder {
-            if !is_inside(&real, &Disk.identify(folder)) {
+            if !Roots::new(&Disk, std::slice::from_ref(folder)).contain(&real) {
                 return Err(io::Error::other("a scenario writes only inside its own folder"));
             }
             if self.force {

@@ -45,6 +45,10 @@ impl Checker<'_> {
         let is_text =
             matches!(self.kind(self.schema.types.required(ty)), Type::Text | Type::Target(_));
         let is_bare = is_text && !text.starts_with('"') && !(text == "none" && self.takes_none(ty));
+        // YAML also spells them `True` and `FALSE`.
+        let is_bool = matches!(self.kind(self.schema.types.required(ty)), Type::Bool);
+        let word = ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(text));
+        let text = word.filter(|_| is_bool).unwrap_or(text);
         let file = self.names.layers.len().into();
         let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
         let parsed = parse_expr(text, whole, &Default::default(), &mut errors);

@@ -1,7 +1,7 @@
 //! The step budget, which turns an endless loop into a fault.
 
 use super::Machine;
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 use crate::runtime::fault::{Fault, Result};
 
 /// Copying or scanning this many bytes takes about as long as one turn of a loop.
@@ -67,9 +67,10 @@ impl Budget {
         self.granted += self.fuel - self.chain_start;
         self.chain_start = self.fuel;
         let limit = limits.steps_per_tick;
-        Fault::of_chain(format!(
-            "this tick is over its budget of {limit} steps: is this an endless loop?"
-        ))
+        Fault::of_chain(
+            Limit::StepsPerTick,
+            format!("this tick is over its budget of {limit} steps: is this an endless loop?"),
+        )
     }
 }
 

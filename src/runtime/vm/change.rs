@@ -82,7 +82,7 @@ impl Machine<'_> {
             self.world.entity_ref(self.program, entity).label,
             Text::decode(self.world.heap.text(name)),
         );
-        Fault::new(format!("cannot change `{name}` of `{label}`: {}", cause.into_message()))
+        cause.within(&format!("cannot change `{name}` of `{label}`"))
     }
 
     /// An optional key that is `none` counts as zero, and is there afterwards.

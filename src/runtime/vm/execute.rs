@@ -263,13 +263,11 @@ impl Machine<'_> {
         }
         let values = self.world.exporter(program).members(host.params, self.slots(args));
         self.discard(host.params, base);
-        let failure = |message| Fault::new(format!("host fn `{}`: {message}", host.name));
-        let result = self.observer.call_host(id, &values).map_err(failure)?;
+        let failure = |fault: Fault| fault.within(&format!("host fn `{}`", host.name));
+        let result = self.observer.call_host(id, &values).map_err(Fault::new).map_err(failure)?;
         if host.result != TypeId::VOID {
             let mut slots = vec![];
-            self.world
-                .import(program, host.result, &result, &mut slots)
-                .map_err(|fault| failure(fault.into_message()))?;
+            self.world.import(program, host.result, &result, &mut slots).map_err(failure)?;
             copy_slots(&mut self.world.stack[base as usize..], &slots);
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::frames::{Frame, FrameKind, Roles};
 use super::{Machine, Task};
+use crate::limits::Limit;
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
@@ -228,7 +229,7 @@ impl Machine<'_> {
         let limit = self.world.limits.pending_fires;
         let due = self.due_after(delay).and_then(|due| match self.world.timers.fires < limit {
             true => Ok(due),
-            false => Err(Fault::limit("delayed fires", limit)),
+            false => Err(Fault::limit(Limit::PendingFires, "delayed fires", limit)),
         });
         if due.is_err() || letter.to.is_nobody() {
             self.discard(params, base);

@@ -1,6 +1,7 @@
 //! The stack of frames, and the ways onto it and off it.
 
 use super::{Machine, Task};
+use crate::limits::Limit;
 use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
@@ -169,13 +170,19 @@ impl World {
         self.top_mut().is_interrupted = true;
         let (chain, calls) = (self.limits.chain_depth, self.limits.call_depth);
         if self.top().depth > chain {
-            Fault::of_chain(format!(
-                "this chain of fires is more than {chain} deep: is it a ring without a delay?"
-            ))
+            Fault::of_chain(
+                Limit::ChainDepth,
+                format!(
+                    "this chain of fires is more than {chain} deep: is it a ring without a delay?"
+                ),
+            )
         } else if self.frames.len() > calls {
-            Fault::of_chain(format!(
-                "this chain of calls is more than {calls} deep: is it an endless recursion?"
-            ))
+            Fault::of_chain(
+                Limit::CallDepth,
+                format!(
+                    "this chain of calls is more than {calls} deep: is it an endless recursion?"
+                ),
+            )
         } else {
             self.budget.overrun(&self.limits)
         }

@@ -2,6 +2,7 @@
 
 use super::frames::Roles;
 use super::{Machine, Task};
+use crate::limits::Limit;
 use crate::program::{
     Builtin, Home, KeyId, OutputId, PROMPT_SLOTS, Program, Reg, SpawnOperands, Topic,
 };
@@ -50,10 +51,10 @@ impl World {
     /// Makes an entity with its class's constants for keys, the built-in ones aside.
     pub fn create_bare(&mut self, program: &Program, class: ClassId) -> Result<Handle> {
         if self.entities.count() >= self.limits.entities {
-            return Err(Fault::limit("entities", self.limits.entities));
+            return Err(Fault::limit(Limit::Entities, "entities", self.limits.entities));
         }
         if self.entities.next_id > Entities::MAX_ID {
-            return Err(Fault::limit("entities in one run", Entities::MAX_ID as usize));
+            return Err(Fault::too_many("entities in one run", Entities::MAX_ID as usize));
         }
         let size = self.mold(program, class)?.slots.len();
         let mold = self.molds[class.index()].get_or_insert_default();

@@ -31,8 +31,6 @@ pub use budget::{BYTES_PER_STEP, Budget};
 pub use frames::Frame;
 use frames::Roles;
 use interpret::interpret;
-#[cfg(feature = "cli")]
-pub use recover::FLOOD;
 
 use super::fault::Result;
 use super::timers::Addressee;

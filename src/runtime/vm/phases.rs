@@ -4,6 +4,7 @@
 use super::frames::{Frame, FrameKind, Roles};
 use super::recover::MAX_FAULTS;
 use super::{Machine, Task};
+use crate::limits::Limit;
 use crate::program::{Op, OutputId, Pc};
 use crate::runtime::arena::prefetch_keys;
 use crate::runtime::fault::{Fault, Result};
@@ -124,7 +125,7 @@ impl Machine<'_> {
         let (limit, world) = (self.world.limits.contacts, &mut *self.world);
         let result = world.space.update(limit, &mut world.overlaps);
         world.overlaps.reverse();
-        result.map_err(|_| Fault::limit("overlapping pairs", limit))
+        result.map_err(|_| Fault::limit(Limit::Contacts, "overlapping pairs", limit))
     }
 
     #[inline(never)]

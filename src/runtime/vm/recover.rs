@@ -5,14 +5,14 @@ use super::{Machine, Task};
 use crate::program::Pc;
 use crate::runtime::entities::Stay;
 use crate::runtime::fault::{Fault, Reach};
-use crate::runtime::{EventKind, Handle, Link};
+use crate::runtime::{EventKind, FaultKind, Handle, Link};
 
 /// A chain that is longer keeps this many links at each end.
 const CHAIN_ENDS: usize = 6;
 /// One tick or command reports no more faults than this.
 pub const MAX_FAULTS: u32 = 1000;
 /// The message of the last of them.
-pub const FLOOD: &str = "this tick has had 1000 faults, and no more of them are reported";
+const FLOOD: &str = "this tick has had 1000 faults, and no more of them are reported";
 
 impl Machine<'_> {
     #[cold]
@@ -39,9 +39,9 @@ impl Machine<'_> {
     pub(super) fn report_fault_at(&mut self, fault: Fault, pc: Pc) {
         let faults = &mut self.world.budget.faults;
         *faults = faults.saturating_add(1);
-        let message = match (*faults).cmp(&MAX_FAULTS) {
-            std::cmp::Ordering::Less => fault.into_message(),
-            std::cmp::Ordering::Equal => FLOOD.into(),
+        let (kind, message) = match (*faults).cmp(&MAX_FAULTS) {
+            std::cmp::Ordering::Less => (fault.kind(), fault.into_message()),
+            std::cmp::Ordering::Equal => (FaultKind::Flood, FLOOD.into()),
             std::cmp::Ordering::Greater => return,
         };
         let (program, world) = (self.program, &*self.world);
@@ -56,7 +56,7 @@ impl Machine<'_> {
             function: program.schema.functions[frame.function].name.clone(),
             span: program.sites[frame.pc as usize].span,
         });
-        let kind = EventKind::Fault { message, chain: chain.collect(), omitted };
+        let kind = EventKind::Fault { kind, message, chain: chain.collect(), omitted };
         self.report_at(self.depth(), pc, kind);
     }
 

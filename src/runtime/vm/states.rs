@@ -2,6 +2,7 @@
 
 use super::frames::{FrameKind, Roles};
 use super::{Machine, Task};
+use crate::limits::Limit;
 use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
 use crate::runtime::entities::{Status, Stay};
 use crate::runtime::fault::{Fault, Result};
@@ -41,9 +42,12 @@ impl World {
 
 #[cold]
 fn too_many_changes(limit: u16) -> Fault {
-    Fault::of_chain(format!(
-        "this chain of state changes is more than {limit} deep: is it a ring without a wait?"
-    ))
+    Fault::of_chain(
+        Limit::ChainDepth,
+        format!(
+            "this chain of state changes is more than {limit} deep: is it a ring without a wait?"
+        ),
+    )
 }
 
 impl<'a> Machine<'a> {

@@ -6,6 +6,7 @@ use memchr::memmem;
 
 use super::Machine;
 use super::edit::Spot;
+use crate::limits::Limit;
 use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::{Heap, Ref};
@@ -68,6 +69,7 @@ impl Machine<'_> {
             let value = exporter.value(ty, machine.slots(a));
             if exporter.allowance == 0 {
                 return Err(Fault::limit(
+                    Limit::ListSize,
                     "parts in one printed value",
                     machine.world.limits.list_size,
                 ));

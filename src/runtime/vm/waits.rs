@@ -3,7 +3,7 @@
 use super::Machine;
 use super::frames::{Frame, FrameKind, Roles};
 use super::window::copy_slots;
-use crate::limits::UNCOUNTED_SLOTS;
+use crate::limits::{Limit, UNCOUNTED_SLOTS};
 use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::timers::{Clock, Payload, Timer, TimerId, TimerKind, TimerRef};
@@ -105,7 +105,11 @@ impl Machine<'_> {
     fn add_timer(&mut self, roles: Roles, kind: TimerKind, pc: Pc) -> Result<TimerId> {
         let world = &mut *self.world;
         if world.timers.waiting() >= world.limits.waiting_handlers {
-            return Err(Fault::limit("waiting handlers", world.limits.waiting_handlers));
+            return Err(Fault::limit(
+                Limit::WaitingHandlers,
+                "waiting handlers",
+                world.limits.waiting_handlers,
+            ));
         }
         let id = world.timers.add(
             &mut world.entities[roles.this],

@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::frames::{Frame, Roles, Walk};
+use crate::limits::Limit;
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::timers::{Addressee, Letter};
@@ -128,7 +129,7 @@ impl Machine<'_> {
                 .for_each(|entity| self.prune_wiring(entity));
         }
         if self.world.wire_count >= limit {
-            return Err(Fault::limit("run-time wires and listeners", limit));
+            return Err(Fault::limit(Limit::Wires, "run-time wires and listeners", limit));
         }
         self.world.wire_count += 1;
         Ok(())

@@ -242,7 +242,7 @@ fn require(holds: bool, otherwise: &str) -> Result {
 
 /// `what` is a plural.
 fn fit(count: usize, limit: usize, what: &str) -> Result {
-    if count <= limit { Ok(()) } else { Err(too_large(Fault::limit(what, limit))) }
+    if count <= limit { Ok(()) } else { Err(too_large(Fault::too_many(what, limit))) }
 }
 
 fn too_large(fault: Fault) -> SaveError {

@@ -10,7 +10,10 @@ use pest::iterators::Pair;
 
 pub use script::{Open, Script, split_verbs};
 
-use crate::syntax::{Diagnostic, Span};
+use crate::limits::Limits;
+use crate::syntax::ast::ExprKind;
+use crate::syntax::{Diagnostic, Span, parse_expr};
+use crate::value::Text;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/command.pest"]
@@ -30,6 +33,7 @@ pub enum Command {
     Expect(Span),
     ExpectFault(Span),
     ExpectTrace(Span),
+    ExpectBroken(Word),
     Verify(String),
     Show(Word),
     List(Option<Word>),
@@ -83,6 +87,23 @@ pub struct Word {
     pub span: Span,
 }
 
+impl Word {
+    /// As an entity's name. In quotes it means what it does to `fire`, if it is a Wire string.
+    pub fn name(&self) -> Text {
+        if self.is_quoted {
+            let (literal, mut errors) = (format!("\"{}\"", self.text), vec![]);
+            let whole = Span { start: 0, end: literal.len() as u32, ..self.span };
+            let parsed = parse_expr(&literal, whole, &Limits::default(), &mut errors);
+            if let ExprKind::Text(bytes) = parsed.kind
+                && errors.is_empty()
+            {
+                return bytes.into();
+            }
+        }
+        self.text.as_str().into()
+    }
+}
+
 /// Reads the command that `line` holds; `span` is where that lies in its file. A verb's word
 /// that `is_name` of something in the level is Wire wherever it cannot be the verb.
 pub fn parse(
@@ -127,6 +148,7 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
         Rule::expect => Command::Expect(span?),
         Rule::expect_fault => Command::ExpectFault(span?),
         Rule::expect_trace => Command::ExpectTrace(span?),
+        Rule::expect_broken => Command::ExpectBroken(first?),
         Rule::verify => Command::Verify(first?.text),
         Rule::show => Command::Show(first?),
         Rule::list => Command::List(first),
@@ -162,7 +184,7 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
 }
 
 fn word(part: &Pair<Rule>, line: Span) -> Word {
-    let is_quoted = part.as_rule() == Rule::quoted;
+    let is_quoted = matches!(part.as_rule(), Rule::quoted | Rule::escaped);
     let text = if is_quoted { part.as_str() } else { part.as_str().trim_end() };
     let start = line.start + part.as_span().start() as u32;
     let span = Span { start, end: start + text.len() as u32, ..line };

@@ -44,7 +44,8 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "The input is `Use` if none is given, and the delay is in seconds."),
         verb("expect", "expect COND", "fail unless it holds",
             "`expect fault \"text\"` and `expect trace \"text\"` fail unless a fault or a line of the \
-             trace with that text came since the last `expect`."),
+             trace with that text came since the last `expect`. `expect broken NAME` fails unless \
+             that invariant has been broken."),
         verb("verify", "verify VERDICT", "fail unless a search from the load ends so",
             "The verdict is `proved`, `violated` or `inconclusive`."),
     ]),

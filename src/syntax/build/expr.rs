@@ -1,6 +1,7 @@
 //! Operators: turns the grammar's flat list into a tree, by precedence.
 
 use super::{Builder, Built, Pair, Parts};
+use crate::limits::Limit;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::syntax::deeper;
 use crate::syntax::stream::Rule;
@@ -90,7 +91,12 @@ impl Builder<'_, '_> {
                 let message =
                     format!("this expression is too long: the limit is {limit} operators");
                 let hint = "split it into several statements";
-                return Err(self.errors.limit(self.span(&operator), message, hint));
+                return Err(self.errors.limit(
+                    Limit::Operators,
+                    self.span(&operator),
+                    message,
+                    hint,
+                ));
             }
         }
         let built = self.operation(parts, Precedence::Any);

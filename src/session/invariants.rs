@@ -1,0 +1,145 @@
+//! Tests the level's invariants after the load, each command and each tick.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::command::Word;
+use super::probe::Probe;
+use super::{INVARIANT, Result, Session};
+use crate::program::Property;
+use crate::runtime::Handle;
+use crate::syntax::{Diagnostic, Span, did_you_mean, tokenize};
+use crate::value::Value;
+use crate::verify::condition_text;
+
+/// Those that have been broken, by name, since a `reload` makes their code anew.
+#[derive(Default)]
+pub struct Breaches(IndexMap<String, Breach, FxBuildHasher>);
+
+#[derive(Default)]
+struct Breach {
+    /// Whether it was false when it was last tested.
+    is_ongoing: bool,
+    /// Whether an `expect` has claimed it since it last turned false.
+    is_expected: bool,
+    /// Whether it has turned false during the running command.
+    is_new: bool,
+}
+
+impl Breaches {
+    pub fn unexpected(&self) -> usize {
+        self.0.values().filter(|breach| !breach.is_expected).count()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// The names of those that the command has broken.
+    pub fn end_command(&mut self) -> Vec<String> {
+        let mut names = vec![];
+        for (name, breach) in &mut self.0 {
+            if std::mem::take(&mut breach.is_new) {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
+    pub fn expect_all(&mut self) {
+        self.0.values_mut().for_each(|breach| breach.is_expected = true);
+    }
+
+    /// False if it has never been broken.
+    fn expect(&mut self, name: &str) -> bool {
+        let Some(breach) = self.0.get_mut(name) else { return false };
+        breach.is_expected = true;
+        true
+    }
+}
+
+impl Session<'_> {
+    pub(super) fn invariants(&self) -> &[Property] {
+        &self.level().program.schema.invariants
+    }
+
+    /// Reports each that has turned false, once in a command. As in `verify`, one that faults is
+    /// false, and the middle of a tick is not looked at.
+    pub(super) fn test_invariants(&mut self) {
+        if self.world().is_paused() {
+            return;
+        }
+        for index in 0..self.invariants().len() {
+            let (level, world) = self.history.parts();
+            let Property { name, condition } = &level.program.schema.invariants[index];
+            let probe = Probe {
+                function: *condition,
+                roles: [Handle::WORLD, Handle::NONE, Handle::NONE],
+                args: vec![],
+                span: level.program.schema.functions[*condition].span,
+                is_pure: true,
+            };
+            // The test is no part of the history, so it must leave no mark.
+            let budget = world.budget;
+            let value = probe.read(level, world);
+            world.budget = budget;
+            if value == Ok(Value::Bool(true)) {
+                if let Some(breach) = self.breaches.0.get_mut(name) {
+                    breach.is_ongoing = false;
+                }
+                continue;
+            }
+            let breach = self.breaches.0.entry(name.clone()).or_default();
+            if breach.is_ongoing {
+                continue;
+            }
+            let is_reported = breach.is_new;
+            *breach = Breach { is_ongoing: true, is_expected: false, is_new: true };
+            if !is_reported {
+                let message = format!("the invariant `{name}` is broken (at tick {})", world.now);
+                let hint = value.err().or_else(|| self.operands(&probe));
+                let error =
+                    Diagnostic { hint, ..Diagnostic::error(INVARIANT, probe.span, message) };
+                self.console.diagnostics(&self.history.edition().level.sources, &[error]);
+            }
+        }
+    }
+
+    /// `expect broken NAME`
+    pub(super) fn expect_broken(&mut self, name: &Word) -> Result {
+        if self.breaches.expect(&name.text) {
+            return Ok(());
+        }
+        let names = || self.invariants().iter().map(|invariant| invariant.name.as_str());
+        if names().any(|known| known == name.text) {
+            let message = format!("expected `{}` to be broken, but it has held", name.text);
+            return Err(self.unmet(name.span, message, None).into());
+        }
+        let message = format!("the level has no invariant `{}`", name.text);
+        let hint = did_you_mean(&name.text, names());
+        Err(Diagnostic { hint, ..Diagnostic::error("unknown-name", name.span, message) }.into())
+    }
+
+    /// An `expect` that has passed claims the invariant whose condition it denies. Gives whether it
+    /// denies any invariant or goal as a finding of `verify` does, in `!(CONDITION)`.
+    pub(super) fn expect_denied(&mut self, condition: Span) -> bool {
+        let level = &self.history.edition().level;
+        let (schema, said) = (&level.program.schema, tokens(level.sources.text(condition)));
+        let (denied, is_bracketed) = match said.as_slice() {
+            ["!", "(", denied @ .., ")"] => (denied, true),
+            ["!", denied @ ..] => (denied, false),
+            _ => return false,
+        };
+        let is_denied = |one: &&Property| tokens(&condition_text(level, one.condition)) == denied;
+        for invariant in schema.invariants.iter().filter(is_denied) {
+            self.breaches.expect(&invariant.name);
+        }
+        is_bracketed && schema.goals.iter().chain(&schema.invariants).any(|one| is_denied(&one))
+    }
+}
+
+/// Without blanks, comments or line breaks.
+fn tokens(code: &str) -> Vec<&str> {
+    let all = tokenize(code, 0..code.len());
+    all.iter().filter(|token| token.is_code()).map(|token| token.text(code)).collect()
+}
