@@ -80,7 +80,12 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
     let text = match format {
         Format::Dot => Dot(&picture).to_string(),
-        Format::Mermaid => Mermaid(&picture).to_string(),
+        Format::Mermaid => {
+            if let Some(excess) = Mermaid(&picture).excess() {
+                out.note(format_args!("{excess}; narrow it with `--around NAME`, or write SVG"));
+            }
+            Mermaid(&picture).to_string()
+        }
         Format::Svg => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
     };
     let file = args.output.map(|path| args.write.to(&path, &draft.loaded.paths));

@@ -131,6 +131,25 @@ fn names_stay_text_in_every_format() {
 }
 
 #[test]
+fn a_graph_that_mermaid_would_refuse_gets_a_note() {
+    let notes = |links: usize, name: &str| {
+        let entity = |at| {
+            format!("entity {name}{at} {{ input Use -> {name}{} after 1s }}\n", (at + 1) % links)
+        };
+        let folder = folder_with(&[("ring.wire", &String::from_iter((0..links).map(entity)))]);
+        let mut command = tickwire();
+        command.current_dir(&folder).args(["graph", "ring.wire", "--format", "mermaid"]);
+        text(&command.assert().success().get_output().stderr)
+    };
+    assert_eq!(notes(500, "a"), "");
+    assert!(
+        notes(501, "a")
+            .contains("501 links, and Mermaid draws at most 500; narrow it with `--around")
+    );
+    assert!(notes(400, &"a".repeat(100)).contains("Mermaid reads at most 50000"));
+}
+
+#[test]
 fn the_pictures_in_the_docs_are_current() {
     for (file, args) in [
         ("docs/vault.svg", &["examples/vault/vault.wire"][..]),
