@@ -4,6 +4,7 @@ mod bad_changevalue;
 mod code_links;
 mod cues;
 mod dangling;
+mod impossible_state;
 mod level;
 mod links;
 mod mentions;
@@ -25,6 +26,7 @@ use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
     bad_changevalue::check,
     dangling::check,
+    impossible_state::check,
     never_fired::check,
     traps::check,
     unreachable_state::check,

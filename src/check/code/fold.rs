@@ -24,6 +24,15 @@ impl Checker<'_> {
     /// Folds one node. A fault is an error in a constant or a first value. Elsewhere it is left to
     /// the run, which may never come to it.
     pub(super) fn fold(&mut self, expr: Expr) -> Expr {
+        if let ExprKind::Intrinsic { op, args } = &expr.kind
+            && let Some(&Value::Float(amount)) = args.first().and_then(Expr::as_constant)
+        {
+            if *op == Intrinsic::Seconds {
+                self.warn_of_stretching(amount, expr.span);
+            } else if *op == Intrinsic::RoundTicks {
+                self.warn_of_stretching(amount / f64::from(self.schema.tickrate), expr.span);
+            }
+        }
         match self.folded(&expr) {
             Some(Ok(value)) => Expr::constant(value, expr.ty, expr.span),
             Some(Err(fault))

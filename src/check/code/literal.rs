@@ -1,12 +1,13 @@
 //! Values that are written out: times, strings, vectors, lists, maps, structs and `spawn`.
 
+use super::Role;
 use crate::check::Checker;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{KeyId, KeyRole};
-use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, TimeUnit};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, Type, TypeId, Value, time};
 
 impl Checker<'_> {
@@ -21,9 +22,35 @@ impl Checker<'_> {
             TimeUnit::Seconds => time::seconds_literal(amount, self.schema.tickrate),
             TimeUnit::Milliseconds => time::milliseconds_literal(amount, self.schema.tickrate),
         };
+        let per_second = match unit {
+            TimeUnit::Ticks => f64::from(self.schema.tickrate),
+            TimeUnit::Seconds => 1.0,
+            TimeUnit::Milliseconds => 1000.0,
+        };
+        if let Ok(amount) = amount.parse::<f64>() {
+            self.warn_of_stretching(amount / per_second, at);
+        }
         match ticks {
             Ok(ticks) => Expr::constant(Value::Time(ticks), TypeId::TIME, at),
             Err(_) => self.fail("bad-constant", at, "this time is too long to count in ticks"),
+        }
+    }
+
+    /// A positive time never rounds to zero, so a very short one grows more than twofold.
+    pub(super) fn warn_of_stretching(&mut self, seconds: f64, at: Span) {
+        let rate = self.schema.tickrate;
+        // A game, too, makes such a delay last until its next frame, and mappers rely on that.
+        let is_map_key =
+            self.names.is_game && matches!(self.frame.role, Role::Setting { is_placed: true, .. });
+        if seconds > 0.0
+            && seconds < 0.5 / f64::from(rate)
+            && self.names.is_level(at)
+            && !is_map_key
+        {
+            let message = "this time is under half a tick, and lasts a whole one";
+            let hint =
+                format!("at {rate} ticks a second it is `1t`: write that, or raise the `tickrate`");
+            self.report(Diagnostic::warning("sub-tick-time", at, message).hint(hint));
         }
     }
 
