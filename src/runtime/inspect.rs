@@ -13,7 +13,7 @@ use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
 #[derive(Clone, Debug)]
 pub struct Pending {
     /// As in [`super::Cause`].
-    serial: u64,
+    pub serial: u64,
     /// Who waits, or who sent it. A sender may be `none` by now.
     pub owner: Handle,
     /// The ticks until it is due, if time alone can make it so.
@@ -21,6 +21,8 @@ pub struct Pending {
     /// The instruction that made it.
     pub pc: Option<Pc>,
     pub kind: PendingKind,
+    /// Those that the code of a `wait until` can name, the outermost first.
+    pub locals: Vec<(String, TypeId, Value)>,
 }
 
 #[derive(Clone, Debug)]
@@ -123,6 +125,12 @@ impl World {
         all
     }
 
+    /// Those of one entity.
+    pub fn pending_of(&self, program: &Program, owner: Handle) -> Vec<Pending> {
+        let ids = self.timers.siblings(self.entities[owner].timers);
+        ids.map(|id| self.describe(program, id)).collect()
+    }
+
     fn describe(&self, program: &Program, id: TimerId) -> Pending {
         let (timer, payload) = (&self.timers[id], self.timers.payload(id));
         let kind = match timer.kind {
@@ -143,7 +151,13 @@ impl World {
         };
         let left = timer.ticks_left(self.now);
         let owner = self.timers.owner(&self.entities, id);
-        Pending { serial: timer.serial, owner, left, pc: timer.pc.checked_sub(1), kind }
+        let locals = match payload.frames(timer.pc).last() {
+            Some((pc, base)) if timer.kind == TimerKind::Until => {
+                self.named_values(program, pc - 1, &payload.slots[base..])
+            }
+            _ => vec![],
+        };
+        Pending { serial: timer.serial, owner, left, pc: timer.pc.checked_sub(1), kind, locals }
     }
 
     /// The run-time wires from an entity's outputs.
@@ -182,10 +196,19 @@ impl World {
 
     /// The locals that a frame's source can name, the outermost first.
     pub fn locals(&self, program: &Program, frame: &FrameInfo) -> Vec<(String, TypeId, Value)> {
-        let named = program.held_at(frame.pc).filter(|held| !held.name.is_empty());
+        self.named_values(program, frame.pc, &self.stack[frame.base..])
+    }
+
+    fn named_values(
+        &self,
+        program: &Program,
+        pc: Pc,
+        registers: &[u64],
+    ) -> Vec<(String, TypeId, Value)> {
+        let named = program.held_at(pc).filter(|held| !held.name.is_empty());
         let mut locals: Vec<_> = named
             .map(|held| {
-                let slots = &self.stack[frame.base + usize::from(held.register)..];
+                let slots = &registers[usize::from(held.register)..];
                 (held.name.clone(), held.ty, self.export(program, held.ty, slots))
             })
             .collect();

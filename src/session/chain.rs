@@ -1,12 +1,10 @@
 //! Follows an event back to its first cause, by replaying the past from its end backwards.
 
 use super::causes::{Latest, Node, Origin, Tracker, What};
-use super::history::History;
+use super::history::{History, Stretch};
 use super::table::table;
 use super::{Console, trace};
 use crate::level::Level;
-use crate::runtime::Event;
-use crate::value::EntityRef;
 
 /// A very long chain keeps this many links at each end.
 const CHAIN_END: usize = 30;
@@ -24,8 +22,6 @@ pub struct Chain {
     pub steps: Vec<Step>,
     /// How many are left out after the first [`CHAIN_END`].
     omitted: usize,
-    /// The last step, if it is an event.
-    pub last_event: Option<Event>,
     /// Whether the history ends, or the user's patience did, before the first cause.
     pub is_cut: bool,
 }
@@ -34,17 +30,25 @@ impl Chain {
     pub fn of(mut wanted: Latest, history: &History, console: &dyn Console) -> Self {
         let mut chain = Self::default();
         let mut latest_first = std::collections::VecDeque::new();
+        let (mut tracker, mut later) = (Tracker::new(console), None::<Stretch>);
         for stretch in history.stretches() {
-            let mut tracker = Tracker::new(console);
-            stretch.replay(&mut tracker);
+            tracker = tracker.seeking(&wanted);
+            let end = stretch.replay(&mut tracker);
             if console.is_interrupted() {
+                break;
+            }
+            // A reload gives first values without an event.
+            if let Some(later) = later.filter(|later| !std::ptr::eq(later.level, stretch.level))
+                && wanted.subject_in(later.level, later.world)
+                    != wanted.subject_in(stretch.level, &end)
+            {
+                let text = "the level is reloaded".into();
+                latest_first.push_back(Step { tick: end.now, text, place: String::new() });
+                chain.is_cut = false;
                 break;
             }
             let mut origin = tracker.find(wanted);
             while let Origin::Known(node) = origin {
-                if let (What::Event(event), true) = (&node.what, latest_first.is_empty()) {
-                    chain.last_event = Some(event.clone());
-                }
                 latest_first.push_back(node.step(stretch.level));
                 if latest_first.len() > 2 * CHAIN_END {
                     latest_first.remove(CHAIN_END);
@@ -57,6 +61,7 @@ impl Chain {
                     if stretch.world.now < tick - 1 => {}
                 Origin::Earlier(earlier) => {
                     (wanted, chain.is_cut) = (earlier, !history.is_whole());
+                    later = Some(stretch);
                     continue;
                 }
                 _ => {}
@@ -91,12 +96,13 @@ impl Node {
             What::Start => ("the level starts".into(), None),
             What::Tick(entity, span) => (format!("{entity} runs OnTick"), Some(*span)),
             What::Command(span) => (format!("the command {}", trace::quote(sources, *span)), None),
-            What::Delay(entity, span) => {
-                let entity = entity.as_ref().map_or("", EntityRef::label);
-                let is_wait = sources.text(*span).starts_with("wait");
-                let verb = if is_wait { "runs" } else { "sends" };
-                (format!("{entity} {verb} {}", trace::quote(sources, *span)), Some(*span))
+            What::Wait(entity, span) => {
+                (format!("{entity} runs {}", trace::quote(sources, *span)), Some(*span))
             }
+            What::Send(entity, span) => {
+                (format!("{entity} sends {}", trace::quote(sources, *span)), Some(*span))
+            }
+            What::Reentry => ("the level is entered again".into(), None),
         };
         let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
         Step {

@@ -10,7 +10,7 @@ use crate::check::tree::ExprKind;
 use crate::check::{CommandContext, Present};
 use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::{FnId, FnKind};
+use crate::program::{FnId, FnKind, Program};
 use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
 use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
@@ -39,7 +39,16 @@ pub enum Scope {
 impl Probe {
     /// Runs code that is pure. A fault in it is the error, and no event.
     pub fn read(&self, level: &Level, world: &mut World) -> std::result::Result<Value, String> {
-        let (program, mut events) = (&level.program, Vec::<Event>::new());
+        self.read_in(&level.program, world)
+    }
+
+    /// The same in a program that has grown from the world's own.
+    pub fn read_in(
+        &self,
+        program: &Program,
+        world: &mut World,
+    ) -> std::result::Result<Value, String> {
+        let mut events = Vec::<Event>::new();
         let earlier = world.answer.take();
         world.begin_call(program, self.function, self.roles, &self.args)?;
         world.run(program, &mut events);

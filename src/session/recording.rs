@@ -265,6 +265,14 @@ impl Witness for Recorder<'_> {
         self.tracker.instruction(level, world, pc)
     }
 
+    fn wants_world(&self) -> bool {
+        self.tracker.wants_world()
+    }
+
+    fn borrow_world(&mut self, level: &Level, world: &mut World) {
+        self.tracker.borrow_world(level, world);
+    }
+
     fn before(&mut self, action: &Move, world: &World) {
         self.look(world);
         self.tracker.before(action, world);

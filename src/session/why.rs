@@ -2,25 +2,17 @@
 
 use super::causes::Latest;
 use super::chain::Chain;
-use super::explain::Clause;
+use super::explain::{Env, Fact, result_of};
 use super::probe::{Probe, Scope};
-use super::subject::handle;
 use super::{Result, Session, trace};
-use crate::check::tree::{Expr, ExprKind};
-use crate::program::{Intrinsic, KeyId, KeyRole};
-use crate::runtime::{EventKind, Handle};
-use crate::syntax::{Diagnostic, Span, deeper};
-use crate::value::Value;
+use crate::program::KeyRole;
+use crate::runtime::Handle;
+use crate::syntax::{Diagnostic, Span};
 
+/// How many of the keys and states in a condition `why` explains. Each takes a replay.
+const MOST_FACTS: usize = 20;
 /// How many of the running handlers `where` lists.
 const FRAMES_SHOWN: usize = 20;
-
-/// What `why` can be asked about.
-#[derive(Clone, Copy, PartialEq)]
-enum Fact {
-    Key(Handle, KeyId),
-    State(Handle),
-}
 
 impl Session<'_> {
     pub(super) fn why(&mut self, span: Span) -> Result {
@@ -37,16 +29,17 @@ impl Session<'_> {
             let probe = self
                 .probe(span, None, Scope::Here)
                 .map_err(|refusal| self.asked_about_a_fire(span).map_or(refusal, Into::into))?;
-            let test = self.result_of(&probe);
-            for clause in test.iter().flat_map(|test| Clause { test, wanted: true }.parts()) {
-                self.facts_in(&probe, clause.test, &mut facts);
-            }
+            facts = self.facts_in(&probe);
         }
         if facts.is_empty() {
             let error = Diagnostic::error("usage", span, "this reads no key, flag or state");
             return Err(error.hint("as in `why gate.travel` or `why gate.state`").into());
         }
-        let answers: Vec<_> = facts.into_iter().flat_map(|fact| self.explain_fact(fact)).collect();
+        let explained = facts.iter().take(MOST_FACTS);
+        let mut answers: Vec<_> = explained.flat_map(|&fact| self.explain_fact(fact)).collect();
+        if facts.len() > MOST_FACTS {
+            answers.push(format!("... and {} more", facts.len() - MOST_FACTS));
+        }
         self.reply(answers.join("\n"))
     }
 
@@ -85,57 +78,36 @@ impl Session<'_> {
         self.lookup(&subject).into_iter().filter_map(fact).collect()
     }
 
-    /// The keys and states that an expression is made of, but not those that only lead to them.
-    fn facts_in(&mut self, scope: &Probe, expr: &Expr, facts: &mut Vec<Fact>) {
-        let (entity, key) = match &expr.kind {
-            ExprKind::Key { entity, key } => (&**entity, Some(*key)),
-            ExprKind::InState { entity, .. } => (&**entity, None),
-            ExprKind::Intrinsic { op: Intrinsic::StateName, args } => (&args[0], None),
-            _ => {
-                return expr.each_child(&mut |child| deeper(|| self.facts_in(scope, child, facts)));
-            }
-        };
-        if let Some(Value::Entity(entity)) = self.value_of(scope, entity) {
-            let fact =
-                key.map_or(Fact::State(handle(&entity)), |key| Fact::Key(handle(&entity), key));
-            let is_new = !facts.contains(&fact) && self.world().entities.exists(handle(&entity));
-            facts.extend(is_new.then_some(fact));
+    /// What an expression is made of. Which entities there are is told only for want of better.
+    fn facts_in(&self, probe: &Probe) -> Vec<Fact> {
+        let mut facts = self.with_reader(|reader| {
+            let code = result_of(reader.body(probe.function));
+            code.map_or(vec![], |code| reader.facts(&Env::of(probe), code))
+        });
+        let world = self.world();
+        facts.retain(|fact| match *fact {
+            Fact::Existence(placed) => !world.entities.exists(world.placed[placed.index()]),
+            fact => fact != Fact::Time,
+        });
+        if facts.iter().any(|fact| !matches!(fact, Fact::Members(_))) {
+            facts.retain(|fact| !matches!(fact, Fact::Members(_)));
         }
+        facts
     }
 
     fn explain_fact(&self, fact: Fact) -> Vec<String> {
-        let (heading, wanted, value) = match fact {
-            Fact::State(entity) => {
-                let heading = format!("{} is in {}", self.label(entity), self.state_of(entity));
-                (heading, Latest::State(entity.id()), None)
-            }
-            Fact::Key(entity, id) => {
-                let (key, value) =
-                    (&self.level().program.schema.keys[id], self.key_value(entity, id));
-                let name = trace::key_name(&self.entity_ref(entity), &key.name);
-                let heading = format!("{name} is {}", trace::brief(&value));
-                if key.role == KeyRole::Variable {
-                    return vec![format!("{heading}; it is a variable of the prompt")];
-                }
-                (heading, Latest::Write(entity.id(), key.name.clone()), Some(value))
-            }
-        };
+        let (level, world) = (self.level(), self.world());
+        let heading = fact.describe(level, world, trace::brief);
+        if matches!(fact, Fact::Key(_, key) if level.program.schema.keys[key].role == KeyRole::Variable)
+        {
+            return vec![format!("{heading}; it is a variable of the prompt")];
+        }
+        let Some(wanted) = Latest::change_of(fact, level, world) else { return vec![heading] };
         let chain = Chain::of(wanted, &self.history, self.console);
-        // `reenter()` and `reload` give first values without an event.
-        let is_stale = match (chain.last_event.as_ref().map(|event| &event.kind), &value) {
-            (Some(EventKind::Set { new, .. }), Some(value)) => {
-                trace::brief(new) != trace::brief(value)
-            }
-            _ => false,
-        };
         match (chain.steps.is_empty(), chain.is_cut) {
             (true, true) => vec![format!("{heading}, as far back as the history was searched")],
             (true, false) => {
                 vec![format!("{heading}, as it was from the start{}", self.declared(fact))]
-            }
-            _ if is_stale => {
-                [vec![format!("{heading}, and has been reset since its last write")], chain.lines()]
-                    .concat()
             }
             _ => [vec![heading], chain.lines()].concat(),
         }
@@ -143,7 +115,7 @@ impl Session<'_> {
 
     /// Where its first value is given, in brackets.
     fn declared(&self, fact: Fact) -> String {
-        let (Fact::Key(entity, _) | Fact::State(entity)) = fact;
+        let (Fact::Key(entity, _) | Fact::State(entity)) = fact else { return String::new() };
         let schema = &self.level().program.schema;
         let placed = self.world().placed.iter().position(|&placed| placed == entity);
         let span = match fact {

@@ -239,15 +239,16 @@ pub struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
-    /// Runs it again, on a copy.
-    pub fn replay(&self, witness: &mut dyn Witness) {
+    /// Runs it again, on a copy, and gives that.
+    pub fn replay(&self, witness: &mut dyn Witness) -> World {
         let (mut world, mut player) = (self.world.clone(), Player::new(self.level, witness));
         for entry in self.entries {
             if !player.tick_to(&mut world, entry.start()) {
-                return;
+                return world;
             }
             player.replay(&mut world, entry);
         }
         player.tick_to(&mut world, self.last_tick);
+        world
     }
 }

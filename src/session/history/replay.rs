@@ -82,6 +82,14 @@ pub trait Witness {
         false
     }
 
+    /// Asked after [`Self::instruction`]. True asks for [`Self::borrow_world`] before it runs.
+    fn wants_world(&self) -> bool {
+        false
+    }
+
+    /// It may run pure code in the world. This never comes while a condition is tested.
+    fn borrow_world(&mut self, _level: &Level, _world: &mut World) {}
+
     fn before(&mut self, _action: &Move, _world: &World) {}
 
     fn after(&mut self, _action: &Move, _outcome: Outcome) {}
@@ -106,18 +114,32 @@ pub(super) struct Player<'a> {
     /// How many the present move has come to.
     pub instructions: u64,
     pause_after: Option<u64>,
+    /// Whether the last pause was asked for, rather than only a loan of the world.
+    must_pause: bool,
 }
 
 impl<'a> Player<'a> {
     pub fn new(level: &'a Level, witness: &'a mut dyn Witness) -> Self {
-        Self { level, witness, instructions: 0, pause_after: None }
+        Self { level, witness, instructions: 0, pause_after: None, must_pause: false }
+    }
+
+    fn run(&mut self, world: &mut World) -> Outcome {
+        loop {
+            let outcome = world.run(&self.level.program, self);
+            if outcome == Outcome::Paused && self.witness.wants_world() {
+                self.witness.borrow_world(self.level, world);
+            }
+            if outcome != Outcome::Paused || self.must_pause {
+                return outcome;
+            }
+        }
     }
 
     /// False if the witness stopped it short.
     pub fn tick_to(&mut self, world: &mut World, tick: i64) -> bool {
         if world.now < tick {
             world.begin_ticks(tick.abs_diff(world.now));
-            world.run(&self.level.program, self);
+            self.run(world);
         }
         world.now >= tick
     }
@@ -129,15 +151,14 @@ impl<'a> Player<'a> {
     }
 
     pub fn perform(&mut self, world: &mut World, entry: &Entry) -> (Outcome, Option<Value>) {
-        let (program, action) = (&self.level.program, &entry.action);
+        let action = &entry.action;
         self.witness.before(action, world);
-        let mut outcome =
-            if self.begin(world, action) { world.run(program, self) } else { Outcome::Done };
+        let mut outcome = if self.begin(world, action) { self.run(world) } else { Outcome::Done };
         let is_answered = outcome == Outcome::Done && matches!(action, Move::Call { .. });
         let answer = if is_answered { world.answer.take() } else { None };
         if action.settles() && !world.is_paused() {
             world.begin_settle();
-            outcome = world.run(program, self);
+            outcome = self.run(world);
         }
         self.witness.after(action, outcome);
         (outcome, answer)
@@ -181,8 +202,9 @@ impl Observer for Player<'_> {
 
     fn should_pause(&mut self, world: &World, pc: Pc) -> bool {
         self.instructions += 1;
-        self.witness.instruction(self.level, world, pc)
-            || self.pause_after.is_some_and(|count| self.instructions >= count)
+        self.must_pause = self.witness.instruction(self.level, world, pc)
+            || self.pause_after.is_some_and(|count| self.instructions >= count);
+        self.must_pause || self.witness.wants_world()
     }
 
     fn should_stop(&mut self, world: &World) -> bool {

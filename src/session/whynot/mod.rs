@@ -3,6 +3,7 @@
 //! A need leads to the code that could meet it. Code that has not run leads to further needs: its
 //! state, its input, the keys that its guard reads. The answer is that tree, each need told once.
 
+mod evaluate;
 mod obstacle;
 mod past;
 mod reach;

@@ -1,14 +1,19 @@
 //! Links each event of a replay to its cause.
 
+mod conditions;
+mod silent;
+
 use std::rc::Rc;
 
+use conditions::{Conditions, Support, Waiter};
 use rustc_hash::FxHashMap;
+use silent::Silent;
 
 use super::Console;
+use super::explain::{Fact, Fragments, Reader};
 use super::history::{Move, Witness};
-use crate::check::tree::{Expr, ExprKind};
 use crate::level::Level;
-use crate::program::{FnKind, Op, OutputId, Pc};
+use crate::program::{FnKind, Op, OutputId, Pc, Program};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Value};
@@ -21,17 +26,50 @@ pub enum Latest {
     Spawn(u32),
     State(u32),
     Removal(u32),
-    /// What began a wait, sent a delayed fire or woke a condition.
+    /// The coming or going of an entity of the class that has this name.
+    Members(String),
+    /// What began a wait or a `when`, or sent a delayed fire.
     Timer(u64),
-    /// What set off an overlap or an `OnTick` at a tick: the last of these writes, if it came in
+    /// What set off an overlap or an `OnTick` at a tick: the last of these changes, if it came in
     /// that tick or the one before, or else the last change of this entity's state.
     Trigger {
-        writes: Vec<(u32, String)>,
+        changes: Vec<Support>,
         tick: i64,
         state: Option<u32>,
     },
     /// What caused the code that is running.
     Running,
+}
+
+impl Latest {
+    pub fn change_of(fact: Fact, level: &Level, world: &World) -> Option<Self> {
+        let schema = &level.program.schema;
+        match fact {
+            Fact::Key(entity, key) => Some(Self::Write(entity.id(), schema.keys[key].name.clone())),
+            Fact::State(entity) => Some(Self::State(entity.id())),
+            Fact::Existence(placed) => {
+                let entity = world.placed[placed.index()];
+                (entity != Handle::NONE).then(|| Self::Removal(entity.id()))
+            }
+            Fact::Members(class) => Some(Self::Members(schema.classes[class].name.clone())),
+            Fact::Time => None,
+        }
+    }
+
+    /// What the key or state that it is about is in some world.
+    pub fn subject_in(&self, level: &Level, world: &World) -> Option<Value> {
+        match self {
+            Self::Write(id, name) => {
+                let (entity, key) = silent::find_key(level, world, *id, name)?;
+                Some(world.key_value(&level.program, entity, key))
+            }
+            Self::State(id) => {
+                let path = world.state_path(&level.program, world.entities.by_id(*id)?);
+                Some(Value::Text(path.as_bytes().into()))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -46,13 +84,6 @@ pub enum Origin {
 impl Origin {
     fn node(&self) -> Option<&Rc<Node>> {
         if let Self::Known(node) = self { Some(node) } else { None }
-    }
-
-    /// Whether it came of the other, within one tick.
-    fn follows(&self, other: &Self) -> bool {
-        let Some(other) = other.node() else { return false };
-        let causes = std::iter::successors(self.node(), |node| node.origin.node());
-        causes.take_while(|node| node.tick == other.tick).any(|node| Rc::ptr_eq(node, other))
     }
 }
 
@@ -71,8 +102,10 @@ pub enum What {
     Start,
     Tick(EntityRef, Span),
     Command(Span),
-    /// Code that waits, or sends a delayed fire.
-    Delay(Option<EntityRef>, Span),
+    Wait(EntityRef, Span),
+    /// Code that sends a delayed fire.
+    Send(EntityRef, Span),
+    Reentry,
 }
 
 /// A chain can be as long as the run, so it must not be dropped by recursion.
@@ -113,9 +146,16 @@ pub(super) struct Tracker<'a> {
     depth: u16,
     /// Whether no code has run since the chain began.
     is_fresh: bool,
-    /// The conditions that the running instruction has woken. Its write is reported after that.
-    woken: Vec<u64>,
+    /// How many frames there are while the `OnTick` that began the chain is on top.
+    ticker: Option<usize>,
     last_change: Origin,
+    conditions: Conditions,
+    silent: Silent,
+    /// The edition that it watches, and the parts of that which it has compiled.
+    level: *const Level,
+    fragments: Fragments,
+    /// Whether it has yet to see the world of this stretch.
+    is_new: bool,
 }
 
 impl<'a> Tracker<'a> {
@@ -131,9 +171,24 @@ impl<'a> Tracker<'a> {
             tick: 0,
             depth: 0,
             is_fresh: false,
-            woken: vec![],
+            ticker: None,
             last_change: Origin::Nothing,
+            conditions: Conditions::default(),
+            silent: Silent::default(),
+            level: std::ptr::null(),
+            fragments: Fragments::default(),
+            is_new: true,
         }
+    }
+
+    /// Forgets what it has seen, so as to look for something in another stretch.
+    pub fn seeking(self, wanted: &Latest) -> Self {
+        let mut tracker =
+            Self { level: self.level, fragments: self.fragments, ..Self::new(self.console) };
+        if let Latest::Write(id, name) = wanted {
+            tracker.silent.watched = Some((*id, name.clone()));
+        }
+        tracker
     }
 
     pub fn find(&self, wanted: Latest) -> Origin {
@@ -141,22 +196,19 @@ impl<'a> Tracker<'a> {
             Latest::Running => {
                 Some(self.cause_at(self.depth.max(self.stack.events.last().map_or(0, |e| e.0) + 1)))
             }
-            Latest::Trigger { writes, tick, state } => {
-                let node = |kind| self.latest.get(&kind)?.node();
-                let writes =
-                    writes.iter().filter_map(|(id, key)| node(Latest::Write(*id, key.clone())));
-                let recent = writes.filter(|write| write.tick >= tick - 1);
-                let last = recent
-                    .chain(state.and_then(|id| node(Latest::State(id))))
-                    .max_by_key(|node| node.order);
-                last.cloned().map(Origin::Known)
+            Latest::Trigger { changes, tick, state } => {
+                let recent = self.changes(changes).into_iter().filter(|node| node.tick >= tick - 1);
+                let entry =
+                    state.and_then(|id| self.latest.get(&Latest::State(id))?.node().cloned());
+                recent.chain(entry).max_by_key(|node| node.order).map(Origin::Known)
             }
             Latest::Write(id, _) => {
                 self.latest.get(&wanted).or(self.latest.get(&Latest::Spawn(*id))).cloned()
             }
             _ => self.latest.get(&wanted).cloned(),
         };
-        found.unwrap_or(Origin::Earlier(wanted))
+        let reentry = self.silent.reentry.as_ref().filter(|reentry| !reentry.keeps(&wanted));
+        found.or(reentry.map(|reentry| reentry.origin.clone())).unwrap_or(Origin::Earlier(wanted))
     }
 
     fn cause_at(&self, depth: u16) -> Origin {
@@ -188,6 +240,7 @@ impl<'a> Tracker<'a> {
 
     fn begin_chain(&mut self, root: Origin) {
         self.stack.root = root;
+        self.ticker = None;
         self.stack.events.clear();
     }
 }
@@ -206,27 +259,26 @@ fn kinds(event: &EventKind) -> Vec<Latest> {
     }
 }
 
-/// The keys that the `if`s of an `OnTick` test, but for those that it writes itself.
-fn tested_keys(level: &Level, world: &World, body: &Expr, this: Handle) -> Vec<(u32, String)> {
-    let key = |expr: &Expr| {
-        let ExprKind::Key { entity, key } = &expr.kind else { return None };
-        let owner = match entity.kind {
-            ExprKind::This => this,
-            ExprKind::Placed(placed) => world.placed[placed.index()],
-            _ => return None,
-        };
-        Some((owner.id(), level.program.schema.keys[*key].name.clone()))
-    };
-    let (mut tested, mut written) = (vec![], vec![]);
-    body.walk(&mut |code| match &code.kind {
-        ExprKind::If { branches, .. } => {
-            branches.iter().for_each(|branch| branch.0.walk(&mut |part| tested.extend(key(part))));
+/// Whether an instruction does something that `why` may be asked about.
+pub fn has_effect(program: &Program, pc: Pc) -> bool {
+    use Op::*;
+    program.sites[pc as usize].write.is_some()
+        || match program.code[pc as usize] {
+            Native { index, .. } => program.natives[index as usize].op.has_effect(),
+            Fire { .. } | FireAt { .. } | Emit { .. } | EmitOwn { .. } | Goto { .. } => true,
+            Spawn { .. } | Remove { .. } | Wire { .. } | Edit { .. } => true,
+            _ => false,
         }
-        ExprKind::Assign { place, .. } => written.extend(key(place.root())),
-        _ => {}
-    });
-    tested.retain(|key| !written.contains(key));
-    tested
+}
+
+fn may_lead_to_events(program: &Program, pc: Pc) -> bool {
+    use Op::*;
+    let op = program.code[pc as usize];
+    has_effect(program, pc)
+        || matches!(
+            op,
+            Call { .. } | CallWorld { .. } | CallOn { .. } | CallMethod { .. } | CallHost { .. }
+        )
 }
 
 impl Witness for Tracker<'_> {
@@ -235,8 +287,9 @@ impl Witness for Tracker<'_> {
             EventKind::Emit { entity, args, .. } if event.span.is_none() && event.depth == 0 => {
                 let other =
                     if let [Value::Entity(other)] = args.as_slice() { other } else { entity };
-                let writes = [entity, other].map(|one| (one.id(), "origin".into())).into();
-                self.find(Latest::Trigger { writes, tick: event.tick, state: None })
+                let moves =
+                    [entity, other].map(|one| (Latest::Write(one.id(), "origin".into()), None));
+                self.find(Latest::Trigger { changes: moves.into(), tick: event.tick, state: None })
             }
             _ => self.cause_at(event.depth),
         };
@@ -249,12 +302,15 @@ impl Witness for Tracker<'_> {
         });
         self.events += 1;
         let known = Origin::Known(node.clone());
-        let mut kinds = kinds(&event.kind);
         if !matches!(event.kind, EventKind::Fire { .. } | EventKind::Emit { .. }) {
-            kinds.extend(self.woken.drain(..).map(Latest::Timer));
+            // An instruction wakes conditions before its write is reported.
+            for (_, change) in &mut self.conditions.woken {
+                *change = known.clone();
+            }
             self.last_change = known.clone();
         }
-        self.latest.extend(kinds.into_iter().map(|kind| (kind, known.clone())));
+        self.silent.event(&event.kind, &known);
+        self.latest.extend(kinds(&event.kind).into_iter().map(|kind| (kind, known.clone())));
         self.stack
             .events
             .truncate(self.stack.events.partition_point(|outer| outer.0 < event.depth));
@@ -263,45 +319,51 @@ impl Witness for Tracker<'_> {
     }
 
     fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
-        let (origin, serial) = match cause {
+        let (pc, entity) = self.instruction.clone();
+        let op = level.program.code[pc as usize];
+        match cause {
             Cause::Root => {
                 self.is_fresh = true;
-                return self.begin_chain(self.stack.command.clone());
+                let reentry = self.silent.reentry.as_ref().filter(|reentry| reentry.is_loading);
+                self.begin_chain(reentry.map_or(&self.stack.command, |it| &it.origin).clone());
             }
             Cause::Resumed(serial) => {
                 self.is_fresh = false;
-                return self.begin_chain(self.find(Latest::Timer(serial)));
+                self.conditions.resume(serial, self.events);
+                self.begin_chain(self.find(Latest::Timer(serial)));
             }
             Cause::Woken(serial) => {
-                self.woken.push(serial);
-                let is_store = matches!(
-                    level.program.code[self.instruction.0 as usize],
-                    Op::Wake { .. } | Op::WakeOwn { .. } | Op::WakeWorld { .. }
-                );
-                let origin = if is_store { self.last_change.clone() } else { self.cause_at(depth) };
-                // A change of state wakes once it is over, and what its `OnExit` wrote says more.
-                if self
-                    .latest
-                    .get(&Latest::Timer(serial))
-                    .is_some_and(|known| known.follows(&origin))
-                {
-                    return;
-                }
-                (origin, serial)
+                let follows_store =
+                    matches!(op, Op::Wake { .. } | Op::WakeOwn { .. } | Op::WakeWorld { .. });
+                let change =
+                    if follows_store { self.last_change.clone() } else { self.cause_at(depth) };
+                self.conditions.woken.push((serial, change));
             }
             Cause::Scheduled(serial) => {
-                let (pc, entity) = self.instruction.clone();
-                let site = level.program.site(pc).filter(|_| entity.is_some());
-                let delay = site
-                    .map(|site| self.node(What::Delay(entity, site.span), self.cause_at(depth)));
-                (delay.unwrap_or_else(|| self.cause_at(depth)), serial)
+                self.conditions.schedule(serial, self.events);
+                let mut origin = self.cause_at(depth);
+                if let Some(entity) = entity {
+                    let delay = if matches!(op, Op::Fire { .. }) { What::Send } else { What::Wait };
+                    origin =
+                        self.node(delay(entity, level.program.sites[pc as usize].span), origin);
+                }
+                self.latest.insert(Latest::Timer(serial), origin);
             }
-        };
-        self.latest.insert(Latest::Timer(serial), origin);
+        }
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
         let (program, Some(frame)) = (&level.program, world.frames.last()) else { return false };
+        let is_other_edition = !std::ptr::eq(std::mem::replace(&mut self.level, level), level);
+        if is_other_edition {
+            self.fragments = Fragments::default();
+        }
+        let is_new = std::mem::take(&mut self.is_new) || is_other_edition;
+        if is_new {
+            self.conditions = Conditions::of(level, world);
+        }
+        self.notice_silent_changes(level, world, is_new);
+        self.conditions.instruction(level, world, pc);
         let may_delay = matches!(
             program.code[pc as usize],
             Op::Wait { .. } | Op::Until { .. } | Op::UntilWithin { .. } | Op::Fire { .. }
@@ -311,21 +373,27 @@ impl Witness for Tracker<'_> {
             may_delay && function.is_some_and(|function| function.kind != FnKind::Command);
         self.instruction = (pc, is_told.then(|| world.entity_ref(program, frame.this)));
         (self.tick, self.depth) = (world.now, frame.depth);
-        self.woken.clear();
-        if let Some(function) = function
-            && std::mem::take(&mut self.is_fresh)
-            && function.kind == FnKind::Reaction(OutputId::ON_TICK)
-        {
-            let body = &level.bodies[program.sites[pc as usize].function.index()].code;
-            let (writes, state) = (
-                tested_keys(level, world, body, frame.this),
-                function.state.map(|_| frame.this.id()),
-            );
-            let origin = self.find(Latest::Trigger { writes, tick: world.now, state });
-            let what = What::Tick(world.entity_ref(program, frame.this), function.span);
-            self.stack.root = self.node(what, origin);
+        if let Some(function) = function {
+            let is_tick = function.kind == FnKind::Reaction(OutputId::ON_TICK);
+            if std::mem::take(&mut self.is_fresh) && is_tick {
+                self.ticker = Some(world.frames.len());
+            }
+            if is_tick && self.ticker == Some(world.frames.len()) && may_lead_to_events(program, pc)
+            {
+                self.conditions.ticking = Waiter::running(level, world);
+            }
         }
         false
+    }
+
+    fn wants_world(&self) -> bool {
+        self.conditions.has_questions()
+    }
+
+    fn borrow_world(&mut self, level: &Level, world: &mut World) {
+        let mut fragments = std::mem::take(&mut self.fragments);
+        self.answer_questions(&mut Reader { level, world, fragments: &mut fragments });
+        self.fragments = fragments;
     }
 
     fn before(&mut self, action: &Move, world: &World) {

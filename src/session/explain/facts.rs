@@ -1,0 +1,290 @@
+//! What an expression reads of the world, and what it asks of each of those things.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::{Atom, Env, Reader};
+use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::level::Level;
+use crate::program::{KeyId, PlacedId};
+use crate::runtime::{Handle, World};
+use crate::session::subject::handle;
+use crate::session::trace;
+use crate::syntax::ast::BinaryOp;
+use crate::syntax::deeper;
+use crate::value::{ClassId, Value};
+
+/// How many calls deep, and through how many expressions, a walk goes. It must end on recursion.
+pub const MOST_CALLS: usize = 8;
+const MOST_STEPS: usize = 100_000;
+
+/// Something about the world that can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fact {
+    Key(Handle, KeyId),
+    State(Handle),
+    Existence(PlacedId),
+    /// Which entities of this class there are.
+    Members(ClassId),
+    Time,
+}
+
+impl Fact {
+    /// What it is now. `show` writes a value.
+    pub fn describe(self, level: &Level, world: &World, show: fn(&Value) -> String) -> String {
+        let (program, schema) = (&level.program, &level.program.schema);
+        match self {
+            Self::Key(entity, key) => {
+                let name =
+                    trace::key_name(&world.entity_ref(program, entity), &schema.keys[key].name);
+                format!("{name} is {}", show(&world.key_value(program, entity, key)))
+            }
+            Self::State(entity) => {
+                let label = world.entity_ref(program, entity);
+                format!("{label} is in {}", world.state_path(program, entity))
+            }
+            Self::Existence(placed) => {
+                let name = schema.placed[placed].identifier.as_deref().unwrap_or("an entity");
+                match world.placed[placed.index()] {
+                    Handle::NONE => format!("{name} was left out by its `if`"),
+                    entity if world.entities.exists(entity) => format!("{name} exists"),
+                    _ => format!("{name} has been removed"),
+                }
+            }
+            Self::Members(class) => {
+                let is_member =
+                    |&one: &Handle| program.is_subclass(world.class_of(program, one), class);
+                let count = world.handles().filter(is_member).count();
+                format!("the number of {} is {count}", schema.classes[class].name)
+            }
+            Self::Time => format!("now is {}t", world.now),
+        }
+    }
+}
+
+/// What a value must be: `> 3`, `== Crypt`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bound {
+    pub op: BinaryOp,
+    pub value: Value,
+}
+
+/// No float is NaN.
+impl Eq for Bound {}
+
+impl Hash for Bound {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.value.as_int().hash(state);
+    }
+}
+
+impl Bound {
+    pub fn exactly(value: Value) -> Self {
+        Self { op: BinaryOp::Equal, value }
+    }
+
+    pub fn admits(&self, value: &Value) -> bool {
+        let order = compare(value, &self.value);
+        match self.op {
+            BinaryOp::Less => order.is_some_and(Ordering::is_lt),
+            BinaryOp::LessEqual => order.is_some_and(Ordering::is_le),
+            BinaryOp::Greater => order.is_some_and(Ordering::is_gt),
+            BinaryOp::GreaterEqual => order.is_some_and(Ordering::is_ge),
+            BinaryOp::NotEqual => order != Some(Ordering::Equal),
+            _ => order == Some(Ordering::Equal),
+        }
+    }
+}
+
+/// `None` for two values that differ and have no order.
+pub fn compare(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b) {
+        (Value::Float(a), Value::Float(b)) => a.partial_cmp(b),
+        (Value::Text(a), Value::Text(b)) => Some(a.as_bytes().cmp(b.as_bytes())),
+        _ => match a.as_int().zip(b.as_int()) {
+            Some((a, b)) => Some(a.cmp(&b)),
+            None => (a == b).then_some(Ordering::Equal),
+        },
+    }
+}
+
+/// A comparison, its opposite, and the same two with their sides swapped.
+fn variants(op: BinaryOp) -> Option<[BinaryOp; 4]> {
+    use BinaryOp::*;
+    Some(match op {
+        Equal => [Equal, NotEqual, Equal, NotEqual],
+        NotEqual => [NotEqual, Equal, NotEqual, Equal],
+        Less => [Less, GreaterEqual, Greater, LessEqual],
+        LessEqual => [LessEqual, Greater, GreaterEqual, Less],
+        Greater => [Greater, LessEqual, Less, GreaterEqual],
+        GreaterEqual => [GreaterEqual, Less, LessEqual, Greater],
+        _ => return None,
+    })
+}
+
+impl<'a> Reader<'a, '_> {
+    /// What some code reads, but not the keys that only lead to an entity.
+    pub fn facts(&mut self, env: &Env<'a>, code: &'a Expr) -> Vec<Fact> {
+        let mut walk = Walk { reader: self, facts: IndexSet::default(), steps: 0 };
+        walk.visit(env, code);
+        walk.facts.into_iter().collect()
+    }
+
+    /// What an atom reads, each with the bound that would satisfy the atom, if one plainly would.
+    pub fn demands(&mut self, atom: &Atom<'a>) -> Vec<(Fact, Option<Bound>)> {
+        let (env, mut bounds) = (&atom.env, vec![]);
+        match &atom.test.kind {
+            ExprKind::Binary { op, left, right } => {
+                let sides = [(&**left, &**right, 0), (right, left, 2)];
+                for (key, other, swapped) in sides {
+                    let op = variants(*op).map(|ops| ops[swapped + usize::from(!atom.wanted)]);
+                    let bound =
+                        op.zip(self.value(env, other)).map(|(op, value)| Bound { op, value });
+                    bounds.extend(self.key(env, key).zip(bound));
+                }
+            }
+            ExprKind::HasValue(value) | ExprKind::Bind { value, .. } => {
+                let op = if atom.wanted { BinaryOp::NotEqual } else { BinaryOp::Equal };
+                bounds.extend(self.key(env, value).zip(Some(Bound { op, value: Value::None })));
+            }
+            _ => {
+                let bound = Bound::exactly(Value::Bool(atom.wanted));
+                bounds.extend(self.key(env, atom.test).zip(Some(bound)));
+            }
+        }
+        let with_bound = |fact| {
+            let found = bounds.iter().find(|((entity, key), _)| Fact::Key(*entity, *key) == fact);
+            (fact, found.map(|found| found.1.clone()))
+        };
+        self.facts(env, atom.test).into_iter().map(with_bound).collect()
+    }
+}
+
+struct Walk<'r, 'a, 'w> {
+    reader: &'r mut Reader<'a, 'w>,
+    facts: IndexSet<Fact, FxBuildHasher>,
+    steps: usize,
+}
+
+impl<'a> Walk<'_, 'a, '_> {
+    fn visit(&mut self, env: &Env<'a>, code: &'a Expr) {
+        self.steps += 1;
+        if self.steps < MOST_STEPS {
+            deeper(|| self.visit_parts(env, code));
+        }
+    }
+
+    fn visit_children(&mut self, env: &Env<'a>, code: &'a Expr) {
+        code.each_child(&mut |child| self.visit(env, child));
+    }
+
+    fn visit_parts(&mut self, env: &Env<'a>, code: &'a Expr) {
+        match &code.kind {
+            ExprKind::Key { .. } | ExprKind::FlagValue(_) => match self.reader.key(env, code) {
+                Some((entity, key)) => _ = self.facts.insert(Fact::Key(entity, key)),
+                None => self.visit_children(env, code),
+            },
+            ExprKind::InState { entity, .. } => self.visit_entity(env, entity, Fact::State),
+            ExprKind::Placed(placed) => _ = self.facts.insert(Fact::Existence(*placed)),
+            ExprKind::Now => _ = self.facts.insert(Fact::Time),
+            ExprKind::Local(local) => {
+                if let Some((code, env)) = env.binding(*local).and_then(|b| b.definition.as_ref()) {
+                    self.visit(env, code);
+                }
+            }
+            ExprKind::Block(all) => {
+                let mut env = env.clone();
+                for step in all {
+                    match &step.kind {
+                        ExprKind::Let { local, value } => {
+                            env = self.reader.bind(&env, *local, value)
+                        }
+                        _ => self.visit(&env, step),
+                    }
+                }
+            }
+            ExprKind::If { branches, otherwise } => {
+                for (test, body) in branches {
+                    let is_lead = matches!(test.kind, ExprKind::Bind { .. })
+                        && self.reader.is_met(env, test) == Some(true);
+                    if !is_lead {
+                        self.visit(env, test);
+                    }
+                    let inside = self.reader.inside(env, test);
+                    self.visit(&inside, body);
+                }
+                if let Some(body) = otherwise {
+                    self.visit(env, body);
+                }
+            }
+            ExprKind::ForEach { over, body, .. } => {
+                self.visit(env, over);
+                for turn in self.reader.turns(env, code).unwrap_or_else(|| vec![env.clone()]) {
+                    self.visit(&turn, body);
+                }
+            }
+            ExprKind::Call { .. } | ExprKind::Method { .. } => {
+                match self.reader.callee(env, code).filter(|callee| callee.depth < MOST_CALLS) {
+                    Some(callee) => self.visit(&callee, &self.reader.body(callee.function).code),
+                    None => self.visit_children(env, code),
+                }
+            }
+            ExprKind::Nearest { .. } => self.visit_query(env, code, true),
+            ExprKind::Intrinsic { op, args } => self.visit_intrinsic(env, code, *op, args),
+            _ => self.visit_children(env, code),
+        }
+    }
+
+    fn visit_intrinsic(&mut self, env: &Env<'a>, code: &'a Expr, op: Intrinsic, args: &'a [Expr]) {
+        match op {
+            Intrinsic::StateName => self.visit_entity(env, &args[0], Fact::State),
+            Intrinsic::All | Intrinsic::Find => self.visit_query(env, code, false),
+            Intrinsic::Within => self.visit_query(env, code, true),
+            Intrinsic::CanSee => {
+                for entity in args {
+                    self.visit_entity(env, entity, |entity| Fact::Key(entity, KeyId::ORIGIN));
+                }
+            }
+            Intrinsic::GetKey => {
+                let reader = &mut *self.reader;
+                if let Some(entity) = reader.entity(env, &args[0])
+                    && let Some(Value::Text(name)) = reader.value(env, &args[1])
+                    && let Some(found) =
+                        reader.world.find_key(&reader.level.program, entity, name.as_bytes())
+                {
+                    self.facts.insert(Fact::Key(entity, found.key));
+                }
+            }
+            _ => self.visit_children(env, code),
+        }
+    }
+
+    /// Without an entity, what matters is why there is none.
+    fn visit_entity(&mut self, env: &Env<'a>, code: &'a Expr, fact: fn(Handle) -> Fact) {
+        match self.reader.entity(env, code) {
+            Some(entity) => _ = self.facts.insert(fact(entity)),
+            None => self.visit(env, code),
+        }
+    }
+
+    fn visit_query(&mut self, env: &Env<'a>, code: &'a Expr, is_spatial: bool) {
+        let types = &self.reader.schema().types;
+        let class = types.entity_class(code.ty).or_else(|| types.entity_class(types.item(code.ty)));
+        self.facts.extend(class.map(Fact::Members));
+        self.visit_children(env, code);
+        if is_spatial {
+            let found = match self.reader.value(env, code) {
+                Some(Value::List(items)) => items,
+                one => Vec::from_iter(one),
+            };
+            for value in found {
+                if let Value::Entity(entity) = value {
+                    self.facts.insert(Fact::Key(handle(&entity), KeyId::ORIGIN));
+                }
+            }
+        }
+    }
+}
