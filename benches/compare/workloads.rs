@@ -31,15 +31,14 @@ pub fn compare(bench: &Bench, names: &[&str]) -> Result<[Table; 2]> {
         memory.row(*name, cells(format!("{:.1} MiB", ours.memory), |cost| cost.memory));
     }
 
-    // The workloads with a C twin are the core set, whose mean is the headline.
-    let core: Vec<_> = rows.iter().filter(|row| expected::file(row.name, "c").exists()).collect();
-    if core.len() > 1 {
+    if rows.len() > 1 {
+        // A peer that lacks a twin has no mean, since one over fewer workloads would not compare.
         let mean = |peer: usize| {
-            let logs =
-                core.iter().filter_map(|row| Some((row.theirs[peer]?.cpu / row.ours.cpu).ln()));
-            ratio((logs.sum::<f64>() / core.len() as f64).exp(), 1.0)
+            let logs = rows.iter().map(|row| Some((row.theirs[peer]?.cpu / row.ours.cpu).ln()));
+            let sum: Option<f64> = logs.sum();
+            sum.map(|sum| ratio((sum / rows.len() as f64).exp(), 1.0)).unwrap_or_default()
         };
-        let name = format!("Geometric mean of the first {}", core.len());
+        let name = format!("Geometric mean of all {}", rows.len());
         times.row(name, [String::new()].into_iter().chain((0..peers.len()).map(mean)));
     }
     Ok([times, memory])
