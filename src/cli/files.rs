@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::{Failure, Outcome, Output, Status};
 use crate::limits::{self, Limit};
 use crate::load::text::{self, NotText};
-use crate::load::{Disk, Roots, describe};
+use crate::load::{Disk, FileSystem, Roots, describe};
 use crate::write::{Destination, Kind};
 
 /// Reads a whole file, or standard input for `-`.
@@ -76,7 +76,7 @@ impl Output {
 
 /// The files among the paths, and those under its folders whose lower-case name is wanted, sorted.
 /// Hidden folders, Cargo's `target` and links to folders are skipped. A link that is found must
-/// lead into its folder or into one of the roots.
+/// lead to a wanted file, in its folder or in one of the roots.
 pub fn find(
     paths: &[PathBuf],
     roots: &[PathBuf],
@@ -89,9 +89,13 @@ pub fn find(
             walk(path, &is_wanted, &mut found)?;
             let mut roots = Roots::new(&Disk, roots);
             roots.add(path);
-            if let Some(link) = found[first..].iter().find(|file| !roots.contain(file)) {
+            let is_stray = |file: &&PathBuf| {
+                let name = Disk.identify(file).to_string_lossy().to_lowercase();
+                file.exists() && !(roots.contain(file) && is_wanted(&name))
+            };
+            if let Some(link) = found[first..].iter().find(is_stray) {
                 return Err(Failure::wrong_call(format_args!(
-                    "{} is a link out of its folder; `--root FOLDER` allows another",
+                    "{} is a link to another kind of file, or into a folder that no `--root` names",
                     link.display()
                 )));
             }

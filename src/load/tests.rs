@@ -49,7 +49,9 @@ fn a_bad_use_says_what_to_write() {
         ("use \"std.logic\"", "a library takes no quotes"),
         ("use \"notes.txt\"", "`notes.txt` is not a level's file"),
         ("use \"gone.wire\"", "cannot read gone.wire"),
-        ("ab\0\0", "is not text in UTF-8, UTF-16 or Windows-1252: it has a NUL"),
+        ("ab\0\0", "this line is not UTF-8 text"),
+        ("use \"../a.wire\"", "../a.wire is outside the folders"),
+        ("use \"/a.wire\"", "/a.wire is outside the folders"),
     ] {
         let found = only_error(&load_text(text, &Memory(&[("notes.txt", "secret")])));
         assert!(found.contains(error), "{found}");

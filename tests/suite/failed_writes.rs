@@ -33,9 +33,9 @@ fn folder() -> TempDir {
                 long
             ),
         ),
-        ("a.save", "old"),
+        ("a.save", "{\"format\":\"tickwire-save\""),
         ("a.trace", "old"),
-        ("a.ent", "old"),
+        ("a.ent", "{\n}\n"),
     ])
 }
 

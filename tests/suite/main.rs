@@ -10,6 +10,7 @@ mod failed_writes;
 mod fmt;
 mod generated;
 mod graph;
+mod invariants;
 mod lang;
 mod library;
 mod limits;
@@ -17,6 +18,8 @@ mod lsp;
 mod maps;
 mod prompt;
 mod replay;
+#[cfg(unix)]
+mod roots;
 mod run;
 mod saved_files;
 mod scenarios;
@@ -25,3 +28,5 @@ mod support;
 mod terminal;
 mod verify;
 mod workloads;
+#[cfg(unix)]
+mod writes;

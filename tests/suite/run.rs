@@ -1,8 +1,6 @@
 //! What scripts rely on in `run`, `repl` and `test`: streams, exit codes, limits and files.
 
 use std::fs;
-use std::io::Read;
-use std::process::Stdio;
 
 use tempfile::TempDir;
 
@@ -103,22 +101,112 @@ fn no_name_can_drive_the_terminal() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly() {
-    let folder = level(COUNTER);
-    let mut command = plain_command();
-    command.current_dir(&folder).args(["run", "a.wire", "--ticks", "4000000000"]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
-    let done = child.wait_with_output().unwrap();
-    assert_eq!((done.status.code(), text(&done.stderr).as_str()), (Some(0), ""));
+fn a_closed_pipe_changes_no_status_and_skips_no_file() {
+    let folder = level("flag n: int\nevery 1t { n = (n + 1) % 9 }\ngoal nine: n == 9");
+    write(&folder.path().join("b.wire"), "flag   a\n".repeat(20_000).as_bytes());
+    for (args, code) in [
+        ("run a.wire --ticks 50000", 0),
+        ("run a.wire -e 'tick 50000' -e 'save s' -e 'expect false'", 1),
+        ("test --set n=1 --junit out.xml", 1),
+        ("verify a.wire --out found.test.yaml", 1),
+        ("fmt --check", 1),
+        ("graph a.wire -o /dev/null", 0),
+        ("completions bash", 0),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = plain_command();
+        command.current_dir(&folder).args(shlex::split(args).unwrap()).stdout(writer);
+        let done = command.output().unwrap();
+        assert_eq!(done.status.code(), Some(code), "{args}: {}", text(&done.stderr));
+    }
+    for name in ["s", "out.xml", "found.test.yaml"] {
+        assert!(folder.path().join(name).exists(), "{name}");
+    }
+}
+
+#[test]
+fn a_ring_is_folded_in_text_but_whole_in_json_and_in_a_golden_trace() {
+    let folder = level(
+        "entity a { input Go { fire b.Go } }\nentity b { input Go { if now < 1t { fire a.Go } } }",
+    );
+    // The fires are at depths 0 to 100. Those from 25 on make 38 rounds, of which two are shown.
+    let ring = "run a.wire --limit chain_depth=100 -e 'fire a.Go'";
+    let (_, out, _) = call(&folder, ring, "");
+    let end: Vec<_> = out.lines().skip(25).map(|line| line[5..].trim()).collect();
+    let count = "... 36 more rounds like the 2 lines above ...";
+    let shown = ["[25] a -> b.Go", "[26] b -> a.Go", count, "[99] a -> b.Go", "[100] b -> a.Go"];
+    assert!(end[..5] == shown && end.len() == 6 && end[5].contains("fault"), "{out}");
+
+    assert_eq!(call(&folder, &format!("{ring} --format jsonl"), "").1.lines().count(), 102);
+    let scenario = "level: a.wire\nsteps: [fire a.Go, expect fault: ring]";
+    write(&folder.path().join("a.test.yaml"), scenario.as_bytes());
+    call(&folder, "test --bless --limit chain_depth=100", "");
+    assert_eq!(fs::read_to_string(folder.path().join("a.trace")).unwrap().lines().count(), 102);
+}
+
+#[test]
+fn only_a_limit_earns_the_hint_about_one() {
+    let folder = level("OnSpawn { assert false, \"too many entities: the limit is 5\" }");
+    for args in ["run a.wire", "test", "run a.wire -e 'load too many delayed fires'"] {
+        let (_, out, err) = call(&folder, args, "");
+        assert!(!(out + &err).contains("--limit"), "{args}");
+    }
+}
+
+#[test]
+fn a_used_file_is_checked_as_a_part_of_its_level() {
+    let folder = folder_with(&[
+        ("a/gate.wire", "use \"../main.wire\"\nentity gate: Door { travel = true }"),
+        ("b.wire", "entity lamp: Relay { }"),
+        ("main.wire", "use std.logic\nuse \"a/gate.wire\"\nuse \"b.wire\""),
+    ]);
+    for args in ["check . --allow never-fired", "check b.wire main.wire --allow never-fired"] {
+        let (_, _, err) = call(&folder, args, "");
+        assert!(err.ends_with("1 error and 0 warnings in 1 level\n"), "{err}");
+    }
+}
+
+#[test]
+fn a_name_means_the_same_to_every_verb() {
+    let folder = level(
+        r#"class Rat { action Poke { print "poked" } }
+           entity a: Rat { name = "t\xFCr \"{{1}}\"" }
+           entity b: Rat { name = "rat_2" }"#,
+    );
+    let name = r#""t\xFCr \"{{1}}\"""#;
+    for (command, said) in [
+        (format!("do {name}.Poke"), "poked"),
+        (format!("ent_fire {name} Poke"), "poked"),
+        (format!("show {name}"), "Rat"),
+        (format!("list {name}"), "Rat"),
+        (format!("wires {name}"), "tür"),
+        (format!("pending {name}"), "nothing"),
+        (format!("break {name}.Poke\ndo a.Poke\nwhere"), "Poke"),
+        ("do \"rat_{1 + 1}\".Poke".into(), "poked"),
+        ("do all(Rat)[2 - 1].Poke".into(), "-> rat_2.Poke"),
+    ] {
+        let (code, out, err) = call(&folder, "repl a.wire", command.clone());
+        assert!(code == 0 && err.is_empty() && out.contains(said), "{command}: {out}{err}");
+    }
+}
+
+#[test]
+fn a_malformed_scenario_is_an_error_to_junit() {
+    let folder = level("flag n: int");
+    write(&folder.path().join("b.test.yaml"), b"stepz: []");
+    call(&folder, "test --junit out.xml", "");
+    let xml = fs::read_to_string(folder.path().join("out.xml")).unwrap();
+    let (first, second) = xml.split_once(r#"file="b.test.yaml""#).unwrap();
+    assert!(first.contains(r#"tests="2" failures="1" errors="1""#), "{xml}");
+    assert!(first.contains("<failure ") && second.contains("<error message="), "{xml}");
 }
 
 #[test]
 fn scripts_are_read_as_people_save_them() {
     let (folder, script) =
         (level(COUNTER), "# note\r\nif n == 0 {\r\n\tprint \"é\"\r\n}\r\n\r\ntick");
-    let latin: Vec<u8> = script.chars().map(|c| c as u8).collect();
-    for input in [format!("\u{FEFF}{script}").into(), utf16(script), latin] {
+    for input in [format!("\u{FEFF}{script}").into(), utf16(script)] {
         for args in ["run a.wire --script -", "repl a.wire"] {
             let expected = (0, "    0  print: é\n    1  n: 0 => 1\n".into(), String::new());
             assert_eq!(call(&folder, args, input.clone()), expected, "{args}");
@@ -159,7 +247,8 @@ fn a_recording_passes_from_another_folder() {
     call(&folder, "repl a.wire --seed 4", typed);
     let steps = "tick 3\n  - tick\n  - load \"../s\"\n  - \"1/(n-3)\"\n  - expect fault \"division by zero\"";
     let expected = format!("level: ../a.wire\nseed: 4\nsteps:\n  - {steps}\n  - expect n == 3\n");
-    assert_eq!(fs::read_to_string(folder.path().join("tests/b.test.yaml")).unwrap(), expected);
+    let written = fs::read_to_string(folder.path().join("tests/b.test.yaml")).unwrap();
+    assert_eq!(written.split_once('\n').unwrap().1, expected);
     assert_eq!(call(&folder, "test tests", "").0, 0);
 }
 
@@ -170,7 +259,7 @@ fn a_script_must_force_a_load_whose_waiting_code_has_changed() {
     call(&folder, "run a.wire -e 'tick; save s'", "");
     write(&folder.path().join("a.wire"), source.replace('1', "2").as_bytes());
     let (code, out, err) = call(&folder, "run a.wire -q -e 'load s; print now'", "");
-    assert!((code, out.as_str()) == (1, "0t\n") && err.contains("--force"), "{err}");
+    assert!((code, out.as_str()) == (1, "") && err.contains("--force"), "{err}");
     assert_eq!(call(&folder, "run a.wire -q -e 'load s --force; print now'", "").1, "1t\n");
     assert_eq!(call(&folder, "repl a.wire", "load s").1, "loaded s, at tick 1\n");
 }

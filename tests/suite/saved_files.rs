@@ -14,14 +14,13 @@ const SCENARIO: &str = "level: hall.wire\nsteps:\n    - print \"Tür\"\n    - ti
 
 type Form = fn(&str) -> Vec<u8>;
 
-const FORMS: [(&str, Form); 7] = [
+const FORMS: [(&str, Form); 6] = [
     ("a byte order mark", |text| format!("\u{feff}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("UTF-16 from PowerShell", |text| {
         let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         text.encode_utf16().flat_map(u16::to_le_bytes).collect()
     }),
-    ("Windows-1252", |text| text.chars().map(|latin| latin as u8).collect()),
     ("no final newline", |text| text.trim_end().into()),
     ("tabs", |text| text.replace("    ", "\t").into()),
     ("blanks at the ends of lines", |text| text.replace('\n', " \n").into()),
@@ -58,6 +57,38 @@ fn every_kind_of_file_reads_alike_in_every_form() {
         let tested = run(&folder, &["test"]);
         assert!(tested.contains("1 passed"), "{name}: {tested}");
     }
+}
+
+#[test]
+fn windows_1252_is_refused_at_its_line_but_in_a_map_or_an_fgd() {
+    const FGD: &str = "@PointClass = lamp : \"Für später\" [ ]";
+    for (name, text, args, said) in [
+        ("hall.wire", LEVEL, "check hall.wire", "hall.wire:2:5"),
+        ("hall.wire", LEVEL, "fmt hall.wire", "hall.wire:2: this line is not UTF-8"),
+        ("script", SCRIPT, "run hall.wire --script script", "script:3: this line is not UTF-8"),
+        ("a.test.yaml", SCENARIO, "test", "a.test.yaml:3: this line is not UTF-8"),
+        ("a.trace", "\nTür", "test", "a.trace:2: this line is not UTF-8"),
+        ("a.trace", "\nTür", "test --bless", "1 passed"),
+        ("hall.ent", MAP, "test", "1 passed"),
+        ("a.fgd", FGD, "test --fgd a.fgd", "1 passed"),
+    ] {
+        let folder = saved(|text| text.into());
+        write(&folder.path().join(name), &Vec::from_iter(text.chars().map(|latin| latin as u8)));
+        let output = run(&folder, &Vec::from_iter(args.split(' ')));
+        assert!(output.contains(said), "{name}: {output}");
+    }
+}
+
+#[test]
+fn a_scenario_may_spell_bools_and_numbers_as_yaml_tools_do() {
+    let folder = TempDir::new().unwrap();
+    write(&folder.path().join("a.wire"), b"flag a = true\nflag n: int\nflag s: string");
+    let scenario = "level: a.wire\nseed: \"3\"\ntickrate: '10'\nset: { a: FALSE, n: \"3\", s: TRUE }\n\
+                    steps:\n  - tick: \"3\"\n  - draw: True\n  \
+                    - expect: !a && n == 3 && s == \"TRUE\" && now == 0.3s && chance(0.01)\n";
+    write(&folder.path().join("a.test.yaml"), scenario.as_bytes());
+    let tested = run(&folder, &["test"]);
+    assert!(tested.contains("1 passed"), "{tested}");
 }
 
 #[test]

@@ -263,7 +263,9 @@ fn a_level_reads_only_through_the_file_system_that_it_is_given() {
         }
     }
 
-    let options = Options::default();
+    let confined = message(Level::load("maps/a.wire", &Options::default(), &Archive));
+    assert!(confined.contains("common.wire is outside the folders"), "{confined}");
+    let options = Options { roots: vec![".".into()], ..Options::default() };
     assert_eq!(Level::load("maps/a.wire", &options, &Archive).unwrap().tickrate(), 20);
     assert_eq!(message(Level::load("b.wire", &options, &Archive)), "cannot read b.wire");
     let source = br#"use "examples/vault/vault.wire""#;
