@@ -81,8 +81,10 @@ impl Space {
         }
     }
 
-    /// Finds the neighbours of the bodies that have new room, and tells those of them.
-    pub(super) fn meet_neighbours(&mut self) {
+    /// Finds the neighbours of the bodies that have new room, and tells those of them. It gives up
+    /// after `most` finds, since a crowd has them in the square of its size.
+    pub(super) fn meet_neighbours(&mut self, most: usize) {
+        let mut finds = 0;
         let at_once = (FINDS_AT_ONCE / self.bodies.len().max(1)).clamp(1, SEARCHES_AT_ONCE);
         for side in 0..2 {
             // Bodies that come and go would fill the list of a tree that is never searched.
@@ -91,7 +93,12 @@ impl Space {
             }
             let mut refitted = std::mem::take(&mut self.sides[side].refitted);
             for ids in refitted.chunks(at_once) {
+                if finds > most {
+                    self.forget_neighbours();
+                    break;
+                }
                 self.find_neighbours(ids);
+                finds += self.scratch.found.len();
                 for [at, other] in self.scratch.found.drain(..) {
                     if !self.still[other as usize].is_known() {
                         self.bodies[other].neighbours.add(ids[at as usize]);
@@ -101,6 +108,15 @@ impl Space {
             }
             refitted.clear();
             self.sides[side].refitted = refitted;
+        }
+    }
+
+    /// Has every body search the tree for itself, until it next gets new room.
+    #[cold]
+    fn forget_neighbours(&mut self) {
+        for id in self.bodies.ids() {
+            self.bodies[id].neighbours = Neighbours::Many;
+            self.bodies[id].leeway.end();
         }
     }
 

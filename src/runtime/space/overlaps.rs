@@ -36,7 +36,7 @@ impl Space {
         out.clear();
         let mut changed = std::mem::take(&mut self.changed);
         changed.iter().for_each(|&id| self.refit(id));
-        self.meet_neighbours();
+        self.meet_neighbours(limit);
         for (at, &id) in changed.iter().enumerate() {
             changed.get(at + 2).into_iter().for_each(|&later| self.send_for_neighbours(later));
             if self.renew_leeway(id) {

@@ -103,6 +103,24 @@ fn past_the_limit_nothing_enters_until_there_is_room() {
 }
 
 #[test]
+fn bodies_that_are_near_more_often_than_the_limit_still_find_their_overlaps() {
+    let mut space = Space::default();
+    // The boxes around these spheres all meet, but the spheres do not.
+    let corner = Vec3::splat(1.9);
+    for id in 1..=100 {
+        space.set(id, ball(1.0), at(0.0), TRIGGER);
+        space.set(100 + id, ball(1.0), corner, SOLID);
+    }
+    space.set(201, ball(1.0), at(50.0), TRIGGER);
+    space.set(202, ball(1.0), at(51.0), SOLID);
+    let mut events = vec![];
+    space.update(1, &mut events).unwrap();
+    assert_eq!(deliver(&mut space, &events), [(Enter, 201, 202), (Enter, 202, 201)]);
+    space.moved(200, at(1.0));
+    assert_eq!(tick(&mut space).len(), 200);
+}
+
+#[test]
 fn a_crowd_at_one_point_enters_a_huge_trigger() {
     let mut space = Space::default();
     (1..=5000).for_each(|handle| space.set(handle, ball(0.5), at(7.0), SOLID));
