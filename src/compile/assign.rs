@@ -5,7 +5,9 @@ use super::builder::{Builder, offset};
 use super::constant::{float_constant, int_constant};
 use super::load::{Owner, is_calm};
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{Edit, EditAction, Home, KeyId, Op, Own, Reg, Root, Step, Write};
+use crate::program::{
+    DirtyBit, DirtyMask, Edit, EditAction, FnKind, Home, KeyId, Op, Own, Reg, Root, Step, Write,
+};
 use crate::syntax::ast::BinaryOp;
 use crate::value::{Slot, Type, TypeId};
 
@@ -112,7 +114,8 @@ impl Builder<'_> {
             {
                 let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
                 let span = self.span;
-                let fused = Op::KeyIntAdd { a: self.operand(value), entity, at: at + skip as u32 };
+                let (at, dirty) = (at + skip as u32, self.dirty_mask(key));
+                let fused = Op::KeyIntAdd { a: self.operand(value), entity, at, dirty };
                 self.span = span;
                 self.emit_write(fused, Some(write_of(owner, key)));
                 self.after_store(owner, key);
@@ -122,9 +125,9 @@ impl Builder<'_> {
                 let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
                 let span = self.span;
                 let at = Own::try_from(at as usize + skip).ok();
-                let Some(fused) = at.and_then(|at| self.own_update(at, place.ty, op, value)) else {
-                    return false;
-                };
+                let dirty = self.dirty_mask(key);
+                let fused = at.and_then(|at| self.own_update(at, dirty, place.ty, op, value));
+                let Some(fused) = fused else { return false };
                 self.span = span;
                 self.emit_write(fused, Some(Write::Own(key)));
                 self.after_store(Owner::Own, key);
@@ -137,6 +140,7 @@ impl Builder<'_> {
     fn own_update(
         &mut self,
         at: Own,
+        dirty: DirtyMask,
         ty: TypeId,
         op: Option<BinaryOp>,
         value: &Expr,
@@ -147,27 +151,27 @@ impl Builder<'_> {
         let (int, float) = (int_constant(value), float_constant(value));
         let Some(op) = op else {
             return match (kinds, int, float) {
-                ((Int, 1, _), Some(k), _) => Some(Op::SetOwnK { k: k as u64, at }),
-                ((Float, 1, _), _, Some(k)) => Some(Op::SetOwnK { k: k.to_bits(), at }),
+                ((Int, 1, _), Some(k), _) => Some(Op::SetOwnK { k: k as u64, at, dirty }),
+                ((Float, 1, _), _, Some(k)) => Some(Op::SetOwnK { k: k.to_bits(), at, dirty }),
                 _ => None,
             };
         };
         Some(match (kinds, op, int, float, self.own_slot(value)) {
-            ((Int, ..), Add, Some(k), ..) => Op::OwnIntAddK { k, at },
-            ((Int, ..), Sub, Some(k), ..) => Op::OwnIntAddK { k: k.checked_neg()?, at },
-            ((Int, ..), Add, ..) => Op::OwnIntAdd { a: self.operand(value), at },
-            ((Float, 1, _), Add, _, Some(k), _) => Op::OwnFloatAddK { k, at },
-            ((Float, 1, _), Sub, _, Some(k), _) => Op::OwnFloatAddK { k: -k, at },
-            ((Float, 1, _), Mul, _, Some(k), _) => Op::OwnFloatMulK { k, at },
-            ((Float, 1, _), Add, .., Some(from)) => Op::OwnFloatAddOwn { from, at },
-            ((Float, 1, _), Sub, .., Some(from)) => Op::OwnFloatSubOwn { from, at },
-            ((Float, 1, _), Add, ..) => Op::OwnFloatAdd { a: self.operand(value), at },
-            ((Float, 1, _), Sub, ..) => Op::OwnFloatSub { a: self.operand(value), at },
-            ((Float, 1, _), Mul, ..) => Op::OwnFloatMul { a: self.operand(value), at },
-            ((Float, 3, 3), Add, .., Some(from)) => Op::OwnVecAddOwn { from, at },
-            ((Float, 3, 3), Add, ..) => Op::OwnVecAdd { a: self.operand(value), at },
-            ((Float, 3, 1), Mul, _, Some(k), _) => Op::OwnVecScaleK { k, at },
-            ((Float, 3, 1), Mul, ..) => Op::OwnVecScale { a: self.operand(value), at },
+            ((Int, ..), Add, Some(k), ..) => Op::OwnIntAddK { k, at, dirty },
+            ((Int, ..), Sub, Some(k), ..) => Op::OwnIntAddK { k: k.checked_neg()?, at, dirty },
+            ((Int, ..), Add, ..) => Op::OwnIntAdd { a: self.operand(value), at, dirty },
+            ((Float, 1, _), Add, _, Some(k), _) => Op::OwnFloatAddK { k, at, dirty },
+            ((Float, 1, _), Sub, _, Some(k), _) => Op::OwnFloatAddK { k: -k, at, dirty },
+            ((Float, 1, _), Mul, _, Some(k), _) => Op::OwnFloatMulK { k, at, dirty },
+            ((Float, 1, _), Add, .., Some(from)) => Op::OwnFloatAddOwn { from, at, dirty },
+            ((Float, 1, _), Sub, .., Some(from)) => Op::OwnFloatSubOwn { from, at, dirty },
+            ((Float, 1, _), Add, ..) => Op::OwnFloatAdd { a: self.operand(value), at, dirty },
+            ((Float, 1, _), Sub, ..) => Op::OwnFloatSub { a: self.operand(value), at, dirty },
+            ((Float, 1, _), Mul, ..) => Op::OwnFloatMul { a: self.operand(value), at, dirty },
+            ((Float, 3, 3), Add, .., Some(from)) => Op::OwnVecAddOwn { from, at, dirty },
+            ((Float, 3, 3), Add, ..) => Op::OwnVecAdd { a: self.operand(value), at, dirty },
+            ((Float, 3, 1), Mul, _, Some(k), _) => Op::OwnVecScaleK { k, at, dirty },
+            ((Float, 3, 1), Mul, ..) => Op::OwnVecScale { a: self.operand(value), at, dirty },
             _ => return None,
         })
     }
@@ -246,12 +250,13 @@ impl Builder<'_> {
                     return self.change(place, EditAction::Store(a));
                 };
                 let (owner, at) = (self.reaching(owner, Home::Slot(at), skip), at + skip as u32);
+                let dirty = self.dirty_mask(key);
                 let op = match (owner, size) {
-                    (Owner::Own, 1) => Op::SetOwn { a, at: at as Own },
-                    (Owner::Own, 3) => Op::SetOwn3 { a, at: at as Own },
-                    (Owner::World, 1) => Op::SetFlag { a, at },
-                    (Owner::In(entity), 1) => Op::SetKey { a, entity, at },
-                    (Owner::In(entity), 3) => Op::SetKey3 { a, entity, at },
+                    (Owner::Own, 1) => Op::SetOwn { a, at: at as Own, dirty },
+                    (Owner::Own, 3) => Op::SetOwn3 { a, at: at as Own, dirty },
+                    (Owner::World, 1) => Op::SetFlag { a, at, dirty },
+                    (Owner::In(entity), 1) => Op::SetKey { a, entity, at, dirty },
+                    (Owner::In(entity), 3) => Op::SetKey3 { a, entity, at, dirty },
                     _ => return self.change(place, EditAction::Store(a)),
                 };
                 self.emit_write(op, Some(write_of(owner, key)));
@@ -284,11 +289,29 @@ impl Builder<'_> {
 
     pub fn edit(&mut self, edit: Edit, write: Option<Write>) {
         self.program.edits.push(edit);
-        self.emit_write(Op::Edit { index: self.program.edits.len() as u32 - 1 }, write);
+        let dirty = match write {
+            Some(Write::Own(key) | Write::World(key) | Write::Of(_, key)) => self.dirty_mask(key),
+            Some(Write::Flag(_)) | None => 0,
+        };
+        self.emit_write(Op::Edit { index: self.program.edits.len() as u32 - 1, dirty }, write);
     }
 
-    /// The other built-in keys do all this themselves.
+    /// What a store to a key must set. A first value sets nothing.
+    fn dirty_bit(&self, key: KeyId) -> Option<DirtyBit> {
+        let is_first_value = matches!(self.kind(), FnKind::Setup(_));
+        (!is_first_value).then(|| self.program.schema.keys[key].home.into())
+    }
+
+    fn dirty_mask(&self, key: KeyId) -> DirtyMask {
+        self.dirty_bit(key).and_then(DirtyBit::mask).unwrap_or(0)
+    }
+
+    /// The built-in keys other than `origin` wake and move what they must themselves.
     fn after_store(&mut self, owner: Owner, key: KeyId) {
+        if let Some(bit) = self.dirty_bit(key).filter(|bit| bit.mask().is_none()) {
+            let entity = self.owner_register(owner);
+            self.emit(Op::MarkDirty { entity, bit });
+        }
         let key = &self.program.schema.keys[key];
         let (home, is_watched) = (key.home, self.program.watched.contains(key));
         if is_watched && matches!(home, Home::Slot(_)) {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod debug;
+mod dirty;
 mod dispatch;
 mod intrinsic;
 mod op;
@@ -10,6 +11,7 @@ mod schema;
 
 pub use attributes::*;
 pub use debug::{Held, HeldId, Site, Write};
+pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
 pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{
-    Builtin, Home, HostId, InputId, Key, MethodId, OutputId, PlacedId, ReactionId, StateId,
+    Builtin, DirtyBit, DirtyMask, Home, HostId, InputId, Key, MethodId, OutputId, PlacedId,
+    ReactionId, StateId,
 };
 use crate::value::{ClassId, TypeId};
 
@@ -21,6 +22,7 @@ pub const WINDOW: usize = REGISTERS + 16;
 pub type Own = u8;
 
 /// `d` is the destination; `a` and `b` are operands; `k` is a constant; `at` is a key's offset.
+/// A store also sets the `dirty` bits of the entity that it writes.
 /// A load *borrows*: only `Retain` and `Release` change a count, unless an instruction says that
 /// its result is owned. A callee owns its arguments, and its frame starts at them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,39 +132,41 @@ pub enum Op {
     /// `d = self.key`. Each load and store has a form for vectors.
     GetOwn { d: Reg, at: Own },
     GetOwn3 { d: Reg, at: Own },
-    SetOwn { a: Reg, at: Own },
-    SetOwn3 { a: Reg, at: Own },
+    SetOwn { a: Reg, at: Own, dirty: DirtyMask },
+    SetOwn3 { a: Reg, at: Own, dirty: DirtyMask },
     /// `self.key = k`
-    SetOwnK { k: u64, at: Own },
+    SetOwnK { k: u64, at: Own, dirty: DirtyMask },
     /// `d = world.key`
     GetFlag { d: Reg, at: u32 },
     GetFlag3 { d: Reg, at: u32 },
-    SetFlag { a: Reg, at: u32 },
+    SetFlag { a: Reg, at: u32, dirty: DirtyMask },
     /// `d = entity.key`, which faults if there is no such entity.
     GetKey { d: Reg, entity: Reg, at: u32 },
     GetKey3 { d: Reg, entity: Reg, at: u32 },
-    SetKey { a: Reg, entity: Reg, at: u32 },
-    SetKey3 { a: Reg, entity: Reg, at: u32 },
+    SetKey { a: Reg, entity: Reg, at: u32, dirty: DirtyMask },
+    SetKey3 { a: Reg, entity: Reg, at: u32, dirty: DirtyMask },
     /// `entity.key += a`
-    KeyIntAdd { a: Reg, entity: Reg, at: u32 },
+    KeyIntAdd { a: Reg, entity: Reg, at: u32, dirty: DirtyMask },
     /// `self.key += a`, and likewise down to `OwnVecScaleK`.
-    OwnIntAdd { a: Reg, at: Own },
-    OwnIntAddK { k: i64, at: Own },
-    OwnFloatAdd { a: Reg, at: Own },
-    OwnFloatSub { a: Reg, at: Own },
-    OwnFloatMul { a: Reg, at: Own },
-    OwnFloatAddK { k: f64, at: Own },
-    OwnFloatMulK { k: f64, at: Own },
-    OwnFloatAddOwn { from: Own, at: Own },
-    OwnFloatSubOwn { from: Own, at: Own },
-    OwnVecAdd { a: Reg, at: Own },
-    OwnVecAddOwn { from: Own, at: Own },
-    OwnVecScale { a: Reg, at: Own },
-    OwnVecScaleK { k: f64, at: Own },
+    OwnIntAdd { a: Reg, at: Own, dirty: DirtyMask },
+    OwnIntAddK { k: i64, at: Own, dirty: DirtyMask },
+    OwnFloatAdd { a: Reg, at: Own, dirty: DirtyMask },
+    OwnFloatSub { a: Reg, at: Own, dirty: DirtyMask },
+    OwnFloatMul { a: Reg, at: Own, dirty: DirtyMask },
+    OwnFloatAddK { k: f64, at: Own, dirty: DirtyMask },
+    OwnFloatMulK { k: f64, at: Own, dirty: DirtyMask },
+    OwnFloatAddOwn { from: Own, at: Own, dirty: DirtyMask },
+    OwnFloatSubOwn { from: Own, at: Own, dirty: DirtyMask },
+    OwnVecAdd { a: Reg, at: Own, dirty: DirtyMask },
+    OwnVecAddOwn { from: Own, at: Own, dirty: DirtyMask },
+    OwnVecScale { a: Reg, at: Own, dirty: DirtyMask },
+    OwnVecScaleK { k: f64, at: Own, dirty: DirtyMask },
     /// `d = entity.key`, for a key that lies apart.
     GetBuiltin { d: Reg, entity: Reg, key: Builtin },
     /// `d = a.value`, for a reference to a flag.
     GetFlagAt { d: Reg, a: Reg },
+    /// Follows a store whose dirty bit no mask can hold, and sets that.
+    MarkDirty { entity: Reg, bit: DirtyBit },
     /// Follows a store to `origin`: moves the shape and the children of `self`.
     MovedSelf,
     Moved { entity: Reg },
@@ -173,7 +177,7 @@ pub enum Op {
     /// `d = a.len()`
     Len { d: Reg, a: Reg },
     /// Changes a place as `edits[index]` says.
-    Edit { index: u32 },
+    Edit { index: u32, dirty: DirtyMask },
     /// Prints the values of `prints[index]` onto the end of the owned string `d`.
     Print { d: Reg, index: u32 },
     /// Adds `a` to the end of the owned string or list `d`, of type `ty`.

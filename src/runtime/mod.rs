@@ -2,6 +2,7 @@
 
 mod arena;
 mod conditions;
+mod dirty;
 pub mod entities;
 mod equal;
 mod event;

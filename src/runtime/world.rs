@@ -51,8 +51,8 @@ pub struct World {
     pub wants_reenter: bool,
     /// Whether the load that is under way keeps flags from before a `reenter()`.
     pub has_reentered: bool,
-    /// From the start of a load until it has settled.
-    pub just_loaded: bool,
+    /// How many loads have begun since the level last came to rest.
+    pub loads_in_a_row: u32,
     pub budget: Budget,
     /// How many ticks are still to begin in this run.
     pub ticks_left: u64,
@@ -118,7 +118,7 @@ impl World {
             next_wire: 1,
             wants_reenter: false,
             has_reentered: false,
-            just_loaded: false,
+            loads_in_a_row: 0,
             budget: Budget::default(),
             ticks_left: 0,
             overlaps: vec![],

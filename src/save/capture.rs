@@ -11,10 +11,13 @@ use super::encode::Encoder;
 use super::first_values::{self, Comparer};
 use super::format::{self, Code, Id, Locals, Place, Work};
 use super::labels::Labels;
+use super::placement::{Placement, first_placements};
 use super::{Save, SaveError, file, fingerprint, prompt};
 use crate::id::enumerate;
 use crate::level::Level;
-use crate::program::{FnId, Held, Home, KeyRole, Pc, PlacedId, Program, ReactionId};
+use crate::program::{
+    Builtin, FnId, Held, Home, KeyId, KeyRole, Pc, PlacedId, Program, ReactionId,
+};
 use crate::runtime::names::NameId;
 use crate::runtime::timers::{Letter, TimerId, TimerKind};
 use crate::runtime::wiring::Wire;
@@ -55,6 +58,24 @@ struct Capture<'a> {
     removed: BTreeMap<Id, (NameId, NameId)>,
 }
 
+/// What the keys that play has not written are compared with.
+struct FirstValues<'a> {
+    comparer: Comparer<'a>,
+    as_computed: FxHashSet<(Handle, Home)>,
+    placements: FxHashMap<Handle, Placement>,
+}
+
+impl FirstValues<'_> {
+    /// Whether this is the origin or the offset of a child, and is what set-up derives.
+    fn is_as_placed(&self, world: &World, entity: Handle, key: Home) -> bool {
+        self.placements.get(&entity).is_some_and(|first| {
+            key == Home::ORIGIN && world.origin(entity) == first.origin
+                || key == Home::Builtin(Builtin::Offset)
+                    && world.entities.extra(entity).offset == first.offset
+        })
+    }
+}
+
 impl<'a> Capture<'a> {
     fn save(mut self) -> Save {
         let world = self.world;
@@ -65,7 +86,7 @@ impl<'a> Capture<'a> {
         Save {
             format: file::FORMAT.into(),
             version: file::VERSION,
-            level: origin(self.level),
+            level: origin(self.level, self.labels),
             tick: world.now,
             generator: format!("{:032x}", world.generator.0.state()),
             next_id: world.entities.next_id,
@@ -94,9 +115,12 @@ impl<'a> Capture<'a> {
         let placed: FxHashMap<_, _> = enumerate(&world.placed).map(|(id, &e)| (e, id)).collect();
         let as_computed = first_values::still_as_computed(program, world, &placed);
         let encoder = Encoder::new(&program.schema.types, &self.labels.bool_flags);
-        let mut comparer = Comparer::new(program, world, encoder);
-        let entity =
-            |entity| self.entity(entity, placed.get(&entity).copied(), &mut comparer, &as_computed);
+        let mut firsts = FirstValues {
+            comparer: Comparer::new(program, world, encoder),
+            as_computed,
+            placements: first_placements(program, world),
+        };
+        let entity = |entity| self.entity(entity, placed.get(&entity).copied(), &mut firsts);
         world.handles().map(entity).collect()
     }
 
@@ -104,29 +128,38 @@ impl<'a> Capture<'a> {
         &mut self,
         entity: Handle,
         placed: Option<PlacedId>,
-        comparer: &mut Comparer<'a>,
-        as_computed: &FxHashSet<(Handle, Home)>,
+        firsts: &mut FirstValues<'a>,
     ) -> format::Entity {
         let (program, schema, world) = (self.program, &self.program.schema, self.world);
         let class = world.class_of(program, entity);
         let constants = first_values::constants(schema, class, placed);
         let constants: FxHashMap<_, _> =
             constants.map(|(key, value)| (schema.keys[*key].home, value)).collect();
-        let computed = first_values::setup(schema, class, placed)
-            .filter_map(|step| first_values::computed_key(schema, step));
-        // A flag's other first value is part of the run, and not of the source.
-        let presets = self.level.names.presets.iter().copied().filter(|_| entity == Handle::WORLD);
-        let always: FxHashSet<_> = computed.chain(presets).map(|k| schema.keys[k].home).collect();
+        let computed: FxHashSet<_> = first_values::setup(schema, class, placed)
+            .filter_map(|step| Some(schema.keys[first_values::computed_key(schema, step)?].home))
+            .collect();
 
-        let (labels, mut keys, mut untouched) = (self.labels.keys(class), vec![], vec![]);
-        for &id in &schema.classes[class].keys {
+        let labels = self.labels.keys(class);
+        let (mut keys, mut untouched, mut unwritten) = (vec![], vec![], vec![]);
+        for &id in schema.classes[class].keys.iter() {
             let (key, Some(label)) = (&schema.keys[id], labels.label(id)) else { continue };
-            if always.contains(&key.home)
-                || !comparer.has(entity, id, constants.get(&key.home).copied())
+            let (is_written, is_computed) =
+                (self.is_written(entity, id), computed.contains(&key.home));
+            let constant = constants.get(&key.home).copied();
+            if key.role == KeyRole::Spent
+                || !is_written && !is_computed && firsts.comparer.has(entity, id, constant)
             {
-                let encode = |slots: &[u64]| self.encoder.value(world, key.ty, slots);
-                keys.push((label.to_owned(), world.with_key(program, entity, id, encode)));
-                untouched.extend(as_computed.contains(&(entity, key.home)).then(|| label.into()));
+                continue;
+            }
+            let encode = |slots: &[u64]| self.encoder.value(world, key.ty, slots);
+            keys.push((label.to_owned(), world.with_key(program, entity, id, encode)));
+            if !is_written {
+                let is_untouched = if is_computed {
+                    firsts.as_computed.contains(&(entity, key.home))
+                } else {
+                    firsts.is_as_placed(world, entity, key.home)
+                };
+                if is_untouched { &mut untouched } else { &mut unwritten }.push(label.to_owned());
             }
         }
         format::Entity {
@@ -136,7 +169,26 @@ impl<'a> Capture<'a> {
             state: world.state_path(program, entity).into(),
             keys: Fields(keys.into()),
             untouched,
+            unwritten,
+            counters: self.counters(entity),
         }
+    }
+
+    /// A flag's other first value, from `--set`, is part of the run and not of the source.
+    fn is_written(&self, entity: Handle, key: KeyId) -> bool {
+        self.world.is_dirty(self.program, entity, self.program.schema.keys[key].home)
+            || entity == Handle::WORLD && self.level.names.presets.contains(&key)
+    }
+
+    /// Those with nothing spent are listed too if one of their name has, so that none takes its count.
+    fn counters(&self, entity: Handle) -> Vec<format::Counter> {
+        let (program, world) = (self.program, self.world);
+        let spent = |key| world.with_key(program, entity, key, |slots| slots[0] as i64);
+        let all = self.labels.counters(world.class_of(program, entity));
+        let used = all.iter().filter(|&&(key, _)| spent(key) != 0);
+        let used: FxHashSet<_> = used.map(|(_, counter)| &counter.name).collect();
+        let listed = all.iter().filter(|(_, counter)| used.contains(&counter.name));
+        listed.map(|&(key, like)| format::Counter { spent: spent(key), ..like.clone() }).collect()
     }
 
     fn name(&mut self, name: NameId) -> Option<Datum> {
@@ -302,7 +354,7 @@ fn id_of(entity: Handle) -> Option<Id> {
     (entity != Handle::NONE).then(|| entity.id())
 }
 
-pub(super) fn origin(level: &Level) -> format::Origin {
+pub(super) fn origin(level: &Level, labels: &Labels) -> format::Origin {
     let schema = &level.program.schema;
     let keys = schema.world_keys().map(|(_, key)| key);
     let flags = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. }));
@@ -311,6 +363,7 @@ pub(super) fn origin(level: &Level) -> format::Origin {
         edition: fingerprint::edition(level),
         tickrate: schema.tickrate,
         flags: flags.map(|flag| flag.name.clone()).collect(),
+        shadowing: labels.classes.shadowing(),
     }
 }
 

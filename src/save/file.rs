@@ -10,7 +10,7 @@ use crate::limits::Limits;
 use crate::load::text;
 
 pub const FORMAT: &str = "tickwire-save";
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
 /// What every version starts with.
 #[derive(Deserialize)]

@@ -1,5 +1,5 @@
-//! Which keys are untouched: they have the value that their first value gives. Nothing records
-//! writes, so that a level which is never saved pays nothing.
+//! Whether a key has the value that its first value gives. One that play has not written may still
+//! lack it: it was drawn by chance, or computed from what has changed, or moved with a parent.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -66,6 +66,9 @@ pub struct Origin {
     pub edition: String,
     pub tickrate: u32,
     pub flags: Vec<String>,
+    /// The labels of the classes that shadow another. Since version 2.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shadowing: Vec<String>,
 }
 
 /// A level that keeps going over its step budget has a smaller one.
@@ -121,12 +124,38 @@ pub struct Entity {
     pub name: Option<Datum>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: String,
-    /// All but those that still have their constant first values.
+    /// All but those that were never written and have their constant first values.
     #[serde(default, skip_serializing_if = "is_default")]
     pub keys: Fields,
-    /// The keys that still have their computed first values.
+    /// Those that are to take their new first values in an edited level.
     #[serde(default, skip_serializing_if = "is_default")]
     pub untouched: Vec<String>,
+    /// The others that play has not written, such as a number drawn at set-up. Since version 2.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unwritten: Vec<String>,
+    /// Version 1 has them among the keys.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counters: Vec<Counter>,
+}
+
+impl Entity {
+    pub fn has_saved_values(&self) -> bool {
+        self.keys.0.len() > self.untouched.len()
+            || !self.counters.is_empty()
+            || !self.state.is_empty()
+    }
+}
+
+/// How often a fire with a `once` or a `3 times` has been sent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Counter {
+    /// Such as `bell.OnRung -> ada.Rouse`.
+    pub name: String,
+    /// The fingerprints of the fire, and of the declaration that holds it.
+    pub fire: String,
+    pub code: String,
+    pub spent: i64,
 }
 
 /// An entity that is gone, but that a trace may still have to name.

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Print;
-use super::format;
+use super::{counters, format};
 use crate::id::enumerate;
 use crate::level::Level;
 use crate::program::{
@@ -47,6 +47,27 @@ impl<I: Copy + Eq + Hash> Table<I> {
     pub fn find(&self, label: &str) -> Option<I> {
         self.ids.get(label).copied()
     }
+
+    /// All that have the name in a label. The last shadows the others.
+    pub fn homonyms(&self, label: &str) -> Vec<I> {
+        let name = stem(label);
+        let later = (2..).map_while(|count| self.find(&format!("{name}#{count}")));
+        self.find(name).into_iter().chain(later).collect()
+    }
+
+    /// The one that has a label, or else another of its name, if it fits. An edit that shadows a
+    /// name, or stops doing so, moves labels.
+    pub fn find_fitting(&self, label: &str, mut fits: impl FnMut(I) -> bool) -> Option<I> {
+        let exact = self.find(label).filter(|&id| fits(id));
+        exact.or_else(|| self.homonyms(label).into_iter().rfind(|&id| fits(id)))
+    }
+
+    /// The labels that end in a number, sorted.
+    pub fn shadowing(&self) -> Vec<String> {
+        let mut all: Vec<_> = self.ids.keys().filter(|l| stem(l) != *l).cloned().collect();
+        all.sort_unstable();
+        all
+    }
 }
 
 pub struct Labels<'a> {
@@ -59,6 +80,7 @@ pub struct Labels<'a> {
     pub bool_flags: Table<u64>,
     /// By class.
     keys: Vec<OnceCell<Table<KeyId>>>,
+    counters: OnceCell<FxHashMap<KeyId, format::Counter>>,
 }
 
 impl<'a> Labels<'a> {
@@ -76,6 +98,7 @@ impl<'a> Labels<'a> {
             outputs: signatures(&schema.outputs),
             bool_flags: Table::new(flags),
             keys: schema.classes.iter().map(|_| OnceCell::new()).collect(),
+            counters: OnceCell::new(),
         }
     }
 
@@ -100,6 +123,17 @@ impl<'a> Labels<'a> {
         self.keys[class.index()].get_or_init(all)
     }
 
+    /// Those of a class, with nothing spent.
+    pub fn counters(&self, class: ClassId) -> Vec<(KeyId, &format::Counter)> {
+        let schema = &self.level.program.schema;
+        let keys = schema.classes[class].keys.iter();
+        let keys = keys.filter(|&&key| schema.keys[key].role == KeyRole::Spent);
+        let all = || self.counters.get_or_init(|| counters::describe(self.level));
+        let mut found: Vec<_> = keys.filter_map(|&key| Some((key, all().get(&key)?))).collect();
+        found.sort_unstable_by_key(|&(key, _)| key);
+        found
+    }
+
     /// Without its id.
     pub fn placed(&self, id: PlacedId) -> format::Placed {
         let schema = &self.level.program.schema;
@@ -108,7 +142,7 @@ impl<'a> Labels<'a> {
             _ if id == PlacedId::WORLD => ("world".into(), String::new()),
             Some(identifier) => (identifier.clone(), String::new()),
             None => (
-                format!("{}:{}", self.class(placed.class), first_name(schema, placed)),
+                format!("{}:{}", schema.classes[placed.class].name, first_name(schema, placed)),
                 Print::of(&self.level.sources, placed.span).fingerprint,
             ),
         };
@@ -125,6 +159,14 @@ fn first_name(schema: &Schema, placed: &Placed) -> String {
     match placed.constants.iter().find(|constant| is_name(constant.0)) {
         Some((_, Value::Text(name))) => name.to_string(),
         _ => String::new(),
+    }
+}
+
+/// The label of a placed entity. Version 1 has `Door#2:name` where the class shadows another.
+pub fn placed_label(saved: &str) -> String {
+    match saved.split_once(':') {
+        Some((class, name)) => format!("{}:{name}", stem(class)),
+        None => saved.to_owned(),
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod capture;
 mod code;
+mod counters;
 mod datum;
 mod encode;
 mod error;
@@ -13,6 +14,7 @@ mod fingerprint;
 mod first_values;
 mod format;
 mod labels;
+mod placement;
 mod prompt;
 mod restore;
 #[cfg(test)]

@@ -121,6 +121,8 @@ impl Session<'_> {
         let mut events = Events(vec![]);
         let restored = save.restore(&mut edition.level, limits, force, &mut events);
         let Restored { world, notes } = restored.map_err(|error| self.refused(error))?;
+        // At another tickrate the same moment is another tick, so history cannot go on across it.
+        let action = if world.now == self.world().now { action } else { Move::Restore };
         self.summarise();
         self.history.replace(action, world, Some(edition));
         self.plan = None;

@@ -7,12 +7,12 @@ use crate::check::Checker;
 use crate::check::copies::ID;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::limits;
-use crate::program::{FnId, Home, KeyId, KeyRole, PlacedId};
-use crate::value::{ClassId, TypeId};
+use crate::program::{DIRTY_SLOT, FnId, Home, KeyId, KeyRole, PlacedId};
+use crate::value::ClassId;
 
 impl Checker<'_> {
     pub(super) fn lay_out(&mut self, outline: &Outline) {
-        self.schema.classes[ClassId::ENTITY].size = self.schema.types.size(TypeId::VEC3) as u32;
+        self.schema.classes[ClassId::ENTITY].size = u32::from(DIRTY_SLOT) + 1;
         for &class in &outline.base_first {
             let Some(base) = self.schema.classes[class].base else { continue };
             let count = self.schema.classes[base].keys.len();
@@ -35,12 +35,14 @@ impl Checker<'_> {
             keys.extend(
                 base.keys.iter().filter(|&&key| self.schema.keys[key].role == KeyRole::Spent),
             );
+            // The slot of dirty bits is no key's.
+            let (taken, inherited) = (size - 1, base.size - 1);
             if class != ClassId::WORLD
-                && size > limits::CLASS_SLOTS
-                && base.size <= limits::CLASS_SLOTS
+                && taken > limits::CLASS_SLOTS
+                && inherited <= limits::CLASS_SLOTS
             {
                 let message = format!(
-                    "these keys take {size} slots, and the limit is {}",
+                    "these keys take {taken} slots, and the limit is {}",
                     limits::CLASS_SLOTS
                 );
                 self.fail("limit", self.class_span(class), message);

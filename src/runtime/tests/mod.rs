@@ -41,6 +41,19 @@ fn advance(level: &Level, world: &mut World, ticks: u64, observer: &mut dyn Obse
     while world.run(&level.program, observer) == Outcome::Paused {}
 }
 
+#[test]
+fn a_level_may_load_a_hundred_times_in_a_row_and_no_more() {
+    for (wanted, faults) in [(100, 0), (101, 1)] {
+        let source =
+            format!("flag n: int\nOnSpawn {{ n += 1; print n; if n < {wanted} {{ reenter() }} }}");
+        let mut events: Vec<Event> = vec![];
+        let world = started(&level(&source), &mut events);
+        let is_fault = |event: &&Event| matches!(event.kind, EventKind::Fault { .. });
+        assert_eq!((events.iter().filter(is_fault).count(), events.len()), (faults, 100 + faults));
+        assert!(world.is_idle());
+    }
+}
+
 /// Each tick makes and drops values in every way that a handler can end.
 const CHURN: &str = r#"
 struct Bag { label: string, items: list<string> }

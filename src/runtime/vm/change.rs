@@ -124,7 +124,9 @@ impl Machine<'_> {
         let stored = self
             .traced(entity, key.key, |machine| machine.store_named(entity, key, &slots[..size]));
         self.world.heap.release_value(types, key.ty, &slots);
-        stored
+        stored?;
+        self.world.mark_dirty(program, entity, program.schema.keys[key.key].home);
+        Ok(())
     }
 
     /// The new slot of a string or target key. A string is owned.

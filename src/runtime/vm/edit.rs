@@ -2,7 +2,9 @@
 
 use super::Machine;
 use super::window::copy_slots;
-use crate::program::{Builtin, Edit, EditAction, Home, Reg, Root, Step, Topic};
+use crate::program::{
+    Builtin, DIRTY_SLOT, DirtyMask, Edit, EditAction, Home, Reg, Root, Step, Topic,
+};
 use crate::runtime::Handle;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::Ref;
@@ -31,25 +33,28 @@ impl Spot {
 
 impl Machine<'_> {
     #[inline(never)]
-    pub(super) fn edit(&mut self, edit: &Edit) -> Result {
-        let spot = match edit.root {
-            Root::Local(register) => Spot::Stack(self.at(register)),
-            Root::Own(at) => Spot::Arena((self.world.top().keys + at) as usize),
-            Root::World(at) => Spot::Arena(at as usize),
+    pub(super) fn edit(&mut self, edit: &Edit, dirty: DirtyMask) -> Result {
+        let (keys, at) = match edit.root {
+            Root::Local(register) => return self.edit_from(Spot::Stack(self.at(register)), edit),
+            Root::Own(at) => (self.world.top().keys, at),
+            Root::World(at) => (0, at),
             Root::Flag(register) => {
                 let at = self.flag(register)?;
                 self.wake(Handle::WORLD, Topic(at));
-                Spot::Arena(at as usize)
+                self.world.mark_dirty(self.program, Handle::WORLD, Home::Slot(at));
+                (0, at)
             }
             Root::Key { entity, home } => {
                 let entity = self.readable(self.get(entity))?;
                 match home {
-                    Home::Slot(at) => Spot::Arena((self.world.entities[entity].keys + at) as usize),
+                    Home::Slot(at) => (self.world.entities[entity].keys, at),
                     Home::Builtin(key) => return self.edit_builtin(entity, key, edit),
                 }
             }
         };
-        self.edit_from(spot, edit)
+        self.edit_from(Spot::Arena((keys + at) as usize), edit)?;
+        self.world.arena[keys as usize + usize::from(DIRTY_SLOT)] |= u64::from(dirty);
+        Ok(())
     }
 
     /// Edits a copy, and stores that.

@@ -7,7 +7,7 @@ use std::hint::{black_box, cold_path};
 use super::frames::{Frame, ROOM, top_of};
 use super::queries::{Nearness, members, next_nearer};
 use super::shortcuts::Scheduler;
-use super::window::{Store, Window, vector};
+use super::window::{Store, Window, mark, vector};
 use super::{Machine, Outcome};
 use crate::program::{Op, Pc, Program, Reg, Search};
 use crate::runtime::fault::Result;
@@ -78,6 +78,15 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 ($entity:expr, $at:expr, $count:expr) => {{
                     let at = sure!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
                     &arena[at..at + $count]
+                }};
+            }
+            // Stores a value that is computed from those slots.
+            macro_rules! write_key {
+                ($entity:expr, $at:expr, $count:expr, $dirty:expr, |$key:ident| $value:expr) => {{
+                    let keys = &arena[sure!(world.entities.readable(r.entity($entity))).keys as usize..];
+                    let $key = &keys[$at as usize..$at as usize + $count];
+                    $value.store($key);
+                    mark(keys, $dirty);
                 }};
             }
             macro_rules! moved {
@@ -193,33 +202,37 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
 
                 Op::GetOwn { d, at } => r.set(d, own.raw(at)),
                 Op::GetOwn3 { d, at } => r.set(d, own.vector(at)),
-                Op::SetOwn { a, at } => own.set(at, r.raw(a)),
-                Op::SetOwn3 { a, at } => own.set(at, r.vector(a)),
-                Op::SetOwnK { k, at } => own.set(at, k),
+                Op::SetOwn { a, at, dirty } => own.write(at, r.raw(a), dirty),
+                Op::SetOwn3 { a, at, dirty } => own.write(at, r.vector(a), dirty),
+                Op::SetOwnK { k, at, dirty } => own.write(at, k, dirty),
                 Op::GetFlag { d, at } => r.set(d, arena[at as usize].get()),
                 Op::GetFlag3 { d, at } => r.set(d, vector(&arena[at as usize..])),
-                Op::SetFlag { a, at } => arena[at as usize].set(r.raw(a)),
+                Op::SetFlag { a, at, dirty } => {
+                    arena[at as usize].set(r.raw(a));
+                    mark(arena, dirty);
+                }
                 Op::GetKey { d, entity, at } => r.set(d, key!(entity, at, 1)[0].get()),
                 Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at, 3))),
-                Op::SetKey { a, entity, at } => r.raw(a).store(key!(entity, at, 1)),
-                Op::SetKey3 { a, entity, at } => r.vector(a).store(key!(entity, at, 3)),
-                Op::KeyIntAdd { a, entity, at } => {
-                    let key = key!(entity, at, 1);
-                    sum!(int::add(key[0].get() as i64, r.int(a))).store(key);
+                Op::SetKey { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |_key| r.raw(a)),
+                Op::SetKey3 { a, entity, at, dirty } => write_key!(entity, at, 3, dirty, |_key| r.vector(a)),
+                Op::KeyIntAdd { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |key| sum!(int::add(key[0].get() as i64, r.int(a)))),
+                Op::OwnIntAdd { a, at, dirty } => own.write(at, sum!(int::add(own.int(at), r.int(a))), dirty),
+                Op::OwnIntAddK { k, at, dirty } => own.write(at, sum!(int::add(own.int(at), k)), dirty),
+                Op::OwnFloatAdd { a, at, dirty } => own.write(at, sum!(float::add(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatSub { a, at, dirty } => own.write(at, sum!(float::sub(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatMul { a, at, dirty } => own.write(at, sum!(float::mul(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatAddK { k, at, dirty } => own.write(at, sum!(float::add(own.float(at), k)), dirty),
+                Op::OwnFloatMulK { k, at, dirty } => own.write(at, sum!(float::mul(own.float(at), k)), dirty),
+                Op::OwnFloatAddOwn { from, at, dirty } => own.write(at, sum!(float::add(own.float(at), own.float(from))), dirty),
+                Op::OwnFloatSubOwn { from, at, dirty } => own.write(at, sum!(float::sub(own.float(at), own.float(from))), dirty),
+                Op::OwnVecAdd { a, at, dirty } => own.write(at, sum!(finite(own.vector(at) + r.vector(a))), dirty),
+                Op::OwnVecAddOwn { from, at, dirty } => own.write(at, sum!(finite(own.vector(at) + own.vector(from))), dirty),
+                Op::OwnVecScale { a, at, dirty } => own.write(at, sum!(finite(own.vector(at) * r.float(a))), dirty),
+                Op::OwnVecScaleK { k, at, dirty } => own.write(at, sum!(finite(own.vector(at) * k)), dirty),
+                Op::MarkDirty { entity, bit } => {
+                    let (slot, mask) = world.entities[r.entity(entity)].dirty_bit(program, bit);
+                    arena[slot].update(|bits| bits | mask);
                 }
-                Op::OwnIntAdd { a, at } => own.set(at, sum!(int::add(own.int(at), r.int(a)))),
-                Op::OwnIntAddK { k, at } => own.set(at, sum!(int::add(own.int(at), k))),
-                Op::OwnFloatAdd { a, at } => own.set(at, sum!(float::add(own.float(at), r.float(a)))),
-                Op::OwnFloatSub { a, at } => own.set(at, sum!(float::sub(own.float(at), r.float(a)))),
-                Op::OwnFloatMul { a, at } => own.set(at, sum!(float::mul(own.float(at), r.float(a)))),
-                Op::OwnFloatAddK { k, at } => own.set(at, sum!(float::add(own.float(at), k))),
-                Op::OwnFloatMulK { k, at } => own.set(at, sum!(float::mul(own.float(at), k))),
-                Op::OwnFloatAddOwn { from, at } => own.set(at, sum!(float::add(own.float(at), own.float(from)))),
-                Op::OwnFloatSubOwn { from, at } => own.set(at, sum!(float::sub(own.float(at), own.float(from)))),
-                Op::OwnVecAdd { a, at } => own.set(at, sum!(finite(own.vector(at) + r.vector(a)))),
-                Op::OwnVecAddOwn { from, at } => own.set(at, sum!(finite(own.vector(at) + own.vector(from)))),
-                Op::OwnVecScale { a, at } => own.set(at, sum!(finite(own.vector(at) * r.float(a)))),
-                Op::OwnVecScaleK { k, at } => own.set(at, sum!(finite(own.vector(at) * k))),
                 Op::MovedSelf => moved!(top!().this),
                 Op::Moved { entity } => moved!(r.entity(entity)),
                 Op::Len { d, a } => r.set(d, world.heap[r.raw(a)].len as u64),
@@ -251,7 +264,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Wake { entity, topic } => call_out!(entity = r.entity(entity), => machine!().wake(entity, topic)),
                 Op::WakeOwn { topic } => call_out!(this = top!().this, => machine!().wake(this, topic)),
                 Op::WakeWorld { topic } => call_out!(=> machine!().wake(Handle::WORLD, topic)),
-                Op::Edit { index } => call_out!(=> machine!().edit(&program.edits[index as usize])?),
+                Op::Edit { index, dirty } => call_out!(=> machine!().edit(&program.edits[index as usize], dirty)?),
                 Op::Print { d, index } => call_out!(=> machine!().print_onto(d, &program.prints[index as usize])?),
                 Op::Native { d, index } => call_out!(=> machine!().native(d, &program.natives[index as usize])?),
 

@@ -3,9 +3,7 @@
 use super::frames::Roles;
 use super::{Machine, Task};
 use crate::limits::Limit;
-use crate::program::{
-    Builtin, Home, KeyId, OutputId, PROMPT_SLOTS, Program, Reg, SpawnOperands, Topic,
-};
+use crate::program::{Builtin, Home, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
 use crate::runtime::entities::{Entities, Status, Stay};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
@@ -27,8 +25,8 @@ impl World {
     #[cold]
     fn make_mold(&mut self, program: &Program, id: ClassId) -> Result<Mold> {
         let class = &program.schema.classes[id];
-        let spare = if id == ClassId::WORLD { PROMPT_SLOTS } else { 0 };
-        let mut mold = Mold { slots: vec![0; (class.size + spare) as usize], ..Mold::default() };
+        let size = program.schema.entity_slots(id) as usize;
+        let mut mold = Mold { slots: vec![0; size], ..Mold::default() };
         let mut slots = vec![];
         for (index, (key, value)) in class.constants.iter().enumerate() {
             let key = &program.schema.keys[*key];
@@ -98,9 +96,7 @@ impl Machine<'_> {
 
     /// Gives a key a first value. A fault is reported, and leaves the key as it was.
     pub(super) fn initialise(&mut self, entity: Handle, key: KeyId, value: &Value) {
-        let ty = self.program.schema.keys[key].ty;
-        let result =
-            self.with_imported(ty, value, |machine, slots| machine.store_key(entity, key, slots));
+        let result = self.store_value(entity, key, value);
         result.unwrap_or_else(|fault| self.report_fault(fault));
     }
 
@@ -117,6 +113,7 @@ impl Machine<'_> {
                 &self.slots(register)[..self.types().size(program.schema.keys[key].ty)],
             );
             self.store_key(this, key, &slots).unwrap_or_else(|fault| self.report_fault(fault));
+            self.world.mark_dirty(program, this, program.schema.keys[key].home);
         }
         (self.world.scratch.slots, self.is_tracing) = (slots, is_tracing);
         self.charge_work();

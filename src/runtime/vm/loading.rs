@@ -3,15 +3,18 @@
 use super::frames::Roles;
 use super::{Machine, Task};
 use crate::program::{FnId, FnKind, KeyId, KeyRole, PlacedId};
-use crate::runtime::fault::Result;
+use crate::runtime::fault::{Fault, Result};
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, Value};
+
+/// A level that calls `reenter()` whenever it loads would never start.
+const LOADS_IN_A_ROW: u32 = 100;
 
 impl Machine<'_> {
     /// `kept` are the flags that outlast a `reenter()`.
     pub(super) fn load(&mut self, kept: &[(KeyId, Value)]) -> Result {
         let schema = &self.program.schema;
-        self.world.just_loaded = true;
+        self.world.loads_in_a_row += 1;
         self.world.agenda.push(Task::StartAll);
         self.place(PlacedId::WORLD, true)?;
         for (key, value) in kept {
@@ -84,12 +87,22 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn reenter(&mut self) -> Result {
         let (program, schema) = (self.program, &self.program.schema);
+        if self.world.loads_in_a_row >= LOADS_IN_A_ROW {
+            self.world.wants_reenter = false;
+            self.report_fault(Fault::new(format!(
+                "the level has called `reenter()` in each of {LOADS_IN_A_ROW} loads in a row"
+            )));
+            return Ok(());
+        }
         let keys = schema.classes[ClassId::WORLD]
             .keys
             .iter()
             .filter(|&&key| outlasts_reentry(schema.keys[key].role));
         let value = |key| without_entities(self.world.key_value(program, Handle::WORLD, key));
         let kept: Vec<_> = keys.map(|&key| (key, value(key))).collect();
+        let homes = kept.iter().map(|(key, _)| schema.keys[*key].home);
+        let dirty: Vec<_> =
+            homes.filter(|&home| self.world.is_dirty(program, Handle::WORLD, home)).collect();
         let fresh = World::new(program, 0, self.world.limits.clone());
         let old = std::mem::replace(self.world, fresh);
         let world = &mut *self.world;
@@ -97,9 +110,13 @@ impl Machine<'_> {
             (old.now, old.generator, old.draws, old.budget);
         (world.frames, world.stack, world.agenda) = (old.frames, old.stack, old.agenda);
         (world.timers.next_serial, world.has_reentered) = (old.timers.next_serial, true);
-        world.ticks_left = old.ticks_left;
+        (world.ticks_left, world.loads_in_a_row) = (old.ticks_left, old.loads_in_a_row);
         self.open_batch_above(Roles::alone(Handle::WORLD), 0, []);
-        self.load(&kept)
+        self.load(&kept)?;
+        for home in dirty {
+            self.world.mark_dirty(program, Handle::WORLD, home);
+        }
+        Ok(())
     }
 }
 

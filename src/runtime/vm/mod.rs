@@ -149,7 +149,18 @@ impl World {
         machine.assign_value(entity, key, value).map_err(|fault| fault.into_message())
     }
 
-    /// The same for borrowed slots, unseen.
+    /// The same for a first value, which is unseen and does not count as written.
+    pub fn initialise(
+        &mut self,
+        program: &Program,
+        entity: Handle,
+        key: KeyId,
+        value: &Value,
+    ) -> Result {
+        Machine::new(program, self, &mut vec![]).store_value(entity, key, value)
+    }
+
+    /// The same for borrowed slots.
     pub fn store(
         &mut self,
         program: &Program,

@@ -170,10 +170,10 @@ impl Machine<'_> {
         if !self.world.entities.removed.is_empty() {
             self.reap();
         }
-        // A level that asks to be loaded again while it loads must wait for the next tick.
-        if !std::mem::take(&mut self.world.just_loaded) && self.world.wants_reenter {
+        if self.world.wants_reenter {
             return self.reenter();
         }
+        self.world.loads_in_a_row = 0;
         if self.world.ticks_left > 0 && !self.observer.should_stop(self.world) {
             self.go_on_to(Op::BEGIN_TICK);
         } else {

@@ -49,9 +49,14 @@ impl Machine<'_> {
     /// Assigns a key from outside the level's code.
     pub(super) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.readable(entity.0)?;
-        self.with_imported(self.program.schema.keys[key].ty, value, |machine, slots| {
-            machine.traced(entity, key, |machine| machine.store_key(entity, key, slots))
-        })
+        self.traced(entity, key, |machine| machine.store_value(entity, key, value))?;
+        self.world.mark_dirty(self.program, entity, self.program.schema.keys[key].home);
+        Ok(())
+    }
+
+    pub(super) fn store_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
+        let ty = self.program.schema.keys[key].ty;
+        self.with_imported(ty, value, |machine, slots| machine.store_key(entity, key, slots))
     }
 
     /// Copies a borrowed value to any key, with all that follows.
@@ -172,6 +177,9 @@ impl Machine<'_> {
             self.world.entities.extra_mut(entity).offset =
                 vector::each(origin, self.world.origin(parent), float::sub)?;
             self.wake(entity, Home::Builtin(Builtin::Offset).into());
+            if !self.is_setting_up() {
+                self.world.mark_dirty(self.program, entity, Home::Builtin(Builtin::Offset));
+            }
         }
         if has_children { self.carry_children(entity) } else { Ok(()) }
     }
@@ -210,6 +218,7 @@ impl Machine<'_> {
         for &child in children.handles() {
             if self.world.entities.exists(child) {
                 self.world.entities.extra_mut(child).parent = Handle::NONE;
+                self.world.mark_dirty(self.program, child, Home::Builtin(Builtin::Parent));
                 self.wake(child, Home::Builtin(Builtin::Parent).into());
             }
         }

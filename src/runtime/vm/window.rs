@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use crate::program::WINDOW;
+use crate::program::{DIRTY_SLOT, DirtyMask, WINDOW};
 use crate::runtime::Handle;
 use crate::value::Vec3;
 
@@ -52,6 +52,19 @@ impl<'a> Window<'a> {
     pub fn set(self, at: u8, value: impl Store) {
         value.store(self.cells(at));
     }
+
+    /// The same for a key.
+    #[inline(always)]
+    pub fn write(self, at: u8, value: impl Store, dirty: DirtyMask) {
+        self.set(at, value);
+        mark(self.0, dirty);
+    }
+}
+
+/// Sets dirty bits of the entity whose keys these are.
+#[inline(always)]
+pub fn mark(keys: &[Cell<u64>], dirty: DirtyMask) {
+    keys[usize::from(DIRTY_SLOT)].update(|bits| bits | u64::from(dirty));
 }
 
 #[inline(always)]

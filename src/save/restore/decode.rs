@@ -129,9 +129,8 @@ impl<'a> Restorer<'a> {
         let types = &self.program.schema.types;
         Ok(match (&types[ty], datum, datum.tagged()) {
             (Type::Bool, &Datum::Bool(value), _) => value.into(),
-            (Type::Int, &Datum::Int(int), _) | (Type::Time, _, Some(&Tagged::Ticks(int))) => {
-                int as u64
-            }
+            (Type::Int, &Datum::Int(int), _) => int as u64,
+            (Type::Time, _, Some(&Tagged::Ticks(ticks))) => self.ticks(ticks) as u64,
             (Type::Float, ..) => fitting(datum.as_float())?.to_bits(),
             (&Type::Enum(id), _, Some(Tagged::Enum(name))) => {
                 fitting(number(&types.enums[id], name))?
@@ -170,6 +169,10 @@ impl<'a> Restorer<'a> {
                     self.world.import(self.program, *ty, first, out).map_err(too_large)?;
                 }
             }
+        }
+        let owner = &self.program.schema.types.structs[id].name;
+        for (name, _) in saved.0.iter().filter(|saved| fields.iter().all(|f| f.0 != saved.0)) {
+            self.lose(&format!("`{owner}` has no field `{name}`"), "its saved value is dropped")?;
         }
         Ok(())
     }

@@ -1,18 +1,17 @@
-//! Entities, with their keys, states and parents.
+//! Entities, with their states and parents.
 
 use std::collections::VecDeque;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, require, too_large};
-use crate::program::{Builtin, Home, KeyId, KeyRole, PROMPT_SLOTS, PlacedId, RowId, StateId};
+use crate::program::{PlacedId, RowId, StateId};
 use crate::runtime::Handle;
 use crate::runtime::entities::{Entities, Stay};
 use crate::runtime::names::NameId;
 use crate::save::datum::Datum;
-use crate::save::error::brief;
 use crate::save::format::{self, Id, Origin};
-use crate::save::{SaveError, first_values};
+use crate::save::labels::placed_label;
 use crate::value::{ClassId, TypeId};
 
 /// What the edited source has for each placed entity of the save.
@@ -35,8 +34,10 @@ impl<'a> Restorer<'a> {
         }
         self.world.entities.next_id = save.next_id;
         for (saved, id) in save.placed.iter().zip(found) {
-            let Some(id) = id else { continue };
-            self.world.placed[id.index()] = self.handle(saved.id)?;
+            match id {
+                Some(id) => self.world.placed[id.index()] = self.handle(saved.id)?,
+                None => self.lose_placed(saved)?,
+            }
         }
         for entity in &save.entities {
             let Some(&handle) = self.handles.get(&entity.id) else { continue };
@@ -56,7 +57,7 @@ impl<'a> Restorer<'a> {
         let (mut found, mut is_new) = (vec![None; self.save.placed.len()], vec![true; count]);
         for is_exact in [true, false] {
             let key = |placed: &format::Placed| {
-                (placed.label.clone(), is_exact.then(|| placed.fingerprint.clone()))
+                (placed_label(&placed.label), is_exact.then(|| placed.fingerprint.clone()))
             };
             let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
             for (id, placed) in ours.iter().enumerate().filter(|(id, _)| is_new[*id]) {
@@ -76,6 +77,18 @@ impl<'a> Restorer<'a> {
         Ok(found)
     }
 
+    /// The edit has deleted or renamed it, which loses something only if play has changed it.
+    fn lose_placed(&mut self, placed: &format::Placed) -> Result {
+        let Some(id) = placed.id else { return Ok(()) };
+        let entities = &self.save.entities;
+        let outcome = match entities.binary_search_by_key(&id, |entity| entity.id) {
+            Ok(at) if entities[at].has_saved_values() => "its saved values are dropped",
+            Ok(_) => return Ok(()),
+            Err(_) => "its removal is forgotten",
+        };
+        self.lose(&format!("there is no entity `{}`", placed.label), outcome)
+    }
+
     fn index_matches(&self, found: &[Option<PlacedId>]) -> Result<Matches> {
         let mut matches = Matches::default();
         for (saved, &found) in self.save.placed.iter().zip(found) {
@@ -90,7 +103,7 @@ impl<'a> Restorer<'a> {
     fn create(&mut self, saved: &'a format::Entity, placed: Option<Option<PlacedId>>) -> Result {
         let class = match placed {
             Some(placed) => placed.map(|placed| self.program.schema.placed[placed].class),
-            None => self.labels.classes.find(&saved.class),
+            None => self.class(&saved.class),
         };
         self.world.entities.next_id = saved.id;
         let made = self.world.create_bare(self.program, class.unwrap_or(ClassId::ENTITY));
@@ -129,77 +142,6 @@ impl<'a> Restorer<'a> {
     pub(super) fn could_be(&self, entity: Handle, class: ClassId) -> bool {
         let (program, found) = (self.program, self.world.entities.get(entity));
         found.is_none_or(|found| program.is_subclass(program.rows[found.row].class, class))
-    }
-
-    fn keys(
-        &mut self,
-        entity: Handle,
-        saved: &'a format::Entity,
-        placed: Option<PlacedId>,
-    ) -> Result {
-        let (program, schema) = (self.program, &self.program.schema);
-        let class = self.world.class_of(program, entity);
-        for (key, value) in schema.later_constants(class, placed) {
-            let set = self.world.set_key(program, &mut vec![], entity, *key, value);
-            set.map_err(SaveError::TooLarge)?;
-        }
-        let home = |step| first_values::computed_key(schema, step).map(|key| schema.keys[key].home);
-        let computed: FxHashSet<_> =
-            first_values::setup(schema, class, placed).filter_map(home).collect();
-        let untouched: FxHashSet<_> = saved.untouched.iter().filter(|_| self.is_edited).collect();
-        let (labels, mut kept) = (self.labels.keys(class), FxHashSet::default());
-        let mut seen = FxHashSet::default();
-        for (label, datum) in &saved.keys.0 {
-            require(seen.insert(label), "an entity has a key twice")?;
-            let Some(key) = labels.find(label) else {
-                self.unknown_key(entity, label)?;
-                continue;
-            };
-            // One that is computed again keeps its value until then, since others may read it.
-            let (home, is_untouched) = (schema.keys[key].home, untouched.contains(label));
-            if (!is_untouched || computed.contains(&home)) && self.put(entity, key, datum)? {
-                kept.extend((!is_untouched).then_some(home));
-            }
-        }
-        let steps = first_values::setup(schema, class, placed);
-        let steps =
-            steps.filter(|&step| home(step).map_or(self.is_edited, |home| !kept.contains(&home)));
-        self.plan.setup.extend(steps.map(|step| (entity, step)));
-        Ok(())
-    }
-
-    fn unknown_key(&mut self, entity: Handle, label: &str) -> Result {
-        let mut variables = self.save.variables.iter().take(PROMPT_SLOTS as usize);
-        if entity == Handle::WORLD && variables.any(|variable| variable.name == label) {
-            self.note(&format!("the variable `{label}` cannot be declared"), "it is dropped");
-            return Ok(());
-        }
-        if self.is_edited {
-            return Ok(());
-        }
-        Err(damaged(&brief(&format!("{} has no key `{label}`", self.label(entity)))))
-    }
-
-    /// Says whether the value fits the key.
-    fn put(&mut self, entity: Handle, id: KeyId, datum: &'a Datum) -> Result<bool> {
-        let key = &self.program.schema.keys[id];
-        let Some(slots) = self.value(key.ty, datum)? else {
-            let (class, ty) = (
-                &self.program.schema.classes[key.class].name,
-                self.program.schema.type_name(key.ty),
-            );
-            let owner =
-                if key.role == KeyRole::Plain { format!("{class}.") } else { String::new() };
-            let misfit = format!("a saved value of `{owner}{}` is no `{ty}`", key.name);
-            return self.lose(&misfit, "it takes its first value").map(|()| false);
-        };
-        if key.home == Home::Builtin(Builtin::Parent) {
-            // Assigning it would move the child.
-            self.world.entities.extra_mut(entity).parent = Handle(slots[0]);
-        } else {
-            self.world.store(self.program, entity, id, &slots).map_err(too_large)?;
-        }
-        Ok(true)
     }
 
     /// Puts an entity in the innermost of its saved states that is still there.

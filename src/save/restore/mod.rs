@@ -1,7 +1,9 @@
 //! From a save to a world. It trusts nothing in the save, and runs no code until all of it fits.
 
+mod classes;
 mod decode;
 mod entities;
+mod keys;
 mod pending;
 mod start;
 mod wiring;
@@ -15,7 +17,7 @@ use super::code::CodeIndex;
 use super::datum::{Datum, Tagged};
 use super::error::brief;
 use super::format::{Code, Id, Origin};
-use super::labels::Labels;
+use super::labels::{Labels, placed_label};
 use super::{Save, SaveError, capture, prompt};
 use crate::level::Level;
 use crate::limits::Limits;
@@ -23,14 +25,14 @@ use crate::program::Program;
 use crate::runtime::fault::Fault;
 use crate::runtime::random::Generator;
 use crate::runtime::{Handle, Observer, World};
-use crate::value::{Text, TypeId, Value};
+use crate::value::{ClassId, Text, TypeId, Value};
 
 type Result<T = ()> = std::result::Result<T, SaveError>;
 
 /// No count of ticks or of waits gets this far, so none can overflow from here on.
 const FAR: u64 = 1 << 62;
-/// A restore says no more than this many things.
-const MAX_NOTES: usize = 20;
+/// A restore names no more than this many dropped waits and wires, since a crowd has one each.
+const MAX_DROPPED: usize = 20;
 
 #[derive(Debug)]
 pub struct Restored {
@@ -64,9 +66,10 @@ impl Save {
         force: bool,
         observer: &mut dyn Observer,
     ) -> Result<Restored> {
-        let (origin, labels) = (capture::origin(level), Labels::new(level));
+        let labels = Labels::new(level);
+        let origin = capture::origin(level, &labels);
         let mut restorer = Restorer::new(self, level, &labels, limits, &origin);
-        restorer.clock_and_chance(&origin)?;
+        restorer.clock_and_chance()?;
         restorer.entities(&origin)?;
         restorer.all_pending()?;
         restorer.wiring()?;
@@ -88,6 +91,8 @@ struct Restorer<'a> {
     world: World,
     /// Otherwise whatever does not fit is damage.
     is_edited: bool,
+    /// What each label of a class has been found to mean.
+    classes: FxHashMap<&'a str, Option<ClassId>>,
     /// The saved entities that go on existing.
     handles: FxHashMap<Id, Handle>,
     /// The strings, lists, maps and names that have been made, or that were found not to fit.
@@ -115,6 +120,7 @@ impl<'a> Restorer<'a> {
             index: CodeIndex::new(level),
             world: World::new(&level.program, 0, limits),
             is_edited: origin.edition != save.level.edition,
+            classes: FxHashMap::default(),
             handles: FxHashMap::default(),
             objects: FxHashMap::default(),
             register_bytes: 0,
@@ -124,29 +130,39 @@ impl<'a> Restorer<'a> {
         }
     }
 
-    fn clock_and_chance(&mut self, origin: &Origin) -> Result {
-        let (save, world) = (self.save, &mut self.world);
-        require((0..FAR as i64).contains(&save.tick), "its tick is out of range")?;
+    fn clock_and_chance(&mut self) -> Result {
+        let (save, rate) = (self.save, self.program.schema.tickrate);
+        let saved_rate = save.level.tickrate;
+        require(saved_rate == rate || self.is_edited && saved_rate > 0, "its tickrate is wrong")?;
+        let now = self.ticks(save.tick);
+        require(save.tick >= 0 && now < FAR as i64, "its tick is out of range")?;
         require((1..FAR).contains(&save.next_serial), "its next serial is out of range")?;
         let state = u128::from_str_radix(&save.generator, 16);
         let state = state.map_err(|_| damaged("its generator is no hexadecimal number"))?;
-        (world.now, world.generator) = (save.tick, Generator(Pcg64Mcg::new(state)));
+        (self.world.now, self.world.generator) = (now, Generator(Pcg64Mcg::new(state)));
         let draw = |datum: &Datum| match (datum, datum.tagged()) {
             (&Datum::Bool(hit), _) => Value::Bool(hit),
             (&Datum::Int(int), _) => Value::Int(int),
             (&Datum::Float(bits), _) => Value::Float(f64::from_bits(bits)),
-            (_, Some(&Tagged::Ticks(ticks))) => Value::Time(ticks),
+            (_, Some(&Tagged::Ticks(ticks))) => Value::Time(self.ticks(ticks)),
             _ => Value::None,
         };
-        fit(save.draws.len(), world.limits.list_size, "draws")?;
-        world.draws = save.draws.iter().map(draw).collect();
-        let (old, new) = (save.level.tickrate, origin.tickrate);
-        if old != new {
-            self.notes.insert(format!(
-                "the tickrate was {old} and is {new}: saved times keep their ticks"
-            ));
+        fit(save.draws.len(), self.world.limits.list_size, "draws")?;
+        self.world.draws = save.draws.iter().map(draw).collect();
+        if saved_rate != rate {
+            let change = format!("the tickrate was {saved_rate} and is {rate}");
+            self.note(&change, "saved times keep their seconds");
         }
         Ok(())
+    }
+
+    /// A saved time at the level's tickrate. It rounds as seconds do: halves up, and never to zero
+    /// from above.
+    fn ticks(&self, saved: i64) -> i64 {
+        let [old, new] = [self.save.level.tickrate, self.program.schema.tickrate].map(i128::from);
+        let rounded = (2 * i128::from(saved) * new + old).div_euclid(2 * old);
+        let least = if saved > 0 { 1 } else { i64::MIN };
+        rounded.clamp(least.into(), i64::MAX.into()) as i64
     }
 
     /// An edit leaves most names as they were. A save whose file had the same name may differ more.
@@ -154,9 +170,10 @@ impl<'a> Restorer<'a> {
         let save = self.save;
         let flags: FxHashSet<_> = origin.flags.iter().collect();
         let named = save.placed.iter().skip(1).filter(|placed| !placed.label.ends_with(':'));
-        let found: Vec<bool> = (named.map(|placed| placed_names.contains(&*placed.label)))
-            .chain(save.level.flags.iter().map(|flag| flags.contains(flag)))
-            .collect();
+        let found: Vec<bool> = (named
+            .map(|placed| placed_names.contains(&*placed_label(&placed.label))))
+        .chain(save.level.flags.iter().map(|flag| flags.contains(flag)))
+        .collect();
         let is_unlike = found.iter().filter(|&&found| found).count() * 4 < found.len();
         if !save.is_reload && is_unlike && (origin.name != save.level.name || found.len() > 2) {
             return Err(SaveError::OtherLevel(brief(&save.level.name)));
@@ -172,9 +189,7 @@ impl<'a> Restorer<'a> {
     }
 
     fn note(&mut self, misfit: &str, outcome: &str) {
-        if self.notes.len() <= MAX_NOTES {
-            self.notes.insert(format!("{}: {outcome}", brief(misfit)));
-        }
+        self.notes.insert(format!("{}: {outcome}", brief(misfit)));
     }
 
     /// Gives up code that was in use.
@@ -188,11 +203,11 @@ impl<'a> Restorer<'a> {
     fn all_notes(&mut self) -> Vec<String> {
         let mut notes = std::mem::take(&mut self.plan.dropped);
         notes.dedup();
-        notes.extend(std::mem::take(&mut self.notes));
-        if notes.len() > MAX_NOTES {
-            notes.truncate(MAX_NOTES);
+        if notes.len() > MAX_DROPPED {
+            notes.truncate(MAX_DROPPED);
             notes.push("and more of the kind".into());
         }
+        notes.extend(std::mem::take(&mut self.notes));
         notes
     }
 

@@ -64,6 +64,7 @@ impl<'a> Restorer<'a> {
     }
 
     fn start_clock(&mut self, id: TimerId, left: Option<i64>) -> Result {
+        let left = left.map(|left| self.ticks(left));
         let (kind, world) = (self.world.timers[id].kind, &mut self.world);
         match (kind, left) {
             (TimerKind::When | TimerKind::Until, None) => {}
@@ -271,14 +272,16 @@ impl<'a> Restorer<'a> {
     }
 
     fn fire(&mut self, owner: Handle, saved: &'a format::Fire) -> Result<Option<TimerId>> {
-        let class = saved
-            .class
-            .as_ref()
-            .map_or(Some(ClassId::ENTITY), |class| self.labels.classes.find(class));
-        let input = self.labels.inputs.find(&saved.input).filter(|_| class.is_some());
-        let params = input.map(|input| self.program.schema.inputs[input].params);
-        let slots = params.map(|params| self.arguments(params, &saved.args)).transpose()?.flatten();
-        let (Some(class), Some(input), Some(slots)) = (class, input, slots) else {
+        let class = saved.class.as_ref().map_or(Some(ClassId::ENTITY), |class| self.class(class));
+        let (labels, schema) = (self.labels, &self.program.schema);
+        let mut slots = Ok(None);
+        let input = labels.inputs.find_fitting(&saved.input, |input| {
+            if class.is_some() {
+                slots = self.arguments(schema.inputs[input].params, &saved.args);
+            }
+            !matches!(slots, Ok(None))
+        });
+        let (Some(class), Some(input), Some(slots)) = (class, input, slots?) else {
             let misfit = format!("a delayed fire of `{}` fits no input", saved.input);
             return self.lose(&misfit, "it is dropped").map(|()| None);
         };

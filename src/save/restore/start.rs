@@ -4,11 +4,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Restorer;
 use crate::check::tree::ExprKind;
-use crate::program::{FnId, PlacedId, ReactionId, RowId};
+use crate::program::{Builtin, FnId, Home, PlacedId, ReactionId, RowId};
 use crate::runtime::timers::{TimerId, TimerKind};
 use crate::runtime::vm::Task;
 use crate::runtime::{Handle, Observer, Outcome, World};
-use crate::value::ClassId;
+use crate::save::placement::first_placements;
+use crate::value::{ClassId, Vec3};
 
 /// What has to run once all of the save is known to fit.
 #[derive(Default)]
@@ -17,6 +18,9 @@ pub(super) struct Plan {
     pub deleted: Vec<Handle>,
     /// The first values to compute, and every listener.
     pub setup: Vec<(Handle, FnId)>,
+    /// The entities whose offset is the save's, and those whose offset is to be computed.
+    pub kept_offsets: FxHashSet<Handle>,
+    pub computed_offsets: FxHashSet<Handle>,
     /// The listeners that have their sources from the save.
     pub listening: FxHashSet<(Handle, ReactionId)>,
     /// New `every`s and `when`s.
@@ -41,11 +45,17 @@ impl Restorer<'_> {
         let Plan { setup, unfinished, restarts, .. } = &self.plan;
         if self.is_edited || setup.len() + unfinished.len() + restarts.len() > 0 {
             self.wake(|kind| kind == TimerKind::When);
+            let offsets = self.offsets();
             self.set_up(observer);
+            self.place_children(offsets);
             self.go_live(observer);
         }
+        if self.save.reenter {
+            self.world.wants_reenter = true;
+            self.world.begin_settle();
+            self.finish(observer);
+        }
         let (save, world) = (self.save, &mut self.world);
-        world.wants_reenter |= save.reenter;
         if let Some(overruns) = save.overruns {
             let budget = &mut world.budget;
             (budget.strikes, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
@@ -91,6 +101,43 @@ impl Restorer<'_> {
             schema.placed[placed].setup.iter().map(move |&step| (entity, step))
         });
         self.run(self.calls(&Vec::from_iter(late.into_iter().chain(new))), observer);
+    }
+
+    /// Of the children whose offset set-up must not change.
+    fn offsets(&self) -> FxHashMap<Handle, Vec3> {
+        let entities = &self.world.entities;
+        let children = self.world.handles().filter(|child| {
+            entities.exists(entities.extra(*child).parent)
+                && !self.plan.computed_offsets.contains(child)
+        });
+        children.map(|child| (child, entities.extra(child).offset)).collect()
+    }
+
+    /// Puts each child at its parent's origin plus its offset, either of which the edit may have
+    /// changed. Set-up alone would derive an offset from where play has since taken the parent.
+    fn place_children(&mut self, mut offsets: FxHashMap<Handle, Vec3>) {
+        let (program, Plan { kept_offsets, computed_offsets, .. }) = (self.program, &self.plan);
+        for (child, first) in first_placements(program, &self.world) {
+            let is_moved = self.world.is_dirty(program, child, Home::ORIGIN);
+            if !is_moved && !kept_offsets.contains(&child) && !computed_offsets.contains(&child) {
+                offsets.insert(child, first.offset);
+            }
+        }
+        let world = &mut self.world;
+        for child in Vec::from_iter(world.handles()) {
+            let (extra, origin) = (world.entities.extra(child), world.origin(child));
+            if !world.entities.exists(extra.parent) {
+                continue;
+            }
+            let offset = offsets.get(&child).copied().unwrap_or(extra.offset);
+            // Either may have been derived from the other, and rounded.
+            let base = world.origin(extra.parent);
+            let is_in_place = base + offset == origin || origin - base == offset;
+            if offset != extra.offset || !is_in_place {
+                // One that would lie beyond the range of floats stays where it is.
+                _ = world.store(program, child, Builtin::Offset.key(), &offset.to_slots());
+            }
+        }
     }
 
     /// A listener keeps its sources, but one that listens to a name may hear a new entity too.

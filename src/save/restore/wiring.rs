@@ -40,7 +40,13 @@ impl<'a> Restorer<'a> {
             saved.delay >= 0 && saved.times.is_none_or(|times| times > 0),
             "a wire is out of range",
         )?;
-        let Some(source) = self.existing(saved.source)? else { return Ok(()) };
+        let source = self.recreated(saved.source)?;
+        // Whoever waits for the end of an entity that the edit has deleted is still told of it.
+        let awaits_removal = saved.closure.is_none()
+            && self.labels.outputs.find(&saved.output) == Some(OutputId::ON_REMOVE);
+        if self.existing(saved.source)?.is_none() && !awaits_removal {
+            return Ok(());
+        }
         let by_name = !matches!(saved.target.tagged(), Some(Tagged::Entity(_)));
         let target =
             self.value(if by_name { TypeId::TARGET } else { TypeId::ENTITY }, &saved.target)?;
@@ -48,9 +54,9 @@ impl<'a> Restorer<'a> {
         let is_plain = |input: InputId| {
             self.program.schema.inputs[input].params == TypeId::NO_PARAMS && !by_name
         };
-        let input = self.labels.inputs.find(&saved.input);
-        let input = input.filter(|&input| saved.closure.is_some() || is_plain(input));
-        let (Some(output), Some(input)) = (self.labels.outputs.find(&saved.output), input) else {
+        let fits = |input| saved.closure.is_some() || is_plain(input);
+        let input = self.labels.inputs.find_fitting(&saved.input, fits);
+        let (Some(output), Some(input)) = (self.output(source, &saved.output), input) else {
             let misfit =
                 format!("a wire from `{}` to `{}` fits nothing", saved.output, saved.input);
             return self.lose(&misfit, "it is dropped");
@@ -61,7 +67,7 @@ impl<'a> Restorer<'a> {
             input,
             target,
             by_name,
-            delay: saved.delay,
+            delay: self.ticks(saved.delay),
             left: saved.times,
             pc: self.sender(source, saved.at)?,
             closure: None,
@@ -84,6 +90,17 @@ impl<'a> Restorer<'a> {
         self.world.wire_count += 1;
         self.world.entities.extra_mut(source).wiring.wires.push(wire);
         Ok(())
+    }
+
+    /// Of several with one name, the one that the source's class declares.
+    fn output(&self, source: Handle, label: &str) -> Option<OutputId> {
+        let (schema, outputs) = (&self.program.schema, &self.labels.outputs);
+        let is_declared = |output| {
+            let mut lineage = schema.lineage(self.world.class_of(self.program, source));
+            lineage.any(|class| schema.classes[class].outputs.contains(&output))
+        };
+        let declared = outputs.find_fitting(label, is_declared).filter(|_| self.is_edited);
+        declared.or_else(|| outputs.find(label))
     }
 
     /// `None` if its code has changed. Its slots borrow.

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use serde_json::{Value as Json, json};
 
-use super::{Run, V1_LEVEL, V1_SAVE};
+use super::{Run, V1_LEVEL, V1_SAVE, V2_SAVE};
 use crate::limits::Limits;
 use crate::save::{Save, SaveError};
 
@@ -24,7 +24,7 @@ fn other_files_and_newer_saves_are_told_apart() {
     for foreign in ["PK\u{3}\u{4}", "[1, 2]", r#"{"format":"other","version":1}"#, V1_LEVEL, "{}"] {
         assert_eq!(refusal(foreign), SaveError::NotASave);
     }
-    assert_eq!(refusal(r#"{"format":"tickwire-save","version":2,"new":[]}"#), SaveError::Newer(2));
+    assert_eq!(refusal(r#"{"format":"tickwire-save","version":3,"new":[]}"#), SaveError::Newer(3));
     let other = Run::after("flag a; entity b { }; entity c { }", 0);
     assert_eq!(refusal(&other.save()), SaveError::OtherLevel("test.wire".into()));
 }
@@ -45,6 +45,8 @@ fn each_lie_is_named() {
     let deep = (0..100).fold(json!(0), |inner, _| json!([inner]));
     for (place, lie, message) in [
         ("/tick", json!(i64::MAX), "its tick is out of range"),
+        ("/level/tickrate", json!(0), "its tickrate is wrong"),
+        ("/entities/1/counters/0/spent", json!(-1), "a fire has been sent fewer than no times"),
         ("/generator", json!("zz"), "its generator is no hexadecimal number"),
         ("/next_id", json!(3), "its ids are out of order"),
         ("/next_id", json!(u32::MAX), "its next id is out of range"),
@@ -113,7 +115,7 @@ fn places(json: &Json, path: String, all: &mut Vec<String>) {
 
 #[test]
 fn whatever_is_swapped_in_a_save_nothing_panics() {
-    let original: Json = serde_json::from_str(V1_SAVE).unwrap();
+    let original: Json = serde_json::from_str(V2_SAVE).unwrap();
     let mut all = vec![];
     places(&original, String::new(), &mut all);
     let runs = [Run::after(V1_LEVEL, 0), Run::after(&V1_LEVEL.replace("gate", "door"), 0)];

@@ -9,7 +9,7 @@ use crate::syntax::{FileKind, Span, parse_snippet};
 
 impl Run {
     /// Gives the notes, and then what was printed.
-    fn reload(&mut self, source: &str, force: bool) -> Result<Vec<String>, SaveError> {
+    pub(super) fn reload(&mut self, source: &str, force: bool) -> Result<Vec<String>, SaveError> {
         let (mut level, mut trace, limits) = (level(source), Trace::default(), &self.world.limits);
         let save = Save::read(self.save().as_bytes(), limits)?;
         let Restored { world, notes } =
@@ -19,7 +19,7 @@ impl Run {
     }
 
     /// Gives what it prints.
-    fn command(&mut self, text: &str) -> String {
+    pub(super) fn command(&mut self, text: &str) -> String {
         let file = self.level.sources.add("<prompt>", FileKind::Command, text.into());
         let span = Span { file, start: 0, end: text.len() as u32 };
         let parsed = parse_snippet(text, span, &self.world.limits, &mut vec![]);
@@ -36,7 +36,7 @@ impl Run {
 }
 
 /// Source in which `<<old|new>>` marks each edit.
-fn editions(marked: &str) -> [String; 2] {
+pub(super) fn editions(marked: &str) -> [String; 2] {
     [0, 1].map(|side| {
         let mut parts = marked.split("<<");
         let start = parts.next().unwrap().to_owned();
@@ -48,7 +48,7 @@ fn editions(marked: &str) -> [String; 2] {
 }
 
 /// Runs the old edition, forces a reload, runs the new one, and gives all that was said after it.
-fn edit(marked: &str, before: u64, after: u64, command: &str) -> Vec<String> {
+pub(super) fn edit(marked: &str, before: u64, after: u64, command: &str) -> Vec<String> {
     let [old, new] = editions(marked);
     let mut run = Run::after(&old, before);
     let mut said = run.reload(&new, true).unwrap();
@@ -95,6 +95,7 @@ fn values_are_matched_by_name() {
     assert_eq!(
         edit(source, 1, 0, r#"print "{which.value} {color} {lost} {marks} {pair} {changed}""#),
         [
+            "`Pair` has no field `a`: its saved value is dropped",
             "a saved value of `changed` is no `string`: it takes its first value",
             "a saved value of `lost` is no `Color`: it takes its first value",
             "true Green Green Wet Pair { c = 9, b = 2 } new"

@@ -2,6 +2,7 @@
 
 mod damage;
 mod edits;
+mod kept;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,8 @@ use crate::{check, load};
 
 const V1_LEVEL: &str = include_str!("../../../tests/saves/v1.wire");
 const V1_SAVE: &str = include_str!("../../../tests/saves/v1.save");
+/// Of the same level at the same moment.
+const V2_SAVE: &str = include_str!("../../../tests/saves/v2.save");
 const V1_PRINTS: &str = include_str!("../../../tests/saves/v1.prints");
 
 /// Handles differ between worlds, so events are kept as text, without them.
@@ -125,10 +128,17 @@ fn so_it_does_in_every_example_and_every_test_of_the_language() {
 }
 
 #[test]
-fn a_version_1_file_opens() {
-    let mut run = Run::after(V1_LEVEL, 0).load(V1_SAVE).unwrap();
-    assert_eq!(run.world.now, 12);
-    assert_eq!(run.tick(50).prints, Vec::from_iter(V1_PRINTS.lines()));
+fn a_file_of_each_version_opens() {
+    for save in [V1_SAVE, V2_SAVE] {
+        let mut run = Run::after(V1_LEVEL, 0).load(save).unwrap();
+        assert_eq!(run.world.now, 12);
+        assert_eq!(run.tick(50).prints, Vec::from_iter(V1_PRINTS.lines()));
+    }
+}
+
+#[test]
+fn the_latest_version_is_written_as_it_is_pinned() {
+    assert_eq!(Run::after(V1_LEVEL, 12).save(), V2_SAVE.replace('\r', ""));
 }
 
 #[test]

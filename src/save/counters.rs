@@ -1,0 +1,61 @@
+//! What tells apart the counters of `once`s and `3 times`. Several can have one name.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::fingerprint::Print;
+use super::format::Counter;
+use super::labels::stem;
+use crate::check::tree::ExprKind;
+use crate::level::Level;
+use crate::program::{KeyId, KeyRole};
+
+/// The counter that each key of [`KeyRole::Spent`] holds, with nothing spent.
+pub fn describe(level: &Level) -> FxHashMap<KeyId, Counter> {
+    let (schema, mut counters) = (&level.program.schema, FxHashMap::default());
+    let fingerprint = |span| Print::of(&level.sources, span).fingerprint;
+    for (function, body) in schema.functions.iter().zip(level.bodies.iter()) {
+        let (mut counted, mut code) = (None, None);
+        // A fire comes straight after the test of its counter.
+        body.code.walk(&mut |expr| {
+            if let ExprKind::Key { key, .. } = expr.kind
+                && schema.keys[key].role == KeyRole::Spent
+            {
+                counted = Some(key);
+            } else if let ExprKind::Fire(_) = expr.kind
+                && let Some(key) = counted.take()
+            {
+                let name = stem(&schema.keys[key].name).to_owned();
+                let code = code.get_or_insert_with(|| fingerprint(function.span)).clone();
+                counters
+                    .insert(key, Counter { name, fire: fingerprint(expr.span), code, spent: 0 });
+            }
+        });
+    }
+    counters
+}
+
+/// The key of each saved counter. Unchanged declarations are paired first, then unchanged fires,
+/// and then the rest of each name in order.
+pub fn pair(saved: &[Counter], mut free: Vec<(KeyId, &Counter)>) -> Vec<Option<KeyId>> {
+    let identities: [fn(&Counter) -> [&str; 3]; 3] = [
+        |counter| [&counter.name, &counter.fire, &counter.code],
+        |counter| [&counter.name, &counter.fire, ""],
+        |counter| [&counter.name, "", ""],
+    ];
+    let mut found = vec![None; saved.len()];
+    for identity in identities {
+        let mut alike: FxHashMap<_, VecDeque<_>> = FxHashMap::default();
+        for (key, counter) in free {
+            alike.entry(identity(counter)).or_default().push_back((key, counter));
+        }
+        for (counter, found) in saved.iter().zip(&mut found).filter(|pair| pair.1.is_none()) {
+            let first = alike.get_mut(&identity(counter)).and_then(VecDeque::pop_front);
+            *found = first.map(|(key, _)| key);
+        }
+        free = alike.into_values().flatten().collect();
+        free.sort_unstable_by_key(|&(key, _)| key);
+    }
+    found
+}
