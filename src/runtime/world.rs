@@ -136,6 +136,11 @@ impl World {
         !self.frames.is_empty()
     }
 
+    /// From the start of a load until it has settled.
+    pub fn is_loading(&self) -> bool {
+        self.loads_in_a_row > 0
+    }
+
     /// Whether no later tick could change anything.
     pub fn is_idle(&self) -> bool {
         !self.timers.any_queued()

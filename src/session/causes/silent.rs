@@ -104,7 +104,7 @@ impl Tracker<'_> {
         self.notice_reentry(level, world);
         // First values are no changes.
         let is_first = is_new
-            || world.just_loaded && self.stack.events.is_empty() && self.silent.reentry.is_none();
+            || world.is_loading() && self.stack.events.is_empty() && self.silent.reentry.is_none();
         let is_offset = matches!(self.silent.value, Some(Value::Vec3(_)));
         if std::mem::take(&mut self.silent.is_in_doubt) || is_first || is_offset {
             let value = self.silent.read(level, world);
@@ -141,7 +141,7 @@ impl Tracker<'_> {
             self.silent.reentry = Some(reentry);
         }
         if let Some(reentry) = self.silent.reentry.as_mut().filter(|reentry| reentry.is_loading) {
-            reentry.is_loading = world.just_loaded;
+            reentry.is_loading = world.is_loading();
             self.silent.is_in_doubt = true;
         }
     }
