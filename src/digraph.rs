@@ -21,6 +21,25 @@ pub struct Tree {
     pub order: Vec<Node>,
 }
 
+/// A graph's cycles, each taken as one node.
+pub struct Condensation {
+    leaders: Vec<Option<Node>>,
+    /// Every node. A leader comes before the rest of its cycle, and after the leaders of all that
+    /// leads into it.
+    pub order: Vec<Node>,
+}
+
+impl Condensation {
+    pub fn is_on_cycle(&self, node: Node) -> bool {
+        self.leaders[node as usize].is_some()
+    }
+
+    /// The node that stands for this one's cycle, or else itself.
+    pub fn leader(&self, node: Node) -> Node {
+        self.leaders[node as usize].unwrap_or(node)
+    }
+}
+
 impl Graph {
     /// `each` must list the same edges both times that it is called.
     fn collect(nodes: usize, each: impl Fn(&mut dyn FnMut(Node, Node))) -> Self {
@@ -133,6 +152,12 @@ impl Graph {
             }
         }
         leaders
+    }
+
+    pub fn condensed(&self) -> Condensation {
+        let (leaders, mut order) = (self.cycles(), self.postorder());
+        order.reverse();
+        Condensation { leaders, order }
     }
 
     fn postorder(&self) -> Vec<Node> {

@@ -2,6 +2,7 @@
 
 use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
+use crate::flow::Code;
 use crate::load::Loaded;
 use crate::program::{FnId, FnKind, Function, Program};
 use crate::syntax::{Diagnostic, Sources, ast};
@@ -46,6 +47,10 @@ impl Level {
     pub fn compile(sources: Sources, checked: Checked) -> Result<Self, Vec<Diagnostic>> {
         let Checked { schema, bodies, names, .. } = checked;
         Ok(Self { sources, program: compile::compile(schema, &bodies)?, bodies, names })
+    }
+
+    pub fn code(&self) -> Code<'_> {
+        Code { schema: &self.program.schema, bodies: &self.bodies, sources: &self.sources }
     }
 
     /// That of its own file, without the folder.

@@ -7,6 +7,7 @@ mod dispatch;
 mod intrinsic;
 mod op;
 mod operands;
+mod roles;
 mod schema;
 
 pub use attributes::*;
@@ -16,6 +17,7 @@ pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
+pub use roles::Roles;
 pub use schema::*;
 
 use crate::value::{TypeId, Value, Vec3};

@@ -232,6 +232,8 @@ impl OutputId {
     pub const ON_TRIGGER_ENTER: Self = Self(5);
     pub const ON_TRIGGER_STAY: Self = Self(6);
     pub const ON_TRIGGER_EXIT: Self = Self(7);
+    pub const ON_TRIGGERS: [Self; 3] =
+        [Self::ON_TRIGGER_ENTER, Self::ON_TRIGGER_STAY, Self::ON_TRIGGER_EXIT];
     /// The names of the constants above, in order.
     pub const BUILT_IN: [&str; 8] = [
         "OnSpawn",

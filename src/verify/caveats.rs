@@ -2,17 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::dice::WIDEST_RANGE;
 use super::report::{Growth, listed};
 use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{Stop, Survey};
 use crate::check::counted;
-use crate::program::{KeyId, KeyRole, PlacedId, Schema};
+use crate::program::{KeyId, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
-use crate::value::{ClassId, Type, Value};
+use crate::value::{ClassId, Value};
 
 /// How many cells are blamed for a search that did not end.
 const MOST_GROWTHS: usize = 5;
@@ -98,37 +96,9 @@ fn key_name(schema: &Schema, origin: Origin, class: ClassId, key: KeyId) -> Stri
     }
 }
 
-pub fn assumptions(rules: &Rules, is_focused: bool) -> Vec<String> {
+pub fn assumptions(rules: &Rules) -> Vec<String> {
     let (schema, slice) = (&rules.program.schema, rules.slice);
     let mut all = vec![];
-    let kept = FxHashSet::from_iter(slice.plan.placed().map(|(_, id)| id));
-    let has_spawned = slice.plan.parts.len() > kept.len();
-    let is_described = |origin| match origin {
-        _ if !is_focused => true,
-        Origin::Placed(id) => kept.contains(&id),
-        Origin::Spawned => has_spawned,
-    };
-    let may_overflow = |key: KeyId| {
-        let key = &schema.keys[key];
-        let is_bounded = matches!(
-            schema.types[key.ty],
-            Type::Bool | Type::Enum(_) | Type::Entity(_) | Type::FlagRef
-        );
-        key.role != KeyRole::Spent && !is_bounded
-    };
-    let keys = slice
-        .left_out
-        .iter()
-        .filter(|&&(origin, _, key)| is_described(origin) && may_overflow(key));
-    let keys =
-        Vec::from_iter(keys.map(|&(origin, class, key)| key_name(schema, origin, class, key)));
-    if !keys.is_empty() {
-        all.push(format!("keys that were left out never overflow: {}", listed(&keys)));
-    }
-    let (total, absent) = (schema.placed.len(), schema.placed.len() - kept.len());
-    if is_focused && absent > 0 {
-        all.push(format!("the entities that were left out, {absent} of {total}, never fault"));
-    }
     if rules.grain > 1 {
         all.push(format!(
             "the player acts only once time has passed in grains of {} ticks",
@@ -148,7 +118,9 @@ fn limited_actions(rules: &Rules) -> BTreeSet<String> {
     let mut lines = BTreeSet::new();
     for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
         let handlers = schema.all_handlers(part.class);
-        for handler in handlers.filter(|handler| inputs.contains(&handler.input)) {
+        for handler in
+            handlers.filter(|handler| inputs.iter().any(|tried| tried.0 == handler.input))
+        {
             let Some(action) = &handler.action else { continue };
             let name = &schema.inputs[handler.input].name;
             let Some((choices, constants)) = action.choices.as_ref().zip(action.constants()) else {

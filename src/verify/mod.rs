@@ -7,7 +7,6 @@ mod caveats;
 mod codec;
 mod dice;
 mod findings;
-mod footprint;
 mod goals;
 mod keys;
 mod memo;
@@ -75,16 +74,18 @@ pub fn verify(
         Vec::from_iter(goals.iter().chain(&schema.invariants).map(|found| found.condition));
     let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
     let is_focused = !options.goals.is_empty() || has_map && !properties.is_empty();
+    let slice = slice::Slice::new(level.code(), &properties, is_focused, &options.limits)
+        .unwrap_or_else(|| slice::Slice::whole(level.code(), &options.limits));
     let rules = rules::Rules {
         level,
         program,
-        slice: &slice::slice(level, &properties, is_focused),
+        slice: &slice,
         limits: &options.limits,
         properties: &properties,
         grain: options.grain,
         player: schema.player(),
     };
-    let mut report = Report::inconclusive(caveats::assumptions(&rules, is_focused));
+    let mut report = Report::inconclusive(caveats::assumptions(&rules));
     match runner::Runner::new(&rules) {
         Ok(runner) => explore(model::Model::new(runner), goals, options, should_stop, &mut report),
         Err(failure) => report.reasons.push(failure),

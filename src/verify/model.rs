@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::codec::Codec;
-use super::footprint::{Seat, footprint};
 use super::keys::{Keys, is_same};
 use super::memo::Memo;
 use super::rules::Move;
 use super::runner::Runner;
+use super::slice::Seat;
 use crate::runtime::snapshot::cell;
 
 /// When the menus have this many dishes and cases between them, they are all forgotten.
@@ -45,8 +45,9 @@ impl Menu {
     fn new(runner: &Runner, roster: u64) -> Self {
         let (rules, codec) = (runner.rules, &runner.codec);
         let seats = Vec::from_iter(rules.slice.plan.seats(&runner.pool, roster));
-        let property =
-            |&condition| Some(Memo::new(footprint(rules, &seats, seats[0], [condition])?, codec));
+        let property = |&condition| {
+            Some(Memo::new(rules.slice.footprint(&seats, seats[0], [condition])?, codec))
+        };
         let moves = rules.moves(seats.iter().map(|seat| seat.0)).into_iter();
         let dishes = moves.map(|step| Dish::new(runner, &seats, step)).collect();
         Self {
@@ -76,11 +77,10 @@ impl Dish {
         let guards = || schema.actions(class, input).filter_map(|action| action.guard);
         let handlers = schema.all_handlers(class).filter(|handler| handler.input == input);
         let handlers = handlers.map(|handler| handler.function);
-        // After a `reenter()` that is still pending, any action changes everything.
-        let whole = footprint(rules, seats, seats[seat], guards().chain(handlers));
-        let whole = whole.filter(|_| !rules.slice.plan.may_reenter);
+        let whole = rules.slice.footprint(seats, seats[seat], guards().chain(handlers));
+        let whole = whole.filter(|_| !rules.slice.has_hidden_effects);
         let knows_effect = whole.is_some();
-        let cells = whole.or_else(|| footprint(rules, seats, seats[seat], guards()));
+        let cells = whole.or_else(|| rules.slice.footprint(seats, seats[seat], guards()));
         Self { step, memo: cells.map(|cells| Memo::new(cells, &runner.codec)), knows_effect }
     }
 }

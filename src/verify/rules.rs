@@ -66,7 +66,7 @@ impl<'a> Rules<'a> {
     pub fn moves(&self, parts: impl Iterator<Item = usize>) -> Vec<Move> {
         let mut moves = vec![];
         for (seat, part) in parts.enumerate() {
-            for &input in &self.slice.actions[part] {
+            for &(input, _) in &self.slice.actions[part] {
                 let class = self.slice.plan.parts[part].class;
                 let mut all = vec![];
                 for choices in

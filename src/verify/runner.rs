@@ -52,7 +52,7 @@ impl<'a> Runner<'a> {
             codec: Codec::default(),
             pool: Pool::default(),
             camera: Camera::default(),
-            stage: Stage::new(rules.program, &rules.slice.plan, rules.limits.clone())?,
+            stage: Stage::new(rules.program, &rules.slice.plan, rules.slice.limits.clone())?,
             key: vec![],
             cells: vec![],
             is_staged: false,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cell;
-use crate::program::{FnId, Home, InputId, KeyId, PlacedId, Program};
+use crate::program::{FnId, Home, InputId, KeyId, PlacedId, Program, Schema};
 use crate::runtime::{Handle, World};
 use crate::syntax::Span;
 use crate::value::{ClassId, Slot, Text, TypeId, Types};
@@ -118,8 +118,29 @@ impl Clock {
 }
 
 impl Part {
-    pub fn keep(&mut self, program: &Program, key: KeyId, is_stamp: bool, is_watched: bool) {
-        let (types, found) = (&program.schema.types, &program.schema.keys[key]);
+    /// It keeps the entity, and nothing about it.
+    pub fn new(origin: Origin, class: ClassId) -> Self {
+        Self {
+            origin,
+            class,
+            keys: vec![],
+            has_state: false,
+            cancels: false,
+            overlaps: false,
+            names: None,
+            handlers: FxHashMap::default(),
+            locals: FxHashMap::default(),
+            idle_waits: vec![],
+            idle_draws: FxHashSet::default(),
+        }
+    }
+
+    pub fn is_placed(&self) -> bool {
+        self.origin != Origin::Spawned
+    }
+
+    pub fn keep(&mut self, schema: &Schema, key: KeyId, is_stamp: bool, is_watched: bool) {
+        let (types, found) = (&schema.types, &schema.keys[key]);
         let (home, ty, start) = (found.home, found.ty, self.size());
         let is_numeric = is_numeric(types, ty);
         let cells = start..start + if is_numeric { types.size(ty) } else { 1 };

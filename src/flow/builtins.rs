@@ -1,0 +1,252 @@
+//! The built-in functions.
+
+use super::Object;
+use super::analysis::{Analysis, Val};
+use super::bound::Bound;
+use super::maybe::{Atom, Maybe, Sort};
+use super::operators::PRINTED;
+use super::places::{Aspect, Place, subjects};
+use super::sites::Effect;
+use super::stores::Store;
+use crate::check::tree::{Expr, ExprKind, LocalId};
+use crate::digraph::Node;
+use crate::program::{Home, Intrinsic};
+use crate::value::{ClassId, TypeId};
+
+/// No float has a larger logarithm or tangent.
+const LARGEST_LOG: f64 = 745.0;
+const LARGEST_TAN: f64 = 1e20;
+
+impl<'a> Analysis<'a> {
+    pub fn intrinsic(&mut self, expr: &'a Expr, op: Intrinsic, args: &'a [Expr]) -> Val {
+        use Intrinsic::*;
+        if let Some(found) = self.query(expr) {
+            let count = found.iter().map(|found| self.instances(found.0)).sum();
+            let maybe = Maybe::from(subjects(&found)).with_length(Bound::of(count));
+            return Val { node: self.join_all(found.iter().map(|found| found.1)), maybe };
+        }
+        let needs_entity = |at: usize| matches!((op, at), (CanSee, _) | (GetKey | StateName, 0));
+        let values =
+            Vec::from_iter(args.iter().enumerate().map(|(at, arg)| {
+                if needs_entity(at) { self.present(arg) } else { self.value(arg) }
+            }));
+        let mut result = self.blend(expr.ty, &values);
+        if !is_in_domain(op, &values) {
+            self.fault(result.node);
+        }
+        let (this, flow) = (self.walk.frame().this, self.walk.flow);
+        match op {
+            RandomInt | RandomFloat | Chance => {
+                let cause = self.flow_and(result.node);
+                result.node = self.node(this.at(Aspect::Draw(expr.span)));
+                self.need(result.node, cause);
+            }
+            Ignore => {
+                let cause = self.flow_and(result.node);
+                self.mark(Place::Ignores, cause);
+            }
+            Raycast | CanSee => {
+                let ends = values
+                    .iter()
+                    .map(|end| self.aspect_of_all(&end.maybe, Aspect::Key(Home::ORIGIN)));
+                let ends = Vec::from_iter(ends);
+                let ends = Val { node: self.join_all(ends), maybe: Maybe::default() };
+                let solids = self.read(Place::Solids);
+                return self.assemble(expr.ty, &[result, solids, ends]);
+            }
+            Change => return self.change(expr, &values, result),
+            GetKey | HasKey => return self.by_name(op, &values, result),
+            StateName => {
+                let states = self.aspect_of_all(&values[0].maybe, Aspect::State);
+                result =
+                    Val { node: self.join(result.node, states), maybe: Maybe::any_text(PRINTED) };
+            }
+            Cancel => {
+                self.site(expr, Effect::Cancel, &this.into());
+                self.mark(this.at(Aspect::Cancel), flow);
+            }
+            Reenter => self.mark(Place::Reenter, flow),
+            Push | Insert | Pop | RemoveAt | Clear | Reverse | RemoveKey => {
+                let mut new = self.assemble(args[0].ty, &values);
+                if matches!(op, Push | Insert) {
+                    new.maybe.length =
+                        new.maybe.length.max(values[0].maybe.length.plus(Bound::ONE));
+                    new = self.checked(args[0].ty, new);
+                }
+                self.store(&args[0], new, Store { code: expr, resizes: true, is_there: true });
+            }
+            Abs | Sign | Min | Max | Clamp | Lerp | Floor | Ceil | Round | Sqrt | Sin | Cos
+            | Tan | Exp | Log | Pow | Atan2 | Length | Dot | Distance | Cross | Normalize
+            | Seconds | InSeconds | RoundTicks | Len | FindText | IndexOf => {
+                let (size, inner) = self.size_of(op, &values);
+                if inner.may_reach(f64::MAX) {
+                    self.fault(result.node);
+                }
+                result.maybe = result.maybe.sized(size);
+                if matches!(op, Abs | Seconds | RoundTicks) {
+                    result = self.checked(expr.ty, result);
+                }
+            }
+            Split | Trim | Lower | Upper | Slice | Replace | Join => {
+                let [first, last] =
+                    [0, values.len() - 1].map(|at| values[at].maybe.length.max(Bound::ONE));
+                let length = if matches!(op, Replace | Join) {
+                    first.times(first.plus(last))
+                } else {
+                    first
+                };
+                if op == Split || self.sort(expr.ty) == Sort::Text {
+                    result.maybe = Maybe::any_text(length);
+                }
+                result = self.checked(expr.ty, result);
+            }
+            // What these give is made of their arguments, and no more.
+            StartsWith | EndsWith | Get | SortBy | ContainsKey | Keys | Values | Sphere | Box
+            | Print => {}
+            All | Within | Find => unreachable!("a query has been answered"),
+        }
+        let first = self.sort(args.first().map_or(expr.ty, |arg| arg.ty));
+        Val { maybe: known_result(op, first, &values).unwrap_or(result.maybe), ..result }
+    }
+
+    /// For a function of numbers: the size of its result, and that of what may overflow on the way.
+    fn size_of(&self, op: Intrinsic, args: &[Val]) -> (Bound, Bound) {
+        use Intrinsic::*;
+        let size = |at: usize| args[at].maybe.size;
+        let largest = args.iter().fold(Bound::ZERO, |size, arg| size.max(arg.maybe.size));
+        let (rate, three) = (Bound::of(self.schema.tickrate.into()), Bound::of(3.0));
+        let safe = |size| (size, Bound::ZERO);
+        let risky = |size| (size, size);
+        let is_share = |at: usize| args[at].maybe.is_always(|share| (0.0..=1.0).contains(&share));
+        if matches!(op, Len | FindText | IndexOf) {
+            safe(args[0].maybe.length)
+        } else if matches!(op, Abs | Min | Max | InSeconds) {
+            safe(largest)
+        } else if op == Clamp {
+            safe(size(1).max(size(2)))
+        } else if matches!(op, Floor | Ceil | Round | RoundTicks | Sqrt) {
+            safe(largest.rounded_up())
+        } else if matches!(op, Sign | Sin | Cos | Atan2) {
+            safe(Bound::of(4.0))
+        } else if matches!(op, Log | Tan) {
+            safe(Bound::of(if op == Log { LARGEST_LOG } else { LARGEST_TAN }))
+        } else if op == Seconds {
+            safe(largest.times(rate).rounded_up())
+        } else if op == Lerp && is_share(2) {
+            (size(0).max(size(1)), largest.times(three))
+        } else if op == Lerp {
+            risky(size(0).max(size(1)).times(size(2).max(Bound::ONE)).times(three))
+        } else if matches!(op, Length | Distance | Normalize) {
+            let length = largest.times(Bound::of(4.0));
+            (if op == Normalize { Bound::ONE } else { length }, largest.squared())
+        } else if matches!(op, Dot | Cross) {
+            risky(size(0).times(size(1)).times(three))
+        } else if op == Exp {
+            risky(Bound::of(libm::exp(size(0).limit())))
+        } else if op == Pow && args[1].maybe.is_always(|power| power >= 0.0) {
+            risky(Bound::of(libm::pow(size(0).limit().max(1.0), size(1).limit())))
+        } else {
+            risky(Bound::NONE)
+        }
+    }
+
+    /// For `all`, `within` and `find`: each entity that it may give, and what decides that it does.
+    pub fn query(&mut self, expr: &'a Expr) -> Option<Vec<(Object, Node)>> {
+        let ExprKind::Intrinsic { op, args } = &expr.kind else { return None };
+        let types = &self.schema.types;
+        let (mut found, aspect) = if *op == Intrinsic::Find {
+            let (name, activator) = (self.value(&args[0]), self.walk.activator.clone());
+            let found = self.addressees(&name, args[0].ty, &activator);
+            self.aimed_site(expr, Effect::Find, &name.maybe, subjects(&found), Maybe::default());
+            (found, Aspect::Exists)
+        } else if matches!(op, Intrinsic::All | Intrinsic::Within) {
+            let args = self.values(args);
+            let node = self.join_all(args.iter().map(|arg| arg.node));
+            let members =
+                self.members(types.entity_class(types.item(expr.ty)).unwrap_or(ClassId::ENTITY));
+            let aspect = if args.is_empty() { Aspect::Exists } else { Aspect::Key(Home::ORIGIN) };
+            (members.objects().iter().map(|&object| (object, node)).collect(), aspect)
+        } else {
+            return None;
+        };
+        for (object, node) in &mut found {
+            let own = self.node(object.at(aspect));
+            *node = self.join(*node, own);
+        }
+        Some(found)
+    }
+
+    pub fn nearest(
+        &mut self,
+        ty: TypeId,
+        ball: [&'a Expr; 2],
+        filter: &'a Option<(LocalId, Box<Expr>)>,
+    ) -> Val {
+        let [point, radius] = ball.map(|part| self.value(part).node);
+        let members = self.members(self.schema.types.entity_class(ty).unwrap_or(ClassId::ENTITY));
+        let origins = self.aspect_of_all(&members, Aspect::Key(Home::ORIGIN));
+        let mut node = self.join_all([point, radius, origins]);
+        if let Some((local, filter)) = filter {
+            let passes = self.maybe_run(node, |this| {
+                this.bind(*local, Val { node, maybe: members.clone() }, true);
+                this.value(filter)
+            });
+            node = self.join(node, passes.node);
+        }
+        Val { node, maybe: members.or(&Atom::Nobody.into()) }
+    }
+}
+
+/// Whether a call surely has a result for its arguments, an overflow aside.
+fn is_in_domain(op: Intrinsic, args: &[Val]) -> bool {
+    use Intrinsic::*;
+    let is_always = |at: usize, holds: &dyn Fn(f64) -> bool| args[at].maybe.is_always(holds);
+    match op {
+        Sqrt | Sphere => is_always(0, &|x| x >= 0.0),
+        Log => is_always(0, &|x| x > 0.0),
+        Pow => is_always(0, &|x| x > 0.0) || is_always(1, &|x| x >= 0.0 && x.fract() == 0.0),
+        RandomInt | RandomFloat => is_always(0, &|low| is_always(1, &|high| low <= high)),
+        Insert | RemoveAt => false,
+        Abs | Sign | Min | Max | Clamp | Lerp | Floor | Ceil | Round | Sin | Cos | Tan | Exp
+        | Atan2 | Length | Dot | Distance | Cross | Normalize | Seconds | InSeconds
+        | RoundTicks | Chance | Len | StartsWith | EndsWith | FindText | Slice | Split | Trim
+        | Lower | Upper | Replace | Join | Push | Pop | Clear | Reverse | IndexOf | Get
+        | SortBy | RemoveKey | ContainsKey | Keys | Values | Box | Ignore | Raycast | CanSee
+        | All | Within | Find | StateName | Print | Cancel | Reenter => true,
+        // These work out their own faults.
+        Change | GetKey | HasKey => true,
+    }
+}
+
+/// The values themselves, for the few functions by which libraries decide what an entity does.
+/// `first` is the sort of the first argument.
+fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<Maybe> {
+    use Intrinsic::*;
+    let texts = |at: usize| args[at].maybe.texts();
+    let each = |apply: fn(&[u8]) -> Atom| Some(texts(0)?.into_iter().map(apply).collect());
+    match (op, first) {
+        (Min | Max, Sort::Number) => {
+            Maybe::pairwise((args[0].maybe.ints(), args[1].maybe.ints()), |a, b| {
+                Atom::Int(if op == Min { a.min(b) } else { a.max(b) })
+            })
+        }
+        (Len, Sort::Text) => each(|text| Atom::Int(text.len() as i64)),
+        (StartsWith | EndsWith, _) => Maybe::pairwise((texts(0), texts(1)), |text, end| {
+            Atom::Int(
+                if op == StartsWith { text.starts_with(end) } else { text.ends_with(end) }.into(),
+            )
+        }),
+        (Lower, _) => each(|text| Atom::text(&text.to_ascii_lowercase())),
+        (Upper, _) => each(|text| Atom::text(&text.to_ascii_uppercase())),
+        (Split, _) => {
+            let [&[separator]] = texts(1)?[..] else { return None };
+            let parts =
+                texts(0)?.into_iter().flat_map(|text| text.split(move |&byte| byte == separator));
+            Some(
+                Maybe::from_iter(parts.map(Atom::text))
+                    .with_length(args[0].maybe.length.plus(Bound::ONE)),
+            )
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,209 @@
+//! What depends on what: a graph whose nodes are values, places and flows of control.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::analysis::{Analysis, Job, Purpose, Val};
+use super::clock::Demand;
+use super::control::Reach;
+use super::places::{Cell, Gate, Place};
+use super::{Code, Object};
+use crate::digraph::Node;
+use crate::limits::Limits;
+use crate::program::{FnId, InputId};
+
+/// What depends on it depends on nothing.
+pub const NOTHING: Node = 0;
+/// The most entities of one spawned class, or items of a growing list, that are reckoned with. A
+/// slice keeps a class that may have more, and a search gives up at about this many.
+pub const CROWD: f64 = 4096.0;
+
+pub struct Dependences {
+    pub cells: IndexMap<Place, Cell, FxBuildHasher>,
+    pub nodes: usize,
+    pub notes: Notes,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    /// Each is a node and one that it depends on.
+    pub needs: Vec<(Node, Node)>,
+    /// Each is a gate's entry, and that of one that its code may go through without a delay.
+    pub causes: Vec<(Node, Node)>,
+    /// How often each gate's entry may be gone through, from one place.
+    pub starts: Vec<(Pace, Node)>,
+    /// What decides whether some code faults.
+    pub faults: Vec<Node>,
+    pub backlogs: Vec<Backlog>,
+    /// The spawned classes whose entities surely remove themselves, within this many ticks.
+    pub lifetimes: FxHashMap<Object, f64>,
+    /// The `when`s and `wait until`s, each with whether it could keep waking itself.
+    pub conditions: Vec<(Node, bool)>,
+    /// What those read.
+    pub watched: Vec<Node>,
+    /// Whatever takes time.
+    pub timed: Vec<Node>,
+    pub actions: Vec<Offer>,
+    pub demands: Vec<(Node, Demand)>,
+    /// By entity and function: what it uses.
+    pub accesses: FxHashMap<(Object, FnId), Accesses>,
+    /// The node that depends on one aspect of each of a large set of entities.
+    pub(super) unions: FxHashMap<(*const Object, super::Aspect), (super::set::Set<Object>, Node)>,
+}
+
+/// An action that a player may do.
+pub struct Offer {
+    pub object: Object,
+    pub input: InputId,
+    /// All that it does depends on this.
+    pub effects: Node,
+    pub guard: Node,
+}
+
+/// The cells that a function uses, with all that is read as a part of it.
+#[derive(Default)]
+pub struct Accesses {
+    pub used: Vec<usize>,
+    pub written: Vec<usize>,
+    /// Whether it may get at its own object other than as `self`, and so at others of its class.
+    pub is_aliased: bool,
+    /// Whether it uses so many cells that they are not all listed.
+    pub is_wide: bool,
+}
+
+/// How often something may happen: so many times for each entry of a gate, or else for the load.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub after: Node,
+    pub times: f64,
+    /// Whether it happens as often again on every later tick.
+    pub repeats: bool,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { after: NOTHING, times: 1.0, repeats: false }
+    }
+}
+
+impl Pace {
+    pub(super) fn times(self, factor: f64) -> Self {
+        Self { times: self.times * factor, ..self }
+    }
+
+    pub(super) fn repeated(self) -> Self {
+        Self { repeats: true, ..self.times(if self.repeats { f64::INFINITY } else { 1.0 }) }
+    }
+}
+
+/// What a level can run out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    Entities(Object),
+    Fires,
+    Waits,
+    Wires,
+    Contacts,
+    Steps,
+}
+
+/// Things that some code makes, which pile up if they come faster than they end.
+pub struct Backlog {
+    pub resource: Resource,
+    pub pace: Pace,
+    /// In ticks.
+    pub lifetime: f64,
+    /// If this matters, a search sees them. `NOTHING` if no node would make it.
+    pub node: Node,
+}
+
+impl Dependences {
+    /// In any play of the level. The conditions are tested between its steps.
+    pub fn new(code: Code, conditions: &[FnId], limits: &Limits) -> Self {
+        let mut analysis = Analysis::new(code, Purpose::Dependences(limits));
+        for &condition in conditions {
+            analysis.schedule(Job::Run(Object::WORLD, condition, Gate::Function(condition)));
+        }
+        loop {
+            analysis.read_queue();
+            analysis.budget = if analysis.budget > 0 { isize::MAX } else { 0 };
+            analysis.notes = Some(Notes::default());
+            (0..analysis.jobs.len()).for_each(|job| analysis.read_job(job));
+            analysis.tie_to_owners();
+            if let Some(notes) = analysis.notes.take().filter(|_| analysis.queue.is_empty()) {
+                return Self { cells: analysis.cells, nodes: analysis.nodes as usize, notes };
+            }
+        }
+    }
+}
+
+impl Analysis<'_> {
+    pub fn note(&mut self, write: impl FnOnce(&mut Notes)) {
+        if let Some(notes) = &mut self.notes {
+            write(notes);
+        }
+    }
+
+    pub fn need(&mut self, node: Node, needed: Node) {
+        if needed != NOTHING && needed != node {
+            self.note(|notes| notes.needs.push((node, needed)));
+        }
+    }
+
+    /// A node to which more needs may be added.
+    pub fn fresh(&mut self, needed: Node) -> Node {
+        if self.notes.is_none() {
+            return NOTHING;
+        }
+        let node = self.nodes;
+        self.nodes += 1;
+        self.need(node, needed);
+        node
+    }
+
+    pub fn join(&mut self, a: Node, b: Node) -> Node {
+        if a == NOTHING || b == NOTHING || a == b {
+            return a.max(b);
+        }
+        let node = self.fresh(a);
+        self.need(node, b);
+        node
+    }
+
+    pub fn join_all(&mut self, nodes: impl IntoIterator<Item = Node>) -> Node {
+        nodes.into_iter().fold(NOTHING, |all, node| self.join(all, node))
+    }
+
+    pub fn either(&mut self, a: Val, b: &Val) -> Val {
+        Val { node: self.join(a.node, b.node), maybe: a.maybe.or(&b.maybe) }
+    }
+
+    /// The code may fault here, as `cause` decides, which ends its handler.
+    pub fn fault(&mut self, cause: Node) {
+        self.narrow(cause);
+        self.seed(self.walk.flow);
+        self.jump(Reach::Handler);
+    }
+
+    /// A fault depends on this node.
+    pub fn seed(&mut self, node: Node) {
+        self.note(|notes| notes.faults.push(node));
+    }
+
+    pub fn takes_time(&mut self, node: Node) {
+        self.note(|notes| notes.timed.push(node));
+    }
+
+    pub fn backlog(&mut self, resource: Resource, pace: Pace, lifetime: f64, node: Node) {
+        self.note(|notes| notes.backlogs.push(Backlog { resource, pace, lifetime, node }));
+    }
+
+    /// The pace of what an entity does once on every tick.
+    pub fn each_tick(&self, object: Object) -> Pace {
+        Pace::default().times(self.instances(object)).repeated()
+    }
+
+    pub fn instances(&self, object: Object) -> f64 {
+        if self.code.placed(object).is_some() { 1.0 } else { CROWD }
+    }
+}

@@ -1,0 +1,260 @@
+//! What happens to an entity without any code asking for it: the load, ticks, space and the player.
+
+use super::Object;
+use super::analysis::{Analysis, Job, Val};
+use super::control::Reach;
+use super::dependence::{NOTHING, Offer, Pace, Resource};
+use super::maybe::{Atom, Maybe};
+use super::places::{Aspect, Gate, Pin, Place, Signal};
+use crate::digraph::Node;
+use crate::program::{Action, Builtin, FnId, Home, InputId, OutputId, Roles};
+use crate::value::TypeId;
+
+impl Analysis<'_> {
+    /// The functions that may run when something goes through a gate.
+    pub fn behind(&mut self, object: Object, gate: Gate) -> Vec<FnId> {
+        let (output, state) = match gate {
+            Gate::Function(function) => return vec![function],
+            Gate::Input(input) => return self.dispatch(object, input, None).0,
+            Gate::Output(output) => (output, None),
+            Gate::Enter(state) => (OutputId::ON_ENTER, Some(state)),
+        };
+        let schema = self.schema;
+        let classes = schema.lineage(self.code.class_of(object));
+        let own = classes.flat_map(|class| &schema.classes[class].reactions);
+        let own = own.map(|&id| &schema.reactions[id]).filter(|found| found.output == output);
+        let is_its =
+            |&function: &FnId| state.is_none() || schema.functions[function].state == state;
+        own.map(|reaction| reaction.function).filter(is_its).collect()
+    }
+
+    pub fn run(&mut self, object: Object, function: FnId, gate: Gate) {
+        let code = &self.schema.functions[function];
+        let state = if code.state.is_some() {
+            self.node(object.at(Aspect::State))
+        } else if let Gate::Input(input) = gate {
+            self.dispatch(object, input, None).1
+        } else {
+            NOTHING
+        };
+        let signal = self.received(object, gate, code.params, state);
+        let mut own = |pin, needed| {
+            let node = self.node(object.at(Aspect::Handler(function, pin)));
+            self.need(node, needed);
+            node
+        };
+        let ground = own(Pin::Entry, signal.flow);
+        // A role that is left out comes back as `none`.
+        let roles = [(Pin::Caller, signal.roles.caller), (Pin::Activator, signal.roles.activator)];
+        let [caller, activator] = roles.map(|(pin, role)| Val {
+            node: own(pin, role.node),
+            maybe: role.maybe.or(&Atom::Nobody.into()),
+        });
+        let walk = &mut self.walk;
+        (walk.entry, walk.flow) = (signal.pace.after, ground);
+        (walk.caller, walk.activator) = (caller, activator);
+        (walk.handler, walk.pace) = (function, signal.pace);
+        let is_called = matches!(gate, Gate::Function(_)) && !self.wants_sites();
+        self.walk.escape = is_called.then(|| object.port(gate, Pin::Escape));
+        let result = self.listing_accesses(object, function, &signal.args);
+        if code.result != TypeId::VOID {
+            self.write(object.port(gate, Pin::Result), &result);
+        }
+    }
+
+    /// Reads a function, and notes which cells it uses.
+    fn listing_accesses(&mut self, object: Object, function: FnId, args: &[Val]) -> Val {
+        let earlier =
+            self.notes.as_mut().and_then(|notes| notes.accesses.remove(&(object, function)));
+        self.walk.accesses = earlier.unwrap_or_default();
+        let result = self.inline(object, function, args);
+        let mut accesses = std::mem::take(&mut self.walk.accesses);
+        for cells in [&mut accesses.used, &mut accesses.written] {
+            cells.sort_unstable();
+            cells.dedup();
+        }
+        self.note(|notes| _ = notes.accesses.insert((object, function), accesses));
+        result
+    }
+
+    pub fn exist(&mut self, object: Object) {
+        let exists = self.node(object.at(Aspect::Exists));
+        self.load(object, exists);
+        let paused = self.node(object.at(Aspect::Key(Home::Builtin(Builtin::Paused))));
+        let (roles, pace) = (Roles::alone(Val::fixed(object)), self.each_tick(object));
+        let signal = Signal { flow: paused, roles, pace, ..Signal::default() };
+        let entry = self.send(object, Gate::Output(OutputId::ON_TICK), &signal);
+        self.takes_time(entry);
+        self.follow_parent(object);
+        self.take_up_space(object);
+        for handler in self.schema.all_handlers(self.code.class_of(object)) {
+            if handler.action.is_some() {
+                self.schedule(Job::Offer(object, handler.input));
+            }
+            if self.wants_sites() {
+                let params = self.schema.inputs[handler.input].params;
+                self.open_to_all(object, Gate::Input(handler.input), params);
+            }
+        }
+    }
+
+    /// As a game or the prompt would go through a gate.
+    pub fn open_to_all(&mut self, object: Object, gate: Gate, params: TypeId) {
+        let args = Vec::from_iter(self.params(params).map(|ty| self.any_value(ty)));
+        let roles = self.player_roles(object);
+        self.send(object, gate, &Signal { roles, args, ..Signal::default() });
+    }
+
+    fn load(&mut self, object: Object, exists: Node) {
+        let (schema, reenter, ids) =
+            (self.schema, self.node(Place::Reenter), self.node(Place::Ids));
+        self.need(exists, reenter);
+        let placed = self.code.placed(object);
+        if placed.is_none_or(|placed| placed.condition.is_some()) {
+            self.need(ids, exists);
+        }
+        let Some(placed) = placed else { return };
+        // The load itself runs the first values and the entities' `if`s.
+        let loading = Roles::alone(Val::fixed(Object::WORLD));
+        if let Some(condition) = placed.condition {
+            self.walk.flow = exists;
+            self.walk.set_roles(loading.clone());
+            let holds = self.inline(Object::WORLD, condition, &[]);
+            let cause = self.flow_and(holds.node);
+            self.mark(object.at(Aspect::Exists), cause);
+        }
+        let early = if object == Object::WORLD { &schema.early_setup[..] } else { &[] };
+        let roles = loading.passed_to(Val::fixed(object));
+        let signal = Signal { flow: exists, roles, ..Signal::default() };
+        for &step in early.iter().chain(&placed.setup) {
+            self.send(object, Gate::Function(step), &signal);
+        }
+        self.start(object, &[], &Signal { roles: Roles::alone(Val::fixed(object)), ..signal });
+    }
+
+    /// A child's origin is its parent's plus its offset, whichever of the two is set.
+    fn follow_parent(&mut self, child: Object) {
+        let parents = self.builtin(child, Builtin::Parent);
+        let [origin, offset, parent] =
+            [Home::ORIGIN, Home::Builtin(Builtin::Offset), Home::Builtin(Builtin::Parent)]
+                .map(Aspect::Key);
+        let ancestors = self.aspect_of_all(&parents.maybe, parent);
+        self.need(parents.node, ancestors);
+        for &parent in parents.maybe.objects() {
+            let base = self.read(parent.at(origin));
+            for (key, other) in [(origin, offset), (offset, origin)] {
+                let other = self.read(child.at(other));
+                let node = self.join_all([parents.node, base.node, other.node]);
+                let size = base.maybe.size.plus(other.maybe.size);
+                if size.may_reach(f64::MAX) {
+                    self.seed(node);
+                }
+                self.write(child.at(key), &Val { node, maybe: Maybe::default().sized(size) });
+            }
+        }
+    }
+
+    /// What decides where it is, and as what.
+    fn placement(&mut self, object: Object) -> Node {
+        let [shape, origin] = [Home::Builtin(Builtin::Shape), Home::ORIGIN]
+            .map(|home| self.node(object.at(Aspect::Key(home))));
+        self.join(shape, origin)
+    }
+
+    fn take_up_space(&mut self, object: Object) {
+        if !self.builtin(object, Builtin::Shape).maybe.has(&Atom::AnyNumber) {
+            return;
+        }
+        let [trigger, solid] =
+            [Builtin::Trigger, Builtin::Solid].map(|key| self.builtin(object, key));
+        let placement = self.placement(object);
+        if solid.maybe.may_be(true) {
+            let node = self.join(placement, solid.node);
+            self.write(Place::Solids, &Val { node, maybe: object.into() });
+        }
+        let ignores = self.node(Place::Ignores);
+        let node = self.join_all([placement, trigger.node, ignores]);
+        for are_triggers in [false, true].into_iter().filter(|&side| trigger.maybe.may_be(side)) {
+            self.write(Place::Bodies { are_triggers }, &Val { node, maybe: object.into() });
+        }
+        // By its turn most shapes are known, so that all triggers share one set of bodies.
+        self.schedule(Job::Overlap(object));
+    }
+
+    pub fn overlap(&mut self, object: Object) {
+        let (trigger, placement) = (self.builtin(object, Builtin::Trigger), self.placement(object));
+        for is_trigger in [false, true].into_iter().filter(|&side| trigger.maybe.may_be(side)) {
+            let other = self.read(Place::Bodies { are_triggers: !is_trigger });
+            let Some(&last) = other.maybe.objects().last() else { continue };
+            let others = other.maybe.objects().len() as f64 - 1.0 + self.instances(last);
+            let signal = Signal {
+                flow: self.join_all([placement, trigger.node, other.node]),
+                roles: Roles::overlapping(Val::fixed(object), other.clone()),
+                args: vec![other],
+                cause: None,
+                pace: self.each_tick(object).times(others),
+            };
+            let entries = OutputId::ON_TRIGGERS
+                .map(|output| self.send(object, Gate::Output(output), &signal));
+            entries.into_iter().for_each(|entry| self.takes_time(entry));
+            if is_trigger {
+                self.backlog(Resource::Contacts, signal.pace, 0.0, entries[0]);
+            }
+        }
+    }
+
+    pub fn offer(&mut self, object: Object, input: InputId) {
+        let (schema, class) = (self.schema, self.code.class_of(object));
+        for handler in schema.all_handlers(class).filter(|handler| handler.input == input) {
+            let Some(action) = &handler.action else { continue };
+            let is_in_a_state = schema.functions[handler.function].state.is_some();
+            let state = if is_in_a_state { self.node(object.at(Aspect::State)) } else { NOTHING };
+            let exists = self.node(object.at(Aspect::Exists));
+            let ground = self.fresh(exists);
+            self.need(ground, state);
+            self.walk.flow = ground;
+            (self.walk.handler, self.walk.pace) = (handler.function, Pace::default().repeated());
+            let (guard, _) =
+                self.scope(Some(Reach::Handler), |this| this.perform(object, input, action));
+            self.note(|notes| notes.actions.push(Offer { object, input, effects: ground, guard }));
+        }
+    }
+
+    /// Gives the guard's node.
+    fn perform(&mut self, object: Object, input: InputId, action: &Action) -> Node {
+        let mut args = vec![];
+        for (index, ty) in self.params(self.schema.inputs[input].params).enumerate() {
+            let arg = match &action.choices {
+                Some(choices) => self.candidates(&choices[index].values, ty),
+                None => self.any_value(ty),
+            };
+            // The action is tried on each entity that there is.
+            let presence = self.presence(&arg.maybe);
+            self.narrow(presence);
+            args.push(arg);
+        }
+        let roles = self.player_roles(object);
+        self.walk.set_roles(roles.clone());
+        let guard = action.guard.map(|guard| self.listing_accesses(object, guard, &args));
+        let guard = guard.unwrap_or_default();
+        if guard.maybe.may_be(true) {
+            self.narrow(guard.node);
+            self.send(object, Gate::Input(input), &Signal { args, ..self.walk.signal(roles) });
+        }
+        guard.node
+    }
+
+    fn player_roles(&mut self, object: Object) -> Roles<Val> {
+        let player = match self.directory.player {
+            Some(placed) => Maybe::from(Object::from(placed)),
+            None => self
+                .bearers(&Atom::text(b"player").into())
+                .into_iter()
+                .collect::<super::set::Set<_>>()
+                .into(),
+        };
+        let node = self.aspect_of_all(&player, Aspect::Key(Home::Builtin(Builtin::Name)));
+        let player = Val { node, maybe: player.or(&Atom::Nobody.into()) };
+        Roles::acted_on(Val::fixed(object), Val::fixed(Atom::Nobody), player)
+    }
+}

@@ -1,0 +1,107 @@
+//! Who can do what to whom, read from the code.
+//!
+//! This is an abstract interpreter. It reads each handler once for each entity that can run it,
+//! with the values that the entity's keys may have, and again whenever one of those grows. It gives
+//! one of two results:
+//!
+//! - [`Flow`]: the sites that fire, emit, write, spawn and remove, and what each can reach. The
+//!   lints, `graph` and `whynot` ask it.
+//! - [`Dependences`]: what depends on what, in any play. `verify` slices a level by it.
+//!
+//! A construct that it overlooked would make a false proof, so every match names its variants.
+#![warn(clippy::wildcard_enum_match_arm)]
+
+mod analysis;
+mod bound;
+mod builtins;
+mod by_name;
+mod calls;
+mod clock;
+mod control;
+mod dependence;
+mod engine;
+mod events;
+mod loops;
+mod maybe;
+mod names;
+mod operators;
+mod places;
+mod set;
+mod sites;
+mod stores;
+mod values;
+mod waits;
+
+pub use clock::{Demand, magnitude};
+pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Notes, Pace, Resource};
+pub use maybe::{Atom, Maybe, Sort};
+pub use places::{Aspect, Cell, Gate, Pin, Place};
+pub use sites::{Effect, Flow, Guard, Run, Site};
+
+use crate::check::tree::Body;
+use crate::program::{Home, KeyId, Placed, PlacedId, Schema};
+use crate::syntax::{FileKind, Sources, Span};
+use crate::value::{ClassId, Value};
+
+/// A level that has passed the checker.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub schema: &'a Schema,
+    pub bodies: &'a [Body],
+    pub sources: &'a Sources,
+}
+
+/// A placed entity, or all the spawned entities of one class.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Object(u32);
+
+impl Object {
+    pub const WORLD: Self = Self(0);
+}
+
+impl From<PlacedId> for Object {
+    fn from(placed: PlacedId) -> Self {
+        Self(placed.0)
+    }
+}
+
+impl<'a> Code<'a> {
+    pub fn spawned(self, class: ClassId) -> Object {
+        Object(self.schema.placed.len() as u32 + class.0)
+    }
+
+    pub fn placed_id(self, object: Object) -> Option<PlacedId> {
+        self.placed(object).map(|_| PlacedId(object.0))
+    }
+
+    pub fn placed(self, object: Object) -> Option<&'a Placed> {
+        self.schema.placed.get(object.0 as usize)
+    }
+
+    pub fn class_of(self, object: Object) -> ClassId {
+        let spawned = || ClassId(object.0 - self.schema.placed.len() as u32);
+        self.placed(object).map_or_else(spawned, |placed| placed.class)
+    }
+
+    pub fn is_a(self, object: Object, class: ClassId) -> bool {
+        class == ClassId::ENTITY || self.schema.is_subclass(self.class_of(object), class)
+    }
+
+    /// The key that an entity has in a place. A subclass that spells a key anew gives it another id.
+    pub fn key_at(self, object: Object, home: Home) -> KeyId {
+        let keys = &self.schema.classes[self.class_of(object)].keys;
+        keys.iter().copied().find(|&key| self.schema.keys[key].home == home).unwrap_or_default()
+    }
+
+    /// What a key holds before any code has run.
+    pub fn constant(self, object: Object, home: Home) -> &'a Value {
+        let own = self.placed(object).into_iter().flat_map(|placed| &placed.constants);
+        let mut constants = self.schema.classes[self.class_of(object)].constants.iter().chain(own);
+        let found = constants.rfind(|constant| self.schema.keys[constant.0].home == home);
+        found.map_or(&Value::None, |constant| &constant.1)
+    }
+
+    pub fn is_library(self, span: Span) -> bool {
+        self.sources.file(span.file).kind == FileKind::Library
+    }
+}

@@ -1,0 +1,122 @@
+//! Which entities a name or a query may find.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::analysis::{Analysis, Val};
+use super::maybe::{Atom, Maybe};
+use super::places::{Aspect, Place};
+use super::set::Set;
+use super::{Code, Object};
+use crate::digraph::Node;
+use crate::program::{Builtin, Home, PlacedId};
+use crate::value::{ClassId, Text, TypeId, Value, matches_wildcard};
+
+const NAME: Home = Home::Builtin(Builtin::Name);
+
+pub struct Directory {
+    /// The placed entities, by their first names.
+    bearers: BTreeMap<Text, Vec<Object>>,
+    /// The placed entities of each class and its subclasses.
+    placed: FxHashMap<ClassId, Set<Object>>,
+    /// The same with the spawned classes, as long as there are this many of those.
+    members: FxHashMap<ClassId, (usize, Set<Object>)>,
+    pub player: Option<PlacedId>,
+}
+
+impl Directory {
+    pub fn new(code: Code) -> Self {
+        let (mut bearers, mut placed) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
+        for object in (0..code.schema.placed.len() as u32).map(Object) {
+            if let Value::Text(name) = code.constant(object, NAME) {
+                bearers.entry(name.clone()).or_default().push(object);
+            }
+            for class in code.schema.lineage(code.class_of(object)) {
+                placed.entry(class).or_insert(Set::Empty).absorb(&Set::One(object));
+            }
+        }
+        bearers.remove(&Text::default());
+        Self { bearers, placed, members: FxHashMap::default(), player: code.schema.player() }
+    }
+
+    fn find(&self, pattern: &[u8], found: &mut Vec<Object>) {
+        let Some(star) = pattern.iter().position(|&byte| byte == b'*') else {
+            return found.extend(self.bearers.get(&Text::from(pattern)).into_iter().flatten());
+        };
+        let prefix = &pattern[..star];
+        let from_prefix = self.bearers.range(Text::from(prefix)..);
+        for (name, objects) in
+            from_prefix.take_while(|(name, _)| name.as_bytes().starts_with(prefix))
+        {
+            if matches_wildcard(pattern, name.as_bytes()) {
+                found.extend(objects);
+            }
+        }
+    }
+}
+
+impl Analysis<'_> {
+    /// The entities that a value of this type may mean, each with what decides that it does.
+    pub fn addressees(&mut self, value: &Val, ty: TypeId, activator: &Val) -> Vec<(Object, Node)> {
+        let Some(class) = self.schema.types.target_class(ty) else {
+            return value.maybe.objects().iter().map(|&object| (object, value.node)).collect();
+        };
+        let mut found = vec![];
+        for object in self.bearers(&value.maybe) {
+            let name = self.node(object.at(Aspect::Key(NAME)));
+            found.push((object, self.join(value.node, name)));
+        }
+        let (this, caller) = (self.walk.this(), self.walk.caller.clone());
+        for (word, role) in [("!self", &this), ("!caller", &caller), ("!activator", activator)] {
+            if value.maybe.may_be_text(word.as_bytes()) {
+                let node = self.join(value.node, role.node);
+                found.extend(role.maybe.objects().iter().map(|&object| (object, node)));
+            }
+        }
+        found.retain(|found| self.code.is_a(found.0, class));
+        found
+    }
+
+    pub fn bearers(&mut self, names: &Maybe) -> Vec<Object> {
+        let mut patterns = names.patterns().unwrap_or_else(|| vec![b"*"]);
+        patterns.retain(|pattern| !pattern.is_empty());
+        let mut found = vec![];
+        if patterns.is_empty() {
+            return found;
+        }
+        patterns.iter().for_each(|pattern| self.directory.find(pattern, &mut found));
+        for &object in self.read(Place::Renamed).maybe.objects() {
+            let own = self.builtin(object, Builtin::Name).maybe;
+            let may_match = |pattern: &&[u8]| match own.names() {
+                Some(names) => names.iter().any(|name| matches_wildcard(pattern, name.as_bytes())),
+                None => pattern.contains(&b'*') || own.may_be_text(pattern),
+            };
+            if patterns.iter().any(may_match) {
+                found.push(object);
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    pub fn members(&mut self, class: ClassId) -> Maybe {
+        let (spawned, code) = (self.read(Place::Spawned).maybe.objects, self.code);
+        let Directory { placed, members, .. } = &mut self.directory;
+        let first = || (0, placed.get(&class).cloned().unwrap_or_default());
+        let (known, members) = members.entry(class).or_insert_with(first);
+        if std::mem::replace(known, spawned.len()) != spawned.len() {
+            members.absorb(&spawned.filter(|&object| code.is_a(object, class)));
+        }
+        members.clone().into()
+    }
+
+    /// Those that are of a class.
+    pub fn only(&mut self, entities: &Maybe, class: ClassId) -> Maybe {
+        if entities.has(&Atom::Anyone) {
+            return entities.with_objects(self.members(class).objects);
+        }
+        entities.with_objects(entities.objects.filter(|&object| self.code.is_a(object, class)))
+    }
+}

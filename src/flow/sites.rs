@@ -1,0 +1,260 @@
+//! The sites that do something, each as one entity would run it, and what each can reach.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::analysis::{Analysis, Job, Purpose, Val};
+use super::maybe::{Atom, Maybe};
+use super::places::{Aspect, Gate, Pin, Place};
+use super::set::Set;
+use super::{Code, Object};
+use crate::check::tree::Expr;
+use crate::id::enumerate;
+use crate::program::{FnId, FnKind, Home, InputId, OutputId, StateId};
+
+/// A function as one entity would run it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Run {
+    pub this: Object,
+    pub function: FnId,
+}
+
+/// What a site does to each of its subjects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effect {
+    Fire(InputId),
+    Emit(OutputId),
+    Write(Home),
+    Goto(StateId),
+    Spawn,
+    Remove,
+    /// Makes this reaction of `self` hear their output.
+    Listen(OutputId, FnId),
+    /// Adds a run-time wire to their output. What it fires is a site of its own.
+    Wire(OutputId),
+    Unwire(OutputId),
+    /// Drops the delayed fires that they have sent.
+    Cancel,
+    /// Looks them up by name, with `find`.
+    Find,
+    /// Calls a function that is read as a handler of its own. Most are read as part of the caller.
+    Call(FnId),
+}
+
+/// Something that must hold for a site to be reached.
+#[derive(Debug)]
+pub struct Guard<'a> {
+    /// Where it is tested.
+    pub run: Run,
+    pub test: &'a Expr,
+    pub wanted: bool,
+    /// The one that is tested before it, in the same handler.
+    pub outer: Option<Rc<Guard<'a>>>,
+}
+
+impl Drop for Guard<'_> {
+    /// A long `else if` would overflow the stack.
+    fn drop(&mut self) {
+        while let Some(mut outer) = self.outer.take().and_then(Rc::into_inner) {
+            self.outer = outer.outer.take();
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Site<'a> {
+    /// The input, reaction or other entry point that comes here.
+    pub handler: Run,
+    /// Where it is written: in the handler, or in a function that the handler calls.
+    pub run: Run,
+    /// The statement or call. For the fire of a plain run-time wire, that is the `wire`.
+    pub code: &'a Expr,
+    pub effect: Effect,
+    subjects: Set<Object>,
+    /// What the entity or name at which it is aimed may be, before names are looked up.
+    pub aim: Maybe,
+    /// What a `Write` may write, or the ticks by which a `Fire` may be delayed.
+    pub value: Maybe,
+    pub(super) guard: Option<Rc<Guard<'a>>>,
+    /// Whether it may run in the tick in which its handler starts.
+    pub is_instant: bool,
+    pub is_in_loop: bool,
+    /// Whether a library's test of this entity's keys rules it out, or nothing runs its function.
+    pub is_dead: bool,
+}
+
+impl<'a> Site<'a> {
+    /// The entities to which it may be done, in order.
+    pub fn subjects(&self) -> &[Object] {
+        &self.subjects
+    }
+
+    /// Whether only a run can tell its subjects, so that they are all that it could mean.
+    pub fn is_wild(&self) -> bool {
+        self.aim.has(&Atom::Anyone) || self.aim.has(&Atom::AnyText)
+    }
+
+    /// The innermost first, and on through the calls that lead here. Those of `if`, `while`, `when`
+    /// and `wait until` are among them, and so is the opposite of an early exit's.
+    pub fn guards(&self) -> impl Iterator<Item = &Guard<'a>> {
+        std::iter::successors(self.guard.as_deref(), |guard| guard.outer.as_deref())
+    }
+}
+
+/// It holds for whatever a player, a game or the prompt may fire, and for the commands so far. Only
+/// a library's code is ruled out by the values of keys, since a game may set the level's own.
+pub struct Flow<'a> {
+    pub code: Code<'a>,
+    /// By handler, and within one in the order written.
+    sites: Vec<Site<'a>>,
+    /// The sites that have each entity among a few subjects, and those that have many.
+    by_subject: FxHashMap<Object, Vec<usize>>,
+    broad: Vec<usize>,
+    /// The functions behind each gate, but for listeners.
+    handlers: FxHashMap<(Object, Gate), Vec<FnId>>,
+    written: FxHashSet<(Object, Home)>,
+}
+
+/// A site with more subjects than this is not listed under each.
+const FEW: usize = 64;
+
+impl<'a> Flow<'a> {
+    pub fn new(code: Code<'a>) -> Self {
+        let mut analysis = Analysis::new(code, Purpose::Sites);
+        analysis.read_queue();
+        analysis.read_the_rest();
+
+        let mut sites = Vec::from_iter(analysis.sites.into_iter().flatten());
+        sites.sort_by_key(|site| site.handler);
+        let (mut by_subject, mut broad) = (FxHashMap::<_, Vec<_>>::default(), vec![]);
+        for (index, site) in sites.iter().enumerate() {
+            if site.subjects.len() > FEW {
+                broad.push(index);
+            } else {
+                site.subjects
+                    .iter()
+                    .for_each(|&one| by_subject.entry(one).or_default().push(index));
+            }
+        }
+        let mut handlers = FxHashMap::<_, Vec<_>>::default();
+        for job in analysis.jobs.into_keys() {
+            if let Job::Run(object, function, gate) = job {
+                handlers.entry((object, gate)).or_default().push(function);
+            }
+        }
+        let mut written = FxHashSet::default();
+        for (place, cell) in analysis.cells {
+            if let Place::Of(object, Aspect::Key(home)) = place
+                && cell.is_written
+            {
+                written.insert((object, home));
+            } else if let Place::Of(object, Aspect::Port(gate, Pin::Entry)) = place {
+                handlers.entry((object, gate)).or_default();
+            }
+        }
+        Self { code, sites, by_subject, broad, handlers, written }
+    }
+
+    pub fn sites(&self) -> &[Site<'a>] {
+        &self.sites
+    }
+
+    /// Those that a handler comes to.
+    pub fn sites_of(&self, handler: Run) -> &[Site<'a>] {
+        let start = self.sites.partition_point(|site| site.handler < handler);
+        let count = self.sites[start..].partition_point(|site| site.handler == handler);
+        &self.sites[start..start + count]
+    }
+
+    /// Those that may do something to an entity.
+    pub fn sites_on(&self, subject: Object) -> impl Iterator<Item = &Site<'a>> {
+        let few = self.by_subject.get(&subject).into_iter().flatten();
+        let broad = self.broad.iter().filter(move |&&at| self.sites[at].subjects.has(&subject));
+        few.chain(broad).map(|&at| &self.sites[at])
+    }
+
+    /// An entity's own handlers for an input, an output or the entry of a state, in any state.
+    /// Those who listen to an output are found by their `Listen` and `Wire` sites.
+    pub fn handlers(&self, this: Object, gate: Gate) -> impl Iterator<Item = Run> {
+        let functions = self.handlers.get(&(this, gate)).into_iter().flatten();
+        functions.map(move |&function| Run { this, function })
+    }
+
+    /// Whether anything may go through a gate. An overlap does so without a site.
+    pub fn may_pass(&self, object: Object, gate: Gate) -> bool {
+        self.handlers.contains_key(&(object, gate))
+    }
+
+    /// Whether a key may change. A parent moves its child without a site.
+    pub fn may_change(&self, object: Object, home: Home) -> bool {
+        self.written.contains(&(object, home))
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// Reads the commands, and then whatever of the level's own code nothing runs.
+    fn read_the_rest(&mut self) {
+        let (code, functions) = (self.code, &self.schema.functions);
+        for (id, function) in enumerate::<FnId, _>(functions) {
+            if function.kind == FnKind::Command {
+                for &object in self.members(function.class).objects() {
+                    self.open_to_all(object, Gate::Function(id), function.params);
+                }
+            }
+        }
+        self.read_queue();
+        for (id, function) in enumerate::<FnId, _>(functions) {
+            if !self.is_read[id.index()] && !code.is_library(function.span) {
+                let member = self.members(function.class).objects().first().copied();
+                let this = member.unwrap_or(code.spawned(function.class));
+                self.walk = super::control::Walk::new(0, this);
+                self.walk.handler = id;
+                let args = Vec::from_iter(self.params(function.params).map(|_| Val::default()));
+                self.read_dead(|analysis| _ = analysis.inline(this, id, &args));
+                self.sites.push(std::mem::take(&mut self.walk.sites));
+            }
+        }
+    }
+
+    /// Notes a site that is aimed at these entities themselves.
+    pub(super) fn site(&mut self, code: &'a Expr, effect: Effect, aim: &Maybe) {
+        self.aimed_site(code, effect, aim, aim.objects.clone(), Maybe::default());
+    }
+
+    pub(super) fn aimed_site(
+        &mut self,
+        code: &'a Expr,
+        effect: Effect,
+        aim: &Maybe,
+        subjects: Set<Object>,
+        value: Maybe,
+    ) {
+        let is_idle = || subjects.is_empty() && !aim.has_text();
+        if !self.wants_sites() || is_idle() && self.code.is_library(code.span) {
+            return;
+        }
+        let (run, walk) = (self.walk.run(), &mut self.walk);
+        walk.sites.push(Site {
+            handler: Run { this: walk.object, function: walk.handler },
+            run,
+            code,
+            effect,
+            subjects,
+            aim: aim.clone(),
+            value,
+            guard: walk.guard.clone(),
+            is_instant: walk.is_instant,
+            is_in_loop: walk.loops > 0,
+            is_dead: walk.dead_since.is_some(),
+        });
+    }
+
+    /// What is read from here on is reached only if a test comes out so.
+    pub(super) fn guard(&mut self, test: &'a Expr, wanted: bool) {
+        if self.wants_sites() {
+            let (run, outer) = (self.walk.run(), self.walk.guard.take());
+            self.walk.guard = Some(Rc::new(Guard { run, test, wanted, outer }));
+        }
+    }
+}

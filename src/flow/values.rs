@@ -1,0 +1,302 @@
+//! Expressions and statements, by kind.
+
+use super::Object;
+use super::analysis::{Analysis, Val};
+use super::bound::Bound;
+use super::clock::{Line, Timed};
+use super::control::Reach;
+use super::dependence::NOTHING;
+use super::maybe::{Atom, Maybe, Sort};
+use super::places::{Aspect, Place};
+use crate::check::tree::{Expr, ExprKind, LocalId};
+use crate::digraph::Node;
+use crate::program::{Builtin, FnKind, Home, KeyId};
+use crate::syntax::ast::BinaryOp;
+use crate::syntax::deeper;
+use crate::value::{ClassId, Type, TypeId};
+
+impl<'a> Analysis<'a> {
+    pub fn value(&mut self, expr: &'a Expr) -> Val {
+        let timed = self.timed(expr);
+        self.untimed(timed)
+    }
+
+    pub fn values(&mut self, exprs: &'a [Expr]) -> Vec<Val> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    /// The value of an expression that is given to a key.
+    pub fn stored(&mut self, expr: &'a Expr) -> Val {
+        let timed = self.timed(expr);
+        self.storable_time(timed, expr.ty)
+    }
+
+    pub fn timed(&mut self, expr: &'a Expr) -> Timed {
+        self.budget -= 1;
+        let (mut value, line) = deeper(|| self.evaluate(expr));
+        if expr.ty == TypeId::BOOL {
+            value.maybe.size = Bound::ONE;
+        }
+        if value.maybe.objects.has(&self.walk.object) && !matches!(expr.bare().kind, ExprKind::This)
+        {
+            self.access(|accesses| accesses.is_aliased = true);
+        }
+        (value, line)
+    }
+
+    fn evaluate(&mut self, expr: &'a Expr) -> Timed {
+        use ExprKind::*;
+        let (code, schema) = (self.code, self.schema);
+        let done = |()| Val::default();
+        let value = match &expr.kind {
+            // These may have to do with `now`.
+            Now => {
+                self.node(Place::Now);
+                return (Val::fixed(Maybe::number(Bound::TICKS)), Some(Line::NOW));
+            }
+            Local(local) => {
+                let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
+                return (binding.value, binding.line);
+            }
+            Key { entity, key } => return self.key(entity, *key),
+            Convert(inner) if self.is_same_time(expr) => return self.timed(inner),
+            Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right } => {
+                self.short_circuit(*op == BinaryOp::Or, left, right)
+            }
+            Binary { op, left, right } => {
+                let operands = [self.timed(left), self.timed(right)];
+                return self.binary(*op, operands, [left, right], expr.ty);
+            }
+
+            Error => Val::default(),
+            Const(value) => Val::fixed(Maybe::constant(&schema.types, expr.ty, value)),
+            This => self.walk.this(),
+            Caller => self.walk.caller.clone(),
+            Activator => self.walk.activator.clone(),
+            Placed(placed) => Val::fixed(Object::from(*placed)),
+            ById(id) => self.by_id(*id),
+            FlagRef(key) => Val::fixed(Atom::Flag(*key)),
+            FlagValue(flag) => self.flag_value(flag),
+            Index { base, index } => {
+                let parts = self.item(base, index, true);
+                self.assemble(expr.ty, &parts)
+            }
+            Field { .. } | Compose(_) => {
+                let parts = self.operands(expr);
+                self.assemble(expr.ty, &parts)
+            }
+            List(_) | Map(_) => {
+                let parts = self.operands(expr);
+                let mut whole = self.assemble(expr.ty, &parts);
+                whole.maybe.length = whole.maybe.length.max(Bound::of(parts.len() as f64));
+                whole
+            }
+            Concat(parts) => self.concat(parts),
+            Convert(inner) => self.convert(inner, expr.ty),
+            Unary { op, operand } => self.unary(*op, operand),
+            HasValue(operand) => {
+                let operand = self.value(operand);
+                self.blend(expr.ty, &[operand])
+            }
+            Bind { local, value } => self.bind_present(*local, value),
+            Is { entity, class } => self.is(entity, *class),
+            InState { entity, .. } => {
+                let entity = self.value(entity);
+                let states = self.aspect_of_all(&entity.maybe, Aspect::State);
+                Val { node: self.join(entity.node, states), maybe: Maybe::number(Bound::ONE) }
+            }
+
+            Block(statements) => self.block(statements),
+            Let { local, value } => {
+                let value = self.timed(value);
+                done(self.bind_time(*local, value))
+            }
+            Assign { place, op, value, .. } => done(self.assign(expr, place, *op, value)),
+            If { branches, otherwise } => self.branches(branches, otherwise.as_deref()),
+            While { condition, body } => done(self.while_loop(condition, body)),
+            ForRange { local, start, end, inclusive, body } => {
+                done(self.for_range(*local, [start, end], *inclusive, body))
+            }
+            ForEach { key, item, over, body } => done(self.for_each(*key, *item, over, body)),
+            Break => done(self.leave_turn(false)),
+            Continue => done(self.leave_turn(true)),
+            Return(value) => done(self.leave(value.as_deref())),
+            Fail(message) => {
+                self.value(message);
+                self.fault(NOTHING);
+                done(self.exit(Reach::Handler))
+            }
+
+            Call { receiver, function, args } => {
+                self.call_on(expr, receiver, args, |_| Some(*function))
+            }
+            Method { receiver, method, args } => self.call_on(expr, receiver, args, |object| {
+                schema.method(code.class_of(object), *method)
+            }),
+            Super { input, args } => done(self.call_super(*input, args)),
+            Host { host, args } => self.call_host(expr, *host, args),
+            Intrinsic { op, args } => self.intrinsic(expr, *op, args),
+            Nearest { point, radius, filter } => self.nearest(expr.ty, [point, radius], filter),
+
+            Fire(fire) => done(self.fire(expr, fire)),
+            Emit { source, output, args } => done(self.emit(expr, source, *output, args)),
+            Spawn { class, keys } => self.spawn(expr, *class, keys),
+            Remove(target) => done(self.remove(expr, target)),
+            Goto(state) => {
+                self.goto(expr, *state);
+                done(self.exit(Reach::Function))
+            }
+            Wait(ticks) => done(self.wait(expr.span, Some(ticks), None)),
+            WaitUntil { condition, within } => {
+                done(self.wait(expr.span, within.as_deref(), Some(condition)))
+            }
+            Every { period, body } => done(self.every(expr.span, period, body)),
+            When { condition, body } => done(self.when(expr.span, condition, body)),
+            Listen { source, reaction } => done(self.listen(expr, source, *reaction)),
+            Wire(wire) => done(self.wire(expr, wire)),
+            Unwire { source, output, target, .. } => {
+                done(self.unwire(expr, source, *output, target))
+            }
+            // A wire's count depends on its guard, as its fire does.
+            SpendWire => Val::default(),
+        };
+        (value, None)
+    }
+
+    fn operands(&mut self, expr: &'a Expr) -> Vec<Val> {
+        let mut parts = vec![];
+        expr.each_child(&mut |child| parts.push(self.value(child)));
+        parts
+    }
+
+    /// A value that is put together from these, or taken out of them.
+    pub fn assemble(&mut self, ty: TypeId, parts: &[Val]) -> Val {
+        let (node, sort) = (self.join_all(parts.iter().map(|part| part.node)), self.sort(ty));
+        if sort == Sort::Number {
+            let size = parts.iter().fold(Bound::ZERO, |size, part| size.max(part.maybe.size));
+            return Val { node, maybe: Maybe::number(size) };
+        }
+        let all = parts.iter().fold(Maybe::default(), |all, part| all.or(&part.maybe));
+        let maybe = all.fitted(sort);
+        match self.schema.types.entity_class(ty) {
+            Some(class) => Val { node, maybe: self.only(&maybe, class) },
+            None => Val { node, maybe },
+        }
+    }
+
+    /// The same, where it may matter whether an entity among them is `none` by now.
+    pub fn blend(&mut self, ty: TypeId, parts: &[Val]) -> Val {
+        let mut value = self.assemble(ty, parts);
+        for part in parts {
+            let presence = self.presence(&part.maybe);
+            value.node = self.join(value.node, presence);
+        }
+        value
+    }
+
+    /// An entity whose keys or code are about to be used. That faults if it is `none`.
+    pub fn present(&mut self, entity: &'a Expr) -> Val {
+        let value = self.value(entity);
+        let frame = self.walk.frame();
+        let is_sure = if let ExprKind::Local(local) = entity.bare().kind {
+            !frame.may_wait && frame.locals[local.index()].as_ref().is_some_and(|b| b.is_present)
+        } else {
+            // A run-time wire outlasts its maker.
+            matches!(entity.bare().kind, ExprKind::This)
+                && self.schema.functions[frame.function].kind != FnKind::Wire
+        };
+        if is_sure || self.wants_sites() {
+            return value;
+        }
+        let presence = self.presence(&value.maybe);
+        let may_be_missing = value.maybe.has(&Atom::Nobody)
+            || value.maybe.objects().iter().any(|one| self.is_marked(one.at(Aspect::Exists)));
+        if may_be_missing {
+            let cause = self.join(value.node, presence);
+            self.fault(cause);
+        } else {
+            // It would fault if the entity were left out.
+            self.seed(presence);
+        }
+        value
+    }
+
+    /// Those among some entities that have a key.
+    pub fn owners(&mut self, entities: &Maybe, key: KeyId) -> Maybe {
+        self.only(entities, self.schema.keys[key].class)
+    }
+
+    fn key(&mut self, entity: &'a Expr, key: KeyId) -> Timed {
+        let entity = self.present(entity);
+        let mut all = Val { node: entity.node, maybe: Maybe::default() };
+        let owners = self.owners(&entity.maybe, key);
+        if let [only] = *owners.objects() {
+            let (value, line) = self.read_key(only, key);
+            return (self.either(value, &all), line);
+        }
+        for &owner in owners.objects() {
+            let value = self.read_key(owner, key);
+            let value = self.untimed(value);
+            all = self.either(all, &value);
+        }
+        (all, None)
+    }
+
+    pub fn read_key(&mut self, object: Object, key: KeyId) -> Timed {
+        let value = self.read(object.at(Aspect::Key(self.schema.keys[key].home)));
+        self.stored_time(value)
+    }
+
+    /// The flags that a reference may mean, and what decides which.
+    pub fn flags(&mut self, flag: &'a Expr) -> (Vec<KeyId>, Node) {
+        let value = self.present(flag);
+        let key = |atom: &Atom| if let Atom::Flag(key) = *atom { Some(key) } else { None };
+        (value.maybe.atoms().iter().filter_map(key).collect(), value.node)
+    }
+
+    fn flag_value(&mut self, flag: &'a Expr) -> Val {
+        let (flags, mut node) = self.flags(flag);
+        for flag in flags {
+            let value = self.read_key(Object::WORLD, flag).0;
+            node = self.join(node, value.node);
+        }
+        Val { node, maybe: Maybe::number(Bound::ONE) }
+    }
+
+    fn bind_present(&mut self, local: LocalId, value: &'a Expr) -> Val {
+        let value = self.value(value);
+        let ty = self.code.bodies[self.walk.frame().function.index()].locals[local].ty;
+        self.bind(local, Val { maybe: value.maybe.fitted(self.sort(ty)), ..value }, true);
+        let is_never = matches!(self.schema.types[ty], Type::Entity(_))
+            && value.maybe.objects().is_empty()
+            && !value.maybe.is_empty();
+        let truth = self.blend(TypeId::BOOL, &[value]);
+        if is_never { Val { maybe: Atom::Int(0).into(), ..truth } } else { truth }
+    }
+
+    fn by_id(&mut self, id: u32) -> Val {
+        let placed = self.schema.placed.get(..=id as usize);
+        if placed.is_some_and(|placed| placed.iter().all(|one| one.condition.is_none())) {
+            return Val::fixed(Maybe::from(Object(id)).or(&Atom::Nobody.into()));
+        }
+        let maybe = self.anyone();
+        let (ids, presence) = (self.node(Place::Ids), self.presence(&maybe));
+        Val { node: self.join(ids, presence), maybe }
+    }
+
+    fn is(&mut self, entity: &'a Expr, class: ClassId) -> Val {
+        let entity = self.value(entity);
+        let fitting = self.only(&entity.maybe, class);
+        let presence = self.presence(&fitting);
+        let is_never = fitting.objects().is_empty();
+        let maybe = if is_never { Atom::Int(0).into() } else { Maybe::number(Bound::ONE) };
+        Val { node: self.join(entity.node, presence), maybe }
+    }
+
+    /// An entity prints as its name, or else as its classname and id.
+    pub fn printed(&mut self, value: &Val) -> Node {
+        let [name, classname, id] = [Builtin::Name, Builtin::Classname, Builtin::Id]
+            .map(|key| self.aspect_of_all(&value.maybe, Aspect::Key(Home::Builtin(key))));
+        self.join_all([value.node, name, classname, id])
+    }
+}

@@ -1,0 +1,131 @@
+//! What may run into a limit: endless chains, and things that pile up. It is kept, so that the
+//! search meets the limit or sees it grow. All else is shown to stay below.
+
+use crate::digraph::{Graph, Node};
+use crate::flow::{Backlog, CROWD, Code, Dependences, NOTHING, Pace, Resource};
+use crate::limits::Limits;
+
+/// How often something may happen: so many times in all, and so many more on each tick.
+#[derive(Clone, Copy, Default)]
+struct Frequency {
+    once: f64,
+    per_tick: f64,
+}
+
+impl Frequency {
+    const ENDLESS: Self = Self { once: f64::INFINITY, per_tick: f64::INFINITY };
+
+    fn at(self, pace: Pace) -> Self {
+        let scaled =
+            |count: f64| if count == 0.0 || pace.times == 0.0 { 0.0 } else { count * pace.times };
+        let scaled = Self { once: scaled(self.once), per_tick: scaled(self.per_tick) };
+        if pace.repeats { scaled.repeated() } else { scaled }
+    }
+
+    /// If each time goes on for ever.
+    fn repeated(self) -> Self {
+        if self.per_tick > 0.0 { Self::ENDLESS } else { Self { per_tick: self.once, ..self } }
+    }
+
+    /// How many there may be at once, of things that last so many ticks.
+    fn population(self, lifetime: f64) -> f64 {
+        self.once + if self.per_tick > 0.0 { self.per_tick * (lifetime + 1.0) } else { 0.0 }
+    }
+}
+
+/// The nodes that must be kept, and the room that the rest leaves. Gives nothing if something may
+/// pile up that no slice would keep.
+pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Node>, Limits)> {
+    let (notes, frequencies) = (&graph.notes, frequencies(graph));
+    let mut seeds = deep_chains(graph, limits);
+    let population = |backlog: &Backlog| {
+        let lifetime = match backlog.resource {
+            Resource::Entities(class) => notes.lifetimes.get(&class).copied(),
+            _ => None,
+        };
+        let frequency = frequencies[backlog.pace.after as usize].at(backlog.pace);
+        frequency.population(lifetime.unwrap_or(backlog.lifetime))
+    };
+    let mut room = limits.clone();
+    let mut steps = limits.steps_per_tick as usize;
+    let mut entities = limits.entities.saturating_sub(code.schema.placed.len()).min(CROWD as usize);
+    let kinds: [(&mut usize, fn(Resource) -> bool); 6] = [
+        (&mut entities, |it| matches!(it, Resource::Entities(_))),
+        (&mut room.pending_fires, |it| it == Resource::Fires),
+        (&mut room.waiting_handlers, |it| it == Resource::Waits),
+        (&mut room.wires, |it| it == Resource::Wires),
+        (&mut room.contacts, |it| it == Resource::Contacts),
+        (&mut steps, |it| it == Resource::Steps),
+    ];
+    for (room, is_of_kind) in kinds {
+        let backlogs = notes.backlogs.iter().filter(|backlog| is_of_kind(backlog.resource));
+        let mut all = Vec::from_iter(backlogs.map(|backlog| (population(backlog), backlog)));
+        // Half of the room goes to the smallest, and the rest are kept.
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (mut total, share) = (0.0, *room as f64 / 2.0);
+        for (count, backlog) in all {
+            // Endless steps come of an endless chain or pile, which is kept on its own account.
+            let is_counted_elsewhere = backlog.resource == Resource::Steps && count.is_infinite();
+            if total + count <= share {
+                total += count;
+            } else if !is_counted_elsewhere {
+                seeds.push(Some(backlog.node).filter(|&node| node != NOTHING)?);
+            }
+        }
+        *room -= total as usize;
+    }
+    Some((seeds, room))
+}
+
+/// By node: how often a gate's entry may be gone through. `NOTHING` stands for the load.
+fn frequencies(graph: &Dependences) -> Vec<Frequency> {
+    let starts = &graph.notes.starts;
+    let edges = Vec::from_iter(starts.iter().map(|(pace, to)| (pace.after, *to)));
+    let rings = Graph::from_edges(graph.nodes, &edges).condensed();
+    // A ring only keeps going if each of its stops passes one on, and otherwise it multiplies.
+    let (mut gains, mut multiplies) = (vec![0.0; graph.nodes], vec![false; graph.nodes]);
+    let mut inflows = vec![vec![]; graph.nodes];
+    for &(pace, to) in starts {
+        let ring = rings.leader(to) as usize;
+        if rings.leader(pace.after) as usize == ring {
+            gains[pace.after as usize] += pace.times;
+            multiplies[ring] |= pace.repeats || gains[pace.after as usize] > 1.0;
+        } else {
+            inflows[ring].push(pace);
+        }
+    }
+    let mut frequencies = vec![Frequency::default(); graph.nodes];
+    frequencies[NOTHING as usize].once = 1.0;
+    for &node in rings.order.iter().filter(|&&node| node != NOTHING) {
+        let mut sum = Frequency::default();
+        for &pace in &inflows[node as usize] {
+            let more = frequencies[rings.leader(pace.after) as usize].at(pace);
+            sum = Frequency { once: sum.once + more.once, per_tick: sum.per_tick + more.per_tick };
+        }
+        frequencies[node as usize] = if multiplies[node as usize] {
+            Frequency::ENDLESS
+        } else if rings.is_on_cycle(node) {
+            sum.repeated()
+        } else {
+            sum
+        };
+    }
+    (0..graph.nodes as Node).map(|node| frequencies[rings.leader(node) as usize]).collect()
+}
+
+/// The entries on a ring without a delay, or at the end of a chain that may be too deep.
+fn deep_chains(graph: &Dependences, limits: &Limits) -> Vec<Node> {
+    /// The most frames that one link of a chain is read as.
+    const FRAMES: usize = 12;
+    let deepest = usize::from(limits.chain_depth).min(limits.call_depth / FRAMES);
+    let causes = Graph::from_edges(graph.nodes, &graph.notes.causes);
+    let rings = causes.condensed();
+    let mut depths = vec![2; graph.nodes];
+    for &node in &rings.order {
+        for &next in causes.successors(node) {
+            depths[next as usize] = depths[next as usize].max(depths[node as usize] + 1);
+        }
+    }
+    let entries = graph.notes.starts.iter().map(|start| start.1);
+    entries.filter(|&entry| rings.is_on_cycle(entry) || depths[entry as usize] > deepest).collect()
+}
