@@ -3,13 +3,13 @@
 use super::command::Word;
 use super::history::Move;
 use super::probe::Probe;
-use super::subject::Message;
+use super::subject::{Message, handle};
 use super::{PROMPT, Result, Session, trace};
 use crate::check::counted;
-use crate::program::{FnId, InputId, combinations};
+use crate::program::{Action, Candidate, Choices, InputId, combinations};
 use crate::runtime::{Choice, Handle};
 use crate::syntax::ast::ExprKind;
-use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
+use crate::syntax::{Diagnostic, Span, did_you_mean, is_name, parse_expr};
 use crate::value::escape::Literal;
 use crate::value::{Type, Value};
 
@@ -17,9 +17,7 @@ use crate::value::{Type, Value};
 struct Offer {
     entity: Handle,
     input: InputId,
-    guard: Option<FnId>,
-    /// Each parameter's possible values, if they can be listed.
-    choices: Option<Vec<Vec<Value>>>,
+    action: Action,
 }
 
 impl Session<'_> {
@@ -58,13 +56,13 @@ impl Session<'_> {
         let mut lines = vec![];
         for offer in &offers {
             let name = self.action_name(offer.entity, offer.input);
-            let Some(choices) = &offer.choices else {
+            let Some(choices) = self.choices_of(&offer.action, offer.input) else {
                 lines.push(format!("{name}(...)"));
                 continue;
             };
-            for args in combinations(choices) {
+            for args in choices {
                 if self.allows(offer, &args).unwrap_or(false) {
-                    lines.push(format!("{name}{}", trace::Arguments(&args)));
+                    lines.push(format!("{name}{}", self.spell_arguments(&args)));
                 }
             }
         }
@@ -79,12 +77,50 @@ impl Session<'_> {
         }
     }
 
+    /// As they are typed after the action's name.
+    pub(super) fn spell_arguments(&self, args: &[Value]) -> String {
+        let spell = |arg: &Value| match arg {
+            Value::Entity(entity) => {
+                let (entity, label) = (handle(entity), entity.label());
+                // In an expression, a name in quotes is no entity.
+                let is_plain = is_name(label) && self.lookup_word(label) == [entity];
+                if is_plain { label.to_owned() } else { format!("#{}", entity.id()) }
+            }
+            _ => trace::brief(arg),
+        };
+        let all: Vec<_> = args.iter().map(spell).collect();
+        if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
+    }
+
+    fn lookup_word(&self, text: &str) -> Vec<Handle> {
+        self.lookup(&Word { text: text.into(), is_quoted: false, span: self.at })
+    }
+
+    /// Each list of arguments that is worth trying, if they can be listed.
+    pub(super) fn choices_of(&self, action: &Action, input: InputId) -> Option<Vec<Vec<Value>>> {
+        let (world, program) = (self.world(), &self.level().program);
+        let types = &program.schema.types;
+        let values = |(choices, (_, ty)): (&Choices, _)| {
+            let value = |candidate: &Candidate| match *candidate {
+                Candidate::Value(ref value) => Some(value.clone()),
+                Candidate::Entity(placed) => {
+                    let entity = Some(world.placed[placed.index()])
+                        .filter(|&it| world.entities.exists(it))?;
+                    Some(match types.target_class(ty) {
+                        Some(_) => Value::Target(world.name_text(world.name_of(entity))),
+                        None => Value::Entity(self.entity_ref(entity)),
+                    })
+                }
+            };
+            choices.values.iter().filter_map(value).collect()
+        };
+        let params = types.members(program.schema.inputs[input].params);
+        Some(combinations(&Vec::from_iter(action.choices.as_ref()?.iter().zip(params).map(values))))
+    }
+
     fn offers(&self, entity: Handle) -> Vec<Offer> {
         let choices = self.world().choices(&self.level().program, entity).into_iter();
-        let offer = |choice: Choice| {
-            let (guard, choices) = (choice.action.guard, choice.action.constants());
-            Offer { entity, input: choice.input, guard, choices }
-        };
+        let offer = |Choice { input, action }| Offer { entity, input, action: action.clone() };
         choices.map(offer).collect()
     }
 
@@ -92,12 +128,12 @@ impl Session<'_> {
         &self.level().program.schema.inputs[input].name
     }
 
-    fn player(&self) -> Handle {
+    pub(super) fn player(&self) -> Handle {
         self.world().player(self.level().program.schema.player())
     }
 
     fn guard(&self, offer: &Offer, args: Vec<Value>) -> Option<Probe> {
-        let (function, roles) = (offer.guard?, [offer.entity, Handle::NONE, self.player()]);
+        let (function, roles) = (offer.action.guard?, [offer.entity, Handle::NONE, self.player()]);
         let span = self.level().program.schema.functions[function].span;
         Some(Probe { function, roles, args, span, is_pure: true })
     }
@@ -121,9 +157,11 @@ impl Session<'_> {
         let mut args = vec![];
         for (index, (arg, (_, ty))) in given.into_iter().zip(params).enumerate() {
             let value = self.evaluate_tree(arg, ty)?;
-            let choices = offer.choices.as_ref().map(|choices| &choices[index]);
-            if let Some([first @ Value::Int(_), .., last]) = choices.map(Vec::as_slice)
-                && !choices.is_some_and(|choices| choices.contains(&value))
+            let choices = offer.action.choices.as_ref().map(|choices| &choices[index]);
+            if let Some(Choices { values, is_complete: true }) = choices
+                && let [Candidate::Value(first @ Value::Int(_)), .., Candidate::Value(last)] =
+                    &values[..]
+                && !values.contains(&Candidate::Value(value.clone()))
             {
                 let message = format!("{value} is not one of the choices, {first} to {last}");
                 return Err(Diagnostic::error("impossible", call, message).into());
