@@ -7,7 +7,7 @@ use super::{Console, FAULT, trace};
 use crate::check::counted;
 use crate::limits::{self, Limit};
 use crate::runtime::{Event, EventKind, FaultKind, Link, World};
-use crate::syntax::{Diagnostic, Sources, Span};
+use crate::syntax::{Diagnostic, FileKind, Sources, Span};
 
 /// The trace shows one fault this many times in a command, and then only counts it.
 const REPEATS_SHOWN: usize = 10;
@@ -132,8 +132,9 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
         let hint = limit.map(|limit| format!("; {}", limits::hint(limit.name())));
         return console.note(&format!("fault: {message}{}", hint.unwrap_or_default()));
     };
+    let is_typed = |link: &Link| sources.file(link.span.file).kind == FileKind::Command;
     let describe = |link: &Link| match link.function.as_str() {
-        name if name.split('#').next() == Some("command") => {
+        name if is_typed(link) && name.split('#').next() == Some("command") => {
             format!("a command ({})", trace::place(sources, link.span))
         }
         name => format!("{name} of {} ({})", link.entity, trace::place(sources, link.span)),

@@ -4,7 +4,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
-use crate::support::{folder_with, text, tickwire, write};
+use crate::support::{call, folder_with, text, tickwire, write};
 
 const LEVEL: &str = "flag n: int = 0\nentity a { }\nOnTick { n += 1 }\n";
 
@@ -120,7 +120,9 @@ fn a_bad_save_is_refused_with_its_cause_and_the_level_goes_on() {
         let args =
             ["run", "-q", "a.wire", "-e", "tick 2", "-e", "load b.save", "-e", "print n * 111"];
         assert_one_message(&folder, &args, message);
-        assert!(run(&folder, &args).1.starts_with("222\n"));
+        let (_, out, _) =
+            call(&folder, "repl a.wire", "trace off\ntick 2\nload b.save\nprint n * 111");
+        assert_eq!(out, "222\n");
     }
 }
 

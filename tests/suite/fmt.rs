@@ -26,9 +26,9 @@ fn check_shows_the_changes_and_makes_none() {
 fn a_file_keeps_its_encoding_and_line_ends() {
     let folder = folder_with(&[]);
     let path = folder.path().join("tür 1.wire");
-    write(&path, b"flag  a // T\xFCr\r\n");
+    write(&path, "\u{FEFF}flag  a // Tür\r\n".as_bytes());
     tickwire().arg("fmt").arg(&path).assert().success();
-    assert_eq!(fs::read(&path).unwrap(), b"flag a // T\xFCr\r\n");
+    assert_eq!(fs::read(&path).unwrap(), "\u{FEFF}flag a // Tür\r\n".as_bytes());
     tickwire().args(["fmt", "--check"]).arg(&path).assert().success().stdout("");
 }
 
