@@ -1,8 +1,6 @@
 //! `tickwire lsp`
 
-use lsp_server::Connection;
-
-use super::{Failure, Outcome, Status};
+use super::{Outcome, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,12 +10,7 @@ pub struct Args {
 }
 
 pub fn run(_: Args) -> Outcome {
-    let (connection, threads) = Connection::stdio();
-    let was_shut_down = crate::lsp::serve(&connection);
-    drop(connection);
-    threads
-        .join()
-        .map_err(|error| Failure::wrong_call(format_args!("lost the editor: {error}")))?;
+    let was_shut_down = crate::lsp::serve(std::io::stdin(), std::io::stdout());
     // The protocol asks for status 1 after an `exit` that no `shutdown` came before.
     Ok(Status::failed_if(!was_shut_down))
 }

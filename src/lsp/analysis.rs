@@ -1,7 +1,9 @@
 //! One level as the editor has it: loaded, checked and indexed.
 
-use std::io;
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
 
 use indexmap::IndexMap;
 use lsp_types::{Location, Position, Range};
@@ -22,11 +24,23 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// By file. One that an editor cannot show has none.
     paths: Vec<Option<PathBuf>>,
+    /// Of each file that it read, or tried to.
+    stamps: Vec<(PathBuf, Stamp)>,
+}
+
+/// A file's size and the time of its last change, if it exists.
+type Stamp = Option<(u64, SystemTime)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 impl Analysis {
     pub fn new(workspace: &Workspace, level: &Path, drafts: &Drafts) -> Self {
-        let (options, files) = (Options::default(), Overlay { workspace, drafts });
+        let roots = workspace.folders.iter().cloned().collect();
+        let options = Options { roots, ..Options::default() };
+        let files = Overlay { workspace, drafts, stamps: RefCell::default() };
         let mut loader = Loader::new(&options, &files);
         match workspace.library_at(level) {
             // A part of a library is sound only beside the other parts.
@@ -51,7 +65,12 @@ impl Analysis {
                 _ => None,
             };
         }
-        Self { loaded, index, diagnostics, paths }
+        Self { loaded, index, diagnostics, paths, stamps: files.stamps.take() }
+    }
+
+    /// Whether one of its files has changed on the disk since.
+    pub fn is_outdated(&self) -> bool {
+        self.stamps.iter().any(|(path, old)| stamp(path) != *old)
     }
 
     pub fn path(&self, file: FileId) -> Option<&Path> {
@@ -89,10 +108,12 @@ fn is_binary(path: &Path) -> bool {
 struct Overlay<'a> {
     workspace: &'a Workspace,
     drafts: &'a Drafts,
+    stamps: RefCell<Vec<(PathBuf, Stamp)>>,
 }
 
 impl FileSystem for Overlay<'_> {
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        self.stamps.borrow_mut().push((path.into(), stamp(path)));
         match self.drafts.get(&self.identify(path)) {
             Some(draft) => Ok(draft.clone().into_bytes()),
             None => self.workspace.read(path, most),

@@ -7,15 +7,16 @@ use std::ops::Range;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use lsp_types::{CompletionItem, CompletionItemKind, Documentation, Position};
+use lsp_types::{CompletionItem, CompletionItemKind, Documentation, MarkupKind, Position};
 
 use super::analysis::{Analysis, Drafts};
+use super::capabilities::Client;
 use super::declaration::Description;
-use super::workspace::Workspace;
+use super::project::Project;
 use super::{builtins, position};
 use crate::check::{CURSOR, Entry, EntryKind};
 use crate::limits::Limits;
-use crate::load::{self, library};
+use crate::load::library;
 use crate::syntax::{
     DECLARATION_WORDS, FileId, STATEMENT_WORDS, Token, TokenKind, continues_word, parse_file,
     tokenize,
@@ -26,9 +27,10 @@ const ENDINGS: [&str; 5] = [" = 0", " { }", " => 0", " -> self", ") { }"];
 const VALUE_WORDS: &[&str] = &["true", "false", "none", "if", "match", "spawn"];
 const FIRE_WORDS: &[&str] = &["after", "by", "once"];
 
-pub fn complete(workspace: &Workspace, path: &Path, position: Position) -> Vec<CompletionItem> {
+pub fn complete(project: &Project, path: &Path, position: Position) -> Vec<CompletionItem> {
+    let Project { workspace, client, .. } = project;
     let Some(document) = workspace.documents.get(path) else { return vec![] };
-    let text = load::text::normalised(&document.text);
+    let text = document.source();
     let word = word_around(&text, position::offset(&text, position));
     let line_start = text[..word.start].rfind('\n').map_or(0, |end| end + 1);
     let before = tokenize(&text, line_start..word.start);
@@ -46,11 +48,11 @@ pub fn complete(workspace: &Workspace, path: &Path, position: Position) -> Vec<C
         let analysis = Analysis::new(workspace, level, &Drafts::from([(path.into(), draft)]));
         let entries = analysis.index.offers.iter().map(|&offer| &analysis.index.entries[offer]);
         for entry in entries.filter(|entry| entry.name != CURSOR) {
-            items.entry(entry.name.clone()).or_insert_with(|| item(entry, &analysis));
+            items.entry(entry.name.clone()).or_insert_with(|| item(client, entry, &analysis));
         }
     }
     for &word in keywords(&before, &words, &items) {
-        items.entry(word.into()).or_insert_with(|| keyword(word));
+        items.entry(word.into()).or_insert_with(|| keyword(client, word));
     }
     let ranked = items.into_values().enumerate();
     ranked
@@ -116,12 +118,12 @@ fn libraries(typed: &str) -> Vec<CompletionItem> {
     names.map(|name| CompletionItem { label: name.into(), kind, ..Default::default() }).collect()
 }
 
-fn keyword(word: &str) -> CompletionItem {
+fn keyword(client: &Client, word: &str) -> CompletionItem {
     let description = builtins::describe_keyword(word).unwrap_or_default();
-    described(word, CompletionItemKind::KEYWORD, description)
+    described(client, word, CompletionItemKind::KEYWORD, description)
 }
 
-fn item(entry: &Entry, analysis: &Analysis) -> CompletionItem {
+fn item(client: &Client, entry: &Entry, analysis: &Analysis) -> CompletionItem {
     let kind = match entry.kind {
         EntryKind::Class => CompletionItemKind::CLASS,
         EntryKind::Enum => CompletionItemKind::ENUM,
@@ -136,15 +138,24 @@ fn item(entry: &Entry, analysis: &Analysis) -> CompletionItem {
         EntryKind::Method | EntryKind::Input => CompletionItemKind::METHOD,
         EntryKind::Output => CompletionItemKind::EVENT,
     };
-    described(&entry.name, kind, Description::of(entry, &analysis.loaded))
+    described(client, &entry.name, kind, Description::of(entry, &analysis.loaded))
 }
 
-fn described(label: &str, kind: CompletionItemKind, description: Description) -> CompletionItem {
-    let has_docs = !description.docs.is_empty();
+fn described(
+    client: &Client,
+    label: &str,
+    kind: CompletionItemKind,
+    description: Description,
+) -> CompletionItem {
+    let documentation = match &client.completion_format {
+        _ if description.docs.is_empty() => None,
+        MarkupKind::PlainText => Some(Documentation::String(description.docs.clone())),
+        format => Some(Documentation::MarkupContent(description.markup(format, None))),
+    };
     CompletionItem {
         label: label.into(),
-        kind: Some(kind),
-        documentation: has_docs.then(|| Documentation::MarkupContent(description.markdown(None))),
+        kind: Some(client.completion_kind(kind)),
+        documentation,
         detail: Some(description.heading).filter(|heading| !heading.is_empty()),
         ..Default::default()
     }

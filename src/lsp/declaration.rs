@@ -54,10 +54,14 @@ impl Description {
         })
     }
 
-    pub fn markdown(&self, owner: Option<&str>) -> MarkupContent {
+    pub fn markup(&self, kind: &MarkupKind, owner: Option<&str>) -> MarkupContent {
         let owner = owner.map_or(String::new(), |owner| format!("// in {owner}\n"));
-        let value = format!("```wire\n{owner}{}\n```\n\n{}", self.heading, prose(&self.docs));
-        MarkupContent { kind: MarkupKind::Markdown, value: value.trim_end().into() }
+        let Self { heading, docs } = self;
+        let value = match kind {
+            MarkupKind::Markdown => format!("```wire\n{owner}{heading}\n```\n\n{}", prose(docs)),
+            MarkupKind::PlainText => format!("{owner}{heading}\n\n{docs}"),
+        };
+        MarkupContent { kind: kind.clone(), value: value.trim_end().into() }
     }
 }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString, Range};
 
 use super::analysis::Analysis;
-use super::workspace::Workspace;
+use super::project::Project;
 use crate::syntax::{Diagnostic, FileKind};
 
 /// An editor shows no more than this for one file, and slows down with more.
@@ -15,7 +15,7 @@ const MOST_IN_A_FILE: usize = 500;
 pub type ByFile = IndexMap<PathBuf, Vec<lsp_types::Diagnostic>>;
 
 /// Adds a level's diagnostics. Those that another level gave for the same file count once.
-pub fn collect(workspace: &Workspace, level: &Path, analysis: &Analysis, found: &mut ByFile) {
+pub fn collect(project: &Project, level: &Path, analysis: &Analysis, found: &mut ByFile) {
     for diagnostic in &analysis.diagnostics {
         let file = analysis.loaded.sources.file(diagnostic.span.file);
         let own_path = analysis.path(diagnostic.span.file).filter(|_| file.kind == FileKind::Wire);
@@ -23,7 +23,7 @@ pub fn collect(workspace: &Workspace, level: &Path, analysis: &Analysis, found: 
         if list.len() == MOST_IN_A_FILE || own_path.is_none() && !diagnostic.is_error() {
             continue;
         }
-        let mut converted = convert(workspace, analysis, diagnostic);
+        let mut converted = convert(project, analysis, diagnostic);
         if own_path.is_none() {
             // An error in a map or a library stops the level, so it shows at the level's top.
             converted.message = format!("{}: {}", file.name, converted.message);
@@ -35,9 +35,10 @@ pub fn collect(workspace: &Workspace, level: &Path, analysis: &Analysis, found: 
     }
 }
 
-fn convert(workspace: &Workspace, analysis: &Analysis, from: &Diagnostic) -> lsp_types::Diagnostic {
-    let notes = from.notes.iter().filter_map(|(span, message)| {
-        let location = analysis.location(workspace, *span)?;
+fn convert(project: &Project, analysis: &Analysis, from: &Diagnostic) -> lsp_types::Diagnostic {
+    let notes = from.notes.iter().filter(|_| project.client.shows_related_places);
+    let notes = notes.filter_map(|(span, message)| {
+        let location = analysis.location(&project.workspace, *span)?;
         Some(DiagnosticRelatedInformation { location, message: message.clone() })
     });
     let severity =

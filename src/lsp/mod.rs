@@ -5,6 +5,7 @@
 
 mod analysis;
 mod builtins;
+mod capabilities;
 mod completion;
 mod declaration;
 mod diagnostics;
@@ -15,7 +16,7 @@ mod project;
 mod rename;
 mod requests;
 mod server;
-mod uri;
+mod transport;
 mod workspace;
 
 pub use server::serve;

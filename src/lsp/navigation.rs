@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lsp_types::{DocumentHighlight, Hover, HoverContents, Location, Position, Range};
+use lsp_types::{DocumentHighlight, Hover, HoverContents, Location, MarkupKind, Position, Range};
 
 use super::analysis::Analysis;
 use super::builtins;
@@ -14,7 +14,12 @@ use crate::syntax::ast::DeclKind;
 use crate::syntax::{Span, TokenKind, tokenize};
 use crate::value::Text;
 
-pub fn hover(analysis: &Analysis, path: &Path, position: Position) -> Option<Hover> {
+pub fn hover(
+    analysis: &Analysis,
+    path: &Path,
+    position: Position,
+    format: &MarkupKind,
+) -> Option<Hover> {
     let (span, text) = match analysis.mention(path, position) {
         Some(mention) => {
             let entry = &analysis.index.entries[mention.entry];
@@ -22,11 +27,11 @@ pub fn hover(analysis: &Analysis, path: &Path, position: Position) -> Option<Hov
             let own = Description::declared_at(mention.span, entry, &analysis.loaded);
             let own = own.filter(|own| mention.declares && !own.docs.is_empty());
             let description = own.unwrap_or_else(|| Description::of(entry, &analysis.loaded));
-            (mention.span, description.markdown(entry.owner.as_deref()))
+            (mention.span, description.markup(format, entry.owner.as_deref()))
         }
         None => {
             let (span, description) = built_in_at(analysis, analysis.place(path, position)?)?;
-            (span, description.markdown(None))
+            (span, description.markup(format, None))
         }
     };
     Some(Hover { contents: HoverContents::Markup(text), range: Some(analysis.range(span)) })

@@ -1,13 +1,59 @@
 //! A file's declarations as a tree, for the editor's outline.
 
-use lsp_types::{DocumentSymbol, SymbolKind};
+use lsp_types::{
+    DocumentSymbol, DocumentSymbolResponse, Location, SymbolInformation, SymbolKind, Url,
+};
 
+use super::capabilities::Client;
 use super::declaration::heading;
 use super::position::range;
 use crate::syntax::ast::{Decl, DeclKind, Name};
 use crate::syntax::{SourceFile, Span};
 
-pub fn outline(file: &SourceFile, decls: &[Decl]) -> Vec<DocumentSymbol> {
+pub fn outline(
+    client: &Client,
+    uri: &Url,
+    file: &SourceFile,
+    decls: &[Decl],
+) -> DocumentSymbolResponse {
+    let mut tree = symbols(file, decls);
+    use_known_kinds(client, &mut tree);
+    if client.nests_symbols {
+        return DocumentSymbolResponse::Nested(tree);
+    }
+    let mut list = vec![];
+    flatten(tree, None, uri, &mut list);
+    DocumentSymbolResponse::Flat(list)
+}
+
+fn use_known_kinds(client: &Client, tree: &mut [DocumentSymbol]) {
+    for symbol in tree {
+        symbol.kind = client.symbol_kind(symbol.kind);
+        use_known_kinds(client, symbol.children.as_deref_mut().unwrap_or_default());
+    }
+}
+
+fn flatten(
+    tree: Vec<DocumentSymbol>,
+    container: Option<&str>,
+    uri: &Url,
+    list: &mut Vec<SymbolInformation>,
+) {
+    for DocumentSymbol { name, kind, range, children, .. } in tree {
+        #[expect(deprecated, reason = "the struct has no default, so every field must be named")]
+        list.push(SymbolInformation {
+            name: name.clone(),
+            kind,
+            tags: None,
+            deprecated: None,
+            location: Location { uri: uri.clone(), range },
+            container_name: container.map(String::from),
+        });
+        flatten(children.unwrap_or_default(), Some(&name), uri, list);
+    }
+}
+
+fn symbols(file: &SourceFile, decls: &[Decl]) -> Vec<DocumentSymbol> {
     decls.iter().filter_map(|decl| entry(file, decl)).collect()
 }
 
@@ -16,13 +62,13 @@ fn entry(file: &SourceFile, decl: &Decl) -> Option<DocumentSymbol> {
     let title = |span| Name { text: heading(file, decl), span };
     let (name, kind, children) = match &decl.kind {
         DeclKind::Class(class) => {
-            (class.name.clone(), SymbolKind::CLASS, outline(file, &class.members))
+            (class.name.clone(), SymbolKind::CLASS, symbols(file, &class.members))
         }
         DeclKind::Entity(entity) => {
-            (entity.name.clone(), SymbolKind::OBJECT, outline(file, &entity.members))
+            (entity.name.clone(), SymbolKind::OBJECT, symbols(file, &entity.members))
         }
         DeclKind::State { name, members } => {
-            (name.clone(), SymbolKind::NAMESPACE, outline(file, members))
+            (name.clone(), SymbolKind::NAMESPACE, symbols(file, members))
         }
         DeclKind::Enum { name, variants, .. } => {
             let values =

@@ -3,19 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::analysis::{Analysis, Drafts};
+use super::capabilities::Client;
 use super::workspace::Workspace;
 
 pub struct Project {
+    pub client: Client,
     pub workspace: Workspace,
     analyses: IndexMap<PathBuf, Rc<Analysis>>,
 }
 
 impl Project {
-    pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { workspace: Workspace::new(folders), analyses: IndexMap::new() }
+    pub fn new(client: Client, folders: IndexSet<PathBuf>) -> Self {
+        Self { client, workspace: Workspace::new(folders), analyses: IndexMap::new() }
+    }
+
+    pub fn is_outdated(&self) -> bool {
+        self.analyses.values().any(|analysis| analysis.is_outdated())
     }
 
     /// The workspace, to be changed.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::analysis::{Analysis, Drafts};
 use super::workspace::Workspace;
-use crate::check::Mention;
+use crate::check::{EntryKind, Mention};
 use crate::syntax::{FileKind, Span, is_name, tokenize};
 
 /// The word at a position and every other that must change with it, or why they cannot.
@@ -31,6 +31,9 @@ pub fn words(analysis: &Analysis, path: &Path, position: Position) -> Result<Vec
     let mut files = mentions.iter().map(|mention| sources.file(mention.span.file));
     if let Some(file) = files.find(|file| file.kind != FileKind::Wire) {
         return Err(format!("`{name}` is also in {}, which a rename cannot change", file.name));
+    }
+    if analysis.loaded.has_gaps && index.entries[chosen.entry].kind != EntryKind::Local {
+        return Err(format!("a file of the level cannot be read, and may use `{name}`"));
     }
     if let Some((file, line)) = unread_use(analysis, name) {
         return Err(format!("a syntax error hides what `{name}` means at {file}:{line}"));

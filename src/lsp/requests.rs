@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use lsp_server::{ErrorCode, ResponseError};
 use lsp_types::request::{self, Request};
 use lsp_types::{
-    DocumentSymbol, Position, Range, RenameParams, TextDocumentPositionParams, TextEdit,
+    DocumentSymbolResponse, Position, Range, RenameParams, TextDocumentPositionParams, TextEdit,
 };
 use serde_json::{Value as Json, json};
 
@@ -17,22 +17,7 @@ use crate::limits::Limits;
 use crate::load::text;
 use crate::syntax::{FileId, FileKind, Sources, parse_file};
 
-type Answer = Result<Json, ResponseError>;
-
-pub fn capabilities() -> Json {
-    json!({
-        "positionEncoding": "utf-16",
-        "textDocumentSync": { "openClose": true, "change": 2, "save": true },
-        "completionProvider": { "triggerCharacters": ["."] },
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "documentHighlightProvider": true,
-        "renameProvider": { "prepareProvider": true },
-        "documentSymbolProvider": true,
-        "documentFormattingProvider": true,
-    })
-}
+pub type Answer = Result<Json, ResponseError>;
 
 pub fn refusal(code: ErrorCode, message: impl ToString) -> ResponseError {
     ResponseError { code: code as i32, message: message.to_string(), data: None }
@@ -52,12 +37,17 @@ impl Project {
         Ok(match method {
             Completion::METHOD => {
                 let (path, at) = cursor(&read::<Completion>(params)?.text_document_position);
-                json!(completion::complete(&self.workspace, &path, at))
+                json!(completion::complete(self, &path, at))
             }
             HoverRequest::METHOD => {
                 let (path, at) =
                     cursor(&read::<HoverRequest>(params)?.text_document_position_params);
-                json!(navigation::hover(&self.first_level(&path), &path, at))
+                json!(navigation::hover(
+                    &self.first_level(&path),
+                    &path,
+                    at,
+                    &self.client.hover_format
+                ))
             }
             GotoDefinition::METHOD => {
                 let (path, at) =
@@ -83,7 +73,7 @@ impl Project {
                 json!(self.outline(&path_of(&uri)))
             }
             Formatting::METHOD => {
-                json!(self.format(&path_of(&read::<Formatting>(params)?.text_document.uri)))
+                json!(self.format(&path_of(&read::<Formatting>(params)?.text_document.uri))?)
             }
             _ => return Err(refusal(ErrorCode::MethodNotFound, format!("no method `{method}`"))),
         })
@@ -91,6 +81,8 @@ impl Project {
 
     fn references(&mut self, params: lsp_types::ReferenceParams) -> Json {
         let (path, at) = cursor(&params.text_document_position);
+        // A level may have come to use this file, unknown to the editor.
+        self.workspace.search();
         let mut found = vec![];
         for (_, level) in self.levels(&path) {
             let with_declarations = params.context.include_declaration;
@@ -109,6 +101,9 @@ impl Project {
 
     fn rename(&mut self, params: RenameParams) -> Answer {
         let (mut path, mut at) = cursor(&params.text_document_position);
+        // An edit must fit the files as they are now, and their times may not show a change.
+        self.edit().search();
+        self.workspace.documents.values().try_for_each(require_present_text)?;
         // Every level that uses the declaration's file must follow, not only this file's.
         let level = self.first_level(&path);
         let declared = level.mention(&path, at).and_then(|m| level.index.entries[m.entry].declared);
@@ -120,39 +115,61 @@ impl Project {
         let levels: Vec<(&Path, &Analysis)> =
             levels.iter().map(|(path, level)| (&**path, &**level)).collect();
         let edits = rename::rename(&self.workspace, &levels, (&path, at), &params.new_name);
-        let changes = edits.map_err(failed)?.into_iter().filter_map(|(path, edits)| {
-            Some((self.workspace.uri(&path)?.to_string(), json!(edits)))
+        let edits = edits.map_err(failed)?.into_iter().filter_map(|(path, edits)| {
+            Some((self.workspace.uri(&path)?, self.workspace.version(&path), edits))
         });
+        if self.client.takes_edit_versions {
+            // The editor then refuses an edit of text that has been typed in since.
+            let changes = edits.map(|(uri, version, edits)| {
+                json!({ "textDocument": { "uri": uri, "version": version }, "edits": edits })
+            });
+            return Ok(json!({ "documentChanges": Json::from_iter(changes) }));
+        }
+        let changes = edits.map(|(uri, _, edits)| (uri.to_string(), json!(edits)));
         Ok(json!({ "changes": Json::Object(changes.collect()) }))
     }
 
-    fn outline(&self, path: &Path) -> Option<Vec<DocumentSymbol>> {
-        let (sources, id) = alone(self.workspace.documents.get(path)?);
+    fn outline(&self, path: &Path) -> Option<DocumentSymbolResponse> {
+        let document = self.workspace.documents.get(path)?;
+        let (sources, id) = alone(document);
         let tree = parse_file(&sources.file(id).text, id, &Limits::default(), &mut vec![]);
-        Some(outline::outline(sources.file(id), &tree.decls))
+        Some(outline::outline(&self.client, &document.uri, sources.file(id), &tree.decls))
     }
 
     /// One edit for the whole text, or none if it is formatted already or has a syntax error.
-    fn format(&self, path: &Path) -> Option<Vec<TextEdit>> {
-        let document = self.workspace.documents.get(path)?;
+    fn format(&self, path: &Path) -> Result<Vec<TextEdit>, ResponseError> {
+        let Some(document) = self.workspace.documents.get(path) else { return Ok(vec![]) };
+        require_present_text(document)?;
+        // It may stand for something else in the editor, which the edit would write over.
+        if document.text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(failed("this file has a broken character; mend that first".into()));
+        }
         let (sources, id) = alone(document);
         let old = sources.file(id);
-        let new = crate::fmt::format(&old.text, id, &Limits::default())
-            .ok()
-            .filter(|new| *new != old.text);
-        let edit = new.map(|new| TextEdit {
-            range: Range::new(Position::default(), position::position(old, old.text.len() as u32)),
-            new_text: String::from_utf8_lossy(&text::encode_like(document.text.as_bytes(), &new))
-                .into(),
-        });
-        Some(edit.into_iter().collect())
+        let Ok(new) = crate::fmt::format(&old.text, id, &Limits::default()) else {
+            return Ok(vec![]);
+        };
+        let new = text::encode_like(document.text.as_bytes(), &new);
+        if new == document.text.as_bytes() {
+            return Ok(vec![]);
+        }
+        let range = Range::new(Position::default(), position::position(old, old.text.len() as u32));
+        Ok(vec![TextEdit { range, new_text: String::from_utf8_lossy(&new).into() }])
     }
+}
+
+fn require_present_text(document: &Document) -> Result<(), ResponseError> {
+    if document.has_missed_change {
+        let uri = &document.uri;
+        return Err(failed(format!("a change to {uri} was lost; close it and open it again")));
+    }
+    Ok(())
 }
 
 /// A document as a source of its own, outside any level.
 fn alone(document: &Document) -> (Sources, FileId) {
     let mut sources = Sources::default();
-    let id = sources.add("", FileKind::Wire, text::normalised(&document.text));
+    let id = sources.add("", FileKind::Wire, document.source());
     (sources, id)
 }
 

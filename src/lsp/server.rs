@@ -1,24 +1,30 @@
 //! The conversation with the editor: its start and end, edits, and diagnostics.
 
+use std::io::{Read, Write};
 use std::path::PathBuf;
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{
-    DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
-    DidSaveTextDocument, Notification as _, PublishDiagnostics,
+    DidChangeTextDocument, DidChangeWatchedFiles, DidChangeWorkspaceFolders, DidCloseTextDocument,
+    DidOpenTextDocument, DidSaveTextDocument, Exit, Initialized, LogMessage, Notification as _,
+    PublishDiagnostics,
 };
+use lsp_types::request::{Initialize, RegisterCapability, Request as _, Shutdown};
 use lsp_types::{
-    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
-    PublishDiagnosticsParams, Uri,
+    DidChangeTextDocumentParams, DidChangeWorkspaceFoldersParams, DidCloseTextDocumentParams,
+    DidOpenTextDocumentParams, LogMessageParams, MessageType, PublishDiagnosticsParams, Url,
 };
 use serde_json::{Value as Json, from_value, json};
 
+use super::capabilities::Client;
 use super::diagnostics::{self, ByFile};
 use super::position;
 use super::project::Project;
-use super::requests::{capabilities, refusal};
+use super::requests::{Answer, refusal};
+use super::transport::{self, Incoming};
 use super::workspace::{Document, Workspace, path_of};
 
 /// With more text than this open, a check is slower than typing, so it waits for a pause.
@@ -26,88 +32,136 @@ const CHECKED_AT_ONCE: usize = 200_000;
 const PAUSE: Duration = Duration::from_millis(150);
 
 /// Serves one editor until it leaves. Gives whether it asked the server to shut down first.
-pub fn serve(connection: &Connection) -> bool {
-    let Ok((id, params)) = connection.initialize_start() else { return false };
+pub fn serve(input: impl Read + Send + 'static, output: impl Write) -> bool {
     let mut server = Server {
-        connection,
-        project: Project::new(folders(&params)),
+        input: transport::listen(input),
+        output,
+        stage: Stage::Starting,
+        project: Project::new(Client::new(&Json::Null), IndexSet::new()),
         published: IndexMap::new(),
         is_stale: false,
-        is_shut_down: false,
     };
-    let about = json!({ "name": "tickwire", "version": env!("CARGO_PKG_VERSION") });
-    server
-        .send(Response::new_ok(id, json!({ "capabilities": capabilities(), "serverInfo": about })));
-    while let Some(message) = server.receive() {
-        match message {
-            Message::Request(request) => server.on_request(request),
-            Message::Notification(notice) if notice.method == "exit" => break,
-            // A notification has no answer in which to say that it was malformed.
-            Message::Notification(notice) => drop(server.on_notification(notice)),
-            Message::Response(_) => {}
+    while let Some(incoming) = server.receive() {
+        match incoming {
+            Ok(Message::Request(Request { id, method, params })) => {
+                let response_result = server.answer(&method, params);
+                server.send(Response { id, response_result });
+            }
+            Ok(Message::Notification(notice)) if notice.method == Exit::METHOD => break,
+            Ok(Message::Notification(notice)) => server.on_notification(notice),
+            Ok(Message::Response(_)) => {}
+            Err(error) => _ = transport::refuse(&mut server.output, &error),
         }
     }
-    server.is_shut_down
+    server.stage == Stage::ShutDown
 }
 
-fn folders(params: &Json) -> Vec<PathBuf> {
+fn folders(params: &Json) -> IndexSet<PathBuf> {
     let listed = params["workspaceFolders"].as_array().into_iter().flatten();
     let uris = listed.map(|folder| &folder["uri"]).chain([&params["rootUri"]]);
-    uris.filter_map(|uri| Some(path_of(&uri.as_str()?.parse().ok()?))).collect()
+    uris.filter_map(path_in).collect()
 }
 
-struct Server<'a> {
-    connection: &'a Connection,
+fn path_in(uri: &Json) -> Option<PathBuf> {
+    Some(path_of(&uri.as_str()?.parse().ok()?))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+struct Server<W> {
+    input: Receiver<Incoming>,
+    output: W,
+    stage: Stage,
     project: Project,
     /// The files for which the editor shows what was last published.
-    published: IndexMap<PathBuf, Uri>,
+    published: IndexMap<PathBuf, Url>,
     is_stale: bool,
-    is_shut_down: bool,
 }
 
-impl Server<'_> {
-    fn send(&self, message: impl Into<Message>) {
+impl<W: Write> Server<W> {
+    fn send(&mut self, message: impl Into<Message>) {
         // If the editor has gone, the next `receive` says so.
-        let _ = self.connection.sender.send(message.into());
+        let _ = message.into().write(&mut self.output);
     }
 
-    fn receive(&mut self) -> Option<Message> {
+    fn receive(&mut self) -> Option<Incoming> {
         if std::mem::take(&mut self.is_stale) {
             let open: usize =
                 self.project.workspace.documents.values().map(|open| open.text.len()).sum();
             if open > CHECKED_AT_ONCE
-                && let Ok(message) = self.connection.receiver.recv_timeout(PAUSE)
+                && let Ok(message) = self.input.recv_timeout(PAUSE)
             {
                 self.is_stale = true;
                 return Some(message);
             }
             self.publish();
         }
-        self.connection.receiver.recv().ok()
+        self.input.recv().ok()
     }
 
-    fn on_request(&mut self, Request { id, method, params }: Request) {
-        let response_result = match method.as_str() {
-            _ if self.is_shut_down => {
-                Err(refusal(ErrorCode::InvalidRequest, "the server is shut down"))
+    fn answer(&mut self, method: &str, params: Json) -> Answer {
+        match (self.stage, method) {
+            (Stage::Starting, Initialize::METHOD) => {
+                let client = Client::new(&params["capabilities"]);
+                let offered = client.server_capabilities();
+                (self.stage, self.project) =
+                    (Stage::Serving, Project::new(client, folders(&params)));
+                let about = json!({ "name": "tickwire", "version": env!("CARGO_PKG_VERSION") });
+                Ok(json!({ "capabilities": offered, "serverInfo": about }))
             }
-            "shutdown" => {
-                self.is_shut_down = true;
+            (Stage::Starting, _) => {
+                Err(refusal(ErrorCode::ServerNotInitialized, "`initialize` must come first"))
+            }
+            (Stage::Serving, Shutdown::METHOD) => {
+                (self.stage, self.is_stale) = (Stage::ShutDown, false);
                 Ok(Json::Null)
             }
-            _ => self.project.answer(&method, params),
-        };
-        self.send(Response { id, response_result });
+            (Stage::Serving, _) => {
+                // Not every editor tells of changes on the disk.
+                if self.project.is_outdated() {
+                    self.project.edit().search();
+                    self.is_stale = true;
+                }
+                self.project.answer(method, params)
+            }
+            (Stage::ShutDown, _) => {
+                Err(refusal(ErrorCode::InvalidRequest, "the server is shut down"))
+            }
+        }
     }
 
-    fn on_notification(
-        &mut self,
-        Notification { method, params }: Notification,
-    ) -> serde_json::Result<()> {
-        match method.as_str() {
+    fn on_notification(&mut self, Notification { method, params }: Notification) {
+        if self.stage != Stage::Serving {
+            return;
+        }
+        let subject = path_in(&params["textDocument"]["uri"]);
+        let Err(error) = self.take_note(&method, params) else { return };
+        if method == DidChangeTextDocument::METHOD
+            && let Some(path) = subject
+            && let Some(document) = self.project.edit().documents.get_mut(&path)
+        {
+            document.has_missed_change = true;
+        }
+        // A notification has no answer in which to say that it was malformed.
+        let message = format!("cannot read `{method}`: {error}");
+        let params = LogMessageParams { typ: MessageType::ERROR, message };
+        self.send(Notification::new(LogMessage::METHOD.into(), params));
+    }
+
+    fn take_note(&mut self, method: &str, params: Json) -> serde_json::Result<()> {
+        match method {
+            Initialized::METHOD if self.project.client.watches_files => self.watch_files(),
             DidOpenTextDocument::METHOD => open(self.project.edit(), from_value(params)?),
             DidChangeTextDocument::METHOD => change(self.project.edit(), from_value(params)?),
             DidCloseTextDocument::METHOD => close(self.project.edit(), from_value(params)?),
+            DidChangeWorkspaceFolders::METHOD => {
+                change_folders(self.project.edit(), from_value(params)?)
+            }
             DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => {
                 self.project.edit().search()
             }
@@ -117,6 +171,18 @@ impl Server<'_> {
         Ok(())
     }
 
+    /// A map that is compiled, or a file that is checked out, changes a level that is open.
+    fn watch_files(&mut self) {
+        let watchers = [json!({ "globPattern": "**/*.{wire,map,bsp,ent,fgd}" })];
+        let registration = json!({
+            "id": "levels",
+            "method": DidChangeWatchedFiles::METHOD,
+            "registerOptions": { "watchers": watchers },
+        });
+        let params = json!({ "registrations": [registration] });
+        self.send(Request::new(0.into(), RegisterCapability::METHOD.into(), params));
+    }
+
     fn publish(&mut self) {
         let open: Vec<_> = self.project.workspace.documents.keys().cloned().collect();
         let levels: IndexSet<_> =
@@ -124,13 +190,13 @@ impl Server<'_> {
         let mut found: ByFile = open.into_iter().map(|path| (path, vec![])).collect();
         for level in &levels {
             let analysis = self.project.analysis(level);
-            diagnostics::collect(&self.project.workspace, level, &analysis, &mut found);
+            diagnostics::collect(&self.project, level, &analysis, &mut found);
         }
         let mut outdated = std::mem::take(&mut self.published);
         for (path, diagnostics) in found {
             let Some(uri) = self.project.workspace.uri(&path) else { continue };
-            let version =
-                self.project.workspace.documents.get(&path).map(|document| document.version);
+            let version = self.project.workspace.version(&path);
+            let version = version.filter(|_| self.project.client.takes_diagnostic_versions);
             outdated.swap_remove(&path);
             self.published.insert(path, uri.clone());
             self.notify(PublishDiagnosticsParams { uri, diagnostics, version });
@@ -140,14 +206,19 @@ impl Server<'_> {
         }
     }
 
-    fn notify(&self, params: PublishDiagnosticsParams) {
+    fn notify(&mut self, params: PublishDiagnosticsParams) {
         self.send(Notification::new(PublishDiagnostics::METHOD.into(), params));
     }
 }
 
 fn open(workspace: &mut Workspace, params: DidOpenTextDocumentParams) {
     let item = params.text_document;
-    let document = Document { uri: item.uri, version: item.version, text: item.text };
+    let document = Document {
+        uri: item.uri,
+        version: item.version,
+        text: item.text,
+        has_missed_change: false,
+    };
     workspace.documents.insert(path_of(&document.uri), document);
     workspace.search();
 }
@@ -162,6 +233,7 @@ fn change(workspace: &mut Workspace, params: DidChangeTextDocumentParams) {
         let (start, end) =
             change.range.map_or(whole, |range| (offset(range.start), offset(range.end)));
         document.text.replace_range(start..end.max(start), &change.text);
+        document.has_missed_change &= change.range.is_some();
     }
     workspace.note_edit(&path);
 }
@@ -169,5 +241,13 @@ fn change(workspace: &mut Workspace, params: DidChangeTextDocumentParams) {
 fn close(workspace: &mut Workspace, params: DidCloseTextDocumentParams) {
     let uri = &params.text_document.uri;
     workspace.documents.retain(|_, document| document.uri != *uri);
+    workspace.search();
+}
+
+fn change_folders(workspace: &mut Workspace, params: DidChangeWorkspaceFoldersParams) {
+    for folder in params.event.removed {
+        workspace.folders.shift_remove(&path_of(&folder.uri));
+    }
+    workspace.folders.extend(params.event.added.iter().map(|folder| path_of(&folder.uri)));
     workspace.search();
 }

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use indexmap::{IndexMap, IndexSet};
-use lsp_types::Uri;
+use lsp_types::Url;
 use tempfile::TempDir;
 
-use super::uri;
 use crate::limits::Limits;
 use crate::load::{self, Disk, FileSystem, library};
 use crate::syntax::ast::DeclKind;
@@ -18,15 +17,25 @@ use crate::value::Text;
 const MOST_SEARCHED: usize = 20_000;
 
 pub struct Document {
-    pub uri: Uri,
+    pub uri: Url,
     pub version: i32,
     pub text: String,
+    /// Whether the editor has changed it in a way that could not be read.
+    pub has_missed_change: bool,
+}
+
+impl Document {
+    /// The text as it is parsed. A byte order mark becomes a blank, since positions count it.
+    pub fn source(&self) -> String {
+        let marks = self.text.chars().take_while(|&c| c == '\u{FEFF}').count();
+        " ".repeat(marks) + &load::text::normalised(&self.text)
+    }
 }
 
 #[derive(Default)]
 pub struct Workspace {
     pub documents: IndexMap<PathBuf, Document>,
-    folders: Vec<PathBuf>,
+    pub folders: IndexSet<PathBuf>,
     /// The files that each known Wire file uses.
     uses: IndexMap<PathBuf, Vec<PathBuf>>,
     /// Copies of the libraries, so that an editor can show a definition in one.
@@ -34,12 +43,14 @@ pub struct Workspace {
 }
 
 /// One path for each file, however the editor or a `use` spells it.
-pub fn path_of(uri: &Uri) -> PathBuf {
-    Disk.identify(&uri::to_path(uri))
+pub fn path_of(uri: &Url) -> PathBuf {
+    let file = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+    // A document that is in no file, such as `untitled:1`, gets a name that no file has.
+    Disk.identify(&file.unwrap_or_else(|| uri.as_str().replace('/', "%2F").into()))
 }
 
 impl Workspace {
-    pub fn new(folders: Vec<PathBuf>) -> Self {
+    pub fn new(folders: IndexSet<PathBuf>) -> Self {
         let libraries = tempfile::Builder::new().prefix("tickwire-").tempdir().ok();
         Self { folders, libraries, ..Self::default() }
     }
@@ -106,6 +117,11 @@ impl Workspace {
         if levels.is_empty() { vec![path.into()] } else { levels }
     }
 
+    /// That of an open file.
+    pub fn version(&self, path: &Path) -> Option<i32> {
+        self.documents.get(path).map(|document| document.version)
+    }
+
     pub fn library_path(&self, name: &str) -> Option<PathBuf> {
         Some(Disk.identify(self.libraries.as_ref()?.path()).join(format!("{name}.wire")))
     }
@@ -117,14 +133,14 @@ impl Workspace {
     }
 
     /// How the editor can open a file. A library is written out first.
-    pub fn uri(&self, path: &Path) -> Option<Uri> {
+    pub fn uri(&self, path: &Path) -> Option<Url> {
         if let Some(document) = self.documents.get(path) {
             return Some(document.uri.clone());
         }
         if let Some((_, source)) = self.library_at(path).filter(|_| !path.exists()) {
             fs::write(path, source).ok()?;
         }
-        uri::from_path(path)
+        Url::from_file_path(path).ok()
     }
 }
 
@@ -139,7 +155,7 @@ fn is_source_folder(entry: &fs::DirEntry, name: &str) -> bool {
 impl FileSystem for Workspace {
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         match self.documents.get(&self.identify(path)) {
-            Some(document) => Ok(document.text.clone().into_bytes()),
+            Some(document) => Ok(document.source().into_bytes()),
             None => Disk.read(path, most),
         }
     }

@@ -1,6 +1,6 @@
 //! The language server, through the real protocol. `$` in a text marks the cursor.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
 use lsp_server::{Message, Notification, Request};
@@ -34,20 +34,36 @@ struct Editor {
     folder: TempDir,
     /// The file that was opened last, and the cursor in it.
     place: Json,
+    offered: Json,
+    /// The parameters of all that the server has sent unasked.
     published: Vec<Json>,
 }
 
 impl Editor {
+    /// One that understands all that the server can say, but for the versions of edits.
     fn start(files: &[(&str, &str)]) -> Self {
+        let (formats, kinds) = (["markdown"], json!({ "valueSet": [1] }));
+        let completion = json!({ "completionItem": { "documentationFormat": formats }, "completionItemKind": kinds });
+        let document = json!({
+            "hover": { "contentFormat": formats },
+            "completion": completion,
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds },
+            "publishDiagnostics": { "relatedInformation": true },
+            "rename": { "prepareSupport": true },
+        });
+        Self::with(json!({ "textDocument": document }), "", files)
+    }
+
+    fn with(capabilities: Json, root: &str, files: &[(&str, &str)]) -> Self {
         let mut command = plain_command();
         command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut server = command.spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), server.stdout.take().unwrap());
         let (output, folder) = (BufReader::new(output), folder_with(files));
-        let mut editor =
-            Self { server, input, output, folder, place: Json::Null, published: vec![] };
-        let params = json!({ "capabilities": {}, "rootUri": editor.uri("") });
-        assert_eq!(editor.request("initialize", params).unwrap()["serverInfo"]["name"], "tickwire");
+        let (place, offered) = (Json::Null, Json::Null);
+        let mut editor = Self { server, input, output, folder, place, offered, published: vec![] };
+        let params = json!({ "capabilities": capabilities, "rootUri": editor.uri(root) });
+        editor.offered = editor.request("initialize", params).unwrap()["capabilities"].take();
         editor.notify("initialized", json!({}));
         editor
     }
@@ -69,6 +85,11 @@ impl Editor {
         Message::from(Notification::new(method.into(), params)).write(&mut self.input).unwrap();
     }
 
+    fn write(&mut self, body: &[u8]) {
+        write!(self.input, "Content-Length: {}\r\n\r\n", body.len()).unwrap();
+        self.input.write_all(body).unwrap();
+    }
+
     fn request(&mut self, method: &str, params: Json) -> Result<Json, String> {
         Message::from(Request::new(1.into(), method.into(), params))
             .write(&mut self.input)
@@ -79,7 +100,7 @@ impl Editor {
                     return response.response_result.map_err(|e| e.message);
                 }
                 Message::Notification(notice) => self.published.push(notice.params),
-                Message::Request(_) => panic!("the server asks for nothing"),
+                Message::Request(request) => self.published.push(request.params),
             }
         }
     }
@@ -336,6 +357,7 @@ fn rename_refuses_what_would_change_the_meaning() {
         ("print la$mp", "two words", "cannot be a name"),
         ("print gate.tra$vel", "span", "is also in std.logic"),
         ("print gate.ori$gin", "place", "is built in"),
+        ("print la$mp }\nuse \"gone.wire\"\nOnSpawn {", "bulb", "cannot be read"),
         ("print la$mp\nlamp.lit = =", "bulb", "a syntax error hides"),
     ] {
         let refusal = Editor::on(&format!("OnSpawn {{ {typed} }}")).rename(name).unwrap_err();
@@ -379,4 +401,149 @@ fn wrong_requests_are_refused_and_an_exit_without_shutdown_fails() {
     editor.notify("textDocument/didOpen", json!(7));
     editor.notify("exit", Json::Null);
     assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_rename_reads_the_files_as_they_are_now() {
+    let mut editor = Editor::start(&[("part.wire", "flag coins\nflag alarm")]);
+    editor.open("main.wire", "use \"part.wire\"\nOnSpawn { co$ins = true }");
+    assert_eq!(places(&editor.ask("definition")), ["part:0:5"]);
+    let folder = editor.folder.path().to_owned();
+    let part = folder.join("part.wire");
+
+    // Neither its size nor its time shows this change.
+    let time = part.metadata().unwrap().modified().unwrap();
+    std::fs::write(&part, "flag alarm\nflag coins").unwrap();
+    std::fs::File::options().write(true).open(&part).unwrap().set_modified(time).unwrap();
+    std::fs::write(folder.join("new.wire"), "use \"part.wire\"\ngoal g: coins").unwrap();
+    assert_eq!(editor.rename("gold").unwrap(), ["main:1:10", "new:1:8", "part:1:5"]);
+
+    std::fs::write(&part, "\n\nflag coins").unwrap();
+    assert_eq!(places(&editor.ask("definition")), ["part:2:5"]);
+}
+
+#[test]
+fn no_edit_is_made_of_text_that_has_missed_a_change() {
+    let mut editor = Editor::start(&[]);
+    editor.open("a.wire", "flag  co$ins");
+    let document = json!({ "uri": editor.uri("a.wire"), "version": 2 });
+    let change = |change: Json| json!({ "textDocument": document, "contentChanges": [change] });
+    editor.notify("textDocument/didChange", change(json!({ "range": 1, "text": "x" })));
+    assert!(editor.rename("gold").unwrap_err().contains("was lost"));
+    let logged = editor.published.last().unwrap()["message"].as_str().unwrap();
+    assert!(logged.starts_with("cannot read `textDocument/didChange`"));
+    editor.notify("textDocument/didChange", change(json!({ "text": "flag coins" })));
+    assert_eq!(editor.rename("gold").unwrap(), ["a:0:5"]);
+}
+
+#[test]
+fn workspace_folders_come_and_go() {
+    let files =
+        [("lib/part.wire", "flag coins"), ("b/b.wire", "use \"../lib/part.wire\"\ngoal g: coins")];
+    let mut editor = Editor::with(json!({}), "a", &files);
+    editor.open("a/a.wire", "use \"../lib/part.wire\"\ngoal g: co$ins");
+    assert_eq!(editor.errors("a/a.wire").len(), 1);
+    let folders = json!(["lib", "b"].map(|name| json!({ "uri": editor.uri(name), "name": name })));
+    let method = "workspace/didChangeWorkspaceFolders";
+    editor.notify(method, json!({ "event": { "added": folders, "removed": [] } }));
+    assert_eq!(editor.errors("a/a.wire").len(), 0);
+    assert_eq!(editor.rename("gold").unwrap(), ["a:1:8", "b:1:8", "part:0:5"]);
+    editor.notify(method, json!({ "event": { "added": [], "removed": folders } }));
+    assert_eq!(editor.errors("a/a.wire").len(), 1);
+}
+
+#[test]
+fn positions_count_a_byte_order_mark() {
+    let mut editor = Editor::start(&[]);
+    editor.open("a.wire", "\u{feff}flag  coins$: int = nope");
+    assert_eq!(editor.errors("a.wire")[0]["range"]["start"]["character"], 20);
+    assert_eq!(editor.ask("documentSymbol")[0]["selectionRange"]["start"]["character"], 7);
+    assert_eq!(editor.rename("gold").unwrap(), ["a:0:7"]);
+    let edit = &editor.ask("formatting")[0];
+    assert_eq!(edit["range"]["end"]["character"], 24);
+    assert_eq!(edit["newText"], "\u{feff}flag coins: int = nope\n");
+    editor.open("a.wire", "\u{feff}flag coins\n");
+    assert_eq!(editor.ask("formatting"), json!([]));
+}
+
+#[test]
+fn an_address_need_not_be_escaped() {
+    let mut editor = Editor::start(&[("[old] tür/part.wire", "flag coins")]);
+    editor.open("[old] tür/a.wire", "use \"part.wire\"\ngoal g: co$ins");
+    assert_eq!(places(&editor.ask("definition")), ["part:0:5"]);
+}
+
+#[test]
+fn a_message_that_cannot_be_read_spoils_only_itself() {
+    let mut editor = Editor::start(&[]);
+    for (body, code) in [(&b"{ no"[..], -32700), (b"\xFF", -32700), (b"[]", -32600)] {
+        editor.write(body);
+        let mut header = String::new();
+        while !header.ends_with("\r\n\r\n") {
+            editor.output.read_line(&mut header).unwrap();
+        }
+        let length = header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+        let answer: Json = serde_json::from_reader(editor.output.by_ref().take(length)).unwrap();
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&Json::Null, &json!(code)));
+    }
+
+    editor.open("a.wire", "flag a = \"?\"; flag $b");
+    let range = ["start", "end"]
+        .map(|end| (end, json!({ "line": 0, "character": 10 + usize::from(end == "end") })));
+    let params = json!({
+        "textDocument": { "uri": editor.uri("a.wire"), "version": 2 },
+        "contentChanges": [{ "range": Json::from_iter(range), "text": "HALFHALF" }],
+    });
+    let change = json!({ "jsonrpc": "2.0", "method": "textDocument/didChange", "params": params });
+    editor.write(change.to_string().replace("HALF", r"\ud83d").as_bytes());
+    editor.place["position"]["character"] = json!(20);
+    assert_eq!(editor.rename("c").unwrap(), ["a:0:20"]);
+    let options = json!({ "tabSize": 4, "insertSpaces": true });
+    assert!(editor.ask_with("formatting", "options", options).unwrap_err().contains("broken"));
+}
+
+#[test]
+fn an_editor_gets_only_what_it_says_that_it_understands() {
+    let mut editor = Editor::with(json!({}), "", &[]);
+    assert_eq!(editor.offered["renameProvider"], true);
+    editor.open("level.wire", &format!("{LEVEL}flag opened\nOnSpawn {{ print lamp.l$it }}"));
+    let hover =
+        json!({ "kind": "plaintext", "value": "// in Lamp\nlit: bool\n\nWhether it shines." });
+    assert_eq!(editor.ask("hover")["contents"], hover);
+    assert_eq!(editor.errors("level.wire")[0]["relatedInformation"], Json::Null);
+    assert_eq!(editor.published[0]["version"], Json::Null);
+
+    let outline = editor.ask("documentSymbol");
+    assert_eq!(
+        (&outline[1]["name"], &outline[1]["containerName"]),
+        (&json!("Calm"), &json!("Mood"))
+    );
+    assert_eq!(places(&json!([outline[1]["location"]])), ["level:1:12"]);
+    editor.open("level.wire", &format!("{LEVEL}OnSpawn {{ lamp.mood = $ }}"));
+    let items = editor.ask("completion");
+    for item in outline.as_array().unwrap().iter().chain(items.as_array().unwrap()) {
+        assert!(
+            item["kind"].as_u64().unwrap() <= 18 && !item["documentation"].is_object(),
+            "{item}"
+        );
+    }
+}
+
+#[test]
+fn an_editor_that_can_gets_versions_and_watches_files() {
+    let workspace = json!({
+        "workspaceEdit": { "documentChanges": true },
+        "didChangeWatchedFiles": { "dynamicRegistration": true },
+    });
+    let mut editor = Editor::with(json!({ "workspace": workspace }), "", &[("b.wire", "flag b")]);
+    editor.open("a.wire", "use \"b.wire\"\ngoal g: $b");
+    let edit = editor.ask_with("rename", "newName", json!("c")).unwrap();
+    let documents = edit["documentChanges"].as_array().unwrap().iter().map(|c| &c["textDocument"]);
+    let mut versions: Vec<_> =
+        documents.map(|d| (d["uri"].as_str(), d["version"].as_i64())).collect();
+    versions.sort();
+    let uris = [editor.uri("a.wire"), editor.uri("b.wire")];
+    assert_eq!(versions, [(Some(&*uris[0]), Some(1)), (Some(&*uris[1]), None)]);
+    let registration = &editor.published[0]["registrations"][0];
+    assert_eq!(registration["method"], "workspace/didChangeWatchedFiles");
 }
