@@ -10,7 +10,7 @@ use super::datum::{Datum, Fields, Tagged};
 use super::encode::Encoder;
 use super::first_values::{self, Comparer};
 use super::format::{self, Code, Id, Locals, Place, Work};
-use super::labels::Labels;
+use super::labels::{Labels, is_of_library};
 use super::placement::{Placement, first_placements};
 use super::{Save, SaveError, file, fingerprint, prompt};
 use crate::id::enumerate;
@@ -357,12 +357,14 @@ fn id_of(entity: Handle) -> Option<Id> {
 pub(super) fn origin(level: &Level, labels: &Labels) -> format::Origin {
     let schema = &level.program.schema;
     let keys = schema.world_keys().map(|(_, key)| key);
-    let flags = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. }));
+    let flags: Vec<_> = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. })).collect();
+    let of_libraries = flags.iter().filter(|flag| is_of_library(level, flag));
     format::Origin {
         name: level.name().into(),
         edition: fingerprint::edition(level),
         tickrate: schema.tickrate,
-        flags: flags.map(|flag| flag.name.clone()).collect(),
+        flags: flags.iter().map(|flag| flag.name.clone()).collect(),
+        library_flags: of_libraries.map(|flag| flag.name.clone()).collect(),
         shadowing: labels.classes.shadowing(),
     }
 }

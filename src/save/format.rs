@@ -66,6 +66,9 @@ pub struct Origin {
     pub edition: String,
     pub tickrate: u32,
     pub flags: Vec<String>,
+    /// Those of them that a library declares. Since version 2.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub library_flags: Vec<String>,
     /// The labels of the classes that shadow another. Since version 2.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shadowing: Vec<String>,

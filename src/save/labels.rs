@@ -10,8 +10,9 @@ use super::{counters, format};
 use crate::id::enumerate;
 use crate::level::Level;
 use crate::program::{
-    Builtin, Home, InputId, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
+    Builtin, Home, InputId, Key, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
 };
+use crate::syntax::FileKind;
 use crate::value::{ClassId, TypeId, Value};
 
 /// A label for each id. Where one name shadows another, the later is `Name#2`.
@@ -160,6 +161,10 @@ fn first_name(schema: &Schema, placed: &Placed) -> String {
         Some((_, Value::Text(name))) => name.to_string(),
         _ => String::new(),
     }
+}
+
+pub fn is_of_library(level: &Level, key: &Key) -> bool {
+    key.about.span.is_some_and(|span| level.sources.file(span.file).kind == FileKind::Library)
 }
 
 /// The label of a placed entity. Version 1 has `Door#2:name` where the class shadows another.

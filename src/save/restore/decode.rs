@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, fit, too_large};
-use crate::program::{Held, Pc};
+use crate::program::{Held, Home, Pc};
 use crate::runtime::maps::MapType;
 use crate::save::SaveError;
 use crate::save::datum::{Datum, Fields, Tagged};
@@ -140,7 +140,12 @@ impl<'a> Restorer<'a> {
                 fitting(masks.iter().try_fold(0, add))?
             }
             (Type::FlagRef, _, Some(Tagged::Flag(name))) => {
-                fitting(self.labels.bool_flags.find(name))?
+                let flags = &self.labels.bool_flags;
+                let moved = self.flag(name).filter(|_| self.is_edited).and_then(|key| {
+                    let Home::Slot(at) = self.program.schema.keys[key].home else { return None };
+                    flags.label(at.into()).map(|_| at.into())
+                });
+                fitting(moved.or_else(|| flags.find(name)))?
             }
             (&Type::Entity(class), _, Some(&Tagged::Entity(id))) => {
                 let entity = self.handle(Some(id))?;

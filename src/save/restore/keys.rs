@@ -31,7 +31,8 @@ impl<'a> Restorer<'a> {
         for (label, datum) in &saved.keys.0 {
             require(seen.insert(label), "an entity has a key twice")?;
             let is_untouched = untouched.contains(label);
-            let Some(key) = labels.find(label) else {
+            let key = if entity == Handle::WORLD { self.flag(label) } else { labels.find(label) };
+            let Some(key) = key else {
                 if !is_untouched {
                     self.lose_key(entity, label)?;
                 }

@@ -1,10 +1,10 @@
 //! From a save to a world. It trusts nothing in the save, and runs no code until all of it fits.
 
-mod classes;
 mod decode;
 mod entities;
 mod keys;
 mod pending;
+mod shadowing;
 mod start;
 mod wiring;
 
@@ -93,6 +93,7 @@ struct Restorer<'a> {
     is_edited: bool,
     /// What each label of a class has been found to mean.
     classes: FxHashMap<&'a str, Option<ClassId>>,
+    flag_counts: shadowing::FlagCounts<'a>,
     /// The saved entities that go on existing.
     handles: FxHashMap<Id, Handle>,
     /// The strings, lists, maps and names that have been made, or that were found not to fit.
@@ -121,6 +122,7 @@ impl<'a> Restorer<'a> {
             world: World::new(&level.program, 0, limits),
             is_edited: origin.edition != save.level.edition,
             classes: FxHashMap::default(),
+            flag_counts: shadowing::count_flags(&save.level),
             handles: FxHashMap::default(),
             objects: FxHashMap::default(),
             register_bytes: 0,

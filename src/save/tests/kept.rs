@@ -187,6 +187,23 @@ fn an_entity_keeps_its_class_when_its_name_is_shadowed_or_no_longer_is() {
 }
 
 #[test]
+fn a_flag_stays_the_levels_or_the_librarys_when_one_comes_to_shadow_the_other() {
+    let show = r#"print "{registered} {which.value}""#;
+    for (declarations, shown) in [
+        ("<<|use std.quake>>\nflag registered = true", "false false"),
+        ("<<use std.quake|>>\nflag registered = true", "false false"),
+        ("use std.quake\n<<|flag registered = true>>", "true false"),
+    ] {
+        let source = format!(
+            "{declarations}
+            flag which: flag; entity a {{ }}; entity b {{ }}
+            OnSpawn {{ registered = false; which = &registered }}"
+        );
+        assert_eq!(edit(&source, 1, 0, show), [shown], "{declarations}");
+    }
+}
+
+#[test]
 fn a_fire_finds_its_input_when_a_new_library_has_one_of_that_name() {
     let source = "<<|use std.logic>>
         entity safe { input Open(code: int) { print code } }
