@@ -112,7 +112,7 @@ fn a_bad_save_is_refused_with_its_cause_and_the_level_goes_on() {
     for (bad, message) in [
         (good[..good.len() / 2].to_owned(), "cut short"),
         (LEVEL.to_owned(), "not a Tickwire save"),
-        (good.replace(r#""version":1"#, r#""version":2"#), "newer"),
+        (good.replace(r#""version":"#, r#""version":99"#), "newer"),
         (good.replace(r#""n":5"#, r#""n":{"entity":4000000000}"#), "damaged"),
         (good.replace(r#""next_id":2"#, r#""next_id":1"#), "damaged"),
     ] {
