@@ -38,7 +38,12 @@ impl<'a> Analysis<'a> {
             self.bind(index.into(), arg.clone(), false);
         }
         let before = (self.walk.is_live, self.walk.is_instant, self.walk.pace);
+        let had_left = self.walk.may_have_left;
         self.scope(Some(Reach::Function), |this| this.value(&body.code));
+        // A `fn` cannot wait, and its `return` leads back here.
+        if self.schema.functions[function].kind == FnKind::Plain {
+            self.walk.may_have_left = had_left;
+        }
         (self.walk.is_live, self.walk.is_instant, self.walk.pace) = before;
         self.walk.frames.pop().map(|frame| frame.result).unwrap_or_default()
     }
@@ -77,7 +82,9 @@ impl<'a> Analysis<'a> {
         for &object in receiver.maybe.objects() {
             let Some(function) = callee(object) else { continue };
             let value =
-                self.maybe_run(receiver.node, |this| this.call(code, object, function, &args));
+                self.doubtful_run(receiver.node, receiver.maybe.objects().len() > 1, |this| {
+                    this.call(code, object, function, &args)
+                });
             result = self.either(result, &value);
         }
         result
@@ -101,8 +108,8 @@ impl<'a> Analysis<'a> {
             answer.maybe = given.maybe;
         }
         let Some(default) = host.default else { return answer };
-        let value =
-            self.maybe_run(answer.node, |this| this.call(code, Object::WORLD, default, &args));
+        let value = self
+            .doubtful_run(answer.node, true, |this| this.call(code, Object::WORLD, default, &args));
         self.either(answer, &value)
     }
 
@@ -143,8 +150,10 @@ impl<'a> Analysis<'a> {
     pub fn call_super(&mut self, input: InputId, args: &'a [Expr]) {
         let (args, run) = (self.values(args), self.walk.run());
         let (next, state) = self.dispatch(run.this, input, Some(run.function));
-        for function in next {
-            self.maybe_run(state, |analysis| analysis.inline(run.this, function, &args));
+        for &function in &next {
+            self.doubtful_run(state, next.len() > 1, |analysis| {
+                analysis.inline(run.this, function, &args)
+            });
         }
     }
 

@@ -41,6 +41,10 @@ pub struct Walk<'a> {
     /// How many conditions are around this code, and how many loops.
     pub conditions: usize,
     pub loops: usize,
+    /// How many of those conditions have no guard.
+    pub doubts: usize,
+    /// Whether the code so far may have waited or jumped away, where no guard says when.
+    pub may_have_left: bool,
     /// How many locals have been bound, and the number of the oldest whose values have grown.
     pub bindings: usize,
     pub oldest_grown: usize,
@@ -134,6 +138,7 @@ impl<'a> Analysis<'a> {
     pub fn exit(&mut self, reach: Reach) {
         self.jump(reach);
         self.walk.is_live = false;
+        self.walk.may_have_left |= self.walk.dead_since.is_none();
         if self.walk.frames.len() == 1 {
             self.walk.elapsed = None;
         }
@@ -174,6 +179,19 @@ impl<'a> Analysis<'a> {
         result
     }
 
+    /// The same, where no guard says whether it is.
+    pub fn doubtful_run<T>(
+        &mut self,
+        condition: Node,
+        is_doubtful: bool,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.walk.doubts += usize::from(is_doubtful);
+        let result = self.maybe_run(condition, read);
+        self.walk.doubts -= usize::from(is_doubtful);
+        result
+    }
+
     /// Code that cannot run has sites, but changes no value.
     pub fn read_dead(&mut self, read: impl FnOnce(&mut Self)) {
         if self.wants_sites() {
@@ -197,28 +215,35 @@ impl<'a> Analysis<'a> {
 
     pub fn block(&mut self, statements: &'a [Expr]) -> Val {
         let (mut last, guard) = (Val::default(), self.walk.guard.clone());
+        let mut may_have_left = false;
         for (index, statement) in statements.iter().enumerate() {
             if !self.walk.is_live {
                 self.read_dead(|this| _ = this.block(&statements[index..]));
                 last = Val::default();
                 break;
             }
+            let had_left = self.walk.may_have_left;
             last = self.value(statement);
             // After `if locked { return }` the rest runs only if it is not locked.
-            if let ExprKind::If { branches, .. } = &statement.kind
+            if let ExprKind::If { branches, otherwise } = &statement.kind
                 && self.wants_sites()
             {
                 for (test, _) in branches.iter().take_while(|branch| branch.1.diverges()) {
                     self.guard(test, false);
                 }
+                if otherwise.is_none() && branches.iter().all(|branch| branch.1.diverges()) {
+                    may_have_left |= replace(&mut self.walk.may_have_left, had_left);
+                }
             }
         }
         self.walk.guard = guard;
+        self.walk.may_have_left |= may_have_left;
         last
     }
 
     pub fn branches(&mut self, branches: &'a [(Expr, Expr)], otherwise: Option<&'a Expr>) -> Val {
         let (mut result, mut ends) = (Val::default(), vec![]);
+        let (had_left, mut may_have_left) = (self.walk.may_have_left, false);
         let mut take = |this: &mut Self, body: Option<&'a Expr>, conditions: Node| {
             let value = this.maybe_run(NOTHING, |this| {
                 let value = body.map(|body| this.value(body)).unwrap_or_default();
@@ -227,6 +252,7 @@ impl<'a> Analysis<'a> {
                 }
                 value
             });
+            may_have_left |= replace(&mut this.walk.may_have_left, had_left);
             let value = Val { node: this.join(value.node, conditions), ..value };
             result = this.either(value, &result);
         };
@@ -252,6 +278,7 @@ impl<'a> Analysis<'a> {
             }
             take(this, otherwise, conditions);
         });
+        self.walk.may_have_left |= may_have_left;
         self.walk.is_live = !ends.is_empty();
         self.walk.is_instant = ends.iter().any(|end| end.0);
         if let [(_, only)] = ends[..] {
@@ -266,7 +293,7 @@ impl<'a> Analysis<'a> {
             self.read_dead(|this| _ = this.value(right));
             return left;
         }
-        let mut result = self.maybe_run(left.node, |this| this.value(right));
+        let mut result = self.doubtful_run(left.node, true, |this| this.value(right));
         if left.maybe.may_be(decisive) && !result.maybe.is_empty() {
             result.maybe.absorb(&Atom::Int(decisive.into()).into());
         }

@@ -187,28 +187,15 @@ impl<'a> Analysis<'a> {
         self.site(code, Effect::Goto(state), &run.this.into());
         self.mark(run.this.at(Aspect::State), signal.flow);
         self.send(run.this, Gate::Output(OutputId::ON_EXIT), &signal);
-        let ends = [schema.functions[run.function].state, schema.states[state].parent];
-        for entered in schema.enclosing(self.leaf(run.this, Some(state))) {
+        for entered in schema.enclosing(self.code.leaf(run.this, Some(state))) {
             // A state around both ends is entered only if it had not been, or was being left.
-            if ends.iter().all(|&end| schema.enclosing(end).any(|outer| outer == entered)) {
+            if self.code.stays_in(entered, schema.functions[run.function].state, state) {
                 let rarely = Signal { cause: None, pace: Pace::default(), ..signal.clone() };
                 self.send(run.this, Gate::Enter(entered), &rarely);
             } else {
                 self.send(run.this, Gate::Enter(entered), &signal);
             }
         }
-    }
-
-    /// Where entering a state ends, after each first inner state.
-    fn leaf(&self, object: Object, state: Option<StateId>) -> Option<StateId> {
-        // An inner state is listed after its outer one.
-        let all = self.schema.classes[self.code.class_of(object)].states.iter();
-        all.fold(
-            state,
-            |leaf, &next| {
-                if self.schema.states[next].parent == leaf { Some(next) } else { leaf }
-            },
-        )
     }
 
     pub fn spawn(&mut self, code: &'a Expr, class: ClassId, keys: &'a [(KeyId, Expr)]) -> Val {
@@ -244,7 +231,7 @@ impl<'a> Analysis<'a> {
             self.send(object, Gate::Function(step), signal);
         }
         self.send(object, Gate::Output(OutputId::ON_SPAWN), signal);
-        for state in self.schema.enclosing(self.leaf(object, None)) {
+        for state in self.schema.enclosing(self.code.leaf(object, None)) {
             self.send(object, Gate::Enter(state), signal);
         }
     }

@@ -36,10 +36,10 @@ pub use clock::{Demand, magnitude};
 pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Notes, Pace, Resource};
 pub use maybe::{Atom, Maybe, Sort};
 pub use places::{Aspect, Cell, Gate, Pin, Place};
-pub use sites::{Effect, Flow, Guard, Run, Site};
+pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};
 
 use crate::check::tree::Body;
-use crate::program::{Home, KeyId, Placed, PlacedId, Schema};
+use crate::program::{Home, KeyId, Placed, PlacedId, Schema, StateId};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::{ClassId, Value};
 
@@ -99,6 +99,24 @@ impl<'a> Code<'a> {
         let mut constants = self.schema.classes[self.class_of(object)].constants.iter().chain(own);
         let found = constants.rfind(|constant| self.schema.keys[constant.0].home == home);
         found.map_or(&Value::None, |constant| &constant.1)
+    }
+
+    /// Where entering a state ends, after each first inner state.
+    pub fn leaf(self, object: Object, state: Option<StateId>) -> Option<StateId> {
+        // An inner state is listed after its outer one.
+        let all = self.schema.classes[self.class_of(object)].states.iter();
+        all.fold(
+            state,
+            |leaf, &next| {
+                if self.schema.states[next].parent == leaf { Some(next) } else { leaf }
+            },
+        )
+    }
+
+    /// Whether a state lies around both ends of a `goto`.
+    pub fn stays_in(self, state: StateId, from: Option<StateId>, goal: StateId) -> bool {
+        let ends = [from, self.schema.states[goal].parent];
+        ends.iter().all(|&end| self.schema.enclosing(end).any(|outer| outer == state))
     }
 
     pub fn is_library(self, span: Span) -> bool {

@@ -22,6 +22,10 @@ pub struct Directory {
     placed: FxHashMap<ClassId, Set<Object>>,
     /// The same with the spawned classes, as long as there are this many of those.
     members: FxHashMap<ClassId, (usize, Set<Object>)>,
+    /// The placed entities that each pattern matches.
+    matches: FxHashMap<Text, Vec<Object>>,
+    /// The most entities that a name, a class or a stored value stands for.
+    pub limit: usize,
     pub player: Option<PlacedId>,
 }
 
@@ -37,22 +41,39 @@ impl Directory {
             }
         }
         bearers.remove(&Text::default());
-        Self { bearers, placed, members: FxHashMap::default(), player: code.schema.player() }
+        Self {
+            bearers,
+            placed,
+            members: FxHashMap::default(),
+            matches: FxHashMap::default(),
+            limit: usize::MAX,
+            player: code.schema.player(),
+        }
     }
 
-    fn find(&self, pattern: &[u8], found: &mut Vec<Object>) {
+    pub fn limit_to(&mut self, limit: usize) {
+        self.limit = limit;
+        self.bearers.values_mut().for_each(|objects| objects.truncate(limit));
+        for objects in self.placed.values_mut() {
+            *objects = objects.iter().copied().take(limit).collect();
+        }
+    }
+
+    fn find(&mut self, pattern: &[u8], found: &mut Vec<Object>) {
         let Some(star) = pattern.iter().position(|&byte| byte == b'*') else {
             return found.extend(self.bearers.get(&Text::from(pattern)).into_iter().flatten());
         };
-        let prefix = &pattern[..star];
-        let from_prefix = self.bearers.range(Text::from(prefix)..);
-        for (name, objects) in
-            from_prefix.take_while(|(name, _)| name.as_bytes().starts_with(prefix))
-        {
-            if matches_wildcard(pattern, name.as_bytes()) {
-                found.extend(objects);
-            }
-        }
+        let matches = self.matches.entry(pattern.into()).or_insert_with(|| {
+            let prefix = &pattern[..star];
+            let from_prefix = self.bearers.range(Text::from(prefix)..);
+            from_prefix
+                .take_while(|(name, _)| name.as_bytes().starts_with(prefix))
+                .filter(|(name, _)| matches_wildcard(pattern, name.as_bytes()))
+                .flat_map(|(_, objects)| objects.iter().copied())
+                .take(self.limit)
+                .collect()
+        });
+        found.extend_from_slice(matches);
     }
 }
 
@@ -109,7 +130,8 @@ impl Analysis<'_> {
         if std::mem::replace(known, spawned.len()) != spawned.len() {
             members.absorb(&spawned.filter(|&object| code.is_a(object, class)));
         }
-        members.clone().into()
+        let all = Maybe::from(members.clone());
+        if all.objects().len() < self.directory.limit { all } else { all.or(&Atom::Anyone.into()) }
     }
 
     /// Those that are of a class.

@@ -166,7 +166,12 @@ impl Analysis<'_> {
             let kept = self.node(place);
             self.seed(kept);
         }
-        let (index, maybe) = (self.cell(place), self.measured(&value.maybe));
+        let (index, mut maybe) = (self.cell(place), self.measured(&value.maybe));
+        if self.cells[index].maybe.objects().len() >= self.directory.limit
+            && place != Place::Spawned
+        {
+            maybe = maybe.with_objects(Set::Empty).or(&Atom::Anyone.into());
+        }
         self.access(|accesses| accesses.written.push(index));
         let cell = &mut self.cells[index];
         cell.is_written = true;

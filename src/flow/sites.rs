@@ -80,6 +80,8 @@ pub struct Site<'a> {
     /// Whether it may run in the tick in which its handler starts.
     pub is_instant: bool,
     pub is_in_loop: bool,
+    /// Whether its handler surely comes to it, and at once, if its guards hold.
+    pub is_certain: bool,
     /// Whether a library's test of this entity's keys rules it out, or nothing runs its function.
     pub is_dead: bool,
 }
@@ -119,9 +121,29 @@ pub struct Flow<'a> {
 /// A site with more subjects than this is not listed under each.
 const FEW: usize = 64;
 
+/// In a [sample](Flow::sample), a site with fewer subjects than this lacks none.
+pub const SAMPLE: usize = 17;
+
 impl<'a> Flow<'a> {
     pub fn new(code: Code<'a>) -> Self {
+        Self::read(Analysis::new(code, Purpose::Sites))
+    }
+
+    /// A part of the flow, whose cost follows the size of the level. It has only what these entities
+    /// do and set off, and of a crowd of entities only the first [`SAMPLE`].
+    pub fn sample(code: Code<'a>, roots: impl IntoIterator<Item = Object>) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Sites);
+        analysis.directory.limit_to(SAMPLE);
+        analysis.jobs.clear();
+        analysis.queue.clear();
+        for root in roots {
+            analysis.schedule(Job::Exist(root));
+        }
+        Self::read(analysis)
+    }
+
+    fn read(mut analysis: Analysis<'a>) -> Self {
+        let code = analysis.code;
         analysis.read_queue();
         analysis.read_the_rest();
 
@@ -246,6 +268,7 @@ impl<'a> Analysis<'a> {
             guard: walk.guard.clone(),
             is_instant: walk.is_instant,
             is_in_loop: walk.loops > 0,
+            is_certain: walk.loops + walk.doubts == 0 && !walk.may_have_left,
             is_dead: walk.dead_since.is_some(),
         });
     }

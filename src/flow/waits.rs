@@ -33,6 +33,8 @@ impl<'a> Analysis<'a> {
 
     pub fn wait(&mut self, span: Span, ticks: Option<&'a Expr>, condition: Option<&'a Expr>) {
         let delay = ticks.map(|ticks| self.delay(ticks, |ticks| ticks >= 0.0));
+        let is_no_time = delay.as_ref().is_some_and(|it| it.maybe.is_always(|ticks| ticks == 0.0));
+        self.walk.may_have_left |= !is_no_time && self.walk.dead_since.is_none();
         let (timer, may_pause) = self.timer(span);
         let (mut longest, mut takes_a_tick) = (f64::INFINITY, false);
         if let Some(delay) = delay {
@@ -100,6 +102,7 @@ impl<'a> Analysis<'a> {
     /// From here on, the code is what an entity does of itself, on any later tick.
     fn run_alone(&mut self) {
         self.walk.set_roles(Roles::alone(self.walk.this()));
+        self.walk.may_have_left = true;
         (self.walk.is_instant, self.walk.pace) = (false, self.each_tick(self.walk.object));
     }
 

@@ -20,7 +20,6 @@ pub fn draw(level: Level) -> Picture {
     let mut builder = Builder {
         level,
         wiring: &wiring,
-        guards: words::guards(level),
         picture: Picture::default(),
         node_of: vec![],
         ends: FxHashMap::default(),
@@ -39,7 +38,6 @@ pub fn draw(level: Level) -> Picture {
 struct Builder<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
-    guards: words::Guards,
     picture: Picture,
     /// By placed entity.
     node_of: Vec<NodeId>,
@@ -73,7 +71,7 @@ impl Builder<'_> {
     }
 
     fn add_link(&mut self, link: &Link, is_excused: &impl Fn(&Link) -> bool) {
-        let is_unknown = matches!(link.target, End::Class(_));
+        let is_unknown = matches!(link.target, End::Some(_));
         let kind = match link.kind {
             LinkKind::Mention => return,
             LinkKind::Edit if is_unknown => return,
@@ -84,7 +82,7 @@ impl Builder<'_> {
             LinkKind::Edit | LinkKind::Test => EdgeKind::Data,
         };
         let rule = self.rule(link);
-        let label = words::link(self.level, link, &self.guards, rule.is_none());
+        let label = words::link(self.level, link, rule.is_none());
         for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
             for target in self.targets(&link.target, source) {
                 let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
@@ -119,10 +117,7 @@ impl Builder<'_> {
             End::Itself => return vec![],
             End::Name(name) if name.as_bytes() == b"!self" => return vec![source],
             End::Name(name) if name.as_bytes().starts_with(b"!") => name.to_string(),
-            End::Class(ClassId::ENTITY) => "some entity".to_owned(),
-            End::Class(class) if self.wiring.instances(*class).len() > 1 => {
-                format!("some {}", self.level.schema.classes[*class].name)
-            }
+            End::Some(class) => some(self.level, *class),
             _ => return self.nodes(end),
         };
         let node = Node::new(NodeKind::Abstract, &title, "");
@@ -131,6 +126,11 @@ impl Builder<'_> {
     }
 
     fn nodes(&mut self, end: &End) -> Vec<NodeId> {
+        if let End::Class(class) = *end
+            && self.wiring.instances(class).is_empty()
+        {
+            return self.nodes(&End::Spawned(class));
+        }
         if let Some(known) = self.ends.get(end) {
             return known.clone();
         }
@@ -160,7 +160,8 @@ impl Builder<'_> {
             End::Name(name) => {
                 Node::new(NodeKind::Abstract, name.to_string(), count("named later"))
             }
-            End::Class(class) => Node::new(
+            End::Some(class) => Node::new(NodeKind::Abstract, some(self.level, *class), ""),
+            End::Class(class) | End::Spawned(class) => Node::new(
                 NodeKind::Class,
                 &self.level.schema.classes[*class].name,
                 count("spawned"),
@@ -169,6 +170,11 @@ impl Builder<'_> {
         };
         Node { entities, ..node }
     }
+}
+
+fn some(level: Level, class: ClassId) -> String {
+    let name = if class == ClassId::ENTITY { "entity" } else { &level.schema.classes[class].name };
+    format!("some {name}")
 }
 
 pub fn classname(level: Level, entity: PlacedId) -> String {

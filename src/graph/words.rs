@@ -1,7 +1,5 @@
 //! The words on labels.
 
-use rustc_hash::FxHashMap;
-
 use super::measure::LONGEST_LINE;
 use crate::check::tree::ExprKind;
 use crate::lint::Level;
@@ -11,7 +9,7 @@ use crate::syntax::{Span, on_one_line};
 use crate::value::map_text::TimeText;
 
 /// A wire's output and input, then its guard, then its delay.
-pub fn link(level: Level, link: &Link, guards: &Guards, with_cause: bool) -> Vec<String> {
+pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
     let schema = level.schema;
     let from = match link.via {
         Via::Code(function) => with_cause.then(|| cause(level, link.cause, function)),
@@ -40,7 +38,9 @@ pub fn link(level: Level, link: &Link, guards: &Guards, with_cause: bool) -> Vec
         lines = vec![from.clone(), format!("→ {to}")];
     }
     let is_sent = matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
-    let guard = guards.get(&link.span).filter(|_| is_sent).cloned();
+    let guard = link.guard.filter(|_| is_sent).map(|guard| {
+        format!("{} {}", if guard.wanted { "if" } else { "unless" }, source(level, guard.test))
+    });
     lines.into_iter().chain(guard).chain([timing(level, link)]).filter(|l| !l.is_empty()).collect()
 }
 
@@ -53,38 +53,9 @@ fn timing(level: Level, link: &Link) -> String {
     };
     // The class of a map entity already says whether it is spent.
     let limit = (link.is_limited && matches!(link.via, Via::Code(_))).then(|| {
-        let written = source(level, link.span);
-        let count = written.rsplit_once(" times").and_then(|(before, _)| before.rsplit(' ').next());
-        count.map_or("once".into(), |count| format!("{count} times"))
+        link.times.map_or("once".into(), |times| format!("{} times", source(level, times)))
     });
     delay.into_iter().chain(limit).collect::<Vec<_>>().join(" ")
-}
-
-/// For each fire, wire and removal in the level's own code, the innermost condition around it.
-pub type Guards = FxHashMap<Span, String>;
-
-pub fn guards(level: Level) -> Guards {
-    let own = level.functions().filter(|(_, function, _)| !level.is_library(function.span));
-    let mut pending: Vec<_> = own.map(|(_, _, body)| (&body.code, None)).collect();
-    let mut guards = Guards::default();
-    while let Some((expr, guard)) = pending.pop() {
-        match &expr.kind {
-            ExprKind::If { branches, otherwise } if !level.counts_uses(&branches[0].0) => {
-                pending.extend(branches.iter().map(|(test, body)| (body, Some(("if", test.span)))));
-                pending.extend(
-                    otherwise.as_deref().map(|body| (body, Some(("unless", branches[0].0.span)))),
-                );
-            }
-            ExprKind::Fire(_) | ExprKind::Wire(_) | ExprKind::Remove(_) => {
-                guards
-                    .extend(guard.map(|(word, test)| {
-                        (expr.span, format!("{word} {}", source(level, test)))
-                    }));
-            }
-            _ => expr.each_child(&mut |child| pending.push((child, guard))),
-        }
-    }
-    guards
 }
 
 /// In seconds, unless that takes more than two decimals.

@@ -27,9 +27,7 @@ struct Attempt<'a> {
 
 pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let mut found = vec![];
-    for (_, function, body) in
-        level.functions().filter(|(_, function, _)| !level.is_library(function.span))
-    {
+    for (_, function, body) in level.own_functions() {
         body.code.walk(&mut |expr| {
             if let ExprKind::Intrinsic { op: Intrinsic::Change, args } = &expr.kind {
                 found.extend(call(level, function.class, args));

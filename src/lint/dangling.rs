@@ -9,9 +9,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
-use super::links::KeyLink;
+use super::key_links::KeyLink;
 use super::wiring::{End, Link, LinkKind, Via};
 use super::{Level, Wiring};
+use crate::flow::Flow;
 use crate::syntax::{Diagnostic, did_you_mean};
 use crate::value::Text;
 use crate::value::escape::Literal;
@@ -22,17 +23,18 @@ const SUGGESTIONS: usize = 200;
 /// What mappers write where they mean nothing.
 const PLACEHOLDERS: [&str; 5] = ["null", "none", "nothing", "<none>", "0"];
 
-pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
+pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> {
     let (likely, habits) = (Likely::new(wiring), Habits::new(level, wiring));
     let mut suggested = 0;
     // For each name: if it is broken, the hint.
     let mut verdicts: FxHashMap<&Text, Option<Option<String>>> = FxHashMap::default();
-    let mut found = vec![];
+    // One name in one place may have several links.
+    let (mut found, mut reported) = (vec![], FxHashSet::default());
     for link in &wiring.links {
         let in_map = KeyLink::of(link).filter(|_| level.is_game());
-        for (end, code) in
-            [(&link.source, Some("dangling-target")), (&link.target, code(level, link))]
-        {
+        // Each name that is listened to has such a link, whatever the listener does.
+        let source_code = (link.kind == LinkKind::Mention).then_some("dangling-target");
+        for (end, code) in [(&link.source, source_code), (&link.target, code(level, link))] {
             let (End::Name(name), Some(code)) = (end, code) else { continue };
             let verdict = verdicts.entry(name).or_insert_with(|| {
                 wiring.is_broken(name).then(|| {
@@ -41,6 +43,9 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
                 })
             });
             let Some(hint) = verdict else { continue };
+            if !reported.insert((link.span, name, in_map.map(|link| link.source))) {
+                continue;
+            }
             let message = match in_map {
                 Some(link) if habits.explain(link) => continue,
                 Some(link) => format!("{}, but {}", deed(level, link), lack(name, link.kind, true)),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::flow::Flow;
 use crate::program::Schema;
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::{Diagnostic, did_you_mean};
@@ -14,11 +15,11 @@ use crate::value::{ClassId, Value};
 /// Looking for a likely path reads all the others, so only this many findings get one.
 const SUGGESTIONS: usize = 200;
 
-pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
+pub(super) fn check(level: Level, _: &Wiring, _: &Flow) -> Vec<Diagnostic> {
     let schema = level.schema;
     let mut paths = FxHashMap::default();
     let mut found = vec![];
-    for (_, _, body) in level.functions().filter(|(_, it, _)| !level.is_library(it.span)) {
+    for (_, _, body) in level.own_functions() {
         body.code.walk(&mut |expr| {
             let Some((entity, text)) = comparison(expr) else { return };
             let Some(Value::Text(written)) = text.as_constant() else { return };

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::check::{Checked, Written};
+use crate::flow::{self, Effect, Flow};
 use crate::load::Loaded;
 use crate::program::{
     Builtin, Class, ClassAttributes, Condition, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
@@ -36,6 +37,31 @@ impl<'a> Level<'a> {
         functions.zip(&self.checked.bodies).map(|((id, function), body)| (id, function, body))
     }
 
+    /// Those that are not a library's.
+    pub fn own_functions(self) -> impl Iterator<Item = (FnId, &'a Function, &'a Body)> {
+        self.functions().filter(move |(_, function, _)| !self.is_library(function.span))
+    }
+
+    pub fn flow_code(self) -> flow::Code<'a> {
+        flow::Code {
+            schema: self.schema,
+            bodies: &self.checked.bodies,
+            sources: &self.loaded.sources,
+        }
+    }
+
+    /// The flow of the level. Of a map's entities it has only these, those with code of the level's
+    /// own, and what they set off: attributes say what the rest do with their keys.
+    pub fn flow(self, also: &[PlacedId]) -> Flow<'a> {
+        let own: FxHashSet<_> =
+            self.own_functions().map(|(_, function, _)| function.class).collect();
+        let has_own_code = |entity: PlacedId| {
+            self.schema.lineage(self.class_of(entity)).any(|class| own.contains(&class))
+        };
+        let roots = self.entities().filter(|&entity| !self.is_game() || has_own_code(entity));
+        Flow::sample(self.flow_code(), roots.chain(also.iter().copied()).map(Into::into))
+    }
+
     pub fn code(self, function: FnId) -> &'a Expr {
         &self.checked.bodies[function.index()].code
     }
@@ -50,23 +76,19 @@ impl<'a> Level<'a> {
     }
 
     /// The classes that have an entity, placed or spawned, and their bases.
-    pub fn classes_in_use(self) -> FxHashSet<ClassId> {
+    pub fn classes_in_use(self, flow: &Flow) -> FxHashSet<ClassId> {
         let mut made: FxHashSet<_> = self.entities().map(|entity| self.class_of(entity)).collect();
-        for body in &self.checked.bodies {
-            body.code.walk(&mut |expr| {
-                if let ExprKind::Spawn { class, .. } = expr.kind {
-                    made.insert(class);
-                }
-            });
+        for site in flow.sites().iter().filter(|site| site.effect == Effect::Spawn) {
+            made.extend(site.subjects().iter().map(|&new| flow.code.class_of(new)));
         }
         made.into_iter().flat_map(|class| self.schema.lineage(class)).collect()
     }
 
-    /// Whether a condition is one that the checker made of `once` or `3 times`.
-    pub fn counts_uses(self, condition: &Expr) -> bool {
-        let ExprKind::Binary { left, .. } = &condition.kind else { return false };
-        let ExprKind::Key { key, .. } = left.kind else { return false };
-        self.schema.keys[key].role == KeyRole::Spent
+    /// If a condition is one that the checker made of `once` or `3 times`, the number of times.
+    pub fn use_limit<'e>(self, condition: &'e Expr) -> Option<&'e Expr> {
+        let ExprKind::Binary { left, right, .. } = &condition.kind else { return None };
+        let ExprKind::Key { key, .. } = left.kind else { return None };
+        (self.schema.keys[key].role == KeyRole::Spent).then_some(right)
     }
 
     pub fn class_of(self, entity: PlacedId) -> ClassId {

@@ -1,14 +1,18 @@
 //! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
 
 mod bad_changevalue;
-mod code_links;
 mod cues;
 mod dangling;
+mod ends;
 mod impossible_state;
+mod key_links;
 mod level;
-mod links;
+mod made_names;
 mod mentions;
 mod never_fired;
+mod site_links;
+#[cfg(test)]
+mod tests;
 mod traps;
 mod unreachable_state;
 pub mod wiring;
@@ -19,12 +23,13 @@ pub use level::Level;
 pub use wiring::Wiring;
 
 use crate::check::{Checked, map_site};
+use crate::flow::Flow;
 use crate::load::Loaded;
 use crate::program::PlacedId;
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
-const LINTS: &[fn(Level, &Wiring) -> Vec<Diagnostic>] = &[
-    bad_changevalue::check,
+const LINTS: &[fn(Level, &Wiring, &Flow) -> Vec<Diagnostic>] = &[
+    |level, wiring, _| bad_changevalue::check(level, wiring),
     dangling::check,
     impossible_state::check,
     never_fired::check,
@@ -39,11 +44,12 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
     let mut all = [loaded.diagnostics.as_slice(), &checked.diagnostics].concat();
     if !all.iter().any(Diagnostic::is_error) {
         let level = Level::new(loaded, checked);
-        let wiring = Wiring::new(level);
+        let flow = level.flow(&[]);
+        let wiring = Wiring::from_flow(level, &flow);
         if level.is_game() {
             name_entities(level, &mut all);
         }
-        all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring)));
+        all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring, &flow)));
     }
     settle(all, loaded, checked, allowed)
 }

@@ -13,41 +13,50 @@ use super::mentions::Mentions;
 use super::wiring::{End, LinkKind};
 use super::{Level, Wiring};
 use crate::check::tree::ExprKind;
+use crate::flow::{Flow, SAMPLE};
 use crate::program::{InputId, Trait};
 use crate::syntax::Diagnostic;
-use crate::value::{ClassId, Type, TypeId};
+use crate::value::ClassId;
 
-pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
-    let mut found = inputs(level);
+pub(super) fn check(level: Level, wiring: &Wiring, flow: &Flow) -> Vec<Diagnostic> {
+    let mut found = inputs(level, flow);
     found.extend(entities(level, wiring));
     found
 }
 
-/// For each input and class: whether it is fired at that very class, or only at a subclass.
-fn fired(level: Level) -> FxHashMap<(InputId, ClassId), bool> {
+/// For each input and class: whether it is fired at any entity of the class, or only at some.
+fn fired(level: Level, flow: &Flow) -> FxHashMap<(InputId, ClassId), bool> {
     let (schema, mut fired) = (level.schema, FxHashMap::default());
-    let mut add = |input, target: TypeId| {
-        let class = if let Type::Target(class) = schema.types[target] {
-            Some(class)
-        } else {
-            schema.types.entity_class(target)
-        };
-        for (steps, class) in schema.lineage(class.unwrap_or(ClassId::ENTITY)).enumerate() {
-            *fired.entry((input, class)).or_default() |= steps == 0;
+    let mut add = |input, class, is_any: bool| {
+        for (steps, class) in schema.lineage(class).enumerate() {
+            *fired.entry((input, class)).or_default() |= is_any && steps == 0;
         }
     };
-    for body in &level.checked.bodies {
-        body.code.walk(&mut |expr| match &expr.kind {
-            ExprKind::Fire(fire) => add(fire.input, fire.target.ty),
-            ExprKind::Wire(wire) => add(wire.input, wire.target.ty),
-            _ => {}
-        });
+    for site in flow.sites() {
+        let (input, target) = match &site.code.kind {
+            ExprKind::Fire(fire) => (fire.input, &fire.target),
+            ExprKind::Wire(wire) => (wire.input, &wire.target),
+            _ => continue,
+        };
+        // A game may pass in entities and names of which the flow knows nothing.
+        let is_named =
+            target.as_constant().is_some() || matches!(target.bare().kind, ExprKind::Placed(_));
+        if is_named
+            && matches!(site.code.kind, ExprKind::Fire(_))
+            && (1..SAMPLE).contains(&site.subjects().len())
+        {
+            site.subjects().iter().for_each(|&it| add(input, flow.code.class_of(it), false));
+        } else {
+            let class =
+                schema.types.target_class(target.ty).or(schema.types.entity_class(target.ty));
+            add(input, class.unwrap_or(ClassId::ENTITY), true);
+        }
     }
     fired
 }
 
-fn inputs(level: Level) -> Vec<Diagnostic> {
-    let (schema, in_use, fired) = (level.schema, level.classes_in_use(), fired(level));
+fn inputs(level: Level, flow: &Flow) -> Vec<Diagnostic> {
+    let (schema, in_use, fired) = (level.schema, level.classes_in_use(flow), fired(level, flow));
     let root = level.loaded.files.last().map(|file| file.id);
     let classes = || crate::id::enumerate::<ClassId, _>(&schema.classes);
     let handlers = || {
@@ -88,9 +97,14 @@ fn inputs(level: Level) -> Vec<Diagnostic> {
 fn entities(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let may_wake =
         wiring.links.iter().filter(|link| !matches!(link.kind, LinkKind::Kill | LinkKind::Master));
-    let ends: FxHashSet<_> =
-        may_wake.map(|link| &link.target).filter(|end| !matches!(end, End::Class(_))).collect();
-    let reached: FxHashSet<_> = ends.into_iter().flat_map(|end| wiring.entities(end)).collect();
+    let ends: FxHashSet<_> = may_wake.map(|link| &link.target).collect();
+    let reached: FxHashSet<_> = ends
+        .into_iter()
+        .flat_map(|end| match *end {
+            End::Some(class) if class != ClassId::ENTITY => wiring.instances(class).to_vec(),
+            _ => wiring.entities(end),
+        })
+        .collect();
     let mentions = Mentions::new(level);
     let is_special =
         |name| wiring.made_names.binary_search(name).is_ok() || mentions.contains(name);

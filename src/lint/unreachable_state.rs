@@ -4,20 +4,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Level, Wiring};
-use crate::check::tree::ExprKind;
+use crate::flow::{Effect, Flow};
 use crate::program::{State, StateId};
 use crate::syntax::Diagnostic;
 
-pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
+pub(super) fn check(level: Level, _: &Wiring, flow: &Flow) -> Vec<Diagnostic> {
     let schema = level.schema;
     // From each state, or from anywhere, the states that are named to be entered.
     let mut gotos: FxHashMap<Option<StateId>, Vec<StateId>> = FxHashMap::default();
-    for (_, function, body) in level.functions() {
-        body.code.walk(&mut |expr| {
-            if let ExprKind::Goto(state) = expr.kind {
-                gotos.entry(function.state).or_default().push(state);
-            }
-        });
+    for site in flow.sites() {
+        if let Effect::Goto(state) = site.effect {
+            gotos.entry(schema.functions[site.run.function].state).or_default().push(state);
+        }
     }
     let mut first_inner: FxHashMap<StateId, Vec<StateId>> = FxHashMap::default();
     let mut seen = FxHashSet::default();
@@ -38,7 +36,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
         }
     }
 
-    let in_use = level.classes_in_use();
+    let in_use = level.classes_in_use(flow);
     let lost = schema.states.iter().zip(&reached).filter(|(state, is_reached)| {
         !**is_reached
             && in_use.contains(&state.class)

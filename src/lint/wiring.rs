@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Level, code_links, links};
+use super::ends::Ends;
+use super::made_names::made_names;
+use super::{Level, key_links, site_links};
+use crate::check::tree::Expr;
+use crate::flow::Flow;
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId};
 use crate::syntax::Span;
-use crate::value::{ClassId, Text, matches_wildcard};
+use crate::value::{ClassId, Text, Value, matches_wildcard};
 
 /// One end of a link.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,10 +20,13 @@ pub enum End {
     Entity(PlacedId),
     /// A name as written. It may hold `*`, or be special like `!activator`.
     Name(Text),
-    /// As a source, any entity of the class whose code this is. As a target, one that only the run
-    /// will know.
+    /// Every entity of the class whose code this is.
     Class(ClassId),
-    /// The very entity that is the source, where that is a class.
+    /// The entities that are spawned with just this class.
+    Spawned(ClassId),
+    /// An entity of this class, which only the run will know.
+    Some(ClassId),
+    /// The very entity that is the source, where the code is a class's.
     Itself,
     Flag(KeyId),
 }
@@ -70,10 +77,18 @@ impl Delay {
 pub enum Via {
     /// The first value of this key of the source.
     Key(KeyId),
+    /// This handler, or a function that it calls.
     Code(FnId),
 }
 
-#[derive(Clone, Debug)]
+/// A condition, and how it must come out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Guard {
+    pub test: Span,
+    pub wanted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Link {
     /// For a reaction to another entity's output, that other entity.
     pub source: End,
@@ -88,8 +103,12 @@ pub struct Link {
     pub delay: Delay,
     /// Whether a condition stands before it.
     pub is_guarded: bool,
+    /// The innermost of those that are the level's own.
+    pub guard: Option<Guard>,
     /// Whether it is spent after one or a few times.
     pub is_limited: bool,
+    /// Where the source says how many times, unless that is once.
+    pub times: Option<Span>,
     pub span: Span,
 }
 
@@ -105,13 +124,20 @@ impl Link {
             key: None,
             delay: Delay::None,
             is_guarded: false,
+            guard: None,
             is_limited: false,
+            times: None,
             span,
         }
     }
+
+    pub(super) fn limit_to(&mut self, times: &Expr) {
+        self.is_limited = true;
+        self.times = (times.as_constant() != Some(&Value::Int(1))).then_some(times.span);
+    }
 }
 
-/// The links in the level's own code and in its entities' keys. Library code adds none.
+/// The links in the level's code and in its entities' keys.
 #[derive(Debug, Default)]
 pub struct Wiring {
     pub links: Vec<Link>,
@@ -119,8 +145,8 @@ pub struct Wiring {
     pub made_names: Vec<Text>,
     /// Those of them that do.
     made_patterns: Vec<Text>,
-    /// Where in `links` those of each entity's attributes start, and where the last one's end.
-    pub(super) attribute_links: Vec<usize>,
+    /// Where in `links` those in each entity's keys start, and where the last one's end.
+    pub(super) key_link_starts: Vec<usize>,
     /// By name, the keys that another entity reads or rewrites, as a map spells them in lower case.
     pub(super) handled: FxHashMap<Text, FxHashSet<Vec<u8>>>,
     by_name: BTreeMap<Text, Vec<PlacedId>>,
@@ -129,11 +155,15 @@ pub struct Wiring {
 
 impl Wiring {
     pub fn new(level: Level) -> Self {
-        let mut wiring = Self::unwired(level);
-        links::add(level, &mut wiring);
-        code_links::add(level, &mut wiring);
-        wiring.made_names.sort_unstable();
-        wiring.made_names.dedup();
+        Self::from_flow(level, &level.flow(&[]))
+    }
+
+    pub(super) fn from_flow(level: Level, flow: &Flow) -> Self {
+        let (mut wiring, ends) = (Self::unwired(level), Ends::new(level));
+        let sites = site_links::links(level, flow, &ends, &wiring);
+        key_links::add(level, &ends, &sites.in_keys, &mut wiring);
+        wiring.links.extend(sites.in_code);
+        wiring.made_names = made_names(level, flow, &ends);
         let patterns = wiring.made_names.iter().filter(|name| name.as_bytes().contains(&b'*'));
         wiring.made_patterns = patterns.cloned().collect();
         wiring
@@ -174,13 +204,13 @@ impl Wiring {
         self.by_class.get(&class).map_or(&[], Vec::as_slice)
     }
 
-    /// The placed entities that an end stands for, or may stand for if it is a class.
+    /// The placed entities that an end surely stands for.
     pub fn entities(&self, end: &End) -> Vec<PlacedId> {
         match end {
             End::Entity(entity) => vec![*entity],
             End::Name(name) => self.named(name).collect(),
             End::Class(class) => self.instances(*class).to_vec(),
-            End::Itself | End::Flag(_) => vec![],
+            End::Spawned(_) | End::Some(_) | End::Itself | End::Flag(_) => vec![],
         }
     }
 

@@ -22,10 +22,9 @@ impl Session<'_> {
             let (mut into, mut out_of) = (vec![], vec![]);
             for link in wiring.links.iter().filter(|link| link.kind != LinkKind::Mention) {
                 let is_source = self.is_end(&link.source, entity);
-                let is_vague = matches!(link.target, End::Class(_));
                 if is_source && link.target != End::Itself {
                     out_of.push(self.link_row(level, link, Some(entity)));
-                } else if !is_vague && self.is_end(&link.target, entity) {
+                } else if self.is_end(&link.target, entity) {
                     into.push(self.link_row(level, link, None));
                 }
             }
@@ -50,7 +49,10 @@ impl Session<'_> {
             End::Entity(placed) => self.world().placed[placed.index()] == entity,
             End::Name(name) => self.bears(entity, name),
             End::Class(class) => self.level().program.is_subclass(self.class_of(entity), *class),
-            End::Itself | End::Flag(_) => false,
+            End::Spawned(class) => {
+                self.class_of(entity) == *class && !self.world().placed.contains(&entity)
+            }
+            End::Some(_) | End::Itself | End::Flag(_) => false,
         }
     }
 
@@ -61,6 +63,8 @@ impl Session<'_> {
             End::Entity(placed) => level.label(*placed),
             End::Name(name) => name.to_string(),
             End::Class(class) => format!("any {}", schema.classes[*class].name),
+            End::Spawned(class) => format!("a spawned {}", schema.classes[*class].name),
+            End::Some(class) => format!("some {}", schema.classes[*class].name),
             End::Itself => "itself".into(),
             End::Flag(flag) => schema.keys[*flag].name.clone(),
         };

@@ -50,6 +50,22 @@ fn wires_carry_their_output_input_guard_and_delay() {
 }
 
 #[test]
+fn links_go_only_where_the_code_can_reach() {
+    assert_eq!(
+        edges(&["tests/graph/flow.wire"]),
+        [
+            "Button -> lock: OnPressed → Cycle",
+            "bell -> left: next → Use",
+            "bell -> right: Ring → Use / Swap → Use / unless paused / 3 times",
+            "doorbell -> gate: OnPressed → Open",
+            "doorbell -> lit: OnReleased",
+            "lock -> Button: OnSpawn → Disable",
+            "some Button -> gate: OnReleased → Close",
+        ]
+    );
+}
+
+#[test]
 fn a_label_leaves_out_the_comments_in_its_guard() {
     let source = "entity a { input Use { if 1 < id || // why\n paused { fire b } } }\nentity b { input Use { } }";
     let folder = folder_with(&[("a.wire", source)]);

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::lint::links::KeyLink;
+use crate::lint::key_links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
 use crate::program::{PlacedId, Trait};

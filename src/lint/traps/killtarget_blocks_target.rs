@@ -1,6 +1,6 @@
 //! `killtarget-blocks-target`: in Quake, an entity with a `killtarget` never fires its `target`.
 
-use crate::lint::links::KeyLink;
+use crate::lint::key_links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
 use crate::syntax::Diagnostic;

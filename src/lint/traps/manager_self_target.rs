@@ -2,7 +2,7 @@
 //!
 //! It ignores uses while it runs, and that includes its own last fire.
 
-use crate::lint::links::KeyLink;
+use crate::lint::key_links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
 use crate::program::Trait;

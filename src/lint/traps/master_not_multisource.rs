@@ -2,7 +2,7 @@
 //!
 //! The game looks no further than that one, and takes the master as unlocked.
 
-use crate::lint::links::KeyLink;
+use crate::lint::key_links::KeyLink;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
 use crate::program::Trait;

@@ -16,9 +16,10 @@ mod skill_gap;
 mod unknown_class;
 
 use super::{Level, Wiring};
+use crate::flow::Flow;
 use crate::syntax::Diagnostic;
 
-pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
+pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> {
     let lints = [
         button_fires_twice::check,
         button_jams::check,

@@ -1,40 +1,40 @@
-//! What sets off what among the placed entities, without a delay.
-
-use std::rc::Rc;
+//! What sets off what without a delay, from the sites of the flow.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::steps::{Effects, Reader, Tested};
+use super::reads::Reads;
 use crate::check::tree::{Expr, ExprKind};
-use crate::lint::code_links::{delay, listened_sources, own_key};
-use crate::lint::wiring::{Cause, Delay, End, LinkKind, Via};
+use crate::flow::{Atom, Effect, Flow, Gate, Object, Run, SAMPLE, Site};
+use crate::lint::key_links::KeyLink;
+use crate::lint::wiring::{Delay, End, LinkKind, Via};
 use crate::lint::{Level, Wiring};
-use crate::program::{FnId, FnKind, InputId, KeyId, MethodId, OutputId, PlacedId, Trait};
+use crate::program::{FnKind, InputId, KeyId, OutputId, StateId, Trait};
 use crate::syntax::Span;
-use crate::value::{ClassId, Text, Value};
+use crate::value::{Text, matches_wildcard};
 
 /// The graph is not grown past this many nodes, which bounds the time that the lint takes.
 const NODES: usize = 2_000_000;
+/// A site behind more conditions than this is taken to depend on more than keys.
+const MOST_GUARDS: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
-    Input(PlacedId, InputId),
-    Output(PlacedId, OutputId),
-    /// A function that runs with this entity as `self`.
-    Code(PlacedId, FnId),
+    /// With the entity's state, where a `goto` on the way here has settled that.
+    Gate(Object, Gate, Option<StateId>),
+    /// The same for the entity whose gate led here.
+    Run(Run, Option<(Object, StateId)>),
     /// An input of every entity of a name.
     Name(Text, InputId),
-    /// An output of any entity of a name.
+    /// An output of any of the many entities of a name.
     Heard(Text, OutputId),
 }
 
 impl Node {
-    pub fn entity(&self) -> Option<PlacedId> {
+    pub fn object(&self) -> Option<Object> {
         match self {
-            Self::Input(entity, _) | Self::Output(entity, _) | Self::Code(entity, _) => {
-                Some(*entity)
-            }
+            Self::Gate(object, ..) => Some(*object),
+            Self::Run(run, _) => Some(run.this),
             Self::Name(..) | Self::Heard(..) => None,
         }
     }
@@ -42,287 +42,349 @@ impl Node {
 
 pub struct Edge {
     pub to: usize,
-    /// Of the fire or emit, if it is one.
+    /// From a handler: the place of the site among its others.
+    pub site: Option<usize>,
+    /// Where it is written, if it is a fire, an emit, a `goto` or a `spawn`.
     pub span: Option<Span>,
-    /// The keys on which it depends.
-    pub tested: Rc<[KeyId]>,
-    /// Whether it depends on nothing else.
-    is_steady: bool,
+    /// The keys on which it depends. `None` if it may depend on more.
+    pub tested: Option<Vec<KeyId>>,
 }
 
 pub struct Graph<'a> {
     level: Level<'a>,
+    wiring: &'a Wiring,
+    pub flow: &'a Flow<'a>,
     nodes: IndexSet<Node, FxBuildHasher>,
     edges: Vec<Vec<Edge>>,
-    effects: FxHashMap<FnId, Rc<Effects<'a>>>,
-    /// The edges that do not follow from a node's own class: listeners, and links in keys.
-    given: FxHashMap<Node, Vec<(Node, Option<Span>)>>,
-    handlers: FxHashMap<(ClassId, InputId), Vec<FnId>>,
-    reactions: FxHashMap<(ClassId, OutputId), Vec<FnId>>,
-    methods: FxHashMap<(ClassId, MethodId), FnId>,
-    overrides: FxHashMap<MethodId, Vec<FnId>>,
+    reads: Reads<'a>,
+    /// Who else reacts to each output, and whether that is sure.
+    listeners: FxHashMap<(Object, OutputId), Vec<(Run, bool)>>,
+    /// Those who listen to a name that many entities have, and the names by which each is heard.
+    name_listeners: FxHashMap<(Text, OutputId), Vec<Run>>,
+    heard_as: FxHashMap<(Object, OutputId), Vec<Text>>,
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(level: Level<'a>, wiring: &Wiring) -> Self {
+    pub fn new(level: Level<'a>, wiring: &'a Wiring, flow: &'a Flow<'a>) -> Self {
+        let (nodes, listeners, name_listeners, heard_as) = Default::default();
         let mut graph = Self {
             level,
-            nodes: IndexSet::default(),
+            wiring,
+            flow,
+            nodes,
             edges: vec![],
-            effects: FxHashMap::default(),
-            given: FxHashMap::default(),
-            handlers: FxHashMap::default(),
-            reactions: FxHashMap::default(),
-            methods: FxHashMap::default(),
-            overrides: FxHashMap::default(),
+            reads: Reads::new(level),
+            listeners,
+            name_listeners,
+            heard_as,
         };
-        graph.index_classes();
-        graph.add_listeners(wiring);
-        graph.add_links(wiring);
+        for site in flow.sites().iter().filter(|site| !site.is_dead) {
+            graph.add_listener(site);
+            let leads_on = matches!(
+                site.effect,
+                Effect::Fire(_) | Effect::Emit(_) | Effect::Goto(_) | Effect::Spawn
+            );
+            if leads_on && site.is_certain {
+                graph.nodes.insert(Node::Run(site.handler, None));
+            }
+        }
+        for manager in level.entities().filter(|&entity| level.has(entity, Trait::Relays)) {
+            graph.nodes.insert(Node::Gate(manager.into(), Gate::Input(InputId::USE), None));
+        }
         while let Some(node) = graph.nodes.get_index(graph.edges.len()).cloned() {
-            let next =
-                if graph.nodes.len() < NODES { graph.successors(&node, wiring) } else { vec![] };
-            let edge = |(node, span, tested): (Node, _, Tested)| Edge {
-                to: graph.nodes.insert_full(node).0,
-                span,
-                is_steady: tested.is_some(),
-                tested: tested.unwrap_or_default(),
-            };
-            let edges = next.into_iter().map(edge).collect();
-            graph.edges.push(edges);
+            graph.edges.push(vec![]);
+            if graph.nodes.len() < NODES {
+                graph.add_successors(node);
+            }
         }
         graph
     }
 
-    fn index_classes(&mut self) {
-        let schema = self.level.schema;
-        for (id, class) in crate::id::enumerate::<ClassId, _>(&schema.classes) {
-            for handler in &class.handlers {
-                self.handlers.entry((id, handler.input)).or_default().push(handler.function);
+    fn add_listener(&mut self, site: &Site) {
+        let (output, run, is_sure) = match (site.effect, &site.code.kind) {
+            (Effect::Listen(output, function), _) => (output, Run { function, ..site.run }, true),
+            (Effect::Wire(output), ExprKind::Wire(wire)) => {
+                let closure =
+                    wire.closure.as_ref().map(|&(function, _)| Run { function, ..site.run });
+                (output, closure.unwrap_or(site.handler), false)
             }
-            for reaction in class.reactions.iter().map(|&reaction| &schema.reactions[reaction]) {
-                self.reactions.entry((id, reaction.output)).or_default().push(reaction.function);
+            _ => return,
+        };
+        if let Some(name) = sole_name(site).filter(|_| is_sure && site.subjects().len() >= SAMPLE) {
+            let name = Text::from(name);
+            let runs = self.name_listeners.entry((name.clone(), output)).or_default();
+            if runs.is_empty() {
+                for source in self.wiring.named(&name) {
+                    self.heard_as.entry((source.into(), output)).or_default().push(name.clone());
+                }
             }
-            for &(method, function) in &class.methods {
-                self.methods.insert((id, method), function);
-                self.overrides.entry(method).or_default().push(function);
-            }
+            return runs.push(run);
+        }
+        for &source in site.subjects().iter().filter(|_| !site.is_wild()) {
+            let is_sure = is_sure && self.is_sure_subject(site, source);
+            self.listeners.entry((source, output)).or_default().push((run, is_sure));
         }
     }
 
-    fn add_listeners(&mut self, wiring: &Wiring) {
-        let mut listeners: Vec<_> = listened_sources(self.level).into_iter().collect();
-        listeners.sort_by_key(|listener| listener.0);
-        for (id, source) in listeners {
-            let function = &self.level.schema.functions[id];
-            let FnKind::Reaction(output) = function.kind else { continue };
-            for &owner in wiring.instances(function.class) {
-                let heard = match self.end(source, owner) {
-                    Some(End::Entity(source)) => Node::Output(source, output),
-                    Some(End::Name(name)) => self.heard(name, output, wiring),
-                    _ => continue,
-                };
-                self.given.entry(heard).or_default().push((Node::Code(owner, id), None));
-            }
+    /// Adds one from the node whose turn it is.
+    fn add_edge(
+        &mut self,
+        to: Node,
+        site: Option<usize>,
+        span: Option<Span>,
+        tested: Option<Vec<KeyId>>,
+    ) {
+        let to = self.nodes.insert_full(to).0;
+        if let Some(edges) = self.edges.last_mut() {
+            edges.push(Edge { to, site, span, tested });
         }
     }
 
-    fn heard(&mut self, name: Text, output: OutputId, wiring: &Wiring) -> Node {
-        let heard = Node::Heard(name.clone(), output);
-        if !self.given.contains_key(&heard) {
-            for source in wiring.named(&name) {
-                self.given
-                    .entry(Node::Output(source, output))
-                    .or_default()
-                    .push((heard.clone(), None));
-            }
-        }
-        heard
+    fn add_step(&mut self, to: Node, is_steady: bool) {
+        self.add_edge(to, None, None, is_steady.then(Vec::new));
     }
 
-    /// Every ring has a fire that is a link, so the search starts from what those fire.
-    fn add_links(&mut self, wiring: &Wiring) {
-        let level = self.level;
-        let kills = wiring.key_links(LinkKind::Kill).filter(|kill| kill.replaces_fire(level));
-        let only_kill: FxHashSet<_> = kills.map(|kill| kill.source).collect();
-        for link in wiring
-            .links
-            .iter()
-            .filter(|link| link.kind == LinkKind::Fire && link.delay == Delay::None)
-        {
-            let input = link.input.unwrap_or(InputId::USE);
-            match (link.via, &link.source, &link.target) {
-                (Via::Key(key), &End::Entity(source), End::Name(name))
-                    if level.is_game() || level.has(source, Trait::Relays) =>
-                {
-                    // An entity that removes itself does so only after its fire has returned.
-                    let is_sure =
-                        !wiring.is_handled(level, source, key) && !only_kill.contains(&source);
-                    if link.cause == Cause::Input(InputId::USE) && is_sure {
-                        let from = Node::Input(source, InputId::USE);
-                        self.nodes.insert(from.clone());
-                        self.given
-                            .entry(from)
-                            .or_default()
-                            .push((Node::Name(name.clone(), input), Some(link.span)));
+    fn add_successors(&mut self, node: Node) {
+        match node {
+            Node::Name(name, input) => {
+                for entity in self.wiring.named(&name) {
+                    self.add_step(Node::Gate(entity.into(), Gate::Input(input), None), true);
+                }
+            }
+            Node::Heard(name, output) => {
+                for run in self.name_listeners.remove(&(name, output)).unwrap_or_default() {
+                    let is_stateless = self.level.schema.functions[run.function].state.is_none();
+                    self.add_step(Node::Run(run, None), is_stateless);
+                }
+            }
+            Node::Gate(object, Gate::Input(input), state) => {
+                self.add_handlers(object, input, state)
+            }
+            Node::Gate(object, gate, state) => self.add_reactions(object, gate, state),
+            Node::Run(run, known) => {
+                for (place, site) in self.flow.sites_of(run).iter().enumerate() {
+                    if site.is_instant && !site.is_dead && !site.is_wild() {
+                        self.add_site(place, site, known);
                     }
                 }
-                (_, &End::Class(class), End::Itself) => {
-                    self.nodes.extend(
-                        wiring.instances(class).iter().map(|&entity| Node::Input(entity, input)),
+            }
+        }
+    }
+
+    fn add_handlers(&mut self, this: Object, input: InputId, state: Option<StateId>) {
+        let schema = self.level.schema;
+        if let Some(state) = state {
+            if let Some(winner) =
+                schema.handlers(self.flow.code.class_of(this), Some(state), input).next()
+            {
+                self.add_step(
+                    Node::Run(Run { this, function: winner.function }, Some((this, state))),
+                    true,
+                );
+            }
+            return;
+        }
+        let flow = self.flow;
+        let all = || flow.handlers(this, Gate::Input(input));
+        let is_steady = all().all(|run| schema.functions[run.function].state.is_none());
+        let is_relay = all().all(|run| self.is_relay(run));
+        for run in all() {
+            self.add_step(Node::Run(run, None), is_steady || is_relay);
+        }
+        if is_relay && all().next().is_some() {
+            self.add_cues(this);
+        }
+    }
+
+    /// Whether it is a library's `Use` that `@relays` vouches for. The code must still show that it
+    /// may fire at once, but the attribute says that none of its conditions will stop it.
+    fn is_relay(&self, handler: Run) -> bool {
+        let function = &self.level.schema.functions[handler.function];
+        function.kind == FnKind::Input(InputId::USE)
+            && self.level.is_library(function.span)
+            && self
+                .flow
+                .code
+                .placed_id(handler.this)
+                .is_some_and(|it| self.level.has(it, Trait::Relays))
+    }
+
+    /// Whether another entity of a map may rewrite the key that holds a name.
+    fn is_rewritten(&self, link: KeyLink) -> bool {
+        self.wiring.is_handled(self.level, link.source, link.key)
+    }
+
+    /// The flow knows a manager's list only as so many texts, and not which delay goes with which.
+    fn add_cues(&mut self, manager: Object) {
+        let (level, wiring) = (self.level, self.wiring);
+        let Some(manager) = self.flow.code.placed_id(manager) else {
+            return;
+        };
+        for link in wiring.links_in_keys_of(manager) {
+            if let (Via::Key(key), End::Name(name), LinkKind::Fire, Delay::None) =
+                (link.via, &link.target, link.kind, link.delay)
+                && level.schema.keys[key].attributes.cues.is_some()
+            {
+                self.add_edge(
+                    Node::Name(name.clone(), InputId::USE),
+                    None,
+                    Some(link.span),
+                    Some(vec![]),
+                );
+            }
+        }
+    }
+
+    fn add_reactions(&mut self, object: Object, gate: Gate, state: Option<StateId>) {
+        let schema = self.level.schema;
+        let mut runs = Vec::from_iter(self.flow.handlers(object, gate).map(|run| (run, true)));
+        if let Gate::Output(output) = gate {
+            runs.extend(self.listeners.get(&(object, output)).into_iter().flatten());
+            for name in self.heard_as.get(&(object, output)).cloned().unwrap_or_default() {
+                self.add_step(Node::Heard(name, output), true);
+            }
+        }
+        for (run, is_sure) in runs {
+            let is_active = match (
+                schema.functions[run.function].state,
+                state.filter(|_| run.this == object),
+            ) {
+                (None, _) => Some(true),
+                (Some(needed), Some(state)) => {
+                    Some(schema.enclosing(Some(state)).any(|it| it == needed))
+                }
+                (Some(_), None) => None,
+            };
+            if is_active != Some(false) {
+                let next = Node::Run(run, state.map(|state| (object, state)));
+                self.add_step(next, is_sure && is_active.is_some());
+            }
+        }
+    }
+
+    fn add_site(&mut self, place: usize, site: &'a Site<'a>, known: Option<(Object, StateId)>) {
+        let state_of = |object| known.filter(|known| known.0 == object).map(|known| known.1);
+        let (place, span) =
+            (Some(place), Some(self.key_link(site).map_or(site.code.span, |link| link.span)));
+        let gate = match site.effect {
+            Effect::Fire(input) if site.value.covers(&Atom::Int(0)) => Gate::Input(input),
+            Effect::Emit(output) => Gate::Output(output),
+            Effect::Spawn => Gate::Output(OutputId::ON_SPAWN),
+            Effect::Remove => Gate::Output(OutputId::ON_REMOVE),
+            Effect::Call(function) => Gate::Function(function),
+            Effect::Goto(state) => {
+                let (this, tested) = (site.run.this, self.tested(site));
+                self.add_edge(
+                    Node::Gate(this, Gate::Output(OutputId::ON_EXIT), None),
+                    place,
+                    None,
+                    None,
+                );
+                let code = self.flow.code;
+                let from = state_of(this).or(code.schema.functions[site.run.function].state);
+                let inward = code.schema.enclosing(code.leaf(this, Some(state)));
+                for entered in inward.filter(|&it| !code.stays_in(it, from, state)) {
+                    self.add_edge(
+                        Node::Gate(this, Gate::Enter(entered), Some(entered)),
+                        place,
+                        span,
+                        tested.clone(),
                     );
                 }
-                (_, _, target) => self.nodes.extend(fired(target.clone(), input)),
+                return;
             }
+            _ => return,
+        };
+        let tested = self.tested(site);
+        if site.subjects().len() >= SAMPLE {
+            if let (Gate::Input(input), Some(name)) = (gate, sole_name(site)) {
+                self.add_edge(Node::Name(name.into(), input), place, span, tested);
+            }
+            return;
+        }
+        let span = span.filter(|_| !matches!(gate, Gate::Function(_)));
+        for &subject in site.subjects() {
+            let tested = tested.clone().filter(|_| self.is_sure_subject(site, subject));
+            let state = state_of(subject).filter(|_| site.effect != Effect::Spawn);
+            self.add_edge(Node::Gate(subject, gate, state), place, span, tested);
         }
     }
 
-    /// What an entity or a name in code stands for when `this` runs it, if that is known.
-    fn end(&self, expr: &Expr, this: PlacedId) -> Option<End> {
-        let held = |value: &Value| match value {
-            Value::Target(name) if name.as_bytes() == b"!self" => Some(End::Entity(this)),
-            Value::Target(name) => Some(End::Name(name.clone())),
-            _ => None,
+    /// The keys that decide whether a site is reached, and whom it reaches.
+    fn tested(&mut self, site: &'a Site<'a>) -> Option<Vec<KeyId>> {
+        let operand: Option<&Expr> = match &site.code.kind {
+            ExprKind::Fire(fire) if site.value.is_always(|ticks| ticks == 0.0) => {
+                Some(&fire.target)
+            }
+            ExprKind::Emit { source, .. } => Some(source),
+            ExprKind::Call { receiver, .. } | ExprKind::Method { receiver, .. } => Some(receiver),
+            ExprKind::Goto(_) | ExprKind::Spawn { .. } => None,
+            _ => return None,
         };
-        match &expr.bare().kind {
-            ExprKind::This => Some(End::Entity(this)),
-            ExprKind::Placed(entity) => Some(End::Entity(*entity)),
-            ExprKind::Const(value) => held(value),
-            _ => held(self.level.value(this, own_key(expr)?)?),
+        if self.key_link(site).is_some_and(|link| self.is_rewritten(link)) {
+            return None;
         }
+        if self.is_relay(site.handler) && self.key_link(site).is_some() {
+            return Some(vec![]);
+        }
+        if !site.is_certain || site.guards().nth(MOST_GUARDS).is_some() {
+            return None;
+        }
+        let may_vary = site.aim.atoms().len() + site.aim.objects().len() > 1;
+        let mut keys = vec![];
+        for expr in site.guards().map(|guard| guard.test).chain(operand.filter(|_| may_vary)) {
+            keys.extend_from_slice(&self.reads.keys(expr)?);
+        }
+        Some(keys)
     }
 
-    fn successors(&mut self, node: &Node, wiring: &Wiring) -> Vec<(Node, Option<Span>, Tested)> {
-        let schema = self.level.schema;
-        let lineage = |entity| schema.lineage(self.level.class_of(entity));
-        let own = match *node {
-            Node::Code(entity, function) => return self.steps(entity, function),
-            Node::Heard(..) => vec![],
-            Node::Name(ref name, input) => {
-                wiring.named(name).map(|entity| Node::Input(entity, input)).collect()
+    /// Whether a site that is reached at all is done to this one of its subjects.
+    fn is_sure_subject(&self, site: &Site, subject: Object) -> bool {
+        let placed = self.flow.code.placed_id(subject);
+        if let Some(name) = sole_name(site) {
+            let first_name = placed.and_then(|entity| self.level.name(entity));
+            return name == b"!self"
+                || first_name.is_some_and(|it| matches_wildcard(name, it.as_bytes()));
+        }
+        // The spawned entities of a class are one subject, but another of them need not go on.
+        let is_itself = match &site.code.kind {
+            ExprKind::Fire(fire) => matches!(fire.target.bare().kind, ExprKind::This),
+            ExprKind::Emit { source, .. } | ExprKind::Listen { source, .. } => {
+                matches!(source.bare().kind, ExprKind::This)
             }
-            Node::Input(entity, input) => {
-                let nearest = lineage(entity).find_map(|class| self.handlers.get(&(class, input)));
-                nearest
-                    .into_iter()
-                    .flatten()
-                    .map(|&function| Node::Code(entity, function))
-                    .collect()
-            }
-            Node::Output(entity, output) => {
-                let all = lineage(entity).filter_map(|class| self.reactions.get(&(class, output)));
-                all.flatten().map(|&function| Node::Code(entity, function)).collect::<Vec<_>>()
-            }
+            _ => site.effect == Effect::Spawn,
         };
-        let has_state = |node: &Node| matches!(node, Node::Code(_, function) if schema.functions[*function].state.is_some());
-        // A game's class says by an attribute whether it passes a fire on, whatever its states.
-        let depends_on_state =
-            matches!(node, Node::Input(..)) && !self.level.is_game() && own.iter().any(has_state);
-        let all = own
-            .into_iter()
-            .map(|next| (next, None))
-            .chain(self.given.remove(node).unwrap_or_default());
-        all.map(|(next, span)| {
-            let is_steady = !depends_on_state && !has_state(&next);
-            (next, span, is_steady.then(Rc::default))
-        })
-        .collect()
+        site.subjects().len() == 1 && !site.aim.has_text() && (placed.is_some() || is_itself)
     }
 
-    fn steps(&mut self, this: PlacedId, function: FnId) -> Vec<(Node, Option<Span>, Tested)> {
-        // What a game's classes do is known by their attributes.
-        if self.level.is_game() && self.level.is_library(self.level.schema.functions[function].span)
-        {
-            return vec![];
-        }
-        let callees = |expr: &Expr| match expr.kind {
-            ExprKind::Call { function, .. } => vec![function],
-            ExprKind::Method { method, .. } => {
-                self.overrides.get(&method).cloned().unwrap_or_default()
-            }
-            _ => vec![],
-        };
-        let reader = Reader { level: self.level, callees: &callees };
-        let effects = Rc::clone(
-            self.effects.entry(function).or_insert_with(|| reader.effects(function).into()),
-        );
-        let step = |(expr, tested): &(&Expr, Tested)| {
-            let is_send = matches!(expr.kind, ExprKind::Fire(_) | ExprKind::Emit { .. });
-            let at =
-                if let ExprKind::Fire(fire) = &expr.kind { own_key(&fire.target) } else { None };
-            let at = at.map_or(expr.span, |key| self.level.span_of(this, key));
-            Some((self.step(expr, this, function)?, is_send.then_some(at), tested.clone()))
-        };
-        effects.steps.iter().filter_map(step).collect()
-    }
-
-    fn step(&self, expr: &Expr, this: PlacedId, within: FnId) -> Option<Node> {
-        let schema = self.level.schema;
-        let entity = |expr| {
-            if let End::Entity(entity) = self.end(expr, this)? { Some(entity) } else { None }
-        };
-        match &expr.kind {
-            ExprKind::Fire(fire) if delay(fire.delay.as_ref()) == Delay::None => {
-                fired(self.end(&fire.target, this)?, fire.input)
-            }
-            ExprKind::Emit { source, output, .. } => Some(Node::Output(entity(source)?, *output)),
-            ExprKind::Call { receiver, function, .. } => {
-                Some(Node::Code(entity(receiver)?, *function))
-            }
-            ExprKind::Method { receiver, method, .. } => {
-                let receiver = entity(receiver)?;
-                let mut lineage = schema.lineage(self.level.class_of(receiver));
-                Some(Node::Code(
-                    receiver,
-                    *lineage.find_map(|class| self.methods.get(&(class, *method)))?,
-                ))
-            }
-            ExprKind::Super { input, .. } => {
-                let mut bases = schema.lineage(schema.functions[within].class).skip(1);
-                let [inherited] = bases.find_map(|class| self.handlers.get(&(class, *input)))?[..]
-                else {
-                    return None;
-                };
-                schema.functions[inherited].state.is_none().then_some(Node::Code(this, inherited))
-            }
-            _ => None,
-        }
+    /// The key that holds the name which a site fires, if one does.
+    fn key_link(&self, site: &Site) -> Option<KeyLink<'a>> {
+        let ExprKind::Fire(fire) = &site.code.kind else { return None };
+        let name = sole_name(site).filter(|_| fire.target.as_constant().is_none())?;
+        let mut links = self.wiring.key_links_from(self.flow.code.placed_id(site.run.this)?);
+        links.find(|link| link.kind == LinkKind::Fire && link.names.as_bytes() == name)
     }
 
     pub fn node(&self, index: usize) -> &Node {
         &self.nodes[index]
     }
 
-    /// The effects of all the code that a node may set off, each with its entity.
-    pub fn effects_from(&self, start: usize) -> impl Iterator<Item = (PlacedId, &Effects<'a>)> {
-        let (mut pending, mut seen) = (vec![start], FxHashSet::from_iter([start]));
-        let nodes = std::iter::from_fn(move || {
-            let node = pending.pop()?;
-            pending.extend(
-                self.edges[node].iter().map(|edge| edge.to).filter(|&next| seen.insert(next)),
-            );
-            Some(&self.nodes[node])
-        });
-        nodes.filter_map(|node| match node {
-            Node::Code(entity, function) => Some((*entity, &**self.effects.get(function)?)),
-            _ => None,
-        })
-    }
-
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
 
+    pub fn edges(&self, node: usize) -> &[Edge] {
+        &self.edges[node]
+    }
+
     /// The edges from a node that depend on nothing but keys.
     pub fn steady(&self, node: usize) -> impl Iterator<Item = &Edge> {
-        self.edges[node].iter().filter(|edge| edge.is_steady)
+        self.edges[node].iter().filter(|edge| edge.tested.is_some())
     }
 }
 
-fn fired(target: End, input: InputId) -> Option<Node> {
-    match target {
-        End::Entity(entity) => Some(Node::Input(entity, input)),
-        End::Name(name) => Some(Node::Name(name, input)),
-        _ => None,
-    }
+/// The name at which a site is aimed, if it can be aimed at no other.
+fn sole_name<'s>(site: &'s Site) -> Option<&'s [u8]> {
+    let mut names = site.aim.texts()?.into_iter().filter(|name| !name.is_empty());
+    names.next().filter(|_| names.next().is_none())
 }

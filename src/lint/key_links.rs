@@ -1,15 +1,16 @@
-//! The links that a library declares with attributes on its keys.
+//! The links in entities' keys: what the code does with each name, and what attributes say of it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
-use super::level::text_of;
+use super::ends::{Ends, Held};
+use super::site_links::KeyUses;
 use super::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::program::{InputId, KeyId, PlacedId, Purpose, Trait};
 use crate::syntax::Span;
+use crate::value::Text;
 use crate::value::map_text::read_time;
-use crate::value::{Text, Value};
 
 /// The lints follow only this many links with the same pattern, each of which may match every name.
 const USES_OF_A_PATTERN: usize = 16;
@@ -51,11 +52,13 @@ impl Wiring {
         self.links.iter().filter_map(KeyLink::of).filter(move |link| link.kind == kind)
     }
 
+    pub fn links_in_keys_of(&self, source: PlacedId) -> &[Link] {
+        let starts = &self.key_link_starts;
+        &self.links[starts[source.index()]..starts[source.index() + 1]]
+    }
+
     pub fn key_links_from(&self, source: PlacedId) -> impl Iterator<Item = KeyLink<'_>> {
-        let starts = &self.attribute_links;
-        self.links[starts[source.index()]..starts[source.index() + 1]]
-            .iter()
-            .filter_map(KeyLink::of)
+        self.links_in_keys_of(source).iter().filter_map(KeyLink::of)
     }
 
     /// The keys that fire each name. A pattern is listed under every name that it matches.
@@ -90,30 +93,26 @@ impl Wiring {
     }
 }
 
-pub(super) fn add(level: Level, wiring: &mut Wiring) {
+pub(super) fn add(level: Level, ends: &Ends, uses: &KeyUses, wiring: &mut Wiring) {
     // Each name whose entities have a key read or rewritten, with that key.
     let mut handled = FxHashSet::default();
     for entity in level.entities() {
-        wiring.attribute_links.push(wiring.links.len());
-        for (key, value) in level.constants(entity) {
-            let attributes = &level.schema.keys[key].attributes;
-            for name in names_in(value) {
-                if attributes.gives_name {
-                    wiring.made_names.push(name.clone());
-                }
-                for &purpose in &attributes.purposes {
-                    wiring.links.push(link(level, entity, key, purpose, name));
-                    handled.extend(handled_key(level, entity, purpose, name));
-                }
+        wiring.key_link_starts.push(wiring.links.len());
+        for held in &ends.held[entity.index()] {
+            wiring.links.extend(links_of(level, entity, held, uses));
+            if let End::Name(name) = &held.end {
+                let purposes = level.schema.keys[held.key].attributes.purposes.iter();
+                handled.extend(
+                    purposes.filter_map(|&purpose| handled_key(level, entity, purpose, name)),
+                );
             }
         }
         handled.extend(level.attributes(entity).change.and_then(|keys| {
             Some((level.text(entity, keys.target)?, level.text(entity, keys.key)?.as_bytes()))
         }));
         wiring.links.extend(cue_links(level, entity));
-        wiring.made_names.extend(names_given_by_class(level, entity));
     }
-    wiring.attribute_links.push(wiring.links.len());
+    wiring.key_link_starts.push(wiring.links.len());
     for (pattern, key) in handled {
         for name in wiring.names_matching(level, pattern) {
             wiring.handled.entry(name.clone()).or_default().insert(key.to_ascii_lowercase());
@@ -121,11 +120,35 @@ pub(super) fn add(level: Level, wiring: &mut Wiring) {
     }
 }
 
-fn names_in(value: &Value) -> Vec<&Text> {
-    match value {
-        Value::List(items) => items.iter().flat_map(names_in).collect(),
-        _ => Vec::from_iter(text_of(value)),
+/// Where code and an attribute say the same of a key, the code knows it better.
+fn links_of(level: Level, entity: PlacedId, held: &Held, uses: &KeyUses) -> Vec<Link> {
+    let (key, info) = (held.key, &level.schema.keys[held.key]);
+    let in_code = uses.get(&(entity, key, held.end.clone()));
+    let mut links = Vec::from_iter(in_code.into_iter().flatten().cloned());
+    for &purpose in &info.attributes.purposes {
+        let said = link(level, entity, held, purpose);
+        if links.iter().all(|link| link.kind != said.kind) {
+            links.push(said);
+        }
     }
+    // A map's key that its class does nothing with is no link, whatever it holds.
+    let is_map_key = level.is_game() && info.about.span.is_some_and(|at| level.is_library(at));
+    if links.is_empty()
+        && in_code.is_none()
+        && !held.is_string
+        && !is_map_key
+        && entity != PlacedId::WORLD
+    {
+        let at = level.span_of(entity, key);
+        links.push(Link::new(
+            End::Entity(entity),
+            LinkKind::Edit,
+            held.end.clone(),
+            Via::Key(key),
+            at,
+        ));
+    }
+    links
 }
 
 /// The name of the entities whose key a link reads or rewrites, and that key's spelling.
@@ -144,8 +167,8 @@ fn handled_key<'a>(
     }
 }
 
-fn link(level: Level, entity: PlacedId, key: KeyId, purpose: Purpose, name: &Text) -> Link {
-    let conditions = &level.schema.keys[key].attributes.conditions;
+fn link(level: Level, entity: PlacedId, held: &Held, purpose: Purpose) -> Link {
+    let conditions = &level.schema.keys[held.key].attributes.conditions;
     let (kind, delay) = match purpose {
         _ if !conditions.iter().all(|&it| level.holds(entity, it)) => (LinkKind::Mention, None),
         Purpose::Fires { delay } => (LinkKind::Fire, delay),
@@ -155,8 +178,9 @@ fn link(level: Level, entity: PlacedId, key: KeyId, purpose: Purpose, name: &Tex
         Purpose::Edits { .. } => (LinkKind::Edit, None),
         Purpose::Retargets { .. } | Purpose::Mentions => (LinkKind::Mention, None),
     };
-    let link = KeyLink { source: entity, key, kind, names: name, span: level.span_of(entity, key) };
-    widen(level, link, delay.map_or(0, |delay| level.number(entity, delay)))
+    let at = level.span_of(entity, held.key);
+    let link = Link::new(End::Entity(entity), kind, held.end.clone(), Via::Key(held.key), at);
+    timed(level, entity, link, delay.map_or(0, |delay| level.number(entity, delay)))
 }
 
 fn cue_links(level: Level, source: PlacedId) -> Vec<Link> {
@@ -164,13 +188,20 @@ fn cue_links(level: Level, source: PlacedId) -> Vec<Link> {
     let links = all.iter().filter(|cue| !cue.names.is_empty()).map(|cue| {
         let kills = has_modes && cue.value.ends_with(b"#2");
         let kind = if kills { LinkKind::Kill } else { LinkKind::Fire };
-        let link = KeyLink { source, key, kind, names: &cue.names.into(), span: cue.span };
-        widen(level, link, read_time(cue.value, level.schema.tickrate).value)
+        let link = Link::new(
+            End::Entity(source),
+            kind,
+            End::Name(cue.names.into()),
+            Via::Key(key),
+            cue.span,
+        );
+        timed(level, source, link, read_time(cue.value, level.schema.tickrate).value)
     });
     links.collect()
 }
 
-fn widen(level: Level, KeyLink { source, key, kind, names, span }: KeyLink, delay: i64) -> Link {
+/// Adds what sets a link off, after how long and how often, as its source's class tells it.
+fn timed(level: Level, source: PlacedId, link: Link, delay: i64) -> Link {
     Link {
         cause: if level.has(source, Trait::Relays) {
             Cause::Input(InputId::USE)
@@ -179,20 +210,6 @@ fn widen(level: Level, KeyLink { source, key, kind, names, span }: KeyLink, dela
         },
         delay: Delay::of(delay),
         is_limited: level.has(source, Trait::Once),
-        ..Link::new(End::Entity(source), kind, End::Name(names.clone()), Via::Key(key), span)
+        ..link
     }
-}
-
-/// The names that an entity's class makes special, and the one that a changer gives to others.
-fn names_given_by_class(level: Level<'_>, entity: PlacedId) -> impl Iterator<Item = Text> {
-    let attributes = level.attributes(entity);
-    let renames = attributes.change.filter(|keys| {
-        level.text(entity, keys.key).is_some_and(|key| {
-            ["targetname", "name"]
-                .iter()
-                .any(|name| key.as_bytes().eq_ignore_ascii_case(name.as_bytes()))
-        })
-    });
-    let given = renames.and_then(|keys| level.text(entity, keys.value?));
-    attributes.special_names.iter().chain(given).cloned()
 }
