@@ -7,7 +7,7 @@ use super::control::{Frame, Reach};
 use super::dependence::{CROWD, NOTHING};
 use super::maybe::{Atom, Maybe, Sort};
 use super::places::{Aspect, Gate, Pin, Signal};
-use super::sites::Effect;
+use super::sites::{Effect, Run};
 use crate::check::tree::{Expr, ExprKind};
 use crate::digraph::Node;
 use crate::program::{Candidate, FnId, FnKind, HostId, InputId};
@@ -48,6 +48,13 @@ impl<'a> Analysis<'a> {
         self.walk.frames.pop().map(|frame| frame.result).unwrap_or_default()
     }
 
+    fn inline_call(&mut self, code: &'a Expr, callee: Run, args: &[Val]) -> Val {
+        self.walk.calls.push((code, callee));
+        let result = self.inline(callee.this, callee.function, args);
+        self.walk.calls.pop();
+        result
+    }
+
     fn call(&mut self, code: &'a Expr, this: Object, function: FnId, args: &[Val]) -> Val {
         let (callee, frames) = (&self.schema.functions[function], &self.walk.frames);
         let is_recursive = frames.iter().any(|frame| frame.function == function);
@@ -55,7 +62,7 @@ impl<'a> Analysis<'a> {
         let is_alike = this == Object::WORLD && args.is_empty() && callee.result == TypeId::VOID;
         let is_too_much = frames.len() >= INLINE_DEPTH || self.budget <= 0;
         if !is_recursive && !is_alike && !is_too_much {
-            return self.inline(this, function, args);
+            return self.inline_call(code, Run { this, function }, args);
         }
         self.site(code, Effect::Call(function), &this.into());
         let (gate, roles) =
@@ -147,12 +154,12 @@ impl<'a> Analysis<'a> {
         self.assemble(ty, &[Val::fixed(any)])
     }
 
-    pub fn call_super(&mut self, input: InputId, args: &'a [Expr]) {
+    pub fn call_super(&mut self, code: &'a Expr, input: InputId, args: &'a [Expr]) {
         let (args, run) = (self.values(args), self.walk.run());
         let (next, state) = self.dispatch(run.this, input, Some(run.function));
         for &function in &next {
             self.doubtful_run(state, next.len() > 1, |analysis| {
-                analysis.inline(run.this, function, &args)
+                analysis.inline_call(code, Run { function, ..run }, &args)
             });
         }
     }

@@ -27,6 +27,7 @@ pub struct Walk<'a> {
     pub caller: Val,
     pub activator: Val,
     pub frames: Vec<Frame>,
+    pub calls: Vec<(&'a Expr, Run)>,
     pub flow: Node,
     pub pace: Pace,
     /// The flow at each jump so far, by [`Reach`].

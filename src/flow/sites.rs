@@ -68,6 +68,8 @@ pub struct Site<'a> {
     pub handler: Run,
     /// Where it is written: in the handler, or in a function that the handler calls.
     pub run: Run,
+    /// The calls that lead there from the handler, each with what it runs.
+    pub calls: Vec<(&'a Expr, Run)>,
     /// The statement or call. For the fire of a plain run-time wire, that is the `wire`.
     pub code: &'a Expr,
     pub effect: Effect,
@@ -260,6 +262,7 @@ impl<'a> Analysis<'a> {
         walk.sites.push(Site {
             handler: Run { this: walk.object, function: walk.handler },
             run,
+            calls: walk.calls.clone(),
             code,
             effect,
             subjects,

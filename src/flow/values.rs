@@ -133,7 +133,7 @@ impl<'a> Analysis<'a> {
             Method { receiver, method, args } => self.call_on(expr, receiver, args, |object| {
                 schema.method(code.class_of(object), *method)
             }),
-            Super { input, args } => done(self.call_super(*input, args)),
+            Super { input, args } => done(self.call_super(expr, *input, args)),
             Host { host, args } => self.call_host(expr, *host, args),
             Intrinsic { op, args } => self.intrinsic(expr, *op, args),
             Nearest { point, radius, filter } => self.nearest(expr.ty, [point, radius], filter),
