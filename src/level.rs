@@ -4,9 +4,9 @@ use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
 use crate::flow::Code;
 use crate::load::Loaded;
-use crate::program::{FnId, FnKind, Function, Program};
+use crate::program::{FnId, FnKind, Program};
 use crate::syntax::{Diagnostic, Sources, ast};
-use crate::{compile, id, lint};
+use crate::{compile, lint};
 
 /// A level that has been read and checked, whatever errors it has.
 pub struct Draft {
@@ -79,14 +79,5 @@ impl Level {
         let is_added = functions.last()?.span.file.index() >= self.names.declared_files();
         let mut earlier = functions.iter().rev().take_while(|_| is_added);
         Some(self.sources.text(earlier.find(|found| found.kind == FnKind::Command)?.span))
-    }
-
-    /// Compiles code that has been checked already, such as a part of another function.
-    pub fn add_function(&mut self, function: Function, body: Body) -> Option<FnId> {
-        let functions = [(id::push(&mut self.program.schema.functions, function), body)];
-        let compiled = compile::append(&mut self.program, &functions);
-        let [(id, body)] = functions;
-        self.bodies.push(body);
-        compiled.ok().map(|()| id)
     }
 }

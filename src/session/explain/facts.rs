@@ -35,16 +35,26 @@ pub enum Fact {
 impl Fact {
     /// What it is now. `show` writes a value.
     pub fn describe(self, level: &Level, world: &World, show: fn(&Value) -> String) -> String {
+        self.describe_as("is", level, world, show)
+    }
+
+    pub fn describe_as(
+        self,
+        verb: &str,
+        level: &Level,
+        world: &World,
+        show: fn(&Value) -> String,
+    ) -> String {
         let (program, schema) = (&level.program, &level.program.schema);
         match self {
             Self::Key(entity, key) => {
                 let name =
                     trace::key_name(&world.entity_ref(program, entity), &schema.keys[key].name);
-                format!("{name} is {}", show(&world.key_value(program, entity, key)))
+                format!("{name} {verb} {}", show(&world.key_value(program, entity, key)))
             }
             Self::State(entity) => {
                 let label = world.entity_ref(program, entity);
-                format!("{label} is in {}", world.state_path(program, entity))
+                format!("{label} {verb} in {}", world.state_path(program, entity))
             }
             Self::Existence(placed) => {
                 let name = schema.placed[placed].identifier.as_deref().unwrap_or("an entity");
@@ -60,7 +70,7 @@ impl Fact {
                 let count = world.handles().filter(is_member).count();
                 format!("the number of {} is {count}", schema.classes[class].name)
             }
-            Self::Time => format!("now is {}t", world.now),
+            Self::Time => format!("now {verb} {}t", world.now),
         }
     }
 }
@@ -84,6 +94,17 @@ impl Hash for Bound {
 impl Bound {
     pub fn exactly(value: Value) -> Self {
         Self { op: BinaryOp::Equal, value }
+    }
+
+    /// For a number that it does not admit: `Greater` if that must rise, and `Less` if it must fall.
+    pub fn direction_from(&self, value: &Value) -> Option<Ordering> {
+        match self.op {
+            _ if !matches!(value, Value::Int(_) | Value::Float(_) | Value::Time(_)) => None,
+            BinaryOp::Less | BinaryOp::LessEqual => Some(Ordering::Less),
+            BinaryOp::Greater | BinaryOp::GreaterEqual => Some(Ordering::Greater),
+            BinaryOp::Equal => compare(&self.value, value),
+            _ => None,
+        }
     }
 
     pub fn admits(&self, value: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! A condition as `and`s and `or`s of plain tests, seen through calls, `if`s, `any` and `all`.
 
 use super::facts::MOST_CALLS;
-use super::{Env, Reader};
+use super::{Clause, Env, Reader};
 use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
@@ -26,6 +26,10 @@ pub struct Atom<'a> {
     pub wanted: bool,
     /// `None` if only a run could tell.
     pub is_met: Option<bool>,
+    /// Whether that is because the run changes what it reads.
+    pub is_stale: bool,
+    /// What a user is shown: itself, or the call of a library's `fn` in which it stands.
+    pub shown: Clause<'a>,
 }
 
 impl<'a> Formula<'a> {
@@ -50,6 +54,15 @@ impl<'a> Formula<'a> {
         result
     }
 
+    pub fn each_atom(&mut self, visit: &mut dyn FnMut(&mut Atom<'a>)) {
+        match self {
+            Self::Atom(atom) => visit(atom),
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter_mut().for_each(|part| deeper(|| part.each_atom(visit)));
+            }
+        }
+    }
+
     /// The atoms that make it come out as it does, if that is `is_met`.
     pub fn deciding(&self, is_met: Option<bool>) -> Vec<&Atom<'a>> {
         match self {
@@ -65,7 +78,7 @@ impl<'a> Formula<'a> {
 impl<'a> Reader<'a, '_> {
     /// What it takes for a condition to be `wanted`.
     pub fn formula(&mut self, env: &Env<'a>, test: &'a Expr, wanted: bool) -> Formula<'a> {
-        Expansion { reader: self, atoms: 0 }.test(env, test, wanted)
+        Expansion { reader: self, atoms: 0, library_call: None }.test(env, test, wanted)
     }
 
     /// Like [`Self::truth`], but it also takes the condition of an `if let`.
@@ -80,6 +93,8 @@ impl<'a> Reader<'a, '_> {
 struct Expansion<'r, 'a, 'w> {
     reader: &'r mut Reader<'a, 'w>,
     atoms: usize,
+    /// The outermost that is being taken apart.
+    library_call: Option<Clause<'a>>,
 }
 
 /// What it takes for some statements to return the wanted value, and to end without returning.
@@ -93,7 +108,8 @@ impl<'a> Expansion<'_, 'a, '_> {
         deeper(|| self.take_apart(env, test, wanted)).unwrap_or_else(|| {
             self.atoms += 1;
             let is_met = self.reader.is_met(env, test).map(|truth| truth == wanted);
-            Formula::Atom(Atom { env: env.clone(), test, wanted, is_met })
+            let shown = self.library_call.unwrap_or(Clause { test, wanted });
+            Formula::Atom(Atom { env: env.clone(), test, wanted, is_met, is_stale: false, shown })
         })
     }
 
@@ -121,7 +137,13 @@ impl<'a> Expansion<'_, 'a, '_> {
                 self.reader.value(env, test)?;
                 let callee = self.reader.callee(env, test).filter(|env| env.depth < MOST_CALLS)?;
                 let code = &self.reader.body(callee.function).code;
-                Some(self.statement(&callee, code, wanted)?.returns)
+                let outer = self.library_call;
+                if self.reader.level.code().is_library(code.span) {
+                    self.library_call.get_or_insert(Clause { test, wanted });
+                }
+                let exits = self.statement(&callee, code, wanted);
+                self.library_call = outer;
+                Some(exits?.returns)
             }
             ExprKind::If { branches, otherwise } if branches.len() < MOST_STATEMENTS => {
                 let mut rest = self.test(env, otherwise.as_ref()?, wanted);

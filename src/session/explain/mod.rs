@@ -5,7 +5,7 @@ mod formula;
 mod path;
 mod reader;
 
-pub use facts::{Bound, Fact};
+pub use facts::{Bound, Fact, compare};
 pub use formula::{Atom, Formula};
 pub use path::{Path, Step};
 pub use reader::{Env, Fragments, Reader, written_place};

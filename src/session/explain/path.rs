@@ -10,7 +10,7 @@ pub enum Step<'a> {
     Guard(Clause<'a>),
     /// A statement that runs first.
     After(&'a Expr),
-    /// A `for` that the code stands in.
+    /// A loop that the code stands in.
     Loop(&'a Expr),
 }
 
@@ -57,13 +57,15 @@ impl<'a> Search<'a, '_> {
                 }
                 self.visit(otherwise.as_ref()?)
             }
-            ExprKind::When { condition, body } | ExprKind::While { condition, body } => {
+            ExprKind::When { condition, body } => self.visit_guarded(condition, body),
+            ExprKind::While { condition, body } => {
+                self.steps.push(Step::Loop(code));
                 self.visit_guarded(condition, body)
             }
-            ExprKind::ForEach { over, body, .. } => self.visit(over).or_else(|| {
+            ExprKind::ForEach { .. } | ExprKind::ForRange { .. } => {
                 self.steps.push(Step::Loop(code));
-                self.visit(body)
-            }),
+                self.visit_children(code)
+            }
             ExprKind::Block(all) => all.iter().find_map(|step| {
                 let found = self.visit(step);
                 if found.is_none() {
@@ -71,12 +73,14 @@ impl<'a> Search<'a, '_> {
                 }
                 found
             }),
-            _ => {
-                let mut found = None;
-                code.each_child(&mut |child| found = found.or_else(|| self.visit(child)));
-                found
-            }
+            _ => self.visit_children(code),
         }
+    }
+
+    fn visit_children(&mut self, code: &'a Expr) -> Option<&'a Expr> {
+        let mut found = None;
+        code.each_child(&mut |child| found = found.or_else(|| self.visit(child)));
+        found
     }
 
     fn visit_guarded(&mut self, test: &'a Expr, body: &'a Expr) -> Option<&'a Expr> {

@@ -163,6 +163,15 @@ impl<'a> Reader<'a, '_> {
                 let (code, env) = binding.definition.as_ref()?;
                 self.key(env, code)
             }
+            ExprKind::Convert(inner) if self.schema().types.required(code.ty) == inner.ty => {
+                self.key(env, inner)
+            }
+            // `door?.open`
+            ExprKind::If { branches, .. } if matches!(&branches[..], [(test, _)] if matches!(test.kind, ExprKind::Bind { .. })) =>
+            {
+                let inside = self.inside(env, &branches[0].0);
+                self.key(&inside, &branches[0].1)
+            }
             _ => None,
         }
     }

@@ -1,48 +1,139 @@
-//! Which code has run on which entity, and when last, found by replaying the whole history.
+//! What has run, and what has gone wrong, found by replaying the whole history.
+
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::cast::ByTarget;
+use super::handler_name;
+use crate::check::tree::ExprKind;
 use crate::level::Level;
-use crate::program::{Function, Pc};
-use crate::runtime::{Event, EventKind, Handle, World};
+use crate::program::{FnId, FnKind, Function, InputId, Intrinsic, Op, OutputId, Pc, StateId};
+use crate::runtime::{Cause, Event, EventKind, FrameInfo, Handle, PendingKind, World};
+use crate::session::causes::has_effect;
+use crate::session::explain::compare;
 use crate::session::history::History;
-use crate::session::{Console, Witness};
+use crate::session::subject::handle;
+use crate::session::{Console, Witness, trace};
 use crate::syntax::Span;
+use crate::value::{EntityRef, Value};
 
-/// A part of a function, counted from its start, so that it outlasts an edit elsewhere.
-type Part = (u32, u32);
-
-#[derive(Default)]
-pub struct Past {
-    /// By the function's name and the entity's id.
-    runs: FxHashMap<(String, u32), FxHashMap<Part, i64>>,
-    /// By the entity's id and the name of an input or output.
-    messages: FxHashMap<(u32, String), i64>,
+/// A point in the history, as the number of instructions before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time {
+    pub instructions: u64,
+    pub tick: i64,
 }
 
-impl Past {
-    pub fn of(history: &History, console: &dyn Console) -> Self {
-        let mut past = Self::default();
-        for stretch in history.stretches().take_while(|_| !console.is_interrupted()) {
-            let mut hits = Hits { console, last: FxHashMap::default(), past: &mut past };
-            stretch.replay(&mut hits);
-            let program = &stretch.level.program;
-            for ((pc, entity), tick) in hits.last {
-                let (function, span) = (program.function_at(pc), program.sites[pc as usize].span);
-                let Some(function) = function else { continue };
-                let parts = past.runs.entry((function.name.clone(), entity)).or_default();
-                let last = parts.entry(part(function, span)).or_insert(tick);
-                *last = tick.max(*last);
-            }
-        }
-        past
+/// An instruction as it once ran.
+pub struct Deed<'a> {
+    pub time: Time,
+    level: &'a Level,
+    pc: Pc,
+    this: EntityRef,
+    caller: Option<EntityRef>,
+}
+
+#[derive(Clone)]
+pub struct Change<'a> {
+    pub deed: Rc<Deed<'a>>,
+    pub old: Value,
+    pub new: Value,
+}
+
+/// Entities are given by id, and code by name, since both outlast a reload.
+type Named = (u32, String);
+
+/// For each key, the last change that each writer has made from each value or in each direction.
+pub type Changes<'a> = FxHashMap<Named, FxHashMap<(Pc, u32, Option<i64>), Change<'a>>>;
+
+#[derive(Default)]
+pub struct Past<'a> {
+    /// The tick before which nothing is known, or nothing counts: that of a `load` or a `reenter()`.
+    pub since: Option<i64>,
+    /// By function and its length: when each part last ran. A part is counted from the function's start.
+    runs: FxHashMap<(Named, u32), Vec<([u32; 2], Time)>>,
+    /// By input or output.
+    messages: FxHashMap<Named, i64>,
+    pub changes: Changes<'a>,
+    /// By state.
+    pub exits: FxHashMap<Named, Rc<Deed<'a>>>,
+    pub removals: FxHashMap<u32, Rc<Deed<'a>>>,
+    /// By function: the tick and the message.
+    pub faults: FxHashMap<(String, String), (Time, String)>,
+    /// By input: when it came in a state that has no use for it, and that state.
+    pub ignored: FxHashMap<Named, (i64, String)>,
+    /// By input: what dropped a delayed fire, and when that was due.
+    pub cancelled: FxHashMap<String, ByTarget<Option<(Rc<Deed<'a>>, i64)>>>,
+    /// The next three are only for the present edition. This has the wait at which a `goto` ended a handler.
+    pub cuts: FxHashMap<(u32, FnId), (Span, Rc<Deed<'a>>)>,
+    pub starts: FxHashMap<(u32, FnId), Time>,
+    /// The last run that did nothing at all.
+    pub idle_starts: FxHashMap<(u32, FnId), Time>,
+}
+
+/// The world just as a handler began.
+pub struct Snapshot<'a> {
+    pub time: Time,
+    pub world: World,
+    pub frame: FrameInfo,
+    pub changes: Changes<'a>,
+}
+
+impl<'a> Past<'a> {
+    pub fn of(history: &'a History, console: &dyn Console) -> Self {
+        Self::replay(history, console, &[]).0
     }
 
-    /// The last tick at which any of some code ran. Without a span, any of the function.
-    pub fn ran(&self, function: &Function, entity: Handle, span: Option<Span>) -> Option<i64> {
-        let (start, end) = span.map_or((0, u32::MAX), |span| part(function, span));
-        let parts = self.runs.get(&(function.name.clone(), entity.id()))?;
-        parts.iter().filter(|(part, _)| start <= part.0 && part.1 <= end).map(|run| *run.1).max()
+    pub fn snapshots(
+        history: &'a History,
+        console: &dyn Console,
+        times: &[Time],
+    ) -> Vec<Snapshot<'a>> {
+        Self::replay(history, console, times).1
+    }
+
+    fn replay(
+        history: &'a History,
+        console: &dyn Console,
+        wanted: &[Time],
+    ) -> (Self, Vec<Snapshot<'a>>) {
+        let stretches: Vec<_> = history.stretches().collect();
+        let since = stretches.last().filter(|_| !history.is_whole()).map(|first| first.world.now);
+        let mut scribe = Scribe {
+            console,
+            level: &history.edition().level,
+            past: Self { since, ..Self::default() },
+            time: Time::default(),
+            hits: FxHashMap::default(),
+            deed: None,
+            running: 0,
+            unproven: vec![],
+            delivered: None,
+            is_reentering: false,
+            wanted,
+            snapshots: vec![],
+        };
+        for stretch in stretches.iter().rev() {
+            if !std::ptr::eq(scribe.level, stretch.level) {
+                scribe.end_edition();
+                (scribe.past.cuts, scribe.past.starts, scribe.past.idle_starts) =
+                    Default::default();
+                scribe.level = stretch.level;
+            }
+            if !scribe.is_done() {
+                stretch.replay(&mut scribe);
+            }
+        }
+        scribe.end_edition();
+        (scribe.past, scribe.snapshots)
+    }
+
+    /// When some code last did what it is there for.
+    pub fn ran(&self, function: &Function, entity: Handle, code: Span) -> Option<Time> {
+        let [start, end] = part(function, code);
+        let parts = self.runs.get(&run_key(function, entity.id()))?;
+        parts.iter().filter(|(part, _)| start <= part[0] && part[1] <= end).map(|run| run.1).max()
     }
 
     /// The last tick at which an entity took that input, or emitted that output.
@@ -51,35 +142,259 @@ impl Past {
     }
 }
 
-fn part(function: &Function, span: Span) -> Part {
-    (span.start.wrapping_sub(function.span.start), span.end.wrapping_sub(function.span.start))
+fn run_key(function: &Function, entity: u32) -> (Named, u32) {
+    ((entity, function.name.clone()), function.span.end - function.span.start)
 }
 
-struct Hits<'a> {
-    console: &'a dyn Console,
-    last: FxHashMap<(Pc, u32), i64>,
-    past: &'a mut Past,
+fn part(function: &Function, span: Span) -> [u32; 2] {
+    [span.start, span.end].map(|at| at.wrapping_sub(function.span.start))
 }
 
-impl Witness for Hits<'_> {
-    fn event(&mut self, _: &Level, event: &Event) {
-        let (entities, name) = match &event.kind {
-            EventKind::Fire { matches, input, .. } => (matches.as_slice(), input),
-            EventKind::Emit { entity, output, .. } => (std::slice::from_ref(entity), output),
-            _ => return,
-        };
-        for entity in entities {
-            let last = self.past.messages.entry((entity.id(), name.clone())).or_insert(event.tick);
-            *last = event.tick.max(*last);
+impl Deed<'_> {
+    fn kind(&self) -> Option<FnKind> {
+        Some(self.level.program.function_at(self.pc)?.kind)
+    }
+
+    /// The other entity whose fire it answered.
+    fn sender(&self) -> Option<&EntityRef> {
+        self.caller
+            .as_ref()
+            .filter(|&caller| matches!(self.kind(), Some(FnKind::Input(_))) && *caller != self.this)
+    }
+
+    /// Whether a library did it of its own accord.
+    pub fn is_routine(&self) -> bool {
+        self.level.code().is_library(self.level.program.sites[self.pc as usize].span)
+            && self.sender().is_none()
+    }
+}
+
+impl std::fmt::Display for Deed<'_> {
+    /// "at tick 3, `goto Shut` in gate.Close (hall.wire:4), fired by lever,"
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (sources, site) = (&self.level.sources, &self.level.program.sites[self.pc as usize]);
+        write!(f, "at tick {}, ", self.time.tick)?;
+        let code = trace::quote(sources, site.span);
+        if self.kind() == Some(FnKind::Command) {
+            return write!(f, "the command {code}");
+        }
+        let handler = handler_name(self.level, site.function, self.this.label());
+        write!(f, "{code} in {handler} ({})", trace::place(sources, site.span))?;
+        self.sender().map_or(Ok(()), |sender| write!(f, ", fired by {sender},"))
+    }
+}
+
+struct Scribe<'a, 'w> {
+    console: &'w dyn Console,
+    level: &'a Level,
+    past: Past<'a>,
+    time: Time,
+    /// What has run in this edition, by instruction and entity.
+    hits: FxHashMap<(Pc, u32), Time>,
+    /// The last instruction that had an effect, and the last of all.
+    deed: Option<Rc<Deed<'a>>>,
+    running: Pc,
+    /// The running handlers that have done nothing yet, each with the number of frames up to its own.
+    unproven: Vec<(usize, (u32, FnId), Time)>,
+    /// A fire whose matches are about to get it.
+    delivered: Option<(String, Vec<EntityRef>)>,
+    is_reentering: bool,
+    wanted: &'w [Time],
+    snapshots: Vec<Snapshot<'a>>,
+}
+
+impl<'a> Scribe<'a, '_> {
+    fn is_done(&self) -> bool {
+        self.console.is_interrupted()
+            || !self.wanted.is_empty() && self.snapshots.len() == self.wanted.len()
+    }
+
+    fn end_edition(&mut self) {
+        let program = &self.level.program;
+        for ((pc, entity), time) in self.hits.drain() {
+            let site = &program.sites[pc as usize];
+            let function = &program.schema.functions[site.function];
+            self.past
+                .runs
+                .entry(run_key(function, entity))
+                .or_default()
+                .push((part(function, site.span), time));
+        }
+    }
+
+    /// Ids start again, so all is forgotten but the changes of flags.
+    fn reenter(&mut self, tick: i64) {
+        let mut changes = std::mem::take(&mut self.past.changes);
+        changes.retain(|key, _| key.0 == Handle::WORLD.id());
+        self.past = Past { since: Some(tick), changes, ..Past::default() };
+        self.hits.clear();
+    }
+
+    fn note_ignored(&mut self, world: &World, input: &str, matches: &[EntityRef]) {
+        let (level, program) = (self.level, &self.level.program);
+        let inputs = (0..program.schema.inputs.len()).map(InputId::from);
+        let inputs: Vec<_> = inputs.filter(|&id| program.schema.inputs[id].name == input).collect();
+        for entity in matches.iter().map(handle).filter(|&entity| world.entities.exists(entity)) {
+            let row = world.entities[entity].row;
+            if program.rows[row].state.is_some()
+                && inputs.iter().all(|&input| ignores(level, world, entity, input))
+            {
+                let state = program.state_path(row).to_owned();
+                self.past.ignored.insert((entity.id(), input.to_owned()), (world.now, state));
+            }
+        }
+    }
+
+    fn note_start(&mut self, world: &World, frame: &FrameInfo) {
+        let handler = (frame.this.id(), frame.function);
+        self.past.starts.insert(handler, self.time);
+        self.unproven.push((world.frames.len(), handler, self.time));
+        if self.wanted.contains(&self.time) {
+            let (world, changes) = (world.clone(), self.past.changes.clone());
+            self.snapshots.push(Snapshot { time: self.time, world, frame: frame.clone(), changes });
+        }
+    }
+
+    fn note_deed(&mut self, world: &World, frame: &FrameInfo) {
+        let program = &self.level.program;
+        self.hits.insert((frame.pc, frame.this.id()), self.time);
+        self.unproven.clear();
+        let deed = Rc::new(Deed {
+            time: self.time,
+            level: self.level,
+            pc: frame.pc,
+            this: world.entity_ref(program, frame.this),
+            caller: world.role_ref(program, frame.caller),
+        });
+        match program.code[frame.pc as usize] {
+            _ if !world.entities.exists(frame.this) => {}
+            Op::Goto { state } => self.note_goto(world, frame.this, state, &deed),
+            Op::Native { index, .. } if program.natives[index as usize].op == Intrinsic::Cancel => {
+                for pending in world.pending_of(program, frame.this) {
+                    if let PendingKind::Fire { target, input, .. } = pending.kind {
+                        let due = world.now.saturating_add(pending.left.unwrap_or(0));
+                        let fires =
+                            self.past.cancelled.entry(program.schema.inputs[input].name.clone());
+                        *fires.or_default().entry(target) = Some((deed.clone(), due));
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.deed = Some(deed);
+    }
+
+    fn note_goto(&mut self, world: &World, entity: Handle, to: StateId, deed: &Rc<Deed<'a>>) {
+        let (program, schema) = (&self.level.program, &self.level.program.schema);
+        let is_left =
+            |state: StateId| !schema.enclosing(schema.states[to].parent).any(|kept| kept == state);
+        let present = program.rows[world.entities[entity].row].state;
+        for state in schema.enclosing(present).filter(|&state| is_left(state) && state != to) {
+            self.past.exits.insert((entity.id(), schema.states[state].path.clone()), deed.clone());
+        }
+        for pending in world.pending_of(program, entity) {
+            if let (PendingKind::Wait | PendingKind::Until, Some(site)) =
+                (&pending.kind, pending.pc.and_then(|pc| program.site(pc)))
+                && schema.functions[site.function].state.is_some_and(is_left)
+            {
+                self.past.cuts.insert((entity.id(), site.function), (site.span, deed.clone()));
+            }
+        }
+    }
+}
+
+/// Whether an input would do nothing in an entity's present state, for want of any code.
+pub fn ignores(level: &Level, world: &World, entity: Handle, input: InputId) -> bool {
+    let handler = level.program.handler(world.entities[entity].row, input);
+    handler.and_then(|pc| level.program.site(pc)).is_none_or(|site| {
+        matches!(&level.bodies[site.function.index()].code.kind, ExprKind::Block(all) if all.is_empty())
+    })
+}
+
+impl Witness for Scribe<'_, '_> {
+    fn event(&mut self, level: &Level, event: &Event) {
+        match (&event.kind, self.deed.clone()) {
+            (EventKind::Fire { matches, input, .. }, _) => {
+                self.past.messages.extend(
+                    matches.iter().map(|entity| ((entity.id(), input.clone()), event.tick)),
+                );
+                self.delivered = Some((input.clone(), matches.clone()));
+            }
+            (EventKind::Emit { entity, output, .. }, _) => {
+                self.past.messages.insert((entity.id(), output.clone()), event.tick);
+            }
+            (EventKind::Set { entity, key, old, new }, Some(deed)) => {
+                let from = match old {
+                    Value::Bool(_) | Value::Enum { .. } => old.as_int(),
+                    _ => compare(old, new).map(|order| order as i64),
+                };
+                let changes = self.past.changes.entry((entity.id(), key.clone())).or_default();
+                changes.insert(
+                    (deed.pc, deed.this.id(), from),
+                    Change { deed, old: old.clone(), new: new.clone() },
+                );
+            }
+            (EventKind::Remove { entity, .. }, Some(deed)) => {
+                _ = self.past.removals.insert(entity.id(), deed)
+            }
+            (EventKind::Fault { message, chain, .. }, _) => {
+                // A fault in a `fn` also ends the code that called it.
+                let is_call = level
+                    .program
+                    .function_at(self.running)
+                    .is_some_and(|f| f.kind == FnKind::Plain);
+                for link in chain.iter().take(1 + usize::from(is_call)) {
+                    self.past.faults.insert(
+                        (link.entity.clone(), link.function.clone()),
+                        (self.time, message.clone()),
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn cause(&mut self, _: &Level, cause: Cause, _: u16) {
+        if let Cause::Scheduled(_) = cause {
+            self.unproven.clear();
         }
     }
 
     fn instruction(&mut self, _: &Level, world: &World, pc: Pc) -> bool {
-        self.last.extend(world.frames.last().map(|frame| ((pc, frame.this.id()), world.now)));
+        let program = &self.level.program;
+        (self.time, self.running) =
+            (Time { instructions: self.time.instructions + 1, tick: world.now }, pc);
+        if !std::mem::replace(&mut self.is_reentering, world.has_reentered) && world.has_reentered {
+            self.reenter(world.now);
+        }
+        if let Some((input, matches)) = self.delivered.take() {
+            self.note_ignored(world, &input, &matches);
+        }
+        while let Some((_, handler, start)) = self.unproven.pop_if(|run| run.0 > world.frames.len())
+        {
+            self.past.idle_starts.insert(handler, start);
+        }
+        let Some(site) = program.site(pc) else { return false };
+        let is_start = pc == program.entry(site.function)
+            && match program.schema.functions[site.function].kind {
+                FnKind::Reaction(output) => output != OutputId::ON_TICK,
+                kind => matches!(kind, FnKind::Input(_)),
+            };
+        let is_deed = has_effect(program, pc);
+        if (is_start || is_deed)
+            && let Some(frame) = world.running(program).next()
+        {
+            if is_start {
+                self.note_start(world, &frame);
+            }
+            if is_deed {
+                self.note_deed(world, &frame);
+            }
+        }
         false
     }
 
     fn should_stop(&mut self, _: &World) -> bool {
-        self.console.is_interrupted()
+        self.is_done()
     }
 }

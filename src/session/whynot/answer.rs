@@ -1,0 +1,500 @@
+//! From the graph to a tree of lines. Each need is told once, as near the top as it comes.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::graph::{Kind, Means, NeedId, Obstacle, Requirement, Way};
+use super::need::Need;
+use super::outline::{self, Line};
+use super::past::{Past, Time, ignores};
+use super::setbacks::{Gravity, Setback};
+use super::{Inquiry, handler_name};
+use crate::check::tree::ExprKind;
+use crate::flow::Site;
+use crate::program::FnKind;
+use crate::runtime::Handle;
+use crate::session::explain::Fact;
+use crate::session::trace;
+use crate::syntax::deeper;
+use crate::value::Value;
+
+/// How many alternatives of one `||` or `any` are told, and how many claims and values in one line.
+const MOST_ALTERNATIVES: usize = 3;
+const MOST_CLAIMS: usize = 4;
+const MOST_FACTS: usize = 6;
+/// Under more repeats than this, a change of a key is no finding.
+const MOST_REPEATS: usize = 2;
+/// How many past runs are looked into. Each takes a copy of the world.
+const MOST_MISSES: usize = 8;
+
+/// A tree in the making, in which a parent comes before its children.
+#[derive(Default)]
+struct Draft<'a> {
+    nodes: Vec<Node>,
+    queue: VecDeque<Visit>,
+    told: FxHashSet<NeedId>,
+    /// Lines whose handler has once run without coming to their site.
+    misses: Vec<(usize, &'a Site<'a>, Time)>,
+    /// Whether it leaves out what is within reach, wherever something else is not.
+    is_focused: bool,
+}
+
+struct Node {
+    line: Line,
+    parent: Option<usize>,
+    /// The need that it is a way to meet.
+    need: Option<NeedId>,
+    /// How many repeats there are among it and the lines above it.
+    repeats: usize,
+}
+
+struct Visit {
+    need: NeedId,
+    parent: usize,
+    /// The kind of obstacle that has the need, and whether that is in a library.
+    kind: Kind,
+    is_library: bool,
+}
+
+/// Where the line for a way goes.
+struct Place {
+    parent: usize,
+    need: NeedId,
+    /// Whether the need has never been met.
+    is_new: bool,
+}
+
+impl Draft<'_> {
+    fn add(&mut self, parent: Option<usize>, need: Option<NeedId>, line: Line) -> usize {
+        let repeats =
+            parent.map_or(0, |parent| self.nodes[parent].repeats) + usize::from(line.is_repeat);
+        self.nodes.push(Node { line, parent, need, repeats });
+        self.nodes.len() - 1
+    }
+
+    fn follow(&mut self, parent: usize, obstacles: &[&Obstacle]) {
+        let is_library = self.nodes[parent].line.is_library;
+        for &&Obstacle { kind, ref needs, .. } in
+            obstacles.iter().filter(|one| one.kind != Kind::Unsaid)
+        {
+            for &need in needs.iter().filter(|&&need| self.told.insert(need)) {
+                self.queue.push_back(Visit { need, parent, kind, is_library });
+            }
+        }
+    }
+
+    fn ancestors(&self, node: usize) -> impl Iterator<Item = NeedId> {
+        let path = std::iter::successors(Some(node), |&node| self.nodes[node].parent);
+        path.filter_map(|node| self.nodes[node].need)
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        let mut lines: Vec<_> = self.nodes.iter().map(|node| node.line.clone()).collect();
+        let mut top = vec![];
+        while let Some(mut line) = lines.pop() {
+            line.under.reverse();
+            match self.nodes[lines.len()].parent {
+                Some(parent) => lines[parent].under.push(line),
+                None => top.push(line),
+            }
+        }
+        top.reverse();
+        outline::tidy(top)
+    }
+}
+
+impl<'a> Inquiry<'a, '_> {
+    pub(super) fn tell(&mut self, asked: &Requirement) -> Vec<String> {
+        let mut draft = self.draft(asked, false);
+        let is_long = outline::count(&draft.lines()) > outline::SHORT;
+        if is_long {
+            draft = self.draft(asked, true);
+        }
+        self.add_misses(&mut draft);
+        let mut lines = draft.lines();
+        if is_long {
+            outline::fold(&mut lines);
+        }
+        outline::print(&lines)
+    }
+
+    fn draft(&self, asked: &Requirement, is_focused: bool) -> Draft<'a> {
+        let mut draft = Draft { is_focused, ..Draft::default() };
+        for obstacle in self.choose(asked, is_focused, &[]) {
+            let mut text = claims(&[obstacle]);
+            if obstacle.kind == Kind::Undecided {
+                text = format!("{} cannot be evaluated{}", obstacle.claim, facts(&[obstacle], ""));
+            }
+            if let [need] = obstacle.needs[..]
+                && let Need::Fire(entity, input, _) = *self.graph.need(need)
+                && !self.session.state_of(entity).is_empty()
+                && ignores(self.level, self.world, entity, input)
+            {
+                text += &format!("; {}, where it does nothing", self.describe(Fact::State(entity)));
+            }
+            let node = draft.add(None, None, Line::new(text));
+            draft.follow(node, &[obstacle]);
+        }
+        if draft.nodes.is_empty() {
+            draft.add(
+                None,
+                None,
+                Line::new("it is false, and reads nothing that can change".into()),
+            );
+        }
+        while let Some(visit) = draft.queue.pop_front() {
+            self.tell_need(&mut draft, &visit);
+        }
+        draft
+    }
+
+    /// The obstacles that are worth telling. An alternative that needs what it is for is not.
+    fn choose<'r>(
+        &self,
+        requirement: &'r Requirement,
+        is_focused: bool,
+        ancestors: &[NeedId],
+    ) -> Vec<&'r Obstacle> {
+        let choose = |part| deeper(|| self.choose(part, is_focused, ancestors));
+        match requirement {
+            Requirement::One(obstacle) => vec![obstacle],
+            Requirement::All(parts) => {
+                let is_final = |part: &&Requirement| !ancestors.is_empty() && self.is_final(part);
+                if parts.iter().any(|part| is_final(&part)) {
+                    return parts.iter().filter(is_final).flat_map(choose).collect();
+                }
+                let is_blocked = is_focused && self.graph.distance_of(requirement).is_none();
+                let matters = |part: &&Requirement| {
+                    let is_doubt =
+                        matches!(part, Requirement::One(one) if one.kind == Kind::Undecided);
+                    !is_blocked || is_doubt || self.graph.distance_of(part).is_none()
+                };
+                parts.iter().filter(matters).flat_map(choose).collect()
+            }
+            Requirement::Any(parts) => {
+                let is_circular = |chosen: &[&Obstacle]| {
+                    let leads_back = |one: &&Obstacle| {
+                        !one.needs.is_empty()
+                            && one.needs.iter().all(|need| ancestors.contains(need))
+                    };
+                    chosen.iter().any(leads_back)
+                };
+                let rank = |part| {
+                    let (chosen, distance) = (choose(part), self.graph.distance_of(part));
+                    ((is_circular(&chosen), distance.is_none(), distance, chosen.len()), chosen)
+                };
+                let mut ranked: Vec<_> = parts.iter().map(rank).collect();
+                ranked.sort_by_key(|part| part.0);
+                let Some(&((is_circular, is_blocked, _, length), _)) = ranked.first() else {
+                    return vec![];
+                };
+                ranked
+                    .retain(|(rank, _)| rank.0 == is_circular && !(is_focused && rank.3 > length));
+                // Of many, those within reach are much alike, so one will do.
+                let count = if parts.len() > MOST_ALTERNATIVES && !is_blocked {
+                    1
+                } else {
+                    MOST_ALTERNATIVES
+                };
+                ranked.into_iter().take(count).flat_map(|part| part.1).collect()
+            }
+        }
+    }
+
+    /// Whether it is a guard that nothing at all can open, so that no other obstacle matters.
+    fn is_final(&self, requirement: &Requirement) -> bool {
+        deeper(|| match requirement {
+            Requirement::One(one) => {
+                let has_no_way =
+                    |&need: &NeedId| self.graph.ways(need).is_some_and(<[Way]>::is_empty);
+                matches!(one.kind, Kind::Guard | Kind::Setting | Kind::Spent)
+                    && !one.may_lapse
+                    && one.needs.iter().all(has_no_way)
+            }
+            Requirement::All(parts) => parts.iter().any(|part| self.is_final(part)),
+            Requirement::Any(parts) => parts.iter().all(|part| self.is_final(part)),
+        })
+    }
+
+    fn tell_need(
+        &self,
+        draft: &mut Draft<'a>,
+        &Visit { need: id, parent, kind, is_library }: &Visit,
+    ) {
+        let (need, Some(ways)) = (self.graph.need(id), self.graph.ways(id)) else {
+            draft.nodes[parent].line.is_cut = true;
+            return;
+        };
+        let (is_blocked, repeats) =
+            (self.graph.distance(id).is_none(), draft.nodes[parent].repeats);
+        let is_tested = !matches!(kind, Kind::Trigger | Kind::State);
+        let setbacks = self.setbacks(need);
+        // Code that has run, but has never given the wanted value, would not be repeating itself.
+        let is_new = setbacks.is_empty()
+            && matches!(need, Need::Write(_, _, Some(bound)) if matches!(bound.value, Value::Enum { .. }));
+        for Setback { text, gravity } in setbacks {
+            let is_told = match gravity {
+                Gravity::Mishap => true,
+                _ if kind == Kind::State => is_blocked,
+                Gravity::Change => is_tested,
+                Gravity::Routine => is_tested && !is_library,
+            };
+            let is_near = repeats == 0 || is_tested && !ways.is_empty() && repeats <= MOST_REPEATS;
+            if is_told {
+                let is_finding = gravity == Gravity::Mishap
+                    || is_blocked && is_near && !(is_library && gravity == Gravity::Routine);
+                draft.add(Some(parent), None, Line::setback(text, is_finding));
+            }
+        }
+        if let Some(text) = self.dead_end(need).filter(|_| ways.is_empty()) {
+            let is_minor = is_library || !is_tested && !matches!(need, Need::Emit(..));
+            draft.add(
+                Some(parent),
+                None,
+                Line { is_minor, is_finding: repeats == 0 && !is_minor, ..Line::new(text) },
+            );
+        }
+        let ancestors: Vec<_> = draft.ancestors(parent).chain([id]).collect();
+        let mut ways: Vec<_> = ways.iter().collect();
+        let distance = |way: &Way| self.graph.distance_of(&way.requirement);
+        // Of the arguments and states in which a player may perform an action, the best is told.
+        let players = ways.iter().copied().filter(|way| matches!(way.means, Means::Player { .. }));
+        let best = players.min_by_key(|way| {
+            (way.requirement.is_ruled_out(), distance(way).is_none(), distance(way))
+        });
+        ways.retain(|way| {
+            !matches!(way.means, Means::Player { .. })
+                || best.is_some_and(|best| std::ptr::eq(best, *way))
+        });
+        for way in ways {
+            let obstacles = self.choose(&way.requirement, draft.is_focused, &ancestors);
+            let node = match &way.means {
+                Means::Site(site, _)
+                    if self.is_library(site.code.span)
+                        && obstacles.iter().any(|one| one.needs == [id]) =>
+                {
+                    continue;
+                }
+                Means::Site(site, this) => self.tell_site(
+                    draft,
+                    Place { parent, need: id, is_new },
+                    (site, *this),
+                    way,
+                    &obstacles,
+                ),
+                &Means::Player { ref command, is_library } => {
+                    let line = Line {
+                        is_library,
+                        is_minor: is_library && self.is_final(&way.requirement),
+                        is_finding: repeats == 0 && obstacles.is_empty(),
+                        ..Line::new(player(command, &obstacles))
+                    };
+                    draft.add(Some(parent), Some(id), line)
+                }
+                Means::Other(text) => {
+                    let said = of_kinds(&obstacles, &[Kind::Trigger, Kind::State]);
+                    let text = if said.is_empty() {
+                        text.clone()
+                    } else {
+                        format!("{text}: {}", claims(&said))
+                    };
+                    draft.add(Some(parent), Some(id), Line::new(text))
+                }
+            };
+            draft.follow(node, &obstacles);
+        }
+    }
+
+    fn tell_site(
+        &self,
+        draft: &mut Draft<'a>,
+        Place { mut parent, need, is_new }: Place,
+        (site, this): (&'a Site<'a>, Option<Handle>),
+        way: &Way,
+        obstacles: &[&Obstacle],
+    ) -> usize {
+        let label = this.map_or_else(|| self.cast.name(site.handler.this), |this| self.label(this));
+        let is_library = self.is_library(site.code.span);
+        let is_fire = matches!(self.graph.need(need), Need::Fire(..));
+        let is_outdone = self.graph.distance_of(&way.requirement).is_none()
+            && self.graph.distance(need).is_some();
+        let is_minor = is_library && (self.is_final(&way.requirement) || is_outdone && !is_fire);
+        if is_library
+            && this != self.graph.need(need).entity()
+            && let Some(text) = self.link(&label, self.graph.need(need))
+        {
+            let link = Line {
+                is_minor: way.requirement.is_ruled_out(),
+                is_library: !is_fire,
+                ..Line::new(text)
+            };
+            parent = draft.add(Some(parent), Some(need), link);
+        }
+        let runner =
+            if site.run.this == site.handler.this { this } else { self.cast.only(site.run.this) };
+        let function = &self.schema().functions[site.run.function];
+        let ran = runner.and_then(|runner| self.past.ran(function, runner, site.code.span));
+        let interruptions = this.map_or(vec![], |this| self.interruptions(site, this, ran));
+        let is_held = obstacles
+            .iter()
+            .any(|one| !matches!(one.kind, Kind::Trigger | Kind::State | Kind::Unsaid));
+        let is_spent = obstacles.iter().any(|one| one.kind == Kind::Spent);
+        let status = self.status(runner.map(|_| ran), obstacles);
+        let line = Line {
+            is_minor,
+            is_passage: is_library
+                && !is_held
+                && !obstacles.is_empty()
+                && this.is_some()
+                && interruptions.is_empty(),
+            is_finding: is_spent && draft.nodes[parent].repeats == 0,
+            is_library,
+            hold: claims(&of_kinds(obstacles, &[Kind::Guard])),
+            is_repeat: ran.is_some() && !is_library && !is_new,
+            run: Some((site.code.span, label.clone())),
+            ..Line::new(format!("{} {status}", self.site_name(site, &label)))
+        };
+        let node = draft.add(Some(parent), Some(need), line);
+        for Setback { text, .. } in interruptions {
+            draft.add(Some(node), None, Line::setback(text, true));
+        }
+        if let Some(time) =
+            this.filter(|_| !is_minor && !is_spent).and_then(|this| self.miss(site, this, ran))
+        {
+            draft.misses.push((node, site, time));
+        }
+        node
+    }
+
+    /// "`emit OnLimit` in seals.count_to (std.logic:160)"
+    fn site_name(&self, site: &Site, label: &str) -> String {
+        let (function, span) = (&self.schema().functions[site.run.function], site.code.span);
+        let mut code = self.quote(span);
+        // A wire is all the rest of its declaration, and its arrow is no part of its span.
+        if matches!(site.code.kind, ExprKind::Fire(_)) && span.end == function.span.end {
+            code.insert_str(1, "-> ");
+        }
+        let mut handler = handler_name(self.level, site.handler.function, label);
+        if function.kind == FnKind::Plain && site.run != site.handler {
+            let owner = if site.run.this == site.handler.this {
+                label.into()
+            } else {
+                self.cast.name(site.run.this)
+            };
+            handler =
+                format!("{} for {handler}", handler_name(self.level, site.run.function, &owner));
+        }
+        format!("{code} in {handler} ({})", trace::place(&self.level.sources, span))
+    }
+
+    /// `ran` is `None` where it is not known on which entity the code would run.
+    fn status(&self, ran: Option<Option<Time>>, obstacles: &[&Obstacle]) -> String {
+        let waits = of_kinds(obstacles, &[Kind::Wait]);
+        if let Some(wait) = waits.first() {
+            let facts = facts(&waits, "");
+            let facts = facts.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'));
+            return facts.map_or(wait.claim.clone(), |facts| format!("{}: {facts}", wait.claim));
+        }
+        let (states, guards) = (
+            of_kinds(obstacles, &[Kind::State]),
+            of_kinds(obstacles, &[Kind::Guard, Kind::Setting]),
+        );
+        let causes =
+            if states.is_empty() { of_kinds(obstacles, &[Kind::Trigger]) } else { states.clone() };
+        let held = || claims(&[states.clone(), guards.clone()].concat());
+        let not_run = self
+            .past
+            .since
+            .map_or("has not run".into(), |tick| format!("has not run since tick {tick}"));
+        let mut text = match ran {
+            Some(Some(Time { tick, .. })) if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => {
+                format!("last ran at tick {tick}, and is spent")
+            }
+            _ if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => "is spent".into(),
+            Some(Some(Time { tick, .. })) if !guards.is_empty() => {
+                format!("last ran at tick {tick}, and is held: {}", held())
+            }
+            _ if !guards.is_empty() => format!("is held: {}", held()),
+            Some(Some(Time { tick, .. })) if !states.is_empty() => {
+                format!("last ran at tick {tick}, and {}", held())
+            }
+            Some(Some(Time { tick, .. })) => format!("last ran at tick {tick}"),
+            Some(None) if causes.is_empty() => not_run,
+            Some(None) => format!("{not_run}: {}", claims(&causes)),
+            None if causes.is_empty() => "could run".into(),
+            None => format!("cannot run now: {}", claims(&causes)),
+        };
+        if let Some(doubt) =
+            of_kinds(obstacles, &[Kind::Undecided]).pop().filter(|_| guards.is_empty())
+        {
+            text += &format!("; it depends on {}", claims(&[doubt]));
+        }
+        text
+    }
+
+    /// Tells what held back a site in the past, where that is not what holds it now.
+    fn add_misses(&mut self, draft: &mut Draft<'a>) {
+        let mut times = vec![];
+        for (_, _, time) in &draft.misses {
+            if times.len() < MOST_MISSES && !times.contains(time) {
+                times.push(*time);
+            }
+        }
+        if times.is_empty() {
+            return;
+        }
+        let mut snapshots = Past::snapshots(&self.session.history, self.session.console, &times);
+        let mut told = FxHashSet::default();
+        for (node, site, time) in std::mem::take(&mut draft.misses) {
+            let Some(snapshot) = snapshots.iter_mut().find(|snapshot| snapshot.time == time) else {
+                continue;
+            };
+            let Some((text, writes)) =
+                self.hold(site, snapshot).filter(|hold| told.insert(hold.0.clone()))
+            else {
+                continue;
+            };
+            draft.nodes[node].line.is_passage = false;
+            let hold = draft.add(Some(node), None, Line::setback(text, true));
+            for text in writes {
+                draft.add(Some(hold), None, Line::setback(text, true));
+            }
+        }
+    }
+}
+
+fn of_kinds<'r>(obstacles: &[&'r Obstacle], kinds: &[Kind]) -> Vec<&'r Obstacle> {
+    obstacles.iter().copied().filter(|obstacle| kinds.contains(&obstacle.kind)).collect()
+}
+
+fn player(command: &str, obstacles: &[&Obstacle]) -> String {
+    let sure = of_kinds(obstacles, &[Kind::State, Kind::Guard, Kind::Setting]);
+    match obstacles {
+        [] => format!("a player can {command}"),
+        _ if sure.is_empty() => {
+            format!("whether a player may {command} depends on {}", claims(obstacles))
+        }
+        _ => format!("a player cannot {command}: {}", claims(&sure)),
+    }
+}
+
+/// Each claim once, with the values behind them unless that says it all.
+fn claims(obstacles: &[&Obstacle]) -> String {
+    let claims = distinct(obstacles.iter().map(|obstacle| &obstacle.claim), MOST_CLAIMS).join(", ");
+    let facts = facts(obstacles, &claims);
+    claims + &facts
+}
+
+fn facts(obstacles: &[&Obstacle], claims: &str) -> String {
+    let said = claims.replace('`', "");
+    let is_new = |fact: &&String| !said.split(", ").any(|claim| claim == *fact);
+    let facts =
+        distinct(obstacles.iter().flat_map(|obstacle| &obstacle.facts).filter(is_new), MOST_FACTS);
+    if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) }
+}
+
+fn distinct<'t>(texts: impl Iterator<Item = &'t String>, most: usize) -> Vec<&'t str> {
+    let mut seen = FxHashSet::default();
+    texts.filter(|text| seen.insert(*text)).take(most).map(String::as_str).collect()
+}

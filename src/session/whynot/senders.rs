@@ -1,0 +1,262 @@
+//! Who could fire an input, and with which arguments: code, a player, a wire, a fire on its way.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::Inquiry;
+use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::need::{Args, Need, values};
+use crate::check::tree::{Expr, ExprKind, Wire};
+use crate::flow::{Effect, Site};
+use crate::program::{Action, FnId, FnKind, Handler, InputId};
+use crate::runtime::{Handle, WireInfo};
+use crate::session::explain::{Bound, Env, result_of};
+use crate::syntax::FileKind;
+use crate::value::Value;
+
+/// With more lists of arguments than this, a handler's parameters are taken to be unknown.
+const MOST_ARGUMENTS: usize = 256;
+
+pub fn wire_of<'a>(site: &Site<'a>) -> Option<&'a Wire> {
+    if let ExprKind::Wire(wire) = &site.code.kind { Some(wire) } else { None }
+}
+
+/// Those of a fire, as far as they are constants.
+fn sent_by(site: &Site) -> Args {
+    let ExprKind::Fire(fire) = &site.code.kind else { return vec![] };
+    let constant = |arg: &Expr| arg.as_constant().filter(|value| **value != Value::None).cloned();
+    fire.args.iter().map(|arg| constant(arg).map(Bound::exactly)).collect()
+}
+
+fn exactly(values: &[Value]) -> Args {
+    values.iter().cloned().map(|value| Some(Bound::exactly(value))).collect()
+}
+
+fn agree(sent: &Args, wanted: &Args) -> bool {
+    sent.iter().zip(wanted).all(|pair| match pair {
+        (Some(sent), Some(wanted)) => wanted.admits(&sent.value),
+        _ => true,
+    })
+}
+
+pub fn may_send(site: &Site, wanted: &Args) -> bool {
+    agree(&sent_by(site), wanted)
+}
+
+impl<'a> Inquiry<'a, '_> {
+    /// Each list of arguments that a site's handler may get, if they can matter to it.
+    pub(super) fn arguments_to_try(&mut self, site: &Site<'a>, this: Handle) -> Vec<Args> {
+        let function = site.handler.function;
+        let FnKind::Input(input) = self.schema().functions[function].kind else {
+            return vec![vec![]];
+        };
+        let (count, mut is_used) = (self.schema().inputs[input].param_names.len(), false);
+        if count > 0 {
+            self.level.bodies[function.index()].code.walk(&mut |code| {
+                is_used |= matches!(code.kind, ExprKind::Local(local) if local.index() < count);
+            });
+        }
+        if !is_used {
+            return vec![vec![]];
+        }
+        let mut all = IndexSet::<Args, FxBuildHasher>::default();
+        for action in self.schema().actions(self.session.class_of(this), input) {
+            match self.session.choices_of(action, input) {
+                Some(lists) => all.extend(lists.iter().map(|list| exactly(list))),
+                None => _ = all.insert(vec![]),
+            }
+        }
+        all.extend(self.cast.sites(this, Effect::Fire(input)).into_iter().map(sent_by));
+        all.extend(self.on_their_way(this, input).into_iter().map(|fire| exactly(&fire.1)));
+        if all.is_empty() || all.len() > MOST_ARGUMENTS {
+            vec![vec![]]
+        } else {
+            all.into_iter().collect()
+        }
+    }
+
+    fn on_their_way(&self, entity: Handle, input: InputId) -> Vec<(i64, Vec<Value>)> {
+        let label = self.label(entity);
+        let fires = self.cast.fires.get(&input).into_iter().flat_map(|fires| fires.of(&label));
+        fires.flatten().cloned().collect()
+    }
+
+    /// `ways` has those of the code.
+    pub(super) fn add_other_senders(
+        &mut self,
+        entity: Handle,
+        input: InputId,
+        args: &Args,
+        ways: &mut Vec<Way<'a>>,
+    ) {
+        let fires = self
+            .on_their_way(entity, input)
+            .into_iter()
+            .filter(|fire| agree(&exactly(&fire.1), args));
+        if let Some(due) = fires.map(|fire| fire.0).min() {
+            let (label, input) = (self.label(entity), self.session.input_name(input));
+            let text = format!("{label}.{input} is on its way, and arrives at tick {due}");
+            ways.insert(0, Way { means: Means::Other(text), requirement: Requirement::MET });
+        }
+        for (source, wire) in self.wires_to(entity, input) {
+            if wire
+                .span
+                .is_none_or(|span| self.level.sources.file(span.file).kind == FileKind::Command)
+            {
+                let requirement = self.emitting(source, wire.output);
+                ways.push(Way {
+                    means: Means::Other("a wire made at run time".into()),
+                    requirement,
+                });
+            }
+        }
+        let (schema, row) =
+            (self.schema(), &self.level.program.rows[self.world.entities[entity].row]);
+        let present = schema.action(row.class, row.state, input);
+        // An action's guard holds back any other fire too.
+        if let Some(action) = present.filter(|_| !ways.is_empty()) {
+            let mut guard = self.allowing(action, entity, args, None);
+            guard.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Unsaid);
+            for way in ways.iter_mut() {
+                way.requirement = Requirement::All(vec![way.requirement.clone(), guard.clone()]);
+            }
+        }
+        let mut players = vec![];
+        for handler in schema.all_handlers(row.class).filter(|handler| handler.input == input) {
+            players.extend(self.performing(handler, present, entity, args));
+        }
+        ways.splice(0..0, players);
+    }
+
+    /// One way for each list of arguments.
+    fn performing(
+        &mut self,
+        handler: &'a Handler,
+        present: Option<&Action>,
+        entity: Handle,
+        wanted: &Args,
+    ) -> Vec<Way<'a>> {
+        let Some(action) = &handler.action else { return vec![] };
+        let function = &self.schema().functions[handler.function];
+        let state = match function.state {
+            _ if present.is_some_and(|present| std::ptr::eq(present, action)) => Requirement::MET,
+            Some(state) if !self.is_in(entity, state) => {
+                self.lacking(Kind::State, Need::Enter(entity, state))
+            }
+            _ => return vec![],
+        };
+        let name = self.session.action_name(entity, handler.input);
+        let mut tries = vec![];
+        match self.session.choices_of(action, handler.input) {
+            Some(lists) => {
+                let lists = lists
+                    .into_iter()
+                    .filter(|list| agree(&exactly(list), wanted))
+                    .take(MOST_ARGUMENTS);
+                tries.extend(lists.map(|list| {
+                    (self.session.spell_arguments(&list), exactly(&list), Requirement::MET)
+                }));
+            }
+            None => {
+                let unknown = Obstacle::new(Kind::Undecided, "its arguments".into(), vec![]);
+                tries.push((
+                    "(...)".into(),
+                    vec![],
+                    Obstacle { may_lapse: true, ..unknown }.into(),
+                ));
+            }
+        }
+        let roles = Some([Handle::NONE, self.session.player()]);
+        let is_library = self.is_library(function.span);
+        let way = |(spelling, args, doubt)| {
+            let requirement = Requirement::All(vec![
+                state.clone(),
+                self.allowing(action, entity, &args, roles),
+                doubt,
+            ]);
+            Way {
+                means: Means::Player { command: format!("`do {name}{spelling}`"), is_library },
+                requirement,
+            }
+        };
+        tries.into_iter().map(way).collect()
+    }
+
+    pub(super) fn guard_of(&self, action: &Action) -> Option<(FnId, &'a Expr)> {
+        let guard = action.guard?;
+        Some((guard, result_of(&self.level.bodies[guard.index()])?))
+    }
+
+    fn allowing(
+        &mut self,
+        action: &Action,
+        entity: Handle,
+        args: &Args,
+        roles: Option<[Handle; 2]>,
+    ) -> Requirement {
+        let Some((guard, test)) = self.guard_of(action) else { return Requirement::MET };
+        let mut env = Env::new(guard, entity).with_args(values(args));
+        env.roles = roles;
+        let truth = self.reader().truth(&env, test);
+        if truth == Some(true) {
+            return Requirement::MET;
+        }
+        let formula = self.reader().formula(&env, test, true);
+        let requirement = self.requirement(&formula);
+        if !requirement.is_met() {
+            return requirement;
+        }
+        Obstacle {
+            may_lapse: true,
+            ..Obstacle::new(Kind::Undecided, self.quote(test.span), vec![])
+        }
+        .into()
+    }
+
+    fn wires_to(&self, entity: Handle, input: InputId) -> Vec<(Handle, WireInfo)> {
+        let wires = self.cast.wires.get(&input).into_iter().flatten();
+        wires
+            .filter(|(source, wire)| self.reaches(&wire.target, entity, *source) != Some(false))
+            .cloned()
+            .collect()
+    }
+
+    /// For a plain `wire` statement that has run, and whose wire is still there.
+    pub(super) fn through_present_wires(
+        &mut self,
+        site: &Site<'a>,
+        need: &Need,
+    ) -> Option<Requirement> {
+        let (Some(_), Need::Fire(entity, input, _)) = (wire_of(site), need) else { return None };
+        self.any_output(self.wires_to(*entity, *input), site)
+    }
+
+    fn any_output(
+        &mut self,
+        mut wires: Vec<(Handle, WireInfo)>,
+        making: &Site,
+    ) -> Option<Requirement> {
+        wires.retain(|wire| wire.1.span == Some(making.code.span));
+        let outputs: Vec<_> = wires
+            .iter()
+            .take(MOST_ARGUMENTS)
+            .map(|(source, wire)| self.emitting(*source, wire.output))
+            .collect();
+        (!outputs.is_empty()).then_some(Requirement::Any(outputs))
+    }
+
+    /// For the guard and arguments of a run-time wire.
+    pub(super) fn closure_trigger(&mut self, site: &Site<'a>) -> Requirement {
+        let making =
+            self.cast.attachments.get(&site.handler).and_then(|sites| sites.first().copied());
+        let Some((making, wire)) = making.and_then(|making| Some((making, wire_of(making)?)))
+        else {
+            return self.awaiting(Need::Wiring(site.handler));
+        };
+        let present = self.cast.wires.get(&wire.input).cloned().unwrap_or_default();
+        self.any_output(present, making).unwrap_or_else(|| {
+            let wiring = self.lacking(Kind::State, Need::Wiring(site.handler));
+            Requirement::All(vec![wiring, self.hearing(making.subjects(), wire.output)])
+        })
+    }
+}

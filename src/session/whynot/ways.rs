@@ -1,0 +1,329 @@
+//! The sites that could meet a need, and what each requires once its handler has begun.
+
+use std::cmp::Ordering;
+
+use super::Inquiry;
+use super::approach::{Approach, Stage};
+use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::need::{Args, Need, short, values};
+use super::senders::wire_of;
+use crate::check::tree::{Expr, ExprKind};
+use crate::flow::{Effect, Site};
+use crate::program::{FnId, FnKind, KeyId, OutputId, StateId};
+use crate::runtime::Handle;
+use crate::session::explain::{Bound, Env, Fact, compare, written_place};
+use crate::session::subject::handle;
+use crate::syntax::ast::BinaryOp;
+use crate::syntax::{Span, deeper};
+use crate::value::Value;
+
+/// How many pairs of a site and an entity are tried for one need.
+const MOST_RUNS: usize = 200;
+
+impl<'a> Inquiry<'a, '_> {
+    pub(super) fn ways(&mut self, need: &Need) -> Vec<Way<'a>> {
+        let mut runs = vec![];
+        for site in self.sites_for(need) {
+            let instances = self.cast.instances(site.handler.this);
+            let own = need.entity().filter(|entity| instances.binary_search(entity).is_ok());
+            match own {
+                Some(own) if site.calls.is_empty() && is_aimed_at_self(site.code) => {
+                    runs.push((site, Some(own)))
+                }
+                _ if instances.is_empty() => runs.push((site, None)),
+                _ => runs.extend(instances.iter().take(MOST_RUNS).map(|&this| (site, Some(this)))),
+            }
+            if runs.len() > MOST_RUNS {
+                break;
+            }
+        }
+        let mut ways = vec![];
+        for &(site, this) in runs.iter().take(MOST_RUNS) {
+            let requirement = match this {
+                Some(this) => self.reaching(site, this, need),
+                None => Some(self.absence(site.handler.this)),
+            };
+            ways.extend(
+                requirement.map(|requirement| Way { means: Means::Site(site, this), requirement }),
+            );
+        }
+        if runs.len() > MOST_RUNS {
+            ways.push(Way {
+                means: Means::Other("... and more".into()),
+                requirement: Requirement::MET,
+            });
+        }
+        self.add_other_ways(need, &mut ways);
+        ways
+    }
+
+    fn sites_for(&mut self, need: &Need) -> Vec<&'a Site<'a>> {
+        let schema = self.schema();
+        match *need {
+            Need::Fire(entity, input, ref args) => {
+                let mut sites = self.cast.sites(entity, Effect::Fire(input));
+                sites.retain(|site| super::senders::may_send(site, args));
+                sites
+            }
+            Need::Emit(entity, output) => self.cast.sites(entity, Effect::Emit(output)),
+            Need::Write(entity, key, _) => {
+                let mut sites = self.cast.sites(entity, Effect::Write(schema.keys[key].home));
+                // The rest are the first values of other entities, which a `spawn` gives.
+                sites.retain(|site| {
+                    matches!(site.code.kind, ExprKind::Assign { .. } | ExprKind::Intrinsic { .. })
+                });
+                sites
+            }
+            Need::Enter(entity, state) => self.gotos(entity, |from, to| {
+                let is_inside = |end| schema.enclosing(end).any(|outer| outer == state);
+                is_inside(Some(to.1)) && !(is_inside(from) && is_inside(schema.states[to.0].parent))
+            }),
+            Need::Leave(entity, state) => self.gotos(entity, |from, to| {
+                let holds =
+                    |outer, inner| schema.enclosing(Some(inner)).any(|found| found == outer);
+                !holds(state, to.1)
+                    && from.is_none_or(|from| holds(state, from) || holds(from, state))
+            }),
+            Need::Call(entity, function) => self.cast.sites(entity, Effect::Call(function)),
+            Need::Removal(entity) => self.cast.sites(entity, Effect::Remove),
+            Need::Spawn(class) => {
+                let code = self.cast.flow.code;
+                let fits =
+                    |site: &&Site| site.subjects().iter().any(|&object| code.is_a(object, class));
+                self.cast.spawns.iter().copied().filter(fits).collect()
+            }
+            Need::Wiring(run) => self.cast.attachments.get(&run).cloned().unwrap_or_default(),
+            Need::Return(_) => vec![],
+        }
+    }
+
+    /// `fits` gets the state that a `goto` is written in, the one that it names, and where that ends.
+    fn gotos(
+        &mut self,
+        entity: Handle,
+        fits: impl Fn(Option<StateId>, (StateId, StateId)) -> bool,
+    ) -> Vec<&'a Site<'a>> {
+        let (program, mut found) = (&self.level.program, vec![]);
+        let root = program.rows[self.world.entities[entity].row].root;
+        for (effect, sites) in self.cast.sites_on(entity).iter() {
+            let Effect::Goto(to) = *effect else { continue };
+            let leaf =
+                program.rows[program.rows[program.state_row(root, to)].leaf].state.unwrap_or(to);
+            let from = |site: &Site| program.schema.functions[site.run.function].state;
+            found.extend(sites.iter().filter(|site| fits(from(site), (to, leaf))));
+        }
+        found.sort_by_key(|site: &&Site| (site.code.span, site.handler));
+        found
+    }
+
+    /// What it takes for an entity's handler to come to a site and meet the need there. `None` if
+    /// it would do something else.
+    fn reaching(&mut self, site: &'a Site<'a>, this: Handle, need: &Need) -> Option<Requirement> {
+        if let Some(wired) = self.through_present_wires(site, need) {
+            return Some(wired);
+        }
+        let attempts = self.arguments_to_try(site, this).into_iter();
+        let attempts: Vec<_> =
+            attempts.filter_map(|args| self.attempt(site, this, need, args)).collect();
+        if attempts.len() > 1 {
+            Some(Requirement::any(attempts))
+        } else {
+            attempts.into_iter().next()
+        }
+    }
+
+    fn attempt(
+        &mut self,
+        site: &'a Site<'a>,
+        this: Handle,
+        need: &Need,
+        args: Args,
+    ) -> Option<Requirement> {
+        let env = Env::new(site.handler.function, this).with_args(values(&args));
+        let approach = Approach::to(&mut self.reader(), env, site, need.entity())?;
+        let mut last = vec![self.aiming(site, &approach, need)?];
+        if let Need::Write(entity, key, Some(bound)) = need {
+            last.push(self.writing(site.code, &approach, (*entity, *key), bound)?);
+        }
+        last.extend(self.output_of_wire(site));
+        let (mut parts, stages) = match self.waiting(site, this, &approach) {
+            Some((wait, next)) => (vec![wait], &approach.stages[next..]),
+            None => (self.starting(site, this, args, &approach), &approach.stages[..]),
+        };
+        let action_guard = self.action_guard(site.handler.function, this);
+        for stage in stages {
+            // The fire's own need tells of an action's guard.
+            if let Stage::Guard(test, formula) = stage
+                && Some(test.span) != action_guard
+            {
+                parts.push(self.requirement(formula));
+            }
+        }
+        parts.extend(last);
+        Some(Requirement::All(parts))
+    }
+
+    /// What it takes for a site to act on the right entity.
+    fn aiming(
+        &mut self,
+        site: &'a Site<'a>,
+        approach: &Approach<'a>,
+        need: &Need,
+    ) -> Option<Requirement> {
+        let (env, Some(entity)) = (&approach.env, need.entity()) else {
+            return Some(Requirement::MET);
+        };
+        if is_aimed_at_self(site.code) {
+            return (env.this == entity).then_some(Requirement::MET);
+        }
+        let Some(aim) = aim_of(site.code) else { return Some(Requirement::MET) };
+        let is_stale = approach.is_stale(&mut self.reader(), env, aim);
+        let value = self.reader().value(env, aim).filter(|_| !is_stale);
+        match value.as_ref().and_then(|value| self.reaches(value, entity, env.this)) {
+            Some(true) => Some(Requirement::MET),
+            // A library can aim at whatever it is handed, which is no reason to think that it will.
+            None if site.is_wild() && self.is_library(aim.span) => {
+                let claim =
+                    format!("{} would have to be {}", self.quote(aim.span), self.label(entity));
+                Some(Obstacle::new(Kind::Setting, claim, vec![]).into())
+            }
+            None => Some(Requirement::MET),
+            Some(false) => self.recomputing(env, aim, &value?, None),
+        }
+    }
+
+    /// `None` for a name such as `"!activator"`.
+    pub(super) fn reaches(&self, aim: &Value, entity: Handle, this: Handle) -> Option<bool> {
+        match aim {
+            Value::Entity(other) => Some(handle(other) == entity),
+            Value::Target(name) if name.as_bytes() == b"!self" => Some(this == entity),
+            Value::Target(name) if name.as_bytes().starts_with(b"!") => None,
+            Value::Target(name) => Some(self.session.bears(entity, name)),
+            _ => Some(false),
+        }
+    }
+
+    /// What it takes for some code to give another value than it would now. `None` if it cannot.
+    fn recomputing(
+        &mut self,
+        env: &Env<'a>,
+        code: &'a Expr,
+        value: &Value,
+        bound: Option<&Bound>,
+    ) -> Option<Requirement> {
+        let copied = self.reader().key(env, code).map(|(entity, key)| Fact::Key(entity, key));
+        let demand = |fact| (fact, bound.filter(|_| Some(fact) == copied).cloned());
+        let demands: Vec<_> = self.reader().facts(env, code).into_iter().map(demand).collect();
+        let claim = format!("{} would be {}", self.quote(code.span), short(value));
+        let obstacle = self.obstacle(claim, &demands, None);
+        (obstacle.kind != Kind::Setting).then(|| obstacle.into())
+    }
+
+    /// What it takes for a write to bring a key within a bound, or nearer to it.
+    fn writing(
+        &mut self,
+        code: &'a Expr,
+        approach: &Approach<'a>,
+        (entity, key): (Handle, KeyId),
+        bound: &Bound,
+    ) -> Option<Requirement> {
+        let ExprKind::Assign { place, op, value, .. } = &code.kind else {
+            return Some(Requirement::MET);
+        };
+        let env = &approach.env;
+        if !std::ptr::eq(place.root(), &**place)
+            || approach.is_stale(&mut self.reader(), env, value)
+        {
+            return Some(Requirement::MET);
+        }
+        if let (None, BinaryOp::Equal, Value::Bool(wanted)) = (op, bound.op, &bound.value) {
+            let formula = approach.formula(&mut self.reader(), value, *wanted);
+            let requirement = self.requirement(&formula);
+            return (!requirement.is_ruled_out()).then_some(requirement);
+        }
+        let Some(operand) = self.reader().value(env, value) else {
+            return (op.is_some() || may_give(value, bound)).then_some(Requirement::MET);
+        };
+        let is_help = match op {
+            None if bound.admits(&operand) => true,
+            None => return self.recomputing(env, value, &operand, Some(bound)),
+            Some(op @ (BinaryOp::Add | BinaryOp::Sub)) if value.as_constant().is_some() => {
+                let zero =
+                    if let Value::Float(_) = operand { Value::Float(0.0) } else { Value::Int(0) };
+                let sign = compare(&operand, &zero);
+                let sign = if *op == BinaryOp::Sub { sign.map(Ordering::reverse) } else { sign };
+                let wanted = bound.direction_from(&self.session.key_value(entity, key));
+                sign.is_none() || wanted.is_none() || sign == wanted
+            }
+            Some(_) => true,
+        };
+        is_help.then_some(Requirement::MET)
+    }
+
+    /// A plain run-time wire fires only when its source emits.
+    fn output_of_wire(&mut self, site: &'a Site<'a>) -> Option<Requirement> {
+        let wire = wire_of(site).filter(|wire| wire.closure.is_none())?;
+        let is_making = |other: &&Site| {
+            std::ptr::eq(other.code, site.code) && matches!(other.effect, Effect::Wire(_))
+        };
+        let making = self.cast.flow.sites_of(site.handler).iter().find(is_making)?;
+        Some(self.hearing(making.subjects(), wire.output))
+    }
+
+    /// The ways that are no site.
+    fn add_other_ways(&mut self, need: &Need, ways: &mut Vec<Way<'a>>) {
+        match *need {
+            Need::Fire(entity, input, ref args) => {
+                self.add_other_senders(entity, input, args, ways)
+            }
+            Need::Emit(
+                entity,
+                OutputId::ON_TRIGGER_ENTER | OutputId::ON_TRIGGER_STAY | OutputId::ON_TRIGGER_EXIT,
+            ) => {
+                ways.push(self.overlapping(entity));
+            }
+            _ => {}
+        }
+    }
+
+    /// The span of the guard, if the function is an action that has one.
+    fn action_guard(&self, function: FnId, this: Handle) -> Option<Span> {
+        let (schema, FnKind::Input(_)) = (self.schema(), self.schema().functions[function].kind)
+        else {
+            return None;
+        };
+        let handler = schema
+            .all_handlers(self.session.class_of(this))
+            .find(|handler| handler.function == function)?;
+        Some(self.guard_of(handler.action.as_ref()?)?.1.span)
+    }
+}
+
+/// False only for a choice among constants, none of which will do.
+fn may_give(value: &Expr, bound: &Bound) -> bool {
+    let may_give = |part| deeper(|| may_give(part, bound));
+    match &value.kind {
+        ExprKind::Const(constant) => *constant == Value::None || bound.admits(constant),
+        ExprKind::Block(all) => all.last().is_none_or(may_give),
+        ExprKind::If { branches, otherwise } => {
+            branches.iter().map(|branch| &branch.1).chain(otherwise.as_deref()).any(may_give)
+        }
+        _ => true,
+    }
+}
+
+/// The entity or name on which some code acts.
+fn aim_of(code: &Expr) -> Option<&Expr> {
+    match (&code.kind, written_place(code).map(|place| &place.kind)) {
+        (_, Some(ExprKind::Key { entity, .. })) => Some(entity),
+        (ExprKind::Fire(fire), _) => Some(&fire.target),
+        (ExprKind::Wire(wire), _) => Some(&wire.target),
+        (ExprKind::Emit { source: aim, .. } | ExprKind::Remove(aim), _) => Some(aim),
+        _ => None,
+    }
+}
+
+fn is_aimed_at_self(code: &Expr) -> bool {
+    matches!(code.kind, ExprKind::Goto(_))
+        || aim_of(code).is_some_and(|aim| matches!(aim.kind, ExprKind::This))
+}
