@@ -1,8 +1,10 @@
 //! Seeded random levels. `SEEDS=100..200` in the environment tries other seeds.
 
+mod answers;
 mod arithmetic;
 mod dice;
 mod level;
+mod puzzle;
 
 use std::ops::Range;
 use std::path::Path;
