@@ -13,6 +13,7 @@ use crate::program::{FnId, FnKind, KeyId, OutputId, StateId};
 use crate::runtime::Handle;
 use crate::session::explain::{Bound, Env, Fact, compare, written_place};
 use crate::session::subject::handle;
+use crate::session::trace::Arguments;
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::{Span, deeper};
 use crate::value::Value;
@@ -146,6 +147,7 @@ impl<'a> Inquiry<'a, '_> {
             last.push(self.writing(site.code, &approach, (*entity, *key), bound)?);
         }
         last.extend(self.output_of_wire(site));
+        let fire = self.fire_with(site, this, &args);
         let (mut parts, stages) = match self.waiting(site, this, &approach) {
             Some((wait, next)) => (vec![wait], &approach.stages[next..]),
             None => (self.starting(site, this, args, &approach), &approach.stages[..]),
@@ -160,7 +162,27 @@ impl<'a> Inquiry<'a, '_> {
             }
         }
         parts.extend(last);
-        Some(Requirement::All(parts))
+        let mut requirement = Requirement::All(parts);
+        requirement.each_obstacle(&mut |obstacle| {
+            if obstacle.kind == Kind::Setting && obstacle.facts.is_empty() {
+                obstacle.facts.extend(fire.clone());
+            }
+        });
+        Some(requirement)
+    }
+
+    /// "for lamp.Use(Off)", which is all that there is to say of a guard on an argument.
+    fn fire_with(&self, site: &Site, this: Handle, args: &Args) -> Option<String> {
+        let FnKind::Input(input) = self.schema().functions[site.handler.function].kind else {
+            return None;
+        };
+        let args: Vec<_> = values(args).collect::<Option<_>>().filter(|_| !args.is_empty())?;
+        Some(format!(
+            "for {}.{}{}",
+            self.label(this),
+            self.session.input_name(input),
+            Arguments(&args)
+        ))
     }
 
     /// What it takes for a site to act on the right entity.
