@@ -20,6 +20,9 @@ use crate::value::TypeId;
 /// Past this many expressions, calls and loops are read once for all their uses.
 const BUDGET: isize = 30_000_000;
 
+/// The same for each job of a sample, whose cost must follow the size of the level.
+const SAMPLE_BUDGET: isize = 4000;
+
 /// The value of an expression.
 #[derive(Clone, Default)]
 pub struct Val {
@@ -131,6 +134,9 @@ impl<'a> Analysis<'a> {
         | Job::Run(object, ..)) = job;
         self.walk = Walk::new(index, object);
         self.readings_begun += 1;
+        if self.directory.limit < usize::MAX {
+            self.budget = SAMPLE_BUDGET;
+        }
         match job {
             Job::Exist(_) => self.exist(object),
             Job::Overlap(_) => self.overlap(object),

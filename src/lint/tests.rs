@@ -179,3 +179,15 @@ fn a_ring_through_the_last_of_a_crowd_is_found() {
         ["a ring of fires without a delay: bell99.OnRung -> bell99.Ring -> bell99.OnRung"]
     );
 }
+
+#[test]
+fn calls_that_multiply_do_not_multiply_the_sites() {
+    let function = |n: usize| {
+        format!("fn f{n}(x: int) {{ fire a after 1s; {} }}\n", format!("f{}(x); ", n + 1).repeat(6))
+    };
+    let source = String::from_iter((0..8).map(function))
+        + "fn f8(x: int) { }\nentity a { input Use { f0(1) } }";
+    let (loaded, checked) = checked(&source);
+    // Read anew for each call, these functions would have 335,923 fires.
+    assert!(Level::new(&loaded, &checked).flow(&[]).sites().len() < 20_000);
+}

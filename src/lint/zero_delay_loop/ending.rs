@@ -70,20 +70,19 @@ fn sites_set_off<'a>(graph: &Graph<'a>, ring: &[&Edge]) -> Vec<(&'a Site<'a>, bo
 /// Whether two conditions test one key and need not agree, as `if full` and `if !full` do not.
 fn may_contradict(level: Level, graph: &Graph, ring: &[&Edge]) -> bool {
     let mut first_tests = FxHashMap::<KeyId, (usize, &Guard)>::default();
-    let mut may = false;
     for (node, place) in exits(ring) {
         let Node::Run(run, _) = *graph.node(node) else { continue };
         let guards = graph.flow.sites_of(run)[place].guards();
         for guard in guards.filter(|guard| !level.is_library(guard.test.span)) {
-            guard.test.walk(&mut |expr| {
-                if let ExprKind::Key { key, .. } = expr.kind {
-                    let (first_node, first) = *first_tests.entry(key).or_insert((node, guard));
-                    may |= first_node != node && !agree(first, guard);
+            for &key in graph.reads.known_keys(guard.test) {
+                let (first_node, first) = *first_tests.entry(key).or_insert((node, guard));
+                if first_node != node && !agree(first, guard) {
+                    return true;
                 }
-            });
+            }
         }
     }
-    may
+    false
 }
 
 fn agree(a: &Guard, b: &Guard) -> bool {

@@ -56,7 +56,7 @@ pub struct Graph<'a> {
     pub flow: &'a Flow<'a>,
     nodes: IndexSet<Node, FxBuildHasher>,
     edges: Vec<Vec<Edge>>,
-    reads: Reads<'a>,
+    pub reads: Reads<'a>,
     /// Who else reacts to each output, and whether that is sure.
     listeners: FxHashMap<(Object, OutputId), Vec<(Run, bool)>>,
     /// Those who listen to a name that many entities have, and the names by which each is heard.

@@ -36,6 +36,11 @@ impl<'a> Reads<'a> {
         keys
     }
 
+    /// The same for one that has been asked about.
+    pub fn known_keys(&self, expr: &Expr) -> &[KeyId] {
+        self.known.get(&std::ptr::from_ref(expr)).and_then(Option::as_deref).unwrap_or_default()
+    }
+
     fn search(&self, whole: &'a Expr) -> Option<Vec<KeyId>> {
         let mut keys = vec![];
         let (mut pending, mut called) = (vec![(whole, true)], FxHashSet::default());
