@@ -168,13 +168,15 @@ impl Tracker<'_> {
             }
         }
         // What it writes itself would only lead to the tick before, and so on.
-        code.walk(&mut |part| {
-            if let Some((entity, key)) =
-                written_place(part).and_then(|place| reader.key(&env, place))
-            {
-                demands.retain(|demand| demand.0 != Fact::Key(entity, key));
-            }
-        });
+        if !demands.is_empty() {
+            code.walk(&mut |part| {
+                if let Some((entity, key)) =
+                    written_place(part).and_then(|place| reader.key(&env, place))
+                {
+                    demands.retain(|demand| demand.0 != Fact::Key(entity, key));
+                }
+            });
+        }
         let origin = self.find(Latest::Trigger {
             changes: as_changes(reader, demands),
             tick: self.tick,

@@ -46,6 +46,8 @@ struct Inquiry<'a, 's> {
     session: &'a Session<'s>,
     level: &'a Level,
     world: &'a World,
+    /// Who performs actions.
+    player: Handle,
     cast: Cast<'a>,
     past: Past<'a>,
     graph: Graph<'a>,
@@ -78,6 +80,7 @@ impl Session<'_> {
             session: self,
             level,
             world,
+            player: self.player(),
             cast: Cast::new(&flow, level, world),
             past: Past::of(&self.history, self.console),
             graph: Graph::default(),

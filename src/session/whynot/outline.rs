@@ -1,6 +1,7 @@
 //! An answer as a tree of lines, and cutting that down to what can be read.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::syntax::{Span, deeper};
 
@@ -69,6 +70,7 @@ pub fn tidy(lines: Vec<Line>) -> Vec<Line> {
             // A library may test one guard at several steps. The first of them is told.
             let mut first = line.under.remove(echo);
             first.under.extend(line.under);
+            first.under = join(first.under);
             kept.push(first);
         } else if line.is_passage && !line.is_cut {
             kept.extend(line.under);
@@ -76,25 +78,25 @@ pub fn tidy(lines: Vec<Line>) -> Vec<Line> {
             kept.push(line);
         }
     }
-    let mut joined: Vec<Line> = vec![];
-    for line in kept {
-        match joined.iter_mut().find(|earlier| earlier.text == line.text) {
-            Some(earlier) => {
-                earlier.is_minor &= line.is_minor;
-                earlier.under.extend(line.under);
-                drop_minor(&mut earlier.under);
-            }
-            None => joined.push(line),
-        }
-    }
-    drop_minor(&mut joined);
-    joined
+    join(kept)
 }
 
-fn drop_minor(lines: &mut Vec<Line>) {
-    if lines.iter().any(|line| !line.is_minor && !line.is_setback) {
-        lines.retain(|line| !line.is_minor || line.has_finding());
+fn join(lines: Vec<Line>) -> Vec<Line> {
+    let mut joined = IndexMap::<String, Line, FxBuildHasher>::default();
+    for line in lines {
+        if let Some(earlier) = joined.get_mut(&line.text) {
+            earlier.is_minor &= line.is_minor;
+            let both = std::mem::take(&mut earlier.under).into_iter().chain(line.under).collect();
+            earlier.under = deeper(|| join(both));
+        } else {
+            joined.insert(line.text.clone(), line);
+        }
     }
+    let has_better = joined.values().any(|line| !line.is_minor && !line.is_setback);
+    joined
+        .into_values()
+        .filter(|line| !has_better || !line.is_minor || line.has_finding())
+        .collect()
 }
 
 /// Of three or more entities that would run the same code, only the first is told at length.

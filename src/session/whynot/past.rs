@@ -59,6 +59,8 @@ pub struct Past<'a> {
     /// By state.
     pub exits: FxHashMap<Named, Rc<Deed<'a>>>,
     pub removals: FxHashMap<u32, Rc<Deed<'a>>>,
+    /// By class, with the entity's label.
+    pub last_removed: FxHashMap<String, (String, Rc<Deed<'a>>)>,
     /// By function: the tick and the message.
     pub faults: FxHashMap<(String, String), (Time, String)>,
     /// By input: when it came in a state that has no use for it, and that state.
@@ -334,8 +336,11 @@ impl Witness for Scribe<'_, '_> {
                     Change { deed, old: old.clone(), new: new.clone() },
                 );
             }
-            (EventKind::Remove { entity, .. }, Some(deed)) => {
-                _ = self.past.removals.insert(entity.id(), deed)
+            (EventKind::Remove { entity, class }, Some(deed)) => {
+                self.past
+                    .last_removed
+                    .insert(class.to_string(), (entity.label().into(), deed.clone()));
+                self.past.removals.insert(entity.id(), deed);
             }
             (EventKind::Fault { message, chain, .. }, _) => {
                 // A fault in a `fn` also ends the code that called it.

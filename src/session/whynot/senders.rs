@@ -166,7 +166,7 @@ impl<'a> Inquiry<'a, '_> {
                 ));
             }
         }
-        let roles = Some([Handle::NONE, self.session.player()]);
+        let roles = Some([Handle::NONE, self.player]);
         let is_library = self.is_library(function.span);
         let way = |(spelling, args, doubt)| {
             let requirement = Requirement::All(vec![

@@ -31,6 +31,11 @@ fn mishap(text: String) -> Setback {
     Setback { text, gravity: Gravity::Mishap }
 }
 
+/// A library leaves out some entities by removing them as they start.
+fn loss(text: String, deed: &Deed) -> Setback {
+    if deed.is_routine() { change(text, deed) } else { mishap(text) }
+}
+
 fn change(text: String, deed: &Deed) -> Setback {
     Setback { text, gravity: if deed.is_routine() { Gravity::Routine } else { Gravity::Change } }
 }
@@ -70,7 +75,13 @@ impl<'a> Inquiry<'a, '_> {
                 let (entity, name) =
                     (self.world.placed[placed.index()], self.cast.name(placed.into()));
                 let removal = past.removals.get(&entity.id());
-                Vec::from_iter(removal.map(|deed| mishap(format!("{deed} removed {name}"))))
+                Vec::from_iter(removal.map(|deed| loss(format!("{deed} removed {name}"), deed)))
+            }
+            Need::Spawn(class) => {
+                let removal = past.last_removed.get(&schema.classes[class].name);
+                Vec::from_iter(
+                    removal.map(|(name, deed)| change(format!("{deed} removed {name}"), deed)),
+                )
             }
             _ => vec![],
         }

@@ -210,7 +210,13 @@ impl<'a> Inquiry<'a, '_> {
                 Some(Obstacle::new(Kind::Setting, claim, vec![]).into())
             }
             None => Some(Requirement::MET),
-            Some(false) => self.recomputing(env, aim, &value?, None),
+            Some(false) => {
+                let mut requirement = self.recomputing(env, aim, &value?, None)?;
+                if self.is_library(aim.span) {
+                    requirement.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Setting);
+                }
+                Some(requirement)
+            }
         }
     }
 

@@ -227,7 +227,9 @@ impl Oracle {
                     ("last", self.messages(message).last() == Some(&number(tick)))
                 }
                 [message, "was", "ignored", ..] => ("last", self.messages(message).contains(&then)),
-                [key, "is", value, ..] if first_value(key).is_some() => {
+                [key, "is", "still", value, ..] | [key, "is", value, ..]
+                    if first_value(key).is_some() =>
+                {
                     ("value", self.has(key, value))
                 }
                 [key, "was", value, ..] if value != "held" && first_value(key).is_some() => {
