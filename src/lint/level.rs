@@ -85,7 +85,7 @@ impl<'a> Level<'a> {
     }
 
     /// If a condition is one that the checker made of `once` or `3 times`, the number of times.
-    pub fn use_limit<'e>(self, condition: &'e Expr) -> Option<&'e Expr> {
+    pub fn use_limit(self, condition: &Expr) -> Option<&Expr> {
         let ExprKind::Binary { left, right, .. } = &condition.kind else { return None };
         let ExprKind::Key { key, .. } = left.kind else { return None };
         (self.schema.keys[key].role == KeyRole::Spent).then_some(right)

@@ -28,7 +28,9 @@ use crate::load::Loaded;
 use crate::program::PlacedId;
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
-const LINTS: &[fn(Level, &Wiring, &Flow) -> Vec<Diagnostic>] = &[
+type Lint = fn(Level, &Wiring, &Flow) -> Vec<Diagnostic>;
+
+const LINTS: &[Lint] = &[
     |level, wiring, _| bad_changevalue::check(level, wiring),
     dangling::check,
     impossible_state::check,

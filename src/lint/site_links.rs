@@ -32,8 +32,8 @@ pub fn links(level: Level, flow: &Flow, ends: &Ends, wiring: &Wiring) -> SiteLin
     };
     let is_of_interest = |site: &&Site| {
         let handler = level.schema.functions[site.handler.function].span;
-        let is_library = level.is_library(site.code.span);
-        !is_library || !site.is_dead && !(level.is_game() && level.is_library(handler))
+        let is_a_games = level.is_game() && level.is_library(handler);
+        !level.is_library(site.code.span) || !(site.is_dead || is_a_games)
     };
     for site in flow.sites().iter().filter(is_of_interest) {
         builder.note_listener(site);

@@ -144,8 +144,7 @@ fn disagreements(library: &str) -> Vec<String> {
 
 #[test]
 fn link_attributes_agree_with_the_flow_of_each_library() {
-    let all =
-        load::library::main_names().into_iter().map(|library| (library, disagreements(library)));
+    let all = load::library::main_names().map(|library| (library, disagreements(library)));
     let found = Vec::from_iter(all.filter(|(_, found)| !found.is_empty()));
     assert!(found.is_empty(), "{found:#?}");
 }
