@@ -128,7 +128,10 @@ pub const SAMPLE: usize = 17;
 
 impl<'a> Flow<'a> {
     pub fn new(code: Code<'a>) -> Self {
-        Self::read(Analysis::new(code, Purpose::Sites))
+        let mut analysis = Analysis::new(code, Purpose::Sites);
+        analysis.read_commands();
+        analysis.read_idle_reactions();
+        Self::read(analysis)
     }
 
     /// A part of the flow, whose cost follows the size of the level. It has only what these entities
@@ -141,12 +144,12 @@ impl<'a> Flow<'a> {
         for root in roots {
             analysis.schedule(Job::Exist(root));
         }
+        analysis.read_commands();
         Self::read(analysis)
     }
 
     fn read(mut analysis: Analysis<'a>) -> Self {
         let code = analysis.code;
-        analysis.read_queue();
         analysis.read_the_rest();
 
         let mut sites = Vec::from_iter(analysis.sites.into_iter().flatten());
@@ -217,9 +220,10 @@ impl<'a> Flow<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    /// Reads the commands, and then whatever of the level's own code nothing runs.
-    fn read_the_rest(&mut self) {
-        let (code, functions) = (self.code, &self.schema.functions);
+    /// Reads the level, and then the commands.
+    fn read_commands(&mut self) {
+        self.read_queue();
+        let functions = &self.schema.functions;
         for (id, function) in enumerate::<FnId, _>(functions) {
             if function.kind == FnKind::Command {
                 for &object in self.members(function.class).objects() {
@@ -228,17 +232,44 @@ impl<'a> Analysis<'a> {
             }
         }
         self.read_queue();
-        for (id, function) in enumerate::<FnId, _>(functions) {
-            if !self.is_read[id.index()] && !code.is_library(function.span) {
-                let member = self.members(function.class).objects().first().copied();
-                let this = member.unwrap_or(code.spawned(function.class));
-                self.walk = super::control::Walk::new(0, this);
-                self.walk.handler = id;
-                let args = Vec::from_iter(self.params(function.params).map(|_| Val::default()));
-                self.read_dead(|analysis| _ = analysis.inline(this, id, &args));
-                self.sites.push(std::mem::take(&mut self.walk.sites));
+    }
+
+    /// Reads each of the level's own reactions for the entities in which nothing sets it off.
+    fn read_idle_reactions(&mut self) {
+        let run = |job: &Job| {
+            if let Job::Run(this, function, _) = *job { Some(Run { this, function }) } else { None }
+        };
+        let runs: FxHashSet<_> = self.jobs.keys().filter_map(run).collect();
+        for (id, function) in enumerate::<FnId, _>(&self.schema.functions) {
+            let is_reaction =
+                matches!(function.kind, FnKind::Reaction(_) | FnKind::When | FnKind::Every);
+            if is_reaction && !self.code.is_library(function.span) {
+                for &this in self.members(function.class).objects() {
+                    if !runs.contains(&Run { this, function: id }) {
+                        self.read_unreached(this, id);
+                    }
+                }
             }
         }
+    }
+
+    /// Reads whatever of the level's own code nothing runs, for one entity.
+    fn read_the_rest(&mut self) {
+        for (id, function) in enumerate::<FnId, _>(&self.schema.functions) {
+            if !self.is_read[id.index()] && !self.code.is_library(function.span) {
+                let member = self.members(function.class).objects().first().copied();
+                self.read_unreached(member.unwrap_or(self.code.spawned(function.class)), id);
+            }
+        }
+    }
+
+    fn read_unreached(&mut self, this: Object, function: FnId) {
+        self.walk = super::control::Walk::new(0, this);
+        self.walk.handler = function;
+        let params = self.params(self.schema.functions[function].params);
+        let args = Vec::from_iter(params.map(|_| Val::default()));
+        self.read_dead(|analysis| _ = analysis.inline(this, function, &args));
+        self.sites.push(std::mem::take(&mut self.walk.sites));
     }
 
     /// Notes a site that is aimed at these entities themselves.

@@ -69,7 +69,7 @@ impl Coverage {
                         sources,
                         code.span,
                         Kind::Wire,
-                        trace::quote_code(sources, code),
+                        trace::quote_code(sources, function, code),
                     );
                 }
             });

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::{Value as Json, json};
 
 use crate::check::tree::{Expr, ExprKind};
+use crate::program::Function;
 use crate::runtime::{Event, EventKind};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::escape::one_line;
@@ -104,10 +105,11 @@ pub fn quote(sources: &Sources, span: Span) -> String {
     format!("`{}`", clip(words.join(" "), 70))
 }
 
-/// The same for code. A wire gets its arrow, which is no part of its span.
-pub fn quote_code(sources: &Sources, code: &Expr) -> String {
+/// The same for code in a function. A wire gets its arrow, which is no part of its span.
+pub fn quote_code(sources: &Sources, function: &Function, code: &Expr) -> String {
     let text = quote(sources, code.span);
-    let is_wire = matches!(code.kind, ExprKind::Fire(_)) && !text.starts_with("`fire ");
+    // A wire ends its declaration, where a block has a brace still to come.
+    let is_wire = matches!(code.kind, ExprKind::Fire(_)) && code.span.end == function.span.end;
     if is_wire { text.replacen('`', "`-> ", 1) } else { text }
 }
 

@@ -10,7 +10,6 @@ use super::outline::{self, Line};
 use super::past::{Past, Time, ignores};
 use super::setbacks::{Gravity, Setback};
 use super::{Inquiry, handler_name};
-use crate::check::tree::ExprKind;
 use crate::flow::Site;
 use crate::program::FnKind;
 use crate::runtime::Handle;
@@ -370,11 +369,7 @@ impl<'a> Inquiry<'a, '_> {
     /// "`emit OnLimit` in seals.count_to (std.logic:160)"
     fn site_name(&self, site: &Site, label: &str) -> String {
         let (function, span) = (&self.schema().functions[site.run.function], site.code.span);
-        let mut code = self.quote(span);
-        // A wire is all the rest of its declaration, and its arrow is no part of its span.
-        if matches!(site.code.kind, ExprKind::Fire(_)) && span.end == function.span.end {
-            code.insert_str(1, "-> ");
-        }
+        let code = trace::quote_code(&self.level.sources, function, site.code);
         let mut handler = handler_name(self.level, site.handler.function, label);
         if function.kind == FnKind::Plain && site.run != site.handler {
             let owner = if site.run.this == site.handler.this {

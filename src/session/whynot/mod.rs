@@ -19,7 +19,7 @@ mod triggers;
 mod ways;
 
 use cast::Cast;
-use graph::{Graph, Requirement};
+use graph::{Graph, Kind, Obstacle, Requirement};
 use need::Need;
 use past::Past;
 
@@ -92,6 +92,10 @@ impl Session<'_> {
 
     fn messages(&mut self, Message { subject, name, .. }: Message) -> Result<Vec<Need>> {
         self.require_message(&name)?;
+        if matches!(name.text.as_str(), "OnEnter" | "OnExit") {
+            let error = Diagnostic::error("usage", name.span, "each state has its own");
+            return Err(error.hint("ask about the state, as in `whynot gate in Opened`").into());
+        }
         let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
         let schema = &self.level().program.schema;
         let need = |&entity: &Handle| {
@@ -122,7 +126,7 @@ impl<'a> Inquiry<'a, '_> {
     fn answer(&mut self, question: Question) -> Vec<String> {
         let asked = match question {
             Question::Messages(needs) => {
-                Requirement::All(needs.into_iter().map(|need| self.awaiting(need)).collect())
+                Requirement::All(needs.into_iter().map(|need| self.message(need)).collect())
             }
             Question::Condition(probe) => {
                 let Some(test) = result_of(&self.level.bodies[probe.function.index()]) else {
@@ -141,6 +145,21 @@ impl<'a> Inquiry<'a, '_> {
         }
         self.graph.solve();
         self.tell(&asked)
+    }
+
+    /// No trace shows the outputs that every entity has, so their own causes stand for them.
+    fn message(&mut self, need: Need) -> Requirement {
+        let Need::Emit(entity, output) = need else { return self.awaiting(need) };
+        let requirement = self.emitting(entity, output);
+        if !requirement.is_met() {
+            return requirement;
+        }
+        Obstacle::new(
+            Kind::Trigger,
+            format!("{} is not paused, so it gets every tick", self.label(entity)),
+            vec![],
+        )
+        .into()
     }
 
     fn reader(&mut self) -> Reader<'a, '_> {

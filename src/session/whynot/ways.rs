@@ -154,11 +154,12 @@ impl<'a> Inquiry<'a, '_> {
         };
         let action_guard = self.action_guard(site.handler.function, this);
         for stage in stages {
-            // The fire's own need tells of an action's guard.
-            if let Stage::Guard(test, formula) = stage
-                && Some(test.span) != action_guard
-            {
-                parts.push(self.requirement(formula));
+            if let Stage::Guard(test, formula) = stage {
+                let guard = self.requirement(formula);
+                // The fire's own need tells of an action's guard.
+                if Some(test.span) != action_guard || fire.is_some() && guard.is_ruled_out() {
+                    parts.push(guard);
+                }
             }
         }
         parts.extend(last);
