@@ -114,7 +114,18 @@ impl Graph {
         seen
     }
 
-    /// The same, but it remembers the way.
+    /// Marks all that one more root leads to, and gives what was not marked yet.
+    pub fn spread(&self, seen: &mut [bool], root: Node) -> Vec<Node> {
+        let mut is_new = |node: &Node| !std::mem::replace(&mut seen[*node as usize], true);
+        let (mut added, mut next) = (Vec::from_iter([root].into_iter().filter(&mut is_new)), 0);
+        while let Some(&node) = added.get(next) {
+            added.extend(self.successors(node).iter().copied().filter(&mut is_new));
+            next += 1;
+        }
+        added
+    }
+
+    /// As [`Self::flood`], but it remembers the way.
     pub fn tree(&self, nodes: usize, roots: Node, is_thoroughfare: impl Fn(Node) -> bool) -> Tree {
         let mut order = Vec::from_iter(0..roots);
         let mut parents = order.clone();

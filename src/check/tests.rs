@@ -301,6 +301,7 @@ fn tries_gives_each_parameter_the_values_of_its_type() {
     assert_eq!(level.diagnostics, []);
     let show = |choices: &Choices| {
         let values = choices.values.iter().map(|candidate| match candidate {
+            Candidate::Each(class) => format!("each of class {}", class.0),
             Candidate::Value(Value::Time(ticks)) => format!("{ticks}t"),
             Candidate::Value(value) => value.to_string(),
             Candidate::Entity(entity) => format!("#{}", entity.0),

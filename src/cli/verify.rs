@@ -13,7 +13,7 @@ use super::output::{BAD, DOUBTFUL, GOOD};
 use super::{Failure, Outcome, Output, Status, interrupt, level, record};
 use crate::session::Edition;
 use crate::value::time;
-use crate::verify::{self, Options, Progress, Report, Verdict};
+use crate::verify::{self, Options, Progress, Reduction, Report, Verdict};
 
 /// How often progress is shown. A shorter search shows none.
 const PULSE: Duration = Duration::from_millis(250);
@@ -30,6 +30,9 @@ pub struct Args {
     /// Let time pass in steps this long, such as `0.5s`, `250ms` or `30t`
     #[arg(long, value_name = "TIME")]
     grain: Option<String>,
+    /// What the search may leave out
+    #[arg(long, value_enum, value_name = "HOW", default_value_t = Reduction::Slice)]
+    reduce: Reduction,
     /// Give up at this many states [default: 20000000, or once a value keeps growing]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     max_states: Option<u32>,
@@ -59,6 +62,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut options = Options {
         goals: vec![],
         grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
+        reduction: args.reduce,
         max_states: args.max_states.map(|states| states as usize),
         max_memory: args
             .max_memory

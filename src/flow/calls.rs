@@ -68,11 +68,6 @@ impl<'a> Analysis<'a> {
         let (gate, roles) =
             (Gate::Function(function), self.walk.roles().passed_to(Val::fixed(this)));
         self.send(this, gate, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
-        if self.is_marked(this.port(gate, Pin::Escape)) {
-            let escape = self.node(this.port(gate, Pin::Escape));
-            self.narrow(escape);
-            self.jump(Reach::Handler);
-        }
         self.read(this.port(gate, Pin::Result))
     }
 
@@ -126,6 +121,10 @@ impl<'a> Analysis<'a> {
             let one = match *candidate {
                 Candidate::Value(ref value) => {
                     Val::fixed(Maybe::constant(&self.schema.types, ty, value))
+                }
+                Candidate::Each(class) => {
+                    let maybe = self.members(class);
+                    Val { node: self.presence(&maybe), maybe }
                 }
                 Candidate::Entity(placed) => {
                     let node = self.node(Object::from(placed).at(Aspect::Exists));

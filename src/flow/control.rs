@@ -8,11 +8,12 @@ use super::analysis::{Analysis, Val};
 use super::clock::Line;
 use super::dependence::{Accesses, NOTHING, Pace};
 use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Place, Signal};
+use super::places::{Aspect, Signal};
 use super::sites::{Guard, Run, Site};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::program::{FnId, Roles};
+use crate::syntax::Span;
 
 /// Where the reading of one job stands.
 #[derive(Default)]
@@ -22,8 +23,8 @@ pub struct Walk<'a> {
     pub handler: FnId,
     /// That of the job's port.
     pub entry: Node,
-    /// Where a function that is a job of its own says that it may end its caller.
-    pub escape: Option<Place>,
+    /// Of the code that is being read.
+    pub span: Option<Span>,
     pub caller: Val,
     pub activator: Val,
     pub frames: Vec<Frame>,
@@ -119,20 +120,24 @@ impl Walk<'_> {
 }
 
 impl<'a> Analysis<'a> {
+    #[cfg_attr(test, track_caller)]
     pub fn narrow(&mut self, condition: Node) {
+        let condition = self.join(condition, NOTHING);
+        self.add_to_flow(condition);
+    }
+
+    fn add_to_flow(&mut self, condition: Node) {
         self.walk.flow = self.join(self.walk.flow, condition);
     }
 
     /// The flow, and one more thing.
+    #[cfg_attr(test, track_caller)]
     pub fn flow_and(&mut self, node: Node) -> Node {
         self.join(self.walk.flow, node)
     }
 
     pub fn jump(&mut self, reach: Reach) {
         self.walk.jumps[reach as usize] = self.flow_and(self.walk.jumps[reach as usize]);
-        if let Some(escape) = self.walk.escape.filter(|_| reach == Reach::Handler) {
-            self.mark(escape, self.walk.flow);
-        }
     }
 
     /// The same for one that is always taken.

@@ -5,12 +5,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
 use super::clock::Demand;
-use super::control::Reach;
+#[cfg(test)]
+pub(super) use super::mutation::applies;
 use super::places::{Cell, Gate, Place};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::limits::Limits;
 use crate::program::{FnId, InputId};
+use crate::syntax::Span;
 
 /// What depends on it depends on nothing.
 pub const NOTHING: Node = 0;
@@ -32,8 +34,8 @@ pub struct Notes {
     pub causes: Vec<(Node, Node)>,
     /// How often each gate's entry may be gone through, from one place.
     pub starts: Vec<(Pace, Node)>,
-    /// What decides whether some code faults.
-    pub faults: Vec<Node>,
+    /// What decides whether some code faults, and where that stands.
+    pub faults: Vec<(Node, Option<Span>)>,
     pub backlogs: Vec<Backlog>,
     /// The spawned classes whose entities surely remove themselves, within this many ticks.
     pub lifetimes: FxHashMap<Object, f64>,
@@ -67,8 +69,8 @@ pub struct Accesses {
     pub written: Vec<usize>,
     /// Whether it may get at its own object other than as `self`, and so at others of its class.
     pub is_aliased: bool,
-    /// Whether it uses so many cells that they are not all listed.
-    pub is_wide: bool,
+    /// Whether it uses more than is listed: a crowd of entities, or whoever is its activator.
+    pub is_partial: bool,
 }
 
 /// How often something may happen: so many times for each entry of a gate, or else for the load.
@@ -115,6 +117,7 @@ pub struct Backlog {
     pub lifetime: f64,
     /// If this matters, a search sees them. `NOTHING` if no node would make it.
     pub node: Node,
+    pub span: Option<Span>,
 }
 
 impl Dependences {
@@ -137,6 +140,17 @@ impl Dependences {
     }
 }
 
+/// A test deletes each rule in turn. See `mutation`.
+#[cfg(not(test))]
+pub(super) fn applies(_operand: usize) -> bool {
+    true
+}
+
+#[cfg_attr(test, track_caller)]
+fn operand(node: Node, index: usize) -> Node {
+    if node == NOTHING || applies(index.min(4)) { node } else { NOTHING }
+}
+
 impl Analysis<'_> {
     pub fn note(&mut self, write: impl FnOnce(&mut Notes)) {
         if let Some(notes) = &mut self.notes {
@@ -144,13 +158,19 @@ impl Analysis<'_> {
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn need(&mut self, node: Node, needed: Node) {
+        self.link(node, operand(needed, 0));
+    }
+
+    pub fn link(&mut self, node: Node, needed: Node) {
         if needed != NOTHING && needed != node {
             self.note(|notes| notes.needs.push((node, needed)));
         }
     }
 
     /// A node to which more needs may be added.
+    #[cfg_attr(test, track_caller)]
     pub fn fresh(&mut self, needed: Node) -> Node {
         if self.notes.is_none() {
             return NOTHING;
@@ -161,41 +181,66 @@ impl Analysis<'_> {
         node
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn join(&mut self, a: Node, b: Node) -> Node {
-        if a == NOTHING || b == NOTHING || a == b {
-            return a.max(b);
-        }
-        let node = self.fresh(a);
-        self.need(node, b);
-        node
+        self.join_all([a, b])
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn join_all(&mut self, nodes: impl IntoIterator<Item = Node>) -> Node {
-        nodes.into_iter().fold(NOTHING, |all, node| self.join(all, node))
+        let (mut all, mut is_fresh) = (NOTHING, false);
+        for (index, node) in nodes.into_iter().enumerate() {
+            let node = operand(node, index);
+            if all == NOTHING {
+                all = node;
+            } else if node != NOTHING && node != all {
+                if !std::mem::replace(&mut is_fresh, true) {
+                    let first = std::mem::replace(&mut all, self.fresh(NOTHING));
+                    self.link(all, first);
+                }
+                self.link(all, node);
+            }
+        }
+        all
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn either(&mut self, a: Val, b: &Val) -> Val {
         Val { node: self.join(a.node, b.node), maybe: a.maybe.or(&b.maybe) }
     }
 
-    /// The code may fault here, as `cause` decides, which ends its handler.
+    /// The code may fault here, as `cause` decides. A search must see whether it does.
+    #[cfg_attr(test, track_caller)]
     pub fn fault(&mut self, cause: Node) {
-        self.narrow(cause);
-        self.seed(self.walk.flow);
-        self.jump(Reach::Handler);
+        let fault = self.join(self.walk.flow, cause);
+        self.keep(fault);
     }
 
-    /// A fault depends on this node.
+    /// Something that depends on this node alone may fault, or grow without end.
+    #[cfg_attr(test, track_caller)]
     pub fn seed(&mut self, node: Node) {
-        self.note(|notes| notes.faults.push(node));
+        self.keep(operand(node, 0));
     }
 
+    fn keep(&mut self, node: Node) {
+        let span = self.walk.span;
+        self.note(|notes| notes.faults.push((node, span)));
+    }
+
+    #[cfg_attr(test, track_caller)]
     pub fn takes_time(&mut self, node: Node) {
+        let node = operand(node, 0);
         self.note(|notes| notes.timed.push(node));
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn backlog(&mut self, resource: Resource, pace: Pace, lifetime: f64, node: Node) {
-        self.note(|notes| notes.backlogs.push(Backlog { resource, pace, lifetime, node }));
+        if self.notes.is_some() && applies(0) {
+            let span = self.walk.span;
+            self.note(|notes| {
+                notes.backlogs.push(Backlog { resource, pace, lifetime, node, span })
+            });
+        }
     }
 
     /// The pace of what an entity does once on every tick.

@@ -54,8 +54,6 @@ impl Analysis<'_> {
         (walk.entry, walk.flow) = (signal.pace.after, ground);
         (walk.caller, walk.activator) = (caller, activator);
         (walk.handler, walk.pace) = (function, signal.pace);
-        let is_called = matches!(gate, Gate::Function(_)) && !self.wants_sites();
-        self.walk.escape = is_called.then(|| object.port(gate, Pin::Escape));
         let result = self.listing_accesses(object, function, &signal.args);
         if code.result != TypeId::VOID {
             self.write(object.port(gate, Pin::Result), &result);
@@ -228,9 +226,8 @@ impl Analysis<'_> {
                 Some(choices) => self.candidates(&choices[index].values, ty),
                 None => self.any_value(ty),
             };
-            // The action is tried on each entity that there is.
-            let presence = self.presence(&arg.maybe);
-            self.narrow(presence);
+            // An entity can be chosen only while it exists.
+            self.narrow(arg.node);
             args.push(arg);
         }
         let roles = self.player_roles(object);

@@ -23,6 +23,8 @@ mod engine;
 mod events;
 mod loops;
 mod maybe;
+#[cfg(test)]
+pub mod mutation;
 mod names;
 mod operators;
 mod places;

@@ -91,6 +91,7 @@ impl Analysis<'_> {
         let (this, caller) = (self.walk.this(), self.walk.caller.clone());
         for (word, role) in [("!self", &this), ("!caller", &caller), ("!activator", activator)] {
             if value.maybe.may_be_text(word.as_bytes()) {
+                self.access(|accesses| accesses.is_partial = true);
                 let node = self.join(value.node, role.node);
                 found.extend(role.maybe.objects().iter().map(|&object| (object, node)));
             }

@@ -3,7 +3,7 @@
 use super::Object;
 use super::analysis::{Analysis, Job, Val};
 use super::bound::Bound;
-use super::dependence::{Backlog, NOTHING, Pace, Resource};
+use super::dependence::{NOTHING, Pace, Resource, applies};
 use super::maybe::{Atom, Maybe};
 use super::set::Set;
 use crate::digraph::Node;
@@ -72,8 +72,6 @@ pub enum Pin {
     Activator,
     Arg(u16),
     Result,
-    /// It is marked if a function may end the handler that called it.
-    Escape,
 }
 
 #[derive(Default)]
@@ -156,7 +154,14 @@ impl Analysis<'_> {
         Val { node: cell.node, maybe: cell.maybe.clone() }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn write(&mut self, place: Place, value: &Val) {
+        if applies(0) {
+            self.write_cell(place, value);
+        }
+    }
+
+    fn write_cell(&mut self, place: Place, value: &Val) {
         if self.walk.dead_since.is_some() {
             return;
         }
@@ -199,6 +204,7 @@ impl Analysis<'_> {
         if self.wants_sites() { maybe.sized(Bound::ZERO).with_length(Bound::ZERO) } else { maybe }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn mark(&mut self, place: Place, cause: Node) {
         self.write(place, &Val { node: cause, maybe: Maybe::number(Bound::ZERO) });
     }
@@ -220,7 +226,7 @@ impl Analysis<'_> {
         let (Some(notes), set) = (&self.notes, &objects.objects) else { return NOTHING };
         let is_large = set.len() > super::maybe::MOST_NUMBERS;
         if is_large && let Some(&(_, known)) = notes.unions.get(&(set.as_ptr(), aspect)) {
-            self.access(|accesses| accesses.is_wide = true);
+            self.access(|accesses| accesses.is_partial = true);
             return known;
         }
         let nodes = Vec::from_iter(set.iter().map(|object| self.node(object.at(aspect))));
@@ -245,7 +251,12 @@ impl Analysis<'_> {
     }
 
     /// Goes through a gate, and has whatever lies behind it read. Gives the gate's entry.
+    #[cfg_attr(test, track_caller)]
     pub fn send(&mut self, object: Object, gate: Gate, signal: &Signal) -> Node {
+        if applies(0) { self.pass(object, gate, signal) } else { NOTHING }
+    }
+
+    fn pass(&mut self, object: Object, gate: Gate, signal: &Signal) -> Node {
         if self.walk.dead_since.is_some() {
             return NOTHING;
         }
@@ -265,13 +276,8 @@ impl Analysis<'_> {
         self.note(|notes| {
             notes.causes.extend(signal.cause.map(|cause| (cause, entry)));
             notes.starts.push((signal.pace, entry));
-            notes.backlogs.push(Backlog {
-                resource: Resource::Steps,
-                pace: signal.pace,
-                lifetime: 0.0,
-                node: entry,
-            });
         });
+        self.backlog(Resource::Steps, signal.pace, 0.0, entry);
         entry
     }
 
@@ -312,6 +318,10 @@ impl Analysis<'_> {
             let Place::Of(object, aspect) = place else { continue };
             let exists = self.node(object.at(Aspect::Exists));
             self.need(node, exists);
+            if let Aspect::Port(gate, Pin::Arg(_)) = aspect {
+                let entry = self.node(object.port(gate, Pin::Entry));
+                self.need(node, entry);
+            }
             let is_id = aspect == Aspect::Key(Home::Builtin(Builtin::Id));
             if is_id && (may_shift || self.code.placed(object).is_none()) {
                 let ids = self.node(Place::Ids);

@@ -33,7 +33,9 @@ impl<'a> Analysis<'a> {
 
     pub fn timed(&mut self, expr: &'a Expr) -> Timed {
         self.budget -= 1;
+        let outer = self.walk.span.replace(expr.span);
         let (mut value, line) = deeper(|| self.evaluate(expr));
+        self.walk.span = outer;
         if expr.ty == TypeId::BOOL {
             value.maybe.size = Bound::ONE;
         }
@@ -72,7 +74,10 @@ impl<'a> Analysis<'a> {
             Const(value) => Val::fixed(Maybe::constant(&schema.types, expr.ty, value)),
             This => self.walk.this(),
             Caller => self.walk.caller.clone(),
-            Activator => self.walk.activator.clone(),
+            Activator => {
+                self.access(|accesses| accesses.is_partial = true);
+                self.walk.activator.clone()
+            }
             Placed(placed) => Val::fixed(Object::from(*placed)),
             ById(id) => self.by_id(*id),
             FlagRef(key) => Val::fixed(Atom::Flag(*key)),
@@ -124,7 +129,7 @@ impl<'a> Analysis<'a> {
             Fail(message) => {
                 self.value(message);
                 self.fault(NOTHING);
-                done(self.exit(Reach::Handler))
+                done(self.exit(Reach::Function))
             }
 
             Call { receiver, function, args } => {

@@ -3,6 +3,7 @@
 use super::analysis::{Analysis, Val};
 use super::control::{Frame, Reach};
 use super::dependence::Resource;
+use super::maybe::{Atom, Maybe};
 use super::places::Aspect;
 use crate::check::tree::Expr;
 use crate::digraph::Node;
@@ -101,7 +102,9 @@ impl<'a> Analysis<'a> {
 
     /// From here on, the code is what an entity does of itself, on any later tick.
     fn run_alone(&mut self) {
-        self.walk.set_roles(Roles::alone(self.walk.this()));
+        // The timer still holds its roles, and loses them unless they matter.
+        let alone = Roles::alone(Maybe::from(self.walk.object).or(&Atom::Nobody.into()));
+        (self.walk.caller.maybe, self.walk.activator.maybe) = (alone.caller, alone.activator);
         self.walk.may_have_left = true;
         (self.walk.is_instant, self.walk.pace) = (false, self.each_tick(self.walk.object));
     }

@@ -14,6 +14,12 @@ impl<T> From<[T; 3]> for Roles<T> {
     }
 }
 
+impl<T> From<Roles<T>> for [T; 3] {
+    fn from(roles: Roles<T>) -> Self {
+        [roles.this, roles.caller, roles.activator]
+    }
+}
+
 /// Each method turns the roles of the code that causes an event into those of its handler.
 impl<T: Clone> Roles<T> {
     /// What an entity does of itself: its start at the load, `OnTick`, `every` and `when`.

@@ -324,6 +324,8 @@ pub enum Candidate {
     Value(Value),
     /// Where an entity, an optional one or a target is wanted.
     Entity(PlacedId),
+    /// Each entity of a class that exists at the time.
+    Each(ClassId),
 }
 
 impl Candidate {

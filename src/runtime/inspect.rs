@@ -5,7 +5,9 @@ use super::entities::Handle;
 use super::keys::Named;
 use super::names::NameId;
 use super::timers::{Letter, TimerId, TimerKind};
-use crate::program::{FnId, InputId, KeyRole, Op, OutputId, Pc, PlacedId, Program};
+use crate::program::{
+    Candidate, Choices, FnId, InputId, KeyRole, Op, OutputId, Pc, PlacedId, Program,
+};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
 
@@ -214,6 +216,28 @@ impl World {
             .collect();
         locals.reverse();
         locals
+    }
+
+    /// The values that a list of choices stands for now. An entity that is gone is not among them.
+    pub fn candidates(&self, program: &Program, choices: &Choices) -> Vec<Value> {
+        let value = |entity| Value::Entity(self.entity_ref(program, entity));
+        let mut values = vec![];
+        for candidate in &choices.values {
+            match *candidate {
+                Candidate::Value(ref constant) => values.push(constant.clone()),
+                Candidate::Entity(placed) => {
+                    let entity = self.entities.get(self.placed[placed.index()]);
+                    values.extend(entity.map(|entity| value(entity.handle)));
+                }
+                Candidate::Each(class) => {
+                    let is_one = |&entity: &Handle| {
+                        program.is_subclass(self.class_of(program, entity), class)
+                    };
+                    values.extend(self.handles().filter(is_one).map(value));
+                }
+            }
+        }
+        values
     }
 
     /// In the order declared, the base's first. An input that overrides an action is one too.

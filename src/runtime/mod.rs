@@ -1,5 +1,6 @@
 //! The world, and the machine that runs a program on it.
 
+mod answers;
 mod arena;
 mod conditions;
 mod dirty;
@@ -29,6 +30,7 @@ pub mod vm;
 pub mod wiring;
 mod world;
 
+pub use answers::Answer;
 pub use entities::Handle;
 pub use event::{Event, EventKind, FaultKind, Link};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};

@@ -36,6 +36,16 @@ pub trait Observer {
         Ok(Value::None)
     }
 
+    /// Whether [`Self::answer`] is worth asking.
+    fn answers(&self, _host: HostId) -> bool {
+        false
+    }
+
+    /// May fix the result of a host function that it does not supply, and `answer` has not.
+    fn answer(&mut self, _: &World, _: HostId, _args: Vec<Value>, _is_test: bool) -> Option<Value> {
+        None
+    }
+
     /// May fix an outcome that `draw` has not.
     fn draw(&mut self, _world: &World, _draw: Draw) -> Option<Value> {
         None

@@ -31,7 +31,7 @@ impl Generator {
     }
 
     /// From 0 to `most`, each as likely as the next.
-    fn up_to(&mut self, most: u64) -> u64 {
+    pub fn up_to(&mut self, most: u64) -> u64 {
         let mask = u64::MAX.checked_shr(most.leading_zeros()).unwrap_or(0);
         loop {
             let candidate = self.0.next_u64() & mask;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::answers::Answers;
 use super::arena::Arena;
 use super::conditions::Conditions;
 use super::entities::{Entities, Handle};
@@ -26,6 +27,7 @@ pub struct World {
     pub generator: Generator,
     /// The outcomes that `draw` has fixed.
     pub draws: VecDeque<Value>,
+    pub answers: Answers,
 
     pub entities: Entities,
     /// Every entity's keys. Those of `world` start at 0.
@@ -102,6 +104,7 @@ impl World {
             now: 0,
             generator: Generator::new(seed),
             draws: VecDeque::new(),
+            answers: Answers::default(),
             entities: Entities::default(),
             arena: Arena::default(),
             molds: vec![None; program.schema.classes.len()],

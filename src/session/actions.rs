@@ -56,7 +56,7 @@ impl Session<'_> {
         let mut lines = vec![];
         for offer in &offers {
             let name = self.action_name(offer.entity, offer.input);
-            let Some(choices) = self.choices_of(&offer.action, offer.input) else {
+            let Some(choices) = self.choices_of(&offer.action) else {
                 lines.push(format!("{name}(...)"));
                 continue;
             };
@@ -97,25 +97,11 @@ impl Session<'_> {
     }
 
     /// Each list of arguments that is worth trying, if they can be listed.
-    pub(super) fn choices_of(&self, action: &Action, input: InputId) -> Option<Vec<Vec<Value>>> {
+    pub(super) fn choices_of(&self, action: &Action) -> Option<Vec<Vec<Value>>> {
         let (world, program) = (self.world(), &self.level().program);
-        let types = &program.schema.types;
-        let values = |(choices, (_, ty)): (&Choices, _)| {
-            let value = |candidate: &Candidate| match *candidate {
-                Candidate::Value(ref value) => Some(value.clone()),
-                Candidate::Entity(placed) => {
-                    let entity = Some(world.placed[placed.index()])
-                        .filter(|&it| world.entities.exists(it))?;
-                    Some(match types.target_class(ty) {
-                        Some(_) => Value::Target(world.name_text(world.name_of(entity))),
-                        None => Value::Entity(self.entity_ref(entity)),
-                    })
-                }
-            };
-            choices.values.iter().filter_map(value).collect()
-        };
-        let params = types.members(program.schema.inputs[input].params);
-        Some(combinations(&Vec::from_iter(action.choices.as_ref()?.iter().zip(params).map(values))))
+        let lists =
+            action.choices.as_ref()?.iter().map(|choices| world.candidates(program, choices));
+        Some(combinations(&Vec::from_iter(lists)))
     }
 
     fn offers(&self, entity: Handle) -> Vec<Offer> {

@@ -73,10 +73,10 @@ impl Session<'_> {
         self.restore(&save, edition, false, Move::Reload)
     }
 
-    /// The outcomes that `draw` has fixed go with it, so that chance during the load can be chosen.
+    /// What `draw` and `answer` have fixed goes with it, so that it can decide the load.
     pub(super) fn restart(&mut self) -> Result {
         let mut world = self.history.edition().empty_world();
-        world.draws = self.world().draws.clone();
+        (world.draws, world.answers) = (self.world().draws.clone(), self.world().answers.clone());
         self.summarise();
         self.history.replace(Move::Restore, world, None);
         self.plan = None;
@@ -120,7 +120,9 @@ impl Session<'_> {
         let (limits, force) = (self.world().limits.clone(), force || self.settings().is_prompt);
         let mut events = Events(vec![]);
         let restored = save.restore(&mut edition.level, limits, force, &mut events);
-        let Restored { world, notes } = restored.map_err(|error| self.refused(error))?;
+        let Restored { mut world, notes } = restored.map_err(|error| self.refused(error))?;
+        // They stand for the game, which a save does not hold.
+        world.answers = self.world().answers.clone();
         // At another tickrate the same moment is another tick, so history cannot go on across it.
         let action = if world.now == self.world().now { action } else { Move::Restore };
         self.summarise();

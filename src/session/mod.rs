@@ -1,6 +1,7 @@
 //! A running level and the command language that drives it: the prompt, scripts and scenarios.
 
 mod actions;
+mod answer;
 mod causes;
 mod chain;
 mod command;
@@ -254,6 +255,7 @@ impl<'a> Session<'a> {
             Command::Do(Some(action)) => self.act(*action),
             Command::Do(None) => self.list_actions(),
             Command::Draw(outcomes) => self.draw(outcomes),
+            Command::Answer { question, results } => self.fix_answer(*question, *results),
             Command::EntFire(words) => self.ent_fire(words),
             Command::Expect(condition) => self.expect(*condition),
             Command::ExpectFault(text) => self.expect_fault(*text),

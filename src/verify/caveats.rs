@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::dice::WIDEST_RANGE;
-use super::report::{Growth, listed};
+use super::dice::{Gap, WIDEST_RANGE};
+use super::report::{Growth, MOST_ITEMS, listed};
 use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{Stop, Survey};
 use crate::check::counted;
-use crate::program::{KeyId, PlacedId, Schema};
+use crate::program::{Candidate, Choices, KeyId, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
 use crate::value::{ClassId, Value};
 
@@ -24,14 +24,25 @@ pub fn reasons(rules: &Rules, survey: &Survey) -> Vec<String> {
         Stop::Overruns => "steps keep taking too long".into(),
         Stop::Failure(why) => why.clone(),
     });
-    let sampled = survey.sampled.map(|span| {
-        let (file, line) = rules.level.sources.place(span);
-        format!(
-            "the draw at {file}:{line} has too many outcomes to try them all: \
-             use `chance` or a range of up to {WIDEST_RANGE} ints, and few of them in one step"
-        )
+    let schema = &rules.program.schema;
+    let gaps = survey.gaps.iter().take(MOST_ITEMS).map(|gap| match *gap {
+        Gap::Draw(span) => {
+            let (file, line) = rules.level.sources.place(span);
+            format!(
+                "the draw at {file}:{line} has too many outcomes to try them all: \
+                 use `chance` or a range of up to {WIDEST_RANGE} ints, and few of them in one step"
+            )
+        }
+        Gap::Host(host) => format!(
+            "the results of host fn `{}` matter, and cannot all be tried: list a few with `@tries(...)`",
+            schema.hosts[host].name
+        ),
+        Gap::Action(input) => format!(
+            "the arguments of action `{}` matter, and cannot all be tried: list a few with `@tries(...)`",
+            schema.inputs[input].name
+        ),
     });
-    stop.chain(sampled).collect()
+    stop.chain(gaps).collect()
 }
 
 /// The cells with the most values.
@@ -39,37 +50,43 @@ pub fn growth(runner: &Runner, survey: &Survey) -> Vec<Growth> {
     let Some(last) = survey.keys.len().checked_sub(1).filter(|_| survey.stop.is_some()) else {
         return vec![];
     };
-    let (schema, plan) = (&runner.rules.program.schema, &runner.rules.slice.plan);
-    let mut names = vec![String::new(); cell::FIRST_ENTITY];
-    names[cell::ROSTER] = "the set of spawned entities".into();
-    names[cell::FIRES] = "the delayed fires".into();
-    names[cell::SPACE] = "the overlaps".into();
-    names[cell::NOW] = "now".into();
-    names[cell::LEVEL] = "the next id".into();
-    for (part, _) in
-        plan.seats(&runner.pool, runner.codec.cell(survey.keys.get(last), cell::ROSTER))
-    {
-        names.extend(cell_names(schema, &plan.parts[part]));
+    let (level, slice) = (runner.rules.level, runner.rules.slice);
+    let (schema, plan) = (&level.program.schema, &slice.plan);
+    let risk = |part, home| slice.risks.get(&(part, home)).copied();
+    let mut names = vec![(String::new(), None); cell::FIRST_ENTITY];
+    let spawned = (plan.placed().count()..plan.parts.len()).find_map(|part| risk(part, None));
+    names[cell::ROSTER] = ("the set of spawned entities".into(), spawned);
+    names[cell::FIRES].0 = "the delayed fires".into();
+    names[cell::SPACE].0 = "the overlaps".into();
+    names[cell::NOW].0 = "now".into();
+    names[cell::LEVEL].0 = "the next id".into();
+    let roster = runner.codec.cell(survey.keys.get(last), cell::ROSTER);
+    for (index, first) in plan.seats(&runner.pool, roster) {
+        let Part { origin, class, ref keys, .. } = plan.parts[index];
+        let owner = owner_name(schema, origin, class);
+        for what in ["the state", "the waits and wires"] {
+            names.push((format!("{what} of {owner}"), risk(index, None)));
+        }
+        for kept in keys {
+            let name = key_name(schema, origin, class, kept.key);
+            names.resize(first + kept.cells.end, (name, risk(index, Some(kept.home))));
+        }
     }
     let mut all = Vec::from_iter(names.into_iter().zip(runner.codec.variety()));
     all.sort_by_key(|cell| std::cmp::Reverse(cell.1));
     let (most, mut grew) = (all[0].1, Vec::<Growth>::new());
-    for (name, values) in all.into_iter().filter(|cell| cell.1 > 1 && cell.1 * 100 >= most) {
+    for ((name, risk), values) in all.into_iter().filter(|cell| cell.1 > 1 && cell.1 * 100 >= most)
+    {
         if grew.len() < MOST_GROWTHS && grew.iter().all(|known| known.name != name) {
-            grew.push(Growth { name, values });
+            let place = risk.map(|span| level.sources.place(span));
+            grew.push(Growth {
+                name,
+                values,
+                kept_for: place.map(|(file, line)| format!("{file}:{line}")),
+            });
         }
     }
     grew
-}
-
-fn cell_names(schema: &Schema, part: &Part) -> Vec<String> {
-    let owner = owner_name(schema, part.origin, part.class);
-    let mut names =
-        vec![format!("the state of {owner}"), format!("the waits and wires of {owner}")];
-    for kept in &part.keys {
-        names.resize(kept.cells.end, key_name(schema, part.origin, part.class, kept.key));
-    }
-    names
 }
 
 fn owner_name(schema: &Schema, origin: Origin, class: ClassId) -> String {
@@ -96,44 +113,47 @@ fn key_name(schema: &Schema, origin: Origin, class: ClassId, key: KeyId) -> Stri
     }
 }
 
-pub fn assumptions(rules: &Rules) -> Vec<String> {
+pub fn assumptions(rules: &Rules, has_map: bool) -> Vec<String> {
     let (schema, slice) = (&rules.program.schema, rules.slice);
     let mut all = vec![];
+    if has_map {
+        all.push(
+            "walls and distances were ignored: the player can get to everything at any time".into(),
+        );
+    }
     if rules.grain > 1 {
         all.push(format!(
             "the player acts only once time has passed in grains of {} ticks",
             rules.grain
         ));
     }
-    for &host in &slice.hosts {
-        all.push(format!("host fn `{}` does what its default body does", schema.hosts[host].name));
+    let mut lists = BTreeSet::new();
+    for host in slice.hosts.iter().map(|&host| &schema.hosts[host]) {
+        let tried = host.results.iter().filter_map(|results| tried(schema, results));
+        lists.extend(tried.map(|values| format!("host fn `{}` only gives {values}", host.name)));
     }
-    all.extend(limited_actions(rules));
+    for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
+        for &(input, _) in inputs.iter().filter(|tried| tried.1) {
+            let actions = schema.actions(part.class, input);
+            let tried = actions
+                .flat_map(|action| &action.choices)
+                .flatten()
+                .filter_map(|it| tried(schema, it));
+            let name = &schema.inputs[input].name;
+            lists
+                .extend(tried.map(|values| format!("the player does `{name}` only with {values}")));
+        }
+    }
+    all.extend(lists);
     all
 }
 
-/// The actions that are not tried with every argument.
-fn limited_actions(rules: &Rules) -> BTreeSet<String> {
-    let (schema, slice) = (&rules.program.schema, rules.slice);
-    let mut lines = BTreeSet::new();
-    for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
-        let handlers = schema.all_handlers(part.class);
-        for handler in
-            handlers.filter(|handler| inputs.iter().any(|tried| tried.0 == handler.input))
-        {
-            let Some(action) = &handler.action else { continue };
-            let name = &schema.inputs[handler.input].name;
-            let Some((choices, constants)) = action.choices.as_ref().zip(action.constants()) else {
-                lines.insert(format!(
-                    "the player never does `{name}`, whose arguments cannot be listed: give it some with `@tries(...)`"
-                ));
-                continue;
-            };
-            for (_, values) in choices.iter().zip(constants).filter(|(it, _)| !it.is_complete) {
-                let values = Vec::from_iter(values.iter().map(|value| value.quoted().to_string()));
-                lines.insert(format!("the player does `{name}` only with {}", listed(&values)));
-            }
-        }
-    }
-    lines
+/// The values of an `@tries`.
+fn tried(schema: &Schema, choices: &Choices) -> Option<String> {
+    let values = choices.values.iter().map(|candidate| match *candidate {
+        Candidate::Value(ref value) => value.quoted().to_string(),
+        Candidate::Entity(id) => owner_name(schema, Origin::Placed(id), schema.placed[id].class),
+        Candidate::Each(class) => schema.classes[class].name.clone(),
+    });
+    (!choices.is_complete).then(|| listed(&Vec::from_iter(values)))
 }

@@ -1,8 +1,10 @@
-//! Takes a step through each of its outcomes, one run at a time.
+//! Takes a step through each of its outcomes, one run at a time. An outcome is made of the draws,
+//! the results of host functions, and the arguments that only the state can list.
 
-use crate::program::Program;
-use crate::runtime::snapshot::Plan;
-use crate::runtime::{Draw, Event, EventKind, Observer, World};
+use super::slice::Slice;
+use crate::program::{FnKind, HostId, InputId, Program};
+use crate::runtime::random::Generator;
+use crate::runtime::{Answer, Draw, Event, EventKind, Observer, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -16,39 +18,60 @@ const MOST_DRAWS: usize = 64;
 /// The outcome that each draw takes, and how many it has.
 pub type Script = Vec<(u64, u64)>;
 
+/// Something of which not every outcome was tried.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    Draw(Span),
+    Host(HostId),
+    Action(InputId),
+}
+
+/// The results that one question to the host has had in a run.
+pub struct Question {
+    pub answer: Answer,
+    /// Whether only conditions have seen the last, so that the next call gets it too.
+    is_unspent: bool,
+}
+
 pub struct Dice<'a> {
     program: &'a Program,
-    plan: &'a Plan,
+    slice: &'a Slice,
     pub script: Script,
+    /// With this, a run takes any outcome, also where none should matter.
+    pub luck: Option<Generator>,
     /// How many draws of the script this run has made.
     made: usize,
     work: usize,
     /// Of this run: the outcomes of all draws, whether they matter or not, and the faults.
     pub outcomes: Vec<Value>,
+    pub questions: Vec<Question>,
     pub faults: Vec<Event>,
-    /// A draw of which only some outcomes were tried.
-    pub sampled: Option<Span>,
-    last: Option<Span>,
+    pub gap: Option<Gap>,
+    /// The latest choice that matters.
+    last: Option<Gap>,
 }
 
 impl<'a> Dice<'a> {
-    pub fn new(program: &'a Program, plan: &'a Plan, script: Script) -> Self {
-        let (outcomes, faults) = (vec![], vec![]);
+    pub fn new(program: &'a Program, slice: &'a Slice, script: Script) -> Self {
+        let (outcomes, questions, faults) = (vec![], vec![], vec![]);
+        let (luck, gap, last) = (None, None, None);
         Self {
             program,
-            plan,
+            slice,
             script,
+            luck,
             made: 0,
             work: 0,
             outcomes,
+            questions,
             faults,
-            sampled: None,
-            last: None,
+            gap,
+            last,
         }
     }
 
-    /// Whether a draw that matters has been made in this run.
-    pub fn has_drawn(&self) -> bool {
+    /// Whether a choice that matters has been made in this run.
+    pub fn has_chosen(&self) -> bool {
         self.last.is_some()
     }
 
@@ -62,35 +85,58 @@ impl<'a> Dice<'a> {
         while self.script.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
         let Some((taken, _)) = self.script.last_mut() else { return false };
         *taken += 1;
-        self.work += self.outcomes.len();
+        self.work += self.outcomes.len().max(self.made);
         if self.is_spent() {
-            self.sampled = self.last;
+            self.gap = self.last;
             return false;
         }
         (self.made, self.last) = (0, None);
         self.outcomes.clear();
+        self.questions.clear();
         self.faults.clear();
         true
     }
 
-    fn choose(&mut self, draw: Draw, at: Span) -> Option<Value> {
-        let (count, is_all) = count(draw);
-        self.last = Some(at);
-        if !is_all || self.made == MOST_DRAWS && count > 1 {
-            self.sampled = Some(at);
-        }
-        if count == 1 {
-            return Some(outcome(draw, 0));
-        }
-        if self.made == MOST_DRAWS {
-            // Always the same outcome might never end a loop.
-            return Some(outcome(draw, self.outcomes.len() as u64 % count));
-        }
-        if self.made == self.script.len() {
-            self.script.push((0, count));
+    /// One of `count` outcomes, which is not zero.
+    pub fn choose(&mut self, count: u64, of: Gap) -> u64 {
+        self.last = Some(of);
+        if count == 1 || self.luck.is_some() {
+            return self.any(count);
         }
         self.made += 1;
-        Some(outcome(draw, self.script[self.made - 1].0))
+        if self.made > MOST_DRAWS {
+            self.gap = Some(of);
+            // Always the same outcome might never end a loop.
+            return self.made as u64 % count;
+        }
+        if self.made > self.script.len() {
+            self.script.push((0, count));
+        }
+        self.script[self.made - 1].0
+    }
+
+    /// For a choice that does not matter.
+    fn any(&mut self, count: u64) -> u64 {
+        self.luck.as_mut().map_or(0, |luck| luck.up_to(count - 1))
+    }
+
+    /// Where the running code stands, and whether a choice there matters.
+    fn site(&self, world: &World) -> Option<(Span, bool)> {
+        let (frame, plan) = (world.running(self.program).next()?, &self.slice.plan);
+        let at = self.program.site(frame.pc)?.span;
+        let matters = match world.entities.readable(frame.this) {
+            Some(_) => {
+                let part = plan.part_of(self.program, world, frame.this);
+                part.is_some_and(|part| !plan.parts[part].idle_draws.contains(&at))
+            }
+            // A run-time wire outlasts its maker.
+            None => {
+                plan.parts.iter().any(|part| {
+                    part.handlers.contains_key(&frame.function) && !part.idle_draws.contains(&at)
+                }) || self.program.schema.functions[frame.function].kind != FnKind::Wire
+            }
+        };
+        Some((at, matters))
     }
 }
 
@@ -102,16 +148,57 @@ impl Observer for Dice<'_> {
     }
 
     fn draw(&mut self, world: &World, draw: Draw) -> Option<Value> {
-        let frame = world.running(self.program).next()?;
-        let at = self.program.site(frame.pc)?.span;
-        let part = world
-            .entities
-            .readable(frame.this)
-            .and_then(|_| self.plan.part_of(self.program, world, frame.this));
-        let matters = part.is_some_and(|part| !self.plan.parts[part].idle_draws.contains(&at));
-        let value = if matters { self.choose(draw, at)? } else { outcome(draw, 0) };
-        self.outcomes.push(value.clone());
-        Some(value)
+        let ((at, matters), (count, is_all)) = (self.site(world)?, count(draw));
+        if matters && !is_all {
+            self.gap = Some(Gap::Draw(at));
+        }
+        let index = if matters { self.choose(count, Gap::Draw(at)) } else { self.any(count) };
+        self.outcomes.push(outcome(draw, index));
+        self.outcomes.last().cloned()
+    }
+
+    fn answers(&self, host: HostId) -> bool {
+        self.slice.hosts.contains(&host)
+    }
+
+    fn answer(
+        &mut self,
+        world: &World,
+        id: HostId,
+        args: Vec<Value>,
+        is_test: bool,
+    ) -> Option<Value> {
+        let (host, (_, matters)) = (&self.program.schema.hosts[id], self.site(world)?);
+        let results = host.results.as_ref().map(|results| world.candidates(self.program, results));
+        let Some(results) = results.filter(|results| !results.is_empty()) else {
+            if matters {
+                self.gap = Some(Gap::Host(id));
+            }
+            return None;
+        };
+        let (count, args) = (results.len() as u64, Some(args));
+        let is_it = |known: &Question| known.answer.host == host.name && known.answer.args == args;
+        let index = self.questions.iter().position(is_it).unwrap_or_else(|| {
+            let answer = Answer { host: host.name.clone(), args, results: [].into() };
+            self.questions.push(Question { answer, is_unspent: false });
+            self.questions.len() - 1
+        });
+        let Question { answer, is_unspent } = &self.questions[index];
+        let unspent = answer.results.back().filter(|_| *is_unspent).cloned();
+        let result = match &unspent {
+            Some(result) => result.clone(),
+            None if matters => results[self.choose(count, Gap::Host(id)) as usize].clone(),
+            None => results[self.any(count) as usize].clone(),
+        };
+        // A call that does not matter gets a result of its own, and spends no other's.
+        let question = &mut self.questions[index];
+        if if matters { unspent.is_none() } else { !is_test } {
+            question.answer.results.push_back(result.clone());
+        }
+        if matters {
+            question.is_unspent = is_test;
+        }
+        Some(result)
     }
 }
 
@@ -123,7 +210,7 @@ fn count(draw: Draw) -> (u64, bool) {
             (high.abs_diff(low) + 1, true)
         }
         Draw::Float { low, high } if low == high => (1, true),
-        _ => (3, false),
+        Draw::Int { .. } | Draw::Float { .. } => (3, false),
     }
 }
 

@@ -8,7 +8,7 @@ use super::runner::Runner;
 use super::search::{FaultSite, Survey};
 use crate::digraph::Node;
 use crate::level::Level;
-use crate::program::Property;
+use crate::program::{FnId, Property};
 use crate::runtime::EventKind;
 use crate::syntax::{FileKind, Span};
 
@@ -20,113 +20,75 @@ pub struct Results {
     pub findings: Vec<Finding>,
     pub wins: Vec<Win>,
     pub stuck_states: usize,
-    /// Whether the whole level has failed to do as the search did.
-    pub has_diverged: bool,
 }
 
-pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Results {
+/// Gives nothing if the whole level fails to do as the search did.
+pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Option<Results> {
     let (fates, stuck_states) = judge(survey);
     let mut results = Results { stuck_states, ..Results::default() };
-    for (goal, fate) in goals.iter().zip(fates) {
-        results.has_diverged |= results.goal(runner, survey, goal, fate).is_none();
-    }
-    if survey.faults.is_empty() && survey.broken.iter().all(Option::is_none) {
-        return results;
-    }
-    let tree = survey.graph.tree(survey.keys.len(), survey.roots, |_| true);
-    let invariants = runner.rules.program.schema.invariants.iter().zip(&survey.broken);
-    for (invariant, state) in
-        invariants.filter_map(|(invariant, state)| Some((invariant, (*state)?)))
-    {
-        results.has_diverged |=
-            results.invariant(runner, survey, invariant, &tree.path(state)).is_none();
-    }
-    let mut reported = vec![];
-    for (site, state) in &survey.faults {
-        if reported.len() < MOST_FAULTS && !reported.contains(&site.0) {
-            let path = state.map(|state| tree.path(state)).unwrap_or_default();
-            match results.fault(runner, survey, site, &path) {
-                Some(is_real) => reported.extend(is_real.then_some(site.0)),
-                None => results.has_diverged = true,
-            }
-        }
-    }
-    results
-}
-
-impl Results {
-    fn goal(
-        &mut self,
-        runner: &mut Runner,
-        survey: &Survey,
-        goal: &Property,
-        fate: Fate,
-    ) -> Option<()> {
+    for (index, (goal, fate)) in goals.iter().zip(fates).enumerate() {
         let (kind, path) = match fate {
-            Fate::Unknown => return Some(()),
+            Fate::Unknown => continue,
             Fate::Safe(path) => (None, path),
             Fate::Softlock(path) => (Some(Kind::Softlock), path),
             Fate::Unreachable => (Some(Kind::Unreachable), vec![0]),
         };
         let mut replay = Replay::along(runner, &survey.keys, &path)?;
-        let Some(kind) = kind else {
-            let condition = condition_text(replay.runner.rules.level, goal.condition);
-            let script = script(
-                replay.load_faults.iter().filter_map(message),
-                &replay.steps,
-                Some(condition),
-            );
-            self.wins.push(Win { name: goal.name.clone(), steps: replay.steps, script });
-            return Some(());
-        };
-        let details = if kind == Kind::Softlock { replay.describe_end() } else { vec![] };
-        self.findings.push(Finding { details, ..refutation(kind, goal, replay) });
-        Some(())
+        replay.make_property(index, kind.is_none())?;
+        match kind {
+            None => results.wins.push(win(goal, replay)),
+            Some(kind) => {
+                let details = if kind == Kind::Softlock { replay.describe_end() } else { vec![] };
+                results.findings.push(Finding { details, ..refutation(kind, goal, replay) });
+            }
+        }
     }
-
-    fn invariant(
-        &mut self,
-        runner: &mut Runner,
-        survey: &Survey,
-        invariant: &Property,
-        path: &[Node],
-    ) -> Option<()> {
-        let mut replay = Replay::along(runner, &survey.keys, path)?;
+    if survey.faults.is_empty() && survey.broken.iter().all(Option::is_none) {
+        return Some(results);
+    }
+    let tree = survey.graph.tree(survey.keys.len(), survey.roots, |_| true);
+    for (index, invariant) in runner.rules.program.schema.invariants.iter().enumerate() {
+        let Some(state) = survey.broken[index] else { continue };
+        let mut replay = Replay::along(runner, &survey.keys, &tree.path(state))?;
+        replay.make_property(goals.len() + index, false)?;
         let details = replay.changes();
-        self.findings.push(Finding { details, ..refutation(Kind::Invariant, invariant, replay) });
-        Some(())
+        results
+            .findings
+            .push(Finding { details, ..refutation(Kind::Invariant, invariant, replay) });
     }
+    let mut reported = vec![];
+    for (site, state) in &survey.faults {
+        if reported.len() < MOST_FAULTS && !reported.contains(&site.0) {
+            let path = state.map(|state| tree.path(state)).unwrap_or_default();
+            results.findings.push(fault(runner, survey, site, &path)?);
+            reported.push(site.0);
+        }
+    }
+    Some(results)
+}
 
-    /// Says whether it is real. Code that does not matter may fault for want of what was left out.
-    fn fault(
-        &mut self,
-        runner: &mut Runner,
-        survey: &Survey,
-        site: &FaultSite,
-        path: &[Node],
-    ) -> Option<bool> {
-        let level = runner.rules.level;
-        let replay = Replay::to_fault(runner, &survey.keys, path, site)?;
-        let event = replay.faults.iter().find(|event| event.span == site.0);
-        let Some(EventKind::Fault { message: text, chain, .. }) = event.map(|event| &event.kind)
-        else {
-            return Some(false);
-        };
-        let details = chain.iter().map(|link| {
-            let (file, line) = level.sources.place(link.span);
-            format!("{} of {} ({file}:{line})", link.function, link.entity)
-        });
-        let (details, name) = (details.collect(), text.clone());
-        self.findings.push(Finding { details, ..finding(Kind::Fault, name, site.0, None, replay) });
-        Some(true)
-    }
+fn win(goal: &Property, replay: Replay) -> Win {
+    let script = script_of(&replay, Some(text_of(&replay, goal.condition)));
+    Win { name: goal.name.clone(), steps: replay.steps, script }
+}
+
+fn fault(runner: &mut Runner, survey: &Survey, site: &FaultSite, path: &[Node]) -> Option<Finding> {
+    let level = runner.rules.level;
+    let replay = Replay::to_fault(runner, &survey.keys, path, site)?;
+    let event = replay.faults.iter().find(|event| event.span == site.0)?;
+    let EventKind::Fault { message: text, chain, .. } = &event.kind else { return None };
+    let details = chain.iter().map(|link| {
+        let (file, line) = level.sources.place(link.span);
+        format!("{} of {} ({file}:{line})", link.function, link.entity)
+    });
+    let (details, name) = (details.collect(), text.clone());
+    Some(Finding { details, ..finding(Kind::Fault, name, site.0, None, replay) })
 }
 
 /// For steps after which a property does not hold.
 fn refutation(kind: Kind, property: &Property, replay: Replay) -> Finding {
-    let level = replay.runner.rules.level;
-    let span = level.program.schema.functions[property.condition].span;
-    let ending = format!("!({})", condition_text(level, property.condition));
+    let span = replay.runner.rules.program.schema.functions[property.condition].span;
+    let ending = format!("!({})", text_of(&replay, property.condition));
     finding(kind, property.name.clone(), Some(span), Some(ending), replay)
 }
 
@@ -138,8 +100,16 @@ fn finding(
     replay: Replay,
 ) -> Finding {
     let (file, line) = at.and_then(|span| place(replay.runner.rules.level, span)).unzip();
-    let script = script(replay.load_faults.iter().filter_map(message), &replay.steps, ending);
+    let script = script_of(&replay, ending);
     Finding { kind, name, steps: replay.steps, file, line, details: vec![], script }
+}
+
+fn text_of(replay: &Replay, condition: FnId) -> String {
+    condition_text(replay.runner.rules.level, condition)
+}
+
+fn script_of(replay: &Replay, ending: Option<String>) -> Vec<String> {
+    script(replay.load_faults.iter().filter_map(message), &replay.steps, ending)
 }
 
 fn place(level: &Level, span: Span) -> Option<(String, usize)> {

@@ -15,7 +15,7 @@ pub enum Fate {
 /// Also counts the states that are stuck, for any goal.
 pub fn judge(survey: &Survey) -> (Vec<Fate>, usize) {
     let states = survey.keys.len();
-    let is_whole = survey.stop.is_none() && survey.sampled.is_none();
+    let is_whole = survey.stop.is_none() && survey.gaps.is_empty();
     let mut is_stuck = vec![false; states];
     let fate = |(met, has_hope): (&Vec<Node>, Vec<bool>)| {
         // A goal is met once it has been reached, so what lies behind it is of no concern.

@@ -1,10 +1,11 @@
 //! Tries everything that a player can do, to prove that no goal is ever out of reach.
 //!
 //! [`slice`] finds what can matter. [`search`] lists the states, each a packed snapshot of only
-//! that, and [`goals`] judges them. [`replay`] plays each finding on the whole level.
+//! that, and [`goals`] judges them. [`replay`] and [`walks`] check all this on the whole level.
 
 mod caveats;
 mod codec;
+mod commands;
 mod dice;
 mod findings;
 mod goals;
@@ -21,13 +22,16 @@ mod slice;
 mod stuck;
 #[cfg(test)]
 mod tests;
+mod walks;
 
 pub use property::{condition_text, goal};
 pub use report::{Report, Verdict};
+use serde::Serialize;
+use slice::Slice;
 
 use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::Property;
+use crate::program::{FnId, Property};
 use crate::syntax::FileKind;
 
 #[derive(Clone, Debug)]
@@ -36,6 +40,7 @@ pub struct Options {
     pub goals: Vec<Property>,
     /// The ticks that pass in one step.
     pub grain: u64,
+    pub reduction: Reduction,
     /// Without one there is a default, and the search also ends at a value that keeps growing.
     pub max_states: Option<usize>,
     /// In bytes.
@@ -48,11 +53,21 @@ impl Default for Options {
         Self {
             goals: vec![],
             grain: 1,
+            reduction: Reduction::Slice,
             max_states: None,
             max_memory: 1 << 30,
             limits: Limits::default(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Reduction {
+    /// Leave out what cannot affect a goal, an invariant, a guard or a fault
+    Slice,
+    /// Search the whole level
+    None,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,53 +83,93 @@ pub fn verify(
     options: &Options,
     should_stop: &mut dyn FnMut(Progress) -> bool,
 ) -> Report {
-    let (program, schema) = (&level.program, &level.program.schema);
-    let goals = if options.goals.is_empty() { &schema.goals } else { &options.goals };
-    let properties =
-        Vec::from_iter(goals.iter().chain(&schema.invariants).map(|found| found.condition));
-    let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
-    let is_focused = !options.goals.is_empty() || has_map && !properties.is_empty();
-    let slice = slice::Slice::new(level.code(), &properties, is_focused, &options.limits)
-        .unwrap_or_else(|| slice::Slice::whole(level.code(), &options.limits));
-    let rules = rules::Rules {
-        level,
-        program,
-        slice: &slice,
-        limits: &options.limits,
-        properties: &properties,
-        grain: options.grain,
-        player: schema.player(),
-    };
-    let mut report = Report::inconclusive(caveats::assumptions(&rules));
-    match runner::Runner::new(&rules) {
-        Ok(runner) => explore(model::Model::new(runner), goals, options, should_stop, &mut report),
-        Err(failure) => report.reasons.push(failure),
+    let task = Task::new(level, options);
+    if options.reduction == Reduction::Slice
+        && let Some(slice) = task.slice()
+        && let Ok(report) = task.search(&slice, Reduction::Slice, should_stop)
+    {
+        return report;
     }
-    report
+    let whole = Slice::whole(level.code(), &options.limits);
+    task.search(&whole, Reduction::None, should_stop).unwrap_or_else(|Divergence(states)| {
+        let reason = "the level does not play as the search says, which is a bug in Tickwire";
+        Report { states, reasons: vec![reason.into()], ..Report::inconclusive(Reduction::None) }
+    })
 }
 
-fn explore(
-    mut model: model::Model,
-    goals: &[Property],
-    options: &Options,
-    should_stop: &mut dyn FnMut(Progress) -> bool,
-    report: &mut Report,
-) {
-    let survey = search::search(&mut model, goals.len(), options, should_stop);
-    report.states = survey.keys.len();
-    report.grew = caveats::growth(&model.runner, &survey);
-    report.reasons = caveats::reasons(model.runner.rules, &survey);
-    let results = findings::results(&mut model.runner, &survey, goals);
-    (report.findings, report.stuck_states) = (results.findings, results.stuck_states);
-    if results.has_diverged {
-        let reason = "a path did not replay on the whole level, so something that was left out faults or overflows";
-        report.reasons.push(reason.into());
-    } else {
-        report.wins = results.wins;
+/// The whole level has not done what a search of so many states says that it does.
+struct Divergence(usize);
+
+struct Task<'a> {
+    level: &'a Level,
+    options: &'a Options,
+    goals: &'a [Property],
+    /// The conditions of the goals, then those of the invariants.
+    properties: Vec<FnId>,
+    has_map: bool,
+}
+
+impl<'a> Task<'a> {
+    fn new(level: &'a Level, options: &'a Options) -> Self {
+        let schema = &level.program.schema;
+        let goals = if options.goals.is_empty() { &schema.goals } else { &options.goals };
+        let properties =
+            goals.iter().chain(&schema.invariants).map(|found| found.condition).collect();
+        let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
+        Self { level, options, goals, properties, has_map }
     }
-    if !report.findings.is_empty() {
-        report.verdict = Verdict::Violated;
-    } else if report.reasons.is_empty() {
-        report.verdict = Verdict::Proved;
+
+    fn slice(&self) -> Option<Slice> {
+        let is_focused =
+            !self.options.goals.is_empty() || self.has_map && !self.properties.is_empty();
+        Slice::new(self.level.code(), &self.properties, is_focused, &self.options.limits)
+    }
+
+    fn search(
+        &self,
+        slice: &Slice,
+        reduction: Reduction,
+        should_stop: &mut dyn FnMut(Progress) -> bool,
+    ) -> Result<Report, Divergence> {
+        let Self { level, options, goals, .. } = *self;
+        let rules = rules::Rules {
+            level,
+            program: &level.program,
+            slice,
+            limits: &options.limits,
+            properties: &self.properties,
+            grain: options.grain,
+            player: level.program.schema.player(),
+        };
+        let mut report = Report {
+            grain: options.grain,
+            ignores_walls: self.has_map,
+            assumptions: caveats::assumptions(&rules, self.has_map),
+            ..Report::inconclusive(reduction)
+        };
+        let mut model = match runner::Runner::new(&rules) {
+            Ok(runner) => model::Model::new(runner),
+            Err(failure) => return Ok(Report { reasons: vec![failure], ..report }),
+        };
+        let survey = search::search(&mut model, goals.len(), options, should_stop);
+        report.states = survey.keys.len();
+        report.grew = caveats::growth(&model.runner, &survey);
+        report.reasons = caveats::reasons(&rules, &survey);
+        let results = findings::results(&mut model.runner, &survey, goals);
+        let results = results.ok_or(Divergence(report.states))?;
+        report.verdict = if !results.findings.is_empty() {
+            Verdict::Violated
+        } else if report.reasons.is_empty() {
+            Verdict::Proved
+        } else {
+            Verdict::Inconclusive
+        };
+        // A broken invariant or a fault has been replayed, but all else rests on the graph.
+        let rests_on_graph = report.reasons.is_empty() || results.stuck_states > 0;
+        if rests_on_graph && !walks::agree(&mut model.runner, &survey) {
+            return Err(Divergence(report.states));
+        }
+        let findings::Results { findings, wins, stuck_states } = results;
+        Ok(Report { findings, wins, stuck_states, ..report })
     }
 }

@@ -69,7 +69,7 @@ impl Menu {
 
 impl Dish {
     fn new(runner: &Runner, seats: &[Seat], step: Move) -> Self {
-        let Move::Act { seat, input, .. } = step else {
+        let Move::Act { seat, input, args: Some(_), .. } = step else {
             return Self { step, memo: None, knows_effect: false };
         };
         let (rules, schema) = (runner.rules, &runner.rules.program.schema);
@@ -114,17 +114,18 @@ impl<'a> Model<'a> {
         self.menus.extend(old.roster.map(|roster| (roster, old)));
     }
 
+    /// Each property is always asked the same way: whether a goal may be true, or an invariant false.
     #[inline]
-    pub fn holds(&mut self, property: usize) -> bool {
+    pub fn may_be(&mut self, property: usize, wanted: bool) -> bool {
         let memo = &mut self.menu.properties[property];
         if let Some(known) = memo.as_ref().and_then(|memo| memo.recall(&self.runner.key)) {
             return known != 0;
         }
-        let holds = self.runner.holds(property);
+        let may_be = self.runner.may_be(property, wanted);
         if let Some(memo) = memo.as_mut().filter(|_| self.runner.trouble.is_none()) {
-            self.remembered += usize::from(memo.learn(&self.runner.key, holds.into()));
+            self.remembered += usize::from(memo.learn(&self.runner.key, may_be.into()));
         }
-        holds
+        may_be
     }
 
     /// Appends the keys of the other states that one step leads to.

@@ -1,18 +1,17 @@
 //! Plays a path of the search on the whole level, with nothing left out, and writes it as commands.
 
-use super::dice::{Dice, Script};
+use super::commands::{action, call, literal};
+use super::dice::{Dice, Question, Script};
 use super::keys::{Keys, is_same};
 use super::property::condition_text;
 use super::report::Step;
-use super::rules::Move;
+use super::rules::{Made, Move};
 use super::runner::Runner;
 use super::search::{FaultSite, fault_site};
 use crate::digraph::Node;
-use crate::program::InputId;
 use crate::runtime::snapshot::cell;
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::value::Value;
-use crate::value::escape::Literal;
 
 pub struct Replay<'r, 'a> {
     pub runner: &'r mut Runner<'a>,
@@ -57,15 +56,35 @@ impl<'r, 'a> Replay<'r, 'a> {
         let mut replay = Self::along(runner, keys, path)?;
         let rules = replay.runner.rules;
         for property in 0..rules.properties.len() {
-            let mut dice = rules.dice(vec![]);
-            rules.holds(&mut replay.world, property, &mut dice);
-            if dice.faults.iter().any(|event| event.span == site.0) {
+            let faults_there =
+                |_, dice: &Dice| dice.faults.iter().any(|event| event.span == site.0);
+            if let Some(dice) = replay.test(property, faults_there) {
                 replay.write(condition_text(rules.level, rules.properties[property]), dice);
                 return Some(replay);
             }
         }
         replay.step(&|_, dice| is_it(&dice.faults))?;
         Some(replay)
+    }
+
+    /// Has the host answer so that a property comes out as wanted. One that faults is false.
+    pub fn make_property(&mut self, property: usize, wanted: bool) -> Option<()> {
+        let dice = self.test(property, |holds, _| holds == wanted)?;
+        self.write_answers(&dice);
+        Some(())
+    }
+
+    /// The first run of a property's condition that is wanted.
+    fn test(
+        &mut self,
+        property: usize,
+        is_wanted: impl Fn(bool, &Dice) -> bool,
+    ) -> Option<Dice<'a>> {
+        let (rules, mut dice) = (self.runner.rules, self.runner.rules.dice(vec![]));
+        while !is_wanted(rules.holds(&mut self.world, property, &mut dice), &dice) {
+            dice.advance().then_some(())?;
+        }
+        Some(dice)
     }
 
     fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
@@ -76,9 +95,10 @@ impl<'r, 'a> Replay<'r, 'a> {
         let (start, faults) = (world.clone(), dice.faults.clone());
         let mut replay =
             Self { runner, world, start, steps: vec![], load_faults: vec![], faults, ticks: None };
-        match dice.has_drawn() {
-            true => replay.write("restart".into(), dice),
-            false => replay.load_faults = dice.faults,
+        if dice.has_chosen() {
+            replay.write("restart".into(), dice);
+        } else {
+            replay.load_faults = dice.faults;
         }
         Some(replay)
     }
@@ -101,32 +121,42 @@ impl<'r, 'a> Replay<'r, 'a> {
         })?;
         self.runner.trouble = Default::default();
         let mut dice = rules.dice(script);
-        match step {
-            Move::Act { seat, input, args } => {
-                let (command, note) = self.action(seats[seat], input, &args);
-                if rules.allows(&mut self.world, seats[seat], input, &args, &mut dice)
-                    != expected.is_some()
-                {
-                    return None;
-                }
-                if expected.is_some() {
-                    rules.act(&mut self.world, seats[seat], input, &args, &mut dice);
-                }
+        // An action may remove the entities that it names.
+        let before = matches!(step, Move::Act { .. }).then(|| self.world.clone());
+        match (rules.make(&mut self.world, &seats, &step, &mut dice), step, before) {
+            (Made::Waited(ticks), ..) => self.write_ticks(ticks, dice),
+            (
+                Made::Acted(args) | Made::Refused(Some(args)),
+                Move::Act { seat, input, .. },
+                Some(before),
+            ) => {
+                let (command, note) = action(rules.program, &before, seats[seat], input, &args);
                 self.write(format!("do {command}"), dice);
                 self.steps.last_mut()?.note = note;
             }
-            Move::Wait => {
-                let ticks = rules.wait(&mut self.world, &mut dice);
-                self.write_ticks(ticks, dice);
-            }
+            _ => return None,
         }
         expected
             .is_none_or(|expected| is_same(self.runner.key_of(&self.world), &expected))
             .then_some(())
     }
 
+    fn write_answers(&mut self, dice: &Dice) {
+        let (program, world) = (self.runner.rules.program, &self.world);
+        for Question { answer, .. } in
+            dice.questions.iter().filter(|it| !it.answer.results.is_empty())
+        {
+            let question =
+                call(program, world, &answer.host, answer.args.as_deref().unwrap_or_default());
+            let results =
+                Vec::from_iter(answer.results.iter().map(|it| literal(program, world, it)));
+            self.steps.push(Step::new(format!("answer {question} = {}", results.join(", "))));
+        }
+    }
+
     fn write(&mut self, command: String, dice: Dice) {
-        if dice.has_drawn() {
+        self.write_answers(&dice);
+        if dice.has_chosen() && !dice.outcomes.is_empty() {
             let outcomes = Vec::from_iter(dice.outcomes.iter().map(Value::to_string));
             self.steps.push(Step::new(format!("draw {}", outcomes.join(" "))));
         }
@@ -136,47 +166,13 @@ impl<'r, 'a> Replay<'r, 'a> {
     }
 
     fn write_ticks(&mut self, mut ticks: u64, dice: Dice) {
-        let is_quiet = !dice.has_drawn() && dice.faults.is_empty();
-        if let Some(earlier) = self.ticks.filter(|_| !dice.has_drawn()) {
+        let is_quiet = !dice.has_chosen() && dice.faults.is_empty();
+        if let Some(earlier) = self.ticks.filter(|_| !dice.has_chosen()) {
             ticks += earlier;
             self.steps.pop();
         }
         self.write(format!("tick {ticks}"), dice);
         self.ticks = is_quiet.then_some(ticks);
-    }
-
-    /// As `do` takes it, and what the entity is if only its number could be given.
-    pub fn action(
-        &self,
-        entity: Handle,
-        input: InputId,
-        args: &[Value],
-    ) -> (String, Option<String>) {
-        let (program, world) = (self.runner.rules.program, &self.world);
-        let mut call = program.schema.inputs[input].name.clone();
-        if !args.is_empty() {
-            call += &format!(
-                "({})",
-                Vec::from_iter(args.iter().map(|arg| arg.quoted().to_string())).join(", ")
-            );
-        }
-        let placed = world.placed.iter().position(|&placed| placed == entity);
-        let name = world.name_text(world.name_of(entity));
-        let is_plain = !name.as_bytes().starts_with(b"!") && !name.as_bytes().contains(&b'*');
-        match placed.and_then(|placed| program.schema.placed[placed].identifier.as_ref()) {
-            _ if entity == Handle::WORLD => (call, None),
-            Some(identifier) => (format!("{identifier}.{call}"), None),
-            None if is_plain && world.named(name.as_bytes()) == [entity] => {
-                (format!("{}.{call}", Literal(name.as_bytes())), None)
-            }
-            None => {
-                let class = world.name_text(world.classname(program, entity));
-                (
-                    format!("#{}.{call}", entity.id()),
-                    Some(format!("{class} {name}").trim_end().into()),
-                )
-            }
-        }
     }
 }
 

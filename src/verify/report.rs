@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Serialize, Serializer};
 
+use super::Reduction;
 use crate::check::counted;
 use crate::value::escape::{Literal, one_line};
 
@@ -30,6 +31,12 @@ pub struct Report {
     pub reasons: Vec<String>,
     pub grew: Vec<Growth>,
     pub assumptions: Vec<String>,
+    /// The verdict holds for a player who acts only every so many ticks.
+    pub grain: u64,
+    /// Whether the level has a map, whose geometry plays no part.
+    pub ignores_walls: bool,
+    /// That of the search which gave the verdict.
+    pub reduction: Reduction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -69,6 +76,8 @@ pub struct Growth {
     pub name: String,
     /// How many different ones it has had.
     pub values: usize,
+    /// If it is kept only because some code may fault or grow without end: where that stands.
+    pub kept_for: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -124,10 +133,20 @@ fn expectation<'a>(faults: impl Iterator<Item = &'a str>) -> Option<String> {
 }
 
 impl Report {
-    pub fn inconclusive(assumptions: Vec<String>) -> Self {
-        let (findings, wins, reasons, grew) = Default::default();
-        let verdict = Verdict::Inconclusive;
-        Self { verdict, states: 0, stuck_states: 0, findings, wins, reasons, grew, assumptions }
+    pub fn inconclusive(reduction: Reduction) -> Self {
+        Self {
+            verdict: Verdict::Inconclusive,
+            states: 0,
+            stuck_states: 0,
+            findings: vec![],
+            wins: vec![],
+            reasons: vec![],
+            grew: vec![],
+            assumptions: vec![],
+            grain: 1,
+            ignores_walls: false,
+            reduction,
+        }
     }
 
     /// That of the first finding, or else of the first win.
@@ -146,6 +165,12 @@ impl Report {
         let mut summary = counted(self.states, "state");
         if self.stuck_states > 0 {
             summary += &format!(", {} of them stuck", self.stuck_states);
+        }
+        if self.grain > 1 {
+            summary += &format!(", for a grain of {} ticks", self.grain);
+        }
+        if self.ignores_walls {
+            summary += ", with walls ignored";
         }
         summary
     }
@@ -184,8 +209,12 @@ impl Display for Body<'_> {
         for reason in &report.reasons {
             writeln!(f, "incomplete: {}", one_line(reason))?;
         }
-        for Growth { name, values } in &report.grew {
-            writeln!(f, "  {} took {values} values", one_line(name))?;
+        for Growth { name, values, kept_for } in &report.grew {
+            write!(f, "  {} took {values} values", one_line(name))?;
+            if let Some(place) = kept_for {
+                write!(f, "; it counts because {} may fault or grow without end", one_line(place))?;
+            }
+            writeln!(f)?;
         }
         report.assumptions.iter().try_for_each(|text| writeln!(f, "assumed: {}", one_line(text)))
     }

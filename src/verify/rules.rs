@@ -1,10 +1,10 @@
 //! What a player can do to a world, be it the search's or a replay's.
 
-use super::dice::{Dice, Script};
+use super::dice::{Dice, Gap, Script};
 use super::slice::Slice;
 use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::{Action, Choices, FnId, InputId, PlacedId, Program, combinations};
+use crate::program::{Action, FnId, InputId, PlacedId, Program, Roles, combinations};
 use crate::runtime::{Handle, World};
 use crate::value::Value;
 
@@ -25,14 +25,26 @@ pub enum Move {
     Act {
         seat: usize,
         input: InputId,
-        args: Vec<Value>,
+        /// Without any, they are chosen from what the entity's state and the world offer.
+        args: Option<Vec<Value>>,
+        /// Whether it can affect a property or a fault.
+        matters: bool,
     },
     Wait,
 }
 
+/// What has come of a move.
+pub enum Made {
+    Acted(Vec<Value>),
+    /// With the arguments, if it was the guard that refused.
+    Refused(Option<Vec<Value>>),
+    /// For this many ticks.
+    Waited(u64),
+}
+
 impl<'a> Rules<'a> {
     pub fn dice(&self, script: Script) -> Dice<'a> {
-        Dice::new(self.program, &self.slice.plan, script)
+        Dice::new(self.program, self.slice, script)
     }
 
     pub fn load(&self, dice: &mut Dice) -> World {
@@ -66,21 +78,47 @@ impl<'a> Rules<'a> {
     pub fn moves(&self, parts: impl Iterator<Item = usize>) -> Vec<Move> {
         let mut moves = vec![];
         for (seat, part) in parts.enumerate() {
-            for &(input, _) in &self.slice.actions[part] {
-                let class = self.slice.plan.parts[part].class;
-                let mut all = vec![];
-                for choices in
-                    self.program.schema.actions(class, input).filter_map(Action::constants)
-                {
-                    let mut more = combinations(&choices);
-                    more.retain(|args| !all.contains(args));
-                    all.append(&mut more);
-                }
-                moves.extend(all.into_iter().map(|args| Move::Act { seat, input, args }));
+            for &(input, matters) in &self.slice.actions[part] {
+                let actions = self.program.schema.actions(self.slice.plan.parts[part].class, input);
+                let mut lists = Vec::from_iter(actions.map(Action::constants));
+                lists.dedup();
+                let all = match &lists[..] {
+                    [Some(constants)] => combinations(constants).into_iter().map(Some).collect(),
+                    _ => vec![None],
+                };
+                moves.extend(all.into_iter().map(|args| Move::Act { seat, input, args, matters }));
             }
         }
         moves.extend(self.slice.is_timed.then_some(Move::Wait));
         moves
+    }
+
+    fn action(&self, world: &World, entity: Handle, input: InputId) -> Option<&'a Action> {
+        let row = &self.program.rows[world.entities.get(entity)?.row];
+        self.program.schema.action(row.class, row.state, input)
+    }
+
+    /// Gives nothing if the entity does not have the action now, or there are none to choose from.
+    pub fn choose_arguments(
+        &self,
+        world: &World,
+        entity: Handle,
+        input: InputId,
+        matters: bool,
+        dice: &mut Dice,
+    ) -> Option<Vec<Value>> {
+        let Some(choices) = &self.action(world, entity, input)?.choices else {
+            if matters {
+                dice.gap = Some(Gap::Action(input));
+            }
+            return None;
+        };
+        let choose = |choices| {
+            let mut all =
+                Some(world.candidates(self.program, choices)).filter(|all| !all.is_empty())?;
+            Some(all.swap_remove(dice.choose(all.len() as u64, Gap::Action(input)) as usize))
+        };
+        choices.iter().map(choose).collect()
     }
 
     /// It changes nothing.
@@ -92,20 +130,9 @@ impl<'a> Rules<'a> {
         args: &[Value],
         dice: &mut Dice,
     ) -> bool {
-        let Some(record) = world.entities.get(entity) else { return false };
-        let (schema, row) = (&self.program.schema, &self.program.rows[record.row]);
-        let Some(action) = schema.action(row.class, row.state, input) else { return false };
-        // The arguments may be those of another state's action, but only if there is one.
-        let is_offered = |choices: &Vec<Choices>| {
-            schema.actions(row.class, input).nth(1).is_none()
-                || choices
-                    .iter()
-                    .zip(args)
-                    .all(|(all, arg)| all.values.iter().any(|it| it.as_value() == Some(arg)))
-        };
-        let roles = [entity, Handle::NONE, world.player(self.player)];
-        action.choices.as_ref().is_some_and(is_offered)
-            && action.guard.is_none_or(|guard| self.test(world, guard, roles, args, dice))
+        let Some(action) = self.action(world, entity, input) else { return false };
+        let roles = Roles::acted_on(entity, Handle::NONE, world.player(self.player));
+        action.guard.is_none_or(|guard| self.test(world, guard, roles.into(), args, dice))
     }
 
     pub fn act(
@@ -135,12 +162,28 @@ impl<'a> Rules<'a> {
         let before = truths(world);
         for ticks in 1..self.grain {
             self.tick(world, dice);
-            if dice.has_drawn() || !dice.faults.is_empty() || truths(world) != before {
+            if dice.has_chosen() || !dice.faults.is_empty() || truths(world) != before {
                 return ticks;
             }
         }
         self.tick(world, dice);
         self.grain
+    }
+
+    pub fn make(&self, world: &mut World, seats: &[Handle], step: &Move, dice: &mut Dice) -> Made {
+        let &Move::Act { seat, input, ref args, matters } = step else {
+            return Made::Waited(self.wait(world, dice));
+        };
+        let entity = seats[seat];
+        let chosen =
+            args.clone().or_else(|| self.choose_arguments(world, entity, input, matters, dice));
+        match chosen {
+            Some(args) if self.allows(world, entity, input, &args, dice) => {
+                self.act(world, entity, input, &args, dice);
+                Made::Acted(args)
+            }
+            args => Made::Refused(args),
+        }
     }
 
     fn tick(&self, world: &mut World, dice: &mut Dice) {

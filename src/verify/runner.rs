@@ -1,11 +1,10 @@
 //! Runs steps on the VM: from a key to a world, through one step, and back to a key.
 
 use super::codec::Codec;
-use super::dice::Dice;
-use super::rules::{Move, Rules};
+use super::dice::{Dice, Gap};
+use super::rules::{Made, Move, Rules};
 use crate::runtime::snapshot::{Camera, Pool, Stage};
 use crate::runtime::{Event, World};
-use crate::syntax::Span;
 
 pub struct Runner<'a> {
     pub rules: &'a Rules<'a>,
@@ -27,8 +26,7 @@ pub struct Runner<'a> {
 #[derive(Default)]
 pub struct Trouble {
     pub faults: Vec<Event>,
-    /// A draw of which only some outcomes were tried.
-    pub sampled: Option<Span>,
+    pub gaps: Vec<Gap>,
     /// How many steps ran out of budget, or of runs.
     pub overruns: usize,
     /// Why a state could not be restored.
@@ -38,7 +36,7 @@ pub struct Trouble {
 impl Trouble {
     #[inline]
     pub fn is_none(&self) -> bool {
-        self.faults.is_empty() && self.sampled.is_none() && self.failure.is_none()
+        self.faults.is_empty() && self.gaps.is_empty() && self.failure.is_none()
     }
 }
 
@@ -99,7 +97,7 @@ impl<'a> Runner<'a> {
 
     fn heed(&mut self, dice: &mut Dice) {
         self.trouble.faults.append(&mut dice.faults);
-        self.trouble.sampled = self.trouble.sampled.or(dice.sampled);
+        self.trouble.gaps.extend(dice.gap.take().filter(|gap| !self.trouble.gaps.contains(gap)));
     }
 
     /// Whether to run the step again, for another outcome.
@@ -125,27 +123,30 @@ impl<'a> Runner<'a> {
         }
     }
 
-    pub fn holds(&mut self, property: usize) -> bool {
-        let mut dice = self.rules.dice(vec![]);
-        let holds = self.stage() && self.rules.holds(&mut self.stage.world, property, &mut dice);
-        self.goes_on(&mut dice, self.stage.world.budget.has_overrun);
-        holds
+    /// Whether a property is true for some answers of the host, or with `wanted` false, false.
+    /// One that faults is neither.
+    pub fn may_be(&mut self, property: usize, wanted: bool) -> bool {
+        let (mut dice, mut may_be) = (self.rules.dice(vec![]), false);
+        while self.stage() {
+            let holds = self.rules.holds(&mut self.stage.world, property, &mut dice);
+            may_be |= holds == wanted && dice.faults.is_empty();
+            if !self.goes_on(&mut dice, self.stage.world.budget.has_overrun) {
+                break;
+            }
+        }
+        may_be
     }
 
     pub fn step(&mut self, step: &Move, visit: &mut Visit) {
         let (rules, mut dice) = (self.rules, self.rules.dice(vec![]));
         while self.stage() {
             let Stage { world, seats, .. } = &mut self.stage;
-            match step {
-                Move::Act { seat, input, args } => {
-                    if !rules.allows(world, seats[*seat], *input, args, &mut dice) {
-                        visit(None, &dice);
-                        self.goes_on(&mut dice, self.stage.world.budget.has_overrun);
-                        return;
-                    }
-                    rules.act(world, seats[*seat], *input, args, &mut dice);
+            if let Made::Refused(_) = rules.make(world, seats, step, &mut dice) {
+                visit(None, &dice);
+                if self.goes_on(&mut dice, self.stage.world.budget.has_overrun) {
+                    continue;
                 }
-                Move::Wait => _ = rules.wait(world, &mut dice),
+                return;
             }
             self.is_staged = false;
             self.camera.capture(rules.program, &rules.slice.plan, world, &mut self.pool);

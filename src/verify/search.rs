@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::dice::Gap;
 use super::keys::{Keys, States};
 use super::model::Model;
 use super::runner::Trouble;
@@ -64,7 +65,7 @@ pub struct Survey {
     pub broken: Vec<Option<Node>>,
     /// The first state from which each occurs, or `None` for the load.
     pub faults: IndexMap<FaultSite, Option<Node>, FxBuildHasher>,
-    pub sampled: Option<Span>,
+    pub gaps: Vec<Gap>,
     pub stop: Option<Stop>,
 }
 
@@ -158,14 +159,12 @@ impl Search<'_, '_> {
             let state = index as Node;
             self.model.visit(self.states.keys.get(index));
             for (goal, met) in self.survey.met.iter_mut().enumerate() {
-                met.extend(self.model.holds(goal).then_some(state));
+                if self.model.may_be(goal, true) {
+                    met.push(state);
+                }
             }
             for (invariant, broken) in self.survey.broken.iter_mut().enumerate() {
-                // One that faults is reported as a fault.
-                let faults = self.model.runner.trouble.faults.len();
-                if !self.model.holds(goals + invariant)
-                    && self.model.runner.trouble.faults.len() == faults
-                {
+                if self.model.may_be(goals + invariant, false) {
                     broken.get_or_insert(state);
                 }
             }
@@ -200,7 +199,7 @@ impl Search<'_, '_> {
     }
 
     fn take_trouble(&mut self, state: Option<Node>) {
-        let Trouble { faults, sampled, overruns, failure } =
+        let Trouble { faults, gaps, overruns, failure } =
             std::mem::take(&mut self.model.runner.trouble);
         let survey = &mut self.survey;
         for site in faults.iter().map(fault_site) {
@@ -211,10 +210,14 @@ impl Search<'_, '_> {
                 survey.faults.insert(site, state);
             }
         }
-        if sampled.is_some() || failure.is_some() {
+        if !gaps.is_empty() || failure.is_some() {
             survey.open.extend(state);
         }
-        survey.sampled = survey.sampled.or(sampled);
+        for gap in gaps {
+            if !survey.gaps.contains(&gap) {
+                survey.gaps.push(gap);
+            }
+        }
         self.overruns += overruns;
         if let Some(stop) = failure
             .map(Stop::Failure)

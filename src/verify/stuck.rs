@@ -1,5 +1,6 @@
 //! Says what is stuck in a softlock: who waits, in which state, and for what.
 
+use super::commands::action;
 use super::keys::States;
 use super::replay::Replay;
 use super::report::{MOST_ITEMS, listed};
@@ -107,16 +108,27 @@ impl Replay<'_, '_> {
 
     fn possible(&mut self) -> String {
         let ((moves, seats), rules) = (self.moves(), self.runner.rules);
-        let possible = Vec::from_iter(moves.into_iter().filter_map(|step| {
-            let Move::Act { seat, input, args } = step else { return None };
-            let is_allowed =
-                rules.allows(&mut self.world, seats[seat], input, &args, &mut rules.dice(vec![]));
-            is_allowed.then(|| self.action(seats[seat], input, &args).0)
-        }));
-        match possible.is_empty() {
-            true => "the player can do nothing that matters".into(),
-            false => format!("the player can only do: {}", listed(&possible)),
+        let mut possible = vec![];
+        for step in moves {
+            let Move::Act { seat, input, args, .. } = step else { continue };
+            let (world, entity, mut dice) = (&mut self.world, seats[seat], rules.dice(vec![]));
+            loop {
+                let chosen = || rules.choose_arguments(world, entity, input, false, &mut dice);
+                if let Some(args) = args.clone().or_else(chosen)
+                    && rules.allows(world, entity, input, &args, &mut dice)
+                {
+                    possible.push(action(rules.program, world, entity, input, &args).0);
+                }
+                if !dice.advance() {
+                    break;
+                }
+            }
         }
+        possible.dedup();
+        if possible.is_empty() {
+            return "the player can do nothing that matters".into();
+        }
+        format!("the player can only do: {}", listed(&possible))
     }
 }
 

@@ -1,5 +1,5 @@
-//! The values that an action's parameters, or the result of a `host fn`, may have. A bool, an enum
-//! and a range list themselves, and `@tries` lists any type.
+//! The values that an action's parameters, or the result of a `host fn`, may have. A bool, an enum,
+//! a range and a class list themselves, and `@tries` lists any type.
 
 use super::known;
 use super::table::Rule;
@@ -55,9 +55,16 @@ impl Checker<'_> {
                 self.tries(attribute, &mut slots);
             }
         }
-        let choices = |Slot { all, tried, .. }| {
+        let choices = |Slot { ty, all, tried }| {
             if !tried.is_empty() {
                 return Some(Choices { values: tried, is_complete: false });
+            }
+            if let Some(class) = self.schema.types.entity_class(ty) {
+                let mut values = vec![Candidate::Each(class)];
+                if self.schema.types.required(ty) != ty {
+                    values.push(Candidate::Value(Value::None));
+                }
+                return Some(Choices { values, is_complete: true });
             }
             let all = all?;
             self.may_copy(decl.span, |_| all.iter().map(footprint).sum()).then_some(())?;

@@ -2,7 +2,7 @@
 //! its tasks at once, last first, so it walks the entities that existed when it began.
 
 use super::Machine;
-use super::frames::{Frame, FrameKind, Roles};
+use super::frames::{Frame, FrameKind};
 use crate::program::{FnKind, InputId, Op, OutputId, Pc, PlacedId, RowId};
 use crate::runtime::Handle;
 use crate::runtime::fault::Result;
@@ -103,7 +103,7 @@ impl Machine<'_> {
             }
             Task::Deliver { entity, input } => {
                 let base = self.lend_args();
-                self.dispatch(input, base, Roles { this: entity, ..batch.roles() }, batch.depth)?;
+                self.dispatch(input, base, batch.roles().passed_to(entity), batch.depth)?;
             }
             Task::Fire { to, input } => {
                 let base = self.lend_args();
@@ -147,7 +147,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let base = self.lend_args();
-        self.enter(pc, base, Roles { this, ..batch.roles() }, batch.depth)
+        self.enter(pc, base, batch.roles().passed_to(this), batch.depth)
     }
 
     /// Visits the tasks of the batches that are about an entity.

@@ -12,12 +12,12 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn emit_op(&mut self, source: Handle, args: Reg, output: OutputId) -> Result {
         let frame = self.world.top();
-        let (base, activator, depth) = (frame.base + u32::from(args), frame.activator, frame.depth);
+        let (base, roles, depth) = (frame.base + u32::from(args), frame.roles(), frame.depth);
         if self.world.entities.readable(source).is_none() {
             self.discard(self.program.schema.outputs[output].params, base);
             return Err(Fault::no_entity(source));
         }
-        self.emit(output, base, Roles { this: source, caller: source, activator }, depth)
+        self.emit(output, base, roles.emitted_by(source), depth)
     }
 
     /// Emits an output of `roles.this`, which is readable. Its arguments are at `base`.
@@ -139,11 +139,6 @@ impl Machine<'_> {
         }
         let base = self.above();
         self.world.stack[base as usize] = overlap.other;
-        self.emit(
-            output,
-            base,
-            Roles { this, caller: this, activator: Handle(overlap.other) },
-            depth,
-        )
+        self.emit(output, base, Roles::overlapping(this, Handle(overlap.other)), depth)
     }
 }

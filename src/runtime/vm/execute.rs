@@ -3,11 +3,11 @@
 use super::Machine;
 use super::frames::FrameKind;
 use super::window::copy_slots;
-use crate::program::{Builtin, HostId, InputId, Op, Pc, Reg, Topic};
+use crate::program::{Builtin, InputId, Op, Pc, Reg, Topic};
+use crate::runtime::Handle;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::{EventKind, Handle};
 use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
@@ -242,35 +242,6 @@ impl Machine<'_> {
                 Ok(())
             }
         }
-    }
-
-    fn call_host(&mut self, args: Reg, id: HostId) -> Result {
-        let (program, base) = (self.program, self.at(args) as u32);
-        let host = &program.schema.hosts[id];
-        // When a condition is tested is the VM's own business, so its calls are no events.
-        if self.is_tracing && self.world.conditions.testing.is_none() {
-            let args = self.traced_members(host.params, base);
-            self.report(EventKind::Host { name: host.name.clone(), args });
-        }
-        if !self.observer.supplies(id) {
-            return match host.default {
-                Some(default) => self.call(Handle::WORLD, args, program.entry(default)),
-                None => {
-                    self.discard(host.params, base);
-                    Ok(())
-                }
-            };
-        }
-        let values = self.world.exporter(program).members(host.params, self.slots(args));
-        self.discard(host.params, base);
-        let failure = |fault: Fault| fault.within(&format!("host fn `{}`", host.name));
-        let result = self.observer.call_host(id, &values).map_err(Fault::new).map_err(failure)?;
-        if host.result != TypeId::VOID {
-            let mut slots = vec![];
-            self.world.import(program, host.result, &result, &mut slots).map_err(failure)?;
-            copy_slots(&mut self.world.stack[base as usize..], &slots);
-        }
-        Ok(())
     }
 
     /// Whether the running frame is a batch, whose tasks are no handler's code.

@@ -61,8 +61,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
         let frame = self.world.top();
-        let (roles, depth, pc) =
-            (Roles { caller: frame.this, ..frame.roles() }, frame.depth, frame.pc);
+        let (roles, depth, pc) = (frame.roles().sent_to(frame.this), frame.depth, frame.pc);
         self.deliver(
             self.if_existing(self.get(entity)),
             input,
@@ -82,11 +81,10 @@ impl Machine<'_> {
                 .address(NameId(self.get(fire.target) as u32), class),
             None => self.if_existing(self.get(fire.target)),
         };
-        let roles = Roles {
-            this: if fire.wired { frame.caller } else { frame.this },
-            caller: if fire.relayed { frame.caller } else { frame.this },
-            activator,
-        };
+        // Until the fire is delivered, `this` is who can cancel it.
+        let sender = if fire.wired { frame.caller } else { frame.this };
+        let roles = Roles { activator, ..frame.roles() };
+        let roles = if fire.relayed { roles.passed_to(sender) } else { roles.sent_to(sender) };
         let base = self.at(fire.args) as u32;
         match fire.delay.map_or(0, |delay| self.get(delay) as i64) {
             0 => self.deliver(to, fire.input, base, roles, frame.depth, frame.pc),

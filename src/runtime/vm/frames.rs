@@ -86,7 +86,7 @@ impl Frame {
     /// The frame of a call from this one, on the entity whose keys start at `keys`.
     #[inline(always)]
     pub fn callee(&self, (this, keys): (Handle, u32), args: Reg, pc: Pc) -> Self {
-        let roles = Roles { this, ..self.roles() };
+        let roles = self.roles().passed_to(this);
         Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
     }
 
@@ -115,26 +115,9 @@ impl Frame {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Roles {
-    pub this: Handle,
-    pub caller: Handle,
-    pub activator: Handle,
-}
-
-impl From<[Handle; 3]> for Roles {
-    fn from([this, caller, activator]: [Handle; 3]) -> Self {
-        Self { this, caller, activator }
-    }
-}
+pub type Roles = crate::program::Roles<Handle>;
 
 impl Roles {
-    /// For what an entity does of itself.
-    #[inline]
-    pub fn alone(this: Handle) -> Self {
-        Self { this, caller: this, activator: this }
-    }
-
     /// Settles what `!self` and its like mean.
     #[inline]
     pub fn address(self, name: NameId, class: ClassId) -> Addressee {

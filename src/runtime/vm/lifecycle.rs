@@ -121,7 +121,7 @@ impl Machine<'_> {
             let class = self.world.name_text(self.world.classname(program, this));
             self.report(EventKind::Spawn { entity: self.world.entity_ref(program, this), class });
         }
-        let roles = Roles { this, caller: frame.this, activator: frame.activator };
+        let roles = frame.roles().sent_to(this);
         let setup = spawn.setup.iter().rev().map(|&step| Task::Call { pc: program.entry(step) });
         let start = [Task::EnterFirstState, Task::Announce(OutputId::ON_SPAWN)];
         self.open_batch_above(roles, frame.depth + 1, start.into_iter().chain(setup));
@@ -166,8 +166,7 @@ impl Machine<'_> {
             self.report(EventKind::Remove { entity: self.world.entity_ref(program, this), class });
         }
         let steps = [Task::Vanish, Task::Announce(OutputId::ON_REMOVE), Task::Separate];
-        // As with any output, the caller is the entity that emits it.
-        self.open_batch_above(Roles { this, caller: this, ..roles }, depth + 1, steps);
+        self.open_batch_above(roles.emitted_by(this), depth + 1, steps);
         let exited = match entity.stay {
             Stay::Inside => 0,
             Stay::Leaving => 1,

@@ -110,6 +110,7 @@ impl Machine<'_> {
             (old.now, old.generator, old.draws, old.budget);
         (world.frames, world.stack, world.agenda) = (old.frames, old.stack, old.agenda);
         (world.timers.next_serial, world.has_reentered) = (old.timers.next_serial, true);
+        world.answers = old.answers;
         (world.ticks_left, world.loads_in_a_row) = (old.ticks_left, old.loads_in_a_row);
         self.open_batch_above(Roles::alone(Handle::WORLD), 0, []);
         self.load(&kept)?;

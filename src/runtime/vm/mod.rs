@@ -9,6 +9,7 @@ mod emit;
 mod execute;
 mod fire;
 mod frames;
+mod host;
 mod interpret;
 mod lifecycle;
 mod lists;
@@ -93,7 +94,7 @@ impl World {
         activator: Handle,
     ) -> std::result::Result<(), String> {
         let task = Task::Fire { to: Addressee::entity(target), input };
-        let roles = [Handle::WORLD, Handle::NONE, activator];
+        let roles = Roles::acted_on(Handle::WORLD, Handle::NONE, activator).into();
         self.begin_with(program, program.schema.inputs[input].params, args, roles, task)
     }
 

@@ -79,7 +79,7 @@ impl Scheduler<'_> {
         if !routes.has_no_audience || self.program.rows[row].reactions.may_have(output.0) {
             return None;
         }
-        let roles = Roles { caller: frame.this, ..frame.roles() };
+        let roles = frame.roles().sent_to(frame.this);
         let batch = Frame {
             walk: Walk { output, source, next: 0, end: routes.all.len() as u32 },
             mark: mark as u32,

@@ -1,7 +1,7 @@
 //! Making and ending listeners and run-time wires.
 
 use super::Machine;
-use super::frames::{Frame, Roles, Walk};
+use super::frames::{Frame, Walk};
 use crate::limits::Limit;
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
@@ -246,8 +246,7 @@ impl Machine<'_> {
                 world.heap.retain(world.stack[at]);
             }
         }
-        let (roles, pc) =
-            (Roles { this: closure.maker, ..batch.roles() }, program.entry(closure.function));
+        let (roles, pc) = (batch.roles().passed_to(closure.maker), program.entry(closure.function));
         let entered = self.enter(pc, base, roles, batch.depth);
         self.world.top_mut().mark = serial as u32;
         entered

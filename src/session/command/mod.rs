@@ -30,6 +30,10 @@ pub enum Command {
     },
     Do(Option<Span>),
     Draw(Vec<Span>),
+    Answer {
+        question: Span,
+        results: Span,
+    },
     Expect(Span),
     ExpectFault(Span),
     ExpectTrace(Span),
@@ -145,6 +149,7 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
         Rule::until => Command::Until { condition: span?, within: words.get(1).map(|w| w.span) },
         Rule::act => Command::Do(span),
         Rule::draw => Command::Draw(words.iter().map(|word| word.span).collect()),
+        Rule::answer => Command::Answer { question: span?, results: words.get(1)?.span },
         Rule::expect => Command::Expect(span?),
         Rule::expect_fault => Command::ExpectFault(span?),
         Rule::expect_trace => Command::ExpectTrace(span?),

@@ -40,6 +40,9 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "As in `do TakeKey`, `do Walk(Hall)` or `do button.Press`."),
         verb("draw", "draw VALUE...", "fix the next outcomes of `random` and `chance`",
             "As in `draw 6 true`. Each value is used once, in order."),
+        verb("answer", "answer CALL = VALUE, ...", "fix what a `host fn` gives",
+            "As in `answer difficulty = 2` or `answer owns(\"key\") = false, true`. Each call takes \
+             the next value, and the last one stays."),
         verb("ent_fire", "ent_fire NAME [INPUT [VALUE [DELAY]]]", "fire, as at Source's console",
             "The input is `Use` if none is given, and the delay is in seconds."),
         verb("expect", "expect COND", "fail unless it holds",

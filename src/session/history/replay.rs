@@ -2,7 +2,7 @@
 
 use crate::level::Level;
 use crate::program::{FnId, InputId, Pc};
-use crate::runtime::{Cause, Event, Handle, Observer, Outcome, World};
+use crate::runtime::{Answer, Cause, Event, Handle, Observer, Outcome, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -26,6 +26,7 @@ pub enum Move {
         command: Span,
     },
     Draw(Vec<Value>),
+    Answer(Answer),
     Resume {
         settles: bool,
     },
@@ -179,6 +180,10 @@ impl<'a> Player<'a> {
             }
             Move::Draw(outcomes) => {
                 world.draws.extend(outcomes.iter().cloned());
+                return false;
+            }
+            Move::Answer(answer) => {
+                world.answers.fix(answer.clone());
                 return false;
             }
             Move::Reload | Move::Restore => return false,

@@ -61,7 +61,7 @@ impl<'a> Inquiry<'a, '_> {
         }
         let mut all = IndexSet::<Args, FxBuildHasher>::default();
         for action in self.schema().actions(self.session.class_of(this), input) {
-            match self.session.choices_of(action, input) {
+            match self.session.choices_of(action) {
                 Some(lists) => all.extend(lists.iter().map(|list| exactly(list))),
                 None => _ = all.insert(vec![]),
             }
@@ -147,7 +147,7 @@ impl<'a> Inquiry<'a, '_> {
         };
         let name = self.session.action_name(entity, handler.input);
         let mut tries = vec![];
-        match self.session.choices_of(action, handler.input) {
+        match self.session.choices_of(action) {
             Some(lists) => {
                 let lists = lists
                     .into_iter()

@@ -75,7 +75,7 @@ impl Relevance<'_> {
             // One that was never read is overridden, or only ever run as `super`.
             let Some(accesses) = self.graph.notes.accesses.get(&run) else { continue };
             let own = (run == (this, function) && !accesses.is_aliased).then_some(this);
-            if accesses.is_wide {
+            if accesses.is_partial {
                 return None;
             }
             for &index in &accesses.used {

@@ -14,8 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::digraph::{Graph, Node};
 use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place};
 use crate::limits::Limits;
-use crate::program::{FnId, HostId, InputId};
+use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;
+use crate::syntax::Span;
 pub use footprint::{Footprint, Seat};
 
 pub struct Slice {
@@ -30,6 +31,8 @@ pub struct Slice {
     pub footprints: FxHashMap<(usize, FnId), Footprint>,
     /// Whether any step may run code that no footprint shows.
     pub has_hidden_effects: bool,
+    /// By part, and by key or for the entity itself: the code for whose sake alone it is kept.
+    pub risks: FxHashMap<(usize, Option<Home>), Span>,
     /// The level's, less what the things that were left out may use up.
     pub limits: Limits,
 }
@@ -39,6 +42,8 @@ struct Relevance<'a> {
     code: Code<'a>,
     graph: Dependences,
     matters: Vec<bool>,
+    /// For one that matters only because some code may fault or grow: that code.
+    risks: FxHashMap<Node, Span>,
     /// Whether a `when` or a `wait until` may read it.
     is_watched: Vec<bool>,
     /// The entities that matter, in order. Each will be a part of the plan.
@@ -54,8 +59,7 @@ impl Slice {
         let needs = Graph::from_edges(nodes, &notes.needs);
         let (overloads, limits) = overload::find(code, &graph, limits)?;
 
-        let mut seeds =
-            [&notes.faults[..], &overloads, &restless(&needs, &notes.conditions)].concat();
+        let mut seeds = restless(&needs, &notes.conditions);
         let results =
             properties.iter().map(|&it| Object::WORLD.port(Gate::Function(it), Pin::Result));
         for place in results.chain([Object::WORLD.at(Aspect::Exists)]) {
@@ -64,7 +68,14 @@ impl Slice {
         if !is_focused {
             seeds.extend(notes.actions.iter().map(|action| action.guard));
         }
-        let matters = needs.flood(nodes, seeds, |_| true);
+        let mut matters = needs.flood(nodes, seeds, |_| true);
+        let mut risks = FxHashMap::default();
+        for &(seed, span) in notes.faults.iter().chain(&overloads) {
+            let added = needs.spread(&mut matters, seed);
+            risks.extend(
+                span.into_iter().flat_map(|span| added.iter().map(move |&node| (node, span))),
+            );
+        }
 
         let (mut is_key, mut kept) = (vec![false; nodes], vec![]);
         for (&place, cell) in &graph.cells {
@@ -79,7 +90,7 @@ impl Slice {
         let watched = notes.watched.iter().copied();
         let is_watched = needs.flood(nodes, watched, |node| !is_key[node as usize]);
         Some(
-            Relevance { code, graph, matters, is_watched, kept }
+            Relevance { code, graph, matters, risks, is_watched, kept }
                 .slice(properties, is_focused, limits),
         )
     }
@@ -94,7 +105,7 @@ impl Relevance<'_> {
         self.kept.binary_search(&object).ok()
     }
 
-    fn slice(&self, properties: &[FnId], is_focused: bool, limits: Limits) -> Slice {
+    fn slice(&self, properties: &[FnId], is_focused: bool, mut limits: Limits) -> Slice {
         let (plan, notes) = (self.plan(), &self.graph.notes);
         let mut actions = vec![Vec::<(InputId, bool)>::new(); self.kept.len()];
         for action in &notes.actions {
@@ -107,8 +118,18 @@ impl Relevance<'_> {
                 None => actions[part].push((action.input, matters)),
             }
         }
-        let (mut hosts, mut polls_host) = (vec![], false);
+        let left_out = self.code.schema.placed.len() - plan.placed().count();
+        limits.entities = limits.entities.saturating_sub(left_out);
+        let (mut hosts, mut polls_host, mut risks) = (vec![], false, FxHashMap::default());
         for (&place, cell) in &self.graph.cells {
+            if let Place::Of(object, aspect @ (Aspect::Exists | Aspect::Key(_))) = place
+                && let Some((part, &span)) = self.part_of(object).zip(self.risks.get(&cell.node))
+            {
+                risks.insert(
+                    (part, if let Aspect::Key(home) = aspect { Some(home) } else { None }),
+                    span,
+                );
+            }
             if let Place::Of(_, Aspect::Answer(host, _)) = place
                 && self.matters[cell.node as usize]
             {
@@ -127,6 +148,7 @@ impl Relevance<'_> {
             plan,
             actions,
             hosts,
+            risks,
             limits,
         }
     }

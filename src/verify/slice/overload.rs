@@ -4,6 +4,7 @@
 use crate::digraph::{Graph, Node};
 use crate::flow::{Backlog, CROWD, Code, Dependences, NOTHING, Pace, Resource};
 use crate::limits::Limits;
+use crate::syntax::Span;
 
 /// How often something may happen: so many times in all, and so many more on each tick.
 #[derive(Clone, Copy, Default)]
@@ -35,9 +36,14 @@ impl Frequency {
 
 /// The nodes that must be kept, and the room that the rest leaves. Gives nothing if something may
 /// pile up that no slice would keep.
-pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Node>, Limits)> {
+pub fn find(
+    code: Code,
+    graph: &Dependences,
+    limits: &Limits,
+) -> Option<(Vec<(Node, Option<Span>)>, Limits)> {
     let (notes, frequencies) = (&graph.notes, frequencies(graph));
-    let mut seeds = deep_chains(graph, limits);
+    let mut seeds =
+        Vec::from_iter(deep_chains(graph, limits).into_iter().map(|entry| (entry, None)));
     let population = |backlog: &Backlog| {
         let lifetime = match backlog.resource {
             Resource::Entities(class) => notes.lifetimes.get(&class).copied(),
@@ -57,6 +63,7 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Nod
         (&mut room.contacts, |it| it == Resource::Contacts),
         (&mut steps, |it| it == Resource::Steps),
     ];
+    let spawnable = *kinds[0].0;
     for (room, is_of_kind) in kinds {
         let backlogs = notes.backlogs.iter().filter(|backlog| is_of_kind(backlog.resource));
         let mut all = Vec::from_iter(backlogs.map(|backlog| (population(backlog), backlog)));
@@ -69,11 +76,12 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Nod
             if total + count <= share {
                 total += count;
             } else if !is_counted_elsewhere {
-                seeds.push(Some(backlog.node).filter(|&node| node != NOTHING)?);
+                seeds.push((Some(backlog.node).filter(|&node| node != NOTHING)?, backlog.span));
             }
         }
         *room -= total as usize;
     }
+    room.entities -= spawnable - entities;
     Some((seeds, room))
 }
 

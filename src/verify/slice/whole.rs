@@ -9,7 +9,7 @@ use crate::id::enumerate;
 use crate::limits::Limits;
 use crate::program::{Builtin, FnId, Home, HostId, InputId, Intrinsic, KeyRole, PlacedId};
 use crate::runtime::snapshot::{Clock, Hearing, Needs, Origin, Part, Plan};
-use crate::value::ClassId;
+use crate::value::{ClassId, TypeId};
 
 const BOTH: Needs = Needs { caller: true, activator: true };
 
@@ -71,8 +71,18 @@ impl Slice {
             has_space: true,
             may_reenter: true,
         };
-        let (hosts, footprints, limits) = (mentions.hosts, FxHashMap::default(), limits.clone());
-        Self { plan, actions, is_timed: true, hosts, footprints, has_hidden_effects: true, limits }
+        let (hosts, limits, (footprints, risks)) =
+            (mentions.hosts, limits.clone(), Default::default());
+        Self {
+            plan,
+            actions,
+            is_timed: true,
+            hosts,
+            footprints,
+            has_hidden_effects: true,
+            risks,
+            limits,
+        }
     }
 }
 
@@ -98,7 +108,11 @@ impl Mentions {
             ExprKind::Spawn { class, .. } if !self.spawned.contains(class) => {
                 self.spawned.push(*class)
             }
-            ExprKind::Host { host, .. } if !self.hosts.contains(host) => self.hosts.push(*host),
+            ExprKind::Host { host, .. }
+                if expr.ty != TypeId::VOID && !self.hosts.contains(host) =>
+            {
+                self.hosts.push(*host)
+            }
             ExprKind::Now => self.now = true,
             ExprKind::ById(_) | ExprKind::Intrinsic { op: Intrinsic::GetKey, .. } => {
                 self.ids = true

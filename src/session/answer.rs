@@ -1,0 +1,45 @@
+//! `answer`: stands in for the game, by fixing what a `host fn` gives.
+
+use super::history::Move;
+use super::{PROMPT, Result, Session};
+use crate::check::counted;
+use crate::runtime::Answer;
+use crate::syntax::ast::ExprKind;
+use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
+use crate::value::TypeId;
+
+impl Session<'_> {
+    pub(super) fn fix_answer(&mut self, question: Span, results: Span) -> Result {
+        let error = |message: String| Diagnostic::error("usage", question, message);
+        let name = self.text(question).split('(').next().unwrap_or_default().trim();
+        let schema = &self.level().program.schema;
+        let hosts = || schema.hosts.iter().filter(|host| host.result != TypeId::VOID);
+        let Some(host) = hosts().find(|host| host.name == name).cloned() else {
+            let mut error = error(format!("there is no `host fn {name}` with a result"));
+            error.hint = did_you_mean(name, hosts().map(|host| host.name.as_str()));
+            return Err(error.into());
+        };
+        let params = schema.types.members(host.params);
+        let args = match self.parse(question, parse_expr)?.kind {
+            ExprKind::Call { args, .. } if args.len() == params.len() => {
+                let values =
+                    args.into_iter().zip(params).map(|(arg, (_, ty))| self.evaluate_tree(arg, ty));
+                Some(values.collect::<Result<_>>()?)
+            }
+            ExprKind::Call { .. } => {
+                let count = counted(params.len(), "argument");
+                return Err(error(format!("`{}` takes {count}", host.name)).into());
+            }
+            _ => None,
+        };
+        let list = self.add_source(PROMPT, format!("[{}\n]", self.text(results).trim()));
+        let results = match self.parse(list, parse_expr)?.kind {
+            ExprKind::List(items) if !items.is_empty() => items,
+            _ => return Err(error("expected values after the `=`".into()).into()),
+        };
+        let results = results.into_iter().map(|item| self.evaluate_tree(item, host.result));
+        let results = results.collect::<Result<_>>()?;
+        self.perform(Move::Answer(Answer { host: host.name, args, results }));
+        Ok(())
+    }
+}

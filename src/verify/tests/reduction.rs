@@ -1,0 +1,153 @@
+//! A slice gives the verdict of the whole level.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use super::levels::{Grammar, RELAYS, TANGLES};
+use super::{MOST_STATES, length, level_count, shortest};
+use crate::check::tree::ExprKind;
+use crate::flow::mutation;
+use crate::level::Level;
+use crate::limits::Limits;
+use crate::runtime::snapshot::Clock;
+use crate::runtime::tests::level;
+use crate::verify::slice::Slice;
+use crate::verify::{Options, Reduction, Report, Task, Verdict};
+
+/// The generated levels stop reading `now` before this tick.
+const LATE: i64 = 8;
+
+struct Case {
+    source: String,
+    level: Level,
+    options: Options,
+    whole: Report,
+}
+
+impl Case {
+    fn new(source: String, is_focused: bool) -> Self {
+        let level = level(&source);
+        let mut limits = Limits::default();
+        if source.contains("// small limits") {
+            (limits.entities, limits.pending_fires, limits.waiting_handlers) = (12, 6, 8);
+            (limits.wires, limits.contacts, limits.list_size, limits.string_size) = (6, 1, 6, 24);
+            (limits.chain_depth, limits.steps_per_tick) = (6, 2000);
+        }
+        let goals = if is_focused { level.program.schema.goals.clone() } else { vec![] };
+        let options =
+            Options { goals, limits, max_states: Some(MOST_STATES), ..Options::default() };
+        let mut slice = Slice::whole(level.code(), &options.limits);
+        if slice.plan.clock == Clock::EXACT {
+            slice.plan.clock.horizon = LATE;
+        }
+        let whole = Task::new(&level, &options).search(&slice, Reduction::None, &mut |_| false);
+        let whole = whole.unwrap_or_else(|_| panic!("the whole level diverges:\n{source}"));
+        Self { source, level, options, whole }
+    }
+
+    fn is_whole(&self) -> bool {
+        self.whole.reasons.is_empty()
+    }
+
+    /// The search that a user gets would go on to the whole level if the slice diverged.
+    fn check(&self) -> Result<(), String> {
+        let task = Task::new(&self.level, &self.options);
+        let Some(slice) = task.slice() else { return Ok(()) };
+        let reduced = task.search(&slice, Reduction::Slice, &mut |_| false);
+        let reduced = reduced.map_err(|_| "the slice diverges")?;
+        let summary = |report: &Report| {
+            let wins = Vec::from_iter(report.wins.iter().map(|win| length(&win.steps)));
+            let faults = BTreeSet::from_iter(report.findings.iter().map(|found| found.line));
+            (report.verdict, shortest(report), wins, faults)
+        };
+        let agrees = if self.is_whole() {
+            summary(&reduced) == summary(&self.whole)
+        } else {
+            self.whole.verdict != Verdict::Violated || reduced.verdict != Verdict::Proved
+        };
+        if agrees { Ok(()) } else { Err(format!("reduced:\n{reduced}")) }
+    }
+}
+
+fn sources() -> impl Iterator<Item = String> {
+    let (relays, tangles) = (Grammar::new(RELAYS), Grammar::new(TANGLES));
+    (0..).map(move |seed| if seed % 15 == 14 { tangles.level(seed) } else { relays.level(seed) })
+}
+
+/// As many as it takes for this number to be searched to their end.
+fn cases(mut left: usize) -> impl Iterator<Item = Case> {
+    let all = sources().enumerate().map(|(index, source)| Case::new(source, index % 2 == 0));
+    all.take_while(move |case| {
+        let goes_on = left > 0;
+        left -= usize::from(goes_on && case.is_whole());
+        goes_on
+    })
+}
+
+#[test]
+fn a_slice_gives_the_verdict_of_the_whole_level() {
+    let failure = |case: Case| {
+        Some(format!("{}\n{}\nwhole:\n{}", case.source, case.check().err()?, case.whole))
+    };
+    let failures = Vec::from_iter(cases(level_count(400)).filter_map(failure).take(5));
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+/// The names of an enum's variants, from its source.
+fn variants(source: &'static str, name: &str) -> impl Iterator<Item = &'static str> {
+    let body =
+        source.split(&format!("pub enum {name} {{")).nth(1).unwrap().split("\n}").next().unwrap();
+    let words =
+        body.lines().filter_map(|line| line.strip_prefix("    ")?.split([' ', '(', ',']).next());
+    words.filter(|word| word.starts_with(char::is_uppercase))
+}
+
+#[test]
+fn the_levels_use_every_construct() {
+    let kinds = variants(include_str!("../../check/tree.rs"), "ExprKind");
+    let mut unused = BTreeSet::from_iter(
+        kinds.chain(variants(include_str!("../../program/intrinsic.rs"), "Intrinsic")),
+    );
+    // One is never compiled, and only a command can have the other.
+    unused.retain(|&kind| kind != "Error" && kind != "ById");
+    let mut seen = FxHashSet::default();
+    for source in sources().take(5000) {
+        for body in level(&source).bodies {
+            body.code.walk(&mut |expr| {
+                let op =
+                    if let ExprKind::Intrinsic { op, .. } = expr.kind { Some(op) } else { None };
+                if !seen.insert((std::mem::discriminant(&expr.kind), op)) {
+                    return;
+                }
+                let shown = match &expr.kind {
+                    ExprKind::Intrinsic { op, .. } => format!("{op:?} Intrinsic"),
+                    kind => format!("{kind:?}").split([' ', '(']).next().unwrap().into(),
+                };
+                shown.split(' ').for_each(|name| _ = unused.remove(name));
+            });
+        }
+        if unused.is_empty() {
+            return;
+        }
+    }
+    panic!("no level uses {unused:?}");
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn deleting_any_rule_of_the_analysis_makes_a_slice_wrong() {
+    let (mut used, mut needed) = (BTreeSet::new(), BTreeSet::new());
+    for case in cases(level_count(5000)) {
+        let rules = mutation::rules_used(|| case.check().unwrap());
+        for &rule in &rules {
+            if !needed.contains(&rule) && mutation::without(rule, || case.check()).is_err() {
+                needed.insert(rule);
+            }
+        }
+        used.extend(rules);
+    }
+    let idle = Vec::from_iter(used.difference(&needed).map(|rule| rule.to_string()));
+    println!("{} rules", used.len());
+    assert!(idle.is_empty(), "no level needs these rules:\n{}", idle.join("\n"));
+}
