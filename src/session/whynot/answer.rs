@@ -4,24 +4,18 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
+use super::Inquiry;
 use super::graph::{Kind, Means, NeedId, Obstacle, Requirement, Way};
 use super::need::Need;
 use super::outline::{self, Line};
 use super::past::{Past, Time, ignores};
 use super::setbacks::{Gravity, Setback};
-use super::{Inquiry, handler_name};
+use super::wording::{claims, facts, of_kinds, player};
 use crate::flow::Site;
-use crate::program::FnKind;
 use crate::runtime::Handle;
 use crate::session::explain::Fact;
-use crate::session::trace;
-use crate::syntax::deeper;
 use crate::value::Value;
 
-/// How many alternatives of one `||` or `any` are told, and how many claims and values in one line.
-const MOST_ALTERNATIVES: usize = 3;
-const MOST_CLAIMS: usize = 4;
-const MOST_FACTS: usize = 6;
 /// Under more repeats than this, a change of a key is no finding.
 const MOST_REPEATS: usize = 2;
 /// How many past runs are looked into. Each takes a copy of the world.
@@ -120,7 +114,7 @@ impl<'a> Inquiry<'a, '_> {
 
     fn draft(&self, asked: &Requirement, is_focused: bool) -> Draft<'a> {
         let mut draft = Draft { is_focused, ..Draft::default() };
-        for obstacle in self.choose(asked, is_focused, &[]) {
+        for obstacle in self.graph.choose(asked, is_focused, &[]) {
             let mut text = claims(&[obstacle]);
             if obstacle.kind == Kind::Undecided {
                 text = format!("{} cannot be evaluated{}", obstacle.claim, facts(&[obstacle], ""));
@@ -146,74 +140,6 @@ impl<'a> Inquiry<'a, '_> {
             self.tell_need(&mut draft, &visit);
         }
         draft
-    }
-
-    /// The obstacles that are worth telling. An alternative that needs what it is for is not.
-    fn choose<'r>(
-        &self,
-        requirement: &'r Requirement,
-        is_focused: bool,
-        ancestors: &[NeedId],
-    ) -> Vec<&'r Obstacle> {
-        let choose = |part| deeper(|| self.choose(part, is_focused, ancestors));
-        match requirement {
-            Requirement::One(obstacle) => vec![obstacle],
-            Requirement::All(parts) => {
-                let is_final = |part: &&Requirement| !ancestors.is_empty() && self.is_final(part);
-                if parts.iter().any(|part| is_final(&part)) {
-                    return parts.iter().filter(is_final).flat_map(choose).collect();
-                }
-                let is_blocked = is_focused && self.graph.distance_of(requirement).is_none();
-                let matters = |part: &&Requirement| {
-                    let is_doubt =
-                        matches!(part, Requirement::One(one) if one.kind == Kind::Undecided);
-                    !is_blocked || is_doubt || self.graph.distance_of(part).is_none()
-                };
-                parts.iter().filter(matters).flat_map(choose).collect()
-            }
-            Requirement::Any(parts) => {
-                let is_circular = |chosen: &[&Obstacle]| {
-                    let leads_back = |one: &&Obstacle| {
-                        !one.needs.is_empty()
-                            && one.needs.iter().all(|need| ancestors.contains(need))
-                    };
-                    chosen.iter().any(leads_back)
-                };
-                let rank = |part| {
-                    let (chosen, distance) = (choose(part), self.graph.distance_of(part));
-                    ((is_circular(&chosen), distance.is_none(), distance, chosen.len()), chosen)
-                };
-                let mut ranked: Vec<_> = parts.iter().map(rank).collect();
-                ranked.sort_by_key(|part| part.0);
-                let Some(&((is_circular, is_blocked, _, length), _)) = ranked.first() else {
-                    return vec![];
-                };
-                ranked
-                    .retain(|(rank, _)| rank.0 == is_circular && !(is_focused && rank.3 > length));
-                // Of many, those within reach are much alike, so one will do.
-                let count = if parts.len() > MOST_ALTERNATIVES && !is_blocked {
-                    1
-                } else {
-                    MOST_ALTERNATIVES
-                };
-                ranked.into_iter().take(count).flat_map(|part| part.1).collect()
-            }
-        }
-    }
-
-    /// Whether it is a guard that nothing at all can open, so that no other obstacle matters.
-    fn is_final(&self, requirement: &Requirement) -> bool {
-        deeper(|| match requirement {
-            Requirement::One(one) => {
-                let has_no_way =
-                    |&need: &NeedId| self.graph.ways(need).is_some_and(<[Way]>::is_empty);
-                matches!(one.kind, Kind::Guard | Kind::Setting | Kind::Spent)
-                    && !one.may_lapse
-                    && one.needs.iter().all(has_no_way)
-            }
-            Requirement::All(parts) => parts.iter().any(|part| self.is_final(part)),
-            Requirement::Any(parts) => parts.iter().all(|part| self.is_final(part)),
-        })
     }
 
     fn tell_need(
@@ -267,7 +193,7 @@ impl<'a> Inquiry<'a, '_> {
                 || best.is_some_and(|best| std::ptr::eq(best, *way))
         });
         for way in ways {
-            let obstacles = self.choose(&way.requirement, draft.is_focused, &ancestors);
+            let obstacles = self.graph.choose(&way.requirement, draft.is_focused, &ancestors);
             let node = match &way.means {
                 Means::Site(site, _)
                     if self.is_library(site.code.span)
@@ -285,7 +211,7 @@ impl<'a> Inquiry<'a, '_> {
                 &Means::Player { ref command, is_library } => {
                     let line = Line {
                         is_library,
-                        is_minor: is_library && self.is_final(&way.requirement),
+                        is_minor: is_library && self.graph.is_final(&way.requirement),
                         is_finding: repeats == 0 && obstacles.is_empty(),
                         ..Line::new(player(command, &obstacles))
                     };
@@ -318,7 +244,8 @@ impl<'a> Inquiry<'a, '_> {
         let is_fire = matches!(self.graph.need(need), Need::Fire(..));
         let is_outdone = self.graph.distance_of(&way.requirement).is_none()
             && self.graph.distance(need).is_some();
-        let is_minor = is_library && (self.is_final(&way.requirement) || is_outdone && !is_fire);
+        let is_minor =
+            is_library && (self.graph.is_final(&way.requirement) || is_outdone && !is_fire);
         if is_library
             && this != self.graph.need(need).entity()
             && let Some(text) = self.link(&label, self.graph.need(need))
@@ -366,68 +293,6 @@ impl<'a> Inquiry<'a, '_> {
         node
     }
 
-    /// "`emit OnLimit` in seals.count_to (std.logic:160)"
-    fn site_name(&self, site: &Site, label: &str) -> String {
-        let (function, span) = (&self.schema().functions[site.run.function], site.code.span);
-        let code = trace::quote_code(&self.level.sources, function, site.code);
-        let mut handler = handler_name(self.level, site.handler.function, label);
-        if function.kind == FnKind::Plain && site.run != site.handler {
-            let owner = if site.run.this == site.handler.this {
-                label.into()
-            } else {
-                self.cast.name(site.run.this)
-            };
-            handler =
-                format!("{} for {handler}", handler_name(self.level, site.run.function, &owner));
-        }
-        format!("{code} in {handler} ({})", trace::place(&self.level.sources, span))
-    }
-
-    /// `ran` is `None` where it is not known on which entity the code would run.
-    fn status(&self, ran: Option<Option<Time>>, obstacles: &[&Obstacle]) -> String {
-        let waits = of_kinds(obstacles, &[Kind::Wait]);
-        if let Some(wait) = waits.first() {
-            let facts = facts(&waits, "");
-            let facts = facts.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'));
-            return facts.map_or(wait.claim.clone(), |facts| format!("{}: {facts}", wait.claim));
-        }
-        let (states, guards) = (
-            of_kinds(obstacles, &[Kind::State]),
-            of_kinds(obstacles, &[Kind::Guard, Kind::Setting]),
-        );
-        let causes =
-            if states.is_empty() { of_kinds(obstacles, &[Kind::Trigger]) } else { states.clone() };
-        let held = || claims(&[states.clone(), guards.clone()].concat());
-        let not_run = self
-            .past
-            .since
-            .map_or("has not run".into(), |tick| format!("has not run since tick {tick}"));
-        let mut text = match ran {
-            Some(Some(Time { tick, .. })) if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => {
-                format!("last ran at tick {tick}, and is spent")
-            }
-            _ if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => "is spent".into(),
-            Some(Some(Time { tick, .. })) if !guards.is_empty() => {
-                format!("last ran at tick {tick}, and is held: {}", held())
-            }
-            _ if !guards.is_empty() => format!("is held: {}", held()),
-            Some(Some(Time { tick, .. })) if !states.is_empty() => {
-                format!("last ran at tick {tick}, and {}", held())
-            }
-            Some(Some(Time { tick, .. })) => format!("last ran at tick {tick}"),
-            Some(None) if causes.is_empty() => not_run,
-            Some(None) => format!("{not_run}: {}", claims(&causes)),
-            None if causes.is_empty() => "could run".into(),
-            None => format!("cannot run now: {}", claims(&causes)),
-        };
-        if let Some(doubt) =
-            of_kinds(obstacles, &[Kind::Undecided]).pop().filter(|_| guards.is_empty())
-        {
-            text += &format!("; it depends on {}", claims(&[doubt]));
-        }
-        text
-    }
-
     /// Tells what held back a site in the past, where that is not what holds it now.
     fn add_misses(&mut self, draft: &mut Draft<'a>) {
         let mut times = vec![];
@@ -457,39 +322,4 @@ impl<'a> Inquiry<'a, '_> {
             }
         }
     }
-}
-
-fn of_kinds<'r>(obstacles: &[&'r Obstacle], kinds: &[Kind]) -> Vec<&'r Obstacle> {
-    obstacles.iter().copied().filter(|obstacle| kinds.contains(&obstacle.kind)).collect()
-}
-
-fn player(command: &str, obstacles: &[&Obstacle]) -> String {
-    let sure = of_kinds(obstacles, &[Kind::State, Kind::Guard, Kind::Setting]);
-    match obstacles {
-        [] => format!("a player can {command}"),
-        _ if sure.is_empty() => {
-            format!("whether a player may {command} depends on {}", claims(obstacles))
-        }
-        _ => format!("a player cannot {command}: {}", claims(&sure)),
-    }
-}
-
-/// Each claim once, with the values behind them unless that says it all.
-fn claims(obstacles: &[&Obstacle]) -> String {
-    let claims = distinct(obstacles.iter().map(|obstacle| &obstacle.claim), MOST_CLAIMS).join(", ");
-    let facts = facts(obstacles, &claims);
-    claims + &facts
-}
-
-fn facts(obstacles: &[&Obstacle], claims: &str) -> String {
-    let said = claims.replace('`', "");
-    let is_new = |fact: &&String| !said.split(", ").any(|claim| claim == *fact);
-    let facts =
-        distinct(obstacles.iter().flat_map(|obstacle| &obstacle.facts).filter(is_new), MOST_FACTS);
-    if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) }
-}
-
-fn distinct<'t>(texts: impl Iterator<Item = &'t String>, most: usize) -> Vec<&'t str> {
-    let mut seen = FxHashSet::default();
-    texts.filter(|text| seen.insert(*text)).take(most).map(String::as_str).collect()
 }

@@ -8,6 +8,7 @@
 mod answer;
 mod approach;
 mod cast;
+mod choice;
 mod graph;
 mod guards;
 mod need;
@@ -17,6 +18,7 @@ mod senders;
 mod setbacks;
 mod triggers;
 mod ways;
+mod wording;
 
 use cast::Cast;
 use graph::{Graph, Kind, Obstacle, Requirement};

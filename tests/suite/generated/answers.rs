@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::dice::Dice;
 use super::puzzle::{self, FLAGS, INPUTS, ROOMS, STATES, THINGS};
-use super::{for_levels, seeds};
-use crate::support::{text, tickwire};
+use super::{MARK, SUM_UP, after_mark, for_levels, level, run, seeds};
+use crate::support::{same, text, tickwire};
 
 #[test]
 fn answers_agree_with_the_trace() {
@@ -35,7 +35,29 @@ fn answers_agree_with_the_trace() {
     assert!(missing.is_empty(), "no answer made a claim of these kinds: {missing:?}");
 }
 
-const MARK: &str = "print \"mark\"";
+/// These levels use most of the language. A question must neither fail nor change what follows.
+#[test]
+fn questions_leave_no_mark() {
+    let questions = [
+        "why score",
+        "why a.friend",
+        "why b.state",
+        "why all(Thing).any(|t| t.weight() > 2)",
+        "whynot score == 77",
+        "whynot a in Busy.Late",
+        "whynot b.In2",
+        "whynot c.OnPing",
+        "whynot d.mood == Wild && alarm",
+        "whynot all(Imp).is_empty()",
+        "whynot a.items.len() > 9",
+    ];
+    for_levels(seeds(2), level::source, |_, folder| {
+        let asked = [&["tick 15"], &questions[..], &[MARK, "tick 10", SUM_UP]].concat();
+        let straight = run(folder, &[], &["tick 15", MARK, "tick 10", SUM_UP])?;
+        same("after questions", &after_mark(&straight), &after_mark(&run(folder, &[], &asked)?))
+    });
+}
+
 const KINDS: [&str; 11] = [
     "value", "state", "step", "never", "last", "ran", "not run", "deed", "change", "can", "cannot",
 ];
