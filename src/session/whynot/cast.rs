@@ -12,6 +12,9 @@ use crate::program::{Builtin, FnKind, Home, InputId, PlacedId};
 use crate::runtime::{Handle, Pending, PendingKind, WireInfo, World};
 use crate::value::{Text, Value, matches_wildcard};
 
+/// The tick at which a fire is due, and its arguments.
+pub type Delayed = (i64, Vec<Value>);
+
 pub struct Cast<'a> {
     pub flow: &'a Flow<'a>,
     objects: FxHashMap<Handle, Object>,
@@ -23,8 +26,8 @@ pub struct Cast<'a> {
     pub attachments: FxHashMap<Run, Vec<&'a Site<'a>>>,
     /// The run-time wires that there are, each with its source.
     pub wires: FxHashMap<InputId, Vec<(Handle, WireInfo)>>,
-    /// The delayed fires that are on their way, each with the tick at which it is due.
-    pub fires: FxHashMap<InputId, ByTarget<Vec<(i64, Vec<Value>)>>>,
+    /// The delayed fires that are on their way.
+    pub fires: FxHashMap<InputId, ByTarget<Vec<Delayed>>>,
     pub waits: FxHashMap<Handle, Vec<Pending>>,
 }
 

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Inquiry;
+use super::cast::Delayed;
 use super::graph::{Kind, Means, Obstacle, Requirement, Way};
 use super::need::{Args, Need, values};
 use crate::check::tree::{Expr, ExprKind, Wire};
@@ -75,7 +76,7 @@ impl<'a> Inquiry<'a, '_> {
         }
     }
 
-    fn on_their_way(&self, entity: Handle, input: InputId) -> Vec<(i64, Vec<Value>)> {
+    fn on_their_way(&self, entity: Handle, input: InputId) -> Vec<Delayed> {
         let label = self.label(entity);
         let fires = self.cast.fires.get(&input).into_iter().flat_map(|fires| fires.of(&label));
         fires.flatten().cloned().collect()

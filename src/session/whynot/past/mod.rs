@@ -43,6 +43,12 @@ pub struct Change<'a> {
 /// Entities are given by id, and code by name, since both outlast a reload.
 type Named = (u32, String);
 
+/// A part of a function, counted from its start, so that it outlasts an edit elsewhere.
+type Part = [u32; 2];
+
+/// What dropped a delayed fire, and when that was due.
+type Cancelling<'a> = (Rc<Deed<'a>>, i64);
+
 /// For each key, the last change that each writer has made from each value or in each direction.
 pub type Changes<'a> = FxHashMap<Named, FxHashMap<(Pc, u32, Option<i64>), Change<'a>>>;
 
@@ -50,8 +56,8 @@ pub type Changes<'a> = FxHashMap<Named, FxHashMap<(Pc, u32, Option<i64>), Change
 pub struct Past<'a> {
     /// The tick before which nothing is known, or nothing counts: that of a `load` or a `reenter()`.
     pub since: Option<i64>,
-    /// By function and its length: when each part last ran. A part is counted from the function's start.
-    runs: FxHashMap<(Named, u32), Vec<([u32; 2], Time)>>,
+    /// By function and its length: when each part last ran.
+    runs: FxHashMap<(Named, u32), Vec<(Part, Time)>>,
     /// By input or output.
     messages: FxHashMap<Named, i64>,
     pub changes: Changes<'a>,
@@ -64,8 +70,8 @@ pub struct Past<'a> {
     pub faults: FxHashMap<(String, String), (Time, String)>,
     /// By input: when it came in a state that has no use for it, and that state.
     pub ignored: FxHashMap<Named, (i64, String)>,
-    /// By input: what dropped a delayed fire, and when that was due.
-    pub cancelled: FxHashMap<String, ByTarget<Option<(Rc<Deed<'a>>, i64)>>>,
+    /// By input.
+    pub cancelled: FxHashMap<String, ByTarget<Option<Cancelling<'a>>>>,
     /// The next three are only for the present edition. This has the wait at which a `goto` ended a handler.
     pub cuts: FxHashMap<(u32, FnId), (Span, Rc<Deed<'a>>)>,
     pub starts: FxHashMap<(u32, FnId), Time>,
@@ -111,7 +117,7 @@ fn run_key(function: &Function, entity: u32) -> (Named, u32) {
     ((entity, function.name.clone()), function.span.end - function.span.start)
 }
 
-fn part(function: &Function, span: Span) -> [u32; 2] {
+fn part(function: &Function, span: Span) -> Part {
     [span.start, span.end].map(|at| at.wrapping_sub(function.span.start))
 }
 
