@@ -163,7 +163,10 @@ impl Machine<'_> {
         self.world.entities[this].status = Status::Dying;
         if self.is_tracing {
             let class = self.world.name_text(self.world.classname(program, this));
-            self.report(EventKind::Remove { entity: self.world.entity_ref(program, this), class });
+            let kind = EventKind::Remove { entity: self.world.entity_ref(program, this), class };
+            // One of several is removed by a batch, above the code that asked for it.
+            let pc = self.world.running(program).next().map_or(0, |frame| frame.pc + 1);
+            self.report_at(self.depth(), pc, kind);
         }
         let steps = [Task::Vanish, Task::Announce(OutputId::ON_REMOVE), Task::Separate];
         self.open_batch_above(roles.emitted_by(this), depth + 1, steps);
