@@ -21,7 +21,7 @@ use crate::value::TypeId;
 const BUDGET: isize = 30_000_000;
 
 /// The same for each job of a sample, whose cost must follow the size of the level.
-const SAMPLE_BUDGET: isize = 4000;
+pub const SAMPLE_BUDGET: isize = 4000;
 
 /// The value of an expression.
 #[derive(Clone, Default)]

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::{Analysis, Job, Purpose, Val};
+use super::analysis::{Analysis, Job, Purpose, SAMPLE_BUDGET, Val};
 use super::maybe::{Atom, Maybe};
 use super::places::{Aspect, Gate, Pin, Place};
 use super::set::Set;
@@ -12,6 +12,7 @@ use super::{Code, Object};
 use crate::check::tree::Expr;
 use crate::id::enumerate;
 use crate::program::{FnId, FnKind, Home, InputId, OutputId, StateId};
+use crate::value::ClassId;
 
 /// A function as one entity would run it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -148,10 +149,34 @@ impl<'a> Flow<'a> {
         Self::read(analysis)
     }
 
-    fn read(mut analysis: Analysis<'a>) -> Self {
-        let code = analysis.code;
-        analysis.read_the_rest();
+    /// What the code of a class can do in a spawned entity, whatever its keys are and whether or
+    /// not anything sets it off. No play is followed, so every site is marked dead.
+    pub fn of_class(code: Code<'a>, class: ClassId) -> Self {
+        let (mut analysis, this) = (Analysis::new(code, Purpose::Sites), code.spawned(class));
+        analysis.directory.limit_to(SAMPLE);
+        for (id, function) in enumerate::<FnId, _>(&code.schema.functions) {
+            if !code.schema.is_subclass(class, function.class) {
+                continue;
+            }
+            // An input that a subclass replaces is read only through a `super`.
+            if let FnKind::Input(input) = function.kind
+                && !analysis.dispatch(this, input, None).0.contains(&id)
+            {
+                continue;
+            }
+            analysis.budget = SAMPLE_BUDGET;
+            analysis.read_unreached(this, id);
+        }
+        Self::index(analysis)
+    }
 
+    fn read(mut analysis: Analysis<'a>) -> Self {
+        analysis.read_the_rest();
+        Self::index(analysis)
+    }
+
+    fn index(analysis: Analysis<'a>) -> Self {
+        let code = analysis.code;
         let mut sites = Vec::from_iter(analysis.sites.into_iter().flatten());
         sites.sort_by_key(|site| site.handler);
         let (mut by_subject, mut broad) = (FxHashMap::<_, Vec<_>>::default(), vec![]);

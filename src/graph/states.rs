@@ -1,14 +1,17 @@
-//! The state machine of a class, read from its `goto`s.
+//! The state machine of a class, drawn from the `goto`s that the flow finds.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::words;
 use crate::check::tree::{Expr, ExprKind};
-use crate::id::{self, enumerate};
+use crate::flow::{Effect, Flow};
+use crate::id;
 use crate::lint::Level;
-use crate::program::{FnId, FnKind, Function, OutputId, StateId};
-use crate::syntax::deeper;
+use crate::program::{FnId, FnKind, OutputId, StateId};
+use crate::syntax::{Span, deeper};
 use crate::value::ClassId;
 
 pub fn draw(level: Level, class: ClassId) -> Picture {
@@ -34,80 +37,65 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         }
     }
 
-    let functions: Vec<_> = enumerate(&schema.functions)
-        .filter(|(id, function)| {
-            schema.is_subclass(class, function.class) && can_run(level, class, *id)
-        })
-        .collect();
-    let emitters = emitters(level, &functions);
-    for &(id, function) in &functions {
+    let flow = Flow::of_class(level.flow_code(), class);
+    let this = flow.code.spawned(class);
+    let mut gotos = BTreeMap::<FnId, BTreeMap<Span, StateId>>::new();
+    // A reaction to an output can run only in the states in which that is emitted.
+    let mut emitters = FxHashMap::<OutputId, BTreeSet<Option<StateId>>>::default();
+    for site in flow.sites().iter().filter(|site| site.run.this == this) {
+        let function = site.run.function;
+        if let Effect::Goto(state) = site.effect {
+            gotos.entry(function).or_default().insert(site.code.span, state);
+        } else if let Effect::Emit(output) = site.effect {
+            emitters.entry(output).or_default().insert(schema.functions[function].state);
+        }
+    }
+    for (&id, gotos) in &gotos {
+        let function = &schema.functions[id];
         let places = match (function.state, function.kind) {
             (None, FnKind::Reaction(OutputId::ON_SPAWN)) => vec![start],
             (state, kind) => {
                 let emitting =
                     if let FnKind::Reaction(output) = kind { emitters.get(&output) } else { None };
-                let states = emitting.filter(|_| state.is_none()).cloned().unwrap_or(vec![state]);
+                let states =
+                    emitting.filter(|_| state.is_none()).cloned().unwrap_or([state].into());
                 let place = |state: Option<_>| node_of.get(&state?).copied();
                 states.into_iter().map(|state| place(state).unwrap_or(anywhere)).collect()
             }
         };
-        let mut finder = Gotos { level, words: vec![], found: vec![] };
+        let mut labeller = Labeller { level, gotos, words: vec![], labelled: vec![] };
         if function.kind != FnKind::Reaction(OutputId::ON_ENTER) {
-            finder.words.push(words::trigger(level, id));
+            labeller.words.push(words::trigger(level, id));
         }
-        finder.search(level.code(id));
-        for (to, label) in finder.found {
+        labeller.read(level.code(id));
+        for (to, label) in labeller.labelled {
             places.iter().for_each(|&from| link(from, to, EdgeKind::Fire, label.clone()));
         }
     }
     picture
 }
 
-/// False for an input that a subclass replaces in the same state, with no `super`.
-fn can_run(level: Level, class: ClassId, id: FnId) -> bool {
-    let function = &level.schema.functions[id];
-    let FnKind::Input(input) = function.kind else { return true };
-    let handlers = level.schema.handlers(class, function.state, input);
-    let mut overrides = handlers.map(|handler| handler.function).take_while(|&winner| winner != id);
-    let is_super = |expr: &Expr| matches!(expr.kind, ExprKind::Super { .. });
-    overrides.all(|winner| level.code(winner).contains(is_super))
-}
-
-/// The states in which each output is emitted, since a reaction to it can run only there.
-fn emitters(
-    level: Level,
-    functions: &[(FnId, &Function)],
-) -> FxHashMap<OutputId, Vec<Option<StateId>>> {
-    let mut emitters = FxHashMap::<_, Vec<_>>::default();
-    for (id, function) in functions {
-        level.code(*id).walk(&mut |expr| {
-            if let ExprKind::Emit { output, .. } = expr.kind {
-                emitters.entry(output).or_default().push(function.state);
-            }
-        });
-    }
-    emitters.values_mut().for_each(Vec::dedup);
-    emitters
-}
-
-/// Finds each `goto`, with the waits before it and the conditions around it.
-struct Gotos<'a> {
+/// Puts into words the waits before each `goto` of a function, and the conditions around it.
+struct Labeller<'a> {
     level: Level<'a>,
+    gotos: &'a BTreeMap<Span, StateId>,
     words: Vec<String>,
-    found: Vec<(StateId, Vec<String>)>,
+    labelled: Vec<(StateId, Vec<String>)>,
 }
 
-impl Gotos<'_> {
+impl Labeller<'_> {
     /// A label keeps what starts the handler, and the last steps before the `goto`.
     const LAST_STEPS: usize = 2;
 
-    fn search(&mut self, expr: &Expr) {
+    fn read(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Goto(state) => {
+            ExprKind::Goto(_) => {
                 let skipped = self.words.len().saturating_sub(1 + Self::LAST_STEPS);
                 let later = self.words.iter().skip(1 + skipped);
-                self.found
-                    .push((*state, self.words.first().into_iter().chain(later).cloned().collect()));
+                let label = self.words.first().into_iter().chain(later).cloned().collect();
+                if let Some(&state) = self.gotos.get(&expr.span) {
+                    self.labelled.push((state, label));
+                }
             }
             ExprKind::Wait(time) => self.say("after", time),
             ExprKind::WaitUntil { condition, .. } => self.say("until", condition),
@@ -115,7 +103,7 @@ impl Gotos<'_> {
                 let before = self.words.len();
                 for (condition, body) in branches {
                     self.say("if", condition);
-                    deeper(|| self.search(body));
+                    deeper(|| self.read(body));
                     self.words.truncate(before);
                 }
                 if let Some(body) = otherwise {
@@ -123,11 +111,11 @@ impl Gotos<'_> {
                         [(condition, _)] => self.say("unless", condition),
                         _ => self.words.push("otherwise".into()),
                     }
-                    deeper(|| self.search(body));
+                    deeper(|| self.read(body));
                     self.words.truncate(before);
                 }
             }
-            _ => expr.each_child(&mut |child| deeper(|| self.search(child))),
+            _ => expr.each_child(&mut |child| deeper(|| self.read(child))),
         }
     }
 
