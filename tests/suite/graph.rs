@@ -95,6 +95,14 @@ fn around_follows_links_one_way_at_a_time() {
 }
 
 #[test]
+fn states_of_a_class_without_entities_follow_super_and_leave_out_what_it_replaces() {
+    assert_eq!(
+        edges(&["tests/graph/states.wire", "--states", "CagedLamp"]),
+        ["Lit -> Broken: OnBlown", "any state -> Lit: Switch", "start -> Dark: "]
+    );
+}
+
+#[test]
 fn states_show_what_leads_from_one_to_the_next() {
     let door =
         ["Closed -> Opening: Open", "Opened -> Closed: Close", "Opening -> Opened: after travel"];
