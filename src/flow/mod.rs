@@ -31,7 +31,8 @@ mod places;
 mod set;
 mod sites;
 mod stores;
-#[cfg(all(test, feature = "cli"))]
+#[cfg(test)]
+#[cfg(feature = "cli")]
 mod tests;
 mod values;
 mod waits;
