@@ -15,7 +15,7 @@ impl Session<'_> {
         self.reporter.recent = Default::default();
         let value = if probe.is_pure { Some(self.read(&probe)?) } else { self.run(&probe)? };
         if value == Some(Value::Bool(true)) {
-            self.is_finding = self.expect_denied(condition);
+            self.expect_contradicted(probe.function);
             return Ok(());
         }
         let text = trace::quote(&self.level().sources, condition);

@@ -4,13 +4,13 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::command::Word;
+use super::contradiction::contradict;
 use super::probe::Probe;
 use super::{INVARIANT, Result, Session};
-use crate::program::Property;
+use crate::program::{FnId, Property};
 use crate::runtime::Handle;
-use crate::syntax::{Diagnostic, Span, did_you_mean, tokenize};
+use crate::syntax::{Diagnostic, did_you_mean};
 use crate::value::Value;
-use crate::verify::condition_text;
 
 /// Those that have been broken, by name, since a `reload` makes their code anew.
 #[derive(Default)]
@@ -44,10 +44,6 @@ impl Breaches {
             }
         }
         names
-    }
-
-    pub fn expect_all(&mut self) {
-        self.0.values_mut().for_each(|breach| breach.is_expected = true);
     }
 
     /// False if it has never been broken.
@@ -120,26 +116,14 @@ impl Session<'_> {
         Err(Diagnostic { hint, ..Diagnostic::error("unknown-name", name.span, message) }.into())
     }
 
-    /// An `expect` that has passed claims the invariant whose condition it denies. Gives whether it
-    /// denies any invariant or goal as a finding of `verify` does, in `!(CONDITION)`.
-    pub(super) fn expect_denied(&mut self, condition: Span) -> bool {
+    /// An `expect` that has passed claims each broken invariant that it contradicts.
+    pub(super) fn expect_contradicted(&mut self, expectation: FnId) {
         let level = &self.history.edition().level;
-        let (schema, said) = (&level.program.schema, tokens(level.sources.text(condition)));
-        let (denied, is_bracketed) = match said.as_slice() {
-            ["!", "(", denied @ .., ")"] => (denied, true),
-            ["!", denied @ ..] => (denied, false),
-            _ => return false,
-        };
-        let is_denied = |one: &&Property| tokens(&condition_text(level, one.condition)) == denied;
-        for invariant in schema.invariants.iter().filter(is_denied) {
-            self.breaches.expect(&invariant.name);
+        for Property { name, condition } in &level.program.schema.invariants {
+            let conditions = [expectation, *condition].map(|it| &level.bodies[it.index()]);
+            if self.breaches.0.contains_key(name) && contradict(&level.sources, conditions) {
+                self.breaches.expect(name);
+            }
         }
-        is_bracketed && schema.goals.iter().chain(&schema.invariants).any(|one| is_denied(&one))
     }
-}
-
-/// Without blanks, comments or line breaks.
-fn tokens(code: &str) -> Vec<&str> {
-    let all = tokenize(code, 0..code.len());
-    all.iter().filter(|token| token.is_code()).map(|token| token.text(code)).collect()
 }

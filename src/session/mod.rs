@@ -7,6 +7,7 @@ mod chain;
 mod command;
 mod complete;
 mod console;
+mod contradiction;
 mod editions;
 mod expect;
 mod explain;
@@ -93,8 +94,6 @@ pub struct Session<'a> {
     plan: Option<Plan>,
     journal: Journal,
     breaches: Breaches,
-    /// Whether the last command was the `expect` with which a finding of `verify` ends.
-    is_finding: bool,
     record: Record,
     has_quit: bool,
     /// The command that is running.
@@ -125,7 +124,6 @@ impl<'a> Session<'a> {
             plan: None,
             journal: Journal::default(),
             breaches: Breaches::default(),
-            is_finding: false,
             record: Record::default(),
             has_quit: false,
             at: Span::default(),
@@ -202,10 +200,6 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        // The way to a finding may lead through other broken invariants.
-        if self.is_finding && script.scenario_folder.is_some() {
-            self.breaches.expect_all();
-        }
     }
 
     /// Says how often the faults so far were repeated. Each is then shown anew.
@@ -214,10 +208,10 @@ impl<'a> Session<'a> {
     }
 
     fn execute_one(&mut self, line: &str) -> ControlFlow<()> {
-        self.is_finding = false;
         self.reporter.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
+        self.reporter.is_inquiry = matches!(parsed, Ok(Command::Why(_) | Command::WhyNot(_)));
         let is_load = match &parsed {
             Ok(command) => matches!(command, Command::Load { .. }),
             Err(_) => command::first_word(line) == "load",

@@ -34,6 +34,8 @@ pub struct Reporter {
     pub is_stepping: bool,
     /// Whether writes and changes of state are not.
     pub is_hushed: bool,
+    /// Whether the command is `why` or `whynot`, whose answer is a result of a quiet run too.
+    pub is_inquiry: bool,
     /// Whether the console has one, which needs every event.
     pub has_witness: bool,
     pub health: Health,
@@ -64,6 +66,7 @@ impl Reporter {
             settings,
             is_stepping: false,
             is_hushed: false,
+            is_inquiry: false,
             has_witness: false,
             health: Health::default(),
             folder: Folder::default(),
@@ -171,7 +174,8 @@ impl Reporter {
             true => trace::json_line(tick, json.0, &json.1).into(),
             false => printable(text),
         };
-        if self.settings.is_quiet { console.aside(&text) } else { console.result(&text) }
+        let is_aside = self.settings.is_quiet && !self.is_inquiry;
+        if is_aside { console.aside(&text) } else { console.result(&text) }
     }
 }
 

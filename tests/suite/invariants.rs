@@ -27,6 +27,11 @@ fn each_tick_and_each_command_is_looked_at() {
         ("tick 4; expect n == 4", 1),
         ("tick 4; expect broken not_two", 0),
         ("tick 2; expect !(n!=2); tick 4", 0),
+        ("tick 2; expect n == 2", 0),
+        ("tick 2; expect n > 1 && n < 3 && !greedy", 0),
+        ("tick 2; expect n > 1", 1),
+        ("tick 2; expect n == 2 || greedy", 1),
+        ("do Grab; expect greedy", 0),
         ("tick 4; expect broken not_two; tick 4", 1),
         ("tick 4; do Grab; expect broken modest", 1),
         ("tick 1; expect broken not_two", 1),
@@ -54,13 +59,13 @@ fn the_load_counts_and_so_does_a_fault() {
 }
 
 #[test]
-fn a_scenario_fails_unless_it_expects_it_or_is_a_finding() {
+fn a_scenario_fails_unless_it_expects_it() {
     let folder = level();
     for (steps, code) in [
         ("[tick 4]", 1),
         ("[tick 4, expect broken: not_two]", 0),
-        ("[tick 4, do Grab, \"expect !(!greedy)\"]", 0),
-        ("[tick 4, do Grab, \"expect !(!greedy)\", tick 1]", 1),
+        ("[do Grab, \"expect !(!greedy)\"]", 0),
+        ("[tick 4, do Grab, \"expect !(!greedy)\"]", 1),
         ("[tick 4, \"expect !(n == 0)\"]", 1),
     ] {
         write(

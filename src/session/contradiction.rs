@@ -1,0 +1,137 @@
+//! Whether two conditions cannot both be true, as far as their `!`, `&&`, `||` and comparisons show.
+
+use std::cmp::Ordering;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::check::tree::{Body, Expr, ExprKind};
+use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::{Sources, deeper, tokenize};
+use crate::value::{TypeId, Value};
+
+/// After this many tries, they are taken to be compatible.
+const MOST_TRIES: usize = 100_000;
+
+enum Formula {
+    Not(Box<Formula>),
+    Both(Box<[Formula; 2]>),
+    /// An unknown against a number, with the orders for which that is true.
+    Compare(usize, f64, fn(Ordering) -> bool),
+}
+
+/// Whatever is not taken apart is an unknown, by its words, with the values that are worth a try.
+struct Unknowns<'a> {
+    sources: &'a Sources,
+    all: IndexMap<Vec<&'a str>, Vec<f64>, FxBuildHasher>,
+}
+
+pub fn contradict(sources: &Sources, conditions: [&Body; 2]) -> bool {
+    let mut unknowns = Unknowns { sources, all: IndexMap::default() };
+    let both = Formula::Both(conditions.map(|body| unknowns.read(&body.code)).into());
+    let choices = Vec::from_iter(unknowns.all.into_values());
+    !may_hold(&both, &choices, &mut vec![], &mut { MOST_TRIES })
+}
+
+fn may_hold(
+    formula: &Formula,
+    choices: &[Vec<f64>],
+    chosen: &mut Vec<f64>,
+    tries: &mut usize,
+) -> bool {
+    *tries = tries.saturating_sub(1);
+    formula.truth(chosen).unwrap_or_else(|| {
+        *tries == 0
+            || choices[chosen.len()].iter().any(|&value| {
+                chosen.push(value);
+                let holds = deeper(|| may_hold(formula, choices, chosen, tries));
+                chosen.pop();
+                holds
+            })
+    })
+}
+
+impl Formula {
+    fn not(self) -> Self {
+        Self::Not(self.into())
+    }
+
+    /// `None` if it depends on unknowns that have no value yet.
+    fn truth(&self, values: &[f64]) -> Option<bool> {
+        match self {
+            Self::Not(inner) => deeper(|| inner.truth(values)).map(|truth| !truth),
+            Self::Both(sides) => match sides.each_ref().map(|side| deeper(|| side.truth(values))) {
+                [Some(false), _] | [_, Some(false)] => Some(false),
+                [left, right] => left.and(right),
+            },
+            Self::Compare(unknown, number, holds) => {
+                values.get(*unknown)?.partial_cmp(number).map(holds)
+            }
+        }
+    }
+}
+
+impl<'a> Unknowns<'a> {
+    fn read(&mut self, code: &Expr) -> Formula {
+        let mut read = |code| deeper(|| self.read(code));
+        match &code.kind {
+            ExprKind::Return(Some(inner)) => read(inner),
+            ExprKind::Block(all) if all.len() == 1 => read(&all[0]),
+            ExprKind::Unary { op: UnaryOp::Not, operand } => read(operand).not(),
+            ExprKind::Binary { op: BinaryOp::And, left, right } => {
+                Formula::Both([read(left), read(right)].into())
+            }
+            ExprKind::Binary { op: BinaryOp::Or, left, right } => {
+                Formula::Both([read(left).not(), read(right).not()].into()).not()
+            }
+            ExprKind::Binary { op, left, right } if let Some(holds) = orders(*op) => {
+                match number(right) {
+                    Some(number) => self.compare(&[left], number, holds),
+                    // The difference of the two is the unknown.
+                    None => self.compare(&[left, right], 0.0, holds),
+                }
+            }
+            // `e != none` has become a test for a value, which stands where the whole did.
+            ExprKind::HasValue(inner) => self.compare(&[inner], 0.0, Ordering::is_ne),
+            _ => self.compare(&[code], 0.0, Ordering::is_ne),
+        }
+    }
+
+    fn compare(&mut self, sides: &[&Expr], number: f64, holds: fn(Ordering) -> bool) -> Formula {
+        let mut words = vec![];
+        for side in sides {
+            let text = self.sources.text(side.span);
+            let tokens = tokenize(text, 0..text.len());
+            words.extend(
+                tokens.iter().filter(|token| token.is_code()).map(|token| token.text(text)),
+            );
+        }
+        let entry = self.all.entry(words);
+        let unknown = entry.index();
+        entry.or_default().extend(match sides {
+            [only] if only.ty == TypeId::BOOL => vec![0.0, 1.0],
+            [only] if only.ty == TypeId::INT => vec![number - 1.0, number, number + 1.0],
+            _ => vec![number.next_down(), number, number.next_up()],
+        });
+        Formula::Compare(unknown, number, holds)
+    }
+}
+
+fn number(code: &Expr) -> Option<f64> {
+    match code.as_constant()? {
+        Value::Float(number) => Some(*number),
+        value => value.as_int().map(|int| int as f64),
+    }
+}
+
+fn orders(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
+    Some(match op {
+        BinaryOp::Equal => Ordering::is_eq,
+        BinaryOp::NotEqual => Ordering::is_ne,
+        BinaryOp::Less => Ordering::is_lt,
+        BinaryOp::LessEqual => Ordering::is_le,
+        BinaryOp::Greater => Ordering::is_gt,
+        BinaryOp::GreaterEqual => Ordering::is_ge,
+        _ => return None,
+    })
+}
