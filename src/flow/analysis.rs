@@ -6,14 +6,13 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::control::Walk;
-use super::dependence::{NOTHING, Notes};
+use super::dependence::{NOTHING, Notes, Scope};
 use super::maybe::{Maybe, Sort};
 use super::names::Directory;
 use super::places::{Cell, Gate, Place};
 use super::sites::Site;
 use super::{Code, Object};
 use crate::digraph::Node;
-use crate::limits::Limits;
 use crate::program::{FnId, InputId, Schema};
 use crate::value::TypeId;
 
@@ -52,8 +51,8 @@ pub enum Job {
 pub enum Purpose<'a> {
     /// A game or a prompt may fire any input too, and all the code is of interest.
     Sites,
-    /// Only a play counts, within these limits.
-    Dependences(&'a Limits),
+    /// Only a play counts.
+    Dependences(Scope<'a>),
 }
 
 pub struct Analysis<'a> {

@@ -68,6 +68,11 @@ impl<'a> Analysis<'a> {
         let (gate, roles) =
             (Gate::Function(function), self.walk.roles().passed_to(Val::fixed(this)));
         self.send(this, gate, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
+        if !self.is_in_scope(None) {
+            let escape = self.node(this.port(gate, Pin::Escape));
+            let escape = self.flow_and(escape);
+            self.cut_short(escape);
+        }
         self.read(this.port(gate, Pin::Result))
     }
 

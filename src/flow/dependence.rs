@@ -5,9 +5,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
 use super::clock::Demand;
+use super::control::Reach;
 #[cfg(test)]
 pub(super) use super::mutation::applies;
-use super::places::{Cell, Gate, Place};
+use super::places::{Cell, Gate, Pin, Place};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::limits::Limits;
@@ -19,6 +20,21 @@ pub const NOTHING: Node = 0;
 /// The most entities of one spawned class, or items of a growing list, that are reckoned with. A
 /// slice keeps a class that may have more, and a search gives up at about this many.
 pub const CROWD: f64 = 4096.0;
+
+/// Which faults matter in themselves.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub limits: &'a Limits,
+    /// Without this, one in a library's code matters only to what it cuts short.
+    pub has_libraries: bool,
+}
+
+impl Scope<'_> {
+    /// What the engine does of itself has no span.
+    pub fn includes(self, code: Code, span: Option<Span>) -> bool {
+        self.has_libraries || span.is_some_and(|span| !code.is_library(span))
+    }
+}
 
 pub struct Dependences {
     pub cells: IndexMap<Place, Cell, FxBuildHasher>,
@@ -32,10 +48,11 @@ pub struct Notes {
     pub needs: Vec<(Node, Node)>,
     /// Each is a gate's entry, and that of one that its code may go through without a delay.
     pub causes: Vec<(Node, Node)>,
+    /// The entries of the handlers that are in scope.
+    pub handlers: Vec<Node>,
     /// How often each gate's entry may be gone through, from one place.
     pub starts: Vec<(Pace, Node)>,
-    /// What decides whether some code faults, and where that stands.
-    pub faults: Vec<(Node, Option<Span>)>,
+    pub faults: Vec<Risk>,
     pub backlogs: Vec<Backlog>,
     /// The spawned classes whose entities surely remove themselves, within this many ticks.
     pub lifetimes: FxHashMap<Object, f64>,
@@ -52,6 +69,9 @@ pub struct Notes {
     /// The node that depends on one aspect of each of a large set of entities.
     pub(super) unions: FxHashMap<(*const Object, super::Aspect), (super::set::Set<Object>, Node)>,
 }
+
+/// What decides whether some code faults, and where that stands.
+pub type Risk = (Node, Option<Span>);
 
 /// An action that a player may do.
 pub struct Offer {
@@ -122,8 +142,8 @@ pub struct Backlog {
 
 impl Dependences {
     /// In any play of the level. The conditions are tested between its steps.
-    pub fn new(code: Code, conditions: &[FnId], limits: &Limits) -> Self {
-        let mut analysis = Analysis::new(code, Purpose::Dependences(limits));
+    pub fn new(code: Code, conditions: &[FnId], scope: Scope) -> Self {
+        let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
         for &condition in conditions {
             analysis.schedule(Job::Run(Object::WORLD, condition, Gate::Function(condition)));
         }
@@ -209,11 +229,30 @@ impl Analysis<'_> {
         Val { node: self.join(a.node, b.node), maybe: a.maybe.or(&b.maybe) }
     }
 
-    /// The code may fault here, as `cause` decides. A search must see whether it does.
+    pub fn is_in_scope(&self, span: Option<Span>) -> bool {
+        matches!(self.purpose, Purpose::Dependences(scope) if scope.includes(self.code, span))
+    }
+
+    /// The code may fault here, as `cause` decides, which ends its handler.
     #[cfg_attr(test, track_caller)]
     pub fn fault(&mut self, cause: Node) {
         let fault = self.join(self.walk.flow, cause);
-        self.keep(fault);
+        if self.is_in_scope(self.walk.span) {
+            self.keep(fault);
+        } else {
+            self.cut_short(fault);
+        }
+    }
+
+    /// The rest of the handler depends on this node, and so does the rest of whoever called it.
+    pub fn cut_short(&mut self, fault: Node) {
+        if fault != NOTHING {
+            self.walk.flow = fault;
+            self.jump(Reach::Handler);
+            let escape =
+                self.node(self.walk.object.port(Gate::Function(self.walk.handler), Pin::Escape));
+            self.need(escape, fault);
+        }
     }
 
     /// Something that depends on this node alone may fault, or grow without end.
@@ -224,7 +263,9 @@ impl Analysis<'_> {
 
     fn keep(&mut self, node: Node) {
         let span = self.walk.span;
-        self.note(|notes| notes.faults.push((node, span)));
+        if self.is_in_scope(span) {
+            self.note(|notes| notes.faults.push((node, span)));
+        }
     }
 
     #[cfg_attr(test, track_caller)]
@@ -235,7 +276,7 @@ impl Analysis<'_> {
 
     #[cfg_attr(test, track_caller)]
     pub fn backlog(&mut self, resource: Resource, pace: Pace, lifetime: f64, node: Node) {
-        if self.notes.is_some() && applies(0) {
+        if self.notes.is_some() && self.is_in_scope(self.walk.span) && applies(0) {
             let span = self.walk.span;
             self.note(|notes| {
                 notes.backlogs.push(Backlog { resource, pace, lifetime, node, span })

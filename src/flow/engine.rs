@@ -54,6 +54,9 @@ impl Analysis<'_> {
         (walk.entry, walk.flow) = (signal.pace.after, ground);
         (walk.caller, walk.activator) = (caller, activator);
         (walk.handler, walk.pace) = (function, signal.pace);
+        if self.is_in_scope(Some(code.span)) {
+            self.note(|notes| notes.handlers.push(signal.pace.after));
+        }
         let result = self.listing_accesses(object, function, &signal.args);
         if code.result != TypeId::VOID {
             self.write(object.port(gate, Pin::Result), &result);

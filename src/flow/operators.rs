@@ -3,6 +3,7 @@
 use super::analysis::{Analysis, Purpose, Val};
 use super::bound::Bound;
 use super::clock::Timed;
+use super::dependence::Scope;
 use super::maybe::{Atom, Maybe, Sort};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, Intrinsic};
@@ -17,7 +18,7 @@ pub const PRINTED: Bound = Bound::of(400.0);
 impl<'a> Analysis<'a> {
     /// A result that faults if it does not fit its type, or is over the limit on length.
     pub fn checked(&mut self, ty: TypeId, result: Val) -> Val {
-        let Purpose::Dependences(limits) = self.purpose else { return result };
+        let Purpose::Dependences(Scope { limits, .. }) = self.purpose else { return result };
         let is_too_long = match self.schema.types[ty] {
             Type::Text => may_pass(result.maybe.length, limits.string_size),
             Type::List(_) | Type::Map(..) => may_pass(result.maybe.length, limits.list_size),

@@ -72,6 +72,8 @@ pub enum Pin {
     Activator,
     Arg(u16),
     Result,
+    /// Whether a fault that is out of scope ends a function, and so the handler that called it.
+    Escape,
 }
 
 #[derive(Default)]

@@ -49,7 +49,6 @@ impl<'a> Analysis<'a> {
     fn evaluate(&mut self, expr: &'a Expr) -> Timed {
         use ExprKind::*;
         let (code, schema) = (self.code, self.schema);
-        let done = |()| Val::default();
         let value = match &expr.kind {
             // These may have to do with `now`.
             Now => {
@@ -112,60 +111,122 @@ impl<'a> Analysis<'a> {
             }
 
             Block(statements) => self.block(statements),
-            Let { local, value } => {
-                let value = self.timed(value);
-                done(self.bind_time(*local, value))
-            }
-            Assign { place, op, value, .. } => done(self.assign(expr, place, *op, value)),
             If { branches, otherwise } => self.branches(branches, otherwise.as_deref()),
-            While { condition, body } => done(self.while_loop(condition, body)),
-            ForRange { local, start, end, inclusive, body } => {
-                done(self.for_range(*local, [start, end], *inclusive, body))
-            }
-            ForEach { key, item, over, body } => done(self.for_each(*key, *item, over, body)),
-            Break => done(self.leave_turn(false)),
-            Continue => done(self.leave_turn(true)),
-            Return(value) => done(self.leave(value.as_deref())),
-            Fail(message) => {
-                self.value(message);
-                self.fault(NOTHING);
-                done(self.exit(Reach::Function))
-            }
-
             Call { receiver, function, args } => {
                 self.call_on(expr, receiver, args, |_| Some(*function))
             }
             Method { receiver, method, args } => self.call_on(expr, receiver, args, |object| {
                 schema.method(code.class_of(object), *method)
             }),
-            Super { input, args } => done(self.call_super(expr, *input, args)),
             Host { host, args } => self.call_host(expr, *host, args),
             Intrinsic { op, args } => self.intrinsic(expr, *op, args),
             Nearest { point, radius, filter } => self.nearest(expr.ty, [point, radius], filter),
-
-            Fire(fire) => done(self.fire(expr, fire)),
-            Emit { source, output, args } => done(self.emit(expr, source, *output, args)),
             Spawn { class, keys } => self.spawn(expr, *class, keys),
-            Remove(target) => done(self.remove(expr, target)),
-            Goto(state) => {
-                self.goto(expr, *state);
-                done(self.exit(Reach::Function))
+
+            Let { .. }
+            | Assign { .. }
+            | While { .. }
+            | ForRange { .. }
+            | ForEach { .. }
+            | Break
+            | Continue
+            | Return(_)
+            | Fail(_)
+            | Super { .. }
+            | Fire(_)
+            | Emit { .. }
+            | Remove(_)
+            | Goto(_)
+            | Wait(_)
+            | WaitUntil { .. }
+            | Every { .. }
+            | When { .. }
+            | Listen { .. }
+            | Wire(_)
+            | Unwire { .. }
+            | SpendWire => {
+                self.execute(expr);
+                Val::default()
             }
-            Wait(ticks) => done(self.wait(expr.span, Some(ticks), None)),
-            WaitUntil { condition, within } => {
-                done(self.wait(expr.span, within.as_deref(), Some(condition)))
-            }
-            Every { period, body } => done(self.every(expr.span, period, body)),
-            When { condition, body } => done(self.when(expr.span, condition, body)),
-            Listen { source, reaction } => done(self.listen(expr, source, *reaction)),
-            Wire(wire) => done(self.wire(expr, wire)),
-            Unwire { source, output, target, .. } => {
-                done(self.unwire(expr, source, *output, target))
-            }
-            // A wire's count depends on its guard, as its fire does.
-            SpendWire => Val::default(),
         };
         (value, None)
+    }
+
+    fn execute(&mut self, statement: &'a Expr) {
+        use ExprKind::*;
+        let span = statement.span;
+        match &statement.kind {
+            Let { local, value } => {
+                let value = self.timed(value);
+                self.bind_time(*local, value);
+            }
+            Assign { place, op, value, .. } => self.assign(statement, place, *op, value),
+            While { condition, body } => self.while_loop(condition, body),
+            ForRange { local, start, end, inclusive, body } => {
+                self.for_range(*local, [start, end], *inclusive, body)
+            }
+            ForEach { key, item, over, body } => self.for_each(*key, *item, over, body),
+            Break => self.leave_turn(false),
+            Continue => self.leave_turn(true),
+            Return(value) => self.leave(value.as_deref()),
+            Fail(message) => {
+                self.value(message);
+                self.fault(NOTHING);
+                self.exit(Reach::Function);
+            }
+            Super { input, args } => self.call_super(statement, *input, args),
+            Fire(fire) => self.fire(statement, fire),
+            Emit { source, output, args } => self.emit(statement, source, *output, args),
+            Remove(target) => self.remove(statement, target),
+            Goto(state) => {
+                self.goto(statement, *state);
+                self.exit(Reach::Function);
+            }
+            Wait(ticks) => self.wait(span, Some(ticks), None),
+            WaitUntil { condition, within } => self.wait(span, within.as_deref(), Some(condition)),
+            Every { period, body } => self.every(span, period, body),
+            When { condition, body } => self.when(span, condition, body),
+            Listen { source, reaction } => self.listen(statement, source, *reaction),
+            Wire(wire) => self.wire(statement, wire),
+            Unwire { source, output, target, .. } => {
+                self.unwire(statement, source, *output, target)
+            }
+            // A wire's count depends on its guard, as its fire does.
+            SpendWire => {}
+            Error
+            | Const(_)
+            | Local(_)
+            | This
+            | Caller
+            | Activator
+            | Now
+            | Placed(_)
+            | ById(_)
+            | Key { .. }
+            | Field { .. }
+            | Index { .. }
+            | FlagRef(_)
+            | FlagValue(_)
+            | Compose(_)
+            | List(_)
+            | Map(_)
+            | Concat(_)
+            | Convert(_)
+            | Unary { .. }
+            | Binary { .. }
+            | HasValue(_)
+            | Bind { .. }
+            | Is { .. }
+            | InState { .. }
+            | Block(_)
+            | If { .. }
+            | Call { .. }
+            | Method { .. }
+            | Host { .. }
+            | Intrinsic { .. }
+            | Nearest { .. }
+            | Spawn { .. } => _ = self.value(statement),
+        }
     }
 
     fn operands(&mut self, expr: &'a Expr) -> Vec<Val> {
@@ -222,6 +283,10 @@ impl<'a> Analysis<'a> {
         } else {
             // It would fault if the entity were left out.
             self.seed(presence);
+            if !self.is_in_scope(self.walk.span) {
+                let absence = self.flow_and(presence);
+                self.cut_short(absence);
+            }
         }
         value
     }

@@ -121,6 +121,14 @@ pub fn assumptions(rules: &Rules, has_map: bool) -> Vec<String> {
             "walls and distances were ignored: the player can get to everything at any time".into(),
         );
     }
+    let (total, kept) = (schema.placed.len(), slice.plan.placed().count());
+    if !rules.covers(None) && kept < total {
+        all.push(format!(
+            "the game's classes were not searched for faults of their own: {} of {total} entities \
+             cannot affect the verdict, short of using up a limit",
+            total - kept
+        ));
+    }
     if rules.grain > 1 {
         all.push(format!(
             "the player acts only once time has passed in grains of {} ticks",

@@ -60,7 +60,12 @@ pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Opti
     for (site, state) in &survey.faults {
         if reported.len() < MOST_FAULTS && !reported.contains(&site.0) {
             let path = state.map(|state| tree.path(state)).unwrap_or_default();
-            results.findings.push(fault(runner, survey, site, &path)?);
+            match fault(runner, survey, site, &path) {
+                Some(finding) => results.findings.push(finding),
+                None if runner.rules.covers(site.0) => return None,
+                // Code that does not matter has faulted for want of what was left out.
+                None => continue,
+            }
             reported.push(site.0);
         }
     }

@@ -29,6 +29,7 @@ pub use report::{Report, Verdict};
 use serde::Serialize;
 use slice::Slice;
 
+use crate::flow::Scope;
 use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
@@ -122,7 +123,14 @@ impl<'a> Task<'a> {
     fn slice(&self) -> Option<Slice> {
         let is_focused =
             !self.options.goals.is_empty() || self.has_map && !self.properties.is_empty();
-        Slice::new(self.level.code(), &self.properties, is_focused, &self.options.limits)
+        Slice::new(self.level.code(), &self.properties, is_focused, self.scope())
+    }
+
+    /// Nearly every class of a game might fault, for all that can be shown. To keep them all would
+    /// be to search the whole map, whatever the goal.
+    fn scope(&self) -> Scope<'a> {
+        let has_libraries = !self.has_map || self.properties.is_empty();
+        Scope { limits: &self.options.limits, has_libraries }
     }
 
     fn search(
@@ -136,7 +144,7 @@ impl<'a> Task<'a> {
             level,
             program: &level.program,
             slice,
-            limits: &options.limits,
+            scope: self.scope(),
             properties: &self.properties,
             grain: options.grain,
             player: level.program.schema.player(),

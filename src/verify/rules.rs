@@ -2,17 +2,18 @@
 
 use super::dice::{Dice, Gap, Script};
 use super::slice::Slice;
+use crate::flow::Scope;
 use crate::level::Level;
-use crate::limits::Limits;
 use crate::program::{Action, FnId, InputId, PlacedId, Program, Roles, combinations};
 use crate::runtime::{Handle, World};
+use crate::syntax::Span;
 use crate::value::Value;
 
 pub struct Rules<'a> {
     pub level: &'a Level,
     pub program: &'a Program,
     pub slice: &'a Slice,
-    pub limits: &'a Limits,
+    pub scope: Scope<'a>,
     /// The conditions of the goals, then those of the invariants.
     pub properties: &'a [FnId],
     pub grain: u64,
@@ -47,8 +48,13 @@ impl<'a> Rules<'a> {
         Dice::new(self.program, self.slice, script)
     }
 
+    /// Whether the slice has kept all that a fault here depends on.
+    pub fn covers(&self, fault: Option<Span>) -> bool {
+        self.scope.includes(self.level.code(), fault)
+    }
+
     pub fn load(&self, dice: &mut Dice) -> World {
-        let mut world = World::new(self.program, 0, self.limits.clone());
+        let mut world = World::new(self.program, 0, self.scope.limits.clone());
         world.begin_load();
         world.run(self.program, dice);
         world

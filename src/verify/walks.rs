@@ -49,7 +49,9 @@ fn walk(runner: &mut Runner, survey: &Survey, seed: u64, steps: usize) -> Result
     dice.luck = Some(Generator::new(seed));
     let (world, luck) = (runner.rules.load(&mut dice), Generator::new(!seed));
     let mut walk = Walk { runner, survey, world, state: 0, dice, luck };
-    walk.arrive(&Vec::from_iter(0..survey.roots))?;
+    let is_whole = survey.stop.is_none() && survey.gaps.is_empty();
+    let start = walk.arrive(&Vec::from_iter(0..survey.roots));
+    start.map_err(|end| if is_whole { end } else { End::Frontier })?;
     let mut pause = 0;
     for _ in 0..steps {
         if walk.state as usize >= survey.graph.nodes() || survey.open.contains(&walk.state) {
@@ -104,7 +106,9 @@ impl Walk<'_, '_> {
         if gap.is_some() {
             return Err(End::Frontier);
         }
-        let is_known = |at| self.survey.faults.keys().any(|known| known.0 == at);
+        let is_known = |at| {
+            !self.runner.rules.covers(at) || self.survey.faults.keys().any(|known| known.0 == at)
+        };
         if !faults.iter().all(|fault| is_known(fault.span)) {
             return Err(End::Divergence);
         }

@@ -12,7 +12,7 @@ mod whole;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::digraph::{Graph, Node};
-use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place};
+use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place, Scope};
 use crate::limits::Limits;
 use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;
@@ -53,15 +53,16 @@ struct Relevance<'a> {
 impl Slice {
     /// With `is_focused`, an action is tried only if it can affect a property or a fault. Gives
     /// nothing if a slice cannot hold all that matters.
-    pub fn new(code: Code, properties: &[FnId], is_focused: bool, limits: &Limits) -> Option<Self> {
-        let graph = Dependences::new(code, properties, limits);
+    pub fn new(code: Code, properties: &[FnId], is_focused: bool, scope: Scope) -> Option<Self> {
+        let graph = Dependences::new(code, properties, scope);
         let (notes, nodes) = (&graph.notes, graph.nodes);
         let needs = Graph::from_edges(nodes, &notes.needs);
-        let (overloads, limits) = overload::find(code, &graph, limits)?;
+        let (overloads, limits) = overload::find(code, &graph, scope.limits)?;
 
         let mut seeds = restless(&needs, &notes.conditions);
-        let results =
-            properties.iter().map(|&it| Object::WORLD.port(Gate::Function(it), Pin::Result));
+        let pins =
+            |&it| [Pin::Result, Pin::Escape].map(|pin| Object::WORLD.port(Gate::Function(it), pin));
+        let results = properties.iter().flat_map(pins);
         for place in results.chain([Object::WORLD.at(Aspect::Exists)]) {
             seeds.extend(graph.cells.get(&place).map(|cell| cell.node));
         }
@@ -75,6 +76,22 @@ impl Slice {
             risks.extend(
                 span.into_iter().flat_map(|span| added.iter().map(move |&node| (node, span))),
             );
+        }
+        // A chain that is too deep is abandoned whole, with the handlers that began it.
+        let causes = Graph::from_edges(nodes, &notes.causes);
+        let is_deep = overload::deep_chains(&causes, scope.limits);
+        let (mut is_reached, mut has_grown) = (vec![false; nodes], true);
+        let mut roots = notes.handlers.clone();
+        while std::mem::take(&mut has_grown) {
+            roots.extend(
+                notes.starts.iter().map(|start| start.1).filter(|&entry| matters[entry as usize]),
+            );
+            for entry in Vec::from_iter(
+                roots.drain(..).flat_map(|root| causes.spread(&mut is_reached, root)),
+            ) {
+                has_grown |=
+                    is_deep[entry as usize] && !needs.spread(&mut matters, entry).is_empty();
+            }
         }
 
         let (mut is_key, mut kept) = (vec![false; nodes], vec![]);

@@ -1,10 +1,11 @@
 //! What may run into a limit: endless chains, and things that pile up. It is kept, so that the
 //! search meets the limit or sees it grow. All else is shown to stay below.
 
+use std::mem::discriminant;
+
 use crate::digraph::{Graph, Node};
-use crate::flow::{Backlog, CROWD, Code, Dependences, NOTHING, Pace, Resource};
+use crate::flow::{Backlog, CROWD, Code, Dependences, NOTHING, Object, Pace, Resource, Risk};
 use crate::limits::Limits;
-use crate::syntax::Span;
 
 /// How often something may happen: so many times in all, and so many more on each tick.
 #[derive(Clone, Copy, Default)]
@@ -36,36 +37,33 @@ impl Frequency {
 
 /// The nodes that must be kept, and the room that the rest leaves. Gives nothing if something may
 /// pile up that no slice would keep.
-pub fn find(
-    code: Code,
-    graph: &Dependences,
-    limits: &Limits,
-) -> Option<(Vec<(Node, Option<Span>)>, Limits)> {
+pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Risk>, Limits)> {
     let (notes, frequencies) = (&graph.notes, frequencies(graph));
-    let mut seeds =
-        Vec::from_iter(deep_chains(graph, limits).into_iter().map(|entry| (entry, None)));
+    let mut seeds = vec![];
     let population = |backlog: &Backlog| {
-        let lifetime = match backlog.resource {
-            Resource::Entities(class) => notes.lifetimes.get(&class).copied(),
-            _ => None,
-        };
+        let class =
+            if let Resource::Entities(class) = backlog.resource { Some(class) } else { None };
+        let lifetime = class.and_then(|class| notes.lifetimes.get(&class).copied());
         let frequency = frequencies[backlog.pace.after as usize].at(backlog.pace);
         frequency.population(lifetime.unwrap_or(backlog.lifetime))
     };
     let mut room = limits.clone();
     let mut steps = limits.steps_per_tick as usize;
     let mut entities = limits.entities.saturating_sub(code.schema.placed.len()).min(CROWD as usize);
-    let kinds: [(&mut usize, fn(Resource) -> bool); 6] = [
-        (&mut entities, |it| matches!(it, Resource::Entities(_))),
-        (&mut room.pending_fires, |it| it == Resource::Fires),
-        (&mut room.waiting_handlers, |it| it == Resource::Waits),
-        (&mut room.wires, |it| it == Resource::Wires),
-        (&mut room.contacts, |it| it == Resource::Contacts),
-        (&mut steps, |it| it == Resource::Steps),
+    let spawnable = entities;
+    let kinds = [
+        (&mut entities, Resource::Entities(Object::WORLD)),
+        (&mut room.pending_fires, Resource::Fires),
+        (&mut room.waiting_handlers, Resource::Waits),
+        (&mut room.wires, Resource::Wires),
+        (&mut room.contacts, Resource::Contacts),
+        (&mut steps, Resource::Steps),
     ];
-    let spawnable = *kinds[0].0;
-    for (room, is_of_kind) in kinds {
-        let backlogs = notes.backlogs.iter().filter(|backlog| is_of_kind(backlog.resource));
+    for (room, kind) in kinds {
+        let backlogs = notes
+            .backlogs
+            .iter()
+            .filter(|backlog| discriminant(&backlog.resource) == discriminant(&kind));
         let mut all = Vec::from_iter(backlogs.map(|backlog| (population(backlog), backlog)));
         // Half of the room goes to the smallest, and the rest are kept.
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -121,19 +119,18 @@ fn frequencies(graph: &Dependences) -> Vec<Frequency> {
     (0..graph.nodes as Node).map(|node| frequencies[rings.leader(node) as usize]).collect()
 }
 
-/// The entries on a ring without a delay, or at the end of a chain that may be too deep.
-fn deep_chains(graph: &Dependences, limits: &Limits) -> Vec<Node> {
+/// By node: whether it is the entry of a gate on a ring without a delay, or at the end of a chain
+/// that may be too deep.
+pub fn deep_chains(causes: &Graph, limits: &Limits) -> Vec<bool> {
     /// The most frames that one link of a chain is read as.
     const FRAMES: usize = 12;
     let deepest = usize::from(limits.chain_depth).min(limits.call_depth / FRAMES);
-    let causes = Graph::from_edges(graph.nodes, &graph.notes.causes);
     let rings = causes.condensed();
-    let mut depths = vec![2; graph.nodes];
+    let mut depths = vec![2; causes.nodes()];
     for &node in &rings.order {
         for &next in causes.successors(node) {
             depths[next as usize] = depths[next as usize].max(depths[node as usize] + 1);
         }
     }
-    let entries = graph.notes.starts.iter().map(|start| start.1);
-    entries.filter(|&entry| rings.is_on_cycle(entry) || depths[entry as usize] > deepest).collect()
+    (0..).zip(depths).map(|(node, depth)| rings.is_on_cycle(node) || depth > deepest).collect()
 }

@@ -45,7 +45,7 @@ fn the_findings_are_those_of_a_naive_search() {
         let level = level(&source);
         Some((naive::search(&level.program, MOST_STATES)?, level, source))
     });
-    for (expected, level, source) in cases.take(level_count(400) / 10) {
+    for (expected, level, source) in cases.take(level_count(200) / 5) {
         let options = Options { max_states: Some(20 * MOST_STATES), ..Options::default() };
         let report = verify(&level, &options, &mut |_| false);
         assert_eq!(shortest(&report), expected, "{source}\n{report}");

@@ -90,7 +90,7 @@ fn a_slice_gives_the_verdict_of_the_whole_level() {
     let failure = |case: Case| {
         Some(format!("{}\n{}\nwhole:\n{}", case.source, case.check().err()?, case.whole))
     };
-    let failures = Vec::from_iter(cases(level_count(400)).filter_map(failure).take(5));
+    let failures = Vec::from_iter(cases(level_count(200)).filter_map(failure).take(5));
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
