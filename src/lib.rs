@@ -45,7 +45,7 @@ mod check;
 mod compile;
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod digraph;
-#[allow(dead_code, unused_imports)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod flow;
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod level;

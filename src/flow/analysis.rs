@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::control::Walk;
 use super::dependence::{NOTHING, Notes, Scope};
@@ -19,8 +19,8 @@ use crate::value::TypeId;
 /// Past this many expressions, calls and loops are read once for all their uses.
 const BUDGET: isize = 30_000_000;
 
-/// The same for each job of a sample, whose cost must follow the size of the level.
-pub const SAMPLE_BUDGET: isize = 4000;
+/// The same for each job, when sites are wanted: their cost must follow the size of the level.
+pub const JOB_BUDGET: isize = 4000;
 
 /// The value of an expression.
 #[derive(Clone, Default)]
@@ -45,6 +45,7 @@ pub enum Job {
     /// What a player can do to it.
     Offer(Object, InputId),
     Run(Object, FnId, Gate),
+    Command(Object, FnId),
 }
 
 #[derive(Clone, Copy)]
@@ -65,8 +66,8 @@ pub struct Analysis<'a> {
     /// Each with whether it is in the queue.
     pub jobs: IndexMap<Job, bool, FxBuildHasher>,
     pub queue: VecDeque<usize>,
-    /// Each is a cell and a job that has read it.
-    pub readings: FxHashSet<(usize, usize)>,
+    /// Callers and activators are half of the work, so sites do without until some code asks for them.
+    pub follows_roles: bool,
     /// By cell and job: in how many readings the job has raised its bounds, and the last of those.
     pub rises: FxHashMap<(usize, usize), (u8, usize)>,
     pub readings_begun: usize,
@@ -92,7 +93,7 @@ impl<'a> Analysis<'a> {
             nodes: NOTHING + 1,
             jobs: IndexMap::default(),
             queue: VecDeque::new(),
-            readings: FxHashSet::default(),
+            follows_roles: !matches!(purpose, Purpose::Sites),
             rises: FxHashMap::default(),
             readings_begun: 0,
             budget: BUDGET,
@@ -130,16 +131,24 @@ impl<'a> Analysis<'a> {
         let (Job::Exist(object)
         | Job::Overlap(object)
         | Job::Offer(object, _)
+        | Job::Command(object, _)
         | Job::Run(object, ..)) = job;
         self.walk = Walk::new(index, object);
         self.readings_begun += 1;
-        if self.directory.limit < usize::MAX {
-            self.budget = SAMPLE_BUDGET;
+        if self.wants_sites() {
+            self.budget = JOB_BUDGET;
         }
         match job {
             Job::Exist(_) => self.exist(object),
             Job::Overlap(_) => self.overlap(object),
             Job::Offer(_, input) => self.offer(object, input),
+            Job::Command(_, function) => {
+                self.open_to_all(
+                    object,
+                    Gate::Function(function),
+                    self.schema.functions[function].params,
+                );
+            }
             Job::Run(_, function, gate) => self.run(object, function, gate),
         }
         if self.wants_sites() {

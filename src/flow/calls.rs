@@ -70,7 +70,6 @@ impl<'a> Analysis<'a> {
         self.send(this, gate, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
         if !self.is_in_scope(None) {
             let escape = self.node(this.port(gate, Pin::Escape));
-            let escape = self.flow_and(escape);
             self.cut_short(escape);
         }
         self.read(this.port(gate, Pin::Result))

@@ -8,7 +8,7 @@ use super::analysis::{Analysis, Val};
 use super::clock::Line;
 use super::dependence::{Accesses, NOTHING, Pace};
 use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Signal};
+use super::places::{Aspect, Gate, Pin, Signal};
 use super::sites::{Guard, Run, Site};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
@@ -140,7 +140,25 @@ impl<'a> Analysis<'a> {
         self.walk.jumps[reach as usize] = self.flow_and(self.walk.jumps[reach as usize]);
     }
 
-    /// The same for one that is always taken.
+    /// The rest of the handler depends on this node, and so does the rest of whoever called it.
+    #[cfg_attr(test, track_caller)]
+    pub fn cut_short(&mut self, fault: Node) {
+        let fault = self.join(fault, NOTHING);
+        if fault != NOTHING {
+            self.leave_handler_if(fault);
+        }
+    }
+
+    fn leave_handler_if(&mut self, fault: Node) {
+        self.add_to_flow(fault);
+        self.walk.jumps[Reach::Handler as usize] =
+            self.join(self.walk.jumps[Reach::Handler as usize], fault);
+        let escape =
+            self.node(self.walk.object.port(Gate::Function(self.walk.handler), Pin::Escape));
+        self.need(escape, fault);
+    }
+
+    /// A jump that is always taken.
     pub fn exit(&mut self, reach: Reach) {
         self.jump(reach);
         self.walk.is_live = false;
@@ -162,6 +180,9 @@ impl<'a> Analysis<'a> {
         let result = read(self);
         let inner = replace(&mut self.walk.jumps, outer);
         (self.walk.flow, self.walk.guard) = (flow, guard);
+        if inner == [NOTHING; 3] {
+            return (result, NOTHING);
+        }
         for reach in [Reach::Loop, Reach::Function, Reach::Handler] {
             if Some(reach) > ends {
                 self.narrow(inner[reach as usize]);

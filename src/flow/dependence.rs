@@ -5,10 +5,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
 use super::clock::Demand;
-use super::control::Reach;
 #[cfg(test)]
 pub(super) use super::mutation::applies;
-use super::places::{Cell, Gate, Pin, Place};
+use super::places::{Cell, Gate, Place};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::limits::Limits;
@@ -203,7 +202,7 @@ impl Analysis<'_> {
 
     #[cfg_attr(test, track_caller)]
     pub fn join(&mut self, a: Node, b: Node) -> Node {
-        self.join_all([a, b])
+        if self.notes.is_some() { self.join_all([a, b]) } else { NOTHING }
     }
 
     #[cfg_attr(test, track_caller)]
@@ -241,17 +240,6 @@ impl Analysis<'_> {
             self.keep(fault);
         } else {
             self.cut_short(fault);
-        }
-    }
-
-    /// The rest of the handler depends on this node, and so does the rest of whoever called it.
-    pub fn cut_short(&mut self, fault: Node) {
-        if fault != NOTHING {
-            self.walk.flow = fault;
-            self.jump(Reach::Handler);
-            let escape =
-                self.node(self.walk.object.port(Gate::Function(self.walk.handler), Pin::Escape));
-            self.need(escape, fault);
         }
     }
 

@@ -245,6 +245,9 @@ impl Analysis<'_> {
     }
 
     fn player_roles(&mut self, object: Object) -> Roles<Val> {
+        if !self.follows_roles {
+            return Roles::default();
+        }
         let player = match self.directory.player {
             Some(placed) => Maybe::from(Object::from(placed)),
             None => self

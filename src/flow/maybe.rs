@@ -153,6 +153,9 @@ impl Maybe {
 
     /// Too many values of a kind count as any.
     fn widen(&mut self) {
+        if self.atoms.len() < 2 {
+            return;
+        }
         let is_number: fn(&Atom) -> bool = |atom| atom.number().is_some();
         let kinds = [
             (Atom::AnyNumber, MOST_NUMBERS, is_number),
@@ -160,7 +163,7 @@ impl Maybe {
         ];
         for (any, most, is_one) in kinds {
             let count = || self.atoms.iter().filter(|atom| is_one(atom)).count();
-            if self.atoms.len() > 1 && (self.has(&any) || count() > most) {
+            if self.has(&any) || count() > most {
                 let others = self.atoms.iter().filter(|atom| !is_one(atom)).cloned();
                 self.atoms = others.chain([any]).collect();
             }
@@ -220,7 +223,10 @@ impl Maybe {
     pub(super) fn store(&mut self, other: &Self, mut has_risen: impl FnMut(u8) -> bool) -> bool {
         let before = [self.size, self.length];
         let grew = self.absorb(other);
-        let is_computed = [other.numbers().is_none_or(|all| all.is_empty()), true];
+        if before == [self.size, self.length] {
+            return grew;
+        }
+        let is_computed = [other.atoms.first().is_none_or(|atom| atom.number().is_none()), true];
         let bounds = [&mut self.size, &mut self.length].into_iter().zip(before).zip(is_computed);
         for ((bound, old), is_computed) in bounds {
             if *bound != old
@@ -231,7 +237,7 @@ impl Maybe {
                 *bound = bound.widened();
             }
         }
-        grew || before != [self.size, self.length]
+        true
     }
 
     pub(super) fn or(mut self, other: &Self) -> Self {

@@ -38,7 +38,7 @@ mod values;
 mod waits;
 
 pub use clock::{Demand, magnitude};
-pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Notes, Pace, Resource, Risk, Scope};
+pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Pace, Resource, Risk, Scope};
 pub use maybe::{Atom, Maybe, Sort};
 pub use places::{Aspect, Cell, Gate, Pin, Place};
 pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};

@@ -84,6 +84,9 @@ impl Analysis<'_> {
             return value.maybe.objects().iter().map(|&object| (object, value.node)).collect();
         };
         let mut found = vec![];
+        if !value.maybe.has_text() {
+            return found;
+        }
         for object in self.bearers(&value.maybe) {
             let name = self.node(object.at(Aspect::Key(NAME)));
             found.push((object, self.join(value.node, name)));
@@ -91,7 +94,7 @@ impl Analysis<'_> {
         let (this, caller) = (self.walk.this(), self.walk.caller.clone());
         for (word, role) in [("!self", &this), ("!caller", &caller), ("!activator", activator)] {
             if value.maybe.may_be_text(word.as_bytes()) {
-                self.access(|accesses| accesses.is_partial = true);
+                self.use_roles();
                 let node = self.join(value.node, role.node);
                 found.extend(role.maybe.objects().iter().map(|&object| (object, node)));
             }

@@ -66,7 +66,7 @@ pub enum Gate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pin {
-    /// It is marked once anything goes through the gate.
+    /// It counts as written once anything goes through the gate.
     Entry,
     Caller,
     Activator,
@@ -150,7 +150,7 @@ impl Analysis<'_> {
     pub fn read(&mut self, place: Place) -> Val {
         let index = self.cell(place);
         let cell = &mut self.cells[index];
-        if self.readings.insert((index, self.walk.job)) {
+        if cell.readers.last() != Some(&(self.walk.job as u32)) {
             cell.readers.push(self.walk.job as u32);
         }
         Val { node: cell.node, maybe: cell.maybe.clone() }
@@ -190,7 +190,7 @@ impl Analysis<'_> {
             super::loops::is_time_to_widen(count, degree)
         };
         if cell.maybe.store(&maybe, keeps_rising) {
-            for &job in &cell.readers {
+            for job in cell.readers.drain(..) {
                 if !std::mem::replace(&mut self.jobs[job as usize], true) {
                     self.queue.push_back(job as usize);
                 }
@@ -268,9 +268,13 @@ impl Analysis<'_> {
                 self.schedule(Job::Run(object, function, gate));
             }
         }
-        self.mark(object.port(gate, Pin::Entry), signal.flow);
-        self.write(object.port(gate, Pin::Caller), &signal.roles.caller);
-        self.write(object.port(gate, Pin::Activator), &signal.roles.activator);
+        self.cells[entry].is_written = true;
+        self.access(|accesses| accesses.written.push(entry));
+        self.need(self.cells[entry].node, signal.flow);
+        if self.follows_roles {
+            self.write(object.port(gate, Pin::Caller), &signal.roles.caller);
+            self.write(object.port(gate, Pin::Activator), &signal.roles.activator);
+        }
         for (index, arg) in (0..).zip(&signal.args) {
             self.write(object.port(gate, Pin::Arg(index)), arg);
         }
@@ -292,8 +296,9 @@ impl Analysis<'_> {
         attached: Node,
     ) -> Signal {
         let entry = self.node(object.port(gate, Pin::Entry));
-        let [caller, mut activator] =
-            [Pin::Caller, Pin::Activator].map(|pin| self.read(object.port(gate, pin)));
+        let [caller, mut activator] = [Pin::Caller, Pin::Activator].map(|pin| {
+            if self.follows_roles { self.read(object.port(gate, pin)) } else { Val::default() }
+        });
         if self.wants_sites() && activator.maybe.objects().len() > MOST_ACTIVATORS {
             activator.maybe = self.anyone();
         }
@@ -305,6 +310,15 @@ impl Analysis<'_> {
             args,
             cause: Some(entry),
             pace: Pace { after: entry, ..Pace::default() },
+        }
+    }
+
+    /// Code has asked who its caller or activator is.
+    pub fn use_roles(&mut self) {
+        self.access(|accesses| accesses.is_partial = true);
+        if self.walk.dead_since.is_none() && !std::mem::replace(&mut self.follows_roles, true) {
+            self.jobs.values_mut().for_each(|is_queued| *is_queued = true);
+            self.queue = (0..self.jobs.len()).collect();
         }
     }
 

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::{Analysis, Job, Purpose, SAMPLE_BUDGET, Val};
+use super::analysis::{Analysis, JOB_BUDGET, Job, Purpose, Val};
 use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Gate, Pin, Place};
+use super::places::Gate;
 use super::set::Set;
 use super::{Code, Object};
 use crate::check::tree::Expr;
@@ -46,8 +46,6 @@ pub enum Effect {
 /// Something that must hold for a site to be reached.
 #[derive(Debug)]
 pub struct Guard<'a> {
-    /// Where it is tested.
-    pub run: Run,
     pub test: &'a Expr,
     pub wanted: bool,
     /// The one that is tested before it, in the same handler.
@@ -82,7 +80,6 @@ pub struct Site<'a> {
     pub(super) guard: Option<Rc<Guard<'a>>>,
     /// Whether it may run in the tick in which its handler starts.
     pub is_instant: bool,
-    pub is_in_loop: bool,
     /// Whether its handler surely comes to it, and at once, if its guards hold.
     pub is_certain: bool,
     /// Whether a library's test of this entity's keys rules it out, or nothing runs its function.
@@ -118,7 +115,8 @@ pub struct Flow<'a> {
     broad: Vec<usize>,
     /// The functions behind each gate, but for listeners.
     handlers: FxHashMap<(Object, Gate), Vec<FnId>>,
-    written: FxHashSet<(Object, Home)>,
+    #[cfg(test)]
+    pub(super) cells: indexmap::IndexMap<super::Place, super::Cell, rustc_hash::FxBuildHasher>,
 }
 
 /// A site with more subjects than this is not listed under each.
@@ -164,7 +162,7 @@ impl<'a> Flow<'a> {
             {
                 continue;
             }
-            analysis.budget = SAMPLE_BUDGET;
+            analysis.budget = JOB_BUDGET;
             analysis.read_unreached(this, id);
         }
         Self::index(analysis)
@@ -195,17 +193,15 @@ impl<'a> Flow<'a> {
                 handlers.entry((object, gate)).or_default().push(function);
             }
         }
-        let mut written = FxHashSet::default();
-        for (place, cell) in analysis.cells {
-            if let Place::Of(object, Aspect::Key(home)) = place
-                && cell.is_written
-            {
-                written.insert((object, home));
-            } else if let Place::Of(object, Aspect::Port(gate, Pin::Entry)) = place {
-                handlers.entry((object, gate)).or_default();
-            }
+        Self {
+            code,
+            sites,
+            by_subject,
+            broad,
+            handlers,
+            #[cfg(test)]
+            cells: analysis.cells,
         }
-        Self { code, sites, by_subject, broad, handlers, written }
     }
 
     pub fn sites(&self) -> &[Site<'a>] {
@@ -232,16 +228,6 @@ impl<'a> Flow<'a> {
         let functions = self.handlers.get(&(this, gate)).into_iter().flatten();
         functions.map(move |&function| Run { this, function })
     }
-
-    /// Whether anything may go through a gate. An overlap does so without a site.
-    pub fn may_pass(&self, object: Object, gate: Gate) -> bool {
-        self.handlers.contains_key(&(object, gate))
-    }
-
-    /// Whether a key may change. A parent moves its child without a site.
-    pub fn may_change(&self, object: Object, home: Home) -> bool {
-        self.written.contains(&(object, home))
-    }
 }
 
 impl<'a> Analysis<'a> {
@@ -252,7 +238,7 @@ impl<'a> Analysis<'a> {
         for (id, function) in enumerate::<FnId, _>(functions) {
             if function.kind == FnKind::Command {
                 for &object in self.members(function.class).objects() {
-                    self.open_to_all(object, Gate::Function(id), function.params);
+                    self.schedule(Job::Command(object, id));
                 }
             }
         }
@@ -326,7 +312,6 @@ impl<'a> Analysis<'a> {
             value,
             guard: walk.guard.clone(),
             is_instant: walk.is_instant,
-            is_in_loop: walk.loops > 0,
             is_certain: walk.loops + walk.doubts == 0 && !walk.may_have_left,
             is_dead: walk.dead_since.is_some(),
         });
@@ -335,8 +320,8 @@ impl<'a> Analysis<'a> {
     /// What is read from here on is reached only if a test comes out so.
     pub(super) fn guard(&mut self, test: &'a Expr, wanted: bool) {
         if self.wants_sites() {
-            let (run, outer) = (self.walk.run(), self.walk.guard.take());
-            self.walk.guard = Some(Rc::new(Guard { run, test, wanted, outer }));
+            let outer = self.walk.guard.take();
+            self.walk.guard = Some(Rc::new(Guard { test, wanted, outer }));
         }
     }
 }

@@ -299,3 +299,19 @@ impl Console for Recorder {
         Some(self)
     }
 }
+
+impl Flow<'_> {
+    fn is_written(&self, place: super::Place) -> bool {
+        self.cells.get(&place).is_some_and(|cell| cell.is_written)
+    }
+
+    /// Whether anything may go through a gate. An overlap does so without a site.
+    fn may_pass(&self, object: Object, gate: Gate) -> bool {
+        self.is_written(object.port(gate, super::Pin::Entry))
+    }
+
+    /// Whether a key may change. A parent moves its child without a site.
+    fn may_change(&self, object: Object, home: Home) -> bool {
+        self.is_written(object.at(super::Aspect::Key(home)))
+    }
+}

@@ -72,9 +72,12 @@ impl<'a> Analysis<'a> {
             Error => Val::default(),
             Const(value) => Val::fixed(Maybe::constant(&schema.types, expr.ty, value)),
             This => self.walk.this(),
-            Caller => self.walk.caller.clone(),
+            Caller => {
+                self.use_roles();
+                self.walk.caller.clone()
+            }
             Activator => {
-                self.access(|accesses| accesses.is_partial = true);
+                self.use_roles();
                 self.walk.activator.clone()
             }
             Placed(placed) => Val::fixed(Object::from(*placed)),
@@ -284,8 +287,7 @@ impl<'a> Analysis<'a> {
             // It would fault if the entity were left out.
             self.seed(presence);
             if !self.is_in_scope(self.walk.span) {
-                let absence = self.flow_and(presence);
-                self.cut_short(absence);
+                self.cut_short(presence);
             }
         }
         value

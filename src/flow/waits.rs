@@ -94,10 +94,10 @@ impl<'a> Analysis<'a> {
         let condition = self.value(condition).node;
         self.need(timer, condition);
         let tested = self.flow_and(condition);
-        self.note(|notes| {
-            notes.conditions.push((timer, may_wake_itself));
-            notes.watched.push(tested);
-        });
+        self.note(|notes| notes.watched.push(tested));
+        if self.is_in_scope(self.walk.span) {
+            self.note(|notes| notes.conditions.push((timer, may_wake_itself)));
+        }
     }
 
     /// From here on, the code is what an entity does of itself, on any later tick.

@@ -168,7 +168,8 @@ impl<'a> Rules<'a> {
         let before = truths(world);
         for ticks in 1..self.grain {
             self.tick(world, dice);
-            if dice.has_chosen() || !dice.faults.is_empty() || truths(world) != before {
+            let has_faulted = dice.faults.iter().any(|fault| self.covers(fault.span));
+            if dice.has_chosen() || has_faulted || truths(world) != before {
                 return ticks;
             }
         }

@@ -64,6 +64,8 @@ fn walk(runner: &mut Runner, survey: &Survey, seed: u64, steps: usize) -> Result
         }
         if pause > 0 {
             pause -= 1;
+            // A choice for an action that was refused must not end the grain.
+            walk.renew_dice();
             walk.runner.rules.wait(&mut walk.world, &mut walk.dice);
         }
         walk.arrive(&[&[walk.state], survey.graph.successors(walk.state)].concat())?;
@@ -71,7 +73,14 @@ fn walk(runner: &mut Runner, survey: &Survey, seed: u64, steps: usize) -> Result
     Ok(())
 }
 
-impl Walk<'_, '_> {
+impl<'a> Walk<'_, 'a> {
+    /// Gives the old ones.
+    fn renew_dice(&mut self) -> Dice<'a> {
+        let mut dice = self.runner.rules.dice(vec![]);
+        dice.luck = self.dice.luck.take();
+        std::mem::replace(&mut self.dice, dice)
+    }
+
     /// Tries any action of any entity, also those that the search left out.
     fn act(&mut self) -> bool {
         let (rules, world) = (self.runner.rules, &mut self.world);
@@ -100,9 +109,7 @@ impl Walk<'_, '_> {
 
     /// Finds the world among the states that may come next.
     fn arrive(&mut self, next: &[Node]) -> Result<(), End> {
-        let mut dice = self.runner.rules.dice(vec![]);
-        dice.luck = self.dice.luck.take();
-        let Dice { faults, gap, .. } = std::mem::replace(&mut self.dice, dice);
+        let Dice { faults, gap, .. } = self.renew_dice();
         if gap.is_some() {
             return Err(End::Frontier);
         }

@@ -12,6 +12,8 @@ use crate::level::Level;
 use crate::limits::Limits;
 use crate::runtime::snapshot::Clock;
 use crate::runtime::tests::level;
+use crate::syntax::{FileKind, Sources};
+use crate::verify::report::Kind;
 use crate::verify::slice::Slice;
 use crate::verify::{Options, Reduction, Report, Task, Verdict};
 
@@ -22,12 +24,19 @@ struct Case {
     source: String,
     level: Level,
     options: Options,
+    /// Whether it is searched as a map would be, with its own code in the place of the game's.
+    is_library: bool,
     whole: Report,
 }
 
 impl Case {
     fn new(source: String, is_focused: bool) -> Self {
-        let level = level(&source);
+        let (mut level, is_library) = (level(&source), source.contains("// as a library"));
+        if is_library {
+            let mut sources = Sources::default();
+            sources.add("test.wire", FileKind::Library, source.as_str().into());
+            level.sources = sources;
+        }
         let mut limits = Limits::default();
         if source.contains("// small limits") {
             (limits.entities, limits.pending_fires, limits.waiting_handlers) = (12, 6, 8);
@@ -43,7 +52,7 @@ impl Case {
         }
         let whole = Task::new(&level, &options).search(&slice, Reduction::None, &mut |_| false);
         let whole = whole.unwrap_or_else(|_| panic!("the whole level diverges:\n{source}"));
-        Self { source, level, options, whole }
+        Self { source, level, options, is_library, whole }
     }
 
     fn is_whole(&self) -> bool {
@@ -52,19 +61,25 @@ impl Case {
 
     /// The search that a user gets would go on to the whole level if the slice diverged.
     fn check(&self) -> Result<(), String> {
-        let task = Task::new(&self.level, &self.options);
+        let task = Task { has_map: self.is_library, ..Task::new(&self.level, &self.options) };
         let Some(slice) = task.slice() else { return Ok(()) };
         let reduced = task.search(&slice, Reduction::Slice, &mut |_| false);
         let reduced = reduced.map_err(|_| "the slice diverges")?;
         let summary = |report: &Report| {
             let wins = Vec::from_iter(report.wins.iter().map(|win| length(&win.steps)));
-            let faults = BTreeSet::from_iter(report.findings.iter().map(|found| found.line));
-            (report.verdict, shortest(report), wins, faults)
+            let is_sought = |kind| kind != Kind::Fault || !self.is_library;
+            let findings = report.findings.iter().filter(|found| is_sought(found.kind));
+            let lines = BTreeSet::from_iter(findings.map(|found| found.line));
+            let shortest =
+                Vec::from_iter(shortest(report).into_iter().filter(|it| is_sought(it.0)));
+            (report.reasons.is_empty(), shortest, wins, lines)
         };
         let agrees = if self.is_whole() {
             summary(&reduced) == summary(&self.whole)
         } else {
-            self.whole.verdict != Verdict::Violated || reduced.verdict != Verdict::Proved
+            self.is_library
+                || self.whole.verdict != Verdict::Violated
+                || reduced.verdict != Verdict::Proved
         };
         if agrees { Ok(()) } else { Err(format!("reduced:\n{reduced}")) }
     }
