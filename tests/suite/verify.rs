@@ -2,7 +2,7 @@
 //!
 //! Each level in `tests/verify` has its result, worked out beforehand, in its first comments:
 //! `expect: VERDICT STATES STUCK`, each `finding: KIND NAME: STEPS`, part of a line that is
-//! `assumed:`, the key that `grew:` most, and any `args:`.
+//! `assumed:` or a `reason:`, the key that `grew:` most, and any `args:`.
 
 use std::path::Path;
 
@@ -24,7 +24,9 @@ fn verify(level: &Path, args: &[&str]) -> Result<Value, String> {
     let verdicts = ["proved", "violated", "", "inconclusive"];
     same("verdict", verdicts[output.status.code().unwrap() as usize], word(&report["verdict"]))?;
     if report["verdict"] == "violated" || scenario.exists() {
-        let replay = tickwire().arg("test").arg(&scenario).output().unwrap();
+        // No file can set a limit.
+        let limits = args.iter().filter(|arg| arg.starts_with("--limit"));
+        let replay = tickwire().arg("test").arg(&scenario).args(limits).output().unwrap();
         if !replay.status.success() {
             return Err(text(&[replay.stdout, replay.stderr].concat()));
         }
@@ -68,11 +70,18 @@ fn small_levels_have_the_results_worked_out_for_them() {
         said("grew")
             .iter()
             .try_for_each(|key| same("grew", key, word(&report["grew"][0]["name"])))?;
-        let assumptions = report["assumptions"].to_string();
-        match said("assumed").iter().find(|part| !assumptions.contains(**part)) {
-            Some(part) => Err(format!("{assumptions} lacks {part}")),
-            None => Ok(()),
+        for (label, field) in [("assumed", "assumptions"), ("reason", "reasons")] {
+            let lines = report[field].to_string();
+            if let Some(part) = said(label).iter().find(|part| !lines.contains(**part)) {
+                return Err(format!("{lines} lacks {part}"));
+            }
         }
+        // A slice that is wrong gives way to the whole level, which would hide it here.
+        same(
+            "reduction",
+            if source.contains("--reduce") { "none" } else { "slice" },
+            word(&report["reduction"]),
+        )
     });
 }
 
@@ -121,6 +130,7 @@ fn the_snowpeak_lock_sticks_without_a_whole_fix() {
 fn a_goal_on_a_map_finds_the_jammed_button() {
     let args = ["--goal", "blast_door in Open", "--grain", "0.25s"];
     let report = verify(Path::new("examples/lockdown/lockdown.map"), &args).unwrap();
+    assert_eq!((&report["grain"], &report["ignores_walls"]), (&15.into(), &true.into()));
     let finding = &report["findings"][0];
     assert_eq!(finding["kind"], "softlock");
     assert!(finding["details"].to_string().contains("plunger in Jammed"), "{finding}");
