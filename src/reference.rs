@@ -1,7 +1,9 @@
 //! A Markdown reference page for some Wire files, made from their doc comments.
 
+use std::borrow::Cow;
+
 use crate::load::LoadedFile;
-use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, Expr, Name, Param, Type};
+use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, Expr, ExprKind, Name, Param, Type};
 use crate::syntax::{Sources, Span, on_one_line};
 use crate::value::Text;
 use crate::value::escape::printable;
@@ -53,13 +55,17 @@ impl Page<'_> {
         self.paragraph(&format!("## {}", code(&class.name.text)));
         self.paragraph(&prose(&decl.docs));
         let spellings = class.spellings.iter().map(|spelling| Text::decode(&spelling.bytes));
+        let others = decl.attributes.iter().filter(|said| checked_against(said).is_none());
         let facts = [
             fact("Base", class.base.iter().map(|base| &base.text)),
             fact("In a map", spellings),
             fact("States", state_paths(&class.members)),
-            fact("Attributes", decl.attributes.iter().map(|said| self.attribute(said))),
+            fact("Attributes", others.map(|said| self.attribute(said))),
         ];
         self.paragraph(facts.concat().trim_end());
+        if let Some(source) = decl.attributes.iter().find_map(checked_against) {
+            self.paragraph(&format!("Checked against {}.", prose(&source)));
+        }
         self.table(&self.rows(&class.members));
     }
 
@@ -170,6 +176,14 @@ impl Page<'_> {
     /// The source of a span, on one line.
     fn source(&self, span: Span) -> String {
         on_one_line(self.sources.text(span))
+    }
+}
+
+/// The words of a `@checked`.
+fn checked_against(attribute: &Attribute) -> Option<Cow<'_, str>> {
+    match &attribute.args.first()?.kind {
+        ExprKind::Text(bytes) if attribute.name.text == "checked" => Some(Text::decode(bytes)),
+        _ => None,
     }
 }
 

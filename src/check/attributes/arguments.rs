@@ -150,6 +150,15 @@ impl<'a, 'c> Arguments<'a, 'c> {
         if let Value::Text(text) = self.constant(TypeId::TEXT)? { Some(text) } else { None }
     }
 
+    /// Words for a reference page, which is made without working out any constant.
+    pub fn wording(&mut self) -> Option<()> {
+        let argument = self.next()?;
+        if let ExprKind::Text(_) = argument.kind {
+            return Some(());
+        }
+        self.fail(Diagnostic::error("type-mismatch", argument.span, "expected text in quotes"))
+    }
+
     /// `key` or `key, mask`, and then perhaps `clear`.
     pub fn condition(&mut self) -> Option<Condition> {
         let key = self.key(KeyKind::Number)?;

@@ -64,6 +64,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("jams", CONDITION, Rule::Trait(Trait::Jams)),
     entry("fires_twice", CONDITION, Rule::Trait(Trait::FiresTwice)),
     entry("support", "(documented)", Rule::Class(support)),
+    entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
     entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
     entry("absent", "(spawnflags, 256, 512, 1024)", Rule::Class(absent)),
