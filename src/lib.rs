@@ -71,7 +71,7 @@ pub use api::{
 };
 pub use limits::{Limit, Limits};
 pub use load::{Disk, FileSystem, NoFiles};
-pub use maps::Game;
+pub use maps::{Game, Mode};
 pub use runtime::{Event, EventKind, FaultKind, Link};
 pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};

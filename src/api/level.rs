@@ -8,7 +8,7 @@ use super::{Diagnostic, Error, Location, Result};
 use crate::level::Draft;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles, Unreadable};
-use crate::maps::Game;
+use crate::maps::{Game, Mode};
 use crate::runtime::Event;
 use crate::{check, level};
 
@@ -33,6 +33,8 @@ pub struct Options {
     pub tickrate: Option<u32>,
     /// The game whose classes a map uses. Without one it is detected.
     pub game: Option<Game>,
+    /// How a map is played. It sets the flag `game_mode`, which the games' libraries have.
+    pub mode: Option<Mode>,
     /// Files that describe a mod's classes.
     pub fgd: Vec<PathBuf>,
     /// The folders whose files the level may `use`, besides its own.
@@ -88,7 +90,8 @@ impl Level {
     }
 
     fn compile(loaded: Loaded, options: &Options) -> Result<Self> {
-        let settings = check::Options { set: options.flags.clone(), tickrate: options.tickrate };
+        let set = options.mode.map(Mode::setting).into_iter().chain(options.flags.clone());
+        let settings = check::Options { set: set.collect(), tickrate: options.tickrate };
         let draft = Draft::new(loaded, &settings);
         let (errors, warnings) = (draft.errors(), draft.diagnostics().cloned().collect());
         let Draft { loaded: Loaded { sources, .. }, checked } = draft;

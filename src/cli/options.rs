@@ -7,7 +7,7 @@ use clap::value_parser;
 
 use super::limits::LimitOptions;
 use crate::limits::TICKRATE;
-use crate::maps::Game;
+use crate::maps::{Game, Mode};
 use crate::session::Recipe;
 
 /// How a level's files are read.
@@ -47,6 +47,9 @@ pub struct LevelOptions {
     /// Give a flag another first value
     #[arg(long, value_name = "FLAG=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
+    /// How a map is played, which decides what entities it has [default: single]
+    #[arg(long, value_parser = modes(), ignore_case = true)]
+    mode: Option<Mode>,
     /// Seed `random` and `chance`
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -78,8 +81,10 @@ impl LevelOptions {
 
     /// A scenario's recipe, with what the command line says in place of its own.
     pub fn over(&self, mut recipe: Recipe) -> Recipe {
-        recipe.check.set.retain(|own| self.set.iter().all(|given| given.0 != own.0));
-        recipe.check.set.extend(self.set.iter().cloned());
+        for given in self.set.iter().cloned().chain(self.mode.map(Mode::setting)) {
+            recipe.check.set.retain(|own| own.0 != given.0);
+            recipe.check.set.push(given);
+        }
         recipe.check.tickrate = self.tickrate.or(recipe.check.tickrate);
         recipe.seed = self.seed.or(recipe.seed);
         self.load.over(recipe)
@@ -108,6 +113,10 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 
 fn folder(text: &str) -> Result<PathBuf, &'static str> {
     if Path::new(text).is_dir() { Ok(text.into()) } else { Err("there is no such folder") }
+}
+
+fn modes() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::ALL.map(Mode::name)).try_map(|name| name.parse::<Mode>())
 }
 
 fn games() -> impl TypedValueParser<Value = Game> {

@@ -6,6 +6,7 @@ mod cursor;
 mod fgd;
 mod game;
 mod lower;
+mod mode;
 mod origins;
 mod scan;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use std::path::Path;
 
 pub use fgd::Fgd;
 pub use game::Game;
+pub use mode::Mode;
 use text::MapText;
 
 use crate::syntax::{Diagnostic, FileId, FileKind, Sources, ast};

@@ -10,6 +10,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 use super::Mistake;
 use crate::limits::TICKRATE;
 use crate::load;
+use crate::maps::Mode;
 use crate::session::Recipe;
 use crate::value::escape::Literal;
 
@@ -22,6 +23,7 @@ struct Document {
     seed: Option<Text>,
     tickrate: Option<Text>,
     game: Option<Text>,
+    mode: Option<Text>,
     #[serde(default)]
     fgd: Vec<Text>,
     steps: Vec<Step>,
@@ -59,7 +61,12 @@ pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
         seed: number("seed", document.seed, 0..=u64::MAX)?,
         ..Recipe::default()
     };
-    recipe.check.set = document.set.0.into_iter().collect();
+    let mode =
+        document.mode.map(|mode| mode.0.parse()).transpose().map_err(|why| mistake("mode", why))?;
+    recipe.check.set = document.set.0.into_iter().chain(mode.map(Mode::setting)).collect();
+    if mode.is_some() && recipe.check.set.iter().filter(|set| set.0 == Mode::FLAG).count() > 1 {
+        return Err(mistake("mode", format!("`set` has `{}` too; keep one", Mode::FLAG)));
+    }
     recipe.check.tickrate =
         number("tickrate", document.tickrate, 1..=TICKRATE.into())?.map(|rate| rate as u32);
     recipe.load.fgd = document.fgd.into_iter().map(file).collect();

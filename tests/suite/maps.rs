@@ -281,3 +281,30 @@ fn ten_thousand_quake_doors_find_their_teams() {
     ]);
     assert_eq!(succeed(&folder, "run a.ent --game quake --quiet --script count.txt"), "5000\n");
 }
+
+#[test]
+fn a_mode_leaves_out_what_the_game_would() {
+    let map = ent(&[
+        "classname=light|targetname=alone|spawnflags=2048",
+        "classname=light|targetname=arena|spawnflags=1792",
+        "classname=monster_zombie|targetname=zombie",
+        "classname=monster_turret|targetname=turret",
+        "classname=trigger_autosave|targetname=save",
+    ]);
+    let scenario =
+        "level: a.ent\ngame: quake\nmode: Deathmatch\nsteps:\n  - expect: all(light) == [arena]";
+    let script = "print all(Base)";
+    let folder = folder_with(&[("a.ent", &map), ("a.test.yaml", scenario), ("script", script)]);
+    for (options, left) in [
+        ("quake", "alone, zombie, turret, save"),
+        ("quake --mode coop", "alone, zombie, turret, save"),
+        ("quake --mode deathmatch --set skill=0", "arena, save"),
+        ("halflife --mode coop", "alone, arena, zombie, turret, save"),
+        ("halflife --mode deathmatch", "arena, turret"),
+    ] {
+        let printed = succeed(&folder, &format!("run a.ent -q --script script --game {options}"));
+        assert_eq!(printed, format!("[{left}, player]\n"), "{options}");
+    }
+    succeed(&folder, "test a.test.yaml");
+    assert_eq!(run(&folder, "test a.test.yaml --mode single").status, 1);
+}
