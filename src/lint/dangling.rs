@@ -1,5 +1,6 @@
-//! `dangling-target`, `dangling-master`, `dangling-path` and `dangling-edit`: a name that no entity
-//! has, where one is fired or killed, is a master, is the next stop, or is read or changed.
+//! `dangling-target`, `dangling-master`, `dangling-path`, `dangling-edit` and `dangling-name`: a
+//! name that no entity has, where one is fired or killed, is a master, is the next stop, is read or
+//! changed, or is looked up.
 //!
 //! The fire reaches nobody, and a missing master locks nothing. Special names such as `!activator`
 //! are not reported, nor is a name that code or a key may give to an entity during the run. In a
@@ -10,24 +11,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cues::Cues;
 use super::key_links::KeyLink;
+use super::likely_names::Likely;
 use super::wiring::{End, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::flow::Flow;
-use crate::syntax::{Diagnostic, did_you_mean};
+use crate::syntax::Diagnostic;
 use crate::value::Text;
 use crate::value::escape::Literal;
-
-/// Looking for a likely name reads all the others, so only this many names get one.
-const SUGGESTIONS: usize = 200;
 
 /// What mappers write where they mean nothing.
 const PLACEHOLDERS: [&str; 5] = ["null", "none", "nothing", "<none>", "0"];
 
 pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> {
-    let (likely, habits) = (Likely::new(wiring), Habits::new(level, wiring));
-    let mut suggested = 0;
-    // For each name: if it is broken, the hint.
-    let mut verdicts: FxHashMap<&Text, Option<Option<String>>> = FxHashMap::default();
+    let (mut likely, habits) = (Likely::new(level, wiring), Habits::new(level, wiring));
+    // For each name, whether it is broken.
+    let mut verdicts = FxHashMap::default();
     // One name in one place may have several links.
     let (mut found, mut reported) = (vec![], FxHashSet::default());
     for link in &wiring.links {
@@ -36,14 +34,8 @@ pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> 
         let source_code = (link.kind == LinkKind::Mention).then_some("dangling-target");
         for (end, code) in [(&link.source, source_code), (&link.target, code(level, link))] {
             let (End::Name(name), Some(code)) = (end, code) else { continue };
-            let verdict = verdicts.entry(name).or_insert_with(|| {
-                wiring.is_broken(name).then(|| {
-                    suggested += 1;
-                    (suggested <= SUGGESTIONS).then(|| likely.hint(&name.to_str())).flatten()
-                })
-            });
-            let Some(hint) = verdict else { continue };
-            if !reported.insert((link.span, name, in_map.map(|link| link.source))) {
+            let is_broken = *verdicts.entry(name).or_insert_with(|| wiring.is_broken(name));
+            if !is_broken || !reported.insert((link.span, name, in_map.map(|link| link.source))) {
                 continue;
             }
             let message = match in_map {
@@ -52,7 +44,7 @@ pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> 
                 None => lack(name, link.kind, false),
             };
             let warning = Diagnostic::warning(code, link.span, message);
-            found.push(Diagnostic { hint: hint.clone(), ..warning });
+            found.push(Diagnostic { hint: likely.hint(name, link), ..warning });
         }
     }
     found
@@ -72,6 +64,9 @@ fn code(level: Level, link: &Link) -> Option<&'static str> {
         LinkKind::Edit if matches!(link.via, Via::Code(_)) => return None,
         LinkKind::Edit if level.is_game() => "dangling-edit",
         LinkKind::Fire | LinkKind::Kill | LinkKind::Edit => "dangling-target",
+        LinkKind::Mention if KeyLink::of(link).is_some_and(|link| link.is_needed(level)) => {
+            "dangling-name"
+        }
         LinkKind::Test | LinkKind::Mention => return None,
     })
 }
@@ -82,7 +77,8 @@ fn deed(level: Level, link: KeyLink) -> String {
         LinkKind::Kill => "kills",
         LinkKind::Path => "leads to",
         LinkKind::Master => "has the master",
-        _ => "acts on",
+        LinkKind::Mention => "looks for",
+        LinkKind::Edit | LinkKind::Test => "acts on",
     };
     format!("{} {verb} {}", level.describe(link.source), Literal(link.names.as_bytes()))
 }
@@ -109,7 +105,11 @@ struct Habits<'a> {
 
 impl<'a> Habits<'a> {
     fn new(level: Level<'a>, wiring: &'a Wiring) -> Self {
-        let classnames = level.entities().filter_map(|entity| level.classname(entity)).collect();
+        let placed = level.entities().filter_map(|entity| level.classname(entity));
+        let made = level
+            .entities()
+            .filter_map(|entity| level.text(entity, level.attributes(entity).makes?));
+        let classnames = placed.chain(made).collect();
         let managers: FxHashSet<_> = Cues::all(level).map(|(id, _)| id).collect();
         let others = level.entities().filter(|entity| !managers.contains(entity));
         let pairs = others.flat_map(|entity| level.written(entity)).flat_map(|set| &set.pair);
@@ -134,37 +134,4 @@ impl<'a> Habits<'a> {
 fn without_spirit_syntax(name: &[u8]) -> Option<&[u8]> {
     let bare = if let [b'+' | b'-' | b'~', rest @ ..] = name { rest } else { name };
     bare.split(|&byte| byte == b'(').next().filter(|bare| !bare.starts_with(b"*"))
-}
-
-/// The names that a misspelt one might be.
-struct Likely {
-    /// Those that no link names. A typo usually leaves one behind.
-    orphans: Vec<String>,
-    linked: Vec<String>,
-}
-
-impl Likely {
-    fn new(wiring: &Wiring) -> Self {
-        let named = wiring.links.iter().filter_map(|link| match &link.target {
-            End::Name(name) => Some(name),
-            _ => None,
-        });
-        let named: FxHashSet<_> = named.collect();
-        let those = |is_linked| {
-            let names = wiring.names().filter(|name| named.contains(name) == is_linked);
-            names.map(Text::to_string).collect()
-        };
-        Self { orphans: those(false), linked: those(true) }
-    }
-
-    fn hint(&self, name: &str) -> Option<String> {
-        fn letters(name: &str) -> impl Iterator<Item = char> {
-            name.chars().filter(|letter| !letter.is_ascii_digit())
-        }
-        // `door7` beside a working `door6` is an entity that was deleted, not a slip of the finger.
-        let is_sibling = |other: &&String| letters(other).eq(letters(name));
-        let linked = self.linked.iter().filter(|other| !is_sibling(other));
-        // Among equally close names, the first wins.
-        did_you_mean(name, self.orphans.iter().chain(linked).map(String::as_str))
-    }
 }

@@ -40,6 +40,13 @@ impl<'a> KeyLink<'a> {
         level.schema.keys[self.key].attributes.cues.is_some()
     }
 
+    /// Whether the game looks the name up, and must find it.
+    pub fn is_needed(self, level: Level) -> bool {
+        let attributes = &level.schema.keys[self.key].attributes;
+        attributes.has(Purpose::Needs)
+            && attributes.conditions.iter().all(|it| level.holds(self.source, it))
+    }
+
     /// Whether it kills, and thereby keeps its source from firing.
     pub fn replaces_fire(self, level: Level) -> bool {
         let mut purposes = level.schema.keys[self.key].attributes.purposes.iter();
@@ -170,13 +177,13 @@ fn handled_key<'a>(
 fn link(level: Level, entity: PlacedId, held: &Held, purpose: Purpose) -> Link {
     let conditions = &level.schema.keys[held.key].attributes.conditions;
     let (kind, delay) = match purpose {
-        _ if !conditions.iter().all(|&it| level.holds(entity, it)) => (LinkKind::Mention, None),
+        _ if !conditions.iter().all(|it| level.holds(entity, it)) => (LinkKind::Mention, None),
         Purpose::Fires { delay } => (LinkKind::Fire, delay),
         Purpose::Kills { delay, .. } => (LinkKind::Kill, delay),
         Purpose::Master => (LinkKind::Master, None),
         Purpose::Path => (LinkKind::Path, None),
         Purpose::Edits { .. } => (LinkKind::Edit, None),
-        Purpose::Retargets { .. } | Purpose::Mentions => (LinkKind::Mention, None),
+        Purpose::Retargets { .. } | Purpose::Mentions | Purpose::Needs => (LinkKind::Mention, None),
     };
     let at = level.span_of(entity, held.key);
     let link = Link::new(End::Entity(entity), kind, held.end.clone(), Via::Key(held.key), at);

@@ -7,8 +7,8 @@ use crate::check::{Checked, Written};
 use crate::flow::{self, Effect, Flow};
 use crate::load::Loaded;
 use crate::program::{
-    Builtin, Class, ClassAttributes, Condition, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
-    Schema, Trait,
+    Builtin, Class, ClassAttributes, FnId, FnKind, Function, KeyId, KeyRole, PlacedId, Schema,
+    Trait,
 };
 use crate::syntax::{FileKind, Span};
 use crate::value::escape::Literal;
@@ -258,17 +258,6 @@ impl<'a> Level<'a> {
 
     pub fn has(self, entity: PlacedId, wanted: Trait) -> bool {
         self.attributes(entity).condition(wanted).is_some_and(|it| self.holds(entity, it))
-    }
-
-    pub fn holds(self, entity: PlacedId, condition: Condition) -> bool {
-        match condition {
-            Condition::Always => true,
-            Condition::Bits { key, mask, is_set } => {
-                let number = self.number(entity, key);
-                mask.map_or(number != 0, |mask| number & mask == mask) == is_set
-            }
-            Condition::AtLeast { key, least } => self.number(entity, key) >= least,
-        }
     }
 }
 

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Level;
 use super::level::text_of;
 use crate::program::{Builtin, Home, PlacedId, Purpose};
+use crate::syntax::Span;
 use crate::value::{Text, Value};
 
 pub struct Mentions<'a> {
@@ -15,8 +16,13 @@ pub struct Mentions<'a> {
 
 impl<'a> Mentions<'a> {
     pub fn new(level: Level<'a>) -> Self {
-        let texts =
-            level.entities().filter(|_| level.is_game()).flat_map(|entity| texts(level, entity));
+        Self::besides(level, &FxHashSet::default())
+    }
+
+    /// Without the keys that are written in these places.
+    pub fn besides(level: Level<'a>, known: &FxHashSet<Span>) -> Self {
+        let entities = level.entities().filter(|_| level.is_game());
+        let texts = entities.flat_map(|entity| texts(level, entity, known));
         let words =
             texts.flat_map(|text| text.split(|byte| b" ;,+-~()#".contains(byte)).chain([text]));
         let builds_names = level.entities().any(|entity| appends(level, entity));
@@ -32,22 +38,28 @@ impl<'a> Mentions<'a> {
 }
 
 /// The texts of an entity's keys, but for its own name and what it kills or has as master.
-fn texts<'a>(level: Level<'a>, entity: PlacedId) -> impl Iterator<Item = &'a [u8]> {
-    let each = level.written(entity).iter().filter_map(move |set| {
-        let key = &level.schema.keys[set.key?];
-        let is_link = key
-            .attributes
-            .purposes
-            .iter()
-            .any(|purpose| matches!(purpose, Purpose::Kills { .. } | Purpose::Master));
-        match &set.pair {
-            _ if is_link || key.home == Home::Builtin(Builtin::Name) => None,
-            Some((spelling, value)) if key.spelling.is_none() => {
-                Some([Some(spelling), Some(value)])
+fn texts<'a>(
+    level: Level<'a>,
+    entity: PlacedId,
+    known: &FxHashSet<Span>,
+) -> impl Iterator<Item = &'a [u8]> {
+    let each = level.written(entity).iter().filter(|set| !known.contains(&set.span)).filter_map(
+        move |set| {
+            let key = &level.schema.keys[set.key?];
+            let is_link = key
+                .attributes
+                .purposes
+                .iter()
+                .any(|purpose| matches!(purpose, Purpose::Kills { .. } | Purpose::Master));
+            match &set.pair {
+                _ if is_link || key.home == Home::Builtin(Builtin::Name) => None,
+                Some((spelling, value)) if key.spelling.is_none() => {
+                    Some([Some(spelling), Some(value)])
+                }
+                _ => Some([None, level.value(entity, set.key?).and_then(text_of)]),
             }
-            _ => Some([None, level.value(entity, set.key?).and_then(text_of)]),
-        }
-    });
+        },
+    );
     each.flatten().flatten().map(Text::as_bytes)
 }
 

@@ -1,16 +1,20 @@
 //! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
 
 mod bad_changevalue;
+mod conditions;
 mod cues;
 mod dangling;
 mod ends;
 mod impossible_state;
 mod key_links;
 mod level;
+mod likely_names;
 mod made_names;
 mod mentions;
 mod never_fired;
+mod senders;
 mod site_links;
+mod skills;
 #[cfg(test)]
 mod tests;
 mod traps;

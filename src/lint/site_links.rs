@@ -208,12 +208,12 @@ impl Builder<'_, '_> {
     ) -> bool {
         let attributes = &self.level.schema.keys[key].attributes;
         let tells = |purpose: &Purpose| match purpose {
-            Purpose::Mentions => link.kind == LinkKind::Edit,
+            Purpose::Mentions | Purpose::Needs => link.kind == LinkKind::Edit,
             Purpose::Kills { .. } => true,
             _ => is_library || link.kind == LinkKind::Edit,
         };
         attributes.purposes.iter().any(tells)
-            || !attributes.conditions.iter().all(|&it| self.level.holds(entity, it))
+            || !attributes.conditions.iter().all(|it| self.level.holds(entity, it))
     }
 
     fn add_write(&mut self, site: &Site, home: Home) {

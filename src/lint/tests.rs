@@ -113,7 +113,10 @@ fn disagreements(library: &str) -> Vec<String> {
                 (Atom::text(name.as_bytes()), &schema.keys[id].attributes.purposes);
             let sites = || sites_by_name.get(&atom).into_iter().flatten();
             for (place, &purpose) in purposes.iter().enumerate() {
-                if !matches!(purpose, Purpose::Mentions | Purpose::Retargets { .. }) {
+                if !matches!(
+                    purpose,
+                    Purpose::Mentions | Purpose::Needs | Purpose::Retargets { .. }
+                ) {
                     *is_served.entry((id, place)).or_default() |=
                         sites().any(|site| serves(level, site, &atom, purpose));
                 }

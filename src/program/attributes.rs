@@ -1,9 +1,10 @@
 //! What the attributes of keys and classes say, once the checker has read them.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::KeyId;
-use crate::value::Text;
+use crate::value::{Text, Value};
 
 /// A subclass that declares a key again starts afresh.
 #[derive(Clone, Debug, Default)]
@@ -40,6 +41,8 @@ pub enum Purpose {
         target: KeyId,
     },
     Mentions,
+    /// They are looked up, as a script's actor or a beam's end is.
+    Needs,
 }
 
 impl KeyAttributes {
@@ -57,20 +60,57 @@ pub struct CueFormat {
     pub has_modes: bool,
 }
 
-/// A test of the first value of one of an entity's keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A test of the first values of an entity's keys.
+#[derive(Clone, Debug)]
 pub enum Condition {
     Always,
-    /// Whether the key has all the bits of `mask`, or without a mask is not zero, equals `is_set`.
-    Bits {
-        key: KeyId,
-        mask: Option<i64>,
-        is_set: bool,
-    },
-    AtLeast {
-        key: KeyId,
-        least: i64,
-    },
+    /// The key is neither zero nor empty.
+    Set(KeyId),
+    /// The key is written, with an empty text.
+    Blank(KeyId),
+    AnyBits(KeyId, i64),
+    AllBits(KeyId, i64),
+    Compares(KeyId, Ordering, Value),
+    Fact(Fact),
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+impl std::ops::Not for Condition {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self::Not(self.into())
+    }
+}
+
+/// What a condition may ask about the rest of the level.
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// Something may fire the entity.
+    Fired,
+    /// An entity has this classname.
+    Placed(Text),
+}
+
+/// A way to set an entity up that the game does not bear.
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    pub harm: Harm,
+    pub condition: Condition,
+    /// It goes on from the entity's description.
+    pub text: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    /// The game stops with an error.
+    Fatal,
+    /// The entity cannot do its job.
+    Broken,
+    /// An empty text is taken for a name.
+    EmptyName,
 }
 
 /// A class has those of its base, but for those that it gives itself.
@@ -82,12 +122,19 @@ pub struct ClassAttributes {
     /// Names that mean something to the game while an entity of the class exists.
     pub special_names: Arc<[Text]>,
     pub absence: Option<Absence>,
+    pub flaws: Vec<Flaw>,
+    /// This key holds the classname of the entities that it makes.
+    pub makes: Option<KeyId>,
+    pub counter: Option<CounterKeys>,
+    pub light: Option<LightKeys>,
+    /// If it is above zero, this key holds how often the entity fires at most.
+    pub times: Option<KeyId>,
 }
 
 impl ClassAttributes {
     /// When an entity of the class has a trait, if ever.
-    pub fn condition(&self, wanted: Trait) -> Option<Condition> {
-        self.traits.iter().find(|(found, _)| *found == wanted).map(|(_, condition)| *condition)
+    pub fn condition(&self, wanted: Trait) -> Option<&Condition> {
+        self.traits.iter().find(|(found, _)| *found == wanted).map(|(_, condition)| condition)
     }
 }
 
@@ -115,6 +162,20 @@ pub enum Trait {
     Toggles,
     Jams,
     FiresTwice,
+    /// It obeys `On` and `Off`, and starts off.
+    StartsOff,
+    SendsOff,
+    SendsOn,
+    /// It sends `Set`, with a number.
+    Sets,
+    /// The game stops with an error if its path ends.
+    Endless,
+    /// What follows a path goes no further than this stop.
+    Halts,
+    /// It is removed as the map loads.
+    Vanishes,
+    /// Mappers put several in one place on purpose.
+    Stacks,
 }
 
 /// The keys of a class that works as a `trigger_changevalue`.
@@ -135,4 +196,21 @@ pub struct ChangeKeys {
 pub struct Absence {
     pub key: KeyId,
     pub masks: [i64; 3],
+}
+
+/// The keys of a class that fires once it has been used often enough.
+#[derive(Clone, Copy, Debug)]
+pub struct CounterKeys {
+    pub limit: KeyId,
+    /// The limit where that key is zero.
+    pub usual: i64,
+    /// The first count, in a counter that `Off` counts down.
+    pub start: Option<KeyId>,
+}
+
+/// The keys of a light that can be switched.
+#[derive(Clone, Copy, Debug)]
+pub struct LightKeys {
+    pub style: KeyId,
+    pub pattern: Option<KeyId>,
 }

@@ -3,13 +3,13 @@
 use super::table::Entry;
 use crate::check::Checker;
 use crate::maps::Game;
-use crate::program::{Condition, KeyId};
+use crate::program::KeyId;
 use crate::syntax::ast::{self, Attribute, ExprKind, Name};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{Text, Type, TypeId, Value};
 
 pub(super) struct Arguments<'a, 'c> {
-    checker: &'a mut Checker<'c>,
+    pub checker: &'a mut Checker<'c>,
     entry: &'static Entry,
     /// Of its name.
     span: Span,
@@ -24,6 +24,7 @@ pub(super) enum KeyKind {
     Number,
     /// A string or a target.
     Text,
+    Either,
 }
 
 impl<'a, 'c> Arguments<'a, 'c> {
@@ -50,7 +51,7 @@ impl<'a, 'c> Arguments<'a, 'c> {
         self.rest.is_empty()
     }
 
-    fn next(&mut self) -> Option<&'a ast::Expr> {
+    pub fn next(&mut self) -> Option<&'a ast::Expr> {
         self.rest.split_off_first().or_else(|| self.miscounted(self.span, "few"))
     }
 
@@ -59,7 +60,7 @@ impl<'a, 'c> Arguments<'a, 'c> {
         self.fail(Diagnostic::error("argument-count", at, message))
     }
 
-    fn fail<T>(&mut self, mut error: Diagnostic) -> Option<T> {
+    pub fn fail<T>(&mut self, mut error: Diagnostic) -> Option<T> {
         let Entry { name, example, .. } = self.entry;
         error.hint.get_or_insert_with(|| format!("it is written as in `@{name}{example}`"));
         self.checker.report(error);
@@ -98,8 +99,12 @@ impl<'a, 'c> Arguments<'a, 'c> {
 
     pub fn key(&mut self, kind: KeyKind) -> Option<KeyId> {
         let argument = self.next()?;
+        self.key_in(argument, kind)
+    }
+
+    pub fn key_in(&mut self, argument: &ast::Expr, kind: KeyKind) -> Option<KeyId> {
         let at = argument.span;
-        let Some(word) = word_of(argument) else {
+        let Some(word) = key_name(argument) else {
             return self.fail(Diagnostic::error("type-mismatch", at, "expected the name of a key"));
         };
         let key = self
@@ -109,11 +114,17 @@ impl<'a, 'c> Arguments<'a, 'c> {
         let ty = schema.keys[key].ty;
         let wanted = match (kind, &schema.types[schema.types.required(ty)]) {
             (_, Type::Error)
-            | (KeyKind::Text, Type::Text | Type::Target(_))
-            | (KeyKind::Number, Type::Bool | Type::Int | Type::Float | Type::Time)
-            | (KeyKind::Number, Type::Enum(_) | Type::Bits(_)) => return Some(key),
+            | (KeyKind::Text | KeyKind::Either, Type::Text | Type::Target(_))
+            | (
+                KeyKind::Number | KeyKind::Either,
+                Type::Bool | Type::Int | Type::Float | Type::Time,
+            )
+            | (KeyKind::Number | KeyKind::Either, Type::Enum(_) | Type::Bits(_)) => {
+                return Some(key);
+            }
             (KeyKind::Number, _) => "a number",
             (KeyKind::Text, _) => "a string or a target",
+            (KeyKind::Either, _) => "a number, a string or a target",
         };
         let found = self.checker.a_type(ty);
         let message = format!("expected a key that holds {wanted}, and `{word}` is {found}");
@@ -141,9 +152,14 @@ impl<'a, 'c> Arguments<'a, 'c> {
 
     /// Some bits of a key, which go by their names if its type has any.
     pub fn mask(&mut self, key: KeyId) -> Option<i64> {
+        let argument = self.next()?;
+        self.mask_in(argument, key)
+    }
+
+    pub fn mask_in(&mut self, argument: &ast::Expr, key: KeyId) -> Option<i64> {
         let ty = self.checker.schema.keys[key].ty;
         let has_names = matches!(self.checker.schema.types[ty], Type::Bits(_));
-        self.constant(if has_names { ty } else { TypeId::INT })?.as_int()
+        self.checker.constant_value(argument, if has_names { ty } else { TypeId::INT })?.as_int()
     }
 
     pub fn text(&mut self) -> Option<Text> {
@@ -158,16 +174,16 @@ impl<'a, 'c> Arguments<'a, 'c> {
         }
         self.fail(Diagnostic::error("type-mismatch", argument.span, "expected text in quotes"))
     }
-
-    /// `key` or `key, mask`, and then perhaps `clear`.
-    pub fn condition(&mut self) -> Option<Condition> {
-        let key = self.key(KeyKind::Number)?;
-        let is_set = !self.last_word("clear");
-        let mask = if self.is_empty() { None } else { Some(self.mask(key)?) };
-        Some(Condition::Bits { key, mask, is_set })
-    }
 }
 
 fn word_of(argument: &ast::Expr) -> Option<&str> {
     if let ExprKind::Name(word) = &argument.kind { Some(word) } else { None }
+}
+
+/// `key`, or `self.key` for one that is spelled like a keyword.
+fn key_name(argument: &ast::Expr) -> Option<&str> {
+    if let ExprKind::Member { base, name, .. } = &argument.kind {
+        return (word_of(base) == Some("self")).then_some(&name.text);
+    }
+    word_of(argument)
 }

@@ -1,6 +1,7 @@
 //! Attributes become typed data here, and nothing later reads their text.
 
 mod arguments;
+mod conditions;
 mod placement;
 mod table;
 mod tries;

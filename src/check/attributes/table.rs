@@ -1,12 +1,16 @@
 //! Every attribute: where it may stand, and what it takes.
 
+use std::cmp::Ordering;
+
 use super::arguments::{Arguments, KeyKind};
+use super::conditions::Scope;
 use crate::maps::Game;
 use crate::program::{
-    Absence, ChangeKeys, ClassAttributes, Condition, CueFormat, KeyAttributes, Purpose, Support,
-    Trait,
+    Absence, ChangeKeys, ClassAttributes, Condition, CounterKeys, CueFormat, Flaw, Harm,
+    KeyAttributes, LightKeys, Purpose, Support, Trait,
 };
 use crate::syntax::ast::Name;
+use crate::value::Value;
 
 pub(super) struct Entry {
     pub name: &'static str,
@@ -37,6 +41,7 @@ pub(super) enum Rule {
 }
 
 const CONDITION: &str = "(key, mask, clear)";
+const FLAW: &str = "(!target, \"has no `target`\")";
 
 pub(super) const TABLE: &[Entry] = &[
     entry("allow", "(\"never-fired\")", Rule::Allow),
@@ -49,6 +54,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("edits", "(key)", Rule::Link(edits)),
     entry("retargets", "(target)", Rule::Link(retargets)),
     entry("mentions", "", Rule::Link(|_| Some(Purpose::Mentions))),
+    entry("needs", "", Rule::Link(|_| Some(Purpose::Needs))),
     entry("if", CONDITION, Rule::LinkCondition(|arguments| arguments.condition())),
     entry("within", "(count, 3)", Rule::LinkCondition(within)),
     entry("cues", "(16, modes)", Rule::Cues(cues)),
@@ -63,6 +69,25 @@ pub(super) const TABLE: &[Entry] = &[
     entry("toggles", CONDITION, Rule::Trait(Trait::Toggles)),
     entry("jams", CONDITION, Rule::Trait(Trait::Jams)),
     entry("fires_twice", CONDITION, Rule::Trait(Trait::FiresTwice)),
+    entry("starts_off", CONDITION, Rule::Trait(Trait::StartsOff)),
+    entry("sends_off", CONDITION, Rule::Trait(Trait::SendsOff)),
+    entry("sends_on", CONDITION, Rule::Trait(Trait::SendsOn)),
+    entry("sets", CONDITION, Rule::Trait(Trait::Sets)),
+    entry("endless", CONDITION, Rule::Trait(Trait::Endless)),
+    entry("halts", CONDITION, Rule::Trait(Trait::Halts)),
+    entry("vanishes", CONDITION, Rule::Trait(Trait::Vanishes)),
+    entry("stacks", CONDITION, Rule::Trait(Trait::Stacks)),
+    entry("fatal", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Fatal))),
+    entry("broken", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Broken))),
+    entry(
+        "empty_name",
+        FLAW,
+        Rule::Class(|arguments, class| flaws(arguments, class, Harm::EmptyName)),
+    ),
+    entry("counts", "(limit, 2, start)", Rule::Class(counts)),
+    entry("times", "(count)", Rule::Class(times)),
+    entry("makes", "(kind)", Rule::Class(makes)),
+    entry("light", "(style, pattern)", Rule::Class(light)),
     entry("support", "(documented)", Rule::Class(support)),
     entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
@@ -97,7 +122,8 @@ fn retargets(arguments: &mut Arguments) -> Option<Purpose> {
 }
 
 fn within(arguments: &mut Arguments) -> Option<Condition> {
-    Some(Condition::AtLeast { key: arguments.key(KeyKind::Number)?, least: arguments.int()? })
+    let key = arguments.key(KeyKind::Number)?;
+    Some(!Condition::Compares(key, Ordering::Less, Value::Int(arguments.int()?)))
 }
 
 fn cues(arguments: &mut Arguments) -> Option<CueFormat> {
@@ -152,6 +178,42 @@ fn absent(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> 
     let key = arguments.key(KeyKind::Number)?;
     let masks = [arguments.mask(key)?, arguments.mask(key)?, arguments.mask(key)?];
     class.absence = Some(Absence { key, masks });
+    Some(())
+}
+
+/// Pairs of a condition and a text, which replace those of the base.
+fn flaws(arguments: &mut Arguments, class: &mut ClassAttributes, harm: Harm) -> Option<()> {
+    class.flaws.retain(|inherited| inherited.harm != harm);
+    while !arguments.is_empty() {
+        let test = arguments.next()?;
+        let condition = arguments.test(test, Scope::Level)?;
+        class.flaws.push(Flaw { harm, condition, text: arguments.text()? });
+    }
+    Some(())
+}
+
+fn counts(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.counter = Some(CounterKeys {
+        limit: arguments.key(KeyKind::Number)?,
+        usual: arguments.int()?,
+        start: arguments.optional_key(KeyKind::Number)?,
+    });
+    Some(())
+}
+
+fn times(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.times = Some(arguments.key(KeyKind::Number)?);
+    Some(())
+}
+
+fn makes(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.makes = Some(arguments.key(KeyKind::Text)?);
+    Some(())
+}
+
+fn light(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    let style = arguments.key(KeyKind::Number)?;
+    class.light = Some(LightKeys { style, pattern: arguments.optional_key(KeyKind::Text)? });
     Some(())
 }
 

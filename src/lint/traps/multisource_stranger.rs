@@ -36,7 +36,7 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
 }
 
 /// Why the multisource does not know the caller.
-fn estrangement(level: Level, link: KeyLink, gate: &Text) -> Option<&'static str> {
+pub(super) fn estrangement(level: Level, link: KeyLink, gate: &Text) -> Option<&'static str> {
     if link.is_cue(level) && link.names == gate {
         return level.has(link.source, Trait::Relays).then_some("from a threaded copy of itself");
     }
@@ -50,7 +50,10 @@ fn estrangement(level: Level, link: KeyLink, gate: &Text) -> Option<&'static str
 }
 
 /// The inputs that a multisource of each name would have, in the game's order.
-fn inputs_by_name<'a>(level: Level<'a>, wiring: &'a Wiring) -> FxHashMap<&'a Text, Vec<PlacedId>> {
+pub(super) fn inputs_by_name<'a>(
+    level: Level<'a>,
+    wiring: &'a Wiring,
+) -> FxHashMap<&'a Text, Vec<PlacedId>> {
     let mut inputs = FxHashMap::<_, Vec<_>>::default();
     let targeting = level.entities().filter_map(|id| Some((level.text_named(id, "target")?, id)));
     let cues = wiring.key_links(LinkKind::Fire).filter(|link| link.is_cue(level));

@@ -3,29 +3,26 @@
 //! In Quake, spawnflags 256, 512 and 1024 leave an entity out on easy, normal and hard. The usual
 //! victim is a monster that nothing wakes, or that no teleporter brings in.
 
+use crate::lint::skills::{Skill, on_skills};
 use crate::lint::{Level, Wiring};
 use crate::program::{InputId, PlacedId};
 use crate::syntax::Diagnostic;
 
-/// In the order of the masks of `@absent`.
-const SKILLS: [&str; 3] = ["easy", "normal", "hard"];
-
 pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let mut found = vec![];
     for (name, fires) in wiring.fires_by_name(level) {
-        let unfired =
-            [0, 1, 2].map(|skill| fires.iter().all(|link| is_absent(level, link.source, skill)));
+        let is_fired =
+            |&skill: &Skill| fires.iter().any(|link| level.exists_on(link.source, skill));
+        let fired: Vec<_> = Skill::ALL.into_iter().filter(is_fired).collect();
         // What is left out on every skill is there for deathmatch.
-        if !unfired.contains(&true) || !unfired.contains(&false) {
+        if fired.is_empty() {
             continue;
         }
         for entity in wiring.named(name).filter(|&entity| heeds_fires(level, entity)) {
-            let gaps = (0..SKILLS.len())
-                .filter(|&skill| unfired[skill] && !is_absent(level, entity, skill));
-            let skills = gaps.map(|skill| SKILLS[skill]).collect::<Vec<_>>().join(" or ");
-            if !skills.is_empty() {
+            let gaps: Vec<_> = level.skills_of(entity).filter(|it| !fired.contains(it)).collect();
+            if !gaps.is_empty() {
                 let (sender, idle) = (fires[0].source, level.describe(entity));
-                let message = format!("nothing fires {idle} on {skills}");
+                let message = format!("nothing fires {idle}{}", on_skills(&gaps));
                 let note = format!("{} is left out there", level.describe(sender));
                 let warning = Diagnostic::warning("skill-gap", level.head_of(entity), message);
                 found.push(warning.note(level.span_named(sender, "spawnflags"), note));
@@ -33,11 +30,6 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
         }
     }
     found
-}
-
-fn is_absent(level: Level, entity: PlacedId, skill: usize) -> bool {
-    let absence = level.attributes(entity).absence;
-    absence.is_some_and(|it| level.number(entity, it.key) & it.masks[skill] != 0)
 }
 
 /// Whether it has a `Use` besides the empty one of the library's root. A path's corner has none.
