@@ -187,9 +187,7 @@ impl<'a> Level<'a> {
     /// Whether its class is one of the game's own, rather than a mod's or the level's.
     pub fn is_stock(self, entity: PlacedId) -> bool {
         let at = self.named_class(entity).and_then(|class| class.about.span);
-        let is_std =
-            at.is_some_and(|at| self.loaded.sources.file(at.file).name.starts_with("std."));
-        is_std && !self.is_unknown(entity)
+        at.is_some_and(|at| self.is_library(at)) && !self.schema.is_foreign(self.class_of(entity))
     }
 
     fn named_class(self, entity: PlacedId) -> Option<&'a Class> {

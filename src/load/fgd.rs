@@ -1,5 +1,6 @@
 //! Adds the classes of the FGD files in the options, and of those that they include.
 
+use std::io;
 use std::path::Path;
 
 use super::file_system::resolve;
@@ -53,13 +54,23 @@ impl Loader<'_> {
             return Ok(());
         }
         let name = path.to_string_lossy();
-        let bytes = self.read(path).map_err(|unreadable| refuse(unreadable.to_string()))?;
+        let bytes = match self.read(path) {
+            Ok(bytes) => bytes,
+            // A mod's file often includes one that comes with the editor, for the game's own classes.
+            Err(unreadable) if depth > 0 && unreadable.cause.kind() == io::ErrorKind::NotFound => {
+                let warning = Diagnostic::warning("fgd-slip", asked_at, unreadable.to_string());
+                self.loaded.diagnostics.push(warning.hint("its classes are left out"));
+                return Ok(());
+            }
+            Err(unreadable) => return Err(refuse(unreadable.to_string()).into()),
+        };
         if bytes.len() > self.size_limit() {
             let error = refuse(format!("{name} is over {} bytes", self.size_limit()));
             return Err(Diagnostic { limit: Some(Limit::FileSize), ..error }.into());
         }
         self.loaded.paths.push(path.into());
-        let fgd = Fgd::read(&name, &bytes, &mut self.loaded.sources)?;
+        let mut fgd = Fgd::read(&name, &bytes, &mut self.loaded.sources)?;
+        self.loaded.diagnostics.append(&mut fgd.warnings);
         for (written, span) in fgd.includes() {
             // Errors quote the lines of a file, so an FGD must not be able to name just any file.
             let problem = if !written.to_ascii_lowercase().ends_with(".fgd") {

@@ -17,6 +17,15 @@ pub struct KeyAttributes {
     /// `@ignored`, unless the level's game is excepted.
     pub is_ignored: bool,
     pub cues: Option<CueFormat>,
+    pub from_mod: Option<ModKey>,
+}
+
+/// What the code does with a key that a mod has added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModKey {
+    Unread,
+    /// What most mods do with it.
+    Followed,
 }
 
 /// What becomes of the entities that a key names.
@@ -121,6 +130,12 @@ pub struct ClassAttributes {
     pub change: Option<ChangeKeys>,
     /// Names that mean something to the game while an entity of the class exists.
     pub special_names: Arc<[Text]>,
+    /// In the game it acts on other entities in ways that its code here does not.
+    pub is_unmodelled: bool,
+    /// The spellings of keys that may name an entity, and yet play no part in logic. They may hold `*`.
+    pub passive_keys: Arc<[Text]>,
+    /// Those of keys that name a function of the game's.
+    pub function_keys: Arc<[Text]>,
     pub absence: Option<Absence>,
     pub flaws: Vec<Flaw>,
     /// This key holds the classname of the entities that it makes.

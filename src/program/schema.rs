@@ -459,6 +459,12 @@ impl Schema {
         self.lineage(class).any(|class| class == ancestor)
     }
 
+    /// Whether it is, or is built on, the class that takes any classname.
+    pub fn is_foreign(&self, class: ClassId) -> bool {
+        let mut spellings = self.lineage(class).flat_map(|class| &self.classes[class].spellings);
+        spellings.any(|spelling| spelling.as_bytes() == b"*")
+    }
+
     /// A state and those around it, the innermost first.
     pub fn enclosing(&self, state: Option<StateId>) -> impl Iterator<Item = StateId> {
         std::iter::successors(state, |&state| self.states[state].parent)

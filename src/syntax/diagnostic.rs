@@ -88,6 +88,7 @@ pub const WARNING_CODES: &[&str] = &[
     "duplicate-entity",
     "empty-name",
     "escaped-quote",
+    "fgd-slip",
     "game-error",
     "hidden-flag",
     "ignored-key",

@@ -7,7 +7,7 @@ use super::conditions::Scope;
 use crate::maps::Game;
 use crate::program::{
     Absence, ChangeKeys, ClassAttributes, Condition, CounterKeys, CueFormat, Flaw, Harm,
-    KeyAttributes, LightKeys, Purpose, Support, Trait,
+    KeyAttributes, LightKeys, ModKey, Purpose, Support, Trait,
 };
 use crate::syntax::ast::Name;
 use crate::value::Value;
@@ -60,6 +60,8 @@ pub(super) const TABLE: &[Entry] = &[
     entry("cues", "(16, modes)", Rule::Cues(cues)),
     entry("names", "", Rule::Key(names)),
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
+    entry("from_mod", "(followed)", Rule::Key(from_mod)),
+    entry("unmodelled", "", Rule::Class(unmodelled)),
     entry("needs_fire", CONDITION, Rule::Trait(Trait::NeedsFire)),
     entry("relays", CONDITION, Rule::Trait(Trait::Relays)),
     entry("once", CONDITION, Rule::Trait(Trait::Once)),
@@ -92,6 +94,8 @@ pub(super) const TABLE: &[Entry] = &[
     entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
     entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
+    entry("passive", "(\"a\", \"b*\")", Rule::Class(passive)),
+    entry("function_keys", "(\"a\", \"b*\")", Rule::Class(function_keys)),
     entry("absent", "(spawnflags, 256, 512, 1024)", Rule::Class(absent)),
 ];
 
@@ -145,6 +149,28 @@ fn ignored(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
         let excepted = arguments.one_or_more(|arguments| arguments.word(&games))?;
         key.is_ignored = arguments.game.is_none_or(|game| !excepted.contains(&game));
     }
+    Some(())
+}
+
+fn from_mod(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    let is_followed = !arguments.is_empty() && arguments.word(&[("followed", true)])?;
+    key.from_mod = Some(if is_followed { ModKey::Followed } else { ModKey::Unread });
+    Some(())
+}
+
+fn unmodelled(_: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.is_unmodelled = true;
+    Some(())
+}
+
+fn passive(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    let own = arguments.one_or_more(Arguments::text)?;
+    class.passive_keys = class.passive_keys.iter().cloned().chain(own).collect();
+    Some(())
+}
+
+fn function_keys(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.function_keys = arguments.one_or_more(Arguments::text)?.into();
     Some(())
 }
 

@@ -1,13 +1,15 @@
 //! What a game's library already says about the classes that an FGD describes.
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, File, Type, TypeKind};
+use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, File, Function, Type, TypeKind};
 
 pub(super) struct Library<'a> {
     /// A later class replaces an earlier one of its name.
     classes: IndexMap<&'a str, &'a Class, FxBuildHasher>,
+    /// The names of its enums and structs.
+    other_types: FxHashSet<&'a str>,
 }
 
 pub(super) struct KnownKey<'a> {
@@ -19,15 +21,19 @@ pub(super) struct KnownKey<'a> {
 
 impl<'a> Library<'a> {
     pub fn new(files: impl IntoIterator<Item = &'a File>) -> Self {
-        let classes = files.into_iter().flat_map(|file| &file.decls).filter_map(|decl| {
-            let DeclKind::Class(class) = &decl.kind else { return None };
-            Some((&class.name.text[..], class))
-        });
-        Self { classes: classes.collect() }
+        let mut library = Self { classes: IndexMap::default(), other_types: FxHashSet::default() };
+        for decl in files.into_iter().flat_map(|file| &file.decls) {
+            if let DeclKind::Class(class) = &decl.kind {
+                library.classes.insert(&class.name.text, class);
+            } else if let DeclKind::Enum { name, .. } | DeclKind::Struct { name, .. } = &decl.kind {
+                library.other_types.insert(&name.text);
+            }
+        }
+        library
     }
 
-    pub fn has_class(&self, name: &str) -> bool {
-        self.classes.contains_key(name)
+    pub fn has_type(&self, name: &str) -> bool {
+        self.classes.contains_key(name) || self.other_types.contains(name)
     }
 
     /// The class that a map gets for a classname, unless that is the one for unknown classes.
@@ -45,16 +51,29 @@ impl<'a> Library<'a> {
         fits.max_by_key(|(fit, _)| *fit).map(|(_, class)| class)
     }
 
-    /// The base of the class that takes unknown classnames.
-    pub fn root(&self) -> Option<&'a Class> {
-        let takes_all = |class: &&&Class| class.spellings.iter().any(|s| s.bytes == b"*");
-        self.base(self.classes.values().rfind(takes_all)?)
+    /// The class that takes unknown classnames.
+    pub fn unknown(&self) -> Option<&'a Class> {
+        self.classes
+            .values()
+            .copied()
+            .rfind(|class| class.spellings.iter().any(|s| s.bytes == b"*"))
     }
 
     /// A class's keys, its own before the inherited ones.
     pub fn keys(&self, class: &'a Class) -> Vec<KnownKey<'a>> {
+        self.members(class).filter_map(known_key).collect()
+    }
+
+    pub fn function(&self, class: &'a Class, name: &str) -> Option<&'a Function> {
+        self.members(class).find_map(|decl| {
+            let DeclKind::Fn(function) = &decl.kind else { return None };
+            (function.name.text == name).then_some(function)
+        })
+    }
+
+    fn members(&self, class: &'a Class) -> impl Iterator<Item = &'a Decl> {
         let lineage = std::iter::successors(Some(class), |class| self.base(class));
-        lineage.flat_map(|class| &class.members).filter_map(known_key).collect()
+        lineage.flat_map(|class| &class.members)
     }
 
     /// The keys of every class.

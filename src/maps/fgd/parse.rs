@@ -11,6 +11,8 @@ use crate::value::Text;
 pub(super) struct Definitions {
     pub includes: Vec<Word>,
     pub classes: Vec<Class>,
+    /// What could not be read. Each has cost a part of one definition at most.
+    pub slips: Vec<Problem>,
 }
 
 pub(super) struct Class {
@@ -34,54 +36,97 @@ pub(super) struct Word {
 
 type Parsed<T> = Result<T, Problem>;
 
-pub(super) fn definitions(text: &[u8]) -> Parsed<Definitions> {
-    let (cursor, mut found) = (&mut Cursor { text, at: 0 }, Definitions::default());
-    while cursor.peek().is_some() {
-        if !cursor.eat(b'@') {
-            return Err(cursor.expected("a definition, such as `@PointClass`"));
+pub(super) fn definitions(text: &[u8]) -> Definitions {
+    let (mut found, mut start) = (Definitions::default(), 0);
+    // No quote or bracket that is left open reaches past a line that starts a definition.
+    let ends = lines(text, 0).filter(|line| starts_definition(&text[line.clone()]));
+    for end in ends.map(|line| line.start).chain([text.len()]) {
+        let cursor = &mut Cursor { text: &text[..end], at: start };
+        while cursor.peek().is_some() {
+            if let Err(slip) = definition(cursor, &mut found) {
+                found.slips.push(slip);
+                break;
+            }
         }
-        let kind = word(cursor)?.text.to_ascii_lowercase();
-        if kind == "include" {
-            found.includes.push(word(cursor)?);
-        } else if kind.ends_with("class") {
-            found.classes.push(class(cursor, kind == "baseclass")?);
-        } else {
-            skip_until(cursor, b"@")?;
-        }
+        start = end;
     }
-    Ok(found)
+    found
 }
 
-fn class(cursor: &mut Cursor, is_base: bool) -> Parsed<Class> {
+fn lines(text: &[u8], mut at: usize) -> impl Iterator<Item = Range<usize>> {
+    text[at..].split_inclusive(|byte| matches!(byte, b'\n' | b'\r')).map(move |line| {
+        at += line.len();
+        at - line.len()..at
+    })
+}
+
+fn starts_definition(line: &[u8]) -> bool {
+    let cursor = &mut Cursor { text: line, at: 0 };
+    cursor.eat(b'@') && {
+        let kind = cursor.take_while(is_in_word).to_ascii_lowercase();
+        kind == b"include" || kind.ends_with(b"class")
+    }
+}
+
+fn definition(cursor: &mut Cursor, found: &mut Definitions) -> Parsed<()> {
+    if !cursor.eat(b'@') {
+        return Err(cursor.expected("a definition, such as `@PointClass`"));
+    }
+    let kind = word(cursor)?.text.to_ascii_lowercase();
+    if kind == "include" {
+        found.includes.push(word(cursor)?);
+        return Ok(());
+    }
+    if !kind.ends_with("class") {
+        return skip_until(cursor, b"@");
+    }
+    let (bases, name) = (bases(cursor)?, word(cursor)?);
+    let mut class = Class { name, is_base: kind == "baseclass", bases, keys: vec![] };
+    let outcome = body(cursor, &mut class);
+    if outcome.is_err() {
+        let read = class.keys.last().map_or(&class.name, |key| &key.name).range.start;
+        let rest = lines(cursor.text, class.name.range.end).filter_map(|line| {
+            let cursor = &mut Cursor { text: &cursor.text[..line.end], at: line.start };
+            let name = word(cursor).ok()?;
+            cursor.eat(b'(').then(|| key(cursor, name).ok())?
+        });
+        // An open quote may have hidden keys before the slip too. Those that were read know better.
+        let (before, after): (Vec<_>, _) = rest.partition(|key| key.name.range.start <= read);
+        class.keys = before.into_iter().chain(class.keys).chain(after).collect();
+    }
+    found.classes.push(class);
+    outcome
+}
+
+/// Reads up to the `=` before a class's name.
+fn bases(cursor: &mut Cursor) -> Parsed<Vec<String>> {
     let mut bases = vec![];
     while !cursor.eat(b'=') {
-        if cursor.peek() == Some(b'(') {
-            skip(cursor)?;
-        } else if matches!(cursor.peek(), None | Some(b'[' | b'@')) {
+        if matches!(cursor.peek(), None | Some(b'[' | b'@')) {
             return Err(cursor.expected("`=` and the class's name"));
+        } else if !cursor.peek().is_some_and(is_in_word) {
+            skip(cursor)?;
         } else if word(cursor)?.text.eq_ignore_ascii_case("base") && cursor.eat(b'(') {
-            while !cursor.eat(b')') {
-                bases.push(word(cursor)?.text);
-                cursor.eat(b',');
+            while !cursor.eat(b')') && cursor.peek() != Some(b'=') {
+                if !cursor.eat(b',') {
+                    bases.push(word(cursor)?.text);
+                }
             }
         }
     }
-    let name = word(cursor)?;
-    skip_until(cursor, b"[@")?;
-    Ok(Class { name, is_base, bases, keys: keys(cursor)? })
+    Ok(bases)
 }
 
 /// A key is a word with a type in brackets after it.
-fn keys(cursor: &mut Cursor) -> Parsed<Vec<Key>> {
-    let start = cursor.at;
+fn body(cursor: &mut Cursor, Class { name, keys, .. }: &mut Class) -> Parsed<()> {
+    skip_until(cursor, b"[@")?;
+    let (start, mut is_signal) = (cursor.at, false);
     if !cursor.eat(b'[') {
-        return Err(cursor.expected("the `[` of the class's keys"));
+        return Err(Problem::damage(name.range.clone(), "this class has no `[ ]` for its keys"));
     }
-    let (mut keys, mut is_signal) = (Vec::<Key>::new(), false);
-    loop {
+    while !cursor.eat(b']') {
         match cursor.peek() {
             None | Some(b'@') => return Err(unclosed(start, "`[`")),
-            Some(b']') => break cursor.at += 1,
             Some(b'[') => {
                 let list = cursor.at;
                 skip(cursor)?;
@@ -93,27 +138,29 @@ fn keys(cursor: &mut Cursor) -> Parsed<Vec<Key>> {
             }
             Some(next) if is_in_word(next) => {
                 let name = word(cursor)?;
-                if name.range.len() > FGD_KEY_LENGTH {
-                    let message = format!("this is too long: the limit is {FGD_KEY_LENGTH} bytes");
-                    return Err(Problem::damage(name.range, message));
-                }
-                let announces_signal = matches!(&name.text[..], "input" | "output");
-                if !cursor.eat(b'(') {
-                    is_signal = announces_signal;
-                    continue;
-                }
-                let ty = word(cursor)?.text.to_ascii_lowercase();
-                if !cursor.eat(b')') {
-                    return Err(cursor.expected("`)`"));
-                }
-                if !std::mem::take(&mut is_signal) {
-                    keys.push(Key { name, ty });
+                if cursor.eat(b'(') {
+                    let key = key(cursor, name)?;
+                    keys.extend((!std::mem::take(&mut is_signal)).then_some(key));
+                } else {
+                    is_signal = matches!(&name.text[..], "input" | "output");
                 }
             }
             _ => skip(cursor)?,
         }
     }
-    Ok(keys)
+    Ok(())
+}
+
+/// Reads from after the `(` of its type.
+fn key(cursor: &mut Cursor, name: Word) -> Parsed<Key> {
+    if name.range.len() > FGD_KEY_LENGTH {
+        let message = format!("this is too long: the limit is {FGD_KEY_LENGTH} bytes");
+        return Err(Problem::damage(name.range, message));
+    }
+    let ty = word(cursor)?.text.to_ascii_lowercase();
+    // Source 2 has types such as `resource:model`.
+    cursor.take_while(|byte| byte == b':' || is_in_word(byte));
+    if cursor.eat(b')') { Ok(Key { name, ty }) } else { Err(cursor.expected("`)`")) }
 }
 
 /// Whether the value at the start of each line of a list of choices is a whole number.

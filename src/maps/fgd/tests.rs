@@ -2,12 +2,15 @@
 
 use proptest::prelude::*;
 
+use super::build::BUILT_IN_KEYS;
 use super::*;
 use crate::limits::{FGD_KEY_LENGTH, Limits};
+use crate::syntax::ast::{Decl, DeclKind, Type, TypeKind};
 use crate::syntax::parse_file;
 
 const LIBRARY: &str = r#"
 class Base { name: string as "targetname"; target: target; speed: float }
+struct Pair { key: string, value: string }
 class Unknown: Base as "*" { }
 class func_door: Base { @master master: target }
 class Monster: Base as "monster_*" { }
@@ -41,14 +44,16 @@ const SAMPLE: &str = r#"
 @PointClass = manager [ mode(integer) ]
 "#;
 
-/// Each class as `name: base { @attribute key: type ... }`, or the error with its line.
+/// Each class as `name: base { @attribute key: type ... }` and then each warning, or the error.
 fn classes(text: &[u8]) -> Result<Vec<String>, String> {
     let mut sources = Sources::default();
     let library = parse_file(LIBRARY, FileId(0), &Limits::default(), &mut vec![]);
-    let file = Fgd::read("mod.fgd", text, &mut sources)
-        .and_then(|fgd| Fgd::classes(&[fgd], [&library]))
-        .map_err(|error| format!("{}: {}", sources.place(error.span).1, error.message))?;
-    Ok(file.unwrap().decls.iter().map(describe).collect())
+    let read = Fgd::read("mod.fgd", text, &mut sources);
+    let tell = |found: &Diagnostic| format!("{}: {}", sources.place(found.span).1, found.message);
+    let fgd = read.map_err(|error| tell(&error))?;
+    let warnings = Vec::from_iter(fgd.warnings.iter().map(tell));
+    let file = Fgd::classes(&[fgd], [&library]).map_err(|error| tell(&error))?;
+    Ok(file.unwrap().decls.iter().map(describe).chain(warnings).collect())
 }
 
 fn describe(decl: &Decl) -> String {
@@ -70,25 +75,67 @@ fn new_classes_get_types_and_links_and_known_ones_only_new_keys() {
     assert_eq!(
         classes(SAMPLE.as_bytes()).unwrap(),
         [
-            "env_portal: Base { @fires target: target, @fires exit: target, radius: float, \
-             mode: int, sound: string, offset_: vec3, @master master: target }",
-            "func_door of the mod: func_door { @fires on_block: target }",
+            "env_portal: Unknown { @fires target: target, @fires @from_mod exit: target, \
+             radius: float, mode: int, @from_mod sound: string, offset_: vec3, \
+             @master @from_mod master: target }",
+            "func_door of the mod: func_door { @fires @from_mod on_block: target }",
             "monster_imp: Monster { rage: int }",
         ]
     );
 }
 
 #[test]
-fn damage_is_reported_with_its_line() {
+fn a_file_with_nothing_to_read_is_refused() {
     for (text, expected) in [
         ("\nPointClass", "2: expected a definition, such as `@PointClass`, found `PointClass`"),
         ("@PointClass a\n[]", "2: expected `=` and the class's name, found `[]`"),
-        ("@PointClass = a\n[ b(integer)\n@PointClass = c []", "2: this `[` is never closed"),
-        ("@PointClass = a [\nb(integer) : \"B ]", "2: this quote is never closed"),
-        ("@PointClass = a [\nb(integer : 1 ]", "2: expected `)`, found `:`"),
     ] {
         assert_eq!(classes(text.as_bytes()).unwrap_err(), expected);
     }
+}
+
+#[test]
+fn a_slip_costs_neither_the_next_class_nor_the_next_key() {
+    for (slip, keys, warning) in [
+        ("", "", "1: this class has no `[ ]` for its keys"),
+        ("\nb(float)\n]", "b: float", "1: this class has no `[ ]` for its keys"),
+        ("[\nb(float)", "b: float", "1: this `[` is never closed"),
+        (
+            "[\nb(float) : \"B\nc(float) : \"C\"\n]",
+            "b: float, c: float",
+            "3: this quote is never closed",
+        ),
+        ("[\nb(float : 1\nc(float)\n]", "c: float", "2: expected `)`, found `:`"),
+        (
+            "[ b(float) ]\n]",
+            "b: float",
+            "2: expected a definition, such as `@PointClass`, found `]`",
+        ),
+    ] {
+        let text = format!("@PointClass = a {slip}\n@PointClass = z : \"Z\" [ y(float) ]");
+        let expected = [&format!("a: Unknown {{ {keys} }}"), "z: Unknown { y: float }", warning];
+        for text in [text.replace('\n', "\r\n"), text] {
+            assert_eq!(classes(text.as_bytes()).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn a_base_may_come_later_or_lead_round_in_a_ring() {
+    let text = "@PointClass base(B) = a [] @BaseClass base(a, c) = b [ k(float) ]";
+    assert_eq!(classes(text.as_bytes()).unwrap(), ["a: Unknown { k: float }"]);
+}
+
+#[test]
+fn names_that_wire_has_are_still_free_for_a_mod() {
+    let text = "@PointClass = flag [ id(float) id_(float) ] @PointClass = Pair []
+        @PointClass metadata { a = 1 } = b [ m(resource:model) ]";
+    let expected = [
+        "flag of the mod: Unknown { id__: float, id_: float }",
+        "Pair of the mod: Unknown {  }",
+        "b: Unknown { @from_mod m: string }",
+    ];
+    assert_eq!(classes(text.as_bytes()).unwrap(), expected);
 }
 
 #[test]
@@ -105,16 +152,14 @@ fn classes_and_inherited_keys_have_a_limit() {
 fn the_name_of_a_key_has_a_limit() {
     let with = |n| classes(format!("@PointClass = a [ {}(float) ]", "k".repeat(n)).as_bytes());
     assert_eq!(with(FGD_KEY_LENGTH).unwrap().len(), 1);
-    assert_eq!(
-        with(FGD_KEY_LENGTH + 1).unwrap_err(),
-        "1: this is too long: the limit is 255 bytes"
-    );
+    let expected = ["a: Unknown {  }", "1: this is too long: the limit is 255 bytes"];
+    assert_eq!(with(FGD_KEY_LENGTH + 1).unwrap(), expected);
 }
 
 #[test]
 fn every_built_in_key_is_known() {
     let mut names = crate::program::Builtin::ALL.iter().map(|key| key.1);
-    assert_eq!(names.find(|name| !BUILT_IN.contains(name)), None);
+    assert_eq!(names.find(|name| !BUILT_IN_KEYS.contains(name)), None);
 }
 
 proptest! {
@@ -124,6 +169,8 @@ proptest! {
     fn one_wrong_byte_adds_at_most_one_class(at in 0..SAMPLE.len(), byte: u8) {
         let mut text = SAMPLE.as_bytes().to_vec();
         text[at] = byte;
-        prop_assert!(classes(&text).unwrap_or_default().len() <= 4);
+        let found = classes(&text).unwrap();
+        let count = found.iter().filter(|line| line.ends_with(" }")).count();
+        prop_assert!(count <= 4);
     }
 }
