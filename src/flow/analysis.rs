@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::control::Walk;
 use super::dependence::{NOTHING, Notes, Scope};
+use super::loaded::Loaded;
 use super::maybe::{Maybe, Sort};
 use super::names::Directory;
 use super::places::{Cell, Gate, Place};
@@ -60,6 +61,7 @@ pub struct Analysis<'a> {
     pub code: Code<'a>,
     pub schema: &'a Schema,
     pub purpose: Purpose<'a>,
+    pub loaded: Option<&'a Loaded>,
     pub directory: Directory,
     pub cells: IndexMap<Place, Cell, FxBuildHasher>,
     pub nodes: Node,
@@ -88,6 +90,7 @@ impl<'a> Analysis<'a> {
             code,
             schema: code.schema,
             purpose,
+            loaded: None,
             directory: Directory::new(code),
             cells: IndexMap::default(),
             nodes: NOTHING + 1,

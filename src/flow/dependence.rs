@@ -5,6 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
 use super::clock::Demand;
+use super::loaded::Loaded;
 #[cfg(test)]
 pub(super) use super::mutation::applies;
 use super::places::{Cell, Gate, Place};
@@ -141,13 +142,19 @@ pub struct Backlog {
 
 impl Dependences {
     /// In any play of the level. The conditions are tested between its steps.
-    pub fn new(code: Code, conditions: &[FnId], scope: Scope) -> Self {
+    pub fn new(code: Code, conditions: &[FnId], scope: Scope, loaded: Option<&Loaded>) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
+        analysis.loaded = loaded;
         for &condition in conditions {
             analysis.schedule(Job::Run(Object::WORLD, condition, Gate::Function(condition)));
         }
         loop {
             analysis.read_queue();
+            // A later load may go another way than the first.
+            let may_reenter = analysis.cells.get(&Place::Reenter).is_some_and(|it| it.is_written);
+            if may_reenter && loaded.is_some() {
+                return Self::new(code, conditions, scope, None);
+            }
             analysis.budget = if analysis.budget > 0 { isize::MAX } else { 0 };
             analysis.notes = Some(Notes::default());
             (0..analysis.jobs.len()).for_each(|job| analysis.read_job(job));

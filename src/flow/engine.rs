@@ -29,6 +29,9 @@ impl Analysis<'_> {
     }
 
     pub fn run(&mut self, object: Object, function: FnId, gate: Gate) {
+        if gate == Gate::Output(OutputId::ON_SPAWN) && self.replay_load(object, function) {
+            return;
+        }
         let code = &self.schema.functions[function];
         let state = if code.state.is_some() {
             self.node(object.at(Aspect::State))

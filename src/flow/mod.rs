@@ -21,6 +21,7 @@ mod control;
 mod dependence;
 mod engine;
 mod events;
+mod loaded;
 mod loops;
 mod maybe;
 #[cfg(test)]
@@ -39,6 +40,7 @@ mod waits;
 
 pub use clock::{Demand, magnitude};
 pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Pace, Resource, Risk, Scope};
+pub use loaded::{Loaded, Stored};
 pub use maybe::{Atom, Maybe, Sort};
 pub use places::{Aspect, Cell, Gate, Pin, Place};
 pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};

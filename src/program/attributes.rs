@@ -16,6 +16,8 @@ pub struct KeyAttributes {
     pub gives_name: bool,
     /// `@ignored`, unless the level's game is excepted.
     pub is_ignored: bool,
+    /// `@untraced`: a trace leaves out its changes.
+    pub is_untraced: bool,
     pub cues: Option<CueFormat>,
     pub from_mod: Option<ModKey>,
 }

@@ -11,6 +11,11 @@ pub trait Observer {
         false
     }
 
+    /// Whether it wants the changes of `@untraced` keys too.
+    fn wants_every_store(&self) -> bool {
+        false
+    }
+
     fn event(&mut self, event: Event);
 
     /// What links the events around it to earlier ones.

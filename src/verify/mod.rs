@@ -123,7 +123,7 @@ impl<'a> Task<'a> {
     fn slice(&self) -> Option<Slice> {
         let is_focused =
             !self.options.goals.is_empty() || self.has_map && !self.properties.is_empty();
-        Slice::new(self.level.code(), &self.properties, is_focused, self.scope())
+        Slice::new(self.level, &self.properties, is_focused, self.scope())
     }
 
     /// Nearly every class of a game might fault, for all that can be shown. To keep them all would

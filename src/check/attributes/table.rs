@@ -59,6 +59,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("within", "(count, 3)", Rule::LinkCondition(within)),
     entry("cues", "(16, modes)", Rule::Cues(cues)),
     entry("names", "", Rule::Key(names)),
+    entry("untraced", "", Rule::Key(untraced)),
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
     entry("from_mod", "(followed)", Rule::Key(from_mod)),
     entry("unmodelled", "", Rule::Class(unmodelled)),
@@ -138,6 +139,11 @@ fn cues(arguments: &mut Arguments) -> Option<CueFormat> {
 
 fn names(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
     key.gives_name = true;
+    Some(())
+}
+
+fn untraced(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    key.is_untraced = true;
     Some(())
 }
 

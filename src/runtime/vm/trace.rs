@@ -99,8 +99,9 @@ impl Machine<'_> {
 
     fn before_write(&self, entity: Handle, key: KeyId) -> Option<Before> {
         self.world.entities.readable(entity)?;
-        let is_hidden =
-            matches!(self.program.schema.keys[key].role, KeyRole::Spent | KeyRole::Variable);
+        let info = &self.program.schema.keys[key];
+        let is_hidden = matches!(info.role, KeyRole::Spent | KeyRole::Variable)
+            || info.attributes.is_untraced && !self.observer.wants_every_store();
         (!is_hidden).then(|| Before { entity, key, value: self.traced_key(entity, key) })
     }
 

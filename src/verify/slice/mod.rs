@@ -5,6 +5,7 @@
 
 mod clock;
 mod footprint;
+mod load;
 mod overload;
 mod plan;
 mod whole;
@@ -13,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::digraph::{Graph, Node};
 use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place, Scope};
+use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;
@@ -53,8 +55,9 @@ struct Relevance<'a> {
 impl Slice {
     /// With `is_focused`, an action is tried only if it can affect a property or a fault. Gives
     /// nothing if a slice cannot hold all that matters.
-    pub fn new(code: Code, properties: &[FnId], is_focused: bool, scope: Scope) -> Option<Self> {
-        let graph = Dependences::new(code, properties, scope);
+    pub fn new(level: &Level, properties: &[FnId], is_focused: bool, scope: Scope) -> Option<Self> {
+        let (code, loaded) = (level.code(), load::record(level, scope.limits));
+        let graph = Dependences::new(code, properties, scope, loaded.as_ref());
         let (notes, nodes) = (&graph.notes, graph.nodes);
         let needs = Graph::from_edges(nodes, &notes.needs);
         let (overloads, limits) = overload::find(code, &graph, scope.limits)?;
