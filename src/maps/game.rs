@@ -37,6 +37,11 @@ impl Game {
         }
     }
 
+    /// Quake's engine minds the letter case of a key but not spaces after it, and keeps an empty value.
+    pub(crate) fn reads_pairs_exactly(self) -> bool {
+        self == Self::Quake
+    }
+
     /// As `use` spells its library.
     pub(crate) fn library(self) -> &'static str {
         match self {

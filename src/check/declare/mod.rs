@@ -40,7 +40,7 @@ impl Checker<'_> {
         self.members(&mut outline);
         let mut bad_options = Vec::from_iter(self.tickrate(&outline, options.tickrate).err());
         self.resolve_constants(&outline);
-        let mut written = self.settings(&mut outline);
+        let mut written = self.settings(&mut outline, loaded.game);
         for (name, value) in &options.set {
             bad_options.extend(self.set_flag(name, value, &mut outline).err());
         }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::settings::{First, Settings, Written};
 use crate::check::Checker;
 use crate::check::copies::footprint;
+use crate::maps::Game;
 use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
@@ -13,8 +14,11 @@ use crate::value::map_text::{self, FloatText, Reading};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
 /// The keys of each class that has met a pair.
-#[derive(Default)]
-pub(super) struct Spelled(FxHashMap<ClassId, ClassKeys>);
+pub(super) struct Spelled {
+    classes: FxHashMap<ClassId, ClassKeys>,
+    /// See [`Game::reads_pairs_exactly`].
+    is_exact: bool,
+}
 
 #[derive(Default)]
 struct ClassKeys {
@@ -24,8 +28,13 @@ struct ClassKeys {
 }
 
 impl Spelled {
+    pub fn new(game: Option<Game>) -> Self {
+        let is_exact = game.is_some_and(Game::reads_pairs_exactly);
+        Self { classes: FxHashMap::default(), is_exact }
+    }
+
     fn of(&mut self, schema: &Schema, class: ClassId) -> &ClassKeys {
-        self.0.entry(class).or_insert_with(|| {
+        self.classes.entry(class).or_insert_with(|| {
             let mut keys = ClassKeys::default();
             for &id in &schema.classes[class].keys {
                 let key = &schema.keys[id];
@@ -38,7 +47,11 @@ impl Spelled {
     }
 
     pub fn key(&mut self, schema: &Schema, class: ClassId, spelling: &[u8]) -> Option<KeyId> {
-        self.of(schema, class).spelled.get(&spelling.to_ascii_lowercase()).copied()
+        let is_exact = self.is_exact;
+        let spelling = if is_exact { spelling.trim_ascii_end() } else { spelling };
+        let key = *self.of(schema, class).spelled.get(&spelling.to_ascii_lowercase())?;
+        let own = schema.keys[key].spelling.as_ref()?;
+        (!is_exact || own.as_bytes() == spelling).then_some(key)
     }
 
     pub fn rest(&mut self, schema: &Schema, class: ClassId) -> Option<KeyId> {
@@ -70,7 +83,10 @@ impl Checker<'_> {
         let pair = Some((name.bytes.clone().into(), text.clone().into()));
         settings.written.push(Written { key: key.or(rest), pair, span: name.span.to(value.span) });
         match (key, rest) {
-            // A game's loader leaves out a pair that has no value.
+            // Other games' loaders leave out a pair that has no value.
+            (Some(key), Some(rest)) if text.is_empty() && spelled.is_exact => {
+                self.empty_pair(key, rest, name, settings);
+            }
             (Some(_), _) if text.is_empty() && self.names.is_game => {}
             (Some(key), _) if self.is_settable(key, name.span) => {
                 if matches!(self.kind(self.schema.keys[key].ty), Type::Target(_)) {
@@ -88,6 +104,19 @@ impl Checker<'_> {
             (None, None) => self.unspelled(class, name, self.names.is_game),
         }
         None
+    }
+
+    /// It clears its key. An empty text is also kept among the rest, to tell it from no pair.
+    fn empty_pair(&mut self, key: KeyId, rest: KeyId, name: &Quoted, settings: &mut Settings) {
+        let ty = self.schema.keys[key].ty;
+        let Some((value, _)) = self.read_map_text(ty, b"") else { return };
+        if matches!(self.kind(ty), Type::Text | Type::Target(_)) {
+            let texts = [(name.bytes.trim_ascii_end(), name.span), (b"", name.span)];
+            settings.rest.extend(self.rest_item(rest, texts));
+        }
+        if self.is_settable(key, name.span) {
+            self.put(settings, key, First::Constant(value));
+        }
     }
 
     /// A string, or the digits of a number. A time is in seconds.

@@ -11,6 +11,7 @@ use crate::check::copies::{ID, footprint};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
+use crate::maps::Game;
 use crate::program::{Builtin, FnId, FnKind, KeyId, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
 use crate::syntax::{Diagnostic, Severity, Span};
@@ -57,8 +58,12 @@ impl Settings {
 }
 
 impl Checker<'_> {
-    pub(super) fn settings(&mut self, outline: &mut Outline) -> Vec<Vec<Written>> {
-        let mut spelled = Spelled::default();
+    pub(super) fn settings(
+        &mut self,
+        outline: &mut Outline,
+        game: Option<Game>,
+    ) -> Vec<Vec<Written>> {
+        let mut spelled = Spelled::new(game);
         outline.computed = vec![vec![]; self.schema.classes.len()];
         for class in outline.base_first.clone() {
             self.class_settings(class, outline, &mut spelled);
