@@ -97,6 +97,8 @@ mod scenario;
 #[cfg(feature = "cli")]
 mod session;
 #[cfg(feature = "cli")]
+mod unmodelled;
+#[cfg(feature = "cli")]
 mod verify;
 #[cfg(feature = "cli")]
 mod write;

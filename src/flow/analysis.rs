@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::control::Walk;
 use super::dependence::{NOTHING, Notes, Scope};
@@ -63,6 +63,8 @@ pub struct Analysis<'a> {
     pub purpose: Purpose<'a>,
     pub loaded: Option<&'a Loaded>,
     pub directory: Directory,
+    /// The entities whose inputs may be fired from outside, even in a play.
+    pub open: FxHashSet<Object>,
     pub cells: IndexMap<Place, Cell, FxBuildHasher>,
     pub nodes: Node,
     /// Each with whether it is in the queue.
@@ -92,6 +94,7 @@ impl<'a> Analysis<'a> {
             purpose,
             loaded: None,
             directory: Directory::new(code),
+            open: FxHashSet::default(),
             cells: IndexMap::default(),
             nodes: NOTHING + 1,
             jobs: IndexMap::default(),

@@ -1,7 +1,7 @@
 //! What depends on what: a graph whose nodes are values, places and flows of control.
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
 use super::clock::Demand;
@@ -142,9 +142,10 @@ pub struct Backlog {
 
 impl Dependences {
     /// In any play of the level. The conditions are tested between its steps.
-    pub fn new(code: Code, conditions: &[FnId], scope: Scope, loaded: Option<&Loaded>) -> Self {
+    /// Something outside the code may fire any input of the entities that are `open`.
+    pub fn new(code: Code, conditions: &[FnId], scope: Scope, loaded: Option<&Loaded>, open: FxHashSet<Object>) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
-        analysis.loaded = loaded;
+        (analysis.loaded, analysis.open) = (loaded, open);
         for &condition in conditions {
             analysis.schedule(Job::Run(Object::WORLD, condition, Gate::Function(condition)));
         }

@@ -95,7 +95,7 @@ impl Analysis<'_> {
             if handler.action.is_some() {
                 self.schedule(Job::Offer(object, handler.input));
             }
-            if self.wants_sites() {
+            if self.wants_sites() || self.open.contains(&object) {
                 let params = self.schema.inputs[handler.input].params;
                 self.open_to_all(object, Gate::Input(handler.input), params);
             }

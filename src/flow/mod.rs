@@ -42,6 +42,7 @@ pub use clock::{Demand, magnitude};
 pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Pace, Resource, Risk, Scope};
 pub use loaded::{Loaded, Stored};
 pub use maybe::{Atom, Maybe, Sort};
+pub use names::Directory;
 pub use places::{Aspect, Cell, Gate, Pin, Place};
 pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};
 

@@ -59,7 +59,7 @@ impl Directory {
         }
     }
 
-    fn find(&mut self, pattern: &[u8], found: &mut Vec<Object>) {
+    pub fn find(&mut self, pattern: &[u8], found: &mut Vec<Object>) {
         let Some(star) = pattern.iter().position(|&byte| byte == b'*') else {
             return found.extend(self.bearers.get(&Text::from(pattern)).into_iter().flatten());
         };

@@ -131,7 +131,7 @@ impl<'a> Habits<'a> {
 
 /// Spirit of Half-Life writes `+name`, `-name`, `~name` and `name(locus)`. Its `*alias`, like
 /// Featureful's `*player`, is nothing that can be looked up.
-fn without_spirit_syntax(name: &[u8]) -> Option<&[u8]> {
+pub fn without_spirit_syntax(name: &[u8]) -> Option<&[u8]> {
     let bare = if let [b'+' | b'-' | b'~', rest @ ..] = name { rest } else { name };
     bare.split(|&byte| byte == b'(').next().filter(|bare| !bare.starts_with(b"*"))
 }

@@ -22,7 +22,7 @@ mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
 
-pub use dangling::excused;
+pub use dangling::{excused, without_spirit_syntax};
 pub use level::Level;
 pub use wiring::Wiring;
 

@@ -74,7 +74,7 @@ pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Opti
 
 fn win(goal: &Property, replay: Replay) -> Win {
     let script = script_of(&replay, Some(text_of(&replay, goal.condition)));
-    Win { name: goal.name.clone(), steps: replay.steps, script }
+    Win { name: goal.name.clone(), steps: replay.steps, is_doubted: false, script }
 }
 
 fn fault(runner: &mut Runner, survey: &Survey, site: &FaultSite, path: &[Node]) -> Option<Finding> {
@@ -106,7 +106,16 @@ fn finding(
 ) -> Finding {
     let (file, line) = at.and_then(|span| place(replay.runner.rules.level, span)).unzip();
     let script = script_of(&replay, ending);
-    Finding { kind, name, steps: replay.steps, file, line, details: vec![], script }
+    Finding {
+        kind,
+        name,
+        steps: replay.steps,
+        file,
+        line,
+        details: vec![],
+        is_doubted: false,
+        script,
+    }
 }
 
 fn text_of(replay: &Replay, condition: FnId) -> String {

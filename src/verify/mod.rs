@@ -7,6 +7,7 @@ mod caveats;
 mod codec;
 mod commands;
 mod dice;
+mod doubts;
 mod findings;
 mod goals;
 mod keys;
@@ -85,6 +86,13 @@ pub fn verify(
     should_stop: &mut dyn FnMut(Progress) -> bool,
 ) -> Report {
     let task = Task::new(level, options);
+    let mut report = explore(&task, should_stop);
+    doubts::raise(&task, &mut report);
+    report
+}
+
+fn explore(task: &Task, should_stop: &mut dyn FnMut(Progress) -> bool) -> Report {
+    let Task { level, options, .. } = *task;
     if options.reduction == Reduction::Slice
         && let Some(slice) = task.slice()
         && let Ok(report) = task.search(&slice, Reduction::Slice, should_stop)

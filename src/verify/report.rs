@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::Reduction;
 use crate::check::counted;
+use crate::unmodelled::{self, Description};
 use crate::value::escape::{Literal, one_line};
 
 /// The most items in one list of a description.
@@ -29,6 +30,8 @@ pub struct Report {
     pub wins: Vec<Win>,
     /// Why the graph is not whole.
     pub reasons: Vec<String>,
+    /// The links that could change a result.
+    pub unmodelled: Vec<Description>,
     pub grew: Vec<Growth>,
     pub assumptions: Vec<String>,
     /// The verdict holds for a player who acts only every so many ticks.
@@ -58,6 +61,8 @@ pub struct Finding {
     pub line: Option<usize>,
     /// How things stand after the steps, or the chain of handlers that faulted.
     pub details: Vec<String>,
+    /// Whether wiring that is not modelled could change it.
+    pub is_doubted: bool,
     /// The steps with what a scenario must expect of them.
     #[serde(skip)]
     pub script: Vec<String>,
@@ -67,6 +72,7 @@ pub struct Finding {
 pub struct Win {
     pub name: String,
     pub steps: Vec<Step>,
+    pub is_doubted: bool,
     #[serde(skip)]
     pub script: Vec<String>,
 }
@@ -141,6 +147,7 @@ impl Report {
             findings: vec![],
             wins: vec![],
             reasons: vec![],
+            unmodelled: vec![],
             grew: vec![],
             assumptions: vec![],
             grain: 1,
@@ -199,7 +206,8 @@ impl Display for Body<'_> {
         let report = self.0;
         report.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
         for win in &report.wins {
-            writeln!(f, "goal `{}` can always be reached", one_line(&win.name))?;
+            let (name, proviso) = (one_line(&win.name), proviso(win.is_doubted));
+            writeln!(f, "goal `{name}` can always be reached{proviso}")?;
             match win.steps.is_empty() {
                 true => writeln!(f, "  It holds from the start.")?,
                 false => write_steps(f, "The shortest win:", &win.steps, None)?,
@@ -216,6 +224,9 @@ impl Display for Body<'_> {
             }
             writeln!(f)?;
         }
+        for line in unmodelled::lines(&report.unmodelled) {
+            writeln!(f, "{}", one_line(&line))?;
+        }
         report.assumptions.iter().try_for_each(|text| writeln!(f, "assumed: {}", one_line(text)))
     }
 }
@@ -225,10 +236,14 @@ impl Display for Finding {
         let name = one_line(&self.name);
         match self.kind {
             Kind::Softlock => write!(f, "softlock: goal `{name}` can be put out of reach")?,
+            Kind::Unreachable if self.is_doubted => {
+                write!(f, "unreachable: goal `{name}` is not reached")?;
+            }
             Kind::Unreachable => write!(f, "unreachable: goal `{name}` can never be reached")?,
             Kind::Invariant => write!(f, "invariant: `{name}` can be broken")?,
             Kind::Fault => write!(f, "fault: {name}")?,
         }
+        f.write_str(proviso(self.is_doubted))?;
         if let Some((file, line)) = self.file.as_ref().zip(self.line) {
             write!(f, " ({}:{line})", one_line(file))?;
         }
@@ -251,6 +266,10 @@ impl Display for Finding {
         }
         self.details.iter().try_for_each(|line| writeln!(f, "    {}", one_line(line)))
     }
+}
+
+fn proviso(is_doubted: bool) -> &'static str {
+    if is_doubted { ", as far as the level is modelled" } else { "" }
 }
 
 /// The notes are comments, so that the steps can be pasted at the prompt.

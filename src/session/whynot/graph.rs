@@ -132,6 +132,10 @@ impl<'a> Graph<'a> {
         &self.needs[id]
     }
 
+    pub fn needs(&self) -> impl Iterator<Item = &Need> {
+        self.needs.iter()
+    }
+
     /// `None` if it has not been explored.
     pub fn ways(&self, id: NeedId) -> Option<&[Way<'a>]> {
         self.ways.get(id).map(Vec::as_slice)

@@ -24,6 +24,7 @@ use cast::Cast;
 use graph::{Graph, Kind, Obstacle, Requirement};
 use need::Need;
 use past::Past;
+use rustc_hash::FxHashSet;
 
 use super::explain::{Env, Fragments, Reader, result_of};
 use super::probe::{Probe, Scope};
@@ -34,6 +35,7 @@ use crate::level::Level;
 use crate::program::{FnId, OutputId, Schema, StateId};
 use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, Span};
+use crate::unmodelled::{self, Unmodelled};
 use crate::value::{TypeId, Value};
 
 /// How many needs an answer explores, the nearest first. The rest are taken to be within reach.
@@ -146,7 +148,17 @@ impl<'a> Inquiry<'a, '_> {
             self.graph.explore(ways);
         }
         self.graph.solve();
-        self.tell(&asked)
+        [self.tell(&asked), self.unmodelled()].concat()
+    }
+
+    /// The links that the answer knows nothing of, and that end at an entity of which it needs something.
+    fn unmodelled(&self) -> Vec<String> {
+        let entities = self.graph.needs().filter_map(Need::entity);
+        let entities = entities.filter(|&entity| self.world.entities.exists(entity));
+        let needed: FxHashSet<_> = entities.map(|entity| self.cast.object(entity)).collect();
+        let all = Unmodelled::new(self.level, &self.world.limits);
+        let links = all.bearing_on(|entity| needed.contains(&entity)).into_iter();
+        unmodelled::lines(&Vec::from_iter(links.map(|link| link.describe(self.level.code()))))
     }
 
     /// No trace shows the outputs that every entity has, so their own causes stand for them.

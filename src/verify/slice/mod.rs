@@ -63,12 +63,8 @@ impl Slice {
         let (overloads, limits) = overload::find(code, &graph, scope.limits)?;
 
         let mut seeds = restless(&needs, &notes.conditions);
-        let pins =
-            |&it| [Pin::Result, Pin::Escape].map(|pin| Object::WORLD.port(Gate::Function(it), pin));
-        let results = properties.iter().flat_map(pins);
-        for place in results.chain([Object::WORLD.at(Aspect::Exists)]) {
-            seeds.extend(graph.cells.get(&place).map(|cell| cell.node));
-        }
+        seeds.extend(properties.iter().flat_map(|&property| results(&graph, property)));
+        seeds.extend(graph.cells.get(&Object::WORLD.at(Aspect::Exists)).map(|cell| cell.node));
         if !is_focused {
             seeds.extend(notes.actions.iter().map(|action| action.guard));
         }
@@ -172,6 +168,13 @@ impl Relevance<'_> {
             limits,
         }
     }
+}
+
+/// The nodes that say how a goal or an invariant comes out.
+pub fn results(graph: &Dependences, property: FnId) -> impl Iterator<Item = Node> {
+    let places =
+        [Pin::Result, Pin::Escape].map(|pin| Object::WORLD.port(Gate::Function(property), pin));
+    places.into_iter().filter_map(|place| Some(graph.cells.get(&place)?.node))
 }
 
 /// The conditions that might keep waking each other.
