@@ -143,7 +143,13 @@ pub struct Backlog {
 impl Dependences {
     /// In any play of the level. The conditions are tested between its steps.
     /// Something outside the code may fire any input of the entities that are `open`.
-    pub fn new(code: Code, conditions: &[FnId], scope: Scope, loaded: Option<&Loaded>, open: FxHashSet<Object>) -> Self {
+    pub fn new(
+        code: Code,
+        conditions: &[FnId],
+        scope: Scope,
+        loaded: Option<&Loaded>,
+        open: FxHashSet<Object>,
+    ) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
         (analysis.loaded, analysis.open) = (loaded, open);
         for &condition in conditions {
@@ -154,7 +160,7 @@ impl Dependences {
             // A later load may go another way than the first.
             let may_reenter = analysis.cells.get(&Place::Reenter).is_some_and(|it| it.is_written);
             if may_reenter && loaded.is_some() {
-                return Self::new(code, conditions, scope, None);
+                return Self::new(code, conditions, scope, None, analysis.open);
             }
             analysis.budget = if analysis.budget > 0 { isize::MAX } else { 0 };
             analysis.notes = Some(Notes::default());

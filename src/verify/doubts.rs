@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::report::{Kind, Report, Verdict, listed};
 use super::{Task, slice};
 use crate::digraph::{Graph, Node};
-use crate::flow::{Aspect, Dependences, Object};
+use crate::flow::{Aspect, Object};
 use crate::program::{ModKey, Property, Schema};
 use crate::unmodelled::Unmodelled;
 
@@ -17,7 +17,7 @@ pub(super) fn raise(task: &Task, report: &mut Report) {
         return;
     }
     // A link may set off code that no modelled play runs, and that the slice has never read.
-    let graph = Dependences::with_open(code, &task.properties, task.scope(), unmodelled.ends());
+    let graph = slice::dependences(task.level, &task.properties, task.scope(), unmodelled.ends());
     let needs = Graph::from_edges(graph.nodes, &graph.notes.needs);
     let bearing_on = |seeds: Vec<Node>| {
         let matters = needs.flood(graph.nodes, seeds, |_| true);

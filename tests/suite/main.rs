@@ -16,6 +16,7 @@ mod library;
 mod limits;
 mod lsp;
 mod maps;
+mod mods;
 mod prompt;
 mod replay;
 #[cfg(unix)]

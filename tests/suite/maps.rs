@@ -9,13 +9,13 @@ use crate::support::{check_each, files, folder_with, text, tickwire, write};
 
 const LOCKDOWN: &str = include_str!("../../examples/lockdown/lockdown.map");
 
-struct Ran {
-    status: i32,
-    out: String,
-    err: String,
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
 }
 
-fn run(folder: &TempDir, line: &str) -> Ran {
+pub fn run(folder: &TempDir, line: &str) -> Ran {
     let done = tickwire().current_dir(folder).args(line.split(' ')).output().unwrap();
     Ran { status: done.status.code().unwrap(), out: text(&done.stdout), err: text(&done.stderr) }
 }
@@ -31,7 +31,7 @@ fn read(folder: &TempDir, name: &str) -> String {
 }
 
 /// Blocks whose pairs are written as `key=value`, and parted by `|`.
-fn ent(blocks: &[&str]) -> String {
+pub fn ent(blocks: &[&str]) -> String {
     let pair = |pair: &str| format!("\"{}\"\n", pair.replacen('=', "\" \"", 1));
     let block =
         |block: &&str| format!("{{\n{}}}\n", block.split('|').map(pair).collect::<String>());

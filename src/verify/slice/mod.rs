@@ -56,8 +56,7 @@ impl Slice {
     /// With `is_focused`, an action is tried only if it can affect a property or a fault. Gives
     /// nothing if a slice cannot hold all that matters.
     pub fn new(level: &Level, properties: &[FnId], is_focused: bool, scope: Scope) -> Option<Self> {
-        let (code, loaded) = (level.code(), load::record(level, scope.limits));
-        let graph = Dependences::new(code, properties, scope, loaded.as_ref());
+        let (code, graph) = (level.code(), dependences(level, properties, scope, []));
         let (notes, nodes) = (&graph.notes, graph.nodes);
         let needs = Graph::from_edges(nodes, &notes.needs);
         let (overloads, limits) = overload::find(code, &graph, scope.limits)?;
@@ -168,6 +167,17 @@ impl Relevance<'_> {
             limits,
         }
     }
+}
+
+/// Something outside the code may fire any input of the entities that are `open`.
+pub fn dependences(
+    level: &Level,
+    properties: &[FnId],
+    scope: Scope,
+    open: impl IntoIterator<Item = Object>,
+) -> Dependences {
+    let (loaded, open) = (load::record(level, scope.limits), open.into_iter().collect());
+    Dependences::new(level.code(), properties, scope, loaded.as_ref(), open)
 }
 
 /// The nodes that say how a goal or an invariant comes out.
