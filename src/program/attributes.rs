@@ -19,6 +19,8 @@ pub struct KeyAttributes {
     /// `@untraced`: a trace leaves out its changes.
     pub is_untraced: bool,
     pub cues: Option<CueFormat>,
+    /// `@expects`: patterns for the classnames that it may name. With none, any will do.
+    pub expected: Vec<Text>,
     pub from_mod: Option<ModKey>,
 }
 
@@ -193,6 +195,8 @@ pub enum Trait {
     Vanishes,
     /// Mappers put several in one place on purpose.
     Stacks,
+    /// It takes the next door that touches it into its team.
+    Linked,
 }
 
 /// The keys of a class that works as a `trigger_changevalue`.

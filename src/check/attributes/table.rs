@@ -55,6 +55,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("retargets", "(target)", Rule::Link(retargets)),
     entry("mentions", "", Rule::Link(|_| Some(Purpose::Mentions))),
     entry("needs", "", Rule::Link(|_| Some(Purpose::Needs))),
+    entry("expects", "(\"monster_*\")", Rule::Key(expects)),
     entry("if", CONDITION, Rule::LinkCondition(|arguments| arguments.condition())),
     entry("within", "(count, 3)", Rule::LinkCondition(within)),
     entry("cues", "(16, modes)", Rule::Cues(cues)),
@@ -80,6 +81,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("halts", CONDITION, Rule::Trait(Trait::Halts)),
     entry("vanishes", CONDITION, Rule::Trait(Trait::Vanishes)),
     entry("stacks", CONDITION, Rule::Trait(Trait::Stacks)),
+    entry("linked", CONDITION, Rule::Trait(Trait::Linked)),
     entry("fatal", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Fatal))),
     entry("broken", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Broken))),
     entry(
@@ -124,6 +126,11 @@ fn edits(arguments: &mut Arguments) -> Option<Purpose> {
 
 fn retargets(arguments: &mut Arguments) -> Option<Purpose> {
     Some(Purpose::Retargets { target: arguments.key(KeyKind::Text)? })
+}
+
+fn expects(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    key.expected = arguments.one_or_more(Arguments::text)?;
+    Some(())
 }
 
 fn within(arguments: &mut Arguments) -> Option<Condition> {

@@ -4,6 +4,7 @@
 mod button_fires_twice;
 mod button_jams;
 mod counter_never_fills;
+mod crossed_doors;
 mod door_stays_shut;
 mod duplicate_entity;
 mod flaws;
@@ -22,6 +23,7 @@ mod never_switched;
 mod open_path;
 mod skill_gap;
 mod unknown_class;
+mod wrong_class;
 
 use super::senders::Senders;
 use super::{Level, Wiring};
@@ -35,6 +37,7 @@ pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> 
     let lints = [
         button_fires_twice::check,
         button_jams::check,
+        crossed_doors::check,
         door_stays_shut::check,
         duplicate_entity::check,
         ignored_key::check,
@@ -50,6 +53,7 @@ pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> 
         open_path::check,
         skill_gap::check,
         unknown_class::check,
+        wrong_class::check,
     ];
     let mut found: Vec<_> = lints.iter().flat_map(|lint| lint(level, wiring)).collect();
     let senders = Senders::new(level, wiring);
