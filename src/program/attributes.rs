@@ -183,6 +183,7 @@ pub enum Trait {
     FiresTwice,
     /// It obeys `On` and `Off`, and starts off.
     StartsOff,
+    StartsOn,
     SendsOff,
     SendsOn,
     /// It sends `Set`, with a number.
@@ -193,8 +194,6 @@ pub enum Trait {
     Halts,
     /// It is removed as the map loads.
     Vanishes,
-    /// Mappers put several in one place on purpose.
-    Stacks,
     /// It takes the next door that touches it into its team.
     Linked,
 }

@@ -308,3 +308,32 @@ fn a_mode_leaves_out_what_the_game_would() {
     succeed(&folder, "test a.test.yaml");
     assert_eq!(run(&folder, "test a.test.yaml --mode single").status, 1);
 }
+
+/// The message and hint of each finding, in a Quake or a Half-Life map.
+fn findings(game: &str, blocks: &[&str]) -> Vec<(String, Value)> {
+    let folder = folder_with(&[("a.ent", &ent(blocks))]);
+    let found = succeed(&folder, &format!("check a.ent --game {game} --format json"));
+    let found: Vec<Value> = serde_json::from_str(&found).unwrap();
+    found.iter().map(|it| (it["message"].as_str().unwrap().into(), it["hint"].clone())).collect()
+}
+
+#[test]
+fn a_hint_does_not_offer_the_senders_own_name() {
+    let blocks = [
+        "classname=trigger_auto|target=pump_mm",
+        "classname=multi_manager|targetname=pump_mm|pump_m=0",
+    ];
+    let [(message, hint)] = &findings("halflife", &blocks)[..] else { panic!() };
+    assert!(message.contains("fires \"pump_m\"") && hint.is_null(), "{message}: {hint}");
+}
+
+#[test]
+fn a_save_keeps_an_entity_that_has_since_got_a_class_of_its_own() {
+    let map = ent(&["classname=mod_fan|origin=1 2 3"]);
+    let folder = folder_with(&[("a.ent", &map), ("a.fgd", "@PointClass = mod_fan []")]);
+    write(&folder.path().join("first"), b"all(Unknown)[0].health = 77\nsave a.save\n");
+    write(&folder.path().join("second"), b"load a.save\nprint all(mod_fan)[0].health\n");
+    succeed(&folder, "run a.ent --game halflife --script first");
+    let out = succeed(&folder, "run a.ent --game halflife --fgd a.fgd --quiet --script second");
+    assert!(out.contains("77"), "{out}");
+}

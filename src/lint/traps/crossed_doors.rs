@@ -70,9 +70,8 @@ fn first_later_neighbours(mut doors: Vec<Door>) -> FxHashMap<PlacedId, PlacedId>
 
 fn warn(level: Level, shared: PlacedId, one: PlacedId, other: PlacedId) -> Diagnostic {
     let [door, first, second] = [shared, one, other].map(|entity| level.describe(entity));
-    let message = format!(
-        "{door} is linked to both {first} and {second}, so the game stops with an error"
-    );
+    let message =
+        format!("{door} is linked to both {first} and {second}, so the game stops with an error");
     Diagnostic::warning("game-error", level.head_of(shared), message)
         .hint("leave a gap between the doors, or keep them from linking with a spawnflag")
         .note(level.head_of(one), "one door that touches it")

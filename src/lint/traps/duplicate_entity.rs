@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use crate::check::Written;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{Level, Wiring};
-use crate::program::{KeyRole, PlacedId, Trait};
+use crate::program::{KeyRole, PlacedId};
 use crate::syntax::Diagnostic;
 use crate::value::Value;
 
@@ -25,10 +25,7 @@ pub(super) fn check(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
                     .text_named(entity, "model")
                     .is_some_and(|it| it.as_bytes().starts_with(b"*"))
         };
-        is_placed
-            && level.is_stock(entity)
-            && !level.has(entity, Trait::Stacks)
-            && level.computed(entity).next().is_none()
+        is_placed && level.is_stock(entity) && level.computed(entity).next().is_none()
     };
     let mut alike = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
     for entity in level.entities().filter(counts) {

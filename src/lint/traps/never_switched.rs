@@ -11,8 +11,8 @@ use crate::syntax::Diagnostic;
 
 pub(super) fn check(level: Level, wiring: &Wiring, senders: &Senders) -> Vec<Diagnostic> {
     let first_mode = |entity: PlacedId| {
-        let starts_off = level.holds(entity, level.attributes(entity).condition(Trait::StartsOff)?);
-        Some(if starts_off { Mode::Off } else { Mode::On })
+        let starts = [(Trait::StartsOff, Mode::Off), (Trait::StartsOn, Mode::On)];
+        starts.into_iter().find(|&(start, _)| level.has(entity, start)).map(|(_, mode)| mode)
     };
     let mut judged = FxHashSet::default();
     let warn = |entity: PlacedId| {

@@ -57,7 +57,11 @@ impl<'a> Restorer<'a> {
         let (mut found, mut is_new) = (vec![None; self.save.placed.len()], vec![true; count]);
         for is_exact in [true, false] {
             let key = |placed: &format::Placed| {
-                (placed_label(&placed.label), is_exact.then(|| placed.fingerprint.clone()))
+                match placed.label.split_once(':').filter(|_| is_exact) {
+                    // A library may since have given a map's unchanged entity a class of its own.
+                    Some((_, name)) => (name.to_owned(), Some(placed.fingerprint.clone())),
+                    None => (placed_label(&placed.label), None),
+                }
             };
             let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
             for (id, placed) in ours.iter().enumerate().filter(|(id, _)| is_new[*id]) {
