@@ -337,3 +337,27 @@ fn a_save_keeps_an_entity_that_has_since_got_a_class_of_its_own() {
     let out = succeed(&folder, "run a.ent --game halflife --fgd a.fgd --quiet --script second");
     assert!(out.contains("77"), "{out}");
 }
+
+#[test]
+fn quake_takes_an_empty_value_for_a_name() {
+    for (key, deed) in [("target", "fires"), ("killtarget", "removes")] {
+        let button = format!("classname=func_button|{key}=");
+        let fact = format!("has an empty `{key}`, so it {deed} every entity without a name");
+        let [(message, _)] = &findings("quake", &[&button])[..] else { panic!("{key}") };
+        assert!(message.ends_with(&fact), "{message}");
+        assert_eq!(findings("halflife", &[&button]), []);
+    }
+    let [(message, _)] = &findings("quake", &["classname=func_plat|targetname="])[..] else {
+        panic!()
+    };
+    assert!(message.ends_with("so it waits for a fire"), "{message}");
+}
+
+#[test]
+fn lights_may_have_as_many_names_as_the_game_has_styles() {
+    let found = |count: usize| {
+        let lights = Vec::from_iter((0..count).map(|n| format!("classname=light|targetname=l{n}")));
+        findings("quake", &Vec::from_iter(lights.iter().map(String::as_str))).len()
+    };
+    assert_eq!([found(32), found(33)], [0, 1]);
+}
