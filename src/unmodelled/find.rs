@@ -85,7 +85,7 @@ pub(super) fn find(code: Code) -> Unmodelled {
         fires_as_a_mod: keys.iter().any(|key| key.attributes.from_mod == Some(ModKey::Followed)),
         found: Unmodelled::default(),
     };
-    let entities = (1..code.schema.placed.len()).map(PlacedId::from);
+    let entities = (0..code.schema.placed.len()).map(PlacedId::from);
     let all = Vec::from_iter(entities.map(|entity| (entity, pairs(code, entity))));
     for (entity, pairs) in &all {
         for pair in pairs {
@@ -124,6 +124,8 @@ fn pairs(code: Code<'_>, entity: PlacedId) -> Vec<Pair<'_>> {
     }
     let passive = &attributes(code, entity.into()).passive_keys;
     pairs.retain(|pair| !pair.value.as_bytes().is_empty() && !pair.is_among(passive));
+    // Most of the worldspawn's keys are titles and files.
+    pairs.retain(|pair| entity != PlacedId::WORLD || pair.acts());
     pairs
 }
 
@@ -166,16 +168,22 @@ impl Finder<'_> {
             {
                 links.push(link(Kind::Cue, pair, vec![name], false));
             }
-            let is_link = !pair.key.attributes.purposes.is_empty();
-            if !pair.may_refer() || !is_unread && !is_link {
-                continue;
-            }
-            let Some(name) = self.look_up(pair.value) else { continue };
-            if is_unread || name != *pair.value {
-                let may_be_held = !class.is_unmodelled && (!pair.acts() || self.is_lock(&name));
-                links.push(link(Kind::Reference, pair, vec![name], may_be_held));
-            } else if drops_fires && pair.has(|purpose| matches!(purpose, Purpose::Fires { .. })) {
-                links.push(link(Kind::DroppedFire, pair, vec![name], false));
+            if pair.may_refer() && is_unread {
+                let names = self.names_in(pair.value);
+                let may_be_held = !pair.acts() || names.iter().any(|name| self.is_lock(name));
+                let is_own = !class.is_unmodelled && source != PlacedId::WORLD;
+                if !names.is_empty() {
+                    links.push(link(Kind::Reference, pair, names, may_be_held && is_own));
+                }
+            } else if pair.has(|_| true)
+                && let Some(name) = self.look_up(pair.value)
+            {
+                let is_fire = pair.has(|purpose| matches!(purpose, Purpose::Fires { .. }));
+                if name != *pair.value {
+                    links.push(link(Kind::Reference, pair, vec![name], !pair.acts()));
+                } else if drops_fires && is_fire {
+                    links.push(link(Kind::DroppedFire, pair, vec![name], false));
+                }
             }
         }
         self.found.links.append(&mut links);
@@ -190,6 +198,13 @@ impl Finder<'_> {
     fn is_lock(&self, name: &Text) -> bool {
         let first = self.found.bearers[name].first();
         first.is_some_and(|&it| attributes(self.code, it).condition(Trait::Lock).is_some())
+    }
+
+    /// A mod may take a list, or a name and what to do with it.
+    fn names_in(&mut self, text: &Text) -> Vec<Text> {
+        let parts = text.as_bytes().split(|byte| b",;".contains(byte)).map(<[u8]>::trim_ascii);
+        let whole = self.look_up(text).map(|name| vec![name]);
+        whole.unwrap_or_else(|| parts.filter_map(|part| self.look_up(&part.into())).collect())
     }
 
     /// The name in a text, if any entity has it.

@@ -16,6 +16,7 @@ const FGD: &str = "
 @SolidClass base(Targets) = func_button [ killtarget(string) killtarget2(string) ]
 @SolidClass base(Targets) = trigger_once [ on_leave(target_destination) ]
 @SolidClass base(Names) = func_door [ master(string) ]
+@PointClass = misc_explobox [ target(target_destination) ]
 @PointClass base(Names, Targets) = mod_timer []
 ";
 
@@ -52,11 +53,25 @@ fn a_link_that_may_bring_a_goal_about_is_named() {
         ("quake", &["classname=trigger_once|target=hack", hack], "use"),
         ("quake --fgd mod.fgd", &["classname=trigger_once|on_leave=gate"], "on_leave"),
         ("quake --fgd mod.fgd", &["classname=mod_timer|target=gate"], "target"),
+        ("quake --fgd mod.fgd", &["classname=misc_explobox|target=gate"], "target"),
+        ("halflife", &["classname=func_button|OnPressed=gate,Open,0"], "OnPressed"),
         ("halflife", &["classname=mod_timer|netname=ga*"], "netname"),
         ("halflife", &["classname=mod_manager|gate#1=0.5"], "gate#1"),
         ("halflife", &["classname=func_button|target=+gate"], "target"),
     ] {
         assert_eq!(verdict(game, others), format!("inconclusive {key}"), "{others:?}");
+    }
+}
+
+#[test]
+fn the_worldspawn_may_have_a_link_but_its_title_is_none() {
+    for (key, status) in [("start_target", 3), ("message", 1)] {
+        let pair = format!("\"worldspawn\" \"{key}\" \"gate\"");
+        let folder = folder_with(&[
+            ("a.ent", &ent(&[GATE]).replace("\"worldspawn\"", &pair)),
+            ("a.wire", &format!("use \"a.ent\"\n{OPENS}")),
+        ]);
+        assert_eq!(run(&folder, "verify a.wire --game quake").status, status, "{key}");
     }
 }
 

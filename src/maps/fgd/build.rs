@@ -44,9 +44,7 @@ impl<'a> Builder<'a> {
         let mut series = IndexMap::<_, (_, Vec<_>), FxBuildHasher>::default();
         for key in keys.values().filter(|key| !matches!(key.spelling, "" | "*")) {
             if let Some(old) = known.iter().find(|known| known.is_spelled(key.spelling)) {
-                let role = self.role(key).filter(|_| modelled.is_none() && old.is_text());
-                let role = role.filter(|_| old.name != "name");
-                members.extend(role.map(|role| declare_again(old, role, vec![], key.span)));
+                members.extend(self.known_key(key, old, modelled.is_some()));
             } else if let Some(first) = self.first_of_series(key, base, &known) {
                 series.entry(first.name).or_insert((first, vec![])).1.push(key);
             } else if !key.spelling.eq_ignore_ascii_case("origin") {
@@ -80,6 +78,20 @@ impl<'a> Builder<'a> {
             (None, "target_source") => Some("names"),
             (None, _) => None,
         }
+    }
+
+    /// A key that the class has already, if the FGD knows of a use for it that the library lacks.
+    fn known_key(&self, key: &Key, old: &KnownKey, is_modelled: bool) -> Option<Decl> {
+        let role = self.role(key).filter(|_| old.is_text() && old.name != "name")?;
+        if !is_modelled {
+            return Some(declare_again(old, role, vec![], key.span));
+        }
+        // It may still be no more than where a light points, so no lint takes it for a fire.
+        (old.has("mentions") && old.attributes.len() == 1).then(|| {
+            let mut again = declare_again(old, "mentions", vec![], key.span);
+            again.attributes.push(attribute("from_mod", vec![], key.span));
+            again
+        })
     }
 
     fn new_key(&self, key: &Key, others: &Keys, known: &[KnownKey]) -> Decl {
