@@ -96,7 +96,7 @@ impl<'a> Analysis<'a> {
         result
     }
 
-    /// A game may give any result. A search tries those that are listed, or else runs the default.
+    /// A game may give any result. A search tries those that are listed, and the default body.
     pub fn call_host(&mut self, code: &'a Expr, id: HostId, args: &'a [Expr]) -> Val {
         let (host, args) = (&self.schema.hosts[id], self.values(args));
         let mut answer = Val::default();

@@ -10,8 +10,8 @@ pub struct Answer {
     pub host: String,
     /// Without any, it is for all arguments.
     pub args: Option<Vec<Value>>,
-    /// Each call takes the first, but for the last, which stays.
-    pub results: VecDeque<Value>,
+    /// Each call takes the first, but for the last, which stays. `None` runs the default body.
+    pub results: VecDeque<Option<Value>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,12 +30,12 @@ impl Answers {
         self.0.push(answer);
     }
 
-    /// A condition only looks, since how often it is tested is the VM's own business.
-    pub fn take(&mut self, host: &str, args: &[Value], is_test: bool) -> Option<Value> {
+    /// A condition gets the result that stays, since how often it is tested is the VM's own business.
+    pub fn take(&mut self, host: &str, args: &[Value], is_test: bool) -> Option<Option<Value>> {
         let fits = |answer: &&mut Answer| {
             answer.host == host && answer.args.as_ref().is_none_or(|own| own == args)
         };
         let results = &mut self.0.iter_mut().rfind(fits)?.results;
-        if is_test || results.len() == 1 { results.front().cloned() } else { results.pop_front() }
+        if is_test || results.len() == 1 { results.back().cloned() } else { results.pop_front() }
     }
 }

@@ -3,10 +3,10 @@
 use super::history::Move;
 use super::{PROMPT, Result, Session};
 use crate::check::counted;
-use crate::runtime::Answer;
-use crate::syntax::ast::ExprKind;
+use crate::runtime::{Answer, Handle};
+use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{Diagnostic, Span, did_you_mean, parse_expr};
-use crate::value::TypeId;
+use crate::value::{EntityRef, TypeId, Value};
 
 impl Session<'_> {
     pub(super) fn fix_answer(&mut self, question: Span, results: Span) -> Result {
@@ -23,7 +23,7 @@ impl Session<'_> {
         let args = match self.parse(question, parse_expr)?.kind {
             ExprKind::Call { args, .. } if args.len() == params.len() => {
                 let values =
-                    args.into_iter().zip(params).map(|(arg, (_, ty))| self.evaluate_tree(arg, ty));
+                    args.into_iter().zip(params).map(|(arg, (_, ty))| self.answer_value(arg, ty));
                 Some(values.collect::<Result<_>>()?)
             }
             ExprKind::Call { .. } => {
@@ -37,9 +37,23 @@ impl Session<'_> {
             ExprKind::List(items) if !items.is_empty() => items,
             _ => return Err(error("expected values after the `=`".into()).into()),
         };
-        let results = results.into_iter().map(|item| self.evaluate_tree(item, host.result));
+        let results = results.into_iter().map(|item| match &item.kind {
+            ExprKind::Name(word) if word == "default" => Ok(None),
+            _ => self.answer_value(item, host.result).map(Some),
+        });
         let results = results.collect::<Result<_>>()?;
         self.perform(Move::Answer(Answer { host: host.name, args, results }));
         Ok(())
+    }
+
+    /// `#12` may name an entity that is yet to be spawned.
+    fn answer_value(&mut self, expr: Expr, ty: TypeId) -> Result<Value> {
+        if let ExprKind::EntityId(id) = expr.kind
+            && self.level().program.schema.types.entity_class(ty).is_some()
+        {
+            let (handle, label) = (Handle::of_removed(id).0, format!("#{id}"));
+            return Ok(Value::Entity(EntityRef { handle, label }));
+        }
+        self.evaluate_tree(expr, ty)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::causes::Latest;
 use super::chain::Chain;
-use super::explain::{Env, Fact, result_of};
+use super::explain::{Env, Fact, Part, result_of};
 use super::probe::{Probe, Scope};
 use super::{Result, Session, trace};
 use crate::program::KeyRole;
@@ -24,7 +24,8 @@ impl Session<'_> {
                 [vec![format!("{name} has been removed")], chain.lines()].concat().join("\n"),
             );
         }
-        let mut facts = self.facts_named(span);
+        let whole = |fact| (fact, Part::default());
+        let mut facts = Vec::from_iter(self.facts_named(span).into_iter().map(whole));
         if facts.is_empty() {
             let probe = self
                 .probe(span, None, Scope::Here)
@@ -36,7 +37,8 @@ impl Session<'_> {
             return Err(error.hint("as in `why gate.travel` or `why gate.state`").into());
         }
         let explained = facts.iter().take(MOST_FACTS);
-        let mut answers: Vec<_> = explained.flat_map(|&fact| self.explain_fact(fact)).collect();
+        let mut answers: Vec<_> =
+            explained.flat_map(|(fact, part)| self.explain_fact(*fact, part)).collect();
         if facts.len() > MOST_FACTS {
             answers.push(format!("... and {} more", facts.len() - MOST_FACTS));
         }
@@ -79,30 +81,39 @@ impl Session<'_> {
     }
 
     /// What an expression is made of. Which entities there are is told only for want of better.
-    fn facts_in(&self, probe: &Probe) -> Vec<Fact> {
+    fn facts_in(&self, probe: &Probe) -> Vec<(Fact, Part)> {
         let mut facts = self.with_reader(|reader| {
             let code = result_of(reader.body(probe.function));
-            code.map_or(vec![], |code| reader.facts(&Env::of(probe), code))
+            code.map_or(vec![], |code| reader.parts(&Env::of(probe), code))
         });
         let world = self.world();
-        facts.retain(|fact| match *fact {
+        facts.retain(|(fact, _)| match *fact {
             Fact::Existence(placed) => !world.entities.exists(world.placed[placed.index()]),
             fact => fact != Fact::Time,
         });
-        if facts.iter().any(|fact| !matches!(fact, Fact::Members(_))) {
-            facts.retain(|fact| !matches!(fact, Fact::Members(_)));
+        if facts.iter().any(|(fact, _)| !matches!(fact, Fact::Members(_))) {
+            facts.retain(|(fact, _)| !matches!(fact, Fact::Members(_)));
         }
         facts
     }
 
-    fn explain_fact(&self, fact: Fact) -> Vec<String> {
+    fn explain_fact(&self, fact: Fact, part: &Part) -> Vec<String> {
         let (level, world) = (self.level(), self.world());
-        let heading = fact.describe(level, world, trace::brief);
+        let mut heading = fact.describe(level, world, trace::brief);
         if matches!(fact, Fact::Key(_, key) if level.program.schema.keys[key].role == KeyRole::Variable)
         {
             return vec![format!("{heading}; it is a variable of the prompt")];
         }
-        let Some(wanted) = Latest::change_of(fact, level, world) else { return vec![heading] };
+        let Some(mut wanted) = Latest::change_of(fact, level, world) else { return vec![heading] };
+        if let (Fact::Key(entity, _), Latest::Write(id, key)) = (fact, &wanted)
+            && !part.is_whole()
+        {
+            let name = trace::key_name(&self.entity_ref(entity), key);
+            wanted = Latest::Part(*id, key.clone(), part.clone());
+            let value = wanted.subject_in(level, world);
+            let value = value.as_ref().map_or("missing".into(), trace::brief);
+            heading = format!("{name}{part} is {value}");
+        }
         let chain = Chain::of(wanted, &self.history, self.console);
         match (chain.steps.is_empty(), chain.is_cut) {
             (true, true) => vec![format!("{heading}, as far back as the history was searched")],

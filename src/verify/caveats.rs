@@ -138,7 +138,11 @@ pub fn assumptions(rules: &Rules, has_map: bool) -> Vec<String> {
     let mut lists = BTreeSet::new();
     for host in slice.hosts.iter().map(|&host| &schema.hosts[host]) {
         let tried = host.results.iter().filter_map(|results| tried(schema, results));
-        lists.extend(tried.map(|values| format!("host fn `{}` only gives {values}", host.name)));
+        lists.extend(
+            tried.map(|values| {
+                format!("host fn `{}` only gives {values}, or its default", host.name)
+            }),
+        );
     }
     for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
         for &(input, _) in inputs.iter().filter(|tried| tried.1) {

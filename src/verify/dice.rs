@@ -4,7 +4,7 @@
 use super::slice::Slice;
 use crate::program::{FnKind, HostId, InputId, Program};
 use crate::runtime::random::Generator;
-use crate::runtime::{Answer, Draw, Event, EventKind, Observer, World};
+use crate::runtime::{Draw, Event, EventKind, Observer, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -26,11 +26,14 @@ pub enum Gap {
     Action(InputId),
 }
 
-/// The results that one question to the host has had in a run.
+/// The results that one question to the host has had in a run. `None` is the default body's.
 pub struct Question {
-    pub answer: Answer,
-    /// Whether only conditions have seen the last, so that the next call gets it too.
-    is_unspent: bool,
+    pub host: HostId,
+    pub args: Vec<Value>,
+    /// One for each call in a handler.
+    pub called: Vec<Option<Value>>,
+    /// The one that all conditions get.
+    pub tested: Option<Option<Value>>,
 }
 
 pub struct Dice<'a> {
@@ -169,36 +172,31 @@ impl Observer for Dice<'_> {
         is_test: bool,
     ) -> Option<Value> {
         let (host, (_, matters)) = (&self.program.schema.hosts[id], self.site(world)?);
-        let results = host.results.as_ref().map(|results| world.candidates(self.program, results));
-        let Some(results) = results.filter(|results| !results.is_empty()) else {
+        let Some(results) = &host.results else {
             if matters {
                 self.gap = Some(Gap::Host(id));
             }
             return None;
         };
-        let (count, args) = (results.len() as u64, Some(args));
-        let is_it = |known: &Question| known.answer.host == host.name && known.answer.args == args;
-        let index = self.questions.iter().position(is_it).unwrap_or_else(|| {
-            let answer = Answer { host: host.name.clone(), args, results: [].into() };
-            self.questions.push(Question { answer, is_unspent: false });
+        let known = self.questions.iter().position(|known| known.host == id && known.args == args);
+        let index = known.unwrap_or_else(|| {
+            self.questions.push(Question { host: id, args, called: vec![], tested: None });
             self.questions.len() - 1
         });
-        let Question { answer, is_unspent } = &self.questions[index];
-        let unspent = answer.results.back().filter(|_| *is_unspent).cloned();
-        let result = match &unspent {
-            Some(result) => result.clone(),
-            None if matters => results[self.choose(count, Gap::Host(id)) as usize].clone(),
-            None => results[self.any(count) as usize].clone(),
-        };
-        // A call that does not matter gets a result of its own, and spends no other's.
-        let question = &mut self.questions[index];
-        if if matters { unspent.is_none() } else { !is_test } {
-            question.answer.results.push_back(result.clone());
+        if is_test && let Some(tested) = &self.questions[index].tested {
+            return tested.clone();
         }
-        if matters {
-            question.is_unspent = is_test;
+        // The last outcome is the default body, which may have effects and results of its own.
+        let results = world.candidates(self.program, results);
+        let count = results.len() as u64 + 1;
+        let outcome = if matters { self.choose(count, Gap::Host(id)) } else { self.any(count) };
+        let (question, result) = (&mut self.questions[index], results.get(outcome as usize));
+        if !is_test {
+            question.called.push(result.cloned());
+        } else if matters {
+            question.tested = Some(result.cloned());
         }
-        Some(result)
+        result.cloned()
     }
 }
 

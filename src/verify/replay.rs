@@ -143,14 +143,15 @@ impl<'r, 'a> Replay<'r, 'a> {
 
     fn write_answers(&mut self, dice: &Dice) {
         let (program, world) = (self.runner.rules.program, &self.world);
-        for Question { answer, .. } in
-            dice.questions.iter().filter(|it| !it.answer.results.is_empty())
-        {
-            let question =
-                call(program, world, &answer.host, answer.args.as_deref().unwrap_or_default());
-            let results =
-                Vec::from_iter(answer.results.iter().map(|it| literal(program, world, it)));
-            self.steps.push(Step::new(format!("answer {question} = {}", results.join(", "))));
+        for Question { host, args, called, tested } in &dice.questions {
+            let question = call(program, world, &program.schema.hosts[*host].name, args);
+            let stays = tested.iter().filter(|&result| called.last() != Some(result));
+            let results = Vec::from_iter(called.iter().chain(stays).map(|result| {
+                result.as_ref().map_or("default".into(), |value| literal(program, world, value))
+            }));
+            if !results.is_empty() {
+                self.steps.push(Step::new(format!("answer {question} = {}", results.join(", "))));
+            }
         }
     }
 

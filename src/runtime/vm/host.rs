@@ -48,6 +48,6 @@ impl Machine<'_> {
         let is_test = self.world.conditions.testing.is_some()
             || handler.is_some_and(|handler| handler.kind == FnKind::Condition);
         let fixed = self.world.answers.take(&host.name, &args, is_test);
-        fixed.or_else(|| self.observer.answer(self.world, id, args, is_test))
+        fixed.unwrap_or_else(|| self.observer.answer(self.world, id, args, is_test))
     }
 }

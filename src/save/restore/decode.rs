@@ -251,7 +251,13 @@ impl<'a> Restorer<'a> {
         self.push(ty.value, value, slots)?;
         let (heap, value) = (&mut self.world.heap, &slots[types.size(ty.key)..]);
         let entry = heap.find_or_add_entry(map, ty, slots).map_err(too_large)?;
-        fitting((heap[map].len > len).then_some(()))?;
+        if heap[map].len == len {
+            // Two times may round to the same tick.
+            fitting(self.is_edited.then_some(()))?;
+            return Ok(
+                self.lose("two keys of a map are now the same", "the later entry is dropped")?
+            );
+        }
         heap.retain_value(types, ty.value, value);
         heap[map].slots[ty.value_at(entry)].copy_from_slice(value);
         Ok(())

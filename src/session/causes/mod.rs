@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use silent::Silent;
 
 use super::Console;
-use super::explain::{Fact, Fragments, Reader};
+use super::explain::{Fact, Fragments, Part, Reader};
 use super::history::{Move, Witness};
 use crate::level::Level;
 use crate::program::{FnKind, Op, OutputId, Pc, Program};
@@ -23,6 +23,8 @@ use crate::value::{EntityRef, Value};
 pub enum Latest {
     /// Or the spawn that gave the key its first value.
     Write(u32, String),
+    /// The same, of the writes that changed this part of the key.
+    Part(u32, String, Part),
     Spawn(u32),
     State(u32),
     Removal(u32),
@@ -62,6 +64,9 @@ impl Latest {
             Self::Write(id, name) => {
                 let (entity, key) = silent::find_key(level, world, *id, name)?;
                 Some(world.key_value(&level.program, entity, key))
+            }
+            Self::Part(id, name, part) => {
+                part.of(&Self::Write(*id, name.clone()).subject_in(level, world)?)
             }
             Self::State(id) => {
                 let path = world.state_path(&level.program, world.entities.by_id(*id)?);
@@ -151,6 +156,8 @@ pub(super) struct Tracker<'a> {
     last_change: Origin,
     conditions: Conditions,
     silent: Silent,
+    /// The part of the watched key that is asked about, unless that is all of it.
+    part: Option<Part>,
     /// The edition that it watches, and the parts of that which it has compiled.
     level: *const Level,
     fragments: Fragments,
@@ -175,6 +182,7 @@ impl<'a> Tracker<'a> {
             last_change: Origin::Nothing,
             conditions: Conditions::default(),
             silent: Silent::default(),
+            part: None,
             level: std::ptr::null(),
             fragments: Fragments::default(),
             is_new: true,
@@ -185,8 +193,11 @@ impl<'a> Tracker<'a> {
     pub fn seeking(self, wanted: &Latest) -> Self {
         let mut tracker =
             Self { level: self.level, fragments: self.fragments, ..Self::new(self.console) };
-        if let Latest::Write(id, name) = wanted {
+        if let Latest::Write(id, name) | Latest::Part(id, name, _) = wanted {
             tracker.silent.watched = Some((*id, name.clone()));
+        }
+        if let Latest::Part(.., part) = wanted {
+            tracker.part = Some(part.clone());
         }
         tracker
     }
@@ -202,13 +213,22 @@ impl<'a> Tracker<'a> {
                     state.and_then(|id| self.latest.get(&Latest::State(id))?.node().cloned());
                 recent.chain(entry).max_by_key(|node| node.order).map(Origin::Known)
             }
-            Latest::Write(id, _) => {
+            Latest::Write(id, _) | Latest::Part(id, ..) => {
                 self.latest.get(&wanted).or(self.latest.get(&Latest::Spawn(*id))).cloned()
             }
             _ => self.latest.get(&wanted).cloned(),
         };
         let reentry = self.silent.reentry.as_ref().filter(|reentry| !reentry.keeps(&wanted));
         found.or(reentry.map(|reentry| reentry.origin.clone())).unwrap_or(Origin::Earlier(wanted))
+    }
+
+    /// Notes a change of the watched key, if it touches the part that is asked about.
+    fn note_part(&mut self, [old, new]: [&Value; 2], origin: Origin) {
+        if let (Some((id, name)), Some(part)) = (&self.silent.watched, &self.part)
+            && part.of(old) != part.of(new)
+        {
+            self.latest.insert(Latest::Part(*id, name.clone(), part.clone()), origin);
+        }
     }
 
     fn cause_at(&self, depth: u16) -> Origin {
@@ -310,6 +330,11 @@ impl Witness for Tracker<'_> {
             self.last_change = known.clone();
         }
         self.silent.event(&event.kind, &known);
+        if let EventKind::Set { entity, key, old, new } = &event.kind
+            && self.silent.watches(entity, key)
+        {
+            self.note_part([old, new], known.clone());
+        }
         self.latest.extend(kinds(&event.kind).into_iter().map(|kind| (kind, known.clone())));
         self.stack
             .events

@@ -5,7 +5,7 @@ use crate::level::Level;
 use crate::program::{Builtin, Home, KeyId, KeyRole};
 use crate::runtime::{EventKind, Handle, World};
 use crate::session::subject::handle;
-use crate::value::Value;
+use crate::value::{EntityRef, Value};
 
 #[derive(Default)]
 pub struct Silent {
@@ -37,7 +37,7 @@ impl Reentry {
     /// Whether what came before it still counts. Ids start again, so little does.
     pub fn keeps(&self, kind: &Latest) -> bool {
         match kind {
-            Latest::Write(0, name) => self.kept.contains(name),
+            Latest::Write(0, name) | Latest::Part(0, name, _) => self.kept.contains(name),
             Latest::Timer(_) => true,
             _ => false,
         }
@@ -45,13 +45,14 @@ impl Reentry {
 }
 
 impl Silent {
+    pub fn watches(&self, entity: &EntityRef, key: &str) -> bool {
+        self.watched.as_ref().is_some_and(|(id, name)| *id == entity.id() && name == key)
+    }
+
     pub fn event(&mut self, event: &EventKind, origin: &Origin) {
         match event {
             EventKind::Set { entity, key, .. } => {
-                let is_watched = self
-                    .watched
-                    .as_ref()
-                    .is_some_and(|(id, name)| (*id, name) == (entity.id(), key));
+                let is_watched = self.watches(entity, key);
                 self.is_written |= is_watched;
                 self.is_in_doubt |= is_watched;
             }
@@ -110,11 +111,12 @@ impl Tracker<'_> {
             let value = self.silent.read(level, world);
             let is_told = std::mem::take(&mut self.silent.is_written) || is_first;
             if let (Some((id, name)), Some(old), Some(new)) =
-                (&self.silent.watched, &self.silent.value, &value)
-                && old != new
+                (&self.silent.watched, self.silent.value.take(), &value)
+                && old != *new
                 && !is_told
             {
                 self.latest.insert(Latest::Write(*id, name.clone()), self.last_change.clone());
+                self.note_part([&old, new], self.last_change.clone());
             }
             self.silent.value = value;
         }

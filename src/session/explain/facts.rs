@@ -6,7 +6,8 @@ use std::hash::{Hash, Hasher};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{Atom, Env, Reader};
+use super::part::item;
+use super::{Atom, Env, Part, Reader};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::level::Level;
 use crate::program::{KeyId, PlacedId};
@@ -149,9 +150,25 @@ fn variants(op: BinaryOp) -> Option<[BinaryOp; 4]> {
 impl<'a> Reader<'a, '_> {
     /// What some code reads, but not the keys that only lead to an entity.
     pub fn facts(&mut self, env: &Env<'a>, code: &'a Expr) -> Vec<Fact> {
-        let mut walk = Walk { reader: self, facts: IndexSet::default(), steps: 0 };
+        self.walk(env, code).0
+    }
+
+    /// The same, with the parts that it reads of each.
+    pub fn parts(&mut self, env: &Env<'a>, code: &'a Expr) -> Vec<(Fact, Part)> {
+        let (facts, parts) = self.walk(env, code);
+        let of_one = |fact| {
+            let own = Vec::from_iter(parts.iter().filter(|part| part.0 == fact).cloned());
+            let is_whole = own.is_empty() || own.iter().any(|part| part.1.is_whole());
+            if is_whole { vec![(fact, Part::default())] } else { own }
+        };
+        facts.into_iter().flat_map(of_one).collect()
+    }
+
+    fn walk(&mut self, env: &Env<'a>, code: &'a Expr) -> (Vec<Fact>, Vec<(Fact, Part)>) {
+        let (facts, parts) = Default::default();
+        let mut walk = Walk { reader: self, facts, parts, steps: 0 };
         walk.visit(env, code);
-        walk.facts.into_iter().collect()
+        (walk.facts.into_iter().collect(), walk.parts.into_iter().collect())
     }
 
     /// What an atom reads, each with the bound that would satisfy the atom, if one plainly would.
@@ -187,6 +204,7 @@ impl<'a> Reader<'a, '_> {
 struct Walk<'r, 'a, 'w> {
     reader: &'r mut Reader<'a, 'w>,
     facts: IndexSet<Fact, FxBuildHasher>,
+    parts: IndexSet<(Fact, Part), FxBuildHasher>,
     steps: usize,
 }
 
@@ -204,10 +222,10 @@ impl<'a> Walk<'_, 'a, '_> {
 
     fn visit_parts(&mut self, env: &Env<'a>, code: &'a Expr) {
         match &code.kind {
-            ExprKind::Key { .. } | ExprKind::FlagValue(_) => match self.reader.key(env, code) {
-                Some((entity, key)) => _ = self.facts.insert(Fact::Key(entity, key)),
-                None => self.visit_children(env, code),
-            },
+            ExprKind::Key { .. } | ExprKind::FlagValue(_) | ExprKind::Field { .. } => {
+                self.visit_place(env, code)
+            }
+            _ if item(code).is_some() => self.visit_place(env, code),
             ExprKind::InState { entity, .. } => self.visit_entity(env, entity, Fact::State),
             ExprKind::Placed(placed) => _ = self.facts.insert(Fact::Existence(*placed)),
             ExprKind::Now => _ = self.facts.insert(Fact::Time),
@@ -257,6 +275,16 @@ impl<'a> Walk<'_, 'a, '_> {
             ExprKind::Intrinsic { op, args } => self.visit_intrinsic(env, code, *op, args),
             _ => self.visit_children(env, code),
         }
+    }
+
+    fn visit_place(&mut self, env: &Env<'a>, code: &'a Expr) {
+        let mut indices = vec![];
+        let Some((fact, part)) = self.reader.part(env, code, &mut indices) else {
+            return self.visit_children(env, code);
+        };
+        self.facts.insert(fact);
+        self.parts.insert((fact, part));
+        indices.into_iter().rev().for_each(|index| self.visit(env, index));
     }
 
     fn visit_intrinsic(&mut self, env: &Env<'a>, code: &'a Expr, op: Intrinsic, args: &'a [Expr]) {

@@ -2,11 +2,13 @@
 
 mod facts;
 mod formula;
+mod part;
 mod path;
 mod reader;
 
 pub use facts::{Bound, Fact, compare};
 pub use formula::{Atom, Formula};
+pub use part::Part;
 pub use path::{Path, Step};
 pub use reader::{Env, Fragments, Reader, written_place};
 

@@ -9,7 +9,8 @@ use super::graph::{Kind, Means, Obstacle, Requirement, Way};
 use super::need::{Args, Need, values};
 use crate::check::tree::{Expr, ExprKind, Wire};
 use crate::flow::{Effect, Site};
-use crate::program::{Action, FnId, FnKind, Handler, InputId};
+use crate::id::enumerate;
+use crate::program::{Action, Candidate, FnId, FnKind, Handler, InputId};
 use crate::runtime::{Handle, WireInfo};
 use crate::session::explain::{Bound, Env, result_of};
 use crate::syntax::FileKind;
@@ -157,6 +158,11 @@ impl<'a> Inquiry<'a, '_> {
                 tries.extend(lists.map(|list| {
                     (self.session.spell_arguments(&list), exactly(&list), Requirement::MET)
                 }));
+                if tries.is_empty() {
+                    tries.extend(
+                        self.missing_argument(action).map(|it| ("(...)".into(), vec![], it)),
+                    );
+                }
             }
             None => {
                 let unknown = Obstacle::new(Kind::Undecided, "its arguments".into(), vec![]);
@@ -181,6 +187,27 @@ impl<'a> Inquiry<'a, '_> {
             }
         };
         tries.into_iter().map(way).collect()
+    }
+
+    /// For an action that takes an entity, while there is none to give it.
+    fn missing_argument(&mut self, action: &Action) -> Option<Requirement> {
+        let (program, world) = (&self.level.program, self.world);
+        let mut all = action.choices.iter().flatten();
+        let lacking = all.find(|choices| world.candidates(program, choices).is_empty())?;
+        let mut needs = vec![];
+        for candidate in &lacking.values {
+            match *candidate {
+                Candidate::Value(_) => {}
+                Candidate::Entity(placed) => needs.push(Need::Return(placed)),
+                Candidate::Each(class) => {
+                    let placed = enumerate(&program.schema.placed);
+                    let gone = placed.filter(|(_, one)| program.is_subclass(one.class, class));
+                    needs.extend(gone.take(MOST_ARGUMENTS).map(|(id, _)| Need::Return(id)));
+                    needs.push(Need::Spawn(class));
+                }
+            }
+        }
+        Some(Requirement::Any(needs.into_iter().map(|it| self.lacking(Kind::State, it)).collect()))
     }
 
     pub(super) fn guard_of(&self, action: &Action) -> Option<(FnId, &'a Expr)> {
