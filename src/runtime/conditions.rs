@@ -40,7 +40,9 @@ pub struct Conditions {
     /// How many sweeps have begun since the world was last settled.
     pub sweeps: usize,
     /// Whether this sweep has run anything.
-    pub has_run: bool,
+    has_run: bool,
+    /// The code of the last to have run, which is blamed if they never settle.
+    pub last_run: u32,
     /// The `when` that has just run. It is tested again at once, so that one which clears its own
     /// condition cannot miss it being set again within the sweep.
     pub just_run: Option<TimerRef>,
@@ -93,6 +95,11 @@ impl Conditions {
     #[inline]
     pub fn is_settled(&self) -> bool {
         self.turns.next_sweep.is_empty() && self.polled.is_empty() && self.turns.cursor.is_none()
+    }
+
+    #[inline]
+    pub fn note_run(&mut self, pc: u32) {
+        (self.has_run, self.last_run) = (true, pc);
     }
 
     /// Whether ticks alone could make one true.

@@ -152,7 +152,8 @@ impl Machine<'_> {
                 || sweeps > 2 && world.budget.fuel < 0
                 || world.budget.has_overrun && (sweeps > 16 || world.budget.faults > MAX_FAULTS)
             {
-                let pc = world.timers[id].pc;
+                let has_run = sweeps > 1;
+                let pc = if has_run { world.conditions.last_run } else { world.timers[id].pc };
                 world.conditions.give_up(&mut world.timers);
                 self.report_fault_at(
                     Fault::new("`when`s keep waking each other, so the level never settles"),

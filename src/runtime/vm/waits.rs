@@ -35,7 +35,7 @@ impl Machine<'_> {
     pub(super) fn until(&mut self, is_true: bool, limit: Option<i64>, live: u8) -> Result {
         if let Some(id) = self.world.conditions.testing.take() {
             if is_true {
-                self.world.conditions.has_run = true;
+                self.world.conditions.note_run(self.world.timers[id].pc);
                 self.world.timers.free(&mut self.world.entities, id);
             } else {
                 // The test changed nothing, so the timer's copy of the registers still owns them.
@@ -94,7 +94,7 @@ impl Machine<'_> {
         let was_true =
             std::mem::replace(&mut self.world.timers.condition_mut(id).was_true, is_true);
         if is_true && !was_true {
-            self.world.conditions.has_run = true;
+            self.world.conditions.note_run(self.world.timers[id].pc);
             self.world.conditions.just_run = Some(self.world.timers.reference(id));
         } else {
             self.world.frames.pop();
