@@ -282,6 +282,39 @@ fn ten_thousand_quake_doors_find_their_teams() {
     assert_eq!(succeed(&folder, "run a.ent --game quake --quiet --script count.txt"), "5000\n");
 }
 
+/// A tower of doors shares one spot of the floor plan, and a heap of them is one team.
+#[test]
+fn three_thousand_quake_doors_in_one_place_find_their_teams() {
+    for (rise, followers) in [(16, "0\n"), (0, "2999\n")] {
+        let door = |z: i32| format!("classname=func_door|_mins=0 0 {z}|_maxs=8 8 {}", z + 8);
+        let doors = Vec::from_iter((0..3000).map(|at| door(at * rise)));
+        let folder = folder_with(&[
+            ("a.ent", &ent(&Vec::from_iter(doors.iter().map(String::as_str)))),
+            ("count.txt", "print all(func_door).count(|door| door.leader != none)"),
+        ]);
+        assert_eq!(succeed(&folder, "run a.ent --game quake -q --script count.txt"), followers);
+    }
+}
+
+#[test]
+fn a_proof_takes_in_only_the_quake_doors_that_touch() {
+    let verdict = |x: i32| {
+        let other = format!("classname=func_door|targetname=b|_mins={x} 0 0|_maxs=99 8 8");
+        let map = ent(&[
+            "classname=func_door|targetname=a|_mins=0 0 0|_maxs=8 8 8",
+            &other,
+            "classname=trigger_once|target=b",
+        ]);
+        let goal = "verify a.ent --game quake --goal a.is_out() --format json";
+        let (_, out, _) = crate::support::call(&folder_with(&[("a.ent", &map)]), goal, "");
+        let report: Value = serde_json::from_str(&out).unwrap();
+        assert_eq!(report["reduction"], "slice");
+        (report["verdict"] == "proved", report["states"] == 1)
+    };
+    assert_eq!(verdict(8), (true, false));
+    assert_eq!(verdict(9), (false, true));
+}
+
 #[test]
 fn a_mode_leaves_out_what_the_game_would() {
     let map = ent(&[
