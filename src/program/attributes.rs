@@ -134,6 +134,8 @@ pub struct ClassAttributes {
     pub change: Option<ChangeKeys>,
     /// Names that mean something to the game while an entity of the class exists.
     pub special_names: Arc<[Text]>,
+    /// If `player` is of the class, the ticks that pass before it can act.
+    pub arrival: u64,
     /// In the game it acts on other entities in ways that its code here does not.
     pub is_unmodelled: bool,
     /// The spellings of keys that may name an entity, and yet play no part in logic. They may hold `*`.

@@ -91,7 +91,10 @@ impl<'r, 'a> Replay<'r, 'a> {
         let mut found = None;
         runner.load(&mut |key, dice| pick(&mut found, wanted, key, dice));
         let mut dice = runner.rules.dice(found?.0);
-        let world = runner.rules.load(&mut dice);
+        let mut world = runner.rules.load(&mut dice);
+        let (loaded, mut starting) = (dice.faults.len(), runner.rules.dice(vec![]));
+        let ticks = runner.rules.start_up(&mut world, &mut dice);
+        starting.faults = dice.faults.split_off(loaded);
         let (start, faults) = (world.clone(), dice.faults.clone());
         let mut replay =
             Self { runner, world, start, steps: vec![], load_faults: vec![], faults, ticks: None };
@@ -99,6 +102,11 @@ impl<'r, 'a> Replay<'r, 'a> {
             replay.write("restart".into(), dice);
         } else {
             replay.load_faults = dice.faults;
+        }
+        if ticks > 0 {
+            let earlier = replay.faults.clone();
+            replay.write_ticks(ticks, starting);
+            replay.faults.extend(earlier);
         }
         Some(replay)
     }

@@ -60,6 +60,20 @@ impl<'a> Rules<'a> {
         world
     }
 
+    /// Lets the ticks pass in which the player has yet to arrive, and says how many that was. It
+    /// hands over to the search as soon as there is something to judge.
+    pub fn start_up(&self, world: &mut World, dice: &mut Dice) -> u64 {
+        let schema = &self.program.schema;
+        let class = self.player.map(|player| &schema.classes[schema.placed[player].class]);
+        let ticks = class.map_or(0, |class| class.attributes.arrival);
+        let goals = self.properties.len() - schema.invariants.len();
+        let is_notable = |it| self.holds(world, it, &mut self.dice(vec![])) == (it < goals);
+        if ticks == 0 || (0..self.properties.len()).any(is_notable) {
+            return 0;
+        }
+        self.pass(world, ticks, dice)
+    }
+
     /// One that faults is false.
     fn test(
         &self,
@@ -156,17 +170,21 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// Lets a grain pass, and says how many ticks that was. It stops early at a draw or a fault,
-    /// and when a goal or an invariant changes, so that none is missed.
     pub fn wait(&self, world: &mut World, dice: &mut Dice) -> u64 {
+        self.pass(world, self.grain, dice)
+    }
+
+    /// Lets time pass, and says how many ticks that was. It stops early at a draw or a fault,
+    /// and when a goal or an invariant changes, so that none is missed.
+    fn pass(&self, world: &mut World, most: u64, dice: &mut Dice) -> u64 {
         let truths = |world: &mut World| {
-            let tested = if self.grain > 1 { 0..self.properties.len() } else { 0..0 };
+            let tested = if most > 1 { 0..self.properties.len() } else { 0..0 };
             Vec::from_iter(
                 tested.map(|property| self.holds(world, property, &mut self.dice(vec![]))),
             )
         };
         let before = truths(world);
-        for ticks in 1..self.grain {
+        for ticks in 1..most {
             self.tick(world, dice);
             let has_faulted = dice.faults.iter().any(|fault| self.covers(fault.span));
             if dice.has_chosen() || has_faulted || truths(world) != before {
@@ -174,7 +192,7 @@ impl<'a> Rules<'a> {
             }
         }
         self.tick(world, dice);
-        self.grain
+        most
     }
 
     pub fn make(&self, world: &mut World, seats: &[Handle], step: &Move, dice: &mut Dice) -> Made {

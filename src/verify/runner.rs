@@ -115,7 +115,8 @@ impl<'a> Runner<'a> {
     pub fn load(&mut self, visit: &mut Visit) {
         let mut dice = self.rules.dice(vec![]);
         loop {
-            let world = self.rules.load(&mut dice);
+            let mut world = self.rules.load(&mut dice);
+            self.rules.start_up(&mut world, &mut dice);
             visit(Some(self.key_of(&world)), &dice);
             if !self.goes_on(&mut dice, world.budget.has_overrun) {
                 return;

@@ -47,7 +47,8 @@ pub fn agree(runner: &mut Runner, survey: &Survey) -> bool {
 fn walk(runner: &mut Runner, survey: &Survey, seed: u64, steps: usize) -> Result<(), End> {
     let mut dice = runner.rules.dice(vec![]);
     dice.luck = Some(Generator::new(seed));
-    let (world, luck) = (runner.rules.load(&mut dice), Generator::new(!seed));
+    let (mut world, luck) = (runner.rules.load(&mut dice), Generator::new(!seed));
+    runner.rules.start_up(&mut world, &mut dice);
     let mut walk = Walk { runner, survey, world, state: 0, dice, luck };
     let is_whole = survey.stop.is_none() && survey.gaps.is_empty();
     let start = walk.arrive(&Vec::from_iter(0..survey.roots));

@@ -144,6 +144,12 @@ impl<'a, 'c> Arguments<'a, 'c> {
         self.constant(TypeId::INT)?.as_int()
     }
 
+    pub fn ticks(&mut self) -> Option<u64> {
+        u64::try_from(self.constant(TypeId::TIME)?.as_int()?).ok().or_else(|| {
+            self.fail(Diagnostic::error("bad-constant", self.span, "this time cannot be negative"))
+        })
+    }
+
     pub fn count(&mut self) -> Option<usize> {
         usize::try_from(self.int()?).ok().or_else(|| {
             self.fail(Diagnostic::error("bad-constant", self.span, "a count cannot be negative"))

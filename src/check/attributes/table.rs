@@ -96,6 +96,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("support", "(documented)", Rule::Class(support)),
     entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
+    entry("arrives", "(0.1s)", Rule::Class(arrives)),
     entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
     entry("passive", "(\"a\", \"b*\")", Rule::Class(passive)),
     entry("function_keys", "(\"a\", \"b*\")", Rule::Class(function_keys)),
@@ -205,6 +206,11 @@ fn change(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> 
         keep: arguments.optional_key(KeyKind::Number)?,
         source: arguments.optional_key(KeyKind::Number)?,
     });
+    Some(())
+}
+
+fn arrives(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.arrival = arguments.ticks()?;
     Some(())
 }
 
