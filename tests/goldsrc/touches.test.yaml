@@ -18,10 +18,11 @@ steps:
   - do pen.Lure
   - fire crate.Damage(50) by player
   - do gun.Shoot
+  - fire duck
   - do duck.Damage(5)
   - do bell.Damage(1)
   - fire sting
-  - fire crew
+  - fire crew by player
   - expect events.frags == 9
   - do plant.Touch
   - expect glow.spawnflags == Dark

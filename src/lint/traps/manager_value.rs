@@ -1,7 +1,7 @@
 //! `manager-use-type` and `junk-value`: part of a manager's entry is not read as it was meant.
 //!
-//! `"lamp#on" "1"` sends Toggle, since the game cuts a key at its `#`. Only Sven Co-op reads a use
-//! type, and only after the value: `"lamp" "1#1"`. A delay such as `0,5` is read up to the comma.
+//! `"lamp#on" "1"` sends Toggle, since the game cuts a key at its `#`. Sven Co-op and Featureful
+//! read a use type, but only after the value: `"lamp" "1#1"`. A delay such as `0,5` is read up to the comma.
 
 use crate::lint::cues::{Cue, Cues};
 use crate::lint::{Level, Wiring};

@@ -1,0 +1,47 @@
+level: senders.wire
+steps:
+  - tick 2.5s
+  - expect words.frags == 3 && stops.frags == 1
+  - do mother.Damage(10000)
+  - do giant.Damage(10000)
+  - tick 1s
+  - expect mother in Alive && stops.frags == 2 && n_dead.frags == 1
+  - do mother.Damage(10000)
+  - expect mother in Dead
+  - fire fade; fire fade
+  - expect shown.frags == 1
+  - fire view
+  - expect passed.frags == 1
+  - tick 2s
+  - expect passed.frags == 2 && ended.frags == 0
+  - tick 1.1s
+  - expect ended.frags == 1
+  # A gun target fires its corners too, and is safe at the end of its path.
+  - fire duck
+  - tick 0.5s
+  - do duck.Damage(5)
+  - fire duck
+  - tick 2s
+  - fire duck.Damage(5) by player
+  - expect hits.frags == 1 && passed.frags == 4
+  - fire turret
+  - tick 0.2s
+  - expect lamp.frame == 1
+  - do turret.Hide
+  - expect lamp.frame == 0
+  - do sentry.Damage(1)
+  - expect lamp.frame == 1
+  - do gun.Shoot
+  - do acid.Lure
+  - do air.Touch
+  - do plank.Touch
+  - expect hatch.origin.x == 32
+  - do wheel.Press
+  - expect hatch.origin.x == 0
+  - tick 1.5s
+  - expect plank == none && cracks.frags == 0 && hatch.origin.x == 32
+  - tick 30s
+  - expect shots.frags == 1 && burns.frags == 1 && breaths.frags == 2 && cracks.frags == 1
+  # The second child's fire removes only the first.
+  - fire nest; fire nest
+  - expect find("child").len() == 1

@@ -1,0 +1,22 @@
+level: silent.wire
+steps:
+  - do clip.Touch
+  - do card.Touch
+  - expect clip == none && taken.frags == 1
+  - do heli.Damage(10000)
+  - do leech.Damage(10000)
+  - do boss.Damage(10000)
+  - expect heli in Dead && boss in Alive
+  - fire captive.Alert by player
+  - fire setter by player
+  - fire crew by none
+  - fire idle_gun.Shoot by player; fire unmanned.Shoot by player; fire duck.Damage(5) by player
+  - fire sealed.Touch by player; fire sturdy.Touch by player; fire crate by player
+  - fire stiff.Press by player; fire blind; fire jump
+  - do bell.Damage(1)
+  - do bell.Damage(1)
+  - tick 10s
+  - expect wrong.frags == 0 && made.frags == 0 && played.frags == 0 && rung.frags == 2
+  - fire stalled; fire stalled; fire jump
+  - tick 2s
+  - expect made.frags == 1 && played.frags == 1

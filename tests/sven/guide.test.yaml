@@ -1,0 +1,25 @@
+level: guide.wire
+steps:
+  - do porch.Touch
+  - tick 0.2s
+  - expect a.frags == -1 && porch in Opening && joined.frags == 1
+  - fire porch.Use(Off)
+  - tick 1s
+  - expect porch in Closed && b.frags == 1
+  - do pane.Damage(10)
+  - do knob.Press
+  - do club.Touch
+  - expect pane == none && a.frags == -2 && b.frags == 2
+  - player.name = "guest"
+  - do club.Touch
+  - fire poll
+  - do poll.Vote(true)
+  - expect b.frags == 3 && lamp.frame == 1
+  - expect find("alien").is_empty()
+  - fire rift; fire rift; fire smite
+  - tick 0.5s
+  - expect all(Monster).count(|monster| monster in Alive) == 2
+  - tick 1s
+  - expect all(Monster).count(|monster| monster in Dead) == 2
+  - fire each.Use(Off); fire each; fire each; fire far.Use(Off); fire far; fire measure; fire ride.Use(Off)
+  - expect each == none && runs.frags == 3 && lamp.frags == 5 && ride.spawnflags == Halted
