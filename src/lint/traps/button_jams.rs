@@ -45,8 +45,7 @@ fn relocker(level: Level, incoming: &Incoming, master: &Text) -> Option<PlacedId
 
 fn repeats(level: Level, incoming: &Incoming, mut sender: PlacedId) -> bool {
     for _ in 0..LONGEST_CHAIN {
-        let is_button = level.attributes(sender).condition(Trait::FiresTwice).is_some();
-        if level.has(sender, Trait::Once) || (is_button && level.number_named(sender, "wait") < 0) {
+        if level.has(sender, Trait::Once) {
             return false;
         }
         match level.name(sender).and_then(|name| incoming.get(name)).map(Vec::as_slice) {
