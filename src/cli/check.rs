@@ -7,12 +7,15 @@ use rustc_hash::FxHashSet;
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
+use crate::level::Draft;
+use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
+use crate::syntax::{Diagnostic, Sources};
 use crate::{lint, maps};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// `.wire`, `.map`, `.bsp` or `.ent` files, or folders of them
+    /// `.wire`, `.map`, `.bsp` or `.ent` files, or folders of them. A folder's maps are also checked against one another
     #[arg(value_name = "LEVEL", required = true)]
     levels: Vec<PathBuf>,
     /// How to print the findings
@@ -29,6 +32,9 @@ pub struct Args {
     options: LevelOptions,
 }
 
+/// A level, after the place of the argument that led to it.
+type Found = (usize, PathBuf);
+
 #[derive(Default)]
 struct Tally {
     levels: usize,
@@ -39,13 +45,26 @@ struct Tally {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let (mut tally, mut status) = (Tally::default(), Status::Fine);
-    let mut paths = vec![];
-    for given in &args.levels {
-        paths.extend(out.go_on(find(given, &args.options), &mut status)?.unwrap_or_default());
+    let mut found = vec![];
+    for (place, given) in args.levels.iter().enumerate() {
+        let paths = out.go_on(find(given, &args.options), &mut status)?.unwrap_or_default();
+        found.extend(paths.into_iter().map(|path| (place, path)));
     }
-    for path in without_parts(paths, &args.options) {
-        let checked = check_level(&path, &args, &mut tally, out);
-        out.go_on(checked, &mut status)?;
+    for together in without_parts(found, &args.options).chunk_by(|a, b| a.0 == b.0) {
+        let mut campaign = args.levels[together[0].0].is_dir().then(Campaign::default);
+        for (_, path) in together {
+            let checked = check_level(path, &args, &mut tally, out);
+            let checked = out.go_on(checked, &mut status)?;
+            if let Some((campaign, draft)) = campaign.as_mut().zip(checked) {
+                campaign.add(draft.loaded, &draft.checked, &args.allow);
+            }
+        }
+        for report in campaign.iter().flat_map(Campaign::reports) {
+            tally.show(report.sources, &report.warnings, args.format, out);
+            for note in report.notes {
+                out.note(note);
+            }
+        }
     }
     let Tally { levels, errors, warnings, json } = tally;
     match args.format {
@@ -65,18 +84,22 @@ fn find(given: &Path, options: &LevelOptions) -> Outcome<Vec<PathBuf>> {
     let is_level = |name: &str| load::is_level_file(name.as_ref());
     let paths = files::find(&[given.into()], &options.roots(), is_level)?;
     if paths.is_empty() {
+        let is_editors = |name: &str| maps::EditorFormat::named(name).is_some();
+        for path in files::find(&[given.into()], &options.roots(), is_editors)? {
+            files::refuse_editor_file(&path)?;
+        }
         return Err(Failure::wrong_call(format_args!("{} holds no level", given.display())));
     }
     Ok(paths)
 }
 
 /// A file that another of them uses is checked as a part of that level, and not on its own.
-fn without_parts(mut paths: Vec<PathBuf>, options: &LevelOptions) -> Vec<PathBuf> {
+fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
     if paths.len() < 2 {
         return paths;
     }
     let mut parts = FxHashSet::default();
-    for path in &paths {
+    for (_, path) in &paths {
         // Of files that use one another, the first is the level.
         if maps::is_map(path) || parts.contains(&Disk.identify(path)) {
             continue;
@@ -85,27 +108,34 @@ fn without_parts(mut paths: Vec<PathBuf>, options: &LevelOptions) -> Vec<PathBuf
             parts.extend(loaded.paths.iter().skip(1).map(|used| Disk.identify(used)));
         }
     }
-    paths.retain(|path| !parts.contains(&Disk.identify(path)));
+    paths.retain(|(_, path)| !parts.contains(&Disk.identify(path)));
     paths
 }
 
-fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<()> {
+fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<Draft> {
     let draft = level::draft(&args.options.recipe(Some(path)))?;
     level::name_detected_game(&draft, out);
     let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
-    let (sources, errors) = (&draft.loaded.sources, found.iter().filter(|one| one.is_error()));
-    let errors = errors.count();
     tally.levels += 1;
-    tally.errors += errors;
-    tally.warnings += found.len() - errors;
-    match args.format {
-        Format::Text => {
-            out.diagnostics(sources, &found);
-            if found.len() > diagnostics::MOST_SHOWN {
-                out.note("`--format json` lists all");
+    tally.show(&draft.loaded.sources, &found, args.format, out);
+    Ok(draft)
+}
+
+impl Tally {
+    fn show(&mut self, sources: &Sources, found: &[Diagnostic], format: Format, out: &mut Output) {
+        let errors = found.iter().filter(|one| one.is_error()).count();
+        self.errors += errors;
+        self.warnings += found.len() - errors;
+        match format {
+            Format::Text => {
+                out.diagnostics(sources, found);
+                if found.len() > diagnostics::MOST_SHOWN {
+                    out.note("`--format json` lists all");
+                }
+            }
+            Format::Json => {
+                self.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d)))
             }
         }
-        Format::Json => tally.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d))),
     }
-    Ok(())
 }

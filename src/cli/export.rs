@@ -53,12 +53,19 @@ pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output)
 }
 
 fn refuse_wrong_formats(into: Option<&Path>, output: &Path) -> Outcome<()> {
+    into.into_iter().chain([output]).try_for_each(files::refuse_editor_file)?;
     let problem = match (into.map(Format::of), Format::of(output)) {
         (Some(None), _) => "`--into` takes a `.map` or an `.ent`",
         (Some(Some(Format::Bsp)), _) | (_, Some(Format::Bsp)) => {
             "a `.bsp` cannot be written; export an `.ent`, and put it in with `ripent`"
         }
         (None, Some(Format::Map)) => "a `.map` needs its brushes; name their file with `--into`",
+        (Some(Some(Format::Ent)), Some(Format::Map)) => {
+            "a `.map` needs its brushes, and an `.ent` has none to give it"
+        }
+        (Some(Some(Format::Map)), Some(Format::Ent)) => {
+            "an `.ent` cannot hold a map's brushes; write a `.map`, or leave out `--into`"
+        }
         _ => return Ok(()),
     };
     Err(Failure::wrong_call(problem))

@@ -9,6 +9,7 @@ use super::{Failure, Outcome, Output, Status};
 use crate::limits::{self, Limit};
 use crate::load::text::{self, NotText};
 use crate::load::{Disk, FileSystem, Roots, describe};
+use crate::maps::EditorFormat;
 use crate::write::{Destination, Kind};
 
 /// Reads a whole file, or standard input for `-`.
@@ -123,6 +124,13 @@ fn walk(folder: &Path, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<PathBuf
         }
     }
     Ok(())
+}
+
+/// Says what to export, if a file is named as one of an editor's own.
+pub fn refuse_editor_file(path: &Path) -> Outcome<()> {
+    let Some(format) = EditorFormat::named(path) else { return Ok(()) };
+    let message = format.message(&path.to_string_lossy());
+    Err(Failure::wrong_call(format_args!("{message}; {}", format.hint)))
 }
 
 pub fn cannot(verb: &str, path: &Path, error: &io::Error) -> Failure {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::files::WriteOptions;
 use super::options::LoadOptions;
-use super::{Failure, Outcome, Output, Status, level};
+use super::{Failure, Outcome, Output, Status, files, level};
 use crate::write::Kind;
 use crate::{convert, maps};
 
@@ -22,6 +22,7 @@ pub struct Args {
 }
 
 pub fn run(Args { map, output, write, options }: Args, out: &mut Output) -> Outcome {
+    files::refuse_editor_file(&map)?;
     if !maps::is_map(&map) {
         let name = map.display();
         return Err(Failure::wrong_call(format_args!("{name} is not a `.map`, `.bsp` or `.ent`")));

@@ -2,15 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use super::exact::Constants;
 use super::{Declared, entities, own_decls};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::maps::write::{Entity, Pair};
 use crate::program::{Builtin, Home, KeyId, KeyRole, Schema};
-use crate::syntax::ast::{BinaryOp, Decl, DeclKind, Expr, ExprKind, TimeUnit, UnaryOp};
-use crate::syntax::{Diagnostic, FileKind, Span, deeper};
-use crate::value::map_text::{FloatText, TimeText, Vec3Text};
-use crate::value::{ClassId, Text, TypeId, Value};
+use crate::syntax::ast::{Decl, DeclKind, Expr, ExprKind};
+use crate::syntax::{Diagnostic, FileKind, Span};
+use crate::value::map_text::{self, FloatText};
+use crate::value::{ClassId, Text, Type, TypeId, Value, matches_wildcard};
 
 /// Keys, each with its text.
 type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
@@ -18,23 +19,17 @@ type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
 /// The entities of a level on a game's library, for [`crate::maps::write`].
 pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) -> Vec<Entity> {
     let entities = entities(loaded, checked);
-    let consts = own_decls(loaded).filter_map(|decl| match &decl.kind {
-        DeclKind::Const { name, value, .. } => Some((&name.text[..], value)),
-        _ => None,
-    });
     let names = entities.iter().filter_map(|entity| {
         Some((entity.placed.identifier.as_deref()?, constant(entity, Builtin::Name.key())?))
     });
     let exporter = Exporter {
         loaded,
         schema: &checked.schema,
-        consts: consts.collect(),
+        constants: Constants::new(own_decls(loaded), checked.schema.tickrate),
         names: names.collect(),
     };
 
-    let members = entities.iter().flat_map(|entity| &entity.syntax.members);
     errors.extend(own_decls(loaded).filter_map(|decl| unexportable(decl, true)));
-    errors.extend(members.filter_map(|decl| unexportable(decl, false)));
     let exported = entities.iter().map(|entity| exporter.entity(entity, errors)).collect();
     errors.sort_by_key(|error| error.span);
     exported
@@ -79,18 +74,33 @@ fn constant<'a>(entity: &Declared<'a>, key: KeyId) -> Option<&'a Value> {
 struct Exporter<'a> {
     loaded: &'a Loaded,
     schema: &'a Schema,
-    consts: FxHashMap<&'a str, &'a Expr>,
+    constants: Constants<'a>,
     /// Each entity's name, by its identifier.
     names: FxHashMap<&'a str, &'a Value>,
 }
 
 impl Exporter<'_> {
+    /// Several declarations may add to `world`, as a level does to that of a map that it uses.
+    fn members<'e>(&'e self, entity: &Declared<'e>) -> Vec<&'e Decl> {
+        if entity.placed.class != ClassId::WORLD {
+            return entity.syntax.members.iter().collect();
+        }
+        let bodies = own_decls(self.loaded).filter_map(|decl| match &decl.kind {
+            DeclKind::Entity(world) if world.name.text == "world" => Some(&world.members),
+            _ => None,
+        });
+        bodies.flatten().collect()
+    }
+
     fn entity(&self, entity: &Declared, errors: &mut Vec<Diagnostic>) -> Entity {
-        let span = entity.syntax.name.span;
-        errors.extend(
-            entity.syntax.condition.iter().map(|test| cannot_hold("an entity's `if`", test.span)),
-        );
-        let values = entity.syntax.members.iter().filter_map(|member| match &member.kind {
+        let (span, members) = (entity.syntax.name.span, self.members(entity));
+        errors.extend(members.iter().filter_map(|decl| unexportable(decl, false)));
+        let condition = entity.syntax.condition.as_ref().map(|test| test.span);
+        if let Some(test) = condition.filter(|_| !entity.placed.is_absent) {
+            errors.push(cannot_hold("an entity's `if`", test));
+        }
+        let constants = self.constants.inside(members.iter().copied());
+        let values = members.iter().filter_map(|member| match &member.kind {
             DeclKind::Set { value, .. } | DeclKind::Pair { value, .. } => {
                 Some((member.span, value))
             }
@@ -99,24 +109,43 @@ impl Exporter<'_> {
         let values: FxHashMap<_, _> = values.collect();
 
         let mut pairs = vec![];
-        let mut add = |found: Result<Pairs, Box<Diagnostic>>, span| match found {
+        let mut add = |found: Result<Pairs, Box<Diagnostic>>, is_number, span| match found {
             Ok(found) => {
-                let is_string =
-                    values.get(&span).is_some_and(|value| matches!(value.kind, ExprKind::Text(_)));
-                let pair = |(key, value)| Pair { key, value, is_string, span };
+                let pair = |(key, value)| Pair { key, value, is_number, span };
                 pairs.extend(found.into_iter().map(pair));
             }
             Err(error) => errors.push(*error),
         };
-        add(self.heading(entity), span);
+        add(self.heading(entity), false, span);
         for written in entity.written {
-            if let Some((key, value)) = &written.pair {
-                add(Ok(vec![(key.as_bytes().into(), value.as_bytes().into())]), written.span);
-            } else if let (Some(key), Some(value)) = (written.key, values.get(&written.span)) {
-                add(self.setting(entity, key, value), written.span);
+            let source = values.get(&written.span);
+            let exact = source.and_then(|source| constants.seconds(source));
+            if let Some((key, text)) = &written.pair {
+                // A literal's digits are in the text already.
+                let is_literal = source.is_some_and(|source| {
+                    matches!(
+                        source.kind,
+                        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Time { .. }
+                    )
+                });
+                let text = match exact.filter(|_| !is_literal) {
+                    Some(exact) => FloatText(exact).to_string().into(),
+                    None => text.as_bytes().into(),
+                };
+                add(Ok(vec![(key.as_bytes().into(), text)]), exact.is_some(), written.span);
+            } else if let Some((key, source)) = written.key.zip(source) {
+                let ty = self.schema.types.required(self.schema.keys[key].ty);
+                let is_text =
+                    matches!(self.schema.types[ty], Type::Text | Type::Target(_) | Type::List(_));
+                add(self.setting(entity, key, source, exact), !is_text, written.span);
             }
         }
-        Entity { pairs, span }
+        let brushes = &self.schema.classes[entity.placed.class].attributes.brush_classes;
+        let needs_brushes =
+            pairs.iter().find(|pair| pair.key == b"classname").is_some_and(|class| {
+                brushes.iter().any(|pattern| matches_wildcard(pattern.as_bytes(), &class.value))
+            });
+        Entity { pairs, span, needs_brushes, is_absent: entity.placed.is_absent }
     }
 
     /// The pairs that the head of a declaration stands for.
@@ -179,6 +208,7 @@ impl Exporter<'_> {
         entity: &Declared,
         id: KeyId,
         source: &Expr,
+        exact: Option<f64>,
     ) -> Result<Pairs, Box<Diagnostic>> {
         let key = &self.schema.keys[id];
         let refuse = |what: &str| cannot_hold(format_args!("{what} `{}`", key.name), source.span);
@@ -190,11 +220,13 @@ impl Exporter<'_> {
             _ => None,
         };
         let value = constant(entity, id).or_else(named);
-        let unrounded = (key.ty == TypeId::TIME).then(|| self.seconds(source)).flatten();
+        let unrounded = exact.filter(|_| key.ty == TypeId::TIME);
         let pairs = match (&key.spelling, unrounded) {
             (Some(spelling), Some(seconds)) => {
                 Some(vec![(spelling.as_bytes().into(), FloatText(seconds).to_string().into())])
             }
+            // Quake takes an empty text for a name.
+            (Some(_), None) if value == Some(&Value::None) => Some(vec![]),
             (Some(spelling), None) => value
                 .and_then(|value| self.text(value))
                 .map(|text| vec![(spelling.as_bytes().into(), text)]),
@@ -215,58 +247,6 @@ impl Exporter<'_> {
     }
 
     fn text(&self, value: &Value) -> Option<Vec<u8>> {
-        let text = match value {
-            Value::Text(text) | Value::Target(text) => return Some(text.as_bytes().into()),
-            Value::None => String::new(),
-            Value::Bool(truth) => u8::from(*truth).to_string(),
-            Value::Int(number) | Value::Enum { number, .. } | Value::Bits { number, .. } => {
-                number.to_string()
-            }
-            Value::Float(number) => FloatText(*number).to_string(),
-            Value::Vec3(vector) => Vec3Text(*vector).to_string(),
-            Value::Time(ticks) => {
-                TimeText { ticks: *ticks, rate: self.schema.tickrate }.to_string()
-            }
-            _ => return None,
-        };
-        Some(text.into())
-    }
-
-    /// A time or a factor as the source has it, before any rounding to ticks.
-    fn seconds(&self, expr: &Expr) -> Option<f64> {
-        self.evaluate(expr, &mut 10_000)
-    }
-
-    /// Constants that each use the one before twice would take for ever without the budget.
-    fn evaluate(&self, expr: &Expr, budget: &mut u32) -> Option<f64> {
-        *budget = budget.checked_sub(1)?;
-        let mut inner = |expr| deeper(|| self.evaluate(expr, budget));
-        let exact = match &expr.kind {
-            ExprKind::Int(number) => *number as f64,
-            ExprKind::Float(number) => *number,
-            ExprKind::Time { amount, unit } => match unit {
-                TimeUnit::Seconds => amount.parse().ok()?,
-                TimeUnit::Milliseconds => format!("{amount}e-3").parse().ok()?,
-                TimeUnit::Ticks => amount.parse::<f64>().ok()? / f64::from(self.schema.tickrate),
-            },
-            ExprKind::Name(name) => inner(self.consts.get(&name[..])?)?,
-            ExprKind::Call { name, args } if name.text == "seconds" => inner(args.first()?)?,
-            ExprKind::Unary { op: UnaryOp::Negate, operand } => -inner(operand)?,
-            ExprKind::Binary { op, left, right } => {
-                let are_whole = [left, right].map(|side| matches!(side.kind, ExprKind::Int(_)));
-                let (left, right) = (inner(left)?, inner(right)?);
-                let result = match op {
-                    BinaryOp::Add => left + right,
-                    BinaryOp::Sub => left - right,
-                    BinaryOp::Mul => left * right,
-                    BinaryOp::Div if are_whole != [true; 2] => left / right,
-                    _ => return None,
-                };
-                // To the nanosecond, so that `0.1s + 0.2s` is 0.3.
-                (result * 1e9).round() / 1e9
-            }
-            _ => return None,
-        };
-        Some(exact).filter(|exact| exact.is_finite())
+        map_text::spell(value, self.schema.tickrate)
     }
 }

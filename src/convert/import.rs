@@ -77,7 +77,8 @@ impl<'a> Importer<'a> {
             Some(word) if word.contains('_') || self.is_class_name(word, entity) => word.into(),
             _ => Literal(classname).to_string(),
         };
-        format!("entity {}: {class}", self.identifier(entity).unwrap_or("_"))
+        let condition = if entity.placed.is_absent { " if false" } else { "" };
+        format!("entity {}: {class}{condition}", self.identifier(entity).unwrap_or("_"))
     }
 
     fn is_class_name(&self, word: &str, entity: &Declared) -> bool {

@@ -1,5 +1,6 @@
 //! Between a map and Wire source: what `import` and `export` do.
 
+mod exact;
 mod export;
 mod import;
 

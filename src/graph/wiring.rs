@@ -21,7 +21,7 @@ pub fn draw(level: Level) -> Picture {
         level,
         wiring: &wiring,
         picture: Picture::default(),
-        node_of: vec![],
+        node_of: FxHashMap::default(),
         ends: FxHashMap::default(),
         rules: FxHashMap::default(),
         unknowns: FxHashMap::default(),
@@ -39,8 +39,7 @@ struct Builder<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
     picture: Picture,
-    /// By placed entity.
-    node_of: Vec<NodeId>,
+    node_of: FxHashMap<PlacedId, NodeId>,
     ends: FxHashMap<End, Vec<NodeId>>,
     rules: FxHashMap<(FnId, Cause), NodeId>,
     /// Targets that only the run will know, by source and title.
@@ -60,7 +59,7 @@ impl Builder<'_> {
                 None => add(NodeKind::Unnamed, classname(level, entity)),
             };
             nodes[node].entities.push(entity.0);
-            self.node_of.push(node);
+            self.node_of.insert(entity, node);
         }
         for node in nodes {
             node.detail = match node.kind {
@@ -136,7 +135,7 @@ impl Builder<'_> {
         }
         let entities = self.wiring.entities(end);
         let mut seen = FxHashSet::default();
-        let nodes = entities.iter().map(|entity| self.node_of[entity.index()]);
+        let nodes = entities.iter().filter_map(|entity| self.node_of.get(entity).copied());
         let mut nodes: Vec<_> = nodes.filter(|node| seen.insert(*node)).collect();
         if nodes.is_empty() || nodes.len() > WIDEST_FAN {
             let node = self.stand_in(end, entities.iter().map(|entity| entity.0).collect());

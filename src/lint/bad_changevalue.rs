@@ -14,7 +14,7 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{Builtin, ChangeKeys, Home, KeyId, KeyRole, PlacedId, Support};
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 use crate::value::{ClassId, Text, Type, Value, map_text};
 
 /// What is known of a change before the run. Each part comes with where it is written.
@@ -154,7 +154,7 @@ fn judge(level: Level, victim: PlacedId, attempt: &Attempt) -> Option<Diagnostic
         }
         return Some(Diagnostic {
             hint,
-            ..error(attempt.key.1, format!("`{label}` has no key {}", Literal(wanted)))
+            ..error(attempt.key.1, format!("`{label}` has no key {}", Shown(wanted)))
         });
     };
     let refusal = |at, why: &dyn std::fmt::Display| {
@@ -180,6 +180,6 @@ fn junk(kind: KeyKind, text: &[u8], at: Span) -> Option<Diagnostic> {
         KeyKind::Bool => map_text::read_bool(text).is_junk(),
         KeyKind::Text => false,
     };
-    let message = || format!("{} is read as {kind}, and part of it is ignored", Literal(text));
+    let message = || format!("{} is read as {kind}, and part of it is ignored", Shown(text));
     is_junk.then(|| Diagnostic::warning("junk-value", at, message()))
 }

@@ -17,7 +17,7 @@ use super::{Level, Wiring};
 use crate::flow::Flow;
 use crate::syntax::Diagnostic;
 use crate::value::Text;
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 
 /// What mappers write where they mean nothing.
 const PLACEHOLDERS: [&str; 5] = ["null", "none", "nothing", "<none>", "0"];
@@ -80,15 +80,15 @@ fn deed(level: Level, link: KeyLink) -> String {
         LinkKind::Mention => "looks for",
         LinkKind::Edit | LinkKind::Test => "acts on",
     };
-    format!("{} {verb} {}", level.describe(link.source), Literal(link.names.as_bytes()))
+    format!("{} {verb} {}", level.describe(link.source), Shown(link.names.as_bytes()))
 }
 
 fn lack(name: &Text, kind: LinkKind, is_said: bool) -> String {
     let lack = match (name.as_bytes().contains(&b'*'), is_said) {
         (true, true) => "matches that".into(),
         (false, true) => "has that name".into(),
-        (true, false) => format!("matches {}", Literal(name.as_bytes())),
-        (false, false) => format!("is named {}", Literal(name.as_bytes())),
+        (true, false) => format!("matches {}", Shown(name.as_bytes())),
+        (false, false) => format!("is named {}", Shown(name.as_bytes())),
     };
     let outcome = if kind == LinkKind::Master { ", so this master locks nothing" } else { "" };
     format!("no entity {lack}{outcome}")

@@ -54,7 +54,7 @@ impl<'a> Ends<'a> {
             });
         }
         literals.values_mut().for_each(|spans| spans.sort_unstable());
-        let held = level.entities().map(|entity| held_by(level, entity)).collect();
+        let held = level.declared().map(|entity| held_by(level, entity)).collect();
         Self { level, held, literals }
     }
 

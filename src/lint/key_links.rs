@@ -104,7 +104,7 @@ pub(super) fn add(level: Level, ends: &Ends, uses: &KeyUses, wiring: &mut Wiring
     // Each name whose entities have a key read or rewritten, with that key.
     let mut handled = FxHashSet::default();
     for entity in level.entities() {
-        wiring.key_link_starts.push(wiring.links.len());
+        wiring.key_link_starts.resize(entity.index() + 1, wiring.links.len());
         for held in &ends.held[entity.index()] {
             wiring.links.extend(links_of(level, entity, held, uses));
             if let End::Name(name) = &held.end {
@@ -119,7 +119,7 @@ pub(super) fn add(level: Level, ends: &Ends, uses: &KeyUses, wiring: &mut Wiring
         }));
         wiring.links.extend(cue_links(level, entity));
     }
-    wiring.key_link_starts.push(wiring.links.len());
+    wiring.key_link_starts.resize(level.schema.placed.len() + 1, wiring.links.len());
     for (pattern, key) in handled {
         for name in wiring.names_matching(level, pattern) {
             wiring.handled.entry(name.clone()).or_default().insert(key.to_ascii_lowercase());

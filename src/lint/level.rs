@@ -7,11 +7,11 @@ use crate::check::{Checked, Written};
 use crate::flow::{self, Effect, Flow};
 use crate::load::Loaded;
 use crate::program::{
-    Builtin, Class, ClassAttributes, FnId, FnKind, Function, KeyId, KeyRole, PlacedId, Schema,
-    Trait,
+    Builtin, Class, ClassAttributes, Crossing, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
+    Schema, Trait,
 };
 use crate::syntax::{FileKind, Span};
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 use crate::value::map_text::Vec3Text;
 use crate::value::{ClassId, Text, Value, Vec3};
 
@@ -28,7 +28,13 @@ impl<'a> Level<'a> {
         Self { loaded, checked, schema: &checked.schema }
     }
 
-    pub fn entities(self) -> impl Iterator<Item = PlacedId> + use<> {
+    /// Those that may exist.
+    pub fn entities(self) -> impl Iterator<Item = PlacedId> + use<'a> {
+        self.declared().filter(move |&entity| !self.schema.placed[entity].is_absent)
+    }
+
+    /// All of them, for a table with a place for each.
+    pub fn declared(self) -> impl Iterator<Item = PlacedId> + use<> {
         (0..self.schema.placed.len()).map(PlacedId::from)
     }
 
@@ -151,6 +157,22 @@ impl<'a> Level<'a> {
         all.map(move |(key, value)| (self.own_key(entity, *key), value))
     }
 
+    /// The keys that reach beyond its map, each with its text.
+    pub fn crossings(
+        self,
+        entity: PlacedId,
+    ) -> impl Iterator<Item = (KeyId, &'a Crossing, &'a Text)> {
+        let keys = self.schema.classes[self.class_of(entity)].keys.iter();
+        keys.filter_map(move |&key| {
+            let crossing = self.schema.keys[key].attributes.crossing.as_ref()?;
+            Some((
+                key,
+                crossing,
+                self.text(entity, key).filter(|_| self.own_key(entity, key) == key)?,
+            ))
+        })
+    }
+
     pub fn key_named(self, class: ClassId, name: &str) -> Option<KeyId> {
         self.checked.names.key_named(self.schema, class, name)
     }
@@ -212,7 +234,7 @@ impl<'a> Level<'a> {
     pub fn describe(self, entity: PlacedId) -> String {
         let class = self.classname(entity).map_or("entity".into(), Text::to_str);
         let name = match self.name(entity) {
-            Some(name) => format!(" {}", Literal(name.as_bytes())),
+            Some(name) => format!(" {}", Shown(name.as_bytes())),
             None => format!("#{}", entity.0),
         };
         let position = self.position(entity).map(|at| format!(" at ({})", Vec3Text(at)));

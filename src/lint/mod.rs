@@ -1,6 +1,7 @@
 //! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
 
 mod bad_changevalue;
+mod campaign;
 mod conditions;
 mod cues;
 mod dangling;
@@ -23,6 +24,7 @@ pub mod wiring;
 mod zero_delay_loop;
 
 pub use dangling::{excused, without_spirit_syntax};
+pub use campaign::Campaign;
 pub use level::Level;
 pub use wiring::Wiring;
 

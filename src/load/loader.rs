@@ -12,7 +12,7 @@ use super::{
     FileSystem, Loaded, LoadedFile, Options, Roots, Unreadable, has_ending, is_level_file, library,
 };
 use crate::limits::{Limit, Limits};
-use crate::maps::{self, Game};
+use crate::maps::{self, EditorFormat, Game};
 use crate::syntax::ast::{self, DeclKind, Name, Quoted};
 use crate::syntax::{
     Diagnostic, FileId, FileKind, Span, did_you_mean, parse_and_count, parse_file,
@@ -115,6 +115,9 @@ impl<'a> Loader<'a> {
         let error = |message| Diagnostic::error("bad-use", written.span, message);
         let name = Text::decode(&written.bytes);
         let path = resolve(user.unwrap_or(Path::new("")), &name);
+        if let Some(format) = EditorFormat::named(&path) {
+            return Err(error(format.message(&format!("`{name}`"))).hint(format.hint).into());
+        }
         // Errors quote the lines of a file, so a level must not be able to name just any file.
         if !is_level_file(&path) {
             let hint = match library::find(&name) {
@@ -163,7 +166,11 @@ impl<'a> Loader<'a> {
     fn open(&mut self, path: &Path, bytes: &[u8]) -> LoadedFile {
         self.loaded.paths.push(path.into());
         let name = path.to_string_lossy();
-        let file = if bytes.len() > self.size_limit() {
+        let file = if let Some(format) = EditorFormat::of(path, bytes) {
+            self.refuse(&name, String::new(), |at| {
+                Diagnostic::error("editor-file", at, format.message("this file")).hint(format.hint)
+            })
+        } else if bytes.len() > self.size_limit() {
             let message =
                 format!("this file is too large: the limit is {} bytes", self.size_limit());
             self.refuse(&name, String::new(), |at| {

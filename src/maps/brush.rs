@@ -17,18 +17,68 @@ const MOST_FACES_TO_CUT: usize = 256;
 #[derive(Default)]
 pub(super) struct Solid {
     bounds: Option<Bounds>,
+    /// Whether its brushes are placed from its origin, as a `brushDef3` is.
+    is_relative: bool,
     pub pivot: Option<Vec3>,
 }
 
+/// How a brush writes its faces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Faces {
+    /// Three points, the texture, and its alignment in the standard or the Valve 220 format.
+    Plain,
+    /// `brushDef`: three points, a matrix and the texture.
+    Primitive,
+    /// `brushDef3`: a plane's equation, a matrix and the texture.
+    Equation,
+}
+
 impl Solid {
-    /// Reads a brush from after its opening brace, in the standard or the Valve 220 format.
+    /// Reads a brush or a patch, from after its opening brace.
     pub fn read_brush(&mut self, cursor: &mut Cursor, measure: bool) -> Result<(), Problem> {
+        cursor.peek_in_source();
+        let start = cursor.at;
+        let faces = match cursor.take_while(|byte| byte.is_ascii_alphanumeric()) {
+            b"brushDef" => Some(Faces::Primitive),
+            b"brushDef3" => Some(Faces::Equation),
+            word if word.starts_with(b"patchDef") || word == b"terrainDef" => None,
+            _ => {
+                cursor.at = start;
+                return self.read_faces(cursor, Faces::Plain, measure);
+            }
+        };
+        require(cursor, b'{', "`{`")?;
+        match faces {
+            Some(faces) => self.read_faces(cursor, faces, measure)?,
+            None => skip_patch(cursor)?,
+        }
+        require(cursor, b'}', "the `}` of a brush")
+    }
+
+    fn read_faces(
+        &mut self,
+        cursor: &mut Cursor,
+        form: Faces,
+        measure: bool,
+    ) -> Result<(), Problem> {
         let (mut faces, mut is_origin) = (vec![], false);
-        while !cursor.eat(b'}') {
-            faces.push([point(cursor)?, point(cursor)?, point(cursor)?]);
-            is_origin |= texture(cursor).eq_ignore_ascii_case(b"origin");
+        while cursor.peek_in_source() != Some(b'}') {
+            match form {
+                Faces::Equation => faces.extend(points_on(numbers(cursor)?)),
+                Faces::Plain | Faces::Primitive => {
+                    faces.push([point(cursor)?, point(cursor)?, point(cursor)?]);
+                }
+            }
+            if form != Faces::Plain {
+                skip_matrix(cursor)?;
+            }
+            // The Radiants keep textures in folders, as in `common/origin`.
+            let name = texture(cursor).rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+            is_origin |= name.eq_ignore_ascii_case(b"origin");
             skip_alignment(cursor)?;
         }
+        cursor.at += 1;
+        self.is_relative |= form == Faces::Equation;
         match measure.then(|| enclosed(&faces)).flatten() {
             Some(brush) if is_origin => self.pivot = Some((brush.mins + brush.maxs) * 0.5),
             Some(brush) => self.bounds = Some(self.bounds.map_or(brush, |old| old.union(brush))),
@@ -37,18 +87,58 @@ impl Solid {
         Ok(())
     }
 
+    /// Its bounds, from its pivot or else from the entity's origin.
     pub fn bounds_around(&self, origin: Vec3) -> Option<Bounds> {
-        let bounds = self.bounds.map(|b| Bounds { mins: b.mins - origin, maxs: b.maxs - origin });
+        let centre = self.pivot.or((!self.is_relative).then_some(origin)).unwrap_or_default();
+        let bounds = self.bounds.map(|b| Bounds { mins: b.mins - centre, maxs: b.maxs - centre });
         bounds.filter(|bounds| bounds.mins.is_finite() && bounds.maxs.is_finite())
     }
 }
 
-fn point(cursor: &mut Cursor) -> Result<Vec3, Problem> {
-    if !cursor.eat(b'(') {
-        return Err(cursor.expected("the `(` of a brush's face"));
+fn require(cursor: &mut Cursor, byte: u8, what: &str) -> Result<(), Problem> {
+    cursor.peek_in_source();
+    if cursor.eat(byte) { Ok(()) } else { Err(cursor.expected(what)) }
+}
+
+/// A patch is a curved surface. It encloses nothing, and holds no logic.
+fn skip_patch(cursor: &mut Cursor) -> Result<(), Problem> {
+    texture(cursor);
+    while !matches!(cursor.peek_in_source(), None | Some(b'{' | b'}' | b'"')) {
+        cursor.take_while(|byte| byte > b' ' && byte != b'}');
     }
-    let point = Vec3::new(number(cursor)?, number(cursor)?, number(cursor)?);
-    if cursor.eat(b')') { Ok(point) } else { Err(cursor.expected("`)`")) }
+    require(cursor, b'}', "the `}` of a patch")
+}
+
+/// Two rows, which align the texture.
+fn skip_matrix(cursor: &mut Cursor) -> Result<(), Problem> {
+    require(cursor, b'(', "the `(` of a texture's matrix")?;
+    for _ in 0..2 {
+        require(cursor, b'(', "`(`")?;
+        cursor.take_while(|byte| !b"(){}".contains(&byte));
+        require(cursor, b')', "`)`")?;
+    }
+    require(cursor, b')', "`)`")
+}
+
+fn point(cursor: &mut Cursor) -> Result<Vec3, Problem> {
+    numbers(cursor).map(|[x, y, z]| Vec3::new(x, y, z))
+}
+
+/// Three points of the plane `ax + by + cz + d = 0`, in the order that a face has them.
+fn points_on([a, b, c, d]: [f64; 4]) -> Option<[Vec3; 3]> {
+    let normal = Vec3::new(a, b, c);
+    let plane = Plane { normal: unit(normal)?, distance: -d / normal.length() };
+    let (centre, [u, v]) = (plane.normal * plane.distance, plane.axes());
+    Some([centre + u, centre, centre + v])
+}
+
+fn numbers<const N: usize>(cursor: &mut Cursor) -> Result<[f64; N], Problem> {
+    require(cursor, b'(', "the `(` of a brush's face")?;
+    let mut all = [0.0; N];
+    for place in &mut all {
+        *place = number(cursor)?;
+    }
+    require(cursor, b')', "`)`").map(|()| all)
 }
 
 fn number(cursor: &mut Cursor) -> Result<f64, Problem> {
@@ -62,7 +152,7 @@ fn number(cursor: &mut Cursor) -> Result<f64, Problem> {
     })
 }
 
-/// Any word is a texture, `{grate` and `666` too.
+/// Any word is a texture, `{grate`, `#water` and `666` too.
 fn texture<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
     if !cursor.eat(b'"') {
         return cursor.take_while(|byte| byte > b' ');
@@ -74,8 +164,8 @@ fn texture<'a>(cursor: &mut Cursor<'a>) -> &'a [u8] {
 
 /// Editors write `nan` and `-1.#IND` here, and the compilers accept them.
 fn skip_alignment(cursor: &mut Cursor) -> Result<(), Problem> {
-    while !matches!(cursor.peek(), Some(b'(' | b'}')) {
-        if cursor.take_while(|byte| byte > b' ' && !b"(){}\"".contains(&byte)).is_empty() {
+    while !matches!(cursor.peek_in_source(), Some(b'(' | b'}')) {
+        if cursor.take_while(|byte| byte > b' ' && !b"(){};\"".contains(&byte)).is_empty() {
             return Err(cursor.expected("a face, or the `}` of a brush"));
         }
     }
@@ -120,12 +210,17 @@ impl Plane {
         Some(Self { normal, distance: normal.dot(b) })
     }
 
-    /// A square on the plane that is larger than the world.
-    fn square(&self) -> Vec<Vec3> {
+    /// Two directions along the plane, whose cross product is its normal.
+    fn axes(&self) -> [Vec3; 2] {
         let is_level = self.normal.z.abs() > 0.5;
         let other = if is_level { Vec3::new(1.0, 0.0, 0.0) } else { Vec3::new(0.0, 0.0, 1.0) };
         let across = |axis| cross(self.normal, axis).ok().and_then(unit).unwrap_or_default();
-        let (u, v) = (across(other) * FAR, across(across(other)) * FAR);
+        [across(other), across(across(other))]
+    }
+
+    /// A square on the plane that is larger than the world.
+    fn square(&self) -> Vec<Vec3> {
+        let [u, v] = self.axes().map(|axis| axis * FAR);
         let centre = self.normal * self.distance;
         vec![centre + u + v, centre + u - v, centre - u - v, centre - u + v]
     }

@@ -1,6 +1,6 @@
 //! The two lumps of a compiled map that logic needs: its entities and its models' bounds.
 
-use super::{Block, Bounds, Format, Game, Problem, scan};
+use super::{Block, Bounds, Format, Game, MODEL, Problem, scan};
 use crate::value::{Text, Vec3};
 
 const LUMPS: usize = 15;
@@ -54,7 +54,7 @@ impl<'a> Bsp<'a> {
         let mut blocks =
             scan::entities(self.entity_text(), Format::Bsp, warnings).map_err(with_offset)?;
         for block in &mut blocks {
-            let Some(model) = block.pair(b"model").map(|pair| &pair.value) else { continue };
+            let Some(model) = block.pair(MODEL).map(|pair| &pair.value) else { continue };
             let Some(number) = model.bytes.strip_prefix(b"*") else { continue };
             let bounds = Text::decode(number).parse().ok().and_then(|index| self.bounds(index));
             if bounds.is_none() {

@@ -27,6 +27,21 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The same, with the comments that only editors and compilers read: `;`, `#` and `/* */`.
+    pub fn peek_in_source(&mut self) -> Option<u8> {
+        loop {
+            self.peek();
+            match self.rest() {
+                [b';' | b'#', ..] => _ = self.take_while(|byte| !matches!(byte, b'\n' | b'\r')),
+                [b'/', b'*', inside @ ..] => match inside.windows(2).position(|end| end == b"*/") {
+                    Some(length) => self.at += length + 4,
+                    None => return Some(b'/'),
+                },
+                rest => return rest.first().copied(),
+            }
+        }
+    }
+
     /// Takes the next byte if it is this one.
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);

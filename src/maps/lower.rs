@@ -25,11 +25,11 @@ pub(super) fn file(map: &Map, game: Game) -> File {
 /// Each entity's name, where it is the only one of that name and Wire can spell it as a word.
 pub(super) fn identifiers(blocks: &[Block]) -> Vec<Option<&str>> {
     let mut counts = FxHashMap::<_, usize>::default();
-    for name in blocks.iter().filter_map(|block| block.get(TARGETNAME)) {
+    for name in blocks.iter().filter_map(name_in_game) {
         *counts.entry(name).or_default() += 1;
     }
     let unique_words = blocks.iter().map(|block| {
-        let name = block.get(TARGETNAME).filter(|name| counts[name] == 1)?;
+        let name = name_in_game(block).filter(|name| counts[name] == 1)?;
         str::from_utf8(name).ok().filter(|name| is_free_word(name))
     });
     let mut names: Vec<_> = unique_words.collect();
@@ -37,6 +37,10 @@ pub(super) fn identifiers(blocks: &[Block]) -> Vec<Option<&str>> {
         names[0] = Some("world");
     }
     names
+}
+
+fn name_in_game(block: &Block) -> Option<&[u8]> {
+    block.get(TARGETNAME).filter(|_| !block.is_omitted)
 }
 
 fn is_free_word(name: &str) -> bool {
@@ -70,7 +74,9 @@ fn entity(block: &Block, identifier: &str, text: &MapText) -> Decl {
     members.shrink_to_fit();
 
     let name = Name { text: identifier.into(), span };
-    let entity = Entity { name, class: Some(class), condition: None, members };
+    // It is still declared, so that `import` and `export` lose nothing.
+    let condition = block.is_omitted.then_some(Expr { kind: ExprKind::Bool(false), span: brace });
+    let entity = Entity { name, class: Some(class), condition, members };
     Decl::new(DeclKind::Entity(entity), text.span(&block.range))
 }
 

@@ -3,8 +3,10 @@
 mod brush;
 mod bsp;
 mod cursor;
+mod editor;
 mod fgd;
 mod game;
+mod layers;
 mod lower;
 mod mode;
 mod origins;
@@ -17,15 +19,17 @@ pub mod write;
 use std::ops::Range;
 use std::path::Path;
 
+pub use editor::EditorFormat;
 pub use fgd::Fgd;
 pub use game::Game;
 pub use mode::Mode;
 use text::MapText;
 
-use crate::syntax::{Diagnostic, FileId, FileKind, Sources, ast};
+use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span, ast};
 use crate::value::Vec3;
 
 const CLASSNAME: &[u8] = b"classname";
+const MODEL: &[u8] = b"model";
 const TARGETNAME: &[u8] = b"targetname";
 const WORLDSPAWN: &[u8] = b"worldspawn";
 
@@ -66,6 +70,8 @@ struct Block {
     bounds: Option<Bounds>,
     /// The centre of its origin brush, which the compiler turns into `origin`.
     pivot: Option<Vec3>,
+    /// Whether it is in a layer that the editor leaves out of the game.
+    is_omitted: bool,
 }
 
 impl Block {
@@ -120,6 +126,11 @@ impl Problem {
     fn hint(self, hint: &'static str) -> Self {
         Self { hint: Some(hint), ..self }
     }
+
+    fn warning(self, at: Span) -> Diagnostic {
+        let warning = Diagnostic::warning(self.code, at, self.message);
+        Diagnostic { hint: self.hint.map(String::from), ..warning }
+    }
 }
 
 /// A map that was read.
@@ -151,10 +162,16 @@ impl Map {
         };
         let text = MapText::new(name, FileKind::Map, text, sources);
         let mut diagnostics: Vec<_> = warnings.into_iter().map(|p| text.warning(p)).collect();
-        let blocks = blocks.unwrap_or_else(|problem| {
+        let mut blocks = blocks.unwrap_or_else(|problem| {
             diagnostics = vec![text.error(problem)];
             vec![]
         });
+        if format == Format::Map {
+            for (index, is_omitted) in layers::omitted(&blocks, Block::get).into_iter().enumerate()
+            {
+                blocks[index].is_omitted = is_omitted;
+            }
+        }
         Self { text, blocks, engine, diagnostics }
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the block of a map that each of a level's entities came from, even after edits.
+//! Finds the block of a map that each of a level's entities came from, even after edits to either.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -7,109 +7,180 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lower::{DERIVED, MAXS, MINS, PIVOT, derived_pairs};
 use super::write::Entity;
-use super::{Block, CLASSNAME, TARGETNAME, WORLDSPAWN};
+use super::{Block, CLASSNAME, MODEL, TARGETNAME, WORLDSPAWN};
 use crate::value::map_text::{FloatText, read_float};
+
+const ORIGIN: &[u8] = b"origin";
 
 /// What can be compared between an entity and a block. Numbers count by their value.
 struct Likeness {
     /// `classname`, `targetname` and the bounds, in that order, then the other pairs in theirs.
     pairs: Vec<(Vec<u8>, Vec<u8>)>,
-    /// Whether it is a block with brushes, or any entity.
-    may_have_brushes: bool,
 }
 
 impl Likeness {
-    fn new<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>, may_have_brushes: bool) -> Self {
+    fn new<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Self {
         const FIRST: [&[u8]; 5] = [CLASSNAME, TARGETNAME, MINS, MAXS, PIVOT];
         let by_value = |word: &[u8]| match read_float(word) {
             number if number.is_junk() || word.is_empty() => word.to_vec(),
             number => FloatText(number.value).to_string().into_bytes(),
         };
         let normal = |(key, value): (&[u8], &[u8])| {
-            let words: Vec<_> = value.split(|&byte| byte == b' ').map(by_value).collect();
-            (key.to_vec(), words.join(&b' '))
+            let words = value.split(|&byte| byte == b' ').map(by_value);
+            let value =
+                if key == TARGETNAME { value.to_vec() } else { Vec::from_iter(words).join(&b' ') };
+            (key.to_vec(), value)
         };
         let mut pairs: Vec<_> = pairs.map(normal).collect();
         pairs.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(9));
         pairs.dedup_by(|a, b| a == b && a.0 == CLASSNAME);
-        Self { pairs, may_have_brushes }
+        Self { pairs }
     }
 
     fn of_block(block: &Block) -> Self {
         let derived: Vec<_> = derived_pairs(block).collect();
         let written = block.pairs.iter().map(|pair| (&pair.key.bytes[..], &pair.value.bytes[..]));
         let derived = derived.iter().map(|(key, text)| (*key, text.as_bytes()));
-        Self::new(written.chain(derived), !block.brushes.is_empty())
+        Self::new(written.chain(derived))
+    }
+
+    fn get(&self, key: &[u8]) -> Option<&[u8]> {
+        self.pairs.iter().find(|pair| pair.0 == key).map(|pair| &pair.1[..])
     }
 
     /// The values of these keys, if it has them all.
-    fn brush_marks(&self, keys: &[&[u8]]) -> Option<Vec<&[u8]>> {
-        let value = |key| self.pairs.iter().find(|pair| pair.0 == key).map(|pair| &pair.1[..]);
-        keys.iter().map(|&key| value(key).filter(|_| self.may_have_brushes)).collect()
+    fn values(&self, keys: &[&[u8]]) -> Option<Vec<&[u8]>> {
+        keys.iter().map(|key| self.get(key)).collect()
     }
+
+    fn without(&self, keys: &[&[u8]]) -> Vec<&(Vec<u8>, Vec<u8>)> {
+        self.pairs.iter().filter(|pair| !keys.contains(&&pair.0[..])).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub block: usize,
+    pub is_unchanged: bool,
+    /// Whether the entity says that its brushes are elsewhere than they are.
+    pub has_other_bounds: bool,
+    /// A block elsewhere that has just the entity's keys. The two may have changed places.
+    pub rival: Option<usize>,
 }
 
 /// Which block each entity came from.
 pub(super) struct Origins {
-    /// The block's index, and whether the entity is unchanged.
-    pub of_entity: Vec<Option<(usize, bool)>>,
+    pub of_entity: Vec<Option<Origin>>,
     pub is_claimed: Vec<bool>,
+}
+
+/// What becomes of a mark that several entities or several blocks have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shared {
+    PairInOrder,
+    PassOver,
 }
 
 impl Origins {
     pub fn find(entities: &[Entity], blocks: &[Block]) -> Self {
-        let new: Vec<_> = entities.iter().map(|e| Likeness::new(e.pairs(), true)).collect();
+        let new: Vec<_> = entities.iter().map(|entity| Likeness::new(entity.pairs())).collect();
         let old: Vec<_> = blocks.iter().map(Likeness::of_block).collect();
-        let mut origins =
-            Self { of_entity: vec![None; new.len()], is_claimed: vec![false; old.len()] };
-        let sides = (&new[..], &old[..]);
+        let mut search = Search {
+            new: &new,
+            old: &old,
+            found: vec![None; new.len()],
+            is_claimed: vec![false; old.len()],
+        };
+        search.pair_up(Shared::PairInOrder, |it| Some(&it.pairs));
+        let edited = old.iter().enumerate().filter(|(index, _)| !search.is_claimed[*index]);
+        let by_keys: FxHashMap<_, _> = (edited.filter(|(_, it)| it.get(MINS).is_some()))
+            .map(|(index, it)| (it.without(&DERIVED), index))
+            .collect();
+        search.pair_edited();
+        let origin = |((entity, new), found): ((&Entity, &Likeness), Option<usize>)| {
+            let (block, old) = (found?, &old[found?]);
+            let differs = |key: &&[u8]| new.get(key).is_some_and(|own| Some(own) != old.get(key));
+            let keys = new.without(&DERIVED);
+            Some(Origin {
+                rival: by_keys.get(&keys).copied().filter(|_| keys != old.without(&DERIVED)),
+                block,
+                is_unchanged: new.pairs == old.pairs && has_its_texts(&blocks[block], entity),
+                has_other_bounds: DERIVED.iter().any(differs),
+            })
+        };
+        let of_entity = entities.iter().zip(&new).zip(search.found).map(origin).collect();
+        Self { of_entity, is_claimed: search.is_claimed }
+    }
+}
 
-        origins.pair_up(sides, |likeness| Some(&likeness.pairs));
-        for (origin, entity) in origins.of_entity.iter_mut().zip(entities) {
-            if let Some((index, is_same)) = origin {
-                *is_same = has_its_strings(&blocks[*index], entity);
-            }
-        }
-        let world = (CLASSNAME.to_vec(), WORLDSPAWN.to_vec());
-        origins.pair_up(sides, |likeness| likeness.pairs.contains(&world).then_some(()));
-        // From the surest sign to the weakest, since any one of these may have been edited.
+struct Search<'a> {
+    new: &'a [Likeness],
+    old: &'a [Likeness],
+    found: Vec<Option<usize>>,
+    is_claimed: Vec<bool>,
+}
+
+impl<'a> Search<'a> {
+    /// From the surest sign to the weakest, since any one key may have been edited.
+    fn pair_edited(&mut self) {
+        use Shared::{PairInOrder, PassOver};
+        self.pair_up(PairInOrder, |it| (it.get(CLASSNAME) == Some(WORLDSPAWN)).then_some(()));
+        self.pair_up(PairInOrder, |it| it.values(&[CLASSNAME, TARGETNAME, MINS, MAXS]));
+        // It was moved in the editor, or else renamed in the level.
+        self.pair_up(PassOver, |it| it.get(TARGETNAME).map(|_| it.without(&DERIVED)));
+        self.pair_up(PairInOrder, |it| it.get(MINS).map(|_| it.without(&[TARGETNAME])));
+        self.pair_up(PassOver, |it| it.values(&[CLASSNAME, TARGETNAME]));
         let marks: [&[&[u8]]; 4] = [
-            &[CLASSNAME, TARGETNAME, MINS, MAXS],
             &[CLASSNAME, MINS, MAXS],
             &[MINS, MAXS],
+            &[CLASSNAME, TARGETNAME, ORIGIN],
             &[CLASSNAME, TARGETNAME],
         ];
         for keys in marks {
-            origins.pair_up(sides, |likeness| likeness.brush_marks(keys));
+            self.pair_up(PairInOrder, |it| it.values(keys));
         }
-        origins
+        self.pair_up(PassOver, |it| it.get(MINS).map(|_| it.without(&DERIVED)));
+        self.pair_up(PairInOrder, |it| it.get(MODEL).filter(|model| model.starts_with(b"*")));
+        // No brushes pass by these, which only tell a point entity's edit from its removal.
+        for keys in [[CLASSNAME, ORIGIN], [TARGETNAME, ORIGIN]] {
+            self.pair_up(PairInOrder, |it| it.values(&keys).filter(|_| it.get(MINS).is_none()));
+        }
     }
 
-    /// Gives each entity that is left the first block that is left with the same mark.
-    fn pair_up<'a, Mark: Hash + Eq>(
+    /// Pairs the entities and the blocks that are left, where they have the same mark.
+    fn pair_up<Mark: Hash + Eq>(
         &mut self,
-        (new, old): (&'a [Likeness], &'a [Likeness]),
+        shared: Shared,
         mark: impl Fn(&'a Likeness) -> Option<Mark>,
     ) {
-        let mut waiting = FxHashMap::<Mark, VecDeque<usize>>::default();
-        for (index, block) in old.iter().enumerate().filter(|(index, _)| !self.is_claimed[*index]) {
-            if let Some(mark) = mark(block) {
-                waiting.entry(mark).or_default().push_back(index);
+        let mut groups = FxHashMap::<Mark, (usize, VecDeque<usize>)>::default();
+        for (index, block) in self.old.iter().enumerate() {
+            if let Some(mark) = (!self.is_claimed[index]).then(|| mark(block)).flatten() {
+                groups.entry(mark).or_default().1.push_back(index);
             }
         }
-        for (origin, entity) in self.of_entity.iter_mut().zip(new).filter(|(o, _)| o.is_none()) {
-            if let Some(index) = mark(entity).and_then(|mark| waiting.get_mut(&mark)?.pop_front()) {
-                self.is_claimed[index] = true;
-                *origin = Some((index, false));
+        let left = self.new.iter().enumerate().filter(|(index, _)| self.found[*index].is_none());
+        let left: Vec<_> = left.filter_map(|(index, it)| Some((index, mark(it)?))).collect();
+        for (_, mark) in &left {
+            if let Some((entities, _)) = groups.get_mut(mark) {
+                *entities += 1;
+            }
+        }
+        for (entity, mark) in left {
+            if let Some((entities, blocks)) = groups.get_mut(&mark)
+                && (shared == Shared::PairInOrder || (*entities, blocks.len()) == (1, 1))
+                && let Some(block) = blocks.pop_front()
+            {
+                (self.found[entity], self.is_claimed[block]) = (Some(block), true);
             }
         }
     }
 }
 
-/// The numbers `7` and `007` are alike, but those two strings are not.
-fn has_its_strings(block: &Block, entity: &Entity) -> bool {
+/// The numbers `7` and `007` are alike, but those two texts are not.
+fn has_its_texts(block: &Block, entity: &Entity) -> bool {
     let old: FxHashSet<_> =
         block.pairs.iter().map(|pair| (&pair.key.bytes, &pair.value.bytes)).collect();
-    let mut strings = entity.pairs.iter().filter(|pair| pair.is_string);
-    strings.all(|pair| old.contains(&(&pair.key, &pair.value)) || DERIVED.contains(&&pair.key[..]))
+    let mut texts = entity.pairs.iter().filter(|pair| !pair.is_number);
+    texts.all(|pair| old.contains(&(&pair.key, &pair.value)) || DERIVED.contains(&&pair.key[..]))
 }

@@ -1,5 +1,7 @@
 //! Reads the entity blocks of a `.map`, an `.ent` or a `.bsp`'s entity lump.
 
+use std::ops::Range;
+
 use super::brush::Solid;
 use super::cursor::{CURLY_QUOTES, Cursor};
 use super::{Block, CLASSNAME, Format, Pair, Problem, WORLDSPAWN, Word};
@@ -46,17 +48,29 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
+    /// The first byte of the next entity, key or brush.
+    fn peek(&mut self) -> Option<u8> {
+        match self.format {
+            Format::Map => self.cursor.peek_in_source(),
+            Format::Bsp | Format::Ent => self.cursor.peek(),
+        }
+    }
+
     /// Moves to the next opening brace, if there is one.
     fn find_block(&mut self, is_first: bool) -> Scanned<bool> {
         /// Files that a script loads put this line before each block.
         const HEADING: &[u8] = b"\"entity\"";
 
-        self.cursor.peek();
+        self.peek();
+        // DarkRadiant starts with the number of its format.
+        if is_first && self.format == Format::Map && self.cursor.rest().starts_with(b"Version ") {
+            self.cursor.take_while(|byte| byte != b'\n' && byte != b'{');
+        }
         if self.cursor.rest().get(..HEADING.len()).is_some_and(|w| w.eq_ignore_ascii_case(HEADING))
         {
             self.cursor.at += HEADING.len();
         }
-        if self.cursor.peek() == Some(b'{') {
+        if self.peek() == Some(b'{') {
             return Ok(true);
         }
         if is_first || self.cursor.rest().iter().any(|byte| b"{}\"".contains(byte)) {
@@ -71,8 +85,12 @@ impl Scanner<'_> {
         let (mut block, mut solid) = (Block::default(), Solid::default());
         let mut is_world = false;
         let unclosed = || Problem::damage(start..start + 1, "this entity has no closing `}`");
-        while !self.cursor.eat(b'}') {
-            if self.cursor.peek().ok_or_else(unclosed)? != b'{' {
+        while self.peek().ok_or_else(unclosed)? != b'}' {
+            if self.cursor.rest().starts_with(b"/*") {
+                let range = self.cursor.at..self.cursor.at + 2;
+                return Err(Problem::damage(range, "expected a key or `}`, found `/*`"));
+            }
+            if self.peek() != Some(b'{') {
                 self.stay_below(MAP_PAIRS, self.pairs, "pairs")?;
                 self.pairs += 1;
                 let pair = self.pair().map_err(|problem| self.blame(&block, problem))?;
@@ -82,17 +100,18 @@ impl Scanner<'_> {
             }
             let brush_start = self.cursor.at;
             self.cursor.at += 1;
-            if self.cursor.peek() == Some(b'"') {
+            if self.peek() == Some(b'"') {
                 return Err(unclosed());
             }
             // Nothing needs the world's size, and it has most of the brushes.
             solid.read_brush(&mut self.cursor, !is_world)?;
             block.brushes.push(brush_start..self.cursor.at);
         }
+        self.cursor.at += 1;
         block.range = start..self.cursor.at;
         if !is_world {
             let origin = read_vec3(block.get(b"origin").unwrap_or_default()).value;
-            block.bounds = solid.bounds_around(solid.pivot.unwrap_or(origin));
+            block.bounds = solid.bounds_around(origin);
             block.pivot = solid.pivot;
         }
         Ok(block)
@@ -166,14 +185,18 @@ impl Scanner<'_> {
             return Err(unclosed());
         }
         if has_escape {
-            self.warnings.push(Problem {
-                code: "escaped-quote",
-                message: "the game does not understand `\\\"` in a value".into(),
-                hint: Some("it ends the value at that quote; write `'` instead"),
-                range: start..self.cursor.at,
-            });
+            self.warnings.push(escaped_quote(start..self.cursor.at));
         }
         Ok(bytes)
+    }
+}
+
+pub(super) fn escaped_quote(range: Range<usize>) -> Problem {
+    Problem {
+        code: "escaped-quote",
+        message: "the game does not understand `\\\"` in a value".into(),
+        hint: Some("it ends the value at that quote; write `'` instead"),
+        range,
     }
 }
 
@@ -194,5 +217,13 @@ fn no_value(key: &Word) -> Problem {
 /// Whether a quote with this text after it closes its value, even if a backslash precedes it.
 pub(super) fn ends_pair(after: &[u8]) -> bool {
     let blanks = after.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    matches!(after[blanks..], [] | [b'\n' | b'\r' | b'}', ..] | [b'/', b'/', ..])
+    let has_quote = |text: &[u8]| text.iter().find(|byte| b"\"\n".contains(byte)) == Some(&b'"');
+    match &after[blanks..] {
+        [] | [b'\n' | b'\r' | b'}', ..] | [b'/', b'/', ..] => true,
+        // The next word on the line, unless that quote is the one that closes this value.
+        [b'"', word @ ..] => blanks > 0 && word.first().is_some_and(|&b| b > b' ' && b != b'}'),
+        [b'{', brush @ ..] if brush.trim_ascii_start().starts_with(b"(") => true,
+        [b';' | b'#' | b'{', rest @ ..] => !has_quote(rest),
+        _ => false,
+    }
 }

@@ -112,6 +112,73 @@ fn a_backslash_escapes_a_quote_only_inside_a_value_of_a_map() {
 }
 
 #[test]
+fn a_path_may_end_in_a_backslash_whatever_follows_on_its_line() {
+    let brush = cuboid([0; 3], [8; 3], "a").replace('\n', " ");
+    for rest in ["\"b\" \"c\"", "\"b\" \"\"", "; note\n", "# note\n", "{\n}", &brush] {
+        let text = format!("{{ \"wad\" \"d:\\art\\\" {rest} }} ");
+        assert_eq!(pairs("a.map", text)[0], r"wad=d:\\art\\", "{rest}");
+    }
+    for value in [r#"\"a\" \"b\""#, r#"\"a\"; b"#, r#"\"a\" "#] {
+        let read = &read("a.map", format!("{{ \"say\" \"{value}\" }}")).blocks[0];
+        assert_eq!(read.get(b"say"), Some(value.replace('\\', "").as_bytes()));
+    }
+}
+
+#[test]
+fn a_map_has_the_comments_of_editors_and_compilers() {
+    for comment in ["; a \"note {", "# a ( note }", "/* a\n\"note\" } */", "/// a note"] {
+        let brush = cuboid([0; 3], [8; 3], "#water 0 0 0 1 1");
+        let text = format!("\n{WORLD}{{\n\"a\" \"b; #c\"\ntint #f00\n{brush}}}\n");
+        let text = text.replace('\n', &format!(" {comment}\n"));
+        assert_eq!(pairs("a.map", &text), ["a=b; #c", "tint=#f00"], "{comment}");
+        assert_eq!(derived(&read("a.map", text)), ["0 0 0", "8 8 8"]);
+    }
+    // The engine itself reads an `.ent`.
+    assert_eq!(error("a.ent", "; a\n{}"), "1: expected the `{` of an entity, found `;`");
+}
+
+#[test]
+fn brush_primitives_give_bounds_and_patches_none() {
+    let matrix = "( ( 0.5 0 0 ) ( 0 0.5 -nan ) )";
+    let primitive = |mins, maxs, texture| {
+        format!("{{\nbrushDef\n{}}}\n", cuboid(mins, maxs, &format!("{matrix} {texture} 0 0 0")))
+    };
+    let patches = "{ patchDef2 { {fence ( 3 3 0 0 0 ) ( ( ( 99 0 0 0 0 ) ) ) } }\n\
+        {\npatchDef3\n{\n\"a b\"\n( 3 3 4 4 0 0 0 )\n(\n)}}\n";
+    let brushes = primitive([0; 3], [64, 8, 96], "base/wall") + patches;
+    assert_eq!(measure(&brushes), ["0 0 0", "64 8 96"]);
+    let hinged = brushes + &primitive([-4, 0, 0], [4, 8, 8], "common/origin");
+    assert_eq!(measure(&hinged), ["0 -4 -4", "64 4 92", "0 4 4"]);
+
+    let planes = ["1 0 0 -8", "-1 0 0 -4", "0 2 0 -32", "0 -1 0 0", "0 0 1 -64", "0 0 -1 32"];
+    let faces = planes.map(|plane| format!("( {plane} ) {matrix} \"a\" 0 0 0\n")).concat();
+    let text = format!("Version 2\n{WORLD}{{ origin \"500 0 0\" {{ brushDef3 {{ {faces} }} }} }}");
+    assert_eq!(derived(&read("a.map", text)), ["-4 0 32", "8 16 64"]);
+}
+
+#[test]
+fn an_omitted_layer_takes_its_groups_with_it() {
+    let entities = [
+        "_tb_group 4",
+        "_tb_type _tb_group _tb_id 4 _tb_group 3",
+        "_tb_type _tb_group _tb_id 3 _tb_layer 1",
+        "_tb_type _tb_layer _tb_id 1 _tb_layer_omit_from_export 1",
+        "_tb_type _tb_layer _tb_id 2 _tb_layer_omit_from_export 0",
+        "_tb_layer 2",
+        "_tb_type _tb_group _tb_id 5 _tb_group 5",
+        "classname light",
+    ];
+    let omitted = |name, world: &str| {
+        let blocks = entities.map(|pairs| format!("{{ {pairs} }}")).concat();
+        let map = read(name, format!("{{ classname worldspawn {world} }}{blocks}"));
+        Vec::from_iter((0..map.blocks.len()).filter(|&index| map.blocks[index].is_omitted))
+    };
+    assert_eq!(omitted("a.map", ""), [1, 2, 3, 4]);
+    assert_eq!(omitted("a.map", "_tb_layer_omit_from_export 1"), [1, 2, 3, 4, 8]);
+    assert_eq!(omitted("a.ent", ""), [0; 0]);
+}
+
+#[test]
 fn damage_is_reported_where_it_starts() {
     for (text, expected) in [
         ("", "1: expected the `{` of an entity, but the file ends"),
@@ -126,7 +193,9 @@ fn damage_is_reported_where_it_starts() {
         ("{\n\"a\"\u{A0}\"b\"\n}", "2: expected a value, found a non-breaking space"),
         ("{\n}\n\0{\n}", "3: a NUL byte stands in the middle of the text"),
         ("{\n{\n( 0 x 0 )", "3: expected a number, found `x`"),
-        ("{\n{\npatchDef2\n", "3: expected the `(` of a brush's face, found `patchDef2`"),
+        ("{\n{\nsphere\n", "3: expected the `(` of a brush's face, found `sphere`"),
+        ("{\n{\npatchDef2\n{ a\n( 1", "5: expected the `}` of a patch, but the file ends"),
+        ("{\n/* a\n}", "2: expected a key or `}`, found `/*`"),
     ] {
         assert_eq!(error("a.map", text), expected);
     }

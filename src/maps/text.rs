@@ -46,12 +46,12 @@ impl MapText {
     }
 
     pub fn error(&self, problem: Problem) -> Diagnostic {
-        let error = Diagnostic::error(problem.code, self.span(&problem.range), problem.message);
-        Diagnostic { hint: problem.hint.map(String::from), ..error }
+        Diagnostic { severity: Severity::Error, ..self.warning(problem) }
     }
 
     pub fn warning(&self, problem: Problem) -> Diagnostic {
-        Diagnostic { severity: Severity::Warning, ..self.error(problem) }
+        let at = self.span(&problem.range);
+        problem.warning(at)
     }
 
     fn offset(&self, at: usize) -> u32 {

@@ -21,6 +21,7 @@ pub struct KeyAttributes {
     pub cues: Option<CueFormat>,
     /// `@expects`: patterns for the classnames that it may name. With none, any will do.
     pub expected: Vec<Text>,
+    pub crossing: Option<Crossing>,
     pub from_mod: Option<ModKey>,
 }
 
@@ -62,6 +63,18 @@ impl KeyAttributes {
     pub fn has(&self, purpose: Purpose) -> bool {
         self.purposes.contains(&purpose)
     }
+}
+
+/// What a key says about a game's other maps.
+#[derive(Clone, Debug)]
+pub enum Crossing {
+    NextMap,
+    /// Both this map and the next need an entity of that name.
+    Landmark {
+        class: Text,
+    },
+    ReadsGlobal,
+    SetsGlobal,
 }
 
 /// How a manager reads its list of names and delays.
@@ -136,6 +149,8 @@ pub struct ClassAttributes {
     pub special_names: Arc<[Text]>,
     /// If `player` is of the class, the ticks that pass before it can act.
     pub arrival: u64,
+    /// The classnames that need brushes. They may hold `*`.
+    pub brush_classes: Arc<[Text]>,
     /// In the game it acts on other entities in ways that its code here does not.
     pub is_unmodelled: bool,
     /// The spellings of keys that may name an entity, and yet play no part in logic. They may hold `*`.

@@ -369,6 +369,8 @@ pub struct Placed {
     pub class: ClassId,
     /// Its `if`, which runs on `world`.
     pub condition: Option<FnId>,
+    /// Whether that is `if false`, as it is in a map's omitted layer.
+    pub is_absent: bool,
     /// Written over its class's, in order. `name` is among them.
     pub constants: Vec<(KeyId, Value)>,
     /// All of its set-up: its class's, less what it overrides, and its own.

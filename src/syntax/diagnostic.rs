@@ -101,6 +101,7 @@ pub const WARNING_CODES: &[&str] = &[
     "manager-self-target",
     "manager-use-type",
     "master-not-multisource",
+    "missing-landmark",
     "multisource-stranger",
     "never-fills",
     "never-fired",
@@ -111,6 +112,7 @@ pub const WARNING_CODES: &[&str] = &[
     "unknown-key",
     "unknown-lint",
     "unreachable-state",
+    "unset-global",
     "unused-fgd",
     "zero-delay-loop",
 ];

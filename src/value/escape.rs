@@ -34,6 +34,20 @@ impl fmt::Display for Literal<'_> {
     }
 }
 
+/// Displays bytes in quotes as a map has them, so that a search of the map finds them.
+pub struct Shown<'a>(pub &'a [u8]);
+
+impl fmt::Display for Shown<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for chunk in self.0.utf8_chunks() {
+            f.write_str(&one_line(chunk.valid()))?;
+            write_bytes(f, chunk.invalid())?;
+        }
+        f.write_char('"')
+    }
+}
+
 /// Control characters, and those that break a line or reverse the text after them.
 fn is_hidden(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::decimal::Decimal;
-use super::{Vec3, time};
+use super::{Value, Vec3, time};
 
 /// A value that was read. Reading never fails, since the game's does not.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,6 +123,23 @@ impl fmt::Display for TimeText {
         let text = format!("{sign}{}.{:010}", size / rate, size % rate * 10_u128.pow(10) / rate);
         f.write_str(text.trim_end_matches('0').trim_end_matches('.'))
     }
+}
+
+/// A value as a map has it, if any text spells it. `rate` is the ticks in a second.
+pub fn spell(value: &Value, rate: u32) -> Option<Vec<u8>> {
+    let text = match value {
+        Value::Text(text) | Value::Target(text) => return Some(text.as_bytes().into()),
+        Value::None => String::new(),
+        Value::Bool(truth) => u8::from(*truth).to_string(),
+        Value::Int(number) | Value::Enum { number, .. } | Value::Bits { number, .. } => {
+            number.to_string()
+        }
+        Value::Float(number) => FloatText(*number).to_string(),
+        Value::Vec3(vector) => Vec3Text(*vector).to_string(),
+        Value::Time(ticks) => TimeText { ticks: *ticks, rate }.to_string(),
+        _ => return None,
+    };
+    Some(text.into())
 }
 
 #[cfg(test)]

@@ -1,5 +1,9 @@
 //! Maps through the command: `check`, `import`, `export` and `--fgd`.
 
+mod editors;
+mod export;
+mod folders;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -28,6 +32,13 @@ fn succeed(folder: &TempDir, line: &str) -> String {
 
 fn read(folder: &TempDir, name: &str) -> String {
     text(&fs::read(folder.path().join(name)).unwrap())
+}
+
+/// Those of the findings of a `check`.
+fn codes(folder: &TempDir, line: &str) -> Vec<String> {
+    let found = succeed(folder, &format!("{line} --format json"));
+    let found: Vec<Value> = serde_json::from_str(&found).unwrap();
+    found.iter().map(|finding| finding["code"].as_str().unwrap().into()).collect()
 }
 
 /// Blocks whose pairs are written as `key=value`, and parted by `|`.
@@ -255,13 +266,8 @@ fn an_fgd_gives_a_mod_its_keys_and_links() {
         ),
         ("script", "p.size2 *= 1.5\nfire d\ntick 1s\nprint \"{p.size2} {d.state}\""),
     ]);
-    let codes = |options: &str| {
-        let found = succeed(&folder, &format!("check a.ent --format json{options}"));
-        let found: Vec<Value> = serde_json::from_str(&found).unwrap();
-        Vec::from_iter(found.into_iter().map(|finding| finding["code"].clone()))
-    };
-    assert_eq!(codes(""), ["unknown-class"]);
-    assert_eq!(codes(" --fgd mod.fgd"), ["dangling-target"; 2]);
+    assert_eq!(codes(&folder, "check a.ent"), ["unknown-class"]);
+    assert_eq!(codes(&folder, "check a.ent --fgd mod.fgd"), ["dangling-target"; 2]);
     assert_eq!(succeed(&folder, "run a.ent --fgd mod.fgd --quiet --script script"), "3 Open\n");
     assert_eq!(run(&folder, "check a.ent --fgd none.fgd").status, 2);
 }

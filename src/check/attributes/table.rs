@@ -6,7 +6,7 @@ use super::arguments::{Arguments, KeyKind};
 use super::conditions::Scope;
 use crate::maps::Game;
 use crate::program::{
-    Absence, ChangeKeys, ClassAttributes, Condition, CounterKeys, CueFormat, Flaw, Harm,
+    Absence, ChangeKeys, ClassAttributes, Condition, CounterKeys, Crossing, CueFormat, Flaw, Harm,
     KeyAttributes, LightKeys, ModKey, Purpose, Support, Trait,
 };
 use crate::syntax::ast::Name;
@@ -61,6 +61,10 @@ pub(super) const TABLE: &[Entry] = &[
     entry("cues", "(16, modes)", Rule::Cues(cues)),
     entry("names", "", Rule::Key(names)),
     entry("untraced", "", Rule::Key(untraced)),
+    entry("next_map", "", Rule::Key(|_, key| crosses(key, Crossing::NextMap))),
+    entry("landmark", "(\"info_landmark\")", Rule::Key(landmark)),
+    entry("reads_global", "", Rule::Key(|_, key| crosses(key, Crossing::ReadsGlobal))),
+    entry("sets_global", "", Rule::Key(|_, key| crosses(key, Crossing::SetsGlobal))),
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
     entry("from_mod", "(followed)", Rule::Key(from_mod)),
     entry("unmodelled", "", Rule::Class(unmodelled)),
@@ -97,6 +101,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
     entry("arrives", "(0.1s)", Rule::Class(arrives)),
+    entry("brushes", "(\"a\", \"b*\")", Rule::Class(brushes)),
     entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
     entry("passive", "(\"a\", \"b*\")", Rule::Class(passive)),
     entry("function_keys", "(\"a\", \"b*\")", Rule::Class(function_keys)),
@@ -155,6 +160,15 @@ fn untraced(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
     Some(())
 }
 
+fn crosses(key: &mut KeyAttributes, crossing: Crossing) -> Option<()> {
+    key.crossing = Some(crossing);
+    Some(())
+}
+
+fn landmark(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    crosses(key, Crossing::Landmark { class: arguments.text()? })
+}
+
 fn ignored(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
     key.is_ignored = true;
     if !arguments.is_empty() {
@@ -211,6 +225,11 @@ fn change(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> 
 
 fn arrives(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
     class.arrival = arguments.ticks()?;
+    Some(())
+}
+
+fn brushes(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    class.brush_classes = arguments.one_or_more(Arguments::text)?.into();
     Some(())
 }
 

@@ -243,6 +243,8 @@ impl Checker<'_> {
             identifier: (entity.name.text != "_").then(|| entity.name.text.clone()),
             class,
             condition: None,
+            is_absent: (entity.condition.as_ref())
+                .is_some_and(|test| matches!(test.kind, ast::ExprKind::Bool(false))),
             constants: vec![],
             setup: vec![],
             span: decl.span,

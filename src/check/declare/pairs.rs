@@ -4,12 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::settings::{First, Settings, Written};
 use crate::check::Checker;
+use crate::check::code::Role;
 use crate::check::copies::footprint;
 use crate::maps::Game;
 use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 use crate::value::map_text::{self, FloatText, Reading};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
@@ -73,13 +74,16 @@ impl Checker<'_> {
         let key = spelled
             .key(self.schema, class, &name.bytes)
             .or(is_classname.then(|| Builtin::Classname.key()));
-        let Some(text) = self.pair_text(value) else {
-            if key.is_none() {
-                self.unspelled(class, name, false);
-            }
-            return key;
-        };
         let rest = spelled.rest(self.schema, class);
+        let text = match self.pair_text(value) {
+            Some(text) => text,
+            None if key.is_some() => return key,
+            None if rest.is_some() => self.constant_text(class, value)?,
+            None => {
+                self.unspelled(class, name, false);
+                return None;
+            }
+        };
         let pair = Some((name.bytes.clone().into(), text.clone().into()));
         settings.written.push(Written { key: key.or(rest), pair, span: name.span.to(value.span) });
         match (key, rest) {
@@ -132,6 +136,24 @@ impl Checker<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A constant as a map spells it. A pair that no key spells can hold nothing else.
+    fn constant_text(&mut self, class: ClassId, value: &ast::Expr) -> Option<Vec<u8>> {
+        self.enter(class, None, Role::Constant, "pair");
+        let checked = self.typed_or_inferred(value, None);
+        let ty = checked.ty;
+        let text = map_text::spell(&self.require_constant(checked)?, self.schema.tickrate);
+        if text.is_none() {
+            self.unspellable(ty, value.span);
+        }
+        text
+    }
+
+    fn unspellable(&mut self, ty: TypeId, at: Span) {
+        if ty != TypeId::ERROR {
+            self.fail("type-mismatch", at, format!("map text cannot spell {}", self.a_type(ty)));
+        }
     }
 
     fn unspelled(&mut self, class: ClassId, name: &Quoted, is_harmless: bool) {
@@ -191,17 +213,11 @@ impl Checker<'_> {
 
     fn read_pair(&mut self, ty: TypeId, text: &[u8], at: Span) -> Option<Value> {
         let Some((value, is_junk)) = self.read_map_text(ty, text) else {
-            if ty != TypeId::ERROR {
-                self.fail(
-                    "type-mismatch",
-                    at,
-                    format!("map text cannot spell {}", self.a_type(ty)),
-                );
-            }
+            self.unspellable(ty, at);
             return None;
         };
         if is_junk {
-            let (text, ty) = (Literal(text), self.type_name(ty));
+            let (text, ty) = (Shown(text), self.type_name(ty));
             let message = format!("{text} is not a clean `{ty}`, and reads as {}", value.quoted());
             let hint = text
                 .0

@@ -88,6 +88,7 @@ impl Checker<'_> {
             identifier: Some("world".into()),
             class: ClassId::WORLD,
             condition: None,
+            is_absent: false,
             constants: vec![],
             setup: vec![],
             span: Span::default(),

@@ -3,13 +3,13 @@
 use crate::lint::cues::Cues;
 use crate::lint::{Level, Wiring};
 use crate::syntax::Diagnostic;
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 
 pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     let warn = |(manager, cues): (_, Cues)| {
         let (limit, count) = (cues.limit?, cues.all.len());
         let lost = cues.all.get(limit)?;
-        let (manager, name) = (level.describe(manager), Literal(lost.names));
+        let (manager, name) = (level.describe(manager), Shown(lost.names));
         let message =
             format!("{manager} has {count} targets, and the game drops them from {name} on");
         let hint = format!("it keeps {limit}; move the rest to a second manager of the same name");

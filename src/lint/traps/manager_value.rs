@@ -6,7 +6,7 @@
 use crate::lint::cues::{Cue, Cues};
 use crate::lint::{Level, Wiring};
 use crate::syntax::Diagnostic;
-use crate::value::escape::Literal;
+use crate::value::escape::Shown;
 use crate::value::map_text::{FloatText, read_float};
 
 /// In the order of their numbers.
@@ -16,7 +16,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
     let mut found = vec![];
     for (manager, cues) in Cues::all(level) {
         for cue in &cues.all {
-            let (manager, name) = (|| level.describe(manager), Literal(cue.names));
+            let (manager, name) = (|| level.describe(manager), Shown(cue.names));
             let mut parts = cue.value.splitn(2, |&byte| byte == b'#');
             let delay = read_float(parts.next().unwrap_or_default());
             if let Some(hint) = misplaced_mode(cue, parts.next().is_some(), cues.has_modes) {
@@ -25,7 +25,7 @@ pub(super) fn check(level: Level, _: &Wiring) -> Vec<Diagnostic> {
                 found.push(Diagnostic::warning("manager-use-type", cue.span, message).hint(hint));
             }
             if delay.is_junk() {
-                let (text, read) = (Literal(cue.value), FloatText(delay.value));
+                let (text, read) = (Shown(cue.value), FloatText(delay.value));
                 let message = format!("{} reads the delay {text} of {name} as {read}", manager());
                 found.push(Diagnostic::warning("junk-value", cue.span, message));
             }

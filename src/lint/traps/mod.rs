@@ -17,6 +17,7 @@ mod manager_over_16;
 mod manager_self_target;
 mod manager_value;
 mod master_not_multisource;
+pub(super) mod missing_landmark;
 mod multisource_never_fills;
 mod multisource_stranger;
 mod never_switched;
@@ -49,6 +50,7 @@ pub(super) fn check(level: Level, wiring: &Wiring, _: &Flow) -> Vec<Diagnostic> 
         manager_self_target::check,
         manager_value::check,
         master_not_multisource::check,
+        missing_landmark::check,
         multisource_stranger::check,
         open_path::check,
         skill_gap::check,

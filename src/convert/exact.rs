@@ -1,0 +1,81 @@
+//! Times as the source has them. The checker rounds them to ticks, which a map must not inherit.
+
+use rustc_hash::FxHashMap;
+
+use crate::syntax::ast::{BinaryOp, Decl, DeclKind, Expr, ExprKind, TimeUnit, UnaryOp};
+use crate::syntax::deeper;
+
+/// Constants that each use the one before twice would take for ever without it.
+const BUDGET: u32 = 10_000;
+
+/// The constants of one body, or of the top level.
+pub(super) struct Constants<'a> {
+    by_name: FxHashMap<&'a str, &'a Expr>,
+    outer: Option<&'a Self>,
+    tickrate: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Number {
+    amount: f64,
+    is_int: bool,
+}
+
+impl<'a> Constants<'a> {
+    pub fn new(decls: impl Iterator<Item = &'a Decl>, tickrate: u32) -> Self {
+        let each = decls.filter_map(|decl| match &decl.kind {
+            DeclKind::Const { name, value, .. } => Some((&name.text[..], value)),
+            _ => None,
+        });
+        Self { by_name: each.collect(), outer: None, tickrate }
+    }
+
+    pub fn inside(&'a self, body: impl Iterator<Item = &'a Decl>) -> Self {
+        Self { outer: Some(self), ..Self::new(body, self.tickrate) }
+    }
+
+    /// A time in seconds, or a number, if plain arithmetic gives it.
+    pub fn seconds(&self, expr: &Expr) -> Option<f64> {
+        Some(self.evaluate(expr, &mut { BUDGET })?.amount)
+    }
+
+    fn evaluate(&self, expr: &Expr, budget: &mut u32) -> Option<Number> {
+        *budget = budget.checked_sub(1)?;
+        let mut inner = |expr| deeper(|| self.evaluate(expr, budget));
+        let real = |amount| Number { amount, is_int: false };
+        let exact = match &expr.kind {
+            ExprKind::Int(number) => Number { amount: *number as f64, is_int: true },
+            ExprKind::Float(number) => real(*number),
+            ExprKind::Time { amount, unit } => real(match unit {
+                TimeUnit::Seconds => amount.parse().ok()?,
+                TimeUnit::Milliseconds => format!("{amount}e-3").parse().ok()?,
+                TimeUnit::Ticks => amount.parse::<f64>().ok()? / f64::from(self.tickrate),
+            }),
+            ExprKind::Name(name) => match self.by_name.get(&name[..]) {
+                Some(value) => inner(value)?,
+                None => self.outer?.evaluate(expr, budget)?,
+            },
+            ExprKind::Call { name, args } if name.text == "seconds" => {
+                real(inner(args.first()?)?.amount)
+            }
+            ExprKind::Unary { op: UnaryOp::Negate, operand } => {
+                inner(operand).map(|it| Number { amount: -it.amount, ..it })?
+            }
+            ExprKind::Binary { op, left, right } => {
+                let (left, right) = (inner(left)?, inner(right)?);
+                let is_int = left.is_int && right.is_int;
+                let result = match op {
+                    BinaryOp::Add => left.amount + right.amount,
+                    BinaryOp::Sub => left.amount - right.amount,
+                    BinaryOp::Mul => left.amount * right.amount,
+                    BinaryOp::Div if !is_int => left.amount / right.amount,
+                    _ => return None,
+                };
+                // To the nanosecond, so that `0.1s + 0.2s` is 0.3.
+                Number { amount: (result * 1e9).round() / 1e9, is_int }
+            }
+            _ => return None,
+        };
+        Some(exact).filter(|exact| exact.amount.is_finite())
+    }
+}
