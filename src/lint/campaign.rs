@@ -175,10 +175,10 @@ fn map_name(file: &Path) -> String {
     file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// `e1m2` beside `e1m1` is the next map, not a slip of the finger.
+/// Numbered maps are all alike, so `c1a2` beside `c1a1` is no sign of a slip, though `c1_a2` is.
 fn is_slip_for(name: &str, other: &str) -> bool {
-    let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
-    letters(name) != letters(other)
+    let bare = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
+    !name.contains(|c: char| c.is_ascii_digit()) || bare(name) == bare(other)
 }
 
 fn likely(name: &str, known: impl Iterator<Item = String>, asked: &mut usize) -> Option<String> {

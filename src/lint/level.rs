@@ -6,6 +6,7 @@ use crate::check::tree::{Body, Expr, ExprKind};
 use crate::check::{Checked, Written};
 use crate::flow::{self, Effect, Flow};
 use crate::load::Loaded;
+use crate::maps::Mode;
 use crate::program::{
     Builtin, Class, ClassAttributes, Crossing, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
     Schema, Trait,
@@ -21,16 +22,25 @@ pub struct Level<'a> {
     pub loaded: &'a Loaded,
     pub checked: &'a Checked,
     pub schema: &'a Schema,
+    pub is_deathmatch: bool,
 }
 
 impl<'a> Level<'a> {
     pub fn new(loaded: &'a Loaded, checked: &'a Checked) -> Self {
-        Self { loaded, checked, schema: &checked.schema }
+        let schema = &checked.schema;
+        let is_deathmatch = schema.placed[PlacedId::WORLD]
+            .constants
+            .iter()
+            .any(|(key, value)| schema.keys[*key].name == Mode::FLAG && Mode::Deathmatch.is(value));
+        Self { loaded, checked, schema, is_deathmatch }
     }
 
-    /// Those that may exist.
+    /// Those that may exist, in the mode in which the level is played.
     pub fn entities(self) -> impl Iterator<Item = PlacedId> + use<'a> {
-        self.declared().filter(move |&entity| !self.schema.placed[entity].is_absent)
+        self.declared().filter(move |&entity| {
+            !(self.schema.placed[entity].is_absent
+                || self.is_deathmatch && self.has(entity, Trait::NotInDeathmatch))
+        })
     }
 
     /// All of them, for a table with a place for each.

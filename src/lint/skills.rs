@@ -1,4 +1,4 @@
-//! The skills on which an entity exists.
+//! The skills on which an entity exists. In deathmatch they count for nothing.
 
 use super::Level;
 use crate::program::PlacedId;
@@ -15,7 +15,7 @@ impl Skill {
 
 impl Level<'_> {
     pub fn exists_on(self, entity: PlacedId, Skill(skill): Skill) -> bool {
-        let absence = self.attributes(entity).absence;
+        let absence = self.attributes(entity).absence.filter(|_| !self.is_deathmatch);
         absence.is_none_or(|it| self.number(entity, it.key) & it.masks[skill] == 0)
     }
 

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use crate::value::Value;
+
 /// How a map is played, which decides what entities it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +28,11 @@ impl Mode {
             Self::Coop => "coop",
             Self::Deathmatch => "deathmatch",
         }
+    }
+
+    /// Whether the flag has this value.
+    pub(crate) fn is(self, value: &Value) -> bool {
+        matches!(value, Value::Enum { name, .. } if name.eq_ignore_ascii_case(self.name()))
     }
 
     /// The flag that the libraries read, and its value in Wire.

@@ -194,6 +194,8 @@ pub enum Trait {
     Lock,
     /// It knows its inputs as a `multisource` does.
     Gate,
+    /// The game leaves it out in deathmatch.
+    NotInDeathmatch,
     StaysShut,
     Toggles,
     Jams,

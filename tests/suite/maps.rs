@@ -322,6 +322,25 @@ fn a_proof_takes_in_only_the_quake_doors_that_touch() {
 }
 
 #[test]
+fn check_and_graph_heed_the_mode() {
+    let map = ent(&[
+        "classname=trigger_once|target=alone",
+        "classname=func_wall|targetname=alone|spawnflags=2048",
+        "classname=trigger_once|targetname=spare|target=gone|spawnflags=2048",
+    ]);
+    let folder = folder_with(&[("a.ent", &map)]);
+    for game in ["quake", "halflife"] {
+        for (mode, missing, has_spare) in [("coop", "gone", true), ("deathmatch", "alone", false)] {
+            let options = format!("a.ent --game {game} --mode {mode}");
+            let said = run(&folder, &format!("check {options}")).err;
+            assert_eq!(said.matches("[dangling-target]").count(), 1, "{said}");
+            assert!(said.contains(&format!("fires \"{missing}\"")), "{said}");
+            assert_eq!(succeed(&folder, &format!("graph {options}")).contains("spare"), has_spare);
+        }
+    }
+}
+
+#[test]
 fn a_mode_leaves_out_what_the_game_would() {
     let map = ent(&[
         "classname=light|targetname=alone|spawnflags=2048",

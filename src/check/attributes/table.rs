@@ -73,6 +73,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("once", CONDITION, Rule::Trait(Trait::Once)),
     entry("lock", CONDITION, Rule::Trait(Trait::Lock)),
     entry("gate", CONDITION, Rule::Trait(Trait::Gate)),
+    entry("not_in_deathmatch", CONDITION, Rule::Trait(Trait::NotInDeathmatch)),
     entry("stays_shut", CONDITION, Rule::Trait(Trait::StaysShut)),
     entry("toggles", CONDITION, Rule::Trait(Trait::Toggles)),
     entry("jams", CONDITION, Rule::Trait(Trait::Jams)),
