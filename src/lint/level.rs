@@ -37,10 +37,12 @@ impl<'a> Level<'a> {
 
     /// Those that may exist, in the mode in which the level is played.
     pub fn entities(self) -> impl Iterator<Item = PlacedId> + use<'a> {
-        self.declared().filter(move |&entity| {
-            !(self.schema.placed[entity].is_absent
-                || self.is_deathmatch && self.has(entity, Trait::NotInDeathmatch))
-        })
+        self.declared().filter(move |&entity| self.may_exist(entity))
+    }
+
+    pub fn may_exist(self, entity: PlacedId) -> bool {
+        let is_left_out = self.is_deathmatch && self.has(entity, Trait::NotInDeathmatch);
+        !self.schema.placed[entity].is_absent && !is_left_out
     }
 
     /// All of them, for a table with a place for each.

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::wiring::{End, Link, LinkKind};
 use super::{Level, Wiring};
-use crate::program::Trait;
+use crate::program::{PlacedId, Trait};
 use crate::syntax::did_you_mean;
 use crate::value::Text;
 
@@ -15,6 +15,8 @@ pub struct Likely<'a> {
     level: Level<'a>,
     /// Those that no link names come first, since a typo usually leaves one behind.
     candidates: Vec<Candidate>,
+    /// The entities that the editor shows and the game will not have.
+    left_out: FxHashMap<&'a Text, PlacedId>,
     hints: FxHashMap<Question<'a>, Option<String>>,
 }
 
@@ -46,11 +48,20 @@ impl<'a> Likely<'a> {
         };
         let mut candidates: Vec<_> = wiring.names().map(candidate).collect();
         candidates.sort_by_key(|candidate| candidate.is_linked);
-        Self { level, candidates, hints: FxHashMap::default() }
+        let left_out = level.declared().filter(|&entity| !level.may_exist(entity));
+        let left_out = left_out.filter_map(|entity| Some((level.name(entity)?, entity))).collect();
+        Self { level, candidates, left_out, hints: FxHashMap::default() }
     }
 
     /// It offers no name that would be another mistake: the sender's own, or a master that cannot lock.
     pub fn hint(&mut self, name: &'a Text, link: &Link) -> Option<String> {
+        if let Some(&entity) = self.left_out.get(name) {
+            let why = match self.level.schema.placed[entity].is_absent {
+                true => "is in an omitted layer, or has `if false`",
+                false => "is left out in deathmatch",
+            };
+            return Some(format!("{} {why}", self.level.describe(entity)));
+        }
         let question = Question { name, is_master: link.kind == LinkKind::Master, except: None };
         let hint = self.answer(question)?;
         let End::Entity(sender) = link.source else { return Some(hint) };

@@ -23,8 +23,8 @@ mod unreachable_state;
 pub mod wiring;
 mod zero_delay_loop;
 
-pub use dangling::{excused, without_spirit_syntax};
 pub use campaign::Campaign;
+pub use dangling::{excused, without_spirit_syntax};
 pub use level::Level;
 pub use wiring::Wiring;
 

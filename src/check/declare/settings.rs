@@ -272,9 +272,13 @@ impl Checker<'_> {
         let reported = self.diagnostics.len();
         self.unknown_member(class, "key", name, Some(hint));
         // The game would keep such a pair and carry on.
+        let is_constant = matches!(&value.kind, ast::ExprKind::Name(word) if matches!(
+            self.names.values.get(word, self.names.layer(value.span)),
+            Some(ValueName::Const(_))
+        ));
         if self.names.is_game
             && spelled.rest(self.schema, class).is_some()
-            && self.pair_text(value).is_some()
+            && (is_constant || self.pair_text(value).is_some())
         {
             self.diagnostics[reported..].iter_mut().for_each(|d| d.severity = Severity::Warning);
             self.pair(class, &pair, value, spelled, settings);

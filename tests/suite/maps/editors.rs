@@ -42,6 +42,8 @@ fn an_omitted_layer_is_not_in_the_game_and_yet_comes_back() {
     succeed(&folder, "import a.map --game quake -o a.wire");
     for level in ["a.map --game quake", "a.wire"] {
         assert_eq!(codes(&folder, &format!("check {level}")), ["dangling-target"]);
+        let said = run(&folder, &format!("check {level}")).err;
+        assert!(said.contains("trigger_relay \"alarm\" is in an omitted layer"), "{said}");
         let printed = succeed(&folder, &format!("run {level} -q --script script"));
         assert_eq!(printed, "[prize, lamp, player]\n2\n");
         assert!(!succeed(&folder, &format!("graph {level}")).contains("gone"));

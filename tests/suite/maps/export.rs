@@ -130,6 +130,10 @@ fn a_pair_may_be_any_constant() {
     ]);
     assert_eq!((ran.err, read(&folder, "b.ent")), (String::new(), expected));
 
+    let level = "use std.goldsrc\nconst PAUSE = 2s\nentity _: multi_manager { lamp = PAUSE }";
+    let (_, folder) = exported(level, "", "-o b.ent");
+    assert_eq!(read(&folder, "b.ent"), ent(&["classname=multi_manager|lamp=2"]));
+
     let level = "use std.goldsrc\nentity _: multi_manager { \"a\" = random(1..9) }";
     assert!(exported(level, "", "-o b.ent").0.err.contains("must be a constant"));
 }
