@@ -5,7 +5,8 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use crate::level::{Draft, Level};
+use crate::compile::Level;
+use crate::draft::Draft;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles};
 use crate::maps::{self, Fgd, Game};
@@ -21,20 +22,18 @@ const LEVEL: &str = include_str!("../tests/saves/v1.wire");
 
 /// Small, so that each is reached often and no input takes long.
 fn options() -> load::Options {
-    let limits = Limits {
-        chain_depth: 32,
-        call_depth: 100,
-        steps_per_tick: 5000,
-        entities: 200,
-        pending_fires: 100,
-        waiting_handlers: 200,
-        wires: 100,
-        contacts: 100,
-        string_size: 10_000,
-        list_size: 1000,
-        heap_size: 1 << 20,
-        ..Limits::default()
-    };
+    let mut limits = Limits::default();
+    limits.chain_depth = 32;
+    limits.call_depth = 100;
+    limits.steps_per_tick = 5000;
+    limits.entities = 200;
+    limits.pending_fires = 100;
+    limits.waiting_handlers = 200;
+    limits.wires = 100;
+    limits.contacts = 100;
+    limits.string_size = 10_000;
+    limits.list_size = 1000;
+    limits.heap_size = 1 << 20;
     load::Options { limits, ..load::Options::default() }
 }
 
@@ -134,24 +133,21 @@ fn compile(loaded: Loaded) -> Option<Level> {
 fn play(loaded: Loaded) {
     if let Some(level) = compile(loaded) {
         let mut world = World::new(&level.program, 0, options().limits);
-        world.begin_load();
-        world.run(&level.program, &mut vec![]);
+        world.driver(&level.program, &mut vec![]).load();
         run(&level, world, 4);
     }
 }
 
 /// Any world can be saved, and any save that was not tampered with can be loaded.
 fn run(level: &Level, mut world: World, ticks: u64) {
-    world.begin_ticks(ticks);
-    world.run(&level.program, &mut Tracer);
+    world.driver(&level.program, &mut Tracer).tick(ticks);
     let limits = Limits::default();
     let bytes = Save::of(level, &world).and_then(|save| save.to_bytes(&limits));
     let save = bytes.and_then(|bytes| Save::read(&bytes, &limits)).expect("a save can be read");
     let restored = save.restore_without_prompt(level, limits, false, &mut Tracer);
     let mut world = restored.expect("a save fits its own level").world;
-    world.limits = options().limits;
-    world.begin_ticks(ticks);
-    world.run(&level.program, &mut vec![]);
+    world.builder(&level.program).set_limits(options().limits);
+    world.driver(&level.program, &mut vec![]).tick(ticks);
 }
 
 struct Tracer;

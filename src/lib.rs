@@ -33,9 +33,10 @@
 //!
 //! Turn off the default feature, `cli`, to leave out the `tickwire` command and its dependencies.
 
+use tickwire_vm::{id, limits, program, runtime, value};
+
 mod api;
-mod id;
-mod limits;
+mod draft;
 
 // These serve the command's tools too, with items all through them that a game never reaches.
 // Code that nothing uses is still found, by the build with the command.
@@ -47,8 +48,6 @@ mod compile;
 mod digraph;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod flow;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
-mod level;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod lint;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -56,15 +55,9 @@ mod load;
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod maps;
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
-mod program;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-mod runtime;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod save;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod syntax;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
-mod value;
 
 pub use api::{
     Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Simulation, Snapshot,
@@ -109,5 +102,5 @@ mod write;
 #[doc = include_str!("../docs/limits.md")]
 struct Manual;
 
-#[cfg(all(test, feature = "cli"))]
+#[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use crate::check::check_for_editor;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::lint;
 use crate::load::{NoFiles, Options, load_bytes};
 use crate::syntax::Diagnostic;
@@ -14,7 +14,7 @@ use crate::syntax::mutate::{FORMS, damaged, soup};
 const LOGIC: &str = include_str!("std/logic.wire");
 
 proptest! {
-    #![proptest_config(crate::value::seeded(60))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn any_text_is_refused_with_true_spans_or_compiles(
@@ -32,4 +32,10 @@ proptest! {
             prop_assert!(Level::compile(loaded.sources, checked).is_ok());
         }
     }
+}
+
+/// Settings for a property test that tries the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -3,7 +3,7 @@
 use super::{Error, Result};
 use crate::check::counted;
 use crate::program::{InputId, Program};
-use crate::runtime::{Handle, World};
+use crate::runtime::{Handle, Observer, Target, World};
 use crate::value::{ClassId, EntityRef, Value};
 
 /// An input, whom it is for, and its arguments: Wire's `fire gate.SetSpeed(3) by hero`.
@@ -39,26 +39,32 @@ impl Fire {
         Self { activator: Some(activator.clone()), ..self }
     }
 
-    /// Sets the world up to deliver it.
-    pub(super) fn begin(mut self, program: &Program, world: &mut World) -> Result {
+    /// Gives the steps that it took.
+    pub(super) fn deliver(
+        mut self,
+        program: &Program,
+        world: &mut World,
+        observer: &mut dyn Observer,
+    ) -> Result<i64> {
         if self.input == "Use" && self.args.is_empty() {
             self.args.push("Toggle".into());
         }
-        let find = |entity: &EntityRef| world.entities.by_id(entity.id()).unwrap_or(Handle::NONE);
+        let find = |entity: &EntityRef| world.by_id(entity.id()).unwrap_or(Handle::NONE);
         let by = self.activator.as_ref().map_or(Handle::NONE, find);
-        let begun = match &self.target {
+        let (target, input) = match &self.target {
             Value::Text(name) | Value::Target(name) => {
-                let input = self.input(program, |_| true)?;
-                world.begin_fire_by_name(program, name.as_bytes(), input, &self.args, by)
+                (Target::Name(name.as_bytes()), self.input(program, |_| true)?)
             }
             Value::Entity(entity) => {
-                let target = find(entity);
-                let input = self.input(program, |input| may_take(program, world, target, input))?;
-                world.begin_fire(program, target, input, &self.args, by)
+                let entity = find(entity);
+                let input = self.input(program, |input| may_take(program, world, entity, input))?;
+                (Target::Entity(entity), input)
             }
             other => return Err(Error::Value(format!("{other} is neither an entity nor a name"))),
         };
-        begun.map_err(Error::Value)
+        let mut driver = world.driver(program, observer);
+        driver.fire(target, input, &self.args, by).map_err(Error::Value)?;
+        Ok(driver.steps())
     }
 
     /// Where a level's input shadows a library's, the level's comes last.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{Error, Fire, Result};
 use crate::program::{self, HostId, Schema};
-use crate::runtime::fault::Fault;
+use crate::runtime::Fault;
 use crate::runtime::{Event, Observer};
 use crate::value::{TypeId, Value};
 

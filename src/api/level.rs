@@ -4,13 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::diagnostics::{locate, locate_all};
 use super::{Diagnostic, Error, Location, Result};
-use crate::level::Draft;
+use crate::draft::Draft;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles, Unreadable};
 use crate::maps::{Game, Mode};
 use crate::runtime::Event;
-use crate::{check, level};
+use crate::{check, compile};
 
 /// What a host can change about a level. Start from [`Options::default`].
 ///
@@ -48,7 +49,7 @@ pub struct Options {
 pub struct Level(pub(super) Arc<Compiled>);
 
 pub(super) struct Compiled {
-    pub level: level::Level,
+    pub level: compile::Level,
     pub options: Options,
     warnings: Vec<Diagnostic>,
 }
@@ -95,15 +96,15 @@ impl Level {
         let draft = Draft::new(loaded, &settings);
         let (errors, warnings) = (draft.errors(), draft.diagnostics().cloned().collect());
         let Draft { loaded: Loaded { sources, .. }, checked } = draft;
-        let invalid = |errors| Error::Invalid(Diagnostic::all(&sources, errors));
+        let invalid = |errors| Error::Invalid(locate_all(&sources, errors));
         if !errors.is_empty() {
             return Err(invalid(errors));
         }
         if !checked.bad_settings.is_empty() {
             return Err(Error::Options(checked.bad_settings.join("; ")));
         }
-        let level = level::Level::compile(sources.clone(), checked).map_err(invalid)?;
-        let warnings = Diagnostic::all(&sources, warnings);
+        let level = compile::Level::compile(sources.clone(), checked).map_err(invalid)?;
+        let warnings = locate_all(&sources, warnings);
         Ok(Self(Arc::new(Compiled { level, options: options.clone(), warnings })))
     }
 
@@ -121,7 +122,7 @@ impl Level {
     pub fn locate(&self, event: &Event) -> Option<Location> {
         let sources = &self.0.level.sources;
         let span = event.span.filter(|span| sources.files().nth(span.file.index()).is_some())?;
-        Some(Location::of(sources, span))
+        Some(locate(sources, span))
     }
 }
 

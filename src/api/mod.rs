@@ -1,7 +1,6 @@
 //! The public interface, for games. All of it stays supported, so it is small.
 
-mod convert;
-mod error;
+mod diagnostics;
 mod fire;
 mod host;
 mod level;
@@ -10,11 +9,11 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub use error::{Diagnostic, Error, Location};
 pub use fire::Fire;
 pub use host::{Call, Host};
 pub use level::{Level, Options};
 pub use persist::{IfChanged, Snapshot};
 pub use simulation::Simulation;
+pub use tickwire_vm::error::{Diagnostic, Error, Location};
 
 type Result<T = ()> = std::result::Result<T, Error>;

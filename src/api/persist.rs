@@ -53,13 +53,13 @@ impl<G> Simulation<G> {
 
     /// The whole state as a file, which later releases and edited levels can load.
     pub fn save(&self) -> Result<Vec<u8>> {
-        Ok(Save::of(&self.level.0.level, &self.world)?.to_bytes(&self.world.limits)?)
+        Ok(Save::of(&self.level.0.level, &self.world)?.to_bytes(self.world.limits())?)
     }
 
     /// Replaces the state with a save's. If the level has been edited since, it gives notes on what
     /// no longer fits. A load that fails changes nothing.
     pub fn load(&mut self, save: &[u8], if_changed: IfChanged) -> Result<Vec<String>> {
-        self.take_over(&self.level.clone(), &Save::read(save, &self.world.limits)?, if_changed)
+        self.take_over(&self.level.clone(), &Save::read(save, self.world.limits())?, if_changed)
     }
 
     /// Starts from a save, without running the `OnSpawn`s again, and gives the same notes as
@@ -103,7 +103,7 @@ impl<G> Simulation<G> {
         let force = if_changed == IfChanged::Drop;
         let restored = save.restore_without_prompt(compiled, limits, force, &mut self.bridge);
         let Restored { world, notes } = restored.inspect_err(|_| self.bridge.bound = old)?;
-        self.bridge.max_queued = world.limits.pending_fires;
+        self.bridge.max_queued = world.limits().pending_fires;
         (self.level, self.world) = (level.clone(), world);
         self.send_queued();
         Ok(notes)
@@ -112,6 +112,6 @@ impl<G> Simulation<G> {
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Snapshot").field("now", &self.world.now).finish_non_exhaustive()
+        f.debug_struct("Snapshot").field("now", &self.world.now()).finish_non_exhaustive()
     }
 }

@@ -8,7 +8,7 @@ use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
 use crate::limits::Limit;
 use crate::program::{InputId, KeyId, KeyRole, Program};
-use crate::runtime::{Event, EventKind, FaultKind, Handle, Observer, World};
+use crate::runtime::{Driver, Event, FaultKind, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
 
@@ -33,9 +33,9 @@ impl<G> Simulation<G> {
     /// signature.
     pub fn start(level: &Level, host: Host<G>) -> Result<Self> {
         let mut simulation = Self::empty(level, host)?;
-        simulation.world.begin_load();
-        simulation.finish();
-        if !simulation.world.entities.exists(Handle::WORLD) {
+        simulation.driver().load();
+        simulation.send_queued();
+        if !simulation.world.exists(Handle::WORLD) {
             return Err(Error::Options("the limits leave no room even for `world`".into()));
         }
         Ok(simulation)
@@ -53,13 +53,13 @@ impl<G> Simulation<G> {
 
     /// Runs one tick.
     pub fn tick(&mut self) {
-        self.world.begin_ticks(1);
-        self.finish();
+        self.driver().tick(1);
+        self.send_queued();
     }
 
     /// How many ticks have run.
     pub fn now(&self) -> i64 {
-        self.world.now
+        self.world.now()
     }
 
     /// Whether nothing is pending, so that ticks alone would change nothing.
@@ -69,8 +69,8 @@ impl<G> Simulation<G> {
 
     /// Delivers a fire at once.
     pub fn fire(&mut self, fire: Fire) -> Result {
-        fire.begin(&self.level.0.level.program, &mut self.world)?;
-        self.finish_and_settle();
+        fire.deliver(&self.level.0.level.program, &mut self.world, &mut self.bridge)?;
+        self.send_queued();
         Ok(())
     }
 
@@ -89,22 +89,15 @@ impl<G> Simulation<G> {
         };
         require_count(action, schema.inputs[declared.input].param_names.len(), args)?;
         let choices = self.world.choices(program, target);
-        let Some(choice) = choices.iter().find(|choice| is_it(choice.input)) else {
+        let Some(input) = choices.iter().map(|choice| choice.input).find(|&it| is_it(it)) else {
             return Ok(false);
         };
-        let player = self.world.player(schema.player());
-        if let Some(guard) = choice.action.guard {
-            let roles = [target, Handle::NONE, player];
-            self.world.begin_call(program, guard, roles, args).map_err(Error::Value)?;
-            self.world.run(program, &mut self.bridge);
-            if self.world.answer.take() != Some(Value::Bool(true)) {
-                self.send_queued();
-                return Ok(false);
-            }
+        let is_allowed = self.driver().allows(target, input, args).map_err(Error::Value)?;
+        if is_allowed {
+            self.driver().act(target, input, args).map_err(Error::Value)?;
         }
-        self.world.begin_fire(program, target, choice.input, args, player).map_err(Error::Value)?;
-        self.finish_and_settle();
-        Ok(true)
+        self.send_queued();
+        Ok(is_allowed)
     }
 
     /// The entity whose body is the top level.
@@ -186,15 +179,14 @@ impl<G> Simulation<G> {
     /// An id outlasts a save, which a handle does not.
     fn handle(&self, entity: &EntityRef) -> Result<Handle> {
         let gone = || Error::NotFound(format!("{} has been removed", entity.label()));
-        self.world.entities.by_id(entity.id()).ok_or_else(gone)
+        self.world.by_id(entity.id()).ok_or_else(gone)
     }
 
     fn handle_named(&self, name: &str) -> Option<Handle> {
         self.world.named(name.as_bytes()).first().copied().or_else(|| {
-            let mut placed = self.program().schema.placed.iter().zip(&self.world.placed);
-            let (_, &entity) =
-                placed.find(|(placed, _)| placed.identifier.as_deref() == Some(name))?;
-            self.world.entities.exists(entity).then_some(entity)
+            let placed = &self.program().schema.placed;
+            let id = placed.iter().position(|placed| placed.identifier.as_deref() == Some(name))?;
+            Some(self.world.placed(id.into())).filter(|&entity| self.world.exists(entity))
         })
     }
 
@@ -221,32 +213,19 @@ impl<G> Simulation<G> {
     }
 
     fn write(&mut self, entity: Handle, name: &str, value: &Value) -> Result {
-        let (key, program) = (self.key(entity, name)?, &self.level.0.level.program);
-        self.world.set_key(program, &mut self.bridge, entity, key, value).map_err(Error::Value)?;
-        self.world.begin_settle();
-        self.finish();
+        let key = self.key(entity, name)?;
+        self.driver().set_key(entity, key, value).map_err(Error::Value)?;
+        self.send_queued();
         Ok(())
     }
 
-    fn run(&mut self) {
-        self.world.run(&self.level.0.level.program, &mut self.bridge);
-    }
-
-    /// Runs what has been begun.
-    fn finish(&mut self) {
-        self.run();
-        self.send_queued();
-    }
-
-    fn finish_and_settle(&mut self) {
-        self.run();
-        self.world.begin_settle();
-        self.finish();
+    fn driver(&mut self) -> Driver<'_> {
+        self.world.driver(&self.level.0.level.program, &mut self.bridge)
     }
 
     /// They share one tick's budget, since each may queue more.
     pub(super) fn send_queued(&mut self) {
-        let budget = i64::from(self.world.limits.steps_per_tick);
+        let budget = i64::from(self.world.limits().steps_per_tick);
         let mut left = budget;
         while let Some(fire) = self.bridge.queue.pop_front() {
             if left < 0 {
@@ -256,30 +235,18 @@ impl<G> Simulation<G> {
                 ));
             }
             left -= STEPS_PER_QUEUED_FIRE;
-            if let Err(error) = fire.begin(&self.level.0.level.program, &mut self.world) {
-                self.fault(
+            match fire.deliver(&self.level.0.level.program, &mut self.world, &mut self.bridge) {
+                Ok(steps) => left -= steps,
+                Err(error) => self.fault(
                     FaultKind::Code,
                     format!("a host function has queued a wrong fire: {error}"),
-                );
-                continue;
+                ),
             }
-            left -= self.run_counted();
-            self.world.begin_settle();
-            left -= self.run_counted();
         }
     }
 
-    /// Gives the steps that it took.
-    fn run_counted(&mut self) -> i64 {
-        let before = self.world.budget;
-        self.run();
-        let after = &self.world.budget;
-        if after.strikes > before.strikes { before.fuel } else { before.fuel - after.fuel }
-    }
-
     fn fault(&mut self, kind: FaultKind, message: String) {
-        let kind = EventKind::Fault { kind, message, chain: vec![], omitted: 0 };
-        self.bridge.event(Event { tick: self.world.now, depth: 0, span: None, kind });
+        self.bridge.event(Event::fault(self.world.now(), kind, message));
     }
 }
 

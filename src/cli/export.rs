@@ -6,7 +6,7 @@ use super::files::WriteOptions;
 use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
 use crate::convert;
-use crate::level::Draft;
+use crate::draft::Draft;
 use crate::maps::{Format, write};
 use crate::syntax::Diagnostic;
 use crate::write::Kind;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
-use crate::level::Draft;
+use crate::draft::Draft;
 use crate::load::{Disk, Roots, has_ending};
 use crate::scenario::{Mistake, Scenario};
 use crate::session::{Edition, Recipe, Script};

@@ -97,7 +97,7 @@ fn converse(session: &Shared, watches: bool) -> Outcome<()> {
 /// The tick, with a star while the level stands in the middle of it.
 fn prompt(session: &Shared) -> String {
     let session = session.lock();
-    format!("{}{}> ", session.world().now, if session.world().is_paused() { "*" } else { "" })
+    format!("{}{}> ", session.world().now(), if session.world().is_paused() { "*" } else { "" })
 }
 
 /// Runs each command as soon as it is whole, so that another program can hold a conversation.

@@ -9,11 +9,15 @@ mod constant;
 mod control;
 mod events;
 mod expr;
+mod level;
 mod load;
 mod rows;
+#[cfg(test)]
+pub mod tests;
 mod watch;
 
 use builder::Builder;
+pub use level::Level;
 
 use crate::check::tree::Body;
 use crate::id::enumerate;
@@ -21,9 +25,10 @@ use crate::program::{FnId, Op, Program, REGISTERS, Schema, Site};
 use crate::syntax::Diagnostic;
 
 /// Compiles a level in which the checker found no error.
-pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
+fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
     let (watched, tested) = watch::analyse(&schema, bodies);
     let mut program = Program {
+        player: schema.player(),
         schema,
         watched,
         code: Op::PRELUDE.to_vec(),

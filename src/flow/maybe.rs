@@ -384,6 +384,11 @@ impl Contents {
                 pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|part| self.add(part));
                 (0.0, pairs.len())
             }
+            // The type is open to games, so a new kind counts as unbounded until it is named here.
+            _ => {
+                self.atoms.push(Atom::AnyNumber);
+                (f64::INFINITY, usize::MAX)
+            }
         };
         self.size = self.size.max(Bound::of(size));
         self.length = self.length.max(Bound::of(length as f64));

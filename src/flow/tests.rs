@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use super::{Effect, Flow, Gate, Object};
+use crate::compile::Level;
 use crate::id::enumerate;
-use crate::level::Level;
 use crate::load::Disk;
 use crate::maps::Game;
-use crate::program::{Builtin, Home, InputId, OutputId, Pc, PlacedId};
+use crate::program::{Builtin, Home, InputId, OutputId, Pc};
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::scenario::Scenario;
 use crate::session::{Console, Edition, Recipe, Script, Session, Settings, Witness};
@@ -241,10 +241,10 @@ struct Recorder {
 impl Recorder {
     fn identify(&mut self, level: &Level, world: &World) {
         for (span, change, entity) in self.unidentified.drain(..) {
-            let subject = match world.placed.iter().position(|&placed| placed == entity) {
-                Some(index) => PlacedId::from(index).into(),
+            let subject = match world.placed_id(entity) {
+                Some(placed) => placed.into(),
                 None => {
-                    if world.entities.readable(entity).is_some() {
+                    if world.is_readable(entity) {
                         let class = world.class_of(&level.program, entity);
                         self.spawned.insert(entity, level.code().spawned(class));
                     }
@@ -270,6 +270,7 @@ impl Witness for Recorder {
             EventKind::Spawn { entity, .. } => (Change::Spawn, one(entity)),
             EventKind::Remove { entity, .. } => (Change::Remove, one(entity)),
             EventKind::Print(_) | EventKind::Host { .. } | EventKind::Fault { .. } => return,
+            other => panic!("the flow knows nothing of {other:?}"),
         };
         for subject in subjects {
             self.unidentified.push((event.span, change.clone(), Handle(subject.handle)));

@@ -75,7 +75,7 @@ fn variations() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(crate::value::seeded(200))]
+    #![proptest_config(crate::tests::seeded(200))]
 
     #[test]
     fn formatting_keeps_the_meaning_and_is_idempotent(text in variations()) {

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::layout::lay_out;
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
 use super::placed::Frame;
-use crate::value::seeded;
+use crate::tests::seeded;
 
 fn picture(nodes: usize, links: &[(usize, usize, EdgeKind, usize)]) -> Picture {
     let node = |id: usize| Node::new(NodeKind::Entity, format!("n{}", "x".repeat(id % 9)), "Door");

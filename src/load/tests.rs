@@ -78,7 +78,9 @@ fn a_file_may_reach_the_size_limit_but_not_pass_it() {
 fn bytes_and_tokens_count_over_the_whole_level() {
     let files = Memory(&[("a.wire", "flag a"), ("b.ent", "{ a b }")]);
     let load = |file_size, tokens| {
-        let limits = Limits { file_size, tokens, ..Limits::default() };
+        let mut limits = Limits::default();
+        limits.file_size = file_size;
+        limits.tokens = tokens;
         let options = Options { limits, ..Options::default() };
         load_bytes(Path::new("level.wire"), b"use\"a.wire\";use\"b.ent\"", &options, &files)
     };

@@ -299,7 +299,7 @@ fn only_unique_plain_names_become_identifiers() {
 }
 
 proptest! {
-    #![proptest_config(crate::value::seeded(300))]
+    #![proptest_config(crate::tests::seeded(300))]
 
     #[test]
     fn a_damaged_file_loads_or_is_refused(at: prop::sample::Index, byte: u8, cut: bool) {

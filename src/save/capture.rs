@@ -13,15 +13,14 @@ use super::format::{self, Code, Id, Locals, Place, Work};
 use super::labels::{Labels, is_of_library};
 use super::placement::{Placement, first_placements};
 use super::{Save, SaveError, file, fingerprint, prompt};
-use crate::id::enumerate;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{
     Builtin, FnId, Held, Home, KeyId, KeyRole, Pc, PlacedId, Program, ReactionId,
 };
-use crate::runtime::names::NameId;
-use crate::runtime::timers::{Letter, TimerId, TimerKind};
-use crate::runtime::wiring::Wire;
+use crate::runtime::NameId;
+use crate::runtime::Wire;
 use crate::runtime::{Handle, World};
+use crate::runtime::{Letter, TimerKind, TimerState};
 use crate::value::{ClassId, TypeId, Value};
 
 impl Save {
@@ -70,8 +69,7 @@ impl FirstValues<'_> {
     fn is_as_placed(&self, world: &World, entity: Handle, key: Home) -> bool {
         self.placements.get(&entity).is_some_and(|first| {
             key == Home::ORIGIN && world.origin(entity) == first.origin
-                || key == Home::Builtin(Builtin::Offset)
-                    && world.entities.extra(entity).offset == first.offset
+                || key == Home::Builtin(Builtin::Offset) && world.offset(entity) == first.offset
         })
     }
 }
@@ -79,31 +77,32 @@ impl FirstValues<'_> {
 impl<'a> Capture<'a> {
     fn save(mut self) -> Save {
         let world = self.world;
-        let placed = enumerate(&world.placed)
-            .map(|(id, &entity)| format::Placed { id: id_of(entity), ..self.labels.placed(id) });
+        let counters = world.counters();
+        let placed = (world.all_placed())
+            .map(|(id, entity)| format::Placed { id: id_of(entity), ..self.labels.placed(id) });
         let pair = |(a, b)| (Handle(a).id(), Handle(b).id());
-        let exist = |&(a, b): &(u64, u64)| [a, b].iter().all(|&e| world.entities.exists(Handle(e)));
+        let exist = |&(a, b): &(u64, u64)| [a, b].iter().all(|&e| world.exists(Handle(e)));
         Save {
             format: file::FORMAT.into(),
             version: file::VERSION,
             level: origin(self.level, self.labels),
-            tick: world.now,
-            generator: format!("{:032x}", world.generator.0.state()),
-            next_id: world.entities.next_id,
-            next_serial: world.timers.next_serial,
-            draws: world.draws.iter().map(draw).collect(),
-            reenter: world.wants_reenter,
+            tick: world.now(),
+            generator: format!("{:032x}", counters.generator),
+            next_id: counters.next_id,
+            next_serial: counters.next_serial,
+            draws: world.draws().map(draw).collect(),
+            reenter: world.wants_reenter(),
             overruns: overruns(world),
             declarations: vec![],
             variables: prompt::variables(self.level, self.labels),
             placed: placed.collect(),
             entities: self.entities(),
-            pending: self.all_pending(),
+            pending: world.timers().filter_map(|timer| self.pending(&timer)).collect(),
             wires: self.wires(),
             listeners: self.listeners(),
             removed: self.removed(),
-            overlaps: world.space.contacts().into_iter().filter(exist).map(pair).collect(),
-            ignores: world.space.ignores().filter(exist).map(pair).collect(),
+            overlaps: world.contacts().into_iter().filter(exist).map(pair).collect(),
+            ignores: world.ignored_pairs().filter(exist).map(pair).collect(),
             code: self.code.into_iter().collect(),
             shared: self.encoder.shared.into_iter().collect(),
             is_reload: true,
@@ -112,7 +111,7 @@ impl<'a> Capture<'a> {
 
     fn entities(&mut self) -> Vec<format::Entity> {
         let (program, world) = (self.program, self.world);
-        let placed: FxHashMap<_, _> = enumerate(&world.placed).map(|(id, &e)| (e, id)).collect();
+        let placed: FxHashMap<_, _> = world.all_placed().map(|(id, e)| (e, id)).collect();
         let as_computed = first_values::still_as_computed(program, world, &placed);
         let encoder = Encoder::new(&program.schema.types, &self.labels.bool_flags);
         let mut firsts = FirstValues {
@@ -198,8 +197,7 @@ impl<'a> Capture<'a> {
     /// For an entity that a trace may name even if it has been removed.
     fn role(&mut self, entity: Handle) -> Option<Id> {
         let world = self.world;
-        let names =
-            world.last_names(self.program, entity).filter(|_| !world.entities.exists(entity));
+        let names = world.last_names(self.program, entity).filter(|_| !world.exists(entity));
         self.removed.extend(names.map(|names| (entity.id(), names)));
         id_of(entity)
     }
@@ -243,46 +241,34 @@ impl<'a> Capture<'a> {
         held.into_iter().filter_map(local).collect()
     }
 
-    fn all_pending(&mut self) -> Vec<format::Pending> {
-        let mut ids: Vec<_> = self.world.timers.ids().collect();
-        ids.sort_unstable_by_key(|&id| self.world.timers[id].serial);
-        ids.into_iter().filter_map(|id| self.pending(id)).collect()
-    }
-
-    fn pending(&mut self, id: TimerId) -> Option<format::Pending> {
-        let (world, timer) = (self.world, &self.world.timers[id]);
+    fn pending(&mut self, timer: &TimerState) -> Option<format::Pending> {
         let what = match timer.kind {
-            TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(id)?),
+            TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(timer)?),
             TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
-            TimerKind::When => Work::When {
-                code: self.place(timer.pc)?.0,
-                was_true: world.timers.condition(id).was_true,
-            },
-            TimerKind::Fire => Work::Fire(self.fire(id).into()),
+            TimerKind::When => {
+                Work::When { code: self.place(timer.pc)?.0, was_true: timer.was_true }
+            }
+            TimerKind::Fire => Work::Fire(self.fire(timer).into()),
         };
-        let left = timer.ticks_left(world.now);
-        let owner = id_of(world.timers.owner(&world.entities, id));
-        Some(format::Pending { serial: timer.serial, owner, left, what })
+        let (serial, owner, left) = (timer.serial, id_of(timer.owner), timer.left);
+        Some(format::Pending { serial, owner, left, what })
     }
 
-    fn handler(&mut self, id: TimerId) -> Option<format::Handler> {
-        let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
-        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
+    fn handler(&mut self, timer: &TimerState) -> Option<format::Handler> {
+        let (caller, activator) = timer.roles;
         let frame = |(next, base): (Pc, usize)| {
-            let locals = self.locals(next - 1, payload.slots.get(base..).unwrap_or_default(), 0);
+            let locals = self.locals(next - 1, timer.slots.get(base..).unwrap_or_default(), 0);
             Some(format::Frame { at: self.place(next)?, locals })
         };
         Some(format::Handler {
-            frames: payload.frames(timer.pc).map(frame).collect::<Option<_>>()?,
+            frames: timer.frames().map(frame).collect::<Option<_>>()?,
             caller: self.role(caller),
             activator: self.role(activator),
         })
     }
 
-    fn fire(&mut self, id: TimerId) -> format::Fire {
-        let (timer, payload) = (&self.world.timers[id], self.world.timers.payload(id));
-        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
-        let Letter { to, input } = self.world.timers.letter(id);
+    fn fire(&mut self, timer: &TimerState) -> format::Fire {
+        let ((caller, activator), Letter { to, input }) = (timer.roles, timer.letter);
         let params = self.program.schema.inputs[input].params;
         format::Fire {
             caller: self.role(caller),
@@ -291,17 +277,16 @@ impl<'a> Capture<'a> {
             entity: self.role(to.entity),
             class: (to.class != ClassId::ENTITY).then(|| self.labels.class(to.class)),
             input: self.labels.inputs.owned(input),
-            args: self.encoder.members(self.world, params, &payload.slots),
+            args: self.encoder.members(self.world, params, timer.slots),
             at: self.sender(timer.pc),
         }
     }
 
     fn wires(&mut self) -> Vec<format::Wire> {
         let world = self.world;
-        let wires = world.handles().flat_map(|source| {
-            world.entities.extra(source).wiring.wires.iter().map(move |wire| (source, wire))
-        });
-        let wires = wires.filter(|(_, wire)| !world.has_ended(wire));
+        let wires = world
+            .handles()
+            .flat_map(|source| world.wires_from(source).map(move |wire| (source, wire)));
         wires.filter_map(|(source, wire)| self.wire(source, wire)).collect()
     }
 
@@ -333,10 +318,8 @@ impl<'a> Capture<'a> {
         let (world, schema) = (self.world, &self.program.schema);
         let mut all: BTreeMap<_, Vec<Id>> = BTreeMap::new();
         for source in world.handles() {
-            for audience in &world.entities.extra(source).wiring.audiences {
-                for owner in audience.listeners.existing(&world.entities) {
-                    all.entry((owner.id(), audience.reaction)).or_default().push(source.id());
-                }
+            for (owner, reaction) in world.listeners(source) {
+                all.entry((owner.id(), reaction)).or_default().push(source.id());
             }
         }
         let listener = |((owner, reaction), sources): ((Id, ReactionId), _)| {
@@ -379,7 +362,7 @@ fn draw(outcome: &Value) -> Datum {
 }
 
 fn overruns(world: &World) -> Option<format::Overruns> {
-    let budget = &world.budget;
+    let budget = world.budget();
     (budget.strikes > 0).then(|| format::Overruns {
         count: budget.strikes,
         in_last_tick: budget.has_overrun,

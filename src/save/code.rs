@@ -5,8 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::fingerprint::Print;
 use super::format::Code;
 use super::labels::stem;
+use crate::compile::Level;
 use crate::id::enumerate;
-use crate::level::Level;
 use crate::program::{FnId, FnKind, Op, OutputId, Pc};
 use crate::value::ClassId;
 

@@ -8,7 +8,7 @@ use super::fingerprint::Print;
 use super::format::Counter;
 use super::labels::stem;
 use crate::check::tree::ExprKind;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{KeyId, KeyRole};
 
 /// The counter that each key of [`KeyRole::Spent`] holds, with nothing spent.

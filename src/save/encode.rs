@@ -5,8 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::datum::{Datum, Fields, Tagged};
 use super::labels::Table;
-use crate::runtime::maps::MapType;
-use crate::runtime::names::NameId;
+use crate::runtime::NameId;
 use crate::runtime::{Handle, World};
 use crate::value::{EnumType, Shape, Type, TypeId, Types, Vec3};
 
@@ -66,7 +65,7 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn name(&mut self, world: &World, name: NameId) -> Datum {
-        self.object(world, TypeId::TEXT, world.names.all[name].text)
+        self.object(world, TypeId::TEXT, world.spelling(name))
     }
 
     fn object(&mut self, world: &World, ty: TypeId, object: u64) -> Datum {
@@ -85,23 +84,21 @@ impl<'a> Encoder<'a> {
     }
 
     fn contents(&mut self, world: &World, ty: TypeId, object: u64) -> Datum {
-        let slots = &world.heap[object].slots;
         match self.types[ty] {
             Type::List(item) => {
-                let items = slots.chunks(self.types.size(item).max(1));
+                let items = world.items(self.types, item, object);
                 Datum::List(items.map(|slots| self.value(world, item, slots)).collect())
             }
             Type::Map(key, value) => {
-                let map = MapType::new(self.types, ty);
-                let pair = |entry| {
-                    let key = self.value(world, key, &slots[map.key_at(entry)]);
-                    (key, self.value(world, value, &slots[map.value_at(entry)]))
+                let entries = world.entries(self.types, ty, object);
+                let pair = |(key_slots, value_slots)| {
+                    (self.value(world, key, key_slots), self.value(world, value, value_slots))
                 };
-                Tagged::Map(map.entries(slots).map(pair).collect()).into()
+                Tagged::Map(entries.map(pair).collect()).into()
             }
             _ => {
-                self.weight += world.heap.text(object).len();
-                Datum::text(world.heap.text(object))
+                self.weight += world.text(object).len();
+                Datum::text(world.text(object))
             }
         }
     }
@@ -115,6 +112,7 @@ fn shape(shape: Shape) -> Datum {
     match shape {
         Shape::Sphere { radius } => Tagged::Sphere(Datum::Float(radius.to_bits())).into(),
         Shape::Box { mins, maxs } => Tagged::Box(axes(mins), axes(maxs)).into(),
+        _ => unreachable!("the format has no form for {shape:?}"),
     }
 }
 

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::error::brief;
+use super::brief;
 use super::{Save, SaveError};
 use crate::limits::Limits;
 use crate::load::text;
 
 pub const FORMAT: &str = "tickwire-save";
-pub const VERSION: u64 = 2;
+pub const VERSION: u64 = tickwire_vm::error::SAVE_VERSION;
 
 /// What every version starts with.
 #[derive(Deserialize)]

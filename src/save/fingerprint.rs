@@ -1,6 +1,6 @@
 //! Fingerprints of source text. They need only its tokens, so any release can compute them.
 
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::PlacedId;
 use crate::syntax::{Bracket, FileKind, Sources, Span, Token, TokenKind, tokenize};
 

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::datum::Datum;
 use super::encode::Encoder;
 use crate::program::{FnId, FnKind, Home, KeyId, PlacedId, Program, Schema};
-use crate::runtime::vm::BYTES_PER_STEP;
-use crate::runtime::{Event, Handle, Observer, World};
+use crate::runtime::BYTES_PER_STEP;
+use crate::runtime::{Call, Event, Handle, Observer, World};
 use crate::value::{ClassId, Value};
 
 /// The steps that set up an entity, in order.
@@ -56,7 +56,7 @@ impl<'a> Comparer<'a> {
         let (ty, constant) = (program.schema.keys[key].ty, constant.unwrap_or(&Value::None));
         let first = firsts.entry((constant, key)).or_insert_with(|| {
             let mut slots = vec![];
-            world.import(program, ty, constant, &mut slots).ok()?;
+            world.builder(program).value(ty, constant, &mut slots).ok()?;
             Some(encoder.value(world, ty, &slots))
         });
         let now = world.with_key(program, entity, key, |slots| encoder.value(world, ty, slots));
@@ -94,31 +94,32 @@ impl Trial {
     fn gives_the_same(&mut self, program: &Program, this: Handle, step: FnId, key: KeyId) -> bool {
         let (world, types, ty) =
             (&mut self.world, &program.schema.types, program.schema.keys[key].ty);
-        let budget = i64::from(world.limits.steps_per_tick);
-        if self.steps > budget || !world.entities.exists(this) {
+        let budget = i64::from(world.limits().steps_per_tick);
+        if self.steps > budget || !world.exists(this) {
             return false;
         }
         let read =
             |world: &World| world.with_key(program, this, key, |s| s[..types.size(ty)].to_vec());
         let (old, traces) = (read(world), quiet_effects(world));
-        world.heap.retain_value(types, ty, &old);
+        world.builder(program).retain(ty, &old);
         let mut watcher = Watcher { saw_event: false };
-        let is_begun = world.begin_call(program, step, [this; 3], &[]).is_ok();
-        world.run(program, &mut watcher);
+        let mut driver = world.driver(program, &mut watcher);
+        let is_begun =
+            driver.evaluate(Call { function: step, roles: [this; 3], args: &[] }).is_ok();
+        self.steps += driver.steps();
         let mut work = 0;
         let is_same = world.equal(program, ty, &old, &read(world), &mut work);
-        self.steps += if world.budget.has_overrun { budget } else { budget - world.budget.fuel };
         self.steps += (work / BYTES_PER_STEP) as i64;
         let has_effect = watcher.saw_event || quiet_effects(world) != traces;
         // Later first values may read it.
-        let is_put_back = is_same || world.store(program, this, key, &old).is_ok();
+        let is_put_back = is_same || world.builder(program).store(this, key, &old).is_ok();
         is_begun && is_same && is_put_back && !has_effect
     }
 }
 
 /// What code can change without an event.
 fn quiet_effects(world: &World) -> impl PartialEq + use<> {
-    (world.generator.clone(), world.draws.len(), world.timers.next_serial, world.next_wire)
+    (world.counters(), world.draws().len())
 }
 
 struct Watcher {

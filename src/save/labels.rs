@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::fingerprint::Print;
 use super::{counters, format};
+use crate::compile::Level;
 use crate::id::enumerate;
-use crate::level::Level;
 use crate::program::{
     Builtin, Home, InputId, Key, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
 };

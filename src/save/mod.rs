@@ -8,7 +8,6 @@ mod code;
 mod counters;
 mod datum;
 mod encode;
-mod error;
 mod file;
 mod fingerprint;
 mod first_values;
@@ -20,6 +19,17 @@ mod restore;
 #[cfg(test)]
 mod tests;
 
-pub use error::SaveError;
 pub use format::Save;
 pub use restore::Restored;
+pub use tickwire_vm::error::SaveError;
+
+use crate::value::escape::one_line;
+
+/// Text from a save, cut to a length that suits a message.
+fn brief(text: &str) -> String {
+    const LENGTH: usize = 200;
+    match text.char_indices().nth(LENGTH) {
+        Some((end, _)) => one_line(&text[..end]).into_owned() + "...",
+        None => one_line(text).into_owned(),
+    }
+}

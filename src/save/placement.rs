@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::id::enumerate;
 use crate::limits::Limits;
 use crate::program::{FnId, PlacedId, Program};
-use crate::runtime::vm::Task;
+use crate::runtime::Task;
 use crate::runtime::{Handle, World};
 use crate::value::Vec3;
 
@@ -19,41 +19,34 @@ pub struct Placement {
 /// The first placements of the placed entities that have, in `world`, the parent that they start
 /// with.
 pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, Placement> {
-    let parent = |world: &World, child| {
-        Some(world.entities.extra(world.entities.get(child)?.handle).parent)
-            .filter(|&parent| world.entities.exists(parent))
-    };
-    if world.placed.iter().all(|&entity| parent(world, entity).is_none()) {
+    if world.all_placed().all(|(_, entity)| world.parent(entity).is_none()) {
         return FxHashMap::default();
     }
-    let fresh = set_up(program, world.limits.clone());
-    let counterparts: FxHashMap<_, _> = fresh.placed.iter().zip(&world.placed).collect();
-    let placement = |(&first, &child): (&Handle, &Handle)| {
-        let first_parent = **counterparts.get(&parent(&fresh, first)?)?;
-        let (origin, offset) = (fresh.origin(first), fresh.entities.extra(first).offset);
-        (parent(world, child)? == first_parent).then_some((child, Placement { origin, offset }))
+    let fresh = set_up(program, world.limits().clone());
+    let pairs = || fresh.all_placed().map(|(id, first)| (first, world.placed(id)));
+    let counterparts: FxHashMap<_, _> = pairs().collect();
+    let placement = |(first, child)| {
+        let first_parent = *counterparts.get(&fresh.parent(first)?)?;
+        let (origin, offset) = (fresh.origin(first), fresh.offset(first));
+        (world.parent(child)? == first_parent).then_some((child, Placement { origin, offset }))
     };
-    fresh.placed.iter().zip(&world.placed).filter_map(placement).collect()
+    pairs().filter_map(placement).collect()
 }
 
 /// The level as it is just before its first `OnSpawn`.
 fn set_up(program: &Program, limits: Limits) -> World {
     let (schema, mut world) = (&program.schema, World::new(program, 0, limits));
     let call = |entity, step: FnId| Task::CallOn { entity, pc: program.entry(step) };
-    let run = |world: &mut World, tasks: Vec<Task>| {
-        world.begin(tasks.into_iter().rev());
-        world.run(program, &mut vec![]);
-    };
     let mut creations = vec![Task::Place { placed: PlacedId::WORLD, is_asked: true }];
     creations.extend(schema.early_setup.iter().map(|&step| call(Handle::WORLD, step)));
     let others = enumerate(&schema.placed).skip(1);
     creations.extend(others.map(|(placed, _)| Task::Place { placed, is_asked: false }));
-    run(&mut world, creations);
+    world.builder(program).run(creations, &mut vec![]);
 
-    let all = world.placed.iter().zip(&schema.placed);
-    let steps =
-        all.flat_map(|(&entity, placed)| placed.setup.iter().map(move |&step| call(entity, step)));
+    let steps = world.all_placed().flat_map(|(placed, entity)| {
+        schema.placed[placed].setup.iter().map(move |&step| call(entity, step))
+    });
     let steps = steps.collect();
-    run(&mut world, steps);
+    world.builder(program).run(steps, &mut vec![]);
     world
 }

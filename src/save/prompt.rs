@@ -5,7 +5,7 @@ use super::code::CodeIndex;
 use super::format::{TypeName, Variable};
 use super::labels::Labels;
 use crate::check::{self, CommandContext};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::limits::{self, Limits};
 use crate::program::{KeyId, PROMPT_SLOTS, PlacedId};
 use crate::syntax::ast::Snippet;

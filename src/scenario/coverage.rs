@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::check::tree::ExprKind;
-use crate::level::{Draft, Level};
+use crate::compile::Level;
+use crate::draft::Draft;
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
 use crate::program::{FnId, FnKind, Pc, RowId};
@@ -165,12 +166,12 @@ impl Witness for Coverage {
             self.cover_input(level, site.function, site.span);
         }
         // A state may have no code at all. The root frames run once a chain has come to rest.
-        let is_at_rest = world.frames.last().is_some_and(|frame| frame.depth == 0);
-        let running = world.frames.last().map(|frame| frame.this);
+        let running = world.top_frame();
+        let is_at_rest = running.is_some_and(|(_, depth)| depth == 0);
         let mut entities = if is_at_rest { std::mem::take(&mut self.moving) } else { vec![] };
-        entities.extend(running);
-        for entity in entities.into_iter().filter_map(|entity| world.entities.get(entity)) {
-            self.cover_states(level, entity.row);
+        entities.extend(running.map(|(this, _)| this));
+        for entity in entities.into_iter().filter(|&entity| world.exists(entity)) {
+            self.cover_states(level, world.row(entity));
         }
         false
     }

@@ -7,7 +7,7 @@ use super::subject::{Message, handle};
 use super::{PROMPT, Result, Session, trace};
 use crate::check::counted;
 use crate::program::{Action, Candidate, Choices, InputId, combinations};
-use crate::runtime::{Choice, Handle};
+use crate::runtime::{Call, Choice, Handle};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span, did_you_mean, is_name, parse_expr};
 use crate::value::escape::Literal;
@@ -43,9 +43,8 @@ impl Session<'_> {
         if possible.is_empty() {
             return Err(self.held_back(first, args, span).into());
         }
-        for &Offer { entity: target, input, .. } in possible {
-            let (args, by) = (args.clone(), self.player());
-            self.command(Move::Fire { target, input, args, by, command: self.at })?;
+        for &Offer { entity, input, .. } in possible {
+            self.command(Move::Act { entity, input, args: args.clone(), command: self.at })?;
         }
         Ok(())
     }
@@ -114,13 +113,11 @@ impl Session<'_> {
         &self.level().program.schema.inputs[input].name
     }
 
-    pub(super) fn player(&self) -> Handle {
-        self.world().player(self.level().program.schema.player())
-    }
-
     fn guard(&self, offer: &Offer, args: Vec<Value>) -> Option<Probe> {
-        let (function, roles) = (offer.action.guard?, [offer.entity, Handle::NONE, self.player()]);
-        let span = self.level().program.schema.functions[function].span;
+        let program = &self.level().program;
+        let Call { function, roles, .. } =
+            self.world().guard(program, offer.entity, offer.input, &args)?;
+        let span = program.schema.functions[function].span;
         Some(Probe { function, roles, args, span, is_pure: true })
     }
 

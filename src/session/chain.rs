@@ -4,7 +4,7 @@ use super::causes::{Latest, Node, Origin, Tracker, What};
 use super::history::{History, Stretch};
 use super::table::table;
 use super::{Console, trace};
-use crate::level::Level;
+use crate::compile::Level;
 
 /// A very long chain keeps this many links at each end.
 const CHAIN_END: usize = 30;
@@ -43,7 +43,7 @@ impl Chain {
                     != wanted.subject_in(stretch.level, &end)
             {
                 let text = "the level is reloaded".into();
-                latest_first.push_back(Step { tick: end.now, text, place: String::new() });
+                latest_first.push_back(Step { tick: end.now(), text, place: String::new() });
                 chain.is_cut = false;
                 break;
             }
@@ -58,7 +58,7 @@ impl Chain {
             }
             match origin {
                 Origin::Earlier(Latest::Trigger { tick, state: None, .. })
-                    if stretch.world.now < tick - 1 => {}
+                    if stretch.world.now() < tick - 1 => {}
                 Origin::Earlier(earlier) => {
                     (wanted, chain.is_cut) = (earlier, !history.is_whole());
                     later = Some(stretch);

@@ -29,13 +29,13 @@ impl Session<'_> {
         let mut save = self.capture()?;
         save.declarations = self.recipe().declarations.clone();
         let bytes =
-            save.to_bytes(&self.world().limits).map_err(|error| self.refused_file(error))?;
+            save.to_bytes(self.world().limits()).map_err(|error| self.refused_file(error))?;
         self.write_save(file, force, &bytes)?;
-        self.confirm(format!("saved tick {} to {}", self.world().now, file.text))
+        self.confirm(format!("saved tick {} to {}", self.world().now(), file.text))
     }
 
     pub(super) fn load(&mut self, file: &Word, force: bool) -> Result {
-        let (path, limits) = (self.path(file), &self.world().limits);
+        let (path, limits) = (self.path(file), self.world().limits());
         let read = self.files.read(&path, limits.file_size.saturating_add(1));
         let bytes =
             read.map_err(|cause| file_error(file, Unreadable { path, cause }.to_string()))?;
@@ -45,14 +45,14 @@ impl Session<'_> {
             false => self.build(save.declarations.clone())?,
         };
         self.restore(&save, edition, force, Move::Restore)?;
-        self.confirm(format!("loaded {}, at tick {}", file.text, self.world().now))
+        self.confirm(format!("loaded {}, at tick {}", file.text, self.world().now()))
     }
 
     pub(super) fn reload(&mut self, force: bool) -> Result {
         let save = self.capture()?;
         let edition = self.build(self.recipe().declarations.clone())?;
         self.restore(&save, edition, force, Move::Reload)?;
-        self.confirm(format!("reloaded, at tick {}", self.world().now))
+        self.confirm(format!("reloaded, at tick {}", self.world().now()))
     }
 
     /// One that has the name of an earlier one from the prompt takes its place.
@@ -76,7 +76,9 @@ impl Session<'_> {
     /// What `draw` and `answer` have fixed goes with it, so that it can decide the load.
     pub(super) fn restart(&mut self) -> Result {
         let mut world = self.history.edition().empty_world();
-        (world.draws, world.answers) = (self.world().draws.clone(), self.world().answers.clone());
+        let mut builder = world.builder(&self.level().program);
+        builder.set_draws(self.world().draws().cloned());
+        builder.copy_answers(self.world());
         self.summarise();
         self.history.replace(Move::Restore, world, None);
         self.plan = None;
@@ -117,14 +119,14 @@ impl Session<'_> {
     }
 
     fn restore(&mut self, save: &Save, mut edition: Edition, force: bool, action: Move) -> Result {
-        let (limits, force) = (self.world().limits.clone(), force || self.settings().is_prompt);
+        let (limits, force) = (self.world().limits().clone(), force || self.settings().is_prompt);
         let mut events = Events(vec![]);
         let restored = save.restore(&mut edition.level, limits, force, &mut events);
         let Restored { mut world, notes } = restored.map_err(|error| self.refused(error))?;
         // They stand for the game, which a save does not hold.
-        world.answers = self.world().answers.clone();
+        world.builder(&self.level().program).copy_answers(self.world());
         // At another tickrate the same moment is another tick, so history cannot go on across it.
-        let action = if world.now == self.world().now { action } else { Move::Restore };
+        let action = if world.now() == self.world().now() { action } else { Move::Restore };
         self.summarise();
         self.history.replace(action, world, Some(edition));
         self.plan = None;

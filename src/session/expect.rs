@@ -60,7 +60,7 @@ impl Session<'_> {
 
     /// The search starts from the load, whatever has been played since.
     pub(super) fn expect_verdict(&mut self, wanted: &str) -> Result {
-        let limits = self.world().limits.clone();
+        let limits = self.world().limits().clone();
         let options = verify::Options { limits, ..verify::Options::default() };
         let report = verify::verify(self.level(), &options, &mut |_| self.console.is_interrupted());
         if report.verdict.to_string() == wanted {
@@ -75,7 +75,7 @@ impl Session<'_> {
     }
 
     pub(super) fn unmet(&self, span: Span, message: String, hint: Option<String>) -> Diagnostic {
-        let message = format!("{message} (at tick {})", self.world().now);
+        let message = format!("{message} (at tick {})", self.world().now());
         Diagnostic { hint, ..Diagnostic::error("expect", span, message) }
     }
 }

@@ -110,7 +110,7 @@ impl Health {
 
     pub fn is_hopeless(&self, world: &World) -> bool {
         self.flooded_ticks >= FLOODED_TICKS
-            || self.flooded_ticks >= COSTLY_TICKS && world.budget.faults >= COSTLY_FAULTS
+            || self.flooded_ticks >= COSTLY_TICKS && world.budget().faults >= COSTLY_FAULTS
             || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
     }
 }
@@ -119,7 +119,7 @@ fn is_out_of_room(kind: FaultKind) -> bool {
     match kind {
         FaultKind::Limit(Limit::ChainDepth | Limit::CallDepth | Limit::StepsPerTick) => false,
         FaultKind::Limit(_) => true,
-        FaultKind::Code | FaultKind::Flood => false,
+        _ => false,
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Console, trace};
 use crate::check::counted;
-use crate::runtime::{Event, EventKind};
+use crate::runtime::Event;
 use crate::value::EntityRef;
 
 /// A fold that would hide fewer lines is not worth the loss of them.
@@ -78,16 +78,7 @@ fn repetition(lines: &[Line]) -> Option<(usize, usize)> {
 }
 
 fn likeness(event: &Event) -> u64 {
-    let (entity, name) = match &event.kind {
-        EventKind::Fire { matches, input, .. } => (matches.first(), input.as_str()),
-        EventKind::Emit { entity, output: name, .. }
-        | EventKind::Set { entity, key: name, .. }
-        | EventKind::State { entity, new: name, .. } => (Some(entity), name.as_str()),
-        EventKind::Host { name, .. } => (None, name.as_str()),
-        EventKind::Spawn { .. }
-        | EventKind::Remove { .. }
-        | EventKind::Print(_)
-        | EventKind::Fault { .. } => (None, ""),
-    };
+    let (entities, name) = trace::subjects(&event.kind);
+    let entity = entities.first().filter(|_| !name.is_empty());
     FxBuildHasher.hash_one((trace::kind(&event.kind), event.span, entity.map(EntityRef::id), name))
 }

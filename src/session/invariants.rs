@@ -75,10 +75,7 @@ impl Session<'_> {
                 span: level.program.schema.functions[*condition].span,
                 is_pure: true,
             };
-            // The test is no part of the history, so it must leave no mark.
-            let budget = world.budget;
             let value = probe.read(level, world);
-            world.budget = budget;
             if value == Ok(Value::Bool(true)) {
                 if let Some(breach) = self.breaches.0.get_mut(name) {
                     breach.is_ongoing = false;
@@ -92,7 +89,7 @@ impl Session<'_> {
             let is_reported = breach.is_new;
             *breach = Breach { is_ongoing: true, is_expected: false, is_new: true };
             if !is_reported {
-                let message = format!("the invariant `{name}` is broken (at tick {})", world.now);
+                let message = format!("the invariant `{name}` is broken (at tick {})", world.now());
                 let hint = value.err().or_else(|| self.operands(&probe));
                 let error =
                     Diagnostic { hint, ..Diagnostic::error(INVARIANT, probe.span, message) };

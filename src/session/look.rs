@@ -23,7 +23,7 @@ impl Session<'_> {
         };
         for entity in entities {
             let (text, json) = (self.describe(entity), self.entity_json(entity));
-            self.reporter.answer(self.console, self.history.world().now, &text, ("show", json));
+            self.reporter.answer(self.console, self.history.world().now(), &text, ("show", json));
         }
         Ok(())
     }

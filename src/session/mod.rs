@@ -44,7 +44,7 @@ pub use history::Witness;
 pub use recipe::{Edition, PROMPT, Recipe};
 pub use recording::{Biography, Entry, Recording, Values};
 
-use crate::level::Level;
+use crate::compile::Level;
 use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span, did_you_mean};
 use command::{Command, verbs};
@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
         session.perform(Move::Load);
         session.reporter.is_hushed = false;
         // Limits that leave no room even for `world` have caused a fault, and no command can run.
-        session.has_quit = !session.world().entities.exists(Handle::WORLD);
+        session.has_quit = !session.world().exists(Handle::WORLD);
         if !session.has_quit {
             session.test_invariants();
         }
@@ -335,7 +335,7 @@ impl<'a> Session<'a> {
 
     /// Prints what a verb has to say.
     fn reply(&mut self, text: impl AsRef<str>) -> Result {
-        self.reporter.reply(self.console, self.history.world().now, text.as_ref());
+        self.reporter.reply(self.console, self.history.world().now(), text.as_ref());
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::command::Word;
 use super::table::table;
 use super::{Result, Session, trace};
 use crate::check::tree::{Expr, ExprKind};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnId, OutputId};
 use crate::runtime::{Handle, Pending, PendingKind};
 use crate::syntax::Span;
@@ -27,8 +27,8 @@ impl Session<'_> {
             world.handles().filter(is_chosen).filter_map(|entity| self.ticking_row(entity)),
         );
         let mut lines = table(rows);
-        if !world.draws.is_empty() && chosen.is_none() {
-            let draws: Vec<_> = world.draws.iter().map(trace::brief).collect();
+        if world.draws().len() > 0 && chosen.is_none() {
+            let draws: Vec<_> = world.draws().map(trace::brief).collect();
             lines.push(format!("the next draws are {}", draws.join(", ")));
         }
         self.reply_lines(lines, "nothing is pending")
@@ -58,7 +58,7 @@ impl Session<'_> {
             Some(left) if !is_fire && self.is_paused(pending.owner) => {
                 format!("paused, {left}t left")
             }
-            Some(left) => format!("tick {}", self.world().now.saturating_add(left)),
+            Some(left) => format!("tick {}", self.world().now().saturating_add(left)),
             None => "waiting".into(),
         };
         vec![when, what, site.map_or(String::new(), |site| trace::place(sources, site.span))]
@@ -66,8 +66,7 @@ impl Session<'_> {
 
     fn ticking_row(&self, entity: Handle) -> Option<Vec<String>> {
         let Level { program, sources, .. } = self.level();
-        let &first =
-            program.reactions(self.world().entities[entity].row, OutputId::ON_TICK).first()?;
+        let &first = program.reactions(self.world().row(entity), OutputId::ON_TICK).first()?;
         let when = if self.is_paused(entity) { "paused" } else { "each tick" };
         let what = format!("{}{} runs OnTick", self.label(entity), self.in_state(entity));
         Some(vec![when.into(), what, trace::place(sources, program.function_at(first)?.span)])
@@ -85,11 +84,11 @@ impl Session<'_> {
     }
 
     fn in_state(&self, entity: Handle) -> String {
-        let state = self.world().entities.get(entity).map_or("", |_| self.state_of(entity));
+        let state = if self.world().exists(entity) { self.state_of(entity) } else { "" };
         if state.is_empty() { String::new() } else { format!(", in {state},") }
     }
 
     pub(super) fn is_paused(&self, entity: Handle) -> bool {
-        self.world().entities.get(entity).is_some_and(|record| record.paused)
+        self.world().has_paused(entity)
     }
 }

@@ -7,7 +7,7 @@ use super::report::Reporter;
 use super::stops::Stops;
 use super::{Console, Refusal, Result, Session, trace};
 use crate::check::counted;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::Pc;
 use crate::runtime::{Cause, Event, Outcome, World};
 use crate::syntax::{Diagnostic, Span};
@@ -107,7 +107,7 @@ impl Session<'_> {
         let result =
             if count > 0 { self.follow(self.plan_for(PATIENCE, Goal::Events)) } else { Ok(()) };
         (self.stops.events_left, self.reporter.is_stepping) = (None, false);
-        self.plan = plan.filter(|plan| plan.last_tick >= self.world().now);
+        self.plan = plan.filter(|plan| plan.last_tick >= self.world().now());
         result
     }
 
@@ -117,7 +117,7 @@ impl Session<'_> {
     }
 
     fn plan_for(&self, ticks: i64, goal: Goal) -> Plan {
-        Plan { last_tick: self.world().now.saturating_add(ticks), goal }
+        Plan { last_tick: self.world().now().saturating_add(ticks), goal }
     }
 
     /// Makes a command's move, and gives its value. The stops are not in force at a stop.
@@ -156,7 +156,7 @@ impl Session<'_> {
             if outcome == Outcome::Done {
                 return Ok(false);
             }
-            outcome = self.perform(self.history.resumption()).0;
+            outcome = self.perform(Move::Resume).0;
         }
         Ok(true)
     }
@@ -168,7 +168,7 @@ impl Session<'_> {
         loop {
             self.test_invariants();
             let action = if self.world().is_paused() {
-                Some(self.history.resumption())
+                Some(Move::Resume)
             } else if self.has_ended(&plan)? {
                 return Ok(());
             } else {
@@ -189,7 +189,7 @@ impl Session<'_> {
     fn advance(&mut self, plan: &Plan) {
         let is_tested =
             matches!(plan.goal, Goal::Condition { .. }) || !self.invariants().is_empty();
-        let to = if is_tested { self.world().now + 1 } else { plan.last_tick };
+        let to = if is_tested { self.world().now() + 1 } else { plan.last_tick };
         let mut live = Live::new(&mut self.reporter, self.console, None);
         live.ends_at_rest = matches!(plan.goal, Goal::Rest);
         self.history.advance(to, &mut live);
@@ -198,7 +198,7 @@ impl Session<'_> {
 
     /// Asked between ticks. It is an error if the plan has failed.
     fn has_ended(&mut self, plan: &Plan) -> Result<bool> {
-        let (now, is_idle) = (self.world().now, self.world().is_idle());
+        let (now, is_idle) = (self.world().now(), self.world().is_idle());
         let is_late = now >= plan.last_tick;
         let is_met = match &plan.goal {
             Goal::Time => is_late,

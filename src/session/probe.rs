@@ -8,10 +8,10 @@ use super::history::Move;
 use super::{PROMPT, Refusal, Result, Session};
 use crate::check::tree::ExprKind;
 use crate::check::{CommandContext, Present};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, FnKind, Program};
-use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
+use crate::runtime::{Call, FrameInfo, Handle, World};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
 use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
 use crate::value::{TypeId, Value};
@@ -48,16 +48,7 @@ impl Probe {
         program: &Program,
         world: &mut World,
     ) -> std::result::Result<Value, String> {
-        let mut events = Vec::<Event>::new();
-        let earlier = world.answer.take();
-        world.begin_call(program, self.function, self.roles, &self.args)?;
-        world.run(program, &mut events);
-        let answer = std::mem::replace(&mut world.answer, earlier);
-        let fault = events.into_iter().find_map(|event| match event.kind {
-            EventKind::Fault { message, .. } => Some(message),
-            _ => None,
-        });
-        fault.map_or(Ok(answer.unwrap_or(Value::None)), Err)
+        world.query(program, Call { function: self.function, roles: self.roles, args: &self.args })
     }
 }
 
@@ -72,7 +63,7 @@ impl Session<'_> {
         let has_value =
             self.level().program.schema.functions[probe.function].result != TypeId::VOID;
         if let Some(value) = self.run(&probe)?.filter(|_| has_value) {
-            let (tick, fields) = (self.world().now, json!({ "value": value.to_json() }));
+            let (tick, fields) = (self.world().now(), json!({ "value": value.to_json() }));
             self.reporter.answer(
                 self.console,
                 tick,
@@ -129,7 +120,7 @@ impl Session<'_> {
         parser: fn(&str, Span, &Limits, &mut Vec<Diagnostic>) -> T,
     ) -> Result<T> {
         let (text, mut errors) = (&self.level().sources.file(span.file).text, vec![]);
-        let tree = parser(text, span, &self.world().limits, &mut errors);
+        let tree = parser(text, span, self.world().limits(), &mut errors);
         if errors.iter().any(Diagnostic::is_error) { Err(Refusal(errors)) } else { Ok(tree) }
     }
 
@@ -218,7 +209,7 @@ impl Session<'_> {
         let mut present = vec![];
         for word in words {
             let bearers = match word.strip_prefix('#').and_then(|id| id.parse().ok()) {
-                Some(id) => Vec::from_iter(world.entities.by_id(id)),
+                Some(id) => Vec::from_iter(world.by_id(id)),
                 None => world.named(word.as_bytes()),
             };
             present.extend(bearers.into_iter().take(2).map(|entity| Present {
@@ -235,10 +226,7 @@ impl Session<'_> {
         let (program, world) = (&self.level().program, self.world());
         let is_own =
             |frame: &FrameInfo| program.schema.functions[frame.function].kind != FnKind::Command;
-        world
-            .running(program)
-            .next()
-            .filter(|f| is_own(f) && world.entities.readable(f.this).is_some())
+        world.running(program).next().filter(|f| is_own(f) && world.is_readable(f.this))
     }
 
     /// Of two with one name, only the inner.

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use crate::check;
-use crate::level::{Draft, Level};
+use crate::compile::Level;
+use crate::draft::Draft;
 use crate::load::{self, FileSystem, Loaded, Loader, Unreadable};
 use crate::runtime::World;
 use crate::syntax::{Diagnostic, Sources};

@@ -12,7 +12,7 @@ use super::history::{Move, Witness};
 use super::look::{is_in_heading, is_zero};
 use super::subject::handle;
 use super::{Session, trace};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{Home, KeyRole, Pc};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
@@ -130,19 +130,19 @@ impl Recorder<'_> {
 
     fn note_change(&mut self, event: &EventKind, at: Option<usize>) {
         match event {
-            EventKind::Set { entity, key, old, new } => {
+            EventKind::Set { entity, key, old, new, .. } => {
                 let life = self.biography(entity);
                 let birth = life.exists.first().and_then(|first| first.0);
                 let first = || vec![(birth, trace::brief(old))];
                 life.keys.entry(key.clone()).or_insert_with(first).push((at, trace::brief(new)));
             }
-            EventKind::State { entity, old, new } => {
+            EventKind::State { entity, old, new, .. } => {
                 let life = self.biography(entity);
                 let birth = life.exists.first().and_then(|first| first.0);
                 life.states.extend(life.states.is_empty().then(|| (birth, old.clone())));
                 life.states.push((at, new.clone()));
             }
-            EventKind::Spawn { entity, class } | EventKind::Remove { entity, class } => {
+            EventKind::Spawn { entity, class, .. } | EventKind::Remove { entity, class, .. } => {
                 let (life, is_born) =
                     (self.biography(entity), matches!(event, EventKind::Spawn { .. }));
                 life.class = class.to_string();
@@ -159,13 +159,13 @@ impl Recorder<'_> {
         if self.recording.is_cut {
             return;
         }
-        if let Some(tick) = self.reentry.take_if(|_| !world.wants_reenter) {
+        if let Some(tick) = self.reentry.take_if(|_| !world.wants_reenter()) {
             self.is_afresh = true;
             let tick = tick.max(self.recording.last_tick);
             let text = "the level has loaded afresh".into();
             self.add(Entry { tick, kind: "command", text, ..Entry::default() });
         }
-        self.recording.last_tick = world.now;
+        self.recording.last_tick = world.now();
         if self.is_afresh && world.handles().next().is_some() {
             self.is_afresh = false;
             let last = self.recording.entries.len().checked_sub(1);
@@ -177,7 +177,7 @@ impl Recorder<'_> {
             self.unseen = world.handles().collect();
         }
         for entity in std::mem::take(&mut self.unseen) {
-            if world.entities.readable(entity).is_some() && self.has_room() {
+            if world.is_readable(entity) && self.has_room() {
                 self.read_keys(world, entity);
             }
         }
@@ -231,23 +231,14 @@ impl Witness for Recorder<'_> {
         }
         self.tracker.event(level, event);
         let (mut actor, mut name) = (self.running, String::new());
-        let subjects = match &event.kind {
-            EventKind::Fire { caller, target, matches, .. } => {
-                (actor, name) = (caller.as_ref().map(EntityRef::id), target.to_string());
-                matches.iter().map(EntityRef::id).collect()
-            }
-            EventKind::Set { entity, key, .. } => {
-                name.clone_from(key);
-                vec![entity.id()]
-            }
-            EventKind::Emit { entity, .. }
-            | EventKind::State { entity, .. }
-            | EventKind::Spawn { entity, .. }
-            | EventKind::Remove { entity, .. } => vec![entity.id()],
-            EventKind::Print(_) | EventKind::Host { .. } | EventKind::Fault { .. } => {
-                self.running.into_iter().collect()
-            }
-        };
+        let mut subjects = Vec::from_iter(trace::subjects(&event.kind).0.iter().map(EntityRef::id));
+        if let EventKind::Fire { caller, target, .. } = &event.kind {
+            (actor, name) = (caller.as_ref().map(EntityRef::id), target.to_string());
+        } else if let EventKind::Set { key, .. } = &event.kind {
+            name.clone_from(key);
+        } else if subjects.is_empty() {
+            subjects.extend(self.running);
+        }
         let Event { tick, depth, span, .. } = *event;
         let (kind, cause) = (trace::kind(&event.kind), self.tracker.place_of_last_cause());
         let text = trace::clip(trace::text(event, &level.sources), 400);
@@ -260,8 +251,8 @@ impl Witness for Recorder<'_> {
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        self.running = world.frames.last().map(|frame| frame.this.id());
-        self.reentry = self.reentry.or(world.wants_reenter.then_some(world.now));
+        self.running = world.top_frame().map(|(this, _)| this.id());
+        self.reentry = self.reentry.or(world.wants_reenter().then_some(world.now()));
         self.tracker.instruction(level, world, pc)
     }
 
@@ -279,7 +270,7 @@ impl Witness for Recorder<'_> {
         if let Some(command) = action.command().filter(|_| self.has_room()) {
             let text =
                 format!("> {}", trace::quote(&self.level.sources, command).trim_matches('`'));
-            self.add(Entry { tick: world.now, kind: "command", text, ..Entry::default() });
+            self.add(Entry { tick: world.now(), kind: "command", text, ..Entry::default() });
         }
     }
 

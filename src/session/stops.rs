@@ -9,7 +9,7 @@ use super::probe::{Probe, Scope};
 use super::subject::Message;
 use super::{PROMPT, Result, Session, pattern, trace};
 use crate::check::tree::ExprKind;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
 use crate::runtime::{Event, EventKind, FrameInfo};
 use crate::syntax::{Diagnostic, FileId, FileKind, SourceFile, Span, did_you_mean};
@@ -269,7 +269,7 @@ impl Session<'_> {
         let Some(reason) = hit.or(self.changed_value()) else {
             return Ok(self.stops.events_left == Some(0));
         };
-        let mut text = format!("stopped at tick {} by {reason}", self.world().now);
+        let mut text = format!("stopped at tick {} by {reason}", self.world().now());
         text.extend(
             self.frame().and_then(|frame| Some(format!("\n  in {}", self.position(&frame)?))),
         );

@@ -26,8 +26,8 @@ impl Session<'_> {
     fn bearers(&self, name: &Text, is_quoted: bool) -> Vec<Handle> {
         let (world, text) = (self.world(), &*name.to_str());
         let named = self.named(name);
-        let id = text.rsplit_once('#').and_then(|(_, id)| world.entities.by_id(id.parse().ok()?));
-        let own = self.placed(text).or(id).filter(|&entity| world.entities.exists(entity));
+        let id = text.rsplit_once('#').and_then(|(_, id)| world.by_id(id.parse().ok()?));
+        let own = self.placed(text).or(id).filter(|&entity| world.exists(entity));
         match own {
             Some(own) if named.is_empty() || !is_quoted && !named.contains(&own) => vec![own],
             _ => named,
@@ -66,7 +66,7 @@ impl Session<'_> {
 
     pub(super) fn entities_in(&self, value: &Value) -> Vec<Handle> {
         match value {
-            Value::Entity(entity) if self.world().entities.exists(handle(entity)) => {
+            Value::Entity(entity) if self.world().exists(handle(entity)) => {
                 vec![handle(entity)]
             }
             Value::Target(name) | Value::Text(name) => self.world().named(name.as_bytes()),
@@ -98,7 +98,7 @@ impl Session<'_> {
         }
         let mut all = enumerate::<PlacedId, _>(&self.level().program.schema.placed);
         let (id, _) = all.find(|(_, placed)| placed.identifier.as_deref() == Some(identifier))?;
-        self.world().placed.get(id.index()).copied()
+        Some(self.world().placed(id))
     }
 
     /// Whether a fire at this name or pattern would reach the entity.

@@ -83,10 +83,10 @@ impl Session<'_> {
     pub(super) fn back(&mut self, amount: Option<Span>) -> Result {
         let ticks = amount.map_or(Ok(1), |amount| self.ticks(amount))?;
         let first = *self.history.ticks().start();
-        if self.world().now - ticks < first {
+        if self.world().now() - ticks < first {
             self.console.note(&format!("the history starts at tick {first}"));
         }
-        self.travel(self.history.end_of((self.world().now - ticks).max(first)), "")
+        self.travel(self.history.end_of((self.world().now() - ticks).max(first)), "")
     }
 
     pub(super) fn seek(&mut self, tick: Span) -> Result {
@@ -125,7 +125,7 @@ impl Session<'_> {
             self.console.note("this is before the source changed; `reload` takes it up again");
         }
         let stopped = if self.world().is_paused() { ", stopped" } else { "" };
-        self.reply(format!("{preface}at tick {}{stopped}", self.world().now))
+        self.reply(format!("{preface}at tick {}{stopped}", self.world().now()))
     }
 
     fn jump(&mut self, moment: Moment) {

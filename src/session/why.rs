@@ -55,7 +55,7 @@ impl Session<'_> {
     /// The id of a placed entity that is gone.
     fn removed(&self, identifier: &str) -> Option<u32> {
         let entity = self.placed(identifier).filter(|&entity| entity != Handle::NONE)?;
-        (!self.world().entities.exists(entity)).then(|| entity.id())
+        (!self.world().exists(entity)).then(|| entity.id())
     }
 
     /// `gate` for its state, or `"lamp_*".frame` for a key by any of its names.
@@ -88,7 +88,7 @@ impl Session<'_> {
         });
         let world = self.world();
         facts.retain(|(fact, _)| match *fact {
-            Fact::Existence(placed) => !world.entities.exists(world.placed[placed.index()]),
+            Fact::Existence(placed) => !world.exists(world.placed(placed)),
             fact => fact != Fact::Time,
         });
         if facts.iter().any(|(fact, _)| !matches!(fact, Fact::Members(_))) {
@@ -128,7 +128,7 @@ impl Session<'_> {
     fn declared(&self, fact: Fact) -> String {
         let (Fact::Key(entity, _) | Fact::State(entity)) = fact else { return String::new() };
         let schema = &self.level().program.schema;
-        let placed = self.world().placed.iter().position(|&placed| placed == entity);
+        let placed = self.world().placed_id(entity);
         let span = match fact {
             Fact::Key(Handle::WORLD, key) => schema.keys[key].about.span,
             _ => placed.map(|placed| schema.placed[placed].span),
@@ -141,7 +141,7 @@ impl Session<'_> {
     pub(super) fn chain_to_here(&mut self) -> Result {
         if !self.world().is_paused() {
             return self
-                .reply(format!("at the end of tick {}; nothing is running", self.world().now));
+                .reply(format!("at the end of tick {}; nothing is running", self.world().now()));
         }
         let mut lines = Chain::of(Latest::Running, &self.history, self.console).lines();
         let running = self.world().running(&self.level().program);

@@ -46,11 +46,11 @@ impl Session<'_> {
 
     fn is_end(&self, end: &End, entity: Handle) -> bool {
         match end {
-            End::Entity(placed) => self.world().placed[placed.index()] == entity,
+            End::Entity(placed) => self.world().placed(*placed) == entity,
             End::Name(name) => self.bears(entity, name),
             End::Class(class) => self.level().program.is_subclass(self.class_of(entity), *class),
             End::Spawned(class) => {
-                self.class_of(entity) == *class && !self.world().placed.contains(&entity)
+                self.class_of(entity) == *class && self.world().placed_id(entity).is_none()
             }
             End::Some(_) | End::Itself | End::Flag(_) => false,
         }

@@ -255,7 +255,9 @@ fn nesting_stops_at_its_limit() {
 fn tokens_stop_at_their_limit_also_in_holes() {
     let errors = |text| {
         let mut found = vec![];
-        parse_file(text, FileId(0), &Limits { tokens: 5, ..Limits::default() }, &mut found);
+        let mut limits = Limits::default();
+        limits.tokens = 5;
+        parse_file(text, FileId(0), &limits, &mut found);
         found.into_iter().map(|error| error.message).collect::<Vec<_>>()
     };
     for (fits, too_long) in [("x = 1 + 2", "x = 1 + -2"), ("x = \"{1}{2}\"", "x = \"{1}{2}{3}\"")] {
@@ -282,7 +284,7 @@ fn a_chain_of_operators_stops_at_its_limit() {
 }
 
 proptest! {
-    #![proptest_config(crate::value::seeded(200))]
+    #![proptest_config(crate::tests::seeded(200))]
 
     #[test]
     fn any_text_gives_a_tree_and_no_silent_error(text in prop_oneof![damaged(FORMS), soup()]) {

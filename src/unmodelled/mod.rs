@@ -8,8 +8,8 @@ mod find;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::compile::Level;
 use crate::flow::{Code, Object};
-use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{Builtin, Home, PlacedId};
 use crate::runtime::World;
@@ -68,12 +68,10 @@ impl Unmodelled {
         if !found.links.is_empty() {
             // What the skill or the mode leaves out does nothing.
             let mut world = World::new(program, 0, limits.clone());
-            world.begin_load();
-            world.run(program, &mut vec![]);
+            world.driver(program, &mut vec![]).load();
             found.links.retain(|&Link { source, .. }| {
-                let handle = world.placed.get(source.index());
                 program.schema.placed[source].condition.is_some()
-                    || handle.is_none_or(|&handle| world.entities.exists(handle))
+                    || world.exists(world.placed(source))
             });
         }
         found

@@ -46,6 +46,6 @@ fn identifier<'p>(program: &'p Program, world: &World, entity: Handle) -> Option
     if entity == Handle::WORLD {
         return Some("world");
     }
-    let placed = world.placed.iter().position(|&placed| placed == entity)?;
+    let placed = world.placed_id(entity)?;
     program.schema.placed[placed].identifier.as_deref()
 }

@@ -3,7 +3,7 @@
 
 use super::slice::Slice;
 use crate::program::{FnKind, HostId, InputId, Program};
-use crate::runtime::random::Generator;
+use crate::runtime::Generator;
 use crate::runtime::{Draw, Event, EventKind, Observer, World};
 use crate::syntax::Span;
 use crate::value::Value;
@@ -127,17 +127,14 @@ impl<'a> Dice<'a> {
     fn site(&self, world: &World) -> Option<(Span, bool)> {
         let (frame, plan) = (world.running(self.program).next()?, &self.slice.plan);
         let at = self.program.site(frame.pc)?.span;
-        let matters = match world.entities.readable(frame.this) {
-            Some(_) => {
-                let part = plan.part_of(self.program, world, frame.this);
-                part.is_some_and(|part| !plan.parts[part].idle_draws.contains(&at))
-            }
+        let matters = if world.is_readable(frame.this) {
+            let part = plan.part_of(self.program, world, frame.this);
+            part.is_some_and(|part| !plan.parts[part].idle_draws.contains(&at))
+        } else {
             // A run-time wire outlasts its maker.
-            None => {
-                plan.parts.iter().any(|part| {
-                    part.handlers.contains_key(&frame.function) && !part.idle_draws.contains(&at)
-                }) || self.program.schema.functions[frame.function].kind != FnKind::Wire
-            }
+            plan.parts.iter().any(|part| {
+                part.handlers.contains_key(&frame.function) && !part.idle_draws.contains(&at)
+            }) || self.program.schema.functions[frame.function].kind != FnKind::Wire
         };
         Some((at, matters))
     }

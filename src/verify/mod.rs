@@ -30,8 +30,8 @@ pub use report::{Report, Verdict};
 use serde::Serialize;
 use slice::Slice;
 
+use crate::compile::Level;
 use crate::flow::Scope;
-use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
 use crate::syntax::FileKind;
@@ -155,7 +155,6 @@ impl<'a> Task<'a> {
             scope: self.scope(),
             properties: &self.properties,
             grain: options.grain,
-            player: level.program.schema.player(),
         };
         let mut report = Report {
             grain: options.grain,

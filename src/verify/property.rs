@@ -1,7 +1,7 @@
 //! Goals and invariants, from text and back to it.
 
 use crate::check::CommandContext;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
 use crate::syntax::{

@@ -2,10 +2,10 @@
 
 use super::dice::{Dice, Gap, Script};
 use super::slice::Slice;
+use crate::compile::Level;
 use crate::flow::Scope;
-use crate::level::Level;
-use crate::program::{Action, FnId, InputId, PlacedId, Program, Roles, combinations};
-use crate::runtime::{Handle, World};
+use crate::program::{Action, FnId, InputId, Program, combinations};
+use crate::runtime::{Call, Handle, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -17,7 +17,6 @@ pub struct Rules<'a> {
     /// The conditions of the goals, then those of the invariants.
     pub properties: &'a [FnId],
     pub grain: u64,
-    pub player: Option<PlacedId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,8 +54,7 @@ impl<'a> Rules<'a> {
 
     pub fn load(&self, dice: &mut Dice) -> World {
         let mut world = World::new(self.program, 0, self.scope.limits.clone());
-        world.begin_load();
-        world.run(self.program, dice);
+        world.driver(self.program, dice).load();
         world
     }
 
@@ -64,7 +62,7 @@ impl<'a> Rules<'a> {
     /// hands over to the search as soon as there is something to judge.
     pub fn start_up(&self, world: &mut World, dice: &mut Dice) -> u64 {
         let schema = &self.program.schema;
-        let class = self.player.map(|player| &schema.classes[schema.placed[player].class]);
+        let class = self.program.player.map(|player| &schema.classes[schema.placed[player].class]);
         let ticks = class.map_or(0, |class| class.attributes.arrival);
         let goals = self.properties.len() - schema.invariants.len();
         let is_notable = |it| self.holds(world, it, &mut self.dice(vec![])) == (it < goals);
@@ -75,23 +73,9 @@ impl<'a> Rules<'a> {
     }
 
     /// One that faults is false.
-    fn test(
-        &self,
-        world: &mut World,
-        condition: FnId,
-        roles: [Handle; 3],
-        args: &[Value],
-        dice: &mut Dice,
-    ) -> bool {
-        if world.begin_call(self.program, condition, roles, args).is_ok() {
-            world.run(self.program, dice);
-        }
-        matches!(world.answer.take(), Some(Value::Bool(true)))
-    }
-
     pub fn holds(&self, world: &mut World, property: usize, dice: &mut Dice) -> bool {
-        let roles = [Handle::WORLD, Handle::NONE, Handle::NONE];
-        self.test(world, self.properties[property], roles, &[], dice)
+        let condition = Call::at_top_level(self.properties[property]);
+        world.driver(self.program, dice).holds(condition) == Ok(true)
     }
 
     /// The moves of some entities, each given by its part, in the order in which they are tried.
@@ -113,11 +97,6 @@ impl<'a> Rules<'a> {
         moves
     }
 
-    fn action(&self, world: &World, entity: Handle, input: InputId) -> Option<&'a Action> {
-        let row = &self.program.rows[world.entities.get(entity)?.row];
-        self.program.schema.action(row.class, row.state, input)
-    }
-
     /// Gives nothing if the entity does not have the action now, or there are none to choose from.
     pub fn choose_arguments(
         &self,
@@ -127,7 +106,7 @@ impl<'a> Rules<'a> {
         matters: bool,
         dice: &mut Dice,
     ) -> Option<Vec<Value>> {
-        let Some(choices) = &self.action(world, entity, input)?.choices else {
+        let Some(choices) = &world.action(self.program, entity, input)?.choices else {
             if matters {
                 dice.gap = Some(Gap::Action(input));
             }
@@ -141,20 +120,7 @@ impl<'a> Rules<'a> {
         choices.iter().map(choose).collect()
     }
 
-    /// It changes nothing.
-    pub fn allows(
-        &self,
-        world: &mut World,
-        entity: Handle,
-        input: InputId,
-        args: &[Value],
-        dice: &mut Dice,
-    ) -> bool {
-        let Some(action) = self.action(world, entity, input) else { return false };
-        let roles = Roles::acted_on(entity, Handle::NONE, world.player(self.player));
-        action.guard.is_none_or(|guard| self.test(world, guard, roles.into(), args, dice))
-    }
-
+    /// Does an action, and says whether it was allowed.
     pub fn act(
         &self,
         world: &mut World,
@@ -162,12 +128,9 @@ impl<'a> Rules<'a> {
         input: InputId,
         args: &[Value],
         dice: &mut Dice,
-    ) {
-        if world.begin_fire(self.program, entity, input, args, world.player(self.player)).is_ok() {
-            world.run(self.program, dice);
-            world.begin_settle();
-            world.run(self.program, dice);
-        }
+    ) -> bool {
+        let mut driver = world.driver(self.program, dice);
+        driver.allows(entity, input, args) == Ok(true) && driver.act(entity, input, args).is_ok()
     }
 
     pub fn wait(&self, world: &mut World, dice: &mut Dice) -> u64 {
@@ -185,13 +148,13 @@ impl<'a> Rules<'a> {
         };
         let before = truths(world);
         for ticks in 1..most {
-            self.tick(world, dice);
+            world.driver(self.program, dice).tick(1);
             let has_faulted = dice.faults.iter().any(|fault| self.covers(fault.span));
             if dice.has_chosen() || has_faulted || truths(world) != before {
                 return ticks;
             }
         }
-        self.tick(world, dice);
+        world.driver(self.program, dice).tick(1);
         most
     }
 
@@ -203,16 +166,8 @@ impl<'a> Rules<'a> {
         let chosen =
             args.clone().or_else(|| self.choose_arguments(world, entity, input, matters, dice));
         match chosen {
-            Some(args) if self.allows(world, entity, input, &args, dice) => {
-                self.act(world, entity, input, &args, dice);
-                Made::Acted(args)
-            }
+            Some(args) if self.act(world, entity, input, &args, dice) => Made::Acted(args),
             args => Made::Refused(args),
         }
-    }
-
-    fn tick(&self, world: &mut World, dice: &mut Dice) {
-        world.begin_ticks(1);
-        world.run(self.program, dice);
     }
 }

@@ -118,7 +118,7 @@ impl<'a> Runner<'a> {
             let mut world = self.rules.load(&mut dice);
             self.rules.start_up(&mut world, &mut dice);
             visit(Some(self.key_of(&world)), &dice);
-            if !self.goes_on(&mut dice, world.budget.has_overrun) {
+            if !self.goes_on(&mut dice, world.budget().has_overrun) {
                 return;
             }
         }
@@ -131,7 +131,7 @@ impl<'a> Runner<'a> {
         while self.stage() {
             let holds = self.rules.holds(&mut self.stage.world, property, &mut dice);
             may_be |= holds == wanted && dice.faults.is_empty();
-            if !self.goes_on(&mut dice, self.stage.world.budget.has_overrun) {
+            if !self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
                 break;
             }
         }
@@ -144,7 +144,7 @@ impl<'a> Runner<'a> {
             let Stage { world, seats, .. } = &mut self.stage;
             if let Made::Refused(_) = rules.make(world, seats, step, &mut dice) {
                 visit(None, &dice);
-                if self.goes_on(&mut dice, self.stage.world.budget.has_overrun) {
+                if self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
                     continue;
                 }
                 return;
@@ -154,7 +154,7 @@ impl<'a> Runner<'a> {
             self.next.clone_from(&self.key);
             self.codec.repack(&mut self.next, &self.cells, &self.camera.cells);
             visit(Some(&self.next), &dice);
-            if !self.goes_on(&mut dice, self.stage.world.budget.has_overrun) {
+            if !self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
                 return;
             }
         }

@@ -6,7 +6,7 @@ use super::replay::Replay;
 use super::report::{MOST_ITEMS, listed};
 use super::rules::Move;
 use crate::check::tree::ExprKind;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{KeyRole, Pc};
 use crate::runtime::{Handle, PendingKind};
 use crate::syntax::{on_one_line, shortened};
@@ -63,9 +63,8 @@ impl Replay<'_, '_> {
         for &(entity, index) in
             self.runner.camera.seats.iter().filter(|seat| seat.0 != Handle::NONE)
         {
-            let is_old = start.entities.get(entity).is_some_and(|_| {
-                start.class_of(program, entity) == world.class_of(program, entity)
-            });
+            let is_old = start.exists(entity)
+                && start.class_of(program, entity) == world.class_of(program, entity);
             let (part, path) = (&plan.parts[index], world.state_path(program, entity));
             if part.has_state
                 && !path.is_empty()
@@ -93,10 +92,9 @@ impl Replay<'_, '_> {
             }
         }
         for (_, placed) in plan.placed() {
-            let [was, is] =
-                [start, world].map(|world| world.entities.exists(world.placed[placed.index()]));
+            let [was, is] = [start, world].map(|world| world.exists(world.placed(placed)));
             removed.extend(
-                (was && !is).then(|| start.entity_ref(program, start.placed[placed.index()]).label),
+                (was && !is).then(|| start.entity_ref(program, start.placed(placed)).label),
             );
         }
         let lists = [("states", states), ("changed", keys), ("removed", removed)].into_iter();
@@ -115,7 +113,8 @@ impl Replay<'_, '_> {
             loop {
                 let chosen = || rules.choose_arguments(world, entity, input, false, &mut dice);
                 if let Some(args) = args.clone().or_else(chosen)
-                    && rules.allows(world, entity, input, &args, &mut dice)
+                    && world.driver(rules.program, &mut dice).allows(entity, input, &args)
+                        == Ok(true)
                 {
                     possible.push(action(rules.program, world, entity, input, &args).0);
                 }

@@ -8,8 +8,8 @@ use super::keys::is_same;
 use super::runner::Runner;
 use super::search::Survey;
 use crate::digraph::Node;
+use crate::runtime::Generator;
 use crate::runtime::World;
-use crate::runtime::random::Generator;
 
 const WALKS: u64 = 8;
 /// Together they take this many steps for each state, within these bounds.
@@ -100,8 +100,7 @@ impl<'a> Walk<'_, 'a> {
             else {
                 continue;
             };
-            if rules.allows(world, entity, input, &args, &mut self.dice) {
-                rules.act(world, entity, input, &args, &mut self.dice);
+            if rules.act(world, entity, input, &args, &mut self.dice) {
                 return true;
             }
         }

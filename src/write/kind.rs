@@ -85,7 +85,8 @@ impl Kind<'_> {
 }
 
 fn is_save(bytes: &[u8]) -> bool {
-    let limits = Limits { file_size: usize::MAX, ..Limits::default() };
+    let mut limits = Limits::default();
+    limits.file_size = usize::MAX;
     !matches!(Save::read(bytes, &limits), Err(SaveError::NotASave))
 }
 

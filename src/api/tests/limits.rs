@@ -64,7 +64,9 @@ fn operators() {
 
 #[test]
 fn the_greatest_nesting_and_operators_still_fit_the_stack() {
-    let limits = Limits { nesting: usize::MAX, operators: usize::MAX, ..Limits::default() };
+    let mut limits = Limits::default();
+    limits.nesting = usize::MAX;
+    limits.operators = usize::MAX;
     let level = |levels: usize, operators| {
         let (open, close) = ("(".repeat(levels - 1), ")".repeat(levels - 1));
         format!("flag n: int\nOnSpawn {{ n = {open}n{}{close} }}", " + n".repeat(operators))
@@ -89,7 +91,9 @@ fn chain_depth() {
 
 #[test]
 fn the_greatest_chain_depth_still_ends_a_ring() {
-    let limits = Limits { chain_depth: u16::MAX, call_depth: usize::MAX, ..Limits::default() };
+    let mut limits = Limits::default();
+    limits.chain_depth = u16::MAX;
+    limits.call_depth = usize::MAX;
     for ring in [
         "input Go { fire self.Go }\nOnSpawn -> self.Go",
         "output OnGo\nOnGo { emit OnGo }\nOnSpawn { emit OnGo }",
@@ -177,7 +181,8 @@ fn large_locals_count_as_heap() {
         "let a = shape; let b = a; let c = a; wire OnGo -> self.Go(a, b, c)",
     ] {
         let level = repeated(declarations, statement);
-        let limits = Limits { heap_size: 20_000, ..Limits::default() };
+        let mut limits = Limits::default();
+        limits.heap_size = 20_000;
         assert_eq!(trouble(&level(50), &limits), [""; 0]);
         assert!(trouble(&level(500), &limits)[0].contains("too many bytes"), "{statement}");
     }

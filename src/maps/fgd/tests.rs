@@ -163,7 +163,7 @@ fn every_built_in_key_is_known() {
 }
 
 proptest! {
-    #![proptest_config(crate::value::seeded(200))]
+    #![proptest_config(crate::tests::seeded(200))]
 
     #[test]
     fn one_wrong_byte_adds_at_most_one_class(at in 0..SAMPLE.len(), byte: u8) {

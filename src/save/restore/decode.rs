@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, fit, too_large};
 use crate::program::{Held, Home, Pc};
-use crate::runtime::maps::MapType;
 use crate::save::SaveError;
 use crate::save::datum::{Datum, Fields, Tagged};
 use crate::save::format::Locals;
@@ -44,18 +43,14 @@ impl<'a> Restorer<'a> {
         if_fitting(self.push(ty, datum, &mut slots).map(|()| slots))
     }
 
-    /// The slots of a tuple, which own what they refer to.
+    /// The slots of a tuple. They borrow.
     pub(super) fn arguments(&mut self, ty: TypeId, args: &'a [Datum]) -> Result<Option<Vec<u64>>> {
         let members = self.program.schema.types.members(ty);
         if members.len() != args.len() {
             return Ok(None);
         }
         let parts = members.into_iter().zip(args).map(|((at, ty), datum)| (at, ty, datum));
-        let slots = self.assemble(&Vec::from_iter(parts))?;
-        slots
-            .iter()
-            .for_each(|slots| self.world.heap.retain_value(&self.program.schema.types, ty, slots));
-        Ok(slots)
+        self.assemble(&Vec::from_iter(parts))
     }
 
     /// The registers of a frame at an instruction, from `first` on. They borrow.
@@ -86,19 +81,18 @@ impl<'a> Restorer<'a> {
             slots[at..at + part.len()].copy_from_slice(&part);
         }
         self.register_bytes += size_of_val(&slots[..]);
-        fit(self.register_bytes, self.world.limits.heap_size, "bytes in locals and arguments")?;
+        fit(self.register_bytes, self.world.limits().heap_size, "bytes in locals and arguments")?;
         Ok(Some(slots))
     }
 
     /// Leaves each string, list and map to those that have retained it.
     pub(super) fn forget_objects(&mut self) {
-        let types = &self.program.schema.types;
         let mut objects: Vec<_> =
             self.objects.drain().filter_map(|((_, ty), slot)| Some((slot?, ty))).collect();
         objects.sort_unstable();
-        objects
-            .into_iter()
-            .for_each(|(slot, ty)| self.world.heap.release_value(types, ty, &[slot]));
+        for (slot, ty) in objects {
+            self.build().release(ty, &[slot]);
+        }
     }
 
     fn push(&mut self, ty: TypeId, datum: &'a Datum, out: &mut Vec<u64>) -> Decoded {
@@ -171,7 +165,7 @@ impl<'a> Restorer<'a> {
                         Some(Value::Struct { fields, .. }) => &fields[index].1,
                         _ => &Value::None,
                     };
-                    self.world.import(self.program, *ty, first, out).map_err(too_large)?;
+                    self.build().value(*ty, first, out).map_err(too_large)?;
                 }
             }
         }
@@ -198,23 +192,34 @@ impl<'a> Restorer<'a> {
     }
 
     fn make(&mut self, ty: TypeId, contents: &'a Datum) -> Decoded<u64> {
-        let (types, world) = (&self.program.schema.types, &mut self.world);
-        match (&types[ty], contents, contents.tagged()) {
+        match (&self.program.schema.types[ty], contents, contents.tagged()) {
             (Type::Text, ..) => {
-                Ok(world.heap.new_text(&fitting(contents.as_bytes())?).map_err(too_large)?)
+                Ok(self.build().text(&fitting(contents.as_bytes())?).map_err(too_large)?)
             }
             (Type::Target(_), ..) => {
-                let name = world.names.intern(&mut world.heap, &fitting(contents.as_bytes())?);
+                let name = self.build().name(&fitting(contents.as_bytes())?);
                 Ok(name.map_err(too_large)?.0.into())
             }
             (&Type::List(item), Datum::List(items), _) => {
                 self.fill(ty, items, |this, list, datum, slots| {
                     this.push(item, datum, slots)?;
-                    Ok(this.world.heap.push(types, list, item, slots).map_err(too_large)?)
+                    Ok(this.build().push_item(list, item, slots).map_err(too_large)?)
                 })
             }
-            (Type::Map(..), _, Some(Tagged::Map(pairs))) => {
-                self.fill(ty, pairs, |this, map, pair, slots| this.add_entry(ty, map, pair, slots))
+            (&Type::Map(key, value), _, Some(Tagged::Map(pairs))) => {
+                self.fill(ty, pairs, |this, map, pair, slots| {
+                    this.push(key, &pair.0, slots)?;
+                    this.push(value, &pair.1, slots)?;
+                    if !this.build().add_entry(map, ty, slots).map_err(too_large)? {
+                        // Two times may round to the same tick.
+                        fitting(this.is_edited.then_some(()))?;
+                        this.lose(
+                            "two keys of a map are now the same",
+                            "the later entry is dropped",
+                        )?;
+                    }
+                    Ok(())
+                })
             }
             _ => Err(Failure::Misfit),
         }
@@ -229,38 +234,13 @@ impl<'a> Restorer<'a> {
         if parts.is_empty() {
             return Ok(0);
         }
-        let (object, mut slots) = (self.world.heap.allocate(ty).map_err(too_large)?, vec![]);
+        let (object, mut slots) = (self.build().collection(ty).map_err(too_large)?, vec![]);
         for part in parts {
             slots.clear();
             add(self, object, part, &mut slots)
-                .inspect_err(|_| self.world.heap.release(&self.program.schema.types, object))?;
+                .inspect_err(|_| self.build().release(ty, &[object]))?;
         }
         Ok(object)
-    }
-
-    fn add_entry(
-        &mut self,
-        ty: TypeId,
-        map: u64,
-        (key, value): &'a (Datum, Datum),
-        slots: &mut Vec<u64>,
-    ) -> Decoded {
-        let types = &self.program.schema.types;
-        let (ty, len) = (MapType::new(types, ty), self.world.heap[map].len);
-        self.push(ty.key, key, slots)?;
-        self.push(ty.value, value, slots)?;
-        let (heap, value) = (&mut self.world.heap, &slots[types.size(ty.key)..]);
-        let entry = heap.find_or_add_entry(map, ty, slots).map_err(too_large)?;
-        if heap[map].len == len {
-            // Two times may round to the same tick.
-            fitting(self.is_edited.then_some(()))?;
-            return Ok(
-                self.lose("two keys of a map are now the same", "the later entry is dropped")?
-            );
-        }
-        heap.retain_value(types, ty.value, value);
-        heap[map].slots[ty.value_at(entry)].copy_from_slice(value);
-        Ok(())
     }
 }
 

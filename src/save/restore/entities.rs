@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Restorer, Result, damaged, require, too_large};
 use crate::program::{PlacedId, RowId, StateId};
 use crate::runtime::Handle;
-use crate::runtime::entities::{Entities, Stay};
-use crate::runtime::names::NameId;
+use crate::runtime::NameId;
 use crate::save::datum::Datum;
 use crate::save::format::{self, Id, Origin};
 use crate::save::labels::placed_label;
@@ -26,16 +25,18 @@ impl<'a> Restorer<'a> {
             ids().chain([save.next_id]).is_sorted_by(|a, b| a < b),
             "its ids are out of order",
         )?;
-        require(save.next_id <= Entities::MAX_ID + 1, "its next id is out of range")?;
+        require(save.next_id <= Handle::MAX_ID + 1, "its next id is out of range")?;
         let found = self.match_placed(origin)?;
         let matches = self.index_matches(&found)?;
         for entity in &save.entities {
             self.create(entity, matches.get(&entity.id).copied())?;
         }
-        self.world.entities.next_id = save.next_id;
         for (saved, id) in save.placed.iter().zip(found) {
             match id {
-                Some(id) => self.world.placed[id.index()] = self.handle(saved.id)?,
+                Some(id) => {
+                    let entity = self.handle(saved.id)?;
+                    self.build().set_placed(id, entity);
+                }
                 None => self.lose_placed(saved)?,
             }
         }
@@ -44,7 +45,7 @@ impl<'a> Restorer<'a> {
             self.keys(handle, entity, matches.get(&entity.id).copied().flatten())?;
             self.state(handle, &entity.state)?;
         }
-        self.families()?;
+        require(self.build().link_children(), "its parents form a ring")?;
         save.removed.iter().try_for_each(|removed| self.bury(removed))
     }
 
@@ -109,10 +110,8 @@ impl<'a> Restorer<'a> {
             Some(placed) => placed.map(|placed| self.program.schema.placed[placed].class),
             None => self.class(&saved.class),
         };
-        self.world.entities.next_id = saved.id;
-        let made = self.world.create_bare(self.program, class.unwrap_or(ClassId::ENTITY));
+        let made = self.build().add_entity(saved.id, class.unwrap_or(ClassId::ENTITY));
         let handle = made.map_err(too_large)?;
-        self.world.entities[handle].stay = Stay::Inside;
         if class.is_some() {
             self.handles.insert(saved.id, handle);
             return Ok(());
@@ -121,11 +120,9 @@ impl<'a> Restorer<'a> {
             self.lose(&format!("there is no class `{}`", saved.class), "its entities are removed")?;
         }
         let name = saved.name.as_ref().map_or(Ok(NameId::EMPTY), |name| self.name(name))?;
-        let classname = self.world.names.intern(&mut self.world.heap, saved.class.as_bytes());
-        let classname = classname.map_err(too_large)?;
-        self.world.rename(handle, name);
-        self.world.entities.extra_mut(handle).classname = Some(classname);
-        self.world.graveyard.insert(Handle::of_removed(saved.id), (name, classname));
+        let classname = self.build().name(saved.class.as_bytes()).map_err(too_large)?;
+        self.build().set_names(handle, name, classname);
+        self.build().set_last_names(Handle::of_removed(saved.id), name, classname);
         self.plan.deleted.push(handle);
         Ok(())
     }
@@ -137,21 +134,22 @@ impl<'a> Restorer<'a> {
     }
 
     fn bury(&mut self, removed: &'a format::Removed) -> Result {
-        let names = (self.name(&removed.name)?, self.name(&removed.classname)?);
-        self.world.graveyard.insert(self.handle(Some(removed.id))?, names);
+        let (name, classname) = (self.name(&removed.name)?, self.name(&removed.classname)?);
+        let entity = self.handle(Some(removed.id))?;
+        self.build().set_last_names(entity, name, classname);
         Ok(())
     }
 
     /// True for one that is `none`, too.
     pub(super) fn could_be(&self, entity: Handle, class: ClassId) -> bool {
-        let (program, found) = (self.program, self.world.entities.get(entity));
-        found.is_none_or(|found| program.is_subclass(program.rows[found.row].class, class))
+        let (program, world) = (self.program, &self.world);
+        !world.exists(entity) || program.is_subclass(world.class_of(program, entity), class)
     }
 
     /// Puts an entity in the innermost of its saved states that is still there.
     fn state(&mut self, entity: Handle, path: &str) -> Result {
         let program = self.program;
-        let root = program.rows[self.world.entities[entity].row].root;
+        let root = program.rows[self.world.row(entity)].root;
         let class = program.rows[root].class;
         let rows = self.plan.rows.entry(class).or_insert_with(|| {
             let states = program.schema.classes[class].states.iter();
@@ -163,7 +161,7 @@ impl<'a> Restorer<'a> {
         let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
         let row: RowId =
             ends.map_while(|end| rows.get(&path[..end]).copied()).last().unwrap_or(root);
-        self.world.entities[entity].row = row;
+        self.build().set_row(entity, row);
         if program.rows[row].leaf != row {
             self.plan.unfinished.push(entity);
         }
@@ -174,27 +172,6 @@ impl<'a> Restorer<'a> {
                 first => format!("its entities enter `{first}`"),
             };
             self.lose(&format!("`{class}` has no state `{path}`"), &outcome)?;
-        }
-        Ok(())
-    }
-
-    /// Tells parents of their children, once it is sure that none is its own ancestor.
-    fn families(&mut self) -> Result {
-        let entities = &mut self.world.entities;
-        let mut first_visitors: FxHashMap<Handle, Handle> = FxHashMap::default();
-        for child in entities.order.clone() {
-            let parent = entities.extra(child).parent;
-            if entities.exists(parent) {
-                entities.extra_mut(parent).children.insert(child);
-            } else if parent != Handle::NONE {
-                entities.extra_mut(child).parent = Handle::NONE;
-            }
-            let mut ancestor = child;
-            while entities.exists(ancestor) && !first_visitors.contains_key(&ancestor) {
-                first_visitors.insert(ancestor, child);
-                ancestor = entities.extra(ancestor).parent;
-                require(first_visitors.get(&ancestor) != Some(&child), "its parents form a ring")?;
-            }
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use crate::program::{Builtin, Home, KeyId, KeyRole, PROMPT_SLOTS, PlacedId};
 use crate::runtime::Handle;
 use crate::save::datum::Datum;
 use crate::save::{counters, first_values, format};
-use crate::value::Vec3;
 
 impl<'a> Restorer<'a> {
     pub(super) fn keys(
@@ -19,7 +18,7 @@ impl<'a> Restorer<'a> {
         let (program, schema) = (self.program, &self.program.schema);
         let class = self.world.class_of(program, entity);
         for (key, value) in schema.later_constants(class, placed) {
-            self.world.initialise(program, entity, *key, value).map_err(too_large)?;
+            self.build().initialise(entity, *key, value).map_err(too_large)?;
         }
         let home = |step| first_values::computed_key(schema, step).map(|key| schema.keys[key].home);
         let computed: FxHashSet<_> =
@@ -45,7 +44,7 @@ impl<'a> Restorer<'a> {
                     kept.insert(home);
                 }
                 if !unwritten.contains(label) {
-                    self.world.mark_dirty(program, entity, home);
+                    self.build().mark_dirty(entity, home);
                 }
             }
         }
@@ -97,14 +96,7 @@ impl<'a> Restorer<'a> {
             let misfit = format!("a saved value of `{owner}{}` is no `{ty}`", key.name);
             return self.lose(&misfit, "it takes its first value").map(|()| false);
         };
-        // Assigning a parent or an offset would move the child.
-        if key.home == Home::Builtin(Builtin::Parent) {
-            self.world.entities.extra_mut(entity).parent = Handle(slots[0]);
-        } else if key.home == Home::Builtin(Builtin::Offset) {
-            self.world.entities.extra_mut(entity).offset = Vec3::from_slots(&slots);
-        } else {
-            self.world.store(self.program, entity, id, &slots).map_err(too_large)?;
-        }
+        self.build().put(entity, id, &slots).map_err(too_large)?;
         Ok(true)
     }
 
@@ -117,7 +109,7 @@ impl<'a> Restorer<'a> {
             require(counter.spent >= 0, "a fire has been sent fewer than no times")?;
             if let Some(key) = key {
                 let spent = [counter.spent as u64];
-                self.world.store(self.program, entity, key, &spent).map_err(too_large)?;
+                self.build().store(entity, key, &spent).map_err(too_large)?;
             } else if counter.spent > 0 {
                 let misfit = format!("nothing counts the fires of `{}`", counter.name);
                 self.lose(&misfit, "its saved count is dropped")?;

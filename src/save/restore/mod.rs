@@ -10,21 +10,18 @@ mod wiring;
 
 use std::collections::BTreeSet;
 
-use rand_pcg::Pcg64Mcg;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::CodeIndex;
 use super::datum::{Datum, Tagged};
-use super::error::brief;
 use super::format::{Code, Id, Origin};
 use super::labels::{Labels, placed_label};
-use super::{Save, SaveError, capture, prompt};
-use crate::level::Level;
+use super::{Save, SaveError, brief, capture, prompt};
+use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::Program;
-use crate::runtime::fault::Fault;
-use crate::runtime::random::Generator;
-use crate::runtime::{Handle, Observer, World};
+use crate::runtime::Fault;
+use crate::runtime::{Builder, Counters, Handle, Observer, World};
 use crate::value::{ClassId, Text, TypeId, Value};
 
 type Result<T = ()> = std::result::Result<T, SaveError>;
@@ -132,6 +129,10 @@ impl<'a> Restorer<'a> {
         }
     }
 
+    fn build(&mut self) -> Builder<'_> {
+        self.world.builder(self.program)
+    }
+
     fn clock_and_chance(&mut self) -> Result {
         let (save, rate) = (self.save, self.program.schema.tickrate);
         let saved_rate = save.level.tickrate;
@@ -140,8 +141,10 @@ impl<'a> Restorer<'a> {
         require(save.tick >= 0 && now < FAR as i64, "its tick is out of range")?;
         require((1..FAR).contains(&save.next_serial), "its next serial is out of range")?;
         let state = u128::from_str_radix(&save.generator, 16);
-        let state = state.map_err(|_| damaged("its generator is no hexadecimal number"))?;
-        (self.world.now, self.world.generator) = (now, Generator(Pcg64Mcg::new(state)));
+        let generator = state.map_err(|_| damaged("its generator is no hexadecimal number"))?;
+        let (next_id, next_serial) = (save.next_id, save.next_serial);
+        let counters = Counters { now, generator, next_id, next_serial, ..self.world.counters() };
+        self.build().set_counters(counters);
         let draw = |datum: &Datum| match (datum, datum.tagged()) {
             (&Datum::Bool(hit), _) => Value::Bool(hit),
             (&Datum::Int(int), _) => Value::Int(int),
@@ -149,8 +152,9 @@ impl<'a> Restorer<'a> {
             (_, Some(&Tagged::Ticks(ticks))) => Value::Time(self.ticks(ticks)),
             _ => Value::None,
         };
-        fit(save.draws.len(), self.world.limits.list_size, "draws")?;
-        self.world.draws = save.draws.iter().map(draw).collect();
+        fit(save.draws.len(), self.world.limits().list_size, "draws")?;
+        let draws = Vec::from_iter(save.draws.iter().map(draw));
+        self.build().set_draws(draws);
         if saved_rate != rate {
             let change = format!("the tickrate was {saved_rate} and is {rate}");
             self.note(&change, "saved times keep their seconds");
@@ -215,7 +219,7 @@ impl<'a> Restorer<'a> {
 
     /// For messages. A name may be as long as any string.
     fn label(&self, entity: Handle) -> String {
-        let name = self.world.names.text(&self.world.heap, self.world.name_of(entity));
+        let name = self.world.text(self.world.spelling(self.world.name_of(entity)));
         let class = &self.program.schema.classes[self.world.class_of(self.program, entity)].name;
         match name.len() {
             _ if entity == Handle::WORLD => "world".into(),
@@ -245,7 +249,7 @@ impl<'a> Restorer<'a> {
 
     /// Any entity of the save, even one that is about to go.
     fn recreated(&self, id: Id) -> Result<Handle> {
-        self.world.entities.by_id(id).ok_or_else(|| damaged(&format!("it has no entity #{id}")))
+        self.world.by_id(id).ok_or_else(|| damaged(&format!("it has no entity #{id}")))
     }
 }
 

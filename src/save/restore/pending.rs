@@ -6,25 +6,24 @@ use super::{Restorer, Result, damaged, fit, require};
 use crate::check::Subject;
 use crate::program::{FnId, FnKind, OutputId, Pc};
 use crate::runtime::Handle;
-use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind};
+use crate::runtime::NameId;
+use crate::runtime::{Addressee, Letter, TimerKind, TimerState};
 use crate::save::code::Stop;
 use crate::save::format::{self, Code, Place, Work};
 use crate::save::labels::stem;
 use crate::value::ClassId;
 
-/// A waiting handler, as its timer holds it.
+/// A timer that has yet to be added.
 #[derive(Default)]
-struct Suspended {
+struct Timer {
+    state: TimerState<'static>,
     slots: Vec<u64>,
     callers: Vec<(Pc, u32)>,
-    pc: Pc,
-    kind: TimerKind,
 }
 
 impl<'a> Restorer<'a> {
     pub(super) fn all_pending(&mut self) -> Result {
-        let (save, limits) = (self.save, &self.world.limits);
+        let (save, limits) = (self.save, self.world.limits());
         let serials = save.pending.iter().map(|pending| pending.serial);
         let serials = [0].into_iter().chain(serials).chain([save.next_serial]);
         require(serials.is_sorted_by(|a, b| a < b), "its serial numbers are out of order")?;
@@ -36,7 +35,6 @@ impl<'a> Restorer<'a> {
         let mut repeats = self.match_repeats()?;
         for pending in &save.pending {
             require(pending.left.is_none_or(|left| left > 0), "something is due in the past")?;
-            self.world.timers.next_serial = pending.serial;
             let owner = pending.owner.map(|owner| self.existing(owner)).transpose()?;
             let timer = match (&pending.what, owner) {
                 (Work::Fire(fire), _) => self.fire(owner.flatten().unwrap_or_default(), fire)?,
@@ -47,74 +45,44 @@ impl<'a> Restorer<'a> {
                     repeats.remove(&pending.serial).and_then(|code| self.repeat(owner, code, work))
                 }
             };
-            timer.map_or(Ok(()), |timer| self.start_clock(timer, pending.left))?;
-        }
-        self.world.timers.next_serial = save.next_serial;
-        Ok(())
-    }
-
-    fn add_timer(
-        &mut self,
-        owner: Handle,
-        kind: TimerKind,
-        pc: Pc,
-        roles: (Handle, Handle),
-    ) -> TimerId {
-        self.world.timers.add(&mut self.world.entities[owner], kind, pc, roles)
-    }
-
-    fn start_clock(&mut self, id: TimerId, left: Option<i64>) -> Result {
-        let left = left.map(|left| self.ticks(left));
-        let (kind, world) = (self.world.timers[id].kind, &mut self.world);
-        match (kind, left) {
-            (TimerKind::When | TimerKind::Until, None) => {}
-            (TimerKind::When, _) | (_, None) => {
-                return Err(damaged("something has the wrong time"));
-            }
-            (TimerKind::Fire, Some(left)) => {
-                world.timers.enqueue(id, world.now.saturating_add(left))
-            }
-            (_, Some(left)) => world.timers.start_clock(&world.entities, id, world.now, left),
+            let Some(Timer { state, slots, callers }) = timer else { continue };
+            let has_right_time = match state.kind {
+                TimerKind::Until => true,
+                TimerKind::When => pending.left.is_none(),
+                TimerKind::Wait | TimerKind::Every | TimerKind::Fire => pending.left.is_some(),
+            };
+            require(has_right_time, "something has the wrong time")?;
+            let (serial, left) = (pending.serial, pending.left.map(|left| self.ticks(left)));
+            let (owner, slots, callers) = (owner.flatten().unwrap_or_default(), &slots, &callers);
+            self.build().add_timer(&TimerState { serial, owner, left, slots, callers, ..state });
         }
         Ok(())
     }
 
     /// The function, if it is unchanged and the entity is in the state in which it is written.
     fn live_code(&mut self, owner: Handle, code: &Code) -> Option<FnId> {
-        let (program, row) = (self.program, self.world.entities[owner].row);
+        let (program, row) = (self.program, self.world.row(owner));
         let function = self.index.find(code, Some(program.rows[row].class))?;
         let state = program.schema.functions[function].state;
         state.is_none_or(|state| program.is_in_state(row, state)).then_some(function)
     }
 
-    fn handler(&mut self, owner: Handle, saved: &'a format::Handler) -> Result<Option<TimerId>> {
+    fn handler(&mut self, owner: Handle, saved: &'a format::Handler) -> Result<Option<Timer>> {
         let outermost = saved.frames.first().ok_or_else(|| damaged("a handler has no frame"))?;
-        fit(saved.frames.len(), self.world.limits.call_depth, "calls")?;
+        fit(saved.frames.len(), self.world.limits().call_depth, "calls")?;
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
-        let mut suspended = Suspended::default();
+        let mut timer = Timer::default();
+        timer.state.roles = roles;
         for (index, frame) in saved.frames.iter().enumerate() {
             let is_last = index + 1 == saved.frames.len();
-            if self.add_frame(owner, roles, frame, is_last, &mut suspended)?.is_none() {
+            if self.add_frame(owner, roles, frame, is_last, &mut timer)?.is_none() {
                 let restarts = self.restart(owner, self.code(outermost.at.0)?);
                 let outcome = if restarts { "it starts again" } else { "its wait is dropped" };
                 self.drop_changed(owner, self.code(frame.at.0)?, outcome);
                 return Ok(None);
             }
         }
-        let Suspended { slots, callers, pc, kind } = suspended;
-        let id = self.add_timer(owner, kind, pc, roles);
-        if !slots.is_empty() || !callers.is_empty() {
-            let payload = self.world.timers.payload_mut(id);
-            (payload.slots, payload.callers) = (slots, callers);
-            for (at, held) in payload.held(self.program, pc) {
-                self.world.heap.retain_value(
-                    &self.program.schema.types,
-                    held.ty,
-                    &payload.slots[at..],
-                );
-            }
-        }
-        Ok(Some(id))
+        Ok(Some(timer))
     }
 
     /// `None` if its code has changed, or what its locals are.
@@ -124,7 +92,7 @@ impl<'a> Restorer<'a> {
         (caller, activator): (Handle, Handle),
         frame: &'a format::Frame,
         is_last: bool,
-        suspended: &mut Suspended,
+        timer: &mut Timer,
     ) -> Result<Option<()>> {
         let Some(function) = self.live_code(owner, self.code(frame.at.0)?) else { return Ok(None) };
         let stops: &[Stop] = if is_last { &[Stop::Wait, Stop::Until] } else { &[Stop::Super] };
@@ -134,10 +102,12 @@ impl<'a> Restorer<'a> {
         if !self.bears_out_tests(next - 1, [owner, caller, activator], &slots) {
             return Ok(None);
         }
-        suspended.slots.extend(slots);
-        suspended.callers.extend((!is_last).then_some((next, suspended.slots.len() as u32)));
-        suspended.pc = next;
-        suspended.kind = if stop == Stop::Until { TimerKind::Until } else { TimerKind::Wait };
+        timer.slots.extend(slots);
+        if !is_last {
+            timer.callers.push((next, timer.slots.len() as u32));
+        }
+        timer.state.pc = next;
+        timer.state.kind = if stop == Stop::Until { TimerKind::Until } else { TimerKind::Wait };
         Ok(Some(()))
     }
 
@@ -154,7 +124,7 @@ impl<'a> Restorer<'a> {
                 Subject::This => this,
                 Subject::Caller => caller,
                 Subject::Activator => activator,
-                Subject::Placed(placed) => self.world.placed[placed.index()],
+                Subject::Placed(placed) => self.world.placed(*placed),
                 Subject::Local { name, shadowed } => {
                     let mut named = self.program.held_at(pc).filter(|held| held.name == *name);
                     let slot = named.nth(*shadowed).map(|held| slots[usize::from(held.register)]);
@@ -167,7 +137,7 @@ impl<'a> Restorer<'a> {
 
     /// Plans to run the `OnEnter` that has taken the place of one, and says whether there is one.
     fn restart(&mut self, owner: Handle, old: &Code) -> bool {
-        let (program, row) = (self.program, self.world.entities[owner].row);
+        let (program, row) = (self.program, self.world.row(owner));
         let entries =
             program.enclosing_rows(row).flat_map(|row| program.reactions(row, OutputId::ON_ENTER));
         let functions: Vec<FnId> =
@@ -243,35 +213,32 @@ impl<'a> Restorer<'a> {
     /// Each `every` and `when` that belongs to an entity in its present state.
     fn live_repeats(&self) -> Vec<(Handle, FnId)> {
         let (program, mut all) = (self.program, vec![]);
-        for entity in self.world.entities.iter() {
-            let states = program.enclosing_rows(entity.row).map(|row| (row, OutputId::ON_ENTER));
+        for entity in self.world.handles() {
+            let row = self.world.row(entity);
+            let states = program.enclosing_rows(row).map(|row| (row, OutputId::ON_ENTER));
             let starts: Vec<_> =
-                states.chain([(program.rows[entity.row].root, OutputId::ON_SPAWN)]).collect();
+                states.chain([(program.rows[row].root, OutputId::ON_SPAWN)]).collect();
             let code =
                 starts.into_iter().rev().flat_map(|(row, output)| program.reactions(row, output));
             let functions = code.filter_map(|&pc| Some(program.site(pc)?.function));
             let repeats = functions.filter(|&function| self.index.turn(function).is_some());
-            all.extend(repeats.map(|function| (entity.handle, function)));
+            all.extend(repeats.map(|function| (entity, function)));
         }
         all
     }
 
-    fn repeat(&mut self, owner: Handle, function: FnId, work: &Work) -> Option<TimerId> {
+    fn repeat(&mut self, owner: Handle, function: FnId, work: &Work) -> Option<Timer> {
         let pc = self.index.turn(function)?;
-        match (self.program.schema.functions[function].kind, work) {
-            (FnKind::When, &Work::When { was_true, .. }) => {
-                let id = self.add_timer(owner, TimerKind::When, pc, (owner, owner));
-                self.world.timers.condition_mut(id).was_true = was_true;
-                Some(id)
-            }
-            (FnKind::Every, Work::Every { .. }) => {
-                Some(self.add_timer(owner, TimerKind::Every, pc, (owner, owner)))
-            }
-            _ => None,
-        }
+        let (kind, was_true) = match (self.program.schema.functions[function].kind, work) {
+            (FnKind::When, &Work::When { was_true, .. }) => (TimerKind::When, was_true),
+            (FnKind::Every, Work::Every { .. }) => (TimerKind::Every, false),
+            _ => return None,
+        };
+        let state = TimerState { kind, pc, roles: (owner, owner), was_true, ..Default::default() };
+        Some(Timer { state, ..Timer::default() })
     }
 
-    fn fire(&mut self, owner: Handle, saved: &'a format::Fire) -> Result<Option<TimerId>> {
+    fn fire(&mut self, owner: Handle, saved: &'a format::Fire) -> Result<Option<Timer>> {
         let class = saved.class.as_ref().map_or(Some(ClassId::ENTITY), |class| self.class(class));
         let (labels, schema) = (self.labels, &self.program.schema);
         let mut slots = Ok(None);
@@ -289,15 +256,9 @@ impl<'a> Restorer<'a> {
         let addressee = Addressee { name, entity: self.handle(saved.entity)?, class };
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
         let pc = self.sender(owner, saved.at)?;
-        let id = self.world.timers.add_fire(
-            &mut self.world.entities,
-            owner,
-            Letter { to: addressee, input },
-            pc,
-            roles,
-        );
-        self.world.timers.payload_mut(id).slots = slots;
-        Ok(Some(id))
+        let (kind, letter) = (TimerKind::Fire, Letter { to: addressee, input });
+        let state = TimerState { kind, pc, roles, letter, ..Default::default() };
+        Ok(Some(Timer { state, slots, callers: vec![] }))
     }
 
     /// What follows the instruction that made a fire or a wire, or 0 if that is gone. Only
@@ -312,7 +273,7 @@ impl<'a> Restorer<'a> {
 
     /// Code that an entity's class has. Any class will do for one that has been removed.
     pub(super) fn find_for(&mut self, entity: Handle, code: &Code) -> Option<FnId> {
-        let class = self.world.entities.get(entity).map(|found| self.program.rows[found.row].class);
+        let class = self.world.exists(entity).then(|| self.world.class_of(self.program, entity));
         self.index.find(code, class)
     }
 }

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Restorer;
 use crate::check::tree::ExprKind;
 use crate::program::{Builtin, FnId, Home, PlacedId, ReactionId, RowId};
-use crate::runtime::timers::{TimerId, TimerKind};
-use crate::runtime::vm::Task;
-use crate::runtime::{Handle, Observer, Outcome, World};
+use crate::runtime::Task;
+use crate::runtime::TimerKind;
+use crate::runtime::{Handle, Observer, World};
 use crate::save::placement::first_placements;
 use crate::value::{ClassId, Vec3};
 
@@ -37,53 +37,31 @@ pub(super) struct Plan {
 
 impl Restorer<'_> {
     pub(super) fn start(mut self, observer: &mut dyn Observer) -> World {
-        self.world.heap.work = 0;
+        self.build().finish();
         if !self.is_edited {
-            self.learn_what_whens_read();
+            // Left to the next tick, one that faults would report what the saved run does not.
+            self.build().test_whens_unseen();
         }
-        self.wake(|kind| kind == TimerKind::Until);
+        self.build().wake_conditions(TimerKind::Until);
         let Plan { setup, unfinished, restarts, .. } = &self.plan;
         if self.is_edited || setup.len() + unfinished.len() + restarts.len() > 0 {
-            self.wake(|kind| kind == TimerKind::When);
+            self.build().wake_conditions(TimerKind::When);
             let offsets = self.offsets();
             self.set_up(observer);
             self.place_children(offsets);
             self.go_live(observer);
         }
         if self.save.reenter {
-            self.world.wants_reenter = true;
-            self.world.begin_settle();
-            self.finish(observer);
+            self.build().request_reenter();
+            self.build().settle(observer);
         }
-        let (save, world) = (self.save, &mut self.world);
-        if let Some(overruns) = save.overruns {
-            let budget = &mut world.budget;
+        if let Some(overruns) = self.save.overruns {
+            let mut budget = *self.world.budget();
             (budget.strikes, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
             budget.granted = budget.fuel + i64::from(overruns.steps_needed);
+            self.build().set_budget(budget);
         }
         self.world
-    }
-
-    fn wake(&mut self, is_woken: impl Fn(TimerKind) -> bool) -> Vec<TimerId> {
-        let world = &mut self.world;
-        let ids: Vec<_> =
-            world.timers.ids().filter(|&id| is_woken(world.timers[id].kind)).collect();
-        ids.iter().for_each(|&id| world.wake_timer(id));
-        ids
-    }
-
-    /// Tests each `when` once, unseen, as if it were true already so that none can run. Left to the
-    /// next tick, one that faults would report a fault that the saved run does not have.
-    fn learn_what_whens_read(&mut self) {
-        let whens = self.wake(|kind| kind == TimerKind::When);
-        let swap = |world: &mut World, id, value| {
-            std::mem::replace(&mut world.timers.condition_mut(id).was_true, value)
-        };
-        let saved: Vec<bool> = whens.iter().map(|&id| swap(&mut self.world, id, true)).collect();
-        self.world.begin_settle();
-        self.world.run(self.program, &mut vec![]);
-        self.world.budget = Default::default();
-        whens.into_iter().zip(saved).for_each(|(id, value)| _ = swap(&mut self.world, id, value));
     }
 
     /// In the order of a load: early flags, then new entities, then first values and listeners.
@@ -105,12 +83,10 @@ impl Restorer<'_> {
 
     /// Of the children whose offset set-up must not change.
     fn offsets(&self) -> FxHashMap<Handle, Vec3> {
-        let entities = &self.world.entities;
         let children = self.world.handles().filter(|child| {
-            entities.exists(entities.extra(*child).parent)
-                && !self.plan.computed_offsets.contains(child)
+            self.world.parent(*child).is_some() && !self.plan.computed_offsets.contains(child)
         });
-        children.map(|child| (child, entities.extra(child).offset)).collect()
+        children.map(|child| (child, self.world.offset(child))).collect()
     }
 
     /// Puts each child at its parent's origin plus its offset, either of which the edit may have
@@ -125,17 +101,14 @@ impl Restorer<'_> {
         }
         let world = &mut self.world;
         for child in Vec::from_iter(world.handles()) {
-            let (extra, origin) = (world.entities.extra(child), world.origin(child));
-            if !world.entities.exists(extra.parent) {
-                continue;
-            }
-            let offset = offsets.get(&child).copied().unwrap_or(extra.offset);
+            let Some(parent) = world.parent(child) else { continue };
+            let offset = offsets.get(&child).copied().unwrap_or(world.offset(child));
             // Either may have been derived from the other, and rounded.
-            let base = world.origin(extra.parent);
+            let (base, origin) = (world.origin(parent), world.origin(child));
             let is_in_place = base + offset == origin || origin - base == offset;
-            if offset != extra.offset || !is_in_place {
+            if offset != world.offset(child) || !is_in_place {
                 // One that would lie beyond the range of floats stays where it is.
-                _ = world.store(program, child, Builtin::Offset.key(), &offset.to_slots());
+                _ = world.builder(program).store(child, Builtin::Offset.key(), &offset.to_slots());
             }
         }
     }
@@ -159,13 +132,12 @@ impl Restorer<'_> {
         tasks.extend(plan.deleted.iter().copied().map(Task::Remove));
         tasks.extend(self.new_entities().map(|(entity, _)| Task::Start(entity)));
         self.run(tasks, observer);
-        self.world.begin_settle();
-        self.finish(observer);
+        self.build().settle(observer);
     }
 
     fn new_entities(&self) -> impl Iterator<Item = (Handle, PlacedId)> {
-        let all = self.plan.new_placed.iter().map(|&id| (self.world.placed[id.index()], id));
-        all.filter(|&(entity, _)| self.world.entities.exists(entity))
+        let all = self.plan.new_placed.iter().map(|&id| (self.world.placed(id), id));
+        all.filter(|&(entity, _)| self.world.exists(entity))
     }
 
     fn calls(&self, all: &[(Handle, FnId)]) -> Vec<Task> {
@@ -175,11 +147,6 @@ impl Restorer<'_> {
     }
 
     fn run(&mut self, tasks: Vec<Task>, observer: &mut dyn Observer) {
-        self.world.begin(tasks.into_iter().rev());
-        self.finish(observer);
-    }
-
-    fn finish(&mut self, observer: &mut dyn Observer) {
-        while self.world.run(self.program, observer) == Outcome::Paused {}
+        self.build().run(tasks, observer);
     }
 }

@@ -6,26 +6,24 @@ use super::{Restorer, Result, damaged, fit, require, too_large};
 use crate::id::enumerate;
 use crate::program::{FnId, FnKind, InputId, OutputId, ReactionId};
 use crate::runtime::Handle;
-use crate::runtime::wiring::{Closure, Wire};
+use crate::runtime::{Closure, Wire};
 use crate::save::datum::Tagged;
 use crate::save::format::{self, Id};
 use crate::value::TypeId;
 
 impl<'a> Restorer<'a> {
     pub(super) fn wiring(&mut self) -> Result {
-        let (save, program, limits) = (self.save, self.program, &self.world.limits);
+        let (save, limits) = (self.save, self.world.limits());
         let listeners: usize = save.listeners.iter().map(|listener| listener.sources.len()).sum();
         fit(save.wires.len() + listeners, limits.wires, "run-time wires and listeners")?;
         fit(save.overlaps.len(), limits.contacts, "overlapping pairs")?;
         save.wires.iter().try_for_each(|wire| self.wire(wire))?;
         self.listeners()?;
-        for entity in self.world.entities.order.clone() {
-            self.world.refresh_ticking(program, entity);
-            self.world.refresh_body(program, entity);
+        for entity in Vec::from_iter(self.world.handles()) {
+            self.build().activate(entity);
         }
         let (overlaps, ignores) = (self.pairs(&save.overlaps)?, self.pairs(&save.ignores)?);
-        self.world.space.restore_contacts(overlaps);
-        self.world.space.restore_ignores(ignores);
+        self.build().set_space(overlaps, ignores);
         Ok(())
     }
 
@@ -62,7 +60,7 @@ impl<'a> Restorer<'a> {
             return self.lose(&misfit, "it is dropped");
         };
         let mut wire = Wire {
-            serial: self.world.next_wire,
+            serial: 0,
             output,
             input,
             target,
@@ -80,16 +78,9 @@ impl<'a> Restorer<'a> {
                 self.drop_changed(source, self.code(saved.code)?, "the wire is dropped");
                 return Ok(());
             };
-            self.world.heap.charge(closure.charge()).map_err(too_large)?;
-            for (at, ty) in self.program.captures(&wire, &closure) {
-                self.world.heap.retain_value(&self.program.schema.types, ty, &closure.slots[at..]);
-            }
             wire.closure = Some(closure.into());
         }
-        self.world.next_wire += 1;
-        self.world.wire_count += 1;
-        self.world.entities.extra_mut(source).wiring.wires.push(wire);
-        Ok(())
+        self.build().add_wire(source, wire).map_err(too_large)
     }
 
     /// Of several with one name, the one that the source's class declares.
@@ -141,10 +132,8 @@ impl<'a> Restorer<'a> {
         }
         all.sort_unstable();
         all.dedup();
-        self.world.wire_count += all.len();
         for (source, reaction, owner) in all {
-            let wiring = &mut self.world.entities.extra_mut(source).wiring;
-            wiring.audience(reaction, schema.reactions[reaction].output).listeners.insert(owner);
+            self.build().add_listener(source, reaction, owner);
         }
         Ok(())
     }

@@ -91,7 +91,9 @@ fn a_save_cannot_pass_the_limits() {
     ];
     for (index, lower) in lower.into_iter().enumerate() {
         let mut run = Run::after(V1_LEVEL, 0);
-        lower(&mut run.world.limits);
+        let mut limits = run.world.limits().clone();
+        lower(&mut limits);
+        run.world.builder(&run.level.program).set_limits(limits);
         assert!(matches!(run.load(V1_SAVE).err(), Some(SaveError::TooLarge(_))), "limit {index}");
     }
 }
@@ -123,7 +125,7 @@ fn whatever_is_swapped_in_a_save_nothing_panics() {
         place.trim_end_matches(|c: char| !c.is_alphabetic()).rsplit('/').next().map(str::to_owned)
     };
     let edit = (proptest::sample::select(all.clone()), any::<prop::sample::Index>(), -1..12i64);
-    proptest!(crate::value::seeded(200), |(edits in prop::collection::vec(edit, 1..3))| {
+    proptest!(crate::tests::seeded(200), |(edits in prop::collection::vec(edit, 1..3))| {
         let mut json = original.clone();
         for (place, pick, number) in edits {
             // A value from a place of the same kind gets past the parser.

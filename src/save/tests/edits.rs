@@ -2,7 +2,7 @@
 
 use super::{Run, Trace, level};
 use crate::check::CommandContext;
-use crate::runtime::Handle;
+use crate::runtime::Call;
 use crate::save::{Restored, Save, SaveError};
 use crate::syntax::ast::Snippet;
 use crate::syntax::{FileKind, Span, parse_snippet};
@@ -10,7 +10,7 @@ use crate::syntax::{FileKind, Span, parse_snippet};
 impl Run {
     /// Gives the notes, and then what was printed.
     pub(super) fn reload(&mut self, source: &str, force: bool) -> Result<Vec<String>, SaveError> {
-        let (mut level, mut trace, limits) = (level(source), Trace::default(), &self.world.limits);
+        let (mut level, mut trace, limits) = (level(source), Trace::default(), self.world.limits());
         let save = Save::read(self.save().as_bytes(), limits)?;
         let Restored { world, notes } =
             save.restore(&mut level, limits.clone(), force, &mut trace)?;
@@ -22,15 +22,11 @@ impl Run {
     pub(super) fn command(&mut self, text: &str) -> String {
         let file = self.level.sources.add("<prompt>", FileKind::Command, text.into());
         let span = Span { file, start: 0, end: text.len() as u32 };
-        let parsed = parse_snippet(text, span, &self.world.limits, &mut vec![]);
+        let parsed = parse_snippet(text, span, self.world.limits(), &mut vec![]);
         let Snippet::Statements(block) = parsed else { panic!("{text} is no statement") };
         let function = self.level.add_command(&block, &CommandContext::default()).unwrap();
         let (program, mut trace) = (&self.level.program, Trace::default());
-        let roles = [Handle::WORLD, Handle::NONE, Handle::NONE];
-        self.world.begin_call(program, function, roles, &[]).unwrap();
-        self.world.run(program, &mut trace);
-        self.world.begin_settle();
-        self.world.run(program, &mut trace);
+        self.world.driver(program, &mut trace).command(Call::at_top_level(function)).unwrap();
         trace.prints.join("; ")
     }
 }

@@ -55,7 +55,7 @@ fn a_key_stays_written_through_loads_and_reentries_whoever_wrote_it() {
     let mut run = Run::after(&old, 0);
     let program = &run.level.program;
     let (key, _) = program.schema.world_keys().find(|(_, key)| key.name == "hosted").unwrap();
-    run.world.set_key(program, &mut vec![], Handle::WORLD, key, &Value::Int(0)).unwrap();
+    run.world.driver(program, &mut vec![]).set_key(Handle::WORLD, key, &Value::Int(0)).unwrap();
     run.command("typed = 0; local = 0; reenter()");
     run.reload(&old, false).unwrap();
     run.reload(&format!("{old}\nflag more"), false).unwrap();

@@ -7,9 +7,9 @@ mod kept;
 use std::path::{Path, PathBuf};
 
 use super::{Restored, Save, SaveError};
-use crate::level::Level;
+use crate::compile::Level;
+use crate::compile::tests::level;
 use crate::limits::Limits;
-use crate::runtime::tests::level;
 use crate::runtime::{Event, EventKind, Observer, World};
 use crate::{check, load};
 
@@ -51,10 +51,11 @@ struct Run {
 
 impl Run {
     fn start(level: Level) -> Self {
-        let limits = Limits { steps_per_tick: 20_000, chain_depth: 200, ..Limits::default() };
+        let mut limits = Limits::default();
+        limits.steps_per_tick = 20_000;
+        limits.chain_depth = 200;
         let mut world = World::new(&level.program, 7, limits);
-        world.begin_load();
-        world.run(&level.program, &mut vec![]);
+        world.driver(&level.program, &mut vec![]).load();
         Self { level, world }
     }
 
@@ -66,18 +67,17 @@ impl Run {
 
     fn tick(&mut self, ticks: u64) -> Trace {
         let mut trace = Trace::default();
-        self.world.begin_ticks(ticks);
-        self.world.run(&self.level.program, &mut trace);
+        self.world.driver(&self.level.program, &mut trace).tick(ticks);
         trace
     }
 
     fn save(&self) -> String {
-        let bytes = Save::of(&self.level, &self.world).unwrap().to_bytes(&self.world.limits);
+        let bytes = Save::of(&self.level, &self.world).unwrap().to_bytes(self.world.limits());
         String::from_utf8(bytes.unwrap()).unwrap()
     }
 
     fn load(&self, save: &str) -> Result<Self, SaveError> {
-        let (limits, mut level) = (self.world.limits.clone(), self.level.clone());
+        let (limits, mut level) = (self.world.limits().clone(), self.level.clone());
         let mut trace = Trace::default();
         let save = Save::read(save.as_bytes(), &limits)?;
         let Restored { world, .. } = save.restore(&mut level, limits, false, &mut trace)?;
@@ -131,7 +131,7 @@ fn so_it_does_in_every_example_and_every_test_of_the_language() {
 fn a_file_of_each_version_opens() {
     for save in [V1_SAVE, V2_SAVE] {
         let mut run = Run::after(V1_LEVEL, 0).load(save).unwrap();
-        assert_eq!(run.world.now, 12);
+        assert_eq!(run.world.now(), 12);
         assert_eq!(run.tick(50).prints, Vec::from_iter(V1_PRINTS.lines()));
     }
 }
@@ -156,7 +156,7 @@ fn a_value_that_shares_its_parts_is_saved_and_loaded_at_the_size_of_its_heap() {
     let run = Run::after(source, 0);
     let saved = run.save();
     assert!(saved.len() < 12_000, "{} bytes", saved.len());
-    assert!(run.load(&saved).unwrap().world.heap.size() <= run.world.heap.size());
+    assert!(run.load(&saved).unwrap().world.heap_size() <= run.world.heap_size());
 }
 
 #[test]

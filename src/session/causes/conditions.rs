@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Latest, Node, Origin, Tracker, What, kinds};
 use crate::check::tree::{Expr, ExprKind};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{Op, Pc};
 use crate::runtime::{EventKind, Handle, PendingKind, World};
 use crate::session::explain::{Bound, Clause, Env, Fact, Path, Reader, Step, written_place};
@@ -59,7 +59,7 @@ impl Conditions {
     }
 
     pub fn instruction(&mut self, level: &Level, world: &World, pc: Pc) {
-        if world.conditions.testing.is_none() {
+        if !world.is_testing() {
             self.passed = self.testing.take().filter(|_| pc > Op::ENDED);
         }
         let program = &level.program;

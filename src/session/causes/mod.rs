@@ -12,7 +12,7 @@ use silent::Silent;
 use super::Console;
 use super::explain::{Fact, Fragments, Part, Reader};
 use super::history::{Move, Witness};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnKind, Op, OutputId, Pc, Program};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
 use crate::syntax::Span;
@@ -50,7 +50,7 @@ impl Latest {
             Fact::Key(entity, key) => Some(Self::Write(entity.id(), schema.keys[key].name.clone())),
             Fact::State(entity) => Some(Self::State(entity.id())),
             Fact::Existence(placed) => {
-                let entity = world.placed[placed.index()];
+                let entity = world.placed(placed);
                 (entity != Handle::NONE).then(|| Self::Removal(entity.id()))
             }
             Fact::Members(class) => Some(Self::Members(schema.classes[class].name.clone())),
@@ -69,7 +69,7 @@ impl Latest {
                 part.of(&Self::Write(*id, name.clone()).subject_in(level, world)?)
             }
             Self::State(id) => {
-                let path = world.state_path(&level.program, world.entities.by_id(*id)?);
+                let path = world.state_path(&level.program, world.by_id(*id)?);
                 Some(Value::Text(path.as_bytes().into()))
             }
             _ => None,
@@ -330,7 +330,7 @@ impl Witness for Tracker<'_> {
             self.last_change = known.clone();
         }
         self.silent.event(&event.kind, &known);
-        if let EventKind::Set { entity, key, old, new } = &event.kind
+        if let EventKind::Set { entity, key, old, new, .. } = &event.kind
             && self.silent.watches(entity, key)
         {
             self.note_part([old, new], known.clone());
@@ -378,7 +378,9 @@ impl Witness for Tracker<'_> {
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        let (program, Some(frame)) = (&level.program, world.frames.last()) else { return false };
+        let (program, Some((this, depth))) = (&level.program, world.top_frame()) else {
+            return false;
+        };
         let is_other_edition = !std::ptr::eq(std::mem::replace(&mut self.level, level), level);
         if is_other_edition {
             self.fragments = Fragments::default();
@@ -396,14 +398,16 @@ impl Witness for Tracker<'_> {
         let function = program.function_at(pc);
         let is_told =
             may_delay && function.is_some_and(|function| function.kind != FnKind::Command);
-        self.instruction = (pc, is_told.then(|| world.entity_ref(program, frame.this)));
-        (self.tick, self.depth) = (world.now, frame.depth);
+        self.instruction = (pc, is_told.then(|| world.entity_ref(program, this)));
+        (self.tick, self.depth) = (world.now(), depth);
         if let Some(function) = function {
             let is_tick = function.kind == FnKind::Reaction(OutputId::ON_TICK);
             if std::mem::take(&mut self.is_fresh) && is_tick {
-                self.ticker = Some(world.frames.len());
+                self.ticker = Some(world.frame_count());
             }
-            if is_tick && self.ticker == Some(world.frames.len()) && may_lead_to_events(program, pc)
+            if is_tick
+                && self.ticker == Some(world.frame_count())
+                && may_lead_to_events(program, pc)
             {
                 self.conditions.ticking = Waiter::running(level, world);
             }
@@ -422,7 +426,7 @@ impl Witness for Tracker<'_> {
     }
 
     fn before(&mut self, action: &Move, world: &World) {
-        self.tick = world.now;
+        self.tick = world.now();
         let what = match (action, action.command()) {
             (Move::Load, _) => What::Start,
             (_, Some(command)) => What::Command(command),

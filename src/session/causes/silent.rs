@@ -1,7 +1,7 @@
 //! Changes of which no event tells: a `reenter()`, a reference whose entity goes, a child's offset.
 
 use super::{Latest, Origin, Tracker, What};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{Builtin, Home, KeyId, KeyRole};
 use crate::runtime::{EventKind, Handle, World};
 use crate::session::subject::handle;
@@ -79,7 +79,7 @@ impl Silent {
 }
 
 pub fn find_key(level: &Level, world: &World, id: u32, name: &str) -> Option<(Handle, KeyId)> {
-    let (schema, entity) = (&level.program.schema, world.entities.by_id(id)?);
+    let (schema, entity) = (&level.program.schema, world.by_id(id)?);
     let keys = &schema.classes[world.class_of(&level.program, entity)].keys;
     Some((entity, *keys.iter().find(|&&key| schema.keys[key].name == name)?))
 }
@@ -89,16 +89,14 @@ impl Tracker<'_> {
     pub(super) fn notice_silent_changes(&mut self, level: &Level, world: &World, is_new: bool) {
         let program = &level.program;
         if let Some((entity, origin)) = self.silent.newest.take()
-            && world.entities.readable(entity).is_some()
+            && world.is_readable(entity)
         {
             for class in program.schema.lineage(world.class_of(program, entity)) {
                 let name = program.schema.classes[class].name.clone();
                 self.latest.insert(Latest::Members(name), origin.clone());
             }
         }
-        while let Some((_, removal)) =
-            self.silent.dying.pop_if(|last| !world.entities.exists(last.0))
-        {
+        while let Some((_, removal)) = self.silent.dying.pop_if(|last| !world.exists(last.0)) {
             self.last_change = removal;
             self.silent.is_in_doubt = true;
         }
@@ -123,12 +121,13 @@ impl Tracker<'_> {
     }
 
     fn notice_reentry(&mut self, level: &Level, world: &World) {
-        if world.wants_reenter && self.silent.request.is_none() {
+        if world.wants_reenter() && self.silent.request.is_none() {
             self.silent.request = Some(self.cause_at(self.depth));
         }
-        let was_reentering = std::mem::replace(&mut self.silent.is_reentering, world.has_reentered);
-        if world.has_reentered && !was_reentering {
-            self.tick = world.now;
+        let was_reentering =
+            std::mem::replace(&mut self.silent.is_reentering, world.has_reentered());
+        if world.has_reentered() && !was_reentering {
+            self.tick = world.now();
             let request = self.silent.request.take().unwrap_or_default();
             let flags = level.program.schema.world_keys().map(|(_, key)| key);
             let kept = flags.filter(|key| key.role == KeyRole::Flag { regional: false });

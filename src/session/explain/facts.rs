@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::part::item;
 use super::{Atom, Env, Part, Reader};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{KeyId, PlacedId};
 use crate::runtime::{Handle, World};
 use crate::session::subject::handle;
@@ -59,9 +59,9 @@ impl Fact {
             }
             Self::Existence(placed) => {
                 let name = schema.placed[placed].identifier.as_deref().unwrap_or("an entity");
-                match world.placed[placed.index()] {
+                match world.placed(placed) {
                     Handle::NONE => format!("{name} was left out by its `if`"),
-                    entity if world.entities.exists(entity) => format!("{name} exists"),
+                    entity if world.exists(entity) => format!("{name} exists"),
                     _ => format!("{name} has been removed"),
                 }
             }
@@ -71,7 +71,7 @@ impl Fact {
                 let count = world.handles().filter(is_member).count();
                 format!("the number of {} is {count}", schema.classes[class].name)
             }
-            Self::Time => format!("now {verb} {}t", world.now),
+            Self::Time => format!("now {verb} {}t", world.now()),
         }
     }
 }

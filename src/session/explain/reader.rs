@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::tree::{Body, Expr, ExprKind, LocalId};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, KeyId, MethodId, Program, Schema};
 use crate::runtime::{Handle, World};
 use crate::session::probe::Probe;
@@ -136,13 +136,13 @@ impl<'a> Reader<'a, '_> {
     pub fn entity(&mut self, env: &Env<'a>, code: &'a Expr) -> Option<Handle> {
         let entity = match code.kind {
             ExprKind::This => env.this,
-            ExprKind::Placed(placed) => self.world.placed[placed.index()],
+            ExprKind::Placed(placed) => self.world.placed(placed),
             _ => match self.value(env, code)? {
                 Value::Entity(entity) => handle(&entity),
                 _ => return None,
             },
         };
-        self.world.entities.exists(entity).then_some(entity)
+        self.world.exists(entity).then_some(entity)
     }
 
     /// The key that some code is, be it by way of a local or a reference to a flag.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Moment;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::runtime::World;
 
 /// Thinning walks them all, so their number has a limit, as their size does.

@@ -13,7 +13,7 @@ use replay::{Entry, Player};
 pub use replay::{Move, Silence, Witness};
 
 use super::Edition;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::runtime::{Outcome, World};
 use crate::value::Value;
 
@@ -85,7 +85,7 @@ impl History {
     }
 
     pub fn now(&self) -> Moment {
-        Moment { entries: self.played, tick: self.world.now }
+        Moment { entries: self.played, tick: self.world.now() }
     }
 
     pub fn begin_command(&mut self) -> Moment {
@@ -100,7 +100,7 @@ impl History {
         let mut entry = Entry { action, tick: 0, paused_after: None };
         let mut player = Player::new(&self.editions[&self.edition].level, witness);
         let (outcome, answer) = player.perform(&mut self.world, &entry);
-        entry.tick = self.world.now;
+        entry.tick = self.world.now();
         entry.paused_after = (outcome == Outcome::Paused).then_some(player.instructions);
         self.append(entry);
         self.horizon = self.now();
@@ -108,15 +108,9 @@ impl History {
         (outcome, answer)
     }
 
-    /// The move that goes on from a pause.
-    pub fn resumption(&self) -> Move {
-        let paused = self.log[..self.played].iter().rfind(|entry| entry.paused_after.is_some());
-        Move::Resume { settles: paused.is_some_and(|entry| entry.action.settles()) }
-    }
-
     /// A pause that nobody made use of leaves nothing in the log.
     fn append(&mut self, mut entry: Entry) {
-        if let Move::Resume { .. } = entry.action
+        if let Move::Resume = entry.action
             && self.log.len() > self.sealed
             && let Some(paused) = self.log.pop_if(|last| last.paused_after.is_some())
         {
@@ -137,8 +131,8 @@ impl History {
     }
 
     fn run_ticks(&mut self, to: i64, witness: &mut dyn Witness) {
-        while self.world.now < to && !witness.should_stop(&self.world) {
-            let (started, end) = (Instant::now(), to.min(self.world.now.saturating_add(BATCH)));
+        while self.world.now() < to && !witness.should_stop(&self.world) {
+            let (started, end) = (Instant::now(), to.min(self.world.now().saturating_add(BATCH)));
             Player::new(&self.editions[&self.edition].level, witness).tick_to(&mut self.world, end);
             self.checkpoints.offer(self.now(), self.edition, &self.world, started.elapsed());
         }
@@ -152,7 +146,7 @@ impl History {
             self.editions.insert(self.edition, edition);
         }
         self.world = world;
-        self.append(Entry { action, tick: self.world.now, paused_after: None });
+        self.append(Entry { action, tick: self.world.now(), paused_after: None });
         self.horizon = self.now();
         let (moment, level) = (self.now(), &self.editions[&self.edition].level);
         self.checkpoints.pin(moment, self.edition, &self.world, level);

@@ -1,8 +1,8 @@
 //! The moves that the log holds, and making one, for the first time or again.
 
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnId, InputId, Pc};
-use crate::runtime::{Answer, Cause, Event, Handle, Observer, Outcome, World};
+use crate::runtime::{Answer, Call, Cause, Event, Handle, Observer, Outcome, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -18,32 +18,24 @@ pub enum Move {
         args: Vec<Value>,
         command: Span,
     },
-    Fire {
-        target: Handle,
+    Act {
+        entity: Handle,
         input: InputId,
         args: Vec<Value>,
-        by: Handle,
         command: Span,
     },
     Draw(Vec<Value>),
     Answer(Answer),
-    Resume {
-        settles: bool,
-    },
+    Resume,
     /// These two are never replayed: a checkpoint holds the world after each.
     Reload,
     Restore,
 }
 
 impl Move {
-    /// Whether `when`s settle after it.
-    pub(super) fn settles(&self) -> bool {
-        self.command().is_some() || matches!(self, Self::Resume { settles: true })
-    }
-
     pub fn command(&self) -> Option<Span> {
         match *self {
-            Self::Call { command, .. } | Self::Fire { command, .. } => Some(command),
+            Self::Call { command, .. } | Self::Act { command, .. } => Some(command),
             _ => None,
         }
     }
@@ -124,25 +116,13 @@ impl<'a> Player<'a> {
         Self { level, witness, instructions: 0, pause_after: None, must_pause: false }
     }
 
-    fn run(&mut self, world: &mut World) -> Outcome {
-        loop {
-            let outcome = world.run(&self.level.program, self);
-            if outcome == Outcome::Paused && self.witness.wants_world() {
-                self.witness.borrow_world(self.level, world);
-            }
-            if outcome != Outcome::Paused || self.must_pause {
-                return outcome;
-            }
-        }
-    }
-
     /// False if the witness stopped it short.
     pub fn tick_to(&mut self, world: &mut World, tick: i64) -> bool {
-        if world.now < tick {
-            world.begin_ticks(tick.abs_diff(world.now));
-            self.run(world);
+        if world.now() < tick {
+            let ticks = tick.abs_diff(world.now());
+            world.driver(&self.level.program, self).tick(ticks);
         }
-        world.now >= tick
+        world.now() >= tick
     }
 
     pub fn replay(&mut self, world: &mut World, entry: &Entry) {
@@ -154,41 +134,25 @@ impl<'a> Player<'a> {
     pub fn perform(&mut self, world: &mut World, entry: &Entry) -> (Outcome, Option<Value>) {
         let action = &entry.action;
         self.witness.before(action, world);
-        let mut outcome = if self.begin(world, action) { self.run(world) } else { Outcome::Done };
-        let is_answered = outcome == Outcome::Done && matches!(action, Move::Call { .. });
-        let answer = if is_answered { world.answer.take() } else { None };
-        if action.settles() && !world.is_paused() {
-            world.begin_settle();
-            outcome = self.run(world);
+        let mut driver = world.driver(&self.level.program, self);
+        let (mut outcome, mut value) = (Outcome::Done, None);
+        match *action {
+            Move::Load => outcome = driver.load(),
+            Move::Tick => outcome = driver.tick(1),
+            Move::Resume => outcome = driver.resume(),
+            Move::Call { function, roles, ref args, .. } => {
+                (outcome, value) =
+                    driver.command(Call { function, roles, args }).unwrap_or((outcome, None));
+            }
+            Move::Act { entity, input, ref args, .. } => {
+                outcome = driver.act(entity, input, args).unwrap_or(outcome);
+            }
+            Move::Draw(ref outcomes) => driver.fix_draws(outcomes),
+            Move::Answer(ref answer) => driver.fix_answer(answer.clone()),
+            Move::Reload | Move::Restore => {}
         }
         self.witness.after(action, outcome);
-        (outcome, answer)
-    }
-
-    /// False if there is nothing to run.
-    fn begin(&self, world: &mut World, action: &Move) -> bool {
-        let program = &self.level.program;
-        match action {
-            Move::Load => world.begin_load(),
-            Move::Tick => world.begin_ticks(1),
-            Move::Resume { .. } => {}
-            Move::Call { function, roles, args, .. } => {
-                return world.begin_call(program, *function, *roles, args).is_ok();
-            }
-            Move::Fire { target, input, args, by, .. } => {
-                return world.begin_fire(program, *target, *input, args, *by).is_ok();
-            }
-            Move::Draw(outcomes) => {
-                world.draws.extend(outcomes.iter().cloned());
-                return false;
-            }
-            Move::Answer(answer) => {
-                world.answers.fix(answer.clone());
-                return false;
-            }
-            Move::Reload | Move::Restore => return false,
-        }
-        true
+        (outcome, value)
     }
 }
 
@@ -210,6 +174,13 @@ impl Observer for Player<'_> {
         self.must_pause = self.witness.instruction(self.level, world, pc)
             || self.pause_after.is_some_and(|count| self.instructions >= count);
         self.must_pause || self.witness.wants_world()
+    }
+
+    fn goes_on(&mut self, world: &mut World) -> bool {
+        if self.witness.wants_world() {
+            self.witness.borrow_world(self.level, world);
+        }
+        !self.must_pause
     }
 
     fn should_stop(&mut self, world: &World) -> bool {

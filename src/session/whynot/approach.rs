@@ -54,12 +54,11 @@ impl<'a> Approach<'a> {
                 _ => Some(env.this),
             };
             // The receiver may be another by then, so a placed one is taken from the analysis.
-            let placed = code.placed_id(callee.this).map(|id| reader.world.placed[id.index()]);
+            let placed = code.placed_id(callee.this).map(|id| reader.world.placed(id));
             let class = reader.schema().functions[callee.function].class;
             let fits = |&entity: &Handle| {
                 let (world, program) = (&reader.world, &reader.level.program);
-                world.entities.exists(entity)
-                    && program.is_subclass(world.class_of(program, entity), class)
+                world.exists(entity) && program.is_subclass(world.class_of(program, entity), class)
             };
             let this = placed.or(this).or(subject).filter(fits)?;
             approach.env = reader.enter(env, call, callee.function, this);

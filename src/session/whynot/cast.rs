@@ -5,10 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::check::tree::Wire;
+use crate::compile::Level;
 use crate::flow::{Effect, Flow, Object, Run, Site};
-use crate::id::enumerate;
-use crate::level::Level;
-use crate::program::{Builtin, FnKind, Home, InputId, PlacedId};
+use crate::program::{Builtin, FnKind, Home, InputId};
 use crate::runtime::{Handle, Pending, PendingKind, WireInfo, World};
 use crate::value::{Text, Value, matches_wildcard};
 
@@ -34,10 +33,9 @@ pub struct Cast<'a> {
 impl<'a> Cast<'a> {
     pub fn new(flow: &'a Flow<'a>, level: &Level, world: &World) -> Self {
         let program = &level.program;
-        let placed = enumerate::<PlacedId, _>(&world.placed);
         let mut cast = Self {
             flow,
-            objects: placed.map(|(id, &entity)| (entity, id.into())).collect(),
+            objects: world.all_placed().map(|(id, entity)| (entity, id.into())).collect(),
             instances: FxHashMap::default(),
             sites: FxHashMap::default(),
             spawns: vec![],
@@ -57,7 +55,7 @@ impl<'a> Cast<'a> {
         for pending in world.pending(program) {
             match pending.kind {
                 PendingKind::Fire { target, input, args, .. } => {
-                    let due = world.now.saturating_add(pending.left.unwrap_or(0));
+                    let due = world.now().saturating_add(pending.left.unwrap_or(0));
                     cast.fires.entry(input).or_default().entry(target).push((due, args));
                 }
                 PendingKind::Wait | PendingKind::Until => {

@@ -122,7 +122,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn is_gone(&self, fact: Fact) -> bool {
-        matches!(fact, Fact::Existence(placed) if !self.world.entities.exists(self.world.placed[placed.index()]))
+        matches!(fact, Fact::Existence(placed) if !self.world.exists(self.world.placed(placed)))
     }
 
     fn facts(&self, demands: &[(Fact, Option<Bound>)]) -> Vec<String> {
@@ -147,7 +147,7 @@ impl<'a> Inquiry<'a, '_> {
                 vec![Need::Leave(entity, *state)]
             }
             (Fact::State(entity), _) => {
-                let state = self.level.program.rows[self.world.entities[entity].row].state;
+                let state = self.level.program.rows[self.world.row(entity)].state;
                 Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
             }
             (Fact::Existence(placed), _) if self.is_gone(fact) => vec![Need::Return(placed)],
@@ -155,7 +155,7 @@ impl<'a> Inquiry<'a, '_> {
                 Fact::Existence(placed),
                 Some((ExprKind::HasValue(_) | ExprKind::Bind { .. }, false)),
             ) => {
-                vec![Need::Removal(self.world.placed[placed.index()])]
+                vec![Need::Removal(self.world.placed(placed))]
             }
             // A library's `find` of a master or a target: who bears the name is seldom the matter.
             (Fact::Members(class), _)

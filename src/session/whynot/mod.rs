@@ -30,8 +30,8 @@ use super::explain::{Env, Fragments, Reader, result_of};
 use super::probe::{Probe, Scope};
 use super::subject::Message;
 use super::{Result, Session, trace};
+use crate::compile::Level;
 use crate::flow::Flow;
-use crate::level::Level;
 use crate::program::{FnId, OutputId, Schema, StateId};
 use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, Span};
@@ -84,7 +84,7 @@ impl Session<'_> {
             session: self,
             level,
             world,
-            player: self.player(),
+            player: self.world().player(&self.level().program),
             cast: Cast::new(&flow, level, world),
             past: Past::of(&self.history, self.console),
             graph: Graph::default(),
@@ -154,9 +154,9 @@ impl<'a> Inquiry<'a, '_> {
     /// The links that the answer knows nothing of, and that end at an entity of which it needs something.
     fn unmodelled(&self) -> Vec<String> {
         let entities = self.graph.needs().filter_map(Need::entity);
-        let entities = entities.filter(|&entity| self.world.entities.exists(entity));
+        let entities = entities.filter(|&entity| self.world.exists(entity));
         let needed: FxHashSet<_> = entities.map(|entity| self.cast.object(entity)).collect();
-        let all = Unmodelled::new(self.level, &self.world.limits);
+        let all = Unmodelled::new(self.level, self.world.limits());
         let links = all.bearing_on(|entity| needed.contains(&entity)).into_iter();
         unmodelled::lines(&Vec::from_iter(links.map(|link| link.describe(self.level.code()))))
     }
@@ -197,7 +197,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn is_in(&self, entity: Handle, state: StateId) -> bool {
-        self.level.program.is_in_state(self.world.entities[entity].row, state)
+        self.level.program.is_in_state(self.world.row(entity), state)
     }
 }
 

@@ -112,8 +112,7 @@ impl<'a> Inquiry<'a, '_> {
                 });
             }
         }
-        let (schema, row) =
-            (self.schema(), &self.level.program.rows[self.world.entities[entity].row]);
+        let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(entity)]);
         let present = schema.action(row.class, row.state, input);
         // An action's guard holds back any other fire too.
         if let Some(action) = present.filter(|_| !ways.is_empty()) {

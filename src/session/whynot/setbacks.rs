@@ -72,8 +72,7 @@ impl<'a> Inquiry<'a, '_> {
                 dropped.into_iter().chain(ignored).map(mishap).collect()
             }
             Need::Return(placed) => {
-                let (entity, name) =
-                    (self.world.placed[placed.index()], self.cast.name(placed.into()));
+                let (entity, name) = (self.world.placed(placed), self.cast.name(placed.into()));
                 let removal = past.removals.get(&entity.id());
                 Vec::from_iter(removal.map(|deed| loss(format!("{deed} removed {name}"), deed)))
             }
@@ -185,8 +184,7 @@ impl<'a> Inquiry<'a, '_> {
         let world = &snapshot.world;
         let is_same = |fact: &Fact| {
             let (Fact::Key(entity, _) | Fact::State(entity)) = *fact else { return false };
-            self.world.entities.exists(entity)
-                && fact.describe(level, world, short) == self.describe(*fact)
+            self.world.exists(entity) && fact.describe(level, world, short) == self.describe(*fact)
         };
         if facts.iter().all(is_same) {
             return None;

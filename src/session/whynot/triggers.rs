@@ -81,8 +81,7 @@ impl<'a> Inquiry<'a, '_> {
 
     /// The present state may take an input away from a handler that is written outside it.
     fn overridden(&mut self, function: FnId, this: Handle, input: InputId) -> Option<Requirement> {
-        let (schema, row) =
-            (self.schema(), &self.level.program.rows[self.world.entities[this].row]);
+        let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(this)]);
         let handlers: Vec<_> =
             schema.handlers(row.class, row.state, input).map(|handler| handler.function).collect();
         let winner = *handlers
@@ -194,7 +193,7 @@ impl<'a> Inquiry<'a, '_> {
         let body = &self.level.bodies[at.function.index()];
         let is_it =
             |code: &Expr| code.span == at.span && matches!(code.kind, ExprKind::WaitUntil { .. });
-        let due = pending.left.map(|left| self.world.now.saturating_add(left));
+        let due = pending.left.map(|left| self.world.now().saturating_add(left));
         if let Some(mut paused) = self.paused(this) {
             let claim =
                 format!("waits at {}, and {} is paused", self.quote(at.span), self.label(this));

@@ -105,7 +105,7 @@ impl<'a> Inquiry<'a, '_> {
         fits: impl Fn(Option<StateId>, (StateId, StateId)) -> bool,
     ) -> Vec<&'a Site<'a>> {
         let (program, mut found) = (&self.level.program, vec![]);
-        let root = program.rows[self.world.entities[entity].row].root;
+        let root = program.rows[self.world.row(entity)].root;
         for (effect, sites) in self.cast.sites_on(entity).iter() {
             let Effect::Goto(to) = *effect else { continue };
             let leaf =

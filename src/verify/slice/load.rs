@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::compile::Level;
 use crate::flow::{Loaded, Object, Stored};
-use crate::level::Level;
 use crate::limits::Limits;
-use crate::program::{FnKind, HostId, Pc, PlacedId, Program};
+use crate::program::{FnKind, HostId, Pc, Program};
 use crate::runtime::{Draw, Event, EventKind, Handle, Observer, World};
 use crate::value::Value;
 
@@ -17,8 +17,7 @@ pub fn record(level: &Level, limits: &Limits) -> Option<Loaded> {
     }
     let mut recorder = Recorder { program, loaded: Some(loaded), objects: None, changes: vec![] };
     let mut world = World::new(program, 0, limits.clone());
-    world.begin_load();
-    world.run(program, &mut recorder);
+    world.driver(program, &mut recorder).load();
     recorder.loaded
 }
 
@@ -40,7 +39,7 @@ impl Recorder<'_> {
             return Some(());
         };
         let objects = self.objects.get_or_insert_with(|| {
-            world.placed.iter().zip(0..).map(|(it, id)| (it.0, PlacedId(id).into())).collect()
+            world.all_placed().map(|(id, entity)| (entity.0, id.into())).collect()
         });
         let (writer, owner) = (*objects.get(&handler.this.0)?, *objects.get(&entity.0)?);
         // A level's flag may have the name of a library's.

@@ -12,9 +12,9 @@ mod whole;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::compile::Level;
 use crate::digraph::{Graph, Node};
 use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place, Scope};
-use crate::level::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;

@@ -4,7 +4,7 @@
 //! rule of that name, `§` is a number for this use of the rule, and what stands in `[[ ]]` moves to
 //! the top level.
 
-use crate::runtime::random::Generator;
+use crate::runtime::Generator;
 
 pub const TANGLES: &str = include_str!("tangles.txt");
 pub const RELAYS: &str = include_str!("relays.txt");

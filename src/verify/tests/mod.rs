@@ -10,7 +10,7 @@ use levels::{Grammar, TANGLES};
 
 use super::report::{Kind, Step};
 use super::{Options, Report, Verdict, verify};
-use crate::runtime::tests::level;
+use crate::compile::tests::level;
 
 /// A level with more states than this, with nothing left out, is passed over.
 const MOST_STATES: usize = 250;

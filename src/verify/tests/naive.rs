@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::limits::Limits;
-use crate::program::{FnId, Program, combinations};
-use crate::runtime::{Draw, Event, EventKind, Handle, Observer, World};
+use crate::program::{Program, combinations};
+use crate::runtime::{Call, Draw, Event, EventKind, Handle, Observer, World};
 use crate::value::{TypeId, Value};
 use crate::verify::report::Kind;
 
@@ -52,38 +52,14 @@ fn outcomes(from: &World, step: impl Fn(&mut World, &mut Watcher)) -> Vec<(World
     found
 }
 
-fn holds(
-    program: &Program,
-    world: &mut World,
-    condition: FnId,
-    this: Handle,
-    args: &[Value],
-) -> bool {
-    world.begin_call(program, condition, [this, Handle::NONE, Handle::NONE], args).unwrap();
-    world.run(program, &mut vec![]);
-    world.answer == Some(Value::Bool(true))
-}
-
 fn successors(program: &Program, world: &mut World) -> Vec<(World, bool)> {
-    let mut all = outcomes(world, |world, watcher| {
-        world.begin_ticks(1);
-        world.run(program, watcher);
-    });
+    let mut all = outcomes(world, |world, watcher| _ = world.driver(program, watcher).tick(1));
     for entity in Vec::from_iter(world.handles()) {
         for choice in world.choices(program, entity) {
             for args in combinations(&choice.action.constants().unwrap()) {
-                if choice
-                    .action
-                    .guard
-                    .is_none_or(|guard| holds(program, world, guard, entity, &args))
-                {
+                if world.driver(program, &mut vec![]).allows(entity, choice.input, &args).unwrap() {
                     all.extend(outcomes(world, |world, watcher| {
-                        world
-                            .begin_fire(program, entity, choice.input, &args, Handle::NONE)
-                            .unwrap();
-                        world.run(program, watcher);
-                        world.begin_settle();
-                        world.run(program, watcher);
+                        world.driver(program, watcher).act(entity, choice.input, &args).unwrap();
                     }));
                 }
             }
@@ -100,7 +76,7 @@ fn describe(program: &Program, world: &World) -> String {
         Value::Entity(entity) => format!("{:?}", place(Handle(entity.handle))),
         value => value.to_string(),
     };
-    let mut text = format!("{}", world.wants_reenter);
+    let mut text = format!("{}", world.wants_reenter());
     for &entity in &handles {
         text += world.state_path(program, entity);
         let keys = program.schema.classes[world.class_of(program, entity)].keys.iter();
@@ -109,28 +85,15 @@ fn describe(program: &Program, world: &World) -> String {
                 .with_key(program, entity, key, |slots| show(program.schema.keys[key].ty, slots));
             write!(text, ",{value}").unwrap();
         }
-        for wire in
-            world.entities.extra(entity).wiring.wires.iter().filter(|wire| !world.has_ended(wire))
-        {
+        for wire in world.wires_from(entity) {
             write!(text, "{:?}", (wire.pc, wire.left)).unwrap();
         }
     }
-    let mut ids = Vec::from_iter(world.timers.ids());
-    ids.sort_by_key(|&id| world.timers[id].serial);
-    for (id, pending) in ids.into_iter().zip(world.pending(program)) {
-        let (timer, payload) = (&world.timers[id], world.timers.payload(id));
-        let (caller, activator) = world.timers.roles(&world.entities, id);
-        let target = (timer.kind == crate::runtime::timers::TimerKind::Fire)
-            .then(|| world.timers.letter(id).to.entity);
-        let roles = [pending.owner, caller, activator, target.unwrap_or_default()].map(place);
-        write!(
-            text,
-            "{:?}",
-            (pending.pc, pending.left, world.timers.condition(id).was_true, roles, &payload.slots)
-        )
-        .unwrap();
+    for timer in world.timers() {
+        let roles = [timer.owner, timer.roles.0, timer.roles.1, timer.letter.to.entity].map(place);
+        write!(text, "{:?}", (timer.pc, timer.left, timer.was_true, roles, timer.slots)).unwrap();
     }
-    let contacts = world.space.contacts().into_iter();
+    let contacts = world.contacts().into_iter();
     text.extend(contacts.map(|(a, b)| format!("{:?}", [place(Handle(a)), place(Handle(b))])));
     text
 }
@@ -188,8 +151,7 @@ impl Graph {
 pub fn search(program: &Program, most_states: usize) -> Option<Vec<(Kind, usize)>> {
     let mut graph = Graph::default();
     let starts = outcomes(&World::new(program, 0, Limits::default()), |world, watcher| {
-        world.begin_load();
-        world.run(program, watcher);
+        world.driver(program, watcher).load();
     });
     starts.into_iter().for_each(|start| _ = graph.add(program, start, 0));
     while let Some(world) = graph.worlds.get_mut(graph.edges.len()) {
@@ -202,7 +164,10 @@ pub fn search(program: &Program, most_states: usize) -> Option<Vec<(Kind, usize)
     }
     let [is_met, is_kept] =
         [&program.schema.goals[0], &program.schema.invariants[0]].map(|property| {
-            let test = |world| holds(program, world, property.condition, Handle::WORLD, &[]);
+            let test = |world: &mut World| {
+                world.query(program, Call::at_top_level(property.condition))
+                    == Ok(Value::Bool(true))
+            };
             Vec::from_iter(graph.worlds.iter_mut().map(test))
         });
     let goal = match is_met.contains(&true) {

@@ -7,11 +7,11 @@ use rustc_hash::FxHashSet;
 use super::levels::{Grammar, RELAYS, TANGLES};
 use super::{MOST_STATES, length, level_count, shortest};
 use crate::check::tree::ExprKind;
+use crate::compile::Level;
+use crate::compile::tests::level;
 use crate::flow::mutation;
-use crate::level::Level;
 use crate::limits::Limits;
 use crate::runtime::snapshot::Clock;
-use crate::runtime::tests::level;
 use crate::syntax::{FileKind, Sources};
 use crate::verify::report::Kind;
 use crate::verify::slice::Slice;
@@ -121,9 +121,11 @@ fn variants(source: &'static str, name: &str) -> impl Iterator<Item = &'static s
 #[test]
 fn the_levels_use_every_construct() {
     let kinds = variants(include_str!("../../check/tree.rs"), "ExprKind");
-    let mut unused = BTreeSet::from_iter(
-        kinds.chain(variants(include_str!("../../program/intrinsic.rs"), "Intrinsic")),
-    );
+    let mut unused =
+        BTreeSet::from_iter(kinds.chain(variants(
+            include_str!("../../../crates/vm/src/program/intrinsic.rs"),
+            "Intrinsic",
+        )));
     // One is never compiled, and only a command can have the other.
     unused.retain(|&kind| kind != "Error" && kind != "ById");
     let mut seen = FxHashSet::default();

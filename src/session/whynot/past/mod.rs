@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::cast::ByTarget;
 use super::handler_name;
 use crate::check::tree::ExprKind;
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, InputId, Pc};
 use crate::runtime::{FrameInfo, Handle, World};
 use crate::session::history::History;
@@ -157,7 +157,7 @@ impl std::fmt::Display for Deed<'_> {
 
 /// Whether an input would do nothing in an entity's present state, for want of any code.
 pub fn ignores(level: &Level, world: &World, entity: Handle, input: InputId) -> bool {
-    let handler = level.program.handler(world.entities[entity].row, input);
+    let handler = level.program.handler(world.row(entity), input);
     handler.and_then(|pc| level.program.site(pc)).is_none_or(|site| {
         matches!(&level.bodies[site.function.index()].code.kind, ExprKind::Block(all) if all.is_empty())
     })

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::{Change, Deed, Past, Snapshot, Time, ignores, part, run_key};
-use crate::level::Level;
+use crate::compile::Level;
 use crate::program::{FnId, FnKind, InputId, Intrinsic, Op, OutputId, Pc, StateId};
 use crate::runtime::{Cause, Event, EventKind, FrameInfo, Handle, PendingKind, World};
 use crate::session::causes::has_effect;
@@ -22,7 +22,7 @@ pub fn replay<'a>(
     wanted: &[Time],
 ) -> (Past<'a>, Vec<Snapshot<'a>>) {
     let stretches: Vec<_> = history.stretches().collect();
-    let since = stretches.last().filter(|_| !history.is_whole()).map(|first| first.world.now);
+    let since = stretches.last().filter(|_| !history.is_whole()).map(|first| first.world.now());
     let mut scribe = Scribe {
         console,
         level: &history.edition().level,
@@ -101,13 +101,13 @@ impl<'a> Scribe<'a, '_> {
         let (level, program) = (self.level, &self.level.program);
         let inputs = (0..program.schema.inputs.len()).map(InputId::from);
         let inputs: Vec<_> = inputs.filter(|&id| program.schema.inputs[id].name == input).collect();
-        for entity in matches.iter().map(handle).filter(|&entity| world.entities.exists(entity)) {
-            let row = world.entities[entity].row;
+        for entity in matches.iter().map(handle).filter(|&entity| world.exists(entity)) {
+            let row = world.row(entity);
             if program.rows[row].state.is_some()
                 && inputs.iter().all(|&input| ignores(level, world, entity, input))
             {
                 let state = program.state_path(row).to_owned();
-                self.past.ignored.insert((entity.id(), input.to_owned()), (world.now, state));
+                self.past.ignored.insert((entity.id(), input.to_owned()), (world.now(), state));
             }
         }
     }
@@ -115,7 +115,7 @@ impl<'a> Scribe<'a, '_> {
     fn note_start(&mut self, world: &World, frame: &FrameInfo) {
         let handler = (frame.this.id(), frame.function);
         self.past.starts.insert(handler, self.time);
-        self.unproven.push((world.frames.len(), handler, self.time));
+        self.unproven.push((world.frame_count(), handler, self.time));
         if self.wanted.contains(&self.time) {
             let (world, changes) = (world.clone(), self.past.changes.clone());
             self.snapshots.push(Snapshot { time: self.time, world, frame: frame.clone(), changes });
@@ -134,12 +134,12 @@ impl<'a> Scribe<'a, '_> {
             caller: world.role_ref(program, frame.caller),
         });
         match program.code[frame.pc as usize] {
-            _ if !world.entities.exists(frame.this) => {}
+            _ if !world.exists(frame.this) => {}
             Op::Goto { state } => self.note_goto(world, frame.this, state, &deed),
             Op::Native { index, .. } if program.natives[index as usize].op == Intrinsic::Cancel => {
                 for pending in world.pending_of(program, frame.this) {
                     if let PendingKind::Fire { target, input, .. } = pending.kind {
-                        let due = world.now.saturating_add(pending.left.unwrap_or(0));
+                        let due = world.now().saturating_add(pending.left.unwrap_or(0));
                         let fires =
                             self.past.cancelled.entry(program.schema.inputs[input].name.clone());
                         *fires.or_default().entry(target) = Some((deed.clone(), due));
@@ -155,7 +155,7 @@ impl<'a> Scribe<'a, '_> {
         let (program, schema) = (&self.level.program, &self.level.program.schema);
         let is_left =
             |state: StateId| !schema.enclosing(schema.states[to].parent).any(|kept| kept == state);
-        let present = program.rows[world.entities[entity].row].state;
+        let present = program.rows[world.row(entity)].state;
         for state in schema.enclosing(present).filter(|&state| is_left(state) && state != to) {
             self.past.exits.insert((entity.id(), schema.states[state].path.clone()), deed.clone());
         }
@@ -182,7 +182,7 @@ impl Witness for Scribe<'_, '_> {
             (EventKind::Emit { entity, output, .. }, _) => {
                 self.past.messages.insert((entity.id(), output.clone()), event.tick);
             }
-            (EventKind::Set { entity, key, old, new }, Some(deed)) => {
+            (EventKind::Set { entity, key, old, new, .. }, Some(deed)) => {
                 let from = match old {
                     Value::Bool(_) | Value::Enum { .. } => old.as_int(),
                     _ => compare(old, new).map(|order| order as i64),
@@ -193,7 +193,7 @@ impl Witness for Scribe<'_, '_> {
                     Change { deed, old: old.clone(), new: new.clone() },
                 );
             }
-            (EventKind::Remove { entity, class }, Some(deed)) => {
+            (EventKind::Remove { entity, class, .. }, Some(deed)) => {
                 self.past
                     .last_removed
                     .insert(class.to_string(), (entity.label().into(), deed.clone()));
@@ -225,14 +225,17 @@ impl Witness for Scribe<'_, '_> {
     fn instruction(&mut self, _: &Level, world: &World, pc: Pc) -> bool {
         let program = &self.level.program;
         (self.time, self.running) =
-            (Time { instructions: self.time.instructions + 1, tick: world.now }, pc);
-        if !std::mem::replace(&mut self.is_reentering, world.has_reentered) && world.has_reentered {
-            self.reenter(world.now);
+            (Time { instructions: self.time.instructions + 1, tick: world.now() }, pc);
+        if !std::mem::replace(&mut self.is_reentering, world.has_reentered())
+            && world.has_reentered()
+        {
+            self.reenter(world.now());
         }
         if let Some((input, matches)) = self.delivered.take() {
             self.note_ignored(world, &input, &matches);
         }
-        while let Some((_, handler, start)) = self.unproven.pop_if(|run| run.0 > world.frames.len())
+        while let Some((_, handler, start)) =
+            self.unproven.pop_if(|run| run.0 > world.frame_count())
         {
             self.past.idle_starts.insert(handler, start);
         }

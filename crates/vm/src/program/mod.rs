@@ -1,0 +1,59 @@
+//! A compiled level: bytecode, class layouts and debug information. It is only data.
+
+mod attributes;
+mod debug;
+mod dirty;
+mod dispatch;
+mod intrinsic;
+mod op;
+mod operands;
+mod roles;
+mod schema;
+
+pub use attributes::*;
+pub use debug::{Held, HeldId, Site, Write};
+pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
+pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
+pub use intrinsic::Intrinsic;
+pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
+pub use operands::*;
+pub use roles::Roles;
+pub use schema::*;
+
+use crate::value::{TypeId, Value, Vec3};
+
+/// A command only ever appends to it, so a world that ran before goes on running.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub schema: Schema,
+    /// It starts with [`Op::PRELUDE`].
+    pub code: Vec<Op>,
+    /// One for each instruction.
+    pub sites: Vec<Site>,
+    pub held: Vec<Held>,
+    /// Where each function starts.
+    pub entries: Vec<Pc>,
+    pub watched: Watched,
+    /// The entity that the source calls `player`.
+    pub player: Option<PlacedId>,
+
+    pub vectors: Vec<Vec3>,
+    /// Strings, names, lists and maps. A world makes each when it is first needed.
+    pub constants: Vec<(TypeId, Value)>,
+    pub edits: Vec<Edit>,
+    pub natives: Vec<Native>,
+    pub prints: Vec<Vec<(Reg, TypeId)>>,
+    pub fires: Vec<FireOperands>,
+    pub spawns: Vec<SpawnOperands>,
+    pub wires: Vec<WireOperands>,
+
+    /// One for each class.
+    pub layouts: Vec<ClassLayout>,
+    pub rows: Vec<Row>,
+    /// Each state's row, counted from the root row of any class that has the state.
+    pub state_rows: Vec<u32>,
+    /// The cells of every [`Table`].
+    pub cells: Vec<(u32, u32)>,
+    /// Runs of reactions, each after its length.
+    pub responders: Vec<Pc>,
+}

@@ -1,0 +1,310 @@
+//! The table of entities, and the handles that name them.
+
+use prefetch_index::prefetch_index;
+
+use super::heap::Ref;
+use super::names::NameId;
+use super::routes::{Route, Routes};
+use super::timers::TimerId;
+use super::wiring::Wiring;
+use crate::program::{Program, RowId};
+use crate::value::{Shape, Vec3};
+
+/// An entity's id plus one, above its index in the table. So handles sort in order of creation,
+/// none is ever used twice, and zero is `none`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Handle(pub u64);
+
+impl Handle {
+    pub const NONE: Self = Self(0);
+    pub const WORLD: Self = Self(1 << 32);
+    /// What a free record holds. No value is ever equal to it.
+    const VACANT: Self = Self(u64::MAX);
+    /// The last id leaves room for that.
+    pub const MAX_ID: u32 = u32::MAX - 2;
+
+    /// One that reads as removed. Its index is that of `world`, which no other entity ever has.
+    pub fn of_removed(id: u32) -> Self {
+        Self((u64::from(id) + 1) << 32)
+    }
+
+    pub fn id(self) -> u32 {
+        ((self.0 >> 32) as u32).wrapping_sub(1)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Alive,
+    /// Its `remove` has begun, and its last reactions run.
+    Dying,
+    /// Its keys stay readable until the tick ends.
+    Removed,
+}
+
+/// How far an entity is through the innermost state of its row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stay {
+    /// It has yet to enter its first state, but takes fires as if it had.
+    Unentered,
+    Inside,
+    /// The state's `OnExit` has begun.
+    Leaving,
+}
+
+/// What every entity needs. The rest is in its [`Extra`]. What a fire checks comes first.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Entity {
+    pub handle: Handle,
+    pub row: RowId,
+    pub status: Status,
+    pub stay: Stay,
+    pub paused: bool,
+    /// Whether a condition that it does not own has ever read it.
+    pub is_watched: bool,
+    /// Where its keys start in the arena.
+    pub keys: u32,
+    /// Zero until it needs one.
+    pub extra: u32,
+    /// The first of its waits and delayed fires.
+    pub timers: TimerId,
+    /// Its place in [`Entities::order`].
+    pub rank: u32,
+}
+
+impl Entity {
+    #[inline]
+    pub fn has_extra(&self) -> bool {
+        self.extra != 0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Extra {
+    pub name: NameId,
+    /// Unless it is its class's.
+    pub classname: Option<NameId>,
+    pub parent: Handle,
+    pub offset: Vec3,
+    pub tags: Ref,
+    pub shape: [u64; Shape::SLOTS],
+    pub trigger: bool,
+    pub solid: bool,
+    /// Some may have been removed since.
+    pub children: super::roster::Roster,
+    pub wiring: Wiring,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entities {
+    records: Vec<Entity>,
+    vacant: Vec<u32>,
+    /// The first stays empty, and is read by all who have none.
+    extras: Vec<Extra>,
+    /// By extra.
+    routes: Vec<Routes>,
+    vacant_extras: Vec<u32>,
+    /// Handles in order of creation, with removed ones among them until it is compacted.
+    pub order: Vec<Handle>,
+    /// Those whose records are to be freed when the tick ends.
+    pub removed: Vec<Handle>,
+    pub next_id: u32,
+}
+
+impl Default for Entities {
+    fn default() -> Self {
+        Self {
+            records: vec![],
+            vacant: vec![],
+            extras: vec![Extra::default()],
+            routes: vec![Routes::default()],
+            vacant_extras: vec![],
+            order: vec![],
+            removed: vec![],
+            next_id: 0,
+        }
+    }
+}
+
+impl std::ops::Index<Handle> for Entities {
+    type Output = Entity;
+
+    /// For a handle that is known to be readable.
+    #[inline]
+    fn index(&self, handle: Handle) -> &Entity {
+        &self.records[handle.index()]
+    }
+}
+
+impl std::ops::IndexMut<Handle> for Entities {
+    #[inline]
+    fn index_mut(&mut self, handle: Handle) -> &mut Entity {
+        &mut self.records[handle.index()]
+    }
+}
+
+impl Extra {
+    /// Whether moving it moves nothing else, and changes no offset.
+    #[inline(always)]
+    pub fn moves_alone(&self) -> bool {
+        self.parent == Handle::NONE && self.children.handles().is_empty()
+    }
+}
+
+impl Entities {
+    pub fn add(&mut self, keys: u32, row: RowId) -> Handle {
+        let index = self.vacant.pop().map_or(self.records.len(), |index| index as usize);
+        self.next_id += 1;
+        let handle = Handle(u64::from(self.next_id) << 32 | index as u64);
+        let record = Entity {
+            handle,
+            keys,
+            row,
+            extra: 0,
+            timers: TimerId::NONE,
+            rank: self.order.len() as u32,
+            status: Status::Alive,
+            stay: Stay::Unentered,
+            paused: false,
+            is_watched: false,
+        };
+        match self.records.get_mut(index) {
+            // Conditions know an entity by its index, so those that read the last one may read this one.
+            Some(vacant) => *vacant = Entity { is_watched: vacant.is_watched, ..record },
+            None => self.records.push(record),
+        }
+        self.order.push(handle);
+        handle
+    }
+
+    /// Gives back the entity's extra, whose references the caller must release.
+    pub fn free(&mut self, handle: Handle) -> Extra {
+        self[handle].handle = Handle::VACANT;
+        self.vacant.push(handle.index() as u32);
+        match std::mem::take(&mut self[handle].extra) {
+            0 => Extra::default(),
+            extra => {
+                self.vacant_extras.push(extra);
+                std::mem::take(&mut self.extras[extra as usize])
+            }
+        }
+    }
+
+    /// Removed ones count until the tick ends.
+    pub fn count(&self) -> usize {
+        self.records.len() - self.vacant.len()
+    }
+
+    /// An entity whose keys can be read, though it may have been removed in this tick.
+    #[inline(always)]
+    pub fn readable(&self, handle: Handle) -> Option<&Entity> {
+        self.records.get(handle.index()).filter(|entity| entity.handle == handle)
+    }
+
+    /// An entity that is other than `none`.
+    #[inline(always)]
+    pub fn get(&self, handle: Handle) -> Option<&Entity> {
+        self.readable(handle).filter(|entity| entity.status != Status::Removed)
+    }
+
+    #[inline(always)]
+    pub fn exists(&self, handle: Handle) -> bool {
+        self.get(handle).is_some()
+    }
+
+    /// The handle of whichever entity has this index now.
+    pub fn at(&self, index: u32) -> Handle {
+        self.records.get(index as usize).map_or(Handle::NONE, |entity| entity.handle)
+    }
+
+    /// Where the keys of whichever entity has this index start, or else 0.
+    #[inline(always)]
+    pub fn keys_at(&self, index: u32) -> u32 {
+        self.records.get(index as usize).map_or(0, |entity| entity.keys)
+    }
+
+    /// Asks the processor for the record at an index, if there is one, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.records, index as usize);
+    }
+
+    pub fn by_id(&self, id: u32) -> Option<Handle> {
+        let at = self.order.binary_search_by_key(&id, |handle| handle.id()).ok()?;
+        Some(self.order[at]).filter(|&handle| self.exists(handle))
+    }
+
+    /// In order of creation.
+    pub fn iter(&self) -> impl Iterator<Item = &Entity> {
+        self.order.iter().filter_map(|&handle| self.get(handle))
+    }
+
+    #[inline(always)]
+    pub fn extra(&self, handle: Handle) -> &Extra {
+        &self.extras[self[handle].extra as usize]
+    }
+
+    /// By the number of their source's extra, as are the next two.
+    #[inline(always)]
+    pub fn routes(&self, extra: u32) -> &Routes {
+        &self.routes[extra as usize]
+    }
+
+    #[cold]
+    pub fn chart(&mut self, program: &Program, extra: u32) {
+        let mut routes = std::mem::take(&mut self.routes[extra as usize]);
+        routes.chart(&self.extras[extra as usize].wiring, program, self);
+        self.routes[extra as usize] = routes;
+    }
+
+    /// For a wire whose target may have changed its state since it was charted.
+    pub fn reroute(&mut self, program: &Program, extra: u32, index: usize) {
+        if self.routes(extra).is_charted {
+            let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
+            self.routes[extra as usize].all[index] = route;
+        }
+    }
+
+    /// Asks the processor for an entity's wiring, without waiting for it.
+    #[inline(always)]
+    pub fn prefetch_wiring(&self, entity: &Entity) {
+        prefetch_index(std::slice::from_ref(&self.extras[entity.extra as usize].wiring), 0);
+    }
+
+    pub fn extra_mut(&mut self, handle: Handle) -> &mut Extra {
+        if self[handle].extra == 0 {
+            self[handle].extra = self.vacant_extras.pop().unwrap_or_else(|| {
+                self.extras.push(Extra::default());
+                self.routes.push(Routes::default());
+                self.extras.len() as u32 - 1
+            });
+        }
+        let extra = self[handle].extra as usize;
+        self.routes[extra].forget();
+        &mut self.extras[extra]
+    }
+
+    /// Drops removed entities from `order` if they are most of it, and says whether it did.
+    pub fn compact_order(&mut self) -> bool {
+        if self.order.len() <= 2 * self.count() + 64 {
+            return false;
+        }
+        let records = &mut self.records;
+        self.order.retain(|handle| records[handle.index()].handle == *handle);
+        for (rank, handle) in (0..).zip(&self.order) {
+            records[handle.index()].rank = rank;
+        }
+        true
+    }
+}
+
+#[test]
+fn an_entity_record_is_half_a_cache_line() {
+    assert_eq!(size_of::<Entity>(), 32);
+}

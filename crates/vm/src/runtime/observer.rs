@@ -1,0 +1,129 @@
+//! How the outside sees a run, and takes part in it.
+
+use super::{Event, World};
+use crate::program::{HostId, Pc};
+use crate::value::Value;
+
+pub trait Observer {
+    /// Whether it wants every event, [`Self::cause`] and [`Self::should_pause`]. Otherwise it gets
+    /// only prints and faults, and the VM runs at full speed.
+    fn is_tracing(&self) -> bool {
+        false
+    }
+
+    /// Whether it wants the changes of `@untraced` keys too.
+    fn wants_every_store(&self) -> bool {
+        false
+    }
+
+    fn event(&mut self, event: Event);
+
+    /// What links the events around it to earlier ones.
+    fn cause(&mut self, _cause: Cause, _depth: u16) {}
+
+    /// Asked before each instruction, so also after each event. It is not asked again for the
+    /// instruction at which it paused, and is overruled while a condition is tested.
+    fn should_pause(&mut self, _world: &World, _pc: Pc) -> bool {
+        false
+    }
+
+    /// Asked at each pause. It may run pure code in the world, and yes then ends the pause.
+    fn goes_on(&mut self, _world: &mut World) -> bool {
+        false
+    }
+
+    /// Asked between ticks, with or without tracing. Yes drops the ticks that are left.
+    fn should_stop(&mut self, _world: &World) -> bool {
+        false
+    }
+
+    fn supplies(&self, _host: HostId) -> bool {
+        false
+    }
+
+    /// An error is a fault. The value is ignored if the function has no result.
+    fn call_host(&mut self, _host: HostId, _args: &[Value]) -> Result<Value, String> {
+        Ok(Value::None)
+    }
+
+    /// Whether [`Self::answer`] is worth asking.
+    fn answers(&self, _host: HostId) -> bool {
+        false
+    }
+
+    /// May fix the result of a host function that it does not supply, and `answer` has not.
+    fn answer(&mut self, _: &World, _: HostId, _args: Vec<Value>, _is_test: bool) -> Option<Value> {
+        None
+    }
+
+    /// May fix an outcome that `draw` has not.
+    fn draw(&mut self, _world: &World, _draw: Draw) -> Option<Value> {
+        None
+    }
+}
+
+/// It keeps the prints and faults of a quiet run.
+impl Observer for Vec<Event> {
+    fn event(&mut self, event: Event) {
+        self.push(event);
+    }
+}
+
+/// A wait, a `when` and a delayed fire each have a serial number, the same on every replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The running code has begun to wait, or has sent a delayed fire.
+    Scheduled(u64),
+    /// The last change has woken this condition, which may or may not be true now.
+    Woken(u64),
+    /// What follows, from depth 0, is this wait or fire going on, or this condition's test.
+    Resumed(u64),
+    /// What follows, from depth 0, has no earlier cause: an `OnTick`, an overlap, the load.
+    Root,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Draw {
+    /// Both ends are included.
+    Int {
+        low: i64,
+        high: i64,
+    },
+    Float {
+        low: f64,
+        high: f64,
+    },
+    Chance(f64),
+}
+
+impl Draw {
+    /// A fixed outcome as the value of this draw, if it is a possible one.
+    pub fn admit(self, outcome: &Value) -> Option<Value> {
+        let number = match *outcome {
+            Value::Float(number) => Some(number),
+            _ => outcome.as_int().map(|int| int as f64),
+        };
+        match (self, outcome) {
+            (Self::Chance(p), &Value::Bool(hit)) => {
+                Some(Value::Bool(hit)).filter(|_| if hit { p > 0.0 } else { p < 1.0 })
+            }
+            (Self::Chance(_), _) | (_, Value::Bool(_)) => None,
+            (Self::Int { low, high }, _) => {
+                outcome.as_int().filter(|int| (low..=high).contains(int)).map(Value::Int)
+            }
+            (Self::Float { low, high }, _) => {
+                number.filter(|x| (low..=high).contains(x)).map(Value::Float)
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Draw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int { low, high } => write!(f, "random({low}..={high})"),
+            Self::Float { low, high } => write!(f, "random({low:?}..{high:?})"),
+            Self::Chance(probability) => write!(f, "chance({probability})"),
+        }
+    }
+}

@@ -1,0 +1,356 @@
+//! From a world to its cells.
+
+use super::pool::Writer;
+use super::{Hearing, Kept, Local, Needs, Part, Plan, Pool, TIMER_KINDS, cell};
+use crate::program::{FnId, InputId, Program};
+use crate::runtime::maps::MapType;
+use crate::runtime::names::NameId;
+use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind, frames};
+use crate::runtime::wiring::Wire;
+use crate::runtime::{Handle, World};
+use crate::value::{Type, TypeId, matches_wildcard};
+
+/// It keeps its buffers from one snapshot to the next.
+#[derive(Default)]
+pub struct Camera {
+    pub cells: Vec<u64>,
+    /// The entities, in the order of their cells, each with its part. A placed one may be `none`.
+    pub seats: Vec<(Handle, usize)>,
+    /// By an entity's index: its seat plus one, or zero if it is not kept.
+    numbers: Vec<u32>,
+    out: Writer,
+    timers: Vec<TimerId>,
+}
+
+impl Camera {
+    pub fn capture(&mut self, program: &Program, plan: &Plan, world: &World, pool: &mut Pool) {
+        self.seat(program, plan, world);
+        let Self { cells, seats, numbers, out, timers } = self;
+        let mut shot = Shot { program, plan, world, seats, numbers, out, pool };
+        cells.clear();
+        cells.resize(cell::FIRST_ENTITY, 0);
+        cells[cell::ROSTER] = shot.roster();
+        cells[cell::FIRES] = shot.fires(timers);
+        cells[cell::SPACE] = if plan.has_space { shot.space() } else { 0 };
+        cells[cell::NOW] = plan.clock.fold(world.now) as u64;
+        let next_id = if plan.has_ids { world.entities.next_id } else { 0 };
+        cells[cell::LEVEL] = u64::from(next_id) << 1 | u64::from(world.wants_reenter);
+        for &(entity, part) in &*seats {
+            let (part, first) = (&plan.parts[part], cells.len());
+            cells.resize(first + part.size(), 0);
+            if entity != Handle::NONE {
+                shot.entity(entity, part, &mut cells[first..], timers);
+            }
+        }
+    }
+
+    fn seat(&mut self, program: &Program, plan: &Plan, world: &World) {
+        self.seats.clear();
+        self.seats.extend(plan.placed().map(|(part, placed)| {
+            let entity = world.entities.get(world.placed[placed.index()]);
+            (entity.map_or(Handle::NONE, |entity| entity.handle), part)
+        }));
+        if self.seats.len() < plan.parts.len() {
+            let seat = |entity| Some((entity, plan.spawned_part(program, world, entity)?));
+            self.seats.extend(world.handles().filter_map(seat));
+        }
+        self.numbers.clear();
+        for (number, (entity, _)) in (1..).zip(&self.seats).filter(|seat| seat.1.0 != Handle::NONE)
+        {
+            self.numbers.resize(self.numbers.len().max(entity.index() + 1), 0);
+            self.numbers[entity.index()] = number;
+        }
+    }
+}
+
+struct Shot<'a> {
+    program: &'a Program,
+    plan: &'a Plan,
+    world: &'a World,
+    seats: &'a [(Handle, usize)],
+    numbers: &'a [u32],
+    out: &'a mut Writer,
+    pool: &'a mut Pool,
+}
+
+impl<'a> Shot<'a> {
+    /// Makes one cell of all that has been written.
+    fn finish(&mut self) -> u64 {
+        let cell = self.pool.intern(&self.out.0);
+        self.out.0.clear();
+        cell
+    }
+
+    fn number_of(&self, entity: Handle) -> u32 {
+        let number = self.numbers.get(entity.index()).copied().unwrap_or(0);
+        if self.world.entities.exists(entity) { number } else { 0 }
+    }
+
+    fn part_of(&self, entity: Handle) -> Option<usize> {
+        Some(self.seats[self.number_of(entity).checked_sub(1)? as usize].1)
+    }
+
+    fn reference(&mut self, entity: Handle) {
+        self.out.number(self.number_of(entity).into());
+    }
+
+    fn name(&mut self, name: NameId) {
+        self.out.text(self.world.names.text(&self.world.heap, name));
+    }
+
+    fn value(&mut self, ty: TypeId, slots: &[u64]) {
+        let (types, heap) = (&self.program.schema.types, &self.world.heap);
+        match types[ty] {
+            Type::Text => self.out.text(heap.text(slots[0])),
+            Type::Target(_) => self.name(NameId(slots[0] as u32)),
+            Type::Entity(_) => self.reference(Handle(slots[0])),
+            Type::Optional(inner) if types.has_none(inner) => self.value(inner, slots),
+            Type::Optional(inner) => {
+                self.out.number(slots[0]);
+                self.value(inner, &slots[1..]);
+            }
+            Type::List(item) => {
+                self.out.number(heap[slots[0]].len as u64);
+                let items = heap[slots[0]].slots.chunks(types.size(item).max(1));
+                items.for_each(|slots| self.value(item, slots));
+            }
+            Type::Map(..) => {
+                let (map, object) = (MapType::new(types, ty), &heap[slots[0]]);
+                self.out.number(object.len as u64);
+                for entry in map.entries(&object.slots) {
+                    self.value(map.key, &object.slots[map.key_at(entry)]);
+                    self.value(map.value, &object.slots[map.value_at(entry)]);
+                }
+            }
+            Type::Struct(_) => {
+                types.members(ty).into_iter().for_each(|(at, ty)| self.value(ty, &slots[at..]));
+            }
+            _ => slots[..types.size(ty)].iter().for_each(|&slot| self.out.number(slot)),
+        }
+    }
+
+    /// Zero stands for a value that does not matter.
+    fn value_if(&mut self, is_kept: bool, ty: TypeId, slots: &[u64]) {
+        self.out.number(is_kept.into());
+        if is_kept {
+            self.value(ty, slots);
+        }
+    }
+
+    fn roster(&mut self) -> u64 {
+        let spawned = &self.seats[self.plan.placed().count()..];
+        spawned.iter().for_each(|seat| self.out.number(seat.1 as u64));
+        self.finish()
+    }
+
+    fn entity(&mut self, entity: Handle, part: &Part, cells: &mut [u64], ids: &mut Vec<TimerId>) {
+        let row = if part.has_state { self.world.entities[entity].row.0 + 2 } else { 1 };
+        let id = if self.plan.has_ids { entity.id() } else { 0 };
+        cells[cell::STATE] = u64::from(id) << 32 | u64::from(row);
+        self.waits(entity, part, ids);
+        self.wiring(entity);
+        if self.out.0 == [0, 0] {
+            self.out.0.clear();
+        }
+        cells[cell::ACTIVITY] = self.finish();
+        for key in &part.keys {
+            self.key(entity, key, &mut cells[key.cells.clone()]);
+        }
+    }
+
+    fn key(&mut self, entity: Handle, key: &Kept, cells: &mut [u64]) {
+        let world = self.world;
+        world.with_key(self.program, entity, key.key, |slots| {
+            if key.is_stamp {
+                cells[0] = self.plan.clock.relative(slots[0], world.now);
+            } else if key.is_numeric {
+                cells.iter_mut().zip(slots).for_each(|(cell, slot)| *cell = *slot);
+            } else {
+                self.value(key.ty, slots);
+                cells[0] = self.finish();
+            }
+        });
+    }
+
+    fn ticks_left(&self, id: TimerId) -> Option<i64> {
+        self.world.timers[id].ticks_left(self.world.now)
+    }
+
+    fn waits(&mut self, entity: Handle, part: &Part, ids: &mut Vec<TimerId>) {
+        let (timers, sites) = (&self.world.timers, &self.program.sites);
+        ids.clear();
+        ids.extend(timers.siblings(self.world.entities[entity].timers).filter(|&id| {
+            let timer = &timers[id];
+            timer.kind != TimerKind::Fire && !part.is_idle_wait(sites[timer.pc as usize - 1].span)
+        }));
+        // Age only orders the conditions, and the waits that are due together. A `wait until`
+        // with a limit is both.
+        let is_both =
+            |&id: &TimerId| timers[id].kind == TimerKind::Until && self.ticks_left(id).is_some();
+        let goes_by_age = ids.iter().any(is_both);
+        ids.sort_unstable_by_key(|&id| match timers[id].kind {
+            TimerKind::Every => (i64::MAX, timers[id].pc.into()),
+            TimerKind::Wait if !goes_by_age => (timers[id].due, timers[id].serial),
+            _ => (0, timers[id].serial),
+        });
+        self.out.number(ids.len() as u64);
+        ids.iter().for_each(|&id| self.wait(id, part));
+    }
+
+    fn wait(&mut self, id: TimerId, part: &Part) {
+        let (program, world) = (self.program, self.world);
+        let (timer, payload) = (&world.timers[id], world.timers.payload(id));
+        let kind = TIMER_KINDS.iter().position(|&kind| kind == timer.kind).unwrap_or(0);
+        self.out.number(kind as u64 * 2 + u64::from(world.timers.condition(id).was_true));
+        self.out.number(timer.pc.into());
+        self.out.optional(self.ticks_left(id));
+        let function_before = |pc| -> FnId { program.sites[pc as usize - 1].function };
+        let handler = function_before(payload.callers.first().map_or(timer.pc, |caller| caller.0));
+        self.roles(id, part.handlers.get(&handler).copied().unwrap_or_default());
+        self.out.number(payload.callers.len() as u64);
+        for &(pc, base) in &payload.callers {
+            self.out.number(pc.into());
+            self.out.number(base.into());
+        }
+        self.out.number(payload.slots.len() as u64);
+        for (pc, base) in frames(&payload.callers, timer.pc) {
+            for held in program.held_at(pc - 1) {
+                let slots = &payload.slots[base + usize::from(held.register)..];
+                match part.local(function_before(pc), &held.name) {
+                    Some(Local::Stamp) => {
+                        self.out.number(self.plan.clock.relative(slots[0], world.now));
+                    }
+                    Some(Local::Dropped) => {}
+                    None => self.value(held.ty, slots),
+                }
+            }
+        }
+    }
+
+    fn roles(&mut self, id: TimerId, needs: Needs) {
+        let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
+        self.reference(if needs.caller { caller } else { Handle::NONE });
+        self.reference(if needs.activator { activator } else { Handle::NONE });
+    }
+
+    fn wiring(&mut self, entity: Handle) {
+        let (schema, wiring) = (&self.program.schema, &self.world.entities.extra(entity).wiring);
+        for audience in &wiring.audiences {
+            let function = schema.reactions[audience.reaction].function;
+            for &listener in audience.listeners.handles() {
+                let part = self.part_of(listener).map(|part| &self.plan.parts[part]);
+                if part.is_some_and(|part| part.handlers.contains_key(&function)) {
+                    self.reference(listener);
+                    self.out.number(audience.reaction.0.into());
+                }
+            }
+        }
+        self.out.number(0);
+        for wire in &wiring.wires {
+            if self.wire_matters(wire) {
+                self.wire(wire);
+            }
+        }
+    }
+
+    fn wire_matters(&self, wire: &Wire) -> bool {
+        !self.world.has_ended(wire)
+            && match &wire.closure {
+                Some(closure) => {
+                    self.plan.parts.iter().any(|part| part.handlers.contains_key(&closure.function))
+                }
+                None => {
+                    self.hearers(Addressee::entity(Handle(wire.target)), wire.input).count() > 0
+                }
+            }
+    }
+
+    fn wire(&mut self, wire: &Wire) {
+        let numbers = [wire.pc, wire.output.0, wire.input.0, wire.by_name.into()];
+        numbers.into_iter().for_each(|number| self.out.number(number.into()));
+        self.value(if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY }, &[wire.target]);
+        self.out.number(wire.delay as u64);
+        self.out.optional(wire.left);
+        self.out.optional(wire.closure.as_ref().map(|closure| closure.function.0.into()));
+        if let Some(closure) = &wire.closure {
+            self.reference(closure.maker);
+            for (at, ty) in self.program.captures(wire, closure) {
+                self.value(ty, &closure.slots[at..]);
+            }
+        }
+    }
+
+    /// Those to whom a fire matters, of all whom it may reach.
+    fn hearers(
+        &self,
+        to: Addressee,
+        input: InputId,
+    ) -> impl Iterator<Item = &'a Hearing> + use<'a> {
+        let (program, plan, only) = (self.program, self.plan, self.part_of(to.entity));
+        let name = self.world.names.text(&self.world.heap, to.name);
+        plan.hearers.get(&input).into_iter().flatten().filter(move |hearing| {
+            let part = &plan.parts[hearing.part];
+            let may_match = || match &part.names {
+                Some(names) => names.iter().any(|own| matches_wildcard(name, own.as_bytes())),
+                None => true,
+            };
+            program.is_subclass(part.class, to.class)
+                && if to.name > NameId::SELF { may_match() } else { only == Some(hearing.part) }
+        })
+    }
+
+    fn fires(&mut self, ids: &mut Vec<TimerId>) -> u64 {
+        let timers = &self.world.timers;
+        if timers.fires == 0 {
+            return 0;
+        }
+        ids.clear();
+        ids.extend(timers.ids().filter(|&id| timers[id].kind == TimerKind::Fire));
+        ids.sort_unstable_by_key(|&id| (timers[id].due, timers[id].serial));
+        ids.iter().for_each(|&id| self.fire(id));
+        self.finish()
+    }
+
+    /// Where it was sent from is not kept: only traces tell.
+    fn fire(&mut self, id: TimerId) {
+        let (schema, world) = (&self.program.schema, self.world);
+        let payload = world.timers.payload(id);
+        let Letter { to, input } = world.timers.letter(id);
+        let needs = self.hearers(to, input).map(|hearing| hearing.needs).reduce(|a, b| Needs {
+            caller: a.caller || b.caller,
+            activator: a.activator || b.activator,
+        });
+        let Some(needs) = needs else { return };
+        self.out.number(self.ticks_left(id).unwrap_or(0) as u64);
+        let sender = world.timers.owner(&world.entities, id);
+        let cancels = self.part_of(sender).is_some_and(|part| self.plan.parts[part].cancels);
+        self.reference(if cancels { sender } else { Handle::NONE });
+        self.roles(id, needs);
+        self.name(to.name);
+        self.reference(to.entity);
+        self.out.number(to.class.0.into());
+        self.out.number(input.0.into());
+        let params = schema.types.members(schema.inputs[input].params);
+        for (index, (at, ty)) in params.into_iter().enumerate() {
+            let is_kept = self.hearers(to, input).any(|hearing| hearing.args[index]);
+            self.value_if(is_kept, ty, &payload.slots[at..]);
+        }
+    }
+
+    fn space(&mut self) -> u64 {
+        let space = &self.world.space;
+        let contacts = space.contacts().into_iter().map(|pair| (pair, false));
+        for ((a, b), is_ignored) in contacts.chain(space.ignores().map(|pair| (pair, true))) {
+            let (Some(first), Some(second)) = (self.part_of(Handle(a)), self.part_of(Handle(b)))
+            else {
+                continue;
+            };
+            if is_ignored || self.plan.parts[first].overlaps || self.plan.parts[second].overlaps {
+                self.out.number(is_ignored.into());
+                self.reference(Handle(a));
+                self.reference(Handle(b));
+            }
+        }
+        self.finish()
+    }
+}

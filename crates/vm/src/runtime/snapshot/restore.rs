@@ -1,0 +1,412 @@
+//! From cells to a world.
+
+use super::pool::Reader;
+use super::{Kept, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
+use crate::limits::Limits;
+use crate::program::{Builtin, FnId, Home, InputId, Program, RowId};
+use crate::runtime::entities::{Extra, Stay};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::names::NameId;
+use crate::runtime::timers::{Addressee, Letter, TimerKind, TimerState, frames};
+use crate::runtime::wiring::{Closure, Wire};
+use crate::runtime::{Handle, World};
+use crate::value::{Type, TypeId, Vec3};
+
+/// A stage never frees what its last world held. It starts afresh once that is this many bytes.
+const LITTER: usize = 1 << 20;
+
+/// One world, which is emptied and filled again. It holds only the entities that are kept.
+pub struct Stage {
+    pub world: World,
+    /// The entities, in the order of their cells. A placed one may be `none`.
+    pub seats: Vec<Handle>,
+    /// An empty world with the strings and lists of the patterns.
+    blank: World,
+    /// One for each part.
+    patterns: Vec<Pattern>,
+    slots: Vec<u64>,
+}
+
+/// An entity with its constant first values.
+struct Pattern {
+    slots: Vec<u64>,
+    extra: Option<Extra>,
+    paused: bool,
+}
+
+impl Stage {
+    pub fn new(
+        program: &Program,
+        plan: &Plan,
+        limits: Limits,
+    ) -> std::result::Result<Self, String> {
+        let mut blank = World::new(program, 0, limits);
+        let patterns = plan.parts.iter().map(|part| Pattern::new(program, part, &mut blank));
+        let patterns = patterns.collect::<std::result::Result<_, _>>()?;
+        clear(&mut blank);
+        Ok(Self { world: blank.clone(), seats: vec![], blank, patterns, slots: vec![] })
+    }
+
+    /// It fails only if a limit is reached.
+    pub fn restore(
+        &mut self,
+        program: &Program,
+        plan: &Plan,
+        pool: &Pool,
+        cells: &[u64],
+    ) -> std::result::Result<(), String> {
+        // A `reenter()` makes a new heap, which lacks what the patterns refer to.
+        if plan.may_reenter || self.world.heap.size() > self.blank.heap.size() + LITTER {
+            self.world = self.blank.clone();
+        } else {
+            clear(&mut self.world);
+        }
+        self.seats.clear();
+        let Self { world, seats, slots, patterns, .. } = self;
+        let mut builder = Reading { program, plan, pool, world, seats, slots };
+        builder.build(patterns, cells).map_err(Fault::into_message)
+    }
+}
+
+impl Pattern {
+    fn new(program: &Program, part: &Part, world: &mut World) -> std::result::Result<Self, String> {
+        let entity = world.create_bare(program, part.class).map_err(Fault::into_message)?;
+        let placed = if let Origin::Placed(placed) = part.origin { Some(placed) } else { None };
+        for (key, value) in program.schema.later_constants(part.class, placed) {
+            // A value that the key refuses is a fault of the load, which reports it.
+            _ = world.machine(program, &mut vec![]).assign_value(entity, *key, value);
+        }
+        let record = world.entities[entity];
+        Ok(Self {
+            slots: world.arena[record.keys as usize..].to_vec(),
+            extra: record.has_extra().then(|| world.entities.extra(entity).clone()),
+            paused: record.paused,
+        })
+    }
+}
+
+fn clear(world: &mut World) {
+    for entity in world.entities.iter().filter(|entity| entity.has_extra()) {
+        let name = world.entities.extra(entity.handle).name;
+        world.names.all[name].bearers = Default::default();
+    }
+    for mold in world.molds.iter_mut().flatten() {
+        mold.vacant.clear();
+        mold.members.iter_mut().for_each(|members| *members = Default::default());
+    }
+    world.arena.clear();
+    world.graveyard.clear();
+    world.entities = Default::default();
+    world.timers.clear();
+    world.conditions = Default::default();
+    world.tickers = Default::default();
+    world.space = Default::default();
+    world.budget = Default::default();
+    world.wire_count = 0;
+}
+
+struct Reading<'a> {
+    program: &'a Program,
+    plan: &'a Plan,
+    pool: &'a Pool,
+    world: &'a mut World,
+    seats: &'a mut Vec<Handle>,
+    /// Where values are put as they are read.
+    slots: &'a mut Vec<u64>,
+}
+
+impl Reading<'_> {
+    fn build(&mut self, patterns: &[Pattern], cells: &[u64]) -> Result {
+        let (plan, pool) = (self.plan, self.pool);
+        self.world.now = cells[cell::NOW] as i64;
+        self.world.wants_reenter = cells[cell::LEVEL] & 1 != 0;
+        for (part, first) in plan.seats(pool, cells[cell::ROSTER]) {
+            let entity = self.create(&plan.parts[part], &patterns[part], cells[first])?;
+            self.seats.push(entity);
+        }
+        if plan.has_ids {
+            self.world.entities.next_id = (cells[cell::LEVEL] >> 1) as u32;
+        }
+        for (seat, (part, first)) in plan.seats(pool, cells[cell::ROSTER]).enumerate() {
+            if self.seats[seat] != Handle::NONE {
+                self.fill(self.seats[seat], &plan.parts[part], &cells[first..])?;
+            }
+        }
+        let mut fires = pool.read(cells[cell::FIRES]);
+        while !fires.is_empty() {
+            self.fire(&mut fires)?;
+        }
+        self.space(pool.read(cells[cell::SPACE]));
+        self.world.heap.work = 0;
+        Ok(())
+    }
+
+    fn create(&mut self, part: &Part, pattern: &Pattern, state: u64) -> Result<Handle> {
+        let (program, world) = (self.program, &mut *self.world);
+        if self.plan.has_ids {
+            world.entities.next_id = (state >> 32) as u32;
+        } else if let Origin::Placed(placed) = part.origin {
+            world.entities.next_id = placed.0;
+        } else {
+            world.entities.next_id = world.entities.next_id.max(world.placed.len() as u32);
+        }
+        let entity =
+            if state == 0 { Handle::NONE } else { world.create_bare(program, part.class)? };
+        if let Origin::Placed(placed) = part.origin {
+            world.placed[placed.index()] = entity;
+        }
+        if entity == Handle::NONE {
+            return Ok(entity);
+        }
+        let record = &mut world.entities[entity];
+        record.row = (state as u32).checked_sub(2).map_or(record.row, RowId);
+        (record.stay, record.paused) = (Stay::Inside, pattern.paused);
+        world.arena[record.keys as usize..].copy_from_slice(&pattern.slots);
+        for &at in &program.layouts[part.class.index()].references {
+            world.heap.retain(pattern.slots[at as usize]);
+        }
+        if let Some(extra) = &pattern.extra {
+            world.heap.retain(extra.tags);
+            *world.entities.extra_mut(entity) = Extra { name: NameId::EMPTY, ..extra.clone() };
+            world.rename(entity, extra.name);
+        }
+        Ok(entity)
+    }
+
+    fn fill(&mut self, entity: Handle, part: &Part, cells: &[u64]) -> Result {
+        for key in &part.keys {
+            self.key(entity, key, &cells[key.cells.clone()])?;
+        }
+        let mut activity = self.pool.read(cells[cell::ACTIVITY]);
+        for _ in 0..activity.number() {
+            self.wait(entity, part, &mut activity)?;
+        }
+        self.wiring(entity, &mut activity)?;
+        self.world.refresh_ticking(self.program, entity);
+        if self.plan.has_space {
+            self.world.refresh_body(self.program, entity);
+        }
+        Ok(())
+    }
+
+    fn reference(&self, from: &mut Reader) -> Handle {
+        from.index().checked_sub(1).map_or(Handle::NONE, |seat| self.seats[seat])
+    }
+
+    fn name(&mut self, from: &mut Reader) -> Result<NameId> {
+        self.world.names.intern(&mut self.world.heap, from.text())
+    }
+
+    /// Appends a value to `slots`.
+    fn value(&mut self, ty: TypeId, from: &mut Reader) -> Result {
+        let types = &self.program.schema.types;
+        let end = self.slots.len() + types.size(ty);
+        let slot = match types[ty] {
+            Type::Text => self.world.heap.new_text(from.text())?,
+            Type::Target(_) => self.name(from)?.0.into(),
+            Type::Entity(_) => self.reference(from).0,
+            Type::List(item) => self.list(ty, item, from)?,
+            Type::Map(key, value) => self.map(ty, key, value, from)?,
+            Type::Optional(inner) => {
+                self.slots.extend((!types.has_none(inner)).then(|| from.number()));
+                return self.value(inner, from);
+            }
+            Type::Struct(id) => {
+                types.structs[id].fields.iter().try_for_each(|field| self.value(field.1, from))?;
+                self.slots.resize(end, 0);
+                return Ok(());
+            }
+            _ => {
+                self.slots.resize_with(end, || from.number());
+                return Ok(());
+            }
+        };
+        self.slots.push(slot);
+        Ok(())
+    }
+
+    fn list(&mut self, ty: TypeId, item: TypeId, from: &mut Reader) -> Result<u64> {
+        let (len, start) = (from.index(), self.slots.len());
+        if len == 0 {
+            return Ok(0);
+        }
+        (0..len).try_for_each(|_| self.value(item, from))?;
+        let heap = &mut self.world.heap;
+        let list = heap.allocate(ty)?;
+        heap.grow(list, len, (self.slots.len() - start) * 8)?;
+        heap[list].slots.extend(self.slots.drain(start..));
+        Ok(list)
+    }
+
+    fn map(&mut self, ty: TypeId, key: TypeId, value: TypeId, from: &mut Reader) -> Result<u64> {
+        let (len, start) = (from.index(), self.slots.len());
+        if len == 0 {
+            return Ok(0);
+        }
+        let map = self.world.heap.allocate(ty)?;
+        for _ in 0..len {
+            self.value(key, from)?;
+            self.value(value, from)?;
+            self.world.builder(self.program).add_entry(map, ty, &self.slots[start..])?;
+            self.slots.truncate(start);
+        }
+        Ok(map)
+    }
+
+    fn absolute(&self, stamp: u64) -> u64 {
+        self.world.now.saturating_add(stamp as i64) as u64
+    }
+
+    fn key(&mut self, entity: Handle, key: &Kept, cells: &[u64]) -> Result {
+        self.slots.clear();
+        if key.is_stamp {
+            self.slots.push(self.absolute(cells[0]));
+        } else if key.is_numeric {
+            self.slots.extend(cells);
+        } else {
+            self.value(key.ty, &mut self.pool.read(cells[0]))?;
+        }
+        match key.home {
+            Home::Slot(at) => {
+                let start = (self.world.entities[entity].keys + at) as usize;
+                self.world.arena[start..][..self.slots.len()].copy_from_slice(self.slots);
+                Ok(())
+            }
+            Home::Builtin(key) => self.builtin(entity, key),
+        }
+    }
+
+    /// Unlike a store, it moves nothing: each entity's place is restored by itself.
+    fn builtin(&mut self, entity: Handle, key: Builtin) -> Result {
+        let (world, slots) = (&mut *self.world, &self.slots[..]);
+        let (slot, extra) = (slots[0], world.entities.extra_mut(entity));
+        match key {
+            Builtin::Id => {}
+            Builtin::Name => {
+                let name = world.names.intern_object(&mut world.heap, slot)?;
+                world.rename(entity, name);
+            }
+            Builtin::Classname => {
+                extra.classname = Some(world.names.intern_object(&mut world.heap, slot)?);
+            }
+            Builtin::Parent => {
+                extra.parent = Handle(slot);
+                if Handle(slot) != Handle::NONE {
+                    world.entities.extra_mut(Handle(slot)).children.insert(entity);
+                }
+            }
+            Builtin::Offset => extra.offset = Vec3::from_slots(slots),
+            Builtin::Tags => extra.tags = slot,
+            Builtin::Shape => extra.shape.copy_from_slice(slots),
+            Builtin::Trigger => extra.trigger = slot != 0,
+            Builtin::Solid => extra.solid = slot != 0,
+            Builtin::Paused => world.entities[entity].paused = slot != 0,
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self, entity: Handle, part: &Part, from: &mut Reader) -> Result {
+        let (kind, pc, left) = (from.index(), from.number() as u32, from.optional());
+        let (kind, was_true) = (TIMER_KINDS[kind / 2], kind % 2 == 1);
+        let roles = (self.reference(from), self.reference(from));
+        let callers = (0..from.number()).map(|_| (from.number() as u32, from.number() as u32));
+        let callers = &Vec::from_iter(callers)[..];
+        let mut registers = vec![0; from.index()];
+        if !registers.is_empty() {
+            for (pc, base) in frames(callers, pc) {
+                self.locals(part, pc - 1, &mut registers[base..], from)?;
+            }
+        }
+        let (serial, slots) = (self.world.timers.next_serial, &registers[..]);
+        let (owner, letter) = (entity, Letter::default());
+        let timer =
+            TimerState { serial, owner, kind, pc, left, roles, was_true, letter, slots, callers };
+        let id = self.world.builder(self.program).add_timer(&timer);
+        // A condition learns what it reads by being tested, and a needless test changes nothing.
+        if kind.is_condition() {
+            self.world.wake_timer(id);
+        }
+        Ok(())
+    }
+
+    fn locals(&mut self, part: &Part, pc: u32, registers: &mut [u64], from: &mut Reader) -> Result {
+        let program = self.program;
+        for held in program.held_at(pc) {
+            self.slots.clear();
+            match part.local(program.sites[pc as usize].function, &held.name) {
+                Some(Local::Stamp) => self.slots.push(self.absolute(from.number())),
+                Some(Local::Dropped) => {}
+                None => self.value(held.ty, from)?,
+            }
+            registers[held.register.into()..][..self.slots.len()].copy_from_slice(self.slots);
+        }
+        Ok(())
+    }
+
+    fn wiring(&mut self, entity: Handle, from: &mut Reader) -> Result {
+        while let listener @ Handle(1..) = self.reference(from) {
+            self.world.builder(self.program).add_listener(entity, from.index().into(), listener);
+        }
+        while !from.is_empty() {
+            let wire = self.wire(from)?;
+            self.world.builder(self.program).add_wire(entity, wire)?;
+        }
+        Ok(())
+    }
+
+    fn wire(&mut self, from: &mut Reader) -> Result<Wire> {
+        let (pc, output, input) = (from.number() as u32, from.index().into(), from.index().into());
+        let by_name = from.number() != 0;
+        let target = if by_name { self.name(from)?.0.into() } else { self.reference(from).0 };
+        let (serial, delay, left) = (0, from.number() as i64, from.optional());
+        let mut wire =
+            Wire { serial, output, input, target, by_name, delay, left, pc, closure: None };
+        if let Some(function) = from.optional() {
+            let (function, maker) = (FnId(function as u32), self.reference(from));
+            let mut closure = Closure { function, maker, slots: vec![] };
+            self.slots.clear();
+            self.program.captures(&wire, &closure).try_for_each(|(_, ty)| self.value(ty, from))?;
+            closure.slots.clone_from(self.slots);
+            wire.closure = Some(Box::new(closure));
+        }
+        Ok(wire)
+    }
+
+    fn fire(&mut self, from: &mut Reader) -> Result {
+        let schema = &self.program.schema;
+        let (left, sender) = (from.number() as i64, self.reference(from));
+        let roles = (self.reference(from), self.reference(from));
+        let (name, entity) = (self.name(from)?, self.reference(from));
+        let addressee = Addressee { name, entity, class: from.index().into() };
+        let input = InputId::from(from.index());
+        self.slots.clear();
+        for (at, ty) in schema.types.members(schema.inputs[input].params) {
+            if from.number() != 0 {
+                self.value(ty, from)?;
+            }
+            self.slots.resize(at + schema.types.size(ty), 0);
+        }
+        let timer = TimerState {
+            serial: self.world.timers.next_serial,
+            owner: sender,
+            kind: TimerKind::Fire,
+            left: Some(left),
+            roles,
+            letter: Letter { to: addressee, input },
+            slots: self.slots,
+            ..TimerState::default()
+        };
+        self.world.builder(self.program).add_timer(&timer);
+        Ok(())
+    }
+
+    fn space(&mut self, mut from: Reader) {
+        let mut contacts = vec![];
+        while !from.is_empty() {
+            let is_ignored = from.number() != 0;
+            let (a, b) = (self.reference(&mut from).0, self.reference(&mut from).0);
+            if is_ignored { self.world.space.ignore(a, b) } else { contacts.push((a, b)) }
+        }
+        self.world.space.restore_contacts(contacts);
+    }
+}

@@ -1,0 +1,270 @@
+//! How entities come and go.
+
+use super::frames::Roles;
+use super::{Machine, Task};
+use crate::limits::Limit;
+use crate::program::{Builtin, Home, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
+use crate::runtime::entities::{Status, Stay};
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::names::NameId;
+use crate::runtime::timers::TimerKind;
+use crate::runtime::world::Mold;
+use crate::runtime::{EventKind, Handle, World};
+use crate::value::{ClassId, TypeId, Value};
+
+impl World {
+    pub(super) fn mold(&mut self, program: &Program, id: ClassId) -> Result<&mut Mold> {
+        if self.molds[id.index()].is_none() {
+            let work = self.heap.work;
+            self.molds[id.index()] = Some(Box::new(self.make_mold(program, id)?));
+            self.heap.work = work;
+        }
+        Ok(self.molds[id.index()].get_or_insert_default())
+    }
+
+    #[cold]
+    fn make_mold(&mut self, program: &Program, id: ClassId) -> Result<Mold> {
+        let class = &program.schema.classes[id];
+        let size = program.schema.entity_slots(id) as usize;
+        let mut mold = Mold { slots: vec![0; size], ..Mold::default() };
+        let mut slots = vec![];
+        for (index, (key, value)) in class.constants.iter().enumerate() {
+            let key = &program.schema.keys[*key];
+            slots.clear();
+            match key.home {
+                Home::Slot(at) => {
+                    self.import(program, key.ty, value, &mut slots)?;
+                    mold.slots[at as usize..][..slots.len()].copy_from_slice(&slots);
+                }
+                Home::Builtin(Builtin::Classname) => {
+                    self.import(program, TypeId::TARGET, value, &mut slots)?;
+                    mold.classname = NameId(slots[0] as u32);
+                }
+                Home::Builtin(_) => mold.builtins.push(index),
+            }
+        }
+        Ok(mold)
+    }
+
+    /// Makes an entity with its class's constants for keys, the built-in ones aside.
+    pub fn create_bare(&mut self, program: &Program, class: ClassId) -> Result<Handle> {
+        if self.entities.count() >= self.limits.entities {
+            return Err(Fault::limit(Limit::Entities, "entities", self.limits.entities));
+        }
+        if self.entities.next_id > Handle::MAX_ID {
+            return Err(Fault::too_many("entities in one run", Handle::MAX_ID as usize));
+        }
+        let size = self.mold(program, class)?.slots.len();
+        let mold = self.molds[class.index()].get_or_insert_default();
+        let keys = match mold.vacant.pop() {
+            Some(keys) => keys as usize,
+            None => {
+                self.heap.charge(size * 8)?;
+                self.arena.grow(size)
+            }
+        };
+        self.arena[keys..keys + size].copy_from_slice(&mold.slots);
+        let layout = &program.layouts[class.index()];
+        layout.references.iter().for_each(|&at| self.heap.retain(mold.slots[at as usize]));
+        let handle = self.entities.add(keys as u32, program.rows[layout.root].leaf);
+        for class in program.schema.lineage(class) {
+            if let Some(members) =
+                self.molds[class.index()].as_mut().and_then(|mold| mold.members.as_mut())
+            {
+                members.insert(handle);
+            }
+        }
+        self.refresh_ticking(program, handle);
+        Ok(handle)
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn create(&mut self, class: ClassId) -> Result<Handle> {
+        let handle = self.world.create_bare(self.program, class)?;
+        if self.program.rows[self.world.entities[handle].row].ticks {
+            self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
+            self.world.refresh_ticking(self.program, handle);
+        }
+        for index in 0..self.world.mold(self.program, class)?.builtins.len() {
+            let index = self.world.mold(self.program, class)?.builtins[index];
+            let (key, value) = &self.program.schema.classes[class].constants[index];
+            self.initialise(handle, *key, value);
+        }
+        Ok(handle)
+    }
+
+    /// Gives a key a first value. A fault is reported, and leaves the key as it was.
+    pub(super) fn initialise(&mut self, entity: Handle, key: KeyId, value: &Value) {
+        let result = self.store_value(entity, key, value);
+        result.unwrap_or_else(|fault| self.report_fault(fault));
+    }
+
+    pub(super) fn spawn(&mut self, d: Reg, spawn: &SpawnOperands) -> Result {
+        let (program, frame) = (self.program, *self.world.top());
+        self.spend(8)?;
+        let this = self.create(spawn.class)?;
+        self.put(d, [this.0]);
+        let is_tracing = std::mem::replace(&mut self.is_tracing, false);
+        let mut slots = std::mem::take(&mut self.world.scratch.slots);
+        for &(key, register) in &spawn.keys {
+            slots.clear();
+            slots.extend_from_slice(
+                &self.slots(register)[..self.types().size(program.schema.keys[key].ty)],
+            );
+            self.store_key(this, key, &slots).unwrap_or_else(|fault| self.report_fault(fault));
+            self.world.mark_dirty(program, this, program.schema.keys[key].home);
+        }
+        (self.world.scratch.slots, self.is_tracing) = (slots, is_tracing);
+        self.charge_work();
+        if self.is_tracing {
+            let class = self.world.name_text(self.world.classname(program, this));
+            self.report(EventKind::Spawn { entity: self.world.entity_ref(program, this), class });
+        }
+        let roles = frame.roles().sent_to(this);
+        let setup = spawn.setup.iter().rev().map(|&step| Task::Call { pc: program.entry(step) });
+        let start = [Task::EnterFirstState, Task::Announce(OutputId::ON_SPAWN)];
+        self.open_batch_above(roles, frame.depth + 1, start.into_iter().chain(setup));
+        Ok(())
+    }
+
+    pub(super) fn start(&mut self, this: Handle, depth: u16) {
+        let tasks = [Task::EnterFirstState, Task::Announce(OutputId::ON_SPAWN)];
+        self.open_batch_above(Roles::alone(this), depth, tasks);
+    }
+
+    pub(super) fn remove_op(&mut self, target: Reg, ty: TypeId) -> Result {
+        let frame = *self.world.top();
+        let roles = frame.roles();
+        self.with_matches(self.addressee(target, ty), |machine, matches| match *matches {
+            [] => Ok(()),
+            [only] => machine.remove(only, roles, frame.depth),
+            _ => {
+                let tasks = matches.iter().rev().map(|&entity| Task::Remove(entity));
+                machine.open_batch_above(
+                    Roles { this: Handle::NONE, ..roles },
+                    frame.depth + 1,
+                    tasks,
+                );
+                Ok(())
+            }
+        })
+    }
+
+    pub(super) fn remove(&mut self, this: Handle, roles: Roles, depth: u16) -> Result {
+        let program = self.program;
+        let Some(&entity) = self.world.entities.get(this) else { return Ok(()) };
+        if this == Handle::WORLD {
+            return Err(Fault::new("`world` cannot be removed"));
+        }
+        if entity.status != Status::Alive {
+            return Ok(());
+        }
+        self.world.entities[this].status = Status::Dying;
+        if self.is_tracing {
+            let class = self.world.name_text(self.world.classname(program, this));
+            let kind = EventKind::Remove { entity: self.world.entity_ref(program, this), class };
+            // One of several is removed by a batch, above the code that asked for it.
+            let pc = self.world.running(program).next().map_or(0, |frame| frame.pc + 1);
+            self.report_at(self.depth(), pc, kind);
+        }
+        let steps = [Task::Vanish, Task::Announce(OutputId::ON_REMOVE), Task::Separate];
+        self.open_batch_above(roles.emitted_by(this), depth + 1, steps);
+        let exited = match entity.stay {
+            Stay::Inside => 0,
+            Stay::Leaving => 1,
+            Stay::Unentered => usize::MAX,
+        };
+        let (agenda, states) =
+            (&mut self.world.agenda, program.enclosing_rows(entity.row).skip(exited));
+        let start = agenda.len();
+        agenda.extend(
+            states
+                .flat_map(|row| program.reactions(row, OutputId::ON_EXIT))
+                .map(|&pc| Task::Call { pc }),
+        );
+        agenda[start..].reverse();
+        Ok(())
+    }
+
+    /// Ends a dying entity's overlaps.
+    pub(super) fn separate(&mut self, this: Handle) {
+        let world = &mut *self.world;
+        world.scratch.overlaps.clear();
+        world.space.remove(this.0, &mut world.scratch.overlaps);
+        world
+            .agenda
+            .extend(world.scratch.overlaps.iter().rev().map(|&overlap| Task::Overlap(overlap)));
+    }
+
+    /// The end of a removal, after which the entity is `none`.
+    pub(super) fn vanish(&mut self, this: Handle) {
+        let program = self.program;
+        self.world.entities[this].status = Status::Removed;
+        self.world.entities.removed.push(this);
+        self.world.refresh_ticking(program, this);
+        self.drop_timers(this, |timer, _| timer.kind != TimerKind::Fire);
+        let world = &mut *self.world;
+        world.timers.disown(&mut world.entities[this]);
+        for class in program.schema.lineage(world.class_of(program, this)) {
+            if let Some(members) =
+                world.molds[class.index()].as_mut().and_then(|mold| mold.members.as_mut())
+            {
+                members.note_removal(&world.entities);
+            }
+        }
+        if world.entities[this].has_extra() {
+            let name = world.entities.extra(this).name;
+            world.names.all[name].bearers.note_removal(&world.entities);
+            let audiences = std::mem::take(&mut world.entities.extra_mut(this).wiring.audiences);
+            world.wire_count -=
+                audiences.iter().map(|audience| audience.listeners.handles().len()).sum::<usize>();
+            self.drop_wires(this, |_, _| true);
+            self.leave_family(this);
+        }
+        self.wake(this, Topic::STATE);
+    }
+
+    /// Frees the entities removed in this tick, once no code can have them in hand.
+    #[inline(never)]
+    pub(super) fn reap(&mut self) {
+        let (program, types, world) = (self.program, self.types(), &mut *self.world);
+        while let Some(handle) = world.entities.removed.pop() {
+            if world.timers.count() > 0 {
+                let names = (world.entities.extra(handle).name, world.classname(program, handle));
+                world.graveyard.insert(handle, names);
+            }
+            let (class, keys) = (world.class_of(program, handle), world.entities[handle].keys);
+            for &at in &program.layouts[class.index()].references {
+                world.heap.release(types, world.arena[(keys + at) as usize]);
+            }
+            world.molds[class.index()].get_or_insert_default().vacant.push(keys);
+            let tags = world.entities.free(handle).tags;
+            world.heap.release(types, tags);
+        }
+        if world.entities.compact_order() {
+            world.tickers.clear();
+            (0..world.entities.order.len())
+                .for_each(|rank| world.refresh_ticking(program, world.entities.order[rank]));
+        }
+        if world.graveyard.len() > 8 * world.timers.count() + 1024 {
+            world.weed_graveyard();
+        }
+    }
+}
+
+impl World {
+    /// Forgets the removed entities that no timer mentions.
+    fn weed_graveyard(&mut self) {
+        let mentioned = &mut self.scratch.entities;
+        mentioned.clear();
+        for id in self.timers.ids() {
+            let timer = &self.timers[id];
+            mentioned.extend(<[Handle; 2]>::from(self.timers.roles(&self.entities, id)));
+            mentioned
+                .extend((timer.kind == TimerKind::Fire).then(|| self.timers.letter(id).to.entity));
+        }
+        mentioned.sort_unstable();
+        self.graveyard.retain(|handle, _| mentioned.binary_search(handle).is_ok());
+    }
+}

@@ -1,0 +1,247 @@
+//! Stores to the built-in keys, and what follows from them: names, parents, shapes and pauses.
+
+use super::Machine;
+use super::window::copy_slots;
+use crate::program::{Builtin, Home, KeyId, OutputId, Program};
+use crate::runtime::entities::Status;
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::names::NameId;
+use crate::runtime::space::Role;
+use crate::runtime::{Handle, World};
+use crate::value::arithmetic::{float, vector};
+use crate::value::{Shape, Value, Vec3};
+
+impl World {
+    /// Tells space of an entity's shape and what it is for.
+    pub fn refresh_body(&mut self, program: &Program, handle: Handle) {
+        let (entity, stay) = (self.entities[handle], OutputId::ON_TRIGGER_STAY);
+        let wants_stays =
+            !program.reactions(entity.row, stay).is_empty() || self.is_heard(handle, stay);
+        let extra = self.entities.extra(handle);
+        if entity.status == Status::Alive {
+            let role = Role { is_trigger: extra.trigger, is_solid: extra.solid, wants_stays };
+            self.space.set(handle.0, Shape::from_slots(&extra.shape), self.origin(handle), role);
+        }
+    }
+
+    /// The same after a change of state, which matters only if states differ in `OnTriggerStay`.
+    #[inline]
+    pub(super) fn refresh_stays(&mut self, program: &Program, handle: Handle) {
+        if program.layouts[self.class_of(program, handle).index()].stays_in_states {
+            self.refresh_body(program, handle);
+        }
+    }
+
+    pub fn rename(&mut self, entity: Handle, name: NameId) {
+        let old = std::mem::replace(&mut self.entities.extra_mut(entity).name, name);
+        if old != name && self.entities.exists(entity) {
+            self.heap.work += self.names.all[old].bearers.handles().len()
+                + self.names.all[name].bearers.handles().len() / 64;
+            self.names.all[old].bearers.withdraw(entity);
+            if name != NameId::EMPTY {
+                self.names.all[name].bearers.insert(entity);
+            }
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Assigns a key from outside the level's code.
+    pub(in crate::runtime) fn assign_value(
+        &mut self,
+        entity: Handle,
+        key: KeyId,
+        value: &Value,
+    ) -> Result {
+        self.readable(entity.0)?;
+        self.traced(entity, key, |machine| machine.store_value(entity, key, value))?;
+        self.world.mark_dirty(self.program, entity, self.program.schema.keys[key].home);
+        Ok(())
+    }
+
+    pub(in crate::runtime) fn store_value(
+        &mut self,
+        entity: Handle,
+        key: KeyId,
+        value: &Value,
+    ) -> Result {
+        let ty = self.program.schema.keys[key].ty;
+        self.with_imported(ty, value, |machine, slots| machine.store_key(entity, key, slots))
+    }
+
+    /// Copies a borrowed value to any key, with all that follows.
+    pub(in crate::runtime) fn store_key(
+        &mut self,
+        entity: Handle,
+        key: KeyId,
+        value: &[u64],
+    ) -> Result {
+        let (types, key) = (self.types(), &self.program.schema.keys[key]);
+        let at = match key.home {
+            Home::Slot(at) => (self.world.entities[entity].keys + at) as usize,
+            Home::Builtin(key) => return self.store_builtin(entity, key, value),
+        };
+        let world = &mut *self.world;
+        world.heap.retain_value(types, key.ty, value);
+        world.heap.release_value(types, key.ty, &world.arena[at..]);
+        copy_slots(&mut world.arena[at..], &value[..types.size(key.ty)]);
+        self.wake(entity, key.home.into());
+        if key.home == Home::ORIGIN { self.moved(entity) } else { Ok(()) }
+    }
+
+    pub(super) fn store_builtin(&mut self, entity: Handle, key: Builtin, value: &[u64]) -> Result {
+        let (program, world, slot) = (self.program, &mut *self.world, value[0]);
+        match key {
+            Builtin::Id => return Err(Fault::new("`id` cannot be changed")),
+            Builtin::Name => {
+                let name = world.names.intern_object(&mut world.heap, slot)?;
+                world.rename(entity, name);
+            }
+            Builtin::Classname => {
+                let name = world.names.intern_object(&mut world.heap, slot)?;
+                world.entities.extra_mut(entity).classname = Some(name);
+            }
+            Builtin::Parent => self.set_parent(entity, Handle(slot))?,
+            Builtin::Offset => {
+                let parent = world.entities.extra(entity).parent;
+                self.follow(entity, parent, Vec3::from_slots(value))?;
+            }
+            Builtin::Tags => {
+                world.heap.retain(slot);
+                let old = std::mem::replace(&mut world.entities.extra_mut(entity).tags, slot);
+                world.heap.release(&program.schema.types, old);
+            }
+            Builtin::Shape => {
+                let shape = Shape::from_slots(value).map_or([0; Shape::SLOTS], Shape::to_slots);
+                world.entities.extra_mut(entity).shape = shape;
+            }
+            Builtin::Trigger => world.entities.extra_mut(entity).trigger = slot != 0,
+            Builtin::Solid => world.entities.extra_mut(entity).solid = slot != 0,
+            Builtin::Paused => self.set_paused(entity, slot != 0),
+        }
+        if matches!(key, Builtin::Shape | Builtin::Trigger | Builtin::Solid) {
+            self.world.refresh_body(program, entity);
+        }
+        self.wake(entity, Home::Builtin(key).into());
+        Ok(())
+    }
+
+    fn set_parent(&mut self, child: Handle, parent: Handle) -> Result {
+        let entities = &self.world.entities;
+        let parent =
+            if entities.exists(parent) && entities.exists(child) { parent } else { Handle::NONE };
+        let (old, mut offset) = (entities.extra(child).parent, entities.extra(child).offset);
+        // A child that is placed by its origin alone stays where it was put.
+        let (zero, origin) = (Vec3::default(), self.world.origin(child));
+        if offset == zero && origin != zero && parent != Handle::NONE && self.is_setting_up() {
+            offset = vector::each(origin, self.world.origin(parent), float::sub)?;
+        }
+        // Only an entity with children can be anyone's ancestor.
+        let reach =
+            if entities.extra(child).children.handles().is_empty() { 1 } else { usize::MAX };
+        let ancestors = std::iter::successors(Some(parent), |&entity| {
+            entities.get(entity).map(|_| entities.extra(entity).parent)
+        });
+        for ancestor in ancestors.take(reach) {
+            self.world.budget.fuel -= 1;
+            if ancestor == child {
+                return Err(Fault::new("an entity cannot be its own parent, or its child's child"));
+            }
+        }
+        self.follow(child, parent, offset)?;
+        if self.world.entities.exists(old) {
+            self.world.entities.extra_mut(old).children.withdraw(child);
+        }
+        if parent != Handle::NONE {
+            self.world.entities.extra_mut(parent).children.insert(child);
+        }
+        self.world.entities.extra_mut(child).parent = parent;
+        Ok(())
+    }
+
+    /// Gives an entity an offset, and puts it there if it has a parent.
+    fn follow(&mut self, child: Handle, parent: Handle, offset: Vec3) -> Result {
+        if self.world.entities.exists(parent) {
+            self.put_at(child, vector::each(self.world.origin(parent), offset, float::add)?);
+            self.carry_children(child)?;
+        }
+        self.world.entities.extra_mut(child).offset = offset;
+        Ok(())
+    }
+
+    fn put_at(&mut self, entity: Handle, origin: Vec3) {
+        self.traced(entity, KeyId::ORIGIN, |machine| {
+            let keys = machine.world.entities[entity].keys as usize;
+            machine.world.arena[keys..keys + 3].copy_from_slice(&origin.to_slots());
+        });
+        self.world.space.moved(entity.0, origin);
+        self.wake(entity, Home::ORIGIN.into());
+    }
+
+    /// Follows a store to `origin`. A child that is moved by itself gets a new offset.
+    #[inline(never)]
+    pub(super) fn moved(&mut self, entity: Handle) -> Result {
+        if !self.world.entities[entity].has_extra() {
+            return Ok(());
+        }
+        let origin = self.world.origin(entity);
+        self.world.space.moved(entity.0, origin);
+        let extra = self.world.entities.extra(entity);
+        let (parent, has_children) = (extra.parent, !extra.children.handles().is_empty());
+        if self.world.entities.exists(parent) {
+            self.world.entities.extra_mut(entity).offset =
+                vector::each(origin, self.world.origin(parent), float::sub)?;
+            self.wake(entity, Home::Builtin(Builtin::Offset).into());
+            if !self.is_setting_up() {
+                self.world.mark_dirty(self.program, entity, Home::Builtin(Builtin::Offset));
+            }
+        }
+        if has_children { self.carry_children(entity) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn carry_children(&mut self, root: Handle) -> Result {
+        let mut pending = std::mem::take(&mut self.world.scratch.family);
+        pending.clear();
+        pending.push(root);
+        while let Some(entity) = pending.pop() {
+            let extra = self.world.entities.extra(entity);
+            pending.extend(
+                extra
+                    .children
+                    .handles()
+                    .iter()
+                    .rev()
+                    .filter(|&&child| self.world.entities.exists(child)),
+            );
+            if entity != root {
+                self.put_at(
+                    entity,
+                    vector::each(self.world.origin(extra.parent), extra.offset, float::add)?,
+                );
+                self.world.budget.fuel -= 1;
+            }
+        }
+        self.world.scratch.family = pending;
+        Ok(())
+    }
+
+    /// A removed entity's children stay where they are.
+    pub(super) fn leave_family(&mut self, entity: Handle) {
+        let extra = self.world.entities.extra_mut(entity);
+        let (parent, children) = (extra.parent, std::mem::take(&mut extra.children));
+        for &child in children.handles() {
+            if self.world.entities.exists(child) {
+                self.world.entities.extra_mut(child).parent = Handle::NONE;
+                self.world.mark_dirty(self.program, child, Home::Builtin(Builtin::Parent));
+                self.wake(child, Home::Builtin(Builtin::Parent).into());
+            }
+        }
+        let entities = &mut self.world.entities;
+        if entities.exists(parent) {
+            let mut siblings = std::mem::take(&mut entities.extra_mut(parent).children);
+            siblings.note_removal(entities);
+            entities.extra_mut(parent).children = siblings;
+        }
+    }
+}
