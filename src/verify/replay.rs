@@ -89,7 +89,10 @@ impl<'r, 'a> Replay<'r, 'a> {
 
     fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
         let mut found = None;
-        runner.load(&mut |key, dice| pick(&mut found, wanted, key, dice));
+        runner.load(&mut |key, dice| {
+            pick(&mut found, wanted, Some(key), dice);
+            found.is_some()
+        });
         let mut dice = runner.rules.dice(found?.0);
         let mut world = runner.rules.load(&mut dice);
         let (loaded, mut starting) = (dice.faults.len(), runner.rules.dice(vec![]));

@@ -112,13 +112,14 @@ impl<'a> Runner<'a> {
         goes_on && !has_overrun
     }
 
-    pub fn load(&mut self, visit: &mut Visit) {
+    /// Goes through the outcomes of the load, until one `is_last`.
+    pub fn load(&mut self, is_last: &mut dyn FnMut(&[u64], &Dice) -> bool) {
         let mut dice = self.rules.dice(vec![]);
         loop {
             let mut world = self.rules.load(&mut dice);
             self.rules.start_up(&mut world, &mut dice);
-            visit(Some(self.key_of(&world)), &dice);
-            if !self.goes_on(&mut dice, world.budget().has_overrun) {
+            let is_last = is_last(self.key_of(&world), &dice);
+            if !self.goes_on(&mut dice, world.budget().has_overrun) || is_last {
                 return;
             }
         }

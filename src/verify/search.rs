@@ -112,7 +112,8 @@ impl Search<'_, '_> {
     fn load(&mut self) {
         let (states, mut is_full) = (&mut self.states, false);
         self.model.runner.load(&mut |key, _| {
-            is_full |= key.is_some_and(|key| states.intern(key, self.limit).is_none());
+            is_full = states.intern(key, self.limit).is_none();
+            is_full
         });
         self.survey.roots = self.states.len() as Node;
         self.survey.stop = is_full.then_some(Stop::States(self.limit));
