@@ -20,6 +20,14 @@ use crate::verify::{Options, Reduction, Report, Task, Verdict};
 /// The generated levels stop reading `now` before this tick.
 const LATE: i64 = 8;
 
+/// A search that keeps the tick itself would never end.
+fn ending(mut slice: Slice) -> Slice {
+    if slice.plan.clock == Clock::EXACT {
+        slice.plan.clock.horizon = LATE;
+    }
+    slice
+}
+
 struct Case {
     source: String,
     level: Level,
@@ -46,10 +54,7 @@ impl Case {
         let goals = if is_focused { level.program.schema.goals.clone() } else { vec![] };
         let options =
             Options { goals, limits, max_states: Some(MOST_STATES), ..Options::default() };
-        let mut slice = Slice::whole(level.code(), &options.limits);
-        if slice.plan.clock == Clock::EXACT {
-            slice.plan.clock.horizon = LATE;
-        }
+        let slice = ending(Slice::whole(level.code(), &options.limits));
         let whole = Task::new(&level, &options).search(&slice, Reduction::None, &mut |_| false);
         let whole = whole.unwrap_or_else(|_| panic!("the whole level diverges:\n{source}"));
         Self { source, level, options, is_library, whole }
@@ -62,7 +67,7 @@ impl Case {
     /// The search that a user gets would go on to the whole level if the slice diverged.
     fn check(&self) -> Result<(), String> {
         let task = Task { has_map: self.is_library, ..Task::new(&self.level, &self.options) };
-        let Some(slice) = task.slice() else { return Ok(()) };
+        let Some(slice) = task.slice().map(ending) else { return Ok(()) };
         let reduced = task.search(&slice, Reduction::Slice, &mut |_| false);
         let reduced = reduced.map_err(|_| "the slice diverges")?;
         let summary = |report: &Report| {
