@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
-use crate::level::Draft;
+use crate::draft::Draft;
 use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
 use crate::syntax::{Diagnostic, Sources};
