@@ -5,14 +5,14 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
+use crate::checked_level::CheckedLevel;
 use crate::compile::Level;
-use crate::draft::Draft;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles};
 use crate::maps::{self, Fgd, Game};
 use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
-use crate::session::{Console, Edition, Files, Recipe, Script, Session, Settings};
+use crate::session::{Build, BuildConfig, Console, Files, Script, Session, Settings};
 use crate::syntax::{Diagnostic, FileId, Sources};
 use crate::write::Destination;
 use crate::{check, convert, fmt, lint, scenario};
@@ -106,11 +106,11 @@ pub fn save(bytes: &[u8]) {
 pub fn command(bytes: &[u8]) {
     /// A declaration, a `reload` or a `wires` checks the whole level again.
     const MOST_COMMANDS: usize = 12;
-    static EDITION: LazyLock<Edition> = LazyLock::new(|| {
+    static BUILD: LazyLock<Build> = LazyLock::new(|| {
         let declarations = vec![LEVEL.into()];
-        let recipe = Recipe { load: options(), declarations, ..Recipe::default() };
-        let draft = recipe.draft(&NoFiles).expect("it has no file to read");
-        Edition::compile(recipe, draft).expect("the level has no errors")
+        let config = BuildConfig { load: options(), declarations, ..BuildConfig::default() };
+        let unit = config.check(&NoFiles).expect("it has no file to read");
+        Build::compile(config, unit).expect("the level has no errors")
     });
     let mut script = Script::new("fuzz", load::text::decode(bytes).unwrap_or_default());
     if may_use_a_game(&script.text) && !is_one_in(256, bytes) {
@@ -119,13 +119,13 @@ pub fn command(bytes: &[u8]) {
     script.commands.truncate(MOST_COMMANDS);
     let (mut console, files) = (Impatient::default(), OneFile::default());
     let settings = Settings::for_scripts([&script]);
-    let mut session = Session::start(EDITION.clone(), settings, &mut console, &files);
+    let mut session = Session::start(BUILD.clone(), settings, &mut console, &files);
     session.execute(&script);
     session.summarise();
 }
 
 fn compile(loaded: Loaded) -> Option<Level> {
-    let Draft { loaded, checked } = Draft::new(loaded, &check::Options::default());
+    let CheckedLevel { loaded, checked } = CheckedLevel::new(loaded, &check::Options::default());
     let is_sound = !lint::findings(&loaded, &checked, &[]).iter().any(Diagnostic::is_error);
     is_sound.then(|| Level::compile(loaded.sources, checked).ok())?
 }
@@ -200,8 +200,13 @@ impl Files for OneFile {
         Ok(())
     }
 
-    fn record(&self, to: Destination, recipe: &Recipe, steps: &[String]) -> Result<String, String> {
-        scenario::write(recipe, steps, &to.path);
+    fn record(
+        &self,
+        to: Destination,
+        config: &BuildConfig,
+        steps: &[String],
+    ) -> Result<String, String> {
+        scenario::write(config, steps, &to.path);
         Ok(String::new())
     }
 }

@@ -36,7 +36,7 @@
 use tickwire_vm::{id, limits, program, runtime, value};
 
 mod api;
-mod draft;
+mod checked_level;
 
 // These serve the command's tools too, with items all through them that a game never reaches.
 // Code that nothing uses is still found, by the build with the command.

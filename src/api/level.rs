@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::diagnostics::{locate, locate_all};
 use super::{Diagnostic, Error, Location, Result};
-use crate::draft::Draft;
+use crate::checked_level::CheckedLevel;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles, Unreadable};
 use crate::maps::{Game, Mode};
@@ -93,9 +93,9 @@ impl Level {
     fn compile(loaded: Loaded, options: &Options) -> Result<Self> {
         let set = options.mode.map(Mode::setting).into_iter().chain(options.flags.clone());
         let settings = check::Options { set: set.collect(), tickrate: options.tickrate };
-        let draft = Draft::new(loaded, &settings);
-        let (errors, warnings) = (draft.errors(), draft.diagnostics().cloned().collect());
-        let Draft { loaded: Loaded { sources, .. }, checked } = draft;
+        let unit = CheckedLevel::new(loaded, &settings);
+        let (errors, warnings) = (unit.errors(), unit.diagnostics().cloned().collect());
+        let CheckedLevel { loaded: Loaded { sources, .. }, checked } = unit;
         let invalid = |errors| Error::Invalid(locate_all(&sources, errors));
         if !errors.is_empty() {
             return Err(invalid(errors));

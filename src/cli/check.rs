@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
-use crate::draft::Draft;
+use crate::checked_level::CheckedLevel;
 use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
 use crate::syntax::{Diagnostic, Sources};
@@ -55,8 +55,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         for (_, path) in together {
             let checked = check_level(path, &args, &mut tally, out);
             let checked = out.go_on(checked, &mut status)?;
-            if let Some((campaign, draft)) = campaign.as_mut().zip(checked) {
-                campaign.add(draft.loaded, &draft.checked, &args.allow);
+            if let Some((campaign, unit)) = campaign.as_mut().zip(checked) {
+                campaign.add(unit.loaded, &unit.checked, &args.allow);
             }
         }
         for report in campaign.iter().flat_map(Campaign::reports) {
@@ -104,7 +104,7 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
         if maps::is_map(path) || parts.contains(&Disk.identify(path)) {
             continue;
         }
-        if let Ok(loaded) = load::load(path, &options.recipe(Some(path)).load, &Disk) {
+        if let Ok(loaded) = load::load(path, &options.config(Some(path)).load, &Disk) {
             parts.extend(loaded.paths.iter().skip(1).map(|used| Disk.identify(used)));
         }
     }
@@ -112,13 +112,18 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
     paths
 }
 
-fn check_level(path: &Path, args: &Args, tally: &mut Tally, out: &mut Output) -> Outcome<Draft> {
-    let draft = level::draft(&args.options.recipe(Some(path)))?;
-    level::name_detected_game(&draft, out);
-    let found = lint::findings(&draft.loaded, &draft.checked, &args.allow);
+fn check_level(
+    path: &Path,
+    args: &Args,
+    tally: &mut Tally,
+    out: &mut Output,
+) -> Outcome<CheckedLevel> {
+    let unit = level::check(&args.options.config(Some(path)))?;
+    level::name_detected_game(&unit, out);
+    let found = lint::findings(&unit.loaded, &unit.checked, &args.allow);
     tally.levels += 1;
-    tally.show(&draft.loaded.sources, &found, args.format, out);
-    Ok(draft)
+    tally.show(&unit.loaded.sources, &found, args.format, out);
+    Ok(unit)
 }
 
 impl Tally {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
+use crate::checked_level::CheckedLevel;
 use crate::convert;
-use crate::draft::Draft;
 use crate::maps::{Format, write};
 use crate::syntax::Diagnostic;
 use crate::write::Kind;
@@ -29,15 +29,15 @@ pub struct Args {
 
 pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output) -> Outcome {
     refuse_wrong_formats(into.as_deref(), &output)?;
-    let recipe = options.recipe(&level);
-    let Draft { mut loaded, checked } = level::sound_draft(&recipe, out)?;
+    let config = options.config(&level);
+    let CheckedLevel { mut loaded, checked } = level::check_without_errors(&config, out)?;
     let mut found = vec![];
     let entities = convert::export(&loaded, &checked, &mut found);
     let text = match &into {
         _ if !found.is_empty() => vec![],
         Some(path) => {
             let map =
-                (&*path.to_string_lossy(), &*files::read(path, recipe.load.limits.file_size)?);
+                (&*path.to_string_lossy(), &*files::read(path, config.load.limits.file_size)?);
             write::write_into(map, &entities, &mut loaded.sources, &mut found)
         }
         None => write::write(&entities, !convert::is_fragment(&loaded, &checked), &mut found),

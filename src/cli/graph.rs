@@ -69,8 +69,8 @@ impl Narrowing {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
-    let draft = level::sound_draft(&args.options.recipe(Some(&args.level)), out)?;
-    let level = Level::new(&draft.loaded, &draft.checked);
+    let unit = level::check_without_errors(&args.options.config(Some(&args.level)), out)?;
+    let level = Level::new(&unit.loaded, &unit.checked);
     let picture = match &args.states {
         Some(class) => graph::states(level, class).map_err(Failure::wrong_call)?,
         None => args.narrowing.wiring(level)?,
@@ -88,7 +88,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         }
         Format::Svg => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
     };
-    let file = args.output.map(|path| args.write.to(&path, &draft.loaded.paths));
+    let file = args.output.map(|path| args.write.to(&path, &unit.loaded.paths));
     out.write_to(file, Kind::Picture, text.as_bytes())?;
     Ok(Status::Fine)
 }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
-use crate::draft::Draft;
+use crate::checked_level::CheckedLevel;
 use crate::load::{Disk, Roots, has_ending};
 use crate::scenario::{Mistake, Scenario};
-use crate::session::{Edition, Recipe, Script};
+use crate::session::{Build, BuildConfig, Script};
 
 /// A level that is ready to run.
 pub struct Opened {
-    pub edition: Edition,
+    pub build: Build,
     /// A scenario's steps, if the level was given as one.
     pub scripts: Vec<Script>,
 }
@@ -20,26 +20,26 @@ impl Opened {
     /// Every file that was read.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let scripts = self.scripts.iter().filter_map(|script| script.path.clone());
-        scripts.chain(self.edition.loaded.paths.iter().cloned()).collect()
+        scripts.chain(self.build.loaded.paths.iter().cloned()).collect()
     }
 }
 
 /// Opens a level, or the level of a scenario. Errors are printed.
 pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Outcome<Opened> {
-    let (recipe, scripts) = match path {
+    let (config, scripts) = match path {
         Some(path) if is_yaml(path) => {
-            let Scenario { recipe, script } = scenario(path, options.file_size())?;
-            (options.over(recipe), vec![script])
+            let Scenario { config, script } = scenario(path, options.file_size())?;
+            (options.over(config), vec![script])
         }
-        _ => (options.recipe(path), vec![]),
+        _ => (options.config(path), vec![]),
     };
-    let draft = draft(&recipe)?;
-    name_detected_game(&draft, out);
-    let edition = Edition::compile(recipe, draft).map_err(|(sources, errors)| {
+    let unit = check(&config)?;
+    name_detected_game(&unit, out);
+    let build = Build::compile(config, unit).map_err(|(sources, errors)| {
         out.diagnostics(&sources, &errors);
         Failure::Reported(Status::Failed)
     })?;
-    Ok(Opened { edition, scripts })
+    Ok(Opened { build, scripts })
 }
 
 /// Such a file is taken for a scenario when it is named. A search wants `.test.yaml`.
@@ -60,14 +60,14 @@ pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
 }
 
 /// Reads and checks a level, and prints nothing.
-pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
-    if let Some(path) = recipe.path.as_deref().filter(|path| is_yaml(path)) {
+pub fn check(config: &BuildConfig) -> Outcome<CheckedLevel> {
+    if let Some(path) = config.path.as_deref().filter(|path| is_yaml(path)) {
         let message = format!("{} is a scenario, not a level; `test` runs it", path.display());
         return Err(Failure::wrong_call(message));
     }
-    let draft = recipe.draft(&Disk).map_err(Failure::wrong_call)?;
-    if let Some(file) = foreign_file(recipe)
-        && !draft.errors().is_empty()
+    let unit = config.check(&Disk).map_err(Failure::wrong_call)?;
+    if let Some(file) = foreign_file(config)
+        && !unit.errors().is_empty()
     {
         let message = format!(
             "the level has errors, which are not shown since {} is outside the scenario's folder; \
@@ -76,31 +76,31 @@ pub fn draft(recipe: &Recipe) -> Outcome<Draft> {
         );
         return Err(Failure::Message(Status::Failed, message));
     }
-    match draft.checked.bad_settings.as_slice() {
+    match unit.checked.bad_settings.as_slice() {
         // In a broken level the flag's own declaration may be what is wrong.
-        wrong @ [_, ..] if draft.errors().is_empty() => Err(Failure::wrong_call(wrong.join("\n"))),
-        _ => Ok(draft),
+        wrong @ [_, ..] if unit.errors().is_empty() => Err(Failure::wrong_call(wrong.join("\n"))),
+        _ => Ok(unit),
     }
 }
 
 /// A file that a scenario names outside its folder and the roots. An error would quote it.
-fn foreign_file(recipe: &Recipe) -> Option<&PathBuf> {
-    let mut roots = Roots::new(&Disk, &recipe.load.roots);
-    roots.add_folder_of(recipe.scenario.as_ref()?);
-    recipe.path.iter().chain(&recipe.load.fgd).find(|file| !roots.contain(file))
+fn foreign_file(config: &BuildConfig) -> Option<&PathBuf> {
+    let mut roots = Roots::new(&Disk, &config.load.roots);
+    roots.add_folder_of(config.scenario.as_ref()?);
+    config.path.iter().chain(&config.load.fgd).find(|file| !roots.contain(file))
 }
 
 /// The same, but a level with errors is a failure, and they are printed.
-pub fn sound_draft(recipe: &Recipe, out: &mut Output) -> Outcome<Draft> {
-    let draft = draft(recipe)?;
-    name_detected_game(&draft, out);
-    let errors = draft.errors();
-    out.diagnostics(&draft.loaded.sources, &errors);
-    if errors.is_empty() { Ok(draft) } else { Err(Failure::Reported(Status::Failed)) }
+pub fn check_without_errors(config: &BuildConfig, out: &mut Output) -> Outcome<CheckedLevel> {
+    let unit = check(config)?;
+    name_detected_game(&unit, out);
+    let errors = unit.errors();
+    out.diagnostics(&unit.loaded.sources, &errors);
+    if errors.is_empty() { Ok(unit) } else { Err(Failure::Reported(Status::Failed)) }
 }
 
 /// A wrong guess changes how a map plays, so the user is told of it.
-pub fn name_detected_game(Draft { loaded, .. }: &Draft, out: &mut Output) {
+pub fn name_detected_game(CheckedLevel { loaded, .. }: &CheckedLevel, out: &mut Output) {
     if let Some((map, game)) = loaded.detected_from.zip(loaded.game) {
         let name = &loaded.sources.file(map).name;
         out.note(format_args!("{name} looks like a {game} map; `--game` chooses another"));

@@ -1,7 +1,7 @@
 //! `--limit NAME=VALUE`
 
 use crate::limits::Limits;
-use crate::session::Recipe;
+use crate::session::BuildConfig;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -12,15 +12,15 @@ pub struct LimitOptions {
 }
 
 impl LimitOptions {
-    pub fn apply(&self, recipe: &mut Recipe) {
-        self.choices.iter().for_each(|(limit, value)| (limit.set)(recipe, *value));
+    pub fn apply(&self, config: &mut BuildConfig) {
+        self.choices.iter().for_each(|(limit, value)| (limit.set)(config, *value));
     }
 
     /// Those on a level and its files.
     pub fn limits(&self) -> Limits {
-        let mut recipe = Recipe::default();
-        self.apply(&mut recipe);
-        recipe.load.limits
+        let mut config = BuildConfig::default();
+        self.apply(&mut config);
+        config.load.limits
     }
 }
 
@@ -28,16 +28,16 @@ struct Limit {
     name: &'static str,
     /// The greatest value that it can hold.
     most: usize,
-    set: fn(&mut Recipe, usize),
+    set: fn(&mut BuildConfig, usize),
 }
 
-/// Each row is where in a [`Recipe`] a limit is, its name and its type.
+/// Each row is where in a [`BuildConfig`] a limit is, its name and its type.
 macro_rules! limits {
     ($($($place:ident).+, $name:ident: $ty:ty;)*) => {
         &[$(Limit {
             name: stringify!($name),
             most: <$ty>::MAX as usize,
-            set: |recipe, value| recipe.$($place).+.$name = value as $ty,
+            set: |config, value| config.$($place).+.$name = value as $ty,
         }),*]
     };
 }
@@ -109,17 +109,17 @@ mod tests {
         }
     }
 
-    /// A default that the manual states wrongly would change the recipe.
+    /// A default that the manual states wrongly would change the config.
     #[test]
     fn the_manual_states_every_default() {
-        let (manual, default) = (include_str!("../../docs/limits.md"), Recipe::default());
-        let mut recipe = default.clone();
+        let (manual, default) = (include_str!("../../docs/limits.md"), BuildConfig::default());
+        let mut config = default.clone();
         for Limit { name, set, .. } in LIMITS {
             let row = manual.lines().find_map(|line| line.strip_prefix(&format!("| `{name}` | ")));
             let stated = row.expect(name).split('|').next().unwrap().replace([',', ' '], "");
-            set(&mut recipe, choice(&format!("{name}={stated}")).unwrap().1);
+            set(&mut config, choice(&format!("{name}={stated}")).unwrap().1);
         }
-        assert_eq!(format!("{recipe:?}"), format!("{default:?}"));
+        assert_eq!(format!("{config:?}"), format!("{default:?}"));
         let fields = format!("{:?}{:?}", default.load.limits, default.limits);
         assert_eq!(fields.matches(':').count(), LIMITS.len());
     }

@@ -8,7 +8,7 @@ use clap::value_parser;
 use super::limits::LimitOptions;
 use crate::limits::TICKRATE;
 use crate::maps::{Game, Mode};
-use crate::session::Recipe;
+use crate::session::BuildConfig;
 
 /// How a level's files are read.
 #[derive(Clone, Default, clap::Args)]
@@ -61,33 +61,33 @@ pub struct LevelOptions {
 }
 
 impl LoadOptions {
-    pub fn recipe(&self, level: &Path) -> Recipe {
-        self.over(Recipe { path: Some(level.into()), ..Recipe::default() })
+    pub fn config(&self, level: &Path) -> BuildConfig {
+        self.over(BuildConfig { path: Some(level.into()), ..BuildConfig::default() })
     }
 
-    fn over(&self, mut recipe: Recipe) -> Recipe {
-        recipe.load.game = self.game.or(recipe.load.game);
-        recipe.load.fgd.extend(self.fgd.iter().cloned());
-        recipe.load.roots = self.roots.folders();
-        self.limits.apply(&mut recipe);
-        recipe
+    fn over(&self, mut config: BuildConfig) -> BuildConfig {
+        config.load.game = self.game.or(config.load.game);
+        config.load.fgd.extend(self.fgd.iter().cloned());
+        config.load.roots = self.roots.folders();
+        self.limits.apply(&mut config);
+        config
     }
 }
 
 impl LevelOptions {
-    pub fn recipe(&self, level: Option<&Path>) -> Recipe {
-        self.over(Recipe { path: level.map(Into::into), ..Recipe::default() })
+    pub fn config(&self, level: Option<&Path>) -> BuildConfig {
+        self.over(BuildConfig { path: level.map(Into::into), ..BuildConfig::default() })
     }
 
-    /// A scenario's recipe, with what the command line says in place of its own.
-    pub fn over(&self, mut recipe: Recipe) -> Recipe {
+    /// A scenario's config, with what the command line says in place of its own.
+    pub fn over(&self, mut config: BuildConfig) -> BuildConfig {
         for given in self.set.iter().cloned().chain(self.mode.map(Mode::setting)) {
-            recipe.check.set.retain(|own| own.0 != given.0);
-            recipe.check.set.push(given);
+            config.check.set.retain(|own| own.0 != given.0);
+            config.check.set.push(given);
         }
-        recipe.check.tickrate = self.tickrate.or(recipe.check.tickrate);
-        recipe.seed = self.seed.or(recipe.seed);
-        self.load.over(recipe)
+        config.check.tickrate = self.tickrate.or(config.check.tickrate);
+        config.seed = self.seed.or(config.seed);
+        self.load.over(config)
     }
 
     pub fn roots(&self) -> Vec<PathBuf> {

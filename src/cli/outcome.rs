@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
-use crate::session::Record;
+use crate::session::Failures;
 
 pub const HELP: &str = "\
 Exit status:
@@ -30,8 +30,8 @@ impl Status {
     }
 }
 
-impl From<Record> for Status {
-    fn from(record: Record) -> Self {
+impl From<Failures> for Status {
+    fn from(record: Failures) -> Self {
         match record.has_file_error {
             true => Self::WrongCall,
             false => Self::failed_if(record.failed_commands + record.faults + record.breaches > 0),

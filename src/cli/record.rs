@@ -7,7 +7,7 @@ use super::{Outcome, Output, Status, level};
 use crate::check::counted;
 use crate::load::Disk;
 use crate::scenario;
-use crate::session::{Console, Edition, Files, Recipe, Script, Session, Settings};
+use crate::session::{Build, BuildConfig, Console, Files, Script, Session, Settings};
 use crate::syntax::{Diagnostic, Sources};
 use crate::write::{Destination, Kind};
 
@@ -20,7 +20,7 @@ impl Files for Disk {
     fn record(
         &self,
         mut to: Destination,
-        recipe: &Recipe,
+        config: &BuildConfig,
         steps: &[String],
     ) -> Result<String, String> {
         if !level::is_yaml(&to.path) {
@@ -33,12 +33,12 @@ impl Files for Disk {
                 golden.display()
             ));
         }
-        to.write(Kind::Recording, scenario::write(recipe, steps, path).as_bytes())?;
-        let mut trial = Trial::new(path, true, recipe.load.limits.file_size);
+        to.write(Kind::Recording, scenario::write(config, steps, path).as_bytes())?;
+        let mut trial = Trial::new(path, true, config.load.limits.file_size);
         // A scenario holds no limits or roots, so that no file can raise its own.
-        let with_limits = |mut read: Recipe| {
-            read.load.roots.clone_from(&recipe.load.roots);
-            (read.load.limits, read.limits) = (recipe.load.limits.clone(), recipe.limits);
+        let with_limits = |mut read: BuildConfig| {
+            read.load.roots.clone_from(&config.load.roots);
+            (read.load.limits, read.limits) = (config.load.limits.clone(), config.limits);
             read
         };
         if trial.run(with_limits) != Status::Fine {
@@ -57,7 +57,7 @@ impl Files for Disk {
 /// Writes the steps that `verify` has found, if it has found any.
 pub fn write_finding(
     steps: Option<&[String]>,
-    recipe: &Recipe,
+    config: &BuildConfig,
     to: Destination,
     out: &mut Output,
 ) -> Outcome<()> {
@@ -66,23 +66,23 @@ pub fn write_finding(
         out.note(format_args!("there is no finding and no win to write to {name}"));
         return Ok(());
     };
-    let text = scenario::write(recipe, &expecting_breaches(steps, recipe), &to.path);
+    let text = scenario::write(config, &expecting_breaches(steps, config), &to.path);
     out.write_to(Some(to), Kind::Finding, text.as_bytes())?;
     out.note(format_args!("wrote {name}"));
     Ok(())
 }
 
 /// The steps of a finding, and one more for each invariant that they break but do not expect.
-fn expecting_breaches(steps: &[String], recipe: &Recipe) -> Vec<String> {
+fn expecting_breaches(steps: &[String], config: &BuildConfig) -> Vec<String> {
     let mut steps = steps.to_vec();
-    let Ok(draft) = recipe.draft(&Disk) else { return steps };
-    let Ok(edition) = Edition::compile(recipe.clone(), draft) else { return steps };
+    let Ok(unit) = config.check(&Disk) else { return steps };
+    let Ok(build) = Build::compile(config.clone(), unit) else { return steps };
     let script = Script { scenario_folder: Some(".".into()), ..Script::new("", steps.join("\n")) };
     let (settings, mut console) =
         (Settings { is_quiet: true, ..Settings::for_scripts([&script]) }, Mute);
-    let mut session = Session::start(edition, settings, &mut console, &Disk);
+    let mut session = Session::start(build, settings, &mut console, &Disk);
     session.execute(&script);
-    if session.record().breaches > 0 {
+    if session.failures().breaches > 0 {
         steps.extend(session.broken_invariants().map(|name| format!("expect broken {name}")));
     }
     steps

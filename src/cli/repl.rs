@@ -65,10 +65,10 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         keeps_checkpoints: true,
         folds_chains: true,
         is_json: args.format == Format::Jsonl,
-        hides_load: opened.edition.loaded.game.is_some(),
+        hides_load: opened.build.loaded.game.is_some(),
         ..Settings::for_scripts(&opened.scripts)
     };
-    let mut session = Session::start(opened.edition, settings, &mut terminal, &Disk);
+    let mut session = Session::start(opened.build, settings, &mut terminal, &Disk);
     opened.scripts.iter().for_each(|script| session.execute(script));
     session.console().flush();
     let session = Shared { session: Mutex::new(session), interrupt };
@@ -76,7 +76,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return converse(&session, args.watch).map(|()| Status::Fine);
     }
     while_watching(&session, args.watch, None, || read_pipe(&session, args.options.file_size()))?;
-    Ok(session.lock().record().into())
+    Ok(session.lock().failures().into())
 }
 
 fn converse(session: &Shared, watches: bool) -> Outcome<()> {

@@ -72,7 +72,7 @@ impl Play {
 
 /// Runs the scripts, or without any, runs until nothing is pending.
 pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) -> Session<'a> {
-    let mut session = Session::start(opened.edition, settings, terminal, &Disk);
+    let mut session = Session::start(opened.build, settings, terminal, &Disk);
     opened.scripts.iter().for_each(|script| session.execute(script));
     if opened.scripts.is_empty() {
         session.run_to_rest();
@@ -90,7 +90,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     };
     let mut terminal = Terminal::new(out);
     let session = play(opened, settings, &mut terminal);
-    let record = session.record();
+    let record = session.failures();
     // The process is about to end, and freeing a large world piece by piece takes time.
     std::mem::forget(session);
     Ok(record.into())

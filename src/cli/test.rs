@@ -130,7 +130,7 @@ fn judge(
     let (started, mut trial) =
         (Instant::now(), Trial::new(path, args.bless, args.options.file_size()));
     trial.coverage = coverage;
-    let status = trial.run(|recipe| args.options.over(recipe));
+    let status = trial.run(|config| args.options.over(config));
     read.push(path.into());
     read.append(&mut trial.files);
     let name = one_line(&path.to_string_lossy()).into_owned();

@@ -8,7 +8,7 @@ use super::{Failure, Outcome, Status, diagnostics, files, level};
 use crate::load::{Disk, FileSystem, Roots, has_ending, text};
 use crate::scenario::coverage::Coverage;
 use crate::scenario::{golden, golden_path};
-use crate::session::{Console, Edition, FAULT, INVARIANT, Recipe, Session, Settings, Witness};
+use crate::session::{Build, BuildConfig, Console, FAULT, INVARIANT, Listener, Session, Settings};
 use crate::syntax::{Diagnostic, Sources};
 use crate::value::escape::printable;
 use crate::write::{Destination, Kind};
@@ -55,7 +55,7 @@ impl<'a> Trial<'a> {
     }
 
     /// `adapt` puts the caller's options in the place of the scenario's.
-    pub fn run(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Status {
+    pub fn run(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Status {
         match self.play(adapt).and_then(|()| self.compare()) {
             Ok(()) => Status::Fine,
             Err(Failure::Reported(status)) => status,
@@ -66,20 +66,20 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn play(&mut self, adapt: impl FnOnce(Recipe) -> Recipe) -> Outcome<()> {
+    fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome<()> {
         let scenario = level::scenario(self.path, self.file_size)?;
         self.is_well_formed = true;
-        let recipe = adapt(scenario.recipe);
-        self.confine_golden(&recipe)?;
-        self.files.extend(recipe.path.clone());
-        let draft = level::draft(&recipe)?;
-        self.files.extend(draft.loaded.paths.iter().cloned());
+        let config = adapt(scenario.config);
+        self.confine_golden(&config)?;
+        self.files.extend(config.path.clone());
+        let unit = level::check(&config)?;
+        self.files.extend(unit.loaded.paths.iter().cloned());
         if let Some(coverage) = &mut self.coverage
-            && draft.errors().is_empty()
+            && unit.errors().is_empty()
         {
-            coverage.begin(&draft);
+            coverage.begin(&unit);
         }
-        let edition = Edition::compile(recipe, draft).map_err(|(sources, errors)| {
+        let build = Build::compile(config, unit).map_err(|(sources, errors)| {
             self.diagnostics(&sources, &errors);
             Failure::Reported(Status::Failed)
         })?;
@@ -88,9 +88,9 @@ impl<'a> Trial<'a> {
             stops_at_failure: true,
             ..Settings::for_scripts([&scenario.script])
         };
-        let mut session = Session::start(edition, settings, self, &Disk);
+        let mut session = Session::start(build, settings, self, &Disk);
         session.execute(&scenario.script);
-        let record = session.record();
+        let record = session.failures();
         if self.is_interrupted() {
             let message = format!("the trace is too long: {}", files::file_limit(self.file_size));
             return Err(Failure::Message(Status::Failed, message));
@@ -111,8 +111,8 @@ impl<'a> Trial<'a> {
     }
 
     /// A difference quotes it, so it must not be a link to just any file.
-    fn confine_golden(&self, recipe: &Recipe) -> Outcome<()> {
-        let (golden, mut roots) = (golden_path(self.path), Roots::new(&Disk, &recipe.load.roots));
+    fn confine_golden(&self, config: &BuildConfig) -> Outcome<()> {
+        let (golden, mut roots) = (golden_path(self.path), Roots::new(&Disk, &config.load.roots));
         roots.add_folder_of(self.path);
         if roots.contain(&golden) && has_ending(&Disk.identify(&golden), "trace") {
             return Ok(());
@@ -178,7 +178,7 @@ impl Console for Trial<'_> {
         }
     }
 
-    fn witness(&mut self) -> Option<&mut dyn Witness> {
+    fn listener(&mut self) -> Option<&mut dyn Listener> {
         Some(*self.coverage.as_mut()?)
     }
 

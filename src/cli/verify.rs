@@ -11,7 +11,7 @@ use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, DOUBTFUL, GOOD};
 use super::{Failure, Outcome, Output, Status, interrupt, level, record};
-use crate::session::Edition;
+use crate::session::Build;
 use crate::value::time;
 use crate::verify::{self, Options, Progress, Reduction, Report, Verdict};
 
@@ -58,7 +58,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
     let opened = level::open(Some(&args.level), &args.options, out)?;
     let file = args.out.map(|path| args.write.to(&path, &opened.inputs()));
-    let Edition { recipe, mut level, .. } = opened.edition;
+    let Build { config, mut level, .. } = opened.build;
     let mut options = Options {
         goals: vec![],
         grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
@@ -67,7 +67,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         max_memory: args
             .max_memory
             .map_or_else(spare_memory, |mib| (mib as usize).saturating_mul(1 << 20)),
-        limits: recipe.load.limits.clone(),
+        limits: config.load.limits.clone(),
     };
     for text in &args.goal {
         options.goals.push(verify::goal(&mut level, text, &options.limits).map_err(|errors| {
@@ -88,7 +88,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Format::Text => print(&report, out)?,
     }
     if let Some(file) = file {
-        record::write_finding(report.script(), &recipe, file, out)?;
+        record::write_finding(report.script(), &config, file, out)?;
     }
     Ok(match report.verdict {
         Verdict::Proved => Status::Fine,

@@ -11,7 +11,7 @@ use super::{Failure, Outcome, Output, level};
 use crate::check::counted;
 use crate::graph;
 use crate::lint::Level;
-use crate::session::{Record, Recording, Settings};
+use crate::session::{Failures, Recording, Settings};
 use crate::write::Kind;
 
 #[derive(clap::Args)]
@@ -32,15 +32,15 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return Err(Failure::wrong_call("name a file for the page, as in `-o run.html`"));
     }
     let opened = args.play.open(out)?;
-    let draft = level::draft(&opened.edition.recipe)?;
-    let picture = args.narrowing.wiring(Level::new(&draft.loaded, &draft.checked))?;
+    let unit = level::check(&opened.build.config)?;
+    let picture = args.narrowing.wiring(Level::new(&unit.loaded, &unit.checked))?;
 
     let file = args.output.map(|path| args.write.to(&path, &opened.inputs()));
     let settings = Settings { is_quiet: true, ..Settings::for_scripts(&opened.scripts) };
     let mut terminal = Terminal::new(out);
     terminal.is_mute = true;
     let session = run::play(opened, settings, &mut terminal);
-    let (record, recording) = (session.record(), session.recording());
+    let (record, recording) = (session.failures(), session.recording());
     drop(session);
 
     let notice = notice(record, &recording);
@@ -52,8 +52,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     Ok(record.into())
 }
 
-fn notice(record: Record, recording: &Recording) -> String {
-    let Record { failed_commands: failed, faults, breaches, .. } = record;
+fn notice(record: Failures, recording: &Recording) -> String {
+    let Failures { failed_commands: failed, faults, breaches, .. } = record;
     let cut = format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
     let parts = [
         (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),

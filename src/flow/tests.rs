@@ -15,15 +15,15 @@ use crate::maps::Game;
 use crate::program::{Builtin, Home, InputId, OutputId, Pc};
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::scenario::Scenario;
-use crate::session::{Console, Edition, Recipe, Script, Session, Settings, Witness};
+use crate::session::{Build, BuildConfig, Console, Listener, Script, Session, Settings};
 use crate::syntax::{Diagnostic, Sources, Span};
 
 #[test]
 fn the_flow_has_every_event_of_the_scenarios() {
     let paths = [files("examples", ".test.yaml"), files("tests", ".test.yaml")].concat();
     let plays = paths.iter().map(|path| {
-        let Scenario { recipe, script } = Scenario::read(path, &read(path)).unwrap();
-        Play { path, recipe, script }
+        let Scenario { config, script } = Scenario::read(path, &read(path)).unwrap();
+        Play { path, config, script }
     });
     assert_eq!(check(plays), EVERY_KIND.into());
 }
@@ -40,8 +40,8 @@ fn the_flow_has_every_event_of_the_language_fixtures() {
         }
         let ticks = marks("// ticks:").map(|ticks| format!("tick {ticks}"));
         let commands = Vec::from_iter(marks("// run:").map(String::from).chain(ticks));
-        let recipe = Recipe { path: Some(path.clone()), ..Recipe::default() };
-        Some(Play { path, recipe, script: Script::new("run", commands.join("\n")) })
+        let config = BuildConfig { path: Some(path.clone()), ..BuildConfig::default() };
+        Some(Play { path, config, script: Script::new("run", commands.join("\n")) })
     });
     assert_eq!(check(plays), EVERY_KIND.into());
 }
@@ -51,11 +51,11 @@ fn the_flow_has_every_event_of_the_conformance_maps() {
     let paths = files("tests/conformance", "case.json");
     let plays = paths.iter().map(|path| {
         let case: Json = serde_json::from_str(&read(path)).unwrap();
-        let mut recipe =
-            Recipe { path: Some(path.with_file_name("level.ent")), ..Recipe::default() };
-        recipe.load.game = Game::ALL.into_iter().find(|game| case["game"] == game.name());
-        recipe.check.tickrate = Some(100);
-        Play { path, recipe, script: Script::new("case", stimuli(&case)) }
+        let mut config =
+            BuildConfig { path: Some(path.with_file_name("level.ent")), ..BuildConfig::default() };
+        config.load.game = Game::ALL.into_iter().find(|game| case["game"] == game.name());
+        config.check.tickrate = Some(100);
+        Play { path, config, script: Script::new("case", stimuli(&case)) }
     });
     assert!(check(plays).is_superset(&["fire", "write", "goto", "remove"].into()));
 }
@@ -96,7 +96,7 @@ fn files(folder: impl AsRef<Path>, ending: &str) -> Vec<PathBuf> {
 
 struct Play<'a> {
     path: &'a Path,
-    recipe: Recipe,
+    config: BuildConfig,
     /// Without commands, the level runs until nothing is pending.
     script: Script,
 }
@@ -104,19 +104,19 @@ struct Play<'a> {
 impl Play<'_> {
     /// Gives the level, with the commands added to it, and what happened.
     fn run(mut self) -> (Level, FxHashSet<Edge>) {
-        self.recipe.load.roots.push(".".into());
-        let draft = self.recipe.draft(&Disk).unwrap();
-        let Ok(edition) = Edition::compile(self.recipe, draft) else {
+        self.config.load.roots.push(".".into());
+        let unit = self.config.check(&Disk).unwrap();
+        let Ok(build) = Build::compile(self.config, unit) else {
             panic!("{} has errors", self.path.display());
         };
         let settings = Settings { is_quiet: true, ..Settings::for_scripts([&self.script]) };
         let mut recorder = Recorder::default();
-        let mut session = Session::start(edition, settings, &mut recorder, &Disk);
+        let mut session = Session::start(build, settings, &mut recorder, &Disk);
         session.execute(&self.script);
         if self.script.commands.is_empty() {
             session.run_to_rest();
         }
-        assert_eq!(session.record().failed_commands, 0, "in {}", self.path.display());
+        assert_eq!(session.failures().failed_commands, 0, "in {}", self.path.display());
         let (level, world) = (session.level().clone(), session.world().clone());
         recorder.identify(&level, &world);
         (level, recorder.edges)
@@ -256,7 +256,7 @@ impl Recorder {
     }
 }
 
-impl Witness for Recorder {
+impl Listener for Recorder {
     fn event(&mut self, _: &Level, event: &Event) {
         let one = std::slice::from_ref;
         let (change, subjects) = match &event.kind {
@@ -296,7 +296,7 @@ impl Console for Recorder {
         false
     }
 
-    fn witness(&mut self) -> Option<&mut dyn Witness> {
+    fn listener(&mut self) -> Option<&mut dyn Listener> {
         Some(self)
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use crate::check::tree::ExprKind;
+use crate::checked_level::CheckedLevel;
 use crate::compile::Level;
-use crate::draft::Draft;
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
 use crate::program::{FnId, FnKind, Pc, RowId};
 use crate::runtime::{Event, EventKind, Handle, World};
-use crate::session::{Witness, trace};
+use crate::session::{Listener, trace};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::Text;
 
@@ -56,9 +56,9 @@ pub struct Coverage {
 
 impl Coverage {
     /// Starts on a scenario's level, which must have no errors.
-    pub fn begin(&mut self, draft: &Draft) {
-        let level = lint::Level::new(&draft.loaded, &draft.checked);
-        let sources = &draft.loaded.sources;
+    pub fn begin(&mut self, unit: &CheckedLevel) {
+        let level = lint::Level::new(&unit.loaded, &unit.checked);
+        let sources = &unit.loaded.sources;
         (self.awaited, self.awaited_keys, self.moving) = Default::default();
         for (_, function, body) in level.functions() {
             if let FnKind::Input(_) = function.kind {
@@ -145,7 +145,7 @@ fn is_empty(level: &Level, block: Span) -> bool {
         .is_empty()
 }
 
-impl Witness for Coverage {
+impl Listener for Coverage {
     fn event(&mut self, _: &Level, event: &Event) {
         match &event.kind {
             EventKind::Fire { target, caller, .. } => {

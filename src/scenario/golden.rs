@@ -7,7 +7,7 @@ use similar::TextDiff;
 /// After the first difference the rest of a trace usually differs too.
 const MOST_LINES: usize = 60;
 /// After this long the diff is still right, but may be longer than it need be.
-const PATIENCE: Duration = Duration::from_secs(1);
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A unified diff, unless they agree. Line endings, and blanks at the end of a line or of the
 /// file, do not count: editors and checkouts change those.
@@ -17,7 +17,7 @@ pub fn difference(golden: &str, actual: &str) -> Option<String> {
     if golden == actual {
         return None;
     }
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&golden, &actual);
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&golden, &actual);
     let whole = diff.unified_diff().header("golden", "this run").to_string();
     let mut lines: Vec<_> = whole.lines().map(str::to_owned).collect();
     if lines.len() > MOST_LINES {

@@ -12,13 +12,13 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use crate::load::{Disk, FileSystem};
-use crate::session::{Recipe, Script};
+use crate::session::{BuildConfig, Script};
 
 const ENDINGS: [&str; 2] = [".test.yaml", ".test.yml"];
 
 #[derive(Debug, Default)]
 pub struct Scenario {
-    pub recipe: Recipe,
+    pub config: BuildConfig,
     /// Each step lies on the line that it has in the file.
     pub script: Script,
 }
@@ -34,7 +34,7 @@ impl Scenario {
     pub fn read(path: &Path, text: &str) -> Result<Self, Mistake> {
         let blame = |mistake| protect::mixed_margins(text, &mistake).unwrap_or(mistake);
         let safe = protect::protect(text).map_err(blame)?;
-        let (recipe, steps) = yaml::read(&safe.text, path).map_err(blame)?;
+        let (config, steps) = yaml::read(&safe.text, path).map_err(blame)?;
         let mut script = Script {
             name: path.to_string_lossy().into(),
             path: Some(path.into()),
@@ -52,13 +52,13 @@ impl Scenario {
             script.text.extend([text, "\n"]);
             line = line.max(wanted) + text.matches('\n').count() + 1;
         }
-        Ok(Self { recipe, script })
+        Ok(Self { config, script })
     }
 }
 
 /// The text of a scenario that is to be saved at `path`. Its paths, that of a `load "FILE"`
 /// included, are rewritten to start there.
-pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
+pub fn write(config: &BuildConfig, steps: &[String], path: &Path) -> String {
     let file = |file: &PathBuf| word(&relative(file, path));
     let mut text = String::new();
     let mut field = |name: &str, value: Option<String>| {
@@ -66,13 +66,13 @@ pub fn write(recipe: &Recipe, steps: &[String], path: &Path) -> String {
     };
     let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
     let pairs =
-        recipe.check.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
-    field("level", recipe.path.as_ref().map(file));
-    field("game", recipe.load.game.map(|game| game.name().into()));
-    field("fgd", list(recipe.load.fgd.iter().map(file).collect()).map(|l| format!("[{l}]")));
+        config.check.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
+    field("level", config.path.as_ref().map(file));
+    field("game", config.load.game.map(|game| game.name().into()));
+    field("fgd", list(config.load.fgd.iter().map(file).collect()).map(|l| format!("[{l}]")));
     field("set", list(pairs.collect()).map(|pairs| format!("{{ {pairs} }}")));
-    field("seed", recipe.seed.map(|seed| seed.to_string()));
-    field("tickrate", recipe.check.tickrate.map(|rate| rate.to_string()));
+    field("seed", config.seed.map(|seed| seed.to_string()));
+    field("tickrate", config.check.tickrate.map(|rate| rate.to_string()));
     text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
     for step in steps {
         let loaded = step.strip_prefix("load \"").and_then(|rest| rest.strip_suffix('"'));

@@ -119,12 +119,12 @@ seed: 7
 tickrate: 35
 steps: []
 ";
-    let recipe = Scenario::read("levels/a.test.yaml".as_ref(), head).unwrap().recipe;
-    assert_eq!(recipe.path, Some(Path::new("levels").join("my #1.wire")));
-    assert_eq!(write(&recipe, &[], "levels/b.test.yaml".as_ref()), head);
+    let config = Scenario::read("levels/a.test.yaml".as_ref(), head).unwrap().config;
+    assert_eq!(config.path, Some(Path::new("levels").join("my #1.wire")));
+    assert_eq!(write(&config, &[], "levels/b.test.yaml".as_ref()), head);
     let commands =
         ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
-    let text = write(&recipe, &commands, "a.test.yaml".as_ref());
+    let text = write(&config, &commands, "a.test.yaml".as_ref());
     assert_eq!(steps(&text), commands);
 }
 

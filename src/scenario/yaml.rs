@@ -11,7 +11,7 @@ use super::Mistake;
 use crate::limits::TICKRATE;
 use crate::load;
 use crate::maps::Mode;
-use crate::session::Recipe;
+use crate::session::BuildConfig;
 use crate::value::escape::Literal;
 
 #[derive(serde::Deserialize)]
@@ -30,7 +30,7 @@ struct Document {
 }
 
 /// Reads text that [`super::protect`] has made safe, and gives each step as a command.
-pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
+pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mistake> {
     let document: Document = serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
         let message = match message.starts_with("steps: invalid type") {
@@ -55,31 +55,31 @@ pub fn read(text: &str, path: &Path) -> Result<(Recipe, Vec<String>), Mistake> {
         }
     };
     let file = |Text(written)| load::resolve(path, &written);
-    let mut recipe = Recipe {
+    let mut config = BuildConfig {
         path: document.level.map(file),
         scenario: Some(path.into()),
         seed: number("seed", document.seed, 0..=u64::MAX)?,
-        ..Recipe::default()
+        ..BuildConfig::default()
     };
     let mode =
         document.mode.map(|mode| mode.0.parse()).transpose().map_err(|why| mistake("mode", why))?;
-    recipe.check.set = document.set.0.into_iter().chain(mode.map(Mode::setting)).collect();
-    if mode.is_some() && recipe.check.set.iter().filter(|set| set.0 == Mode::FLAG).count() > 1 {
+    config.check.set = document.set.0.into_iter().chain(mode.map(Mode::setting)).collect();
+    if mode.is_some() && config.check.set.iter().filter(|set| set.0 == Mode::FLAG).count() > 1 {
         return Err(mistake("mode", format!("`set` has `{}` too; keep one", Mode::FLAG)));
     }
-    recipe.check.tickrate =
+    config.check.tickrate =
         number("tickrate", document.tickrate, 1..=TICKRATE.into())?.map(|rate| rate as u32);
-    recipe.load.fgd = document.fgd.into_iter().map(file).collect();
+    config.load.fgd = document.fgd.into_iter().map(file).collect();
     // Errors quote the lines of a file, so a scenario must not be able to name just any file.
-    if recipe.path.as_deref().is_some_and(|level| !load::is_level_file(level)) {
+    if config.path.as_deref().is_some_and(|level| !load::is_level_file(level)) {
         return Err(mistake("level", "it must be a `.wire`, `.map`, `.bsp` or `.ent` file".into()));
     }
-    if !recipe.load.fgd.iter().all(|fgd| load::has_ending(fgd, "fgd")) {
+    if !config.load.fgd.iter().all(|fgd| load::has_ending(fgd, "fgd")) {
         return Err(mistake("fgd", "each must be an `.fgd` file".into()));
     }
-    recipe.load.game =
+    config.load.game =
         document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
-    Ok((recipe, document.steps.into_iter().map(|step| step.0).collect()))
+    Ok((config, document.steps.into_iter().map(|step| step.0).collect()))
 }
 
 /// Any scalar, as it was spelled: `1.10` and `no` are not a number and a bool here.

@@ -1,7 +1,7 @@
 //! Follows an event back to its first cause, by replaying the past from its end backwards.
 
 use super::causes::{Latest, Node, Origin, Tracker, What};
-use super::history::{History, Stretch};
+use super::history::{History, Segment};
 use super::table::table;
 use super::{Console, trace};
 use crate::compile::Level;
@@ -30,17 +30,17 @@ impl Chain {
     pub fn of(mut wanted: Latest, history: &History, console: &dyn Console) -> Self {
         let mut chain = Self::default();
         let mut latest_first = std::collections::VecDeque::new();
-        let (mut tracker, mut later) = (Tracker::new(console), None::<Stretch>);
-        for stretch in history.stretches() {
+        let (mut tracker, mut later) = (Tracker::new(console), None::<Segment>);
+        for segment in history.segments() {
             tracker = tracker.seeking(&wanted);
-            let end = stretch.replay(&mut tracker);
+            let end = segment.replay(&mut tracker);
             if console.is_interrupted() {
                 break;
             }
             // A reload gives first values without an event.
-            if let Some(later) = later.filter(|later| !std::ptr::eq(later.level, stretch.level))
+            if let Some(later) = later.filter(|later| !std::ptr::eq(later.level, segment.level))
                 && wanted.subject_in(later.level, later.world)
-                    != wanted.subject_in(stretch.level, &end)
+                    != wanted.subject_in(segment.level, &end)
             {
                 let text = "the level is reloaded".into();
                 latest_first.push_back(Step { tick: end.now(), text, place: String::new() });
@@ -49,7 +49,7 @@ impl Chain {
             }
             let mut origin = tracker.find(wanted);
             while let Origin::Known(node) = origin {
-                latest_first.push_back(node.step(stretch.level));
+                latest_first.push_back(node.step(segment.level));
                 if latest_first.len() > 2 * CHAIN_END {
                     latest_first.remove(CHAIN_END);
                     chain.omitted += 1;
@@ -58,10 +58,10 @@ impl Chain {
             }
             match origin {
                 Origin::Earlier(Latest::Trigger { tick, state: None, .. })
-                    if stretch.world.now() < tick - 1 => {}
+                    if segment.world.now() < tick - 1 => {}
                 Origin::Earlier(earlier) => {
                     (wanted, chain.is_cut) = (earlier, !history.is_whole());
-                    later = Some(stretch);
+                    later = Some(segment);
                     continue;
                 }
                 _ => {}

@@ -1,7 +1,7 @@
 //! What a session needs from whoever runs it. The session itself prints nothing.
 
 use super::command::first_word;
-use super::{Recipe, Script, Witness};
+use super::{BuildConfig, Listener, Script};
 use crate::load::FileSystem;
 use crate::syntax::{Diagnostic, Sources};
 use crate::write::Destination;
@@ -29,7 +29,7 @@ pub trait Console: Send {
     fn is_interrupted(&self) -> bool;
 
     /// Someone else who wants to see the level run. It cannot pause it.
-    fn witness(&mut self) -> Option<&mut dyn Witness> {
+    fn listener(&mut self) -> Option<&mut dyn Listener> {
         None
     }
 }
@@ -39,7 +39,12 @@ pub trait Files: FileSystem + Sync {
     fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String>;
 
     /// Writes a scenario and its golden trace, and says so.
-    fn record(&self, to: Destination, recipe: &Recipe, steps: &[String]) -> Result<String, String>;
+    fn record(
+        &self,
+        to: Destination,
+        config: &BuildConfig,
+        steps: &[String],
+    ) -> Result<String, String>;
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::command::Word;
-use super::{FILE_ERROR, Refusal, Result, Session};
+use super::{CommandError, FILE_ERROR, Result, Session};
 use crate::limits::Limit;
 use crate::save::SaveError;
 use crate::syntax::Diagnostic;
@@ -22,13 +22,13 @@ impl Session<'_> {
     }
 
     pub(super) fn record_scenario(&mut self, file: &Word, force: bool) -> Result {
-        let recipe = &self.history.edition().recipe;
-        let written = self.files.record(self.destination(file, force), recipe, &self.journal.steps);
+        let config = &self.history.build().config;
+        let written = self.files.record(self.destination(file, force), config, &self.journal.steps);
         self.reply(written.map_err(|why| file_error(file, why))?)
     }
 
     /// For a save on its way to or from bytes, where the only limit is that on a file.
-    pub(super) fn refused_file(&self, error: SaveError) -> Refusal {
+    pub(super) fn refused_file(&self, error: SaveError) -> CommandError {
         if !matches!(error, SaveError::TooLarge(_)) {
             return self.refused(error);
         }

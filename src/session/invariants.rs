@@ -93,7 +93,7 @@ impl Session<'_> {
                 let hint = value.err().or_else(|| self.operands(&probe));
                 let error =
                     Diagnostic { hint, ..Diagnostic::error(INVARIANT, probe.span, message) };
-                self.console.diagnostics(&self.history.edition().level.sources, &[error]);
+                self.console.diagnostics(&self.history.build().level.sources, &[error]);
             }
         }
     }
@@ -115,7 +115,7 @@ impl Session<'_> {
 
     /// An `expect` that has passed claims each broken invariant that it contradicts.
     pub(super) fn expect_contradicted(&mut self, expectation: FnId) {
-        let level = &self.history.edition().level;
+        let level = &self.history.build().level;
         for Property { name, condition } in &level.program.schema.invariants {
             let conditions = [expectation, *condition].map(|it| &level.bodies[it.index()]);
             if self.breaches.0.contains_key(name) && contradict(&level.sources, conditions) {

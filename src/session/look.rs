@@ -72,7 +72,7 @@ impl Session<'_> {
             text += &format!(", in {}", self.state_of(entity));
         }
         // A game's entity has some eighty keys, and sets a handful.
-        let (is_game, mut hidden) = (self.history.edition().loaded.game.is_some(), 0);
+        let (is_game, mut hidden) = (self.history.build().loaded.game.is_some(), 0);
         for (id, key) in self.keys(self.class_of(entity)) {
             let value = self.key_value(entity, id);
             let is_dull = matches!(key.home, Home::Builtin(_)) && is_zero(&value);

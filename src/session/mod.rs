@@ -2,13 +2,13 @@
 
 mod actions;
 mod answer;
+mod build;
 mod causes;
 mod chain;
 mod command;
 mod complete;
 mod console;
 mod contradiction;
-mod editions;
 mod expect;
 mod explain;
 mod faults;
@@ -22,8 +22,8 @@ mod pattern;
 mod pending;
 mod play;
 mod probe;
-mod recipe;
 mod recording;
+mod reload;
 mod report;
 mod stops;
 mod subject;
@@ -37,12 +37,12 @@ mod wires;
 use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 
+pub use build::{Build, BuildConfig, PROMPT};
 pub use command::{Open, Script};
 pub use complete::Completion;
 pub use console::{Console, Files, Settings};
-pub use history::Witness;
-pub use recipe::{Edition, PROMPT, Recipe};
-pub use recording::{Biography, Entry, Recording, Values};
+pub use history::Listener;
+pub use recording::{EntityHistory, Entry, Recording, Values};
 
 use crate::compile::Level;
 use crate::runtime::{Handle, World};
@@ -63,11 +63,11 @@ pub const INVARIANT: &str = "invariant";
 const FILE_ERROR: &str = "file";
 
 /// Why a command failed, unless that has been printed. Its spans lie in the running level's sources.
-struct Refusal(Vec<Diagnostic>);
+struct CommandError(Vec<Diagnostic>);
 
-type Result<T = ()> = std::result::Result<T, Refusal>;
+type Result<T = ()> = std::result::Result<T, CommandError>;
 
-impl From<Diagnostic> for Refusal {
+impl From<Diagnostic> for CommandError {
     fn from(diagnostic: Diagnostic) -> Self {
         Self(vec![diagnostic])
     }
@@ -75,7 +75,7 @@ impl From<Diagnostic> for Refusal {
 
 /// What went wrong in a session.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Record {
+pub struct Failures {
     pub failed_commands: usize,
     pub has_file_error: bool,
     /// Faults that no `expect fault` has claimed.
@@ -94,7 +94,7 @@ pub struct Session<'a> {
     plan: Option<Plan>,
     journal: Journal,
     breaches: Breaches,
-    record: Record,
+    failures: Failures,
     has_quit: bool,
     /// The command that is running.
     at: Span,
@@ -109,31 +109,31 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Loads the level, which runs its `OnSpawn`s.
     pub fn start(
-        edition: Edition,
+        build: Build,
         settings: Settings,
         console: &'a mut dyn Console,
         files: &'a dyn Files,
     ) -> Self {
-        let trace_size = edition.recipe.limits.trace_size;
+        let trace_size = build.config.limits.trace_size;
         let mut session = Self {
             console,
             files,
-            history: History::new(edition, settings.keeps_checkpoints),
+            history: History::new(build, settings.keeps_checkpoints),
             reporter: Reporter::new(settings, trace_size),
             stops: Stops::default(),
             plan: None,
             journal: Journal::default(),
             breaches: Breaches::default(),
-            record: Record::default(),
+            failures: Failures::default(),
             has_quit: false,
             at: Span::default(),
             scenario_folder: None,
             script_files: vec![],
             has_failed_load: false,
         };
-        session.reporter.is_hushed = session.settings().hides_load;
+        session.reporter.hides_changes = session.settings().hides_load;
         session.perform(Move::Load);
-        session.reporter.is_hushed = false;
+        session.reporter.hides_changes = false;
         // Limits that leave no room even for `world` have caused a fault, and no command can run.
         session.has_quit = !session.world().exists(Handle::WORLD);
         if !session.has_quit {
@@ -144,7 +144,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn level(&self) -> &Level {
-        &self.history.edition().level
+        &self.history.build().level
     }
 
     pub fn world(&self) -> &World {
@@ -157,12 +157,12 @@ impl<'a> Session<'a> {
 
     /// Those of the files that the level is made of.
     pub fn paths(&self) -> Vec<PathBuf> {
-        self.history.edition().loaded.paths.clone()
+        self.history.build().loaded.paths.clone()
     }
 
-    pub fn record(&self) -> Record {
+    pub fn failures(&self) -> Failures {
         let (faults, breaches) = (self.reporter.unclaimed_faults(), self.breaches.unexpected());
-        Record { faults, breaches, ..self.record }
+        Failures { faults, breaches, ..self.failures }
     }
 
     /// The names of those that have been false at any time.
@@ -182,17 +182,17 @@ impl<'a> Session<'a> {
         for whole in &script.commands {
             for range in command::split_verbs(&script.text, whole.clone()) {
                 let has_failed =
-                    self.settings().stops_at_failure && self.record.failed_commands > 0;
+                    self.settings().stops_at_failure && self.failures.failed_commands > 0;
                 if self.has_quit || has_failed || self.console.is_interrupted() {
                     return;
                 }
-                // Each edition of the level has sources of its own.
-                let edition = self.history.edition_number();
+                // Each build of the level has sources of its own.
+                let build = self.history.build_number();
                 let file = match added {
-                    Some((number, file)) if number == edition => file,
+                    Some((number, file)) if number == build => file,
                     _ => self.add_source(&script.name, script.text.clone()).file,
                 };
-                added = Some((edition, file));
+                added = Some((build, file));
                 let Range { start, end } = range;
                 self.at = Span { file, start: start as u32, end: end as u32 };
                 if self.execute_one(&script.text[start..end]).is_break() {
@@ -216,7 +216,7 @@ impl<'a> Session<'a> {
             Ok(command) => matches!(command, Command::Load { .. }),
             Err(_) => command::first_word(line) == "load",
         };
-        let result = parsed.map_err(Refusal::from).and_then(|command| {
+        let result = parsed.map_err(CommandError::from).and_then(|command| {
             let result = self.dispatch(&command);
             self.reporter.folder.flush(self.console);
             self.test_invariants();
@@ -226,10 +226,10 @@ impl<'a> Session<'a> {
         if is_load {
             self.has_failed_load = result.is_err();
         }
-        let Err(Refusal(diagnostics)) = result else { return ControlFlow::Continue(()) };
-        self.record.failed_commands += 1;
-        self.record.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
-        self.console.diagnostics(&self.history.edition().level.sources, &diagnostics);
+        let Err(CommandError(diagnostics)) = result else { return ControlFlow::Continue(()) };
+        self.failures.failed_commands += 1;
+        self.failures.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
+        self.console.diagnostics(&self.history.build().level.sources, &diagnostics);
         if !is_load {
             return ControlFlow::Continue(());
         }
@@ -295,7 +295,7 @@ impl<'a> Session<'a> {
     }
 
     /// `tikc 5` is a mistyped verb rather than bad Wire.
-    fn with_verb_hint(&self, Refusal(mut diagnostics): Refusal) -> Refusal {
+    fn with_verb_hint(&self, CommandError(mut diagnostics): CommandError) -> CommandError {
         let word = command::first_word(self.text(self.at));
         let rest = &self.text(self.at)[word.len()..];
         let is_alone = rest.is_empty() || rest.starts_with(' ') && !rest.contains('=');
@@ -311,7 +311,7 @@ impl<'a> Session<'a> {
         {
             only.hint.get_or_insert_with(|| "`help` lists the commands".into());
         }
-        Refusal(diagnostics)
+        CommandError(diagnostics)
     }
 
     fn add_source(&mut self, name: &str, text: String) -> Span {

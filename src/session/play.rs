@@ -1,11 +1,11 @@
 //! Letting time pass: `tick`, `until`, `step` and `continue`.
 
 use super::faults::Health;
-use super::history::{Move, Witness};
+use super::history::{Listener, Move};
 use super::probe::{Probe, Scope};
 use super::report::Reporter;
 use super::stops::Stops;
-use super::{Console, Refusal, Result, Session, trace};
+use super::{CommandError, Console, Result, Session, trace};
 use crate::check::counted;
 use crate::compile::Level;
 use crate::program::Pc;
@@ -14,7 +14,7 @@ use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Value};
 
 /// How long a run goes on if nobody has said how long.
-const PATIENCE: i64 = 100_000;
+const DEFAULT_TICKS: i64 = 100_000;
 
 /// How far a command lets time pass.
 #[derive(Clone)]
@@ -46,30 +46,33 @@ struct Live<'a> {
     ends_at_rest: bool,
 }
 
-impl Witness for Live<'_> {
+impl Listener for Live<'_> {
     fn is_tracing(&self) -> bool {
-        self.reporter.is_tracing() || self.reporter.has_witness || self.stops.is_some()
+        self.reporter.is_tracing() || self.reporter.has_listener || self.stops.is_some()
     }
 
     fn event(&mut self, level: &Level, event: &Event) {
-        self.console.witness().into_iter().for_each(|witness| witness.event(level, event));
+        self.console.listener().into_iter().for_each(|listener| listener.event(level, event));
         self.reporter.event(self.console, &level.sources, event);
         self.stops.iter_mut().for_each(|stops| stops.event(event));
     }
 
     fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
-        self.console.witness().into_iter().for_each(|witness| witness.cause(level, cause, depth));
+        self.console
+            .listener()
+            .into_iter()
+            .for_each(|listener| listener.cause(level, cause, depth));
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        if self.reporter.has_witness {
-            self.console.witness().map(|witness| witness.instruction(level, world, pc));
+        if self.reporter.has_listener {
+            self.console.listener().map(|listener| listener.instruction(level, world, pc));
         }
         self.stops.as_mut().is_some_and(|stops| stops.instruction(pc))
     }
 
     fn before(&mut self, action: &Move, world: &World) {
-        self.console.witness().into_iter().for_each(|witness| witness.before(action, world));
+        self.console.listener().into_iter().for_each(|listener| listener.before(action, world));
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
@@ -83,7 +86,7 @@ impl Session<'_> {
     /// Runs until nothing is pending, or says why it ends sooner.
     pub fn run_to_rest(&mut self) {
         // It fails only by giving up, after faults that are in the record already.
-        _ = self.follow(self.plan_for(PATIENCE, Goal::Rest));
+        _ = self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest));
     }
 
     pub(super) fn tick(&mut self, amount: Option<Span>) -> Result {
@@ -97,15 +100,18 @@ impl Session<'_> {
 
     pub(super) fn until(&mut self, condition: Span, within: Option<Span>) -> Result {
         let probe = self.probe(condition, Some(TypeId::BOOL), Scope::World)?;
-        let ticks = within.map_or(Ok(PATIENCE), |limit| self.ticks(limit))?;
+        let ticks = within.map_or(Ok(DEFAULT_TICKS), |limit| self.ticks(limit))?;
         self.follow(self.plan_for(ticks, Goal::Condition { probe, ticks }))
     }
 
     pub(super) fn step(&mut self, count: usize) -> Result {
         let plan = self.plan.take();
         (self.stops.events_left, self.reporter.is_stepping) = (Some(count), true);
-        let result =
-            if count > 0 { self.follow(self.plan_for(PATIENCE, Goal::Events)) } else { Ok(()) };
+        let result = if count > 0 {
+            self.follow(self.plan_for(DEFAULT_TICKS, Goal::Events))
+        } else {
+            Ok(())
+        };
         (self.stops.events_left, self.reporter.is_stepping) = (None, false);
         self.plan = plan.filter(|plan| plan.last_tick >= self.world().now());
         result
@@ -113,7 +119,7 @@ impl Session<'_> {
 
     pub(super) fn go_on(&mut self) -> Result {
         let plan = self.plan.take();
-        self.follow(plan.unwrap_or_else(|| self.plan_for(PATIENCE, Goal::Rest)))
+        self.follow(plan.unwrap_or_else(|| self.plan_for(DEFAULT_TICKS, Goal::Rest)))
     }
 
     fn plan_for(&self, ticks: i64, goal: Goal) -> Plan {
@@ -218,12 +224,12 @@ impl Session<'_> {
                 // The faults are the error, and they have been explained.
                 self.console
                     .note(&format!("gave up at tick {now}, since tick after tick has faults"));
-                return Err(Refusal(vec![]));
+                return Err(CommandError(vec![]));
             }
             _ if !is_late => return Ok(false),
             Goal::Condition { probe, ticks } => return Err(self.never_held(probe, *ticks).into()),
             _ => self.console.note(&format!(
-                "stopped after {PATIENCE} ticks, and the level is still busy; `tick N` runs longer"
+                "stopped after {DEFAULT_TICKS} ticks, and the level is still busy; `tick N` runs longer"
             )),
         }
         Ok(true)
@@ -243,7 +249,7 @@ impl<'a> Live<'a> {
         console: &'a mut dyn Console,
         stops: Option<&'a mut Stops>,
     ) -> Self {
-        reporter.has_witness = console.witness().is_some();
+        reporter.has_listener = console.listener().is_some();
         reporter.recent.has_gaps |= !reporter.is_tracing();
         Self { reporter, console, stops, ends_at_rest: false }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::history::Move;
-use super::{PROMPT, Refusal, Result, Session};
+use super::{CommandError, PROMPT, Result, Session};
 use crate::check::tree::ExprKind;
 use crate::check::{CommandContext, Present};
 use crate::compile::Level;
@@ -121,7 +121,7 @@ impl Session<'_> {
     ) -> Result<T> {
         let (text, mut errors) = (&self.level().sources.file(span.file).text, vec![]);
         let tree = parser(text, span, self.world().limits(), &mut errors);
-        if errors.iter().any(Diagnostic::is_error) { Err(Refusal(errors)) } else { Ok(tree) }
+        if errors.iter().any(Diagnostic::is_error) { Err(CommandError(errors)) } else { Ok(tree) }
     }
 
     /// What is pure stays out of the history, so that `undo` passes over it.
@@ -182,7 +182,7 @@ impl Session<'_> {
             Err(errors) => {
                 let is_unknown = errors.iter().any(|error| error.code == "unknown-name");
                 let condition = self.property_named(block.span).filter(|_| is_unknown);
-                let span = self.add_source(PROMPT, condition.ok_or(Refusal(errors))?);
+                let span = self.add_source(PROMPT, condition.ok_or(CommandError(errors))?);
                 return self.probe(span, ty, Scope::World);
             }
         };

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::causes::Tracker;
-use super::history::{Move, Witness};
+use super::history::{Listener, Move};
 use super::look::{is_in_heading, is_zero};
 use super::subject::handle;
 use super::{Session, trace};
@@ -32,7 +32,7 @@ pub struct Recording {
     pub is_cut: bool,
     pub entries: Vec<Entry>,
     /// By id.
-    pub entities: BTreeMap<u32, Biography>,
+    pub entities: BTreeMap<u32, EntityHistory>,
 }
 
 /// An event or a command.
@@ -58,7 +58,7 @@ pub struct Entry {
 pub type Values<T> = Vec<(Option<usize>, T)>;
 
 #[derive(Default)]
-pub struct Biography {
+pub struct EntityHistory {
     pub label: String,
     pub class: String,
     pub exists: Values<bool>,
@@ -78,11 +78,11 @@ impl Session<'_> {
             running: None,
             bytes: 0,
         };
-        let stretches: Vec<_> = self.history.stretches().collect();
-        for stretch in stretches.iter().rev() {
-            recorder.is_afresh |= !std::ptr::eq(recorder.level, stretch.level);
-            recorder.level = stretch.level;
-            stretch.replay(&mut recorder);
+        let segments: Vec<_> = self.history.segments().collect();
+        for segment in segments.iter().rev() {
+            recorder.is_afresh |= !std::ptr::eq(recorder.level, segment.level);
+            recorder.level = segment.level;
+            segment.replay(&mut recorder);
             if recorder.recording.is_cut {
                 break;
             }
@@ -123,28 +123,28 @@ impl Recorder<'_> {
         Some(self.tracker.place - 1)
     }
 
-    fn biography(&mut self, entity: &EntityRef) -> &mut Biography {
-        let new = || Biography { label: entity.label().into(), ..Biography::default() };
+    fn history_of(&mut self, entity: &EntityRef) -> &mut EntityHistory {
+        let new = || EntityHistory { label: entity.label().into(), ..EntityHistory::default() };
         self.recording.entities.entry(entity.id()).or_insert_with(new)
     }
 
     fn note_change(&mut self, event: &EventKind, at: Option<usize>) {
         match event {
             EventKind::Set { entity, key, old, new, .. } => {
-                let life = self.biography(entity);
+                let life = self.history_of(entity);
                 let birth = life.exists.first().and_then(|first| first.0);
                 let first = || vec![(birth, trace::brief(old))];
                 life.keys.entry(key.clone()).or_insert_with(first).push((at, trace::brief(new)));
             }
             EventKind::State { entity, old, new, .. } => {
-                let life = self.biography(entity);
+                let life = self.history_of(entity);
                 let birth = life.exists.first().and_then(|first| first.0);
                 life.states.extend(life.states.is_empty().then(|| (birth, old.clone())));
                 life.states.push((at, new.clone()));
             }
             EventKind::Spawn { entity, class, .. } | EventKind::Remove { entity, class, .. } => {
                 let (life, is_born) =
-                    (self.biography(entity), matches!(event, EventKind::Spawn { .. }));
+                    (self.history_of(entity), matches!(event, EventKind::Spawn { .. }));
                 life.class = class.to_string();
                 life.exists.extend((life.exists.is_empty() && !is_born).then_some((None, true)));
                 life.exists.push((at, is_born));
@@ -186,7 +186,7 @@ impl Recorder<'_> {
     fn read_keys(&mut self, world: &World, entity: Handle) {
         let (program, last) = (&self.level.program, self.recording.entries.len().checked_sub(1));
         let ids = &program.schema.classes[world.class_of(program, entity)].keys;
-        let life = self.biography(&world.entity_ref(program, entity));
+        let life = self.history_of(&world.entity_ref(program, entity));
         let birth = life.exists.first().and_then(|first| first.0);
         life.class = world.name_text(world.classname(program, entity)).to_string();
         life.exists.extend(life.exists.is_empty().then_some((None, true)));
@@ -224,7 +224,7 @@ fn update<T: PartialEq>(
     }
 }
 
-impl Witness for Recorder<'_> {
+impl Listener for Recorder<'_> {
     fn event(&mut self, level: &Level, event: &Event) {
         if !self.has_room() {
             return;

@@ -33,11 +33,11 @@ pub struct Reporter {
     /// Whether events are shown whatever the filter says.
     pub is_stepping: bool,
     /// Whether writes and changes of state are not.
-    pub is_hushed: bool,
+    pub hides_changes: bool,
     /// Whether the command is `why` or `whynot`, whose answer is a result of a quiet run too.
     pub is_inquiry: bool,
     /// Whether the console has one, which needs every event.
-    pub has_witness: bool,
+    pub has_listener: bool,
     pub health: Health,
     pub folder: Folder,
     trace_size: usize,
@@ -65,9 +65,9 @@ impl Reporter {
             filter: if settings.is_quiet { Filter::Nothing } else { Filter::All },
             settings,
             is_stepping: false,
-            is_hushed: false,
+            hides_changes: false,
             is_inquiry: false,
-            has_witness: false,
+            has_listener: false,
             health: Health::default(),
             folder: Folder::default(),
             trace_size,
@@ -104,7 +104,7 @@ impl Reporter {
                 filter => *filter == Filter::All,
             };
         let is_change = matches!(event.kind, EventKind::Set { .. } | EventKind::State { .. });
-        let is_shown = is_shown && self.bytes_left > 0 && !(self.is_hushed && is_change);
+        let is_shown = is_shown && self.bytes_left > 0 && !(self.hides_changes && is_change);
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
             EventKind::Fault { kind: FaultKind::Flood, .. } => {

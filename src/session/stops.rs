@@ -19,8 +19,8 @@ use crate::value::{EntityRef, TypeId, Value};
 pub struct Stops {
     all: BTreeMap<usize, Stop>,
     last_number: usize,
-    /// The edition of the level for which their code was compiled.
-    edition: usize,
+    /// The build of the level for which their code was compiled.
+    build: usize,
     /// While `step` runs.
     pub events_left: Option<usize>,
     /// The first that an event or a line has set off.
@@ -164,7 +164,7 @@ impl Session<'_> {
     }
 
     pub(super) fn break_at_line(&mut self, file: Option<&Word>, line: usize) -> Result {
-        let own = self.history.edition().recipe.path.as_ref().map(|path| path.to_string_lossy());
+        let own = self.history.build().config.path.as_ref().map(|path| path.to_string_lossy());
         let file =
             file.map_or_else(|| own.unwrap_or_default().into_owned(), |file| file.text.clone());
         let Some(id) = file_named(self.level(), &file) else {
@@ -207,8 +207,8 @@ impl Session<'_> {
 
     /// Takes the world as it is for the stops' starting point, after it has jumped.
     pub(super) fn refresh_stops(&mut self) {
-        let edition = self.history.edition_number();
-        if std::mem::replace(&mut self.stops.edition, edition) != edition {
+        let build = self.history.build_number();
+        if std::mem::replace(&mut self.stops.build, build) != build {
             let mut all = std::mem::take(&mut self.stops.all);
             all.iter_mut().for_each(|(&number, stop)| self.compile_again(number, stop));
             self.stops.all = all;

@@ -119,9 +119,9 @@ impl Session<'_> {
     }
 
     fn travel(&mut self, moment: Moment, preface: &str) -> Result {
-        let edition = self.history.edition_number();
+        let build = self.history.build_number();
         self.jump(moment);
-        if self.history.edition_number() < edition && preface.is_empty() {
+        if self.history.build_number() < build && preface.is_empty() {
             self.console.note("this is before the source changed; `reload` takes it up again");
         }
         let stopped = if self.world().is_paused() { ", stopped" } else { "" };

@@ -12,10 +12,10 @@ use crate::runtime::{Handle, WireInfo};
 impl Session<'_> {
     pub(super) fn wires(&mut self, name: &Word) -> Result {
         let entities = self.find(name)?;
-        let edition = self.history.edition();
+        let build = self.history.build();
         // Only this command needs the graph, so no run pays for it.
-        let checked = check::check(&edition.loaded, &edition.recipe.check);
-        let level = lint::Level::new(&edition.loaded, &checked);
+        let checked = check::check(&build.loaded, &build.config.check);
+        let level = lint::Level::new(&build.loaded, &checked);
         let wiring = Wiring::new(level);
         let mut lines = vec![];
         for entity in entities {

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use super::picture::{NodeKind, Picture};
 use super::svg::Xml;
 use super::{Refusal, Svg};
-use crate::session::{Biography, Entry, Recording, Values};
+use crate::session::{EntityHistory, Entry, Recording, Values};
 use lights::Lights;
 
 const TEMPLATE: &str = include_str!("page.html");
@@ -63,7 +63,7 @@ fn event(entry: &Entry, lights: &Lights) -> Json {
     }))
 }
 
-fn entity(id: u32, life: &Biography, lights: &Lights) -> Json {
+fn entity(id: u32, life: &EntityHistory, lights: &Lights) -> Json {
     let keys: Json =
         life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
     let states: Values<_> =

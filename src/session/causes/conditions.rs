@@ -186,7 +186,7 @@ impl Tracker<'_> {
         self.node(What::Tick(entity, function.span), origin)
     }
 
-    /// Those of them that this stretch has seen.
+    /// Those of them that this segment has seen.
     pub(super) fn changes(&self, supports: &[Support]) -> Vec<Rc<Node>> {
         let change = |(kind, bound): &Support| {
             self.latest.get(kind)?.node().filter(|node| !is_idle(node, bound)).cloned()

@@ -11,7 +11,7 @@ use silent::Silent;
 
 use super::Console;
 use super::explain::{Fact, Fragments, Part, Reader};
-use super::history::{Move, Witness};
+use super::history::{Listener, Move};
 use crate::compile::Level;
 use crate::program::{FnKind, Op, OutputId, Pc, Program};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
@@ -80,7 +80,7 @@ impl Latest {
 #[derive(Clone, Default)]
 pub enum Origin {
     Known(Rc<Node>),
-    /// It lies before the stretch that is being replayed.
+    /// It lies before the segment that is being replayed.
     Earlier(Latest),
     #[default]
     Nothing,
@@ -95,7 +95,7 @@ impl Origin {
 pub struct Node {
     /// The tracker's `place` when it was made.
     place: usize,
-    /// How many events came before it in its stretch.
+    /// How many events came before it in its segment.
     order: u64,
     pub tick: i64,
     pub what: What,
@@ -134,7 +134,7 @@ struct Stack {
     command: Origin,
 }
 
-/// It watches one stretch of the history.
+/// It watches one segment of the history.
 pub(super) struct Tracker<'a> {
     /// Where a recording will put the next event or command.
     pub place: usize,
@@ -158,10 +158,10 @@ pub(super) struct Tracker<'a> {
     silent: Silent,
     /// The part of the watched key that is asked about, unless that is all of it.
     part: Option<Part>,
-    /// The edition that it watches, and the parts of that which it has compiled.
+    /// The build that it watches, and the parts of that which it has compiled.
     level: *const Level,
     fragments: Fragments,
-    /// Whether it has yet to see the world of this stretch.
+    /// Whether it has yet to see the world of this segment.
     is_new: bool,
 }
 
@@ -189,7 +189,7 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Forgets what it has seen, so as to look for something in another stretch.
+    /// Forgets what it has seen, so as to look for something in another segment.
     pub fn seeking(self, wanted: &Latest) -> Self {
         let mut tracker =
             Self { level: self.level, fragments: self.fragments, ..Self::new(self.console) };
@@ -301,7 +301,7 @@ fn may_lead_to_events(program: &Program, pc: Pc) -> bool {
         )
 }
 
-impl Witness for Tracker<'_> {
+impl Listener for Tracker<'_> {
     fn event(&mut self, _: &Level, event: &Event) {
         let origin = match &event.kind {
             EventKind::Emit { entity, args, .. } if event.span.is_none() && event.depth == 0 => {
@@ -381,11 +381,11 @@ impl Witness for Tracker<'_> {
         let (program, Some((this, depth))) = (&level.program, world.top_frame()) else {
             return false;
         };
-        let is_other_edition = !std::ptr::eq(std::mem::replace(&mut self.level, level), level);
-        if is_other_edition {
+        let is_other_build = !std::ptr::eq(std::mem::replace(&mut self.level, level), level);
+        if is_other_build {
             self.fragments = Fragments::default();
         }
-        let is_new = std::mem::take(&mut self.is_new) || is_other_edition;
+        let is_new = std::mem::take(&mut self.is_new) || is_other_build;
         if is_new {
             self.conditions = Conditions::of(level, world);
         }

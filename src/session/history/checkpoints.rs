@@ -17,7 +17,7 @@ const BYTES_PER_INSTRUCTION: usize = 400;
 
 pub struct Checkpoint {
     pub moment: Moment,
-    pub edition: usize,
+    pub build: usize,
     pub world: World,
     bytes: usize,
     /// No replay leads to it, so it can go only with all that came before.
@@ -28,7 +28,7 @@ pub struct Checkpoints {
     /// In order. There is always a first.
     all: Vec<Checkpoint>,
     is_on: bool,
-    editions: usize,
+    builds: usize,
     /// The clock decides only where checkpoints lie, which no result depends on.
     work_since_last: Duration,
     spacing: Duration,
@@ -40,9 +40,9 @@ impl Checkpoints {
     pub fn new(empty: &World, is_on: bool, budget: usize) -> Self {
         let (moment, world) = (Moment::default(), empty.clone());
         Self {
-            all: vec![Checkpoint { moment, edition: 0, world, bytes: 0, is_pinned: true }],
+            all: vec![Checkpoint { moment, build: 0, world, bytes: 0, is_pinned: true }],
             is_on,
-            editions: 0,
+            builds: 0,
             work_since_last: Duration::ZERO,
             spacing: SPACING,
             budget,
@@ -69,32 +69,32 @@ impl Checkpoints {
         self.all.truncate(self.count_up_to(moment).max(1));
     }
 
-    pub fn next_edition(&mut self) -> usize {
-        self.editions += 1;
-        self.editions
+    pub fn next_build(&mut self) -> usize {
+        self.builds += 1;
+        self.builds
     }
 
-    pub fn uses_edition(&self, edition: usize) -> bool {
-        self.all.iter().any(|checkpoint| checkpoint.edition == edition)
+    pub fn uses_build(&self, build: usize) -> bool {
+        self.all.iter().any(|checkpoint| checkpoint.build == build)
     }
 
     /// Keeps a copy if enough work has been done since the last.
-    pub fn offer(&mut self, moment: Moment, edition: usize, world: &World, work: Duration) {
+    pub fn offer(&mut self, moment: Moment, build: usize, world: &World, work: Duration) {
         self.work_since_last += work;
         if !self.is_on || self.work_since_last < self.spacing || world.is_paused() {
             return;
         }
         let (started, bytes) = (Instant::now(), world.bytes());
         if bytes <= self.budget / 2 && self.at_or_before(moment).moment != moment {
-            self.add(Checkpoint { moment, edition, world: world.clone(), bytes, is_pinned: false });
+            self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: false });
         }
         self.spacing = SPACING.max(started.elapsed() * RUNNING_SHARE);
         self.work_since_last = Duration::ZERO;
     }
 
-    pub fn pin(&mut self, moment: Moment, edition: usize, world: &World, level: &Level) {
+    pub fn pin(&mut self, moment: Moment, build: usize, world: &World, level: &Level) {
         let bytes = world.bytes() + level.program.code.len() * BYTES_PER_INSTRUCTION;
-        self.add(Checkpoint { moment, edition, world: world.clone(), bytes, is_pinned: true });
+        self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: true });
     }
 
     fn add(&mut self, checkpoint: Checkpoint) {
@@ -138,7 +138,7 @@ mod tests {
         for tick in 1..=MOST {
             assert_eq!(checkpoints.all.len(), tick);
             let (moment, world) = (Moment { entries: 1, tick: tick as i64 }, world.clone());
-            checkpoints.add(Checkpoint { moment, edition: 0, world, bytes: 1, is_pinned: false });
+            checkpoints.add(Checkpoint { moment, build: 0, world, bytes: 1, is_pinned: false });
         }
         assert_eq!(checkpoints.all.len(), MOST);
     }
@@ -149,7 +149,7 @@ mod tests {
         let mut checkpoints = Checkpoints::new(&world, true, 4000);
         for tick in 1..=5000 {
             let (moment, world) = (Moment { entries: 1, tick }, world.clone());
-            checkpoints.add(Checkpoint { moment, edition: 0, world, bytes: 100, is_pinned: false });
+            checkpoints.add(Checkpoint { moment, build: 0, world, bytes: 100, is_pinned: false });
             assert!(checkpoints.bytes() <= 4000);
         }
         for back in [1, 10, 100, 1000] {

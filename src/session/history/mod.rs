@@ -10,9 +10,9 @@ use std::time::Instant;
 
 use checkpoints::Checkpoints;
 use replay::{Entry, Player};
-pub use replay::{Move, Silence, Witness};
+pub use replay::{Listener, Move, NoListener};
 
-use super::Edition;
+use super::Build;
 use crate::compile::Level;
 use crate::runtime::{Outcome, World};
 use crate::value::Value;
@@ -28,8 +28,8 @@ pub struct Moment {
 }
 
 pub struct History {
-    editions: BTreeMap<usize, Edition>,
-    edition: usize,
+    builds: BTreeMap<usize, Build>,
+    build: usize,
     world: World,
     log: Vec<Entry>,
     /// How many of the log's entries lie in the past.
@@ -42,16 +42,16 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(edition: Edition, keeps_checkpoints: bool) -> Self {
-        let world = edition.empty_world();
+    pub fn new(build: Build, keeps_checkpoints: bool) -> Self {
+        let world = build.empty_world();
         Self {
             checkpoints: Checkpoints::new(
                 &world,
                 keeps_checkpoints,
-                edition.recipe.limits.history_size,
+                build.config.limits.history_size,
             ),
-            editions: [(0, edition)].into(),
-            edition: 0,
+            builds: [(0, build)].into(),
+            build: 0,
             world,
             log: vec![],
             played: 0,
@@ -60,13 +60,13 @@ impl History {
         }
     }
 
-    pub fn edition(&self) -> &Edition {
-        &self.editions[&self.edition]
+    pub fn build(&self) -> &Build {
+        &self.builds[&self.build]
     }
 
-    /// No two editions of a session have the same.
-    pub fn edition_number(&self) -> usize {
-        self.edition
+    /// No two builds of a session have the same.
+    pub fn build_number(&self) -> usize {
+        self.build
     }
 
     pub fn world(&self) -> &World {
@@ -80,8 +80,8 @@ impl History {
 
     /// The world may be used only for what leaves no mark on it.
     pub fn parts(&mut self) -> (&mut Level, &mut World) {
-        let edition = self.editions.get_mut(&self.edition).expect("the present is never forgotten");
-        (&mut edition.level, &mut self.world)
+        let build = self.builds.get_mut(&self.build).expect("the present is never forgotten");
+        (&mut build.level, &mut self.world)
     }
 
     pub fn now(&self) -> Moment {
@@ -94,17 +94,21 @@ impl History {
     }
 
     /// Makes a move, and gives the value of a command that has one.
-    pub fn perform(&mut self, action: Move, witness: &mut dyn Witness) -> (Outcome, Option<Value>) {
+    pub fn perform(
+        &mut self,
+        action: Move,
+        listener: &mut dyn Listener,
+    ) -> (Outcome, Option<Value>) {
         self.forget_future();
         let started = Instant::now();
         let mut entry = Entry { action, tick: 0, paused_after: None };
-        let mut player = Player::new(&self.editions[&self.edition].level, witness);
+        let mut player = Player::new(&self.builds[&self.build].level, listener);
         let (outcome, answer) = player.perform(&mut self.world, &entry);
         entry.tick = self.world.now();
         entry.paused_after = (outcome == Outcome::Paused).then_some(player.instructions);
         self.append(entry);
         self.horizon = self.now();
-        self.checkpoints.offer(self.now(), self.edition, &self.world, started.elapsed());
+        self.checkpoints.offer(self.now(), self.build, &self.world, started.elapsed());
         (outcome, answer)
     }
 
@@ -123,34 +127,34 @@ impl History {
         self.played = self.log.len();
     }
 
-    /// Lets time pass up to a tick, or until the witness wants to stop. It must not pause.
-    pub fn advance(&mut self, to: i64, witness: &mut dyn Witness) {
+    /// Lets time pass up to a tick, or until the listener wants to stop. It must not pause.
+    pub fn advance(&mut self, to: i64, listener: &mut dyn Listener) {
         self.forget_future();
-        self.run_ticks(to, witness);
+        self.run_ticks(to, listener);
         self.horizon = self.now();
     }
 
-    fn run_ticks(&mut self, to: i64, witness: &mut dyn Witness) {
-        while self.world.now() < to && !witness.should_stop(&self.world) {
+    fn run_ticks(&mut self, to: i64, listener: &mut dyn Listener) {
+        while self.world.now() < to && !listener.should_stop(&self.world) {
             let (started, end) = (Instant::now(), to.min(self.world.now().saturating_add(BATCH)));
-            Player::new(&self.editions[&self.edition].level, witness).tick_to(&mut self.world, end);
-            self.checkpoints.offer(self.now(), self.edition, &self.world, started.elapsed());
+            Player::new(&self.builds[&self.build].level, listener).tick_to(&mut self.world, end);
+            self.checkpoints.offer(self.now(), self.build, &self.world, started.elapsed());
         }
     }
 
-    /// Puts another world in the place of this one, and perhaps another edition of the level.
-    pub fn replace(&mut self, action: Move, world: World, edition: Option<Edition>) {
+    /// Puts another world in the place of this one, and perhaps another build of the level.
+    pub fn replace(&mut self, action: Move, world: World, build: Option<Build>) {
         self.forget_future();
-        if let Some(edition) = edition {
-            self.edition = self.checkpoints.next_edition();
-            self.editions.insert(self.edition, edition);
+        if let Some(build) = build {
+            self.build = self.checkpoints.next_build();
+            self.builds.insert(self.build, build);
         }
         self.world = world;
         self.append(Entry { action, tick: self.world.now(), paused_after: None });
         self.horizon = self.now();
-        let (moment, level) = (self.now(), &self.editions[&self.edition].level);
-        self.checkpoints.pin(moment, self.edition, &self.world, level);
-        self.editions.retain(|&number, _| self.checkpoints.uses_edition(number));
+        let (moment, level) = (self.now(), &self.builds[&self.build].level);
+        self.checkpoints.pin(moment, self.build, &self.world, level);
+        self.builds.retain(|&number, _| self.checkpoints.uses_build(number));
     }
 
     pub fn forget_future(&mut self) {
@@ -194,37 +198,37 @@ impl History {
     pub fn go_to(&mut self, moment: Moment) {
         let nearest = self.checkpoints.at_or_before(moment);
         if !(nearest.moment..=moment).contains(&self.now()) {
-            (self.world, self.edition) = (nearest.world.clone(), nearest.edition);
+            (self.world, self.build) = (nearest.world.clone(), nearest.build);
             self.played = nearest.moment.entries;
         }
         for at in self.played..moment.entries {
-            self.run_ticks(self.log[at].start(), &mut Silence);
-            let level = &self.editions[&self.edition].level;
-            Player::new(level, &mut Silence).replay(&mut self.world, &self.log[at]);
+            self.run_ticks(self.log[at].start(), &mut NoListener);
+            let level = &self.builds[&self.build].level;
+            Player::new(level, &mut NoListener).replay(&mut self.world, &self.log[at]);
             self.played += 1;
         }
-        self.run_ticks(moment.tick, &mut Silence);
+        self.run_ticks(moment.tick, &mut NoListener);
     }
 
-    /// The past in stretches from one checkpoint to the next, the latest first.
-    pub fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
+    /// The past in segments from one checkpoint to the next, the latest first.
+    pub fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
         let (beginning, mut end) = (self.beginning(), self.now());
         let starts = self.checkpoints.up_to(end).rev();
         starts.take_while(move |start| start.moment >= beginning).map(move |start| {
-            let stretch = Stretch {
-                level: &self.editions[&start.edition].level,
+            let segment = Segment {
+                level: &self.builds[&start.build].level,
                 world: &start.world,
                 entries: &self.log[start.moment.entries..end.entries],
                 last_tick: end.tick,
             };
             end = start.moment;
-            stretch
+            segment
         })
     }
 }
 
-/// A part of the past, in one edition of the level.
-pub struct Stretch<'a> {
+/// A part of the past, in one build of the level.
+pub struct Segment<'a> {
     pub level: &'a Level,
     /// As it was at the start.
     pub world: &'a World,
@@ -232,10 +236,10 @@ pub struct Stretch<'a> {
     pub last_tick: i64,
 }
 
-impl Stretch<'_> {
+impl Segment<'_> {
     /// Runs it again, on a copy, and gives that.
-    pub fn replay(&self, witness: &mut dyn Witness) -> World {
-        let (mut world, mut player) = (self.world.clone(), Player::new(self.level, witness));
+    pub fn replay(&self, listener: &mut dyn Listener) -> World {
+        let (mut world, mut player) = (self.world.clone(), Player::new(self.level, listener));
         for entry in self.entries {
             if !player.tick_to(&mut world, entry.start()) {
                 return world;

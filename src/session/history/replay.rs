@@ -60,7 +60,7 @@ impl Entry {
 }
 
 /// An [`Observer`] that also gets the level, and hears of each move.
-pub trait Witness {
+pub trait Listener {
     /// Without this it gets only prints and faults.
     fn is_tracing(&self) -> bool {
         true
@@ -93,9 +93,9 @@ pub trait Witness {
     }
 }
 
-pub struct Silence;
+pub struct NoListener;
 
-impl Witness for Silence {
+impl Listener for NoListener {
     fn is_tracing(&self) -> bool {
         false
     }
@@ -103,7 +103,7 @@ impl Witness for Silence {
 
 pub(super) struct Player<'a> {
     level: &'a Level,
-    witness: &'a mut dyn Witness,
+    listener: &'a mut dyn Listener,
     /// How many the present move has come to.
     pub instructions: u64,
     pause_after: Option<u64>,
@@ -112,11 +112,11 @@ pub(super) struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(level: &'a Level, witness: &'a mut dyn Witness) -> Self {
-        Self { level, witness, instructions: 0, pause_after: None, must_pause: false }
+    pub fn new(level: &'a Level, listener: &'a mut dyn Listener) -> Self {
+        Self { level, listener, instructions: 0, pause_after: None, must_pause: false }
     }
 
-    /// False if the witness stopped it short.
+    /// False if the listener stopped it short.
     pub fn tick_to(&mut self, world: &mut World, tick: i64) -> bool {
         if world.now() < tick {
             let ticks = tick.abs_diff(world.now());
@@ -133,7 +133,7 @@ impl<'a> Player<'a> {
 
     pub fn perform(&mut self, world: &mut World, entry: &Entry) -> (Outcome, Option<Value>) {
         let action = &entry.action;
-        self.witness.before(action, world);
+        self.listener.before(action, world);
         let mut driver = world.driver(&self.level.program, self);
         let (mut outcome, mut value) = (Outcome::Done, None);
         match *action {
@@ -151,39 +151,39 @@ impl<'a> Player<'a> {
             Move::Answer(ref answer) => driver.fix_answer(answer.clone()),
             Move::Reload | Move::Restore => {}
         }
-        self.witness.after(action, outcome);
+        self.listener.after(action, outcome);
         (outcome, value)
     }
 }
 
 impl Observer for Player<'_> {
     fn is_tracing(&self) -> bool {
-        self.pause_after.is_some() || self.witness.is_tracing()
+        self.pause_after.is_some() || self.listener.is_tracing()
     }
 
     fn event(&mut self, event: Event) {
-        self.witness.event(self.level, &event);
+        self.listener.event(self.level, &event);
     }
 
     fn cause(&mut self, cause: Cause, depth: u16) {
-        self.witness.cause(self.level, cause, depth);
+        self.listener.cause(self.level, cause, depth);
     }
 
     fn should_pause(&mut self, world: &World, pc: Pc) -> bool {
         self.instructions += 1;
-        self.must_pause = self.witness.instruction(self.level, world, pc)
+        self.must_pause = self.listener.instruction(self.level, world, pc)
             || self.pause_after.is_some_and(|count| self.instructions >= count);
-        self.must_pause || self.witness.wants_world()
+        self.must_pause || self.listener.wants_world()
     }
 
     fn goes_on(&mut self, world: &mut World) -> bool {
-        if self.witness.wants_world() {
-            self.witness.borrow_world(self.level, world);
+        if self.listener.wants_world() {
+            self.listener.borrow_world(self.level, world);
         }
         !self.must_pause
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
-        self.witness.should_stop(world)
+        self.listener.should_stop(world)
     }
 }

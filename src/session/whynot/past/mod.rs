@@ -72,7 +72,7 @@ pub struct Past<'a> {
     pub ignored: FxHashMap<Named, (i64, String)>,
     /// By input.
     pub cancelled: FxHashMap<String, ByTarget<Option<Cancelling<'a>>>>,
-    /// The next three are only for the present edition. This has the wait at which a `goto` ended a handler.
+    /// The next three are only for the present build. This has the wait at which a `goto` ended a handler.
     pub cuts: FxHashMap<(u32, FnId), (Span, Rc<Deed<'a>>)>,
     pub starts: FxHashMap<(u32, FnId), Time>,
     /// The last run that did nothing at all.

@@ -12,7 +12,7 @@ use crate::session::causes::has_effect;
 use crate::session::explain::compare;
 use crate::session::history::History;
 use crate::session::subject::handle;
-use crate::session::{Console, Witness};
+use crate::session::{Console, Listener};
 use crate::value::{EntityRef, Value};
 
 /// With any `wanted`, it stops once it has a snapshot of each.
@@ -21,11 +21,11 @@ pub fn replay<'a>(
     console: &dyn Console,
     wanted: &[Time],
 ) -> (Past<'a>, Vec<Snapshot<'a>>) {
-    let stretches: Vec<_> = history.stretches().collect();
-    let since = stretches.last().filter(|_| !history.is_whole()).map(|first| first.world.now());
+    let segments: Vec<_> = history.segments().collect();
+    let since = segments.last().filter(|_| !history.is_whole()).map(|first| first.world.now());
     let mut scribe = Scribe {
         console,
-        level: &history.edition().level,
+        level: &history.build().level,
         past: Past { since, ..Past::default() },
         time: Time::default(),
         hits: FxHashMap::default(),
@@ -37,17 +37,17 @@ pub fn replay<'a>(
         wanted,
         snapshots: vec![],
     };
-    for stretch in stretches.iter().rev() {
-        if !std::ptr::eq(scribe.level, stretch.level) {
-            scribe.end_edition();
+    for segment in segments.iter().rev() {
+        if !std::ptr::eq(scribe.level, segment.level) {
+            scribe.end_build();
             (scribe.past.cuts, scribe.past.starts, scribe.past.idle_starts) = Default::default();
-            scribe.level = stretch.level;
+            scribe.level = segment.level;
         }
         if !scribe.is_done() {
-            stretch.replay(&mut scribe);
+            segment.replay(&mut scribe);
         }
     }
-    scribe.end_edition();
+    scribe.end_build();
     (scribe.past, scribe.snapshots)
 }
 
@@ -56,7 +56,7 @@ struct Scribe<'a, 'w> {
     level: &'a Level,
     past: Past<'a>,
     time: Time,
-    /// What has run in this edition, by instruction and entity.
+    /// What has run in this build, by instruction and entity.
     hits: FxHashMap<(Pc, u32), Time>,
     /// The last instruction that had an effect, and the last of all.
     deed: Option<Rc<Deed<'a>>>,
@@ -76,7 +76,7 @@ impl<'a> Scribe<'a, '_> {
             || !self.wanted.is_empty() && self.snapshots.len() == self.wanted.len()
     }
 
-    fn end_edition(&mut self) {
+    fn end_build(&mut self) {
         let program = &self.level.program;
         for ((pc, entity), time) in self.hits.drain() {
             let site = &program.sites[pc as usize];
@@ -170,7 +170,7 @@ impl<'a> Scribe<'a, '_> {
     }
 }
 
-impl Witness for Scribe<'_, '_> {
+impl Listener for Scribe<'_, '_> {
     fn event(&mut self, level: &Level, event: &Event) {
         match (&event.kind, self.deed.clone()) {
             (EventKind::Fire { matches, input, .. }, _) => {

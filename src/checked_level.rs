@@ -6,12 +6,12 @@ use crate::load::Loaded;
 use crate::syntax::Diagnostic;
 
 /// A level that has been read and checked, whatever errors it has.
-pub struct Draft {
+pub struct CheckedLevel {
     pub loaded: Loaded,
     pub checked: Checked,
 }
 
-impl Draft {
+impl CheckedLevel {
     pub fn new(loaded: Loaded, options: &check::Options) -> Self {
         Self { checked: check::check(&loaded, options), loaded }
     }

@@ -4,14 +4,14 @@
 use super::command::Word;
 use super::files::file_error;
 use super::history::Move;
-use super::{Edition, FILE_ERROR, Recipe, Refusal, Result, Session};
+use super::{Build, BuildConfig, CommandError, FILE_ERROR, Result, Session};
 use crate::load::Unreadable;
 use crate::runtime::{Event, Observer};
 use crate::save::{Restored, Save, SaveError};
 use crate::syntax::ast::{self, DeclKind};
 use crate::syntax::{Diagnostic, FileKind, Span};
 
-/// Keeps what an edit sets off, until the edition that it belongs to is in place.
+/// Keeps what an edit sets off, until the build that it belongs to is in place.
 struct Events(Vec<Event>);
 
 impl Observer for Events {
@@ -27,7 +27,7 @@ impl Observer for Events {
 impl Session<'_> {
     pub(super) fn save(&mut self, file: &Word, force: bool) -> Result {
         let mut save = self.capture()?;
-        save.declarations = self.recipe().declarations.clone();
+        save.declarations = self.config().declarations.clone();
         let bytes =
             save.to_bytes(self.world().limits()).map_err(|error| self.refused_file(error))?;
         self.write_save(file, force, &bytes)?;
@@ -40,42 +40,42 @@ impl Session<'_> {
         let bytes =
             read.map_err(|cause| file_error(file, Unreadable { path, cause }.to_string()))?;
         let save = Save::read(&bytes, limits).map_err(|error| self.refused_file(error))?;
-        let edition = match self.recipe().declarations.starts_with(&save.declarations) {
-            true => self.history.edition().clone(),
-            false => self.build(save.declarations.clone())?,
+        let build = match self.config().declarations.starts_with(&save.declarations) {
+            true => self.history.build().clone(),
+            false => self.rebuild(save.declarations.clone())?,
         };
-        self.restore(&save, edition, force, Move::Restore)?;
+        self.restore(&save, build, force, Move::Restore)?;
         self.confirm(format!("loaded {}, at tick {}", file.text, self.world().now()))
     }
 
     pub(super) fn reload(&mut self, force: bool) -> Result {
         let save = self.capture()?;
-        let edition = self.build(self.recipe().declarations.clone())?;
-        self.restore(&save, edition, force, Move::Reload)?;
+        let build = self.rebuild(self.config().declarations.clone())?;
+        self.restore(&save, build, force, Move::Reload)?;
         self.confirm(format!("reloaded, at tick {}", self.world().now()))
     }
 
     /// One that has the name of an earlier one from the prompt takes its place.
     pub(super) fn declare(&mut self, span: Span, new: &ast::File) -> Result {
         let save = self.capture()?;
-        let Edition { recipe, loaded, .. } = self.history.edition();
+        let Build { config, loaded, .. } = self.history.build();
         let trees = loaded.files.iter().rev().filter(|file| file.kind == FileKind::Command);
         let is_replaced = |old: &ast::Decl| {
             declared_name(old)
                 .is_some_and(|name| new.decls.iter().any(|d| declared_name(d) == Some(name)))
         };
-        let earlier = recipe.declarations.iter().rev().zip(trees);
+        let earlier = config.declarations.iter().rev().zip(trees);
         let kept = earlier.filter(|(_, file)| !file.tree.decls.iter().all(is_replaced));
         let mut declarations: Vec<_> = kept.map(|(text, _)| text.clone()).collect();
         declarations.reverse();
         declarations.push(self.text(span).to_owned());
-        let edition = self.build(declarations)?;
-        self.restore(&save, edition, false, Move::Reload)
+        let build = self.rebuild(declarations)?;
+        self.restore(&save, build, false, Move::Reload)
     }
 
     /// What `draw` and `answer` have fixed goes with it, so that it can decide the load.
     pub(super) fn restart(&mut self) -> Result {
-        let mut world = self.history.edition().empty_world();
+        let mut world = self.history.build().empty_world();
         let mut builder = world.builder(&self.level().program);
         builder.set_draws(self.world().draws().cloned());
         builder.copy_answers(self.world());
@@ -87,8 +87,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn recipe(&self) -> &Recipe {
-        &self.history.edition().recipe
+    fn config(&self) -> &BuildConfig {
+        &self.history.build().config
     }
 
     /// A script's trace must not depend on whether it was saved and loaded on the way.
@@ -101,16 +101,16 @@ impl Session<'_> {
     }
 
     /// Reads the level's files again. Errors in them are printed, since they have sources of their own.
-    fn build(&mut self, declarations: Vec<String>) -> Result<Edition> {
-        let recipe = Recipe { declarations, ..self.recipe().clone() };
-        let draft =
-            recipe.draft(self.files).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
-        Edition::compile(recipe, draft).map_err(|(sources, errors)| {
+    fn rebuild(&mut self, declarations: Vec<String>) -> Result<Build> {
+        let config = BuildConfig { declarations, ..self.config().clone() };
+        let unit =
+            config.check(self.files).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
+        Build::compile(config, unit).map_err(|(sources, errors)| {
             self.console.diagnostics(&sources, &errors);
             let is_typed =
                 |error: &Diagnostic| sources.file(error.span.file).kind == FileKind::Command;
             match self.settings().is_prompt && errors.iter().all(is_typed) {
-                true => Refusal(vec![]),
+                true => CommandError(vec![]),
                 false => {
                     self.error("reload", "the source has errors, so nothing has changed").into()
                 }
@@ -118,27 +118,27 @@ impl Session<'_> {
         })
     }
 
-    fn restore(&mut self, save: &Save, mut edition: Edition, force: bool, action: Move) -> Result {
+    fn restore(&mut self, save: &Save, mut build: Build, force: bool, action: Move) -> Result {
         let (limits, force) = (self.world().limits().clone(), force || self.settings().is_prompt);
         let mut events = Events(vec![]);
-        let restored = save.restore(&mut edition.level, limits, force, &mut events);
+        let restored = save.restore(&mut build.level, limits, force, &mut events);
         let Restored { mut world, notes } = restored.map_err(|error| self.refused(error))?;
         // They stand for the game, which a save does not hold.
         world.builder(&self.level().program).copy_answers(self.world());
         // At another tickrate the same moment is another tick, so history cannot go on across it.
         let action = if world.now() == self.world().now() { action } else { Move::Restore };
         self.summarise();
-        self.history.replace(action, world, Some(edition));
+        self.history.replace(action, world, Some(build));
         self.plan = None;
         notes.iter().for_each(|note| self.console.note(note));
         for event in &events.0 {
-            self.reporter.event(self.console, &self.history.edition().level.sources, event);
+            self.reporter.event(self.console, &self.history.build().level.sources, event);
         }
         self.refresh_stops();
         Ok(())
     }
 
-    pub(super) fn refused(&self, error: SaveError) -> Refusal {
+    pub(super) fn refused(&self, error: SaveError) -> CommandError {
         let hint = match error {
             SaveError::MidTick => Some("`tick 0` finishes it".into()),
             SaveError::Changed(_) => Some("`--force` drops those handlers".into()),

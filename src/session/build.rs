@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::check;
+use crate::checked_level::CheckedLevel;
 use crate::compile::Level;
-use crate::draft::Draft;
 use crate::load::{self, FileSystem, Loaded, Loader, Unreadable};
 use crate::runtime::World;
 use crate::syntax::{Diagnostic, Sources};
@@ -13,7 +13,7 @@ use crate::syntax::{Diagnostic, Sources};
 pub const PROMPT: &str = "<prompt>";
 
 #[derive(Clone, Debug, Default)]
-pub struct Recipe {
+pub struct BuildConfig {
     /// Without one the level is empty.
     pub path: Option<PathBuf>,
     /// The scenario that named the level and its FGDs, if one did.
@@ -41,42 +41,45 @@ impl Default for SessionLimits {
     }
 }
 
-impl Recipe {
-    pub fn draft(&self, files: &dyn FileSystem) -> Result<Draft, Unreadable> {
+impl BuildConfig {
+    pub fn check(&self, files: &dyn FileSystem) -> Result<CheckedLevel, Unreadable> {
         let mut loader = Loader::new(&self.load, files);
         match &self.path {
             Some(path) => loader.add_path(path)?,
             None => loader.add_command(PROMPT, String::new()),
         }
         self.declarations.iter().for_each(|text| loader.add_command(PROMPT, text.clone()));
-        Ok(Draft::new(loader.finish(), &self.check))
+        Ok(CheckedLevel::new(loader.finish(), &self.check))
     }
 }
 
 /// A level as it was compiled once. `reload` makes another.
 #[derive(Clone)]
-pub struct Edition {
-    pub recipe: Recipe,
+pub struct Build {
+    pub config: BuildConfig,
     pub loaded: Loaded,
     pub level: Level,
 }
 
-impl Edition {
+impl Build {
     /// Fails with the level's errors, if it has any.
-    pub fn compile(recipe: Recipe, draft: Draft) -> Result<Self, (Sources, Vec<Diagnostic>)> {
-        let (errors, Draft { loaded, checked }) = (draft.errors(), draft);
+    pub fn compile(
+        config: BuildConfig,
+        unit: CheckedLevel,
+    ) -> Result<Self, (Sources, Vec<Diagnostic>)> {
+        let (errors, CheckedLevel { loaded, checked }) = (unit.errors(), unit);
         if !errors.is_empty() {
             return Err((loaded.sources, errors));
         }
         match Level::compile(loaded.sources.clone(), checked) {
-            Ok(level) => Ok(Self { recipe, loaded, level }),
+            Ok(level) => Ok(Self { config, loaded, level }),
             Err(errors) => Err((loaded.sources, errors)),
         }
     }
 
     /// A world that has yet to be loaded.
     pub fn empty_world(&self) -> World {
-        let Recipe { seed, load, .. } = &self.recipe;
+        let BuildConfig { seed, load, .. } = &self.config;
         World::new(&self.level.program, seed.unwrap_or(0), load.limits.clone())
     }
 }
