@@ -94,12 +94,12 @@ impl Graph {
         &self.targets[start as usize..end as usize]
     }
 
-    /// Marks all that the roots lead to. A node that is no `thoroughfare` leads nowhere.
-    pub fn flood(
+    /// Marks all that the roots lead to. A node that is not passable leads nowhere.
+    pub fn reachable(
         &self,
         nodes: usize,
         roots: impl IntoIterator<Item = Node>,
-        is_thoroughfare: impl Fn(Node) -> bool,
+        is_passable: impl Fn(Node) -> bool,
     ) -> Vec<bool> {
         let mut seen = vec![false; nodes];
         let mut is_new = |node: &Node| !std::mem::replace(&mut seen[*node as usize], true);
@@ -107,7 +107,7 @@ impl Graph {
         let mut queue: std::collections::VecDeque<_> =
             roots.into_iter().filter(&mut is_new).collect();
         while let Some(node) = queue.pop_front() {
-            if is_thoroughfare(node) {
+            if is_passable(node) {
                 queue.extend(self.successors(node).iter().copied().filter(&mut is_new));
             }
         }
@@ -115,7 +115,7 @@ impl Graph {
     }
 
     /// Marks all that one more root leads to, and gives what was not marked yet.
-    pub fn spread(&self, seen: &mut [bool], root: Node) -> Vec<Node> {
+    pub fn mark_reachable(&self, seen: &mut [bool], root: Node) -> Vec<Node> {
         let mut is_new = |node: &Node| !std::mem::replace(&mut seen[*node as usize], true);
         let (mut added, mut next) = (Vec::from_iter([root].into_iter().filter(&mut is_new)), 0);
         while let Some(&node) = added.get(next) {
@@ -125,15 +125,15 @@ impl Graph {
         added
     }
 
-    /// As [`Self::flood`], but it remembers the way.
-    pub fn tree(&self, nodes: usize, roots: Node, is_thoroughfare: impl Fn(Node) -> bool) -> Tree {
+    /// As [`Self::reachable`], but it remembers the way.
+    pub fn tree(&self, nodes: usize, roots: Node, is_passable: impl Fn(Node) -> bool) -> Tree {
         let mut order = Vec::from_iter(0..roots);
         let mut parents = order.clone();
         parents.resize(nodes, UNREACHED);
         let mut next = 0;
         while let Some(&node) = order.get(next) {
             next += 1;
-            for &to in self.successors(node).iter().filter(|_| is_thoroughfare(node)) {
+            for &to in self.successors(node).iter().filter(|_| is_passable(node)) {
                 if parents[to as usize] == UNREACHED {
                     parents[to as usize] = node;
                     order.push(to);

@@ -8,10 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::control::Walk;
 use super::dependence::{NOTHING, Notes, Scope};
 use super::loaded::Loaded;
-use super::maybe::{Maybe, Sort};
 use super::names::Directory;
-use super::places::{Cell, Gate, Place};
+use super::places::{Cell, Place, Port};
 use super::sites::Site;
+use super::value_set::{Sort, ValueSet};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::program::{FnId, InputId, Schema};
@@ -28,12 +28,12 @@ pub const JOB_BUDGET: isize = 4000;
 pub struct Val {
     /// It depends on all that decides the value.
     pub node: Node,
-    pub maybe: Maybe,
+    pub values: ValueSet,
 }
 
 impl Val {
-    pub fn fixed(maybe: impl Into<Maybe>) -> Self {
-        Self { node: NOTHING, maybe: maybe.into() }
+    pub fn fixed(values: impl Into<ValueSet>) -> Self {
+        Self { node: NOTHING, values: values.into() }
     }
 }
 
@@ -45,7 +45,7 @@ pub enum Job {
     Overlap(Object),
     /// What a player can do to it.
     Offer(Object, InputId),
-    Run(Object, FnId, Gate),
+    Run(Object, FnId, Port),
     Command(Object, FnId),
 }
 
@@ -151,11 +151,11 @@ impl<'a> Analysis<'a> {
             Job::Command(_, function) => {
                 self.open_to_all(
                     object,
-                    Gate::Function(function),
+                    Port::Function(function),
                     self.schema.functions[function].params,
                 );
             }
-            Job::Run(_, function, gate) => self.run(object, function, gate),
+            Job::Run(_, function, port) => self.run(object, function, port),
         }
         if self.wants_sites() {
             self.sites.resize_with(self.jobs.len(), Vec::new);

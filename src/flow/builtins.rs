@@ -3,11 +3,11 @@
 use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
-use super::maybe::{Atom, Maybe, Sort};
 use super::operators::PRINTED;
 use super::places::{Aspect, Place, subjects};
 use super::sites::Effect;
 use super::stores::Store;
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::program::{Home, Intrinsic};
@@ -22,16 +22,16 @@ impl<'a> Analysis<'a> {
         use Intrinsic::*;
         if let Some(found) = self.query(expr) {
             let count = found.iter().map(|found| self.instances(found.0)).sum();
-            let maybe = Maybe::from(subjects(&found)).with_length(Bound::of(count));
-            return Val { node: self.join_all(found.iter().map(|found| found.1)), maybe };
+            let values = ValueSet::from(subjects(&found)).with_length(Bound::of(count));
+            return Val { node: self.join_all(found.iter().map(|found| found.1)), values };
         }
         let needs_entity = |at: usize| matches!((op, at), (CanSee, _) | (GetKey | StateName, 0));
-        let values =
+        let operands =
             Vec::from_iter(args.iter().enumerate().map(|(at, arg)| {
                 if needs_entity(at) { self.present(arg) } else { self.value(arg) }
             }));
-        let mut result = self.blend(expr.ty, &values);
-        if !is_in_domain(op, &values) {
+        let mut result = self.blend(expr.ty, &operands);
+        if !is_in_domain(op, &operands) {
             self.fault(result.node);
         }
         let (this, flow) = (self.walk.frame().this, self.walk.flow);
@@ -46,20 +46,22 @@ impl<'a> Analysis<'a> {
                 self.mark(Place::Ignores, cause);
             }
             Raycast | CanSee => {
-                let ends = values
+                let ends = operands
                     .iter()
-                    .map(|end| self.aspect_of_all(&end.maybe, Aspect::Key(Home::ORIGIN)));
+                    .map(|end| self.aspect_of_all(&end.values, Aspect::Key(Home::ORIGIN)));
                 let ends = Vec::from_iter(ends);
-                let ends = Val { node: self.join_all(ends), maybe: Maybe::default() };
+                let ends = Val { node: self.join_all(ends), values: ValueSet::default() };
                 let solids = self.read(Place::Solids);
                 return self.assemble(expr.ty, &[result, solids, ends]);
             }
-            Change => return self.change(expr, &values, result),
-            GetKey | HasKey => return self.by_name(op, &values, result),
+            Change => return self.change(expr, &operands, result),
+            GetKey | HasKey => return self.by_name(op, &operands, result),
             StateName => {
-                let states = self.aspect_of_all(&values[0].maybe, Aspect::State);
-                result =
-                    Val { node: self.join(result.node, states), maybe: Maybe::any_text(PRINTED) };
+                let states = self.aspect_of_all(&operands[0].values, Aspect::State);
+                result = Val {
+                    node: self.join(result.node, states),
+                    values: ValueSet::any_text(PRINTED),
+                };
             }
             Cancel => {
                 self.site(expr, Effect::Cancel, &this.into());
@@ -67,10 +69,10 @@ impl<'a> Analysis<'a> {
             }
             Reenter => self.mark(Place::Reenter, flow),
             Push | Insert | Pop | RemoveAt | Clear | Reverse | RemoveKey => {
-                let mut new = self.assemble(args[0].ty, &values);
+                let mut new = self.assemble(args[0].ty, &operands);
                 if matches!(op, Push | Insert) {
-                    new.maybe.length =
-                        new.maybe.length.max(values[0].maybe.length.plus(Bound::ONE));
+                    new.values.length =
+                        new.values.length.max(operands[0].values.length.plus(Bound::ONE));
                     new = self.checked(args[0].ty, new);
                 }
                 self.store(&args[0], new, Store { code: expr, resizes: true, is_there: true });
@@ -78,25 +80,25 @@ impl<'a> Analysis<'a> {
             Abs | Sign | Min | Max | Clamp | Lerp | Floor | Ceil | Round | Sqrt | Sin | Cos
             | Tan | Exp | Log | Pow | Atan2 | Length | Dot | Distance | Cross | Normalize
             | Seconds | InSeconds | RoundTicks | Len | FindText | IndexOf => {
-                let (size, inner) = self.size_of(op, &values);
+                let (size, inner) = self.size_of(op, &operands);
                 if inner.may_reach(f64::MAX) {
                     self.fault(result.node);
                 }
-                result.maybe = result.maybe.sized(size);
+                result.values = result.values.sized(size);
                 if matches!(op, Abs | Seconds | RoundTicks) {
                     result = self.checked(expr.ty, result);
                 }
             }
             Split | Trim | Lower | Upper | Slice | Replace | Join => {
                 let [first, last] =
-                    [0, values.len() - 1].map(|at| values[at].maybe.length.max(Bound::ONE));
+                    [0, operands.len() - 1].map(|at| operands[at].values.length.max(Bound::ONE));
                 let length = if matches!(op, Replace | Join) {
                     first.times(first.plus(last))
                 } else {
                     first
                 };
                 if op == Split || self.sort(expr.ty) == Sort::Text {
-                    result.maybe = Maybe::any_text(length);
+                    result.values = ValueSet::any_text(length);
                 }
                 result = self.checked(expr.ty, result);
             }
@@ -106,20 +108,20 @@ impl<'a> Analysis<'a> {
             All | Within | Find => unreachable!("a query has been answered"),
         }
         let first = self.sort(args.first().map_or(expr.ty, |arg| arg.ty));
-        Val { maybe: known_result(op, first, &values).unwrap_or(result.maybe), ..result }
+        Val { values: known_result(op, first, &operands).unwrap_or(result.values), ..result }
     }
 
     /// For a function of numbers: the size of its result, and that of what may overflow on the way.
     fn size_of(&self, op: Intrinsic, args: &[Val]) -> (Bound, Bound) {
         use Intrinsic::*;
-        let size = |at: usize| args[at].maybe.size;
-        let largest = args.iter().fold(Bound::ZERO, |size, arg| size.max(arg.maybe.size));
+        let size = |at: usize| args[at].values.size;
+        let largest = args.iter().fold(Bound::ZERO, |size, arg| size.max(arg.values.size));
         let (rate, three) = (Bound::of(self.schema.tickrate.into()), Bound::of(3.0));
         let safe = |size| (size, Bound::ZERO);
         let risky = |size| (size, size);
-        let is_share = |at: usize| args[at].maybe.is_always(|share| (0.0..=1.0).contains(&share));
+        let is_share = |at: usize| args[at].values.is_always(|share| (0.0..=1.0).contains(&share));
         if matches!(op, Len | FindText | IndexOf) {
-            safe(args[0].maybe.length)
+            safe(args[0].values.length)
         } else if matches!(op, Abs | Min | Max | InSeconds) {
             safe(largest)
         } else if op == Clamp {
@@ -143,7 +145,7 @@ impl<'a> Analysis<'a> {
             risky(size(0).times(size(1)).times(three))
         } else if op == Exp {
             risky(Bound::of(libm::exp(size(0).limit())))
-        } else if op == Pow && args[1].maybe.is_always(|power| power >= 0.0) {
+        } else if op == Pow && args[1].values.is_always(|power| power >= 0.0) {
             risky(Bound::of(libm::pow(size(0).limit().max(1.0), size(1).limit())))
         } else {
             risky(Bound::NONE)
@@ -156,8 +158,14 @@ impl<'a> Analysis<'a> {
         let types = &self.schema.types;
         let (mut found, aspect) = if *op == Intrinsic::Find {
             let (name, activator) = (self.value(&args[0]), self.walk.activator.clone());
-            let found = self.addressees(&name, args[0].ty, &activator);
-            self.aimed_site(expr, Effect::Find, &name.maybe, subjects(&found), Maybe::default());
+            let found = self.receivers(&name, args[0].ty, &activator);
+            self.aimed_site(
+                expr,
+                Effect::Find,
+                &name.values,
+                subjects(&found),
+                ValueSet::default(),
+            );
             (found, Aspect::Exists)
         } else if matches!(op, Intrinsic::All | Intrinsic::Within) {
             let args = self.values(args);
@@ -187,20 +195,20 @@ impl<'a> Analysis<'a> {
         let origins = self.aspect_of_all(&members, Aspect::Key(Home::ORIGIN));
         let mut node = self.join_all([point, radius, origins]);
         if let Some((local, filter)) = filter {
-            let passes = self.maybe_run(node, |this| {
-                this.bind(*local, Val { node, maybe: members.clone() }, true);
+            let passes = self.read_conditional(node, |this| {
+                this.bind(*local, Val { node, values: members.clone() }, true);
                 this.value(filter)
             });
             node = self.join(node, passes.node);
         }
-        Val { node, maybe: members.or(&Atom::Nobody.into()) }
+        Val { node, values: members.or(&Atom::None.into()) }
     }
 }
 
 /// Whether a call surely has a result for its arguments, an overflow aside.
 fn is_in_domain(op: Intrinsic, args: &[Val]) -> bool {
     use Intrinsic::*;
-    let is_always = |at: usize, holds: &dyn Fn(f64) -> bool| args[at].maybe.is_always(holds);
+    let is_always = |at: usize, holds: &dyn Fn(f64) -> bool| args[at].values.is_always(holds);
     match op {
         Sqrt | Sphere => is_always(0, &|x| x >= 0.0),
         Log => is_always(0, &|x| x > 0.0),
@@ -220,18 +228,18 @@ fn is_in_domain(op: Intrinsic, args: &[Val]) -> bool {
 
 /// The values themselves, for the few functions by which libraries decide what an entity does.
 /// `first` is the sort of the first argument.
-fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<Maybe> {
+fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<ValueSet> {
     use Intrinsic::*;
-    let texts = |at: usize| args[at].maybe.texts();
+    let texts = |at: usize| args[at].values.texts();
     let each = |apply: fn(&[u8]) -> Atom| Some(texts(0)?.into_iter().map(apply).collect());
     match (op, first) {
         (Min | Max, Sort::Number) => {
-            Maybe::pairwise((args[0].maybe.ints(), args[1].maybe.ints()), |a, b| {
+            ValueSet::pairwise((args[0].values.ints(), args[1].values.ints()), |a, b| {
                 Atom::Int(if op == Min { a.min(b) } else { a.max(b) })
             })
         }
         (Len, Sort::Text) => each(|text| Atom::Int(text.len() as i64)),
-        (StartsWith | EndsWith, _) => Maybe::pairwise((texts(0), texts(1)), |text, end| {
+        (StartsWith | EndsWith, _) => ValueSet::pairwise((texts(0), texts(1)), |text, end| {
             Atom::Int(
                 if op == StartsWith { text.starts_with(end) } else { text.ends_with(end) }.into(),
             )
@@ -243,8 +251,8 @@ fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<Maybe> {
             let parts =
                 texts(0)?.into_iter().flat_map(|text| text.split(move |&byte| byte == separator));
             Some(
-                Maybe::from_iter(parts.map(Atom::text))
-                    .with_length(args[0].maybe.length.plus(Bound::ONE)),
+                ValueSet::from_iter(parts.map(Atom::text))
+                    .with_length(args[0].values.length.plus(Bound::ONE)),
             )
         }
         _ => None,

@@ -4,10 +4,10 @@ use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
 use super::dependence::NOTHING;
-use super::maybe::{Atom, Maybe, Sort};
 use super::places::Aspect;
 use super::set::Set;
 use super::sites::Effect;
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::Expr;
 use crate::digraph::Node;
 use crate::program::{Builtin, Intrinsic, KeyId, KeyRole};
@@ -16,7 +16,7 @@ use crate::value::change::{self, Change};
 
 impl<'a> Analysis<'a> {
     /// The keys that these names may find, and whether one of the names may find none.
-    fn keys_named(&self, object: Object, names: &Maybe) -> (Vec<KeyId>, bool) {
+    fn keys_named(&self, object: Object, names: &ValueSet) -> (Vec<KeyId>, bool) {
         let (schema, class) = (self.schema, self.code.class_of(object));
         let all = &schema.classes[class].keys;
         let Some(names) = names.texts() else { return (all.clone(), true) };
@@ -34,9 +34,9 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn by_name(&mut self, op: Intrinsic, args: &[Val], mut result: Val) -> Val {
-        let (asked, mut contents) = (result.node, Maybe::default());
-        for &object in args[0].maybe.objects() {
-            let (keys, may_miss) = self.keys_named(object, &args[1].maybe);
+        let (asked, mut contents) = (result.node, ValueSet::default());
+        for &object in args[0].values.objects() {
+            let (keys, may_miss) = self.keys_named(object, &args[1].values);
             let pairs = self.pairs(object, &keys);
             result.node = self.join(result.node, pairs);
             if op == Intrinsic::HasKey {
@@ -53,13 +53,13 @@ impl<'a> Analysis<'a> {
                 result.node = self.join(result.node, printed);
                 let is_text = self.sort(ty) == Sort::Text;
                 contents.absorb(&if is_text {
-                    value.maybe
+                    value.values
                 } else {
-                    self.as_printed(&value.maybe, ty)
+                    self.as_printed(&value.values, ty)
                 });
             }
         }
-        Val { maybe: if op == Intrinsic::GetKey { contents } else { result.maybe }, ..result }
+        Val { values: if op == Intrinsic::GetKey { contents } else { result.values }, ..result }
     }
 
     /// Which pairs it has, if its `as "*"` list is among these keys.
@@ -73,42 +73,43 @@ impl<'a> Analysis<'a> {
     pub fn change(&mut self, code: &'a Expr, args: &[Val], mut result: Val) -> Val {
         let [entity, name, action, source, _] = args else { unreachable!("it has five arguments") };
         let actions = Vec::from_iter(
-            Change::ALL.into_iter().filter(|one| action.maybe.covers(&Atom::Int(one.number()))),
+            Change::ALL.into_iter().filter(|one| action.values.covers(&Atom::Int(one.number()))),
         );
-        let is_defined = action.maybe.ints().is_some_and(|all| all.len() == actions.len());
+        let is_defined = action.values.ints().is_some_and(|all| all.len() == actions.len());
         let node = self.flow_and(result.node);
-        let mut may_fail = !is_defined || entity.maybe.has(&Atom::Nobody);
-        for &object in entity.maybe.objects() {
-            let (keys, may_miss) = self.keys_named(object, &name.maybe);
+        let mut may_fail = !is_defined || entity.values.has(&Atom::None);
+        for &object in entity.values.objects() {
+            let (keys, may_miss) = self.keys_named(object, &name.values);
             let pairs = self.pairs(object, &keys);
             result.node = self.join(result.node, pairs);
             may_fail |= may_miss;
             for key in keys {
                 let (home, ty) = (self.schema.keys[key].home, self.schema.keys[key].ty);
                 may_fail |=
-                    key == Builtin::Id.key() || self.may_refuse(ty, &actions, &source.maybe);
+                    key == Builtin::Id.key() || self.may_refuse(ty, &actions, &source.values);
                 if key == Builtin::Id.key() || self.sort(ty) == Sort::Reference {
                     continue;
                 }
                 let old = self.read(object.at(Aspect::Key(home)));
-                let maybe = self.changed(ty, &old.maybe, &actions, &source.maybe);
+                let values = self.changed(ty, &old.values, &actions, &source.values);
                 let limit = if matches!(ty, TypeId::FLOAT | TypeId::VEC3) {
                     f64::MAX
                 } else {
                     i64::MAX as f64
                 };
-                if maybe.size.may_reach(limit) && actions.iter().any(|&action| may_overflow(action))
+                if values.size.may_reach(limit)
+                    && actions.iter().any(|&action| may_overflow(action))
                 {
                     (may_fail, result.node) = (true, self.join(result.node, old.node));
                 }
                 self.aimed_site(
                     code,
                     Effect::Write(home),
-                    &entity.maybe,
+                    &entity.values,
                     Set::One(object),
-                    maybe.clone(),
+                    values.clone(),
                 );
-                self.write_key(object, home, &Val { node, maybe }, false);
+                self.write_key(object, home, &Val { node, values }, false);
             }
         }
         if may_fail {
@@ -119,7 +120,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether a change may fail whatever the key holds.
-    fn may_refuse(&self, ty: TypeId, actions: &[Change], source: &Maybe) -> bool {
+    fn may_refuse(&self, ty: TypeId, actions: &[Change], source: &ValueSet) -> bool {
         let ty = &self.schema.types[self.schema.types.required(ty)];
         actions.iter().any(|&action| match source.texts() {
             Some(texts) => texts
@@ -129,16 +130,22 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    fn changed(&self, ty: TypeId, old: &Maybe, actions: &[Change], source: &Maybe) -> Maybe {
+    fn changed(
+        &self,
+        ty: TypeId,
+        old: &ValueSet,
+        actions: &[Change],
+        source: &ValueSet,
+    ) -> ValueSet {
         use Change::*;
-        let (amount, mut new) = (self.size_as_text(source, ty), Maybe::default());
+        let (amount, mut new) = (self.size_as_text(source, ty), ValueSet::default());
         for action in actions {
             let size = match action {
                 Replace | Min | Max | Mod => amount,
                 Add | Sub => old.size.plus(amount),
                 Mul | Div | Pow | And | Or | Xor | ClearBits => Bound::NONE,
                 Append => {
-                    new.absorb(&Maybe::any_text(old.length.plus(source.length)));
+                    new.absorb(&ValueSet::any_text(old.length.plus(source.length)));
                     Bound::ZERO
                 }
             };

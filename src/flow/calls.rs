@@ -3,11 +3,11 @@
 use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
-use super::control::{Frame, Reach};
-use super::dependence::{CROWD, NOTHING};
-use super::maybe::{Atom, Maybe, Sort};
-use super::places::{Aspect, Gate, Pin, Signal};
+use super::control::{Frame, JumpScope};
+use super::dependence::{MAX_INSTANCES, NOTHING};
+use super::places::{Aspect, Pin, Port, Signal};
 use super::sites::{Effect, Run};
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind};
 use crate::digraph::Node;
 use crate::program::{Candidate, FnId, FnKind, HostId, InputId};
@@ -39,7 +39,7 @@ impl<'a> Analysis<'a> {
         }
         let before = (self.walk.is_live, self.walk.is_instant, self.walk.pace);
         let had_left = self.walk.may_have_left;
-        self.scope(Some(Reach::Function), |this| this.value(&body.code));
+        self.scope(Some(JumpScope::Function), |this| this.value(&body.code));
         // A `fn` cannot wait, and its `return` leads back here.
         if self.schema.functions[function].kind == FnKind::Plain {
             self.walk.may_have_left = had_left;
@@ -65,14 +65,14 @@ impl<'a> Analysis<'a> {
             return self.inline_call(code, Run { this, function }, args);
         }
         self.site(code, Effect::Call(function), &this.into());
-        let (gate, roles) =
-            (Gate::Function(function), self.walk.roles().passed_to(Val::fixed(this)));
-        self.send(this, gate, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
+        let (port, roles) =
+            (Port::Function(function), self.walk.roles().passed_to(Val::fixed(this)));
+        self.send(this, port, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
         if !self.is_in_scope(None) {
-            let escape = self.node(this.port(gate, Pin::Escape));
+            let escape = self.node(this.port(port, Pin::Escape));
             self.cut_short(escape);
         }
-        self.read(this.port(gate, Pin::Result))
+        self.read(this.port(port, Pin::Result))
     }
 
     /// `callee` gives the function that an entity runs.
@@ -84,11 +84,11 @@ impl<'a> Analysis<'a> {
         callee: impl Fn(Object) -> Option<FnId>,
     ) -> Val {
         let (receiver, args) = (self.present(receiver), self.values(args));
-        let mut result = Val { node: receiver.node, maybe: Maybe::default() };
-        for &object in receiver.maybe.objects() {
+        let mut result = Val { node: receiver.node, values: ValueSet::default() };
+        for &object in receiver.values.objects() {
             let Some(function) = callee(object) else { continue };
             let value =
-                self.doubtful_run(receiver.node, receiver.maybe.objects().len() > 1, |this| {
+                self.read_unguarded(receiver.node, receiver.values.objects().len() > 1, |this| {
                     this.call(code, object, function, &args)
                 });
             result = self.either(result, &value);
@@ -111,11 +111,12 @@ impl<'a> Analysis<'a> {
                 None => self.any_value(host.result),
             };
             self.need(answer.node, given.node);
-            answer.maybe = given.maybe;
+            answer.values = given.values;
         }
         let Some(default) = host.default else { return answer };
-        let value = self
-            .doubtful_run(answer.node, true, |this| this.call(code, Object::WORLD, default, &args));
+        let value = self.read_unguarded(answer.node, true, |this| {
+            this.call(code, Object::WORLD, default, &args)
+        });
         self.either(answer, &value)
     }
 
@@ -124,17 +125,17 @@ impl<'a> Analysis<'a> {
         for candidate in candidates {
             let one = match *candidate {
                 Candidate::Value(ref value) => {
-                    Val::fixed(Maybe::constant(&self.schema.types, ty, value))
+                    Val::fixed(ValueSet::constant(&self.schema.types, ty, value))
                 }
                 Candidate::Each(class) => {
-                    let maybe = self.members(class);
-                    Val { node: self.presence(&maybe), maybe }
+                    let values = self.members(class);
+                    Val { node: self.presence(&values), values }
                 }
                 Candidate::Entity(placed) => {
                     let node = self.node(Object::from(placed).at(Aspect::Exists));
                     let entity = Val {
                         node,
-                        maybe: Maybe::from(Object::from(placed)).or(&Atom::Nobody.into()),
+                        values: ValueSet::from(Object::from(placed)).or(&Atom::None.into()),
                     };
                     if self.sort(ty) == Sort::Text { self.name_of(&entity) } else { entity }
                 }
@@ -146,12 +147,12 @@ impl<'a> Analysis<'a> {
 
     /// Any that could come from outside the level.
     pub fn any_value(&mut self, ty: TypeId) -> Val {
-        let mut any = Maybe::number(Bound::of(LARGEST_FROM_OUTSIDE));
+        let mut any = ValueSet::number(Bound::of(LARGEST_FROM_OUTSIDE));
         // One name from outside would put every entity within reach of every site.
         if !self.wants_sites() && self.sort(ty) != Sort::Number {
-            any.absorb(&Maybe::any_text(Bound::of(CROWD)));
+            any.absorb(&ValueSet::any_text(Bound::of(MAX_INSTANCES)));
             if self.schema.types.holds_entities(ty) {
-                any.absorb(&self.anyone());
+                any.absorb(&self.any_entity());
             }
         }
         self.assemble(ty, &[Val::fixed(any)])
@@ -161,7 +162,7 @@ impl<'a> Analysis<'a> {
         let (args, run) = (self.values(args), self.walk.run());
         let (next, state) = self.dispatch(run.this, input, Some(run.function));
         for &function in &next {
-            self.doubtful_run(state, next.len() > 1, |analysis| {
+            self.read_unguarded(state, next.len() > 1, |analysis| {
                 analysis.inline_call(code, Run { function, ..run }, &args)
             });
         }

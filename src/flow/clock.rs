@@ -7,8 +7,8 @@
 use super::analysis::{Analysis, Val};
 use super::control::Frame;
 use super::dependence::NOTHING;
-use super::maybe::{Atom, Maybe};
 use super::places::{Aspect, Place};
+use super::value_set::{Atom, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::syntax::ast::BinaryOp;
@@ -16,7 +16,7 @@ use crate::value::{Type, TypeId};
 
 /// A time that is `now` times one number, plus a stored moment times another, plus a bit more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Line {
+pub struct LinearTime {
     now: i8,
     stamp: i8,
     /// The most that is added or taken away, if that is known.
@@ -30,12 +30,12 @@ pub enum Demand {
     Period(i64),
 }
 
-impl Line {
+impl LinearTime {
     pub const NOW: Self = Self { now: 1, stamp: 0, slack: Some(0) };
     const STAMP: Self = Self { now: 0, stamp: 1, slack: Some(0) };
 
     fn of(timed: &Timed) -> Self {
-        timed.1.unwrap_or_else(|| Self { now: 0, stamp: 0, slack: magnitude(&timed.0.maybe) })
+        timed.1.unwrap_or_else(|| Self { now: 0, stamp: 0, slack: magnitude(&timed.0.values) })
     }
 
     /// `None` if it would take more than one `now`, or more than one stored moment.
@@ -56,16 +56,16 @@ impl Line {
 }
 
 /// A value, which is any number if it has a line.
-pub type Timed = (Val, Option<Line>);
+pub type Timed = (Val, Option<LinearTime>);
 
-pub fn magnitude(maybe: &Maybe) -> Option<i64> {
-    maybe.ints()?.into_iter().try_fold(0, |most: i64, int| Some(most.max(int.checked_abs()?)))
+pub fn magnitude(values: &ValueSet) -> Option<i64> {
+    values.ints()?.into_iter().try_fold(0, |most: i64, int| Some(most.max(int.checked_abs()?)))
 }
 
 impl Analysis<'_> {
     /// For any use of a time but those below.
-    pub fn untimed(&mut self, (value, line): Timed) -> Val {
-        if line.is_none() {
+    pub fn untimed(&mut self, (value, linear): Timed) -> Val {
+        if linear.is_none() {
             return value;
         }
         let exact = self.node(Place::ExactTime);
@@ -74,18 +74,19 @@ impl Analysis<'_> {
 
     /// What a key holds.
     pub fn stored_time(&mut self, value: Val) -> Timed {
-        if !value.maybe.has(&Atom::Stamp) {
+        if !value.values.has(&Atom::Stamp) {
             return (value, None);
         }
-        let timed = (Val { maybe: Maybe::number(value.maybe.size), ..value }, Some(Line::STAMP));
-        if value.maybe.has(&Atom::AnyNumber) { (self.untimed(timed), None) } else { timed }
+        let timed =
+            (Val { values: ValueSet::number(value.values.size), ..value }, Some(LinearTime::STAMP));
+        if value.values.has(&Atom::AnyNumber) { (self.untimed(timed), None) } else { timed }
     }
 
     /// What is given to a key.
     pub fn storable_time(&mut self, timed: Timed, ty: TypeId) -> Val {
         match timed.1 {
-            Some(line) if line.is_moment() && ty == TypeId::TIME => {
-                Val { maybe: Maybe::from(Atom::Stamp).sized(timed.0.maybe.size), ..timed.0 }
+            Some(linear) if linear.is_moment() && ty == TypeId::TIME => {
+                Val { values: ValueSet::from(Atom::Stamp).sized(timed.0.values.size), ..timed.0 }
             }
             _ => self.untimed(timed),
         }
@@ -96,18 +97,18 @@ impl Analysis<'_> {
         let locals = &self.code.bodies[function.index()].locals;
         let is_unique =
             || locals.iter().filter(|other| other.name == locals[local].name).count() == 1;
-        let line = timed.1.filter(|_| !locals[local].mutable).and_then(|line| {
-            let can_be_kept = line.is_moment() && is_unique() && !locals[local].name.is_empty();
-            if may_wait { can_be_kept.then_some(Line::STAMP) } else { Some(line) }
+        let linear = timed.1.filter(|_| !locals[local].mutable).and_then(|linear| {
+            let can_be_kept = linear.is_moment() && is_unique() && !locals[local].name.is_empty();
+            if may_wait { can_be_kept.then_some(LinearTime::STAMP) } else { Some(linear) }
         });
-        let value = if line.is_some() { timed.0 } else { self.untimed(timed) };
-        if may_wait && line.is_some() {
+        let value = if linear.is_some() { timed.0 } else { self.untimed(timed) };
+        if may_wait && linear.is_some() {
             let place = this.at(Aspect::Local(function, local.index()));
             self.write(place, &Val::fixed(Atom::Stamp));
         }
         self.bind(local, value, false);
         if let Some(binding) = &mut self.walk.frame().locals[local.index()] {
-            binding.line = line;
+            binding.linear = linear;
         }
     }
 
@@ -121,20 +122,20 @@ impl Analysis<'_> {
     pub fn time_binary(&mut self, op: BinaryOp, left: &Timed, right: &Timed) -> Option<Timed> {
         use BinaryOp::*;
         left.1.or(right.1)?;
-        let (a, b) = (Line::of(left), Line::of(right));
-        let any = |node| Val { node, maybe: Atom::AnyNumber.into() };
+        let (a, b) = (LinearTime::of(left), LinearTime::of(right));
+        let any = |node| Val { node, values: Atom::AnyNumber.into() };
         let operands = self.join(left.0.node, right.0.node);
         let demands = match op {
             Add | Sub => {
                 return Some((any(operands), Some(a.plus(b, if op == Add { 1 } else { -1 })?)));
             }
             Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual => match a.plus(b, -1)? {
-                Line { now: 1 | -1, stamp: 0, slack } => vec![Demand::Horizon(slack?)],
-                Line { now, stamp, slack } if now == -stamp => vec![Demand::Memory(slack?)],
+                LinearTime { now: 1 | -1, stamp: 0, slack } => vec![Demand::Horizon(slack?)],
+                LinearTime { now, stamp, slack } if now == -stamp => vec![Demand::Memory(slack?)],
                 _ => return None,
             },
-            Rem if a.stamp == 0 && right.1.is_none() && right.0.maybe.is_always(|n| n > 0.0) => {
-                let periods = right.0.maybe.ints()?.into_iter().map(Demand::Period);
+            Rem if a.stamp == 0 && right.1.is_none() && right.0.values.is_always(|n| n > 0.0) => {
+                let periods = right.0.values.ints()?.into_iter().map(Demand::Period);
                 periods.chain([Demand::Horizon(a.slack? - 1)]).collect()
             }
             Rem | Mul | Div | BitAnd | BitOr | BitXor | ShiftLeft | ShiftRight | And | Or

@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use super::Object;
 use super::analysis::{Analysis, Val};
-use super::clock::Line;
+use super::clock::LinearTime;
 use super::dependence::{Accesses, NOTHING, Pace};
-use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Gate, Pin, Signal};
+use super::places::{Aspect, Pin, Port, Signal};
 use super::sites::{Guard, Run, Site};
+use super::value_set::{Atom, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::program::{FnId, Roles};
@@ -31,7 +31,7 @@ pub struct Walk<'a> {
     pub calls: Vec<(&'a Expr, Run)>,
     pub flow: Node,
     pub pace: Pace,
-    /// The flow at each jump so far, by [`Reach`].
+    /// The flow at each jump so far, by [`JumpScope`].
     jumps: [Node; 3],
     pub is_live: bool,
     /// Whether no time need have passed since the start.
@@ -44,7 +44,7 @@ pub struct Walk<'a> {
     pub conditions: usize,
     pub loops: usize,
     /// How many of those conditions have no guard.
-    pub doubts: usize,
+    pub unguarded: usize,
     /// Whether the code so far may have waited or jumped away, where no guard says when.
     pub may_have_left: bool,
     /// How many locals have been bound, and the number of the oldest whose values have grown.
@@ -59,7 +59,7 @@ pub struct Walk<'a> {
 
 /// What a jump leaves. A wait counts as leaving the handler, which may never go on.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
-pub enum Reach {
+pub enum JumpScope {
     Loop,
     Function,
     Handler,
@@ -79,7 +79,7 @@ pub struct Binding {
     pub value: Val,
     /// Whether it is an entity or flag that was there when it was bound.
     pub is_present: bool,
-    pub line: Option<Line>,
+    pub linear: Option<LinearTime>,
     /// How often its bounds have risen.
     pub rises: u8,
 }
@@ -136,7 +136,7 @@ impl<'a> Analysis<'a> {
         self.join(self.walk.flow, node)
     }
 
-    pub fn jump(&mut self, reach: Reach) {
+    pub fn jump(&mut self, reach: JumpScope) {
         self.walk.jumps[reach as usize] = self.flow_and(self.walk.jumps[reach as usize]);
     }
 
@@ -151,15 +151,15 @@ impl<'a> Analysis<'a> {
 
     fn leave_handler_if(&mut self, fault: Node) {
         self.add_to_flow(fault);
-        self.walk.jumps[Reach::Handler as usize] =
-            self.join(self.walk.jumps[Reach::Handler as usize], fault);
+        self.walk.jumps[JumpScope::Handler as usize] =
+            self.join(self.walk.jumps[JumpScope::Handler as usize], fault);
         let escape =
-            self.node(self.walk.object.port(Gate::Function(self.walk.handler), Pin::Escape));
+            self.node(self.walk.object.port(Port::Function(self.walk.handler), Pin::Escape));
         self.need(escape, fault);
     }
 
     /// A jump that is always taken.
-    pub fn exit(&mut self, reach: Reach) {
+    pub fn exit(&mut self, reach: JumpScope) {
         self.jump(reach);
         self.walk.is_live = false;
         self.walk.may_have_left |= self.walk.dead_since.is_none();
@@ -172,7 +172,7 @@ impl<'a> Analysis<'a> {
     /// reach no further than `ends` end with it. Also gives a node for all of them.
     pub fn scope<T>(
         &mut self,
-        ends: Option<Reach>,
+        ends: Option<JumpScope>,
         read: impl FnOnce(&mut Self) -> T,
     ) -> (T, Node) {
         let (flow, outer) = (self.walk.flow, std::mem::take(&mut self.walk.jumps));
@@ -183,7 +183,7 @@ impl<'a> Analysis<'a> {
         if inner == [NOTHING; 3] {
             return (result, NOTHING);
         }
-        for reach in [Reach::Loop, Reach::Function, Reach::Handler] {
+        for reach in [JumpScope::Loop, JumpScope::Function, JumpScope::Handler] {
             if Some(reach) > ends {
                 self.narrow(inner[reach as usize]);
                 self.walk.jumps[reach as usize] =
@@ -194,7 +194,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Reads code that may be passed over.
-    pub fn maybe_run<T>(&mut self, condition: Node, read: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn read_conditional<T>(&mut self, condition: Node, read: impl FnOnce(&mut Self) -> T) -> T {
         let before = (self.walk.is_live, self.walk.is_instant, self.walk.pace);
         self.walk.conditions += 1;
         let (result, _) = self.scope(None, |this| {
@@ -207,15 +207,15 @@ impl<'a> Analysis<'a> {
     }
 
     /// The same, where no guard says whether it is.
-    pub fn doubtful_run<T>(
+    pub fn read_unguarded<T>(
         &mut self,
         condition: Node,
-        is_doubtful: bool,
+        is_unguarded: bool,
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        self.walk.doubts += usize::from(is_doubtful);
-        let result = self.maybe_run(condition, read);
-        self.walk.doubts -= usize::from(is_doubtful);
+        self.walk.unguarded += usize::from(is_unguarded);
+        let result = self.read_conditional(condition, read);
+        self.walk.unguarded -= usize::from(is_unguarded);
         result
     }
 
@@ -223,7 +223,7 @@ impl<'a> Analysis<'a> {
     pub fn read_dead(&mut self, read: impl FnOnce(&mut Self)) {
         if self.wants_sites() {
             let outer = self.walk.dead_since.replace(self.walk.bindings);
-            self.maybe_run(NOTHING, |this| {
+            self.read_conditional(NOTHING, |this| {
                 this.walk.is_live = true;
                 read(this);
             });
@@ -237,7 +237,7 @@ impl<'a> Analysis<'a> {
         let is_open = self.wants_sites()
             && condition.as_constant().is_none()
             && !self.code.is_library(condition.span);
-        if is_open { Val { maybe: Maybe::default(), ..value } } else { value }
+        if is_open { Val { values: ValueSet::default(), ..value } } else { value }
     }
 
     pub fn block(&mut self, statements: &'a [Expr]) -> Val {
@@ -272,7 +272,7 @@ impl<'a> Analysis<'a> {
         let (mut result, mut ends) = (Val::default(), vec![]);
         let (had_left, mut may_have_left) = (self.walk.may_have_left, false);
         let mut take = |this: &mut Self, body: Option<&'a Expr>, conditions: Node| {
-            let value = this.maybe_run(NOTHING, |this| {
+            let value = this.read_conditional(NOTHING, |this| {
                 let value = body.map(|body| this.value(body)).unwrap_or_default();
                 if this.walk.is_live {
                     ends.push((this.walk.is_instant, this.walk.pace));
@@ -291,14 +291,14 @@ impl<'a> Analysis<'a> {
                 this.narrow(condition.node);
                 let outer = this.walk.guard.clone();
                 this.guard(test, true);
-                if condition.maybe.may_be(true) {
+                if condition.values.may_be(true) {
                     take(this, Some(body), conditions);
                 } else {
                     this.read_dead(|this| _ = this.value(body));
                 }
                 this.walk.guard = outer;
                 this.guard(test, false);
-                if !condition.maybe.may_be(false) {
+                if !condition.values.may_be(false) {
                     return this
                         .read_dead(|this| _ = this.branches(&branches[index + 1..], otherwise));
                 }
@@ -316,13 +316,13 @@ impl<'a> Analysis<'a> {
 
     pub fn short_circuit(&mut self, decisive: bool, left: &'a Expr, right: &'a Expr) -> Val {
         let left = self.test(left);
-        if !left.maybe.may_be(!decisive) {
+        if !left.values.may_be(!decisive) {
             self.read_dead(|this| _ = this.value(right));
             return left;
         }
-        let mut result = self.doubtful_run(left.node, true, |this| this.value(right));
-        if left.maybe.may_be(decisive) && !result.maybe.is_empty() {
-            result.maybe.absorb(&Atom::Int(decisive.into()).into());
+        let mut result = self.read_unguarded(left.node, true, |this| this.value(right));
+        if left.values.may_be(decisive) && !result.values.is_empty() {
+            result.values.absorb(&Atom::Int(decisive.into()).into());
         }
         Val { node: self.join(left.node, result.node), ..result }
     }
@@ -339,8 +339,8 @@ impl<'a> Analysis<'a> {
             self.need(namesakes, node);
             self.need(node, namesakes);
         }
-        let maybe = if is_present { value.maybe.without(&Atom::Nobody) } else { value.maybe };
-        let (number, value) = (self.walk.bindings, Val { node, maybe });
+        let values = if is_present { value.values.without(&Atom::None) } else { value.values };
+        let (number, value) = (self.walk.bindings, Val { node, values });
         self.walk.bindings += 1;
         self.walk.frame().locals[local.index()] =
             Some(Binding { number, value, is_present, ..Binding::default() });
@@ -352,9 +352,9 @@ impl<'a> Analysis<'a> {
             let value = self.value(value);
             let value = Val { node: self.flow_and(value.node), ..value };
             let earlier = std::mem::take(&mut self.walk.frame().result);
-            let is_dead = self.walk.dead_since.is_some() && !earlier.maybe.is_empty();
+            let is_dead = self.walk.dead_since.is_some() && !earlier.values.is_empty();
             self.walk.frame().result = if is_dead { earlier } else { self.either(earlier, &value) };
         }
-        self.exit(Reach::Function);
+        self.exit(JumpScope::Function);
     }
 }

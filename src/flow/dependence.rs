@@ -8,7 +8,7 @@ use super::clock::Demand;
 use super::loaded::Loaded;
 #[cfg(test)]
 pub(super) use super::mutation::applies;
-use super::places::{Cell, Gate, Place};
+use super::places::{Cell, Place, Port};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::limits::Limits;
@@ -19,7 +19,7 @@ use crate::syntax::Span;
 pub const NOTHING: Node = 0;
 /// The most entities of one spawned class, or items of a growing list, that are reckoned with. A
 /// slice keeps a class that may have more, and a search gives up at about this many.
-pub const CROWD: f64 = 4096.0;
+pub const MAX_INSTANCES: f64 = 4096.0;
 
 /// Which faults matter in themselves.
 #[derive(Clone, Copy)]
@@ -46,11 +46,11 @@ pub struct Dependences {
 pub struct Notes {
     /// Each is a node and one that it depends on.
     pub needs: Vec<(Node, Node)>,
-    /// Each is a gate's entry, and that of one that its code may go through without a delay.
+    /// Each is a port's entry, and that of one that its code may go through without a delay.
     pub causes: Vec<(Node, Node)>,
     /// The entries of the handlers that are in scope.
     pub handlers: Vec<Node>,
-    /// How often each gate's entry may be gone through, from one place.
+    /// How often each port's entry may be gone through, from one place.
     pub starts: Vec<(Pace, Node)>,
     pub faults: Vec<Risk>,
     pub backlogs: Vec<Backlog>,
@@ -89,11 +89,11 @@ pub struct Accesses {
     pub written: Vec<usize>,
     /// Whether it may get at its own object other than as `self`, and so at others of its class.
     pub is_aliased: bool,
-    /// Whether it uses more than is listed: a crowd of entities, or whoever is its activator.
+    /// Whether it uses more than is listed: many entities, or whoever is its activator.
     pub is_partial: bool,
 }
 
-/// How often something may happen: so many times for each entry of a gate, or else for the load.
+/// How often something may happen: so many times for each entry of a port, or else for the load.
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
     pub after: Node,
@@ -153,7 +153,7 @@ impl Dependences {
         let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
         (analysis.loaded, analysis.open) = (loaded, open);
         for &condition in conditions {
-            analysis.schedule(Job::Run(Object::WORLD, condition, Gate::Function(condition)));
+            analysis.schedule(Job::Run(Object::WORLD, condition, Port::Function(condition)));
         }
         loop {
             analysis.read_queue();
@@ -239,7 +239,7 @@ impl Analysis<'_> {
 
     #[cfg_attr(test, track_caller)]
     pub fn either(&mut self, a: Val, b: &Val) -> Val {
-        Val { node: self.join(a.node, b.node), maybe: a.maybe.or(&b.maybe) }
+        Val { node: self.join(a.node, b.node), values: a.values.or(&b.values) }
     }
 
     pub fn is_in_scope(&self, span: Option<Span>) -> bool {
@@ -292,6 +292,6 @@ impl Analysis<'_> {
     }
 
     pub fn instances(&self, object: Object) -> f64 {
-        if self.code.placed(object).is_some() { 1.0 } else { CROWD }
+        if self.code.placed(object).is_some() { 1.0 } else { MAX_INSTANCES }
     }
 }

@@ -2,22 +2,22 @@
 
 use super::Object;
 use super::analysis::{Analysis, Job, Val};
-use super::control::Reach;
+use super::control::JumpScope;
 use super::dependence::{NOTHING, Offer, Pace, Resource};
-use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Gate, Pin, Place, Signal};
+use super::places::{Aspect, Pin, Place, Port, Signal};
+use super::value_set::{Atom, ValueSet};
 use crate::digraph::Node;
 use crate::program::{Action, Builtin, FnId, Home, InputId, OutputId, Roles};
 use crate::value::TypeId;
 
 impl Analysis<'_> {
-    /// The functions that may run when something goes through a gate.
-    pub fn behind(&mut self, object: Object, gate: Gate) -> Vec<FnId> {
-        let (output, state) = match gate {
-            Gate::Function(function) => return vec![function],
-            Gate::Input(input) => return self.dispatch(object, input, None).0,
-            Gate::Output(output) => (output, None),
-            Gate::Enter(state) => (OutputId::ON_ENTER, Some(state)),
+    /// The functions that may run when something goes through a port.
+    pub fn behind(&mut self, object: Object, port: Port) -> Vec<FnId> {
+        let (output, state) = match port {
+            Port::Function(function) => return vec![function],
+            Port::Input(input) => return self.dispatch(object, input, None).0,
+            Port::Output(output) => (output, None),
+            Port::Enter(state) => (OutputId::ON_ENTER, Some(state)),
         };
         let schema = self.schema;
         let classes = schema.lineage(self.code.class_of(object));
@@ -28,19 +28,19 @@ impl Analysis<'_> {
         own.map(|reaction| reaction.function).filter(is_its).collect()
     }
 
-    pub fn run(&mut self, object: Object, function: FnId, gate: Gate) {
-        if gate == Gate::Output(OutputId::ON_SPAWN) && self.replay_load(object, function) {
+    pub fn run(&mut self, object: Object, function: FnId, port: Port) {
+        if port == Port::Output(OutputId::ON_SPAWN) && self.replay_load(object, function) {
             return;
         }
         let code = &self.schema.functions[function];
         let state = if code.state.is_some() {
             self.node(object.at(Aspect::State))
-        } else if let Gate::Input(input) = gate {
+        } else if let Port::Input(input) = port {
             self.dispatch(object, input, None).1
         } else {
             NOTHING
         };
-        let signal = self.received(object, gate, code.params, state);
+        let signal = self.received(object, port, code.params, state);
         let mut own = |pin, needed| {
             let node = self.node(object.at(Aspect::Handler(function, pin)));
             self.need(node, needed);
@@ -51,7 +51,7 @@ impl Analysis<'_> {
         let roles = [(Pin::Caller, signal.roles.caller), (Pin::Activator, signal.roles.activator)];
         let [caller, activator] = roles.map(|(pin, role)| Val {
             node: own(pin, role.node),
-            maybe: role.maybe.or(&Atom::Nobody.into()),
+            values: role.values.or(&Atom::None.into()),
         });
         let walk = &mut self.walk;
         (walk.entry, walk.flow) = (signal.pace.after, ground);
@@ -62,7 +62,7 @@ impl Analysis<'_> {
         }
         let result = self.listing_accesses(object, function, &signal.args);
         if code.result != TypeId::VOID {
-            self.write(object.port(gate, Pin::Result), &result);
+            self.write(object.port(port, Pin::Result), &result);
         }
     }
 
@@ -87,7 +87,7 @@ impl Analysis<'_> {
         let paused = self.node(object.at(Aspect::Key(Home::Builtin(Builtin::Paused))));
         let (roles, pace) = (Roles::alone(Val::fixed(object)), self.each_tick(object));
         let signal = Signal { flow: paused, roles, pace, ..Signal::default() };
-        let entry = self.send(object, Gate::Output(OutputId::ON_TICK), &signal);
+        let entry = self.send(object, Port::Output(OutputId::ON_TICK), &signal);
         self.takes_time(entry);
         self.follow_parent(object);
         self.take_up_space(object);
@@ -97,16 +97,16 @@ impl Analysis<'_> {
             }
             if self.wants_sites() || self.open.contains(&object) {
                 let params = self.schema.inputs[handler.input].params;
-                self.open_to_all(object, Gate::Input(handler.input), params);
+                self.open_to_all(object, Port::Input(handler.input), params);
             }
         }
     }
 
-    /// As a game or the prompt would go through a gate.
-    pub fn open_to_all(&mut self, object: Object, gate: Gate, params: TypeId) {
+    /// As a game or the prompt would go through a port.
+    pub fn open_to_all(&mut self, object: Object, port: Port, params: TypeId) {
         let args = Vec::from_iter(self.params(params).map(|ty| self.any_value(ty)));
         let roles = self.player_roles(object);
-        self.send(object, gate, &Signal { roles, args, ..Signal::default() });
+        self.send(object, port, &Signal { roles, args, ..Signal::default() });
     }
 
     fn load(&mut self, object: Object, exists: Node) {
@@ -131,7 +131,7 @@ impl Analysis<'_> {
         let roles = loading.passed_to(Val::fixed(object));
         let signal = Signal { flow: exists, roles, ..Signal::default() };
         for &step in early.iter().chain(&placed.setup) {
-            self.send(object, Gate::Function(step), &signal);
+            self.send(object, Port::Function(step), &signal);
         }
         self.start(object, &[], &Signal { roles: Roles::alone(Val::fixed(object)), ..signal });
     }
@@ -142,18 +142,18 @@ impl Analysis<'_> {
         let [origin, offset, parent] =
             [Home::ORIGIN, Home::Builtin(Builtin::Offset), Home::Builtin(Builtin::Parent)]
                 .map(Aspect::Key);
-        let ancestors = self.aspect_of_all(&parents.maybe, parent);
+        let ancestors = self.aspect_of_all(&parents.values, parent);
         self.need(parents.node, ancestors);
-        for &parent in parents.maybe.objects() {
+        for &parent in parents.values.objects() {
             let base = self.read(parent.at(origin));
             for (key, other) in [(origin, offset), (offset, origin)] {
                 let other = self.read(child.at(other));
                 let node = self.join_all([parents.node, base.node, other.node]);
-                let size = base.maybe.size.plus(other.maybe.size);
+                let size = base.values.size.plus(other.values.size);
                 if size.may_reach(f64::MAX) {
                     self.seed(node);
                 }
-                self.write(child.at(key), &Val { node, maybe: Maybe::default().sized(size) });
+                self.write(child.at(key), &Val { node, values: ValueSet::default().sized(size) });
             }
         }
     }
@@ -166,20 +166,20 @@ impl Analysis<'_> {
     }
 
     fn take_up_space(&mut self, object: Object) {
-        if !self.builtin(object, Builtin::Shape).maybe.has(&Atom::AnyNumber) {
+        if !self.builtin(object, Builtin::Shape).values.has(&Atom::AnyNumber) {
             return;
         }
         let [trigger, solid] =
             [Builtin::Trigger, Builtin::Solid].map(|key| self.builtin(object, key));
         let placement = self.placement(object);
-        if solid.maybe.may_be(true) {
+        if solid.values.may_be(true) {
             let node = self.join(placement, solid.node);
-            self.write(Place::Solids, &Val { node, maybe: object.into() });
+            self.write(Place::Solids, &Val { node, values: object.into() });
         }
         let ignores = self.node(Place::Ignores);
         let node = self.join_all([placement, trigger.node, ignores]);
-        for are_triggers in [false, true].into_iter().filter(|&side| trigger.maybe.may_be(side)) {
-            self.write(Place::Bodies { are_triggers }, &Val { node, maybe: object.into() });
+        for are_triggers in [false, true].into_iter().filter(|&side| trigger.values.may_be(side)) {
+            self.write(Place::Bodies { are_triggers }, &Val { node, values: object.into() });
         }
         // By its turn most shapes are known, so that all triggers share one set of bodies.
         self.schedule(Job::Overlap(object));
@@ -187,10 +187,10 @@ impl Analysis<'_> {
 
     pub fn overlap(&mut self, object: Object) {
         let (trigger, placement) = (self.builtin(object, Builtin::Trigger), self.placement(object));
-        for is_trigger in [false, true].into_iter().filter(|&side| trigger.maybe.may_be(side)) {
+        for is_trigger in [false, true].into_iter().filter(|&side| trigger.values.may_be(side)) {
             let other = self.read(Place::Bodies { are_triggers: !is_trigger });
-            let Some(&last) = other.maybe.objects().last() else { continue };
-            let others = other.maybe.objects().len() as f64 - 1.0 + self.instances(last);
+            let Some(&last) = other.values.objects().last() else { continue };
+            let others = other.values.objects().len() as f64 - 1.0 + self.instances(last);
             let signal = Signal {
                 flow: self.join_all([placement, trigger.node, other.node]),
                 roles: Roles::overlapping(Val::fixed(object), other.clone()),
@@ -199,7 +199,7 @@ impl Analysis<'_> {
                 pace: self.each_tick(object).times(others),
             };
             let entries = OutputId::ON_TRIGGERS
-                .map(|output| self.send(object, Gate::Output(output), &signal));
+                .map(|output| self.send(object, Port::Output(output), &signal));
             entries.into_iter().for_each(|entry| self.takes_time(entry));
             if is_trigger {
                 self.backlog(Resource::Contacts, signal.pace, 0.0, entries[0]);
@@ -219,7 +219,7 @@ impl Analysis<'_> {
             self.walk.flow = ground;
             (self.walk.handler, self.walk.pace) = (handler.function, Pace::default().repeated());
             let (guard, _) =
-                self.scope(Some(Reach::Handler), |this| this.perform(object, input, action));
+                self.scope(Some(JumpScope::Handler), |this| this.perform(object, input, action));
             self.note(|notes| notes.actions.push(Offer { object, input, effects: ground, guard }));
         }
     }
@@ -240,9 +240,9 @@ impl Analysis<'_> {
         self.walk.set_roles(roles.clone());
         let guard = action.guard.map(|guard| self.listing_accesses(object, guard, &args));
         let guard = guard.unwrap_or_default();
-        if guard.maybe.may_be(true) {
+        if guard.values.may_be(true) {
             self.narrow(guard.node);
-            self.send(object, Gate::Input(input), &Signal { args, ..self.walk.signal(roles) });
+            self.send(object, Port::Input(input), &Signal { args, ..self.walk.signal(roles) });
         }
         guard.node
     }
@@ -252,15 +252,15 @@ impl Analysis<'_> {
             return Roles::default();
         }
         let player = match self.directory.player {
-            Some(placed) => Maybe::from(Object::from(placed)),
+            Some(placed) => ValueSet::from(Object::from(placed)),
             None => self
-                .bearers(&Atom::text(b"player").into())
+                .entities_named(&Atom::text(b"player").into())
                 .into_iter()
                 .collect::<super::set::Set<_>>()
                 .into(),
         };
         let node = self.aspect_of_all(&player, Aspect::Key(Home::Builtin(Builtin::Name)));
-        let player = Val { node, maybe: player.or(&Atom::Nobody.into()) };
-        Roles::acted_on(Val::fixed(object), Val::fixed(Atom::Nobody), player)
+        let player = Val { node, values: player.or(&Atom::None.into()) };
+        Roles::acted_on(Val::fixed(object), Val::fixed(Atom::None), player)
     }
 }

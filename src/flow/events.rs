@@ -3,9 +3,9 @@
 use super::Object;
 use super::analysis::{Analysis, Job, Val};
 use super::dependence::{NOTHING, Pace, Resource};
-use super::maybe::{Atom, Maybe};
-use super::places::{Aspect, Gate, Pin, Place, Signal, subjects};
+use super::places::{Aspect, Pin, Place, Port, Signal, subjects};
 use super::sites::Effect;
+use super::value_set::{Atom, ValueSet};
 use crate::check::tree::{Expr, ExprKind, Fire, Wire};
 use crate::digraph::Node;
 use crate::program::{FnId, FnKind, InputId, KeyId, OutputId, ReactionId, StateId};
@@ -47,28 +47,28 @@ impl<'a> Analysis<'a> {
     /// Gives a node that depends on the entries of all whom it may reach.
     fn deliver(&mut self, code: &'a Expr, sending: &Sending, mut signal: Signal) -> Node {
         let Sending { target, target_type, input, delay, sender } = *sending;
-        let is_delayed = !delay.maybe.is_always(|ticks| ticks == 0.0);
+        let is_delayed = !delay.values.is_always(|ticks| ticks == 0.0);
         let mut flow = self.join(signal.flow, delay.node);
         if is_delayed {
             let cancel = self.node(sender.at(Aspect::Cancel));
             flow = self.fresh(flow);
             self.need(flow, cancel);
             self.takes_time(flow);
-            signal.cause = signal.cause.filter(|_| !delay.maybe.is_always(|ticks| ticks > 0.0));
+            signal.cause = signal.cause.filter(|_| !delay.values.is_always(|ticks| ticks > 0.0));
             // An argument that is left out arrives as zero.
             for (arg, ty) in signal.args.iter().zip(self.params(self.schema.inputs[input].params)) {
-                if !arg.maybe.admits_zero(self.sort(ty)) {
+                if !arg.values.admits_zero(self.sort(ty)) {
                     self.need(flow, arg.node);
                 }
             }
         }
-        let found = self.addressees(target, target_type, &signal.roles.activator.clone());
+        let found = self.receivers(target, target_type, &signal.roles.activator.clone());
         self.aimed_site(
             code,
             Effect::Fire(input),
-            &target.maybe,
+            &target.values,
             subjects(&found),
-            delay.maybe.clone(),
+            delay.values.clone(),
         );
         let (mut entries, pace) = (NOTHING, signal.pace);
         for &(object, node) in &found {
@@ -76,31 +76,31 @@ impl<'a> Analysis<'a> {
             // A name may be shared by all the entities of a spawned class.
             let is_by_name = self.schema.types.target_class(target_type).is_some();
             signal.pace = if is_by_name { pace.times(self.instances(object)) } else { pace };
-            let entry = self.send(object, Gate::Input(input), &signal);
+            let entry = self.send(object, Port::Input(input), &signal);
             entries = self.join(entries, entry);
         }
-        let is_aimed = !found.is_empty() || target.maybe.has_text();
+        let is_aimed = !found.is_empty() || target.values.has_text();
         if is_delayed && is_aimed {
-            self.backlog(Resource::Fires, pace, delay.maybe.size.limit(), entries);
+            self.backlog(Resource::Fires, pace, delay.values.size.limit(), entries);
         }
         entries
     }
 
     pub fn emit(&mut self, code: &'a Expr, source: &'a Expr, output: OutputId, args: &'a [Expr]) {
         let (source, args) = (self.present(source), self.values(args));
-        self.site(code, Effect::Emit(output), &source.maybe);
+        self.site(code, Effect::Emit(output), &source.values);
         let flow = self.flow_and(source.node);
-        for &object in source.maybe.objects() {
+        for &object in source.values.objects() {
             let signal = self.walk.signal(self.walk.roles().emitted_by(Val::fixed(object)));
-            self.send(object, Gate::Output(output), &Signal { flow, args: args.clone(), ..signal });
+            self.send(object, Port::Output(output), &Signal { flow, args: args.clone(), ..signal });
         }
     }
 
     /// Those to whom a site is done, each with the flow for it.
     fn targets(&mut self, code: &'a Expr, effect: Effect, target: &'a Expr) -> Vec<(Object, Node)> {
         let (value, activator) = (self.value(target), self.walk.activator.clone());
-        let found = self.addressees(&value, target.ty, &activator);
-        self.aimed_site(code, effect, &value.maybe, subjects(&found), Maybe::default());
+        let found = self.receivers(&value, target.ty, &activator);
+        self.aimed_site(code, effect, &value.values, subjects(&found), ValueSet::default());
         found.into_iter().map(|(object, node)| (object, self.flow_and(node))).collect()
     }
 
@@ -110,10 +110,10 @@ impl<'a> Analysis<'a> {
         let is_own = matches!(source.bare().kind, ExprKind::This);
         for (source, attached) in self.targets(code, Effect::Listen(output, function), source) {
             let params = self.schema.outputs[output].params;
-            let mut signal = self.received(source, Gate::Output(output), params, attached);
+            let mut signal = self.received(source, Port::Output(output), params, attached);
             signal.roles = signal.roles.passed_to(Val::fixed(this));
             signal.pace = signal.pace.times(if is_own { 1.0 } else { self.instances(this) });
-            self.send(this, Gate::Function(function), &signal);
+            self.send(this, Port::Function(function), &signal);
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> Analysis<'a> {
         let mut kept = vec![target, delay];
         for &local in wire.closure.iter().flat_map(|closure| &closure.1) {
             let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
-            kept.push(self.untimed((binding.value, binding.line)));
+            kept.push(self.untimed((binding.value, binding.linear)));
         }
         let (maker, params) = (self.walk.frame().this, self.schema.outputs[wire.output].params);
         let made = self.blend(TypeId::BOOL, &kept).node;
@@ -132,12 +132,12 @@ impl<'a> Analysis<'a> {
             let [unwired, cancelled] =
                 [Aspect::Unwire(wire.output), Aspect::Cancel].map(|end| self.node(source.at(end)));
             let attached = self.join_all([attached, made, times, unwired, cancelled]);
-            let mut signal = self.received(source, Gate::Output(wire.output), params, attached);
+            let mut signal = self.received(source, Port::Output(wire.output), params, attached);
             signal.pace = signal.pace.times(self.walk.pace.times);
             let effect = if let Some((function, _)) = wire.closure {
                 signal.roles = signal.roles.passed_to(Val::fixed(maker));
                 signal.args.extend(kept.iter().cloned());
-                self.send(maker, Gate::Function(function), &signal);
+                self.send(maker, Port::Function(function), &signal);
                 self.node(maker.at(Aspect::Handler(function, Pin::Entry)))
             } else {
                 signal.roles = signal.roles.passed_to(kept[0].clone());
@@ -169,8 +169,8 @@ impl<'a> Analysis<'a> {
             self.mark(object.at(Aspect::Exists), flow);
             let signal = self.walk.signal(self.walk.roles().emitted_by(Val::fixed(object)));
             let signal = Signal { flow, ..signal };
-            self.send(object, Gate::Output(OutputId::ON_EXIT), &signal);
-            self.send(object, Gate::Output(OutputId::ON_REMOVE), &signal);
+            self.send(object, Port::Output(OutputId::ON_EXIT), &signal);
+            self.send(object, Port::Output(OutputId::ON_REMOVE), &signal);
         }
         let (walk, handler) = (&self.walk, &self.schema.functions[self.walk.handler]);
         let is_sure = walk.conditions + walk.loops == 0
@@ -186,14 +186,14 @@ impl<'a> Analysis<'a> {
         let signal = self.walk.signal(self.walk.roles().passed_to(self.walk.this()));
         self.site(code, Effect::Goto(state), &run.this.into());
         self.mark(run.this.at(Aspect::State), signal.flow);
-        self.send(run.this, Gate::Output(OutputId::ON_EXIT), &signal);
+        self.send(run.this, Port::Output(OutputId::ON_EXIT), &signal);
         for entered in schema.enclosing(self.code.leaf(run.this, Some(state))) {
             // A state around both ends is entered only if it had not been, or was being left.
             if self.code.stays_in(entered, schema.functions[run.function].state, state) {
                 let rarely = Signal { cause: None, pace: Pace::default(), ..signal.clone() };
-                self.send(run.this, Gate::Enter(entered), &rarely);
+                self.send(run.this, Port::Enter(entered), &rarely);
             } else {
-                self.send(run.this, Gate::Enter(entered), &signal);
+                self.send(run.this, Port::Enter(entered), &signal);
             }
         }
     }
@@ -206,13 +206,13 @@ impl<'a> Analysis<'a> {
             self.aimed_site(
                 expr,
                 Effect::Write(home),
-                &new.maybe,
-                new.maybe.objects.clone(),
-                value.maybe.clone(),
+                &new.values,
+                new.values.objects.clone(),
+                value.values.clone(),
             );
             self.write_key(object, home, &value, true);
         }
-        self.site(code, Effect::Spawn, &new.maybe);
+        self.site(code, Effect::Spawn, &new.values);
         let exists = self.node(object.at(Aspect::Exists));
         self.need(exists, self.walk.flow);
         self.backlog(Resource::Entities(object), self.walk.pace, f64::INFINITY, exists);
@@ -228,11 +228,11 @@ impl<'a> Analysis<'a> {
 
     pub fn start(&mut self, object: Object, setup: &[FnId], signal: &Signal) {
         for &step in setup {
-            self.send(object, Gate::Function(step), signal);
+            self.send(object, Port::Function(step), signal);
         }
-        self.send(object, Gate::Output(OutputId::ON_SPAWN), signal);
+        self.send(object, Port::Output(OutputId::ON_SPAWN), signal);
         for state in self.schema.enclosing(self.code.leaf(object, None)) {
-            self.send(object, Gate::Enter(state), signal);
+            self.send(object, Port::Enter(state), signal);
         }
     }
 }

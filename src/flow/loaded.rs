@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Val};
-use super::maybe::Maybe;
 use super::set::Set;
+use super::value_set::ValueSet;
 use super::{Code, Object};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{FnId, FnKind, Intrinsic, KeyId, OutputId};
@@ -150,9 +150,9 @@ impl Analysis<'_> {
         };
         for stored in loaded.stores.get(&(object, function)).into_iter().flatten() {
             let key = &self.schema.keys[stored.key];
-            let maybe = Maybe::constant(&self.schema.types, key.ty, &stored.value)
+            let values = ValueSet::constant(&self.schema.types, key.ty, &stored.value)
                 .with_objects(Set::from_iter(stored.entities.iter().copied()));
-            self.write_key(stored.owner, key.home, &Val::fixed(maybe), true);
+            self.write_key(stored.owner, key.home, &Val::fixed(values), true);
         }
         true
     }

@@ -5,9 +5,9 @@ use std::mem::replace;
 use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
-use super::control::Reach;
-use super::dependence::{CROWD, NOTHING, Pace, Resource};
-use super::maybe::{Atom, MOST_NUMBERS, Maybe};
+use super::control::JumpScope;
+use super::dependence::{MAX_INSTANCES, NOTHING, Pace, Resource};
+use super::value_set::{Atom, MOST_NUMBERS, ValueSet};
 use crate::check::tree::{Expr, LocalId};
 use crate::digraph::Node;
 use crate::value::Type;
@@ -40,7 +40,7 @@ impl<'a> Analysis<'a> {
                 notes.starts.truncate(starts);
                 notes.backlogs.truncate(backlogs);
             }
-            let ((), jumps) = self.scope(Some(Reach::Loop), |this| {
+            let ((), jumps) = self.scope(Some(JumpScope::Loop), |this| {
                 (this.walk.flow, this.walk.pace) = (head, pace);
                 turn(this, head);
             });
@@ -61,7 +61,7 @@ impl<'a> Analysis<'a> {
             let test = this.test(condition);
             this.need(head, test.node);
             this.guard(condition, true);
-            if !test.maybe.may_be(true) {
+            if !test.values.may_be(true) {
                 return this.read_dead(|this| _ = this.value(body));
             }
             // The first turn starts no sooner than the loop, which the causes need not know.
@@ -76,7 +76,7 @@ impl<'a> Analysis<'a> {
 
     pub fn leave_turn(&mut self, continues: bool) {
         self.walk.continues_at_once |= continues && self.walk.is_instant;
-        self.exit(Reach::Loop);
+        self.exit(JumpScope::Loop);
     }
 
     pub fn for_range(
@@ -87,23 +87,23 @@ impl<'a> Analysis<'a> {
         body: &'a Expr,
     ) {
         let [start, end] = ends.map(|end| self.value(end));
-        let turns = start.maybe.size.plus(end.maybe.size).limit() + f64::from(inclusive);
+        let turns = start.values.size.plus(end.values.size).limit() + f64::from(inclusive);
         if turns.is_infinite() {
             let cause = self.join(start.node, end.node);
             self.fault(cause);
         }
         let range = || {
             let (low, high) =
-                (start.maybe.ints()?.into_iter().min()?, end.maybe.ints()?.into_iter().max()?);
+                (start.values.ints()?.into_iter().min()?, end.values.ints()?.into_iter().max()?);
             let high = high.checked_add(inclusive.into())?;
             (low < high && high.abs_diff(low) <= MOST_NUMBERS as u64)
                 .then(|| (low..high).map(Atom::Int).collect())
         };
-        let maybe = range().unwrap_or(Maybe::number(start.maybe.size.max(end.maybe.size)));
+        let values = range().unwrap_or(ValueSet::number(start.values.size.max(end.values.size)));
         self.repeat(self.walk.pace.times(turns), |this, head| {
             this.need(head, start.node);
             this.need(head, end.node);
-            let counter = this.bind(local, Val { node: head, maybe: maybe.clone() }, false);
+            let counter = this.bind(local, Val { node: head, values: values.clone() }, false);
             this.need(head, counter);
             this.value(body);
         });
@@ -125,18 +125,21 @@ impl<'a> Analysis<'a> {
         let list = self.value(over);
         let locals = &self.code.bodies[self.walk.frame().function.index()].locals;
         let skips_missing = matches!(self.schema.types[locals[item].ty], Type::Entity(_));
-        let presence = if skips_missing { self.presence(&list.maybe) } else { NOTHING };
-        let length = list.maybe.length;
-        let turns =
-            if length == Bound::NONE || length.degree() == 0 { length.limit() } else { CROWD };
+        let presence = if skips_missing { self.presence(&list.values) } else { NOTHING };
+        let length = list.values.length;
+        let turns = if length == Bound::NONE || length.degree() == 0 {
+            length.limit()
+        } else {
+            MAX_INSTANCES
+        };
         self.repeat(self.walk.pace.times(turns), |this, head| {
             this.need(head, list.node);
             this.need(head, presence);
             for local in key.into_iter().chain([item]) {
                 let size =
-                    if local == item { list.maybe.size } else { list.maybe.size.max(length) };
-                let maybe = list.maybe.clone().sized(size).fitted(this.sort(locals[local].ty));
-                this.bind(local, Val { node: head, maybe }, skips_missing && local == item);
+                    if local == item { list.values.size } else { list.values.size.max(length) };
+                let values = list.values.clone().sized(size).fitted(this.sort(locals[local].ty));
+                this.bind(local, Val { node: head, values }, skips_missing && local == item);
             }
             this.value(body);
         });
@@ -148,9 +151,9 @@ impl<'a> Analysis<'a> {
         self.repeat(pace, |this, head| {
             for &(object, node) in found {
                 (this.walk.flow, this.walk.pace) = (head, pace.times(this.instances(object)));
-                this.maybe_run(node, |this| {
+                this.read_conditional(node, |this| {
                     this.backlog(Resource::Steps, this.walk.pace, 0.0, this.walk.flow);
-                    this.bind(item, Val { node, maybe: object.into() }, true);
+                    this.bind(item, Val { node, values: object.into() }, true);
                     this.value(body);
                 });
             }

@@ -23,7 +23,6 @@ mod engine;
 mod events;
 mod loaded;
 mod loops;
-mod maybe;
 #[cfg(test)]
 pub mod mutation;
 mod names;
@@ -35,16 +34,17 @@ mod stores;
 #[cfg(test)]
 #[cfg(feature = "cli")]
 mod tests;
+mod value_set;
 mod values;
 mod waits;
 
 pub use clock::{Demand, magnitude};
-pub use dependence::{Backlog, CROWD, Dependences, NOTHING, Pace, Resource, Risk, Scope};
+pub use dependence::{Backlog, Dependences, MAX_INSTANCES, NOTHING, Pace, Resource, Risk, Scope};
 pub use loaded::{Loaded, Stored};
-pub use maybe::{Atom, Maybe, Sort};
 pub use names::Directory;
-pub use places::{Aspect, Cell, Gate, Pin, Place};
+pub use places::{Aspect, Cell, Pin, Place, Port};
 pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};
+pub use value_set::{Atom, Sort, ValueSet};
 
 use crate::check::tree::Body;
 use crate::program::{Home, KeyId, Placed, PlacedId, Schema, StateId};

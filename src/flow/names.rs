@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Val};
-use super::maybe::{Atom, Maybe};
 use super::places::{Aspect, Place};
 use super::set::Set;
+use super::value_set::{Atom, ValueSet};
 use super::{Code, Object};
 use crate::digraph::Node;
 use crate::program::{Builtin, Home, PlacedId};
@@ -17,7 +17,7 @@ const NAME: Home = Home::Builtin(Builtin::Name);
 
 pub struct Directory {
     /// The placed entities, by their first names.
-    bearers: BTreeMap<Text, Vec<Object>>,
+    by_name: BTreeMap<Text, Vec<Object>>,
     /// The placed entities of each class and its subclasses.
     placed: FxHashMap<ClassId, Set<Object>>,
     /// The same with the spawned classes, as long as there are this many of those.
@@ -31,18 +31,18 @@ pub struct Directory {
 
 impl Directory {
     pub fn new(code: Code) -> Self {
-        let (mut bearers, mut placed) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
+        let (mut by_name, mut placed) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
         for object in (0..code.schema.placed.len() as u32).map(Object) {
             if let Value::Text(name) = code.constant(object, NAME) {
-                bearers.entry(name.clone()).or_default().push(object);
+                by_name.entry(name.clone()).or_default().push(object);
             }
             for class in code.schema.lineage(code.class_of(object)) {
                 placed.entry(class).or_insert(Set::Empty).absorb(&Set::One(object));
             }
         }
-        bearers.remove(&Text::default());
+        by_name.remove(&Text::default());
         Self {
-            bearers,
+            by_name,
             placed,
             members: FxHashMap::default(),
             matches: FxHashMap::default(),
@@ -53,7 +53,7 @@ impl Directory {
 
     pub fn limit_to(&mut self, limit: usize) {
         self.limit = limit;
-        self.bearers.values_mut().for_each(|objects| objects.truncate(limit));
+        self.by_name.values_mut().for_each(|objects| objects.truncate(limit));
         for objects in self.placed.values_mut() {
             *objects = objects.iter().copied().take(limit).collect();
         }
@@ -61,11 +61,11 @@ impl Directory {
 
     pub fn find(&mut self, pattern: &[u8], found: &mut Vec<Object>) {
         let Some(star) = pattern.iter().position(|&byte| byte == b'*') else {
-            return found.extend(self.bearers.get(&Text::from(pattern)).into_iter().flatten());
+            return found.extend(self.by_name.get(&Text::from(pattern)).into_iter().flatten());
         };
         let matches = self.matches.entry(pattern.into()).or_insert_with(|| {
             let prefix = &pattern[..star];
-            let from_prefix = self.bearers.range(Text::from(prefix)..);
+            let from_prefix = self.by_name.range(Text::from(prefix)..);
             from_prefix
                 .take_while(|(name, _)| name.as_bytes().starts_with(prefix))
                 .filter(|(name, _)| matches_wildcard(pattern, name.as_bytes()))
@@ -79,31 +79,31 @@ impl Directory {
 
 impl Analysis<'_> {
     /// The entities that a value of this type may mean, each with what decides that it does.
-    pub fn addressees(&mut self, value: &Val, ty: TypeId, activator: &Val) -> Vec<(Object, Node)> {
+    pub fn receivers(&mut self, value: &Val, ty: TypeId, activator: &Val) -> Vec<(Object, Node)> {
         let Some(class) = self.schema.types.target_class(ty) else {
-            return value.maybe.objects().iter().map(|&object| (object, value.node)).collect();
+            return value.values.objects().iter().map(|&object| (object, value.node)).collect();
         };
         let mut found = vec![];
-        if !value.maybe.has_text() {
+        if !value.values.has_text() {
             return found;
         }
-        for object in self.bearers(&value.maybe) {
+        for object in self.entities_named(&value.values) {
             let name = self.node(object.at(Aspect::Key(NAME)));
             found.push((object, self.join(value.node, name)));
         }
         let (this, caller) = (self.walk.this(), self.walk.caller.clone());
         for (word, role) in [("!self", &this), ("!caller", &caller), ("!activator", activator)] {
-            if value.maybe.may_be_text(word.as_bytes()) {
+            if value.values.may_be_text(word.as_bytes()) {
                 self.use_roles();
                 let node = self.join(value.node, role.node);
-                found.extend(role.maybe.objects().iter().map(|&object| (object, node)));
+                found.extend(role.values.objects().iter().map(|&object| (object, node)));
             }
         }
         found.retain(|found| self.code.is_a(found.0, class));
         found
     }
 
-    pub fn bearers(&mut self, names: &Maybe) -> Vec<Object> {
+    pub fn entities_named(&mut self, names: &ValueSet) -> Vec<Object> {
         let mut patterns = names.patterns().unwrap_or_else(|| vec![b"*"]);
         patterns.retain(|pattern| !pattern.is_empty());
         let mut found = vec![];
@@ -111,8 +111,8 @@ impl Analysis<'_> {
             return found;
         }
         patterns.iter().for_each(|pattern| self.directory.find(pattern, &mut found));
-        for &object in self.read(Place::Renamed).maybe.objects() {
-            let own = self.builtin(object, Builtin::Name).maybe;
+        for &object in self.read(Place::Renamed).values.objects() {
+            let own = self.builtin(object, Builtin::Name).values;
             let may_match = |pattern: &&[u8]| match own.names() {
                 Some(names) => names.iter().any(|name| matches_wildcard(pattern, name.as_bytes())),
                 None => pattern.contains(&b'*') || own.may_be_text(pattern),
@@ -126,21 +126,25 @@ impl Analysis<'_> {
         found
     }
 
-    pub fn members(&mut self, class: ClassId) -> Maybe {
-        let (spawned, code) = (self.read(Place::Spawned).maybe.objects, self.code);
+    pub fn members(&mut self, class: ClassId) -> ValueSet {
+        let (spawned, code) = (self.read(Place::Spawned).values.objects, self.code);
         let Directory { placed, members, .. } = &mut self.directory;
         let first = || (0, placed.get(&class).cloned().unwrap_or_default());
         let (known, members) = members.entry(class).or_insert_with(first);
         if std::mem::replace(known, spawned.len()) != spawned.len() {
             members.absorb(&spawned.filter(|&object| code.is_a(object, class)));
         }
-        let all = Maybe::from(members.clone());
-        if all.objects().len() < self.directory.limit { all } else { all.or(&Atom::Anyone.into()) }
+        let all = ValueSet::from(members.clone());
+        if all.objects().len() < self.directory.limit {
+            all
+        } else {
+            all.or(&Atom::AnyEntity.into())
+        }
     }
 
     /// Those that are of a class.
-    pub fn only(&mut self, entities: &Maybe, class: ClassId) -> Maybe {
-        if entities.has(&Atom::Anyone) {
+    pub fn only(&mut self, entities: &ValueSet, class: ClassId) -> ValueSet {
+        if entities.has(&Atom::AnyEntity) {
             return entities.with_objects(self.members(class).objects);
         }
         entities.with_objects(entities.objects.filter(|&object| self.code.is_a(object, class)))

@@ -4,7 +4,7 @@ use super::analysis::{Analysis, Purpose, Val};
 use super::bound::Bound;
 use super::clock::Timed;
 use super::dependence::Scope;
-use super::maybe::{Atom, Maybe, Sort};
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, Intrinsic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
@@ -20,12 +20,12 @@ impl<'a> Analysis<'a> {
     pub fn checked(&mut self, ty: TypeId, result: Val) -> Val {
         let Purpose::Dependences(Scope { limits, .. }) = self.purpose else { return result };
         let is_too_long = match self.schema.types[ty] {
-            Type::Text => may_pass(result.maybe.length, limits.string_size),
-            Type::List(_) | Type::Map(..) => may_pass(result.maybe.length, limits.list_size),
+            Type::Text => may_pass(result.values.length, limits.string_size),
+            Type::List(_) | Type::Map(..) => may_pass(result.values.length, limits.list_size),
             Type::Int | Type::Time | Type::Bits(_) | Type::Enum(_) => {
-                result.maybe.size.may_reach(i64::MAX as f64)
+                result.values.size.may_reach(i64::MAX as f64)
             }
-            Type::Float | Type::Vec3 => result.maybe.size.may_reach(f64::MAX),
+            Type::Float | Type::Vec3 => result.values.size.may_reach(f64::MAX),
             Type::Error
             | Type::Void
             | Type::Bool
@@ -50,14 +50,14 @@ impl<'a> Analysis<'a> {
             UnaryOp::Negate => Atom::Int(int.wrapping_neg()),
             UnaryOp::Complement => Atom::Int(!int),
         };
-        let result = match operand.maybe.ints().filter(|_| self.sort(ty) == Sort::Number) {
-            Some(ints) => Val { maybe: ints.into_iter().map(apply).collect(), ..operand },
+        let result = match operand.values.ints().filter(|_| self.sort(ty) == Sort::Number) {
+            Some(ints) => Val { values: ints.into_iter().map(apply).collect(), ..operand },
             None => self.assemble(ty, &[operand]),
         };
         match op {
             UnaryOp::Not => result,
             UnaryOp::Negate => self.checked(ty, result),
-            UnaryOp::Complement => Val { maybe: result.maybe.sized(Bound::NONE), ..result },
+            UnaryOp::Complement => Val { values: result.values.sized(Bound::NONE), ..result },
         }
     }
 
@@ -70,7 +70,7 @@ impl<'a> Analysis<'a> {
         ty: TypeId,
     ) -> Timed {
         use BinaryOp::*;
-        let [left, right] = operands.each_ref().map(|operand| operand.0.maybe.clone());
+        let [left, right] = operands.each_ref().map(|operand| operand.0.values.clone());
         let divisors = right.numbers().filter(|all| !all.is_empty() && !all.contains(&0.0));
         let size = match op {
             Add | Sub => left.size.plus(right.size),
@@ -87,7 +87,7 @@ impl<'a> Analysis<'a> {
             BitAnd | BitOr | BitXor | ShiftLeft | OrElse => Bound::NONE,
             Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | And | Or => Bound::ONE,
         };
-        let (mut result, line) =
+        let (mut result, linear) =
             self.time_binary(op, &operands[0], &operands[1]).unwrap_or_else(|| {
                 let operands = operands.map(|operand| self.untimed(operand));
                 let is_safe = match op {
@@ -103,20 +103,22 @@ impl<'a> Analysis<'a> {
             });
         let known = match (self.sort(sides[0].ty), self.sort(ty)) {
             (_, Sort::Text) => Some(joined(&left, &right)),
-            (Sort::Number | Sort::Text, Sort::Number) if line.is_none() => fold(op, &left, &right),
+            (Sort::Number | Sort::Text, Sort::Number) if linear.is_none() => {
+                fold(op, &left, &right)
+            }
             (_, Sort::Number | Sort::Reference | Sort::Compound) => None,
         };
-        result.maybe = match known {
+        result.values = match known {
             Some(known) => known,
             None if matches!(self.schema.types[ty], Type::List(_)) => {
-                result.maybe.with_length(left.length.plus(right.length))
+                result.values.with_length(left.length.plus(right.length))
             }
-            None => result.maybe.sized(size),
+            None => result.values.sized(size),
         };
         if matches!(op, Add | Sub | Mul | Div) {
             result = self.checked(ty, result);
         }
-        (result, line)
+        (result, linear)
     }
 
     /// How large one over a divisor can be, unless that is zero.
@@ -135,39 +137,39 @@ impl<'a> Analysis<'a> {
         match (self.sort(inner.ty), self.sort(ty)) {
             (Sort::Reference, Sort::Text) => self.name_of(&value),
             (Sort::Reference, Sort::Reference) => match self.schema.types.entity_class(ty) {
-                Some(class) => Val { maybe: self.only(&value.maybe, class), ..value },
+                Some(class) => Val { values: self.only(&value.values, class), ..value },
                 None => value,
             },
             (Sort::Text, Sort::Text) => value,
             (Sort::Text, Sort::Number | Sort::Reference | Sort::Compound) => {
                 let (size, result) =
-                    (self.size_as_text(&value.maybe, ty), self.assemble(ty, &[value]));
-                Val { maybe: result.maybe.sized(size), ..result }
+                    (self.size_as_text(&value.values, ty), self.assemble(ty, &[value]));
+                Val { values: result.values.sized(size), ..result }
             }
             (Sort::Number, Sort::Number) if inner.ty == TypeId::FLOAT => {
                 let result = self.assemble(ty, &[value]);
                 self.checked(ty, result)
             }
             (Sort::Number, Sort::Number) => {
-                let floats = value.maybe.numbers().filter(|_| ty == TypeId::FLOAT);
+                let floats = value.values.numbers().filter(|_| ty == TypeId::FLOAT);
                 let floats =
                     floats.map(|all| all.into_iter().map(|x| Atom::Float(x.to_bits())).collect());
-                Val { maybe: floats.unwrap_or(value.maybe), ..value }
+                Val { values: floats.unwrap_or(value.values), ..value }
             }
             (Sort::Number | Sort::Reference | Sort::Compound, _) => self.assemble(ty, &[value]),
         }
     }
 
     pub fn name_of(&mut self, entity: &Val) -> Val {
-        let nameless = Val { node: entity.node, maybe: Atom::text(b"").into() };
-        entity.maybe.objects().iter().fold(nameless, |all, &object| {
+        let nameless = Val { node: entity.node, values: Atom::text(b"").into() };
+        entity.values.objects().iter().fold(nameless, |all, &object| {
             let name = self.builtin(object, Builtin::Name);
             self.either(all, &name)
         })
     }
 
     /// Of what map text may be read as.
-    pub fn size_as_text(&self, texts: &Maybe, ty: TypeId) -> Bound {
+    pub fn size_as_text(&self, texts: &ValueSet, ty: TypeId) -> Bound {
         let Some(texts) = texts.texts() else { return Bound::NONE };
         let is_time = self.schema.types.required(ty) == TypeId::TIME;
         let scale = if is_time { self.schema.tickrate.into() } else { 1.0 };
@@ -186,13 +188,13 @@ impl<'a> Analysis<'a> {
         for part in parts {
             let value = self.value(part);
             let printed = self.printed(&value);
-            let maybe = joined(&whole.maybe, &self.as_printed(&value.maybe, part.ty));
-            whole = Val { node: self.join(whole.node, printed), maybe };
+            let values = joined(&whole.values, &self.as_printed(&value.values, part.ty));
+            whole = Val { node: self.join(whole.node, printed), values };
         }
         self.checked(TypeId::TEXT, whole)
     }
 
-    pub fn as_printed(&self, value: &Maybe, ty: TypeId) -> Maybe {
+    pub fn as_printed(&self, value: &ValueSet, ty: TypeId) -> ValueSet {
         if let Some(ints) = value.ints().filter(|ints| ty == TypeId::INT && !ints.is_empty()) {
             return ints.into_iter().map(|int| Atom::text(int.to_string().as_bytes())).collect();
         }
@@ -201,8 +203,8 @@ impl<'a> Analysis<'a> {
             // An empty target prints as `none`.
             Sort::Text if value.may_be_text(b"") => value.clone().or(&Atom::text(b"none").into()),
             Sort::Text => value.clone(),
-            Sort::Number | Sort::Reference => Maybe::any_text(PRINTED),
-            Sort::Compound => Maybe::any_text(value.length.max(Bound::ONE).times(PRINTED)),
+            Sort::Number | Sort::Reference => ValueSet::any_text(PRINTED),
+            Sort::Compound => ValueSet::any_text(value.length.max(Bound::ONE).times(PRINTED)),
         }
     }
 }
@@ -214,36 +216,39 @@ fn may_pass(length: Bound, limit: usize) -> bool {
 }
 
 /// Two strings, one after the other. What is not known of them is a `*` in a pattern.
-fn joined(left: &Maybe, right: &Maybe) -> Maybe {
-    fn parts(side: &Maybe) -> Option<Vec<(&[u8], bool)>> {
+fn joined(left: &ValueSet, right: &ValueSet) -> ValueSet {
+    fn parts(side: &ValueSet) -> Option<Vec<(&[u8], bool)>> {
         let is_exact = side.texts().is_some();
         let patterns = side.patterns().unwrap_or_else(|| vec![b"*"]);
         Some(patterns.into_iter().map(|pattern| (pattern, is_exact)).collect())
     }
-    let texts = Maybe::pairwise((parts(left), parts(right)), |(a, a_is_exact), (b, b_is_exact)| {
-        let mut text = [a, b].concat();
-        text.dedup_by(|next, last| !(a_is_exact && b_is_exact) && (*next, *last) == (b'*', b'*'));
-        if text.len() > LONGEST_TEXT || text == b"*" {
-            Atom::AnyText
-        } else if a_is_exact && b_is_exact {
-            Atom::Text(text.into())
-        } else {
-            Atom::Like(text.into())
-        }
-    });
+    let texts =
+        ValueSet::pairwise((parts(left), parts(right)), |(a, a_is_exact), (b, b_is_exact)| {
+            let mut text = [a, b].concat();
+            text.dedup_by(|next, last| {
+                !(a_is_exact && b_is_exact) && (*next, *last) == (b'*', b'*')
+            });
+            if text.len() > LONGEST_TEXT || text == b"*" {
+                Atom::AnyText
+            } else if a_is_exact && b_is_exact {
+                Atom::Text(text.into())
+            } else {
+                Atom::Pattern(text.into())
+            }
+        });
     texts.unwrap_or(Atom::AnyText.into()).with_length(left.length.plus(right.length))
 }
 
 /// Only what tests of constant keys need is worked out.
-fn fold(op: BinaryOp, left: &Maybe, right: &Maybe) -> Option<Maybe> {
+fn fold(op: BinaryOp, left: &ValueSet, right: &ValueSet) -> Option<ValueSet> {
     use std::cmp::Ordering;
 
     use BinaryOp::*;
     let ints = (left.ints(), right.ints());
     let holds: fn(Ordering) -> bool = match op {
         _ if left.is_empty() || right.is_empty() => return None,
-        BitAnd => return Maybe::pairwise(ints, |a, b| Atom::Int(a & b)),
-        BitOr => return Maybe::pairwise(ints, |a, b| Atom::Int(a | b)),
+        BitAnd => return ValueSet::pairwise(ints, |a, b| Atom::Int(a & b)),
+        BitOr => return ValueSet::pairwise(ints, |a, b| Atom::Int(a | b)),
         Equal => Ordering::is_eq,
         NotEqual => Ordering::is_ne,
         Less => Ordering::is_lt,
@@ -255,11 +260,11 @@ fn fold(op: BinaryOp, left: &Maybe, right: &Maybe) -> Option<Maybe> {
         }
     };
     let compare = |order: Option<Ordering>| Atom::Int(order.is_some_and(holds).into());
-    Maybe::pairwise(ints, |a, b| compare(a.partial_cmp(&b)))
+    ValueSet::pairwise(ints, |a, b| compare(a.partial_cmp(&b)))
         .or_else(|| {
-            Maybe::pairwise((left.texts(), right.texts()), |a, b| compare(a.partial_cmp(b)))
+            ValueSet::pairwise((left.texts(), right.texts()), |a, b| compare(a.partial_cmp(b)))
         })
         .or_else(|| {
-            Maybe::pairwise((left.numbers(), right.numbers()), |a, b| compare(a.partial_cmp(&b)))
+            ValueSet::pairwise((left.numbers(), right.numbers()), |a, b| compare(a.partial_cmp(&b)))
         })
 }

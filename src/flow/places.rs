@@ -4,8 +4,8 @@ use super::Object;
 use super::analysis::{Analysis, Job, Val};
 use super::bound::Bound;
 use super::dependence::{NOTHING, Pace, Resource, applies};
-use super::maybe::{Atom, Maybe};
 use super::set::Set;
+use super::value_set::{Atom, ValueSet};
 use crate::digraph::Node;
 use crate::program::{Builtin, FnId, Home, HostId, InputId, OutputId, Roles, StateId};
 use crate::syntax::Span;
@@ -44,7 +44,7 @@ pub enum Aspect {
     Extent(Home),
     Cancel,
     Unwire(OutputId),
-    Port(Gate, Pin),
+    Port(Port, Pin),
     /// What one handler uses of its port.
     Handler(FnId, Pin),
     /// The locals that share a name with the one of this number.
@@ -57,7 +57,7 @@ pub enum Aspect {
 
 /// A way into an entity's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Gate {
+pub enum Port {
     Input(InputId),
     Output(OutputId),
     Enter(StateId),
@@ -66,7 +66,7 @@ pub enum Gate {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pin {
-    /// It counts as written once anything goes through the gate.
+    /// It counts as written once anything goes through the port.
     Entry,
     Caller,
     Activator,
@@ -79,7 +79,7 @@ pub enum Pin {
 #[derive(Default)]
 pub struct Cell {
     pub node: Node,
-    pub maybe: Maybe,
+    pub values: ValueSet,
     pub is_written: bool,
     /// Whether anything but a moment is ever written to it.
     pub is_given_a_number: bool,
@@ -91,12 +91,12 @@ impl Object {
         Place::Of(self, aspect)
     }
 
-    pub fn port(self, gate: Gate, pin: Pin) -> Place {
-        self.at(Aspect::Port(gate, pin))
+    pub fn port(self, port: Port, pin: Pin) -> Place {
+        self.at(Aspect::Port(port, pin))
     }
 }
 
-/// What goes through a gate.
+/// What goes through a port.
 #[derive(Clone, Default)]
 pub struct Signal {
     /// It decides whether and when.
@@ -111,13 +111,13 @@ pub struct Signal {
 impl Analysis<'_> {
     fn cell(&mut self, place: Place) -> usize {
         let index = self.cells.get_index_of(&place).unwrap_or_else(|| {
-            let maybe = if let Place::Of(object, Aspect::Key(home)) = place {
+            let values = if let Place::Of(object, Aspect::Key(home)) = place {
                 self.first_value(object, home)
             } else {
-                Maybe::default()
+                ValueSet::default()
             };
             self.nodes += 1;
-            let cell = Cell { node: self.nodes - 1, maybe, ..Cell::default() };
+            let cell = Cell { node: self.nodes - 1, values, ..Cell::default() };
             self.cells.insert_full(place, cell).0
         });
         self.access(|accesses| accesses.used.push(index));
@@ -130,12 +130,12 @@ impl Analysis<'_> {
         }
     }
 
-    fn first_value(&self, object: Object, home: Home) -> Maybe {
+    fn first_value(&self, object: Object, home: Home) -> ValueSet {
         if home == Home::Builtin(Builtin::Id) {
-            return Maybe::number(Bound::of(u32::MAX.into()));
+            return ValueSet::number(Bound::of(u32::MAX.into()));
         }
         let ty = self.schema.keys[self.code.key_at(object, home)].ty;
-        Maybe::constant(&self.schema.types, ty, self.code.constant(object, home))
+        ValueSet::constant(&self.schema.types, ty, self.code.constant(object, home))
     }
 
     pub fn node(&mut self, place: Place) -> Node {
@@ -153,7 +153,7 @@ impl Analysis<'_> {
         if cell.readers.last() != Some(&(self.walk.job as u32)) {
             cell.readers.push(self.walk.job as u32);
         }
-        Val { node: cell.node, maybe: cell.maybe.clone() }
+        Val { node: cell.node, values: cell.values.clone() }
     }
 
     #[cfg_attr(test, track_caller)]
@@ -168,28 +168,28 @@ impl Analysis<'_> {
             return;
         }
         // What outlasts a handler can be added to on every tick.
-        if value.maybe.length.degree() > 0 {
+        if value.values.length.degree() > 0 {
             self.seed(value.node);
             let kept = self.node(place);
             self.seed(kept);
         }
-        let (index, mut maybe) = (self.cell(place), self.measured(&value.maybe));
-        if self.cells[index].maybe.objects().len() >= self.directory.limit
+        let (index, mut values) = (self.cell(place), self.measured(&value.values));
+        if self.cells[index].values.objects().len() >= self.directory.limit
             && place != Place::Spawned
         {
-            maybe = maybe.with_objects(Set::Empty).or(&Atom::Anyone.into());
+            values = values.with_objects(Set::Empty).or(&Atom::AnyEntity.into());
         }
         self.access(|accesses| accesses.written.push(index));
         let cell = &mut self.cells[index];
         cell.is_written = true;
-        cell.is_given_a_number |= maybe.atoms() != [Atom::Stamp];
+        cell.is_given_a_number |= values.atoms() != [Atom::Stamp];
         let keeps_rising = |degree| {
             let (count, reading) = self.rises.entry((index, self.walk.job)).or_default();
             *count +=
                 u8::from(std::mem::replace(reading, self.readings_begun) != self.readings_begun);
             super::loops::is_time_to_widen(count, degree)
         };
-        if cell.maybe.store(&maybe, keeps_rising) {
+        if cell.values.store(&values, keeps_rising) {
             for job in cell.readers.drain(..) {
                 if !std::mem::replace(&mut self.jobs[job as usize], true) {
                     self.queue.push_back(job as usize);
@@ -201,18 +201,18 @@ impl Analysis<'_> {
     }
 
     /// Only a proof needs bounds, and they take many readings to settle.
-    pub fn measured(&self, maybe: &Maybe) -> Maybe {
-        let maybe = maybe.clone();
-        if self.wants_sites() { maybe.sized(Bound::ZERO).with_length(Bound::ZERO) } else { maybe }
+    pub fn measured(&self, values: &ValueSet) -> ValueSet {
+        let values = values.clone();
+        if self.wants_sites() { values.sized(Bound::ZERO).with_length(Bound::ZERO) } else { values }
     }
 
     #[cfg_attr(test, track_caller)]
     pub fn mark(&mut self, place: Place, cause: Node) {
-        self.write(place, &Val { node: cause, maybe: Maybe::number(Bound::ZERO) });
+        self.write(place, &Val { node: cause, values: ValueSet::number(Bound::ZERO) });
     }
 
     pub fn is_marked(&mut self, place: Place) -> bool {
-        !self.wants_sites() && !self.read(place).maybe.is_empty()
+        !self.wants_sites() && !self.read(place).values.is_empty()
     }
 
     pub fn builtin(&mut self, object: Object, key: Builtin) -> Val {
@@ -220,13 +220,13 @@ impl Analysis<'_> {
     }
 
     /// Whether they exist.
-    pub fn presence(&mut self, objects: &Maybe) -> Node {
+    pub fn presence(&mut self, objects: &ValueSet) -> Node {
         self.aspect_of_all(objects, Aspect::Exists)
     }
 
-    pub fn aspect_of_all(&mut self, objects: &Maybe, aspect: Aspect) -> Node {
+    pub fn aspect_of_all(&mut self, objects: &ValueSet, aspect: Aspect) -> Node {
         let (Some(notes), set) = (&self.notes, &objects.objects) else { return NOTHING };
-        let is_large = set.len() > super::maybe::MOST_NUMBERS;
+        let is_large = set.len() > super::value_set::MOST_NUMBERS;
         if is_large && let Some(&(_, known)) = notes.unions.get(&(set.as_ptr(), aspect)) {
             self.access(|accesses| accesses.is_partial = true);
             return known;
@@ -246,37 +246,37 @@ impl Analysis<'_> {
         if resizes && !self.wants_sites() {
             self.mark(object.at(Aspect::Extent(home)), NOTHING);
         }
-        let is_a_name = || value.maybe.names().is_none_or(|names| !names.is_empty());
+        let is_a_name = || value.values.names().is_none_or(|names| !names.is_empty());
         if home == Home::Builtin(Builtin::Name) && is_a_name() {
             self.write(Place::Renamed, &Val::fixed(object));
         }
     }
 
-    /// Goes through a gate, and has whatever lies behind it read. Gives the gate's entry.
+    /// Goes through a port, and has whatever lies behind it read. Gives the port's entry.
     #[cfg_attr(test, track_caller)]
-    pub fn send(&mut self, object: Object, gate: Gate, signal: &Signal) -> Node {
-        if applies(0) { self.pass(object, gate, signal) } else { NOTHING }
+    pub fn send(&mut self, object: Object, port: Port, signal: &Signal) -> Node {
+        if applies(0) { self.pass(object, port, signal) } else { NOTHING }
     }
 
-    fn pass(&mut self, object: Object, gate: Gate, signal: &Signal) -> Node {
+    fn pass(&mut self, object: Object, port: Port, signal: &Signal) -> Node {
         if self.walk.dead_since.is_some() {
             return NOTHING;
         }
-        let entry = self.cell(object.port(gate, Pin::Entry));
+        let entry = self.cell(object.port(port, Pin::Entry));
         if !self.cells[entry].is_written {
-            for function in self.behind(object, gate) {
-                self.schedule(Job::Run(object, function, gate));
+            for function in self.behind(object, port) {
+                self.schedule(Job::Run(object, function, port));
             }
         }
         self.cells[entry].is_written = true;
         self.access(|accesses| accesses.written.push(entry));
         self.need(self.cells[entry].node, signal.flow);
         if self.follows_roles {
-            self.write(object.port(gate, Pin::Caller), &signal.roles.caller);
-            self.write(object.port(gate, Pin::Activator), &signal.roles.activator);
+            self.write(object.port(port, Pin::Caller), &signal.roles.caller);
+            self.write(object.port(port, Pin::Activator), &signal.roles.activator);
         }
         for (index, arg) in (0..).zip(&signal.args) {
-            self.write(object.port(gate, Pin::Arg(index)), arg);
+            self.write(object.port(port, Pin::Arg(index)), arg);
         }
         let entry = self.cells[entry].node;
         self.note(|notes| {
@@ -287,23 +287,23 @@ impl Analysis<'_> {
         entry
     }
 
-    /// What comes out of a gate. It is heard only if `attached` says so.
+    /// What comes out of a port. It is heard only if `attached` says so.
     pub fn received(
         &mut self,
         object: Object,
-        gate: Gate,
+        port: Port,
         params: TypeId,
         attached: Node,
     ) -> Signal {
-        let entry = self.node(object.port(gate, Pin::Entry));
+        let entry = self.node(object.port(port, Pin::Entry));
         let [caller, mut activator] = [Pin::Caller, Pin::Activator].map(|pin| {
-            if self.follows_roles { self.read(object.port(gate, pin)) } else { Val::default() }
+            if self.follows_roles { self.read(object.port(port, pin)) } else { Val::default() }
         });
-        if self.wants_sites() && activator.maybe.objects().len() > MOST_ACTIVATORS {
-            activator.maybe = self.anyone();
+        if self.wants_sites() && activator.values.objects().len() > MOST_ACTIVATORS {
+            activator.values = self.any_entity();
         }
         let pins = (0..).zip(self.params(params)).map(|(index, _)| Pin::Arg(index));
-        let args = pins.map(|pin| self.read(object.port(gate, pin))).collect();
+        let args = pins.map(|pin| self.read(object.port(port, pin))).collect();
         Signal {
             flow: self.join(entry, attached),
             roles: Roles { this: Val::fixed(object), caller, activator },
@@ -322,8 +322,8 @@ impl Analysis<'_> {
         }
     }
 
-    pub fn anyone(&mut self) -> Maybe {
-        self.members(ClassId::ENTITY).or(&[Atom::Anyone, Atom::Nobody].into_iter().collect())
+    pub fn any_entity(&mut self) -> ValueSet {
+        self.members(ClassId::ENTITY).or(&[Atom::AnyEntity, Atom::None].into_iter().collect())
     }
 
     /// Nothing about an entity can be kept without the entity.
@@ -334,8 +334,8 @@ impl Analysis<'_> {
             let Place::Of(object, aspect) = place else { continue };
             let exists = self.node(object.at(Aspect::Exists));
             self.need(node, exists);
-            if let Aspect::Port(gate, Pin::Arg(_)) = aspect {
-                let entry = self.node(object.port(gate, Pin::Entry));
+            if let Aspect::Port(port, Pin::Arg(_)) = aspect {
+                let entry = self.node(object.port(port, Pin::Entry));
                 self.need(node, entry);
             }
             let is_id = aspect == Aspect::Key(Home::Builtin(Builtin::Id));

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::analysis::{Analysis, JOB_BUDGET, Job, Purpose, Val};
-use super::maybe::{Atom, Maybe};
-use super::places::Gate;
+use super::places::Port;
 use super::set::Set;
+use super::value_set::{Atom, ValueSet};
 use super::{Code, Object};
 use crate::check::tree::Expr;
 use crate::id::enumerate;
@@ -74,9 +74,9 @@ pub struct Site<'a> {
     pub effect: Effect,
     subjects: Set<Object>,
     /// What the entity or name at which it is aimed may be, before names are looked up.
-    pub aim: Maybe,
+    pub aim: ValueSet,
     /// What a `Write` may write, or the ticks by which a `Fire` may be delayed.
-    pub value: Maybe,
+    pub value: ValueSet,
     pub(super) guard: Option<Rc<Guard<'a>>>,
     /// Whether it may run in the tick in which its handler starts.
     pub is_instant: bool,
@@ -94,7 +94,7 @@ impl<'a> Site<'a> {
 
     /// Whether only a run can tell its subjects, so that they are all that it could mean.
     pub fn is_wild(&self) -> bool {
-        self.aim.has(&Atom::Anyone) || self.aim.has(&Atom::AnyText)
+        self.aim.has(&Atom::AnyEntity) || self.aim.has(&Atom::AnyText)
     }
 
     /// The innermost first, and on through the calls that lead here. Those of `if`, `while`, `when`
@@ -113,8 +113,8 @@ pub struct Flow<'a> {
     /// The sites that have each entity among a few subjects, and those that have many.
     by_subject: FxHashMap<Object, Vec<usize>>,
     broad: Vec<usize>,
-    /// The functions behind each gate, but for listeners.
-    handlers: FxHashMap<(Object, Gate), Vec<FnId>>,
+    /// The functions behind each port, but for listeners.
+    handlers: FxHashMap<(Object, Port), Vec<FnId>>,
     #[cfg(test)]
     pub(super) cells: indexmap::IndexMap<super::Place, super::Cell, rustc_hash::FxBuildHasher>,
 }
@@ -134,7 +134,7 @@ impl<'a> Flow<'a> {
     }
 
     /// A part of the flow, whose cost follows the size of the level. It has only what these entities
-    /// do and set off, and of a crowd of entities only the first [`SAMPLE`].
+    /// do and set off, and of many entities only the first [`SAMPLE`].
     pub fn sample(code: Code<'a>, roots: impl IntoIterator<Item = Object>) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Sites);
         analysis.directory.limit_to(SAMPLE);
@@ -189,8 +189,8 @@ impl<'a> Flow<'a> {
         }
         let mut handlers = FxHashMap::<_, Vec<_>>::default();
         for job in analysis.jobs.into_keys() {
-            if let Job::Run(object, function, gate) = job {
-                handlers.entry((object, gate)).or_default().push(function);
+            if let Job::Run(object, function, port) = job {
+                handlers.entry((object, port)).or_default().push(function);
             }
         }
         Self {
@@ -224,8 +224,8 @@ impl<'a> Flow<'a> {
 
     /// An entity's own handlers for an input, an output or the entry of a state, in any state.
     /// Those who listen to an output are found by their `Listen` and `Wire` sites.
-    pub fn handlers(&self, this: Object, gate: Gate) -> impl Iterator<Item = Run> {
-        let functions = self.handlers.get(&(this, gate)).into_iter().flatten();
+    pub fn handlers(&self, this: Object, port: Port) -> impl Iterator<Item = Run> {
+        let functions = self.handlers.get(&(this, port)).into_iter().flatten();
         functions.map(move |&function| Run { this, function })
     }
 }
@@ -284,17 +284,17 @@ impl<'a> Analysis<'a> {
     }
 
     /// Notes a site that is aimed at these entities themselves.
-    pub(super) fn site(&mut self, code: &'a Expr, effect: Effect, aim: &Maybe) {
-        self.aimed_site(code, effect, aim, aim.objects.clone(), Maybe::default());
+    pub(super) fn site(&mut self, code: &'a Expr, effect: Effect, aim: &ValueSet) {
+        self.aimed_site(code, effect, aim, aim.objects.clone(), ValueSet::default());
     }
 
     pub(super) fn aimed_site(
         &mut self,
         code: &'a Expr,
         effect: Effect,
-        aim: &Maybe,
+        aim: &ValueSet,
         subjects: Set<Object>,
-        value: Maybe,
+        value: ValueSet,
     ) {
         let is_idle = || subjects.is_empty() && !aim.has_text();
         if !self.wants_sites() || is_idle() && self.code.is_library(code.span) {
@@ -312,7 +312,7 @@ impl<'a> Analysis<'a> {
             value,
             guard: walk.guard.clone(),
             is_instant: walk.is_instant,
-            is_certain: walk.loops + walk.doubts == 0 && !walk.may_have_left,
+            is_certain: walk.loops + walk.unguarded == 0 && !walk.may_have_left,
             is_dead: walk.dead_since.is_some(),
         });
     }

@@ -3,11 +3,11 @@
 use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
-use super::dependence::CROWD;
+use super::dependence::MAX_INSTANCES;
 use super::loops::is_time_to_widen;
-use super::maybe::{Atom, Maybe, Sort};
 use super::places::Aspect;
 use super::sites::Effect;
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::program::{Builtin, Home, Intrinsic, KeyId};
@@ -43,18 +43,18 @@ impl<'a> Analysis<'a> {
     fn may_lack(&mut self, base: &'a Expr, [whole, index]: &[Val; 2]) -> Option<Node> {
         let mut extent = whole.node;
         if let ExprKind::Intrinsic { op: Intrinsic::Split, args } = &base.kind
-            && index.maybe.atoms() == [Atom::Int(0)]
-            && !self.value(&args[1]).maybe.admits_zero(Sort::Text)
+            && index.values.atoms() == [Atom::Int(0)]
+            && !self.value(&args[1]).values.admits_zero(Sort::Text)
         {
             return None;
         }
         if let ExprKind::Key { entity, key } = &base.kind {
             let (entity, home) = (self.value(entity), self.schema.keys[*key].home);
-            let owners = entity.maybe.objects();
+            let owners = entity.values.objects();
             if owners.iter().all(|owner| !self.is_marked(owner.at(Aspect::Extent(home)))) {
                 if owners
                     .iter()
-                    .all(|&owner| has_items(self.code.constant(owner, home), &index.maybe))
+                    .all(|&owner| has_items(self.code.constant(owner, home), &index.values))
                 {
                     return None;
                 }
@@ -91,13 +91,13 @@ impl<'a> Analysis<'a> {
             // A map has no more entries than there are keys for it.
             let length = if !resizes {
                 Bound::ZERO
-            } else if index.maybe.texts().is_some() || index.maybe.ints().is_some() {
-                Bound::of(CROWD)
+            } else if index.values.texts().is_some() || index.values.ints().is_some() {
+                Bound::of(MAX_INSTANCES)
             } else {
-                old.maybe.length.plus(Bound::ONE)
+                old.values.length.plus(Bound::ONE)
             };
             let mut whole = self.assemble(base.ty, &[value, index]);
-            whole.maybe.length = whole.maybe.length.max(length);
+            whole.values.length = whole.values.length.max(length);
             self.store(base, whole, Store { resizes, is_there: true, ..how });
         } else if let ExprKind::Local(local) = place.kind {
             self.store_local(local, &value);
@@ -108,7 +108,7 @@ impl<'a> Analysis<'a> {
             let (flags, node) = self.flags(flag);
             for flag in flags {
                 self.store_key(
-                    &Val { node, maybe: Object::WORLD.into() },
+                    &Val { node, values: Object::WORLD.into() },
                     flag,
                     value.clone(),
                     how,
@@ -122,7 +122,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn store_local(&mut self, local: LocalId, value: &Val) {
-        let (stored, maybe) = (self.flow_and(value.node), self.measured(&value.maybe));
+        let (stored, values) = (self.flow_and(value.node), self.measured(&value.values));
         let (dead_since, is_in_loop) = (self.walk.dead_since, self.walk.loops > 0);
         let Some(binding) = &mut self.walk.frame().locals[local.index()] else { return };
         if dead_since.is_some_and(|first| binding.number < first) {
@@ -132,7 +132,7 @@ impl<'a> Analysis<'a> {
             binding.rises += u8::from(is_in_loop);
             is_time_to_widen(&mut binding.rises, degree)
         };
-        let (node, grew) = (binding.value.node, binding.value.maybe.store(&maybe, keeps_rising));
+        let (node, grew) = (binding.value.node, binding.value.values.store(&values, keeps_rising));
         binding.is_present = false;
         let grown = if grew { binding.number } else { usize::MAX };
         self.walk.oldest_grown = self.walk.oldest_grown.min(grown);
@@ -140,13 +140,13 @@ impl<'a> Analysis<'a> {
     }
 
     fn store_key(&mut self, entity: &Val, key: KeyId, value: Val, how: Store<'a>) {
-        let (owners, home) = (self.owners(&entity.maybe, key), self.schema.keys[key].home);
+        let (owners, home) = (self.owners(&entity.values, key), self.schema.keys[key].home);
         self.aimed_site(
             how.code,
             Effect::Write(home),
             &owners,
             owners.objects.clone(),
-            value.maybe.clone(),
+            value.values.clone(),
         );
         let value = Val { node: self.join_all([self.walk.flow, entity.node, value.node]), ..value };
         for &owner in owners.objects() {
@@ -160,7 +160,7 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn has_items(collection: &Value, indices: &Maybe) -> bool {
+fn has_items(collection: &Value, indices: &ValueSet) -> bool {
     let has = |index: &Atom| match (collection, index) {
         (Value::List(items), &Atom::Int(index)) => (0..items.len() as i64).contains(&index),
         (Value::Map(pairs), &Atom::Int(key)) => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
-use super::{Effect, Flow, Gate, Object};
+use super::{Effect, Flow, Object, Port};
 use crate::compile::Level;
 use crate::id::enumerate;
 use crate::load::Disk;
@@ -33,7 +33,8 @@ fn the_flow_has_every_event_of_the_language_fixtures() {
     let paths = files("tests/lang", ".wire");
     let plays = paths.iter().filter_map(|path| {
         let source = read(path);
-        let marks = |mark| source.lines().filter_map(move |line| Some(line.split_once(mark)?.1));
+        let marks =
+            |mark| source.lines().filter_map(move |linear| Some(linear.split_once(mark)?.1));
         let is_about_lints = path.starts_with("tests/lang/lints");
         if source.contains("// error:") || is_about_lints && !source.contains("// prints:") {
             return None;
@@ -203,10 +204,10 @@ impl Edge {
     /// Whether the engine does it without a site, and the flow knows that it may.
     fn is_the_engines(&self, flow: &Flow) -> bool {
         let is_from_outside = |(input, _): (InputId, _)| {
-            self.is(Effect::Fire(input), flow) && flow.may_pass(self.subject, Gate::Input(input))
+            self.is(Effect::Fire(input), flow) && flow.may_pass(self.subject, Port::Input(input))
         };
         let is_overlap = |output: OutputId| {
-            self.is(Effect::Emit(output), flow) && flow.may_pass(self.subject, Gate::Output(output))
+            self.is(Effect::Emit(output), flow) && flow.may_pass(self.subject, Port::Output(output))
         };
         match self.span {
             Some(span) => self.follows_parent(span, flow),
@@ -306,9 +307,9 @@ impl Flow<'_> {
         self.cells.get(&place).is_some_and(|cell| cell.is_written)
     }
 
-    /// Whether anything may go through a gate. An overlap does so without a site.
-    fn may_pass(&self, object: Object, gate: Gate) -> bool {
-        self.is_written(object.port(gate, super::Pin::Entry))
+    /// Whether anything may go through a port. An overlap does so without a site.
+    fn may_pass(&self, object: Object, port: Port) -> bool {
+        self.is_written(object.port(port, super::Pin::Entry))
     }
 
     /// Whether a key may change. A parent moves its child without a site.

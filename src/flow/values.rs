@@ -3,11 +3,11 @@
 use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
-use super::clock::{Line, Timed};
-use super::control::Reach;
+use super::clock::{LinearTime, Timed};
+use super::control::JumpScope;
 use super::dependence::NOTHING;
-use super::maybe::{Atom, Maybe, Sort};
 use super::places::{Aspect, Place};
+use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
 use crate::program::{Builtin, FnKind, Home, KeyId};
@@ -34,16 +34,17 @@ impl<'a> Analysis<'a> {
     pub fn timed(&mut self, expr: &'a Expr) -> Timed {
         self.budget -= 1;
         let outer = self.walk.span.replace(expr.span);
-        let (mut value, line) = deeper(|| self.evaluate(expr));
+        let (mut value, linear) = deeper(|| self.evaluate(expr));
         self.walk.span = outer;
         if expr.ty == TypeId::BOOL {
-            value.maybe.size = Bound::ONE;
+            value.values.size = Bound::ONE;
         }
-        if value.maybe.objects.has(&self.walk.object) && !matches!(expr.bare().kind, ExprKind::This)
+        if value.values.objects.has(&self.walk.object)
+            && !matches!(expr.bare().kind, ExprKind::This)
         {
             self.access(|accesses| accesses.is_aliased = true);
         }
-        (value, line)
+        (value, linear)
     }
 
     fn evaluate(&mut self, expr: &'a Expr) -> Timed {
@@ -53,11 +54,11 @@ impl<'a> Analysis<'a> {
             // These may have to do with `now`.
             Now => {
                 self.node(Place::Now);
-                return (Val::fixed(Maybe::number(Bound::TICKS)), Some(Line::NOW));
+                return (Val::fixed(ValueSet::number(Bound::TICKS)), Some(LinearTime::NOW));
             }
             Local(local) => {
                 let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
-                return (binding.value, binding.line);
+                return (binding.value, binding.linear);
             }
             Key { entity, key } => return self.key(entity, *key),
             Convert(inner) if self.is_same_time(expr) => return self.timed(inner),
@@ -70,7 +71,7 @@ impl<'a> Analysis<'a> {
             }
 
             Error => Val::default(),
-            Const(value) => Val::fixed(Maybe::constant(&schema.types, expr.ty, value)),
+            Const(value) => Val::fixed(ValueSet::constant(&schema.types, expr.ty, value)),
             This => self.walk.this(),
             Caller => {
                 self.use_roles();
@@ -95,7 +96,7 @@ impl<'a> Analysis<'a> {
             List(_) | Map(_) => {
                 let parts = self.operands(expr);
                 let mut whole = self.assemble(expr.ty, &parts);
-                whole.maybe.length = whole.maybe.length.max(Bound::of(parts.len() as f64));
+                whole.values.length = whole.values.length.max(Bound::of(parts.len() as f64));
                 whole
             }
             Concat(parts) => self.concat(parts),
@@ -109,8 +110,8 @@ impl<'a> Analysis<'a> {
             Is { entity, class } => self.is(entity, *class),
             InState { entity, .. } => {
                 let entity = self.value(entity);
-                let states = self.aspect_of_all(&entity.maybe, Aspect::State);
-                Val { node: self.join(entity.node, states), maybe: Maybe::number(Bound::ONE) }
+                let states = self.aspect_of_all(&entity.values, Aspect::State);
+                Val { node: self.join(entity.node, states), values: ValueSet::number(Bound::ONE) }
             }
 
             Block(statements) => self.block(statements),
@@ -175,7 +176,7 @@ impl<'a> Analysis<'a> {
             Fail(message) => {
                 self.value(message);
                 self.fault(NOTHING);
-                self.exit(Reach::Function);
+                self.exit(JumpScope::Function);
             }
             Super { input, args } => self.call_super(statement, *input, args),
             Fire(fire) => self.fire(statement, fire),
@@ -183,7 +184,7 @@ impl<'a> Analysis<'a> {
             Remove(target) => self.remove(statement, target),
             Goto(state) => {
                 self.goto(statement, *state);
-                self.exit(Reach::Function);
+                self.exit(JumpScope::Function);
             }
             Wait(ticks) => self.wait(span, Some(ticks), None),
             WaitUntil { condition, within } => self.wait(span, within.as_deref(), Some(condition)),
@@ -242,14 +243,14 @@ impl<'a> Analysis<'a> {
     pub fn assemble(&mut self, ty: TypeId, parts: &[Val]) -> Val {
         let (node, sort) = (self.join_all(parts.iter().map(|part| part.node)), self.sort(ty));
         if sort == Sort::Number {
-            let size = parts.iter().fold(Bound::ZERO, |size, part| size.max(part.maybe.size));
-            return Val { node, maybe: Maybe::number(size) };
+            let size = parts.iter().fold(Bound::ZERO, |size, part| size.max(part.values.size));
+            return Val { node, values: ValueSet::number(size) };
         }
-        let all = parts.iter().fold(Maybe::default(), |all, part| all.or(&part.maybe));
-        let maybe = all.fitted(sort);
+        let all = parts.iter().fold(ValueSet::default(), |all, part| all.or(&part.values));
+        let values = all.fitted(sort);
         match self.schema.types.entity_class(ty) {
-            Some(class) => Val { node, maybe: self.only(&maybe, class) },
-            None => Val { node, maybe },
+            Some(class) => Val { node, values: self.only(&values, class) },
+            None => Val { node, values },
         }
     }
 
@@ -257,7 +258,7 @@ impl<'a> Analysis<'a> {
     pub fn blend(&mut self, ty: TypeId, parts: &[Val]) -> Val {
         let mut value = self.assemble(ty, parts);
         for part in parts {
-            let presence = self.presence(&part.maybe);
+            let presence = self.presence(&part.values);
             value.node = self.join(value.node, presence);
         }
         value
@@ -277,9 +278,9 @@ impl<'a> Analysis<'a> {
         if is_sure || self.wants_sites() {
             return value;
         }
-        let presence = self.presence(&value.maybe);
-        let may_be_missing = value.maybe.has(&Atom::Nobody)
-            || value.maybe.objects().iter().any(|one| self.is_marked(one.at(Aspect::Exists)));
+        let presence = self.presence(&value.values);
+        let may_be_missing = value.values.has(&Atom::None)
+            || value.values.objects().iter().any(|one| self.is_marked(one.at(Aspect::Exists)));
         if may_be_missing {
             let cause = self.join(value.node, presence);
             self.fault(cause);
@@ -294,17 +295,17 @@ impl<'a> Analysis<'a> {
     }
 
     /// Those among some entities that have a key.
-    pub fn owners(&mut self, entities: &Maybe, key: KeyId) -> Maybe {
+    pub fn owners(&mut self, entities: &ValueSet, key: KeyId) -> ValueSet {
         self.only(entities, self.schema.keys[key].class)
     }
 
     fn key(&mut self, entity: &'a Expr, key: KeyId) -> Timed {
         let entity = self.present(entity);
-        let mut all = Val { node: entity.node, maybe: Maybe::default() };
-        let owners = self.owners(&entity.maybe, key);
+        let mut all = Val { node: entity.node, values: ValueSet::default() };
+        let owners = self.owners(&entity.values, key);
         if let [only] = *owners.objects() {
-            let (value, line) = self.read_key(only, key);
-            return (self.either(value, &all), line);
+            let (value, linear) = self.read_key(only, key);
+            return (self.either(value, &all), linear);
         }
         for &owner in owners.objects() {
             let value = self.read_key(owner, key);
@@ -323,7 +324,7 @@ impl<'a> Analysis<'a> {
     pub fn flags(&mut self, flag: &'a Expr) -> (Vec<KeyId>, Node) {
         let value = self.present(flag);
         let key = |atom: &Atom| if let Atom::Flag(key) = *atom { Some(key) } else { None };
-        (value.maybe.atoms().iter().filter_map(key).collect(), value.node)
+        (value.values.atoms().iter().filter_map(key).collect(), value.node)
     }
 
     fn flag_value(&mut self, flag: &'a Expr) -> Val {
@@ -332,43 +333,43 @@ impl<'a> Analysis<'a> {
             let value = self.read_key(Object::WORLD, flag).0;
             node = self.join(node, value.node);
         }
-        Val { node, maybe: Maybe::number(Bound::ONE) }
+        Val { node, values: ValueSet::number(Bound::ONE) }
     }
 
     fn bind_present(&mut self, local: LocalId, value: &'a Expr) -> Val {
         let value = self.value(value);
         let ty = self.code.bodies[self.walk.frame().function.index()].locals[local].ty;
-        self.bind(local, Val { maybe: value.maybe.fitted(self.sort(ty)), ..value }, true);
+        self.bind(local, Val { values: value.values.fitted(self.sort(ty)), ..value }, true);
         let is_never = matches!(self.schema.types[ty], Type::Entity(_))
-            && value.maybe.objects().is_empty()
-            && !value.maybe.is_empty();
+            && value.values.objects().is_empty()
+            && !value.values.is_empty();
         let truth = self.blend(TypeId::BOOL, &[value]);
-        if is_never { Val { maybe: Atom::Int(0).into(), ..truth } } else { truth }
+        if is_never { Val { values: Atom::Int(0).into(), ..truth } } else { truth }
     }
 
     fn by_id(&mut self, id: u32) -> Val {
         let placed = self.schema.placed.get(..=id as usize);
         if placed.is_some_and(|placed| placed.iter().all(|one| one.condition.is_none())) {
-            return Val::fixed(Maybe::from(Object(id)).or(&Atom::Nobody.into()));
+            return Val::fixed(ValueSet::from(Object(id)).or(&Atom::None.into()));
         }
-        let maybe = self.anyone();
-        let (ids, presence) = (self.node(Place::Ids), self.presence(&maybe));
-        Val { node: self.join(ids, presence), maybe }
+        let values = self.any_entity();
+        let (ids, presence) = (self.node(Place::Ids), self.presence(&values));
+        Val { node: self.join(ids, presence), values }
     }
 
     fn is(&mut self, entity: &'a Expr, class: ClassId) -> Val {
         let entity = self.value(entity);
-        let fitting = self.only(&entity.maybe, class);
+        let fitting = self.only(&entity.values, class);
         let presence = self.presence(&fitting);
         let is_never = fitting.objects().is_empty();
-        let maybe = if is_never { Atom::Int(0).into() } else { Maybe::number(Bound::ONE) };
-        Val { node: self.join(entity.node, presence), maybe }
+        let values = if is_never { Atom::Int(0).into() } else { ValueSet::number(Bound::ONE) };
+        Val { node: self.join(entity.node, presence), values }
     }
 
     /// An entity prints as its name, or else as its classname and id.
     pub fn printed(&mut self, value: &Val) -> Node {
         let [name, classname, id] = [Builtin::Name, Builtin::Classname, Builtin::Id]
-            .map(|key| self.aspect_of_all(&value.maybe, Aspect::Key(Home::Builtin(key))));
+            .map(|key| self.aspect_of_all(&value.values, Aspect::Key(Home::Builtin(key))));
         self.join_all([value.node, name, classname, id])
     }
 }

@@ -1,10 +1,10 @@
 //! `wait`, `wait until`, `every` and `when`.
 
 use super::analysis::{Analysis, Val};
-use super::control::{Frame, Reach};
+use super::control::{Frame, JumpScope};
 use super::dependence::Resource;
-use super::maybe::{Atom, Maybe};
 use super::places::Aspect;
+use super::value_set::{Atom, ValueSet};
 use crate::check::tree::Expr;
 use crate::digraph::Node;
 use crate::program::{Builtin, FnKind, OutputId, Roles};
@@ -20,13 +20,13 @@ impl<'a> Analysis<'a> {
         self.need(timer, self.walk.flow);
         self.need(timer, paused.node);
         self.walk.flow = timer;
-        (timer, paused.maybe.may_be(true))
+        (timer, paused.values.may_be(true))
     }
 
     /// A delay, which faults unless it `is_valid`.
     pub fn delay(&mut self, ticks: &'a Expr, is_valid: impl Fn(f64) -> bool) -> Val {
         let delay = self.value(ticks);
-        if !delay.maybe.is_always(is_valid) {
+        if !delay.values.is_always(is_valid) {
             self.fault(delay.node);
         }
         delay
@@ -34,15 +34,15 @@ impl<'a> Analysis<'a> {
 
     pub fn wait(&mut self, span: Span, ticks: Option<&'a Expr>, condition: Option<&'a Expr>) {
         let delay = ticks.map(|ticks| self.delay(ticks, |ticks| ticks >= 0.0));
-        let is_no_time = delay.as_ref().is_some_and(|it| it.maybe.is_always(|ticks| ticks == 0.0));
+        let is_no_time = delay.as_ref().is_some_and(|it| it.values.is_always(|ticks| ticks == 0.0));
         self.walk.may_have_left |= !is_no_time && self.walk.dead_since.is_none();
         let (timer, may_pause) = self.timer(span);
         let (mut longest, mut takes_a_tick) = (f64::INFINITY, false);
         if let Some(delay) = delay {
             self.need(timer, delay.node);
             self.takes_time(timer);
-            longest = if may_pause { longest } else { delay.maybe.size.limit() };
-            takes_a_tick = condition.is_none() && delay.maybe.is_always(|ticks| ticks > 0.0);
+            longest = if may_pause { longest } else { delay.values.size.limit() };
+            takes_a_tick = condition.is_none() && delay.values.is_always(|ticks| ticks > 0.0);
         }
         self.walk.is_instant &= !takes_a_tick;
         self.walk.elapsed =
@@ -61,7 +61,7 @@ impl<'a> Analysis<'a> {
             }
         }
         self.hold_locals(timer);
-        self.jump(Reach::Handler);
+        self.jump(JumpScope::Handler);
     }
 
     /// A local that is left out comes back as zero. One that cannot be zero must be kept.
@@ -70,13 +70,13 @@ impl<'a> Analysis<'a> {
         for frame in &self.walk.frames {
             let locals = &self.code.bodies[frame.function.index()].locals;
             for (local, binding) in locals.iter().zip(&frame.locals) {
-                let Some(Val { node, maybe }) = binding.as_ref().map(|bound| &bound.value) else {
+                let Some(Val { node, values }) = binding.as_ref().map(|bound| &bound.value) else {
                     continue;
                 };
-                if local.name.is_empty() || !maybe.admits_zero(self.sort(local.ty)) {
+                if local.name.is_empty() || !values.admits_zero(self.sort(local.ty)) {
                     held.push(*node);
                 }
-                if maybe.length.degree() > 0 && self.walk.pace.repeats {
+                if values.length.degree() > 0 && self.walk.pace.repeats {
                     growing.push(*node);
                 }
             }
@@ -103,8 +103,8 @@ impl<'a> Analysis<'a> {
     /// From here on, the code is what an entity does of itself, on any later tick.
     fn run_alone(&mut self) {
         // The timer still holds its roles, and loses them unless they matter.
-        let alone = Roles::alone(Maybe::from(self.walk.object).or(&Atom::Nobody.into()));
-        (self.walk.caller.maybe, self.walk.activator.maybe) = (alone.caller, alone.activator);
+        let alone = Roles::alone(ValueSet::from(self.walk.object).or(&Atom::None.into()));
+        (self.walk.caller.values, self.walk.activator.values) = (alone.caller, alone.activator);
         self.walk.may_have_left = true;
         (self.walk.is_instant, self.walk.pace) = (false, self.each_tick(self.walk.object));
     }
@@ -131,7 +131,7 @@ impl<'a> Analysis<'a> {
         self.need(timer, period);
         // It skips its turns while its body waits.
         let (_, stops) =
-            self.scope(None, |this| this.scope(Some(Reach::Function), |this| this.value(body)));
+            self.scope(None, |this| this.scope(Some(JumpScope::Function), |this| this.value(body)));
         self.need(timer, stops);
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::wiring::End;
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind};
-use crate::flow::{Atom, Maybe, Object, Site};
+use crate::flow::{Atom, Object, Site, ValueSet};
 use crate::program::{KeyId, PlacedId};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
@@ -64,7 +64,13 @@ impl<'a> Ends<'a> {
     }
 
     /// What an operand of a site stands for, given the values that it may have.
-    pub fn aims(&self, site: &Site, operand: &Expr, values: &Maybe, wiring: &Wiring) -> Vec<Aim> {
+    pub fn aims(
+        &self,
+        site: &Site,
+        operand: &Expr,
+        values: &ValueSet,
+        wiring: &Wiring,
+    ) -> Vec<Aim> {
         let end = match &operand.bare().kind {
             ExprKind::This => self.of_object(site.run.this),
             ExprKind::Placed(entity) => End::Entity(*entity),
@@ -77,12 +83,18 @@ impl<'a> Ends<'a> {
         vec![Aim { end, origin: Origin::Site }]
     }
 
-    fn computed(&self, site: &Site, operand: &Expr, values: &Maybe, wiring: &Wiring) -> Vec<Aim> {
+    fn computed(
+        &self,
+        site: &Site,
+        operand: &Expr,
+        values: &ValueSet,
+        wiring: &Wiring,
+    ) -> Vec<Aim> {
         let mut aims = self.in_keys(site, operand, values);
         let known: FxHashSet<_> = aims.iter().map(|aim| aim.end.clone()).collect();
-        let mut is_vague = values.has(&Atom::AnyText) || values.has(&Atom::Anyone);
+        let mut is_vague = values.has(&Atom::AnyText) || values.has(&Atom::AnyEntity);
         for atom in values.atoms() {
-            let (Atom::Text(text) | Atom::Like(text)) = atom else { continue };
+            let (Atom::Text(text) | Atom::Pattern(text)) = atom else { continue };
             let name = Text::from(&**text);
             let end = End::Name(name.clone());
             if text.is_empty() || known.contains(&end) {
@@ -115,14 +127,15 @@ impl<'a> Ends<'a> {
         aims
     }
 
-    fn in_keys(&self, site: &Site, operand: &Expr, values: &Maybe) -> Vec<Aim> {
+    fn in_keys(&self, site: &Site, operand: &Expr, values: &ValueSet) -> Vec<Aim> {
         let Some(this) = self.level.flow_code().placed_id(site.run.this) else { return vec![] };
         let home = |key: KeyId| self.level.schema.keys[key].home;
         let is_meant = |held: &&Held| match (own_key(operand), &held.end) {
             (Some(key), _) => home(key) == home(held.key),
             (None, End::Name(name)) => values.has(&Atom::text(name.as_bytes())),
             (None, &End::Entity(entity)) => {
-                !values.has(&Atom::Anyone) && values.objects().binary_search(&entity.into()).is_ok()
+                !values.has(&Atom::AnyEntity)
+                    && values.objects().binary_search(&entity.into()).is_ok()
             }
             (None, _) => false,
         };

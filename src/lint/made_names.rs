@@ -66,7 +66,7 @@ fn written(level: Level, site: &Site) -> Vec<Text> {
         return vec![[start.as_bytes(), &pattern(value)].concat().into()];
     }
     let name = |atom: &Atom| match atom {
-        Atom::Text(text) | Atom::Like(text) => Some(Text::from(&**text)),
+        Atom::Text(text) | Atom::Pattern(text) => Some(Text::from(&**text)),
         Atom::AnyText => Some("*".into()),
         _ => None,
     };

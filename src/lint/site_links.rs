@@ -8,7 +8,7 @@ use super::ends::{Aim, Ends, Origin};
 use super::wiring::{Cause, Delay, End, Guard, Link, LinkKind, Via};
 use super::{Level, Wiring};
 use crate::check::tree::{Expr, ExprKind, Wire};
-use crate::flow::{Effect, Flow, Maybe, Object, Run, Site};
+use crate::flow::{Effect, Flow, Object, Run, Site, ValueSet};
 use crate::program::{FnId, FnKind, Home, KeyId, KeyRole, PlacedId, Purpose};
 use crate::value::Value;
 
@@ -257,7 +257,7 @@ impl Builder<'_, '_> {
         let closure = wire.closure.as_ref().map(|&(function, _)| Run { function, ..site.run });
         // A wire whose source nothing can be fires nothing.
         let fire = self.flow.sites_of(closure.unwrap_or(site.handler)).iter().rfind(is_its_fire);
-        let nothing = Maybe::default();
+        let nothing = ValueSet::default();
         let (aim, ticks) = fire.map_or((&nothing, &nothing), |fire| (&fire.aim, &fire.value));
         let mut link = Link {
             cause: Cause::Output(wire.output),
@@ -331,7 +331,7 @@ fn cause(kind: FnKind) -> Cause {
     }
 }
 
-fn delay(written: Option<&Expr>, ticks: &Maybe) -> Delay {
+fn delay(written: Option<&Expr>, ticks: &ValueSet) -> Delay {
     let Some(written) = written else { return Delay::None };
     match (written.as_constant().and_then(Value::as_int), ticks.ints().as_deref()) {
         (Some(ticks), _) | (None, Some(&[ticks])) => Delay::of(ticks),

@@ -20,7 +20,7 @@ use crate::program::{
 use crate::runtime::NameId;
 use crate::runtime::Wire;
 use crate::runtime::{Handle, World};
-use crate::runtime::{Letter, TimerKind, TimerState};
+use crate::runtime::{Message, TimerKind, TimerState};
 use crate::value::{ClassId, TypeId, Value};
 
 impl Save {
@@ -268,7 +268,7 @@ impl<'a> Capture<'a> {
     }
 
     fn fire(&mut self, timer: &TimerState) -> format::Fire {
-        let ((caller, activator), Letter { to, input }) = (timer.roles, timer.letter);
+        let ((caller, activator), Message { to, input }) = (timer.roles, timer.message);
         let params = self.program.schema.inputs[input].params;
         format::Fire {
             caller: self.role(caller),
@@ -363,8 +363,8 @@ fn draw(outcome: &Value) -> Datum {
 
 fn overruns(world: &World) -> Option<format::Overruns> {
     let budget = world.budget();
-    (budget.strikes > 0).then(|| format::Overruns {
-        count: budget.strikes,
+    (budget.overruns > 0).then(|| format::Overruns {
+        count: budget.overruns,
         in_last_tick: budget.has_overrun,
         steps_needed: (budget.granted - budget.fuel).clamp(0, u32::MAX.into()) as u32,
     })

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::dice::{Gap, WIDEST_RANGE};
+use super::chooser::{Gap, WIDEST_RANGE};
 use super::report::{Growth, MOST_ITEMS, listed};
 use super::rules::Rules;
 use super::runner::Runner;
-use super::search::{Stop, Survey};
+use super::search::{StateSpace, Stop};
 use crate::check::counted;
 use crate::program::{Candidate, Choices, KeyId, PlacedId, Schema};
 use crate::runtime::snapshot::{Origin, Part, cell};
@@ -15,8 +15,8 @@ use crate::value::{ClassId, Value};
 /// How many cells are blamed for a search that did not end.
 const MOST_GROWTHS: usize = 5;
 
-pub fn reasons(rules: &Rules, survey: &Survey) -> Vec<String> {
-    let stop = survey.stop.iter().map(|stop| match stop {
+pub fn reasons(rules: &Rules, space: &StateSpace) -> Vec<String> {
+    let stop = space.stop.iter().map(|stop| match stop {
         Stop::States(limit) => format!("the limit of {} was reached", counted(*limit, "state")),
         Stop::Memory => "the limit on memory was reached".into(),
         Stop::Growth => "a value keeps growing, and may never repeat".into(),
@@ -25,7 +25,7 @@ pub fn reasons(rules: &Rules, survey: &Survey) -> Vec<String> {
         Stop::Failure(why) => why.clone(),
     });
     let schema = &rules.program.schema;
-    let gaps = survey.gaps.iter().take(MOST_ITEMS).map(|gap| match *gap {
+    let gaps = space.gaps.iter().take(MOST_ITEMS).map(|gap| match *gap {
         Gap::Draw(span) => {
             let (file, line) = rules.level.sources.place(span);
             format!(
@@ -46,8 +46,8 @@ pub fn reasons(rules: &Rules, survey: &Survey) -> Vec<String> {
 }
 
 /// The cells with the most values.
-pub fn growth(runner: &Runner, survey: &Survey) -> Vec<Growth> {
-    let Some(last) = survey.keys.len().checked_sub(1).filter(|_| survey.stop.is_some()) else {
+pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
+    let Some(last) = space.keys.len().checked_sub(1).filter(|_| space.stop.is_some()) else {
         return vec![];
     };
     let (level, slice) = (runner.rules.level, runner.rules.slice);
@@ -55,13 +55,13 @@ pub fn growth(runner: &Runner, survey: &Survey) -> Vec<Growth> {
     let risk = |part, home| slice.risks.get(&(part, home)).copied();
     let mut names = vec![(String::new(), None); cell::FIRST_ENTITY];
     let spawned = (plan.placed().count()..plan.parts.len()).find_map(|part| risk(part, None));
-    names[cell::ROSTER] = ("the set of spawned entities".into(), spawned);
+    names[cell::SPAWNED] = ("the set of spawned entities".into(), spawned);
     names[cell::FIRES].0 = "the delayed fires".into();
     names[cell::SPACE].0 = "the overlaps".into();
     names[cell::NOW].0 = "now".into();
     names[cell::LEVEL].0 = "the next id".into();
-    let roster = runner.codec.cell(survey.keys.get(last), cell::ROSTER);
-    for (index, first) in plan.seats(&runner.pool, roster) {
+    let spawned_set = runner.codec.cell(space.keys.get(last), cell::SPAWNED);
+    for (index, first) in plan.layout(&runner.pool, spawned_set) {
         let Part { origin, class, ref keys, .. } = plan.parts[index];
         let owner = owner_name(schema, origin, class);
         for what in ["the state", "the waits and wires"] {

@@ -20,7 +20,7 @@ pub(super) fn raise(task: &Task, report: &mut Report) {
     let graph = slice::dependences(task.level, &task.properties, task.scope(), unmodelled.ends());
     let needs = Graph::from_edges(graph.nodes, &graph.notes.needs);
     let bearing_on = |seeds: Vec<Node>| {
-        let matters = needs.flood(graph.nodes, seeds, |_| true);
+        let matters = needs.reachable(graph.nodes, seeds, |_| true);
         unmodelled.bearing_on(|entity: Object| {
             let cell = graph.cells.get(&entity.at(Aspect::Exists));
             cell.is_some_and(|cell| matters[cell.node as usize])

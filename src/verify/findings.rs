@@ -1,11 +1,11 @@
-//! From a survey to findings and wins, each of which has been played on the whole level.
+//! From the states to findings and wins, each of which has been played on the whole level.
 
-use super::goals::{Fate, judge};
+use super::goals::{GoalResult, judge};
 use super::property::condition_text;
 use super::replay::{Replay, message};
 use super::report::{Finding, Kind, Win, script};
 use super::runner::Runner;
-use super::search::{FaultSite, Survey};
+use super::search::{FaultSite, StateSpace};
 use crate::compile::Level;
 use crate::digraph::Node;
 use crate::program::{FnId, Property};
@@ -23,17 +23,17 @@ pub struct Results {
 }
 
 /// Gives nothing if the whole level fails to do as the search did.
-pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Option<Results> {
-    let (fates, stuck_states) = judge(survey);
+pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> Option<Results> {
+    let (outcomes, stuck_states) = judge(space);
     let mut results = Results { stuck_states, ..Results::default() };
-    for (index, (goal, fate)) in goals.iter().zip(fates).enumerate() {
-        let (kind, path) = match fate {
-            Fate::Unknown => continue,
-            Fate::Safe(path) => (None, path),
-            Fate::Softlock(path) => (Some(Kind::Softlock), path),
-            Fate::Unreachable => (Some(Kind::Unreachable), vec![0]),
+    for (index, (goal, result)) in goals.iter().zip(outcomes).enumerate() {
+        let (kind, path) = match result {
+            GoalResult::Unknown => continue,
+            GoalResult::Safe(path) => (None, path),
+            GoalResult::Softlock(path) => (Some(Kind::Softlock), path),
+            GoalResult::Unreachable => (Some(Kind::Unreachable), vec![0]),
         };
-        let mut replay = Replay::along(runner, &survey.keys, &path)?;
+        let mut replay = Replay::along(runner, &space.keys, &path)?;
         replay.make_property(index, kind.is_none())?;
         match kind {
             None => results.wins.push(win(goal, replay)),
@@ -43,13 +43,13 @@ pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Opti
             }
         }
     }
-    if survey.faults.is_empty() && survey.broken.iter().all(Option::is_none) {
+    if space.faults.is_empty() && space.broken.iter().all(Option::is_none) {
         return Some(results);
     }
-    let tree = survey.graph.tree(survey.keys.len(), survey.roots, |_| true);
+    let tree = space.graph.tree(space.keys.len(), space.roots, |_| true);
     for (index, invariant) in runner.rules.program.schema.invariants.iter().enumerate() {
-        let Some(state) = survey.broken[index] else { continue };
-        let mut replay = Replay::along(runner, &survey.keys, &tree.path(state))?;
+        let Some(state) = space.broken[index] else { continue };
+        let mut replay = Replay::along(runner, &space.keys, &tree.path(state))?;
         replay.make_property(goals.len() + index, false)?;
         let details = replay.changes();
         results
@@ -57,10 +57,10 @@ pub fn results(runner: &mut Runner, survey: &Survey, goals: &[Property]) -> Opti
             .push(Finding { details, ..refutation(Kind::Invariant, invariant, replay) });
     }
     let mut reported = vec![];
-    for (site, state) in &survey.faults {
+    for (site, state) in &space.faults {
         if reported.len() < MOST_FAULTS && !reported.contains(&site.0) {
             let path = state.map(|state| tree.path(state)).unwrap_or_default();
-            match fault(runner, survey, site, &path) {
+            match fault(runner, space, site, &path) {
                 Some(finding) => results.findings.push(finding),
                 None if runner.rules.covers(site.0) => return None,
                 // Code that does not matter has faulted for want of what was left out.
@@ -77,9 +77,14 @@ fn win(goal: &Property, replay: Replay) -> Win {
     Win { name: goal.name.clone(), steps: replay.steps, is_doubted: false, script }
 }
 
-fn fault(runner: &mut Runner, survey: &Survey, site: &FaultSite, path: &[Node]) -> Option<Finding> {
+fn fault(
+    runner: &mut Runner,
+    space: &StateSpace,
+    site: &FaultSite,
+    path: &[Node],
+) -> Option<Finding> {
     let level = runner.rules.level;
-    let replay = Replay::to_fault(runner, &survey.keys, path, site)?;
+    let replay = Replay::to_fault(runner, &space.keys, path, site)?;
     let event = replay.faults.iter().find(|event| event.span == site.0)?;
     let EventKind::Fault { message: text, chain, .. } = &event.kind else { return None };
     let details = chain.iter().map(|link| {

@@ -1,9 +1,9 @@
 //! What the graph of states says of each goal.
 
-use super::search::Survey;
+use super::search::StateSpace;
 use crate::digraph::Node;
 
-pub enum Fate {
+pub enum GoalResult {
     /// With the shortest way to it.
     Safe(Vec<Node>),
     /// With the shortest way to a state from which it cannot be reached.
@@ -13,37 +13,37 @@ pub enum Fate {
 }
 
 /// Also counts the states that are stuck, for any goal.
-pub fn judge(survey: &Survey) -> (Vec<Fate>, usize) {
-    let states = survey.keys.len();
-    let is_whole = survey.stop.is_none() && survey.gaps.is_empty();
+pub fn judge(space: &StateSpace) -> (Vec<GoalResult>, usize) {
+    let states = space.keys.len();
+    let is_whole = space.stop.is_none() && space.gaps.is_empty();
     let mut is_stuck = vec![false; states];
-    let fate = |(met, has_hope): (&Vec<Node>, Vec<bool>)| {
+    let result = |(met, may_win): (&Vec<Node>, Vec<bool>)| {
         // A goal is met once it has been reached, so what lies behind it is of no concern.
         let mut is_met = vec![false; states];
         met.iter().for_each(|&state| is_met[state as usize] = true);
-        let tree = survey.graph.tree(states, survey.roots, |state| !is_met[state as usize]);
-        let stuck = || tree.order.iter().copied().filter(|&state| !has_hope[state as usize]);
+        let tree = space.graph.tree(states, space.roots, |state| !is_met[state as usize]);
+        let stuck = || tree.order.iter().copied().filter(|&state| !may_win[state as usize]);
         stuck().for_each(|state| is_stuck[state as usize] = true);
         match (stuck().next(), met.first()) {
-            (_, None) if is_whole => Fate::Unreachable,
-            (Some(state), _) => Fate::Softlock(tree.path(state)),
-            (None, Some(&state)) if is_whole => Fate::Safe(tree.path(state)),
-            _ => Fate::Unknown,
+            (_, None) if is_whole => GoalResult::Unreachable,
+            (Some(state), _) => GoalResult::Softlock(tree.path(state)),
+            (None, Some(&state)) if is_whole => GoalResult::Safe(tree.path(state)),
+            _ => GoalResult::Unknown,
         }
     };
-    let fates = survey.met.iter().zip(hopes(survey)).map(fate).collect();
-    (fates, is_stuck.into_iter().filter(|&is_stuck| is_stuck).count())
+    let outcomes = space.met.iter().zip(may_win(space)).map(result).collect();
+    (outcomes, is_stuck.into_iter().filter(|&is_stuck| is_stuck).count())
 }
 
 /// By goal: whether each state leads to it, or to a state whose successors are not all known.
-fn hopes(survey: &Survey) -> Vec<Vec<bool>> {
-    if survey.met.is_empty() {
+fn may_win(space: &StateSpace) -> Vec<Vec<bool>> {
+    if space.met.is_empty() {
         return vec![];
     }
-    let states = survey.keys.len();
-    let backwards = survey.graph.reversed(states);
-    let open = || (survey.graph.nodes() as Node..states as Node).chain(survey.open.iter().copied());
-    let hope =
-        |met: &Vec<Node>| backwards.flood(states, met.iter().copied().chain(open()), |_| true);
-    survey.met.iter().map(hope).collect()
+    let states = space.keys.len();
+    let backwards = space.graph.reversed(states);
+    let open = || (space.graph.nodes() as Node..states as Node).chain(space.open.iter().copied());
+    let may_reach =
+        |met: &Vec<Node>| backwards.reachable(states, met.iter().copied().chain(open()), |_| true);
+    space.met.iter().map(may_reach).collect()
 }

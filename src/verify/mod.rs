@@ -4,9 +4,9 @@
 //! that, and [`goals`] judges them. [`replay`] and [`walks`] check all this on the whole level.
 
 mod caveats;
+mod chooser;
 mod codec;
 mod commands;
-mod dice;
 mod doubts;
 mod findings;
 mod goals;
@@ -166,11 +166,11 @@ impl<'a> Task<'a> {
             Ok(runner) => model::Model::new(runner),
             Err(failure) => return Ok(Report { reasons: vec![failure], ..report }),
         };
-        let survey = search::search(&mut model, goals.len(), options, should_stop);
-        report.states = survey.keys.len();
-        report.grew = caveats::growth(&model.runner, &survey);
-        report.reasons = caveats::reasons(&rules, &survey);
-        let results = findings::results(&mut model.runner, &survey, goals);
+        let space = search::search(&mut model, goals.len(), options, should_stop);
+        report.states = space.keys.len();
+        report.grew = caveats::growth(&model.runner, &space);
+        report.reasons = caveats::reasons(&rules, &space);
+        let results = findings::results(&mut model.runner, &space, goals);
         let results = results.ok_or(Divergence(report.states))?;
         report.verdict = if !results.findings.is_empty() {
             Verdict::Violated
@@ -181,7 +181,7 @@ impl<'a> Task<'a> {
         };
         // A broken invariant or a fault has been replayed, but all else rests on the graph.
         let rests_on_graph = report.reasons.is_empty() || results.stuck_states > 0;
-        if rests_on_graph && !walks::agree(&mut model.runner, &survey) {
+        if rests_on_graph && !walks::agree(&mut model.runner, &space) {
             return Err(Divergence(report.states));
         }
         let findings::Results { findings, wins, stuck_states } = results;

@@ -1,11 +1,11 @@
 //! Plays a path of the search on the whole level, with nothing left out, and writes it as commands.
 
+use super::chooser::{ChoicePath, Chooser, Question};
 use super::commands::{action, call, literal};
-use super::dice::{Dice, Question, Script};
 use super::keys::{Keys, is_same};
 use super::property::condition_text;
 use super::report::Step;
-use super::rules::{Made, Move};
+use super::rules::{Move, MoveResult};
 use super::runner::Runner;
 use super::search::{FaultSite, fault_site};
 use crate::digraph::Node;
@@ -27,13 +27,13 @@ pub struct Replay<'r, 'a> {
 }
 
 /// Picks one outcome of a step.
-type Wanted<'w> = dyn Fn(Option<&[u64]>, &Dice) -> bool + 'w;
+type Wanted<'w> = dyn Fn(Option<&[u64]>, &Chooser) -> bool + 'w;
 
 /// Each of these gives `None` if the whole level does not do as the search did.
 impl<'r, 'a> Replay<'r, 'a> {
     pub fn along(runner: &'r mut Runner<'a>, keys: &Keys, path: &[Node]) -> Option<Self> {
         let leads_to = |state: Node| {
-            move |key: Option<&[u64]>, _: &Dice| {
+            move |key: Option<&[u64]>, _: &Chooser| {
                 key.is_some_and(|key| is_same(key, keys.get(state as usize)))
             }
         };
@@ -51,26 +51,26 @@ impl<'r, 'a> Replay<'r, 'a> {
     ) -> Option<Self> {
         let is_it = |faults: &[Event]| faults.iter().any(|event| fault_site(event) == *site);
         if path.is_empty() {
-            return Self::load(runner, &|_, dice| is_it(&dice.faults));
+            return Self::load(runner, &|_, chooser| is_it(&chooser.faults));
         }
         let mut replay = Self::along(runner, keys, path)?;
         let rules = replay.runner.rules;
         for property in 0..rules.properties.len() {
             let faults_there =
-                |_, dice: &Dice| dice.faults.iter().any(|event| event.span == site.0);
-            if let Some(dice) = replay.test(property, faults_there) {
-                replay.write(condition_text(rules.level, rules.properties[property]), dice);
+                |_, chooser: &Chooser| chooser.faults.iter().any(|event| event.span == site.0);
+            if let Some(chooser) = replay.test(property, faults_there) {
+                replay.write(condition_text(rules.level, rules.properties[property]), chooser);
                 return Some(replay);
             }
         }
-        replay.step(&|_, dice| is_it(&dice.faults))?;
+        replay.step(&|_, chooser| is_it(&chooser.faults))?;
         Some(replay)
     }
 
     /// Has the host answer so that a property comes out as wanted. One that faults is false.
     pub fn make_property(&mut self, property: usize, wanted: bool) -> Option<()> {
-        let dice = self.test(property, |holds, _| holds == wanted)?;
-        self.write_answers(&dice);
+        let chooser = self.test(property, |holds, _| holds == wanted)?;
+        self.write_answers(&chooser);
         Some(())
     }
 
@@ -78,33 +78,33 @@ impl<'r, 'a> Replay<'r, 'a> {
     fn test(
         &mut self,
         property: usize,
-        is_wanted: impl Fn(bool, &Dice) -> bool,
-    ) -> Option<Dice<'a>> {
-        let (rules, mut dice) = (self.runner.rules, self.runner.rules.dice(vec![]));
-        while !is_wanted(rules.holds(&mut self.world, property, &mut dice), &dice) {
-            dice.advance().then_some(())?;
+        is_wanted: impl Fn(bool, &Chooser) -> bool,
+    ) -> Option<Chooser<'a>> {
+        let (rules, mut chooser) = (self.runner.rules, self.runner.rules.chooser(vec![]));
+        while !is_wanted(rules.holds(&mut self.world, property, &mut chooser), &chooser) {
+            chooser.advance().then_some(())?;
         }
-        Some(dice)
+        Some(chooser)
     }
 
     fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
         let mut found = None;
-        runner.load(&mut |key, dice| {
-            pick(&mut found, wanted, Some(key), dice);
+        runner.load(&mut |key, chooser| {
+            pick(&mut found, wanted, Some(key), chooser);
             found.is_some()
         });
-        let mut dice = runner.rules.dice(found?.0);
-        let mut world = runner.rules.load(&mut dice);
-        let (loaded, mut starting) = (dice.faults.len(), runner.rules.dice(vec![]));
-        let ticks = runner.rules.start_up(&mut world, &mut dice);
-        starting.faults = dice.faults.split_off(loaded);
-        let (start, faults) = (world.clone(), dice.faults.clone());
+        let mut chooser = runner.rules.chooser(found?.0);
+        let mut world = runner.rules.load(&mut chooser);
+        let (loaded, mut starting) = (chooser.faults.len(), runner.rules.chooser(vec![]));
+        let ticks = runner.rules.start_up(&mut world, &mut chooser);
+        starting.faults = chooser.faults.split_off(loaded);
+        let (start, faults) = (world.clone(), chooser.faults.clone());
         let mut replay =
             Self { runner, world, start, steps: vec![], load_faults: vec![], faults, ticks: None };
-        if dice.has_chosen() {
-            replay.write("restart".into(), dice);
+        if chooser.has_chosen() {
+            replay.write("restart".into(), chooser);
         } else {
-            replay.load_faults = dice.faults;
+            replay.load_faults = chooser.faults;
         }
         if ticks > 0 {
             let earlier = replay.faults.clone();
@@ -114,35 +114,37 @@ impl<'r, 'a> Replay<'r, 'a> {
         Some(replay)
     }
 
-    /// What may be tried in the present state, and the entities by their seats.
+    /// What may be tried in the present state, and the entities by their positions.
     pub fn moves(&mut self) -> (Vec<Move>, Vec<Handle>) {
         let key = self.runner.key_of(&self.world).to_vec();
         self.runner.visit(&key);
-        let Runner { rules, camera, pool, .. } = &*self.runner;
-        let parts = rules.slice.plan.seats(pool, camera.cells[cell::ROSTER]).map(|seat| seat.0);
-        (rules.moves(parts), camera.seats.iter().map(|seat| seat.0).collect())
+        let Runner { rules, encoder, pool, .. } = &*self.runner;
+        let parts =
+            rules.slice.plan.layout(pool, encoder.cells[cell::SPAWNED]).map(|position| position.0);
+        (rules.moves(parts), encoder.entities.iter().map(|position| position.0).collect())
     }
 
     fn step(&mut self, wanted: &Wanted) -> Option<()> {
-        let ((moves, seats), rules) = (self.moves(), self.runner.rules);
+        let ((moves, entities), rules) = (self.moves(), self.runner.rules);
         let (step, (script, expected)) = moves.into_iter().rev().find_map(|step| {
             let mut found = None;
-            self.runner.step(&step, &mut |key, dice| pick(&mut found, wanted, key, dice));
+            self.runner.step(&step, &mut |key, chooser| pick(&mut found, wanted, key, chooser));
             Some((step, found?))
         })?;
-        self.runner.trouble = Default::default();
-        let mut dice = rules.dice(script);
+        self.runner.problems = Default::default();
+        let mut chooser = rules.chooser(script);
         // An action may remove the entities that it names.
         let before = matches!(step, Move::Act { .. }).then(|| self.world.clone());
-        match (rules.make(&mut self.world, &seats, &step, &mut dice), step, before) {
-            (Made::Waited(ticks), ..) => self.write_ticks(ticks, dice),
+        match (rules.make(&mut self.world, &entities, &step, &mut chooser), step, before) {
+            (MoveResult::Waited(ticks), ..) => self.write_ticks(ticks, chooser),
             (
-                Made::Acted(args) | Made::Refused(Some(args)),
-                Move::Act { seat, input, .. },
+                MoveResult::Acted(args) | MoveResult::Refused(Some(args)),
+                Move::Act { position, input, .. },
                 Some(before),
             ) => {
-                let (command, note) = action(rules.program, &before, seats[seat], input, &args);
-                self.write(format!("do {command}"), dice);
+                let (command, note) =
+                    action(rules.program, &before, entities[position], input, &args);
+                self.write(format!("do {command}"), chooser);
                 self.steps.last_mut()?.note = note;
             }
             _ => return None,
@@ -152,9 +154,9 @@ impl<'r, 'a> Replay<'r, 'a> {
             .then_some(())
     }
 
-    fn write_answers(&mut self, dice: &Dice) {
+    fn write_answers(&mut self, chooser: &Chooser) {
         let (program, world) = (self.runner.rules.program, &self.world);
-        for Question { host, args, called, tested } in &dice.questions {
+        for Question { host, args, called, tested } in &chooser.questions {
             let question = call(program, world, &program.schema.hosts[*host].name, args);
             let stays = tested.iter().filter(|&result| called.last() != Some(result));
             let results = Vec::from_iter(called.iter().chain(stays).map(|result| {
@@ -166,36 +168,36 @@ impl<'r, 'a> Replay<'r, 'a> {
         }
     }
 
-    fn write(&mut self, command: String, dice: Dice) {
-        self.write_answers(&dice);
-        if dice.has_chosen() && !dice.outcomes.is_empty() {
-            let outcomes = Vec::from_iter(dice.outcomes.iter().map(Value::to_string));
+    fn write(&mut self, command: String, chooser: Chooser) {
+        self.write_answers(&chooser);
+        if chooser.has_chosen() && !chooser.outcomes.is_empty() {
+            let outcomes = Vec::from_iter(chooser.outcomes.iter().map(Value::to_string));
             self.steps.push(Step::new(format!("draw {}", outcomes.join(" "))));
         }
-        let faults = dice.faults.iter().filter_map(message).map(String::from).collect();
+        let faults = chooser.faults.iter().filter_map(message).map(String::from).collect();
         self.steps.push(Step { faults, ..Step::new(command) });
-        (self.faults, self.ticks) = (dice.faults, None);
+        (self.faults, self.ticks) = (chooser.faults, None);
     }
 
-    fn write_ticks(&mut self, mut ticks: u64, dice: Dice) {
-        let is_quiet = !dice.has_chosen() && dice.faults.is_empty();
-        if let Some(earlier) = self.ticks.filter(|_| !dice.has_chosen()) {
+    fn write_ticks(&mut self, mut ticks: u64, chooser: Chooser) {
+        let is_quiet = !chooser.has_chosen() && chooser.faults.is_empty();
+        if let Some(earlier) = self.ticks.filter(|_| !chooser.has_chosen()) {
             ticks += earlier;
             self.steps.pop();
         }
-        self.write(format!("tick {ticks}"), dice);
+        self.write(format!("tick {ticks}"), chooser);
         self.ticks = is_quiet.then_some(ticks);
     }
 }
 
 fn pick(
-    found: &mut Option<(Script, Option<Vec<u64>>)>,
+    found: &mut Option<(ChoicePath, Option<Vec<u64>>)>,
     wanted: &Wanted,
     key: Option<&[u64]>,
-    dice: &Dice,
+    chooser: &Chooser,
 ) {
-    if found.is_none() && wanted(key, dice) {
-        *found = Some((dice.script.clone(), key.map(<[u64]>::to_vec)));
+    if found.is_none() && wanted(key, chooser) {
+        *found = Some((chooser.path.clone(), key.map(<[u64]>::to_vec)));
     }
 }
 

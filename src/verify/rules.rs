@@ -1,6 +1,6 @@
 //! What a player can do to a world, be it the search's or a replay's.
 
-use super::dice::{Dice, Gap, Script};
+use super::chooser::{ChoicePath, Chooser, Gap};
 use super::slice::Slice;
 use crate::compile::Level;
 use crate::flow::Scope;
@@ -21,9 +21,9 @@ pub struct Rules<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
-    /// The seat is the entity's place in a snapshot.
+    /// The entity is given by its position in a snapshot.
     Act {
-        seat: usize,
+        position: usize,
         input: InputId,
         /// Without any, they are chosen from what the entity's state and the world offer.
         args: Option<Vec<Value>>,
@@ -34,7 +34,7 @@ pub enum Move {
 }
 
 /// What has come of a move.
-pub enum Made {
+pub enum MoveResult {
     Acted(Vec<Value>),
     /// With the arguments, if it was the guard that refused.
     Refused(Option<Vec<Value>>),
@@ -43,8 +43,8 @@ pub enum Made {
 }
 
 impl<'a> Rules<'a> {
-    pub fn dice(&self, script: Script) -> Dice<'a> {
-        Dice::new(self.program, self.slice, script)
+    pub fn chooser(&self, path: ChoicePath) -> Chooser<'a> {
+        Chooser::new(self.program, self.slice, path)
     }
 
     /// Whether the slice has kept all that a fault here depends on.
@@ -52,36 +52,36 @@ impl<'a> Rules<'a> {
         self.scope.includes(self.level.code(), fault)
     }
 
-    pub fn load(&self, dice: &mut Dice) -> World {
+    pub fn load(&self, chooser: &mut Chooser) -> World {
         let mut world = World::new(self.program, 0, self.scope.limits.clone());
-        world.driver(self.program, dice).load();
+        world.driver(self.program, chooser).load();
         world
     }
 
     /// Lets the ticks pass in which the player has yet to arrive, and says how many that was. It
     /// hands over to the search as soon as there is something to judge.
-    pub fn start_up(&self, world: &mut World, dice: &mut Dice) -> u64 {
+    pub fn start_up(&self, world: &mut World, chooser: &mut Chooser) -> u64 {
         let schema = &self.program.schema;
         let class = self.program.player.map(|player| &schema.classes[schema.placed[player].class]);
         let ticks = class.map_or(0, |class| class.attributes.arrival);
         let goals = self.properties.len() - schema.invariants.len();
-        let is_notable = |it| self.holds(world, it, &mut self.dice(vec![])) == (it < goals);
+        let is_notable = |it| self.holds(world, it, &mut self.chooser(vec![])) == (it < goals);
         if ticks == 0 || (0..self.properties.len()).any(is_notable) {
             return 0;
         }
-        self.pass(world, ticks, dice)
+        self.pass(world, ticks, chooser)
     }
 
     /// One that faults is false.
-    pub fn holds(&self, world: &mut World, property: usize, dice: &mut Dice) -> bool {
+    pub fn holds(&self, world: &mut World, property: usize, chooser: &mut Chooser) -> bool {
         let condition = Call::at_top_level(self.properties[property]);
-        world.driver(self.program, dice).holds(condition) == Ok(true)
+        world.driver(self.program, chooser).holds(condition) == Ok(true)
     }
 
     /// The moves of some entities, each given by its part, in the order in which they are tried.
     pub fn moves(&self, parts: impl Iterator<Item = usize>) -> Vec<Move> {
         let mut moves = vec![];
-        for (seat, part) in parts.enumerate() {
+        for (position, part) in parts.enumerate() {
             for &(input, matters) in &self.slice.actions[part] {
                 let actions = self.program.schema.actions(self.slice.plan.parts[part].class, input);
                 let mut lists = Vec::from_iter(actions.map(Action::constants));
@@ -90,7 +90,12 @@ impl<'a> Rules<'a> {
                     [Some(constants)] => combinations(constants).into_iter().map(Some).collect(),
                     _ => vec![None],
                 };
-                moves.extend(all.into_iter().map(|args| Move::Act { seat, input, args, matters }));
+                moves.extend(all.into_iter().map(|args| Move::Act {
+                    position,
+                    input,
+                    args,
+                    matters,
+                }));
             }
         }
         moves.extend(self.slice.is_timed.then_some(Move::Wait));
@@ -104,18 +109,18 @@ impl<'a> Rules<'a> {
         entity: Handle,
         input: InputId,
         matters: bool,
-        dice: &mut Dice,
+        chooser: &mut Chooser,
     ) -> Option<Vec<Value>> {
         let Some(choices) = &world.action(self.program, entity, input)?.choices else {
             if matters {
-                dice.gap = Some(Gap::Action(input));
+                chooser.gap = Some(Gap::Action(input));
             }
             return None;
         };
         let choose = |choices| {
             let mut all =
                 Some(world.candidates(self.program, choices)).filter(|all| !all.is_empty())?;
-            Some(all.swap_remove(dice.choose(all.len() as u64, Gap::Action(input)) as usize))
+            Some(all.swap_remove(chooser.choose(all.len() as u64, Gap::Action(input)) as usize))
         };
         choices.iter().map(choose).collect()
     }
@@ -127,47 +132,53 @@ impl<'a> Rules<'a> {
         entity: Handle,
         input: InputId,
         args: &[Value],
-        dice: &mut Dice,
+        chooser: &mut Chooser,
     ) -> bool {
-        let mut driver = world.driver(self.program, dice);
+        let mut driver = world.driver(self.program, chooser);
         driver.allows(entity, input, args) == Ok(true) && driver.act(entity, input, args).is_ok()
     }
 
-    pub fn wait(&self, world: &mut World, dice: &mut Dice) -> u64 {
-        self.pass(world, self.grain, dice)
+    pub fn wait(&self, world: &mut World, chooser: &mut Chooser) -> u64 {
+        self.pass(world, self.grain, chooser)
     }
 
     /// Lets time pass, and says how many ticks that was. It stops early at a draw or a fault,
     /// and when a goal or an invariant changes, so that none is missed.
-    fn pass(&self, world: &mut World, most: u64, dice: &mut Dice) -> u64 {
+    fn pass(&self, world: &mut World, most: u64, chooser: &mut Chooser) -> u64 {
         let truths = |world: &mut World| {
             let tested = if most > 1 { 0..self.properties.len() } else { 0..0 };
             Vec::from_iter(
-                tested.map(|property| self.holds(world, property, &mut self.dice(vec![]))),
+                tested.map(|property| self.holds(world, property, &mut self.chooser(vec![]))),
             )
         };
         let before = truths(world);
         for ticks in 1..most {
-            world.driver(self.program, dice).tick(1);
-            let has_faulted = dice.faults.iter().any(|fault| self.covers(fault.span));
-            if dice.has_chosen() || has_faulted || truths(world) != before {
+            world.driver(self.program, chooser).tick(1);
+            let has_faulted = chooser.faults.iter().any(|fault| self.covers(fault.span));
+            if chooser.has_chosen() || has_faulted || truths(world) != before {
                 return ticks;
             }
         }
-        world.driver(self.program, dice).tick(1);
+        world.driver(self.program, chooser).tick(1);
         most
     }
 
-    pub fn make(&self, world: &mut World, seats: &[Handle], step: &Move, dice: &mut Dice) -> Made {
-        let &Move::Act { seat, input, ref args, matters } = step else {
-            return Made::Waited(self.wait(world, dice));
+    pub fn make(
+        &self,
+        world: &mut World,
+        entities: &[Handle],
+        step: &Move,
+        chooser: &mut Chooser,
+    ) -> MoveResult {
+        let &Move::Act { position, input, ref args, matters } = step else {
+            return MoveResult::Waited(self.wait(world, chooser));
         };
-        let entity = seats[seat];
+        let entity = entities[position];
         let chosen =
-            args.clone().or_else(|| self.choose_arguments(world, entity, input, matters, dice));
+            args.clone().or_else(|| self.choose_arguments(world, entity, input, matters, chooser));
         match chosen {
-            Some(args) if self.act(world, entity, input, &args, dice) => Made::Acted(args),
-            args => Made::Refused(args),
+            Some(args) if self.act(world, entity, input, &args, chooser) => MoveResult::Acted(args),
+            args => MoveResult::Refused(args),
         }
     }
 }

@@ -1,30 +1,30 @@
 //! Runs steps on the VM: from a key to a world, through one step, and back to a key.
 
+use super::chooser::{Chooser, Gap};
 use super::codec::Codec;
-use super::dice::{Dice, Gap};
-use super::rules::{Made, Move, Rules};
-use crate::runtime::snapshot::{Camera, Pool, Stage};
+use super::rules::{Move, MoveResult, Rules};
+use crate::runtime::snapshot::{Decoder, Encoder, Pool};
 use crate::runtime::{Event, World};
 
 pub struct Runner<'a> {
     pub rules: &'a Rules<'a>,
     pub codec: Codec,
     pub pool: Pool,
-    pub camera: Camera,
-    stage: Stage,
+    pub encoder: Encoder,
+    decoder: Decoder,
     /// The state that is being visited.
     pub key: Vec<u64>,
     /// Its cells, or none until they are needed.
     cells: Vec<u64>,
-    /// Whether the stage's world is in that state.
-    is_staged: bool,
+    /// Whether the decoder's world is in that state.
+    is_decoded: bool,
     next: Vec<u64>,
-    pub trouble: Trouble,
+    pub problems: Problems,
 }
 
 /// What the steps have met since it was last taken.
 #[derive(Default)]
-pub struct Trouble {
+pub struct Problems {
     pub faults: Vec<Event>,
     pub gaps: Vec<Gap>,
     /// How many steps ran out of budget, or of runs.
@@ -33,7 +33,7 @@ pub struct Trouble {
     pub failure: Option<String>,
 }
 
-impl Trouble {
+impl Problems {
     #[inline]
     pub fn is_none(&self) -> bool {
         self.faults.is_empty() && self.gaps.is_empty() && self.failure.is_none()
@@ -41,7 +41,7 @@ impl Trouble {
 }
 
 /// Is given each outcome of a step: the key after it, or `None` if the guard forbade it.
-type Visit<'v> = dyn FnMut(Option<&[u64]>, &Dice) + 'v;
+type Visit<'v> = dyn FnMut(Option<&[u64]>, &Chooser) + 'v;
 
 impl<'a> Runner<'a> {
     pub fn new(rules: &'a Rules<'a>) -> Result<Self, String> {
@@ -49,13 +49,13 @@ impl<'a> Runner<'a> {
             rules,
             codec: Codec::default(),
             pool: Pool::default(),
-            camera: Camera::default(),
-            stage: Stage::new(rules.program, &rules.slice.plan, rules.slice.limits.clone())?,
+            encoder: Encoder::default(),
+            decoder: Decoder::new(rules.program, &rules.slice.plan, rules.slice.limits.clone())?,
             key: vec![],
             cells: vec![],
-            is_staged: false,
+            is_decoded: false,
             next: vec![],
-            trouble: Trouble::default(),
+            problems: Problems::default(),
         })
     }
 
@@ -64,7 +64,7 @@ impl<'a> Runner<'a> {
         self.key.clear();
         self.key.extend(key);
         self.cells.clear();
-        self.is_staged = false;
+        self.is_decoded = false;
         self.fit_key();
     }
 
@@ -74,52 +74,54 @@ impl<'a> Runner<'a> {
         self.key.resize(self.key.len().max(self.codec.bits().div_ceil(64) as usize), 0);
     }
 
-    fn stage(&mut self) -> bool {
+    fn decode(&mut self) -> bool {
         if self.cells.is_empty() {
             self.codec.unpack(&self.key, &mut self.cells);
         }
-        if !self.is_staged {
+        if !self.is_decoded {
             let (program, plan) = (self.rules.program, &self.rules.slice.plan);
-            match self.stage.restore(program, plan, &self.pool, &self.cells) {
-                Ok(()) => self.is_staged = true,
-                Err(failure) => self.trouble.failure = Some(failure),
+            match self.decoder.decode(program, plan, &self.pool, &self.cells) {
+                Ok(()) => self.is_decoded = true,
+                Err(failure) => self.problems.failure = Some(failure),
             }
         }
-        self.is_staged
+        self.is_decoded
     }
 
     /// Of any world, be it a whole level.
     pub fn key_of(&mut self, world: &World) -> &[u64] {
-        self.camera.capture(self.rules.program, &self.rules.slice.plan, world, &mut self.pool);
-        self.codec.repack(&mut self.next, &[], &self.camera.cells);
+        self.encoder.encode(self.rules.program, &self.rules.slice.plan, world, &mut self.pool);
+        self.codec.repack(&mut self.next, &[], &self.encoder.cells);
         &self.next
     }
 
-    fn heed(&mut self, dice: &mut Dice) {
-        self.trouble.faults.append(&mut dice.faults);
-        self.trouble.gaps.extend(dice.gap.take().filter(|gap| !self.trouble.gaps.contains(gap)));
+    fn note_problems(&mut self, chooser: &mut Chooser) {
+        self.problems.faults.append(&mut chooser.faults);
+        self.problems
+            .gaps
+            .extend(chooser.gap.take().filter(|gap| !self.problems.gaps.contains(gap)));
     }
 
     /// Whether to run the step again, for another outcome.
-    fn goes_on(&mut self, dice: &mut Dice, has_overrun: bool) -> bool {
-        self.heed(dice);
-        let goes_on = dice.advance();
-        self.trouble.overruns += usize::from(has_overrun || dice.is_spent());
+    fn goes_on(&mut self, chooser: &mut Chooser, has_overrun: bool) -> bool {
+        self.note_problems(chooser);
+        let goes_on = chooser.advance();
+        self.problems.overruns += usize::from(has_overrun || chooser.is_spent());
         if goes_on && has_overrun {
-            self.trouble.failure = Some("a step runs out of budget".into());
+            self.problems.failure = Some("a step runs out of budget".into());
         }
-        self.heed(dice);
+        self.note_problems(chooser);
         goes_on && !has_overrun
     }
 
     /// Goes through the outcomes of the load, until one `is_last`.
-    pub fn load(&mut self, is_last: &mut dyn FnMut(&[u64], &Dice) -> bool) {
-        let mut dice = self.rules.dice(vec![]);
+    pub fn load(&mut self, is_last: &mut dyn FnMut(&[u64], &Chooser) -> bool) {
+        let mut chooser = self.rules.chooser(vec![]);
         loop {
-            let mut world = self.rules.load(&mut dice);
-            self.rules.start_up(&mut world, &mut dice);
-            let is_last = is_last(self.key_of(&world), &dice);
-            if !self.goes_on(&mut dice, world.budget().has_overrun) || is_last {
+            let mut world = self.rules.load(&mut chooser);
+            self.rules.start_up(&mut world, &mut chooser);
+            let is_last = is_last(self.key_of(&world), &chooser);
+            if !self.goes_on(&mut chooser, world.budget().has_overrun) || is_last {
                 return;
             }
         }
@@ -128,11 +130,11 @@ impl<'a> Runner<'a> {
     /// Whether a property is true for some answers of the host, or with `wanted` false, false.
     /// One that faults is neither.
     pub fn may_be(&mut self, property: usize, wanted: bool) -> bool {
-        let (mut dice, mut may_be) = (self.rules.dice(vec![]), false);
-        while self.stage() {
-            let holds = self.rules.holds(&mut self.stage.world, property, &mut dice);
-            may_be |= holds == wanted && dice.faults.is_empty();
-            if !self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
+        let (mut chooser, mut may_be) = (self.rules.chooser(vec![]), false);
+        while self.decode() {
+            let holds = self.rules.holds(&mut self.decoder.world, property, &mut chooser);
+            may_be |= holds == wanted && chooser.faults.is_empty();
+            if !self.goes_on(&mut chooser, self.decoder.world.budget().has_overrun) {
                 break;
             }
         }
@@ -140,22 +142,22 @@ impl<'a> Runner<'a> {
     }
 
     pub fn step(&mut self, step: &Move, visit: &mut Visit) {
-        let (rules, mut dice) = (self.rules, self.rules.dice(vec![]));
-        while self.stage() {
-            let Stage { world, seats, .. } = &mut self.stage;
-            if let Made::Refused(_) = rules.make(world, seats, step, &mut dice) {
-                visit(None, &dice);
-                if self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
+        let (rules, mut chooser) = (self.rules, self.rules.chooser(vec![]));
+        while self.decode() {
+            let Decoder { world, entities, .. } = &mut self.decoder;
+            if let MoveResult::Refused(_) = rules.make(world, entities, step, &mut chooser) {
+                visit(None, &chooser);
+                if self.goes_on(&mut chooser, self.decoder.world.budget().has_overrun) {
                     continue;
                 }
                 return;
             }
-            self.is_staged = false;
-            self.camera.capture(rules.program, &rules.slice.plan, world, &mut self.pool);
+            self.is_decoded = false;
+            self.encoder.encode(rules.program, &rules.slice.plan, world, &mut self.pool);
             self.next.clone_from(&self.key);
-            self.codec.repack(&mut self.next, &self.cells, &self.camera.cells);
-            visit(Some(&self.next), &dice);
-            if !self.goes_on(&mut dice, self.stage.world.budget().has_overrun) {
+            self.codec.repack(&mut self.next, &self.cells, &self.encoder.cells);
+            visit(Some(&self.next), &chooser);
+            if !self.goes_on(&mut chooser, self.decoder.world.budget().has_overrun) {
                 return;
             }
         }

@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::dice::Gap;
+use super::chooser::Gap;
 use super::keys::{Keys, States};
 use super::model::Model;
-use super::runner::Trouble;
+use super::runner::Problems;
 use super::{Options, Progress};
 use crate::digraph::{Graph, Node};
 use crate::runtime::{Event, EventKind};
@@ -52,7 +52,7 @@ pub fn fault_site(event: &Event) -> FaultSite {
 }
 
 #[derive(Default)]
-pub struct Survey {
+pub struct StateSpace {
     pub keys: Keys,
     /// The first states are those in which the level may start.
     pub roots: Node,
@@ -74,7 +74,7 @@ struct Search<'m, 'a> {
     options: &'m Options,
     states: States,
     limit: usize,
-    survey: Survey,
+    space: StateSpace,
     overruns: usize,
     /// The successors of a batch, and where each state's end.
     successors: Keys,
@@ -87,17 +87,17 @@ pub fn search(
     goals: usize,
     options: &Options,
     should_stop: &mut dyn FnMut(Progress) -> bool,
-) -> Survey {
+) -> StateSpace {
     let invariants = model.runner.rules.properties.len() - goals;
     let mut search = Search {
         model,
         options,
         states: States::default(),
         limit: options.max_states.unwrap_or(DEFAULT_STATES).clamp(1, MOST_STATES),
-        survey: Survey {
+        space: StateSpace {
             met: vec![vec![]; goals],
             broken: vec![None; invariants],
-            ..Survey::default()
+            ..StateSpace::default()
         },
         overruns: 0,
         successors: Keys::default(),
@@ -105,7 +105,7 @@ pub fn search(
     };
     search.load();
     search.explore(should_stop);
-    Survey { keys: search.states.into_keys(), ..search.survey }
+    StateSpace { keys: search.states.into_keys(), ..search.space }
 }
 
 impl Search<'_, '_> {
@@ -115,16 +115,16 @@ impl Search<'_, '_> {
             is_full = states.intern(key, self.limit).is_none();
             is_full
         });
-        self.survey.roots = self.states.len() as Node;
-        self.survey.stop = is_full.then_some(Stop::States(self.limit));
-        self.take_trouble(None);
+        self.space.roots = self.states.len() as Node;
+        self.space.stop = is_full.then_some(Stop::States(self.limit));
+        self.take_problems(None);
     }
 
     fn explore(&mut self, should_stop: &mut dyn FnMut(Progress) -> bool) {
         let longest = self.model.runner.pool.longest();
         // At the limit on states, those that were found are still worth a look.
-        while matches!(self.survey.stop, None | Some(Stop::States(_))) {
-            let (explored, found) = (self.survey.graph.nodes(), self.states.len());
+        while matches!(self.space.stop, None | Some(Stop::States(_))) {
+            let (explored, found) = (self.space.graph.nodes(), self.states.len());
             if explored == found {
                 return;
             }
@@ -134,11 +134,11 @@ impl Search<'_, '_> {
                 || runner.pool.longest() > longest + PILE_GROWTH
                     && runner.pool.memory() > PILE_BYTES;
             if should_stop(Progress { explored, found, memory }) {
-                self.survey.stop = Some(Stop::Interrupt);
-            } else if memory > self.options.max_memory || self.survey.graph.edges() > MOST_STATES {
-                self.survey.stop = Some(Stop::Memory);
+                self.space.stop = Some(Stop::Interrupt);
+            } else if memory > self.options.max_memory || self.space.graph.edges() > MOST_STATES {
+                self.space.stop = Some(Stop::Memory);
             } else if has_grown && self.options.max_states.is_none() {
-                self.survey.stop = Some(Stop::Growth);
+                self.space.stop = Some(Stop::Growth);
             } else {
                 self.expand(explored..found.min(explored + BATCH));
                 self.link();
@@ -148,31 +148,31 @@ impl Search<'_, '_> {
 
     fn memory(&self) -> usize {
         let runner = &self.model.runner;
-        let graph = self.states.len() * PER_STATE + self.survey.graph.edges() * PER_EDGE;
+        let graph = self.states.len() * PER_STATE + self.space.graph.edges() * PER_EDGE;
         graph + self.states.memory() + runner.codec.memory() + runner.pool.memory()
     }
 
     fn expand(&mut self, batch: std::ops::Range<usize>) {
         self.successors.clear();
         self.ends.clear();
-        let goals = self.survey.met.len();
+        let goals = self.space.met.len();
         for index in batch {
             let state = index as Node;
             self.model.visit(self.states.keys.get(index));
-            for (goal, met) in self.survey.met.iter_mut().enumerate() {
+            for (goal, met) in self.space.met.iter_mut().enumerate() {
                 if self.model.may_be(goal, true) {
                     met.push(state);
                 }
             }
-            for (invariant, broken) in self.survey.broken.iter_mut().enumerate() {
+            for (invariant, broken) in self.space.broken.iter_mut().enumerate() {
                 if self.model.may_be(goals + invariant, false) {
                     broken.get_or_insert(state);
                 }
             }
             self.model.expand(&mut self.successors);
             self.ends.push(self.successors.len());
-            if !self.model.runner.trouble.is_none() {
-                return self.take_trouble(Some(state));
+            if !self.model.runner.problems.is_none() {
+                return self.take_problems(Some(state));
             }
             if self.successors.len() > BATCH * BATCH {
                 return;
@@ -187,36 +187,36 @@ impl Search<'_, '_> {
             let mut is_open = false;
             for number in numbers.by_ref().take(end - std::mem::replace(&mut start, end)) {
                 match number {
-                    Some(to) => self.survey.graph.push(to),
+                    Some(to) => self.space.graph.push(to),
                     None => is_open = true,
                 }
             }
             if is_open {
-                self.survey.open.push(self.survey.graph.nodes() as Node);
-                self.survey.stop.get_or_insert(Stop::States(self.limit));
+                self.space.open.push(self.space.graph.nodes() as Node);
+                self.space.stop.get_or_insert(Stop::States(self.limit));
             }
-            self.survey.graph.end_node();
+            self.space.graph.end_node();
         }
     }
 
-    fn take_trouble(&mut self, state: Option<Node>) {
-        let Trouble { faults, gaps, overruns, failure } =
-            std::mem::take(&mut self.model.runner.trouble);
-        let survey = &mut self.survey;
+    fn take_problems(&mut self, state: Option<Node>) {
+        let Problems { faults, gaps, overruns, failure } =
+            std::mem::take(&mut self.model.runner.problems);
+        let space = &mut self.space;
         for site in faults.iter().map(fault_site) {
-            let is_new_code = || survey.faults.keys().all(|known| known.0 != site.0);
-            if !survey.faults.contains_key(&site)
-                && (survey.faults.len() < MOST_FAULTS || is_new_code())
+            let is_new_code = || space.faults.keys().all(|known| known.0 != site.0);
+            if !space.faults.contains_key(&site)
+                && (space.faults.len() < MOST_FAULTS || is_new_code())
             {
-                survey.faults.insert(site, state);
+                space.faults.insert(site, state);
             }
         }
         if !gaps.is_empty() || failure.is_some() {
-            survey.open.extend(state);
+            space.open.extend(state);
         }
         for gap in gaps {
-            if !survey.gaps.contains(&gap) {
-                survey.gaps.push(gap);
+            if !space.gaps.contains(&gap) {
+                space.gaps.push(gap);
             }
         }
         self.overruns += overruns;
@@ -224,7 +224,7 @@ impl Search<'_, '_> {
             .map(Stop::Failure)
             .or((self.overruns >= MOST_OVERRUNS).then_some(Stop::Overruns))
         {
-            survey.stop = Some(stop);
+            space.stop = Some(stop);
         }
     }
 }

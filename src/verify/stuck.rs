@@ -12,7 +12,7 @@ use crate::runtime::{Handle, PendingKind};
 use crate::syntax::{on_one_line, shortened};
 
 /// A level that has not come to rest after this many grains is described as it is then.
-const PATIENCE: usize = 10_000;
+const MOST_GRAINS: usize = 10_000;
 /// In characters.
 const LONGEST_VALUE: usize = 60;
 
@@ -21,10 +21,10 @@ impl Replay<'_, '_> {
     pub fn describe_end(&mut self) -> Vec<String> {
         let (rules, mut seen) = (self.runner.rules, States::default());
         for count in 0.. {
-            if seen.intern(self.runner.key_of(&self.world), PATIENCE) != Some(count) {
+            if seen.intern(self.runner.key_of(&self.world), MOST_GRAINS) != Some(count) {
                 break;
             }
-            rules.wait(&mut self.world, &mut rules.dice(vec![]));
+            rules.wait(&mut self.world, &mut rules.chooser(vec![]));
         }
         let mut lines = self.waits();
         lines.extend(self.changes());
@@ -61,7 +61,7 @@ impl Replay<'_, '_> {
         let (world, start) = (&self.world, &self.start);
         let (mut states, mut keys, mut removed) = (vec![], vec![], vec![]);
         for &(entity, index) in
-            self.runner.camera.seats.iter().filter(|seat| seat.0 != Handle::NONE)
+            self.runner.encoder.entities.iter().filter(|position| position.0 != Handle::NONE)
         {
             let is_old = start.exists(entity)
                 && start.class_of(program, entity) == world.class_of(program, entity);
@@ -105,20 +105,21 @@ impl Replay<'_, '_> {
     }
 
     fn possible(&mut self) -> String {
-        let ((moves, seats), rules) = (self.moves(), self.runner.rules);
+        let ((moves, entities), rules) = (self.moves(), self.runner.rules);
         let mut possible = vec![];
         for step in moves {
-            let Move::Act { seat, input, args, .. } = step else { continue };
-            let (world, entity, mut dice) = (&mut self.world, seats[seat], rules.dice(vec![]));
+            let Move::Act { position, input, args, .. } = step else { continue };
+            let (world, entity, mut chooser) =
+                (&mut self.world, entities[position], rules.chooser(vec![]));
             loop {
-                let chosen = || rules.choose_arguments(world, entity, input, false, &mut dice);
+                let chosen = || rules.choose_arguments(world, entity, input, false, &mut chooser);
                 if let Some(args) = args.clone().or_else(chosen)
-                    && world.driver(rules.program, &mut dice).allows(entity, input, &args)
+                    && world.driver(rules.program, &mut chooser).allows(entity, input, &args)
                         == Ok(true)
                 {
                     possible.push(action(rules.program, world, entity, input, &args).0);
                 }
-                if !dice.advance() {
+                if !chooser.advance() {
                     break;
                 }
             }

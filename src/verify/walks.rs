@@ -3,10 +3,10 @@
 //! The graph rests on an analysis of the code, and a walk does not. So a slip in the analysis ends
 //! in a longer search, where it would otherwise end in a wrong verdict.
 
-use super::dice::Dice;
+use super::chooser::Chooser;
 use super::keys::is_same;
 use super::runner::Runner;
-use super::search::Survey;
+use super::search::StateSpace;
 use crate::digraph::Node;
 use crate::runtime::Generator;
 use crate::runtime::World;
@@ -23,11 +23,11 @@ const LONGEST_PAUSE: u64 = 255;
 
 struct Walk<'w, 'a> {
     runner: &'w mut Runner<'a>,
-    survey: &'w Survey,
+    space: &'w StateSpace,
     world: World,
     state: Node,
-    dice: Dice<'a>,
-    luck: Generator,
+    chooser: Chooser<'a>,
+    random: Generator,
 }
 
 /// Why a walk has ended early.
@@ -37,49 +37,49 @@ enum End {
     Divergence,
 }
 
-pub fn agree(runner: &mut Runner, survey: &Survey) -> bool {
+pub fn agree(runner: &mut Runner, space: &StateSpace) -> bool {
     let entities = runner.rules.program.schema.placed.len();
-    let steps = (survey.keys.len() * STEPS_PER_STATE).clamp(FEWEST_STEPS, MOST_STEPS);
+    let steps = (space.keys.len() * STEPS_PER_STATE).clamp(FEWEST_STEPS, MOST_STEPS);
     let steps = steps.min(MOST_WORK / entities) / WALKS as usize;
-    (0..WALKS).all(|seed| !matches!(walk(runner, survey, seed, steps), Err(End::Divergence)))
+    (0..WALKS).all(|seed| !matches!(walk(runner, space, seed, steps), Err(End::Divergence)))
 }
 
-fn walk(runner: &mut Runner, survey: &Survey, seed: u64, steps: usize) -> Result<(), End> {
-    let mut dice = runner.rules.dice(vec![]);
-    dice.luck = Some(Generator::new(seed));
-    let (mut world, luck) = (runner.rules.load(&mut dice), Generator::new(!seed));
-    runner.rules.start_up(&mut world, &mut dice);
-    let mut walk = Walk { runner, survey, world, state: 0, dice, luck };
-    let is_whole = survey.stop.is_none() && survey.gaps.is_empty();
-    let start = walk.arrive(&Vec::from_iter(0..survey.roots));
+fn walk(runner: &mut Runner, space: &StateSpace, seed: u64, steps: usize) -> Result<(), End> {
+    let mut chooser = runner.rules.chooser(vec![]);
+    chooser.random = Some(Generator::new(seed));
+    let (mut world, random) = (runner.rules.load(&mut chooser), Generator::new(!seed));
+    runner.rules.start_up(&mut world, &mut chooser);
+    let mut walk = Walk { runner, space, world, state: 0, chooser, random };
+    let is_whole = space.stop.is_none() && space.gaps.is_empty();
+    let start = walk.arrive(&Vec::from_iter(0..space.roots));
     start.map_err(|end| if is_whole { end } else { End::Frontier })?;
     let mut pause = 0;
     for _ in 0..steps {
-        if walk.state as usize >= survey.graph.nodes() || survey.open.contains(&walk.state) {
+        if walk.state as usize >= space.graph.nodes() || space.open.contains(&walk.state) {
             return Err(End::Frontier);
         }
         walk.test_properties()?;
         if pause == 0 && !walk.act() {
-            // Each walk is more patient than the last.
-            pause = 1 + walk.luck.up_to(LONGEST_PAUSE >> (WALKS - seed));
+            // Each walk may wait longer than the last.
+            pause = 1 + walk.random.up_to(LONGEST_PAUSE >> (WALKS - seed));
         }
         if pause > 0 {
             pause -= 1;
             // A choice for an action that was refused must not end the grain.
-            walk.renew_dice();
-            walk.runner.rules.wait(&mut walk.world, &mut walk.dice);
+            walk.renew_chooser();
+            walk.runner.rules.wait(&mut walk.world, &mut walk.chooser);
         }
-        walk.arrive(&[&[walk.state], survey.graph.successors(walk.state)].concat())?;
+        walk.arrive(&[&[walk.state], space.graph.successors(walk.state)].concat())?;
     }
     Ok(())
 }
 
 impl<'a> Walk<'_, 'a> {
-    /// Gives the old ones.
-    fn renew_dice(&mut self) -> Dice<'a> {
-        let mut dice = self.runner.rules.dice(vec![]);
-        dice.luck = self.dice.luck.take();
-        std::mem::replace(&mut self.dice, dice)
+    /// Gives the old one.
+    fn renew_chooser(&mut self) -> Chooser<'a> {
+        let mut chooser = self.runner.rules.chooser(vec![]);
+        chooser.random = self.chooser.random.take();
+        std::mem::replace(&mut self.chooser, chooser)
     }
 
     /// Tries any action of any entity, also those that the search left out.
@@ -93,14 +93,14 @@ impl<'a> Walk<'_, 'a> {
         });
         let mut offers = Vec::from_iter(offers);
         // One turn in three is spent waiting.
-        while !offers.is_empty() && self.luck.up_to(2 * offers.len() as u64) > 0 {
+        while !offers.is_empty() && self.random.up_to(2 * offers.len() as u64) > 0 {
             let (entity, input) =
-                offers.swap_remove(self.luck.up_to(offers.len() as u64 - 1) as usize);
-            let Some(args) = rules.choose_arguments(world, entity, input, false, &mut self.dice)
+                offers.swap_remove(self.random.up_to(offers.len() as u64 - 1) as usize);
+            let Some(args) = rules.choose_arguments(world, entity, input, false, &mut self.chooser)
             else {
                 continue;
             };
-            if rules.act(world, entity, input, &args, &mut self.dice) {
+            if rules.act(world, entity, input, &args, &mut self.chooser) {
                 return true;
             }
         }
@@ -109,33 +109,33 @@ impl<'a> Walk<'_, 'a> {
 
     /// Finds the world among the states that may come next.
     fn arrive(&mut self, next: &[Node]) -> Result<(), End> {
-        let Dice { faults, gap, .. } = self.renew_dice();
+        let Chooser { faults, gap, .. } = self.renew_chooser();
         if gap.is_some() {
             return Err(End::Frontier);
         }
         let is_known = |at| {
-            !self.runner.rules.covers(at) || self.survey.faults.keys().any(|known| known.0 == at)
+            !self.runner.rules.covers(at) || self.space.faults.keys().any(|known| known.0 == at)
         };
         if !faults.iter().all(|fault| is_known(fault.span)) {
             return Err(End::Divergence);
         }
         let key = self.runner.key_of(&self.world);
-        let found = next.iter().find(|&&state| is_same(key, self.survey.keys.get(state as usize)));
+        let found = next.iter().find(|&&state| is_same(key, self.space.keys.get(state as usize)));
         self.state = *found.ok_or(End::Divergence)?;
         Ok(())
     }
 
     fn test_properties(&mut self) -> Result<(), End> {
-        let (rules, survey) = (self.runner.rules, self.survey);
+        let (rules, space) = (self.runner.rules, self.space);
         for property in 0..rules.properties.len() {
-            let mut dice = rules.dice(vec![]);
-            let holds = rules.holds(&mut self.world, property, &mut dice);
-            let agrees = match survey.met.get(property) {
-                _ if !dice.faults.is_empty() => !survey.faults.is_empty(),
+            let mut chooser = rules.chooser(vec![]);
+            let holds = rules.holds(&mut self.world, property, &mut chooser);
+            let agrees = match space.met.get(property) {
+                _ if !chooser.faults.is_empty() => !space.faults.is_empty(),
                 // Another answer of the host might meet it.
-                Some(_) if dice.has_chosen() && !holds => true,
+                Some(_) if chooser.has_chosen() && !holds => true,
                 Some(met) => met.binary_search(&self.state).is_ok() == holds,
-                None => holds || survey.broken[property - survey.met.len()].is_some(),
+                None => holds || space.broken[property - space.met.len()].is_some(),
             };
             if !agrees {
                 return Err(End::Divergence);

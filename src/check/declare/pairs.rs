@@ -11,7 +11,7 @@ use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::escape::Shown;
-use crate::value::map_text::{self, FloatText, Reading};
+use crate::value::map_text::{self, FloatText, Parsed};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
 /// The keys of each class that has met a pair.
@@ -230,7 +230,7 @@ impl Checker<'_> {
 
     /// The value, and whether part of the text was ignored. `None` if no text spells this type.
     pub(in crate::check) fn read_map_text(&self, ty: TypeId, text: &[u8]) -> Option<(Value, bool)> {
-        fn read<T>(reading: Reading<T>, wrap: impl Fn(T) -> Value) -> (Value, bool) {
+        fn read<T>(reading: Parsed<T>, wrap: impl Fn(T) -> Value) -> (Value, bool) {
             let is_junk = reading.is_junk();
             (wrap(reading.value), is_junk)
         }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Edge, Graph, Node};
 use crate::check::tree::{Expr, ExprKind};
-use crate::flow::{Effect, Gate, Guard, Site};
+use crate::flow::{Effect, Guard, Port, Site};
 use crate::lint::Level;
 use crate::program::{Builtin, Home, KeyId};
 use crate::syntax::ast::UnaryOp;
@@ -21,7 +21,7 @@ pub fn may_end(level: Level, graph: &Graph, ring: &[&Edge]) -> bool {
     let is_on_member =
         |site: &Site| site.subjects().iter().any(|subject| members.contains(subject));
     let has_states =
-        ring.iter().any(|edge| matches!(graph.node(edge.to), Node::Gate(_, Gate::Enter(_), _)));
+        ring.iter().any(|edge| matches!(graph.node(edge.to), Node::Gate(_, Port::Enter(_), _)));
     let ends_it = |(site, is_on_ring): (&Site, bool)| match site.effect {
         Effect::Remove => is_on_member(site),
         Effect::Write(Home::Builtin(Builtin::Name)) if is_on_member(site) => true,

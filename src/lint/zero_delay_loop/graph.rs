@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::reads::Reads;
 use crate::check::tree::{Expr, ExprKind};
-use crate::flow::{Atom, Effect, Flow, Gate, Object, Run, SAMPLE, Site};
+use crate::flow::{Atom, Effect, Flow, Object, Port, Run, SAMPLE, Site};
 use crate::lint::key_links::KeyLink;
 use crate::lint::wiring::{Delay, End, LinkKind, Via};
 use crate::lint::{Level, Wiring};
@@ -21,7 +21,7 @@ const MOST_GUARDS: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     /// With the entity's state, where a `goto` on the way here has settled that.
-    Gate(Object, Gate, Option<StateId>),
+    Gate(Object, Port, Option<StateId>),
     /// The same for the entity whose gate led here.
     Run(Run, Option<(Object, StateId)>),
     /// An input of every entity of a name.
@@ -89,7 +89,7 @@ impl<'a> Graph<'a> {
             }
         }
         for manager in level.entities().filter(|&entity| level.has(entity, Trait::Relays)) {
-            graph.nodes.insert(Node::Gate(manager.into(), Gate::Input(InputId::USE), None));
+            graph.nodes.insert(Node::Gate(manager.into(), Port::Input(InputId::USE), None));
         }
         while let Some(node) = graph.nodes.get_index(graph.edges.len()).cloned() {
             graph.edges.push(vec![]);
@@ -148,7 +148,7 @@ impl<'a> Graph<'a> {
         match node {
             Node::Name(name, input) => {
                 for entity in self.wiring.named(&name) {
-                    self.add_step(Node::Gate(entity.into(), Gate::Input(input), None), true);
+                    self.add_step(Node::Gate(entity.into(), Port::Input(input), None), true);
                 }
             }
             Node::Heard(name, output) => {
@@ -157,7 +157,7 @@ impl<'a> Graph<'a> {
                     self.add_step(Node::Run(run, None), is_stateless);
                 }
             }
-            Node::Gate(object, Gate::Input(input), state) => {
+            Node::Gate(object, Port::Input(input), state) => {
                 self.add_handlers(object, input, state)
             }
             Node::Gate(object, gate, state) => self.add_reactions(object, gate, state),
@@ -185,7 +185,7 @@ impl<'a> Graph<'a> {
             return;
         }
         let flow = self.flow;
-        let all = || flow.handlers(this, Gate::Input(input));
+        let all = || flow.handlers(this, Port::Input(input));
         let is_steady = all().all(|run| schema.functions[run.function].state.is_none());
         let is_relay = all().all(|run| self.is_relay(run));
         for run in all() {
@@ -235,10 +235,10 @@ impl<'a> Graph<'a> {
         }
     }
 
-    fn add_reactions(&mut self, object: Object, gate: Gate, state: Option<StateId>) {
+    fn add_reactions(&mut self, object: Object, gate: Port, state: Option<StateId>) {
         let schema = self.level.schema;
         let mut runs = Vec::from_iter(self.flow.handlers(object, gate).map(|run| (run, true)));
-        if let Gate::Output(output) = gate {
+        if let Port::Output(output) = gate {
             runs.extend(self.listeners.get(&(object, output)).into_iter().flatten());
             for name in self.heard_as.get(&(object, output)).cloned().unwrap_or_default() {
                 self.add_step(Node::Heard(name, output), true);
@@ -267,15 +267,15 @@ impl<'a> Graph<'a> {
         let (place, span) =
             (Some(place), Some(self.key_link(site).map_or(site.code.span, |link| link.span)));
         let gate = match site.effect {
-            Effect::Fire(input) if site.value.covers(&Atom::Int(0)) => Gate::Input(input),
-            Effect::Emit(output) => Gate::Output(output),
-            Effect::Spawn => Gate::Output(OutputId::ON_SPAWN),
-            Effect::Remove => Gate::Output(OutputId::ON_REMOVE),
-            Effect::Call(function) => Gate::Function(function),
+            Effect::Fire(input) if site.value.covers(&Atom::Int(0)) => Port::Input(input),
+            Effect::Emit(output) => Port::Output(output),
+            Effect::Spawn => Port::Output(OutputId::ON_SPAWN),
+            Effect::Remove => Port::Output(OutputId::ON_REMOVE),
+            Effect::Call(function) => Port::Function(function),
             Effect::Goto(state) => {
                 let (this, tested) = (site.run.this, self.tested(site));
                 self.add_edge(
-                    Node::Gate(this, Gate::Output(OutputId::ON_EXIT), None),
+                    Node::Gate(this, Port::Output(OutputId::ON_EXIT), None),
                     place,
                     None,
                     None,
@@ -285,7 +285,7 @@ impl<'a> Graph<'a> {
                 let inward = code.schema.enclosing(code.leaf(this, Some(state)));
                 for entered in inward.filter(|&it| !code.stays_in(it, from, state)) {
                     self.add_edge(
-                        Node::Gate(this, Gate::Enter(entered), Some(entered)),
+                        Node::Gate(this, Port::Enter(entered), Some(entered)),
                         place,
                         span,
                         tested.clone(),
@@ -297,12 +297,12 @@ impl<'a> Graph<'a> {
         };
         let tested = self.tested(site);
         if site.subjects().len() >= SAMPLE {
-            if let (Gate::Input(input), Some(name)) = (gate, sole_name(site)) {
+            if let (Port::Input(input), Some(name)) = (gate, sole_name(site)) {
                 self.add_edge(Node::Name(name.into(), input), place, span, tested);
             }
             return;
         }
-        let span = span.filter(|_| !matches!(gate, Gate::Function(_)));
+        let span = span.filter(|_| !matches!(gate, Port::Function(_)));
         for &subject in site.subjects() {
             let tested = tested.clone().filter(|_| self.is_sure_subject(site, subject));
             let state = state_of(subject).filter(|_| site.effect != Effect::Spawn);

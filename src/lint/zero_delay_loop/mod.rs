@@ -12,7 +12,7 @@ mod rings;
 mod suspects;
 
 use super::{Level, Wiring};
-use crate::flow::{Flow, Gate, Object};
+use crate::flow::{Flow, Object, Port};
 use crate::program::OutputId;
 use crate::syntax::Diagnostic;
 use graph::{Edge, Graph, Node};
@@ -45,12 +45,12 @@ fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
         Node::Run(..) | Node::Name(..) | Node::Heard(..) => None,
     };
     let gates = Vec::from_iter(ring[start..].iter().chain(&ring[..start]).filter_map(gate));
-    let stop = |&(object, gate): &(Object, Gate)| {
+    let stop = |&(object, gate): &(Object, Port)| {
         let member = match gate {
-            Gate::Input(input) => &schema.inputs[input].name,
-            Gate::Output(output) => &schema.outputs[output].name,
-            Gate::Enter(state) => &schema.states[state].path,
-            Gate::Function(_) => return None,
+            Port::Input(input) => &schema.inputs[input].name,
+            Port::Output(output) => &schema.outputs[output].name,
+            Port::Enter(state) => &schema.states[state].path,
+            Port::Function(_) => return None,
         };
         let class = || schema.classes[code.class_of(object)].name.clone();
         let owner = code.placed_id(object).map_or_else(class, |entity| level.label(entity));
@@ -62,9 +62,9 @@ fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
         let more = format!("({} more)", stops.len() - SHOWN_STOPS);
         stops.splice(SHOWN_STOPS.., [more]);
     }
-    let (steps, hint) = if gates.iter().all(|(_, gate)| matches!(gate, Gate::Enter(_))) {
+    let (steps, hint) = if gates.iter().all(|(_, gate)| matches!(gate, Port::Enter(_))) {
         ("state changes", "put a `wait` before one of the `goto`s, as in `wait 1t`")
-    } else if gates.iter().all(|(_, gate)| *gate == Gate::Output(OutputId::ON_SPAWN)) {
+    } else if gates.iter().all(|(_, gate)| *gate == Port::Output(OutputId::ON_SPAWN)) {
         ("spawns", "put a `wait` or a condition before one of them")
     } else if level.is_game() {
         ("fires", "give one of them a delay")

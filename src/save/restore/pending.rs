@@ -7,7 +7,7 @@ use crate::check::Subject;
 use crate::program::{FnId, FnKind, OutputId, Pc};
 use crate::runtime::Handle;
 use crate::runtime::NameId;
-use crate::runtime::{Addressee, Letter, TimerKind, TimerState};
+use crate::runtime::{Message, Receiver, TimerKind, TimerState};
 use crate::save::code::Stop;
 use crate::save::format::{self, Code, Place, Work};
 use crate::save::labels::stem;
@@ -253,11 +253,11 @@ impl<'a> Restorer<'a> {
             return self.lose(&misfit, "it is dropped").map(|()| None);
         };
         let name = saved.name.as_ref().map_or(Ok(NameId::EMPTY), |name| self.name(name))?;
-        let addressee = Addressee { name, entity: self.handle(saved.entity)?, class };
+        let receiver = Receiver { name, entity: self.handle(saved.entity)?, class };
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
         let pc = self.sender(owner, saved.at)?;
-        let (kind, letter) = (TimerKind::Fire, Letter { to: addressee, input });
-        let state = TimerState { kind, pc, roles, letter, ..Default::default() };
+        let (kind, message) = (TimerKind::Fire, Message { to: receiver, input });
+        let state = TimerState { kind, pc, roles, message, ..Default::default() };
         Ok(Some(Timer { state, slots, callers: vec![] }))
     }
 

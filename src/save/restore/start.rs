@@ -57,7 +57,7 @@ impl Restorer<'_> {
         }
         if let Some(overruns) = self.save.overruns {
             let mut budget = *self.world.budget();
-            (budget.strikes, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
+            (budget.overruns, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
             budget.granted = budget.fuel + i64::from(overruns.steps_needed);
             self.build().set_budget(budget);
         }

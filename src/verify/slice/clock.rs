@@ -9,11 +9,11 @@ impl Relevance<'_> {
         let mut resets = vec![];
         for (&place, cell) in &self.graph.cells {
             if let Place::Of(object, Aspect::Key(_)) = place
-                && cell.maybe.has(&Atom::Stamp)
+                && cell.values.has(&Atom::Stamp)
                 && self.matters[cell.node as usize]
                 && (cell.is_given_a_number || may_reenter || self.code.placed(object).is_none())
             {
-                resets.push(magnitude(&cell.maybe.without(&Atom::Stamp)).unwrap_or(i64::MAX));
+                resets.push(magnitude(&cell.values.without(&Atom::Stamp)).unwrap_or(i64::MAX));
             }
         }
         let demands =

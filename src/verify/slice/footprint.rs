@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Relevance, Slice};
-use crate::flow::{Aspect, Gate, Object, Place};
+use crate::flow::{Aspect, Object, Place, Port};
 use crate::program::{FnId, Home, InputId};
-use crate::runtime::snapshot::{Kept, Plan, cell};
+use crate::runtime::snapshot::{KeptKey, Plan, cell};
 
 /// An entity's part, and its first cell.
-pub type Seat = (usize, usize);
+pub type EntityCells = (usize, usize);
 
 /// That of a function which does nothing but change keys that wake no condition.
 #[derive(Default)]
@@ -21,11 +21,11 @@ pub struct Footprint {
 }
 
 impl Slice {
-    /// The cells that some functions use when one of the seated entities runs them.
+    /// The cells that some functions use when one of these entities runs them.
     pub fn footprint(
         &self,
-        seats: &[Seat],
-        (part, first): Seat,
+        entities: &[EntityCells],
+        (part, first): EntityCells,
         functions: impl IntoIterator<Item = FnId>,
     ) -> Option<Vec<usize>> {
         let mut cells = vec![cell::LEVEL, first + cell::STATE];
@@ -35,10 +35,14 @@ impl Slice {
             cells.extend(own.iter().map(|cell| first + cell));
             for &(part, cell) in of_parts {
                 // The placed entities come first, in order.
-                let is_placed = seats.get(part).is_some_and(|_| self.plan.parts[part].is_placed());
-                let candidates = if is_placed { &seats[part..=part] } else { seats };
+                let is_placed =
+                    entities.get(part).is_some_and(|_| self.plan.parts[part].is_placed());
+                let candidates = if is_placed { &entities[part..=part] } else { entities };
                 cells.extend(
-                    candidates.iter().filter(|seat| seat.0 == part).map(|seat| seat.1 + cell),
+                    candidates
+                        .iter()
+                        .filter(|position| position.0 == part)
+                        .map(|position| position.1 + cell),
                 );
             }
         }
@@ -81,7 +85,7 @@ impl Relevance<'_> {
             for &index in &accesses.used {
                 let is_written = accesses.written.binary_search(&index).is_ok();
                 let (object, aspect) = match *self.graph.cells.get_index(index)?.0 {
-                    Place::Of(object, Aspect::Port(Gate::Function(callee), _)) => {
+                    Place::Of(object, Aspect::Port(Port::Function(callee), _)) => {
                         if seen.insert((object, callee)) {
                             pending.push((object, callee));
                         }
@@ -124,7 +128,7 @@ impl Relevance<'_> {
         object: Object,
         aspect: Aspect,
         is_written: bool,
-    ) -> Option<Option<&'p Kept>> {
+    ) -> Option<Option<&'p KeptKey>> {
         match aspect {
             Aspect::Key(home) => {
                 let keys = self.part_of(object).into_iter().flat_map(|part| &plan.parts[part].keys);

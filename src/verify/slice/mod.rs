@@ -14,12 +14,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::Level;
 use crate::digraph::{Graph, Node};
-use crate::flow::{Aspect, Code, Dependences, Gate, Object, Pin, Place, Scope};
+use crate::flow::{Aspect, Code, Dependences, Object, Pin, Place, Port, Scope};
 use crate::limits::Limits;
 use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;
 use crate::syntax::Span;
-pub use footprint::{Footprint, Seat};
+pub use footprint::{EntityCells, Footprint};
 
 pub struct Slice {
     pub plan: Plan,
@@ -61,16 +61,16 @@ impl Slice {
         let needs = Graph::from_edges(nodes, &notes.needs);
         let (overloads, limits) = overload::find(code, &graph, scope.limits)?;
 
-        let mut seeds = restless(&needs, &notes.conditions);
+        let mut seeds = unsettled(&needs, &notes.conditions);
         seeds.extend(properties.iter().flat_map(|&property| results(&graph, property)));
         seeds.extend(graph.cells.get(&Object::WORLD.at(Aspect::Exists)).map(|cell| cell.node));
         if !is_focused {
             seeds.extend(notes.actions.iter().map(|action| action.guard));
         }
-        let mut matters = needs.flood(nodes, seeds, |_| true);
+        let mut matters = needs.reachable(nodes, seeds, |_| true);
         let mut risks = FxHashMap::default();
         for &(seed, span) in notes.faults.iter().chain(&overloads) {
-            let added = needs.spread(&mut matters, seed);
+            let added = needs.mark_reachable(&mut matters, seed);
             risks.extend(
                 span.into_iter().flat_map(|span| added.iter().map(move |&node| (node, span))),
             );
@@ -85,10 +85,10 @@ impl Slice {
                 notes.starts.iter().map(|start| start.1).filter(|&entry| matters[entry as usize]),
             );
             for entry in Vec::from_iter(
-                roots.drain(..).flat_map(|root| causes.spread(&mut is_reached, root)),
+                roots.drain(..).flat_map(|root| causes.mark_reachable(&mut is_reached, root)),
             ) {
-                has_grown |=
-                    is_deep[entry as usize] && !needs.spread(&mut matters, entry).is_empty();
+                has_grown |= is_deep[entry as usize]
+                    && !needs.mark_reachable(&mut matters, entry).is_empty();
             }
         }
 
@@ -103,7 +103,7 @@ impl Slice {
         }
         kept.sort_unstable();
         let watched = notes.watched.iter().copied();
-        let is_watched = needs.flood(nodes, watched, |node| !is_key[node as usize]);
+        let is_watched = needs.reachable(nodes, watched, |node| !is_key[node as usize]);
         Some(
             Relevance { code, graph, matters, risks, is_watched, kept }
                 .slice(properties, is_focused, limits),
@@ -183,12 +183,12 @@ pub fn dependences(
 /// The nodes that say how a goal or an invariant comes out.
 pub fn results(graph: &Dependences, property: FnId) -> impl Iterator<Item = Node> {
     let places =
-        [Pin::Result, Pin::Escape].map(|pin| Object::WORLD.port(Gate::Function(property), pin));
+        [Pin::Result, Pin::Escape].map(|pin| Object::WORLD.port(Port::Function(property), pin));
     places.into_iter().filter_map(|place| Some(graph.cells.get(&place)?.node))
 }
 
 /// The conditions that might keep waking each other.
-fn restless(needs: &Graph, conditions: &[(Node, bool)]) -> Vec<Node> {
+fn unsettled(needs: &Graph, conditions: &[(Node, bool)]) -> Vec<Node> {
     if conditions.is_empty() {
         return vec![];
     }
@@ -199,8 +199,8 @@ fn restless(needs: &Graph, conditions: &[(Node, bool)]) -> Vec<Node> {
             rings.entry(leader).or_default().insert(node);
         }
     }
-    let is_restless = |&&(node, wakes_itself): &&(Node, bool)| {
+    let may_not_settle = |&&(node, wakes_itself): &&(Node, bool)| {
         leaders[node as usize].is_some_and(|leader| wakes_itself || rings[&leader].len() > 1)
     };
-    conditions.iter().filter(is_restless).map(|condition| condition.0).collect()
+    conditions.iter().filter(may_not_settle).map(|condition| condition.0).collect()
 }

@@ -4,7 +4,9 @@
 use std::mem::discriminant;
 
 use crate::digraph::{Graph, Node};
-use crate::flow::{Backlog, CROWD, Code, Dependences, NOTHING, Object, Pace, Resource, Risk};
+use crate::flow::{
+    Backlog, Code, Dependences, MAX_INSTANCES, NOTHING, Object, Pace, Resource, Risk,
+};
 use crate::limits::Limits;
 
 /// How often something may happen: so many times in all, and so many more on each tick.
@@ -49,7 +51,8 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Ris
     };
     let mut room = limits.clone();
     let mut steps = limits.steps_per_tick as usize;
-    let mut entities = limits.entities.saturating_sub(code.schema.placed.len()).min(CROWD as usize);
+    let mut entities =
+        limits.entities.saturating_sub(code.schema.placed.len()).min(MAX_INSTANCES as usize);
     let spawnable = entities;
     let kinds = [
         (&mut entities, Resource::Entities(Object::WORLD)),

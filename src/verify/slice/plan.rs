@@ -1,9 +1,9 @@
 //! From what matters, to what a snapshot keeps.
 
 use super::Relevance;
-use crate::flow::{Aspect, Atom, Cell, Gate, Object, Pin, Place, Sort};
+use crate::flow::{Aspect, Atom, Cell, Object, Pin, Place, Port, Sort};
 use crate::program::{Builtin, Home, OutputId};
-use crate::runtime::snapshot::{Clock, Hearing, Local, Needs, Origin, Part, Plan};
+use crate::runtime::snapshot::{Clock, Local, Origin, Part, Plan, Recipient, UsedRoles};
 
 impl Relevance<'_> {
     pub(super) fn plan(&self) -> Plan {
@@ -15,7 +15,7 @@ impl Relevance<'_> {
             has_ids: self.matters(Place::Ids),
             has_space: bodies.into_iter().chain([Place::Solids]).any(|place| self.matters(place)),
             may_reenter,
-            hearers: Default::default(),
+            recipients: Default::default(),
         };
         for (&place, cell) in &self.graph.cells {
             if let Place::Of(object, aspect) = place
@@ -29,13 +29,13 @@ impl Relevance<'_> {
 
     fn part(&self, object: Object) -> Part {
         let name = self.graph.cells.get(&object.at(Aspect::Key(Home::Builtin(Builtin::Name))));
-        let hears = |output| self.matters(object.port(Gate::Output(output), Pin::Entry));
+        let hears = |output| self.matters(object.port(Port::Output(output), Pin::Entry));
         let origin = self.code.placed_id(object).map_or(Origin::Spawned, Origin::Placed);
         Part {
             has_state: self.matters(object.at(Aspect::State)),
             overlaps: OutputId::ON_TRIGGERS.into_iter().any(hears),
             // A name that nothing reads is one that no fire looks for.
-            names: name.map_or(Some(vec![]), |name| name.maybe.names()),
+            names: name.map_or(Some(vec![]), |name| name.values.names()),
             ..Part::new(origin, self.code.class_of(object))
         }
     }
@@ -43,8 +43,8 @@ impl Relevance<'_> {
     fn describe(&self, plan: &mut Plan, index: usize, aspect: Aspect, cell: &Cell) {
         let (schema, object, part) = (self.code.schema, self.kept[index], &mut plan.parts[index]);
         let matters = self.matters[cell.node as usize];
-        let is_stamp = cell.maybe.has(&Atom::Stamp) && plan.clock != Clock::EXACT;
-        let needs = |aspect: &dyn Fn(Pin) -> Aspect| Needs {
+        let is_stamp = cell.values.has(&Atom::Stamp) && plan.clock != Clock::EXACT;
+        let needs = |aspect: &dyn Fn(Pin) -> Aspect| UsedRoles {
             caller: self.matters(object.at(aspect(Pin::Caller))),
             activator: self.matters(object.at(aspect(Pin::Activator))),
         };
@@ -68,17 +68,21 @@ impl Relevance<'_> {
                     part.locals.entry(function).or_default().push((name.clone(), treatment));
                 }
             }
-            Aspect::Port(gate @ Gate::Input(input), Pin::Entry) if matters => {
+            Aspect::Port(port @ Port::Input(input), Pin::Entry) if matters => {
                 let params = schema.types.members(schema.inputs[input].params);
                 let is_kept = |(at, (_, ty))| {
-                    self.graph.cells.get(&object.port(gate, Pin::Arg(at))).is_some_and(|arg| {
+                    self.graph.cells.get(&object.port(port, Pin::Arg(at))).is_some_and(|arg| {
                         self.matters[arg.node as usize]
-                            || !arg.maybe.admits_zero(Sort::of(&schema.types, ty))
+                            || !arg.values.admits_zero(Sort::of(&schema.types, ty))
                     })
                 };
                 let args = (0..).zip(params).map(is_kept).collect();
-                let needs = needs(&|pin| Aspect::Port(gate, pin));
-                plan.hearers.entry(input).or_default().push(Hearing { part: index, needs, args });
+                let needs = needs(&|pin| Aspect::Port(port, pin));
+                plan.recipients.entry(input).or_default().push(Recipient {
+                    part: index,
+                    needs,
+                    args,
+                });
             }
             // A snapshot keeps these with the entity, its wires or its other aspects, if at all.
             Aspect::Exists

@@ -8,10 +8,10 @@ use crate::flow::Code;
 use crate::id::enumerate;
 use crate::limits::Limits;
 use crate::program::{Builtin, FnId, Home, HostId, InputId, Intrinsic, KeyRole, PlacedId};
-use crate::runtime::snapshot::{Clock, Hearing, Needs, Origin, Part, Plan};
+use crate::runtime::snapshot::{Clock, Origin, Part, Plan, Recipient, UsedRoles};
 use crate::value::{ClassId, TypeId};
 
-const BOTH: Needs = Needs { caller: true, activator: true };
+const BOTH: UsedRoles = UsedRoles { caller: true, activator: true };
 
 /// What the code of the entities that can exist mentions anywhere.
 #[derive(Default)]
@@ -58,13 +58,13 @@ impl Slice {
             }
             actions.push(tried);
         }
-        let hearers = enumerate::<InputId, _>(&schema.inputs).map(|(input, signature)| {
+        let recipients = enumerate::<InputId, _>(&schema.inputs).map(|(input, signature)| {
             let args = vec![true; schema.types.members(signature.params).len()];
-            let hearing = |part| Hearing { part, needs: BOTH, args: args.clone() };
-            (input, (0..parts.len()).map(hearing).collect())
+            let recipient = |part| Recipient { part, needs: BOTH, args: args.clone() };
+            (input, (0..parts.len()).map(recipient).collect())
         });
         let plan = Plan {
-            hearers: hearers.collect(),
+            recipients: recipients.collect(),
             parts,
             clock: if mentions.now { Clock::EXACT } else { Clock::default() },
             has_ids: mentions.ids,

@@ -35,19 +35,19 @@ impl Grammar {
     fn expand(
         &self,
         name: &str,
-        luck: &mut Generator,
+        random: &mut Generator,
         hoisted: &mut Vec<String>,
         uses: &mut u32,
     ) -> String {
         let choices = Vec::from_iter(self.0.iter().filter(|rule| rule.0 == name));
         assert!(!choices.is_empty(), "there is no rule `{name}`");
         *uses += 1;
-        let mut text = choices[luck.up_to(choices.len() as u64 - 1) as usize]
+        let mut text = choices[random.up_to(choices.len() as u64 - 1) as usize]
             .1
             .replace('§', &uses.to_string());
         while let Some(start) = text.find('$') {
             let inner = text[start + 1..].split(|c: char| !c.is_ascii_lowercase()).next().unwrap();
-            let (end, expansion) = (start + inner.len(), self.expand(inner, luck, hoisted, uses));
+            let (end, expansion) = (start + inner.len(), self.expand(inner, random, hoisted, uses));
             text.replace_range(start..=end, &expansion);
         }
         while let Some((start, end)) = text.find("[[ ").zip(text.find(" ]]")) {

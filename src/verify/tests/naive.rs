@@ -90,7 +90,7 @@ fn describe(program: &Program, world: &World) -> String {
         }
     }
     for timer in world.timers() {
-        let roles = [timer.owner, timer.roles.0, timer.roles.1, timer.letter.to.entity].map(place);
+        let roles = [timer.owner, timer.roles.0, timer.roles.1, timer.message.to.entity].map(place);
         write!(text, "{:?}", (timer.pc, timer.left, timer.was_true, roles, timer.slots)).unwrap();
     }
     let contacts = world.contacts().into_iter();

@@ -57,7 +57,7 @@ pub struct Table {
     start: u32,
     mask: u32,
     /// A bit for each id, modulo 32, which settles most misses at once.
-    sieve: u32,
+    filter: u32,
 }
 
 impl Table {
@@ -67,8 +67,8 @@ impl Table {
             return Self::default();
         }
         let size = (entries.len() * 2).next_power_of_two();
-        let sieve = entries.iter().fold(0, |sieve, (id, _)| sieve | 1 << (id % 32));
-        let table = Self { start: cells.len() as u32, mask: size as u32 - 1, sieve };
+        let filter = entries.iter().fold(0, |filter, (id, _)| filter | 1 << (id % 32));
+        let table = Self { start: cells.len() as u32, mask: size as u32 - 1, filter };
         cells.resize(cells.len() + size, (0, 0));
         for &(id, value) in entries {
             let at = table.probe(cells, id);
@@ -80,7 +80,7 @@ impl Table {
     /// A no is certain.
     #[inline(always)]
     pub fn may_have(self, id: u32) -> bool {
-        self.sieve >> (id % 32) & 1 == 1
+        self.filter >> (id % 32) & 1 == 1
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::entities::Stay;
+use super::entities::StatePhase;
 use super::fault::Result;
 use super::maps::MapType;
 use super::names::NameId;
@@ -72,7 +72,7 @@ impl Builder<'_> {
     pub fn add_entity(&mut self, id: u32, class: ClassId) -> Result<Handle> {
         let next_id = std::mem::replace(&mut self.world.entities.next_id, id);
         let entity = self.world.create_bare(self.program, class)?;
-        self.world.entities[entity].stay = Stay::Inside;
+        self.world.entities[entity].phase = StatePhase::Inside;
         self.world.entities.next_id = next_id.max(id + 1);
         Ok(entity)
     }
@@ -92,7 +92,7 @@ impl Builder<'_> {
 
     /// What a trace calls an entity that has been removed.
     pub fn set_last_names(&mut self, entity: Handle, name: NameId, classname: NameId) {
-        self.world.graveyard.insert(entity, (name, classname));
+        self.world.removed_names.insert(entity, (name, classname));
     }
 
     /// Stores a first value, which does not count as written.
@@ -162,8 +162,8 @@ impl Builder<'_> {
             (&self.program.schema, &mut *self.world);
         let next_serial = std::mem::replace(&mut timers.next_serial, serial);
         let id = if kind == TimerKind::Fire {
-            heap.retain_value(&schema.types, schema.inputs[timer.letter.input].params, slots);
-            timers.add_fire(entities, owner, timer.letter, pc, roles)
+            heap.retain_value(&schema.types, schema.inputs[timer.message.input].params, slots);
+            timers.add_fire(entities, owner, timer.message, pc, roles)
         } else {
             timers.add(&mut entities[owner], kind, pc, roles)
         };
@@ -232,7 +232,7 @@ impl Builder<'_> {
     pub fn add_listener(&mut self, source: Handle, reaction: ReactionId, listener: Handle) {
         let output = self.program.schema.reactions[reaction].output;
         let wiring = &mut self.world.entities.extra_mut(source).wiring;
-        wiring.audience(reaction, output).listeners.insert(listener);
+        wiring.group(reaction, output).listeners.insert(listener);
         self.world.wire_count += 1;
     }
 }

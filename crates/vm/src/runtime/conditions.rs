@@ -56,7 +56,7 @@ struct Turns {
     /// The last comes first.
     this_sweep: Vec<Turn>,
     /// Woken during this sweep, but in time for it.
-    latecomers: BinaryHeap<Reverse<Turn>>,
+    woken_late: BinaryHeap<Reverse<Turn>>,
     next_sweep: Vec<Turn>,
     /// The last turn, while sweeps go on.
     cursor: Option<Turn>,
@@ -71,16 +71,16 @@ impl Turns {
         let turn =
             Turn::from(owner.id()) << 96 | Turn::from(timers[id].serial) << 32 | Turn::from(id.0);
         match self.cursor {
-            Some(cursor) if turn > cursor => self.latecomers.push(Reverse(turn)),
+            Some(cursor) if turn > cursor => self.woken_late.push(Reverse(turn)),
             _ => self.next_sweep.push(turn),
         }
     }
 
     #[inline(always)]
     fn pop(&mut self) -> Option<Turn> {
-        match (self.latecomers.peek(), self.this_sweep.last()) {
+        match (self.woken_late.peek(), self.this_sweep.last()) {
             (Some(late), next) if next.is_none_or(|next| late.0 < *next) => {
-                Some(self.latecomers.pop()?.0)
+                Some(self.woken_late.pop()?.0)
             }
             _ => self.this_sweep.pop(),
         }

@@ -1,7 +1,7 @@
 //! The one way to make a world run. The library, the prompt, scenarios and `verify` all use it, so
 //! a fire or an action means the same to each.
 
-use super::timers::Addressee;
+use super::timers::Receiver;
 use super::vm::Task;
 use super::{Answer, EventKind, Handle, Observer, Outcome, World};
 use crate::program::{FnId, InputId, KeyId, Program, Roles};
@@ -95,7 +95,7 @@ impl Driver<'_> {
         let (is_nested, world) = (self.world.is_paused(), &mut *self.world);
         let roles = Roles::acted_on(Handle::WORLD, Handle::NONE, by);
         let to = match to {
-            Target::Entity(entity) => Addressee::entity(entity),
+            Target::Entity(entity) => Receiver::entity(entity),
             Target::Name(name) => {
                 roles.address(world.names.intern(&mut world.heap, name)?, Default::default())
             }
@@ -189,7 +189,7 @@ impl Driver<'_> {
             outcome = self.world.run(self.program, self.observer);
         }
         let after = &self.world.budget;
-        self.steps += before.fuel - if after.strikes > before.strikes { 0 } else { after.fuel };
+        self.steps += before.fuel - if after.overruns > before.overruns { 0 } else { after.fuel };
         outcome
     }
 }

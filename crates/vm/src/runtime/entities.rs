@@ -49,7 +49,7 @@ pub enum Status {
 
 /// How far an entity is through the innermost state of its row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stay {
+pub enum StatePhase {
     /// It has yet to enter its first state, but takes fires as if it had.
     Unentered,
     Inside,
@@ -64,7 +64,7 @@ pub struct Entity {
     pub handle: Handle,
     pub row: RowId,
     pub status: Status,
-    pub stay: Stay,
+    pub phase: StatePhase,
     pub paused: bool,
     /// Whether a condition that it does not own has ever read it.
     pub is_watched: bool,
@@ -97,7 +97,7 @@ pub struct Extra {
     pub trigger: bool,
     pub solid: bool,
     /// Some may have been removed since.
-    pub children: super::roster::Roster,
+    pub children: super::entity_set::EntitySet,
     pub wiring: Wiring,
 }
 
@@ -170,7 +170,7 @@ impl Entities {
             timers: TimerId::NONE,
             rank: self.order.len() as u32,
             status: Status::Alive,
-            stay: Stay::Unentered,
+            phase: StatePhase::Unentered,
             paused: false,
             is_watched: false,
         };
@@ -257,15 +257,15 @@ impl Entities {
     }
 
     #[cold]
-    pub fn chart(&mut self, program: &Program, extra: u32) {
+    pub fn cache_routes(&mut self, program: &Program, extra: u32) {
         let mut routes = std::mem::take(&mut self.routes[extra as usize]);
-        routes.chart(&self.extras[extra as usize].wiring, program, self);
+        routes.cache_routes(&self.extras[extra as usize].wiring, program, self);
         self.routes[extra as usize] = routes;
     }
 
-    /// For a wire whose target may have changed its state since it was charted.
+    /// For a wire whose target may have changed its state since it was cached.
     pub fn reroute(&mut self, program: &Program, extra: u32, index: usize) {
-        if self.routes(extra).is_charted {
+        if self.routes(extra).is_cached {
             let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
             self.routes[extra as usize].all[index] = route;
         }

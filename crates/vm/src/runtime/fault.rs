@@ -14,12 +14,12 @@ pub struct Fault(Box<Details>);
 struct Details {
     kind: FaultKind,
     message: String,
-    reach: Reach,
+    unwind: Unwind,
 }
 
 /// What a fault ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Unwind {
     Handler,
     Chain,
 }
@@ -30,13 +30,13 @@ impl Fault {
         Self(Box::new(Details {
             kind: FaultKind::Code,
             message: message.into(),
-            reach: Reach::Handler,
+            unwind: Unwind::Handler,
         }))
     }
 
     #[cold]
     pub fn of_chain(limit: Limit, message: String) -> Self {
-        Self(Box::new(Details { kind: FaultKind::Limit(limit), message, reach: Reach::Chain }))
+        Self(Box::new(Details { kind: FaultKind::Limit(limit), message, unwind: Unwind::Chain }))
     }
 
     /// `what` is a plural, such as "entities".
@@ -74,8 +74,8 @@ impl Fault {
         })
     }
 
-    pub fn reach(&self) -> Reach {
-        self.0.reach
+    pub fn unwind(&self) -> Unwind {
+        self.0.unwind
     }
 
     pub fn kind(&self) -> FaultKind {

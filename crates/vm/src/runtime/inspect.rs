@@ -4,7 +4,7 @@ use super::World;
 use super::entities::Handle;
 use super::keys::Named;
 use super::names::NameId;
-use super::timers::{Letter, TimerKind, TimerState};
+use super::timers::{Message, TimerKind, TimerState};
 use crate::program::{Candidate, Choices, FnId, InputId, KeyRole, Op, OutputId, Pc, Program};
 use crate::span::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
@@ -69,7 +69,7 @@ impl World {
     pub fn named(&self, pattern: &[u8]) -> Vec<Handle> {
         if !pattern.contains(&b'*') {
             let name = self.names.find(&self.heap, pattern).map(|name| &self.names.all[name]);
-            return name.iter().flat_map(|name| name.bearers.existing(&self.entities)).collect();
+            return name.iter().flat_map(|name| name.entities.existing(&self.entities)).collect();
         }
         let fits = |&entity: &Handle| {
             let name = self.name_of(entity);
@@ -124,10 +124,10 @@ impl World {
             TimerKind::Every => PendingKind::Every,
             TimerKind::When => PendingKind::When,
             TimerKind::Fire => {
-                let Letter { to, input } = timer.letter;
+                let Message { to, input } = timer.message;
                 let params = program.schema.inputs[input].params;
                 PendingKind::Fire {
-                    target: self.addressee_text(program, to),
+                    target: self.receiver_text(program, to),
                     input,
                     args: self.exporter(program).members(params, timer.slots),
                     caller: self.role_ref(program, timer.roles.0),

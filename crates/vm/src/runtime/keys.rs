@@ -35,9 +35,9 @@ impl World {
     }
 
     pub fn classname(&self, program: &Program, entity: Handle) -> NameId {
-        let mold = &self.molds[self.class_of(program, entity).index()];
+        let template = &self.templates[self.class_of(program, entity).index()];
         let own = self.entities.extra(entity).classname;
-        own.or(mold.as_ref().map(|mold| mold.classname)).unwrap_or_default()
+        own.or(template.as_ref().map(|template| template.classname)).unwrap_or_default()
     }
 
     /// Empty for `none`.
@@ -53,7 +53,7 @@ impl World {
     pub fn last_names(&self, program: &Program, entity: Handle) -> Option<(NameId, NameId)> {
         match self.entities.readable(entity) {
             Some(_) => Some((self.entities.extra(entity).name, self.classname(program, entity))),
-            None => self.graveyard.get(&entity).copied(),
+            None => self.removed_names.get(&entity).copied(),
         }
     }
 

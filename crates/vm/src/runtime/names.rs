@@ -6,9 +6,9 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use super::entities::{Entities, Handle};
+use super::entity_set::EntitySet;
 use super::fault::Result;
 use super::heap::{Heap, Ref};
-use super::roster::Roster;
 use crate::id::define_id;
 use crate::value::matches_wildcard;
 
@@ -29,7 +29,7 @@ const NAME_SIZE: usize = size_of::<Name>() + 8;
 #[derive(Clone, Debug, Default)]
 pub struct Name {
     pub text: Ref,
-    pub bearers: Roster,
+    pub entities: EntitySet,
     /// For a name with a `*` in it.
     pattern: Option<Box<Pattern>>,
 }
@@ -103,7 +103,7 @@ impl Names {
         out: &mut Vec<Handle>,
     ) {
         let Some(mut pattern) = self.all[id].pattern.take() else {
-            return out.extend(self.all[id].bearers.existing(entities));
+            return out.extend(self.all[id].entities.existing(entities));
         };
         let unseen = (pattern.scanned.max(1)..self.all.len()).map(NameId::from);
         pattern.fits.extend(
@@ -112,7 +112,9 @@ impl Names {
         heap.work += (self.all.len() - pattern.scanned + pattern.fits.len()) * 8;
         pattern.scanned = self.all.len();
         let start = out.len();
-        out.extend(pattern.fits.iter().flat_map(|&name| self.all[name].bearers.existing(entities)));
+        out.extend(
+            pattern.fits.iter().flat_map(|&name| self.all[name].entities.existing(entities)),
+        );
         out[start..].sort_unstable();
         self.all[id].pattern = Some(pattern);
     }

@@ -6,11 +6,11 @@ use crate::program::{InputId, OutputId, Pc, Program, RowId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Routes {
-    /// One for each wire, or none until they are charted.
+    /// One for each wire, or none until they are cached.
     pub all: Vec<Route>,
-    pub is_charted: bool,
+    pub is_cached: bool,
     /// Whether it is known that nothing listens but wires.
-    pub has_no_audience: bool,
+    pub has_no_listeners: bool,
 }
 
 /// Half a cache line.
@@ -19,11 +19,11 @@ pub struct Route {
     pub target: Handle,
     pub output: OutputId,
     pub input: InputId,
-    pub way: Way,
+    pub kind: RouteKind,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Way {
+pub enum RouteKind {
     /// It has code or a limit, or its target lacks the input.
     Other,
     /// It runs this handler at once, while its target stays in this row.
@@ -35,28 +35,33 @@ pub enum Way {
 impl Routes {
     pub fn forget(&mut self) {
         self.all.clear();
-        (self.is_charted, self.has_no_audience) = (false, false);
+        (self.is_cached, self.has_no_listeners) = (false, false);
     }
 
-    pub fn chart(&mut self, wiring: &Wiring, program: &Program, entities: &Entities) {
+    pub fn cache_routes(&mut self, wiring: &Wiring, program: &Program, entities: &Entities) {
         self.all.extend(wiring.wires.iter().map(|wire| Route::of(wire, program, entities)));
-        (self.is_charted, self.has_no_audience) = (true, wiring.audiences.is_empty());
+        (self.is_cached, self.has_no_listeners) = (true, wiring.groups.is_empty());
     }
 }
 
 impl Route {
     pub fn of(wire: &Wire, program: &Program, entities: &Entities) -> Self {
         let is_plain = wire.closure.is_none() && wire.left.is_none();
-        let way = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
+        let kind = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
             0 => {
                 let target = entities.get(Handle(wire.target))?;
                 let pc = program.handler(target.row, wire.input)?;
-                Some(Way::Now { row: target.row, pc, keys: target.keys })
+                Some(RouteKind::Now { row: target.row, pc, keys: target.keys })
             }
-            delay => Some(Way::Later { delay, pc: wire.pc }),
+            delay => Some(RouteKind::Later { delay, pc: wire.pc }),
         };
         let (output, input) = (wire.output, wire.input);
-        Self { target: Handle(wire.target), output, input, way: way().unwrap_or(Way::Other) }
+        Self {
+            target: Handle(wire.target),
+            output,
+            input,
+            kind: kind().unwrap_or(RouteKind::Other),
+        }
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Tickers {
     /// The bits of its word that come after it.
     rest: u64,
     /// The rank from which on entities were spawned in this tick.
-    newcomers: u32,
+    first_new: u32,
     /// The entities whose depth must be reset when the phase ends.
     pub unsettled: Vec<Handle>,
 }
@@ -58,7 +58,7 @@ impl Default for Tickers {
             cursor: Self::ALL_DONE,
             ahead: UNKNOWN,
             rest: 0,
-            newcomers: 0,
+            first_new: 0,
             unsettled: vec![],
         }
     }
@@ -148,11 +148,11 @@ impl Tickers {
     /// Gives every ticker a turn to come, in a tick that begins with so many ranks.
     #[inline(always)]
     pub fn rewind(&mut self, ranks: usize) {
-        (self.cursor, self.newcomers) = (0, ranks as u32);
+        (self.cursor, self.first_new) = (0, ranks as u32);
     }
 
-    pub fn is_newcomer(&self, rank: u32) -> bool {
-        rank >= self.newcomers
+    pub fn is_new(&self, rank: u32) -> bool {
+        rank >= self.first_new
     }
 
     /// The first from the cursor on, which moves past it.

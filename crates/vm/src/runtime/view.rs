@@ -173,8 +173,8 @@ impl World {
 
     /// Who reacts to a readable entity's outputs, and with what.
     pub fn listeners(&self, source: Handle) -> impl Iterator<Item = (Handle, ReactionId)> {
-        self.entities.extra(source).wiring.audiences.iter().flat_map(|audience| {
-            audience.listeners.existing(&self.entities).map(|owner| (owner, audience.reaction))
+        self.entities.extra(source).wiring.groups.iter().flat_map(|group| {
+            group.listeners.existing(&self.entities).map(|owner| (owner, group.reaction))
         })
     }
 
@@ -195,7 +195,7 @@ impl World {
             left: timer.ticks_left(self.now),
             roles: timers.roles(&self.entities, id),
             was_true: timers.condition(id).was_true,
-            letter: timers.letter(id),
+            message: timers.message(id),
             slots: &payload.slots,
             callers: &payload.callers,
         }

@@ -1,23 +1,23 @@
 //! Who hears an entity's outputs, besides its own class.
 
 use super::entities::Handle;
-use super::roster::Roster;
+use super::entity_set::EntitySet;
 use crate::program::{FnId, InputId, OutputId, Pc, ReactionId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Wiring {
     /// In the order of their reactions.
-    pub audiences: Vec<Audience>,
+    pub groups: Vec<ListenerGroup>,
     /// In the order made.
     pub wires: Vec<Wire>,
 }
 
 /// The entities that listen with one reaction.
 #[derive(Clone, Debug)]
-pub struct Audience {
+pub struct ListenerGroup {
     pub reaction: ReactionId,
     pub output: OutputId,
-    pub listeners: Roster,
+    pub listeners: EntitySet,
 }
 
 /// A wire made at run time.
@@ -57,15 +57,16 @@ impl Wiring {
     #[inline]
     pub fn hears(&self, output: OutputId) -> bool {
         self.wires.iter().any(|wire| wire.output == output)
-            || self.audiences.iter().any(|audience| audience.output == output)
+            || self.groups.iter().any(|group| group.output == output)
     }
 
-    pub fn audience(&mut self, reaction: ReactionId, output: OutputId) -> &mut Audience {
-        let found = self.audiences.binary_search_by_key(&reaction, |audience| audience.reaction);
+    pub fn group(&mut self, reaction: ReactionId, output: OutputId) -> &mut ListenerGroup {
+        let found = self.groups.binary_search_by_key(&reaction, |group| group.reaction);
         let at = found.unwrap_or_else(|at| {
-            self.audiences.insert(at, Audience { reaction, output, listeners: Roster::default() });
+            self.groups
+                .insert(at, ListenerGroup { reaction, output, listeners: EntitySet::default() });
             at
         });
-        &mut self.audiences[at]
+        &mut self.groups[at]
     }
 }

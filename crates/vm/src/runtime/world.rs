@@ -8,10 +8,10 @@ use super::answers::Answers;
 use super::arena::Arena;
 use super::conditions::Conditions;
 use super::entities::{Entities, Handle};
+use super::entity_set::EntitySet;
 use super::heap::Heap;
 use super::names::{NameId, Names};
 use super::random::Generator;
-use super::roster::Roster;
 use super::space::{Overlap, Space};
 use super::tickers::Tickers;
 use super::timers::Timers;
@@ -33,7 +33,7 @@ pub struct World {
     /// Every entity's keys. Those of `world` start at 0.
     pub(super) arena: Arena,
     /// By class.
-    pub(super) molds: Vec<Option<Box<Mold>>>,
+    pub(super) templates: Vec<Option<Box<ClassTemplate>>>,
     /// Each placed entity, or `none` if it was left out.
     pub(super) placed: Vec<Handle>,
     pub(super) heap: Heap,
@@ -41,7 +41,7 @@ pub struct World {
     /// The program's constants, each zero until it is first needed.
     pub(super) constants: Vec<u64>,
     /// The last name and classname of each removed entity that pending work may still mention.
-    pub(super) graveyard: FxHashMap<Handle, (NameId, NameId)>,
+    pub(super) removed_names: FxHashMap<Handle, (NameId, NameId)>,
 
     pub(super) timers: Timers,
     pub(super) conditions: Conditions,
@@ -74,7 +74,7 @@ pub struct World {
 
 /// What the entities of one class are made from.
 #[derive(Clone, Debug, Default)]
-pub struct Mold {
+pub struct ClassTemplate {
     /// The constant first values.
     pub slots: Vec<u64>,
     pub classname: NameId,
@@ -83,7 +83,7 @@ pub struct Mold {
     /// Places in the arena that removed entities have left.
     pub vacant: Vec<u32>,
     /// The class's entities and its subclasses', once queries have asked for them.
-    pub members: Option<Roster>,
+    pub members: Option<EntitySet>,
     pub has_been_listed: bool,
 }
 
@@ -91,7 +91,7 @@ pub struct Mold {
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     pub entities: Vec<Handle>,
-    pub family: Vec<Handle>,
+    pub descendants: Vec<Handle>,
     pub overlaps: Vec<Overlap>,
     pub slots: Vec<u64>,
     pub bytes: Vec<u8>,
@@ -109,12 +109,12 @@ impl World {
             answers: Answers::default(),
             entities: Entities::default(),
             arena: Arena::default(),
-            molds: vec![None; program.schema.classes.len()],
+            templates: vec![None; program.schema.classes.len()],
             placed: vec![Handle::NONE; program.schema.placed.len()],
             names: Names::new(&mut heap),
             heap,
             constants: vec![],
-            graveyard: FxHashMap::default(),
+            removed_names: FxHashMap::default(),
             timers: Timers::default(),
             conditions: Conditions::default(),
             tickers: Tickers::default(),

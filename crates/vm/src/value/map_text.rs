@@ -7,7 +7,7 @@ use super::{Value, Vec3, time};
 
 /// A value that was read. Reading never fails, since the game's does not.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading<T> {
+pub struct Parsed<T> {
     pub value: T,
     pub flaw: Option<Flaw>,
 }
@@ -21,7 +21,7 @@ pub enum Flaw {
     OutOfRange,
 }
 
-impl<T> Reading<T> {
+impl<T> Parsed<T> {
     /// Whether the text deserves a warning.
     pub fn is_junk(&self) -> bool {
         self.flaw.is_some()
@@ -39,27 +39,26 @@ impl<T> Reading<T> {
 
 /// Like C's `atoi`: `2.7` is 2, and a word is 0. So `1e2` is 1, which counts as junk.
 #[inline]
-pub fn read_int(text: &[u8]) -> Reading<i64> {
+pub fn read_int(text: &[u8]) -> Parsed<i64> {
     let number = Decimal::scan(text);
     let sign = if number.negative { -1 } else { 1 };
     let push =
         |sum: i64, digit: &u8| sum.checked_mul(10)?.checked_add(sign * i64::from(digit - b'0'));
-    let mut read =
-        Reading::new(number.whole.iter().try_fold(0, push), number, [i64::MIN, i64::MAX]);
+    let mut read = Parsed::new(number.whole.iter().try_fold(0, push), number, [i64::MIN, i64::MAX]);
     read.flaw = read.flaw.or((number.exponent != 0).then_some(Flaw::Junk));
     read
 }
 
 /// Like C's `atof`, for decimal numbers: `5kg` is 5, and a word is 0.
 #[inline]
-pub fn read_float(text: &[u8]) -> Reading<f64> {
+pub fn read_float(text: &[u8]) -> Parsed<f64> {
     let number = Decimal::scan(text);
     let value = Some(number.to_float()).filter(|value| value.is_finite());
-    Reading::new(value, number, [f64::MIN, f64::MAX])
+    Parsed::new(value, number, [f64::MIN, f64::MAX])
 }
 
 /// One number fills all three axes, and two leave z at 0.
-pub fn read_vec3(text: &[u8]) -> Reading<Vec3> {
+pub fn read_vec3(text: &[u8]) -> Parsed<Vec3> {
     let mut words = text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
     let (mut axes, mut count, mut flaw) = ([0.0; 3], 0, None);
     for (axis, word) in axes.iter_mut().zip(&mut words) {
@@ -68,23 +67,23 @@ pub fn read_vec3(text: &[u8]) -> Reading<Vec3> {
     }
     let [x, y, z] = axes;
     let value = if count == 1 { Vec3::splat(x) } else { Vec3::new(x, y, z) };
-    Reading { value, flaw: flaw.max(words.next().map(|_| Flaw::Junk)) }
+    Parsed { value, flaw: flaw.max(words.next().map(|_| Flaw::Junk)) }
 }
 
 /// Any int but 0 is true, and so is the word `true`.
-pub fn read_bool(text: &[u8]) -> Reading<bool> {
+pub fn read_bool(text: &[u8]) -> Parsed<bool> {
     let is = |word: &[u8]| text.trim_ascii().eq_ignore_ascii_case(word);
     if is(b"true") || is(b"false") {
-        return Reading { value: is(b"true"), flaw: None };
+        return Parsed { value: is(b"true"), flaw: None };
     }
-    let Reading { value, flaw } = read_int(text);
-    Reading { value: value != 0, flaw }
+    let Parsed { value, flaw } = read_int(text);
+    Parsed { value: value != 0, flaw }
 }
 
 /// Reads seconds, which may be negative, and gives ticks. It rounds as a literal does.
-pub fn read_time(text: &[u8], rate: u32) -> Reading<i64> {
+pub fn read_time(text: &[u8], rate: u32) -> Parsed<i64> {
     let seconds = Decimal::scan(text);
-    Reading::new(time::from_decimal(seconds, rate).ok(), seconds, [i64::MIN, i64::MAX])
+    Parsed::new(time::from_decimal(seconds, rate).ok(), seconds, [i64::MIN, i64::MAX])
 }
 
 /// Displays a float in the fewest digits that read back the same: `7`, `0.5`, `1e300`.
@@ -149,7 +148,7 @@ mod tests {
     use super::*;
     use crate::value::seeded;
 
-    fn parts<T>(read: Reading<T>) -> (T, bool) {
+    fn parts<T>(read: Parsed<T>) -> (T, bool) {
         let junk = read.is_junk();
         (read.value, junk)
     }
@@ -180,10 +179,7 @@ mod tests {
     fn a_number_out_of_range_is_the_nearest_in_range() {
         assert_eq!(parts(read_int(b"-9223372036854775808")), (i64::MIN, false));
         assert_eq!(parts(read_int(b"9223372036854775808")), (i64::MAX, true));
-        assert_eq!(
-            read_float(b"-1e999"),
-            Reading { value: f64::MIN, flaw: Some(Flaw::OutOfRange) }
-        );
+        assert_eq!(read_float(b"-1e999"), Parsed { value: f64::MIN, flaw: Some(Flaw::OutOfRange) });
     }
 
     #[test]

@@ -3,15 +3,15 @@
 //! Two worlds with the same future, as far as a [`Plan`] cares, give the same row: timers count from
 //! now, entities are numbered by their place in it, and strings and lists go by their contents.
 
-mod capture;
+mod decode;
+mod encode;
 mod plan;
 mod pool;
-mod restore;
 
-pub use capture::Camera;
-pub use plan::{Clock, Hearing, Kept, Local, Needs, Origin, Part, Plan};
+pub use decode::Decoder;
+pub use encode::Encoder;
+pub use plan::{Clock, KeptKey, Local, Origin, Part, Plan, Recipient, UsedRoles};
 pub use pool::Pool;
-pub use restore::Stage;
 
 use super::timers::TimerKind;
 
@@ -20,7 +20,7 @@ use super::timers::TimerKind;
 /// state, its second what it waits for and who hears it, and the rest its keys.
 pub mod cell {
     /// Which entities have been spawned.
-    pub const ROSTER: usize = 0;
+    pub const SPAWNED: usize = 0;
     pub const FIRES: usize = 1;
     pub const SPACE: usize = 2;
     pub const NOW: usize = 3;

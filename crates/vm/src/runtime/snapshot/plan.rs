@@ -21,7 +21,7 @@ pub struct Plan {
     pub has_space: bool,
     pub may_reenter: bool,
     /// By input: the parts to which a fire of it matters.
-    pub hearers: FxHashMap<InputId, Vec<Hearing>>,
+    pub recipients: FxHashMap<InputId, Vec<Recipient>>,
 }
 
 /// A placed entity, or all the spawned entities of one class.
@@ -30,7 +30,7 @@ pub struct Part {
     pub origin: Origin,
     pub class: ClassId,
     /// The keys that can change, and matter.
-    pub keys: Vec<Kept>,
+    pub keys: Vec<KeptKey>,
     pub has_state: bool,
     /// Whether it matters which delayed fires it has sent.
     pub cancels: bool,
@@ -39,7 +39,7 @@ pub struct Part {
     /// The names that it can have, unless they are too many to list.
     pub names: Option<Vec<Text>>,
     /// The handlers that matter.
-    pub handlers: FxHashMap<FnId, Needs>,
+    pub handlers: FxHashMap<FnId, UsedRoles>,
     /// The named locals that are not kept as they are.
     pub locals: FxHashMap<FnId, Vec<(String, Local)>>,
     /// The waits, `every`s, `when`s and draws on which nothing depends.
@@ -54,7 +54,7 @@ pub enum Origin {
 }
 
 #[derive(Clone, Debug)]
-pub struct Kept {
+pub struct KeptKey {
     pub key: KeyId,
     pub home: Home,
     pub ty: TypeId,
@@ -75,15 +75,15 @@ pub enum Local {
 
 /// Which of its roles a handler depends on.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Needs {
+pub struct UsedRoles {
     pub caller: bool,
     pub activator: bool,
 }
 
 #[derive(Debug)]
-pub struct Hearing {
+pub struct Recipient {
     pub part: usize,
-    pub needs: Needs,
+    pub needs: UsedRoles,
     /// Whether it depends on each argument.
     pub args: Vec<bool>,
 }
@@ -144,7 +144,7 @@ impl Part {
         let (home, ty, start) = (found.home, found.ty, self.size());
         let is_numeric = is_numeric(types, ty);
         let cells = start..start + if is_numeric { types.size(ty) } else { 1 };
-        self.keys.push(Kept { key, home, ty, cells, is_numeric, is_stamp, is_watched });
+        self.keys.push(KeptKey { key, home, ty, cells, is_numeric, is_stamp, is_watched });
     }
 
     /// In cells.
@@ -195,10 +195,15 @@ impl Plan {
         Some(at).filter(|_| !world.placed.contains(&entity))
     }
 
-    /// The part and the first cell of each entity, for a value of [`cell::ROSTER`].
-    pub fn seats(&self, pool: &super::Pool, roster: u64) -> impl Iterator<Item = (usize, usize)> {
-        let (mut roster, mut next) = (pool.read(roster), cell::FIRST_ENTITY);
-        let spawned = std::iter::from_fn(move || (!roster.is_empty()).then(|| roster.index()));
+    /// The part and the first cell of each entity, for a value of [`cell::SPAWNED`].
+    pub fn layout(
+        &self,
+        pool: &super::Pool,
+        spawned_set: u64,
+    ) -> impl Iterator<Item = (usize, usize)> {
+        let (mut spawned_set, mut next) = (pool.read(spawned_set), cell::FIRST_ENTITY);
+        let spawned =
+            std::iter::from_fn(move || (!spawned_set.is_empty()).then(|| spawned_set.index()));
         self.placed().map(|placed| placed.0).chain(spawned).map(move |part| {
             let first = next;
             next += self.parts[part].size();

@@ -38,7 +38,7 @@ impl Body {
 impl Space {
     /// Asks the processor for what measuring a body's leeway will read.
     #[inline]
-    pub(super) fn send_for_neighbours(&self, id: u32) {
+    pub(super) fn prefetch_neighbours(&self, id: u32) {
         if let Neighbours::Few { ids, .. } = &self.bodies[id].neighbours {
             ids[..8].iter().for_each(|&other| prefetch_index(&self.still, other as usize));
         }

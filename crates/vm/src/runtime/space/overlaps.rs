@@ -38,7 +38,7 @@ impl Space {
         changed.iter().for_each(|&id| self.refit(id));
         self.meet_neighbours(limit);
         for (at, &id) in changed.iter().enumerate() {
-            changed.get(at + 2).into_iter().for_each(|&later| self.send_for_neighbours(later));
+            changed.get(at + 2).into_iter().for_each(|&later| self.prefetch_neighbours(later));
             if self.renew_leeway(id) {
                 continue;
             }

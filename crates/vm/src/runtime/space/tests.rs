@@ -187,14 +187,14 @@ fn a_ray_hits_the_nearest_solid_and_then_the_oldest() {
     space.set(3, cube(1.0), at(4.0), SOLID);
     space.set(2, ball(2.0), at(5.0), SOLID);
     space.set(1, ball(1.0), at(1.0), TRIGGER);
-    let mut cast = |from, to, skip: &[u64]| {
+    let mut stored_roles = |from, to, skip: &[u64]| {
         space.raycast(at(from), at(to), skip).map(|hit| (hit.entity, hit.point.x))
     };
-    assert_eq!(cast(0.0, 10.0, &[]), Some((2, 3.0)));
-    assert_eq!(cast(0.0, 10.0, &[2]), Some((3, 3.0)));
-    assert_eq!(cast(10.0, 7.0, &[]), Some((2, 7.0)));
-    assert_eq!(cast(6.0, 6.0, &[]), Some((2, 6.0)));
-    assert_eq!(cast(0.0, 2.9, &[]), None);
+    assert_eq!(stored_roles(0.0, 10.0, &[]), Some((2, 3.0)));
+    assert_eq!(stored_roles(0.0, 10.0, &[2]), Some((3, 3.0)));
+    assert_eq!(stored_roles(10.0, 7.0, &[]), Some((2, 7.0)));
+    assert_eq!(stored_roles(6.0, 6.0, &[]), Some((2, 6.0)));
+    assert_eq!(stored_roles(0.0, 2.9, &[]), None);
     assert!(space.can_see((2, at(5.0)), (3, at(4.0))));
 }
 

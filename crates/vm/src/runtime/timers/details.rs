@@ -9,11 +9,11 @@ use crate::value::ClassId;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Details {
-    /// The caller and the activator, unless the timer's `Cast` tells them.
+    /// The caller and the activator, unless the timer's `StoredRoles` tells them.
     pub roles: (Handle, Handle),
     pub siblings: Links,
     pub condition: Condition,
-    pub letter: Letter,
+    pub message: Message,
     /// Zero until it needs one.
     pub payload: u32,
 }
@@ -27,7 +27,7 @@ pub struct Links {
 
 /// Whom a fire is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Addressee {
+pub struct Receiver {
     /// Empty if it was sent to an entity value.
     pub name: NameId,
     /// That value, or what `!self` and its like meant when it was sent.
@@ -37,8 +37,8 @@ pub struct Addressee {
 
 /// What a delayed fire is, but for its arguments.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Letter {
-    pub to: Addressee,
+pub struct Message {
+    pub to: Receiver,
     pub input: InputId,
 }
 
@@ -87,7 +87,7 @@ pub struct TimerState<'a> {
     pub roles: (Handle, Handle),
     /// For a `when`: how it came out last.
     pub was_true: bool,
-    pub letter: Letter,
+    pub message: Message,
     /// These two are as in a [`Payload`].
     pub slots: &'a [u64],
     pub callers: &'a [(Pc, u32)],

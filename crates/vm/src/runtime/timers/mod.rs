@@ -5,8 +5,8 @@ mod details;
 mod queue;
 mod wheel;
 
-pub use details::{Addressee, Letter, Payload, TimerState, frames};
 use details::{Details, Links};
+pub use details::{Message, Payload, Receiver, TimerState, frames};
 use wheel::Wheel;
 
 use super::conditions::Condition;
@@ -65,7 +65,7 @@ pub struct Timer {
     pub pc: Pc,
     pub kind: TimerKind,
     pub clock: Clock,
-    cast: Cast,
+    stored_roles: StoredRoles,
     /// An entity's index.
     owner: u32,
     /// Zero until it needs them.
@@ -84,7 +84,7 @@ impl Timer {
 
 /// Who a timer's caller and activator both are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Cast {
+enum StoredRoles {
     #[default]
     World,
     Owner,
@@ -229,10 +229,10 @@ impl Timers {
     /// The caller and the activator.
     #[inline(always)]
     pub fn roles(&self, entities: &Entities, id: TimerId) -> (Handle, Handle) {
-        match self[id].cast {
-            Cast::World => (Handle::WORLD, Handle::WORLD),
-            Cast::Owner => [self.waiter(entities, id).handle; 2].into(),
-            Cast::Others => self.details(id).roles,
+        match self[id].stored_roles {
+            StoredRoles::World => (Handle::WORLD, Handle::WORLD),
+            StoredRoles::Owner => [self.waiter(entities, id).handle; 2].into(),
+            StoredRoles::Others => self.details(id).roles,
         }
     }
 
@@ -277,8 +277,8 @@ impl Timers {
     }
 
     #[inline(always)]
-    pub fn letter(&self, fire: TimerId) -> Letter {
-        self.details(fire).letter
+    pub fn message(&self, fire: TimerId) -> Message {
+        self.details(fire).message
     }
 
     #[inline(always)]
@@ -311,14 +311,22 @@ impl Timers {
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
-        let cast = match roles {
-            (Handle::WORLD, Handle::WORLD) => Cast::World,
-            _ if roles == (owner.handle, owner.handle) => Cast::Owner,
-            _ => Cast::Others,
+        let stored_roles = match roles {
+            (Handle::WORLD, Handle::WORLD) => StoredRoles::World,
+            _ if roles == (owner.handle, owner.handle) => StoredRoles::Owner,
+            _ => StoredRoles::Others,
         };
-        let timer =
-            Timer { pc, kind, cast, owner: owner.handle.index() as u32, ..Timer::default() };
-        if owner.timers == TimerId::NONE && cast != Cast::Others && !kind.is_condition() {
+        let timer = Timer {
+            pc,
+            kind,
+            stored_roles,
+            owner: owner.handle.index() as u32,
+            ..Timer::default()
+        };
+        if owner.timers == TimerId::NONE
+            && stored_roles != StoredRoles::Others
+            && !kind.is_condition()
+        {
             owner.timers = self.insert(timer);
             return owner.timers;
         }
@@ -331,7 +339,7 @@ impl Timers {
         &mut self,
         entities: &mut Entities,
         sender: Handle,
-        letter: Letter,
+        message: Message,
         pc: Pc,
         roles: (Handle, Handle),
     ) -> TimerId {
@@ -341,9 +349,14 @@ impl Timers {
             false => (NOBODY, &mut no_list),
         };
         self.fires += 1;
-        let timer =
-            Timer { pc, kind: TimerKind::Fire, cast: Cast::Others, owner, ..Timer::default() };
-        self.insert_in_list(timer, Details { roles, letter, ..Details::default() }, first)
+        let timer = Timer {
+            pc,
+            kind: TimerKind::Fire,
+            stored_roles: StoredRoles::Others,
+            owner,
+            ..Timer::default()
+        };
+        self.insert_in_list(timer, Details { roles, message, ..Details::default() }, first)
     }
 
     #[inline(always)]

@@ -46,7 +46,7 @@ impl Timers {
         self.wheel
             .turn(|id| Some(self.all[id].due).filter(|_| self.all[id].clock == Clock::Running));
         if self.count > CACHED_TIMERS {
-            self.send_for_sleepers(entities, arena);
+            self.prefetch_waiters(entities, arena);
         }
         self.wheel.take_due(|id| {
             let timer = &mut self.all[id];
@@ -71,10 +71,10 @@ impl Timers {
         });
     }
 
-    /// Among many, a sleeper has long left the cache. Its timer, its record and its keys each lead
-    /// to the next, so they are sent for in the three ticks before it wakes.
+    /// Among many, a waiting entity has long left the cache. Its timer, its record and its keys each lead
+    /// to the next, so they are prefetched in the three ticks before it wakes.
     #[inline(never)]
-    fn send_for_sleepers(&self, entities: &Entities, arena: &[u64]) {
+    fn prefetch_waiters(&self, entities: &Entities, arena: &[u64]) {
         // A timer or a record may end in the cache line in which the next one starts.
         self.wheel
             .peek(3)

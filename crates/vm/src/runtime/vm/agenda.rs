@@ -7,7 +7,7 @@ use crate::program::{FnKind, InputId, Op, OutputId, Pc, PlacedId, RowId};
 use crate::runtime::Handle;
 use crate::runtime::fault::Result;
 use crate::runtime::space::Overlap;
-use crate::runtime::timers::Addressee;
+use crate::runtime::timers::Receiver;
 
 /// Unless it names an entity, a task is about its batch's `this`.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +29,7 @@ pub enum Task {
         input: InputId,
     },
     Fire {
-        to: Addressee,
+        to: Receiver,
         input: InputId,
     },
     /// Runs the reactions to a built-in output, which is no event.
@@ -47,8 +47,8 @@ pub enum Task {
     Descend(Handle),
     Remove(Handle),
     /// The middle and the end of a removal.
-    Separate,
-    Vanish,
+    EndOverlaps,
+    FinishRemoval,
 
     Load,
     /// Creates a placed entity, first asking its `if` unless `is_asked`.
@@ -118,8 +118,8 @@ impl Machine<'_> {
             Task::Remove(entity) => {
                 self.remove(entity, batch.roles(), batch.depth.saturating_sub(1))?
             }
-            Task::Separate => self.separate(batch.this),
-            Task::Vanish => self.vanish(batch.this),
+            Task::EndOverlaps => self.end_overlaps(batch.this),
+            Task::FinishRemoval => self.finish_removal(batch.this),
             Task::Load => {
                 self.world.agenda.push(Task::Settle);
                 self.load(&[])?;

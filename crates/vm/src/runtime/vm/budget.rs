@@ -22,7 +22,7 @@ pub struct Budget {
     /// What this tick has been given, less what its abandoned chains burnt.
     pub granted: i64,
     /// Overruns since the last tick without one.
-    pub strikes: u32,
+    pub overruns: u32,
     pub has_overrun: bool,
     /// Faults in this tick.
     pub faults: u32,
@@ -42,9 +42,9 @@ impl Budget {
     pub fn start_tick(&mut self, limits: &Limits) {
         let needed = self.granted - self.fuel;
         if !std::mem::take(&mut self.has_overrun) {
-            self.strikes = 0;
+            self.overruns = 0;
         }
-        self.fuel = self.ration(limits).max(needed * 2).min(limits.steps_per_tick.into());
+        self.fuel = self.allowance(limits).max(needed * 2).min(limits.steps_per_tick.into());
         (self.granted, self.chain_start, self.faults) = (self.fuel, self.fuel, 0);
     }
 
@@ -54,16 +54,16 @@ impl Budget {
         self.fuel -= (count / LOOKS_PER_STEP) as i64;
     }
 
-    fn ration(&self, limits: &Limits) -> i64 {
-        (limits.steps_per_tick >> self.strikes.min(MAX_HALVINGS)).max(1).into()
+    fn allowance(&self, limits: &Limits) -> i64 {
+        (limits.steps_per_tick >> self.overruns.min(MAX_HALVINGS)).max(1).into()
     }
 
     /// Makes the fault, and leaves the rest of the tick something to run on.
     #[cold]
     pub fn overrun(&mut self, limits: &Limits) -> Fault {
-        self.strikes = self.strikes.saturating_add(1);
+        self.overruns = self.overruns.saturating_add(1);
         self.has_overrun = true;
-        self.fuel = self.ration(limits);
+        self.fuel = self.allowance(limits);
         self.granted += self.fuel - self.chain_start;
         self.chain_start = self.fuel;
         let limit = limits.steps_per_tick;

@@ -1,7 +1,7 @@
 //! Keys by name: `change`, `get_key` and `has_key`.
 
 use super::Machine;
-use super::edit::Spot;
+use super::edit::Address;
 use super::window::copy_slots;
 use crate::program::{Home, Intrinsic, Native, Reg};
 use crate::runtime::Handle;
@@ -149,8 +149,8 @@ impl Machine<'_> {
         let (Some((index, skip)), Home::Slot(at)) = (named.pair, key.home) else {
             return self.store_key(entity, named.key, value);
         };
-        let list =
-            self.unshare_at(Spot::Arena((self.world.entities[entity].keys + at) as usize), key.ty)?;
+        let list = self
+            .unshare_at(Address::Arena((self.world.entities[entity].keys + at) as usize), key.ty)?;
         let (heap, start) = (&mut self.world.heap, index * types.size(types.item(key.ty)) + skip);
         heap.retain_value(types, named.ty, value);
         for &at in &types.layout(named.ty).references {

@@ -13,14 +13,14 @@ use crate::value::TypeId;
 
 /// Where some slots start.
 #[derive(Clone, Copy)]
-pub enum Spot {
+pub enum Address {
     Stack(usize),
     Arena(usize),
     /// In an object that is not shared.
     Heap(Ref, usize),
 }
 
-impl Spot {
+impl Address {
     #[inline]
     fn after(self, slots: usize) -> Self {
         match self {
@@ -35,7 +35,9 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn edit(&mut self, edit: &Edit, dirty: DirtyMask) -> Result {
         let (keys, at) = match edit.root {
-            Root::Local(register) => return self.edit_from(Spot::Stack(self.at(register)), edit),
+            Root::Local(register) => {
+                return self.edit_from(Address::Stack(self.at(register)), edit);
+            }
             Root::Own(at) => (self.world.top().keys, at),
             Root::World(at) => (0, at),
             Root::Flag(register) => {
@@ -52,7 +54,7 @@ impl Machine<'_> {
                 }
             }
         };
-        self.edit_from(Spot::Arena((keys + at) as usize), edit)?;
+        self.edit_from(Address::Arena((keys + at) as usize), edit)?;
         self.world.arena[keys as usize + usize::from(DIRTY_SLOT)] |= u64::from(dirty);
         Ok(())
     }
@@ -63,7 +65,7 @@ impl Machine<'_> {
         let mut slots = self.world.builtin(self.program, entity, key);
         self.world.heap.retain_value(self.types(), ty, &slots);
         copy_slots(&mut self.world.stack[at..], &slots);
-        let edited = self.edit_from(Spot::Stack(at), edit);
+        let edited = self.edit_from(Address::Stack(at), edit);
         let size = slots.len();
         slots.copy_from_slice(&self.world.stack[at..at + size]);
         let stored = edited.and_then(|()| self.store_builtin(entity, key, &slots));
@@ -72,56 +74,56 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn edit_from(&mut self, mut spot: Spot, edit: &Edit) -> Result {
+    fn edit_from(&mut self, mut address: Address, edit: &Edit) -> Result {
         for (taken, &step) in (1..).zip(&edit.path) {
             let may_add = taken == edit.path.len()
                 && matches!(edit.action, EditAction::Store(_) | EditAction::AppendTo { .. });
-            spot = self.step(spot, step, may_add)?;
+            address = self.step(address, step, may_add)?;
         }
-        let result = self.act(spot, edit.ty, edit.action);
+        let result = self.act(address, edit.ty, edit.action);
         self.charge_work();
         result
     }
 
     #[inline]
-    fn spot_mut(&mut self, spot: Spot) -> &mut [u64] {
-        match spot {
-            Spot::Stack(at) => &mut self.world.stack[at..],
-            Spot::Arena(at) => &mut self.world.arena[at..],
-            Spot::Heap(object, at) => &mut self.world.heap[object].slots[at..],
+    fn slots_at(&mut self, address: Address) -> &mut [u64] {
+        match address {
+            Address::Stack(at) => &mut self.world.stack[at..],
+            Address::Arena(at) => &mut self.world.arena[at..],
+            Address::Heap(object, at) => &mut self.world.heap[object].slots[at..],
         }
     }
 
-    /// The string, list or map at a spot, which it copies first if that is shared.
+    /// The string, list or map at an address, which it copies first if that is shared.
     #[inline]
-    pub(super) fn unshare_at(&mut self, spot: Spot, ty: TypeId) -> Result<Ref> {
-        let object = self.spot_mut(spot)[0];
+    pub(super) fn unshare_at(&mut self, address: Address, ty: TypeId) -> Result<Ref> {
+        let object = self.slots_at(address)[0];
         let own = self.world.heap.unshare(self.types(), object, ty)?;
         if own != object {
-            self.spot_mut(spot)[0] = own;
+            self.slots_at(address)[0] = own;
         }
         Ok(own)
     }
 
     #[inline]
-    fn step(&mut self, spot: Spot, step: Step, may_add: bool) -> Result<Spot> {
+    fn step(&mut self, address: Address, step: Step, may_add: bool) -> Result<Address> {
         match step {
-            Step::Field(offset) => Ok(spot.after(offset.into())),
+            Step::Field(offset) => Ok(address.after(offset.into())),
             Step::Item { index, size, list } => {
-                let list = self.unshare_at(spot, list)?;
+                let list = self.unshare_at(address, list)?;
                 let index = self.index(index, self.world.heap[list].len, 0)?;
-                Ok(Spot::Heap(list, index * usize::from(size)))
+                Ok(Address::Heap(list, index * usize::from(size)))
             }
             Step::Entry { key, map } => {
                 let (ty, map, at) =
-                    (MapType::new(self.types(), map), self.unshare_at(spot, map)?, self.at(key));
+                    (MapType::new(self.types(), map), self.unshare_at(address, map)?, self.at(key));
                 let entry = match may_add {
                     true => self.world.heap.find_or_add_entry(map, ty, &self.world.stack[at..])?,
                     false => self
                         .find_entry(map, ty, key)
                         .ok_or_else(|| self.missing_key(ty.key, key))?,
                 };
-                Ok(Spot::Heap(map, ty.value_at(entry).start))
+                Ok(Address::Heap(map, ty.value_at(entry).start))
             }
         }
     }
@@ -138,41 +140,41 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn act(&mut self, spot: Spot, ty: TypeId, action: EditAction) -> Result {
+    fn act(&mut self, address: Address, ty: TypeId, action: EditAction) -> Result {
         let types = self.types();
         match action {
-            EditAction::Store(value) => self.store_at(spot, ty, self.at(value)),
-            EditAction::Append(value) => self.append_at(spot, self.get(value), ty)?,
+            EditAction::Store(value) => self.store_at(address, ty, self.at(value)),
+            EditAction::Append(value) => self.append_at(address, self.get(value), ty)?,
             EditAction::AppendTo { old, more } => {
                 let at = self.at(old);
                 let old = std::mem::take(&mut self.world.stack[at]);
                 // If the two are one object, this leaves it unshared, and so it is not copied.
-                let present = std::mem::replace(&mut self.spot_mut(spot)[0], old);
+                let present = std::mem::replace(&mut self.slots_at(address)[0], old);
                 self.world.heap.release(types, present);
-                self.append_at(spot, self.get(more), ty)?;
+                self.append_at(address, self.get(more), ty)?;
             }
-            EditAction::Push(item) => self.push_at(spot, ty, item).map(drop)?,
+            EditAction::Push(item) => self.push_at(address, ty, item).map(drop)?,
             EditAction::Insert { index, item } => {
-                let list = self.spot_mut(spot)[0];
+                let list = self.slots_at(address)[0];
                 let index = self.index(index, self.world.heap[list].len, 1)?;
-                let (list, size) = (self.push_at(spot, ty, item)?, types.size(types.item(ty)));
+                let (list, size) = (self.push_at(address, ty, item)?, types.size(types.item(ty)));
                 let moved = &mut self.world.heap[list].slots[index * size..];
                 moved.rotate_right(size);
                 self.world.heap.work += moved.len();
             }
             EditAction::Pop { out, result } => {
-                let list = self.unshare_at(spot, ty)?;
+                let list = self.unshare_at(address, ty)?;
                 let last = self.world.heap[list].len.checked_sub(1);
                 let at = self.optional_result(out, result, types.item(ty), last.is_some());
                 last.into_iter().for_each(|last| self.take_item(list, ty, last, at));
             }
             EditAction::RemoveAt { index, out } => {
-                let list = self.unshare_at(spot, ty)?;
+                let list = self.unshare_at(address, ty)?;
                 let index = self.index(index, self.world.heap[list].len, 0)?;
                 self.take_item(list, ty, index, self.at(out));
             }
             EditAction::RemoveKey { key, out, result } => {
-                let (map, ty) = (self.unshare_at(spot, ty)?, MapType::new(types, ty));
+                let (map, ty) = (self.unshare_at(address, ty)?, MapType::new(types, ty));
                 let entry = self.find_entry(map, ty, key);
                 let at = self.optional_result(out, result, ty.value, entry.is_some());
                 if let Some(entry) = entry {
@@ -184,11 +186,11 @@ impl Machine<'_> {
                 }
             }
             EditAction::Clear => {
-                let object = std::mem::take(&mut self.spot_mut(spot)[0]);
-                self.spot_mut(spot)[0] = self.world.heap.emptied(types, object);
+                let object = std::mem::take(&mut self.slots_at(address)[0]);
+                self.slots_at(address)[0] = self.world.heap.emptied(types, object);
             }
             EditAction::Reverse => {
-                let list = self.unshare_at(spot, ty)?;
+                let list = self.unshare_at(address, ty)?;
                 let slots = &mut self.world.heap[list].slots;
                 slots.reverse();
                 slots.chunks_mut(types.size(types.item(ty))).for_each(<[u64]>::reverse);
@@ -200,30 +202,30 @@ impl Machine<'_> {
 
     /// Copies the borrowed value at `from` in the stack.
     #[inline]
-    fn store_at(&mut self, spot: Spot, ty: TypeId, from: usize) {
+    fn store_at(&mut self, address: Address, ty: TypeId, from: usize) {
         let (types, layout) = (self.types(), self.types().layout(ty));
         self.world.heap.retain_value(types, ty, &self.world.stack[from..]);
         for &at in &layout.references {
-            let old = self.spot_mut(spot)[usize::from(at)];
+            let old = self.slots_at(address)[usize::from(at)];
             self.world.heap.release(types, old);
         }
         for at in 0..layout.slots.len() {
             let slot = self.world.stack[from + at];
-            self.spot_mut(spot)[at] = slot;
+            self.slots_at(address)[at] = slot;
         }
     }
 
-    /// Adds a borrowed string or list to the one at a spot.
+    /// Adds a borrowed string or list to the one at an address.
     #[inline]
-    pub(super) fn append_at(&mut self, spot: Spot, more: Ref, ty: TypeId) -> Result {
-        let object = self.unshare_at(spot, ty)?;
+    pub(super) fn append_at(&mut self, address: Address, more: Ref, ty: TypeId) -> Result {
+        let object = self.unshare_at(address, ty)?;
         let len = self.world.heap[more].len;
         self.world.heap.extend(self.types(), object, more, 0..len)
     }
 
     #[inline]
-    fn push_at(&mut self, spot: Spot, ty: TypeId, item: Reg) -> Result<Ref> {
-        let (types, list, at) = (self.types(), self.unshare_at(spot, ty)?, self.at(item));
+    fn push_at(&mut self, address: Address, ty: TypeId, item: Reg) -> Result<Ref> {
+        let (types, list, at) = (self.types(), self.unshare_at(address, ty)?, self.at(item));
         let item = types.item(ty);
         self.world.heap.push(types, list, item, &self.world.stack[at..at + types.size(item)])?;
         Ok(list)

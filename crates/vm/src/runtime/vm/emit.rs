@@ -1,6 +1,6 @@
 //! Outputs: an entity's own reactions run first, then its listeners, then its run-time wires.
 
-use super::frames::{Frame, FrameKind, Roles, Walk};
+use super::frames::{Frame, FrameKind, Roles, WireCursor};
 use super::{Machine, Task};
 use crate::program::{Op, OutputId, Pc, Reg};
 use crate::runtime::entities::Status;
@@ -65,12 +65,17 @@ impl Machine<'_> {
         } else {
             program.reactions(entity.row, output)
         };
-        let has_tasks = !own.is_empty() || !wiring.audiences.is_empty();
+        let has_tasks = !own.is_empty() || !wiring.groups.is_empty();
         let pc = if has_tasks { Op::NEXT_TASK } else { Op::NEXT_WIRE };
         world.frames.push(Frame {
             args: program.schema.outputs[output].params,
             mark: world.agenda.len() as u32,
-            walk: Walk { output, source: entity.extra, next: 0, end: wiring.wires.len() as u32 },
+            cursor: WireCursor {
+                output,
+                source: entity.extra,
+                next: 0,
+                end: wiring.wires.len() as u32,
+            },
             ..Frame::new(FrameKind::Batch, pc, (base, 0), roles, depth)
         });
         if has_tasks {
@@ -80,17 +85,17 @@ impl Machine<'_> {
 
     fn push_reactions(&mut self, source: Handle, output: OutputId, own: &[Pc]) {
         let (program, world) = (self.program, &mut *self.world);
-        let audiences = &world.entities.extra(source).wiring.audiences;
+        let groups = &world.entities.extra(source).wiring.groups;
         let mut has_leftovers = false;
-        for audience in audiences.iter().rev().filter(|audience| audience.output == output) {
-            let pc = program.entry(program.schema.reactions[audience.reaction].function);
-            for &entity in audience.listeners.handles().iter().rev() {
+        for group in groups.iter().rev().filter(|group| group.output == output) {
+            let pc = program.entry(program.schema.reactions[group.reaction].function);
+            for &entity in group.listeners.handles().iter().rev() {
                 has_leftovers |= !world.entities.exists(entity);
                 world.agenda.push(Task::CallOn { entity, pc });
             }
         }
         world.agenda.extend(own.iter().rev().map(|&pc| Task::Call { pc }));
-        world.budget.fuel -= (audiences.len() / 8) as i64;
+        world.budget.fuel -= (groups.len() / 8) as i64;
         if has_leftovers {
             self.prune_wiring(source);
         }
@@ -101,14 +106,14 @@ impl Machine<'_> {
     pub(super) fn next_wire(&mut self) -> Result {
         let world = &mut *self.world;
         let Some(batch) = world.frames.last_mut() else { return Ok(()) };
-        if batch.walk.next == 0 && !world.entities.routes(batch.walk.source).is_charted {
-            world.entities.chart(self.program, batch.walk.source);
+        if batch.cursor.next == 0 && !world.entities.routes(batch.cursor.source).is_cached {
+            world.entities.cache_routes(self.program, batch.cursor.source);
         }
-        while batch.walk.next < batch.walk.end {
-            let index = batch.walk.next as usize;
-            batch.walk.next += 1;
-            if world.entities.extra(batch.this).wiring.wires[index].output == batch.walk.output {
-                world.entities.reroute(self.program, batch.walk.source, index);
+        while batch.cursor.next < batch.cursor.end {
+            let index = batch.cursor.next as usize;
+            batch.cursor.next += 1;
+            if world.entities.extra(batch.this).wiring.wires[index].output == batch.cursor.output {
+                world.entities.reroute(self.program, batch.cursor.source, index);
                 return self.fire_wire(index);
             }
         }

@@ -50,7 +50,7 @@ impl Machine<'_> {
                 }
             }
             Op::BeginSearch { class, .. } | Op::Nearest { class, .. } => {
-                self.enrol(class)?;
+                self.keep_members(class)?;
                 self.world.top_mut().pc -= 1;
             }
 

@@ -7,11 +7,11 @@ use crate::program::{FireOperands, InputId, Pc, Program, Reg};
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerId, Timers};
+use crate::runtime::timers::{Message, Receiver, TimerId, Timers};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
 
-impl Addressee {
+impl Receiver {
     #[inline]
     pub fn entity(entity: Handle) -> Self {
         Self { entity, ..Self::default() }
@@ -28,18 +28,18 @@ impl Addressee {
 pub fn send(
     timers: &mut Timers,
     entities: &mut Entities,
-    letter: Letter,
+    message: Message,
     roles: Roles,
     due: i64,
     pc: Pc,
 ) -> TimerId {
-    let id = timers.add_fire(entities, roles.this, letter, pc, (roles.caller, roles.activator));
+    let id = timers.add_fire(entities, roles.this, message, pc, (roles.caller, roles.activator));
     timers.enqueue(id, due);
     id
 }
 
 impl World {
-    pub fn addressee_text(&self, program: &Program, to: Addressee) -> Text {
+    pub fn receiver_text(&self, program: &Program, to: Receiver) -> Text {
         match to.name {
             NameId::EMPTY => self.entity_ref(program, to.entity).label.into(),
             name => self.name_text(name),
@@ -50,8 +50,8 @@ impl World {
 impl Machine<'_> {
     /// A removed entity is `none`, and a fire at `none` is no event.
     #[inline]
-    fn if_existing(&self, slot: u64) -> Addressee {
-        Addressee::entity(if self.world.entities.exists(Handle(slot)) {
+    fn if_existing(&self, slot: u64) -> Receiver {
+        Receiver::entity(if self.world.entities.exists(Handle(slot)) {
             Handle(slot)
         } else {
             Handle::NONE
@@ -88,17 +88,19 @@ impl Machine<'_> {
         let base = self.at(fire.args) as u32;
         match fire.delay.map_or(0, |delay| self.get(delay) as i64) {
             0 => self.deliver(to, fire.input, base, roles, frame.depth, frame.pc),
-            delay => self.post(Letter { to, input: fire.input }, base, roles, delay, frame.pc),
+            delay => {
+                self.send_delayed(Message { to, input: fire.input }, base, roles, delay, frame.pc)
+            }
         }
     }
 
     /// Fires a run-time wire without arguments, from the batch of its output.
-    pub(super) fn relay(&mut self, letter: Letter, delay: i64, pc: Pc) -> Result {
+    pub(super) fn relay(&mut self, message: Message, delay: i64, pc: Pc) -> Result {
         let batch = self.world.top();
         let base = if batch.args == TypeId::NO_PARAMS { batch.base } else { self.above() };
         match delay {
-            0 => self.deliver(letter.to, letter.input, base, batch.roles(), batch.depth, pc),
-            _ => self.post(letter, base, batch.roles(), delay, pc),
+            0 => self.deliver(message.to, message.input, base, batch.roles(), batch.depth, pc),
+            _ => self.send_delayed(message, base, batch.roles(), delay, pc),
         }
     }
 
@@ -106,7 +108,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn deliver(
         &mut self,
-        to: Addressee,
+        to: Receiver,
         input: InputId,
         base: u32,
         roles: Roles,
@@ -122,7 +124,7 @@ impl Machine<'_> {
     #[inline(never)]
     fn deliver_to_matches(
         &mut self,
-        to: Addressee,
+        to: Receiver,
         input: InputId,
         base: u32,
         roles: Roles,
@@ -134,7 +136,7 @@ impl Machine<'_> {
             if machine.is_tracing && !to.is_nobody() {
                 let (program, world) = (machine.program, &*machine.world);
                 let kind = EventKind::Fire {
-                    target: world.addressee_text(program, to),
+                    target: world.receiver_text(program, to),
                     by_name: to.name != NameId::EMPTY,
                     input: signature.name.clone(),
                     args: machine.traced_members(signature.params, base),
@@ -165,10 +167,10 @@ impl Machine<'_> {
         })
     }
 
-    /// Lends `visit` the entities that an addressee means now, in order of creation.
+    /// Lends `visit` the entities that a receiver means now, in order of creation.
     pub(super) fn with_matches<T>(
         &mut self,
-        to: Addressee,
+        to: Receiver,
         visit: impl FnOnce(&mut Self, &[Handle]) -> T,
     ) -> T {
         let world = &mut *self.world;
@@ -189,12 +191,12 @@ impl Machine<'_> {
     }
 
     /// What the entity or target in a register means to the running code.
-    pub(super) fn addressee(&self, register: Reg, ty: TypeId) -> Addressee {
+    pub(super) fn receiver(&self, register: Reg, ty: TypeId) -> Receiver {
         match self.types().target_class(ty) {
             Some(class) => {
                 self.world.top().roles().address(NameId(self.get(register) as u32), class)
             }
-            None => Addressee::entity(Handle(self.get(register))),
+            None => Receiver::entity(Handle(self.get(register))),
         }
     }
 
@@ -222,18 +224,25 @@ impl Machine<'_> {
     }
 
     /// Sends a delayed fire, which `roles.this` can cancel.
-    fn post(&mut self, letter: Letter, base: u32, roles: Roles, delay: i64, pc: Pc) -> Result {
-        let params = self.program.schema.inputs[letter.input].params;
+    fn send_delayed(
+        &mut self,
+        message: Message,
+        base: u32,
+        roles: Roles,
+        delay: i64,
+        pc: Pc,
+    ) -> Result {
+        let params = self.program.schema.inputs[message.input].params;
         let limit = self.world.limits.pending_fires;
         let due = self.due_after(delay).and_then(|due| match self.world.timers.fires < limit {
             true => Ok(due),
             false => Err(Fault::limit(Limit::PendingFires, "delayed fires", limit)),
         });
-        if due.is_err() || letter.to.is_nobody() {
+        if due.is_err() || message.to.is_nobody() {
             self.discard(params, base);
             return due.map(drop);
         }
-        let id = send(&mut self.world.timers, &mut self.world.entities, letter, roles, due?, pc);
+        let id = send(&mut self.world.timers, &mut self.world.entities, message, roles, due?, pc);
         let size = self.types().size(params);
         if size > 0 {
             self.reserve_slots(id, size).inspect_err(|_| self.discard(params, base))?;
@@ -246,10 +255,10 @@ impl Machine<'_> {
 
     /// Delivers a delayed fire, from the batch of the tick.
     #[inline(always)]
-    pub(super) fn deliver_posted(&mut self, id: TimerId) -> Result {
+    pub(super) fn deliver_delayed(&mut self, id: TimerId) -> Result {
         let base = self.world.top().base;
         let world = &mut *self.world;
-        let (timer, Letter { to, input }) = (world.timers[id], world.timers.letter(id));
+        let (timer, Message { to, input }) = (world.timers[id], world.timers.message(id));
         if world.timers.has_payload(id) {
             let args = &world.timers.payload(id).slots;
             world.stack[base as usize..][..args.len()].copy_from_slice(args);

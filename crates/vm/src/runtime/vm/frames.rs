@@ -5,7 +5,7 @@ use crate::limits::Limit;
 use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::Addressee;
+use crate::runtime::timers::Receiver;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId};
 
@@ -43,12 +43,12 @@ pub struct Frame {
     /// Whether the run paused before `pc`, rather than in the instruction before it.
     pub is_interrupted: bool,
     /// For the batch of an output.
-    pub walk: Walk,
+    pub cursor: WireCursor,
 }
 
 /// The part of `this`'s run-time wires that an emit has yet to look at.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Walk {
+pub struct WireCursor {
     pub output: OutputId,
     /// The number of its extra.
     pub source: u32,
@@ -66,7 +66,7 @@ impl Frame {
         depth: u16,
     ) -> Self {
         let Roles { this, caller, activator } = roles;
-        let (args, walk) = (TypeId::NO_PARAMS, Walk::default());
+        let (args, cursor) = (TypeId::NO_PARAMS, WireCursor::default());
         Self {
             this,
             caller,
@@ -79,7 +79,7 @@ impl Frame {
             depth,
             kind,
             is_interrupted: false,
-            walk,
+            cursor,
         }
     }
 
@@ -98,7 +98,7 @@ impl Frame {
 
     /// Makes it the frame of another handler.
     #[inline(always)]
-    pub fn recast(&mut self, roles: Roles, keys: u32, depth: u16) {
+    pub fn reuse_for(&mut self, roles: Roles, keys: u32, depth: u16) {
         (self.this, self.caller, self.activator) = (roles.this, roles.caller, roles.activator);
         (self.keys, self.depth) = (keys, depth);
     }
@@ -120,14 +120,14 @@ pub type Roles = crate::program::Roles<Handle>;
 impl Roles {
     /// Settles what `!self` and its like mean.
     #[inline]
-    pub fn address(self, name: NameId, class: ClassId) -> Addressee {
+    pub fn address(self, name: NameId, class: ClassId) -> Receiver {
         let entity = match name {
             NameId::SELF => self.this,
             NameId::CALLER => self.caller,
             NameId::ACTIVATOR => self.activator,
             _ => Handle::NONE,
         };
-        Addressee { name, entity, class }
+        Receiver { name, entity, class }
     }
 }
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::hint::{black_box, cold_path};
 
 use super::frames::{Frame, ROOM, top_of};
-use super::queries::{Nearness, members, next_nearer};
+use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
 use super::window::{Store, Window, mark, vector};
 use super::{Machine, Outcome};
@@ -69,21 +69,21 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         let error = 'op: loop {
             let op = ahead.next().expect("code ends with a return");
 
-            macro_rules! sum { ($result:expr) => { match $result { Ok(value) => value, Err(error) => break 'op Some(error) } } }
-            macro_rules! sure { ($option:expr) => { match $option { Some(value) => value, None => break 'op None } } }
+            macro_rules! checked { ($result:expr) => { match $result { Ok(value) => value, Err(error) => break 'op Some(error) } } }
+            macro_rules! required { ($option:expr) => { match $option { Some(value) => value, None => break 'op None } } }
             macro_rules! require { ($condition:expr) => { if !$condition { break 'op None } } }
             macro_rules! spend { () => {{ require!(world.budget.fuel > 0); world.budget.fuel -= 1; }} }
             // Some slots from a key on, of the entity in a register.
             macro_rules! key {
                 ($entity:expr, $at:expr, $count:expr) => {{
-                    let at = sure!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
+                    let at = required!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
                     &arena[at..at + $count]
                 }};
             }
             // Stores a value that is computed from those slots.
             macro_rules! write_key {
                 ($entity:expr, $at:expr, $count:expr, $dirty:expr, |$key:ident| $value:expr) => {{
-                    let keys = &arena[sure!(world.entities.readable(r.entity($entity))).keys as usize..];
+                    let keys = &arena[required!(world.entities.readable(r.entity($entity))).keys as usize..];
                     let $key = &keys[$at as usize..$at as usize + $count];
                     $value.store($key);
                     mark(keys, $dirty);
@@ -118,7 +118,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             match *op {
                 Op::Number { d, k } => r.set(d, k),
                 Op::Vector { d, index } => r.set(d, program.vectors[index as usize]),
-                Op::Constant { d, index } => r.set(d, *sure!(world.constants.get(index as usize).filter(|&&made| made != 0))),
+                Op::Constant { d, index } => r.set(d, *required!(world.constants.get(index as usize).filter(|&&made| made != 0))),
                 Op::Move { d, a } => r.set(d, r.raw(a)),
                 Op::Move3 { d, a } => r.set(d, r.vector(a)),
                 Op::Retain { a } => world.heap.retain(r.raw(a)),
@@ -130,33 +130,33 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Activator { d } => r.set(d, top!().activator.0),
                 Op::Placed { d, placed } => r.set(d, world.placed[placed.index()].0),
 
-                Op::IntAdd { d, a, b } => r.set(d, sum!(int::add(r.int(a), r.int(b)))),
-                Op::IntSub { d, a, b } => r.set(d, sum!(int::sub(r.int(a), r.int(b)))),
-                Op::IntMul { d, a, b } => r.set(d, sum!(int::mul(r.int(a), r.int(b)))),
-                Op::IntDiv { d, a, b } => r.set(d, sum!(int::div(r.int(a), r.int(b)))),
-                Op::IntRem { d, a, b } => r.set(d, sum!(int::rem(r.int(a), r.int(b)))),
+                Op::IntAdd { d, a, b } => r.set(d, checked!(int::add(r.int(a), r.int(b)))),
+                Op::IntSub { d, a, b } => r.set(d, checked!(int::sub(r.int(a), r.int(b)))),
+                Op::IntMul { d, a, b } => r.set(d, checked!(int::mul(r.int(a), r.int(b)))),
+                Op::IntDiv { d, a, b } => r.set(d, checked!(int::div(r.int(a), r.int(b)))),
+                Op::IntRem { d, a, b } => r.set(d, checked!(int::rem(r.int(a), r.int(b)))),
                 Op::BitAnd { d, a, b } => r.set(d, r.raw(a) & r.raw(b)),
                 Op::BitOr { d, a, b } => r.set(d, r.raw(a) | r.raw(b)),
                 Op::BitXor { d, a, b } => r.set(d, r.raw(a) ^ r.raw(b)),
-                Op::ShiftLeft { d, a, b } => r.set(d, sum!(int::shift_left(r.int(a), r.int(b)))),
-                Op::ShiftRight { d, a, b } => r.set(d, sum!(int::shift_right(r.int(a), r.int(b)))),
-                Op::IntAddK { d, a, k } => r.set(d, sum!(int::add(r.int(a), k))),
-                Op::IntMulK { d, a, k } => r.set(d, sum!(int::mul(r.int(a), k))),
-                Op::IntRemK { d, a, k } => r.set(d, sum!(int::rem(r.int(a), k))),
+                Op::ShiftLeft { d, a, b } => r.set(d, checked!(int::shift_left(r.int(a), r.int(b)))),
+                Op::ShiftRight { d, a, b } => r.set(d, checked!(int::shift_right(r.int(a), r.int(b)))),
+                Op::IntAddK { d, a, k } => r.set(d, checked!(int::add(r.int(a), k))),
+                Op::IntMulK { d, a, k } => r.set(d, checked!(int::mul(r.int(a), k))),
+                Op::IntRemK { d, a, k } => r.set(d, checked!(int::rem(r.int(a), k))),
                 Op::BitXorK { d, a, k } => r.set(d, r.int(a) ^ k),
-                Op::FloatAdd { d, a, b } => r.set(d, sum!(float::add(r.float(a), r.float(b)))),
-                Op::FloatSub { d, a, b } => r.set(d, sum!(float::sub(r.float(a), r.float(b)))),
-                Op::FloatMul { d, a, b } => r.set(d, sum!(float::mul(r.float(a), r.float(b)))),
-                Op::FloatDiv { d, a, b } => r.set(d, sum!(float::div(r.float(a), r.float(b)))),
-                Op::FloatAddK { d, a, k } => r.set(d, sum!(float::add(r.float(a), k))),
-                Op::FloatMulK { d, a, k } => r.set(d, sum!(float::mul(r.float(a), k))),
+                Op::FloatAdd { d, a, b } => r.set(d, checked!(float::add(r.float(a), r.float(b)))),
+                Op::FloatSub { d, a, b } => r.set(d, checked!(float::sub(r.float(a), r.float(b)))),
+                Op::FloatMul { d, a, b } => r.set(d, checked!(float::mul(r.float(a), r.float(b)))),
+                Op::FloatDiv { d, a, b } => r.set(d, checked!(float::div(r.float(a), r.float(b)))),
+                Op::FloatAddK { d, a, k } => r.set(d, checked!(float::add(r.float(a), k))),
+                Op::FloatMulK { d, a, k } => r.set(d, checked!(float::mul(r.float(a), k))),
                 Op::FloatNeg { d, a } => r.set(d, -r.float(a)),
                 Op::IntToFloat { d, a } => r.set(d, r.int(a) as f64),
-                Op::FloatToInt { d, a } => r.set(d, sum!(int::from_float(r.float(a)))),
-                Op::VecAdd { d, a, b } => r.set(d, sum!(finite(r.vector(a) + r.vector(b)))),
-                Op::VecSub { d, a, b } => r.set(d, sum!(finite(r.vector(a) - r.vector(b)))),
-                Op::VecScale { d, a, b } => r.set(d, sum!(finite(r.vector(a) * r.float(b)))),
-                Op::VecLength { d, a } => r.set(d, sum!(float::finite(r.vector(a).length()))),
+                Op::FloatToInt { d, a } => r.set(d, checked!(int::from_float(r.float(a)))),
+                Op::VecAdd { d, a, b } => r.set(d, checked!(finite(r.vector(a) + r.vector(b)))),
+                Op::VecSub { d, a, b } => r.set(d, checked!(finite(r.vector(a) - r.vector(b)))),
+                Op::VecScale { d, a, b } => r.set(d, checked!(finite(r.vector(a) * r.float(b)))),
+                Op::VecLength { d, a } => r.set(d, checked!(float::finite(r.vector(a).length()))),
 
                 Op::Jump { to } => jump!(to),
                 Op::Loop { to } => {
@@ -215,20 +215,20 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at, 3))),
                 Op::SetKey { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |_key| r.raw(a)),
                 Op::SetKey3 { a, entity, at, dirty } => write_key!(entity, at, 3, dirty, |_key| r.vector(a)),
-                Op::KeyIntAdd { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |key| sum!(int::add(key[0].get() as i64, r.int(a)))),
-                Op::OwnIntAdd { a, at, dirty } => own.write(at, sum!(int::add(own.int(at), r.int(a))), dirty),
-                Op::OwnIntAddK { k, at, dirty } => own.write(at, sum!(int::add(own.int(at), k)), dirty),
-                Op::OwnFloatAdd { a, at, dirty } => own.write(at, sum!(float::add(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatSub { a, at, dirty } => own.write(at, sum!(float::sub(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatMul { a, at, dirty } => own.write(at, sum!(float::mul(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatAddK { k, at, dirty } => own.write(at, sum!(float::add(own.float(at), k)), dirty),
-                Op::OwnFloatMulK { k, at, dirty } => own.write(at, sum!(float::mul(own.float(at), k)), dirty),
-                Op::OwnFloatAddOwn { from, at, dirty } => own.write(at, sum!(float::add(own.float(at), own.float(from))), dirty),
-                Op::OwnFloatSubOwn { from, at, dirty } => own.write(at, sum!(float::sub(own.float(at), own.float(from))), dirty),
-                Op::OwnVecAdd { a, at, dirty } => own.write(at, sum!(finite(own.vector(at) + r.vector(a))), dirty),
-                Op::OwnVecAddOwn { from, at, dirty } => own.write(at, sum!(finite(own.vector(at) + own.vector(from))), dirty),
-                Op::OwnVecScale { a, at, dirty } => own.write(at, sum!(finite(own.vector(at) * r.float(a))), dirty),
-                Op::OwnVecScaleK { k, at, dirty } => own.write(at, sum!(finite(own.vector(at) * k)), dirty),
+                Op::KeyIntAdd { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |key| checked!(int::add(key[0].get() as i64, r.int(a)))),
+                Op::OwnIntAdd { a, at, dirty } => own.write(at, checked!(int::add(own.int(at), r.int(a))), dirty),
+                Op::OwnIntAddK { k, at, dirty } => own.write(at, checked!(int::add(own.int(at), k)), dirty),
+                Op::OwnFloatAdd { a, at, dirty } => own.write(at, checked!(float::add(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatSub { a, at, dirty } => own.write(at, checked!(float::sub(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatMul { a, at, dirty } => own.write(at, checked!(float::mul(own.float(at), r.float(a))), dirty),
+                Op::OwnFloatAddK { k, at, dirty } => own.write(at, checked!(float::add(own.float(at), k)), dirty),
+                Op::OwnFloatMulK { k, at, dirty } => own.write(at, checked!(float::mul(own.float(at), k)), dirty),
+                Op::OwnFloatAddOwn { from, at, dirty } => own.write(at, checked!(float::add(own.float(at), own.float(from))), dirty),
+                Op::OwnFloatSubOwn { from, at, dirty } => own.write(at, checked!(float::sub(own.float(at), own.float(from))), dirty),
+                Op::OwnVecAdd { a, at, dirty } => own.write(at, checked!(finite(own.vector(at) + r.vector(a))), dirty),
+                Op::OwnVecAddOwn { from, at, dirty } => own.write(at, checked!(finite(own.vector(at) + own.vector(from))), dirty),
+                Op::OwnVecScale { a, at, dirty } => own.write(at, checked!(finite(own.vector(at) * r.float(a))), dirty),
+                Op::OwnVecScaleK { k, at, dirty } => own.write(at, checked!(finite(own.vector(at) * k)), dirty),
                 Op::MarkDirty { entity, bit } => {
                     let (slot, mask) = world.entities[r.entity(entity)].dirty_bit(program, bit);
                     arena[slot].update(|bits| bits | mask);
@@ -238,20 +238,20 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Len { d, a } => r.set(d, world.heap[r.raw(a)].len as u64),
                 Op::GetItem { d, a, b, size } => {
                     require!(size == 1);
-                    r.set(d, *sure!(world.heap[r.raw(a)].slots.get(r.raw(b) as usize)));
+                    r.set(d, *required!(world.heap[r.raw(a)].slots.get(r.raw(b) as usize)));
                 }
                 Op::Nearest { d, a, class, only_if } => {
-                    let members = sure!(members(&world.molds, class));
+                    let members = required!(members(&world.templates, class));
                     world.budget.fuel -= (members.len() / 16) as i64;
                     let best = (Handle::NONE, f64::from_bits(r.cells(a)[3].get()));
-                    r.set(d, Nearness { entities: &world.entities, arena, point: r.vector(a), best }.finish(members, only_if).0);
+                    r.set(d, NearestSearch { entities: &world.entities, arena, point: r.vector(a), best }.finish(members, only_if).0);
                 }
                 Op::BeginSearch { a, class } => {
-                    world.budget.fuel -= (sure!(members(&world.molds, class)).len() / 16) as i64;
+                    world.budget.fuel -= (required!(members(&world.templates, class)).len() / 16) as i64;
                     let start = [(Search::BEST, 0), (Search::CURSOR, 0), (Search::CLASS, class.0.into())];
                     start.into_iter().for_each(|(part, slot)| r.cells(a)[usize::from(part)].set(slot));
                 }
-                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.molds, &world.entities, arena), to),
+                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, arena), to),
                 Op::AcceptNearer { a, to } => {
                     let (best, candidate) = (r.cells(a), &r.cells(a)[Search::CANDIDATE.into()..]);
                     (0..2).for_each(|part| best[part].set(candidate[part].get()));
@@ -277,18 +277,18 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Call { args, to } => call_out!(callee = top!().own_callee(args, to), => world.enter(callee)?),
                 Op::CallWorld { args, to } => call_out!(callee = top!().callee((Handle::WORLD, 0), args, to), => world.enter(callee)?),
                 Op::FireAt { entity, args, input } => call_out!(=> machine!().fire_at(entity, args, input)?),
-                Op::Goto { state } => call_out!(=> if TRACING || !world.step_aside(program, state) { machine!().goto(state)? }),
+                Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
                     require!(!TRACING && caller.is_none());
                     base += u32::from(args);
                     require!(base as usize + ROOM <= stack.len());
-                    sure!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
+                    required!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
                     r = Window::at(stack, base);
                     jump!(Op::ENDED);
                 }
                 Op::Wait { a, live } => {
                     require!(!TRACING && caller.is_none() && live == 0);
-                    sure!(scheduler!().sleep(r.int(a), pc!()));
+                    required!(scheduler!().sleep(r.int(a), pc!()));
                     jump!(Op::ENDED);
                 }
                 Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),

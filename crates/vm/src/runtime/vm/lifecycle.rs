@@ -4,29 +4,33 @@ use super::frames::Roles;
 use super::{Machine, Task};
 use crate::limits::Limit;
 use crate::program::{Builtin, Home, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
-use crate::runtime::entities::{Status, Stay};
+use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
 use crate::runtime::timers::TimerKind;
-use crate::runtime::world::Mold;
+use crate::runtime::world::ClassTemplate;
 use crate::runtime::{EventKind, Handle, World};
 use crate::value::{ClassId, TypeId, Value};
 
 impl World {
-    pub(super) fn mold(&mut self, program: &Program, id: ClassId) -> Result<&mut Mold> {
-        if self.molds[id.index()].is_none() {
+    pub(super) fn template(
+        &mut self,
+        program: &Program,
+        id: ClassId,
+    ) -> Result<&mut ClassTemplate> {
+        if self.templates[id.index()].is_none() {
             let work = self.heap.work;
-            self.molds[id.index()] = Some(Box::new(self.make_mold(program, id)?));
+            self.templates[id.index()] = Some(Box::new(self.make_template(program, id)?));
             self.heap.work = work;
         }
-        Ok(self.molds[id.index()].get_or_insert_default())
+        Ok(self.templates[id.index()].get_or_insert_default())
     }
 
     #[cold]
-    fn make_mold(&mut self, program: &Program, id: ClassId) -> Result<Mold> {
+    fn make_template(&mut self, program: &Program, id: ClassId) -> Result<ClassTemplate> {
         let class = &program.schema.classes[id];
         let size = program.schema.entity_slots(id) as usize;
-        let mut mold = Mold { slots: vec![0; size], ..Mold::default() };
+        let mut template = ClassTemplate { slots: vec![0; size], ..ClassTemplate::default() };
         let mut slots = vec![];
         for (index, (key, value)) in class.constants.iter().enumerate() {
             let key = &program.schema.keys[*key];
@@ -34,16 +38,16 @@ impl World {
             match key.home {
                 Home::Slot(at) => {
                     self.import(program, key.ty, value, &mut slots)?;
-                    mold.slots[at as usize..][..slots.len()].copy_from_slice(&slots);
+                    template.slots[at as usize..][..slots.len()].copy_from_slice(&slots);
                 }
                 Home::Builtin(Builtin::Classname) => {
                     self.import(program, TypeId::TARGET, value, &mut slots)?;
-                    mold.classname = NameId(slots[0] as u32);
+                    template.classname = NameId(slots[0] as u32);
                 }
-                Home::Builtin(_) => mold.builtins.push(index),
+                Home::Builtin(_) => template.builtins.push(index),
             }
         }
-        Ok(mold)
+        Ok(template)
     }
 
     /// Makes an entity with its class's constants for keys, the built-in ones aside.
@@ -54,22 +58,23 @@ impl World {
         if self.entities.next_id > Handle::MAX_ID {
             return Err(Fault::too_many("entities in one run", Handle::MAX_ID as usize));
         }
-        let size = self.mold(program, class)?.slots.len();
-        let mold = self.molds[class.index()].get_or_insert_default();
-        let keys = match mold.vacant.pop() {
+        let size = self.template(program, class)?.slots.len();
+        let template = self.templates[class.index()].get_or_insert_default();
+        let keys = match template.vacant.pop() {
             Some(keys) => keys as usize,
             None => {
                 self.heap.charge(size * 8)?;
                 self.arena.grow(size)
             }
         };
-        self.arena[keys..keys + size].copy_from_slice(&mold.slots);
+        self.arena[keys..keys + size].copy_from_slice(&template.slots);
         let layout = &program.layouts[class.index()];
-        layout.references.iter().for_each(|&at| self.heap.retain(mold.slots[at as usize]));
+        layout.references.iter().for_each(|&at| self.heap.retain(template.slots[at as usize]));
         let handle = self.entities.add(keys as u32, program.rows[layout.root].leaf);
         for class in program.schema.lineage(class) {
-            if let Some(members) =
-                self.molds[class.index()].as_mut().and_then(|mold| mold.members.as_mut())
+            if let Some(members) = self.templates[class.index()]
+                .as_mut()
+                .and_then(|template| template.members.as_mut())
             {
                 members.insert(handle);
             }
@@ -86,8 +91,8 @@ impl Machine<'_> {
             self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
             self.world.refresh_ticking(self.program, handle);
         }
-        for index in 0..self.world.mold(self.program, class)?.builtins.len() {
-            let index = self.world.mold(self.program, class)?.builtins[index];
+        for index in 0..self.world.template(self.program, class)?.builtins.len() {
+            let index = self.world.template(self.program, class)?.builtins[index];
             let (key, value) = &self.program.schema.classes[class].constants[index];
             self.initialise(handle, *key, value);
         }
@@ -136,7 +141,7 @@ impl Machine<'_> {
     pub(super) fn remove_op(&mut self, target: Reg, ty: TypeId) -> Result {
         let frame = *self.world.top();
         let roles = frame.roles();
-        self.with_matches(self.addressee(target, ty), |machine, matches| match *matches {
+        self.with_matches(self.receiver(target, ty), |machine, matches| match *matches {
             [] => Ok(()),
             [only] => machine.remove(only, roles, frame.depth),
             _ => {
@@ -168,12 +173,12 @@ impl Machine<'_> {
             let pc = self.world.running(program).next().map_or(0, |frame| frame.pc + 1);
             self.report_at(self.depth(), pc, kind);
         }
-        let steps = [Task::Vanish, Task::Announce(OutputId::ON_REMOVE), Task::Separate];
+        let steps = [Task::FinishRemoval, Task::Announce(OutputId::ON_REMOVE), Task::EndOverlaps];
         self.open_batch_above(roles.emitted_by(this), depth + 1, steps);
-        let exited = match entity.stay {
-            Stay::Inside => 0,
-            Stay::Leaving => 1,
-            Stay::Unentered => usize::MAX,
+        let exited = match entity.phase {
+            StatePhase::Inside => 0,
+            StatePhase::Leaving => 1,
+            StatePhase::Unentered => usize::MAX,
         };
         let (agenda, states) =
             (&mut self.world.agenda, program.enclosing_rows(entity.row).skip(exited));
@@ -188,7 +193,7 @@ impl Machine<'_> {
     }
 
     /// Ends a dying entity's overlaps.
-    pub(super) fn separate(&mut self, this: Handle) {
+    pub(super) fn end_overlaps(&mut self, this: Handle) {
         let world = &mut *self.world;
         world.scratch.overlaps.clear();
         world.space.remove(this.0, &mut world.scratch.overlaps);
@@ -198,7 +203,7 @@ impl Machine<'_> {
     }
 
     /// The end of a removal, after which the entity is `none`.
-    pub(super) fn vanish(&mut self, this: Handle) {
+    pub(super) fn finish_removal(&mut self, this: Handle) {
         let program = self.program;
         self.world.entities[this].status = Status::Removed;
         self.world.entities.removed.push(this);
@@ -207,38 +212,39 @@ impl Machine<'_> {
         let world = &mut *self.world;
         world.timers.disown(&mut world.entities[this]);
         for class in program.schema.lineage(world.class_of(program, this)) {
-            if let Some(members) =
-                world.molds[class.index()].as_mut().and_then(|mold| mold.members.as_mut())
+            if let Some(members) = world.templates[class.index()]
+                .as_mut()
+                .and_then(|template| template.members.as_mut())
             {
                 members.note_removal(&world.entities);
             }
         }
         if world.entities[this].has_extra() {
             let name = world.entities.extra(this).name;
-            world.names.all[name].bearers.note_removal(&world.entities);
-            let audiences = std::mem::take(&mut world.entities.extra_mut(this).wiring.audiences);
+            world.names.all[name].entities.note_removal(&world.entities);
+            let groups = std::mem::take(&mut world.entities.extra_mut(this).wiring.groups);
             world.wire_count -=
-                audiences.iter().map(|audience| audience.listeners.handles().len()).sum::<usize>();
+                groups.iter().map(|group| group.listeners.handles().len()).sum::<usize>();
             self.drop_wires(this, |_, _| true);
-            self.leave_family(this);
+            self.detach(this);
         }
         self.wake(this, Topic::STATE);
     }
 
     /// Frees the entities removed in this tick, once no code can have them in hand.
     #[inline(never)]
-    pub(super) fn reap(&mut self) {
+    pub(super) fn free_removed(&mut self) {
         let (program, types, world) = (self.program, self.types(), &mut *self.world);
         while let Some(handle) = world.entities.removed.pop() {
             if world.timers.count() > 0 {
                 let names = (world.entities.extra(handle).name, world.classname(program, handle));
-                world.graveyard.insert(handle, names);
+                world.removed_names.insert(handle, names);
             }
             let (class, keys) = (world.class_of(program, handle), world.entities[handle].keys);
             for &at in &program.layouts[class.index()].references {
                 world.heap.release(types, world.arena[(keys + at) as usize]);
             }
-            world.molds[class.index()].get_or_insert_default().vacant.push(keys);
+            world.templates[class.index()].get_or_insert_default().vacant.push(keys);
             let tags = world.entities.free(handle).tags;
             world.heap.release(types, tags);
         }
@@ -247,24 +253,24 @@ impl Machine<'_> {
             (0..world.entities.order.len())
                 .for_each(|rank| world.refresh_ticking(program, world.entities.order[rank]));
         }
-        if world.graveyard.len() > 8 * world.timers.count() + 1024 {
-            world.weed_graveyard();
+        if world.removed_names.len() > 8 * world.timers.count() + 1024 {
+            world.prune_removed_names();
         }
     }
 }
 
 impl World {
     /// Forgets the removed entities that no timer mentions.
-    fn weed_graveyard(&mut self) {
+    fn prune_removed_names(&mut self) {
         let mentioned = &mut self.scratch.entities;
         mentioned.clear();
         for id in self.timers.ids() {
             let timer = &self.timers[id];
             mentioned.extend(<[Handle; 2]>::from(self.timers.roles(&self.entities, id)));
             mentioned
-                .extend((timer.kind == TimerKind::Fire).then(|| self.timers.letter(id).to.entity));
+                .extend((timer.kind == TimerKind::Fire).then(|| self.timers.message(id).to.entity));
         }
         mentioned.sort_unstable();
-        self.graveyard.retain(|handle, _| mentioned.binary_search(handle).is_ok());
+        self.removed_names.retain(|handle, _| mentioned.binary_search(handle).is_ok());
     }
 }

@@ -22,9 +22,9 @@ impl World {
         self.top_mut().pc = if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE };
     }
 
-    /// Overlaps come at entities all over the level, so the next few are sent for early.
+    /// Overlaps come at entities all over the level, so the next few are prefetched early.
     #[inline(always)]
-    fn send_for_receivers(&self) {
+    fn prefetch_receivers(&self) {
         let [.., later, sooner, _, _] = self.overlaps[..] else { return };
         self.entities.prefetch(later.receiver as u32);
         if let Some(entity) = self.entities.readable(Handle(sooner.receiver)) {
@@ -106,7 +106,7 @@ impl Machine<'_> {
     #[inline(never)]
     fn tick_in_batch(&mut self, this: Handle) {
         let (program, rank) = (self.program, self.world.entities[this].rank);
-        if self.world.tickers.is_newcomer(rank) {
+        if self.world.tickers.is_new(rank) {
             return;
         }
         self.announce(OutputId::ON_TICK, Roles::alone(this), 0);
@@ -130,7 +130,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn next_overlap(&mut self) -> Result {
-        self.world.send_for_receivers();
+        self.world.prefetch_receivers();
         let Some(overlap) = self.world.overlaps.pop() else {
             self.go_on_to(Op::NEXT_CONDITION);
             return Ok(());
@@ -169,7 +169,7 @@ impl Machine<'_> {
 
     fn end_tick(&mut self) -> Result {
         if !self.world.entities.removed.is_empty() {
-            self.reap();
+            self.free_removed();
         }
         if self.world.wants_reenter {
             return self.reenter();

@@ -35,11 +35,11 @@ impl World {
     pub fn rename(&mut self, entity: Handle, name: NameId) {
         let old = std::mem::replace(&mut self.entities.extra_mut(entity).name, name);
         if old != name && self.entities.exists(entity) {
-            self.heap.work += self.names.all[old].bearers.handles().len()
-                + self.names.all[name].bearers.handles().len() / 64;
-            self.names.all[old].bearers.withdraw(entity);
+            self.heap.work += self.names.all[old].entities.handles().len()
+                + self.names.all[name].entities.handles().len() / 64;
+            self.names.all[old].entities.withdraw(entity);
             if name != NameId::EMPTY {
-                self.names.all[name].bearers.insert(entity);
+                self.names.all[name].entities.insert(entity);
             }
         }
     }
@@ -201,7 +201,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn carry_children(&mut self, root: Handle) -> Result {
-        let mut pending = std::mem::take(&mut self.world.scratch.family);
+        let mut pending = std::mem::take(&mut self.world.scratch.descendants);
         pending.clear();
         pending.push(root);
         while let Some(entity) = pending.pop() {
@@ -222,12 +222,12 @@ impl Machine<'_> {
                 self.world.budget.fuel -= 1;
             }
         }
-        self.world.scratch.family = pending;
+        self.world.scratch.descendants = pending;
         Ok(())
     }
 
     /// A removed entity's children stay where they are.
-    pub(super) fn leave_family(&mut self, entity: Handle) {
+    pub(super) fn detach(&mut self, entity: Handle) {
         let extra = self.world.entities.extra_mut(entity);
         let (parent, children) = (extra.parent, std::mem::take(&mut extra.children));
         for &child in children.handles() {

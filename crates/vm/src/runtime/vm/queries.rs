@@ -7,21 +7,21 @@ use super::Machine;
 use super::window::vector;
 use crate::program::{Intrinsic, Native, Reg, Search};
 use crate::runtime::entities::Entities;
+use crate::runtime::entity_set::EntitySet;
 use crate::runtime::fault::Result;
-use crate::runtime::roster::Roster;
 use crate::runtime::space::is_within;
-use crate::runtime::world::Mold;
+use crate::runtime::world::ClassTemplate;
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, TypeId, Vec3};
 
-/// `None` until the class has been enrolled.
+/// `None` until the class keeps a set of them.
 #[inline(always)]
-pub fn members(molds: &[Option<Box<Mold>>], class: ClassId) -> Option<&[Handle]> {
-    Some(molds[class.index()].as_ref()?.members.as_ref()?.handles())
+pub fn members(templates: &[Option<Box<ClassTemplate>>], class: ClassId) -> Option<&[Handle]> {
+    Some(templates[class.index()].as_ref()?.members.as_ref()?.handles())
 }
 
 /// The search for the entity that is nearest to a point. Of two as near, the first wins.
-pub struct Nearness<'a> {
+pub struct NearestSearch<'a> {
     pub entities: &'a Entities,
     pub arena: &'a [Cell<u64>],
     pub point: Vec3,
@@ -29,7 +29,7 @@ pub struct Nearness<'a> {
     pub best: (Handle, f64),
 }
 
-impl Nearness<'_> {
+impl NearestSearch<'_> {
     /// The next of `members` that would be better, with its distance.
     #[inline(always)]
     fn next(&self, members: &mut Iter<Handle>) -> Option<(Handle, f64)> {
@@ -69,17 +69,17 @@ impl Nearness<'_> {
 #[inline(never)]
 pub fn next_nearer(
     search: &[Cell<u64>],
-    molds: &[Option<Box<Mold>>],
+    templates: &[Option<Box<ClassTemplate>>],
     entities: &Entities,
     arena: &[Cell<u64>],
 ) -> bool {
     let part = |at: Reg| &search[usize::from(at)];
     let best = (Handle(part(Search::BEST).get()), f64::from_bits(part(Search::BEST + 1).get()));
-    let nearness =
-        Nearness { entities, arena, point: vector(&search[Search::POINT.into()..]), best };
-    let members = members(molds, ClassId(part(Search::CLASS).get() as u32)).unwrap_or_default();
+    let nearest =
+        NearestSearch { entities, arena, point: vector(&search[Search::POINT.into()..]), best };
+    let members = members(templates, ClassId(part(Search::CLASS).get() as u32)).unwrap_or_default();
     let mut rest = members.get(part(Search::CURSOR).get() as usize..).unwrap_or_default().iter();
-    let Some((member, distance)) = nearness.next(&mut rest) else { return false };
+    let Some((member, distance)) = nearest.next(&mut rest) else { return false };
     part(Search::CANDIDATE).set(member.0);
     part(Search::CANDIDATE + 1).set(distance.to_bits());
     part(Search::CURSOR).set((members.len() - rest.len()) as u64);
@@ -95,14 +95,14 @@ impl Machine<'_> {
         })
     }
 
-    /// Sees that a class has a roster, which it then keeps.
+    /// Sees that a class has a set of its members, which it then keeps.
     #[inline]
-    pub(super) fn enrol(&mut self, class: ClassId) -> Result {
-        if members(&self.world.molds, class).is_none() {
-            let mut members = Roster::default();
+    pub(super) fn keep_members(&mut self, class: ClassId) -> Result {
+        if members(&self.world.templates, class).is_none() {
+            let mut members = EntitySet::default();
             let found = self.world.handles().filter(|&entity| self.is_of_class(entity, class));
             found.for_each(|entity| members.insert(entity));
-            self.world.mold(self.program, class)?.members = Some(members);
+            self.world.template(self.program, class)?.members = Some(members);
         }
         Ok(())
     }
@@ -134,7 +134,7 @@ impl Machine<'_> {
                 self.put(d, [is_seen.into()]);
             }
             Intrinsic::Find => {
-                let target = self.addressee(call.args[0].0, call.args[0].1);
+                let target = self.receiver(call.args[0].0, call.args[0].1);
                 self.with_matches(target, |machine, matches| {
                     machine.put_entities(d, call.result, matches)
                 })?;
@@ -157,13 +157,13 @@ impl Machine<'_> {
         class: ClassId,
         ball: Option<(Vec3, f64)>,
     ) -> Result {
-        // A class that is asked for just once is not worth a roster.
-        if std::mem::replace(&mut self.world.mold(self.program, class)?.has_been_listed, true) {
-            self.enrol(class)?;
+        // A class that is asked for just once is not worth a set.
+        if std::mem::replace(&mut self.world.template(self.program, class)?.has_been_listed, true) {
+            self.keep_members(class)?;
         }
         let (program, types) = (self.program, self.types());
-        let World { heap, entities, molds, arena, .. } = &mut *self.world;
-        let candidates = members(molds, class).unwrap_or(&entities.order);
+        let World { heap, entities, templates, arena, .. } = &mut *self.world;
+        let candidates = members(templates, class).unwrap_or(&entities.order);
         let existing = candidates.iter().filter_map(|&candidate| entities.get(candidate));
         let mut members =
             existing.filter(|entity| program.is_subclass(program.rows[entity.row].class, class));

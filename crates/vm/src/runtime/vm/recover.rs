@@ -3,8 +3,8 @@
 use super::frames::FrameKind;
 use super::{Machine, Task};
 use crate::program::Pc;
-use crate::runtime::entities::Stay;
-use crate::runtime::fault::{Fault, Reach};
+use crate::runtime::entities::StatePhase;
+use crate::runtime::fault::{Fault, Unwind};
 use crate::runtime::{EventKind, FaultKind, Handle, Link};
 
 /// A chain that is longer keeps this many links at each end.
@@ -17,14 +17,14 @@ const FLOOD: &str = "this tick has had 1000 faults, and no more of them are repo
 impl Machine<'_> {
     #[cold]
     pub(super) fn recover(&mut self, fault: Fault) {
-        let reach = fault.reach();
+        let unwind = fault.unwind();
 
         self.world.heap.work = 0;
         self.report_fault(fault);
-        match reach {
-            Reach::Handler if self.is_in_batch() => {}
-            Reach::Handler => self.end_handler(),
-            Reach::Chain => self.abandon_chain(),
+        match unwind {
+            Unwind::Handler if self.is_in_batch() => {}
+            Unwind::Handler => self.end_handler(),
+            Unwind::Chain => self.abandon_chain(),
         }
         self.fail_test();
     }
@@ -84,12 +84,12 @@ impl Machine<'_> {
     fn abandon_task(&mut self, task: Task, this: Handle) {
         match task {
             Task::Transit { leaf, keep } => self.cut_short(this, leaf, keep),
-            Task::EnterFirstState if self.world.entities[this].stay == Stay::Unentered => {
-                self.world.entities[this].stay = Stay::Inside;
+            Task::EnterFirstState if self.world.entities[this].phase == StatePhase::Unentered => {
+                self.world.entities[this].phase = StatePhase::Inside;
             }
-            Task::Separate => self.separate(this),
+            Task::EndOverlaps => self.end_overlaps(this),
             Task::Overlap(overlap) => _ = self.world.space.claim(&overlap),
-            Task::Vanish => self.vanish(this),
+            Task::FinishRemoval => self.finish_removal(this),
             _ => {}
         }
     }

@@ -6,28 +6,28 @@ use std::cell::Cell;
 
 use super::budget::{Budget, LOOKS_PER_STEP};
 use super::fire::send;
-use super::frames::{Frame, FrameKind, Roles, Walk, top_of};
+use super::frames::{Frame, FrameKind, Roles, WireCursor, top_of};
 use crate::limits::Limits;
 use crate::program::{Op, OutputId, Pc, Program, StateId};
 use crate::runtime::World;
-use crate::runtime::entities::{Entities, Entity, Status, Stay};
+use crate::runtime::entities::{Entities, Entity, StatePhase, Status};
 use crate::runtime::names::NameId;
-use crate::runtime::routes::Way;
+use crate::runtime::routes::RouteKind;
 use crate::runtime::tickers::{Ticker, Tickers};
-use crate::runtime::timers::{Addressee, Clock, Letter, Timer, TimerId, TimerKind, Timers};
+use crate::runtime::timers::{Clock, Message, Receiver, Timer, TimerId, TimerKind, Timers};
 use crate::value::TypeId;
 
 impl World {
     /// Goes to a state beside the present one, if there is nothing to end or to wake, no `OnExit`
     /// and at most one `OnEnter`, which takes over the running frame.
     #[inline(never)]
-    pub(super) fn step_aside(&mut self, program: &Program, state: StateId) -> bool {
+    pub(super) fn goto_sibling(&mut self, program: &Program, state: StateId) -> bool {
         let Some((frame, below)) = self.frames.split_last_mut() else { return false };
         let (this, entity) = (frame.this, &self.entities[frame.this]);
         let old = &program.rows[entity.row];
         let target = program.state_row(old.root, state);
         let new = &program.rows[target];
-        let is_plain = (entity.status, entity.stay) == (Status::Alive, Stay::Inside)
+        let is_plain = (entity.status, entity.phase) == (Status::Alive, StatePhase::Inside)
             && (entity.timers, entity.is_watched) == (TimerId::NONE, false)
             && (old.outer, old.depth, target) == (new.outer, new.depth, new.leaf)
             && !old.reactions.may_have(OutputId::ON_EXIT.0)
@@ -76,12 +76,12 @@ impl Scheduler<'_> {
         let frame = top_of(self.frames);
         let Entity { row, extra: source, .. } = self.entities[frame.this];
         let routes = self.entities.routes(source);
-        if !routes.has_no_audience || self.program.rows[row].reactions.may_have(output.0) {
+        if !routes.has_no_listeners || self.program.rows[row].reactions.may_have(output.0) {
             return None;
         }
         let roles = frame.roles().sent_to(frame.this);
         let batch = Frame {
-            walk: Walk { output, source, next: 0, end: routes.all.len() as u32 },
+            cursor: WireCursor { output, source, next: 0, end: routes.all.len() as u32 },
             mark: mark as u32,
             ..Frame::new(FrameKind::Batch, Op::NEXT_WIRE, (base, 0), roles, frame.depth + 1)
         };
@@ -129,7 +129,7 @@ impl Scheduler<'_> {
         let Ticker { entity, keys, pc } = self.tickers.advance_to_simple(arena)?;
         self.entities.prefetch(entity.index() as u32);
         self.budget.chain_start = self.budget.fuel;
-        frame.recast(Roles::alone(entity), keys, 0);
+        frame.reuse_for(Roles::alone(entity), keys, 0);
         Some((pc, keys))
     }
 
@@ -139,34 +139,36 @@ impl Scheduler<'_> {
     fn next_wire(&mut self) -> Option<Successor> {
         let has_room = self.frames.len() <= self.limits.call_depth;
         let [.., batch, frame] = &mut self.frames[..] else { return None };
-        while batch.walk.next < batch.walk.end {
-            let routes = &self.entities.routes(batch.walk.source).all;
-            let route = routes.get(batch.walk.next as usize)?;
-            if route.output == batch.walk.output {
+        while batch.cursor.next < batch.cursor.end {
+            let routes = &self.entities.routes(batch.cursor.source).all;
+            let route = routes.get(batch.cursor.next as usize)?;
+            if route.output == batch.cursor.output {
                 let target = self.entities.get(route.target)?;
-                match route.way {
-                    Way::Now { row, pc, keys }
+                match route.kind {
+                    RouteKind::Now { row, pc, keys }
                         if row == target.row
                             && has_room
                             && batch.depth < self.limits.chain_depth
                             && self.budget.fuel > 0 =>
                     {
                         self.budget.fuel -= 1;
-                        batch.walk.next += 1;
+                        batch.cursor.next += 1;
                         (frame.this, frame.keys) = (route.target, keys);
                         frame.depth = batch.depth + 1;
                         return Some((pc, keys));
                     }
-                    Way::Later { delay, pc } if self.timers.fires < self.limits.pending_fires => {
-                        let letter =
-                            Letter { to: Addressee::entity(route.target), input: route.input };
+                    RouteKind::Later { delay, pc }
+                        if self.timers.fires < self.limits.pending_fires =>
+                    {
+                        let message =
+                            Message { to: Receiver::entity(route.target), input: route.input };
                         let due = self.now.saturating_add(delay.into());
-                        send(self.timers, self.entities, letter, batch.roles(), due, pc);
+                        send(self.timers, self.entities, message, batch.roles(), due, pc);
                     }
                     _ => return None,
                 }
             }
-            batch.walk.next += 1;
+            batch.cursor.next += 1;
         }
         if batch.args == TypeId::NO_PARAMS {
             self.frames.pop();
@@ -183,7 +185,7 @@ impl Scheduler<'_> {
             return None;
         }
         let (entity, pc, depth) = if kind == TimerKind::Fire {
-            let Letter { to, input } = self.timers.letter(due.id);
+            let Message { to, input } = self.timers.message(due.id);
             let is_plain = to.name == NameId::EMPTY
                 && self.frames.len() <= self.limits.call_depth
                 && self.limits.chain_depth > 0
@@ -197,7 +199,7 @@ impl Scheduler<'_> {
         let roles = Roles { this: entity.handle, caller, activator };
         self.timers.due.pop();
         self.timers.free(self.entities, due.id);
-        top_of(self.frames).recast(roles, keys, depth);
+        top_of(self.frames).reuse_for(roles, keys, depth);
         self.budget.chain_start = self.budget.fuel;
         self.budget.fuel -= i64::from(depth);
         Some((pc, keys))

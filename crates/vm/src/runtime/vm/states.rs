@@ -4,7 +4,7 @@ use super::frames::{FrameKind, Roles};
 use super::{Machine, Task};
 use crate::limits::Limit;
 use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
-use crate::runtime::entities::{Status, Stay};
+use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::timers::TimerKind;
@@ -97,12 +97,12 @@ impl<'a> Machine<'a> {
             });
         }
         let mut keep = self.shared_depth(entity.row, program.rows[target].outer);
-        match entity.stay {
-            Stay::Inside => {}
-            Stay::Leaving => keep = keep.min(program.rows[entity.row].depth - 1),
-            Stay::Unentered => {
+        match entity.phase {
+            StatePhase::Inside => {}
+            StatePhase::Leaving => keep = keep.min(program.rows[entity.row].depth - 1),
+            StatePhase::Unentered => {
                 program.enclosing_rows(entity.row).for_each(|_| _ = self.leave_state(this));
-                self.world.entities[this].stay = Stay::Inside;
+                self.world.entities[this].phase = StatePhase::Inside;
                 keep = 0;
             }
         }
@@ -127,11 +127,11 @@ impl<'a> Machine<'a> {
 
     pub(super) fn enter_first_state(&mut self, this: Handle) {
         let entity = &mut self.world.entities[this];
-        if (entity.status, entity.stay) != (Status::Alive, Stay::Unentered) {
+        if (entity.status, entity.phase) != (Status::Alive, StatePhase::Unentered) {
             return;
         }
         let leaf = entity.row;
-        (entity.row, entity.stay) = (self.program.rows[leaf].root, Stay::Inside);
+        (entity.row, entity.phase) = (self.program.rows[leaf].root, StatePhase::Inside);
         self.transit(this, leaf, ENTERING);
     }
 
@@ -166,8 +166,8 @@ impl<'a> Machine<'a> {
         while program.rows[row].depth > keep {
             let entity = &mut self.world.entities[this];
             let exits = program.reactions(row, OutputId::ON_EXIT);
-            if entity.stay == Stay::Inside && !exits.is_empty() {
-                entity.stay = Stay::Leaving;
+            if entity.phase == StatePhase::Inside && !exits.is_empty() {
+                entity.phase = StatePhase::Leaving;
                 stop = (exits, Some(Task::Transit { leaf, keep }));
                 break;
             }
@@ -211,7 +211,7 @@ impl<'a> Machine<'a> {
     fn leave_state(&mut self, this: Handle) -> RowId {
         let (program, entity) = (self.program, &mut self.world.entities[this]);
         let row = &program.rows[entity.row];
-        (entity.row, entity.stay) = (row.outer, Stay::Inside);
+        (entity.row, entity.phase) = (row.outer, StatePhase::Inside);
         let is_its =
             |pc: Pc| program.function_at(pc).is_some_and(|function| function.state == row.state);
         if self.is_involved(this) {

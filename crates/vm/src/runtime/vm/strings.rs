@@ -5,7 +5,7 @@ use std::io::Write;
 use memchr::memmem;
 
 use super::Machine;
-use super::edit::Spot;
+use super::edit::Address;
 use crate::limits::Limit;
 use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::{Fault, Result};
@@ -42,7 +42,7 @@ impl Machine<'_> {
 
     #[inline(never)]
     pub(super) fn print_onto(&mut self, d: Reg, parts: &[(Reg, TypeId)]) -> Result {
-        let text = self.unshare_at(Spot::Stack(self.at(d)), TypeId::TEXT)?;
+        let text = self.unshare_at(Address::Stack(self.at(d)), TypeId::TEXT)?;
         for &(register, ty) in parts {
             let slot = self.get(register);
             match ty {
@@ -82,7 +82,7 @@ impl Machine<'_> {
     /// Adds a borrowed string or list to the owned one at `at` in the stack.
     #[inline]
     pub(super) fn extend(&mut self, at: usize, more: Ref, ty: TypeId) -> Result {
-        self.append_at(Spot::Stack(at), more, ty)?;
+        self.append_at(Address::Stack(at), more, ty)?;
         self.charge_work();
         Ok(())
     }

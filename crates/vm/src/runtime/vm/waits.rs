@@ -202,7 +202,7 @@ impl Machine<'_> {
         }
         if kind == TimerKind::Fire {
             self.note_cause(Cause::Resumed(timer.serial));
-            return self.deliver_posted(timer.id);
+            return self.deliver_delayed(timer.id);
         }
         self.restore(timer.id, pc);
         self.world.timers.free(&mut self.world.entities, timer.id);
@@ -273,7 +273,7 @@ impl Machine<'_> {
         if timer.kind == TimerKind::Fire {
             world.heap.release_value(
                 types,
-                program.schema.inputs[world.timers.letter(id).input].params,
+                program.schema.inputs[world.timers.message(id).input].params,
                 &payload.slots,
             );
         } else {

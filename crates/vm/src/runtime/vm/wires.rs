@@ -1,11 +1,11 @@
 //! Making and ending listeners and run-time wires.
 
 use super::Machine;
-use super::frames::{Frame, Walk};
+use super::frames::{Frame, WireCursor};
 use crate::limits::Limit;
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::timers::{Addressee, Letter};
+use crate::runtime::timers::{Message, Receiver};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::TypeId;
@@ -42,11 +42,11 @@ impl Machine<'_> {
     pub(super) fn listen(&mut self, source: Reg, by_name: bool, reaction: ReactionId) -> Result {
         let (this, output) =
             (self.world.top().this, self.program.schema.reactions[reaction].output);
-        let sources = self.addressee(source, if by_name { TypeId::TARGET } else { TypeId::ENTITY });
+        let sources = self.receiver(source, if by_name { TypeId::TARGET } else { TypeId::ENTITY });
         self.with_matches(sources, |machine, sources| {
             sources.iter().try_for_each(|&source| {
                 let wiring = &mut machine.world.entities.extra_mut(source).wiring;
-                let listeners = wiring.audience(reaction, output).listeners.handles();
+                let listeners = wiring.group(reaction, output).listeners.handles();
                 // A reload may ask again.
                 if listeners.binary_search(&this).is_ok() {
                     return Ok(());
@@ -58,10 +58,10 @@ impl Machine<'_> {
                     .entities
                     .extra_mut(source)
                     .wiring
-                    .audience(reaction, output)
+                    .group(reaction, output)
                     .listeners
                     .insert(this);
-                machine.note_hearer(source, output);
+                machine.note_listener(source, output);
                 Ok(())
             })
         })
@@ -85,7 +85,7 @@ impl Machine<'_> {
             return Ok(());
         }
         self.with_matches(
-            self.addressee(operands.source, operands.source_type),
+            self.receiver(operands.source, operands.source_type),
             |machine, sources| {
                 sources
                     .iter()
@@ -111,7 +111,7 @@ impl Machine<'_> {
         wire.serial = self.world.next_wire;
         self.world.next_wire += 1;
         self.world.entities.extra_mut(source).wiring.wires.push(wire);
-        self.note_hearer(source, operands.output);
+        self.note_listener(source, operands.output);
         Ok(())
     }
 
@@ -136,7 +136,7 @@ impl Machine<'_> {
     }
 
     /// Two outputs happen only for entities that ask for them.
-    fn note_hearer(&mut self, source: Handle, output: OutputId) {
+    fn note_listener(&mut self, source: Handle, output: OutputId) {
         match output {
             OutputId::ON_TICK => self.world.refresh_ticking(self.program, source),
             OutputId::ON_TRIGGER_STAY => self.world.refresh_body(self.program, source),
@@ -148,7 +148,7 @@ impl Machine<'_> {
         let by_name = self.types().target_class(operands.target_type).is_some();
         let wanted = (operands.output, operands.input, self.get(operands.target), by_name);
         self.with_matches(
-            self.addressee(operands.source, operands.source_type),
+            self.receiver(operands.source, operands.source_type),
             |machine, sources| {
                 for &source in sources {
                     machine.drop_wires(source, |_, wire| {
@@ -171,16 +171,16 @@ impl Machine<'_> {
         self.world.budget.fuel -= (wires.len() / 8) as i64;
         // The emits that are under way must go on from the same wires.
         for at in 0..self.world.frames.len() {
-            let Frame { this, walk, .. } = self.world.frames[at];
-            if this == source && walk.end > 0 {
+            let Frame { this, cursor, .. } = self.world.frames[at];
+            if this == source && cursor.end > 0 {
                 let kept = |end: u32| {
                     wires[..end as usize]
                         .iter()
                         .filter(|wire| !is_dropped(self.world, wire))
                         .count() as u32
                 };
-                self.world.frames[at].walk =
-                    Walk { next: kept(walk.next), end: kept(walk.end), ..walk };
+                self.world.frames[at].cursor =
+                    WireCursor { next: kept(cursor.next), end: kept(cursor.end), ..cursor };
             }
         }
         wires.retain(|wire| {
@@ -208,13 +208,12 @@ impl Machine<'_> {
             return;
         }
         self.drop_wires(source, World::has_ended);
-        let mut audiences =
-            std::mem::take(&mut self.world.entities.extra_mut(source).wiring.audiences);
-        audiences.retain_mut(|audience| {
-            self.world.wire_count -= audience.listeners.prune(&self.world.entities);
-            !audience.listeners.handles().is_empty()
+        let mut groups = std::mem::take(&mut self.world.entities.extra_mut(source).wiring.groups);
+        groups.retain_mut(|group| {
+            self.world.wire_count -= group.listeners.prune(&self.world.entities);
+            !group.listeners.handles().is_empty()
         });
-        self.world.entities.extra_mut(source).wiring.audiences = audiences;
+        self.world.entities.extra_mut(source).wiring.groups = groups;
     }
 
     /// Fires a wire, from the batch of its output.
@@ -231,7 +230,7 @@ impl Machine<'_> {
             if wire.left.is_some() {
                 self.spend_wire(batch.this, index);
             }
-            return self.relay(Letter { to: Addressee::entity(target), input }, delay, pc);
+            return self.relay(Message { to: Receiver::entity(target), input }, delay, pc);
         }
         let base = self.lend_args();
         let (program, world) = (self.program, &mut *self.world);

@@ -10,7 +10,7 @@ use std::fmt;
 pub use action::{Change, KeyKind};
 
 use super::arithmetic::{self, ArithmeticError};
-use super::map_text::{self, Flaw, Reading};
+use super::map_text::{self, Flaw, Parsed};
 use super::{Type, Vec3, time};
 
 /// The masks of `bits Axes`, which name the axes to leave alone.
@@ -160,7 +160,7 @@ fn fit(action: Change, kind: KeyKind) -> Result<()> {
 }
 
 #[inline]
-fn in_range<T>(read: Reading<T>) -> Result<T> {
+fn in_range<T>(read: Parsed<T>) -> Result<T> {
     match read.flaw {
         Some(Flaw::OutOfRange) => Err(ChangeError::SourceOutOfRange),
         _ => Ok(read.value),

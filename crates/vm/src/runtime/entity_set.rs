@@ -4,12 +4,12 @@ use super::entities::{Entities, Handle};
 
 /// It holds removed entities too, until they are half of it. Readers skip them.
 #[derive(Clone, Debug, Default)]
-pub struct Roster {
+pub struct EntitySet {
     handles: Vec<Handle>,
     removed: usize,
 }
 
-impl Roster {
+impl EntitySet {
     #[inline]
     pub fn handles(&self) -> &[Handle] {
         &self.handles

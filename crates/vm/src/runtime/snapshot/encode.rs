@@ -1,61 +1,62 @@
 //! From a world to its cells.
 
 use super::pool::Writer;
-use super::{Hearing, Kept, Local, Needs, Part, Plan, Pool, TIMER_KINDS, cell};
+use super::{KeptKey, Local, Part, Plan, Pool, Recipient, TIMER_KINDS, UsedRoles, cell};
 use crate::program::{FnId, InputId, Program};
 use crate::runtime::maps::MapType;
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerId, TimerKind, frames};
+use crate::runtime::timers::{Message, Receiver, TimerId, TimerKind, frames};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, matches_wildcard};
 
 /// It keeps its buffers from one snapshot to the next.
 #[derive(Default)]
-pub struct Camera {
+pub struct Encoder {
     pub cells: Vec<u64>,
     /// The entities, in the order of their cells, each with its part. A placed one may be `none`.
-    pub seats: Vec<(Handle, usize)>,
-    /// By an entity's index: its seat plus one, or zero if it is not kept.
+    pub entities: Vec<(Handle, usize)>,
+    /// By an entity's index: its position in `entities` plus one, or zero if it is not kept.
     numbers: Vec<u32>,
     out: Writer,
     timers: Vec<TimerId>,
 }
 
-impl Camera {
-    pub fn capture(&mut self, program: &Program, plan: &Plan, world: &World, pool: &mut Pool) {
-        self.seat(program, plan, world);
-        let Self { cells, seats, numbers, out, timers } = self;
-        let mut shot = Shot { program, plan, world, seats, numbers, out, pool };
+impl Encoder {
+    pub fn encode(&mut self, program: &Program, plan: &Plan, world: &World, pool: &mut Pool) {
+        self.list_entities(program, plan, world);
+        let Self { cells, entities, numbers, out, timers } = self;
+        let mut encoding = Encoding { program, plan, world, entities, numbers, out, pool };
         cells.clear();
         cells.resize(cell::FIRST_ENTITY, 0);
-        cells[cell::ROSTER] = shot.roster();
-        cells[cell::FIRES] = shot.fires(timers);
-        cells[cell::SPACE] = if plan.has_space { shot.space() } else { 0 };
+        cells[cell::SPAWNED] = encoding.spawned_set();
+        cells[cell::FIRES] = encoding.fires(timers);
+        cells[cell::SPACE] = if plan.has_space { encoding.space() } else { 0 };
         cells[cell::NOW] = plan.clock.fold(world.now) as u64;
         let next_id = if plan.has_ids { world.entities.next_id } else { 0 };
         cells[cell::LEVEL] = u64::from(next_id) << 1 | u64::from(world.wants_reenter);
-        for &(entity, part) in &*seats {
+        for &(entity, part) in &*entities {
             let (part, first) = (&plan.parts[part], cells.len());
             cells.resize(first + part.size(), 0);
             if entity != Handle::NONE {
-                shot.entity(entity, part, &mut cells[first..], timers);
+                encoding.entity(entity, part, &mut cells[first..], timers);
             }
         }
     }
 
-    fn seat(&mut self, program: &Program, plan: &Plan, world: &World) {
-        self.seats.clear();
-        self.seats.extend(plan.placed().map(|(part, placed)| {
+    fn list_entities(&mut self, program: &Program, plan: &Plan, world: &World) {
+        self.entities.clear();
+        self.entities.extend(plan.placed().map(|(part, placed)| {
             let entity = world.entities.get(world.placed[placed.index()]);
             (entity.map_or(Handle::NONE, |entity| entity.handle), part)
         }));
-        if self.seats.len() < plan.parts.len() {
-            let seat = |entity| Some((entity, plan.spawned_part(program, world, entity)?));
-            self.seats.extend(world.handles().filter_map(seat));
+        if self.entities.len() < plan.parts.len() {
+            let entry = |entity| Some((entity, plan.spawned_part(program, world, entity)?));
+            self.entities.extend(world.handles().filter_map(entry));
         }
         self.numbers.clear();
-        for (number, (entity, _)) in (1..).zip(&self.seats).filter(|seat| seat.1.0 != Handle::NONE)
+        for (number, (entity, _)) in
+            (1..).zip(&self.entities).filter(|entry| entry.1.0 != Handle::NONE)
         {
             self.numbers.resize(self.numbers.len().max(entity.index() + 1), 0);
             self.numbers[entity.index()] = number;
@@ -63,17 +64,17 @@ impl Camera {
     }
 }
 
-struct Shot<'a> {
+struct Encoding<'a> {
     program: &'a Program,
     plan: &'a Plan,
     world: &'a World,
-    seats: &'a [(Handle, usize)],
+    entities: &'a [(Handle, usize)],
     numbers: &'a [u32],
     out: &'a mut Writer,
     pool: &'a mut Pool,
 }
 
-impl<'a> Shot<'a> {
+impl<'a> Encoding<'a> {
     /// Makes one cell of all that has been written.
     fn finish(&mut self) -> u64 {
         let cell = self.pool.intern(&self.out.0);
@@ -87,7 +88,7 @@ impl<'a> Shot<'a> {
     }
 
     fn part_of(&self, entity: Handle) -> Option<usize> {
-        Some(self.seats[self.number_of(entity).checked_sub(1)? as usize].1)
+        Some(self.entities[self.number_of(entity).checked_sub(1)? as usize].1)
     }
 
     fn reference(&mut self, entity: Handle) {
@@ -137,9 +138,9 @@ impl<'a> Shot<'a> {
         }
     }
 
-    fn roster(&mut self) -> u64 {
-        let spawned = &self.seats[self.plan.placed().count()..];
-        spawned.iter().for_each(|seat| self.out.number(seat.1 as u64));
+    fn spawned_set(&mut self) -> u64 {
+        let spawned = &self.entities[self.plan.placed().count()..];
+        spawned.iter().for_each(|entry| self.out.number(entry.1 as u64));
         self.finish()
     }
 
@@ -158,7 +159,7 @@ impl<'a> Shot<'a> {
         }
     }
 
-    fn key(&mut self, entity: Handle, key: &Kept, cells: &mut [u64]) {
+    fn key(&mut self, entity: Handle, key: &KeptKey, cells: &mut [u64]) {
         let world = self.world;
         world.with_key(self.program, entity, key.key, |slots| {
             if key.is_stamp {
@@ -227,7 +228,7 @@ impl<'a> Shot<'a> {
         }
     }
 
-    fn roles(&mut self, id: TimerId, needs: Needs) {
+    fn roles(&mut self, id: TimerId, needs: UsedRoles) {
         let (caller, activator) = self.world.timers.roles(&self.world.entities, id);
         self.reference(if needs.caller { caller } else { Handle::NONE });
         self.reference(if needs.activator { activator } else { Handle::NONE });
@@ -235,13 +236,13 @@ impl<'a> Shot<'a> {
 
     fn wiring(&mut self, entity: Handle) {
         let (schema, wiring) = (&self.program.schema, &self.world.entities.extra(entity).wiring);
-        for audience in &wiring.audiences {
-            let function = schema.reactions[audience.reaction].function;
-            for &listener in audience.listeners.handles() {
+        for group in &wiring.groups {
+            let function = schema.reactions[group.reaction].function;
+            for &listener in group.listeners.handles() {
                 let part = self.part_of(listener).map(|part| &self.plan.parts[part]);
                 if part.is_some_and(|part| part.handlers.contains_key(&function)) {
                     self.reference(listener);
-                    self.out.number(audience.reaction.0.into());
+                    self.out.number(group.reaction.0.into());
                 }
             }
         }
@@ -260,7 +261,7 @@ impl<'a> Shot<'a> {
                     self.plan.parts.iter().any(|part| part.handlers.contains_key(&closure.function))
                 }
                 None => {
-                    self.hearers(Addressee::entity(Handle(wire.target)), wire.input).count() > 0
+                    self.recipients(Receiver::entity(Handle(wire.target)), wire.input).count() > 0
                 }
             }
     }
@@ -281,21 +282,21 @@ impl<'a> Shot<'a> {
     }
 
     /// Those to whom a fire matters, of all whom it may reach.
-    fn hearers(
+    fn recipients(
         &self,
-        to: Addressee,
+        to: Receiver,
         input: InputId,
-    ) -> impl Iterator<Item = &'a Hearing> + use<'a> {
+    ) -> impl Iterator<Item = &'a Recipient> + use<'a> {
         let (program, plan, only) = (self.program, self.plan, self.part_of(to.entity));
         let name = self.world.names.text(&self.world.heap, to.name);
-        plan.hearers.get(&input).into_iter().flatten().filter(move |hearing| {
-            let part = &plan.parts[hearing.part];
+        plan.recipients.get(&input).into_iter().flatten().filter(move |recipient| {
+            let part = &plan.parts[recipient.part];
             let may_match = || match &part.names {
                 Some(names) => names.iter().any(|own| matches_wildcard(name, own.as_bytes())),
                 None => true,
             };
             program.is_subclass(part.class, to.class)
-                && if to.name > NameId::SELF { may_match() } else { only == Some(hearing.part) }
+                && if to.name > NameId::SELF { may_match() } else { only == Some(recipient.part) }
         })
     }
 
@@ -315,10 +316,9 @@ impl<'a> Shot<'a> {
     fn fire(&mut self, id: TimerId) {
         let (schema, world) = (&self.program.schema, self.world);
         let payload = world.timers.payload(id);
-        let Letter { to, input } = world.timers.letter(id);
-        let needs = self.hearers(to, input).map(|hearing| hearing.needs).reduce(|a, b| Needs {
-            caller: a.caller || b.caller,
-            activator: a.activator || b.activator,
+        let Message { to, input } = world.timers.message(id);
+        let needs = self.recipients(to, input).map(|recipient| recipient.needs).reduce(|a, b| {
+            UsedRoles { caller: a.caller || b.caller, activator: a.activator || b.activator }
         });
         let Some(needs) = needs else { return };
         self.out.number(self.ticks_left(id).unwrap_or(0) as u64);
@@ -332,7 +332,7 @@ impl<'a> Shot<'a> {
         self.out.number(input.0.into());
         let params = schema.types.members(schema.inputs[input].params);
         for (index, (at, ty)) in params.into_iter().enumerate() {
-            let is_kept = self.hearers(to, input).any(|hearing| hearing.args[index]);
+            let is_kept = self.recipients(to, input).any(|recipient| recipient.args[index]);
             self.value_if(is_kept, ty, &payload.slots[at..]);
         }
     }

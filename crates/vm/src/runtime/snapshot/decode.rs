@@ -1,74 +1,74 @@
 //! From cells to a world.
 
 use super::pool::Reader;
-use super::{Kept, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
+use super::{KeptKey, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
 use crate::limits::Limits;
 use crate::program::{Builtin, FnId, Home, InputId, Program, RowId};
-use crate::runtime::entities::{Extra, Stay};
+use crate::runtime::entities::{Extra, StatePhase};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::names::NameId;
-use crate::runtime::timers::{Addressee, Letter, TimerKind, TimerState, frames};
+use crate::runtime::timers::{Message, Receiver, TimerKind, TimerState, frames};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, Vec3};
 
-/// A stage never frees what its last world held. It starts afresh once that is this many bytes.
-const LITTER: usize = 1 << 20;
+/// A decoder never frees what its last world held. It starts afresh once that is this many bytes.
+const MAX_GARBAGE: usize = 1 << 20;
 
 /// One world, which is emptied and filled again. It holds only the entities that are kept.
-pub struct Stage {
+pub struct Decoder {
     pub world: World,
     /// The entities, in the order of their cells. A placed one may be `none`.
-    pub seats: Vec<Handle>,
-    /// An empty world with the strings and lists of the patterns.
+    pub entities: Vec<Handle>,
+    /// An empty world with the strings and lists of the prototypes.
     blank: World,
     /// One for each part.
-    patterns: Vec<Pattern>,
+    prototypes: Vec<Prototype>,
     slots: Vec<u64>,
 }
 
 /// An entity with its constant first values.
-struct Pattern {
+struct Prototype {
     slots: Vec<u64>,
     extra: Option<Extra>,
     paused: bool,
 }
 
-impl Stage {
+impl Decoder {
     pub fn new(
         program: &Program,
         plan: &Plan,
         limits: Limits,
     ) -> std::result::Result<Self, String> {
         let mut blank = World::new(program, 0, limits);
-        let patterns = plan.parts.iter().map(|part| Pattern::new(program, part, &mut blank));
-        let patterns = patterns.collect::<std::result::Result<_, _>>()?;
+        let prototypes = plan.parts.iter().map(|part| Prototype::new(program, part, &mut blank));
+        let prototypes = prototypes.collect::<std::result::Result<_, _>>()?;
         clear(&mut blank);
-        Ok(Self { world: blank.clone(), seats: vec![], blank, patterns, slots: vec![] })
+        Ok(Self { world: blank.clone(), entities: vec![], blank, prototypes, slots: vec![] })
     }
 
     /// It fails only if a limit is reached.
-    pub fn restore(
+    pub fn decode(
         &mut self,
         program: &Program,
         plan: &Plan,
         pool: &Pool,
         cells: &[u64],
     ) -> std::result::Result<(), String> {
-        // A `reenter()` makes a new heap, which lacks what the patterns refer to.
-        if plan.may_reenter || self.world.heap.size() > self.blank.heap.size() + LITTER {
+        // A `reenter()` makes a new heap, which lacks what the prototypes refer to.
+        if plan.may_reenter || self.world.heap.size() > self.blank.heap.size() + MAX_GARBAGE {
             self.world = self.blank.clone();
         } else {
             clear(&mut self.world);
         }
-        self.seats.clear();
-        let Self { world, seats, slots, patterns, .. } = self;
-        let mut builder = Reading { program, plan, pool, world, seats, slots };
-        builder.build(patterns, cells).map_err(Fault::into_message)
+        self.entities.clear();
+        let Self { world, entities, slots, prototypes, .. } = self;
+        let mut builder = Decoding { program, plan, pool, world, entities, slots };
+        builder.build(prototypes, cells).map_err(Fault::into_message)
     }
 }
 
-impl Pattern {
+impl Prototype {
     fn new(program: &Program, part: &Part, world: &mut World) -> std::result::Result<Self, String> {
         let entity = world.create_bare(program, part.class).map_err(Fault::into_message)?;
         let placed = if let Origin::Placed(placed) = part.origin { Some(placed) } else { None };
@@ -88,14 +88,14 @@ impl Pattern {
 fn clear(world: &mut World) {
     for entity in world.entities.iter().filter(|entity| entity.has_extra()) {
         let name = world.entities.extra(entity.handle).name;
-        world.names.all[name].bearers = Default::default();
+        world.names.all[name].entities = Default::default();
     }
-    for mold in world.molds.iter_mut().flatten() {
-        mold.vacant.clear();
-        mold.members.iter_mut().for_each(|members| *members = Default::default());
+    for template in world.templates.iter_mut().flatten() {
+        template.vacant.clear();
+        template.members.iter_mut().for_each(|members| *members = Default::default());
     }
     world.arena.clear();
-    world.graveyard.clear();
+    world.removed_names.clear();
     world.entities = Default::default();
     world.timers.clear();
     world.conditions = Default::default();
@@ -105,31 +105,31 @@ fn clear(world: &mut World) {
     world.wire_count = 0;
 }
 
-struct Reading<'a> {
+struct Decoding<'a> {
     program: &'a Program,
     plan: &'a Plan,
     pool: &'a Pool,
     world: &'a mut World,
-    seats: &'a mut Vec<Handle>,
+    entities: &'a mut Vec<Handle>,
     /// Where values are put as they are read.
     slots: &'a mut Vec<u64>,
 }
 
-impl Reading<'_> {
-    fn build(&mut self, patterns: &[Pattern], cells: &[u64]) -> Result {
+impl Decoding<'_> {
+    fn build(&mut self, prototypes: &[Prototype], cells: &[u64]) -> Result {
         let (plan, pool) = (self.plan, self.pool);
         self.world.now = cells[cell::NOW] as i64;
         self.world.wants_reenter = cells[cell::LEVEL] & 1 != 0;
-        for (part, first) in plan.seats(pool, cells[cell::ROSTER]) {
-            let entity = self.create(&plan.parts[part], &patterns[part], cells[first])?;
-            self.seats.push(entity);
+        for (part, first) in plan.layout(pool, cells[cell::SPAWNED]) {
+            let entity = self.create(&plan.parts[part], &prototypes[part], cells[first])?;
+            self.entities.push(entity);
         }
         if plan.has_ids {
             self.world.entities.next_id = (cells[cell::LEVEL] >> 1) as u32;
         }
-        for (seat, (part, first)) in plan.seats(pool, cells[cell::ROSTER]).enumerate() {
-            if self.seats[seat] != Handle::NONE {
-                self.fill(self.seats[seat], &plan.parts[part], &cells[first..])?;
+        for (entry, (part, first)) in plan.layout(pool, cells[cell::SPAWNED]).enumerate() {
+            if self.entities[entry] != Handle::NONE {
+                self.fill(self.entities[entry], &plan.parts[part], &cells[first..])?;
             }
         }
         let mut fires = pool.read(cells[cell::FIRES]);
@@ -141,7 +141,7 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn create(&mut self, part: &Part, pattern: &Pattern, state: u64) -> Result<Handle> {
+    fn create(&mut self, part: &Part, prototype: &Prototype, state: u64) -> Result<Handle> {
         let (program, world) = (self.program, &mut *self.world);
         if self.plan.has_ids {
             world.entities.next_id = (state >> 32) as u32;
@@ -160,12 +160,12 @@ impl Reading<'_> {
         }
         let record = &mut world.entities[entity];
         record.row = (state as u32).checked_sub(2).map_or(record.row, RowId);
-        (record.stay, record.paused) = (Stay::Inside, pattern.paused);
-        world.arena[record.keys as usize..].copy_from_slice(&pattern.slots);
+        (record.phase, record.paused) = (StatePhase::Inside, prototype.paused);
+        world.arena[record.keys as usize..].copy_from_slice(&prototype.slots);
         for &at in &program.layouts[part.class.index()].references {
-            world.heap.retain(pattern.slots[at as usize]);
+            world.heap.retain(prototype.slots[at as usize]);
         }
-        if let Some(extra) = &pattern.extra {
+        if let Some(extra) = &prototype.extra {
             world.heap.retain(extra.tags);
             *world.entities.extra_mut(entity) = Extra { name: NameId::EMPTY, ..extra.clone() };
             world.rename(entity, extra.name);
@@ -190,7 +190,7 @@ impl Reading<'_> {
     }
 
     fn reference(&self, from: &mut Reader) -> Handle {
-        from.index().checked_sub(1).map_or(Handle::NONE, |seat| self.seats[seat])
+        from.index().checked_sub(1).map_or(Handle::NONE, |entry| self.entities[entry])
     }
 
     fn name(&mut self, from: &mut Reader) -> Result<NameId> {
@@ -257,7 +257,7 @@ impl Reading<'_> {
         self.world.now.saturating_add(stamp as i64) as u64
     }
 
-    fn key(&mut self, entity: Handle, key: &Kept, cells: &[u64]) -> Result {
+    fn key(&mut self, entity: Handle, key: &KeptKey, cells: &[u64]) -> Result {
         self.slots.clear();
         if key.is_stamp {
             self.slots.push(self.absolute(cells[0]));
@@ -318,9 +318,9 @@ impl Reading<'_> {
             }
         }
         let (serial, slots) = (self.world.timers.next_serial, &registers[..]);
-        let (owner, letter) = (entity, Letter::default());
+        let (owner, message) = (entity, Message::default());
         let timer =
-            TimerState { serial, owner, kind, pc, left, roles, was_true, letter, slots, callers };
+            TimerState { serial, owner, kind, pc, left, roles, was_true, message, slots, callers };
         let id = self.world.builder(self.program).add_timer(&timer);
         // A condition learns what it reads by being tested, and a needless test changes nothing.
         if kind.is_condition() {
@@ -377,7 +377,7 @@ impl Reading<'_> {
         let (left, sender) = (from.number() as i64, self.reference(from));
         let roles = (self.reference(from), self.reference(from));
         let (name, entity) = (self.name(from)?, self.reference(from));
-        let addressee = Addressee { name, entity, class: from.index().into() };
+        let receiver = Receiver { name, entity, class: from.index().into() };
         let input = InputId::from(from.index());
         self.slots.clear();
         for (at, ty) in schema.types.members(schema.inputs[input].params) {
@@ -392,7 +392,7 @@ impl Reading<'_> {
             kind: TimerKind::Fire,
             left: Some(left),
             roles,
-            letter: Letter { to: addressee, input },
+            message: Message { to: receiver, input },
             slots: self.slots,
             ..TimerState::default()
         };

@@ -16,7 +16,7 @@ const MOST_WORK: usize = 1 << 20;
 const MOST_DRAWS: usize = 64;
 
 /// The outcome that each draw takes, and how many it has.
-pub type Script = Vec<(u64, u64)>;
+pub type ChoicePath = Vec<(u64, u64)>;
 
 /// Something of which not every outcome was tried.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,13 +36,13 @@ pub struct Question {
     pub tested: Option<Option<Value>>,
 }
 
-pub struct Dice<'a> {
+pub struct Chooser<'a> {
     program: &'a Program,
     slice: &'a Slice,
-    pub script: Script,
+    pub path: ChoicePath,
     /// With this, a run takes any outcome, also where none should matter.
-    pub luck: Option<Generator>,
-    /// How many draws of the script this run has made.
+    pub random: Option<Generator>,
+    /// How many draws of the path this run has made.
     made: usize,
     work: usize,
     /// Of this run: the outcomes of all draws, whether they matter or not, and the faults.
@@ -54,15 +54,15 @@ pub struct Dice<'a> {
     last: Option<Gap>,
 }
 
-impl<'a> Dice<'a> {
-    pub fn new(program: &'a Program, slice: &'a Slice, script: Script) -> Self {
+impl<'a> Chooser<'a> {
+    pub fn new(program: &'a Program, slice: &'a Slice, path: ChoicePath) -> Self {
         let (outcomes, questions, faults) = (vec![], vec![], vec![]);
-        let (luck, gap, last) = (None, None, None);
+        let (random, gap, last) = (None, None, None);
         Self {
             program,
             slice,
-            script,
-            luck,
+            path,
+            random,
             made: 0,
             work: 0,
             outcomes,
@@ -85,8 +85,8 @@ impl<'a> Dice<'a> {
 
     /// Gets ready for the next run, if an outcome is left.
     pub fn advance(&mut self) -> bool {
-        while self.script.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
-        let Some((taken, _)) = self.script.last_mut() else { return false };
+        while self.path.pop_if(|(taken, count)| *taken + 1 == *count).is_some() {}
+        let Some((taken, _)) = self.path.last_mut() else { return false };
         *taken += 1;
         self.work += self.outcomes.len().max(self.made);
         if self.is_spent() {
@@ -103,7 +103,7 @@ impl<'a> Dice<'a> {
     /// One of `count` outcomes, which is not zero.
     pub fn choose(&mut self, count: u64, of: Gap) -> u64 {
         self.last = Some(of);
-        if count == 1 || self.luck.is_some() {
+        if count == 1 || self.random.is_some() {
             return self.any(count);
         }
         self.made += 1;
@@ -112,15 +112,15 @@ impl<'a> Dice<'a> {
             // Always the same outcome might never end a loop.
             return self.made as u64 % count;
         }
-        if self.made > self.script.len() {
-            self.script.push((0, count));
+        if self.made > self.path.len() {
+            self.path.push((0, count));
         }
-        self.script[self.made - 1].0
+        self.path[self.made - 1].0
     }
 
     /// For a choice that does not matter.
     fn any(&mut self, count: u64) -> u64 {
-        self.luck.as_mut().map_or(0, |luck| luck.up_to(count - 1))
+        self.random.as_mut().map_or(0, |random| random.up_to(count - 1))
     }
 
     /// Where the running code stands, and whether a choice there matters.
@@ -140,7 +140,7 @@ impl<'a> Dice<'a> {
     }
 }
 
-impl Observer for Dice<'_> {
+impl Observer for Chooser<'_> {
     fn event(&mut self, event: Event) {
         if matches!(event.kind, EventKind::Fault { .. }) {
             self.faults.push(event);

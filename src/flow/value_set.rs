@@ -18,9 +18,9 @@ pub enum Atom {
     AnyNumber,
     AnyText,
     /// Beside entities: they are all that there are of their kind, for want of a closer guess.
-    Anyone,
+    AnyEntity,
     /// `none`, for an entity, a flag or a shape.
-    Nobody,
+    None,
     /// In a key: a moment that was taken from `now`.
     Stamp,
     /// Also a bool, a time, an enum or bits.
@@ -28,7 +28,7 @@ pub enum Atom {
     Float(u64),
     Text(Rc<[u8]>),
     /// Any text that fits this pattern.
-    Like(Rc<[u8]>),
+    Pattern(Rc<[u8]>),
     Flag(KeyId),
 }
 
@@ -49,7 +49,7 @@ impl Atom {
     }
 
     fn is_text(&self) -> bool {
-        matches!(self, Self::Text(_) | Self::Like(_) | Self::AnyText)
+        matches!(self, Self::Text(_) | Self::Pattern(_) | Self::AnyText)
     }
 }
 
@@ -79,7 +79,7 @@ impl Sort {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Maybe {
+pub struct ValueSet {
     atoms: Set<Atom>,
     pub(super) objects: Set<Object>,
     /// Of any number in it.
@@ -88,44 +88,44 @@ pub struct Maybe {
     pub(super) length: Bound,
 }
 
-impl From<Object> for Maybe {
+impl From<Object> for ValueSet {
     fn from(object: Object) -> Self {
         Set::One(object).into()
     }
 }
 
-impl From<Set<Object>> for Maybe {
+impl From<Set<Object>> for ValueSet {
     fn from(objects: Set<Object>) -> Self {
         Self { objects, ..Self::default() }
     }
 }
 
-impl From<Atom> for Maybe {
+impl From<Atom> for ValueSet {
     fn from(atom: Atom) -> Self {
         Self::from_iter([atom])
     }
 }
 
-impl FromIterator<Atom> for Maybe {
+impl FromIterator<Atom> for ValueSet {
     fn from_iter<I: IntoIterator<Item = Atom>>(atoms: I) -> Self {
-        let mut maybe = Self { atoms: atoms.into_iter().collect(), ..Self::default() };
-        for atom in maybe.atoms.iter() {
+        let mut values = Self { atoms: atoms.into_iter().collect(), ..Self::default() };
+        for atom in values.atoms.iter() {
             match atom {
-                Atom::AnyNumber | Atom::Stamp => maybe.size = Bound::NONE,
-                Atom::AnyText | Atom::Like(_) => maybe.length = Bound::NONE,
+                Atom::AnyNumber | Atom::Stamp => values.size = Bound::NONE,
+                Atom::AnyText | Atom::Pattern(_) => values.length = Bound::NONE,
                 Atom::Int(_) | Atom::Float(_) => {
-                    maybe.size = maybe.size.max(Bound::of(atom.number().unwrap_or_default()));
+                    values.size = values.size.max(Bound::of(atom.number().unwrap_or_default()));
                 }
-                Atom::Text(text) => maybe.length = maybe.length.max(Bound::of(text.len() as f64)),
-                Atom::Anyone | Atom::Nobody | Atom::Flag(_) => {}
+                Atom::Text(text) => values.length = values.length.max(Bound::of(text.len() as f64)),
+                Atom::AnyEntity | Atom::None | Atom::Flag(_) => {}
             }
         }
-        maybe.widen();
-        maybe
+        values.widen();
+        values
     }
 }
 
-impl Maybe {
+impl ValueSet {
     pub(super) fn number(size: Bound) -> Self {
         Self { atoms: Set::One(Atom::AnyNumber), size, ..Self::default() }
     }
@@ -141,7 +141,7 @@ impl Maybe {
             (Sort::Number, _) if ty == TypeId::FLOAT => Atom::Float((int as f64).to_bits()).into(),
             (Sort::Number, _) => Atom::Int(int).into(),
             (Sort::Text, Value::None) => Atom::text(b"").into(),
-            (Sort::Reference, Value::None) => Atom::Nobody.into(),
+            (Sort::Reference, Value::None) => Atom::None.into(),
             (Sort::Text | Sort::Reference | Sort::Compound, _) => {
                 let mut contents = Contents::default();
                 contents.add(value);
@@ -203,7 +203,7 @@ impl Maybe {
         self.atoms.iter().any(|atom| {
             *atom == Atom::AnyText
                 || matches!(atom, Atom::Text(own) if **own == *text)
-                || matches!(atom, Atom::Like(pattern) if matches_wildcard(pattern, text))
+                || matches!(atom, Atom::Pattern(pattern) if matches_wildcard(pattern, text))
         })
     }
 
@@ -263,7 +263,7 @@ impl Maybe {
 
     /// What a value of some sort may be, if it is put together from these or taken out of them.
     pub(super) fn fitted(&self, sort: Sort) -> Self {
-        let is_reference = |atom: &Atom| matches!(atom, Atom::Flag(_) | Atom::Anyone);
+        let is_reference = |atom: &Atom| matches!(atom, Atom::Flag(_) | Atom::AnyEntity);
         let only = |keeps: &dyn Fn(&Atom) -> bool| Self {
             atoms: self.atoms.filter(keeps),
             ..self.clone()
@@ -276,7 +276,7 @@ impl Maybe {
             }
             Sort::Reference => {
                 let references = only(&is_reference).with_length(Bound::ZERO);
-                references.or(&Self::number(self.size)).or(&Atom::Nobody.into())
+                references.or(&Self::number(self.size)).or(&Atom::None.into())
             }
             Sort::Compound => only(&|atom| atom.is_text() || is_reference(atom)),
         }
@@ -297,11 +297,9 @@ impl Maybe {
 
     /// Texts, or patterns that stand for them.
     pub fn patterns(&self) -> Option<Vec<&[u8]>> {
-        self.all(
-            |atom| {
-                if let Atom::Text(text) | Atom::Like(text) = atom { Some(&**text) } else { None }
-            },
-        )
+        self.all(|atom| {
+            if let Atom::Text(text) | Atom::Pattern(text) = atom { Some(&**text) } else { None }
+        })
     }
 
     /// The texts that are not empty.
@@ -328,7 +326,7 @@ impl Maybe {
         match sort {
             Sort::Number => self.covers(&Atom::Int(0)) || self.has(&Atom::Float(0)),
             Sort::Text => self.may_be_text(b""),
-            Sort::Reference => self.has(&Atom::Nobody),
+            Sort::Reference => self.has(&Atom::None),
             Sort::Compound => true,
         }
     }
