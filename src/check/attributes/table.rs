@@ -284,8 +284,7 @@ fn light(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
 
 #[test]
 fn the_manual_lists_every_attribute() {
-    let manual =
-        [include_str!("../../../docs/language.md"), include_str!("../../../docs/map-classes.md")];
+    let manual = [include_str!("../../../docs/language.md"), include_str!("../../../docs/mods.md")];
     for Entry { name, .. } in TABLE {
         let is_in =
             |page: &&str| ['`', '('].iter().any(|end| page.contains(&format!("`@{name}{end}")));
