@@ -1,12 +1,12 @@
 //! A line typed at the prompt, checked against the level that is running.
 
-use super::code::{Frame, Role};
+use std::mem::take;
+
+use super::code::{BodyChecker, Frame, Role};
 use super::tree::{Body, Expr};
-use super::{Checker, Names};
+use super::{Env, Names, new_key};
 use crate::id;
-use crate::program::{
-    About, FnId, FnKind, Home, Key, KeyId, KeyRole, PROMPT_SLOTS, Schema, StateId,
-};
+use crate::program::{FnId, FnKind, Home, Key, KeyId, KeyRole, PROMPT_SLOTS, Schema, StateId};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{self, Name, StmtKind};
 use crate::value::{ClassId, TypeId};
@@ -56,19 +56,29 @@ pub fn check_command(
 ) -> Result<Vec<(FnId, Body)>, Vec<Diagnostic>> {
     let first_key = schema.keys.len();
     let (variables, variable_slots) = (names.variables.clone(), names.variable_slots);
-    let mut checker = Checker::new(schema, names);
-    checker.present = &context.present;
-    checker.command(block, context);
-    let Checker { bodies, first_function, diagnostics, copies, .. } = checker;
-    let diagnostics = copies.error().map_or(diagnostics, |error| vec![error]);
+    let first_function = schema.functions.len();
+    let mut env = Env {
+        schema: take(schema),
+        names: take(names),
+        first_function,
+        present: context.present.clone(),
+        ..Env::default()
+    };
+    let frame = Frame::new(context.class, context.state, Role::Command, "command".into());
+    BodyChecker::new(&mut env, frame).command(block, context);
+    env.require_purity();
+    *schema = env.schema;
+    *names = env.names;
+    let diagnostics = env.copies.error().map_or(env.report.finish(), |error| vec![error]);
     if diagnostics.iter().any(Diagnostic::is_error) {
         schema.functions.truncate(first_function);
         schema.keys.truncate(first_key);
-        (names.variables, names.variable_slots) = (variables, variable_slots);
+        names.variables = variables;
+        names.variable_slots = variable_slots;
         return Err(diagnostics);
     }
     adopt_variables(schema, names, first_key, variables.into_values());
-    Ok((first_function..).map(FnId::from).zip(bodies).collect())
+    Ok((first_function..).map(FnId::from).zip(env.bodies).collect())
 }
 
 /// Makes the keys from `first_key` on keys of `world`. `earlier` are the variables before them.
@@ -89,9 +99,8 @@ pub(super) fn adopt_variables(
     }
 }
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     fn command(&mut self, block: &ast::Block, context: &CommandContext) {
-        self.frame = Frame::new(context.class, context.state, Role::Command, "command".into());
         let params = context.locals.iter().map(|local| local.1).collect();
         let id = self.add_function(FnKind::Command, params, TypeId::VOID, block.span);
         for (name, ty) in &context.locals {
@@ -114,47 +123,48 @@ impl Checker<'_> {
         if let Some(expected) = context.expected {
             result = self.coerce(result, expected);
         }
-        self.schema.functions[id].result = result.ty;
+        self.env.schema.functions[id].result = result.ty;
         code.push(if result.ty == TypeId::VOID { result } else { result.returned() });
         let code = Expr::statements(code, block.span);
         if context.pure {
-            self.diagnostics.extend(self.impurity(&code, "a condition"));
+            self.env.report.extend(self.env.impurity(&code, "a condition"));
         }
         self.finish_function(id, code);
-        self.require_purity();
     }
 
     /// A `let` or `var` that outlasts its line, as a key of `world`.
     fn variable(&mut self, name: &Name, mutable: bool, value: Expr) -> Expr {
-        let Some(key) = self.variable_key(name, mutable, value.ty) else {
+        let Env { schema, names, .. } = self.env;
+        let Some(key) = variable_key(schema, names, name, mutable, value.ty) else {
             let message = format!("the variables at the prompt fill their {PROMPT_SLOTS} slots");
             let hint = "declare one of them again, with the type that it has";
             return self.fail_with_hint("limit", name.span, message, hint);
         };
         self.key_of(self.world(name.span), key, name.span).assigned(value)
     }
+}
 
-    pub(super) fn variable_key(&mut self, name: &Name, mutable: bool, ty: TypeId) -> Option<KeyId> {
-        let earlier = self.names.variables.get(&name.text).map(|variable| variable.0);
-        let reused = earlier.filter(|&key| self.schema.keys[key].ty == ty);
-        let key = reused.or_else(|| self.new_variable(name, ty))?;
-        self.names.variables.insert(name.text.clone(), (key, mutable));
-        Some(key)
-    }
-
-    fn new_variable(&mut self, name: &Name, ty: TypeId) -> Option<KeyId> {
-        let slot = self.schema.classes[ClassId::WORLD].size + self.names.variable_slots;
-        self.names.variable_slots += self.schema.types.size(ty) as u32;
-        let key = Key {
-            name: name.text.clone(),
-            spelling: None,
-            ty,
-            home: Home::Slot(slot),
-            role: KeyRole::Variable,
-            class: ClassId::WORLD,
-            attributes: Default::default(),
-            about: About { span: Some(name.span), ..About::default() },
-        };
-        (self.names.variable_slots <= PROMPT_SLOTS).then(|| id::push(&mut self.schema.keys, key))
-    }
+/// `None` if there is no room for it. A variable that is declared again may keep its key.
+pub(super) fn variable_key(
+    schema: &mut Schema,
+    names: &mut Names,
+    name: &Name,
+    mutable: bool,
+    ty: TypeId,
+) -> Option<KeyId> {
+    let key = match names.variables.get(&name.text) {
+        Some(&(earlier, _)) if schema.keys[earlier].ty == ty => earlier,
+        _ => {
+            let home = Home::Slot(schema.classes[ClassId::WORLD].size + names.variable_slots);
+            names.variable_slots += schema.types.size(ty) as u32;
+            if names.variable_slots > PROMPT_SLOTS {
+                return None;
+            }
+            let span = Some(name.span);
+            let key = new_key(ClassId::WORLD, name.text.clone(), ty, KeyRole::Variable, span);
+            id::push(&mut schema.keys, Key { home, ..key })
+        }
+    };
+    names.variables.insert(name.text.clone(), (key, mutable));
+    Some(key)
 }

@@ -1,7 +1,7 @@
 //! A few words can stand for much: a subclass copies all that it inherits, and each use of a
 //! constant copies its value. This keeps a short source from filling the memory that way.
 
-use super::Checker;
+use super::Env;
 use crate::limits::COPIED_BYTES;
 use crate::syntax::{Diagnostic, Span};
 use crate::value::Value;
@@ -28,9 +28,9 @@ impl Copies {
     }
 }
 
-impl Checker<'_> {
+impl Env {
     /// Counts a copy, if there is room for it. After one is refused, none is even measured.
-    pub(super) fn may_copy(&mut self, at: Span, bytes: impl FnOnce(&Self) -> usize) -> bool {
+    pub fn may_copy(&mut self, at: Span, bytes: impl FnOnce(&Self) -> usize) -> bool {
         if self.copies.refused_at.is_none() {
             self.copies.bytes += bytes(self);
             self.copies.refused_at = (self.copies.bytes > COPIED_BYTES).then_some(at);

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Checker;
+use super::Env;
+use super::names::ConstValue;
 use super::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{FnId, FnKind, MethodId};
 use crate::syntax::{Diagnostic, Span};
@@ -19,8 +20,8 @@ pub(super) enum Callee {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Effect(Span, &'static str);
 
-impl Checker<'_> {
-    pub(super) fn callee(&self, expr: &Expr) -> Option<Callee> {
+impl Env {
+    pub fn callee(&self, expr: &Expr) -> Option<Callee> {
         match expr.kind {
             ExprKind::Call { function, .. } => Some(Callee::Function(function)),
             ExprKind::Method { method, .. } => Some(Callee::Method(method)),
@@ -30,7 +31,7 @@ impl Checker<'_> {
     }
 
     /// For each `fn` that holds or calls an expression for which `find` gives something, that.
-    pub(super) fn through_calls<T: Copy>(
+    pub fn through_calls<T: Copy>(
         &self,
         find: impl Fn(&Expr) -> Option<T>,
     ) -> FxHashMap<Callee, T> {
@@ -65,8 +66,8 @@ impl Checker<'_> {
     }
 
     /// Reports each condition and constant, among the new bodies, that would change something.
-    pub(super) fn require_purity(&mut self) {
-        if self.first_function == 0 {
+    pub fn require_purity(&mut self) {
+        if !self.is_command() {
             self.names.effects = self.through_calls(own_effect);
         }
         let mut found = vec![];
@@ -86,14 +87,14 @@ impl Checker<'_> {
                 _ => {}
             });
         }
-        if self.first_function == 0 {
+        if !self.is_command() {
             let computed = self.computed_constants().map(|id| &self.bodies[id.index()].code);
             found.extend(computed.filter_map(|code| self.impurity(code, "a `const`")));
         }
-        self.diagnostics.extend(found);
+        self.report.extend(found);
     }
 
-    pub(super) fn impurity(&self, code: &Expr, what: &str) -> Option<Diagnostic> {
+    pub fn impurity(&self, code: &Expr, what: &str) -> Option<Diagnostic> {
         let mut first = None;
         code.walk(&mut |expr| {
             let called = || self.names.effects.get(&self.callee(expr)?).copied();
@@ -104,10 +105,16 @@ impl Checker<'_> {
         let subject =
             callee.map_or("this".into(), |callee| format!("`{}`", self.callee_name(callee)));
         let message = format!("{what} must be pure, but {subject} {does}");
-        let mut error = Diagnostic::error("impure", expr.span, message)
+        let error = Diagnostic::error("impure", expr.span, message)
             .hint("do that in a handler, keep the outcome in a key, and read the key here");
-        error.notes.extend(callee.map(|_| (cause, "it does so here".into())));
-        Some(error)
+        Some(error.maybe_note(callee.and(Some(cause)), "it does so here"))
+    }
+
+    fn computed_constants(&self) -> impl Iterator<Item = FnId> {
+        self.names.consts.iter().filter_map(|constant| match constant.meaning {
+            Some((_, ConstValue::Computed(function))) => Some(function),
+            _ => None,
+        })
     }
 
     fn callee_name(&self, callee: Callee) -> &str {
@@ -130,6 +137,7 @@ fn own_effect(expr: &Expr) -> Option<Effect> {
             Intrinsic::Print => "prints",
             Intrinsic::Cancel => "cancels fires",
             Intrinsic::Reenter => "loads the level afresh",
+            op if op.has_effect() => "changes the level",
             _ => return None,
         },
         // One with a result is taken for a question to the game.

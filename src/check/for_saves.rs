@@ -1,7 +1,7 @@
 //! What restoring a save has to know about a level beyond its schema.
 
+use super::Names;
 use super::names::{Layer, TypeName};
-use super::{Checker, Names};
 use crate::program::{PlacedId, Schema};
 use crate::syntax::Span;
 use crate::syntax::ast::Name;
@@ -53,6 +53,6 @@ pub fn declare_variable(
 ) {
     let (first_key, variables) = (schema.keys.len(), names.variables.clone());
     let name = Name { text: name.into(), span: Span::default() };
-    Checker::new(schema, names).variable_key(&name, mutable, ty);
+    super::command::variable_key(schema, names, &name, mutable, ty);
     super::command::adopt_variables(schema, names, first_key, variables.into_values());
 }

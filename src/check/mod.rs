@@ -1,4 +1,12 @@
-//! Names and types: syntax trees become a schema and typed bodies.
+//! Names and types: syntax trees become a schema and typed bodies. Each part of the checker can
+//! reach only those above it.
+//!
+//! | Part | Holds | Does |
+//! |---|---|---|
+//! | `Reporter` | The diagnostics | Collects them, and takes them back |
+//! | `Env` | The schema and the names so far | Looks names up, and relates types |
+//! | `code::BodyChecker` | The locals of one function | Checks statements and expressions |
+//! | `declare::Declarer` | The syntax behind each id | Fills the schema, a step at a time |
 
 mod attributes;
 mod code;
@@ -8,6 +16,7 @@ mod declare;
 mod effects;
 mod for_saves;
 mod index;
+mod lookup;
 mod names;
 mod report;
 #[cfg(test)]
@@ -23,13 +32,14 @@ pub use names::Names;
 pub use report::{counted, map_site};
 
 use crate::load::Loaded;
-use crate::program::Schema;
-use crate::syntax::Diagnostic;
+use crate::program::{About, FnId, Home, Key, KeyId, KeyRole, Schema};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{ClassId, TypeId};
 use attributes::Remarks;
-use code::Frame;
 use copies::Copies;
 use declare::Pending;
 use index::Recorder;
+use report::Reporter;
 use tree::Body;
 
 /// What the caller changes about a level.
@@ -67,48 +77,57 @@ pub fn check_for_editor(loaded: &Loaded) -> (Checked, Index) {
 }
 
 fn run(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> (Checked, Option<Index>) {
-    let (mut schema, mut names) = (Schema::default(), Names::default());
-    let mut checker = Checker { recorder, ..Checker::new(&mut schema, &mut names) };
-    let (written, bad_settings) = checker.level(loaded, options);
-    let remarks = checker.place_attributes(loaded);
-    checker.require_purity();
-    let index = checker.finish_index(&loaded.sources);
-    let Checker { bodies, diagnostics, copies, .. } = checker;
-    let diagnostics =
-        copies.error().map_or_else(|| report::settle(diagnostics, loaded), |error| vec![error]);
+    let mut env = Env { recorder, ..Env::default() };
+    let (written, bad_settings) = declare::level(&mut env, loaded, options);
+    let remarks = attributes::check_placement(&mut env, loaded);
+    env.require_purity();
+    let index = env.finish_index(&loaded.sources);
+    let Env { schema, names, bodies, report, copies, .. } = env;
+    let diagnostics = match copies.error() {
+        Some(error) => vec![error],
+        None => report::in_source_order(report.finish(), loaded),
+    };
     (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, index)
 }
 
-struct Checker<'a> {
-    schema: &'a mut Schema,
-    names: &'a mut Names,
+/// The environment: all that is known of the level so far. It holds no syntax and no locals.
+#[derive(Default)]
+struct Env {
+    schema: Schema,
+    names: Names,
+    report: Reporter,
     /// Of the functions from `first_function` on.
     bodies: Vec<Body>,
+    /// Zero but for a command, which adds to a level that is checked already.
     first_function: usize,
-    diagnostics: Vec<Diagnostic>,
-    /// The function that is being checked.
-    frame: Frame,
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
     copies: Copies,
     /// Empty but for a command.
-    present: &'a [Present],
+    present: Vec<Present>,
+    /// Only for an editor.
     recorder: Option<Recorder>,
 }
 
-impl<'a> Checker<'a> {
-    fn new(schema: &'a mut Schema, names: &'a mut Names) -> Self {
-        Self {
-            first_function: schema.functions.len(),
-            schema,
-            names,
-            bodies: vec![],
-            diagnostics: vec![],
-            frame: Frame::default(),
-            blocked: vec![],
-            copies: Copies::default(),
-            present: &[],
-            recorder: None,
-        }
+impl Env {
+    fn is_command(&self) -> bool {
+        self.first_function > 0
     }
+
+    fn body_mut(&mut self, function: FnId) -> &mut Body {
+        &mut self.bodies[function.index() - self.first_function]
+    }
+
+    fn add_key(&mut self, key: Key) -> KeyId {
+        let class = key.class;
+        let id = crate::id::push(&mut self.schema.keys, key);
+        self.schema.classes[class].keys.push(id);
+        id
+    }
+}
+
+/// A key that no map spells. It gets its slot when all the keys of its class are known.
+fn new_key(class: ClassId, name: String, ty: TypeId, role: KeyRole, span: Option<Span>) -> Key {
+    let (about, attributes) = (About { span, ..About::default() }, Default::default());
+    Key { name, spelling: None, ty, home: Home::ORIGIN, role, class, attributes, about }
 }

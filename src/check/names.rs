@@ -218,15 +218,6 @@ impl Names {
         }
     }
 
-    pub(super) fn member_names<'a, T: 'a>(
-        &'a self,
-        schema: &'a Schema,
-        class: ClassId,
-        table: impl Fn(&'a Members) -> &'a FxHashMap<String, T>,
-    ) -> impl Iterator<Item = &'a str> {
-        self.lineage(schema, class).flat_map(move |all| table(all).keys().map(String::as_str))
-    }
-
     /// The name itself the first time, and then `name#2`, `name#3` and so on.
     pub(super) fn unique(&mut self, name: String) -> String {
         let uses = self.name_uses.entry(name.clone()).or_default();

@@ -1,38 +1,67 @@
-//! The wording that many errors share, and the tidying of all of them at the end.
+//! Collects diagnostics, words those that many places share, and tidies them all at the end.
 
-use super::Checker;
-use super::tree::Expr;
+use rustc_hash::FxHashMap;
+
 use crate::load::{Loaded, LoadedFile};
 use crate::syntax::ast::{Decl, DeclKind, ExprKind, Name};
 use crate::syntax::{Diagnostic, FileKind, MapSite, Severity, Span, did_you_mean};
-use crate::value::{ClassId, Text, TypeId};
+use crate::value::Text;
 
 /// Looking for a likely name reads all the others, so only this many errors get one.
 const SUGGESTIONS: usize = 100;
 
-impl Checker<'_> {
-    /// Records a diagnostic, and gives an expression to stand in for what was wrong.
-    pub(super) fn report(&mut self, diagnostic: Diagnostic) -> Expr {
-        let stand_in = Expr::error(diagnostic.span);
+#[derive(Default)]
+pub(super) struct Reporter {
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// A point in the list of diagnostics, for a check that may have to be taken back.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(usize);
+
+impl Reporter {
+    pub fn add(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
-        stand_in
     }
 
-    pub(super) fn fail(&mut self, code: &'static str, at: Span, text: impl Into<String>) -> Expr {
-        self.report(Diagnostic::error(code, at, text))
+    pub fn extend(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.diagnostics.extend(diagnostics);
     }
 
-    pub(super) fn fail_with_hint(
-        &mut self,
-        code: &'static str,
-        at: Span,
-        text: impl Into<String>,
-        hint: impl Into<String>,
-    ) -> Expr {
-        self.report(Diagnostic::error(code, at, text).hint(hint))
+    pub fn error(&mut self, code: &'static str, at: Span, message: impl Into<String>) {
+        self.add(Diagnostic::error(code, at, message));
     }
 
-    pub(super) fn did_you_mean<'n>(
+    pub fn mark(&self) -> Mark {
+        Mark(self.diagnostics.len())
+    }
+
+    pub fn take_since(&mut self, mark: Mark) -> Vec<Diagnostic> {
+        self.diagnostics.split_off(mark.0)
+    }
+
+    pub fn finish(self) -> Vec<Diagnostic> {
+        self.diagnostics
+    }
+
+    /// Reports the repeats among fields, parameters or variants.
+    pub fn unique_names<'n>(&mut self, names: impl Iterator<Item = &'n Name>) {
+        let mut seen = FxHashMap::default();
+        for name in names.filter(|name| name.text != "_") {
+            if let Some(first) = seen.insert(&name.text, name.span) {
+                self.duplicate(name, Some(first));
+            }
+        }
+    }
+
+    pub fn require_capital(&mut self, name: &Name, what: &str) {
+        if name.text.starts_with(char::is_lowercase) {
+            let message = format!("the name of {what} must start with a capital letter");
+            self.error("bad-name", name.span, message);
+        }
+    }
+
+    pub fn did_you_mean<'n>(
         &self,
         name: &str,
         candidates: impl IntoIterator<Item = &'n str>,
@@ -45,48 +74,8 @@ impl Checker<'_> {
         did_you_mean(name, candidates)
     }
 
-    /// Reports a name that stands for nothing, unless an earlier error explains that.
-    pub(super) fn unknown(
-        &mut self,
-        code: &'static str,
-        name: &Name,
-        message: String,
-        hint: Option<String>,
-    ) -> Expr {
-        if self.names.is_incomplete || self.names.broken.contains(&name.text) {
-            return Expr::error(name.span);
-        }
-        self.report(Diagnostic { hint, ..Diagnostic::error(code, name.span, message) })
-    }
-
-    /// The same for a member of a class. `kind` is `key`, `fn`, `input`, `output` or `state`.
-    pub(super) fn unknown_member(
-        &mut self,
-        class: ClassId,
-        kind: &str,
-        name: &Name,
-        hint: Option<String>,
-    ) -> Expr {
-        if self.is_broken(class) {
-            return Expr::error(name.span);
-        }
-        let code = match kind {
-            "key" => "unknown-key",
-            "input" => "unknown-input",
-            "output" => "unknown-output",
-            "state" => "unknown-state",
-            _ => "unknown-name",
-        };
-        let message = format!("`{}` has no {kind} `{}`", self.class_label(class), name.text);
-        self.unknown(code, name, message, hint)
-    }
-
-    pub(super) fn is_broken(&self, class: ClassId) -> bool {
-        self.names.lineage(self.schema, class).any(|members| members.is_broken)
-    }
-
     /// Reports the later of two declarations.
-    pub(super) fn duplicate(&mut self, name: &Name, other: Option<Span>) {
+    pub fn duplicate(&mut self, name: &Name, other: Option<Span>) {
         let text = &name.text;
         let diagnostic = match other {
             None => Diagnostic::error("duplicate", name.span, format!("`{text}` is built in"))
@@ -99,29 +88,7 @@ impl Checker<'_> {
                     .note(first, "it is first declared here")
             }
         };
-        self.report(diagnostic);
-    }
-
-    pub(super) fn type_name(&self, ty: TypeId) -> String {
-        self.schema.type_name(ty)
-    }
-
-    /// A type's name in backticks, after "a" or "an".
-    pub(super) fn a_type(&self, ty: TypeId) -> String {
-        let name = self.type_name(ty);
-        let has_vowel = name.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']);
-        format!("{} `{name}`", if has_vowel { "an" } else { "a" })
-    }
-
-    pub(super) fn class_span(&self, class: ClassId) -> Span {
-        self.schema.classes[class].about.span.unwrap_or_default()
-    }
-
-    /// A class's name, or its entity's if it is the body of one that has an identifier.
-    pub(super) fn class_label(&self, class: ClassId) -> &str {
-        let class = &self.schema.classes[class];
-        let identifier = class.only_for.and_then(|id| self.schema.placed[id].identifier.as_deref());
-        identifier.unwrap_or(&class.name)
+        self.add(diagnostic);
     }
 }
 
@@ -131,7 +98,10 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Puts diagnostics in order, each once. In a map, each says where it is and is only a warning.
-pub(super) fn settle(mut diagnostics: Vec<Diagnostic>, loaded: &Loaded) -> Vec<Diagnostic> {
+pub(super) fn in_source_order(
+    mut diagnostics: Vec<Diagnostic>,
+    loaded: &Loaded,
+) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();
     for diagnostic in &mut diagnostics {

@@ -1,15 +1,16 @@
 //! Types as they are written, and which of them may stand where.
 
-use super::Checker;
+use super::Env;
 use super::copies::footprint;
 use super::declare::Pending;
-use super::index::{Symbol, Wanted};
+use super::index::Wanted;
 use super::names::{Layer, TypeName};
 use super::report::counted;
 use crate::limits;
-use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, TypeKind};
-use crate::value::{ClassId, Slot, Type, TypeId, Value, Vec3};
+use crate::syntax::{Diagnostic, Span};
+use crate::value::map_text::{self, Parsed};
+use crate::value::{ClassId, EnumId, Slot, Type, TypeId, Value, Vec3};
 
 pub(super) const PLAIN_TYPES: [(&str, TypeId); 9] = [
     ("bool", TypeId::BOOL),
@@ -23,68 +24,89 @@ pub(super) const PLAIN_TYPES: [(&str, TypeId); 9] = [
     ("target", TypeId::TARGET),
 ];
 
-impl Checker<'_> {
-    pub(super) fn kind(&self, ty: TypeId) -> &Type {
+impl Env {
+    pub fn kind(&self, ty: TypeId) -> &Type {
         &self.schema.types[ty]
     }
 
-    pub(super) fn entity_type(&self, class: ClassId) -> TypeId {
+    /// A type without its `?`.
+    pub fn required(&self, ty: TypeId) -> TypeId {
+        self.schema.types.required(ty)
+    }
+
+    pub fn entity_type(&self, class: ClassId) -> TypeId {
         self.names.members[class.index()].ty
     }
 
-    pub(super) fn tuple(&mut self, members: Vec<TypeId>) -> TypeId {
+    /// What indexes a list or a map, and what it holds.
+    pub fn key_and_item(&self, ty: TypeId) -> Option<(TypeId, TypeId)> {
+        match *self.kind(ty) {
+            Type::List(item) => Some((TypeId::INT, item)),
+            Type::Map(key, value) => Some((key, value)),
+            Type::Error => Some((ty, ty)),
+            _ => None,
+        }
+    }
+
+    pub fn tuple(&mut self, members: Vec<TypeId>) -> TypeId {
         self.schema.types.intern(Type::Tuple(members))
     }
 
-    pub(super) fn tuple_members(&self, tuple: TypeId) -> Vec<TypeId> {
+    pub fn tuple_members(&self, tuple: TypeId) -> Vec<TypeId> {
         if let Type::Tuple(members) = self.kind(tuple) { members.clone() } else { vec![] }
     }
 
     /// Whether `none` is one of its values by right. Any entity may turn out to be `none` too.
-    pub(super) fn takes_none(&self, ty: TypeId) -> bool {
+    pub fn takes_none(&self, ty: TypeId) -> bool {
         use Type::*;
         matches!(self.kind(ty), Optional(_) | Target(_) | Shape | FlagRef | Error)
     }
 
     /// `T?`, which is `T` itself if that takes `none` already.
-    pub(super) fn optional(&mut self, ty: TypeId) -> TypeId {
+    pub fn optional(&mut self, ty: TypeId) -> TypeId {
         if self.takes_none(ty) { ty } else { self.schema.types.intern(Type::Optional(ty)) }
     }
 
-    pub(super) fn list_of(&mut self, item: TypeId, at: Span) -> TypeId {
+    pub fn bad_type(&mut self, at: Span, message: impl Into<String>, hint: Option<&str>) -> TypeId {
+        self.report.add(Diagnostic::error("bad-type", at, message).maybe_hint(hint));
+        TypeId::ERROR
+    }
+
+    pub fn list_of(&mut self, item: TypeId, at: Span) -> TypeId {
         self.nested(Type::List(item), &[item], at)
     }
 
-    pub(super) fn map_of(&mut self, key: TypeId, value: TypeId, at: Span) -> TypeId {
+    pub fn map_of(&mut self, key: TypeId, value: TypeId, at: Span) -> TypeId {
         let slots = &self.schema.types.layout(key).slots;
         if slots.contains(&Slot::Entity) {
             let hint = "use the entity's `id` as the key";
-            return self.fail_with_hint("bad-type", at, "an entity cannot be a map key", hint).ty;
+            return self.bad_type(at, "an entity cannot be a map key", Some(hint));
         }
         if !self.schema.types.can_be_key(key) {
             let message = format!("{} cannot be a map key", self.a_type(key));
-            return self.fail("bad-type", at, message).ty;
+            return self.bad_type(at, message, None);
         }
         self.nested(Type::Map(key, value), &[key, value], at)
     }
 
     /// Interns a type that holds others, unless it is too deep.
-    pub(super) fn nested(&mut self, ty: Type, parts: &[TypeId], at: Span) -> TypeId {
+    pub fn nested(&mut self, ty: Type, parts: &[TypeId], at: Span) -> TypeId {
         if parts.contains(&TypeId::ERROR) {
             return TypeId::ERROR;
         }
-        let depth_of = |part| self.names.type_depths.get(&self.schema.types.required(part));
+        let depth_of = |part| self.names.type_depths.get(&self.required(part));
         let depth = 1 + parts.iter().copied().filter_map(depth_of).max().unwrap_or(&0);
         if depth > limits::TYPE_DEPTH {
             let message = format!("this type is nested more than {} deep", limits::TYPE_DEPTH);
-            return self.fail("limit", at, message).ty;
+            self.report.error("limit", at, message);
+            return TypeId::ERROR;
         }
         let id = self.schema.types.intern(ty);
         self.names.type_depths.insert(id, depth);
         id
     }
 
-    pub(super) fn resolve_type(&mut self, ty: &ast::Type) -> TypeId {
+    pub fn resolve_type(&mut self, ty: &ast::Type) -> TypeId {
         match &ty.kind {
             TypeKind::Named { name, args } => self.named_type(name, args, ty.span),
             TypeKind::Optional(inner) => {
@@ -93,7 +115,7 @@ impl Checker<'_> {
             }
             TypeKind::Range { .. } => {
                 let message = "only an action's parameter can be a range";
-                self.fail_with_hint("bad-type", ty.span, message, "write `int`").ty
+                self.bad_type(ty.span, message, Some("write `int`"))
             }
         }
     }
@@ -106,7 +128,7 @@ impl Checker<'_> {
             ("map", &[key, value]) => self.map_of(key, value, at),
             ("target", &[class]) => match *self.kind(class) {
                 Type::Entity(class) => self.schema.types.intern(Type::Target(class)),
-                _ => self.fail("bad-type", at, "only a class can restrict a `target`").ty,
+                _ => self.bad_type(at, "only a class can restrict a `target`", None),
             },
             ("list", _) => self.wrong_type_arguments(name, 1, "list<int>"),
             ("map", _) => self.wrong_type_arguments(name, 2, "map<string, int>"),
@@ -118,10 +140,10 @@ impl Checker<'_> {
 
     fn wrong_type_arguments(&mut self, name: &Name, count: usize, example: &str) -> TypeId {
         let message = format!("`{}` takes {}", name.text, counted(count, "type"));
-        self.fail_with_hint("bad-type", name.span, message, format!("as in `{example}`")).ty
+        self.bad_type(name.span, message, Some(&format!("as in `{example}`")))
     }
 
-    pub(super) fn type_by_name(&mut self, name: &Name) -> TypeId {
+    pub fn type_by_name(&mut self, name: &Name) -> TypeId {
         self.offer(name, Wanted::Type);
         if let Some(plain) = PLAIN_TYPES.iter().find(|plain| plain.0 == name.text) {
             return plain.1;
@@ -135,20 +157,14 @@ impl Checker<'_> {
             }),
             None => {
                 let known = self.names.types.names().chain(PLAIN_TYPES.iter().map(|plain| plain.0));
-                let hint = self.did_you_mean(&name.text, known);
+                let hint = self.report.did_you_mean(&name.text, known);
                 let message = format!("there is no type `{}`", name.text);
                 self.unknown("unknown-type", name, message, hint).ty
             }
         }
     }
 
-    pub(super) fn find_type(&mut self, name: &Name) -> Option<TypeName> {
-        let found = self.names.types.get(&name.text, self.names.layer(name.span))?;
-        self.mention(name.span, Symbol::Type(found));
-        Some(found)
-    }
-
-    pub(super) fn built_in_type(&mut self, name: &str) -> TypeId {
+    pub fn built_in_type(&mut self, name: &str) -> TypeId {
         match self.names.types.get(name, Layer::BUILT_IN) {
             Some(TypeName::Enum(ty)) => ty,
             Some(TypeName::Struct(id)) => self.schema.types.intern(Type::Struct(id)),
@@ -156,26 +172,8 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn class_by_name(&mut self, name: &Name) -> Option<ClassId> {
-        match self.find_type(name) {
-            Some(TypeName::Class(class)) => return Some(class),
-            Some(_) => self.fail("bad-type", name.span, format!("`{}` is not a class", name.text)),
-            None => self.unknown_class(name),
-        };
-        None
-    }
-
-    pub(super) fn unknown_class(&mut self, name: &Name) -> super::tree::Expr {
-        self.offer(name, Wanted::Class);
-        let has_library = self.names.layers.iter().any(|&layer| layer != Layer::LEVEL);
-        let hint = self.did_you_mean(&name.text, self.names.types.names()).or_else(|| {
-            (!has_library).then(|| "declare it, or add `use std.logic` if it is from there".into())
-        });
-        self.unknown("unknown-class", name, format!("there is no class `{}`", name.text), hint)
-    }
-
     /// The type of a key, flag or field. An entity in it may be removed, so it must be optional.
-    pub(super) fn stored_type(&mut self, written: &ast::Type) -> TypeId {
+    pub fn stored_type(&mut self, written: &ast::Type) -> TypeId {
         let ty = self.resolve_type(written);
         let stored = self.storable(ty, written.span);
         if stored == ty {
@@ -183,29 +181,29 @@ impl Checker<'_> {
         }
         let message = "a stored entity may be removed, so its type must be optional";
         let hint = format!("write `{}`", self.type_name(stored));
-        self.fail_with_hint("bad-type", written.span, message, hint).ty
+        self.bad_type(written.span, message, Some(&hint))
     }
 
     /// The same type, with every entity in it optional.
-    pub(super) fn storable(&mut self, ty: TypeId, at: Span) -> TypeId {
-        self.map_entities(ty, at, &|checker, class| {
-            let entity = checker.entity_type(class);
-            checker.optional(entity)
+    pub fn storable(&mut self, ty: TypeId, at: Span) -> TypeId {
+        self.map_entities(ty, at, &|env, class| {
+            let entity = env.entity_type(class);
+            env.optional(entity)
         })
     }
 
     /// The type for a variable that starts as one entity, and may later hold others like it.
-    pub(super) fn widened(&mut self, ty: TypeId, at: Span) -> TypeId {
-        self.map_entities(ty, at, &|checker, class| {
-            let own = &checker.names.members[class.index()];
+    pub fn widened(&mut self, ty: TypeId, at: Span) -> TypeId {
+        self.map_entities(ty, at, &|env, class| {
+            let own = &env.names.members[class.index()];
             let adds_nothing = own.values.is_empty()
                 && own.fns.is_empty()
                 && own.inputs.is_empty()
                 && own.outputs.is_empty()
                 && own.states.is_empty();
-            let info = &checker.schema.classes[class];
+            let info = &env.schema.classes[class];
             let base = info.base.filter(|_| adds_nothing && info.only_for.is_some());
-            checker.entity_type(base.unwrap_or(class))
+            env.entity_type(base.unwrap_or(class))
         })
     }
 
@@ -229,7 +227,7 @@ impl Checker<'_> {
     }
 
     /// An int as a value of a type that is one int underneath.
-    pub(super) fn numbered(&self, ty: TypeId, number: i64) -> Value {
+    pub fn numbered(&self, ty: TypeId, number: i64) -> Value {
         match *self.kind(ty) {
             Type::Bool => Value::Bool(number != 0),
             Type::Time => Value::Time(number),
@@ -240,7 +238,7 @@ impl Checker<'_> {
     }
 
     /// What something holds that was given no value: zero, empty, `none`, or a struct's defaults.
-    pub(super) fn first_value(&mut self, ty: TypeId) -> Value {
+    pub fn first_value(&mut self, ty: TypeId) -> Value {
         match *self.kind(ty) {
             Type::Bool | Type::Int | Type::Time | Type::Enum(_) | Type::Bits(_) => {
                 self.numbered(ty, 0)
@@ -252,8 +250,7 @@ impl Checker<'_> {
             Type::Map(..) => Value::Map(vec![]),
             Type::Struct(id) => {
                 let at = self.names.structs[id.index()].span.unwrap_or_default();
-                let size =
-                    |checker: &Self| checker.names.struct_first_value(id).map_or(0, footprint);
+                let size = |env: &Self| env.names.struct_first_value(id).map_or(0, footprint);
                 if !self.may_copy(at, size) {
                     return Value::None;
                 }
@@ -262,7 +259,129 @@ impl Checker<'_> {
                     Value::None
                 })
             }
-            _ => Value::None,
+            Type::Error
+            | Type::Void
+            | Type::Tuple(_)
+            | Type::Shape
+            | Type::FlagRef
+            | Type::Entity(_)
+            | Type::Target(_)
+            | Type::Optional(_) => Value::None,
         }
+    }
+
+    pub fn type_name(&self, ty: TypeId) -> String {
+        self.schema.type_name(ty)
+    }
+
+    /// A type's name in backticks, after "a" or "an".
+    pub fn a_type(&self, ty: TypeId) -> String {
+        let name = self.type_name(ty);
+        let has_vowel = name.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O']);
+        format!("{} `{name}`", if has_vowel { "an" } else { "a" })
+    }
+
+    pub fn enum_id(&self, ty: TypeId) -> Option<EnumId> {
+        if let Type::Enum(id) | Type::Bits(id) = *self.kind(ty) { Some(id) } else { None }
+    }
+
+    /// The struct's name and its two fields, if this type can be an `as "*"` list.
+    pub fn rest_fields(&self, list: TypeId) -> Option<(&str, &[(String, TypeId); 2])> {
+        let Type::List(item) = *self.kind(list) else { return None };
+        let Type::Struct(id) = *self.kind(item) else { return None };
+        let info = &self.schema.types.structs[id];
+        let fields: &[_; 2] = info.fields.as_slice().try_into().ok()?;
+        let is_readable = |field: &(_, TypeId)| self.read_map_text(field.1, b"").is_some();
+        fields.iter().all(is_readable).then_some((&info.name, fields))
+    }
+
+    pub fn is_target(&self, ty: TypeId) -> bool {
+        matches!(self.kind(ty), Type::Target(_))
+    }
+
+    pub fn class_of(&self, ty: TypeId) -> Option<ClassId> {
+        self.schema.types.entity_class(ty)
+    }
+
+    /// Whether a value of one type is, as it lies, a value of the other.
+    pub fn has_same_slots(&self, from: TypeId, to: TypeId) -> bool {
+        use Type::*;
+        match (self.kind(from), self.kind(to)) {
+            _ if from == to => true,
+            (Error, _) | (_, Error) | (Bits(_), Int) | (Int, Bits(_)) => true,
+            (&Entity(from), &Entity(to)) => {
+                self.schema.is_subclass(from, to) || self.is_broken(from)
+            }
+            (&Target(from), &Target(to)) => self.are_related(from, to),
+            (Entity(_), &Optional(to)) => self.has_same_slots(from, to),
+            (&Optional(from), &Optional(to)) | (&List(from), &List(to)) => {
+                self.has_same_slots(from, to)
+            }
+            (&Map(from_key, from), &Map(to_key, to)) => {
+                from_key == to_key && self.has_same_slots(from, to)
+            }
+            _ => false,
+        }
+    }
+
+    fn are_related(&self, a: ClassId, b: ClassId) -> bool {
+        self.schema.is_subclass(a, b) || self.schema.is_subclass(b, a) || self.is_broken(a)
+    }
+
+    pub fn type_fits(&self, from: TypeId, to: TypeId) -> bool {
+        use Type::*;
+        match (self.kind(from), self.kind(to)) {
+            _ if self.has_same_slots(from, to) => true,
+            (Int | Bits(_), Float) | (Text, Target(_)) => true,
+            (_, &Target(to)) => self.class_of(from).is_some_and(|from| self.are_related(from, to)),
+            (Optional(_), _) => false,
+            (_, &Optional(to)) => self.type_fits(from, to),
+            _ => false,
+        }
+    }
+
+    pub fn join(&mut self, a: TypeId, b: TypeId) -> TypeId {
+        match (self.kind(a), self.kind(b)) {
+            (Type::Error, _) | (_, Type::Error) => TypeId::ERROR,
+            (&Type::Entity(a), &Type::Entity(b)) => {
+                let shared = self.schema.lineage(a).find(|&base| self.schema.is_subclass(b, base));
+                self.entity_type(shared.unwrap_or(ClassId::ENTITY))
+            }
+            (Type::Entity(_), Type::Text) | (Type::Text, Type::Entity(_)) => TypeId::TARGET,
+            (Type::Int, Type::Time | Type::Vec3 | Type::Bits(_)) => b,
+            _ if !self.type_fits(b, a) && self.type_fits(a, b) => b,
+            _ => a,
+        }
+    }
+
+    pub fn may_be_none(&self, ty: TypeId) -> bool {
+        self.takes_none(ty) || self.class_of(ty).is_some()
+    }
+
+    pub fn has_order(&self, ty: TypeId) -> bool {
+        use Type::*;
+        matches!(self.kind(ty), Int | Float | Time | Text | Enum(_) | Bits(_) | Error)
+    }
+
+    /// The value, and whether part of the text was ignored. `None` if no text spells this type.
+    pub fn read_map_text(&self, ty: TypeId, text: &[u8]) -> Option<(Value, bool)> {
+        fn read<T>(reading: Parsed<T>, wrap: impl Fn(T) -> Value) -> (Value, bool) {
+            let is_junk = reading.is_junk();
+            (wrap(reading.value), is_junk)
+        }
+        let ty = self.required(ty);
+        Some(match self.kind(ty) {
+            Type::Text => (Value::Text(text.into()), false),
+            Type::Target(_) if text.is_empty() => (Value::None, false),
+            Type::Target(_) => (Value::Target(text.into()), false),
+            Type::Bool => read(map_text::read_bool(text), Value::Bool),
+            Type::Float => read(map_text::read_float(text), Value::Float),
+            Type::Vec3 => read(map_text::read_vec3(text), Value::Vec3),
+            Type::Time => read(map_text::read_time(text, self.schema.tickrate), Value::Time),
+            Type::Int | Type::Enum(_) | Type::Bits(_) => {
+                read(map_text::read_int(text), |number| self.numbered(ty, number))
+            }
+            _ => return None,
+        })
     }
 }

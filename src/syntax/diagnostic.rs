@@ -63,6 +63,18 @@ impl Diagnostic {
         self
     }
 
+    pub fn maybe_hint(self, hint: Option<impl Into<String>>) -> Self {
+        Self { hint: hint.map(Into::into), ..self }
+    }
+
+    /// What is built in has no place, and so gets no note.
+    pub fn maybe_note(self, span: Option<Span>, text: &str) -> Self {
+        match span {
+            Some(span) => self.note(span, text),
+            None => self,
+        }
+    }
+
     pub fn note(mut self, span: Span, text: impl Into<String>) -> Self {
         self.notes.push((span, text.into()));
         self

@@ -1,15 +1,16 @@
 //! Reads an attribute's arguments from the left. Each reader reports what it cannot read.
 
 use super::table::Entry;
-use crate::check::Checker;
+use crate::check::Env;
+use crate::check::code::BodyChecker;
 use crate::maps::Game;
 use crate::program::KeyId;
 use crate::syntax::ast::{self, Attribute, ExprKind, Name};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::{Text, Type, TypeId, Value};
+use crate::value::{ClassId, Text, Type, TypeId, Value};
 
-pub(super) struct Arguments<'a, 'c> {
-    pub checker: &'a mut Checker<'c>,
+pub(super) struct Arguments<'a> {
+    pub checker: BodyChecker<'a>,
     entry: &'static Entry,
     /// Of its name.
     span: Span,
@@ -27,14 +28,16 @@ pub(super) enum KeyKind {
     Either,
 }
 
-impl<'a, 'c> Arguments<'a, 'c> {
-    /// Keys and constants are looked up in the class of the checker's frame.
+impl<'a> Arguments<'a> {
+    /// Keys and constants are looked up in this class.
     pub fn new(
-        checker: &'a mut Checker<'c>,
+        env: &'a mut Env,
+        class: ClassId,
         entry: &'static Entry,
         attribute: &'a Attribute,
         game: Option<Game>,
     ) -> Self {
+        let checker = BodyChecker::constant(env, class, "attribute");
         Self { checker, entry, span: attribute.name.span, rest: &attribute.args, game }
     }
 
@@ -63,7 +66,7 @@ impl<'a, 'c> Arguments<'a, 'c> {
     pub fn fail<T>(&mut self, mut error: Diagnostic) -> Option<T> {
         let Entry { name, example, .. } = self.entry;
         error.hint.get_or_insert_with(|| format!("it is written as in `@{name}{example}`"));
-        self.checker.report(error);
+        self.checker.env.report.add(error);
         None
     }
 
@@ -84,8 +87,8 @@ impl<'a, 'c> Arguments<'a, 'c> {
         }
         let words = || meanings.iter().map(|(word, _)| *word);
         let message = format!("expected `{}`", Vec::from_iter(words()).join("` or `"));
-        let hint = self.checker.did_you_mean(written, words());
-        self.fail(Diagnostic { hint, ..Diagnostic::error("unknown-name", argument.span, message) })
+        let hint = self.checker.env.report.did_you_mean(written, words());
+        self.fail(Diagnostic::error("unknown-name", argument.span, message).maybe_hint(hint))
     }
 
     /// Takes the last argument, if it is this word.
@@ -107,26 +110,23 @@ impl<'a, 'c> Arguments<'a, 'c> {
         let Some(word) = key_name(argument) else {
             return self.fail(Diagnostic::error("type-mismatch", at, "expected the name of a key"));
         };
-        let key = self
-            .checker
-            .key_by_name(self.checker.frame.class, &Name { text: word.into(), span: at })?;
-        let schema = &self.checker.schema;
-        let ty = schema.keys[key].ty;
-        let wanted = match (kind, &schema.types[schema.types.required(ty)]) {
-            (_, Type::Error)
-            | (KeyKind::Text | KeyKind::Either, Type::Text | Type::Target(_))
-            | (
-                KeyKind::Number | KeyKind::Either,
-                Type::Bool | Type::Int | Type::Float | Type::Time,
-            )
-            | (KeyKind::Number | KeyKind::Either, Type::Enum(_) | Type::Bits(_)) => {
+        let name = Name { text: word.into(), span: at };
+        let env = &mut self.checker.env;
+        let key = env.key_by_name(self.checker.frame.class, &name)?;
+        let ty = env.schema.keys[key].ty;
+        let wanted = match (kind, env.kind(env.required(ty))) {
+            (_, Type::Error) | (KeyKind::Text | KeyKind::Either, Type::Text | Type::Target(_)) => {
                 return Some(key);
             }
+            (
+                KeyKind::Number | KeyKind::Either,
+                Type::Bool | Type::Int | Type::Float | Type::Time | Type::Enum(_) | Type::Bits(_),
+            ) => return Some(key),
             (KeyKind::Number, _) => "a number",
             (KeyKind::Text, _) => "a string or a target",
             (KeyKind::Either, _) => "a number, a string or a target",
         };
-        let found = self.checker.a_type(ty);
+        let found = self.checker.env.a_type(ty);
         let message = format!("expected a key that holds {wanted}, and `{word}` is {found}");
         self.fail(Diagnostic::error("type-mismatch", at, message))
     }
@@ -163,8 +163,8 @@ impl<'a, 'c> Arguments<'a, 'c> {
     }
 
     pub fn mask_in(&mut self, argument: &ast::Expr, key: KeyId) -> Option<i64> {
-        let ty = self.checker.schema.keys[key].ty;
-        let has_names = matches!(self.checker.schema.types[ty], Type::Bits(_));
+        let ty = self.checker.env.schema.keys[key].ty;
+        let has_names = matches!(self.checker.env.schema.types[ty], Type::Bits(_));
         self.checker.constant_value(argument, if has_names { ty } else { TypeId::INT })?.as_int()
     }
 

@@ -16,18 +16,18 @@ pub(super) enum Scope {
     Level,
 }
 
-impl Arguments<'_, '_> {
+impl Arguments<'_> {
     /// All the arguments that are left: a test or `key, mask`, and then perhaps `clear`.
     pub fn condition(&mut self) -> Option<Condition> {
         let first = self.next()?;
-        let is_turned = self.last_word("clear");
+        let is_negated = self.last_word("clear");
         let condition = if self.is_empty() {
             self.test(first, Scope::Entity)?
         } else {
             let key = self.key_in(first, KeyKind::Number)?;
             Condition::AllBits(key, self.mask(key)?)
         };
-        Some(if is_turned { !condition } else { condition })
+        Some(if is_negated { !condition } else { condition })
     }
 
     pub fn test(&mut self, test: &Expr, scope: Scope) -> Option<Condition> {
@@ -60,11 +60,8 @@ impl Arguments<'_, '_> {
         let (order, is_wanted) = match op {
             BinaryOp::And | BinaryOp::Or => {
                 let both = vec![self.test(left, scope)?, self.test(right, scope)?];
-                return Some(if op == BinaryOp::And {
-                    Condition::All(both)
-                } else {
-                    Condition::Any(both)
-                });
+                let join = if op == BinaryOp::And { Condition::All } else { Condition::Any };
+                return Some(join(both));
             }
             BinaryOp::BitAnd => {
                 let key = self.key_in(left, KeyKind::Number)?;
@@ -80,7 +77,7 @@ impl Arguments<'_, '_> {
         };
         let kind = if order == Ordering::Equal { KeyKind::Either } else { KeyKind::Number };
         let key = self.key_in(left, kind)?;
-        let value = self.checker.constant_value(right, self.checker.schema.keys[key].ty)?;
+        let value = self.checker.constant_value(right, self.checker.env.schema.keys[key].ty)?;
         let condition = Condition::Compares(key, order, value);
         Some(if is_wanted { condition } else { !condition })
     }

@@ -1,8 +1,10 @@
 //! Visits every attribute in a level: each must be known, in its place, and there once.
 
 use super::arguments::Arguments;
+use super::misplaced;
 use super::table::{self, Rule, TABLE};
-use crate::check::Checker;
+use crate::check::Env;
+use crate::check::code::BodyChecker;
 use crate::load::Loaded;
 use crate::syntax::ast::{Attribute, Decl, DeclKind};
 use crate::syntax::{Diagnostic, FileKind, Span, WARNING_CODES, deeper};
@@ -45,56 +47,66 @@ struct Subject<'a> {
     is_top_level: bool,
 }
 
-impl Checker<'_> {
-    pub(in crate::check) fn place_attributes(&mut self, loaded: &Loaded) -> Remarks {
-        let mut remarks = Remarks::default();
-        for file in loaded.files.iter().filter(|file| file.kind != FileKind::Map) {
-            self.place_within(&file.tree.decls, true, &mut remarks);
-        }
-        remarks.allowances.sort_unstable();
-        remarks.allowances.dedup_by(|inner, outer| covers(*outer, *inner));
-        remarks
+pub(in crate::check) fn check_placement(env: &mut Env, loaded: &Loaded) -> Remarks {
+    let mut placement = Placement { env, remarks: Remarks::default() };
+    for file in loaded.files.iter().filter(|file| file.kind != FileKind::Map) {
+        placement.place_within(&file.tree.decls, true);
     }
+    let mut remarks = placement.remarks;
+    remarks.allowances.sort_unstable();
+    remarks.allowances.dedup_by(|inner, outer| covers(*outer, *inner));
+    remarks
+}
 
-    fn place_within(&mut self, decls: &[Decl], is_top_level: bool, remarks: &mut Remarks) {
+struct Placement<'a> {
+    env: &'a mut Env,
+    remarks: Remarks,
+}
+
+impl Placement<'_> {
+    fn place_within(&mut self, decls: &[Decl], is_top_level: bool) {
         for decl in decls {
             let subject = Subject { kind: Some(&decl.kind), span: decl.span, is_top_level };
-            self.place_before(&decl.attributes, subject, remarks);
+            self.place_before(&decl.attributes, subject);
             if let DeclKind::Struct { fields, .. } = &decl.kind {
                 for field in fields {
                     let subject = Subject { kind: None, span: field.span, is_top_level: false };
-                    self.place_before(&field.attributes, subject, remarks);
+                    self.place_before(&field.attributes, subject);
                 }
             }
-            deeper(|| self.place_within(decl.members(), false, remarks));
+            deeper(|| self.place_within(decl.members(), false));
         }
     }
 
-    fn place_before(&mut self, attributes: &[Attribute], subject: Subject, remarks: &mut Remarks) {
+    fn place_before(&mut self, attributes: &[Attribute], subject: Subject) {
         let mut seen: Vec<(&str, Span)> = vec![];
         for attribute in attributes {
             let name = &attribute.name;
             let Some(entry) = table::find(name) else {
-                let hint = self.did_you_mean(&name.text, TABLE.iter().map(|entry| entry.name));
-                let hint = hint.unwrap_or_else(|| those_at_home(subject));
+                let hint =
+                    self.env.report.did_you_mean(&name.text, TABLE.iter().map(|entry| entry.name));
+                let hint = hint.unwrap_or_else(|| those_allowed(subject));
                 let message = format!("there is no attribute `@{}`", name.text);
-                self.fail_with_hint("unknown-attribute", name.span, message, hint);
+                self.env
+                    .report
+                    .add(Diagnostic::error("unknown-attribute", name.span, message).hint(hint));
                 continue;
             };
-            if let Some(home) = other_home(entry.rule, subject) {
-                self.misplaced(attribute, home);
+            if let Some(place) = proper_place(entry.rule, subject) {
+                misplaced(self.env, attribute, place);
             } else if let Rule::Allow = entry.rule {
                 let codes = self.allowed_codes(attribute).into_iter();
-                remarks.allowances.extend(codes.map(|code| (code, subject.span)));
+                self.remarks.allowances.extend(codes.map(|code| (code, subject.span)));
             } else if let Some(&(_, first)) = seen.iter().find(|(word, _)| *word == entry.name) {
                 let message = format!("`@{}` is given twice", entry.name);
                 let error = Diagnostic::error("duplicate", attribute.name.span, message);
-                self.report(error.note(first, "it is first given here"));
+                self.env.report.add(error.note(first, "it is first given here"));
             } else {
                 seen.push((entry.name, attribute.name.span));
                 if let Rule::Fragment = entry.rule {
-                    Arguments::new(self, entry, attribute, None).read(|_| Some(()));
-                    remarks.is_fragment |= self.names.is_level(attribute.name.span);
+                    Arguments::new(self.env, ClassId::WORLD, entry, attribute, None)
+                        .read(|_| Some(()));
+                    self.remarks.is_fragment |= self.env.names.is_level(attribute.name.span);
                 }
             }
         }
@@ -103,43 +115,45 @@ impl Checker<'_> {
     /// A code that is unknown is only a warning, since a later release may have it.
     fn allowed_codes(&mut self, allow: &Attribute) -> Vec<&'static str> {
         if allow.args.is_empty() {
-            let warning = Diagnostic::warning(
-                "unknown-lint",
-                allow.name.span,
-                "this `@allow` names no warning",
-            );
-            self.report(warning.hint("write it as `@allow(\"never-fired\")`"));
+            let message = "this `@allow` names no warning";
+            let warning = Diagnostic::warning("unknown-lint", allow.name.span, message);
+            self.env.report.add(warning.hint("write it as `@allow(\"never-fired\")`"));
         }
         let mut codes = vec![];
         for argument in &allow.args {
-            let value =
-                self.in_class(ClassId::WORLD, |it| it.constant_value(argument, TypeId::TEXT));
+            let mut body = BodyChecker::constant(self.env, ClassId::WORLD, "attribute");
+            let value = body.constant_value(argument, TypeId::TEXT);
             let Some(Value::Text(text)) = value else { continue };
             let written = text.to_str();
             if let Some(code) = WARNING_CODES.iter().find(|&&code| code == written) {
                 codes.push(*code);
                 continue;
             }
-            let hint =
-                self.did_you_mean(&written, WARNING_CODES.iter().copied()).unwrap_or_else(|| {
+            let hint = self
+                .env
+                .report
+                .did_you_mean(&written, WARNING_CODES.iter().copied())
+                .unwrap_or_else(|| {
                     "only warnings can be silenced, by the code in their brackets".into()
                 });
             let message = format!("no warning has the code `{written}`");
-            self.report(Diagnostic::warning("unknown-lint", argument.span, message).hint(hint));
+            self.env
+                .report
+                .add(Diagnostic::warning("unknown-lint", argument.span, message).hint(hint));
         }
         codes
     }
 }
 
-fn those_at_home(subject: Subject) -> String {
-    let entries = TABLE.iter().filter(|entry| other_home(entry.rule, subject).is_none());
+fn those_allowed(subject: Subject) -> String {
+    let entries = TABLE.iter().filter(|entry| proper_place(entry.rule, subject).is_none());
     let names: Vec<_> = entries.map(|entry| format!("`@{}`", entry.name)).collect();
     format!("what may stand here is {}", names.join(", "))
 }
 
 /// Where an attribute belongs, if not before this.
-fn other_home(rule: Rule, subject: Subject) -> Option<&'static str> {
-    let (is_at_home, home) = match rule {
+fn proper_place(rule: Rule, subject: Subject) -> Option<&'static str> {
+    let (is_allowed, place) = match rule {
         Rule::Allow => return None,
         Rule::Fragment => (subject.is_top_level, "a declaration at the top level"),
         Rule::Tries => {
@@ -157,5 +171,5 @@ fn other_home(rule: Rule, subject: Subject) -> Option<&'static str> {
             (matches!(subject.kind, Some(DeclKind::Class(_))), "a class")
         }
     };
-    (!is_at_home).then_some(home)
+    (!is_allowed).then_some(place)
 }

@@ -1,9 +1,10 @@
 //! The values that an action's parameters, or the result of a `host fn`, may have. A bool, an enum,
 //! a range and a class list themselves, and `@tries` lists any type.
 
-use super::known;
 use super::table::Rule;
-use crate::check::Checker;
+use super::{known, misplaced};
+use crate::check::Env;
+use crate::check::code::BodyChecker;
 use crate::check::copies::footprint;
 use crate::check::tree::ExprKind;
 use crate::limits::ACTION_CHOICES;
@@ -20,35 +21,34 @@ struct Slot {
     tried: Vec<Candidate>,
 }
 
-impl Checker<'_> {
-    /// One list for each parameter, unless one has none or they make too many combinations.
-    pub(in crate::check) fn action_choices(
-        &mut self,
-        types: &[TypeId],
-        params: &[ast::Param],
-        decl: &Decl,
-    ) -> Option<Vec<Choices>> {
-        let choices = self.in_class(self.frame.class, |checker| {
-            let written = |place: usize| params.get(place)?.ty.as_ref();
-            let slots =
-                types.iter().enumerate().map(|(place, &ty)| checker.slot(ty, written(place)));
-            let slots = slots.collect();
-            checker.choices(slots, decl)
-        })?;
-        let count =
-            choices.iter().fold(1, |count: usize, one| count.saturating_mul(one.values.len()));
-        (count <= ACTION_CHOICES).then_some(choices)
-    }
+/// One list for each parameter, unless one has none or they make too many combinations.
+pub(in crate::check) fn action_choices(
+    env: &mut Env,
+    class: ClassId,
+    types: &[TypeId],
+    params: &[ast::Param],
+    decl: &Decl,
+) -> Option<Vec<Choices>> {
+    let mut body = BodyChecker::constant(env, class, "attribute");
+    let written = |place: usize| params.get(place)?.ty.as_ref();
+    let slots = types.iter().enumerate().map(|(place, &ty)| body.slot(ty, written(place)));
+    let slots = slots.collect();
+    let choices = body.choices(slots, decl)?;
+    let count = choices.iter().map(|one| one.values.len()).fold(1, usize::saturating_mul);
+    (count <= ACTION_CHOICES).then_some(choices)
+}
 
-    pub(in crate::check) fn host_results(&mut self, host: HostId, class: ClassId, decl: &Decl) {
-        let ty = self.schema.hosts[host].result;
-        if ty != TypeId::VOID {
-            let slot = self.slot(ty, None);
-            let choices = self.in_class(class, |checker| checker.choices(vec![slot], decl));
-            self.schema.hosts[host].results = choices.and_then(|mut only| only.pop());
-        }
+pub(in crate::check) fn host_results(env: &mut Env, host: HostId, class: ClassId, decl: &Decl) {
+    let ty = env.schema.hosts[host].result;
+    if ty != TypeId::VOID {
+        let mut body = BodyChecker::constant(env, class, "attribute");
+        let slot = body.slot(ty, None);
+        env.schema.hosts[host].results =
+            body.choices(vec![slot], decl).and_then(|mut only| only.pop());
     }
+}
 
+impl BodyChecker<'_> {
     fn choices(&mut self, mut slots: Vec<Slot>, decl: &Decl) -> Option<Vec<Choices>> {
         for (entry, attribute) in known(&decl.attributes) {
             if let Rule::Tries = entry.rule {
@@ -59,19 +59,17 @@ impl Checker<'_> {
             if !tried.is_empty() {
                 return Some(Choices { values: tried, is_complete: false });
             }
-            if let Some(class) = self.schema.types.entity_class(ty) {
+            if let Some(class) = self.env.class_of(ty) {
                 let mut values = vec![Candidate::Each(class)];
-                if self.schema.types.required(ty) != ty {
+                if self.env.required(ty) != ty {
                     values.push(Candidate::Value(Value::None));
                 }
                 return Some(Choices { values, is_complete: true });
             }
             let all = all?;
-            self.may_copy(decl.span, |_| all.iter().map(footprint).sum()).then_some(())?;
-            Some(Choices {
-                values: all.into_iter().map(Candidate::Value).collect(),
-                is_complete: true,
-            })
+            let fits = self.env.may_copy(decl.span, |_| all.iter().map(footprint).sum());
+            let values = all.into_iter().map(Candidate::Value).collect();
+            fits.then_some(Choices { values, is_complete: true })
         };
         slots.into_iter().map(choices).collect()
     }
@@ -85,19 +83,16 @@ impl Checker<'_> {
             let (start, end) = (self.constant_int(start)?, self.constant_int(end)?);
             let count = i128::from(end) - i128::from(start) + i128::from(*inclusive);
             if count <= 0 {
-                self.fail(
-                    "bad-constant",
-                    *span,
-                    "this range is empty, so the action has no choices",
-                );
+                let message = "this range is empty, so the action has no choices";
+                self.fail("bad-constant", *span, message);
             }
             let count = usize::try_from(count).ok().filter(|&count| count <= ACTION_CHOICES)?;
             return Some((start..=end).take(count).map(Value::Int).collect());
         }
-        match *self.kind(ty) {
+        match *self.env.kind(ty) {
             Type::Bool => Some(vec![Value::Bool(false), Value::Bool(true)]),
             Type::Enum(id) => {
-                let variants = &self.schema.types.enums[id].variants;
+                let variants = &self.env.schema.types.enums[id].variants;
                 let value = |(name, number)| Value::Enum { name, number };
                 (variants.len() <= ACTION_CHOICES)
                     .then(|| variants.iter().cloned().map(value).collect())
@@ -114,17 +109,13 @@ impl Checker<'_> {
         open.sort_by_key(|slot| slot.all.is_some());
         if attribute.args.is_empty() {
             let hint = "list them, as in `@tries(10, 250)`";
-            self.fail_with_hint(
-                "argument-count",
-                attribute.name.span,
-                "`@tries` has no values",
-                hint,
-            );
+            let message = "`@tries` has no values";
+            self.fail_with_hint("argument-count", attribute.name.span, message, hint);
         } else if open.is_empty() {
-            self.misplaced(attribute, "an action with a parameter that is not a range");
+            misplaced(self.env, attribute, "an action with a parameter that is not a range");
         }
         for argument in &attribute.args {
-            if !self.may_copy(argument.span, |_| open.len() * size_of::<Candidate>()) {
+            if !self.env.may_copy(argument.span, |_| open.len() * size_of::<Candidate>()) {
                 return;
             }
             let (mut is_taken, mut first_errors) = (false, None);
@@ -138,7 +129,7 @@ impl Checker<'_> {
                 }
             }
             if !is_taken {
-                self.diagnostics.extend(first_errors.unwrap_or_default());
+                self.env.report.extend(first_errors.unwrap_or_default());
             }
         }
     }
@@ -149,12 +140,12 @@ impl Checker<'_> {
         argument: &ast::Expr,
         ty: TypeId,
     ) -> Result<Candidate, Vec<Diagnostic>> {
-        let reported = self.diagnostics.len();
+        let mark = self.env.report.mark();
         let value = self.typed(argument, ty);
         if let ExprKind::Placed(entity) = value.bare().kind {
             return Ok(Candidate::Entity(entity));
         }
         let constant = self.require_constant(value);
-        constant.map(Candidate::Value).ok_or_else(|| self.diagnostics.split_off(reported))
+        constant.map(Candidate::Value).ok_or_else(|| self.env.report.take_since(mark))
     }
 }

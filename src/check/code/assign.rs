@@ -1,17 +1,17 @@
 //! Assignment, and what may be assigned.
 
+use super::BodyChecker;
 use super::build::ALL_AXES;
 use super::member::axes_named;
-use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{Builtin, KeyId, KeyRole};
+use crate::program::KeyRole;
 use crate::syntax::ast::{self, BinaryOp};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::{Type, TypeId};
+use crate::value::TypeId;
 
 const CHANGEABLE: &str = "only a `var`, a key or a flag can, or a part of one";
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     pub(super) fn assign(
         &mut self,
         place: &ast::Expr,
@@ -72,7 +72,7 @@ impl Checker<'_> {
         let mut place = self.changeable(place);
         // A scaled time or a lengthened name is read, converted, and then assigned whole.
         let scales = place.ty == TypeId::TIME && matches!(op, Some(BinaryOp::Mul | BinaryOp::Div));
-        let is_named_twice = scales || op.is_some() && self.is_target(place.ty);
+        let is_named_twice = scales || op.is_some() && self.env.is_target(place.ty);
         let before = if is_named_twice { self.pin(&mut place) } else { vec![] };
         let value = self.value(value, Some(place.ty));
         let (op, value) = match op {
@@ -97,7 +97,7 @@ impl Checker<'_> {
     ) -> (Option<BinaryOp>, Expr) {
         let result = self.operate(op, place.clone(), value, at);
         match result.kind {
-            ExprKind::Binary { right, .. } if self.has_same_slots(result.ty, place.ty) => {
+            ExprKind::Binary { right, .. } if self.env.has_same_slots(result.ty, place.ty) => {
                 (Some(op), *right)
             }
             _ => (None, self.coerce(result, place.ty)),
@@ -114,13 +114,9 @@ impl Checker<'_> {
             _ => return vec![],
         };
         if !matches!(part.kind, ExprKind::This | ExprKind::Placed(_)) {
-            code.push(self.keep_in_place(part));
+            code.push(self.frame.keep_in_place(part));
         }
         code
-    }
-
-    pub(super) fn is_target(&self, ty: TypeId) -> bool {
-        matches!(self.kind(ty), Type::Target(_))
     }
 
     /// Takes a place that is about to be changed, and reports it if it cannot be.
@@ -139,28 +135,21 @@ impl Checker<'_> {
                     return self.report(error.note(binding.span, "it is declared here"));
                 }
                 None => {
-                    return self.fail_with_hint(
-                        "not-assignable",
-                        at,
-                        "this would change a copy",
-                        "unwrap it into a `var`, change that, and store it again",
-                    );
+                    let message = "this would change a copy";
+                    let hint = "unwrap it into a `var`, change that, and store it again";
+                    return self.fail_with_hint("not-assignable", at, message, hint);
                 }
             },
             ExprKind::Key { key, .. } => {
-                let info = &self.schema.keys[key];
+                let info = &self.env.schema.keys[key];
                 if info.role == KeyRole::Variable
-                    && self.names.variables.get(&info.name).is_some_and(|variable| !variable.1)
+                    && self.env.names.variables.get(&info.name).is_some_and(|variable| !variable.1)
                 {
                     let message = format!("`{}` cannot be changed", info.name);
-                    return self.fail_with_hint(
-                        "not-assignable",
-                        at,
-                        message,
-                        "declare it again with `var`",
-                    );
+                    let hint = "declare it again with `var`";
+                    return self.fail_with_hint("not-assignable", at, message, hint);
                 }
-                if !self.is_settable(key, at) {
+                if !self.env.is_settable(key, at) {
                     return Expr::error(at);
                 }
             }
@@ -172,26 +161,10 @@ impl Checker<'_> {
                 return self.fail("not-assignable", at, "a constant cannot be changed");
             }
             _ => {
-                return self.fail_with_hint(
-                    "not-assignable",
-                    at,
-                    "this cannot be changed",
-                    CHANGEABLE,
-                );
+                let message = "this cannot be changed";
+                return self.fail_with_hint("not-assignable", at, message, CHANGEABLE);
             }
         }
         place
-    }
-
-    pub(in crate::check) fn is_settable(&mut self, key: KeyId, at: Span) -> bool {
-        let is_id = self.names.original(key) == Builtin::Id.key();
-        if is_id {
-            self.fail(
-                "not-assignable",
-                at,
-                "an entity's `id` is its order of creation, and cannot be set",
-            );
-        }
-        !is_id
     }
 }

@@ -1,161 +1,166 @@
 //! The built-in functions.
 
-use crate::check::Checker;
+use super::BodyChecker;
 use crate::check::names::TypeName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::check::types::PLAIN_TYPES;
+
 use crate::limits::COMPARED_VALUES;
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{Type, TypeId, Value};
 
-pub(in crate::check) const BUILT_IN_NAMES: [&str; 45] = [
-    "abs",
-    "all",
-    "atan2",
-    "bool",
-    "box",
-    "can_see",
-    "ceil",
-    "chance",
-    "change",
-    "clamp",
-    "cos",
-    "cross",
-    "distance",
-    "dot",
-    "exp",
-    "find",
-    "float",
-    "floor",
-    "get_key",
-    "has_key",
-    "ignore",
-    "int",
-    "length",
-    "lerp",
-    "log",
-    "max",
-    "min",
-    "nearest",
-    "normalize",
-    "pow",
-    "random",
-    "raycast",
-    "reenter",
-    "round",
-    "seconds",
-    "sign",
-    "sin",
-    "sphere",
-    "sqrt",
-    "string",
-    "tan",
-    "target",
-    "ticks",
-    "vec3",
-    "within",
-];
+const FLOAT: TypeId = TypeId::FLOAT;
+const VEC3: TypeId = TypeId::VEC3;
+const TEXT: TypeId = TypeId::TEXT;
+const ENTITY: TypeId = TypeId::MAYBE_ENTITY;
 
-/// The operation, parameters and result of a function that takes the same types every time.
-fn fixed_signature(name: &str) -> Option<(Intrinsic, &'static [TypeId], TypeId)> {
-    use Intrinsic::*;
-    const FLOAT: TypeId = TypeId::FLOAT;
-    const VEC3: TypeId = TypeId::VEC3;
-    const ENTITY: TypeId = TypeId::MAYBE_ENTITY;
-    Some(match name {
-        "sqrt" => (Sqrt, &[FLOAT], FLOAT),
-        "sin" => (Sin, &[FLOAT], FLOAT),
-        "cos" => (Cos, &[FLOAT], FLOAT),
-        "tan" => (Tan, &[FLOAT], FLOAT),
-        "exp" => (Exp, &[FLOAT], FLOAT),
-        "log" => (Log, &[FLOAT], FLOAT),
-        "pow" => (Pow, &[FLOAT, FLOAT], FLOAT),
-        "atan2" => (Atan2, &[FLOAT, FLOAT], FLOAT),
-        "length" => (Length, &[VEC3], FLOAT),
-        "dot" => (Dot, &[VEC3, VEC3], FLOAT),
-        "distance" => (Distance, &[VEC3, VEC3], FLOAT),
-        "cross" => (Cross, &[VEC3, VEC3], VEC3),
-        "normalize" => (Normalize, &[VEC3], VEC3),
-        "seconds" => (Seconds, &[FLOAT], TypeId::TIME),
-        "chance" => (Chance, &[FLOAT], TypeId::BOOL),
-        "sphere" => (Sphere, &[FLOAT], TypeId::SHAPE),
-        "box" => (Box, &[VEC3, VEC3], TypeId::SHAPE),
-        "ignore" => (Ignore, &[ENTITY, ENTITY], TypeId::VOID),
-        "can_see" => (CanSee, &[ENTITY, ENTITY], TypeId::BOOL),
-        "get_key" => (GetKey, &[ENTITY, TypeId::TEXT], TypeId::TEXT),
-        "has_key" => (HasKey, &[ENTITY, TypeId::TEXT], TypeId::BOOL),
-        "reenter" => (Reenter, &[], TypeId::VOID),
-        _ => return None,
-    })
+/// How a call is checked.
+#[derive(Clone, Copy)]
+enum Rule {
+    /// It takes and gives the same types every time.
+    Fixed(Intrinsic, &'static [TypeId], TypeId),
+    /// It takes this many numbers or vectors, and gives another like them.
+    Numeric(Intrinsic, usize),
+    /// The same, for two or more.
+    Extreme(Intrinsic),
+    Conversion(TypeId),
+    Vector,
+    Ticks,
+    Random,
+    Find,
+    All,
+    Within,
+    Nearest,
+    Raycast,
+    Change,
 }
 
-impl Checker<'_> {
-    pub(super) fn built_in(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
-        if let Some((op, params, result)) = fixed_signature(&name.text) {
-            let args = self.arguments(name, args, params, None);
-            return self.fold(Expr::intrinsic(op, args, result, at));
+const FUNCTIONS: &[(&str, Rule)] = &[
+    ("abs", Rule::Numeric(Intrinsic::Abs, 1)),
+    ("all", Rule::All),
+    ("atan2", Rule::Fixed(Intrinsic::Atan2, &[FLOAT, FLOAT], FLOAT)),
+    ("bool", Rule::Conversion(TypeId::BOOL)),
+    ("box", Rule::Fixed(Intrinsic::Box, &[VEC3, VEC3], TypeId::SHAPE)),
+    ("can_see", Rule::Fixed(Intrinsic::CanSee, &[ENTITY, ENTITY], TypeId::BOOL)),
+    ("ceil", Rule::Numeric(Intrinsic::Ceil, 1)),
+    ("chance", Rule::Fixed(Intrinsic::Chance, &[FLOAT], TypeId::BOOL)),
+    ("change", Rule::Change),
+    ("clamp", Rule::Numeric(Intrinsic::Clamp, 3)),
+    ("cos", Rule::Fixed(Intrinsic::Cos, &[FLOAT], FLOAT)),
+    ("cross", Rule::Fixed(Intrinsic::Cross, &[VEC3, VEC3], VEC3)),
+    ("distance", Rule::Fixed(Intrinsic::Distance, &[VEC3, VEC3], FLOAT)),
+    ("dot", Rule::Fixed(Intrinsic::Dot, &[VEC3, VEC3], FLOAT)),
+    ("exp", Rule::Fixed(Intrinsic::Exp, &[FLOAT], FLOAT)),
+    ("find", Rule::Find),
+    ("float", Rule::Conversion(FLOAT)),
+    ("floor", Rule::Numeric(Intrinsic::Floor, 1)),
+    ("get_key", Rule::Fixed(Intrinsic::GetKey, &[ENTITY, TEXT], TEXT)),
+    ("has_key", Rule::Fixed(Intrinsic::HasKey, &[ENTITY, TEXT], TypeId::BOOL)),
+    ("ignore", Rule::Fixed(Intrinsic::Ignore, &[ENTITY, ENTITY], TypeId::VOID)),
+    ("int", Rule::Conversion(TypeId::INT)),
+    ("length", Rule::Fixed(Intrinsic::Length, &[VEC3], FLOAT)),
+    ("lerp", Rule::Numeric(Intrinsic::Lerp, 3)),
+    ("log", Rule::Fixed(Intrinsic::Log, &[FLOAT], FLOAT)),
+    ("max", Rule::Extreme(Intrinsic::Max)),
+    ("min", Rule::Extreme(Intrinsic::Min)),
+    ("nearest", Rule::Nearest),
+    ("normalize", Rule::Fixed(Intrinsic::Normalize, &[VEC3], VEC3)),
+    ("pow", Rule::Fixed(Intrinsic::Pow, &[FLOAT, FLOAT], FLOAT)),
+    ("random", Rule::Random),
+    ("raycast", Rule::Raycast),
+    ("reenter", Rule::Fixed(Intrinsic::Reenter, &[], TypeId::VOID)),
+    ("round", Rule::Numeric(Intrinsic::Round, 1)),
+    ("seconds", Rule::Fixed(Intrinsic::Seconds, &[FLOAT], TypeId::TIME)),
+    ("sign", Rule::Numeric(Intrinsic::Sign, 1)),
+    ("sin", Rule::Fixed(Intrinsic::Sin, &[FLOAT], FLOAT)),
+    ("sphere", Rule::Fixed(Intrinsic::Sphere, &[FLOAT], TypeId::SHAPE)),
+    ("sqrt", Rule::Fixed(Intrinsic::Sqrt, &[FLOAT], FLOAT)),
+    ("string", Rule::Conversion(TEXT)),
+    ("tan", Rule::Fixed(Intrinsic::Tan, &[FLOAT], FLOAT)),
+    ("target", Rule::Conversion(TypeId::TARGET)),
+    ("ticks", Rule::Ticks),
+    ("vec3", Rule::Vector),
+    ("within", Rule::Within),
+];
+
+impl Rule {
+    /// How many arguments an error asks for, and the example that it gives.
+    fn usage(self) -> (usize, Option<&'static str>) {
+        match self {
+            Self::Numeric(Intrinsic::Clamp, count) => (count, Some("clamp(x, low, high)")),
+            Self::Numeric(Intrinsic::Lerp, count) => (count, Some("lerp(from, to, share)")),
+            Self::Numeric(_, count) => (count, None),
+            Self::Extreme(_) => (2, None),
+            Self::Random => (1, Some("random(1..=6)")),
+            Self::Within => (3, Some("within(Ring, point, radius)")),
+            Self::Nearest => (3, Some("nearest(Player, point, radius)")),
+            _ => (1, None),
         }
-        match (name.text.as_str(), args) {
-            ("abs", [_]) => self.numeric(Intrinsic::Abs, name, args, at),
-            ("sign", [_]) => self.numeric(Intrinsic::Sign, name, args, at),
-            ("floor", [_]) => self.numeric(Intrinsic::Floor, name, args, at),
-            ("ceil", [_]) => self.numeric(Intrinsic::Ceil, name, args, at),
-            ("round", [_]) => self.numeric(Intrinsic::Round, name, args, at),
-            ("min" | "max", _) if args.len() > COMPARED_VALUES => {
+    }
+}
+
+pub(in crate::check) fn function_names<'a>() -> impl Iterator<Item = &'a str> {
+    FUNCTIONS.iter().map(|function| function.0)
+}
+
+pub(super) fn is_function(word: &str) -> bool {
+    function_names().any(|name| name == word)
+}
+
+impl BodyChecker<'_> {
+    /// A call of a built-in function, or of an enum's name, as in `Status(3)`.
+    pub(super) fn built_in(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
+        let rule = match FUNCTIONS.iter().find(|function| function.0 == name.text) {
+            Some(&(_, rule)) => rule,
+            None => match self.env.find_type(name) {
+                Some(TypeName::Enum(ty)) => Rule::Conversion(ty),
+                _ => return self.unknown_function(name, args),
+            },
+        };
+        match (rule, args) {
+            (Rule::Fixed(op, params, result), _) => {
+                let args = self.arguments(name, args, params, None);
+                self.fold(Expr::intrinsic(op, args, result, at))
+            }
+            (Rule::Numeric(op, count), _) if args.len() == count => {
+                self.numeric(op, name, args, at)
+            }
+            (Rule::Extreme(_), _) if args.len() > COMPARED_VALUES => {
                 let message = format!("`{}` takes {COMPARED_VALUES} arguments at most", name.text);
                 self.fail("limit", name.span, message)
             }
-            ("min", [_, _, ..]) => self.numeric(Intrinsic::Min, name, args, at),
-            ("max", [_, _, ..]) => self.numeric(Intrinsic::Max, name, args, at),
-            ("clamp", [_, _, _]) => self.numeric(Intrinsic::Clamp, name, args, at),
-            ("lerp", [_, _, _]) => self.numeric(Intrinsic::Lerp, name, args, at),
-            ("vec3", [_, _, _]) => self.vector(args, at),
-            ("ticks", [count]) => self.ticks(count, at),
-            ("random", [range]) => self.random(range, at),
-            ("find", [target]) => self.find(target, at),
-            ("all", [class]) => self.query(Intrinsic::All, class, vec![], at),
-            ("within", [class, rest @ ..]) if rest.len() == 2 => {
-                let args = self.arguments(name, rest, &[TypeId::VEC3, TypeId::FLOAT], None);
+            (Rule::Extreme(op), [_, _, ..]) => self.numeric(op, name, args, at),
+            (Rule::Conversion(to), [value]) => self.conversion(value, to, at),
+            (Rule::Vector, [value]) => self.conversion(value, VEC3, at),
+            (Rule::Vector, [_, _, _]) => self.vector(args, at),
+            (Rule::Ticks, [count]) => self.ticks(count, at),
+            (Rule::Random, [range]) => self.random(range, at),
+            (Rule::Find, [target]) => self.find(target, at),
+            (Rule::All, [class]) => self.query(Intrinsic::All, class, vec![], at),
+            (Rule::Within, [class, rest @ ..]) if rest.len() == 2 => {
+                let args = self.arguments(name, rest, &[VEC3, FLOAT], None);
                 self.query(Intrinsic::Within, class, args, at)
             }
-            ("nearest", [class, point, radius, filter @ ..]) if filter.len() < 2 => {
+            (Rule::Nearest, [class, point, radius, filter @ ..]) if filter.len() < 2 => {
                 self.nearest(class, point, radius, filter.first(), at)
             }
-            ("raycast", _) => {
-                let args = self.arguments(name, args, &[TypeId::VEC3; 2], None);
-                let hit = self.built_in_type("Hit");
-                Expr::intrinsic(Intrinsic::Raycast, args, self.optional(hit), at)
+            (Rule::Raycast, _) => {
+                let args = self.arguments(name, args, &[VEC3, VEC3], None);
+                let hit = self.env.built_in_type("Hit");
+                Expr::intrinsic(Intrinsic::Raycast, args, self.env.optional(hit), at)
             }
-            ("change", _) => self.change(name, args, at),
-            _ => self.conversion(name, args, at),
+            (Rule::Change, _) => self.change(name, args, at),
+            _ => {
+                let (count, example) = rule.usage();
+                let error = self.wrong_count(name, count, args);
+                self.report(error.maybe_hint(example.map(|call| format!("as in `{call}`"))))
+            }
         }
     }
 
-    /// `int(x)` and `Status(3)`. Anything else that comes here is a mistake.
-    fn conversion(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
-        let word = name.text.as_str();
-        let is_built_in = BUILT_IN_NAMES.contains(&word);
-        let plain =
-            PLAIN_TYPES.iter().find(|plain| is_built_in && plain.0 == word).map(|plain| plain.1);
-        let to = if let Some(TypeName::Enum(ty)) = self.find_type(name) { Some(ty) } else { plain };
-        if let (Some(to), [value]) = (to, args) {
-            let value = self.value(value, Some(to));
-            return self.explicit(value, to, at);
-        }
-        let (count, example) = match word {
-            "min" | "max" => (2, None),
-            "clamp" => (3, Some("clamp(x, low, high)")),
-            "lerp" => (3, Some("lerp(from, to, share)")),
-            "random" => (1, Some("random(1..=6)")),
-            "within" => (3, Some("within(Ring, point, radius)")),
-            "nearest" => (3, Some("nearest(Player, point, radius)")),
-            _ if is_built_in || to.is_some() => (1, None),
-            _ => return self.unknown_function(name, args),
-        };
-        let mut error = self.wrong_count(name, count, args);
-        error.hint = example.map(|example| format!("as in `{example}`"));
-        self.report(error)
+    pub(super) fn conversion(&mut self, value: &ast::Expr, to: TypeId, at: Span) -> Expr {
+        let value = self.value(value, Some(to));
+        self.explicit(value, to, at)
     }
 
     /// A function of ints, times, floats or vectors, whose arguments and result are all alike.
@@ -172,11 +177,8 @@ impl Checker<'_> {
             ty @ (TypeId::INT | TypeId::TIME) if !needs_floats => ty,
             TypeId::INT | TypeId::FLOAT => TypeId::FLOAT,
             ty => {
-                return self.fail(
-                    "type-mismatch",
-                    at,
-                    format!("`{}` does not work on {}", name.text, self.a_type(ty)),
-                );
+                let message = format!("`{}` does not work on {}", name.text, self.env.a_type(ty));
+                return self.fail("type-mismatch", at, message);
             }
         };
         let widen = |value: Expr| match has_vector && self.fits(&value, TypeId::FLOAT) {
@@ -197,12 +199,8 @@ impl Checker<'_> {
     fn ticks(&mut self, count: &ast::Expr, at: Span) -> Expr {
         let count = self.value(count, None);
         if count.ty == TypeId::FLOAT {
-            return self.fold(Expr::intrinsic(
-                Intrinsic::RoundTicks,
-                vec![count],
-                TypeId::TIME,
-                at,
-            ));
+            let rounded = Expr::intrinsic(Intrinsic::RoundTicks, vec![count], TypeId::TIME, at);
+            return self.fold(rounded);
         }
         let count = self.coerce(count, TypeId::INT);
         self.step(count, TypeId::TIME).at(at)
@@ -210,12 +208,9 @@ impl Checker<'_> {
 
     fn random(&mut self, range: &ast::Expr, at: Span) -> Expr {
         let ast::ExprKind::Range { start, end, inclusive } = &range.kind else {
-            return self.fail_with_hint(
-                "type-mismatch",
-                range.span,
-                "`random` takes a range",
-                "as in `random(1..=6)`",
-            );
+            let message = "`random` takes a range";
+            let hint = "as in `random(1..=6)`";
+            return self.fail_with_hint("type-mismatch", range.span, message, hint);
         };
         let bounds = [start, end].map(|bound| self.value(bound, None));
         let ty = match self.common_type(&bounds.each_ref(), None) {
@@ -236,11 +231,14 @@ impl Checker<'_> {
 
     fn find(&mut self, target: &ast::Expr, at: Span) -> Expr {
         let target = self.value(target, Some(TypeId::TARGET));
-        let target =
-            if self.is_target(target.ty) { target } else { self.coerce(target, TypeId::TARGET) };
-        let Type::Target(class) = *self.kind(target.ty) else { return Expr::error(at) };
-        let item = self.entity_type(class);
-        Expr::intrinsic(Intrinsic::Find, vec![target], self.list_of(item, at), at)
+        let target = if self.env.is_target(target.ty) {
+            target
+        } else {
+            self.coerce(target, TypeId::TARGET)
+        };
+        let Type::Target(class) = *self.env.kind(target.ty) else { return Expr::error(at) };
+        let item = self.env.entity_type(class);
+        Expr::intrinsic(Intrinsic::Find, vec![target], self.env.list_of(item, at), at)
     }
 
     /// The type of the entities of the class that an argument names.
@@ -248,13 +246,13 @@ impl Checker<'_> {
         let ast::ExprKind::Name(text) = &class.kind else {
             return self.fail("type-mismatch", class.span, "expected the name of a class").ty;
         };
-        let class = self.class_by_name(&Name { text: text.clone(), span: class.span });
-        class.map_or(TypeId::ERROR, |class| self.entity_type(class))
+        let class = self.env.class_by_name(&Name { text: text.clone(), span: class.span });
+        class.map_or(TypeId::ERROR, |class| self.env.entity_type(class))
     }
 
     fn query(&mut self, op: Intrinsic, class: &ast::Expr, args: Vec<Expr>, at: Span) -> Expr {
         let item = self.class_argument(class);
-        Expr::intrinsic(op, args, self.list_of(item, at), at)
+        Expr::intrinsic(op, args, self.env.list_of(item, at), at)
     }
 
     fn nearest(
@@ -266,17 +264,16 @@ impl Checker<'_> {
         at: Span,
     ) -> Expr {
         let entity = self.class_argument(class);
-        let (point, radius) =
-            (self.typed(point, TypeId::VEC3).into(), self.typed(radius, TypeId::FLOAT).into());
+        let point = self.typed(point, VEC3).into();
+        let radius = self.typed(radius, FLOAT).into();
         let filter = filter.map(|filter| self.lambda(filter, entity, Some(TypeId::BOOL)));
         let filter = filter.map(|(local, test)| (local, test.into()));
-        Expr::new(ExprKind::Nearest { point, radius, filter }, self.optional(entity), at)
+        Expr::new(ExprKind::Nearest { point, radius, filter }, self.env.optional(entity), at)
     }
 
     fn change(&mut self, name: &Name, written: &[ast::Expr], at: Span) -> Expr {
-        let axes = self.built_in_type("Axes");
-        let params =
-            [TypeId::MAYBE_ENTITY, TypeId::TEXT, self.built_in_type("Change"), TypeId::TEXT, axes];
+        let axes = self.env.built_in_type("Axes");
+        let params = [ENTITY, TEXT, self.env.built_in_type("Change"), TEXT, axes];
         let mut args = self.arguments(name, written, &params[..written.len().clamp(4, 5)], None);
         args.resize_with(5, || {
             Expr::constant(Value::Bits { names: "0".into(), number: 0 }, axes, at)

@@ -1,9 +1,10 @@
 //! Calls of the level's own functions, and their arguments.
 
-use super::Role;
-use super::builtin::BUILT_IN_NAMES;
-use crate::check::Checker;
+use super::builtin::{function_names, is_function};
+use super::method::has_method;
+use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
+use crate::check::lookup::MemberKind;
 use crate::check::names::FnName;
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind, LocalId};
@@ -12,47 +13,25 @@ use crate::syntax::ast::{self, Name};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 
-impl Checker<'_> {
-    /// The `fn` of this name in a class. Those of `world` include what is at top level.
-    fn function_of(&self, class: ClassId, name: &Name) -> Option<FnName> {
-        let own = self.names.member(self.schema, class, &name.text, |all| &all.fns);
-        own.or_else(|| self.top_level_fn(name).filter(|_| class == ClassId::WORLD))
-    }
-
-    fn top_level_fn(&self, name: &Name) -> Option<FnName> {
-        self.names.fns.get(&name.text, self.names.layer(name.span))
-    }
-
+impl BodyChecker<'_> {
     pub(super) fn function_named(&self, name: &Name) -> Option<FnName> {
-        self.function_of(self.frame.class, name).or_else(|| self.top_level_fn(name))
-    }
-
-    fn signature_of(&self, function: FnName) -> (TypeId, TypeId, Option<Span>) {
-        match function {
-            FnName::Host(id) => {
-                let host = &self.schema.hosts[id];
-                (host.params, host.result, host.about.span)
-            }
-            FnName::TopLevel(id) | FnName::Method(_, id) => {
-                let function = &self.schema.functions[id];
-                (function.params, function.result, function.about.span)
-            }
-        }
+        self.env.function_of(self.frame.class, name).or_else(|| self.env.top_level_fn(name))
     }
 
     /// The nearest function of this name that takes so many arguments, or else the nearest.
     pub(super) fn call(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
-        self.offer(name, Wanted::Value(None));
-        let mut declared = [self.function_of(self.frame.class, name), self.top_level_fn(name)];
-        let [own, top_level] = declared.map(|function| self.signature_of(function?).2);
-        if self.shadows(top_level, own) {
+        self.env.offer(name, Wanted::Value(None, &self.frame));
+        let mut declared =
+            [self.env.function_of(self.frame.class, name), self.env.top_level_fn(name)];
+        let [own, top_level] = declared.map(|function| self.env.signature_of(function?).2);
+        if self.env.shadows(top_level, own) {
             declared.reverse();
         }
         let takes_these = |function: &FnName| {
-            self.tuple_members(self.signature_of(*function).0).len() == args.len()
+            self.env.tuple_members(self.env.signature_of(*function).0).len() == args.len()
         };
         let fitting = declared.into_iter().flatten().find(takes_these);
-        let is_built_in = BUILT_IN_NAMES.contains(&name.text.as_str());
+        let is_built_in = is_function(&name.text);
         let Some(function) = fitting.or(self.function_named(name).filter(|_| !is_built_in)) else {
             return self.built_in(name, args, at);
         };
@@ -74,9 +53,9 @@ impl Checker<'_> {
         args: &[ast::Expr],
         at: Span,
     ) -> Expr {
-        self.mention(name.span, Symbol::Fn(function));
-        let (params, result, declared) = self.signature_of(function);
-        let args = self.arguments(name, args, &self.tuple_members(params), declared);
+        self.env.mention(name.span, Symbol::Fn(function));
+        let (params, result, declared) = self.env.signature_of(function);
+        let args = self.arguments(name, args, &self.env.tuple_members(params), declared);
         let receiver = receiver.into();
         let call = match function {
             FnName::TopLevel(function) => ExprKind::Call { receiver, function, args },
@@ -97,11 +76,10 @@ impl Checker<'_> {
         if args.len() == types.len() {
             return args.iter().zip(types).map(|(arg, &ty)| self.typed(arg, ty)).collect();
         }
-        let wanted: Vec<_> = types.iter().map(|&ty| self.type_name(ty)).collect();
-        let mut error = self.wrong_count(name, types.len(), args);
-        error.hint = Some(format!("it is `{}({})`", name.text, wanted.join(", ")));
-        error.notes.extend(declared.map(|at| (at, "it is declared here".into())));
-        vec![self.report(error); types.len()]
+        let wanted: Vec<_> = types.iter().map(|&ty| self.env.type_name(ty)).collect();
+        let hint = format!("it is `{}({})`", name.text, wanted.join(", "));
+        let error = self.wrong_count(name, types.len(), args).hint(hint);
+        vec![self.report(error.maybe_note(declared, "it is declared here")); types.len()]
     }
 
     pub(super) fn wrong_count(
@@ -111,12 +89,8 @@ impl Checker<'_> {
         args: &[ast::Expr],
     ) -> Diagnostic {
         self.skim(args);
-        let message = format!(
-            "`{}` takes {}, but is given {}",
-            name.text,
-            counted(wanted, "argument"),
-            args.len()
-        );
+        let wanted = counted(wanted, "argument");
+        let message = format!("`{}` takes {wanted}, but is given {}", name.text, args.len());
         Diagnostic::error("argument-count", name.span, message)
     }
 
@@ -130,22 +104,23 @@ impl Checker<'_> {
 
     pub(super) fn unknown_function(&mut self, name: &Name, args: &[ast::Expr]) -> Expr {
         self.skim(args);
-        let (names, schema, class) = (&*self.names, &*self.schema, self.frame.class);
-        let word = name.text.as_str();
-        let hint = if names.member(schema, class, word, |all| &all.inputs).is_some() {
+        let (class, word) = (self.frame.class, name.text.as_str());
+        let hint = if self.env.input_named(class, word).is_some() {
             Some(format!("it is an input: write `fire self.{word}`"))
-        } else if names.member(schema, class, word, |all| &all.outputs).is_some() {
+        } else if self.env.output_named(class, word).is_some() {
             Some(format!("it is an output: write `emit {word}`"))
-        } else if self.method_names(TypeId::TEXT_LIST).contains(&word) {
+        } else if has_method(self.env.kind(TypeId::TEXT_LIST), word) {
             Some(format!("it is a method, as in `xs.{word}(...)`"))
         } else {
-            let own = names.member_names(schema, class, |all| &all.fns);
-            self.did_you_mean(word, own.chain(names.fns.names()).chain(BUILT_IN_NAMES))
+            let own = self.env.member_names(class, |all| &all.fns);
+            self.env
+                .report
+                .did_you_mean(word, own.chain(self.env.names.fns.names()).chain(function_names()))
         };
-        if self.is_broken(class) {
+        if self.env.is_broken(class) {
             return Expr::error(name.span);
         }
-        self.unknown("unknown-name", name, format!("there is no function `{word}`"), hint)
+        self.env.unknown("unknown-name", name, format!("there is no function `{word}`"), hint)
     }
 
     pub(super) fn method_call(
@@ -171,8 +146,8 @@ impl Checker<'_> {
         args: &[ast::Expr],
         at: Span,
     ) -> Expr {
-        self.offer(name, Wanted::Member(receiver.ty));
-        match self.class_of(receiver.ty) {
+        self.env.offer(name, Wanted::Member(receiver.ty));
+        match self.env.class_of(receiver.ty) {
             Some(class) => self.entity_method(receiver, class, name, args, at),
             None => self.built_in_method(receiver, name, args, at),
         }
@@ -186,18 +161,23 @@ impl Checker<'_> {
         args: &[ast::Expr],
         at: Span,
     ) -> Expr {
-        if let Some(function) = self.function_of(class, name) {
+        if let Some(function) = self.env.function_of(class, name) {
             return self.invoke(function, receiver, name, args, at);
         }
         self.skim(args);
-        let hint = match self.names.member(self.schema, class, &name.text, |all| &all.inputs) {
+        let hint = match self.env.input_named(class, &name.text) {
             Some(_) => Some("it is an input: put `fire` before it".into()),
-            None => self.did_you_mean(
-                &name.text,
-                self.names.member_names(self.schema, class, |all| &all.fns),
-            ),
+            None => self
+                .env
+                .report
+                .did_you_mean(&name.text, self.env.member_names(class, |all| &all.fns)),
         };
-        self.unknown_member(class, "fn", name, hint.or_else(|| self.subclass_hint(class)))
+        self.env.unknown_member(
+            class,
+            MemberKind::Fn,
+            name,
+            hint.or_else(|| self.env.subclass_hint(class)),
+        )
     }
 
     /// `super` on its own, or with arguments.
@@ -207,28 +187,20 @@ impl Checker<'_> {
         }
         let (Role::Input(input), false) = (self.frame.role, self.frame.is_inline) else {
             let hint = "the reactions of a base class run by themselves";
-            return self.fail_with_hint(
-                "misplaced",
-                at,
-                "`super` belongs in an input or a `fn`",
-                hint,
-            );
+            let message = "`super` belongs in an input or a `fn`";
+            return self.fail_with_hint("misplaced", at, message, hint);
         };
-        let signature = &self.schema.inputs[input];
+        let signature = &self.env.schema.inputs[input];
         if input != InputId::USE
             && !self.inherits_handler(input)
-            && !self.is_broken(self.frame.class)
+            && !self.env.is_broken(self.frame.class)
         {
             let message = format!("`super` has no other `{}` to call", signature.name);
-            return self.fail_with_hint(
-                "misplaced",
-                at,
-                message,
-                "it calls that of a base class, or the one outside this state",
-            );
+            let hint = "it calls that of a base class, or the one outside this state";
+            return self.fail_with_hint("misplaced", at, message, hint);
         }
-        let (name, types) =
-            (Name { text: signature.name.clone(), span: at }, self.tuple_members(signature.params));
+        let name = Name { text: signature.name.clone(), span: at };
+        let types = self.env.tuple_members(signature.params);
         let args = match args {
             Some(args) if !args.is_empty() => self.arguments(&name, args, &types, None),
             _ => self.own_arguments(at),
@@ -238,34 +210,33 @@ impl Checker<'_> {
     }
 
     fn inherits_handler(&self, input: InputId) -> bool {
-        let (class, word) =
-            (&self.schema.classes[self.frame.class], &self.schema.inputs[input].name);
-        let in_base = class
-            .base
-            .and_then(|base| self.names.member(self.schema, base, word, |all| &all.inputs));
-        in_base.is_some()
-            || self.schema.handlers(self.frame.class, self.frame.state, input).nth(1).is_some()
+        let word = &self.env.schema.inputs[input].name;
+        let base = self.env.schema.classes[self.frame.class].base;
+        base.is_some_and(|base| self.env.input_named(base, word).is_some())
+            || self.env.schema.handlers(self.frame.class, self.frame.state, input).nth(1).is_some()
     }
 
     fn own_arguments(&self, at: Span) -> Vec<Expr> {
-        (0..self.frame.param_count).map(|index| self.local(LocalId::from(index), at)).collect()
+        (0..self.frame.param_count)
+            .map(|index| self.frame.local(LocalId::from(index), at))
+            .collect()
     }
 
     /// Without `args`, it is given the running function's own.
     fn inherited_fn(&mut self, name: &Name, args: Option<&[ast::Expr]>, at: Span) -> Expr {
-        let base = self.schema.classes[self.frame.class].base.unwrap_or(ClassId::ENTITY);
+        let base = self.env.schema.classes[self.frame.class].base.unwrap_or(ClassId::ENTITY);
         let Some(inherited @ FnName::Method(_, function)) =
-            self.function_of(base, name).filter(|_| self.frame.role != Role::Constant)
+            self.env.function_of(base, name).filter(|_| self.frame.role != Role::Constant)
         else {
-            if self.is_broken(self.frame.class) {
+            if self.env.is_broken(self.frame.class) {
                 return Expr::error(at);
             }
-            return self.unknown_member(base, "fn", name, None);
+            return self.env.unknown_member(base, MemberKind::Fn, name, None);
         };
-        self.mention(name.span, Symbol::Fn(inherited));
-        let (params, result, declared) = self.signature_of(inherited);
+        self.env.mention(name.span, Symbol::Fn(inherited));
+        let (params, result, declared) = self.env.signature_of(inherited);
         let args = match args {
-            Some(args) => self.arguments(name, args, &self.tuple_members(params), declared),
+            Some(args) => self.arguments(name, args, &self.env.tuple_members(params), declared),
             None => self.own_arguments(at),
         };
         Expr::new(ExprKind::Call { receiver: self.this(at).into(), function, args }, result, at)

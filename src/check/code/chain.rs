@@ -1,14 +1,13 @@
 //! Chains of dots and indices, in which a `?.` that meets `none` skips all the rest.
 
-use super::Role;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{self, ExprKind as Written};
 use crate::syntax::{Span, deeper};
 use crate::value::{Type, TypeId, Value};
 
 /// The rest of a chain. It is given the value so far, and is called once.
-type Access<'a, 'c> = &'a mut dyn FnMut(&mut Checker<'c>, Expr) -> Expr;
+type Access<'a, 'c> = &'a mut dyn FnMut(&mut BodyChecker<'c>, Expr) -> Expr;
 
 /// What the last step of a chain applies to, and whether that step is a `?.`.
 fn last_step(expr: &ast::Expr) -> Option<(&ast::Expr, bool)> {
@@ -25,9 +24,9 @@ fn has_optional_step(expr: &ast::Expr) -> bool {
     std::iter::successors(last_step(expr), |step| last_step(step.0)).any(|step| step.1)
 }
 
-impl<'c> Checker<'c> {
+impl<'c> BodyChecker<'c> {
     /// What stands before a dot.
-    pub(in crate::check) fn receiver(&mut self, base: &ast::Expr) -> Expr {
+    pub fn receiver(&mut self, base: &ast::Expr) -> Expr {
         let is_name = matches!(base.kind, Written::Name(_));
         let value = self.value(base, is_name.then_some(TypeId::ENTITY));
         self.narrowed(value)
@@ -49,7 +48,7 @@ impl<'c> Checker<'c> {
         deeper(|| {
             self.through(inner, is_inner_optional, at, &mut |checker, value| {
                 let value = checker.step_of_chain(value, base);
-                let optional = optional || matches!(checker.kind(value.ty), Type::Optional(_));
+                let optional = optional || matches!(checker.env.kind(value.ty), Type::Optional(_));
                 checker.open(value, optional, at, access)
             })
         })
@@ -65,35 +64,31 @@ impl<'c> Checker<'c> {
     }
 
     fn open(&mut self, value: Expr, optional: bool, at: Span, access: Access<'_, 'c>) -> Expr {
-        if optional && self.may_be_none(value.ty) {
+        if optional && self.env.may_be_none(value.ty) {
             let (test, present) = self.unwrap(value);
             let result = access(self, present);
             if result.ty == TypeId::VOID {
                 return result.only_if(test).at(at);
             }
-            let ty = self.optional(result.ty);
+            let ty = self.env.optional(result.ty);
             let none = Expr::constant(Value::None, ty, at);
             return self.coerce(result, ty).if_else(test, none).at(at);
         }
         // At the prompt a fault does no harm, so the test is not asked for.
-        let is_excused = self.frame.role == Role::Command && self.class_of(value.ty).is_some();
-        if is_excused || !matches!(self.kind(value.ty), Type::Optional(_)) {
+        let is_excused = self.frame.role == Role::Command && self.env.class_of(value.ty).is_some();
+        if is_excused || !matches!(self.env.kind(value.ty), Type::Optional(_)) {
             return access(self, value);
         }
-        let message = format!("this is {}, so it may be `none`", self.a_type(value.ty));
+        let message = format!("this is {}, so it may be `none`", self.env.a_type(value.ty));
         let hint = "use `?.`, or unwrap it with `if let`";
         let error = self.fail_with_hint("type-mismatch", value.span, message, hint);
         access(self, error)
     }
 
-    pub(super) fn may_be_none(&self, ty: TypeId) -> bool {
-        self.takes_none(ty) || self.class_of(ty).is_some()
-    }
-
     /// The test that a value is there, and the local that then holds it.
     pub(super) fn unwrap(&mut self, value: Expr) -> (Expr, Expr) {
-        let local = self.temporary(self.schema.types.required(value.ty));
-        let present = self.local(local, value.span);
+        let local = self.frame.temporary(self.env.required(value.ty));
+        let present = self.frame.local(local, value.span);
         (value.wrapped(|value| ExprKind::Bind { local, value }, TypeId::BOOL), present)
     }
 }

@@ -1,6 +1,6 @@
 //! `if`, `match` and loops.
 
-use crate::check::Checker;
+use super::BodyChecker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
@@ -24,7 +24,7 @@ impl Want {
     }
 }
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     pub(super) fn branching(&mut self, expr: &ast::Expr, want: Want) -> Expr {
         self.scoped(|checker| match &expr.kind {
             ast::ExprKind::If { branches, otherwise } => {
@@ -46,7 +46,7 @@ impl Checker<'_> {
         };
         let value = self.value(&condition.value, None);
         let value = self.require_optional(value, "`if let`");
-        let local = self.bind(name, self.schema.types.required(value.ty), false);
+        let local = self.bind(name, self.env.required(value.ty), false);
         value.wrapped(|value| ExprKind::Bind { local, value }, TypeId::BOOL)
     }
 
@@ -89,15 +89,15 @@ impl Checker<'_> {
             }
             _ => TypeId::VOID,
         };
-        let mut settle = |body: Expr| {
+        let mut convert = |body: Expr| {
             if ty == TypeId::VOID || body.ty == TypeId::VOID {
                 body.discarded()
             } else {
                 self.coerce(body, ty)
             }
         };
-        let branches = branches.into_iter().map(|(test, body)| (test, settle(body))).collect();
-        let otherwise = otherwise.map(|body| settle(body).into());
+        let branches = branches.into_iter().map(|(test, body)| (test, convert(body))).collect();
+        let otherwise = otherwise.map(|body| convert(body).into());
         self.fold(Expr::new(ExprKind::If { branches, otherwise }, ty, at))
     }
 
@@ -107,17 +107,11 @@ impl Checker<'_> {
         let (mut branches, mut otherwise, mut covered, mut inner) = (vec![], None, vec![], want);
         for arm in arms {
             if otherwise.is_some() {
-                self.fail(
-                    "misplaced",
-                    arm.body.span,
-                    "this arm follows `_`, so it is never reached",
-                );
+                let message = "this arm follows `_`, so it is never reached";
+                self.fail("misplaced", arm.body.span, message);
             }
-            let tests = arm
-                .patterns
-                .iter()
-                .map(|pattern| self.pattern(&value, pattern, &mut covered))
-                .collect();
+            let test = |pattern| self.pattern(&value, pattern, &mut covered);
+            let tests = arm.patterns.iter().map(test).collect();
             let body = self.block_for(&arm.body, inner);
             inner = inner.following(&body);
             match self.any_of(tests) {
@@ -130,28 +124,23 @@ impl Checker<'_> {
             let gives_values = branches.iter().any(|branch| branch.1.ty != TypeId::VOID);
             let is_sound = !value.is_error() && branches.iter().all(|branch| !branch.0.has_error());
             if let Some(missing) = missing.as_ref().filter(|_| gives_values && is_sound) {
-                self.fail_with_hint(
-                    "missing-arm",
-                    subject.span,
-                    format!("this `match` has no arm for {missing}"),
-                    "add one, or end with `_ => ...`",
-                );
+                let message = format!("this `match` has no arm for {missing}");
+                let hint = "add one, or end with `_ => ...`";
+                self.fail_with_hint("missing-arm", subject.span, message, hint);
             }
             // A map may give an enum a number that has no name.
             if gives_values
                 || missing.is_none() && branches.iter().all(|branch| branch.1.diverges())
             {
                 let message = vec![Expr::text("no arm of this `match` is for ", at), value];
-                otherwise = Some(
-                    Expr::new(ExprKind::Concat(message), TypeId::TEXT, at)
-                        .wrapped(ExprKind::Fail, TypeId::VOID),
-                );
+                let message = Expr::new(ExprKind::Concat(message), TypeId::TEXT, at);
+                otherwise = Some(message.wrapped(ExprKind::Fail, TypeId::VOID));
             }
         }
-        match (branches.is_empty(), otherwise) {
-            (true, only) => only.unwrap_or(Expr::nothing(at)).after(keep),
-            (false, otherwise) => self.choice(branches, otherwise, want, at).after(keep),
+        if branches.is_empty() {
+            return otherwise.unwrap_or(Expr::nothing(at)).after(keep);
         }
+        self.choice(branches, otherwise, want, at).after(keep)
     }
 
     /// The code that evaluates the subject of a `match` once, and what the arms then test.
@@ -161,7 +150,7 @@ impl Checker<'_> {
             ExprKind::Intrinsic { op: Intrinsic::StateName, args } => &mut args[0],
             _ => &mut value,
         };
-        (vec![self.keep_in_place(kept)], value)
+        (vec![self.frame.keep_in_place(kept)], value)
     }
 
     fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
@@ -198,20 +187,17 @@ impl Checker<'_> {
     fn uncovered(&self, ty: TypeId, mut covered: Vec<i64>) -> Option<String> {
         covered.sort_unstable();
         let is_missing = |number: i64| covered.binary_search(&number).is_err();
-        let missing = match *self.kind(ty) {
-            Type::Bool => {
-                Value::Bool([false, true].into_iter().find(|&value| is_missing(value.into()))?)
-                    .to_string()
+        match *self.env.kind(ty) {
+            Type::Bool => [false, true]
+                .into_iter()
+                .find(|&value| is_missing(value.into()))
+                .map(|value| format!("`{value}`")),
+            Type::Enum(id) => {
+                let mut variants = self.env.schema.types.enums[id].variants.iter();
+                variants.find(|variant| is_missing(variant.1)).map(|(name, _)| format!("`{name}`"))
             }
-            Type::Enum(id) => self.schema.types.enums[id]
-                .variants
-                .iter()
-                .find(|variant| is_missing(variant.1))?
-                .0
-                .clone(),
-            _ => return Some(format!("every `{}`", self.type_name(ty))),
-        };
-        Some(format!("`{missing}`"))
+            _ => Some(format!("every `{}`", self.env.type_name(ty))),
+        }
     }
 
     fn loop_body(&mut self, body: &ast::Block) -> Box<Expr> {
@@ -264,24 +250,19 @@ impl Checker<'_> {
         body: &ast::Block,
     ) -> ExprKind {
         let over = self.value(over, None);
-        let (key, item) = match *self.kind(over.ty) {
-            Type::List(item) => (TypeId::INT, item),
-            Type::Map(key, value) => (key, value),
-            Type::Error => (TypeId::ERROR, TypeId::ERROR),
-            ref other => {
-                let hint = match other {
-                    Type::Target(_) | Type::Text => "`find(...)` lists the entities of a name",
-                    Type::Int => "to count, write `0..n`",
-                    _ => "it walks a list, a map or a range",
-                };
-                let message = format!("`for` cannot walk {}", self.a_type(over.ty));
-                (TypeId::ERROR, self.fail_with_hint("type-mismatch", over.span, message, hint).ty)
-            }
-        };
+        let (key, item) = self.env.key_and_item(over.ty).unwrap_or_else(|| {
+            let hint = match self.env.kind(over.ty) {
+                Type::Target(_) | Type::Text => "`find(...)` lists the entities of a name",
+                Type::Int => "to count, write `0..n`",
+                _ => "it walks a list, a map or a range",
+            };
+            let message = format!("`for` cannot walk {}", self.env.a_type(over.ty));
+            (TypeId::ERROR, self.fail_with_hint("type-mismatch", over.span, message, hint).ty)
+        });
         let (key, item) = match second {
             Some(second) => (Some(self.bind(first, key, false)), self.bind(second, item, false)),
-            None if matches!(self.kind(over.ty), Type::Map(..)) => {
-                (Some(self.bind(first, key, false)), self.temporary(item))
+            None if matches!(self.env.kind(over.ty), Type::Map(..)) => {
+                (Some(self.bind(first, key, false)), self.frame.temporary(item))
             }
             None => (None, self.bind(first, item, false)),
         };

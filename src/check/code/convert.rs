@@ -1,98 +1,57 @@
 //! Conversions: those that happen by themselves, and those that `int(x)` or `x as T` ask for.
 
-use crate::check::Checker;
+use super::BodyChecker;
 use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::{ClassId, Type, TypeId, Value};
+use crate::value::{Type, TypeId, Value};
 
-impl Checker<'_> {
-    /// Whether a value of one type is, as it lies, a value of the other.
-    pub(in crate::check) fn has_same_slots(&self, from: TypeId, to: TypeId) -> bool {
-        use Type::*;
-        match (self.kind(from), self.kind(to)) {
-            _ if from == to => true,
-            (Error, _) | (_, Error) | (Bits(_), Int) | (Int, Bits(_)) => true,
-            (&Entity(from), &Entity(to)) => {
-                self.schema.is_subclass(from, to) || self.is_broken(from)
-            }
-            (&Target(from), &Target(to)) => self.are_related(from, to),
-            (Entity(_), &Optional(to)) => self.has_same_slots(from, to),
-            (&Optional(from), &Optional(to)) | (&List(from), &List(to)) => {
-                self.has_same_slots(from, to)
-            }
-            (&Map(from_key, from), &Map(to_key, to)) => {
-                from_key == to_key && self.has_same_slots(from, to)
-            }
-            _ => false,
-        }
-    }
-
-    fn are_related(&self, a: ClassId, b: ClassId) -> bool {
-        self.schema.is_subclass(a, b) || self.schema.is_subclass(b, a) || self.is_broken(a)
-    }
-
-    fn type_fits(&self, from: TypeId, to: TypeId) -> bool {
-        use Type::*;
-        match (self.kind(from), self.kind(to)) {
-            _ if self.has_same_slots(from, to) => true,
-            (Int | Bits(_), Float) | (Text, Target(_)) => true,
-            (_, &Target(to)) => self.class_of(from).is_some_and(|from| self.are_related(from, to)),
-            (Optional(_), _) => false,
-            (_, &Optional(to)) => self.type_fits(from, to),
-            _ => false,
-        }
-    }
-
-    pub(super) fn class_of(&self, ty: TypeId) -> Option<ClassId> {
-        self.schema.types.entity_class(ty)
-    }
-
+impl BodyChecker<'_> {
     pub(super) fn is_none(&self, value: &Expr) -> bool {
-        value.as_constant() == Some(&Value::None) && self.takes_none(value.ty)
+        value.as_constant() == Some(&Value::None) && self.env.takes_none(value.ty)
     }
 
     pub(super) fn fits(&self, value: &Expr, to: TypeId) -> bool {
-        let takes_zero = matches!(self.schema.types.required(to), TypeId::TIME | TypeId::VEC3);
+        let takes_zero = matches!(self.env.required(to), TypeId::TIME | TypeId::VEC3);
         match &value.kind {
-            _ if self.type_fits(value.ty, to) => true,
+            _ if self.env.type_fits(value.ty, to) => true,
             ExprKind::Const(Value::Int(0)) => takes_zero,
             ExprKind::Block(code) if value.ty != TypeId::VOID => {
                 code.last().is_some_and(|last| self.fits(last, to))
             }
-            _ => self.is_none(value) && self.takes_none(to),
+            _ => self.is_none(value) && self.env.takes_none(to),
         }
     }
 
     /// Converts a value to the type that is wanted, or reports that it cannot be.
-    pub(in crate::check) fn coerce(&mut self, value: Expr, to: TypeId) -> Expr {
+    pub fn coerce(&mut self, value: Expr, to: TypeId) -> Expr {
         let value = if self.fits(&value, to) { value } else { self.narrowed(value) };
         if self.fits(&value, to) {
             return self.convert(value, to);
         }
-        let found = if self.is_none(&value) { "none".into() } else { self.type_name(value.ty) };
-        let wanted = self.type_name(to);
+        let found = if self.is_none(&value) { "none".into() } else { self.env.type_name(value.ty) };
+        let wanted = self.env.type_name(to);
         let message = format!("expected `{wanted}`, found `{found}`");
         let hint = match wanted == found {
             true => Some("two types have this name: the level's own shadows a library's".into()),
             false => self.mismatch_hint(&value, to),
         };
-        self.report(Diagnostic { hint, ..Diagnostic::error("type-mismatch", value.span, message) })
+        self.report(Diagnostic::error("type-mismatch", value.span, message).maybe_hint(hint))
     }
 
     fn mismatch_hint(&self, value: &Expr, to: TypeId) -> Option<String> {
         use Type::*;
-        let required = self.schema.types.required(to);
-        let wanted = self.type_name(required);
-        Some(match (self.kind(value.ty), self.kind(required)) {
+        let required = self.env.required(to);
+        let wanted = self.env.type_name(required);
+        Some(match (self.env.kind(value.ty), self.env.kind(required)) {
             _ if self.is_none(value) => {
                 format!("only an optional, such as `{wanted}?`, can be `none`")
             }
             (Optional(_) | Entity(_) | Target(_), Bool) => "to test it, write `!= none`".into(),
-            (&Optional(inner), _) if self.type_fits(inner, to) => {
+            (&Optional(inner), _) if self.env.type_fits(inner, to) => {
                 "it may be `none`: use `if let`, or give a fallback with `??`".into()
             }
-            (Optional(_) | Entity(_), Entity(_)) if self.class_of(value.ty).is_some() => {
+            (Optional(_) | Entity(_), Entity(_)) if self.env.class_of(value.ty).is_some() => {
                 format!("to test its class, write `if let x = ... as {wanted}`")
             }
             (Target(_) | Text, Entity(_)) => {
@@ -108,7 +67,7 @@ impl Checker<'_> {
             (Bool, FlagRef) => "to refer to a flag, put `&` before it".into(),
             (FlagRef, Bool) => "read it with `.value`".into(),
             (Int | Text, &Enum(id)) => {
-                let first = &self.schema.types.enums[id].variants.first()?.0;
+                let first = &self.env.schema.types.enums[id].variants.first()?.0;
                 format!("use one of its names, such as `{first}`")
             }
             (_, Text) if value.as_constant().is_some() => "put it in quotes".into(),
@@ -131,14 +90,14 @@ impl Checker<'_> {
             code.push(self.convert(last, to));
             return Expr { ty: to, ..value };
         }
-        match *self.kind(to) {
+        match *self.env.kind(to) {
             _ if self.is_none(&value) => Expr { ty: to, ..value },
-            _ if self.has_same_slots(value.ty, to) => self.step(value, to),
+            _ if self.env.has_same_slots(value.ty, to) => self.step(value, to),
             Type::Optional(inner) => {
                 let inner = self.convert(value, inner);
                 self.step(inner, to)
             }
-            Type::Time | Type::Vec3 => Expr::constant(self.first_value(to), to, value.span),
+            Type::Time | Type::Vec3 => Expr::constant(self.env.first_value(to), to, value.span),
             Type::Float => {
                 let int = self.step(value, TypeId::INT);
                 self.step(int, to)
@@ -149,8 +108,8 @@ impl Checker<'_> {
 
     /// One [`ExprKind::Convert`].
     pub(super) fn step(&mut self, value: Expr, to: TypeId) -> Expr {
-        if let (ExprKind::Const(Value::Text(name)), true) = (&value.kind, self.is_target(to)) {
-            self.mention_name(value.span, name.as_bytes());
+        if let (ExprKind::Const(Value::Text(name)), true) = (&value.kind, self.env.is_target(to)) {
+            self.env.mention_name(value.span, name.as_bytes());
         }
         if value.ty == to { value } else { self.fold(value.wrapped(ExprKind::Convert, to)) }
     }
@@ -162,7 +121,7 @@ impl Checker<'_> {
         let own = self.own_common_type(values);
         let suits = |ty| values.iter().all(|value| self.fits(value, ty));
         match hint {
-            Some(hint) if suits(hint) && !(suits(own) && self.type_fits(own, hint)) => hint,
+            Some(hint) if suits(hint) && !(suits(own) && self.env.type_fits(own, hint)) => hint,
             _ => own,
         }
     }
@@ -171,37 +130,23 @@ impl Checker<'_> {
         let (mut common, mut may_be_none) = (None, false);
         for value in values {
             may_be_none |=
-                matches!(self.kind(value.ty), Type::Optional(_)) || self.is_none(value.tail());
+                matches!(self.env.kind(value.ty), Type::Optional(_)) || self.is_none(value.tail());
             if !self.is_none(value.tail()) {
-                let ty = self.schema.types.required(value.ty);
-                common = Some(common.map_or(ty, |common| self.join(common, ty)));
+                let ty = self.env.required(value.ty);
+                common = Some(common.map_or(ty, |common| self.env.join(common, ty)));
             }
         }
         match common {
-            Some(common) if may_be_none => self.optional(common),
+            Some(common) if may_be_none => self.env.optional(common),
             Some(common) => common,
             None => values.first().map_or(TypeId::ERROR, |value| value.ty),
-        }
-    }
-
-    fn join(&mut self, a: TypeId, b: TypeId) -> TypeId {
-        match (self.kind(a), self.kind(b)) {
-            (Type::Error, _) | (_, Type::Error) => TypeId::ERROR,
-            (&Type::Entity(a), &Type::Entity(b)) => {
-                let shared = self.schema.lineage(a).find(|&base| self.schema.is_subclass(b, base));
-                self.entity_type(shared.unwrap_or(ClassId::ENTITY))
-            }
-            (Type::Entity(_), Type::Text) | (Type::Text, Type::Entity(_)) => TypeId::TARGET,
-            (Type::Int, Type::Time | Type::Vec3 | Type::Bits(_)) => b,
-            _ if !self.type_fits(b, a) && self.type_fits(a, b) => b,
-            _ => a,
         }
     }
 
     /// `int(x)`, `Status(3)`, `x as float` and the like.
     pub(super) fn explicit(&mut self, value: Expr, to: TypeId, at: Span) -> Expr {
         use Type::*;
-        let converted = match (self.kind(value.ty), self.kind(to)) {
+        let converted = match (self.env.kind(value.ty), self.env.kind(to)) {
             _ if self.fits(&value, to) => self.convert(value, to),
             (Float | Text | Bool | Time | Enum(_), Int)
             | (Text, Float | Vec3)
@@ -221,10 +166,10 @@ impl Checker<'_> {
             }
             (_, Text) => self.printed(value),
             _ => {
-                let (from, wanted) = (self.a_type(value.ty), self.type_name(to));
+                let (from, wanted) = (self.env.a_type(value.ty), self.env.type_name(to));
                 let message = format!("{from} cannot be converted to `{wanted}`");
                 let hint = self.mismatch_hint(&value, to);
-                self.report(Diagnostic { hint, ..Diagnostic::error("type-mismatch", at, message) })
+                self.report(Diagnostic::error("type-mismatch", at, message).maybe_hint(hint))
             }
         };
         converted.at(at)
@@ -239,12 +184,12 @@ impl Checker<'_> {
 
     pub(super) fn is(&mut self, value: &ast::Expr, class: &Name, at: Span) -> Expr {
         let entity = self.typed(value, TypeId::MAYBE_ENTITY).unconverted();
-        if self.has_state(entity.ty, &class.text) && self.find_type(class).is_none() {
+        if self.env.has_state(entity.ty, &class.text) && self.env.find_type(class).is_none() {
             let message = format!("`{}` is a state, not a class", class.text);
             let hint = format!("test it with `in {}`", class.text);
             return self.fail_with_hint("unknown-class", class.span, message, hint);
         }
-        match self.class_by_name(class) {
+        match self.env.class_by_name(class) {
             Some(class) => {
                 Expr::new(ExprKind::Is { entity: entity.into(), class }, TypeId::BOOL, at)
             }
@@ -253,14 +198,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn cast(&mut self, value: &ast::Expr, ty: &ast::Type, at: Span) -> Expr {
-        let to = self.resolve_type(ty);
-        let Some(class) = self.class_of(to) else {
-            let value = self.value(value, Some(to));
-            return self.explicit(value, to, at);
-        };
-        let to = self.optional(to);
+        let to = self.env.resolve_type(ty);
+        let Some(class) = self.env.class_of(to) else { return self.conversion(value, to, at) };
+        let to = self.env.optional(to);
         let entity = self.typed(value, TypeId::MAYBE_ENTITY);
-        let (keep, entity) = self.keep(entity);
+        let (keep, entity) = self.frame.keep(entity);
         let test = entity.clone().wrapped(|entity| ExprKind::Is { entity, class }, TypeId::BOOL);
         self.step(entity, to)
             .if_else(test, Expr::constant(Value::None, to, at))

@@ -1,14 +1,18 @@
 //! `fire`, and the right side of every wire: a target, an input and its arguments.
 
-use super::Role;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
+use crate::check::lookup::MemberKind;
+use crate::check::new_key;
 use crate::check::tree::{Expr, ExprKind, Fire};
-use crate::program::{About, Home, InputId, Key, KeyRole};
+use crate::program::{InputId, KeyRole};
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{ClassId, Text, Type, TypeId};
 
-impl Checker<'_> {
+/// A hint lists the inputs of a class that has no more than this.
+const LISTED_INPUTS: usize = 11;
+
+impl BodyChecker<'_> {
     /// An entity, optional or not, or a target.
     pub(super) fn addressee(&mut self, expr: &ast::Expr) -> Expr {
         let value = self.value(expr, Some(TypeId::TARGET));
@@ -17,8 +21,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn addressed(&mut self, value: Expr) -> Expr {
-        match self.kind(value.ty) {
-            _ if self.class_of(value.ty).is_some() => value,
+        match self.env.kind(value.ty) {
+            _ if self.env.class_of(value.ty).is_some() => value,
             Type::Target(_) | Type::Error => value,
             Type::Text => self.step(value, TypeId::TARGET),
             kind => {
@@ -27,8 +31,10 @@ impl Checker<'_> {
                 } else {
                     "a name goes in quotes"
                 };
-                let message =
-                    format!("expected an entity or a name, found `{}`", self.type_name(value.ty));
+                let message = format!(
+                    "expected an entity or a name, found `{}`",
+                    self.env.type_name(value.ty)
+                );
                 self.fail_with_hint("type-mismatch", value.span, message, hint)
             }
         }
@@ -36,11 +42,7 @@ impl Checker<'_> {
 
     /// The class that an entity or a target is known to have. `None` if it may be of any.
     pub(super) fn known_class(&self, value: &Expr) -> Option<ClassId> {
-        let class = if let Type::Target(class) = *self.kind(value.ty) {
-            class
-        } else {
-            self.class_of(value.ty)?
-        };
+        let class = self.env.schema.types.target_class(value.ty).or(self.env.class_of(value.ty))?;
         (class != ClassId::ENTITY || matches!(value.kind, ExprKind::Placed(_))).then_some(class)
     }
 
@@ -51,12 +53,12 @@ impl Checker<'_> {
             return None;
         }
         let class = self.known_class(target);
-        self.offer(name, Wanted::Input(class));
+        self.env.offer(name, Wanted::Input(class));
         let input = match class {
             Some(class) => self.class_input(target, class, name, fire),
             None => self.any_input(name, fire.args.len()),
         }?;
-        self.mention(name.span, Symbol::Input(input, class));
+        self.env.mention(name.span, Symbol::Input(input, class));
         Some(input)
     }
 
@@ -67,50 +69,47 @@ impl Checker<'_> {
         name: &Name,
         fire: &ast::Fire,
     ) -> Option<InputId> {
-        let found = self.names.member(self.schema, class, &name.text, |all| &all.inputs);
+        let found = self.env.input_named(class, &name.text);
         let may_be_subclass = !matches!(target.kind, ExprKind::Placed(_))
-            && self.names.members[class.index()].is_used_below;
-        let found = found.or((name.text == "Use" && may_be_subclass).then_some(InputId::USE));
-        if found.is_none() {
-            let mut inputs: Vec<_> =
-                self.names.member_names(self.schema, class, |all| &all.inputs).take(12).collect();
-            inputs.sort_unstable();
-            let listed = (1..12)
-                .contains(&inputs.len())
-                .then(|| format!("its inputs are `{}`", inputs.join("`, `")));
-            let likely = self.did_you_mean(
-                &name.text,
-                self.names.member_names(self.schema, class, |all| &all.inputs),
-            );
-            let implied =
-                fire.input.is_none().then(|| "a fire that names no input is `Use(Toggle)`".into());
-            self.unknown_member(
-                class,
-                "input",
-                name,
-                likely.filter(|_| fire.input.is_some()).or(listed).or(implied),
-            );
+            && self.env.names.members[class.index()].is_used_below;
+        if found.is_some() {
+            return found;
         }
-        found
+        if name.text == "Use" && may_be_subclass {
+            return Some(InputId::USE);
+        }
+        let inputs = || self.env.member_names(class, |all| &all.inputs);
+        let mut few: Vec<_> = inputs().take(LISTED_INPUTS + 1).collect();
+        few.sort_unstable();
+        let listed = (1..=LISTED_INPUTS)
+            .contains(&few.len())
+            .then(|| format!("its inputs are `{}`", few.join("`, `")));
+        let hint = match fire.input {
+            Some(_) => self.env.report.did_you_mean(&name.text, inputs()).or(listed),
+            None => listed.or(Some("a fire that names no input is `Use(Toggle)`".into())),
+        };
+        self.env.unknown_member(class, MemberKind::Input, name, hint);
+        None
     }
 
     /// Where the level shadows a library's input, the number of arguments says which is meant.
     fn any_input(&mut self, name: &Name, arguments: usize) -> Option<InputId> {
-        let all =
-            || self.names.inputs.all(&name.text, self.names.layer(name.span)).map(|entry| entry.1);
+        let all = || {
+            self.env
+                .names
+                .inputs
+                .all(&name.text, self.env.names.layer(name.span))
+                .map(|entry| entry.1)
+        };
         let found = all()
-            .find(|&id| self.schema.inputs[id].param_names.len() == arguments)
+            .find(|&id| self.env.schema.inputs[id].param_names.len() == arguments)
             .or(all().next());
         if found.is_none() {
-            let hint = self.did_you_mean(&name.text, self.names.inputs.names());
-            self.unknown(
-                "unknown-input",
-                name,
-                format!("no class has an input `{}`", name.text),
-                hint,
-            );
+            let hint = self.env.report.did_you_mean(&name.text, self.env.names.inputs.names());
+            let message = format!("no class has an input `{}`", name.text);
+            self.env.unknown("unknown-input", name, message, hint);
         }
-        found.filter(|_| !self.names.broken.contains(&name.text))
+        found.filter(|_| !self.env.names.broken.contains(&name.text))
     }
 
     fn input_arguments(&mut self, input: Option<InputId>, fire: &ast::Fire) -> Vec<Expr> {
@@ -118,20 +117,20 @@ impl Checker<'_> {
             self.skim(&fire.args);
             return vec![];
         };
-        let signature = &self.schema.inputs[input];
-        let (types, declared) = (self.tuple_members(signature.params), signature.about.span);
+        let signature = &self.env.schema.inputs[input];
+        let (types, declared) = (self.env.tuple_members(signature.params), signature.about.span);
         match &fire.input {
             Some(name) if input != InputId::USE || !fire.args.is_empty() => {
                 self.arguments(name, &fire.args, &types, declared)
             }
-            _ => self
-                .variant(types[0], &Name { text: "Toggle".into(), span: fire.span })
-                .into_iter()
-                .collect(),
+            _ => {
+                let toggle = Name { text: "Toggle".into(), span: fire.span };
+                Vec::from_iter(self.variant(types[0], &toggle))
+            }
         }
     }
 
-    pub(in crate::check) fn fire(&mut self, fire: &ast::Fire, relayed: bool) -> Expr {
+    pub fn fire(&mut self, fire: &ast::Fire, relayed: bool) -> Expr {
         let target = self.addressee(&fire.target);
         let input = self.input_of(&target, fire);
         let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
@@ -153,10 +152,8 @@ impl Checker<'_> {
         let args = self.input_arguments(input, fire);
         let activator = fire.by.as_ref().map(|by| self.typed(by, TypeId::MAYBE_ENTITY));
         let Some(input) = input else { return Expr::void(ExprKind::Error, fire.span) };
-        Expr::void(
-            ExprKind::Fire(Fire { target, input, args, delay, activator, relayed }.into()),
-            fire.span,
-        )
+        let checked = Fire { target, input, args, delay, activator, relayed };
+        Expr::void(ExprKind::Fire(checked.into()), fire.span)
     }
 
     /// Lets code run only so many times for each entity.
@@ -175,23 +172,12 @@ impl Checker<'_> {
             _ => "_".into(),
         };
         let input = fire.input.as_ref().map_or("Use", |input| &input.text);
-        let key = Key {
-            name: self.names.unique(format!("{} -> {target}.{input}", self.frame.name)),
-            spelling: None,
-            ty: TypeId::INT,
-            home: Home::ORIGIN,
-            role: KeyRole::Spent,
-            class: self.frame.class,
-            attributes: Default::default(),
-            about: About { span: Some(at), ..About::default() },
-        };
-        let (this, key) = (self.this(at), self.add_key(key));
+        let name = self.env.names.unique(format!("{} -> {target}.{input}", self.frame.name));
+        let key = new_key(self.frame.class, name, TypeId::INT, KeyRole::Spent, Some(at));
+        let (this, key) = (self.this(at), self.env.add_key(key));
         let spent = self.key_of(this, key, at);
         let spend = spent.clone().updated(Some(BinaryOp::Add), Expr::int(1, at));
-        Expr::statements(vec![spend, code], at).only_if(spent.combined(
-            BinaryOp::Less,
-            limit,
-            TypeId::BOOL,
-        ))
+        let has_some_left = spent.combined(BinaryOp::Less, limit, TypeId::BOOL);
+        Expr::statements(vec![spend, code], at).only_if(has_some_left)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Role;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::arithmetic::{ArithmeticError, float, int, vector};
@@ -20,7 +19,7 @@ fn axes(value: &Value) -> Option<Vec3> {
     }
 }
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     /// Folds one node. A fault is an error in a constant or a first value. Elsewhere it is left to
     /// the run, which may never come to it.
     pub(super) fn fold(&mut self, expr: Expr) -> Expr {
@@ -30,7 +29,7 @@ impl Checker<'_> {
             if *op == Intrinsic::Seconds {
                 self.warn_of_stretching(amount, expr.span);
             } else if *op == Intrinsic::RoundTicks {
-                self.warn_of_stretching(amount / f64::from(self.schema.tickrate), expr.span);
+                self.warn_of_stretching(amount / f64::from(self.env.schema.tickrate), expr.span);
             }
         }
         match self.folded(&expr) {
@@ -89,14 +88,14 @@ impl Checker<'_> {
 
     fn fold_conversion(&self, from: &Expr, to: TypeId) -> Folded {
         if let (ExprKind::Placed(id), Type::Target(_), Role::Setting { .. }) =
-            (&from.kind, self.kind(to), self.frame.role)
+            (&from.kind, self.env.kind(to), self.frame.role)
         {
-            let name = self.names.first_names.get(id.index())?.as_ref();
-            let name = name.filter(|_| self.names.conditional.binary_search(id).is_err())?;
-            return Some(Ok(self.read_map_text(to, name)?.0));
+            let name = self.env.names.first_names.get(id.index())?.as_ref();
+            let name = name.filter(|_| self.env.names.conditional.binary_search(id).is_err())?;
+            return Some(Ok(self.env.read_map_text(to, name)?.0));
         }
         let value = from.as_constant()?;
-        Some(Ok(match (value, self.kind(to)) {
+        Some(Ok(match (value, self.env.kind(to)) {
             (Value::Int(number), Type::Float) => Value::Float(*number as f64),
             (Value::Float(number), Type::Int) => {
                 return Some(int::from_float(*number).map(Value::Int));
@@ -106,8 +105,8 @@ impl Checker<'_> {
             (Value::None, Type::Text) => Value::Text("".into()),
             (_, Type::Optional(_) | Type::List(_) | Type::Map(..))
             | (Value::None | Value::Target(_), _) => value.clone(),
-            (Value::Text(text), _) => self.read_map_text(to, text.as_bytes())?.0,
-            _ => self.numbered(to, value.as_int()?),
+            (Value::Text(text), _) => self.env.read_map_text(to, text.as_bytes())?.0,
+            _ => self.env.numbered(to, value.as_int()?),
         }))
     }
 
@@ -117,9 +116,9 @@ impl Checker<'_> {
             (UnaryOp::Negate, Value::Float(value)) => Ok(Value::Float(-value)),
             (UnaryOp::Negate, Value::Vec3(v)) => Ok(Value::Vec3(Vec3::new(-v.x, -v.y, -v.z))),
             (UnaryOp::Negate, _) => {
-                int::neg(value.as_int()?).map(|number| self.numbered(ty, number))
+                int::neg(value.as_int()?).map(|number| self.env.numbered(ty, number))
             }
-            _ => Ok(self.numbered(ty, !value.as_int()?)),
+            _ => Ok(self.env.numbered(ty, !value.as_int()?)),
         })
     }
 
@@ -142,25 +141,27 @@ impl Checker<'_> {
                 ShiftRight => int::shift_right(a, b),
                 BitAnd | And => Ok(a & b),
                 BitOr | Or => Ok(a | b),
-                _ => Ok(a ^ b),
+                BitXor => Ok(a ^ b),
+                _ => return None,
             };
-            return Some(number.map(|number| self.numbered(ty, number)));
+            return Some(number.map(|number| self.env.numbered(ty, number)));
         }
         let apply = match op {
             Add => float::add,
             Sub => float::sub,
             Mul => float::mul,
             Div => float::div,
-            _ => float::rem,
+            Rem => float::rem,
+            _ => return None,
         };
         each_axis(axes(left)?, axes(right)?, ty, apply)
     }
 
     fn fold_intrinsic(&self, op: Intrinsic, args: &[&Value], ty: TypeId) -> Folded {
         use Intrinsic::*;
-        let rate = self.schema.tickrate;
+        let rate = self.env.schema.tickrate;
         let wholes: Option<Vec<_>> = args.iter().map(|arg| arg.as_int()).collect();
-        let numbered = |number| self.numbered(ty, number);
+        let numbered = |number| self.env.numbered(ty, number);
         Some(match (op, args, wholes.as_deref()) {
             (Abs, _, Some(&[a])) => int::abs(a).map(numbered),
             (Min, _, Some(&[a, b])) => Ok(numbered(a.min(b))),
@@ -195,14 +196,11 @@ impl Checker<'_> {
             .map(|part| Some((part.0, part.1.as_constant()?)))
             .collect::<Option<_>>()?;
         parts.sort_by_key(|part| part.0);
-        match (self.kind(ty), parts.as_slice()) {
+        match (self.env.kind(ty), parts.as_slice()) {
             (&Type::Struct(id), _) => {
-                let info = &self.schema.types.structs[id];
-                let fields = info
-                    .fields
-                    .iter()
-                    .zip(parts)
-                    .map(|(field, part)| (field.0.clone(), part.1.clone()));
+                let info = &self.env.schema.types.structs[id];
+                let names = info.fields.iter().map(|field| field.0.clone());
+                let fields = names.zip(parts.iter().map(|part| part.1.clone()));
                 Some(Value::Struct { name: info.name.clone(), fields: fields.collect() })
             }
             (_, [(_, Value::Float(x)), (_, Value::Float(y)), (_, Value::Float(z))]) => {
@@ -216,12 +214,8 @@ impl Checker<'_> {
         match base.as_constant()? {
             Value::Vec3(v) => Some(Value::Float([v.x, v.y, v.z][offset])),
             Value::Struct { fields, .. } => {
-                let place = self
-                    .schema
-                    .types
-                    .members(base.ty)
-                    .iter()
-                    .position(|member| member.0 == offset)?;
+                let members = self.env.schema.types.members(base.ty);
+                let place = members.iter().position(|member| member.0 == offset)?;
                 Some(fields[place].1.clone())
             }
             _ => None,

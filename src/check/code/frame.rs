@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::BodyChecker;
 use super::narrow::Fact;
-use crate::check::Checker;
 use crate::check::index::Symbol;
 use crate::check::tree::{Body, Expr, ExprKind, Local, LocalId};
 use crate::id;
@@ -69,6 +69,28 @@ impl Frame {
         Some(self.bindings[*self.innermost.get(name)?])
     }
 
+    /// A local that no source can name.
+    pub(super) fn temporary(&mut self, ty: TypeId) -> LocalId {
+        id::push(&mut self.locals, Local { name: String::new(), ty, mutable: false })
+    }
+
+    pub(super) fn local(&self, local: LocalId, at: Span) -> Expr {
+        Expr::new(ExprKind::Local(local), self.locals[local].ty, at)
+    }
+
+    /// Gives the statement that keeps a value, and the local that then holds it.
+    pub(super) fn keep(&mut self, value: Expr) -> (Expr, Expr) {
+        let (local, at) = (self.temporary(value.ty), value.span);
+        (Expr::void(ExprKind::Let { local, value: value.into() }, at), self.local(local, at))
+    }
+
+    /// Puts a local in the place of a value, and gives the statement that fills it.
+    pub(super) fn keep_in_place(&mut self, value: &mut Expr) -> Expr {
+        let (keep, local) = self.keep(std::mem::replace(value, Expr::error(value.span)));
+        *value = local;
+        keep
+    }
+
     /// `None` for a local that the checker made up.
     pub(super) fn binding_of(&self, local: LocalId) -> Option<Binding> {
         self.lookup(&self.locals[local].name).filter(|binding| binding.local == local)
@@ -84,7 +106,7 @@ impl Frame {
     }
 }
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     /// Adds a function for the frame in hand. Its body follows with [`Self::finish_function`].
     pub(in crate::check) fn add_function(
         &mut self,
@@ -93,25 +115,21 @@ impl Checker<'_> {
         result: TypeId,
         span: Span,
     ) -> FnId {
-        let name = match self.first_function {
-            0 => self.names.unique(self.frame.name.clone()),
-            _ => format!("{}#{}", self.frame.name, self.schema.functions.len()),
+        let name = if self.env.is_command() {
+            format!("{}#{}", self.frame.name, self.env.schema.functions.len())
+        } else {
+            self.env.names.unique(self.frame.name.clone())
         };
-        let (class, state, params) = (self.frame.class, self.frame.state, self.tuple(params));
-        self.bodies.push(Body { locals: vec![], code: Expr::nothing(span) });
+        let (class, state, params) = (self.frame.class, self.frame.state, self.env.tuple(params));
+        self.env.bodies.push(Body { locals: vec![], code: Expr::nothing(span) });
         let function =
             Function { name, kind, class, state, params, result, span, about: About::default() };
-        id::push(&mut self.schema.functions, function)
+        id::push(&mut self.env.schema.functions, function)
     }
 
     pub(in crate::check) fn finish_function(&mut self, id: FnId, code: Expr) {
         let locals = std::mem::take(&mut self.frame.locals);
-        self.bodies[id.index() - self.first_function] = Body { locals, code };
-    }
-
-    /// A local that no source can name.
-    pub(super) fn temporary(&mut self, ty: TypeId) -> LocalId {
-        id::push(&mut self.frame.locals, Local { name: String::new(), ty, mutable: false })
+        *self.env.body_mut(id) = Body { locals, code };
     }
 
     /// Brings a new local into scope. `_` stays out of it.
@@ -121,11 +139,11 @@ impl Checker<'_> {
         ty: TypeId,
         is_assignable: bool,
     ) -> LocalId {
-        let local = self.temporary(ty);
+        let local = self.frame.temporary(ty);
         if name.text == "self" {
-            self.duplicate(name, None);
+            self.env.report.duplicate(name, None);
         } else if name.text != "_" {
-            self.mention_declaration(name.span, Symbol::Local(name.span, ty));
+            self.env.mention_declaration(name.span, Symbol::Local(name.span, ty));
             let frame = &mut self.frame;
             frame.locals[local].name = name.text.clone();
             let shadows = frame.innermost.insert(name.text.clone(), frame.bindings.len());
@@ -138,30 +156,13 @@ impl Checker<'_> {
     pub(in crate::check) fn bind_params(&mut self, params: &[Param], types: &[TypeId]) {
         for (index, &ty) in types.iter().enumerate() {
             // An entity stays put, so that what `is` has shown about it stays true.
-            let is_assignable = self.schema.types.entity_class(ty).is_none();
+            let is_assignable = self.env.class_of(ty).is_none();
             match params.get(index) {
                 Some(param) => self.bind(&param.name, ty, is_assignable),
-                None => self.temporary(ty),
+                None => self.frame.temporary(ty),
             };
         }
         self.frame.param_count = types.len();
-    }
-
-    pub(super) fn local(&self, local: LocalId, at: Span) -> Expr {
-        Expr::new(ExprKind::Local(local), self.frame.locals[local].ty, at)
-    }
-
-    /// Gives the statement that keeps a value, and the local that then holds it.
-    pub(super) fn keep(&mut self, value: Expr) -> (Expr, Expr) {
-        let (local, at) = (self.temporary(value.ty), value.span);
-        (Expr::void(ExprKind::Let { local, value: value.into() }, at), self.local(local, at))
-    }
-
-    /// Puts a local in the place of a value, and gives the statement that fills it.
-    pub(super) fn keep_in_place(&mut self, value: &mut Expr) -> Expr {
-        let (keep, local) = self.keep(std::mem::replace(value, Expr::error(value.span)));
-        *value = local;
-        keep
     }
 
     /// The locals and facts that `check` adds are gone afterwards.
@@ -182,10 +183,11 @@ impl Checker<'_> {
 
     /// Checks a lambda or a condition.
     pub(in crate::check) fn inline<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = (self.frame.is_inline, self.frame.loops);
-        (self.frame.is_inline, self.frame.loops) = (true, 0);
+        let was_inline = std::mem::replace(&mut self.frame.is_inline, true);
+        let loops = std::mem::take(&mut self.frame.loops);
         let result = self.scoped(check);
-        (self.frame.is_inline, self.frame.loops) = outer;
+        self.frame.is_inline = was_inline;
+        self.frame.loops = loops;
         result
     }
 }

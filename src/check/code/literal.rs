@@ -1,31 +1,26 @@
 //! Values that are written out: times, strings, vectors, lists, maps, structs and `spawn`.
 
-use super::Role;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::ValueName;
 use crate::check::tree::{Expr, ExprKind};
-use crate::program::{KeyId, KeyRole};
+use crate::program::KeyId;
 use crate::syntax::ast::{self, Name, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, Type, TypeId, Value, time};
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     pub(super) fn none(&mut self, hint: Option<TypeId>, at: Span) -> Expr {
-        let ty = hint.filter(|&hint| self.takes_none(hint)).unwrap_or(TypeId::MAYBE_ENTITY);
+        let ty = hint.filter(|&hint| self.env.takes_none(hint)).unwrap_or(TypeId::MAYBE_ENTITY);
         Expr::constant(Value::None, ty, at)
     }
 
     pub(super) fn time(&mut self, amount: &str, unit: TimeUnit, at: Span) -> Expr {
-        let ticks = match unit {
-            TimeUnit::Ticks => time::seconds_literal(amount, 1),
-            TimeUnit::Seconds => time::seconds_literal(amount, self.schema.tickrate),
-            TimeUnit::Milliseconds => time::milliseconds_literal(amount, self.schema.tickrate),
-        };
-        let per_second = match unit {
-            TimeUnit::Ticks => f64::from(self.schema.tickrate),
-            TimeUnit::Seconds => 1.0,
-            TimeUnit::Milliseconds => 1000.0,
+        let rate = self.env.schema.tickrate;
+        let (ticks, per_second) = match unit {
+            TimeUnit::Ticks => (time::seconds_literal(amount, 1), f64::from(rate)),
+            TimeUnit::Seconds => (time::seconds_literal(amount, rate), 1.0),
+            TimeUnit::Milliseconds => (time::milliseconds_literal(amount, rate), 1000.0),
         };
         if let Ok(amount) = amount.parse::<f64>() {
             self.warn_of_stretching(amount / per_second, at);
@@ -38,13 +33,13 @@ impl Checker<'_> {
 
     /// A positive time never rounds to zero, so a very short one grows more than twofold.
     pub(super) fn warn_of_stretching(&mut self, seconds: f64, at: Span) {
-        let rate = self.schema.tickrate;
+        let rate = self.env.schema.tickrate;
         // A game, too, makes such a delay last until its next frame, and mappers rely on that.
-        let is_map_key =
-            self.names.is_game && matches!(self.frame.role, Role::Setting { is_placed: true, .. });
+        let is_map_key = self.env.names.is_game
+            && matches!(self.frame.role, Role::Setting { is_placed: true, .. });
         if seconds > 0.0
             && seconds < 0.5 / f64::from(rate)
-            && self.names.is_level(at)
+            && self.env.names.is_level(at)
             && !is_map_key
         {
             let message = "this time is under half a tick, and lasts a whole one";
@@ -68,38 +63,26 @@ impl Checker<'_> {
     }
 
     pub(super) fn flag_ref(&mut self, name: &Name, at: Span) -> Expr {
-        self.offer(name, Wanted::Flag);
-        let flag = self.global(name).and_then(|found| match found {
-            ValueName::Key(key) if matches!(self.schema.keys[key].role, KeyRole::Flag { .. }) => {
-                Some(key)
-            }
-            _ => None,
-        });
-        let Some(key) = flag else {
-            let hint = self.did_you_mean(&name.text, self.names.values.names());
-            return self.unknown(
-                "unknown-name",
-                name,
-                format!("there is no flag `{}`", name.text),
-                hint,
-            );
+        self.env.offer(name, Wanted::Flag);
+        let is_flag = |found: &_| matches!(*found, ValueName::Key(key) if self.env.is_flag(key));
+        let Some(ValueName::Key(key)) = self.env.global(name).filter(is_flag) else {
+            let hint = self.env.report.did_you_mean(&name.text, self.env.names.values.names());
+            let message = format!("there is no flag `{}`", name.text);
+            return self.env.unknown("unknown-name", name, message, hint);
         };
-        self.mention(name.span, Symbol::Value(ValueName::Key(key)));
+        self.env.mention(name.span, Symbol::Value(ValueName::Key(key)));
         match self.key_type(key) {
             TypeId::BOOL | TypeId::ERROR => Expr::new(ExprKind::FlagRef(key), TypeId::FLAG_REF, at),
             ty => {
-                let message = format!(
-                    "`&` refers to a bool flag, and `{}` is {}",
-                    name.text,
-                    self.a_type(ty)
-                );
+                let (word, found) = (&name.text, self.env.a_type(ty));
+                let message = format!("`&` refers to a bool flag, and `{word}` is {found}");
                 self.fail("type-mismatch", at, message)
             }
         }
     }
 
     fn hinted(&self, hint: Option<TypeId>) -> Option<&Type> {
-        hint.map(|hint| self.kind(self.schema.types.required(hint)))
+        hint.map(|hint| self.env.kind(self.env.required(hint)))
     }
 
     pub(super) fn list(&mut self, items: &[ast::Expr], hint: Option<TypeId>, at: Span) -> Expr {
@@ -110,7 +93,7 @@ impl Checker<'_> {
         let Some((items, item)) = self.alike(items.iter(), wanted) else {
             return self.untyped_empty("list", "list<int> = []", hint, at);
         };
-        let ty = self.list_of(item, at);
+        let ty = self.env.list_of(item, at);
         self.fold(Expr::new(ExprKind::List(items), ty, at))
     }
 
@@ -130,7 +113,7 @@ impl Checker<'_> {
         let (Some((keys, key)), Some((values, value))) = (keys, values) else {
             return self.untyped_empty("map", "map<string, int> = [:]", hint, at);
         };
-        let ty = self.map_of(key, value, at);
+        let ty = self.env.map_of(key, value, at);
         let mut seen = rustc_hash::FxHashSet::default();
         let repeats = keys
             .iter()
@@ -150,20 +133,12 @@ impl Checker<'_> {
     ) -> Expr {
         let Some(wanted) = wanted else {
             let message = format!("the type of this empty {what} is not known");
-            return self.fail_with_hint(
-                "type-mismatch",
-                at,
-                message,
-                format!("give it one, as in `var xs: {example}`"),
-            );
+            let hint = format!("give it one, as in `var xs: {example}`");
+            return self.fail_with_hint("type-mismatch", at, message, hint);
         };
-        let message = format!("expected `{}`, found an empty {what}", self.type_name(wanted));
-        self.fail_with_hint(
-            "type-mismatch",
-            at,
-            message,
-            "an empty list is `[]`, and an empty map is `[:]`",
-        )
+        let message = format!("expected `{}`, found an empty {what}", self.env.type_name(wanted));
+        let hint = "an empty list is `[]`, and an empty map is `[:]`";
+        self.fail_with_hint("type-mismatch", at, message, hint)
     }
 
     /// Items of one type: the one that is wanted, or else the one that suits them all.
@@ -191,18 +166,18 @@ impl Checker<'_> {
         given: &[(Name, ast::Expr)],
         at: Span,
     ) -> Expr {
-        let ty = self.type_by_name(name);
-        if !matches!(self.kind(ty), Type::Struct(_)) {
-            given.iter().for_each(|field| _ = self.typed(&field.1, TypeId::ERROR));
+        let ty = self.env.type_by_name(name);
+        if !matches!(self.env.kind(ty), Type::Struct(_)) {
+            for (_, value) in given {
+                self.typed(value, TypeId::ERROR);
+            }
             let message = format!("`{}` is not a struct", name.text);
-            return match self.kind(ty) {
+            return match self.env.kind(ty) {
                 Type::Error => Expr::error(at),
-                Type::Entity(_) => self.fail_with_hint(
-                    "bad-type",
-                    name.span,
-                    message,
-                    "to make an entity, put `spawn` before it",
-                ),
+                Type::Entity(_) => {
+                    let hint = "to make an entity, put `spawn` before it";
+                    self.fail_with_hint("bad-type", name.span, message, hint)
+                }
                 _ => self.fail("bad-type", name.span, message),
             };
         }
@@ -212,9 +187,11 @@ impl Checker<'_> {
             let (offset, field) = self.field_named(ty, name).unwrap_or((u16::MAX, TypeId::ERROR));
             parts.push((offset, self.typed(value, field)));
         }
-        let members = self.schema.types.members(ty);
+        let members = self.env.schema.types.members(ty);
         if parts.len() < members.len() {
-            let Value::Struct { fields, .. } = self.first_value(ty) else { return Expr::error(at) };
+            let Value::Struct { fields, .. } = self.env.first_value(ty) else {
+                return Expr::error(at);
+            };
             for ((offset, ty), (_, value)) in members.into_iter().zip(fields) {
                 if parts.iter().all(|part| usize::from(part.0) != offset) {
                     parts.push((offset as u16, Expr::constant(value, ty, at)));
@@ -233,56 +210,42 @@ impl Checker<'_> {
 
     /// The offset and type of a struct's field. One that it lacks is reported.
     pub(super) fn field_named(&mut self, ty: TypeId, name: &Name) -> Option<(u16, TypeId)> {
-        self.offer(name, Wanted::Setting(ty));
-        let Type::Struct(id) = *self.kind(ty) else { return None };
-        let info = &self.schema.types.structs[id];
+        self.env.offer(name, Wanted::Setting(ty));
+        let Type::Struct(id) = *self.env.kind(ty) else { return None };
+        let info = &self.env.schema.types.structs[id];
         if let Some(place) = info.fields.iter().position(|field| field.0 == name.text) {
-            let (offset, field) = self.schema.types.members(ty)[place];
-            self.mention(name.span, Symbol::Field(id, place));
+            let (offset, field) = self.env.schema.types.members(ty)[place];
+            self.env.mention(name.span, Symbol::Field(id, place));
             return Some((offset as u16, field));
         }
-        let hint = self.did_you_mean(&name.text, info.fields.iter().map(|field| field.0.as_str()));
-        self.unknown(
-            "unknown-key",
-            name,
-            format!("`{}` has no field `{}`", info.name, name.text),
-            hint,
-        );
+        let hint = self
+            .env
+            .report
+            .did_you_mean(&name.text, info.fields.iter().map(|field| field.0.as_str()));
+        let message = format!("`{}` has no field `{}`", info.name, name.text);
+        self.env.unknown("unknown-key", name, message, hint);
         None
     }
 
     pub(super) fn spawn(&mut self, class: &Name, given: &[(Name, ast::Expr)], at: Span) -> Expr {
-        let class = self.class_by_name(class);
+        let class = self.env.class_by_name(class);
         self.given_once(given);
         let mut keys = vec![];
         for (name, value) in given {
             let key = class.and_then(|class| self.key_to_spawn(class, name));
             let value =
-                self.typed(value, key.map_or(TypeId::ERROR, |key| self.schema.keys[key].ty));
+                self.typed(value, key.map_or(TypeId::ERROR, |key| self.env.schema.keys[key].ty));
             keys.extend(key.map(|key| (key, value)));
         }
         match class {
-            Some(class) => Expr::new(ExprKind::Spawn { class, keys }, self.entity_type(class), at),
+            Some(class) => {
+                Expr::new(ExprKind::Spawn { class, keys }, self.env.entity_type(class), at)
+            }
             None => Expr::error(at),
         }
     }
 
     fn key_to_spawn(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
-        self.key_by_name(class, name).filter(|&key| self.is_settable(key, name.span))
-    }
-
-    /// One that the class lacks is reported.
-    pub(in crate::check) fn key_by_name(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
-        self.offer(name, Wanted::Setting(self.entity_type(class)));
-        let Some(ValueName::Key(key)) = self.member_value(class, name) else {
-            let hint = self.did_you_mean(
-                &name.text,
-                self.names.member_names(self.schema, class, |all| &all.values),
-            );
-            self.unknown_member(class, "key", name, hint);
-            return None;
-        };
-        self.mention(name.span, Symbol::Value(ValueName::Key(key)));
-        Some(key)
+        self.env.key_by_name(class, name).filter(|&key| self.env.is_settable(key, name.span))
     }
 }

@@ -1,12 +1,17 @@
 //! What follows a dot or stands in square brackets: keys, fields, axes and items.
 
-use crate::check::Checker;
+use super::BodyChecker;
+use super::method::has_method;
 use crate::check::index::Wanted;
+use crate::check::lookup::MemberKind;
 use crate::check::names::{TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Name};
 use crate::value::{ClassId, Shape, Type, TypeId, Value};
+
+pub(super) const MANY_MATCHES: &str =
+    "a name may match many entities: `for e in find(...)` walks them";
 
 /// The mask for `x`, `xz` and the like. The axes must be in order.
 pub(super) fn axes_named(word: &str) -> Option<u8> {
@@ -14,14 +19,8 @@ pub(super) fn axes_named(word: &str) -> Option<u8> {
     (1..).zip(masks).find(|mask| mask.1 == word).map(|mask| mask.0)
 }
 
-impl Checker<'_> {
-    pub(super) fn member(
-        &mut self,
-        base: &ast::Expr,
-        name: &Name,
-        optional: bool,
-        at: Span,
-    ) -> Expr {
+impl BodyChecker<'_> {
+    pub(super) fn dot(&mut self, base: &ast::Expr, name: &Name, optional: bool, at: Span) -> Expr {
         if let Some(member) = self.member_of_type(base, name) {
             return member.at(at);
         }
@@ -35,15 +34,15 @@ impl Checker<'_> {
         if self.is_value(&base) {
             return None;
         }
-        let found = self.find_type(&base)?;
-        self.offer(name, Wanted::InType(found));
+        let found = self.env.find_type(&base)?;
+        self.env.offer(name, Wanted::InType(found));
         match found {
             TypeName::Enum(ty) => {
                 Some(self.variant(ty, name).unwrap_or_else(|| self.unknown_variant(ty, name)))
             }
-            TypeName::Class(class) => match self.member_value(class, name)? {
+            TypeName::Class(class) => match self.env.member_value(class, name)? {
                 constant @ ValueName::Const(_) => {
-                    Some(self.named(constant, Expr::error(base.span), name.span))
+                    Some(self.value_named(constant, Expr::error(base.span), name.span))
                 }
                 _ => None,
             },
@@ -52,11 +51,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn member_of(&mut self, base: Expr, name: &Name, at: Span) -> Expr {
-        self.offer(name, Wanted::Member(base.ty));
-        if let Some(class) = self.class_of(base.ty) {
+        self.env.offer(name, Wanted::Member(base.ty));
+        if let Some(class) = self.env.class_of(base.ty) {
             return self.member_of_entity(base, class, name, at);
         }
-        let member = match (self.kind(base.ty), name.text.as_str()) {
+        let member = match (self.env.kind(base.ty), name.text.as_str()) {
             (Type::Error, _) => return Expr::error(at),
             (Type::Struct(_), _) => match self.field_named(base.ty, name) {
                 Some((offset, ty)) => base.field(offset, ty),
@@ -78,34 +77,17 @@ impl Checker<'_> {
         self.fold(member.at(at))
     }
 
-    /// What may follow a dot after a value of a built-in type, methods aside.
-    pub(in crate::check) fn part_names(&self, ty: TypeId) -> &'static [&'static str] {
-        match self.kind(ty) {
-            Type::Vec3 => &["x", "y", "z", "xy", "xz", "yz"],
-            Type::Shape => &["mins", "maxs"],
-            Type::Time => &["seconds", "ticks"],
-            Type::FlagRef => &["value"],
-            _ => &[],
-        }
-    }
-
     fn no_member(&mut self, ty: TypeId, name: &Name) -> Expr {
-        let members = self.part_names(ty);
-        let hint = match self.kind(ty) {
-            Type::Target(_) => {
-                Some("a name may match many entities: `for e in find(...)` walks them".into())
-            }
-            _ if self.method_names(ty).contains(&name.text.as_str()) => {
+        let members = part_names(self.env.kind(ty));
+        let hint = match self.env.kind(ty) {
+            Type::Target(_) => Some(MANY_MATCHES.into()),
+            _ if has_method(self.env.kind(ty), &name.text) => {
                 Some(format!("call it, as in `.{}()`", name.text))
             }
             _ => (!members.is_empty()).then(|| format!("it has `.{}`", members.join("`, `."))),
         };
-        self.unknown(
-            "unknown-key",
-            name,
-            format!("{} has no `.{}`", self.a_type(ty), name.text),
-            hint,
-        )
+        let message = format!("{} has no `.{}`", self.env.a_type(ty), name.text);
+        self.env.unknown("unknown-key", name, message, hint)
     }
 
     /// One axis as a float, or several as a vector that is zero in the others.
@@ -114,7 +96,7 @@ impl Checker<'_> {
             return vector.field(axes.trailing_zeros() as u16, TypeId::FLOAT);
         }
         let at = vector.span;
-        let (keep, vector) = self.keep(vector);
+        let (keep, vector) = self.frame.keep(vector);
         let part = |axis: u16| match axes >> axis & 1 {
             0 => (axis, Expr::constant(Value::Float(0.0), TypeId::FLOAT, at)),
             _ => (axis, vector.clone().field(axis, TypeId::FLOAT)),
@@ -123,35 +105,30 @@ impl Checker<'_> {
     }
 
     fn member_of_entity(&mut self, entity: Expr, class: ClassId, name: &Name, at: Span) -> Expr {
-        if let Some(member) = self.member_value(class, name) {
-            return self.named(member, entity, at);
+        if let Some(member) = self.env.member_value(class, name) {
+            return self.value_named(member, entity, at);
         }
         let word = name.text.as_str();
         if word == "state" {
             return Expr::intrinsic(Intrinsic::StateName, vec![entity], TypeId::TEXT, at);
         }
-        let (names, schema) = (&*self.names, &*self.schema);
-        let hint = if names.member(schema, class, word, |all| &all.fns).is_some() {
+
+        let hint = if self.env.fn_named(class, word).is_some() {
             Some(format!("it is a `fn`: call it, as in `.{word}()`"))
-        } else if names.member(schema, class, word, |all| &all.inputs).is_some() {
+        } else if self.env.input_named(class, word).is_some() {
             Some("it is an input: put `fire` before it".into())
-        } else if names.member(schema, class, word, |all| &all.outputs).is_some() {
+        } else if self.env.output_named(class, word).is_some() {
             Some(format!("it is an output: react to it with `.{word} {{ }}` or `.{word} ->`"))
-        } else if self.states_named(class, word).next().is_some() {
+        } else if self.env.states_named(class, word).next().is_some() {
             Some(format!("it is a state: test it with `in {word}`"))
         } else {
-            let top_level = names.values.names().filter(|_| class == ClassId::WORLD);
-            let own = names.member_names(schema, class, |all| &all.values);
-            let inputs = names.member_names(schema, class, |all| &all.inputs);
-            let likely = self.did_you_mean(word, own.chain(inputs).chain(top_level));
-            likely.or_else(|| self.subclass_hint(class))
+            let top_level = self.env.names.values.names().filter(|_| class == ClassId::WORLD);
+            let own = self.env.member_names(class, |all| &all.values);
+            let inputs = self.env.member_names(class, |all| &all.inputs);
+            let likely = self.env.report.did_you_mean(word, own.chain(inputs).chain(top_level));
+            likely.or_else(|| self.env.subclass_hint(class))
         };
-        self.unknown_member(class, "key", name, hint)
-    }
-
-    pub(super) fn subclass_hint(&self, class: ClassId) -> Option<String> {
-        (class == ClassId::ENTITY)
-            .then(|| "its class is not known here: test it, as in `if let d = e as Door`".into())
+        self.env.unknown_member(class, MemberKind::Key, name, hint)
     }
 
     pub(super) fn index(&mut self, base: &ast::Expr, index: &ast::Expr, at: Span) -> Expr {
@@ -159,17 +136,23 @@ impl Checker<'_> {
     }
 
     pub(super) fn item_of(&mut self, base: Expr, index: &ast::Expr, at: Span) -> Expr {
-        let (key, item) = match *self.kind(base.ty) {
-            Type::List(item) => (TypeId::INT, item),
-            Type::Map(key, value) => (key, value),
-            Type::Error => (TypeId::ERROR, TypeId::ERROR),
-            _ => {
-                let message =
-                    format!("only a list or a map has items, and this is {}", self.a_type(base.ty));
-                (TypeId::ERROR, self.fail("type-mismatch", base.span, message).ty)
-            }
-        };
+        let (key, item) = self.env.key_and_item(base.ty).unwrap_or_else(|| {
+            let message =
+                format!("only a list or a map has items, and this is {}", self.env.a_type(base.ty));
+            (TypeId::ERROR, self.fail("type-mismatch", base.span, message).ty)
+        });
         let index = self.typed(index, key);
         Expr::new(ExprKind::Index { base: base.into(), index: index.into() }, item, at)
+    }
+}
+
+/// What may follow a dot after a value of a built-in type, methods aside.
+pub fn part_names(ty: &Type) -> &'static [&'static str] {
+    match ty {
+        Type::Vec3 => &["x", "y", "z", "xy", "xz", "yz"],
+        Type::Shape => &["mins", "maxs"],
+        Type::Time => &["seconds", "ticks"],
+        Type::FlagRef => &["value"],
+        _ => &[],
     }
 }

@@ -1,63 +1,130 @@
 //! The methods of strings, lists and maps. Those that take a lambda become loops.
 
-use crate::check::Checker;
+use super::BodyChecker;
+use super::builtin::is_function;
+use super::member::MANY_MATCHES;
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{Type, TypeId, Value};
 
-const TEXT_METHODS: &[&str] = &[
-    "contains",
-    "ends_with",
-    "find",
-    "is_empty",
-    "len",
-    "lower",
-    "replace",
-    "slice",
-    "split",
-    "starts_with",
-    "trim",
-    "upper",
-];
-const LIST_METHODS: &[&str] = &[
-    "all",
-    "any",
-    "clear",
-    "contains",
-    "count",
-    "filter",
-    "first",
-    "get",
-    "index_of",
-    "insert",
-    "is_empty",
-    "join",
-    "last",
-    "len",
-    "map",
-    "pop",
-    "push",
-    "remove",
-    "remove_at",
-    "reverse",
-    "slice",
-    "sort_by",
-    "take",
-];
-const MAP_METHODS: &[&str] =
-    &["clear", "contains", "get", "is_empty", "keys", "len", "remove", "values"];
+/// A type in the signature of a method.
+#[derive(Clone, Copy)]
+enum Part {
+    Plain(TypeId),
+    Receiver,
+    /// A list's index, or a map's key.
+    Key,
+    /// A list's item, or a map's value.
+    Item,
+    /// An item to look for. In a list of entities that may be any entity, whatever its class.
+    Sought,
+    Optional(&'static Part),
+    List(&'static Part),
+}
 
-impl Checker<'_> {
-    pub(in crate::check) fn method_names(&self, ty: TypeId) -> &'static [&'static str] {
-        match self.kind(ty) {
-            Type::Text => TEXT_METHODS,
-            Type::List(_) => LIST_METHODS,
-            Type::Map(..) => MAP_METHODS,
-            _ => &[],
-        }
+const INT: Part = Part::Plain(TypeId::INT);
+const TEXT: Part = Part::Plain(TypeId::TEXT);
+const BOOL: Part = Part::Plain(TypeId::BOOL);
+const VOID: Part = Part::Plain(TypeId::VOID);
+const MAYBE_ITEM: Part = Part::Optional(&Part::Item);
+
+/// How a call is checked.
+#[derive(Clone, Copy)]
+enum Rule {
+    /// An operation on the receiver and these arguments, and its result.
+    Call(Intrinsic, &'static [Part], Part),
+    /// The same, with 0 as its first argument.
+    FromStart(Intrinsic, &'static [Part], Part),
+    /// Whether an operation finds the index of its argument.
+    Finds(Intrinsic, Part),
+    IsEmpty,
+    Last,
+    RemoveItem,
+    Loop(Loop),
+}
+
+/// The methods that take a lambda.
+#[derive(Clone, Copy, PartialEq)]
+enum Loop {
+    All,
+    Any,
+    Count,
+    Filter,
+    Map,
+    SortBy,
+}
+
+const TEXT_METHODS: &[(&str, Rule)] = &[
+    ("contains", Rule::Finds(Intrinsic::FindText, TEXT)),
+    ("ends_with", Rule::Call(Intrinsic::EndsWith, &[TEXT], BOOL)),
+    ("find", Rule::Call(Intrinsic::FindText, &[TEXT], Part::Optional(&INT))),
+    ("is_empty", Rule::IsEmpty),
+    ("len", Rule::Call(Intrinsic::Len, &[], INT)),
+    ("lower", Rule::Call(Intrinsic::Lower, &[], TEXT)),
+    ("replace", Rule::Call(Intrinsic::Replace, &[TEXT, TEXT], TEXT)),
+    ("slice", Rule::Call(Intrinsic::Slice, &[INT, INT], TEXT)),
+    ("split", Rule::Call(Intrinsic::Split, &[TEXT], Part::Plain(TypeId::TEXT_LIST))),
+    ("starts_with", Rule::Call(Intrinsic::StartsWith, &[TEXT], BOOL)),
+    ("trim", Rule::Call(Intrinsic::Trim, &[], TEXT)),
+    ("upper", Rule::Call(Intrinsic::Upper, &[], TEXT)),
+];
+
+const LIST_METHODS: &[(&str, Rule)] = &[
+    ("all", Rule::Loop(Loop::All)),
+    ("any", Rule::Loop(Loop::Any)),
+    ("clear", Rule::Call(Intrinsic::Clear, &[], VOID)),
+    ("contains", Rule::Finds(Intrinsic::IndexOf, Part::Sought)),
+    ("count", Rule::Loop(Loop::Count)),
+    ("filter", Rule::Loop(Loop::Filter)),
+    ("first", Rule::FromStart(Intrinsic::Get, &[], MAYBE_ITEM)),
+    ("get", Rule::Call(Intrinsic::Get, &[INT], MAYBE_ITEM)),
+    ("index_of", Rule::Call(Intrinsic::IndexOf, &[Part::Sought], Part::Optional(&INT))),
+    ("insert", Rule::Call(Intrinsic::Insert, &[INT, Part::Item], VOID)),
+    ("is_empty", Rule::IsEmpty),
+    ("join", Rule::Call(Intrinsic::Join, &[TEXT], TEXT)),
+    ("last", Rule::Last),
+    ("len", Rule::Call(Intrinsic::Len, &[], INT)),
+    ("map", Rule::Loop(Loop::Map)),
+    ("pop", Rule::Call(Intrinsic::Pop, &[], MAYBE_ITEM)),
+    ("push", Rule::Call(Intrinsic::Push, &[Part::Item], VOID)),
+    ("remove", Rule::RemoveItem),
+    ("remove_at", Rule::Call(Intrinsic::RemoveAt, &[INT], Part::Item)),
+    ("reverse", Rule::Call(Intrinsic::Reverse, &[], VOID)),
+    ("slice", Rule::Call(Intrinsic::Slice, &[INT, INT], Part::Receiver)),
+    ("sort_by", Rule::Loop(Loop::SortBy)),
+    ("take", Rule::FromStart(Intrinsic::Slice, &[INT], Part::Receiver)),
+];
+
+const MAP_METHODS: &[(&str, Rule)] = &[
+    ("clear", Rule::Call(Intrinsic::Clear, &[], VOID)),
+    ("contains", Rule::Call(Intrinsic::ContainsKey, &[Part::Key], BOOL)),
+    ("get", Rule::Call(Intrinsic::Get, &[Part::Key], MAYBE_ITEM)),
+    ("is_empty", Rule::IsEmpty),
+    ("keys", Rule::Call(Intrinsic::Keys, &[], Part::List(&Part::Key))),
+    ("len", Rule::Call(Intrinsic::Len, &[], INT)),
+    ("remove", Rule::Call(Intrinsic::RemoveKey, &[Part::Key], MAYBE_ITEM)),
+    ("values", Rule::Call(Intrinsic::Values, &[], Part::List(&Part::Item))),
+];
+
+fn methods(ty: &Type) -> &'static [(&'static str, Rule)] {
+    match ty {
+        Type::Text => TEXT_METHODS,
+        Type::List(_) => LIST_METHODS,
+        Type::Map(..) => MAP_METHODS,
+        _ => &[],
     }
+}
 
+pub(in crate::check) fn method_names<'a>(ty: &Type) -> impl Iterator<Item = &'a str> + use<'a> {
+    methods(ty).iter().map(|method| method.0)
+}
+
+pub(super) fn has_method(ty: &Type, word: &str) -> bool {
+    method_names(ty).any(|name| name == word)
+}
+
+impl BodyChecker<'_> {
     pub(super) fn built_in_method(
         &mut self,
         receiver: Expr,
@@ -65,110 +132,88 @@ impl Checker<'_> {
         args: &[ast::Expr],
         at: Span,
     ) -> Expr {
-        let (ty, word) = (receiver.ty, name.text.as_str());
-        if let (&Type::List(item), [lambda]) = (self.kind(ty), args)
-            && matches!(word, "all" | "any" | "count" | "filter" | "map" | "sort_by")
-        {
-            return self.looping_method(receiver, item, word, lambda).at(at);
-        }
-        let Some((op, params, result)) = self.method_signature(ty, word, at) else {
+        let ty = receiver.ty;
+        let Some(&(_, rule)) =
+            methods(self.env.kind(ty)).iter().find(|method| method.0 == name.text)
+        else {
             return self.unknown_method(ty, name, args);
         };
-        let is_list = matches!(self.kind(ty), Type::List(_));
-        let changes = op.edits_place() || word == "remove";
+        let (op, params, result) = match (rule, args) {
+            (Rule::Call(Intrinsic::Join, ..), _) if ty != TypeId::TEXT_LIST => {
+                return self.unknown_method(ty, name, args);
+            }
+            (Rule::Loop(method), [lambda]) => {
+                return self.looping_method(receiver, method, lambda).at(at);
+            }
+            (Rule::IsEmpty | Rule::Loop(Loop::Count), _) => (Intrinsic::Len, vec![], INT),
+            (Rule::Loop(_), _) => {
+                let error = self.wrong_count(name, 1, args);
+                return self.report(error.hint(format!("as in `xs.{}(|x| ...)`", name.text)));
+            }
+            (Rule::Call(op, params, result) | Rule::FromStart(op, params, result), _) => {
+                (op, params.into(), result)
+            }
+            (Rule::Finds(op, param), _) => (op, vec![param], Part::Optional(&INT)),
+            (Rule::Last, _) => (Intrinsic::Get, vec![], MAYBE_ITEM),
+            (Rule::RemoveItem, _) => (Intrinsic::IndexOf, vec![Part::Sought], Part::Optional(&INT)),
+        };
+        let params: Vec<_> = params.into_iter().map(|part| self.part_type(part, ty, at)).collect();
+        let result = self.part_type(result, ty, at);
+        let changes = op.edits_place() || matches!(rule, Rule::RemoveItem);
         let mut all = vec![if changes { self.changeable(receiver) } else { receiver }];
         all.extend(self.arguments(name, args, &params, None));
-        match word {
-            "first" | "take" => all.insert(1, Expr::int(0, at)),
-            "last" => return self.last(all.swap_remove(0), result, at),
-            "remove" if is_list => return self.remove_item(all, result, at),
-            _ => {}
+        if let Rule::FromStart(..) = rule {
+            all.insert(1, Expr::int(0, at));
         }
-        let call = self.fold(Expr::intrinsic(op, all, result, at));
-        match word {
-            "is_empty" => call.combined(BinaryOp::Equal, Expr::int(0, at), TypeId::BOOL),
-            "contains" if op != Intrinsic::ContainsKey => call.has_value(),
-            _ => call,
+        let mut call = |all| self.fold(Expr::intrinsic(op, all, result, at));
+        match rule {
+            Rule::Call(..) | Rule::FromStart(..) | Rule::Loop(_) => call(all),
+            Rule::Finds(..) => call(all).has_value(),
+            Rule::IsEmpty => call(all).combined(BinaryOp::Equal, Expr::int(0, at), TypeId::BOOL),
+            Rule::Last => self.last(all.swap_remove(0), result, at),
+            Rule::RemoveItem => self.remove_item(all, result, at),
         }
     }
 
-    /// The operation behind a method, the types of its arguments, and that operation's result.
-    fn method_signature(
-        &mut self,
-        ty: TypeId,
-        word: &str,
-        at: Span,
-    ) -> Option<(Intrinsic, Vec<TypeId>, TypeId)> {
-        use Intrinsic::*;
-        const INT: TypeId = TypeId::INT;
-        const TEXT: TypeId = TypeId::TEXT;
-        const VOID: TypeId = TypeId::VOID;
-        Some(match (self.kind(ty).clone(), word) {
-            (Type::Text | Type::List(_) | Type::Map(..), "len" | "is_empty")
-            | (Type::List(_), "count") => (Len, vec![], INT),
-            (Type::Text | Type::List(_), "slice") => (Slice, vec![INT, INT], ty),
-            (Type::List(_) | Type::Map(..), "clear") => (Clear, vec![], VOID),
-            (Type::Text, "starts_with") => (StartsWith, vec![TEXT], TypeId::BOOL),
-            (Type::Text, "ends_with") => (EndsWith, vec![TEXT], TypeId::BOOL),
-            (Type::Text, "find" | "contains") => (FindText, vec![TEXT], self.optional(INT)),
-            (Type::Text, "split") => (Split, vec![TEXT], TypeId::TEXT_LIST),
-            (Type::Text, "trim") => (Trim, vec![], TEXT),
-            (Type::Text, "lower") => (Lower, vec![], TEXT),
-            (Type::Text, "upper") => (Upper, vec![], TEXT),
-            (Type::Text, "replace") => (Replace, vec![TEXT, TEXT], TEXT),
-            (Type::List(TEXT), "join") => (Join, vec![TEXT], TEXT),
-            (Type::List(item), "push") => (Push, vec![item], VOID),
-            (Type::List(item), "pop") => (Pop, vec![], self.optional(item)),
-            (Type::List(item), "insert") => (Insert, vec![INT, item], VOID),
-            (Type::List(item), "remove_at") => (RemoveAt, vec![INT], item),
-            (Type::List(_), "reverse") => (Reverse, vec![], VOID),
-            (Type::List(_), "take") => (Slice, vec![INT], ty),
-            (Type::List(item), "first" | "last") => (Get, vec![], self.optional(item)),
-            (Type::List(item), "get") => (Get, vec![INT], self.optional(item)),
-            (Type::List(item), "index_of" | "contains" | "remove") => {
-                // Any entity may be looked for, whatever the class of those in the list.
-                let sought =
-                    if self.class_of(item).is_some() { TypeId::MAYBE_ENTITY } else { item };
-                (IndexOf, vec![sought], self.optional(INT))
+    fn part_type(&mut self, part: Part, receiver: TypeId, at: Span) -> TypeId {
+        let (key, item) = self.env.key_and_item(receiver).unwrap_or((TypeId::ERROR, TypeId::ERROR));
+        match part {
+            Part::Plain(ty) => ty,
+            Part::Receiver => receiver,
+            Part::Key => key,
+            Part::Sought if self.env.class_of(item).is_some() => TypeId::MAYBE_ENTITY,
+            Part::Item | Part::Sought => item,
+            Part::Optional(&inner) => {
+                let inner = self.part_type(inner, receiver, at);
+                self.env.optional(inner)
             }
-            (Type::Map(key, _), "contains") => (ContainsKey, vec![key], TypeId::BOOL),
-            (Type::Map(key, value), "get") => (Get, vec![key], self.optional(value)),
-            (Type::Map(key, value), "remove") => (RemoveKey, vec![key], self.optional(value)),
-            (Type::Map(key, _), "keys") => (Keys, vec![], self.list_of(key, at)),
-            (Type::Map(_, value), "values") => (Values, vec![], self.list_of(value, at)),
-            _ => return None,
-        })
+            Part::List(&item) => {
+                let item = self.part_type(item, receiver, at);
+                self.env.list_of(item, at)
+            }
+        }
     }
 
     fn unknown_method(&mut self, ty: TypeId, name: &Name, args: &[ast::Expr]) -> Expr {
         let word = name.text.as_str();
-        let hint = if word == "join" && self.method_names(ty).contains(&word) {
-            Some("only a list of strings can be joined".into())
-        } else if self.method_names(ty).contains(&word) {
-            let error = self.wrong_count(name, 1, args);
-            return self.report(error.hint(format!("as in `xs.{word}(|x| ...)`")));
-        } else if self.is_target(ty) {
-            Some("a name may match many entities: `for e in find(...)` walks them".into())
-        } else if super::builtin::BUILT_IN_NAMES.contains(&word) && self.method_names(ty).is_empty()
-        {
-            Some(format!("it is a function, as in `{word}(x)`"))
-        } else {
-            self.did_you_mean(word, self.method_names(ty).iter().copied())
+        let hint = match self.env.kind(ty) {
+            Type::List(_) if word == "join" => Some("only a list of strings can be joined".into()),
+            Type::Target(_) => Some(MANY_MATCHES.into()),
+            kind if is_function(word) && methods(kind).is_empty() => {
+                Some(format!("it is a function, as in `{word}(x)`"))
+            }
+            kind => self.env.report.did_you_mean(word, method_names(kind)),
         };
         self.skim(args);
         if ty == TypeId::ERROR {
             return Expr::error(name.span);
         }
-        self.unknown(
-            "unknown-name",
-            name,
-            format!("{} has no method `{word}`", self.a_type(ty)),
-            hint,
-        )
+        let message = format!("{} has no method `{word}`", self.env.a_type(ty));
+        self.env.unknown("unknown-name", name, message, hint)
     }
 
     fn last(&mut self, list: Expr, result: TypeId, at: Span) -> Expr {
-        let (keep, list) = self.keep(list);
+        let (keep, list) = self.frame.keep(list);
         let length = Expr::intrinsic(Intrinsic::Len, vec![list.clone()], TypeId::INT, at);
         let index = length.combined(BinaryOp::Sub, Expr::int(1, at), TypeId::INT);
         Expr::intrinsic(Intrinsic::Get, vec![list, index], result, at).after(vec![keep])
@@ -178,7 +223,7 @@ impl Checker<'_> {
     fn remove_item(&mut self, mut args: Vec<Expr>, maybe_index: TypeId, at: Span) -> Expr {
         let before = self.pin(&mut args[0]);
         let list = args[0].clone();
-        let Type::List(item) = *self.kind(list.ty) else { return Expr::error(at) };
+        let Type::List(item) = *self.env.kind(list.ty) else { return Expr::error(at) };
         let (is_found, index) =
             self.unwrap(Expr::intrinsic(Intrinsic::IndexOf, args, maybe_index, at));
         let remove = Expr::intrinsic(Intrinsic::RemoveAt, vec![list, index], item, at).discarded();
@@ -202,67 +247,64 @@ impl Checker<'_> {
                 "expected a lambda",
                 "as in `|p| p.shielded`",
             );
-            return (self.temporary(param), error);
+            return (self.frame.temporary(param), error);
         };
         self.inline(|checker| {
             (checker.bind(name, param, false), checker.typed_or_inferred(body, result))
         })
     }
 
-    /// Like [`Self::keep`], for a local that is changed afterwards.
+    /// Like [`super::Frame::keep`], for a local that is changed afterwards.
     fn accumulator(&mut self, first: Expr) -> (Expr, Expr) {
-        let (start, local) = self.keep(first);
-        self.frame.locals.last_mut().into_iter().for_each(|local| local.mutable = true);
+        let (start, local) = self.frame.keep(first);
+        if let Some(local) = self.frame.locals.last_mut() {
+            local.mutable = true;
+        }
         (start, local)
     }
 
     fn empty_list(&mut self, item: TypeId, at: Span) -> (Expr, Expr) {
-        let ty = self.list_of(item, at);
+        let ty = self.env.list_of(item, at);
         self.accumulator(Expr::constant(Value::List(vec![]), ty, at))
     }
 
-    fn looping_method(
-        &mut self,
-        list: Expr,
-        item_type: TypeId,
-        word: &str,
-        lambda: &ast::Expr,
-    ) -> Expr {
+    fn looping_method(&mut self, list: Expr, method: Loop, lambda: &ast::Expr) -> Expr {
         let at = lambda.span;
-        let is_test = !matches!(word, "map" | "sort_by");
+        let item_type = self.env.schema.types.item(list.ty);
+        let is_test = !matches!(method, Loop::Map | Loop::SortBy);
         let (item, outcome) = self.lambda(lambda, item_type, is_test.then_some(TypeId::BOOL));
         let push = |list: &Expr, item| {
             Expr::intrinsic(Intrinsic::Push, vec![list.clone(), item], TypeId::VOID, at)
         };
-        let (mut code, body, result) = match word {
-            "any" | "all" => {
-                let is_any = word == "any";
+        let (mut code, body, result) = match method {
+            Loop::Any | Loop::All => {
+                let is_any = method == Loop::Any;
                 let (start, answer) = self.accumulator(Expr::bool(!is_any, at));
-                let settle = vec![
+                let stop = vec![
                     answer.clone().assigned(Expr::bool(is_any, at)),
                     Expr::void(ExprKind::Break, at),
                 ];
-                let settles = if is_any { outcome } else { outcome.negated() };
-                (vec![start], Expr::statements(settle, at).only_if(settles), answer)
+                let decides = if is_any { outcome } else { outcome.negated() };
+                (vec![start], Expr::statements(stop, at).only_if(decides), answer)
             }
-            "count" => {
+            Loop::Count => {
                 let (start, count) = self.accumulator(Expr::int(0, at));
                 let step = count.clone().updated(Some(BinaryOp::Add), Expr::int(1, at));
                 (vec![start], step.only_if(outcome), count)
             }
-            "filter" => {
+            Loop::Filter => {
                 let (start, kept) = self.empty_list(item_type, at);
-                (vec![start], push(&kept, self.local(item, at)).only_if(outcome), kept)
+                (vec![start], push(&kept, self.frame.local(item, at)).only_if(outcome), kept)
             }
-            "map" => {
+            Loop::Map => {
                 let (start, made) = self.empty_list(outcome.ty, at);
                 (vec![start], push(&made, outcome), made)
             }
-            _ => {
+            Loop::SortBy => {
                 let key = self.sort_key(outcome);
-                let ((start, items), (start_keys, keys)) =
-                    (self.empty_list(item_type, at), self.empty_list(key.ty, at));
-                let both = vec![push(&keys, key), push(&items, self.local(item, at))];
+                let (start, items) = self.empty_list(item_type, at);
+                let (start_keys, keys) = self.empty_list(key.ty, at);
+                let both = vec![push(&keys, key), push(&items, self.frame.local(item, at))];
                 let sorted = Expr::intrinsic(Intrinsic::SortBy, vec![items, keys], list.ty, at);
                 (vec![start, start_keys], Expr::statements(both, at), sorted)
             }
@@ -273,10 +315,10 @@ impl Checker<'_> {
     }
 
     fn sort_key(&mut self, key: Expr) -> Expr {
-        if self.has_order(key.ty) || key.ty == TypeId::BOOL {
+        if self.env.has_order(key.ty) || key.ty == TypeId::BOOL {
             return key;
         }
-        let message = format!("{} has no order to sort by", self.a_type(key.ty));
+        let message = format!("{} has no order to sort by", self.env.a_type(key.ty));
         self.fail_with_hint("type-mismatch", key.span, message, "give a number or a string")
     }
 }

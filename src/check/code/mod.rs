@@ -21,15 +21,70 @@ mod state;
 mod stmt;
 mod wire;
 
-pub(super) use builtin::BUILT_IN_NAMES;
+pub(super) use builtin::function_names;
 pub(super) use frame::{Frame, Role};
+pub(super) use member::part_names;
+pub(super) use method::method_names;
 
-use super::Checker;
+use super::Env;
 use super::tree::{Expr, ExprKind};
-use crate::syntax::{ast, deeper};
-use crate::value::{TypeId, Value};
+use crate::program::StateId;
+use crate::syntax::{Diagnostic, Span, ast, deeper};
+use crate::value::{ClassId, TypeId, Value};
 
-impl Checker<'_> {
+/// Checks one function, or one constant expression. It knows no declaration's syntax.
+pub(super) struct BodyChecker<'e> {
+    pub env: &'e mut Env,
+    pub frame: Frame,
+}
+
+impl<'e> BodyChecker<'e> {
+    pub fn new(env: &'e mut Env, frame: Frame) -> Self {
+        Self { env, frame }
+    }
+
+    /// For a function that is written in a class or state, and is named after it.
+    pub fn member(
+        env: &'e mut Env,
+        class: ClassId,
+        state: Option<StateId>,
+        role: Role,
+        name: &str,
+    ) -> Self {
+        let owner = env.class_label(class);
+        let name = match state {
+            Some(state) => format!("{owner}.{}.{name}", env.schema.states[state].path),
+            None => format!("{owner}.{name}"),
+        };
+        Self::new(env, Frame::new(class, state, role, name))
+    }
+
+    /// For what has no `self`, but may name the constants of a class.
+    pub fn constant(env: &'e mut Env, class: ClassId, name: &str) -> Self {
+        Self::member(env, class, None, Role::Constant, name)
+    }
+
+    /// Records an error, and gives an expression to stand in for what was wrong.
+    fn report(&mut self, error: Diagnostic) -> Expr {
+        let stand_in = Expr::error(error.span);
+        self.env.report.add(error);
+        stand_in
+    }
+
+    pub fn fail(&mut self, code: &'static str, at: Span, message: impl Into<String>) -> Expr {
+        self.report(Diagnostic::error(code, at, message))
+    }
+
+    pub fn fail_with_hint(
+        &mut self,
+        code: &'static str,
+        at: Span,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Expr {
+        self.report(Diagnostic::error(code, at, message).hint(hint))
+    }
+
     /// Checks an expression, which may give no value. The hint is the type that is wanted: it
     /// gives a meaning to `none`, `[]` and `Locked`, but nothing is converted to it.
     pub(super) fn expr(&mut self, expr: &ast::Expr, hint: Option<TypeId>) -> Expr {
@@ -56,18 +111,18 @@ impl Checker<'_> {
             Map(pairs) => self.map(pairs, hint, at),
             Struct { name, fields } => self.struct_literal(name, fields, at),
             Spawn { class, fields } => self.spawn(class, fields, at),
-            Lambda { .. } => self.fail_with_hint(
-                "misplaced",
-                at,
-                "a lambda may only be passed straight to a built-in",
-                "`filter`, `map`, `sort_by`, `any`, `all`, `count` and `nearest` take one",
-            ),
+            Lambda { .. } => {
+                let message = "a lambda may only be passed straight to a built-in";
+                let hint =
+                    "`filter`, `map`, `sort_by`, `any`, `all`, `count` and `nearest` take one";
+                self.fail_with_hint("misplaced", at, message, hint)
+            }
             Range { .. } => {
                 self.fail("misplaced", at, "a range belongs in `for`, `random` or a `match` arm")
             }
             Unary { op, operand } => self.unary(*op, operand, hint, at),
             Binary { op, left, right } => self.binary(*op, left, right, hint, at),
-            Member { base, name, optional } => self.member(base, name, *optional, at),
+            Member { base, name, optional } => self.dot(base, name, *optional, at),
             Call { name, args } => self.call(name, args, at),
             Method { base, name, args, optional } => {
                 self.method_call(base, name, args, *optional, at)

@@ -1,7 +1,7 @@
 //! What a bare word means: a local, a key of `self`, something at top level, or an enum's name.
 
-use super::Role;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
+use crate::check::Env;
 use crate::check::copies::footprint;
 use crate::check::declare::Pending;
 use crate::check::index::{Symbol, Wanted};
@@ -10,52 +10,45 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{KeyId, PlacedId};
 use crate::syntax::ast::Name;
 use crate::syntax::{CONTEXT_WORDS, Diagnostic, Span};
-use crate::value::{ClassId, EnumId, Type, TypeId, Value};
+use crate::value::{ClassId, Type, TypeId, Value};
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     pub(super) fn name(&mut self, name: &Name, hint: Option<TypeId>) -> Expr {
         let at = name.span;
-        self.offer(name, Wanted::Value(hint));
+        self.env.offer(name, Wanted::Value(hint, &self.frame));
         if let Some(binding) = self.frame.lookup(&name.text) {
-            self.mention(at, Symbol::Local(binding.span, self.frame.locals[binding.local].ty));
-            return self.local(binding.local, at);
+            self.env.mention(at, Symbol::Local(binding.span, self.frame.locals[binding.local].ty));
+            return self.frame.local(binding.local, at);
         }
-        if let Some(&(key, _)) = self.names.variables.get(&name.text) {
+        if let Some(&(key, _)) = self.env.names.variables.get(&name.text) {
             return self.key_of(self.world(at), key, at);
         }
-        let wanted = hint.map(|hint| self.schema.types.required(hint));
+        let wanted = hint.map(|hint| self.env.required(hint));
         if let Some(variant) = wanted.and_then(|ty| self.variant(ty, name)) {
             return variant;
         }
-        match (self.member_value(self.frame.class, name), self.global(name)) {
+        match (self.env.member_value(self.frame.class, name), self.env.global(name)) {
             (Some(own), Some(global))
-                if self.shadows(self.declared_at(global), self.declared_at(own))
+                if self.env.shadows(self.env.declared_at(global), self.env.declared_at(own))
                     || self.yields_to(own, global, wanted) =>
             {
-                self.named(global, self.world(at), at)
+                self.value_named(global, self.world(at), at)
             }
             (Some(own), global) => {
                 self.warn_of_hidden_flag(name, own, global);
-                self.named(own, self.this(at), at)
+                self.value_named(own, self.this(at), at)
             }
-            (None, Some(global)) => self.named(global, self.world(at), at),
+            (None, Some(global)) => self.value_named(global, self.world(at), at),
             (None, None) => self.undeclared(name, wanted),
         }
     }
 
-    /// Whether a top-level name is the level's, and so hides what a class has from a library.
-    pub(super) fn shadows(&self, top_level: Option<Span>, member: Option<Span>) -> bool {
-        top_level.zip(member).is_some_and(|(top_level, member)| {
-            self.names.is_level(top_level) && !self.names.is_level(member)
-        })
-    }
-
     fn warn_of_hidden_flag(&mut self, name: &Name, own: ValueName, global: Option<ValueName>) {
-        let Some(flag @ ValueName::Key(_)) = global.filter(|_| self.declared_at(own).is_none())
+        let Some(flag @ ValueName::Key(_)) = global.filter(|_| self.env.declared_at(own).is_none())
         else {
             return;
         };
-        let (word, declared) = (&name.text, self.declared_at(flag).unwrap_or(name.span));
+        let (word, declared) = (&name.text, self.env.declared_at(flag).unwrap_or(name.span));
         let message = format!("`{word}` is this entity's own key here, not the flag");
         let warning = Diagnostic::warning("hidden-flag", name.span, message)
             .hint(format!("write `self.{word}` or `world.{word}`"));
@@ -65,20 +58,9 @@ impl Checker<'_> {
     /// Whether a word stands for a value without the help of a type.
     pub(super) fn is_value(&self, name: &Name) -> bool {
         self.frame.lookup(&name.text).is_some()
-            || self.names.variables.contains_key(&name.text)
-            || self.member_value(self.frame.class, name).or(self.global(name)).is_some()
+            || self.env.names.variables.contains_key(&name.text)
+            || self.env.member_value(self.frame.class, name).or(self.env.global(name)).is_some()
             || CONTEXT_WORDS.contains(&name.text.as_str())
-    }
-
-    pub(super) fn global(&self, name: &Name) -> Option<ValueName> {
-        self.names.values.get(&name.text, self.names.layer(name.span))
-    }
-
-    /// A key or constant of a class. Those of `world` include what is at top level.
-    pub(in crate::check) fn member_value(&self, class: ClassId, name: &Name) -> Option<ValueName> {
-        let top_level = if class == ClassId::WORLD { self.global(name) } else { None };
-        let top_level = top_level.filter(|found| !matches!(found, ValueName::Entity(_)));
-        top_level.or_else(|| self.names.member(self.schema, class, &name.text, |all| &all.values))
     }
 
     /// A key hides what is at top level, but where only the latter makes sense: `door = door`, or
@@ -87,14 +69,16 @@ impl Checker<'_> {
         let ValueName::Key(own) = own else { return false };
         let is_entity = matches!(global, ValueName::Entity(_));
         let names_entity =
-            |ty| self.class_of(ty).is_some() || matches!(self.kind(ty), Type::Target(_));
+            |ty| self.env.class_of(ty).is_some() || matches!(self.env.kind(ty), Type::Target(_));
         let is_scalar = matches!(
-            self.kind(self.schema.keys[own].ty),
+            self.env.kind(self.env.schema.keys[own].ty),
             Type::Bool | Type::Int | Type::Float | Type::Enum(_) | Type::Bits(_)
         );
         match self.frame.role {
             Role::Constant => true,
-            Role::Setting { key, .. } if self.names.original(key) == self.names.original(own) => {
+            Role::Setting { key, .. }
+                if self.env.names.original(key) == self.env.names.original(own) =>
+            {
                 true
             }
             Role::Setting { is_placed: true, .. } if is_entity => true,
@@ -107,8 +91,8 @@ impl Checker<'_> {
     }
 
     /// `owner` is the entity whose key this is, if it is a key.
-    pub(super) fn named(&mut self, meaning: ValueName, owner: Expr, at: Span) -> Expr {
-        self.mention(at, Symbol::Value(meaning));
+    pub(super) fn value_named(&mut self, meaning: ValueName, owner: Expr, at: Span) -> Expr {
+        self.env.mention(at, Symbol::Value(meaning));
         match meaning {
             ValueName::Key(key) => self.key_of(owner, key, at),
             ValueName::Const(id) => self.const_use(id, at),
@@ -116,29 +100,29 @@ impl Checker<'_> {
         }
     }
 
-    pub(in crate::check) fn this(&self, at: Span) -> Expr {
-        Expr::new(ExprKind::This, self.entity_type(self.frame.class), at)
+    pub fn this(&self, at: Span) -> Expr {
+        Expr::new(ExprKind::This, self.env.entity_type(self.frame.class), at)
     }
 
-    pub(in crate::check) fn world(&self, at: Span) -> Expr {
+    pub fn world(&self, at: Span) -> Expr {
         self.placed(PlacedId::WORLD, at)
     }
 
     fn placed(&self, id: PlacedId, at: Span) -> Expr {
-        Expr::new(ExprKind::Placed(id), self.entity_type(self.schema.placed[id].class), at)
+        Expr::new(ExprKind::Placed(id), self.env.entity_type(self.env.schema.placed[id].class), at)
     }
 
     pub(super) fn key_type(&mut self, key: KeyId) -> TypeId {
-        if !self.names.untyped_flags.contains(&key) {
-            return self.schema.keys[key].ty;
+        if !self.env.names.untyped_flags.contains(&key) {
+            return self.env.schema.keys[key].ty;
         }
-        self.blocked.push(Pending::FlagType(key));
+        self.env.blocked.push(Pending::FlagType(key));
         TypeId::ERROR
     }
 
-    pub(in crate::check) fn key_of(&mut self, mut entity: Expr, key: KeyId, at: Span) -> Expr {
+    pub fn key_of(&mut self, mut entity: Expr, key: KeyId, at: Span) -> Expr {
         if self.frame.role == Role::Constant {
-            return self.not_constant(&self.schema.keys[key].name.clone(), at);
+            return self.not_constant(&self.env.schema.keys[key].name.clone(), at);
         }
         if matches!(entity.kind, ExprKind::This) && self.frame.class == ClassId::WORLD {
             entity.kind = ExprKind::Placed(PlacedId::WORLD);
@@ -152,14 +136,14 @@ impl Checker<'_> {
     }
 
     fn const_use(&mut self, id: ConstId, at: Span) -> Expr {
-        let size = |checker: &Self| match &checker.names.consts[id].meaning {
+        let size = |env: &Env| match &env.names.consts[id].meaning {
             Some((_, ConstValue::Folded(value))) => footprint(value),
             _ => 0,
         };
-        if !self.may_copy(at, size) {
+        if !self.env.may_copy(at, size) {
             return Expr::error(at);
         }
-        match self.names.consts[id].meaning.clone() {
+        match self.env.names.consts[id].meaning.clone() {
             Some((ty, ConstValue::Folded(value))) => Expr::constant(value, ty, at),
             Some((ty, ConstValue::Computed(function))) => Expr::new(
                 ExprKind::Call { receiver: self.world(at).into(), function, args: vec![] },
@@ -168,26 +152,23 @@ impl Checker<'_> {
             ),
             Some((_, ConstValue::Failed)) => Expr::error(at),
             None => {
-                self.blocked.push(Pending::Const(id));
+                self.env.blocked.push(Pending::Const(id));
                 Expr::error(at)
             }
         }
     }
 
-    pub(in crate::check) fn enum_id(&self, ty: TypeId) -> Option<EnumId> {
-        if let Type::Enum(id) | Type::Bits(id) = *self.kind(ty) { Some(id) } else { None }
-    }
-
     /// The value of this name in an enum or bits, if the type is one that has it.
     pub(super) fn variant(&mut self, ty: TypeId, name: &Name) -> Option<Expr> {
-        let id = self.enum_id(ty)?;
-        let place = *self.names.variant_places.get(&(ty, name.text.clone()))?;
-        self.mention(name.span, Symbol::Variant(ty, place));
-        let Some((word, number)) = self.schema.types.enums[id].variants.get(place).cloned() else {
-            self.blocked.push(Pending::Numbers(id));
+        let id = self.env.enum_id(ty)?;
+        let place = *self.env.names.variant_places.get(&(ty, name.text.clone()))?;
+        self.env.mention(name.span, Symbol::Variant(ty, place));
+        let Some((word, number)) = self.env.schema.types.enums[id].variants.get(place).cloned()
+        else {
+            self.env.blocked.push(Pending::Numbers(id));
             return Some(Expr::error(name.span));
         };
-        let value = match self.kind(ty) {
+        let value = match self.env.kind(ty) {
             Type::Bits(_) => Value::Bits { names: word, number },
             _ => Value::Enum { name: word, number },
         };
@@ -195,15 +176,15 @@ impl Checker<'_> {
     }
 
     pub(super) fn unknown_variant(&mut self, ty: TypeId, name: &Name) -> Expr {
-        let words =
-            self.enum_id(ty).into_iter().flat_map(|id| &self.schema.types.enums[id].variants);
-        let hint = self.did_you_mean(&name.text, words.map(|variant| variant.0.as_str()));
-        self.unknown(
-            "unknown-name",
-            name,
-            format!("`{}` has no value `{}`", self.type_name(ty), name.text),
-            hint,
-        )
+        let words = self
+            .env
+            .enum_id(ty)
+            .into_iter()
+            .flat_map(|id| &self.env.schema.types.enums[id].variants);
+        let hint =
+            self.env.report.did_you_mean(&name.text, words.map(|variant| variant.0.as_str()));
+        let message = format!("`{}` has no value `{}`", self.env.type_name(ty), name.text);
+        self.env.unknown("unknown-name", name, message, hint)
     }
 
     /// A word that no declaration in scope has.
@@ -228,45 +209,54 @@ impl Checker<'_> {
 
     /// `#12`. Its class is known at the prompt, and for a placed entity whose id no `if` can shift.
     pub(super) fn by_id(&self, id: u32, at: Span) -> Expr {
-        let present = self.present.iter().find(|entity| entity.id == id).map(|entity| entity.class);
-        let is_fixed = self.names.conditional.first().is_none_or(|first| id < first.0);
-        let placed = self.schema.placed.get(id as usize).filter(|_| is_fixed);
+        let present =
+            self.env.present.iter().find(|entity| entity.id == id).map(|entity| entity.class);
+        let is_fixed = self.env.names.conditional.first().is_none_or(|first| id < first.0);
+        let placed = self.env.schema.placed.get(id as usize).filter(|_| is_fixed);
         let class = present.or(placed.map(|placed| placed.class)).unwrap_or(ClassId::ENTITY);
-        Expr::new(ExprKind::ById(id), self.entity_type(class), at)
+        Expr::new(ExprKind::ById(id), self.env.entity_type(class), at)
     }
 
     /// At the prompt, and beside a map, an entity's name serves as an identifier.
     fn entity_by_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
         let at = name.span;
-        if self.first_function == 0 && !(self.names.is_game && self.names.is_level(at)) {
+        if !self.env.is_command() && !(self.env.names.is_game && self.env.names.is_level(at)) {
             return None;
         }
-        let bearers: Vec<_> =
-            self.present.iter().filter(|entity| entity.word == name.text).collect();
+        let named: Vec<_> =
+            self.env.present.iter().filter(|entity| entity.word == name.text).collect();
 
-        let sole = match bearers[..] {
-            [] => {
-                self.names.entities_by_name.get(name.text.as_bytes())?.map(|id| self.placed(id, at))
-            }
+        let sole = match named[..] {
+            [] => self
+                .env
+                .names
+                .entities_by_name
+                .get(name.text.as_bytes())?
+                .map(|id| self.placed(id, at)),
             [entity] => Some(self.by_id(entity.id, at)),
             _ => None,
         };
-        self.mention_name(at, name.text.as_bytes());
+        self.env.mention_name(at, name.text.as_bytes());
         let all = || Expr::constant(Value::Target(name.text.as_str().into()), TypeId::TARGET, at);
         Some(sole.filter(|_| wanted != Some(TypeId::TARGET)).unwrap_or_else(all))
     }
 
     /// A name from an enum other than the one that is wanted, if only one has it.
     fn any_variant(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
-        let owners: Vec<_> =
-            self.names.variants.nearest(&name.text, self.names.layer(name.span)).take(2).collect();
+        let owners: Vec<_> = self
+            .env
+            .names
+            .variants
+            .nearest(&name.text, self.env.names.layer(name.span))
+            .take(2)
+            .collect();
         match owners[..] {
             [] => None,
             _ if wanted == Some(TypeId::ERROR) => Some(Expr::error(name.span)),
-            _ if wanted.is_some_and(|ty| self.enum_id(ty).is_some()) => None,
+            _ if wanted.is_some_and(|ty| self.env.enum_id(ty).is_some()) => None,
             [(ty, _)] => self.variant(ty, name),
             [(second, _), (first, _), ..] => {
-                let [first, second] = [first, second].map(|ty| self.type_name(ty));
+                let [first, second] = [first, second].map(|ty| self.env.type_name(ty));
                 let message = format!("both `{first}` and `{second}` have a value `{}`", name.text);
                 let hint = format!("say which, as in `{first}.{}`", name.text);
                 Some(self.fail_with_hint("ambiguous", name.span, message, hint))
@@ -277,13 +267,13 @@ impl Checker<'_> {
     fn unknown_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
         let (word, class) = (name.text.as_str(), self.frame.class);
         let is_capitalised = word.starts_with(char::is_uppercase);
-        if self.is_broken(class) || is_capitalised && wanted == Some(TypeId::ERROR) {
+        if self.env.is_broken(class) || is_capitalised && wanted == Some(TypeId::ERROR) {
             return Expr::error(name.span);
         }
-        if let Some(ty) = wanted.filter(|&ty| is_capitalised && self.enum_id(ty).is_some()) {
+        if let Some(ty) = wanted.filter(|&ty| is_capitalised && self.env.enum_id(ty).is_some()) {
             return self.unknown_variant(ty, name);
         }
-        let (message, hint) = match self.find_type(name) {
+        let (message, hint) = match self.env.find_type(name) {
             Some(TypeName::Class(_)) => {
                 ("is a class, not a value", Some(format!("`all({word})` lists its entities")))
             }
@@ -291,19 +281,19 @@ impl Checker<'_> {
             None if self.function_named(name).is_some() => {
                 ("is a `fn`", Some(format!("call it, as in `{word}()`")))
             }
-            None if self.names.member(self.schema, class, word, |all| &all.inputs).is_some() => (
+            None if self.env.input_named(class, word).is_some() => (
                 "is an input, not a value",
                 Some(format!("to fire it, name its entity too: `self.{word}`")),
             ),
-            None if self.states_named(class, word).next().is_some() => {
+            None if self.env.states_named(class, word).next().is_some() => {
                 ("is a state, not a value", Some(format!("to test it, write `self in {word}`")))
             }
-            None if wanted.is_some_and(|ty| self.has_state(ty, word)) => {
+            None if wanted.is_some_and(|ty| self.env.has_state(ty, word)) => {
                 ("is a state, not a value", Some(format!("test it with `in {word}`")))
             }
             None => ("is not declared", self.likely_name(word, wanted)),
         };
-        self.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
+        self.env.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
     }
 
     fn likely_name(&self, word: &str, wanted: Option<TypeId>) -> Option<String> {
@@ -317,13 +307,13 @@ impl Checker<'_> {
         if let Some(word) = in_wire {
             return Some(format!("write `{word}`"));
         }
-        let own = self.names.member_names(self.schema, self.frame.class, |all| &all.values);
-        let variables = self.names.variables.keys().map(String::as_str);
-        let known = self.frame.visible_names().chain(own).chain(self.names.values.names());
+        let own = self.env.member_names(self.frame.class, |all| &all.values);
+        let variables = self.env.names.variables.keys().map(String::as_str);
+        let known = self.frame.visible_names().chain(own).chain(self.env.names.values.names());
         let is_name =
-            wanted.is_some_and(|ty| matches!(self.kind(ty), Type::Target(_) | Type::Text));
-        self.did_you_mean(word, known.chain(variables).chain(CONTEXT_WORDS)).or_else(|| {
-            is_name.then(|| format!("a name or other text goes in quotes: `\"{word}\"`"))
-        })
+            wanted.is_some_and(|ty| matches!(self.env.kind(ty), Type::Target(_) | Type::Text));
+        self.env.report.did_you_mean(word, known.chain(variables).chain(CONTEXT_WORDS)).or_else(
+            || is_name.then(|| format!("a name or other text goes in quotes: `\"{word}\"`")),
+        )
     }
 }

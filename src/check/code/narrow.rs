@@ -1,8 +1,9 @@
 //! What a test has shown about an entity: after `door != none` it is there, and after
 //! `other is Player` it is a `Player`.
 
+use super::BodyChecker;
+use crate::check::Subject;
 use crate::check::tree::{Expr, ExprKind, LocalId};
-use crate::check::{Checker, Subject};
 use crate::program::{KeyId, PlacedId, REGISTERS};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
@@ -51,9 +52,9 @@ fn path(mut expr: &Expr) -> Option<Vec<Step>> {
     }
 }
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     /// Takes a condition to have this outcome, until the scope ends.
-    pub(in crate::check) fn assume(&mut self, condition: &Expr, outcome: bool) {
+    pub fn assume(&mut self, condition: &Expr, outcome: bool) {
         let mut pending = vec![(condition, outcome)];
         for _ in 0..MEMORY {
             let Some((condition, outcome)) = pending.pop() else { break };
@@ -73,14 +74,16 @@ impl Checker<'_> {
     }
 
     fn learn(&mut self, entity: &Expr, shown: Option<ClassId>) {
-        let (Some(known), Some(subject)) = (self.class_of(entity.ty), path(entity)) else { return };
+        let (Some(known), Some(subject)) = (self.env.class_of(entity.ty), path(entity)) else {
+            return;
+        };
         // What can be assigned may turn `none`, which only faults, but must not change its class.
         let is_fixed = match subject[..] {
             [Step::Local(local)] => self.frame.binding_of(local).is_some_and(|b| !b.is_assignable),
             [_] => true,
             _ => false,
         };
-        let class = shown.filter(|&shown| is_fixed && self.schema.is_subclass(shown, known));
+        let class = shown.filter(|&shown| is_fixed && self.env.schema.is_subclass(shown, known));
         self.frame.facts.push(Fact { subject, class: class.unwrap_or(known) });
     }
 
@@ -109,22 +112,22 @@ impl Checker<'_> {
         let known = recent.filter_map(|fact| Some((subject(fact)?, fact.class)));
         let known: Vec<_> = known.collect();
         if !known.is_empty() {
-            self.names.known_at_waits.insert(at, known);
+            self.env.names.known_at_waits.insert(at, known);
         }
     }
 
     /// An entity with the type that the tests around it have shown.
     pub(super) fn narrowed(&mut self, value: Expr) -> Expr {
-        if self.frame.facts.is_empty() || self.class_of(value.ty).is_none() {
+        if self.frame.facts.is_empty() || self.env.class_of(value.ty).is_none() {
             return value;
         }
         let subject = path(&value);
         let recent = self.frame.facts.iter().rev().take(MEMORY);
         let facts = recent.filter(|fact| Some(&fact.subject) == subject.as_ref());
-        let narrowest = |a, b| if self.schema.is_subclass(a, b) { a } else { b };
+        let narrowest = |a, b| if self.env.schema.is_subclass(a, b) { a } else { b };
         match facts.map(|fact| fact.class).reduce(narrowest) {
             Some(class) => {
-                let ty = self.entity_type(class);
+                let ty = self.env.entity_type(class);
                 self.step(value, ty)
             }
             None => value,

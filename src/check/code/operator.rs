@@ -1,13 +1,13 @@
 //! Unary and binary operators, and the types that each one takes.
 
+use super::BodyChecker;
 use super::fold::comparison;
-use crate::check::Checker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{Type, TypeId};
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     pub(super) fn unary(
         &mut self,
         op: UnaryOp,
@@ -17,9 +17,9 @@ impl Checker<'_> {
     ) -> Expr {
         let operand = match op {
             UnaryOp::Not => self.typed(operand, TypeId::BOOL),
-            _ => self.value(operand, hint),
+            UnaryOp::Negate | UnaryOp::Complement => self.value(operand, hint),
         };
-        let (symbol, is_fit) = match (op, self.kind(operand.ty)) {
+        let (symbol, is_fit) = match (op, self.env.kind(operand.ty)) {
             (_, Type::Error) => return Expr::error(at),
             (UnaryOp::Not, _) => ("!", true),
             (UnaryOp::Negate, kind) => {
@@ -28,11 +28,8 @@ impl Checker<'_> {
             (UnaryOp::Complement, kind) => ("~", matches!(kind, Type::Int | Type::Bits(_))),
         };
         if !is_fit {
-            return self.fail(
-                "type-mismatch",
-                at,
-                format!("`{symbol}` does not work on {}", self.a_type(operand.ty)),
-            );
+            let message = format!("`{symbol}` does not work on {}", self.env.a_type(operand.ty));
+            return self.fail("type-mismatch", at, message);
         }
         let ty = operand.ty;
         self.fold(Expr::new(ExprKind::Unary { op, operand: operand.into() }, ty, at))
@@ -54,7 +51,7 @@ impl Checker<'_> {
         // Only masks and lists are operands of their result's own type.
         let is_passed_on = |ty: &TypeId| {
             matches!(
-                self.kind(self.schema.types.required(*ty)),
+                self.env.kind(self.env.required(*ty)),
                 Type::Bits(_) | Type::List(_) | Type::Error
             )
         };
@@ -119,13 +116,11 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_optional(&mut self, value: Expr, what: &str) -> Expr {
-        if self.may_be_none(value.ty) {
+        if self.env.may_be_none(value.ty) {
             return value;
         }
-        let message = format!(
-            "{what} needs something that may be `none`, and {} never is",
-            self.a_type(value.ty)
-        );
+        let found = self.env.a_type(value.ty);
+        let message = format!("{what} needs something that may be `none`, and {found} never is");
         self.fail("type-mismatch", value.span, message)
     }
 
@@ -156,7 +151,7 @@ impl Checker<'_> {
     fn equality(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Option<Expr> {
         if self.is_none(&left) || self.is_none(&right) {
             let value = if self.is_none(&right) { left } else { right };
-            let test = self.may_be_none(value.ty).then(|| value.has_value())?;
+            let test = self.env.may_be_none(value.ty).then(|| value.has_value())?;
             return Some(if op == BinaryOp::Equal { test.negated() } else { test });
         }
         let (left, right) = self.unified(left, right)?;
@@ -165,18 +160,13 @@ impl Checker<'_> {
 
     fn ordering(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Option<Expr> {
         let (left, right) = self.unified(left, right)?;
-        self.has_order(left.ty).then(|| left.combined(op, right, TypeId::BOOL))
-    }
-
-    pub(super) fn has_order(&self, ty: TypeId) -> bool {
-        use Type::*;
-        matches!(self.kind(ty), Int | Float | Time | Text | Enum(_) | Bits(_) | Error)
+        self.env.has_order(left.ty).then(|| left.combined(op, right, TypeId::BOOL))
     }
 
     fn arithmetic(&mut self, op: BinaryOp, left: Expr, right: Expr, at: Span) -> Option<Expr> {
         use BinaryOp::*;
         use Type::*;
-        let ty = match (self.kind(left.ty), op, self.kind(right.ty)) {
+        let ty = match (self.env.kind(left.ty), op, self.env.kind(right.ty)) {
             (Bits(a), _, Bits(b)) if a != b => return None,
             (Bits(_), BitAnd | BitOr | BitXor, Int | Bits(_))
             | (Bool, BitAnd | BitOr | BitXor, Bool) => left.ty,
@@ -205,7 +195,7 @@ impl Checker<'_> {
             (Time, Add | Sub | Rem, _) | (_, Add | Sub, Time) | (List(_), Add, List(_)) => {
                 let (left, right) = self.unified(left, right)?;
                 let ty = left.ty;
-                return (!self.takes_none(ty)).then(|| left.combined(op, right, ty));
+                return (!self.env.takes_none(ty)).then(|| left.combined(op, right, ty));
             }
             _ => return None,
         };
@@ -230,7 +220,7 @@ impl Checker<'_> {
     fn bad_operands(&mut self, op: BinaryOp, (left, right): (TypeId, TypeId), at: Span) -> Expr {
         use Type::*;
         let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
-        let hint = match (self.kind(left), self.kind(right)) {
+        let hint = match (self.env.kind(left), self.env.kind(right)) {
             (Optional(_), _) | (_, Optional(_)) if !is_equality => {
                 Some("one may be `none`: give it a fallback with `??`")
             }
@@ -246,15 +236,8 @@ impl Checker<'_> {
             }
             _ => None,
         };
-        let message = format!(
-            "`{}` does not work on `{}` and `{}`",
-            op.symbol(),
-            self.type_name(left),
-            self.type_name(right)
-        );
-        self.report(Diagnostic {
-            hint: hint.map(Into::into),
-            ..Diagnostic::error("type-mismatch", at, message)
-        })
+        let (left, right) = (self.env.type_name(left), self.env.type_name(right));
+        let message = format!("`{}` does not work on `{left}` and `{right}`", op.symbol());
+        self.report(Diagnostic::error("type-mismatch", at, message).maybe_hint(hint))
     }
 }

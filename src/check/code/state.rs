@@ -1,7 +1,8 @@
 //! Which state a path such as `Fall.Bounce` means, for `goto` and `in`.
 
-use crate::check::Checker;
+use super::BodyChecker;
 use crate::check::index::{Symbol, Wanted};
+use crate::check::lookup::MemberKind;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::StateId;
 use crate::syntax::Span;
@@ -11,36 +12,7 @@ use crate::value::{ClassId, TypeId};
 /// A hint lists the states of a class that has no more than this.
 const LISTED_STATES: usize = 12;
 
-impl Checker<'_> {
-    /// The states of a class whose path ends in this word.
-    pub(in crate::check) fn states_named(
-        &self,
-        class: ClassId,
-        word: &str,
-    ) -> impl Iterator<Item = StateId> {
-        self.names
-            .lineage(self.schema, class)
-            .filter_map(move |members| members.states.get(word))
-            .flatten()
-            .copied()
-    }
-
-    /// Whether a type is a class with a state of this name.
-    pub(super) fn has_state(&self, ty: TypeId, word: &str) -> bool {
-        self.class_of(ty).is_some_and(|class| self.states_named(class, word).next().is_some())
-    }
-
-    /// The state of this name that lies directly in another, or at the top of the class.
-    pub(in crate::check) fn inner_state(
-        &self,
-        class: ClassId,
-        outer: Option<StateId>,
-        name: &Name,
-    ) -> Option<StateId> {
-        let declared_by = |class| self.names.inner_states.get(&(class, outer, name.text.clone()));
-        self.schema.lineage(class).find_map(declared_by).copied()
-    }
-
+impl BodyChecker<'_> {
     pub(super) fn goto(&mut self, path: &[Name], at: Span) -> Expr {
         let state = self.state_at(self.frame.class, self.frame.state, path);
         Expr::void(ExprKind::Goto(state.unwrap_or_default()), at)
@@ -56,7 +28,7 @@ impl Checker<'_> {
     }
 
     fn in_state(&mut self, entity: Expr, path: &[Name], at: Span) -> Expr {
-        let Some(class) = self.class_of(entity.ty) else {
+        let Some(class) = self.env.class_of(entity.ty) else {
             return Expr::error(self.coerce(entity, TypeId::MAYBE_ENTITY).span);
         };
         let from = self.frame.state.filter(|_| matches!(entity.kind, ExprKind::This));
@@ -77,11 +49,8 @@ impl Checker<'_> {
         at: Span,
     ) -> Result<Expr, Box<Expr>> {
         let is_state = matches!(left.kind, ExprKind::Intrinsic { op: Intrinsic::StateName, .. });
-        let path = if is_state && matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) {
-            dotted(right)
-        } else {
-            None
-        };
+        let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
+        let path = if is_state && is_equality { dotted(right) } else { None };
         match (path.filter(|path| !self.is_value(&path[0])), left.kind) {
             (Some(path), ExprKind::Intrinsic { mut args, .. }) => {
                 let test = self.in_state(args.swap_remove(0), &path, at);
@@ -99,67 +68,70 @@ impl Checker<'_> {
         path: &[Name],
     ) -> Option<StateId> {
         let (first, last) = (path.first()?, path.last()?);
-        self.offer(last, Wanted::State(class));
+        self.env.offer(last, Wanted::State(class));
         let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
         let written = Name { text: words.join("."), span: first.span.to(last.span) };
-        let ends_so = |&state: &StateId| {
-            self.schema.states[state]
-                .path
-                .rsplit('.')
-                .take(words.len())
-                .eq(words.iter().rev().copied())
+        let ends_with_path = |&state: &StateId| {
+            let backwards = self.env.schema.states[state].path.rsplit('.');
+            backwards.take(words.len()).eq(words.iter().rev().copied())
         };
         let within = |scope| {
             path.iter()
-                .try_fold(scope, |outer, name| self.inner_state(class, outer, name).map(Some))?
+                .try_fold(scope, |outer, name| self.env.inner_state(class, outer, name).map(Some))?
         };
         let found: Vec<_> =
-            match self.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
+            match self.env.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
                 Some(nearest) => vec![nearest],
                 None if class == ClassId::ENTITY => {
-                    let layer = self.names.layer(last.span);
-                    self.names.states.nearest(&last.text, layer).filter(ends_so).take(2).collect()
+                    let layer = self.env.names.layer(last.span);
+                    self.env
+                        .names
+                        .states
+                        .nearest(&last.text, layer)
+                        .filter(ends_with_path)
+                        .take(2)
+                        .collect()
                 }
-                None => self.states_named(class, &last.text).filter(ends_so).take(2).collect(),
+                None => self
+                    .env
+                    .states_named(class, &last.text)
+                    .filter(ends_with_path)
+                    .take(2)
+                    .collect(),
             };
         match found[..] {
             [state] => {
-                let states: Vec<_> = self.schema.enclosing(Some(state)).collect();
+                let states: Vec<_> = self.env.schema.enclosing(Some(state)).collect();
                 for (name, state) in path.iter().rev().zip(states) {
-                    self.mention(name.span, Symbol::State(state));
+                    self.env.mention(name.span, Symbol::State(state));
                 }
                 return Some(state);
             }
             [] => self.unknown_state(class, &written),
             [a, b, ..] => {
-                let [a, b] = [a, b].map(|state| &self.schema.states[state]);
-                let [a, b] =
-                    [a, b].map(|state| format!("{}.{}", self.class_label(state.class), state.path));
-                let hint = self.subclass_hint(class).unwrap_or("write more of its path".into());
-                self.fail_with_hint(
-                    "ambiguous",
-                    written.span,
-                    format!("`{}` may be `{a}` or `{b}`", written.text),
-                    hint,
-                )
+                let [a, b] = [a, b].map(|state| &self.env.schema.states[state]);
+                let [a, b] = [a, b]
+                    .map(|state| format!("{}.{}", self.env.class_label(state.class), state.path));
+                let hint = self.env.subclass_hint(class).unwrap_or("write more of its path".into());
+                let message = format!("`{}` may be `{a}` or `{b}`", written.text);
+                self.fail_with_hint("ambiguous", written.span, message, hint)
             }
         };
         None
     }
 
     fn unknown_state(&mut self, class: ClassId, path: &Name) -> Expr {
-        let paths = self.schema.classes[class]
-            .states
-            .iter()
-            .map(|&state| self.schema.states[state].path.as_str());
-        let words = self.names.member_names(self.schema, class, |all| &all.states);
-        let anywhere = self.names.states.names().filter(|_| class == ClassId::ENTITY);
+        let states = self.env.schema.classes[class].states.iter();
+        let paths = states.map(|&state| self.env.schema.states[state].path.as_str());
+        let words = self.env.member_names(class, |all| &all.states);
+        let anywhere = self.env.names.states.names().filter(|_| class == ClassId::ENTITY);
         let few: Vec<_> = paths.clone().take(LISTED_STATES + 1).collect();
         let listed = (1..=LISTED_STATES)
             .contains(&few.len())
             .then(|| format!("its states are `{}`", few.join("`, `")));
-        let hint = self.did_you_mean(&path.text, paths.chain(words).chain(anywhere)).or(listed);
-        self.unknown_member(class, "state", path, hint)
+        let hint =
+            self.env.report.did_you_mean(&path.text, paths.chain(words).chain(anywhere)).or(listed);
+        self.env.unknown_member(class, MemberKind::State, path, hint)
     }
 }
 

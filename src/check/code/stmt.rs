@@ -1,16 +1,22 @@
 //! Blocks and statements, and the rules on where a handler may wait or jump.
 
-use super::Role;
 use super::control::Want;
-use crate::check::Checker;
+use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::OutputId;
 use crate::syntax::ast::{self, BinaryOp, Name, StmtKind};
 use crate::syntax::{Diagnostic, Span, deeper};
 use crate::value::{Type, TypeId, Value};
 
-impl Checker<'_> {
-    pub(in crate::check) fn block(&mut self, block: &ast::Block) -> Expr {
+/// The ways in which a handler gives up control.
+#[derive(PartialEq)]
+enum Transfer {
+    Wait,
+    Goto,
+}
+
+impl BodyChecker<'_> {
+    pub fn block(&mut self, block: &ast::Block) -> Expr {
         self.block_for(block, Want::Nothing)
     }
 
@@ -33,7 +39,7 @@ impl Checker<'_> {
         })
     }
 
-    pub(in crate::check) fn function_block(&mut self, block: &ast::Block, name: &Name) -> Expr {
+    pub fn function_block(&mut self, block: &ast::Block, name: &Name) -> Expr {
         let result = self.frame.result;
         if result == TypeId::VOID {
             return self.block(block);
@@ -46,11 +52,31 @@ impl Checker<'_> {
             return code;
         }
         let message =
-            format!("`{}` can end without giving its `{}`", name.text, self.type_name(result));
+            format!("`{}` can end without giving its `{}`", name.text, self.env.type_name(result));
         self.fail_with_hint("missing-return", name.span, message, "every path needs a `return`")
     }
 
-    pub(in crate::check) fn stmt(&mut self, stmt: &ast::Stmt) -> Expr {
+    /// A response that runs if its guard holds.
+    pub fn guarded(
+        &mut self,
+        guard: Option<Expr>,
+        response: &ast::Response,
+        relayed: bool,
+    ) -> Expr {
+        if let Some(guard) = &guard {
+            self.assume(guard, true);
+        }
+        let code = match response {
+            ast::Response::Block(block) => self.block(block),
+            ast::Response::Wire(fire) => self.fire(fire, relayed),
+        };
+        match guard {
+            Some(guard) => code.only_if(guard),
+            None => code,
+        }
+    }
+
+    pub fn stmt(&mut self, stmt: &ast::Stmt) -> Expr {
         deeper(|| self.stmt_by_kind(stmt))
     }
 
@@ -83,16 +109,16 @@ impl Checker<'_> {
             StmtKind::Cancel => Expr::intrinsic(Intrinsic::Cancel, vec![], TypeId::VOID, at),
             StmtKind::Remove(what) => Expr::void(ExprKind::Remove(self.addressee(what).into()), at),
             StmtKind::Goto(path) => {
-                self.allow("goto", at);
+                self.require_handler(Transfer::Goto, at);
                 self.goto(path, at)
             }
             StmtKind::Wait(time) => {
-                self.allow("wait", at);
+                self.require_handler(Transfer::Wait, at);
                 self.note_wait(at);
                 Expr::void(ExprKind::Wait(self.typed(time, TypeId::TIME).into()), at)
             }
             StmtKind::WaitUntil { condition, within } => {
-                self.allow("wait", at);
+                self.require_handler(Transfer::Wait, at);
                 self.note_wait(at);
                 let condition = self.guard(condition);
                 let within = within.as_ref().map(|within| self.typed(within, TypeId::TIME).into());
@@ -105,7 +131,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(in crate::check) fn let_value(
+    pub fn let_value(
         &mut self,
         name: &Name,
         mutable: bool,
@@ -113,16 +139,16 @@ impl Checker<'_> {
         value: Option<&ast::Expr>,
     ) -> Expr {
         let at = name.span;
-        match (ty.map(|ty| self.resolve_type(ty)), value) {
+        match (ty.map(|ty| self.env.resolve_type(ty)), value) {
             (Some(ty), Some(value)) => Expr { ty, ..self.typed(value, ty) },
             (None, Some(value)) if mutable => {
                 let value = self.value(value, None);
-                let ty = self.widened(value.ty, at);
+                let ty = self.env.widened(value.ty, at);
                 self.coerce(value, ty)
             }
             (None, Some(value)) => self.value(value, None),
-            (Some(ty), None) if mutable && !matches!(self.kind(ty), Type::Entity(_)) => {
-                Expr::constant(self.first_value(ty), ty, at)
+            (Some(ty), None) if mutable && !matches!(self.env.kind(ty), Type::Entity(_)) => {
+                Expr::constant(self.env.first_value(ty), ty, at)
             }
             (_, None) => self.fail("missing-value", at, format!("`{}` needs a value", name.text)),
         }
@@ -198,18 +224,17 @@ impl Checker<'_> {
             }
             Some(value) => Some(self.typed(value, result)),
             None if [TypeId::VOID, TypeId::ERROR].contains(&result) => None,
-            None => Some(self.fail(
-                "type-mismatch",
-                at,
-                format!("this `return` needs {}", self.a_type(result)),
-            )),
+            None => {
+                let message = format!("this `return` needs {}", self.env.a_type(result));
+                Some(self.fail("type-mismatch", at, message))
+            }
         };
         Expr::void(ExprKind::Return(value.map(Box::new)), at)
     }
 
     /// Reports a `wait` or a `goto` where there can be none.
-    fn allow(&mut self, word: &str, at: Span) {
-        let is_wait = word == "wait";
+    fn require_handler(&mut self, transfer: Transfer, at: Span) {
+        let is_wait = transfer == Transfer::Wait;
         let (who, hint) = match self.frame.role {
             _ if self.frame.is_inline => ("a lambda or a condition", None),
             Role::Fn => ("a `fn`", Some("make it an input, and `fire` it")),
@@ -220,9 +245,12 @@ impl Checker<'_> {
             Role::Reaction(Some(OutputId::ON_REMOVE)) => ("`OnRemove`", None),
             Role::Input(_) | Role::Reaction(_) => return,
             Role::Command => ("a command", is_wait.then_some("`tick` and `until` let time pass")),
-            _ => ("an expression", None),
+            Role::Constant | Role::Setting { .. } | Role::Expression | Role::Wire => {
+                ("an expression", None)
+            }
         };
+        let word = if is_wait { "wait" } else { "goto" };
         let error = Diagnostic::error("misplaced", at, format!("{who} cannot `{word}`"));
-        self.report(Diagnostic { hint: hint.map(Into::into), ..error });
+        self.report(error.maybe_hint(hint));
     }
 }

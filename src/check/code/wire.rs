@@ -1,7 +1,6 @@
 //! Wires that are made and unmade while the level runs.
 
-use super::{Frame, Role};
-use crate::check::Checker;
+use super::{BodyChecker, Frame, Role};
 use crate::check::copies::ITEM;
 use crate::check::tree::{Expr, ExprKind, LocalId, Wire};
 use crate::program::{FnId, FnKind, InputId, OutputId};
@@ -9,7 +8,7 @@ use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, Trigger};
 use crate::value::TypeId;
 
-impl Checker<'_> {
+impl BodyChecker<'_> {
     /// The two ends of a `wire` or an `unwire`.
     fn ends(
         &mut self,
@@ -49,10 +48,10 @@ impl Checker<'_> {
             && fire.by.is_none()
             && fire.args.is_empty();
         let is_plain = is_plain
-            && self.schema.inputs[input].params == TypeId::NO_PARAMS
-            && self.class_of(target.ty).is_some();
+            && self.env.schema.inputs[input].params == TypeId::NO_PARAMS
+            && self.env.class_of(target.ty).is_some();
         let mut wire = Wire { source, output, target, input, delay, times, closure: None };
-        if !is_plain && self.may_copy(at, |checker| checker.frame.bindings.len() * ITEM) {
+        if !is_plain && self.env.may_copy(at, |_| self.frame.bindings.len() * ITEM) {
             wire.closure = Some(self.closure(&wire, trigger, fire, at));
         }
         Expr::void(ExprKind::Wire(wire.into()), at)
@@ -66,37 +65,30 @@ impl Checker<'_> {
         fire: &ast::Fire,
         at: Span,
     ) -> (FnId, Vec<LocalId>) {
-        let inner = |outer: &Frame| {
-            Frame::new(outer.class, None, Role::Wire, format!("{}.wire", outer.name))
-        };
-        let outer = std::mem::take(&mut self.frame);
+        let outer = &self.frame;
+        let frame = || Frame::new(outer.class, None, Role::Wire, format!("{}.wire", outer.name));
         let visible = outer.bindings.iter().map(|binding| binding.local);
-        let visible: Vec<_> = visible.filter(|&local| outer.binding_of(local).is_some()).collect();
-        let reported = self.diagnostics.len();
-        self.frame = inner(&outer);
-        let trial = self.closure_code(wire, trigger, fire, &outer, &visible);
-        self.diagnostics.truncate(reported);
-        let mut is_used = vec![false; self.frame.locals.len()];
-        trial.walk(&mut |expr| {
+        let mut captures: Vec<_> =
+            visible.filter(|&local| outer.binding_of(local).is_some()).collect();
+        let mark = self.env.report.mark();
+        let mut trial = BodyChecker::new(self.env, frame());
+
+        let code = trial.closure_code(wire, trigger, fire, outer, &captures);
+        let mut is_used = vec![false; trial.frame.locals.len()];
+        code.walk(&mut |expr| {
             if let ExprKind::Local(local) = expr.kind {
                 is_used[local.index()] = true;
             }
         });
-        let first_capture = self.frame.param_count - visible.len();
-        let captures: Vec<_> = visible
-            .into_iter()
-            .zip(&is_used[first_capture..])
-            .filter(|c| *c.1)
-            .map(|c| c.0)
-            .collect();
+        let mut is_used = is_used[trial.frame.param_count - captures.len()..].iter();
+        captures.retain(|_| is_used.next() == Some(&true));
+        self.env.report.take_since(mark);
 
-        self.frame = inner(&outer);
-        let code = self.closure_code(wire, trigger, fire, &outer, &captures);
-        let params =
-            self.frame.locals[..self.frame.param_count].iter().map(|local| local.ty).collect();
-        let function = self.add_function(FnKind::Wire, params, TypeId::VOID, at);
-        self.finish_function(function, code);
-        self.frame = outer;
+        let mut inner = BodyChecker::new(self.env, frame());
+        let code = inner.closure_code(wire, trigger, fire, outer, &captures);
+        let params = inner.frame.locals[..inner.frame.param_count].iter().map(|local| local.ty);
+        let function = inner.add_function(FnKind::Wire, params.collect(), TypeId::VOID, at);
+        inner.finish_function(function, code);
         (function, captures)
     }
 
@@ -111,8 +103,8 @@ impl Checker<'_> {
         let at = fire.span;
         self.bind_output_params(Some(wire.output), trigger);
         let [target, delay] = [wire.target.ty, TypeId::TIME].map(|ty| {
-            let local = self.temporary(ty);
-            self.local(local, at)
+            let local = self.frame.temporary(ty);
+            self.frame.local(local, at)
         });
         for &local in captures {
             let captured = &outer.locals[local];
@@ -123,7 +115,9 @@ impl Checker<'_> {
         }
         self.frame.param_count = self.frame.locals.len();
         let guard = trigger.guard.as_ref().map(|guard| self.guard(guard));
-        guard.iter().for_each(|guard| self.assume(guard, true));
+        if let Some(guard) = &guard {
+            self.assume(guard, true);
+        }
         let send =
             self.send(target, Some(wire.input), wire.delay.is_some().then_some(delay), fire, true);
         let code = Expr::statements(vec![Expr::void(ExprKind::SpendWire, at), send], at);

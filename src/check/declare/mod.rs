@@ -17,52 +17,62 @@ mod signatures;
 pub(super) use constants::Pending;
 pub use settings::Written;
 
-use super::{Checker, Options};
+use super::{Env, Options, attributes};
 use crate::id;
 use crate::load::Loaded;
-use crate::maps::Game;
+
 use crate::program::About;
 use crate::syntax::Span;
 use crate::syntax::ast::Decl;
 use outline::Outline;
+use pairs::KeySpellings;
 
-impl Checker<'_> {
-    /// Gives what each entity's body sets, and what is wrong with the options.
-    pub(super) fn level(
-        &mut self,
-        loaded: &Loaded,
-        options: &Options,
-    ) -> (Vec<Vec<Written>>, Vec<String>) {
-        self.prelude();
-        let mut outline = self.outline(loaded);
-        self.classes(&mut outline, &loaded.sources);
-        self.resolve_structs(&outline);
-        self.members(&mut outline);
-        let mut bad_options = Vec::from_iter(self.tickrate(&outline, options.tickrate).err());
-        self.resolve_constants(&outline);
-        let mut written = self.settings(&mut outline, loaded.game);
-        for (name, value) in &options.set {
-            bad_options.extend(self.set_flag(name, value, &mut outline).err());
-        }
-        self.attributes(&outline, loaded.game);
-        self.handlers(&mut outline);
-        self.lay_out(&outline);
-        self.order_setups(&outline);
-        written.resize_with(self.schema.placed.len(), Vec::new);
-        (written, bad_options)
+/// Walks the declarations of a level. For the code in them it makes a `BodyChecker` each.
+struct Declarer<'a> {
+    env: &'a mut Env,
+    loaded: &'a Loaded,
+    outline: Outline<'a>,
+    key_spellings: KeySpellings,
+}
+
+/// Gives what each entity's body sets, and what is wrong with the options.
+pub(super) fn level(
+    env: &mut Env,
+    loaded: &Loaded,
+    options: &Options,
+) -> (Vec<Vec<Written>>, Vec<String>) {
+    let key_spellings = KeySpellings::new(loaded.game);
+    let mut declarer = Declarer { env, loaded, outline: Outline::default(), key_spellings };
+    declarer.prelude();
+    declarer.top_level();
+    declarer.classes();
+    declarer.resolve_structs();
+    declarer.members();
+    let mut bad_options = Vec::from_iter(declarer.tickrate(options.tickrate).err());
+    declarer.resolve_constants();
+    let written = declarer.settings();
+    for (name, value) in &options.set {
+        bad_options.extend(declarer.set_flag(name, value).err());
     }
+    declarer.attributes();
+    declarer.handlers();
+    declarer.lay_out();
+    declarer.order_setups();
+    (written, bad_options)
+}
 
+impl Declarer<'_> {
     /// Reads what is said of classes, keys and hosts. An action's turn comes with its code.
-    fn attributes(&mut self, outline: &Outline, game: Option<Game>) {
-        for &class in &outline.base_first {
-            let own = outline.class_attributes.get(&class);
-            self.class_attributes(class, own.copied().unwrap_or_default());
+    fn attributes(&mut self) {
+        for &class in &self.outline.base_first {
+            let own = self.outline.class_attributes.get(&class);
+            attributes::of_class(self.env, class, own.copied().unwrap_or_default());
         }
-        for &(key, attributes) in &outline.key_attributes {
-            self.key_attributes(key, attributes, game);
+        for &(key, own) in &self.outline.key_attributes {
+            attributes::of_key(self.env, key, own, self.loaded.game);
         }
-        for (host, &(class, decl)) in id::enumerate(&outline.hosts) {
-            self.host_results(host, class, decl);
+        for (host, &(class, decl)) in id::enumerate(&self.outline.hosts) {
+            attributes::host_results(self.env, host, class, decl);
         }
     }
 }

@@ -2,9 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::about;
 use super::handlers::Job;
-use crate::check::Checker;
+use super::{Declarer, about};
 use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
 use crate::check::types::PLAIN_TYPES;
@@ -59,52 +58,53 @@ pub(super) struct PlacedOutline<'a> {
     pub computed: Computed,
 }
 
-impl Checker<'_> {
-    pub(super) fn outline<'a>(&mut self, loaded: &'a Loaded) -> Outline<'a> {
-        self.names.layers = layers(loaded);
-        self.names.is_incomplete = loaded.has_gaps;
-        let mut outline = Outline { bodies: vec![vec![], vec![]], ..Outline::default() };
-        outline.file_order = vec![0; self.names.layers.len()];
+impl<'a> Declarer<'a> {
+    pub(super) fn top_level(&mut self) {
+        let loaded = self.loaded;
+        self.env.names.layers = layers(loaded);
+        self.env.names.is_incomplete = loaded.has_gaps;
+        self.outline.bodies = vec![vec![], vec![]];
+        self.outline.file_order = vec![0; self.env.names.layers.len()];
         for (place, file) in loaded.files.iter().enumerate() {
-            outline.file_order[file.id.index()] = place;
+            self.outline.file_order[file.id.index()] = place;
         }
-        for decl in self.without_replaced(loaded) {
+        for decl in self.without_replaced() {
             match &decl.kind {
                 DeclKind::UseLibrary(_) | DeclKind::UseFile(_) => {}
-                DeclKind::Tickrate(rate) => outline.tickrates.push(rate),
-                DeclKind::Entity(entity) => outline.entities.push((decl, entity)),
-                DeclKind::Class(class) => self.outline_class(decl, class, &mut outline),
+                DeclKind::Tickrate(rate) => self.outline.tickrates.push(rate),
+                DeclKind::Entity(entity) => self.outline.entities.push((decl, entity)),
+                DeclKind::Class(class) => self.outline_class(decl, class),
                 DeclKind::Enum { name, is_bits, variants } => {
-                    self.outline_enum(name, *is_bits, variants, &mut outline);
+                    self.outline_enum(name, *is_bits, variants);
                 }
                 DeclKind::Struct { name, fields } => {
                     let empty = StructType { name: name.text.clone(), fields: vec![] };
-                    let id = id::push(&mut self.schema.types.structs, empty);
-                    self.names
+                    let id = id::push(&mut self.env.schema.types.structs, empty);
+                    self.env
+                        .names
                         .structs
                         .push(StructInfo { span: Some(name.span), ..Default::default() });
                     self.name_type(name, TypeName::Struct(id));
                     for (place, field) in fields.iter().enumerate() {
-                        self.mention_declaration(field.name.span, Symbol::Field(id, place));
+                        self.env.mention_declaration(field.name.span, Symbol::Field(id, place));
                     }
-                    outline.structs.insert(id, fields);
+                    self.outline.structs.insert(id, fields);
                 }
                 DeclKind::Error(name) => {
-                    self.names.broken.extend(name.iter().map(|n| n.text.clone()))
+                    self.env.names.broken.extend(name.iter().map(|n| n.text.clone()))
                 }
-                _ => outline.bodies[ClassId::WORLD.index()].push(decl),
+                _ => self.outline.bodies[ClassId::WORLD.index()].push(decl),
             }
         }
-        outline
     }
 
     /// A library that builds on another may replace its declarations, for both of them.
-    fn without_replaced<'a>(&self, loaded: &'a Loaded) -> Vec<&'a Decl> {
+    fn without_replaced(&self) -> Vec<&'a Decl> {
         let mut latest = FxHashMap::default();
-        let newest_first = loaded.files.iter().flat_map(|file| &file.tree.decls).rev();
+        let newest_first = self.loaded.files.iter().flat_map(|file| &file.tree.decls).rev();
         let mut kept: Vec<_> = newest_first
             .filter(|decl| {
-                let layer = self.names.layer(decl.span);
+                let layer = self.env.names.layer(decl.span);
                 let Some(name) = replaceable_name(decl).filter(|_| layer != Layer::LEVEL) else {
                     return true;
                 };
@@ -116,12 +116,7 @@ impl Checker<'_> {
         kept
     }
 
-    fn outline_class<'a>(
-        &mut self,
-        decl: &'a Decl,
-        class: &'a ast::Class,
-        outline: &mut Outline<'a>,
-    ) {
+    fn outline_class(&mut self, decl: &'a Decl, class: &'a ast::Class) {
         let mut spellings: Vec<_> =
             class.spellings.iter().map(|s| s.bytes.clone().into()).collect();
         if spellings.is_empty() {
@@ -135,36 +130,31 @@ impl Checker<'_> {
             ..Class::default()
         });
         self.name_type(&class.name, TypeName::Class(id));
-        outline.classes.push((id, class));
-        outline.class_attributes.insert(id, &decl.attributes);
-        outline.bodies.push(class.members.iter().collect());
+        self.outline.classes.push((id, class));
+        self.outline.class_attributes.insert(id, &decl.attributes);
+        self.outline.bodies.push(class.members.iter().collect());
     }
 
     pub(super) fn add_class(&mut self, class: Class) -> ClassId {
-        let ty = self.schema.types.intern(Type::Entity(self.schema.classes.len().into()));
-        self.names.members.push(Members { ty, ..Members::default() });
-        id::push(&mut self.schema.classes, class)
+        let ty = self.env.schema.types.intern(Type::Entity(self.env.schema.classes.len().into()));
+        self.env.names.members.push(Members { ty, ..Members::default() });
+        id::push(&mut self.env.schema.classes, class)
     }
 
-    fn outline_enum<'a>(
-        &mut self,
-        name: &Name,
-        is_bits: bool,
-        variants: &'a [ast::Variant],
-        outline: &mut Outline<'a>,
-    ) {
-        let id = EnumId::from(self.schema.types.enums.len());
-        self.unique_names(variants.iter().map(|variant| &variant.name));
-        variants.iter().for_each(|variant| self.require_capital(&variant.name, "an enum's value"));
+    fn outline_enum(&mut self, name: &Name, is_bits: bool, variants: &'a [ast::Variant]) {
+        let id = EnumId::from(self.env.schema.types.enums.len());
+        self.env.report.unique_names(variants.iter().map(|variant| &variant.name));
+
         let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
         let empty = EnumType { name: name.text.clone(), variants: vec![] };
-        let ty = self.add_enum(empty, is_bits, words, self.names.layer(name.span));
-        self.names.enum_spans.insert(id, name.span);
+        let ty = self.add_enum(empty, is_bits, words, self.env.names.layer(name.span));
+        self.env.names.enum_spans.insert(id, name.span);
         self.name_type(name, TypeName::Enum(ty));
         for (place, variant) in variants.iter().enumerate() {
-            self.mention_declaration(variant.name.span, Symbol::Variant(ty, place));
+            self.env.report.require_capital(&variant.name, "an enum's value");
+            self.env.mention_declaration(variant.name.span, Symbol::Variant(ty, place));
         }
-        outline.enums.insert(id, (is_bits, variants));
+        self.outline.enums.insert(id, (is_bits, variants));
     }
 
     pub(super) fn add_enum(
@@ -174,38 +164,29 @@ impl Checker<'_> {
         variants: Vec<String>,
         layer: Layer,
     ) -> TypeId {
-        let id = id::push(&mut self.schema.types.enums, info);
-        let ty = self.schema.types.intern(if is_bits { Type::Bits(id) } else { Type::Enum(id) });
+        let id = id::push(&mut self.env.schema.types.enums, info);
+        let ty =
+            self.env.schema.types.intern(if is_bits { Type::Bits(id) } else { Type::Enum(id) });
         for (place, word) in variants.into_iter().enumerate().rev() {
-            self.names.variants.add(&word, layer, (ty, place));
-            self.names.variant_places.insert((ty, word), place);
+            self.env.names.variants.add(&word, layer, (ty, place));
+            self.env.names.variant_places.insert((ty, word), place);
         }
         ty
     }
 
     fn name_type(&mut self, name: &Name, meaning: TypeName) {
-        self.mention_declaration(name.span, Symbol::Type(meaning));
-        let layer = self.names.layer(name.span);
-        let other = match self.names.types.in_layer(&name.text, layer) {
-            Some(TypeName::Class(class)) => self.schema.classes[class].about.span,
-            Some(TypeName::Struct(id)) => self.names.structs[id.index()].span,
+        self.env.mention_declaration(name.span, Symbol::Type(meaning));
+        let layer = self.env.names.layer(name.span);
+        let other = match self.env.names.types.in_layer(&name.text, layer) {
+            Some(TypeName::Class(class)) => self.env.schema.classes[class].about.span,
+            Some(TypeName::Struct(id)) => self.env.names.structs[id.index()].span,
             Some(TypeName::Enum(ty)) => {
-                self.enum_id(ty).and_then(|id| self.names.enum_spans.get(&id).copied())
+                self.env.enum_id(ty).and_then(|id| self.env.names.enum_spans.get(&id).copied())
             }
             None if is_reserved_type(&name.text) => None,
-            None => return self.names.types.add(&name.text, layer, meaning),
+            None => return self.env.names.types.add(&name.text, layer, meaning),
         };
-        self.duplicate(name, other);
-    }
-
-    /// Reports the repeats among fields, parameters or variants.
-    pub(in crate::check) fn unique_names<'n>(&mut self, names: impl Iterator<Item = &'n Name>) {
-        let mut seen = FxHashMap::default();
-        for name in names.filter(|name| name.text != "_") {
-            if let Some(first) = seen.insert(&name.text, name.span) {
-                self.duplicate(name, Some(first));
-            }
-        }
+        self.env.report.duplicate(name, other);
     }
 }
 

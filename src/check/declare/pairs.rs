@@ -3,19 +3,19 @@
 use rustc_hash::FxHashMap;
 
 use super::settings::{First, Settings, Written};
-use crate::check::Checker;
-use crate::check::code::Role;
+use crate::check::code::BodyChecker;
 use crate::check::copies::footprint;
+use crate::check::lookup::MemberKind;
 use crate::maps::Game;
 use crate::program::{Builtin, KeyId, KeyRole, Schema};
 use crate::syntax::ast::{self, ExprKind, Name, Quoted, TimeUnit};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::escape::Shown;
-use crate::value::map_text::{self, FloatText, Parsed};
+use crate::value::map_text::{self, FloatText};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
 
 /// The keys of each class that has met a pair.
-pub(super) struct Spelled {
+pub(super) struct KeySpellings {
     classes: FxHashMap<ClassId, ClassKeys>,
     /// See [`Game::reads_pairs_exactly`].
     is_exact: bool,
@@ -28,7 +28,7 @@ struct ClassKeys {
     rest: Option<KeyId>,
 }
 
-impl Spelled {
+impl KeySpellings {
     pub fn new(game: Option<Game>) -> Self {
         let is_exact = game.is_some_and(Game::reads_pairs_exactly);
         Self { classes: FxHashMap::default(), is_exact }
@@ -39,9 +39,12 @@ impl Spelled {
             let mut keys = ClassKeys::default();
             for &id in &schema.classes[class].keys {
                 let key = &schema.keys[id];
-                keys.spelled
-                    .extend(key.spelling.iter().map(|s| (s.as_bytes().to_ascii_lowercase(), id)));
-                keys.rest = if key.role == KeyRole::Rest { Some(id) } else { keys.rest };
+                if let Some(spelling) = &key.spelling {
+                    keys.spelled.insert(spelling.as_bytes().to_ascii_lowercase(), id);
+                }
+                if key.role == KeyRole::Rest {
+                    keys.rest = Some(id);
+                }
             }
             keys
         })
@@ -60,66 +63,61 @@ impl Spelled {
     }
 }
 
-impl Checker<'_> {
+impl Settings<'_> {
     /// Applies a pair. If its value is code rather than text, this gives the key instead.
-    pub(super) fn pair(
-        &mut self,
-        class: ClassId,
-        name: &Quoted,
-        value: &ast::Expr,
-        spelled: &mut Spelled,
-        settings: &mut Settings,
-    ) -> Option<KeyId> {
+    pub(super) fn pair(&mut self, name: &Quoted, value: &ast::Expr) -> Option<KeyId> {
         let is_classname = name.bytes.eq_ignore_ascii_case(b"classname");
-        let key = spelled
-            .key(self.schema, class, &name.bytes)
+        let key = self
+            .spellings
+            .key(&self.env.schema, self.class, &name.bytes)
             .or(is_classname.then(|| Builtin::Classname.key()));
-        let rest = spelled.rest(self.schema, class);
+        let rest = self.spellings.rest(&self.env.schema, self.class);
         let text = match self.pair_text(value) {
             Some(text) => text,
             None if key.is_some() => return key,
-            None if rest.is_some() => self.constant_text(class, value)?,
+            None if rest.is_some() => self.constant_text(value)?,
             None => {
-                self.unspelled(class, name, false);
+                self.unspelled(name, false);
                 return None;
             }
         };
         let pair = Some((name.bytes.clone().into(), text.clone().into()));
-        settings.written.push(Written { key: key.or(rest), pair, span: name.span.to(value.span) });
+        self.written.push(Written { key: key.or(rest), pair, span: name.span.to(value.span) });
         match (key, rest) {
             // Other games' loaders leave out a pair that has no value.
-            (Some(key), Some(rest)) if text.is_empty() && spelled.is_exact => {
-                self.empty_pair(key, rest, name, settings);
+            (Some(key), Some(rest)) if text.is_empty() && self.spellings.is_exact => {
+                self.empty_pair(key, rest, name);
             }
-            (Some(_), _) if text.is_empty() && self.names.is_game => {}
-            (Some(key), _) if self.is_settable(key, name.span) => {
-                if matches!(self.kind(self.schema.keys[key].ty), Type::Target(_)) {
-                    self.mention_name(value.span, &text);
+            (Some(_), _) if text.is_empty() && self.env.names.is_game => {}
+            (Some(key), _) if self.env.is_settable(key, name.span) => {
+                if matches!(self.env.kind(self.env.schema.keys[key].ty), Type::Target(_)) {
+                    self.env.mention_name(value.span, &text);
                 }
-                if let Some(value) = self.read_pair(self.schema.keys[key].ty, &text, value.span) {
-                    self.put(settings, key, First::Constant(value));
+                if let Some(value) = self.read_pair(self.env.schema.keys[key].ty, &text, value.span)
+                {
+                    self.put(key, First::Constant(value));
                 }
             }
             (Some(_), _) => {}
             (None, Some(rest)) => {
                 let texts = [(name.bytes.as_slice(), name.span), (&text, value.span)];
-                settings.rest.extend(self.rest_item(rest, texts));
+                self.add_to_rest(rest, texts);
             }
-            (None, None) => self.unspelled(class, name, self.names.is_game),
+            (None, None) => self.unspelled(name, self.env.names.is_game),
         }
         None
     }
 
     /// It clears its key. An empty text is also kept among the rest, to tell it from no pair.
-    fn empty_pair(&mut self, key: KeyId, rest: KeyId, name: &Quoted, settings: &mut Settings) {
-        let ty = self.schema.keys[key].ty;
-        let Some((value, _)) = self.read_map_text(ty, b"") else { return };
-        if matches!(self.kind(ty), Type::Text | Type::Target(_)) {
+    fn empty_pair(&mut self, key: KeyId, rest: KeyId, name: &Quoted) {
+        let ty = self.env.schema.keys[key].ty;
+        let Some((value, _)) = self.env.read_map_text(ty, b"") else { return };
+        if matches!(self.env.kind(ty), Type::Text | Type::Target(_)) {
             let texts = [(name.bytes.trim_ascii_end(), name.span), (b"", name.span)];
-            settings.rest.extend(self.rest_item(rest, texts));
+            self.add_to_rest(rest, texts);
         }
-        if self.is_settable(key, name.span) {
-            self.put(settings, key, First::Constant(value));
+        if self.env.is_settable(key, name.span) {
+            self.put(key, First::Constant(value));
         }
     }
 
@@ -131,7 +129,8 @@ impl Checker<'_> {
             ExprKind::Float(number) => FloatText(*number).to_string().into(),
             ExprKind::Time { amount, unit: TimeUnit::Seconds } => amount.clone().into(),
             ExprKind::Time { amount, unit } => {
-                let per_second = if *unit == TimeUnit::Ticks { self.schema.tickrate } else { 1000 };
+                let per_second =
+                    if *unit == TimeUnit::Ticks { self.env.schema.tickrate } else { 1000 };
                 FloatText(amount.parse::<f64>().ok()? / f64::from(per_second)).to_string().into()
             }
             _ => return None,
@@ -139,11 +138,11 @@ impl Checker<'_> {
     }
 
     /// A constant as a map spells it. A pair that no key spells can hold nothing else.
-    fn constant_text(&mut self, class: ClassId, value: &ast::Expr) -> Option<Vec<u8>> {
-        self.enter(class, None, Role::Constant, "pair");
-        let checked = self.typed_or_inferred(value, None);
+    fn constant_text(&mut self, value: &ast::Expr) -> Option<Vec<u8>> {
+        let mut body = BodyChecker::constant(self.env, self.class, "pair");
+        let checked = body.typed_or_inferred(value, None);
         let ty = checked.ty;
-        let text = map_text::spell(&self.require_constant(checked)?, self.schema.tickrate);
+        let text = map_text::spell(&body.require_constant(checked)?, self.env.schema.tickrate);
         if text.is_none() {
             self.unspellable(ty, value.span);
         }
@@ -152,101 +151,76 @@ impl Checker<'_> {
 
     fn unspellable(&mut self, ty: TypeId, at: Span) {
         if ty != TypeId::ERROR {
-            self.fail("type-mismatch", at, format!("map text cannot spell {}", self.a_type(ty)));
+            let message = format!("map text cannot spell {}", self.env.a_type(ty));
+            self.env.report.error("type-mismatch", at, message);
         }
     }
 
-    fn unspelled(&mut self, class: ClassId, name: &Quoted, is_harmless: bool) {
-        let keys = self.schema.classes[class].keys.iter().map(|&key| &self.schema.keys[key]);
+    fn unspelled(&mut self, name: &Quoted, is_harmless: bool) {
+        let keys =
+            self.env.schema.classes[self.class].keys.iter().map(|&key| &self.env.schema.keys[key]);
         let spellings =
             keys.filter_map(|key| std::str::from_utf8(key.spelling.as_ref()?.as_bytes()).ok());
         let name = Name { text: Text::decode(&name.bytes).into_owned(), span: name.span };
-        let hint = self.did_you_mean(&name.text, spellings);
+        let hint = self.env.report.did_you_mean(&name.text, spellings);
         if is_harmless {
-            let message = format!("`{}` has no key `{}`", self.class_label(class), name.text);
-            self.report(Diagnostic {
-                hint,
-                ..Diagnostic::warning("unknown-key", name.span, message)
-            });
+            let message =
+                format!("`{}` has no key `{}`", self.env.class_label(self.class), name.text);
+            self.env
+                .report
+                .add(Diagnostic::warning("unknown-key", name.span, message).maybe_hint(hint));
         } else {
-            self.unknown_member(class, "key", &name, hint);
+            self.env.unknown_member(self.class, MemberKind::Key, &name, hint);
         }
     }
 
-    fn rest_item(&mut self, list: KeyId, texts: [(&[u8], Span); 2]) -> Option<Value> {
-        let (name, fields) = self.rest_fields(self.schema.keys[list].ty)?;
+    fn add_to_rest(&mut self, list: KeyId, texts: [(&[u8], Span); 2]) {
+        let Some((name, fields)) = self.env.rest_fields(self.env.schema.keys[list].ty) else {
+            return;
+        };
         let (name, fields) = (name.to_owned(), fields.clone());
         let read = |((field, ty), (text, at))| Some((field, self.read_pair(ty, text, at)?));
-        let fields = fields.into_iter().zip(texts).map(read).collect::<Option<_>>()?;
-        Some(Value::Struct { name, fields })
+        if let Some(fields) = fields.into_iter().zip(texts).map(read).collect() {
+            self.rest.push(Value::Struct { name, fields });
+        }
     }
 
     /// Puts a body's other pairs after those that the list holds already.
-    pub(super) fn collect_rest(
-        &mut self,
-        class: ClassId,
-        spelled: &mut Spelled,
-        settings: &mut Settings,
-    ) {
-        if settings.rest.is_empty() {
+    pub(super) fn collect_rest(&mut self) {
+        if self.rest.is_empty() {
             return;
         }
-        let Some(key) = spelled.rest(self.schema, class) else { return };
-        let original = self.names.original(key);
-        let constants = &self.schema.classes[class].constants;
-        let inherited = constants.iter().position(|c| self.names.original(c.0) == original);
-        let at = settings.written.first().map_or(Span::default(), |written| written.span);
-        let inherited = inherited.filter(|&place| {
-            self.may_copy(at, |checker| {
-                footprint(&checker.schema.classes[class].constants[place].1)
-            })
+        let Some(key) = self.spellings.rest(&self.env.schema, self.class) else { return };
+        let original = self.env.names.original(key);
+        let constants = &self.env.schema.classes[self.class].constants;
+        let place = constants.iter().position(|c| self.env.names.original(c.0) == original);
+        let at = self.written.first().map_or(Span::default(), |written| written.span);
+        let class = self.class;
+        let place = place.filter(|&place| {
+            self.env.may_copy(at, |env| footprint(&env.schema.classes[class].constants[place].1))
         });
-        let inherited = inherited.map(|place| &self.schema.classes[class].constants[place].1);
-        let mut items = match (settings.values.get(&original), inherited) {
+        let inherited = place.map(|place| &self.env.schema.classes[class].constants[place].1);
+        let mut items = match (self.values.get(&original), inherited) {
             (Some((_, First::Constant(Value::List(items)))), _)
             | (None, Some(Value::List(items))) => items.clone(),
             _ => vec![],
         };
-        items.append(&mut settings.rest);
-        self.put(settings, key, First::Constant(Value::List(items)));
+        items.append(&mut self.rest);
+        self.put(key, First::Constant(Value::List(items)));
     }
 
     fn read_pair(&mut self, ty: TypeId, text: &[u8], at: Span) -> Option<Value> {
-        let Some((value, is_junk)) = self.read_map_text(ty, text) else {
+        let Some((value, is_junk)) = self.env.read_map_text(ty, text) else {
             self.unspellable(ty, at);
             return None;
         };
         if is_junk {
-            let (text, ty) = (Shown(text), self.type_name(ty));
+            let (text, ty) = (Shown(text), self.env.type_name(ty));
             let message = format!("{text} is not a clean `{ty}`, and reads as {}", value.quoted());
-            let hint = text
-                .0
-                .contains(&b',')
-                .then(|| "a decimal point is `.`, and spaces part axes".into());
-            self.report(Diagnostic { hint, ..Diagnostic::warning("junk-value", at, message) });
+            let has_comma = text.0.contains(&b',');
+            let hint = has_comma.then_some("a decimal point is `.`, and spaces part axes");
+            self.env.report.add(Diagnostic::warning("junk-value", at, message).maybe_hint(hint));
         }
         Some(value)
-    }
-
-    /// The value, and whether part of the text was ignored. `None` if no text spells this type.
-    pub(in crate::check) fn read_map_text(&self, ty: TypeId, text: &[u8]) -> Option<(Value, bool)> {
-        fn read<T>(reading: Parsed<T>, wrap: impl Fn(T) -> Value) -> (Value, bool) {
-            let is_junk = reading.is_junk();
-            (wrap(reading.value), is_junk)
-        }
-        let ty = self.schema.types.required(ty);
-        Some(match self.kind(ty) {
-            Type::Text => (Value::Text(text.into()), false),
-            Type::Target(_) if text.is_empty() => (Value::None, false),
-            Type::Target(_) => (Value::Target(text.into()), false),
-            Type::Bool => read(map_text::read_bool(text), Value::Bool),
-            Type::Float => read(map_text::read_float(text), Value::Float),
-            Type::Vec3 => read(map_text::read_vec3(text), Value::Vec3),
-            Type::Time => read(map_text::read_time(text, self.schema.tickrate), Value::Time),
-            Type::Int | Type::Enum(_) | Type::Bits(_) => {
-                read(map_text::read_int(text), |number| self.numbered(ty, number))
-            }
-            _ => return None,
-        })
     }
 }

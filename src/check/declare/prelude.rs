@@ -1,7 +1,8 @@
 //! What every level has without declaring it.
 
-use crate::check::Checker;
+use super::Declarer;
 use crate::check::names::{Layer, StructInfo, TypeName, ValueName};
+use crate::check::new_key;
 use crate::id;
 use crate::program::{
     About, Builtin, Class, Home, Key, KeyRole, OutputId, Placed, PlacedId, Signature,
@@ -13,9 +14,9 @@ use crate::value::{ClassId, EnumType, StructId, StructType, Type, TypeId, Value}
 const DEFAULT_TICKRATE: u32 = 60;
 const USE_TYPES: [(&str, i64); 4] = [("Off", 0), ("On", 1), ("Set", 2), ("Toggle", 3)];
 
-impl Checker<'_> {
+impl Declarer<'_> {
     pub(super) fn prelude(&mut self) {
-        self.schema.tickrate = DEFAULT_TICKRATE;
+        self.env.schema.tickrate = DEFAULT_TICKRATE;
         let owned = |(name, number): (&str, i64)| (name.to_owned(), number);
         let use_type = self.built_in_enum("UseType", false, USE_TYPES.map(owned).into());
         let actions = Change::ALL.map(|action| (action.to_string(), action.number()));
@@ -25,57 +26,49 @@ impl Checker<'_> {
         self.built_in_classes();
 
         let input = self.built_in_signature("Use", Some(("mode", use_type)));
-        self.names.inputs.add("Use", Layer::BUILT_IN, id::push(&mut self.schema.inputs, input));
+        self.env.names.inputs.add(
+            "Use",
+            Layer::BUILT_IN,
+            id::push(&mut self.env.schema.inputs, input),
+        );
         for name in OutputId::BUILT_IN {
             let other = name.starts_with("OnTrigger").then_some(("other", TypeId::ENTITY));
             let output = self.built_in_signature(name, other);
-            let output = id::push(&mut self.schema.outputs, output);
-            self.names.outputs.add(name, Layer::BUILT_IN, output);
-            self.names.members[ClassId::ENTITY.index()].outputs.insert(name.into(), output);
+            let output = id::push(&mut self.env.schema.outputs, output);
+            self.env.names.outputs.add(name, Layer::BUILT_IN, output);
+            self.env.names.members[ClassId::ENTITY.index()].outputs.insert(name.into(), output);
         }
     }
 
     fn built_in_enum(&mut self, name: &str, is_bits: bool, variants: Vec<(String, i64)>) -> TypeId {
         let words = variants.iter().map(|variant| variant.0.clone()).collect();
-        let ty = self.add_enum(
-            EnumType { name: name.into(), variants },
-            is_bits,
-            words,
-            Layer::BUILT_IN,
-        );
-        self.names.types.add(name, Layer::BUILT_IN, TypeName::Enum(ty));
+        let info = EnumType { name: name.into(), variants };
+        let ty = self.add_enum(info, is_bits, words, Layer::BUILT_IN);
+        self.env.names.types.add(name, Layer::BUILT_IN, TypeName::Enum(ty));
         ty
     }
 
     fn built_in_hit(&mut self) {
         let fields = vec![("entity".into(), TypeId::MAYBE_ENTITY), ("point".into(), TypeId::VEC3)];
         let first =
-            fields.iter().map(|(name, ty): &(String, _)| (name.clone(), self.first_value(*ty)));
+            fields.iter().map(|(name, ty): &(String, _)| (name.clone(), self.env.first_value(*ty)));
         let first_value = Some(Value::Struct { name: "Hit".into(), fields: first.collect() });
         let hit = StructType { name: "Hit".into(), fields };
-        let hit: StructId = id::push(&mut self.schema.types.structs, hit);
-        let ty = Some(self.schema.types.intern(Type::Struct(hit)));
-        self.names.structs.push(StructInfo { span: None, ty, first_value });
-        self.names.types.add("Hit", Layer::BUILT_IN, TypeName::Struct(hit));
+        let hit: StructId = id::push(&mut self.env.schema.types.structs, hit);
+        let ty = Some(self.env.schema.types.intern(Type::Struct(hit)));
+        self.env.names.structs.push(StructInfo { span: None, ty, first_value });
+        self.env.names.types.add("Hit", Layer::BUILT_IN, TypeName::Struct(hit));
     }
 
     fn built_in_classes(&mut self) {
         self.add_class(Class { name: "Entity".into(), ..Class::default() });
-        self.names.types.add("Entity", Layer::BUILT_IN, TypeName::Class(ClassId::ENTITY));
+        self.env.names.types.add("Entity", Layer::BUILT_IN, TypeName::Class(ClassId::ENTITY));
         let others = Builtin::ALL.map(|(key, name, ty)| (Home::Builtin(key), name, ty));
         for (home, name, ty) in [(Home::ORIGIN, "origin", TypeId::VEC3)].into_iter().chain(others) {
-            let key = Key {
-                name: name.into(),
-                spelling: (home == Home::ORIGIN).then(|| name.into()),
-                ty,
-                home,
-                role: KeyRole::Plain,
-                class: ClassId::ENTITY,
-                attributes: Default::default(),
-                about: About::default(),
-            };
-            let key = self.add_key(key);
-            let members = &mut self.names.members[ClassId::ENTITY.index()];
+            let key = new_key(ClassId::ENTITY, name.into(), ty, KeyRole::Plain, None);
+            let spelling = (home == Home::ORIGIN).then(|| name.into());
+            let key = self.env.add_key(Key { home, spelling, ..key });
+            let members = &mut self.env.names.members[ClassId::ENTITY.index()];
             members.values.insert(name.into(), ValueName::Key(key));
         }
         self.add_class(Class {
@@ -84,7 +77,7 @@ impl Checker<'_> {
             only_for: Some(PlacedId::WORLD),
             ..Class::default()
         });
-        self.schema.placed.push(Placed {
+        self.env.schema.placed.push(Placed {
             identifier: Some("world".into()),
             class: ClassId::WORLD,
             condition: None,
@@ -94,13 +87,13 @@ impl Checker<'_> {
             span: Span::default(),
             about: About::default(),
         });
-        self.names.values.add("world", Layer::BUILT_IN, ValueName::Entity(PlacedId::WORLD));
+        self.env.names.values.add("world", Layer::BUILT_IN, ValueName::Entity(PlacedId::WORLD));
     }
 
     fn built_in_signature(&mut self, name: &str, param: Option<(&str, TypeId)>) -> Signature {
         Signature {
             name: name.into(),
-            params: self.tuple(param.iter().map(|param| param.1).collect()),
+            params: self.env.tuple(param.iter().map(|param| param.1).collect()),
             param_names: param.iter().map(|param| param.0.into()).collect(),
             about: About::default(),
         }

@@ -1,15 +1,15 @@
 //! Describes a symbol in words, so that an editor needs none of the checker's tables.
 
 use super::{Entry, EntryKind, Symbol};
-use crate::check::Checker;
+use crate::check::Env;
 use crate::check::names::{FnName, TypeName, ValueName};
-use crate::program::{FnId, KeyRole};
+use crate::program::FnId;
 use crate::syntax::Sources;
 use crate::value::{ClassId, Text, Type, TypeId};
 
-impl Checker<'_> {
-    pub(super) fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
-        let schema = &*self.schema;
+impl Env {
+    pub fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
+        let schema = &self.schema;
         let new = |name: &str, kind| Entry {
             name: name.into(),
             kind,
@@ -53,8 +53,8 @@ impl Checker<'_> {
             }
             Symbol::Value(ValueName::Key(id)) => {
                 let key = &schema.keys[id];
-                let is_flag = matches!(key.role, KeyRole::Flag { .. });
-                let kind = if is_flag { EntryKind::Flag } else { EntryKind::Key };
+
+                let kind = if self.is_flag(id) { EntryKind::Flag } else { EntryKind::Key };
                 typed(member(&key.name, kind, Some(key.class)), key.ty)
             }
             Symbol::Value(ValueName::Const(id)) => {

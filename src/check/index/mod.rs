@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 pub use offer::CURSOR;
 pub(super) use offer::Wanted;
 
-use super::Checker;
+use super::Env;
 use super::names::{FnName, Members, TypeName, ValueName};
 use crate::program::{InputId, MethodId, OutputId, PlacedId, StateId};
 use crate::syntax::{Sources, Span, continues_word};
@@ -124,21 +124,27 @@ pub(super) struct Recorder {
     offers: Vec<Symbol>,
 }
 
-impl Checker<'_> {
-    pub(super) fn mention(&mut self, at: Span, symbol: Symbol) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.mentions.push((at, symbol, false)));
+impl Env {
+    pub fn mention(&mut self, at: Span, symbol: Symbol) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.mentions.push((at, symbol, false));
+        }
     }
 
-    pub(super) fn mention_declaration(&mut self, at: Span, symbol: Symbol) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.mentions.push((at, symbol, true)));
+    pub fn mention_declaration(&mut self, at: Span, symbol: Symbol) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.mentions.push((at, symbol, true));
+        }
     }
 
     /// Notes a string that names entities.
-    pub(super) fn mention_name(&mut self, at: Span, name: &[u8]) {
-        self.recorder.iter_mut().for_each(|recorder| recorder.names.push((at, name.into())));
+    pub fn mention_name(&mut self, at: Span, name: &[u8]) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.names.push((at, name.into()));
+        }
     }
 
-    pub(super) fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
+    pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
         let Recorder { mut mentions, names, mut offers } = self.recorder.take()?;
         self.resolve_names(&names, &mut mentions, &mut offers);
 

@@ -2,8 +2,8 @@
 //! up, it lists what it would have found.
 
 use super::{EntryKind, Symbol};
-use crate::check::Checker;
-use crate::check::code::BUILT_IN_NAMES;
+use crate::check::Env;
+use crate::check::code::{Frame, function_names, method_names, part_names};
 use crate::check::names::{Layered, Members, TypeName, ValueName};
 use crate::check::types::PLAIN_TYPES;
 use crate::syntax::CONTEXT_WORDS;
@@ -15,9 +15,9 @@ pub const CURSOR: &str = "On_cursor_";
 
 /// What a word is looked up as.
 #[derive(Clone, Copy)]
-pub(in crate::check) enum Wanted {
-    /// A bare word, and the type that it should have.
-    Value(Option<TypeId>),
+pub(in crate::check) enum Wanted<'a> {
+    /// A bare word, the type that it should have, and the function that it is in.
+    Value(Option<TypeId>, &'a Frame),
     /// What follows a dot after a value of this type.
     Member(TypeId),
     /// What follows a dot after a type's name.
@@ -34,26 +34,28 @@ pub(in crate::check) enum Wanted {
     Type,
 }
 
-impl Checker<'_> {
-    pub(in crate::check) fn offer(&mut self, name: &Name, wanted: Wanted) {
-        if self.recorder.is_some() && name.text == CURSOR {
-            let offers = self.candidates(name, wanted);
-            self.recorder.iter_mut().for_each(|recorder| recorder.offers.extend(&offers));
+impl Env {
+    pub fn offer(&mut self, name: &Name, wanted: Wanted) {
+        if name.text == CURSOR
+            && let Some(mut recorder) = self.recorder.take()
+        {
+            recorder.offers.extend(self.candidates(name, wanted));
+            self.recorder = Some(recorder);
         }
     }
 
     /// The likeliest come first.
     fn candidates(&self, at: &Name, wanted: Wanted) -> Vec<Symbol> {
-        let names = &*self.names;
+        let names = &self.names;
         match wanted {
-            Wanted::Value(ty) => [
-                ty.map_or(vec![], |ty| self.variants_of(self.schema.types.required(ty))),
-                self.frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
-                self.values_and_fns(self.frame.class),
+            Wanted::Value(ty, frame) => [
+                ty.map_or(vec![], |ty| self.variants_of(self.required(ty))),
+                frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
+                self.values_and_fns(frame.class),
                 self.visible(&names.values, at, Symbol::Value),
                 self.visible(&names.fns, at, Symbol::Fn),
-                built_in(&CONTEXT_WORDS, EntryKind::Local),
-                built_in(&BUILT_IN_NAMES, EntryKind::Function),
+                built_in(CONTEXT_WORDS, EntryKind::Local),
+                built_in(function_names(), EntryKind::Function),
                 self.visible(&names.types, at, Symbol::Type),
             ]
             .concat(),
@@ -65,11 +67,10 @@ impl Checker<'_> {
             }
             Wanted::InType(TypeName::Struct(_)) => vec![],
             Wanted::Setting(ty) => {
-                let mut members = self
-                    .schema
-                    .types
-                    .entity_class(ty)
-                    .map_or_else(|| self.members_of(at, ty), |class| self.values_and_fns(class));
+                let mut members = match self.class_of(ty) {
+                    Some(class) => self.values_and_fns(class),
+                    None => self.members_of(at, ty),
+                };
                 members
                     .retain(|m| matches!(m, Symbol::Field(..) | Symbol::Value(ValueName::Key(_))));
                 members
@@ -100,8 +101,8 @@ impl Checker<'_> {
                 types
             }
             Wanted::Type => [
-                built_in(&PLAIN_TYPES.map(|plain| plain.0), EntryKind::PlainType),
-                built_in(&["list", "map"], EntryKind::PlainType),
+                built_in(PLAIN_TYPES.map(|plain| plain.0), EntryKind::PlainType),
+                built_in(["list", "map"], EntryKind::PlainType),
                 self.visible(&names.types, at, Symbol::Type),
             ]
             .concat(),
@@ -109,10 +110,10 @@ impl Checker<'_> {
     }
 
     fn members_of(&self, at: &Name, ty: TypeId) -> Vec<Symbol> {
-        match *self.kind(self.schema.types.required(ty)) {
+        match *self.kind(self.required(ty)) {
             Type::Entity(class) => {
                 let mut members = self.values_and_fns(class);
-                members.extend(built_in(&["state"], EntryKind::Field));
+                members.extend(built_in(["state"], EntryKind::Field));
                 if class == ClassId::WORLD {
                     members.extend(self.candidates(at, Wanted::Flag));
                 }
@@ -123,8 +124,8 @@ impl Checker<'_> {
                 places.map(|place| Symbol::Field(id, place)).collect()
             }
             _ => [
-                built_in(self.part_names(ty), EntryKind::Field),
-                built_in(self.method_names(ty), EntryKind::Method),
+                built_in(part_names(self.kind(ty)).iter().copied(), EntryKind::Field),
+                built_in(method_names(self.kind(ty)), EntryKind::Method),
             ]
             .concat(),
         }
@@ -143,7 +144,7 @@ impl Checker<'_> {
     }
 
     fn inherited(&self, class: ClassId, own: impl Fn(&Members) -> Vec<Symbol>) -> Vec<Symbol> {
-        self.names.lineage(self.schema, class).flat_map(own).collect()
+        self.names.lineage(&self.schema, class).flat_map(own).collect()
     }
 
     fn visible<T: Copy>(
@@ -157,6 +158,6 @@ impl Checker<'_> {
     }
 }
 
-fn built_in(names: &[&'static str], kind: EntryKind) -> Vec<Symbol> {
-    names.iter().map(|name| Symbol::BuiltIn(name, kind)).collect()
+fn built_in(names: impl IntoIterator<Item = &'static str>, kind: EntryKind) -> Vec<Symbol> {
+    names.into_iter().map(|name| Symbol::BuiltIn(name, kind)).collect()
 }

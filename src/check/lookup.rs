@@ -1,0 +1,231 @@
+//! Finds what a name means at the top level or in a class, and reports one that means nothing.
+
+use rustc_hash::FxHashMap;
+
+use super::Env;
+use super::index::{Symbol, Wanted};
+use super::names::{FnName, Layer, Members, TypeName, ValueName};
+use super::tree::Expr;
+use crate::program::{Builtin, InputId, KeyId, KeyRole, OutputId, StateId};
+use crate::syntax::ast::Name;
+use crate::syntax::{Diagnostic, Span};
+use crate::value::{ClassId, TypeId};
+
+#[derive(Clone, Copy)]
+pub(super) enum MemberKind {
+    Key,
+    Fn,
+    Input,
+    Output,
+    State,
+}
+
+impl Env {
+    pub fn input_named(&self, class: ClassId, name: &str) -> Option<InputId> {
+        self.names.member(&self.schema, class, name, |all| &all.inputs)
+    }
+
+    pub fn output_named(&self, class: ClassId, name: &str) -> Option<OutputId> {
+        self.names.member(&self.schema, class, name, |all| &all.outputs)
+    }
+
+    pub fn fn_named(&self, class: ClassId, name: &str) -> Option<FnName> {
+        self.names.member(&self.schema, class, name, |all| &all.fns)
+    }
+
+    /// The names in one of the tables of a class and of its bases.
+    pub fn member_names<'a, T: 'a>(
+        &'a self,
+        class: ClassId,
+        table: impl Fn(&'a Members) -> &'a FxHashMap<String, T>,
+    ) -> impl Iterator<Item = &'a str> {
+        let lineage = self.names.lineage(&self.schema, class);
+        lineage.flat_map(move |all| table(all).keys().map(String::as_str))
+    }
+
+    pub fn global(&self, name: &Name) -> Option<ValueName> {
+        self.names.values.get(&name.text, self.names.layer(name.span))
+    }
+
+    /// A key or constant of a class. Those of `world` include what is at top level.
+    pub fn member_value(&self, class: ClassId, name: &Name) -> Option<ValueName> {
+        let top_level = if class == ClassId::WORLD { self.global(name) } else { None };
+        let top_level = top_level.filter(|found| !matches!(found, ValueName::Entity(_)));
+        top_level.or_else(|| self.names.member(&self.schema, class, &name.text, |all| &all.values))
+    }
+
+    /// Whether a top-level name is the level's, and so hides what a class has from a library.
+    pub fn shadows(&self, top_level: Option<Span>, member: Option<Span>) -> bool {
+        top_level.zip(member).is_some_and(|(top_level, member)| {
+            self.names.is_level(top_level) && !self.names.is_level(member)
+        })
+    }
+
+    pub fn declared_at(&self, value: ValueName) -> Option<Span> {
+        match value {
+            ValueName::Key(key) => self.schema.keys[key].about.span,
+            ValueName::Const(id) => Some(self.names.consts[id].span),
+            ValueName::Entity(id) => self.schema.placed[id].about.span,
+        }
+    }
+
+    /// One that the class lacks is reported.
+    pub fn key_by_name(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
+        self.offer(name, Wanted::Setting(self.entity_type(class)));
+        let Some(ValueName::Key(key)) = self.member_value(class, name) else {
+            let hint =
+                self.report.did_you_mean(&name.text, self.member_names(class, |all| &all.values));
+            self.unknown_member(class, MemberKind::Key, name, hint);
+            return None;
+        };
+        self.mention(name.span, Symbol::Value(ValueName::Key(key)));
+        Some(key)
+    }
+
+    pub fn is_settable(&mut self, key: KeyId, at: Span) -> bool {
+        let is_id = self.names.original(key) == Builtin::Id.key();
+        if is_id {
+            self.report.error(
+                "not-assignable",
+                at,
+                "an entity's `id` is its order of creation, and cannot be set",
+            );
+        }
+        !is_id
+    }
+
+    /// The `fn` of this name in a class. Those of `world` include what is at top level.
+    pub fn function_of(&self, class: ClassId, name: &Name) -> Option<FnName> {
+        let own = self.fn_named(class, &name.text);
+        own.or_else(|| self.top_level_fn(name).filter(|_| class == ClassId::WORLD))
+    }
+
+    pub fn top_level_fn(&self, name: &Name) -> Option<FnName> {
+        self.names.fns.get(&name.text, self.names.layer(name.span))
+    }
+
+    pub fn signature_of(&self, function: FnName) -> (TypeId, TypeId, Option<Span>) {
+        match function {
+            FnName::Host(id) => {
+                let host = &self.schema.hosts[id];
+                (host.params, host.result, host.about.span)
+            }
+            FnName::TopLevel(id) | FnName::Method(_, id) => {
+                let function = &self.schema.functions[id];
+                (function.params, function.result, function.about.span)
+            }
+        }
+    }
+
+    /// The states of a class whose path ends in this word.
+    pub fn states_named(&self, class: ClassId, word: &str) -> impl Iterator<Item = StateId> {
+        self.names
+            .lineage(&self.schema, class)
+            .filter_map(move |members| members.states.get(word))
+            .flatten()
+            .copied()
+    }
+
+    /// Whether a type is a class with a state of this name.
+    pub fn has_state(&self, ty: TypeId, word: &str) -> bool {
+        self.class_of(ty).is_some_and(|class| self.states_named(class, word).next().is_some())
+    }
+
+    /// The state of this name that lies directly in another, or at the top of the class.
+    pub fn inner_state(
+        &self,
+        class: ClassId,
+        outer: Option<StateId>,
+        name: &Name,
+    ) -> Option<StateId> {
+        let declared_by = |class| self.names.inner_states.get(&(class, outer, name.text.clone()));
+        self.schema.lineage(class).find_map(declared_by).copied()
+    }
+
+    pub fn subclass_hint(&self, class: ClassId) -> Option<String> {
+        (class == ClassId::ENTITY)
+            .then(|| "its class is not known here: test it, as in `if let d = e as Door`".into())
+    }
+
+    pub fn is_broken(&self, class: ClassId) -> bool {
+        self.names.lineage(&self.schema, class).any(|members| members.is_broken)
+    }
+
+    pub fn is_flag(&self, key: KeyId) -> bool {
+        matches!(self.schema.keys[key].role, KeyRole::Flag { .. })
+    }
+
+    pub fn class_span(&self, class: ClassId) -> Span {
+        self.schema.classes[class].about.span.unwrap_or_default()
+    }
+
+    /// A class's name, or its entity's if it is the body of one that has an identifier.
+    pub fn class_label(&self, class: ClassId) -> &str {
+        let class = &self.schema.classes[class];
+        let identifier = class.only_for.and_then(|id| self.schema.placed[id].identifier.as_deref());
+        identifier.unwrap_or(&class.name)
+    }
+
+    pub fn find_type(&mut self, name: &Name) -> Option<TypeName> {
+        let found = self.names.types.get(&name.text, self.names.layer(name.span))?;
+        self.mention(name.span, Symbol::Type(found));
+        Some(found)
+    }
+
+    pub fn class_by_name(&mut self, name: &Name) -> Option<ClassId> {
+        match self.find_type(name) {
+            Some(TypeName::Class(class)) => return Some(class),
+            Some(_) => {
+                self.report.error("bad-type", name.span, format!("`{}` is not a class", name.text))
+            }
+            None => self.unknown_class(name),
+        }
+        None
+    }
+
+    pub(super) fn unknown_class(&mut self, name: &Name) {
+        self.offer(name, Wanted::Class);
+        let has_library = self.names.layers.iter().any(|&layer| layer != Layer::LEVEL);
+        let hint = self.report.did_you_mean(&name.text, self.names.types.names()).or_else(|| {
+            (!has_library).then(|| "declare it, or add `use std.logic` if it is from there".into())
+        });
+        self.unknown("unknown-class", name, format!("there is no class `{}`", name.text), hint);
+    }
+
+    /// Reports a name that stands for nothing, unless an earlier error explains that.
+    pub(super) fn unknown(
+        &mut self,
+        code: &'static str,
+        name: &Name,
+        message: String,
+        hint: Option<String>,
+    ) -> Expr {
+        if self.names.is_incomplete || self.names.broken.contains(&name.text) {
+            return Expr::error(name.span);
+        }
+        self.report.add(Diagnostic::error(code, name.span, message).maybe_hint(hint));
+        Expr::error(name.span)
+    }
+
+    /// The same for a member of a class.
+    pub fn unknown_member(
+        &mut self,
+        class: ClassId,
+        kind: MemberKind,
+        name: &Name,
+        hint: Option<String>,
+    ) -> Expr {
+        if self.is_broken(class) {
+            return Expr::error(name.span);
+        }
+        let (code, noun) = match kind {
+            MemberKind::Key => ("unknown-key", "key"),
+            MemberKind::Fn => ("unknown-name", "fn"),
+            MemberKind::Input => ("unknown-input", "input"),
+            MemberKind::Output => ("unknown-output", "output"),
+            MemberKind::State => ("unknown-state", "state"),
+        };
+        let message = format!("`{}` has no {noun} `{}`", self.class_label(class), name.text);
+        self.unknown(code, name, message, hint)
+    }
+}
