@@ -21,6 +21,17 @@ pub enum Subject {
     },
 }
 
+/// From `@resumes`: a library's code of an earlier release, and where its waits are now.
+#[derive(Clone, Debug)]
+pub struct Resumed {
+    pub name: String,
+    pub fingerprint: String,
+    /// The declaration that has the attribute.
+    pub handler: Span,
+    /// For each wait of the old code, the number of a wait in the handler.
+    pub waits: Vec<usize>,
+}
+
 impl Names {
     /// The files after these are commands.
     pub fn declared_files(&self) -> usize {

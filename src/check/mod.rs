@@ -26,7 +26,7 @@ mod types;
 
 pub use command::{CommandContext, Present, check_command};
 pub use declare::Written;
-pub use for_saves::{Subject, declare_variable};
+pub use for_saves::{Resumed, Subject, declare_variable};
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use names::Names;
 pub use report::{counted, map_site};

@@ -53,6 +53,7 @@ pub(super) fn of_class(env: &mut Env, class: ClassId, attributes: &[Attribute]) 
             Rule::Allow
             | Rule::Fragment
             | Rule::Tries
+            | Rule::Resumes
             | Rule::Link(_)
             | Rule::LinkCondition(_)
             | Rule::Cues(_)
@@ -87,7 +88,12 @@ pub(super) fn of_key(env: &mut Env, key: KeyId, attributes: &[Attribute], game: 
             Rule::Key(read) => {
                 arguments(env).read(|arguments| read(arguments, &mut all));
             }
-            Rule::Allow | Rule::Fragment | Rule::Tries | Rule::Trait(_) | Rule::Class(_) => {}
+            Rule::Allow
+            | Rule::Fragment
+            | Rule::Tries
+            | Rule::Resumes
+            | Rule::Trait(_)
+            | Rule::Class(_) => {}
         }
     }
     env.schema.keys[key].attributes = all;

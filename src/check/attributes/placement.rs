@@ -3,8 +3,8 @@
 use super::arguments::Arguments;
 use super::misplaced;
 use super::table::{self, Rule, TABLE};
-use crate::check::Env;
 use crate::check::code::BodyChecker;
+use crate::check::{Env, Resumed};
 use crate::load::Loaded;
 use crate::syntax::ast::{Attribute, Decl, DeclKind};
 use crate::syntax::{Diagnostic, FileKind, Span, WARNING_CODES, deeper};
@@ -97,6 +97,15 @@ impl Placement<'_> {
             } else if let Rule::Allow = entry.rule {
                 let codes = self.allowed_codes(attribute).into_iter();
                 self.remarks.allowances.extend(codes.map(|code| (code, subject.span)));
+            } else if let Rule::Resumes = entry.rule {
+                let arguments = Arguments::new(self.env, ClassId::WORLD, entry, attribute, None);
+                let resumed = arguments.read(|arguments| {
+                    let name = arguments.text()?.to_string();
+                    let fingerprint = arguments.text()?.to_string();
+                    let waits = arguments.one_or_more(Arguments::count)?;
+                    Some(Resumed { name, fingerprint, waits, handler: subject.span })
+                });
+                self.env.names.resumed.extend(resumed);
             } else if let Some(&(_, first)) = seen.iter().find(|(word, _)| *word == entry.name) {
                 let message = format!("`@{}` is given twice", entry.name);
                 let error = Diagnostic::error("duplicate", attribute.name.span, message);
@@ -163,6 +172,18 @@ fn proper_place(rule: Rule, subject: Subject) -> Option<&'static str> {
                 _ => false,
             };
             (has_choices, "an action with parameters, or a `host fn` with a result")
+        }
+        Rule::Resumes => {
+            let is_handler = matches!(
+                subject.kind,
+                Some(
+                    DeclKind::Input(_)
+                        | DeclKind::Reaction { .. }
+                        | DeclKind::When { .. }
+                        | DeclKind::Every { .. }
+                )
+            );
+            (is_handler, "a handler")
         }
         Rule::Link(_) | Rule::LinkCondition(_) | Rule::Cues(_) | Rule::Key(_) => {
             (matches!(subject.kind, Some(DeclKind::Key { .. })), "a key, where it is declared")

@@ -28,6 +28,8 @@ pub(super) enum Rule {
     Fragment,
     /// On an action or a `host fn`, with values.
     Tries,
+    /// On a handler, with the code of an earlier release whose waits it takes over.
+    Resumes,
     /// On a key that can name entities.
     Link(fn(&mut Arguments) -> Option<Purpose>),
     /// On a key that has a `Link`.
@@ -47,6 +49,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("allow", "(\"never-fired\")", Rule::Allow),
     entry("fragment", "", Rule::Fragment),
     entry("tries", "(10, 250)", Rule::Tries),
+    entry("resumes", "(\"Door.Use\", \"279bd4e4b28b48b0\", 1)", Rule::Resumes),
     entry("fires", "(delay)", Rule::Link(fires)),
     entry("kills", "(delay, instead)", Rule::Link(kills)),
     entry("master", "", Rule::Link(|_| Some(Purpose::Master))),

@@ -11,7 +11,7 @@ use crate::id;
 use crate::load::Loaded;
 use crate::program::{Class, FnId, KeyId, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
-use crate::syntax::{FileKind, Span};
+use crate::syntax::{FileKind, SourceFile, Span};
 use crate::value::{ClassId, EnumId, EnumType, StructId, StructType, Type, TypeId};
 
 /// Keys whose first value takes code, each with the function that sets it.
@@ -62,6 +62,7 @@ impl<'a> Declarer<'a> {
     pub(super) fn top_level(&mut self) {
         let loaded = self.loaded;
         self.env.names.layers = layers(loaded);
+        self.env.schema.scopes = loaded.sources.files().map(|(_, file)| scope(file)).collect();
         self.env.names.is_incomplete = loaded.has_gaps;
         self.outline.bodies = vec![vec![], vec![]];
         self.outline.file_order = vec![0; self.env.names.layers.len()];
@@ -78,7 +79,11 @@ impl<'a> Declarer<'a> {
                     self.outline_enum(name, *is_bits, variants);
                 }
                 DeclKind::Struct { name, fields } => {
-                    let empty = StructType { name: name.text.clone(), fields: vec![] };
+                    let empty = StructType {
+                        name: name.text.clone(),
+                        span: Some(name.span),
+                        fields: vec![],
+                    };
                     let id = id::push(&mut self.env.schema.types.structs, empty);
                     self.env
                         .names
@@ -146,7 +151,7 @@ impl<'a> Declarer<'a> {
         self.env.report.unique_names(variants.iter().map(|variant| &variant.name));
 
         let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
-        let empty = EnumType { name: name.text.clone(), variants: vec![] };
+        let empty = EnumType { name: name.text.clone(), span: Some(name.span), variants: vec![] };
         let ty = self.add_enum(empty, is_bits, words, self.env.names.layer(name.span));
         self.env.names.enum_spans.insert(id, name.span);
         self.name_type(name, TypeName::Enum(ty));
@@ -207,6 +212,12 @@ fn replaceable_name(decl: &Decl) -> Option<&str> {
         _ => return None,
     };
     Some(&name.text)
+}
+
+/// All the files of a library have one scope, so that a declaration may move between them.
+fn scope(file: &SourceFile) -> Option<String> {
+    let library = || Vec::from_iter(file.name.split('.').take(2)).join(".");
+    (file.kind == FileKind::Library).then(library)
 }
 
 /// Each file's layer. A library shares one with those that it is built on.

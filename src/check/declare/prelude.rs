@@ -42,7 +42,7 @@ impl Declarer<'_> {
 
     fn built_in_enum(&mut self, name: &str, is_bits: bool, variants: Vec<(String, i64)>) -> TypeId {
         let words = variants.iter().map(|variant| variant.0.clone()).collect();
-        let info = EnumType { name: name.into(), variants };
+        let info = EnumType { name: name.into(), span: None, variants };
         let ty = self.add_enum(info, is_bits, words, Layer::BUILT_IN);
         self.env.names.types.add(name, Layer::BUILT_IN, TypeName::Enum(ty));
         ty
@@ -53,7 +53,7 @@ impl Declarer<'_> {
         let first =
             fields.iter().map(|(name, ty): &(String, _)| (name.clone(), self.env.first_value(*ty)));
         let first_value = Some(Value::Struct { name: "Hit".into(), fields: first.collect() });
-        let hit = StructType { name: "Hit".into(), fields };
+        let hit = StructType { name: "Hit".into(), span: None, fields };
         let hit: StructId = id::push(&mut self.env.schema.types.structs, hit);
         let ty = Some(self.env.schema.types.intern(Type::Struct(hit)));
         self.env.names.structs.push(StructInfo { span: None, ty, first_value });

@@ -7,6 +7,7 @@ mod dispatch;
 mod intrinsic;
 mod op;
 mod operands;
+mod paths;
 mod roles;
 mod schema;
 
@@ -17,6 +18,7 @@ pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
+pub use paths::{is_library_path, without_library};
 pub use roles::Roles;
 pub use schema::*;
 

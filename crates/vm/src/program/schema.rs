@@ -40,6 +40,8 @@ impl std::ops::IndexMut<ClassId> for Vec<Class> {
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     pub tickrate: u32,
+    /// By file: what the paths of its declarations start with, such as `std.logic`.
+    pub scopes: Vec<Option<String>>,
     pub types: Types,
     /// A base may come after its subclass. No class is its own ancestor.
     pub classes: Vec<Class>,
@@ -250,7 +252,7 @@ impl OutputId {
 /// Anything that has code. Its parameters are the first locals of its body.
 #[derive(Clone, Debug)]
 pub struct Function {
-    /// Such as `Door.Opening.OnEnter`, with `#2` after it if that is taken. Saves use it.
+    /// Such as `Door.Opening.OnEnter`, with `#2` after it if that is taken.
     pub name: String,
     pub kind: FnKind,
     /// The class of `self`.
@@ -394,7 +396,7 @@ pub struct Property {
 
 impl Schema {
     pub fn type_name(&self, ty: TypeId) -> String {
-        self.types.name(ty, &|class| &self.classes[class].name)
+        self.types.name(ty, &|class| self.classes[class].name.clone(), &|name, _| name.into())
     }
 
     /// The entity by which actions are performed, if one has this identifier.

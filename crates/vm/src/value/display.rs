@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn bits_show_their_names() {
         let variants = vec![("Dim".into(), 8), ("NoDraw".into(), 128)];
-        let effects = EnumType { name: "Effects".into(), variants };
+        let effects = EnumType { name: "Effects".into(), span: None, variants };
         let shown = [136, 8, 0, 131].map(|number| effects.bits_value(number).to_string());
         assert_eq!(shown, ["Dim | NoDraw", "Dim", "0", "NoDraw | 3"]);
         assert_eq!(effects.enum_value(9).to_string(), "9");

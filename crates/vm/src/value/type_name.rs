@@ -1,11 +1,18 @@
 //! Types as the source spells them.
 
 use super::{ClassId, Type, TypeId, Types};
+use crate::span::Span;
 
 impl Types {
-    /// Classes are declared elsewhere, so the caller names them.
-    pub fn name<S: Into<String>>(&self, id: TypeId, class_name: &impl Fn(ClassId) -> S) -> String {
-        let name = |id: &TypeId| self.name(*id, class_name);
+    /// Classes are declared elsewhere, so the caller names them. `qualify` is given the name and the
+    /// place of each enum and struct.
+    pub fn name(
+        &self,
+        id: TypeId,
+        class_name: &impl Fn(ClassId) -> String,
+        qualify: &impl Fn(&str, Option<Span>) -> String,
+    ) -> String {
+        let name = |id: &TypeId| self.name(*id, class_name, qualify);
         match &self[id] {
             Type::Error => "_".into(),
             Type::Void => "nothing".into(),
@@ -17,11 +24,11 @@ impl Types {
             Type::Time => "time".into(),
             Type::Shape => "shape".into(),
             Type::FlagRef => "flag".into(),
-            Type::Entity(class) => class_name(*class).into(),
+            Type::Entity(class) => class_name(*class),
             Type::Target(ClassId::ENTITY) => "target".into(),
-            Type::Target(class) => format!("target<{}>", class_name(*class).into()),
-            Type::Enum(id) | Type::Bits(id) => self.enums[*id].name.clone(),
-            Type::Struct(id) => self.structs[*id].name.clone(),
+            Type::Target(class) => format!("target<{}>", class_name(*class)),
+            Type::Enum(id) | Type::Bits(id) => qualify(&self.enums[*id].name, self.enums[*id].span),
+            Type::Struct(id) => qualify(&self.structs[*id].name, self.structs[*id].span),
             Type::Optional(inner) => format!("{}?", name(inner)),
             Type::List(item) => format!("list<{}>", name(item)),
             Type::Map(key, value) => format!("map<{}, {}>", name(key), name(value)),
@@ -41,6 +48,9 @@ mod tests {
         let mut types = Types::default();
         let list = types.intern(Type::List(TypeId::MAYBE_ENTITY));
         let map = types.intern(Type::Map(TypeId::TARGET, list));
-        assert_eq!(types.name(map, &|_| "Entity"), "map<target, list<Entity?>>");
+        assert_eq!(
+            types.name(map, &|_| "Entity".into(), &|name, _| name.into()),
+            "map<target, list<Entity?>>"
+        );
     }
 }

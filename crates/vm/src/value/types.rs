@@ -5,6 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Shape;
 use crate::id::define_id;
+use crate::span::Span;
 
 define_id!(
     /// An interned [`Type`]. Equal ids are equal types.
@@ -92,12 +93,16 @@ pub struct Layout {
 #[derive(Clone, Debug)]
 pub struct EnumType {
     pub name: String,
+    /// Of its name. `None` if it is built in.
+    pub span: Option<Span>,
     pub variants: Vec<(String, i64)>,
 }
 
 #[derive(Clone, Debug)]
 pub struct StructType {
     pub name: String,
+    /// Of its name. `None` if it is built in.
+    pub span: Option<Span>,
     /// They lie in slots in this order.
     pub fields: Vec<(String, TypeId)>,
 }
