@@ -1,55 +1,56 @@
-//! Gives every node and label a place: dagre lays out each sheet, and the sheets are packed in rows.
+//! Gives every node and label a place: dagre lays out each cluster, and the clusters are packed in rows.
 
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
 use rustc_hash::FxHashMap;
 
+use super::clusters::{self, Cluster};
 use super::measure::{LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE, widest, width};
 use super::picture::{NodeId, Picture};
-use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, PlacedSheet, Point};
+use super::placed::{Frame, Layout, PlacedCluster, PlacedEdge, PlacedNode, Point};
 use super::route::{self, LOOP_HEIGHT};
-use super::sheets::{self, Sheet};
 
 pub const MARGIN: f64 = 16.0;
-const SHEET_GAP: f64 = 44.0;
+const CLUSTER_GAP: f64 = 44.0;
 
 pub fn lay_out(picture: &Picture) -> Layout {
     let degrees = picture.degrees();
-    let mut sheets: Vec<_> =
-        sheets::cut(picture).iter().map(|sheet| place(picture, &degrees, sheet)).collect();
-    sheets.sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
-    let size = pack(&mut sheets);
-    Layout { sheets, size }
+    let mut clusters: Vec<_> =
+        clusters::cut(picture).iter().map(|cluster| place(picture, &degrees, cluster)).collect();
+    clusters.sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
+    let size = pack(&mut clusters);
+    Layout { clusters, size }
 }
 
-/// Fills rows, tallest sheets first. Short sheets stack up inside a tall row.
-fn pack(sheets: &mut [PlacedSheet]) -> Point {
+/// Fills rows, tallest clusters first. Short clusters stack up inside a tall row.
+fn pack(clusters: &mut [PlacedCluster]) -> Point {
     const WIDE_AS_A_SCREEN: f64 = 2.0;
-    let area: f64 = sheets.iter().map(|s| (s.size.x + SHEET_GAP) * (s.size.y + SHEET_GAP)).sum();
-    let widest = sheets.iter().map(|sheet| sheet.size.x).fold(0.0, f64::max);
+    let area: f64 =
+        clusters.iter().map(|s| (s.size.x + CLUSTER_GAP) * (s.size.y + CLUSTER_GAP)).sum();
+    let widest = clusters.iter().map(|cluster| cluster.size.x).fold(0.0, f64::max);
     let limit = MARGIN + widest.max((area * WIDE_AS_A_SCREEN).sqrt());
     let (mut at, mut end) = (Point { x: MARGIN, y: MARGIN }, Point::default());
-    let (mut row_top, mut column_end) = (MARGIN, MARGIN - SHEET_GAP);
-    for sheet in sheets {
-        if at.y + sheet.size.y > end.y && end.y > 0.0 {
-            at = Point { x: column_end + SHEET_GAP, y: row_top };
+    let (mut row_top, mut column_end) = (MARGIN, MARGIN - CLUSTER_GAP);
+    for cluster in clusters {
+        if at.y + cluster.size.y > end.y && end.y > 0.0 {
+            at = Point { x: column_end + CLUSTER_GAP, y: row_top };
         }
-        if at.x + sheet.size.x > limit {
-            (row_top, column_end) = (end.y + SHEET_GAP, 0.0);
+        if at.x + cluster.size.x > limit {
+            (row_top, column_end) = (end.y + CLUSTER_GAP, 0.0);
             at = Point { x: MARGIN, y: row_top };
         }
-        sheet.corner = at;
-        column_end = column_end.max(at.x + sheet.size.x);
-        end = Point { x: end.x.max(column_end), y: end.y.max(at.y + sheet.size.y) };
-        at.y += sheet.size.y + SHEET_GAP;
+        cluster.corner = at;
+        column_end = column_end.max(at.x + cluster.size.x);
+        end = Point { x: end.x.max(column_end), y: end.y.max(at.y + cluster.size.y) };
+        at.y += cluster.size.y + CLUSTER_GAP;
     }
     Point { x: end.x + MARGIN, y: end.y + MARGIN }
 }
 
-fn place(picture: &Picture, degrees: &[usize], sheet: &Sheet) -> PlacedSheet {
+fn place(picture: &Picture, degrees: &[usize], cluster: &Cluster) -> PlacedCluster {
     let mut degrees_here = FxHashMap::<_, usize>::default();
-    for edge in sheet.edges.iter().map(|&index| &picture.edges[index]) {
+    for edge in cluster.edges.iter().map(|&index| &picture.edges[index]) {
         [edge.from, edge.to].into_iter().for_each(|end| *degrees_here.entry(end).or_default() += 1);
     }
     let node = |(&id, &is_ghost): (&NodeId, &bool)| {
@@ -63,17 +64,17 @@ fn place(picture: &Picture, degrees: &[usize], sheet: &Sheet) -> PlacedSheet {
     };
     let edge = |&index: &usize| {
         let edge = &picture.edges[index];
-        let ends = [edge.from, edge.to].map(|end| sheet.nodes.get_index_of(&end).unwrap_or(0));
+        let ends = [edge.from, edge.to].map(|end| cluster.nodes.get_index_of(&end).unwrap_or(0));
         let width = if edge.label.is_empty() { 0.0 } else { widest(&edge.label, SMALL_SIZE) + 8.0 };
         let label =
             Frame { width, height: edge.label.len() as f64 * LINE_HEIGHT, ..Frame::default() };
         PlacedEdge { index, ends, label, points: vec![] }
     };
-    let mut placed = PlacedSheet {
+    let mut placed = PlacedCluster {
         corner: Point::default(),
         size: Point::default(),
-        nodes: sheet.nodes.iter().map(node).collect(),
-        edges: sheet.edges.iter().map(edge).collect(),
+        nodes: cluster.nodes.iter().map(node).collect(),
+        edges: cluster.edges.iter().map(edge).collect(),
     };
     run_dagre(&mut placed);
     route::route(&mut placed);
@@ -86,9 +87,9 @@ fn place(picture: &Picture, degrees: &[usize], sheet: &Sheet) -> PlacedSheet {
 }
 
 /// Dagre is not told of loops. It gets their room as part of the node's.
-fn run_dagre(sheet: &mut PlacedSheet) {
-    let mut rooms: Vec<_> = sheet.nodes.iter().map(|node| node.frame).collect();
-    for PlacedEdge { ends, label, .. } in sheet.edges.iter().filter(|edge| edge.is_loop()) {
+fn run_dagre(cluster: &mut PlacedCluster) {
+    let mut rooms: Vec<_> = cluster.nodes.iter().map(|node| node.frame).collect();
+    for PlacedEdge { ends, label, .. } in cluster.edges.iter().filter(|edge| edge.is_loop()) {
         rooms[ends[0]].width = rooms[ends[0]].width.max(label.width);
         rooms[ends[0]].height += 2.0 * (LOOP_HEIGHT + label.height);
     }
@@ -99,7 +100,7 @@ fn run_dagre(sheet: &mut PlacedSheet) {
             .set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
     }
     let names = |edge: &PlacedEdge| [edge.ends[0], edge.ends[1], edge.index].map(|n| n.to_string());
-    for edge in sheet.edges.iter().filter(|edge| !edge.is_loop()) {
+    for edge in cluster.edges.iter().filter(|edge| !edge.is_loop()) {
         // Only an edge whose label has some size gets a place for it.
         let (width, height) = (edge.label.width.max(1.0), edge.label.height.max(1.0));
         let label = EdgeLabel { width, height, labelpos: LabelPos::Center, ..EdgeLabel::default() };
@@ -110,19 +111,19 @@ fn run_dagre(sheet: &mut PlacedSheet) {
         rankdir: RankDir::LR,
         nodesep: 12.0,
         edgesep: 10.0,
-        // A busy sheet is tall, and its wires need wider gaps to climb in.
-        ranksep: 48.0 + 1.5 * sheet.edges.len() as f64,
+        // A busy cluster is tall, and its wires need wider gaps to climb in.
+        ranksep: 48.0 + 1.5 * cluster.edges.len() as f64,
         // This keeps a node's wires in the order given, where crossings allow.
         tie_keep_first: true,
         ..LayoutOptions::default()
     };
     dagre::layout(&mut graph, Some(options));
 
-    for (index, PlacedNode { frame, .. }) in sheet.nodes.iter_mut().enumerate() {
+    for (index, PlacedNode { frame, .. }) in cluster.nodes.iter_mut().enumerate() {
         let Some(node) = graph.node(&index.to_string()) else { continue };
         (frame.x, frame.y) = (node.x.unwrap_or(0.0), node.y.unwrap_or(0.0));
     }
-    for edge in &mut sheet.edges {
+    for edge in &mut cluster.edges {
         let [from, to, name] = names(edge);
         let Some(laid) = graph.edge(&from, &to, Some(&name)) else { continue };
         (edge.label.x, edge.label.y) = (laid.x.unwrap_or(0.0), laid.y.unwrap_or(0.0));

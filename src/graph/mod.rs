@@ -1,6 +1,8 @@
 //! Pictures of a level: its wiring and its state machines, as SVG, DOT, Mermaid or a page.
 
+mod clusters;
 mod dot;
+mod labels;
 mod layout;
 mod measure;
 mod mermaid;
@@ -8,14 +10,12 @@ mod page;
 mod picture;
 mod placed;
 mod route;
-mod sheets;
 mod states;
 mod svg;
 #[cfg(test)]
 mod tests;
 mod tidy;
 mod wiring;
-mod words;
 
 use std::fmt;
 use std::path::Path;

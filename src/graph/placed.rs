@@ -20,7 +20,7 @@ pub struct Frame {
 pub struct PlacedNode {
     pub id: NodeId,
     pub is_ghost: bool,
-    /// They also count the links that are on other sheets.
+    /// They also count the links that are on other clusters.
     pub lines: Vec<String>,
     pub frame: Frame,
 }
@@ -28,14 +28,14 @@ pub struct PlacedNode {
 pub struct PlacedEdge {
     /// Its index in the picture.
     pub index: usize,
-    /// Its ends, as indices of the sheet's nodes.
+    /// Its ends, as indices of the cluster's nodes.
     pub ends: [usize; 2],
     pub label: Frame,
     pub points: Vec<Point>,
 }
 
 /// Its nodes and edges lie relative to `corner`.
-pub struct PlacedSheet {
+pub struct PlacedCluster {
     pub corner: Point,
     pub size: Point,
     pub nodes: Vec<PlacedNode>,
@@ -43,7 +43,7 @@ pub struct PlacedSheet {
 }
 
 pub struct Layout {
-    pub sheets: Vec<PlacedSheet>,
+    pub clusters: Vec<PlacedCluster>,
     pub size: Point,
 }
 

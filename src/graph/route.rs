@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use ordered_float::OrderedFloat;
 
-use super::placed::{Frame, PlacedSheet, Point};
+use super::placed::{Frame, PlacedCluster, Point};
 
 /// The room that a wire from a node to itself takes above it, without its label.
 pub const LOOP_HEIGHT: f64 = 16.0;
@@ -14,10 +14,10 @@ const PORT_GAP: f64 = 9.0;
 /// A wire runs level for this long before it ends, to fit its arrowhead.
 const ARROW_ROOM: f64 = 8.0;
 
-pub fn route(sheet: &mut PlacedSheet) {
-    let ports = ports(sheet);
-    let straight = sheet.edges.iter().filter(|edge| !edge.is_loop());
-    let frames = sheet.nodes.iter().map(|node| node.frame).chain(straight.map(|edge| edge.label));
+pub fn route(cluster: &mut PlacedCluster) {
+    let ports = ports(cluster);
+    let straight = cluster.edges.iter().filter(|edge| !edge.is_loop());
+    let frames = cluster.nodes.iter().map(|node| node.frame).chain(straight.map(|edge| edge.label));
     let mut half_widths = BTreeMap::<i64, f64>::new();
     for frame in frames {
         let half = half_widths.entry(frame.x.round() as i64).or_default();
@@ -25,9 +25,9 @@ pub fn route(sheet: &mut PlacedSheet) {
     }
     let half_width = |x: f64| half_widths.get(&(x.round() as i64)).copied().unwrap_or(0.0);
 
-    let mut tops: Vec<_> = sheet.nodes.iter().map(|node| node.frame.top()).collect();
-    for (edge, [start, end]) in sheet.edges.iter_mut().zip(ports) {
-        let [from, to] = edge.ends.map(|end| sheet.nodes[end].frame);
+    let mut tops: Vec<_> = cluster.nodes.iter().map(|node| node.frame.top()).collect();
+    for (edge, [start, end]) in cluster.edges.iter_mut().zip(ports) {
+        let [from, to] = edge.ends.map(|end| cluster.nodes[end].frame);
         if edge.is_loop() {
             let top = &mut tops[edge.ends[0]];
             (edge.points, edge.label) = around(from, *top, edge.label);
@@ -48,11 +48,11 @@ pub fn route(sheet: &mut PlacedSheet) {
 }
 
 /// The heights at which each edge leaves and arrives, in an order that avoids crossings.
-fn ports(sheet: &PlacedSheet) -> Vec<[f64; 2]> {
+fn ports(cluster: &PlacedCluster) -> Vec<[f64; 2]> {
     let mut sides = BTreeMap::<_, Vec<_>>::new();
-    for (index, edge) in sheet.edges.iter().enumerate() {
+    for (index, edge) in cluster.edges.iter().enumerate() {
         for (end, near) in edge.points.first().into_iter().chain(edge.points.last()).enumerate() {
-            let is_right = near.x > sheet.nodes[edge.ends[end]].frame.x;
+            let is_right = near.x > cluster.nodes[edge.ends[end]].frame.x;
             sides.entry((edge.ends[end], is_right)).or_default().push((
                 OrderedFloat(near.y),
                 index,
@@ -60,9 +60,9 @@ fn ports(sheet: &PlacedSheet) -> Vec<[f64; 2]> {
             ));
         }
     }
-    let mut ports = vec![[0.0; 2]; sheet.edges.len()];
+    let mut ports = vec![[0.0; 2]; cluster.edges.len()];
     for ((node, _), mut wires) in sides {
-        let Frame { y, height, .. } = sheet.nodes[node].frame;
+        let Frame { y, height, .. } = cluster.nodes[node].frame;
         let gaps = (wires.len() - 1) as f64;
         let gap = PORT_GAP.min((height - 12.0) / gaps.max(1.0));
         wires.sort();

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::labels;
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
-use super::words;
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Effect, Flow};
 use crate::id;
@@ -65,7 +65,7 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         };
         let mut labeller = Labeller { level, gotos, words: vec![], labelled: vec![] };
         if function.kind != FnKind::Reaction(OutputId::ON_ENTER) {
-            labeller.words.push(words::trigger(level, id));
+            labeller.words.push(labels::trigger(level, id));
         }
         labeller.read(level.code(id));
         for (to, label) in labeller.labelled {
@@ -120,6 +120,6 @@ impl Labeller<'_> {
     }
 
     fn say(&mut self, word: &str, expr: &Expr) {
-        self.words.push(format!("{word} {}", words::source(self.level, expr.span)));
+        self.words.push(format!("{word} {}", labels::source(self.level, expr.span)));
     }
 }

@@ -29,7 +29,7 @@ impl<'a> Svg<'a> {
 
 impl Display for Svg<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Layout { sheets, size } = lay_out(self.0);
+        let Layout { clusters, size } = lay_out(self.0);
         let is_used = |kind: &EdgeKind| self.0.edges.iter().any(|edge| edge.kind == *kind);
         let kinds: Vec<_> = EdgeKind::ALL.into_iter().filter(is_used).collect();
         let legend = if kinds.len() > 1 { &kinds[..] } else { &[] };
@@ -44,15 +44,15 @@ impl Display for Svg<'_> {
         writeln!(f, "<title>{}</title>\n<style>\n{STYLE}</style>", Xml(&self.0.title))?;
         kinds.iter().try_for_each(|kind| marker(f, *kind))?;
         writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
-        for sheet in &sheets {
+        for cluster in &clusters {
             writeln!(
                 f,
                 r#"<g transform="translate({:.0} {:.0})">"#,
-                sheet.corner.x, sheet.corner.y
+                cluster.corner.x, cluster.corner.y
             )?;
-            sheet.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
+            cluster.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
             // In a page, Tab then follows the wires.
-            let mut nodes: Vec<_> = sheet.nodes.iter().collect();
+            let mut nodes: Vec<_> = cluster.nodes.iter().collect();
             nodes.sort_by(|a, b| a.frame.x.total_cmp(&b.frame.x));
             nodes.into_iter().try_for_each(|node| self.node(f, node))?;
             writeln!(f, "</g>")?;

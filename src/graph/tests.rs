@@ -27,12 +27,17 @@ fn overlap(a: &Frame, b: &Frame) -> bool {
 fn assert_sound(picture: &Picture) {
     let layout = lay_out(picture);
     let (mut frames, mut nodes, mut edges) = (vec![], vec![], vec![]);
-    for sheet in &layout.sheets {
-        let labels = sheet.edges.iter().map(|edge| edge.label).filter(|label| label.width > 0.0);
-        let own = sheet.nodes.iter().map(|node| node.frame).chain(labels);
-        frames.extend(own.map(|f| Frame { x: f.x + sheet.corner.x, y: f.y + sheet.corner.y, ..f }));
-        nodes.extend(sheet.nodes.iter().filter(|node| !node.is_ghost).map(|node| node.id.index()));
-        edges.extend(sheet.edges.iter().map(|edge| edge.index));
+    for cluster in &layout.clusters {
+        let labels = cluster.edges.iter().map(|edge| edge.label).filter(|label| label.width > 0.0);
+        let own = cluster.nodes.iter().map(|node| node.frame).chain(labels);
+        frames.extend(own.map(|f| Frame {
+            x: f.x + cluster.corner.x,
+            y: f.y + cluster.corner.y,
+            ..f
+        }));
+        nodes
+            .extend(cluster.nodes.iter().filter(|node| !node.is_ghost).map(|node| node.id.index()));
+        edges.extend(cluster.edges.iter().map(|edge| edge.index));
     }
     for (drawn, count) in [(&mut nodes, picture.nodes.len()), (&mut edges, picture.edges.len())] {
         drawn.sort_unstable();
@@ -63,11 +68,11 @@ proptest! {
 }
 
 #[test]
-fn a_long_chain_and_a_wide_star_are_cut_into_sheets() {
+fn a_long_chain_and_a_wide_star_are_cut_into_clusters() {
     let chain: Vec<_> = (0..99).map(|at| (at, at + 1, EdgeKind::Fire, 0)).collect();
     let star: Vec<_> = (1..130).map(|at| (0, at, EdgeKind::Fire, 1)).collect();
     for picture in [picture(100, &chain), picture(130, &star)] {
-        assert!((2..=3).contains(&lay_out(&picture).sheets.len()));
+        assert!((2..=3).contains(&lay_out(&picture).clusters.len()));
         assert_sound(&picture);
     }
 }

@@ -43,10 +43,11 @@ impl Picture {
         let mut next = vec![vec![]; self.nodes.len()];
         self.edges.iter().map(ends).for_each(|(from, to)| next[from.index()].push(to.index()));
         let mut is_reached: Vec<_> = self.nodes.iter().map(|node| node.is_focus).collect();
-        let mut rim: Vec<_> = (0..next.len()).filter(|&node| is_reached[node]).collect();
+        let mut frontier: Vec<_> = (0..next.len()).filter(|&node| is_reached[node]).collect();
         for _ in 0..depth.min(next.len()) {
-            let beyond = rim.iter().flat_map(|&node| &next[node]).copied();
-            rim = beyond.filter(|&node| !std::mem::replace(&mut is_reached[node], true)).collect();
+            let beyond = frontier.iter().flat_map(|&node| &next[node]).copied();
+            frontier =
+                beyond.filter(|&node| !std::mem::replace(&mut is_reached[node], true)).collect();
         }
         is_reached
     }
@@ -136,17 +137,17 @@ impl Picture {
 
     /// The first node of each group takes over the entities and outer edges of the rest.
     fn merge(&mut self, groups: &[Vec<NodeId>]) {
-        let mut heir: Vec<NodeId> = (0..self.nodes.len()).map(NodeId::from).collect();
+        let mut merged_into: Vec<NodeId> = (0..self.nodes.len()).map(NodeId::from).collect();
         for group in groups {
             for &id in &group[1..] {
-                heir[id.index()] = group[0];
+                merged_into[id.index()] = group[0];
                 let entities = std::mem::take(&mut self.nodes[id].entities);
                 self.nodes[group[0]].entities.extend(entities);
             }
         }
         self.edges.retain_mut(|edge| {
             let was_loop = edge.from == edge.to;
-            (edge.from, edge.to) = (heir[edge.from.index()], heir[edge.to.index()]);
+            (edge.from, edge.to) = (merged_into[edge.from.index()], merged_into[edge.to.index()]);
             was_loop || edge.from != edge.to
         });
     }

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::labels;
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
-use super::words;
 use crate::id;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::lint::{self, Level, Wiring};
@@ -81,7 +81,7 @@ impl Builder<'_> {
             LinkKind::Edit | LinkKind::Test => EdgeKind::Data,
         };
         let rule = self.rule(link);
-        let label = words::link(self.level, link, rule.is_none());
+        let label = labels::link(self.level, link, rule.is_none());
         for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
             for target in self.targets(&link.target, source) {
                 let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
@@ -102,7 +102,7 @@ impl Builder<'_> {
         let (End::Entity(PlacedId::WORLD), Via::Code(function)) = (&link.source, link.via) else {
             return None;
         };
-        let title = words::cause(self.level, link.cause, function);
+        let title = labels::cause(self.level, link.cause, function);
         let span = Some(self.level.schema.functions[function].span);
         let node = Node { entities: vec![0], span, ..Node::new(NodeKind::Rule, title, "") };
         let entry = self.rules.entry((function, link.cause));

@@ -7,17 +7,14 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::traps::missing_landmark::{Landmark, Landmarks};
-use super::{Level, settle};
+use super::rules::missing_landmark::{Landmark, Landmarks};
+use super::{Level, SUGGESTIONS, finish};
 use crate::check::Checked;
 use crate::load::Loaded;
 use crate::program::{Crossing, KeyId, PlacedId};
 use crate::syntax::{Diagnostic, Sources, did_you_mean};
 use crate::value::Text;
 use crate::value::escape::Shown;
-
-/// Looking for a likely name reads all the others, so it is done only this often.
-const SUGGESTIONS: usize = 200;
 
 /// The levels of one folder.
 #[derive(Default)]
@@ -84,9 +81,8 @@ impl Campaign {
 
     fn add_entity(&mut self, level: Level, entity: PlacedId, allowed: &[String], map: &mut Map) {
         let warn = |code, key: KeyId, fact: String| {
-            let message = format!("{} {fact}", level.describe(entity));
-            let warning = Diagnostic::warning(code, level.span_of(entity, key), message);
-            settle(vec![warning], level.loaded, level.checked, allowed).pop()
+            let warning = level.warning(code, level.span_of(entity, key), entity, &fact);
+            finish(vec![warning], level.loaded, level.checked, allowed).pop()
         };
         for (key, crossing, text) in level.crossings(entity) {
             let name = Shown(text.as_bytes());
@@ -112,8 +108,8 @@ impl Campaign {
         if !level.is_stock(entity) {
             let pairs = level.written(entity).iter().flat_map(|written| &written.pair);
             let is_read = |text| level.crossings(entity).any(|(.., read)| read == text);
-            self.globals
-                .extend(pairs.map(|(_, text)| text).filter(|&text| !is_read(text)).cloned());
+            let texts = pairs.map(|(_, text)| text);
+            self.globals.extend(texts.filter(|&text| !is_read(text)).cloned());
         }
     }
 
@@ -125,7 +121,7 @@ impl Campaign {
             for (global, warning) in &map.reads {
                 if !self.has_gaps && !self.globals.contains(global) {
                     let known = self.globals.iter().map(|known| known.to_str().into_owned());
-                    let hint = likely(&global.to_str(), known, &mut found)
+                    let hint = suggest(&global.to_str(), known, &mut found)
                         .unwrap_or("unless a script or a map elsewhere does, it stays off".into());
                     report.warnings.push(warning.clone().hint(hint));
                 }
@@ -143,12 +139,11 @@ impl Campaign {
             let Some(next) = self.nearest(&name, &map.path) else {
                 if noted.insert(name.clone()) {
                     let others = self.by_name.keys().filter(|other| is_slip_for(&name, other));
-                    let hint = likely(&name, others.cloned(), found);
+                    let hint = suggest(&name, others.cloned(), found);
                     let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
                     let (from, to) = (map.path.display(), Shown(to.as_bytes()));
-                    report
-                        .notes
-                        .push(format!("{from} leads to {to}, which is not in the folder{hint}"));
+                    let note = format!("{from} leads to {to}, which is not in the folder{hint}");
+                    report.notes.push(note);
                 }
                 continue;
             };
@@ -181,9 +176,12 @@ fn is_slip_for(name: &str, other: &str) -> bool {
     !name.contains(|c: char| c.is_ascii_digit()) || bare(name) == bare(other)
 }
 
-fn likely(name: &str, known: impl Iterator<Item = String>, asked: &mut usize) -> Option<String> {
+fn suggest(name: &str, known: impl Iterator<Item = String>, asked: &mut usize) -> Option<String> {
     *asked += 1;
-    let mut known: Vec<_> = (*asked <= SUGGESTIONS).then_some(known)?.collect();
+    if *asked > SUGGESTIONS {
+        return None;
+    }
+    let mut known: Vec<_> = known.collect();
     known.sort();
     did_you_mean(name, known.iter().map(String::as_str))
 }

@@ -59,9 +59,8 @@ impl Level<'_> {
     }
 
     fn is_blank(self, entity: PlacedId, key: KeyId) -> bool {
-        let home = |key: KeyId| self.schema.keys[key].home;
-        let last = self.written(entity).iter().rfind(|set| set.key.map(home) == Some(home(key)));
-        last.and_then(|set| set.pair.as_ref()).is_some_and(|pair| pair.1.as_bytes().is_empty())
+        let pair = self.last_written(entity, key).and_then(|set| set.pair.as_ref());
+        pair.is_some_and(|pair| pair.1.as_bytes().is_empty())
     }
 }
 

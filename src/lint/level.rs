@@ -11,7 +11,7 @@ use crate::program::{
     Builtin, Class, ClassAttributes, Crossing, FnId, FnKind, Function, KeyId, KeyRole, PlacedId,
     Schema, Trait,
 };
-use crate::syntax::{FileKind, Span};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::escape::Shown;
 use crate::value::map_text::Vec3Text;
 use crate::value::{ClassId, Text, Value, Vec3};
@@ -38,6 +38,10 @@ impl<'a> Level<'a> {
     /// Those that may exist, in the mode in which the level is played.
     pub fn entities(self) -> impl Iterator<Item = PlacedId> + use<'a> {
         self.declared().filter(move |&entity| self.may_exist(entity))
+    }
+
+    pub fn entities_with(self, wanted: Trait) -> impl Iterator<Item = PlacedId> + use<'a> {
+        self.entities().filter(move |&entity| self.has(entity, wanted))
     }
 
     pub fn may_exist(self, entity: PlacedId) -> bool {
@@ -85,7 +89,7 @@ impl<'a> Level<'a> {
     }
 
     pub fn is_library(self, at: Span) -> bool {
-        self.loaded.sources.file(at.file).kind == FileKind::Library
+        self.flow_code().is_library(at)
     }
 
     /// Whether the level stands on a game's library, where what the game would load is no error.
@@ -177,11 +181,8 @@ impl<'a> Level<'a> {
         let keys = self.schema.classes[self.class_of(entity)].keys.iter();
         keys.filter_map(move |&key| {
             let crossing = self.schema.keys[key].attributes.crossing.as_ref()?;
-            Some((
-                key,
-                crossing,
-                self.text(entity, key).filter(|_| self.own_key(entity, key) == key)?,
-            ))
+            let text = self.text(entity, key)?;
+            (self.own_key(entity, key) == key).then_some((key, crossing, text))
         })
     }
 
@@ -253,6 +254,11 @@ impl<'a> Level<'a> {
         format!("{class}{name}{}", position.unwrap_or_default())
     }
 
+    /// A warning whose message starts with an entity's description.
+    pub fn warning(self, code: &'static str, at: Span, about: PlacedId, fact: &str) -> Diagnostic {
+        Diagnostic::warning(code, at, format!("{} {fact}", self.describe(about)))
+    }
+
     /// The middle of its brushes, or its origin.
     fn position(self, entity: PlacedId) -> Option<Vec3> {
         let vector = |name| match self.value_named(entity, name) {
@@ -272,10 +278,12 @@ impl<'a> Level<'a> {
 
     /// Where an entity's body sets a key, or else where the entity is named.
     pub fn span_of(self, entity: PlacedId, key: KeyId) -> Span {
-        let home = self.schema.keys[key].home;
-        let mut written = self.written(entity).iter().rev();
-        let set = written.find(|set| set.key.is_some_and(|key| self.schema.keys[key].home == home));
-        set.map_or_else(|| self.head_of(entity), |set| set.span)
+        self.last_written(entity, key).map_or_else(|| self.head_of(entity), |set| set.span)
+    }
+
+    pub fn last_written(self, entity: PlacedId, key: KeyId) -> Option<&'a Written> {
+        let home = |key: KeyId| self.schema.keys[key].home;
+        self.written(entity).iter().rfind(|set| set.key.map(home) == Some(home(key)))
     }
 
     pub fn head_of(self, entity: PlacedId) -> Span {

@@ -3,10 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::Level;
-use super::level::text_of;
+use super::rules::bad_changevalue::action_of;
+use crate::check::Written;
 use crate::program::{Builtin, Home, PlacedId, Purpose};
 use crate::syntax::Span;
-use crate::value::{Text, Value};
+use crate::value::Text;
+use crate::value::change::Change;
 
 pub struct Mentions<'a> {
     words: FxHashSet<&'a [u8]>,
@@ -15,16 +17,16 @@ pub struct Mentions<'a> {
 }
 
 impl<'a> Mentions<'a> {
-    pub fn new(level: Level<'a>) -> Self {
-        Self::besides(level, &FxHashSet::default())
-    }
-
-    /// Without the keys that are written in these places.
-    pub fn besides(level: Level<'a>, known: &FxHashSet<Span>) -> Self {
-        let entities = level.entities().filter(|_| level.is_game());
-        let texts = entities.flat_map(|entity| texts(level, entity, known));
-        let words =
-            texts.flat_map(|text| text.split(|byte| b" ;,+-~()#".contains(byte)).chain([text]));
+    /// It leaves out the keys that are written in the `known` places.
+    pub fn new(level: Level<'a>, known: &FxHashSet<Span>) -> Self {
+        let mut texts = vec![];
+        for entity in level.entities().filter(|_| level.is_game()) {
+            let unknown = level.written(entity).iter().filter(|set| !known.contains(&set.span));
+            texts.extend(unknown.flat_map(|set| texts_in(level, entity, set)).map(Text::as_bytes));
+        }
+        let words = texts
+            .into_iter()
+            .flat_map(|text| text.split(|byte| b" ;,+-~()#".contains(byte)).chain([text]));
         let builds_names = level.entities().any(|entity| appends(level, entity));
         Self { words: words.filter(|word| !word.is_empty()).collect(), builds_names }
     }
@@ -37,33 +39,21 @@ impl<'a> Mentions<'a> {
     }
 }
 
-/// The texts of an entity's keys, but for its own name and what it kills or has as master.
-fn texts<'a>(
-    level: Level<'a>,
-    entity: PlacedId,
-    known: &FxHashSet<Span>,
-) -> impl Iterator<Item = &'a [u8]> {
-    let each = level.written(entity).iter().filter(|set| !known.contains(&set.span)).filter_map(
-        move |set| {
-            let key = &level.schema.keys[set.key?];
-            let is_link = key
-                .attributes
-                .purposes
-                .iter()
-                .any(|purpose| matches!(purpose, Purpose::Kills { .. } | Purpose::Master));
-            match &set.pair {
-                _ if is_link || key.home == Home::Builtin(Builtin::Name) => None,
-                Some((spelling, value)) if key.spelling.is_none() => {
-                    Some([Some(spelling), Some(value)])
-                }
-                _ => Some([None, level.value(entity, set.key?).and_then(text_of)]),
-            }
-        },
-    );
-    each.flatten().flatten().map(Text::as_bytes)
+/// The texts of a key, unless it is its entity's name, or what that kills or has as master.
+fn texts_in<'a>(level: Level<'a>, entity: PlacedId, set: &'a Written) -> Vec<&'a Text> {
+    let Some(id) = set.key else { return vec![] };
+    let key = &level.schema.keys[id];
+    let is_no_fire = |it: &Purpose| matches!(it, Purpose::Kills { .. } | Purpose::Master);
+    if key.attributes.purposes.iter().any(is_no_fire) || key.home == Home::Builtin(Builtin::Name) {
+        return vec![];
+    }
+    match &set.pair {
+        Some((spelling, value)) if key.spelling.is_none() => vec![spelling, value],
+        _ => Vec::from_iter(level.text(entity, id)),
+    }
 }
 
 fn appends(level: Level, entity: PlacedId) -> bool {
     let action = level.attributes(entity).change.and_then(|keys| level.value(entity, keys.action));
-    matches!(action, Some(Value::Enum { name, .. }) if name == "Append")
+    action.and_then(action_of) == Some(Change::Append)
 }

@@ -1,50 +1,31 @@
-//! Findings about a level's wiring. Each lint is one file, and its doc comment is its manual.
+//! Findings about a level's wiring. The lints are in `rules`; the rest is what they ask about.
 
-mod bad_changevalue;
 mod campaign;
 mod conditions;
-mod cues;
-mod dangling;
-mod ends;
-mod impossible_state;
-mod key_links;
 mod level;
-mod likely_names;
-mod made_names;
+mod managers;
 mod mentions;
-mod never_fired;
+mod rules;
 mod senders;
-mod site_links;
 mod skills;
+mod suggestions;
 #[cfg(test)]
 mod tests;
-mod traps;
-mod unreachable_state;
 pub mod wiring;
-mod zero_delay_loop;
 
 pub use campaign::Campaign;
-pub use dangling::{excused, without_spirit_syntax};
 pub use level::Level;
+pub use rules::dangling::{excused, without_spirit_syntax};
 pub use wiring::Wiring;
 
 use crate::check::{Checked, map_site};
-use crate::flow::Flow;
+
 use crate::load::Loaded;
 use crate::program::PlacedId;
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
-type Lint = fn(Level, &Wiring, &Flow) -> Vec<Diagnostic>;
-
-const LINTS: &[Lint] = &[
-    |level, wiring, _| bad_changevalue::check(level, wiring),
-    dangling::check,
-    impossible_state::check,
-    never_fired::check,
-    traps::check,
-    unreachable_state::check,
-    zero_delay_loop::check,
-];
+/// Looking for a likely name reads all the others, so each lint does it only this often.
+const SUGGESTIONS: usize = 200;
 
 /// Everything that `check` reports: the findings of loading and checking and, unless one of those
 /// is an error, of the lints. Warnings whose code is allowed are left out.
@@ -52,21 +33,20 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
     let mut all = [loaded.diagnostics.as_slice(), &checked.diagnostics].concat();
     if !all.iter().any(Diagnostic::is_error) {
         let level = Level::new(loaded, checked);
-        let flow = level.flow(&[]);
-        let wiring = Wiring::from_flow(level, &flow);
+
         if level.is_game() {
             name_entities(level, &mut all);
         }
-        all.extend(LINTS.iter().flat_map(|lint| lint(level, &wiring, &flow)));
+        all.extend(rules::run(level));
     }
-    settle(all, loaded, checked, allowed)
+    finish(all, loaded, checked, allowed)
 }
 
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let level = Level::new(loaded, checked);
-    let mut found =
-        settle(bad_changevalue::check(level, &Wiring::unwired(level)), loaded, checked, &[]);
+    let found = rules::bad_changevalue::find(level, &Wiring::unwired(level));
+    let mut found = finish(found, loaded, checked, &[]);
     found.retain(Diagnostic::is_error);
     found
 }
@@ -79,15 +59,14 @@ fn name_entities(level: Level, findings: &mut [Diagnostic]) {
     for finding in findings {
         let at = finding.span;
         let before = &entities[..entities.partition_point(|&entity| span(entity) <= at)];
-        let around =
-            before.last().filter(|&&it| span(it).file == at.file && at.end <= span(it).end);
-        if let Some(&entity) = around {
+        if let Some(&entity) = before.last().filter(|&&it| span(it).contains(at)) {
             finding.message = format!("{}: {}", level.describe(entity), finding.message);
         }
     }
 }
 
-fn settle(
+/// Places each finding in its map, drops those that are allowed, and sorts the rest.
+fn finish(
     mut all: Vec<Diagnostic>,
     loaded: &Loaded,
     checked: &Checked,

@@ -2,25 +2,26 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cues::Cues;
-use super::key_links::KeyLink;
+use super::managers::Manager;
+
 use super::mentions::Mentions;
-use super::wiring::{End, LinkKind};
+use super::wiring::{KeyLink, LinkKind, is_pattern};
 use super::{Level, Wiring};
 use crate::program::{PlacedId, Trait};
 use crate::syntax::Span;
-use crate::value::{ClassId, Text};
+use crate::value::Text;
 
 pub struct Senders<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
-    fires: FxHashMap<&'a Text, Vec<KeyLink<'a>>>,
+    /// The keys that fire each name.
+    pub fires: FxHashMap<&'a Text, Vec<KeyLink<'a>>>,
     /// The words of the keys that are no links. A mod or a script may fire them.
     mentions: Mentions<'a>,
     /// Those that the level's own code or a pattern may reach.
     reached: FxHashSet<PlacedId>,
     /// By where a manager lists a name.
-    cue_modes: FxHashMap<Span, Mode>,
+    entry_modes: FxHashMap<Span, Mode>,
 }
 
 /// The use type of a fire.
@@ -35,28 +36,25 @@ pub enum Mode {
 
 impl<'a> Senders<'a> {
     pub fn new(level: Level<'a>, wiring: &'a Wiring) -> Self {
-        let (mut known, mut ends) = (FxHashSet::default(), FxHashSet::default());
+        let (mut known, mut others) = (FxHashSet::default(), vec![]);
         for link in &wiring.links {
-            match KeyLink::of(link).filter(|link| !link.names.as_bytes().contains(&b'*')) {
+            match KeyLink::of(link).filter(|link| !is_pattern(link.names)) {
                 Some(link) if link.kind == LinkKind::Mention && !link.is_needed(level) => {}
                 Some(link) => _ = known.insert(link.span),
-                None => _ = ends.insert(&link.target),
+                None => others.push(link),
             }
         }
-        let entities = |end: &End| match *end {
-            End::Some(class) if class != ClassId::ENTITY => wiring.instances(class).to_vec(),
-            _ => wiring.entities(end),
-        };
-        let reached = ends.into_iter().flat_map(entities).collect();
-        let (fires, mentions) = (wiring.fires_by_name(level), Mentions::besides(level, &known));
-        let cues =
-            Cues::all(level).filter(|(_, cues)| cues.has_modes).flat_map(|(_, cues)| cues.all);
-        let cue_modes = cues.map(|cue| match cue.value {
-            [.., b'#', b'0'] => (cue.span, Mode::Off),
-            [.., b'#', b'1'] => (cue.span, Mode::On),
-            _ => (cue.span, Mode::Other),
+        let reached = wiring.reached_by(others.into_iter());
+        let (fires, mentions) = (wiring.fires_by_name(level), Mentions::new(level, &known));
+        let list = Manager::all(level)
+            .filter(|(_, list)| list.has_modes)
+            .flat_map(|(_, list)| list.entries);
+        let entry_modes = list.map(|entry| match entry.value {
+            [.., b'#', b'0'] => (entry.span, Mode::Off),
+            [.., b'#', b'1'] => (entry.span, Mode::On),
+            _ => (entry.span, Mode::Other),
         });
-        Self { level, wiring, fires, mentions, reached, cue_modes: cue_modes.collect() }
+        Self { level, wiring, fires, mentions, reached, entry_modes: entry_modes.collect() }
     }
 
     /// The keys that fire an entity. `None` if something else may fire or change it too.
@@ -65,15 +63,19 @@ impl<'a> Senders<'a> {
             return None;
         }
         let Some(name) = self.level.name(entity) else { return Some(&[]) };
-        let is_open = self.mentions.contains(name)
-            || self.wiring.made_names.binary_search(name).is_ok()
-            || self.is_changed(entity);
+        let is_open =
+            self.mentions.contains(name) || self.wiring.is_made(name) || self.is_changed(entity);
         (!is_open).then(|| self.fires.get(name).map_or(&[][..], Vec::as_slice))
+    }
+
+    /// Whether anything is seen to fire an entity, or may.
+    pub fn may_fire(&self, entity: PlacedId) -> bool {
+        self.of(entity).is_none_or(|fires| !fires.is_empty())
     }
 
     /// Whether another entity may rewrite its keys, so that their first values prove little.
     pub fn is_changed(&self, entity: PlacedId) -> bool {
-        self.level.name(entity).is_some_and(|name| self.wiring.handled.contains_key(name))
+        self.level.name(entity).is_some_and(|name| self.wiring.accessed.contains_key(name))
     }
 
     pub fn mode(&self, link: KeyLink) -> Mode {
@@ -87,7 +89,7 @@ impl<'a> Senders<'a> {
         } else if has(Trait::SendsOn) {
             Mode::On
         } else {
-            self.cue_modes.get(&link.span).copied().unwrap_or(Mode::Other)
+            self.entry_modes.get(&link.span).copied().unwrap_or(Mode::Other)
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Follows an event back to its first cause, by replaying the past from its end backwards.
 
-use super::causes::{Latest, Node, Origin, Tracker, What};
+use super::causes::{Latest, Node, NodeKind, Origin, Tracker};
 use super::history::{History, Segment};
 use super::table::table;
 use super::{Console, trace};
@@ -92,17 +92,19 @@ impl Node {
     fn step(&self, level: &Level) -> Step {
         let sources = &level.sources;
         let (text, span) = match &self.what {
-            What::Event(event) => (trace::text(event, sources), event.span),
-            What::Start => ("the level starts".into(), None),
-            What::Tick(entity, span) => (format!("{entity} runs OnTick"), Some(*span)),
-            What::Command(span) => (format!("the command {}", trace::quote(sources, *span)), None),
-            What::Wait(entity, span) => {
+            NodeKind::Event(event) => (trace::text(event, sources), event.span),
+            NodeKind::Start => ("the level starts".into(), None),
+            NodeKind::Tick(entity, span) => (format!("{entity} runs OnTick"), Some(*span)),
+            NodeKind::Command(span) => {
+                (format!("the command {}", trace::quote(sources, *span)), None)
+            }
+            NodeKind::Wait(entity, span) => {
                 (format!("{entity} runs {}", trace::quote(sources, *span)), Some(*span))
             }
-            What::Send(entity, span) => {
+            NodeKind::Send(entity, span) => {
                 (format!("{entity} sends {}", trace::quote(sources, *span)), Some(*span))
             }
-            What::Reentry => ("the level is entered again".into(), None),
+            NodeKind::Reentry => ("the level is entered again".into(), None),
         };
         let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
         Step {

@@ -82,9 +82,9 @@ impl Session<'_> {
 
     /// What an expression is made of. Which entities there are is told only for want of better.
     fn facts_in(&self, probe: &Probe) -> Vec<(Fact, Part)> {
-        let mut facts = self.with_reader(|reader| {
-            let code = result_of(reader.body(probe.function));
-            code.map_or(vec![], |code| reader.parts(&Env::of(probe), code))
+        let mut facts = self.with_evaluator(|eval| {
+            let code = result_of(eval.body(probe.function));
+            code.map_or(vec![], |code| eval.parts(&Env::of(probe), code))
         });
         let world = self.world();
         facts.retain(|(fact, _)| match *fact {

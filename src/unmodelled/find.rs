@@ -49,7 +49,7 @@ impl Pair<'_> {
     }
 
     /// A manager's key may end in `#` and a number.
-    fn as_cue(&self) -> Option<Text> {
+    fn key_as_name(&self) -> Option<Text> {
         let name = self.spelling.as_bytes().split(|&byte| byte == b'#').next()?;
         (self.key.role == KeyRole::Rest).then(|| name.into())
     }
@@ -92,7 +92,9 @@ pub(super) fn find(code: Code) -> Unmodelled {
             if pair.gives_name() {
                 finder.other_names.entry(pair.value).or_default().push((*entity).into());
             } else {
-                finder.references.extend(pair.as_cue().into_iter().chain([pair.value.clone()]));
+                finder
+                    .references
+                    .extend(pair.key_as_name().into_iter().chain([pair.value.clone()]));
             }
         }
     }
@@ -163,10 +165,11 @@ impl Finder<'_> {
             if is_unread && pair.gives_name() && self.references.contains(pair.value) {
                 links.push(link(Kind::OtherName, pair, vec![], true));
             }
-            if let Some(cue) = pair.as_cue().filter(|_| is_manager || class.is_unmodelled)
-                && let Some(name) = self.look_up(&cue).filter(|name| !is_manager || *name != cue)
+            if let Some(written) = pair.key_as_name().filter(|_| is_manager || class.is_unmodelled)
+                && let Some(name) =
+                    self.look_up(&written).filter(|name| !is_manager || *name != written)
             {
-                links.push(link(Kind::Cue, pair, vec![name], false));
+                links.push(link(Kind::NameAsKey, pair, vec![name], false));
             }
             if pair.may_refer() && is_unread {
                 let names = self.names_in(pair.value);
@@ -196,7 +199,7 @@ impl Finder<'_> {
     }
 
     fn is_lock(&self, name: &Text) -> bool {
-        let first = self.found.bearers[name].first();
+        let first = self.found.named[name].first();
         first.is_some_and(|&it| attributes(self.code, it).condition(Trait::Lock).is_some())
     }
 
@@ -211,12 +214,12 @@ impl Finder<'_> {
     fn look_up(&mut self, text: &Text) -> Option<Text> {
         let bare = without_spirit_syntax(text.as_bytes())?;
         [text.clone(), bare.into()].into_iter().find(|name| {
-            let bearers = self.found.bearers.entry(name.clone()).or_insert_with(|| {
-                let mut bearers = self.other_names.get(name).cloned().unwrap_or_default();
-                self.directory.find(name.as_bytes(), &mut bearers);
-                bearers
+            let named = self.found.named.entry(name.clone()).or_insert_with(|| {
+                let mut named = self.other_names.get(name).cloned().unwrap_or_default();
+                self.directory.find(name.as_bytes(), &mut named);
+                named
             });
-            !bearers.is_empty()
+            !named.is_empty()
         })
     }
 }

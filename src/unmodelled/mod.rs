@@ -20,7 +20,7 @@ use crate::value::{Text, Value};
 pub struct Unmodelled {
     links: Vec<Link>,
     /// The entities that each name in a link may mean.
-    bearers: FxHashMap<Text, Vec<Object>>,
+    named: FxHashMap<Text, Vec<Object>>,
 }
 
 pub struct Link {
@@ -41,7 +41,7 @@ enum Kind {
     Class,
     Reference,
     /// The key is the name, as in a manager.
-    Cue,
+    NameAsKey,
     OtherName,
     Function,
     /// A fire that the original game drops for the sake of a kill, and that most mods do not.
@@ -87,7 +87,7 @@ impl Unmodelled {
         let mut named = Vec::from_iter(self.links.iter().flat_map(|link| &link.names));
         named.sort_unstable();
         named.dedup();
-        let named = named.into_iter().flat_map(|name| &self.bearers[name]).copied();
+        let named = named.into_iter().flat_map(|name| &self.named[name]).copied();
         sources.map(|link| link.source.into()).chain(named)
     }
 
@@ -95,11 +95,12 @@ impl Unmodelled {
     pub fn bearing_on(&self, matters: impl Fn(Object) -> bool) -> Vec<&Link> {
         let mut known = FxHashMap::default();
         let mut bears = |link: &Link| {
-            let is_borne = |name: &Text| {
-                let mut bearers = self.bearers[name].iter().copied();
-                *known.entry(name.clone()).or_insert_with(|| bearers.any(&matters))
+            let is_of_interest = |name: &Text| {
+                let mut named = self.named[name].iter().copied();
+                *known.entry(name.clone()).or_insert_with(|| named.any(&matters))
             };
-            link.affects_source && matters(link.source.into()) || link.names.iter().any(is_borne)
+            link.affects_source && matters(link.source.into())
+                || link.names.iter().any(is_of_interest)
         };
         self.links.iter().filter(|link| bears(link)).collect()
     }
@@ -116,7 +117,7 @@ impl Link {
         let message = match self.kind {
             Kind::Class => format!("what {entity} does"),
             Kind::Reference => format!("{entity} names {value} in `{key}`"),
-            Kind::Cue => format!("{entity} has the name `{key}` as a key"),
+            Kind::NameAsKey => format!("{entity} has the name `{key}` as a key"),
             Kind::OtherName => format!("{entity} has the name {value} in `{key}`"),
             Kind::Function => format!("{entity} has the function {value} in `{key}`"),
             Kind::DroppedFire => {

@@ -16,6 +16,11 @@ pub struct Span {
 }
 
 impl Span {
+    #[doc(hidden)]
+    pub fn contains(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// From the start of this span to the end of a later one.
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }

@@ -1,6 +1,6 @@
 //! One HTML page that holds a graph, a recorded run, and the script that plays one on the other.
 
-mod lights;
+mod highlights;
 
 use serde_json::{Value as Json, json};
 
@@ -8,7 +8,7 @@ use super::picture::{NodeKind, Picture};
 use super::svg::Xml;
 use super::{Refusal, Svg};
 use crate::session::{EntityHistory, Entry, Recording, Values};
-use lights::Lights;
+use highlights::Highlights;
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
@@ -40,22 +40,22 @@ pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<St
 
 /// The `Recording` of `run.js`.
 fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
-    let lights = Lights::new(picture, recording);
+    let highlights = Highlights::new(picture, recording);
     let nodes = picture.nodes.iter().enumerate();
     let flags = nodes
         .filter(|(_, node)| node.kind == NodeKind::Flag)
         .map(|(id, node)| json!([id, node.title]));
     let mut data = json!({ "tickrate": recording.tickrate, "lastTick": recording.last_tick, "notice": notice });
-    data["events"] = recording.entries.iter().map(|entry| event(entry, &lights)).collect();
+    data["events"] = recording.entries.iter().map(|entry| event(entry, &highlights)).collect();
     data["entities"] =
-        recording.entities.iter().map(|(id, life)| entity(*id, life, &lights)).collect();
+        recording.entities.iter().map(|(id, life)| entity(*id, life, &highlights)).collect();
     data["flags"] = flags.collect();
     data
 }
 
-fn event(entry: &Entry, lights: &Lights) -> Json {
+fn event(entry: &Entry, highlights: &Highlights) -> Json {
     let Entry { tick, depth, kind, text, cause, .. } = entry;
-    let (nodes, edges) = lights.of(entry);
+    let (nodes, edges) = highlights.of(entry);
     let nodes: Vec<_> = nodes.iter().map(|node| node.0).collect();
     without_blanks(json!({
         "tick": tick, "kind": kind, "text": text, "depth": depth,
@@ -63,13 +63,13 @@ fn event(entry: &Entry, lights: &Lights) -> Json {
     }))
 }
 
-fn entity(id: u32, life: &EntityHistory, lights: &Lights) -> Json {
+fn entity(id: u32, life: &EntityHistory, highlights: &Highlights) -> Json {
     let keys: Json =
         life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
     let states: Values<_> =
         life.states.iter().filter(|state| !state.1.is_empty()).cloned().collect();
     let mut entity = without_blanks(json!({
-        "id": id, "label": life.label, "class": life.class, "node": lights.home(id).map(|node| node.0),
+        "id": id, "label": life.label, "class": life.class, "node": highlights.node_of(id).map(|node| node.0),
     }));
     (entity["keys"], entity["states"], entity["lives"]) =
         (keys, history(&states), history(&life.exists));

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Latest, Node, Origin, Tracker, What, kinds};
+use super::{Latest, Node, NodeKind, Origin, Tracker, kinds};
 use crate::check::tree::{Expr, ExprKind};
 use crate::compile::Level;
 use crate::program::{Op, Pc};
 use crate::runtime::{EventKind, Handle, PendingKind, World};
-use crate::session::explain::{Bound, Clause, Env, Fact, Path, Reader, Step, written_place};
+use crate::session::explain::{Bound, Clause, Env, Evaluator, Fact, Path, Step, written_place};
 use crate::value::{TypeId, Value};
 
 /// The last change of something that a condition rests on, and what the condition asks of it.
@@ -118,11 +118,11 @@ impl Waiter {
 }
 
 impl Tracker<'_> {
-    pub(super) fn answer_questions(&mut self, reader: &mut Reader) {
+    pub(super) fn answer_questions(&mut self, eval: &mut Evaluator) {
         for (serial, change) in std::mem::take(&mut self.conditions.woken) {
             let waiter = self.conditions.waiters.get(&serial);
-            let condition = waiter.and_then(|waiter| waiter.0.condition(reader.level));
-            match condition.and_then(|(env, test)| reader.truth(&env, test)) {
+            let condition = waiter.and_then(|waiter| waiter.0.condition(eval.level));
+            match condition.and_then(|(env, test)| eval.truth(&env, test)) {
                 Some(true) => _ = self.conditions.turned.entry(serial).or_insert(change),
                 Some(false) => _ = self.conditions.turned.remove(&serial),
                 None => _ = self.conditions.turned.insert(serial, change),
@@ -131,20 +131,20 @@ impl Tracker<'_> {
         if let Some(test) = self.conditions.passed.take() {
             let serial = test.serial;
             self.stack.root = self
-                .cause_of_passing(reader, test)
+                .cause_of_passing(eval, test)
                 .unwrap_or_else(|| self.find(Latest::Timer(serial)));
         }
         if let Some(waiter) = self.conditions.ticking.take() {
-            self.stack.root = self.cause_of_tick(reader, &waiter);
+            self.stack.root = self.cause_of_tick(eval, &waiter);
         }
     }
 
     /// `None` if only time has passed since the code began to wait.
-    fn cause_of_passing(&self, reader: &mut Reader, test: Test) -> Option<Origin> {
-        let (env, condition) = test.waiter.condition(reader.level)?;
-        let demands = supports(reader, &env, Clause { test: condition, wanted: true });
+    fn cause_of_passing(&self, eval: &mut Evaluator, test: Test) -> Option<Origin> {
+        let (env, condition) = test.waiter.condition(eval.level)?;
+        let demands = supports(eval, &env, Clause { test: condition, wanted: true });
         let reads_time = demands.iter().any(|demand| demand.0 == Fact::Time);
-        let supports = as_changes(reader, demands);
+        let supports = as_changes(eval, demands);
         let turning = test.turned.as_ref().and_then(Origin::node);
         if turning.is_some_and(|node| supports.iter().any(|support| gives(node, support))) {
             return test.turned;
@@ -155,35 +155,35 @@ impl Tracker<'_> {
         last.or(test.turned.filter(|_| !reads_time))
     }
 
-    fn cause_of_tick(&self, reader: &mut Reader, waiter: &Waiter) -> Origin {
-        let (env, code) = waiter.env(reader.level);
-        let function = &reader.schema().functions[env.function];
-        let span = reader.level.program.sites[waiter.pc as usize].span;
+    fn cause_of_tick(&self, eval: &mut Evaluator, waiter: &Waiter) -> Origin {
+        let (env, code) = waiter.env(eval.level);
+        let function = &eval.schema().functions[env.function];
+        let span = eval.level.program.sites[waiter.pc as usize].span;
         let path =
             Path::to(code, &|code| code.span == span && !matches!(code.kind, ExprKind::If { .. }));
         let mut demands = vec![];
         for step in path.into_iter().flat_map(|path| path.steps) {
             if let Step::Guard(guard) = step {
-                demands.extend(supports(reader, &env, guard));
+                demands.extend(supports(eval, &env, guard));
             }
         }
         // What it writes itself would only lead to the tick before, and so on.
         if !demands.is_empty() {
             code.walk(&mut |part| {
                 if let Some((entity, key)) =
-                    written_place(part).and_then(|place| reader.key(&env, place))
+                    written_place(part).and_then(|place| eval.key(&env, place))
                 {
                     demands.retain(|demand| demand.0 != Fact::Key(entity, key));
                 }
             });
         }
         let origin = self.find(Latest::Trigger {
-            changes: as_changes(reader, demands),
+            changes: as_changes(eval, demands),
             tick: self.tick,
             state: function.state.map(|_| waiter.this.id()),
         });
-        let entity = reader.world.entity_ref(&reader.level.program, waiter.this);
-        self.node(What::Tick(entity, function.span), origin)
+        let entity = eval.world.entity_ref(&eval.level.program, waiter.this);
+        self.node(NodeKind::Tick(entity, function.span), origin)
     }
 
     /// Those of them that this segment has seen.
@@ -196,37 +196,36 @@ impl Tracker<'_> {
 }
 
 fn gives(change: &Node, (kind, bound): &Support) -> bool {
-    matches!(&change.what, What::Event(event) if kinds(&event.kind).contains(kind))
+    matches!(&change.what, NodeKind::Event(event) if kinds(&event.kind).contains(kind))
         && !is_idle(change, bound)
 }
 
 /// Whether it is a write that replaced a value just as good.
 fn is_idle(change: &Node, bound: &Option<Bound>) -> bool {
-    let (What::Event(event), Some(bound)) = (&change.what, bound) else { return false };
+    let (NodeKind::Event(event), Some(bound)) = (&change.what, bound) else { return false };
     matches!(&event.kind, EventKind::Set { old, .. } if bound.admits(old))
 }
 
 /// What a clause that is met rests on.
 fn supports<'a>(
-    reader: &mut Reader<'a, '_>,
+    eval: &mut Evaluator<'a, '_>,
     env: &Env<'a>,
     clause: Clause<'a>,
 ) -> Vec<(Fact, Option<Bound>)> {
-    let formula = reader.formula(env, clause.test, clause.wanted);
+    let formula = eval.formula(env, clause.test, clause.wanted);
     if formula.is_met() != Some(true) {
         return vec![];
     }
     let atoms = formula.deciding(Some(true));
-    let mut demands: Vec<_> = atoms.into_iter().flat_map(|atom| reader.demands(atom)).collect();
+    let mut demands: Vec<_> = atoms.into_iter().flat_map(|atom| eval.demands(atom)).collect();
     // The atoms of an `all` do not show that it would fail for an entity that is gone.
     let members =
-        reader.facts(env, clause.test).into_iter().filter(|fact| matches!(fact, Fact::Members(_)));
+        eval.facts(env, clause.test).into_iter().filter(|fact| matches!(fact, Fact::Members(_)));
     demands.extend(members.map(|fact| (fact, None)));
     demands
 }
 
-fn as_changes(reader: &Reader, demands: Vec<(Fact, Option<Bound>)>) -> Vec<Support> {
-    let change =
-        |(fact, bound)| Some((Latest::change_of(fact, reader.level, reader.world)?, bound));
+fn as_changes(eval: &Evaluator, demands: Vec<(Fact, Option<Bound>)>) -> Vec<Support> {
+    let change = |(fact, bound)| Some((Latest::change_of(fact, eval.level, eval.world)?, bound));
     demands.into_iter().filter_map(change).collect()
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use silent::Silent;
 
 use super::Console;
-use super::explain::{Fact, Fragments, Part, Reader};
+use super::explain::{Evaluator, Fact, Fragments, Part};
 use super::history::{Listener, Move};
 use crate::compile::Level;
 use crate::program::{FnKind, Op, OutputId, Pc, Program};
@@ -98,11 +98,11 @@ pub struct Node {
     /// How many events came before it in its segment.
     order: u64,
     pub tick: i64,
-    pub what: What,
+    pub what: NodeKind,
     pub origin: Origin,
 }
 
-pub enum What {
+pub enum NodeKind {
     Event(Event),
     Start,
     Tick(EntityRef, Span),
@@ -236,7 +236,7 @@ impl<'a> Tracker<'a> {
         parent.map_or_else(|| self.stack.root.clone(), |event| Origin::Known(event.1.clone()))
     }
 
-    fn node(&self, what: What, origin: Origin) -> Origin {
+    fn node(&self, what: NodeKind, origin: Origin) -> Origin {
         Origin::Known(Rc::new(Node {
             place: self.place,
             order: self.events,
@@ -250,7 +250,7 @@ impl<'a> Tracker<'a> {
     pub fn place_of_last_cause(&self) -> Option<usize> {
         let mut origin = &self.stack.events.last()?.1.origin;
         while let Origin::Known(node) = origin {
-            if let What::Event(_) | What::Command(_) = node.what {
+            if let NodeKind::Event(_) | NodeKind::Command(_) = node.what {
                 return Some(node.place);
             }
             origin = &node.origin;
@@ -317,7 +317,7 @@ impl Listener for Tracker<'_> {
             place: self.place,
             order: self.events,
             tick: event.tick,
-            what: What::Event(event.clone()),
+            what: NodeKind::Event(event.clone()),
             origin,
         });
         self.events += 1;
@@ -368,7 +368,8 @@ impl Listener for Tracker<'_> {
                 self.conditions.schedule(serial, self.events);
                 let mut origin = self.cause_at(depth);
                 if let Some(entity) = entity {
-                    let delay = if matches!(op, Op::Fire { .. }) { What::Send } else { What::Wait };
+                    let delay =
+                        if matches!(op, Op::Fire { .. }) { NodeKind::Send } else { NodeKind::Wait };
                     origin =
                         self.node(delay(entity, level.program.sites[pc as usize].span), origin);
                 }
@@ -421,15 +422,15 @@ impl Listener for Tracker<'_> {
 
     fn borrow_world(&mut self, level: &Level, world: &mut World) {
         let mut fragments = std::mem::take(&mut self.fragments);
-        self.answer_questions(&mut Reader { level, world, fragments: &mut fragments });
+        self.answer_questions(&mut Evaluator { level, world, fragments: &mut fragments });
         self.fragments = fragments;
     }
 
     fn before(&mut self, action: &Move, world: &World) {
         self.tick = world.now();
         let what = match (action, action.command()) {
-            (Move::Load, _) => What::Start,
-            (_, Some(command)) => What::Command(command),
+            (Move::Load, _) => NodeKind::Start,
+            (_, Some(command)) => NodeKind::Command(command),
             _ => return,
         };
         self.paused = world.is_paused().then(|| self.stack.clone());

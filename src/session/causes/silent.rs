@@ -1,6 +1,6 @@
 //! Changes of which no event tells: a `reenter()`, a reference whose entity goes, a child's offset.
 
-use super::{Latest, Origin, Tracker, What};
+use super::{Latest, NodeKind, Origin, Tracker};
 use crate::compile::Level;
 use crate::program::{Builtin, Home, KeyId, KeyRole};
 use crate::runtime::{EventKind, Handle, World};
@@ -132,7 +132,7 @@ impl Tracker<'_> {
             let flags = level.program.schema.world_keys().map(|(_, key)| key);
             let kept = flags.filter(|key| key.role == KeyRole::Flag { regional: false });
             let reentry = Reentry {
-                origin: self.node(What::Reentry, request),
+                origin: self.node(NodeKind::Reentry, request),
                 kept: kept.map(|key| key.name.clone()).collect(),
                 is_loading: true,
             };

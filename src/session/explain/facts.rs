@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::part::item;
-use super::{Atom, Env, Part, Reader};
+use super::{Atom, Env, Evaluator, Part};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::compile::Level;
 use crate::program::{KeyId, PlacedId};
@@ -147,7 +147,7 @@ fn variants(op: BinaryOp) -> Option<[BinaryOp; 4]> {
     })
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Evaluator<'a, '_> {
     /// What some code reads, but not the keys that only lead to an entity.
     pub fn facts(&mut self, env: &Env<'a>, code: &'a Expr) -> Vec<Fact> {
         self.walk(env, code).0
@@ -166,7 +166,7 @@ impl<'a> Reader<'a, '_> {
 
     fn walk(&mut self, env: &Env<'a>, code: &'a Expr) -> (Vec<Fact>, Vec<(Fact, Part)>) {
         let (facts, parts) = Default::default();
-        let mut walk = Walk { reader: self, facts, parts, steps: 0 };
+        let mut walk = Walk { eval: self, facts, parts, steps: 0 };
         walk.visit(env, code);
         (walk.facts.into_iter().collect(), walk.parts.into_iter().collect())
     }
@@ -202,7 +202,7 @@ impl<'a> Reader<'a, '_> {
 }
 
 struct Walk<'r, 'a, 'w> {
-    reader: &'r mut Reader<'a, 'w>,
+    eval: &'r mut Evaluator<'a, 'w>,
     facts: IndexSet<Fact, FxBuildHasher>,
     parts: IndexSet<(Fact, Part), FxBuildHasher>,
     steps: usize,
@@ -238,9 +238,7 @@ impl<'a> Walk<'_, 'a, '_> {
                 let mut env = env.clone();
                 for step in all {
                     match &step.kind {
-                        ExprKind::Let { local, value } => {
-                            env = self.reader.bind(&env, *local, value)
-                        }
+                        ExprKind::Let { local, value } => env = self.eval.bind(&env, *local, value),
                         _ => self.visit(&env, step),
                     }
                 }
@@ -248,11 +246,11 @@ impl<'a> Walk<'_, 'a, '_> {
             ExprKind::If { branches, otherwise } => {
                 for (test, body) in branches {
                     let is_lead = matches!(test.kind, ExprKind::Bind { .. })
-                        && self.reader.is_met(env, test) == Some(true);
+                        && self.eval.is_met(env, test) == Some(true);
                     if !is_lead {
                         self.visit(env, test);
                     }
-                    let inside = self.reader.inside(env, test);
+                    let inside = self.eval.inside(env, test);
                     self.visit(&inside, body);
                 }
                 if let Some(body) = otherwise {
@@ -261,13 +259,13 @@ impl<'a> Walk<'_, 'a, '_> {
             }
             ExprKind::ForEach { over, body, .. } => {
                 self.visit(env, over);
-                for turn in self.reader.turns(env, code).unwrap_or_else(|| vec![env.clone()]) {
+                for turn in self.eval.turns(env, code).unwrap_or_else(|| vec![env.clone()]) {
                     self.visit(&turn, body);
                 }
             }
             ExprKind::Call { .. } | ExprKind::Method { .. } => {
-                match self.reader.callee(env, code).filter(|callee| callee.depth < MOST_CALLS) {
-                    Some(callee) => self.visit(&callee, &self.reader.body(callee.function).code),
+                match self.eval.callee(env, code).filter(|callee| callee.depth < MOST_CALLS) {
+                    Some(callee) => self.visit(&callee, &self.eval.body(callee.function).code),
                     None => self.visit_children(env, code),
                 }
             }
@@ -279,7 +277,7 @@ impl<'a> Walk<'_, 'a, '_> {
 
     fn visit_place(&mut self, env: &Env<'a>, code: &'a Expr) {
         let mut indices = vec![];
-        let Some((fact, part)) = self.reader.part(env, code, &mut indices) else {
+        let Some((fact, part)) = self.eval.part(env, code, &mut indices) else {
             return self.visit_children(env, code);
         };
         self.facts.insert(fact);
@@ -298,11 +296,11 @@ impl<'a> Walk<'_, 'a, '_> {
                 }
             }
             Intrinsic::GetKey => {
-                let reader = &mut *self.reader;
-                if let Some(entity) = reader.entity(env, &args[0])
-                    && let Some(Value::Text(name)) = reader.value(env, &args[1])
+                let eval = &mut *self.eval;
+                if let Some(entity) = eval.entity(env, &args[0])
+                    && let Some(Value::Text(name)) = eval.value(env, &args[1])
                     && let Some(found) =
-                        reader.world.find_key(&reader.level.program, entity, name.as_bytes())
+                        eval.world.find_key(&eval.level.program, entity, name.as_bytes())
                 {
                     self.facts.insert(Fact::Key(entity, found.key));
                 }
@@ -313,19 +311,19 @@ impl<'a> Walk<'_, 'a, '_> {
 
     /// Without an entity, what matters is why there is none.
     fn visit_entity(&mut self, env: &Env<'a>, code: &'a Expr, fact: fn(Handle) -> Fact) {
-        match self.reader.entity(env, code) {
+        match self.eval.entity(env, code) {
             Some(entity) => _ = self.facts.insert(fact(entity)),
             None => self.visit(env, code),
         }
     }
 
     fn visit_query(&mut self, env: &Env<'a>, code: &'a Expr, is_spatial: bool) {
-        let types = &self.reader.schema().types;
+        let types = &self.eval.schema().types;
         let class = types.entity_class(code.ty).or_else(|| types.entity_class(types.item(code.ty)));
         self.facts.extend(class.map(Fact::Members));
         self.visit_children(env, code);
         if is_spatial {
-            let found = match self.reader.value(env, code) {
+            let found = match self.eval.value(env, code) {
                 Some(Value::List(items)) => items,
                 one => Vec::from_iter(one),
             };

@@ -1,7 +1,7 @@
 //! A condition as `and`s and `or`s of plain tests, seen through calls, `if`s, `any` and `all`.
 
 use super::facts::MOST_CALLS;
-use super::{Clause, Env, Reader};
+use super::{Clause, Env, Evaluator};
 use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
@@ -75,10 +75,10 @@ impl<'a> Formula<'a> {
     }
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Evaluator<'a, '_> {
     /// What it takes for a condition to be `wanted`.
     pub fn formula(&mut self, env: &Env<'a>, test: &'a Expr, wanted: bool) -> Formula<'a> {
-        Expansion { reader: self, atoms: 0, library_call: None }.test(env, test, wanted)
+        Expansion { eval: self, atoms: 0, library_call: None }.test(env, test, wanted)
     }
 
     /// Like [`Self::truth`], but it also takes the condition of an `if let`.
@@ -91,7 +91,7 @@ impl<'a> Reader<'a, '_> {
 }
 
 struct Expansion<'r, 'a, 'w> {
-    reader: &'r mut Reader<'a, 'w>,
+    eval: &'r mut Evaluator<'a, 'w>,
     atoms: usize,
     /// The outermost that is being taken apart.
     library_call: Option<Clause<'a>>,
@@ -107,7 +107,7 @@ impl<'a> Expansion<'_, 'a, '_> {
     fn test(&mut self, env: &Env<'a>, test: &'a Expr, wanted: bool) -> Formula<'a> {
         deeper(|| self.take_apart(env, test, wanted)).unwrap_or_else(|| {
             self.atoms += 1;
-            let is_met = self.reader.is_met(env, test).map(|truth| truth == wanted);
+            let is_met = self.eval.is_met(env, test).map(|truth| truth == wanted);
             let shown = self.library_call.unwrap_or(Clause { test, wanted });
             Formula::Atom(Atom { env: env.clone(), test, wanted, is_met, is_stale: false, shown })
         })
@@ -134,11 +134,11 @@ impl<'a> Expansion<'_, 'a, '_> {
             }
             ExprKind::Call { .. } | ExprKind::Method { .. } => {
                 // A call with an effect may change what its own tests read.
-                self.reader.value(env, test)?;
-                let callee = self.reader.callee(env, test).filter(|env| env.depth < MOST_CALLS)?;
-                let code = &self.reader.body(callee.function).code;
+                self.eval.value(env, test)?;
+                let callee = self.eval.callee(env, test).filter(|env| env.depth < MOST_CALLS)?;
+                let code = &self.eval.body(callee.function).code;
                 let outer = self.library_call;
-                if self.reader.level.code().is_library(code.span) {
+                if self.eval.level.code().is_library(code.span) {
                     self.library_call.get_or_insert(Clause { test, wanted });
                 }
                 let exits = self.statement(&callee, code, wanted);
@@ -148,7 +148,7 @@ impl<'a> Expansion<'_, 'a, '_> {
             ExprKind::If { branches, otherwise } if branches.len() < MOST_STATEMENTS => {
                 let mut rest = self.test(env, otherwise.as_ref()?, wanted);
                 for (condition, value) in branches.iter().rev() {
-                    let inside = self.reader.inside(env, condition);
+                    let inside = self.eval.inside(env, condition);
                     let value = self.test(&inside, value, wanted);
                     rest = self.choice(env, condition, value, rest);
                 }
@@ -159,7 +159,7 @@ impl<'a> Expansion<'_, 'a, '_> {
                 let mut env = env.clone();
                 for step in before {
                     let ExprKind::Let { local, value } = &step.kind else { return None };
-                    env = self.reader.bind(&env, *local, value);
+                    env = self.eval.bind(&env, *local, value);
                 }
                 Some(self.test(&env, last, wanted))
             }),
@@ -189,11 +189,11 @@ impl<'a> Expansion<'_, 'a, '_> {
         let ExprKind::Let { local, value: first } = &start.kind else { return None };
         let ExprKind::ForEach { body, .. } = &search.kind else { return None };
         let ExprKind::If { branches, otherwise: None } = &body.kind else { return None };
-        let is_made_up = self.reader.body(env.function).locals[*local].name.is_empty();
+        let is_made_up = self.eval.body(env.function).locals[*local].name.is_empty();
         let (ExprKind::Const(Value::Bool(first)), true) = (&first.kind, is_made_up) else {
             return None;
         };
-        let turns = self.reader.turns(env, search)?;
+        let turns = self.eval.turns(env, search)?;
         if turns.is_empty() || turns.len() > MOST_ATOMS {
             return None;
         }
@@ -213,23 +213,21 @@ impl<'a> Expansion<'_, 'a, '_> {
                 let (mut env, mut steps) = (env.clone(), vec![]);
                 for step in all {
                     match &step.kind {
-                        ExprKind::Let { local, value } => {
-                            env = self.reader.bind(&env, *local, value)
-                        }
+                        ExprKind::Let { local, value } => env = self.eval.bind(&env, *local, value),
                         _ => steps.push((env.clone(), step)),
                     }
                 }
                 self.sequence(steps, wanted)
             }
             ExprKind::ForEach { body, .. } => {
-                let turns = self.reader.turns(env, code)?;
+                let turns = self.eval.turns(env, code)?;
                 self.sequence(turns.into_iter().map(|turn| (turn, &**body)).collect(), wanted)
             }
             ExprKind::If { branches, otherwise } if branches.len() < MOST_STATEMENTS => {
                 let otherwise = otherwise.iter().map(|body| (env.clone(), &**body)).collect();
                 let mut rest = self.sequence(otherwise, wanted)?;
                 for (condition, body) in branches.iter().rev() {
-                    let inside = self.reader.inside(env, condition);
+                    let inside = self.eval.inside(env, condition);
                     let branch = deeper(|| self.statement(&inside, body, wanted))?;
                     rest = Exits {
                         returns: self.choice(env, condition, branch.returns, rest.returns),

@@ -1,16 +1,16 @@
 //! Taking conditions apart: which of their clauses fail, what those read, and what that is now.
 
+mod evaluator;
 mod facts;
 mod formula;
 mod part;
 mod path;
-mod reader;
 
+pub use evaluator::{Env, Evaluator, Fragments, written_place};
 pub use facts::{Bound, Fact, compare};
 pub use formula::{Atom, Formula};
 pub use part::Part;
 pub use path::{Path, Step};
-pub use reader::{Env, Fragments, Reader, written_place};
 
 use super::probe::Probe;
 use super::{Session, subject, trace};
@@ -61,19 +61,19 @@ pub fn result_of(body: &Body) -> Option<&Expr> {
 
 impl Session<'_> {
     /// Lends a reader of the present world.
-    pub(super) fn with_reader<T>(&self, read: impl FnOnce(&mut Reader) -> T) -> T {
+    pub(super) fn with_evaluator<T>(&self, read: impl FnOnce(&mut Evaluator) -> T) -> T {
         let (level, world) = (self.level(), &mut self.world().clone());
-        read(&mut Reader { level, world, fragments: &mut Fragments::default() })
+        read(&mut Evaluator { level, world, fragments: &mut Fragments::default() })
     }
 
     /// The values behind a pure condition that is false, one on each line.
     pub(super) fn operands(&self, condition: &Probe) -> Option<String> {
-        let mut lines = self.with_reader(|reader| {
-            let test = result_of(reader.body(condition.function)).filter(|_| condition.is_pure)?;
+        let mut lines = self.with_evaluator(|eval| {
+            let test = result_of(eval.body(condition.function)).filter(|_| condition.is_pure)?;
             let (env, mut lines) = (Env::of(condition), vec![]);
             for Clause { test, wanted } in (Clause { test, wanted: true }).parts() {
-                if lines.len() < MOST_OPERANDS && reader.truth(&env, test) != Some(wanted) {
-                    lines.extend(reader.operands(&env, test));
+                if lines.len() < MOST_OPERANDS && eval.truth(&env, test) != Some(wanted) {
+                    lines.extend(eval.operands(&env, test));
                 }
             }
             Some(lines)
@@ -83,7 +83,7 @@ impl Session<'_> {
     }
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Evaluator<'a, '_> {
     fn operands(&mut self, env: &Env<'a>, test: &'a Expr) -> Vec<String> {
         let (sources, program) = (&self.level.sources, &self.level.program);
         let operands: Vec<&Expr> = match &test.kind {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Env, Fact, Reader};
+use super::{Env, Evaluator, Fact};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::value::{Type, Value};
 
@@ -64,7 +64,7 @@ pub(super) fn item(code: &Expr) -> Option<(&Expr, &Expr)> {
     }
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> Evaluator<'a, '_> {
     /// Adds the expressions that choose its items to `indices`.
     pub(super) fn part(
         &mut self,

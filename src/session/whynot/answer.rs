@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
 
-use super::Inquiry;
+use super::Explainer;
 use super::graph::{Kind, Means, NeedId, Obstacle, Requirement, Way};
 use super::need::Need;
 use super::outline::{self, Line};
 use super::past::{Past, Time, ignores};
-use super::setbacks::{Gravity, Setback};
+use super::past_events::{PastEvent, Severity};
 use super::wording::{claims, facts, of_kinds, player};
 use crate::flow::Site;
 use crate::runtime::Handle;
@@ -23,7 +23,7 @@ const MOST_MISSES: usize = 8;
 
 /// A tree in the making, in which a parent comes before its children.
 #[derive(Default)]
-struct Draft<'a> {
+struct Tree<'a> {
     nodes: Vec<Node>,
     queue: VecDeque<Visit>,
     told: FxHashSet<NeedId>,
@@ -58,7 +58,7 @@ struct Place {
     is_new: bool,
 }
 
-impl Draft<'_> {
+impl Tree<'_> {
     fn add(&mut self, parent: Option<usize>, need: Option<NeedId>, line: Line) -> usize {
         let repeats =
             parent.map_or(0, |parent| self.nodes[parent].repeats) + usize::from(line.is_repeat);
@@ -97,23 +97,23 @@ impl Draft<'_> {
     }
 }
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     pub(super) fn tell(&mut self, asked: &Requirement) -> Vec<String> {
-        let mut draft = self.draft(asked, false);
-        let is_long = outline::count(&draft.lines()) > outline::SHORT;
+        let mut tree = self.build_tree(asked, false);
+        let is_long = outline::count(&tree.lines()) > outline::SHORT;
         if is_long {
-            draft = self.draft(asked, true);
+            tree = self.build_tree(asked, true);
         }
-        self.add_misses(&mut draft);
-        let mut lines = draft.lines();
+        self.add_misses(&mut tree);
+        let mut lines = tree.lines();
         if is_long {
             outline::fold(&mut lines);
         }
         outline::print(&lines)
     }
 
-    fn draft(&self, asked: &Requirement, is_focused: bool) -> Draft<'a> {
-        let mut draft = Draft { is_focused, ..Draft::default() };
+    fn build_tree(&self, asked: &Requirement, is_focused: bool) -> Tree<'a> {
+        let mut tree = Tree { is_focused, ..Tree::default() };
         for obstacle in self.graph.choose(asked, is_focused, &[]) {
             let mut text = claims(&[obstacle]);
             if obstacle.kind == Kind::Undecided {
@@ -126,61 +126,60 @@ impl<'a> Inquiry<'a, '_> {
             {
                 text += &format!("; {}, where it does nothing", self.describe(Fact::State(entity)));
             }
-            let node = draft.add(None, None, Line::new(text));
-            draft.follow(node, &[obstacle]);
+            let node = tree.add(None, None, Line::new(text));
+            tree.follow(node, &[obstacle]);
         }
-        if draft.nodes.is_empty() {
-            draft.add(
+        if tree.nodes.is_empty() {
+            tree.add(
                 None,
                 None,
                 Line::new("it is false, and reads nothing that can change".into()),
             );
         }
-        while let Some(visit) = draft.queue.pop_front() {
-            self.tell_need(&mut draft, &visit);
+        while let Some(visit) = tree.queue.pop_front() {
+            self.tell_need(&mut tree, &visit);
         }
-        draft
+        tree
     }
 
     fn tell_need(
         &self,
-        draft: &mut Draft<'a>,
+        tree: &mut Tree<'a>,
         &Visit { need: id, parent, kind, is_library }: &Visit,
     ) {
         let (need, Some(ways)) = (self.graph.need(id), self.graph.ways(id)) else {
-            draft.nodes[parent].line.is_cut = true;
+            tree.nodes[parent].line.is_cut = true;
             return;
         };
-        let (is_blocked, repeats) =
-            (self.graph.distance(id).is_none(), draft.nodes[parent].repeats);
+        let (is_blocked, repeats) = (self.graph.distance(id).is_none(), tree.nodes[parent].repeats);
         let is_tested = !matches!(kind, Kind::Trigger | Kind::State);
-        let setbacks = self.setbacks(need);
+        let past_events = self.past_events(need);
         // Code that has run, but has never given the wanted value, would not be repeating itself.
-        let is_new = setbacks.is_empty()
+        let is_new = past_events.is_empty()
             && matches!(need, Need::Write(_, _, Some(bound)) if matches!(bound.value, Value::Enum { .. }));
-        for Setback { text, gravity } in setbacks {
-            let is_told = match gravity {
-                Gravity::Mishap => true,
+        for PastEvent { text, severity } in past_events {
+            let is_told = match severity {
+                Severity::Loss => true,
                 _ if kind == Kind::State => is_blocked,
-                Gravity::Change => is_tested,
-                Gravity::Routine => is_tested && !is_library,
+                Severity::Change => is_tested,
+                Severity::Routine => is_tested && !is_library,
             };
             let is_near = repeats == 0 || is_tested && !ways.is_empty() && repeats <= MOST_REPEATS;
             if is_told {
-                let is_finding = gravity == Gravity::Mishap
-                    || is_blocked && is_near && !(is_library && gravity == Gravity::Routine);
-                draft.add(Some(parent), None, Line::setback(text, is_finding));
+                let is_finding = severity == Severity::Loss
+                    || is_blocked && is_near && !(is_library && severity == Severity::Routine);
+                tree.add(Some(parent), None, Line::past(text, is_finding));
             }
         }
         if let Some(text) = self.dead_end(need).filter(|_| ways.is_empty()) {
             let is_minor = is_library || !is_tested && !matches!(need, Need::Emit(..));
-            draft.add(
+            tree.add(
                 Some(parent),
                 None,
                 Line { is_minor, is_finding: repeats == 0 && !is_minor, ..Line::new(text) },
             );
         }
-        let ancestors: Vec<_> = draft.ancestors(parent).chain([id]).collect();
+        let ancestors: Vec<_> = tree.ancestors(parent).chain([id]).collect();
         let mut ways: Vec<_> = ways.iter().collect();
         let distance = |way: &Way| self.graph.distance_of(&way.requirement);
         // Of the arguments and states in which a player may perform an action, the best is told.
@@ -193,7 +192,7 @@ impl<'a> Inquiry<'a, '_> {
                 || best.is_some_and(|best| std::ptr::eq(best, *way))
         });
         for way in ways {
-            let obstacles = self.graph.choose(&way.requirement, draft.is_focused, &ancestors);
+            let obstacles = self.graph.choose(&way.requirement, tree.is_focused, &ancestors);
             let node = match &way.means {
                 Means::Site(site, _)
                     if self.is_library(site.code.span)
@@ -202,7 +201,7 @@ impl<'a> Inquiry<'a, '_> {
                     continue;
                 }
                 Means::Site(site, this) => self.tell_site(
-                    draft,
+                    tree,
                     Place { parent, need: id, is_new },
                     (site, *this),
                     way,
@@ -215,7 +214,7 @@ impl<'a> Inquiry<'a, '_> {
                         is_finding: repeats == 0 && obstacles.is_empty(),
                         ..Line::new(player(command, &obstacles))
                     };
-                    draft.add(Some(parent), Some(id), line)
+                    tree.add(Some(parent), Some(id), line)
                 }
                 Means::Other(text) => {
                     let said = of_kinds(&obstacles, &[Kind::Trigger, Kind::State]);
@@ -224,28 +223,29 @@ impl<'a> Inquiry<'a, '_> {
                     } else {
                         format!("{text}: {}", claims(&said))
                     };
-                    draft.add(Some(parent), Some(id), Line::new(text))
+                    tree.add(Some(parent), Some(id), Line::new(text))
                 }
             };
-            draft.follow(node, &obstacles);
+            tree.follow(node, &obstacles);
         }
     }
 
     fn tell_site(
         &self,
-        draft: &mut Draft<'a>,
+        tree: &mut Tree<'a>,
         Place { mut parent, need, is_new }: Place,
         (site, this): (&'a Site<'a>, Option<Handle>),
         way: &Way,
         obstacles: &[&Obstacle],
     ) -> usize {
-        let label = this.map_or_else(|| self.cast.name(site.handler.this), |this| self.label(this));
+        let label =
+            this.map_or_else(|| self.index.name(site.handler.this), |this| self.label(this));
         let is_library = self.is_library(site.code.span);
         let is_fire = matches!(self.graph.need(need), Need::Fire(..));
-        let is_outdone = self.graph.distance_of(&way.requirement).is_none()
+        let has_better_way = self.graph.distance_of(&way.requirement).is_none()
             && self.graph.distance(need).is_some();
         let is_minor =
-            is_library && (self.graph.is_final(&way.requirement) || is_outdone && !is_fire);
+            is_library && (self.graph.is_final(&way.requirement) || has_better_way && !is_fire);
         if is_library
             && this != self.graph.need(need).entity()
             && let Some(text) = self.link(&label, self.graph.need(need))
@@ -255,10 +255,10 @@ impl<'a> Inquiry<'a, '_> {
                 is_library: !is_fire,
                 ..Line::new(text)
             };
-            parent = draft.add(Some(parent), Some(need), link);
+            parent = tree.add(Some(parent), Some(need), link);
         }
         let runner =
-            if site.run.this == site.handler.this { this } else { self.cast.only(site.run.this) };
+            if site.run.this == site.handler.this { this } else { self.index.only(site.run.this) };
         let function = &self.schema().functions[site.run.function];
         let ran = runner.and_then(|runner| self.past.ran(function, runner, site.code.span));
         let interruptions = this.map_or(vec![], |this| self.interruptions(site, this, ran));
@@ -269,34 +269,34 @@ impl<'a> Inquiry<'a, '_> {
         let status = self.status(runner.map(|_| ran), obstacles);
         let line = Line {
             is_minor,
-            is_passage: is_library
+            is_pass_through: is_library
                 && !is_held
                 && !obstacles.is_empty()
                 && this.is_some()
                 && interruptions.is_empty(),
-            is_finding: is_spent && draft.nodes[parent].repeats == 0,
+            is_finding: is_spent && tree.nodes[parent].repeats == 0,
             is_library,
-            hold: claims(&of_kinds(obstacles, &[Kind::Guard])),
+            blocking_guard: claims(&of_kinds(obstacles, &[Kind::Guard])),
             is_repeat: ran.is_some() && !is_library && !is_new,
             run: Some((site.code.span, label.clone())),
             ..Line::new(format!("{} {status}", self.site_name(site, &label)))
         };
-        let node = draft.add(Some(parent), Some(need), line);
-        for Setback { text, .. } in interruptions {
-            draft.add(Some(node), None, Line::setback(text, true));
+        let node = tree.add(Some(parent), Some(need), line);
+        for PastEvent { text, .. } in interruptions {
+            tree.add(Some(node), None, Line::past(text, true));
         }
         if let Some(time) =
             this.filter(|_| !is_minor && !is_spent).and_then(|this| self.miss(site, this, ran))
         {
-            draft.misses.push((node, site, time));
+            tree.misses.push((node, site, time));
         }
         node
     }
 
     /// Tells what held back a site in the past, where that is not what holds it now.
-    fn add_misses(&mut self, draft: &mut Draft<'a>) {
+    fn add_misses(&mut self, tree: &mut Tree<'a>) {
         let mut times = vec![];
-        for (_, _, time) in &draft.misses {
+        for (_, _, time) in &tree.misses {
             if times.len() < MOST_MISSES && !times.contains(time) {
                 times.push(*time);
             }
@@ -306,19 +306,20 @@ impl<'a> Inquiry<'a, '_> {
         }
         let mut snapshots = Past::snapshots(&self.session.history, self.session.console, &times);
         let mut told = FxHashSet::default();
-        for (node, site, time) in std::mem::take(&mut draft.misses) {
+        for (node, site, time) in std::mem::take(&mut tree.misses) {
             let Some(snapshot) = snapshots.iter_mut().find(|snapshot| snapshot.time == time) else {
                 continue;
             };
-            let Some((text, writes)) =
-                self.hold(site, snapshot).filter(|hold| told.insert(hold.0.clone()))
+            let Some((text, writes)) = self
+                .blocking_guard(site, snapshot)
+                .filter(|blocking_guard| told.insert(blocking_guard.0.clone()))
             else {
                 continue;
             };
-            draft.nodes[node].line.is_passage = false;
-            let hold = draft.add(Some(node), None, Line::setback(text, true));
+            tree.nodes[node].line.is_pass_through = false;
+            let blocking_guard = tree.add(Some(node), None, Line::past(text, true));
             for text in writes {
-                draft.add(Some(hold), None, Line::setback(text, true));
+                tree.add(Some(blocking_guard), None, Line::past(text, true));
             }
         }
     }

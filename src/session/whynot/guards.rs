@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Inquiry;
+use super::Explainer;
 use super::graph::{Kind, NeedId, Obstacle, Requirement};
 use super::need::Need;
 use crate::check::tree::{ExprKind, Intrinsic};
@@ -17,7 +17,7 @@ use crate::value::{ClassId, TypeId, Value};
 /// How many of the things that one test reads are followed.
 const MOST_DEMANDS: usize = 20;
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     pub(super) fn requirement(&mut self, formula: &Formula<'a>) -> Requirement {
         let mut each = |parts: &[Formula<'a>]| {
             parts.iter().map(|part| deeper(|| self.requirement(part))).collect()
@@ -31,7 +31,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn unmet(&mut self, atom: &Atom<'a>) -> Requirement {
-        let (demands, text) = (self.reader().demands(atom), self.quote(atom.shown.test.span));
+        let (demands, text) = (self.eval().demands(atom), self.quote(atom.shown.test.span));
         let is_gone = |(fact, _): &(Fact, _)| self.is_gone(*fact);
         if atom.is_met.is_none() && !demands.iter().any(is_gone) {
             let facts = self.facts(&demands);
@@ -118,7 +118,7 @@ impl<'a> Inquiry<'a, '_> {
     /// Whether it is for a key that no code writes.
     fn is_fixed(&mut self, id: NeedId) -> bool {
         let Need::Write(entity, key, _) = *self.graph.need(id) else { return false };
-        !self.cast.sites_on(entity).contains_key(&Effect::Write(self.schema().keys[key].home))
+        !self.index.sites_on(entity).contains_key(&Effect::Write(self.schema().keys[key].home))
     }
 
     fn is_gone(&self, fact: Fact) -> bool {
@@ -185,7 +185,7 @@ impl<'a> Inquiry<'a, '_> {
     /// For a comparison of a count with a constant: whether the count is too high or too low.
     fn excess(&mut self, atom: &Atom<'a>) -> Option<Ordering> {
         let ExprKind::Binary { left, right, .. } = &atom.test.kind else { return None };
-        let order = compare(&self.reader().value(&atom.env, left)?, right.as_constant()?);
+        let order = compare(&self.eval().value(&atom.env, left)?, right.as_constant()?);
         order.filter(|order| order.is_ne())
     }
 
@@ -201,7 +201,7 @@ impl<'a> Inquiry<'a, '_> {
             return None;
         };
         let ExprKind::Intrinsic { op: Intrinsic::Len, args } = &left.kind else { return None };
-        let Value::List(items) = self.reader().value(&atom.env, &args[0])? else { return None };
+        let Value::List(items) = self.eval().value(&atom.env, &args[0])? else { return None };
         let entity = |item: &Value| {
             if let Value::Entity(entity) = item { Some(handle(entity)) } else { None }
         };

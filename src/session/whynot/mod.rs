@@ -6,27 +6,27 @@
 //! can, and adds the *setbacks* in the history that bear on them.
 
 mod answer;
-mod approach;
-mod cast;
 mod choice;
 mod graph;
 mod guards;
+mod index;
 mod need;
 mod outline;
 mod past;
+mod past_events;
 mod senders;
-mod setbacks;
+mod site_path;
 mod triggers;
 mod ways;
 mod wording;
 
-use cast::Cast;
 use graph::{Graph, Kind, Obstacle, Requirement};
+use index::WorldIndex;
 use need::Need;
 use past::Past;
 use rustc_hash::FxHashSet;
 
-use super::explain::{Env, Fragments, Reader, result_of};
+use super::explain::{Env, Evaluator, Fragments, result_of};
 use super::probe::{Probe, Scope};
 use super::subject::Message;
 use super::{Result, Session, trace};
@@ -46,13 +46,13 @@ enum Question {
     Condition(Probe),
 }
 
-struct Inquiry<'a, 's> {
+struct Explainer<'a, 's> {
     session: &'a Session<'s>,
     level: &'a Level,
     world: &'a World,
     /// Who performs actions.
     player: Handle,
-    cast: Cast<'a>,
+    index: WorldIndex<'a>,
     past: Past<'a>,
     graph: Graph<'a>,
     /// A copy of the world, in which conditions are evaluated.
@@ -73,25 +73,25 @@ impl Session<'_> {
                 Question::Condition(probe)
             }
         };
-        let lines = self.inquire(question);
+        let lines = self.answer_lines(question);
         if self.console.is_interrupted() { Ok(()) } else { self.reply(lines.join("\n")) }
     }
 
-    fn inquire(&self, question: Question) -> Vec<String> {
+    fn answer_lines(&self, question: Question) -> Vec<String> {
         let (level, world) = (self.level(), self.world());
         let flow = Flow::new(level.code());
-        let mut inquiry = Inquiry {
+        let mut explainer = Explainer {
             session: self,
             level,
             world,
             player: self.world().player(&self.level().program),
-            cast: Cast::new(&flow, level, world),
+            index: WorldIndex::new(&flow, level, world),
             past: Past::of(&self.history, self.console),
             graph: Graph::default(),
             scratch: world.clone(),
             fragments: Fragments::default(),
         };
-        inquiry.answer(question)
+        explainer.answer(question)
     }
 
     fn messages(&mut self, Message { subject, name, .. }: Message) -> Result<Vec<Need>> {
@@ -126,7 +126,7 @@ impl Session<'_> {
     }
 }
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     fn answer(&mut self, question: Question) -> Vec<String> {
         let asked = match question {
             Question::Messages(needs) => {
@@ -136,7 +136,7 @@ impl<'a> Inquiry<'a, '_> {
                 let Some(test) = result_of(&self.level.bodies[probe.function.index()]) else {
                     return vec![];
                 };
-                let formula = self.reader().formula(&Env::of(&probe), test, true);
+                let formula = self.eval().formula(&Env::of(&probe), test, true);
                 self.requirement(&formula)
             }
         };
@@ -155,7 +155,7 @@ impl<'a> Inquiry<'a, '_> {
     fn unmodelled(&self) -> Vec<String> {
         let entities = self.graph.needs().filter_map(Need::entity);
         let entities = entities.filter(|&entity| self.world.exists(entity));
-        let needed: FxHashSet<_> = entities.map(|entity| self.cast.object(entity)).collect();
+        let needed: FxHashSet<_> = entities.map(|entity| self.index.object(entity)).collect();
         let all = Unmodelled::new(self.level, self.world.limits());
         let links = all.bearing_on(|entity| needed.contains(&entity)).into_iter();
         unmodelled::lines(&Vec::from_iter(links.map(|link| link.describe(self.level.code()))))
@@ -163,8 +163,8 @@ impl<'a> Inquiry<'a, '_> {
 
     /// No trace shows the outputs that every entity has, so their own causes stand for them.
     fn message(&mut self, need: Need) -> Requirement {
-        let Need::Emit(entity, output) = need else { return self.awaiting(need) };
-        let requirement = self.emitting(entity, output);
+        let Need::Emit(entity, output) = need else { return self.require_event(need) };
+        let requirement = self.require_emit(entity, output);
         if !requirement.is_met() {
             return requirement;
         }
@@ -176,8 +176,8 @@ impl<'a> Inquiry<'a, '_> {
         .into()
     }
 
-    fn reader(&mut self) -> Reader<'a, '_> {
-        Reader { level: self.level, world: &mut self.scratch, fragments: &mut self.fragments }
+    fn eval(&mut self) -> Evaluator<'a, '_> {
+        Evaluator { level: self.level, world: &mut self.scratch, fragments: &mut self.fragments }
     }
 
     fn schema(&self) -> &'a Schema {
@@ -193,7 +193,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn is_library(&self, span: Span) -> bool {
-        self.cast.flow.code.is_library(span)
+        self.index.flow.code.is_library(span)
     }
 
     fn is_in(&self, entity: Handle, state: StateId) -> bool {

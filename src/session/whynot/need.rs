@@ -1,6 +1,6 @@
 //! What would have to happen, and the words for it.
 
-use super::Inquiry;
+use super::Explainer;
 use crate::flow::Run;
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId, StateId};
 use crate::runtime::Handle;
@@ -53,13 +53,13 @@ pub fn short(value: &Value) -> String {
     trace::clip(trace::brief(value), 60)
 }
 
-impl Inquiry<'_, '_> {
+impl Explainer<'_, '_> {
     pub(super) fn describe(&self, fact: Fact) -> String {
         fact.describe(self.level, self.world, short)
     }
 
     /// How things stand with a need.
-    pub(super) fn standing(&self, need: &Need) -> String {
+    pub(super) fn status_of(&self, need: &Need) -> String {
         let schema = self.schema();
         let (entity, name, verb) = match *need {
             Need::Fire(entity, input, _) => (entity, &schema.inputs[input].name, "fired"),
@@ -73,7 +73,7 @@ impl Inquiry<'_, '_> {
             Need::Spawn(class) => return format!("it takes a new {}", schema.classes[class].name),
             Need::Wiring(_) => return "there is no such wire now".into(),
             Need::Return(placed) if schema.placed[placed].identifier.is_none() => {
-                return format!("{} is gone", self.cast.name(placed.into()));
+                return format!("{} is gone", self.index.name(placed.into()));
             }
             Need::Return(placed) => return self.describe(Fact::Existence(placed)),
         };

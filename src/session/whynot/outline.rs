@@ -20,13 +20,13 @@ pub struct Line {
     /// there is nothing better to tell.
     pub is_minor: bool,
     /// Whether it tells of the past, rather than of a way.
-    pub is_setback: bool,
+    pub is_past: bool,
     /// Whether it is a library's code, and so is minor if all that it leads to is.
     pub is_library: bool,
     /// The guards that hold it.
-    pub hold: String,
+    pub blocking_guard: String,
     /// Whether it is a step in a library that nothing holds up, and so gives its place to those under it.
-    pub is_passage: bool,
+    pub is_pass_through: bool,
     /// Whether it has happened before, so that what lies under it is only about doing so again.
     pub is_repeat: bool,
     /// The code that it is about, and the entity that would run that.
@@ -40,8 +40,8 @@ impl Line {
         Self { text, ..Self::default() }
     }
 
-    pub fn setback(text: String, is_finding: bool) -> Self {
-        Self { is_setback: true, is_finding, ..Self::new(text) }
+    pub fn past(text: String, is_finding: bool) -> Self {
+        Self { is_past: true, is_finding, ..Self::new(text) }
     }
 
     fn has_finding(&self) -> bool {
@@ -58,21 +58,24 @@ pub fn tidy(lines: Vec<Line>) -> Vec<Line> {
     let mut kept: Vec<Line> = vec![];
     for mut line in lines {
         line.under = deeper(|| tidy(std::mem::take(&mut line.under)));
-        let ways = || line.under.iter().filter(|line| !line.is_setback);
+        let ways = || line.under.iter().filter(|line| !line.is_past);
         let is_dead_end = line.is_library && ways().count() > 0 && ways().all(|line| line.is_minor);
-        let is_echo =
-            |next: &Line| line.is_library && !line.hold.is_empty() && next.hold == line.hold;
+        let is_echo = |next: &Line| {
+            line.is_library
+                && !line.blocking_guard.is_empty()
+                && next.blocking_guard == line.blocking_guard
+        };
         let echo = line.under.iter().position(is_echo);
         // Alone, a dead end would not say what it is the end of.
         if is_dead_end || line.is_minor {
-            kept.push(Line { is_minor: true, is_passage: false, ..line });
+            kept.push(Line { is_minor: true, is_pass_through: false, ..line });
         } else if let Some(echo) = echo {
             // A library may test one guard at several steps. The first of them is told.
             let mut first = line.under.remove(echo);
             first.under.extend(line.under);
             first.under = join(first.under);
             kept.push(first);
-        } else if line.is_passage && !line.is_cut {
+        } else if line.is_pass_through && !line.is_cut {
             kept.extend(line.under);
         } else {
             kept.push(line);
@@ -92,7 +95,7 @@ fn join(lines: Vec<Line>) -> Vec<Line> {
             joined.insert(line.text.clone(), line);
         }
     }
-    let has_better = joined.values().any(|line| !line.is_minor && !line.is_setback);
+    let has_better = joined.values().any(|line| !line.is_minor && !line.is_past);
     joined
         .into_values()
         .filter(|line| !has_better || !line.is_minor || line.has_finding())

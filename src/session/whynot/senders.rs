@@ -3,9 +3,9 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::Inquiry;
-use super::cast::Delayed;
+use super::Explainer;
 use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::index::Delayed;
 use super::need::{Args, Need, values};
 use crate::check::tree::{Expr, ExprKind, Wire};
 use crate::flow::{Effect, Site};
@@ -45,7 +45,7 @@ pub fn may_send(site: &Site, wanted: &Args) -> bool {
     agree(&sent_by(site), wanted)
 }
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     /// Each list of arguments that a site's handler may get, if they can matter to it.
     pub(super) fn arguments_to_try(&mut self, site: &Site<'a>, this: Handle) -> Vec<Args> {
         let function = site.handler.function;
@@ -68,8 +68,8 @@ impl<'a> Inquiry<'a, '_> {
                 None => _ = all.insert(vec![]),
             }
         }
-        all.extend(self.cast.sites(this, Effect::Fire(input)).into_iter().map(sent_by));
-        all.extend(self.on_their_way(this, input).into_iter().map(|fire| exactly(&fire.1)));
+        all.extend(self.index.sites(this, Effect::Fire(input)).into_iter().map(sent_by));
+        all.extend(self.pending_fires(this, input).into_iter().map(|fire| exactly(&fire.1)));
         if all.is_empty() || all.len() > MOST_ARGUMENTS {
             vec![vec![]]
         } else {
@@ -77,9 +77,9 @@ impl<'a> Inquiry<'a, '_> {
         }
     }
 
-    fn on_their_way(&self, entity: Handle, input: InputId) -> Vec<Delayed> {
+    fn pending_fires(&self, entity: Handle, input: InputId) -> Vec<Delayed> {
         let label = self.label(entity);
-        let fires = self.cast.fires.get(&input).into_iter().flat_map(|fires| fires.of(&label));
+        let fires = self.index.fires.get(&input).into_iter().flat_map(|fires| fires.of(&label));
         fires.flatten().cloned().collect()
     }
 
@@ -92,7 +92,7 @@ impl<'a> Inquiry<'a, '_> {
         ways: &mut Vec<Way<'a>>,
     ) {
         let fires = self
-            .on_their_way(entity, input)
+            .pending_fires(entity, input)
             .into_iter()
             .filter(|fire| agree(&exactly(&fire.1), args));
         if let Some(due) = fires.map(|fire| fire.0).min() {
@@ -105,7 +105,7 @@ impl<'a> Inquiry<'a, '_> {
                 .span
                 .is_none_or(|span| self.level.sources.file(span.file).kind == FileKind::Command)
             {
-                let requirement = self.emitting(source, wire.output);
+                let requirement = self.require_emit(source, wire.output);
                 ways.push(Way {
                     means: Means::Other("a wire made at run time".into()),
                     requirement,
@@ -116,7 +116,7 @@ impl<'a> Inquiry<'a, '_> {
         let present = schema.action(row.class, row.state, input);
         // An action's guard holds back any other fire too.
         if let Some(action) = present.filter(|_| !ways.is_empty()) {
-            let mut guard = self.allowing(action, entity, args, None);
+            let mut guard = self.require_guard(action, entity, args, None);
             guard.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Unsaid);
             for way in ways.iter_mut() {
                 way.requirement = Requirement::All(vec![way.requirement.clone(), guard.clone()]);
@@ -124,13 +124,13 @@ impl<'a> Inquiry<'a, '_> {
         }
         let mut players = vec![];
         for handler in schema.all_handlers(row.class).filter(|handler| handler.input == input) {
-            players.extend(self.performing(handler, present, entity, args));
+            players.extend(self.player_ways(handler, present, entity, args));
         }
         ways.splice(0..0, players);
     }
 
     /// One way for each list of arguments.
-    fn performing(
+    fn player_ways(
         &mut self,
         handler: &'a Handler,
         present: Option<&Action>,
@@ -142,7 +142,7 @@ impl<'a> Inquiry<'a, '_> {
         let state = match function.state {
             _ if present.is_some_and(|present| std::ptr::eq(present, action)) => Requirement::MET,
             Some(state) if !self.is_in(entity, state) => {
-                self.lacking(Kind::State, Need::Enter(entity, state))
+                self.require(Kind::State, Need::Enter(entity, state))
             }
             _ => return vec![],
         };
@@ -177,7 +177,7 @@ impl<'a> Inquiry<'a, '_> {
         let way = |(spelling, args, doubt)| {
             let requirement = Requirement::All(vec![
                 state.clone(),
-                self.allowing(action, entity, &args, roles),
+                self.require_guard(action, entity, &args, roles),
                 doubt,
             ]);
             Way {
@@ -192,9 +192,9 @@ impl<'a> Inquiry<'a, '_> {
     fn missing_argument(&mut self, action: &Action) -> Option<Requirement> {
         let (program, world) = (&self.level.program, self.world);
         let mut all = action.choices.iter().flatten();
-        let lacking = all.find(|choices| world.candidates(program, choices).is_empty())?;
+        let require = all.find(|choices| world.candidates(program, choices).is_empty())?;
         let mut needs = vec![];
-        for candidate in &lacking.values {
+        for candidate in &require.values {
             match *candidate {
                 Candidate::Value(_) => {}
                 Candidate::Entity(placed) => needs.push(Need::Return(placed)),
@@ -206,7 +206,7 @@ impl<'a> Inquiry<'a, '_> {
                 }
             }
         }
-        Some(Requirement::Any(needs.into_iter().map(|it| self.lacking(Kind::State, it)).collect()))
+        Some(Requirement::Any(needs.into_iter().map(|it| self.require(Kind::State, it)).collect()))
     }
 
     pub(super) fn guard_of(&self, action: &Action) -> Option<(FnId, &'a Expr)> {
@@ -214,7 +214,7 @@ impl<'a> Inquiry<'a, '_> {
         Some((guard, result_of(&self.level.bodies[guard.index()])?))
     }
 
-    fn allowing(
+    fn require_guard(
         &mut self,
         action: &Action,
         entity: Handle,
@@ -224,11 +224,11 @@ impl<'a> Inquiry<'a, '_> {
         let Some((guard, test)) = self.guard_of(action) else { return Requirement::MET };
         let mut env = Env::new(guard, entity).with_args(values(args));
         env.roles = roles;
-        let truth = self.reader().truth(&env, test);
+        let truth = self.eval().truth(&env, test);
         if truth == Some(true) {
             return Requirement::MET;
         }
-        let formula = self.reader().formula(&env, test, true);
+        let formula = self.eval().formula(&env, test, true);
         let requirement = self.requirement(&formula);
         if !requirement.is_met() {
             return requirement;
@@ -241,7 +241,7 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     fn wires_to(&self, entity: Handle, input: InputId) -> Vec<(Handle, WireInfo)> {
-        let wires = self.cast.wires.get(&input).into_iter().flatten();
+        let wires = self.index.wires.get(&input).into_iter().flatten();
         wires
             .filter(|(source, wire)| self.reaches(&wire.target, entity, *source) != Some(false))
             .cloned()
@@ -261,29 +261,30 @@ impl<'a> Inquiry<'a, '_> {
     fn any_output(
         &mut self,
         mut wires: Vec<(Handle, WireInfo)>,
-        making: &Site,
+        wire_site: &Site,
     ) -> Option<Requirement> {
-        wires.retain(|wire| wire.1.span == Some(making.code.span));
+        wires.retain(|wire| wire.1.span == Some(wire_site.code.span));
         let outputs: Vec<_> = wires
             .iter()
             .take(MOST_ARGUMENTS)
-            .map(|(source, wire)| self.emitting(*source, wire.output))
+            .map(|(source, wire)| self.require_emit(*source, wire.output))
             .collect();
         (!outputs.is_empty()).then_some(Requirement::Any(outputs))
     }
 
     /// For the guard and arguments of a run-time wire.
     pub(super) fn closure_trigger(&mut self, site: &Site<'a>) -> Requirement {
-        let making =
-            self.cast.attachments.get(&site.handler).and_then(|sites| sites.first().copied());
-        let Some((making, wire)) = making.and_then(|making| Some((making, wire_of(making)?)))
+        let wire_site =
+            self.index.attachments.get(&site.handler).and_then(|sites| sites.first().copied());
+        let Some((wire_site, wire)) =
+            wire_site.and_then(|wire_site| Some((wire_site, wire_of(wire_site)?)))
         else {
-            return self.awaiting(Need::Wiring(site.handler));
+            return self.require_event(Need::Wiring(site.handler));
         };
-        let present = self.cast.wires.get(&wire.input).cloned().unwrap_or_default();
-        self.any_output(present, making).unwrap_or_else(|| {
-            let wiring = self.lacking(Kind::State, Need::Wiring(site.handler));
-            Requirement::All(vec![wiring, self.hearing(making.subjects(), wire.output)])
+        let present = self.index.wires.get(&wire.input).cloned().unwrap_or_default();
+        self.any_output(present, wire_site).unwrap_or_else(|| {
+            let wiring = self.require(Kind::State, Need::Wiring(site.handler));
+            Requirement::All(vec![wiring, self.require_any_emit(wire_site.subjects(), wire.output)])
         })
     }
 }

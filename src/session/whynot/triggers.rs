@@ -1,9 +1,9 @@
 //! What it takes for a handler to begin, or to go on from a wait.
 
-use super::Inquiry;
-use super::approach::{Approach, Stage};
+use super::Explainer;
 use super::graph::{Kind, Means, Obstacle, Requirement, Way};
 use super::need::{Args, Need};
+use super::site_path::{SitePath, Stage};
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Object, Site};
 use crate::program::{Builtin, FnId, FnKind, InputId, OutputId};
@@ -16,63 +16,67 @@ use crate::value::Value;
 /// How many of the entities that a reaction hears are followed.
 const MOST_SOURCES: usize = 20;
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     /// An obstacle that is just this need.
-    pub(super) fn lacking(&mut self, kind: Kind, need: Need) -> Requirement {
-        Obstacle::new(kind, self.standing(&need), vec![self.graph.add(need)]).into()
+    pub(super) fn require(&mut self, kind: Kind, need: Need) -> Requirement {
+        Obstacle::new(kind, self.status_of(&need), vec![self.graph.add(need)]).into()
     }
 
-    pub(super) fn awaiting(&mut self, need: Need) -> Requirement {
-        self.lacking(Kind::Trigger, need)
+    pub(super) fn require_event(&mut self, need: Need) -> Requirement {
+        self.require(Kind::Trigger, need)
     }
 
     /// For code of a placed entity that is gone, or of a class that has no entity.
-    pub(super) fn absence(&mut self, object: Object) -> Requirement {
-        let code = self.cast.flow.code;
+    pub(super) fn require_entity(&mut self, object: Object) -> Requirement {
+        let code = self.index.flow.code;
         let need = code.placed_id(object).map_or(Need::Spawn(code.class_of(object)), Need::Return);
-        self.lacking(Kind::State, need)
+        self.require(Kind::State, need)
     }
 
-    pub(super) fn starting(
+    pub(super) fn require_start(
         &mut self,
         site: &'a Site<'a>,
         this: Handle,
         args: Args,
-        approach: &Approach<'a>,
+        path: &SitePath<'a>,
     ) -> Vec<Requirement> {
         let (id, mut parts) = (site.handler.function, vec![]);
         let function = &self.schema().functions[id];
         let is_entry = function.kind == FnKind::Reaction(OutputId::ON_ENTER);
         if let Some(state) = function.state.filter(|&state| !is_entry && !self.is_in(this, state)) {
-            parts.push(self.lacking(Kind::State, Need::Enter(this, state)));
+            parts.push(self.require(Kind::State, Need::Enter(this, state)));
         }
         match function.kind {
             FnKind::Input(input) => {
                 parts.extend(self.overridden(id, this, input));
-                parts.push(self.awaiting(Need::Fire(this, input, args)));
+                parts.push(self.require_event(Need::Fire(this, input, args)));
             }
             FnKind::Reaction(OutputId::ON_ENTER) => {
-                parts.extend(function.state.map(|state| self.awaiting(Need::Enter(this, state))));
+                parts.extend(
+                    function.state.map(|state| self.require_event(Need::Enter(this, state))),
+                );
             }
             FnKind::Reaction(OutputId::ON_EXIT) => {
                 let kind = if parts.is_empty() { Kind::Trigger } else { Kind::Unsaid };
                 parts.extend(
-                    function.state.map(|state| self.lacking(kind, Need::Leave(this, state))),
+                    function.state.map(|state| self.require(kind, Need::Leave(this, state))),
                 );
             }
-            FnKind::Reaction(OutputId::ON_TICK) | FnKind::Every => parts.extend(self.paused(this)),
+            FnKind::Reaction(OutputId::ON_TICK) | FnKind::Every => {
+                parts.extend(self.require_unpaused(this))
+            }
             FnKind::Reaction(output) => {
-                parts.push(match self.cast.attachments.get(&site.handler).cloned() {
+                parts.push(match self.index.attachments.get(&site.handler).cloned() {
                     Some(listeners) if !listeners.iter().any(|site| listens_to_itself(site)) => {
                         let sources: Vec<_> =
                             listeners.iter().flat_map(|site| site.subjects()).copied().collect();
-                        self.hearing(&sources, output)
+                        self.require_any_emit(&sources, output)
                     }
-                    _ => self.emitting(this, output),
+                    _ => self.require_emit(this, output),
                 })
             }
-            FnKind::When if parts.is_empty() => parts.extend(self.falling(approach)),
-            FnKind::Plain => parts.push(self.awaiting(Need::Call(this, id))),
+            FnKind::When if parts.is_empty() => parts.extend(self.require_rearm(path)),
+            FnKind::Plain => parts.push(self.require_event(Need::Call(this, id))),
             FnKind::Wire => parts.push(self.closure_trigger(site)),
             FnKind::When | FnKind::Setup(_) | FnKind::Condition | FnKind::Command => {}
         }
@@ -87,37 +91,37 @@ impl<'a> Inquiry<'a, '_> {
         let winner = *handlers
             .first()
             .filter(|&&winner| winner != function && handlers.contains(&function))?;
-        Some(self.lacking(Kind::State, Need::Leave(this, schema.functions[winner].state?)))
+        Some(self.require(Kind::State, Need::Leave(this, schema.functions[winner].state?)))
     }
 
     /// A `when` whose condition holds has had its turn, until that has been false.
-    fn falling(&mut self, approach: &Approach<'a>) -> Option<Requirement> {
-        let Some(Stage::Guard(test, formula)) = approach.stages.first() else { return None };
+    fn require_rearm(&mut self, path: &SitePath<'a>) -> Option<Requirement> {
+        let Some(Stage::Guard(test, formula)) = path.stages.first() else { return None };
         if formula.is_met() != Some(true) {
             return None;
         }
-        let opposite = self.reader().formula(&approach.start, test, false);
+        let opposite = self.eval().formula(&path.start, test, false);
         let (mut requirement, claim) =
             (self.requirement(&opposite), format!("{} is still true", self.quote(test.span)));
         requirement.each_obstacle(&mut |obstacle| obstacle.claim.clone_from(&claim));
         Some(requirement)
     }
 
-    fn paused(&mut self, this: Handle) -> Option<Requirement> {
+    fn require_unpaused(&mut self, this: Handle) -> Option<Requirement> {
         let need =
             Need::Write(this, Builtin::Paused.key(), Some(Bound::exactly(Value::Bool(false))));
-        self.session.is_paused(this).then(|| self.lacking(Kind::State, need))
+        self.session.is_paused(this).then(|| self.require(Kind::State, need))
     }
 
-    pub(super) fn hearing(&mut self, sources: &[Object], output: OutputId) -> Requirement {
+    pub(super) fn require_any_emit(&mut self, sources: &[Object], output: OutputId) -> Requirement {
         let mut ways = vec![];
         for &source in sources.iter().take(MOST_SOURCES) {
             let entities: Vec<_> =
-                self.cast.instances(source).iter().copied().take(MOST_SOURCES).collect();
+                self.index.instances(source).iter().copied().take(MOST_SOURCES).collect();
             if entities.is_empty() {
-                ways.push(self.absence(source));
+                ways.push(self.require_entity(source));
             }
-            ways.extend(entities.into_iter().map(|entity| self.emitting(entity, output)));
+            ways.extend(entities.into_iter().map(|entity| self.require_emit(entity, output)));
         }
         if ways.is_empty() {
             return Obstacle::new(Kind::Trigger, "it listens to no entity".into(), vec![]).into();
@@ -125,14 +129,14 @@ impl<'a> Inquiry<'a, '_> {
         Requirement::Any(ways)
     }
 
-    pub(super) fn emitting(&mut self, entity: Handle, output: OutputId) -> Requirement {
+    pub(super) fn require_emit(&mut self, entity: Handle, output: OutputId) -> Requirement {
         match output {
-            OutputId::ON_REMOVE => self.awaiting(Need::Removal(entity)),
-            OutputId::ON_TICK => self.paused(entity).unwrap_or(Requirement::MET),
+            OutputId::ON_REMOVE => self.require_event(Need::Removal(entity)),
+            OutputId::ON_TICK => self.require_unpaused(entity).unwrap_or(Requirement::MET),
             OutputId::ON_SPAWN
-                if self.cast.flow.code.placed(self.cast.object(entity)).is_none() =>
+                if self.index.flow.code.placed(self.index.object(entity)).is_none() =>
             {
-                self.awaiting(Need::Spawn(self.session.class_of(entity)))
+                self.require_event(Need::Spawn(self.session.class_of(entity)))
             }
             OutputId::ON_SPAWN => Obstacle::new(
                 Kind::Setting,
@@ -140,19 +144,19 @@ impl<'a> Inquiry<'a, '_> {
                 vec![],
             )
             .into(),
-            _ => self.awaiting(Need::Emit(entity, output)),
+            _ => self.require_event(Need::Emit(entity, output)),
         }
     }
 
     /// The game moves things, so any overlap may come.
-    pub(super) fn overlapping(&mut self, entity: Handle) -> Way<'a> {
+    pub(super) fn overlap_way(&mut self, entity: Handle) -> Way<'a> {
         let (label, origin) = (self.label(entity), self.world.origin(entity));
         let text = format!("it takes a trigger and a shape that overlap; {label} is at {origin}");
         let shape = Builtin::Shape.key();
         let requirement = match self.session.key_value(entity, shape) {
             Value::None => {
                 let bound = Bound { op: BinaryOp::NotEqual, value: Value::None };
-                self.lacking(Kind::State, Need::Write(entity, shape, Some(bound)))
+                self.require(Kind::State, Need::Write(entity, shape, Some(bound)))
             }
             _ => Requirement::MET,
         };
@@ -160,47 +164,42 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     /// If the handler stands at a wait on its way to the site: what that requires, and the next stage.
-    pub(super) fn waiting(
+    pub(super) fn require_resume(
         &mut self,
         site: &Site<'a>,
         this: Handle,
-        approach: &Approach<'a>,
+        path: &SitePath<'a>,
     ) -> Option<(Requirement, usize)> {
-        let waits = self.cast.waits.get(&this)?;
+        let waits = self.index.waits.get(&this)?;
         let at = |pending: &Pending| self.level.program.site(pending.pc?);
-        let standing = |function, span: Span| {
+        let status_of = |function, span: Span| {
             let is_there = |pending: &&Pending| {
                 at(pending).is_some_and(|at| at.function == function && holds(span, at.span))
             };
             waits.iter().find(is_there)
         };
-        let before =
-            approach.stages.iter().enumerate().rev().find_map(|(index, stage)| match stage {
-                Stage::Wait(function, statement) => {
-                    Some((standing(*function, statement.span)?, index + 1))
-                }
-                Stage::Guard(..) => None,
-            });
+        let before = path.stages.iter().enumerate().rev().find_map(|(index, stage)| match stage {
+            Stage::Wait(function, statement) => {
+                Some((status_of(*function, statement.span)?, index + 1))
+            }
+            Stage::Guard(..) => None,
+        });
         // In a loop, a later wait leads back to it.
-        let later = || {
-            Some((
-                standing(site.handler.function, approach.outermost_loop?)?,
-                approach.stages.len(),
-            ))
-        };
+        let later =
+            || Some((status_of(site.handler.function, path.outermost_loop?)?, path.stages.len()));
         let (pending, mut next) = before.or_else(later)?;
         let (pending, at) = (pending.clone(), at(pending)?);
         let body = &self.level.bodies[at.function.index()];
         let is_it =
             |code: &Expr| code.span == at.span && matches!(code.kind, ExprKind::WaitUntil { .. });
         let due = pending.left.map(|left| self.world.now().saturating_add(left));
-        if let Some(mut paused) = self.paused(this) {
+        if let Some(mut require_unpaused) = self.require_unpaused(this) {
             let claim =
                 format!("waits at {}, and {} is paused", self.quote(at.span), self.label(this));
-            paused.each_obstacle(&mut |obstacle| {
+            require_unpaused.each_obstacle(&mut |obstacle| {
                 (obstacle.kind, obstacle.claim) = (Kind::Wait, claim.clone())
             });
-            return Some((paused, next));
+            return Some((require_unpaused, next));
         }
         let lapsing = |claim| {
             Requirement::from(Obstacle {
@@ -213,14 +212,14 @@ impl<'a> Inquiry<'a, '_> {
         else {
             return Some((lapsing(format!("waits until tick {}", due?)), next));
         };
-        if matches!(approach.stages.get(next), Some(Stage::Guard(test, _)) if std::ptr::eq(*test, &**condition))
+        if matches!(path.stages.get(next), Some(Stage::Guard(test, _)) if std::ptr::eq(*test, &**condition))
         {
             next += 1;
         }
         let limit = due.map_or(String::new(), |due| format!(", or until tick {due}"));
         let claim = format!("waits until {}{limit}", self.quote(condition.span));
         let env = Env::new(at.function, this).with_named(body, &pending.locals);
-        let formula = self.reader().formula(&env, condition, true);
+        let formula = self.eval().formula(&env, condition, true);
         let mut requirement = self.requirement(&formula);
         requirement.each_obstacle(&mut |obstacle| {
             (obstacle.kind, obstacle.claim) = (Kind::Wait, claim.clone());

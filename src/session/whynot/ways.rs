@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::Inquiry;
-use super::approach::{Approach, Stage};
+use super::Explainer;
 use super::graph::{Kind, Means, Obstacle, Requirement, Way};
 use super::need::{Args, Need, short, values};
 use super::senders::wire_of;
+use super::site_path::{SitePath, Stage};
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Effect, Site};
 use crate::program::{FnId, FnKind, KeyId, OutputId, StateId};
@@ -21,11 +21,11 @@ use crate::value::Value;
 /// How many pairs of a site and an entity are tried for one need.
 const MOST_RUNS: usize = 200;
 
-impl<'a> Inquiry<'a, '_> {
+impl<'a> Explainer<'a, '_> {
     pub(super) fn ways(&mut self, need: &Need) -> Vec<Way<'a>> {
         let mut runs = vec![];
         for site in self.sites_for(need) {
-            let instances = self.cast.instances(site.handler.this);
+            let instances = self.index.instances(site.handler.this);
             let own = need.entity().filter(|entity| instances.binary_search(entity).is_ok());
             match own {
                 Some(own) if site.calls.is_empty() && is_aimed_at_self(site.code) => {
@@ -41,8 +41,8 @@ impl<'a> Inquiry<'a, '_> {
         let mut ways = vec![];
         for &(site, this) in runs.iter().take(MOST_RUNS) {
             let requirement = match this {
-                Some(this) => self.reaching(site, this, need),
-                None => Some(self.absence(site.handler.this)),
+                Some(this) => self.require_site(site, this, need),
+                None => Some(self.require_entity(site.handler.this)),
             };
             ways.extend(
                 requirement.map(|requirement| Way { means: Means::Site(site, this), requirement }),
@@ -62,13 +62,13 @@ impl<'a> Inquiry<'a, '_> {
         let schema = self.schema();
         match *need {
             Need::Fire(entity, input, ref args) => {
-                let mut sites = self.cast.sites(entity, Effect::Fire(input));
+                let mut sites = self.index.sites(entity, Effect::Fire(input));
                 sites.retain(|site| super::senders::may_send(site, args));
                 sites
             }
-            Need::Emit(entity, output) => self.cast.sites(entity, Effect::Emit(output)),
+            Need::Emit(entity, output) => self.index.sites(entity, Effect::Emit(output)),
             Need::Write(entity, key, _) => {
-                let mut sites = self.cast.sites(entity, Effect::Write(schema.keys[key].home));
+                let mut sites = self.index.sites(entity, Effect::Write(schema.keys[key].home));
                 // The rest are the first values of other entities, which a `spawn` gives.
                 sites.retain(|site| {
                     matches!(site.code.kind, ExprKind::Assign { .. } | ExprKind::Intrinsic { .. })
@@ -85,15 +85,15 @@ impl<'a> Inquiry<'a, '_> {
                 !holds(state, to.1)
                     && from.is_none_or(|from| holds(state, from) || holds(from, state))
             }),
-            Need::Call(entity, function) => self.cast.sites(entity, Effect::Call(function)),
-            Need::Removal(entity) => self.cast.sites(entity, Effect::Remove),
+            Need::Call(entity, function) => self.index.sites(entity, Effect::Call(function)),
+            Need::Removal(entity) => self.index.sites(entity, Effect::Remove),
             Need::Spawn(class) => {
-                let code = self.cast.flow.code;
+                let code = self.index.flow.code;
                 let fits =
                     |site: &&Site| site.subjects().iter().any(|&object| code.is_a(object, class));
-                self.cast.spawns.iter().copied().filter(fits).collect()
+                self.index.spawns.iter().copied().filter(fits).collect()
             }
-            Need::Wiring(run) => self.cast.attachments.get(&run).cloned().unwrap_or_default(),
+            Need::Wiring(run) => self.index.attachments.get(&run).cloned().unwrap_or_default(),
             Need::Return(_) => vec![],
         }
     }
@@ -106,7 +106,7 @@ impl<'a> Inquiry<'a, '_> {
     ) -> Vec<&'a Site<'a>> {
         let (program, mut found) = (&self.level.program, vec![]);
         let root = program.rows[self.world.row(entity)].root;
-        for (effect, sites) in self.cast.sites_on(entity).iter() {
+        for (effect, sites) in self.index.sites_on(entity).iter() {
             let Effect::Goto(to) = *effect else { continue };
             let leaf =
                 program.rows[program.rows[program.state_row(root, to)].leaf].state.unwrap_or(to);
@@ -119,7 +119,12 @@ impl<'a> Inquiry<'a, '_> {
 
     /// What it takes for an entity's handler to come to a site and meet the need there. `None` if
     /// it would do something else.
-    fn reaching(&mut self, site: &'a Site<'a>, this: Handle, need: &Need) -> Option<Requirement> {
+    fn require_site(
+        &mut self,
+        site: &'a Site<'a>,
+        this: Handle,
+        need: &Need,
+    ) -> Option<Requirement> {
         if let Some(wired) = self.through_present_wires(site, need) {
             return Some(wired);
         }
@@ -141,16 +146,16 @@ impl<'a> Inquiry<'a, '_> {
         args: Args,
     ) -> Option<Requirement> {
         let env = Env::new(site.handler.function, this).with_args(values(&args));
-        let approach = Approach::to(&mut self.reader(), env, site, need.entity())?;
-        let mut last = vec![self.aiming(site, &approach, need)?];
+        let path = SitePath::to(&mut self.eval(), env, site, need.entity())?;
+        let mut last = vec![self.require_target(site, &path, need)?];
         if let Need::Write(entity, key, Some(bound)) = need {
-            last.push(self.writing(site.code, &approach, (*entity, *key), bound)?);
+            last.push(self.require_write(site.code, &path, (*entity, *key), bound)?);
         }
         last.extend(self.output_of_wire(site));
         let fire = self.fire_with(site, this, &args);
-        let (mut parts, stages) = match self.waiting(site, this, &approach) {
-            Some((wait, next)) => (vec![wait], &approach.stages[next..]),
-            None => (self.starting(site, this, args, &approach), &approach.stages[..]),
+        let (mut parts, stages) = match self.require_resume(site, this, &path) {
+            Some((wait, next)) => (vec![wait], &path.stages[next..]),
+            None => (self.require_start(site, this, args, &path), &path.stages[..]),
         };
         let action_guard = self.action_guard(site.handler.function, this);
         for stage in stages {
@@ -187,21 +192,21 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     /// What it takes for a site to act on the right entity.
-    fn aiming(
+    fn require_target(
         &mut self,
         site: &'a Site<'a>,
-        approach: &Approach<'a>,
+        path: &SitePath<'a>,
         need: &Need,
     ) -> Option<Requirement> {
-        let (env, Some(entity)) = (&approach.env, need.entity()) else {
+        let (env, Some(entity)) = (&path.env, need.entity()) else {
             return Some(Requirement::MET);
         };
         if is_aimed_at_self(site.code) {
             return (env.this == entity).then_some(Requirement::MET);
         }
         let Some(aim) = aim_of(site.code) else { return Some(Requirement::MET) };
-        let is_stale = approach.is_stale(&mut self.reader(), env, aim);
-        let value = self.reader().value(env, aim).filter(|_| !is_stale);
+        let is_stale = path.is_stale(&mut self.eval(), env, aim);
+        let value = self.eval().value(env, aim).filter(|_| !is_stale);
         match value.as_ref().and_then(|value| self.reaches(value, entity, env.this)) {
             Some(true) => Some(Requirement::MET),
             // A library can aim at whatever it is handed, which is no reason to think that it will.
@@ -212,7 +217,7 @@ impl<'a> Inquiry<'a, '_> {
             }
             None => Some(Requirement::MET),
             Some(false) => {
-                let mut requirement = self.recomputing(env, aim, &value?, None)?;
+                let mut requirement = self.require_other_value(env, aim, &value?, None)?;
                 if self.is_library(aim.span) {
                     requirement.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Setting);
                 }
@@ -233,49 +238,47 @@ impl<'a> Inquiry<'a, '_> {
     }
 
     /// What it takes for some code to give another value than it would now. `None` if it cannot.
-    fn recomputing(
+    fn require_other_value(
         &mut self,
         env: &Env<'a>,
         code: &'a Expr,
         value: &Value,
         bound: Option<&Bound>,
     ) -> Option<Requirement> {
-        let copied = self.reader().key(env, code).map(|(entity, key)| Fact::Key(entity, key));
+        let copied = self.eval().key(env, code).map(|(entity, key)| Fact::Key(entity, key));
         let demand = |fact| (fact, bound.filter(|_| Some(fact) == copied).cloned());
-        let demands: Vec<_> = self.reader().facts(env, code).into_iter().map(demand).collect();
+        let demands: Vec<_> = self.eval().facts(env, code).into_iter().map(demand).collect();
         let claim = format!("{} would be {}", self.quote(code.span), short(value));
         let obstacle = self.obstacle(claim, &demands, None);
         (obstacle.kind != Kind::Setting).then(|| obstacle.into())
     }
 
     /// What it takes for a write to bring a key within a bound, or nearer to it.
-    fn writing(
+    fn require_write(
         &mut self,
         code: &'a Expr,
-        approach: &Approach<'a>,
+        path: &SitePath<'a>,
         (entity, key): (Handle, KeyId),
         bound: &Bound,
     ) -> Option<Requirement> {
         let ExprKind::Assign { place, op, value, .. } = &code.kind else {
             return Some(Requirement::MET);
         };
-        let env = &approach.env;
-        if !std::ptr::eq(place.root(), &**place)
-            || approach.is_stale(&mut self.reader(), env, value)
-        {
+        let env = &path.env;
+        if !std::ptr::eq(place.root(), &**place) || path.is_stale(&mut self.eval(), env, value) {
             return Some(Requirement::MET);
         }
         if let (None, BinaryOp::Equal, Value::Bool(wanted)) = (op, bound.op, &bound.value) {
-            let formula = approach.formula(&mut self.reader(), value, *wanted);
+            let formula = path.formula(&mut self.eval(), value, *wanted);
             let requirement = self.requirement(&formula);
             return (!requirement.is_ruled_out()).then_some(requirement);
         }
-        let Some(operand) = self.reader().value(env, value) else {
+        let Some(operand) = self.eval().value(env, value) else {
             return (op.is_some() || may_give(value, bound)).then_some(Requirement::MET);
         };
         let is_help = match op {
             None if bound.admits(&operand) => true,
-            None => return self.recomputing(env, value, &operand, Some(bound)),
+            None => return self.require_other_value(env, value, &operand, Some(bound)),
             Some(op @ (BinaryOp::Add | BinaryOp::Sub)) if value.as_constant().is_some() => {
                 let zero =
                     if let Value::Float(_) = operand { Value::Float(0.0) } else { Value::Int(0) };
@@ -292,11 +295,11 @@ impl<'a> Inquiry<'a, '_> {
     /// A plain run-time wire fires only when its source emits.
     fn output_of_wire(&mut self, site: &'a Site<'a>) -> Option<Requirement> {
         let wire = wire_of(site).filter(|wire| wire.closure.is_none())?;
-        let is_making = |other: &&Site| {
+        let is_wire_site = |other: &&Site| {
             std::ptr::eq(other.code, site.code) && matches!(other.effect, Effect::Wire(_))
         };
-        let making = self.cast.flow.sites_of(site.handler).iter().find(is_making)?;
-        Some(self.hearing(making.subjects(), wire.output))
+        let wire_site = self.index.flow.sites_of(site.handler).iter().find(is_wire_site)?;
+        Some(self.require_any_emit(wire_site.subjects(), wire.output))
     }
 
     /// The ways that are no site.
@@ -309,7 +312,7 @@ impl<'a> Inquiry<'a, '_> {
                 entity,
                 OutputId::ON_TRIGGER_ENTER | OutputId::ON_TRIGGER_STAY | OutputId::ON_TRIGGER_EXIT,
             ) => {
-                ways.push(self.overlapping(entity));
+                ways.push(self.overlap_way(entity));
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Kind, Obstacle};
 use super::past::Time;
-use super::{Inquiry, handler_name};
+use super::{Explainer, handler_name};
 use crate::flow::Site;
 use crate::program::FnKind;
 use crate::session::trace;
@@ -13,7 +13,7 @@ use crate::session::trace;
 const MOST_CLAIMS: usize = 4;
 const MOST_FACTS: usize = 6;
 
-impl Inquiry<'_, '_> {
+impl Explainer<'_, '_> {
     /// "`emit OnLimit` in seals.count_to (std.logic:160)"
     pub(super) fn site_name(&self, site: &Site, label: &str) -> String {
         let (function, span) = (&self.schema().functions[site.run.function], site.code.span);
@@ -23,7 +23,7 @@ impl Inquiry<'_, '_> {
             let owner = if site.run.this == site.handler.this {
                 label.into()
             } else {
-                self.cast.name(site.run.this)
+                self.index.name(site.run.this)
             };
             handler =
                 format!("{} for {handler}", handler_name(self.level, site.run.function, &owner));

@@ -427,6 +427,15 @@ impl Schema {
         inherited.chain(placed.into_iter().flat_map(|placed| &self.placed[placed].constants))
     }
 
+    /// Every function that a call of each method may run.
+    pub fn overrides(&self) -> rustc_hash::FxHashMap<MethodId, Vec<FnId>> {
+        let mut overrides = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        for &(method, function) in self.classes.iter().flat_map(|class| &class.methods) {
+            overrides.entry(method).or_default().push(function);
+        }
+        overrides
+    }
+
     /// The override that a class has.
     pub fn method(&self, class: ClassId, method: MethodId) -> Option<FnId> {
         let mut methods = self.lineage(class).flat_map(|class| &self.classes[class].methods);

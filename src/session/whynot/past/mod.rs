@@ -1,13 +1,13 @@
 //! What has run, and what has gone wrong, found by replaying the whole history.
 
-mod scribe;
+mod recorder;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::cast::ByTarget;
 use super::handler_name;
+use super::index::ByTarget;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, InputId, Pc};
@@ -25,7 +25,7 @@ pub struct Time {
 }
 
 /// An instruction as it once ran.
-pub struct Deed<'a> {
+pub struct Execution<'a> {
     pub time: Time,
     level: &'a Level,
     pc: Pc,
@@ -35,7 +35,7 @@ pub struct Deed<'a> {
 
 #[derive(Clone)]
 pub struct Change<'a> {
-    pub deed: Rc<Deed<'a>>,
+    pub exec: Rc<Execution<'a>>,
     pub old: Value,
     pub new: Value,
 }
@@ -47,7 +47,7 @@ type Named = (u32, String);
 type Part = [u32; 2];
 
 /// What dropped a delayed fire, and when that was due.
-type Cancelling<'a> = (Rc<Deed<'a>>, i64);
+type Cancellation<'a> = (Rc<Execution<'a>>, i64);
 
 /// For each key, the last change that each writer has made from each value or in each direction.
 pub type Changes<'a> = FxHashMap<Named, FxHashMap<(Pc, u32, Option<i64>), Change<'a>>>;
@@ -62,18 +62,18 @@ pub struct Past<'a> {
     messages: FxHashMap<Named, i64>,
     pub changes: Changes<'a>,
     /// By state.
-    pub exits: FxHashMap<Named, Rc<Deed<'a>>>,
-    pub removals: FxHashMap<u32, Rc<Deed<'a>>>,
+    pub exits: FxHashMap<Named, Rc<Execution<'a>>>,
+    pub removals: FxHashMap<u32, Rc<Execution<'a>>>,
     /// By class, with the entity's label.
-    pub last_removed: FxHashMap<String, (String, Rc<Deed<'a>>)>,
+    pub last_removed: FxHashMap<String, (String, Rc<Execution<'a>>)>,
     /// By function: the tick and the message.
     pub faults: FxHashMap<(String, String), (Time, String)>,
     /// By input: when it came in a state that has no use for it, and that state.
     pub ignored: FxHashMap<Named, (i64, String)>,
     /// By input.
-    pub cancelled: FxHashMap<String, ByTarget<Option<Cancelling<'a>>>>,
+    pub cancelled: FxHashMap<String, ByTarget<Option<Cancellation<'a>>>>,
     /// The next three are only for the present build. This has the wait at which a `goto` ended a handler.
-    pub cuts: FxHashMap<(u32, FnId), (Span, Rc<Deed<'a>>)>,
+    pub ended_waits: FxHashMap<(u32, FnId), (Span, Rc<Execution<'a>>)>,
     pub starts: FxHashMap<(u32, FnId), Time>,
     /// The last run that did nothing at all.
     pub idle_starts: FxHashMap<(u32, FnId), Time>,
@@ -89,7 +89,7 @@ pub struct Snapshot<'a> {
 
 impl<'a> Past<'a> {
     pub fn of(history: &'a History, console: &dyn Console) -> Self {
-        scribe::replay(history, console, &[]).0
+        recorder::replay(history, console, &[]).0
     }
 
     pub fn snapshots(
@@ -97,7 +97,7 @@ impl<'a> Past<'a> {
         console: &dyn Console,
         times: &[Time],
     ) -> Vec<Snapshot<'a>> {
-        scribe::replay(history, console, times).1
+        recorder::replay(history, console, times).1
     }
 
     /// When some code last did what it is there for.
@@ -121,7 +121,7 @@ fn part(function: &Function, span: Span) -> Part {
     [span.start, span.end].map(|at| at.wrapping_sub(function.span.start))
 }
 
-impl Deed<'_> {
+impl Execution<'_> {
     fn kind(&self) -> Option<FnKind> {
         Some(self.level.program.function_at(self.pc)?.kind)
     }
@@ -140,7 +140,7 @@ impl Deed<'_> {
     }
 }
 
-impl std::fmt::Display for Deed<'_> {
+impl std::fmt::Display for Execution<'_> {
     /// "at tick 3, `goto Shut` in gate.Close (hall.wire:4), fired by lever,"
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (sources, site) = (&self.level.sources, &self.level.program.sites[self.pc as usize]);
