@@ -5,16 +5,16 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use crate::checked_level::CheckedLevel;
+use crate::build::{Build, BuildConfig};
 use crate::compile::Level;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, Loaded, NoFiles};
 use crate::maps::{self, Fgd, Game};
 use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
-use crate::session::{Build, BuildConfig, Console, Files, Script, Session, Settings};
+use crate::session::{Console, Destination, Files, Script, Session, Settings, Step};
 use crate::syntax::{Diagnostic, FileId, Sources};
-use crate::write::Destination;
+
 use crate::{check, convert, fmt, lint, scenario};
 
 /// It has one of everything that a save can hold.
@@ -109,15 +109,15 @@ pub fn command(bytes: &[u8]) {
     static BUILD: LazyLock<Build> = LazyLock::new(|| {
         let declarations = vec![LEVEL.into()];
         let config = BuildConfig { load: options(), declarations, ..BuildConfig::default() };
-        let unit = config.check(&NoFiles).expect("it has no file to read");
-        Build::compile(config, unit).expect("the level has no errors")
+        let checked = config.check(&NoFiles).expect("it has no file to read");
+        checked.build().expect("the level has no errors")
     });
     let mut script = Script::new("fuzz", load::text::decode(bytes).unwrap_or_default());
     if may_use_a_game(&script.text) && !is_one_in(256, bytes) {
         return;
     }
     script.commands.truncate(MOST_COMMANDS);
-    let (mut console, files) = (Impatient::default(), OneFile::default());
+    let (mut console, files) = (InterruptingConsole::default(), OneFile::default());
     let settings = Settings::for_scripts([&script]);
     let mut session = Session::start(BUILD.clone(), settings, &mut console, &files);
     session.execute(&script);
@@ -125,7 +125,7 @@ pub fn command(bytes: &[u8]) {
 }
 
 fn compile(loaded: Loaded) -> Option<Level> {
-    let CheckedLevel { loaded, checked } = CheckedLevel::new(loaded, &check::Options::default());
+    let checked = check::check(&loaded, &check::Options::default());
     let is_sound = !lint::findings(&loaded, &checked, &[]).iter().any(Diagnostic::is_error);
     is_sound.then(|| Level::compile(loaded.sources, checked).ok())?
 }
@@ -162,11 +162,11 @@ impl Observer for Tracer {
 
 /// It shows nothing, and soon presses Ctrl-C.
 #[derive(Default)]
-struct Impatient {
+struct InterruptingConsole {
     asked: Cell<u32>,
 }
 
-impl Console for Impatient {
+impl Console for InterruptingConsole {
     fn result(&mut self, text: &str) {
         assert!(!text.contains('\u{1b}'), "an escape reaches the terminal: {text:?}");
     }
@@ -174,10 +174,6 @@ impl Console for Impatient {
     fn aside(&mut self, text: &str) {
         self.result(text);
     }
-
-    fn note(&mut self, _: &str) {}
-
-    fn diagnostics(&mut self, _: &Sources, _: &[Diagnostic]) {}
 
     fn is_interrupted(&self) -> bool {
         self.asked.replace(self.asked.get() + 1) > 150
@@ -204,9 +200,9 @@ impl Files for OneFile {
         &self,
         to: Destination,
         config: &BuildConfig,
-        steps: &[String],
+        steps: &[Step],
     ) -> Result<String, String> {
-        scenario::write(config, steps, &to.path);
+        scenario::write(config, steps, &to.path, self);
         Ok(String::new())
     }
 }

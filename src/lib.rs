@@ -32,11 +32,13 @@
 //! time and memory that one may take, and a [`FileSystem`] says what it may read.
 //!
 //! Turn off the default feature, `cli`, to leave out the `tickwire` command and its dependencies.
+//! The feature `tools` brings back the lints, the debugger, scenarios and `verify`, as the module
+//! `tools`.
 
 use tickwire_vm::{id, limits, program, runtime, value};
 
 mod api;
-mod checked_level;
+mod build;
 
 // These serve the command's tools too, with items all through them that a game never reaches.
 // Code that nothing uses is still found, by the build with the command.
@@ -60,7 +62,8 @@ mod save;
 mod syntax;
 
 pub use api::{
-    Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Simulation, Snapshot,
+    Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Severity, Simulation,
+    Snapshot,
 };
 pub use limits::{Limit, Limits};
 pub use load::{Disk, FileSystem, NoFiles};
@@ -69,35 +72,38 @@ pub use runtime::{Event, EventKind, FaultKind, Link};
 pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};
 
+#[cfg(feature = "tools")]
+mod fmt;
+#[cfg(feature = "tools")]
+mod graph;
+#[cfg(feature = "tools")]
+mod scenario;
+#[cfg(feature = "tools")]
+mod session;
+#[cfg(feature = "tools")]
+pub mod tools;
+#[cfg(feature = "tools")]
+mod unmodelled;
+#[cfg(feature = "tools")]
+mod verify;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
 mod convert;
-#[cfg(feature = "cli")]
-mod fmt;
 #[cfg(all(any(fuzzing, test), feature = "cli"))]
 #[doc(hidden)]
 pub mod fuzzing;
-#[cfg(feature = "cli")]
-mod graph;
 #[cfg(feature = "cli")]
 mod lsp;
 #[cfg(feature = "cli")]
 mod reference;
 #[cfg(feature = "cli")]
-mod scenario;
-#[cfg(feature = "cli")]
-mod session;
-#[cfg(feature = "cli")]
-mod unmodelled;
-#[cfg(feature = "cli")]
-mod verify;
-#[cfg(feature = "cli")]
 mod write;
 
 /// The Rust in the manual runs as tests.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "tools"))]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/limits.md")]
 struct Manual;

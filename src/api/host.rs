@@ -167,7 +167,9 @@ impl<G> Observer for Bridge<G> {
 
     fn event(&mut self, event: Event) {
         let Host { game, listeners, .. } = &mut self.host;
-        listeners.iter_mut().for_each(|listener| listener(game, &event));
+        for listener in listeners {
+            listener(game, &event);
+        }
     }
 
     fn supplies(&self, host: HostId) -> bool {

@@ -4,14 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::diagnostics::{locate, locate_all};
-use super::{Diagnostic, Error, Location, Result};
-use crate::checked_level::CheckedLevel;
+use super::diagnostics::{locate, locate_first};
+use super::{Diagnostic, Location, Result};
+use crate::build::{Build, BuildConfig, CheckedLevel};
+use crate::check;
 use crate::limits::Limits;
-use crate::load::{self, FileSystem, Loaded, NoFiles, Unreadable};
+use crate::load::{self, FileSystem, NoFiles};
 use crate::maps::{Game, Mode};
 use crate::runtime::Event;
-use crate::{check, compile};
 
 /// What a host can change about a level. Start from [`Options::default`].
 ///
@@ -49,8 +49,7 @@ pub struct Options {
 pub struct Level(pub(super) Arc<Compiled>);
 
 pub(super) struct Compiled {
-    pub level: compile::Level,
-    pub options: Options,
+    build: Build,
     warnings: Vec<Diagnostic>,
 }
 
@@ -63,17 +62,14 @@ impl Level {
     /// assert!(error.to_string().starts_with("level.wire:1:14: there is no class `Dor`"));
     /// ```
     pub fn from_text(source: &str, options: &Options) -> Result<Self> {
-        let (path, bytes) = (Path::new("level.wire"), source.as_bytes());
-        Self::compile(load::load_bytes(path, bytes, &options.for_loading(), &NoFiles), options)
+        CheckedLevel::from_text(source, options)?.compile()
     }
 
     /// Compiles a `.wire`, `.map`, `.bsp` or `.ent` file. It and all that it uses are read through
     /// `files`, which may be [`Disk`](crate::Disk). It may use only what lies in its own folder or
     /// in one of [`Options::roots`].
     pub fn load(path: impl AsRef<Path>, options: &Options, files: &dyn FileSystem) -> Result<Self> {
-        let loaded = load::load(path.as_ref(), &options.for_loading(), files);
-        let unreadable = |Unreadable { path, cause }| Error::Unreadable { path, cause };
-        Self::compile(loaded.map_err(unreadable)?, options)
+        CheckedLevel::load(path, options, files)?.compile()
     }
 
     /// The same for a file that is in memory already. `path` says what kind it is, and where its
@@ -84,43 +80,26 @@ impl Level {
         options: &Options,
         files: &dyn FileSystem,
     ) -> Result<Self> {
-        Self::compile(
-            load::load_bytes(path.as_ref(), bytes, &options.for_loading(), files),
-            options,
-        )
+        CheckedLevel::from_bytes(path, bytes, options, files)?.compile()
     }
 
-    fn compile(loaded: Loaded, options: &Options) -> Result<Self> {
-        let set = options.mode.map(Mode::setting).into_iter().chain(options.flags.clone());
-        let settings = check::Options { set: set.collect(), tickrate: options.tickrate };
-        let unit = CheckedLevel::new(loaded, &settings);
-        let (errors, warnings) = (unit.errors(), unit.diagnostics().cloned().collect());
-        let CheckedLevel { loaded: Loaded { sources, .. }, checked } = unit;
-        let invalid = |errors| Error::Invalid(locate_all(&sources, errors));
-        if !errors.is_empty() {
-            return Err(invalid(errors));
-        }
-        if !checked.bad_settings.is_empty() {
-            return Err(Error::Options(checked.bad_settings.join("; ")));
-        }
-        let level = compile::Level::compile(sources.clone(), checked).map_err(invalid)?;
-        let warnings = locate_all(&sources, warnings);
-        Ok(Self(Arc::new(Compiled { level, options: options.clone(), warnings })))
+    pub(crate) fn build(&self) -> &Build {
+        &self.0.build
     }
 
     /// How many ticks make a second.
     pub fn tickrate(&self) -> u32 {
-        self.0.level.program.schema.tickrate
+        self.build().level.program.schema.tickrate
     }
 
-    /// The compiler's first hundred. Only `tickwire check` has the lints about wiring.
+    /// The compiler's first hundred. The lints about wiring are among the tools.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.0.warnings
     }
 
     /// The code that caused one of this level's events. What the host or the engine did has none.
     pub fn locate(&self, event: &Event) -> Option<Location> {
-        let sources = &self.0.level.sources;
+        let sources = &self.build().level.sources;
         let span = event.span.filter(|span| sources.files().nth(span.file.index()).is_some())?;
         Some(locate(sources, span))
     }
@@ -128,17 +107,55 @@ impl Level {
 
 impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Level").field("options", &self.0.options).finish_non_exhaustive()
+        f.debug_struct("Level").field("name", &self.build().level.name()).finish_non_exhaustive()
+    }
+}
+
+impl CheckedLevel {
+    /// As [`Level::from_text`], but errors in the level are no failure.
+    pub fn from_text(source: &str, options: &Options) -> Result<Self> {
+        Self::from_bytes("level.wire", source.as_bytes(), options, &NoFiles)
+    }
+
+    /// As [`Level::load`], but errors in the level are no failure.
+    pub fn load(path: impl AsRef<Path>, options: &Options, files: &dyn FileSystem) -> Result<Self> {
+        Ok(options.config(path.as_ref()).open(files)?)
+    }
+
+    /// As [`Level::from_bytes`], but errors in the level are no failure.
+    pub fn from_bytes(
+        path: impl AsRef<Path>,
+        bytes: &[u8],
+        options: &Options,
+        files: &dyn FileSystem,
+    ) -> Result<Self> {
+        let config = BuildConfig { contents: Some(bytes.into()), ..options.config(path.as_ref()) };
+        Ok(config.open(files)?)
+    }
+
+    /// It fails if the level has errors.
+    pub fn compile(self) -> Result<Level> {
+        let warnings = locate_first(&self.loaded.sources, self.without_lints().cloned().collect());
+        Ok(Level(Arc::new(Compiled { build: self.build()?, warnings })))
+    }
+}
+
+impl fmt::Debug for CheckedLevel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CheckedLevel").field("path", &self.config.path).finish_non_exhaustive()
     }
 }
 
 impl Options {
-    fn for_loading(&self) -> load::Options {
-        load::Options {
-            limits: self.limits.clone(),
-            game: self.game,
-            fgd: self.fgd.clone(),
-            roots: self.roots.clone(),
+    fn config(&self, path: &Path) -> BuildConfig {
+        let Self { flags, seed, tickrate, game, mode, fgd, roots, limits } = self.clone();
+        let set = mode.map(Mode::setting).into_iter().chain(flags).collect();
+        BuildConfig {
+            path: Some(path.into()),
+            load: load::Options { limits, game, fgd, roots },
+            check: check::Options { set, tickrate },
+            seed: Some(seed),
+            ..BuildConfig::default()
         }
     }
 }

@@ -9,11 +9,13 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
+#[cfg(feature = "tools")]
+pub use diagnostics::{locate, located};
 pub use fire::Fire;
 pub use host::{Call, Host};
 pub use level::{Level, Options};
 pub use persist::{IfChanged, Snapshot};
 pub use simulation::Simulation;
-pub use tickwire_vm::error::{Diagnostic, Error, Location};
+pub use tickwire_vm::error::{Diagnostic, Error, Location, Severity};
 
-type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = ()> = std::result::Result<T, Error>;

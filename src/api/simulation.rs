@@ -42,11 +42,12 @@ impl<G> Simulation<G> {
     }
 
     pub(super) fn empty(level: &Level, host: Host<G>) -> Result<Self> {
-        let (program, options) = (&level.0.level.program, &level.0.options);
-        let (bound, max_queued) = (host.bind(&program.schema)?, options.limits.pending_fires);
+        let (bound, world) =
+            (host.bind(&level.build().level.program.schema)?, level.build().empty_world());
+        let max_queued = world.limits().pending_fires;
         Ok(Self {
             level: level.clone(),
-            world: World::new(program, options.seed, options.limits.clone()),
+            world,
             bridge: Bridge { host, bound, queue: VecDeque::new(), max_queued },
         })
     }
@@ -69,7 +70,7 @@ impl<G> Simulation<G> {
 
     /// Delivers a fire at once.
     pub fn fire(&mut self, fire: Fire) -> Result {
-        fire.deliver(&self.level.0.level.program, &mut self.world, &mut self.bridge)?;
+        fire.deliver(&self.level.build().level.program, &mut self.world, &mut self.bridge)?;
         self.send_queued();
         Ok(())
     }
@@ -79,7 +80,7 @@ impl<G> Simulation<G> {
     /// the entity's state does not allow it now.
     pub fn perform(&mut self, entity: &EntityRef, action: &str, args: &[Value]) -> Result<bool> {
         let level = self.level.clone();
-        let (target, program) = (self.handle(entity)?, &level.0.level.program);
+        let (target, program) = (self.handle(entity)?, &level.build().level.program);
         let (schema, class) = (&program.schema, self.world.class_of(program, target));
         let is_it = |input: InputId| schema.inputs[input].name == action;
         let mut handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
@@ -173,7 +174,7 @@ impl<G> Simulation<G> {
     }
 
     fn program(&self) -> &Program {
-        &self.level.0.level.program
+        &self.level.build().level.program
     }
 
     /// An id outlasts a save, which a handle does not.
@@ -220,7 +221,7 @@ impl<G> Simulation<G> {
     }
 
     fn driver(&mut self) -> Driver<'_> {
-        self.world.driver(&self.level.0.level.program, &mut self.bridge)
+        self.world.driver(&self.level.build().level.program, &mut self.bridge)
     }
 
     /// They share one tick's budget, since each may queue more.
@@ -235,7 +236,8 @@ impl<G> Simulation<G> {
                 ));
             }
             left -= STEPS_PER_QUEUED_FIRE;
-            match fire.deliver(&self.level.0.level.program, &mut self.world, &mut self.bridge) {
+            match fire.deliver(&self.level.build().level.program, &mut self.world, &mut self.bridge)
+            {
                 Ok(steps) => left -= steps,
                 Err(error) => self.fault(
                     FaultKind::Code,

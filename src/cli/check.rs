@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
+use crate::build::CheckedLevel;
 use crate::check::counted;
-use crate::checked_level::CheckedLevel;
 use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
 use crate::syntax::{Diagnostic, Sources};
@@ -36,7 +36,7 @@ pub struct Args {
 type Found = (usize, PathBuf);
 
 #[derive(Default)]
-struct Tally {
+struct Totals {
     levels: usize,
     errors: usize,
     warnings: usize,
@@ -44,7 +44,7 @@ struct Tally {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let (mut tally, mut status) = (Tally::default(), Status::Fine);
+    let (mut totals, mut status) = (Totals::default(), Status::Fine);
     let mut found = vec![];
     for (place, given) in args.levels.iter().enumerate() {
         let paths = out.go_on(find(given, &args.options), &mut status)?.unwrap_or_default();
@@ -53,20 +53,20 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     for together in without_parts(found, &args.options).chunk_by(|a, b| a.0 == b.0) {
         let mut campaign = args.levels[together[0].0].is_dir().then(Campaign::default);
         for (_, path) in together {
-            let checked = check_level(path, &args, &mut tally, out);
+            let checked = check_level(path, &args, &mut totals, out);
             let checked = out.go_on(checked, &mut status)?;
-            if let Some((campaign, unit)) = campaign.as_mut().zip(checked) {
-                campaign.add(unit.loaded, &unit.checked, &args.allow);
+            if let Some((campaign, level)) = campaign.as_mut().zip(checked) {
+                campaign.add(level.loaded, &level.checked, &args.allow);
             }
         }
         for report in campaign.iter().flat_map(Campaign::reports) {
-            tally.show(report.sources, &report.warnings, args.format, out);
+            totals.show(report.sources, &report.warnings, args.format, out);
             for note in report.notes {
                 out.note(note);
             }
         }
     }
-    let Tally { levels, errors, warnings, json } = tally;
+    let Totals { levels, errors, warnings, json } = totals;
     match args.format {
         Format::Json => out.json(&json)?,
         Format::Text if errors + warnings > 0 => out.aside(format_args!(
@@ -115,18 +115,18 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
 fn check_level(
     path: &Path,
     args: &Args,
-    tally: &mut Tally,
+    totals: &mut Totals,
     out: &mut Output,
 ) -> Outcome<CheckedLevel> {
-    let unit = level::check(&args.options.config(Some(path)))?;
-    level::name_detected_game(&unit, out);
-    let found = lint::findings(&unit.loaded, &unit.checked, &args.allow);
-    tally.levels += 1;
-    tally.show(&unit.loaded.sources, &found, args.format, out);
-    Ok(unit)
+    let level = level::check(args.options.config(Some(path)))?;
+    level::name_detected_game(&level, out);
+    let found = lint::findings(&level.loaded, &level.checked, &args.allow);
+    totals.levels += 1;
+    totals.show(&level.loaded.sources, &found, args.format, out);
+    Ok(level)
 }
 
-impl Tally {
+impl Totals {
     fn show(&mut self, sources: &Sources, found: &[Diagnostic], format: Format, out: &mut Output) {
         let errors = found.iter().filter(|one| one.is_error()).count();
         self.errors += errors;

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::Output;
 use crate::limits;
-use crate::syntax::{Diagnostic, Severity, Sources, Span};
+use crate::syntax::{Diagnostic, DiagnosticKind, Sources, Span};
 use crate::value::escape::{one_line, printable};
 
 /// More than this many at once bury the first, which is usually the cause.
@@ -39,9 +39,13 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
     let title = level.primary_title(one_line(&diagnostic.message)).id(diagnostic.code);
     let mut first = Group::with_title(title).element(snippet(sources, diagnostic.span));
     if let Some(hint) = &diagnostic.hint {
-        let is_advice = !crate::session::EVIDENCE.contains(&diagnostic.code);
-        first = first
-            .element(if is_advice { Level::HELP } else { Level::NOTE }.message(printable(hint)));
+        let level = match diagnostic.kind {
+            DiagnosticKind::Source | DiagnosticKind::File => Level::HELP,
+            DiagnosticKind::Unmet | DiagnosticKind::Fault | DiagnosticKind::Invariant => {
+                Level::NOTE
+            }
+        };
+        first = first.element(level.message(printable(hint)));
     }
     if let Some(limit) = diagnostic.limit {
         first = first.element(Level::HELP.message(limits::hint(limit.name())));
@@ -81,11 +85,8 @@ fn boundary(text: &str, at: usize) -> usize {
 pub fn to_json(sources: &Sources, diagnostic: &Diagnostic) -> Json {
     let (file, start) = (sources.file(diagnostic.span.file), diagnostic.span.start);
     let mut json = json!({
-        "severity": match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-        },
-        "code": diagnostic.code,
+        "severity": diagnostic.severity.to_string(),
+    "code": diagnostic.code,
         "message": diagnostic.message,
         "file": file.name,
         "line": file.line(start),

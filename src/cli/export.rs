@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LoadOptions;
 use super::{Failure, Outcome, Output, Status, files, level};
-use crate::checked_level::CheckedLevel;
+use crate::build::CheckedLevel;
 use crate::convert;
 use crate::maps::{Format, write};
 use crate::syntax::Diagnostic;
@@ -29,8 +29,9 @@ pub struct Args {
 
 pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output) -> Outcome {
     refuse_wrong_formats(into.as_deref(), &output)?;
-    let config = options.config(&level);
-    let CheckedLevel { mut loaded, checked } = level::check_without_errors(&config, out)?;
+
+    let CheckedLevel { mut loaded, checked, config } =
+        level::check_without_errors(options.config(&level), out)?;
     let mut found = vec![];
     let entities = convert::export(&loaded, &checked, &mut found);
     let text = match &into {

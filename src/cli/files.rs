@@ -10,7 +10,8 @@ use crate::limits::{self, Limit};
 use crate::load::text::{self, NotText};
 use crate::load::{Disk, FileSystem, Roots, describe};
 use crate::maps::EditorFormat;
-use crate::write::{Destination, Kind};
+use crate::session::Destination;
+use crate::write::Kind;
 
 /// Reads a whole file, or standard input for `-`.
 pub fn read(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
@@ -118,7 +119,9 @@ fn walk(folder: &Path, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<PathBuf
         }
         if !entry.file_type().map_err(unreadable)?.is_dir() {
             let plain = path.strip_prefix(".").unwrap_or(&path);
-            found.extend(is_wanted(&name).then(|| plain.to_owned()));
+            if is_wanted(&name) {
+                found.push(plain.to_owned());
+            }
         } else if !path.join("CACHEDIR.TAG").exists() {
             walk(&path, is_wanted, found)?;
         }

@@ -11,9 +11,10 @@ use super::{Failure, Outcome, Output, Status, files};
 use crate::limits::Limits;
 use crate::load::text;
 use crate::maps;
+use crate::session::Destination;
 use crate::syntax::{FileKind, Sources};
 use crate::value::escape::{one_line, printable};
-use crate::write::{Destination, Kind};
+use crate::write::Kind;
 
 #[derive(clap::Args)]
 pub struct Args {

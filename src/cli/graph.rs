@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, level};
-use crate::graph::{self, Dot, Mermaid, Picture, Svg};
-use crate::lint::Level;
+use crate::graph::Mermaid;
+use crate::tools::{CheckedLevel, Graph};
 use crate::write::Kind;
 
 #[derive(clap::Args)]
@@ -62,33 +62,33 @@ impl Format {
 }
 
 impl Narrowing {
-    pub fn wiring(&self, level: Level) -> Outcome<Picture> {
-        graph::wiring(level, &self.around, self.depth).map_err(Failure::wrong_call)
+    pub fn wiring(&self, level: &CheckedLevel) -> Outcome<Graph> {
+        let around: Vec<_> = self.around.iter().map(String::as_str).collect();
+        level.wiring(&around, self.depth).map_err(Failure::wrong_call)
     }
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
-    let unit = level::check_without_errors(&args.options.config(Some(&args.level)), out)?;
-    let level = Level::new(&unit.loaded, &unit.checked);
-    let picture = match &args.states {
-        Some(class) => graph::states(level, class).map_err(Failure::wrong_call)?,
-        None => args.narrowing.wiring(level)?,
+    let level = level::check_without_errors(args.options.config(Some(&args.level)), out)?;
+    let graph = match &args.states {
+        Some(class) => level.states(class).map_err(Failure::wrong_call)?,
+        None => args.narrowing.wiring(&level)?,
     };
-    if picture.edges.is_empty() {
+    if graph.0.edges.is_empty() {
         out.note("nothing here is wired");
     }
     let text = match format {
-        Format::Dot => Dot(&picture).to_string(),
+        Format::Dot => graph.dot(),
         Format::Mermaid => {
-            if let Some(excess) = Mermaid(&picture).excess() {
+            if let Some(excess) = Mermaid(&graph.0).excess() {
                 out.note(format_args!("{excess}; narrow it with `--around NAME`, or write SVG"));
             }
-            Mermaid(&picture).to_string()
+            graph.mermaid()
         }
-        Format::Svg => Svg::new(&picture).map_err(Failure::wrong_call)?.to_string(),
+        Format::Svg => graph.svg().map_err(Failure::wrong_call)?,
     };
-    let file = args.output.map(|path| args.write.to(&path, &unit.loaded.paths));
+    let file = args.output.map(|path| args.write.to(&path, &level.loaded.paths));
     out.write_to(file, Kind::Picture, text.as_bytes())?;
     Ok(Status::Fine)
 }

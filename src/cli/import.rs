@@ -27,11 +27,11 @@ pub fn run(Args { map, output, write, options }: Args, out: &mut Output) -> Outc
         let name = map.display();
         return Err(Failure::wrong_call(format_args!("{name} is not a `.map`, `.bsp` or `.ent`")));
     }
-    let unit = level::check_without_errors(&options.config(&map), out)?;
-    out.diagnostics(&unit.loaded.sources, &unit.loaded.diagnostics);
+    let level = level::check_without_errors(options.config(&map), out)?;
+    out.diagnostics(&level.loaded.sources, &level.loaded.diagnostics);
     let name = map.file_name().unwrap_or_default().to_string_lossy();
-    let source = convert::import(&unit.loaded, &unit.checked, &name);
-    let file = output.map(|path| write.to(&path, &unit.loaded.paths));
+    let source = convert::import(&level.loaded, &level.checked, &name);
+    let file = output.map(|path| write.to(&path, &level.loaded.paths));
     out.write_to(file, Kind::Import, source.as_bytes())?;
     Ok(Status::Fine)
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
-use crate::checked_level::CheckedLevel;
-use crate::load::{Disk, Roots, has_ending};
+use crate::build::{Build, BuildConfig, CheckedLevel};
+use crate::load::{Disk, has_ending};
 use crate::scenario::{Mistake, Scenario};
-use crate::session::{Build, BuildConfig, Script};
+use crate::session::Script;
 
 /// A level that is ready to run.
 pub struct Opened {
@@ -24,7 +24,7 @@ impl Opened {
     }
 }
 
-/// Opens a level, or the level of a scenario. Errors are printed.
+/// Opens a level, or the level of a scenario.
 pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Outcome<Opened> {
     let (config, scripts) = match path {
         Some(path) if is_yaml(path) => {
@@ -33,13 +33,9 @@ pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Ou
         }
         _ => (options.config(path), vec![]),
     };
-    let unit = check(&config)?;
-    name_detected_game(&unit, out);
-    let build = Build::compile(config, unit).map_err(|(sources, errors)| {
-        out.diagnostics(&sources, &errors);
-        Failure::Reported(Status::Failed)
-    })?;
-    Ok(Opened { build, scripts })
+    let checked = check(config)?;
+    name_detected_game(&checked, out);
+    Ok(Opened { build: checked.build()?, scripts })
 }
 
 /// Such a file is taken for a scenario when it is named. A search wants `.test.yaml`.
@@ -60,43 +56,20 @@ pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
 }
 
 /// Reads and checks a level, and prints nothing.
-pub fn check(config: &BuildConfig) -> Outcome<CheckedLevel> {
+pub fn check(config: BuildConfig) -> Outcome<CheckedLevel> {
     if let Some(path) = config.path.as_deref().filter(|path| is_yaml(path)) {
         let message = format!("{} is a scenario, not a level; `test` runs it", path.display());
         return Err(Failure::wrong_call(message));
     }
-    let unit = config.check(&Disk).map_err(Failure::wrong_call)?;
-    if let Some(file) = foreign_file(config)
-        && !unit.errors().is_empty()
-    {
-        let message = format!(
-            "the level has errors, which are not shown since {} is outside the scenario's folder; \
-             `--root FOLDER` allows another",
-            file.display()
-        );
-        return Err(Failure::Message(Status::Failed, message));
-    }
-    match unit.checked.bad_settings.as_slice() {
-        // In a broken level the flag's own declaration may be what is wrong.
-        wrong @ [_, ..] if unit.errors().is_empty() => Err(Failure::wrong_call(wrong.join("\n"))),
-        _ => Ok(unit),
-    }
+    Ok(config.open(&Disk)?)
 }
 
-/// A file that a scenario names outside its folder and the roots. An error would quote it.
-fn foreign_file(config: &BuildConfig) -> Option<&PathBuf> {
-    let mut roots = Roots::new(&Disk, &config.load.roots);
-    roots.add_folder_of(config.scenario.as_ref()?);
-    config.path.iter().chain(&config.load.fgd).find(|file| !roots.contain(file))
-}
-
-/// The same, but a level with errors is a failure, and they are printed.
-pub fn check_without_errors(config: &BuildConfig, out: &mut Output) -> Outcome<CheckedLevel> {
-    let unit = check(config)?;
-    name_detected_game(&unit, out);
-    let errors = unit.errors();
-    out.diagnostics(&unit.loaded.sources, &errors);
-    if errors.is_empty() { Ok(unit) } else { Err(Failure::Reported(Status::Failed)) }
+/// The same, but a level with errors is a failure.
+pub fn check_without_errors(config: BuildConfig, out: &mut Output) -> Outcome<CheckedLevel> {
+    let checked = check(config)?;
+    name_detected_game(&checked, out);
+    checked.require_no_errors()?;
+    Ok(checked)
 }
 
 /// A wrong guess changes how a map plays, so the user is told of it.

@@ -1,7 +1,7 @@
 //! `--limit NAME=VALUE`
 
+use crate::build::BuildConfig;
 use crate::limits::Limits;
-use crate::session::BuildConfig;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Limits")]
@@ -13,7 +13,9 @@ pub struct LimitOptions {
 
 impl LimitOptions {
     pub fn apply(&self, config: &mut BuildConfig) {
-        self.choices.iter().for_each(|(limit, value)| (limit.set)(config, *value));
+        for (limit, value) in &self.choices {
+            (limit.set)(config, *value);
+        }
     }
 
     /// Those on a level and its files.

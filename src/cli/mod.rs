@@ -11,6 +11,7 @@ mod fmt;
 mod graph;
 mod import;
 mod interrupt;
+mod junit;
 mod level;
 mod limits;
 mod lsp;
@@ -21,9 +22,10 @@ mod output;
 mod record;
 mod repl;
 mod run;
+mod scenario_run;
 mod terminal;
 mod test;
-mod trial;
+
 mod verify;
 mod view;
 mod watch;
@@ -119,6 +121,10 @@ fn finish(command: Command) -> Status {
     match out.finish(outcome) {
         Ok(status) => status,
         Err(Failure::Reported(status)) => status,
+        Err(Failure::Source(status, found)) => {
+            out.diagnostics(&found.sources, &found.errors);
+            status
+        }
         Err(Failure::Message(status, message)) => {
             out.error(message);
             status

@@ -4,8 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Failure, Outcome, Output, Status, files};
+use crate::session::Destination;
 use crate::value::escape::one_line;
-use crate::write::{Destination, Kind};
+use crate::write::Kind;
 
 const LEVEL: &str = include_str!("template/level.wire");
 const STEPS: &str = include_str!("template/steps.yaml");

@@ -6,9 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 
 use super::limits::LimitOptions;
+use crate::build::BuildConfig;
 use crate::limits::TICKRATE;
 use crate::maps::{Game, Mode};
-use crate::session::BuildConfig;
 
 /// How a level's files are read.
 #[derive(Clone, Default, clap::Args)]

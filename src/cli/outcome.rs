@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
+use crate::build::{OpenError, SourceErrors};
 use crate::session::Failures;
 
 pub const HELP: &str = "\
@@ -31,11 +32,8 @@ impl Status {
 }
 
 impl From<Failures> for Status {
-    fn from(record: Failures) -> Self {
-        match record.has_file_error {
-            true => Self::WrongCall,
-            false => Self::failed_if(record.failed_commands + record.faults + record.breaches > 0),
-        }
+    fn from(failures: Failures) -> Self {
+        if failures.has_file_error { Self::WrongCall } else { Self::failed_if(failures.is_any()) }
     }
 }
 
@@ -50,6 +48,8 @@ impl From<Status> for ExitCode {
 pub enum Failure {
     /// It is printed after `error: `.
     Message(Status, String),
+    /// They are printed with their source lines.
+    Source(Status, SourceErrors),
     /// Its diagnostics have been printed already.
     Reported(Status),
 }
@@ -58,6 +58,29 @@ impl Failure {
     /// A wrong call, or a file that cannot be read or written.
     pub fn wrong_call(message: impl Display) -> Self {
         Self::Message(Status::WrongCall, message.to_string())
+    }
+}
+
+impl From<SourceErrors> for Failure {
+    fn from(errors: SourceErrors) -> Self {
+        Self::Source(Status::Failed, errors)
+    }
+}
+
+impl From<OpenError> for Failure {
+    fn from(error: OpenError) -> Self {
+        match error {
+            OpenError::Unreadable(unreadable) => Self::wrong_call(unreadable),
+            OpenError::Settings(wrong) => Self::wrong_call(wrong.join("\n")),
+            OpenError::Foreign(file) => Self::Message(
+                Status::Failed,
+                format!(
+                    "the level has errors, which are not shown since {} is outside the scenario's \
+                     folder; `--root FOLDER` allows another",
+                    file.display()
+                ),
+            ),
+        }
     }
 }
 

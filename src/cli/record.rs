@@ -1,19 +1,23 @@
 //! The files that come from a play: saved games, recordings and the findings of `verify`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::trial::Trial;
+use super::scenario_run::ScenarioRun;
 use super::{Outcome, Output, Status, level};
+use crate::build::BuildConfig;
 use crate::check::counted;
 use crate::load::Disk;
 use crate::scenario;
-use crate::session::{Build, BuildConfig, Console, Files, Script, Session, Settings};
-use crate::syntax::{Diagnostic, Sources};
-use crate::write::{Destination, Kind};
+use crate::session::{Destination, Files, NoConsole, Script, Session, Settings, Step};
+use crate::write::Kind;
 
 impl Files for Disk {
     fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String> {
         to.write(Kind::Save, bytes)
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        path.is_file()
     }
 
     /// The golden trace comes from running the new scenario.
@@ -21,7 +25,7 @@ impl Files for Disk {
         &self,
         mut to: Destination,
         config: &BuildConfig,
-        steps: &[String],
+        steps: &[Step],
     ) -> Result<String, String> {
         if !level::is_yaml(&to.path) {
             to.path = PathBuf::from(format!("{}.test.yaml", to.path.display()));
@@ -33,17 +37,17 @@ impl Files for Disk {
                 golden.display()
             ));
         }
-        to.write(Kind::Recording, scenario::write(config, steps, path).as_bytes())?;
-        let mut trial = Trial::new(path, true, config.load.limits.file_size);
+        to.write(Kind::Recording, scenario::write(config, steps, path, self).as_bytes())?;
+        let mut replay = ScenarioRun::new(path, true, config.load.limits.file_size);
         // A scenario holds no limits or roots, so that no file can raise its own.
         let with_limits = |mut read: BuildConfig| {
             read.load.roots.clone_from(&config.load.roots);
-            (read.load.limits, read.limits) = (config.load.limits.clone(), config.limits);
+            read.load.limits = config.load.limits.clone();
+            read.limits = config.limits;
             read
         };
-        if trial.run(with_limits) != Status::Fine {
-            let report = anstream::adapter::strip_str(&trial.report).to_string();
-            let cause = report.lines().next().unwrap_or_default();
+        if replay.run(with_limits) != Status::Fine {
+            let cause = replay.report.summary.unwrap_or_default();
             return Err(format!(
                 "{} was written, but fails when run afresh: {cause}",
                 path.display()
@@ -66,7 +70,8 @@ pub fn write_finding(
         out.note(format_args!("there is no finding and no win to write to {name}"));
         return Ok(());
     };
-    let text = scenario::write(config, &expecting_breaches(steps, config), &to.path);
+    let steps: Vec<_> = expecting_breaches(steps, config).into_iter().map(Step::Command).collect();
+    let text = scenario::write(config, &steps, &to.path, &Disk);
     out.write_to(Some(to), Kind::Finding, text.as_bytes())?;
     out.note(format_args!("wrote {name}"));
     Ok(())
@@ -75,31 +80,15 @@ pub fn write_finding(
 /// The steps of a finding, and one more for each invariant that they break but do not expect.
 fn expecting_breaches(steps: &[String], config: &BuildConfig) -> Vec<String> {
     let mut steps = steps.to_vec();
-    let Ok(unit) = config.check(&Disk) else { return steps };
-    let Ok(build) = Build::compile(config.clone(), unit) else { return steps };
+    let Ok(checked) = config.clone().check(&Disk) else { return steps };
+    let Ok(build) = checked.build() else { return steps };
     let script = Script { scenario_folder: Some(".".into()), ..Script::new("", steps.join("\n")) };
     let (settings, mut console) =
-        (Settings { is_quiet: true, ..Settings::for_scripts([&script]) }, Mute);
+        (Settings { is_quiet: true, ..Settings::for_scripts([&script]) }, NoConsole);
     let mut session = Session::start(build, settings, &mut console, &Disk);
     session.execute(&script);
     if session.failures().breaches > 0 {
         steps.extend(session.broken_invariants().map(|name| format!("expect broken {name}")));
     }
     steps
-}
-
-struct Mute;
-
-impl Console for Mute {
-    fn result(&mut self, _: &str) {}
-
-    fn aside(&mut self, _: &str) {}
-
-    fn note(&mut self, _: &str) {}
-
-    fn diagnostics(&mut self, _: &Sources, _: &[Diagnostic]) {}
-
-    fn is_interrupted(&self) -> bool {
-        false
-    }
 }

@@ -14,8 +14,9 @@ use super::run::Format;
 use super::terminal::Terminal;
 use super::watch::Stamps;
 use super::{Outcome, Output, Status, files, interrupt, level};
+use crate::build::PROMPT;
 use crate::load::{Disk, text};
-use crate::session::{Open, PROMPT, Script, Session, Settings};
+use crate::session::{Open, Script, Session, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +50,9 @@ impl<'a> Shared<'a> {
         session.summarise();
         session.console().flush();
         // Ctrl-C ends only the command. Whatever else interrupts it ends the session.
-        self.interrupt.iter().for_each(|flag| flag.store(false, Ordering::Relaxed));
+        if let Some(flag) = self.interrupt {
+            flag.store(false, Ordering::Relaxed);
+        }
         !session.has_quit() && !session.console().is_interrupted()
     }
 }
@@ -61,25 +64,24 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let interrupt = is_typed.then(interrupt::flag);
     terminal.interrupt = interrupt;
     let settings = Settings {
-        is_prompt: true,
-        keeps_checkpoints: true,
-        folds_chains: true,
         is_json: args.format == Format::Jsonl,
-        hides_load: opened.build.loaded.game.is_some(),
-        ..Settings::for_scripts(&opened.scripts)
+        keeps_trace: Settings::for_scripts(&opened.scripts).keeps_trace,
+        ..Settings::for_prompt(&opened.build)
     };
     let mut session = Session::start(opened.build, settings, &mut terminal, &Disk);
-    opened.scripts.iter().for_each(|script| session.execute(script));
+    for script in &opened.scripts {
+        session.execute(script);
+    }
     session.console().flush();
     let session = Shared { session: Mutex::new(session), interrupt };
     if is_typed && !session.lock().has_quit() {
-        return converse(&session, args.watch).map(|()| Status::Fine);
+        return read_terminal(&session, args.watch).map(|()| Status::Fine);
     }
     while_watching(&session, args.watch, None, || read_pipe(&session, args.options.file_size()))?;
     Ok(session.lock().failures().into())
 }
 
-fn converse(session: &Shared, watches: bool) -> Outcome<()> {
+fn read_terminal(session: &Shared, watches: bool) -> Outcome<()> {
     let complete = |line: &str| session.lock().complete(line);
     let mut editor = Editor::new(&complete)?;
     let printer = if watches { editor.printer() } else { None };
@@ -141,10 +143,14 @@ fn while_watching(
     let watch = || {
         while !is_over.load(Ordering::Relaxed) {
             if stamps.poll(paths) {
-                printer.iter().for_each(|_| session.lock().console().aside(""));
+                if printer.is_some() {
+                    session.lock().console().aside("");
+                }
                 session.execute("reload".into());
                 // This draws the prompt again, under what the reload has printed.
-                let _ = printer.as_mut().map(|printer| printer.print(String::new()));
+                if let Some(printer) = &mut printer {
+                    let _ = printer.print(String::new());
+                }
             }
         }
     };

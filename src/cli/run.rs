@@ -55,15 +55,16 @@ impl Play {
         let mut scripts: Vec<_> = given.collect();
         if let Some(path) = &self.script {
             let file_size = self.options.file_size();
-            scripts.push(match level::is_yaml(path) {
-                true => level::scenario(path, file_size)?.script,
-                false => Script {
-                    path: Some(path.clone()),
-                    ..Script::new(files::name_of(path), files::read_text(path, file_size)?)
-                },
+            scripts.push(if level::is_yaml(path) {
+                level::scenario(path, file_size)?.script
+            } else {
+                let text = files::read_text(path, file_size)?;
+                Script { path: Some(path.clone()), ..Script::new(files::name_of(path), text) }
             });
         }
-        scripts.extend(self.ticks.map(|ticks| Script::new("--ticks", format!("tick {ticks}"))));
+        if let Some(ticks) = self.ticks {
+            scripts.push(Script::new("--ticks", format!("tick {ticks}")));
+        }
         let mut opened = level::open(Some(&self.level), &self.options, out)?;
         opened.scripts.extend(scripts);
         Ok(opened)
@@ -73,7 +74,9 @@ impl Play {
 /// Runs the scripts, or without any, runs until nothing is pending.
 pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) -> Session<'a> {
     let mut session = Session::start(opened.build, settings, terminal, &Disk);
-    opened.scripts.iter().for_each(|script| session.execute(script));
+    for script in &opened.scripts {
+        session.execute(script);
+    }
     if opened.scripts.is_empty() {
         session.run_to_rest();
     }
@@ -90,8 +93,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     };
     let mut terminal = Terminal::new(out);
     let session = play(opened, settings, &mut terminal);
-    let record = session.failures();
+    let failures = session.failures();
     // The process is about to end, and freeing a large world piece by piece takes time.
     std::mem::forget(session);
-    Ok(record.into())
+    Ok(failures.into())
 }

@@ -9,12 +9,12 @@ use serde_json::json;
 use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, GOOD};
-use super::trial::Trial;
+use super::scenario_run::{Report, ScenarioRun};
 use super::watch::Stamps;
-use super::{Failure, Outcome, Output, Status, files};
+use super::{Failure, Outcome, Output, Status, files, junit};
 use crate::check::counted;
 use crate::scenario::coverage::{Coverage, Item, Kind};
-use crate::scenario::{self, junit};
+
 use crate::value::escape::one_line;
 use crate::write;
 
@@ -44,12 +44,11 @@ pub struct Args {
     options: LevelOptions,
 }
 
-struct Verdict {
+struct TestOutcome {
     name: String,
     time: Duration,
     status: Status,
-    /// What went wrong, with colours.
-    report: String,
+    report: Report,
     is_well_formed: bool,
     is_blessed: bool,
 }
@@ -70,7 +69,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 }
 
 fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
-    let found = files::find(&args.paths, &args.options.roots(), scenario::is_scenario_name)?;
+    let is_scenario = |name: &str| name.ends_with(".test.yaml") || name.ends_with(".test.yml");
+    let found = files::find(&args.paths, &args.options.roots(), is_scenario)?;
     if found.is_empty() {
         return Err(Failure::wrong_call("found no scenario; one is named `NAME.test.yaml`"));
     }
@@ -79,87 +79,90 @@ fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
 
 /// Adds the files that the results depend on to `read`.
 fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
-    let (mut verdicts, mut coverage) = (vec![], args.coverage.then(Coverage::default));
+    let (mut outcomes, mut coverage) = (vec![], args.coverage.then(Coverage::default));
     for path in find(args)? {
-        let verdict = judge(&path, args, coverage.as_mut(), read);
+        let outcome = run_one(&path, args, coverage.as_mut(), read);
         if args.format == Format::Text {
-            print(&verdict, out)?;
+            print(&outcome, out)?;
         }
-        verdicts.push(verdict);
+        outcomes.push(outcome);
     }
-    let failed = verdicts.iter().filter(|verdict| verdict.status != Status::Fine).count();
-    let passed = verdicts.len() - failed;
-    let failures: Vec<_> = verdicts.iter().map(Verdict::failure).collect();
-    let results = || verdicts.iter().zip(&failures);
+    let failed = outcomes.iter().filter(|outcome| outcome.status != Status::Fine).count();
+    let passed = outcomes.len() - failed;
+    let failures: Vec<_> = outcomes.iter().map(TestOutcome::failure).collect();
+    let results = || outcomes.iter().zip(&failures);
     match args.format {
         Format::Text => {
-            coverage.iter().try_for_each(|coverage| print_coverage(coverage, out))?;
+            if let Some(coverage) = &coverage {
+                print_coverage(coverage, out)?;
+            }
             writeln!(out, "{passed} passed, {failed} failed")?;
         }
         Format::Json => {
-            let scenarios = results().map(|(verdict, failure)| {
-                json!({ "name": verdict.name, "passed": failure.is_none(), "failure": failure })
+            let scenarios = results().map(|(outcome, failure)| {
+                json!({ "name": outcome.name, "passed": failure.is_none(), "failure": failure })
             });
             let scenarios: Vec<_> = scenarios.collect();
             let mut json = json!({ "passed": passed, "failed": failed, "scenarios": scenarios });
-            coverage.iter().for_each(|coverage| {
-                json["never_run"] = never_run(coverage).map(item_json).collect()
-            });
+            if let Some(coverage) = &coverage {
+                json["never_run"] = never_run(coverage).map(item_json).collect();
+            }
             out.json(&json)?;
         }
     }
     if let Some(path) = &args.junit {
-        let cases = results().map(|(verdict, failure)| junit::Case {
-            name: &verdict.name,
-            time: verdict.time,
-            is_error: !verdict.is_well_formed || verdict.status == Status::WrongCall,
+        let cases = results().map(|(outcome, failure)| junit::Case {
+            name: &outcome.name,
+            time: outcome.time,
+            is_error: !outcome.is_well_formed || outcome.status == Status::WrongCall,
             failure: failure.as_deref(),
+            summary: outcome.report.summary.as_deref().unwrap_or(""),
         });
         let report = junit::report(&cases.collect::<Vec<_>>());
         out.write_to(Some(args.write.to(path, read)), write::Kind::Junit, report.as_bytes())?;
     }
-    Ok(verdicts.iter().map(|verdict| verdict.status).max().unwrap_or(Status::Fine))
+    Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Fine))
 }
 
-fn judge(
+fn run_one(
     path: &Path,
     args: &Args,
     coverage: Option<&mut Coverage>,
     read: &mut Vec<PathBuf>,
-) -> Verdict {
-    let (started, mut trial) =
-        (Instant::now(), Trial::new(path, args.bless, args.options.file_size()));
-    trial.coverage = coverage;
-    let status = trial.run(|config| args.options.over(config));
-    read.push(path.into());
-    read.append(&mut trial.files);
+) -> TestOutcome {
+    let started = Instant::now();
+    let mut run = ScenarioRun::new(path, args.bless, args.options.file_size());
+    run.coverage = coverage;
+    let status = run.run(|config| args.options.over(config));
+
+    read.append(&mut run.files);
     let name = one_line(&path.to_string_lossy()).into_owned();
-    Verdict {
+    TestOutcome {
         name,
         time: started.elapsed(),
         status,
-        report: trial.report,
-        is_well_formed: trial.is_well_formed,
-        is_blessed: trial.is_blessed,
+        report: run.report,
+        is_well_formed: run.is_well_formed,
+        is_blessed: run.is_blessed,
     }
 }
 
-impl Verdict {
+impl TestOutcome {
     fn failure(&self) -> Option<String> {
         (self.status != Status::Fine)
-            .then(|| anstream::adapter::strip_str(self.report.trim_end()).to_string())
+            .then(|| anstream::adapter::strip_str(self.report.text.trim_end()).to_string())
     }
 }
 
-fn print(verdict: &Verdict, out: &mut Output) -> Outcome<()> {
-    let (style, word) = match verdict.status {
-        Status::Fine if verdict.is_blessed => (out.style(GOOD), "blessed"),
+fn print(outcome: &TestOutcome, out: &mut Output) -> Outcome<()> {
+    let (style, word) = match outcome.status {
+        Status::Fine if outcome.is_blessed => (out.style(GOOD), "blessed"),
         Status::Fine => (out.style(GOOD), "ok"),
-        _ => (out.style(BAD), "FAILED"),
+        Status::Failed | Status::WrongCall | Status::Undecided => (out.style(BAD), "FAILED"),
     };
-    writeln!(out, "{style}{word:<7}{style:#} {}", verdict.name)?;
-    if let Some(plain) = verdict.failure() {
-        let report = if style.is_plain() { &plain } else { verdict.report.trim_end() };
+    writeln!(out, "{style}{word:<7}{style:#} {}", outcome.name)?;
+    if let Some(plain) = outcome.failure() {
+        let report = if style.is_plain() { &plain } else { outcome.report.text.trim_end() };
         writeln!(out, "\n{report}\n")?;
     }
     Ok(out.flush()?)

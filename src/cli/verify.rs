@@ -11,12 +11,12 @@ use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, DOUBTFUL, GOOD};
 use super::{Failure, Outcome, Output, Status, interrupt, level, record};
-use crate::session::Build;
+
+use crate::tools::search::{Options, Progress, Reduction, Report, Verdict};
 use crate::value::time;
-use crate::verify::{self, Options, Progress, Reduction, Report, Verdict};
 
 /// How often progress is shown. A shorter search shows none.
-const PULSE: Duration = Duration::from_millis(250);
+const PROGRESS_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -58,37 +58,33 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
     let opened = level::open(Some(&args.level), &args.options, out)?;
     let file = args.out.map(|path| args.write.to(&path, &opened.inputs()));
-    let Build { config, mut level, .. } = opened.build;
-    let mut options = Options {
-        goals: vec![],
-        grain: args.grain.map_or(Ok(1), |text| grain(&text, level.program.schema.tickrate))?,
+    let mut build = opened.build;
+    let schema = &build.level.program.schema;
+    let options = Options {
+        goals: args.goal,
+        grain: args.grain.map_or(Ok(1), |text| grain(&text, schema.tickrate))?,
         reduction: args.reduce,
         max_states: args.max_states.map(|states| states as usize),
         max_memory: args
             .max_memory
             .map_or_else(spare_memory, |mib| (mib as usize).saturating_mul(1 << 20)),
-        limits: config.load.limits.clone(),
     };
-    for text in &args.goal {
-        options.goals.push(verify::goal(&mut level, text, &options.limits).map_err(|errors| {
-            out.diagnostics(&level.sources, &errors);
-            Failure::Reported(Status::WrongCall)
-        })?);
-    }
-    let schema = &level.program.schema;
     if options.goals.is_empty() && schema.goals.is_empty() && schema.invariants.is_empty() {
         out.note("there is no goal and no invariant, so only faults are looked for; see `--goal`");
     }
 
-    let mut meter = Meter { bar: None, last: Instant::now() };
-    let report = verify::verify(&level, &options, &mut |progress| meter.should_stop(progress));
-    meter.bar.iter().for_each(ProgressBar::finish_and_clear);
+    let mut spinner = Spinner { bar: None, last: Instant::now() };
+    let report = build.verify(&options, &mut |progress| spinner.should_stop(progress));
+    if let Some(bar) = spinner.bar {
+        bar.finish_and_clear();
+    }
+    let report = report.map_err(|errors| Failure::Source(Status::WrongCall, errors))?;
     match args.format {
         Format::Json => out.json(&report)?,
         Format::Text => print(&report, out)?,
     }
     if let Some(file) = file {
-        record::write_finding(report.script(), &config, file, out)?;
+        record::write_finding(report.script(), &build.config, file, out)?;
     }
     Ok(match report.verdict {
         Verdict::Proved => Status::Fine,
@@ -136,15 +132,15 @@ fn grain(text: &str, rate: u32) -> Outcome<u64> {
     })
 }
 
-struct Meter {
+struct Spinner {
     /// It draws nothing unless standard error is a terminal.
     bar: Option<ProgressBar>,
     last: Instant,
 }
 
-impl Meter {
+impl Spinner {
     fn should_stop(&mut self, Progress { explored, found, memory }: Progress) -> bool {
-        if self.last.elapsed() >= PULSE {
+        if self.last.elapsed() >= PROGRESS_PERIOD {
             self.last = Instant::now();
             let [found, waiting] = [found, found - explored].map(|count| HumanCount(count as u64));
             let bar = self.bar.get_or_insert_with(ProgressBar::new_spinner);

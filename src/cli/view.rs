@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use super::{Failure, Outcome, Output, level};
 use crate::check::counted;
 use crate::graph;
-use crate::lint::Level;
+
 use crate::session::{Failures, Recording, Settings};
 use crate::write::Kind;
 
@@ -32,28 +32,27 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return Err(Failure::wrong_call("name a file for the page, as in `-o run.html`"));
     }
     let opened = args.play.open(out)?;
-    let unit = level::check(&opened.build.config)?;
-    let picture = args.narrowing.wiring(Level::new(&unit.loaded, &unit.checked))?;
+    let wiring = args.narrowing.wiring(&level::check(opened.build.config.clone())?)?;
 
     let file = args.output.map(|path| args.write.to(&path, &opened.inputs()));
     let settings = Settings { is_quiet: true, ..Settings::for_scripts(&opened.scripts) };
     let mut terminal = Terminal::new(out);
     terminal.is_mute = true;
     let session = run::play(opened, settings, &mut terminal);
-    let (record, recording) = (session.failures(), session.recording());
+    let (failures, recording) = (session.failures(), session.recording());
     drop(session);
 
-    let notice = notice(record, &recording);
-    let page = graph::page(&picture, &recording, &notice).map_err(Failure::wrong_call)?;
+    let notice = notice(failures, &recording);
+    let page = graph::page(&wiring.0, &recording, &notice).map_err(Failure::wrong_call)?;
     out.write_to(file, Kind::Page, page.as_bytes())?;
     if !notice.is_empty() {
         out.note(notice);
     }
-    Ok(record.into())
+    Ok(failures.into())
 }
 
-fn notice(record: Failures, recording: &Recording) -> String {
-    let Failures { failed_commands: failed, faults, breaches, .. } = record;
+fn notice(failures: Failures, recording: &Recording) -> String {
+    let Failures { failed_commands: failed, faults, breaches, .. } = failures;
     let cut = format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
     let parts = [
         (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),

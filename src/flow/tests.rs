@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use super::{Effect, Flow, Object, Port};
+use crate::build::BuildConfig;
 use crate::compile::Level;
 use crate::id::enumerate;
 use crate::load::Disk;
@@ -15,8 +16,8 @@ use crate::maps::Game;
 use crate::program::{Builtin, Home, InputId, OutputId, Pc};
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::scenario::Scenario;
-use crate::session::{Build, BuildConfig, Console, Listener, Script, Session, Settings};
-use crate::syntax::{Diagnostic, Sources, Span};
+use crate::session::{Console, Listener, Script, Session, Settings};
+use crate::syntax::Span;
 
 #[test]
 fn the_flow_has_every_event_of_the_scenarios() {
@@ -106,8 +107,7 @@ impl Play<'_> {
     /// Gives the level, with the commands added to it, and what happened.
     fn run(mut self) -> (Level, FxHashSet<Edge>) {
         self.config.load.roots.push(".".into());
-        let unit = self.config.check(&Disk).unwrap();
-        let Ok(build) = Build::compile(self.config, unit) else {
+        let Ok(build) = self.config.check(&Disk).unwrap().build() else {
             panic!("{} has errors", self.path.display());
         };
         let settings = Settings { is_quiet: true, ..Settings::for_scripts([&self.script]) };
@@ -285,18 +285,6 @@ impl Listener for Recorder {
 }
 
 impl Console for Recorder {
-    fn result(&mut self, _: &str) {}
-
-    fn aside(&mut self, _: &str) {}
-
-    fn note(&mut self, _: &str) {}
-
-    fn diagnostics(&mut self, _: &Sources, _: &[Diagnostic]) {}
-
-    fn is_interrupted(&self) -> bool {
-        false
-    }
-
     fn listener(&mut self) -> Option<&mut dyn Listener> {
         Some(self)
     }

@@ -68,7 +68,7 @@ pub fn resolve(user: &Path, written: &str) -> PathBuf {
 }
 
 /// A `..` stays only at the start.
-pub(super) fn without_dots(joined: &Path) -> PathBuf {
+pub fn without_dots(joined: &Path) -> PathBuf {
     let mut path = PathBuf::new();
     for part in joined.components() {
         match part {

@@ -13,6 +13,8 @@ pub mod text;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+#[cfg(feature = "tools")]
+pub use file_system::without_dots;
 pub use file_system::{Disk, FileSystem, NoFiles, describe, resolve};
 pub use loader::Loader;
 pub use roots::Roots;
@@ -89,6 +91,7 @@ pub fn load(path: &Path, options: &Options, files: &dyn FileSystem) -> Result<Lo
 }
 
 /// Loads a level whose own file is already in memory. `path` names it, and anchors its `use`s.
+#[cfg(any(test, fuzzing))]
 pub fn load_bytes(path: &Path, bytes: &[u8], options: &Options, files: &dyn FileSystem) -> Loaded {
     let mut loader = Loader::new(options, files);
     loader.add_bytes(path, bytes);

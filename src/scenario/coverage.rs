@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::build::CheckedLevel;
 use crate::check::tree::ExprKind;
-use crate::checked_level::CheckedLevel;
 use crate::compile::Level;
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
@@ -56,10 +56,10 @@ pub struct Coverage {
 
 impl Coverage {
     /// Starts on a scenario's level, which must have no errors.
-    pub fn begin(&mut self, unit: &CheckedLevel) {
-        let level = lint::Level::new(&unit.loaded, &unit.checked);
-        let sources = &unit.loaded.sources;
-        (self.awaited, self.awaited_keys, self.moving) = Default::default();
+    pub fn begin(&mut self, checked: &CheckedLevel) {
+        let level = lint::Level::new(&checked.loaded, &checked.checked);
+        let sources = &checked.loaded.sources;
+        *self = Self { items: std::mem::take(&mut self.items), ..Self::default() };
         for (_, function, body) in level.functions() {
             if let FnKind::Input(_) = function.kind {
                 self.await_code(sources, function.span, Kind::Input, function.name.clone());
@@ -77,11 +77,9 @@ impl Coverage {
         }
         for state in &level.schema.states {
             let name = format!("{}.{}", level.schema.classes[state.class].name, state.path);
-            state
-                .about
-                .span
-                .into_iter()
-                .for_each(|span| self.await_code(sources, span, Kind::State, name.clone()));
+            if let Some(span) = state.about.span {
+                self.await_code(sources, span, Kind::State, name);
+            }
         }
         for link in Wiring::new(level).links.iter().filter(|link| link.kind == LinkKind::Fire) {
             if let (End::Entity(source), End::Name(target), Via::Key(_)) =
@@ -95,8 +93,9 @@ impl Coverage {
     }
 
     fn await_code(&mut self, sources: &Sources, span: Span, kind: Kind, name: String) {
-        let item = self.add(sources, span, kind, name);
-        self.awaited.extend(item.map(|item| ((span, kind), item)));
+        if let Some(item) = self.add(sources, span, kind, name) {
+            self.awaited.insert((span, kind), item);
+        }
     }
 
     fn add(&mut self, sources: &Sources, span: Span, kind: Kind, name: String) -> Option<Item> {
@@ -109,15 +108,17 @@ impl Coverage {
     }
 
     fn cover(&mut self, span: Span, kind: Kind) {
-        self.items.extend(self.awaited.remove(&(span, kind)).map(|item| (item, true)));
+        if let Some(item) = self.awaited.remove(&(span, kind)) {
+            self.items.insert(item, true);
+        }
     }
 
     fn cover_states(&mut self, level: &Level, row: RowId) {
         let (program, schema) = (&level.program, &level.program.schema);
         let states = schema.enclosing(program.rows[row].state);
-        states
-            .filter_map(|state| schema.states[state].about.span)
-            .for_each(|span| self.cover(span, Kind::State));
+        for span in states.filter_map(|state| schema.states[state].about.span) {
+            self.cover(span, Kind::State);
+        }
     }
 
     /// An input counts once it gets past its guard.
@@ -152,7 +153,9 @@ impl Listener for Coverage {
                 let key = caller.as_ref().map(|caller| (caller.id(), target.clone()));
                 let items = key.and_then(|key| self.awaited_keys.remove(&key));
                 self.items.extend(items.into_iter().flatten().map(|item| (item, true)));
-                event.span.into_iter().for_each(|span| self.cover(span, Kind::Wire));
+                if let Some(span) = event.span {
+                    self.cover(span, Kind::Wire);
+                }
             }
             EventKind::State { entity, .. } | EventKind::Spawn { entity, .. } => {
                 self.moving.push(Handle(entity.handle));

@@ -1,8 +1,7 @@
 //! Scenarios: a level, the commands to give it, and the trace that they should leave.
 
+#[cfg(feature = "cli")]
 pub mod coverage;
-pub mod golden;
-pub mod junit;
 mod protect;
 #[cfg(test)]
 mod tests;
@@ -11,10 +10,9 @@ mod yaml;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use crate::load::{Disk, FileSystem};
-use crate::session::{BuildConfig, Script};
-
-const ENDINGS: [&str; 2] = [".test.yaml", ".test.yml"];
+use crate::build::BuildConfig;
+use crate::load::FileSystem;
+use crate::session::{Script, Step};
 
 #[derive(Debug, Default)]
 pub struct Scenario {
@@ -58,11 +56,13 @@ impl Scenario {
 
 /// The text of a scenario that is to be saved at `path`. Its paths, that of a `load "FILE"`
 /// included, are rewritten to start there.
-pub fn write(config: &BuildConfig, steps: &[String], path: &Path) -> String {
-    let file = |file: &PathBuf| word(&relative(file, path));
+pub fn write(config: &BuildConfig, steps: &[Step], path: &Path, files: &dyn FileSystem) -> String {
+    let file = |file: &PathBuf| word(&relative(file, path, files));
     let mut text = String::new();
     let mut field = |name: &str, value: Option<String>| {
-        text.extend(value.map(|value| format!("{name}: {value}\n")));
+        if let Some(value) = value {
+            let _ = writeln!(text, "{name}: {value}");
+        }
     };
     let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
     let pairs =
@@ -75,9 +75,10 @@ pub fn write(config: &BuildConfig, steps: &[String], path: &Path) -> String {
     field("tickrate", config.check.tickrate.map(|rate| rate.to_string()));
     text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
     for step in steps {
-        let loaded = step.strip_prefix("load \"").and_then(|rest| rest.strip_suffix('"'));
-        let step = &loaded
-            .map_or(step.clone(), |save| format!("load \"{}\"", relative(save.as_ref(), path)));
+        let step = &match step {
+            Step::Command(command) => command.clone(),
+            Step::Load(save) => format!("load \"{}\"", relative(save, path, files)),
+        };
         let is_plain = step.starts_with(|c: char| c.is_ascii_alphabetic())
             && step.trim_end() == step
             && !step.contains(|c: char| c.is_control() || ":#".contains(c));
@@ -87,9 +88,9 @@ pub fn write(config: &BuildConfig, steps: &[String], path: &Path) -> String {
 }
 
 /// The way from a scenario to a file, with the slashes that work everywhere.
-fn relative(file: &Path, scenario: &Path) -> String {
+fn relative(file: &Path, scenario: &Path, files: &dyn FileSystem) -> String {
     let (file, folder) =
-        (Disk.identify(file), Disk.identify(scenario.parent().unwrap_or(scenario)));
+        (files.identify(file), files.identify(scenario.parent().unwrap_or(scenario)));
     let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     if shared == 0 {
         return file.to_string_lossy().into_owned();
@@ -110,11 +111,6 @@ fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
-/// Whether a lower-case file name is a scenario's.
-pub fn is_scenario_name(name: &str) -> bool {
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
-}
-
 /// `NAME.trace`, for `NAME.test.yaml`.
 pub fn golden_path(scenario: &Path) -> PathBuf {
     let stem = scenario.with_extension("");
@@ -123,4 +119,17 @@ pub fn golden_path(scenario: &Path) -> PathBuf {
     } else {
         scenario.with_extension("trace")
     }
+}
+
+/// The first line, from 1, at which a trace is not the golden one.
+pub fn first_difference(golden: &str, actual: &str) -> Option<usize> {
+    let [golden, actual] = [golden, actual].map(significant_lines);
+    let alike = golden.iter().zip(&actual).take_while(|(a, b)| a == b).count();
+    (alike < golden.len().max(actual.len())).then_some(alike + 1)
+}
+
+/// Line endings, and blanks at the end of a line or of the file, do not count: editors and
+/// checkouts change those.
+pub fn significant_lines(trace: &str) -> Vec<&str> {
+    trace.trim_end().lines().map(str::trim_end).collect()
 }

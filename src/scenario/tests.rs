@@ -1,6 +1,7 @@
 //! Tests of reading and writing scenarios.
 
 use super::*;
+use crate::load::Disk;
 
 fn steps(text: &str) -> Vec<String> {
     let Script { text, commands, .. } = Scenario::read("".as_ref(), text).unwrap().script;
@@ -121,17 +122,17 @@ steps: []
 ";
     let config = Scenario::read("levels/a.test.yaml".as_ref(), head).unwrap().config;
     assert_eq!(config.path, Some(Path::new("levels").join("my #1.wire")));
-    assert_eq!(write(&config, &[], "levels/b.test.yaml".as_ref()), head);
+    assert_eq!(write(&config, &[], "levels/b.test.yaml".as_ref(), &Disk), head);
     let commands =
         ["!a", "show #1", "if a {\n  b()\n}", "\"a\"", "m = [\"a\": 1]"].map(String::from);
-    let text = write(&config, &commands, "a.test.yaml".as_ref());
+    let text = write(&config, &commands.clone().map(Step::Command), "a.test.yaml".as_ref(), &Disk);
     assert_eq!(steps(&text), commands);
 }
 
 #[test]
 fn a_golden_trace_ignores_line_endings() {
-    assert_eq!(golden::difference("a\r\nb \r\n\r\n", "a\nb\n"), None);
-    let diff = golden::difference("a\nb\n", "a\nc\n").unwrap();
-    assert_eq!(diff, "--- golden\n+++ this run\n@@ -1,2 +1,2 @@\n a\n-b\n+c");
+    assert_eq!(first_difference("a\r\nb \r\n\r\n", "a\nb\n"), None);
+    assert_eq!(first_difference("a\nb\n", "a\nc\n"), Some(2));
+    assert_eq!(first_difference("a\n", "a\nc\n"), Some(2));
     assert_eq!(golden_path(Path::new("a.b.TEST.yml")), Path::new("a.b.trace"));
 }

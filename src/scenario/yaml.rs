@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::Mistake;
+use crate::build::BuildConfig;
 use crate::limits::TICKRATE;
 use crate::load;
 use crate::maps::Mode;
-use crate::session::BuildConfig;
 use crate::value::escape::Literal;
 
 #[derive(serde::Deserialize)]
@@ -26,17 +26,14 @@ struct Document {
     mode: Option<Text>,
     #[serde(default)]
     fgd: Vec<Text>,
-    steps: Vec<Step>,
+    steps: Steps,
 }
 
 /// Reads text that [`super::protect`] has made safe, and gives each step as a command.
 pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mistake> {
     let document: Document = serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
-        let message = match message.starts_with("steps: invalid type") {
-            true => "steps: each one starts with a `-` and a space".into(),
-            false => message.split(" at line ").next().unwrap_or(&message).to_owned(),
-        };
+        let message = message.split(" at line ").next().unwrap_or(&message).to_owned();
         Mistake { line: error.location().map_or(1, |place| place.line()), message }
     })?;
     let mistake = |field: &str, message: String| {
@@ -79,7 +76,7 @@ pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mista
     }
     config.load.game =
         document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
-    Ok((config, document.steps.into_iter().map(|step| step.0).collect()))
+    Ok((config, document.steps.0))
 }
 
 /// Any scalar, as it was spelled: `1.10` and `no` are not a number and a bool here.
@@ -126,6 +123,43 @@ impl<'de> Visitor<'de> for Settings {
             }
         }
         Ok(self)
+    }
+}
+
+struct Steps(Vec<String>);
+
+const NO_LIST: &str = "each one starts with a `-` and a space";
+
+impl<'de> Deserialize<'de> for Steps {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(vec![]))
+    }
+}
+
+impl<'de> Visitor<'de> for Steps {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "steps; {NO_LIST}")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut steps: A) -> Result<Self, A::Error> {
+        while let Some(Step(command)) = steps.next_element()? {
+            self.0.push(command);
+        }
+        Ok(self)
+    }
+
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<Self, E> {
+        Err(E::custom(NO_LIST))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, _: A) -> Result<Self, A::Error> {
+        Err(de::Error::custom(NO_LIST))
     }
 }
 

@@ -4,17 +4,17 @@ use super::command::Word;
 use super::history::Move;
 use super::probe::Probe;
 use super::subject::{Message, handle};
-use super::{PROMPT, Result, Session, trace};
+use super::{PROMPT, Result, Session, error_of, trace};
 use crate::check::counted;
 use crate::program::{Action, Candidate, Choices, InputId, combinations};
 use crate::runtime::{Call, Choice, Handle};
 use crate::syntax::ast::ExprKind;
-use crate::syntax::{Diagnostic, Span, did_you_mean, is_name, parse_expr};
+use crate::syntax::{Diagnostic, DiagnosticKind, Span, did_you_mean, is_name, parse_expr};
 use crate::value::escape::Literal;
 use crate::value::{Type, Value};
 
 /// An action that an entity has in its present state.
-struct Offer {
+struct Available {
     entity: Handle,
     input: InputId,
     action: Action,
@@ -29,7 +29,8 @@ impl Session<'_> {
                 .into());
         };
         let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
-        let mut offers: Vec<_> = entities.iter().flat_map(|&entity| self.offers(entity)).collect();
+        let mut offers: Vec<_> =
+            entities.iter().flat_map(|&entity| self.actions_of(entity)).collect();
         offers.retain(|offer| self.input_name(offer.input) == name.text);
         let Some(first) = offers.first() else {
             return Err(self.no_action(entities[0], &name).into());
@@ -38,12 +39,14 @@ impl Session<'_> {
         let mut possible = vec![];
         for offer in &offers {
             // A guard that faults does so again in the handler, where it is traced like any fault.
-            possible.extend(self.allows(offer, &args).unwrap_or(true).then_some(offer));
+            if self.allows(offer, &args).unwrap_or(true) {
+                possible.push(offer);
+            }
         }
         if possible.is_empty() {
-            return Err(self.held_back(first, args, span).into());
+            return Err(self.guard_error(first, args, span).into());
         }
-        for &Offer { entity, input, .. } in possible {
+        for &Available { entity, input, .. } in possible {
             self.command(Move::Act { entity, input, args: args.clone(), command: self.at })?;
         }
         Ok(())
@@ -51,7 +54,7 @@ impl Session<'_> {
 
     pub(super) fn list_actions(&mut self) -> Result {
         let offers: Vec<_> =
-            self.world().handles().flat_map(|entity| self.offers(entity)).collect();
+            self.world().handles().flat_map(|entity| self.actions_of(entity)).collect();
         let mut lines = vec![];
         for offer in &offers {
             let name = self.action_name(offer.entity, offer.input);
@@ -103,9 +106,9 @@ impl Session<'_> {
         Some(combinations(&Vec::from_iter(lists)))
     }
 
-    fn offers(&self, entity: Handle) -> Vec<Offer> {
+    fn actions_of(&self, entity: Handle) -> Vec<Available> {
         let choices = self.world().choices(&self.level().program, entity).into_iter();
-        let offer = |Choice { input, action }| Offer { entity, input, action: action.clone() };
+        let offer = |Choice { input, action }| Available { entity, input, action: action.clone() };
         choices.map(offer).collect()
     }
 
@@ -113,7 +116,7 @@ impl Session<'_> {
         &self.level().program.schema.inputs[input].name
     }
 
-    fn guard(&self, offer: &Offer, args: Vec<Value>) -> Option<Probe> {
+    fn guard(&self, offer: &Available, args: Vec<Value>) -> Option<Probe> {
         let program = &self.level().program;
         let Call { function, roles, .. } =
             self.world().guard(program, offer.entity, offer.input, &args)?;
@@ -121,12 +124,12 @@ impl Session<'_> {
         Some(Probe { function, roles, args, span, is_pure: true })
     }
 
-    fn allows(&mut self, offer: &Offer, args: &[Value]) -> Result<bool> {
+    fn allows(&mut self, offer: &Available, args: &[Value]) -> Result<bool> {
         let guard = self.guard(offer, args.to_vec());
         guard.map_or(Ok(true), |guard| Ok(self.read(&guard)? == Value::Bool(true)))
     }
 
-    fn arguments(&mut self, offer: &Offer, call: Span) -> Result<Vec<Value>> {
+    fn arguments(&mut self, offer: &Available, call: Span) -> Result<Vec<Value>> {
         let given = match self.parse(call, parse_expr)?.kind {
             ExprKind::Call { args, .. } => args,
             _ => vec![],
@@ -147,7 +150,7 @@ impl Session<'_> {
                 && !values.contains(&Candidate::Value(value.clone()))
             {
                 let message = format!("{value} is not one of the choices, {first} to {last}");
-                return Err(Diagnostic::error("impossible", call, message).into());
+                return Err(error_of(DiagnosticKind::Unmet, "impossible", call, message).into());
             }
             args.push(value);
         }
@@ -167,12 +170,13 @@ impl Session<'_> {
             let state = self.state_of(entity);
             return error(format!("`{}` is not possible now: {label} is in {state}", name.text));
         }
-        let hint = match names(false).any(|input| input == name.text) {
-            true => Some("it is an input, which no player can fire; `fire` can".into()),
-            false => did_you_mean(&name.text, names(true)),
+        let hint = if names(false).any(|input| input == name.text) {
+            Some("it is an input, which no player can fire; `fire` can".into())
+        } else {
+            did_you_mean(&name.text, names(true))
         };
         let elsewhere = || {
-            let mut offers = self.world().handles().flat_map(|other| self.offers(other));
+            let mut offers = self.world().handles().flat_map(|other| self.actions_of(other));
             let offer = offers.find(|offer| self.input_name(offer.input) == name.text)?;
             Some(format!("did you mean `do {}`?", self.action_name(offer.entity, offer.input)))
         };
@@ -181,10 +185,14 @@ impl Session<'_> {
         error(format!("{label} has no action `{}`", name.text)).hint(hint)
     }
 
-    fn held_back(&mut self, offer: &Offer, args: Vec<Value>, span: Span) -> Diagnostic {
+    fn guard_error(&mut self, offer: &Available, args: Vec<Value>, span: Span) -> Diagnostic {
         let action = trace::quote(&self.level().sources, span);
-        let mut error =
-            Diagnostic::error("impossible", span, format!("{action} is not possible now"));
+        let mut error = error_of(
+            DiagnosticKind::Unmet,
+            "impossible",
+            span,
+            format!("{action} is not possible now"),
+        );
         if let Some(guard) = self.guard(offer, args) {
             error.hint = self.operands(&guard);
             error = error.note(guard.span, "its guard is false");

@@ -1,6 +1,7 @@
 //! What may follow at the prompt.
 
 use super::Session;
+use super::command::verbs::Argument;
 use super::command::{Word, first_word, verbs};
 use crate::program::{FnKind, OutputId};
 use crate::runtime::Handle;
@@ -21,8 +22,9 @@ impl Session<'_> {
     pub fn complete(&self, line: &str) -> Completion {
         let before = line.trim_end_matches(is_word_part);
         let (start, verb) = (before.len(), first_word(line.trim_start()));
+        let argument = verbs::find(verb).map(|verb| verb.argument);
         let is_first = before.trim().is_empty();
-        if !is_first && matches!(verb, "save" | "load" | "record") {
+        if !is_first && argument == Some(Argument::Path) {
             return Completion::Path;
         }
         let mut words = match before.strip_suffix('.') {
@@ -86,7 +88,9 @@ impl Session<'_> {
             words.extend(self.keys(class).map(|(_, key)| key.name.clone()));
             let outputs = schema.lineage(class).flat_map(|class| &schema.classes[class].outputs);
             words.extend(outputs.map(|&output: &OutputId| schema.outputs[output].name.clone()));
-            words.extend((!schema.classes[class].states.is_empty()).then(|| "state".into()));
+            if !schema.classes[class].states.is_empty() {
+                words.push("state".into());
+            }
         }
         words
     }

@@ -1,21 +1,32 @@
-//! What a session needs from whoever runs it. The session itself prints nothing.
+//! What a session needs from whoever runs it. The session itself prints and writes nothing.
 
-use super::command::first_word;
-use super::{BuildConfig, Listener, Script};
-use crate::load::FileSystem;
-use crate::syntax::{Diagnostic, Sources};
-use crate::write::Destination;
+use std::path::{Path, PathBuf};
 
+use super::{Listener, Step};
+use crate::build::BuildConfig;
+use crate::load::{FileSystem, NoFiles, Roots};
+use crate::runtime::Event;
+use crate::syntax::{Diagnostic, Sources, Span};
+
+/// Whatever it does not take is dropped.
 pub trait Console: Send {
-    /// A line of the trace, or an answer of one or more lines. It is safe for a terminal.
-    fn result(&mut self, text: &str);
+    /// An answer of one or more lines, or a part of a folded trace. It is safe for a terminal.
+    fn result(&mut self, _text: &str) {}
 
     /// The same for an answer that is no part of the results.
-    fn aside(&mut self, text: &str);
+    fn aside(&mut self, _text: &str) {}
 
-    fn note(&mut self, text: &str);
+    /// An event, with what the trace shows of it.
+    fn event(&mut self, _sources: &Sources, _event: &Event, line: &str) {
+        self.result(line);
+    }
 
-    fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]);
+    fn note(&mut self, _text: &str) {}
+
+    fn diagnostics(&mut self, _sources: &Sources, _all: &[Diagnostic]) {}
+
+    /// A `break` or `watch` has stopped the level. An answer says so too.
+    fn stopped(&mut self, _sources: &Sources, _number: usize, _tick: i64, _at: Option<Span>) {}
 
     /// Shows all results so far.
     fn flush(&mut self) {}
@@ -26,7 +37,9 @@ pub trait Console: Send {
     }
 
     /// Whether the user has pressed Ctrl-C, or the results cannot be written.
-    fn is_interrupted(&self) -> bool;
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 
     /// Someone else who wants to see the level run. It cannot pause it.
     fn listener(&mut self) -> Option<&mut dyn Listener> {
@@ -34,60 +47,52 @@ pub trait Console: Send {
     }
 }
 
-/// Where `reload` and `load` read, and where `save` and `record` write.
+pub struct NoConsole;
+
+impl Console for NoConsole {}
+
+/// Where `reload` and `load` read, and where `save` and `record` write. Errors are whole messages.
 pub trait Files: FileSystem + Sync {
-    fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String>;
+    fn save(&self, to: &Destination, _bytes: &[u8]) -> Result<(), String> {
+        Err(to.cannot("there are no files"))
+    }
 
-    /// Writes a scenario and its golden trace, and says so.
-    fn record(
-        &self,
-        to: Destination,
-        config: &BuildConfig,
-        steps: &[String],
-    ) -> Result<String, String>;
+    /// Writes a scenario, and says so.
+    fn record(&self, to: Destination, _: &BuildConfig, _: &[Step]) -> Result<String, String> {
+        Err(to.cannot("there are no files"))
+    }
+
+    /// Whether a `save` would replace something.
+    fn is_file(&self, path: &Path) -> bool {
+        self.read(path, 0).is_ok()
+    }
 }
 
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// One JSON object for each event, in place of text.
-    pub is_json: bool,
-    /// Only what `print` prints, and faults.
-    pub is_quiet: bool,
-    /// Whether a person is there, who is asked nothing twice and forces what a script must not.
-    pub is_prompt: bool,
-    /// Whether the trace leaves out the writes and changes of state during the load. A map has
-    /// thousands.
-    pub hides_load: bool,
-    pub stops_at_failure: bool,
-    /// Going back works without checkpoints too, but starts from the beginning each time.
-    pub keeps_checkpoints: bool,
-    /// Whether the trace is made even while it is not shown, for `expect trace`.
-    pub keeps_trace: bool,
-    /// Whether the text trace folds a chain that repeats. That of a scenario is whole, since it is
-    /// what its golden trace holds.
-    pub folds_chains: bool,
+impl Files for NoFiles {}
+
+/// Where to write, and what must not come to harm there.
+#[derive(Clone, Debug, Default)]
+pub struct Destination {
+    pub path: PathBuf,
+    /// Whether any file may be replaced.
+    pub force: bool,
+    /// The files that the command has read.
+    pub inputs: Vec<PathBuf>,
+    /// The folder of the scenario that asks for the write.
+    pub scenario_folder: Option<PathBuf>,
 }
 
-impl Settings {
-    /// Settings that pay only for what these scripts use.
-    pub fn for_scripts<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
-        let scripts = Vec::from_iter(scripts);
-        let mut settings = Self {
-            is_json: false,
-            is_quiet: false,
-            is_prompt: false,
-            hides_load: false,
-            stops_at_failure: false,
-            keeps_checkpoints: false,
-            keeps_trace: false,
-            folds_chains: scripts.iter().all(|script| script.scenario_folder.is_none()),
-        };
-        for line in scripts.into_iter().flat_map(|script| script.text.split(['\n', ';'])) {
-            let verb = first_word(line.trim_start());
-            settings.keeps_checkpoints |=
-                matches!(verb, "back" | "seek" | "undo" | "why" | "where");
-            settings.keeps_trace |= verb == "expect" && line.contains("trace");
+impl Destination {
+    /// A scenario cannot leave its folder, and cannot force. `real` is where the path leads.
+    pub fn confine(&self, files: &dyn FileSystem, real: &Path) -> Result<(), &'static str> {
+        let Some(folder) = &self.scenario_folder else { return Ok(()) };
+        if !Roots::new(files, std::slice::from_ref(folder)).contain(real) {
+            return Err("a scenario writes only inside its own folder");
         }
-        settings
+        if self.force { Err("a scenario cannot force a write") } else { Ok(()) }
+    }
+
+    pub fn cannot(&self, why: &str) -> String {
+        format!("cannot write {}: {why}", self.path.display())
     }
 }

@@ -1,7 +1,7 @@
 //! `expect`, for conditions, faults and the trace, and `verify`.
 
-use super::{Result, Session, trace};
-use crate::syntax::{Diagnostic, Span};
+use super::{Result, Session, error_of, trace};
+use crate::syntax::{Diagnostic, DiagnosticKind, Span};
 use crate::value::{TypeId, Value};
 use crate::verify;
 
@@ -59,15 +59,17 @@ impl Session<'_> {
     }
 
     /// The search starts from the load, whatever has been played since.
-    pub(super) fn expect_verdict(&mut self, wanted: &str) -> Result {
+    pub(super) fn expect_verdict(&mut self, wanted: verify::Verdict) -> Result {
         let limits = self.world().limits().clone();
         let options = verify::Options { limits, ..verify::Options::default() };
         let report = verify::verify(self.level(), &options, &mut |_| self.console.is_interrupted());
-        if report.verdict.to_string() == wanted {
+        if report.verdict == wanted {
             return Ok(());
         }
         let message = format!("expected the verdict `{wanted}`, but it is `{}`", report.verdict);
-        Err(self.error("expect", message).hint(report.to_string()).into())
+        Err(error_of(DiagnosticKind::Unmet, "expect", self.at, message)
+            .hint(report.to_string())
+            .into())
     }
 
     fn wanted_text(&mut self, span: Span) -> Result<String> {
@@ -76,6 +78,6 @@ impl Session<'_> {
 
     pub(super) fn unmet(&self, span: Span, message: String, hint: Option<String>) -> Diagnostic {
         let message = format!("{message} (at tick {})", self.world().now());
-        Diagnostic { hint, ..Diagnostic::error("expect", span, message) }
+        Diagnostic { hint, ..error_of(DiagnosticKind::Unmet, "expect", span, message) }
     }
 }

@@ -3,11 +3,12 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Console, FAULT, trace};
+use super::{Console, error_of, trace};
 use crate::check::counted;
 use crate::limits::{self, Limit};
-use crate::runtime::{Event, EventKind, FaultKind, Link, World};
-use crate::syntax::{Diagnostic, FileKind, Sources, Span};
+use crate::program::FnKind;
+use crate::runtime::{Event, EventKind, FaultKind, World};
+use crate::syntax::{Diagnostic, DiagnosticKind, FileKind, Sources, Span};
 
 /// The trace shows one fault this many times in a command, and then only counts it.
 const REPEATS_SHOWN: usize = 10;
@@ -23,7 +24,7 @@ const COSTLY_FAULTS: u32 = 100_000;
 
 /// The faults since the last summary.
 #[derive(Default)]
-pub struct Tally {
+pub struct FaultCounts {
     /// Each by its place and its message without digits.
     kinds: IndexMap<(Option<Span>, String), Repeats, FxBuildHasher>,
     /// Those that came after `kinds` was full.
@@ -40,35 +41,37 @@ struct Repeats {
 
 /// How much of a fault is worth printing.
 #[derive(PartialEq)]
-pub enum News {
+pub enum Detail {
     Explanation,
     Line,
     Nothing,
 }
 
-impl Tally {
+impl FaultCounts {
     /// A command's trace does not depend on what was traced before it, so it is the same after a
     /// rewind or a load.
     pub fn begin_command(&mut self) {
-        self.kinds.values_mut().for_each(|repeats| repeats.in_command = 0);
+        for repeats in self.kinds.values_mut() {
+            repeats.in_command = 0;
+        }
     }
 
-    pub fn add(&mut self, span: Option<Span>, kind: FaultKind, message: &str) -> News {
+    pub fn add(&mut self, span: Option<Span>, kind: FaultKind, message: &str) -> Detail {
         // Room that has run out is one trouble, whichever line asks for more.
         let span = span.filter(|_| !is_out_of_room(kind));
         let kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
         if self.kinds.len() >= FAULTS_EXPLAINED && !self.kinds.contains_key(&kind) {
             self.others += 1;
-            return News::Nothing;
+            return Detail::Nothing;
         }
         let first = || Repeats { count: 0, in_command: 0, first_message: message.into() };
         let repeats = self.kinds.entry(kind).or_insert_with(first);
         repeats.count += 1;
         repeats.in_command += 1;
         match repeats {
-            Repeats { count: 1, .. } => News::Explanation,
-            Repeats { in_command: ..=REPEATS_SHOWN, .. } => News::Line,
-            _ => News::Nothing,
+            Repeats { count: 1, .. } => Detail::Explanation,
+            Repeats { in_command: ..=REPEATS_SHOWN, .. } => Detail::Line,
+            _ => Detail::Nothing,
         }
     }
 
@@ -88,27 +91,30 @@ impl Tally {
 /// Counts the ticks of one command that have gone wrong, so that a level that has run away can be
 /// ended.
 #[derive(Default)]
-pub struct Health {
+pub struct FaultyTicks {
     is_open_ended: bool,
     last_faulty_tick: Option<i64>,
     faulty_ticks: usize,
     flooded_ticks: usize,
 }
 
-impl Health {
+impl FaultyTicks {
     pub fn new(is_open_ended: bool) -> Self {
         Self { is_open_ended, ..Self::default() }
     }
 
     pub fn fault(&mut self, tick: i64) {
-        self.faulty_ticks += usize::from(self.last_faulty_tick.replace(tick) != Some(tick));
+        if self.last_faulty_tick != Some(tick) {
+            self.last_faulty_tick = Some(tick);
+            self.faulty_ticks += 1;
+        }
     }
 
     pub fn flood(&mut self) {
         self.flooded_ticks += 1;
     }
 
-    pub fn is_hopeless(&self, world: &World) -> bool {
+    pub fn should_give_up(&self, world: &World) -> bool {
         self.flooded_ticks >= FLOODED_TICKS
             || self.flooded_ticks >= COSTLY_TICKS && world.budget().faults >= COSTLY_FAULTS
             || self.is_open_ended && self.faulty_ticks >= FAULTY_TICKS
@@ -132,16 +138,16 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
         let hint = limit.map(|limit| format!("; {}", limits::hint(limit.name())));
         return console.note(&format!("fault: {message}{}", hint.unwrap_or_default()));
     };
-    let is_typed = |link: &Link| sources.file(link.span.file).kind == FileKind::Command;
-    let describe = |link: &Link| match link.function.as_str() {
-        name if is_typed(link) && name.split('#').next() == Some("command") => {
-            format!("a command ({})", trace::place(sources, link.span))
-        }
-        name => format!("{name} of {} ({})", link.entity, trace::place(sources, link.span)),
-    };
-    let mut lines: Vec<_> = chain.iter().map(|link| format!("from {}", describe(link))).collect();
-    if let Some(first) = lines.first_mut() {
-        first.replace_range(.."from".len(), "in");
+    let mut lines = vec![];
+    for link in chain {
+        let word = if lines.is_empty() { "in" } else { "from" };
+        let place = trace::place(sources, link.span);
+        let is_typed = sources.file(link.span.file).kind == FileKind::Command;
+        lines.push(if is_typed && matches!(link.kind, FnKind::Command | FnKind::Wire) {
+            format!("{word} a command ({place})")
+        } else {
+            format!("{word} {} of {} ({place})", link.function, link.entity)
+        });
     }
     if *omitted > 0 {
         lines.insert(chain.len() / 2, format!("... {omitted} more ..."));
@@ -149,6 +155,6 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
     let hint = (!lines.is_empty()).then(|| lines.join("\n"));
     console.diagnostics(
         sources,
-        &[Diagnostic { hint, limit, ..Diagnostic::error(FAULT, span, message) }],
+        &[Diagnostic { hint, limit, ..error_of(DiagnosticKind::Fault, "fault", span, message) }],
     );
 }

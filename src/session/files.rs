@@ -3,28 +3,27 @@
 use std::path::PathBuf;
 
 use super::command::Word;
-use super::{CommandError, FILE_ERROR, Result, Session};
+use super::{CommandError, Destination, Result, Session, error_of};
 use crate::limits::Limit;
 use crate::save::SaveError;
-use crate::syntax::Diagnostic;
-use crate::write::Destination;
+use crate::syntax::{Diagnostic, DiagnosticKind, Span};
 
 impl Session<'_> {
     pub(super) fn write_save(&mut self, file: &Word, force: bool, bytes: &[u8]) -> Result {
         let destination = self.destination(file, force);
-        if self.has_failed_load && !force && destination.path.is_file() {
+        if self.has_failed_load && !force && self.files.is_file(&destination.path) {
             let message = "the last `load` failed, so this would save another game over that file";
             let hint = "name another file, or add `--force`";
-            return Err(file_error(file, message.into()).hint(hint).into());
+            return Err(file_error(file.span, message.into()).hint(hint).into());
         }
         self.console.flush();
-        Ok(self.files.save(&destination, bytes).map_err(|why| file_error(file, why))?)
+        Ok(self.files.save(&destination, bytes).map_err(|why| file_error(file.span, why))?)
     }
 
     pub(super) fn record_scenario(&mut self, file: &Word, force: bool) -> Result {
         let config = &self.history.build().config;
         let written = self.files.record(self.destination(file, force), config, &self.journal.steps);
-        self.reply(written.map_err(|why| file_error(file, why))?)
+        self.reply(written.map_err(|why| file_error(file.span, why))?)
     }
 
     /// For a save on its way to or from bytes, where the only limit is that on a file.
@@ -46,6 +45,6 @@ impl Session<'_> {
     }
 }
 
-pub(super) fn file_error(file: &Word, why: String) -> Diagnostic {
-    Diagnostic::error(FILE_ERROR, file.span, why)
+pub(super) fn file_error(at: Span, why: String) -> Diagnostic {
+    error_of(DiagnosticKind::File, "file", at, why)
 }

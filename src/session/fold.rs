@@ -27,7 +27,7 @@ struct Line {
     tick: i64,
     depth: u16,
     /// The same for events in which the same code does the same to the same entity.
-    likeness: u64,
+    signature: u64,
 }
 
 impl Folder {
@@ -38,7 +38,7 @@ impl Folder {
             return console.result(text);
         }
         let Event { tick, depth, .. } = *event;
-        self.0.push(Line { text: text.into(), tick, depth, likeness: likeness(event) });
+        self.0.push(Line { text: text.into(), tick, depth, signature: signature(event) });
     }
 
     pub fn flush(&mut self, console: &mut dyn Console) {
@@ -50,11 +50,15 @@ impl Folder {
                 continue;
             };
             let (repeated, after) = rest.split_at(length * rounds);
-            repeated[..length].iter().for_each(|line| console.result(&line.text));
+            for line in &repeated[..length] {
+                console.result(&line.text);
+            }
             let (lines, times) = (counted(length, "line"), rounds - 2);
             let count = format!("... {times} more rounds like the {lines} above ...");
             console.result(&trace::indented(first.tick, trace::DEEPEST, &count));
-            repeated[length * (rounds - 1)..].iter().for_each(|line| console.result(&line.text));
+            for line in &repeated[length * (rounds - 1)..] {
+                console.result(&line.text);
+            }
             rest = after;
         }
         self.0.clear();
@@ -65,19 +69,19 @@ impl Folder {
 /// deeper than the last, or each is shallower: the turns of a loop are no chain.
 fn repetition(lines: &[Line]) -> Option<(usize, usize)> {
     let lengths = 1..lines.len().min(LONGEST_ROUND + 1);
-    let lengths = lengths.filter(|&length| lines[length].likeness == lines[0].likeness);
+    let lengths = lengths.filter(|&length| lines[length].signature == lines[0].signature);
     lengths.take(ROUNDS_TRIED).find_map(|length| {
         let descent = |from: &Line, to: &Line| i32::from(to.depth) - i32::from(from.depth);
         let step = descent(&lines[0], &lines[length]);
         let repeats = |(a, b): &(&Line, &Line)| {
-            step != 0 && a.likeness == b.likeness && descent(a, b) == step
+            step != 0 && a.signature == b.signature && descent(a, b) == step
         };
         let rounds = 1 + lines.iter().zip(&lines[length..]).take_while(repeats).count() / length;
         (rounds > 3 && (rounds - 2) * length >= FEWEST_HIDDEN).then_some((length, rounds))
     })
 }
 
-fn likeness(event: &Event) -> u64 {
+fn signature(event: &Event) -> u64 {
     let (entities, name) = trace::subjects(&event.kind);
     let entity = entities.first().filter(|_| !name.is_empty());
     FxBuildHasher.hash_one((trace::kind(&event.kind), event.span, entity.map(EntityRef::id), name))

@@ -6,10 +6,10 @@ use rustc_hash::FxBuildHasher;
 use super::command::Word;
 use super::contradiction::contradict;
 use super::probe::Probe;
-use super::{INVARIANT, Result, Session};
+use super::{Result, Session, error_of};
 use crate::program::{FnId, Property};
 use crate::runtime::Handle;
-use crate::syntax::{Diagnostic, did_you_mean};
+use crate::syntax::{Diagnostic, DiagnosticKind, did_you_mean};
 use crate::value::Value;
 
 /// Those that have been broken, by name, since a `reload` makes their code anew.
@@ -91,8 +91,8 @@ impl Session<'_> {
             if !is_reported {
                 let message = format!("the invariant `{name}` is broken (at tick {})", world.now());
                 let hint = value.err().or_else(|| self.operands(&probe));
-                let error =
-                    Diagnostic { hint, ..Diagnostic::error(INVARIANT, probe.span, message) };
+                let error = error_of(DiagnosticKind::Invariant, "invariant", probe.span, message);
+                let error = Diagnostic { hint, ..error };
                 self.console.diagnostics(&self.history.build().level.sources, &[error]);
             }
         }

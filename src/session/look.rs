@@ -75,8 +75,8 @@ impl Session<'_> {
         let (is_game, mut hidden) = (self.history.build().loaded.game.is_some(), 0);
         for (id, key) in self.keys(self.class_of(entity)) {
             let value = self.key_value(entity, id);
-            let is_dull = matches!(key.home, Home::Builtin(_)) && is_zero(&value);
-            if is_in_heading(key) || is_dull || key.role == KeyRole::Variable {
+            let is_unset = matches!(key.home, Home::Builtin(_)) && is_zero(&value);
+            if is_in_heading(key) || is_unset || key.role == KeyRole::Variable {
                 continue;
             }
             if is_game && is_zero(&value) {

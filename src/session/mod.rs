@@ -2,7 +2,7 @@
 
 mod actions;
 mod answer;
-mod build;
+
 mod causes;
 mod chain;
 mod command;
@@ -25,6 +25,7 @@ mod probe;
 mod recording;
 mod reload;
 mod report;
+mod settings;
 mod stops;
 mod subject;
 mod table;
@@ -34,19 +35,28 @@ mod why;
 mod whynot;
 mod wires;
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-pub use build::{Build, BuildConfig, PROMPT};
-pub use command::{Open, Script};
+#[cfg(feature = "cli")]
+pub use command::Open;
+pub use command::Script;
 pub use complete::Completion;
-pub use console::{Console, Files, Settings};
+pub use console::{Console, Destination, Files, NoConsole};
 pub use history::Listener;
 pub use recording::{EntityHistory, Entry, Recording, Values};
+pub use settings::{SessionLimits, Settings};
+pub use travel::Step;
 
+use crate::build::{Build, BuildConfig, PROMPT};
 use crate::compile::Level;
+use crate::load::NoFiles;
 use crate::runtime::{Handle, World};
-use crate::syntax::{Diagnostic, FileKind, STATEMENT_WORDS, Span, did_you_mean};
+use crate::syntax::ast::ExprKind;
+use crate::syntax::{
+    Diagnostic, DiagnosticKind, FileKind, STATEMENT_WORDS, Span, TokenKind, did_you_mean,
+    parse_expr, tokenize,
+};
 use command::{Command, verbs};
 use history::{History, Move};
 use invariants::Breaches;
@@ -55,12 +65,10 @@ use report::Reporter;
 use stops::Stops;
 use travel::Journal;
 
-/// The codes of the diagnostics whose hint is evidence rather than advice.
-pub const EVIDENCE: [&str; 5] = [FAULT, INVARIANT, "expect", "until", "impossible"];
-pub const FAULT: &str = "fault";
-pub const INVARIANT: &str = "invariant";
-/// The code of the error for a file that cannot be read or written.
-const FILE_ERROR: &str = "file";
+/// An error that is not about the text of a command.
+fn error_of(kind: DiagnosticKind, code: &'static str, at: Span, message: String) -> Diagnostic {
+    Diagnostic { kind, ..Diagnostic::error(code, at, message) }
+}
 
 /// Why a command failed, unless that has been printed. Its spans lie in the running level's sources.
 struct CommandError(Vec<Diagnostic>);
@@ -78,10 +86,18 @@ impl From<Diagnostic> for CommandError {
 pub struct Failures {
     pub failed_commands: usize,
     pub has_file_error: bool,
+    /// Whether the console cut a script short.
+    pub was_interrupted: bool,
     /// Faults that no `expect fault` has claimed.
     pub faults: usize,
     /// Broken invariants that no `expect` has claimed.
     pub breaches: usize,
+}
+
+impl Failures {
+    pub fn is_any(self) -> bool {
+        self.failed_commands + self.faults + self.breaches > 0
+    }
 }
 
 pub struct Session<'a> {
@@ -143,6 +159,47 @@ impl<'a> Session<'a> {
         session
     }
 
+    /// Runs a scenario's steps, up to the first that fails.
+    pub fn run_scenario(
+        build: Build,
+        steps: &Script,
+        is_quiet: bool,
+        console: &'a mut dyn Console,
+        files: &'a dyn Files,
+    ) -> Self {
+        let settings =
+            Settings { is_quiet, stops_at_failure: true, ..Settings::for_scripts([steps]) };
+        let mut session = Self::start(build, settings, console, files);
+        session.execute(steps);
+        session
+    }
+
+    /// Goes on with another console and other files.
+    pub fn connect<'b>(self, console: &'b mut dyn Console, files: &'b dyn Files) -> Session<'b> {
+        Session {
+            console,
+            files,
+            history: self.history,
+            reporter: self.reporter,
+            stops: self.stops,
+            plan: self.plan,
+            journal: self.journal,
+            breaches: self.breaches,
+            failures: self.failures,
+            has_quit: self.has_quit,
+            at: self.at,
+            scenario_folder: self.scenario_folder,
+            script_files: self.script_files,
+            has_failed_load: self.has_failed_load,
+        }
+    }
+
+    /// Lets go of the console and the files, so that it can be kept between commands.
+    pub fn disconnect(self) -> Session<'static> {
+        // It has no size, so nothing is leaked.
+        self.connect(Box::leak(Box::new(NoConsole)), &NoFiles)
+    }
+
     pub fn level(&self) -> &Level {
         &self.history.build().level
     }
@@ -179,27 +236,24 @@ impl<'a> Session<'a> {
         self.scenario_folder.clone_from(&script.scenario_folder);
         self.script_files.extend(script.path.clone());
         let mut added = None;
-        for whole in &script.commands {
-            for range in command::split_verbs(&script.text, whole.clone()) {
-                let has_failed =
-                    self.settings().stops_at_failure && self.failures.failed_commands > 0;
-                if self.has_quit || has_failed || self.console.is_interrupted() {
-                    return;
-                }
-                // Each build of the level has sources of its own.
-                let build = self.history.build_number();
-                let file = match added {
-                    Some((number, file)) if number == build => file,
-                    _ => self.add_source(&script.name, script.text.clone()).file,
-                };
-                added = Some((build, file));
-                let Range { start, end } = range;
-                self.at = Span { file, start: start as u32, end: end as u32 };
-                if self.execute_one(&script.text[start..end]).is_break() {
-                    return;
-                }
+        for range in &script.commands {
+            let has_failed = self.settings().stops_at_failure && self.failures.failed_commands > 0;
+            if self.has_quit || has_failed || self.console.is_interrupted() {
+                break;
+            }
+            // Each build of the level has sources of its own.
+            let build = self.history.build_number();
+            let file = match added {
+                Some((number, file)) if number == build => file,
+                _ => self.add_source(&script.name, script.text.clone()).file,
+            };
+            added = Some((build, file));
+            self.at = Span { file, start: range.start as u32, end: range.end as u32 };
+            if self.execute_one(&script.text[range.clone()]).is_break() {
+                break;
             }
         }
+        self.failures.was_interrupted |= self.console.is_interrupted();
     }
 
     /// Says how often the faults so far were repeated. Each is then shown anew.
@@ -211,7 +265,7 @@ impl<'a> Session<'a> {
         self.reporter.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
-        self.reporter.is_inquiry = matches!(parsed, Ok(Command::Why(_) | Command::WhyNot(_)));
+        self.reporter.is_question = matches!(parsed, Ok(Command::Why(_) | Command::WhyNot(_)));
         let is_load = match &parsed {
             Ok(command) => matches!(command, Command::Load { .. }),
             Err(_) => command::first_word(line) == "load",
@@ -228,7 +282,8 @@ impl<'a> Session<'a> {
         }
         let Err(CommandError(diagnostics)) = result else { return ControlFlow::Continue(()) };
         self.failures.failed_commands += 1;
-        self.failures.has_file_error |= diagnostics.iter().any(|one| one.code == FILE_ERROR);
+        self.failures.has_file_error |=
+            diagnostics.iter().any(|one| one.kind == DiagnosticKind::File);
         self.console.diagnostics(&self.history.build().level.sources, &diagnostics);
         if !is_load {
             return ControlFlow::Continue(());
@@ -243,7 +298,7 @@ impl<'a> Session<'a> {
 
     fn dispatch(&mut self, command: &Command) -> Result {
         match command {
-            Command::Wire(span) => self.wire(*span).map_err(|refusal| self.with_verb_hint(refusal)),
+            Command::Wire(span) => self.wire(*span).map_err(|error| self.with_verb_hint(error)),
             Command::Tick(amount) => self.tick(*amount),
             Command::Until { condition, within } => self.until(*condition, *within),
             Command::Do(Some(action)) => self.act(*action),
@@ -290,24 +345,29 @@ impl<'a> Session<'a> {
                 self.has_quit = true;
                 Ok(())
             }
-            Command::Verify(verdict) => self.expect_verdict(verdict),
+            Command::Verify(verdict) => self.expect_verdict(*verdict),
         }
     }
 
     /// `tikc 5` is a mistyped verb rather than bad Wire.
     fn with_verb_hint(&self, CommandError(mut diagnostics): CommandError) -> CommandError {
         let word = command::first_word(self.text(self.at));
-        let rest = &self.text(self.at)[word.len()..];
-        let is_alone = rest.is_empty() || rest.starts_with(' ') && !rest.contains('=');
+        let line = self.text(self.at);
+        let mut rest = tokenize(line, word.len()..line.len());
+        rest.retain(|token| token.is_code());
+        let has_gap = rest.first().is_none_or(|next| next.start as usize > word.len());
+        let looks_like_verb = has_gap
+            && !rest
+                .iter()
+                .any(|token| token.kind == TokenKind::Symbol && token.text(line).contains('='));
         let is_known = self.is_name(word) || STATEMENT_WORDS.contains(&word);
         let hint = did_you_mean(word, verbs::all().map(|verb| verb.word));
-        if let Some(hint) = hint.filter(|_| is_alone && !is_known) {
+        if let Some(hint) = hint.filter(|_| looks_like_verb && !is_known) {
             let span = Span { end: self.at.start + word.len() as u32, ..self.at };
             let message = format!("there is no command `{word}`");
             diagnostics = vec![Diagnostic::error("usage", span, message).hint(hint)];
         } else if let [only] = &mut diagnostics[..]
-            && only.code == "unknown-name"
-            && rest.is_empty()
+            && self.parse(self.at, parse_expr).is_ok_and(|it| matches!(it.kind, ExprKind::Name(_)))
         {
             only.hint.get_or_insert_with(|| "`help` lists the commands".into());
         }

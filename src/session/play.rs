@@ -1,16 +1,16 @@
 //! Letting time pass: `tick`, `until`, `step` and `continue`.
 
-use super::faults::Health;
+use super::faults::FaultyTicks;
 use super::history::{Listener, Move};
 use super::probe::{Probe, Scope};
 use super::report::Reporter;
 use super::stops::Stops;
-use super::{CommandError, Console, Result, Session, trace};
+use super::{CommandError, Console, Result, Session, error_of, trace};
 use crate::check::counted;
 use crate::compile::Level;
 use crate::program::Pc;
 use crate::runtime::{Cause, Event, Outcome, World};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, DiagnosticKind, Span};
 use crate::value::{TypeId, Value};
 
 /// How long a run goes on if nobody has said how long.
@@ -38,7 +38,7 @@ enum Goal {
 }
 
 /// Watches a run that is happening for the first time.
-struct Live<'a> {
+struct LiveListener<'a> {
     reporter: &'a mut Reporter,
     console: &'a mut dyn Console,
     /// `None` while they are not in force.
@@ -46,38 +46,45 @@ struct Live<'a> {
     ends_at_rest: bool,
 }
 
-impl Listener for Live<'_> {
+impl Listener for LiveListener<'_> {
     fn is_tracing(&self) -> bool {
         self.reporter.is_tracing() || self.reporter.has_listener || self.stops.is_some()
     }
 
     fn event(&mut self, level: &Level, event: &Event) {
-        self.console.listener().into_iter().for_each(|listener| listener.event(level, event));
+        if let Some(listener) = self.console.listener() {
+            listener.event(level, event);
+        }
         self.reporter.event(self.console, &level.sources, event);
-        self.stops.iter_mut().for_each(|stops| stops.event(event));
+        if let Some(stops) = &mut self.stops {
+            stops.event(event);
+        }
     }
 
     fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
-        self.console
-            .listener()
-            .into_iter()
-            .for_each(|listener| listener.cause(level, cause, depth));
+        if let Some(listener) = self.console.listener() {
+            listener.cause(level, cause, depth);
+        }
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        if self.reporter.has_listener {
-            self.console.listener().map(|listener| listener.instruction(level, world, pc));
+        if self.reporter.has_listener
+            && let Some(listener) = self.console.listener()
+        {
+            listener.instruction(level, world, pc);
         }
         self.stops.as_mut().is_some_and(|stops| stops.instruction(pc))
     }
 
     fn before(&mut self, action: &Move, world: &World) {
-        self.console.listener().into_iter().for_each(|listener| listener.before(action, world));
+        if let Some(listener) = self.console.listener() {
+            listener.before(action, world);
+        }
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
         self.ends_at_rest && world.is_idle()
-            || self.reporter.health.is_hopeless(world)
+            || self.reporter.faulty_ticks.should_give_up(world)
             || self.console.is_interrupted()
     }
 }
@@ -106,13 +113,15 @@ impl Session<'_> {
 
     pub(super) fn step(&mut self, count: usize) -> Result {
         let plan = self.plan.take();
-        (self.stops.events_left, self.reporter.is_stepping) = (Some(count), true);
+        self.stops.events_left = Some(count);
+        self.reporter.is_stepping = true;
         let result = if count > 0 {
             self.follow(self.plan_for(DEFAULT_TICKS, Goal::Events))
         } else {
             Ok(())
         };
-        (self.stops.events_left, self.reporter.is_stepping) = (None, false);
+        self.stops.events_left = None;
+        self.reporter.is_stepping = false;
         self.plan = plan.filter(|plan| plan.last_tick >= self.world().now());
         result
     }
@@ -150,7 +159,7 @@ impl Session<'_> {
         may_stop: bool,
     ) -> (Outcome, Option<Value>) {
         let stops = may_stop.then_some(&mut self.stops);
-        let mut live = Live::new(&mut self.reporter, self.console, stops);
+        let mut live = LiveListener::new(&mut self.reporter, self.console, stops);
         let done = self.history.perform(action, &mut live);
         self.reporter.folder.flush(self.console);
         done
@@ -170,7 +179,7 @@ impl Session<'_> {
     fn follow(&mut self, plan: Plan) -> Result {
         self.plan = None;
         let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
-        self.reporter.health = Health::new(is_open_ended);
+        self.reporter.faulty_ticks = FaultyTicks::new(is_open_ended);
         loop {
             self.test_invariants();
             let action = if self.world().is_paused() {
@@ -196,7 +205,7 @@ impl Session<'_> {
         let is_tested =
             matches!(plan.goal, Goal::Condition { .. }) || !self.invariants().is_empty();
         let to = if is_tested { self.world().now() + 1 } else { plan.last_tick };
-        let mut live = Live::new(&mut self.reporter, self.console, None);
+        let mut live = LiveListener::new(&mut self.reporter, self.console, None);
         live.ends_at_rest = matches!(plan.goal, Goal::Rest);
         self.history.advance(to, &mut live);
         self.reporter.folder.flush(self.console);
@@ -220,7 +229,7 @@ impl Session<'_> {
             _ if self.console.is_interrupted() => {
                 self.console.note(&format!("stopped at tick {now}"))
             }
-            _ if self.reporter.health.is_hopeless(self.world()) => {
+            _ if self.reporter.faulty_ticks.should_give_up(self.world()) => {
                 // The faults are the error, and they have been explained.
                 self.console
                     .note(&format!("gave up at tick {now}, since tick after tick has faults"));
@@ -228,8 +237,8 @@ impl Session<'_> {
             }
             _ if !is_late => return Ok(false),
             Goal::Condition { probe, ticks } => return Err(self.never_held(probe, *ticks).into()),
-            _ => self.console.note(&format!(
-                "stopped after {DEFAULT_TICKS} ticks, and the level is still busy; `tick N` runs longer"
+            Goal::Time | Goal::Rest | Goal::Events => self.console.note(&format!(
+"stopped after {DEFAULT_TICKS} ticks, and the level is still busy; `tick N` runs longer"
             )),
         }
         Ok(true)
@@ -239,11 +248,12 @@ impl Session<'_> {
         let condition = trace::quote(&self.level().sources, probe.span);
         let message =
             format!("{condition} is still false after {}", counted(ticks as usize, "tick"));
-        Diagnostic { hint: self.operands(probe), ..Diagnostic::error("until", probe.span, message) }
+        let error = error_of(DiagnosticKind::Unmet, "until", probe.span, message);
+        Diagnostic { hint: self.operands(probe), ..error }
     }
 }
 
-impl<'a> Live<'a> {
+impl<'a> LiveListener<'a> {
     fn new(
         reporter: &'a mut Reporter,
         console: &'a mut dyn Console,

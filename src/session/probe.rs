@@ -93,6 +93,12 @@ impl Session<'_> {
         value.map_err(|message| Diagnostic::error("no-value", probe.span, message).into())
     }
 
+    /// The value of a pure expression that is no part of a command.
+    pub fn value_of(&mut self, text: &str) -> std::result::Result<Value, Vec<Diagnostic>> {
+        self.at = self.add_source(PROMPT, text.into());
+        self.evaluate(self.at, None).map_err(|error| error.0)
+    }
+
     /// The value of a pure expression.
     pub(super) fn evaluate(&mut self, span: Span, expected: Option<TypeId>) -> Result<Value> {
         let probe = self.probe(span, expected, Scope::Here)?;
@@ -170,18 +176,16 @@ impl Session<'_> {
             let (program, world) = (&self.level().program, self.world());
             context.class = world.class_of(program, frame.this);
             context.state = program.schema.functions[frame.function].state;
-            (context.locals, args) = self
-                .locals_of(&frame)
-                .into_iter()
-                .map(|(name, ty, value)| ((name, ty), value))
-                .unzip();
+            for (name, ty, value) in self.locals_of(&frame) {
+                context.locals.push((name, ty));
+                args.push(value);
+            }
             roles = [frame.this, frame.caller, frame.activator];
         }
         let function = match self.history.level_mut().add_command(block, &context) {
             Ok(function) => function,
             Err(errors) => {
-                let is_unknown = errors.iter().any(|error| error.code == "unknown-name");
-                let condition = self.property_named(block.span).filter(|_| is_unknown);
+                let condition = self.property_named(block.span);
                 let span = self.add_source(PROMPT, condition.ok_or(CommandError(errors))?);
                 return self.probe(span, ty, Scope::World);
             }
@@ -193,12 +197,12 @@ impl Session<'_> {
         Ok(Probe { function, roles, args, span: block.span, is_pure: pure })
     }
 
-    /// The condition of the goal or invariant whose name is all of this text.
+    /// The condition of the goal or invariant whose name is all of this text, and nothing else's.
     fn property_named(&self, span: Span) -> Option<String> {
         let (schema, name) = (&self.level().program.schema, self.text(span).trim());
         let property =
             schema.goals.iter().chain(&schema.invariants).find(|one| one.name == name)?;
-        Some(verify::condition_text(self.level(), property.condition))
+        (!self.is_name(name)).then(|| verify::condition_text(self.level(), property.condition))
     }
 
     /// The entities for which the words of a command may stand. Two of a name tell that it is shared.
@@ -227,6 +231,11 @@ impl Session<'_> {
         let is_own =
             |frame: &FrameInfo| program.schema.functions[frame.function].kind != FnKind::Command;
         world.running(program).next().filter(|f| is_own(f) && world.is_readable(f.this))
+    }
+
+    /// The code that this handler runs next.
+    pub fn next_span(&self) -> Option<Span> {
+        Some(self.level().program.site(self.frame()?.pc)?.span)
     }
 
     /// Of two with one name, only the inner.

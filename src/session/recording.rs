@@ -131,24 +131,30 @@ impl Recorder<'_> {
     fn note_change(&mut self, event: &EventKind, at: Option<usize>) {
         match event {
             EventKind::Set { entity, key, old, new, .. } => {
-                let life = self.history_of(entity);
-                let birth = life.exists.first().and_then(|first| first.0);
-                let first = || vec![(birth, trace::brief(old))];
-                life.keys.entry(key.clone()).or_insert_with(first).push((at, trace::brief(new)));
+                let history = self.history_of(entity);
+                let spawned_at = history.exists.first().and_then(|first| first.0);
+                let first = || vec![(spawned_at, trace::brief(old))];
+                history.keys.entry(key.clone()).or_insert_with(first).push((at, trace::brief(new)));
             }
             EventKind::State { entity, old, new, .. } => {
-                let life = self.history_of(entity);
-                let birth = life.exists.first().and_then(|first| first.0);
-                life.states.extend(life.states.is_empty().then(|| (birth, old.clone())));
-                life.states.push((at, new.clone()));
+                let history = self.history_of(entity);
+                let spawned_at = history.exists.first().and_then(|first| first.0);
+                if history.states.is_empty() {
+                    history.states.push((spawned_at, old.clone()));
+                }
+                history.states.push((at, new.clone()));
             }
             EventKind::Spawn { entity, class, .. } | EventKind::Remove { entity, class, .. } => {
-                let (life, is_born) =
+                let (history, is_spawn) =
                     (self.history_of(entity), matches!(event, EventKind::Spawn { .. }));
-                life.class = class.to_string();
-                life.exists.extend((life.exists.is_empty() && !is_born).then_some((None, true)));
-                life.exists.push((at, is_born));
-                self.unseen.extend(is_born.then_some(handle(entity)));
+                history.class = class.to_string();
+                if history.exists.is_empty() && !is_spawn {
+                    history.exists.push((None, true));
+                }
+                history.exists.push((at, is_spawn));
+                if is_spawn {
+                    self.unseen.push(handle(entity));
+                }
             }
             _ => {}
         }
@@ -170,9 +176,9 @@ impl Recorder<'_> {
             self.is_afresh = false;
             let last = self.recording.entries.len().checked_sub(1);
             let present: Vec<_> = world.handles().map(Handle::id).collect();
-            for (id, life) in &mut self.recording.entities {
+            for (id, history) in &mut self.recording.entities {
                 let exists = present.binary_search(id).is_ok();
-                update(&mut life.exists, None, last, exists);
+                update(&mut history.exists, None, last, exists);
             }
             self.unseen = world.handles().collect();
         }
@@ -186,39 +192,43 @@ impl Recorder<'_> {
     fn read_keys(&mut self, world: &World, entity: Handle) {
         let (program, last) = (&self.level.program, self.recording.entries.len().checked_sub(1));
         let ids = &program.schema.classes[world.class_of(program, entity)].keys;
-        let life = self.history_of(&world.entity_ref(program, entity));
-        let birth = life.exists.first().and_then(|first| first.0);
-        life.class = world.name_text(world.classname(program, entity)).to_string();
-        life.exists.extend(life.exists.is_empty().then_some((None, true)));
-        update(&mut life.states, birth, last, world.state_path(program, entity).to_owned());
-        let (mut earlier, mut bytes) = (std::mem::take(&mut life.keys), 0);
+        let history = self.history_of(&world.entity_ref(program, entity));
+        let spawned_at = history.exists.first().and_then(|first| first.0);
+        history.class = world.name_text(world.classname(program, entity)).to_string();
+        if history.exists.is_empty() {
+            history.exists.push((None, true));
+        }
+        update(&mut history.states, spawned_at, last, world.state_path(program, entity).to_owned());
+        let (mut earlier, mut bytes) = (std::mem::take(&mut history.keys), 0);
         for &id in ids {
             let (key, value) = (&program.schema.keys[id], world.key_value(program, entity, id));
             let is_minor = matches!(key.home, Home::Builtin(_))
                 || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
-            let is_dull =
+            let is_omitted =
                 is_in_heading(key) || key.role == KeyRole::Spent || is_minor && is_zero(&value);
-            if let Some(mut values) = earlier.swap_remove(&key.name).or((!is_dull).then(Vec::new)) {
+            if let Some(mut values) =
+                earlier.swap_remove(&key.name).or((!is_omitted).then(Vec::new))
+            {
                 let text = trace::brief(&value);
                 bytes += key.name.len() + text.len();
-                update(&mut values, birth, last, text);
-                life.keys.insert(key.name.clone(), values);
+                update(&mut values, spawned_at, last, text);
+                history.keys.insert(key.name.clone(), values);
             }
         }
-        life.keys.extend(earlier);
+        history.keys.extend(earlier);
         self.bytes += bytes;
     }
 }
 
-/// A first value holds from `birth`, and one that differs from the latest from `last`.
+/// A first value holds from `spawned_at`, and one that differs from the latest from `last`.
 fn update<T: PartialEq>(
     values: &mut Values<T>,
-    birth: Option<usize>,
+    spawned_at: Option<usize>,
     last: Option<usize>,
     value: T,
 ) {
     match values.last() {
-        None => values.push((birth, value)),
+        None => values.push((spawned_at, value)),
         Some(latest) if latest.1 != value => values.push((last, value)),
         Some(_) => {}
     }
@@ -233,7 +243,8 @@ impl Listener for Recorder<'_> {
         let (mut actor, mut name) = (self.running, String::new());
         let mut subjects = Vec::from_iter(trace::subjects(&event.kind).0.iter().map(EntityRef::id));
         if let EventKind::Fire { caller, target, .. } = &event.kind {
-            (actor, name) = (caller.as_ref().map(EntityRef::id), target.to_string());
+            actor = caller.as_ref().map(EntityRef::id);
+            name = target.to_string();
         } else if let EventKind::Set { key, .. } = &event.kind {
             name.clone_from(key);
         } else if subjects.is_empty() {

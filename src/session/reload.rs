@@ -4,7 +4,8 @@
 use super::command::Word;
 use super::files::file_error;
 use super::history::Move;
-use super::{Build, BuildConfig, CommandError, FILE_ERROR, Result, Session};
+use super::{Build, BuildConfig, CommandError, Result, Session};
+use crate::build::SourceErrors;
 use crate::load::Unreadable;
 use crate::runtime::{Event, Observer};
 use crate::save::{Restored, Save, SaveError};
@@ -38,11 +39,12 @@ impl Session<'_> {
         let (path, limits) = (self.path(file), self.world().limits());
         let read = self.files.read(&path, limits.file_size.saturating_add(1));
         let bytes =
-            read.map_err(|cause| file_error(file, Unreadable { path, cause }.to_string()))?;
+            read.map_err(|cause| file_error(file.span, Unreadable { path, cause }.to_string()))?;
         let save = Save::read(&bytes, limits).map_err(|error| self.refused_file(error))?;
-        let build = match self.config().declarations.starts_with(&save.declarations) {
-            true => self.history.build().clone(),
-            false => self.rebuild(save.declarations.clone())?,
+        let build = if self.config().declarations.starts_with(&save.declarations) {
+            self.history.build().clone()
+        } else {
+            self.rebuild(save.declarations.clone())?
         };
         self.restore(&save, build, force, Move::Restore)?;
         self.confirm(format!("loaded {}, at tick {}", file.text, self.world().now()))
@@ -103,17 +105,16 @@ impl Session<'_> {
     /// Reads the level's files again. Errors in them are printed, since they have sources of their own.
     fn rebuild(&mut self, declarations: Vec<String>) -> Result<Build> {
         let config = BuildConfig { declarations, ..self.config().clone() };
-        let unit =
-            config.check(self.files).map_err(|why| self.error(FILE_ERROR, why.to_string()))?;
-        Build::compile(config, unit).map_err(|(sources, errors)| {
+        let checked =
+            config.check(self.files).map_err(|why| file_error(self.at, why.to_string()))?;
+        checked.build().map_err(|SourceErrors { sources, errors }| {
             self.console.diagnostics(&sources, &errors);
             let is_typed =
                 |error: &Diagnostic| sources.file(error.span.file).kind == FileKind::Command;
-            match self.settings().is_prompt && errors.iter().all(is_typed) {
-                true => CommandError(vec![]),
-                false => {
-                    self.error("reload", "the source has errors, so nothing has changed").into()
-                }
+            if self.settings().is_prompt && errors.iter().all(is_typed) {
+                CommandError(vec![])
+            } else {
+                self.error("reload", "the source has errors, so nothing has changed").into()
             }
         })
     }
@@ -130,7 +131,9 @@ impl Session<'_> {
         self.summarise();
         self.history.replace(action, world, Some(build));
         self.plan = None;
-        notes.iter().for_each(|note| self.console.note(note));
+        for note in &notes {
+            self.console.note(note);
+        }
         for event in &events.0 {
             self.reporter.event(self.console, &self.history.build().level.sources, event);
         }

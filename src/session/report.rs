@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use serde_json::{Value as Json, json};
 
 use super::command::Word;
-use super::faults::{self, Health, News, Tally};
+use super::faults::{self, Detail, FaultCounts, FaultyTicks};
 use super::fold::Folder;
 use super::{Console, Result, Session, Settings, pattern, trace};
 use crate::limits;
@@ -35,14 +35,14 @@ pub struct Reporter {
     /// Whether writes and changes of state are not.
     pub hides_changes: bool,
     /// Whether the command is `why` or `whynot`, whose answer is a result of a quiet run too.
-    pub is_inquiry: bool,
+    pub is_question: bool,
     /// Whether the console has one, which needs every event.
     pub has_listener: bool,
-    pub health: Health,
+    pub faulty_ticks: FaultyTicks,
     pub folder: Folder,
     trace_size: usize,
     bytes_left: usize,
-    tally: Tally,
+    fault_counts: FaultCounts,
     /// Every fault so far, claimed or not.
     pub faults: usize,
     claimed: usize,
@@ -66,13 +66,13 @@ impl Reporter {
             settings,
             is_stepping: false,
             hides_changes: false,
-            is_inquiry: false,
+            is_question: false,
             has_listener: false,
-            health: Health::default(),
+            faulty_ticks: FaultyTicks::default(),
             folder: Folder::default(),
             trace_size,
             bytes_left: trace_size,
-            tally: Tally::default(),
+            fault_counts: FaultCounts::default(),
             faults: 0,
             claimed: 0,
             recent: Recent::default(),
@@ -101,45 +101,46 @@ impl Reporter {
         let is_shown = self.is_stepping && !self.settings.is_quiet
             || match &self.filter {
                 Filter::Pattern(pattern) => pattern::contains(&line, pattern),
-                filter => *filter == Filter::All,
+                Filter::All => true,
+                Filter::Nothing => false,
             };
         let is_change = matches!(event.kind, EventKind::Set { .. } | EventKind::State { .. });
         let is_shown = is_shown && self.bytes_left > 0 && !(self.hides_changes && is_change);
         let line = if self.settings.is_json { trace::json(event, sources) } else { line };
         match &event.kind {
             EventKind::Fault { kind: FaultKind::Flood, .. } => {
-                self.health.flood();
-                self.tally.has_gaps = true;
+                self.faulty_ticks.flood();
+                self.fault_counts.has_gaps = true;
             }
             EventKind::Fault { kind, message, .. } => {
                 self.folder.flush(console);
                 let message = trace::clip(message.clone(), LONGEST_FAULT);
                 self.faults += 1;
-                self.health.fault(event.tick);
+                self.faulty_ticks.fault(event.tick);
                 self.recent.keep_fault(&message);
-                let news = self.tally.add(event.span, *kind, &message);
-                if news != News::Nothing && (is_shown || self.settings.is_json) {
-                    console.result(&line);
+                let detail = self.fault_counts.add(event.span, *kind, &message);
+                if detail != Detail::Nothing && (is_shown || self.settings.is_json) {
+                    console.event(sources, event, &line);
                 }
-                if news == News::Explanation {
+                if detail == Detail::Explanation {
                     faults::explain(console, sources, event, &message);
                 }
             }
-            _ if is_shown => self.emit(console, event, &line),
+            _ if is_shown => self.emit(console, sources, event, &line),
             EventKind::Print(_) if self.settings.is_json => console.result(&line),
             EventKind::Print(text) => {
                 self.folder.flush(console);
-                console.result(&printable(&text.to_str()));
+                console.event(sources, event, &printable(&text.to_str()));
             }
             _ => {}
         }
     }
 
-    fn emit(&mut self, console: &mut dyn Console, event: &Event, line: &str) {
+    fn emit(&mut self, console: &mut dyn Console, sources: &Sources, event: &Event, line: &str) {
         if self.settings.folds_chains && !self.settings.is_json && !self.is_stepping {
             self.folder.add(console, event, line);
         } else {
-            console.result(line);
+            console.event(sources, event, line);
         }
         self.bytes_left = self.bytes_left.saturating_sub(line.len() + 1);
         if self.bytes_left == 0 {
@@ -156,11 +157,11 @@ impl Reporter {
     }
 
     pub fn begin_command(&mut self) {
-        self.tally.begin_command();
+        self.fault_counts.begin_command();
     }
 
     pub fn summarise(&mut self, console: &mut dyn Console) {
-        self.tally.summarise(console);
+        self.fault_counts.summarise(console);
         self.bytes_left = self.trace_size;
     }
 
@@ -170,11 +171,12 @@ impl Reporter {
 
     /// Prints an answer as this text, or as this kind of JSON event.
     pub fn answer(&mut self, console: &mut dyn Console, tick: i64, text: &str, json: (&str, Json)) {
-        let text = match self.settings.is_json {
-            true => trace::json_line(tick, json.0, &json.1).into(),
-            false => printable(text),
+        let text = if self.settings.is_json {
+            trace::json_line(tick, json.0, &json.1).into()
+        } else {
+            printable(text)
         };
-        let is_aside = self.settings.is_quiet && !self.is_inquiry;
+        let is_aside = self.settings.is_quiet && !self.is_question;
         if is_aside { console.aside(&text) } else { console.result(&text) }
     }
 }

@@ -82,7 +82,7 @@ impl Stops {
             Kind::Message { subject, name } => {
                 is_about(&event.kind, subject.as_ref(), name.as_ref())
             }
-            _ => false,
+            Kind::Line { .. } | Kind::Value { .. } => false,
         };
         self.hit =
             self.hit.or_else(|| self.all.iter().find(|stop| is_hit(stop.1)).map(|stop| *stop.0));
@@ -210,7 +210,9 @@ impl Session<'_> {
         let build = self.history.build_number();
         if std::mem::replace(&mut self.stops.build, build) != build {
             let mut all = std::mem::take(&mut self.stops.all);
-            all.iter_mut().for_each(|(&number, stop)| self.compile_again(number, stop));
+            for (&number, stop) in &mut all {
+                self.compile_again(number, stop);
+            }
             self.stops.all = all;
         }
         self.changed_value();
@@ -237,7 +239,7 @@ impl Session<'_> {
     }
 
     /// Reads every value again, and describes the first change that is a reason to stop.
-    fn changed_value(&mut self) -> Option<String> {
+    fn changed_value(&mut self) -> Option<(usize, String)> {
         let (level, world) = self.history.parts();
         let mut reason = None;
         for (number, Stop { text, kind }) in &mut self.stops.all {
@@ -246,13 +248,10 @@ impl Session<'_> {
             let shown =
                 |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
             if old != *last && *is_watch {
-                reason.get_or_insert(format!(
-                    "watch {number}, {text}: {} => {}",
-                    shown(&old),
-                    shown(last)
-                ));
+                let change = format!("{} => {}", shown(&old), shown(last));
+                reason.get_or_insert((*number, format!("watch {number}, {text}: {change}")));
             } else if old != *last && *last == Some(Value::Bool(true)) {
-                reason.get_or_insert(format!("break {number}, {text}"));
+                reason.get_or_insert((*number, format!("break {number}, {text}")));
             }
         }
         reason
@@ -261,18 +260,19 @@ impl Session<'_> {
     /// Asked at each pause, and after each move. It says where the level has stopped, if it has.
     pub(super) fn has_stopped(&mut self) -> Result<bool> {
         self.stops.wants_pause = false;
-        let hit = self
-            .stops
-            .hit
-            .take()
-            .map(|number| format!("break {number}, {}", self.stops.all[&number].text));
-        let Some(reason) = hit.or(self.changed_value()) else {
+        let hit =
+            self.stops.hit.take().map(|number| {
+                (number, format!("break {number}, {}", self.stops.all[&number].text))
+            });
+        let Some((number, reason)) = hit.or(self.changed_value()) else {
             return Ok(self.stops.events_left == Some(0));
         };
-        let mut text = format!("stopped at tick {} by {reason}", self.world().now());
-        text.extend(
-            self.frame().and_then(|frame| Some(format!("\n  in {}", self.position(&frame)?))),
-        );
+        let (tick, at) = (self.world().now(), self.next_span());
+        self.console.stopped(&self.history.build().level.sources, number, tick, at);
+        let mut text = format!("stopped at tick {tick} by {reason}");
+        if let Some(position) = self.frame().and_then(|frame| self.position(&frame)) {
+            text += &format!("\n  in {position}");
+        }
         self.reply(text).map(|()| true)
     }
 
@@ -299,7 +299,9 @@ impl Stop {
                 format!("watch {number}, {}: now {}", self.text, trace::brief(value))
             }
             Kind::Value { is_watch: true, .. } => format!("watch {number}, {}", self.text),
-            _ => format!("break {number}, {}", self.text),
+            Kind::Message { .. } | Kind::Line { .. } | Kind::Value { is_watch: false, .. } => {
+                format!("break {number}, {}", self.text)
+            }
         }
     }
 }

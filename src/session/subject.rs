@@ -126,10 +126,13 @@ impl Session<'_> {
     /// What to type for just this entity.
     pub(super) fn spelling(&self, entity: Handle) -> String {
         let label = self.label(entity);
-        match self.world().named(label.as_bytes()) == [entity] {
-            true if is_name(&label) => label,
-            true if !label.contains(['"', '\\', '{', '}']) => Literal(label.as_bytes()).to_string(),
-            _ => format!("#{}", entity.id()),
+        let is_unique = self.world().named(label.as_bytes()) == [entity];
+        if is_unique && is_name(&label) {
+            label
+        } else if is_unique && !label.contains(['"', '\\', '{', '}']) {
+            Literal(label.as_bytes()).to_string()
+        } else {
+            format!("#{}", entity.id())
         }
     }
 
@@ -154,7 +157,9 @@ impl Session<'_> {
         let (mut depth, mut outer) = (0, Vec::<&Token>::new());
         for token in &tokens {
             depth -= i32::from(matches!(token.kind, TokenKind::Close(_)));
-            outer.extend((depth == 0).then_some(token));
+            if depth == 0 {
+                outer.push(token);
+            }
             depth += i32::from(matches!(token.kind, TokenKind::Open(_)));
         }
         let has_args = outer.last()?.text(text) == ")";

@@ -63,7 +63,8 @@ pub fn json(event: &Event, sources: &Sources) -> String {
     let mut fields = fields(&event.kind);
     if let EventKind::Fault { .. } = event.kind {
         let (file, line) = event.span.map(|span| sources.place(span)).unzip();
-        (fields["file"], fields["line"]) = (file.into(), line.into());
+        fields["file"] = file.into();
+        fields["line"] = line.into();
     }
     json_line(event.tick, kind(&event.kind), &fields)
 }
@@ -79,9 +80,8 @@ pub fn printable_json(json: String) -> String {
     if json.bytes().all(|byte| byte < 0x7F) {
         return json;
     }
-    let safe = |c: char| match c.is_control() && c != '\n' {
-        true => format!("\\u{:04x}", u32::from(c)),
-        false => c.to_string(),
+    let safe = |c: char| {
+        if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
     };
     json.chars().map(safe).collect()
 }

@@ -1,5 +1,7 @@
 //! Time travel: `back`, `seek` and `undo`, and the journal of commands that `record` writes.
 
+use std::path::PathBuf;
+
 use super::command::Command;
 use super::history::Moment;
 use super::{Result, Session, trace};
@@ -9,12 +11,19 @@ use crate::value::escape::Literal;
 /// The commands that have mattered so far.
 #[derive(Default)]
 pub struct Journal {
-    pub steps: Vec<String>,
+    pub steps: Vec<Step>,
     changes: Vec<Change>,
     /// No change starts later than this.
     latest: Moment,
     /// Faults for which `steps` has an `expect`.
     faults: usize,
+}
+
+/// A step of a scenario that is yet to be written.
+pub enum Step {
+    Command(String),
+    /// Its path depends on where the scenario will lie.
+    Load(PathBuf),
 }
 
 /// A command that `undo` can take back.
@@ -33,7 +42,9 @@ impl Session<'_> {
         before: Moment,
         is_ok: bool,
     ) {
-        use Command::*;
+        use Command::{
+            Back, Break, BreakAtLine, Delete, Expect, Load, Reload, Seek, Undo, Verify, Watch,
+        };
         let (now, is_travel) = (self.history.now(), matches!(command, Back(_) | Seek(_)));
         let has_changed = now != before && *command != Undo;
         if has_changed {
@@ -58,25 +69,28 @@ impl Session<'_> {
             Reload { .. } => false,
             _ => has_changed || is_check || is_stop,
         };
-        if let (Load { file, .. }, true) = (command, is_ok) {
-            self.journal.steps.push(format!("load \"{}\"", self.path(file).display()));
+        if is_ok && let Load { file, .. } = command {
+            self.journal.steps.push(Step::Load(self.path(file)));
         } else if is_ok && is_kept {
-            self.journal.steps.push(line.to_owned());
+            self.journal.steps.push(Step::Command(line.to_owned()));
         } else if !is_ok && has_changed {
-            self.journal.steps.push(format!("tick {}", now.tick - before.tick));
+            self.journal.steps.push(Step::Command(format!("tick {}", now.tick - before.tick)));
         }
         self.expect_what_went_wrong();
     }
 
     /// A recorded scenario must pass, with all its faults and broken invariants.
     pub(super) fn expect_what_went_wrong(&mut self) {
-        let broken = self.breaches.end_command();
-        self.journal.steps.extend(broken.iter().map(|name| format!("expect broken {name}")));
+        for name in self.breaches.end_command() {
+            self.journal.steps.push(Step::Command(format!("expect broken {name}")));
+        }
         let faults = self.reporter.faults;
         if std::mem::replace(&mut self.journal.faults, faults) != faults {
             let messages = &self.reporter.recent.faults;
             let text = messages.first().filter(|_| messages.len() == 1).map_or("", |only| only.0);
-            self.journal.steps.push(format!("expect fault {}", Literal(text.as_bytes())));
+            self.journal
+                .steps
+                .push(Step::Command(format!("expect fault {}", Literal(text.as_bytes()))));
         }
     }
 

@@ -31,8 +31,12 @@ impl Session<'_> {
             for source in self.world().handles() {
                 for wire in self.world().wires(&self.level().program, source) {
                     let is_target = self.entities_in(&wire.target).contains(&entity);
-                    out_of.extend((source == entity).then(|| self.wire_row(source, &wire)));
-                    into.extend(is_target.then(|| self.wire_row(source, &wire)));
+                    if source == entity {
+                        out_of.push(self.wire_row(source, &wire));
+                    }
+                    if is_target {
+                        into.push(self.wire_row(source, &wire));
+                    }
                 }
             }
             for (heading, rows) in [("into", into), ("out of", out_of)] {
@@ -91,7 +95,9 @@ impl Session<'_> {
             .map(|input| &schema.inputs[input].name)
             .or(key.map(|key| &schema.keys[key].name));
         let mut text = format!("{from} {verb} {}", end(&link.target));
-        text.extend(member.map(|member| format!(".{member}")));
+        if let Some(member) = member {
+            text += &format!(".{member}");
+        }
         match link.delay {
             Delay::None => {}
             Delay::Ticks(ticks) => text += &format!(" after {ticks}t"),

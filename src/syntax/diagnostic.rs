@@ -1,17 +1,29 @@
 //! A diagnostic is data. Only the command and the language server render it.
 
+pub use tickwire_vm::error::Severity;
+
 use super::Span;
 use crate::limits::Limit;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Warning,
-    Error,
+/// What went wrong, as far as that decides how it is reported.
+#[cfg(feature = "tools")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DiagnosticKind {
+    /// The text of a level or a command. The hint is advice.
+    Source,
+    /// A file cannot be read or written.
+    File,
+    /// A condition is false. Here and below, the hint is evidence.
+    Unmet,
+    Fault,
+    Invariant,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
     pub severity: Severity,
+    #[cfg(feature = "tools")]
+    pub kind: DiagnosticKind,
     /// A word or two that names the kind, such as `dangling-target`.
     pub code: &'static str,
     /// A short fact. Advice goes in the hint.
@@ -40,6 +52,8 @@ impl Diagnostic {
         let message = message.into();
         Self {
             severity: Severity::Error,
+            #[cfg(feature = "tools")]
+            kind: DiagnosticKind::Source,
             code,
             message,
             span,

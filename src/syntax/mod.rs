@@ -21,6 +21,8 @@ mod suggest;
 mod tests;
 mod token;
 
+#[cfg(feature = "tools")]
+pub use diagnostic::DiagnosticKind;
 pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
 pub use excerpt::{on_one_line, shortened, without_comments};
 pub use lines::goes_on;

@@ -48,7 +48,9 @@ enum Kind {
     DroppedFire,
 }
 
+/// A key of a map that may link entities, though no code plays it.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Description {
     pub message: String,
     pub classname: String,

@@ -26,7 +26,7 @@ mod tests;
 mod walks;
 
 pub use property::{condition_text, goal};
-pub use report::{Report, Verdict};
+pub use report::{Finding, Growth, Kind, Report, Step, Verdict, Win};
 use serde::Serialize;
 use slice::Slice;
 
@@ -63,7 +63,10 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+/// What a search may leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 #[serde(rename_all = "lowercase")]
 pub enum Reduction {
     /// Leave out what cannot affect a goal, an invariant, a guard or a fault
@@ -72,10 +75,15 @@ pub enum Reduction {
     None,
 }
 
+/// How far a search has come.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress {
+    /// The states whose steps have been tried.
     pub explored: usize,
+    /// All states so far.
     pub found: usize,
+    /// In bytes.
     pub memory: usize,
 }
 

@@ -12,6 +12,7 @@ use crate::value::escape::{Literal, one_line};
 /// The most items in one list of a description.
 pub const MOST_ITEMS: usize = 8;
 
+/// Only `Proved` rules out a softlock, a broken invariant and a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -20,7 +21,9 @@ pub enum Verdict {
     Inconclusive,
 }
 
+/// What a search has found. It prints as `tickwire verify` does, and serializes as its JSON.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Report {
     pub verdict: Verdict,
     pub states: usize,
@@ -42,8 +45,10 @@ pub struct Report {
     pub reduction: Reduction,
 }
 
+/// What is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
     Softlock,
     Unreachable,
@@ -51,7 +56,9 @@ pub enum Kind {
     Fault,
 }
 
+/// Something that is wrong, with the shortest way to it.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     pub kind: Kind,
     /// Of the goal or the invariant. A fault's is its message.
@@ -68,7 +75,9 @@ pub struct Finding {
     pub script: Vec<String>,
 }
 
+/// The shortest way to a goal.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Win {
     pub name: String,
     pub steps: Vec<Step>,
@@ -77,7 +86,9 @@ pub struct Win {
     pub script: Vec<String>,
 }
 
+/// A key or flag that has taken many values.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Growth {
     pub name: String,
     /// How many different ones it has had.
@@ -86,7 +97,9 @@ pub struct Growth {
     pub kept_for: Option<String>,
 }
 
+/// One command on the way to a finding or a win.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Step {
     pub command: String,
     /// What the entity is, if the command has only its number.
@@ -96,7 +109,7 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn new(command: String) -> Self {
+    pub(super) fn new(command: String) -> Self {
         Self { command, note: None, faults: vec![] }
     }
 }
@@ -139,7 +152,7 @@ fn expectation<'a>(faults: impl Iterator<Item = &'a str>) -> Option<String> {
 }
 
 impl Report {
-    pub fn inconclusive(reduction: Reduction) -> Self {
+    pub(super) fn inconclusive(reduction: Reduction) -> Self {
         Self {
             verdict: Verdict::Inconclusive,
             states: 0,

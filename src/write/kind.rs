@@ -40,7 +40,15 @@ impl Kind<'_> {
             Self::Recording => Some(("#", "record")),
             Self::Finding => Some(("#", "tickwire verify")),
             Self::Import => Some(("//", "tickwire import")),
-            _ => None,
+            Self::New
+            | Self::Formatted
+            | Self::GoldenTrace
+            | Self::Save
+            | Self::Entities
+            | Self::CopyOf(_)
+            | Self::Picture
+            | Self::Page
+            | Self::Junit => None,
         }
     }
 

@@ -14,24 +14,13 @@ use same_file::{Handle, is_same_file};
 
 pub use kind::Kind;
 
-use crate::load::{Disk, FileSystem, Roots, describe};
+use crate::load::{Disk, FileSystem, describe};
+use crate::session::Destination;
 
 /// The bytes of an old file that are looked at to tell its kind.
 const MOST_READ: u64 = 256 << 20;
 /// Links that lead to one another. Linux stops at as many.
 const MOST_LINKS: usize = 40;
-
-/// Where to write, and what must not come to harm there.
-#[derive(Clone, Debug, Default)]
-pub struct Destination {
-    pub path: PathBuf,
-    /// Whether any file may be replaced.
-    pub force: bool,
-    /// The files that the command has read.
-    pub inputs: Vec<PathBuf>,
-    /// The folder of the scenario that asks for the write. It cannot leave it, and cannot force.
-    pub scenario_folder: Option<PathBuf>,
-}
 
 impl Destination {
     pub fn new(path: impl Into<PathBuf>) -> Self {
@@ -40,20 +29,12 @@ impl Destination {
 
     /// The error is a whole message, which names the file.
     pub fn write(&self, kind: Kind, bytes: &[u8]) -> Result<(), String> {
-        self.try_write(kind, bytes)
-            .map_err(|error| format!("cannot write {}: {}", self.path.display(), describe(&error)))
+        self.try_write(kind, bytes).map_err(|error| self.cannot(&describe(&error)))
     }
 
     fn try_write(&self, kind: Kind, bytes: &[u8]) -> io::Result<()> {
         let real = follow_links(&self.path);
-        if let Some(folder) = &self.scenario_folder {
-            if !Roots::new(&Disk, std::slice::from_ref(folder)).contain(&real) {
-                return Err(io::Error::other("a scenario writes only inside its own folder"));
-            }
-            if self.force {
-                return Err(io::Error::other("a scenario cannot force a write"));
-            }
-        }
+        self.confine(&Disk, &real).map_err(io::Error::other)?;
         let new = kind.stamped(bytes);
         let old = match fs::metadata(&self.path) {
             Ok(old) => old,

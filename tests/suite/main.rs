@@ -27,6 +27,7 @@ mod scenarios;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod tools;
 mod verify;
 mod workloads;
 #[cfg(unix)]

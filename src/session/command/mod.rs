@@ -8,12 +8,15 @@ pub mod verbs;
 use pest::Parser;
 use pest::iterators::Pair;
 
-pub use script::{Open, Script, split_verbs};
+#[cfg(feature = "cli")]
+pub use script::Open;
+pub use script::Script;
 
 use crate::limits::Limits;
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{Diagnostic, Span, parse_expr};
 use crate::value::Text;
+use crate::verify::Verdict;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/command.pest"]
@@ -38,7 +41,7 @@ pub enum Command {
     ExpectFault(Span),
     ExpectTrace(Span),
     ExpectBroken(Word),
-    Verify(String),
+    Verify(Verdict),
     Show(Word),
     List(Option<Word>),
     Flags,
@@ -154,7 +157,11 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
         Rule::expect_fault => Command::ExpectFault(span?),
         Rule::expect_trace => Command::ExpectTrace(span?),
         Rule::expect_broken => Command::ExpectBroken(first?),
-        Rule::verify => Command::Verify(first?.text),
+        Rule::verify => Command::Verify(match parts.first()?.as_rule() {
+            Rule::proved => Verdict::Proved,
+            Rule::violated => Verdict::Violated,
+            _ => Verdict::Inconclusive,
+        }),
         Rule::show => Command::Show(first?),
         Rule::list => Command::List(first),
         Rule::flags => Command::Flags,

@@ -42,6 +42,7 @@ impl Script {
                 }
             }
         }
+        let commands = commands.into_iter().flat_map(|whole| split_verbs(&text, whole)).collect();
         Self { name: name.into(), text, commands, ..Self::default() }
     }
 
@@ -71,9 +72,11 @@ impl Open {
     pub fn read(&mut self, line: &str) {
         let tokens = tokenize(line, 0..line.len());
         for token in &tokens {
-            let is_brace = matches!(token.text(line), "{" | "}");
-            *if is_brace { &mut self.braces } else { &mut self.brackets } +=
-                depth_change(token.kind);
+            if matches!(token.text(line), "{" | "}") {
+                self.braces += depth_change(token.kind);
+            } else {
+                self.brackets += depth_change(token.kind);
+            }
         }
         if let Some(last) = tokens.iter().rfind(|token| token.is_code()) {
             self.ends_in_operator = is_incomplete(&format!("x {}", last.text(line)));
@@ -115,16 +118,12 @@ fn is_comment(line: &str) -> bool {
 
 /// A path or a pattern may well end in `*` or hold a lone bracket.
 fn holds_wire(line: &str) -> bool {
-    let takes_text = |verb: &verbs::Verb| {
-        ["NAME", "PATTERN", " FILE"].iter().any(|text| verb.usage.contains(text))
-            && verb.word != "break"
-    };
-    !verbs::find(first_word(line)).is_some_and(takes_text)
+    verbs::starting(line).is_none_or(|verb| verb.argument == verbs::Argument::Wire)
 }
 
 /// The parts of `fire gate; tick 5`. Statements with no verb between them stay one part, so that
 /// `when`s settle only after the last.
-pub fn split_verbs(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
+fn split_verbs(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
     let (mut ends, mut depth) = (vec![], 0);
     for token in tokenize(text, range.clone()) {
         depth += depth_change(token.kind);
@@ -141,7 +140,7 @@ pub fn split_verbs(text: &str, range: Range<usize>) -> Vec<Range<usize>> {
         if is_comment(part) && !part.contains('\n') {
             continue;
         }
-        let is_wire = verbs::find(first_word(part)).is_none();
+        let is_wire = verbs::starting(part).is_none();
         match parts.last_mut() {
             Some(last) if is_wire && follows_wire => last.end = from + part.len(),
             _ => parts.push(from..from + part.len()),

@@ -68,6 +68,7 @@ fn a_stray_bracket_swallows_no_command() {
 #[test]
 fn semicolons_separate_verbs() {
     let text = r#"a = 1; b = ";"; tick 5; if a { b; c }; // done"#;
-    let parts: Vec<_> = split_verbs(text, 0..text.len()).into_iter().map(|r| &text[r]).collect();
+    let parts: Vec<_> =
+        Script::new("", text.into()).commands.into_iter().map(|r| &text[r]).collect();
     assert_eq!(parts, [r#"a = 1; b = ";""#, "tick 5", "if a { b; c }"]);
 }

@@ -6,6 +6,28 @@ pub struct Verb {
     pub summary: &'static str,
     /// What `help VERB` adds.
     pub details: &'static str,
+    pub argument: Argument,
+    /// Whether it may need checkpoints, or the trace so far.
+    pub looks_back: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Argument {
+    /// Or nothing.
+    Wire,
+    /// Names or patterns, which need not be Wire.
+    Text,
+    Path,
+}
+
+impl Verb {
+    const fn takes(self, argument: Argument) -> Self {
+        Self { argument, ..self }
+    }
+
+    const fn looking_back(self) -> Self {
+        Self { looks_back: true, ..self }
+    }
 }
 
 const fn verb(
@@ -14,7 +36,7 @@ const fn verb(
     summary: &'static str,
     details: &'static str,
 ) -> Verb {
-    Verb { word, usage, summary, details }
+    Verb { word, usage, summary, details, argument: Argument::Wire, looks_back: false }
 }
 
 /// Other words for a verb.
@@ -23,6 +45,11 @@ const ALIASES: [(&str, &str); 3] = [("ent_dump", "show"), ("ent_step", "step"), 
 pub fn find(word: &str) -> Option<&'static Verb> {
     let word = ALIASES.iter().find(|alias| alias.0 == word).map_or(word, |alias| alias.1);
     all().find(|verb| verb.word == word)
+}
+
+/// The one whose word a line starts with.
+pub fn starting(line: &str) -> Option<&'static Verb> {
+    find(super::first_word(line))
 }
 
 pub fn all() -> impl Iterator<Item = &'static Verb> {
@@ -44,26 +71,33 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "As in `answer difficulty = 2` or `answer owns(\"key\") = false, true`. Each call takes \
              the next value, and the last one stays."),
         verb("ent_fire", "ent_fire NAME [INPUT [VALUE [DELAY]]]", "fire, as at Source's console",
-            "The input is `Use` if none is given, and the delay is in seconds."),
+            "The input is `Use` if none is given, and the delay is in seconds.")
+            .takes(Argument::Text),
         verb("expect", "expect COND", "fail unless it holds",
             "`expect fault \"text\"` and `expect trace \"text\"` fail unless a fault or a line of the \
              trace with that text came since the last `expect`. `expect broken NAME` fails unless \
-             that invariant has been broken."),
+             that invariant has been broken.")
+            .looking_back(),
         verb("verify", "verify VERDICT", "fail unless a search from the load ends so",
             "The verdict is `proved`, `violated` or `inconclusive`."),
     ]),
     ("Look", &[
         verb("show", "show NAME", "an entity's keys and state",
-            "It takes a name, a pattern such as `lamp_*`, or an id such as `#12`. Also `ent_dump`."),
+            "It takes a name, a pattern such as `lamp_*`, or an id such as `#12`. Also `ent_dump`.")
+            .takes(Argument::Text),
         verb("list", "list [PATTERN]", "the entities",
-            "The pattern is matched against names and classes."),
+            "The pattern is matched against names and classes.")
+            .takes(Argument::Text),
         verb("flags", "flags", "the flags", "Variables made at the prompt come last."),
         verb("pending", "pending [NAME]", "what is due and when, and what waits for a condition",
-            "With a name, only what that entity waits for, sent or will receive."),
+            "With a name, only what that entity waits for, sent or will receive.")
+            .takes(Argument::Text),
         verb("wires", "wires NAME", "the wires into and out of an entity",
-            "Wires made at run time are among them."),
+            "Wires made at run time are among them.")
+            .takes(Argument::Text),
         verb("trace", "trace [on | off | PATTERN]", "choose which events are printed",
-            "A pattern keeps the lines that contain it; `*` stands for any text."),
+            "A pattern keeps the lines that contain it; `*` stands for any text.")
+            .takes(Argument::Text),
     ]),
     ("Stop", &[
         verb("break", "break [FIRE | COND | FILE:LINE]", "stop in mid-tick, or list the stops",
@@ -77,21 +111,26 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "It finishes the command that was stopped. After that, it runs until the next stop or \
              until nothing is pending."),
         verb("where", "where", "the chain of fires that led to this stop",
-            "It reaches back across delays and waits."),
+            "It reaches back across delays and waits.")
+            .looking_back(),
         verb("locals", "locals", "the local variables at this stop",
             "Expressions can read them too, and the keys of `self`."),
     ]),
     ("Ask and rewind", &[
         verb("why", "why KEY | FLAG | ENTITY.state", "the write that gave it its value, and its causes",
-            "As in `why gate.open`, `why vault_opened` or `why gate.state`."),
+            "As in `why gate.open`, `why vault_opened` or `why gate.state`.")
+            .looking_back(),
         verb("whynot", "whynot FIRE | COND", "what stands in the way",
             "As in `whynot gate.Open`, `whynot gate.OnOpened` or `whynot gate in Opened`."),
         verb("back", "back [N | TIME]", "go back in time",
-            "`seek` returns to the future, until a new command starts another."),
+            "`seek` returns to the future, until a new command starts another.")
+            .looking_back(),
         verb("seek", "seek TICK", "go to the end of a tick, earlier or later",
-            "The commands that were given at that tick have run by then."),
+            "The commands that were given at that tick have run by then.")
+            .looking_back(),
         verb("undo", "undo", "take back the last command that changed anything",
-            "That includes `tick`, `back`, `load` and `reload`."),
+            "That includes `tick`, `back`, `load` and `reload`.")
+            .looking_back(),
         verb("restart", "restart", "load the level afresh, at tick 0",
             "Outcomes that `draw` has fixed go to the load."),
     ]),
@@ -99,12 +138,15 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
         verb("reload", "reload [--force]", "take up edited source and keep the state",
             "If the source has errors, nothing changes. `--force` is as for `load`."),
         verb("save", "save FILE [--force]", "write a saved game",
-            "It holds everything, waits included. Without `--force` it replaces only a saved game."),
+            "It holds everything, waits included. Without `--force` it replaces only a saved game.")
+            .takes(Argument::Path),
         verb("load", "load FILE [--force]", "read a saved game",
-            "`--force` drops the waiting handlers whose code has changed, as the prompt always does."),
+            "`--force` drops the waiting handlers whose code has changed, as the prompt always does.")
+            .takes(Argument::Path),
         verb("record", "record FILE [--force]", "write this session as a scenario",
             "Name it `NAME.test.yaml`. Its golden trace is written beside it. Without `--force` it \
-             replaces only a recording that nobody has edited."),
+             replaces only a recording that nobody has edited.")
+            .takes(Argument::Path),
         verb("help", "help [VERB]", "this list, or more about one verb", "As in `help break`."),
         verb("quit", "quit", "leave", "Ctrl-D does the same."),
     ]),

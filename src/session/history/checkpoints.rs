@@ -1,17 +1,15 @@
 //! Copies of the world, close together near the present and ever further apart before it.
 
-use std::time::{Duration, Instant};
-
 use super::Moment;
 use crate::compile::Level;
 use crate::runtime::World;
 
 /// Thinning walks them all, so their number has a limit, as their size does.
 const MOST: usize = 512;
-/// The least work between two, which is about what going back a little costs.
-const SPACING: Duration = Duration::from_millis(10);
-/// Running gets this many times as long as copying.
-const RUNNING_SHARE: u32 = 20;
+/// The fewest of the VM's steps between two, which is about what going back a little costs.
+const SPACING: u64 = 500_000;
+/// A large world's lie further apart, so that far more time goes to running than to copying.
+const STEPS_PER_BYTE: u64 = 2;
 /// An instruction with its share of the trees and tables that a level keeps.
 const BYTES_PER_INSTRUCTION: usize = 400;
 
@@ -29,9 +27,8 @@ pub struct Checkpoints {
     all: Vec<Checkpoint>,
     is_on: bool,
     builds: usize,
-    /// The clock decides only where checkpoints lie, which no result depends on.
-    work_since_last: Duration,
-    spacing: Duration,
+    steps_since_last: u64,
+    spacing: u64,
     /// The bytes that all together may take.
     budget: usize,
 }
@@ -43,7 +40,7 @@ impl Checkpoints {
             all: vec![Checkpoint { moment, build: 0, world, bytes: 0, is_pinned: true }],
             is_on,
             builds: 0,
-            work_since_last: Duration::ZERO,
+            steps_since_last: 0,
             spacing: SPACING,
             budget,
         }
@@ -79,17 +76,17 @@ impl Checkpoints {
     }
 
     /// Keeps a copy if enough work has been done since the last.
-    pub fn offer(&mut self, moment: Moment, build: usize, world: &World, work: Duration) {
-        self.work_since_last += work;
-        if !self.is_on || self.work_since_last < self.spacing || world.is_paused() {
+    pub fn offer(&mut self, moment: Moment, build: usize, world: &World, steps: u64) {
+        self.steps_since_last += steps;
+        if !self.is_on || self.steps_since_last < self.spacing || world.is_paused() {
             return;
         }
-        let (started, bytes) = (Instant::now(), world.bytes());
+        let bytes = world.bytes();
         if bytes <= self.budget / 2 && self.at_or_before(moment).moment != moment {
             self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: false });
         }
-        self.spacing = SPACING.max(started.elapsed() * RUNNING_SHARE);
-        self.work_since_last = Duration::ZERO;
+        self.spacing = SPACING.max(bytes as u64 * STEPS_PER_BYTE);
+        self.steps_since_last = 0;
     }
 
     pub fn pin(&mut self, moment: Moment, build: usize, world: &World, level: &Level) {

@@ -6,10 +6,9 @@ mod checkpoints;
 mod replay;
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use checkpoints::Checkpoints;
-use replay::{Entry, Player};
+use replay::{Entry, Executor};
 pub use replay::{Listener, Move, NoListener};
 
 use super::Build;
@@ -100,15 +99,16 @@ impl History {
         listener: &mut dyn Listener,
     ) -> (Outcome, Option<Value>) {
         self.forget_future();
-        let started = Instant::now();
+
         let mut entry = Entry { action, tick: 0, paused_after: None };
-        let mut player = Player::new(&self.builds[&self.build].level, listener);
-        let (outcome, answer) = player.perform(&mut self.world, &entry);
+        let mut executor = Executor::new(&self.builds[&self.build].level, listener);
+        let (outcome, answer) = executor.perform(&mut self.world, &entry);
         entry.tick = self.world.now();
-        entry.paused_after = (outcome == Outcome::Paused).then_some(player.instructions);
+        entry.paused_after = (outcome == Outcome::Paused).then_some(executor.instructions);
+        let steps = executor.steps;
         self.append(entry);
         self.horizon = self.now();
-        self.checkpoints.offer(self.now(), self.build, &self.world, started.elapsed());
+        self.checkpoints.offer(self.now(), self.build, &self.world, steps);
         (outcome, answer)
     }
 
@@ -136,9 +136,10 @@ impl History {
 
     fn run_ticks(&mut self, to: i64, listener: &mut dyn Listener) {
         while self.world.now() < to && !listener.should_stop(&self.world) {
-            let (started, end) = (Instant::now(), to.min(self.world.now().saturating_add(BATCH)));
-            Player::new(&self.builds[&self.build].level, listener).tick_to(&mut self.world, end);
-            self.checkpoints.offer(self.now(), self.build, &self.world, started.elapsed());
+            let end = to.min(self.world.now().saturating_add(BATCH));
+            let mut executor = Executor::new(&self.builds[&self.build].level, listener);
+            executor.tick_to(&mut self.world, end);
+            self.checkpoints.offer(self.now(), self.build, &self.world, executor.steps);
         }
     }
 
@@ -198,13 +199,14 @@ impl History {
     pub fn go_to(&mut self, moment: Moment) {
         let nearest = self.checkpoints.at_or_before(moment);
         if !(nearest.moment..=moment).contains(&self.now()) {
-            (self.world, self.build) = (nearest.world.clone(), nearest.build);
+            self.world = nearest.world.clone();
+            self.build = nearest.build;
             self.played = nearest.moment.entries;
         }
         for at in self.played..moment.entries {
             self.run_ticks(self.log[at].start(), &mut NoListener);
             let level = &self.builds[&self.build].level;
-            Player::new(level, &mut NoListener).replay(&mut self.world, &self.log[at]);
+            Executor::new(level, &mut NoListener).replay(&mut self.world, &self.log[at]);
             self.played += 1;
         }
         self.run_ticks(moment.tick, &mut NoListener);
@@ -239,14 +241,14 @@ pub struct Segment<'a> {
 impl Segment<'_> {
     /// Runs it again, on a copy, and gives that.
     pub fn replay(&self, listener: &mut dyn Listener) -> World {
-        let (mut world, mut player) = (self.world.clone(), Player::new(self.level, listener));
+        let (mut world, mut executor) = (self.world.clone(), Executor::new(self.level, listener));
         for entry in self.entries {
-            if !player.tick_to(&mut world, entry.start()) {
+            if !executor.tick_to(&mut world, entry.start()) {
                 return world;
             }
-            player.replay(&mut world, entry);
+            executor.replay(&mut world, entry);
         }
-        player.tick_to(&mut world, self.last_tick);
+        executor.tick_to(&mut world, self.last_tick);
         world
     }
 }

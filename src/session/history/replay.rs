@@ -6,6 +6,9 @@ use crate::runtime::{Answer, Call, Cause, Event, Handle, Observer, Outcome, Worl
 use crate::syntax::Span;
 use crate::value::Value;
 
+/// What a tick or a move costs in itself, in steps of the VM.
+const OVERHEAD: u64 = 10;
+
 #[derive(Clone, Debug)]
 pub enum Move {
     /// The start of the level.
@@ -36,7 +39,13 @@ impl Move {
     pub fn command(&self) -> Option<Span> {
         match *self {
             Self::Call { command, .. } | Self::Act { command, .. } => Some(command),
-            _ => None,
+            Self::Load
+            | Self::Tick
+            | Self::Draw(_)
+            | Self::Answer(_)
+            | Self::Resume
+            | Self::Reload
+            | Self::Restore => None,
         }
     }
 }
@@ -52,10 +61,7 @@ pub(super) struct Entry {
 impl Entry {
     /// The tick that must have passed before it.
     pub fn start(&self) -> i64 {
-        match self.action {
-            Move::Tick => self.tick - 1,
-            _ => self.tick,
-        }
+        if matches!(self.action, Move::Tick) { self.tick - 1 } else { self.tick }
     }
 }
 
@@ -101,19 +107,22 @@ impl Listener for NoListener {
     }
 }
 
-pub(super) struct Player<'a> {
+/// Makes moves on a world, and tells a listener of them.
+pub(super) struct Executor<'a> {
     level: &'a Level,
     listener: &'a mut dyn Listener,
     /// How many the present move has come to.
     pub instructions: u64,
+    /// The work done so far, by which checkpoints are spaced.
+    pub steps: u64,
     pause_after: Option<u64>,
     /// Whether the last pause was asked for, rather than only a loan of the world.
     must_pause: bool,
 }
 
-impl<'a> Player<'a> {
+impl<'a> Executor<'a> {
     pub fn new(level: &'a Level, listener: &'a mut dyn Listener) -> Self {
-        Self { level, listener, instructions: 0, pause_after: None, must_pause: false }
+        Self { level, listener, instructions: 0, steps: 0, pause_after: None, must_pause: false }
     }
 
     /// False if the listener stopped it short.
@@ -121,12 +130,14 @@ impl<'a> Player<'a> {
         if world.now() < tick {
             let ticks = tick.abs_diff(world.now());
             world.driver(&self.level.program, self).tick(ticks);
+            self.steps += steps_this_tick(world) + OVERHEAD;
         }
         world.now() >= tick
     }
 
     pub fn replay(&mut self, world: &mut World, entry: &Entry) {
-        (self.instructions, self.pause_after) = (0, entry.paused_after);
+        self.instructions = 0;
+        self.pause_after = entry.paused_after;
         self.perform(world, entry);
         self.pause_after = None;
     }
@@ -134,6 +145,7 @@ impl<'a> Player<'a> {
     pub fn perform(&mut self, world: &mut World, entry: &Entry) -> (Outcome, Option<Value>) {
         let action = &entry.action;
         self.listener.before(action, world);
+        let earlier = if matches!(action, Move::Tick) { 0 } else { steps_this_tick(world) };
         let mut driver = world.driver(&self.level.program, self);
         let (mut outcome, mut value) = (Outcome::Done, None);
         match *action {
@@ -151,12 +163,17 @@ impl<'a> Player<'a> {
             Move::Answer(ref answer) => driver.fix_answer(answer.clone()),
             Move::Reload | Move::Restore => {}
         }
+        self.steps += steps_this_tick(world).saturating_sub(earlier) + OVERHEAD;
         self.listener.after(action, outcome);
         (outcome, value)
     }
 }
 
-impl Observer for Player<'_> {
+fn steps_this_tick(world: &World) -> u64 {
+    (world.budget().granted - world.budget().fuel).max(0) as u64
+}
+
+impl Observer for Executor<'_> {
     fn is_tracing(&self) -> bool {
         self.pause_after.is_some() || self.listener.is_tracing()
     }
@@ -184,6 +201,7 @@ impl Observer for Player<'_> {
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
+        self.steps += steps_this_tick(world) + OVERHEAD;
         self.listener.should_stop(world)
     }
 }

@@ -67,10 +67,30 @@ impl From<SaveError> for Error {
     }
 }
 
+/// Whether something keeps a level from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The level runs, though perhaps not as it was meant to.
+    Warning,
+    /// The level does not run, or a command has failed.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
 /// An error or a warning about a level's source. It prints as `door.wire:3:5: message (hint)`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// An error or a warning.
+    pub severity: Severity,
     /// A word or two that names the kind, such as `type-mismatch`.
     pub code: &'static str,
     /// What is wrong.
@@ -79,12 +99,16 @@ pub struct Diagnostic {
     pub hint: Option<String>,
     /// Where it starts.
     pub location: Location,
+    /// Just after its last character.
+    pub end: Location,
+    /// Other places that explain it.
+    pub notes: Vec<(Location, String)>,
 }
 
 impl Diagnostic {
     #[doc(hidden)]
-    pub fn new(code: &'static str, message: String, hint: Option<String>, at: Location) -> Self {
-        Self { code, message, hint, location: at }
+    pub fn new(severity: Severity, code: &'static str, message: String, at: Location) -> Self {
+        Self { severity, code, message, hint: None, end: at.clone(), location: at, notes: vec![] }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a trace is made of.
 
 use crate::limits::Limit;
+use crate::program::FnKind;
 use crate::span::Span;
 use crate::value::{EntityRef, Text, Value};
 
@@ -90,6 +91,8 @@ pub struct Link {
     pub entity: String,
     /// Such as `Door.Opening.OnEnter`.
     pub function: String,
+    #[doc(hidden)]
+    pub kind: FnKind,
     #[doc(hidden)]
     pub span: Span,
 }

@@ -2,6 +2,7 @@
 
 use super::frames::FrameKind;
 use super::{Machine, Task};
+
 use crate::program::Pc;
 use crate::runtime::entities::StatePhase;
 use crate::runtime::fault::{Fault, Unwind};
@@ -54,6 +55,7 @@ impl Machine<'_> {
         let chain = ends.map(|(_, frame)| Link {
             entity: world.entity_ref(program, frame.this).label,
             function: program.schema.functions[frame.function].name.clone(),
+            kind: program.schema.functions[frame.function].kind,
             span: program.sites[frame.pc as usize].span,
         });
         let kind = EventKind::Fault { kind, message, chain: chain.collect(), omitted };

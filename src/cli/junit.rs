@@ -10,8 +10,8 @@ pub struct Case<'a> {
     pub time: Duration,
     /// Whether it could not be run at all, which is no verdict on the level.
     pub is_error: bool,
-    /// Its first line is the summary.
     pub failure: Option<&'a str>,
+    pub summary: &'a str,
 }
 
 pub fn report(cases: &[Case]) -> String {
@@ -35,7 +35,7 @@ fn test_case(case: &Case) -> String {
         r#"    <testcase name="{name}" classname="tickwire" file="{name}" time="{seconds:.3}""#
     );
     let Some(failure) = case.failure else { return format!("{head}/>\n") };
-    let (summary, failure) = (escape(failure.lines().next().unwrap_or("")), escape(failure));
+    let (summary, failure) = (escape(case.summary), escape(failure));
     let tag = if case.is_error { "error" } else { "failure" };
     format!("{head}>\n      <{tag} message=\"{summary}\">{failure}</{tag}>\n    </testcase>\n")
 }

@@ -1,0 +1,221 @@
+//! Runs one scenario from the disk, and words how it went.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use super::output::{BAD, GOOD};
+use super::{Failure, Outcome, Status, diagnostics, files, level};
+use crate::build::BuildConfig;
+use crate::load::{Disk, FileSystem, Roots, has_ending, text};
+use crate::scenario::coverage::Coverage;
+use crate::scenario::{first_difference, golden_path, significant_lines};
+use crate::session::{Console, Destination, Listener, Session};
+use crate::syntax::{Diagnostic, DiagnosticKind, Sources};
+use crate::value::escape::{one_line, printable};
+use crate::write::Kind;
+
+/// After the first difference the rest of a trace usually differs too.
+const DIFF_LINES: usize = 60;
+/// After this long the diff is still right, but may be longer than it need be.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// What went wrong.
+#[derive(Default)]
+pub struct Report {
+    /// The first thing, on one plain line.
+    pub summary: Option<String>,
+    /// All of it, with colours.
+    pub text: String,
+}
+
+impl Report {
+    fn add(&mut self, summary: &str, text: &str) {
+        self.summary.get_or_insert_with(|| summary.lines().next().unwrap_or("").into());
+        self.text.extend([text, "\n"]);
+    }
+
+    fn error(&mut self, message: &str) {
+        let message = printable(message);
+        self.add(&format!("error: {message}"), &format!("{BAD}error{BAD:#}: {message}"));
+    }
+
+    fn surround(&mut self, before: Self, advice: &str) {
+        self.summary = before.summary.or(self.summary.take());
+        self.text.insert_str(0, &before.text);
+        self.add(advice, advice);
+    }
+}
+
+#[derive(Default)]
+pub struct ScenarioRun<'a> {
+    path: PathBuf,
+    blesses: bool,
+    /// A golden trace is a file like any other, and has the same limit.
+    file_size: usize,
+    /// `None` if no golden trace needs it.
+    trace: Option<String>,
+    pub report: Report,
+    /// Faults join the report only if the scenario fails.
+    faults: Report,
+    /// So do broken invariants.
+    breaches: Report,
+    /// Whether the file could be read as a scenario.
+    pub is_well_formed: bool,
+    pub is_blessed: bool,
+    pub coverage: Option<&'a mut Coverage>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+impl ScenarioRun<'_> {
+    pub fn new(path: &Path, blesses: bool, file_size: usize) -> Self {
+        let golden = golden_path(path);
+        let trace = (blesses || golden.exists()).then(String::new);
+        let files = vec![path.into(), golden];
+        Self { path: path.into(), blesses, file_size, trace, files, ..Self::default() }
+    }
+
+    /// `adapt` puts the caller's options in the place of the scenario's.
+    pub fn run(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Status {
+        match self.play(adapt).and_then(|()| self.compare()) {
+            Ok(()) => Status::Fine,
+            Err(Failure::Reported(status)) => status,
+            Err(Failure::Message(status, message)) => {
+                self.report.error(&message);
+                status
+            }
+            Err(Failure::Source(status, found)) => {
+                self.diagnostics(&found.sources, &found.errors);
+                status
+            }
+        }
+    }
+
+    fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome<()> {
+        let scenario = level::scenario(&self.path, self.file_size)?;
+        self.is_well_formed = true;
+        let config = adapt(scenario.config);
+        self.confine_golden(&config)?;
+        self.files.extend(config.path.clone());
+        let checked = level::check(config)?;
+        self.files.extend(checked.loaded.paths.iter().cloned());
+        if let Some(coverage) = &mut self.coverage {
+            checked.require_no_errors()?;
+            coverage.begin(&checked);
+        }
+        let (build, is_quiet) = (checked.build()?, self.trace.is_none());
+        let failures =
+            Session::run_scenario(build, &scenario.script, is_quiet, self, &Disk).failures();
+        if self.is_interrupted() {
+            let message = format!("the trace is too long: {}", files::file_limit(self.file_size));
+            return Err(Failure::Message(Status::Failed, message));
+        }
+        if failures.faults > 0 {
+            let advice = "If a fault is meant, say so with a step `expect fault \"text\"`.";
+            self.report.surround(std::mem::take(&mut self.faults), advice);
+        }
+        if failures.breaches > 0 {
+            let advice = "If a broken invariant is meant, say so with a step `expect broken NAME`.";
+            self.report.surround(std::mem::take(&mut self.breaches), advice);
+        }
+        if failures.is_any() { Err(Failure::Reported(failures.into())) } else { Ok(()) }
+    }
+
+    /// A difference quotes it, so it must not be a link to just any file.
+    fn confine_golden(&self, config: &BuildConfig) -> Outcome<()> {
+        let (golden, mut roots) = (golden_path(&self.path), Roots::new(&Disk, &config.load.roots));
+        roots.add_folder_of(&self.path);
+        if roots.contain(&golden) && has_ending(&Disk.identify(&golden), "trace") {
+            return Ok(());
+        }
+        let name = golden.display();
+        Err(Failure::wrong_call(format_args!("{name} is a link out of its folder, or to no trace")))
+    }
+
+    fn compare(&mut self) -> Outcome<()> {
+        let (Some(trace), path) = (&self.trace, golden_path(&self.path)) else { return Ok(()) };
+        let golden = path.exists().then(|| files::read(&path, self.file_size)).transpose()?;
+        let golden = match golden.as_deref().map(text::decode) {
+            Some(Err(error)) if !self.blesses => {
+                return Err(files::not_text(&path.to_string_lossy(), error.line(), &error));
+            }
+            golden => golden.and_then(Result::ok),
+        };
+        if golden.as_ref().is_some_and(|golden| first_difference(golden, trace).is_none()) {
+            return Ok(());
+        }
+        if self.blesses {
+            self.is_blessed = true;
+            let scenario_folder = self.path.parent().map(Into::into);
+            let file = Destination { scenario_folder, ..Destination::new(path) };
+            return file.write(Kind::GoldenTrace, trace.as_bytes()).map_err(Failure::wrong_call);
+        }
+        self.report.error(&format!("the trace differs from {}", path.display()));
+        for line in printable(&diff(&golden.unwrap_or_default(), trace)).lines() {
+            let style = [('-', BAD), ('+', GOOD)].into_iter().find(|mark| line.starts_with(mark.0));
+            let style = style.map(|mark| mark.1).unwrap_or_default();
+            let _ = writeln!(self.report.text, "{style}{line}{style:#}");
+        }
+        self.report.text +=
+            "If this run is right, `tickwire test --bless` takes it as the new one.\n";
+        Err(Failure::Reported(Status::Failed))
+    }
+}
+
+fn diff(golden: &str, actual: &str) -> String {
+    let [golden, actual] = [golden, actual].map(significant_lines);
+    let diff = TextDiff::configure().timeout(DIFF_TIMEOUT).diff_slices(&golden, &actual);
+    let whole = diff.unified_diff().header("golden", "this run").to_string();
+    let mut lines: Vec<_> = whole.lines().map(str::to_owned).collect();
+    if lines.len() > DIFF_LINES {
+        let more = lines.split_off(DIFF_LINES).len();
+        lines.push(format!("... and {more} more lines"));
+    }
+    lines.join("\n")
+}
+
+impl Console for ScenarioRun<'_> {
+    fn result(&mut self, text: &str) {
+        // The run ends only between ticks, and one tick can print a great deal.
+        if !self.is_interrupted()
+            && let Some(trace) = &mut self.trace
+        {
+            trace.extend([text, "\n"]);
+        }
+    }
+
+    fn note(&mut self, text: &str) {
+        let line = format!("note: {}", printable(text));
+        self.faults.add(&line, &line);
+    }
+
+    fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]) {
+        for one in all.iter().take(diagnostics::MOST_SHOWN) {
+            let report = match one.kind {
+                DiagnosticKind::Fault => &mut self.faults,
+                DiagnosticKind::Invariant => &mut self.breaches,
+                DiagnosticKind::Source | DiagnosticKind::File | DiagnosticKind::Unmet => {
+                    &mut self.report
+                }
+            };
+            let summary = format!("{}[{}]: {}", one.severity, one.code, one_line(&one.message));
+            report.add(&summary, &(diagnostics::render(sources, one) + "\n"));
+        }
+    }
+
+    fn listener(&mut self) -> Option<&mut dyn Listener> {
+        Some(*self.coverage.as_mut()?)
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.trace.as_ref().is_some_and(|trace| trace.len() > self.file_size)
+    }
+}
+
+#[test]
+fn a_difference_is_a_unified_diff() {
+    assert_eq!(diff("a\nb\n", "a\nc\n"), "--- golden\n+++ this run\n@@ -1,2 +1,2 @@\n a\n-b\n+c");
+}

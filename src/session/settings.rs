@@ -1,0 +1,75 @@
+//! How a session shows its results, and how much it keeps.
+
+use super::Script;
+use super::command::{self, Command, verbs};
+use crate::build::Build;
+use crate::syntax::Span;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// One JSON object for each event, in place of text.
+    pub is_json: bool,
+    /// Only what `print` prints, and faults.
+    pub is_quiet: bool,
+    /// Whether a person is there, who is asked nothing twice and forces what a script must not.
+    pub is_prompt: bool,
+    /// Whether the trace leaves out the writes and changes of state during the load. A map has
+    /// thousands.
+    pub hides_load: bool,
+    pub stops_at_failure: bool,
+    /// Going back works without checkpoints too, but starts from the beginning each time.
+    pub keeps_checkpoints: bool,
+    /// Whether the trace is made even while it is not shown, for `expect trace`.
+    pub keeps_trace: bool,
+    /// Whether the text trace folds a chain that repeats. That of a scenario is whole, since it is
+    /// what its golden trace holds.
+    pub folds_chains: bool,
+}
+
+impl Settings {
+    pub fn for_prompt(build: &Build) -> Self {
+        Self {
+            is_prompt: true,
+            keeps_checkpoints: true,
+            folds_chains: true,
+            hides_load: build.loaded.game.is_some(),
+            ..Self::default()
+        }
+    }
+
+    /// Settings that pay only for what these scripts use.
+    pub fn for_scripts<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
+        let mut settings = Self { folds_chains: true, ..Self::default() };
+        for script in scripts {
+            settings.folds_chains &= script.scenario_folder.is_none();
+            for line in script.commands.iter().map(|range| &script.text[range.clone()]) {
+                // No other command is worth parsing twice.
+                if !verbs::starting(line).is_some_and(|verb| verb.looks_back) {
+                    continue;
+                }
+                match command::parse(line, Span::default(), &|_| false) {
+                    Ok(Command::ExpectTrace(_)) => settings.keeps_trace = true,
+                    Ok(Command::Back(_) | Command::Seek(_) | Command::Undo)
+                    | Ok(Command::Why(_) | Command::Where) => settings.keeps_checkpoints = true,
+                    _ => {}
+                }
+            }
+        }
+        settings
+    }
+}
+
+/// The limits on what a session keeps and prints. Those on the level are [`crate::Limits`].
+#[derive(Clone, Copy, Debug)]
+pub struct SessionLimits {
+    /// Bytes in all checkpoints together.
+    pub history_size: usize,
+    /// Bytes of trace, after which the rest is left out.
+    pub trace_size: usize,
+}
+
+impl Default for SessionLimits {
+    fn default() -> Self {
+        Self { history_size: 256 << 20, trace_size: 200 << 20 }
+    }
+}

@@ -1,0 +1,78 @@
+//! The tools that read a level without running it.
+
+use std::fmt;
+
+use crate::api::{Result, located};
+use crate::build::{CheckedLevel, SourceErrors};
+use crate::graph::{self, Dot, Mermaid, Picture, Refusal, Svg};
+use crate::syntax::{FileKind, Sources};
+use crate::{Diagnostic, Error, Limits, lint};
+
+/// A picture of a level's wiring, or of a state machine.
+pub struct Graph(pub(crate) Picture);
+
+impl CheckedLevel {
+    /// All that `tickwire check` finds in one level, in the order of the source. The lints about
+    /// wiring run only if the level has no other errors.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let found = lint::findings(&self.loaded, &self.checked, &[]);
+        found.iter().map(|one| located(&self.loaded.sources, one)).collect()
+    }
+
+    /// The wiring within `depth` links of any of the entities or flags in `around`, or all of it if
+    /// that is empty. It fails if the level has errors, or lacks one of the names.
+    pub fn wiring(&self, around: &[&str], depth: usize) -> Result<Graph> {
+        let around: Vec<_> = around.iter().map(|&name| name.to_owned()).collect();
+        Ok(Graph(graph::wiring(self.for_drawing()?, &around, depth)?))
+    }
+
+    /// The state machine of a class or an entity.
+    pub fn states(&self, name: &str) -> Result<Graph> {
+        Ok(Graph(graph::states(self.for_drawing()?, name)?))
+    }
+
+    fn for_drawing(&self) -> Result<lint::Level<'_>> {
+        self.require_no_errors()?;
+        Ok(lint::Level::new(&self.loaded, &self.checked))
+    }
+}
+
+impl Graph {
+    /// A finished drawing. It fails if there are too many links to lay out.
+    pub fn svg(&self) -> Result<String> {
+        Ok(Svg::new(&self.0)?.to_string())
+    }
+
+    /// For Graphviz to lay out.
+    pub fn dot(&self) -> String {
+        Dot(&self.0).to_string()
+    }
+
+    /// For Mermaid to lay out.
+    pub fn mermaid(&self) -> String {
+        Mermaid(&self.0).to_string()
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Graph").field("title", &self.0.title).finish_non_exhaustive()
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Unknown { .. } => Self::NotFound(refusal.to_string()),
+            Refusal::TooLarge { .. } => Self::Value(refusal.to_string()),
+        }
+    }
+}
+
+/// Wire source in the one style. It fails with [`Error::Invalid`] if there are syntax errors.
+pub fn format(source: &str, limits: &Limits) -> Result<String> {
+    let mut sources = Sources::default();
+    let file = sources.add("level.wire", FileKind::Wire, source.into());
+    Ok(crate::fmt::format(source, file, limits)
+        .map_err(|errors| SourceErrors { sources, errors })?)
+}

@@ -1,0 +1,177 @@
+//! The tools as a game or an editor calls them, with every file in memory.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tickwire::tools::search::{self, Verdict};
+use tickwire::tools::{self, CheckedLevel, Debugger, TestResult};
+use tickwire::{Error, EventKind, FileSystem, Host, Level, NoFiles, Options, Severity, Simulation};
+
+use crate::support::files;
+
+const VAULT: &str = "use std.logic
+flag has_key = true
+flag coins: int = 0
+entity gate: Door { travel = 3t }
+action Drop() if has_key { has_key = false }
+action Unlock() if has_key { fire gate.Open }
+goal out: gate in Opened
+";
+
+#[derive(Default)]
+struct Memory(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Memory {
+    fn with(mut self, path: &str, text: &str) -> Self {
+        self.0.insert(path.into(), text.into());
+        self
+    }
+}
+
+impl FileSystem for Memory {
+    fn read(&self, path: &Path, _: usize) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+fn level(source: &str) -> Level {
+    Level::from_text(source, &Options::default()).unwrap()
+}
+
+fn debug(source: &str) -> Debugger {
+    Debugger::start(&level(source)).0
+}
+
+fn test(steps: &str, files: Memory) -> TestResult {
+    let scenario = format!("level: v.wire\nsteps: [{steps}]");
+    let files = files.with("a/v.wire", VAULT).with("a/v.test.yaml", &scenario);
+    tools::test("a/v.test.yaml", &Options::default(), &files, || false).unwrap()
+}
+
+#[test]
+fn a_level_with_errors_has_diagnostics_but_no_graph() {
+    let checked = CheckedLevel::from_text("\nentity gate: Dor { }", &Options::default()).unwrap();
+    let [error] = &checked.diagnostics()[..] else { panic!() };
+    assert_eq!(error.severity, Severity::Error);
+    assert_eq!((error.location.line, error.location.column, error.end.column), (2, 14, 17));
+    assert!(matches!(checked.wiring(&[], 0), Err(Error::Invalid(_))));
+    assert!(matches!(checked.compile(), Err(Error::Invalid(_))));
+    assert!(matches!(tools::format("flag (", &Default::default()), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_graph_is_of_something_that_exists() {
+    let checked = CheckedLevel::from_text(VAULT, &Options::default()).unwrap();
+    assert!(checked.wiring(&["gate"], 1).unwrap().dot().contains("gate"));
+    assert!(matches!(checked.wiring(&["gat"], 1), Err(Error::NotFound(_))));
+}
+
+#[test]
+fn a_breakpoint_stops_in_the_handler_and_time_goes_back() {
+    let mut debugger = debug("flag n: int = 0\nevery 5t {\n    let next = n + 1\n    n = next\n}");
+    let output = debugger.execute("break 4\ntick 20", &NoFiles);
+    let [stop] = &output.stops[..] else { panic!("{output:?}") };
+    assert_eq!((stop.number, stop.tick, stop.location.as_ref().unwrap().line), (1, 5, 4));
+    assert_eq!(debugger.location(), stop.location);
+    assert_eq!(debugger.evaluate("next").unwrap(), 1.into());
+
+    let output = debugger.execute("delete 1; continue", &NoFiles);
+    assert_eq!(Vec::from_iter(output.events.iter().map(|it| it.event.tick)), [5, 10, 15, 20]);
+    assert!(matches!(output.events[0].event.kind, EventKind::Set { .. }));
+    assert_eq!(output.events[0].location.as_ref().unwrap().line, 4);
+
+    debugger.execute("back 8", &NoFiles);
+    assert_eq!((debugger.now(), debugger.location()), (12, None));
+    assert_eq!(debugger.evaluate("n").unwrap(), 2.into());
+    assert!(matches!(debugger.evaluate("m"), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn failures_are_diagnostics_and_the_rest_goes_on() {
+    let mut debugger = debug(&format!("{VAULT}invariant poor: coins < 5"));
+    let output = debugger.execute("tikc\nprint 1 / coins\ncoins = 9\ntick 2", &NoFiles);
+    let codes = Vec::from_iter(output.diagnostics.iter().map(|found| found.code));
+    assert_eq!((codes, debugger.now()), (vec!["usage", "fault", "invariant"], 2));
+}
+
+#[test]
+fn a_long_run_can_be_ended() {
+    let mut debugger = debug("flag n: int = 0\nOnTick { n += 1 }");
+    let asked = std::sync::atomic::AtomicU32::new(0);
+    let is_late = || asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) > 50;
+    debugger.execute_until("tick 1000000", &NoFiles, is_late);
+    assert!((1..=50).contains(&debugger.now()));
+}
+
+#[test]
+fn saves_pass_between_a_game_and_the_debugger() {
+    let vault = level(VAULT);
+    let mut game = Simulation::start(&vault, Host::new(())).unwrap();
+    game.set_flag("coins", 7).unwrap();
+    let files = Memory([("game.save".into(), game.save().unwrap())].into());
+
+    let output = Debugger::start(&vault).0.execute("load game.save; coins += 1; save next", &files);
+    game.load(&output.files[Path::new("next")], tickwire::IfChanged::Refuse).unwrap();
+    assert_eq!(game.flag("coins").unwrap(), 8.into());
+}
+
+#[test]
+fn a_declaration_and_a_reload_need_no_disk() {
+    let mut debugger = debug(VAULT);
+    debugger.execute("coins = 2\nflag more: int = 3", &NoFiles);
+    assert_eq!(debugger.evaluate("coins + more").unwrap(), 5.into());
+
+    let files = Memory::default().with("v.wire", VAULT);
+    let (mut debugger, _) =
+        Debugger::start(&Level::load("v.wire", &Options::default(), &files).unwrap());
+    debugger.execute("reload", &files.with("v.wire", &format!("{VAULT}flag added = true")));
+    assert_eq!(debugger.evaluate("added").unwrap(), true.into());
+}
+
+#[test]
+fn the_debugger_plays_a_finding_and_says_what_is_in_the_way() {
+    let (vault, mut options) = (level(VAULT), search::Options::default());
+    let report = tools::verify(&vault, &options, |_| false).unwrap();
+    let (mut debugger, _) = Debugger::start(&vault);
+    for step in &report.findings[0].steps {
+        assert_eq!(debugger.execute(&step.command, &NoFiles).diagnostics, []);
+    }
+    let answer = debugger.execute("whynot gate.Open", &NoFiles).answer;
+    assert!(answer.iter().any(|line| line.contains("has_key")), "{answer:?}");
+
+    options.goals = vec!["!has_key".into()];
+    assert_eq!(tools::verify(&vault, &options, |_| false).unwrap().verdict, Verdict::Proved);
+    options.goals = vec!["has_kye".into()];
+    assert!(matches!(tools::verify(&vault, &options, |_| false), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_scenario_is_held_to_its_steps_and_its_golden_trace() {
+    let golden = |text: &str| Memory::default().with("a/v.trace", text);
+    let first = test("coins = 1, coins = 2", Memory::default());
+    assert!(first.passed && test("coins = 1, coins = 2", golden(&first.output.text)).passed);
+    let changed = test("coins = 1, coins = 3", golden(&first.output.text));
+    assert_eq!((changed.passed, changed.differs_at), (false, Some(2)));
+    let failed = test("expect coins == 1", Memory::default());
+    assert_eq!((failed.passed, failed.output.diagnostics[0].code), (false, "expect"));
+}
+
+#[test]
+fn a_scenario_loads_what_it_saved_but_stays_in_its_folder() {
+    let result = test("save s, coins = 1, load s, expect coins == 0", Memory::default());
+    assert!(result.passed, "{result:?}");
+    assert_eq!(Vec::from_iter(result.output.files.keys()), [Path::new("a/s")]);
+    let result = test("save ../s", Memory::default());
+    assert!(!result.passed && result.output.files.is_empty());
+}
+
+#[test]
+fn the_examples_pass_as_they_do_for_the_command() {
+    let mut options = Options::default();
+    options.roots.push(".".into());
+    for path in files("examples", ".test.yaml") {
+        let result = tools::test(&path, &options, &tickwire::Disk, || false).unwrap();
+        assert!(result.passed, "{}: {:?}", path.display(), result.differs_at);
+    }
+}
