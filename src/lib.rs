@@ -39,26 +39,13 @@ use tickwire_vm::{id, limits, program, runtime, value};
 
 mod api;
 mod build;
-
-// These serve the command's tools too, with items all through them that a game never reaches.
-// Code that nothing uses is still found, by the build with the command.
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod check;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod compile;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
-mod digraph;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-mod flow;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod lint;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod load;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod maps;
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod save;
-#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod syntax;
 
 pub use api::{
@@ -72,6 +59,10 @@ pub use runtime::{Event, EventKind, FaultKind, Link};
 pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};
 
+#[cfg(feature = "tools")]
+mod digraph;
+#[cfg(feature = "tools")]
+mod flow;
 #[cfg(feature = "tools")]
 mod fmt;
 #[cfg(feature = "tools")]

@@ -27,6 +27,7 @@ mod types;
 pub use command::{CommandContext, Present, check_command};
 pub use declare::Written;
 pub use for_saves::{Resumed, Subject, declare_variable};
+#[cfg(feature = "cli")]
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use names::Names;
 pub use report::{counted, map_site};
@@ -67,27 +68,35 @@ pub struct Checked {
 }
 
 pub fn check(loaded: &Loaded, options: &Options) -> Checked {
-    run(loaded, options, None).0
+    run(loaded, options, None, |_| ()).0
 }
 
 /// Also records what each word stands for.
 pub fn check_for_editor(loaded: &Loaded) -> (Checked, Index) {
-    let (checked, index) = run(loaded, &Options::default(), Some(Recorder::default()));
+    let (checked, index) = run(loaded, &Options::default(), Some(Recorder::default()), |env| {
+        env.finish_index(&loaded.sources)
+    });
     (checked, index.unwrap_or_default())
 }
 
-fn run(loaded: &Loaded, options: &Options, recorder: Option<Recorder>) -> (Checked, Option<Index>) {
+/// `at_end` sees the whole environment before that is taken apart.
+fn run<T>(
+    loaded: &Loaded,
+    options: &Options,
+    recorder: Option<Recorder>,
+    at_end: impl FnOnce(&mut Env) -> T,
+) -> (Checked, T) {
     let mut env = Env { recorder, ..Env::default() };
     let (written, bad_settings) = declare::level(&mut env, loaded, options);
     let remarks = attributes::check_placement(&mut env, loaded);
     env.require_purity();
-    let index = env.finish_index(&loaded.sources);
+    let seen = at_end(&mut env);
     let Env { schema, names, bodies, report, copies, .. } = env;
     let diagnostics = match copies.error() {
         Some(error) => vec![error],
         None => report::in_source_order(report.finish(), loaded),
     };
-    (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, index)
+    (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, seen)
 }
 
 /// The environment: all that is known of the level so far. It holds no syntax and no locals.

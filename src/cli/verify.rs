@@ -20,7 +20,7 @@ const PROGRESS_PERIOD: Duration = Duration::from_millis(250);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A `.wire`, `.map`, `.bsp` or `.ent` file
+    /// A `.wire`, `.map`, `.bsp` or `.ent` file, or a scenario that names one
     level: PathBuf,
     /// A condition that must stay in reach, or the name of one of the level's goals
     ///

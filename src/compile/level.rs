@@ -2,6 +2,7 @@
 
 use crate::check::tree::Body;
 use crate::check::{self, Checked, CommandContext, Names};
+#[cfg(feature = "tools")]
 use crate::flow::Code;
 use crate::program::{FnId, FnKind, Program};
 use crate::syntax::{Diagnostic, Sources, ast};

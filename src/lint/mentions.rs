@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Level;
-use super::rules::bad_changevalue::action_of;
+use super::bad_changevalue::action_of;
 use crate::check::Written;
 use crate::program::{Builtin, Home, PlacedId, Purpose};
 use crate::syntax::Span;

@@ -1,21 +1,34 @@
 //! Findings about a level's wiring. The lints are in `rules`; the rest is what they ask about.
 
+mod bad_changevalue;
+mod by_name;
+#[cfg(feature = "cli")]
 mod campaign;
 mod conditions;
 mod level;
+#[cfg(feature = "tools")]
 mod managers;
+#[cfg(feature = "tools")]
 mod mentions;
+#[cfg(feature = "tools")]
 mod rules;
+#[cfg(feature = "tools")]
 mod senders;
+#[cfg(feature = "tools")]
 mod skills;
+#[cfg(feature = "tools")]
 mod suggestions;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "tools")]
 pub mod wiring;
 
+#[cfg(feature = "cli")]
 pub use campaign::Campaign;
 pub use level::Level;
+#[cfg(feature = "tools")]
 pub use rules::dangling::{excused, without_spirit_syntax};
+#[cfg(feature = "tools")]
 pub use wiring::Wiring;
 
 use crate::check::{Checked, map_site};
@@ -45,7 +58,7 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let level = Level::new(loaded, checked);
-    let found = rules::bad_changevalue::find(level, &Wiring::unwired(level));
+    let found = bad_changevalue::find(level, &by_name::ByName::new(level), &|_, _| false);
     let mut found = finish(found, loaded, checked, &[]);
     found.retain(Diagnostic::is_error);
     found

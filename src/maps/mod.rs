@@ -9,11 +9,13 @@ mod game;
 mod layers;
 mod lower;
 mod mode;
+#[cfg(feature = "cli")]
 mod origins;
 mod scan;
 #[cfg(test)]
 mod tests;
 mod text;
+#[cfg(feature = "cli")]
 pub mod write;
 
 use std::ops::Range;

@@ -8,6 +8,7 @@ mod brackets;
 mod build;
 mod diagnostic;
 mod errors;
+#[cfg(feature = "tools")]
 mod excerpt;
 mod lexer;
 mod lines;
@@ -24,6 +25,7 @@ mod token;
 #[cfg(feature = "tools")]
 pub use diagnostic::DiagnosticKind;
 pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
+#[cfg(feature = "tools")]
 pub use excerpt::{on_one_line, shortened, without_comments};
 pub use lines::goes_on;
 pub use parse::{

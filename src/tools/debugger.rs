@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::Output;
 use super::output::{Collector, Overlay};
+use super::{Graph, Output};
 use crate::api::{Result, locate};
 use crate::build::{PROMPT, SourceErrors};
-use crate::session::{Script, Session, Settings};
-use crate::{FileSystem, Level, Location, NoFiles, Value};
+use crate::session::{Completion, Script, Session, Settings};
+use crate::{FileSystem, Level, Location, NoFiles, Value, graph};
 
 /// The bytes of trace in one call. An event takes many times the room of its line.
 const TRACE_SIZE: usize = 16 << 20;
@@ -65,6 +65,20 @@ impl Debugger {
         let value = session.value_of(expression);
         let sources = || session.level().sources.clone();
         Ok(value.map_err(|errors| SourceErrors { sources: sources(), errors })?)
+    }
+
+    /// The words that may follow `line`, which is the text before a cursor. Each replaces the text
+    /// from the given byte on.
+    pub fn complete(&self, line: &str) -> (usize, Vec<String>) {
+        match self.session().complete(line) {
+            Completion::Words { start, words } => (start, words),
+            Completion::Path => (line.len(), vec![]),
+        }
+    }
+
+    /// The HTML page of `tickwire view`, which plays the history so far on the level's wiring.
+    pub fn page(&self, wiring: &Graph) -> Result<String> {
+        Ok(graph::page(&wiring.0, &self.session().recording(), "")?)
     }
 
     /// The tick that the level has come to.

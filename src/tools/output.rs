@@ -125,6 +125,11 @@ impl FileSystem for Overlay<'_> {
 impl Files for Overlay<'_> {
     fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String> {
         to.confine(self, &crate::load::without_dots(&to.path)).map_err(|why| to.cannot(why))?;
+        if !to.force
+            && to.inputs.iter().any(|input| self.identify(input) == self.identify(&to.path))
+        {
+            return Err(to.cannot("this command reads it"));
+        }
         self.written().insert(to.path.clone(), bytes.into());
         Ok(())
     }

@@ -96,6 +96,16 @@ fn failures_are_diagnostics_and_the_rest_goes_on() {
 }
 
 #[test]
+fn a_console_gets_words_and_a_page() {
+    let checked = CheckedLevel::from_text(VAULT, &Options::default()).unwrap();
+    let wiring = checked.wiring(&[], 0).unwrap();
+    let (mut debugger, _) = Debugger::start(&checked.compile().unwrap());
+    assert_eq!(debugger.complete("do Unl"), (3, vec!["Unlock".into()]));
+    debugger.execute("do Unlock", &NoFiles);
+    assert!(debugger.page(&wiring).unwrap().contains("> do Unlock"));
+}
+
+#[test]
 fn a_long_run_can_be_ended() {
     let mut debugger = debug("flag n: int = 0\nOnTick { n += 1 }");
     let asked = std::sync::atomic::AtomicU32::new(0);
@@ -162,8 +172,10 @@ fn a_scenario_loads_what_it_saved_but_stays_in_its_folder() {
     let result = test("save s, coins = 1, load s, expect coins == 0", Memory::default());
     assert!(result.passed, "{result:?}");
     assert_eq!(Vec::from_iter(result.output.files.keys()), [Path::new("a/s")]);
-    let result = test("save ../s", Memory::default());
-    assert!(!result.passed && result.output.files.is_empty());
+    for step in ["save ../s", "save v.wire"] {
+        let result = test(step, Memory::default());
+        assert!(!result.passed && result.output.files.is_empty(), "{step}");
+    }
 }
 
 #[test]

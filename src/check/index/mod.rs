@@ -1,42 +1,22 @@
 //! What each word in the source stands for. It is recorded only for an editor.
 
+#[cfg(feature = "cli")]
 mod entry;
+#[cfg(feature = "cli")]
+mod finish;
 mod offer;
 
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
-
+#[cfg(feature = "cli")]
+pub use finish::{Entry, Index, Mention};
+#[cfg(feature = "cli")]
 pub use offer::CURSOR;
 pub(super) use offer::Wanted;
 
 use super::Env;
-use super::names::{FnName, Members, TypeName, ValueName};
+use super::names::{FnName, TypeName, ValueName};
 use crate::program::{InputId, MethodId, OutputId, PlacedId, StateId};
-use crate::syntax::{Sources, Span, continues_word};
+use crate::syntax::Span;
 use crate::value::{ClassId, StructId, TypeId};
-
-#[derive(Debug, Default)]
-pub struct Index {
-    pub entries: Vec<Entry>,
-    /// In the order of the source.
-    pub mentions: Vec<Mention>,
-    /// The entries that could stand where the source has [`CURSOR`].
-    pub offers: Vec<usize>,
-}
-
-/// Something that has a name.
-#[derive(Debug)]
-pub struct Entry {
-    pub name: String,
-    pub kind: EntryKind,
-    /// Its name in its first declaration. What is built in has none.
-    pub declared: Option<Span>,
-    /// The class or type that it is a member of.
-    pub owner: Option<String>,
-    /// The type of its value.
-    pub ty: Option<String>,
-    symbol: Symbol,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EntryKind {
@@ -61,30 +41,6 @@ pub enum EntryKind {
     State,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mention {
-    pub span: Span,
-    pub entry: usize,
-    pub declares: bool,
-    /// False where the source only implies it, as `fire gate` does `Use`.
-    pub is_spelled: bool,
-}
-
-impl Index {
-    /// The word that an offset is in, or at the end of.
-    pub fn at(&self, place: Span) -> Option<Mention> {
-        let covers =
-            |span: Span| span.file == place.file && (span.start..=span.end).contains(&place.start);
-        self.mentions.iter().copied().rfind(|mention| mention.is_spelled && covers(mention.span))
-    }
-
-    /// The mentions that may mean an entry. A fire at a name may reach the input of any class.
-    pub fn mentions_of(&self, entry: usize) -> impl Iterator<Item = Mention> {
-        let sought = self.entries[entry].symbol;
-        self.mentions.iter().copied().filter(move |m| self.entries[m.entry].symbol.may_be(sought))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Symbol {
     Type(TypeName),
@@ -103,16 +59,6 @@ pub(super) enum Symbol {
     Output(OutputId, Option<ClassId>),
     State(StateId),
     BuiltIn(&'static str, EntryKind),
-}
-
-impl Symbol {
-    fn may_be(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Input(a, x), Self::Input(b, y)) => a == b && (x == y || x.and(y).is_none()),
-            (Self::Output(a, x), Self::Output(b, y)) => a == b && (x == y || x.and(y).is_none()),
-            _ => self == other,
-        }
-    }
 }
 
 #[derive(Debug, Default)]
@@ -143,91 +89,4 @@ impl Env {
             recorder.names.push((at, name.into()));
         }
     }
-
-    pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
-        let Recorder { mut mentions, names, mut offers } = self.recorder.take()?;
-        self.resolve_names(&names, &mut mentions, &mut offers);
-
-        let mut symbols = IndexSet::<_, FxBuildHasher>::default();
-        let mut number = |symbol| symbols.insert_full(self.canonical(symbol)).0;
-        let mentions: Vec<_> = mentions.into_iter().map(|m| (m.0, number(m.1), m.2)).collect();
-        let offers = offers.into_iter().map(number).collect();
-        let mut entries: Vec<_> = symbols.iter().map(|&it| self.entry(it, sources)).collect();
-
-        let mut index = Index { offers, ..Index::default() };
-        for (wide, entry, declares) in mentions {
-            let word = spelled_in(wide, &entries[entry].name, sources);
-            let span = word.unwrap_or(wide);
-            if declares {
-                entries[entry].declared.get_or_insert(span);
-            }
-            if word.is_some() || declares || entries[entry].kind == EntryKind::Input {
-                index.mentions.push(Mention { span, entry, declares, is_spelled: word.is_some() });
-            }
-        }
-        // Some code is checked twice.
-        index.mentions.sort_by_key(|mention| (mention.span, mention.entry, !mention.declares));
-        index.mentions.dedup_by_key(|mention| (mention.span, mention.entry));
-        Some(Index { entries, ..index })
-    }
-
-    /// Turns the strings that name entities into mentions.
-    fn resolve_names(
-        &self,
-        names: &[(Span, Vec<u8>)],
-        mentions: &mut Vec<(Span, Symbol, bool)>,
-        offers: &mut Vec<Symbol>,
-    ) {
-        let mut known = IndexMap::<_, _, FxBuildHasher>::default();
-        for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
-            let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
-            let placed = &self.schema.placed[id];
-            let is_identifier =
-                placed.identifier.as_ref().is_some_and(|own| own.as_bytes() == name);
-            if is_identifier && self.names.entities_by_name.get(name) == Some(&Some(id)) {
-                known.insert(name, Symbol::Value(ValueName::Entity(id)));
-            } else {
-                let symbol = *known.entry(name).or_insert(Symbol::NameOf(id));
-                mentions.extend(placed.about.span.map(|at| (at, symbol, true)));
-            }
-        }
-        for (at, name) in names {
-            mentions.extend(known.get(name.as_slice()).map(|&symbol| (*at, symbol, false)));
-            if name == CURSOR.as_bytes() {
-                offers.extend(known.values());
-            }
-        }
-    }
-
-    /// The one symbol for all that are declarations of the same thing.
-    fn canonical(&self, symbol: Symbol) -> Symbol {
-        let first_with = |class: Option<ClassId>, has: &dyn Fn(&Members) -> bool| {
-            self.schema.lineage(class?).find(|class| has(&self.names.members[class.index()]))
-        };
-        match symbol {
-            Symbol::Value(ValueName::Key(key)) => {
-                Symbol::Value(ValueName::Key(self.names.original(key)))
-            }
-            Symbol::Fn(FnName::Method(method, _)) => Symbol::Method(method),
-            Symbol::Input(id, class) => {
-                let name = &self.schema.inputs[id].name;
-                Symbol::Input(id, first_with(class, &|members| members.inputs.contains_key(name)))
-            }
-            Symbol::Output(id, class) => {
-                let name = &self.schema.outputs[id].name;
-                Symbol::Output(id, first_with(class, &|members| members.outputs.contains_key(name)))
-            }
-            _ => symbol,
-        }
-    }
-}
-
-/// Where a span last has a name as a whole word: the key of `a.key`, or the inside of `"gate"`.
-fn spelled_in(wide: Span, name: &str, sources: &Sources) -> Option<Span> {
-    let text = sources.text(wide);
-    let start = text.rfind(name).filter(|_| !name.is_empty())?;
-    let is_whole = !text[..start].ends_with(continues_word)
-        && !text[start + name.len()..].starts_with(continues_word);
-    let start = wide.start + start as u32;
-    is_whole.then_some(Span { start, end: start + name.len() as u32, ..wide })
 }

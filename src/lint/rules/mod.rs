@@ -1,6 +1,5 @@
 //! The lints. Each is one file, and its doc comment says what it reports.
 
-pub mod bad_changevalue;
 mod button_fires_twice;
 mod button_jams;
 mod counter_never_fills;
@@ -32,7 +31,7 @@ mod wrong_class;
 mod zero_delay_loop;
 
 use super::senders::Senders;
-use super::{Level, Wiring};
+use super::{Level, Wiring, bad_changevalue};
 use crate::flow::Flow;
 use crate::syntax::Diagnostic;
 
@@ -48,7 +47,7 @@ struct Context<'a> {
 type Lint = fn(Context, &mut Vec<Diagnostic>);
 
 const FOR_ANY_LEVEL: &[Lint] = &[
-    bad_changevalue::check,
+    check_changes,
     dangling::check,
     impossible_state::check,
     never_fired::check,
@@ -84,6 +83,12 @@ const FOR_MAPS: &[Lint] = &[
     multisource_never_fills::check,
     never_switched::check,
 ];
+
+/// This lint also runs without the others, since it can keep a level from running.
+fn check_changes(Context { level, wiring, .. }: Context, found: &mut Vec<Diagnostic>) {
+    let is_accessed = |entity, key| wiring.is_accessed(level, entity, key);
+    found.extend(bad_changevalue::find(level, &wiring.by_name, &is_accessed));
+}
 
 pub fn run(level: Level) -> Vec<Diagnostic> {
     let flow = &level.flow(&[]);

@@ -6,14 +6,13 @@ mod made_names;
 mod resolve;
 mod site_links;
 
-use std::collections::BTreeMap;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::key_links::KeyLink;
 use self::made_names::made_names;
 use self::resolve::Resolver;
 use super::Level;
+use super::by_name::ByName;
 use crate::check::tree::Expr;
 use crate::flow::Flow;
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId};
@@ -160,7 +159,7 @@ pub struct Wiring {
     key_link_starts: Vec<usize>,
     /// By name, the keys that another entity reads or rewrites, as a map spells them in lower case.
     pub(super) accessed: FxHashMap<Text, FxHashSet<Vec<u8>>>,
-    by_name: BTreeMap<Text, Vec<PlacedId>>,
+    pub(super) by_name: ByName,
     by_class: FxHashMap<ClassId, Vec<PlacedId>>,
 }
 
@@ -181,12 +180,9 @@ impl Wiring {
     }
 
     /// It knows the entities' names, and has no links.
-    pub(super) fn unwired(level: Level) -> Self {
-        let mut wiring = Self::default();
+    fn unwired(level: Level) -> Self {
+        let mut wiring = Self { by_name: ByName::new(level), ..Self::default() };
         for entity in level.entities() {
-            if let Some(name) = level.name(entity) {
-                wiring.by_name.entry(name.clone()).or_default().push(entity);
-            }
             for class in level.schema.lineage(level.class_of(entity)) {
                 wiring.by_class.entry(class).or_default().push(entity);
             }
@@ -196,16 +192,7 @@ impl Wiring {
 
     /// The placed entities that a name or a pattern matches, by name and then in order of creation.
     pub fn named<'a>(&'a self, pattern: &'a Text) -> impl Iterator<Item = PlacedId> + 'a {
-        let bytes = pattern.as_bytes();
-        let star = bytes.iter().position(|&byte| byte == b'*');
-        let prefix = &bytes[..star.unwrap_or(bytes.len())];
-        let most = if star.is_some() { usize::MAX } else { 1 };
-        self.by_name
-            .range(Text::from(prefix)..)
-            .take(most)
-            .take_while(move |(name, _)| name.as_bytes().starts_with(prefix))
-            .filter(move |(name, _)| matches_wildcard(bytes, name.as_bytes()))
-            .flat_map(|(_, entities)| entities.iter().copied())
+        self.by_name.named(pattern)
     }
 
     /// The placed entities of a class and of its subclasses.
@@ -239,7 +226,7 @@ impl Wiring {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Text> {
-        self.by_name.keys()
+        self.by_name.0.keys()
     }
 
     /// Whether a name matches nothing, neither at the start nor, as far as can be told, later.

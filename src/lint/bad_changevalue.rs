@@ -9,9 +9,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Context;
+use super::Level;
+use super::by_name::ByName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::lint::{Level, Wiring};
+
 use crate::program::{Builtin, ChangeKeys, Home, KeyId, KeyRole, PlacedId, Support};
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};
@@ -26,11 +27,10 @@ struct KnownChange<'a> {
     kept_axes: Option<i64>,
 }
 
-pub(super) fn check(Context { level, wiring, .. }: Context, found: &mut Vec<Diagnostic>) {
-    found.extend(find(level, wiring));
-}
+/// Whether another entity reads or rewrites this key of this one.
+type IsAccessed<'a> = &'a dyn Fn(PlacedId, KeyId) -> bool;
 
-pub fn find(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
+pub fn find(level: Level, by_name: &ByName, is_accessed: IsAccessed) -> Vec<Diagnostic> {
     let mut found = vec![];
     for (_, function, body) in level.own_functions() {
         body.code.walk(&mut |expr| {
@@ -42,7 +42,8 @@ pub fn find(level: Level, wiring: &Wiring) -> Vec<Diagnostic> {
     let mut targets = Targets::default();
     for entity in level.entities() {
         let Some(keys) = level.attributes(entity).change else { continue };
-        let Some(mut finding) = changer(level, wiring, entity, keys, &mut targets) else {
+        let Some(mut finding) = changer(level, by_name, is_accessed, entity, keys, &mut targets)
+        else {
             continue;
         };
         if level.is_game() {
@@ -81,14 +82,14 @@ type Targets<'a> = FxHashMap<&'a Text, Vec<PlacedId>>;
 
 fn changer<'a>(
     level: Level<'a>,
-    wiring: &Wiring,
+    by_name: &ByName,
+    is_accessed: IsAccessed,
     entity: PlacedId,
     keys: ChangeKeys,
     targets: &mut Targets<'a>,
 ) -> Option<Diagnostic> {
     let is_fixed = |&key: &KeyId| {
-        !level.is_computed(entity, key)
-            && !wiring.is_accessed(level, entity, level.own_key(entity, key))
+        !level.is_computed(entity, key) && !is_accessed(entity, level.own_key(entity, key))
     };
     let fixed = |key| Some(key).filter(is_fixed);
     let at = |key| level.span_of(entity, key);
@@ -109,7 +110,7 @@ fn changer<'a>(
     };
     let name = level.text(entity, fixed(keys.target)?)?;
     let matches = targets.entry(name).or_insert_with(|| {
-        let mut matches: Vec<_> = wiring.named(name).collect();
+        let mut matches: Vec<_> = by_name.named(name).collect();
         matches.sort_by_key(|&target| level.class_of(target));
         matches.dedup_by_key(|target| level.class_of(*target));
         matches
