@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::load::LoadedFile;
-use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, Expr, ExprKind, Name, Param, Type};
+use crate::syntax::ast::{Attribute, Class, Decl, DeclKind, Expr, ExprKind, Name, Param};
 use crate::syntax::{Sources, Span, on_one_line};
 use crate::value::Text;
 use crate::value::escape::printable;
@@ -22,7 +22,9 @@ pub fn page(title: &str, files: &[&LoadedFile], sources: &Sources) -> String {
     }
     let links: Vec<_> = classes.clone().map(|(_, class)| link(&class.name.text)).collect();
     page.paragraph(&links.join(", "));
-    classes.for_each(|(decl, class)| page.class(decl, class));
+    for (decl, class) in classes {
+        page.class(decl, class);
+    }
 
     let rows = page.rows(decls.iter().copied());
     if !rows.is_empty() {
@@ -81,10 +83,8 @@ impl Page<'_> {
             format!("\n| {} | {} |", cell(&code(declaration)), cell(&prose(docs)))
         });
         if !rows.is_empty() {
-            self.paragraph(&format!(
-                "| Declaration | Meaning |\n|---|---|{}",
-                String::from_iter(lines)
-            ));
+            let lines = String::from_iter(lines);
+            self.paragraph(&format!("| Declaration | Meaning |\n|---|---|{lines}"));
         }
     }
 
@@ -93,7 +93,12 @@ impl Page<'_> {
         for decl in decls {
             let docs = decl.docs.clone();
             rows.extend(self.declaration(decl).map(|declaration| Row { declaration, docs }));
-            rows.extend(self.parts(decl).into_iter().filter(|row| !row.docs.is_empty()));
+            if let DeclKind::Enum { name, .. } | DeclKind::Struct { name, .. } = &decl.kind {
+                for (part, docs) in decl.parts().filter(|(_, docs)| !docs.is_empty()) {
+                    let declaration = format!("{}.{}", name.text, part.text);
+                    rows.push(Row { declaration, docs: docs.into() });
+                }
+            }
         }
         rows
     }
@@ -113,7 +118,8 @@ impl Page<'_> {
             }
             DeclKind::Fn(function) if is_documented || function.is_host => {
                 let keyword = if function.is_host { "host fn" } else { "fn" };
-                let result = function.result.as_ref().map(|ty| format!(" -> {}", self.ty(ty)));
+                let result =
+                    function.result.as_ref().map(|ty| format!(" -> {}", self.source(ty.span)));
                 let params = self.params(&function.params);
                 format!("{keyword} {}{params}{}", function.name.text, result.unwrap_or_default())
             }
@@ -128,7 +134,7 @@ impl Page<'_> {
                 let fields = fields.iter().map(|field| {
                     let marks: String =
                         field.attributes.iter().map(|mark| self.attribute(mark) + " ").collect();
-                    format!("{marks}{}: {}", field.name.text, self.ty(&field.ty))
+                    format!("{marks}{}: {}", field.name.text, self.source(field.ty.span))
                 });
                 braced("struct", name, fields)
             }
@@ -138,23 +144,6 @@ impl Page<'_> {
             }
             _ => return None,
         })
-    }
-
-    /// The values of an enum, or the fields of a struct.
-    fn parts(&self, decl: &Decl) -> Vec<Row> {
-        let row = |whole: &Name, part: &Name, docs: &str| Row {
-            declaration: format!("{}.{}", whole.text, part.text),
-            docs: docs.into(),
-        };
-        match &decl.kind {
-            DeclKind::Enum { name, variants, .. } => {
-                variants.iter().map(|variant| row(name, &variant.name, &variant.docs)).collect()
-            }
-            DeclKind::Struct { name, fields } => {
-                fields.iter().map(|field| row(name, &field.name, &field.docs)).collect()
-            }
-            _ => vec![],
-        }
     }
 
     fn params(&self, params: &[Param]) -> String {
@@ -167,10 +156,6 @@ impl Page<'_> {
 
     fn with_value(&self, name: &str, value: &Option<Expr>) -> String {
         value.as_ref().map_or(name.into(), |value| format!("{name} = {}", self.source(value.span)))
-    }
-
-    fn ty(&self, ty: &Type) -> String {
-        self.source(ty.span)
     }
 
     /// The source of a span, on one line.

@@ -1,10 +1,8 @@
 //! Finds what a name means at the top level or in a class, and reports one that means nothing.
 
-use rustc_hash::FxHashMap;
-
 use super::Env;
 use super::index::{Symbol, Wanted};
-use super::names::{FnName, Layer, Members, TypeName, ValueName};
+use super::names::{FnName, Layer, Table, TypeName, ValueName};
 use super::tree::Expr;
 use crate::program::{Builtin, InputId, KeyId, KeyRole, OutputId, StateId};
 use crate::syntax::ast::Name;
@@ -33,12 +31,21 @@ impl Env {
         self.names.member(&self.schema, class, name, |all| &all.fns)
     }
 
-    /// The names in one of the tables of a class and of its bases.
-    pub fn member_names<'a, T: 'a>(
-        &'a self,
+    /// "Did you mean", from one of the tables of a class and of its bases.
+    pub fn similar_member<T: 'static>(
+        &self,
         class: ClassId,
-        table: impl Fn(&'a Members) -> &'a FxHashMap<String, T>,
-    ) -> impl Iterator<Item = &'a str> {
+        name: &Name,
+        table: Table<T>,
+    ) -> Option<String> {
+        self.report.did_you_mean(&name.text, self.member_names(class, table))
+    }
+
+    pub fn member_names<T: 'static>(
+        &self,
+        class: ClassId,
+        table: Table<T>,
+    ) -> impl Iterator<Item = &str> {
         let lineage = self.names.lineage(&self.schema, class);
         lineage.flat_map(move |all| table(all).keys().map(String::as_str))
     }
@@ -73,8 +80,7 @@ impl Env {
     pub fn key_by_name(&mut self, class: ClassId, name: &Name) -> Option<KeyId> {
         self.offer(name, Wanted::Setting(self.entity_type(class)));
         let Some(ValueName::Key(key)) = self.member_value(class, name) else {
-            let hint =
-                self.report.did_you_mean(&name.text, self.member_names(class, |all| &all.values));
+            let hint = self.similar_member(class, name, |all| &all.values);
             self.unknown_member(class, MemberKind::Key, name, hint);
             return None;
         };
@@ -85,11 +91,8 @@ impl Env {
     pub fn is_settable(&mut self, key: KeyId, at: Span) -> bool {
         let is_id = self.names.original(key) == Builtin::Id.key();
         if is_id {
-            self.report.error(
-                "not-assignable",
-                at,
-                "an entity's `id` is its order of creation, and cannot be set",
-            );
+            let message = "an entity's `id` is its order of creation, and cannot be set";
+            self.report.error("not-assignable", at, message);
         }
         !is_id
     }
@@ -119,11 +122,8 @@ impl Env {
 
     /// The states of a class whose path ends in this word.
     pub fn states_named(&self, class: ClassId, word: &str) -> impl Iterator<Item = StateId> {
-        self.names
-            .lineage(&self.schema, class)
-            .filter_map(move |members| members.states.get(word))
-            .flatten()
-            .copied()
+        let lineage = self.names.lineage(&self.schema, class);
+        lineage.filter_map(move |members| members.states.get(word)).flatten().copied()
     }
 
     /// Whether a type is a class with a state of this name.
@@ -183,7 +183,7 @@ impl Env {
         None
     }
 
-    pub(super) fn unknown_class(&mut self, name: &Name) {
+    pub fn unknown_class(&mut self, name: &Name) {
         self.offer(name, Wanted::Class);
         let has_library = self.names.layers.iter().any(|&layer| layer != Layer::LEVEL);
         let hint = self.report.did_you_mean(&name.text, self.names.types.names()).or_else(|| {
@@ -193,7 +193,7 @@ impl Env {
     }
 
     /// Reports a name that stands for nothing, unless an earlier error explains that.
-    pub(super) fn unknown(
+    pub fn unknown(
         &mut self,
         code: &'static str,
         name: &Name,

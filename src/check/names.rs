@@ -112,6 +112,9 @@ pub(super) struct Members {
     pub is_used_below: bool,
 }
 
+/// Picks one kind of member.
+pub(super) type Table<T> = fn(&Members) -> &FxHashMap<String, T>;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct StructInfo {
     pub span: Option<Span>,
@@ -206,7 +209,7 @@ impl Names {
         schema: &Schema,
         class: ClassId,
         name: &str,
-        table: impl Fn(&Members) -> &FxHashMap<String, T>,
+        table: Table<T>,
     ) -> Option<T> {
         self.lineage(schema, class).find_map(|members| table(members).get(name).copied())
     }

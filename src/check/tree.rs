@@ -12,6 +12,9 @@ use crate::value::{ClassId, TypeId, Value};
 
 define_id!(LocalId => Local);
 
+/// The mask of x, y and z.
+pub const ALL_AXES: u8 = 7;
+
 /// The code of one [`crate::program::Function`].
 #[derive(Clone, Debug)]
 pub struct Body {
@@ -121,7 +124,7 @@ pub enum ExprKind {
         value: Box<Expr>,
     },
     /// `op` takes operands as in `Binary`. `axes` (x is 1, y 2, z 4) limits a change to a vec3,
-    /// and is otherwise 7.
+    /// and is otherwise [`ALL_AXES`].
     Assign {
         place: Box<Expr>,
         op: Option<BinaryOp>,
@@ -270,7 +273,7 @@ impl Expr {
         use ExprKind::*;
         match &self.kind {
             Error | Const(_) | Local(_) | This | Caller | Activator | Now | Placed(_) | ById(_)
-            | FlagRef(_) | Break | Continue | Goto(_) | SpendWire => {}
+            | FlagRef(_) | Break | Continue | Goto(_) | SpendWire | Return(None) => {}
             Key { entity: only, .. }
             | Field { base: only, .. }
             | FlagValue(only)
@@ -281,6 +284,7 @@ impl Expr {
             | Is { entity: only, .. }
             | InState { entity: only, .. }
             | Let { value: only, .. }
+            | Return(Some(only))
             | Fail(only)
             | Remove(only)
             | Wait(only)
@@ -314,7 +318,7 @@ impl Expr {
                 branches.chain(otherwise.as_deref()).for_each(visit);
             }
             ForRange { start, end, body, .. } => [&**start, end, body].into_iter().for_each(visit),
-            Return(value) => value.as_deref().into_iter().for_each(visit),
+
             Nearest { point, radius, filter } => {
                 let filter = filter.as_ref().map(|filter| &*filter.1);
                 [&**point, radius].into_iter().chain(filter).for_each(visit);

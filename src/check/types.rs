@@ -281,6 +281,11 @@ impl Env {
         format!("{} `{name}`", if has_vowel { "an" } else { "a" })
     }
 
+    /// Those of an enum or of bits, with their numbers. Any other type has none.
+    pub fn variants(&self, ty: TypeId) -> &[(String, i64)] {
+        self.enum_id(ty).map_or(&[], |id| &self.schema.types.enums[id].variants)
+    }
+
     pub fn enum_id(&self, ty: TypeId) -> Option<EnumId> {
         if let Type::Enum(id) | Type::Bits(id) = *self.kind(ty) { Some(id) } else { None }
     }

@@ -3,15 +3,15 @@
 use super::builder::{Builder, offset};
 use super::constant::{float_constant, int_constant};
 use super::expr::is_test;
-use super::load::is_calm;
-use crate::check::tree::{Expr, ExprKind};
+use super::load::is_pure;
+use crate::check::tree::{ALL_AXES, Expr, ExprKind};
 use crate::program::{Op, Reg};
 use crate::syntax::ast::BinaryOp;
 use crate::value::{Slot, TypeId};
 
 /// A value that is in registers already.
 #[derive(Clone, Copy)]
-pub struct Ready {
+pub struct Operand {
     pub register: Reg,
     pub ty: TypeId,
 }
@@ -31,25 +31,25 @@ impl Builder<'_> {
         }
         let is_counted = self.is_counted(expr.ty);
         let borrowed = self.in_place(first).filter(|_| !is_counted);
-        let borrowed = borrowed.filter(|_| links.last().is_some_and(|link| is_calm(link.1)));
+        let borrowed = borrowed.filter(|_| links.last().is_some_and(|link| is_pure(link.1)));
         let register = borrowed.unwrap_or_else(|| {
             self.value_into(first, d);
             d
         });
-        let mut left = Ready { register, ty: first.ty };
+        let mut left = Operand { register, ty: first.ty };
         let mark = self.mark();
         self.hold(d, expr.ty);
         for (op, right, whole) in links.into_iter().rev() {
             self.span = whole.span;
             self.scoped(|builder| builder.apply(op, left, right, d));
-            left = Ready { register: d, ty: whole.ty };
+            left = Operand { register: d, ty: whole.ty };
         }
         self.reset(mark);
     }
 
     /// `d = left op right`, which writes `d` only after it has read both. A string or list must
     /// be owned, and in `d`.
-    pub fn apply(&mut self, op: BinaryOp, left: Ready, right: &Expr, d: Reg) {
+    pub fn apply(&mut self, op: BinaryOp, left: Operand, right: &Expr, d: Reg) {
         let (a, slot) = (left.register, self.types().layout(left.ty).slots[0]);
         if self.size(left.ty) == 1
             && let Some(fused) = with_constant(op, d, a, right)
@@ -62,7 +62,9 @@ impl Builder<'_> {
         match (slot, self.size(left.ty), self.size(right.ty)) {
             (Slot::Heap, ..) => self.emit(Op::Extend { d, a: b, ty: left.ty }),
             (Slot::Float, 1, 1) => self.emit(float_op(op, d, a, b)),
-            (Slot::Float, a_size, b_size) => self.on_vectors(op, d, (a, a_size), (b, b_size), 7),
+            (Slot::Float, a_size, b_size) => {
+                self.on_vectors(op, d, (a, a_size), (b, b_size), ALL_AXES)
+            }
             _ => self.emit(int_op(op, d, a, b)),
         }
     }
@@ -78,14 +80,14 @@ impl Builder<'_> {
     ) {
         let (a, b) = (left.0, right.0);
         match (op, left.1, right.1, axes) {
-            (BinaryOp::Add, 3, 3, 7) => self.emit(Op::VecAdd { d, a, b }),
-            (BinaryOp::Sub, 3, 3, 7) => self.emit(Op::VecSub { d, a, b }),
-            (BinaryOp::Mul, 3, 1, 7) => self.emit(Op::VecScale { d, a, b }),
-            (BinaryOp::Mul, 1, 3, 7) => self.emit(Op::VecScale { d, a: b, b: a }),
+            (BinaryOp::Add, 3, 3, ALL_AXES) => self.emit(Op::VecAdd { d, a, b }),
+            (BinaryOp::Sub, 3, 3, ALL_AXES) => self.emit(Op::VecSub { d, a, b }),
+            (BinaryOp::Mul, 3, 1, ALL_AXES) => self.emit(Op::VecScale { d, a, b }),
+            (BinaryOp::Mul, 1, 3, ALL_AXES) => self.emit(Op::VecScale { d, a: b, b: a }),
             _ => {
                 // A float may lie in `d` itself, so it is set aside first.
                 let [left, right] = [left, right].map(|(register, size)| {
-                    let aside = if size == 1 { self.take_slots(1) } else { register };
+                    let aside = if size == 1 { self.allocate_slots(1) } else { register };
                     self.copy(aside, register, size);
                     move |axis: usize| offset(aside, axis % size)
                 });

@@ -1,17 +1,15 @@
 //! Assignments, and the other changes to a place.
 
-use super::arithmetic::Ready;
+use super::arithmetic::Operand;
 use super::builder::{Builder, offset};
 use super::constant::{float_constant, int_constant};
-use super::load::{Owner, is_calm};
-use crate::check::tree::{Expr, ExprKind};
+use super::load::{Owner, is_pure};
+use crate::check::tree::{ALL_AXES, Expr, ExprKind};
 use crate::program::{
     DirtyBit, DirtyMask, Edit, EditAction, FnKind, Home, KeyId, Op, Own, Reg, Root, Step, Write,
 };
 use crate::syntax::ast::BinaryOp;
 use crate::value::{Slot, Type, TypeId};
-
-const ALL_AXES: u8 = 7;
 
 /// A place whose entity and indices have been computed.
 pub struct Place {
@@ -41,15 +39,15 @@ impl Place {
 impl Builder<'_> {
     pub fn assign(&mut self, place: &Expr, op: Option<BinaryOp>, axes: u8, value: &Expr) {
         let span = self.span;
-        let is_calm = is_calm(value);
-        let place = self.resolve(place, is_calm);
+        let is_pure = is_pure(value);
+        let place = self.resolve(place, is_pure);
         self.span = span;
         let is_counted = self.is_counted(place.ty);
-        if axes == ALL_AXES && !is_counted && self.assign_fused(&place, op, value, is_calm) {
+        if axes == ALL_AXES && !is_counted && is_pure && self.assign_fused(&place, op, value) {
             return;
         }
-        if is_counted && op.is_some() && !is_calm {
-            let old = self.take(place.ty);
+        if is_counted && op.is_some() && !is_pure {
+            let old = self.allocate(place.ty);
             self.read(&place, old);
             self.retain(old, place.ty);
             self.hold(old, place.ty);
@@ -65,20 +63,20 @@ impl Builder<'_> {
                 Some(_) => self.change(&place, EditAction::Append(a)),
             };
         }
-        let d = self.take(place.ty);
-        if axes == ALL_AXES {
+        let d = self.allocate(place.ty);
+        if let (Some(op), ALL_AXES) = (op, axes) {
             self.read(&place, d);
-            op.into_iter()
-                .for_each(|op| self.apply(op, Ready { register: d, ty: place.ty }, value, d));
+            self.apply(op, Operand { register: d, ty: place.ty }, value, d);
         } else {
             // The value comes first, since computing it may change the axes that are left alone.
             let (b, size) = (self.operand(value), self.size(value.ty));
             self.read(&place, d);
-            match op {
-                Some(op) => self.on_vectors(op, d, (d, 3), (b, size), axes),
-                None => (0..3).filter(|axis| axes >> axis & 1 == 1).for_each(|axis| {
+            if let Some(op) = op {
+                self.on_vectors(op, d, (d, 3), (b, size), axes);
+            } else {
+                for axis in (0..3).filter(|axis| axes >> axis & 1 == 1) {
                     self.copy(offset(d, axis), offset(b, axis % size), 1);
-                }),
+                }
             }
         }
         self.span = span;
@@ -86,25 +84,19 @@ impl Builder<'_> {
     }
 
     /// The assignments that take one instruction once their value is there.
-    fn assign_fused(
-        &mut self,
-        place: &Place,
-        op: Option<BinaryOp>,
-        value: &Expr,
-        is_calm: bool,
-    ) -> bool {
-        let (Some(skip), true) = (place.flat_offset(), is_calm) else { return false };
+    fn assign_fused(&mut self, place: &Place, op: Option<BinaryOp>, value: &Expr) -> bool {
+        let Some(skip) = place.flat_offset() else { return false };
         match (place.base, op) {
             (Base::Local(register), Some(op)) if self.size(place.ty) == 1 => {
                 let d = offset(register, skip);
-                self.apply(op, Ready { register: d, ty: place.ty }, value, d);
+                self.apply(op, Operand { register: d, ty: place.ty }, value, d);
                 true
             }
             (Base::Local(register), None) if self.size(place.ty) == 1 => {
                 let ExprKind::Binary { op, left, right } = &value.kind else { return false };
                 let is_plain = !super::expr::is_test(*op);
                 if is_plain {
-                    let left = Ready { register: self.operand(left), ty: left.ty };
+                    let left = Operand { register: self.operand(left), ty: left.ty };
                     self.apply(*op, left, right, offset(register, skip));
                 }
                 is_plain
@@ -176,18 +168,18 @@ impl Builder<'_> {
         })
     }
 
-    /// `is_rest_calm` says whether what is computed before the change can change anything.
-    pub fn resolve(&mut self, expr: &Expr, is_rest_calm: bool) -> Place {
+    /// `is_rest_pure` says whether what is computed before the change can change anything.
+    pub fn resolve(&mut self, expr: &Expr, is_rest_pure: bool) -> Place {
         let ty = expr.ty;
         let operand = |builder: &mut Self, expr| {
-            if is_rest_calm { builder.operand(expr) } else { builder.value(expr) }
+            if is_rest_pure { builder.operand(expr) } else { builder.value(expr) }
         };
         let (mut place, step) = match &self.uncast(expr).kind {
             ExprKind::Field { base, offset } => {
-                (self.resolve(base, is_rest_calm), Step::Field(*offset))
+                (self.resolve(base, is_rest_pure), Step::Field(*offset))
             }
             ExprKind::Index { base, index } => {
-                let place = self.resolve(base, is_rest_calm && is_calm(index));
+                let place = self.resolve(base, is_rest_pure && is_pure(index));
                 let index = operand(self, index);
                 let step = match self.types()[base.ty] {
                     Type::Map(..) => Step::Entry { key: index, map: base.ty },
@@ -220,14 +212,18 @@ impl Builder<'_> {
             (Base::Local(register), _) => register,
             (Base::Key(owner, key), None) => {
                 let ty = self.program.schema.keys[key].ty;
-                let whole = self.take(ty);
+                let whole = self.allocate(ty);
                 self.load_key(owner, key, 0, self.size(ty), whole);
                 whole
             }
         };
         for &(step, ty) in &place.path {
             let a = at;
-            at = if let Step::Field(skip) = step { offset(a, skip.into()) } else { self.take(ty) };
+            at = if let Step::Field(skip) = step {
+                offset(a, skip.into())
+            } else {
+                self.allocate(ty)
+            };
             match step {
                 Step::Field(_) => {}
                 Step::Item { index, size, .. } => {
@@ -249,7 +245,8 @@ impl Builder<'_> {
                 let Home::Slot(at) = self.program.schema.keys[key].home else {
                     return self.change(place, EditAction::Store(a));
                 };
-                let (owner, at) = (self.reaching(owner, Home::Slot(at), skip), at + skip as u32);
+                let (owner, at) =
+                    (self.owner_in_range(owner, Home::Slot(at), skip), at + skip as u32);
                 let dirty = self.dirty_mask(key);
                 let op = match (owner, size) {
                     (Owner::Own, 1) => Op::SetOwn { a, at: at as Own, dirty },

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, Label, offset};
 use super::constant::{float_constant, int_constant};
-use super::load::is_calm;
+use super::load::is_pure;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Op, Reg, Topic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
@@ -43,7 +43,9 @@ impl Builder<'_> {
         // The jump reads only plain slots, which releasing the temporaries leaves as they are.
         self.span = condition.span;
         self.release_to(mark);
-        jump.into_iter().for_each(|jump| self.emit(jump));
+        if let Some(jump) = jump {
+            self.emit(jump);
+        }
         self.open_values -= 1;
         self.span = outer_span;
     }
@@ -54,7 +56,7 @@ impl Builder<'_> {
         self.number(d, 0);
         self.jump_if(condition, false, end);
         self.number(d, 1);
-        self.place(end);
+        self.place_label(end);
     }
 
     fn short_circuit(&mut self, condition: &Expr, op: BinaryOp, wanted: bool, to: Label) {
@@ -72,7 +74,7 @@ impl Builder<'_> {
             first = next;
         }
         self.jump_if(first, wanted, to);
-        self.place(end);
+        self.place_label(end);
     }
 
     /// The jump for whether the value in `a` is other than `none`.
@@ -84,7 +86,7 @@ impl Builder<'_> {
         if self.types().required(ty) != TypeId::SHAPE {
             return truth_test(a, wanted, to);
         }
-        let none = self.take(ty);
+        let none = self.allocate(ty);
         self.constant(none, ty, &Value::None);
         self.emit(Op::Equal { d: none, a, b: none, ty });
         truth_test(none, !wanted, to)
@@ -104,16 +106,17 @@ impl Builder<'_> {
             Some(Slot::Float) => ordered(op, a, b, to, true),
             _ if is_equality => {
                 if slot == Some(Slot::Entity) {
-                    [a, b].into_iter().for_each(|entity| self.track(entity, Topic::STATE));
+                    self.track(a, Topic::STATE);
+                    self.track(b, Topic::STATE);
                 } else {
                     self.poll_for_entities(left.ty);
                 }
-                let d = self.take_slots(1);
+                let d = self.allocate_slots(1);
                 self.emit(Op::Equal { d, a, b, ty: left.ty });
                 truth_test(d, op == BinaryOp::Equal, to)
             }
             _ => {
-                let d = self.take_slots(2);
+                let d = self.allocate_slots(2);
                 self.emit(Op::CompareText { d, a, b });
                 self.number(offset(d, 1), 0);
                 ordered(op, d, offset(d, 1), to, false)
@@ -147,9 +150,9 @@ impl Builder<'_> {
                 (None, false) => Op::IfFloatGtK { a: self.operand(left), k, to },
             });
         }
-        if slot == Slot::Float && !matches!(op, Equal | NotEqual) && is_calm(right) {
-            let (at, b, is) =
-                (self.own_slot(left)?, self.operand(right), matches!(op, Less | Greater));
+        if slot == Slot::Float && !matches!(op, Equal | NotEqual) && is_pure(right) {
+            let (at, b) = (self.own_slot(left)?, self.operand(right));
+            let is = matches!(op, Less | Greater);
             return Some(match op {
                 Less | GreaterEqual => Op::IfOwnFloatLt { at, b, is, to },
                 _ => Op::IfOwnFloatGt { at, b, is, to },

@@ -19,7 +19,7 @@ pub struct Mark {
 /// Where `break` and `continue` go, and what each must release on its way.
 pub struct Exits {
     pub mark: Mark,
-    pub next_turn: Label,
+    pub next_iteration: Label,
     pub end: Label,
 }
 
@@ -72,14 +72,14 @@ impl<'a> Builder<'a> {
 
         let params = self.types().members(self.program.schema.functions[self.function].params);
         for (index, (_, ty)) in params.into_iter().enumerate() {
-            let register = self.take(ty);
+            let register = self.allocate(ty);
             self.bind(index.into(), register);
         }
         let span = self.span;
         self.statement(&self.body.code);
         // The last instruction belongs to the closing brace.
         self.span = Span { start: span.end.saturating_sub(1).max(span.start), ..span };
-        self.leave(None);
+        self.return_from(None);
 
         for to in self.program.code[start..].iter_mut().filter_map(Op::target_mut) {
             *to = self.labels[*to as usize];
@@ -111,6 +111,14 @@ impl<'a> Builder<'a> {
         self.emit_write(op, None);
     }
 
+    /// Emits what `make` gives, once it has computed the operands, which have spans of their own.
+    pub fn emit_last(&mut self, make: impl FnOnce(&mut Self) -> Op) {
+        let span = self.span;
+        let op = make(self);
+        self.span = span;
+        self.emit(op);
+    }
+
     /// A first value is no event.
     pub fn emit_write(&mut self, op: Op, write: Option<Write>) {
         let write = write.filter(|_| !matches!(self.kind(), FnKind::Setup(_)));
@@ -124,13 +132,13 @@ impl<'a> Builder<'a> {
         Label(self.labels.len() as Pc - 1)
     }
 
-    pub fn place(&mut self, label: Label) {
+    pub fn place_label(&mut self, label: Label) {
         self.labels[label.0 as usize] = self.program.code.len() as Pc;
     }
 
     pub fn label_here(&mut self) -> Label {
         let label = self.label();
-        self.place(label);
+        self.place_label(label);
         label
     }
 
@@ -143,12 +151,12 @@ impl<'a> Builder<'a> {
         self.top.next as Reg
     }
 
-    pub fn take(&mut self, ty: TypeId) -> Reg {
-        self.take_slots(self.size(ty))
+    pub fn allocate(&mut self, ty: TypeId) -> Reg {
+        self.allocate_slots(self.size(ty))
     }
 
     /// After an error it gives register 0. The code is never run then.
-    pub fn take_slots(&mut self, count: usize) -> Reg {
+    pub fn allocate_slots(&mut self, count: usize) -> Reg {
         if self.top.next + count >= REGISTERS {
             self.fail(super::too_many_values(self.span));
             return 0;
@@ -162,7 +170,7 @@ impl<'a> Builder<'a> {
         usize::from(first) + count == self.top.next
     }
 
-    pub fn give_back(&mut self, count: usize) {
+    pub fn deallocate(&mut self, count: usize) {
         self.top.next -= count;
     }
 

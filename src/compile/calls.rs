@@ -1,7 +1,7 @@
 //! Calls of functions, of the host, and of what is built in.
 
 use super::builder::Builder;
-use super::load::{Owner, is_calm};
+use super::load::{Owner, is_pure};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{EditAction, FnId, Native, Op, Reg};
 use crate::value::TypeId;
@@ -26,7 +26,7 @@ impl Builder<'_> {
             _ => owner,
         };
         if is_on_top && before == self.free_register() {
-            self.give_back(size);
+            self.deallocate(size);
         }
         let args = self.arguments(args);
         self.span = expr.span;
@@ -45,7 +45,7 @@ impl Builder<'_> {
             _ => return,
         };
         self.emit(op);
-        self.take_slots(size);
+        self.allocate_slots(size);
         self.copy(d, args, size);
     }
 
@@ -71,7 +71,7 @@ impl Builder<'_> {
         let span = self.span;
         let (place, args) = match args {
             [place, rest @ ..] if op.edits_place() => {
-                (Some(self.resolve(place, rest.iter().all(is_calm))), rest)
+                (Some(self.resolve(place, rest.iter().all(is_pure))), rest)
             }
             _ => (None, args),
         };
@@ -85,7 +85,8 @@ impl Builder<'_> {
                 (Intrinsic::RemoveAt, &[index]) => EditAction::RemoveAt { index, out: d },
                 (Intrinsic::RemoveKey, &[key]) => EditAction::RemoveKey { key, out: d, result },
                 (Intrinsic::Reverse, _) => EditAction::Reverse,
-                _ => EditAction::Clear,
+                (Intrinsic::Clear, _) => EditAction::Clear,
+                _ => unreachable!("{op:?} edits a place, and has no action"),
             };
             return self.change(&place, action);
         }

@@ -10,7 +10,11 @@ impl Builder<'_> {
     pub fn constant(&mut self, d: Reg, ty: TypeId, value: &Value) {
         let size = self.size(ty);
         match (self.types()[ty].clone(), value) {
-            (_, Value::None) if size <= 2 => (0..size).for_each(|at| self.number(offset(d, at), 0)),
+            (_, Value::None) if size <= 2 => {
+                for at in 0..size {
+                    self.number(offset(d, at), 0);
+                }
+            }
             (_, Value::None) => self.emit(Op::Zero { d, count: size as u8 }),
             (Type::Optional(inner), _) => {
                 let tag = size - self.size(inner);

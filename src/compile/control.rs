@@ -1,7 +1,7 @@
 //! Statements: blocks, branches, loops and the ways out of them.
 
 use super::builder::{Builder, Exits, Label, Mark, offset};
-use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
+use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId, Wire};
 use crate::program::{FnKind, Op, Reg, Topic};
 use crate::syntax::deeper;
 use crate::value::{Type, TypeId};
@@ -18,18 +18,18 @@ impl Builder<'_> {
         match &expr.kind {
             ExprKind::Error | ExprKind::Const(_) => {}
             ExprKind::Block(items) => self.block(items, None),
-            ExprKind::Let { value, .. } => self.statement(value),
+            ExprKind::Let { value, .. } | ExprKind::Bind { value, .. } => self.statement(value),
             ExprKind::Assign { place, op, axes, value } => self.assign(place, *op, *axes, value),
             ExprKind::If { branches, otherwise } => {
-                self.choose(branches, otherwise.as_deref(), None)
+                self.if_chain(branches, otherwise.as_deref(), None)
             }
             ExprKind::While { condition, body } => {
                 let (top, end, mark) = (self.label_here(), self.label(), self.mark());
                 self.enter_if(condition, end);
-                let next_turn = self.label();
-                self.loop_body(body, Exits { mark, next_turn, end });
+                let next_iteration = self.label();
+                self.loop_body(body, Exits { mark, next_iteration, end });
                 self.emit(Op::Loop { to: top.0 });
-                self.place(end);
+                self.place_label(end);
             }
             ExprKind::ForRange { local, start, end, inclusive, body } => {
                 self.for_range(*local, [start, end], *inclusive, body);
@@ -38,28 +38,38 @@ impl Builder<'_> {
             ExprKind::Break | ExprKind::Continue => {
                 let Some(exits) = self.loops.last() else { return };
                 let is_break = matches!(expr.kind, ExprKind::Break);
-                let to = if is_break { exits.end } else { exits.next_turn };
+                let to = if is_break { exits.end } else { exits.next_iteration };
                 self.jump_out(exits.mark, to);
             }
-            ExprKind::Return(value) => self.leave(value.as_deref()),
-            ExprKind::Fail(message) => {
-                let a = self.operand(message);
-                self.span = expr.span;
-                self.emit(Op::Fail { a });
+            ExprKind::Return(value) => self.return_from(value.as_deref()),
+            ExprKind::Fail(message) => self.emit_last(|this| Op::Fail { a: this.operand(message) }),
+            ExprKind::Fire(fire) => self.emit_last(|this| this.fire(fire)),
+            ExprKind::Emit { source, output, args } => {
+                self.emit_last(|this| this.output(source, *output, args))
             }
-            ExprKind::Fire(_)
-            | ExprKind::Emit { .. }
-            | ExprKind::Remove(_)
-            | ExprKind::Goto(_)
-            | ExprKind::Listen { .. }
-            | ExprKind::Wire(_)
-            | ExprKind::Unwire { .. }
-            | ExprKind::SpendWire => self.event(expr),
-            ExprKind::Wait(_)
-            | ExprKind::WaitUntil { .. }
-            | ExprKind::Every { .. }
-            | ExprKind::When { .. } => self.waiting(expr),
-            ExprKind::Bind { value, .. } => self.statement(value),
+            ExprKind::Remove(target) => {
+                self.emit_last(|this| Op::Remove { a: this.operand(target), ty: target.ty })
+            }
+            ExprKind::Goto(state) => self.emit(Op::Goto { state: *state }),
+            &ExprKind::Listen { ref source, reaction } => {
+                let by_name = self.types().target_class(source.ty).is_some();
+                self.emit_last(|this| Op::Listen { a: this.operand(source), by_name, reaction });
+            }
+            ExprKind::Wire(wire) => self.emit_last(|this| Op::Wire { index: this.wire(wire) }),
+            &ExprKind::Unwire { ref source, output, ref target, input } => {
+                let (source, target) = (Expr::clone(source), Expr::clone(target));
+                let wire =
+                    Wire { source, output, target, input, delay: None, times: None, closure: None };
+                self.emit_last(|this| Op::Unwire { index: this.wire(&wire) });
+            }
+            ExprKind::SpendWire => self.emit(Op::SpendWire),
+            ExprKind::Wait(ticks) => self.wait(ticks),
+            ExprKind::WaitUntil { condition, within } => {
+                self.wait_until(condition, within.as_deref())
+            }
+            ExprKind::Every { period, body } => self.every(period, body),
+            ExprKind::When { condition, body } => self.when(condition, body),
+            // `compute` names each kind that has a value.
             _ => _ = self.value(expr),
         }
     }
@@ -69,7 +79,7 @@ impl Builder<'_> {
         for (index, item) in items.iter().enumerate() {
             if let ExprKind::Let { local, value } = &item.kind {
                 self.span = item.span;
-                let register = self.take(self.body.locals[*local].ty);
+                let register = self.allocate(self.body.locals[*local].ty);
                 self.value_into(value, register);
                 self.bind(*local, register);
             } else {
@@ -85,7 +95,7 @@ impl Builder<'_> {
         }
     }
 
-    pub fn choose(
+    pub fn if_chain(
         &mut self,
         branches: &[(Expr, Expr)],
         otherwise: Option<&Expr>,
@@ -101,10 +111,12 @@ impl Builder<'_> {
             if index + 1 < branches.len() || otherwise.is_some() {
                 self.emit(Op::Jump { to: end.0 });
             }
-            self.place(next);
+            self.place_label(next);
         }
-        otherwise.into_iter().for_each(|body| self.run_for(body, result));
-        self.place(end);
+        if let Some(body) = otherwise {
+            self.run_for(body, result);
+        }
+        self.place_label(end);
     }
 
     /// Goes on if a condition holds, with what it binds in scope, and otherwise goes to `skip`.
@@ -113,7 +125,7 @@ impl Builder<'_> {
             return self.jump_if(condition, false, skip);
         };
         // What is `none` owns nothing, so the way out has nothing to release.
-        let register = self.take(value.ty);
+        let register = self.allocate(value.ty);
         self.value_into(value, register);
         self.span = condition.span;
         self.scoped(|builder| {
@@ -126,20 +138,20 @@ impl Builder<'_> {
 
     /// Leaves the registers as they were at the mark of `exits`.
     fn loop_body(&mut self, body: &Expr, exits: Exits) {
-        let (mark, next_turn) = (exits.mark, exits.next_turn);
+        let (mark, next_iteration) = (exits.mark, exits.next_iteration);
         self.loops.push(exits);
         self.statement(body);
         self.loops.pop();
         self.release_to(mark);
-        self.place(next_turn);
+        self.place_label(next_iteration);
     }
 
     fn for_range(&mut self, local: LocalId, bounds: [&Expr; 2], inclusive: bool, body: &Expr) {
-        let counter = self.take_slots(2);
+        let counter = self.allocate_slots(2);
         let last = offset(counter, 1);
         self.value_into(bounds[0], counter);
         self.value_into(bounds[1], last);
-        let (next_turn, end) = (self.label(), self.label());
+        let (next_iteration, end) = (self.label(), self.label());
         if inclusive {
             self.emit(Op::IfIntLt { a: last, b: counter, to: end.0 });
         } else {
@@ -149,9 +161,9 @@ impl Builder<'_> {
         self.bind(local, counter);
         self.keep(last, TypeId::INT, String::new());
         let top = self.label_here();
-        self.loop_body(body, Exits { mark: self.mark(), next_turn, end });
+        self.loop_body(body, Exits { mark: self.mark(), next_iteration, end });
         self.emit(Op::CountUp { a: counter, to: top.0 });
-        self.place(end);
+        self.place_label(end);
     }
 
     /// A map is walked as two lists, so that a waiting loop's place in it can be saved.
@@ -163,29 +175,29 @@ impl Builder<'_> {
             let columns = key.map(|key| (key, Intrinsic::Keys)).into_iter();
             for (local, column) in columns.chain([(item, Intrinsic::Values)]) {
                 let ty = self.program.schema.types.intern(Type::List(self.body.locals[local].ty));
-                let list = self.take_slots(2);
+                let list = self.allocate_slots(2);
                 self.native(column, vec![(map, over.ty)], ty, list);
                 self.start_walk(list, ty);
                 walks.push((local, list));
             }
         } else {
-            let list = self.take_slots(2);
+            let list = self.allocate_slots(2);
             self.value_into(over, list);
             self.start_walk(list, over.ty);
             walks.push((item, list));
         }
 
-        let (top, next_turn, end) = (self.label_here(), self.label(), self.label());
+        let (top, next_iteration, end) = (self.label_here(), self.label(), self.label());
         let mark = self.mark();
         for &(local, a) in &walks {
             let ty = self.body.locals[local].ty;
-            let d = self.take(ty);
+            let d = self.allocate(ty);
             self.emit(Op::NextItem { d, a, size: self.size(ty) as u8, to: end.0 });
             self.retain(d, ty);
             self.bind(local, d);
         }
         if let Some(key) = key.filter(|_| !is_map) {
-            let d = self.take_slots(1);
+            let d = self.allocate_slots(1);
             self.emit(Op::IntAddK { d, a: offset(walks[0].1, 1), k: -1 });
             self.bind(key, d);
         }
@@ -193,12 +205,12 @@ impl Builder<'_> {
             let present = self.label();
             self.track(self.local(item), Topic::STATE);
             self.emit(Op::IfEntity { a: self.local(item), exists: true, to: present.0 });
-            self.jump_out(mark, next_turn);
-            self.place(present);
+            self.jump_out(mark, next_iteration);
+            self.place_label(present);
         }
-        self.loop_body(body, Exits { mark, next_turn, end });
+        self.loop_body(body, Exits { mark, next_iteration, end });
         self.emit(Op::Loop { to: top.0 });
-        self.place(end);
+        self.place_label(end);
     }
 
     fn start_walk(&mut self, list: Reg, ty: TypeId) {
@@ -214,7 +226,7 @@ impl Builder<'_> {
         self.reset(here);
     }
 
-    pub fn leave(&mut self, value: Option<&Expr>) {
+    pub fn return_from(&mut self, value: Option<&Expr>) {
         let here = self.mark();
         let is_answer = matches!(self.kind(), FnKind::Command | FnKind::Condition);
         let mut result = None;
@@ -227,7 +239,7 @@ impl Builder<'_> {
             Some(value) => {
                 let borrowed = self.in_place(value).filter(|_| !self.is_counted(value.ty));
                 let a = borrowed.unwrap_or_else(|| {
-                    let a = self.take(value.ty);
+                    let a = self.allocate(value.ty);
                     self.value_into(value, a);
                     a
                 });
@@ -238,10 +250,11 @@ impl Builder<'_> {
         self.release_to(Mark::EMPTY);
         match result {
             Some((a, 1)) => self.emit(Op::ReturnOne { a }),
-            _ => {
-                result.into_iter().for_each(|(a, size)| self.copy(0, a, size));
+            Some((a, size)) => {
+                self.copy(0, a, size);
                 self.emit(Op::Return);
             }
+            None => self.emit(Op::Return),
         }
         self.reset(here);
     }

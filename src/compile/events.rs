@@ -3,50 +3,27 @@
 use super::builder::Builder;
 use super::load::Owner;
 use crate::check::tree::{Expr, ExprKind, Fire, Wire};
-use crate::program::{FireOperands, FnKind, KeyId, Op, Reg, SpawnOperands, WireOperands};
+use crate::program::{FireOperands, FnKind, KeyId, Op, OutputId, Reg, SpawnOperands, WireOperands};
 use crate::syntax::Diagnostic;
 use crate::value::{ClassId, TypeId};
 
 impl Builder<'_> {
-    pub fn event(&mut self, expr: &Expr) {
-        let op = match &expr.kind {
-            ExprKind::Fire(fire) => self.fire(fire),
-            ExprKind::Emit { source, output, args }
-                if self.known_owner(source) == Some(Owner::Own) && args.is_empty() =>
-            {
-                Op::EmitOwn { args: self.free_register(), output: *output }
-            }
-            ExprKind::Emit { source, output, args } => {
-                let entity = self.operand_before(source, args);
-                Op::Emit { entity, args: self.arguments(args), output: *output }
-            }
-            ExprKind::Remove(target) => Op::Remove { a: self.operand(target), ty: target.ty },
-            ExprKind::Goto(state) => Op::Goto { state: *state },
-            ExprKind::Listen { source, reaction } => {
-                let by_name = self.types().target_class(source.ty).is_some();
-                Op::Listen { a: self.operand(source), by_name, reaction: *reaction }
-            }
-            ExprKind::Wire(wire) => Op::Wire { index: self.wire(wire) },
-            ExprKind::Unwire { source, output, target, input } => {
-                let (source, target) = (Expr::clone(source), Expr::clone(target));
-                let (output, input) = (*output, *input);
-                let wire =
-                    Wire { source, output, target, input, delay: None, times: None, closure: None };
-                Op::Unwire { index: self.wire(&wire) }
-            }
-            _ => Op::SpendWire,
-        };
-        self.span = expr.span;
-        self.emit(op);
+    pub fn output(&mut self, source: &Expr, output: OutputId, args: &[Expr]) -> Op {
+        if self.known_owner(source) == Some(Owner::Own) && args.is_empty() {
+            return Op::EmitOwn { args: self.free_register(), output };
+        }
+        let entity = self.operand_before(source, args);
+        Op::Emit { entity, args: self.arguments(args), output }
     }
 
-    fn fire(&mut self, fire: &Fire) -> Op {
+    pub fn fire(&mut self, fire: &Fire) -> Op {
         let options = [&fire.delay, &fire.activator];
         let target = self
             .operand_before(&fire.target, fire.args.iter().chain(options.into_iter().flatten()));
         let (by_name, input) = (self.types().target_class(fire.target.ty), fire.input);
         // The arguments must lie on top, but are computed first.
-        let [delay, activator] = options.map(|option| option.as_ref().map(|_| self.take_slots(1)));
+        let [delay, activator] =
+            options.map(|option| option.as_ref().map(|_| self.allocate_slots(1)));
         let (mark, args) = (self.mark(), self.free_register());
         for arg in &fire.args {
             self.value(arg);
@@ -67,19 +44,21 @@ impl Builder<'_> {
         Op::Fire { index: self.program.fires.len() as u32 - 1 }
     }
 
-    fn wire(&mut self, wire: &Wire) -> u32 {
+    pub fn wire(&mut self, wire: &Wire) -> u32 {
         let source = self.value(&wire.source);
-        let times = wire.times.as_ref().map(|_| self.take_slots(1));
+        let times = wire.times.as_ref().map(|_| self.allocate_slots(1));
         let target = self.value(&wire.target);
-        let delay = self.take_slots(1);
+        let delay = self.allocate_slots(1);
         match &wire.delay {
             Some(value) => self.value_into(value, delay),
             None => self.number(delay, 0),
         }
-        wire.times.iter().zip(times).for_each(|(value, d)| self.value_into(value, d));
+        if let (Some(value), Some(d)) = (&wire.times, times) {
+            self.value_into(value, d);
+        }
         for &local in wire.closure.iter().flat_map(|closure| &closure.1) {
             let ty = self.body.locals[local].ty;
-            let d = self.take(ty);
+            let d = self.allocate(ty);
             self.copy(d, self.local(local), self.size(ty));
         }
         self.program.wires.push(WireOperands {
@@ -104,71 +83,70 @@ impl Builder<'_> {
             keys.iter().any(|given| schema.keys[given.0].home == schema.keys[key].home)
         };
         let mut setup = schema.classes[class].setup.clone();
-        setup.retain(|&step| !matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if is_given(key)));
+        setup.retain(|&step| match schema.functions[step].kind {
+            FnKind::Setup(Some(key)) => !is_given(key),
+            _ => true,
+        });
         let keys = keys.iter().map(|key| key.0).zip(registers).collect();
         self.program.spawns.push(SpawnOperands { class, keys, setup });
         self.span = span;
         self.emit(Op::Spawn { d, index: self.program.spawns.len() as u32 - 1 });
     }
 
-    pub fn waiting(&mut self, expr: &Expr) {
+    /// The temporaries of a value that is half computed could not be saved.
+    fn require_no_open_value(&mut self) {
         if self.open_values > 0 {
-            let error = Diagnostic::error(
-                "misplaced-wait",
-                expr.span,
-                "a handler cannot wait while it computes a value",
-            );
+            let message = "a handler cannot wait while it computes a value";
+            let error = Diagnostic::error("misplaced-wait", self.span, message);
             self.fail(error.hint("wait first, in a statement of its own"));
         }
-        match &expr.kind {
-            ExprKind::Wait(ticks) => {
-                let live = self.free_register();
-                // Nothing that it was computed from may outlast the wait.
-                let a = self.value(ticks);
-                self.span = expr.span;
-                self.emit(Op::Wait { a, live });
-            }
-            ExprKind::WaitUntil { condition, within } => {
-                let limit = within.as_ref().map(|ticks| self.value(ticks));
-                limit.into_iter().for_each(|limit| self.keep(limit, TypeId::TIME, String::new()));
-                let (live, to) = (self.free_register(), self.label_here().0);
-                let a = self.tracked(condition);
-                self.span = expr.span;
-                self.emit(match limit {
-                    Some(limit) => Op::UntilWithin { a, limit, live, to },
-                    None => Op::Until { a, live, to },
-                });
-            }
-            ExprKind::Every { period, body } => {
-                let turn = self.label();
-                let repeat = |builder: &mut Self| {
-                    let a = builder.operand(period);
-                    builder.span = expr.span;
-                    builder.emit(Op::Repeat { a, to: turn.0 });
-                };
-                self.scoped(repeat);
-                self.emit(Op::Return);
-                self.place(turn);
-                self.scoped(repeat);
-                let mut may_wait = false;
-                body.walk(&mut |part| {
-                    may_wait |= matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. })
-                });
-                if may_wait {
-                    self.emit(Op::ReturnIfBusy);
-                }
-                self.statement(body);
-            }
-            ExprKind::When { condition, body } => {
-                self.emit(Op::Watch);
-                self.scoped(|builder| {
-                    let a = builder.tracked(condition);
-                    builder.emit(Op::ReturnUnlessRisen { a });
-                });
-                self.statement(body);
-            }
-            _ => {}
+    }
+
+    pub fn wait(&mut self, ticks: &Expr) {
+        self.require_no_open_value();
+        let live = self.free_register();
+        // Nothing that it was computed from may outlast the wait.
+        let a = self.value(ticks);
+        self.emit(Op::Wait { a, live });
+    }
+
+    pub fn wait_until(&mut self, condition: &Expr, within: Option<&Expr>) {
+        self.require_no_open_value();
+        let limit = within.map(|ticks| self.value(ticks));
+        if let Some(limit) = limit {
+            self.keep(limit, TypeId::TIME, String::new());
         }
+        let (live, to) = (self.free_register(), self.label_here().0);
+        let a = self.tracked(condition);
+        self.emit(match limit {
+            Some(limit) => Op::UntilWithin { a, limit, live, to },
+            None => Op::Until { a, live, to },
+        });
+    }
+
+    pub fn every(&mut self, period: &Expr, body: &Expr) {
+        let turn = self.label();
+        let repeat = |builder: &mut Self| {
+            builder.emit_last(|this| Op::Repeat { a: this.operand(period), to: turn.0 });
+        };
+        self.scoped(repeat);
+        self.emit(Op::Return);
+        self.place_label(turn);
+        self.scoped(repeat);
+        if body.contains(|part| matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. }))
+        {
+            self.emit(Op::ReturnIfBusy);
+        }
+        self.statement(body);
+    }
+
+    pub fn when(&mut self, condition: &Expr, body: &Expr) {
+        self.emit(Op::Watch);
+        self.scoped(|builder| {
+            let a = builder.tracked(condition);
+            builder.emit(Op::ReturnUnlessRisen { a });
+        });
+        self.statement(body);
     }
 
     fn tracked(&mut self, condition: &Expr) -> Reg {

@@ -22,7 +22,7 @@ impl Builder<'_> {
 
     /// Computes an owned value into new registers, and holds it.
     pub fn value(&mut self, expr: &Expr) -> Reg {
-        let d = self.take(expr.ty);
+        let d = self.allocate(expr.ty);
         self.value_into(expr, d);
         self.hold(d, expr.ty);
         d
@@ -35,83 +35,106 @@ impl Builder<'_> {
         let any = with(expr.kind.clone(), TypeId::ENTITY);
         let test = with(ExprKind::Is { entity: any.clone().into(), class }, TypeId::BOOL);
         let none = with(ExprKind::Const(Value::None), TypeId::ENTITY);
-        self.choose(&[(test, any)], Some(&none), Some(d));
+        self.if_chain(&[(test, any)], Some(&none), Some(d));
     }
 
     fn compute(&mut self, expr: &Expr, d: Reg) {
+        use ExprKind::*;
         match &expr.kind {
-            _ if self.is_load(expr) => {
-                self.load(expr, d);
-                self.retain(d, expr.ty);
+            Const(_) | Local(_) | Key { .. } | Field { .. } | Index { .. } | FlagValue(_) => {
+                self.load_owned(expr, d)
             }
-            ExprKind::This => self.emit(Op::This { d }),
-            ExprKind::Caller => self.emit(Op::Caller { d }),
-            ExprKind::Activator => self.emit(Op::Activator { d }),
-            ExprKind::Now => self.emit(Op::Now { d }),
-            ExprKind::Placed(placed) => self.emit(Op::Placed { d, placed: *placed }),
-            ExprKind::ById(_) if expr.ty != TypeId::ENTITY => self.by_id_of_class(expr, d),
-            ExprKind::ById(id) => {
+            Convert(_) if self.is_load(expr) => self.load_owned(expr, d),
+            This => self.emit(Op::This { d }),
+            Caller => self.emit(Op::Caller { d }),
+            Activator => self.emit(Op::Activator { d }),
+            Now => self.emit(Op::Now { d }),
+            Placed(placed) => self.emit(Op::Placed { d, placed: *placed }),
+            ById(_) if expr.ty != TypeId::ENTITY => self.by_id_of_class(expr, d),
+            ById(id) => {
                 self.poll();
                 self.emit(Op::ById { d, id: *id });
             }
-            ExprKind::FlagRef(key) => {
+            FlagRef(key) => {
                 if let Home::Slot(at) = self.program.schema.keys[*key].home {
                     self.number(d, at.into());
                 }
             }
-            ExprKind::Compose(parts) if parts.is_empty() => self.number(d, 0),
-            ExprKind::Compose(parts) => self.filling(|builder| {
+            Compose(parts) if parts.is_empty() => self.number(d, 0),
+            Compose(parts) => self.filling(|builder| {
                 for (at, part) in parts {
                     builder.value_into(part, offset(d, usize::from(*at)));
                     builder.hold(offset(d, usize::from(*at)), part.ty);
                 }
             }),
-            ExprKind::List(items) => self.collect(d, expr.ty, items, |builder, item| {
+            List(items) => self.collect(d, expr.ty, items, |builder, item| {
                 let action = EditAction::Push(builder.operand(item));
                 builder
                     .edit(Edit { root: Root::Local(d), path: vec![], ty: expr.ty, action }, None);
             }),
-            ExprKind::Map(pairs) => self.collect(d, expr.ty, pairs, |builder, (key, value)| {
+            Map(pairs) => self.collect(d, expr.ty, pairs, |builder, (key, value)| {
                 let [key, a] = builder.operands([key, value]);
                 let (path, action) =
                     (vec![Step::Entry { key, map: expr.ty }], EditAction::Store(a));
                 builder.edit(Edit { root: Root::Local(d), path, ty: value.ty, action }, None);
             }),
-            ExprKind::Concat(parts) => {
+            Concat(parts) => {
                 let runs = Vec::from_iter(parts.chunks(PRINTED_AT_ONCE));
                 self.collect(d, expr.ty, &runs, |builder, run| builder.print(d, run));
             }
-            ExprKind::Convert(operand) => self.convert(operand, expr.ty, d),
-            ExprKind::Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
-            ExprKind::Unary { op, operand } => {
+            Convert(operand) => self.convert(operand, expr.ty, d),
+            Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
+            Unary { op, operand } => {
                 let a = self.operand_in(operand, d);
                 self.emit(Op::BitXorK { d, a, k: if *op == UnaryOp::Not { 1 } else { -1 } });
             }
-            ExprKind::Binary { op, .. } if is_test(*op) => self.truth(expr, d),
-            ExprKind::Binary { .. } => self.chain(expr, d),
-            ExprKind::HasValue(_) => self.truth(expr, d),
-            ExprKind::Is { entity, class } => {
+            Binary { op, .. } if is_test(*op) => self.truth(expr, d),
+            Binary { .. } => self.chain(expr, d),
+            HasValue(_) => self.truth(expr, d),
+            Is { entity, class } => {
                 let a = self.entity_in_test(entity);
                 self.emit(Op::Is { d, a, class: *class });
             }
-            ExprKind::InState { entity, state } => {
+            InState { entity, state } => {
                 let a = self.entity_in_test(entity);
                 self.emit(Op::InState { d, a, state: *state });
             }
-            ExprKind::Nearest { .. } => self.nearest(expr, d),
-            ExprKind::Spawn { class, keys } => self.spawn(*class, keys, d),
-            ExprKind::Intrinsic { op, args } => self.intrinsic(*op, args, expr.ty, d),
-            ExprKind::Call { .. }
-            | ExprKind::Method { .. }
-            | ExprKind::Super { .. }
-            | ExprKind::Host { .. } => self.call(expr, d),
-            ExprKind::Block(items) => self.block(items, Some(d)),
-            ExprKind::If { branches, otherwise } => {
-                self.choose(branches, otherwise.as_deref(), Some(d))
-            }
-            // What is left has no value, and may stand here because it jumps away.
-            _ => self.statement(expr),
+            Nearest { .. } => self.nearest(expr, d),
+            Spawn { class, keys } => self.spawn(*class, keys, d),
+            Intrinsic { op, args } => self.intrinsic(*op, args, expr.ty, d),
+            Call { .. } | Method { .. } | Super { .. } | Host { .. } => self.call(expr, d),
+            Block(items) => self.block(items, Some(d)),
+            If { branches, otherwise } => self.if_chain(branches, otherwise.as_deref(), Some(d)),
+            // These have no value, and may stand here because they jump away.
+            Error
+            | Bind { .. }
+            | Let { .. }
+            | Assign { .. }
+            | While { .. }
+            | ForRange { .. }
+            | ForEach { .. }
+            | Break
+            | Continue
+            | Return(_)
+            | Fail(_)
+            | Fire(_)
+            | Emit { .. }
+            | Remove(_)
+            | Goto(_)
+            | Wait(_)
+            | WaitUntil { .. }
+            | Every { .. }
+            | When { .. }
+            | Listen { .. }
+            | Wire(_)
+            | Unwire { .. }
+            | SpendWire => self.statement(expr),
         }
+    }
+
+    fn load_owned(&mut self, expr: &Expr, d: Reg) {
+        self.load(expr, d);
+        self.retain(d, expr.ty);
     }
 
     /// Runs `fill`, which holds the parts of a value only until the whole is made.
@@ -134,10 +157,11 @@ impl Builder<'_> {
 
     fn print(&mut self, d: Reg, parts: &[Expr]) {
         let registers = self.operand_list(&Vec::from_iter(parts));
-        parts.iter().for_each(|part| self.poll_for_entities(part.ty));
-        self.program
-            .prints
-            .push(registers.into_iter().zip(parts.iter().map(|part| part.ty)).collect());
+        for part in parts {
+            self.poll_for_entities(part.ty);
+        }
+        let types = parts.iter().map(|part| part.ty);
+        self.program.prints.push(registers.into_iter().zip(types).collect());
         self.emit(Op::Print { d, index: self.program.prints.len() as u32 - 1 });
     }
 
@@ -153,7 +177,9 @@ impl Builder<'_> {
             }
             (Type::Float, Type::Vec3) => {
                 let a = self.operand_in(operand, d);
-                (0..3).for_each(|axis| self.copy(offset(d, axis), a, 1));
+                for axis in 0..3 {
+                    self.copy(offset(d, axis), a, 1);
+                }
             }
             (Type::Float, Type::Float) | (Type::Text, Type::Text) => self.value_into(operand, d),
             (Type::Float, _) => {
@@ -189,16 +215,16 @@ impl Builder<'_> {
         let class = self.types().entity_class(expr.ty).unwrap_or_default();
         let only_if = filter.as_ref().and_then(|(local, test)| self.key_of(*local, test));
         if filter.is_none() || only_if.is_some() {
-            let a = self.take_slots(4);
+            let a = self.allocate_slots(4);
             self.value_into(point, a);
             self.value_into(radius, offset(a, 3));
             self.poll();
             return self.emit(Op::Nearest { d, a, class, only_if });
         }
         if self.is_on_top(d, 1) {
-            self.give_back(1);
+            self.deallocate(1);
         }
-        let search = self.take_slots(Search::SIZE);
+        let search = self.allocate_slots(Search::SIZE);
         let at = |part: Reg| search.wrapping_add(part);
 
         self.value_into(point, at(Search::POINT));
@@ -212,7 +238,7 @@ impl Builder<'_> {
             self.jump_if(test, false, next);
         }
         self.emit(Op::AcceptNearer { a: search, to: next.0 });
-        self.place(end);
+        self.place_label(end);
         self.copy(d, at(Search::BEST), 1);
     }
 
@@ -254,6 +280,5 @@ impl Builder<'_> {
 
 /// Whether an operator is compiled as a branch.
 pub fn is_test(op: BinaryOp) -> bool {
-    use BinaryOp::*;
-    matches!(op, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | And | Or)
+    op.comparison().is_some() || matches!(op, BinaryOp::And | BinaryOp::Or)
 }

@@ -1,7 +1,7 @@
 //! Reading without owning: operands, and the loads of locals, keys, fields and items.
 
 use super::builder::{Builder, offset};
-use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::check::tree::{Expr, ExprKind};
 use crate::program::{FnKind, Home, KeyId, Op, Own, PlacedId, Reg, Topic};
 use crate::value::{ClassId, Type};
 
@@ -22,7 +22,7 @@ impl Builder<'_> {
         if !self.is_load(expr) {
             return self.value(expr);
         }
-        let d = self.take(expr.ty);
+        let d = self.allocate(expr.ty);
         self.load(expr, d);
         d
     }
@@ -41,7 +41,7 @@ impl Builder<'_> {
         expr: &Expr,
         later: impl IntoIterator<Item = &'e Expr>,
     ) -> Reg {
-        if later.into_iter().all(is_calm) { self.operand(expr) } else { self.value(expr) }
+        if later.into_iter().all(is_pure) { self.operand(expr) } else { self.value(expr) }
     }
 
     pub fn operands<const N: usize>(&mut self, all: [&Expr; N]) -> [Reg; N] {
@@ -49,9 +49,9 @@ impl Builder<'_> {
     }
 
     pub fn operand_list(&mut self, all: &[&Expr]) -> Vec<Reg> {
-        let last_wild = all.iter().rposition(|expr| !is_calm(expr)).unwrap_or(0);
+        let last_impure = all.iter().rposition(|expr| !is_pure(expr)).unwrap_or(0);
         let operand = |(at, expr): (usize, &&Expr)| {
-            if at < last_wild { self.value(expr) } else { self.operand(expr) }
+            if at < last_impure { self.value(expr) } else { self.operand(expr) }
         };
         all.iter().enumerate().map(operand).collect()
     }
@@ -148,7 +148,7 @@ impl Builder<'_> {
             let entity = self.owner_register(owner);
             self.track(entity, home.into());
         }
-        let owner = self.reaching(owner, home, skip + count);
+        let owner = self.owner_in_range(owner, home, skip + count);
         match home {
             Home::Slot(start) => self.in_runs(count, |part, is_vector| {
                 let (d, at) = (offset(d, part), start + (skip + part) as u32);
@@ -163,7 +163,7 @@ impl Builder<'_> {
             }),
             Home::Builtin(key) => {
                 let entity = self.owner_register(owner);
-                let whole = if count == self.size(ty) { d } else { self.take(ty) };
+                let whole = if count == self.size(ty) { d } else { self.allocate(ty) };
                 self.emit(Op::GetBuiltin { d: whole, entity, key });
                 self.copy(d, offset(whole, skip), count);
             }
@@ -187,7 +187,7 @@ impl Builder<'_> {
     }
 
     /// The same owner, in a register if some of these slots lie too far into `self`.
-    pub fn reaching(&mut self, owner: Owner, home: Home, slots: usize) -> Owner {
+    pub fn owner_in_range(&mut self, owner: Owner, home: Home, slots: usize) -> Owner {
         let is_far = matches!(home, Home::Slot(at) if at as usize + slots > Own::MAX.into());
         if is_far && owner == Owner::Own { Owner::In(self.owner_register(owner)) } else { owner }
     }
@@ -202,7 +202,9 @@ impl Builder<'_> {
                 let home @ Home::Slot(at) = self.program.schema.keys[*key].home else {
                     return None;
                 };
-                self.own_topics.iter_mut().for_each(|topics| *topics |= Topic::from(home).bit());
+                if let Some(topics) = &mut self.own_topics {
+                    *topics |= Topic::from(home).bit();
+                }
                 at.try_into().ok().filter(|_| !self.tracks || self.own_topics.is_some())
             }
             _ => None,
@@ -213,7 +215,7 @@ impl Builder<'_> {
         if let Owner::In(register) = owner {
             return register;
         }
-        let d = self.take_slots(1);
+        let d = self.allocate_slots(1);
         let is_own = owner == Owner::Own;
         self.emit(if is_own { Op::This { d } } else { Op::Placed { d, placed: PlacedId::WORLD } });
         d
@@ -221,27 +223,23 @@ impl Builder<'_> {
 }
 
 /// Whether computing an expression surely changes no local and no key.
-pub fn is_calm(expr: &Expr) -> bool {
+pub fn is_pure(expr: &Expr) -> bool {
     /// Looking further would cost more than the copy that it might save.
     const NODES: usize = 24;
     fn within(expr: &Expr, budget: &mut usize) -> bool {
         use ExprKind::*;
-        let is_wild = match &expr.kind {
-            Intrinsic { op, .. } => changes_keys(*op),
+        let has_effect = match &expr.kind {
+            Intrinsic { op, .. } => op.edits_place() || *op == crate::program::Intrinsic::Change,
             Block(_) | Assign { .. } | Spawn { .. } => true,
             Call { .. } | Method { .. } | Super { .. } | Host { .. } => true,
             _ => expr.ty == crate::value::TypeId::VOID,
         };
-        let mut is_calm = !is_wild && *budget > 0;
+        let mut is_pure = !has_effect && *budget > 0;
         *budget = budget.saturating_sub(1);
-        if is_calm {
-            expr.each_child(&mut |child| is_calm = is_calm && within(child, budget));
+        if is_pure {
+            expr.each_child(&mut |child| is_pure = is_pure && within(child, budget));
         }
-        is_calm
+        is_pure
     }
     within(expr, &mut { NODES })
-}
-
-fn changes_keys(op: Intrinsic) -> bool {
-    op.edits_place() || op == Intrinsic::Change
 }

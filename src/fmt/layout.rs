@@ -10,12 +10,12 @@ const CLOSE_BRACE: TokenKind = TokenKind::Close(Bracket::Curly);
 /// Lays out the tokens of a text that has no syntax errors.
 pub fn lay_out<'a>(text: &'a str, tokens: &[Token], spacing: &Spacing) -> Page<'a> {
     let (code, gaps) = separate(text, tokens);
-    let is_tall = tall_braces(&code, &gaps);
+    let is_multiline = multiline_braces(&code, &gaps);
     let mut layout =
         Layout { text, code: &code, page: Page::default(), level: Level::default(), outer: vec![] };
     for (index, &token) in code.iter().enumerate() {
-        let forced = token.kind == CLOSE_BRACE && is_tall[index]
-            || index > 0 && code[index - 1].kind == OPEN_BRACE && is_tall[index - 1];
+        let forced = token.kind == CLOSE_BRACE && is_multiline[index]
+            || index > 0 && code[index - 1].kind == OPEN_BRACE && is_multiline[index - 1];
         if index == 0 || forced || layout.keeps_break(index, &gaps[index]) {
             layout.start_line(index, &gaps[index]);
         } else if spacing.has_space(&code[..index], token) {
@@ -66,8 +66,8 @@ fn is_needless(text: &str, before: &[Token], gap: &Gap, after: &[Token]) -> bool
 }
 
 /// For each brace, whether there is something inside it and that does not fit on its line.
-fn tall_braces(code: &[Token], gaps: &[Gap]) -> Vec<bool> {
-    let mut is_tall = vec![false; code.len()];
+fn multiline_braces(code: &[Token], gaps: &[Gap]) -> Vec<bool> {
+    let mut is_multiline = vec![false; code.len()];
     let (mut open, mut last_break) = (vec![], 0);
     for (index, token) in code.iter().enumerate() {
         if gaps[index].breaks > 0 {
@@ -80,10 +80,11 @@ fn tall_braces(code: &[Token], gaps: &[Gap]) -> Vec<bool> {
             && last_break > opener
             && (index > opener + 1 || !gaps[index].comments.is_empty())
         {
-            (is_tall[opener], is_tall[index]) = (true, true);
+            is_multiline[opener] = true;
+            is_multiline[index] = true;
         }
     }
-    is_tall
+    is_multiline
 }
 
 /// The inside of a pair of brackets, or the top level.

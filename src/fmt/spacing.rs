@@ -11,13 +11,13 @@ impl Spacing<'_> {
     /// Whether a space goes between the tokens so far and the next one.
     pub fn has_space(&self, before: &[Token], next: Token) -> bool {
         let closes_lambda = matches!(before, [.., bar, _] if self.opens_lambda(*bar));
-        let clings = closes_lambda || self.clings_to_previous(next);
+        let joins = closes_lambda || self.joins_previous(next);
         match before.last() {
             // `?.` is one token.
             Some(last) if last.text(self.text) == "?" && next.text(self.text).starts_with('.') => {
                 true
             }
-            Some(&last) => !clings && !self.clings_to_next(last),
+            Some(&last) => !joins && !self.joins_next(last),
             None => false,
         }
     }
@@ -30,7 +30,7 @@ impl Spacing<'_> {
         token.text(self.text) == "|" && self.starts_operand(token)
     }
 
-    fn clings_to_next(&self, token: Token) -> bool {
+    fn joins_next(&self, token: Token) -> bool {
         match (token.kind, token.text(self.text)) {
             (_, "(" | "[" | "." | "?." | ".." | "..=" | "@") | (TokenKind::Angle, "<") => true,
             (TokenKind::Symbol, _) => self.starts_operand(token),
@@ -38,7 +38,7 @@ impl Spacing<'_> {
         }
     }
 
-    fn clings_to_previous(&self, token: Token) -> bool {
+    fn joins_previous(&self, token: Token) -> bool {
         match (token.kind, token.text(self.text)) {
             (_, ")" | "]" | "," | ";" | ":" | "?" | "." | "?." | ".." | "..=") => true,
             (TokenKind::Angle, _) => true,

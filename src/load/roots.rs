@@ -14,7 +14,9 @@ pub struct Roots<'a> {
 impl<'a> Roots<'a> {
     pub fn new(files: &'a dyn FileSystem, folders: &[PathBuf]) -> Self {
         let mut roots = Self { files, folders: vec![] };
-        folders.iter().for_each(|folder| roots.add(folder));
+        for folder in folders {
+            roots.add(folder);
+        }
         roots
     }
 

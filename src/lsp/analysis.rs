@@ -16,7 +16,7 @@ use crate::load::{FileSystem, Loaded, Loader, Options};
 use crate::syntax::{Diagnostic, FileId, FileKind, Span};
 
 /// Texts to try in the place of some files.
-pub type Drafts = IndexMap<PathBuf, String>;
+pub type Overrides = IndexMap<PathBuf, String>;
 
 pub struct Analysis {
     pub loaded: Loaded,
@@ -37,10 +37,10 @@ fn stamp(path: &Path) -> Stamp {
 }
 
 impl Analysis {
-    pub fn new(workspace: &Workspace, level: &Path, drafts: &Drafts) -> Self {
+    pub fn new(workspace: &Workspace, level: &Path, overrides: &Overrides) -> Self {
         let roots = workspace.folders.iter().cloned().collect();
         let options = Options { roots, ..Options::default() };
-        let files = Overlay { workspace, drafts, stamps: RefCell::default() };
+        let files = Overlay { workspace, overrides, stamps: RefCell::default() };
         let mut loader = Loader::new(&options, &files);
         match workspace.library_at(level) {
             // A part of a library is sound only beside the other parts.
@@ -107,15 +107,15 @@ fn is_binary(path: &Path) -> bool {
 
 struct Overlay<'a> {
     workspace: &'a Workspace,
-    drafts: &'a Drafts,
+    overrides: &'a Overrides,
     stamps: RefCell<Vec<(PathBuf, Stamp)>>,
 }
 
 impl FileSystem for Overlay<'_> {
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         self.stamps.borrow_mut().push((path.into(), stamp(path)));
-        match self.drafts.get(&self.identify(path)) {
-            Some(draft) => Ok(draft.clone().into_bytes()),
+        match self.overrides.get(&self.identify(path)) {
+            Some(text) => Ok(text.clone().into_bytes()),
             None => self.workspace.read(path, most),
         }
     }

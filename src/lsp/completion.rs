@@ -9,7 +9,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use lsp_types::{CompletionItem, CompletionItemKind, Documentation, MarkupKind, Position};
 
-use super::analysis::{Analysis, Drafts};
+use super::analysis::{Analysis, Overrides};
 use super::capabilities::Client;
 use super::declaration::Description;
 use super::project::Project;
@@ -44,8 +44,8 @@ pub fn complete(project: &Project, path: &Path, position: Position) -> Vec<Compl
 
     let mut items = IndexMap::new();
     let level = &workspace.levels_of(path)[0];
-    for draft in drafts(&text, word) {
-        let analysis = Analysis::new(workspace, level, &Drafts::from([(path.into(), draft)]));
+    for trial in trial_texts(&text, word) {
+        let analysis = Analysis::new(workspace, level, &Overrides::from([(path.into(), trial)]));
         let entries = analysis.index.offers.iter().map(|&offer| &analysis.index.entries[offer]);
         for entry in entries.filter(|entry| entry.name != CURSOR) {
             items.entry(entry.name.clone()).or_insert_with(|| item(client, entry, &analysis));
@@ -66,12 +66,12 @@ fn word_around(text: &str, at: usize) -> Range<usize> {
 }
 
 /// The text with the marker in it, finished in whichever ways give the fewest syntax errors.
-fn drafts(text: &str, word: Range<usize>) -> Vec<String> {
+fn trial_texts(text: &str, word: Range<usize>) -> Vec<String> {
     let attempt = |ending: &str| {
-        let draft = [&text[..word.start], CURSOR, ending, &text[word.end..]].concat();
+        let trial = [&text[..word.start], CURSOR, ending, &text[word.end..]].concat();
         let mut errors = vec![];
-        parse_file(&draft, FileId::default(), &Limits::default(), &mut errors);
-        (errors.len(), draft)
+        parse_file(&trial, FileId::default(), &Limits::default(), &mut errors);
+        (errors.len(), trial)
     };
     let plain = attempt("");
     if plain.0 == 0 {

@@ -36,22 +36,11 @@ impl Description {
     pub fn declared_at(name: Span, entry: &Entry, loaded: &Loaded) -> Option<Self> {
         let tree = &loaded.files.iter().find(|file| file.id == name.file)?.tree;
         let decl = innermost(&tree.decls, name).filter(|_| entry.kind != EntryKind::Local)?;
-        let part_docs = match &decl.kind {
-            DeclKind::Enum { variants, .. } => {
-                variants.iter().find(|v| v.name.span == name).map(|v| &v.docs)
-            }
-            DeclKind::Struct { fields, .. } => {
-                fields.iter().find(|f| f.name.span == name).map(|f| &f.docs)
-            }
-            _ => None,
-        };
-        Some(match part_docs {
-            Some(docs) => Self { docs: docs.clone(), ..Self::bare(entry) },
-            None => Self {
-                heading: heading(loaded.sources.file(name.file), decl),
-                docs: decl.docs.clone(),
-            },
-        })
+        if let Some((_, docs)) = decl.parts().find(|(part, _)| part.span == name) {
+            return Some(Self { docs: docs.into(), ..Self::bare(entry) });
+        }
+        let heading = heading(loaded.sources.file(name.file), decl);
+        Some(Self { heading, docs: decl.docs.clone() })
     }
 
     pub fn markup(&self, kind: &MarkupKind, owner: Option<&str>) -> MarkupContent {

@@ -8,33 +8,91 @@ use super::analysis::Analysis;
 use super::builtins;
 use super::declaration::Description;
 use super::workspace::Workspace;
-use crate::check::EntryKind;
+use crate::check::{EntryKind, Mention};
 use crate::load;
-use crate::syntax::ast::DeclKind;
+use crate::syntax::ast::{Decl, DeclKind};
 use crate::syntax::{Span, TokenKind, tokenize};
 use crate::value::Text;
 
-pub fn hover(
-    analysis: &Analysis,
-    path: &Path,
-    position: Position,
-    format: &MarkupKind,
-) -> Option<Hover> {
-    let (span, text) = match analysis.mention(path, position) {
-        Some(mention) => {
-            let entry = &analysis.index.entries[mention.entry];
+/// A position in a file, and a level that the file is part of.
+pub struct Cursor<'a> {
+    pub workspace: &'a Workspace,
+    pub analysis: &'a Analysis,
+    pub path: &'a Path,
+    pub position: Position,
+}
+
+impl Cursor<'_> {
+    fn mention(&self) -> Option<Mention> {
+        self.analysis.mention(self.path, self.position)
+    }
+
+    fn place(&self) -> Option<Span> {
+        self.analysis.place(self.path, self.position)
+    }
+
+    fn locations(&self, spans: impl IntoIterator<Item = Span>) -> Vec<Location> {
+        spans.into_iter().filter_map(|span| self.analysis.location(self.workspace, span)).collect()
+    }
+
+    pub fn hover(&self, format: &MarkupKind) -> Option<Hover> {
+        let Analysis { index, loaded, .. } = self.analysis;
+        let (span, text) = if let Some(mention) = self.mention() {
+            let entry = &index.entries[mention.entry];
             // An override's own doc comment says more than the one that it inherits.
-            let own = Description::declared_at(mention.span, entry, &analysis.loaded);
+            let own = Description::declared_at(mention.span, entry, loaded);
             let own = own.filter(|own| mention.declares && !own.docs.is_empty());
-            let description = own.unwrap_or_else(|| Description::of(entry, &analysis.loaded));
+            let description = own.unwrap_or_else(|| Description::of(entry, loaded));
             (mention.span, description.markup(format, entry.owner.as_deref()))
-        }
-        None => {
-            let (span, description) = built_in_at(analysis, analysis.place(path, position)?)?;
+        } else {
+            let (span, description) = built_in_at(self.analysis, self.place()?)?;
             (span, description.markup(format, None))
+        };
+        Some(Hover {
+            contents: HoverContents::Markup(text),
+            range: Some(self.analysis.range(span)),
+        })
+    }
+
+    /// One place, or for a fire at a name, the input of each class that it may reach.
+    pub fn definitions(&self) -> Vec<Location> {
+        let Some(mention) = self.mention() else { return Vec::from_iter(self.used_file()) };
+        let entry = &self.analysis.index.entries[mention.entry];
+        match entry.declared {
+            Some(declared) if entry.kind != EntryKind::EntityName => self.locations([declared]),
+            _ => self.locations(self.mentions().filter(|m| m.declares).map(|m| m.span)),
         }
-    };
-    Some(Hover { contents: HoverContents::Markup(text), range: Some(analysis.range(span)) })
+    }
+
+    /// The file that a `use` names.
+    fn used_file(&self) -> Option<Location> {
+        let place = self.place()?;
+        let file = self.analysis.loaded.files.iter().find(|file| file.id == place.file)?;
+        let is_here = |decl: &&Decl| (decl.span.start..=decl.span.end).contains(&place.start);
+        let used = match &file.tree.decls.iter().find(is_here)?.kind {
+            DeclKind::UseLibrary(name) => self.workspace.library_path(&name.text)?,
+            DeclKind::UseFile(written) => load::resolve(self.path, &Text::decode(&written.bytes)),
+            _ => return None,
+        };
+        let uri = self.workspace.uri(&used).filter(|_| used.exists())?;
+        Some(Location { uri, range: Range::default() })
+    }
+
+    /// All those of the thing that is mentioned here.
+    fn mentions(&self) -> impl Iterator<Item = Mention> {
+        self.mention().into_iter().flat_map(|here| self.analysis.index.mentions_of(here.entry))
+    }
+
+    pub fn references(&self, with_declarations: bool) -> Vec<Location> {
+        let wanted = self.mentions().filter(|mention| with_declarations || !mention.declares);
+        self.locations(wanted.map(|mention| mention.span))
+    }
+
+    pub fn highlights(&self) -> Vec<DocumentHighlight> {
+        let file = self.analysis.file(self.path);
+        let here = self.mentions().filter(|m| m.is_spelled && Some(m.span.file) == file);
+        here.map(|m| DocumentHighlight { range: self.analysis.range(m.span), kind: None }).collect()
+    }
 }
 
 /// A word that no source declares is told apart by its neighbours.
@@ -54,64 +112,4 @@ fn built_in_at(analysis: &Analysis, place: Span) -> Option<(Span, Description)> 
             .or_else(|| describe(EntryKind::Local)),
     };
     Some((Span { start: tokens[at].start, end: tokens[at].end, ..place }, description?))
-}
-
-/// One place, or for a fire at a name, the input of each class that it may reach.
-pub fn definitions(
-    workspace: &Workspace,
-    analysis: &Analysis,
-    path: &Path,
-    position: Position,
-) -> Vec<Location> {
-    let Some(mention) = analysis.mention(path, position) else {
-        return used_file(workspace, analysis, path, position).into_iter().collect();
-    };
-    let index = &analysis.index;
-    let entry = &index.entries[mention.entry];
-    let spans: Vec<_> = match entry.declared {
-        Some(declared) if entry.kind != EntryKind::EntityName => vec![declared],
-        _ => index.mentions_of(mention.entry).filter(|m| m.declares).map(|m| m.span).collect(),
-    };
-    spans.into_iter().filter_map(|span| analysis.location(workspace, span)).collect()
-}
-
-/// The file that a `use` names.
-fn used_file(
-    workspace: &Workspace,
-    analysis: &Analysis,
-    path: &Path,
-    position: Position,
-) -> Option<Location> {
-    let place = analysis.place(path, position)?;
-    let file = analysis.loaded.files.iter().find(|file| file.id == place.file)?;
-    let decl =
-        file.tree.decls.iter().find(|d| (d.span.start..=d.span.end).contains(&place.start))?;
-    let used = match &decl.kind {
-        DeclKind::UseLibrary(name) => workspace.library_path(&name.text)?,
-        DeclKind::UseFile(written) => load::resolve(path, &Text::decode(&written.bytes)),
-        _ => return None,
-    };
-    let uri = workspace.uri(&used).filter(|_| used.exists())?;
-    Some(Location { uri, range: Range::default() })
-}
-
-pub fn references(
-    workspace: &Workspace,
-    analysis: &Analysis,
-    (path, position): (&Path, Position),
-    with_declarations: bool,
-) -> Vec<Location> {
-    let Some(mention) = analysis.mention(path, position) else { return vec![] };
-    let mentions = analysis.index.mentions_of(mention.entry);
-    let wanted = mentions.filter(|mention| with_declarations || !mention.declares);
-    wanted.filter_map(|mention| analysis.location(workspace, mention.span)).collect()
-}
-
-pub fn highlights(analysis: &Analysis, path: &Path, position: Position) -> Vec<DocumentHighlight> {
-    let Some(chosen) = analysis.mention(path, position) else { return vec![] };
-    let mentions = analysis.index.mentions_of(chosen.entry);
-    let here =
-        mentions.filter(|mention| mention.is_spelled && mention.span.file == chosen.span.file);
-    here.map(|mention| DocumentHighlight { range: analysis.range(mention.span), kind: None })
-        .collect()
 }

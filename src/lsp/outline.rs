@@ -58,55 +58,39 @@ fn symbols(file: &SourceFile, decls: &[Decl]) -> Vec<DocumentSymbol> {
 }
 
 fn entry(file: &SourceFile, decl: &Decl) -> Option<DocumentSymbol> {
-    let leaf = |name: &Name, kind| symbol(file, name, kind, name.span, vec![]);
     let title = |span| Name { text: heading(file, decl), span };
-    let (name, kind, children) = match &decl.kind {
-        DeclKind::Class(class) => {
-            (class.name.clone(), SymbolKind::CLASS, symbols(file, &class.members))
-        }
-        DeclKind::Entity(entity) => {
-            (entity.name.clone(), SymbolKind::OBJECT, symbols(file, &entity.members))
-        }
-        DeclKind::State { name, members } => {
-            (name.clone(), SymbolKind::NAMESPACE, symbols(file, members))
-        }
-        DeclKind::Enum { name, variants, .. } => {
-            let values =
-                variants.iter().map(|variant| leaf(&variant.name, SymbolKind::ENUM_MEMBER));
-            (name.clone(), SymbolKind::ENUM, values.collect())
-        }
-        DeclKind::Struct { name, fields } => {
-            let fields = fields.iter().map(|field| leaf(&field.name, SymbolKind::FIELD));
-            (name.clone(), SymbolKind::STRUCT, fields.collect())
-        }
-        DeclKind::Flag { name, .. } => (name.clone(), SymbolKind::VARIABLE, vec![]),
-        DeclKind::Const { name, .. } => (name.clone(), SymbolKind::CONSTANT, vec![]),
-        DeclKind::Key { name, .. } => (name.clone(), SymbolKind::PROPERTY, vec![]),
-        DeclKind::Fn(function) => (function.name.clone(), SymbolKind::FUNCTION, vec![]),
-        DeclKind::Input(input) => (input.name.clone(), SymbolKind::METHOD, vec![]),
-        DeclKind::Output { name, .. } => (name.clone(), SymbolKind::EVENT, vec![]),
+    let (name, kind) = match &decl.kind {
+        DeclKind::Class(class) => (&class.name, SymbolKind::CLASS),
+        DeclKind::Entity(entity) => (&entity.name, SymbolKind::OBJECT),
+        DeclKind::State { name, .. } => (name, SymbolKind::NAMESPACE),
+        DeclKind::Enum { name, .. } => (name, SymbolKind::ENUM),
+        DeclKind::Struct { name, .. } => (name, SymbolKind::STRUCT),
+        DeclKind::Flag { name, .. } => (name, SymbolKind::VARIABLE),
+        DeclKind::Const { name, .. } => (name, SymbolKind::CONSTANT),
+        DeclKind::Key { name, .. } => (name, SymbolKind::PROPERTY),
+        DeclKind::Fn(function) => (&function.name, SymbolKind::FUNCTION),
+        DeclKind::Input(input) => (&input.name, SymbolKind::METHOD),
+        DeclKind::Output { name, .. } => (name, SymbolKind::EVENT),
         DeclKind::Goal { name, .. } | DeclKind::Invariant { name, .. } => {
-            (name.clone(), SymbolKind::BOOLEAN, vec![])
+            (name, SymbolKind::BOOLEAN)
         }
-        DeclKind::Reaction { trigger, .. } => {
-            (title(trigger.output.span), SymbolKind::EVENT, vec![])
-        }
+        DeclKind::Reaction { trigger, .. } => (&title(trigger.output.span), SymbolKind::EVENT),
         DeclKind::Every { period: head, .. } | DeclKind::When { condition: head, .. } => {
-            (title(head.span), SymbolKind::EVENT, vec![])
+            (&title(head.span), SymbolKind::EVENT)
         }
-        _ => return None,
+        DeclKind::UseLibrary(_) | DeclKind::UseFile(_) | DeclKind::Tickrate(_) => return None,
+        DeclKind::Set { .. } | DeclKind::Pair { .. } | DeclKind::Error(_) => return None,
     };
+    let part_kind =
+        if kind == SymbolKind::ENUM { SymbolKind::ENUM_MEMBER } else { SymbolKind::FIELD };
+    let mut children = symbols(file, decl.members());
+    children.extend(decl.parts().map(|(name, _)| symbol(file, name, part_kind, name.span)));
+    let children = Some(children).filter(|children| !children.is_empty());
     let detail = Some(heading(file, decl)).filter(|detail| *detail != name.text);
-    Some(DocumentSymbol { detail, ..symbol(file, &name, kind, decl.span, children) })
+    Some(DocumentSymbol { detail, children, ..symbol(file, name, kind, decl.span) })
 }
 
-fn symbol(
-    file: &SourceFile,
-    name: &Name,
-    kind: SymbolKind,
-    whole: Span,
-    children: Vec<DocumentSymbol>,
-) -> DocumentSymbol {
+fn symbol(file: &SourceFile, name: &Name, kind: SymbolKind, whole: Span) -> DocumentSymbol {
     #[expect(deprecated, reason = "the struct has no default, so every field must be named")]
     DocumentSymbol {
         name: name.text.clone(),
@@ -116,6 +100,6 @@ fn symbol(
         deprecated: None,
         range: range(file, whole),
         selection_range: range(file, name.span),
-        children: Some(children).filter(|children| !children.is_empty()),
+        children: None,
     }
 }

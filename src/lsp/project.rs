@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::analysis::{Analysis, Drafts};
+use super::analysis::{Analysis, Overrides};
 use super::capabilities::Client;
 use super::workspace::Workspace;
 
@@ -31,7 +31,7 @@ impl Project {
     }
 
     pub fn analysis(&mut self, level: &Path) -> Rc<Analysis> {
-        let analyse = || Rc::new(Analysis::new(&self.workspace, level, &Drafts::new()));
+        let analyse = || Rc::new(Analysis::new(&self.workspace, level, &Overrides::new()));
         self.analyses.entry(level.into()).or_insert_with(analyse).clone()
     }
 

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use lsp_types::{Position, TextEdit};
 use rustc_hash::FxHashSet;
 
-use super::analysis::{Analysis, Drafts};
+use super::analysis::{Analysis, Overrides};
 use super::workspace::Workspace;
 use crate::check::{EntryKind, Mention};
 use crate::syntax::{FileKind, Span, is_name, tokenize};
@@ -84,8 +84,8 @@ pub fn rename(
     Ok(edits)
 }
 
-fn renamed(analysis: &Analysis, spans: &[Span], new_name: &str) -> Drafts {
-    let draft = |spans: &[Span]| {
+fn renamed(analysis: &Analysis, spans: &[Span], new_name: &str) -> Overrides {
+    let edit_file = |spans: &[Span]| {
         let old = &analysis.loaded.sources.file(spans[0].file).text;
         let starts = [0].into_iter().chain(spans.iter().map(|span| span.end as usize));
         let ends = spans.iter().map(|span| span.start as usize).chain([old.len()]);
@@ -93,7 +93,7 @@ fn renamed(analysis: &Analysis, spans: &[Span], new_name: &str) -> Drafts {
             starts.zip(ends).map(|(start, end)| old.get(start..end).unwrap_or("")).collect();
         Some((analysis.path(spans[0].file)?.into(), kept.join(new_name)))
     };
-    spans.chunk_by(|a, b| a.file == b.file).filter_map(draft).collect()
+    spans.chunk_by(|a, b| a.file == b.file).filter_map(edit_file).collect()
 }
 
 /// Refuses a rename after which there is a new problem, or a word stands for something else.
@@ -105,11 +105,8 @@ fn compare(before: &Analysis, after: &Analysis, new_name: &str) -> Result<(), St
     if problems(after) > problems(before) {
         let mut messages = after.diagnostics.iter().map(|problem| &problem.message);
         let old: FxHashSet<_> = before.diagnostics.iter().map(|problem| &problem.message).collect();
-        let new = messages.find(|new| !old.contains(new));
-        return Err(format!(
-            "that would break the level: {}",
-            new.map_or("it has more errors", |new| new)
-        ));
+        let new = messages.find(|new| !old.contains(new)).map_or("it has more errors", |new| new);
+        return Err(format!("that would break the level: {new}"));
     }
     let meanings =
         |analysis: &Analysis| analysis.index.mentions.iter().map(|m| m.entry).collect::<Vec<_>>();

@@ -3,28 +3,28 @@
 use std::path::{Path, PathBuf};
 
 use lsp_server::{ErrorCode, ResponseError};
-use lsp_types::request::{self, Request};
-use lsp_types::{
-    DocumentSymbolResponse, Position, Range, RenameParams, TextDocumentPositionParams, TextEdit,
-};
+
+use lsp_types::{Position, Range, RenameParams, TextDocumentPositionParams, TextEdit};
+use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::analysis::Analysis;
+use super::navigation::Cursor;
 use super::project::Project;
 use super::workspace::{Document, path_of};
-use super::{completion, navigation, outline, position, rename};
+use super::{completion, outline, position, rename};
 use crate::limits::Limits;
 use crate::load::text;
 use crate::syntax::{FileId, FileKind, Sources, parse_file};
 
 pub type Answer = Result<Json, ResponseError>;
 
-pub fn refusal(code: ErrorCode, message: impl ToString) -> ResponseError {
+pub fn response_error(code: ErrorCode, message: impl ToString) -> ResponseError {
     ResponseError { code: code as i32, message: message.to_string(), data: None }
 }
 
-fn read<R: Request>(params: Json) -> Result<R::Params, ResponseError> {
-    serde_json::from_value(params).map_err(|error| refusal(ErrorCode::InvalidParams, error))
+fn read<T: DeserializeOwned>(params: Json) -> Result<T, ResponseError> {
+    serde_json::from_value(params).map_err(|error| response_error(ErrorCode::InvalidParams, error))
 }
 
 fn cursor(params: &TextDocumentPositionParams) -> (PathBuf, Position) {
@@ -33,50 +33,52 @@ fn cursor(params: &TextDocumentPositionParams) -> (PathBuf, Position) {
 
 impl Project {
     pub fn answer(&mut self, method: &str, params: Json) -> Answer {
-        use request::*;
+        use lsp_types::request::*;
         Ok(match method {
             Completion::METHOD => {
-                let (path, at) = cursor(&read::<Completion>(params)?.text_document_position);
+                let (path, at) = cursor(&read(params)?);
                 json!(completion::complete(self, &path, at))
             }
             HoverRequest::METHOD => {
-                let (path, at) =
-                    cursor(&read::<HoverRequest>(params)?.text_document_position_params);
-                json!(navigation::hover(
-                    &self.first_level(&path),
-                    &path,
-                    at,
-                    &self.client.hover_format
-                ))
+                let format = self.client.hover_format.clone();
+                self.at_cursor(params, |cursor| json!(cursor.hover(&format)))?
             }
             GotoDefinition::METHOD => {
-                let (path, at) =
-                    cursor(&read::<GotoDefinition>(params)?.text_document_position_params);
-                let level = self.first_level(&path);
-                json!(navigation::definitions(&self.workspace, &level, &path, at))
+                self.at_cursor(params, |cursor| json!(cursor.definitions()))?
             }
             DocumentHighlightRequest::METHOD => {
-                let params = read::<DocumentHighlightRequest>(params)?;
-                let (path, at) = cursor(&params.text_document_position_params);
-                json!(navigation::highlights(&self.first_level(&path), &path, at))
+                self.at_cursor(params, |cursor| json!(cursor.highlights()))?
             }
-            References::METHOD => self.references(read::<References>(params)?),
+            References::METHOD => self.references(read(params)?),
             PrepareRenameRequest::METHOD => {
-                let (path, at) = cursor(&read::<PrepareRenameRequest>(params)?);
+                let (path, at) = cursor(&read(params)?);
                 let level = self.first_level(&path);
                 rename::words(&level, &path, at).map_err(failed)?;
                 json!(level.mention(&path, at).map(|mention| level.range(mention.span)))
             }
-            Rename::METHOD => self.rename(read::<Rename>(params)?)?,
+            Rename::METHOD => self.rename(read(params)?)?,
             DocumentSymbolRequest::METHOD => {
-                let uri = read::<DocumentSymbolRequest>(params)?.text_document.uri;
+                let uri = read::<lsp_types::DocumentSymbolParams>(params)?.text_document.uri;
                 json!(self.outline(&path_of(&uri)))
             }
             Formatting::METHOD => {
-                json!(self.format(&path_of(&read::<Formatting>(params)?.text_document.uri))?)
+                let params: lsp_types::DocumentFormattingParams = read(params)?;
+                json!(self.format(&path_of(&params.text_document.uri))?)
             }
-            _ => return Err(refusal(ErrorCode::MethodNotFound, format!("no method `{method}`"))),
+            _ => {
+                return Err(response_error(
+                    ErrorCode::MethodNotFound,
+                    format!("no method `{method}`"),
+                ));
+            }
         })
+    }
+
+    /// Answers a request that takes only a position, in any level of its file.
+    fn at_cursor(&mut self, params: Json, answer: impl Fn(Cursor) -> Json) -> Answer {
+        let (path, position) = cursor(&read(params)?);
+        let analysis = &self.first_level(&path);
+        Ok(answer(Cursor { workspace: &self.workspace, analysis, path: &path, position }))
     }
 
     fn references(&mut self, params: lsp_types::ReferenceParams) -> Json {
@@ -84,14 +86,9 @@ impl Project {
         // A level may have come to use this file, unknown to the editor.
         self.workspace.search();
         let mut found = vec![];
-        for (_, level) in self.levels(&path) {
-            let with_declarations = params.context.include_declaration;
-            found.extend(navigation::references(
-                &self.workspace,
-                &level,
-                (&path, at),
-                with_declarations,
-            ));
+        for (_, analysis) in &self.levels(&path) {
+            let cursor = Cursor { workspace: &self.workspace, analysis, path: &path, position: at };
+            found.extend(cursor.references(params.context.include_declaration));
         }
         // Several levels may share a file.
         let mut seen = rustc_hash::FxHashSet::default();
@@ -109,7 +106,8 @@ impl Project {
         let declared = level.mention(&path, at).and_then(|m| level.index.entries[m.entry].declared);
         if let Some((span, file)) = declared.and_then(|span| Some((span, level.path(span.file)?))) {
             rename::words(&level, &path, at).map_err(failed)?;
-            (path, at) = (file.into(), level.range(span).start);
+            path = file.into();
+            at = level.range(span).start;
         }
         let levels = self.levels(&path);
         let levels: Vec<(&Path, &Analysis)> =
@@ -129,7 +127,7 @@ impl Project {
         Ok(json!({ "changes": Json::Object(changes.collect()) }))
     }
 
-    fn outline(&self, path: &Path) -> Option<DocumentSymbolResponse> {
+    fn outline(&self, path: &Path) -> Option<lsp_types::DocumentSymbolResponse> {
         let document = self.workspace.documents.get(path)?;
         let (sources, id) = alone(document);
         let tree = parse_file(&sources.file(id).text, id, &Limits::default(), &mut vec![]);
@@ -174,5 +172,5 @@ fn alone(document: &Document) -> (Sources, FileId) {
 }
 
 fn failed(reason: String) -> ResponseError {
-    refusal(ErrorCode::RequestFailed, reason)
+    response_error(ErrorCode::RequestFailed, reason)
 }

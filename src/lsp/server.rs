@@ -23,7 +23,7 @@ use super::capabilities::Client;
 use super::diagnostics::{self, ByFile};
 use super::position;
 use super::project::Project;
-use super::requests::{Answer, refusal};
+use super::requests::{Answer, response_error};
 use super::transport::{self, Incoming};
 use super::workspace::{Document, Workspace, path_of};
 
@@ -36,7 +36,7 @@ pub fn serve(input: impl Read + Send + 'static, output: impl Write) -> bool {
     let mut server = Server {
         input: transport::listen(input),
         output,
-        stage: Stage::Starting,
+        phase: Phase::Starting,
         project: Project::new(Client::new(&Json::Null), IndexSet::new()),
         published: IndexMap::new(),
         is_stale: false,
@@ -53,7 +53,7 @@ pub fn serve(input: impl Read + Send + 'static, output: impl Write) -> bool {
             Err(error) => _ = transport::refuse(&mut server.output, &error),
         }
     }
-    server.stage == Stage::ShutDown
+    server.phase == Phase::ShutDown
 }
 
 fn folders(params: &Json) -> IndexSet<PathBuf> {
@@ -67,7 +67,7 @@ fn path_in(uri: &Json) -> Option<PathBuf> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum Phase {
     Starting,
     Serving,
     ShutDown,
@@ -76,7 +76,7 @@ enum Stage {
 struct Server<W> {
     input: Receiver<Incoming>,
     output: W,
-    stage: Stage,
+    phase: Phase,
     project: Project,
     /// The files for which the editor shows what was last published.
     published: IndexMap<PathBuf, Url>,
@@ -105,23 +105,24 @@ impl<W: Write> Server<W> {
     }
 
     fn answer(&mut self, method: &str, params: Json) -> Answer {
-        match (self.stage, method) {
-            (Stage::Starting, Initialize::METHOD) => {
+        match (self.phase, method) {
+            (Phase::Starting, Initialize::METHOD) => {
                 let client = Client::new(&params["capabilities"]);
                 let offered = client.server_capabilities();
-                (self.stage, self.project) =
-                    (Stage::Serving, Project::new(client, folders(&params)));
+                self.phase = Phase::Serving;
+                self.project = Project::new(client, folders(&params));
                 let about = json!({ "name": "tickwire", "version": env!("CARGO_PKG_VERSION") });
                 Ok(json!({ "capabilities": offered, "serverInfo": about }))
             }
-            (Stage::Starting, _) => {
-                Err(refusal(ErrorCode::ServerNotInitialized, "`initialize` must come first"))
+            (Phase::Starting, _) => {
+                Err(response_error(ErrorCode::ServerNotInitialized, "`initialize` must come first"))
             }
-            (Stage::Serving, Shutdown::METHOD) => {
-                (self.stage, self.is_stale) = (Stage::ShutDown, false);
+            (Phase::Serving, Shutdown::METHOD) => {
+                self.phase = Phase::ShutDown;
+                self.is_stale = false;
                 Ok(Json::Null)
             }
-            (Stage::Serving, _) => {
+            (Phase::Serving, _) => {
                 // Not every editor tells of changes on the disk.
                 if self.project.is_outdated() {
                     self.project.edit().search();
@@ -129,18 +130,18 @@ impl<W: Write> Server<W> {
                 }
                 self.project.answer(method, params)
             }
-            (Stage::ShutDown, _) => {
-                Err(refusal(ErrorCode::InvalidRequest, "the server is shut down"))
+            (Phase::ShutDown, _) => {
+                Err(response_error(ErrorCode::InvalidRequest, "the server is shut down"))
             }
         }
     }
 
     fn on_notification(&mut self, Notification { method, params }: Notification) {
-        if self.stage != Stage::Serving {
+        if self.phase != Phase::Serving {
             return;
         }
         let subject = path_in(&params["textDocument"]["uri"]);
-        let Err(error) = self.take_note(&method, params) else { return };
+        let Err(error) = self.apply_notification(&method, params) else { return };
         if method == DidChangeTextDocument::METHOD
             && let Some(path) = subject
             && let Some(document) = self.project.edit().documents.get_mut(&path)
@@ -153,7 +154,7 @@ impl<W: Write> Server<W> {
         self.send(Notification::new(LogMessage::METHOD.into(), params));
     }
 
-    fn take_note(&mut self, method: &str, params: Json) -> serde_json::Result<()> {
+    fn apply_notification(&mut self, method: &str, params: Json) -> serde_json::Result<()> {
         match method {
             Initialized::METHOD if self.project.client.watches_files => self.watch_files(),
             DidOpenTextDocument::METHOD => open(self.project.edit(), from_value(params)?),
@@ -212,13 +213,8 @@ impl<W: Write> Server<W> {
 }
 
 fn open(workspace: &mut Workspace, params: DidOpenTextDocumentParams) {
-    let item = params.text_document;
-    let document = Document {
-        uri: item.uri,
-        version: item.version,
-        text: item.text,
-        has_missed_change: false,
-    };
+    let lsp_types::TextDocumentItem { uri, version, text, .. } = params.text_document;
+    let document = Document { uri, version, text, has_missed_change: false };
     workspace.documents.insert(path_of(&document.uri), document);
     workspace.search();
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use lsp_server::{ErrorCode, Message, ResponseError};
 use serde_json::{Value as Json, json};
 
-use super::requests::refusal;
+use super::requests::response_error;
 
 /// A message, or why it is none.
 pub type Incoming = Result<Message, ResponseError>;
@@ -49,9 +49,9 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 
 fn parse(body: &[u8]) -> Incoming {
     let text = without_lone_surrogates(&String::from_utf8_lossy(body));
-    let json: Json =
-        serde_json::from_str(&text).map_err(|error| refusal(ErrorCode::ParseError, error))?;
-    serde_json::from_value(json).map_err(|error| refusal(ErrorCode::InvalidRequest, error))
+    let json: Json = serde_json::from_str(&text)
+        .map_err(|error| response_error(ErrorCode::ParseError, error))?;
+    serde_json::from_value(json).map_err(|error| response_error(ErrorCode::InvalidRequest, error))
 }
 
 /// JSON may escape half of a surrogate pair, which no Rust string can hold. U+FFFD is as long in

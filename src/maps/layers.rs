@@ -15,7 +15,9 @@ pub(super) fn omitted<'a, T>(
     for (index, entity) in entities.iter().enumerate() {
         let omits = get(entity, b"_tb_layer_omit_from_export") == Some(b"1");
         if get(entity, CLASSNAME) == Some(WORLDSPAWN) {
-            open.extend(omits.then_some(None));
+            if omits {
+                open.push(None);
+            }
         } else if get(entity, b"_tb_type") == Some(b"_tb_layer") {
             is_omitted[index] = omits;
             open.extend(get(entity, b"_tb_id").filter(|_| omits).map(Some));

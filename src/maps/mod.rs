@@ -130,8 +130,7 @@ impl Problem {
     }
 
     fn warning(self, at: Span) -> Diagnostic {
-        let warning = Diagnostic::warning(self.code, at, self.message);
-        Diagnostic { hint: self.hint.map(String::from), ..warning }
+        Diagnostic::warning(self.code, at, self.message).maybe_hint(self.hint)
     }
 }
 

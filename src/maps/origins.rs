@@ -13,12 +13,12 @@ use crate::value::map_text::{FloatText, read_float};
 const ORIGIN: &[u8] = b"origin";
 
 /// What can be compared between an entity and a block. Numbers count by their value.
-struct Likeness {
+struct NormalPairs {
     /// `classname`, `targetname` and the bounds, in that order, then the other pairs in theirs.
     pairs: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
-impl Likeness {
+impl NormalPairs {
     fn new<'a>(pairs: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Self {
         const FIRST: [&[u8]; 5] = [CLASSNAME, TARGETNAME, MINS, MAXS, PIVOT];
         let by_value = |word: &[u8]| match read_float(word) {
@@ -74,30 +74,30 @@ pub(super) struct Origins {
     pub is_claimed: Vec<bool>,
 }
 
-/// What becomes of a mark that several entities or several blocks have.
+/// What becomes of a key that several entities or several blocks have.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Shared {
+enum Duplicates {
     PairInOrder,
-    PassOver,
+    Skip,
 }
 
 impl Origins {
     pub fn find(entities: &[Entity], blocks: &[Block]) -> Self {
-        let new: Vec<_> = entities.iter().map(|entity| Likeness::new(entity.pairs())).collect();
-        let old: Vec<_> = blocks.iter().map(Likeness::of_block).collect();
-        let mut search = Search {
+        let new: Vec<_> = entities.iter().map(|entity| NormalPairs::new(entity.pairs())).collect();
+        let old: Vec<_> = blocks.iter().map(NormalPairs::of_block).collect();
+        let mut matcher = Matcher {
             new: &new,
             old: &old,
             found: vec![None; new.len()],
             is_claimed: vec![false; old.len()],
         };
-        search.pair_up(Shared::PairInOrder, |it| Some(&it.pairs));
-        let edited = old.iter().enumerate().filter(|(index, _)| !search.is_claimed[*index]);
+        matcher.pair_up(Duplicates::PairInOrder, |it| Some(&it.pairs));
+        let edited = old.iter().enumerate().filter(|(index, _)| !matcher.is_claimed[*index]);
         let by_keys: FxHashMap<_, _> = (edited.filter(|(_, it)| it.get(MINS).is_some()))
             .map(|(index, it)| (it.without(&DERIVED), index))
             .collect();
-        search.pair_edited();
-        let origin = |((entity, new), found): ((&Entity, &Likeness), Option<usize>)| {
+        matcher.pair_edited();
+        let origin = |((entity, new), found): ((&Entity, &NormalPairs), Option<usize>)| {
             let (block, old) = (found?, &old[found?]);
             let differs = |key: &&[u8]| new.get(key).is_some_and(|own| Some(own) != old.get(key));
             let keys = new.without(&DERIVED);
@@ -108,38 +108,38 @@ impl Origins {
                 has_other_bounds: DERIVED.iter().any(differs),
             })
         };
-        let of_entity = entities.iter().zip(&new).zip(search.found).map(origin).collect();
-        Self { of_entity, is_claimed: search.is_claimed }
+        let of_entity = entities.iter().zip(&new).zip(matcher.found).map(origin).collect();
+        Self { of_entity, is_claimed: matcher.is_claimed }
     }
 }
 
-struct Search<'a> {
-    new: &'a [Likeness],
-    old: &'a [Likeness],
+struct Matcher<'a> {
+    new: &'a [NormalPairs],
+    old: &'a [NormalPairs],
     found: Vec<Option<usize>>,
     is_claimed: Vec<bool>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> Matcher<'a> {
     /// From the surest sign to the weakest, since any one key may have been edited.
     fn pair_edited(&mut self) {
-        use Shared::{PairInOrder, PassOver};
+        use Duplicates::{PairInOrder, Skip};
         self.pair_up(PairInOrder, |it| (it.get(CLASSNAME) == Some(WORLDSPAWN)).then_some(()));
         self.pair_up(PairInOrder, |it| it.values(&[CLASSNAME, TARGETNAME, MINS, MAXS]));
         // It was moved in the editor, or else renamed in the level.
-        self.pair_up(PassOver, |it| it.get(TARGETNAME).map(|_| it.without(&DERIVED)));
+        self.pair_up(Skip, |it| it.get(TARGETNAME).map(|_| it.without(&DERIVED)));
         self.pair_up(PairInOrder, |it| it.get(MINS).map(|_| it.without(&[TARGETNAME])));
-        self.pair_up(PassOver, |it| it.values(&[CLASSNAME, TARGETNAME]));
-        let marks: [&[&[u8]]; 4] = [
+        self.pair_up(Skip, |it| it.values(&[CLASSNAME, TARGETNAME]));
+        let key_sets: [&[&[u8]]; 4] = [
             &[CLASSNAME, MINS, MAXS],
             &[MINS, MAXS],
             &[CLASSNAME, TARGETNAME, ORIGIN],
             &[CLASSNAME, TARGETNAME],
         ];
-        for keys in marks {
+        for keys in key_sets {
             self.pair_up(PairInOrder, |it| it.values(keys));
         }
-        self.pair_up(PassOver, |it| it.get(MINS).map(|_| it.without(&DERIVED)));
+        self.pair_up(Skip, |it| it.get(MINS).map(|_| it.without(&DERIVED)));
         self.pair_up(PairInOrder, |it| it.get(MODEL).filter(|model| model.starts_with(b"*")));
         // No brushes pass by these, which only tell a point entity's edit from its removal.
         for keys in [[CLASSNAME, ORIGIN], [TARGETNAME, ORIGIN]] {
@@ -147,31 +147,32 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Pairs the entities and the blocks that are left, where they have the same mark.
-    fn pair_up<Mark: Hash + Eq>(
+    /// Pairs the entities and the blocks that are left, where they have the same key.
+    fn pair_up<Key: Hash + Eq>(
         &mut self,
-        shared: Shared,
-        mark: impl Fn(&'a Likeness) -> Option<Mark>,
+        duplicates: Duplicates,
+        key: impl Fn(&'a NormalPairs) -> Option<Key>,
     ) {
-        let mut groups = FxHashMap::<Mark, (usize, VecDeque<usize>)>::default();
+        let mut groups = FxHashMap::<Key, (usize, VecDeque<usize>)>::default();
         for (index, block) in self.old.iter().enumerate() {
-            if let Some(mark) = (!self.is_claimed[index]).then(|| mark(block)).flatten() {
-                groups.entry(mark).or_default().1.push_back(index);
+            if let Some(key) = (!self.is_claimed[index]).then(|| key(block)).flatten() {
+                groups.entry(key).or_default().1.push_back(index);
             }
         }
         let left = self.new.iter().enumerate().filter(|(index, _)| self.found[*index].is_none());
-        let left: Vec<_> = left.filter_map(|(index, it)| Some((index, mark(it)?))).collect();
-        for (_, mark) in &left {
-            if let Some((entities, _)) = groups.get_mut(mark) {
+        let left: Vec<_> = left.filter_map(|(index, it)| Some((index, key(it)?))).collect();
+        for (_, key) in &left {
+            if let Some((entities, _)) = groups.get_mut(key) {
                 *entities += 1;
             }
         }
-        for (entity, mark) in left {
-            if let Some((entities, blocks)) = groups.get_mut(&mark)
-                && (shared == Shared::PairInOrder || (*entities, blocks.len()) == (1, 1))
+        for (entity, key) in left {
+            if let Some((entities, blocks)) = groups.get_mut(&key)
+                && (duplicates == Duplicates::PairInOrder || (*entities, blocks.len()) == (1, 1))
                 && let Some(block) = blocks.pop_front()
             {
-                (self.found[entity], self.is_claimed[block]) = (Some(block), true);
+                self.found[entity] = Some(block);
+                self.is_claimed[block] = true;
             }
         }
     }

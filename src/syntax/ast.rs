@@ -1,5 +1,7 @@
 //! The syntax tree. What could not be parsed is an `Error` node, already reported.
 
+use std::cmp::Ordering;
+
 use super::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -35,6 +37,17 @@ impl Decl {
     /// One without docs or attributes.
     pub fn new(kind: DeclKind, span: Span) -> Self {
         Self { docs: String::new(), attributes: vec![], kind, span }
+    }
+
+    /// The name and the docs of each value of an enum, or of each field of a struct.
+    pub fn parts(&self) -> impl Iterator<Item = (&Name, &str)> {
+        let (variants, fields): (&[Variant], &[Field]) = match &self.kind {
+            DeclKind::Enum { variants, .. } => (variants, &[]),
+            DeclKind::Struct { fields, .. } => (&[], fields),
+            _ => (&[], &[]),
+        };
+        let variants = variants.iter().map(|variant| (&variant.name, &*variant.docs));
+        variants.chain(fields.iter().map(|field| (&field.name, &*field.docs)))
     }
 
     /// The declarations in its body, if it is a class, an entity or a state.
@@ -184,8 +197,9 @@ pub struct Class {
 pub struct Entity {
     /// `_` for an entity without one.
     pub name: Name,
-    /// A word, or a map's classname in quotes.
     pub class: Option<Quoted>,
+    /// Whether its class is a map's classname in quotes, rather than a word.
+    pub has_classname: bool,
     pub condition: Option<Expr>,
     pub members: Vec<Decl>,
 }
@@ -485,27 +499,20 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     pub fn symbol(self) -> &'static str {
-        match self {
-            Self::Add => "+",
-            Self::Sub => "-",
-            Self::Mul => "*",
-            Self::Div => "/",
-            Self::Rem => "%",
-            Self::BitAnd => "&",
-            Self::BitOr => "|",
-            Self::BitXor => "^",
-            Self::ShiftLeft => "<<",
-            Self::ShiftRight => ">>",
-            Self::Equal => "==",
-            Self::NotEqual => "!=",
-            Self::Less => "<",
-            Self::LessEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterEqual => ">=",
-            Self::And => "&&",
-            Self::Or => "||",
-            Self::OrElse => "??",
-        }
+        super::build::symbol_of(self)
+    }
+
+    /// What a comparison makes of an order. `None` for any other operator.
+    pub fn comparison(self) -> Option<fn(Ordering) -> bool> {
+        Some(match self {
+            Self::Equal => Ordering::is_eq,
+            Self::NotEqual => Ordering::is_ne,
+            Self::Less => Ordering::is_lt,
+            Self::LessEqual => Ordering::is_le,
+            Self::Greater => Ordering::is_gt,
+            Self::GreaterEqual => Ordering::is_ge,
+            _ => return None,
+        })
     }
 }
 

@@ -123,7 +123,7 @@ impl Repair<'_, '_, '_> {
             self.open.push(Opener { bracket, token, indent: above });
             self.done.push(token);
             let message = "expected `{` at the end of this line";
-            self.errors.report(syntax_error(self.errors.span(end, end), message));
+            self.errors.error(self.errors.span(end, end), message);
         }
     }
 
@@ -150,7 +150,7 @@ impl Repair<'_, '_, '_> {
     fn stray(&mut self, bracket: Bracket, token: Token) {
         self.surplus[bracket as usize] += 1;
         let message = format!("this `{}` has no `{}` to close", bracket.closer(), bracket.opener());
-        self.errors.report(syntax_error(self.errors.span(token.start, token.end), message));
+        self.errors.error(self.errors.span(token.start, token.end), message);
     }
 
     /// Supplies the closing bracket that should have come before `next`.

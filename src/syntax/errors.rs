@@ -53,6 +53,10 @@ impl<'a> Errors<'a> {
         Reported
     }
 
+    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        self.report(syntax_error(span, message))
+    }
+
     pub fn hinted(&mut self, span: Span, message: impl Into<String>, hint: &str) -> Reported {
         self.report(syntax_error(span, message).hint(hint))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::errors::{Errors, syntax_error};
+use super::errors::Errors;
 use super::token::{Bracket, Token, TokenKind, continues_word, starts_word};
 
 /// It stops once it has more than `most` tokens.
@@ -159,7 +159,7 @@ impl<'a> Lexer<'a, '_, '_> {
             return self.invalid(c.len_utf8(), &message, "write a plain `-`");
         }
         let span = self.errors.span(self.at as u32, (self.at + c.len_utf8()) as u32);
-        self.errors.report(syntax_error(span, format!("unexpected character `{c}` ({code})")));
+        self.errors.error(span, format!("unexpected character `{c}` ({code})"));
         self.take(c.len_utf8(), TokenKind::Invalid)
     }
 

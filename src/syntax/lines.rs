@@ -44,9 +44,9 @@ pub fn goes_on(text: &str, before: &[Token], after: &[Token]) -> bool {
     // A line that was left half written must not swallow a sound one.
     match before.last().map(|token| token.text(text)) {
         Some("=>") => true,
-        Some(",") => !starts_afresh(text, after),
+        Some(",") => !starts_statement(text, after),
         Some("=" | ":") if word(0).starts_with("On") && matches!(word(1), "{" | "->") => false,
-        _ => !names_a_key(word(1)) && !starts_afresh(text, after),
+        _ => !names_a_key(word(1)) && !starts_statement(text, after),
     }
 }
 
@@ -71,7 +71,7 @@ fn names_a_key(follower: &str) -> bool {
 }
 
 /// Whether the tokens start with something like `let x` or `entity gate`, which no value does.
-fn starts_afresh(text: &str, tokens: &[Token]) -> bool {
+fn starts_statement(text: &str, tokens: &[Token]) -> bool {
     let [first, second, ..] = tokens else { return false };
     let keyword = first.text(text);
     matches!(second.kind, TokenKind::Word | TokenKind::String | TokenKind::Number)

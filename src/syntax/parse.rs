@@ -106,11 +106,10 @@ pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
         prepare(text, errors.span(0, text.len() as u32), limits, errors).unwrap_or_default();
     let mut starts = vec![];
     for stream in pieces(text, &tokens).map(|piece| Stream::new(text, piece)) {
-        let pairs =
-            stream.parse(Rule::file, limits.capped_nesting()).into_iter().flat_map(Pairs::flatten);
-        let offsets = pairs
-            .filter(|pair| STARTERS.contains(&pair.as_rule()))
-            .map(|pair| pair.as_span().start());
+        let pairs = stream.parse(Rule::file, limits.capped_nesting());
+        let pairs = pairs.into_iter().flat_map(Pairs::flatten);
+        let starters = pairs.filter(|pair| STARTERS.contains(&pair.as_rule()));
+        let offsets = starters.map(|pair| pair.as_span().start());
         starts.extend(offsets.map(|offset| stream.tokens[stream.index_at(offset)].start));
     }
     starts

@@ -45,7 +45,9 @@ pub fn pieces<'a>(source: &'a str, tokens: &'a [Token]) -> impl Iterator<Item = 
             TokenKind::Symbol if depth == 0 => has_attribute |= token.text(source) == "@",
             TokenKind::EndOfLine if depth == 0 => {
                 let may_cut = !std::mem::take(&mut has_attribute) && length >= PIECE;
-                length = if may_cut { 0 } else { length };
+                if may_cut {
+                    length = 0;
+                }
                 return may_cut;
             }
             _ => {}
@@ -76,7 +78,9 @@ impl<'a> Stream<'a> {
                 TokenKind::Invalid => "$",
                 TokenKind::Open(bracket) => bracket.opener(),
                 TokenKind::Close(bracket) => bracket.closer(),
-                _ => token.text(source),
+                TokenKind::Word | TokenKind::Number | TokenKind::Symbol | TokenKind::Angle => {
+                    token.text(source)
+                }
             });
             text.push(' ');
             token_at.resize(text.len(), index as u32);

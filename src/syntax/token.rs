@@ -101,28 +101,14 @@ pub const STATEMENT_WORDS: &[&str] = &[
 /// The words that a handler has without declaring them.
 pub const CONTEXT_WORDS: [&str; 4] = ["self", "now", "caller", "activator"];
 
-/// Whether a word cannot be read as a name. Every other keyword is one only in its own place.
+/// The words that cannot be read as a name. Every other keyword is one only in its own place.
+const RESERVED_WORDS: &[&str] = &[
+    "as", "break", "continue", "else", "false", "fn", "for", "if", "in", "is", "let", "match",
+    "none", "return", "super", "true", "var", "while",
+];
+
 pub fn is_reserved(word: &str) -> bool {
-    matches!(
-        word,
-        "as" | "break"
-            | "continue"
-            | "else"
-            | "false"
-            | "fn"
-            | "for"
-            | "if"
-            | "in"
-            | "is"
-            | "let"
-            | "match"
-            | "none"
-            | "return"
-            | "super"
-            | "true"
-            | "var"
-            | "while"
-    )
+    RESERVED_WORDS.contains(&word)
 }
 
 /// Whether a text can be declared and then read as a name.

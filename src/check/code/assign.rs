@@ -1,9 +1,9 @@
 //! Assignment, and what may be assigned.
 
 use super::BodyChecker;
-use super::build::ALL_AXES;
+
 use super::member::axes_named;
-use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::check::tree::{ALL_AXES, Expr, ExprKind, Intrinsic};
 use crate::program::KeyRole;
 use crate::syntax::ast::{self, BinaryOp};
 use crate::syntax::{Diagnostic, Span};
@@ -11,39 +11,43 @@ use crate::value::TypeId;
 
 const CHANGEABLE: &str = "only a `var`, a key or a flag can, or a part of one";
 
+/// All of `place += value` but the place.
+#[derive(Clone, Copy)]
+pub(super) struct Assignment<'a> {
+    pub op: Option<BinaryOp>,
+    pub value: &'a ast::Expr,
+    pub at: Span,
+}
+
 impl BodyChecker<'_> {
-    pub(super) fn assign(
-        &mut self,
-        place: &ast::Expr,
-        op: Option<BinaryOp>,
-        value: &ast::Expr,
-        at: Span,
-    ) -> Expr {
+    pub(super) fn assign(&mut self, place: &ast::Expr, assignment: Assignment) -> Expr {
+        let Assignment { op, value, at } = assignment;
         match &place.kind {
             ast::ExprKind::Name(name) if name == "_" && op.is_none() => {
                 self.value(value, None).discarded()
             }
             ast::ExprKind::Member { base, name, optional } => {
-                let axes = axes_named(&name.text).filter(|axes| !axes.is_power_of_two());
-                self.through(base, *optional, at, &mut |checker, base| {
-                    let axes = axes.filter(|_| base.ty == TypeId::VEC3);
-                    let place = if axes.is_some() {
-                        base
-                    } else {
-                        checker.member_of(base, name, place.span)
-                    };
-                    checker.store(place, op, axes, value, at)
+                self.with_receiver((base, *optional), at, &mut |checker, base| match axes_named(
+                    &name.text,
+                ) {
+                    Some(axes) if !axes.is_power_of_two() && base.ty == TypeId::VEC3 => {
+                        checker.store(base, Some(axes), assignment)
+                    }
+                    _ => {
+                        let place = checker.member_of(base, name, place.span);
+                        checker.store(place, None, assignment)
+                    }
                 })
             }
             ast::ExprKind::Index { base, index } => {
-                self.through(base, false, at, &mut |checker, base| {
+                self.with_receiver((base, false), at, &mut |checker, base| {
                     let place = checker.item_of(base, index, place.span);
-                    checker.store(place, op, None, value, at)
+                    checker.store(place, None, assignment)
                 })
             }
             _ => {
                 let place = self.whole_place(place);
-                self.store(place, op, None, value, at)
+                self.store(place, None, assignment)
             }
         }
     }
@@ -61,22 +65,26 @@ impl BodyChecker<'_> {
         }
     }
 
-    fn store(
-        &mut self,
-        place: Expr,
-        op: Option<BinaryOp>,
-        axes: Option<u8>,
-        value: &ast::Expr,
-        at: Span,
-    ) -> Expr {
+    fn store(&mut self, place: Expr, axes: Option<u8>, assignment: Assignment) -> Expr {
+        let Assignment { op, value, at } = assignment;
         let mut place = self.changeable(place);
         // A scaled time or a lengthened name is read, converted, and then assigned whole.
         let scales = place.ty == TypeId::TIME && matches!(op, Some(BinaryOp::Mul | BinaryOp::Div));
         let is_named_twice = scales || op.is_some() && self.env.is_target(place.ty);
-        let before = if is_named_twice { self.pin(&mut place) } else { vec![] };
+        let before = if is_named_twice { self.spill_place(&mut place) } else { vec![] };
         let value = self.value(value, Some(place.ty));
         let (op, value) = match op {
-            Some(op) => self.compound(&place, op, value, at),
+            Some(op) => {
+                let whole = self.operation(op, place.clone(), value, at);
+                match whole.kind {
+                    ExprKind::Binary { right, .. }
+                        if self.env.has_same_slots(whole.ty, place.ty) =>
+                    {
+                        (Some(op), *right)
+                    }
+                    _ => (None, self.coerce(whole, place.ty)),
+                }
+            }
             None if axes.is_some() && self.fits(&value, TypeId::FLOAT) => {
                 let span = value.span;
                 (None, self.explicit(value, TypeId::VEC3, span))
@@ -87,34 +95,17 @@ impl BodyChecker<'_> {
         Expr::void(ExprKind::Assign { place, op, axes, value }, at).after(before)
     }
 
-    /// The operator and operand of `place op= value`, or the whole new value if it takes more.
-    fn compound(
-        &mut self,
-        place: &Expr,
-        op: BinaryOp,
-        value: Expr,
-        at: Span,
-    ) -> (Option<BinaryOp>, Expr) {
-        let result = self.operate(op, place.clone(), value, at);
-        match result.kind {
-            ExprKind::Binary { right, .. } if self.env.has_same_slots(result.ty, place.ty) => {
-                (Some(op), *right)
-            }
-            _ => (None, self.coerce(result, place.ty)),
-        }
-    }
-
     /// Moves the code that finds a place into locals, so that the place can be named twice. Gives
     /// the statements that must run first.
-    pub(super) fn pin(&mut self, place: &mut Expr) -> Vec<Expr> {
+    pub(super) fn spill_place(&mut self, place: &mut Expr) -> Vec<Expr> {
         let (mut code, part) = match &mut place.kind {
-            ExprKind::Field { base, .. } => return self.pin(base),
-            ExprKind::Index { base, index } => (self.pin(base), index),
+            ExprKind::Field { base, .. } => return self.spill_place(base),
+            ExprKind::Index { base, index } => (self.spill_place(base), index),
             ExprKind::Key { entity: part, .. } | ExprKind::FlagValue(part) => (vec![], part),
             _ => return vec![],
         };
         if !matches!(part.kind, ExprKind::This | ExprKind::Placed(_)) {
-            code.push(self.frame.keep_in_place(part));
+            code.push(self.frame.spill_in_place(part));
         }
         code
     }

@@ -1,11 +1,9 @@
 //! Short ways to make and to look at typed expressions.
 
-use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
+use crate::check::tree::{ALL_AXES, Expr, ExprKind, Intrinsic, LocalId};
 use crate::syntax::Span;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::{TypeId, Value};
-
-pub(super) const ALL_AXES: u8 = 7;
 
 impl Expr {
     pub(in crate::check) fn new(kind: ExprKind, ty: TypeId, span: Span) -> Self {

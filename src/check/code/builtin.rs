@@ -1,6 +1,7 @@
 //! The built-in functions.
 
 use super::BodyChecker;
+use super::call::Call;
 use crate::check::names::TypeName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 
@@ -109,27 +110,25 @@ pub(super) fn is_function(word: &str) -> bool {
 
 impl BodyChecker<'_> {
     /// A call of a built-in function, or of an enum's name, as in `Status(3)`.
-    pub(super) fn built_in(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
+    pub(super) fn built_in(&mut self, call @ Call { name, args, span: at }: Call) -> Expr {
         let rule = match FUNCTIONS.iter().find(|function| function.0 == name.text) {
             Some(&(_, rule)) => rule,
             None => match self.env.find_type(name) {
                 Some(TypeName::Enum(ty)) => Rule::Conversion(ty),
-                _ => return self.unknown_function(name, args),
+                _ => return self.unknown_function(call),
             },
         };
         match (rule, args) {
             (Rule::Fixed(op, params, result), _) => {
-                let args = self.arguments(name, args, params, None);
+                let args = self.arguments(call, params, None);
                 self.fold(Expr::intrinsic(op, args, result, at))
             }
-            (Rule::Numeric(op, count), _) if args.len() == count => {
-                self.numeric(op, name, args, at)
-            }
+            (Rule::Numeric(op, count), _) if args.len() == count => self.numeric(op, call),
             (Rule::Extreme(_), _) if args.len() > COMPARED_VALUES => {
                 let message = format!("`{}` takes {COMPARED_VALUES} arguments at most", name.text);
                 self.fail("limit", name.span, message)
             }
-            (Rule::Extreme(op), [_, _, ..]) => self.numeric(op, name, args, at),
+            (Rule::Extreme(op), [_, _, ..]) => self.numeric(op, call),
             (Rule::Conversion(to), [value]) => self.conversion(value, to, at),
             (Rule::Vector, [value]) => self.conversion(value, VEC3, at),
             (Rule::Vector, [_, _, _]) => self.vector(args, at),
@@ -138,21 +137,19 @@ impl BodyChecker<'_> {
             (Rule::Find, [target]) => self.find(target, at),
             (Rule::All, [class]) => self.query(Intrinsic::All, class, vec![], at),
             (Rule::Within, [class, rest @ ..]) if rest.len() == 2 => {
-                let args = self.arguments(name, rest, &[VEC3, FLOAT], None);
+                let args = self.arguments(Call { args: rest, ..call }, &[VEC3, FLOAT], None);
                 self.query(Intrinsic::Within, class, args, at)
             }
-            (Rule::Nearest, [class, point, radius, filter @ ..]) if filter.len() < 2 => {
-                self.nearest(class, point, radius, filter.first(), at)
-            }
+            (Rule::Nearest, _) if matches!(args.len(), 3 | 4) => self.nearest(args, at),
             (Rule::Raycast, _) => {
-                let args = self.arguments(name, args, &[VEC3, VEC3], None);
+                let args = self.arguments(call, &[VEC3, VEC3], None);
                 let hit = self.env.built_in_type("Hit");
                 Expr::intrinsic(Intrinsic::Raycast, args, self.env.optional(hit), at)
             }
-            (Rule::Change, _) => self.change(name, args, at),
+            (Rule::Change, _) => self.change(call),
             _ => {
                 let (count, example) = rule.usage();
-                let error = self.wrong_count(name, count, args);
+                let error = self.wrong_count(call, count);
                 self.report(error.maybe_hint(example.map(|call| format!("as in `{call}`"))))
             }
         }
@@ -164,7 +161,7 @@ impl BodyChecker<'_> {
     }
 
     /// A function of ints, times, floats or vectors, whose arguments and result are all alike.
-    fn numeric(&mut self, op: Intrinsic, name: &Name, written: &[ast::Expr], at: Span) -> Expr {
+    fn numeric(&mut self, op: Intrinsic, Call { name, args: written, span: at }: Call) -> Expr {
         let (alike, share) =
             written.split_at(if op == Intrinsic::Lerp { 2 } else { written.len() });
         let values: Vec<_> = alike.iter().map(|arg| self.value(arg, None)).collect();
@@ -181,9 +178,9 @@ impl BodyChecker<'_> {
                 return self.fail("type-mismatch", at, message);
             }
         };
-        let widen = |value: Expr| match has_vector && self.fits(&value, TypeId::FLOAT) {
-            true => self.explicit(value, ty, at),
-            false => self.coerce(value, ty),
+        let widen = |value: Expr| {
+            let fills_axes = has_vector && self.fits(&value, FLOAT);
+            if fills_axes { self.explicit(value, ty, at) } else { self.coerce(value, ty) }
         };
         let mut args: Vec<_> = values.into_iter().map(widen).collect();
         args.extend(share.iter().map(|share| self.typed(share, TypeId::FLOAT)));
@@ -203,7 +200,7 @@ impl BodyChecker<'_> {
             return self.fold(rounded);
         }
         let count = self.coerce(count, TypeId::INT);
-        self.step(count, TypeId::TIME).at(at)
+        self.cast_once(count, TypeId::TIME).at(at)
     }
 
     fn random(&mut self, range: &ast::Expr, at: Span) -> Expr {
@@ -255,26 +252,19 @@ impl BodyChecker<'_> {
         Expr::intrinsic(op, args, self.env.list_of(item, at), at)
     }
 
-    fn nearest(
-        &mut self,
-        class: &ast::Expr,
-        point: &ast::Expr,
-        radius: &ast::Expr,
-        filter: Option<&ast::Expr>,
-        at: Span,
-    ) -> Expr {
-        let entity = self.class_argument(class);
-        let point = self.typed(point, VEC3).into();
-        let radius = self.typed(radius, FLOAT).into();
-        let filter = filter.map(|filter| self.lambda(filter, entity, Some(TypeId::BOOL)));
+    fn nearest(&mut self, args: &[ast::Expr], at: Span) -> Expr {
+        let entity = self.class_argument(&args[0]);
+        let point = self.typed(&args[1], VEC3).into();
+        let radius = self.typed(&args[2], FLOAT).into();
+        let filter = args.get(3).map(|filter| self.lambda(filter, entity, Some(TypeId::BOOL)));
         let filter = filter.map(|(local, test)| (local, test.into()));
         Expr::new(ExprKind::Nearest { point, radius, filter }, self.env.optional(entity), at)
     }
 
-    fn change(&mut self, name: &Name, written: &[ast::Expr], at: Span) -> Expr {
+    fn change(&mut self, call @ Call { span: at, .. }: Call) -> Expr {
         let axes = self.env.built_in_type("Axes");
         let params = [ENTITY, TEXT, self.env.built_in_type("Change"), TEXT, axes];
-        let mut args = self.arguments(name, written, &params[..written.len().clamp(4, 5)], None);
+        let mut args = self.arguments(call, &params[..call.args.len().clamp(4, 5)], None);
         args.resize_with(5, || {
             Expr::constant(Value::Bits { names: "0".into(), number: 0 }, axes, at)
         });

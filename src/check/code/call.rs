@@ -13,13 +13,22 @@ use crate::syntax::ast::{self, Name};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 
+/// `name(args)`, as it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Call<'a> {
+    pub name: &'a Name,
+    pub args: &'a [ast::Expr],
+    /// With its receiver, if it has one.
+    pub span: Span,
+}
+
 impl BodyChecker<'_> {
     pub(super) fn function_named(&self, name: &Name) -> Option<FnName> {
         self.env.function_of(self.frame.class, name).or_else(|| self.env.top_level_fn(name))
     }
 
     /// The nearest function of this name that takes so many arguments, or else the nearest.
-    pub(super) fn call(&mut self, name: &Name, args: &[ast::Expr], at: Span) -> Expr {
+    pub(super) fn call(&mut self, call @ Call { name, args, span: at }: Call) -> Expr {
         self.env.offer(name, Wanted::Value(None, &self.frame));
         let mut declared =
             [self.env.function_of(self.frame.class, name), self.env.top_level_fn(name)];
@@ -33,7 +42,7 @@ impl BodyChecker<'_> {
         let fitting = declared.into_iter().flatten().find(takes_these);
         let is_built_in = is_function(&name.text);
         let Some(function) = fitting.or(self.function_named(name).filter(|_| !is_built_in)) else {
-            return self.built_in(name, args, at);
+            return self.built_in(call);
         };
         let receiver = match function {
             FnName::Method(..) if self.frame.role == Role::Constant => {
@@ -42,68 +51,59 @@ impl BodyChecker<'_> {
             FnName::Method(..) => self.this(name.span),
             _ => self.world(name.span),
         };
-        self.invoke(function, receiver, name, args, at)
+        self.invoke(function, receiver, call)
     }
 
-    fn invoke(
-        &mut self,
-        function: FnName,
-        receiver: Expr,
-        name: &Name,
-        args: &[ast::Expr],
-        at: Span,
-    ) -> Expr {
-        self.env.mention(name.span, Symbol::Fn(function));
+    fn invoke(&mut self, function: FnName, receiver: Expr, call: Call) -> Expr {
+        self.env.mention(call.name.span, Symbol::Fn(function));
         let (params, result, declared) = self.env.signature_of(function);
-        let args = self.arguments(name, args, &self.env.tuple_members(params), declared);
+        let args = self.arguments(call, &self.env.tuple_members(params), declared);
         let receiver = receiver.into();
-        let call = match function {
+        let kind = match function {
             FnName::TopLevel(function) => ExprKind::Call { receiver, function, args },
             FnName::Method(method, _) => ExprKind::Method { receiver, method, args },
             FnName::Host(host) => ExprKind::Host { host, args },
         };
-        Expr::new(call, result, at)
+        Expr::new(kind, result, call.span)
     }
 
     /// Gives one argument for each type, whatever was written.
     pub(super) fn arguments(
         &mut self,
-        name: &Name,
-        args: &[ast::Expr],
+        call: Call,
         types: &[TypeId],
         declared: Option<Span>,
     ) -> Vec<Expr> {
-        if args.len() == types.len() {
-            return args.iter().zip(types).map(|(arg, &ty)| self.typed(arg, ty)).collect();
+        if call.args.len() == types.len() {
+            return call.args.iter().zip(types).map(|(arg, &ty)| self.typed(arg, ty)).collect();
         }
         let wanted: Vec<_> = types.iter().map(|&ty| self.env.type_name(ty)).collect();
-        let hint = format!("it is `{}({})`", name.text, wanted.join(", "));
-        let error = self.wrong_count(name, types.len(), args).hint(hint);
+        let hint = format!("it is `{}({})`", call.name.text, wanted.join(", "));
+        let error = self.wrong_count(call, types.len()).hint(hint);
         vec![self.report(error.maybe_note(declared, "it is declared here")); types.len()]
     }
 
     pub(super) fn wrong_count(
         &mut self,
-        name: &Name,
+        Call { name, args, .. }: Call,
         wanted: usize,
-        args: &[ast::Expr],
     ) -> Diagnostic {
-        self.skim(args);
+        self.check_for_errors(args);
         let wanted = counted(wanted, "argument");
         let message = format!("`{}` takes {wanted}, but is given {}", name.text, args.len());
         Diagnostic::error("argument-count", name.span, message)
     }
 
     /// Looks for errors in the arguments of a call that is in error itself.
-    pub(super) fn skim(&mut self, args: &[ast::Expr]) {
+    pub(super) fn check_for_errors(&mut self, args: &[ast::Expr]) {
         use ast::ExprKind::{Lambda, Range};
         for arg in args.iter().filter(|arg| !matches!(arg.kind, Lambda { .. } | Range { .. })) {
             self.expr(arg, Some(TypeId::ERROR));
         }
     }
 
-    pub(super) fn unknown_function(&mut self, name: &Name, args: &[ast::Expr]) -> Expr {
-        self.skim(args);
+    pub(super) fn unknown_function(&mut self, Call { name, args, .. }: Call) -> Expr {
+        self.check_for_errors(args);
         let (class, word) = (self.frame.class, name.text.as_str());
         let hint = if self.env.input_named(class, word).is_some() {
             Some(format!("it is an input: write `fire self.{word}`"))
@@ -123,61 +123,21 @@ impl BodyChecker<'_> {
         self.env.unknown("unknown-name", name, format!("there is no function `{word}`"), hint)
     }
 
-    pub(super) fn method_call(
-        &mut self,
-        base: &ast::Expr,
-        name: &Name,
-        args: &[ast::Expr],
-        optional: bool,
-        at: Span,
-    ) -> Expr {
-        if matches!(base.kind, ast::ExprKind::Super(None)) {
-            return self.inherited_fn(name, Some(args), at);
-        }
-        self.through(base, optional, at, &mut |checker, receiver| {
-            checker.method_of(receiver, name, args, at)
-        })
-    }
-
-    pub(super) fn method_of(
-        &mut self,
-        receiver: Expr,
-        name: &Name,
-        args: &[ast::Expr],
-        at: Span,
-    ) -> Expr {
+    pub(super) fn method_of(&mut self, receiver: Expr, call @ Call { name, .. }: Call) -> Expr {
         self.env.offer(name, Wanted::Member(receiver.ty));
-        match self.env.class_of(receiver.ty) {
-            Some(class) => self.entity_method(receiver, class, name, args, at),
-            None => self.built_in_method(receiver, name, args, at),
-        }
-    }
-
-    fn entity_method(
-        &mut self,
-        receiver: Expr,
-        class: ClassId,
-        name: &Name,
-        args: &[ast::Expr],
-        at: Span,
-    ) -> Expr {
+        let Some(class) = self.env.class_of(receiver.ty) else {
+            return self.built_in_method(receiver, call);
+        };
         if let Some(function) = self.env.function_of(class, name) {
-            return self.invoke(function, receiver, name, args, at);
+            return self.invoke(function, receiver, call);
         }
-        self.skim(args);
+        self.check_for_errors(call.args);
         let hint = match self.env.input_named(class, &name.text) {
             Some(_) => Some("it is an input: put `fire` before it".into()),
-            None => self
-                .env
-                .report
-                .did_you_mean(&name.text, self.env.member_names(class, |all| &all.fns)),
+            None => self.env.similar_member(class, name, |all| &all.fns),
         };
-        self.env.unknown_member(
-            class,
-            MemberKind::Fn,
-            name,
-            hint.or_else(|| self.env.subclass_hint(class)),
-        )
+        let hint = hint.or_else(|| self.env.subclass_hint(class));
+        self.env.unknown_member(class, MemberKind::Fn, name, hint)
     }
 
     /// `super` on its own, or with arguments.
@@ -202,7 +162,9 @@ impl BodyChecker<'_> {
         let name = Name { text: signature.name.clone(), span: at };
         let types = self.env.tuple_members(signature.params);
         let args = match args {
-            Some(args) if !args.is_empty() => self.arguments(&name, args, &types, None),
+            Some(args) if !args.is_empty() => {
+                self.arguments(Call { name: &name, args, span: at }, &types, None)
+            }
             _ => self.own_arguments(at),
         };
         self.note_wait(at);
@@ -223,7 +185,12 @@ impl BodyChecker<'_> {
     }
 
     /// Without `args`, it is given the running function's own.
-    fn inherited_fn(&mut self, name: &Name, args: Option<&[ast::Expr]>, at: Span) -> Expr {
+    pub(super) fn inherited_fn(
+        &mut self,
+        name: &Name,
+        args: Option<&[ast::Expr]>,
+        at: Span,
+    ) -> Expr {
         let base = self.env.schema.classes[self.frame.class].base.unwrap_or(ClassId::ENTITY);
         let Some(inherited @ FnName::Method(_, function)) =
             self.env.function_of(base, name).filter(|_| self.frame.role != Role::Constant)
@@ -235,8 +202,9 @@ impl BodyChecker<'_> {
         };
         self.env.mention(name.span, Symbol::Fn(inherited));
         let (params, result, declared) = self.env.signature_of(inherited);
+        let types = self.env.tuple_members(params);
         let args = match args {
-            Some(args) => self.arguments(name, args, &self.env.tuple_members(params), declared),
+            Some(args) => self.arguments(Call { name, args, span: at }, &types, declared),
             None => self.own_arguments(at),
         };
         Expr::new(ExprKind::Call { receiver: self.this(at).into(), function, args }, result, at)

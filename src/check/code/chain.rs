@@ -1,5 +1,6 @@
 //! Chains of dots and indices, in which a `?.` that meets `none` skips all the rest.
 
+use super::call::Call;
 use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{self, ExprKind as Written};
@@ -9,8 +10,10 @@ use crate::value::{Type, TypeId, Value};
 /// The rest of a chain. It is given the value so far, and is called once.
 type Access<'a, 'c> = &'a mut dyn FnMut(&mut BodyChecker<'c>, Expr) -> Expr;
 
-/// What the last step of a chain applies to, and whether that step is a `?.`.
-fn last_step(expr: &ast::Expr) -> Option<(&ast::Expr, bool)> {
+/// What a step of a chain applies to, and whether that step is a `?.`.
+type Step<'a> = (&'a ast::Expr, bool);
+
+fn last_step(expr: &ast::Expr) -> Option<Step<'_>> {
     match &expr.kind {
         Written::Member { base, optional, .. } | Written::Method { base, optional, .. } => {
             Some((base, *optional))
@@ -25,6 +28,23 @@ fn has_optional_step(expr: &ast::Expr) -> bool {
 }
 
 impl<'c> BodyChecker<'c> {
+    /// An expression whose last step is a `.`, a `?.` or a `[`.
+    pub(super) fn chain(&mut self, expr: &ast::Expr) -> Expr {
+        let at = expr.span;
+        if let Written::Method { base, name, args, .. } = &expr.kind
+            && matches!(base.kind, Written::Super(None))
+        {
+            return self.inherited_fn(name, Some(args), at);
+        }
+        if let Written::Member { base, name, .. } = &expr.kind
+            && let Some(member) = self.member_of_type(base, name)
+        {
+            return member.at(at);
+        }
+        let Some(step) = last_step(expr) else { return Expr::error(at) };
+        self.with_receiver(step, at, &mut |checker, base| checker.step_of_chain(base, expr))
+    }
+
     /// What stands before a dot.
     pub fn receiver(&mut self, base: &ast::Expr) -> Expr {
         let is_name = matches!(base.kind, Written::Name(_));
@@ -33,23 +53,17 @@ impl<'c> BodyChecker<'c> {
     }
 
     /// Applies `access` to what stands before a `.`, a `?.` or a `[`.
-    pub(super) fn through(
-        &mut self,
-        base: &ast::Expr,
-        optional: bool,
-        at: Span,
-        access: Access<'_, 'c>,
-    ) -> Expr {
-        let Some((inner, is_inner_optional)) = last_step(base).filter(|_| has_optional_step(base))
-        else {
+    pub(super) fn with_receiver(&mut self, step: Step, at: Span, access: Access<'_, 'c>) -> Expr {
+        let (base, optional) = step;
+        let Some(inner) = last_step(base).filter(|_| has_optional_step(base)) else {
             let value = self.receiver(base);
-            return self.open(value, optional, at, access);
+            return self.access_present(value, optional, at, access);
         };
         deeper(|| {
-            self.through(inner, is_inner_optional, at, &mut |checker, value| {
+            self.with_receiver(inner, at, &mut |checker, value| {
                 let value = checker.step_of_chain(value, base);
                 let optional = optional || matches!(checker.env.kind(value.ty), Type::Optional(_));
-                checker.open(value, optional, at, access)
+                checker.access_present(value, optional, at, access)
             })
         })
     }
@@ -57,13 +71,21 @@ impl<'c> BodyChecker<'c> {
     fn step_of_chain(&mut self, value: Expr, step: &ast::Expr) -> Expr {
         match &step.kind {
             Written::Member { name, .. } => self.member_of(value, name, step.span),
-            Written::Method { name, args, .. } => self.method_of(value, name, args, step.span),
+            Written::Method { name, args, .. } => {
+                self.method_of(value, Call { name, args, span: step.span })
+            }
             Written::Index { index, .. } => self.item_of(value, index, step.span),
             _ => value,
         }
     }
 
-    fn open(&mut self, value: Expr, optional: bool, at: Span, access: Access<'_, 'c>) -> Expr {
+    fn access_present(
+        &mut self,
+        value: Expr,
+        optional: bool,
+        at: Span,
+        access: Access<'_, 'c>,
+    ) -> Expr {
         if optional && self.env.may_be_none(value.ty) {
             let (test, present) = self.unwrap(value);
             let result = access(self, present);

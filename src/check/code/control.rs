@@ -3,8 +3,11 @@
 use super::BodyChecker;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
-use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::syntax::ast::{self, BinaryOp, Block, Name};
 use crate::value::{Type, TypeId, Value};
+
+/// The one or two that a `for` binds.
+type Names<'a> = (&'a Name, Option<&'a Name>);
 
 /// What is asked of a block or a branch.
 #[derive(Clone, Copy)]
@@ -38,7 +41,7 @@ impl BodyChecker<'_> {
     }
 
     /// Checks the head of an `if` or a `while`, and takes it to hold.
-    fn condition(&mut self, condition: &ast::Condition) -> Expr {
+    pub(super) fn condition(&mut self, condition: &ast::Condition) -> Expr {
         let Some(name) = &condition.binding else {
             let test = self.typed(&condition.value, TypeId::BOOL);
             self.assume(&test, true);
@@ -52,8 +55,8 @@ impl BodyChecker<'_> {
 
     fn if_chain(
         &mut self,
-        written: &[(ast::Condition, ast::Block)],
-        otherwise: Option<&ast::Block>,
+        written: &[(ast::Condition, Block)],
+        otherwise: Option<&Block>,
         want: Want,
         at: Span,
     ) -> Expr {
@@ -67,11 +70,11 @@ impl BodyChecker<'_> {
             branches.push((test, body));
         }
         let otherwise = otherwise.map(|block| self.block_for(block, inner));
-        self.choice(branches, otherwise, want, at)
+        self.conditional(branches, otherwise, want, at)
     }
 
     /// An `If`. It has a value if every branch that comes to its end has one.
-    fn choice(
+    fn conditional(
         &mut self,
         branches: Vec<(Expr, Expr)>,
         otherwise: Option<Expr>,
@@ -140,7 +143,7 @@ impl BodyChecker<'_> {
         if branches.is_empty() {
             return otherwise.unwrap_or(Expr::nothing(at)).after(keep);
         }
-        self.choice(branches, otherwise, want, at).after(keep)
+        self.conditional(branches, otherwise, want, at).after(keep)
     }
 
     /// The code that evaluates the subject of a `match` once, and what the arms then test.
@@ -150,7 +153,7 @@ impl BodyChecker<'_> {
             ExprKind::Intrinsic { op: Intrinsic::StateName, args } => &mut args[0],
             _ => &mut value,
         };
-        (vec![self.frame.keep_in_place(kept)], value)
+        (vec![self.frame.spill_in_place(kept)], value)
     }
 
     fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
@@ -161,7 +164,7 @@ impl BodyChecker<'_> {
         let mut compare = |op, bound: &ast::Expr| {
             let bound = self.value(bound, Some(subject.ty));
             let number = bound.as_constant().and_then(Value::as_int);
-            (self.operate(op, subject.clone(), bound, at), number)
+            (self.operation(op, subject.clone(), bound, at), number)
         };
         let ast::ExprKind::Range { start, end, inclusive } = &pattern.kind else {
             let (test, number) = compare(BinaryOp::Equal, pattern);
@@ -192,63 +195,35 @@ impl BodyChecker<'_> {
                 .into_iter()
                 .find(|&value| is_missing(value.into()))
                 .map(|value| format!("`{value}`")),
-            Type::Enum(id) => {
-                let mut variants = self.env.schema.types.enums[id].variants.iter();
+            Type::Enum(_) => {
+                let mut variants = self.env.variants(ty).iter();
                 variants.find(|variant| is_missing(variant.1)).map(|(name, _)| format!("`{name}`"))
             }
             _ => Some(format!("every `{}`", self.env.type_name(ty))),
         }
     }
 
-    fn loop_body(&mut self, body: &ast::Block) -> Box<Expr> {
+    pub(super) fn loop_body(&mut self, body: &Block) -> Box<Expr> {
         self.frame.loops += 1;
         let body = self.block(body);
         self.frame.loops -= 1;
         body.into()
     }
 
-    pub(super) fn while_loop(
-        &mut self,
-        condition: &ast::Condition,
-        body: &ast::Block,
-        at: Span,
-    ) -> Expr {
-        self.scoped(|checker| {
-            let condition = checker.condition(condition).into();
-            Expr::void(ExprKind::While { condition, body: checker.loop_body(body) }, at)
-        })
+    pub(super) fn for_loop(&mut self, names: Names, over: &ast::Expr, body: &Block) -> ExprKind {
+        let ast::ExprKind::Range { start, end, inclusive } = &over.kind else {
+            return self.for_each(names, over, body);
+        };
+        let [start, end] = [start, end].map(|bound| self.typed(bound, TypeId::INT).into());
+        let local = self.bind(names.0, TypeId::INT, false);
+        if let Some(second) = names.1 {
+            self.fail("misplaced", second.span, "a range gives one number at a time");
+            self.bind(second, TypeId::ERROR, false);
+        }
+        ExprKind::ForRange { local, start, end, inclusive: *inclusive, body: self.loop_body(body) }
     }
 
-    pub(super) fn for_loop(
-        &mut self,
-        first: &Name,
-        second: Option<&Name>,
-        over: &ast::Expr,
-        body: &ast::Block,
-        at: Span,
-    ) -> Expr {
-        self.scoped(|checker| {
-            let ast::ExprKind::Range { start, end, inclusive } = &over.kind else {
-                return Expr::void(checker.for_each(first, second, over, body), at);
-            };
-            let [start, end] = [start, end].map(|bound| checker.typed(bound, TypeId::INT).into());
-            let local = checker.bind(first, TypeId::INT, false);
-            if let Some(second) = second {
-                checker.fail("misplaced", second.span, "a range gives one number at a time");
-                checker.bind(second, TypeId::ERROR, false);
-            }
-            let body = checker.loop_body(body);
-            Expr::void(ExprKind::ForRange { local, start, end, inclusive: *inclusive, body }, at)
-        })
-    }
-
-    fn for_each(
-        &mut self,
-        first: &Name,
-        second: Option<&Name>,
-        over: &ast::Expr,
-        body: &ast::Block,
-    ) -> ExprKind {
+    fn for_each(&mut self, (first, second): Names, over: &ast::Expr, body: &Block) -> ExprKind {
         let over = self.value(over, None);
         let (key, item) = self.env.key_and_item(over.ty).unwrap_or_else(|| {
             let hint = match self.env.kind(over.ty) {

@@ -32,9 +32,10 @@ impl BodyChecker<'_> {
         let found = if self.is_none(&value) { "none".into() } else { self.env.type_name(value.ty) };
         let wanted = self.env.type_name(to);
         let message = format!("expected `{wanted}`, found `{found}`");
-        let hint = match wanted == found {
-            true => Some("two types have this name: the level's own shadows a library's".into()),
-            false => self.mismatch_hint(&value, to),
+        let hint = if wanted == found {
+            Some("two types have this name: the level's own shadows a library's".into())
+        } else {
+            self.mismatch_hint(&value, to)
         };
         self.report(Diagnostic::error("type-mismatch", value.span, message).maybe_hint(hint))
     }
@@ -92,22 +93,22 @@ impl BodyChecker<'_> {
         }
         match *self.env.kind(to) {
             _ if self.is_none(&value) => Expr { ty: to, ..value },
-            _ if self.env.has_same_slots(value.ty, to) => self.step(value, to),
+            _ if self.env.has_same_slots(value.ty, to) => self.cast_once(value, to),
             Type::Optional(inner) => {
                 let inner = self.convert(value, inner);
-                self.step(inner, to)
+                self.cast_once(inner, to)
             }
             Type::Time | Type::Vec3 => Expr::constant(self.env.first_value(to), to, value.span),
             Type::Float => {
-                let int = self.step(value, TypeId::INT);
-                self.step(int, to)
+                let int = self.cast_once(value, TypeId::INT);
+                self.cast_once(int, to)
             }
-            _ => self.step(value, to),
+            _ => self.cast_once(value, to),
         }
     }
 
     /// One [`ExprKind::Convert`].
-    pub(super) fn step(&mut self, value: Expr, to: TypeId) -> Expr {
+    pub(super) fn cast_once(&mut self, value: Expr, to: TypeId) -> Expr {
         if let (ExprKind::Const(Value::Text(name)), true) = (&value.kind, self.env.is_target(to)) {
             self.env.mention_name(value.span, name.as_bytes());
         }
@@ -152,17 +153,17 @@ impl BodyChecker<'_> {
             | (Text, Float | Vec3)
             | (Float, Vec3)
             | (Int | Bits(_), Enum(_) | Bits(_))
-            | (Target(_), Text) => self.step(value, to),
+            | (Target(_), Text) => self.cast_once(value, to),
             (Bool | Enum(_), Float) | (Float | Text, Enum(_) | Bits(_)) => {
-                let int = self.step(value, TypeId::INT);
-                self.step(int, to)
+                let int = self.cast_once(value, TypeId::INT);
+                self.cast_once(int, to)
             }
             (Int, Vec3) => {
-                let float = self.step(value, TypeId::FLOAT);
-                self.step(float, to)
+                let float = self.cast_once(value, TypeId::FLOAT);
+                self.cast_once(float, to)
             }
             (Int | Bits(_) | Float, Bool) => {
-                self.operate(BinaryOp::NotEqual, value, Expr::int(0, at), at)
+                self.operation(BinaryOp::NotEqual, value, Expr::int(0, at), at)
             }
             (_, Text) => self.printed(value),
             _ => {
@@ -202,12 +203,10 @@ impl BodyChecker<'_> {
         let Some(class) = self.env.class_of(to) else { return self.conversion(value, to, at) };
         let to = self.env.optional(to);
         let entity = self.typed(value, TypeId::MAYBE_ENTITY);
-        let (keep, entity) = self.frame.keep(entity);
+        let (keep, entity) = self.frame.spill(entity);
         let test = entity.clone().wrapped(|entity| ExprKind::Is { entity, class }, TypeId::BOOL);
-        self.step(entity, to)
-            .if_else(test, Expr::constant(Value::None, to, at))
-            .after(vec![keep])
-            .at(at)
+        let none = Expr::constant(Value::None, to, at);
+        self.cast_once(entity, to).if_else(test, none).after(vec![keep]).at(at)
     }
 }
 

@@ -1,5 +1,6 @@
 //! `fire`, and the right side of every wire: a target, an input and its arguments.
 
+use super::call::Call;
 use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
@@ -14,27 +15,25 @@ const LISTED_INPUTS: usize = 11;
 
 impl BodyChecker<'_> {
     /// An entity, optional or not, or a target.
-    pub(super) fn addressee(&mut self, expr: &ast::Expr) -> Expr {
+    pub(super) fn entity_or_target(&mut self, expr: &ast::Expr) -> Expr {
         let value = self.value(expr, Some(TypeId::TARGET));
         let value = self.narrowed(value);
-        self.addressed(value)
+        self.as_entity_or_target(value)
     }
 
-    pub(super) fn addressed(&mut self, value: Expr) -> Expr {
+    pub(super) fn as_entity_or_target(&mut self, value: Expr) -> Expr {
         match self.env.kind(value.ty) {
             _ if self.env.class_of(value.ty).is_some() => value,
             Type::Target(_) | Type::Error => value,
-            Type::Text => self.step(value, TypeId::TARGET),
+            Type::Text => self.cast_once(value, TypeId::TARGET),
             kind => {
                 let hint = if matches!(kind, Type::List(_)) {
                     "walk it with `for`"
                 } else {
                     "a name goes in quotes"
                 };
-                let message = format!(
-                    "expected an entity or a name, found `{}`",
-                    self.env.type_name(value.ty)
-                );
+                let found = self.env.type_name(value.ty);
+                let message = format!("expected an entity or a name, found `{found}`");
                 self.fail_with_hint("type-mismatch", value.span, message, hint)
             }
         }
@@ -94,13 +93,8 @@ impl BodyChecker<'_> {
 
     /// Where the level shadows a library's input, the number of arguments says which is meant.
     fn any_input(&mut self, name: &Name, arguments: usize) -> Option<InputId> {
-        let all = || {
-            self.env
-                .names
-                .inputs
-                .all(&name.text, self.env.names.layer(name.span))
-                .map(|entry| entry.1)
-        };
+        let layer = self.env.names.layer(name.span);
+        let all = || self.env.names.inputs.all(&name.text, layer).map(|entry| entry.1);
         let found = all()
             .find(|&id| self.env.schema.inputs[id].param_names.len() == arguments)
             .or(all().next());
@@ -114,14 +108,14 @@ impl BodyChecker<'_> {
 
     fn input_arguments(&mut self, input: Option<InputId>, fire: &ast::Fire) -> Vec<Expr> {
         let Some(input) = input else {
-            self.skim(&fire.args);
+            self.check_for_errors(&fire.args);
             return vec![];
         };
         let signature = &self.env.schema.inputs[input];
         let (types, declared) = (self.env.tuple_members(signature.params), signature.about.span);
         match &fire.input {
             Some(name) if input != InputId::USE || !fire.args.is_empty() => {
-                self.arguments(name, &fire.args, &types, declared)
+                self.arguments(Call { name, args: &fire.args, span: fire.span }, &types, declared)
             }
             _ => {
                 let toggle = Name { text: "Toggle".into(), span: fire.span };
@@ -131,17 +125,17 @@ impl BodyChecker<'_> {
     }
 
     pub fn fire(&mut self, fire: &ast::Fire, relayed: bool) -> Expr {
-        let target = self.addressee(&fire.target);
+        let target = self.entity_or_target(&fire.target);
         let input = self.input_of(&target, fire);
         let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
-        let code = self.send(target, input, delay, fire, relayed);
+        let code = self.fire_at(target, input, delay, fire, relayed);
         match &fire.times {
             Some(times) => self.limited(code, times, fire),
             None => code,
         }
     }
 
-    pub(super) fn send(
+    pub(super) fn fire_at(
         &mut self,
         target: Expr,
         input: Option<InputId>,

@@ -124,7 +124,7 @@ impl BodyChecker<'_> {
 
     fn fold_binary(&self, op: BinaryOp, left: &Value, right: &Value, ty: TypeId) -> Folded {
         use BinaryOp::*;
-        if let Some(test) = comparison(op) {
+        if let Some(test) = op.comparison() {
             return Some(Ok(Value::Bool(test(order(left, right)?))));
         }
         if let (Value::Text(left), Value::Text(right)) = (left, right) {
@@ -236,19 +236,6 @@ fn each_axis(
     Some(match ty {
         TypeId::FLOAT => apply(a.x, b.x).map(Value::Float),
         _ => vector::each(a, b, apply).map(Value::Vec3),
-    })
-}
-
-/// What a comparison makes of an order. `None` for any other operator.
-pub(super) fn comparison(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
-    Some(match op {
-        BinaryOp::Equal => Ordering::is_eq,
-        BinaryOp::NotEqual => Ordering::is_ne,
-        BinaryOp::Less => Ordering::is_lt,
-        BinaryOp::LessEqual => Ordering::is_le,
-        BinaryOp::Greater => Ordering::is_gt,
-        BinaryOp::GreaterEqual => Ordering::is_ge,
-        _ => return None,
     })
 }
 

@@ -79,14 +79,14 @@ impl Frame {
     }
 
     /// Gives the statement that keeps a value, and the local that then holds it.
-    pub(super) fn keep(&mut self, value: Expr) -> (Expr, Expr) {
+    pub(super) fn spill(&mut self, value: Expr) -> (Expr, Expr) {
         let (local, at) = (self.temporary(value.ty), value.span);
         (Expr::void(ExprKind::Let { local, value: value.into() }, at), self.local(local, at))
     }
 
     /// Puts a local in the place of a value, and gives the statement that fills it.
-    pub(super) fn keep_in_place(&mut self, value: &mut Expr) -> Expr {
-        let (keep, local) = self.keep(std::mem::replace(value, Expr::error(value.span)));
+    pub(super) fn spill_in_place(&mut self, value: &mut Expr) -> Expr {
+        let (keep, local) = self.spill(std::mem::replace(value, Expr::error(value.span)));
         *value = local;
         keep
     }
@@ -108,7 +108,7 @@ impl Frame {
 
 impl BodyChecker<'_> {
     /// Adds a function for the frame in hand. Its body follows with [`Self::finish_function`].
-    pub(in crate::check) fn add_function(
+    pub fn add_function(
         &mut self,
         kind: FnKind,
         params: Vec<TypeId>,
@@ -127,18 +127,13 @@ impl BodyChecker<'_> {
         id::push(&mut self.env.schema.functions, function)
     }
 
-    pub(in crate::check) fn finish_function(&mut self, id: FnId, code: Expr) {
+    pub fn finish_function(&mut self, id: FnId, code: Expr) {
         let locals = std::mem::take(&mut self.frame.locals);
         *self.env.body_mut(id) = Body { locals, code };
     }
 
     /// Brings a new local into scope. `_` stays out of it.
-    pub(in crate::check) fn bind(
-        &mut self,
-        name: &Name,
-        ty: TypeId,
-        is_assignable: bool,
-    ) -> LocalId {
+    pub fn bind(&mut self, name: &Name, ty: TypeId, is_assignable: bool) -> LocalId {
         let local = self.frame.temporary(ty);
         if name.text == "self" {
             self.env.report.duplicate(name, None);
@@ -153,7 +148,7 @@ impl BodyChecker<'_> {
     }
 
     /// The types say how many there are. Those at the end need not be named.
-    pub(in crate::check) fn bind_params(&mut self, params: &[Param], types: &[TypeId]) {
+    pub fn bind_params(&mut self, params: &[Param], types: &[TypeId]) {
         for (index, &ty) in types.iter().enumerate() {
             // An entity stays put, so that what `is` has shown about it stays true.
             let is_assignable = self.env.class_of(ty).is_none();
@@ -182,7 +177,7 @@ impl BodyChecker<'_> {
     }
 
     /// Checks a lambda or a condition.
-    pub(in crate::check) fn inline<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn inline<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let was_inline = std::mem::replace(&mut self.frame.is_inline, true);
         let loops = std::mem::take(&mut self.frame.loops);
         let result = self.scoped(check);

@@ -55,10 +55,7 @@ impl BodyChecker<'_> {
     }
 
     pub(super) fn vector(&mut self, axes: &[ast::Expr], at: Span) -> Expr {
-        let parts = (0..)
-            .zip(axes)
-            .map(|(offset, axis)| (offset, self.typed(axis, TypeId::FLOAT)))
-            .collect();
+        let parts = (0..).zip(axes.iter().map(|axis| self.typed(axis, TypeId::FLOAT))).collect();
         self.fold(Expr::new(ExprKind::Compose(parts), TypeId::VEC3, at))
     }
 
@@ -90,7 +87,7 @@ impl BodyChecker<'_> {
             Some(&Type::List(item)) => Some(item),
             _ => hint.filter(|&hint| hint == TypeId::ERROR),
         };
-        let Some((items, item)) = self.alike(items.iter(), wanted) else {
+        let Some((items, item)) = self.same_typed(items.iter(), wanted) else {
             return self.untyped_empty("list", "list<int> = []", hint, at);
         };
         let ty = self.env.list_of(item, at);
@@ -108,17 +105,15 @@ impl BodyChecker<'_> {
             Some(Type::Error) => (hint, hint),
             _ => (None, None),
         };
-        let keys = self.alike(pairs.iter().map(|pair| &pair.0), wanted_key);
-        let values = self.alike(pairs.iter().map(|pair| &pair.1), wanted_value);
+        let keys = self.same_typed(pairs.iter().map(|pair| &pair.0), wanted_key);
+        let values = self.same_typed(pairs.iter().map(|pair| &pair.1), wanted_value);
         let (Some((keys, key)), Some((values, value))) = (keys, values) else {
             return self.untyped_empty("map", "map<string, int> = [:]", hint, at);
         };
         let ty = self.env.map_of(key, value, at);
         let mut seen = rustc_hash::FxHashSet::default();
-        let repeats = keys
-            .iter()
-            .filter_map(Expr::as_constant)
-            .any(|key| !seen.insert(key.quoted().to_string()));
+        let mut constants = keys.iter().filter_map(Expr::as_constant);
+        let repeats = constants.any(|key| !seen.insert(key.quoted().to_string()));
         let map = Expr::new(ExprKind::Map(keys.into_iter().zip(values).collect()), ty, at);
         // The run settles which of two equal keys wins.
         if repeats { map } else { self.fold(map) }
@@ -142,7 +137,7 @@ impl BodyChecker<'_> {
     }
 
     /// Items of one type: the one that is wanted, or else the one that suits them all.
-    fn alike<'e>(
+    fn same_typed<'e>(
         &mut self,
         items: impl Iterator<Item = &'e ast::Expr>,
         wanted: Option<TypeId>,
@@ -218,10 +213,8 @@ impl BodyChecker<'_> {
             self.env.mention(name.span, Symbol::Field(id, place));
             return Some((offset as u16, field));
         }
-        let hint = self
-            .env
-            .report
-            .did_you_mean(&name.text, info.fields.iter().map(|field| field.0.as_str()));
+        let fields = info.fields.iter().map(|field| field.0.as_str());
+        let hint = self.env.report.did_you_mean(&name.text, fields);
         let message = format!("`{}` has no field `{}`", info.name, name.text);
         self.env.unknown("unknown-key", name, message, hint);
         None

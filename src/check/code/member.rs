@@ -20,15 +20,8 @@ pub(super) fn axes_named(word: &str) -> Option<u8> {
 }
 
 impl BodyChecker<'_> {
-    pub(super) fn dot(&mut self, base: &ast::Expr, name: &Name, optional: bool, at: Span) -> Expr {
-        if let Some(member) = self.member_of_type(base, name) {
-            return member.at(at);
-        }
-        self.through(base, optional, at, &mut |checker, base| checker.member_of(base, name, at))
-    }
-
     /// `Status.Locked` or `Door.MAX`.
-    fn member_of_type(&mut self, base: &ast::Expr, name: &Name) -> Option<Expr> {
+    pub(super) fn member_of_type(&mut self, base: &ast::Expr, name: &Name) -> Option<Expr> {
         let ast::ExprKind::Name(text) = &base.kind else { return None };
         let base = Name { text: text.clone(), span: base.span };
         if self.is_value(&base) {
@@ -96,7 +89,7 @@ impl BodyChecker<'_> {
             return vector.field(axes.trailing_zeros() as u16, TypeId::FLOAT);
         }
         let at = vector.span;
-        let (keep, vector) = self.frame.keep(vector);
+        let (keep, vector) = self.frame.spill(vector);
         let part = |axis: u16| match axes >> axis & 1 {
             0 => (axis, Expr::constant(Value::Float(0.0), TypeId::FLOAT, at)),
             _ => (axis, vector.clone().field(axis, TypeId::FLOAT)),
@@ -129,10 +122,6 @@ impl BodyChecker<'_> {
             likely.or_else(|| self.env.subclass_hint(class))
         };
         self.env.unknown_member(class, MemberKind::Key, name, hint)
-    }
-
-    pub(super) fn index(&mut self, base: &ast::Expr, index: &ast::Expr, at: Span) -> Expr {
-        self.through(base, false, at, &mut |checker, base| checker.item_of(base, index, at))
     }
 
     pub(super) fn item_of(&mut self, base: Expr, index: &ast::Expr, at: Span) -> Expr {

@@ -2,10 +2,11 @@
 
 use super::BodyChecker;
 use super::builtin::is_function;
+use super::call::Call;
 use super::member::MANY_MATCHES;
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::syntax::Span;
-use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::syntax::ast::{self, BinaryOp};
 use crate::value::{Type, TypeId, Value};
 
 /// A type in the signature of a method.
@@ -125,29 +126,24 @@ pub(super) fn has_method(ty: &Type, word: &str) -> bool {
 }
 
 impl BodyChecker<'_> {
-    pub(super) fn built_in_method(
-        &mut self,
-        receiver: Expr,
-        name: &Name,
-        args: &[ast::Expr],
-        at: Span,
-    ) -> Expr {
+    pub(super) fn built_in_method(&mut self, receiver: Expr, call: Call) -> Expr {
+        let Call { name, args, span: at } = call;
         let ty = receiver.ty;
         let Some(&(_, rule)) =
             methods(self.env.kind(ty)).iter().find(|method| method.0 == name.text)
         else {
-            return self.unknown_method(ty, name, args);
+            return self.unknown_method(ty, call);
         };
         let (op, params, result) = match (rule, args) {
             (Rule::Call(Intrinsic::Join, ..), _) if ty != TypeId::TEXT_LIST => {
-                return self.unknown_method(ty, name, args);
+                return self.unknown_method(ty, call);
             }
             (Rule::Loop(method), [lambda]) => {
                 return self.looping_method(receiver, method, lambda).at(at);
             }
             (Rule::IsEmpty | Rule::Loop(Loop::Count), _) => (Intrinsic::Len, vec![], INT),
             (Rule::Loop(_), _) => {
-                let error = self.wrong_count(name, 1, args);
+                let error = self.wrong_count(call, 1);
                 return self.report(error.hint(format!("as in `xs.{}(|x| ...)`", name.text)));
             }
             (Rule::Call(op, params, result) | Rule::FromStart(op, params, result), _) => {
@@ -161,15 +157,15 @@ impl BodyChecker<'_> {
         let result = self.part_type(result, ty, at);
         let changes = op.edits_place() || matches!(rule, Rule::RemoveItem);
         let mut all = vec![if changes { self.changeable(receiver) } else { receiver }];
-        all.extend(self.arguments(name, args, &params, None));
+        all.extend(self.arguments(call, &params, None));
         if let Rule::FromStart(..) = rule {
             all.insert(1, Expr::int(0, at));
         }
-        let mut call = |all| self.fold(Expr::intrinsic(op, all, result, at));
+        let mut apply = |all| self.fold(Expr::intrinsic(op, all, result, at));
         match rule {
-            Rule::Call(..) | Rule::FromStart(..) | Rule::Loop(_) => call(all),
-            Rule::Finds(..) => call(all).has_value(),
-            Rule::IsEmpty => call(all).combined(BinaryOp::Equal, Expr::int(0, at), TypeId::BOOL),
+            Rule::Call(..) | Rule::FromStart(..) | Rule::Loop(_) => apply(all),
+            Rule::Finds(..) => apply(all).has_value(),
+            Rule::IsEmpty => apply(all).combined(BinaryOp::Equal, Expr::int(0, at), TypeId::BOOL),
             Rule::Last => self.last(all.swap_remove(0), result, at),
             Rule::RemoveItem => self.remove_item(all, result, at),
         }
@@ -194,7 +190,7 @@ impl BodyChecker<'_> {
         }
     }
 
-    fn unknown_method(&mut self, ty: TypeId, name: &Name, args: &[ast::Expr]) -> Expr {
+    fn unknown_method(&mut self, ty: TypeId, Call { name, args, .. }: Call) -> Expr {
         let word = name.text.as_str();
         let hint = match self.env.kind(ty) {
             Type::List(_) if word == "join" => Some("only a list of strings can be joined".into()),
@@ -204,7 +200,7 @@ impl BodyChecker<'_> {
             }
             kind => self.env.report.did_you_mean(word, method_names(kind)),
         };
-        self.skim(args);
+        self.check_for_errors(args);
         if ty == TypeId::ERROR {
             return Expr::error(name.span);
         }
@@ -213,7 +209,7 @@ impl BodyChecker<'_> {
     }
 
     fn last(&mut self, list: Expr, result: TypeId, at: Span) -> Expr {
-        let (keep, list) = self.frame.keep(list);
+        let (keep, list) = self.frame.spill(list);
         let length = Expr::intrinsic(Intrinsic::Len, vec![list.clone()], TypeId::INT, at);
         let index = length.combined(BinaryOp::Sub, Expr::int(1, at), TypeId::INT);
         Expr::intrinsic(Intrinsic::Get, vec![list, index], result, at).after(vec![keep])
@@ -221,16 +217,14 @@ impl BodyChecker<'_> {
 
     /// `xs.remove(x)` takes out the first such item, and gives whether there was one.
     fn remove_item(&mut self, mut args: Vec<Expr>, maybe_index: TypeId, at: Span) -> Expr {
-        let before = self.pin(&mut args[0]);
+        let before = self.spill_place(&mut args[0]);
         let list = args[0].clone();
         let Type::List(item) = *self.env.kind(list.ty) else { return Expr::error(at) };
         let (is_found, index) =
             self.unwrap(Expr::intrinsic(Intrinsic::IndexOf, args, maybe_index, at));
         let remove = Expr::intrinsic(Intrinsic::RemoveAt, vec![list, index], item, at).discarded();
-        Expr::bool(true, at)
-            .after(vec![remove])
-            .if_else(is_found, Expr::bool(false, at))
-            .after(before)
+        let removed = Expr::bool(true, at).after(vec![remove]);
+        removed.if_else(is_found, Expr::bool(false, at)).after(before)
     }
 
     /// A lambda's parameter and body.
@@ -241,12 +235,9 @@ impl BodyChecker<'_> {
         result: Option<TypeId>,
     ) -> (LocalId, Expr) {
         let ast::ExprKind::Lambda { param: name, body } = &lambda.kind else {
-            let error = self.fail_with_hint(
-                "type-mismatch",
-                lambda.span,
-                "expected a lambda",
-                "as in `|p| p.shielded`",
-            );
+            let hint = "as in `|p| p.shielded`";
+            let error =
+                self.fail_with_hint("type-mismatch", lambda.span, "expected a lambda", hint);
             return (self.frame.temporary(param), error);
         };
         self.inline(|checker| {
@@ -254,9 +245,9 @@ impl BodyChecker<'_> {
         })
     }
 
-    /// Like [`super::Frame::keep`], for a local that is changed afterwards.
+    /// Like [`super::Frame::spill`], for a local that is changed afterwards.
     fn accumulator(&mut self, first: Expr) -> (Expr, Expr) {
-        let (start, local) = self.frame.keep(first);
+        let (start, local) = self.frame.spill(first);
         if let Some(local) = self.frame.locals.last_mut() {
             local.mutable = true;
         }

@@ -122,12 +122,8 @@ impl<'e> BodyChecker<'e> {
             }
             Unary { op, operand } => self.unary(*op, operand, hint, at),
             Binary { op, left, right } => self.binary(*op, left, right, hint, at),
-            Member { base, name, optional } => self.dot(base, name, *optional, at),
-            Call { name, args } => self.call(name, args, at),
-            Method { base, name, args, optional } => {
-                self.method_call(base, name, args, *optional, at)
-            }
-            Index { base, index } => self.index(base, index, at),
+            Member { .. } | Method { .. } | Index { .. } => self.chain(expr),
+            Call { name, args } => self.call(call::Call { name, args, span: at }),
             Is { value, class } => self.is(value, class, at),
             As { value, ty } => self.cast(value, ty, at),
             InState { value, path } => self.in_operator(value, path, at),

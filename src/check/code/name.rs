@@ -145,11 +145,10 @@ impl BodyChecker<'_> {
         }
         match self.env.names.consts[id].meaning.clone() {
             Some((ty, ConstValue::Folded(value))) => Expr::constant(value, ty, at),
-            Some((ty, ConstValue::Computed(function))) => Expr::new(
-                ExprKind::Call { receiver: self.world(at).into(), function, args: vec![] },
-                ty,
-                at,
-            ),
+            Some((ty, ConstValue::Computed(function))) => {
+                let receiver = self.world(at).into();
+                Expr::new(ExprKind::Call { receiver, function, args: vec![] }, ty, at)
+            }
             Some((_, ConstValue::Failed)) => Expr::error(at),
             None => {
                 self.env.blocked.push(Pending::Const(id));
@@ -176,13 +175,8 @@ impl BodyChecker<'_> {
     }
 
     pub(super) fn unknown_variant(&mut self, ty: TypeId, name: &Name) -> Expr {
-        let words = self
-            .env
-            .enum_id(ty)
-            .into_iter()
-            .flat_map(|id| &self.env.schema.types.enums[id].variants);
         let hint =
-            self.env.report.did_you_mean(&name.text, words.map(|variant| variant.0.as_str()));
+            self.env.report.did_you_mean(&name.text, self.env.variants(ty).iter().map(|it| &*it.0));
         let message = format!("`{}` has no value `{}`", self.env.type_name(ty), name.text);
         self.env.unknown("unknown-name", name, message, hint)
     }
@@ -226,13 +220,9 @@ impl BodyChecker<'_> {
         let named: Vec<_> =
             self.env.present.iter().filter(|entity| entity.word == name.text).collect();
 
+        let placed = &self.env.names.entities_by_name;
         let sole = match named[..] {
-            [] => self
-                .env
-                .names
-                .entities_by_name
-                .get(name.text.as_bytes())?
-                .map(|id| self.placed(id, at)),
+            [] => placed.get(name.text.as_bytes())?.map(|id| self.placed(id, at)),
             [entity] => Some(self.by_id(entity.id, at)),
             _ => None,
         };
@@ -243,13 +233,8 @@ impl BodyChecker<'_> {
 
     /// A name from an enum other than the one that is wanted, if only one has it.
     fn any_variant(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
-        let owners: Vec<_> = self
-            .env
-            .names
-            .variants
-            .nearest(&name.text, self.env.names.layer(name.span))
-            .take(2)
-            .collect();
+        let layer = self.env.names.layer(name.span);
+        let owners: Vec<_> = self.env.names.variants.nearest(&name.text, layer).take(2).collect();
         match owners[..] {
             [] => None,
             _ if wanted == Some(TypeId::ERROR) => Some(Expr::error(name.span)),

@@ -10,7 +10,7 @@ use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::value::ClassId;
 
 /// How many tests are kept in mind, the latest first, so that long code takes linear time.
-const MEMORY: usize = 128;
+const MAX_FACTS: usize = 128;
 
 #[derive(Debug)]
 pub(super) struct Fact {
@@ -56,7 +56,7 @@ impl BodyChecker<'_> {
     /// Takes a condition to have this outcome, until the scope ends.
     pub fn assume(&mut self, condition: &Expr, outcome: bool) {
         let mut pending = vec![(condition, outcome)];
-        for _ in 0..MEMORY {
+        for _ in 0..MAX_FACTS {
             let Some((condition, outcome)) = pending.pop() else { break };
             match (&condition.kind, outcome) {
                 (ExprKind::Unary { op: UnaryOp::Not, operand }, _) => {
@@ -66,14 +66,14 @@ impl BodyChecker<'_> {
                 | (ExprKind::Binary { op: BinaryOp::Or, left, right }, false) => {
                     pending.extend([(&**right, outcome), (&**left, outcome)]);
                 }
-                (ExprKind::HasValue(entity), true) => self.learn(entity, None),
-                (ExprKind::Is { entity, class }, true) => self.learn(entity, Some(*class)),
+                (ExprKind::HasValue(entity), true) => self.add_fact(entity, None),
+                (ExprKind::Is { entity, class }, true) => self.add_fact(entity, Some(*class)),
                 _ => {}
             }
         }
     }
 
-    fn learn(&mut self, entity: &Expr, shown: Option<ClassId>) {
+    fn add_fact(&mut self, entity: &Expr, shown: Option<ClassId>) {
         let (Some(known), Some(subject)) = (self.env.class_of(entity.ty), path(entity)) else {
             return;
         };
@@ -90,8 +90,10 @@ impl BodyChecker<'_> {
     /// Records what is known at a place where a handler can be saved, for a restore to check.
     pub(super) fn note_wait(&mut self, at: Span) {
         // Older facts would be recalled when a scope ends, with no record here that they hold.
-        let older = self.frame.facts.iter_mut().rev().skip(MEMORY);
-        older.take_while(|fact| !fact.subject.is_empty()).for_each(|fact| fact.subject.clear());
+        let older = self.frame.facts.iter_mut().rev().skip(MAX_FACTS);
+        for fact in older.take_while(|fact| !fact.subject.is_empty()) {
+            fact.subject.clear();
+        }
         let frame = &self.frame;
         let subject = |fact: &Fact| match fact.subject[..] {
             [Step::This] => Some(Subject::This),
@@ -108,7 +110,7 @@ impl BodyChecker<'_> {
             }
             _ => None,
         };
-        let recent = frame.facts.iter().rev().take(MEMORY);
+        let recent = frame.facts.iter().rev().take(MAX_FACTS);
         let known = recent.filter_map(|fact| Some((subject(fact)?, fact.class)));
         let known: Vec<_> = known.collect();
         if !known.is_empty() {
@@ -122,13 +124,13 @@ impl BodyChecker<'_> {
             return value;
         }
         let subject = path(&value);
-        let recent = self.frame.facts.iter().rev().take(MEMORY);
+        let recent = self.frame.facts.iter().rev().take(MAX_FACTS);
         let facts = recent.filter(|fact| Some(&fact.subject) == subject.as_ref());
         let narrowest = |a, b| if self.env.schema.is_subclass(a, b) { a } else { b };
         match facts.map(|fact| fact.class).reduce(narrowest) {
             Some(class) => {
                 let ty = self.env.entity_type(class);
-                self.step(value, ty)
+                self.cast_once(value, ty)
             }
             None => value,
         }

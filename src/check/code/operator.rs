@@ -1,7 +1,7 @@
 //! Unary and binary operators, and the types that each one takes.
 
 use super::BodyChecker;
-use super::fold::comparison;
+
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
 use crate::syntax::{Diagnostic, Span};
@@ -49,18 +49,16 @@ impl BodyChecker<'_> {
             _ => {}
         }
         // Only masks and lists are operands of their result's own type.
-        let is_passed_on = |ty: &TypeId| {
-            matches!(
-                self.env.kind(self.env.required(*ty)),
-                Type::Bits(_) | Type::List(_) | Type::Error
-            )
+        let is_passed_on = |&ty: &TypeId| {
+            let required = self.env.kind(self.env.required(ty));
+            matches!(required, Type::Bits(_) | Type::List(_) | Type::Error)
         };
-        let hint = hint.filter(|ty| comparison(op).is_none() && is_passed_on(ty));
+        let hint = hint.filter(|ty| op.comparison().is_none() && is_passed_on(ty));
         if self.needs_hint(left) && !self.needs_hint(right) {
             let right = self.value(right, hint);
             let left =
                 self.value(left, hint.filter(|_| right.ty == TypeId::INT).or(Some(right.ty)));
-            return self.operate(op, left, right, at);
+            return self.operation(op, left, right, at);
         }
         let left = self.value(left, hint);
         let left = match self.state_test(op, left, right, at) {
@@ -69,7 +67,7 @@ impl BodyChecker<'_> {
         };
         let is_mask = left.ty == TypeId::INT && hint.is_some();
         let right = self.value(right, if is_mask { hint } else { Some(left.ty) });
-        self.operate(op, left, right, at)
+        self.operation(op, left, right, at)
     }
 
     /// Whether only the other operand can say what this one is.
@@ -125,14 +123,14 @@ impl BodyChecker<'_> {
     }
 
     /// An arithmetic, bitwise or comparing operator, on operands that have been checked.
-    pub(super) fn operate(&mut self, op: BinaryOp, left: Expr, right: Expr, at: Span) -> Expr {
+    pub(super) fn operation(&mut self, op: BinaryOp, left: Expr, right: Expr, at: Span) -> Expr {
         if left.is_error() || right.is_error() {
             return Expr::error(at);
         }
         let types = (left.ty, right.ty);
         let result = match op {
             BinaryOp::Equal | BinaryOp::NotEqual => self.equality(op, left, right),
-            _ if comparison(op).is_some() => self.ordering(op, left, right),
+            _ if op.comparison().is_some() => self.ordering(op, left, right),
             _ => self.arithmetic(op, left, right, at),
         };
         match result {
@@ -189,7 +187,7 @@ impl BodyChecker<'_> {
                 return Some(left.combined(op, right, ty));
             }
             (Text | Target(_), Add, Text | Target(_)) => {
-                let [left, right] = [left, right].map(|side| self.step(side, TypeId::TEXT));
+                let [left, right] = [left, right].map(|side| self.cast_once(side, TypeId::TEXT));
                 return Some(left.combined(op, right, TypeId::TEXT));
             }
             (Time, Add | Sub | Rem, _) | (_, Add | Sub, Time) | (List(_), Add, List(_)) => {
@@ -206,7 +204,8 @@ impl BodyChecker<'_> {
     fn scale_time(&mut self, op: BinaryOp, left: Expr, right: Expr, at: Span) -> Expr {
         let is_ratio = left.ty == right.ty;
         let [left, right] = [left, right].map(|side| {
-            let side = if side.ty == TypeId::TIME { self.step(side, TypeId::INT) } else { side };
+            let side =
+                if side.ty == TypeId::TIME { self.cast_once(side, TypeId::INT) } else { side };
             self.coerce(side, TypeId::FLOAT)
         });
         let ticks = self.fold(left.combined(op, right, TypeId::FLOAT).at(at));
@@ -231,7 +230,7 @@ impl BodyChecker<'_> {
                 Some("give the number a unit, as in `2s` or `30t`, or take the time's `.seconds`")
             }
             (Enum(_), Int) | (Int, Enum(_)) => Some("`int(...)` gives an enum's number"),
-            (Vec3, _) | (_, Vec3) if comparison(op).is_some() => {
+            (Vec3, _) | (_, Vec3) if op.comparison().is_some() => {
                 Some("compare an axis, or its `length(...)`")
             }
             _ => None,

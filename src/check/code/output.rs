@@ -1,6 +1,7 @@
 //! Outputs in use: `emit`, and the left side of a reaction or a wire.
 
 use super::BodyChecker;
+use super::call::Call;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
 use crate::check::report::counted;
@@ -31,10 +32,7 @@ impl BodyChecker<'_> {
         }
         let hint = match self.env.output_named(ClassId::WORLD, &name.text) {
             Some(_) => Some(format!("it is a broadcast: write `world.{}`", name.text)),
-            None => self
-                .env
-                .report
-                .did_you_mean(&name.text, self.env.member_names(class, |all| &all.outputs)),
+            None => self.env.similar_member(class, name, |all| &all.outputs),
         };
         self.env.unknown_member(class, MemberKind::Output, name, hint);
         None
@@ -57,13 +55,8 @@ impl BodyChecker<'_> {
 
     fn any_output(&mut self, name: &Name) -> Option<OutputId> {
         self.env.offer(name, Wanted::Output(None));
-        let found: Vec<_> = self
-            .env
-            .names
-            .outputs
-            .nearest(&name.text, self.env.names.layer(name.span))
-            .take(2)
-            .collect();
+        let layer = self.env.names.layer(name.span);
+        let found: Vec<_> = self.env.names.outputs.nearest(&name.text, layer).take(2).collect();
         match found[..] {
             [output] => {
                 self.env.mention(name.span, Symbol::Output(output, None));
@@ -86,7 +79,7 @@ impl BodyChecker<'_> {
     /// What stands before the output in `gate.OnOpened`.
     pub fn source(&mut self, source: &ast::Expr) -> Expr {
         let source = self.receiver(source);
-        self.addressed(source)
+        self.as_entity_or_target(source)
     }
 
     pub(super) fn source_or_self(&mut self, source: Option<&ast::Expr>, at: Span) -> Expr {
@@ -128,13 +121,8 @@ impl BodyChecker<'_> {
         types
     }
 
-    pub(super) fn emit(
-        &mut self,
-        source: Option<&ast::Expr>,
-        name: &Name,
-        args: &[ast::Expr],
-        at: Span,
-    ) -> Expr {
+    pub(super) fn emit(&mut self, source: Option<&ast::Expr>, call: Call) -> Expr {
+        let Call { name, args, span: at } = call;
         let has_it = |class| self.env.output_named(class, &name.text).is_some();
         let is_broadcast = source.is_none() && !has_it(self.frame.class) && has_it(ClassId::WORLD);
         let source = if is_broadcast { self.world(at) } else { self.source_or_self(source, at) };
@@ -151,16 +139,12 @@ impl BodyChecker<'_> {
             self.output_of(&source, name)
         };
         let Some(output) = output else {
-            self.skim(args);
+            self.check_for_errors(args);
             return Expr::void(ExprKind::Error, at);
         };
         let signature = &self.env.schema.outputs[output];
-        let args = self.arguments(
-            name,
-            args,
-            &self.env.tuple_members(signature.params),
-            signature.about.span,
-        );
+        let types = self.env.tuple_members(signature.params);
+        let args = self.arguments(call, &types, signature.about.span);
         Expr::void(ExprKind::Emit { source: source.into(), output, args }, at)
     }
 }

@@ -48,8 +48,8 @@ impl BodyChecker<'_> {
         right: &ast::Expr,
         at: Span,
     ) -> Result<Expr, Box<Expr>> {
-        let is_state = matches!(left.kind, ExprKind::Intrinsic { op: Intrinsic::StateName, .. });
         let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
+        let is_state = matches!(left.kind, ExprKind::Intrinsic { op: Intrinsic::StateName, .. });
         let path = if is_state && is_equality { dotted(right) } else { None };
         match (path.filter(|path| !self.is_value(&path[0])), left.kind) {
             (Some(path), ExprKind::Intrinsic { mut args, .. }) => {
@@ -79,25 +79,17 @@ impl BodyChecker<'_> {
             path.iter()
                 .try_fold(scope, |outer, name| self.env.inner_state(class, outer, name).map(Some))?
         };
+        let env = &*self.env;
         let found: Vec<_> =
-            match self.env.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
+            match env.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
                 Some(nearest) => vec![nearest],
                 None if class == ClassId::ENTITY => {
-                    let layer = self.env.names.layer(last.span);
-                    self.env
-                        .names
-                        .states
-                        .nearest(&last.text, layer)
-                        .filter(ends_with_path)
-                        .take(2)
-                        .collect()
+                    let anywhere = env.names.states.nearest(&last.text, env.names.layer(last.span));
+                    anywhere.filter(ends_with_path).take(2).collect()
                 }
-                None => self
-                    .env
-                    .states_named(class, &last.text)
-                    .filter(ends_with_path)
-                    .take(2)
-                    .collect(),
+                None => {
+                    env.states_named(class, &last.text).filter(ends_with_path).take(2).collect()
+                }
             };
         match found[..] {
             [state] => {

@@ -1,5 +1,7 @@
 //! Blocks and statements, and the rules on where a handler may wait or jump.
 
+use super::assign::Assignment;
+use super::call::Call;
 use super::control::Want;
 use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
@@ -88,11 +90,17 @@ impl BodyChecker<'_> {
                 let local = self.bind(name, value.ty, *mutable);
                 Expr::void(ExprKind::Let { local, value: value.into() }, at)
             }
-            StmtKind::Assign { place, op, value } => self.assign(place, *op, value, at),
+            StmtKind::Assign { place, op, value } => {
+                self.assign(place, Assignment { op: *op, value, at })
+            }
             StmtKind::Expr(expr) => self.expr_stmt(expr),
-            StmtKind::While { condition, body } => self.while_loop(condition, body, at),
+            StmtKind::While { condition, body } => self.scoped(|checker| {
+                let condition = checker.condition(condition).into();
+                Expr::void(ExprKind::While { condition, body: checker.loop_body(body) }, at)
+            }),
             StmtKind::For { first, second, over, body } => {
-                self.for_loop(first, second.as_ref(), over, body, at)
+                let names = (first, second.as_ref());
+                Expr::void(self.scoped(|checker| checker.for_loop(names, over, body)), at)
             }
             StmtKind::Break => self.loop_jump(ExprKind::Break, "break", at),
             StmtKind::Continue => self.loop_jump(ExprKind::Continue, "continue", at),
@@ -103,11 +111,15 @@ impl BodyChecker<'_> {
             }
             StmtKind::Assert { condition, message } => self.assert(condition, message.as_ref(), at),
             StmtKind::Fire(fire) => self.fire(fire, self.frame.role == Role::Command).at(at),
-            StmtKind::Emit { source, output, args } => self.emit(source.as_ref(), output, args, at),
+            StmtKind::Emit { source, output, args } => {
+                self.emit(source.as_ref(), Call { name: output, args, span: at })
+            }
             StmtKind::Wire { trigger, fire } => self.wire(trigger, fire, at),
             StmtKind::Unwire { trigger, fire } => self.unwire(trigger, fire, at),
             StmtKind::Cancel => Expr::intrinsic(Intrinsic::Cancel, vec![], TypeId::VOID, at),
-            StmtKind::Remove(what) => Expr::void(ExprKind::Remove(self.addressee(what).into()), at),
+            StmtKind::Remove(what) => {
+                Expr::void(ExprKind::Remove(self.entity_or_target(what).into()), at)
+            }
             StmtKind::Goto(path) => {
                 self.require_handler(Transfer::Goto, at);
                 self.goto(path, at)

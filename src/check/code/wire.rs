@@ -8,28 +8,25 @@ use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, Trigger};
 use crate::value::TypeId;
 
+/// The two sides of the arrow.
+type Written<'a> = (&'a Trigger, &'a ast::Fire);
+
 impl BodyChecker<'_> {
     /// The two ends of a `wire` or an `unwire`.
-    fn ends(
-        &mut self,
-        trigger: &Trigger,
-        fire: &ast::Fire,
-    ) -> Option<(Expr, OutputId, Expr, InputId)> {
+    fn ends(&mut self, (trigger, fire): Written) -> Option<(Expr, OutputId, Expr, InputId)> {
         let source = self.source_or_self(trigger.source.as_ref(), trigger.output.span);
         let output = self.output_of(&source, &trigger.output);
-        let target = self.addressee(&fire.target);
+        let target = self.entity_or_target(&fire.target);
         let input = self.input_of(&target, fire);
         Some((source, output?, target, input?))
     }
 
     pub(super) fn unwire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
-        let Some((source, output, target, input)) = self.ends(trigger, fire) else {
+        let Some((source, output, target, input)) = self.ends((trigger, fire)) else {
             return Expr::void(ExprKind::Error, at);
         };
-        Expr::void(
-            ExprKind::Unwire { source: source.into(), output, target: target.into(), input },
-            at,
-        )
+        let (source, target) = (source.into(), target.into());
+        Expr::void(ExprKind::Unwire { source, output, target, input }, at)
     }
 
     pub(super) fn wire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
@@ -38,7 +35,7 @@ impl BodyChecker<'_> {
                 .fail("misplaced", at, "the guard and arguments of a wire cannot make another")
                 .discarded();
         }
-        let Some((source, output, target, input)) = self.ends(trigger, fire) else {
+        let Some((source, output, target, input)) = self.ends((trigger, fire)) else {
             return Expr::void(ExprKind::Error, at);
         };
         let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
@@ -52,19 +49,13 @@ impl BodyChecker<'_> {
             && self.env.class_of(target.ty).is_some();
         let mut wire = Wire { source, output, target, input, delay, times, closure: None };
         if !is_plain && self.env.may_copy(at, |_| self.frame.bindings.len() * ITEM) {
-            wire.closure = Some(self.closure(&wire, trigger, fire, at));
+            wire.closure = Some(self.closure(&wire, (trigger, fire), at));
         }
         Expr::void(ExprKind::Wire(wire.into()), at)
     }
 
     /// The function that fires a wire. It is checked twice: first to learn which locals it uses.
-    fn closure(
-        &mut self,
-        wire: &Wire,
-        trigger: &Trigger,
-        fire: &ast::Fire,
-        at: Span,
-    ) -> (FnId, Vec<LocalId>) {
+    fn closure(&mut self, wire: &Wire, written: Written, at: Span) -> (FnId, Vec<LocalId>) {
         let outer = &self.frame;
         let frame = || Frame::new(outer.class, None, Role::Wire, format!("{}.wire", outer.name));
         let visible = outer.bindings.iter().map(|binding| binding.local);
@@ -73,7 +64,7 @@ impl BodyChecker<'_> {
         let mark = self.env.report.mark();
         let mut trial = BodyChecker::new(self.env, frame());
 
-        let code = trial.closure_code(wire, trigger, fire, outer, &captures);
+        let code = trial.closure_code(wire, written, outer, &captures);
         let mut is_used = vec![false; trial.frame.locals.len()];
         code.walk(&mut |expr| {
             if let ExprKind::Local(local) = expr.kind {
@@ -85,7 +76,7 @@ impl BodyChecker<'_> {
         self.env.report.take_since(mark);
 
         let mut inner = BodyChecker::new(self.env, frame());
-        let code = inner.closure_code(wire, trigger, fire, outer, &captures);
+        let code = inner.closure_code(wire, written, outer, &captures);
         let params = inner.frame.locals[..inner.frame.param_count].iter().map(|local| local.ty);
         let function = inner.add_function(FnKind::Wire, params.collect(), TypeId::VOID, at);
         inner.finish_function(function, code);
@@ -95,8 +86,7 @@ impl BodyChecker<'_> {
     fn closure_code(
         &mut self,
         wire: &Wire,
-        trigger: &Trigger,
-        fire: &ast::Fire,
+        (trigger, fire): Written,
         outer: &Frame,
         captures: &[LocalId],
     ) -> Expr {
@@ -118,8 +108,13 @@ impl BodyChecker<'_> {
         if let Some(guard) = &guard {
             self.assume(guard, true);
         }
-        let send =
-            self.send(target, Some(wire.input), wire.delay.is_some().then_some(delay), fire, true);
+        let send = self.fire_at(
+            target,
+            Some(wire.input),
+            wire.delay.is_some().then_some(delay),
+            fire,
+            true,
+        );
         let code = Expr::statements(vec![Expr::void(ExprKind::SpendWire, at), send], at);
         match guard {
             Some(guard) => code.only_if(guard),

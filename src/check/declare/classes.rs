@@ -141,10 +141,7 @@ impl<'a> Declarer<'a> {
             let in_map = self.loaded.sources.file(decl.span.file).kind == FileKind::Map;
             let (class, classname) = match &entity.class {
                 None => (Some(ClassId::ENTITY), None),
-                Some(written) => {
-                    let is_quoted = in_map || self.loaded.sources.text(written.span).ends_with('"');
-                    self.class_spelled(written, is_quoted, &mut classnames)
-                }
+                Some(written) => self.class_spelled(written, entity.has_classname, &mut classnames),
             };
             let class = class.or(in_map.then_some(ClassId::ENTITY));
             if entity.name.text == "world" {

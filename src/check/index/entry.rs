@@ -5,7 +5,7 @@ use crate::check::Env;
 use crate::check::names::{FnName, TypeName, ValueName};
 use crate::program::FnId;
 use crate::syntax::Sources;
-use crate::value::{ClassId, Text, Type, TypeId};
+use crate::value::{ClassId, Text, TypeId};
 
 impl Env {
     pub fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
@@ -35,11 +35,7 @@ impl Env {
                 new(&schema.types.structs[id].name, EntryKind::Struct)
             }
             Symbol::Variant(ty, place) => {
-                let variant = match *self.kind(ty) {
-                    Type::Enum(id) | Type::Bits(id) => schema.types.enums[id].variants.get(place),
-                    _ => None,
-                };
-                let name = variant.map_or("", |variant| &variant.0);
+                let name = self.variants(ty).get(place).map_or("", |variant| &variant.0);
                 Entry {
                     owner: Some(self.type_name(ty)),
                     ..typed(new(name, EntryKind::Variant), ty)

@@ -132,8 +132,7 @@ impl Env {
     }
 
     fn variants_of(&self, ty: TypeId) -> Vec<Symbol> {
-        let count = self.enum_id(ty).map_or(0, |id| self.schema.types.enums[id].variants.len());
-        (0..count).map(|place| Symbol::Variant(ty, place)).collect()
+        (0..self.variants(ty).len()).map(|place| Symbol::Variant(ty, place)).collect()
     }
 
     fn values_and_fns(&self, class: ClassId) -> Vec<Symbol> {

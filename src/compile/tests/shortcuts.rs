@@ -151,7 +151,7 @@ fn a_quiet_run_meets_each_limit_where_a_traced_one_does() {
     let (level, mut all) = (level(BUSY), vec![Limits::default()]);
     let mut with = |change: &dyn Fn(&mut Limits)| {
         all.push(Limits::default());
-        all.last_mut().into_iter().for_each(change);
+        change(all.last_mut().unwrap());
     };
     for size in 3..20 {
         with(&|limits| limits.chain_depth = size as u16);
@@ -159,7 +159,9 @@ fn a_quiet_run_meets_each_limit_where_a_traced_one_does() {
         with(&|limits| limits.pending_fires = size - 3);
         with(&|limits| limits.waiting_handlers = size - 3);
     }
-    (70..170).for_each(|steps| with(&|limits| limits.steps_per_tick = steps));
+    for steps in 70..170 {
+        with(&|limits| limits.steps_per_tick = steps);
+    }
     for limits in all {
         let (mut quiet, mut tracer) = (vec![], Tracer { events: vec![], pauses: false });
         let histories =

@@ -5,17 +5,14 @@ use rustc_hash::FxBuildHasher;
 
 use super::library::{KnownKey, Library};
 use super::{Key, Keys};
+use crate::program::Builtin;
 use crate::syntax::Span;
 use crate::syntax::ast::{
     self, Attribute, Block, Decl, DeclKind, Expr, ExprKind, Name, Quoted, Stmt, StmtKind, Type,
     TypeKind,
 };
 
-/// The keys that every Wire entity has, which a map's key of the same name must not become.
-pub(super) const BUILT_IN_KEYS: [&str; 10] =
-    ["id", "name", "classname", "parent", "offset", "tags", "shape", "paused", "trigger", "solid"];
-
-/// The same for types and classes.
+/// The types and classes that every level has, whose names a mod's class must not take.
 const BUILT_IN_TYPES: [&str; 12] = [
     "bool", "int", "float", "vec3", "string", "time", "shape", "flag", "target", "list", "map",
     "Entity",
@@ -106,14 +103,16 @@ impl<'a> Builder<'a> {
             (None, _) => "string",
         };
         let mut own_name = key.spelling.to_owned();
-        while BUILT_IN_KEYS.contains(&&own_name[..])
+        while Builtin::ALL.iter().any(|&(_, built_in, _)| built_in == own_name)
             || known.iter().any(|known| known.name == own_name)
             || own_name != key.spelling && others.contains_key(&own_name.to_ascii_lowercase())
         {
             own_name.push('_');
         }
-        let words = role.into_iter().chain(matches!(ty, "string" | "target").then_some("from_mod"));
-        let attributes = words.map(|word| attribute(word, vec![], key.span)).collect();
+        let mut attributes = Vec::from_iter(role.map(|role| attribute(role, vec![], key.span)));
+        if matches!(ty, "string" | "target") {
+            attributes.push(attribute("from_mod", vec![], key.span));
+        }
         let ty = TypeKind::Named { name: name(ty, key.span), args: vec![] };
         Decl { attributes, ..declare(&own_name, Type { kind: ty, span: key.span }, key) }
     }

@@ -53,10 +53,8 @@ impl<'a> Library<'a> {
 
     /// The class that takes unknown classnames.
     pub fn unknown(&self) -> Option<&'a Class> {
-        self.classes
-            .values()
-            .copied()
-            .rfind(|class| class.spellings.iter().any(|s| s.bytes == b"*"))
+        let takes_any = |class: &&Class| class.spellings.iter().any(|s| s.bytes == b"*");
+        self.classes.values().copied().rfind(takes_any)
     }
 
     /// A class's keys, its own before the inherited ones.

@@ -19,7 +19,7 @@ use build::Builder;
 use library::Library;
 
 /// A file that is wrong throughout needs no warning for each of its classes.
-const MOST_SLIPS: usize = 20;
+const MOST_ERRORS: usize = 20;
 
 /// Keys by their names in lower case.
 type Keys<'a> = IndexMap<String, Key<'a>, FxBuildHasher>;
@@ -44,15 +44,15 @@ impl Fgd {
     pub fn read(name: &str, bytes: &[u8], sources: &mut Sources) -> Result<Self, Box<Diagnostic>> {
         let text = MapText::new(name, FileKind::Library, without_encoding(bytes).into(), sources);
         let mut definitions = parse::definitions(&text.bytes);
-        let mut slips = std::mem::take(&mut definitions.slips).into_iter().take(MOST_SLIPS);
+        let mut errors = std::mem::take(&mut definitions.errors).into_iter().take(MOST_ERRORS);
         if definitions.classes.is_empty()
             && definitions.includes.is_empty()
-            && let Some(slip) = slips.next()
+            && let Some(error) = errors.next()
         {
-            return Err(Diagnostic { code: "damaged-fgd", ..text.error(slip) }.into());
+            return Err(Diagnostic { code: "damaged-fgd", ..text.error(error) }.into());
         }
-        let warning = |slip| Diagnostic { code: "fgd-slip", ..text.warning(slip) };
-        let warnings = slips.map(|slip| warning(slip).hint("the rest of the file is read"));
+        let warning = |error| Diagnostic { code: "fgd-slip", ..text.warning(error) };
+        let warnings = errors.map(|error| warning(error).hint("the rest of the file is read"));
         Ok(Self { warnings: warnings.collect(), text, definitions })
     }
 
@@ -73,12 +73,12 @@ impl Fgd {
     ) -> Result<Option<ast::File>, Box<Diagnostic>> {
         let library = Library::new(libraries);
         let Some(builder) = Builder::new(&library) else { return Ok(None) };
-        let mut heritage = Heritage::new(files);
+        let mut inheritance = Inheritance::new(files);
         let mut decls = IndexMap::<_, _, FxBuildHasher>::default();
-        for at in 0..heritage.classes.len() {
-            heritage.gather(at)?;
-            let (file, class) = heritage.classes[at];
-            if let Some(keys) = heritage.keys[at].as_ref().filter(|_| !class.is_base) {
+        for at in 0..inheritance.classes.len() {
+            inheritance.gather(at)?;
+            let (file, class) = inheritance.classes[at];
+            if let Some(keys) = inheritance.keys[at].as_ref().filter(|_| !class.is_base) {
                 let span = file.text.span(&class.name.range);
                 decls.insert(&class.name.text, builder.class(&class.name.text, span, keys));
             }
@@ -88,7 +88,7 @@ impl Fgd {
 }
 
 /// Gives each class the keys of its bases.
-struct Heritage<'a> {
+struct Inheritance<'a> {
     classes: Vec<(&'a Fgd, &'a parse::Class)>,
     /// Where each name is defined, by that name in lower case.
     places: FxHashMap<String, Vec<usize>>,
@@ -96,7 +96,7 @@ struct Heritage<'a> {
     count: usize,
 }
 
-impl<'a> Heritage<'a> {
+impl<'a> Inheritance<'a> {
     fn new(files: &'a [Fgd]) -> Self {
         let own = |file: &'a Fgd| file.definitions.classes.iter().map(move |class| (file, class));
         let classes = Vec::from_iter(files.iter().flat_map(own));
@@ -108,10 +108,10 @@ impl<'a> Heritage<'a> {
     }
 
     /// The nearest class of a name above a place, or else the first below it.
-    fn base(&self, name: &str, heir: usize) -> Option<usize> {
+    fn base(&self, name: &str, subclass: usize) -> Option<usize> {
         let places = self.places.get(&name.to_ascii_lowercase())?;
-        let (above, below) = places.split_at(places.partition_point(|&at| at < heir));
-        above.last().or(below.iter().find(|&&at| at != heir)).copied()
+        let (above, below) = places.split_at(places.partition_point(|&at| at < subclass));
+        above.last().or(below.iter().find(|&&at| at != subclass)).copied()
     }
 
     fn gather(&mut self, at: usize) -> Result<(), Box<Diagnostic>> {

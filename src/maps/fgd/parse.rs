@@ -12,7 +12,7 @@ pub(super) struct Definitions {
     pub includes: Vec<Word>,
     pub classes: Vec<Class>,
     /// What could not be read. Each has cost a part of one definition at most.
-    pub slips: Vec<Problem>,
+    pub errors: Vec<Problem>,
 }
 
 pub(super) struct Class {
@@ -43,8 +43,8 @@ pub(super) fn definitions(text: &[u8]) -> Definitions {
     for end in ends.map(|line| line.start).chain([text.len()]) {
         let cursor = &mut Cursor { text: &text[..end], at: start };
         while cursor.peek().is_some() {
-            if let Err(slip) = definition(cursor, &mut found) {
-                found.slips.push(slip);
+            if let Err(error) = definition(cursor, &mut found) {
+                found.errors.push(error);
                 break;
             }
         }
@@ -90,7 +90,7 @@ fn definition(cursor: &mut Cursor, found: &mut Definitions) -> Parsed<()> {
             let name = word(cursor).ok()?;
             cursor.eat(b'(').then(|| key(cursor, name).ok())?
         });
-        // An open quote may have hidden keys before the slip too. Those that were read know better.
+        // An open quote may have hidden keys before the error too. Those that were read know better.
         let (before, after): (Vec<_>, _) = rest.partition(|key| key.name.range.start <= read);
         class.keys = before.into_iter().chain(class.keys).chain(after).collect();
     }
@@ -140,7 +140,9 @@ fn body(cursor: &mut Cursor, Class { name, keys, .. }: &mut Class) -> Parsed<()>
                 let name = word(cursor)?;
                 if cursor.eat(b'(') {
                     let key = key(cursor, name)?;
-                    keys.extend((!std::mem::take(&mut is_signal)).then_some(key));
+                    if !std::mem::take(&mut is_signal) {
+                        keys.push(key);
+                    }
                 } else {
                     is_signal = matches!(&name.text[..], "input" | "output");
                 }

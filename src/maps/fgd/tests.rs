@@ -2,7 +2,6 @@
 
 use proptest::prelude::*;
 
-use super::build::BUILT_IN_KEYS;
 use super::*;
 use crate::limits::{FGD_KEY_LENGTH, Limits};
 use crate::syntax::ast::{Decl, DeclKind, Type, TypeKind};
@@ -96,7 +95,7 @@ fn a_file_with_nothing_to_read_is_refused() {
 
 #[test]
 fn a_slip_costs_neither_the_next_class_nor_the_next_key() {
-    for (slip, keys, warning) in [
+    for (error, keys, warning) in [
         ("", "", "1: this class has no `[ ]` for its keys"),
         ("\nb(float)\n]", "b: float", "1: this class has no `[ ]` for its keys"),
         ("[\nb(float)", "b: float", "1: this `[` is never closed"),
@@ -112,7 +111,7 @@ fn a_slip_costs_neither_the_next_class_nor_the_next_key() {
             "2: expected a definition, such as `@PointClass`, found `]`",
         ),
     ] {
-        let text = format!("@PointClass = a {slip}\n@PointClass = z : \"Z\" [ y(float) ]");
+        let text = format!("@PointClass = a {error}\n@PointClass = z : \"Z\" [ y(float) ]");
         let expected = [&format!("a: Unknown {{ {keys} }}"), "z: Unknown { y: float }", warning];
         for text in [text.replace('\n', "\r\n"), text] {
             assert_eq!(classes(text.as_bytes()).unwrap(), expected);
@@ -154,12 +153,6 @@ fn the_name_of_a_key_has_a_limit() {
     assert_eq!(with(FGD_KEY_LENGTH).unwrap().len(), 1);
     let expected = ["a: Unknown {  }", "1: this is too long: the limit is 255 bytes"];
     assert_eq!(with(FGD_KEY_LENGTH + 1).unwrap(), expected);
-}
-
-#[test]
-fn every_built_in_key_is_known() {
-    let mut names = crate::program::Builtin::ALL.iter().map(|key| key.1);
-    assert_eq!(names.find(|name| !BUILT_IN_KEYS.contains(name)), None);
 }
 
 proptest! {

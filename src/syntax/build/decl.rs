@@ -1,11 +1,11 @@
 //! Declarations and types.
 
-use super::{Builder, Built, Pair, Parts};
+use super::Expected::Other;
+use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::ast::{
     Attribute, Class, Decl, DeclKind, Entity, Expr, ExprKind, Field, Function, Input, Name, Param,
     Quoted, Response, Trigger, Type, TypeKind, Variant,
 };
-use crate::syntax::errors::syntax_error;
 use crate::syntax::stream::Rule;
 use crate::syntax::suggest::suggest;
 use crate::syntax::token::{DECLARATION_WORDS, TokenKind, is_reserved};
@@ -24,9 +24,9 @@ impl Builder<'_, '_> {
         }
         let (mut docs, span) = (self.docs(&pair), self.span(&pair));
         let mut parts = Parts::from(pair);
-        let attributes = self.attributes(&mut parts)?;
+        let attributes = self.repeated(&mut parts, Rule::attribute, Self::attribute)?;
         let Some(member) = parts.accept_any() else {
-            return Err(self.lacks(&parts, "a declaration"));
+            return Err(self.missing(&parts, Other("a declaration")));
         };
         if docs.is_empty() && !attributes.is_empty() {
             docs = self.docs(&member);
@@ -48,9 +48,7 @@ impl Builder<'_, '_> {
             let member = Parts::from(pair).last().filter(|member| member.as_rule() != Rule::set)?;
             self.index(&Parts::from(member).accept(Rule::word)?)
         };
-        let token = self.token(index);
-        let name = Name { text: token.text(self.text).into(), span: self.token_span(token) };
-        (token.kind == TokenKind::Word).then_some(name)
+        (self.token(index).kind == TokenKind::Word).then(|| self.word_at(index))
     }
 
     fn member(&mut self, pair: Pair) -> Built<DeclKind> {
@@ -59,13 +57,13 @@ impl Builder<'_, '_> {
         Ok(match rule {
             Rule::key => self.key(parts)?,
             Rule::set => {
-                DeclKind::Set { name: self.name(parts, "a key")?, value: self.value(parts)? }
+                DeclKind::Set { name: self.name(parts, Other("a key"))?, value: self.value(parts)? }
             }
             Rule::pair => DeclKind::Pair { key: self.quoted(parts)?, value: self.value(parts)? },
             Rule::use_item => self.use_item(parts)?,
             Rule::tickrate => DeclKind::Tickrate(self.value(parts)?),
             Rule::flag => DeclKind::Flag {
-                name: self.new_name(parts, "a name for the flag")?,
+                name: self.new_name(parts, Other("a name for the flag"))?,
                 regional: keyword == "regional",
                 ty: self.optional_type(parts)?,
                 value: self.initial(parts)?,
@@ -73,29 +71,29 @@ impl Builder<'_, '_> {
             Rule::constant => self.constant(parts)?,
             Rule::function => DeclKind::Fn(self.function(parts, keyword == "host")?),
             Rule::enumeration => DeclKind::Enum {
-                name: self.new_name(parts, "a name for the type")?,
+                name: self.new_name(parts, Other("a name for the type"))?,
                 is_bits: keyword == "bits",
                 variants: self.variants(parts)?,
             },
             Rule::structure => DeclKind::Struct {
-                name: self.new_name(parts, "a name for the struct")?,
+                name: self.new_name(parts, Other("a name for the struct"))?,
                 fields: self.fields(parts)?,
             },
             Rule::class => DeclKind::Class(self.class(parts)?),
             Rule::entity => DeclKind::Entity(self.entity(parts)?),
             Rule::state => DeclKind::State {
-                name: self.new_name(parts, "a name for the state")?,
+                name: self.new_name(parts, Other("a name for the state"))?,
                 members: self.body(parts)?,
             },
             Rule::input => DeclKind::Input(Input {
-                name: self.name(parts, &format!("a name for the {keyword}"))?,
+                name: self.name(parts, Expected::NameFor(keyword))?,
                 is_action: keyword == "action",
                 params: self.parameters(parts)?,
                 guard: self.optional(parts, Rule::guard, Self::value)?,
                 response: self.response(parts)?,
             }),
             Rule::output => DeclKind::Output {
-                name: self.name(parts, "a name for the output")?,
+                name: self.name(parts, Other("a name for the output"))?,
                 params: self.parameters(parts)?,
             },
             Rule::every => {
@@ -113,11 +111,11 @@ impl Builder<'_, '_> {
     }
 
     /// A name that is being declared, and that has to be readable afterwards.
-    pub(super) fn new_name(&mut self, parts: &mut Parts, what: &str) -> Built<Name> {
+    pub(super) fn new_name(&mut self, parts: &mut Parts, what: Expected) -> Built<Name> {
         let name = self.name(parts, what)?;
         if is_reserved(&name.text) {
             let message = format!("expected {what}, found the keyword `{}`", name.text);
-            return Err(self.errors.report(syntax_error(name.span, message)));
+            return Err(self.errors.error(name.span, message));
         }
         Ok(name)
     }
@@ -126,16 +124,8 @@ impl Builder<'_, '_> {
         self.optional(parts, Rule::initial, Self::value)
     }
 
-    fn attributes(&mut self, parts: &mut Parts) -> Built<Vec<Attribute>> {
-        let mut attributes = vec![];
-        while let Some(attribute) = self.optional(parts, Rule::attribute, Self::attribute)? {
-            attributes.push(attribute);
-        }
-        Ok(attributes)
-    }
-
     fn attribute(&mut self, parts: &mut Parts) -> Built<Attribute> {
-        let name = self.name(parts, "an attribute's name")?;
+        let name = self.name(parts, Other("an attribute's name"))?;
         let mut args = vec![];
         loop {
             if let Some(word) = parts.accept(Rule::word) {
@@ -147,19 +137,19 @@ impl Builder<'_, '_> {
                 break;
             }
         }
-        self.finish(parts, if args.is_empty() { "a value" } else { "`,` or `)`" })?;
+        self.finish(parts, Expected::in_arguments(args.is_empty()))?;
         Ok(Attribute { name, args })
     }
 
     fn key(&mut self, parts: &mut Parts) -> Built<DeclKind> {
-        let name = self.name(parts, "a key")?;
+        let name = self.name(parts, Other("a key"))?;
         let ty = self.ty(parts)?;
         let mut spelling = self.optional(parts, Rule::spelling, Self::quoted)?;
         let value = self.initial(parts)?;
         if spelling.is_none() {
             spelling = self.optional(parts, Rule::spelling, Self::quoted)?;
         }
-        self.finish(parts, "the end of the line")?;
+        self.finish(parts, Expected::EndOfLine)?;
         Ok(DeclKind::Key { name, ty, spelling, value })
     }
 
@@ -167,22 +157,23 @@ impl Builder<'_, '_> {
         if parts.peek() == Some(Rule::string) {
             return Ok(DeclKind::UseFile(self.quoted(parts)?));
         }
-        let path = self.path(parts, "a library such as `std.logic`, or a file in quotes")?;
+        let path = self.path(parts, Other("a library such as `std.logic`, or a file in quotes"))?;
         let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
         let span = path[0].span.to(path[path.len() - 1].span);
         Ok(DeclKind::UseLibrary(Name { text: words.join("."), span }))
     }
 
     fn constant(&mut self, parts: &mut Parts) -> Built<DeclKind> {
-        let name = self.new_name(parts, "a name for the constant")?;
+        let name = self.new_name(parts, Other("a name for the constant"))?;
         let ty = if parts.peek() == Some(Rule::named_type) { Some(self.ty(parts)?) } else { None };
-        let value = self.initial(parts)?.ok_or_else(|| self.lacks_after(parts, "`=`", "a type"))?;
+        let value =
+            self.initial(parts)?.ok_or_else(|| self.missing_after(parts, "=", Expected::Type))?;
         Ok(DeclKind::Const { name, ty, value })
     }
 
     fn goal(&mut self, parts: &mut Parts, keyword: &str) -> Built<DeclKind> {
-        let name = self.name(parts, &format!("a name for the {keyword}"))?;
-        let condition = self.value_after(parts, "`:`")?;
+        let name = self.name(parts, Expected::NameFor(keyword))?;
+        let condition = self.value_after(parts, ":")?;
         Ok(match keyword {
             "goal" => DeclKind::Goal { name, condition },
             _ => DeclKind::Invariant { name, condition },
@@ -190,9 +181,9 @@ impl Builder<'_, '_> {
     }
 
     fn function(&mut self, parts: &mut Parts, is_host: bool) -> Built<Function> {
-        let name = self.new_name(parts, "a name for the function")?;
+        let name = self.new_name(parts, Other("a name for the function"))?;
         if parts.peek() != Some(Rule::parameters) {
-            return Err(self.lacks(parts, "`(`"));
+            return Err(self.missing(parts, Other("`(`")));
         }
         let params = self.parameters(parts)?;
         let result = self.optional_type(parts)?;
@@ -203,59 +194,58 @@ impl Builder<'_, '_> {
     fn parameters(&mut self, parts: &mut Parts) -> Built<Vec<Param>> {
         let Some(list) = parts.accept(Rule::parameters) else { return Ok(vec![]) };
         let list = &mut Parts::from(list);
-        let mut params = vec![];
-        while let Some(param) = self.optional(list, Rule::parameter, Self::parameter)? {
-            params.push(param);
-        }
-        self.finish(list, if params.is_empty() { "a parameter's name" } else { "`,` or `)`" })?;
+        let params = self.repeated(list, Rule::parameter, Self::parameter)?;
+        self.finish(
+            list,
+            Other(if params.is_empty() { "a parameter's name" } else { "`,` or `)`" }),
+        )?;
         Ok(params)
     }
 
     fn parameter(&mut self, parts: &mut Parts) -> Built<Param> {
-        let name = self.new_name(parts, "a parameter's name")?;
+        let name = self.new_name(parts, Other("a parameter's name"))?;
         if parts.peek() != Some(Rule::expr) {
             return Ok(Param { name, ty: self.optional_type(parts)? });
         }
         let Expr { kind, span } = self.value(parts)?;
         let ExprKind::Range { start, end, inclusive } = kind else {
             let message = "expected a type, or a range such as `0..8`";
-            return Err(self.errors.report(syntax_error(span, message)));
+            return Err(self.errors.error(span, message));
         };
         Ok(Param { name, ty: Some(Type { kind: TypeKind::Range { start, end, inclusive }, span }) })
     }
 
     fn variants(&mut self, parts: &mut Parts) -> Built<Vec<Variant>> {
-        let list = self.need(parts, Rule::variants, "`{`")?;
-        self.all_items(list.into(), (Rule::variant, "a name"), |this, pair| {
+        let list = self.need(parts, Rule::variants, Expected::Block)?;
+        self.all_items(list.into(), (Rule::variant, Other("a name")), |this, pair| {
             let (docs, parts) = (this.docs(&pair), &mut Parts::from(pair));
-            Ok(Variant { docs, name: this.new_name(parts, "a name")?, value: this.initial(parts)? })
-        })
-    }
-
-    fn fields(&mut self, parts: &mut Parts) -> Built<Vec<Field>> {
-        let list = self.need(parts, Rule::fields, "`{`")?;
-        self.all_items(list.into(), (Rule::field, "a field's name"), |this, pair| {
-            let (docs, span) = (this.docs(&pair), this.span(&pair));
-            let parts = &mut Parts::from(pair);
-            let attributes = this.attributes(parts)?;
-            let name = this.name(parts, "a field's name")?;
-            if parts.peek() == Some(Rule::missing) {
-                return Err(this.lacks_after(parts, "`:`", "a type"));
-            }
-            Ok(Field {
+            Ok(Variant {
                 docs,
-                attributes,
-                name,
-                ty: this.ty(parts)?,
+                name: this.new_name(parts, Other("a name"))?,
                 value: this.initial(parts)?,
-                span,
             })
         })
     }
 
+    fn fields(&mut self, parts: &mut Parts) -> Built<Vec<Field>> {
+        let list = self.need(parts, Rule::fields, Expected::Block)?;
+        self.all_items(list.into(), (Rule::field, Other("a field's name")), |this, pair| {
+            let (docs, span) = (this.docs(&pair), this.span(&pair));
+            let parts = &mut Parts::from(pair);
+            let attributes = this.repeated(parts, Rule::attribute, Self::attribute)?;
+            let name = this.name(parts, Other("a field's name"))?;
+            if parts.peek() == Some(Rule::missing) {
+                return Err(this.missing_after(parts, ":", Expected::Type));
+            }
+            let ty = this.ty(parts)?;
+            Ok(Field { docs, attributes, name, ty, value: this.initial(parts)?, span })
+        })
+    }
+
     fn class(&mut self, parts: &mut Parts) -> Built<Class> {
-        let name = self.new_name(parts, "a name for the class")?;
-        let base_name = |this: &mut Self, parts: &mut Parts| this.name(parts, "the base class");
+        let name = self.new_name(parts, Other("a name for the class"))?;
+        let base_name =
+            |this: &mut Self, parts: &mut Parts| this.name(parts, Other("the base class"));
         let mut base = self.optional(parts, Rule::base, base_name)?;
         let mut spellings = vec![];
         if let Some(list) = parts.accept(Rule::spellings) {
@@ -271,31 +261,32 @@ impl Builder<'_, '_> {
     }
 
     fn entity(&mut self, parts: &mut Parts) -> Built<Entity> {
-        let name = self.new_name(parts, "a name for the entity, or `_`")?;
+        let name = self.new_name(parts, Other("a name for the entity, or `_`"))?;
+        let has_classname = parts.peek() == Some(Rule::string);
         let class = match parts.peek() {
             Some(Rule::string) => Some(self.quoted(parts)?),
             Some(Rule::word | Rule::missing) => {
-                let Name { text, span } = self.name(parts, "a class")?;
+                let Name { text, span } = self.name(parts, Other("a class"))?;
                 Some(Quoted { bytes: text.into_bytes(), span })
             }
             _ => None,
         };
         let next = self.token(self.stream.index_at(parts.offset()));
         if class.is_none() && parts.peek().is_none() && next.kind == TokenKind::Word {
-            return Err(self.lacks(parts, "`:` before the class"));
+            return Err(self.missing(parts, Other("`:` before the class")));
         }
         let condition = self.optional(parts, Rule::guard, Self::value)?;
         let members = if parts.peek().is_some() { self.body(parts)? } else { vec![] };
-        Ok(Entity { name, class, condition, members })
+        Ok(Entity { name, class, has_classname, condition, members })
     }
 
     fn body(&mut self, parts: &mut Parts) -> Built<Vec<Decl>> {
-        let body = self.need(parts, Rule::body, "`{`")?;
+        let body = self.need(parts, Rule::body, Expected::Block)?;
         self.nested(1, self.span(&body), |this| Ok(this.declarations(body.into())))
     }
 
     pub(super) fn trigger(&mut self, parts: &mut Parts) -> Built<Trigger> {
-        let what = "an output, such as `gate.OnOpened`";
+        let what = Other("an output, such as `gate.OnOpened`");
         let parts = &mut Parts::from(self.need(parts, Rule::trigger, what)?);
         Ok(Trigger {
             source: parts.accept(Rule::source).map(|source| self.expr(source)).transpose()?,
@@ -309,7 +300,7 @@ impl Builder<'_, '_> {
         match parts.peek() {
             Some(Rule::fire) => Ok(Response::Wire(self.fire(parts)?)),
             Some(Rule::block) => Ok(Response::Block(self.block(parts)?)),
-            _ => Err(self.lacks(parts, "`{` or `->`")),
+            _ => Err(self.missing(parts, Expected::Response)),
         }
     }
 
@@ -319,9 +310,9 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn ty(&mut self, parts: &mut Parts) -> Built<Type> {
-        let pair = self.need(parts, Rule::named_type, "a type")?;
+        let pair = self.need(parts, Rule::named_type, Expected::Type)?;
         let (span, parts) = (self.span(&pair), &mut Parts::from(pair));
-        let name = self.name(parts, "a type")?;
+        let name = self.name(parts, Expected::Type)?;
         let (mut named, mut args) = (name.span, vec![]);
         if let Some(list) = parts.accept(Rule::type_arguments) {
             named = named.to(self.span(&list));
@@ -339,7 +330,7 @@ impl Builder<'_, '_> {
         while parts.peek() == Some(Rule::named_type) {
             args.push(self.ty(parts)?);
         }
-        self.finish(parts, "`>`")?;
+        self.finish(parts, Other("`>`"))?;
         Ok(args)
     }
 }

@@ -1,5 +1,8 @@
 //! "Expected this, found that", with advice for the habits that other languages leave.
 
+use std::fmt;
+
+use self::Expected::Other;
 use super::{Builder, Pair};
 use crate::syntax::errors::{Reported, excerpt, syntax_error};
 use crate::syntax::token::{DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, is_name};
@@ -10,9 +13,46 @@ const ONE_TARGET: &str = "a wire has one target; write another wire for the next
 /// How far back a hint looks for the start of its statement.
 const WORDS_READ: usize = 40;
 
+/// What should stand somewhere. Those that call for their own advice have a variant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Expected<'a> {
+    Block,
+    /// A block or a wire.
+    Response,
+    Type,
+    Value,
+    EndOfLine,
+    Sign(&'a str),
+    /// The name after this keyword.
+    NameFor(&'a str),
+    /// Anything else, in words.
+    Other(&'a str),
+}
+
+impl Expected<'_> {
+    pub fn in_arguments(is_first: bool) -> Self {
+        if is_first { Self::Value } else { Self::Other("`,` or `)`") }
+    }
+}
+
+impl fmt::Display for Expected<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Block => f.write_str("`{`"),
+            Self::Response => f.write_str("`{` or `->`"),
+            Self::Type => f.write_str("a type"),
+            Self::Value => f.write_str("a value"),
+            Self::EndOfLine => f.write_str("the end of the line"),
+            Self::Sign(sign) => write!(f, "`{sign}`"),
+            Self::NameFor(keyword) => write!(f, "a name for the {keyword}"),
+            Self::Other(words) => f.write_str(words),
+        }
+    }
+}
+
 impl Builder<'_, '_> {
     /// Reports that `what` should stand where the token at `index` does.
-    pub(super) fn expected(&mut self, what: &str, index: usize) -> Reported {
+    pub(super) fn expected(&mut self, what: Expected, index: usize) -> Reported {
         let token = self.token(index);
         if token.is_supplied()
             || token.kind == TokenKind::Invalid
@@ -20,16 +60,14 @@ impl Builder<'_, '_> {
         {
             return Reported;
         }
-        let mut error = self.mismatch(what, index);
-        error.hint = self.advice(what, index);
-        self.errors.report(error)
+        self.errors.report(self.mismatch(what, index).maybe_hint(self.advice(what, index)))
     }
 
     /// Reports a line of a file or a body that is no declaration.
     pub(super) fn not_a_declaration(&mut self, junk: &Pair) -> Reported {
         let (index, word) = (self.index(junk), self.first_word(junk));
         if self.token(index).kind != TokenKind::Word {
-            return self.expected("a declaration", index);
+            return self.expected(Other("a declaration"), index);
         }
         let next = self.token(index + 1).text(self.text);
         let hint = match word {
@@ -49,10 +87,10 @@ impl Builder<'_, '_> {
             _ => did_you_mean(word, DECLARATION_WORDS.iter().copied())
                 .unwrap_or_else(|| "a key is set with `name = value`, and declared with `name: type`".into()),
         };
-        self.errors.report(self.mismatch("a declaration", index).hint(hint))
+        self.errors.report(self.mismatch(Other("a declaration"), index).hint(hint))
     }
 
-    fn mismatch(&self, what: &str, index: usize) -> Diagnostic {
+    fn mismatch(&self, what: Expected, index: usize) -> Diagnostic {
         let token = self.token(index);
         if !token.is_line_break() {
             let message = format!("expected {what}, found {}", excerpt(token.text(self.text)));
@@ -68,13 +106,14 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn advice(&self, what: &str, index: usize) -> Option<String> {
+    fn advice(&self, what: Expected, index: usize) -> Option<String> {
         let text = |token: Option<Token>| token.map_or("", |token| token.text(self.text));
         let before = self.previous(index);
         let found = text(Some(self.token(index)));
         let after_number = before.is_some_and(|token| token.kind == TokenKind::Number);
         let is_word = self.token(index).kind == TokenKind::Word;
         let head = self.statement_before(index);
+        let wants_block = matches!(what, Expected::Block | Expected::Response);
         let is_wire = head.contains(&"->") && !head.contains(&"fn");
         let hint = match (text(before), found) {
             _ if self.follows_a_wire(index) => ONE_TARGET,
@@ -86,7 +125,7 @@ impl Builder<'_, '_> {
             (_, "when") if matches!(head[..], ["action" | "input", ..]) => {
                 "a guard starts with `if`"
             }
-            (_, "not") if what.contains("`{`") => "write `!(gate in Opened)`",
+            (_, "not") if wants_block => "write `!(gate in Opened)`",
             ("sleep" | "delay" | "after", _) if head.len() == 1 => "write `wait 1s`",
             (")", ":") if head.contains(&"fn") => "the result's type follows `->`",
             _ if matches!(head[..], ["goal" | "invariant", ..]) && !head.contains(&":") => {
@@ -108,17 +147,17 @@ impl Builder<'_, '_> {
             (_, "~") => "write `!=` for \"is not equal\"",
             (_, "?") => "write `if condition { a } else { b }` to choose a value",
             (_, "=>") => "a wire's arrow is `->`",
-            (_, "=") if what.contains("`{`") => "write `==` to compare",
-            (_, ":") if what == "`=`" => "write `key = value`",
-            (_, "<") if what.contains("end of the line") => {
+            (_, "=") if wants_block => "write `==` to compare",
+            (_, ":") if what == Expected::Sign("=") => "write `key = value`",
+            (_, "<") if what == Expected::EndOfLine => {
                 "only `list`, `map` and `target` take a type in `<>`"
             }
-            (_, "[") if what == "a type" => "a list's type is written `list<int>`",
+            (_, "[") if what == Expected::Type => "a list's type is written `list<int>`",
             (_, "t" | "ticks" | "s" | "sec" | "seconds" | "ms") if after_number => {
                 "a time is written `30t`, `2s` or `250ms`"
             }
             (_, "extends") => "write `class Name: Base`",
-            (":", _) if what == "a type" => "`:` declares a key's type; `=` sets its value",
+            (":", _) if what == Expected::Type => "`:` declares a key's type; `=` sets its value",
             ("bool" | "int" | "float" | "string" | "vec3", _) if is_word => {
                 "a type follows its name: `count: int`"
             }
@@ -128,8 +167,10 @@ impl Builder<'_, '_> {
             ("}", _) if self.closes_a_head(index) => {
                 "in the head of an `if`, `while`, `for`, `match` or `when`, a struct or `spawn` literal needs parentheses"
             }
-            (_, "{") if what == "a value" => "a list is written `[1, 2]`, and a map `[\"a\": 1]`",
-            _ if what.contains("end of the line") => return self.misspelt_keyword(index),
+            (_, "{") if what == Expected::Value => {
+                "a list is written `[1, 2]`, and a map `[\"a\": 1]`"
+            }
+            _ if what == Expected::EndOfLine => return self.misspelt_keyword(index),
             _ => return None,
         };
         Some(hint.into())

@@ -1,6 +1,7 @@
 //! Operators: turns the grammar's flat list into a tree, by precedence.
 
-use super::{Builder, Built, Pair, Parts};
+use super::Expected::Other;
+use super::{Builder, Built, Expected, Pair, Parts};
 use crate::limits::Limit;
 use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::syntax::deeper;
@@ -26,51 +27,52 @@ enum Precedence {
     Cast,
 }
 
+const OPERATORS: &[(&str, BinaryOp, Precedence)] = &[
+    ("||", BinaryOp::Or, Precedence::Or),
+    ("&&", BinaryOp::And, Precedence::And),
+    ("==", BinaryOp::Equal, Precedence::Equality),
+    ("!=", BinaryOp::NotEqual, Precedence::Equality),
+    ("<", BinaryOp::Less, Precedence::Order),
+    ("<=", BinaryOp::LessEqual, Precedence::Order),
+    (">", BinaryOp::Greater, Precedence::Order),
+    (">=", BinaryOp::GreaterEqual, Precedence::Order),
+    ("??", BinaryOp::OrElse, Precedence::OrElse),
+    ("|", BinaryOp::BitOr, Precedence::BitOr),
+    ("^", BinaryOp::BitXor, Precedence::BitXor),
+    ("&", BinaryOp::BitAnd, Precedence::BitAnd),
+    ("<<", BinaryOp::ShiftLeft, Precedence::Shift),
+    (">>", BinaryOp::ShiftRight, Precedence::Shift),
+    ("+", BinaryOp::Add, Precedence::Sum),
+    ("-", BinaryOp::Sub, Precedence::Sum),
+    ("*", BinaryOp::Mul, Precedence::Product),
+    ("/", BinaryOp::Div, Precedence::Product),
+    ("%", BinaryOp::Rem, Precedence::Product),
+];
+
 pub(super) fn binary_op(sign: &str) -> Option<BinaryOp> {
-    Some(operator(sign)?.0)
+    OPERATORS.iter().find(|row| row.0 == sign).map(|row| row.1)
 }
 
-fn operator(sign: &str) -> Option<(BinaryOp, Precedence)> {
-    Some(match sign {
-        "||" => (BinaryOp::Or, Precedence::Or),
-        "&&" => (BinaryOp::And, Precedence::And),
-        "==" => (BinaryOp::Equal, Precedence::Equality),
-        "!=" => (BinaryOp::NotEqual, Precedence::Equality),
-        "<" => (BinaryOp::Less, Precedence::Order),
-        "<=" => (BinaryOp::LessEqual, Precedence::Order),
-        ">" => (BinaryOp::Greater, Precedence::Order),
-        ">=" => (BinaryOp::GreaterEqual, Precedence::Order),
-        "??" => (BinaryOp::OrElse, Precedence::OrElse),
-        "|" => (BinaryOp::BitOr, Precedence::BitOr),
-        "^" => (BinaryOp::BitXor, Precedence::BitXor),
-        "&" => (BinaryOp::BitAnd, Precedence::BitAnd),
-        "<<" => (BinaryOp::ShiftLeft, Precedence::Shift),
-        ">>" => (BinaryOp::ShiftRight, Precedence::Shift),
-        "+" => (BinaryOp::Add, Precedence::Sum),
-        "-" => (BinaryOp::Sub, Precedence::Sum),
-        "*" => (BinaryOp::Mul, Precedence::Product),
-        "/" => (BinaryOp::Div, Precedence::Product),
-        "%" => (BinaryOp::Rem, Precedence::Product),
-        _ => return None,
-    })
+pub fn symbol_of(op: BinaryOp) -> &'static str {
+    OPERATORS.iter().find(|row| row.1 == op).map_or("", |row| row.0)
 }
 
 impl Builder<'_, '_> {
     pub(super) fn value(&mut self, parts: &mut Parts) -> Built<Expr> {
-        self.described_value(parts, "a value")
+        self.described_value(parts, Expected::Value)
     }
 
-    pub(super) fn described_value(&mut self, parts: &mut Parts, what: &str) -> Built<Expr> {
+    pub(super) fn described_value(&mut self, parts: &mut Parts, what: Expected) -> Built<Expr> {
         match parts.accept(Rule::expr).or_else(|| parts.accept(Rule::head)) {
             Some(pair) => self.expr(pair),
-            None => Err(self.lacks(parts, what)),
+            None => Err(self.missing(parts, what)),
         }
     }
 
     /// A value with a sign before it, either of which may be what is missing.
-    pub(super) fn value_after(&mut self, parts: &mut Parts, sign: &str) -> Built<Expr> {
+    pub(super) fn value_after(&mut self, parts: &mut Parts, sign: &'static str) -> Built<Expr> {
         match parts.peek() {
-            Some(Rule::missing) => Err(self.lacks_after(parts, sign, "a value")),
+            Some(Rule::missing) => Err(self.missing_after(parts, sign, Expected::Value)),
             _ => self.value(parts),
         }
     }
@@ -91,12 +93,8 @@ impl Builder<'_, '_> {
                 let message =
                     format!("this expression is too long: the limit is {limit} operators");
                 let hint = "split it into several statements";
-                return Err(self.errors.limit(
-                    Limit::Operators,
-                    self.span(&operator),
-                    message,
-                    hint,
-                ));
+                let span = self.span(&operator);
+                return Err(self.errors.limit(Limit::Operators, span, message, hint));
             }
         }
         let built = self.operation(parts, Precedence::Any);
@@ -114,11 +112,8 @@ impl Builder<'_, '_> {
         {
             if precedence == Precedence::Order && last == Precedence::Order {
                 let message = "comparisons cannot be chained";
-                return Err(self.errors.hinted(
-                    self.span(&pair),
-                    message,
-                    "write `a < b && b < c`",
-                ));
+                let hint = "write `a < b && b < c`";
+                return Err(self.errors.hinted(self.span(&pair), message, hint));
             }
             left = match pair.as_rule() {
                 Rule::infix => self.binary(left, self.first_word(&pair), precedence, parts)?,
@@ -132,7 +127,10 @@ impl Builder<'_, '_> {
     fn precedence(&self, pair: &Pair) -> Precedence {
         match pair.as_rule() {
             Rule::cast => Precedence::Cast,
-            Rule::infix => operator(self.first_word(pair)).map_or(Precedence::Range, |op| op.1),
+            Rule::infix => {
+                let sign = self.first_word(pair);
+                OPERATORS.iter().find(|row| row.0 == sign).map_or(Precedence::Range, |row| row.2)
+            }
             _ => Precedence::Test,
         }
     }
@@ -161,8 +159,10 @@ impl Builder<'_, '_> {
         let (rule, span) = (pair.as_rule(), left.span.to(self.span(&pair)));
         let (value, parts) = (Box::new(left), &mut Parts::from(pair));
         let kind = match rule {
-            Rule::is_class => ExprKind::Is { value, class: self.name(parts, "a class")? },
-            Rule::in_state => ExprKind::InState { value, path: self.path(parts, "a state")? },
+            Rule::is_class => ExprKind::Is { value, class: self.name(parts, Other("a class"))? },
+            Rule::in_state => {
+                ExprKind::InState { value, path: self.path(parts, Other("a state"))? }
+            }
             _ => ExprKind::As { value, ty: Box::new(self.ty(parts)?) },
         };
         Ok(Expr { kind, span })
@@ -171,7 +171,9 @@ impl Builder<'_, '_> {
     /// A primary, with the prefixes before it and the postfixes after it.
     fn operand(&mut self, parts: &mut Parts) -> Built<Expr> {
         let mut prefixes: Vec<_> = std::iter::from_fn(|| parts.accept(Rule::prefix)).collect();
-        let Some(primary) = parts.accept_any() else { return Err(self.lacks(parts, "a value")) };
+        let Some(primary) = parts.accept_any() else {
+            return Err(self.missing(parts, Expected::Value));
+        };
         let arguments = parts.accept(Rule::arguments);
         let postfix = || parts.accept(Rule::access).or_else(|| parts.accept(Rule::index));
         let postfixes: Vec<_> = std::iter::from_fn(postfix).collect();
@@ -207,11 +209,11 @@ impl Builder<'_, '_> {
         let (sign, span) = (self.first_word(&pair), base.span.to(self.span(&pair)));
         let (base, parts) = (Box::new(base), &mut Parts::from(pair));
         if sign == "[" {
-            let index = Box::new(self.described_value(parts, "an index")?);
-            self.finish(parts, "`]`")?;
+            let index = Box::new(self.described_value(parts, Other("an index"))?);
+            self.finish(parts, Other("`]`"))?;
             return Ok(Expr { kind: ExprKind::Index { base, index }, span });
         }
-        let (name, optional) = (self.name(parts, "a name")?, sign == "?.");
+        let (name, optional) = (self.name(parts, Other("a name"))?, sign == "?.");
         let kind = match self.optional(parts, Rule::arguments, Self::values)? {
             Some(args) => ExprKind::Method { base, name, args, optional },
             None => ExprKind::Member { base, name, optional },

@@ -1,9 +1,9 @@
 //! Numbers, times and strings.
 
-use super::{Builder, Built, Pair, Parts};
+use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::Span;
 use crate::syntax::ast::{Expr, ExprKind, Quoted, TimeUnit, UnaryOp};
-use crate::syntax::errors::{excerpt, syntax_error};
+use crate::syntax::errors::excerpt;
 use crate::syntax::lexer::hole_length;
 use crate::syntax::stream::Rule;
 
@@ -27,12 +27,12 @@ impl Builder<'_, '_> {
         let text = self.first_word(pair);
         text[1..].parse().map(ExprKind::EntityId).map_err(|_| {
             let message = format!("{} is not an entity's id", excerpt(text));
-            self.errors.report(syntax_error(self.span(pair), message))
+            self.errors.error(self.span(pair), message)
         })
     }
 
     pub(super) fn quoted(&mut self, parts: &mut Parts) -> Built<Quoted> {
-        let pair = self.need(parts, Rule::string, "a string")?;
+        let pair = self.need(parts, Rule::string, Expected::Other("a string"))?;
         self.plain_text(&pair)
     }
 
@@ -149,15 +149,15 @@ fn read_escape(text: &str, bytes: &mut Vec<u8>) -> Option<usize> {
 }
 
 /// What is wrong with a number, and a hint.
-type Flaw = (&'static str, &'static str);
+type NumberError = (&'static str, &'static str);
 
-const TOO_LARGE: Flaw = ("is too large for an int", "an int has 64 bits; `1e30` is a float");
-const MALFORMED: Flaw = (
+const TOO_LARGE: NumberError = ("is too large for an int", "an int has 64 bits; `1e30` is a float");
+const MALFORMED: NumberError = (
     "is not a number",
     "numbers look like `12`, `0.5`, `1e6`, `0x40` or `0b101`, and times like `30t`, `0.5s` or `250ms`",
 );
 
-fn read_number(text: &str, negative: bool) -> Result<ExprKind, Flaw> {
+fn read_number(text: &str, negative: bool) -> Result<ExprKind, NumberError> {
     for (prefix, radix) in [("0x", 16), ("0b", 2)] {
         if let Some(digits) = text.strip_prefix(prefix) {
             if digits.is_empty() || !digits.chars().all(|c| c.is_digit(radix)) {

@@ -7,6 +7,9 @@ mod literal;
 mod primary;
 mod stmt;
 
+use Expected::Other;
+use expected::Expected;
+pub(super) use expr::symbol_of;
 use pest::iterators::Pairs;
 
 use super::ast::{Expr, Name};
@@ -18,6 +21,7 @@ use crate::limits::Limits;
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Built<T> = Result<T, Reported>;
+type Build<B, T> = fn(&mut B, &mut Parts) -> Built<T>;
 
 /// The children of a pair, taken from the front.
 pub struct Parts<'a> {
@@ -106,7 +110,7 @@ impl Builder<'_, '_> {
         let tokens = prepare(text, span, depth.limits, errors)?;
         Self::run(text, &tokens, Rule::expression, depth, errors, |builder, mut parts| {
             let expr = builder.value(&mut parts)?;
-            builder.finish(&mut parts, "the end of the expression")?;
+            builder.finish(&mut parts, Other("the end of the expression"))?;
             Ok(expr)
         })
     }
@@ -144,32 +148,36 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn word(&self, pair: &Pair) -> Name {
-        let token = self.token(self.index(pair));
+        self.word_at(self.index(pair))
+    }
+
+    fn word_at(&self, index: usize) -> Name {
+        let token = self.token(index);
         Name { text: token.text(self.text).into(), span: self.token_span(token) }
     }
 
     /// The next part, which should be `rule`. Users know it as `what`.
-    fn need<'p>(&mut self, parts: &mut Parts<'p>, rule: Rule, what: &str) -> Built<Pair<'p>> {
-        parts.accept(rule).ok_or_else(|| self.lacks(parts, what))
+    fn need<'p>(&mut self, parts: &mut Parts<'p>, rule: Rule, what: Expected) -> Built<Pair<'p>> {
+        parts.accept(rule).ok_or_else(|| self.missing(parts, what))
     }
 
-    fn lacks(&mut self, parts: &Parts, what: &str) -> Reported {
+    fn missing(&mut self, parts: &Parts, what: Expected) -> Reported {
         self.expected(what, self.stream.index_at(parts.offset()))
     }
 
     /// Reports that a `sign` is missing or, if the text has just had one, `what` comes after it.
-    fn lacks_after(&mut self, parts: &Parts, sign: &str, what: &str) -> Reported {
+    fn missing_after(&mut self, parts: &Parts, sign: &'static str, what: Expected) -> Reported {
         let before = self.previous(self.stream.index_at(parts.offset()));
-        let has_sign = before.is_some_and(|token| token.text(self.text) == sign.trim_matches('`'));
-        self.lacks(parts, if has_sign { what } else { sign })
+        let has_sign = before.is_some_and(|token| token.text(self.text) == sign);
+        self.missing(parts, if has_sign { what } else { Expected::Sign(sign) })
     }
 
-    fn name(&mut self, parts: &mut Parts, what: &str) -> Built<Name> {
+    fn name(&mut self, parts: &mut Parts, what: Expected) -> Built<Name> {
         let pair = self.need(parts, Rule::word, what)?;
         Ok(self.word(&pair))
     }
 
-    fn path(&mut self, parts: &mut Parts, what: &str) -> Built<Vec<Name>> {
+    fn path(&mut self, parts: &mut Parts, what: Expected) -> Built<Vec<Name>> {
         let mut words = Parts::from(self.need(parts, Rule::path, what)?);
         let mut path = vec![];
         while words.peek().is_some() {
@@ -179,7 +187,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// Reports whatever is left of the parts, in whose place `what` should stand.
-    fn finish(&mut self, parts: &mut Parts, what: &str) -> Built<()> {
+    fn finish(&mut self, parts: &mut Parts, what: Expected) -> Built<()> {
         if let Some(extra) = parts.next() {
             return Err(self.expected(what, self.index(&extra)));
         }
@@ -193,9 +201,19 @@ impl<'a> Builder<'a, '_> {
         &mut self,
         parts: &mut Parts,
         rule: Rule,
-        build: impl FnOnce(&mut Self, &mut Parts) -> Built<T>,
+        build: Build<Self, T>,
     ) -> Built<Option<T>> {
         parts.accept(rule).map(|pair| build(self, &mut pair.into())).transpose()
+    }
+
+    /// Builds the part for as long as there is another.
+    fn repeated<T>(
+        &mut self,
+        parts: &mut Parts,
+        rule: Rule,
+        build: Build<Self, T>,
+    ) -> Built<Vec<T>> {
+        std::iter::from_fn(|| self.optional(parts, rule, build).transpose()).collect()
     }
 
     /// Builds something that lies `levels` further down the tree.
@@ -228,7 +246,7 @@ impl<'a> Builder<'a, '_> {
                 && !self.is_separate(extra, built.is_ok())
             {
                 if built.is_ok() {
-                    built = Err(self.expected("the end of the line", self.index(extra)));
+                    built = Err(self.expected(Expected::EndOfLine, self.index(extra)));
                 }
                 parts.next();
             }
@@ -256,13 +274,15 @@ impl<'a> Builder<'a, '_> {
     fn all_items<'p, T>(
         &mut self,
         parts: Parts<'p>,
-        (rule, what): (Rule, &str),
+        (rule, what): (Rule, Expected),
         mut build: impl FnMut(&mut Self, Pair<'p>) -> Built<T>,
     ) -> Built<Vec<T>> {
         let mut outcome = Ok(());
-        let item = |this: &mut Self, pair: Pair<'p>| match pair.as_rule() == rule {
-            true => build(this, pair),
-            false => Err(this.expected(what, this.index(&pair))),
+        let item = |this: &mut Self, pair: Pair<'p>| {
+            if pair.as_rule() != rule {
+                return Err(this.expected(what, this.index(&pair)));
+            }
+            build(this, pair)
         };
         let items = self.items(parts, item, |_, _| {
             outcome = Err(Reported);

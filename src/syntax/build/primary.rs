@@ -1,9 +1,10 @@
 //! The expressions that operators work on: names, calls, collections, `if` and `match`.
 
-use super::{Builder, Built, Pair, Parts};
+use super::Expected::Other;
+use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::Span;
 use crate::syntax::ast::{Arm, Block, Expr, ExprKind, Name};
-use crate::syntax::errors::{Reported, syntax_error};
+use crate::syntax::errors::Reported;
 use crate::syntax::stream::Rule;
 use crate::syntax::token::is_reserved;
 
@@ -18,11 +19,13 @@ impl Builder<'_, '_> {
             Rule::parentheses => self.parentheses(&mut pair.into(), span)?,
             Rule::collection => self.collection(&mut pair.into())?,
             Rule::literal | Rule::bare_spawn => self.literal(pair)?,
-            Rule::flag_reference => ExprKind::FlagRef(self.name(&mut pair.into(), "a flag")?),
+            Rule::flag_reference => {
+                ExprKind::FlagRef(self.name(&mut pair.into(), Other("a flag"))?)
+            }
             Rule::lambda => {
                 let parts = &mut Parts::from(pair);
-                let param = self.new_name(parts, "a parameter's name")?;
-                ExprKind::Lambda { param, body: Box::new(self.value_after(parts, "`|`")?) }
+                let param = self.new_name(parts, Other("a parameter's name"))?;
+                ExprKind::Lambda { param, body: Box::new(self.value_after(parts, "|")?) }
             }
             Rule::if_chain => self.if_chain(&mut pair.into())?,
             Rule::match_arms => self.match_arms(&mut pair.into())?,
@@ -41,7 +44,7 @@ impl Builder<'_, '_> {
             ("false", None) => ExprKind::Bool(false),
             ("none", None) => ExprKind::None,
             (text, _) if is_reserved(text) => {
-                return Err(self.expected("a value", self.index(word)));
+                return Err(self.expected(Expected::Value, self.index(word)));
             }
             (_, Some(args)) => ExprKind::Call { name, args },
             (_, None) => ExprKind::Name(name.text),
@@ -55,7 +58,7 @@ impl Builder<'_, '_> {
         while matches!(parts.peek(), Some(Rule::expr | Rule::missing)) {
             values.push(self.value(parts)?);
         }
-        self.finish(parts, if values.is_empty() { "a value" } else { "`,` or `)`" })?;
+        self.finish(parts, Expected::in_arguments(values.is_empty()))?;
         Ok(values)
     }
 
@@ -69,7 +72,7 @@ impl Builder<'_, '_> {
                 0 => "expected a value between these brackets".into(),
                 count => format!("a vector has 3 components, but this has {count}"),
             };
-            self.errors.report(syntax_error(span, message))
+            self.errors.error(span, message)
         })
     }
 
@@ -87,7 +90,7 @@ impl Builder<'_, '_> {
                 return Err(self.errors.hinted(span, "either all items have a key, or none", hint));
             }
         }
-        self.finish(parts, "`,` or `]`")?;
+        self.finish(parts, Other("`,` or `]`"))?;
         let is_map = is_empty_map || !entries.is_empty();
         Ok(if is_map { ExprKind::Map(entries) } else { ExprKind::List(items) })
     }
@@ -95,36 +98,32 @@ impl Builder<'_, '_> {
     /// `Near { pool = p }`, or the same after `spawn`.
     fn literal(&mut self, pair: Pair) -> Built<ExprKind> {
         let (start, mut parts) = (self.span(&pair).start, Parts::from(pair));
-        let name = self.name(&mut parts, "a class")?;
-        let fields = self.all_items(parts, (Rule::setting, "a key"), Self::setting)?;
-        Ok(match name.span.start == start {
-            true => ExprKind::Struct { name, fields },
-            false => ExprKind::Spawn { class: name, fields },
-        })
+        let name = self.name(&mut parts, Other("a class"))?;
+        let fields = self.all_items(parts, (Rule::setting, Other("a key")), Self::setting)?;
+        if name.span.start > start {
+            return Ok(ExprKind::Spawn { class: name, fields });
+        }
+        Ok(ExprKind::Struct { name, fields })
     }
 
     fn setting(&mut self, pair: Pair) -> Built<(Name, Expr)> {
         let parts = &mut Parts::from(pair);
-        let name = self.name(parts, "a key")?;
-        Ok((name, self.initial(parts)?.ok_or_else(|| self.lacks(parts, "`=`"))?))
+        let name = self.name(parts, Other("a key"))?;
+        Ok((name, self.initial(parts)?.ok_or_else(|| self.missing(parts, Expected::Sign("=")))?))
     }
 
     fn if_chain(&mut self, parts: &mut Parts) -> Built<ExprKind> {
-        let mut branches = vec![];
-        while let Some(branch) = parts.accept(Rule::branch) {
-            let branch = &mut Parts::from(branch);
-            branches.push((self.condition(branch)?, self.block(branch)?));
-        }
-        Ok(ExprKind::If {
-            branches,
-            otherwise: self.optional(parts, Rule::otherwise, Self::block)?,
-        })
+        let branches = self.repeated(parts, Rule::branch, |this, branch| {
+            Ok((this.condition(branch)?, this.block(branch)?))
+        })?;
+        let otherwise = self.optional(parts, Rule::otherwise, Self::block)?;
+        Ok(ExprKind::If { branches, otherwise })
     }
 
     fn match_arms(&mut self, parts: &mut Parts) -> Built<ExprKind> {
         let subject = Box::new(self.value(parts)?);
-        let arms = self.need(parts, Rule::arms, "`{`")?;
-        let arms = self.all_items(arms.into(), (Rule::arm, "a pattern"), Self::arm)?;
+        let arms = self.need(parts, Rule::arms, Expected::Block)?;
+        let arms = self.all_items(arms.into(), (Rule::arm, Other("a pattern")), Self::arm)?;
         Ok(ExprKind::Match { subject, arms })
     }
 
@@ -141,7 +140,7 @@ impl Builder<'_, '_> {
             return Ok(Arm { patterns, body: self.block(parts)? });
         }
         let Some(statement) = parts.accept_any() else {
-            return Err(self.lacks_after(parts, "`=>`", "a value"));
+            return Err(self.missing_after(parts, "=>", Expected::Value));
         };
         let statement = self.statement(statement)?;
         Ok(Arm { patterns, body: Block { span: statement.span, stmts: vec![statement] } })

@@ -1,14 +1,14 @@
 //! Statements, and the fires that they share with wires.
 
+use super::Expected::Other;
 use super::expr::binary_op;
-use super::{Builder, Built, Pair, Parts};
+use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::ast::{Block, Condition, Expr, ExprKind, Fire, Name, Stmt, StmtKind};
-use crate::syntax::errors::syntax_error;
 use crate::syntax::stream::Rule;
 
 impl Builder<'_, '_> {
     pub(super) fn block(&mut self, parts: &mut Parts) -> Built<Block> {
-        let pair = self.need(parts, Rule::block, "`{`")?;
+        let pair = self.need(parts, Rule::block, Expected::Block)?;
         Ok(Block { span: self.span(&pair), stmts: self.statements(pair.into()) })
     }
 
@@ -30,12 +30,12 @@ impl Builder<'_, '_> {
     pub(super) fn statement(&mut self, pair: Pair) -> Built<Stmt> {
         let (rule, keyword, span) = (pair.as_rule(), self.first_word(&pair), self.span(&pair));
         if matches!(rule, Rule::junk | Rule::missing) {
-            return Err(self.expected("a statement", self.index(&pair)));
+            return Err(self.expected(Other("a statement"), self.index(&pair)));
         }
         let parts = &mut Parts::from(pair);
         let kind = match rule {
             Rule::binding => StmtKind::Let {
-                name: self.new_name(parts, "a name")?,
+                name: self.new_name(parts, Other("a name"))?,
                 mutable: keyword == "var",
                 ty: self.optional_type(parts)?,
                 value: self.initial(parts)?,
@@ -62,11 +62,11 @@ impl Builder<'_, '_> {
                     _ => StmtKind::Unwire { trigger, fire },
                 }
             }
-            Rule::remove => StmtKind::Remove(self.described_value(parts, "an entity")?),
-            Rule::goto => StmtKind::Goto(self.path(parts, "a state")?),
+            Rule::remove => StmtKind::Remove(self.described_value(parts, Other("an entity"))?),
+            Rule::goto => StmtKind::Goto(self.path(parts, Other("a state"))?),
             Rule::wait => StmtKind::Wait(self.value(parts)?),
             Rule::wait_until => StmtKind::WaitUntil {
-                condition: self.described_value(parts, "a condition")?,
+                condition: self.described_value(parts, Other("a condition"))?,
                 within: self.optional_value(parts)?,
             },
             _ => self.evaluation(parts)?,
@@ -85,48 +85,43 @@ impl Builder<'_, '_> {
     }
 
     fn for_loop(&mut self, parts: &mut Parts) -> Built<StmtKind> {
-        let first = self.new_name(parts, "a name, as in `for i in 0..n`")?;
+        let first = self.new_name(parts, Other("a name, as in `for i in 0..n`"))?;
         let has_second = parts.peek() == Some(Rule::word);
-        let second = has_second.then(|| self.new_name(parts, "a name")).transpose()?;
-        let over = self.value_after(parts, "`in`")?;
+        let second = has_second.then(|| self.new_name(parts, Other("a name"))).transpose()?;
+        let over = self.value_after(parts, "in")?;
         Ok(StmtKind::For { first, second, over, body: self.block(parts)? })
     }
 
     pub(super) fn condition(&mut self, parts: &mut Parts) -> Built<Condition> {
         let Some(unwrap) = parts.accept(Rule::unwrap) else {
-            return Ok(Condition {
-                binding: None,
-                value: self.described_value(parts, "a condition")?,
-            });
+            let value = self.described_value(parts, Other("a condition"))?;
+            return Ok(Condition { binding: None, value });
         };
         let parts = &mut Parts::from(unwrap);
-        let binding = Some(self.new_name(parts, "a name")?);
-        Ok(Condition { binding, value: self.value_after(parts, "`=`")? })
+        let binding = Some(self.new_name(parts, Other("a name"))?);
+        Ok(Condition { binding, value: self.value_after(parts, "=")? })
     }
 
     fn emit(&mut self, parts: &mut Parts) -> Built<StmtKind> {
-        let Expr { kind, span } = self.described_value(parts, "an output")?;
+        let Expr { kind, span } = self.described_value(parts, Other("an output"))?;
         let (source, output, args) = match kind {
             ExprKind::Name(text) => (None, Name { text, span }, vec![]),
             ExprKind::Call { name, args } => (None, name, args),
             ExprKind::Member { base, name, .. } => (Some(*base), name, vec![]),
             ExprKind::Method { base, name, args, .. } => (Some(*base), name, args),
             _ => {
-                return Err(self.errors.hinted(
-                    span,
-                    "expected an output",
-                    "write `emit OnOpened`",
-                ));
+                let hint = "write `emit OnOpened`";
+                return Err(self.errors.hinted(span, "expected an output", hint));
             }
         };
         Ok(StmtKind::Emit { source, output, args })
     }
 
     pub(super) fn fire(&mut self, parts: &mut Parts) -> Built<Box<Fire>> {
-        let pair = self.need(parts, Rule::fire, "`->`")?;
+        let pair = self.need(parts, Rule::fire, Other("`->`"))?;
         let (span, mut parts) = (self.span(&pair), Parts::from(pair));
         let is_input = |name: &Name| name.text.starts_with(char::is_uppercase);
-        let written = self.described_value(&mut parts, "a target")?;
+        let written = self.described_value(&mut parts, Other("a target"))?;
         let (target, input, args) = match written.kind {
             ExprKind::Member { base, name, .. } if is_input(&name) => (*base, Some(name), vec![]),
             ExprKind::Method { base, name, args, .. } if is_input(&name) => {
@@ -145,15 +140,19 @@ impl Builder<'_, '_> {
         let (rule, span) = (pair.as_rule(), self.span(&pair));
         let parts = &mut Parts::from(pair);
         let (slot, what, value) = match rule {
-            Rule::after => (&mut fire.after, "a delay", self.described_value(parts, "a time")?),
-            Rule::by => (&mut fire.by, "an activator", self.described_value(parts, "an entity")?),
+            Rule::after => {
+                (&mut fire.after, "a delay", self.described_value(parts, Other("a time"))?)
+            }
+            Rule::by => {
+                (&mut fire.by, "an activator", self.described_value(parts, Other("an entity"))?)
+            }
             Rule::once => (&mut fire.times, "a count", Expr { kind: ExprKind::Int(1), span }),
             _ => (&mut fire.times, "a count", self.value(parts)?),
         };
-        self.finish(parts, "`times`")?;
+        self.finish(parts, Other("`times`"))?;
         if slot.replace(value).is_some() {
             let message = format!("this fire already has {what}");
-            return Err(self.errors.report(syntax_error(span, message)));
+            return Err(self.errors.error(span, message));
         }
         Ok(())
     }
