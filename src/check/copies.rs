@@ -12,12 +12,12 @@ pub(super) const ITEM: usize = 48;
 pub(super) const ID: usize = 8;
 
 #[derive(Default)]
-pub(super) struct Copies {
+pub(super) struct CopyBudget {
     bytes: usize,
     refused_at: Option<Span>,
 }
 
-impl Copies {
+impl CopyBudget {
     /// It explains every other error, since those follow from what was not copied.
     pub fn error(&self) -> Option<Diagnostic> {
         let megabytes = COPIED_BYTES >> 20;

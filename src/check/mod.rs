@@ -37,7 +37,7 @@ use crate::program::{About, FnId, Home, Key, KeyId, KeyRole, Schema};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 use attributes::Remarks;
-use copies::Copies;
+use copies::CopyBudget;
 use declare::Pending;
 use index::Recorder;
 use report::Reporter;
@@ -111,7 +111,7 @@ struct Env {
     first_function: usize,
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
-    copies: Copies,
+    copies: CopyBudget,
     /// Empty but for a command.
     present: Vec<Present>,
     /// Only for an editor.

@@ -6,7 +6,7 @@ use super::effects::Effect;
 use crate::id::define_id;
 use crate::program::{FnId, HostId, InputId, KeyId, MethodId, OutputId, PlacedId, Schema, StateId};
 use crate::syntax::Span;
-use crate::value::{ClassId, EnumId, StructId, TypeId, Value};
+use crate::value::{ClassId, StructId, TypeId, Value};
 
 /// Whose a name is. A higher layer shadows a lower one, and code never sees a layer above its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,7 +117,6 @@ pub(super) type Table<T> = fn(&Members) -> &FxHashMap<String, T>;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct StructInfo {
-    pub span: Option<Span>,
     /// `None` until its fields are known, as is `first_value`.
     pub ty: Option<TypeId>,
     pub first_value: Option<Value>,
@@ -138,7 +137,7 @@ pub struct Names {
     /// Each with its enum's type and its place there.
     pub(super) variants: Layered<(TypeId, usize)>,
     pub(super) variant_places: FxHashMap<(TypeId, String), usize>,
-    pub(super) enum_spans: FxHashMap<EnumId, Span>,
+
     /// By class.
     pub(super) members: Vec<Members>,
     /// The first declaration of each method.

@@ -249,7 +249,7 @@ impl Env {
             Type::List(_) => Value::List(vec![]),
             Type::Map(..) => Value::Map(vec![]),
             Type::Struct(id) => {
-                let at = self.names.structs[id.index()].span.unwrap_or_default();
+                let at = self.schema.types.structs[id].span.unwrap_or_default();
                 let size = |env: &Self| env.names.struct_first_value(id).map_or(0, footprint);
                 if !self.may_copy(at, size) {
                     return Value::None;

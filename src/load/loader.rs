@@ -42,7 +42,9 @@ impl<'a> Loader<'a> {
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
         let bytes = self.read(path)?;
         // An FGD that is missing is as wrong a call as a level that is.
-        self.options.fgd.iter().try_for_each(|fgd| self.read(fgd).map(drop))?;
+        for fgd in &self.options.fgd {
+            self.read(fgd)?;
+        }
         self.add_bytes(path, &bytes);
         Ok(())
     }
@@ -132,8 +134,8 @@ impl<'a> Loader<'a> {
         self.confine(&path, written.span)?;
         let bytes = self.read(&path).map_err(|unreadable| {
             let is_absent = unreadable.cause.kind() == io::ErrorKind::NotFound;
-            let hint = is_absent.then(|| "the path starts from the folder of this file".into());
-            Diagnostic { hint, ..error(unreadable.to_string()) }
+            let hint = is_absent.then_some("the path starts from the folder of this file");
+            error(unreadable.to_string()).maybe_hint(hint)
         })?;
         Ok(Some(self.open(&path, &bytes)))
     }
@@ -272,10 +274,8 @@ fn unknown_library(name: &Name) -> Diagnostic {
     let hint = if library::find(&in_std).is_some() {
         format!("did you mean `{in_std}`?")
     } else if !name.text.starts_with("std") {
-        format!(
-            "a file's name stands in quotes: `use \"{}.wire\"`",
-            name.text.trim_end_matches(".wire")
-        )
+        let stem = name.text.trim_end_matches(".wire");
+        format!("a file's name stands in quotes: `use \"{stem}.wire\"`")
     } else {
         did_you_mean(&name.text, library::main_names()).unwrap_or_else(|| {
             format!("the libraries are {}", library::main_names().collect::<Vec<_>>().join(", "))

@@ -20,17 +20,12 @@ impl Tally {
         self.tokens += file.tokens + (file.entities + file.pairs) * TOKENS_PER_MAP_ITEM;
         self.entities += file.entities;
         self.pairs += file.pairs;
+        let (tokens, bytes) = (Some(Limit::Tokens), Some(Limit::FileSize));
         let sums = [
             (self.entities, MAP_ENTITIES, "this map has too many entities", "", None),
             (self.pairs, MAP_PAIRS, "this map has too many pairs", "", None),
-            (self.tokens, limits.tokens, "this file is too long", " tokens", Some(Limit::Tokens)),
-            (
-                self.bytes,
-                limits.file_size,
-                "this file is too large",
-                " bytes",
-                Some(Limit::FileSize),
-            ),
+            (self.tokens, limits.tokens, "this file is too long", " tokens", tokens),
+            (self.bytes, limits.file_size, "this file is too large", " bytes", bytes),
         ];
         match sums.into_iter().find(|(sum, limit, ..)| sum > limit) {
             Some((_, most, fact, unit, limit)) => {

@@ -138,13 +138,9 @@ impl Placement<'_> {
                 codes.push(*code);
                 continue;
             }
-            let hint = self
-                .env
-                .report
-                .did_you_mean(&written, WARNING_CODES.iter().copied())
-                .unwrap_or_else(|| {
-                    "only warnings can be silenced, by the code in their brackets".into()
-                });
+            let hint = self.env.report.did_you_mean(&written, WARNING_CODES.iter().copied());
+            let otherwise = "only warnings can be silenced, by the code in their brackets";
+            let hint = hint.as_deref().unwrap_or(otherwise);
             let message = format!("no warning has the code `{written}`");
             self.env
                 .report

@@ -62,15 +62,15 @@ pub(super) const TABLE: &[Entry] = &[
     entry("if", CONDITION, Rule::LinkCondition(|arguments| arguments.condition())),
     entry("within", "(count, 3)", Rule::LinkCondition(within)),
     entry("cues", "(16, modes)", Rule::Cues(cues)),
-    entry("names", "", Rule::Key(names)),
-    entry("untraced", "", Rule::Key(untraced)),
+    entry("names", "", Rule::Key(|_, key| set(&mut key.gives_name, true))),
+    entry("untraced", "", Rule::Key(|_, key| set(&mut key.is_untraced, true))),
     entry("next_map", "", Rule::Key(|_, key| crosses(key, Crossing::NextMap))),
     entry("landmark", "(\"info_landmark\")", Rule::Key(landmark)),
     entry("reads_global", "", Rule::Key(|_, key| crosses(key, Crossing::ReadsGlobal))),
     entry("sets_global", "", Rule::Key(|_, key| crosses(key, Crossing::SetsGlobal))),
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
     entry("from_mod", "(followed)", Rule::Key(from_mod)),
-    entry("unmodelled", "", Rule::Class(unmodelled)),
+    entry("unmodelled", "", Rule::Class(|_, class| set(&mut class.is_unmodelled, true))),
     entry("needs_fire", CONDITION, Rule::Trait(Trait::NeedsFire)),
     entry("relays", CONDITION, Rule::Trait(Trait::Relays)),
     entry("once", CONDITION, Rule::Trait(Trait::Once)),
@@ -90,13 +90,9 @@ pub(super) const TABLE: &[Entry] = &[
     entry("halts", CONDITION, Rule::Trait(Trait::Halts)),
     entry("vanishes", CONDITION, Rule::Trait(Trait::Vanishes)),
     entry("linked", CONDITION, Rule::Trait(Trait::Linked)),
-    entry("fatal", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Fatal))),
-    entry("broken", FLAW, Rule::Class(|arguments, class| flaws(arguments, class, Harm::Broken))),
-    entry(
-        "empty_name",
-        FLAW,
-        Rule::Class(|arguments, class| flaws(arguments, class, Harm::EmptyName)),
-    ),
+    entry("fatal", FLAW, Rule::Class(|args, class| flaws(args, class, Harm::Fatal))),
+    entry("broken", FLAW, Rule::Class(|args, class| flaws(args, class, Harm::Broken))),
+    entry("empty_name", FLAW, Rule::Class(|args, class| flaws(args, class, Harm::EmptyName))),
     entry("counts", "(limit, 2, start)", Rule::Class(counts)),
     entry("times", "(count)", Rule::Class(times)),
     entry("makes", "(kind)", Rule::Class(makes)),
@@ -104,7 +100,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("support", "(documented)", Rule::Class(support)),
     entry("checked", "(\"the game's source\")", Rule::Class(|arguments, _| arguments.wording())),
     entry("change", "(target, key, action, value, keep, source)", Rule::Class(change)),
-    entry("arrives", "(0.1s)", Rule::Class(arrives)),
+    entry("arrives", "(0.1s)", Rule::Class(|args, class| set(&mut class.arrival, args.ticks()?))),
     entry("brushes", "(\"a\", \"b*\")", Rule::Class(brushes)),
     entry("special_names", "(\"a\", \"b\")", Rule::Class(special_names)),
     entry("passive", "(\"a\", \"b*\")", Rule::Class(passive)),
@@ -118,6 +114,23 @@ const fn entry(name: &'static str, example: &'static str, rule: Rule) -> Entry {
 
 pub(super) fn find(name: &Name) -> Option<&'static Entry> {
     TABLE.iter().find(|entry| entry.name == name.text)
+}
+
+fn set<T>(field: &mut T, value: T) -> Option<()> {
+    *field = value;
+    Some(())
+}
+
+fn crosses(key: &mut KeyAttributes, crossing: Crossing) -> Option<()> {
+    set(&mut key.crossing, Some(crossing))
+}
+
+fn times(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    set(&mut class.times, Some(arguments.key(KeyKind::Number)?))
+}
+
+fn makes(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
+    set(&mut class.makes, Some(arguments.key(KeyKind::Text)?))
 }
 
 fn fires(arguments: &mut Arguments) -> Option<Purpose> {
@@ -139,8 +152,7 @@ fn retargets(arguments: &mut Arguments) -> Option<Purpose> {
 }
 
 fn expects(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
-    key.expected = arguments.one_or_more(Arguments::text)?;
-    Some(())
+    set(&mut key.expected, arguments.one_or_more(Arguments::text)?)
 }
 
 fn within(arguments: &mut Arguments) -> Option<Condition> {
@@ -152,21 +164,6 @@ fn cues(arguments: &mut Arguments) -> Option<CueFormat> {
     let has_modes = arguments.last_word("modes");
     let limit = if arguments.is_empty() { None } else { Some(arguments.count()?) };
     Some(CueFormat { limit, has_modes })
-}
-
-fn names(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
-    key.gives_name = true;
-    Some(())
-}
-
-fn untraced(_: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
-    key.is_untraced = true;
-    Some(())
-}
-
-fn crosses(key: &mut KeyAttributes, crossing: Crossing) -> Option<()> {
-    key.crossing = Some(crossing);
-    Some(())
 }
 
 fn landmark(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
@@ -186,24 +183,17 @@ fn ignored(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
 
 fn from_mod(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
     let is_followed = !arguments.is_empty() && arguments.word(&[("followed", true)])?;
-    key.from_mod = Some(if is_followed { ModKey::Followed } else { ModKey::Unread });
-    Some(())
-}
-
-fn unmodelled(_: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.is_unmodelled = true;
-    Some(())
+    set(&mut key.from_mod, Some(if is_followed { ModKey::Followed } else { ModKey::Unread }))
 }
 
 fn passive(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
     let own = arguments.one_or_more(Arguments::text)?;
-    class.passive_keys = class.passive_keys.iter().cloned().chain(own).collect();
-    Some(())
+    let all = class.passive_keys.iter().cloned().chain(own).collect();
+    set(&mut class.passive_keys, all)
 }
 
 fn function_keys(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.function_keys = arguments.one_or_more(Arguments::text)?.into();
-    Some(())
+    set(&mut class.function_keys, arguments.one_or_more(Arguments::text)?.into())
 }
 
 fn support(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
@@ -227,26 +217,18 @@ fn change(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> 
     Some(())
 }
 
-fn arrives(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.arrival = arguments.ticks()?;
-    Some(())
-}
-
 fn brushes(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.brush_classes = arguments.one_or_more(Arguments::text)?.into();
-    Some(())
+    set(&mut class.brush_classes, arguments.one_or_more(Arguments::text)?.into())
 }
 
 fn special_names(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.special_names = arguments.one_or_more(Arguments::text)?.into();
-    Some(())
+    set(&mut class.special_names, arguments.one_or_more(Arguments::text)?.into())
 }
 
 fn absent(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
     let key = arguments.key(KeyKind::Number)?;
     let masks = [arguments.mask(key)?, arguments.mask(key)?, arguments.mask(key)?];
-    class.absence = Some(Absence { key, masks });
-    Some(())
+    set(&mut class.absence, Some(Absence { key, masks }))
 }
 
 /// Pairs of a condition and a text, which replace those of the base.
@@ -269,20 +251,12 @@ fn counts(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> 
     Some(())
 }
 
-fn times(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.times = Some(arguments.key(KeyKind::Number)?);
-    Some(())
-}
-
-fn makes(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
-    class.makes = Some(arguments.key(KeyKind::Text)?);
-    Some(())
-}
-
 fn light(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
     let style = arguments.key(KeyKind::Number)?;
-    class.light = Some(LightKeys { style, pattern: arguments.optional_key(KeyKind::Text)? });
-    Some(())
+    set(
+        &mut class.light,
+        Some(LightKeys { style, pattern: arguments.optional_key(KeyKind::Text)? }),
+    )
 }
 
 #[test]

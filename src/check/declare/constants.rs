@@ -146,19 +146,19 @@ impl Declarer<'_> {
                 let info = &mut self.env.names.structs[id.index()];
                 info.ty = Some(TypeId::ERROR);
                 info.first_value = Some(Value::None);
-                (info.span, format!("`{}` contains itself", self.env.schema.types.structs[id].name))
+                let declared = &self.env.schema.types.structs[id];
+                (declared.span, format!("`{}` contains itself", declared.name))
             }
             Pending::Defaults(id) => {
-                let info = &mut self.env.names.structs[id.index()];
-                info.first_value = Some(Value::None);
-                (info.span, "the first values of this struct depend on themselves".into())
+                self.env.names.structs[id.index()].first_value = Some(Value::None);
+                let at = self.env.schema.types.structs[id].span;
+                (at, "the first values of this struct depend on themselves".into())
             }
             Pending::Numbers(id) => {
                 let words =
                     self.outline.enums[&id].1.iter().map(|variant| variant.name.text.clone());
                 self.env.schema.types.enums[id].variants = words.zip(0..).collect();
-                let at = self.env.names.enum_spans.get(&id).copied();
-                (at, "these numbers depend on themselves".into())
+                (self.env.schema.types.enums[id].span, "these numbers depend on themselves".into())
             }
             Pending::Const(id) => {
                 self.env.names.consts[id].meaning = Some((TypeId::ERROR, ConstValue::Failed));
@@ -180,7 +180,7 @@ impl Declarer<'_> {
         if !self.env.blocked.is_empty() {
             return;
         }
-        let at = self.env.names.structs[id.index()].span.unwrap_or_default();
+        let at = self.env.schema.types.structs[id].span.unwrap_or_default();
         let words = fields.iter().map(|field| field.name.text.clone());
         self.env.schema.types.structs[id].fields = words.zip(types.iter().copied()).collect();
         let slots: usize = types.iter().map(|&ty| self.env.schema.types.size(ty)).sum();
@@ -189,10 +189,8 @@ impl Declarer<'_> {
         } else if slots > STRUCT_SLOTS {
             let message =
                 format!("this struct takes {slots} slots, and the limit is {STRUCT_SLOTS}");
-            self.env.report.add(
-                Diagnostic::error("limit", at, message)
-                    .hint("a list takes one slot, however long it is"),
-            );
+            let hint = "a list takes one slot, however long it is";
+            self.env.report.add(Diagnostic::error("limit", at, message).hint(hint));
             TypeId::ERROR
         } else {
             self.env.nested(Type::Struct(id), &types, at)
@@ -212,7 +210,7 @@ impl Declarer<'_> {
         }
         let mut value = Value::Struct { name: info.name, fields };
         if weight(&value) > INLINE_WEIGHT {
-            let at = self.env.names.structs[id.index()].span.unwrap_or_default();
+            let at = self.env.schema.types.structs[id].span.unwrap_or_default();
             let message = format!("a struct's first values may hold {INLINE_WEIGHT} items at most");
             self.env.report.error("limit", at, message);
             value = Value::None;
@@ -238,14 +236,7 @@ impl Declarer<'_> {
                 self.env.report.error("bad-constant", variant.name.span, message);
                 0
             });
-            next = match is_bits {
-                true => {
-                    let mask =
-                        (number as u64).checked_add(1).and_then(u64::checked_next_power_of_two);
-                    mask.map(|mask| mask as i64)
-                }
-                false => number.checked_add(1),
-            };
+            next = if is_bits { next_bit(number) } else { number.checked_add(1) };
             self.env.schema.types.enums[id].variants.push((variant.name.text.clone(), number));
         }
         if !self.env.blocked.is_empty() {
@@ -290,6 +281,10 @@ impl Declarer<'_> {
             self.env.names.untyped_flags.remove(&key);
         }
     }
+}
+
+fn next_bit(mask: i64) -> Option<i64> {
+    Some((mask as u64).checked_add(1)?.checked_next_power_of_two()? as i64)
 }
 
 /// How many items and bytes of text a value holds.

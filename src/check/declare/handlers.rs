@@ -1,52 +1,34 @@
 //! Checks the code of every fn, input, reaction and condition, in the order written.
 
-use super::{Declarer, about};
+use super::{Declarer, Member, about};
 use crate::check::attributes::action_choices;
 use crate::check::code::{BodyChecker, Frame, Role};
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::id;
-use crate::program::{
-    Action, FnId, FnKind, OutputId, PlacedId, Property, Reaction, ReactionId, StateId,
-};
+use crate::program::{Action, FnId, FnKind, OutputId, PlacedId, Property, Reaction, ReactionId};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Decl, DeclKind, Name, Response, Trigger};
 use crate::value::{ClassId, TypeId};
 
-/// A declaration whose code has yet to be checked.
-pub(super) struct Job<'a> {
-    pub class: ClassId,
-    pub state: Option<StateId>,
-    pub decl: &'a Decl,
-    /// For a `fn` or an input, which other code had to be able to name.
-    pub function: Option<FnId>,
-}
-
 impl Declarer<'_> {
     pub(super) fn handlers(&mut self) {
-        let mut jobs = std::mem::take(&mut self.outline.jobs);
-        jobs.sort_by_key(|job| {
-            (self.outline.file_order[job.decl.span.file.index()], job.decl.span.start)
+        let mut members = std::mem::take(&mut self.outline.unchecked);
+        members.sort_by_key(|(member, _)| {
+            (self.outline.file_order[member.decl.span.file.index()], member.decl.span.start)
         });
         let mut properties = vec![];
-        for job in &jobs {
-            match (&job.decl.kind, job.function) {
-                (DeclKind::Fn(function), Some(id)) => self.fn_body(id, function),
-                (DeclKind::Input(input), Some(id)) => self.input_body(id, input, job.decl),
-                (DeclKind::Reaction { trigger, response }, _) => {
-                    self.reaction(job, trigger, response)
+        for (member @ Member { decl, .. }, declared) in members {
+            use DeclKind::*;
+            match (&decl.kind, declared) {
+                (Fn(function), Some(id)) => self.fn_body(id, function),
+                (Input(input), Some(id)) => self.input_body(id, input, decl),
+                (Reaction { trigger, response }, _) => self.reaction(member, trigger, response),
+                (Every { period: head, response } | When { condition: head, response }, _) => {
+                    self.repeated(member, head, response)
                 }
-                (DeclKind::Every { period, response }, _) => {
-                    self.repeated(job, FnKind::Every, period, response)
-                }
-                (DeclKind::When { condition, response }, _) => {
-                    self.repeated(job, FnKind::When, condition, response)
-                }
-                (
-                    DeclKind::Goal { name, condition } | DeclKind::Invariant { name, condition },
-                    _,
-                ) => {
+                (Goal { name, condition } | Invariant { name, condition }, _) => {
                     properties.push(name);
-                    self.property(job.decl, name, condition);
+                    self.property(decl, name, condition);
                 }
                 _ => {}
             }
@@ -54,10 +36,8 @@ impl Declarer<'_> {
         self.env.report.unique_names(properties.into_iter());
         for id in (0..self.outline.placed.len()).map(PlacedId::from) {
             if let Some(condition) = self.outline.placed[id.index()].condition {
-                let name = format!(
-                    "{}.if",
-                    self.env.schema.placed[id].identifier.as_deref().unwrap_or("_")
-                );
+                let owner = self.env.schema.placed[id].identifier.as_deref().unwrap_or("_");
+                let name = format!("{owner}.if");
                 self.env.schema.placed[id].condition =
                     Some(self.world_condition(name, condition, condition.span));
             }
@@ -88,7 +68,10 @@ impl Declarer<'_> {
         let mut body = self.checker_for(id, Role::Input(input_id), &input.params);
         let guard = input.guard.as_ref().map(|guard| body.guard(guard));
         if input.is_action {
-            let action = action(&mut body, id, input, guard.clone(), decl);
+            let guard = guard.clone().map(|guard| action_guard(&mut body, id, guard));
+            let types = body.env.tuple_members(body.env.schema.functions[id].params);
+            let choices = action_choices(body.env, body.frame.class, &types, &input.params, decl);
+            let action = Action { guard, choices };
             let place = body.env.names.handler_places[&id];
             body.env.schema.classes[body.frame.class].handlers[place].action = Some(action);
         }
@@ -96,12 +79,12 @@ impl Declarer<'_> {
         body.finish_function(id, code);
     }
 
-    fn reaction(&mut self, job: &Job, trigger: &Trigger, response: &Response) {
-        let Job { class, state, decl, .. } = *job;
+    fn reaction(&mut self, member: Member, trigger: &Trigger, response: &Response) {
+        let Member { class, state, decl } = member;
         let name = &trigger.output;
         let is_entity_body = state.is_none() && self.env.schema.classes[class].only_for.is_some();
         let reaction = ReactionId::from(self.env.schema.reactions.len());
-        let mut body = BodyChecker::member(self.env, class, state, Role::Expression, "listen");
+        let mut body = member.checker(self.env, Role::Expression, "listen");
         let source = trigger.source.as_ref().map(|source| body.source(source));
         let output = match &source {
             Some(source) => body.output_of(source, name),
@@ -116,8 +99,7 @@ impl Declarer<'_> {
             id
         });
 
-        let mut body =
-            BodyChecker::member(self.env, class, state, Role::Reaction(output), &name.text);
+        let mut body = member.checker(self.env, Role::Reaction(output), &name.text);
         let params = body.bind_output_params(output, trigger);
         let output = output.unwrap_or_default();
         let function = body.add_function(FnKind::Reaction(output), params, TypeId::VOID, decl.span);
@@ -133,16 +115,11 @@ impl Declarer<'_> {
     }
 
     /// An `every` or a `when`. It starts with its entity, or with its state.
-    fn repeated(&mut self, job: &Job, kind: FnKind, head: &ast::Expr, response: &Response) {
-        let Job { class, state, decl, .. } = *job;
-        let is_every = kind == FnKind::Every;
-        let mut body = BodyChecker::member(
-            self.env,
-            class,
-            state,
-            Role::Reaction(None),
-            if is_every { "every" } else { "when" },
-        );
+    fn repeated(&mut self, member: Member, head: &ast::Expr, response: &Response) {
+        let Member { class, state, decl } = member;
+        let is_every = matches!(decl.kind, DeclKind::Every { .. });
+        let (kind, name) = if is_every { (FnKind::Every, "every") } else { (FnKind::When, "when") };
+        let mut body = member.checker(self.env, Role::Reaction(None), name);
         let function = body.add_function(kind, vec![], TypeId::VOID, decl.span);
         body.env.schema.functions[function].about = about(decl, head.span);
         let code = if is_every {
@@ -180,20 +157,11 @@ impl Declarer<'_> {
     }
 }
 
-fn action(
-    body: &mut BodyChecker,
-    handler: FnId,
-    input: &ast::Input,
-    guard: Option<Expr>,
-    decl: &Decl,
-) -> Action {
+/// A function of its own, so that a search can ask whether the action is open.
+fn action_guard(body: &mut BodyChecker, handler: FnId, guard: Expr) -> FnId {
     let types = body.env.tuple_members(body.env.schema.functions[handler].params);
-    let guard = guard.map(|guard| {
-        let id = body.add_function(FnKind::Condition, types.clone(), TypeId::BOOL, guard.span);
-        body.env.schema.functions[id].name = format!("{}.if", body.frame.name);
-        *body.env.body_mut(id) = Body { locals: body.frame.locals.clone(), code: guard.returned() };
-        id
-    });
-    let choices = action_choices(body.env, body.frame.class, &types, &input.params, decl);
-    Action { guard, choices }
+    let id = body.add_function(FnKind::Condition, types, TypeId::BOOL, guard.span);
+    body.env.schema.functions[id].name = format!("{}.if", body.frame.name);
+    *body.env.body_mut(id) = Body { locals: body.frame.locals.clone(), code: guard.returned() };
+    id
 }

@@ -41,11 +41,8 @@ impl<'a> Declarer<'a> {
 
     fn plain_key(&mut self, mut key: Key, name: &Name, spelling: Option<&Quoted>) -> KeyId {
         let class = key.class;
-        let inherited = self
-            .env
-            .names
-            .key_named(&self.env.schema, class, &name.text)
-            .filter(|&old| self.env.schema.keys[old].class != class);
+        let known = self.env.names.key_named(&self.env.schema, class, &name.text);
+        let inherited = known.filter(|&old| self.env.schema.keys[old].class != class);
         if let Some(old) = inherited {
             let old = &self.env.schema.keys[old];
             key.spelling = old.spelling.clone();

@@ -57,7 +57,7 @@ impl Declarer<'_> {
                 return;
             }
             listeners[id.index()] = [inherited, &self.env.schema.classes[id].setup].concat();
-            let steps = self.in_order_of_need(self.outline.computed[id.index()].clone());
+            let steps = self.in_dependency_order(self.outline.computed[id.index()].clone());
             self.env.schema.classes[id].setup =
                 functions(&steps).chain(listeners[id.index()].clone()).collect();
         }
@@ -76,7 +76,7 @@ impl Declarer<'_> {
                 steps.retain(|step| !set.contains(&self.env.names.original(step.0)));
             }
             steps.extend(&own.computed);
-            let mut steps = self.in_order_of_need(steps);
+            let mut steps = self.in_dependency_order(steps);
             if id == PlacedId::WORLD {
                 steps = self.hoist_early(steps);
             }
@@ -85,8 +85,8 @@ impl Declarer<'_> {
         }
     }
 
-    /// First values in the order of their keys, but each after those that it reads.
-    fn in_order_of_need(&mut self, mut steps: Computed) -> Computed {
+    /// FirstValue values in the order of their keys, but each after those that it reads.
+    fn in_dependency_order(&mut self, mut steps: Computed) -> Computed {
         if steps.len() < 2 {
             return steps;
         }
@@ -105,20 +105,16 @@ impl Declarer<'_> {
                 continue;
             }
             let read = self.own_keys_read(steps[step].1);
-            for &other in
-                read.iter().filter_map(|key| places.get(key)).filter(|&&other| other != step)
-            {
+            let needed = read.iter().filter_map(|key| places.get(key));
+            for &other in needed.filter(|&&other| other != step) {
                 if !started[other] {
                     stack.push(other);
                 } else if !done[other] {
                     let (key, function) = steps[step];
                     let name = &self.env.schema.keys[key].name;
                     let message = format!("the first value of `{name}` depends on itself");
-                    self.env.report.error(
-                        "ring",
-                        self.env.schema.functions[function].span,
-                        message,
-                    );
+                    let at = self.env.schema.functions[function].span;
+                    self.env.report.error("ring", at, message);
                 }
             }
         }

@@ -2,8 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::handlers::Job;
-use super::{Declarer, about};
+use super::{Declarer, Member, about};
 
 use crate::check::copies::ID;
 use crate::check::index::Symbol;
@@ -45,36 +44,37 @@ impl<'a> Declarer<'a> {
     fn body(&mut self, class: ClassId, state: Option<StateId>, decls: &[&'a Decl]) {
         let (mut inputs, mut states) = (Seen::default(), Seen::default());
         for &decl in decls {
-            if let Some(message) = misplacement(decl, class, state) {
+            let member = Member { class, state, decl };
+            if let Some(message) = misplacement(member) {
                 self.env.report.error("misplaced", decl.span, message);
                 continue;
             }
-            let job = |function| Job { class, state, decl, function };
+
             match &decl.kind {
                 DeclKind::Fn(function) => {
-                    let id = self.declare_fn(class, decl, function);
-                    self.outline.jobs.push(job(id));
+                    let id = self.declare_fn(member, function);
+                    self.outline.unchecked.push((member, id));
                     if function.is_host {
                         self.outline.hosts.push((class, decl));
                     }
                 }
                 DeclKind::Input(input) if self.is_first(&mut inputs, "an input", &input.name) => {
-                    let id = self.declare_input(class, state, decl, input);
-                    self.outline.jobs.push(job(Some(id)));
+                    let id = self.declare_input(member, input);
+                    self.outline.unchecked.push((member, Some(id)));
                 }
                 DeclKind::Reaction { .. }
                 | DeclKind::Every { .. }
                 | DeclKind::When { .. }
                 | DeclKind::Goal { .. }
-                | DeclKind::Invariant { .. } => self.outline.jobs.push(job(None)),
+                | DeclKind::Invariant { .. } => self.outline.unchecked.push((member, None)),
                 DeclKind::State { name, members }
                     if self.is_first(&mut states, "a state", name) =>
                 {
-                    let inner = self.declare_state(class, state, decl, name);
+                    let inner = self.declare_state(member, name);
                     self.env.mention_declaration(name.span, Symbol::State(inner));
                     self.body(class, Some(inner), &members.iter().collect::<Vec<_>>());
                 }
-                DeclKind::Output { name, params } => self.declare_output(class, decl, name, params),
+                DeclKind::Output { name, params } => self.declare_output(member, name, params),
                 DeclKind::Const { name, .. } => {
                     let constant = Constant { span: name.span, meaning: None };
                     let id: ConstId = id::push(&mut self.env.names.consts, constant);
@@ -111,13 +111,8 @@ impl<'a> Declarer<'a> {
     }
 
     /// Declares a state, or reopens the one that a base has in the same place.
-    fn declare_state(
-        &mut self,
-        class: ClassId,
-        parent: Option<StateId>,
-        decl: &Decl,
-        name: &Name,
-    ) -> StateId {
+    fn declare_state(&mut self, member: Member, name: &Name) -> StateId {
+        let Member { class, state: parent, decl } = member;
         if let Some(inherited) = self.env.inner_state(class, parent, name) {
             return inherited;
         }
@@ -136,7 +131,7 @@ impl<'a> Declarer<'a> {
 }
 
 /// Why a declaration cannot stand in this body, if it cannot.
-fn misplacement(decl: &Decl, class: ClassId, state: Option<StateId>) -> Option<String> {
+fn misplacement(Member { class, state, decl }: Member) -> Option<String> {
     let (what, belongs_to_class) = match &decl.kind {
         DeclKind::UseLibrary(_) | DeclKind::UseFile(_) => ("`use`", false),
         DeclKind::Tickrate(_) => ("`tickrate`", false),
@@ -169,8 +164,8 @@ fn misplacement(decl: &Decl, class: ClassId, state: Option<StateId>) -> Option<S
         | DeclKind::State { .. }
         | DeclKind::Error(_) => return None,
     };
-    match belongs_to_class {
-        true => state.map(|_| format!("{what} belongs in the class itself, not in a state")),
-        false => Some(format!("{what} belongs at the top level of a file")),
+    if !belongs_to_class {
+        return Some(format!("{what} belongs at the top level of a file"));
     }
+    state.map(|_| format!("{what} belongs in the class itself, not in a state"))
 }

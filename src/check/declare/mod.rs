@@ -17,13 +17,15 @@ mod signatures;
 pub(super) use constants::Pending;
 pub use settings::Written;
 
+use super::code::{BodyChecker, Role};
 use super::{Env, Options, attributes};
 use crate::id;
 use crate::load::Loaded;
 
-use crate::program::About;
+use crate::program::{About, StateId};
 use crate::syntax::Span;
 use crate::syntax::ast::Decl;
+use crate::value::ClassId;
 use outline::Outline;
 use pairs::KeySpellings;
 
@@ -33,6 +35,21 @@ struct Declarer<'a> {
     loaded: &'a Loaded,
     outline: Outline<'a>,
     key_spellings: KeySpellings,
+}
+
+/// A declaration in a body, and where that is. The top level is the body of `world`.
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    class: ClassId,
+    state: Option<StateId>,
+    decl: &'a Decl,
+}
+
+impl Member<'_> {
+    /// For a function of its code, which is named after its class and state.
+    fn checker<'e>(self, env: &'e mut Env, role: Role, name: &str) -> BodyChecker<'e> {
+        BodyChecker::member(env, self.class, self.state, role, name)
+    }
 }
 
 /// Gives what each entity's body sets, and what is wrong with the options.

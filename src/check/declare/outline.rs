@@ -2,8 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::handlers::Job;
-use super::{Declarer, about};
+use super::{Declarer, Member, about};
 use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
 use crate::check::types::PLAIN_TYPES;
@@ -46,7 +45,9 @@ pub(super) struct Outline<'a> {
     pub key_attributes: Vec<(KeyId, &'a [ast::Attribute])>,
     /// By id, each with the class in which it stands.
     pub hosts: Vec<(ClassId, &'a Decl)>,
-    pub jobs: Vec<Job<'a>>,
+    /// Those whose code has yet to be checked. A `fn` or an input has its function already,
+    /// since other code must be able to name it.
+    pub unchecked: Vec<(Member<'a>, Option<FnId>)>,
 }
 
 #[derive(Default)]
@@ -79,16 +80,10 @@ impl<'a> Declarer<'a> {
                     self.outline_enum(name, *is_bits, variants);
                 }
                 DeclKind::Struct { name, fields } => {
-                    let empty = StructType {
-                        name: name.text.clone(),
-                        span: Some(name.span),
-                        fields: vec![],
-                    };
+                    let span = Some(name.span);
+                    let empty = StructType { name: name.text.clone(), span, fields: vec![] };
                     let id = id::push(&mut self.env.schema.types.structs, empty);
-                    self.env
-                        .names
-                        .structs
-                        .push(StructInfo { span: Some(name.span), ..Default::default() });
+                    self.env.names.structs.push(StructInfo::default());
                     self.name_type(name, TypeName::Struct(id));
                     for (place, field) in fields.iter().enumerate() {
                         self.env.mention_declaration(field.name.span, Symbol::Field(id, place));
@@ -152,8 +147,8 @@ impl<'a> Declarer<'a> {
 
         let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
         let empty = EnumType { name: name.text.clone(), span: Some(name.span), variants: vec![] };
-        let ty = self.add_enum(empty, is_bits, words, self.env.names.layer(name.span));
-        self.env.names.enum_spans.insert(id, name.span);
+        let ty = self.add_enum(empty, is_bits, words);
+
         self.name_type(name, TypeName::Enum(ty));
         for (place, variant) in variants.iter().enumerate() {
             self.env.report.require_capital(&variant.name, "an enum's value");
@@ -167,8 +162,8 @@ impl<'a> Declarer<'a> {
         info: EnumType,
         is_bits: bool,
         variants: Vec<String>,
-        layer: Layer,
     ) -> TypeId {
+        let layer = info.span.map_or(Layer::BUILT_IN, |at| self.env.names.layer(at));
         let id = id::push(&mut self.env.schema.types.enums, info);
         let ty =
             self.env.schema.types.intern(if is_bits { Type::Bits(id) } else { Type::Enum(id) });
@@ -184,9 +179,9 @@ impl<'a> Declarer<'a> {
         let layer = self.env.names.layer(name.span);
         let other = match self.env.names.types.in_layer(&name.text, layer) {
             Some(TypeName::Class(class)) => self.env.schema.classes[class].about.span,
-            Some(TypeName::Struct(id)) => self.env.names.structs[id.index()].span,
+            Some(TypeName::Struct(id)) => self.env.schema.types.structs[id].span,
             Some(TypeName::Enum(ty)) => {
-                self.env.enum_id(ty).and_then(|id| self.env.names.enum_spans.get(&id).copied())
+                self.env.enum_id(ty).and_then(|id| self.env.schema.types.enums[id].span)
             }
             None if is_reserved_type(&name.text) => None,
             None => return self.env.names.types.add(&name.text, layer, meaning),

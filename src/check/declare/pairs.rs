@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::settings::{First, Settings, Written};
+use super::settings::{FirstValue, Settings, Written};
 use crate::check::code::BodyChecker;
 use crate::check::copies::footprint;
 use crate::check::lookup::MemberKind;
@@ -67,10 +67,8 @@ impl Settings<'_> {
     /// Applies a pair. If its value is code rather than text, this gives the key instead.
     pub(super) fn pair(&mut self, name: &Quoted, value: &ast::Expr) -> Option<KeyId> {
         let is_classname = name.bytes.eq_ignore_ascii_case(b"classname");
-        let key = self
-            .spellings
-            .key(&self.env.schema, self.class, &name.bytes)
-            .or(is_classname.then(|| Builtin::Classname.key()));
+        let key = self.spellings.key(&self.env.schema, self.class, &name.bytes);
+        let key = key.or(is_classname.then(|| Builtin::Classname.key()));
         let rest = self.spellings.rest(&self.env.schema, self.class);
         let text = match self.pair_text(value) {
             Some(text) => text,
@@ -95,7 +93,7 @@ impl Settings<'_> {
                 }
                 if let Some(value) = self.read_pair(self.env.schema.keys[key].ty, &text, value.span)
                 {
-                    self.put(key, First::Constant(value));
+                    self.put(key, FirstValue::Constant(value));
                 }
             }
             (Some(_), _) => {}
@@ -117,7 +115,7 @@ impl Settings<'_> {
             self.add_to_rest(rest, texts);
         }
         if self.env.is_settable(key, name.span) {
-            self.put(key, First::Constant(value));
+            self.put(key, FirstValue::Constant(value));
         }
     }
 
@@ -201,12 +199,12 @@ impl Settings<'_> {
         });
         let inherited = place.map(|place| &self.env.schema.classes[class].constants[place].1);
         let mut items = match (self.values.get(&original), inherited) {
-            (Some((_, First::Constant(Value::List(items)))), _)
+            (Some((_, FirstValue::Constant(Value::List(items)))), _)
             | (None, Some(Value::List(items))) => items.clone(),
             _ => vec![],
         };
         items.append(&mut self.rest);
-        self.put(key, First::Constant(Value::List(items)));
+        self.put(key, FirstValue::Constant(Value::List(items)));
     }
 
     fn read_pair(&mut self, ty: TypeId, text: &[u8], at: Span) -> Option<Value> {

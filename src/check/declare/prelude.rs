@@ -26,11 +26,8 @@ impl Declarer<'_> {
         self.built_in_classes();
 
         let input = self.built_in_signature("Use", Some(("mode", use_type)));
-        self.env.names.inputs.add(
-            "Use",
-            Layer::BUILT_IN,
-            id::push(&mut self.env.schema.inputs, input),
-        );
+        let input = id::push(&mut self.env.schema.inputs, input);
+        self.env.names.inputs.add("Use", Layer::BUILT_IN, input);
         for name in OutputId::BUILT_IN {
             let other = name.starts_with("OnTrigger").then_some(("other", TypeId::ENTITY));
             let output = self.built_in_signature(name, other);
@@ -43,7 +40,7 @@ impl Declarer<'_> {
     fn built_in_enum(&mut self, name: &str, is_bits: bool, variants: Vec<(String, i64)>) -> TypeId {
         let words = variants.iter().map(|variant| variant.0.clone()).collect();
         let info = EnumType { name: name.into(), span: None, variants };
-        let ty = self.add_enum(info, is_bits, words, Layer::BUILT_IN);
+        let ty = self.add_enum(info, is_bits, words);
         self.env.names.types.add(name, Layer::BUILT_IN, TypeName::Enum(ty));
         ty
     }
@@ -56,7 +53,7 @@ impl Declarer<'_> {
         let hit = StructType { name: "Hit".into(), span: None, fields };
         let hit: StructId = id::push(&mut self.env.schema.types.structs, hit);
         let ty = Some(self.env.schema.types.intern(Type::Struct(hit)));
-        self.env.names.structs.push(StructInfo { span: None, ty, first_value });
+        self.env.names.structs.push(StructInfo { ty, first_value });
         self.env.names.types.add("Hit", Layer::BUILT_IN, TypeName::Struct(hit));
     }
 

@@ -25,10 +25,8 @@ impl Declarer<'_> {
         };
         let ty = self.env.schema.keys[key].ty;
         let value = self.option_value(text, ty).ok_or_else(|| {
-            format!(
-                "`{text}` is not a value for `{name}`, whose type is `{}`",
-                self.env.type_name(ty)
-            )
+            let ty = self.env.type_name(ty);
+            format!("`{text}` is not a value for `{name}`, whose type is `{ty}`")
         })?;
         self.outline.placed[0].computed.retain(|computed| computed.0 != key);
         let constants = &mut self.env.schema.placed[PlacedId::WORLD].constants;

@@ -13,7 +13,6 @@ use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
 use crate::check::names::ValueName;
 use crate::check::tree::ExprKind;
-
 use crate::program::{Builtin, FnId, FnKind, KeyId, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
 use crate::syntax::{Diagnostic, Severity, Span};
@@ -30,7 +29,7 @@ pub struct Written {
 }
 
 #[derive(Clone)]
-pub(super) enum First {
+pub(super) enum FirstValue {
     Constant(Value),
     Computed(FnId),
 }
@@ -41,7 +40,7 @@ pub(super) struct Settings<'a> {
     pub spellings: &'a mut KeySpellings,
     pub class: ClassId,
     /// By the key's first declaration, so that a key and its respelling are one entry.
-    pub values: IndexMap<KeyId, (KeyId, First), FxBuildHasher>,
+    pub values: IndexMap<KeyId, (KeyId, FirstValue), FxBuildHasher>,
     pub written: Vec<Written>,
     /// The items for the `as "*"` list.
     pub rest: Vec<Value>,
@@ -76,7 +75,7 @@ impl Declarer<'_> {
             settings.inherit(base, &self.outline.computed[base.index()]);
         }
         if is_class || class == ClassId::WORLD && base == Some(ClassId::ENTITY) {
-            settings.put(Builtin::Classname.key(), First::Constant(Value::Text(classname)));
+            settings.put(Builtin::Classname.key(), FirstValue::Constant(Value::Text(classname)));
         }
         if is_class {
             settings.apply(&self.outline, None, &name);
@@ -89,11 +88,9 @@ impl Declarer<'_> {
     fn entity_settings(&mut self, id: PlacedId) -> Vec<Written> {
         let placed = &self.env.schema.placed[id];
         let (class, identifier) = (placed.class, placed.identifier.clone());
-        let text = |bytes: &[u8]| First::Constant(Value::Text(bytes.into()));
-        let name = self.env.names.first_names[id.index()]
-            .as_deref()
-            .filter(|name| !name.is_empty())
-            .map(text);
+        let text = |bytes: &[u8]| FirstValue::Constant(Value::Text(bytes.into()));
+        let name = self.env.names.first_names[id.index()].as_deref();
+        let name = name.filter(|name| !name.is_empty()).map(text);
         let mut settings = Settings::new(self.env, &mut self.key_spellings, class);
         if let Some(name) = name {
             settings.put(Builtin::Name.key(), name);
@@ -151,8 +148,8 @@ impl<'a> Settings<'a> {
         let (mut constants, mut computed) = (vec![], vec![]);
         for (key, first) in self.values.into_values() {
             match first {
-                First::Constant(value) => constants.push((key, value)),
-                First::Computed(function) => computed.push((key, function)),
+                FirstValue::Constant(value) => constants.push((key, value)),
+                FirstValue::Computed(function) => computed.push((key, function)),
             }
         }
         (constants, computed)
@@ -165,15 +162,15 @@ impl<'a> Settings<'a> {
         };
         if self.env.may_copy(self.env.class_span(self.class), bytes) {
             for (key, value) in self.env.schema.classes[base].constants.clone() {
-                self.put(key, First::Constant(value));
+                self.put(key, FirstValue::Constant(value));
             }
             for &(key, function) in computed {
-                self.put(key, First::Computed(function));
+                self.put(key, FirstValue::Computed(function));
             }
         }
     }
 
-    pub(super) fn put(&mut self, key: KeyId, first: First) {
+    pub(super) fn put(&mut self, key: KeyId, first: FirstValue) {
         self.values.insert(self.env.names.original(key), (key, first));
     }
 
@@ -204,7 +201,7 @@ impl<'a> Settings<'a> {
                     && self.env.names.original(key) == key
                 {
                     let defaults = self.env.first_value(ty);
-                    self.put(key, First::Constant(defaults));
+                    self.put(key, FirstValue::Constant(defaults));
                 }
                 (key, value.as_ref()?)
             }
@@ -261,16 +258,16 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn first_value(mut body: BodyChecker, key: KeyId, value: &ast::Expr, at: Span) -> First {
+fn first_value(mut body: BodyChecker, key: KeyId, value: &ast::Expr, at: Span) -> FirstValue {
     let value = body.typed(value, body.env.schema.keys[key].ty);
     match value.kind {
-        ExprKind::Const(value) => First::Constant(value),
-        ExprKind::Error => First::Constant(Value::None),
+        ExprKind::Const(value) => FirstValue::Constant(value),
+        ExprKind::Error => FirstValue::Constant(Value::None),
         _ => {
             let function = body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
             let place = body.key_of(body.this(at), key, at);
             body.finish_function(function, place.assigned(value));
-            First::Computed(function)
+            FirstValue::Computed(function)
         }
     }
 }

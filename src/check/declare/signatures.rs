@@ -1,11 +1,11 @@
 //! Declares what takes parameters: fns, inputs and outputs.
 
-use super::{Declarer, about};
+use super::{Declarer, Member, about};
 use crate::check::code::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{FnName, Layer};
 use crate::id;
-use crate::program::{FnId, FnKind, Handler, Host, InputId, OutputId, Signature, StateId};
+use crate::program::{FnId, FnKind, Handler, Host, InputId, OutputId, Signature};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{self, Decl, Name, Param, TypeKind};
 use crate::value::{ClassId, TypeId};
@@ -25,12 +25,8 @@ impl Declarer<'_> {
         params.iter().map(type_of).collect()
     }
 
-    pub(super) fn declare_fn(
-        &mut self,
-        class: ClassId,
-        decl: &Decl,
-        function: &ast::Function,
-    ) -> Option<FnId> {
+    pub(super) fn declare_fn(&mut self, member: Member, function: &ast::Function) -> Option<FnId> {
+        let Member { class, decl, .. } = member;
         let name = &function.name;
         let params = self.param_types(&function.params, false);
         let result = function.result.as_ref().map_or(TypeId::VOID, |ty| self.env.resolve_type(ty));
@@ -43,14 +39,8 @@ impl Declarer<'_> {
         });
         if function.body.is_none() && (!function.is_host || result != TypeId::VOID) {
             let hint = "only a `host fn` that gives no result can do without one";
-            self.env.report.add(
-                Diagnostic::error(
-                    "missing-body",
-                    name.span,
-                    format!("`{}` needs a body", name.text),
-                )
-                .hint(hint),
-            );
+            let message = format!("`{}` needs a body", name.text);
+            self.env.report.add(Diagnostic::error("missing-body", name.span, message).hint(hint));
         }
         let meaning = match id.filter(|_| !function.is_host) {
             Some(id) => self.method(class, name, id),
@@ -76,9 +66,8 @@ impl Declarer<'_> {
                     let message =
                         format!("`{}` must keep the signature that it inherits", name.text);
                     let error = Diagnostic::error("signature", name.span, message);
-                    self.env.report.add(
-                        error.note(old.about.span.unwrap_or(old.span), "it is inherited from here"),
-                    );
+                    let inherited = old.about.span.unwrap_or(old.span);
+                    self.env.report.add(error.note(inherited, "it is inherited from here"));
                 }
                 method
             }
@@ -101,14 +90,9 @@ impl Declarer<'_> {
         } else {
             self.env.names.members[class.index()].fns.insert(name.text.clone(), meaning)
         };
-        match other {
-            Some(FnName::Host(host)) => {
-                self.env.report.duplicate(name, self.env.schema.hosts[host].about.span)
-            }
-            Some(FnName::TopLevel(id) | FnName::Method(_, id)) => {
-                self.env.report.duplicate(name, self.env.schema.functions[id].about.span);
-            }
-            None => {}
+        if let Some(other) = other {
+            let (.., declared) = self.env.signature_of(other);
+            self.env.report.duplicate(name, declared);
         }
     }
 
@@ -134,13 +118,8 @@ impl Declarer<'_> {
         }
     }
 
-    pub(super) fn declare_input(
-        &mut self,
-        class: ClassId,
-        state: Option<StateId>,
-        decl: &Decl,
-        input: &ast::Input,
-    ) -> FnId {
+    pub(super) fn declare_input(&mut self, member: Member, input: &ast::Input) -> FnId {
+        let Member { class, decl, .. } = member;
         let name = &input.name;
         self.env.offer(name, Wanted::Input(Some(class)));
         // A `Use` that does not care about the mode need not name it.
@@ -162,7 +141,7 @@ impl Declarer<'_> {
         self.env.mention_declaration(name.span, Symbol::Input(id, Some(class)));
 
         let params = self.env.tuple_members(self.env.schema.inputs[id].params);
-        let mut body = BodyChecker::member(self.env, class, state, Role::Input(id), &name.text);
+        let mut body = member.checker(self.env, Role::Input(id), &name.text);
         let function = body.add_function(FnKind::Input(id), params, TypeId::VOID, decl.span);
         self.env.schema.functions[function].about = about(decl, name.span);
         let handlers = &mut self.env.schema.classes[class].handlers;
@@ -201,19 +180,12 @@ impl Declarer<'_> {
         id
     }
 
-    pub(super) fn declare_output(
-        &mut self,
-        class: ClassId,
-        decl: &Decl,
-        name: &Name,
-        params: &[Param],
-    ) {
+    pub(super) fn declare_output(&mut self, member: Member, name: &Name, params: &[Param]) {
+        let Member { class, decl, .. } = member;
         if !name.text.starts_with("On") {
             let hint = format!("call it `On{}`", name.text);
-            self.env.report.add(
-                Diagnostic::error("bad-name", name.span, "an output's name must start with `On`")
-                    .hint(hint),
-            );
+            let message = "an output's name must start with `On`";
+            self.env.report.add(Diagnostic::error("bad-name", name.span, message).hint(hint));
         }
         let new = self.signature(decl, name, params, false);
         if let Some(old) = self.env.output_named(class, &name.text) {
