@@ -58,13 +58,19 @@ impl Graph {
     }
 
     pub fn from_edges(nodes: usize, edges: &[(Node, Node)]) -> Self {
-        Self::collect(nodes, |add| edges.iter().for_each(|&(from, to)| add(from, to)))
+        Self::collect(nodes, |add| {
+            for &(from, to) in edges {
+                add(from, to);
+            }
+        })
     }
 
     pub fn reversed(&self, nodes: usize) -> Self {
         Self::collect(nodes, |add| {
             for from in 0..self.ends.len() as Node {
-                self.successors(from).iter().for_each(|&to| add(to, from));
+                for &to in self.successors(from) {
+                    add(to, from);
+                }
             }
         })
     }
@@ -157,7 +163,9 @@ impl Graph {
                     if from == leader || !is_taken[from as usize] {
                         leaders[from as usize] = Some(leader);
                         let was_taken = std::mem::replace(&mut is_taken[from as usize], true);
-                        pending.extend((!was_taken).then_some(from));
+                        if !was_taken {
+                            pending.push(from);
+                        }
                     }
                 }
             }

@@ -149,11 +149,8 @@ impl<'a> Analysis<'a> {
             Job::Overlap(_) => self.overlap(object),
             Job::Offer(_, input) => self.offer(object, input),
             Job::Command(_, function) => {
-                self.open_to_all(
-                    object,
-                    Port::Function(function),
-                    self.schema.functions[function].params,
-                );
+                let params = self.schema.functions[function].params;
+                self.open_to_all(object, Port::Function(function), params);
             }
             Job::Run(_, function, port) => self.run(object, function, port),
         }

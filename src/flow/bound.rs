@@ -79,11 +79,8 @@ impl Bound {
     }
 
     fn checked(self) -> Self {
-        if self.degree <= STEEPEST && (self.base + self.rate).is_finite() {
-            self
-        } else {
-            Self::NONE
-        }
+        let is_bounded = self.degree <= STEEPEST && (self.base + self.rate).is_finite();
+        if is_bounded { self } else { Self::NONE }
     }
 }
 

@@ -25,11 +25,11 @@ impl<'a> Analysis<'a> {
             let values = ValueSet::from(subjects(&found)).with_length(Bound::of(count));
             return Val { node: self.join_all(found.iter().map(|found| found.1)), values };
         }
-        let needs_entity = |at: usize| matches!((op, at), (CanSee, _) | (GetKey | StateName, 0));
-        let operands =
-            Vec::from_iter(args.iter().enumerate().map(|(at, arg)| {
-                if needs_entity(at) { self.present(arg) } else { self.value(arg) }
-            }));
+        let mut operands = vec![];
+        for (at, arg) in args.iter().enumerate() {
+            let needs_entity = matches!((op, at), (CanSee, _) | (GetKey | StateName, 0));
+            operands.push(if needs_entity { self.present(arg) } else { self.value(arg) });
+        }
         let mut result = self.blend(expr.ty, &operands);
         if !is_in_domain(op, &operands) {
             self.fault(result.node);
@@ -46,10 +46,8 @@ impl<'a> Analysis<'a> {
                 self.mark(Place::Ignores, cause);
             }
             Raycast | CanSee => {
-                let ends = operands
-                    .iter()
-                    .map(|end| self.aspect_of_all(&end.values, Aspect::Key(Home::ORIGIN)));
-                let ends = Vec::from_iter(ends);
+                let origin = |end: &Val| self.aspect_of_all(&end.values, Aspect::Key(Home::ORIGIN));
+                let ends = Vec::from_iter(operands.iter().map(origin));
                 let ends = Val { node: self.join_all(ends), values: ValueSet::default() };
                 let solids = self.read(Place::Solids);
                 return self.assemble(expr.ty, &[result, solids, ends]);
@@ -58,10 +56,8 @@ impl<'a> Analysis<'a> {
             GetKey | HasKey => return self.by_name(op, &operands, result),
             StateName => {
                 let states = self.aspect_of_all(&operands[0].values, Aspect::State);
-                result = Val {
-                    node: self.join(result.node, states),
-                    values: ValueSet::any_text(PRINTED),
-                };
+                result.node = self.join(result.node, states);
+                result.values = ValueSet::any_text(PRINTED);
             }
             Cancel => {
                 self.site(expr, Effect::Cancel, &this.into());
@@ -92,11 +88,8 @@ impl<'a> Analysis<'a> {
             Split | Trim | Lower | Upper | Slice | Replace | Join => {
                 let [first, last] =
                     [0, operands.len() - 1].map(|at| operands[at].values.length.max(Bound::ONE));
-                let length = if matches!(op, Replace | Join) {
-                    first.times(first.plus(last))
-                } else {
-                    first
-                };
+                let multiplies = matches!(op, Replace | Join);
+                let length = if multiplies { first.times(first.plus(last)) } else { first };
                 if op == Split || self.sort(expr.ty) == Sort::Text {
                     result.values = ValueSet::any_text(length);
                 }
@@ -120,35 +113,26 @@ impl<'a> Analysis<'a> {
         let safe = |size| (size, Bound::ZERO);
         let risky = |size| (size, size);
         let is_share = |at: usize| args[at].values.is_always(|share| (0.0..=1.0).contains(&share));
-        if matches!(op, Len | FindText | IndexOf) {
-            safe(args[0].values.length)
-        } else if matches!(op, Abs | Min | Max | InSeconds) {
-            safe(largest)
-        } else if op == Clamp {
-            safe(size(1).max(size(2)))
-        } else if matches!(op, Floor | Ceil | Round | RoundTicks | Sqrt) {
-            safe(largest.rounded_up())
-        } else if matches!(op, Sign | Sin | Cos | Atan2) {
-            safe(Bound::of(4.0))
-        } else if matches!(op, Log | Tan) {
-            safe(Bound::of(if op == Log { LARGEST_LOG } else { LARGEST_TAN }))
-        } else if op == Seconds {
-            safe(largest.times(rate).rounded_up())
-        } else if op == Lerp && is_share(2) {
-            (size(0).max(size(1)), largest.times(three))
-        } else if op == Lerp {
-            risky(size(0).max(size(1)).times(size(2).max(Bound::ONE)).times(three))
-        } else if matches!(op, Length | Distance | Normalize) {
-            let length = largest.times(Bound::of(4.0));
-            (if op == Normalize { Bound::ONE } else { length }, largest.squared())
-        } else if matches!(op, Dot | Cross) {
-            risky(size(0).times(size(1)).times(three))
-        } else if op == Exp {
-            risky(Bound::of(libm::exp(size(0).limit())))
-        } else if op == Pow && args[1].values.is_always(|power| power >= 0.0) {
-            risky(Bound::of(libm::pow(size(0).limit().max(1.0), size(1).limit())))
-        } else {
-            risky(Bound::NONE)
+        #[expect(clippy::wildcard_enum_match_arm, reason = "it takes the rest to be unbounded")]
+        match op {
+            Len | FindText | IndexOf => safe(args[0].values.length),
+            Abs | Min | Max | InSeconds => safe(largest),
+            Clamp => safe(size(1).max(size(2))),
+            Floor | Ceil | Round | RoundTicks | Sqrt => safe(largest.rounded_up()),
+            Sign | Sin | Cos | Atan2 => safe(Bound::of(4.0)),
+            Log => safe(Bound::of(LARGEST_LOG)),
+            Tan => safe(Bound::of(LARGEST_TAN)),
+            Seconds => safe(largest.times(rate).rounded_up()),
+            Lerp if is_share(2) => (size(0).max(size(1)), largest.times(three)),
+            Lerp => risky(size(0).max(size(1)).times(size(2).max(Bound::ONE)).times(three)),
+            Length | Distance => (largest.times(Bound::of(4.0)), largest.squared()),
+            Normalize => (Bound::ONE, largest.squared()),
+            Dot | Cross => risky(size(0).times(size(1)).times(three)),
+            Exp => risky(Bound::of(libm::exp(size(0).limit()))),
+            Pow if args[1].values.is_always(|power| power >= 0.0) => {
+                risky(Bound::of(libm::pow(size(0).limit().max(1.0), size(1).limit())))
+            }
+            _ => risky(Bound::NONE),
         }
     }
 
@@ -159,13 +143,8 @@ impl<'a> Analysis<'a> {
         let (mut found, aspect) = if *op == Intrinsic::Find {
             let (name, activator) = (self.value(&args[0]), self.walk.activator.clone());
             let found = self.receivers(&name, args[0].ty, &activator);
-            self.aimed_site(
-                expr,
-                Effect::Find,
-                &name.values,
-                subjects(&found),
-                ValueSet::default(),
-            );
+            let (subjects, nothing) = (subjects(&found), ValueSet::default());
+            self.aimed_site(expr, Effect::Find, &name.values, subjects, &nothing);
             (found, Aspect::Exists)
         } else if matches!(op, Intrinsic::All | Intrinsic::Within) {
             let args = self.values(args);
@@ -201,7 +180,7 @@ impl<'a> Analysis<'a> {
             });
             node = self.join(node, passes.node);
         }
-        Val { node, values: members.or(&Atom::None.into()) }
+        Val { node, values: members.or_none() }
     }
 }
 
@@ -232,6 +211,9 @@ fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<ValueSet> {
     use Intrinsic::*;
     let texts = |at: usize| args[at].values.texts();
     let each = |apply: fn(&[u8]) -> Atom| Some(texts(0)?.into_iter().map(apply).collect());
+    let test = |holds: fn(&[u8], &[u8]) -> bool| {
+        ValueSet::pairwise((texts(0), texts(1)), |a, b| Atom::Int(holds(a, b).into()))
+    };
     match (op, first) {
         (Min | Max, Sort::Number) => {
             ValueSet::pairwise((args[0].values.ints(), args[1].values.ints()), |a, b| {
@@ -239,21 +221,16 @@ fn known_result(op: Intrinsic, first: Sort, args: &[Val]) -> Option<ValueSet> {
             })
         }
         (Len, Sort::Text) => each(|text| Atom::Int(text.len() as i64)),
-        (StartsWith | EndsWith, _) => ValueSet::pairwise((texts(0), texts(1)), |text, end| {
-            Atom::Int(
-                if op == StartsWith { text.starts_with(end) } else { text.ends_with(end) }.into(),
-            )
-        }),
+        (StartsWith, _) => test(|text, start| text.starts_with(start)),
+        (EndsWith, _) => test(|text, end| text.ends_with(end)),
         (Lower, _) => each(|text| Atom::text(&text.to_ascii_lowercase())),
         (Upper, _) => each(|text| Atom::text(&text.to_ascii_uppercase())),
         (Split, _) => {
             let [&[separator]] = texts(1)?[..] else { return None };
             let parts =
                 texts(0)?.into_iter().flat_map(|text| text.split(move |&byte| byte == separator));
-            Some(
-                ValueSet::from_iter(parts.map(Atom::text))
-                    .with_length(args[0].values.length.plus(Bound::ONE)),
-            )
+            let length = args[0].values.length.plus(Bound::ONE);
+            Some(ValueSet::from_iter(parts.map(Atom::text)).with_length(length))
         }
         _ => None,
     }

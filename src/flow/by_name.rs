@@ -51,12 +51,11 @@ impl<'a> Analysis<'a> {
                 let (value, ty) = (self.untimed(value), self.schema.keys[key].ty);
                 let printed = self.printed(&value);
                 result.node = self.join(result.node, printed);
-                let is_text = self.sort(ty) == Sort::Text;
-                contents.absorb(&if is_text {
-                    value.values
+                if self.sort(ty) == Sort::Text {
+                    contents.absorb(&value.values);
                 } else {
-                    self.as_printed(&value.values, ty)
-                });
+                    contents.absorb(&self.as_printed(&value.values, ty));
+                }
             }
         }
         Val { values: if op == Intrinsic::GetKey { contents } else { result.values }, ..result }
@@ -72,9 +71,8 @@ impl<'a> Analysis<'a> {
     /// One that fails is a fault, but the handler goes on.
     pub fn change(&mut self, code: &'a Expr, args: &[Val], mut result: Val) -> Val {
         let [entity, name, action, source, _] = args else { unreachable!("it has five arguments") };
-        let actions = Vec::from_iter(
-            Change::ALL.into_iter().filter(|one| action.values.covers(&Atom::Int(one.number()))),
-        );
+        let mut actions = Change::ALL.to_vec();
+        actions.retain(|one| action.values.covers(&Atom::Int(one.number())));
         let is_defined = action.values.ints().is_some_and(|all| all.len() == actions.len());
         let node = self.flow_and(result.node);
         let mut may_fail = !is_defined || entity.values.has(&Atom::None);
@@ -92,23 +90,16 @@ impl<'a> Analysis<'a> {
                 }
                 let old = self.read(object.at(Aspect::Key(home)));
                 let values = self.changed(ty, &old.values, &actions, &source.values);
-                let limit = if matches!(ty, TypeId::FLOAT | TypeId::VEC3) {
-                    f64::MAX
-                } else {
-                    i64::MAX as f64
-                };
+                let is_float = matches!(ty, TypeId::FLOAT | TypeId::VEC3);
+                let limit = if is_float { f64::MAX } else { i64::MAX as f64 };
                 if values.size.may_reach(limit)
                     && actions.iter().any(|&action| may_overflow(action))
                 {
-                    (may_fail, result.node) = (true, self.join(result.node, old.node));
+                    may_fail = true;
+                    result.node = self.join(result.node, old.node);
                 }
-                self.aimed_site(
-                    code,
-                    Effect::Write(home),
-                    &entity.values,
-                    Set::One(object),
-                    values.clone(),
-                );
+                let effect = Effect::Write(home);
+                self.aimed_site(code, effect, &entity.values, Set::One(object), &values);
                 self.write_key(object, home, &Val { node, values }, false);
             }
         }
@@ -122,12 +113,9 @@ impl<'a> Analysis<'a> {
     /// Whether a change may fail whatever the key holds.
     fn may_refuse(&self, ty: TypeId, actions: &[Change], source: &ValueSet) -> bool {
         let ty = &self.schema.types[self.schema.types.required(ty)];
-        actions.iter().any(|&action| match source.texts() {
-            Some(texts) => texts
-                .into_iter()
-                .any(|text| change::must_fail(ty, action, Some(text), Some(0)).is_some()),
-            None => true,
-        })
+        let Some(texts) = source.texts() else { return !actions.is_empty() };
+        let fails = |action, text| change::must_fail(ty, action, Some(text), Some(0)).is_some();
+        actions.iter().any(|&action| texts.iter().any(|text| fails(action, text)))
     }
 
     fn changed(

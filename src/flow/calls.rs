@@ -7,7 +7,7 @@ use super::control::{Frame, JumpScope};
 use super::dependence::{MAX_INSTANCES, NOTHING};
 use super::places::{Aspect, Pin, Port, Signal};
 use super::sites::{Effect, Run};
-use super::value_set::{Atom, Sort, ValueSet};
+use super::value_set::{Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind};
 use crate::digraph::Node;
 use crate::program::{Candidate, FnId, FnKind, HostId, InputId};
@@ -24,10 +24,8 @@ impl<'a> Analysis<'a> {
         let body = &self.code.bodies[function.index()];
         self.is_read[function.index()] = true;
         let waits = |expr: &Expr| {
-            matches!(
-                expr.kind,
-                ExprKind::Wait(_) | ExprKind::WaitUntil { .. } | ExprKind::Super { .. }
-            )
+            use ExprKind::{Super, Wait, WaitUntil};
+            matches!(expr.kind, Wait(_) | WaitUntil { .. } | Super { .. })
         };
         let may_wait = !self.wants_sites()
             && self.schema.functions[function].kind != FnKind::Plain
@@ -65,8 +63,8 @@ impl<'a> Analysis<'a> {
             return self.inline_call(code, Run { this, function }, args);
         }
         self.site(code, Effect::Call(function), &this.into());
-        let (port, roles) =
-            (Port::Function(function), self.walk.roles().passed_to(Val::fixed(this)));
+        let port = Port::Function(function);
+        let roles = self.walk.roles().passed_to(Val::fixed(this));
         self.send(this, port, &Signal { args: args.to_vec(), ..self.walk.signal(roles) });
         if !self.is_in_scope(None) {
             let escape = self.node(this.port(port, Pin::Escape));
@@ -87,10 +85,9 @@ impl<'a> Analysis<'a> {
         let mut result = Val { node: receiver.node, values: ValueSet::default() };
         for &object in receiver.values.objects() {
             let Some(function) = callee(object) else { continue };
+            let call = |this: &mut Self| this.call(code, object, function, &args);
             let value =
-                self.read_unguarded(receiver.node, receiver.values.objects().len() > 1, |this| {
-                    this.call(code, object, function, &args)
-                });
+                self.read_unguarded(receiver.node, receiver.values.objects().len() > 1, call);
             result = self.either(result, &value);
         }
         result
@@ -132,11 +129,9 @@ impl<'a> Analysis<'a> {
                     Val { node: self.presence(&values), values }
                 }
                 Candidate::Entity(placed) => {
-                    let node = self.node(Object::from(placed).at(Aspect::Exists));
-                    let entity = Val {
-                        node,
-                        values: ValueSet::from(Object::from(placed)).or(&Atom::None.into()),
-                    };
+                    let object = Object::from(placed);
+                    let node = self.node(object.at(Aspect::Exists));
+                    let entity = Val { node, values: ValueSet::from(object).or_none() };
                     if self.sort(ty) == Sort::Text { self.name_of(&entity) } else { entity }
                 }
             };

@@ -41,12 +41,9 @@ impl LinearTime {
     /// `None` if it would take more than one `now`, or more than one stored moment.
     fn plus(self, other: Self, sign: i8) -> Option<Self> {
         let slack = self.slack.zip(other.slack).and_then(|(a, b)| a.checked_add(b));
-        let sum = Self {
-            now: self.now + sign * other.now,
-            stamp: self.stamp + sign * other.stamp,
-            slack,
-        };
-        (self.stamp * other.stamp == 0 && self.now * other.now == 0).then_some(sum)
+        let (now, stamp) = (self.now + sign * other.now, self.stamp + sign * other.stamp);
+        let is_linear = self.stamp * other.stamp == 0 && self.now * other.now == 0;
+        is_linear.then_some(Self { now, stamp, slack })
     }
 
     /// Whether a key or local that is given it can be kept as its distance from now.
@@ -146,10 +143,10 @@ impl Analysis<'_> {
 
     fn demanding(&mut self, needed: Node, demands: Vec<Demand>) -> Node {
         let node = self.fresh(needed);
-        if node != NOTHING {
-            self.note(|notes| {
-                notes.demands.extend(demands.into_iter().map(|demand| (node, demand)))
-            });
+        if node != NOTHING
+            && let Some(notes) = &mut self.notes
+        {
+            notes.demands.extend(demands.into_iter().map(|demand| (node, demand)));
         }
         node
     }

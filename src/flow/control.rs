@@ -94,10 +94,10 @@ impl Walk<'_> {
     }
 
     pub fn run(&self) -> Run {
-        let outermost = Run { this: self.object, function: self.handler };
-        self.frames
-            .last()
-            .map_or(outermost, |frame| Run { this: frame.this, function: frame.function })
+        match self.frames.last() {
+            Some(&Frame { this, function, .. }) => Run { this, function },
+            None => Run { this: self.object, function: self.handler },
+        }
     }
 
     pub fn this(&self) -> Val {

@@ -151,7 +151,8 @@ impl Dependences {
         open: FxHashSet<Object>,
     ) -> Self {
         let mut analysis = Analysis::new(code, Purpose::Dependences(scope));
-        (analysis.loaded, analysis.open) = (loaded, open);
+        analysis.loaded = loaded;
+        analysis.open = open;
         for &condition in conditions {
             analysis.schedule(Job::Run(Object::WORLD, condition, Port::Function(condition)));
         }
@@ -164,7 +165,9 @@ impl Dependences {
             }
             analysis.budget = if analysis.budget > 0 { isize::MAX } else { 0 };
             analysis.notes = Some(Notes::default());
-            (0..analysis.jobs.len()).for_each(|job| analysis.read_job(job));
+            for job in 0..analysis.jobs.len() {
+                analysis.read_job(job);
+            }
             analysis.tie_to_owners();
             if let Some(notes) = analysis.notes.take().filter(|_| analysis.queue.is_empty()) {
                 return Self { cells: analysis.cells, nodes: analysis.nodes as usize, notes };
@@ -278,11 +281,10 @@ impl Analysis<'_> {
 
     #[cfg_attr(test, track_caller)]
     pub fn backlog(&mut self, resource: Resource, pace: Pace, lifetime: f64, node: Node) {
-        if self.notes.is_some() && self.is_in_scope(self.walk.span) && applies(0) {
-            let span = self.walk.span;
-            self.note(|notes| {
-                notes.backlogs.push(Backlog { resource, pace, lifetime, node, span })
-            });
+        let span = self.walk.span;
+        if self.notes.is_some() && self.is_in_scope(span) && applies(0) {
+            let backlog = Backlog { resource, pace, lifetime, node, span };
+            self.note(|notes| notes.backlogs.push(backlog));
         }
     }
 

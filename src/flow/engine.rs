@@ -5,6 +5,7 @@ use super::analysis::{Analysis, Job, Val};
 use super::control::JumpScope;
 use super::dependence::{NOTHING, Offer, Pace, Resource};
 use super::places::{Aspect, Pin, Place, Port, Signal};
+use super::set::Set;
 use super::value_set::{Atom, ValueSet};
 use crate::digraph::Node;
 use crate::program::{Action, Builtin, FnId, Home, InputId, OutputId, Roles};
@@ -49,14 +50,14 @@ impl Analysis<'_> {
         let ground = own(Pin::Entry, signal.flow);
         // A role that is left out comes back as `none`.
         let roles = [(Pin::Caller, signal.roles.caller), (Pin::Activator, signal.roles.activator)];
-        let [caller, activator] = roles.map(|(pin, role)| Val {
-            node: own(pin, role.node),
-            values: role.values.or(&Atom::None.into()),
-        });
+        let [caller, activator] = roles
+            .map(|(pin, role)| Val { node: own(pin, role.node), values: role.values.or_none() });
         let walk = &mut self.walk;
-        (walk.entry, walk.flow) = (signal.pace.after, ground);
+        walk.entry = signal.pace.after;
+        walk.flow = ground;
         (walk.caller, walk.activator) = (caller, activator);
-        (walk.handler, walk.pace) = (function, signal.pace);
+        walk.handler = function;
+        walk.pace = signal.pace;
         if self.is_in_scope(Some(code.span)) {
             self.note(|notes| notes.handlers.push(signal.pace.after));
         }
@@ -200,7 +201,9 @@ impl Analysis<'_> {
             };
             let entries = OutputId::ON_TRIGGERS
                 .map(|output| self.send(object, Port::Output(output), &signal));
-            entries.into_iter().for_each(|entry| self.takes_time(entry));
+            for entry in entries {
+                self.takes_time(entry);
+            }
             if is_trigger {
                 self.backlog(Resource::Contacts, signal.pace, 0.0, entries[0]);
             }
@@ -217,7 +220,8 @@ impl Analysis<'_> {
             let ground = self.fresh(exists);
             self.need(ground, state);
             self.walk.flow = ground;
-            (self.walk.handler, self.walk.pace) = (handler.function, Pace::default().repeated());
+            self.walk.handler = handler.function;
+            self.walk.pace = Pace::default().repeated();
             let (guard, _) =
                 self.scope(Some(JumpScope::Handler), |this| this.perform(object, input, action));
             self.note(|notes| notes.actions.push(Offer { object, input, effects: ground, guard }));
@@ -253,14 +257,10 @@ impl Analysis<'_> {
         }
         let player = match self.directory.player {
             Some(placed) => ValueSet::from(Object::from(placed)),
-            None => self
-                .entities_named(&Atom::text(b"player").into())
-                .into_iter()
-                .collect::<super::set::Set<_>>()
-                .into(),
+            None => Set::from_iter(self.entities_named(&Atom::text(b"player").into())).into(),
         };
         let node = self.aspect_of_all(&player, Aspect::Key(Home::Builtin(Builtin::Name)));
-        let player = Val { node, values: player.or(&Atom::None.into()) };
+        let player = Val { node, values: player.or_none() };
         Roles::acted_on(Val::fixed(object), Val::fixed(Atom::None), player)
     }
 }

@@ -63,13 +63,7 @@ impl<'a> Analysis<'a> {
             }
         }
         let found = self.receivers(target, target_type, &signal.roles.activator.clone());
-        self.aimed_site(
-            code,
-            Effect::Fire(input),
-            &target.values,
-            subjects(&found),
-            delay.values.clone(),
-        );
+        self.aimed_site(code, Effect::Fire(input), &target.values, subjects(&found), &delay.values);
         let (mut entries, pace) = (NOTHING, signal.pace);
         for &(object, node) in &found {
             signal.flow = self.join(flow, node);
@@ -100,7 +94,7 @@ impl<'a> Analysis<'a> {
     fn targets(&mut self, code: &'a Expr, effect: Effect, target: &'a Expr) -> Vec<(Object, Node)> {
         let (value, activator) = (self.value(target), self.walk.activator.clone());
         let found = self.receivers(&value, target.ty, &activator);
-        self.aimed_site(code, effect, &value.values, subjects(&found), ValueSet::default());
+        self.aimed_site(code, effect, &value.values, subjects(&found), &ValueSet::default());
         found.into_iter().map(|(object, node)| (object, self.flow_and(node))).collect()
     }
 
@@ -123,8 +117,8 @@ impl<'a> Analysis<'a> {
         let times = wire.times.as_ref().map_or(NOTHING, |times| self.value(times).node);
         let mut kept = vec![target, delay];
         for &local in wire.closure.iter().flat_map(|closure| &closure.1) {
-            let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
-            kept.push(self.untimed((binding.value, binding.linear)));
+            let value = self.local(local);
+            kept.push(self.untimed(value));
         }
         let (maker, params) = (self.walk.frame().this, self.schema.outputs[wire.output].params);
         let made = self.blend(TypeId::BOOL, &kept).node;
@@ -152,8 +146,8 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn unwire(&mut self, code: &'a Expr, source: &'a Expr, output: OutputId, target: &'a Expr) {
-        let (sources, target) =
-            (self.targets(code, Effect::Unwire(output), source), self.value(target));
+        let sources = self.targets(code, Effect::Unwire(output), source);
+        let target = self.value(target);
         for (source, flow) in sources {
             let cause = self.join(flow, target.node);
             self.mark(source.at(Aspect::Unwire(output)), cause);
@@ -203,13 +197,7 @@ impl<'a> Analysis<'a> {
         let new = Val::fixed(object);
         for (key, expr) in keys {
             let (value, home) = (self.stored(expr), self.schema.keys[*key].home);
-            self.aimed_site(
-                expr,
-                Effect::Write(home),
-                &new.values,
-                new.values.objects.clone(),
-                value.values.clone(),
-            );
+            self.write_site(expr, home, &new.values, &value);
             self.write_key(object, home, &value, true);
         }
         self.site(code, Effect::Spawn, &new.values);

@@ -32,8 +32,8 @@ impl<'a> Analysis<'a> {
         let counts = self.notes.as_ref().map(|notes| (notes.starts.len(), notes.backlogs.len()));
         self.walk.loops += 1;
         loop {
-            let (outside, grown) =
-                (self.walk.bindings, replace(&mut self.walk.oldest_grown, usize::MAX));
+            let outside = self.walk.bindings;
+            let grown = replace(&mut self.walk.oldest_grown, usize::MAX);
             // The last reading of the turn stands for all.
             self.walk.sites.truncate(sites);
             if let Some((notes, (starts, backlogs))) = self.notes.as_mut().zip(counts) {
@@ -93,8 +93,8 @@ impl<'a> Analysis<'a> {
             self.fault(cause);
         }
         let range = || {
-            let (low, high) =
-                (start.values.ints()?.into_iter().min()?, end.values.ints()?.into_iter().max()?);
+            let low = start.values.ints()?.into_iter().min()?;
+            let high = end.values.ints()?.into_iter().max()?;
             let high = high.checked_add(inclusive.into())?;
             (low < high && high.abs_diff(low) <= MOST_NUMBERS as u64)
                 .then(|| (low..high).map(Atom::Int).collect())
@@ -109,7 +109,7 @@ impl<'a> Analysis<'a> {
         });
     }
 
-    pub fn for_each(
+    pub fn for_items(
         &mut self,
         key: Option<LocalId>,
         item: LocalId,

@@ -113,12 +113,8 @@ impl<'a> Code<'a> {
     pub fn leaf(self, object: Object, state: Option<StateId>) -> Option<StateId> {
         // An inner state is listed after its outer one.
         let all = self.schema.classes[self.class_of(object)].states.iter();
-        all.fold(
-            state,
-            |leaf, &next| {
-                if self.schema.states[next].parent == leaf { Some(next) } else { leaf }
-            },
-        )
+        let is_inside = |leaf, next: StateId| self.schema.states[next].parent == leaf;
+        all.fold(state, |leaf, &next| if is_inside(leaf, next) { Some(next) } else { leaf })
     }
 
     /// Whether a state lies around both ends of a `goto`.

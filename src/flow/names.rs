@@ -53,7 +53,9 @@ impl Directory {
 
     pub fn limit_to(&mut self, limit: usize) {
         self.limit = limit;
-        self.by_name.values_mut().for_each(|objects| objects.truncate(limit));
+        for objects in self.by_name.values_mut() {
+            objects.truncate(limit);
+        }
         for objects in self.placed.values_mut() {
             *objects = objects.iter().copied().take(limit).collect();
         }
@@ -110,7 +112,9 @@ impl Analysis<'_> {
         if patterns.is_empty() {
             return found;
         }
-        patterns.iter().for_each(|pattern| self.directory.find(pattern, &mut found));
+        for pattern in &patterns {
+            self.directory.find(pattern, &mut found);
+        }
         for &object in self.read(Place::Renamed).values.objects() {
             let own = self.builtin(object, Builtin::Name).values;
             let may_match = |pattern: &&[u8]| match own.names() {

@@ -18,24 +18,16 @@ pub const PRINTED: Bound = Bound::of(400.0);
 impl<'a> Analysis<'a> {
     /// A result that faults if it does not fit its type, or is over the limit on length.
     pub fn checked(&mut self, ty: TypeId, result: Val) -> Val {
+        use Type::*;
         let Purpose::Dependences(Scope { limits, .. }) = self.purpose else { return result };
+        let ValueSet { size, length, .. } = result.values;
         let is_too_long = match self.schema.types[ty] {
-            Type::Text => may_pass(result.values.length, limits.string_size),
-            Type::List(_) | Type::Map(..) => may_pass(result.values.length, limits.list_size),
-            Type::Int | Type::Time | Type::Bits(_) | Type::Enum(_) => {
-                result.values.size.may_reach(i64::MAX as f64)
-            }
-            Type::Float | Type::Vec3 => result.values.size.may_reach(f64::MAX),
-            Type::Error
-            | Type::Void
-            | Type::Bool
-            | Type::Shape
-            | Type::FlagRef
-            | Type::Entity(_)
-            | Type::Target(_)
-            | Type::Struct(_)
-            | Type::Optional(_)
-            | Type::Tuple(_) => false,
+            Text => may_pass(length, limits.string_size),
+            List(_) | Map(..) => may_pass(length, limits.list_size),
+            Int | Time | Bits(_) | Enum(_) => size.may_reach(i64::MAX as f64),
+            Float | Vec3 => size.may_reach(f64::MAX),
+            Error | Void | Bool | Shape | FlagRef | Entity(_) | Target(_) | Struct(_)
+            | Optional(_) | Tuple(_) => false,
         };
         if is_too_long {
             self.fault(result.node);
@@ -142,8 +134,8 @@ impl<'a> Analysis<'a> {
             },
             (Sort::Text, Sort::Text) => value,
             (Sort::Text, Sort::Number | Sort::Reference | Sort::Compound) => {
-                let (size, result) =
-                    (self.size_as_text(&value.values, ty), self.assemble(ty, &[value]));
+                let size = self.size_as_text(&value.values, ty);
+                let result = self.assemble(ty, &[value]);
                 Val { values: result.values.sized(size), ..result }
             }
             (Sort::Number, Sort::Number) if inner.ty == TypeId::FLOAT => {
@@ -175,10 +167,8 @@ impl<'a> Analysis<'a> {
         let scale = if is_time { self.schema.tickrate.into() } else { 1.0 };
         // `1e-9` is 1 as an int.
         let size = |text| {
-            map_text::read_vec3(text)
-                .value
-                .length()
-                .max((map_text::read_int(text).value as f64).abs())
+            let as_int = map_text::read_int(text).value as f64;
+            map_text::read_vec3(text).value.length().max(as_int.abs())
         };
         Bound::of(texts.into_iter().map(size).fold(1.0, f64::max) * scale)
     }
@@ -259,12 +249,13 @@ fn fold(op: BinaryOp, left: &ValueSet, right: &ValueSet) -> Option<ValueSet> {
             return None;
         }
     };
-    let compare = |order: Option<Ordering>| Atom::Int(order.is_some_and(holds).into());
-    ValueSet::pairwise(ints, |a, b| compare(a.partial_cmp(&b)))
-        .or_else(|| {
-            ValueSet::pairwise((left.texts(), right.texts()), |a, b| compare(a.partial_cmp(b)))
-        })
-        .or_else(|| {
-            ValueSet::pairwise((left.numbers(), right.numbers()), |a, b| compare(a.partial_cmp(&b)))
-        })
+    fn compare<T: Copy + PartialOrd>(
+        pair: (Option<Vec<T>>, Option<Vec<T>>),
+        holds: fn(Ordering) -> bool,
+    ) -> Option<ValueSet> {
+        ValueSet::pairwise(pair, |a, b| Atom::Int(a.partial_cmp(&b).is_some_and(holds).into()))
+    }
+    compare(ints, holds)
+        .or_else(|| compare((left.texts(), right.texts()), holds))
+        .or_else(|| compare((left.numbers(), right.numbers()), holds))
 }

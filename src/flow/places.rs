@@ -317,7 +317,9 @@ impl Analysis<'_> {
     pub fn use_roles(&mut self) {
         self.access(|accesses| accesses.is_partial = true);
         if self.walk.dead_since.is_none() && !std::mem::replace(&mut self.follows_roles, true) {
-            self.jobs.values_mut().for_each(|is_queued| *is_queued = true);
+            for is_queued in self.jobs.values_mut() {
+                *is_queued = true;
+            }
             self.queue = (0..self.jobs.len()).collect();
         }
     }

@@ -182,9 +182,9 @@ impl<'a> Flow<'a> {
             if site.subjects.len() > FEW {
                 broad.push(index);
             } else {
-                site.subjects
-                    .iter()
-                    .for_each(|&one| by_subject.entry(one).or_default().push(index));
+                for &subject in site.subjects() {
+                    by_subject.entry(subject).or_default().push(index);
+                }
             }
         }
         let mut handlers = FxHashMap::<_, Vec<_>>::default();
@@ -285,7 +285,18 @@ impl<'a> Analysis<'a> {
 
     /// Notes a site that is aimed at these entities themselves.
     pub(super) fn site(&mut self, code: &'a Expr, effect: Effect, aim: &ValueSet) {
-        self.aimed_site(code, effect, aim, aim.objects.clone(), ValueSet::default());
+        self.aimed_site(code, effect, aim, aim.objects.clone(), &ValueSet::default());
+    }
+
+    /// The same for a store to one of their keys.
+    pub(super) fn write_site(
+        &mut self,
+        code: &'a Expr,
+        home: Home,
+        owners: &ValueSet,
+        value: &Val,
+    ) {
+        self.aimed_site(code, Effect::Write(home), owners, owners.objects.clone(), &value.values);
     }
 
     pub(super) fn aimed_site(
@@ -294,7 +305,7 @@ impl<'a> Analysis<'a> {
         effect: Effect,
         aim: &ValueSet,
         subjects: Set<Object>,
-        value: ValueSet,
+        value: &ValueSet,
     ) {
         let is_idle = || subjects.is_empty() && !aim.has_text();
         if !self.wants_sites() || is_idle() && self.code.is_library(code.span) {
@@ -309,7 +320,7 @@ impl<'a> Analysis<'a> {
             effect,
             subjects,
             aim: aim.clone(),
-            value,
+            value: value.clone(),
             guard: walk.guard.clone(),
             is_instant: walk.is_instant,
             is_certain: walk.loops + walk.unguarded == 0 && !walk.may_have_left,

@@ -6,7 +6,6 @@ use super::bound::Bound;
 use super::dependence::MAX_INSTANCES;
 use super::loops::is_time_to_widen;
 use super::places::Aspect;
-use super::sites::Effect;
 use super::value_set::{Atom, Sort, ValueSet};
 use crate::check::tree::{Expr, ExprKind, LocalId};
 use crate::digraph::Node;
@@ -52,10 +51,8 @@ impl<'a> Analysis<'a> {
             let (entity, home) = (self.value(entity), self.schema.keys[*key].home);
             let owners = entity.values.objects();
             if owners.iter().all(|owner| !self.is_marked(owner.at(Aspect::Extent(home)))) {
-                if owners
-                    .iter()
-                    .all(|&owner| has_items(self.code.constant(owner, home), &index.values))
-                {
+                let mut constants = owners.iter().map(|&owner| self.code.constant(owner, home));
+                if constants.all(|constant| has_items(constant, &index.values)) {
                     return None;
                 }
                 extent = entity.node;
@@ -106,13 +103,9 @@ impl<'a> Analysis<'a> {
             self.store_key(&entity, *key, value, how);
         } else if let ExprKind::FlagValue(flag) = &place.kind {
             let (flags, node) = self.flags(flag);
+            let world = Val { node, values: Object::WORLD.into() };
             for flag in flags {
-                self.store_key(
-                    &Val { node, values: Object::WORLD.into() },
-                    flag,
-                    value.clone(),
-                    how,
-                );
+                self.store_key(&world, flag, value.clone(), how);
             }
         } else if let ExprKind::Convert(inner) = &place.kind {
             self.store(inner, value, how);
@@ -141,13 +134,7 @@ impl<'a> Analysis<'a> {
 
     fn store_key(&mut self, entity: &Val, key: KeyId, value: Val, how: Store<'a>) {
         let (owners, home) = (self.owners(&entity.values, key), self.schema.keys[key].home);
-        self.aimed_site(
-            how.code,
-            Effect::Write(home),
-            &owners,
-            owners.objects.clone(),
-            value.values.clone(),
-        );
+        self.write_site(how.code, home, &owners, &value);
         let value = Val { node: self.join_all([self.walk.flow, entity.node, value.node]), ..value };
         for &owner in owners.objects() {
             self.write_key(owner, home, &value, how.resizes);
@@ -166,9 +153,10 @@ fn has_items(collection: &Value, indices: &ValueSet) -> bool {
         (Value::Map(pairs), &Atom::Int(key)) => {
             pairs.iter().any(|pair| pair.0.as_int() == Some(key))
         }
-        (Value::Map(pairs), Atom::Text(key)) => pairs
-            .iter()
-            .any(|pair| matches!(&pair.0, Value::Text(text) if text.as_bytes() == &**key)),
+        (Value::Map(pairs), Atom::Text(key)) => {
+            let key = Value::Text((**key).into());
+            pairs.iter().any(|pair| pair.0 == key)
+        }
         _ => false,
     };
     !indices.is_empty() && indices.atoms().iter().all(has)

@@ -194,9 +194,8 @@ impl ValueSet {
 
     /// Whether it may be a text that is not empty.
     pub fn has_text(&self) -> bool {
-        self.atoms
-            .iter()
-            .any(|atom| atom.is_text() && !matches!(atom, Atom::Text(text) if text.is_empty()))
+        let is_empty = |atom: &Atom| matches!(atom, Atom::Text(text) if text.is_empty());
+        self.atoms.iter().any(|atom| atom.is_text() && !is_empty(atom))
     }
 
     pub fn may_be_text(&self, text: &[u8]) -> bool {
@@ -229,11 +228,8 @@ impl ValueSet {
         let is_computed = [other.atoms.first().is_none_or(|atom| atom.number().is_none()), true];
         let bounds = [&mut self.size, &mut self.length].into_iter().zip(before).zip(is_computed);
         for ((bound, old), is_computed) in bounds {
-            if *bound != old
-                && bound.degree() == old.degree()
-                && is_computed
-                && has_risen(old.degree())
-            {
+            let rose = *bound != old && bound.degree() == old.degree();
+            if rose && is_computed && has_risen(old.degree()) {
                 *bound = bound.widened();
             }
         }
@@ -243,6 +239,10 @@ impl ValueSet {
     pub(super) fn or(mut self, other: &Self) -> Self {
         self.absorb(other);
         self
+    }
+
+    pub(super) fn or_none(self) -> Self {
+        self.or(&Atom::None.into())
     }
 
     pub(super) fn sized(self, size: Bound) -> Self {
@@ -276,7 +276,7 @@ impl ValueSet {
             }
             Sort::Reference => {
                 let references = only(&is_reference).with_length(Bound::ZERO);
-                references.or(&Self::number(self.size)).or(&Atom::None.into())
+                references.or(&Self::number(self.size)).or_none()
             }
             Sort::Compound => only(&|atom| atom.is_text() || is_reference(atom)),
         }
@@ -297,9 +297,8 @@ impl ValueSet {
 
     /// Texts, or patterns that stand for them.
     pub fn patterns(&self) -> Option<Vec<&[u8]>> {
-        self.all(|atom| {
-            if let Atom::Text(text) | Atom::Pattern(text) = atom { Some(&**text) } else { None }
-        })
+        use Atom::{Pattern, Text};
+        self.all(|atom| if let Text(text) | Pattern(text) = atom { Some(&**text) } else { None })
     }
 
     /// The texts that are not empty.
@@ -354,11 +353,9 @@ impl Contents {
     fn add(&mut self, value: &Value) {
         let (size, length) = match value {
             Value::None | Value::Entity(_) | Value::Flag(_) => (0.0, 0),
-            Value::Bool(_)
-            | Value::Int(_)
-            | Value::Time(_)
-            | Value::Enum { .. }
-            | Value::Bits { .. } => (value.as_int().unwrap_or(0) as f64, 0),
+            Value::Bool(truth) => (u8::from(*truth).into(), 0),
+            Value::Int(number) | Value::Time(number) => (*number as f64, 0),
+            Value::Enum { number, .. } | Value::Bits { number, .. } => (*number as f64, 0),
             Value::Float(number) => (*number, 0),
             Value::Vec3(vector) => (vector.length(), 0),
             Value::Text(text) | Value::Target(text) => {
@@ -371,15 +368,22 @@ impl Contents {
                 (corners.into_iter().fold(0.0, f64::max), 0)
             }
             Value::Struct { fields, .. } => {
-                fields.iter().for_each(|field| self.add(&field.1));
+                for field in fields {
+                    self.add(&field.1);
+                }
                 (0.0, 0)
             }
             Value::List(items) => {
-                items.iter().for_each(|item| self.add(item));
+                for item in items {
+                    self.add(item);
+                }
                 (0.0, items.len())
             }
             Value::Map(pairs) => {
-                pairs.iter().flat_map(|(key, value)| [key, value]).for_each(|part| self.add(part));
+                for (key, value) in pairs {
+                    self.add(key);
+                    self.add(value);
+                }
                 (0.0, pairs.len())
             }
             // The type is open to games, so a new kind counts as unbounded until it is named here.

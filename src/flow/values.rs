@@ -49,127 +49,97 @@ impl<'a> Analysis<'a> {
 
     fn evaluate(&mut self, expr: &'a Expr) -> Timed {
         use ExprKind::*;
-        let (code, schema) = (self.code, self.schema);
-        let value = match &expr.kind {
+        let (code, schema, span) = (self.code, self.schema, expr.span);
+        // A statement leaves it empty.
+        let mut result = Val::default();
+        match &expr.kind {
             // These may have to do with `now`.
             Now => {
                 self.node(Place::Now);
                 return (Val::fixed(ValueSet::number(Bound::TICKS)), Some(LinearTime::NOW));
             }
-            Local(local) => {
-                let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
-                return (binding.value, binding.linear);
-            }
+            Local(local) => return self.local(*local),
             Key { entity, key } => return self.key(entity, *key),
             Convert(inner) if self.is_same_time(expr) => return self.timed(inner),
             Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right } => {
-                self.short_circuit(*op == BinaryOp::Or, left, right)
+                result = self.short_circuit(*op == BinaryOp::Or, left, right);
             }
             Binary { op, left, right } => {
                 let operands = [self.timed(left), self.timed(right)];
                 return self.binary(*op, operands, [left, right], expr.ty);
             }
 
-            Error => Val::default(),
-            Const(value) => Val::fixed(ValueSet::constant(&schema.types, expr.ty, value)),
-            This => self.walk.this(),
+            // The other expressions.
+            Error => {}
+            Const(value) => result = Val::fixed(ValueSet::constant(&schema.types, expr.ty, value)),
+            This => result = self.walk.this(),
             Caller => {
                 self.use_roles();
-                self.walk.caller.clone()
+                result = self.walk.caller.clone();
             }
             Activator => {
                 self.use_roles();
-                self.walk.activator.clone()
+                result = self.walk.activator.clone();
             }
-            Placed(placed) => Val::fixed(Object::from(*placed)),
-            ById(id) => self.by_id(*id),
-            FlagRef(key) => Val::fixed(Atom::Flag(*key)),
-            FlagValue(flag) => self.flag_value(flag),
+            Placed(placed) => result = Val::fixed(Object::from(*placed)),
+            ById(id) => result = self.by_id(*id),
+            FlagRef(key) => result = Val::fixed(Atom::Flag(*key)),
+            FlagValue(flag) => result = self.flag_value(flag),
             Index { base, index } => {
                 let parts = self.item(base, index, true);
-                self.assemble(expr.ty, &parts)
+                result = self.assemble(expr.ty, &parts);
             }
             Field { .. } | Compose(_) => {
                 let parts = self.operands(expr);
-                self.assemble(expr.ty, &parts)
+                result = self.assemble(expr.ty, &parts);
             }
             List(_) | Map(_) => {
                 let parts = self.operands(expr);
-                let mut whole = self.assemble(expr.ty, &parts);
-                whole.values.length = whole.values.length.max(Bound::of(parts.len() as f64));
-                whole
+                result = self.assemble(expr.ty, &parts);
+                result.values.length = result.values.length.max(Bound::of(parts.len() as f64));
             }
-            Concat(parts) => self.concat(parts),
-            Convert(inner) => self.convert(inner, expr.ty),
-            Unary { op, operand } => self.unary(*op, operand),
+            Concat(parts) => result = self.concat(parts),
+            Convert(inner) => result = self.convert(inner, expr.ty),
+            Unary { op, operand } => result = self.unary(*op, operand),
             HasValue(operand) => {
                 let operand = self.value(operand);
-                self.blend(expr.ty, &[operand])
+                result = self.blend(expr.ty, &[operand]);
             }
-            Bind { local, value } => self.bind_present(*local, value),
-            Is { entity, class } => self.is(entity, *class),
+            Bind { local, value } => result = self.bind_present(*local, value),
+            Is { entity, class } => result = self.is(entity, *class),
             InState { entity, .. } => {
                 let entity = self.value(entity);
                 let states = self.aspect_of_all(&entity.values, Aspect::State);
-                Val { node: self.join(entity.node, states), values: ValueSet::number(Bound::ONE) }
+                result.node = self.join(entity.node, states);
+                result.values = ValueSet::number(Bound::ONE);
             }
-
-            Block(statements) => self.block(statements),
-            If { branches, otherwise } => self.branches(branches, otherwise.as_deref()),
+            Block(statements) => result = self.block(statements),
+            If { branches, otherwise } => result = self.branches(branches, otherwise.as_deref()),
             Call { receiver, function, args } => {
-                self.call_on(expr, receiver, args, |_| Some(*function))
+                result = self.call_on(expr, receiver, args, |_| Some(*function));
             }
-            Method { receiver, method, args } => self.call_on(expr, receiver, args, |object| {
-                schema.method(code.class_of(object), *method)
-            }),
-            Host { host, args } => self.call_host(expr, *host, args),
-            Intrinsic { op, args } => self.intrinsic(expr, *op, args),
-            Nearest { point, radius, filter } => self.nearest(expr.ty, [point, radius], filter),
-            Spawn { class, keys } => self.spawn(expr, *class, keys),
-
-            Let { .. }
-            | Assign { .. }
-            | While { .. }
-            | ForRange { .. }
-            | ForEach { .. }
-            | Break
-            | Continue
-            | Return(_)
-            | Fail(_)
-            | Super { .. }
-            | Fire(_)
-            | Emit { .. }
-            | Remove(_)
-            | Goto(_)
-            | Wait(_)
-            | WaitUntil { .. }
-            | Every { .. }
-            | When { .. }
-            | Listen { .. }
-            | Wire(_)
-            | Unwire { .. }
-            | SpendWire => {
-                self.execute(expr);
-                Val::default()
+            Method { receiver, method, args } => {
+                let callee = |object| schema.method(code.class_of(object), *method);
+                result = self.call_on(expr, receiver, args, callee);
             }
-        };
-        (value, None)
-    }
+            Host { host, args } => result = self.call_host(expr, *host, args),
+            Intrinsic { op, args } => result = self.intrinsic(expr, *op, args),
+            Nearest { point, radius, filter } => {
+                result = self.nearest(expr.ty, [point, radius], filter)
+            }
+            Spawn { class, keys } => result = self.spawn(expr, *class, keys),
 
-    fn execute(&mut self, statement: &'a Expr) {
-        use ExprKind::*;
-        let span = statement.span;
-        match &statement.kind {
+            // Statements.
             Let { local, value } => {
                 let value = self.timed(value);
                 self.bind_time(*local, value);
             }
-            Assign { place, op, value, .. } => self.assign(statement, place, *op, value),
+            Assign { place, op, value, .. } => self.assign(expr, place, *op, value),
             While { condition, body } => self.while_loop(condition, body),
             ForRange { local, start, end, inclusive, body } => {
                 self.for_range(*local, [start, end], *inclusive, body)
             }
-            ForEach { key, item, over, body } => self.for_each(*key, *item, over, body),
+            ForEach { key, item, over, body } => self.for_items(*key, *item, over, body),
             Break => self.leave_turn(false),
             Continue => self.leave_turn(true),
             Return(value) => self.leave(value.as_deref()),
@@ -178,59 +148,30 @@ impl<'a> Analysis<'a> {
                 self.fault(NOTHING);
                 self.exit(JumpScope::Function);
             }
-            Super { input, args } => self.call_super(statement, *input, args),
-            Fire(fire) => self.fire(statement, fire),
-            Emit { source, output, args } => self.emit(statement, source, *output, args),
-            Remove(target) => self.remove(statement, target),
+            Super { input, args } => self.call_super(expr, *input, args),
+            Fire(fire) => self.fire(expr, fire),
+            Emit { source, output, args } => self.emit(expr, source, *output, args),
+            Remove(target) => self.remove(expr, target),
             Goto(state) => {
-                self.goto(statement, *state);
+                self.goto(expr, *state);
                 self.exit(JumpScope::Function);
             }
             Wait(ticks) => self.wait(span, Some(ticks), None),
             WaitUntil { condition, within } => self.wait(span, within.as_deref(), Some(condition)),
             Every { period, body } => self.every(span, period, body),
             When { condition, body } => self.when(span, condition, body),
-            Listen { source, reaction } => self.listen(statement, source, *reaction),
-            Wire(wire) => self.wire(statement, wire),
-            Unwire { source, output, target, .. } => {
-                self.unwire(statement, source, *output, target)
-            }
+            Listen { source, reaction } => self.listen(expr, source, *reaction),
+            Wire(wire) => self.wire(expr, wire),
+            Unwire { source, output, target, .. } => self.unwire(expr, source, *output, target),
             // A wire's count depends on its guard, as its fire does.
             SpendWire => {}
-            Error
-            | Const(_)
-            | Local(_)
-            | This
-            | Caller
-            | Activator
-            | Now
-            | Placed(_)
-            | ById(_)
-            | Key { .. }
-            | Field { .. }
-            | Index { .. }
-            | FlagRef(_)
-            | FlagValue(_)
-            | Compose(_)
-            | List(_)
-            | Map(_)
-            | Concat(_)
-            | Convert(_)
-            | Unary { .. }
-            | Binary { .. }
-            | HasValue(_)
-            | Bind { .. }
-            | Is { .. }
-            | InState { .. }
-            | Block(_)
-            | If { .. }
-            | Call { .. }
-            | Method { .. }
-            | Host { .. }
-            | Intrinsic { .. }
-            | Nearest { .. }
-            | Spawn { .. } => _ = self.value(statement),
         }
+        (result, None)
+    }
+
+    pub fn local(&mut self, local: LocalId) -> Timed {
+        let binding = self.walk.frame().locals[local.index()].clone().unwrap_or_default();
+        (binding.value, binding.linear)
     }
 
     fn operands(&mut self, expr: &'a Expr) -> Vec<Val> {
@@ -350,7 +291,7 @@ impl<'a> Analysis<'a> {
     fn by_id(&mut self, id: u32) -> Val {
         let placed = self.schema.placed.get(..=id as usize);
         if placed.is_some_and(|placed| placed.iter().all(|one| one.condition.is_none())) {
-            return Val::fixed(ValueSet::from(Object(id)).or(&Atom::None.into()));
+            return Val::fixed(ValueSet::from(Object(id)).or_none());
         }
         let values = self.any_entity();
         let (ids, presence) = (self.node(Place::Ids), self.presence(&values));

@@ -4,7 +4,7 @@ use super::analysis::{Analysis, Val};
 use super::control::{Frame, JumpScope};
 use super::dependence::Resource;
 use super::places::Aspect;
-use super::value_set::{Atom, ValueSet};
+use super::value_set::ValueSet;
 use crate::check::tree::Expr;
 use crate::digraph::Node;
 use crate::program::{Builtin, FnKind, OutputId, Roles};
@@ -15,8 +15,8 @@ impl<'a> Analysis<'a> {
     /// may be paused.
     fn timer(&mut self, span: Span) -> (Node, bool) {
         let this = self.walk.frame().this;
-        let (timer, paused) =
-            (self.node(this.at(Aspect::Wait(span))), self.builtin(this, Builtin::Paused));
+        let timer = self.node(this.at(Aspect::Wait(span)));
+        let paused = self.builtin(this, Builtin::Paused);
         self.need(timer, self.walk.flow);
         self.need(timer, paused.node);
         self.walk.flow = timer;
@@ -103,10 +103,11 @@ impl<'a> Analysis<'a> {
     /// From here on, the code is what an entity does of itself, on any later tick.
     fn run_alone(&mut self) {
         // The timer still holds its roles, and loses them unless they matter.
-        let alone = Roles::alone(ValueSet::from(self.walk.object).or(&Atom::None.into()));
+        let alone = Roles::alone(ValueSet::from(self.walk.object).or_none());
         (self.walk.caller.values, self.walk.activator.values) = (alone.caller, alone.activator);
         self.walk.may_have_left = true;
-        (self.walk.is_instant, self.walk.pace) = (false, self.each_tick(self.walk.object));
+        self.walk.is_instant = false;
+        self.walk.pace = self.each_tick(self.walk.object);
     }
 
     pub fn when(&mut self, span: Span, condition: &'a Expr, body: &'a Expr) {

@@ -8,8 +8,8 @@ use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{StateSpace, Stop};
 use crate::check::counted;
-use crate::program::{Candidate, Choices, KeyId, PlacedId, Schema};
-use crate::runtime::snapshot::{Origin, Part, cell};
+use crate::program::{Builtin, Candidate, Choices, Home, KeyId, PlacedId, Schema};
+use crate::runtime::snapshot::{EntityCells, Origin, Part, cell};
 use crate::value::{ClassId, Value};
 
 /// How many cells are blamed for a search that did not end.
@@ -61,7 +61,7 @@ pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
     names[cell::NOW].0 = "now".into();
     names[cell::LEVEL].0 = "the next id".into();
     let spawned_set = runner.codec.cell(space.keys.get(last), cell::SPAWNED);
-    for (index, first) in plan.layout(&runner.pool, spawned_set) {
+    for EntityCells { part: index, first } in plan.layout(&runner.pool, spawned_set) {
         let Part { origin, class, ref keys, .. } = plan.parts[index];
         let owner = owner_name(schema, origin, class);
         for what in ["the state", "the waits and wires"] {
@@ -79,11 +79,8 @@ pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
     {
         if grew.len() < MOST_GROWTHS && grew.iter().all(|known| known.name != name) {
             let place = risk.map(|span| level.sources.place(span));
-            grew.push(Growth {
-                name,
-                values,
-                kept_for: place.map(|(file, line)| format!("{file}:{line}")),
-            });
+            let kept_for = place.map(|(file, line)| format!("{file}:{line}"));
+            grew.push(Growth { name, values, kept_for });
         }
     }
     grew
@@ -92,18 +89,16 @@ pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
 fn owner_name(schema: &Schema, origin: Origin, class: ClassId) -> String {
     let class = &schema.classes[class].name;
     let Origin::Placed(id) = origin else { return class.clone() };
-    let name = schema.placed[id].constants.iter().find_map(|(key, value)| match value {
-        Value::Text(name) if schema.keys[*key].name == "name" => Some(name.to_string()),
-        _ => None,
-    });
-    match id {
-        PlacedId::WORLD => "world".into(),
-        _ => schema.placed[id]
-            .identifier
-            .clone()
-            .or(name)
-            .unwrap_or_else(|| format!("{class}#{}", id.0)),
+    if id == PlacedId::WORLD {
+        return "world".into();
     }
+    let placed = &schema.placed[id];
+    let name =
+        placed.constants.iter().find_map(|(key, value)| match (schema.keys[*key].home, value) {
+            (Home::Builtin(Builtin::Name), Value::Text(name)) => Some(name.to_string()),
+            _ => None,
+        });
+    placed.identifier.clone().or(name).unwrap_or_else(|| format!("{class}#{}", id.0))
 }
 
 fn key_name(schema: &Schema, origin: Origin, class: ClassId, key: KeyId) -> String {
@@ -137,23 +132,18 @@ pub fn assumptions(rules: &Rules, has_map: bool) -> Vec<String> {
     }
     let mut lists = BTreeSet::new();
     for host in slice.hosts.iter().map(|&host| &schema.hosts[host]) {
-        let tried = host.results.iter().filter_map(|results| tried(schema, results));
-        lists.extend(
-            tried.map(|values| {
-                format!("host fn `{}` only gives {values}, or its default", host.name)
-            }),
-        );
+        if let Some(values) = host.results.as_ref().and_then(|results| tried(schema, results)) {
+            lists.insert(format!("host fn `{}` only gives {values}, or its default", host.name));
+        }
     }
     for (part, inputs) in slice.plan.parts.iter().zip(&slice.actions) {
         for &(input, _) in inputs.iter().filter(|tried| tried.1) {
             let actions = schema.actions(part.class, input);
-            let tried = actions
-                .flat_map(|action| &action.choices)
-                .flatten()
-                .filter_map(|it| tried(schema, it));
             let name = &schema.inputs[input].name;
-            lists
-                .extend(tried.map(|values| format!("the player does `{name}` only with {values}")));
+            let choices = actions.flat_map(|action| &action.choices).flatten();
+            for values in choices.filter_map(|choices| tried(schema, choices)) {
+                lists.insert(format!("the player does `{name}` only with {values}"));
+            }
         }
     }
     all.extend(lists);

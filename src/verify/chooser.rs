@@ -3,8 +3,7 @@
 
 use super::slice::Slice;
 use crate::program::{FnKind, HostId, InputId, Program};
-use crate::runtime::Generator;
-use crate::runtime::{Draw, Event, EventKind, Observer, World};
+use crate::runtime::{Draw, Event, EventKind, Generator, Observer, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -56,20 +55,18 @@ pub struct Chooser<'a> {
 
 impl<'a> Chooser<'a> {
     pub fn new(program: &'a Program, slice: &'a Slice, path: ChoicePath) -> Self {
-        let (outcomes, questions, faults) = (vec![], vec![], vec![]);
-        let (random, gap, last) = (None, None, None);
         Self {
             program,
             slice,
             path,
-            random,
+            random: None,
             made: 0,
             work: 0,
-            outcomes,
-            questions,
-            faults,
-            gap,
-            last,
+            outcomes: vec![],
+            questions: vec![],
+            faults: vec![],
+            gap: None,
+            last: None,
         }
     }
 

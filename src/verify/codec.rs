@@ -83,7 +83,9 @@ impl Codec {
                 self.columns[cell].put(key, number);
             }
         }
-        self.columns[new.len()..].iter().for_each(|column| column.put(key, 0));
+        for column in &self.columns[new.len()..] {
+            column.put(key, 0);
+        }
     }
 
     fn number(&mut self, cell: usize, value: u64) -> usize {

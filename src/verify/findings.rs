@@ -52,9 +52,8 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
         let mut replay = Replay::along(runner, &space.keys, &tree.path(state))?;
         replay.make_property(goals.len() + index, false)?;
         let details = replay.changes();
-        results
-            .findings
-            .push(Finding { details, ..refutation(Kind::Invariant, invariant, replay) });
+        let finding = refutation(Kind::Invariant, invariant, replay);
+        results.findings.push(Finding { details, ..finding });
     }
     let mut reported = vec![];
     for (site, state) in &space.faults {

@@ -15,15 +15,19 @@ pub enum GoalResult {
 /// Also counts the states that are stuck, for any goal.
 pub fn judge(space: &StateSpace) -> (Vec<GoalResult>, usize) {
     let states = space.keys.len();
-    let is_whole = space.stop.is_none() && space.gaps.is_empty();
+    let is_whole = space.is_whole();
     let mut is_stuck = vec![false; states];
     let result = |(met, may_win): (&Vec<Node>, Vec<bool>)| {
         // A goal is met once it has been reached, so what lies behind it is of no concern.
         let mut is_met = vec![false; states];
-        met.iter().for_each(|&state| is_met[state as usize] = true);
+        for &state in met {
+            is_met[state as usize] = true;
+        }
         let tree = space.graph.tree(states, space.roots, |state| !is_met[state as usize]);
         let stuck = || tree.order.iter().copied().filter(|&state| !may_win[state as usize]);
-        stuck().for_each(|state| is_stuck[state as usize] = true);
+        for state in stuck() {
+            is_stuck[state as usize] = true;
+        }
         match (stuck().next(), met.first()) {
             (_, None) if is_whole => GoalResult::Unreachable,
             (Some(state), _) => GoalResult::Softlock(tree.path(state)),
@@ -31,12 +35,12 @@ pub fn judge(space: &StateSpace) -> (Vec<GoalResult>, usize) {
             _ => GoalResult::Unknown,
         }
     };
-    let outcomes = space.met.iter().zip(may_win(space)).map(result).collect();
+    let outcomes = space.met.iter().zip(winnable_states(space)).map(result).collect();
     (outcomes, is_stuck.into_iter().filter(|&is_stuck| is_stuck).count())
 }
 
 /// By goal: whether each state leads to it, or to a state whose successors are not all known.
-fn may_win(space: &StateSpace) -> Vec<Vec<bool>> {
+fn winnable_states(space: &StateSpace) -> Vec<Vec<bool>> {
     if space.met.is_empty() {
         return vec![];
     }

@@ -179,8 +179,12 @@ impl States {
 #[test]
 fn a_key_keeps_its_number_as_the_table_grows_and_widens() {
     let mut states = States::default();
-    (0..5000).for_each(|word| assert_eq!(states.intern(&[word], usize::MAX), Some(word as Node)));
+    for word in 0..5000 {
+        assert_eq!(states.intern(&[word], usize::MAX), Some(word as Node));
+    }
     assert_eq!(states.intern(&[7, 1], usize::MAX), Some(5000));
-    (0..5000).for_each(|word| assert_eq!(states.intern(&[word, 0], 0), Some(word as Node)));
+    for word in 0..5000 {
+        assert_eq!(states.intern(&[word, 0], 0), Some(word as Node));
+    }
     assert_eq!(states.intern(&[7, 2], 5001), None);
 }

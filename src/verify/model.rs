@@ -7,8 +7,7 @@ use super::keys::{Keys, is_same};
 use super::memo::Memo;
 use super::rules::Move;
 use super::runner::Runner;
-use super::slice::EntityCells;
-use crate::runtime::snapshot::cell;
+use crate::runtime::snapshot::{EntityCells, cell};
 
 /// When the tables have this many moves and cases between them, they are all forgotten.
 const MOST_REMEMBERED: usize = 1 << 21;
@@ -48,7 +47,7 @@ impl MoveTable {
         let property = |&condition| {
             Some(Memo::new(rules.slice.footprint(&entities, entities[0], [condition])?, codec))
         };
-        let moves = rules.moves(entities.iter().map(|position| position.0)).into_iter();
+        let moves = rules.moves(entities.iter().map(|entity| entity.part)).into_iter();
         let moves = moves.map(|step| CachedMove::new(runner, &entities, step)).collect();
         Self {
             spawned_set: Some(spawned_set),
@@ -62,7 +61,9 @@ impl MoveTable {
     fn refit(&mut self, codec: &Codec) {
         if std::mem::replace(&mut self.bits, codec.bits()) != self.bits {
             let moves = self.moves.iter_mut().map(|cached| &mut cached.memo);
-            moves.chain(&mut self.properties).flatten().for_each(|memo| memo.refit(codec));
+            for memo in moves.chain(&mut self.properties).flatten() {
+                memo.refit(codec);
+            }
         }
     }
 }
@@ -73,7 +74,7 @@ impl CachedMove {
             return Self { step, memo: None, knows_effect: false };
         };
         let (rules, schema) = (runner.rules, &runner.rules.program.schema);
-        let class = rules.slice.plan.parts[entities[position].0].class;
+        let class = rules.slice.plan.parts[entities[position].part].class;
         let guards = || schema.actions(class, input).filter_map(|action| action.guard);
         let handlers = schema.all_handlers(class).filter(|handler| handler.input == input);
         let handlers = handlers.map(|handler| handler.function);
@@ -149,7 +150,9 @@ impl<'a> Model<'a> {
         let mut is_allowed = false;
         self.runner.step(&self.table.moves[index].step, &mut |next, _| {
             is_allowed |= next.is_some();
-            next.filter(|next| !is_same(next, &here)).map(|next| out.push(next));
+            if let Some(next) = next.filter(|next| !is_same(next, &here)) {
+                out.push(next);
+            }
         });
         self.runner.fit_key();
         self.table.refit(&self.runner.codec);
@@ -157,10 +160,12 @@ impl<'a> Model<'a> {
         let may_learn =
             !is_known && self.runner.problems.is_none() && self.remembered <= MOST_REMEMBERED;
         if let Some(memo) = cached.memo.as_mut().filter(|_| may_learn) {
-            let result = match cached.knows_effect {
-                true if out.len() > start => memo.difference(key, out.get(start)),
-                true => 0,
-                false => is_allowed.into(),
+            let result = if !cached.knows_effect {
+                is_allowed.into()
+            } else if out.len() > start {
+                memo.difference(key, out.get(start))
+            } else {
+                0
             };
             self.remembered += usize::from(memo.learn(key, result));
         }

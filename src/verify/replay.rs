@@ -82,7 +82,9 @@ impl<'r, 'a> Replay<'r, 'a> {
     ) -> Option<Chooser<'a>> {
         let (rules, mut chooser) = (self.runner.rules, self.runner.rules.chooser(vec![]));
         while !is_wanted(rules.holds(&mut self.world, property, &mut chooser), &chooser) {
-            chooser.advance().then_some(())?;
+            if !chooser.advance() {
+                return None;
+            }
         }
         Some(chooser)
     }
@@ -120,8 +122,8 @@ impl<'r, 'a> Replay<'r, 'a> {
         self.runner.visit(&key);
         let Runner { rules, encoder, pool, .. } = &*self.runner;
         let parts =
-            rules.slice.plan.layout(pool, encoder.cells[cell::SPAWNED]).map(|position| position.0);
-        (rules.moves(parts), encoder.entities.iter().map(|position| position.0).collect())
+            rules.slice.plan.layout(pool, encoder.cells[cell::SPAWNED]).map(|entity| entity.part);
+        (rules.moves(parts), encoder.entities.iter().map(|&(entity, _)| entity).collect())
     }
 
     fn step(&mut self, wanted: &Wanted) -> Option<()> {
@@ -176,7 +178,8 @@ impl<'r, 'a> Replay<'r, 'a> {
         }
         let faults = chooser.faults.iter().filter_map(message).map(String::from).collect();
         self.steps.push(Step { faults, ..Step::new(command) });
-        (self.faults, self.ticks) = (chooser.faults, None);
+        self.faults = chooser.faults;
+        self.ticks = None;
     }
 
     fn write_ticks(&mut self, mut ticks: u64, chooser: Chooser) {

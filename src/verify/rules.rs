@@ -98,7 +98,9 @@ impl<'a> Rules<'a> {
                 }));
             }
         }
-        moves.extend(self.slice.is_timed.then_some(Move::Wait));
+        if self.slice.is_timed {
+            moves.push(Move::Wait);
+        }
         moves
     }
 
@@ -147,9 +149,8 @@ impl<'a> Rules<'a> {
     fn pass(&self, world: &mut World, most: u64, chooser: &mut Chooser) -> u64 {
         let truths = |world: &mut World| {
             let tested = if most > 1 { 0..self.properties.len() } else { 0..0 };
-            Vec::from_iter(
-                tested.map(|property| self.holds(world, property, &mut self.chooser(vec![]))),
-            )
+            let holds = |property| self.holds(world, property, &mut self.chooser(vec![]));
+            Vec::from_iter(tested.map(holds))
         };
         let before = truths(world);
         for ticks in 1..most {

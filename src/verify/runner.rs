@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
             let (program, plan) = (self.rules.program, &self.rules.slice.plan);
             match self.decoder.decode(program, plan, &self.pool, &self.cells) {
                 Ok(()) => self.is_decoded = true,
-                Err(failure) => self.problems.failure = Some(failure),
+                Err(failure) => self.problems.failure = Some(failure.into()),
             }
         }
         self.is_decoded
@@ -97,9 +97,9 @@ impl<'a> Runner<'a> {
 
     fn note_problems(&mut self, chooser: &mut Chooser) {
         self.problems.faults.append(&mut chooser.faults);
-        self.problems
-            .gaps
-            .extend(chooser.gap.take().filter(|gap| !self.problems.gaps.contains(gap)));
+        if let Some(gap) = chooser.gap.take().filter(|gap| !self.problems.gaps.contains(gap)) {
+            self.problems.gaps.push(gap);
+        }
     }
 
     /// Whether to run the step again, for another outcome.
@@ -147,16 +147,13 @@ impl<'a> Runner<'a> {
             let Decoder { world, entities, .. } = &mut self.decoder;
             if let MoveResult::Refused(_) = rules.make(world, entities, step, &mut chooser) {
                 visit(None, &chooser);
-                if self.goes_on(&mut chooser, self.decoder.world.budget().has_overrun) {
-                    continue;
-                }
-                return;
+            } else {
+                self.is_decoded = false;
+                self.encoder.encode(rules.program, &rules.slice.plan, world, &mut self.pool);
+                self.next.clone_from(&self.key);
+                self.codec.repack(&mut self.next, &self.cells, &self.encoder.cells);
+                visit(Some(&self.next), &chooser);
             }
-            self.is_decoded = false;
-            self.encoder.encode(rules.program, &rules.slice.plan, world, &mut self.pool);
-            self.next.clone_from(&self.key);
-            self.codec.repack(&mut self.next, &self.cells, &self.encoder.cells);
-            visit(Some(&self.next), &chooser);
             if !self.goes_on(&mut chooser, self.decoder.world.budget().has_overrun) {
                 return;
             }

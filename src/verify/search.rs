@@ -69,6 +69,13 @@ pub struct StateSpace {
     pub stop: Option<Stop>,
 }
 
+impl StateSpace {
+    /// Whether it has every state and every step.
+    pub fn is_whole(&self) -> bool {
+        self.stop.is_none() && self.gaps.is_empty()
+    }
+}
+
 struct Search<'m, 'a> {
     model: &'m mut Model<'a>,
     options: &'m Options,
@@ -220,11 +227,10 @@ impl Search<'_, '_> {
             }
         }
         self.overruns += overruns;
-        if let Some(stop) = failure
-            .map(Stop::Failure)
-            .or((self.overruns >= MOST_OVERRUNS).then_some(Stop::Overruns))
-        {
-            space.stop = Some(stop);
+        if let Some(failure) = failure {
+            space.stop = Some(Stop::Failure(failure));
+        } else if self.overruns >= MOST_OVERRUNS {
+            space.stop = Some(Stop::Overruns);
         }
     }
 }

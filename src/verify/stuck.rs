@@ -8,6 +8,7 @@ use super::rules::Move;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{KeyRole, Pc};
+use crate::runtime::trace::key_name;
 use crate::runtime::{Handle, PendingKind};
 use crate::syntax::{on_one_line, shortened};
 
@@ -45,11 +46,8 @@ impl Replay<'_, '_> {
                 "" => String::new(),
                 path => format!(" in {path}"),
             };
-            Some(format!(
-                "{} waits{state} until {}",
-                self.label(pending.owner),
-                awaited(rules.level, pc)?
-            ))
+            let (owner, condition) = (self.label(pending.owner), awaited(rules.level, pc)?);
+            Some(format!("{owner} waits{state} until {condition}"))
         });
         waits.take(MOST_ITEMS).collect()
     }
@@ -61,7 +59,7 @@ impl Replay<'_, '_> {
         let (world, start) = (&self.world, &self.start);
         let (mut states, mut keys, mut removed) = (vec![], vec![], vec![]);
         for &(entity, index) in
-            self.runner.encoder.entities.iter().filter(|position| position.0 != Handle::NONE)
+            self.runner.encoder.entities.iter().filter(|(entity, _)| *entity != Handle::NONE)
         {
             let is_old = start.exists(entity)
                 && start.class_of(program, entity) == world.class_of(program, entity);
@@ -73,35 +71,26 @@ impl Replay<'_, '_> {
                 states.push(format!("{} in {path}", self.label(entity)));
             }
             for kept in &part.keys {
-                let (key, value) =
-                    (&program.schema.keys[kept.key], world.key_value(program, entity, kept.key));
+                let key = &program.schema.keys[kept.key];
+                let value = world.key_value(program, entity, kept.key);
                 if key.role != KeyRole::Spent
                     && (!is_old || start.key_value(program, entity, kept.key) != value)
                 {
-                    let owner = if entity == Handle::WORLD {
-                        String::new()
-                    } else {
-                        self.label(entity) + "."
-                    };
-                    keys.push(format!(
-                        "{owner}{} = {}",
-                        key.name,
-                        shortened(value.quoted().to_string(), LONGEST_VALUE)
-                    ));
+                    let name = key_name(&world.entity_ref(program, entity), &key.name);
+                    let value = shortened(value.quoted().to_string(), LONGEST_VALUE);
+                    keys.push(format!("{name} = {value}"));
                 }
             }
         }
         for (_, placed) in plan.placed() {
             let [was, is] = [start, world].map(|world| world.exists(world.placed(placed)));
-            removed.extend(
-                (was && !is).then(|| start.entity_ref(program, start.placed(placed)).label),
-            );
+            if was && !is {
+                removed.push(start.entity_ref(program, start.placed(placed)).label);
+            }
         }
-        let lists = [("states", states), ("changed", keys), ("removed", removed)].into_iter();
-        lists
-            .filter(|list| !list.1.is_empty())
-            .map(|(title, items)| format!("{title}: {}", listed(&items)))
-            .collect()
+        let lists = [("states", states), ("changed", keys), ("removed", removed)];
+        let lists = lists.into_iter().filter(|(_, items)| !items.is_empty());
+        lists.map(|(title, items)| format!("{title}: {}", listed(&items))).collect()
     }
 
     fn possible(&mut self) -> String {

@@ -8,8 +8,7 @@ use super::keys::is_same;
 use super::runner::Runner;
 use super::search::StateSpace;
 use crate::digraph::Node;
-use crate::runtime::Generator;
-use crate::runtime::World;
+use crate::runtime::{Generator, World};
 
 const WALKS: u64 = 8;
 /// Together they take this many steps for each state, within these bounds.
@@ -50,9 +49,9 @@ fn walk(runner: &mut Runner, space: &StateSpace, seed: u64, steps: usize) -> Res
     let (mut world, random) = (runner.rules.load(&mut chooser), Generator::new(!seed));
     runner.rules.start_up(&mut world, &mut chooser);
     let mut walk = Walk { runner, space, world, state: 0, chooser, random };
-    let is_whole = space.stop.is_none() && space.gaps.is_empty();
+
     let start = walk.arrive(&Vec::from_iter(0..space.roots));
-    start.map_err(|end| if is_whole { end } else { End::Frontier })?;
+    start.map_err(|end| if space.is_whole() { end } else { End::Frontier })?;
     let mut pause = 0;
     for _ in 0..steps {
         if walk.state as usize >= space.graph.nodes() || space.open.contains(&walk.state) {
@@ -85,13 +84,11 @@ impl<'a> Walk<'_, 'a> {
     /// Tries any action of any entity, also those that the search left out.
     fn act(&mut self) -> bool {
         let (rules, world) = (self.runner.rules, &mut self.world);
-        let offers = world.handles().flat_map(|entity| {
-            world
-                .choices(rules.program, entity)
-                .into_iter()
-                .map(move |choice| (entity, choice.input))
-        });
-        let mut offers = Vec::from_iter(offers);
+        let mut offers = vec![];
+        for entity in world.handles() {
+            let choices = world.choices(rules.program, entity);
+            offers.extend(choices.iter().map(|choice| (entity, choice.input)));
+        }
         // One turn in three is spent waiting.
         while !offers.is_empty() && self.random.up_to(2 * offers.len() as u64) > 0 {
             let (entity, input) =

@@ -20,23 +20,29 @@ macro_rules! define_id {
             }
         }
 
-        $(
-            impl std::ops::Index<$name> for Vec<$item> {
-                type Output = $item;
+        $($crate::index_by_id!($name => $item);)?
+    };
+}
 
-                #[inline]
-                fn index(&self, id: $name) -> &$item {
-                    &self[id.index()]
-                }
-            }
+/// The second half of [`define_id`], for an id that is declared apart from its item.
+#[macro_export]
+macro_rules! index_by_id {
+    ($name:ident => $item:ty) => {
+        impl std::ops::Index<$name> for Vec<$item> {
+            type Output = $item;
 
-            impl std::ops::IndexMut<$name> for Vec<$item> {
-                #[inline]
-                fn index_mut(&mut self, id: $name) -> &mut $item {
-                    &mut self[id.index()]
-                }
+            #[inline]
+            fn index(&self, id: $name) -> &$item {
+                &self[id.index()]
             }
-        )?
+        }
+
+        impl std::ops::IndexMut<$name> for Vec<$item> {
+            #[inline]
+            fn index_mut(&mut self, id: $name) -> &mut $item {
+                &mut self[id.index()]
+            }
+        }
     };
 }
 

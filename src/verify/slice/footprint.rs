@@ -5,10 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Relevance, Slice};
 use crate::flow::{Aspect, Object, Place, Port};
 use crate::program::{FnId, Home, InputId};
-use crate::runtime::snapshot::{KeptKey, Plan, cell};
-
-/// An entity's part, and its first cell.
-pub type EntityCells = (usize, usize);
+use crate::runtime::snapshot::{EntityCells, KeptKey, Plan, cell};
 
 /// That of a function which does nothing but change keys that wake no condition.
 #[derive(Default)]
@@ -25,7 +22,7 @@ impl Slice {
     pub fn footprint(
         &self,
         entities: &[EntityCells],
-        (part, first): EntityCells,
+        EntityCells { part, first }: EntityCells,
         functions: impl IntoIterator<Item = FnId>,
     ) -> Option<Vec<usize>> {
         let mut cells = vec![cell::LEVEL, first + cell::STATE];
@@ -39,10 +36,7 @@ impl Slice {
                     entities.get(part).is_some_and(|_| self.plan.parts[part].is_placed());
                 let candidates = if is_placed { &entities[part..=part] } else { entities };
                 cells.extend(
-                    candidates
-                        .iter()
-                        .filter(|position| position.0 == part)
-                        .map(|position| position.1 + cell),
+                    candidates.iter().filter(|it| it.part == part).map(|it| it.first + cell),
                 );
             }
         }
@@ -131,8 +125,8 @@ impl Relevance<'_> {
     ) -> Option<Option<&'p KeptKey>> {
         match aspect {
             Aspect::Key(home) => {
-                let keys = self.part_of(object).into_iter().flat_map(|part| &plan.parts[part].keys);
-                let kept = { keys }.find(|kept| kept.home == home);
+                let keys = self.part_of(object).map_or(&[][..], |part| &plan.parts[part].keys);
+                let kept = keys.iter().find(|kept| kept.home == home);
                 let is_plain = matches!(home, Home::Slot(_)) && home != Home::ORIGIN;
                 (!is_written || is_plain && kept.is_none_or(|kept| !kept.is_watched))
                     .then_some(kept)

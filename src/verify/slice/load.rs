@@ -67,6 +67,7 @@ fn find_entities(
         Value::Struct { fields, .. } => fields.iter().try_for_each(|field| inside(&field.1)),
         Value::List(items) => items.iter().try_for_each(inside),
         Value::Map(pairs) => pairs.iter().try_for_each(|pair| inside(&pair.0).and(inside(&pair.1))),
+        // A shape, a number, a text or `none` holds no entity.
         _ => Some(()),
     }
 }

@@ -19,7 +19,7 @@ use crate::limits::Limits;
 use crate::program::{FnId, Home, HostId, InputId};
 use crate::runtime::snapshot::Plan;
 use crate::syntax::Span;
-pub use footprint::{EntityCells, Footprint};
+pub use footprint::Footprint;
 
 pub struct Slice {
     pub plan: Plan,
@@ -71,9 +71,9 @@ impl Slice {
         let mut risks = FxHashMap::default();
         for &(seed, span) in notes.faults.iter().chain(&overloads) {
             let added = needs.mark_reachable(&mut matters, seed);
-            risks.extend(
-                span.into_iter().flat_map(|span| added.iter().map(move |&node| (node, span))),
-            );
+            if let Some(span) = span {
+                risks.extend(added.into_iter().map(|node| (node, span)));
+            }
         }
         // A chain that is too deep is abandoned whole, with the handlers that began it.
         let causes = Graph::from_edges(nodes, &notes.causes);
@@ -81,14 +81,12 @@ impl Slice {
         let (mut is_reached, mut has_grown) = (vec![false; nodes], true);
         let mut roots = notes.handlers.clone();
         while std::mem::take(&mut has_grown) {
-            roots.extend(
-                notes.starts.iter().map(|start| start.1).filter(|&entry| matters[entry as usize]),
-            );
-            for entry in Vec::from_iter(
-                roots.drain(..).flat_map(|root| causes.mark_reachable(&mut is_reached, root)),
-            ) {
-                has_grown |= is_deep[entry as usize]
-                    && !needs.mark_reachable(&mut matters, entry).is_empty();
+            let entries = notes.starts.iter().map(|start| start.1);
+            roots.extend(entries.filter(|&entry| matters[entry as usize]));
+            let reached =
+                roots.drain(..).flat_map(|root| causes.mark_reachable(&mut is_reached, root));
+            for entry in reached.filter(|&entry| is_deep[entry as usize]) {
+                has_grown |= !needs.mark_reachable(&mut matters, entry).is_empty();
             }
         }
 
@@ -104,10 +102,8 @@ impl Slice {
         kept.sort_unstable();
         let watched = notes.watched.iter().copied();
         let is_watched = needs.reachable(nodes, watched, |node| !is_key[node as usize]);
-        Some(
-            Relevance { code, graph, matters, risks, is_watched, kept }
-                .slice(properties, is_focused, limits),
-        )
+        let relevance = Relevance { code, graph, matters, risks, is_watched, kept };
+        Some(relevance.slice(properties, is_focused, limits))
     }
 }
 
@@ -140,10 +136,8 @@ impl Relevance<'_> {
             if let Place::Of(object, aspect @ (Aspect::Exists | Aspect::Key(_))) = place
                 && let Some((part, &span)) = self.part_of(object).zip(self.risks.get(&cell.node))
             {
-                risks.insert(
-                    (part, if let Aspect::Key(home) = aspect { Some(home) } else { None }),
-                    span,
-                );
+                let home = if let Aspect::Key(home) = aspect { Some(home) } else { None };
+                risks.insert((part, home), span);
             }
             if let Place::Of(_, Aspect::Answer(host, _)) = place
                 && self.matters[cell.node as usize]

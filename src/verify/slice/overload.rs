@@ -63,10 +63,8 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Ris
         (&mut steps, Resource::Steps),
     ];
     for (room, kind) in kinds {
-        let backlogs = notes
-            .backlogs
-            .iter()
-            .filter(|backlog| discriminant(&backlog.resource) == discriminant(&kind));
+        let kind = discriminant(&kind);
+        let backlogs = notes.backlogs.iter().filter(|it| discriminant(&it.resource) == kind);
         let mut all = Vec::from_iter(backlogs.map(|backlog| (population(backlog), backlog)));
         // Half of the room goes to the smallest, and the rest are kept.
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -86,7 +84,7 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Ris
     Some((seeds, room))
 }
 
-/// By node: how often a gate's entry may be gone through. `NOTHING` stands for the load.
+/// By node: how often a port's entry may be gone through. `NOTHING` stands for the load.
 fn frequencies(graph: &Dependences) -> Vec<Frequency> {
     let starts = &graph.notes.starts;
     let edges = Vec::from_iter(starts.iter().map(|(pace, to)| (pace.after, *to)));
@@ -122,7 +120,7 @@ fn frequencies(graph: &Dependences) -> Vec<Frequency> {
     (0..graph.nodes as Node).map(|node| frequencies[rings.leader(node) as usize]).collect()
 }
 
-/// By node: whether it is the entry of a gate on a ring without a delay, or at the end of a chain
+/// By node: whether it is the entry of a port on a ring without a delay, or at the end of a chain
 /// that may be too deep.
 pub fn deep_chains(causes: &Graph, limits: &Limits) -> Vec<bool> {
     /// The most frames that one link of a chain is read as.

@@ -71,17 +71,15 @@ impl Slice {
             has_space: true,
             may_reenter: true,
         };
-        let (hosts, limits, (footprints, risks)) =
-            (mentions.hosts, limits.clone(), Default::default());
         Self {
             plan,
             actions,
             is_timed: true,
-            hosts,
-            footprints,
+            hosts: mentions.hosts,
+            footprints: FxHashMap::default(),
             has_hidden_effects: true,
-            risks,
-            limits,
+            risks: FxHashMap::default(),
+            limits: limits.clone(),
         }
     }
 }

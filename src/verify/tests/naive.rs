@@ -153,7 +153,9 @@ pub fn search(program: &Program, most_states: usize) -> Option<Vec<(Kind, usize)
     let starts = outcomes(&World::new(program, 0, Limits::default()), |world, watcher| {
         world.driver(program, watcher).load();
     });
-    starts.into_iter().for_each(|start| _ = graph.add(program, start, 0));
+    for start in starts {
+        graph.add(program, start, 0);
+    }
     while let Some(world) = graph.worlds.get_mut(graph.edges.len()) {
         let (next, depth) = (successors(program, world), graph.depths[graph.edges.len()] + 1);
         let edges = next.into_iter().map(|outcome| graph.add(program, outcome, depth)).collect();
@@ -170,18 +172,13 @@ pub fn search(program: &Program, most_states: usize) -> Option<Vec<(Kind, usize)
             };
             Vec::from_iter(graph.worlds.iter_mut().map(test))
         });
-    let goal = match is_met.contains(&true) {
-        true => graph.softlock(&is_met).map(|moves| (Kind::Softlock, moves)),
-        false => Some((Kind::Unreachable, 0)),
+    let goal = if is_met.contains(&true) {
+        graph.softlock(&is_met).map(|moves| (Kind::Softlock, moves))
+    } else {
+        Some((Kind::Unreachable, 0))
     };
-    let broken = is_kept
-        .iter()
-        .position(|&is_kept| !is_kept)
-        .map(|state| (Kind::Invariant, graph.depths[state]));
-    Some(
-        [goal, broken, graph.nearest_fault.map(|moves| (Kind::Fault, moves))]
-            .into_iter()
-            .flatten()
-            .collect(),
-    )
+    let broken = is_kept.iter().position(|&is_kept| !is_kept);
+    let broken = broken.map(|state| (Kind::Invariant, graph.depths[state]));
+    let fault = graph.nearest_fault.map(|moves| (Kind::Fault, moves));
+    Some([goal, broken, fault].into_iter().flatten().collect())
 }

@@ -146,7 +146,9 @@ fn the_levels_use_every_construct() {
                     ExprKind::Intrinsic { op, .. } => format!("{op:?} Intrinsic"),
                     kind => format!("{kind:?}").split([' ', '(']).next().unwrap().into(),
                 };
-                shown.split(' ').for_each(|name| _ = unused.remove(name));
+                for name in shown.split(' ') {
+                    unused.remove(name);
+                }
             });
         }
         if unused.is_empty() {

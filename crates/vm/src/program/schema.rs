@@ -23,19 +23,7 @@ define_id!(
 define_id!(HostId => Host);
 define_id!(PlacedId => Placed);
 
-impl std::ops::Index<ClassId> for Vec<Class> {
-    type Output = Class;
-
-    fn index(&self, id: ClassId) -> &Class {
-        &self[id.index()]
-    }
-}
-
-impl std::ops::IndexMut<ClassId> for Vec<Class> {
-    fn index_mut(&mut self, id: ClassId) -> &mut Class {
-        &mut self[id.index()]
-    }
-}
+crate::index_by_id!(ClassId => Class);
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {

@@ -3,13 +3,14 @@
 
 use rustc_hash::FxHashMap;
 
+use super::budget::Budget;
 use super::entities::StatePhase;
 use super::fault::Result;
+use super::frame::Task;
+use super::ids::{NameId, TimerId};
 use super::maps::MapType;
-use super::names::NameId;
 use super::random::Generator;
-use super::timers::{TimerId, TimerKind, TimerState};
-use super::vm::{Budget, Task};
+use super::timers::{TimerKind, TimerState};
 use super::wiring::Wire;
 use super::{Counters, Handle, Observer, Outcome, World};
 use crate::limits::Limits;
@@ -32,9 +33,10 @@ impl World {
 impl Builder<'_> {
     pub fn set_counters(&mut self, counters: Counters) {
         let world = &mut *self.world;
-        (world.now, world.generator) = (counters.now, Generator::from_state(counters.generator));
-        (world.entities.next_id, world.timers.next_serial) =
-            (counters.next_id, counters.next_serial);
+        world.now = counters.now;
+        world.generator = Generator::from_state(counters.generator);
+        world.entities.next_id = counters.next_id;
+        world.timers.next_serial = counters.next_serial;
         world.next_wire = counters.next_wire;
     }
 
@@ -158,8 +160,8 @@ impl Builder<'_> {
     #[inline]
     pub fn add_timer(&mut self, timer: &TimerState) -> TimerId {
         let &TimerState { serial, owner, kind, pc, left, roles, slots, callers, .. } = timer;
-        let (schema, World { timers, entities, heap, now, .. }) =
-            (&self.program.schema, &mut *self.world);
+        let schema = &self.program.schema;
+        let World { timers, entities, heap, now, .. } = &mut *self.world;
         let next_serial = std::mem::replace(&mut timers.next_serial, serial);
         let id = if kind == TimerKind::Fire {
             heap.retain_value(&schema.types, schema.inputs[timer.message.input].params, slots);
@@ -215,17 +217,8 @@ impl Builder<'_> {
 
     /// It gets the next serial number.
     pub fn add_wire(&mut self, source: Handle, wire: Wire) -> Result {
-        let (world, types) = (&mut *self.world, &self.program.schema.types);
-        if let Some(closure) = &wire.closure {
-            world.heap.charge(closure.charge())?;
-            for (at, ty) in self.program.captures(&wire, closure) {
-                world.heap.retain_value(types, ty, &closure.slots[at..]);
-            }
-        }
-        let wire = Wire { serial: world.next_wire, ..wire };
-        world.entities.extra_mut(source).wiring.wires.push(wire);
-        world.next_wire += 1;
-        world.wire_count += 1;
+        self.world.add_wire(self.program, source, wire)?;
+        self.world.wire_count += 1;
         Ok(())
     }
 

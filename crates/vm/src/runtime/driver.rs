@@ -1,8 +1,8 @@
 //! The one way to make a world run. The library, the prompt, scenarios and `verify` all use it, so
 //! a fire or an action means the same to each.
 
+use super::frame::Task;
 use super::timers::Receiver;
-use super::vm::Task;
 use super::{Answer, EventKind, Handle, Observer, Outcome, World};
 use crate::program::{FnId, InputId, KeyId, Program, Roles};
 use crate::value::Value;
@@ -169,8 +169,8 @@ impl Driver<'_> {
     }
 
     fn begin_call(&mut self, Call { function, roles, args }: Call) -> Result<()> {
-        let (params, pc) =
-            (self.program.schema.functions[function].params, self.program.entry(function));
+        let params = self.program.schema.functions[function].params;
+        let pc = self.program.entry(function);
         Ok(self.world.begin_with(self.program, params, args, roles.into(), Task::Call { pc })?)
     }
 

@@ -2,41 +2,13 @@
 
 use prefetch_index::prefetch_index;
 
+use super::entity_set::EntitySet;
 use super::heap::Ref;
-use super::names::NameId;
-use super::routes::{Route, Routes};
-use super::timers::TimerId;
-use super::wiring::Wiring;
+use super::ids::{Handle, NameId, TimerId};
+use super::routes::{Route, RouteKind, Routes};
+use super::wiring::{Wire, Wiring};
 use crate::program::{Program, RowId};
 use crate::value::{Shape, Vec3};
-
-/// An entity's id plus one, above its index in the table. So handles sort in order of creation,
-/// none is ever used twice, and zero is `none`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Handle(pub u64);
-
-impl Handle {
-    pub const NONE: Self = Self(0);
-    pub const WORLD: Self = Self(1 << 32);
-    /// What a free record holds. No value is ever equal to it.
-    const VACANT: Self = Self(u64::MAX);
-    /// The last id leaves room for that.
-    pub const MAX_ID: u32 = u32::MAX - 2;
-
-    /// One that reads as removed. Its index is that of `world`, which no other entity ever has.
-    pub fn of_removed(id: u32) -> Self {
-        Self((u64::from(id) + 1) << 32)
-    }
-
-    pub fn id(self) -> u32 {
-        ((self.0 >> 32) as u32).wrapping_sub(1)
-    }
-
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as u32 as usize
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -97,7 +69,7 @@ pub struct Extra {
     pub trigger: bool,
     pub solid: bool,
     /// Some may have been removed since.
-    pub children: super::entity_set::EntitySet,
+    pub children: EntitySet,
     pub wiring: Wiring,
 }
 
@@ -218,6 +190,10 @@ impl Entities {
         self.get(handle).is_some()
     }
 
+    pub fn existing(&self, set: &EntitySet) -> impl Iterator<Item = Handle> {
+        set.handles().iter().copied().filter(|&handle| self.exists(handle))
+    }
+
     /// The handle of whichever entity has this index now.
     pub fn at(&self, index: u32) -> Handle {
         self.records.get(index as usize).map_or(Handle::NONE, |entity| entity.handle)
@@ -259,14 +235,31 @@ impl Entities {
     #[cold]
     pub fn cache_routes(&mut self, program: &Program, extra: u32) {
         let mut routes = std::mem::take(&mut self.routes[extra as usize]);
-        routes.cache_routes(&self.extras[extra as usize].wiring, program, self);
+        let wiring = &self.extras[extra as usize].wiring;
+        routes.all.extend(wiring.wires.iter().map(|wire| self.route(program, wire)));
+        routes.is_cached = true;
+        routes.has_no_listeners = wiring.groups.is_empty();
         self.routes[extra as usize] = routes;
+    }
+
+    fn route(&self, program: &Program, wire: &Wire) -> Route {
+        let Wire { output, input, pc, .. } = *wire;
+        let target = Handle(wire.target);
+        let is_plain = wire.closure.is_none() && wire.left.is_none();
+        let kind = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
+            0 => {
+                let Entity { row, keys, .. } = *self.get(target)?;
+                Some(RouteKind::Now { row, pc: program.handler(row, input)?, keys })
+            }
+            delay => Some(RouteKind::Later { delay, pc }),
+        };
+        Route { target, output, input, kind: kind().unwrap_or(RouteKind::Other) }
     }
 
     /// For a wire whose target may have changed its state since it was cached.
     pub fn reroute(&mut self, program: &Program, extra: u32, index: usize) {
         if self.routes(extra).is_cached {
-            let route = Route::of(&self.extras[extra as usize].wiring.wires[index], program, self);
+            let route = self.route(program, &self.extras[extra as usize].wiring.wires[index]);
             self.routes[extra as usize].all[index] = route;
         }
     }

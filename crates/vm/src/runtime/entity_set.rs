@@ -1,6 +1,6 @@
 //! A set of entities in order of creation, from which removal is free.
 
-use super::entities::{Entities, Handle};
+use super::ids::Handle;
 
 /// It holds removed entities too, until they are half of it. Readers skip them.
 #[derive(Clone, Debug, Default)]
@@ -13,10 +13,6 @@ impl EntitySet {
     #[inline]
     pub fn handles(&self) -> &[Handle] {
         &self.handles
-    }
-
-    pub fn existing(&self, entities: &Entities) -> impl Iterator<Item = Handle> {
-        self.handles.iter().copied().filter(|&handle| entities.exists(handle))
     }
 
     pub fn insert(&mut self, handle: Handle) {
@@ -35,17 +31,17 @@ impl EntitySet {
     }
 
     /// Notes that one of its entities has been removed.
-    pub fn note_removal(&mut self, entities: &Entities) {
+    pub fn note_removal(&mut self, exists: impl Fn(Handle) -> bool) {
         self.removed += 1;
         if self.removed * 2 > self.handles.len() {
-            self.prune(entities);
+            self.prune(exists);
         }
     }
 
     /// Drops the removed entities, and says how many they were.
-    pub fn prune(&mut self, entities: &Entities) -> usize {
+    pub fn prune(&mut self, exists: impl Fn(Handle) -> bool) -> usize {
         let before = self.handles.len();
-        self.handles.retain(|&handle| entities.exists(handle));
+        self.handles.retain(|&handle| exists(handle));
         self.removed = 0;
         before - self.handles.len()
     }

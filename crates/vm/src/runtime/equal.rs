@@ -1,9 +1,9 @@
 //! Whether two values in slots are equal.
 
 use super::World;
-use super::entities::Handle;
+use super::budget::BYTES_PER_STEP;
+use super::ids::Handle;
 use super::maps::MapType;
-use super::vm::BYTES_PER_STEP;
 use crate::program::Program;
 use crate::value::{Shape, Type, TypeId, Vec3};
 
@@ -57,23 +57,15 @@ impl World {
                 items(a[0]).zip(items(b[0])).all(|(a, b)| self.equal(program, item, a, b, work))
             }
             Type::Map(_, value) => {
-                let (map, ours, theirs) =
-                    (MapType::new(types, ty), &heap[a[0]].slots, &heap[b[0]].slots);
-                map.entries(ours).all(|entry| {
-                    heap.find_entry(b[0], map, &ours[map.key_at(entry)], work).is_some_and(
-                        |other| {
-                            self.equal(
-                                program,
-                                value,
-                                &ours[map.value_at(entry)],
-                                &theirs[map.value_at(other)],
-                                work,
-                            )
-                        },
-                    )
+                let (map, theirs) = (MapType::new(types, ty), &heap[b[0]].slots);
+                self.entries(types, ty, a[0]).all(|(key, ours)| {
+                    let Some(entry) = heap.find_entry(b[0], map, key, work) else { return false };
+                    self.equal(program, value, ours, &theirs[map.value_at(entry)], work)
                 })
             }
-            _ => false,
+            // These are equal only in their slot.
+            Type::Bool | Type::Int | Type::Time | Type::Enum(_) | Type::Bits(_) => false,
+            Type::FlagRef | Type::Target(_) | Type::Tuple(_) | Type::Void | Type::Error => false,
         }
     }
 }

@@ -1,9 +1,8 @@
 //! From untagged slots to tagged values.
 
 use super::World;
-use super::entities::Handle;
 use super::heap::Ref;
-use super::names::NameId;
+use super::ids::{Handle, NameId};
 use crate::program::Program;
 use crate::value::{Shape, Text, Type, TypeId, Value, Vec3};
 
@@ -37,9 +36,9 @@ impl Exporter<'_> {
             Type::Optional(inner) => self.value(inner, &slots[1..]),
             Type::Target(_) => Value::Target(self.text(world.names.all[NameId(slot as u32)].text)),
             Type::FlagRef => {
-                self.program.schema.flag_at(slot).map_or(Value::None, |key| {
-                    Value::Flag(self.program.schema.keys[key].name.clone())
-                })
+                let schema = &self.program.schema;
+                let flag = schema.flag_at(slot).map(|key| schema.keys[key].name.clone());
+                flag.map_or(Value::None, Value::Flag)
             }
             Type::Entity(_) if !world.entities.exists(Handle(slot)) => Value::None,
             Type::Entity(_) => Value::Entity(world.entity_ref(self.program, Handle(slot))),
@@ -50,12 +49,8 @@ impl Exporter<'_> {
             }
             Type::Tuple(_) => Value::List(self.members(ty, slots)),
             Type::List(item) => {
-                let items = world.items(types, item, slot);
-                Value::List(
-                    items
-                        .map_while(|slots| (self.allowance > 0).then(|| self.value(item, slots)))
-                        .collect(),
-                )
+                let value = |slots| (self.allowance > 0).then(|| self.value(item, slots));
+                Value::List(world.items(types, item, slot).map_while(value).collect())
             }
             Type::Map(key, value) => {
                 let pair = |(key_slots, value_slots)| {
@@ -81,7 +76,7 @@ impl Exporter<'_> {
 
 impl World {
     /// Its allowance is enough for the largest list.
-    pub fn exporter<'a>(&'a self, program: &'a Program) -> Exporter<'a> {
+    pub(super) fn exporter<'a>(&'a self, program: &'a Program) -> Exporter<'a> {
         Exporter { world: self, program, allowance: self.limits.list_size.saturating_add(2) }
     }
 

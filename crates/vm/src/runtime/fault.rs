@@ -1,6 +1,7 @@
 //! A fault on its way from where it arose to where it is reported.
 
-use super::FaultKind;
+use super::event::FaultKind;
+use super::ids::Handle;
 use crate::limits::Limit;
 use crate::value::arithmetic::ArithmeticError;
 
@@ -27,16 +28,20 @@ pub enum Unwind {
 impl Fault {
     #[cold]
     pub fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Details {
-            kind: FaultKind::Code,
-            message: message.into(),
-            unwind: Unwind::Handler,
-        }))
+        let message = message.into();
+        Self(Box::new(Details { kind: FaultKind::Code, message, unwind: Unwind::Handler }))
     }
 
     #[cold]
     pub fn of_chain(limit: Limit, message: String) -> Self {
         Self(Box::new(Details { kind: FaultKind::Limit(limit), message, unwind: Unwind::Chain }))
+    }
+
+    /// `links` is a plural, such as "fires", and `cause` is the likely one.
+    #[cold]
+    pub fn too_deep(limit: Limit, links: &str, most: usize, cause: &str) -> Self {
+        let message = format!("this chain of {links} is more than {most} deep: is it {cause}?");
+        Self::of_chain(limit, message)
     }
 
     /// `what` is a plural, such as "entities".
@@ -67,9 +72,9 @@ impl Fault {
     }
 
     #[cold]
-    pub fn no_entity(handle: super::Handle) -> Self {
+    pub fn no_entity(handle: Handle) -> Self {
         Self::new(match handle {
-            super::Handle::NONE => "this entity is none",
+            Handle::NONE => "this entity is none",
             _ => "this entity has been removed, and is none",
         })
     }

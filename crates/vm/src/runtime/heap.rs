@@ -84,11 +84,8 @@ impl Heap {
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result {
         if self.size + bytes > self.max_size {
-            return Err(Fault::limit(
-                Limit::HeapSize,
-                "bytes in keys, strings, lists and maps",
-                self.max_size,
-            ));
+            let what = "bytes in keys, strings, lists and maps";
+            return Err(Fault::limit(Limit::HeapSize, what, self.max_size));
         }
         self.size += bytes;
         self.work += bytes;
@@ -184,7 +181,9 @@ impl Heap {
         let Object { len, bytes, index, .. } = &mut self[object];
         *len = 0;
         bytes.clear();
-        index.iter_mut().for_each(|index| index.clear());
+        if let Some(index) = index {
+            index.clear();
+        }
     }
 
     /// Visits the references in a list's or map's slots from `start` on.

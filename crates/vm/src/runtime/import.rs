@@ -25,10 +25,11 @@ impl World {
             }
             (&Type::Optional(inner), _) => {
                 let start = out.len();
-                out.extend((!types.has_none(inner)).then_some(1));
-                return self
-                    .import(program, inner, value, out)
-                    .inspect_err(|_| out.truncate(start));
+                if !types.has_none(inner) {
+                    out.push(1);
+                }
+                let imported = self.import(program, inner, value, out);
+                return imported.inspect_err(|_| out.truncate(start));
             }
             (Type::Vec3, Value::Vec3(vector)) if vector.is_finite() => {
                 out.extend(vector.to_slots());
@@ -41,7 +42,9 @@ impl World {
             (&Type::Struct(id), Value::Struct { fields, .. })
                 if fields.len() == types.structs[id].fields.len() =>
             {
-                out.extend(fields.is_empty().then_some(0));
+                if fields.is_empty() {
+                    out.push(0);
+                }
                 return self.import_members(program, ty, fields.iter().map(|field| &field.1), out);
             }
             (Type::Bool, Value::Bool(value)) => u64::from(*value),
@@ -124,9 +127,8 @@ impl World {
         let (types, start) = (&program.schema.types, out.len());
         let mut values = values.into_iter();
         for (_, member) in types.members(ty) {
-            if let Err(fault) =
-                self.import(program, member, values.next().unwrap_or(&Value::None), out)
-            {
+            let value = values.next().unwrap_or(&Value::None);
+            if let Err(fault) = self.import(program, member, value, out) {
                 out.resize(start + types.size(ty), 0);
                 self.heap.release_value(types, ty, &out[start..]);
                 out.truncate(start);
@@ -157,9 +159,6 @@ impl World {
 }
 
 fn mismatch(program: &Program, ty: TypeId, value: &Value) -> Fault {
-    Fault::new(format!(
-        "{} is not a value of type `{}`",
-        value.quoted(),
-        program.schema.type_name(ty)
-    ))
+    let (value, ty) = (value.quoted(), program.schema.type_name(ty));
+    Fault::new(format!("{value} is not a value of type `{ty}`"))
 }

@@ -1,10 +1,11 @@
 //! Questions about a world that change nothing, for the prompt and the other tools.
 
 use super::World;
-use super::entities::Handle;
+use super::frame::Frame;
+use super::ids::{Handle, NameId};
 use super::keys::Named;
-use super::names::NameId;
 use super::timers::{Message, TimerKind, TimerState};
+use super::wiring::Wire;
 use crate::program::{Candidate, Choices, FnId, InputId, KeyRole, Op, OutputId, Pc, Program};
 use crate::span::Span;
 use crate::value::{EntityRef, Text, TypeId, Value, matches_wildcard};
@@ -68,8 +69,8 @@ impl World {
     /// The entities whose names fit a name or a pattern.
     pub fn named(&self, pattern: &[u8]) -> Vec<Handle> {
         if !pattern.contains(&b'*') {
-            let name = self.names.find(&self.heap, pattern).map(|name| &self.names.all[name]);
-            return name.iter().flat_map(|name| name.entities.existing(&self.entities)).collect();
+            let Some(name) = self.names.find(&self.heap, pattern) else { return vec![] };
+            return self.entities.existing(&self.names.all[name].entities).collect();
         }
         let fits = |&entity: &Handle| {
             let name = self.name_of(entity);
@@ -93,7 +94,9 @@ impl World {
             match key.role {
                 KeyRole::Spent | KeyRole::Variable => {}
                 KeyRole::Rest => named.extend(self.pairs(program, entity, id)),
-                _ => named.push((spelling, Named { key: id, pair: None, ty: key.ty })),
+                KeyRole::Plain | KeyRole::Flag { .. } => {
+                    named.push((spelling, Named { key: id, pair: None, ty: key.ty }))
+                }
             }
         }
         let text = |(name, key): (&[u8], Named)| {
@@ -146,13 +149,9 @@ impl World {
 
     /// The run-time wires from an entity's outputs.
     pub fn wires(&self, program: &Program, entity: Handle) -> Vec<WireInfo> {
-        let describe = |wire: &super::wiring::Wire| WireInfo {
+        let describe = |wire: &Wire| WireInfo {
             output: wire.output,
-            target: self.export(
-                program,
-                if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY },
-                &[wire.target],
-            ),
+            target: self.export(program, wire.target_type(), &[wire.target]),
             input: wire.input,
             delay: wire.delay,
             span: program.site(wire.pc.wrapping_sub(1)).map(|site| site.span),
@@ -163,16 +162,10 @@ impl World {
     /// What is running, the innermost first.
     pub fn running(&self, program: &Program) -> impl Iterator<Item = FrameInfo> {
         self.frames.iter().rev().filter(|frame| frame.pc > Op::ENDED).filter_map(|frame| {
+            let Frame { this, caller, activator, base, .. } = *frame;
             let pc = frame.current();
-            let (this, caller, activator) = (frame.this, frame.caller, frame.activator);
-            Some(FrameInfo {
-                this,
-                caller,
-                activator,
-                function: program.site(pc)?.function,
-                pc,
-                base: frame.base as usize,
-            })
+            let function = program.site(pc)?.function;
+            Some(FrameInfo { this, caller, activator, function, pc, base: base as usize })
         })
     }
 
@@ -187,13 +180,11 @@ impl World {
         pc: Pc,
         registers: &[u64],
     ) -> Vec<(String, TypeId, Value)> {
-        let named = program.held_at(pc).filter(|held| !held.name.is_empty());
-        let mut locals: Vec<_> = named
-            .map(|held| {
-                let slots = &registers[usize::from(held.register)..];
-                (held.name.clone(), held.ty, self.export(program, held.ty, slots))
-            })
-            .collect();
+        let mut locals = vec![];
+        for held in program.held_at(pc).filter(|held| !held.name.is_empty()) {
+            let value = self.export(program, held.ty, &registers[usize::from(held.register)..]);
+            locals.push((held.name.clone(), held.ty, value));
+        }
         locals.reverse();
         locals
     }

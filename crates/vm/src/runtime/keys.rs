@@ -3,9 +3,8 @@
 use std::io::Write;
 
 use super::World;
-use super::entities::Handle;
 use super::heap::Ref;
-use super::names::NameId;
+use super::ids::{Handle, NameId};
 use crate::program::{Builtin, Home, KeyId, KeyRole, Program};
 use crate::value::map_text::{FloatText, TimeText, Vec3Text};
 use crate::value::{ClassId, EntityRef, Shape, Text, Type, TypeId, Value, Vec3};
@@ -73,7 +72,7 @@ impl World {
     }
 
     /// What it refers to is borrowed.
-    pub fn builtin(&self, program: &Program, entity: Handle, key: Builtin) -> BuiltinSlots {
+    pub(super) fn builtin(&self, program: &Program, entity: Handle, key: Builtin) -> BuiltinSlots {
         let extra = self.entities.extra(entity);
         let mut slots = BuiltinSlots::default();
         match key {
@@ -119,7 +118,7 @@ impl World {
     }
 
     /// The same, counting in `looks` the pairs that it looks at.
-    pub fn search_keys(
+    pub(super) fn search_keys(
         &self,
         program: &Program,
         entity: Handle,
@@ -146,7 +145,7 @@ impl World {
     }
 
     /// The items of an `as "*"` list, each with its name.
-    pub fn pairs(
+    pub(super) fn pairs(
         &self,
         program: &Program,
         entity: Handle,
@@ -187,7 +186,7 @@ impl World {
 
     /// Appends a value as `get_key` gives it.
     pub fn write_map_text(&self, program: &Program, ty: TypeId, slots: &[u64], out: &mut Vec<u8>) {
-        let types = &program.schema.types;
+        let (types, rate) = (&program.schema.types, program.schema.tickrate);
         // Writing to a vector cannot fail.
         _ = match types[ty] {
             Type::Bool | Type::Int | Type::Enum(_) | Type::Bits(_) => {
@@ -195,11 +194,7 @@ impl World {
             }
             Type::Float => write!(out, "{}", FloatText(f64::from_bits(slots[0]))),
             Type::Vec3 => write!(out, "{}", Vec3Text(Vec3::from_slots(slots))),
-            Type::Time => write!(
-                out,
-                "{}",
-                TimeText { ticks: slots[0] as i64, rate: program.schema.tickrate }
-            ),
+            Type::Time => write!(out, "{}", TimeText { ticks: slots[0] as i64, rate }),
             Type::Text => out.write_all(self.heap.text(slots[0])),
             Type::Target(_) => out.write_all(self.names.text(&self.heap, NameId(slots[0] as u32))),
             Type::Optional(inner) if slots[0] != 0 => {

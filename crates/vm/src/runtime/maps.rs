@@ -107,10 +107,8 @@ impl Heap {
         object.slots.push(hash);
         object.slots.extend_from_slice(&key[..ty.key_slots.len()]);
         object.slots.resize(entry + ty.stride, 0);
-        object
-            .index
-            .get_or_insert_default()
-            .insert_unique(hash, entry, |&entry| object.slots[entry]);
+        let index = object.index.get_or_insert_default();
+        index.insert_unique(hash, entry, |&entry| object.slots[entry]);
         Ok(entry)
     }
 

@@ -5,23 +5,16 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::entities::{Entities, Handle};
+use super::entities::Entities;
 use super::entity_set::EntitySet;
 use super::fault::Result;
 use super::heap::{Heap, Ref};
-use crate::id::define_id;
+use super::ids::{Handle, NameId};
 use crate::value::matches_wildcard;
 
-define_id!(NameId => Name);
+crate::index_by_id!(NameId => Name);
 
-impl NameId {
-    pub const EMPTY: Self = Self(0);
-    pub const ACTIVATOR: Self = Self(1);
-    pub const CALLER: Self = Self(2);
-    pub const SELF: Self = Self(3);
-}
-
-/// The names of the constants above.
+/// Those of the constants of [`NameId`].
 const SPECIAL: [&str; 4] = ["", "!activator", "!caller", "!self"];
 /// What a name costs beyond its text. None is ever freed.
 const NAME_SIZE: usize = size_of::<Name>() + 8;
@@ -103,18 +96,15 @@ impl Names {
         out: &mut Vec<Handle>,
     ) {
         let Some(mut pattern) = self.all[id].pattern.take() else {
-            return out.extend(self.all[id].entities.existing(entities));
+            return out.extend(entities.existing(&self.all[id].entities));
         };
         let unseen = (pattern.scanned.max(1)..self.all.len()).map(NameId::from);
-        pattern.fits.extend(
-            unseen.filter(|&name| matches_wildcard(self.text(heap, id), self.text(heap, name))),
-        );
+        let fits = |&name: &NameId| matches_wildcard(self.text(heap, id), self.text(heap, name));
+        pattern.fits.extend(unseen.filter(fits));
         heap.work += (self.all.len() - pattern.scanned + pattern.fits.len()) * 8;
         pattern.scanned = self.all.len();
         let start = out.len();
-        out.extend(
-            pattern.fits.iter().flat_map(|&name| self.all[name].entities.existing(entities)),
-        );
+        out.extend(pattern.fits.iter().flat_map(|&id| entities.existing(&self.all[id].entities)));
         out[start..].sort_unstable();
         self.all[id].pattern = Some(pattern);
     }

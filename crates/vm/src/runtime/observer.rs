@@ -1,6 +1,6 @@
 //! How the outside sees a run, and takes part in it.
 
-use super::{Event, World};
+use super::{Draw, Event, World};
 use crate::program::{HostId, Pc};
 use crate::value::Value;
 
@@ -80,50 +80,4 @@ pub enum Cause {
     Resumed(u64),
     /// What follows, from depth 0, has no earlier cause: an `OnTick`, an overlap, the load.
     Root,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Draw {
-    /// Both ends are included.
-    Int {
-        low: i64,
-        high: i64,
-    },
-    Float {
-        low: f64,
-        high: f64,
-    },
-    Chance(f64),
-}
-
-impl Draw {
-    /// A fixed outcome as the value of this draw, if it is a possible one.
-    pub fn admit(self, outcome: &Value) -> Option<Value> {
-        let number = match *outcome {
-            Value::Float(number) => Some(number),
-            _ => outcome.as_int().map(|int| int as f64),
-        };
-        match (self, outcome) {
-            (Self::Chance(p), &Value::Bool(hit)) => {
-                Some(Value::Bool(hit)).filter(|_| if hit { p > 0.0 } else { p < 1.0 })
-            }
-            (Self::Chance(_), _) | (_, Value::Bool(_)) => None,
-            (Self::Int { low, high }, _) => {
-                outcome.as_int().filter(|int| (low..=high).contains(int)).map(Value::Int)
-            }
-            (Self::Float { low, high }, _) => {
-                number.filter(|x| (low..=high).contains(x)).map(Value::Float)
-            }
-        }
-    }
-}
-
-impl std::fmt::Display for Draw {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Int { low, high } => write!(f, "random({low}..={high})"),
-            Self::Float { low, high } => write!(f, "random({low:?}..{high:?})"),
-            Self::Chance(probability) => write!(f, "chance({probability})"),
-        }
-    }
 }

@@ -3,7 +3,6 @@
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::Rng;
 
-use super::Draw;
 use crate::value::Value;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,5 +51,51 @@ impl Generator {
     /// From 0 up to, but without, 1.
     fn unit(&mut self) -> f64 {
         (self.0.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Draw {
+    /// Both ends are included.
+    Int {
+        low: i64,
+        high: i64,
+    },
+    Float {
+        low: f64,
+        high: f64,
+    },
+    Chance(f64),
+}
+
+impl Draw {
+    /// A fixed outcome as the value of this draw, if it is a possible one.
+    pub fn admit(self, outcome: &Value) -> Option<Value> {
+        let number = match *outcome {
+            Value::Float(number) => Some(number),
+            _ => outcome.as_int().map(|int| int as f64),
+        };
+        match (self, outcome) {
+            (Self::Chance(p), &Value::Bool(hit)) => {
+                Some(Value::Bool(hit)).filter(|_| if hit { p > 0.0 } else { p < 1.0 })
+            }
+            (Self::Chance(_), _) | (_, Value::Bool(_)) => None,
+            (Self::Int { low, high }, _) => {
+                outcome.as_int().filter(|int| (low..=high).contains(int)).map(Value::Int)
+            }
+            (Self::Float { low, high }, _) => {
+                number.filter(|x| (low..=high).contains(x)).map(Value::Float)
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Draw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Int { low, high } => write!(f, "random({low}..={high})"),
+            Self::Float { low, high } => write!(f, "random({low:?}..{high:?})"),
+            Self::Chance(probability) => write!(f, "chance({probability})"),
+        }
     }
 }

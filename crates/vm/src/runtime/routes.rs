@@ -1,8 +1,7 @@
 //! Where an entity's run-time wires lead, worked out once and packed close. It only saves time.
 
-use super::entities::{Entities, Handle};
-use super::wiring::{Wire, Wiring};
-use crate::program::{InputId, OutputId, Pc, Program, RowId};
+use super::ids::Handle;
+use crate::program::{InputId, OutputId, Pc, RowId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Routes {
@@ -36,32 +35,6 @@ impl Routes {
     pub fn forget(&mut self) {
         self.all.clear();
         (self.is_cached, self.has_no_listeners) = (false, false);
-    }
-
-    pub fn cache_routes(&mut self, wiring: &Wiring, program: &Program, entities: &Entities) {
-        self.all.extend(wiring.wires.iter().map(|wire| Route::of(wire, program, entities)));
-        (self.is_cached, self.has_no_listeners) = (true, wiring.groups.is_empty());
-    }
-}
-
-impl Route {
-    pub fn of(wire: &Wire, program: &Program, entities: &Entities) -> Self {
-        let is_plain = wire.closure.is_none() && wire.left.is_none();
-        let kind = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
-            0 => {
-                let target = entities.get(Handle(wire.target))?;
-                let pc = program.handler(target.row, wire.input)?;
-                Some(RouteKind::Now { row: target.row, pc, keys: target.keys })
-            }
-            delay => Some(RouteKind::Later { delay, pc: wire.pc }),
-        };
-        let (output, input) = (wire.output, wire.input);
-        Self {
-            target: Handle(wire.target),
-            output,
-            input,
-            kind: kind().unwrap_or(RouteKind::Other),
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use prefetch_index::prefetch_index;
 
 use super::arena::prefetch_keys;
-use super::entities::Handle;
+use super::ids::Handle;
 use crate::program::Pc;
 
 /// The settled depth of an entity that has entered no state in this tick.
@@ -199,9 +199,9 @@ impl Tickers {
         self.rest = word & (!1 << (self.ahead % 64));
         // In a crowd, the next word's tickers will be wanted too. Four fill a cache line.
         if self.rest != 0 {
-            (64..128)
-                .step_by(4)
-                .for_each(|later| prefetch_index(&self.all, (self.ahead & !63) + later));
+            for later in (64..128).step_by(4) {
+                prefetch_index(&self.all, (self.ahead & !63) + later);
+            }
         }
     }
 

@@ -1,10 +1,10 @@
 //! What can be read of a world from outside. `keys` reads an entity's keys, and `inspect` describes
 //! the same things in a user's terms.
 
+use super::budget::Budget;
+use super::ids::{NameId, TimerId};
 use super::maps::MapType;
-use super::names::NameId;
-use super::timers::{TimerId, TimerState};
-use super::vm::Budget;
+use super::timers::TimerState;
 use super::wiring::Wire;
 use super::{Handle, World};
 use crate::limits::Limits;
@@ -174,7 +174,7 @@ impl World {
     /// Who reacts to a readable entity's outputs, and with what.
     pub fn listeners(&self, source: Handle) -> impl Iterator<Item = (Handle, ReactionId)> {
         self.entities.extra(source).wiring.groups.iter().flat_map(|group| {
-            group.listeners.existing(&self.entities).map(|owner| (owner, group.reaction))
+            self.entities.existing(&group.listeners).map(|owner| (owner, group.reaction))
         })
     }
 

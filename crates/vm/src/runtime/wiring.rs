@@ -1,8 +1,9 @@
 //! Who hears an entity's outputs, besides its own class.
 
-use super::entities::Handle;
 use super::entity_set::EntitySet;
+use super::ids::Handle;
 use crate::program::{FnId, InputId, OutputId, Pc, ReactionId};
+use crate::value::TypeId;
 
 #[derive(Clone, Debug, Default)]
 pub struct Wiring {
@@ -44,6 +45,12 @@ pub struct Closure {
     pub maker: Handle,
     /// Its parameters after the output's. They are owned.
     pub slots: Vec<u64>,
+}
+
+impl Wire {
+    pub(crate) fn target_type(&self) -> TypeId {
+        if self.by_name { TypeId::TARGET } else { TypeId::ENTITY }
+    }
 }
 
 impl Closure {

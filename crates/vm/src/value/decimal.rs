@@ -1,7 +1,7 @@
 //! The number at the start of a text, split into its parts but not yet rounded.
 
 /// What C's `atof` would take from a text, and what it would leave.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Decimal<'a> {
     pub negative: bool,
     pub whole: &'a [u8],
@@ -23,14 +23,7 @@ impl<'a> Decimal<'a> {
         let (whole, rest) = split_digits(start);
         let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), split_digits);
         if whole.is_empty() && fraction.is_empty() {
-            return Self {
-                negative: false,
-                whole,
-                fraction,
-                exponent: 0,
-                written: &[],
-                rest: text,
-            };
+            return Self { rest: text, ..Self::default() };
         }
         let (exponent, rest) = split_exponent(rest).unwrap_or((0, rest));
         let written = &start[..start.len() - rest.len()];

@@ -63,7 +63,9 @@ pub fn read_vec3(text: &[u8]) -> Parsed<Vec3> {
     let (mut axes, mut count, mut flaw) = ([0.0; 3], 0, None);
     for (axis, word) in axes.iter_mut().zip(&mut words) {
         let read = read_float(word);
-        (*axis, count, flaw) = (read.value, count + 1, flaw.max(read.flaw));
+        *axis = read.value;
+        count += 1;
+        flaw = flaw.max(read.flaw);
     }
     let [x, y, z] = axes;
     let value = if count == 1 { Vec3::splat(x) } else { Vec3::new(x, y, z) };

@@ -6,10 +6,11 @@ pub fn matches_wildcard(pattern: &[u8], name: &[u8]) -> bool {
     let Some(rest) = name.strip_prefix(parts.next().unwrap_or_default()) else { return false };
     let Some(last) = parts.next_back() else { return rest.is_empty() };
     let Some(mut rest) = rest.strip_suffix(last) else { return false };
-    parts.filter(|part| !part.is_empty()).all(|part| {
-        let found = memchr::memmem::find(rest, part);
-        found.inspect(|at| rest = &rest[at + part.len()..]).is_some()
-    })
+    for part in parts {
+        let Some(at) = memchr::memmem::find(rest, part) else { return false };
+        rest = &rest[at + part.len()..];
+    }
+    true
 }
 
 #[cfg(test)]

@@ -1,15 +1,15 @@
 //! From cells to a world.
 
 use super::pool::Reader;
-use super::{KeptKey, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
+use super::{EntityCells, KeptKey, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
 use crate::limits::Limits;
 use crate::program::{Builtin, FnId, Home, InputId, Program, RowId};
 use crate::runtime::entities::{Extra, StatePhase};
-use crate::runtime::fault::{Fault, Result};
-use crate::runtime::names::NameId;
+use crate::runtime::fault::Result;
+use crate::runtime::ids::NameId;
 use crate::runtime::timers::{Message, Receiver, TimerKind, TimerState, frames};
 use crate::runtime::wiring::{Closure, Wire};
-use crate::runtime::{Handle, World};
+use crate::runtime::{Builder, Handle, World};
 use crate::value::{Type, TypeId, Vec3};
 
 /// A decoder never frees what its last world held. It starts afresh once that is this many bytes.
@@ -35,26 +35,16 @@ struct Prototype {
 }
 
 impl Decoder {
-    pub fn new(
-        program: &Program,
-        plan: &Plan,
-        limits: Limits,
-    ) -> std::result::Result<Self, String> {
+    pub fn new(program: &Program, plan: &Plan, limits: Limits) -> Result<Self> {
         let mut blank = World::new(program, 0, limits);
         let prototypes = plan.parts.iter().map(|part| Prototype::new(program, part, &mut blank));
-        let prototypes = prototypes.collect::<std::result::Result<_, _>>()?;
+        let prototypes = prototypes.collect::<Result<_>>()?;
         clear(&mut blank);
         Ok(Self { world: blank.clone(), entities: vec![], blank, prototypes, slots: vec![] })
     }
 
     /// It fails only if a limit is reached.
-    pub fn decode(
-        &mut self,
-        program: &Program,
-        plan: &Plan,
-        pool: &Pool,
-        cells: &[u64],
-    ) -> std::result::Result<(), String> {
+    pub fn decode(&mut self, program: &Program, plan: &Plan, pool: &Pool, cells: &[u64]) -> Result {
         // A `reenter()` makes a new heap, which lacks what the prototypes refer to.
         if plan.may_reenter || self.world.heap.size() > self.blank.heap.size() + MAX_GARBAGE {
             self.world = self.blank.clone();
@@ -63,14 +53,13 @@ impl Decoder {
         }
         self.entities.clear();
         let Self { world, entities, slots, prototypes, .. } = self;
-        let mut builder = Decoding { program, plan, pool, world, entities, slots };
-        builder.build(prototypes, cells).map_err(Fault::into_message)
+        Decoding { program, plan, pool, world, entities, slots }.build(prototypes, cells)
     }
 }
 
 impl Prototype {
-    fn new(program: &Program, part: &Part, world: &mut World) -> std::result::Result<Self, String> {
-        let entity = world.create_bare(program, part.class).map_err(Fault::into_message)?;
+    fn new(program: &Program, part: &Part, world: &mut World) -> Result<Self> {
+        let entity = world.create_bare(program, part.class)?;
         let placed = if let Origin::Placed(placed) = part.origin { Some(placed) } else { None };
         for (key, value) in program.schema.later_constants(part.class, placed) {
             // A value that the key refuses is a fault of the load, which reports it.
@@ -92,7 +81,9 @@ fn clear(world: &mut World) {
     }
     for template in world.templates.iter_mut().flatten() {
         template.vacant.clear();
-        template.members.iter_mut().for_each(|members| *members = Default::default());
+        if let Some(members) = &mut template.members {
+            *members = Default::default();
+        }
     }
     world.arena.clear();
     world.removed_names.clear();
@@ -120,16 +111,17 @@ impl Decoding<'_> {
         let (plan, pool) = (self.plan, self.pool);
         self.world.now = cells[cell::NOW] as i64;
         self.world.wants_reenter = cells[cell::LEVEL] & 1 != 0;
-        for (part, first) in plan.layout(pool, cells[cell::SPAWNED]) {
+        for EntityCells { part, first } in plan.layout(pool, cells[cell::SPAWNED]) {
             let entity = self.create(&plan.parts[part], &prototypes[part], cells[first])?;
             self.entities.push(entity);
         }
         if plan.has_ids {
             self.world.entities.next_id = (cells[cell::LEVEL] >> 1) as u32;
         }
-        for (entry, (part, first)) in plan.layout(pool, cells[cell::SPAWNED]).enumerate() {
-            if self.entities[entry] != Handle::NONE {
-                self.fill(self.entities[entry], &plan.parts[part], &cells[first..])?;
+        for (position, layout) in plan.layout(pool, cells[cell::SPAWNED]).enumerate() {
+            let entity = self.entities[position];
+            if entity != Handle::NONE {
+                self.fill(entity, &plan.parts[layout.part], &cells[layout.first..])?;
             }
         }
         let mut fires = pool.read(cells[cell::FIRES]);
@@ -137,7 +129,7 @@ impl Decoding<'_> {
             self.fire(&mut fires)?;
         }
         self.space(pool.read(cells[cell::SPACE]));
-        self.world.heap.work = 0;
+        self.builder().finish();
         Ok(())
     }
 
@@ -160,7 +152,8 @@ impl Decoding<'_> {
         }
         let record = &mut world.entities[entity];
         record.row = (state as u32).checked_sub(2).map_or(record.row, RowId);
-        (record.phase, record.paused) = (StatePhase::Inside, prototype.paused);
+        record.phase = StatePhase::Inside;
+        record.paused = prototype.paused;
         world.arena[record.keys as usize..].copy_from_slice(&prototype.slots);
         for &at in &program.layouts[part.class.index()].references {
             world.heap.retain(prototype.slots[at as usize]);
@@ -189,12 +182,17 @@ impl Decoding<'_> {
         Ok(())
     }
 
+    #[inline]
+    fn builder(&mut self) -> Builder<'_> {
+        self.world.builder(self.program)
+    }
+
     fn reference(&self, from: &mut Reader) -> Handle {
-        from.index().checked_sub(1).map_or(Handle::NONE, |entry| self.entities[entry])
+        from.index().checked_sub(1).map_or(Handle::NONE, |position| self.entities[position])
     }
 
     fn name(&mut self, from: &mut Reader) -> Result<NameId> {
-        self.world.names.intern(&mut self.world.heap, from.text())
+        self.builder().name(from.text())
     }
 
     /// Appends a value to `slots`.
@@ -202,13 +200,15 @@ impl Decoding<'_> {
         let types = &self.program.schema.types;
         let end = self.slots.len() + types.size(ty);
         let slot = match types[ty] {
-            Type::Text => self.world.heap.new_text(from.text())?,
+            Type::Text => self.builder().text(from.text())?,
             Type::Target(_) => self.name(from)?.0.into(),
             Type::Entity(_) => self.reference(from).0,
             Type::List(item) => self.list(ty, item, from)?,
             Type::Map(key, value) => self.map(ty, key, value, from)?,
             Type::Optional(inner) => {
-                self.slots.extend((!types.has_none(inner)).then(|| from.number()));
+                if !types.has_none(inner) {
+                    self.slots.push(from.number());
+                }
                 return self.value(inner, from);
             }
             Type::Struct(id) => {
@@ -216,7 +216,14 @@ impl Decoding<'_> {
                 self.slots.resize(end, 0);
                 return Ok(());
             }
-            _ => {
+            Type::Bool
+            | Type::Int
+            | Type::Float
+            | Type::Time
+            | Type::Enum(_)
+            | Type::Bits(_)
+            | Type::FlagRef => from.number(),
+            Type::Vec3 | Type::Shape | Type::Tuple(_) | Type::Void | Type::Error => {
                 self.slots.resize_with(end, || from.number());
                 return Ok(());
             }
@@ -243,7 +250,7 @@ impl Decoding<'_> {
         if len == 0 {
             return Ok(0);
         }
-        let map = self.world.heap.allocate(ty)?;
+        let map = self.builder().collection(ty)?;
         for _ in 0..len {
             self.value(key, from)?;
             self.value(value, from)?;
@@ -345,11 +352,11 @@ impl Decoding<'_> {
 
     fn wiring(&mut self, entity: Handle, from: &mut Reader) -> Result {
         while let listener @ Handle(1..) = self.reference(from) {
-            self.world.builder(self.program).add_listener(entity, from.index().into(), listener);
+            self.builder().add_listener(entity, from.index().into(), listener);
         }
         while !from.is_empty() {
             let wire = self.wire(from)?;
-            self.world.builder(self.program).add_wire(entity, wire)?;
+            self.builder().add_wire(entity, wire)?;
         }
         Ok(())
     }

@@ -3,9 +3,8 @@
 use super::pool::Writer;
 use super::{KeptKey, Local, Part, Plan, Pool, Recipient, TIMER_KINDS, UsedRoles, cell};
 use crate::program::{FnId, InputId, Program};
-use crate::runtime::maps::MapType;
-use crate::runtime::names::NameId;
-use crate::runtime::timers::{Message, Receiver, TimerId, TimerKind, frames};
+use crate::runtime::ids::{NameId, TimerId};
+use crate::runtime::timers::{Message, Receiver, TimerKind, frames};
 use crate::runtime::wiring::Wire;
 use crate::runtime::{Handle, World};
 use crate::value::{Type, TypeId, matches_wildcard};
@@ -47,8 +46,8 @@ impl Encoder {
     fn list_entities(&mut self, program: &Program, plan: &Plan, world: &World) {
         self.entities.clear();
         self.entities.extend(plan.placed().map(|(part, placed)| {
-            let entity = world.entities.get(world.placed[placed.index()]);
-            (entity.map_or(Handle::NONE, |entity| entity.handle), part)
+            let entity = world.placed(placed);
+            (if world.exists(entity) { entity } else { Handle::NONE }, part)
         }));
         if self.entities.len() < plan.parts.len() {
             let entry = |entity| Some((entity, plan.spawned_part(program, world, entity)?));
@@ -112,40 +111,51 @@ impl<'a> Encoding<'a> {
             }
             Type::List(item) => {
                 self.out.number(heap[slots[0]].len as u64);
-                let items = heap[slots[0]].slots.chunks(types.size(item).max(1));
-                items.for_each(|slots| self.value(item, slots));
+                for slots in self.world.items(types, item, slots[0]) {
+                    self.value(item, slots);
+                }
             }
-            Type::Map(..) => {
-                let (map, object) = (MapType::new(types, ty), &heap[slots[0]]);
-                self.out.number(object.len as u64);
-                for entry in map.entries(&object.slots) {
-                    self.value(map.key, &object.slots[map.key_at(entry)]);
-                    self.value(map.value, &object.slots[map.value_at(entry)]);
+            Type::Map(key, value) => {
+                self.out.number(heap[slots[0]].len as u64);
+                for entry in self.world.entries(types, ty, slots[0]) {
+                    self.value(key, entry.0);
+                    self.value(value, entry.1);
                 }
             }
             Type::Struct(_) => {
-                types.members(ty).into_iter().for_each(|(at, ty)| self.value(ty, &slots[at..]));
+                for (at, ty) in types.members(ty) {
+                    self.value(ty, &slots[at..]);
+                }
             }
-            _ => slots[..types.size(ty)].iter().for_each(|&slot| self.out.number(slot)),
-        }
-    }
-
-    /// Zero stands for a value that does not matter.
-    fn value_if(&mut self, is_kept: bool, ty: TypeId, slots: &[u64]) {
-        self.out.number(is_kept.into());
-        if is_kept {
-            self.value(ty, slots);
+            Type::Bool
+            | Type::Int
+            | Type::Float
+            | Type::Time
+            | Type::Enum(_)
+            | Type::Bits(_)
+            | Type::FlagRef
+            | Type::Vec3
+            | Type::Shape
+            | Type::Tuple(_)
+            | Type::Void
+            | Type::Error => {
+                for &slot in &slots[..types.size(ty)] {
+                    self.out.number(slot);
+                }
+            }
         }
     }
 
     fn spawned_set(&mut self) -> u64 {
         let spawned = &self.entities[self.plan.placed().count()..];
-        spawned.iter().for_each(|entry| self.out.number(entry.1 as u64));
+        for entry in spawned {
+            self.out.number(entry.1 as u64);
+        }
         self.finish()
     }
 
     fn entity(&mut self, entity: Handle, part: &Part, cells: &mut [u64], ids: &mut Vec<TimerId>) {
-        let row = if part.has_state { self.world.entities[entity].row.0 + 2 } else { 1 };
+        let row = if part.has_state { self.world.row(entity).0 + 2 } else { 1 };
         let id = if self.plan.has_ids { entity.id() } else { 0 };
         cells[cell::STATE] = u64::from(id) << 32 | u64::from(row);
         self.waits(entity, part, ids);
@@ -165,7 +175,9 @@ impl<'a> Encoding<'a> {
             if key.is_stamp {
                 cells[0] = self.plan.clock.relative(slots[0], world.now);
             } else if key.is_numeric {
-                cells.iter_mut().zip(slots).for_each(|(cell, slot)| *cell = *slot);
+                for (cell, slot) in cells.iter_mut().zip(slots) {
+                    *cell = *slot;
+                }
             } else {
                 self.value(key.ty, slots);
                 cells[0] = self.finish();
@@ -195,7 +207,9 @@ impl<'a> Encoding<'a> {
             _ => (0, timers[id].serial),
         });
         self.out.number(ids.len() as u64);
-        ids.iter().for_each(|&id| self.wait(id, part));
+        for &id in &*ids {
+            self.wait(id, part);
+        }
     }
 
     fn wait(&mut self, id: TimerId, part: &Part) {
@@ -247,7 +261,7 @@ impl<'a> Encoding<'a> {
             }
         }
         self.out.number(0);
-        for wire in &wiring.wires {
+        for wire in self.world.wires_from(entity) {
             if self.wire_matters(wire) {
                 self.wire(wire);
             }
@@ -255,21 +269,20 @@ impl<'a> Encoding<'a> {
     }
 
     fn wire_matters(&self, wire: &Wire) -> bool {
-        !self.world.has_ended(wire)
-            && match &wire.closure {
-                Some(closure) => {
-                    self.plan.parts.iter().any(|part| part.handlers.contains_key(&closure.function))
-                }
-                None => {
-                    self.recipients(Receiver::entity(Handle(wire.target)), wire.input).count() > 0
-                }
+        match &wire.closure {
+            Some(closure) => {
+                self.plan.parts.iter().any(|part| part.handlers.contains_key(&closure.function))
             }
+            None => self.recipients(Receiver::entity(Handle(wire.target)), wire.input).count() > 0,
+        }
     }
 
     fn wire(&mut self, wire: &Wire) {
         let numbers = [wire.pc, wire.output.0, wire.input.0, wire.by_name.into()];
-        numbers.into_iter().for_each(|number| self.out.number(number.into()));
-        self.value(if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY }, &[wire.target]);
+        for number in numbers {
+            self.out.number(number.into());
+        }
+        self.value(wire.target_type(), &[wire.target]);
         self.out.number(wire.delay as u64);
         self.out.optional(wire.left);
         self.out.optional(wire.closure.as_ref().map(|closure| closure.function.0.into()));
@@ -308,7 +321,9 @@ impl<'a> Encoding<'a> {
         ids.clear();
         ids.extend(timers.ids().filter(|&id| timers[id].kind == TimerKind::Fire));
         ids.sort_unstable_by_key(|&id| (timers[id].due, timers[id].serial));
-        ids.iter().for_each(|&id| self.fire(id));
+        for &id in &*ids {
+            self.fire(id);
+        }
         self.finish()
     }
 
@@ -333,14 +348,17 @@ impl<'a> Encoding<'a> {
         let params = schema.types.members(schema.inputs[input].params);
         for (index, (at, ty)) in params.into_iter().enumerate() {
             let is_kept = self.recipients(to, input).any(|recipient| recipient.args[index]);
-            self.value_if(is_kept, ty, &payload.slots[at..]);
+            self.out.number(is_kept.into());
+            if is_kept {
+                self.value(ty, &payload.slots[at..]);
+            }
         }
     }
 
     fn space(&mut self) -> u64 {
-        let space = &self.world.space;
-        let contacts = space.contacts().into_iter().map(|pair| (pair, false));
-        for ((a, b), is_ignored) in contacts.chain(space.ignores().map(|pair| (pair, true))) {
+        let world = self.world;
+        let contacts = world.contacts().into_iter().map(|pair| (pair, false));
+        for ((a, b), is_ignored) in contacts.chain(world.ignored_pairs().map(|pair| (pair, true))) {
             let (Some(first), Some(second)) = (self.part_of(Handle(a)), self.part_of(Handle(b)))
             else {
                 continue;

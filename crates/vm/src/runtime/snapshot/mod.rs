@@ -10,7 +10,7 @@ mod pool;
 
 pub use decode::Decoder;
 pub use encode::Encoder;
-pub use plan::{Clock, KeptKey, Local, Origin, Part, Plan, Recipient, UsedRoles};
+pub use plan::{Clock, EntityCells, KeptKey, Local, Origin, Part, Plan, Recipient, UsedRoles};
 pub use pool::Pool;
 
 use super::timers::TimerKind;

@@ -53,6 +53,13 @@ pub enum Origin {
     Spawned,
 }
 
+/// One entity's share of a snapshot: its part of the plan, and its first cell.
+#[derive(Clone, Copy)]
+pub struct EntityCells {
+    pub part: usize,
+    pub first: usize,
+}
+
 #[derive(Clone, Debug)]
 pub struct KeptKey {
     pub key: KeyId,
@@ -195,19 +202,19 @@ impl Plan {
         Some(at).filter(|_| !world.placed.contains(&entity))
     }
 
-    /// The part and the first cell of each entity, for a value of [`cell::SPAWNED`].
+    /// Where each entity's cells lie, for a value of [`cell::SPAWNED`].
     pub fn layout(
         &self,
         pool: &super::Pool,
         spawned_set: u64,
-    ) -> impl Iterator<Item = (usize, usize)> {
+    ) -> impl Iterator<Item = EntityCells> {
         let (mut spawned_set, mut next) = (pool.read(spawned_set), cell::FIRST_ENTITY);
         let spawned =
             std::iter::from_fn(move || (!spawned_set.is_empty()).then(|| spawned_set.index()));
         self.placed().map(|placed| placed.0).chain(spawned).map(move |part| {
             let first = next;
             next += self.parts[part].size();
-            (part, first)
+            EntityCells { part, first }
         })
     }
 }

@@ -71,7 +71,9 @@ impl Writer {
 
     pub fn optional(&mut self, number: Option<i64>) {
         self.number(number.is_some().into());
-        number.into_iter().for_each(|number| self.number(number as u64));
+        if let Some(number) = number {
+            self.number(number as u64);
+        }
     }
 }
 

@@ -70,13 +70,11 @@ impl Hull {
 
     #[inline]
     pub fn union(&self, other: &Self) -> Self {
-        let (low, high) = (
-            |axis: usize| [self.low[axis], other.low[axis]],
-            |axis: usize| [self.high[axis], other.high[axis]],
-        );
+        let min = |a: f32, b: f32| if b < a { b } else { a };
+        let max = |a: f32, b: f32| if b > a { b } else { a };
         Self {
-            low: std::array::from_fn(low).map(|[a, b]| if b < a { b } else { a }),
-            high: std::array::from_fn(high).map(|[a, b]| if b > a { b } else { a }),
+            low: std::array::from_fn(|axis| min(self.low[axis], other.low[axis])),
+            high: std::array::from_fn(|axis| max(self.high[axis], other.high[axis])),
         }
     }
 }

@@ -40,7 +40,9 @@ impl Space {
     #[inline]
     pub(super) fn prefetch_neighbours(&self, id: u32) {
         if let Neighbours::Few { ids, .. } = &self.bodies[id].neighbours {
-            ids[..8].iter().for_each(|&other| prefetch_index(&self.still, other as usize));
+            for &other in &ids[..8] {
+                prefetch_index(&self.still, other as usize);
+            }
         }
     }
 

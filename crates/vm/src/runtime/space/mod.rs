@@ -176,7 +176,9 @@ impl Space {
         for (a, _) in std::mem::take(&mut self.ignored) {
             self.note_entity(a);
         }
-        pairs.into_iter().for_each(|(a, b)| self.ignore(a, b));
+        for (a, b) in pairs {
+            self.ignore(a, b);
+        }
     }
 
     #[inline]

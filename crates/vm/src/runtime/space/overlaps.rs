@@ -35,10 +35,14 @@ impl Space {
     pub fn update(&mut self, limit: usize, out: &mut Vec<Overlap>) -> Result<(), TooManyContacts> {
         out.clear();
         let mut changed = std::mem::take(&mut self.changed);
-        changed.iter().for_each(|&id| self.refit(id));
+        for &id in &changed {
+            self.refit(id);
+        }
         self.meet_neighbours(limit);
         for (at, &id) in changed.iter().enumerate() {
-            changed.get(at + 2).into_iter().for_each(|&later| self.prefetch_neighbours(later));
+            if let Some(&later) = changed.get(at + 2) {
+                self.prefetch_neighbours(later);
+            }
             if self.renew_leeway(id) {
                 continue;
             }
@@ -52,7 +56,9 @@ impl Space {
         if is_over_limit {
             // Which pairs were found first is an accident, so none counts. All are tried again.
             self.withdraw_enters(out);
-            changed.iter().for_each(|&id| self.bodies[id].leeway.end());
+            for &id in &changed {
+                self.bodies[id].leeway.end();
+            }
         } else {
             changed.retain(|&id| !self.settle(id));
         }

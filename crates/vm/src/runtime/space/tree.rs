@@ -64,7 +64,9 @@ impl Tree {
             children[side(free_bits)] = leaf;
             let branch = self.add(Node { hull, children }, key, free_bits);
             self.replace(at, branch);
-            children.into_iter().for_each(|child| self.places[child as usize].parent = branch);
+            for child in children {
+                self.places[child as usize].parent = branch;
+            }
             return leaf;
         }
     }
@@ -129,14 +131,15 @@ impl Tree {
         const AHEAD: usize = 8;
         found.clear();
         let meets_root = |area: &Hull| self.root != NONE && self.hull(self.root).meets(area);
-        queue.extend(
-            (0..).zip(areas).filter(|(_, area)| meets_root(area)).map(|(at, _)| [at, self.root]),
-        );
+        let starts = (0..).zip(areas).filter(|(_, area)| meets_root(area));
+        queue.extend(starts.map(|(at, _)| [at, self.root]));
         let mut next = 0;
         while let Some(&[area, node]) = queue.get(next) {
             next += 1;
             if let Some(&[_, later]) = queue.get(next + AHEAD) {
-                self.nodes[later].children.into_iter().for_each(|child| self.nodes.prefetch(child));
+                for child in self.nodes[later].children {
+                    self.nodes.prefetch(child);
+                }
             }
             match self.nodes[node].children {
                 [item, NONE] => found.push([area, item]),

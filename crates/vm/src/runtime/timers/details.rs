@@ -1,10 +1,8 @@
 //! What a timer needs beyond its own record. An entity's only wait seldom needs any of it.
 
-use super::{TimerId, TimerKind};
+use super::TimerKind;
 use crate::program::{Held, InputId, Pc, Program, Topic};
-use crate::runtime::Handle;
-use crate::runtime::conditions::{Condition, Subject};
-use crate::runtime::names::NameId;
+use crate::runtime::ids::{Handle, NameId, TimerId};
 use crate::value::ClassId;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +31,18 @@ pub struct Receiver {
     /// That value, or what `!self` and its like meant when it was sent.
     pub entity: Handle,
     pub class: ClassId,
+}
+
+impl Receiver {
+    #[inline]
+    pub fn entity(entity: Handle) -> Self {
+        Self { entity, ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn is_nobody(self) -> bool {
+        self.name == NameId::EMPTY && self.entity == Handle::NONE
+    }
 }
 
 /// What a delayed fire is, but for its arguments.
@@ -103,4 +113,20 @@ impl TimerState<'_> {
 pub fn frames(callers: &[(Pc, u32)], pc: Pc) -> impl Iterator<Item = (Pc, usize)> {
     let places = callers.iter().map(|caller| caller.0).chain([pc]);
     places.zip([0].into_iter().chain(callers.iter().map(|caller| caller.1 as usize)))
+}
+
+/// An entity's index and a topic. A later entity with that index may wake a condition needlessly.
+pub type Subject = (u32, Topic);
+
+/// The part of a timer that makes it a condition.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Condition {
+    /// For a `when`: how it came out last.
+    pub was_true: bool,
+    pub is_awake: bool,
+    pub is_polled: bool,
+    pub reads_time: bool,
+    /// The [`Topic::bit`]s of what it reads of its owner. Most read nothing else, and so need no
+    /// place among the watchers. `world` can own too many to look through, so it has no such bits.
+    pub own_topics: u32,
 }

@@ -5,21 +5,15 @@ mod details;
 mod queue;
 mod wheel;
 
+pub use details::{Condition, Message, Payload, Receiver, Subject, TimerState, frames};
 use details::{Details, Links};
-pub use details::{Message, Payload, Receiver, TimerState, frames};
 use wheel::Wheel;
 
-use super::conditions::Condition;
-use super::entities::{Entities, Entity, Handle};
-use crate::id::define_id;
+use super::entities::{Entities, Entity};
+use super::ids::{Handle, TimerId};
 use crate::program::Pc;
 
-define_id!(TimerId => Timer);
-
-impl TimerId {
-    /// The first timer is a dummy that ends every list, so unlinking needs few tests.
-    pub const NONE: Self = Self(0);
-}
+crate::index_by_id!(TimerId => Timer);
 
 /// The owner of a fire whose sender has been removed.
 const NOBODY: u32 = u32::MAX;
@@ -163,8 +157,9 @@ impl Timers {
         self.vacant_payloads.clear();
         self.due.clear();
         self.wheel.restart(0);
-        (self.vacant, self.count, self.queued, self.fires, self.next_serial) =
-            (TimerId::NONE, 0, 0, 0, 1);
+        self.vacant = TimerId::NONE;
+        (self.count, self.queued, self.fires) = (0, 0, 0);
+        self.next_serial = 1;
     }
 
     #[inline(always)]
@@ -344,9 +339,10 @@ impl Timers {
         roles: (Handle, Handle),
     ) -> TimerId {
         let mut no_list = TimerId::NONE;
-        let (owner, first) = match entities.exists(sender) {
-            true => (sender.index() as u32, &mut entities[sender].timers),
-            false => (NOBODY, &mut no_list),
+        let (owner, first) = if entities.exists(sender) {
+            (sender.index() as u32, &mut entities[sender].timers)
+        } else {
+            (NOBODY, &mut no_list)
         };
         self.fires += 1;
         let timer = Timer {
@@ -412,7 +408,8 @@ impl Timers {
         let vacancy = Timer { due: self.vacant.0.into(), ..Timer::default() };
         let Timer { kind, clock, owner, details, .. } =
             std::mem::replace(&mut self.all[id], vacancy);
-        (self.vacant, self.count) = (id, self.count - 1);
+        self.vacant = id;
+        self.count -= 1;
         self.queued -= usize::from(clock == Clock::Running);
         if details == 0 {
             entities[Handle(owner.into())].timers = TimerId::NONE;

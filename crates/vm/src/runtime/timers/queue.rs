@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use prefetch_index::prefetch_index;
 
-use super::{Clock, TimerId, TimerKind, TimerRef, Timers};
+use super::{Clock, TimerKind, TimerRef, Timers};
 use crate::runtime::arena::prefetch_keys;
-use crate::runtime::entities::{Entities, Handle};
+use crate::runtime::entities::Entities;
+use crate::runtime::ids::{Handle, TimerId};
 
 /// About as many timers as stay in the cache with their owners.
 const CACHED_TIMERS: usize = 2048;
@@ -76,13 +77,17 @@ impl Timers {
     #[inline(never)]
     fn prefetch_waiters(&self, entities: &Entities, arena: &[u64]) {
         // A timer or a record may end in the cache line in which the next one starts.
-        self.wheel
-            .peek(3)
-            .for_each(|id| (0..2).for_each(|next| prefetch_index(&self.all, id.index() + next)));
-        self.wheel.peek(2).for_each(|id| {
-            (0..2).for_each(|next| entities.prefetch(self[id].owner.wrapping_add(next)))
-        });
-        self.wheel.peek(1).for_each(|id| prefetch_keys(arena, entities.keys_at(self[id].owner)));
+        for id in self.wheel.peek(3) {
+            prefetch_index(&self.all, id.index());
+            prefetch_index(&self.all, id.index() + 1);
+        }
+        for id in self.wheel.peek(2) {
+            entities.prefetch(self[id].owner);
+            entities.prefetch(self[id].owner.wrapping_add(1));
+        }
+        for id in self.wheel.peek(1) {
+            prefetch_keys(arena, entities.keys_at(self[id].owner));
+        }
     }
 
     /// After time has jumped, or when the wheel holds mostly timers that were called off.

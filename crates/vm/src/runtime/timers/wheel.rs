@@ -3,7 +3,7 @@
 
 use prefetch_index::prefetch_index;
 
-use super::TimerId;
+use crate::runtime::ids::TimerId;
 
 const BITS: u32 = 8;
 const SPOKES: usize = 1 << BITS;
@@ -80,8 +80,8 @@ impl Wheel {
     #[inline(always)]
     pub fn insert(&mut self, timer: TimerId, due: i64) {
         let level = (((due ^ self.now) as u64 | 1).ilog2() / BITS) as usize;
-        let (spoke, entry) =
-            (Self::spoke(level.min(LEVELS - 1), due), Entry { timer, due: due as u32 });
+        let spoke = Self::spoke(level.min(LEVELS - 1), due);
+        let entry = Entry { timer, due: due as u32 };
         self.len += 1;
         let Spoke { newest, len } = self.spokes[spoke];
         if (1..CHUNK).contains(&(len as usize)) {
@@ -169,7 +169,9 @@ fn each_timer_comes_out_at_its_tick_wherever_the_levels_turn() {
         // More than a chunk of each, and one so far off that only its low bits come round.
         let mut dues = Vec::from_iter(delays.iter().flat_map(|delay| [start + delay; CHUNK + 2]));
         dues.push(start + (1 << 32) + 400);
-        crate::id::enumerate(&dues).for_each(|(id, &due)| wheel.insert(id, due));
+        for (id, &due) in crate::id::enumerate(&dues) {
+            wheel.insert(id, due);
+        }
         for now in start + 1..=start + 70_000 {
             wheel.turn(|id| Some(dues[id.index()]));
             wheel.take_due(|id| assert_eq!(dues[id.index()], now));

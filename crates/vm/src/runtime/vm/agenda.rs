@@ -2,68 +2,10 @@
 //! its tasks at once, last first, so it walks the entities that existed when it began.
 
 use super::Machine;
-use super::frames::{Frame, FrameKind};
-use crate::program::{FnKind, InputId, Op, OutputId, Pc, PlacedId, RowId};
+use crate::program::{FnKind, Op, Pc};
 use crate::runtime::Handle;
 use crate::runtime::fault::Result;
-use crate::runtime::space::Overlap;
-use crate::runtime::timers::Receiver;
-
-/// Unless it names an entity, a task is about its batch's `this`.
-#[derive(Clone, Copy, Debug)]
-pub enum Task {
-    /// One that has been called off.
-    Nothing,
-    /// Runs a function or one of the entity's own reactions.
-    Call {
-        pc: Pc,
-    },
-    /// Runs a listener's reaction, or a step of an entity's set-up.
-    CallOn {
-        entity: Handle,
-        pc: Pc,
-    },
-    /// Runs an input on one match of a fire.
-    Deliver {
-        entity: Handle,
-        input: InputId,
-    },
-    Fire {
-        to: Receiver,
-        input: InputId,
-    },
-    /// Runs the reactions to a built-in output, which is no event.
-    Announce(OutputId),
-    /// Leaves the states deeper than `keep`, then enters those down to `leaf`.
-    Transit {
-        leaf: RowId,
-        keep: u16,
-    },
-
-    /// Runs a new entity's `OnSpawn`, and then enters its first state.
-    Start(Handle),
-    EnterFirstState,
-    /// Enters the first states inside the one in which a restore has left an entity.
-    Descend(Handle),
-    Remove(Handle),
-    /// The middle and the end of a removal.
-    EndOverlaps,
-    FinishRemoval,
-
-    Load,
-    /// Creates a placed entity, first asking its `if` unless `is_asked`.
-    Place {
-        placed: PlacedId,
-        is_asked: bool,
-    },
-    /// Sets up and starts the placed entities.
-    StartAll,
-
-    /// Runs the conditions that are awake, and all else that ends a tick.
-    Settle,
-    Overlap(Overlap),
-    Refuel(i64),
-}
+use crate::runtime::frame::{Frame, FrameKind, Task};
 
 impl Machine<'_> {
     /// Starts the running batch's next task, or goes on to its wires.
@@ -89,15 +31,13 @@ impl Machine<'_> {
         match task {
             Task::CallOn { entity, pc } => {
                 // A state's listeners are set up with their entity, whatever state that is in.
-                let reaction = self
-                    .program
-                    .function_at(pc)
-                    .filter(|function| !matches!(function.kind, FnKind::Setup(_)));
+                let program = self.program;
+                let reaction =
+                    program.function_at(pc).filter(|it| !matches!(it.kind, FnKind::Setup(_)));
                 let state = reaction.and_then(|function| function.state);
-                let row = self.world.entities.get(entity).map(|entity| entity.row);
-                if row.is_some_and(|row| {
-                    state.is_none_or(|state| self.program.is_in_state(row, state))
-                }) {
+                if let Some(record) = self.world.entities.get(entity)
+                    && state.is_none_or(|state| program.is_in_state(record.row, state))
+                {
                     self.react(entity, pc, batch)?;
                 }
             }
@@ -150,15 +90,17 @@ impl Machine<'_> {
         self.enter(pc, base, batch.roles().passed_to(this), batch.depth)
     }
 
-    /// Visits the tasks of the batches that are about an entity.
+    /// Calls off some tasks of the batches that are about an entity.
     #[inline]
-    pub(super) fn each_task_of(&mut self, entity: Handle, mut visit: impl FnMut(&mut Task)) {
+    pub(super) fn cancel_tasks(&mut self, entity: Handle, is_picked: impl Fn(&Task) -> bool) {
         let world = &mut *self.world;
         let mut end = world.agenda.len();
         for frame in world.frames.iter().rev().filter(|frame| frame.kind == FrameKind::Batch) {
             let start = frame.mark as usize;
             if frame.this == entity {
-                world.agenda[start..end].iter_mut().for_each(&mut visit);
+                for task in world.agenda[start..end].iter_mut().filter(|task| is_picked(task)) {
+                    *task = Task::Nothing;
+                }
                 world.budget.charge_looks(end - start);
             }
             end = start;

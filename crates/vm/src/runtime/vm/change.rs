@@ -7,8 +7,8 @@ use crate::program::{Home, Intrinsic, Native, Reg};
 use crate::runtime::Handle;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::Ref;
+use crate::runtime::ids::NameId;
 use crate::runtime::keys::Named;
-use crate::runtime::names::NameId;
 use crate::value::change::{self, Change, ChangeError, KeyKind, TextEdit};
 use crate::value::{Text, TypeId, Vec3};
 
@@ -49,11 +49,12 @@ impl Machine<'_> {
                     Ok(())
                 })?;
             }
-            _ => {
+            Intrinsic::StateName => {
                 let path = self.world.state_path(self.program, self.readable(entity)?);
                 let text = self.world.heap.new_text(path.as_bytes())?;
                 self.put(d, [text]);
             }
+            op => unreachable!("{op:?} takes no key's name"),
         }
         Ok(())
     }
@@ -78,10 +79,8 @@ impl Machine<'_> {
 
     #[cold]
     fn cannot_change(&self, entity: Handle, name: Ref, cause: Fault) -> Fault {
-        let (label, name) = (
-            self.world.entity_ref(self.program, entity).label,
-            Text::decode(self.world.heap.text(name)),
-        );
+        let label = self.world.entity_ref(self.program, entity).label;
+        let name = Text::decode(self.world.heap.text(name));
         cause.within(&format!("cannot change `{name}` of `{label}`"))
     }
 
@@ -103,22 +102,20 @@ impl Machine<'_> {
         let tag = size - types.size(inner);
         slots[..tag].fill(1);
         let (value, text) = (&mut slots[tag..], self.world.heap.text(source));
+        let (old, rate) = (value[0], program.schema.tickrate);
         match kind {
-            KeyKind::Int => value[0] = change::int(value[0] as i64, action, text)? as u64,
+            KeyKind::Int => value[0] = change::int(old as i64, action, text)? as u64,
             KeyKind::Float => {
-                value[0] = change::float(f64::from_bits(value[0]), action, text)?.to_bits()
+                value[0] = change::float(f64::from_bits(old), action, text)?.to_bits()
             }
-            KeyKind::Bool => value[0] = change::bool(value[0] != 0, action, text)?.into(),
-            KeyKind::Time => {
-                value[0] =
-                    change::time(value[0] as i64, action, text, program.schema.tickrate)? as u64
+            KeyKind::Bool => value[0] = change::bool(old != 0, action, text)?.into(),
+            KeyKind::Time => value[0] = change::time(old as i64, action, text, rate)? as u64,
+            KeyKind::Vec3 => {
+                let new = change::vec3(Vec3::from_slots(value), action, text, axes)?;
+                copy_slots(value, &new.to_slots());
             }
-            KeyKind::Vec3 => copy_slots(
-                value,
-                &change::vec3(Vec3::from_slots(value), action, text, axes)?.to_slots(),
-            ),
             KeyKind::Text => {
-                value[0] = self.changed_text(inner, value[0], change::text(action)?, source)?
+                value[0] = self.changed_text(inner, old, change::text(action)?, source)?
             }
         }
         let stored = self
@@ -135,12 +132,17 @@ impl Machine<'_> {
         let old = if is_name { self.world.names.all[NameId(old as u32)].text } else { old };
         let parts = [if edit == TextEdit::Append { old } else { 0 }, source];
         let join = |machine: &Self, out: &mut Vec<u8>| {
-            parts.iter().for_each(|&part| out.extend_from_slice(machine.world.heap.text(part)));
+            for &part in &parts {
+                out.extend_from_slice(machine.world.heap.text(part));
+            }
             Ok(())
         };
-        self.with_bytes(join, |Self { world, .. }, bytes| match is_name {
-            true => Ok(world.names.intern(&mut world.heap, bytes)?.0.into()),
-            false => world.heap.new_text(bytes),
+        self.with_bytes(join, |Self { world, .. }, bytes| {
+            if is_name {
+                Ok(world.names.intern(&mut world.heap, bytes)?.0.into())
+            } else {
+                world.heap.new_text(bytes)
+            }
         })
     }
 

@@ -117,11 +117,10 @@ impl Machine<'_> {
             Step::Entry { key, map } => {
                 let (ty, map, at) =
                     (MapType::new(self.types(), map), self.unshare_at(address, map)?, self.at(key));
-                let entry = match may_add {
-                    true => self.world.heap.find_or_add_entry(map, ty, &self.world.stack[at..])?,
-                    false => self
-                        .find_entry(map, ty, key)
-                        .ok_or_else(|| self.missing_key(ty.key, key))?,
+                let entry = if may_add {
+                    self.world.heap.find_or_add_entry(map, ty, &self.world.stack[at..])?
+                } else {
+                    self.find_entry(map, ty, key).ok_or_else(|| self.missing_key(ty.key, key))?
                 };
                 Ok(Address::Heap(map, ty.value_at(entry).start))
             }
@@ -166,7 +165,9 @@ impl Machine<'_> {
                 let list = self.unshare_at(address, ty)?;
                 let last = self.world.heap[list].len.checked_sub(1);
                 let at = self.optional_result(out, result, types.item(ty), last.is_some());
-                last.into_iter().for_each(|last| self.take_item(list, ty, last, at));
+                if let Some(last) = last {
+                    self.take_item(list, ty, last, at);
+                }
             }
             EditAction::RemoveAt { index, out } => {
                 let list = self.unshare_at(address, ty)?;
@@ -178,10 +179,8 @@ impl Machine<'_> {
                 let entry = self.find_entry(map, ty, key);
                 let at = self.optional_result(out, result, ty.value, entry.is_some());
                 if let Some(entry) = entry {
-                    copy_slots(
-                        &mut self.world.stack[at..],
-                        &self.world.heap[map].slots[ty.value_at(entry)],
-                    );
+                    let value = &self.world.heap[map].slots[ty.value_at(entry)];
+                    copy_slots(&mut self.world.stack[at..], value);
                     self.world.heap.remove_entry(map, ty, entry);
                 }
             }
@@ -193,7 +192,9 @@ impl Machine<'_> {
                 let list = self.unshare_at(address, ty)?;
                 let slots = &mut self.world.heap[list].slots;
                 slots.reverse();
-                slots.chunks_mut(types.size(types.item(ty))).for_each(<[u64]>::reverse);
+                for item in slots.chunks_mut(types.size(types.item(ty))) {
+                    item.reverse();
+                }
                 self.world.heap.work += slots.len() * 8;
             }
         }
@@ -254,9 +255,10 @@ impl Machine<'_> {
     ) -> usize {
         let (at, size) = (self.at(d), self.types().size(result));
         let tag = size - self.types().size(inner);
-        match is_there {
-            true => self.world.stack[at..at + tag].fill(1),
-            false => self.world.stack[at..at + size].fill(0),
+        if is_there {
+            self.world.stack[at..at + tag].fill(1);
+        } else {
+            self.world.stack[at..at + size].fill(0);
         }
         at + tag
     }

@@ -1,10 +1,10 @@
 //! Outputs: an entity's own reactions run first, then its listeners, then its run-time wires.
 
-use super::frames::{Frame, FrameKind, Roles, WireCursor};
-use super::{Machine, Task};
+use super::Machine;
 use crate::program::{Op, OutputId, Pc, Reg};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{Frame, FrameKind, Roles, Task, WireCursor};
 use crate::runtime::space::{Overlap, OverlapKind};
 use crate::runtime::{EventKind, Handle};
 
@@ -58,13 +58,10 @@ impl Machine<'_> {
     #[inline(always)]
     fn open_output(&mut self, output: OutputId, base: u32, roles: Roles, depth: u16) {
         let (program, world) = (self.program, &mut *self.world);
-        let (entity, wiring) =
-            (&world.entities[roles.this], &world.entities.extra(roles.this).wiring);
-        let own = if entity.status == Status::Removed {
-            &[]
-        } else {
-            program.reactions(entity.row, output)
-        };
+        let entity = &world.entities[roles.this];
+        let wiring = &world.entities.extra(roles.this).wiring;
+        let is_removed = entity.status == Status::Removed;
+        let own = if is_removed { &[] } else { program.reactions(entity.row, output) };
         let has_tasks = !own.is_empty() || !wiring.groups.is_empty();
         let pc = if has_tasks { Op::NEXT_TASK } else { Op::NEXT_WIRE };
         world.frames.push(Frame {

@@ -1,13 +1,14 @@
 //! The instructions that are too rare or too slow to have a place in the loop of `interpret`.
 
 use super::Machine;
-use super::frames::FrameKind;
+use super::edit::Address;
 use super::window::copy_slots;
 use crate::program::{Builtin, InputId, Op, Pc, Reg, Topic};
 use crate::runtime::Handle;
+use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::ids::NameId;
 use crate::runtime::maps::MapType;
-use crate::runtime::names::NameId;
 use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
@@ -36,17 +37,16 @@ impl Machine<'_> {
             }
             Op::GetItem { d, a, b, size } => {
                 if !self.copy_item(d, a, self.get(b), size) {
-                    return Err(Fault::out_of_range(
-                        self.get(b) as i64,
-                        self.world.heap[self.get(a)].len,
-                    ));
+                    let len = self.world.heap[self.get(a)].len;
+                    return Err(Fault::out_of_range(self.get(b) as i64, len));
                 }
             }
             Op::NextItem { d, a, size, to } => {
                 let cursor = self.get(a + 1);
-                match self.copy_item(d, a, cursor, size) {
-                    true => self.put(a + 1, [cursor + 1]),
-                    false => self.world.top_mut().pc = to,
+                if self.copy_item(d, a, cursor, size) {
+                    self.put(a + 1, [cursor + 1]);
+                } else {
+                    self.world.top_mut().pc = to;
                 }
             }
             Op::BeginSearch { class, .. } | Op::Nearest { class, .. } => {
@@ -65,21 +65,19 @@ impl Machine<'_> {
                 self.world.conditions.poll(&mut self.world.timers, true);
                 self.put(d, [self.world.now as u64]);
             }
-            Op::ById { d, id } => {
-                self.put(d, [self.world.entities.by_id(id).unwrap_or_default().0])
-            }
+            Op::ById { d, id } => self.put(d, [self.world.by_id(id).unwrap_or_default().0]),
             Op::Equal { d, a, b, ty } => {
                 let mut work = 0;
                 let is_equal =
                     self.world.equal(program, ty, self.slots(a), self.slots(b), &mut work);
                 self.put(d, [is_equal.into()]);
-                self.spend(work / super::BYTES_PER_STEP)?;
+                self.spend(work / BYTES_PER_STEP)?;
             }
             Op::CompareText { d, a, b } => {
                 let [a, b] = [a, b].map(|text| self.world.heap.text(self.get(text)));
                 let (order, work) = (a.cmp(b), a.len().min(b.len()));
                 self.put(d, [order as i64 as u64]);
-                self.spend(work / super::BYTES_PER_STEP)?;
+                self.spend(work / BYTES_PER_STEP)?;
             }
             Op::GetBuiltin { d, entity, key } => {
                 let slots = self.world.builtin(program, self.readable(self.get(entity))?, key);
@@ -96,27 +94,24 @@ impl Machine<'_> {
                 let (map, ty, at) = (self.get(a), MapType::new(self.types(), ty), self.at(d));
                 let entry = self.find_entry(map, ty, b);
                 let entry = entry.ok_or_else(|| self.missing_key(ty.key, b))?;
-                copy_slots(
-                    &mut self.world.stack[at..],
-                    &self.world.heap[map].slots[ty.value_at(entry)],
-                );
+                let value = &self.world.heap[map].slots[ty.value_at(entry)];
+                copy_slots(&mut self.world.stack[at..], value);
             }
 
-            Op::Extend { d, a, ty } => self.extend(self.at(d), self.get(a), ty)?,
+            Op::Extend { d, a, ty } => {
+                self.append_at(Address::Stack(self.at(d)), self.get(a), ty)?;
+                self.charge_work();
+            }
             Op::Parse { d, a, ty } => self.parse(d, a, ty)?,
             Op::NameOf { d, a } => self.put(d, [self.world.name_of(Handle(self.get(a))).0.into()]),
-            Op::NameText { d, a } => {
-                self.put(d, [self.world.names.all[NameId(self.get(a) as u32)].text])
-            }
+            Op::NameText { d, a } => self.put(d, [self.world.spelling(NameId(self.get(a) as u32))]),
             Op::Is { d, a, class } => {
                 self.put(d, [self.is_of_class(Handle(self.get(a)), class).into()])
             }
             Op::InState { d, a, state } => {
                 let entity = self.world.entities.get(Handle(self.get(a)));
-                self.put(
-                    d,
-                    [entity.is_some_and(|entity| program.is_in_state(entity.row, state)).into()],
-                );
+                let is_in = entity.is_some_and(|entity| program.is_in_state(entity.row, state));
+                self.put(d, [is_in.into()]);
             }
 
             Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
@@ -170,7 +165,9 @@ impl Machine<'_> {
     fn copy_item(&mut self, d: Reg, list: Reg, index: u64, size: u8) -> bool {
         let (at, list, size) = (self.at(d), self.get(list), usize::from(size));
         let item = self.world.heap[list].slots.chunks(size).nth(index as usize);
-        item.inspect(|item| copy_slots(&mut self.world.stack[at..], item)).is_some()
+        let Some(item) = item else { return false };
+        copy_slots(&mut self.world.stack[at..], item);
+        true
     }
 
     /// The world keeps one reference for good.
@@ -242,10 +239,5 @@ impl Machine<'_> {
                 Ok(())
             }
         }
-    }
-
-    /// Whether the running frame is a batch, whose tasks are no handler's code.
-    pub(super) fn is_in_batch(&self) -> bool {
-        self.world.top().kind == FrameKind::Batch
     }
 }

@@ -1,27 +1,15 @@
 //! Fires: sent now or later, to an entity or to the matches of a name.
 
-use super::frames::{Frame, FrameKind, Roles};
-use super::{Machine, Task};
+use super::Machine;
 use crate::limits::Limit;
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
-use crate::runtime::entities::Entities;
+use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::names::NameId;
-use crate::runtime::timers::{Message, Receiver, TimerId, Timers};
+use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
+use crate::runtime::ids::{NameId, TimerId};
+use crate::runtime::timers::{Message, Receiver, Timers};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
-
-impl Receiver {
-    #[inline]
-    pub fn entity(entity: Handle) -> Self {
-        Self { entity, ..Self::default() }
-    }
-
-    #[inline]
-    fn is_nobody(self) -> bool {
-        self.name == NameId::EMPTY && self.entity == Handle::NONE
-    }
-}
 
 /// Makes the timer of a delayed fire, without its arguments.
 #[inline(never)]
@@ -39,7 +27,7 @@ pub fn send(
 }
 
 impl World {
-    pub fn receiver_text(&self, program: &Program, to: Receiver) -> Text {
+    pub(crate) fn receiver_text(&self, program: &Program, to: Receiver) -> Text {
         match to.name {
             NameId::EMPTY => self.entity_ref(program, to.entity).label.into(),
             name => self.name_text(name),
@@ -51,39 +39,29 @@ impl Machine<'_> {
     /// A removed entity is `none`, and a fire at `none` is no event.
     #[inline]
     fn if_existing(&self, slot: u64) -> Receiver {
-        Receiver::entity(if self.world.entities.exists(Handle(slot)) {
-            Handle(slot)
-        } else {
-            Handle::NONE
-        })
+        let entity = Handle(slot);
+        Receiver::entity(if self.world.entities.exists(entity) { entity } else { Handle::NONE })
     }
 
     #[inline(never)]
     pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
         let frame = self.world.top();
         let (roles, depth, pc) = (frame.roles().sent_to(frame.this), frame.depth, frame.pc);
-        self.deliver(
-            self.if_existing(self.get(entity)),
-            input,
-            self.at(args) as u32,
-            roles,
-            depth,
-            pc,
-        )
+        let to = self.if_existing(self.get(entity));
+        self.deliver(to, input, self.at(args) as u32, roles, depth, pc)
     }
 
     pub(super) fn fire(&mut self, fire: &FireOperands) -> Result {
         let frame = *self.world.top();
         let activator =
             fire.activator.map_or(frame.activator, |by| self.if_existing(self.get(by)).entity);
+        let roles = Roles { activator, ..frame.roles() };
         let to = match fire.by_name {
-            Some(class) => Roles { activator, ..frame.roles() }
-                .address(NameId(self.get(fire.target) as u32), class),
+            Some(class) => roles.address(NameId(self.get(fire.target) as u32), class),
             None => self.if_existing(self.get(fire.target)),
         };
         // Until the fire is delivered, `this` is who can cancel it.
         let sender = if fire.wired { frame.caller } else { frame.this };
-        let roles = Roles { activator, ..frame.roles() };
         let roles = if fire.relayed { roles.passed_to(sender) } else { roles.sent_to(sender) };
         let base = self.at(fire.args) as u32;
         match fire.delay.map_or(0, |delay| self.get(delay) as i64) {
@@ -135,6 +113,7 @@ impl Machine<'_> {
         self.with_matches(to, |machine, matches| {
             if machine.is_tracing && !to.is_nobody() {
                 let (program, world) = (machine.program, &*machine.world);
+                let entity_ref = |&entity| world.entity_ref(program, entity);
                 let kind = EventKind::Fire {
                     target: world.receiver_text(program, to),
                     by_name: to.name != NameId::EMPTY,
@@ -142,10 +121,7 @@ impl Machine<'_> {
                     args: machine.traced_members(signature.params, base),
                     caller: world.role_ref(program, roles.caller),
                     activator: world.role_ref(program, roles.activator),
-                    matches: matches
-                        .iter()
-                        .map(|&entity| world.entity_ref(program, entity))
-                        .collect(),
+                    matches: matches.iter().map(entity_ref).collect(),
                 };
                 machine.report_at(depth, pc, kind);
             }
@@ -153,16 +129,10 @@ impl Machine<'_> {
                 let this = matches.first().copied().unwrap_or_default();
                 return machine.dispatch(input, base, Roles { this, ..roles }, depth + 1);
             }
-            machine.open_batch(
-                base,
-                signature.params,
-                Roles { this: Handle::NONE, ..roles },
-                depth + 1,
-            );
-            machine
-                .world
-                .agenda
-                .extend(matches.iter().rev().map(|&entity| Task::Deliver { entity, input }));
+            let roles = Roles { this: Handle::NONE, ..roles };
+            machine.open_batch(base, signature.params, roles, depth + 1);
+            let tasks = matches.iter().rev().map(|&entity| Task::Deliver { entity, input });
+            machine.world.agenda.extend(tasks);
             machine.spend(matches.len())
         })
     }
@@ -209,18 +179,14 @@ impl Machine<'_> {
         roles: Roles,
         depth: u16,
     ) -> Result {
-        let entity = self.world.entities.get(roles.this);
-        match entity
-            .and_then(|entity| Some((self.program.handler(entity.row, input)?, entity.keys)))
+        if let Some(&Entity { row, keys, .. }) = self.world.entities.get(roles.this)
+            && let Some(pc) = self.program.handler(row, input)
         {
-            Some((pc, keys)) => {
-                self.world.enter(Frame::new(FrameKind::Handler, pc, (base, keys), roles, depth))
-            }
-            None => {
-                self.discard(self.program.schema.inputs[input].params, base);
-                Ok(())
-            }
+            let frame = Frame::new(FrameKind::Handler, pc, (base, keys), roles, depth);
+            return self.world.enter(frame);
         }
+        self.discard(self.program.schema.inputs[input].params, base);
+        Ok(())
     }
 
     /// Sends a delayed fire, which `roles.this` can cancel.
@@ -234,10 +200,10 @@ impl Machine<'_> {
     ) -> Result {
         let params = self.program.schema.inputs[message.input].params;
         let limit = self.world.limits.pending_fires;
-        let due = self.due_after(delay).and_then(|due| match self.world.timers.fires < limit {
-            true => Ok(due),
-            false => Err(Fault::limit(Limit::PendingFires, "delayed fires", limit)),
-        });
+        let mut due = self.due_after(delay);
+        if due.is_ok() && self.world.timers.fires >= limit {
+            due = Err(Fault::limit(Limit::PendingFires, "delayed fires", limit));
+        }
         if due.is_err() || message.to.is_nobody() {
             self.discard(params, base);
             return due.map(drop);

@@ -1,135 +1,15 @@
-//! The stack of frames, and the ways onto it and off it.
+//! The ways onto the stack of frames and off it, and the running frame's registers.
 
-use super::{Machine, Task};
+use super::Machine;
 use crate::limits::Limit;
-use crate::program::{Op, OutputId, Pc, REGISTERS, Reg, WINDOW};
+use crate::program::{Op, Pc, REGISTERS, Reg, WINDOW};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::names::NameId;
-use crate::runtime::timers::Receiver;
+use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
 use crate::runtime::{Handle, World};
-use crate::value::{ClassId, TypeId};
+use crate::value::TypeId;
 
 /// What the stack has from the running frame on. The rest is for the frames that it opens.
 pub const ROOM: usize = 3 * WINDOW;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FrameKind {
-    /// A `fn` or a `super`, which belongs to the handler below.
-    Call,
-    Handler,
-    /// It runs the tasks above its mark, one by one. Its registers are their arguments.
-    Batch,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Frame {
-    pub this: Handle,
-    pub caller: Handle,
-    pub activator: Handle,
-    /// The next instruction.
-    pub pc: Pc,
-    /// Where its registers start in the stack.
-    pub base: u32,
-    /// Where the keys of `this` start in the arena.
-    pub keys: u32,
-    /// For a batch: the length of the agenda without its tasks. For the code of a wire: the low
-    /// bits of the wire's number.
-    pub mark: u32,
-    /// For a batch: the tuple in its registers.
-    pub args: TypeId,
-    /// How many fires, emits and changes of state led here without a delay.
-    pub depth: u16,
-    pub kind: FrameKind,
-    /// Whether the run paused before `pc`, rather than in the instruction before it.
-    pub is_interrupted: bool,
-    /// For the batch of an output.
-    pub cursor: WireCursor,
-}
-
-/// The part of `this`'s run-time wires that an emit has yet to look at.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct WireCursor {
-    pub output: OutputId,
-    /// The number of its extra.
-    pub source: u32,
-    pub next: u32,
-    pub end: u32,
-}
-
-impl Frame {
-    #[inline(always)]
-    pub fn new(
-        kind: FrameKind,
-        pc: Pc,
-        (base, keys): (u32, u32),
-        roles: Roles,
-        depth: u16,
-    ) -> Self {
-        let Roles { this, caller, activator } = roles;
-        let (args, cursor) = (TypeId::NO_PARAMS, WireCursor::default());
-        Self {
-            this,
-            caller,
-            activator,
-            pc,
-            base,
-            keys,
-            mark: 0,
-            args,
-            depth,
-            kind,
-            is_interrupted: false,
-            cursor,
-        }
-    }
-
-    /// The frame of a call from this one, on the entity whose keys start at `keys`.
-    #[inline(always)]
-    pub fn callee(&self, (this, keys): (Handle, u32), args: Reg, pc: Pc) -> Self {
-        let roles = self.roles().passed_to(this);
-        Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
-    }
-
-    /// The same on its own entity.
-    #[inline(always)]
-    pub fn own_callee(&self, args: Reg, pc: Pc) -> Self {
-        self.callee((self.this, self.keys), args, pc)
-    }
-
-    /// Makes it the frame of another handler.
-    #[inline(always)]
-    pub fn reuse_for(&mut self, roles: Roles, keys: u32, depth: u16) {
-        (self.this, self.caller, self.activator) = (roles.this, roles.caller, roles.activator);
-        (self.keys, self.depth) = (keys, depth);
-    }
-
-    /// The instruction that it is in, or is paused at.
-    #[inline]
-    pub fn current(&self) -> Pc {
-        if self.is_interrupted || self.pc <= Op::ENDED { self.pc } else { self.pc - 1 }
-    }
-
-    #[inline]
-    pub fn roles(&self) -> Roles {
-        Roles { this: self.this, caller: self.caller, activator: self.activator }
-    }
-}
-
-pub type Roles = crate::program::Roles<Handle>;
-
-impl Roles {
-    /// Settles what `!self` and its like mean.
-    #[inline]
-    pub fn address(self, name: NameId, class: ClassId) -> Receiver {
-        let entity = match name {
-            NameId::SELF => self.this,
-            NameId::CALLER => self.caller,
-            NameId::ACTIVATOR => self.activator,
-            _ => Handle::NONE,
-        };
-        Receiver { name, entity, class }
-    }
-}
 
 impl World {
     pub(super) fn make_room(&mut self, base: u32) {
@@ -153,19 +33,9 @@ impl World {
         self.top_mut().is_interrupted = true;
         let (chain, calls) = (self.limits.chain_depth, self.limits.call_depth);
         if self.top().depth > chain {
-            Fault::of_chain(
-                Limit::ChainDepth,
-                format!(
-                    "this chain of fires is more than {chain} deep: is it a ring without a delay?"
-                ),
-            )
+            Fault::too_deep(Limit::ChainDepth, "fires", chain.into(), "a ring without a delay")
         } else if self.frames.len() > calls {
-            Fault::of_chain(
-                Limit::CallDepth,
-                format!(
-                    "this chain of calls is more than {calls} deep: is it an endless recursion?"
-                ),
-            )
+            Fault::too_deep(Limit::CallDepth, "calls", calls, "an endless recursion")
         } else {
             self.budget.overrun(&self.limits)
         }
@@ -174,10 +44,8 @@ impl World {
     pub(super) fn open_root(&mut self, pc: Pc, base: u32, mark: usize) {
         let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
         self.make_room(base);
-        self.frames.push(Frame {
-            mark: mark as u32,
-            ..Frame::new(FrameKind::Batch, pc, (base, 0), roles, 0)
-        });
+        let frame = Frame::new(FrameKind::Batch, pc, (base, 0), roles, 0);
+        self.frames.push(Frame { mark: mark as u32, ..frame });
     }
 
     /// Gives the batch on top its arguments, which it will own, and its roles.

@@ -4,13 +4,14 @@
 use std::cell::Cell;
 use std::hint::{black_box, cold_path};
 
-use super::frames::{Frame, ROOM, top_of};
+use super::frames::{ROOM, top_of};
 use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
 use super::window::{Store, Window, mark, vector};
 use super::{Machine, Outcome};
 use crate::program::{Op, Pc, Program, Reg, Search};
 use crate::runtime::fault::Result;
+use crate::runtime::frame::Frame;
 use crate::runtime::{Handle, Observer, World};
 use crate::value::arithmetic::{float, int, vector::finite};
 
@@ -249,12 +250,12 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::BeginSearch { a, class } => {
                     world.budget.fuel -= (required!(members(&world.templates, class)).len() / 16) as i64;
                     let start = [(Search::BEST, 0), (Search::CURSOR, 0), (Search::CLASS, class.0.into())];
-                    start.into_iter().for_each(|(part, slot)| r.cells(a)[usize::from(part)].set(slot));
+                    for (part, slot) in start { r.cells(a)[usize::from(part)].set(slot); }
                 }
                 Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, arena), to),
                 Op::AcceptNearer { a, to } => {
                     let (best, candidate) = (r.cells(a), &r.cells(a)[Search::CANDIDATE.into()..]);
-                    (0..2).for_each(|part| best[part].set(candidate[part].get()));
+                    for part in 0..2 { best[part].set(candidate[part].get()); }
                     jump!(to);
                 }
                 Op::TrackOwn { topics } => world.conditions.track_own(&mut world.timers, topics),

@@ -1,12 +1,13 @@
 //! How entities come and go.
 
-use super::frames::Roles;
-use super::{Machine, Task};
+use super::Machine;
+use super::queries::members_mut;
 use crate::limits::Limit;
-use crate::program::{Builtin, Home, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
+use crate::program::{Builtin, Home, Key, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
 use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::names::NameId;
+use crate::runtime::frame::{Roles, Task};
+use crate::runtime::ids::NameId;
 use crate::runtime::timers::TimerKind;
 use crate::runtime::world::ClassTemplate;
 use crate::runtime::{EventKind, Handle, World};
@@ -51,7 +52,7 @@ impl World {
     }
 
     /// Makes an entity with its class's constants for keys, the built-in ones aside.
-    pub fn create_bare(&mut self, program: &Program, class: ClassId) -> Result<Handle> {
+    pub(crate) fn create_bare(&mut self, program: &Program, class: ClassId) -> Result<Handle> {
         if self.entities.count() >= self.limits.entities {
             return Err(Fault::limit(Limit::Entities, "entities", self.limits.entities));
         }
@@ -69,13 +70,12 @@ impl World {
         };
         self.arena[keys..keys + size].copy_from_slice(&template.slots);
         let layout = &program.layouts[class.index()];
-        layout.references.iter().for_each(|&at| self.heap.retain(template.slots[at as usize]));
+        for &at in &layout.references {
+            self.heap.retain(template.slots[at as usize]);
+        }
         let handle = self.entities.add(keys as u32, program.rows[layout.root].leaf);
         for class in program.schema.lineage(class) {
-            if let Some(members) = self.templates[class.index()]
-                .as_mut()
-                .and_then(|template| template.members.as_mut())
-            {
+            if let Some(members) = members_mut(&mut self.templates, class) {
                 members.insert(handle);
             }
         }
@@ -91,8 +91,8 @@ impl Machine<'_> {
             self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
             self.world.refresh_ticking(self.program, handle);
         }
-        for index in 0..self.world.template(self.program, class)?.builtins.len() {
-            let index = self.world.template(self.program, class)?.builtins[index];
+        for position in 0..self.world.template(self.program, class)?.builtins.len() {
+            let index = self.world.template(self.program, class)?.builtins[position];
             let (key, value) = &self.program.schema.classes[class].constants[index];
             self.initialise(handle, *key, value);
         }
@@ -101,8 +101,9 @@ impl Machine<'_> {
 
     /// Gives a key a first value. A fault is reported, and leaves the key as it was.
     pub(super) fn initialise(&mut self, entity: Handle, key: KeyId, value: &Value) {
-        let result = self.store_value(entity, key, value);
-        result.unwrap_or_else(|fault| self.report_fault(fault));
+        if let Err(fault) = self.store_value(entity, key, value) {
+            self.report_fault(fault);
+        }
     }
 
     pub(super) fn spawn(&mut self, d: Reg, spawn: &SpawnOperands) -> Result {
@@ -113,14 +114,14 @@ impl Machine<'_> {
         let is_tracing = std::mem::replace(&mut self.is_tracing, false);
         let mut slots = std::mem::take(&mut self.world.scratch.slots);
         for &(key, register) in &spawn.keys {
+            let Key { ty, home, .. } = program.schema.keys[key];
             slots.clear();
-            slots.extend_from_slice(
-                &self.slots(register)[..self.types().size(program.schema.keys[key].ty)],
-            );
+            slots.extend_from_slice(&self.slots(register)[..self.types().size(ty)]);
             self.store_key(this, key, &slots).unwrap_or_else(|fault| self.report_fault(fault));
-            self.world.mark_dirty(program, this, program.schema.keys[key].home);
+            self.world.mark_dirty(program, this, home);
         }
-        (self.world.scratch.slots, self.is_tracing) = (slots, is_tracing);
+        self.world.scratch.slots = slots;
+        self.is_tracing = is_tracing;
         self.charge_work();
         if self.is_tracing {
             let class = self.world.name_text(self.world.classname(program, this));
@@ -146,11 +147,8 @@ impl Machine<'_> {
             [only] => machine.remove(only, roles, frame.depth),
             _ => {
                 let tasks = matches.iter().rev().map(|&entity| Task::Remove(entity));
-                machine.open_batch_above(
-                    Roles { this: Handle::NONE, ..roles },
-                    frame.depth + 1,
-                    tasks,
-                );
+                let roles = Roles { this: Handle::NONE, ..roles };
+                machine.open_batch_above(roles, frame.depth + 1, tasks);
                 Ok(())
             }
         })
@@ -180,26 +178,20 @@ impl Machine<'_> {
             StatePhase::Leaving => 1,
             StatePhase::Unentered => usize::MAX,
         };
-        let (agenda, states) =
-            (&mut self.world.agenda, program.enclosing_rows(entity.row).skip(exited));
-        let start = agenda.len();
-        agenda.extend(
-            states
-                .flat_map(|row| program.reactions(row, OutputId::ON_EXIT))
-                .map(|&pc| Task::Call { pc }),
-        );
-        agenda[start..].reverse();
+        let states = program.enclosing_rows(entity.row).skip(exited);
+        let exits = states.flat_map(|row| program.reactions(row, OutputId::ON_EXIT));
+        let start = self.world.agenda.len();
+        self.world.agenda.extend(exits.map(|&pc| Task::Call { pc }));
+        self.world.agenda[start..].reverse();
         Ok(())
     }
 
     /// Ends a dying entity's overlaps.
     pub(super) fn end_overlaps(&mut self, this: Handle) {
-        let world = &mut *self.world;
-        world.scratch.overlaps.clear();
-        world.space.remove(this.0, &mut world.scratch.overlaps);
-        world
-            .agenda
-            .extend(world.scratch.overlaps.iter().rev().map(|&overlap| Task::Overlap(overlap)));
+        let World { scratch, space, agenda, .. } = &mut *self.world;
+        scratch.overlaps.clear();
+        space.remove(this.0, &mut scratch.overlaps);
+        agenda.extend(scratch.overlaps.iter().rev().map(|&overlap| Task::Overlap(overlap)));
     }
 
     /// The end of a removal, after which the entity is `none`.
@@ -212,16 +204,13 @@ impl Machine<'_> {
         let world = &mut *self.world;
         world.timers.disown(&mut world.entities[this]);
         for class in program.schema.lineage(world.class_of(program, this)) {
-            if let Some(members) = world.templates[class.index()]
-                .as_mut()
-                .and_then(|template| template.members.as_mut())
-            {
-                members.note_removal(&world.entities);
+            if let Some(members) = members_mut(&mut world.templates, class) {
+                members.note_removal(|handle| world.entities.exists(handle));
             }
         }
         if world.entities[this].has_extra() {
             let name = world.entities.extra(this).name;
-            world.names.all[name].entities.note_removal(&world.entities);
+            world.names.all[name].entities.note_removal(|handle| world.entities.exists(handle));
             let groups = std::mem::take(&mut world.entities.extra_mut(this).wiring.groups);
             world.wire_count -=
                 groups.iter().map(|group| group.listeners.handles().len()).sum::<usize>();
@@ -250,8 +239,9 @@ impl Machine<'_> {
         }
         if world.entities.compact_order() {
             world.tickers.clear();
-            (0..world.entities.order.len())
-                .for_each(|rank| world.refresh_ticking(program, world.entities.order[rank]));
+            for rank in 0..world.entities.order.len() {
+                world.refresh_ticking(program, world.entities.order[rank]);
+            }
         }
         if world.removed_names.len() > 8 * world.timers.count() + 1024 {
             world.prune_removed_names();
@@ -265,10 +255,10 @@ impl World {
         let mentioned = &mut self.scratch.entities;
         mentioned.clear();
         for id in self.timers.ids() {
-            let timer = &self.timers[id];
             mentioned.extend(<[Handle; 2]>::from(self.timers.roles(&self.entities, id)));
-            mentioned
-                .extend((timer.kind == TimerKind::Fire).then(|| self.timers.message(id).to.entity));
+            if self.timers[id].kind == TimerKind::Fire {
+                mentioned.push(self.timers.message(id).to.entity);
+            }
         }
         mentioned.sort_unstable();
         self.removed_names.retain(|handle, _| mentioned.binary_search(handle).is_ok());

@@ -7,6 +7,7 @@ use ordered_float::OrderedFloat;
 use super::Machine;
 use super::window::copy_slots;
 use crate::program::{Intrinsic, Native, Reg};
+use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::fault::Result;
 use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::maps::MapType;
@@ -38,31 +39,30 @@ impl Machine<'_> {
                     _ => self.world.equal(self.program, item, slots, wanted, &mut work),
                 });
                 self.put(d, found.map_or([0, 0], |at| [1, at as u64]));
-                return self.spend(work / super::BYTES_PER_STEP);
+                return self.spend(work / BYTES_PER_STEP);
             }
             Intrinsic::Slice => {
                 let len = self.world.heap[object].len as i64;
                 let [from, to] =
                     [1, 2].map(|at| (self.get(call.args[at].0) as i64).clamp(0, len) as usize);
-                self.world
-                    .heap
-                    .build(types, ty, |heap, part| heap.extend(types, part, object, from..to))?
+                let heap = &mut self.world.heap;
+                heap.build(types, ty, |heap, part| heap.extend(types, part, object, from..to))?
             }
             Intrinsic::SortBy => self.sorted(object, ty, call.args[1])?,
-            column => {
-                let map = MapType::new(types, ty);
+            Intrinsic::Keys | Intrinsic::Values => {
+                let (map, wants_keys) = (MapType::new(types, ty), call.op == Intrinsic::Keys);
+                let item = if wants_keys { map.key } else { map.value };
                 self.world.heap.build(types, call.result, |heap, list| {
                     let slots = std::mem::take(&mut heap[object].slots);
-                    let copied = map.entries(&slots).try_for_each(|entry| match column {
-                        Intrinsic::Keys => {
-                            heap.push(types, list, map.key, &slots[map.key_at(entry)])
-                        }
-                        _ => heap.push(types, list, map.value, &slots[map.value_at(entry)]),
+                    let copied = map.entries(&slots).try_for_each(|entry| {
+                        let part = if wants_keys { map.key_at(entry) } else { map.value_at(entry) };
+                        heap.push(types, list, item, &slots[part])
                     });
                     heap[object].slots = slots;
                     copied
                 })?
             }
+            op => unreachable!("{op:?} reads no list or map"),
         };
         self.put(d, [made]);
         Ok(())
@@ -73,7 +73,7 @@ impl Machine<'_> {
     pub(super) fn find_entry(&mut self, map: Ref, ty: MapType, key: Reg) -> Option<usize> {
         let mut work = 0;
         let entry = self.world.heap.find_entry(map, ty, self.slots(key), &mut work);
-        self.world.budget.fuel -= (work / super::BYTES_PER_STEP) as i64;
+        self.world.budget.fuel -= (work / BYTES_PER_STEP) as i64;
         entry
     }
 
@@ -84,10 +84,8 @@ impl Machine<'_> {
         let (part, found) = match types[ty] {
             Type::List(item) => {
                 let (index, size) = (self.get(key) as usize, types.size(item));
-                (
-                    item,
-                    (index < self.world.heap[object].len).then(|| index * size..(index + 1) * size),
-                )
+                let is_there = index < self.world.heap[object].len;
+                (item, is_there.then(|| index * size..(index + 1) * size))
             }
             _ => {
                 let map = MapType::new(types, ty);
@@ -115,9 +113,8 @@ impl Machine<'_> {
         });
         world.heap.work += len * (len.max(1).ilog2() as usize) * 16;
         let sorted = world.heap.build(types, ty, |heap, sorted| {
-            order
-                .iter()
-                .try_for_each(|&at| heap.extend(types, sorted, list, at as usize..at as usize + 1))
+            let mut order = order.iter().map(|&at| at as usize);
+            order.try_for_each(|at| heap.extend(types, sorted, list, at..at + 1))
         });
         world.scratch.slots = order;
         sorted
@@ -129,6 +126,6 @@ fn compare(heap: &Heap, kind: Slot, a: u64, b: u64) -> Ordering {
     match kind {
         Slot::Float => OrderedFloat(f64::from_bits(a)).cmp(&OrderedFloat(f64::from_bits(b))),
         Slot::Heap => heap.text(a).cmp(heap.text(b)),
-        _ => (a as i64).cmp(&(b as i64)),
+        Slot::Int | Slot::Entity | Slot::Name => (a as i64).cmp(&(b as i64)),
     }
 }

@@ -1,11 +1,11 @@
 //! Loading a level: at first, and again on `reenter()`.
 
-use super::frames::Roles;
-use super::{Machine, Task};
+use super::Machine;
 use crate::program::{FnId, FnKind, KeyId, KeyRole, PlacedId};
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{Roles, Task};
 use crate::runtime::{Handle, World};
-use crate::value::{ClassId, Value};
+use crate::value::Value;
 
 /// A level that calls `reenter()` whenever it loads would never start.
 const LOADS_IN_A_ROW: u32 = 100;
@@ -20,10 +20,8 @@ impl Machine<'_> {
         for (key, value) in kept {
             self.initialise(Handle::WORLD, *key, value);
         }
-        let others = (1..schema.placed.len())
-            .rev()
-            .map(|placed| Task::Place { placed: placed.into(), is_asked: false });
-        self.world.agenda.extend(others);
+        let place = |index: usize| Task::Place { placed: index.into(), is_asked: false };
+        self.world.agenda.extend((1..schema.placed.len()).rev().map(place));
         self.push_setup(Handle::WORLD, &schema.early_setup);
         Ok(())
     }
@@ -52,34 +50,24 @@ impl Machine<'_> {
 
     /// Sets up every placed entity, and only then starts the first.
     pub(super) fn start_all(&mut self) {
-        let placed = std::mem::take(&mut self.world.placed);
-        let existing = || {
-            placed
-                .iter()
-                .zip(&self.program.schema.placed)
-                .rev()
-                .filter(|pair| *pair.0 != Handle::NONE)
-        };
-        self.world.agenda.extend(existing().map(|(&entity, _)| Task::Start(entity)));
-        for (&entity, placed) in existing() {
-            self.push_setup(entity, &placed.setup);
+        let mut existing = Vec::from_iter(self.world.all_placed());
+        existing.retain(|&(_, entity)| entity != Handle::NONE);
+        self.world.agenda.extend(existing.iter().rev().map(|&(_, entity)| Task::Start(entity)));
+        for &(id, entity) in existing.iter().rev() {
+            self.push_setup(entity, &self.program.schema.placed[id].setup);
         }
-        self.world.placed = placed;
         self.world.has_reentered = false;
     }
 
     fn push_setup(&mut self, entity: Handle, steps: &[FnId]) {
         let (program, schema) = (self.program, &self.program.schema);
-        let is_kept =
-            |key: KeyId| self.world.has_reentered && outlasts_reentry(schema.keys[key].role);
-        let is_needed = |step: &&FnId| !matches!(schema.functions[**step].kind, FnKind::Setup(Some(key)) if is_kept(key));
-        let tasks = steps
-            .iter()
-            .rev()
-            .filter(is_needed)
-            .map(|&step| Task::CallOn { entity, pc: program.entry(step) });
-        let tasks: Vec<Task> = tasks.collect();
-        self.world.agenda.extend(tasks);
+        for &step in steps.iter().rev() {
+            let is_kept = self.world.has_reentered
+                && matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if outlasts_reentry(schema.keys[key].role));
+            if !is_kept {
+                self.world.agenda.push(Task::CallOn { entity, pc: program.entry(step) });
+            }
+        }
     }
 
     /// Loads the level afresh. Time and chance go on, and so do the flags that are not regional.
@@ -94,24 +82,15 @@ impl Machine<'_> {
             )));
             return Ok(());
         }
-        let keys = schema.classes[ClassId::WORLD]
-            .keys
-            .iter()
-            .filter(|&&key| outlasts_reentry(schema.keys[key].role));
+        let keys = schema.world_keys().filter(|(_, key)| outlasts_reentry(key.role));
         let value = |key| without_entities(self.world.key_value(program, Handle::WORLD, key));
-        let kept: Vec<_> = keys.map(|&key| (key, value(key))).collect();
+        let kept: Vec<_> = keys.map(|(key, _)| (key, value(key))).collect();
         let homes = kept.iter().map(|(key, _)| schema.keys[*key].home);
         let dirty: Vec<_> =
             homes.filter(|&home| self.world.is_dirty(program, Handle::WORLD, home)).collect();
         let fresh = World::new(program, 0, self.world.limits.clone());
         let old = std::mem::replace(self.world, fresh);
-        let world = &mut *self.world;
-        (world.now, world.generator, world.draws, world.budget) =
-            (old.now, old.generator, old.draws, old.budget);
-        (world.frames, world.stack, world.agenda) = (old.frames, old.stack, old.agenda);
-        (world.timers.next_serial, world.has_reentered) = (old.timers.next_serial, true);
-        world.answers = old.answers;
-        (world.ticks_left, world.loads_in_a_row) = (old.ticks_left, old.loads_in_a_row);
+        self.world.carry_over(old);
         self.open_batch_above(Roles::alone(Handle::WORLD), 0, []);
         self.load(&kept)?;
         for home in dirty {
@@ -121,25 +100,37 @@ impl Machine<'_> {
     }
 }
 
+impl World {
+    /// Takes what goes on through a `reenter()` from the world before it.
+    fn carry_over(&mut self, old: Self) {
+        self.now = old.now;
+        self.generator = old.generator;
+        (self.draws, self.answers) = (old.draws, old.answers);
+        (self.frames, self.stack, self.agenda) = (old.frames, old.stack, old.agenda);
+        self.budget = old.budget;
+        self.ticks_left = old.ticks_left;
+        self.timers.next_serial = old.timers.next_serial;
+        self.loads_in_a_row = old.loads_in_a_row;
+        self.has_reentered = true;
+    }
+}
+
 fn outlasts_reentry(role: KeyRole) -> bool {
     matches!(role, KeyRole::Flag { regional: false } | KeyRole::Variable)
 }
 
 /// Ids start again after a `reenter()`, so no reference may be carried over.
 fn without_entities(value: Value) -> Value {
+    fn second<K>((key, value): (K, Value)) -> (K, Value) {
+        (key, without_entities(value))
+    }
     match value {
         Value::Entity(_) => Value::None,
         Value::List(items) => Value::List(items.into_iter().map(without_entities).collect()),
-        Value::Map(pairs) => Value::Map(
-            pairs.into_iter().map(|(key, value)| (key, without_entities(value))).collect(),
-        ),
-        Value::Struct { name, fields } => Value::Struct {
-            name,
-            fields: fields
-                .into_iter()
-                .map(|(name, value)| (name, without_entities(value)))
-                .collect(),
-        },
+        Value::Map(pairs) => Value::Map(pairs.into_iter().map(second).collect()),
+        Value::Struct { name, fields } => {
+            Value::Struct { name, fields: fields.into_iter().map(second).collect() }
+        }
         value => value,
     }
 }

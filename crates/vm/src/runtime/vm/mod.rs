@@ -2,8 +2,8 @@
 //! next is a task on one agenda. Both live in the world, so a run can pause at any instruction.
 
 mod agenda;
-mod budget;
 mod change;
+mod conditions;
 mod edit;
 mod emit;
 mod execute;
@@ -27,13 +27,11 @@ mod waits;
 mod window;
 mod wires;
 
-pub use agenda::Task;
-pub use budget::{BYTES_PER_STEP, Budget};
-pub use frames::Frame;
-use frames::Roles;
 use interpret::interpret;
 
-use super::fault::Result;
+use super::budget::BYTES_PER_STEP;
+use super::fault::{Fault, Result};
+use super::frame::{Roles, Task};
 use super::{Handle, Observer, World};
 use crate::program::{Op, Pc, Program, WINDOW};
 use crate::value::{TypeId, Types, Value};
@@ -135,7 +133,21 @@ impl<'a> Machine<'a> {
     fn readable(&self, slot: u64) -> Result<Handle> {
         match self.world.entities.readable(Handle(slot)) {
             Some(_) => Ok(Handle(slot)),
-            None => Err(super::fault::Fault::no_entity(Handle(slot))),
+            None => Err(Fault::no_entity(Handle(slot))),
         }
+    }
+    #[inline]
+    fn spend(&mut self, steps: usize) -> Result {
+        let world = &mut *self.world;
+        world.budget.fuel -= steps as i64;
+        if world.budget.fuel < 0 { Err(world.budget.overrun(&world.limits)) } else { Ok(()) }
+    }
+
+    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
+    /// instruction that did the work is whole.
+    #[inline]
+    fn charge_work(&mut self) {
+        self.world.budget.fuel -=
+            (std::mem::take(&mut self.world.heap.work) / BYTES_PER_STEP) as i64;
     }
 }

@@ -84,17 +84,15 @@ impl Machine<'_> {
         if is_empty {
             return Err(Fault::new("the range of `random` is empty"));
         }
-        let outcome =
-            match self.world.draws.pop_front().or_else(|| self.observer.draw(self.world, draw)) {
-                None => self.world.generator.draw(draw),
-                Some(fixed) => draw.admit(&fixed).ok_or_else(|| {
-                    Fault::new(format!("`draw {fixed}` is no outcome of `{draw}`"))
-                })?,
-            };
-        let slot = if let Value::Float(float) = outcome {
-            float.to_bits()
-        } else {
-            outcome.as_int().unwrap_or(0) as u64
+        let fixed = self.world.draws.pop_front().or_else(|| self.observer.draw(self.world, draw));
+        let misfit = |fixed| Fault::new(format!("`draw {fixed}` is no outcome of `{draw}`"));
+        let outcome = match fixed {
+            Some(fixed) => draw.admit(&fixed).ok_or_else(|| misfit(fixed))?,
+            None => self.world.generator.draw(draw),
+        };
+        let slot = match outcome {
+            Value::Float(float) => float.to_bits(),
+            _ => outcome.as_int().unwrap_or(0) as u64,
         };
         self.put(d, [slot]);
         Ok(())
@@ -108,6 +106,7 @@ fn on_ints(op: Intrinsic, [a, b, c]: [i64; 3]) -> std::result::Result<i64, Arith
         Intrinsic::Min => a.min(b),
         Intrinsic::Max => a.max(b),
         Intrinsic::Clamp => a.max(b).min(c),
+        // An int is round already.
         _ => a,
     })
 }
@@ -130,6 +129,7 @@ fn on_floats(op: Intrinsic, [a, b, c]: [f64; 3]) -> std::result::Result<f64, Ari
         Intrinsic::Exp => float::exp(a)?,
         Intrinsic::Log => float::log(a)?,
         Intrinsic::Pow => float::pow(a, b)?,
-        _ => float::atan2(a, b),
+        Intrinsic::Atan2 => float::atan2(a, b),
+        op => unreachable!("{op:?} is no function of floats"),
     })
 }

@@ -1,13 +1,13 @@
 //! The phases of a tick. They are places in the prelude, which one frame steps through.
 //! Most start one handler and stay where they are, until they have none left to start.
 
-use super::frames::{Frame, FrameKind, Roles};
+use super::Machine;
 use super::recover::MAX_FAULTS;
-use super::{Machine, Task};
 use crate::limits::Limit;
 use crate::program::{Op, OutputId, Pc};
 use crate::runtime::arena::prefetch_keys;
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::{Cause, Handle, World};
 
@@ -155,10 +155,8 @@ impl Machine<'_> {
                 let has_run = sweeps > 1;
                 let pc = if has_run { world.conditions.last_run } else { world.timers[id].pc };
                 world.conditions.give_up(&mut world.timers);
-                self.report_fault_at(
-                    Fault::new("`when`s keep waking each other, so the level never settles"),
-                    pc,
-                );
+                let message = "`when`s keep waking each other, so the level never settles";
+                self.report_fault_at(Fault::new(message), pc);
                 return self.end_tick();
             }
         }

@@ -5,7 +5,7 @@ use super::window::copy_slots;
 use crate::program::{Builtin, Home, KeyId, OutputId, Program};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::names::NameId;
+use crate::runtime::ids::NameId;
 use crate::runtime::space::Role;
 use crate::runtime::{Handle, World};
 use crate::value::arithmetic::{float, vector};
@@ -13,7 +13,7 @@ use crate::value::{Shape, Value, Vec3};
 
 impl World {
     /// Tells space of an entity's shape and what it is for.
-    pub fn refresh_body(&mut self, program: &Program, handle: Handle) {
+    pub(crate) fn refresh_body(&mut self, program: &Program, handle: Handle) {
         let (entity, stay) = (self.entities[handle], OutputId::ON_TRIGGER_STAY);
         let wants_stays =
             !program.reactions(entity.row, stay).is_empty() || self.is_heard(handle, stay);
@@ -32,7 +32,7 @@ impl World {
         }
     }
 
-    pub fn rename(&mut self, entity: Handle, name: NameId) {
+    pub(crate) fn rename(&mut self, entity: Handle, name: NameId) {
         let old = std::mem::replace(&mut self.entities.extra_mut(entity).name, name);
         if old != name && self.entities.exists(entity) {
             self.heap.work += self.names.all[old].entities.handles().len()
@@ -47,35 +47,20 @@ impl World {
 
 impl Machine<'_> {
     /// Assigns a key from outside the level's code.
-    pub(in crate::runtime) fn assign_value(
-        &mut self,
-        entity: Handle,
-        key: KeyId,
-        value: &Value,
-    ) -> Result {
+    pub(crate) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.readable(entity.0)?;
         self.traced(entity, key, |machine| machine.store_value(entity, key, value))?;
         self.world.mark_dirty(self.program, entity, self.program.schema.keys[key].home);
         Ok(())
     }
 
-    pub(in crate::runtime) fn store_value(
-        &mut self,
-        entity: Handle,
-        key: KeyId,
-        value: &Value,
-    ) -> Result {
+    pub(crate) fn store_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         let ty = self.program.schema.keys[key].ty;
         self.with_imported(ty, value, |machine, slots| machine.store_key(entity, key, slots))
     }
 
     /// Copies a borrowed value to any key, with all that follows.
-    pub(in crate::runtime) fn store_key(
-        &mut self,
-        entity: Handle,
-        key: KeyId,
-        value: &[u64],
-    ) -> Result {
+    pub(crate) fn store_key(&mut self, entity: Handle, key: KeyId, value: &[u64]) -> Result {
         let (types, key) = (self.types(), &self.program.schema.keys[key]);
         let at = match key.home {
             Home::Slot(at) => (self.world.entities[entity].keys + at) as usize,
@@ -206,19 +191,11 @@ impl Machine<'_> {
         pending.push(root);
         while let Some(entity) = pending.pop() {
             let extra = self.world.entities.extra(entity);
-            pending.extend(
-                extra
-                    .children
-                    .handles()
-                    .iter()
-                    .rev()
-                    .filter(|&&child| self.world.entities.exists(child)),
-            );
+            let children = extra.children.handles().iter().rev();
+            pending.extend(children.filter(|&&child| self.world.entities.exists(child)));
             if entity != root {
-                self.put_at(
-                    entity,
-                    vector::each(self.world.origin(extra.parent), extra.offset, float::add)?,
-                );
+                let base = self.world.origin(extra.parent);
+                self.put_at(entity, vector::each(base, extra.offset, float::add)?);
                 self.world.budget.fuel -= 1;
             }
         }
@@ -240,7 +217,7 @@ impl Machine<'_> {
         let entities = &mut self.world.entities;
         if entities.exists(parent) {
             let mut siblings = std::mem::take(&mut entities.extra_mut(parent).children);
-            siblings.note_removal(entities);
+            siblings.note_removal(|handle| entities.exists(handle));
             entities.extra_mut(parent).children = siblings;
         }
     }

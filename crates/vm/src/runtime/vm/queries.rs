@@ -20,6 +20,14 @@ pub fn members(templates: &[Option<Box<ClassTemplate>>], class: ClassId) -> Opti
     Some(templates[class.index()].as_ref()?.members.as_ref()?.handles())
 }
 
+#[inline]
+pub fn members_mut(
+    templates: &mut [Option<Box<ClassTemplate>>],
+    class: ClassId,
+) -> Option<&mut EntitySet> {
+    templates[class.index()].as_mut()?.members.as_mut()
+}
+
 /// The search for the entity that is nearest to a point. Of two as near, the first wins.
 pub struct NearestSearch<'a> {
     pub entities: &'a Entities,
@@ -100,8 +108,9 @@ impl Machine<'_> {
     pub(super) fn keep_members(&mut self, class: ClassId) -> Result {
         if members(&self.world.templates, class).is_none() {
             let mut members = EntitySet::default();
-            let found = self.world.handles().filter(|&entity| self.is_of_class(entity, class));
-            found.for_each(|entity| members.insert(entity));
+            for entity in self.world.handles().filter(|&entity| self.is_of_class(entity, class)) {
+                members.insert(entity);
+            }
             self.world.template(self.program, class)?.members = Some(members);
         }
         Ok(())
@@ -120,11 +129,8 @@ impl Machine<'_> {
             }
             Intrinsic::Raycast => {
                 let (from, to) = (point(0), point(1));
-                let hit = self
-                    .world
-                    .space
-                    .raycast(from, to, &[])
-                    .map(|hit| (hit.entity, hit.point.to_slots()));
+                let hit = self.world.space.raycast(from, to, &[]);
+                let hit = hit.map(|hit| (hit.entity, hit.point.to_slots()));
                 self.put(d, hit.map_or([0; 5], |(entity, [x, y, z])| [1, entity, x, y, z]));
             }
             Intrinsic::CanSee => {
@@ -139,12 +145,13 @@ impl Machine<'_> {
                     machine.put_entities(d, call.result, matches)
                 })?;
             }
-            op => {
+            op @ (Intrinsic::All | Intrinsic::Within) => {
                 let ball = (op == Intrinsic::Within).then(|| (point(0), f64::from_bits(entity(1))));
                 let class =
                     self.types().entity_class(self.types().item(call.result)).unwrap_or_default();
                 self.list_members(d, call.result, class, ball)?;
             }
+            op => unreachable!("{op:?} is no query"),
         }
         Ok(())
     }
@@ -165,18 +172,18 @@ impl Machine<'_> {
         let World { heap, entities, templates, arena, .. } = &mut *self.world;
         let candidates = members(templates, class).unwrap_or(&entities.order);
         let existing = candidates.iter().filter_map(|&candidate| entities.get(candidate));
-        let mut members =
+        let members =
             existing.filter(|entity| program.is_subclass(program.rows[entity.row].class, class));
         let list = heap.build(types, ty, |heap, list| {
-            members.try_for_each(|member| {
+            for member in members {
                 let origin = || Vec3::from_slots(&arena[member.keys as usize..]);
                 heap.work += 2;
                 if ball.is_none_or(|(centre, radius)| is_within(origin() - centre, radius)) {
                     heap.grow(list, 1, 8)?;
                     heap[list].slots.push(member.handle.0);
                 }
-                Ok(())
-            })
+            }
+            Ok(())
         })?;
         self.put(d, [list]);
         Ok(())

@@ -1,11 +1,10 @@
 //! Reporting a fault, and getting the level going again.
 
-use super::frames::FrameKind;
-use super::{Machine, Task};
-
+use super::Machine;
 use crate::program::Pc;
 use crate::runtime::entities::StatePhase;
 use crate::runtime::fault::{Fault, Unwind};
+use crate::runtime::frame::{FrameKind, Task};
 use crate::runtime::{EventKind, FaultKind, Handle, Link};
 
 /// A chain that is longer keeps this many links at each end.
@@ -23,7 +22,8 @@ impl Machine<'_> {
         self.world.heap.work = 0;
         self.report_fault(fault);
         match unwind {
-            Unwind::Handler if self.is_in_batch() => {}
+            // A batch's tasks are no handler's code.
+            Unwind::Handler if self.world.top().kind == FrameKind::Batch => {}
             Unwind::Handler => self.end_handler(),
             Unwind::Chain => self.abandon_chain(),
         }
@@ -48,10 +48,8 @@ impl Machine<'_> {
         let (program, world) = (self.program, &*self.world);
         let count = world.running(program).count();
         let omitted = count.saturating_sub(2 * CHAIN_ENDS);
-        let ends = world
-            .running(program)
-            .enumerate()
-            .filter(|(at, _)| !(CHAIN_ENDS..CHAIN_ENDS + omitted).contains(at));
+        let middle = CHAIN_ENDS..CHAIN_ENDS + omitted;
+        let ends = world.running(program).enumerate().filter(|(at, _)| !middle.contains(at));
         let chain = ends.map(|(_, frame)| Link {
             entity: world.entity_ref(program, frame.this).label,
             function: program.schema.functions[frame.function].name.clone(),
@@ -92,7 +90,21 @@ impl Machine<'_> {
             Task::EndOverlaps => self.end_overlaps(this),
             Task::Overlap(overlap) => _ = self.world.space.claim(&overlap),
             Task::FinishRemoval => self.finish_removal(this),
-            _ => {}
+            Task::Nothing
+            | Task::Call { .. }
+            | Task::CallOn { .. }
+            | Task::Deliver { .. }
+            | Task::Fire { .. }
+            | Task::Announce(_)
+            | Task::Start(_)
+            | Task::EnterFirstState
+            | Task::Descend(_)
+            | Task::Remove(_)
+            | Task::Load
+            | Task::Place { .. }
+            | Task::StartAll
+            | Task::Settle
+            | Task::Refuel(_) => {}
         }
     }
 }

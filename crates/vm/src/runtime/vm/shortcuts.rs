@@ -4,17 +4,18 @@
 
 use std::cell::Cell;
 
-use super::budget::{Budget, LOOKS_PER_STEP};
 use super::fire::send;
-use super::frames::{Frame, FrameKind, Roles, WireCursor, top_of};
+use super::frames::top_of;
 use crate::limits::Limits;
 use crate::program::{Op, OutputId, Pc, Program, StateId};
 use crate::runtime::World;
+use crate::runtime::budget::{Budget, LOOKS_PER_STEP};
 use crate::runtime::entities::{Entities, Entity, StatePhase, Status};
-use crate::runtime::names::NameId;
+use crate::runtime::frame::{Frame, FrameKind, Roles, WireCursor};
+use crate::runtime::ids::{NameId, TimerId};
 use crate::runtime::routes::RouteKind;
 use crate::runtime::tickers::{Ticker, Tickers};
-use crate::runtime::timers::{Clock, Message, Receiver, Timer, TimerId, TimerKind, Timers};
+use crate::runtime::timers::{Clock, Message, Receiver, Timer, TimerKind, Timers};
 use crate::value::TypeId;
 
 impl World {

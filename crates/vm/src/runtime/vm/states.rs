@@ -1,11 +1,11 @@
 //! Changes of state.
 
-use super::frames::{FrameKind, Roles};
-use super::{Machine, Task};
+use super::Machine;
 use crate::limits::Limit;
 use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
 use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{FrameKind, Roles, Task};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::timers::TimerKind;
 use crate::runtime::{EventKind, Handle, World};
@@ -25,7 +25,7 @@ impl World {
 
     /// Takes note of whether an entity has an `OnTick` to run.
     #[inline(always)]
-    pub fn refresh_ticking(&mut self, program: &Program, handle: Handle) {
+    pub(crate) fn refresh_ticking(&mut self, program: &Program, handle: Handle) {
         let is_heard =
             self.entities[handle].has_extra() && self.is_heard(handle, OutputId::ON_TICK);
         let entity = &self.entities[handle];
@@ -42,12 +42,7 @@ impl World {
 
 #[cold]
 fn too_many_changes(limit: u16) -> Fault {
-    Fault::of_chain(
-        Limit::ChainDepth,
-        format!(
-            "this chain of state changes is more than {limit} deep: is it a ring without a wait?"
-        ),
-    )
+    Fault::too_deep(Limit::ChainDepth, "state changes", limit.into(), "a ring without a wait")
 }
 
 impl<'a> Machine<'a> {
@@ -90,18 +85,16 @@ impl<'a> Machine<'a> {
         let (program, entity) = (self.program, self.world.entities[this]);
         // It takes over from any change of state that this one interrupts.
         if self.is_involved(this) {
-            self.each_task_of(this, |task| {
-                if matches!(task, Task::Transit { .. }) {
-                    *task = Task::Nothing;
-                }
-            });
+            self.cancel_tasks(this, |task| matches!(task, Task::Transit { .. }));
         }
         let mut keep = self.shared_depth(entity.row, program.rows[target].outer);
         match entity.phase {
             StatePhase::Inside => {}
             StatePhase::Leaving => keep = keep.min(program.rows[entity.row].depth - 1),
             StatePhase::Unentered => {
-                program.enclosing_rows(entity.row).for_each(|_| _ = self.leave_state(this));
+                for _ in program.enclosing_rows(entity.row) {
+                    self.leave_state(this);
+                }
                 self.world.entities[this].phase = StatePhase::Inside;
                 keep = 0;
             }
@@ -138,11 +131,8 @@ impl<'a> Machine<'a> {
     pub(super) fn descend(&mut self, this: Handle, depth: u16) {
         if let Some(entity) = self.world.entities.get(this) {
             let leaf = self.program.rows[entity.row].leaf;
-            self.open_batch_above(
-                Roles::alone(this),
-                depth + 1,
-                [Task::Transit { leaf, keep: ENTERING }],
-            );
+            let transit = Task::Transit { leaf, keep: ENTERING };
+            self.open_batch_above(Roles::alone(this), depth + 1, [transit]);
         }
     }
 
@@ -237,10 +227,6 @@ impl<'a> Machine<'a> {
             }
         }
         self.world.budget.charge_looks(self.world.frames.len());
-        self.each_task_of(this, |task| {
-            if matches!(*task, Task::Call { pc } if is_ended(pc)) {
-                *task = Task::Nothing;
-            }
-        });
+        self.cancel_tasks(this, |task| matches!(*task, Task::Call { pc } if is_ended(pc)));
     }
 }

@@ -10,7 +10,7 @@ use crate::limits::Limit;
 use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::{Heap, Ref};
-use crate::runtime::names::NameId;
+use crate::runtime::ids::NameId;
 use crate::value::{Type, TypeId, map_text};
 
 impl Machine<'_> {
@@ -47,10 +47,10 @@ impl Machine<'_> {
             let slot = self.get(register);
             match ty {
                 TypeId::TEXT => self.world.heap.push_text(text, slot, ..)?,
-                TypeId::INT => self
-                    .world
-                    .heap
-                    .push_bytes(text, itoa::Buffer::new().format(slot as i64).as_bytes())?,
+                TypeId::INT => {
+                    let mut digits = itoa::Buffer::new();
+                    self.world.heap.push_bytes(text, digits.format(slot as i64).as_bytes())?;
+                }
                 _ => self.print_value(text, register, ty)?,
             }
         }
@@ -68,49 +68,29 @@ impl Machine<'_> {
             let mut exporter = machine.world.exporter(machine.program);
             let value = exporter.value(ty, machine.slots(a));
             if exporter.allowance == 0 {
-                return Err(Fault::limit(
-                    Limit::ListSize,
-                    "parts in one printed value",
-                    machine.world.limits.list_size,
-                ));
+                let most = machine.world.limits.list_size;
+                return Err(Fault::limit(Limit::ListSize, "parts in one printed value", most));
             }
             write!(out, "{value}").map_err(|error| Fault::new(error.to_string()))
         };
         self.with_bytes(print, |machine, bytes| machine.world.heap.push_bytes(text, bytes))
     }
 
-    /// Adds a borrowed string or list to the owned one at `at` in the stack.
-    #[inline]
-    pub(super) fn extend(&mut self, at: usize, more: Ref, ty: TypeId) -> Result {
-        self.append_at(Address::Stack(at), more, ty)?;
-        self.charge_work();
-        Ok(())
-    }
-
     pub(super) fn parse(&mut self, d: Reg, a: Reg, ty: TypeId) -> Result {
-        let (types, object, world) = (self.types(), self.get(a), &mut *self.world);
-        world.heap.work += world.heap[object].len;
-        let text = world.heap.text(object);
+        let (types, object) = (self.types(), self.get(a));
+        self.world.heap.work += self.world.heap[object].len;
+        let text = self.world.heap.text(object);
+        let rate = self.program.schema.tickrate;
         match types[types.required(ty)] {
             Type::Target(_) => {
-                let name = world.names.intern_object(&mut world.heap, object)?;
+                let name = self.world.names.intern_object(&mut self.world.heap, object)?;
                 self.put(d, [name.0.into()]);
             }
-            Type::Vec3 => {
-                let vector = map_text::read_vec3(text).value;
-                self.put(d, vector.to_slots());
-            }
-            ref ty => {
-                let slot = match ty {
-                    Type::Float => map_text::read_float(text).value.to_bits(),
-                    Type::Bool => map_text::read_bool(text).value.into(),
-                    Type::Time => {
-                        map_text::read_time(text, self.program.schema.tickrate).value as u64
-                    }
-                    _ => map_text::read_int(text).value as u64,
-                };
-                self.put(d, [slot]);
-            }
+            Type::Vec3 => self.put(d, map_text::read_vec3(text).value.to_slots()),
+            Type::Float => self.put(d, [map_text::read_float(text).value.to_bits()]),
+            Type::Bool => self.put(d, [map_text::read_bool(text).value.into()]),
+            Type::Time => self.put(d, [map_text::read_time(text, rate).value as u64]),
+            _ => self.put(d, [map_text::read_int(text).value as u64]),
         }
         self.charge_work();
         Ok(())
@@ -178,7 +158,8 @@ fn rewrite(op: Intrinsic, heap: &Heap, objects: [Ref; 3], out: &mut Vec<u8>) -> 
     let [text, second, third] = objects.map(|object| heap.text(object));
     let mut add = |parts: [&[u8]; 2]| {
         heap.fit_string(out.len() + parts[0].len() + parts[1].len())?;
-        parts.iter().for_each(|part| out.extend_from_slice(part));
+        out.extend_from_slice(parts[0]);
+        out.extend_from_slice(parts[1]);
         Ok::<(), Fault>(())
     };
     match op {
@@ -198,7 +179,8 @@ fn rewrite(op: Intrinsic, heap: &Heap, objects: [Ref; 3], out: &mut Vec<u8>) -> 
         Intrinsic::Trim => out.extend_from_slice(text.trim_ascii()),
         // Only ASCII changes case, since Unicode's tables differ from one release to the next.
         Intrinsic::Lower => out.extend(text.iter().map(u8::to_ascii_lowercase)),
-        _ => out.extend(text.iter().map(u8::to_ascii_uppercase)),
+        Intrinsic::Upper => out.extend(text.iter().map(u8::to_ascii_uppercase)),
+        op => unreachable!("{op:?} makes no string"),
     }
     Ok(())
 }

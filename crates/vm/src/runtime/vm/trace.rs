@@ -87,7 +87,9 @@ impl Machine<'_> {
         let is_event = self.is_tracing && !self.is_setting_up();
         let before = if is_event { self.before_write(entity, key) } else { None };
         let result = change(self);
-        before.into_iter().for_each(|before| self.report_write(before));
+        if let Some(before) = before {
+            self.report_write(before);
+        }
         result
     }
 
@@ -115,12 +117,8 @@ impl Machine<'_> {
         let (new, is_whole) = self.traced_key(entity, key);
         if old != new || !is_whole {
             let key = self.program.schema.keys[key].name.clone();
-            self.report(EventKind::Set {
-                entity: self.world.entity_ref(self.program, entity),
-                key,
-                old,
-                new,
-            });
+            let entity = self.world.entity_ref(self.program, entity);
+            self.report(EventKind::Set { entity, key, old, new });
         }
     }
 }

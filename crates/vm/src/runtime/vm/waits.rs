@@ -1,21 +1,21 @@
 //! Suspending handlers and resuming them: `wait`, `wait until`, `every` and `when`.
 
 use super::Machine;
-use super::frames::{Frame, FrameKind, Roles};
 use super::window::copy_slots;
 use crate::limits::{Limit, UNCOUNTED_SLOTS};
 use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::timers::{Clock, Payload, Timer, TimerId, TimerKind, TimerRef};
+use crate::runtime::frame::{Frame, FrameKind, Roles};
+use crate::runtime::ids::TimerId;
+use crate::runtime::timers::{Clock, Payload, Timer, TimerKind, TimerRef};
 use crate::runtime::{Cause, Handle};
 
 impl Machine<'_> {
     #[inline]
     pub(super) fn due_after(&self, delay: i64) -> Result<i64> {
         if delay < 0 {
-            return Err(Fault::new(format!(
-                "a delay cannot be negative, but this one is {delay}t"
-            )));
+            let message = format!("a delay cannot be negative, but this one is {delay}t");
+            return Err(Fault::new(message));
         }
         Ok(self.world.now.saturating_add(delay))
     }
@@ -48,7 +48,9 @@ impl Machine<'_> {
             && limit != Some(0)
             && let Some(id) = self.suspend(TimerKind::Until, live)?
         {
-            limit.into_iter().for_each(|ticks| self.start_clock(id, ticks));
+            if let Some(ticks) = limit {
+                self.start_clock(id, ticks);
+            }
             self.world.wake_new_timer(id);
         }
         Ok(())
@@ -56,9 +58,8 @@ impl Machine<'_> {
 
     pub(super) fn repeat(&mut self, period: i64, pc: Pc) -> Result {
         if period <= 0 {
-            return Err(Fault::new(format!(
-                "the period of an `every` must be positive, but it is {period}t"
-            )));
+            let message = format!("the period of an `every` must be positive, but it is {period}t");
+            return Err(Fault::new(message));
         }
         let this = self.world.top().this;
         if self.world.entities.exists(this) {
@@ -104,19 +105,12 @@ impl Machine<'_> {
     #[inline(always)]
     fn add_timer(&mut self, roles: Roles, kind: TimerKind, pc: Pc) -> Result<TimerId> {
         let world = &mut *self.world;
-        if world.timers.waiting() >= world.limits.waiting_handlers {
-            return Err(Fault::limit(
-                Limit::WaitingHandlers,
-                "waiting handlers",
-                world.limits.waiting_handlers,
-            ));
+        let most = world.limits.waiting_handlers;
+        if world.timers.waiting() >= most {
+            return Err(Fault::limit(Limit::WaitingHandlers, "waiting handlers", most));
         }
-        let id = world.timers.add(
-            &mut world.entities[roles.this],
-            kind,
-            pc,
-            (roles.caller, roles.activator),
-        );
+        let owner = &mut world.entities[roles.this];
+        let id = world.timers.add(owner, kind, pc, (roles.caller, roles.activator));
         self.note_cause(Cause::Scheduled(self.world.timers[id].serial));
         Ok(id)
     }
@@ -138,9 +132,8 @@ impl Machine<'_> {
         if !registers.is_empty() || frames.len() > 1 {
             let payload = world.timers.payload_mut(id);
             payload.slots.extend_from_slice(&world.stack[registers]);
-            payload
-                .callers
-                .extend(frames.windows(2).map(|pair| (pair[0].pc, pair[1].base - frames[0].base)));
+            let callers = frames.windows(2).map(|pair| (pair[0].pc, pair[1].base - frames[0].base));
+            payload.callers.extend(callers);
         }
         world.frames.truncate(first);
         Ok(Some(id))
@@ -176,8 +169,8 @@ impl Machine<'_> {
     #[inline(always)]
     fn restore(&mut self, id: TimerId, pc: Pc) {
         let (start, world) = (self.world.top().base, &mut *self.world);
-        let ((caller, activator), serial) =
-            (world.timers.roles(&world.entities, id), world.timers[id].serial);
+        let (caller, activator) = world.timers.roles(&world.entities, id);
+        let serial = world.timers[id].serial;
         let owner = world.timers.waiter(&world.entities, id);
         let roles = Roles { this: owner.handle, caller, activator };
         let mut frame = Frame::new(FrameKind::Handler, pc, (start, owner.keys), roles, 0);
@@ -271,11 +264,8 @@ impl Machine<'_> {
         let (program, types, world) = (self.program, self.types(), &mut *self.world);
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
         if timer.kind == TimerKind::Fire {
-            world.heap.release_value(
-                types,
-                program.schema.inputs[world.timers.message(id).input].params,
-                &payload.slots,
-            );
+            let params = program.schema.inputs[world.timers.message(id).input].params;
+            world.heap.release_value(types, params, &payload.slots);
         } else {
             for (at, held) in payload.held(program, timer.pc) {
                 world.heap.release_value(types, held.ty, &payload.slots[at..]);

@@ -1,10 +1,10 @@
 //! Making and ending listeners and run-time wires.
 
 use super::Machine;
-use super::frames::{Frame, WireCursor};
 use crate::limits::Limit;
 use crate::program::{OutputId, Program, ReactionId, Reg, WireOperands};
 use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{Frame, WireCursor};
 use crate::runtime::timers::{Message, Receiver};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Handle, World};
@@ -19,6 +19,20 @@ impl World {
         wiring.hears(output)
     }
 
+    /// Gives the wire the next serial number, and makes its closure own its slots. The caller counts it.
+    #[inline]
+    pub(crate) fn add_wire(&mut self, program: &Program, source: Handle, wire: Wire) -> Result {
+        if let Some(closure) = &wire.closure {
+            self.heap.charge(closure.charge())?;
+            for (at, ty) in program.captures(&wire, closure) {
+                self.heap.retain_value(&program.schema.types, ty, &closure.slots[at..]);
+            }
+        }
+        self.entities.extra_mut(source).wiring.wires.push(Wire { serial: self.next_wire, ..wire });
+        self.next_wire += 1;
+        Ok(())
+    }
+
     pub fn has_ended(&self, wire: &Wire) -> bool {
         wire.left == Some(0) || !wire.by_name && !self.entities.exists(Handle(wire.target))
     }
@@ -26,7 +40,7 @@ impl World {
 
 impl Program {
     /// The type and offset of each value in a closure.
-    pub fn captures(
+    pub(crate) fn captures(
         &self,
         wire: &Wire,
         closure: &Closure,
@@ -40,30 +54,23 @@ impl Program {
 
 impl Machine<'_> {
     pub(super) fn listen(&mut self, source: Reg, by_name: bool, reaction: ReactionId) -> Result {
-        let (this, output) =
-            (self.world.top().this, self.program.schema.reactions[reaction].output);
+        let this = self.world.top().this;
+        let output = self.program.schema.reactions[reaction].output;
         let sources = self.receiver(source, if by_name { TypeId::TARGET } else { TypeId::ENTITY });
         self.with_matches(sources, |machine, sources| {
-            sources.iter().try_for_each(|&source| {
+            for &source in sources {
                 let wiring = &mut machine.world.entities.extra_mut(source).wiring;
                 let listeners = wiring.group(reaction, output).listeners.handles();
                 // A reload may ask again.
-                if listeners.binary_search(&this).is_ok() {
-                    return Ok(());
+                if listeners.binary_search(&this).is_err() {
+                    let size = listeners.len();
+                    machine.admit_one(source, size)?;
+                    let wiring = &mut machine.world.entities.extra_mut(source).wiring;
+                    wiring.group(reaction, output).listeners.insert(this);
+                    machine.note_listener(source, output);
                 }
-                let size = listeners.len();
-                machine.admit_one(source, size)?;
-                machine
-                    .world
-                    .entities
-                    .extra_mut(source)
-                    .wiring
-                    .group(reaction, output)
-                    .listeners
-                    .insert(this);
-                machine.note_listener(source, output);
-                Ok(())
-            })
+            }
+            Ok(())
         })
     }
 
@@ -84,14 +91,10 @@ impl Machine<'_> {
         if self.world.has_ended(&wire) {
             return Ok(());
         }
-        self.with_matches(
-            self.receiver(operands.source, operands.source_type),
-            |machine, sources| {
-                sources
-                    .iter()
-                    .try_for_each(|&source| machine.attach(source, wire.clone(), operands))
-            },
-        )
+        let sources = self.receiver(operands.source, operands.source_type);
+        self.with_matches(sources, |machine, sources| {
+            sources.iter().try_for_each(|&source| machine.attach(source, wire.clone(), operands))
+        })
     }
 
     fn attach(&mut self, source: Handle, mut wire: Wire, operands: &WireOperands) -> Result {
@@ -101,16 +104,10 @@ impl Machine<'_> {
             let size = types.size(schema.functions[function].params)
                 - types.size(schema.outputs[wire.output].params);
             let slots = self.slots(operands.target)[..size].to_vec();
-            let closure = Closure { function, maker: self.world.top().this, slots };
-            self.world.heap.charge(closure.charge()).inspect_err(|_| self.world.wire_count -= 1)?;
-            for (at, ty) in self.program.captures(&wire, &closure) {
-                self.world.heap.retain_value(types, ty, &closure.slots[at..]);
-            }
-            wire.closure = Some(Box::new(closure));
+            wire.closure = Some(Closure { function, maker: self.world.top().this, slots }.into());
         }
-        wire.serial = self.world.next_wire;
-        self.world.next_wire += 1;
-        self.world.entities.extra_mut(source).wiring.wires.push(wire);
+        let added = self.world.add_wire(self.program, source, wire);
+        added.inspect_err(|_| self.world.wire_count -= 1)?;
         self.note_listener(source, operands.output);
         Ok(())
     }
@@ -124,9 +121,9 @@ impl Machine<'_> {
         let limit = self.world.limits.wires;
         if self.world.wire_count >= limit {
             self.spend(limit)?;
-            Vec::from_iter(self.world.handles())
-                .into_iter()
-                .for_each(|entity| self.prune_wiring(entity));
+            for entity in Vec::from_iter(self.world.handles()) {
+                self.prune_wiring(entity);
+            }
         }
         if self.world.wire_count >= limit {
             return Err(Fault::limit(Limit::Wires, "run-time wires and listeners", limit));
@@ -147,16 +144,14 @@ impl Machine<'_> {
     pub(super) fn unwire(&mut self, operands: &WireOperands) {
         let by_name = self.types().target_class(operands.target_type).is_some();
         let wanted = (operands.output, operands.input, self.get(operands.target), by_name);
-        self.with_matches(
-            self.receiver(operands.source, operands.source_type),
-            |machine, sources| {
-                for &source in sources {
-                    machine.drop_wires(source, |_, wire| {
-                        (wire.output, wire.input, wire.target, wire.by_name) == wanted
-                    });
-                }
-            },
-        );
+        let sources = self.receiver(operands.source, operands.source_type);
+        self.with_matches(sources, |machine, sources| {
+            for &source in sources {
+                machine.drop_wires(source, |_, wire| {
+                    (wire.output, wire.input, wire.target, wire.by_name) == wanted
+                });
+            }
+        });
     }
 
     pub(super) fn drop_wires(
@@ -173,26 +168,19 @@ impl Machine<'_> {
         for at in 0..self.world.frames.len() {
             let Frame { this, cursor, .. } = self.world.frames[at];
             if this == source && cursor.end > 0 {
-                let kept = |end: u32| {
-                    wires[..end as usize]
-                        .iter()
-                        .filter(|wire| !is_dropped(self.world, wire))
-                        .count() as u32
-                };
-                self.world.frames[at].cursor =
-                    WireCursor { next: kept(cursor.next), end: kept(cursor.end), ..cursor };
+                let is_kept = |wire: &&Wire| !is_dropped(self.world, wire);
+                let kept = |end: u32| wires[..end as usize].iter().filter(is_kept).count() as u32;
+                let (next, end) = (kept(cursor.next), kept(cursor.end));
+                self.world.frames[at].cursor = WireCursor { next, end, ..cursor };
             }
         }
+        let types = self.types();
         wires.retain(|wire| {
             let is_dropped = is_dropped(self.world, wire);
             if let Some(closure) = wire.closure.as_ref().filter(|_| is_dropped) {
                 self.world.heap.refund(closure.charge());
                 for (at, ty) in self.program.captures(wire, closure) {
-                    self.world.heap.release_value(
-                        &self.program.schema.types,
-                        ty,
-                        &closure.slots[at..],
-                    );
+                    self.world.heap.release_value(types, ty, &closure.slots[at..]);
                 }
             }
             self.world.wire_count -= usize::from(is_dropped);
@@ -210,7 +198,7 @@ impl Machine<'_> {
         self.drop_wires(source, World::has_ended);
         let mut groups = std::mem::take(&mut self.world.entities.extra_mut(source).wiring.groups);
         groups.retain_mut(|group| {
-            self.world.wire_count -= group.listeners.prune(&self.world.entities);
+            self.world.wire_count -= group.listeners.prune(|handle| self.world.exists(handle));
             !group.listeners.handles().is_empty()
         });
         self.world.entities.extra_mut(source).wiring.groups = groups;

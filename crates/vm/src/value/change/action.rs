@@ -57,7 +57,14 @@ impl Change {
             Self::And | Self::Or | Self::Xor | Self::ClearBits => {
                 matches!(kind, KeyKind::Int | KeyKind::Bool)
             }
-            _ => !matches!(kind, KeyKind::Text | KeyKind::Bool),
+            Self::Add
+            | Self::Sub
+            | Self::Mul
+            | Self::Div
+            | Self::Mod
+            | Self::Pow
+            | Self::Min
+            | Self::Max => !matches!(kind, KeyKind::Text | KeyKind::Bool),
         }
     }
 

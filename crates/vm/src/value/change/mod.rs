@@ -181,6 +181,8 @@ fn combine(old: f64, action: Change, source: f64) -> Result<f64> {
         Change::Pow => float::pow(old, source)?,
         Change::Min => float::min(old, source),
         Change::Max => float::max(old, source),
-        _ => return Err(ChangeError::Mismatch(action, KeyKind::Float)),
+        Change::And | Change::Or | Change::Xor | Change::ClearBits | Change::Append => {
+            return Err(ChangeError::Mismatch(action, KeyKind::Float));
+        }
     })
 }

@@ -1,8 +1,7 @@
 //! The step budget, which turns an endless loop into a fault.
 
-use super::Machine;
+use super::fault::Fault;
 use crate::limits::{Limit, Limits};
-use crate::runtime::fault::{Fault, Result};
 
 /// Copying or scanning this many bytes takes about as long as one turn of a loop.
 pub const BYTES_PER_STEP: usize = 32;
@@ -71,22 +70,5 @@ impl Budget {
             Limit::StepsPerTick,
             format!("this tick is over its budget of {limit} steps: is this an endless loop?"),
         )
-    }
-}
-
-impl Machine<'_> {
-    #[inline]
-    pub(super) fn spend(&mut self, steps: usize) -> Result {
-        let world = &mut *self.world;
-        world.budget.fuel -= steps as i64;
-        if world.budget.fuel < 0 { Err(world.budget.overrun(&world.limits)) } else { Ok(()) }
-    }
-
-    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
-    /// instruction that did the work is whole.
-    #[inline]
-    pub(super) fn charge_work(&mut self) {
-        self.world.budget.fuel -=
-            (std::mem::take(&mut self.world.heap.work) / BYTES_PER_STEP) as i64;
     }
 }
