@@ -22,7 +22,9 @@ pub struct Args {
 
 pub fn run(Args { subject, roots, limits }: Args, out: &mut Output) -> Outcome {
     let Some(subject) = subject else {
-        library::main_names().try_for_each(|name| writeln!(out, "{name}"))?;
+        for name in library::main_names() {
+            writeln!(out, "{name}")?;
+        }
         return Ok(Status::Fine);
     };
     let options = Options { limits: limits.limits(), roots: roots.folders(), ..Options::default() };

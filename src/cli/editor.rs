@@ -16,7 +16,7 @@ use crate::session::{Completion, Script};
 const HISTORY_LINES: usize = 1000;
 
 pub struct Editor<'a> {
-    inner: rustyline::Editor<Assistant<'a>, FileHistory>,
+    inner: rustyline::Editor<LineHelper<'a>, FileHistory>,
     history_file: Option<PathBuf>,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Editor<'a> {
         let config = Config::builder().completion_type(CompletionType::List).auto_add_history(true);
         let config = config.max_history_size(HISTORY_LINES)?.build();
         let mut inner = rustyline::Editor::with_config(config)?;
-        inner.set_helper(Some(Assistant { complete }));
+        inner.set_helper(Some(LineHelper { complete }));
         let history_file = history_file();
         if let Some(file) = &history_file {
             // There is none the first time.
@@ -69,11 +69,11 @@ impl From<ReadlineError> for Failure {
     }
 }
 
-struct Assistant<'a> {
+struct LineHelper<'a> {
     complete: &'a dyn Fn(&str) -> Completion,
 }
 
-impl Completer for Assistant<'_> {
+impl Completer for LineHelper<'_> {
     type Candidate = Pair;
 
     fn complete(
@@ -92,7 +92,7 @@ impl Completer for Assistant<'_> {
     }
 }
 
-impl Validator for Assistant<'_> {
+impl Validator for LineHelper<'_> {
     /// An empty line ends even an unfinished command, so that a stray bracket traps nobody.
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let text = context.input();
@@ -101,10 +101,10 @@ impl Validator for Assistant<'_> {
     }
 }
 
-impl Hinter for Assistant<'_> {
+impl Hinter for LineHelper<'_> {
     type Hint = String;
 }
 
-impl Highlighter for Assistant<'_> {}
+impl Highlighter for LineHelper<'_> {}
 
-impl Helper for Assistant<'_> {}
+impl Helper for LineHelper<'_> {}

@@ -28,7 +28,8 @@ impl Stamps {
             if now == *self {
                 return has_changed;
             }
-            (*self, has_changed) = (now, true);
+            *self = now;
+            has_changed = true;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Where a level's files come from.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
@@ -26,6 +26,11 @@ pub trait FileSystem {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disk;
 
+#[allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    reason = "this is the one way to the disk"
+)]
 impl FileSystem for Disk {
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
         // Even opening a pipe or a device can block for ever.
@@ -36,7 +41,7 @@ impl FileSystem for Disk {
             return Err(io::Error::other(what));
         }
         let mut bytes = Vec::with_capacity(metadata.len().min(most as u64) as usize);
-        File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
+        fs::File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -40,7 +40,9 @@ pub fn protect(text: &str) -> Result<Protected, Mistake> {
         } else {
             if scanner.is_idle() && line.starts_with(|c: char| !" #".contains(c)) {
                 in_steps = line.trim_start_matches(['"', '\'']).starts_with("steps");
-                safe.lines[0] = if in_steps { at + 1 } else { safe.lines[0] };
+                if in_steps {
+                    safe.lines[0] = at + 1;
+                }
             }
             scanner.scan(line).map_err(mistake)?;
             safe.text += line;
@@ -196,7 +198,9 @@ impl Scanner {
         while let Some(c) = rest.chars().next() {
             if let Some(quote) = self.quote {
                 let Some(after) = after_string(rest, quote) else { break };
-                (rest, self.quote, previous) = (after, None, quote);
+                self.quote = None;
+                rest = after;
+                previous = quote;
                 continue;
             }
             let (here, in_flow) = (rest, self.depth > 0);
@@ -216,7 +220,10 @@ impl Scanner {
                 }
                 '!' | '&' | '*' if was_at_start => return Err(misread(here)),
                 '"' | '\'' if was_at_start => self.quote = Some(c),
-                '[' | '{' if was_at_start => (self.depth, at_start) = (self.depth + 1, true),
+                '[' | '{' if was_at_start => {
+                    self.depth += 1;
+                    at_start = true;
+                }
                 ']' | '}' if in_flow => self.depth -= 1,
                 '(' => parentheses += 1,
                 ')' => parentheses -= 1,
@@ -235,7 +242,8 @@ impl Scanner {
             if self.depth > DEEPEST {
                 return Err(format!("brackets are nested more than {DEEPEST} deep"));
             }
-            (previous, has_text) = (c, has_text || c > ' ');
+            previous = c;
+            has_text |= c > ' ';
         }
         Ok(())
     }

@@ -237,7 +237,9 @@ fn no_limit_is_too_small_or_too_large() {
         let started =
             Level::from_text(source, &options).and_then(|level| Simulation::start(&level, host()));
         let Ok(mut simulation) = started else { continue };
-        (0..30).for_each(|_| simulation.tick());
+        for _ in 0..30 {
+            simulation.tick();
+        }
         _ = (simulation.flag("rings"), simulation.world(), simulation.save());
         assert!(simulation.game().iter().any(|line| line.starts_with("fault")), "limit {index}");
     }

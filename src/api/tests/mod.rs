@@ -228,7 +228,8 @@ fn a_reference_outlasts_a_load_but_not_its_entity() {
     simulation.load(&simulation.save().unwrap(), IfChanged::Refuse).unwrap();
     simulation.set(&a, "pal", &b).unwrap();
     assert_eq!(simulation.get(&a, "pal").unwrap(), Value::from(&b));
-    (0..2).for_each(|_| simulation.tick());
+    simulation.tick();
+    simulation.tick();
     assert_eq!(message(simulation.get(&b, "name")), "b has been removed");
 }
 
@@ -245,7 +246,8 @@ fn a_load_or_reload_that_fails_changes_nothing() {
     assert_eq!(simulation.save().unwrap(), before);
 
     assert_eq!(simulation.reload(&edited, IfChanged::Drop).unwrap().len(), 1);
-    (0..2).for_each(|_| simulation.tick());
+    simulation.tick();
+    simulation.tick();
     assert_eq!(simulation.game(), &["by player", "five"]);
 }
 

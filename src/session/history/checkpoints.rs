@@ -7,9 +7,9 @@ use crate::runtime::World;
 /// Thinning walks them all, so their number has a limit, as their size does.
 const MOST: usize = 512;
 /// The fewest of the VM's steps between two, which is about what going back a little costs.
-const SPACING: u64 = 500_000;
+const SPACING: u64 = 40_000;
 /// A large world's lie further apart, so that far more time goes to running than to copying.
-const STEPS_PER_BYTE: u64 = 2;
+const BYTES_PER_STEP: u64 = 16;
 /// An instruction with its share of the trees and tables that a level keeps.
 const BYTES_PER_INSTRUCTION: usize = 400;
 
@@ -85,7 +85,7 @@ impl Checkpoints {
         if bytes <= self.budget / 2 && self.at_or_before(moment).moment != moment {
             self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: false });
         }
-        self.spacing = SPACING.max(bytes as u64 * STEPS_PER_BYTE);
+        self.spacing = SPACING.max(bytes as u64 / BYTES_PER_STEP);
         self.steps_since_last = 0;
     }
 

@@ -7,7 +7,7 @@ use crate::syntax::Span;
 use crate::value::Value;
 
 /// What a tick or a move costs in itself, in steps of the VM.
-const OVERHEAD: u64 = 10;
+const OVERHEAD: u64 = 2;
 
 #[derive(Clone, Debug)]
 pub enum Move {
