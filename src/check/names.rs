@@ -165,8 +165,10 @@ pub struct Names {
     pub presets: Vec<KeyId>,
     /// The classes that tests have shown at a `wait` or a `super`, on which the code after it relies.
     pub known_at_waits: FxHashMap<Span, Vec<(super::Subject, ClassId)>>,
+    /// Each `OnSpawn` that has `@since`, and its version.
+    pub since: FxHashMap<Span, usize>,
     pub resumed: Vec<super::Resumed>,
-    /// How often each name of a function or a `once` has been given out.
+    /// How often each name of a function has been given out.
     name_uses: FxHashMap<String, u32>,
     pub(super) type_depths: FxHashMap<TypeId, usize>,
     /// Why a function or method may not be called from a condition.

@@ -9,8 +9,8 @@ use super::code::CodeIndex;
 use super::datum::{Datum, Fields, Tagged};
 use super::encode::Encoder;
 use super::first_values::{self, Comparer};
-use super::format::{self, Code, Id, Locals, Place, Work};
-use super::labels::{Labels, is_of_library};
+use super::format::{self, Code, Id, Locals, Site, Work};
+use super::labels::Labels;
 use super::placement::{Placement, first_placements};
 use super::{Save, SaveError, file, fingerprint, prompt};
 use crate::compile::Level;
@@ -34,7 +34,7 @@ impl Save {
             program,
             world,
             labels: &labels,
-            encoder: Encoder::new(&program.schema.types, &labels.bool_flags),
+            encoder: Encoder::new(&program.schema.types, &labels),
             index: CodeIndex::new(level),
             code: IndexSet::default(),
             described: FxHashMap::default(),
@@ -85,7 +85,7 @@ impl<'a> Capture<'a> {
         Save {
             format: file::FORMAT.into(),
             version: file::VERSION,
-            level: origin(self.level, self.labels),
+            level: level_info(self.level, self.labels),
             tick: world.now(),
             generator: format!("{:032x}", counters.generator),
             next_id: counters.next_id,
@@ -94,7 +94,7 @@ impl<'a> Capture<'a> {
             reenter: world.wants_reenter(),
             overruns: overruns(world),
             declarations: vec![],
-            variables: prompt::variables(self.level, self.labels),
+            variables: prompt::variables(self.level),
             placed: placed.collect(),
             entities: self.entities(),
             pending: world.timers().filter_map(|timer| self.pending(&timer)).collect(),
@@ -106,6 +106,7 @@ impl<'a> Capture<'a> {
             code: self.code.into_iter().collect(),
             shared: self.encoder.shared.into_iter().collect(),
             is_reload: true,
+            upgraded_from: None,
         }
     }
 
@@ -113,7 +114,7 @@ impl<'a> Capture<'a> {
         let (program, world) = (self.program, self.world);
         let placed: FxHashMap<_, _> = world.all_placed().map(|(id, e)| (e, id)).collect();
         let as_computed = first_values::still_as_computed(program, world, &placed);
-        let encoder = Encoder::new(&program.schema.types, &self.labels.bool_flags);
+        let encoder = Encoder::new(&program.schema.types, self.labels);
         let mut firsts = FirstValues {
             comparer: Comparer::new(program, world, encoder),
             as_computed,
@@ -145,9 +146,7 @@ impl<'a> Capture<'a> {
             let (is_written, is_computed) =
                 (self.is_written(entity, id), computed.contains(&key.home));
             let constant = constants.get(&key.home).copied();
-            if key.role == KeyRole::Spent
-                || !is_written && !is_computed && firsts.comparer.has(entity, id, constant)
-            {
+            if !is_written && !is_computed && firsts.comparer.has(entity, id, constant) {
                 continue;
             }
             let encode = |slots: &[u64]| self.encoder.value(world, key.ty, slots);
@@ -158,12 +157,13 @@ impl<'a> Capture<'a> {
                 } else {
                     firsts.is_as_placed(world, entity, key.home)
                 };
-                if is_untouched { &mut untouched } else { &mut unwritten }.push(label.to_owned());
+                let list = if is_untouched { &mut untouched } else { &mut unwritten };
+                list.push(label.to_owned());
             }
         }
         format::Entity {
             id: entity.id(),
-            class: self.labels.class(class),
+            class: schema.class_path(class),
             name: self.name(world.name_of(entity)),
             state: world.state_path(program, entity).into(),
             keys: Fields(keys.into()),
@@ -197,8 +197,11 @@ impl<'a> Capture<'a> {
     /// For an entity that a trace may name even if it has been removed.
     fn role(&mut self, entity: Handle) -> Option<Id> {
         let world = self.world;
-        let names = world.last_names(self.program, entity).filter(|_| !world.exists(entity));
-        self.removed.extend(names.map(|names| (entity.id(), names)));
+        if let Some(names) =
+            world.last_names(self.program, entity).filter(|_| !world.exists(entity))
+        {
+            self.removed.insert(entity.id(), names);
+        }
         id_of(entity)
     }
 
@@ -219,15 +222,15 @@ impl<'a> Capture<'a> {
     }
 
     /// Of the instruction before `next`.
-    fn place(&mut self, next: Pc) -> Option<Place> {
+    fn site(&mut self, next: Pc) -> Option<Site> {
         let code = self.code(self.program.site(next.checked_sub(1)?)?.function)?;
-        Some((code, self.index.place(next)))
+        Some((code, self.index.number(next)))
     }
 
     /// The same for what made a fire or a wire. A line at the prompt is not kept just for that.
-    fn sender(&mut self, next: Pc) -> Option<Place> {
+    fn sender(&mut self, next: Pc) -> Option<Site> {
         let function = self.program.site(next.checked_sub(1)?)?.function;
-        self.level.command_of(function).is_none().then(|| self.place(next))?
+        self.level.command_of(function).is_none().then(|| self.site(next))?
     }
 
     /// `slots` start at the register `first`, and what lies below it is left out.
@@ -244,9 +247,9 @@ impl<'a> Capture<'a> {
     fn pending(&mut self, timer: &TimerState) -> Option<format::Pending> {
         let what = match timer.kind {
             TimerKind::Wait | TimerKind::Until => Work::Wait(self.handler(timer)?),
-            TimerKind::Every => Work::Every { code: self.place(timer.pc)?.0 },
+            TimerKind::Every => Work::Every { code: self.site(timer.pc)?.0 },
             TimerKind::When => {
-                Work::When { code: self.place(timer.pc)?.0, was_true: timer.was_true }
+                Work::When { code: self.site(timer.pc)?.0, was_true: timer.was_true }
             }
             TimerKind::Fire => Work::Fire(self.fire(timer).into()),
         };
@@ -258,7 +261,7 @@ impl<'a> Capture<'a> {
         let (caller, activator) = timer.roles;
         let frame = |(next, base): (Pc, usize)| {
             let locals = self.locals(next - 1, timer.slots.get(base..).unwrap_or_default(), 0);
-            Some(format::Frame { at: self.place(next)?, locals })
+            Some(format::Frame { at: self.site(next)?, locals })
         };
         Some(format::Handler {
             frames: timer.frames().map(frame).collect::<Option<_>>()?,
@@ -275,7 +278,7 @@ impl<'a> Capture<'a> {
             activator: self.role(activator),
             name: self.name(to.name),
             entity: self.role(to.entity),
-            class: (to.class != ClassId::ENTITY).then(|| self.labels.class(to.class)),
+            class: (to.class != ClassId::ENTITY).then(|| self.program.schema.class_path(to.class)),
             input: self.labels.inputs.owned(input),
             args: self.encoder.members(self.world, params, timer.slots),
             at: self.sender(timer.pc),
@@ -337,18 +340,15 @@ fn id_of(entity: Handle) -> Option<Id> {
     (entity != Handle::NONE).then(|| entity.id())
 }
 
-pub(super) fn origin(level: &Level, labels: &Labels) -> format::Origin {
+pub(super) fn level_info(level: &Level, labels: &Labels) -> format::LevelInfo {
     let schema = &level.program.schema;
-    let keys = schema.world_keys().map(|(_, key)| key);
-    let flags: Vec<_> = keys.filter(|key| matches!(key.role, KeyRole::Flag { .. })).collect();
-    let of_libraries = flags.iter().filter(|flag| is_of_library(level, flag));
-    format::Origin {
+    let flags = schema.world_keys().filter(|(_, key)| matches!(key.role, KeyRole::Flag { .. }));
+    format::LevelInfo {
         name: level.name().into(),
         edition: fingerprint::edition(level),
         tickrate: schema.tickrate,
-        flags: flags.iter().map(|flag| flag.name.clone()).collect(),
-        library_flags: of_libraries.map(|flag| flag.name.clone()).collect(),
-        shadowing: labels.classes.shadowing(),
+        flags: flags.map(|(id, _)| schema.flag_path(id)).collect(),
+        shadowed: labels.classes.shadowed(),
     }
 }
 

@@ -1,22 +1,42 @@
 //! Between a program's functions and instructions, and the way in which a save describes them.
+//!
+//! A site is known by its function and its number: the second `wait`, or the first `super`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fingerprint::Print;
+use super::fingerprint::{fingerprint, keywords};
 use super::format::Code;
-use super::labels::stem;
 use crate::compile::Level;
 use crate::id::enumerate;
-use crate::program::{FnId, FnKind, Op, OutputId, Pc};
+use crate::program::{FnId, FnKind, Op, OutputId, Pc, is_library_path, without_library};
 use crate::value::ClassId;
 
-/// The instructions that pending work can point at.
+/// The instructions that pending work can point at. Each kind is numbered apart, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stop {
+pub enum SiteKind {
     Wait,
-    Until,
     Super,
     Send,
+}
+
+impl SiteKind {
+    pub fn of_keyword(word: &str) -> Option<Self> {
+        match word {
+            "wait" => Some(Self::Wait),
+            "super" => Some(Self::Super),
+            "fire" | "wire" => Some(Self::Send),
+            _ => None,
+        }
+    }
+
+    fn of_op(op: Op) -> Option<Self> {
+        match op {
+            Op::Wait { .. } | Op::Until { .. } | Op::UntilWithin { .. } => Some(Self::Wait),
+            Op::CallSuper { .. } => Some(Self::Super),
+            Op::Fire { .. } | Op::Wire { .. } => Some(Self::Send),
+            _ => None,
+        }
+    }
 }
 
 /// The functions that have one name and one fingerprint, in the order written.
@@ -29,12 +49,15 @@ struct Twins {
 /// It reads the source of a function only once something asks for one of that name.
 pub struct CodeIndex<'a> {
     level: &'a Level,
-    unread: FxHashMap<&'a str, Vec<FnId>>,
-    twins: FxHashMap<&'a str, FxHashMap<String, Twins>>,
-    prints: FxHashMap<FnId, Print>,
-    /// Each is the place just after an instruction.
-    unplaced: FxHashMap<FnId, Vec<(Stop, Pc)>>,
-    stops: FxHashMap<(FnId, usize, Stop), Pc>,
+    /// By path, without the library.
+    by_name: FxHashMap<String, Vec<FnId>>,
+    /// The same, and then by fingerprint.
+    twins: FxHashMap<String, FxHashMap<String, Twins>>,
+    fingerprints: FxHashMap<FnId, String>,
+    /// Here a site is the `Pc` just after its instruction.
+    sites: FxHashMap<FnId, Vec<(SiteKind, Pc)>>,
+    numbers: FxHashMap<Pc, usize>,
+    numbered: FxHashMap<(FnId, SiteKind, usize), Pc>,
     /// Where each turn of an `every`, and each test of a `when`, begins.
     turns: FxHashMap<FnId, Pc>,
     waiters: FxHashSet<FnId>,
@@ -44,62 +67,70 @@ pub struct CodeIndex<'a> {
 
 impl<'a> CodeIndex<'a> {
     pub fn new(level: &'a Level) -> Self {
-        let closures =
-            level.program.wires.iter().filter_map(|wire| Some((wire.closure?, wire.output)));
+        let program = &level.program;
+        let closures = program.wires.iter().filter_map(|wire| Some((wire.closure?, wire.output)));
         let mut index = Self {
             level,
-            unread: FxHashMap::default(),
+            by_name: FxHashMap::default(),
             twins: FxHashMap::default(),
-            prints: FxHashMap::default(),
-            unplaced: FxHashMap::default(),
-            stops: FxHashMap::default(),
+            fingerprints: FxHashMap::default(),
+            sites: FxHashMap::default(),
+            numbers: FxHashMap::default(),
+            numbered: FxHashMap::default(),
             turns: FxHashMap::default(),
             waiters: FxHashSet::default(),
             outputs: closures.collect(),
         };
-        for (id, function) in enumerate(&level.program.schema.functions) {
+        for (id, function) in enumerate(&program.schema.functions) {
             if !matches!(function.kind, FnKind::Setup(_) | FnKind::Condition) {
-                index.unread.entry(stem(&function.name)).or_default().push(id);
+                let name = without_library(&program.schema.function_path(id)).to_owned();
+                index.by_name.entry(name).or_default().push(id);
             }
         }
-        for (next, (op, site)) in (1..).zip(level.program.code.iter().zip(&level.program.sites)) {
-            index.note(*op, site.function, next);
+        for (next, (op, site)) in (1..).zip(program.code.iter().zip(&program.sites)) {
+            index.add_op(*op, site.function, next);
         }
         index
     }
 
-    fn note(&mut self, op: Op, function: FnId, next: Pc) {
-        let turn = match op {
-            Op::Repeat { to, .. } => Some(to),
-            Op::Watch => Some(next),
-            _ => None,
-        };
-        self.turns.extend(turn.map(|pc| (function, pc)));
-        let stop = match op {
-            Op::Wait { .. } => Stop::Wait,
-            Op::Until { .. } | Op::UntilWithin { .. } => Stop::Until,
-            Op::CallSuper { .. } => Stop::Super,
-            Op::Fire { .. } | Op::Wire { .. } => Stop::Send,
-            _ => return,
-        };
-        self.waiters.extend((stop != Stop::Send).then_some(function));
-        self.unplaced.entry(function).or_default().push((stop, next));
+    fn add_op(&mut self, op: Op, function: FnId, next: Pc) {
+        if let Op::Repeat { to, .. } = op {
+            self.turns.insert(function, to);
+        } else if let Op::Watch = op {
+            self.turns.insert(function, next);
+        } else if let Some(kind) = SiteKind::of_op(op) {
+            self.sites.entry(function).or_default().push((kind, next));
+            if kind != SiteKind::Send {
+                self.waiters.insert(function);
+            }
+        }
     }
 
     fn read(&mut self, name: &str) {
-        let Some((name, functions)) = self.unread.remove_entry(name) else { return };
-        let (level, twins) = (self.level, self.twins.entry(name).or_default());
-        for id in functions {
-            let function = &level.program.schema.functions[id];
-            let print = Print::of(&level.sources, function.span);
-            let twins = twins.entry(print.fingerprint.clone());
+        if self.twins.contains_key(name) {
+            return;
+        }
+        let Level { program, sources, .. } = self.level;
+        let twins = self.twins.entry(name.into()).or_default();
+        for &id in self.by_name.get(name).into_iter().flatten() {
+            let function = &program.schema.functions[id];
+            let fingerprint = fingerprint(sources, function.span);
+            let twins = twins.entry(fingerprint.clone());
             let twins = twins.or_insert_with(|| Twins { first: id, ..Twins::default() });
             twins.by_class.entry(function.class).or_default().push(id);
-            for (stop, next) in self.unplaced.remove(&id).unwrap_or_default() {
-                let place = print.place(level.program.sites[next as usize - 1].span.start);
-                self.stops.entry((id, place, stop)).or_insert(next);
+            self.fingerprints.insert(id, fingerprint);
+
+            // Counting words, rather than instructions, takes in what the compiler has left out.
+            let mut starts: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for (start, word) in keywords(sources, function.span) {
+                starts.entry(SiteKind::of_keyword(&word)).or_default().push(start);
             }
-            self.prints.insert(id, print);
+            for &(kind, next) in self.sites.get(&id).into_iter().flatten() {
+                let at = program.sites[next as usize - 1].span.start;
+                let number = starts.entry(Some(kind)).or_default().partition_point(|&s| s <= at);
+                self.numbers.insert(next, number);
+                self.numbered.entry((id, kind, number)).or_insert(next);
+            }
         }
     }
 
@@ -115,16 +146,17 @@ impl<'a> CodeIndex<'a> {
     /// `None` for code that no save mentions.
     pub fn describe(&mut self, id: FnId) -> Option<Code> {
         let (level, function) = (self.level, &self.level.program.schema.functions[id]);
-        let name = stem(&function.name);
-        self.read(name);
-        let fingerprint = self.prints.get(&id)?.fingerprint.clone();
-        let groups = self.inherited(self.twins.get(name)?.get(&fingerprint)?, function.class);
+        let name = level.program.schema.function_path(id);
+        self.read(without_library(&name));
+        let head = function.about.span.filter(|_| self.turns.contains_key(&id));
+        let head = head.map(|head| fingerprint(&level.sources, head)).unwrap_or_default();
+        let fingerprint = self.fingerprints.get(&id)?.clone();
+        let twins = self.twins.get(without_library(&name))?.get(&fingerprint)?;
+        let groups = self.inherited(twins, function.class);
         let (own, bases) = groups.split_last()?;
         let twin =
             bases.iter().map(|base| base.len()).sum::<usize>() + own.binary_search(&id).ok()?;
-        let head = function.about.span.filter(|_| self.turns.contains_key(&id));
-        let head = head.map(|head| Print::of(&level.sources, head).fingerprint).unwrap_or_default();
-        let code = Code { name: name.into(), fingerprint, twin, head, command: String::new() };
+        let code = Code { name, fingerprint, twin, head, command: String::new() };
         Some(match level.command_of(id).filter(|_| function.kind == FnKind::Wire) {
             // Equal lines typed at the prompt are the same code.
             Some(command) => Code { twin: 0, command: command.into(), ..code },
@@ -134,21 +166,63 @@ impl<'a> CodeIndex<'a> {
 
     /// The code, if it is unchanged and is of this class. Without a class, any will do.
     pub fn find(&mut self, code: &Code, class: Option<ClassId>) -> Option<FnId> {
-        self.read(&code.name);
-        let twins = self.twins.get(&*code.name)?.get(&code.fingerprint)?;
+        let name = without_library(&code.name);
+        self.read(name);
+        let twins = self.twins.get(name)?.get(&code.fingerprint)?;
         let Some(class) = class else { return Some(twins.first) };
         self.inherited(twins, class).into_iter().flatten().nth(code.twin).copied()
     }
 
-    /// Of the instruction before `next`, whose function has been described.
-    pub fn place(&self, next: Pc) -> usize {
-        let site = &self.level.program.sites[next as usize - 1];
-        self.prints.get(&site.function).map_or(0, |print| print.place(site.span.start))
+    /// Of a site whose function has been described.
+    pub fn number(&self, site: Pc) -> usize {
+        self.numbers.get(&site).copied().unwrap_or(0)
     }
 
-    /// What follows an instruction in a function that has been found.
-    pub fn after(&self, function: FnId, place: usize, stop: Stop) -> Option<Pc> {
-        self.stops.get(&(function, place, stop)).copied()
+    /// In a function that has been found.
+    pub fn site(&self, function: FnId, kind: SiteKind, number: usize) -> Option<Pc> {
+        self.numbered.get(&(function, kind, number)).copied()
+    }
+
+    /// The level's own code must be unchanged. A library's may have been mended since.
+    pub fn find_site(
+        &mut self,
+        code: &Code,
+        class: ClassId,
+        kind: SiteKind,
+        number: usize,
+    ) -> Option<Pc> {
+        if let Some(function) = self.find(code, Some(class)) {
+            return self.site(function, kind, number);
+        }
+        if kind == SiteKind::Wait
+            && let Some(site) = self.resumed(code, class, number)
+        {
+            return Some(site);
+        }
+        let schema = &self.level.program.schema;
+        let mut successors = self.by_name.get(without_library(&code.name))?.iter().filter(|&&id| {
+            is_library_path(&code.name)
+                && is_library_path(&schema.function_path(id))
+                && schema.is_subclass(class, schema.functions[id].class)
+        });
+        successors.find_map(|&function| self.site(function, kind, number))
+    }
+
+    /// Where a `@resumes` says that a wait has gone.
+    pub fn resumed(&mut self, code: &Code, class: ClassId, number: usize) -> Option<Pc> {
+        let schema = &self.level.program.schema;
+        let mut declared = self.level.names.resumed.iter().filter(|old| {
+            old.name == without_library(&code.name) && old.fingerprint == code.fingerprint
+        });
+        declared.find_map(|old| {
+            let (id, _) = enumerate(&schema.functions).find(|(id, function)| {
+                function.span == old.handler
+                    && self.can_wait(*id)
+                    && schema.is_subclass(class, function.class)
+            })?;
+            self.describe(id)?;
+            self.site(id, SiteKind::Wait, *old.waits.get(number.checked_sub(1)?)?)
+        })
     }
 
     pub fn can_wait(&self, function: FnId) -> bool {

@@ -4,17 +4,17 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::fingerprint::Print;
+use super::fingerprint::fingerprint;
 use super::format::Counter;
-use super::labels::stem;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{KeyId, KeyRole};
 
 /// The counter that each key of [`KeyRole::Spent`] holds, with nothing spent.
 pub fn describe(level: &Level) -> FxHashMap<KeyId, Counter> {
-    let (schema, mut counters) = (&level.program.schema, FxHashMap::default());
-    let fingerprint = |span| Print::of(&level.sources, span).fingerprint;
+    let schema = &level.program.schema;
+    let mut counters = FxHashMap::default();
+    let fingerprint = |span| fingerprint(&level.sources, span);
     for (function, body) in schema.functions.iter().zip(level.bodies.iter()) {
         let (mut counted, mut code) = (None, None);
         // A fire comes straight after the test of its counter.
@@ -26,7 +26,7 @@ pub fn describe(level: &Level) -> FxHashMap<KeyId, Counter> {
             } else if let ExprKind::Fire(_) = expr.kind
                 && let Some(key) = counted.take()
             {
-                let name = stem(&schema.keys[key].name).to_owned();
+                let name = schema.keys[key].name.clone();
                 let code = code.get_or_insert_with(|| fingerprint(function.span)).clone();
                 counters
                     .insert(key, Counter { name, fire: fingerprint(expr.span), code, spent: 0 });

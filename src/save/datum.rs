@@ -8,13 +8,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::format::Id;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(untagged)]
 pub enum Datum {
     None,
     Bool(bool),
     Int(i64),
     /// Its bits, so that the two zeros differ.
-    Float(u64),
+    Float(#[serde(serialize_with = "float")] u64),
     Text(Box<str>),
     List(Box<[Datum]>),
     Tagged(Box<Tagged>),
@@ -80,21 +81,11 @@ impl Datum {
     }
 }
 
-impl Serialize for Datum {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::None => out.serialize_unit(),
-            Self::Bool(value) => value.serialize(out),
-            Self::Int(value) => value.serialize(out),
-            Self::Float(bits) => f64::from_bits(*bits).serialize(out),
-            Self::Text(text) => text.serialize(out),
-            Self::List(items) => items.serialize(out),
-            Self::Tagged(tagged) => tagged.serialize(out),
-        }
-    }
+fn float<S: Serializer>(bits: &u64, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_f64(f64::from_bits(*bits))
 }
 
-// `#[serde(untagged)]` would copy each value once for every level around it.
+// A derived one would copy each value once for every level around it.
 impl<'de> Deserialize<'de> for Datum {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_any(DatumVisitor)
@@ -135,7 +126,7 @@ impl<'de> Visitor<'de> for DatumVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Datum, A::Error> {
-        tight(|| items.next_element()).map(Datum::List)
+        collect_exact(|| items.next_element()).map(Datum::List)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Datum, A::Error> {
@@ -165,12 +156,12 @@ impl<'de> Visitor<'de> for FieldsVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Fields, A::Error> {
-        tight(|| fields.next_entry()).map(Fields)
+        collect_exact(|| fields.next_entry()).map(Fields)
     }
 }
 
 /// Collects without spare room, which in a file of tiny lists would be most of the memory.
-fn tight<T, E>(mut next: impl FnMut() -> Result<Option<T>, E>) -> Result<Box<[T]>, E> {
+fn collect_exact<T, E>(mut next: impl FnMut() -> Result<Option<T>, E>) -> Result<Box<[T]>, E> {
     let mut items = vec![];
     while let Some(item) = next()? {
         items.reserve_exact(usize::from(items.is_empty()));

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::datum::{Datum, Fields, Tagged};
-use super::labels::Table;
+use super::labels::Labels;
 use crate::runtime::NameId;
 use crate::runtime::{Handle, World};
 use crate::value::{EnumType, Shape, Type, TypeId, Types, Vec3};
@@ -15,7 +15,7 @@ const INLINE: usize = 100;
 
 pub struct Encoder<'a> {
     types: &'a Types,
-    bool_flags: &'a Table<u64>,
+    labels: &'a Labels<'a>,
     /// By content, so that what the heap happens to share leaves no mark on the file.
     pub shared: IndexSet<Datum, FxBuildHasher>,
     known: FxHashMap<(u64, TypeId), usize>,
@@ -24,9 +24,8 @@ pub struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(types: &'a Types, bool_flags: &'a Table<u64>) -> Self {
-        let (shared, known) = Default::default();
-        Self { types, bool_flags, shared, known, weight: 0 }
+    pub fn new(types: &'a Types, labels: &'a Labels) -> Self {
+        Self { types, labels, shared: IndexSet::default(), known: FxHashMap::default(), weight: 0 }
     }
 
     /// `slots` may run on past the value's own. Nothing in the world may be freed between calls.
@@ -49,7 +48,7 @@ impl<'a> Encoder<'a> {
             Type::Entity(_) => Tagged::Entity(Handle(slot).id()).into(),
             Type::Target(_) => self.name(world, NameId(slot as u32)),
             Type::FlagRef => {
-                self.bool_flags.label(slot).map_or(Datum::None, |f| Tagged::Flag(f.into()).into())
+                self.labels.flag(slot).map_or(Datum::None, |f| Tagged::Flag(f.into()).into())
             }
             Type::Struct(id) => {
                 let names = types.structs[id].fields.iter().map(|field| field.0.clone());
@@ -130,6 +129,8 @@ fn masks(ty: &EnumType, mut left: i64) -> Vec<Datum> {
             left &= !mask;
         }
     }
-    masks.extend((left != 0).then_some(Datum::Int(left)));
+    if left != 0 {
+        masks.push(Datum::Int(left));
+    }
     masks
 }

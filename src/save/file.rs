@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::brief;
+use super::shorten;
 use super::{Save, SaveError};
 use crate::limits::Limits;
 use crate::load::text;
@@ -26,12 +26,12 @@ impl Save {
         self.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Lines::default()))
             .map_err(damage)?;
         bytes.push(b'\n');
-        fit(&bytes, limits)?;
+        check_limit(&bytes, limits)?;
         Ok(bytes)
     }
 
     pub fn read(bytes: &[u8], limits: &Limits) -> Result<Self, SaveError> {
-        fit(bytes, limits)?;
+        check_limit(bytes, limits)?;
         let text = text::decode(bytes).map_err(|error| {
             let is_cut = std::str::from_utf8(bytes).is_err_and(|end| end.error_len().is_none());
             if error.before.len() < FORMAT.len() || !starts_like_a_save(&error.before) {
@@ -42,11 +42,15 @@ impl Save {
                 SaveError::Damaged(format!("line {} is not UTF-8 text", error.line()))
             }
         })?;
-        let refusal = |error: serde_json::Error| match () {
-            () if !starts_like_a_save(&text) => SaveError::NotASave,
+        let refusal = |error: serde_json::Error| {
+            if !starts_like_a_save(&text) {
+                SaveError::NotASave
             // A number that ends at its point is an error of syntax.
-            () if error.is_eof() || text.ends_with(['.', '-', 'e']) => SaveError::CutShort,
-            () => damage(error),
+            } else if error.is_eof() || text.ends_with(['.', '-', 'e']) {
+                SaveError::CutShort
+            } else {
+                damage(error)
+            }
         };
         match serde_json::from_str(&text).map_err(refusal)? {
             Header { format, .. } if format != FORMAT => Err(SaveError::NotASave),
@@ -58,10 +62,10 @@ impl Save {
 }
 
 fn damage(error: serde_json::Error) -> SaveError {
-    SaveError::Damaged(brief(&error.to_string()))
+    SaveError::Damaged(shorten(&error.to_string()))
 }
 
-fn fit(bytes: &[u8], limits: &Limits) -> Result<(), SaveError> {
+fn check_limit(bytes: &[u8], limits: &Limits) -> Result<(), SaveError> {
     match limits.file_size {
         limit if bytes.len() <= limit => Ok(()),
         limit => Err(SaveError::TooLarge(format!("the limit for a file is {limit} bytes"))),

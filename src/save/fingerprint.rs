@@ -23,43 +23,39 @@ pub fn edition(level: &Level) -> String {
     hash(files.chain(settings.iter().map(String::as_str)))
 }
 
-/// What identifies a piece of code, whatever its comments and layout.
-pub struct Print {
-    pub fingerprint: String,
-    /// Where the words start that [`Self::place`] counts.
-    landmarks: Vec<u32>,
+/// What identifies a declaration, whatever its comments and layout.
+pub fn fingerprint(sources: &Sources, span: Span) -> String {
+    let text = sources.text(span);
+    if sources.file(span.file).kind == FileKind::Map {
+        return hash(text.split_whitespace());
+    }
+    hash(words(text, &tokenize(text, 0..text.len())))
 }
 
-impl Print {
-    pub fn of(sources: &Sources, span: Span) -> Self {
-        let (file, text) = (sources.file(span.file), sources.text(span));
-        if file.kind == FileKind::Map {
-            return Self { fingerprint: hash(text.split_whitespace()), landmarks: vec![] };
-        }
-        let tokens = tokenize(text, 0..text.len());
-        let is_landmark = |token: &&Token| {
-            matches!(token.text(text), "wait" | "super" | "fire" | "wire" | "unwire")
-        };
-        let landmarks = tokens.iter().filter(is_landmark).map(|token| span.start + token.start);
-        Self { fingerprint: hash(words(text, &tokens)), landmarks: landmarks.collect() }
-    }
-
-    /// How many of the words that begin a wait, a fire or a wire have begun at an offset.
-    pub fn place(&self, offset: u32) -> usize {
-        self.landmarks.partition_point(|&start| start <= offset)
-    }
+/// The words by which sites are numbered, each with its offset. One that names a member, as in
+/// `self.wait`, has its dot.
+pub fn keywords(sources: &Sources, span: Span) -> Vec<(u32, String)> {
+    let text = sources.text(span);
+    let keyword = |token: &Token| {
+        let word = token.text(text);
+        let dot = if text[..token.start as usize].ends_with('.') { "." } else { "" };
+        matches!(word, "wait" | "super" | "fire" | "wire" | "unwire")
+            .then(|| (span.start + token.start, format!("{dot}{word}")))
+    };
+    tokenize(text, 0..text.len()).iter().filter_map(keyword).collect()
 }
 
 /// Commas, semicolons and ends of lines are all one word, and count only between two items.
 fn words<'a>(text: &'a str, tokens: &[Token]) -> Vec<&'a str> {
-    let (mut words, mut is_separated, mut can_separate) = (vec![], false, false);
+    let mut words = vec![];
+    let (mut is_separated, mut can_separate) = (false, false);
     for token in tokens {
         if token.kind == TokenKind::EndOfLine || matches!(token.text(text), "," | ";") {
             is_separated = can_separate;
         } else if token.is_code() {
-            let is_between =
-                std::mem::take(&mut is_separated) && !matches!(token.kind, TokenKind::Close(_));
-            words.extend(is_between.then_some(";"));
+            if std::mem::take(&mut is_separated) && !matches!(token.kind, TokenKind::Close(_)) {
+                words.push(";");
+            }
             words.push(token.text(text));
             can_separate =
                 !matches!(token.kind, TokenKind::Open(_) | TokenKind::Close(Bracket::Curly));

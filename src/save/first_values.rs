@@ -70,7 +70,8 @@ pub fn still_as_computed(
     world: &World,
     placed: &FxHashMap<Handle, PlacedId>,
 ) -> FxHashSet<(Handle, Home)> {
-    let (schema, mut untouched) = (&program.schema, FxHashSet::default());
+    let schema = &program.schema;
+    let mut untouched = FxHashSet::default();
     let mut trial: Option<Trial> = None;
     for entity in world.handles() {
         for step in setup(schema, world.class_of(program, entity), placed.get(&entity).copied()) {

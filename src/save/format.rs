@@ -16,7 +16,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub struct Save {
     pub(super) format: String,
     pub(super) version: u64,
-    pub(super) level: Origin,
+    pub(super) level: LevelInfo,
     pub(super) tick: i64,
     /// Its 128 bits, in hexadecimal.
     pub(super) generator: String,
@@ -54,24 +54,24 @@ pub struct Save {
     /// Whether it has never been a file, and so cannot be another level's.
     #[serde(skip)]
     pub(super) is_reload: bool,
+    /// The version that it was read as, if it has been upgraded.
+    #[serde(skip)]
+    pub(super) upgraded_from: Option<usize>,
 }
 
 /// The level that a save was made from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Origin {
+pub struct LevelInfo {
     /// Its file's, without the folder.
     pub name: String,
     /// Any edit changes it.
     pub edition: String,
     pub tickrate: u32,
     pub flags: Vec<String>,
-    /// Those of them that a library declares. Since version 2.
+    /// The classes whose names another has taken.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub library_flags: Vec<String>,
-    /// The labels of the classes that shadow another. Since version 2.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub shadowing: Vec<String>,
+    pub shadowed: Vec<String>,
 }
 
 /// A level that keeps going over its step budget has a smaller one.
@@ -108,7 +108,7 @@ pub enum TypeName {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Placed {
-    /// Its identifier, or else its class and its first name.
+    /// Its path, or else its class and its first name.
     pub label: String,
     /// Of the declaration of one that has no identifier.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -133,10 +133,9 @@ pub struct Entity {
     /// Those that are to take their new first values in an edited level.
     #[serde(default, skip_serializing_if = "is_default")]
     pub untouched: Vec<String>,
-    /// The others that play has not written, such as a number drawn at set-up. Since version 2.
+    /// The others that play has not written, such as a number drawn at set-up.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unwritten: Vec<String>,
-    /// Version 1 has them among the keys.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<Counter>,
 }
@@ -150,7 +149,7 @@ impl Entity {
 }
 
 /// How often a fire with a `once` or a `3 times` has been sent.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Counter {
     /// Such as `bell.OnRung -> ada.Rouse`.
@@ -204,7 +203,7 @@ pub struct Handler {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Frame {
-    pub at: Place,
+    pub at: Site,
     #[serde(default, skip_serializing_if = "is_default")]
     pub locals: Locals,
 }
@@ -212,8 +211,8 @@ pub struct Frame {
 /// The outermost first. One that the source does not name has an empty name.
 pub type Locals = Vec<(String, Datum)>;
 
-/// An index into [`Save::code`], and a [`super::fingerprint::Print::place`] in that code.
-pub type Place = (usize, usize);
+/// An index into [`Save::code`], and the number of a `wait`, `super` or `fire` in that code.
+pub type Site = (usize, usize);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -231,7 +230,7 @@ pub struct Fire {
     #[serde(default, skip_serializing_if = "is_default")]
     pub args: Vec<Datum>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<Place>,
+    pub at: Option<Site>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -247,7 +246,7 @@ pub struct Wire {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub times: Option<i64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub at: Option<Place>,
+    pub at: Option<Site>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub closure: Option<Closure>,
 }
@@ -272,6 +271,7 @@ pub struct Listener {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Code {
+    /// Its path.
     pub name: String,
     pub fingerprint: String,
     /// How many with the same name and fingerprint its class has before it.

@@ -1,35 +1,36 @@
-//! The names by which a save mentions classes, inputs, outputs, keys and placed entities.
+//! The labels by which a save mentions classes, inputs, outputs, keys and placed entities.
 
 use std::cell::OnceCell;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::fingerprint::Print;
+use super::fingerprint::fingerprint;
 use super::{counters, format};
 use crate::compile::Level;
 use crate::id::enumerate;
 use crate::program::{
-    Builtin, Home, InputId, Key, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
+    Builtin, Home, InputId, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
+    is_library_path, without_library,
 };
-use crate::syntax::FileKind;
-use crate::value::{ClassId, TypeId, Value};
+use crate::value::{ClassId, Value};
 
-/// A label for each id. Where one name shadows another, the later is `Name#2`.
+/// A label for each id, and the way back.
 pub struct Table<I> {
     labels: FxHashMap<I, String>,
     ids: FxHashMap<String, I>,
+    by_name: FxHashMap<String, Vec<I>>,
 }
 
 impl<I: Copy + Eq + Hash> Table<I> {
-    fn new<'a>(names: impl Iterator<Item = (I, &'a str)>) -> Self {
-        let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-        let mut table = Self { labels: FxHashMap::default(), ids: FxHashMap::default() };
-        for (id, name) in names {
-            let label = match *counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
-                1 => name.to_owned(),
-                count => format!("{name}#{count}"),
-            };
+    fn new(labels: impl Iterator<Item = (I, String)>) -> Self {
+        let mut table = Self {
+            labels: Default::default(),
+            ids: Default::default(),
+            by_name: Default::default(),
+        };
+        for (id, label) in labels {
+            table.by_name.entry(name_in(&label).into()).or_default().push(id);
             table.ids.insert(label.clone(), id);
             table.labels.insert(id, label);
         }
@@ -49,26 +50,42 @@ impl<I: Copy + Eq + Hash> Table<I> {
         self.ids.get(label).copied()
     }
 
-    /// All that have the name in a label. The last shadows the others.
-    pub fn homonyms(&self, label: &str) -> Vec<I> {
-        let name = stem(label);
-        let later = (2..).map_while(|count| self.find(&format!("{name}#{count}")));
-        self.find(name).into_iter().chain(later).collect()
+    /// All that have the name in a label, in the order declared. The last shadows the others.
+    pub fn namesakes(&self, label: &str) -> &[I] {
+        self.by_name.get(name_in(label)).map_or(&[], Vec::as_slice)
     }
 
-    /// The one that has a label, or else another of its name, if it fits. An edit that shadows a
-    /// name, or stops doing so, moves labels.
+    /// As [`Self::find`], but a library's declaration may have moved to another library.
+    pub fn find_moved(&self, label: &str) -> Option<I> {
+        let mut namesakes = self.namesakes(label).iter().copied();
+        let moved =
+            namesakes.rfind(|id| is_library_path(label) && is_library_path(&self.labels[id]));
+        self.find(label).or(moved)
+    }
+
+    /// The one that has a label, or else another of its name, if it fits.
     pub fn find_fitting(&self, label: &str, mut fits: impl FnMut(I) -> bool) -> Option<I> {
         let exact = self.find(label).filter(|&id| fits(id));
-        exact.or_else(|| self.homonyms(label).into_iter().rfind(|&id| fits(id)))
+        exact.or_else(|| self.namesakes(label).iter().copied().rfind(|&id| fits(id)))
     }
 
-    /// The labels that end in a number, sorted.
-    pub fn shadowing(&self) -> Vec<String> {
-        let mut all: Vec<_> = self.ids.keys().filter(|l| stem(l) != *l).cloned().collect();
-        all.sort_unstable();
-        all
+    /// The labels of those that another shadows, sorted.
+    pub fn shadowed(&self) -> Vec<String> {
+        let shadowed = self.by_name.values().flat_map(|all| &all[..all.len() - 1]);
+        let mut labels: Vec<_> = shadowed.map(|&id| self.owned(id)).collect();
+        labels.sort_unstable();
+        labels
     }
+}
+
+/// A label without its library and its parameters.
+pub fn name_in(label: &str) -> &str {
+    without_library(label.split_once('(').map_or(label, |(name, _)| name))
+}
+
+/// The label of a variable that was typed at the prompt, among the keys of `world`.
+pub fn variable_label(name: &str) -> String {
+    format!("<prompt>.{name}")
 }
 
 pub struct Labels<'a> {
@@ -77,8 +94,8 @@ pub struct Labels<'a> {
     pub classes: Table<ClassId>,
     pub inputs: Table<InputId>,
     pub outputs: Table<OutputId>,
-    /// By the slot that a reference holds.
-    pub bool_flags: Table<u64>,
+    /// The keys of `world`, by the slot that a reference to one holds.
+    flags: FxHashMap<u64, KeyId>,
     /// By class.
     keys: Vec<OnceCell<Table<KeyId>>>,
     counters: OnceCell<FxHashMap<KeyId, format::Counter>>,
@@ -88,40 +105,47 @@ impl<'a> Labels<'a> {
     pub fn new(level: &'a Level) -> Self {
         let schema = &level.program.schema;
         let classes = enumerate(&schema.classes).filter(|(_, class)| class.only_for.is_none());
-        let flags = schema.world_keys().filter_map(|(_, key)| match key.home {
-            Home::Slot(at) if key.ty == TypeId::BOOL => Some((at.into(), &*key.name)),
-            _ => None,
+        let flags = schema.world_keys().filter_map(|(id, key)| match key.home {
+            Home::Slot(slot) => Some((slot.into(), id)),
+            Home::Builtin(_) => None,
         });
         Self {
             level,
-            classes: Table::new(classes.map(|(id, class)| (id, &*class.name))),
-            inputs: signatures(&schema.inputs),
-            outputs: signatures(&schema.outputs),
-            bool_flags: Table::new(flags),
+            classes: Table::new(classes.map(|(id, _)| (id, schema.class_path(id)))),
+            inputs: signatures(schema, &schema.inputs),
+            outputs: signatures(schema, &schema.outputs),
+            flags: flags.collect(),
             keys: schema.classes.iter().map(|_| OnceCell::new()).collect(),
             counters: OnceCell::new(),
         }
     }
 
-    /// That of its base, for the class of one entity alone.
-    pub fn class(&self, class: ClassId) -> String {
-        let mut lineage = self.level.program.schema.lineage(class);
-        lineage.find_map(|class| self.classes.label(class)).unwrap_or_default().to_owned()
-    }
-
     /// The keys of a class that a save holds.
     pub fn keys(&self, class: ClassId) -> &Table<KeyId> {
         let (schema, variables) = (&self.level.program.schema, &self.level.names.variables);
-        let named = |&id: &KeyId| {
+        let labelled = |&id: &KeyId| {
             let key = &schema.keys[id];
-            match key.role {
-                _ if key.home == Home::Builtin(Builtin::Id) => None,
-                KeyRole::Variable if !variables.contains_key(&key.name) => None,
-                _ => Some((id, stem(&key.name))),
-            }
+            let label = match key.role {
+                _ if key.home == Home::Builtin(Builtin::Id) => return None,
+                KeyRole::Spent => return None,
+                KeyRole::Variable if !variables.contains_key(&key.name) => return None,
+                KeyRole::Variable => variable_label(&key.name),
+                _ if key.class == ClassId::WORLD => schema.flag_path(id),
+                _ if class == ClassId::WORLD => {
+                    format!("world.{}", key.name)
+                }
+                KeyRole::Plain | KeyRole::Rest | KeyRole::Flag { .. } => key.name.clone(),
+            };
+            Some((id, label))
         };
-        let all = || Table::new(schema.classes[class].keys.iter().filter_map(named));
+        let all = || Table::new(schema.classes[class].keys.iter().filter_map(labelled));
         self.keys[class.index()].get_or_init(all)
+    }
+
+    /// Of the flag that a reference's slot means.
+    pub fn flag(&self, slot: u64) -> Option<&str> {
+        let key = self.flags.get(&slot).filter(|&&key| key != KeyId::ORIGIN)?;
+        self.keys(ClassId::WORLD).label(*key)
     }
 
     /// Those of a class, with nothing spent.
@@ -139,20 +163,19 @@ impl<'a> Labels<'a> {
     pub fn placed(&self, id: PlacedId) -> format::Placed {
         let schema = &self.level.program.schema;
         let placed = &schema.placed[id];
-        let (label, fingerprint) = match &placed.identifier {
-            _ if id == PlacedId::WORLD => ("world".into(), String::new()),
-            Some(identifier) => (identifier.clone(), String::new()),
+        let (label, fingerprint) = match schema.placed_path(id) {
+            Some(path) => (path, String::new()),
             None => (
                 format!("{}:{}", schema.classes[placed.class].name, first_name(schema, placed)),
-                Print::of(&self.level.sources, placed.span).fingerprint,
+                fingerprint(&self.level.sources, placed.span),
             ),
         };
         format::Placed { label, fingerprint, id: None }
     }
 }
 
-fn signatures<I: Copy + Eq + Hash + From<usize>>(all: &[Signature]) -> Table<I> {
-    Table::new(enumerate(all).map(|(id, signature)| (id, &*signature.name)))
+fn signatures<I: Copy + Eq + Hash + From<usize>>(schema: &Schema, all: &[Signature]) -> Table<I> {
+    Table::new(enumerate(all).map(|(id, signature)| (id, schema.signature_path(signature))))
 }
 
 fn first_name(schema: &Schema, placed: &Placed) -> String {
@@ -161,22 +184,4 @@ fn first_name(schema: &Schema, placed: &Placed) -> String {
         Some((_, Value::Text(name))) => name.to_string(),
         _ => String::new(),
     }
-}
-
-pub fn is_of_library(level: &Level, key: &Key) -> bool {
-    key.about.span.is_some_and(|span| level.sources.file(span.file).kind == FileKind::Library)
-}
-
-/// The label of a placed entity. Version 1 has `Door#2:name` where the class shadows another.
-pub fn placed_label(saved: &str) -> String {
-    match saved.split_once(':') {
-        Some((class, name)) => format!("{}:{name}", stem(class)),
-        None => saved.to_owned(),
-    }
-}
-
-/// A name without the `#2` that sets it apart in the whole level, which edits elsewhere change.
-pub fn stem(name: &str) -> &str {
-    let numbered = name.rsplit_once('#').filter(|parts| parts.1.parse::<u32>().is_ok());
-    numbered.map_or(name, |parts| parts.0)
 }

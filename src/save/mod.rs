@@ -18,6 +18,7 @@ mod prompt;
 mod restore;
 #[cfg(test)]
 mod tests;
+mod v1;
 
 pub use format::Save;
 pub use restore::Restored;
@@ -26,7 +27,7 @@ pub use tickwire_vm::error::SaveError;
 use crate::value::escape::one_line;
 
 /// Text from a save, cut to a length that suits a message.
-fn brief(text: &str) -> String {
+fn shorten(text: &str) -> String {
     const LENGTH: usize = 200;
     match text.char_indices().nth(LENGTH) {
         Some((end, _)) => one_line(&text[..end]).into_owned() + "...",

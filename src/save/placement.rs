@@ -35,7 +35,8 @@ pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, P
 
 /// The level as it is just before its first `OnSpawn`.
 fn set_up(program: &Program, limits: Limits) -> World {
-    let (schema, mut world) = (&program.schema, World::new(program, 0, limits));
+    let schema = &program.schema;
+    let mut world = World::new(program, 0, limits);
     let call = |entity, step: FnId| Task::CallOn { entity, pc: program.entry(step) };
     let mut creations = vec![Task::Place { placed: PlacedId::WORLD, is_asked: true }];
     creations.extend(schema.early_setup.iter().map(|&step| call(Handle::WORLD, step)));

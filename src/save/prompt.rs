@@ -12,22 +12,25 @@ use crate::syntax::ast::Snippet;
 use crate::syntax::{FileKind, Span, is_name, parse_snippet};
 use crate::value::{ClassId, Type, TypeId};
 
-pub fn variables(level: &Level, labels: &Labels) -> Vec<Variable> {
+pub fn variables(level: &Level) -> Vec<Variable> {
     let mut all: Vec<_> = level.names.variables.values().copied().collect();
     all.sort_unstable();
     let variable = |(key, mutable): (KeyId, bool)| {
         let key = &level.program.schema.keys[key];
-        Variable { name: key.name.clone(), ty: type_name(level, labels, key.ty), mutable }
+        Variable { name: key.name.clone(), ty: type_name(level, key.ty), mutable }
     };
     all.into_iter().map(variable).collect()
 }
 
-fn type_name(level: &Level, labels: &Labels, ty: TypeId) -> TypeName {
+fn type_name(level: &Level, ty: TypeId) -> TypeName {
     let schema = &level.program.schema;
-    let inner = |ty| Box::new(type_name(level, labels, ty));
+    let inner = |ty| Box::new(type_name(level, ty));
     let class = |class: ClassId| {
         let identifier = |placed: PlacedId| schema.placed[placed].identifier.clone();
-        schema.classes[class].only_for.and_then(identifier).unwrap_or_else(|| labels.class(class))
+        schema.classes[class]
+            .only_for
+            .and_then(identifier)
+            .unwrap_or_else(|| schema.class_path(class))
     };
     match schema.types[ty] {
         Type::Entity(id) => TypeName::Entity(class(id)),
@@ -58,7 +61,8 @@ fn declare_variables(save: &Save, level: &mut Level) {
     let classes = Labels::new(level).classes;
     let room = PROMPT_SLOTS as usize;
     for variable in save.variables.iter().take(room).filter(|variable| is_name(&variable.name)) {
-        let class = |label: &str| classes.find(label);
+        let class =
+            |label: &str| classes.find_moved(label).or(classes.namesakes(label).last().copied());
         if let Some(ty) = find_type(level, &class, &variable.ty, limits::TYPE_DEPTH) {
             let Level { program, names, .. } = level;
             check::declare_variable(
@@ -94,7 +98,9 @@ fn find_type(
         TypeName::List(item) => Type::List(find_type(level, named_class, item, depth)?),
         TypeName::Map(key, value) => {
             let key = find_type(level, named_class, key, depth)?;
-            level.program.schema.types.can_be_key(key).then_some(())?;
+            if !level.program.schema.types.can_be_key(key) {
+                return None;
+            }
             Type::Map(key, find_type(level, named_class, value, depth)?)
         }
     };

@@ -18,6 +18,7 @@ mod lsp;
 mod maps;
 mod mods;
 mod prompt;
+mod released_saves;
 mod replay;
 #[cfg(unix)]
 mod roots;

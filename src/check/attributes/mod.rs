@@ -54,6 +54,7 @@ pub(super) fn of_class(env: &mut Env, class: ClassId, attributes: &[Attribute]) 
             | Rule::Fragment
             | Rule::Tries
             | Rule::Resumes
+            | Rule::Since
             | Rule::Link(_)
             | Rule::LinkCondition(_)
             | Rule::Cues(_)
@@ -92,6 +93,7 @@ pub(super) fn of_key(env: &mut Env, key: KeyId, attributes: &[Attribute], game: 
             | Rule::Fragment
             | Rule::Tries
             | Rule::Resumes
+            | Rule::Since
             | Rule::Trait(_)
             | Rule::Class(_) => {}
         }

@@ -112,7 +112,13 @@ impl Placement<'_> {
                 self.env.report.add(error.note(first, "it is first given here"));
             } else {
                 seen.push((entry.name, attribute.name.span));
-                if let Rule::Fragment = entry.rule {
+                if let Rule::Since = entry.rule {
+                    let arguments =
+                        Arguments::new(self.env, ClassId::WORLD, entry, attribute, None);
+                    if let Some(version) = arguments.read(Arguments::count) {
+                        self.env.names.since.insert(subject.span, version);
+                    }
+                } else if let Rule::Fragment = entry.rule {
                     Arguments::new(self.env, ClassId::WORLD, entry, attribute, None)
                         .read(|_| Some(()));
                     self.remarks.is_fragment |= self.env.names.is_level(attribute.name.span);
@@ -168,6 +174,11 @@ fn proper_place(rule: Rule, subject: Subject) -> Option<&'static str> {
                 _ => false,
             };
             (has_choices, "an action with parameters, or a `host fn` with a result")
+        }
+        Rule::Since => {
+            let is_spawn = matches!(subject.kind, Some(DeclKind::Reaction { trigger, .. })
+                if trigger.source.is_none() && trigger.output.text == "OnSpawn");
+            (is_spawn, "an `OnSpawn`")
         }
         Rule::Resumes => {
             let is_handler = matches!(

@@ -30,6 +30,8 @@ pub(super) enum Rule {
     Tries,
     /// On a handler, with the code of an earlier release whose waits it takes over.
     Resumes,
+    /// On an `OnSpawn`, with the first version of saves whose entities have run it.
+    Since,
     /// On a key that can name entities.
     Link(fn(&mut Arguments) -> Option<Purpose>),
     /// On a key that has a `Link`.
@@ -50,6 +52,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("fragment", "", Rule::Fragment),
     entry("tries", "(10, 250)", Rule::Tries),
     entry("resumes", "(\"Door.Use\", \"279bd4e4b28b48b0\", 1)", Rule::Resumes),
+    entry("since", "(2)", Rule::Since),
     entry("fires", "(delay)", Rule::Link(fires)),
     entry("kills", "(delay, instead)", Rule::Link(kills)),
     entry("master", "", Rule::Link(|_| Some(Purpose::Master))),

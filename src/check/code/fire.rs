@@ -166,7 +166,7 @@ impl BodyChecker<'_> {
             _ => "_".into(),
         };
         let input = fire.input.as_ref().map_or("Use", |input| &input.text);
-        let name = self.env.names.unique(format!("{} -> {target}.{input}", self.frame.name));
+        let name = format!("{} -> {target}.{input}", self.frame.name);
         let key = new_key(self.frame.class, name, TypeId::INT, KeyRole::Spent, Some(at));
         let (this, key) = (self.this(at), self.env.add_key(key));
         let spent = self.key_of(this, key, at);

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Restorer, Result, damaged, fit, too_large};
-use crate::program::{Held, Home, Pc};
+use super::{Restorer, Result, check_limit, damaged, too_large};
+use crate::program::{Held, Home, Key, Pc};
 use crate::save::SaveError;
 use crate::save::datum::{Datum, Fields, Tagged};
 use crate::save::format::Locals;
-use crate::value::{EnumType, Shape, StructId, Type, TypeId, Value, Vec3};
+use crate::value::{ClassId, EnumType, Shape, StructId, Type, TypeId, Value, Vec3};
 
 /// Why a value was not made.
 enum Failure {
@@ -61,7 +61,9 @@ impl<'a> Restorer<'a> {
         first: usize,
     ) -> Result<Option<Vec<u64>>> {
         let mut by_name: FxHashMap<&str, Vec<&Datum>> = FxHashMap::default();
-        locals.iter().for_each(|(name, datum)| by_name.entry(name).or_default().push(datum));
+        for (name, datum) in locals {
+            by_name.entry(name).or_default().push(datum);
+        }
         let part = |held: &Held| {
             let datum = by_name.get_mut(&*held.name)?.pop()?;
             Some((usize::from(held.register) - first, held.ty, datum))
@@ -81,7 +83,11 @@ impl<'a> Restorer<'a> {
             slots[at..at + part.len()].copy_from_slice(&part);
         }
         self.register_bytes += size_of_val(&slots[..]);
-        fit(self.register_bytes, self.world.limits().heap_size, "bytes in locals and arguments")?;
+        check_limit(
+            self.register_bytes,
+            self.world.limits().heap_size,
+            "bytes in locals and arguments",
+        )?;
         Ok(Some(slots))
     }
 
@@ -102,7 +108,9 @@ impl<'a> Restorer<'a> {
                 out.resize(out.len() + types.size(ty), 0);
             }
             (&Type::Optional(inner), ..) => {
-                out.extend((!types.has_none(inner)).then_some(1));
+                if !types.has_none(inner) {
+                    out.push(1);
+                }
                 self.push(inner, datum, out)?;
             }
             (Type::Vec3, _, Some(Tagged::Vec3(axes))) => {
@@ -124,6 +132,8 @@ impl<'a> Restorer<'a> {
         Ok(match (&types[ty], datum, datum.tagged()) {
             (Type::Bool, &Datum::Bool(value), _) => value.into(),
             (Type::Int, &Datum::Int(int), _) => int as u64,
+            // A class may since have given names to its `spawnflags`.
+            (Type::Bits(_), &Datum::Int(int), _) if self.is_edited => int as u64,
             (Type::Time, _, Some(&Tagged::Ticks(ticks))) => self.ticks(ticks) as u64,
             (Type::Float, ..) => fitting(datum.as_float())?.to_bits(),
             (&Type::Enum(id), _, Some(Tagged::Enum(name))) => {
@@ -134,16 +144,15 @@ impl<'a> Restorer<'a> {
                 fitting(masks.iter().try_fold(0, add))?
             }
             (Type::FlagRef, _, Some(Tagged::Flag(name))) => {
-                let flags = &self.labels.bool_flags;
-                let moved = self.flag(name).filter(|_| self.is_edited).and_then(|key| {
-                    let Home::Slot(at) = self.program.schema.keys[key].home else { return None };
-                    flags.label(at.into()).map(|_| at.into())
-                });
-                fitting(moved.or_else(|| flags.find(name)))?
+                let key = fitting(self.labels.keys(ClassId::WORLD).find_moved(name))?;
+                match self.program.schema.keys[key] {
+                    Key { home: Home::Slot(slot), ty: TypeId::BOOL, .. } => slot.into(),
+                    _ => return Err(Failure::Misfit),
+                }
             }
             (&Type::Entity(class), _, Some(&Tagged::Entity(id))) => {
                 let entity = self.handle(Some(id))?;
-                fitting(self.could_be(entity, class).then_some(entity.0))?
+                fitting(Some(entity).filter(|&entity| self.could_be(entity, class)))?.0
             }
             (Type::Text | Type::Target(_) | Type::List(_) | Type::Map(..), ..) => {
                 self.object(ty, datum)?
@@ -155,7 +164,9 @@ impl<'a> Restorer<'a> {
     /// A field that is new takes its first value.
     fn push_fields(&mut self, id: StructId, saved: &'a Fields, out: &mut Vec<u64>) -> Decoded {
         let fields = &self.program.schema.types.structs[id].fields;
-        out.extend(fields.is_empty().then_some(0));
+        if fields.is_empty() {
+            out.push(0);
+        }
         for (index, (name, ty)) in fields.iter().enumerate() {
             match saved.0.iter().find(|field| field.0 == *name) {
                 Some((_, datum)) => self.push(*ty, datum, out)?,
@@ -212,7 +223,9 @@ impl<'a> Restorer<'a> {
                     this.push(value, &pair.1, slots)?;
                     if !this.build().add_entry(map, ty, slots).map_err(too_large)? {
                         // Two times may round to the same tick.
-                        fitting(this.is_edited.then_some(()))?;
+                        if !this.is_edited {
+                            return Err(Failure::Misfit);
+                        }
                         this.lose(
                             "two keys of a map are now the same",
                             "the later entry is dropped",

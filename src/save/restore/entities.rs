@@ -5,19 +5,18 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, require, too_large};
-use crate::program::{PlacedId, RowId, StateId};
+use crate::program::{PlacedId, RowId, StateId, without_library};
 use crate::runtime::Handle;
 use crate::runtime::NameId;
 use crate::save::datum::Datum;
-use crate::save::format::{self, Id, Origin};
-use crate::save::labels::placed_label;
+use crate::save::format::{self, Id, LevelInfo};
 use crate::value::{ClassId, TypeId};
 
 /// What the edited source has for each placed entity of the save.
 type Matches = FxHashMap<Id, Option<PlacedId>>;
 
 impl<'a> Restorer<'a> {
-    pub(super) fn entities(&mut self, origin: &Origin) -> Result {
+    pub(super) fn entities(&mut self, current: &LevelInfo) -> Result {
         let save = self.save;
         let ids = || save.entities.iter().map(|entity| entity.id);
         require(ids().next() == Some(0), "it has no `world`")?;
@@ -26,7 +25,7 @@ impl<'a> Restorer<'a> {
             "its ids are out of order",
         )?;
         require(save.next_id <= Handle::MAX_ID + 1, "its next id is out of range")?;
-        let found = self.match_placed(origin)?;
+        let found = self.match_placed(current)?;
         let matches = self.index_matches(&found)?;
         for entity in &save.entities {
             self.create(entity, matches.get(&entity.id).copied())?;
@@ -46,22 +45,27 @@ impl<'a> Restorer<'a> {
             self.state(handle, &entity.state)?;
         }
         require(self.build().link_children(), "its parents form a ring")?;
-        save.removed.iter().try_for_each(|removed| self.bury(removed))
+        save.removed.iter().try_for_each(|removed| self.add_removed(removed))
     }
 
     /// Pairs the save's placed entities with the level's: first those that are unchanged, so that
     /// a new one without an identifier does not take the place of the next.
-    fn match_placed(&mut self, origin: &Origin) -> Result<Vec<Option<PlacedId>>> {
+    fn match_placed(&mut self, current: &LevelInfo) -> Result<Vec<Option<PlacedId>>> {
         let count = self.program.schema.placed.len();
         let ours: Vec<_> = (0..count).map(|id| self.labels.placed(id.into())).collect();
-        self.require_same_level(origin, &ours.iter().map(|placed| &*placed.label).collect())?;
-        let (mut found, mut is_new) = (vec![None; self.save.placed.len()], vec![true; count]);
+        self.require_same_level(
+            current,
+            &ours.iter().map(|placed| without_library(&placed.label)).collect(),
+        )?;
+        let mut found = vec![None; self.save.placed.len()];
+        let mut is_new = vec![true; count];
         for is_exact in [true, false] {
             let key = |placed: &format::Placed| {
-                match placed.label.split_once(':').filter(|_| is_exact) {
+                match placed.label.split_once(':') {
+                    _ if !is_exact => (without_library(&placed.label).to_owned(), None),
                     // A library may since have given a map's unchanged entity a class of its own.
                     Some((_, name)) => (name.to_owned(), Some(placed.fingerprint.clone())),
-                    None => (placed_label(&placed.label), None),
+                    None => (placed.label.clone(), None),
                 }
             };
             let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
@@ -73,7 +77,8 @@ impl<'a> Restorer<'a> {
                 let Some(id) = free.get_mut(&key(saved)).and_then(VecDeque::pop_front) else {
                     continue;
                 };
-                (*found, is_new[id]) = (Some(PlacedId::from(id)), false);
+                *found = Some(PlacedId::from(id));
+                is_new[id] = false;
             }
         }
         self.plan.new_placed = (0..count).filter(|&id| is_new[id]).map(PlacedId::from).collect();
@@ -120,7 +125,8 @@ impl<'a> Restorer<'a> {
             self.lose(&format!("there is no class `{}`", saved.class), "its entities are removed")?;
         }
         let name = saved.name.as_ref().map_or(Ok(NameId::EMPTY), |name| self.name(name))?;
-        let classname = self.build().name(saved.class.as_bytes()).map_err(too_large)?;
+        let classname =
+            self.build().name(without_library(&saved.class).as_bytes()).map_err(too_large)?;
         self.build().set_names(handle, name, classname);
         self.build().set_last_names(Handle::of_removed(saved.id), name, classname);
         self.plan.deleted.push(handle);
@@ -133,7 +139,7 @@ impl<'a> Restorer<'a> {
         Ok(NameId(slots[0] as u32))
     }
 
-    fn bury(&mut self, removed: &'a format::Removed) -> Result {
+    fn add_removed(&mut self, removed: &'a format::Removed) -> Result {
         let (name, classname) = (self.name(&removed.name)?, self.name(&removed.classname)?);
         let entity = self.handle(Some(removed.id))?;
         self.build().set_last_names(entity, name, classname);
@@ -162,9 +168,6 @@ impl<'a> Restorer<'a> {
         let row: RowId =
             ends.map_while(|end| rows.get(&path[..end]).copied()).last().unwrap_or(root);
         self.build().set_row(entity, row);
-        if program.rows[row].leaf != row {
-            self.plan.unfinished.push(entity);
-        }
         if program.state_path(row) != path {
             let (class, leaf) = (&program.schema.classes[class].name, program.rows[row].leaf);
             let outcome = match program.state_path(leaf) {

@@ -6,6 +6,7 @@ use super::{Restorer, Result, require, too_large};
 use crate::program::{Builtin, Home, KeyId, KeyRole, PROMPT_SLOTS, PlacedId};
 use crate::runtime::Handle;
 use crate::save::datum::Datum;
+use crate::save::labels::variable_label;
 use crate::save::{counters, first_values, format};
 
 impl<'a> Restorer<'a> {
@@ -25,13 +26,12 @@ impl<'a> Restorer<'a> {
             first_values::setup(schema, class, placed).filter_map(home).collect();
         let untouched: FxHashSet<_> = saved.untouched.iter().filter(|_| self.is_edited).collect();
         let unwritten: FxHashSet<_> = saved.untouched.iter().chain(&saved.unwritten).collect();
-        let (labels, mut kept) = (self.labels.keys(class), FxHashSet::default());
-        let mut seen = FxHashSet::default();
+        let labels = self.labels.keys(class);
+        let (mut seen, mut kept) = (FxHashSet::default(), FxHashSet::default());
         for (label, datum) in &saved.keys.0 {
             require(seen.insert(label), "an entity has a key twice")?;
             let is_untouched = untouched.contains(label);
-            let key = if entity == Handle::WORLD { self.flag(label) } else { labels.find(label) };
-            let Some(key) = key else {
+            let Some(key) = labels.find_moved(label) else {
                 if !is_untouched {
                     self.lose_key(entity, label)?;
                 }
@@ -63,8 +63,11 @@ impl<'a> Restorer<'a> {
 
     fn lose_key(&mut self, entity: Handle, label: &str) -> Result {
         let mut variables = self.save.variables.iter().take(PROMPT_SLOTS as usize);
-        if entity == Handle::WORLD && variables.any(|variable| variable.name == label) {
-            self.note(&format!("the variable `{label}` cannot be declared"), "it is dropped");
+        if let Some(variable) = variables.find(|variable| variable_label(&variable.name) == label) {
+            self.note(
+                &format!("the variable `{}` cannot be declared", variable.name),
+                "it is dropped",
+            );
             return Ok(());
         }
         let misfit = if entity == Handle::WORLD {

@@ -1,10 +1,10 @@
 //! From a save to a world. It trusts nothing in the save, and runs no code until all of it fits.
 
+mod classes;
 mod decode;
 mod entities;
 mod keys;
 mod pending;
-mod shadowing;
 mod start;
 mod wiring;
 
@@ -14,12 +14,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::CodeIndex;
 use super::datum::{Datum, Tagged};
-use super::format::{Code, Id, Origin};
-use super::labels::{Labels, placed_label};
-use super::{Save, SaveError, brief, capture, prompt};
+use super::format::{Code, Id, LevelInfo};
+use super::labels::Labels;
+use super::{Save, SaveError, capture, prompt, shorten, v1};
 use crate::compile::Level;
 use crate::limits::Limits;
-use crate::program::Program;
+use crate::program::{Program, without_library};
 use crate::runtime::Fault;
 use crate::runtime::{Builder, Counters, Handle, Observer, World};
 use crate::value::{ClassId, Text, TypeId, Value};
@@ -27,7 +27,7 @@ use crate::value::{ClassId, Text, TypeId, Value};
 type Result<T = ()> = std::result::Result<T, SaveError>;
 
 /// No count of ticks or of waits gets this far, so none can overflow from here on.
-const FAR: u64 = 1 << 62;
+const MAX_COUNT: u64 = 1 << 62;
 /// A restore names no more than this many dropped waits and wires, since a crowd has one each.
 const MAX_DROPPED: usize = 20;
 
@@ -49,6 +49,9 @@ impl Save {
         force: bool,
         observer: &mut dyn Observer,
     ) -> Result<Restored> {
+        if self.version == 1 {
+            return v1::upgrade(self, level).restore(level, limits, force, observer);
+        }
         if !self.variables.is_empty() || self.code.iter().any(|code| !code.command.is_empty()) {
             prompt::redeclare(self, level, &limits);
         }
@@ -63,11 +66,14 @@ impl Save {
         force: bool,
         observer: &mut dyn Observer,
     ) -> Result<Restored> {
+        if self.version == 1 {
+            return v1::upgrade(self, level).restore_without_prompt(level, limits, force, observer);
+        }
         let labels = Labels::new(level);
-        let origin = capture::origin(level, &labels);
-        let mut restorer = Restorer::new(self, level, &labels, limits, &origin);
+        let current = capture::level_info(level, &labels);
+        let mut restorer = Restorer::new(self, level, &labels, limits, &current);
         restorer.clock_and_chance()?;
-        restorer.entities(&origin)?;
+        restorer.entities(&current)?;
         restorer.all_pending()?;
         restorer.wiring()?;
         restorer.forget_objects();
@@ -88,9 +94,8 @@ struct Restorer<'a> {
     world: World,
     /// Otherwise whatever does not fit is damage.
     is_edited: bool,
-    /// What each label of a class has been found to mean.
+    /// What each path of a class has been found to mean.
     classes: FxHashMap<&'a str, Option<ClassId>>,
-    flag_counts: shadowing::FlagCounts<'a>,
     /// The saved entities that go on existing.
     handles: FxHashMap<Id, Handle>,
     /// The strings, lists, maps and names that have been made, or that were found not to fit.
@@ -108,7 +113,7 @@ impl<'a> Restorer<'a> {
         level: &'a Level,
         labels: &'a Labels<'a>,
         limits: Limits,
-        origin: &Origin,
+        current: &LevelInfo,
     ) -> Self {
         Self {
             save,
@@ -117,9 +122,8 @@ impl<'a> Restorer<'a> {
             labels,
             index: CodeIndex::new(level),
             world: World::new(&level.program, 0, limits),
-            is_edited: origin.edition != save.level.edition,
+            is_edited: current.edition != save.level.edition,
             classes: FxHashMap::default(),
-            flag_counts: shadowing::count_flags(&save.level),
             handles: FxHashMap::default(),
             objects: FxHashMap::default(),
             register_bytes: 0,
@@ -138,8 +142,8 @@ impl<'a> Restorer<'a> {
         let saved_rate = save.level.tickrate;
         require(saved_rate == rate || self.is_edited && saved_rate > 0, "its tickrate is wrong")?;
         let now = self.ticks(save.tick);
-        require(save.tick >= 0 && now < FAR as i64, "its tick is out of range")?;
-        require((1..FAR).contains(&save.next_serial), "its next serial is out of range")?;
+        require(save.tick >= 0 && now < MAX_COUNT as i64, "its tick is out of range")?;
+        require((1..MAX_COUNT).contains(&save.next_serial), "its next serial is out of range")?;
         let state = u128::from_str_radix(&save.generator, 16);
         let generator = state.map_err(|_| damaged("its generator is no hexadecimal number"))?;
         let (next_id, next_serial) = (save.next_id, save.next_serial);
@@ -152,7 +156,7 @@ impl<'a> Restorer<'a> {
             (_, Some(&Tagged::Ticks(ticks))) => Value::Time(self.ticks(ticks)),
             _ => Value::None,
         };
-        fit(save.draws.len(), self.world.limits().list_size, "draws")?;
+        check_limit(save.draws.len(), self.world.limits().list_size, "draws")?;
         let draws = Vec::from_iter(save.draws.iter().map(draw));
         self.build().set_draws(draws);
         if saved_rate != rate {
@@ -172,36 +176,35 @@ impl<'a> Restorer<'a> {
     }
 
     /// An edit leaves most names as they were. A save whose file had the same name may differ more.
-    fn require_same_level(&self, origin: &Origin, placed_names: &FxHashSet<&str>) -> Result {
+    fn require_same_level(&self, current: &LevelInfo, placed_names: &FxHashSet<&str>) -> Result {
         let save = self.save;
-        let flags: FxHashSet<_> = origin.flags.iter().collect();
+        let flags: FxHashSet<_> = current.flags.iter().map(|flag| without_library(flag)).collect();
         let named = save.placed.iter().skip(1).filter(|placed| !placed.label.ends_with(':'));
-        let found: Vec<bool> = (named
-            .map(|placed| placed_names.contains(&*placed_label(&placed.label))))
-        .chain(save.level.flags.iter().map(|flag| flags.contains(flag)))
-        .collect();
+        let entities = named.map(|placed| placed_names.contains(without_library(&placed.label)));
+        let flags = save.level.flags.iter().map(|flag| flags.contains(without_library(flag)));
+        let found: Vec<bool> = entities.chain(flags).collect();
         let is_unlike = found.iter().filter(|&&found| found).count() * 4 < found.len();
-        if !save.is_reload && is_unlike && (origin.name != save.level.name || found.len() > 2) {
-            return Err(SaveError::OtherLevel(brief(&save.level.name)));
+        if !save.is_reload && is_unlike && (current.name != save.level.name || found.len() > 2) {
+            return Err(SaveError::OtherLevel(shorten(&save.level.name)));
         }
         Ok(())
     }
 
     /// Something in the save has no place in the level. `outcome` says what is done about it.
     fn lose(&mut self, misfit: &str, outcome: &str) -> Result {
-        require(self.is_edited, &brief(misfit))?;
+        require(self.is_edited, &shorten(misfit))?;
         self.note(misfit, outcome);
         Ok(())
     }
 
     fn note(&mut self, misfit: &str, outcome: &str) {
-        self.notes.insert(format!("{}: {outcome}", brief(misfit)));
+        self.notes.insert(format!("{}: {outcome}", shorten(misfit)));
     }
 
     /// Gives up code that was in use.
     fn drop_changed(&mut self, owner: Handle, code: &Code, outcome: &str) {
         let owner = self.label(owner);
-        let handler = format!("`{}` of {owner}", brief(&code.name));
+        let handler = format!("`{}` of {owner}", shorten(&code.name));
         self.plan.dropped.push(format!("the code of {handler} has changed: {outcome}"));
         self.changed.push(handler);
     }
@@ -223,7 +226,7 @@ impl<'a> Restorer<'a> {
         let class = &self.program.schema.classes[self.world.class_of(self.program, entity)].name;
         match name.len() {
             _ if entity == Handle::WORLD => "world".into(),
-            1..=100 => brief(&Text::decode(name)),
+            1..=100 => shorten(&Text::decode(name)),
             _ => format!("{class}#{}", entity.id()),
         }
     }
@@ -262,7 +265,7 @@ fn require(holds: bool, otherwise: &str) -> Result {
 }
 
 /// `what` is a plural.
-fn fit(count: usize, limit: usize, what: &str) -> Result {
+fn check_limit(count: usize, limit: usize, what: &str) -> Result {
     if count <= limit { Ok(()) } else { Err(too_large(Fault::too_many(what, limit))) }
 }
 

@@ -1,16 +1,18 @@
 //! Waiting handlers, `every`s, `when`s and delayed fires.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Restorer, Result, damaged, fit, require};
+use super::{Restorer, Result, check_limit, damaged, require};
 use crate::check::Subject;
-use crate::program::{FnId, FnKind, OutputId, Pc};
+use crate::program::{FnId, FnKind, Op, OutputId, Pc};
 use crate::runtime::Handle;
 use crate::runtime::NameId;
 use crate::runtime::{Message, Receiver, TimerKind, TimerState};
-use crate::save::code::Stop;
-use crate::save::format::{self, Code, Place, Work};
-use crate::save::labels::stem;
+use crate::save::code::SiteKind;
+use crate::save::format::{self, Code, Site, Work};
+use crate::save::labels::name_in;
 use crate::value::ClassId;
 
 /// A timer that has yet to be added.
@@ -29,9 +31,10 @@ impl<'a> Restorer<'a> {
         require(serials.is_sorted_by(|a, b| a < b), "its serial numbers are out of order")?;
         let fires =
             save.pending.iter().filter(|pending| matches!(pending.what, Work::Fire(_))).count();
-        fit(fires, limits.pending_fires, "delayed fires")?;
-        fit(save.pending.len() - fires, limits.waiting_handlers, "waiting handlers")?;
+        check_limit(fires, limits.pending_fires, "delayed fires")?;
+        check_limit(save.pending.len() - fires, limits.waiting_handlers, "waiting handlers")?;
 
+        self.note_waits()?;
         let mut repeats = self.match_repeats()?;
         for pending in &save.pending {
             require(pending.left.is_none_or(|left| left > 0), "something is due in the past")?;
@@ -59,17 +62,40 @@ impl<'a> Restorer<'a> {
         Ok(())
     }
 
-    /// The function, if it is unchanged and the entity is in the state in which it is written.
-    fn live_code(&mut self, owner: Handle, code: &Code) -> Option<FnId> {
-        let (program, row) = (self.program, self.world.row(owner));
-        let function = self.index.find(code, Some(program.rows[row].class))?;
-        let state = program.schema.functions[function].state;
-        state.is_none_or(|state| program.is_in_state(row, state)).then_some(function)
+    /// Whether the entity is in the state in which a function is written.
+    fn is_active(&self, owner: Handle, function: FnId) -> bool {
+        let state = self.program.schema.functions[function].state;
+        state.is_none_or(|state| self.program.is_in_state(self.world.row(owner), state))
+    }
+
+    /// Notes which handlers go on waiting. A wait that a library has moved into a state takes its
+    /// entity there.
+    fn note_waits(&mut self) -> Result {
+        let program = self.program;
+        for pending in &self.save.pending {
+            let Some(&owner) = pending.owner.and_then(|id| self.handles.get(&id)) else { continue };
+            let Work::Wait(handler) = &pending.what else { continue };
+            let Some(frame) = handler.frames.first() else { continue };
+            let (code, row) = (self.code(frame.at.0)?, &program.rows[self.world.row(owner)]);
+            let mut function = self.index.find(code, Some(row.class));
+            if let Some(site) = self.index.resumed(code, row.class, frame.at.1) {
+                let moved = *function.insert(program.sites[site as usize - 1].function);
+                if let Some(state) = program.schema.functions[moved].state
+                    && !self.is_active(owner, moved)
+                {
+                    self.build().set_row(owner, program.state_row(row.root, state));
+                }
+            }
+            if let Some(function) = function {
+                self.plan.waiting.insert((owner, function));
+            }
+        }
+        Ok(())
     }
 
     fn handler(&mut self, owner: Handle, saved: &'a format::Handler) -> Result<Option<Timer>> {
         let outermost = saved.frames.first().ok_or_else(|| damaged("a handler has no frame"))?;
-        fit(saved.frames.len(), self.world.limits().call_depth, "calls")?;
+        check_limit(saved.frames.len(), self.world.limits().call_depth, "calls")?;
         let roles = (self.handle(saved.caller)?, self.handle(saved.activator)?);
         let mut timer = Timer::default();
         timer.state.roles = roles;
@@ -94,12 +120,14 @@ impl<'a> Restorer<'a> {
         is_last: bool,
         timer: &mut Timer,
     ) -> Result<Option<()>> {
-        let Some(function) = self.live_code(owner, self.code(frame.at.0)?) else { return Ok(None) };
-        let stops: &[Stop] = if is_last { &[Stop::Wait, Stop::Until] } else { &[Stop::Super] };
-        let after = |&stop| Some((stop, self.index.after(function, frame.at.1, stop)?));
-        let Some((stop, next)) = stops.iter().find_map(after) else { return Ok(None) };
+        let (code, class) = (self.code(frame.at.0)?, self.world.class_of(self.program, owner));
+        let kind = if is_last { SiteKind::Wait } else { SiteKind::Super };
+        let site = self.index.find_site(code, class, kind, frame.at.1);
+        let is_active =
+            |&site: &Pc| self.is_active(owner, self.program.sites[site as usize - 1].function);
+        let Some(next) = site.filter(is_active) else { return Ok(None) };
         let Some(slots) = self.registers(next - 1, &frame.locals, 0)? else { return Ok(None) };
-        if !self.bears_out_tests(next - 1, [owner, caller, activator], &slots) {
+        if !self.class_tests_hold(next - 1, [owner, caller, activator], &slots) {
             return Ok(None);
         }
         timer.slots.extend(slots);
@@ -107,12 +135,13 @@ impl<'a> Restorer<'a> {
             timer.callers.push((next, timer.slots.len() as u32));
         }
         timer.state.pc = next;
-        timer.state.kind = if stop == Stop::Until { TimerKind::Until } else { TimerKind::Wait };
+        let is_timed = matches!(self.program.code[next as usize - 1], Op::Wait { .. });
+        timer.state.kind = if is_timed { TimerKind::Wait } else { TimerKind::Until };
         Ok(Some(()))
     }
 
     /// After `if other is Door { wait 1s`, the code reads `other` as a door without looking.
-    fn bears_out_tests(
+    fn class_tests_hold(
         &self,
         pc: Pc,
         [this, caller, activator]: [Handle; 3],
@@ -144,75 +173,65 @@ impl<'a> Restorer<'a> {
             entries.filter_map(|&pc| Some(program.site(pc)?.function)).collect();
         let waits = |function: FnId| self.index.can_wait(function);
         let is_successor = |&function: &FnId| {
-            let info = &program.schema.functions[function];
-            info.kind == FnKind::Reaction(OutputId::ON_ENTER) && stem(&info.name) == old.name
+            program.schema.functions[function].kind == FnKind::Reaction(OutputId::ON_ENTER)
+                && program.schema.function_path(function) == old.name
         };
         let successors: Vec<FnId> = functions.into_iter().filter(is_successor).collect();
         let is_saved = |function: FnId| self.plan.waiting.contains(&(owner, function));
         let mut free = successors.iter().copied().filter(|&function| !is_saved(function));
         let found = free.clone().find(|&function| waits(function)).or(free.next());
-        self.plan.waiting.extend(found.map(|function| (owner, function)));
-        self.plan.restarts.extend(found.map(|function| (owner, function)));
-        found.is_some()
+        let Some(function) = found else { return false };
+        self.plan.waiting.insert((owner, function));
+        self.plan.restarts.push((owner, function));
+        true
     }
 
     /// Gives each saved `every` and `when` its function, by serial number, and plans to start the
     /// functions that are left. One whose body alone has changed keeps its time or its last value.
     fn match_repeats(&mut self) -> Result<FxHashMap<u64, FnId>> {
         let (mut found, mut taken) = (FxHashMap::default(), FxHashSet::default());
-        let mut edited: FxHashMap<(Handle, &str, &str), Vec<u64>> = FxHashMap::default();
+        let mut edited: FxHashMap<_, VecDeque<u64>> = FxHashMap::default();
+        let identity =
+            |owner, code: &Code| (owner, name_in(&code.name).to_owned(), code.head.clone());
         for pending in &self.save.pending {
             let Some(&owner) = pending.owner.and_then(|id| self.handles.get(&id)) else { continue };
             let (code, kind) = match &pending.what {
                 Work::Every { code } => (self.code(*code)?, FnKind::Every),
                 Work::When { code, .. } => (self.code(*code)?, FnKind::When),
-                Work::Wait(handler) => {
-                    self.note_waiting(owner, handler)?;
-                    continue;
-                }
-                Work::Fire(_) => continue,
+                Work::Wait(_) | Work::Fire(_) => continue,
             };
-            let function = self.live_code(owner, code);
+            let function = self.find_for(owner, code).filter(|&id| self.is_active(owner, id));
             match function.filter(|&id| self.program.schema.functions[id].kind == kind) {
                 Some(function) if taken.insert((owner, function)) => {
-                    _ = found.insert(pending.serial, function)
+                    found.insert(pending.serial, function);
                 }
-                _ => {
-                    edited.entry((owner, &code.name, &code.head)).or_default().push(pending.serial)
-                }
+                _ => edited.entry(identity(owner, code)).or_default().push_back(pending.serial),
             }
         }
         require(
             self.is_edited || edited.is_empty(),
             "it has an `every` or a `when` that the level lacks",
         )?;
-        edited.values_mut().for_each(|serials| serials.reverse());
         let mut codes: FxHashMap<FnId, Option<Code>> = FxHashMap::default();
-        let all = if self.is_edited { self.live_repeats() } else { vec![] };
-        let all: Vec<_> = all.into_iter().filter(|repeat| !taken.contains(repeat)).collect();
-        all.iter()
-            .for_each(|&(_, id)| _ = codes.entry(id).or_insert_with(|| self.index.describe(id)));
-        for (owner, function) in all {
-            let Some(code) = &codes[&function] else { continue };
-            match edited.get_mut(&(owner, &*code.name, &*code.head)).and_then(Vec::pop) {
-                Some(serial) => _ = found.insert(serial, function),
-                None => self.plan.repeats.push((owner, function)),
+        let all = if self.is_edited { self.active_repeats() } else { vec![] };
+        for (owner, function) in all.into_iter().filter(|repeat| !taken.contains(repeat)) {
+            let code = codes.entry(function).or_insert_with(|| self.index.describe(function));
+            let Some(code) = code else { continue };
+            if let Some(serial) =
+                edited.get_mut(&identity(owner, code)).and_then(VecDeque::pop_front)
+            {
+                found.insert(serial, function);
+            } else {
+                self.plan.repeats.push((owner, function));
             }
         }
         Ok(found)
     }
 
-    fn note_waiting(&mut self, owner: Handle, handler: &format::Handler) -> Result {
-        if let Some(frame) = handler.frames.first().filter(|_| self.is_edited) {
-            let function = self.live_code(owner, self.code(frame.at.0)?);
-            self.plan.waiting.extend(function.map(|function| (owner, function)));
-        }
-        Ok(())
-    }
-
     /// Each `every` and `when` that belongs to an entity in its present state.
-    fn live_repeats(&self) -> Vec<(Handle, FnId)> {
-        let (program, mut all) = (self.program, vec![]);
+    fn active_repeats(&self) -> Vec<(Handle, FnId)> {
+        let program = self.program;
+        let mut all = vec![];
         for entity in self.world.handles() {
             let row = self.world.row(entity);
             let states = program.enclosing_rows(row).map(|row| (row, OutputId::ON_ENTER));
@@ -249,7 +268,7 @@ impl<'a> Restorer<'a> {
             !matches!(slots, Ok(None))
         });
         let (Some(class), Some(input), Some(slots)) = (class, input, slots?) else {
-            let misfit = format!("a delayed fire of `{}` fits no input", saved.input);
+            let misfit = format!("a delayed fire of `{}` fits no input", name_in(&saved.input));
             return self.lose(&misfit, "it is dropped").map(|()| None);
         };
         let name = saved.name.as_ref().map_or(Ok(NameId::EMPTY), |name| self.name(name))?;
@@ -263,12 +282,14 @@ impl<'a> Restorer<'a> {
 
     /// What follows the instruction that made a fire or a wire, or 0 if that is gone. Only
     /// messages use it.
-    pub(super) fn sender(&mut self, likely: Handle, at: Option<Place>) -> Result<Pc> {
-        let Some((code, place)) = at else { return Ok(0) };
+    pub(super) fn sender(&mut self, likely: Handle, at: Option<Site>) -> Result<Pc> {
+        let Some((code, number)) = at else { return Ok(0) };
         let function = self
             .find_for(likely, self.code(code)?)
             .or_else(|| self.index.find(&self.save.code[code], None));
-        Ok(function.and_then(|function| self.index.after(function, place, Stop::Send)).unwrap_or(0))
+        Ok(function
+            .and_then(|function| self.index.site(function, SiteKind::Send, number))
+            .unwrap_or(0))
     }
 
     /// Code that an entity's class has. Any class will do for one that has been removed.

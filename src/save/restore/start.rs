@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Restorer;
 use crate::check::tree::ExprKind;
-use crate::program::{Builtin, FnId, Home, PlacedId, ReactionId, RowId};
+use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, RowId};
 use crate::runtime::Task;
 use crate::runtime::TimerKind;
 use crate::runtime::{Handle, Observer, World};
@@ -25,8 +25,6 @@ pub(super) struct Plan {
     pub listening: FxHashSet<(Handle, ReactionId)>,
     /// New `every`s and `when`s.
     pub repeats: Vec<(Handle, FnId)>,
-    /// The entities whose state has an inner state to enter.
-    pub unfinished: Vec<Handle>,
     /// `OnEnter`s whose waits were dropped.
     pub restarts: Vec<(Handle, FnId)>,
     /// The handlers that wait in unchanged code, or are to restart.
@@ -43,13 +41,18 @@ impl Restorer<'_> {
             self.build().test_whens_unseen();
         }
         self.build().wake_conditions(TimerKind::Until);
-        let Plan { setup, unfinished, restarts, .. } = &self.plan;
-        if self.is_edited || setup.len() + unfinished.len() + restarts.len() > 0 {
+        let lacks_inner_state = |&entity: &Handle| {
+            let row = self.world.row(entity);
+            self.program.rows[row].leaf != row
+        };
+        let unfinished: Vec<_> = self.world.handles().filter(lacks_inner_state).collect();
+        if self.is_edited || self.plan.setup.len() + unfinished.len() + self.plan.restarts.len() > 0
+        {
             self.build().wake_conditions(TimerKind::When);
             let offsets = self.offsets();
             self.set_up(observer);
             self.place_children(offsets);
-            self.go_live(observer);
+            self.run_new_code(unfinished, observer);
         }
         if self.save.reenter {
             self.build().request_reenter();
@@ -57,7 +60,8 @@ impl Restorer<'_> {
         }
         if let Some(overruns) = self.save.overruns {
             let mut budget = *self.world.budget();
-            (budget.overruns, budget.has_overrun) = (overruns.count, overruns.in_last_tick);
+            budget.overruns = overruns.count;
+            budget.has_overrun = overruns.in_last_tick;
             budget.granted = budget.fuel + i64::from(overruns.steps_needed);
             self.build().set_budget(budget);
         }
@@ -124,15 +128,34 @@ impl Restorer<'_> {
         may_hear_new || !self.plan.listening.contains(&(entity, *reaction))
     }
 
-    fn go_live(&mut self, observer: &mut dyn Observer) {
+    /// The entities in `unfinished` have an inner state to enter.
+    fn run_new_code(&mut self, unfinished: Vec<Handle>, observer: &mut dyn Observer) {
         let plan = &self.plan;
-        let mut tasks = self.calls(&plan.repeats);
+        let mut tasks = self.missed_spawns();
+        tasks.extend(self.calls(&plan.repeats));
         tasks.extend(self.calls(&plan.restarts));
-        tasks.extend(plan.unfinished.iter().copied().map(Task::Descend));
+        tasks.extend(unfinished.into_iter().map(Task::Descend));
         tasks.extend(plan.deleted.iter().copied().map(Task::Remove));
         tasks.extend(self.new_entities().map(|(entity, _)| Task::Start(entity)));
         self.run(tasks, observer);
         self.build().settle(observer);
+    }
+
+    /// The `OnSpawn`s that a library has gained since the save was written.
+    fn missed_spawns(&self) -> Vec<Task> {
+        let Some(version) = self.save.upgraded_from else { return vec![] };
+        let (program, since) = (self.program, &self.level.names.since);
+        let is_missed = |&&pc: &&Pc| {
+            let since = program.function_at(pc).and_then(|function| since.get(&function.span));
+            since.is_some_and(|&since| since > version)
+        };
+        let saved = self.save.entities.iter().filter_map(|saved| self.handles.get(&saved.id));
+        let calls = saved.flat_map(|&entity| {
+            let all =
+                program.reactions(program.rows[self.world.row(entity)].root, OutputId::ON_SPAWN);
+            all.iter().filter(is_missed).map(move |&pc| Task::CallOn { entity, pc })
+        });
+        calls.collect()
     }
 
     fn new_entities(&self) -> impl Iterator<Item = (Handle, PlacedId)> {

@@ -2,21 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Restorer, Result, damaged, fit, require, too_large};
+use super::{Restorer, Result, check_limit, damaged, require, too_large};
 use crate::id::enumerate;
 use crate::program::{FnId, FnKind, InputId, OutputId, ReactionId};
 use crate::runtime::Handle;
 use crate::runtime::{Closure, Wire};
 use crate::save::datum::Tagged;
 use crate::save::format::{self, Id};
+use crate::save::labels::name_in;
 use crate::value::TypeId;
 
 impl<'a> Restorer<'a> {
     pub(super) fn wiring(&mut self) -> Result {
         let (save, limits) = (self.save, self.world.limits());
         let listeners: usize = save.listeners.iter().map(|listener| listener.sources.len()).sum();
-        fit(save.wires.len() + listeners, limits.wires, "run-time wires and listeners")?;
-        fit(save.overlaps.len(), limits.contacts, "overlapping pairs")?;
+        check_limit(save.wires.len() + listeners, limits.wires, "run-time wires and listeners")?;
+        check_limit(save.overlaps.len(), limits.contacts, "overlapping pairs")?;
         save.wires.iter().try_for_each(|wire| self.wire(wire))?;
         self.listeners()?;
         for entity in Vec::from_iter(self.world.handles()) {
@@ -55,8 +56,8 @@ impl<'a> Restorer<'a> {
         let fits = |input| saved.closure.is_some() || is_plain(input);
         let input = self.labels.inputs.find_fitting(&saved.input, fits);
         let (Some(output), Some(input)) = (self.output(source, &saved.output), input) else {
-            let misfit =
-                format!("a wire from `{}` to `{}` fits nothing", saved.output, saved.input);
+            let (output, input) = (name_in(&saved.output), name_in(&saved.input));
+            let misfit = format!("a wire from `{output}` to `{input}` fits nothing");
             return self.lose(&misfit, "it is dropped");
         };
         let mut wire = Wire {
@@ -91,7 +92,7 @@ impl<'a> Restorer<'a> {
             lineage.any(|class| schema.classes[class].outputs.contains(&output))
         };
         let declared = outputs.find_fitting(label, is_declared).filter(|_| self.is_edited);
-        declared.or_else(|| outputs.find(label))
+        declared.or(outputs.find(label)).or(outputs.namesakes(label).last().copied())
     }
 
     /// `None` if its code has changed. Its slots borrow.
@@ -127,7 +128,9 @@ impl<'a> Restorer<'a> {
             };
             self.plan.listening.insert((owner, reaction));
             for &source in &saved.sources {
-                all.extend(self.existing(source)?.map(|source| (source, reaction, owner)));
+                if let Some(source) = self.existing(source)? {
+                    all.push((source, reaction, owner));
+                }
             }
         }
         all.sort_unstable();

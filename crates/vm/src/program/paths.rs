@@ -18,10 +18,14 @@ pub fn is_library_path(path: &str) -> bool {
 }
 
 impl Schema {
+    pub fn scope(&self, declared_at: Span) -> Option<&str> {
+        self.scopes.get(declared_at.file.index())?.as_deref()
+    }
+
     fn path(&self, name: &str, declared_at: Option<Span>) -> String {
-        match declared_at.and_then(|span| self.scopes.get(span.file.index())) {
-            Some(Some(scope)) => format!("{scope}.{name}"),
-            Some(None) | None => name.to_owned(),
+        match declared_at.and_then(|span| self.scope(span)) {
+            Some(scope) => format!("{scope}.{name}"),
+            None => name.to_owned(),
         }
     }
 
@@ -32,19 +36,15 @@ impl Schema {
         self.path(&class.name, class.about.span)
     }
 
-    /// For a key of `world`. Other keys are known by their names within their class.
+    /// Other keys are known by their names within their class.
     pub fn flag_path(&self, key: KeyId) -> String {
-        let key = &self.keys[key];
-        match key.about.span {
-            Some(_) => self.path(&key.name, key.about.span),
-            None => format!("world.{}", key.name),
-        }
+        self.path(&self.keys[key].name, self.keys[key].about.span)
     }
 
     /// `None` for an entity without an identifier.
     pub fn placed_path(&self, placed: PlacedId) -> Option<String> {
-        let placed = &self.placed[placed];
-        Some(self.path(placed.identifier.as_ref()?, placed.about.span))
+        let declared_at = self.placed[placed].about.span.filter(|_| placed != PlacedId::WORLD);
+        Some(self.path(self.placed[placed].identifier.as_ref()?, declared_at))
     }
 
     /// Such as `std.logic.Door.Opening.OnEnter`. Several reactions may share one.
