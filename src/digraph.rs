@@ -151,9 +151,15 @@ impl Graph {
 
     /// For each node that lies on a cycle, one node of its strongly connected component.
     pub fn cycles(&self) -> Vec<Option<Node>> {
+        self.condensed().leaders
+    }
+
+    pub fn condensed(&self) -> Condensation {
+        let mut order = self.postorder();
+        order.reverse();
         let (reversed, mut leaders) = (self.reversed(self.nodes()), vec![None; self.nodes()]);
         let mut is_taken = vec![false; self.nodes()];
-        for leader in self.postorder().into_iter().rev() {
+        for &leader in &order {
             if std::mem::replace(&mut is_taken[leader as usize], true) {
                 continue;
             }
@@ -170,12 +176,6 @@ impl Graph {
                 }
             }
         }
-        leaders
-    }
-
-    pub fn condensed(&self) -> Condensation {
-        let (leaders, mut order) = (self.cycles(), self.postorder());
-        order.reverse();
         Condensation { leaders, order }
     }
 

@@ -1,68 +1,77 @@
 //! The limits on what a level may ask for, with their reasons. docs/limits.md also lists those on
 //! what the tools search and print.
 
-/// How much a level may ask for. Each default is far above real use.
-///
-/// Start from [`Limits::default`] and change the fields that you need.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// Bytes in one file, and in the text of all of a level's files.
-    pub file_size: usize,
-    /// Words, signs and line breaks in all of a level's files. Each takes up to 700 bytes while it
-    /// loads. An entity or a pair of a map counts as three.
-    pub tokens: usize,
-    /// Levels of brackets, blocks, prefixes and `.` inside one another. More than 1,000 counts as
-    /// that.
-    pub nesting: usize,
-    /// Binary operators in one expression, those around it included. Each deepens its tree. More
-    /// than 5,000 counts as that.
-    pub operators: usize,
-    /// Fires, emits and changes of state that cause one another without a delay. More than 65,000
-    /// counts as that.
-    pub chain_depth: u16,
-    /// Calls and handlers that are running at once.
-    pub call_depth: usize,
-    /// Calls, turns of a loop and bulk work in one tick or command.
-    pub steps_per_tick: u32,
-    /// Entities that exist at once.
-    pub entities: usize,
-    /// Delayed fires that are on their way.
-    pub pending_fires: usize,
-    /// Handlers that are waiting, `every` and `when` included.
-    pub waiting_handlers: usize,
-    /// Run-time wires, and reactions to other entities' outputs.
-    pub wires: usize,
-    /// Pairs of shapes that overlap at once.
-    pub contacts: usize,
-    /// Bytes in one string.
-    pub string_size: usize,
-    /// Items in one list or map.
-    pub list_size: usize,
-    /// Bytes in all keys, strings, lists, maps, names and waiting locals together.
-    pub heap_size: usize,
+/// Each row is a variant of [`Limit`], and a field of [`Limits`] with its type and its default.
+macro_rules! limits {
+    ($($(#[$doc:meta])* $variant:ident, $field:ident: $ty:ty = $default:expr;)*) => {
+        /// How much a level may ask for. Each default is far above real use.
+        ///
+        /// Start from [`Limits::default`] and change the fields that you need.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct Limits {
+            $($(#[$doc])* pub $field: $ty,)*
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        /// One of the [`Limits`], each named after its field.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Limit {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Limit {
+            /// That of its field.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($field),)*
+                }
+            }
+        }
+    };
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            file_size: 64 << 20,
-            tokens: 2_000_000,
-            nesting: 200,
-            operators: 2000,
-            chain_depth: 4096,
-            call_depth: 20_000,
-            steps_per_tick: 20_000_000,
-            entities: 2_000_000,
-            pending_fires: 1_000_000,
-            waiting_handlers: 2_000_000,
-            wires: 2_000_000,
-            contacts: 2_000_000,
-            string_size: 16 << 20,
-            list_size: 4_000_000,
-            heap_size: 512 << 20,
-        }
-    }
+limits! {
+    /// Bytes in one file, and in the text of all of a level's files.
+    FileSize, file_size: usize = 64 << 20;
+    /// Words, signs and line breaks in all of a level's files. Each takes up to 700 bytes while it
+    /// loads. An entity or a pair of a map counts as three.
+    Tokens, tokens: usize = 2_000_000;
+    /// Levels of brackets, blocks, prefixes and `.` inside one another. More than 1,000 counts as
+    /// that.
+    Nesting, nesting: usize = 200;
+    /// Binary operators in one expression, those around it included. Each deepens its tree. More
+    /// than 5,000 counts as that.
+    Operators, operators: usize = 2000;
+    /// Fires, emits and changes of state that cause one another without a delay. More than 65,000
+    /// counts as that.
+    ChainDepth, chain_depth: u16 = 4096;
+    /// Calls and handlers that are running at once.
+    CallDepth, call_depth: usize = 20_000;
+    /// Calls, turns of a loop and bulk work in one tick or command.
+    StepsPerTick, steps_per_tick: u32 = 20_000_000;
+    /// Entities that exist at once.
+    Entities, entities: usize = 2_000_000;
+    /// Delayed fires that are on their way.
+    PendingFires, pending_fires: usize = 1_000_000;
+    /// Handlers that are waiting, `every` and `when` included.
+    WaitingHandlers, waiting_handlers: usize = 2_000_000;
+    /// Run-time wires, and reactions to other entities' outputs.
+    Wires, wires: usize = 2_000_000;
+    /// Pairs of shapes that overlap at once.
+    Contacts, contacts: usize = 2_000_000;
+    /// Bytes in one string.
+    StringSize, string_size: usize = 16 << 20;
+    /// Items in one list or map.
+    ListSize, list_size: usize = 4_000_000;
+    /// Bytes in all keys, strings, lists, maps, names and waiting locals together.
+    HeapSize, heap_size: usize = 512 << 20;
 }
 
 impl Limits {
@@ -76,51 +85,6 @@ impl Limits {
     #[doc(hidden)]
     pub fn capped_operators(&self) -> usize {
         self.operators.min(5000)
-    }
-}
-
-/// One of the [`Limits`], each named after its field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Limit {
-    FileSize,
-    Tokens,
-    Nesting,
-    Operators,
-    ChainDepth,
-    CallDepth,
-    StepsPerTick,
-    Entities,
-    PendingFires,
-    WaitingHandlers,
-    Wires,
-    Contacts,
-    StringSize,
-    ListSize,
-    HeapSize,
-}
-
-impl Limit {
-    /// That of its field.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::FileSize => "file_size",
-            Self::Tokens => "tokens",
-            Self::Nesting => "nesting",
-            Self::Operators => "operators",
-            Self::ChainDepth => "chain_depth",
-            Self::CallDepth => "call_depth",
-            Self::StepsPerTick => "steps_per_tick",
-            Self::Entities => "entities",
-            Self::PendingFires => "pending_fires",
-            Self::WaitingHandlers => "waiting_handlers",
-            Self::Wires => "wires",
-            Self::Contacts => "contacts",
-            Self::StringSize => "string_size",
-            Self::ListSize => "list_size",
-            Self::HeapSize => "heap_size",
-        }
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Plan {
 }
 
 /// A placed entity, or all the spawned entities of one class.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Part {
     pub origin: Origin,
     pub class: ClassId,
@@ -47,9 +47,10 @@ pub struct Part {
     pub idle_draws: FxHashSet<Span>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Origin {
     Placed(PlacedId),
+    #[default]
     Spawned,
 }
 
@@ -127,19 +128,7 @@ impl Clock {
 impl Part {
     /// It keeps the entity, and nothing about it.
     pub fn new(origin: Origin, class: ClassId) -> Self {
-        Self {
-            origin,
-            class,
-            keys: vec![],
-            has_state: false,
-            cancels: false,
-            overlaps: false,
-            names: None,
-            handlers: FxHashMap::default(),
-            locals: FxHashMap::default(),
-            idle_waits: vec![],
-            idle_draws: FxHashSet::default(),
-        }
+        Self { origin, class, ..Self::default() }
     }
 
     pub fn is_placed(&self) -> bool {
