@@ -1,4 +1,5 @@
-//! What a save holds. Every later release must read this, so a field is never changed or removed.
+//! What a save holds. Every later release must read this, so a change needs a new version, and an
+//! upgrade like [`super::v1`].
 
 use serde::{Deserialize, Serialize};
 

@@ -1,7 +1,7 @@
 //! Saved games, and through them reload. docs/saves.md describes the format.
 //!
-//! A save holds no index, offset or register. It names all that it mentions as the source does,
-//! so it can be restored into an edited level, and by a later release.
+//! A save holds no index, offset or register. It names all that it mentions by its path in the
+//! source, so it can be restored into an edited level, and by a later release.
 
 mod capture;
 mod code;

@@ -38,7 +38,20 @@ fn type_name(level: &Level, ty: TypeId) -> TypeName {
         Type::Optional(ty) => TypeName::Optional(inner(ty)),
         Type::List(item) => TypeName::List(inner(item)),
         Type::Map(key, value) => TypeName::Map(inner(key), inner(value)),
-        _ => TypeName::Named(schema.type_name(ty)),
+        Type::Error
+        | Type::Void
+        | Type::Tuple(_)
+        | Type::Bool
+        | Type::Int
+        | Type::Float
+        | Type::Vec3
+        | Type::Text
+        | Type::Time
+        | Type::Shape
+        | Type::FlagRef
+        | Type::Enum(_)
+        | Type::Bits(_)
+        | Type::Struct(_) => TypeName::Named(schema.type_name(ty)),
     }
 }
 

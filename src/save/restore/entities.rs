@@ -45,7 +45,10 @@ impl<'a> Restorer<'a> {
             self.state(handle, &entity.state)?;
         }
         require(self.build().link_children(), "its parents form a ring")?;
-        save.removed.iter().try_for_each(|removed| self.add_removed(removed))
+        for removed in &save.removed {
+            self.add_removed(removed)?;
+        }
+        Ok(())
     }
 
     /// Pairs the save's placed entities with the level's: first those that are unchanged, so that

@@ -18,7 +18,9 @@ impl<'a> Restorer<'a> {
         let listeners: usize = save.listeners.iter().map(|listener| listener.sources.len()).sum();
         check_limit(save.wires.len() + listeners, limits.wires, "run-time wires and listeners")?;
         check_limit(save.overlaps.len(), limits.contacts, "overlapping pairs")?;
-        save.wires.iter().try_for_each(|wire| self.wire(wire))?;
+        for wire in &save.wires {
+            self.wire(wire)?;
+        }
         self.listeners()?;
         for entity in Vec::from_iter(self.world.handles()) {
             self.build().activate(entity);

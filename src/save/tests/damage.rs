@@ -102,13 +102,14 @@ fn a_save_cannot_pass_the_limits() {
 fn places(json: &Json, path: String, all: &mut Vec<String>) {
     match json {
         Json::Array(items) => {
-            items
-                .iter()
-                .enumerate()
-                .for_each(|(at, item)| places(item, format!("{path}/{at}"), all));
+            for (at, item) in items.iter().enumerate() {
+                places(item, format!("{path}/{at}"), all);
+            }
         }
         Json::Object(fields) => {
-            fields.iter().for_each(|(name, field)| places(field, format!("{path}/{name}"), all));
+            for (name, field) in fields {
+                places(field, format!("{path}/{name}"), all);
+            }
         }
         _ => {}
     }
@@ -117,7 +118,12 @@ fn places(json: &Json, path: String, all: &mut Vec<String>) {
 
 #[test]
 fn whatever_is_swapped_in_a_save_nothing_panics() {
-    let original: Json = serde_json::from_str(V2_SAVE).unwrap();
+    swap_values_in(V1_SAVE);
+    swap_values_in(V2_SAVE);
+}
+
+fn swap_values_in(save: &str) {
+    let original: Json = serde_json::from_str(save).unwrap();
     let mut all = vec![];
     places(&original, String::new(), &mut all);
     let runs = [Run::after(V1_LEVEL, 0), Run::after(&V1_LEVEL.replace("gate", "door"), 0)];
