@@ -75,7 +75,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Some(class) => level.states(class).map_err(Failure::wrong_call)?,
         None => args.narrowing.wiring(&level)?,
     };
-    if graph.0.edges.is_empty() {
+    if !graph.0.is_wired() {
         out.note("nothing here is wired");
     }
     let text = match format {

@@ -122,12 +122,10 @@ impl Exporter<'_> {
             let exact = source.and_then(|source| constants.seconds(source));
             if let Some((key, text)) = &written.pair {
                 // A literal's digits are in the text already.
-                let is_literal = source.is_some_and(|source| {
-                    matches!(
-                        source.kind,
-                        ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Time { .. }
-                    )
-                });
+                let is_literal = matches!(
+                    source.map(|source| &source.kind),
+                    Some(ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Time { .. })
+                );
                 let text = match exact.filter(|_| !is_literal) {
                     Some(exact) => FloatText(exact).to_string().into(),
                     None => text.as_bytes().into(),
@@ -159,7 +157,9 @@ impl Exporter<'_> {
         let mut pairs = vec![];
         if !sets(Builtin::Classname, false) {
             let classname = self.classname(entity)?;
-            pairs.extend((!classname.is_empty()).then(|| (b"classname".into(), classname)));
+            if !classname.is_empty() {
+                pairs.push((b"classname".into(), classname));
+            }
         }
         let identifier = &entity.syntax.name.text;
         if !sets(Builtin::Name, true) && identifier != "_" && identifier != "world" {
@@ -178,12 +178,10 @@ impl Exporter<'_> {
             error.hint("give it one of the game's classes, such as `info_target`").into()
         };
         let Some(written) = &entity.syntax.class else {
-            let is_world = entity.placed.class == ClassId::WORLD;
-            return if is_world {
-                Ok(b"worldspawn".into())
-            } else {
-                Err(refuse("which has no class".into()))
-            };
+            if entity.placed.class == ClassId::WORLD {
+                return Ok(b"worldspawn".into());
+            }
+            return Err(refuse("which has no class".into()));
         };
         let mut lineage =
             self.schema.lineage(entity.placed.class).map(|id| &self.schema.classes[id]);
@@ -194,7 +192,7 @@ impl Exporter<'_> {
         if file.is_none_or(|file| file.kind != FileKind::Library || file.name == "std.logic") {
             return Err(refuse(format!("since the game has no class `{text}`")));
         }
-        let is_quoted = self.loaded.sources.text(written.span).starts_with('"');
+        let is_quoted = (written.span.end - written.span.start) as usize > written.bytes.len();
         let is_helper =
             |name: &str| !is_quoted && name == text && name.starts_with(char::is_uppercase);
         if class.is_some_and(|class| is_helper(&class.name)) {

@@ -134,9 +134,8 @@ impl<'a> Importer<'a> {
             }
             Type::Enum(id) => {
                 let wanted = whole(word?)?;
-                Some(
-                    types.enums[*id].variants.iter().find(|variant| variant.1 == wanted)?.0.clone(),
-                )
+                let mut variants = types.enums[*id].variants.iter();
+                Some(variants.find(|variant| variant.1 == wanted)?.0.clone())
             }
             Type::Bits(id) => Some(match whole(word?)? {
                 number @ ..=0 => number.to_string(),

@@ -33,11 +33,8 @@ impl Display for Dot<'_> {
                 EdgeKind::Broken => ", style=dashed",
             };
             let (from, to, label) = (edge.from.0, edge.to.0, quoted(&edge.label));
-            writeln!(
-                f,
-                "  n{from} -> n{to} [label={label}, color=\"{}\"{style}];",
-                edge.kind.colour()
-            )?;
+            let colour = edge.kind.colour();
+            writeln!(f, "  n{from} -> n{to} [label={label}, color=\"{colour}\"{style}];")?;
         }
         writeln!(f, "}}")
     }

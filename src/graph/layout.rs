@@ -37,7 +37,8 @@ fn pack(clusters: &mut [PlacedCluster]) -> Point {
             at = Point { x: column_end + CLUSTER_GAP, y: row_top };
         }
         if at.x + cluster.size.x > limit {
-            (row_top, column_end) = (end.y + CLUSTER_GAP, 0.0);
+            row_top = end.y + CLUSTER_GAP;
+            column_end = 0.0;
             at = Point { x: MARGIN, y: row_top };
         }
         cluster.corner = at;
@@ -51,7 +52,9 @@ fn pack(clusters: &mut [PlacedCluster]) -> Point {
 fn place(picture: &Picture, degrees: &[usize], cluster: &Cluster) -> PlacedCluster {
     let mut degrees_here = FxHashMap::<_, usize>::default();
     for edge in cluster.edges.iter().map(|&index| &picture.edges[index]) {
-        [edge.from, edge.to].into_iter().for_each(|end| *degrees_here.entry(end).or_default() += 1);
+        for end in [edge.from, edge.to] {
+            *degrees_here.entry(end).or_default() += 1;
+        }
     }
     let node = |(&id, &is_ghost): (&NodeId, &bool)| {
         let mut lines =

@@ -33,11 +33,10 @@ impl Display for Mermaid<'_> {
         writeln!(f, "flowchart LR")?;
         for (id, node) in self.0.nodes.iter().enumerate() {
             let label = quoted(&node.lines(0));
-            match node.kind {
-                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => {
-                    writeln!(f, "  n{id}[{label}]")?
-                }
-                _ => writeln!(f, "  n{id}([{label}])")?,
+            if node.kind.is_round() {
+                writeln!(f, "  n{id}([{label}])")?;
+            } else {
+                writeln!(f, "  n{id}[{label}]")?;
             }
             if node.kind == NodeKind::Missing {
                 let red = EdgeKind::Broken.colour();
@@ -72,6 +71,7 @@ fn quoted(lines: &[String]) -> String {
 /// A label may hold HTML, Markdown and directives, so all but the plainest signs become codes.
 fn escaped(line: &str) -> String {
     let line = one_line(line);
+    let is_www = |word: &str| word.eq_ignore_ascii_case("www");
     let mut text = String::new();
     for (at, c) in line.char_indices() {
         let (before, after) = (&line[..at], &line[at + c.len_utf8()..]);
@@ -84,13 +84,7 @@ fn escaped(line: &str) -> String {
             // A number of up to nine digits and a `)` start a list.
             ')' => before.len() > 9 || !before.bytes().all(|byte| byte.is_ascii_digit()),
             // `www.` starts a link.
-            '.' => {
-                is_inner
-                    && !before
-                        .as_bytes()
-                        .last_chunk()
-                        .is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b"www"))
-            }
+            '.' => is_inner && !before.get(at.saturating_sub(3)..).is_some_and(is_www),
             '_' | '-' => is_inner,
             // Mermaid stands these in for the two ends of a code while it parses.
             '°' | '¶' => false,

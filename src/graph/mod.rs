@@ -44,7 +44,7 @@ impl fmt::Display for Refusal {
         match self {
             Self::Unknown { what, name, hint } => {
                 write!(f, "there is no {what} called `{name}`")?;
-                hint.iter().try_for_each(|hint| write!(f, "; {hint}"))
+                hint.as_ref().map_or(Ok(()), |hint| write!(f, "; {hint}"))
             }
             Self::TooLarge { links } => write!(
                 f,
@@ -64,11 +64,8 @@ pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, 
     for name in around {
         if !wiring::focus(&mut picture, level, name) {
             let hint = did_you_mean(name, picture.nodes.iter().map(|node| node.title.as_str()));
-            return Err(Refusal::Unknown {
-                what: "entity or wired flag",
-                name: name.clone(),
-                hint,
-            });
+            let what = "entity or wired flag";
+            return Err(Refusal::Unknown { what, name: name.clone(), hint });
         }
     }
     picture.tidy();
@@ -92,11 +89,8 @@ pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
     known.retain(|(_, class)| !classes[*class].states.is_empty());
     let Some(&(_, class)) = known.iter().find(|known| known.0 == name) else {
         let hint = did_you_mean(name, known.iter().map(|known| known.0.as_str()));
-        return Err(Refusal::Unknown {
-            what: "class or entity with states",
-            name: name.into(),
-            hint,
-        });
+        let what = "class or entity with states";
+        return Err(Refusal::Unknown { what, name: name.into(), hint });
     };
     let mut picture = states::draw(level, class);
     picture.tidy();

@@ -108,6 +108,13 @@ impl EdgeKind {
 }
 
 impl NodeKind {
+    pub fn is_round(self) -> bool {
+        match self {
+            Self::Entity | Self::Unnamed | Self::Class => false,
+            Self::Flag | Self::Rule | Self::Missing | Self::State | Self::Abstract => true,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Entity => "entity",
@@ -137,6 +144,11 @@ impl Node {
 }
 
 impl Picture {
+    /// Whether it has a link, drawn or hidden.
+    pub fn is_wired(&self) -> bool {
+        !self.edges.is_empty() || self.nodes.iter().any(|node| node.hidden_links > 0)
+    }
+
     /// How many edges end at each node, on either side.
     pub fn degrees(&self) -> Vec<usize> {
         let mut degrees = vec![0; self.nodes.len()];

@@ -53,11 +53,8 @@ fn ports(cluster: &PlacedCluster) -> Vec<[f64; 2]> {
     for (index, edge) in cluster.edges.iter().enumerate() {
         for (end, near) in edge.points.first().into_iter().chain(edge.points.last()).enumerate() {
             let is_right = near.x > cluster.nodes[edge.ends[end]].frame.x;
-            sides.entry((edge.ends[end], is_right)).or_default().push((
-                OrderedFloat(near.y),
-                index,
-                end,
-            ));
+            let side = sides.entry((edge.ends[end], is_right)).or_default();
+            side.push((OrderedFloat(near.y), index, end));
         }
     }
     let mut ports = vec![[0.0; 2]; cluster.edges.len()];

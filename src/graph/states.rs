@@ -23,8 +23,10 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
     let states = &schema.classes[class].states;
     let node_of: FxHashMap<_, NodeId> =
         states.iter().map(|&id| (id, add(NodeKind::State, &schema.states[id].path))).collect();
-    let mut link = |from: NodeId, to: StateId, kind, label| {
-        picture.edges.extend(node_of.get(&to).map(|&to| Edge { from, to, kind, label }));
+    let mut link = |from: NodeId, to: StateId, label| {
+        if let Some(&to) = node_of.get(&to) {
+            picture.edges.push(Edge { from, to, kind: EdgeKind::Fire, label });
+        }
     };
 
     let mut first_inside = FxHashMap::default();
@@ -33,7 +35,7 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         if *first_inside.entry(parent).or_insert(state) == state {
             let from = parent.and_then(|parent| node_of.get(&parent).copied());
             let label = from.map(|_| "first".to_owned()).into_iter().collect();
-            link(from.unwrap_or(start), state, EdgeKind::Fire, label);
+            link(from.unwrap_or(start), state, label);
         }
     }
 
@@ -69,7 +71,9 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         }
         labeller.read(level.code(id));
         for (to, label) in labeller.labelled {
-            places.iter().for_each(|&from| link(from, to, EdgeKind::Fire, label.clone()));
+            for &from in &places {
+                link(from, to, label.clone());
+            }
         }
     }
     picture

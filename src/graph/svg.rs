@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::Refusal;
 use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
-use super::picture::{EdgeKind, NodeKind, Picture};
+use super::picture::{EdgeKind, Picture};
 use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, Point};
 use crate::limits;
 use crate::value::escape::one_line;
@@ -20,10 +20,9 @@ impl<'a> Svg<'a> {
     pub fn new(picture: &'a Picture) -> Result<Self, Refusal> {
         let links = picture.edges.len();
         if links > limits::DRAWN_LINKS {
-            Err(Refusal::TooLarge { links })
-        } else {
-            Ok(Self(picture))
+            return Err(Refusal::TooLarge { links });
         }
+        Ok(Self(picture))
     }
 }
 
@@ -45,11 +44,8 @@ impl Display for Svg<'_> {
         kinds.iter().try_for_each(|kind| marker(f, *kind))?;
         writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
         for cluster in &clusters {
-            writeln!(
-                f,
-                r#"<g transform="translate({:.0} {:.0})">"#,
-                cluster.corner.x, cluster.corner.y
-            )?;
+            let Point { x, y } = cluster.corner;
+            writeln!(f, r#"<g transform="translate({x:.0} {y:.0})">"#)?;
             cluster.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
             // In a page, Tab then follows the wires.
             let mut nodes: Vec<_> = cluster.nodes.iter().collect();
@@ -58,11 +54,8 @@ impl Display for Svg<'_> {
             writeln!(f, "</g>")?;
         }
         for (place, kind) in legend.iter().enumerate() {
-            legend_entry(
-                f,
-                *kind,
-                Point { x: MARGIN + place as f64 * LEGEND_STEP, y: size.y + 10.0 },
-            )?;
+            let x = MARGIN + place as f64 * LEGEND_STEP;
+            legend_entry(f, *kind, Point { x, y: size.y + 10.0 })?;
         }
         writeln!(f, "</svg>")
     }
@@ -81,9 +74,7 @@ impl Svg<'_> {
         };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
         write!(f, "<title>{}</title>", Xml(&node.lines(0).join(", ")))?;
-        let is_round = is_ghost
-            || !matches!(node.kind, NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class);
-        rectangle(f, frame, if is_round { 11 } else { 4 })?;
+        rectangle(f, frame, if is_ghost || node.kind.is_round() { 11 } else { 4 })?;
         text(f, frame, lines, TITLE_SIZE)?;
         writeln!(f, "</g>")
     }
@@ -106,7 +97,7 @@ fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
             "M1.5 0L4.5 3L7.5 0L9 1.5L6 4.5L9 7.5L7.5 9L4.5 6L1.5 9L0 7.5L3 4.5L0 1.5z"
         }
         EdgeKind::Master => "M0 4.5L4.5 1L9 4.5L4.5 8z",
-        _ => "M1 1L9 4.5L1 8z",
+        EdgeKind::Fire | EdgeKind::Data | EdgeKind::Path | EdgeKind::Broken => "M1 1L9 4.5L1 8z",
     };
     let name = kind.name();
     writeln!(

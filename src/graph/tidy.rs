@@ -41,7 +41,9 @@ impl Picture {
 
     fn reach(&self, depth: usize, ends: impl Fn(&Edge) -> (NodeId, NodeId)) -> Vec<bool> {
         let mut next = vec![vec![]; self.nodes.len()];
-        self.edges.iter().map(ends).for_each(|(from, to)| next[from.index()].push(to.index()));
+        for (from, to) in self.edges.iter().map(ends) {
+            next[from.index()].push(to.index());
+        }
         let mut is_reached: Vec<_> = self.nodes.iter().map(|node| node.is_focus).collect();
         let mut frontier: Vec<_> = (0..next.len()).filter(|&node| is_reached[node]).collect();
         for _ in 0..depth.min(next.len()) {
@@ -59,12 +61,8 @@ impl Picture {
         }
         for ((from, to, kind), labels) in labels {
             let distinct: IndexSet<_, FxBuildHasher> = labels.into_iter().collect();
-            self.edges.push(Edge {
-                from,
-                to,
-                kind,
-                label: distinct.into_iter().flatten().collect(),
-            });
+            let label = distinct.into_iter().flatten().collect();
+            self.edges.push(Edge { from, to, kind, label });
         }
     }
 
@@ -113,10 +111,13 @@ impl Picture {
         let starts: Vec<_> = entries.chain(paths()).map(|edge| edge.to).collect();
         let mut runs = vec![];
         for mut stop in starts {
-            let run = std::iter::from_fn(|| {
-                next.remove(&stop).map(|to| std::mem::replace(&mut stop, to))
-            });
-            runs.extend(Some(run.collect::<Vec<_>>()).filter(|run| run.len() > 1));
+            let mut run = vec![];
+            while let Some(to) = next.remove(&stop) {
+                run.push(std::mem::replace(&mut stop, to));
+            }
+            if run.len() > 1 {
+                runs.push(run);
+            }
         }
         for run in &runs {
             let last = self.nodes[run[run.len() - 1]].title.clone();
@@ -161,7 +162,9 @@ impl Picture {
         self.nodes = kept;
         self.edges.retain_mut(|edge| {
             let ends = new_ids[edge.from.index()].zip(new_ids[edge.to.index()]);
-            ends.map(|ends| (edge.from, edge.to) = ends).is_some()
+            let Some(ends) = ends else { return false };
+            (edge.from, edge.to) = ends;
+            true
         });
     }
 }

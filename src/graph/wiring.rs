@@ -31,7 +31,9 @@ pub fn draw(level: Level) -> Picture {
     let mut links: Vec<_> = wiring.links.iter().collect();
     links.sort_by_key(|link| if let Delay::Ticks(ticks) = link.delay { ticks } else { 0 });
     let is_excused = lint::excused(level, &wiring);
-    links.into_iter().for_each(|link| builder.add_link(link, &is_excused));
+    for link in links {
+        builder.add_link(link, &is_excused);
+    }
     builder.picture
 }
 
@@ -117,7 +119,9 @@ impl Builder<'_> {
             End::Name(name) if name.as_bytes() == b"!self" => return vec![source],
             End::Name(name) if name.as_bytes().starts_with(b"!") => name.to_string(),
             End::Some(class) => some(self.level, *class),
-            _ => return self.nodes(end),
+            End::Entity(_) | End::Name(_) | End::Class(_) | End::Spawned(_) | End::Flag(_) => {
+                return self.nodes(end);
+            }
         };
         let node = Node::new(NodeKind::Abstract, &title, "");
         let entry = self.unknowns.entry((source, title));
@@ -151,23 +155,20 @@ impl Builder<'_> {
             0 => none.to_owned(),
             count => format!("{count} entities"),
         };
-        let node = match end {
-            End::Flag(key) => Node::new(NodeKind::Flag, &self.level.schema.keys[*key].name, ""),
+        let schema = self.level.schema;
+        let (kind, title, detail) = match end {
+            End::Flag(key) => (NodeKind::Flag, schema.keys[*key].name.clone(), String::new()),
             End::Name(name) if self.wiring.is_broken(name) => {
-                Node::new(NodeKind::Missing, name.to_string(), "no such name")
+                (NodeKind::Missing, name.to_string(), "no such name".into())
             }
-            End::Name(name) => {
-                Node::new(NodeKind::Abstract, name.to_string(), count("named later"))
+            End::Name(name) => (NodeKind::Abstract, name.to_string(), count("named later")),
+            End::Some(class) => (NodeKind::Abstract, some(self.level, *class), String::new()),
+            End::Class(class) | End::Spawned(class) => {
+                (NodeKind::Class, schema.classes[*class].name.clone(), count("spawned"))
             }
-            End::Some(class) => Node::new(NodeKind::Abstract, some(self.level, *class), ""),
-            End::Class(class) | End::Spawned(class) => Node::new(
-                NodeKind::Class,
-                &self.level.schema.classes[*class].name,
-                count("spawned"),
-            ),
-            End::Entity(_) | End::Itself => Node::new(NodeKind::Abstract, "itself", ""),
+            End::Entity(_) | End::Itself => (NodeKind::Abstract, "itself".into(), String::new()),
         };
-        Node { entities, ..node }
+        Node { entities, ..Node::new(kind, title, detail) }
     }
 }
 
@@ -202,6 +203,12 @@ pub fn focus(picture: &mut Picture, level: Level, wanted: &str) -> bool {
             || identifier.as_deref() == Some(wanted)
             || name.is_some_and(|n| fits(&n.to_str()))
     };
-    let is_meant = |node: &&mut Node| fits(&node.title) || node.entities.iter().any(is_wanted);
-    picture.nodes.iter_mut().filter(is_meant).map(|node| node.is_focus = true).count() > 0
+    let mut is_found = false;
+    for node in &mut picture.nodes {
+        if fits(&node.title) || node.entities.iter().any(is_wanted) {
+            node.is_focus = true;
+            is_found = true;
+        }
+    }
+    is_found
 }

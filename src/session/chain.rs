@@ -22,7 +22,7 @@ pub struct Chain {
     pub steps: Vec<Step>,
     /// How many are left out after the first [`CHAIN_END`].
     omitted: usize,
-    /// Whether the history ends, or the user's patience did, before the first cause.
+    /// Whether the history ends, or the user interrupted, before the first cause.
     pub is_cut: bool,
 }
 
@@ -60,11 +60,12 @@ impl Chain {
                 Origin::Earlier(Latest::Trigger { tick, state: None, .. })
                     if segment.world.now() < tick - 1 => {}
                 Origin::Earlier(earlier) => {
-                    (wanted, chain.is_cut) = (earlier, !history.is_whole());
+                    wanted = earlier;
+                    chain.is_cut = !history.is_whole();
                     later = Some(segment);
                     continue;
                 }
-                _ => {}
+                Origin::Known(_) | Origin::Nothing => {}
             }
             chain.is_cut = false;
             break;
@@ -107,10 +108,7 @@ impl Node {
             NodeKind::Reentry => ("the level is entered again".into(), None),
         };
         let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
-        Step {
-            tick: self.tick,
-            text,
-            place: span.map_or(String::new(), |s| trace::place(sources, s)),
-        }
+        let place = span.map_or(String::new(), |span| trace::place(sources, span));
+        Step { tick: self.tick, text, place }
     }
 }

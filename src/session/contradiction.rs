@@ -1,13 +1,15 @@
 //! Whether two conditions cannot both be true, as far as their `!`, `&&`, `||` and comparisons show.
 
 use std::cmp::Ordering;
+use std::mem::{Discriminant, discriminant};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
+use super::explain::accepted_orders;
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
-use crate::syntax::{Sources, deeper, tokenize};
+use crate::syntax::deeper;
 use crate::value::{TypeId, Value};
 
 /// After this many tries, they are taken to be compatible.
@@ -20,16 +22,17 @@ enum Formula {
     Compare(usize, f64, fn(Ordering) -> bool),
 }
 
-/// Whatever is not taken apart is an unknown, by its words, with the values that are worth a try.
-struct Unknowns<'a> {
-    sources: &'a Sources,
-    all: IndexMap<Vec<&'a str>, Vec<f64>, FxBuildHasher>,
-}
+/// Whatever is not taken apart is an unknown, by its shape, with the values that are worth a try.
+#[derive(Default)]
+struct Unknowns(IndexMap<Vec<Shape>, Vec<f64>, FxBuildHasher>);
 
-pub fn contradict(sources: &Sources, conditions: [&Body; 2]) -> bool {
-    let mut unknowns = Unknowns { sources, all: IndexMap::default() };
+/// One node of the tree without its place: its kind, type, number of children, and the rest.
+type Shape = (Discriminant<ExprKind>, TypeId, usize, String);
+
+pub fn contradict(conditions: [&Body; 2]) -> bool {
+    let mut unknowns = Unknowns::default();
     let both = Formula::Both(conditions.map(|body| unknowns.read(&body.code)).into());
-    let choices = Vec::from_iter(unknowns.all.into_values());
+    let choices = Vec::from_iter(unknowns.0.into_values());
     !may_hold(&both, &choices, &mut vec![], &mut { MOST_TRIES })
 }
 
@@ -71,7 +74,7 @@ impl Formula {
     }
 }
 
-impl<'a> Unknowns<'a> {
+impl Unknowns {
     fn read(&mut self, code: &Expr) -> Formula {
         let mut read = |code| deeper(|| self.read(code));
         match &code.kind {
@@ -84,7 +87,7 @@ impl<'a> Unknowns<'a> {
             ExprKind::Binary { op: BinaryOp::Or, left, right } => {
                 Formula::Both([read(left).not(), read(right).not()].into()).not()
             }
-            ExprKind::Binary { op, left, right } if let Some(holds) = orders(*op) => {
+            ExprKind::Binary { op, left, right } if let Some(holds) = accepted_orders(*op) => {
                 match number(right) {
                     Some(number) => self.compare(&[left], number, holds),
                     // The difference of the two is the unknown.
@@ -98,15 +101,7 @@ impl<'a> Unknowns<'a> {
     }
 
     fn compare(&mut self, sides: &[&Expr], number: f64, holds: fn(Ordering) -> bool) -> Formula {
-        let mut words = vec![];
-        for side in sides {
-            let text = self.sources.text(side.span);
-            let tokens = tokenize(text, 0..text.len());
-            words.extend(
-                tokens.iter().filter(|token| token.is_code()).map(|token| token.text(text)),
-            );
-        }
-        let entry = self.all.entry(words);
+        let entry = self.0.entry(sides.iter().flat_map(|side| shapes(side)).collect());
         let unknown = entry.index();
         entry.or_default().extend(match sides {
             [only] if only.ty == TypeId::BOOL => vec![0.0, 1.0],
@@ -124,14 +119,46 @@ fn number(code: &Expr) -> Option<f64> {
     }
 }
 
-fn orders(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
-    Some(match op {
-        BinaryOp::Equal => Ordering::is_eq,
-        BinaryOp::NotEqual => Ordering::is_ne,
-        BinaryOp::Less => Ordering::is_lt,
-        BinaryOp::LessEqual => Ordering::is_le,
-        BinaryOp::Greater => Ordering::is_gt,
-        BinaryOp::GreaterEqual => Ordering::is_ge,
-        _ => return None,
-    })
+/// Two expressions that have the same shapes have the same value.
+fn shapes(code: &Expr) -> Vec<Shape> {
+    let mut shapes = vec![];
+    // Each function numbers its locals anew, so those that are bound here go by their order.
+    let mut bound = IndexSet::<_, FxBuildHasher>::default();
+    code.walk(&mut |part| {
+        let detail = match &part.kind {
+            // An int is compared with a float as it is.
+            ExprKind::Convert(inner) if inner.ty == TypeId::INT && part.ty == TypeId::FLOAT => {
+                return;
+            }
+            ExprKind::Let { local, .. }
+            | ExprKind::Bind { local, .. }
+            | ExprKind::Nearest { filter: Some((local, _)), .. } => {
+                bound.insert(*local);
+                String::new()
+            }
+            ExprKind::ForEach { key, item, .. } => {
+                bound.extend(key.iter().chain([item]));
+                String::new()
+            }
+            ExprKind::Local(local) => format!("{:?}", bound.get_index_of(local).ok_or(local)),
+            ExprKind::Const(_) | ExprKind::Placed(_) | ExprKind::ById(_) | ExprKind::FlagRef(_) => {
+                format!("{:?}", part.kind)
+            }
+            ExprKind::Key { key, .. } => format!("{key:?}"),
+            ExprKind::Field { offset, .. } => format!("{offset}"),
+            ExprKind::Unary { op, .. } => format!("{op:?}"),
+            ExprKind::Binary { op, .. } => format!("{op:?}"),
+            ExprKind::Intrinsic { op, .. } => format!("{op:?}"),
+            ExprKind::Is { class, .. } => format!("{class:?}"),
+            ExprKind::InState { state, .. } => format!("{state:?}"),
+            ExprKind::Call { function, .. } => format!("{function:?}"),
+            ExprKind::Method { method, .. } => format!("{method:?}"),
+            ExprKind::Host { host, .. } => format!("{host:?}"),
+            _ => String::new(),
+        };
+        let mut children = 0;
+        part.each_child(&mut |_| children += 1);
+        shapes.push((discriminant(&part.kind), part.ty, children, detail));
+    });
+    shapes
 }

@@ -118,7 +118,7 @@ impl Session<'_> {
         let level = &self.history.build().level;
         for Property { name, condition } in &level.program.schema.invariants {
             let conditions = [expectation, *condition].map(|it| &level.bodies[it.index()]);
-            if self.breaches.0.contains_key(name) && contradict(&level.sources, conditions) {
+            if self.breaches.0.contains_key(name) && contradict(conditions) {
                 self.breaches.expect(name);
             }
         }

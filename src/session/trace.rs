@@ -47,8 +47,13 @@ pub fn place(sources: &Sources, span: Span) -> String {
 
 /// A piece of source on one line, in backquotes.
 pub fn quote(sources: &Sources, span: Span) -> String {
+    format!("`{}`", excerpt(sources, span))
+}
+
+/// The same without its backticks.
+pub fn excerpt(sources: &Sources, span: Span) -> String {
     let words: Vec<_> = sources.text(span).split_whitespace().take(40).collect();
-    format!("`{}`", clip(words.join(" "), 70))
+    clip(words.join(" "), 70)
 }
 
 /// The same for code in a function. A wire gets its arrow, which is no part of its span.

@@ -20,9 +20,8 @@ impl Session<'_> {
         let name = word.text.split('.').next().unwrap_or_default();
         if let Some(id) = self.removed(name) {
             let chain = Chain::of(Latest::Removal(id), &self.history, self.console);
-            return self.reply(
-                [vec![format!("{name} has been removed")], chain.lines()].concat().join("\n"),
-            );
+            let lines = [vec![format!("{name} has been removed")], chain.lines()].concat();
+            return self.reply(lines.join("\n"));
         }
         let whole = |fact| (fact, Part::default());
         let mut facts = Vec::from_iter(self.facts_named(span).into_iter().map(whole));
@@ -64,10 +63,8 @@ impl Session<'_> {
         let Some(dot) = text.rfind('.').filter(|_| !text.contains(' ') || text.starts_with('"'))
         else {
             let entities = self.lookup(&self.word(span)).into_iter();
-            return entities
-                .filter(|&entity| !self.state_of(entity).is_empty())
-                .map(Fact::State)
-                .collect();
+            let with_states = entities.filter(|&entity| !self.state_of(entity).is_empty());
+            return with_states.map(Fact::State).collect();
         };
         let key = &text[dot + 1..];
         let fact =
@@ -99,9 +96,9 @@ impl Session<'_> {
 
     fn explain_fact(&self, fact: Fact, part: &Part) -> Vec<String> {
         let (level, world) = (self.level(), self.world());
-        let mut heading = fact.describe(level, world, trace::brief);
-        if matches!(fact, Fact::Key(_, key) if level.program.schema.keys[key].role == KeyRole::Variable)
-        {
+        let mut heading = fact.describe("is", level, world, trace::brief);
+        let keys = &level.program.schema.keys;
+        if matches!(fact, Fact::Key(_, key) if keys[key].role == KeyRole::Variable) {
             return vec![format!("{heading}; it is a variable of the prompt")];
         }
         let Some(mut wanted) = Latest::change_of(fact, level, world) else { return vec![heading] };

@@ -48,6 +48,12 @@ impl Pair<'_> {
         !self.gives_name() && (self.acts() || read_float(self.value.as_bytes()).is_junk())
     }
 
+    /// Whether it is this name after a sign that the code reads.
+    fn is_prefixed(&self, name: &Text) -> bool {
+        let sign = self.value.as_bytes().strip_suffix(name.as_bytes());
+        self.key.attributes.prefix.as_ref().is_some_and(|prefix| sign == Some(prefix.as_bytes()))
+    }
+
     /// A manager's key may end in `#` and a number.
     fn key_as_name(&self) -> Option<Text> {
         let name = self.spelling.as_bytes().split(|&byte| byte == b'#').next()?;
@@ -182,7 +188,7 @@ impl Finder<'_> {
                 && let Some(name) = self.look_up(pair.value)
             {
                 let is_fire = pair.has(|purpose| matches!(purpose, Purpose::Fires { .. }));
-                if name != *pair.value {
+                if name != *pair.value && !pair.is_prefixed(&name) {
                     links.push(link(Kind::Reference, pair, vec![name], !pair.acts()));
                 } else if drops_fires && is_fire {
                     links.push(link(Kind::DroppedFire, pair, vec![name], false));

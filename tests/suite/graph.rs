@@ -225,3 +225,16 @@ fn a_page_follows_a_level_that_loads_afresh() {
     let run = recording(&["examples/vault/vault.wire", "-e", script]);
     assert_eq!(history(&run, "crate", "health"), json!([[null, "40"], [0, "1"], [5, "40"]]));
 }
+
+#[test]
+fn an_entity_whose_links_are_all_hidden_is_still_wired() {
+    let folder = folder_with(&[(
+        "a.wire",
+        "entity a { input Use { fire b } }\nentity b { input Use { } }\nentity c { }",
+    )]);
+    for (name, is_wired) in [("a", true), ("c", false)] {
+        let args = ["graph", "a.wire", "--around", name, "--depth", "0"];
+        let ran = tickwire().current_dir(&folder).args(args).assert().success();
+        assert_eq!(text(&ran.get_output().stderr).contains("nothing here is wired"), !is_wired);
+    }
+}

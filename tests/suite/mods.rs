@@ -162,3 +162,14 @@ fn an_fgd_does_not_make_a_door_a_possible_master() {
     let ran = call("check", "halflife --fgd mod.fgd", "", &entities);
     assert!(ran.err.contains("master-not-multisource"), "{}", ran.err);
 }
+
+#[test]
+fn a_reversed_master_is_modelled_only_in_the_game_that_reads_it() {
+    let button = format!("{BUTTON}|master=~lock");
+    let lock = "classname=multisource|targetname=lock";
+    // With an input that never fires, the multisource stays locked. With none, it is open.
+    let input = "classname=trigger_relay|targetname=idle|target=lock";
+    assert_eq!(verdict("featureful", &[&button, lock, input]), "proved");
+    assert_eq!(verdict("featureful", &[&button, lock]), "violated");
+    assert_eq!(verdict("halflife", &[&button, lock]), "inconclusive master");
+}

@@ -72,6 +72,7 @@ pub(super) const TABLE: &[Entry] = &[
     entry("reads_global", "", Rule::Key(|_, key| crosses(key, Crossing::ReadsGlobal))),
     entry("sets_global", "", Rule::Key(|_, key| crosses(key, Crossing::SetsGlobal))),
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
+    entry("prefix", "(\"~\", featureful)", Rule::Key(prefix)),
     entry("from_mod", "(followed)", Rule::Key(from_mod)),
     entry("unmodelled", "", Rule::Class(|_, class| set(&mut class.is_unmodelled, true))),
     entry("needs_fire", CONDITION, Rule::Trait(Trait::NeedsFire)),
@@ -181,6 +182,13 @@ fn ignored(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
         let excepted = arguments.one_or_more(|arguments| arguments.word(&games))?;
         key.is_ignored = arguments.game.is_none_or(|game| !excepted.contains(&game));
     }
+    Some(())
+}
+
+fn prefix(arguments: &mut Arguments, key: &mut KeyAttributes) -> Option<()> {
+    let sign = arguments.text()?;
+    let game = arguments.word(&Game::ALL.map(|game| (game.name(), game)))?;
+    key.prefix = (arguments.game == Some(game)).then_some(sign);
     Some(())
 }
 

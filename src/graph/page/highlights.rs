@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use crate::graph::picture::{EdgeKind, NodeId, NodeKind, Picture};
 use crate::id::enumerate;
 use crate::session::{Entry, Recording};
-use crate::syntax::Span;
 
 pub struct Highlights<'a> {
     picture: &'a Picture,
@@ -23,9 +22,9 @@ impl<'a> Highlights<'a> {
         let (by_entity, by_title, edges, unknowns) = Default::default();
         let mut highlights = Self { picture, recording, by_entity, by_title, edges, unknowns };
         for (id, node) in enumerate(&picture.nodes) {
-            node.entities
-                .iter()
-                .for_each(|entity| highlights.by_entity.entry(*entity).or_default().push(id));
+            for &entity in &node.entities {
+                highlights.by_entity.entry(entity).or_default().push(id);
+            }
             highlights.by_title.insert((node.kind, &node.title), id);
         }
         for (index, edge) in picture.edges.iter().enumerate() {
@@ -93,11 +92,8 @@ impl<'a> Highlights<'a> {
             self.by_entity.get(&entity).into_iter().flatten().copied().chain(self.node_of(entity))
         };
         let counts = |node: &NodeId| {
-            self.picture.nodes[*node].span.is_none_or(|rule| {
-                let is_inside =
-                    |at: Span| at.file == rule.file && (rule.start..rule.end).contains(&at.start);
-                entry.span.is_some_and(is_inside)
-            })
+            let rule = self.picture.nodes[*node].span;
+            rule.is_none_or(|rule| entry.span.is_some_and(|at| rule.contains(at)))
         };
         let mut nodes: Vec<_> = entities.flat_map(all).filter(counts).collect();
         nodes.sort_unstable();

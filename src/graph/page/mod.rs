@@ -71,8 +71,9 @@ fn entity(id: u32, life: &EntityHistory, highlights: &Highlights) -> Json {
     let mut entity = without_blanks(json!({
         "id": id, "label": life.label, "class": life.class, "node": highlights.node_of(id).map(|node| node.0),
     }));
-    (entity["keys"], entity["states"], entity["lives"]) =
-        (keys, history(&states), history(&life.exists));
+    entity["keys"] = keys;
+    entity["states"] = history(&states);
+    entity["lives"] = history(&life.exists);
     entity
 }
 

@@ -9,7 +9,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::compile::Level;
 use crate::program::{Op, Pc};
 use crate::runtime::{EventKind, Handle, PendingKind, World};
-use crate::session::explain::{Bound, Clause, Env, Evaluator, Fact, Path, Step, written_place};
+use crate::session::explain::{Bound, Clause, Env, Evaluator, Fact, Path, Step};
 use crate::value::{TypeId, Value};
 
 /// The last change of something that a condition rests on, and what the condition asks of it.
@@ -103,17 +103,14 @@ impl Waiter {
 
     fn condition<'a>(&self, level: &'a Level) -> Option<(Env<'a>, &'a Expr)> {
         let ((env, code), span) = (self.env(level), level.program.sites[self.pc as usize].span);
-        let is_it = |code: &Expr| match code.kind {
-            ExprKind::When { .. } => matches!(level.program.code[self.pc as usize], Op::Watch),
-            ExprKind::WaitUntil { .. } => code.span == span,
-            _ => false,
-        };
-        match &Path::to(code, &is_it)?.end.kind {
-            ExprKind::When { condition, .. } | ExprKind::WaitUntil { condition, .. } => {
-                Some((env, condition))
-            }
-            _ => None,
-        }
+        let is_when = matches!(level.program.code[self.pc as usize], Op::Watch);
+        let mut found = None;
+        code.walk(&mut |part| match &part.kind {
+            ExprKind::When { condition, .. } if is_when => found = Some(&**condition),
+            ExprKind::WaitUntil { condition, .. } if part.span == span => found = Some(condition),
+            _ => {}
+        });
+        Some((env, found?))
     }
 }
 
@@ -130,9 +127,8 @@ impl Tracker<'_> {
         }
         if let Some(test) = self.conditions.passed.take() {
             let serial = test.serial;
-            self.stack.root = self
-                .cause_of_passing(eval, test)
-                .unwrap_or_else(|| self.find(Latest::Timer(serial)));
+            let cause = self.cause_of_passing(eval, test);
+            self.stack.root = cause.unwrap_or_else(|| self.find(Latest::Timer(serial)));
         }
         if let Some(waiter) = self.conditions.ticking.take() {
             self.stack.root = self.cause_of_tick(eval, &waiter);
@@ -170,10 +166,8 @@ impl Tracker<'_> {
         // What it writes itself would only lead to the tick before, and so on.
         if !demands.is_empty() {
             code.walk(&mut |part| {
-                if let Some((entity, key)) =
-                    written_place(part).and_then(|place| eval.key(&env, place))
-                {
-                    demands.retain(|demand| demand.0 != Fact::Key(entity, key));
+                if let Some(written) = eval.written_key(&env, part) {
+                    demands.retain(|demand| demand.0 != written);
                 }
             });
         }

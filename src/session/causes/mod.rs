@@ -68,11 +68,9 @@ impl Latest {
             Self::Part(id, name, part) => {
                 part.of(&Self::Write(*id, name.clone()).subject_in(level, world)?)
             }
-            Self::State(id) => {
-                let path = world.state_path(&level.program, world.by_id(*id)?);
-                Some(Value::Text(path.as_bytes().into()))
-            }
-            _ => None,
+            Self::State(id) => Fact::State(world.by_id(*id)?).value(level, world),
+            Self::Spawn(_) | Self::Removal(_) | Self::Members(_) => None,
+            Self::Timer(_) | Self::Trigger { .. } | Self::Running => None,
         }
     }
 }
@@ -118,9 +116,8 @@ impl Drop for Node {
     fn drop(&mut self) {
         let mut origin = std::mem::take(&mut self.origin);
         while let Origin::Known(node) = origin {
-            origin = Rc::into_inner(node)
-                .map(|mut node| std::mem::take(&mut node.origin))
-                .unwrap_or_default();
+            let Some(mut node) = Rc::into_inner(node) else { break };
+            origin = std::mem::take(&mut node.origin);
         }
     }
 }
@@ -237,13 +234,8 @@ impl<'a> Tracker<'a> {
     }
 
     fn node(&self, what: NodeKind, origin: Origin) -> Origin {
-        Origin::Known(Rc::new(Node {
-            place: self.place,
-            order: self.events,
-            tick: self.tick,
-            what,
-            origin,
-        }))
+        let Self { place, tick, events: order, .. } = *self;
+        Origin::Known(Rc::new(Node { place, order, tick, what, origin }))
     }
 
     /// The place of the event or command that caused the latest event.
@@ -293,12 +285,12 @@ pub fn has_effect(program: &Program, pc: Pc) -> bool {
 
 fn may_lead_to_events(program: &Program, pc: Pc) -> bool {
     use Op::*;
-    let op = program.code[pc as usize];
-    has_effect(program, pc)
-        || matches!(
-            op,
-            Call { .. } | CallWorld { .. } | CallOn { .. } | CallMethod { .. } | CallHost { .. }
-        )
+    match program.code[pc as usize] {
+        Call { .. } | CallWorld { .. } | CallOn { .. } | CallMethod { .. } | CallHost { .. } => {
+            true
+        }
+        _ => has_effect(program, pc),
+    }
 }
 
 impl Listener for Tracker<'_> {
@@ -313,13 +305,8 @@ impl Listener for Tracker<'_> {
             }
             _ => self.cause_at(event.depth),
         };
-        let node = Rc::new(Node {
-            place: self.place,
-            order: self.events,
-            tick: event.tick,
-            what: NodeKind::Event(event.clone()),
-            origin,
-        });
+        let (place, order, what) = (self.place, self.events, NodeKind::Event(event.clone()));
+        let node = Rc::new(Node { place, order, tick: event.tick, what, origin });
         self.events += 1;
         let known = Origin::Known(node.clone());
         if !matches!(event.kind, EventKind::Fire { .. } | EventKind::Emit { .. }) {
@@ -336,10 +323,9 @@ impl Listener for Tracker<'_> {
             self.note_part([old, new], known.clone());
         }
         self.latest.extend(kinds(&event.kind).into_iter().map(|kind| (kind, known.clone())));
-        self.stack
-            .events
-            .truncate(self.stack.events.partition_point(|outer| outer.0 < event.depth));
-        self.stack.events.push((event.depth, node));
+        let events = &mut self.stack.events;
+        events.truncate(events.partition_point(|outer| outer.0 < event.depth));
+        events.push((event.depth, node));
         self.is_fresh = false;
     }
 
@@ -400,16 +386,15 @@ impl Listener for Tracker<'_> {
         let is_told =
             may_delay && function.is_some_and(|function| function.kind != FnKind::Command);
         self.instruction = (pc, is_told.then(|| world.entity_ref(program, this)));
-        (self.tick, self.depth) = (world.now(), depth);
+        self.tick = world.now();
+        self.depth = depth;
         if let Some(function) = function {
             let is_tick = function.kind == FnKind::Reaction(OutputId::ON_TICK);
             if std::mem::take(&mut self.is_fresh) && is_tick {
                 self.ticker = Some(world.frame_count());
             }
-            if is_tick
-                && self.ticker == Some(world.frame_count())
-                && may_lead_to_events(program, pc)
-            {
+            let is_on_top = self.ticker == Some(world.frame_count());
+            if is_tick && is_on_top && may_lead_to_events(program, pc) {
                 self.conditions.ticking = Waiter::running(level, world);
             }
         }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Fact;
 use crate::check::tree::{Body, Expr, ExprKind, LocalId};
 use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, KeyId, MethodId, Program, Schema};
@@ -118,11 +119,9 @@ impl<'a> Evaluator<'a, '_> {
         let [caller, activator] = if fragment.uses_roles { env.roles? } else { [Handle::NONE; 2] };
         let mut args = vec![];
         for (local, &is_used) in id::enumerate::<LocalId, _>(&fragment.uses) {
-            args.push(if is_used {
-                env.binding(local)?.value.clone()?
-            } else {
-                Value::Bool(false)
-            });
+            let value =
+                if is_used { &env.binding(local)?.value } else { &Some(Value::Bool(false)) };
+            args.push(value.clone()?);
         }
         let (function, roles) = (fragment.function, [env.this, caller, activator]);
         let probe = Probe { function, roles, args, span: code.span, is_pure: true };
@@ -167,10 +166,13 @@ impl<'a> Evaluator<'a, '_> {
                 self.key(env, inner)
             }
             // `door?.open`
-            ExprKind::If { branches, .. } if matches!(&branches[..], [(test, _)] if matches!(test.kind, ExprKind::Bind { .. })) =>
-            {
-                let inside = self.inside(env, &branches[0].0);
-                self.key(&inside, &branches[0].1)
+            ExprKind::If { branches, .. } => {
+                let [(test @ Expr { kind: ExprKind::Bind { .. }, .. }, value)] = &branches[..]
+                else {
+                    return None;
+                };
+                let inside = self.inside(env, test);
+                self.key(&inside, value)
             }
             _ => None,
         }
@@ -181,6 +183,24 @@ impl<'a> Evaluator<'a, '_> {
         let is_mutable = self.body(env.function).locals[local].mutable;
         let value = if is_mutable { None } else { self.value(env, code) };
         env.with(local, value, Some((code, env.clone())))
+    }
+
+    /// A block's statements other than its `let`s, each with what is known there.
+    pub fn statements(&mut self, env: &Env<'a>, block: &'a [Expr]) -> Vec<(Env<'a>, &'a Expr)> {
+        let (mut env, mut statements) = (env.clone(), vec![]);
+        for statement in block {
+            match &statement.kind {
+                ExprKind::Let { local, value } => env = self.bind(&env, *local, value),
+                _ => statements.push((env.clone(), statement)),
+            }
+        }
+        statements
+    }
+
+    /// The key that a statement assigns or edits.
+    pub fn written_key(&mut self, env: &Env<'a>, code: &'a Expr) -> Option<Fact> {
+        let (entity, key) = self.key(env, written_place(code)?)?;
+        Some(Fact::Key(entity, key))
     }
 
     /// What is known inside the branch of a condition.
@@ -245,10 +265,7 @@ impl Fragments {
     fn get(&mut self, level: &Level, outer: FnId, code: &Expr) -> Option<Rc<Fragment>> {
         if self.program.is_none() {
             self.program = Some(level.program.clone());
-            let methods = level.program.schema.classes.iter().flat_map(|class| &class.methods);
-            for &(method, function) in methods {
-                self.overrides.entry(method).or_default().push(function);
-            }
+            self.overrides = level.program.schema.overrides();
         }
         let address = std::ptr::from_ref(code);
         if !self.compiled.contains_key(&address) {
@@ -325,7 +342,46 @@ fn has_effect(code: &Expr) -> bool {
         Fire(_) | Emit { .. } | Spawn { .. } | Remove(_) | Goto(_) | Super { .. } => true,
         Wait(_) | WaitUntil { .. } | Every { .. } | When { .. } => true,
         Listen { .. } | Wire(_) | Unwire { .. } | SpendWire => true,
-        _ => false,
+        Error
+        | Const(_)
+        | Local(_)
+        | This
+        | Caller
+        | Activator
+        | Now
+        | Placed(_)
+        | ById(_)
+        | Key { .. }
+        | Field { .. }
+        | Index { .. }
+        | FlagRef(_)
+        | FlagValue(_)
+        | Compose(_)
+        | List(_)
+        | Map(_)
+        | Concat(_)
+        | Convert(_)
+        | Unary { .. }
+        | Binary { .. }
+        | HasValue(_)
+        | Bind { .. }
+        | Is { .. }
+        | InState { .. }
+        | Block(_)
+        | Let { .. }
+        | Assign { .. }
+        | If { .. }
+        | While { .. }
+        | ForRange { .. }
+        | ForEach { .. }
+        | Break
+        | Continue
+        | Return(_)
+        | Fail(_)
+        | Call { .. }
+        | Method { .. }
+        | Host { .. }
+        | Nearest { .. } => false,
     }
 }
 

@@ -34,12 +34,20 @@ pub enum Fact {
 }
 
 impl Fact {
-    /// What it is now. `show` writes a value.
-    pub fn describe(self, level: &Level, world: &World, show: fn(&Value) -> String) -> String {
-        self.describe_as("is", level, world, show)
+    /// The value of a key, or the path of a state.
+    pub fn value(self, level: &Level, world: &World) -> Option<Value> {
+        match self {
+            Self::Key(entity, _) | Self::State(entity) if !world.exists(entity) => None,
+            Self::Key(entity, key) => Some(world.key_value(&level.program, entity, key)),
+            Self::State(entity) => {
+                Some(Value::Text(world.state_path(&level.program, entity).into()))
+            }
+            Self::Existence(_) | Self::Members(_) | Self::Time => None,
+        }
     }
 
-    pub fn describe_as(
+    /// What it is in a world. `verb` gives the tense, and `show` writes a value.
+    pub fn describe(
         self,
         verb: &str,
         level: &Level,
@@ -109,16 +117,24 @@ impl Bound {
     }
 
     pub fn admits(&self, value: &Value) -> bool {
-        let order = compare(value, &self.value);
-        match self.op {
-            BinaryOp::Less => order.is_some_and(Ordering::is_lt),
-            BinaryOp::LessEqual => order.is_some_and(Ordering::is_le),
-            BinaryOp::Greater => order.is_some_and(Ordering::is_gt),
-            BinaryOp::GreaterEqual => order.is_some_and(Ordering::is_ge),
-            BinaryOp::NotEqual => order != Some(Ordering::Equal),
-            _ => order == Some(Ordering::Equal),
+        match compare(value, &self.value) {
+            Some(order) => accepted_orders(self.op).is_some_and(|accepts| accepts(order)),
+            None => self.op == BinaryOp::NotEqual,
         }
     }
+}
+
+/// For a comparison, the test that the order of its sides must pass.
+pub fn accepted_orders(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
+    Some(match op {
+        BinaryOp::Equal => Ordering::is_eq,
+        BinaryOp::NotEqual => Ordering::is_ne,
+        BinaryOp::Less => Ordering::is_lt,
+        BinaryOp::LessEqual => Ordering::is_le,
+        BinaryOp::Greater => Ordering::is_gt,
+        BinaryOp::GreaterEqual => Ordering::is_ge,
+        _ => return None,
+    })
 }
 
 /// `None` for two values that differ and have no order.
@@ -235,12 +251,8 @@ impl<'a> Walk<'_, 'a, '_> {
                 }
             }
             ExprKind::Block(all) => {
-                let mut env = env.clone();
-                for step in all {
-                    match &step.kind {
-                        ExprKind::Let { local, value } => env = self.eval.bind(&env, *local, value),
-                        _ => self.visit(&env, step),
-                    }
+                for (env, statement) in self.eval.statements(env, all) {
+                    self.visit(&env, statement);
                 }
             }
             ExprKind::If { branches, otherwise } => {
@@ -282,7 +294,9 @@ impl<'a> Walk<'_, 'a, '_> {
         };
         self.facts.insert(fact);
         self.parts.insert((fact, part));
-        indices.into_iter().rev().for_each(|index| self.visit(env, index));
+        for index in indices.into_iter().rev() {
+            self.visit(env, index);
+        }
     }
 
     fn visit_intrinsic(&mut self, env: &Env<'a>, code: &'a Expr, op: Intrinsic, args: &'a [Expr]) {

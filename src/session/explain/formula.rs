@@ -12,12 +12,15 @@ const MOST_ATOMS: usize = 2000;
 /// Nor does it ever take apart a `fn` that has more statements, or turns of a loop.
 const MOST_STATEMENTS: usize = 100;
 
+/// Leaves that are joined by `and`s and `or`s.
 #[derive(Clone)]
-pub enum Formula<'a> {
-    Atom(Atom<'a>),
-    All(Vec<Formula<'a>>),
-    Any(Vec<Formula<'a>>),
+pub enum AndOr<T> {
+    One(T),
+    All(Vec<Self>),
+    Any(Vec<Self>),
 }
+
+pub type Formula<'a> = AndOr<Atom<'a>>;
 
 #[derive(Clone)]
 pub struct Atom<'a> {
@@ -32,6 +35,19 @@ pub struct Atom<'a> {
     pub shown: Clause<'a>,
 }
 
+impl<T> AndOr<T> {
+    pub fn each_leaf(&mut self, visit: &mut dyn FnMut(&mut T)) {
+        match self {
+            Self::One(leaf) => visit(leaf),
+            Self::All(parts) | Self::Any(parts) => {
+                for part in parts {
+                    deeper(|| part.each_leaf(visit));
+                }
+            }
+        }
+    }
+}
+
 impl<'a> Formula<'a> {
     fn constant(holds: bool) -> Self {
         if holds { Self::All(vec![]) } else { Self::Any(vec![]) }
@@ -39,7 +55,7 @@ impl<'a> Formula<'a> {
 
     pub fn is_met(&self) -> Option<bool> {
         let (parts, decisive) = match self {
-            Self::Atom(atom) => return atom.is_met,
+            Self::One(atom) => return atom.is_met,
             Self::All(parts) => (parts, false),
             Self::Any(parts) => (parts, true),
         };
@@ -54,20 +70,11 @@ impl<'a> Formula<'a> {
         result
     }
 
-    pub fn each_atom(&mut self, visit: &mut dyn FnMut(&mut Atom<'a>)) {
-        match self {
-            Self::Atom(atom) => visit(atom),
-            Self::All(parts) | Self::Any(parts) => {
-                parts.iter_mut().for_each(|part| deeper(|| part.each_atom(visit)));
-            }
-        }
-    }
-
     /// The atoms that make it come out as it does, if that is `is_met`.
     pub fn deciding(&self, is_met: Option<bool>) -> Vec<&Atom<'a>> {
         match self {
             _ if self.is_met() != is_met => vec![],
-            Self::Atom(atom) => vec![atom],
+            Self::One(atom) => vec![atom],
             Self::All(parts) | Self::Any(parts) => {
                 parts.iter().flat_map(|part| deeper(|| part.deciding(is_met))).collect()
             }
@@ -109,7 +116,7 @@ impl<'a> Expansion<'_, 'a, '_> {
             self.atoms += 1;
             let is_met = self.eval.is_met(env, test).map(|truth| truth == wanted);
             let shown = self.library_call.unwrap_or(Clause { test, wanted });
-            Formula::Atom(Atom { env: env.clone(), test, wanted, is_met, is_stale: false, shown })
+            Formula::One(Atom { env: env.clone(), test, wanted, is_met, is_stale: false, shown })
         })
     }
 
@@ -155,13 +162,9 @@ impl<'a> Expansion<'_, 'a, '_> {
                 Some(rest)
             }
             ExprKind::Block(all) => self.quantifier(env, all, wanted).or_else(|| {
-                let (last, before) = all.split_last()?;
-                let mut env = env.clone();
-                for step in before {
-                    let ExprKind::Let { local, value } = &step.kind else { return None };
-                    env = self.eval.bind(&env, *local, value);
-                }
-                Some(self.test(&env, last, wanted))
+                let last = all.last()?;
+                let [(env, only)] = &self.eval.statements(env, all)[..] else { return None };
+                std::ptr::eq(*only, last).then(|| self.test(env, last, wanted))
             }),
             _ => None,
         }
@@ -190,7 +193,7 @@ impl<'a> Expansion<'_, 'a, '_> {
         let ExprKind::ForEach { body, .. } = &search.kind else { return None };
         let ExprKind::If { branches, otherwise: None } = &body.kind else { return None };
         let is_made_up = self.eval.body(env.function).locals[*local].name.is_empty();
-        let (ExprKind::Const(Value::Bool(first)), true) = (&first.kind, is_made_up) else {
+        let Some(Value::Bool(first)) = first.as_constant().filter(|_| is_made_up) else {
             return None;
         };
         let turns = self.eval.turns(env, search)?;
@@ -210,13 +213,7 @@ impl<'a> Expansion<'_, 'a, '_> {
                 Some(Exits { returns, ends: Formula::constant(false) })
             }
             ExprKind::Block(all) => {
-                let (mut env, mut steps) = (env.clone(), vec![]);
-                for step in all {
-                    match &step.kind {
-                        ExprKind::Let { local, value } => env = self.eval.bind(&env, *local, value),
-                        _ => steps.push((env.clone(), step)),
-                    }
-                }
+                let steps = self.eval.statements(env, all);
                 self.sequence(steps, wanted)
             }
             ExprKind::ForEach { body, .. } => {
@@ -247,13 +244,9 @@ impl<'a> Expansion<'_, 'a, '_> {
         let mut rest = Exits { returns: Formula::constant(false), ends: Formula::constant(true) };
         for (env, step) in steps.into_iter().rev() {
             let Exits { returns, ends } = deeper(|| self.statement(&env, step, wanted))?;
-            rest = Exits {
-                returns: Formula::Any(vec![
-                    returns,
-                    Formula::All(vec![ends.clone(), rest.returns]),
-                ]),
-                ends: Formula::All(vec![ends, rest.ends]),
-            };
+            let later = Formula::All(vec![ends.clone(), rest.returns]);
+            rest.returns = Formula::Any(vec![returns, later]);
+            rest.ends = Formula::All(vec![ends, rest.ends]);
         }
         Some(rest)
     }

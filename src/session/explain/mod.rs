@@ -7,8 +7,8 @@ mod part;
 mod path;
 
 pub use evaluator::{Env, Evaluator, Fragments, written_place};
-pub use facts::{Bound, Fact, compare};
-pub use formula::{Atom, Formula};
+pub use facts::{Bound, Fact, accepted_orders, compare};
+pub use formula::{AndOr, Atom, Formula};
 pub use part::Part;
 pub use path::{Path, Step};
 
@@ -105,8 +105,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         let describe = |operand: &'a Expr| {
             let value = trace::brief(&self.value(env, operand)?);
-            let text = trace::quote(sources, operand.span);
-            let text = text.trim_matches('`');
+            let text = trace::excerpt(sources, operand.span);
             let is_plain = operand.as_constant().is_some() && !matches!(operand.ty, TypeId::TIME);
             (!is_plain && text != value).then(|| format!("{text} is {value}"))
         };

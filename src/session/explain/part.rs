@@ -1,6 +1,7 @@
 //! The part of a key that some code reads: `origin.x`, `bag["key"]`.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use super::{Env, Evaluator, Fact};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
@@ -14,8 +15,34 @@ pub struct Part(Vec<Selector>);
 enum Selector {
     Axis(usize),
     Field(String),
-    /// The index as it is written.
-    Item(String),
+    /// The index of a list or the key of a map.
+    Item(Index),
+}
+
+/// It outlasts a reload, which may give an enum's values other numbers.
+#[derive(Clone, Debug)]
+struct Index(Value);
+
+impl PartialEq for Index {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Value::Enum { name, .. }, Value::Enum { name: other, .. }) => name == other,
+            (Value::Entity(one), Value::Entity(other)) => one.id() == other.id(),
+            (one, other) => one == other,
+        }
+    }
+}
+
+impl Eq for Index {}
+
+impl Hash for Index {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Value::Int(number) => number.hash(state),
+            Value::Text(text) => text.hash(state),
+            _ => {}
+        }
+    }
 }
 
 impl Part {
@@ -32,11 +59,11 @@ impl Part {
             (Value::Struct { fields, .. }, Selector::Field(name)) => {
                 Some(fields.into_iter().find(|field| field.0 == *name)?.1)
             }
-            (Value::List(items), Selector::Item(index)) => {
-                items.into_iter().nth(index.parse().ok()?)
+            (Value::List(items), Selector::Item(Index(index))) => {
+                items.into_iter().nth(index.as_int()?.try_into().ok()?)
             }
             (Value::Map(pairs), Selector::Item(index)) => {
-                Some(pairs.into_iter().find(|pair| pair.0.quoted().to_string() == *index)?.1)
+                pairs.into_iter().find_map(|(key, item)| (Index(key) == *index).then_some(item))
             }
             _ => None,
         })
@@ -48,7 +75,7 @@ impl fmt::Display for Part {
         self.0.iter().try_for_each(|selector| match selector {
             Selector::Axis(axis) => write!(out, ".{}", ["x", "y", "z"][*axis]),
             Selector::Field(name) => write!(out, ".{name}"),
-            Selector::Item(index) => write!(out, "[{index}]"),
+            Selector::Item(Index(index)) => write!(out, "[{}]", index.quoted()),
         })
     }
 }
@@ -74,7 +101,7 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Option<(Fact, Part)> {
         let (base, selector) = if let Some((base, index)) = item(code) {
             indices.push(index);
-            (base, Selector::Item(self.value(env, index)?.quoted().to_string()))
+            (base, Selector::Item(Index(self.value(env, index)?)))
         } else if let ExprKind::Field { base, offset } = &code.kind {
             let (types, offset) = (&self.schema().types, usize::from(*offset));
             let selector = match types[base.ty] {

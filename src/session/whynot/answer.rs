@@ -10,7 +10,7 @@ use super::need::Need;
 use super::outline::{self, Line};
 use super::past::{Past, Time, ignores};
 use super::past_events::{PastEvent, Severity};
-use super::wording::{claims, facts, of_kinds, player};
+use super::wording::{claims, facts, in_brackets, of_kinds, player};
 use crate::flow::Site;
 use crate::runtime::Handle;
 use crate::session::explain::Fact;
@@ -66,6 +66,10 @@ impl Tree<'_> {
         self.nodes.len() - 1
     }
 
+    fn add_under(&mut self, parent: usize, line: Line) -> usize {
+        self.add(Some(parent), None, line)
+    }
+
     fn follow(&mut self, parent: usize, obstacles: &[&Obstacle]) {
         let is_library = self.nodes[parent].line.is_library;
         for &&Obstacle { kind, ref needs, .. } in
@@ -117,7 +121,11 @@ impl<'a> Explainer<'a, '_> {
         for obstacle in self.graph.choose(asked, is_focused, &[]) {
             let mut text = claims(&[obstacle]);
             if obstacle.kind == Kind::Undecided {
-                text = format!("{} cannot be evaluated{}", obstacle.claim, facts(&[obstacle], ""));
+                text = format!(
+                    "{} cannot be evaluated{}",
+                    obstacle.claim,
+                    in_brackets(&facts(&[obstacle], &[]))
+                );
             }
             if let [need] = obstacle.needs[..]
                 && let Need::Fire(entity, input, _) = *self.graph.need(need)
@@ -130,23 +138,17 @@ impl<'a> Explainer<'a, '_> {
             tree.follow(node, &[obstacle]);
         }
         if tree.nodes.is_empty() {
-            tree.add(
-                None,
-                None,
-                Line::new("it is false, and reads nothing that can change".into()),
-            );
+            let text = "it is false, and reads nothing that can change";
+            tree.add(None, None, Line::new(text.into()));
         }
         while let Some(visit) = tree.queue.pop_front() {
-            self.tell_need(&mut tree, &visit);
+            self.tell_need(&mut tree, visit);
         }
         tree
     }
 
-    fn tell_need(
-        &self,
-        tree: &mut Tree<'a>,
-        &Visit { need: id, parent, kind, is_library }: &Visit,
-    ) {
+    fn tell_need(&self, tree: &mut Tree<'a>, visit: Visit) {
+        let Visit { need: id, parent, kind, is_library } = visit;
         let (need, Some(ways)) = (self.graph.need(id), self.graph.ways(id)) else {
             tree.nodes[parent].line.is_cut = true;
             return;
@@ -168,29 +170,23 @@ impl<'a> Explainer<'a, '_> {
             if is_told {
                 let is_finding = severity == Severity::Loss
                     || is_blocked && is_near && !(is_library && severity == Severity::Routine);
-                tree.add(Some(parent), None, Line::past(text, is_finding));
+                tree.add_under(parent, Line::past(text, is_finding));
             }
         }
         if let Some(text) = self.dead_end(need).filter(|_| ways.is_empty()) {
             let is_minor = is_library || !is_tested && !matches!(need, Need::Emit(..));
-            tree.add(
-                Some(parent),
-                None,
-                Line { is_minor, is_finding: repeats == 0 && !is_minor, ..Line::new(text) },
-            );
+            let is_finding = repeats == 0 && !is_minor;
+            tree.add_under(parent, Line { is_minor, is_finding, ..Line::new(text) });
         }
         let ancestors: Vec<_> = tree.ancestors(parent).chain([id]).collect();
         let mut ways: Vec<_> = ways.iter().collect();
         let distance = |way: &Way| self.graph.distance_of(&way.requirement);
         // Of the arguments and states in which a player may perform an action, the best is told.
-        let players = ways.iter().copied().filter(|way| matches!(way.means, Means::Player { .. }));
-        let best = players.min_by_key(|way| {
+        let is_player = |way: &Way| matches!(way.means, Means::Player { .. });
+        let best = ways.iter().copied().filter(|way| is_player(way)).min_by_key(|way| {
             (way.requirement.is_ruled_out(), distance(way).is_none(), distance(way))
         });
-        ways.retain(|way| {
-            !matches!(way.means, Means::Player { .. })
-                || best.is_some_and(|best| std::ptr::eq(best, *way))
-        });
+        ways.retain(|way| !is_player(way) || best.is_some_and(|best| std::ptr::eq(best, *way)));
         for way in ways {
             let obstacles = self.graph.choose(&way.requirement, tree.is_focused, &ancestors);
             let node = match &way.means {
@@ -200,13 +196,11 @@ impl<'a> Explainer<'a, '_> {
                 {
                     continue;
                 }
-                Means::Site(site, this) => self.tell_site(
-                    tree,
-                    Place { parent, need: id, is_new },
-                    (site, *this),
-                    way,
-                    &obstacles,
-                ),
+                Means::Site(site, this) => {
+                    let place = Place { parent, need: id, is_new };
+                    self.tell_site(tree, place, (site, *this), way, &obstacles)
+                }
+
                 &Means::Player { ref command, is_library } => {
                     let line = Line {
                         is_library,
@@ -217,13 +211,12 @@ impl<'a> Explainer<'a, '_> {
                     tree.add(Some(parent), Some(id), line)
                 }
                 Means::Other(text) => {
+                    let mut line = Line::new(text.clone());
                     let said = of_kinds(&obstacles, &[Kind::Trigger, Kind::State]);
-                    let text = if said.is_empty() {
-                        text.clone()
-                    } else {
-                        format!("{text}: {}", claims(&said))
-                    };
-                    tree.add(Some(parent), Some(id), Line::new(text))
+                    if !said.is_empty() {
+                        line.text += &format!(": {}", claims(&said));
+                    }
+                    tree.add(Some(parent), Some(id), line)
                 }
             };
             tree.follow(node, &obstacles);
@@ -250,11 +243,8 @@ impl<'a> Explainer<'a, '_> {
             && this != self.graph.need(need).entity()
             && let Some(text) = self.link(&label, self.graph.need(need))
         {
-            let link = Line {
-                is_minor: way.requirement.is_ruled_out(),
-                is_library: !is_fire,
-                ..Line::new(text)
-            };
+            let is_minor = way.requirement.is_ruled_out();
+            let link = Line { is_minor, is_library: !is_fire, ..Line::new(text) };
             parent = tree.add(Some(parent), Some(need), link);
         }
         let runner =
@@ -262,28 +252,30 @@ impl<'a> Explainer<'a, '_> {
         let function = &self.schema().functions[site.run.function];
         let ran = runner.and_then(|runner| self.past.ran(function, runner, site.code.span));
         let interruptions = this.map_or(vec![], |this| self.interruptions(site, this, ran));
-        let is_held = obstacles
-            .iter()
-            .any(|one| !matches!(one.kind, Kind::Trigger | Kind::State | Kind::Unsaid));
+        let is_event =
+            |one: &&Obstacle| matches!(one.kind, Kind::Trigger | Kind::State | Kind::Unsaid);
+        let is_unhindered = !obstacles.is_empty() && obstacles.iter().all(is_event);
         let is_spent = obstacles.iter().any(|one| one.kind == Kind::Spent);
         let status = self.status(runner.map(|_| ran), obstacles);
         let line = Line {
             is_minor,
             is_pass_through: is_library
-                && !is_held
-                && !obstacles.is_empty()
+                && is_unhindered
                 && this.is_some()
                 && interruptions.is_empty(),
             is_finding: is_spent && tree.nodes[parent].repeats == 0,
             is_library,
-            blocking_guard: claims(&of_kinds(obstacles, &[Kind::Guard])),
+            guards: of_kinds(obstacles, &[Kind::Guard])
+                .iter()
+                .map(|one| one.needs.clone())
+                .collect(),
             is_repeat: ran.is_some() && !is_library && !is_new,
             run: Some((site.code.span, label.clone())),
             ..Line::new(format!("{} {status}", self.site_name(site, &label)))
         };
         let node = tree.add(Some(parent), Some(need), line);
-        for PastEvent { text, .. } in interruptions {
-            tree.add(Some(node), None, Line::past(text, true));
+        for text in interruptions {
+            tree.add_under(node, Line::past(text, true));
         }
         if let Some(time) =
             this.filter(|_| !is_minor && !is_spent).and_then(|this| self.miss(site, this, ran))
@@ -307,19 +299,15 @@ impl<'a> Explainer<'a, '_> {
         let mut snapshots = Past::snapshots(&self.session.history, self.session.console, &times);
         let mut told = FxHashSet::default();
         for (node, site, time) in std::mem::take(&mut tree.misses) {
-            let Some(snapshot) = snapshots.iter_mut().find(|snapshot| snapshot.time == time) else {
-                continue;
-            };
-            let Some((text, writes)) = self
-                .blocking_guard(site, snapshot)
-                .filter(|blocking_guard| told.insert(blocking_guard.0.clone()))
-            else {
+            let snapshot = snapshots.iter_mut().find(|snapshot| snapshot.time == time);
+            let held = snapshot.and_then(|snapshot| self.blocking_guard(site, snapshot));
+            let Some((text, writes)) = held.filter(|held| told.insert(held.0.clone())) else {
                 continue;
             };
             tree.nodes[node].line.is_pass_through = false;
-            let blocking_guard = tree.add(Some(node), None, Line::past(text, true));
+            let guard = tree.add_under(node, Line::past(text, true));
             for text in writes {
-                tree.add(Some(blocking_guard), None, Line::past(text, true));
+                tree.add_under(guard, Line::past(text, true));
             }
         }
     }

@@ -31,16 +31,13 @@ impl Graph<'_> {
                 parts.iter().filter(matters).flat_map(choose).collect()
             }
             Requirement::Any(parts) => {
-                let is_circular = |chosen: &[&Obstacle]| {
-                    let leads_back = |one: &&Obstacle| {
-                        !one.needs.is_empty()
-                            && one.needs.iter().all(|need| ancestors.contains(need))
-                    };
-                    chosen.iter().any(leads_back)
+                let leads_back = |one: &&Obstacle| {
+                    !one.needs.is_empty() && one.needs.iter().all(|need| ancestors.contains(need))
                 };
                 let rank = |part| {
                     let (chosen, distance) = (choose(part), self.distance_of(part));
-                    ((is_circular(&chosen), distance.is_none(), distance, chosen.len()), chosen)
+                    let is_circular = chosen.iter().any(leads_back);
+                    ((is_circular, distance.is_none(), distance, chosen.len()), chosen)
                 };
                 let mut ranked: Vec<_> = parts.iter().map(rank).collect();
                 ranked.sort_by_key(|part| part.0);
@@ -50,11 +47,8 @@ impl Graph<'_> {
                 ranked
                     .retain(|(rank, _)| rank.0 == is_circular && !(is_focused && rank.3 > length));
                 // Of many, those within reach are much alike, so one will do.
-                let count = if parts.len() > MOST_ALTERNATIVES && !is_blocked {
-                    1
-                } else {
-                    MOST_ALTERNATIVES
-                };
+                let is_one_enough = parts.len() > MOST_ALTERNATIVES && !is_blocked;
+                let count = if is_one_enough { 1 } else { MOST_ALTERNATIVES };
                 ranked.into_iter().take(count).flat_map(|part| part.1).collect()
             }
         }

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::need::Need;
 use crate::flow::Site;
 use crate::runtime::Handle;
+use crate::session::explain::AndOr;
 use crate::syntax::deeper;
 
 pub type NeedId = usize;
@@ -39,12 +40,7 @@ pub enum Means<'a> {
     Other(String),
 }
 
-#[derive(Clone)]
-pub enum Requirement {
-    One(Obstacle),
-    All(Vec<Requirement>),
-    Any(Vec<Requirement>),
-}
+pub type Requirement = AndOr<Obstacle>;
 
 #[derive(Clone)]
 pub struct Obstacle {
@@ -81,6 +77,12 @@ impl Obstacle {
     }
 }
 
+impl Way<'_> {
+    pub fn other(text: impl Into<String>, requirement: Requirement) -> Self {
+        Self { means: Means::Other(text.into()), requirement }
+    }
+}
+
 impl From<Obstacle> for Requirement {
     fn from(obstacle: Obstacle) -> Self {
         Self::One(obstacle)
@@ -89,6 +91,16 @@ impl From<Obstacle> for Requirement {
 
 impl Requirement {
     pub const MET: Self = Self::All(vec![]);
+
+    /// An obstacle that nothing clears.
+    pub fn blocked(kind: Kind, claim: String) -> Self {
+        Obstacle::new(kind, claim, vec![]).into()
+    }
+
+    /// One that may go by itself.
+    pub fn lapsing(kind: Kind, claim: String) -> Self {
+        Obstacle { may_lapse: true, ..Obstacle::new(kind, claim, vec![]) }.into()
+    }
 
     /// Alternatives that the settings rule out are dropped, unless there are no others.
     pub fn any(mut parts: Vec<Self>) -> Self {
@@ -111,15 +123,6 @@ impl Requirement {
             Self::All(parts) => parts.iter().any(Self::is_ruled_out),
             Self::Any(parts) => parts.iter().all(Self::is_ruled_out),
         })
-    }
-
-    pub fn each_obstacle(&mut self, visit: &mut dyn FnMut(&mut Obstacle)) {
-        match self {
-            Self::One(obstacle) => visit(obstacle),
-            Self::All(parts) | Self::Any(parts) => {
-                parts.iter_mut().for_each(|part| deeper(|| part.each_obstacle(visit)));
-            }
-        }
     }
 }
 

@@ -26,7 +26,7 @@ impl<'a> Explainer<'a, '_> {
             _ if formula.is_met() == Some(true) => Requirement::MET,
             Formula::All(parts) => Requirement::All(each(parts)),
             Formula::Any(parts) => Requirement::any(each(parts)),
-            Formula::Atom(atom) => self.unmet(atom),
+            Formula::One(atom) => self.unmet(atom),
         }
     }
 
@@ -58,21 +58,17 @@ impl<'a> Explainer<'a, '_> {
             let facts = self.facts(&demands);
             let removal = |entity| {
                 let needs = vec![self.graph.add(Need::Removal(entity))];
-                Obstacle {
-                    facts: facts.clone(),
-                    ..Obstacle::new(Kind::Guard, claim.clone(), needs)
-                }
-                .into()
+                let obstacle = Obstacle::new(Kind::Guard, claim.clone(), needs);
+                Requirement::One(Obstacle { facts: facts.clone(), ..obstacle })
             };
-            return Requirement::All(
-                entities.into_iter().take(MOST_DEMANDS).map(removal).collect(),
-            );
+            let removals = entities.into_iter().take(MOST_DEMANDS).map(removal);
+            return Requirement::All(removals.collect());
         }
         let mut obstacle = self.obstacle(claim, &demands, Some(atom));
         if self.is_library(atom.test.span) && !obstacle.may_lapse {
             // A library that asks for an entity's name wants to know how it was placed.
-            let keys = &self.schema().keys;
-            if matches!(demands[..], [(Fact::Key(_, key), _)] if keys[key].home == Home::Builtin(Builtin::Name))
+            if let [(Fact::Key(_, key), _)] = demands[..]
+                && self.schema().keys[key].home == Home::Builtin(Builtin::Name)
             {
                 obstacle.needs.clear();
             }
@@ -99,13 +95,12 @@ impl<'a> Explainer<'a, '_> {
             demands.len() > MOST_DEMANDS || demands.iter().any(|demand| demand.0 == Fact::Time);
         let keys = &self.schema().keys;
         let key_is = |test: &dyn Fn(Handle, &Key) -> bool| {
-            demands.iter().any(
-                |demand| matches!(demand.0, Fact::Key(entity, key) if test(entity, &keys[key])),
-            )
+            demands.iter().any(|it| matches!(it.0, Fact::Key(of, key) if test(of, &keys[key])))
         };
         let mut kind = Kind::Guard;
         if key_is(&|_, key| key.role == KeyRole::Spent) {
-            (kind, needs) = (Kind::Spent, vec![]);
+            kind = Kind::Spent;
+            needs.clear();
         } else if may_lapse || !needs.iter().all(|&id| self.is_fixed(id)) {
             needs.retain(|&id| !self.is_fixed(id));
         } else if !key_is(&|entity, key| entity == Handle::WORLD || key.ty == TypeId::BOOL) {
@@ -138,29 +133,24 @@ impl<'a> Explainer<'a, '_> {
 
     fn needs(&mut self, fact: Fact, bound: &Option<Bound>, atom: Option<&Atom<'a>>) -> Vec<Need> {
         let test = atom.map(|atom| (&atom.test.kind, atom.wanted));
-        match (fact, test) {
-            (Fact::Key(entity, key), _) => vec![Need::Write(entity, key, bound.clone())],
-            (Fact::State(entity), Some((ExprKind::InState { state, .. }, true))) => {
-                vec![Need::Enter(entity, *state)]
-            }
-            (Fact::State(entity), Some((ExprKind::InState { state, .. }, false))) => {
-                vec![Need::Leave(entity, *state)]
-            }
-            (Fact::State(entity), _) => {
-                let state = self.level.program.rows[self.world.row(entity)].state;
-                Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
-            }
-            (Fact::Existence(placed), _) if self.is_gone(fact) => vec![Need::Return(placed)],
-            (
-                Fact::Existence(placed),
-                Some((ExprKind::HasValue(_) | ExprKind::Bind { .. }, false)),
-            ) => {
+        let must_be_none =
+            matches!(test, Some((ExprKind::HasValue(_) | ExprKind::Bind { .. }, false)));
+        match fact {
+            Fact::Key(entity, key) => vec![Need::Write(entity, key, bound.clone())],
+            Fact::State(entity) => match test {
+                Some((&ExprKind::InState { state, .. }, true)) => vec![Need::Enter(entity, state)],
+                Some((&ExprKind::InState { state, .. }, false)) => vec![Need::Leave(entity, state)],
+                _ => {
+                    let state = self.level.program.rows[self.world.row(entity)].state;
+                    Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
+                }
+            },
+            Fact::Existence(placed) if self.is_gone(fact) => vec![Need::Return(placed)],
+            Fact::Existence(placed) if must_be_none => {
                 vec![Need::Removal(self.world.placed(placed))]
             }
             // A library's `find` of a master or a target: who bears the name is seldom the matter.
-            (Fact::Members(class), _)
-                if atom.is_some_and(|atom| !self.is_library(atom.test.span)) =>
-            {
+            Fact::Members(class) if atom.is_some_and(|atom| !self.is_library(atom.test.span)) => {
                 let excess = atom.and_then(|atom| self.excess(atom));
                 let mut needs = vec![];
                 if excess != Some(Ordering::Greater) {
@@ -171,7 +161,7 @@ impl<'a> Explainer<'a, '_> {
                 }
                 needs
             }
-            (Fact::Existence(_) | Fact::Members(_) | Fact::Time, _) => vec![],
+            Fact::Existence(_) | Fact::Members(_) | Fact::Time => vec![],
         }
     }
 
@@ -195,11 +185,8 @@ impl<'a> Explainer<'a, '_> {
         atom: &Atom<'a>,
         demands: &[(Fact, Option<Bound>)],
     ) -> Option<Vec<Handle>> {
-        let (ExprKind::Binary { left, right, .. }, [(Fact::Members(_), _)]) =
-            (&atom.test.kind, demands)
-        else {
-            return None;
-        };
+        let [(Fact::Members(_), _)] = demands else { return None };
+        let ExprKind::Binary { left, right, .. } = &atom.test.kind else { return None };
         let ExprKind::Intrinsic { op: Intrinsic::Len, args } = &left.kind else { return None };
         let Value::List(items) = self.eval().value(&atom.env, &args[0])? else { return None };
         let entity = |item: &Value| {

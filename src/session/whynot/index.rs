@@ -64,7 +64,9 @@ impl<'a> WorldIndex<'a> {
                 PendingKind::Every | PendingKind::When => {}
             }
         }
-        flow.sites().iter().for_each(|site| index.add_site(site));
+        for site in flow.sites() {
+            index.add_site(site);
+        }
         index
     }
 
@@ -132,16 +134,10 @@ fn can_run(flow: &Flow, site: &Site) -> bool {
 }
 
 /// Something for each name, pattern or label at which fires are aimed.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ByTarget<T> {
     all: FxHashMap<Text, T>,
     patterns: Vec<Text>,
-}
-
-impl<T> Default for ByTarget<T> {
-    fn default() -> Self {
-        Self { all: FxHashMap::default(), patterns: vec![] }
-    }
 }
 
 impl<T: Default> ByTarget<T> {

@@ -3,7 +3,7 @@
 //! A *need* is something that would have to happen. The flow analysis gives the sites that could do
 //! it, and each is a *way*. A way has *obstacles*, such as a state or a guard, and these have needs
 //! in turn. Once it is known which needs a player could meet, the answer follows those that nobody
-//! can, and adds the *setbacks* in the history that bear on them.
+//! can, and adds the events in the history that bear on them.
 
 mod answer;
 mod choice;
@@ -20,7 +20,7 @@ mod triggers;
 mod ways;
 mod wording;
 
-use graph::{Graph, Kind, Obstacle, Requirement};
+use graph::{Graph, Kind, Requirement};
 use index::WorldIndex;
 use need::Need;
 use past::Past;
@@ -103,18 +103,14 @@ impl Session<'_> {
         let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
         let schema = &self.level().program.schema;
         let need = |&entity: &Handle| {
-            let classes =
-                || schema.lineage(self.class_of(entity)).map(|class| &schema.classes[class]);
-            let mut inputs =
-                classes().flat_map(|class| &class.handlers).map(|handler| handler.input);
-            let built_in = (0..OutputId::BUILT_IN.len()).map(OutputId::from);
-            let mut outputs =
-                classes().flat_map(|class| class.outputs.iter().copied()).chain(built_in);
-            let input = inputs.find(|&input| schema.inputs[input].name == name.text);
-            let output = outputs.find(|&output| schema.outputs[output].name == name.text);
-            input
-                .map(|input| Need::Fire(entity, input, vec![]))
-                .or(output.map(|output| Need::Emit(entity, output)))
+            let class = self.class_of(entity);
+            let mut inputs = schema.all_handlers(class).map(|handler| handler.input);
+            if let Some(input) = inputs.find(|&input| schema.inputs[input].name == name.text) {
+                return Some(Need::Fire(entity, input, vec![]));
+            }
+            let own = schema.lineage(class).flat_map(|it| &schema.classes[it].outputs).copied();
+            let mut outputs = own.chain((0..OutputId::BUILT_IN.len()).map(OutputId::from));
+            Some(Need::Emit(entity, outputs.find(|&it| schema.outputs[it].name == name.text)?))
         };
         let needs: Vec<_> = entities.iter().filter_map(need).collect();
         if needs.is_empty() {
@@ -168,12 +164,8 @@ impl<'a> Explainer<'a, '_> {
         if !requirement.is_met() {
             return requirement;
         }
-        Obstacle::new(
-            Kind::Trigger,
-            format!("{} is not paused, so it gets every tick", self.label(entity)),
-            vec![],
-        )
-        .into()
+        let claim = format!("{} is not paused, so it gets every tick", self.label(entity));
+        Requirement::blocked(Kind::Trigger, claim)
     }
 
     fn eval(&mut self) -> Evaluator<'a, '_> {

@@ -1,6 +1,6 @@
 //! What would have to happen, and the words for it.
 
-use super::Explainer;
+use super::{Explainer, handler_name};
 use crate::flow::Run;
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId, StateId};
 use crate::runtime::Handle;
@@ -55,7 +55,7 @@ pub fn short(value: &Value) -> String {
 
 impl Explainer<'_, '_> {
     pub(super) fn describe(&self, fact: Fact) -> String {
-        fact.describe(self.level, self.world, short)
+        fact.describe("is", self.level, self.world, short)
     }
 
     /// How things stand with a need.
@@ -89,36 +89,24 @@ impl Explainer<'_, '_> {
     pub(super) fn dead_end(&self, need: &Need) -> Option<String> {
         let schema = self.schema();
         let entity = self.session.entity_ref(need.entity().unwrap_or(Handle::WORLD));
-        Some(match need {
-            Need::Fire(_, input, _) => {
-                format!("nothing fires {entity}.{}", schema.inputs[*input].name)
-            }
-            Need::Emit(_, output) => {
-                format!("nothing emits {entity}.{}", schema.outputs[*output].name)
-            }
-            Need::Write(_, key, bound) => {
-                let key = trace::key_name(&entity, &schema.keys[*key].name);
+        let event = match *need {
+            Need::Fire(_, input, _) => format!("fires {entity}.{}", schema.inputs[input].name),
+            Need::Emit(_, output) => format!("emits {entity}.{}", schema.outputs[output].name),
+            Need::Write(_, key, ref bound) => {
+                let key = trace::key_name(&entity, &schema.keys[key].name);
                 match bound {
-                    Some(bound) => format!("nothing sets {key} {}", wording(bound)),
-                    None => format!("nothing sets {key}"),
+                    Some(bound) => format!("sets {key} {}", wording(bound)),
+                    None => format!("sets {key}"),
                 }
             }
-            Need::Enter(_, state) => {
-                format!("nothing takes {entity} into {}", schema.states[*state].path)
-            }
-            Need::Leave(_, state) => {
-                format!("nothing takes {entity} out of {}", schema.states[*state].path)
-            }
-            Need::Call(_, function) => {
-                format!(
-                    "nothing calls {}",
-                    super::handler_name(self.level, *function, entity.label())
-                )
-            }
-            Need::Removal(_) => format!("nothing removes {entity}"),
-            Need::Spawn(class) => format!("nothing spawns a {}", schema.classes[*class].name),
+            Need::Enter(_, state) => format!("takes {entity} into {}", schema.states[state].path),
+            Need::Leave(_, state) => format!("takes {entity} out of {}", schema.states[state].path),
+            Need::Call(_, id) => format!("calls {}", handler_name(self.level, id, entity.label())),
+            Need::Removal(_) => format!("removes {entity}"),
+            Need::Spawn(class) => format!("spawns a {}", schema.classes[class].name),
             Need::Wiring(_) | Need::Return(_) => return None,
-        })
+        };
+        Some(format!("nothing {event}"))
     }
 
     /// What a library's code in one entity could do to another.

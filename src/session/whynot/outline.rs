@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::graph::NeedId;
 use crate::syntax::{Span, deeper};
 
 /// An answer of up to this many lines is told whole.
@@ -23,8 +24,8 @@ pub struct Line {
     pub is_past: bool,
     /// Whether it is a library's code, and so is minor if all that it leads to is.
     pub is_library: bool,
-    /// The guards that hold it.
-    pub blocking_guard: String,
+    /// What each of the guards that hold it needs.
+    pub guards: Vec<Vec<NeedId>>,
     /// Whether it is a step in a library that nothing holds up, and so gives its place to those under it.
     pub is_pass_through: bool,
     /// Whether it has happened before, so that what lies under it is only about doing so again.
@@ -53,18 +54,15 @@ pub fn count(lines: &[Line]) -> usize {
     lines.iter().map(|line| 1 + deeper(|| count(&line.under))).sum()
 }
 
-/// Leaves out passages and what is minor, and joins lines that say the same.
+/// Leaves out what only passes through and what is minor, and joins lines that say the same.
 pub fn tidy(lines: Vec<Line>) -> Vec<Line> {
     let mut kept: Vec<Line> = vec![];
     for mut line in lines {
         line.under = deeper(|| tidy(std::mem::take(&mut line.under)));
         let ways = || line.under.iter().filter(|line| !line.is_past);
         let is_dead_end = line.is_library && ways().count() > 0 && ways().all(|line| line.is_minor);
-        let is_echo = |next: &Line| {
-            line.is_library
-                && !line.blocking_guard.is_empty()
-                && next.blocking_guard == line.blocking_guard
-        };
+        let is_echo =
+            |next: &Line| line.is_library && !line.guards.is_empty() && next.guards == line.guards;
         let echo = line.under.iter().position(is_echo);
         // Alone, a dead end would not say what it is the end of.
         if is_dead_end || line.is_minor {
@@ -96,10 +94,8 @@ fn join(lines: Vec<Line>) -> Vec<Line> {
         }
     }
     let has_better = joined.values().any(|line| !line.is_minor && !line.is_past);
-    joined
-        .into_values()
-        .filter(|line| !has_better || !line.is_minor || line.has_finding())
-        .collect()
+    joined.retain(|_, line| !has_better || !line.is_minor || line.has_finding());
+    joined.into_values().collect()
 }
 
 /// Of three or more entities that would run the same code, only the first is told at length.
@@ -137,25 +133,27 @@ struct Row<'l> {
     is_kept: bool,
 }
 
+fn flatten<'l>(lines: &'l [Line], parent: Option<usize>, rows: &mut Vec<Row<'l>>) {
+    let (depth, (repeats, distance)) = parent.map_or((0, (0, 0)), |parent| {
+        let Row { line, depth, cost, .. } = rows[parent];
+        (depth + 1, (cost.0 + usize::from(line.is_repeat), cost.1 + 1))
+    });
+    for (place, line) in lines.iter().enumerate() {
+        rows.push(Row {
+            line,
+            depth,
+            parent,
+            cost: (repeats, distance + place / 2),
+            is_kept: false,
+        });
+        deeper(|| flatten(&line.under, Some(rows.len() - 1), rows));
+    }
+}
+
 /// Keeps the way to each finding, the nearest first, and then the nearest of the rest.
 pub fn print(lines: &[Line]) -> Vec<String> {
-    let mut rows: Vec<Row> = vec![];
-    let mut open: Vec<_> =
-        lines.iter().enumerate().rev().map(|(place, line)| (line, place, None::<usize>)).collect();
-    while let Some((line, place, parent)) = open.pop() {
-        let (depth, cost) = parent.map_or((0, (0, 0)), |parent| {
-            let Row { line, depth, cost, .. } = rows[parent];
-            (depth + 1, (cost.0 + usize::from(line.is_repeat), cost.1 + 1))
-        });
-        open.extend(
-            line.under
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(place, line)| (line, place, Some(rows.len()))),
-        );
-        rows.push(Row { line, depth, parent, cost: (cost.0, cost.1 + place / 2), is_kept: false });
-    }
+    let mut rows = vec![];
+    flatten(lines, None, &mut rows);
     let is_short = rows.len() <= SHORT;
     let mut order: Vec<_> = (0..rows.len()).collect();
     order.sort_by_key(|&at| (!rows[at].line.is_finding, rows[at].cost));
@@ -170,7 +168,9 @@ pub fn print(lines: &[Line]) -> Vec<String> {
         };
         if kept + new.len() <= room {
             kept += new.len();
-            new.into_iter().for_each(|at| rows[at].is_kept = true);
+            for at in new {
+                rows[at].is_kept = true;
+            }
         }
     }
     let mut is_cut: Vec<_> = rows.iter().map(|row| row.line.is_cut).collect();

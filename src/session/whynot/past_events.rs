@@ -27,68 +27,56 @@ pub enum Severity {
     Loss,
 }
 
-fn loss(text: String) -> PastEvent {
-    PastEvent { text, severity: Severity::Loss }
-}
-
-/// A library leaves out some entities by removing them as they start.
-fn removal_event(text: String, exec: &Execution) -> PastEvent {
-    if exec.is_routine() { change(text, exec) } else { loss(text) }
-}
-
-fn change(text: String, exec: &Execution) -> PastEvent {
-    PastEvent {
-        text,
-        severity: if exec.is_routine() { Severity::Routine } else { Severity::Change },
+impl PastEvent {
+    /// `severity` holds unless a library did it of its own accord, as it removes some entities at the start.
+    fn new(severity: Severity, exec: &Execution, effect: String) -> Self {
+        let severity = if exec.is_routine() { Severity::Routine } else { severity };
+        Self { text: format!("{exec} {effect}"), severity }
     }
 }
 
 impl<'a> Explainer<'a, '_> {
     pub(super) fn past_events(&self, need: &Need) -> Vec<PastEvent> {
-        let (past, schema) = (&self.past, self.schema());
+        let (past, schema, mut found) = (&self.past, self.schema(), vec![]);
         match *need {
-            Need::Write(entity, key, Some(ref bound)) => self.adverse_writes(entity, key, bound),
+            Need::Write(entity, key, Some(ref bound)) => {
+                return self.adverse_writes(entity, key, bound);
+            }
             Need::Enter(entity, state) if !self.is_in(entity, state) => {
                 let path = &schema.states[state].path;
-                let exit = past.exits.get(&(entity.id(), path.clone()));
-                Vec::from_iter(exit.map(|exec| {
-                    change(format!("{exec} took {} out of {path}", self.label(entity)), exec)
-                }))
+                if let Some(exec) = past.exits.get(&(entity.id(), path.clone())) {
+                    let effect = format!("took {} out of {path}", self.label(entity));
+                    found.push(PastEvent::new(Severity::Change, exec, effect));
+                }
             }
             Need::Fire(entity, input, _) => {
                 let (label, name) = (self.label(entity), &schema.inputs[input].name);
-                let dropped = past
-                    .cancelled
-                    .get(name)
-                    .into_iter()
-                    .flat_map(|fires| fires.of(&label))
-                    .flatten();
-                let dropped = dropped.max_by_key(|fire| fire.0.time).map(|(exec, due)| {
-                    format!("{exec} cancelled the {label}.{name} that was due at tick {due}")
-                });
-                let ignored =
-                    past.ignored.get(&(entity.id(), name.clone())).map(|(tick, state)| {
-                        format!(
-                            "at tick {tick}, {label}.{name} was ignored: {label} was in {state}"
-                        )
-                    });
-                dropped.into_iter().chain(ignored).map(loss).collect()
+                let mut lost = |text| found.push(PastEvent { text, severity: Severity::Loss });
+                let dropped = past.cancelled.get(name).into_iter().flat_map(|all| all.of(&label));
+                if let Some((exec, due)) = dropped.flatten().max_by_key(|fire| fire.0.time) {
+                    lost(format!("{exec} cancelled the {label}.{name} that was due at tick {due}"));
+                }
+                if let Some((tick, state)) = past.ignored.get(&(entity.id(), name.clone())) {
+                    lost(format!(
+                        "at tick {tick}, {label}.{name} was ignored: {label} was in {state}"
+                    ));
+                }
             }
             Need::Return(placed) => {
-                let (entity, name) = (self.world.placed(placed), self.index.name(placed.into()));
-                let removal = past.removals.get(&entity.id());
-                Vec::from_iter(
-                    removal.map(|exec| removal_event(format!("{exec} removed {name}"), exec)),
-                )
+                if let Some(exec) = past.removals.get(&self.world.placed(placed).id()) {
+                    let effect = format!("removed {}", self.index.name(placed.into()));
+                    found.push(PastEvent::new(Severity::Loss, exec, effect));
+                }
             }
             Need::Spawn(class) => {
-                let removal = past.last_removed.get(&schema.classes[class].name);
-                Vec::from_iter(
-                    removal.map(|(name, exec)| change(format!("{exec} removed {name}"), exec)),
-                )
+                if let Some((name, exec)) = past.last_removed.get(&schema.classes[class].name) {
+                    found.push(PastEvent::new(Severity::Change, exec, format!("removed {name}")));
+                }
             }
-            _ => vec![],
+            Need::Write(..) | Need::Enter(..) | Need::Leave(..) | Need::Emit(..) => {}
+            Need::Call(..) | Need::Removal(_) | Need::Wiring(_) => {}
         }
+        found
     }
 
     /// The write that last took a key out of a bound. For a number, each that took it further off.
@@ -101,7 +89,7 @@ impl<'a> Explainer<'a, '_> {
         });
         let count = if direction.is_some() { MOST_CHANGES } else { 1 };
         let latest = &changes[changes.len().saturating_sub(count)..];
-        latest.iter().map(|one| change(self.tell_change(one, entity, key), &one.exec)).collect()
+        latest.iter().map(|one| self.change_event(one, entity, key)).collect()
     }
 
     /// The earliest first.
@@ -113,14 +101,11 @@ impl<'a> Explainer<'a, '_> {
         changes
     }
 
-    fn tell_change(
-        &self,
-        Change { exec, old, new }: &Change,
-        entity: Handle,
-        key: KeyId,
-    ) -> String {
+    fn change_event(&self, change: &Change, entity: Handle, key: KeyId) -> PastEvent {
         let name = trace::key_name(&self.session.entity_ref(entity), &self.schema().keys[key].name);
-        format!("{exec} changed {name} from {} to {}", short(old), short(new))
+        let effect =
+            format!("changed {name} from {} to {}", short(&change.old), short(&change.new));
+        PastEvent::new(Severity::Change, &change.exec, effect)
     }
 
     /// What has ended a handler short of a site, since that last ran.
@@ -129,20 +114,20 @@ impl<'a> Explainer<'a, '_> {
         site: &Site,
         this: Handle,
         ran: Option<Time>,
-    ) -> Vec<PastEvent> {
+    ) -> Vec<String> {
         let (function, mut found) = (site.handler.function, vec![]);
         let next = site.calls.first().map_or(site.code, |call| call.0).span;
         if let Some((wait, exec)) = self.past.ended_waits.get(&(this.id(), function))
             && wait.start < next.start
             && Some(exec.time) > ran
         {
-            found.push(loss(format!("{exec} ended it at {}", self.quote(*wait))));
+            found.push(format!("{exec} ended it at {}", self.quote(*wait)));
         }
         let name = self.schema().functions[function].name.clone();
         if let Some((time, message)) = self.past.faults.get(&(self.label(this), name))
             && Some(*time) >= ran
         {
-            found.push(loss(format!("at tick {}, its handler faulted: {message}", time.tick)));
+            found.push(format!("at tick {}, its handler faulted: {message}", time.tick));
         }
         found
     }
@@ -188,19 +173,16 @@ impl<'a> Explainer<'a, '_> {
         facts.truncate(MOST_CHANGES);
         let world = &snapshot.world;
         let is_same = |fact: &Fact| {
-            let (Fact::Key(entity, _) | Fact::State(entity)) = *fact else { return false };
-            self.world.exists(entity) && fact.describe(level, world, short) == self.describe(*fact)
+            let then = fact.value(level, world);
+            then.is_some() && then == fact.value(level, self.world)
         };
         if facts.iter().all(is_same) {
             return None;
         }
         let values: Vec<_> =
-            facts.iter().map(|fact| fact.describe_as("was", level, world, short)).collect();
-        let handler = super::handler_name(
-            level,
-            frame.function,
-            world.entity_ref(&level.program, frame.this).label(),
-        );
+            facts.iter().map(|fact| fact.describe("was", level, world, short)).collect();
+        let this = world.entity_ref(&level.program, frame.this);
+        let handler = super::handler_name(level, frame.function, this.label());
         let caller =
             world.role_ref(&level.program, frame.caller).filter(|_| frame.caller != frame.this);
         let from = caller.map_or(String::new(), |caller| format!(" from {caller}"));
@@ -209,11 +191,8 @@ impl<'a> Explainer<'a, '_> {
             format!("at tick {tick}, {handler}{from} was held by {test}: {}", values.join(", "));
         let write = |fact: &Fact| {
             let Fact::Key(entity, key) = *fact else { return None };
-            Some(self.tell_change(
-                self.changes_of(&snapshot.changes, entity, key).last()?,
-                entity,
-                key,
-            ))
+            let last = self.changes_of(&snapshot.changes, entity, key).pop()?;
+            Some(self.change_event(&last, entity, key).text)
         };
         Some((text, facts.iter().filter_map(write).collect()))
     }

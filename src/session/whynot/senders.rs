@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Explainer;
-use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::graph::{Kind, Means, Requirement, Way};
 use super::index::Delayed;
 use super::need::{Args, Need, values};
 use crate::check::tree::{Expr, ExprKind, Wire};
@@ -13,7 +13,7 @@ use crate::id::enumerate;
 use crate::program::{Action, Candidate, FnId, FnKind, Handler, InputId};
 use crate::runtime::{Handle, WireInfo};
 use crate::session::explain::{Bound, Env, result_of};
-use crate::syntax::FileKind;
+use crate::syntax::{FileKind, Span};
 use crate::value::Value;
 
 /// With more lists of arguments than this, a handler's parameters are taken to be unknown.
@@ -71,10 +71,9 @@ impl<'a> Explainer<'a, '_> {
         all.extend(self.index.sites(this, Effect::Fire(input)).into_iter().map(sent_by));
         all.extend(self.pending_fires(this, input).into_iter().map(|fire| exactly(&fire.1)));
         if all.is_empty() || all.len() > MOST_ARGUMENTS {
-            vec![vec![]]
-        } else {
-            all.into_iter().collect()
+            return vec![vec![]];
         }
+        all.into_iter().collect()
     }
 
     fn pending_fires(&self, entity: Handle, input: InputId) -> Vec<Delayed> {
@@ -91,25 +90,18 @@ impl<'a> Explainer<'a, '_> {
         args: &Args,
         ways: &mut Vec<Way<'a>>,
     ) {
-        let fires = self
-            .pending_fires(entity, input)
-            .into_iter()
-            .filter(|fire| agree(&exactly(&fire.1), args));
-        if let Some(due) = fires.map(|fire| fire.0).min() {
+        let mut fires = self.pending_fires(entity, input);
+        fires.retain(|fire| agree(&exactly(&fire.1), args));
+        if let Some(due) = fires.iter().map(|fire| fire.0).min() {
             let (label, input) = (self.label(entity), self.session.input_name(input));
             let text = format!("{label}.{input} is on its way, and arrives at tick {due}");
-            ways.insert(0, Way { means: Means::Other(text), requirement: Requirement::MET });
+            ways.insert(0, Way::other(text, Requirement::MET));
         }
         for (source, wire) in self.wires_to(entity, input) {
-            if wire
-                .span
-                .is_none_or(|span| self.level.sources.file(span.file).kind == FileKind::Command)
-            {
+            let is_command = |at: Span| self.level.sources.file(at.file).kind == FileKind::Command;
+            if wire.span.is_none_or(is_command) {
                 let requirement = self.require_emit(source, wire.output);
-                ways.push(Way {
-                    means: Means::Other("a wire made at run time".into()),
-                    requirement,
-                });
+                ways.push(Way::other("a wire made at run time", requirement));
             }
         }
         let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(entity)]);
@@ -117,7 +109,7 @@ impl<'a> Explainer<'a, '_> {
         // An action's guard holds back any other fire too.
         if let Some(action) = present.filter(|_| !ways.is_empty()) {
             let mut guard = self.require_guard(action, entity, args, None);
-            guard.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Unsaid);
+            guard.each_leaf(&mut |obstacle| obstacle.kind = Kind::Unsaid);
             for way in ways.iter_mut() {
                 way.requirement = Requirement::All(vec![way.requirement.clone(), guard.clone()]);
             }
@@ -147,43 +139,24 @@ impl<'a> Explainer<'a, '_> {
             _ => return vec![],
         };
         let name = self.session.action_name(entity, handler.input);
-        let mut tries = vec![];
-        match self.session.choices_of(action) {
-            Some(lists) => {
-                let lists = lists
-                    .into_iter()
-                    .filter(|list| agree(&exactly(list), wanted))
-                    .take(MOST_ARGUMENTS);
-                tries.extend(lists.map(|list| {
-                    (self.session.spell_arguments(&list), exactly(&list), Requirement::MET)
-                }));
-                if tries.is_empty() {
-                    tries.extend(
-                        self.missing_argument(action).map(|it| ("(...)".into(), vec![], it)),
-                    );
-                }
+        let (mut tries, unknown) = (vec![], |doubt| ("(...)".into(), vec![], doubt));
+        if let Some(mut lists) = self.session.choices_of(action) {
+            lists.retain(|list| agree(&exactly(list), wanted));
+            for list in lists.iter().take(MOST_ARGUMENTS) {
+                tries.push((self.session.spell_arguments(list), exactly(list), Requirement::MET));
             }
-            None => {
-                let unknown = Obstacle::new(Kind::Undecided, "its arguments".into(), vec![]);
-                tries.push((
-                    "(...)".into(),
-                    vec![],
-                    Obstacle { may_lapse: true, ..unknown }.into(),
-                ));
+            if tries.is_empty() {
+                tries.extend(self.missing_argument(action).map(unknown));
             }
+        } else {
+            tries.push(unknown(Requirement::lapsing(Kind::Undecided, "its arguments".into())));
         }
         let roles = Some([Handle::NONE, self.player]);
         let is_library = self.is_library(function.span);
         let way = |(spelling, args, doubt)| {
-            let requirement = Requirement::All(vec![
-                state.clone(),
-                self.require_guard(action, entity, &args, roles),
-                doubt,
-            ]);
-            Way {
-                means: Means::Player { command: format!("`do {name}{spelling}`"), is_library },
-                requirement,
-            }
+            let guard = self.require_guard(action, entity, &args, roles);
+            let means = Means::Player { command: format!("`do {name}{spelling}`"), is_library };
+            Way { means, requirement: Requirement::All(vec![state.clone(), guard, doubt]) }
         };
         tries.into_iter().map(way).collect()
     }
@@ -192,9 +165,9 @@ impl<'a> Explainer<'a, '_> {
     fn missing_argument(&mut self, action: &Action) -> Option<Requirement> {
         let (program, world) = (&self.level.program, self.world);
         let mut all = action.choices.iter().flatten();
-        let require = all.find(|choices| world.candidates(program, choices).is_empty())?;
+        let empty = all.find(|choices| world.candidates(program, choices).is_empty())?;
         let mut needs = vec![];
-        for candidate in &require.values {
+        for candidate in &empty.values {
             match *candidate {
                 Candidate::Value(_) => {}
                 Candidate::Entity(placed) => needs.push(Need::Return(placed)),
@@ -233,19 +206,13 @@ impl<'a> Explainer<'a, '_> {
         if !requirement.is_met() {
             return requirement;
         }
-        Obstacle {
-            may_lapse: true,
-            ..Obstacle::new(Kind::Undecided, self.quote(test.span), vec![])
-        }
-        .into()
+        Requirement::lapsing(Kind::Undecided, self.quote(test.span))
     }
 
     fn wires_to(&self, entity: Handle, input: InputId) -> Vec<(Handle, WireInfo)> {
-        let wires = self.index.wires.get(&input).into_iter().flatten();
+        let mut wires = self.index.wires.get(&input).cloned().unwrap_or_default();
+        wires.retain(|(source, wire)| self.reaches(&wire.target, entity, *source) != Some(false));
         wires
-            .filter(|(source, wire)| self.reaches(&wire.target, entity, *source) != Some(false))
-            .cloned()
-            .collect()
     }
 
     /// For a plain `wire` statement that has run, and whose wire is still there.
@@ -255,20 +222,13 @@ impl<'a> Explainer<'a, '_> {
         need: &Need,
     ) -> Option<Requirement> {
         let (Some(_), Need::Fire(entity, input, _)) = (wire_of(site), need) else { return None };
-        self.any_output(self.wires_to(*entity, *input), site)
+        self.any_output(&self.wires_to(*entity, *input), site)
     }
 
-    fn any_output(
-        &mut self,
-        mut wires: Vec<(Handle, WireInfo)>,
-        wire_site: &Site,
-    ) -> Option<Requirement> {
-        wires.retain(|wire| wire.1.span == Some(wire_site.code.span));
-        let outputs: Vec<_> = wires
-            .iter()
-            .take(MOST_ARGUMENTS)
-            .map(|(source, wire)| self.require_emit(*source, wire.output))
-            .collect();
+    fn any_output(&mut self, wires: &[(Handle, WireInfo)], site: &Site) -> Option<Requirement> {
+        let made = wires.iter().filter(|wire| wire.1.span == Some(site.code.span));
+        let emit = |(source, wire): &(_, WireInfo)| self.require_emit(*source, wire.output);
+        let outputs = Vec::from_iter(made.take(MOST_ARGUMENTS).map(emit));
         (!outputs.is_empty()).then_some(Requirement::Any(outputs))
     }
 
@@ -282,7 +242,7 @@ impl<'a> Explainer<'a, '_> {
             return self.require_event(Need::Wiring(site.handler));
         };
         let present = self.index.wires.get(&wire.input).cloned().unwrap_or_default();
-        self.any_output(present, wire_site).unwrap_or_else(|| {
+        self.any_output(&present, wire_site).unwrap_or_else(|| {
             let wiring = self.require(Kind::State, Need::Wiring(site.handler));
             Requirement::All(vec![wiring, self.require_any_emit(wire_site.subjects(), wire.output)])
         })

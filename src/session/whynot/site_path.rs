@@ -6,7 +6,7 @@ use crate::check::tree::{Expr, ExprKind};
 use crate::flow::Site;
 use crate::program::FnId;
 use crate::runtime::Handle;
-use crate::session::explain::{Clause, Env, Evaluator, Fact, Formula, Path, Step, written_place};
+use crate::session::explain::{Clause, Env, Evaluator, Fact, Formula, Path, Step};
 use crate::session::subject::handle;
 use crate::syntax::Span;
 use crate::value::Value;
@@ -36,13 +36,8 @@ impl<'a> SitePath<'a> {
         site: &Site<'a>,
         subject: Option<Handle>,
     ) -> Option<Self> {
-        let mut path = Self {
-            stages: vec![],
-            start: env.clone(),
-            env,
-            outermost_loop: None,
-            written: FxHashSet::default(),
-        };
+        let (start, written) = (env.clone(), FxHashSet::default());
+        let mut path = Self { stages: vec![], start, env, outermost_loop: None, written };
         let code = eval.level.code();
         for &(call, callee) in &site.calls {
             path.walk(eval, call, subject)?;
@@ -103,9 +98,10 @@ impl<'a> SitePath<'a> {
         wanted: bool,
     ) -> Formula<'a> {
         let mut formula = eval.formula(&self.env, test, wanted);
-        formula.each_atom(&mut |atom| {
+        formula.each_leaf(&mut |atom| {
             if self.is_stale(eval, &atom.env, atom.test) {
-                (atom.is_met, atom.is_stale) = (None, true);
+                atom.is_met = None;
+                atom.is_stale = true;
             }
         });
         formula
@@ -120,11 +116,7 @@ impl<'a> SitePath<'a> {
         let mut waits = false;
         statement.walk(&mut |part| {
             waits |= matches!(part.kind, ExprKind::Wait(_) | ExprKind::WaitUntil { .. });
-            if let Some((entity, key)) =
-                written_place(part).and_then(|place| eval.key(&self.env, place))
-            {
-                self.written.insert(Fact::Key(entity, key));
-            }
+            self.written.extend(eval.written_key(&self.env, part));
         });
         if waits {
             self.stages.push(Stage::Wait(self.env.function, statement));

@@ -1,7 +1,7 @@
 //! What it takes for a handler to begin, or to go on from a wait.
 
 use super::Explainer;
-use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::graph::{Kind, Obstacle, Requirement, Way};
 use super::need::{Args, Need};
 use super::site_path::{SitePath, Stage};
 use crate::check::tree::{Expr, ExprKind};
@@ -58,9 +58,7 @@ impl<'a> Explainer<'a, '_> {
             }
             FnKind::Reaction(OutputId::ON_EXIT) => {
                 let kind = if parts.is_empty() { Kind::Trigger } else { Kind::Unsaid };
-                parts.extend(
-                    function.state.map(|state| self.require(kind, Need::Leave(this, state))),
-                );
+                parts.extend(function.state.map(|it| self.require(kind, Need::Leave(this, it))));
             }
             FnKind::Reaction(OutputId::ON_TICK) | FnKind::Every => {
                 parts.extend(self.require_unpaused(this))
@@ -88,10 +86,9 @@ impl<'a> Explainer<'a, '_> {
         let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(this)]);
         let handlers: Vec<_> =
             schema.handlers(row.class, row.state, input).map(|handler| handler.function).collect();
-        let winner = *handlers
-            .first()
-            .filter(|&&winner| winner != function && handlers.contains(&function))?;
-        Some(self.require(Kind::State, Need::Leave(this, schema.functions[winner].state?)))
+        let (&winner, others) = handlers.split_first()?;
+        let state = schema.functions[winner].state.filter(|_| others.contains(&function))?;
+        Some(self.require(Kind::State, Need::Leave(this, state)))
     }
 
     /// A `when` whose condition holds has had its turn, until that has been false.
@@ -101,9 +98,9 @@ impl<'a> Explainer<'a, '_> {
             return None;
         }
         let opposite = self.eval().formula(&path.start, test, false);
-        let (mut requirement, claim) =
-            (self.requirement(&opposite), format!("{} is still true", self.quote(test.span)));
-        requirement.each_obstacle(&mut |obstacle| obstacle.claim.clone_from(&claim));
+        let mut requirement = self.requirement(&opposite);
+        let claim = format!("{} is still true", self.quote(test.span));
+        requirement.each_leaf(&mut |obstacle| obstacle.claim.clone_from(&claim));
         Some(requirement)
     }
 
@@ -124,7 +121,7 @@ impl<'a> Explainer<'a, '_> {
             ways.extend(entities.into_iter().map(|entity| self.require_emit(entity, output)));
         }
         if ways.is_empty() {
-            return Obstacle::new(Kind::Trigger, "it listens to no entity".into(), vec![]).into();
+            return Requirement::blocked(Kind::Trigger, "it listens to no entity".into());
         }
         Requirement::Any(ways)
     }
@@ -133,17 +130,13 @@ impl<'a> Explainer<'a, '_> {
         match output {
             OutputId::ON_REMOVE => self.require_event(Need::Removal(entity)),
             OutputId::ON_TICK => self.require_unpaused(entity).unwrap_or(Requirement::MET),
-            OutputId::ON_SPAWN
-                if self.index.flow.code.placed(self.index.object(entity)).is_none() =>
-            {
+            OutputId::ON_SPAWN if self.world.placed_id(entity).is_none() => {
                 self.require_event(Need::Spawn(self.session.class_of(entity)))
             }
-            OutputId::ON_SPAWN => Obstacle::new(
-                Kind::Setting,
-                format!("{} starts only once", self.label(entity)),
-                vec![],
-            )
-            .into(),
+            OutputId::ON_SPAWN => {
+                let claim = format!("{} starts only once", self.label(entity));
+                Requirement::blocked(Kind::Setting, claim)
+            }
             _ => self.require_event(Need::Emit(entity, output)),
         }
     }
@@ -160,7 +153,7 @@ impl<'a> Explainer<'a, '_> {
             }
             _ => Requirement::MET,
         };
-        Way { means: Means::Other(text), requirement }
+        Way::other(text, requirement)
     }
 
     /// If the handler stands at a wait on its way to the site: what that requires, and the next stage.
@@ -172,45 +165,38 @@ impl<'a> Explainer<'a, '_> {
     ) -> Option<(Requirement, usize)> {
         let waits = self.index.waits.get(&this)?;
         let at = |pending: &Pending| self.level.program.site(pending.pc?);
-        let status_of = |function, span: Span| {
+        let wait_in = |function, span: Span| {
             let is_there = |pending: &&Pending| {
-                at(pending).is_some_and(|at| at.function == function && holds(span, at.span))
+                at(pending).is_some_and(|at| at.function == function && span.contains(at.span))
             };
             waits.iter().find(is_there)
         };
         let before = path.stages.iter().enumerate().rev().find_map(|(index, stage)| match stage {
             Stage::Wait(function, statement) => {
-                Some((status_of(*function, statement.span)?, index + 1))
+                Some((wait_in(*function, statement.span)?, index + 1))
             }
             Stage::Guard(..) => None,
         });
         // In a loop, a later wait leads back to it.
         let later =
-            || Some((status_of(site.handler.function, path.outermost_loop?)?, path.stages.len()));
+            || Some((wait_in(site.handler.function, path.outermost_loop?)?, path.stages.len()));
         let (pending, mut next) = before.or_else(later)?;
         let (pending, at) = (pending.clone(), at(pending)?);
         let body = &self.level.bodies[at.function.index()];
         let is_it =
             |code: &Expr| code.span == at.span && matches!(code.kind, ExprKind::WaitUntil { .. });
         let due = pending.left.map(|left| self.world.now().saturating_add(left));
-        if let Some(mut require_unpaused) = self.require_unpaused(this) {
+        if let Some(paused) = self.require_unpaused(this) {
             let claim =
                 format!("waits at {}, and {} is paused", self.quote(at.span), self.label(this));
-            require_unpaused.each_obstacle(&mut |obstacle| {
-                (obstacle.kind, obstacle.claim) = (Kind::Wait, claim.clone())
-            });
-            return Some((require_unpaused, next));
+            return Some((as_wait(paused, &claim, false), next));
         }
-        let lapsing = |claim| {
-            Requirement::from(Obstacle {
-                may_lapse: true,
-                ..Obstacle::new(Kind::Wait, claim, vec![])
-            })
-        };
+
         let Some(ExprKind::WaitUntil { condition, .. }) =
             Path::to(&body.code, &is_it).map(|path| &path.end.kind)
         else {
-            return Some((lapsing(format!("waits until tick {}", due?)), next));
+            let claim = format!("waits until tick {}", due?);
+            return Some((Requirement::lapsing(Kind::Wait, claim), next));
         };
         if matches!(path.stages.get(next), Some(Stage::Guard(test, _)) if std::ptr::eq(*test, &**condition))
         {
@@ -220,19 +206,23 @@ impl<'a> Explainer<'a, '_> {
         let claim = format!("waits until {}{limit}", self.quote(condition.span));
         let env = Env::new(at.function, this).with_named(body, &pending.locals);
         let formula = self.eval().formula(&env, condition, true);
-        let mut requirement = self.requirement(&formula);
-        requirement.each_obstacle(&mut |obstacle| {
-            (obstacle.kind, obstacle.claim) = (Kind::Wait, claim.clone());
-            obstacle.may_lapse |= due.is_some();
-        });
-        Some((if requirement.is_met() { lapsing(claim) } else { requirement }, next))
+        let requirement = self.requirement(&formula);
+        if requirement.is_met() {
+            return Some((Requirement::lapsing(Kind::Wait, claim), next));
+        }
+        Some((as_wait(requirement, &claim, due.is_some()), next))
     }
-}
-
-pub fn holds(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
 fn listens_to_itself(site: &Site) -> bool {
     matches!(&site.code.kind, ExprKind::Listen { source, .. } if matches!(source.kind, ExprKind::This))
+}
+
+fn as_wait(mut requirement: Requirement, claim: &str, has_limit: bool) -> Requirement {
+    requirement.each_leaf(&mut |obstacle| {
+        obstacle.kind = Kind::Wait;
+        obstacle.claim = claim.into();
+        obstacle.may_lapse |= has_limit;
+    });
+    requirement
 }

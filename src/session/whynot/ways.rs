@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Explainer;
-use super::graph::{Kind, Means, Obstacle, Requirement, Way};
+use super::graph::{Kind, Means, Requirement, Way};
 use super::need::{Args, Need, short, values};
 use super::senders::wire_of;
 use super::site_path::{SitePath, Stage};
@@ -20,6 +20,8 @@ use crate::value::Value;
 
 /// How many pairs of a site and an entity are tried for one need.
 const MOST_RUNS: usize = 200;
+const OVERLAPS: [OutputId; 3] =
+    [OutputId::ON_TRIGGER_ENTER, OutputId::ON_TRIGGER_STAY, OutputId::ON_TRIGGER_EXIT];
 
 impl<'a> Explainer<'a, '_> {
     pub(super) fn ways(&mut self, need: &Need) -> Vec<Way<'a>> {
@@ -44,17 +46,22 @@ impl<'a> Explainer<'a, '_> {
                 Some(this) => self.require_site(site, this, need),
                 None => Some(self.require_entity(site.handler.this)),
             };
-            ways.extend(
-                requirement.map(|requirement| Way { means: Means::Site(site, this), requirement }),
-            );
+            if let Some(requirement) = requirement {
+                ways.push(Way { means: Means::Site(site, this), requirement });
+            }
         }
         if runs.len() > MOST_RUNS {
-            ways.push(Way {
-                means: Means::Other("... and more".into()),
-                requirement: Requirement::MET,
-            });
+            ways.push(Way::other("... and more", Requirement::MET));
         }
-        self.add_other_ways(need, &mut ways);
+        match *need {
+            Need::Fire(entity, input, ref args) => {
+                self.add_other_senders(entity, input, args, &mut ways)
+            }
+            Need::Emit(entity, output) if OVERLAPS.contains(&output) => {
+                ways.push(self.overlap_way(entity))
+            }
+            _ => {}
+        }
         ways
     }
 
@@ -129,13 +136,9 @@ impl<'a> Explainer<'a, '_> {
             return Some(wired);
         }
         let attempts = self.arguments_to_try(site, this).into_iter();
-        let attempts: Vec<_> =
+        let mut attempts: Vec<_> =
             attempts.filter_map(|args| self.attempt(site, this, need, args)).collect();
-        if attempts.len() > 1 {
-            Some(Requirement::any(attempts))
-        } else {
-            attempts.into_iter().next()
-        }
+        if attempts.len() > 1 { Some(Requirement::any(attempts)) } else { attempts.pop() }
     }
 
     fn attempt(
@@ -169,7 +172,7 @@ impl<'a> Explainer<'a, '_> {
         }
         parts.extend(last);
         let mut requirement = Requirement::All(parts);
-        requirement.each_obstacle(&mut |obstacle| {
+        requirement.each_leaf(&mut |obstacle| {
             if obstacle.kind == Kind::Setting && obstacle.facts.is_empty() {
                 obstacle.facts.extend(fire.clone());
             }
@@ -183,12 +186,8 @@ impl<'a> Explainer<'a, '_> {
             return None;
         };
         let args: Vec<_> = values(args).collect::<Option<_>>().filter(|_| !args.is_empty())?;
-        Some(format!(
-            "for {}.{}{}",
-            self.label(this),
-            self.session.input_name(input),
-            Arguments(&args)
-        ))
+        let (label, input) = (self.label(this), self.session.input_name(input));
+        Some(format!("for {label}.{input}{}", Arguments(&args)))
     }
 
     /// What it takes for a site to act on the right entity.
@@ -213,13 +212,13 @@ impl<'a> Explainer<'a, '_> {
             None if site.is_wild() && self.is_library(aim.span) => {
                 let claim =
                     format!("{} would have to be {}", self.quote(aim.span), self.label(entity));
-                Some(Obstacle::new(Kind::Setting, claim, vec![]).into())
+                Some(Requirement::blocked(Kind::Setting, claim))
             }
             None => Some(Requirement::MET),
             Some(false) => {
                 let mut requirement = self.require_other_value(env, aim, &value?, None)?;
                 if self.is_library(aim.span) {
-                    requirement.each_obstacle(&mut |obstacle| obstacle.kind = Kind::Setting);
+                    requirement.each_leaf(&mut |obstacle| obstacle.kind = Kind::Setting);
                 }
                 Some(requirement)
             }
@@ -302,31 +301,10 @@ impl<'a> Explainer<'a, '_> {
         Some(self.require_any_emit(wire_site.subjects(), wire.output))
     }
 
-    /// The ways that are no site.
-    fn add_other_ways(&mut self, need: &Need, ways: &mut Vec<Way<'a>>) {
-        match *need {
-            Need::Fire(entity, input, ref args) => {
-                self.add_other_senders(entity, input, args, ways)
-            }
-            Need::Emit(
-                entity,
-                OutputId::ON_TRIGGER_ENTER | OutputId::ON_TRIGGER_STAY | OutputId::ON_TRIGGER_EXIT,
-            ) => {
-                ways.push(self.overlap_way(entity));
-            }
-            _ => {}
-        }
-    }
-
     /// The span of the guard, if the function is an action that has one.
     fn action_guard(&self, function: FnId, this: Handle) -> Option<Span> {
-        let (schema, FnKind::Input(_)) = (self.schema(), self.schema().functions[function].kind)
-        else {
-            return None;
-        };
-        let handler = schema
-            .all_handlers(self.session.class_of(this))
-            .find(|handler| handler.function == function)?;
+        let mut handlers = self.schema().all_handlers(self.session.class_of(this));
+        let handler = handlers.find(|handler| handler.function == function)?;
         Some(self.guard_of(handler.action.as_ref()?)?.1.span)
     }
 }

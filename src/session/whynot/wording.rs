@@ -20,11 +20,8 @@ impl Explainer<'_, '_> {
         let code = trace::quote_code(&self.level.sources, function, site.code);
         let mut handler = handler_name(self.level, site.handler.function, label);
         if function.kind == FnKind::Plain && site.run != site.handler {
-            let owner = if site.run.this == site.handler.this {
-                label.into()
-            } else {
-                self.index.name(site.run.this)
-            };
+            let is_own = site.run.this == site.handler.this;
+            let owner = if is_own { label.into() } else { self.index.name(site.run.this) };
             handler =
                 format!("{} for {handler}", handler_name(self.level, site.run.function, &owner));
         }
@@ -35,38 +32,35 @@ impl Explainer<'_, '_> {
     pub(super) fn status(&self, ran: Option<Option<Time>>, obstacles: &[&Obstacle]) -> String {
         let waits = of_kinds(obstacles, &[Kind::Wait]);
         if let Some(wait) = waits.first() {
-            let facts = facts(&waits, "");
-            let facts = facts.strip_prefix(" (").and_then(|rest| rest.strip_suffix(')'));
-            return facts.map_or(wait.claim.clone(), |facts| format!("{}: {facts}", wait.claim));
+            let facts = facts(&waits, &[]);
+            return if facts.is_empty() {
+                wait.claim.clone()
+            } else {
+                format!("{}: {facts}", wait.claim)
+            };
         }
-        let (states, guards) = (
-            of_kinds(obstacles, &[Kind::State]),
-            of_kinds(obstacles, &[Kind::Guard, Kind::Setting]),
-        );
-        let causes =
-            if states.is_empty() { of_kinds(obstacles, &[Kind::Trigger]) } else { states.clone() };
-        let held = || claims(&[states.clone(), guards.clone()].concat());
-        let not_run = self
-            .past
-            .since
-            .map_or("has not run".into(), |tick| format!("has not run since tick {tick}"));
-        let mut text = match ran {
-            Some(Some(Time { tick, .. })) if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => {
-                format!("last ran at tick {tick}, and is spent")
+        let states = of_kinds(obstacles, &[Kind::State]);
+        let guards = of_kinds(obstacles, &[Kind::Guard, Kind::Setting]);
+        let triggers = of_kinds(obstacles, &[Kind::Trigger]);
+        let causes = claims(if states.is_empty() { &triggers } else { &states });
+        let held = claims(&[&states[..], &guards].concat());
+        let hindrance = if obstacles.iter().any(|one| one.kind == Kind::Spent) {
+            Some("is spent".into())
+        } else {
+            (!guards.is_empty()).then(|| format!("is held: {held}"))
+        };
+        let since = self.past.since.map_or(String::new(), |tick| format!(" since tick {tick}"));
+        let mut text = match (ran.map(|ran| ran.map(|time| time.tick)), hindrance) {
+            (Some(Some(tick)), Some(hindrance)) => {
+                format!("last ran at tick {tick}, and {hindrance}")
             }
-            _ if !of_kinds(obstacles, &[Kind::Spent]).is_empty() => "is spent".into(),
-            Some(Some(Time { tick, .. })) if !guards.is_empty() => {
-                format!("last ran at tick {tick}, and is held: {}", held())
-            }
-            _ if !guards.is_empty() => format!("is held: {}", held()),
-            Some(Some(Time { tick, .. })) if !states.is_empty() => {
-                format!("last ran at tick {tick}, and {}", held())
-            }
-            Some(Some(Time { tick, .. })) => format!("last ran at tick {tick}"),
-            Some(None) if causes.is_empty() => not_run,
-            Some(None) => format!("{not_run}: {}", claims(&causes)),
-            None if causes.is_empty() => "could run".into(),
-            None => format!("cannot run now: {}", claims(&causes)),
+            (_, Some(hindrance)) => hindrance,
+            (Some(Some(tick)), None) if states.is_empty() => format!("last ran at tick {tick}"),
+            (Some(Some(tick)), None) => format!("last ran at tick {tick}, and {held}"),
+            (Some(None), None) if causes.is_empty() => format!("has not run{since}"),
+            (Some(None), None) => format!("has not run{since}: {causes}"),
+            (None, None) if causes.is_empty() => "could run".into(),
+            (None, None) => format!("cannot run now: {causes}"),
         };
         if let Some(doubt) =
             of_kinds(obstacles, &[Kind::Undecided]).pop().filter(|_| guards.is_empty())
@@ -94,17 +88,18 @@ pub fn player(command: &str, obstacles: &[&Obstacle]) -> String {
 
 /// Each claim once, with the values behind them unless that says it all.
 pub fn claims(obstacles: &[&Obstacle]) -> String {
-    let claims = distinct(obstacles.iter().map(|obstacle| &obstacle.claim), MOST_CLAIMS).join(", ");
-    let facts = facts(obstacles, &claims);
-    claims + &facts
+    let claims = distinct(obstacles.iter().map(|obstacle| &obstacle.claim), MOST_CLAIMS);
+    claims.join(", ") + &in_brackets(&facts(obstacles, &claims))
 }
 
-pub fn facts(obstacles: &[&Obstacle], claims: &str) -> String {
-    let said = claims.replace('`', "");
-    let is_new = |fact: &&String| !said.split(", ").any(|claim| claim == *fact);
-    let facts =
-        distinct(obstacles.iter().flat_map(|obstacle| &obstacle.facts).filter(is_new), MOST_FACTS);
-    if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) }
+/// The values behind some obstacles, but for those that would repeat a claim word for word.
+pub fn facts(obstacles: &[&Obstacle], claims: &[&str]) -> String {
+    let is_new = |fact: &&String| claims.iter().all(|claim| claim.replace('`', "") != **fact);
+    distinct(obstacles.iter().flat_map(|one| &one.facts).filter(is_new), MOST_FACTS).join(", ")
+}
+
+pub fn in_brackets(text: &str) -> String {
+    if text.is_empty() { String::new() } else { format!(" ({text})") }
 }
 
 fn distinct<'t>(texts: impl Iterator<Item = &'t String>, most: usize) -> Vec<&'t str> {

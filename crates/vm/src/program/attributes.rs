@@ -21,6 +21,8 @@ pub struct KeyAttributes {
     pub cues: Option<CueFormat>,
     /// `@expects`: patterns for the classnames that it may name. With none, any will do.
     pub expected: Vec<Text>,
+    /// `@prefix`: a sign before the name that the code reads, in the level's game.
+    pub prefix: Option<Text>,
     pub crossing: Option<Crossing>,
     pub from_mod: Option<ModKey>,
 }

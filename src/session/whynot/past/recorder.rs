@@ -40,8 +40,9 @@ pub fn replay<'a>(
     for segment in segments.iter().rev() {
         if !std::ptr::eq(recorder.level, segment.level) {
             recorder.end_build();
-            (recorder.past.ended_waits, recorder.past.starts, recorder.past.idle_starts) =
-                Default::default();
+            recorder.past.ended_waits.clear();
+            recorder.past.starts.clear();
+            recorder.past.idle_starts.clear();
             recorder.level = segment.level;
         }
         if !recorder.is_done() {
@@ -82,11 +83,8 @@ impl<'a> Recorder<'a, '_> {
         for ((pc, entity), time) in self.hits.drain() {
             let site = &program.sites[pc as usize];
             let function = &program.schema.functions[site.function];
-            self.past
-                .runs
-                .entry(run_key(function, entity))
-                .or_default()
-                .push((part(function, site.span), time));
+            let runs = self.past.runs.entry(run_key(function, entity)).or_default();
+            runs.push((part(function, site.span), time));
         }
     }
 
@@ -177,9 +175,9 @@ impl Listener for Recorder<'_, '_> {
     fn event(&mut self, level: &Level, event: &Event) {
         match (&event.kind, self.exec.clone()) {
             (EventKind::Fire { matches, input, .. }, _) => {
-                self.past.messages.extend(
-                    matches.iter().map(|entity| ((entity.id(), input.clone()), event.tick)),
-                );
+                for entity in matches {
+                    self.past.messages.insert((entity.id(), input.clone()), event.tick);
+                }
                 self.delivered = Some((input.clone(), matches.clone()));
             }
             (EventKind::Emit { entity, output, .. }, _) => {
@@ -191,28 +189,21 @@ impl Listener for Recorder<'_, '_> {
                     _ => compare(old, new).map(|order| order as i64),
                 };
                 let changes = self.past.changes.entry((entity.id(), key.clone())).or_default();
-                changes.insert(
-                    (exec.pc, exec.this.id(), from),
-                    Change { exec, old: old.clone(), new: new.clone() },
-                );
+                let writer = (exec.pc, exec.this.id(), from);
+                changes.insert(writer, Change { exec, old: old.clone(), new: new.clone() });
             }
             (EventKind::Remove { entity, class, .. }, Some(exec)) => {
-                self.past
-                    .last_removed
-                    .insert(class.to_string(), (entity.label().into(), exec.clone()));
+                let removal = (entity.label().into(), exec.clone());
+                self.past.last_removed.insert(class.to_string(), removal);
                 self.past.removals.insert(entity.id(), exec);
             }
             (EventKind::Fault { message, chain, .. }, _) => {
                 // A fault in a `fn` also ends the code that called it.
-                let is_call = level
-                    .program
-                    .function_at(self.running)
-                    .is_some_and(|f| f.kind == FnKind::Plain);
+                let running = level.program.function_at(self.running);
+                let is_call = running.is_some_and(|function| function.kind == FnKind::Plain);
                 for link in chain.iter().take(1 + usize::from(is_call)) {
-                    self.past.faults.insert(
-                        (link.entity.clone(), link.function.clone()),
-                        (self.time, message.clone()),
-                    );
+                    let handler = (link.entity.clone(), link.function.clone());
+                    self.past.faults.insert(handler, (self.time, message.clone()));
                 }
             }
             _ => {}
@@ -227,13 +218,12 @@ impl Listener for Recorder<'_, '_> {
 
     fn instruction(&mut self, _: &Level, world: &World, pc: Pc) -> bool {
         let program = &self.level.program;
-        (self.time, self.running) =
-            (Time { instructions: self.time.instructions + 1, tick: world.now() }, pc);
-        if !std::mem::replace(&mut self.is_reentering, world.has_reentered())
-            && world.has_reentered()
-        {
+        self.time = Time { instructions: self.time.instructions + 1, tick: world.now() };
+        self.running = pc;
+        if world.has_reentered() && !self.is_reentering {
             self.reenter(world.now());
         }
+        self.is_reentering = world.has_reentered();
         if let Some((input, matches)) = self.delivered.take() {
             self.note_ignored(world, &input, &matches);
         }
