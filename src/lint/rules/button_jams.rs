@@ -26,12 +26,9 @@ pub(super) fn check(Context { level, wiring, senders, .. }: Context, found: &mut
         {
             let fact = "is stuck for good if its master locks while it moves in";
             let note = format!("{} can lock it again", level.describe(input));
-            found.push(
-                level
-                    .warning("button-jams", link.span, link.source, fact)
-                    .hint("make it a button that does not move")
-                    .note(level.head_of(input), note),
-            );
+            let warning = level.warning("button-jams", link.span, link.source, fact);
+            let hint = "make it a button that does not move";
+            found.push(warning.hint(hint).note(level.head_of(input), note));
         }
     }
 }

@@ -32,11 +32,9 @@ pub(super) fn check(Context { level, .. }: Context, found: &mut Vec<Diagnostic>)
         for door @ &Door { entity, .. } in &present {
             // One that starts no team still carries on the team that took it.
             let links = level.has(entity, Trait::Linked) || taken_by.contains_key(&entity);
-            if !links {
-                continue;
-            }
-            let Some(shared) = tree.first_after(door, None) else { continue };
-            if let Some(other) = taken_by.insert(shared, entity)
+            if links
+                && let Some(shared) = tree.first_after(door, None)
+                && let Some(other) = taken_by.insert(shared, entity)
                 && reported.insert(shared)
             {
                 found.push(warn(level, shared, other, entity));
@@ -68,7 +66,6 @@ struct Tree {
 impl Tree {
     fn new(doors: &mut [Door]) -> Self {
         let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
-
         for door in &*doors {
             low = array::from_fn(|axis| low[axis].min(door.low[axis]));
             high = array::from_fn(|axis| high[axis].max(door.high[axis]));

@@ -342,46 +342,13 @@ fn has_effect(code: &Expr) -> bool {
         Fire(_) | Emit { .. } | Spawn { .. } | Remove(_) | Goto(_) | Super { .. } => true,
         Wait(_) | WaitUntil { .. } | Every { .. } | When { .. } => true,
         Listen { .. } | Wire(_) | Unwire { .. } | SpendWire => true,
-        Error
-        | Const(_)
-        | Local(_)
-        | This
-        | Caller
-        | Activator
-        | Now
-        | Placed(_)
-        | ById(_)
-        | Key { .. }
-        | Field { .. }
-        | Index { .. }
-        | FlagRef(_)
-        | FlagValue(_)
-        | Compose(_)
-        | List(_)
-        | Map(_)
-        | Concat(_)
-        | Convert(_)
-        | Unary { .. }
-        | Binary { .. }
-        | HasValue(_)
-        | Bind { .. }
-        | Is { .. }
-        | InState { .. }
-        | Block(_)
-        | Let { .. }
-        | Assign { .. }
-        | If { .. }
-        | While { .. }
-        | ForRange { .. }
-        | ForEach { .. }
-        | Break
-        | Continue
-        | Return(_)
-        | Fail(_)
-        | Call { .. }
-        | Method { .. }
-        | Host { .. }
-        | Nearest { .. } => false,
+        Error | Const(_) | Local(_) | This | Caller | Activator | Now | Placed(_) => false,
+        ById(_) | Key { .. } | Field { .. } | Index { .. } | FlagRef(_) | FlagValue(_) => false,
+        Compose(_) | List(_) | Map(_) | Concat(_) | Convert(_) | Nearest { .. } => false,
+        Unary { .. } | Binary { .. } | HasValue(_) | Is { .. } | InState { .. } => false,
+        Block(_) | Let { .. } | Bind { .. } | Assign { .. } | If { .. } | While { .. } => false,
+        ForRange { .. } | ForEach { .. } | Break | Continue | Return(_) | Fail(_) => false,
+        Call { .. } | Method { .. } | Host { .. } => false,
     }
 }
 
