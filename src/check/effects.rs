@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Env;
 use super::names::ConstValue;
-use super::tree::{Expr, ExprKind, Intrinsic};
+use super::tree::{Expr, ExprKind};
 use crate::program::{FnId, FnKind, MethodId};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::TypeId;
@@ -128,28 +128,38 @@ impl Env {
 }
 
 fn own_effect(expr: &Expr) -> Option<Effect> {
+    use super::tree::Intrinsic as Op;
+    use ExprKind::*;
     let does = match &expr.kind {
-        ExprKind::Assign { place, .. } if place.root_local().is_none() => "changes a key",
-        ExprKind::Intrinsic { op, args } => match op {
+        Assign { place, .. } if place.root_local().is_none() => "changes a key",
+        Intrinsic { op, args } => match op {
             op if op.edits_place() && args[0].root_local().is_none() => "changes a key",
-            Intrinsic::Change | Intrinsic::Ignore => "changes an entity",
-            Intrinsic::RandomInt | Intrinsic::RandomFloat | Intrinsic::Chance => "draws by chance",
-            Intrinsic::Print => "prints",
-            Intrinsic::Cancel => "cancels fires",
-            Intrinsic::Reenter => "loads the level afresh",
+            Op::Change | Op::Ignore => "changes an entity",
+            Op::RandomInt | Op::RandomFloat | Op::Chance => "draws by chance",
+            Op::Print => "prints",
+            Op::Cancel => "cancels fires",
+            Op::Reenter => "loads the level afresh",
             op if op.has_effect() => "changes the level",
             _ => return None,
         },
         // One with a result is taken for a question to the game.
-        ExprKind::Host { .. } if expr.ty == TypeId::VOID => "calls the host",
-        ExprKind::Fire(_) | ExprKind::Super { .. } => "fires",
-        ExprKind::Emit { .. } => "emits",
-        ExprKind::Spawn { .. } => "spawns an entity",
-        ExprKind::Remove(_) => "removes an entity",
-        ExprKind::Goto(_) => "changes state",
-        ExprKind::Wait(_) | ExprKind::WaitUntil { .. } => "waits",
-        ExprKind::Wire(_) | ExprKind::Unwire { .. } => "changes the wiring",
-        _ => return None,
+        Host { .. } if expr.ty == TypeId::VOID => "calls the host",
+        Fire(_) | Super { .. } => "fires",
+        Emit { .. } => "emits",
+        Spawn { .. } => "spawns an entity",
+        Remove(_) => "removes an entity",
+        Goto(_) => "changes state",
+        Wait(_) | WaitUntil { .. } => "waits",
+        Wire(_) | Unwire { .. } => "changes the wiring",
+        Assign { .. } | Host { .. } | Call { .. } | Method { .. } | Nearest { .. } => return None,
+        // No condition can reach these: each is the body of a function that nothing calls.
+        Every { .. } | When { .. } | Listen { .. } | SpendWire => return None,
+        Error | Const(_) | Local(_) | This | Caller | Activator | Now | Placed(_) | ById(_)
+        | FlagRef(_) | FlagValue(_) | Compose(_) | List(_) | Map(_) | Concat(_) | Convert(_)
+        | HasValue(_) | Block(_) | Break | Continue | Return(_) | Fail(_) => return None,
+        Key { .. } | Field { .. } | Index { .. } | Unary { .. } | Binary { .. } => return None,
+        Bind { .. } | Is { .. } | InState { .. } | Let { .. } | If { .. } => return None,
+        While { .. } | ForRange { .. } | ForEach { .. } => return None,
     };
     Some(Effect(expr.span, does))
 }

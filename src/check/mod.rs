@@ -23,6 +23,7 @@ mod report;
 mod tests;
 pub mod tree;
 mod types;
+mod values;
 
 pub use command::{CommandContext, Present, check_command};
 pub use declare::Written;

@@ -134,7 +134,8 @@ fn int_op(op: BinaryOp, d: Reg, a: Reg, b: Reg) -> Op {
         BinaryOp::BitOr => Op::BitOr { d, a, b },
         BinaryOp::BitXor => Op::BitXor { d, a, b },
         BinaryOp::ShiftLeft => Op::ShiftLeft { d, a, b },
-        _ => Op::ShiftRight { d, a, b },
+        BinaryOp::ShiftRight => Op::ShiftRight { d, a, b },
+        _ => unreachable!("{op:?} is no arithmetic on ints"),
     }
 }
 
@@ -144,6 +145,7 @@ fn float_op(op: BinaryOp, d: Reg, a: Reg, b: Reg) -> Op {
         BinaryOp::Sub => Op::FloatSub { d, a, b },
         BinaryOp::Mul => Op::FloatMul { d, a, b },
         BinaryOp::Div => Op::FloatDiv { d, a, b },
-        _ => Op::FloatRem { d, a, b },
+        BinaryOp::Rem => Op::FloatRem { d, a, b },
+        _ => unreachable!("{op:?} is no arithmetic on floats"),
     }
 }

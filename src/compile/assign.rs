@@ -322,7 +322,7 @@ impl Builder<'_> {
         if home == Home::ORIGIN {
             let op = match owner {
                 Owner::Own => Op::MovedSelf,
-                _ => Op::Moved { entity: self.owner_register(owner) },
+                Owner::World | Owner::In(_) => Op::Moved { entity: self.owner_register(owner) },
             };
             self.emit(op);
         }

@@ -187,7 +187,8 @@ fn opposite(op: BinaryOp) -> BinaryOp {
         Less => GreaterEqual,
         LessEqual => Greater,
         Greater => LessEqual,
-        _ => Less,
+        GreaterEqual => Less,
+        _ => unreachable!("{op:?} is no comparison"),
     }
 }
 

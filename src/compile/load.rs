@@ -230,9 +230,14 @@ pub fn is_pure(expr: &Expr) -> bool {
         use ExprKind::*;
         let has_effect = match &expr.kind {
             Intrinsic { op, .. } => op.edits_place() || *op == crate::program::Intrinsic::Change,
-            Block(_) | Assign { .. } | Spawn { .. } => true,
-            Call { .. } | Method { .. } | Super { .. } | Host { .. } => true,
-            _ => expr.ty == crate::value::TypeId::VOID,
+            Const(_) | Local(_) | This | Caller | Activator | Now | Placed(_) | ById(_)
+            | FlagRef(_) | FlagValue(_) | Compose(_) | List(_) | Map(_) | Concat(_)
+            | Convert(_) | HasValue(_) => false,
+            Key { .. } | Field { .. } | Index { .. } | Unary { .. } | Binary { .. } => false,
+            Bind { .. } | Is { .. } | InState { .. } | Nearest { .. } => false,
+            If { .. } => expr.ty == crate::value::TypeId::VOID,
+            // Calls, statements, and whatever is added later.
+            _ => true,
         };
         let mut is_pure = !has_effect && *budget > 0;
         *budget = budget.saturating_sub(1);

@@ -49,7 +49,7 @@ impl BodyChecker<'_> {
                 return self.not_constant(&name.text, at);
             }
             FnName::Method(..) => self.this(name.span),
-            _ => self.world(name.span),
+            FnName::TopLevel(_) | FnName::Host(_) => self.world(name.span),
         };
         self.invoke(function, receiver, call)
     }

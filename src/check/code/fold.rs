@@ -118,7 +118,7 @@ impl BodyChecker<'_> {
             (UnaryOp::Negate, _) => {
                 int::neg(value.as_int()?).map(|number| self.env.numbered(ty, number))
             }
-            _ => Ok(self.env.numbered(ty, !value.as_int()?)),
+            (UnaryOp::Not | UnaryOp::Complement, _) => Ok(self.env.numbered(ty, !value.as_int()?)),
         })
     }
 
