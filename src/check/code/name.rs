@@ -214,7 +214,8 @@ impl BodyChecker<'_> {
     /// At the prompt, and beside a map, an entity's name serves as an identifier.
     fn entity_by_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
         let at = name.span;
-        if !self.env.is_command() && !(self.env.names.is_game && self.env.names.is_level(at)) {
+        let is_beside_map = self.env.names.is_game && self.env.names.is_level(at);
+        if !self.env.is_command() && !is_beside_map {
             return None;
         }
         let named: Vec<_> =
