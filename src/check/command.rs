@@ -3,12 +3,13 @@
 use std::mem::take;
 
 use super::code::{BodyChecker, Frame, Role};
+use super::names::{Layer, TypeName};
 use super::tree::{Body, Expr};
-use super::{Env, Names, new_key};
+use super::{Env, Names, Present, new_key};
 use crate::id;
 use crate::program::{FnId, FnKind, Home, Key, KeyId, KeyRole, PROMPT_SLOTS, Schema, StateId};
-use crate::syntax::Diagnostic;
 use crate::syntax::ast::{self, Name, StmtKind};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 
 /// Where a command runs, and what is asked of it.
@@ -23,14 +24,6 @@ pub struct CommandContext {
     pub pure: bool,
     /// The entities of the running level that the command's words may stand for.
     pub present: Vec<Present>,
-}
-
-/// An entity that exists now, and a word for it: its name, or its id as in `#12`.
-#[derive(Clone, Debug)]
-pub struct Present {
-    pub word: String,
-    pub id: u32,
-    pub class: ClassId,
 }
 
 impl Default for CommandContext {
@@ -167,4 +160,31 @@ pub(super) fn variable_key(
     };
     names.variables.insert(name.text.clone(), (key, mutable));
     Some(key)
+}
+
+impl Names {
+    /// A type that one word names, other than a class.
+    pub fn plain_type(&self, schema: &Schema, name: &str) -> Option<TypeId> {
+        match self.types.get(name, Layer::LEVEL) {
+            Some(TypeName::Enum(ty)) => Some(ty),
+            Some(TypeName::Struct(id)) => self.structs[id.index()].ty,
+            _ => (TypeId::BOOL.0..=TypeId::FLAG_REF.0)
+                .map(TypeId)
+                .find(|&ty| schema.type_name(ty) == name),
+        }
+    }
+}
+
+/// Declares a variable as `let` or `var` does at the prompt, if there is room for it.
+pub fn declare_variable(
+    schema: &mut Schema,
+    names: &mut Names,
+    name: &str,
+    ty: TypeId,
+    mutable: bool,
+) {
+    let (first_key, variables) = (schema.keys.len(), names.variables.clone());
+    let name = Name { text: name.into(), span: Span::default() };
+    variable_key(schema, names, &name, mutable, ty);
+    adopt_variables(schema, names, first_key, variables.into_values());
 }

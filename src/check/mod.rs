@@ -10,6 +10,7 @@
 
 mod attributes;
 mod code;
+#[cfg(feature = "tools")]
 mod command;
 mod copies;
 mod declare;
@@ -25,9 +26,11 @@ pub mod tree;
 mod types;
 mod values;
 
-pub use command::{CommandContext, Present, check_command};
+#[cfg(feature = "tools")]
+pub use command::{CommandContext, check_command, declare_variable};
 pub use declare::Written;
-pub use for_saves::{Resumed, Subject, declare_variable};
+
+pub use for_saves::{Resumed, Subject};
 #[cfg(feature = "cli")]
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use names::Names;
@@ -73,6 +76,7 @@ pub fn check(loaded: &Loaded, options: &Options) -> Checked {
 }
 
 /// Also records what each word stands for.
+#[cfg(feature = "cli")]
 pub fn check_for_editor(loaded: &Loaded) -> (Checked, Index) {
     let (checked, index) = run(loaded, &Options::default(), Some(Recorder::default()), |env| {
         env.finish_index(&loaded.sources)
@@ -98,6 +102,14 @@ fn run<T>(
         None => report::in_source_order(report.finish(), loaded),
     };
     (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, seen)
+}
+
+/// An entity that exists now, and a word for it: its name, or its id as in `#12`.
+#[derive(Clone, Debug)]
+pub struct Present {
+    pub word: String,
+    pub id: u32,
+    pub class: ClassId,
 }
 
 /// The environment: all that is known of the level so far. It holds no syntax and no locals.

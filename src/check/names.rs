@@ -160,6 +160,7 @@ pub struct Names {
     pub(super) conditional: Vec<PlacedId>,
     /// Variables typed at the prompt, each with whether it may be assigned.
     pub variables: FxHashMap<String, (KeyId, bool)>,
+    #[cfg(feature = "tools")]
     pub(super) variable_slots: u32,
     /// The flags to which the options give another first value.
     pub presets: Vec<KeyId>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, level};
-use crate::graph::Mermaid;
+
 use crate::tools::{CheckedLevel, Graph};
 use crate::write::Kind;
 
@@ -75,13 +75,13 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Some(class) => level.states(class).map_err(Failure::wrong_call)?,
         None => args.narrowing.wiring(&level)?,
     };
-    if !graph.0.is_wired() {
+    if !graph.is_wired() {
         out.note("nothing here is wired");
     }
     let text = match format {
         Format::Dot => graph.dot(),
         Format::Mermaid => {
-            if let Some(excess) = Mermaid(&graph.0).excess() {
+            if let Some(excess) = graph.mermaid_excess() {
                 out.note(format_args!("{excess}; narrow it with `--around NAME`, or write SVG"));
             }
             graph.mermaid()

@@ -1,11 +1,9 @@
 //! A compiled level, to which commands can be added while it runs.
 
 use crate::check::tree::Body;
-use crate::check::{self, Checked, CommandContext, Names};
-#[cfg(feature = "tools")]
-use crate::flow::Code;
+use crate::check::{Checked, Names};
 use crate::program::{FnId, FnKind, Program};
-use crate::syntax::{Diagnostic, Sources, ast};
+use crate::syntax::{Diagnostic, Sources};
 
 /// A level that is ready to run.
 #[derive(Clone, Debug)]
@@ -24,28 +22,9 @@ impl Level {
         Ok(Self { sources, program: super::compile(schema, &bodies)?, bodies, names })
     }
 
-    pub fn code(&self) -> Code<'_> {
-        Code { schema: &self.program.schema, bodies: &self.bodies, sources: &self.sources }
-    }
-
     /// That of its own file, without the folder.
     pub fn name(&self) -> &str {
         self.sources.files().next().map_or("", |(_, file)| file.short_name())
-    }
-
-    /// Compiles statements against the level, and gives the function that runs them.
-    pub fn add_command(
-        &mut self,
-        block: &ast::Block,
-        context: &CommandContext,
-    ) -> Result<FnId, Vec<Diagnostic>> {
-        let mut functions =
-            check::check_command(&mut self.program.schema, &mut self.names, block, context)?;
-        let command = functions.first().map_or_else(FnId::default, |first| first.0);
-        let compiled = super::append(&mut self.program, &functions);
-        functions.sort_by_key(|function| function.0);
-        self.bodies.extend(functions.into_iter().map(|function| function.1));
-        compiled.map(|()| command)
     }
 
     /// The text of the command that a function is a part of, unless it is the level's own.

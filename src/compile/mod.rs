@@ -5,6 +5,8 @@ mod assign;
 mod branch;
 mod builder;
 mod calls;
+#[cfg(feature = "tools")]
+mod command;
 mod constant;
 mod control;
 mod events;
@@ -17,6 +19,8 @@ pub mod tests;
 mod watch;
 
 use builder::Builder;
+#[cfg(feature = "tools")]
+pub use command::append;
 pub use level::Level;
 
 use crate::check::tree::Body;
@@ -49,15 +53,6 @@ fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> 
     link(&mut program, 0);
     rows::build(&mut program);
     Ok(program)
-}
-
-/// Adds the functions of a command, which the checker has added to the schema.
-pub fn append(program: &mut Program, functions: &[(FnId, Body)]) -> Result<(), Vec<Diagnostic>> {
-    let start = program.code.len();
-    let build = |(id, body): &(FnId, Body)| Builder::new(program, *id, body).build().err();
-    let errors: Vec<_> = functions.iter().filter_map(build).collect();
-    link(program, start);
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
 /// A call names its function until all have their places.

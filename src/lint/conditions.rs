@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Level;
 use super::level::text_of;
 use crate::program::{Condition, Fact, KeyId, PlacedId};
-use crate::syntax::{Span, deeper};
+use crate::syntax::deeper;
 use crate::value::Value;
 
 impl Level<'_> {
@@ -34,22 +34,6 @@ impl Level<'_> {
             Condition::Not(part) => !holds(part),
             Condition::All(parts) => parts.iter().all(holds),
             Condition::Any(parts) => parts.iter().any(holds),
-        }
-    }
-
-    /// Where an entity sets the first key that a condition tests, or else where it is named.
-    pub fn span_of_test(self, entity: PlacedId, mut condition: &Condition) -> Span {
-        loop {
-            condition = match condition {
-                Condition::Set(key)
-                | Condition::Blank(key)
-                | Condition::AnyBits(key, _)
-                | Condition::AllBits(key, _)
-                | Condition::Compares(key, ..) => return self.span_of(entity, *key),
-                Condition::Always | Condition::Fact(_) => return self.head_of(entity),
-                Condition::Not(part) => part,
-                Condition::All(parts) | Condition::Any(parts) => &parts[0],
-            };
         }
     }
 

@@ -11,6 +11,8 @@ mod managers;
 #[cfg(feature = "tools")]
 mod mentions;
 #[cfg(feature = "tools")]
+mod queries;
+#[cfg(feature = "tools")]
 mod rules;
 #[cfg(feature = "tools")]
 mod senders;
@@ -34,14 +36,16 @@ pub use wiring::Wiring;
 use crate::check::{Checked, map_site};
 
 use crate::load::Loaded;
-use crate::program::PlacedId;
+
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
 /// Looking for a likely name reads all the others, so each lint does it only this often.
+#[cfg(feature = "tools")]
 const SUGGESTIONS: usize = 200;
 
 /// Everything that `check` reports: the findings of loading and checking and, unless one of those
 /// is an error, of the lints. Warnings whose code is allowed are left out.
+#[cfg(feature = "tools")]
 pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<Diagnostic> {
     let mut all = [loaded.diagnostics.as_slice(), &checked.diagnostics].concat();
     if !all.iter().any(Diagnostic::is_error) {
@@ -65,8 +69,9 @@ pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
 }
 
 /// Says of each finding in an entity's text which entity that is, since a `.bsp` has no lines.
+#[cfg(feature = "tools")]
 fn name_entities(level: Level, findings: &mut [Diagnostic]) {
-    let span = |entity: PlacedId| level.schema.placed[entity].span;
+    let span = |entity: crate::program::PlacedId| level.schema.placed[entity].span;
     let mut entities: Vec<_> = level.entities().collect();
     entities.sort_by_key(|&entity| span(entity));
     for finding in findings {

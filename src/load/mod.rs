@@ -13,9 +13,9 @@ pub mod text;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+pub use file_system::{Disk, FileSystem, NoFiles, describe};
 #[cfg(feature = "tools")]
-pub use file_system::without_dots;
-pub use file_system::{Disk, FileSystem, NoFiles, describe, resolve};
+pub use file_system::{resolve, without_dots};
 pub use loader::Loader;
 pub use roots::Roots;
 
@@ -84,6 +84,7 @@ pub fn has_ending(path: &Path, ending: &str) -> bool {
 }
 
 /// Loads the level in a `.wire`, `.map`, `.bsp` or `.ent` file.
+#[cfg(feature = "cli")]
 pub fn load(path: &Path, options: &Options, files: &dyn FileSystem) -> Result<Loaded, Unreadable> {
     let mut loader = Loader::new(options, files);
     loader.add_path(path)?;

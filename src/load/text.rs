@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::UTF_8;
 
 /// A file that has a byte which is no part of any text.
 #[derive(Debug, PartialEq)]
@@ -50,7 +50,10 @@ pub fn normalised(text: &str) -> String {
 }
 
 /// Writes decoded text back with the encoding, the mark and the line ends of the original.
+#[cfg(feature = "cli")]
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
     let (old, encoding, _) = UTF_8.decode(original);
     let has_crlf = old.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     let text = text.replace('\n', if has_crlf { "\r\n" } else { "\n" });

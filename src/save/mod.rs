@@ -15,6 +15,8 @@ mod format;
 mod labels;
 mod placement;
 mod prompt;
+#[cfg(feature = "tools")]
+mod redeclare;
 mod restore;
 #[cfg(test)]
 mod tests;

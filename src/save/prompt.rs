@@ -1,15 +1,8 @@
-//! What the prompt has added to a level: variables, and the code of wires. A restore adds it again.
+//! The variables that the prompt has added to a level, as a save holds them.
 
-use super::Save;
-use super::code::CodeIndex;
 use super::format::{TypeName, Variable};
-use super::labels::Labels;
-use crate::check::{self, CommandContext};
 use crate::compile::Level;
-use crate::limits::{self, Limits};
-use crate::program::{KeyId, PROMPT_SLOTS, PlacedId};
-use crate::syntax::ast::Snippet;
-use crate::syntax::{FileKind, Span, is_name, parse_snippet};
+use crate::program::{KeyId, PlacedId};
 use crate::value::{ClassId, Type, TypeId};
 
 pub fn variables(level: &Level) -> Vec<Variable> {
@@ -52,81 +45,5 @@ fn type_name(level: &Level, ty: TypeId) -> TypeName {
         | Type::Enum(_)
         | Type::Bits(_)
         | Type::Struct(_) => TypeName::Named(schema.type_name(ty)),
-    }
-}
-
-/// What no longer fits the level is left out, and the restore then finds it missing.
-pub fn redeclare(save: &Save, level: &mut Level, limits: &Limits) {
-    let mut index = CodeIndex::new(level);
-    let commands = save.code.iter().filter(|code| !code.command.is_empty());
-    let commands: Vec<_> = commands.filter(|code| index.find(code, None).is_none()).collect();
-    declare_variables(save, level);
-    for code in &commands {
-        compile(level, &code.command, limits);
-    }
-    // A command may have declared one with the type that it had then.
-    if !commands.is_empty() {
-        declare_variables(save, level);
-    }
-}
-
-fn declare_variables(save: &Save, level: &mut Level) {
-    let classes = Labels::new(level).classes;
-    let room = PROMPT_SLOTS as usize;
-    for variable in save.variables.iter().take(room).filter(|variable| is_name(&variable.name)) {
-        let class =
-            |label: &str| classes.find_moved(label).or(classes.namesakes(label).last().copied());
-        if let Some(ty) = find_type(level, &class, &variable.ty, limits::TYPE_DEPTH) {
-            let Level { program, names, .. } = level;
-            check::declare_variable(
-                &mut program.schema,
-                names,
-                &variable.name,
-                ty,
-                variable.mutable,
-            );
-        }
-    }
-}
-
-fn find_type(
-    level: &mut Level,
-    named_class: &impl Fn(&str) -> Option<ClassId>,
-    name: &TypeName,
-    depth: usize,
-) -> Option<TypeId> {
-    let depth = depth.checked_sub(1)?;
-    let class = |label: &str| {
-        let mut placed = level.program.schema.placed.iter();
-        named_class(label).or_else(|| {
-            Some(placed.find(|placed| placed.identifier.as_deref() == Some(label))?.class)
-        })
-    };
-    let ty = match name {
-        TypeName::Named(name) => return level.names.plain_type(&level.program.schema, name),
-        TypeName::Entity(label) => Type::Entity(class(label)?),
-        TypeName::Target(label) => Type::Target(class(label)?),
-        TypeName::Optional(inner) if matches!(**inner, TypeName::Optional(_)) => return None,
-        TypeName::Optional(inner) => Type::Optional(find_type(level, named_class, inner, depth)?),
-        TypeName::List(item) => Type::List(find_type(level, named_class, item, depth)?),
-        TypeName::Map(key, value) => {
-            let key = find_type(level, named_class, key, depth)?;
-            if !level.program.schema.types.can_be_key(key) {
-                return None;
-            }
-            Type::Map(key, find_type(level, named_class, value, depth)?)
-        }
-    };
-    Some(level.program.schema.types.intern(ty))
-}
-
-/// Compiles a line without running it.
-fn compile(level: &mut Level, text: &str, limits: &Limits) {
-    let file = level.sources.add("<prompt>", FileKind::Command, text.into());
-    let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
-    if let Snippet::Statements(block) = parse_snippet(text, whole, limits, &mut errors)
-        && errors.is_empty()
-    {
-        _ = level.add_command(&block, &CommandContext::default());
     }
 }

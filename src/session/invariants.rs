@@ -31,10 +31,6 @@ impl Breaches {
         self.0.values().filter(|breach| !breach.is_expected).count()
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
-    }
-
     /// The names of those that the command has broken.
     pub fn end_command(&mut self) -> Vec<String> {
         let mut names = vec![];
@@ -51,6 +47,13 @@ impl Breaches {
         let Some(breach) = self.0.get_mut(name) else { return false };
         breach.is_expected = true;
         true
+    }
+}
+
+#[cfg(feature = "cli")]
+impl Breaches {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
     }
 }
 

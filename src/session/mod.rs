@@ -208,10 +208,6 @@ impl<'a> Session<'a> {
         self.history.world()
     }
 
-    pub fn console(&mut self) -> &mut dyn Console {
-        self.console
-    }
-
     /// Those of the files that the level is made of.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.history.build().loaded.paths.clone()
@@ -220,11 +216,6 @@ impl<'a> Session<'a> {
     pub fn failures(&self) -> Failures {
         let (faults, breaches) = (self.reporter.unclaimed_faults(), self.breaches.unexpected());
         Failures { faults, breaches, ..self.failures }
-    }
-
-    /// The names of those that have been false at any time.
-    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
-        self.breaches.names()
     }
 
     pub fn has_quit(&self) -> bool {
@@ -397,5 +388,17 @@ impl<'a> Session<'a> {
     fn reply(&mut self, text: impl AsRef<str>) -> Result {
         self.reporter.reply(self.console, self.history.world().now(), text.as_ref());
         Ok(())
+    }
+}
+
+#[cfg(feature = "cli")]
+impl<'a> Session<'a> {
+    pub fn console(&mut self) -> &mut dyn Console {
+        self.console
+    }
+
+    /// The names of those that have been false at any time.
+    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
+        self.breaches.names()
     }
 }

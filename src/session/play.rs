@@ -90,12 +90,6 @@ impl Listener for LiveListener<'_> {
 }
 
 impl Session<'_> {
-    /// Runs until nothing is pending, or says why it ends sooner.
-    pub fn run_to_rest(&mut self) {
-        // It fails only by giving up, after faults that are in the record already.
-        _ = self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest));
-    }
-
     pub(super) fn tick(&mut self, amount: Option<Span>) -> Result {
         let ticks = amount.map_or(Ok(1), |amount| self.ticks(amount))?;
         self.pass(ticks)
@@ -250,6 +244,15 @@ impl Session<'_> {
             format!("{condition} is still false after {}", counted(ticks as usize, "tick"));
         let error = error_of(DiagnosticKind::Unmet, "until", probe.span, message);
         Diagnostic { hint: self.operands(probe), ..error }
+    }
+}
+
+#[cfg(feature = "cli")]
+impl Session<'_> {
+    /// Runs until nothing is pending, or says why it ends sooner.
+    pub fn run_to_rest(&mut self) {
+        // It fails only by giving up, after faults that are in the record already.
+        _ = self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest));
     }
 }
 

@@ -39,6 +39,19 @@ impl Decl {
         Self { docs: String::new(), attributes: vec![], kind, span }
     }
 
+    /// The declarations in its body, if it is a class, an entity or a state.
+    pub fn members(&self) -> &[Decl] {
+        match &self.kind {
+            DeclKind::Class(class) => &class.members,
+            DeclKind::Entity(entity) => &entity.members,
+            DeclKind::State { members, .. } => members,
+            _ => &[],
+        }
+    }
+}
+
+#[cfg(feature = "cli")]
+impl Decl {
     /// The name and the docs of each value of an enum, or of each field of a struct.
     pub fn parts(&self) -> impl Iterator<Item = (&Name, &str)> {
         let (variants, fields): (&[Variant], &[Field]) = match &self.kind {
@@ -48,16 +61,6 @@ impl Decl {
         };
         let variants = variants.iter().map(|variant| (&variant.name, &*variant.docs));
         variants.chain(fields.iter().map(|field| (&field.name, &*field.docs)))
-    }
-
-    /// The declarations in its body, if it is a class, an entity or a state.
-    pub fn members(&self) -> &[Decl] {
-        match &self.kind {
-            DeclKind::Class(class) => &class.members,
-            DeclKind::Entity(entity) => &entity.members,
-            DeclKind::State { members, .. } => members,
-            _ => &[],
-        }
     }
 }
 
@@ -168,6 +171,7 @@ pub struct Param {
 
 #[derive(Clone, Debug)]
 pub struct Variant {
+    #[cfg(feature = "cli")]
     pub docs: String,
     pub name: Name,
     pub value: Option<Expr>,
@@ -175,6 +179,7 @@ pub struct Variant {
 
 #[derive(Clone, Debug)]
 pub struct Field {
+    #[cfg(feature = "cli")]
     pub docs: String,
     pub attributes: Vec<Attribute>,
     pub name: Name,
@@ -518,6 +523,7 @@ impl BinaryOp {
 
 /// A line of the command language that is Wire rather than a verb.
 #[derive(Clone, Debug)]
+#[cfg(feature = "tools")]
 pub enum Snippet {
     Statements(Block),
     Declarations(File),

@@ -15,6 +15,8 @@ mod lines;
 #[cfg(test)]
 pub mod mutate;
 mod parse;
+#[cfg(feature = "tools")]
+mod snippet;
 mod source;
 mod stream;
 mod suggest;
@@ -27,16 +29,19 @@ pub use diagnostic::DiagnosticKind;
 pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
 #[cfg(feature = "tools")]
 pub use excerpt::{on_one_line, shortened, without_comments};
+#[cfg(feature = "tools")]
 pub use lines::goes_on;
-pub use parse::{
-    is_incomplete, operand_starts, parse_and_count, parse_expr, parse_file, parse_snippet, tokenize,
-};
+
+pub use parse::{parse_and_count, parse_expr, parse_file, tokenize};
+#[cfg(feature = "tools")]
+pub use snippet::{is_incomplete, operand_starts, parse_snippet};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
 pub use suggest::did_you_mean;
-pub use token::{
-    Bracket, CONTEXT_WORDS, DECLARATION_WORDS, STATEMENT_WORDS, Token, TokenKind, continues_word,
-    is_name,
-};
+#[cfg(feature = "tools")]
+pub use token::STATEMENT_WORDS;
+pub use token::{Bracket, CONTEXT_WORDS, Token, TokenKind, is_name};
+#[cfg(feature = "cli")]
+pub use token::{DECLARATION_WORDS, continues_word};
 
 /// Runs one level of a recursive pass over a tree, on a fresh stack if this one is nearly used up.
 pub fn deeper<T>(level: impl FnOnce() -> T) -> T {

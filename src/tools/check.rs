@@ -38,6 +38,11 @@ impl CheckedLevel {
 }
 
 impl Graph {
+    /// Whether it has any link or transition.
+    pub fn is_wired(&self) -> bool {
+        self.0.is_wired()
+    }
+
     /// A finished drawing. It fails if there are too many links to lay out.
     pub fn svg(&self) -> Result<String> {
         Ok(Svg::new(&self.0)?.to_string())
@@ -51,6 +56,11 @@ impl Graph {
     /// For Mermaid to lay out.
     pub fn mermaid(&self) -> String {
         Mermaid(&self.0).to_string()
+    }
+
+    /// Why Mermaid will refuse to draw it, if it is too large.
+    pub fn mermaid_excess(&self) -> Option<String> {
+        Mermaid(&self.0).excess()
     }
 }
 

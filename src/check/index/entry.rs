@@ -1,6 +1,6 @@
 //! Describes a symbol in words, so that an editor needs none of the checker's tables.
 
-use super::{Entry, EntryKind, Symbol};
+use super::{BuiltIn, Entry, EntryKind, Symbol};
 use crate::check::Env;
 use crate::check::names::{FnName, TypeName, ValueName};
 use crate::program::FnId;
@@ -76,7 +76,11 @@ impl Env {
                 let name = state.path.rsplit('.').next().unwrap_or_default();
                 member(name, EntryKind::State, Some(state.class))
             }
-            Symbol::BuiltIn(name, kind) => new(name, kind),
+            Symbol::BuiltIn(name, BuiltIn::PlainType) => new(name, EntryKind::PlainType),
+            Symbol::BuiltIn(name, BuiltIn::Field) => new(name, EntryKind::Field),
+            Symbol::BuiltIn(name, BuiltIn::Local) => new(name, EntryKind::Local),
+            Symbol::BuiltIn(name, BuiltIn::Function) => new(name, EntryKind::Function),
+            Symbol::BuiltIn(name, BuiltIn::Method) => new(name, EntryKind::Method),
         }
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::{CURSOR, EntryKind, Recorder, Symbol};
+use super::{CURSOR, Recorder, Symbol};
 use crate::check::Env;
 use crate::check::names::{FnName, Members, ValueName};
 use crate::program::PlacedId;
@@ -40,6 +40,29 @@ pub struct Mention {
     pub declares: bool,
     /// False where the source only implies it, as `fire gate` does `Use`.
     pub is_spelled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EntryKind {
+    Class,
+    Enum,
+    Struct,
+    PlainType,
+    Variant,
+    Field,
+    Entity,
+    /// The name of one or more entities, which is not an identifier.
+    EntityName,
+    Key,
+    Flag,
+    Const,
+    Local,
+    Function,
+    /// Of a string, list or map.
+    Method,
+    Input,
+    Output,
+    State,
 }
 
 impl Index {

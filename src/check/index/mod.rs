@@ -7,38 +7,25 @@ mod finish;
 mod offer;
 
 #[cfg(feature = "cli")]
-pub use finish::{Entry, Index, Mention};
+pub use finish::{Entry, EntryKind, Index, Mention};
 #[cfg(feature = "cli")]
 pub use offer::CURSOR;
 pub(super) use offer::Wanted;
 
 use super::Env;
 use super::names::{FnName, TypeName, ValueName};
-use crate::program::{InputId, MethodId, OutputId, PlacedId, StateId};
+use crate::program::{InputId, OutputId, StateId};
 use crate::syntax::Span;
 use crate::value::{ClassId, StructId, TypeId};
 
+/// What a name that is built in stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum EntryKind {
-    Class,
-    Enum,
-    Struct,
+pub(super) enum BuiltIn {
     PlainType,
-    Variant,
     Field,
-    Entity,
-    /// The name of one or more entities, which is not an identifier.
-    EntityName,
-    Key,
-    Flag,
-    Const,
     Local,
     Function,
-    /// Of a string, list or map.
     Method,
-    Input,
-    Output,
-    State,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,17 +35,19 @@ pub(super) enum Symbol {
     Field(StructId, usize),
     Value(ValueName),
     /// The name with which this entity starts.
-    NameOf(PlacedId),
+    #[cfg(feature = "cli")]
+    NameOf(crate::program::PlacedId),
     /// Where it was bound, and its type.
     Local(Span, TypeId),
     Fn(FnName),
     /// A `fn` of a class, and all its overrides.
-    Method(MethodId),
+    #[cfg(feature = "cli")]
+    Method(crate::program::MethodId),
     /// Each with the class that first declares it, where that is known.
     Input(InputId, Option<ClassId>),
     Output(OutputId, Option<ClassId>),
     State(StateId),
-    BuiltIn(&'static str, EntryKind),
+    BuiltIn(&'static str, BuiltIn),
 }
 
 #[derive(Debug, Default)]

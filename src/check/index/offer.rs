@@ -1,7 +1,7 @@
 //! Completion. The editor puts a made-up word at the cursor, and where the checker looks that word
 //! up, it lists what it would have found.
 
-use super::{EntryKind, Symbol};
+use super::{BuiltIn, Symbol};
 use crate::check::Env;
 use crate::check::code::{Frame, function_names, method_names, part_names};
 use crate::check::names::{Layered, Members, TypeName, ValueName};
@@ -54,8 +54,8 @@ impl Env {
                 self.values_and_fns(frame.class),
                 self.visible(&names.values, at, Symbol::Value),
                 self.visible(&names.fns, at, Symbol::Fn),
-                built_in(CONTEXT_WORDS, EntryKind::Local),
-                built_in(function_names(), EntryKind::Function),
+                built_in(CONTEXT_WORDS, BuiltIn::Local),
+                built_in(function_names(), BuiltIn::Function),
                 self.visible(&names.types, at, Symbol::Type),
             ]
             .concat(),
@@ -101,8 +101,8 @@ impl Env {
                 types
             }
             Wanted::Type => [
-                built_in(PLAIN_TYPES.map(|plain| plain.0), EntryKind::PlainType),
-                built_in(["list", "map"], EntryKind::PlainType),
+                built_in(PLAIN_TYPES.map(|plain| plain.0), BuiltIn::PlainType),
+                built_in(["list", "map"], BuiltIn::PlainType),
                 self.visible(&names.types, at, Symbol::Type),
             ]
             .concat(),
@@ -113,7 +113,7 @@ impl Env {
         match *self.kind(self.required(ty)) {
             Type::Entity(class) => {
                 let mut members = self.values_and_fns(class);
-                members.extend(built_in(["state"], EntryKind::Field));
+                members.extend(built_in(["state"], BuiltIn::Field));
                 if class == ClassId::WORLD {
                     members.extend(self.candidates(at, Wanted::Flag));
                 }
@@ -124,8 +124,8 @@ impl Env {
                 places.map(|place| Symbol::Field(id, place)).collect()
             }
             _ => [
-                built_in(part_names(self.kind(ty)).iter().copied(), EntryKind::Field),
-                built_in(method_names(self.kind(ty)), EntryKind::Method),
+                built_in(part_names(self.kind(ty)).iter().copied(), BuiltIn::Field),
+                built_in(method_names(self.kind(ty)), BuiltIn::Method),
             ]
             .concat(),
         }
@@ -157,6 +157,6 @@ impl Env {
     }
 }
 
-fn built_in(names: impl IntoIterator<Item = &'static str>, kind: EntryKind) -> Vec<Symbol> {
+fn built_in(names: impl IntoIterator<Item = &'static str>, kind: BuiltIn) -> Vec<Symbol> {
     names.into_iter().map(|name| Symbol::BuiltIn(name, kind)).collect()
 }

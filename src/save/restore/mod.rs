@@ -16,7 +16,7 @@ use super::code::CodeIndex;
 use super::datum::{Datum, Tagged};
 use super::format::{Code, Id, LevelInfo};
 use super::labels::Labels;
-use super::{Save, SaveError, capture, prompt, shorten, v1};
+use super::{Save, SaveError, capture, shorten, v1};
 use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::{Program, without_library};
@@ -39,26 +39,9 @@ pub struct Restored {
 }
 
 impl Save {
-    /// Makes the saved world in a level that may have been edited. `force` drops the waiting
-    /// handlers whose code has changed. Only a restore that succeeds calls the observer, for what
-    /// the edits start. Even one that fails may add the prompt's variables to the level.
-    pub fn restore(
-        &self,
-        level: &mut Level,
-        limits: Limits,
-        force: bool,
-        observer: &mut dyn Observer,
-    ) -> Result<Restored> {
-        if self.version == 1 {
-            return v1::upgrade(self, level).restore(level, limits, force, observer);
-        }
-        if !self.variables.is_empty() || self.code.iter().any(|code| !code.command.is_empty()) {
-            prompt::redeclare(self, level, &limits);
-        }
-        self.restore_without_prompt(level, limits, force, observer)
-    }
-
-    /// The same, but loses what the prompt has added to the saved level.
+    /// Makes the saved world in a level that may have been edited, without what the prompt had added.
+    /// `force` drops the waiting handlers whose code has changed. Only a restore that succeeds calls
+    /// the observer, for what the edits start.
     pub fn restore_without_prompt(
         &self,
         level: &Level,

@@ -45,7 +45,10 @@ impl Script {
         let commands = commands.into_iter().flat_map(|whole| split_verbs(&text, whole)).collect();
         Self { name: name.into(), text, commands, ..Self::default() }
     }
+}
 
+#[cfg(feature = "cli")]
+impl Script {
     /// Whether a prompt should read another line before it runs this text.
     pub fn is_unfinished(text: &str) -> bool {
         let text = text.trim_start();

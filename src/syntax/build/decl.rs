@@ -218,9 +218,10 @@ impl Builder<'_, '_> {
     fn variants(&mut self, parts: &mut Parts) -> Built<Vec<Variant>> {
         let list = self.need(parts, Rule::variants, Expected::Block)?;
         self.all_items(list.into(), (Rule::variant, Other("a name")), |this, pair| {
-            let (docs, parts) = (this.docs(&pair), &mut Parts::from(pair));
+            let parts = &mut Parts::from(pair.clone());
             Ok(Variant {
-                docs,
+                #[cfg(feature = "cli")]
+                docs: this.docs(&pair),
                 name: this.new_name(parts, Other("a name"))?,
                 value: this.initial(parts)?,
             })
@@ -230,15 +231,23 @@ impl Builder<'_, '_> {
     fn fields(&mut self, parts: &mut Parts) -> Built<Vec<Field>> {
         let list = self.need(parts, Rule::fields, Expected::Block)?;
         self.all_items(list.into(), (Rule::field, Other("a field's name")), |this, pair| {
-            let (docs, span) = (this.docs(&pair), this.span(&pair));
-            let parts = &mut Parts::from(pair);
+            let span = this.span(&pair);
+            let parts = &mut Parts::from(pair.clone());
             let attributes = this.repeated(parts, Rule::attribute, Self::attribute)?;
             let name = this.name(parts, Other("a field's name"))?;
             if parts.peek() == Some(Rule::missing) {
                 return Err(this.missing_after(parts, ":", Expected::Type));
             }
             let ty = this.ty(parts)?;
-            Ok(Field { docs, attributes, name, ty, value: this.initial(parts)?, span })
+            Ok(Field {
+                #[cfg(feature = "cli")]
+                docs: this.docs(&pair),
+                attributes,
+                name,
+                ty,
+                value: this.initial(parts)?,
+                span,
+            })
         })
     }
 
