@@ -165,3 +165,22 @@ fn wrong_options_are_wrong_calls() {
         assert!(output.stdout.is_empty());
     }
 }
+
+/// No walk climbs thirty steps without a reset, and neither loop is over the budget alone.
+#[test]
+fn the_steps_of_what_is_left_out_count_against_the_budget() {
+    let source = "flag n: int
+        flag last: int
+        entity lamp { glow: int; input Flash { for i in 0..400 { glow = i } } }
+        action Reset { n = 0 }
+        action Up if n < 30 {
+            n += 1
+            if n == 30 { fire lamp.Flash; for i in 0..1700 { last = i } }
+        }
+        goal home: n == 0";
+    let folder = folder_with(&[("a.wire", source)]);
+    for (budget, verdict) in [(2000, "violated"), (2200, "proved")] {
+        let limit = format!("--limit=steps_per_tick={budget}");
+        assert_eq!(verify(&folder.path().join("a.wire"), &[&limit]).unwrap()["verdict"], verdict);
+    }
+}

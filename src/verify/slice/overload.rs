@@ -81,6 +81,7 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Ris
         *room -= total as usize;
     }
     room.entities -= spawnable - entities;
+    room.steps_per_tick = steps as u32;
     Some((seeds, room))
 }
 
