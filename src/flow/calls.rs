@@ -114,7 +114,8 @@ impl<'a> Analysis<'a> {
         let value = self.read_unguarded(answer.node, true, |this| {
             this.call(code, Object::WORLD, default, &args)
         });
-        self.either(answer, &value)
+        // What the default body gives depends on its running, and so on the answer.
+        Val { values: answer.values.or(&value.values), ..value }
     }
 
     pub fn candidates(&mut self, candidates: &[Candidate], ty: TypeId) -> Val {

@@ -136,8 +136,9 @@ impl<'a> Analysis<'a> {
         self.join(self.walk.flow, node)
     }
 
+    /// The flow already depends on the earlier jumps.
     pub fn jump(&mut self, reach: JumpScope) {
-        self.walk.jumps[reach as usize] = self.flow_and(self.walk.jumps[reach as usize]);
+        self.walk.jumps[reach as usize] = self.walk.flow;
     }
 
     /// The rest of the handler depends on this node, and so does the rest of whoever called it.

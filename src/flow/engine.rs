@@ -125,8 +125,7 @@ impl Analysis<'_> {
             self.walk.flow = exists;
             self.walk.set_roles(loading.clone());
             let holds = self.inline(Object::WORLD, condition, &[]);
-            let cause = self.flow_and(holds.node);
-            self.mark(object.at(Aspect::Exists), cause);
+            self.mark(object.at(Aspect::Exists), holds.node);
         }
         let early = if object == Object::WORLD { &schema.early_setup[..] } else { &[] };
         let roles = loading.passed_to(Val::fixed(object));
@@ -193,7 +192,8 @@ impl Analysis<'_> {
             let Some(&last) = other.values.objects().last() else { continue };
             let others = other.values.objects().len() as f64 - 1.0 + self.instances(last);
             let signal = Signal {
-                flow: self.join_all([placement, trigger.node, other.node]),
+                // One that may change sides is among the others too.
+                flow: self.join(placement, other.node),
                 roles: Roles::overlapping(Val::fixed(object), other.clone()),
                 args: vec![other],
                 cause: None,

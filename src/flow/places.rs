@@ -169,7 +169,6 @@ impl Analysis<'_> {
         }
         // What outlasts a handler can be added to on every tick.
         if value.values.length.degree() > 0 {
-            self.seed(value.node);
             let kept = self.node(place);
             self.seed(kept);
         }

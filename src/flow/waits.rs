@@ -85,15 +85,14 @@ impl<'a> Analysis<'a> {
             self.need(timer, local);
         }
         for local in growing {
-            let kept = self.join(timer, local);
-            self.seed(kept);
+            self.seed(local);
         }
     }
 
     fn watch(&mut self, timer: Node, condition: &'a Expr, may_wake_itself: bool) {
         let condition = self.value(condition).node;
         self.need(timer, condition);
-        let tested = self.flow_and(condition);
+        let tested = self.walk.flow;
         self.note(|notes| notes.watched.push(tested));
         if self.is_in_scope(self.walk.span) {
             self.note(|notes| notes.conditions.push((timer, may_wake_itself)));

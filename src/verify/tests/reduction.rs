@@ -28,6 +28,26 @@ fn ending(mut slice: Slice) -> Slice {
     slice
 }
 
+/// A level asks for lower ones with `// small limits`, or as in `// limit entities 6`.
+fn limits_for(source: &str) -> Limits {
+    let mut limits = Limits::default();
+    if source.contains("// small limits") {
+        (limits.entities, limits.pending_fires, limits.waiting_handlers) = (12, 6, 8);
+        (limits.wires, limits.contacts, limits.list_size, limits.string_size) = (6, 1, 6, 24);
+        (limits.chain_depth, limits.steps_per_tick) = (6, 2000);
+    }
+    for line in source.lines() {
+        match line.strip_prefix("// limit ").and_then(|limit| limit.split_once(' ')) {
+            Some(("contacts", most)) => limits.contacts = most.parse().unwrap(),
+            Some(("entities", most)) => limits.entities = most.parse().unwrap(),
+            Some(("pending_fires", most)) => limits.pending_fires = most.parse().unwrap(),
+            Some(("steps_per_tick", most)) => limits.steps_per_tick = most.parse().unwrap(),
+            other => assert_eq!(other, None),
+        }
+    }
+    limits
+}
+
 struct Case {
     source: String,
     level: Level,
@@ -45,12 +65,7 @@ impl Case {
             sources.add("test.wire", FileKind::Library, source.as_str().into());
             level.sources = sources;
         }
-        let mut limits = Limits::default();
-        if source.contains("// small limits") {
-            (limits.entities, limits.pending_fires, limits.waiting_handlers) = (12, 6, 8);
-            (limits.wires, limits.contacts, limits.list_size, limits.string_size) = (6, 1, 6, 24);
-            (limits.chain_depth, limits.steps_per_tick) = (6, 2000);
-        }
+        let limits = limits_for(&source);
         let goals = if is_focused { level.program.schema.goals.clone() } else { vec![] };
         let options =
             Options { goals, limits, max_states: Some(MOST_STATES), ..Options::default() };
@@ -64,9 +79,13 @@ impl Case {
         self.whole.reasons.is_empty()
     }
 
+    fn task(&self) -> Task<'_> {
+        Task { has_map: self.is_library, ..Task::new(&self.level, &self.options) }
+    }
+
     /// The search that a user gets would go on to the whole level if the slice diverged.
     fn check(&self) -> Result<(), String> {
-        let task = Task { has_map: self.is_library, ..Task::new(&self.level, &self.options) };
+        let task = self.task();
         let Some(slice) = task.slice().map(ending) else { return Ok(()) };
         let reduced = task.search(&slice, Reduction::Slice, &mut |_| false);
         let reduced = reduced.map_err(|_| "the slice diverges")?;
@@ -95,14 +114,16 @@ fn sources() -> impl Iterator<Item = String> {
     (0..).map(move |seed| if seed % 15 == 14 { tangles.level(seed) } else { relays.level(seed) })
 }
 
-/// As many as it takes for this number to be searched to their end.
+/// The witnesses, and then as many as it takes for this number to be searched to their end.
 fn cases(mut left: usize) -> impl Iterator<Item = Case> {
     let all = sources().enumerate().map(|(index, source)| Case::new(source, index % 2 == 0));
-    all.take_while(move |case| {
+    let witnesses = include_str!("witnesses.txt").split("\n\n").skip(1);
+    let witnesses = witnesses.flat_map(|it| [true, false].map(|focus| Case::new(it.into(), focus)));
+    witnesses.chain(all.take_while(move |case| {
         let goes_on = left > 0;
         left -= usize::from(goes_on && case.is_whole());
         goes_on
-    })
+    }))
 }
 
 #[test]
@@ -164,8 +185,11 @@ fn deleting_any_rule_of_the_analysis_makes_a_slice_wrong() {
     let (mut used, mut needed) = (BTreeSet::new(), BTreeSet::new());
     for case in cases(level_count(5000)) {
         let rules = mutation::rules_used(|| case.check().unwrap());
+        let has_slice = case.task().slice().is_some();
+        // To give up on a level that has a slice is wrong too, though it is safe.
+        let goes_wrong = || case.check().is_err() || has_slice && case.task().slice().is_none();
         for &rule in &rules {
-            if !needed.contains(&rule) && mutation::without(rule, || case.check()).is_err() {
+            if !needed.contains(&rule) && mutation::without(rule, goes_wrong) {
                 needed.insert(rule);
             }
         }
