@@ -79,6 +79,7 @@ fn uneven_indentation_is_named() {
         ("set:\n\ta: 1\n  b: 2\nsteps: []", "3: this line is indented with spaces, and line 2"),
         ("steps:\n    - a\n  - b", "3: this step is indented less than the one above"),
         ("steps:\n  -tick: 1", "2: steps: each one starts with a `-` and a space"),
+        ("steps: ~", "1: steps: each one starts with a `-` and a space"),
         ("steps:\n  tick 1", "2: steps: each one starts with a `-` and a space"),
     ] {
         assert!(mistake(text).starts_with(message), "{text}: {}", mistake(text));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use super::Mistake;
 use crate::build::BuildConfig;
@@ -26,14 +26,18 @@ struct Document {
     mode: Option<Text>,
     #[serde(default)]
     fgd: Vec<Text>,
-    steps: Steps,
+    steps: Vec<Step>,
 }
 
 /// Reads text that [`super::protect`] has made safe, and gives each step as a command.
 pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mistake> {
     let document: Document = serde_yaml::from_str(text).map_err(|error| {
         let message = error.to_string();
-        let message = message.split(" at line ").next().unwrap_or(&message).to_owned();
+        let message = if is_about_steps_that_are_no_list(text, &error) {
+            "steps: each one starts with a `-` and a space".into()
+        } else {
+            message.split(" at line ").next().unwrap_or(&message).to_owned()
+        };
         Mistake { line: error.location().map_or(1, |place| place.line()), message }
     })?;
     let mistake = |field: &str, message: String| {
@@ -76,7 +80,19 @@ pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mista
     }
     config.load.game =
         document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
-    Ok((config, document.steps.0))
+    Ok((config, document.steps.into_iter().map(|step| step.0).collect()))
+}
+
+fn is_about_steps_that_are_no_list(text: &str, error: &serde_yaml::Error) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Outline<T> {
+        #[serde(rename = "steps")]
+        _steps: T,
+    }
+    let place = |error: &serde_yaml::Error| error.location().map(|place| place.index());
+    serde_yaml::from_str::<Outline<IgnoredAny>>(text).is_ok()
+        && serde_yaml::from_str::<Outline<Vec<IgnoredAny>>>(text)
+            .is_err_and(|own| place(&own) == place(error))
 }
 
 /// Any scalar, as it was spelled: `1.10` and `no` are not a number and a bool here.
@@ -123,43 +139,6 @@ impl<'de> Visitor<'de> for Settings {
             }
         }
         Ok(self)
-    }
-}
-
-struct Steps(Vec<String>);
-
-const NO_LIST: &str = "each one starts with a `-` and a space";
-
-impl<'de> Deserialize<'de> for Steps {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self(vec![]))
-    }
-}
-
-impl<'de> Visitor<'de> for Steps {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "steps; {NO_LIST}")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut steps: A) -> Result<Self, A::Error> {
-        while let Some(Step(command)) = steps.next_element()? {
-            self.0.push(command);
-        }
-        Ok(self)
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E: de::Error>(self, _: &str) -> Result<Self, E> {
-        Err(E::custom(NO_LIST))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, _: A) -> Result<Self, A::Error> {
-        Err(de::Error::custom(NO_LIST))
     }
 }
 
