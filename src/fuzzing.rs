@@ -5,17 +5,16 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use crate::build::{Build, BuildConfig};
+use crate::build::{Build, BuildConfig, CheckedLevel};
 use crate::compile::Level;
 use crate::limits::Limits;
-use crate::load::{self, FileSystem, Loaded, NoFiles};
+use crate::load::{self, FileSystem, NoFiles};
 use crate::maps::{self, Fgd, Game};
 use crate::runtime::{Event, Observer, World};
 use crate::save::Save;
 use crate::session::{Console, Destination, Files, Script, Session, Settings, Step};
-use crate::syntax::{Diagnostic, FileId, Sources};
-
-use crate::{check, convert, fmt, lint, scenario};
+use crate::syntax::{FileId, Sources};
+use crate::{convert, fmt, lint, scenario};
 
 /// It has one of everything that a save can hold.
 const LEVEL: &str = include_str!("../tests/saves/v1.wire");
@@ -52,7 +51,7 @@ pub fn wire(bytes: &[u8]) {
     let text = load::text::decode(bytes).unwrap_or_default();
     _ = fmt::format(&text, FileId::default(), &options().limits);
     if !may_use_a_game(&text) || is_one_in(256, bytes) {
-        play(load::load_bytes(Path::new("fuzz.wire"), bytes, &options(), &NoFiles));
+        play(check("fuzz.wire", bytes, options(), &NoFiles));
     }
 }
 
@@ -64,11 +63,11 @@ pub fn map(bytes: &[u8]) {
     if is_one_in(64, bytes) {
         let name =
             if bytes.iter().take(4).any(|&byte| byte == 0) { "fuzz.bsp" } else { "fuzz.map" };
-        let loaded = load::load_bytes(Path::new(name), bytes, &options(), &NoFiles);
-        if !loaded.has_gaps {
-            convert::import(&loaded, &check::check(&loaded, &check::Options::default()), name);
+        let level = check(name, bytes, options(), &NoFiles);
+        if !level.loaded.has_gaps {
+            convert::import(&level.loaded, &level.checked, name);
         }
-        play(loaded);
+        play(level);
     }
 }
 
@@ -76,12 +75,7 @@ pub fn map(bytes: &[u8]) {
 pub fn fgd(bytes: &[u8]) {
     if Fgd::read("fuzz.fgd", bytes, &mut Sources::default()).is_ok() && is_one_in(256, bytes) {
         let options = load::Options { fgd: vec!["fuzz.fgd".into()], ..options() };
-        play(load::load_bytes(
-            Path::new("fuzz.wire"),
-            b"use std.goldsrc",
-            &options,
-            &OneFile(Mutex::new(bytes.into())),
-        ));
+        play(check("fuzz.wire", b"use std.goldsrc", options, &OneFile(Mutex::new(bytes.into()))));
     }
 }
 
@@ -90,9 +84,8 @@ pub fn save(bytes: &[u8]) {
     static LEVELS: LazyLock<[Level; 2]> = LazyLock::new(|| {
         let edited = LEVEL.replace("gate", "door").replace("within 30t", "within 9t");
         [LEVEL, &edited].map(|text| {
-            let loaded =
-                load::load_bytes(Path::new("v1.wire"), text.as_bytes(), &options(), &NoFiles);
-            compile(loaded).expect("the level has no errors")
+            let checked = check("v1.wire", text.as_bytes(), options(), &NoFiles);
+            checked.build().expect("the level has no errors").level
         })
     });
     let Ok(save) = Save::read(bytes, &options().limits) else { return };
@@ -124,17 +117,18 @@ pub fn command(bytes: &[u8]) {
     session.summarise();
 }
 
-fn compile(loaded: Loaded) -> Option<Level> {
-    let checked = check::check(&loaded, &check::Options::default());
-    let is_sound = !lint::findings(&loaded, &checked, &[]).iter().any(Diagnostic::is_error);
-    is_sound.then(|| Level::compile(loaded.sources, checked).ok())?
+fn check(name: &str, bytes: &[u8], load: load::Options, files: &dyn FileSystem) -> CheckedLevel {
+    let (path, contents) = (Some(name.into()), Some(bytes.into()));
+    let config = BuildConfig { path, contents, load, ..BuildConfig::default() };
+    config.check(files).expect("it has no file to read")
 }
 
-fn play(loaded: Loaded) {
-    if let Some(level) = compile(loaded) {
-        let mut world = World::new(&level.program, 0, options().limits);
-        world.driver(&level.program, &mut vec![]).load();
-        run(&level, world, 4);
+fn play(level: CheckedLevel) {
+    lint::findings(&level.loaded, &level.checked, &[]);
+    if let Ok(build) = level.build() {
+        let mut world = build.empty_world();
+        world.driver(&build.level.program, &mut vec![]).load();
+        run(&build.level, world, 4);
     }
 }
 

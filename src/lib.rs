@@ -41,7 +41,6 @@ mod api;
 mod build;
 mod check;
 mod compile;
-
 mod lint;
 mod load;
 mod maps;
@@ -90,6 +89,8 @@ pub mod fuzzing;
 mod lsp;
 #[cfg(feature = "cli")]
 mod reference;
+#[cfg(feature = "cli")]
+mod watch;
 #[cfg(feature = "cli")]
 mod write;
 

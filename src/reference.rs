@@ -39,12 +39,6 @@ struct Page<'a> {
     text: String,
 }
 
-/// A line of a table: what is declared, and what the source says about it.
-struct Row {
-    declaration: String,
-    docs: String,
-}
-
 impl Page<'_> {
     fn paragraph(&mut self, text: &str) {
         if !text.is_empty() {
@@ -77,26 +71,19 @@ impl Page<'_> {
         format!("@{}{args}", attribute.name.text)
     }
 
-    fn table(&mut self, rows: &[Row]) {
-        let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
-        let lines = rows.iter().map(|Row { declaration, docs }| {
-            format!("\n| {} | {} |", cell(&code(declaration)), cell(&prose(docs)))
-        });
+    fn table(&mut self, rows: &str) {
         if !rows.is_empty() {
-            let lines = String::from_iter(lines);
-            self.paragraph(&format!("| Declaration | Meaning |\n|---|---|{lines}"));
+            self.paragraph(&format!("| Declaration | Meaning |\n|---|---|{rows}"));
         }
     }
 
-    fn rows<'d>(&self, decls: impl IntoIterator<Item = &'d Decl>) -> Vec<Row> {
-        let mut rows = vec![];
+    fn rows<'d>(&self, decls: impl IntoIterator<Item = &'d Decl>) -> String {
+        let mut rows = String::new();
         for decl in decls {
-            let docs = decl.docs.clone();
-            rows.extend(self.declaration(decl).map(|declaration| Row { declaration, docs }));
+            rows.extend(self.declaration(decl).map(|declaration| row(&declaration, &decl.docs)));
             if let DeclKind::Enum { name, .. } | DeclKind::Struct { name, .. } = &decl.kind {
                 for (part, docs) in decl.parts().filter(|(_, docs)| !docs.is_empty()) {
-                    let declaration = format!("{}.{}", name.text, part.text);
-                    rows.push(Row { declaration, docs: docs.into() });
+                    rows += &row(&format!("{}.{}", name.text, part.text), docs);
                 }
             }
         }
@@ -162,6 +149,12 @@ impl Page<'_> {
     fn source(&self, span: Span) -> String {
         on_one_line(self.sources.text(span))
     }
+}
+
+/// A line of a table: what is declared, and what the source says about it.
+fn row(declaration: &str, docs: &str) -> String {
+    let cell = |text: &str| text.replace('|', "\\|").replace('\n', " ");
+    format!("\n| {} | {} |", cell(&code(declaration)), cell(&prose(docs)))
 }
 
 /// The words of a `@checked`.

@@ -5,8 +5,7 @@ use std::fmt;
 
 use super::{Error, Fire, Result};
 use crate::program::{self, HostId, Schema};
-use crate::runtime::Fault;
-use crate::runtime::{Event, Observer};
+use crate::runtime::{Event, Fault, Observer};
 use crate::value::{TypeId, Value};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;

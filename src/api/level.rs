@@ -11,6 +11,7 @@ use crate::check;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, NoFiles};
 use crate::maps::{Game, Mode};
+use crate::program::Program;
 use crate::runtime::Event;
 
 /// What a host can change about a level. Start from [`Options::default`].
@@ -46,11 +47,9 @@ pub struct Options {
 
 /// A compiled level, from which any number of simulations can start. A clone shares it.
 #[derive(Clone)]
-pub struct Level(pub(super) Arc<Compiled>);
-
-pub(super) struct Compiled {
-    build: Build,
-    warnings: Vec<Diagnostic>,
+pub struct Level {
+    pub(crate) build: Arc<Build>,
+    warnings: Arc<[Diagnostic]>,
 }
 
 impl Level {
@@ -83,23 +82,23 @@ impl Level {
         CheckedLevel::from_bytes(path, bytes, options, files)?.compile()
     }
 
-    pub(crate) fn build(&self) -> &Build {
-        &self.0.build
+    pub(super) fn program(&self) -> &Program {
+        &self.build.level.program
     }
 
     /// How many ticks make a second.
     pub fn tickrate(&self) -> u32 {
-        self.build().level.program.schema.tickrate
+        self.program().schema.tickrate
     }
 
     /// The compiler's first hundred. The lints about wiring are among the tools.
     pub fn warnings(&self) -> &[Diagnostic] {
-        &self.0.warnings
+        &self.warnings
     }
 
     /// The code that caused one of this level's events. What the host or the engine did has none.
     pub fn locate(&self, event: &Event) -> Option<Location> {
-        let sources = &self.build().level.sources;
+        let sources = &self.build.level.sources;
         let span = event.span.filter(|span| sources.files().nth(span.file.index()).is_some())?;
         Some(locate(sources, span))
     }
@@ -107,7 +106,7 @@ impl Level {
 
 impl fmt::Debug for Level {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Level").field("name", &self.build().level.name()).finish_non_exhaustive()
+        f.debug_struct("Level").field("name", &self.build.level.name()).finish_non_exhaustive()
     }
 }
 
@@ -136,7 +135,7 @@ impl CheckedLevel {
     /// It fails if the level has errors.
     pub fn compile(self) -> Result<Level> {
         let warnings = locate_first(&self.loaded.sources, self.without_lints().cloned().collect());
-        Ok(Level(Arc::new(Compiled { build: self.build()?, warnings })))
+        Ok(Level { build: Arc::new(self.build()?), warnings: warnings.into() })
     }
 }
 

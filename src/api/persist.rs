@@ -44,8 +44,8 @@ impl<G> Simulation<G> {
 
     /// Goes back, or forward, to a snapshot of any simulation of the same level.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
-        if !Arc::ptr_eq(&self.level.0, &snapshot.level.0) {
-            return Err(SaveError::OtherLevel(snapshot.level.build().level.name().into()).into());
+        if !Arc::ptr_eq(&self.level.build, &snapshot.level.build) {
+            return Err(SaveError::OtherLevel(snapshot.level.build.level.name().into()).into());
         }
         self.world.clone_from(&snapshot.world);
         Ok(())
@@ -53,7 +53,7 @@ impl<G> Simulation<G> {
 
     /// The whole state as a file, which later releases and edited levels can load.
     pub fn save(&self) -> Result<Vec<u8>> {
-        Ok(Save::of(&self.level.build().level, &self.world)?.to_bytes(self.world.limits())?)
+        Ok(Save::of(&self.level.build.level, &self.world)?.to_bytes(self.world.limits())?)
     }
 
     /// Replaces the state with a save's. If the level has been edited since, it gives notes on what
@@ -88,7 +88,7 @@ impl<G> Simulation<G> {
 
     /// Goes on in an edited level, as a save and a [`load`](Self::load) would.
     pub fn reload(&mut self, edited: &Level, if_changed: IfChanged) -> Result<Vec<String>> {
-        self.take_over(edited, &Save::of(&self.level.build().level, &self.world)?, if_changed)
+        self.take_over(edited, &Save::of(&self.level.build.level, &self.world)?, if_changed)
     }
 
     fn take_over(
@@ -97,7 +97,7 @@ impl<G> Simulation<G> {
         save: &Save,
         if_changed: IfChanged,
     ) -> Result<Vec<String>> {
-        let (compiled, limits) = (&level.build().level, level.build().config.load.limits.clone());
+        let (compiled, limits) = (&level.build.level, level.build.config.load.limits.clone());
         let bound = self.bridge.host.bind(&compiled.program.schema)?;
         let old = std::mem::replace(&mut self.bridge.bound, bound);
         let force = if_changed == IfChanged::Drop;

@@ -7,7 +7,7 @@ use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
 use crate::limits::Limit;
-use crate::program::{InputId, KeyId, KeyRole, Program};
+use crate::program::{InputId, KeyId, KeyRole};
 use crate::runtime::{Driver, Event, FaultKind, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
@@ -42,14 +42,10 @@ impl<G> Simulation<G> {
     }
 
     pub(super) fn empty(level: &Level, host: Host<G>) -> Result<Self> {
-        let (bound, world) =
-            (host.bind(&level.build().level.program.schema)?, level.build().empty_world());
+        let (bound, world) = (host.bind(&level.program().schema)?, level.build.empty_world());
         let max_queued = world.limits().pending_fires;
-        Ok(Self {
-            level: level.clone(),
-            world,
-            bridge: Bridge { host, bound, queue: VecDeque::new(), max_queued },
-        })
+        let bridge = Bridge { host, bound, queue: VecDeque::new(), max_queued };
+        Ok(Self { level: level.clone(), world, bridge })
     }
 
     /// Runs one tick.
@@ -70,7 +66,7 @@ impl<G> Simulation<G> {
 
     /// Delivers a fire at once.
     pub fn fire(&mut self, fire: Fire) -> Result {
-        fire.deliver(&self.level.build().level.program, &mut self.world, &mut self.bridge)?;
+        fire.deliver(self.level.program(), &mut self.world, &mut self.bridge)?;
         self.send_queued();
         Ok(())
     }
@@ -80,7 +76,7 @@ impl<G> Simulation<G> {
     /// the entity's state does not allow it now.
     pub fn perform(&mut self, entity: &EntityRef, action: &str, args: &[Value]) -> Result<bool> {
         let level = self.level.clone();
-        let (target, program) = (self.handle(entity)?, &level.build().level.program);
+        let (target, program) = (self.handle(entity)?, level.program());
         let (schema, class) = (&program.schema, self.world.class_of(program, target));
         let is_it = |input: InputId| schema.inputs[input].name == action;
         let mut handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
@@ -103,29 +99,31 @@ impl<G> Simulation<G> {
 
     /// The entity whose body is the top level.
     pub fn world(&self) -> EntityRef {
-        self.world.entity_ref(self.program(), Handle::WORLD)
+        self.world.entity_ref(self.level.program(), Handle::WORLD)
     }
 
     /// The first entity with this name, or else the one that the source calls so.
     pub fn entity(&self, name: &str) -> Result<EntityRef> {
         let missing = || Error::NotFound(format!("there is no entity `{name}`"));
-        Ok(self.world.entity_ref(self.program(), self.handle_named(name).ok_or_else(missing)?))
+        Ok(self
+            .world
+            .entity_ref(self.level.program(), self.handle_named(name).ok_or_else(missing)?))
     }
 
     /// The entities whose names fit a pattern such as `lamp_*`, in order of creation.
     pub fn find(&self, pattern: &str) -> Vec<EntityRef> {
         let found = self.world.named(pattern.as_bytes()).into_iter();
-        found.map(|entity| self.world.entity_ref(self.program(), entity)).collect()
+        found.map(|entity| self.world.entity_ref(self.level.program(), entity)).collect()
     }
 
     /// Every entity, in order of creation.
     pub fn entities(&self) -> impl Iterator<Item = EntityRef> {
-        self.world.handles().map(|entity| self.world.entity_ref(self.program(), entity))
+        self.world.handles().map(|entity| self.world.entity_ref(self.level.program(), entity))
     }
 
     /// An entity's state, such as `Fall.Bounce`. It is empty if its class has none.
     pub fn state(&self, entity: &EntityRef) -> Result<&str> {
-        Ok(self.world.state_path(self.program(), self.handle(entity)?))
+        Ok(self.world.state_path(self.level.program(), self.handle(entity)?))
     }
 
     /// A key's value, by the key's name in Wire or else by its spelling in a map.
@@ -173,10 +171,6 @@ impl<G> Simulation<G> {
         self.bridge.host
     }
 
-    fn program(&self) -> &Program {
-        &self.level.build().level.program
-    }
-
     /// An id outlasts a save, which a handle does not.
     fn handle(&self, entity: &EntityRef) -> Result<Handle> {
         let gone = || Error::NotFound(format!("{} has been removed", entity.label()));
@@ -185,14 +179,14 @@ impl<G> Simulation<G> {
 
     fn handle_named(&self, name: &str) -> Option<Handle> {
         self.world.named(name.as_bytes()).first().copied().or_else(|| {
-            let placed = &self.program().schema.placed;
+            let placed = &self.level.program().schema.placed;
             let id = placed.iter().position(|placed| placed.identifier.as_deref() == Some(name))?;
             Some(self.world.placed(id.into())).filter(|&entity| self.world.exists(entity))
         })
     }
 
     fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
-        let (program, schema) = (self.program(), &self.program().schema);
+        let (program, schema) = (self.level.program(), &self.level.program().schema);
         let ids = schema.classes[self.world.class_of(program, entity)].keys.iter().rev();
         let keys =
             ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| key.role != KeyRole::Spent);
@@ -210,7 +204,7 @@ impl<G> Simulation<G> {
     }
 
     fn read(&self, entity: Handle, name: &str) -> Result<Value> {
-        Ok(self.world.key_value(self.program(), entity, self.key(entity, name)?))
+        Ok(self.world.key_value(self.level.program(), entity, self.key(entity, name)?))
     }
 
     fn write(&mut self, entity: Handle, name: &str, value: &Value) -> Result {
@@ -221,7 +215,7 @@ impl<G> Simulation<G> {
     }
 
     fn driver(&mut self) -> Driver<'_> {
-        self.world.driver(&self.level.build().level.program, &mut self.bridge)
+        self.world.driver(self.level.program(), &mut self.bridge)
     }
 
     /// They share one tick's budget, since each may queue more.
@@ -236,8 +230,7 @@ impl<G> Simulation<G> {
                 ));
             }
             left -= STEPS_PER_QUEUED_FIRE;
-            match fire.deliver(&self.level.build().level.program, &mut self.world, &mut self.bridge)
-            {
+            match fire.deliver(self.level.program(), &mut self.world, &mut self.bridge) {
                 Ok(steps) => left -= steps,
                 Err(error) => self.fault(
                     FaultKind::Code,

@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
-use crate::build::CheckedLevel;
 use crate::check::counted;
 use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
@@ -53,9 +52,13 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     for together in without_parts(found, &args.options).chunk_by(|a, b| a.0 == b.0) {
         let mut campaign = args.levels[together[0].0].is_dir().then(Campaign::default);
         for (_, path) in together {
-            let checked = check_level(path, &args, &mut totals, out);
-            let checked = out.go_on(checked, &mut status)?;
-            if let Some((campaign, level)) = campaign.as_mut().zip(checked) {
+            let checked = level::check(args.options.config(Some(path)));
+            let Some(level) = out.go_on(checked, &mut status)? else { continue };
+            level::name_detected_game(&level, out);
+            let findings = lint::findings(&level.loaded, &level.checked, &args.allow);
+            totals.levels += 1;
+            totals.show(&level.loaded.sources, &findings, args.format, out);
+            if let Some(campaign) = &mut campaign {
                 campaign.add(level.loaded, &level.checked, &args.allow);
             }
         }
@@ -110,20 +113,6 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
     }
     paths.retain(|(_, path)| !parts.contains(&Disk.identify(path)));
     paths
-}
-
-fn check_level(
-    path: &Path,
-    args: &Args,
-    totals: &mut Totals,
-    out: &mut Output,
-) -> Outcome<CheckedLevel> {
-    let level = level::check(args.options.config(Some(path)))?;
-    level::name_detected_game(&level, out);
-    let found = lint::findings(&level.loaded, &level.checked, &args.allow);
-    totals.levels += 1;
-    totals.show(&level.loaded.sources, &found, args.format, out);
-    Ok(level)
 }
 
 impl Totals {

@@ -61,11 +61,11 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic) -> String {
 fn snippet(sources: &Sources, span: Span) -> Snippet<'_, Annotation<'_>> {
     let file = sources.file(span.file);
     let text = &file.text;
-    let start = boundary(text, span.start as usize);
+    let start = text.floor_char_boundary(span.start as usize);
     let line = file.line(start as u32);
     let from = (file.line_start(line).unwrap_or(0) as usize).max(start.saturating_sub(REACH));
-    let (from, limit) = (boundary(text, from), boundary(text, start + REACH));
-    let end = boundary(text, span.end as usize).clamp(start, limit);
+    let (from, limit) = (text.floor_char_boundary(from), text.floor_char_boundary(start + REACH));
+    let end = text.floor_char_boundary(span.end as usize).clamp(start, limit);
     let end = start + text[start..end].trim_end().len();
     let to = text[end..limit].find(['\r', '\n']).map_or(limit, |length| end + length);
 
@@ -78,15 +78,11 @@ fn snippet(sources: &Sources, span: Span) -> Snippet<'_, Annotation<'_>> {
         .annotation(mark)
 }
 
-fn boundary(text: &str, at: usize) -> usize {
-    (0..=at.min(text.len())).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0)
-}
-
 pub fn to_json(sources: &Sources, diagnostic: &Diagnostic) -> Json {
     let (file, start) = (sources.file(diagnostic.span.file), diagnostic.span.start);
     let mut json = json!({
         "severity": diagnostic.severity.to_string(),
-    "code": diagnostic.code,
+        "code": diagnostic.code,
         "message": diagnostic.message,
         "file": file.name,
         "line": file.line(start),

@@ -69,14 +69,11 @@ fn format_file(path: &Path, check: bool, limits: &Limits, out: &mut Output) -> O
         show_changes(&one_line(&name), old, &new, out)?;
         return Ok(Status::Failed);
     }
+    let encoded = text::encode_like(&bytes, &new);
     if !check && is_piped(path) {
-        out.write_all(&text::encode_like(&bytes, &new))?;
+        out.write_all(&encoded)?;
     } else if new != *old {
-        out.write_to(
-            Some(Destination::new(path)),
-            Kind::Formatted,
-            &text::encode_like(&bytes, &new),
-        )?;
+        out.write_to(Some(Destination::new(path)), Kind::Formatted, &encoded)?;
         writeln!(out, "Formatted {}", one_line(&name))?;
     }
     Ok(Status::Fine)

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, level};
-
 use crate::tools::{CheckedLevel, Graph};
 use crate::write::Kind;
 

@@ -2,21 +2,12 @@
 
 use std::time::Duration;
 
+use super::scenario_run::Tested;
 use crate::value::escape::printable;
 
-pub struct Case<'a> {
-    /// The scenario's path.
-    pub name: &'a str,
-    pub time: Duration,
-    /// Whether it could not be run at all, which is no verdict on the level.
-    pub is_error: bool,
-    pub failure: Option<&'a str>,
-    pub summary: &'a str,
-}
-
-pub fn report(cases: &[Case]) -> String {
-    let errors = cases.iter().filter(|case| case.is_error).count();
-    let failures = cases.iter().filter(|case| case.failure.is_some() && !case.is_error).count();
+pub fn report(cases: &[Tested]) -> String {
+    let errors = cases.iter().filter(|case| case.is_error()).count();
+    let failures = cases.iter().filter(|case| case.failure().is_some() && !case.is_error()).count();
     let seconds = cases.iter().map(|case| case.time).sum::<Duration>().as_secs_f64();
     let totals = format!(
         r#"tests="{}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#,
@@ -29,14 +20,15 @@ pub fn report(cases: &[Case]) -> String {
     )
 }
 
-fn test_case(case: &Case) -> String {
-    let (name, seconds) = (escape(case.name), case.time.as_secs_f64());
+fn test_case(case: &Tested) -> String {
+    let (name, seconds) = (escape(&case.name), case.time.as_secs_f64());
     let head = format!(
         r#"    <testcase name="{name}" classname="tickwire" file="{name}" time="{seconds:.3}""#
     );
-    let Some(failure) = case.failure else { return format!("{head}/>\n") };
-    let (summary, failure) = (escape(case.summary), escape(failure));
-    let tag = if case.is_error { "error" } else { "failure" };
+    let Some(failure) = case.failure() else { return format!("{head}/>\n") };
+    let (summary, failure) =
+        (escape(case.report.summary.as_deref().unwrap_or("")), escape(&failure));
+    let tag = if case.is_error() { "error" } else { "failure" };
     format!("{head}>\n      <{tag} message=\"{summary}\">{failure}</{tag}>\n    </testcase>\n")
 }
 

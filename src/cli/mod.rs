@@ -1,7 +1,6 @@
 //! The `tickwire` command: the only code that prints.
 
 mod check;
-mod completions;
 mod diagnostics;
 mod doc;
 mod editor;
@@ -14,7 +13,6 @@ mod interrupt;
 mod junit;
 mod level;
 mod limits;
-mod lsp;
 mod new;
 mod options;
 mod outcome;
@@ -25,14 +23,12 @@ mod run;
 mod scenario_run;
 mod terminal;
 mod test;
-
 mod verify;
 mod view;
-mod watch;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use outcome::{Failure, Outcome, Status};
 use output::Output;
@@ -73,11 +69,15 @@ enum Command {
     /// Print a reference page for a library or a file, in Markdown
     Doc(doc::Args),
     /// Run the language server, for an editor
-    Lsp(lsp::Args),
+    Lsp {
+        /// Talk over standard input and output, as the server always does. Some editors pass this
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Start a level, with a scenario that passes
     New(new::Args),
     /// Print a completion script for a shell
-    Completions(completions::Args),
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -94,9 +94,16 @@ impl Command {
             Self::View(args) => view::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),
-            Self::Lsp(args) => lsp::run(args),
+            Self::Lsp { stdio: _ } => {
+                let was_shut_down = crate::lsp::serve(std::io::stdin(), std::io::stdout());
+                // The protocol asks for status 1 after an `exit` that no `shutdown` came before.
+                Ok(Status::failed_if(!was_shut_down))
+            }
             Self::New(args) => new::run(args, out),
-            Self::Completions(args) => completions::run(args, out),
+            Self::Completions { shell } => {
+                clap_complete::generate(shell, &mut Cli::command(), "tickwire", out);
+                Ok(Status::Fine)
+            }
         }
     }
 }
@@ -134,5 +141,5 @@ fn finish(command: Command) -> Status {
 
 #[test]
 fn the_arguments_are_consistent() {
-    <Cli as clap::CommandFactory>::command().debug_assert();
+    Cli::command().debug_assert();
 }

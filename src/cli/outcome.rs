@@ -17,8 +17,9 @@ Exit status:
 pub type Outcome<T = Status> = Result<T, Failure>;
 
 /// The exit status. Of several, the greatest counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    #[default]
     Fine = 0,
     Failed = 1,
     WrongCall = 2,

@@ -38,7 +38,6 @@ impl Files for Disk {
             ));
         }
         to.write(Kind::Recording, scenario::write(config, steps, path, self).as_bytes())?;
-        let mut replay = ScenarioRun::new(path, true, config.load.limits.file_size);
         // A scenario holds no limits or roots, so that no file can raise its own.
         let with_limits = |mut read: BuildConfig| {
             read.load.roots.clone_from(&config.load.roots);
@@ -46,7 +45,8 @@ impl Files for Disk {
             read.limits = config.limits;
             read
         };
-        if replay.run(with_limits) != Status::Fine {
+        let replay = ScenarioRun::new(path, true, config.load.limits.file_size).run(with_limits);
+        if replay.status != Status::Fine {
             let cause = replay.report.summary.unwrap_or_default();
             return Err(format!(
                 "{} was written, but fails when run afresh: {cause}",

@@ -12,11 +12,11 @@ use super::editor::Editor;
 use super::options::LevelOptions;
 use super::run::Format;
 use super::terminal::Terminal;
-use super::watch::Stamps;
 use super::{Outcome, Output, Status, files, interrupt, level};
 use crate::build::PROMPT;
 use crate::load::{Disk, text};
 use crate::session::{Open, Script, Session, Settings};
+use crate::watch::Stamps;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use similar::TextDiff;
 
@@ -49,6 +49,34 @@ impl Report {
     }
 }
 
+/// How a scenario went.
+#[derive(Default)]
+pub struct Tested {
+    /// The scenario's path.
+    pub name: String,
+    pub time: Duration,
+    pub status: Status,
+    pub report: Report,
+    /// Whether the file could be read as a scenario.
+    is_well_formed: bool,
+    pub is_blessed: bool,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+impl Tested {
+    /// The report without colours, if it has failed.
+    pub fn failure(&self) -> Option<String> {
+        (self.status != Status::Fine)
+            .then(|| anstream::adapter::strip_str(self.report.text.trim_end()).to_string())
+    }
+
+    /// Whether it could not be run at all, which is no verdict on the level.
+    pub fn is_error(&self) -> bool {
+        !self.is_well_formed || self.status == Status::WrongCall
+    }
+}
+
 #[derive(Default)]
 pub struct ScenarioRun<'a> {
     path: PathBuf,
@@ -57,51 +85,49 @@ pub struct ScenarioRun<'a> {
     file_size: usize,
     /// `None` if no golden trace needs it.
     trace: Option<String>,
-    pub report: Report,
+    tested: Tested,
     /// Faults join the report only if the scenario fails.
     faults: Report,
     /// So do broken invariants.
     breaches: Report,
-    /// Whether the file could be read as a scenario.
-    pub is_well_formed: bool,
-    pub is_blessed: bool,
     pub coverage: Option<&'a mut Coverage>,
-    /// Every file that was read.
-    pub files: Vec<PathBuf>,
 }
 
 impl ScenarioRun<'_> {
     pub fn new(path: &Path, blesses: bool, file_size: usize) -> Self {
         let golden = golden_path(path);
         let trace = (blesses || golden.exists()).then(String::new);
-        let files = vec![path.into(), golden];
-        Self { path: path.into(), blesses, file_size, trace, files, ..Self::default() }
+        let name = one_line(&path.to_string_lossy()).into_owned();
+        let tested = Tested { name, files: vec![path.into(), golden], ..Tested::default() };
+        Self { path: path.into(), blesses, file_size, trace, tested, ..Self::default() }
     }
 
     /// `adapt` puts the caller's options in the place of the scenario's.
-    pub fn run(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Status {
-        match self.play(adapt).and_then(|()| self.compare()) {
+    pub fn run(mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Tested {
+        let started = Instant::now();
+        let status = match self.play(adapt).and_then(|()| self.compare()) {
             Ok(()) => Status::Fine,
             Err(Failure::Reported(status)) => status,
             Err(Failure::Message(status, message)) => {
-                self.report.error(&message);
+                self.tested.report.error(&message);
                 status
             }
             Err(Failure::Source(status, found)) => {
                 self.diagnostics(&found.sources, &found.errors);
                 status
             }
-        }
+        };
+        Tested { status, time: started.elapsed(), ..self.tested }
     }
 
     fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome<()> {
         let scenario = level::scenario(&self.path, self.file_size)?;
-        self.is_well_formed = true;
+        self.tested.is_well_formed = true;
         let config = adapt(scenario.config);
         self.confine_golden(&config)?;
-        self.files.extend(config.path.clone());
+        self.tested.files.extend(config.path.clone());
         let checked = level::check(config)?;
-        self.files.extend(checked.loaded.paths.iter().cloned());
+        self.tested.files.extend(checked.loaded.paths.iter().cloned());
         if let Some(coverage) = &mut self.coverage {
             checked.require_no_errors()?;
             coverage.begin(&checked);
@@ -115,11 +141,11 @@ impl ScenarioRun<'_> {
         }
         if failures.faults > 0 {
             let advice = "If a fault is meant, say so with a step `expect fault \"text\"`.";
-            self.report.surround(std::mem::take(&mut self.faults), advice);
+            self.tested.report.surround(std::mem::take(&mut self.faults), advice);
         }
         if failures.breaches > 0 {
             let advice = "If a broken invariant is meant, say so with a step `expect broken NAME`.";
-            self.report.surround(std::mem::take(&mut self.breaches), advice);
+            self.tested.report.surround(std::mem::take(&mut self.breaches), advice);
         }
         if failures.is_any() { Err(Failure::Reported(failures.into())) } else { Ok(()) }
     }
@@ -148,18 +174,18 @@ impl ScenarioRun<'_> {
             return Ok(());
         }
         if self.blesses {
-            self.is_blessed = true;
+            self.tested.is_blessed = true;
             let scenario_folder = self.path.parent().map(Into::into);
             let file = Destination { scenario_folder, ..Destination::new(path) };
             return file.write(Kind::GoldenTrace, trace.as_bytes()).map_err(Failure::wrong_call);
         }
-        self.report.error(&format!("the trace differs from {}", path.display()));
+        self.tested.report.error(&format!("the trace differs from {}", path.display()));
         for line in printable(&diff(&golden.unwrap_or_default(), trace)).lines() {
             let style = [('-', BAD), ('+', GOOD)].into_iter().find(|mark| line.starts_with(mark.0));
             let style = style.map(|mark| mark.1).unwrap_or_default();
-            let _ = writeln!(self.report.text, "{style}{line}{style:#}");
+            let _ = writeln!(self.tested.report.text, "{style}{line}{style:#}");
         }
-        self.report.text +=
+        self.tested.report.text +=
             "If this run is right, `tickwire test --bless` takes it as the new one.\n";
         Err(Failure::Reported(Status::Failed))
     }
@@ -198,7 +224,7 @@ impl Console for ScenarioRun<'_> {
                 DiagnosticKind::Fault => &mut self.faults,
                 DiagnosticKind::Invariant => &mut self.breaches,
                 DiagnosticKind::Source | DiagnosticKind::File | DiagnosticKind::Unmet => {
-                    &mut self.report
+                    &mut self.tested.report
                 }
             };
             let summary = format!("{}[{}]: {}", one.severity, one.code, one_line(&one.message));

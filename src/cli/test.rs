@@ -1,21 +1,19 @@
 //! `tickwire test`
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, GOOD};
-use super::scenario_run::{Report, ScenarioRun};
-use super::watch::Stamps;
+use super::scenario_run::{ScenarioRun, Tested};
 use super::{Failure, Outcome, Output, Status, files, junit};
 use crate::check::counted;
 use crate::scenario::coverage::{Coverage, Item, Kind};
-
 use crate::value::escape::one_line;
+use crate::watch::Stamps;
 use crate::write;
 
 #[derive(clap::Args)]
@@ -42,15 +40,6 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     options: LevelOptions,
-}
-
-struct TestOutcome {
-    name: String,
-    time: Duration,
-    status: Status,
-    report: Report,
-    is_well_formed: bool,
-    is_blessed: bool,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -81,7 +70,10 @@ fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
 fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
     let (mut outcomes, mut coverage) = (vec![], args.coverage.then(Coverage::default));
     for path in find(args)? {
-        let outcome = run_one(&path, args, coverage.as_mut(), read);
+        let mut run = ScenarioRun::new(&path, args.bless, args.options.file_size());
+        run.coverage = coverage.as_mut();
+        let mut outcome = run.run(|config| args.options.over(config));
+        read.append(&mut outcome.files);
         if args.format == Format::Text {
             print(&outcome, out)?;
         }
@@ -89,8 +81,6 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
     }
     let failed = outcomes.iter().filter(|outcome| outcome.status != Status::Fine).count();
     let passed = outcomes.len() - failed;
-    let failures: Vec<_> = outcomes.iter().map(TestOutcome::failure).collect();
-    let results = || outcomes.iter().zip(&failures);
     match args.format {
         Format::Text => {
             if let Some(coverage) = &coverage {
@@ -99,7 +89,8 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
             writeln!(out, "{passed} passed, {failed} failed")?;
         }
         Format::Json => {
-            let scenarios = results().map(|(outcome, failure)| {
+            let scenarios = outcomes.iter().map(|outcome| {
+                let failure = outcome.failure();
                 json!({ "name": outcome.name, "passed": failure.is_none(), "failure": failure })
             });
             let scenarios: Vec<_> = scenarios.collect();
@@ -111,50 +102,13 @@ fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
         }
     }
     if let Some(path) = &args.junit {
-        let cases = results().map(|(outcome, failure)| junit::Case {
-            name: &outcome.name,
-            time: outcome.time,
-            is_error: !outcome.is_well_formed || outcome.status == Status::WrongCall,
-            failure: failure.as_deref(),
-            summary: outcome.report.summary.as_deref().unwrap_or(""),
-        });
-        let report = junit::report(&cases.collect::<Vec<_>>());
+        let report = junit::report(&outcomes);
         out.write_to(Some(args.write.to(path, read)), write::Kind::Junit, report.as_bytes())?;
     }
     Ok(outcomes.iter().map(|outcome| outcome.status).max().unwrap_or(Status::Fine))
 }
 
-fn run_one(
-    path: &Path,
-    args: &Args,
-    coverage: Option<&mut Coverage>,
-    read: &mut Vec<PathBuf>,
-) -> TestOutcome {
-    let started = Instant::now();
-    let mut run = ScenarioRun::new(path, args.bless, args.options.file_size());
-    run.coverage = coverage;
-    let status = run.run(|config| args.options.over(config));
-
-    read.append(&mut run.files);
-    let name = one_line(&path.to_string_lossy()).into_owned();
-    TestOutcome {
-        name,
-        time: started.elapsed(),
-        status,
-        report: run.report,
-        is_well_formed: run.is_well_formed,
-        is_blessed: run.is_blessed,
-    }
-}
-
-impl TestOutcome {
-    fn failure(&self) -> Option<String> {
-        (self.status != Status::Fine)
-            .then(|| anstream::adapter::strip_str(self.report.text.trim_end()).to_string())
-    }
-}
-
-fn print(outcome: &TestOutcome, out: &mut Output) -> Outcome<()> {
+fn print(outcome: &Tested, out: &mut Output) -> Outcome<()> {
     let (style, word) = match outcome.status {
         Status::Fine if outcome.is_blessed => (out.style(GOOD), "blessed"),
         Status::Fine => (out.style(GOOD), "ok"),
@@ -178,11 +132,8 @@ fn item_json(item: &Item) -> serde_json::Value {
 
 fn print_coverage(coverage: &Coverage, out: &mut Output) -> Outcome<()> {
     for Item { file, line, kind, name, .. } in never_run(coverage) {
-        writeln!(
-            out,
-            "{}",
-            one_line(&format!("{file}:{line}: never run: {} {name}", kind.name()))
-        )?;
+        let text = format!("{file}:{line}: never run: {} {name}", kind.name());
+        writeln!(out, "{}", one_line(&text))?;
     }
     let shares = Kind::ALL.map(|kind| {
         let all = || coverage.items.iter().filter(|(item, _)| item.kind == kind);

@@ -11,7 +11,6 @@ use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, DOUBTFUL, GOOD};
 use super::{Failure, Outcome, Output, Status, interrupt, level, record};
-
 use crate::tools::search::{Options, Progress, Reduction, Report, Verdict};
 use crate::value::time;
 

@@ -10,7 +10,6 @@ use super::terminal::Terminal;
 use super::{Failure, Outcome, Output, level};
 use crate::check::counted;
 use crate::graph;
-
 use crate::session::{Failures, Recording, Settings};
 use crate::write::Kind;
 

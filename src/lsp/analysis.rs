@@ -1,9 +1,8 @@
 //! One level as the editor has it: loaded, checked and indexed.
 
 use std::cell::RefCell;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{fs, io};
 
 use indexmap::IndexMap;
 use lsp_types::{Location, Position, Range};
@@ -12,8 +11,10 @@ use super::position;
 use super::workspace::Workspace;
 use crate::check::{Index, Mention, check_for_editor};
 use crate::lint;
-use crate::load::{FileSystem, Loaded, Loader, Options};
+use crate::load::{Disk, FileSystem, Loaded, Loader, Options};
+use crate::maps::Format;
 use crate::syntax::{Diagnostic, FileId, FileKind, Span};
+use crate::watch::Stamps;
 
 /// Texts to try in the place of some files.
 pub type Overrides = IndexMap<PathBuf, String>;
@@ -25,15 +26,7 @@ pub struct Analysis {
     /// By file. One that an editor cannot show has none.
     paths: Vec<Option<PathBuf>>,
     /// Of each file that it read, or tried to.
-    stamps: Vec<(PathBuf, Stamp)>,
-}
-
-/// A file's size and the time of its last change, if it exists.
-type Stamp = Option<(u64, SystemTime)>;
-
-fn stamp(path: &Path) -> Stamp {
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
+    pub stamps: Stamps,
 }
 
 impl Analysis {
@@ -61,16 +54,13 @@ impl Analysis {
                 (_, FileKind::Library) => {
                     workspace.library_path(&loaded.sources.file(file.id).name)
                 }
-                (Some(path), _) if !is_binary(path) => Some(workspace.identify(path)),
+                (Some(path), _) if Format::of(path) != Some(Format::Bsp) => {
+                    Some(Disk.identify(path))
+                }
                 _ => None,
             };
         }
         Self { loaded, index, diagnostics, paths, stamps: files.stamps.take() }
-    }
-
-    /// Whether one of its files has changed on the disk since.
-    pub fn is_outdated(&self) -> bool {
-        self.stamps.iter().any(|(path, old)| stamp(path) != *old)
     }
 
     pub fn path(&self, file: FileId) -> Option<&Path> {
@@ -101,19 +91,15 @@ impl Analysis {
     }
 }
 
-fn is_binary(path: &Path) -> bool {
-    crate::maps::Format::of(path) == Some(crate::maps::Format::Bsp)
-}
-
 struct Overlay<'a> {
     workspace: &'a Workspace,
     overrides: &'a Overrides,
-    stamps: RefCell<Vec<(PathBuf, Stamp)>>,
+    stamps: RefCell<Stamps>,
 }
 
 impl FileSystem for Overlay<'_> {
     fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
-        self.stamps.borrow_mut().push((path.into(), stamp(path)));
+        self.stamps.borrow_mut().add(path);
         match self.overrides.get(&self.identify(path)) {
             Some(text) => Ok(text.clone().into_bytes()),
             None => self.workspace.read(path, most),
@@ -121,6 +107,6 @@ impl FileSystem for Overlay<'_> {
     }
 
     fn identify(&self, path: &Path) -> PathBuf {
-        self.workspace.identify(path)
+        Disk.identify(path)
     }
 }

@@ -20,11 +20,11 @@ pub struct Description {
 
 impl Description {
     pub fn of(entry: &Entry, loaded: &Loaded) -> Self {
-        let Some(name) = entry.declared else {
-            return builtins::describe(&entry.name, entry.kind)
-                .unwrap_or_else(|| Self::bare(entry));
+        let described = match entry.declared {
+            Some(name) => Self::declared_at(name, entry, loaded),
+            None => builtins::describe(&entry.name, entry.kind),
         };
-        Self::declared_at(name, entry, loaded).unwrap_or_else(|| Self::bare(entry))
+        described.unwrap_or_else(|| Self::bare(entry))
     }
 
     fn bare(entry: &Entry) -> Self {

@@ -16,21 +16,13 @@ pub fn outline(
     file: &SourceFile,
     decls: &[Decl],
 ) -> DocumentSymbolResponse {
-    let mut tree = symbols(file, decls);
-    use_known_kinds(client, &mut tree);
+    let tree = symbols(client, file, decls);
     if client.nests_symbols {
         return DocumentSymbolResponse::Nested(tree);
     }
     let mut list = vec![];
     flatten(tree, None, uri, &mut list);
     DocumentSymbolResponse::Flat(list)
-}
-
-fn use_known_kinds(client: &Client, tree: &mut [DocumentSymbol]) {
-    for symbol in tree {
-        symbol.kind = client.symbol_kind(symbol.kind);
-        use_known_kinds(client, symbol.children.as_deref_mut().unwrap_or_default());
-    }
 }
 
 fn flatten(
@@ -53,11 +45,11 @@ fn flatten(
     }
 }
 
-fn symbols(file: &SourceFile, decls: &[Decl]) -> Vec<DocumentSymbol> {
-    decls.iter().filter_map(|decl| entry(file, decl)).collect()
+fn symbols(client: &Client, file: &SourceFile, decls: &[Decl]) -> Vec<DocumentSymbol> {
+    decls.iter().filter_map(|decl| entry(client, file, decl)).collect()
 }
 
-fn entry(file: &SourceFile, decl: &Decl) -> Option<DocumentSymbol> {
+fn entry(client: &Client, file: &SourceFile, decl: &Decl) -> Option<DocumentSymbol> {
     let title = |span| Name { text: heading(file, decl), span };
     let (name, kind) = match &decl.kind {
         DeclKind::Class(class) => (&class.name, SymbolKind::CLASS),
@@ -83,7 +75,8 @@ fn entry(file: &SourceFile, decl: &Decl) -> Option<DocumentSymbol> {
     };
     let part_kind =
         if kind == SymbolKind::ENUM { SymbolKind::ENUM_MEMBER } else { SymbolKind::FIELD };
-    let mut children = symbols(file, decl.members());
+    let (kind, part_kind) = (client.symbol_kind(kind), client.symbol_kind(part_kind));
+    let mut children = symbols(client, file, decl.members());
     children.extend(decl.parts().map(|(name, _)| symbol(file, name, part_kind, name.span)));
     let children = Some(children).filter(|children| !children.is_empty());
     let detail = Some(heading(file, decl)).filter(|detail| *detail != name.text);

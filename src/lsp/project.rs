@@ -21,7 +21,7 @@ impl Project {
     }
 
     pub fn is_outdated(&self) -> bool {
-        self.analyses.values().any(|analysis| analysis.is_outdated())
+        self.analyses.values().any(|analysis| analysis.stamps.is_outdated())
     }
 
     /// The workspace, to be changed.

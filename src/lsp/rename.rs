@@ -1,6 +1,7 @@
 //! Renaming. The result is checked before it is offered, so a rename cannot change what a level means.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 use lsp_types::{Position, TextEdit};
@@ -59,7 +60,7 @@ fn unread_use<'a>(analysis: &'a Analysis, name: &str) -> Option<(&'a str, usize)
 /// The edits for each file, over all the levels that the word's file is part of.
 pub fn rename(
     workspace: &Workspace,
-    levels: &[(&Path, &Analysis)],
+    levels: &[(PathBuf, Rc<Analysis>)],
     (path, position): (&Path, Position),
     new_name: &str,
 ) -> Result<IndexMap<PathBuf, Vec<TextEdit>>, String> {
@@ -67,7 +68,7 @@ pub fn rename(
         return Err(format!("`{new_name}` cannot be a name"));
     }
     let mut edits = IndexMap::<PathBuf, Vec<TextEdit>>::new();
-    for &(level, analysis) in levels {
+    for (level, analysis) in levels {
         let spans = words(analysis, path, position)?;
         let after = Analysis::new(workspace, level, &renamed(analysis, &spans, new_name));
         compare(analysis, &after, new_name)?;

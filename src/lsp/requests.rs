@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use lsp_server::{ErrorCode, ResponseError};
-
 use lsp_types::{Position, Range, RenameParams, TextDocumentPositionParams, TextEdit};
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use super::analysis::Analysis;
 use super::navigation::Cursor;
 use super::project::Project;
 use super::workspace::{Document, path_of};
@@ -66,10 +64,8 @@ impl Project {
                 json!(self.format(&path_of(&params.text_document.uri))?)
             }
             _ => {
-                return Err(response_error(
-                    ErrorCode::MethodNotFound,
-                    format!("no method `{method}`"),
-                ));
+                let message = format!("no method `{method}`");
+                return Err(response_error(ErrorCode::MethodNotFound, message));
             }
         })
     }
@@ -110,8 +106,6 @@ impl Project {
             at = level.range(span).start;
         }
         let levels = self.levels(&path);
-        let levels: Vec<(&Path, &Analysis)> =
-            levels.iter().map(|(path, level)| (&**path, &**level)).collect();
         let edits = rename::rename(&self.workspace, &levels, (&path, at), &params.new_name);
         let edits = edits.map_err(failed)?.into_iter().filter_map(|(path, edits)| {
             Some((self.workspace.uri(&path)?, self.workspace.version(&path), edits))

@@ -81,6 +81,14 @@ impl Workspace {
             found.into_iter().map(|path| (path.clone(), self.files_used_by(&path))).collect();
     }
 
+    /// Unsaved text comes before the disk's.
+    pub fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+        match self.documents.get(&Disk.identify(path)) {
+            Some(document) => Ok(document.source().into_bytes()),
+            None => Disk.read(path, most),
+        }
+    }
+
     pub fn note_edit(&mut self, path: &Path) {
         self.uses.insert(path.into(), self.files_used_by(path));
     }
@@ -149,18 +157,4 @@ fn is_source_folder(entry: &fs::DirEntry, name: &str) -> bool {
         && !name.starts_with('.')
         && name != "node_modules"
         && !entry.path().join("CACHEDIR.TAG").exists()
-}
-
-/// Unsaved text comes before the disk's.
-impl FileSystem for Workspace {
-    fn read(&self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
-        match self.documents.get(&self.identify(path)) {
-            Some(document) => Ok(document.source().into_bytes()),
-            None => Disk.read(path, most),
-        }
-    }
-
-    fn identify(&self, path: &Path) -> PathBuf {
-        Disk.identify(path)
-    }
 }

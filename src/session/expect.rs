@@ -61,8 +61,9 @@ impl Session<'_> {
     /// The search starts from the load, whatever has been played since.
     pub(super) fn expect_verdict(&mut self, wanted: verify::Verdict) -> Result {
         let limits = self.world().limits().clone();
-        let options = verify::Options { limits, ..verify::Options::default() };
-        let report = verify::verify(self.level(), &options, &mut |_| self.console.is_interrupted());
+        let options = verify::Options::default();
+        let task = verify::Task::new(self.level(), &limits, &[], &options);
+        let report = task.run(&mut |_| self.console.is_interrupted());
         if report.verdict == wanted {
             return Ok(());
         }

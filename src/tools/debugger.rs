@@ -24,7 +24,7 @@ pub struct Debugger {
 impl Debugger {
     /// Loads the level, and gives what its `OnSpawn`s did.
     pub fn start(level: &Level) -> (Self, Output) {
-        let mut build = level.build().clone();
+        let mut build = (*level.build).clone();
         build.config.limits.trace_size = TRACE_SIZE;
         let settings = Settings { folds_chains: false, ..Settings::for_prompt(&build) };
         let mut console =

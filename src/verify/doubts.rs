@@ -12,7 +12,7 @@ use crate::unmodelled::Unmodelled;
 pub(super) fn raise(task: &Task, report: &mut Report) {
     let (code, schema) = (task.level.code(), &task.level.program.schema);
     report.assumptions.extend(followed_keys(schema));
-    let unmodelled = Unmodelled::new(task.level, &task.options.limits);
+    let unmodelled = Unmodelled::new(task.level, task.limits);
     if unmodelled.is_empty() {
         return;
     }

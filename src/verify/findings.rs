@@ -3,14 +3,14 @@
 use super::goals::{GoalResult, judge};
 use super::property::condition_text;
 use super::replay::{Replay, message};
-use super::report::{Finding, Kind, Win, script};
+use super::report::{Finding, Kind, Win};
 use super::runner::Runner;
 use super::search::{FaultSite, StateSpace};
-use crate::compile::Level;
 use crate::digraph::Node;
-use crate::program::{FnId, Property};
+use crate::program::Property;
 use crate::runtime::EventKind;
 use crate::syntax::{FileKind, Span};
+use crate::value::escape::Literal;
 
 /// Each costs a replay, and the first few say enough.
 const MOST_FAULTS: usize = 20;
@@ -36,10 +36,10 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
         let mut replay = Replay::along(runner, &space.keys, &path)?;
         replay.make_property(index, kind.is_none())?;
         match kind {
-            None => results.wins.push(win(goal, replay)),
+            None => results.wins.push(replay.into_win(goal)),
             Some(kind) => {
                 let details = if kind == Kind::Softlock { replay.describe_end() } else { vec![] };
-                results.findings.push(Finding { details, ..refutation(kind, goal, replay) });
+                results.findings.push(replay.into_refutation(kind, goal, details));
             }
         }
     }
@@ -52,8 +52,7 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
         let mut replay = Replay::along(runner, &space.keys, &tree.path(state))?;
         replay.make_property(goals.len() + index, false)?;
         let details = replay.changes();
-        let finding = refutation(Kind::Invariant, invariant, replay);
-        results.findings.push(Finding { details, ..finding });
+        results.findings.push(replay.into_refutation(Kind::Invariant, invariant, details));
     }
     let mut reported = vec![];
     for (site, state) in &space.faults {
@@ -71,11 +70,6 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
     Some(results)
 }
 
-fn win(goal: &Property, replay: Replay) -> Win {
-    let script = script_of(&replay, Some(text_of(&replay, goal.condition)));
-    Win { name: goal.name.clone(), steps: replay.steps, is_doubted: false, script }
-}
-
 fn fault(
     runner: &mut Runner,
     space: &StateSpace,
@@ -91,46 +85,55 @@ fn fault(
         format!("{} of {} ({file}:{line})", link.function, link.entity)
     });
     let (details, name) = (details.collect(), text.clone());
-    Some(Finding { details, ..finding(Kind::Fault, name, site.0, None, replay) })
+    Some(replay.into_finding(Kind::Fault, name, site.0, details))
 }
 
-/// For steps after which a property does not hold.
-fn refutation(kind: Kind, property: &Property, replay: Replay) -> Finding {
-    let span = replay.runner.rules.program.schema.functions[property.condition].span;
-    let ending = format!("!({})", text_of(&replay, property.condition));
-    finding(kind, property.name.clone(), Some(span), Some(ending), replay)
-}
+impl Replay<'_, '_> {
+    fn into_win(self, goal: &Property) -> Win {
+        let mut script = self.script();
+        script.push(format!("expect {}", condition_text(self.runner.rules.level, goal.condition)));
+        Win { name: goal.name.clone(), steps: self.steps, is_doubted: false, script }
+    }
 
-fn finding(
-    kind: Kind,
-    name: String,
-    at: Option<Span>,
-    ending: Option<String>,
-    replay: Replay,
-) -> Finding {
-    let (file, line) = at.and_then(|span| place(replay.runner.rules.level, span)).unzip();
-    let script = script_of(&replay, ending);
-    Finding {
-        kind,
-        name,
-        steps: replay.steps,
-        file,
-        line,
-        details: vec![],
-        is_doubted: false,
-        script,
+    /// For steps after which a property does not hold.
+    fn into_refutation(self, kind: Kind, property: &Property, details: Vec<String>) -> Finding {
+        let level = self.runner.rules.level;
+        let span = level.program.schema.functions[property.condition].span;
+        let mut finding = self.into_finding(kind, property.name.clone(), Some(span), details);
+        finding.script.push(format!("expect !({})", condition_text(level, property.condition)));
+        finding
+    }
+
+    fn into_finding(
+        self,
+        kind: Kind,
+        name: String,
+        at: Option<Span>,
+        details: Vec<String>,
+    ) -> Finding {
+        let sources = &self.runner.rules.level.sources;
+        let at = at.filter(|span| sources.file(span.file).kind != FileKind::Command);
+        let (file, line) = at.map(|span| sources.place(span)).unzip();
+        let (file, script) = (file.map(String::from), self.script());
+        Finding { kind, name, steps: self.steps, file, line, details, is_doubted: false, script }
+    }
+
+    /// Steps that pass as a scenario, since they expect each fault.
+    fn script(&self) -> Vec<String> {
+        let mut script = Vec::from_iter(expectation(self.load_faults.iter().filter_map(message)));
+        for step in &self.steps {
+            script.push(step.command.clone());
+            script.extend(expectation(step.faults.iter().map(String::as_str)));
+        }
+        script
     }
 }
 
-fn text_of(replay: &Replay, condition: FnId) -> String {
-    condition_text(replay.runner.rules.level, condition)
-}
-
-fn script_of(replay: &Replay, ending: Option<String>) -> Vec<String> {
-    script(replay.load_faults.iter().filter_map(message), &replay.steps, ending)
-}
-
-fn place(level: &Level, span: Span) -> Option<(String, usize)> {
-    let (file, line) = level.sources.place(span);
-    (level.sources.file(span.file).kind != FileKind::Command).then(|| (file.into(), line))
+/// One `expect` must claim all of a step's faults, so it takes the start that they share.
+fn expectation<'a>(faults: impl Iterator<Item = &'a str>) -> Option<String> {
+    let shared = faults.reduce(|a, b| {
+        let alike = a.chars().zip(b.chars()).take_while(|(a, b)| a == b);
+        &a[..alike.map(|pair| pair.0.len_utf8()).sum()]
+    });
+    Some(format!("expect fault {}", Literal(shared?.as_bytes())))
 }

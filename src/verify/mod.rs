@@ -25,29 +25,33 @@ mod stuck;
 mod tests;
 mod walks;
 
-pub use property::{condition_text, goal};
+pub use property::condition_text;
 pub use report::{Finding, Growth, Kind, Report, Step, Verdict, Win};
 use serde::Serialize;
 use slice::Slice;
 
+use crate::build::{Build, SourceErrors};
 use crate::compile::Level;
 use crate::flow::Scope;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
 use crate::syntax::FileKind;
 
+/// What to search for, and how far. Start from [`Options::default`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Options {
-    /// If there are any, they replace the level's own, and the search keeps to what can affect them.
-    pub goals: Vec<Property>,
-    /// The ticks that pass in one step.
+    /// Conditions in Wire, or names of the level's goals. If there are any, they replace the
+    /// level's own, and the search keeps to what can affect them.
+    pub goals: Vec<String>,
+    /// The ticks that pass in one step. Zero counts as one.
     pub grain: u64,
+    /// What the search may leave out.
     pub reduction: Reduction,
     /// Without one there is a default, and the search also ends at a value that keeps growing.
     pub max_states: Option<usize>,
     /// In bytes.
     pub max_memory: usize,
-    pub limits: Limits,
 }
 
 impl Default for Options {
@@ -58,7 +62,6 @@ impl Default for Options {
             reduction: Reduction::Slice,
             max_states: None,
             max_memory: 1 << 30,
-            limits: Limits::default(),
         }
     }
 }
@@ -87,38 +90,28 @@ pub struct Progress {
     pub memory: usize,
 }
 
-/// `should_stop` is asked many times a second.
-pub fn verify(
-    level: &Level,
-    options: &Options,
-    should_stop: &mut dyn FnMut(Progress) -> bool,
-) -> Report {
-    let task = Task::new(level, options);
-    let mut report = explore(&task, should_stop);
-    doubts::raise(&task, &mut report);
-    report
-}
-
-fn explore(task: &Task, should_stop: &mut dyn FnMut(Progress) -> bool) -> Report {
-    let Task { level, options, .. } = *task;
-    if options.reduction == Reduction::Slice
-        && let Some(slice) = task.slice()
-        && let Ok(report) = task.search(&slice, Reduction::Slice, should_stop)
-    {
-        return report;
+impl Build {
+    /// The goals are compiled into the level.
+    pub(crate) fn verify(
+        &mut self,
+        options: &Options,
+        should_stop: &mut dyn FnMut(Progress) -> bool,
+    ) -> Result<Report, SourceErrors> {
+        let (level, limits) = (&mut self.level, &self.config.load.limits);
+        let goals = options.goals.iter().map(|text| property::goal(level, text, limits));
+        let goals = Result::<Vec<_>, _>::from_iter(goals)
+            .map_err(|errors| SourceErrors { sources: level.sources.clone(), errors })?;
+        Ok(Task::new(level, limits, &goals, options).run(should_stop))
     }
-    let whole = Slice::whole(level.code(), &options.limits);
-    task.search(&whole, Reduction::None, should_stop).unwrap_or_else(|Divergence(states)| {
-        let reason = "the level does not play as the search says, which is a bug in Tickwire";
-        Report { states, reasons: vec![reason.into()], ..Report::inconclusive(Reduction::None) }
-    })
 }
 
 /// The whole level has not done what a search of so many states says that it does.
 struct Divergence(usize);
 
-struct Task<'a> {
+/// A level, and what is to be proved of it.
+pub struct Task<'a> {
     level: &'a Level,
+    limits: &'a Limits,
     options: &'a Options,
     goals: &'a [Property],
     /// The conditions of the goals, then those of the invariants.
@@ -127,13 +120,40 @@ struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    fn new(level: &'a Level, options: &'a Options) -> Self {
+    /// `given` are the goals of the options, compiled.
+    pub fn new(
+        level: &'a Level,
+        limits: &'a Limits,
+        given: &'a [Property],
+        options: &'a Options,
+    ) -> Self {
         let schema = &level.program.schema;
-        let goals = if options.goals.is_empty() { &schema.goals } else { &options.goals };
+        let goals = if given.is_empty() { &schema.goals } else { given };
         let properties =
             goals.iter().chain(&schema.invariants).map(|found| found.condition).collect();
         let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
-        Self { level, options, goals, properties, has_map }
+        Self { level, limits, options, goals, properties, has_map }
+    }
+
+    /// `should_stop` is asked many times a second.
+    pub fn run(&self, should_stop: &mut dyn FnMut(Progress) -> bool) -> Report {
+        let mut report = self.explore(should_stop);
+        doubts::raise(self, &mut report);
+        report
+    }
+
+    fn explore(&self, should_stop: &mut dyn FnMut(Progress) -> bool) -> Report {
+        if self.options.reduction == Reduction::Slice
+            && let Some(slice) = self.slice()
+            && let Ok(report) = self.search(&slice, Reduction::Slice, should_stop)
+        {
+            return report;
+        }
+        let whole = Slice::whole(self.level.code(), self.limits);
+        self.search(&whole, Reduction::None, should_stop).unwrap_or_else(|Divergence(states)| {
+            let reason = "the level does not play as the search says, which is a bug in Tickwire";
+            Report { states, reasons: vec![reason.into()], ..Report::inconclusive(Reduction::None) }
+        })
     }
 
     fn slice(&self) -> Option<Slice> {
@@ -146,7 +166,7 @@ impl<'a> Task<'a> {
     /// be to search the whole map, whatever the goal.
     fn scope(&self) -> Scope<'a> {
         let has_libraries = !self.has_map || self.properties.is_empty();
-        Scope { limits: &self.options.limits, has_libraries }
+        Scope { limits: self.limits, has_libraries }
     }
 
     fn search(
@@ -162,10 +182,10 @@ impl<'a> Task<'a> {
             slice,
             scope: self.scope(),
             properties: &self.properties,
-            grain: options.grain,
+            grain: options.grain.max(1),
         };
         let mut report = Report {
-            grain: options.grain,
+            grain: rules.grain,
             ignores_walls: self.has_map,
             assumptions: caveats::assumptions(&rules, self.has_map),
             ..Report::inconclusive(reduction)

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use super::Reduction;
 use crate::check::counted;
 use crate::unmodelled::{self, Description};
-use crate::value::escape::{Literal, one_line};
+use crate::value::escape::one_line;
 
 /// The most items in one list of a description.
 pub const MOST_ITEMS: usize = 8;
@@ -127,30 +127,6 @@ pub fn listed(items: &[String]) -> String {
     }
 }
 
-/// Steps that pass as a scenario, since they expect each fault and then `ending`.
-pub fn script<'a>(
-    load_faults: impl Iterator<Item = &'a str>,
-    steps: &[Step],
-    ending: Option<String>,
-) -> Vec<String> {
-    let mut script = Vec::from_iter(expectation(load_faults));
-    for step in steps {
-        script.push(step.command.clone());
-        script.extend(expectation(step.faults.iter().map(String::as_str)));
-    }
-    script.extend(ending.map(|condition| format!("expect {condition}")));
-    script
-}
-
-/// One `expect` must claim all of a step's faults, so it takes the start that they share.
-fn expectation<'a>(faults: impl Iterator<Item = &'a str>) -> Option<String> {
-    let shared = faults.reduce(|a, b| {
-        let alike = a.chars().zip(b.chars()).take_while(|(a, b)| a == b);
-        &a[..alike.map(|pair| pair.0.len_utf8()).sum()]
-    });
-    Some(format!("expect fault {}", Literal(shared?.as_bytes())))
-}
-
 impl Report {
     pub(super) fn inconclusive(reduction: Reduction) -> Self {
         Self {
@@ -177,7 +153,7 @@ impl Report {
 
     /// All that comes before the verdict.
     pub fn body(&self) -> impl Display {
-        Body(self)
+        fmt::from_fn(|f| self.write_body(f))
     }
 
     /// All that comes after it.
@@ -194,6 +170,34 @@ impl Report {
         }
         summary
     }
+
+    fn write_body(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
+        for win in &self.wins {
+            let (name, proviso) = (one_line(&win.name), proviso(win.is_doubted));
+            writeln!(f, "goal `{name}` can always be reached{proviso}")?;
+            if win.steps.is_empty() {
+                writeln!(f, "  It holds from the start.")?;
+            } else {
+                write_steps(f, "The shortest win:", &win.steps, None)?;
+            }
+            writeln!(f)?;
+        }
+        for reason in &self.reasons {
+            writeln!(f, "incomplete: {}", one_line(reason))?;
+        }
+        for Growth { name, values, kept_for } in &self.grew {
+            write!(f, "  {} took {values} values", one_line(name))?;
+            if let Some(place) = kept_for {
+                write!(f, "; it counts because {} may fault or grow without end", one_line(place))?;
+            }
+            writeln!(f)?;
+        }
+        for line in unmodelled::lines(&self.unmodelled) {
+            writeln!(f, "{}", one_line(&line))?;
+        }
+        self.assumptions.iter().try_for_each(|text| writeln!(f, "assumed: {}", one_line(text)))
+    }
 }
 
 impl Display for Verdict {
@@ -209,38 +213,6 @@ impl Display for Verdict {
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}: {}", self.body(), self.verdict, self.summary())
-    }
-}
-
-struct Body<'a>(&'a Report);
-
-impl Display for Body<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let report = self.0;
-        report.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
-        for win in &report.wins {
-            let (name, proviso) = (one_line(&win.name), proviso(win.is_doubted));
-            writeln!(f, "goal `{name}` can always be reached{proviso}")?;
-            match win.steps.is_empty() {
-                true => writeln!(f, "  It holds from the start.")?,
-                false => write_steps(f, "The shortest win:", &win.steps, None)?,
-            }
-            writeln!(f)?;
-        }
-        for reason in &report.reasons {
-            writeln!(f, "incomplete: {}", one_line(reason))?;
-        }
-        for Growth { name, values, kept_for } in &report.grew {
-            write!(f, "  {} took {values} values", one_line(name))?;
-            if let Some(place) = kept_for {
-                write!(f, "; it counts because {} may fault or grow without end", one_line(place))?;
-            }
-            writeln!(f)?;
-        }
-        for line in unmodelled::lines(&report.unmodelled) {
-            writeln!(f, "{}", one_line(&line))?;
-        }
-        report.assumptions.iter().try_for_each(|text| writeln!(f, "assumed: {}", one_line(text)))
     }
 }
 

@@ -34,6 +34,17 @@ macro_rules! limits {
                 }
             }
         }
+
+        /// The name of each of the [`Limits`], and the greatest value that it can hold.
+        pub const NAMES: &[(&str, usize)] = &[$((stringify!($field), <$ty>::MAX as usize)),*];
+
+        /// Changes a limit, which must be one of [`NAMES`].
+        pub fn set(limits: &mut Limits, name: &str, value: usize) {
+            match name {
+                $(stringify!($field) => limits.$field = value as $ty,)*
+                _ => panic!("there is no limit `{name}`"),
+            }
+        }
     };
 }
 

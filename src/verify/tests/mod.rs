@@ -9,7 +9,7 @@ mod reduction;
 use levels::{Grammar, TANGLES};
 
 use super::report::{Kind, Step};
-use super::{Options, Report, Verdict, verify};
+use super::{Options, Report, Task, Verdict};
 use crate::compile::tests::level;
 
 /// A level with more states than this, with nothing left out, is passed over.
@@ -47,7 +47,7 @@ fn the_findings_are_those_of_a_naive_search() {
     });
     for (expected, level, source) in cases.take(level_count(200) / 5) {
         let options = Options { max_states: Some(20 * MOST_STATES), ..Options::default() };
-        let report = verify(&level, &options, &mut |_| false);
+        let report = Task::new(&level, &Default::default(), &[], &options).run(&mut |_| false);
         assert_eq!(shortest(&report), expected, "{source}\n{report}");
         let verdict = if expected.is_empty() { Verdict::Proved } else { Verdict::Violated };
         assert_eq!((report.verdict, &report.reasons[..]), (verdict, &[][..]), "{source}\n{report}");

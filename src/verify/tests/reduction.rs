@@ -10,7 +10,7 @@ use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::compile::tests::level;
 use crate::flow::mutation;
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::runtime::snapshot::Clock;
 use crate::syntax::{FileKind, Sources};
 use crate::verify::report::Kind;
@@ -36,14 +36,9 @@ fn limits_for(source: &str) -> Limits {
         (limits.wires, limits.contacts, limits.list_size, limits.string_size) = (6, 1, 6, 24);
         (limits.chain_depth, limits.steps_per_tick) = (6, 2000);
     }
-    for line in source.lines() {
-        match line.strip_prefix("// limit ").and_then(|limit| limit.split_once(' ')) {
-            Some(("contacts", most)) => limits.contacts = most.parse().unwrap(),
-            Some(("entities", most)) => limits.entities = most.parse().unwrap(),
-            Some(("pending_fires", most)) => limits.pending_fires = most.parse().unwrap(),
-            Some(("steps_per_tick", most)) => limits.steps_per_tick = most.parse().unwrap(),
-            other => assert_eq!(other, None),
-        }
+    for line in source.lines().filter_map(|line| line.strip_prefix("// limit ")) {
+        let (name, most) = line.split_once(' ').unwrap();
+        limits::set(&mut limits, name, most.parse().unwrap());
     }
     limits
 }
@@ -51,6 +46,7 @@ fn limits_for(source: &str) -> Limits {
 struct Case {
     source: String,
     level: Level,
+    limits: Limits,
     options: Options,
     /// Whether it is searched as a map would be, with its own code in the place of the game's.
     is_library: bool,
@@ -66,13 +62,15 @@ impl Case {
             level.sources = sources;
         }
         let limits = limits_for(&source);
-        let goals = if is_focused { level.program.schema.goals.clone() } else { vec![] };
-        let options =
-            Options { goals, limits, max_states: Some(MOST_STATES), ..Options::default() };
-        let slice = ending(Slice::whole(level.code(), &options.limits));
-        let whole = Task::new(&level, &options).search(&slice, Reduction::None, &mut |_| false);
+        let names = level.program.schema.goals.iter().map(|goal| goal.name.clone());
+        let goals = if is_focused { names.collect() } else { vec![] };
+        let options = Options { goals, max_states: Some(MOST_STATES), ..Options::default() };
+        let slice = ending(Slice::whole(level.code(), &limits));
+        let whole =
+            Task::new(&level, &limits, &[], &options)
+                .search(&slice, Reduction::None, &mut |_| false);
         let whole = whole.unwrap_or_else(|_| panic!("the whole level diverges:\n{source}"));
-        Self { source, level, options, is_library, whole }
+        Self { source, level, limits, options, is_library, whole }
     }
 
     fn is_whole(&self) -> bool {
@@ -80,7 +78,10 @@ impl Case {
     }
 
     fn task(&self) -> Task<'_> {
-        Task { has_map: self.is_library, ..Task::new(&self.level, &self.options) }
+        Task {
+            has_map: self.is_library,
+            ..Task::new(&self.level, &self.limits, &[], &self.options)
+        }
     }
 
     /// The search that a user gets would go on to the whole level if the slice diverged.
