@@ -127,7 +127,6 @@ fn finish(command: Command) -> Status {
     let outcome = command.run(&mut out);
     match out.finish(outcome) {
         Ok(status) => status,
-        Err(Failure::Reported(status)) => status,
         Err(Failure::Source(status, found)) => {
             out.diagnostics(&found.sources, &found.errors);
             status

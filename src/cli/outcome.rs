@@ -51,8 +51,6 @@ pub enum Failure {
     Message(Status, String),
     /// They are printed with their source lines.
     Source(Status, SourceErrors),
-    /// Its diagnostics have been printed already.
-    Reported(Status),
 }
 
 impl Failure {

@@ -105,9 +105,8 @@ impl ScenarioRun<'_> {
     /// `adapt` puts the caller's options in the place of the scenario's.
     pub fn run(mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Tested {
         let started = Instant::now();
-        let status = match self.play(adapt).and_then(|()| self.compare()) {
-            Ok(()) => Status::Fine,
-            Err(Failure::Reported(status)) => status,
+        let status = match self.play(adapt) {
+            Ok(status) => status,
             Err(Failure::Message(status, message)) => {
                 self.tested.report.error(&message);
                 status
@@ -120,7 +119,7 @@ impl ScenarioRun<'_> {
         Tested { status, time: started.elapsed(), ..self.tested }
     }
 
-    fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome<()> {
+    fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome {
         let scenario = level::scenario(&self.path, self.file_size)?;
         self.tested.is_well_formed = true;
         let config = adapt(scenario.config);
@@ -147,7 +146,7 @@ impl ScenarioRun<'_> {
             let advice = "If a broken invariant is meant, say so with a step `expect broken NAME`.";
             self.tested.report.surround(std::mem::take(&mut self.breaches), advice);
         }
-        if failures.is_any() { Err(Failure::Reported(failures.into())) } else { Ok(()) }
+        if failures.is_any() { Ok(failures.into()) } else { self.compare() }
     }
 
     /// A difference quotes it, so it must not be a link to just any file.
@@ -161,8 +160,9 @@ impl ScenarioRun<'_> {
         Err(Failure::wrong_call(format_args!("{name} is a link out of its folder, or to no trace")))
     }
 
-    fn compare(&mut self) -> Outcome<()> {
-        let (Some(trace), path) = (&self.trace, golden_path(&self.path)) else { return Ok(()) };
+    fn compare(&mut self) -> Outcome {
+        let Some(trace) = &self.trace else { return Ok(Status::Fine) };
+        let path = golden_path(&self.path);
         let golden = path.exists().then(|| files::read(&path, self.file_size)).transpose()?;
         let golden = match golden.as_deref().map(text::decode) {
             Some(Err(error)) if !self.blesses => {
@@ -171,13 +171,14 @@ impl ScenarioRun<'_> {
             golden => golden.and_then(Result::ok),
         };
         if golden.as_ref().is_some_and(|golden| first_difference(golden, trace).is_none()) {
-            return Ok(());
+            return Ok(Status::Fine);
         }
         if self.blesses {
             self.tested.is_blessed = true;
             let scenario_folder = self.path.parent().map(Into::into);
             let file = Destination { scenario_folder, ..Destination::new(path) };
-            return file.write(Kind::GoldenTrace, trace.as_bytes()).map_err(Failure::wrong_call);
+            file.write(Kind::GoldenTrace, trace.as_bytes()).map_err(Failure::wrong_call)?;
+            return Ok(Status::Fine);
         }
         self.tested.report.error(&format!("the trace differs from {}", path.display()));
         for line in printable(&diff(&golden.unwrap_or_default(), trace)).lines() {
@@ -187,7 +188,7 @@ impl ScenarioRun<'_> {
         }
         self.tested.report.text +=
             "If this run is right, `tickwire test --bless` takes it as the new one.\n";
-        Err(Failure::Reported(Status::Failed))
+        Ok(Status::Failed)
     }
 }
 

@@ -92,7 +92,7 @@ pub fn load(path: &Path, options: &Options, files: &dyn FileSystem) -> Result<Lo
 }
 
 /// Loads a level whose own file is already in memory. `path` names it, and anchors its `use`s.
-#[cfg(any(test, fuzzing))]
+#[cfg(test)]
 pub fn load_bytes(path: &Path, bytes: &[u8], options: &Options, files: &dyn FileSystem) -> Loaded {
     let mut loader = Loader::new(options, files);
     loader.add_bytes(path, bytes);

@@ -120,7 +120,7 @@ pub struct Task<'a> {
 }
 
 impl<'a> Task<'a> {
-    /// `given` are the goals of the options, compiled.
+    /// If any goals are `given`, they replace the level's own.
     pub fn new(
         level: &'a Level,
         limits: &'a Limits,
