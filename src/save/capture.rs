@@ -17,11 +17,8 @@ use crate::compile::Level;
 use crate::program::{
     Builtin, FnId, Held, Home, KeyId, KeyRole, Pc, PlacedId, Program, ReactionId,
 };
-use crate::runtime::NameId;
-use crate::runtime::Wire;
-use crate::runtime::{Handle, World};
-use crate::runtime::{Message, TimerKind, TimerState};
-use crate::value::{ClassId, TypeId, Value};
+use crate::runtime::{Handle, Message, NameId, TimerKind, TimerState, Wire, World};
+use crate::value::{ClassId, Value};
 
 impl Save {
     pub fn of(level: &Level, world: &World) -> Result<Self, SaveError> {
@@ -304,11 +301,11 @@ impl<'a> Capture<'a> {
             }),
             None => None,
         };
-        let target_type = if wire.by_name { TypeId::TARGET } else { TypeId::ENTITY };
+
         Some(format::Wire {
             source: source.id(),
             output: self.labels.outputs.owned(wire.output),
-            target: self.encoder.value(self.world, target_type, &[wire.target]),
+            target: self.encoder.value(self.world, wire.target_type(), &[wire.target]),
             input: self.labels.inputs.owned(wire.input),
             delay: wire.delay,
             times: wire.left,

@@ -1,11 +1,10 @@
 //! What tells apart the counters of `once`s and `3 times`. Several can have one name.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::fingerprint;
 use super::format::Counter;
+use super::labels;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{KeyId, KeyRole};
@@ -38,24 +37,11 @@ pub fn describe(level: &Level) -> FxHashMap<KeyId, Counter> {
 
 /// The key of each saved counter. Unchanged declarations are paired first, then unchanged fires,
 /// and then the rest of each name in order.
-pub fn pair(saved: &[Counter], mut free: Vec<(KeyId, &Counter)>) -> Vec<Option<KeyId>> {
+pub fn pair(saved: &[Counter], ours: Vec<(KeyId, &Counter)>) -> Vec<Option<KeyId>> {
     let identities: [fn(&Counter) -> [&str; 3]; 3] = [
         |counter| [&counter.name, &counter.fire, &counter.code],
         |counter| [&counter.name, &counter.fire, ""],
         |counter| [&counter.name, "", ""],
     ];
-    let mut found = vec![None; saved.len()];
-    for identity in identities {
-        let mut alike: FxHashMap<_, VecDeque<_>> = FxHashMap::default();
-        for (key, counter) in free {
-            alike.entry(identity(counter)).or_default().push_back((key, counter));
-        }
-        for (counter, found) in saved.iter().zip(&mut found).filter(|pair| pair.1.is_none()) {
-            let first = alike.get_mut(&identity(counter)).and_then(VecDeque::pop_front);
-            *found = first.map(|(key, _)| key);
-        }
-        free = alike.into_values().flatten().collect();
-        free.sort_unstable_by_key(|&(key, _)| key);
-    }
-    found
+    labels::pair(saved, ours, &identities).0
 }

@@ -5,8 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::datum::{Datum, Fields, Tagged};
 use super::labels::Labels;
-use crate::runtime::NameId;
-use crate::runtime::{Handle, World};
+use crate::runtime::{Handle, NameId, World};
 use crate::value::{EnumType, Shape, Type, TypeId, Types, Vec3};
 
 /// A string, list or map of more parts and bytes than this is written once, however often it is
@@ -116,8 +115,7 @@ fn shape(shape: Shape) -> Datum {
 }
 
 fn variant(ty: &EnumType, number: i64) -> Datum {
-    let named = ty.variants.iter().find(|variant| variant.1 == number);
-    named.map_or(Datum::Int(number), |variant| Datum::Text(variant.0.as_str().into()))
+    ty.name_of(number).map_or(Datum::Int(number), |name| Datum::Text(name.into()))
 }
 
 /// Bits that have no name come last, as one number.

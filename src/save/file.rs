@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::shorten;
-use super::{Save, SaveError};
+use super::{Save, SaveError, shorten};
 use crate::limits::Limits;
 use crate::load::text;
 

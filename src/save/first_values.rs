@@ -6,8 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::datum::Datum;
 use super::encode::Encoder;
 use crate::program::{FnId, FnKind, Home, KeyId, PlacedId, Program, Schema};
-use crate::runtime::BYTES_PER_STEP;
-use crate::runtime::{Call, Event, Handle, Observer, World};
+use crate::runtime::{BYTES_PER_STEP, Call, Event, Handle, Observer, World};
 use crate::value::{ClassId, Value};
 
 /// The steps that set up an entity, in order.

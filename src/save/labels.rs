@@ -1,6 +1,7 @@
 //! The labels by which a save mentions classes, inputs, outputs, keys and placed entities.
 
 use std::cell::OnceCell;
+use std::collections::VecDeque;
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -76,6 +77,28 @@ impl<I: Copy + Eq + Hash> Table<I> {
         labels.sort_unstable();
         labels
     }
+}
+
+/// Finds each saved item among the level's: first by the strictest identity, then what is left by
+/// the next. Items that are alike are paired in order. Also gives the level's that stay unpaired.
+pub fn pair<'a, I: Copy + Ord, T, K: Eq + Hash>(
+    saved: &'a [T],
+    mut free: Vec<(I, &'a T)>,
+    identities: &[impl Fn(&'a T) -> K],
+) -> (Vec<Option<I>>, Vec<I>) {
+    let mut found = vec![None; saved.len()];
+    for identity in identities {
+        let mut alike: FxHashMap<_, VecDeque<_>> = FxHashMap::default();
+        for (id, item) in free {
+            alike.entry(identity(item)).or_default().push_back((id, item));
+        }
+        for (item, found) in saved.iter().zip(&mut found).filter(|pair| pair.1.is_none()) {
+            *found = alike.get_mut(&identity(item)).and_then(VecDeque::pop_front).map(|(id, _)| id);
+        }
+        free = alike.into_values().flatten().collect();
+        free.sort_unstable_by_key(|&(id, _)| id);
+    }
+    (found, free.into_iter().map(|(id, _)| id).collect())
 }
 
 /// A label without its library and its parameters.

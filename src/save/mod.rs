@@ -26,13 +26,10 @@ pub use format::Save;
 pub use restore::Restored;
 pub use tickwire_vm::error::SaveError;
 
+use crate::runtime::trace::clip;
 use crate::value::escape::one_line;
 
 /// Text from a save, cut to a length that suits a message.
 fn shorten(text: &str) -> String {
-    const LENGTH: usize = 200;
-    match text.char_indices().nth(LENGTH) {
-        Some((end, _)) => one_line(&text[..end]).into_owned() + "...",
-        None => one_line(text).into_owned(),
-    }
+    one_line(&clip(text.into(), 200)).into_owned()
 }

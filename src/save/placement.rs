@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::id::enumerate;
 use crate::limits::Limits;
 use crate::program::{FnId, PlacedId, Program};
-use crate::runtime::Task;
-use crate::runtime::{Handle, World};
+use crate::runtime::{Handle, Task, World};
 use crate::value::Vec3;
 
 #[derive(Clone, Copy)]

@@ -1,10 +1,9 @@
 //! Restores a save together with what the prompt had added to its level: variables, and the code of wires.
 
-use super::Save;
 use super::code::CodeIndex;
 use super::format::TypeName;
 use super::labels::Labels;
-use super::{Restored, SaveError, v1};
+use super::{Restored, Save, SaveError, v1};
 use crate::check::{self, CommandContext};
 use crate::compile::Level;
 use crate::limits::{self, Limits};
@@ -55,14 +54,8 @@ fn declare_variables(save: &Save, level: &mut Level) {
         let class =
             |label: &str| classes.find_moved(label).or(classes.namesakes(label).last().copied());
         if let Some(ty) = find_type(level, &class, &variable.ty, limits::TYPE_DEPTH) {
-            let Level { program, names, .. } = level;
-            check::declare_variable(
-                &mut program.schema,
-                names,
-                &variable.name,
-                ty,
-                variable.mutable,
-            );
+            let (schema, names) = (&mut level.program.schema, &mut level.names);
+            check::declare_variable(schema, names, &variable.name, ty, variable.mutable);
         }
     }
 }

@@ -1,15 +1,14 @@
 //! Entities, with their states and parents.
 
-use std::collections::VecDeque;
-
 use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, require, too_large};
+use crate::id::enumerate;
 use crate::program::{PlacedId, RowId, StateId, without_library};
-use crate::runtime::Handle;
-use crate::runtime::NameId;
+use crate::runtime::{Handle, NameId};
 use crate::save::datum::Datum;
 use crate::save::format::{self, Id, LevelInfo};
+use crate::save::labels;
 use crate::value::{ClassId, TypeId};
 
 /// What the edited source has for each placed entity of the save.
@@ -46,7 +45,9 @@ impl<'a> Restorer<'a> {
         }
         require(self.build().link_children(), "its parents form a ring")?;
         for removed in &save.removed {
-            self.add_removed(removed)?;
+            let (name, classname) = (self.name(&removed.name)?, self.name(&removed.classname)?);
+            let entity = self.handle(Some(removed.id))?;
+            self.build().set_last_names(entity, name, classname);
         }
         Ok(())
     }
@@ -56,35 +57,18 @@ impl<'a> Restorer<'a> {
     fn match_placed(&mut self, current: &LevelInfo) -> Result<Vec<Option<PlacedId>>> {
         let count = self.program.schema.placed.len();
         let ours: Vec<_> = (0..count).map(|id| self.labels.placed(id.into())).collect();
-        self.require_same_level(
-            current,
-            &ours.iter().map(|placed| without_library(&placed.label)).collect(),
-        )?;
-        let mut found = vec![None; self.save.placed.len()];
-        let mut is_new = vec![true; count];
-        for is_exact in [true, false] {
-            let key = |placed: &format::Placed| {
-                match placed.label.split_once(':') {
-                    _ if !is_exact => (without_library(&placed.label).to_owned(), None),
-                    // A library may since have given a map's unchanged entity a class of its own.
-                    Some((_, name)) => (name.to_owned(), Some(placed.fingerprint.clone())),
-                    None => (placed.label.clone(), None),
-                }
-            };
-            let mut free: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-            for (id, placed) in ours.iter().enumerate().filter(|(id, _)| is_new[*id]) {
-                free.entry(key(placed)).or_default().push_back(id);
-            }
-            for (saved, found) in self.save.placed.iter().zip(&mut found).filter(|p| p.1.is_none())
-            {
-                let Some(id) = free.get_mut(&key(saved)).and_then(VecDeque::pop_front) else {
-                    continue;
-                };
-                *found = Some(PlacedId::from(id));
-                is_new[id] = false;
-            }
-        }
-        self.plan.new_placed = (0..count).filter(|&id| is_new[id]).map(PlacedId::from).collect();
+        let names = ours.iter().map(|placed| without_library(&placed.label));
+        self.require_same_level(current, &names.collect())?;
+        let identities: [fn(&format::Placed) -> (&str, Option<&str>); 2] = [
+            |placed| match placed.label.split_once(':') {
+                // A library may since have given a map's unchanged entity a class of its own.
+                Some((_, name)) => (name, Some(&placed.fingerprint)),
+                None => (&placed.label, None),
+            },
+            |placed| (without_library(&placed.label), None),
+        ];
+        let (found, new) = labels::pair(&self.save.placed, enumerate(&ours).collect(), &identities);
+        self.plan.new_placed = new;
         let is_whole = self.plan.new_placed.is_empty() && found.iter().all(Option::is_some);
         require(self.is_edited || is_whole, "its placed entities are not the level's")?;
         Ok(found)
@@ -140,13 +124,6 @@ impl<'a> Restorer<'a> {
         let slots =
             self.value(TypeId::TARGET, name)?.ok_or_else(|| damaged("a name is no string"))?;
         Ok(NameId(slots[0] as u32))
-    }
-
-    fn add_removed(&mut self, removed: &'a format::Removed) -> Result {
-        let (name, classname) = (self.name(&removed.name)?, self.name(&removed.classname)?);
-        let entity = self.handle(Some(removed.id))?;
-        self.build().set_last_names(entity, name, classname);
-        Ok(())
     }
 
     /// True for one that is `none`, too.

@@ -90,10 +90,8 @@ impl<'a> Restorer<'a> {
     fn put(&mut self, entity: Handle, id: KeyId, datum: &'a Datum) -> Result<bool> {
         let key = &self.program.schema.keys[id];
         let Some(slots) = self.value(key.ty, datum)? else {
-            let (class, ty) = (
-                &self.program.schema.classes[key.class].name,
-                self.program.schema.type_name(key.ty),
-            );
+            let class = &self.program.schema.classes[key.class].name;
+            let ty = self.program.schema.type_name(key.ty);
             let owner =
                 if key.role == KeyRole::Plain { format!("{class}.") } else { String::new() };
             let misfit = format!("a saved value of `{owner}{}` is no `{ty}`", key.name);

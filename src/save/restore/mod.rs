@@ -20,8 +20,7 @@ use super::{Save, SaveError, capture, shorten, v1};
 use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::{Program, without_library};
-use crate::runtime::Fault;
-use crate::runtime::{Builder, Counters, Handle, Observer, World};
+use crate::runtime::{Builder, Counters, Fault, Handle, Observer, World};
 use crate::value::{ClassId, Text, TypeId, Value};
 
 type Result<T = ()> = std::result::Result<T, SaveError>;
@@ -54,7 +53,22 @@ impl Save {
         }
         let labels = Labels::new(level);
         let current = capture::level_info(level, &labels);
-        let mut restorer = Restorer::new(self, level, &labels, limits, &current);
+        let mut restorer = Restorer {
+            save: self,
+            level,
+            program: &level.program,
+            labels: &labels,
+            index: CodeIndex::new(level),
+            world: World::new(&level.program, 0, limits),
+            is_edited: current.edition != self.level.edition,
+            classes: FxHashMap::default(),
+            handles: FxHashMap::default(),
+            objects: FxHashMap::default(),
+            register_bytes: 0,
+            plan: start::Plan::default(),
+            changed: vec![],
+            notes: BTreeSet::new(),
+        };
         restorer.clock_and_chance()?;
         restorer.entities(&current)?;
         restorer.all_pending()?;
@@ -91,31 +105,6 @@ struct Restorer<'a> {
 }
 
 impl<'a> Restorer<'a> {
-    fn new(
-        save: &'a Save,
-        level: &'a Level,
-        labels: &'a Labels<'a>,
-        limits: Limits,
-        current: &LevelInfo,
-    ) -> Self {
-        Self {
-            save,
-            level,
-            program: &level.program,
-            labels,
-            index: CodeIndex::new(level),
-            world: World::new(&level.program, 0, limits),
-            is_edited: current.edition != save.level.edition,
-            classes: FxHashMap::default(),
-            handles: FxHashMap::default(),
-            objects: FxHashMap::default(),
-            register_bytes: 0,
-            plan: start::Plan::default(),
-            changed: vec![],
-            notes: BTreeSet::new(),
-        }
-    }
-
     fn build(&mut self) -> Builder<'_> {
         self.world.builder(self.program)
     }

@@ -7,9 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Restorer, Result, check_limit, damaged, require};
 use crate::check::Subject;
 use crate::program::{FnId, FnKind, Op, OutputId, Pc};
-use crate::runtime::Handle;
-use crate::runtime::NameId;
-use crate::runtime::{Message, Receiver, TimerKind, TimerState};
+use crate::runtime::{Handle, Message, NameId, Receiver, TimerKind, TimerState};
 use crate::save::code::SiteKind;
 use crate::save::format::{self, Code, Site, Work};
 use crate::save::labels::name_in;
@@ -169,18 +167,15 @@ impl<'a> Restorer<'a> {
         let (program, row) = (self.program, self.world.row(owner));
         let entries =
             program.enclosing_rows(row).flat_map(|row| program.reactions(row, OutputId::ON_ENTER));
-        let functions: Vec<FnId> =
-            entries.filter_map(|&pc| Some(program.site(pc)?.function)).collect();
-        let waits = |function: FnId| self.index.can_wait(function);
+        let functions = entries.filter_map(|&pc| Some(program.site(pc)?.function));
         let is_successor = |&function: &FnId| {
             program.schema.functions[function].kind == FnKind::Reaction(OutputId::ON_ENTER)
                 && program.schema.function_path(function) == old.name
         };
-        let successors: Vec<FnId> = functions.into_iter().filter(is_successor).collect();
-        let is_saved = |function: FnId| self.plan.waiting.contains(&(owner, function));
-        let mut free = successors.iter().copied().filter(|&function| !is_saved(function));
-        let found = free.clone().find(|&function| waits(function)).or(free.next());
-        let Some(function) = found else { return false };
+        let is_free = |&function: &FnId| !self.plan.waiting.contains(&(owner, function));
+        let free: Vec<FnId> = functions.filter(is_successor).filter(is_free).collect();
+        let found = free.iter().find(|&&function| self.index.can_wait(function)).or(free.first());
+        let Some(&function) = found else { return false };
         self.plan.waiting.insert((owner, function));
         self.plan.restarts.push((owner, function));
         true
@@ -284,12 +279,10 @@ impl<'a> Restorer<'a> {
     /// messages use it.
     pub(super) fn sender(&mut self, likely: Handle, at: Option<Site>) -> Result<Pc> {
         let Some((code, number)) = at else { return Ok(0) };
-        let function = self
-            .find_for(likely, self.code(code)?)
-            .or_else(|| self.index.find(&self.save.code[code], None));
-        Ok(function
-            .and_then(|function| self.index.site(function, SiteKind::Send, number))
-            .unwrap_or(0))
+        let code = self.code(code)?;
+        let function = self.find_for(likely, code).or_else(|| self.index.find(code, None));
+        let site = function.and_then(|function| self.index.site(function, SiteKind::Send, number));
+        Ok(site.unwrap_or(0))
     }
 
     /// Code that an entity's class has. Any class will do for one that has been removed.

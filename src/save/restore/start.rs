@@ -5,9 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Restorer;
 use crate::check::tree::ExprKind;
 use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, RowId};
-use crate::runtime::Task;
-use crate::runtime::TimerKind;
-use crate::runtime::{Handle, Observer, World};
+use crate::runtime::{Handle, Observer, Task, TimerKind, World};
 use crate::save::placement::first_placements;
 use crate::value::{ClassId, Vec3};
 
@@ -77,12 +75,14 @@ impl Restorer<'_> {
         let (early, late): (Vec<_>, Vec<_>) = steps.partition(|(_, step)| is_early.contains(step));
         let places =
             self.plan.new_placed.iter().map(|&placed| Task::Place { placed, is_asked: false });
-        self.run(self.calls(&early).into_iter().chain(places).collect(), observer);
+        let tasks = self.calls(&early).into_iter().chain(places).collect();
+        self.build().run(tasks, observer);
 
         let new = self.new_entities().flat_map(|(entity, placed)| {
             schema.placed[placed].setup.iter().map(move |&step| (entity, step))
         });
-        self.run(self.calls(&Vec::from_iter(late.into_iter().chain(new))), observer);
+        let tasks = self.calls(&Vec::from_iter(late.into_iter().chain(new)));
+        self.build().run(tasks, observer);
     }
 
     /// Of the children whose offset set-up must not change.
@@ -137,7 +137,7 @@ impl Restorer<'_> {
         tasks.extend(unfinished.into_iter().map(Task::Descend));
         tasks.extend(plan.deleted.iter().copied().map(Task::Remove));
         tasks.extend(self.new_entities().map(|(entity, _)| Task::Start(entity)));
-        self.run(tasks, observer);
+        self.build().run(tasks, observer);
         self.build().settle(observer);
     }
 
@@ -167,9 +167,5 @@ impl Restorer<'_> {
         all.iter()
             .map(|&(entity, code)| Task::CallOn { entity, pc: self.program.entry(code) })
             .collect()
-    }
-
-    fn run(&mut self, tasks: Vec<Task>, observer: &mut dyn Observer) {
-        self.build().run(tasks, observer);
     }
 }

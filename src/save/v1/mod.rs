@@ -23,12 +23,9 @@ pub fn upgrade(old: &Save, level: &Level) -> Save {
     let upgrader = Upgrader::new(old, level, &labels);
     let mut save = Save { version: file::VERSION, upgraded_from: Some(1), ..old.clone() };
     save.level.shadowed = labels.classes.shadowed();
-    upgrader.number_sites(&mut save);
+
     upgrader.relabel_declarations(&mut save);
     upgrader.relabel_work(&mut save);
-    for datum in &mut save.shared {
-        upgrader.relabel_value(datum);
-    }
     save
 }
 
@@ -99,14 +96,11 @@ impl<'a> Upgrader<'a> {
             !is_library_path(&schema.flag_path(key))
                 || self.libraries.iter().any(|library| library.has("key", name))
         };
-        let has_plain = self.labels.keys(ClassId::WORLD).find(&plain).filter(is_old).is_some();
+        let keys = self.labels.keys(ClassId::WORLD);
+        let has_plain = keys.find(&plain).filter(is_old).is_some();
         let of_libraries = self.library_paths("flag", name);
         let has_own = self.flags.get(name).is_some_and(|&count| count > of_libraries.len())
-            || self
-                .labels
-                .keys(ClassId::WORLD)
-                .find(name)
-                .is_some_and(|key| schema.keys[key].role == KeyRole::Plain);
+            || keys.find(name).is_some_and(|key| schema.keys[key].role == KeyRole::Plain);
         let mut all = if has_plain { vec![plain] } else { vec![] };
         all.extend(of_libraries);
         if has_own {
@@ -211,13 +205,25 @@ impl<'a> Upgrader<'a> {
         counters
     }
 
+    /// Also numbers its sites anew.
     fn relabel_work(&self, save: &mut Save) {
+        let mut index = CodeIndex::new(self.level);
+        let keywords: Vec<_> =
+            save.code.iter_mut().map(|code| self.identify(code, &mut index)).collect();
+        let renumber = |(code, number): &mut Site, kind| {
+            let before = keywords.get(*code).into_iter().flatten().take(*number);
+            *number = before.filter(|word| SiteKind::of_keyword(word) == Some(kind)).count();
+        };
         let mut values: Vec<&mut Datum> = vec![];
+        let mut sends = vec![];
         for pending in &mut save.pending {
             match &mut pending.what {
                 Work::Wait(handler) => {
-                    let locals = handler.frames.iter_mut().flat_map(|frame| &mut frame.locals);
-                    values.extend(locals.map(|local| &mut local.1));
+                    for (depth, frame) in handler.frames.iter_mut().rev().enumerate() {
+                        let kind = if depth == 0 { SiteKind::Wait } else { SiteKind::Super };
+                        renumber(&mut frame.at, kind);
+                        values.extend(frame.locals.iter_mut().map(|local| &mut local.1));
+                    }
                 }
                 Work::Fire(fire) => {
                     self.relabel_input(&mut fire.input);
@@ -225,6 +231,7 @@ impl<'a> Upgrader<'a> {
                         self.relabel_class(class);
                     }
                     values.extend(&mut fire.args);
+                    sends.push(&mut fire.at);
                 }
                 Work::Every { .. } | Work::When { .. } => {}
             }
@@ -234,8 +241,12 @@ impl<'a> Upgrader<'a> {
             self.relabel_output(&mut wire.output);
             let locals = wire.closure.iter_mut().flat_map(|closure| &mut closure.locals);
             values.extend(locals.map(|local| &mut local.1));
+            sends.push(&mut wire.at);
         }
-        for datum in values {
+        for site in sends.into_iter().flatten() {
+            renumber(site, SiteKind::Send);
+        }
+        for datum in values.into_iter().chain(&mut save.shared) {
             self.relabel_value(datum);
         }
     }
@@ -267,34 +278,6 @@ impl<'a> Upgrader<'a> {
         let (name, index) = split(label);
         if let Some(new) = self.world_keys(name).into_iter().filter(is_bool).nth(index) {
             *label = new;
-        }
-    }
-
-    fn number_sites(&self, save: &mut Save) {
-        let mut index = CodeIndex::new(self.level);
-        let keywords: Vec<_> =
-            save.code.iter_mut().map(|code| self.identify(code, &mut index)).collect();
-        let renumber = |(code, number): &mut Site, kind| {
-            let before = keywords.get(*code).into_iter().flatten().take(*number);
-            *number = before.filter(|word| SiteKind::of_keyword(word) == Some(kind)).count();
-        };
-        let mut sends: Vec<_> = save.wires.iter_mut().map(|wire| &mut wire.at).collect();
-        for pending in &mut save.pending {
-            match &mut pending.what {
-                Work::Wait(handler) => {
-                    for (depth, frame) in handler.frames.iter_mut().rev().enumerate() {
-                        renumber(
-                            &mut frame.at,
-                            if depth == 0 { SiteKind::Wait } else { SiteKind::Super },
-                        );
-                    }
-                }
-                Work::Fire(fire) => sends.push(&mut fire.at),
-                Work::Every { .. } | Work::When { .. } => {}
-            }
-        }
-        for site in sends.into_iter().flatten() {
-            renumber(site, SiteKind::Send);
         }
     }
 

@@ -15,7 +15,7 @@ use super::wiring::Wire;
 use super::{Counters, Handle, Observer, Outcome, World};
 use crate::limits::Limits;
 use crate::program::{Builtin, Home, KeyId, PlacedId, Program, ReactionId, RowId};
-use crate::value::{ClassId, TypeId, Value, Vec3};
+use crate::value::{ClassId, TypeId, Value};
 
 pub struct Builder<'a> {
     program: &'a Program,
@@ -109,15 +109,12 @@ impl Builder<'_> {
 
     /// The same, but a parent or an offset moves nothing. [`Self::link_children`] must follow.
     pub fn put(&mut self, entity: Handle, key: KeyId, slots: &[u64]) -> Result {
-        let (home, entities) = (self.program.schema.keys[key].home, &mut self.world.entities);
-        if home == Home::Builtin(Builtin::Parent) {
-            entities.extra_mut(entity).parent = Handle(slots[0]);
-        } else if home == Home::Builtin(Builtin::Offset) {
-            entities.extra_mut(entity).offset = Vec3::from_slots(slots);
-        } else {
-            return self.store(entity, key, slots);
+        match self.program.schema.keys[key].home {
+            Home::Builtin(key @ (Builtin::Parent | Builtin::Offset)) => {
+                self.world.write_builtin(entity, key, slots)
+            }
+            _ => self.store(entity, key, slots),
         }
-        Ok(())
     }
 
     pub fn mark_dirty(&mut self, entity: Handle, key: Home) {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::{Value as Json, json};
 
 use super::EventKind;
-use crate::value::{EntityRef, Text, Value};
+use crate::value::{EntityRef, Value};
 
 /// The bytes of one value in a line of text.
 const WIDEST: usize = 1000;
@@ -91,10 +91,6 @@ pub fn kind(event: &EventKind) -> &'static str {
 pub fn fields(event: &EventKind) -> Json {
     let list = |args: &[Value]| args.iter().map(Value::to_json).collect::<Json>();
     let label = |entity: &Option<EntityRef>| json!(entity.as_ref().map(EntityRef::label));
-    let life = |entity: &EntityRef, class: &Text| {
-        let class = class.to_str();
-        json!({ "entity": entity.label(), "id": entity.id(), "class": class })
-    };
     match event {
         EventKind::Fire { target, by_name, input, args, caller, activator, matches } => json!({
             "target": target.to_str(), "input": input, "args": list(args),
@@ -111,8 +107,9 @@ pub fn fields(event: &EventKind) -> Json {
         EventKind::State { entity, old, new } => {
             json!({ "entity": entity.label(), "old": old, "new": new })
         }
-        EventKind::Spawn { entity, class } => life(entity, class),
-        EventKind::Remove { entity, class } => life(entity, class),
+        EventKind::Spawn { entity, class } | EventKind::Remove { entity, class } => {
+            json!({ "entity": entity.label(), "id": entity.id(), "class": class.to_str() })
+        }
         EventKind::Print(text) => json!({ "text": text.to_str() }),
         EventKind::Host { name, args } => json!({ "name": name, "args": list(args) }),
         EventKind::Fault { message, .. } => json!({ "message": message }),

@@ -48,7 +48,7 @@ pub struct Closure {
 }
 
 impl Wire {
-    pub(crate) fn target_type(&self) -> TypeId {
+    pub fn target_type(&self) -> TypeId {
         if self.by_name { TypeId::TARGET } else { TypeId::ENTITY }
     }
 }

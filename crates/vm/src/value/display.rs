@@ -115,7 +115,7 @@ impl EnumType {
         Value::Bits { names: names.join(" | "), number }
     }
 
-    fn name_of(&self, number: i64) -> Option<&str> {
+    pub fn name_of(&self, number: i64) -> Option<&str> {
         self.variants.iter().find(|variant| variant.1 == number).map(|variant| &*variant.0)
     }
 }

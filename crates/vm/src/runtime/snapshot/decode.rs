@@ -10,7 +10,7 @@ use crate::runtime::ids::NameId;
 use crate::runtime::timers::{Message, Receiver, TimerKind, TimerState, frames};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Builder, Handle, World};
-use crate::value::{Type, TypeId, Vec3};
+use crate::value::{Type, TypeId};
 
 /// A decoder never frees what its last world held. It starts afresh once that is this many bytes.
 const MAX_GARBAGE: usize = 1 << 20;
@@ -285,29 +285,11 @@ impl Decoding<'_> {
 
     /// Unlike a store, it moves nothing: each entity's place is restored by itself.
     fn builtin(&mut self, entity: Handle, key: Builtin) -> Result {
-        let (world, slots) = (&mut *self.world, &self.slots[..]);
-        let (slot, extra) = (slots[0], world.entities.extra_mut(entity));
-        match key {
-            Builtin::Id => {}
-            Builtin::Name => {
-                let name = world.names.intern_object(&mut world.heap, slot)?;
-                world.rename(entity, name);
-            }
-            Builtin::Classname => {
-                extra.classname = Some(world.names.intern_object(&mut world.heap, slot)?);
-            }
-            Builtin::Parent => {
-                extra.parent = Handle(slot);
-                if Handle(slot) != Handle::NONE {
-                    world.entities.extra_mut(Handle(slot)).children.insert(entity);
-                }
-            }
-            Builtin::Offset => extra.offset = Vec3::from_slots(slots),
-            Builtin::Tags => extra.tags = slot,
-            Builtin::Shape => extra.shape.copy_from_slice(slots),
-            Builtin::Trigger => extra.trigger = slot != 0,
-            Builtin::Solid => extra.solid = slot != 0,
-            Builtin::Paused => world.entities[entity].paused = slot != 0,
+        if key != Builtin::Id {
+            self.world.write_builtin(entity, key, self.slots)?;
+        }
+        if let (Builtin::Parent, parent @ Handle(1..)) = (key, Handle(self.slots[0])) {
+            self.world.entities.extra_mut(parent).children.insert(entity);
         }
         Ok(())
     }

@@ -93,8 +93,7 @@ impl World {
     pub(super) fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
         let interpret = if observer.is_tracing() { interpret::<true> } else { interpret::<false> };
         while self.is_paused() {
-            let result = interpret(program, self, observer);
-            match result {
+            match interpret(program, self, observer) {
                 Ok(outcome) => return outcome,
                 Err(fault) => self.machine(program, observer).recover(fault),
             }
@@ -136,6 +135,7 @@ impl<'a> Machine<'a> {
             None => Err(Fault::no_entity(Handle(slot))),
         }
     }
+
     #[inline]
     fn spend(&mut self, steps: usize) -> Result {
         let world = &mut *self.world;

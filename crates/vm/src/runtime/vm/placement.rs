@@ -32,6 +32,34 @@ impl World {
         }
     }
 
+    /// Writes a built-in key, but moves and wakes nothing. The entity takes over a list of tags.
+    #[inline(always)]
+    pub(crate) fn write_builtin(&mut self, entity: Handle, key: Builtin, value: &[u64]) -> Result {
+        let (entities, slot) = (&mut self.entities, value[0]);
+        match key {
+            Builtin::Id => return Err(Fault::new("`id` cannot be changed")),
+            Builtin::Name => {
+                let name = self.names.intern_object(&mut self.heap, slot)?;
+                self.rename(entity, name);
+            }
+            Builtin::Classname => {
+                let name = self.names.intern_object(&mut self.heap, slot)?;
+                entities.extra_mut(entity).classname = Some(name);
+            }
+            Builtin::Parent => entities.extra_mut(entity).parent = Handle(slot),
+            Builtin::Offset => entities.extra_mut(entity).offset = Vec3::from_slots(value),
+            Builtin::Tags => entities.extra_mut(entity).tags = slot,
+            Builtin::Shape => {
+                let shape = Shape::from_slots(value).map_or([0; Shape::SLOTS], Shape::to_slots);
+                entities.extra_mut(entity).shape = shape;
+            }
+            Builtin::Trigger => entities.extra_mut(entity).trigger = slot != 0,
+            Builtin::Solid => entities.extra_mut(entity).solid = slot != 0,
+            Builtin::Paused => entities[entity].paused = slot != 0,
+        }
+        Ok(())
+    }
+
     pub(crate) fn rename(&mut self, entity: Handle, name: NameId) {
         let old = std::mem::replace(&mut self.entities.extra_mut(entity).name, name);
         if old != name && self.entities.exists(entity) {
@@ -77,14 +105,8 @@ impl Machine<'_> {
     pub(super) fn store_builtin(&mut self, entity: Handle, key: Builtin, value: &[u64]) -> Result {
         let (program, world, slot) = (self.program, &mut *self.world, value[0]);
         match key {
-            Builtin::Id => return Err(Fault::new("`id` cannot be changed")),
-            Builtin::Name => {
-                let name = world.names.intern_object(&mut world.heap, slot)?;
-                world.rename(entity, name);
-            }
-            Builtin::Classname => {
-                let name = world.names.intern_object(&mut world.heap, slot)?;
-                world.entities.extra_mut(entity).classname = Some(name);
+            Builtin::Id | Builtin::Name | Builtin::Classname => {
+                world.write_builtin(entity, key, value)?
             }
             Builtin::Parent => self.set_parent(entity, Handle(slot))?,
             Builtin::Offset => {
@@ -96,16 +118,11 @@ impl Machine<'_> {
                 let old = std::mem::replace(&mut world.entities.extra_mut(entity).tags, slot);
                 world.heap.release(&program.schema.types, old);
             }
-            Builtin::Shape => {
-                let shape = Shape::from_slots(value).map_or([0; Shape::SLOTS], Shape::to_slots);
-                world.entities.extra_mut(entity).shape = shape;
+            Builtin::Shape | Builtin::Trigger | Builtin::Solid => {
+                world.write_builtin(entity, key, value)?;
+                world.refresh_body(program, entity);
             }
-            Builtin::Trigger => world.entities.extra_mut(entity).trigger = slot != 0,
-            Builtin::Solid => world.entities.extra_mut(entity).solid = slot != 0,
             Builtin::Paused => self.set_paused(entity, slot != 0),
-        }
-        if matches!(key, Builtin::Shape | Builtin::Trigger | Builtin::Solid) {
-            self.world.refresh_body(program, entity);
         }
         self.wake(entity, Home::Builtin(key).into());
         Ok(())
