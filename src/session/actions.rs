@@ -159,8 +159,7 @@ impl Session<'_> {
 
     fn no_action(&self, entity: Handle, name: &Word) -> Diagnostic {
         let (schema, label) = (&self.level().program.schema, self.label(entity));
-        let classes = schema.lineage(self.class_of(entity));
-        let handlers: Vec<_> = classes.flat_map(|class| &schema.classes[class].handlers).collect();
+        let handlers: Vec<_> = schema.all_handlers(self.class_of(entity)).collect();
         let names = |actions: bool| {
             let kind = handlers.iter().filter(move |handler| handler.action.is_some() == actions);
             kind.map(|handler| self.input_name(handler.input))
@@ -187,12 +186,8 @@ impl Session<'_> {
 
     fn guard_error(&mut self, offer: &Available, args: Vec<Value>, span: Span) -> Diagnostic {
         let action = trace::quote(&self.level().sources, span);
-        let mut error = error_of(
-            DiagnosticKind::Unmet,
-            "impossible",
-            span,
-            format!("{action} is not possible now"),
-        );
+        let message = format!("{action} is not possible now");
+        let mut error = error_of(DiagnosticKind::Unmet, "impossible", span, message);
         if let Some(guard) = self.guard(offer, args) {
             error.hint = self.operands(&guard);
             error = error.note(guard.span, "its guard is false");

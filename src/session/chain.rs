@@ -9,17 +9,10 @@ use crate::compile::Level;
 /// A very long chain keeps this many links at each end.
 const CHAIN_END: usize = 30;
 
-/// One step of a chain, ready to print.
-pub struct Step {
-    tick: i64,
-    text: String,
-    place: String,
-}
-
 #[derive(Default)]
 pub struct Chain {
-    /// The first cause comes first.
-    pub steps: Vec<Step>,
+    /// A row of a table for each. The first cause comes first.
+    pub steps: Vec<Vec<String>>,
     /// How many are left out after the first [`CHAIN_END`].
     omitted: usize,
     /// Whether the history ends, or the user interrupted, before the first cause.
@@ -30,10 +23,10 @@ impl Chain {
     pub fn of(mut wanted: Latest, history: &History, console: &dyn Console) -> Self {
         let mut chain = Self::default();
         let mut latest_first = std::collections::VecDeque::new();
-        let (mut tracker, mut later) = (Tracker::new(console), None::<Segment>);
+        let (mut tracker, mut later) = (Tracker::default(), None::<Segment>);
         for segment in history.segments() {
             tracker = tracker.seeking(&wanted);
-            let end = segment.replay(&mut tracker);
+            let end = segment.replay(&mut tracker, console);
             if console.is_interrupted() {
                 break;
             }
@@ -42,8 +35,7 @@ impl Chain {
                 && wanted.subject_in(later.level, later.world)
                     != wanted.subject_in(segment.level, &end)
             {
-                let text = "the level is reloaded".into();
-                latest_first.push_back(Step { tick: end.now(), text, place: String::new() });
+                latest_first.push_back(vec![tick_cell(end.now()), "the level is reloaded".into()]);
                 chain.is_cut = false;
                 break;
             }
@@ -76,9 +68,7 @@ impl Chain {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let row =
-            |step: &Step| vec![format!("{:>5}", step.tick), step.text.clone(), step.place.clone()];
-        let mut lines = table(self.steps.iter().map(row).collect());
+        let mut lines = table(self.steps.clone());
         if self.omitted > 0 {
             lines.insert(CHAIN_END, format!("       ... {} more ...", self.omitted));
         }
@@ -90,7 +80,7 @@ impl Chain {
 }
 
 impl Node {
-    fn step(&self, level: &Level) -> Step {
+    fn step(&self, level: &Level) -> Vec<String> {
         let sources = &level.sources;
         let (text, span) = match &self.what {
             NodeKind::Event(event) => (trace::text(event, sources), event.span),
@@ -109,6 +99,10 @@ impl Node {
         };
         let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
         let place = span.map_or(String::new(), |span| trace::place(sources, span));
-        Step { tick: self.tick, text, place }
+        vec![tick_cell(self.tick), text, place]
     }
+}
+
+fn tick_cell(number: i64) -> String {
+    format!("{number:>5}")
 }

@@ -53,12 +53,8 @@ impl Session<'_> {
         let mut words = self.names(is_name);
         words.extend(schema.placed.iter().filter_map(|placed| placed.identifier.clone()));
         if is_first {
-            words.extend(
-                verbs::all()
-                    .map(|verb| verb.word)
-                    .chain(STATEMENT_WORDS.iter().copied())
-                    .map(Into::into),
-            );
+            words.extend(verbs::all().map(|verb| verb.word.into()));
+            words.extend(STATEMENT_WORDS.iter().map(|&word| word.into()));
         } else if verb == "do" {
             words.extend(self.inputs(ClassId::WORLD, true));
             return words;
@@ -96,8 +92,7 @@ impl Session<'_> {
     }
 
     fn inputs(&self, class: ClassId, only_actions: bool) -> impl Iterator<Item = String> {
-        let schema = &self.level().program.schema;
-        let handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
+        let handlers = self.level().program.schema.all_handlers(class);
         let wanted = handlers.filter(move |handler| handler.action.is_some() || !only_actions);
         wanted.map(|handler| self.input_name(handler.input).to_owned())
     }

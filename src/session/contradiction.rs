@@ -6,7 +6,7 @@ use std::mem::{Discriminant, discriminant};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
-use super::explain::accepted_orders;
+use super::explain::{AndOr, bound_locals};
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
@@ -15,11 +15,14 @@ use crate::value::{TypeId, Value};
 /// After this many tries, they are taken to be compatible.
 const MOST_TRIES: usize = 100_000;
 
-enum Formula {
-    Not(Box<Formula>),
-    Both(Box<[Formula; 2]>),
-    /// An unknown against a number, with the orders for which that is true.
-    Compare(usize, f64, fn(Ordering) -> bool),
+type Formula = AndOr<Comparison>;
+
+/// An unknown against a number.
+struct Comparison {
+    unknown: usize,
+    number: f64,
+    holds: fn(Ordering) -> bool,
+    wanted: bool,
 }
 
 /// Whatever is not taken apart is an unknown, by its shape, with the values that are worth a try.
@@ -31,7 +34,7 @@ type Shape = (Discriminant<ExprKind>, TypeId, usize, String);
 
 pub fn contradict(conditions: [&Body; 2]) -> bool {
     let mut unknowns = Unknowns::default();
-    let both = Formula::Both(conditions.map(|body| unknowns.read(&body.code)).into());
+    let both = Formula::All(conditions.map(|body| unknowns.read(&body.code, true)).into());
     let choices = Vec::from_iter(unknowns.0.into_values());
     !may_hold(&both, &choices, &mut vec![], &mut { MOST_TRIES })
 }
@@ -43,7 +46,11 @@ fn may_hold(
     tries: &mut usize,
 ) -> bool {
     *tries = tries.saturating_sub(1);
-    formula.truth(chosen).unwrap_or_else(|| {
+    let is_met = |test: &Comparison| {
+        let order = chosen.get(test.unknown)?.partial_cmp(&test.number)?;
+        Some((test.holds)(order) == test.wanted)
+    };
+    formula.truth(&is_met).unwrap_or_else(|| {
         *tries == 0
             || choices[chosen.len()].iter().any(|&value| {
                 chosen.push(value);
@@ -54,53 +61,29 @@ fn may_hold(
     })
 }
 
-impl Formula {
-    fn not(self) -> Self {
-        Self::Not(self.into())
-    }
-
-    /// `None` if it depends on unknowns that have no value yet.
-    fn truth(&self, values: &[f64]) -> Option<bool> {
-        match self {
-            Self::Not(inner) => deeper(|| inner.truth(values)).map(|truth| !truth),
-            Self::Both(sides) => match sides.each_ref().map(|side| deeper(|| side.truth(values))) {
-                [Some(false), _] | [_, Some(false)] => Some(false),
-                [left, right] => left.and(right),
-            },
-            Self::Compare(unknown, number, holds) => {
-                values.get(*unknown)?.partial_cmp(number).map(holds)
-            }
-        }
-    }
-}
-
 impl Unknowns {
-    fn read(&mut self, code: &Expr) -> Formula {
-        let mut read = |code| deeper(|| self.read(code));
-        match &code.kind {
-            ExprKind::Return(Some(inner)) => read(inner),
-            ExprKind::Block(all) if all.len() == 1 => read(&all[0]),
-            ExprKind::Unary { op: UnaryOp::Not, operand } => read(operand).not(),
-            ExprKind::Binary { op: BinaryOp::And, left, right } => {
-                Formula::Both([read(left), read(right)].into())
+    fn read(&mut self, code: &Expr, wanted: bool) -> Formula {
+        let mut read = |code, wanted| deeper(|| self.read(code, wanted));
+        let (sides, number, holds): (&[&Expr], _, fn(Ordering) -> bool) = match &code.kind {
+            ExprKind::Return(Some(inner)) => return read(inner, wanted),
+            ExprKind::Block(all) if all.len() == 1 => return read(&all[0], wanted),
+            ExprKind::Unary { op: UnaryOp::Not, operand } => return read(operand, !wanted),
+            ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right } => {
+                let parts = vec![read(left, wanted), read(right, wanted)];
+                let needs_all = (*op == BinaryOp::And) == wanted;
+                return if needs_all { Formula::All(parts) } else { Formula::Any(parts) };
             }
-            ExprKind::Binary { op: BinaryOp::Or, left, right } => {
-                Formula::Both([read(left).not(), read(right).not()].into()).not()
-            }
-            ExprKind::Binary { op, left, right } if let Some(holds) = accepted_orders(*op) => {
+            ExprKind::Binary { op, left, right } if let Some(holds) = op.comparison() => {
                 match number(right) {
-                    Some(number) => self.compare(&[left], number, holds),
+                    Some(number) => (&[&**left], number, holds),
                     // The difference of the two is the unknown.
-                    None => self.compare(&[left, right], 0.0, holds),
+                    None => (&[&**left, &**right], 0.0, holds),
                 }
             }
             // `e != none` has become a test for a value, which stands where the whole did.
-            ExprKind::HasValue(inner) => self.compare(&[inner], 0.0, Ordering::is_ne),
-            _ => self.compare(&[code], 0.0, Ordering::is_ne),
-        }
-    }
-
-    fn compare(&mut self, sides: &[&Expr], number: f64, holds: fn(Ordering) -> bool) -> Formula {
+            ExprKind::HasValue(inner) => (&[&**inner], 0.0, Ordering::is_ne),
+            _ => (&[code], 0.0, Ordering::is_ne),
+        };
         let entry = self.0.entry(sides.iter().flat_map(|side| shapes(side)).collect());
         let unknown = entry.index();
         entry.or_default().extend(match sides {
@@ -108,7 +91,7 @@ impl Unknowns {
             [only] if only.ty == TypeId::INT => vec![number - 1.0, number, number + 1.0],
             _ => vec![number.next_down(), number, number.next_up()],
         });
-        Formula::Compare(unknown, number, holds)
+        Formula::One(Comparison { unknown, number, holds, wanted })
     }
 }
 
@@ -125,20 +108,11 @@ fn shapes(code: &Expr) -> Vec<Shape> {
     // Each function numbers its locals anew, so those that are bound here go by their order.
     let mut bound = IndexSet::<_, FxBuildHasher>::default();
     code.walk(&mut |part| {
+        bound.extend(bound_locals(part));
         let detail = match &part.kind {
             // An int is compared with a float as it is.
             ExprKind::Convert(inner) if inner.ty == TypeId::INT && part.ty == TypeId::FLOAT => {
                 return;
-            }
-            ExprKind::Let { local, .. }
-            | ExprKind::Bind { local, .. }
-            | ExprKind::Nearest { filter: Some((local, _)), .. } => {
-                bound.insert(*local);
-                String::new()
-            }
-            ExprKind::ForEach { key, item, .. } => {
-                bound.extend(key.iter().chain([item]));
-                String::new()
             }
             ExprKind::Local(local) => format!("{:?}", bound.get_index_of(local).ok_or(local)),
             ExprKind::Const(_) | ExprKind::Placed(_) | ExprKind::ById(_) | ExprKind::FlagRef(_) => {

@@ -26,9 +26,9 @@ impl Session<'_> {
     pub(super) fn expect_fault(&mut self, span: Span) -> Result {
         let part = self.wanted_text(span)?;
         let faults = std::mem::take(&mut self.reporter.recent).faults;
-        let count =
+        let count: usize =
             faults.iter().filter(|fault| fault.0.contains(&part)).map(|fault| fault.1).sum();
-        self.reporter.claim_faults(count);
+        self.reporter.unclaimed_faults -= count;
         if count > 0 {
             return Ok(());
         }

@@ -50,14 +50,13 @@ impl Breaches {
     }
 }
 
-#[cfg(feature = "cli")]
-impl Breaches {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
-    }
-}
-
 impl Session<'_> {
+    /// The names of those that have been false at any time.
+    #[cfg(feature = "cli")]
+    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
+        self.breaches.0.keys().map(String::as_str)
+    }
+
     pub(super) fn invariants(&self) -> &[Property] {
         &self.level().program.schema.invariants
     }
@@ -78,7 +77,7 @@ impl Session<'_> {
                 span: level.program.schema.functions[*condition].span,
                 is_pure: true,
             };
-            let value = probe.read(level, world);
+            let value = probe.read(&level.program, world);
             if value == Ok(Value::Bool(true)) {
                 if let Some(breach) = self.breaches.0.get_mut(name) {
                     breach.is_ongoing = false;

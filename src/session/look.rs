@@ -22,8 +22,7 @@ impl Session<'_> {
             Err(refusal) => return self.show_key(name).ok_or(refusal)?,
         };
         for entity in entities {
-            let (text, json) = (self.describe(entity), self.entity_json(entity));
-            self.reporter.answer(self.console, self.history.world().now(), &text, ("show", json));
+            self.reply_as(&self.describe(entity), "show", self.entity_json(entity));
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 mod actions;
 mod answer;
-
 mod causes;
 mod chain;
 mod command;
@@ -214,7 +213,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn failures(&self) -> Failures {
-        let (faults, breaches) = (self.reporter.unclaimed_faults(), self.breaches.unexpected());
+        let (faults, breaches) = (self.reporter.unclaimed_faults, self.breaches.unexpected());
         Failures { faults, breaches, ..self.failures }
     }
 
@@ -253,7 +252,7 @@ impl<'a> Session<'a> {
     }
 
     fn execute_one(&mut self, line: &str) -> ControlFlow<()> {
-        self.reporter.begin_command();
+        self.reporter.fault_counts.begin_command();
         let before = self.history.begin_command();
         let parsed = command::parse(line, self.at, &|word| self.is_name(word));
         self.reporter.is_question = matches!(parsed, Ok(Command::Why(_) | Command::WhyNot(_)));
@@ -312,6 +311,7 @@ impl<'a> Session<'a> {
             Command::BreakAtLine { file, line } => self.break_at_line(file.as_ref(), *line),
             Command::Watch(value) => self.watch(*value),
             Command::Delete(number) => self.delete(*number),
+            Command::DeleteAll => self.delete_all(),
             Command::Step(count) => self.step(*count),
             Command::Continue => self.go_on(),
             Command::Where => self.chain_to_here(),
@@ -384,21 +384,8 @@ impl<'a> Session<'a> {
         Diagnostic::error(code, self.at, message)
     }
 
-    /// Prints what a verb has to say.
-    fn reply(&mut self, text: impl AsRef<str>) -> Result {
-        self.reporter.reply(self.console, self.history.world().now(), text.as_ref());
-        Ok(())
-    }
-}
-
-#[cfg(feature = "cli")]
-impl<'a> Session<'a> {
+    #[cfg(feature = "cli")]
     pub fn console(&mut self) -> &mut dyn Console {
         self.console
-    }
-
-    /// The names of those that have been false at any time.
-    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
-        self.breaches.names()
     }
 }

@@ -55,7 +55,7 @@ impl Session<'_> {
         };
         let is_fire = matches!(pending.kind, PendingKind::Fire { .. });
         let when = match pending.left {
-            Some(left) if !is_fire && self.is_paused(pending.owner) => {
+            Some(left) if !is_fire && self.world().has_paused(pending.owner) => {
                 format!("paused, {left}t left")
             }
             Some(left) => format!("tick {}", self.world().now().saturating_add(left)),
@@ -67,7 +67,7 @@ impl Session<'_> {
     fn ticking_row(&self, entity: Handle) -> Option<Vec<String>> {
         let Level { program, sources, .. } = self.level();
         let &first = program.reactions(self.world().row(entity), OutputId::ON_TICK).first()?;
-        let when = if self.is_paused(entity) { "paused" } else { "each tick" };
+        let when = if self.world().has_paused(entity) { "paused" } else { "each tick" };
         let what = format!("{}{} runs OnTick", self.label(entity), self.in_state(entity));
         Some(vec![when.into(), what, trace::place(sources, program.function_at(first)?.span)])
     }
@@ -86,9 +86,5 @@ impl Session<'_> {
     fn in_state(&self, entity: Handle) -> String {
         let state = if self.world().exists(entity) { self.state_of(entity) } else { "" };
         if state.is_empty() { String::new() } else { format!(", in {state},") }
-    }
-
-    pub(super) fn is_paused(&self, entity: Handle) -> bool {
-        self.world().has_paused(entity)
     }
 }

@@ -245,11 +245,9 @@ impl Session<'_> {
         let error = error_of(DiagnosticKind::Unmet, "until", probe.span, message);
         Diagnostic { hint: self.operands(probe), ..error }
     }
-}
 
-#[cfg(feature = "cli")]
-impl Session<'_> {
     /// Runs until nothing is pending, or says why it ends sooner.
+    #[cfg(feature = "cli")]
     pub fn run_to_rest(&mut self) {
         // It fails only by giving up, after faults that are in the record already.
         _ = self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest));

@@ -6,9 +6,8 @@ use serde_json::json;
 
 use super::history::Move;
 use super::{CommandError, PROMPT, Result, Session};
-use crate::check::tree::ExprKind;
+use crate::check::tree::{Expr, ExprKind};
 use crate::check::{CommandContext, Present};
-use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::{FnId, FnKind, Program};
 use crate::runtime::{Call, FrameInfo, Handle, World};
@@ -38,16 +37,8 @@ pub enum Scope {
 
 impl Probe {
     /// Runs code that is pure. A fault in it is the error, and no event.
-    pub fn read(&self, level: &Level, world: &mut World) -> std::result::Result<Value, String> {
-        self.read_in(&level.program, world)
-    }
-
-    /// The same in a program that has grown from the world's own.
-    pub fn read_in(
-        &self,
-        program: &Program,
-        world: &mut World,
-    ) -> std::result::Result<Value, String> {
+    /// The program may have grown from the world's own.
+    pub fn read(&self, program: &Program, world: &mut World) -> std::result::Result<Value, String> {
         world.query(program, Call { function: self.function, roles: self.roles, args: &self.args })
     }
 }
@@ -63,25 +54,19 @@ impl Session<'_> {
         let has_value =
             self.level().program.schema.functions[probe.function].result != TypeId::VOID;
         if let Some(value) = self.run(&probe)?.filter(|_| has_value) {
-            let (tick, fields) = (self.world().now(), json!({ "value": value.to_json() }));
-            self.reporter.answer(
-                self.console,
-                tick,
-                &value.quoted().to_string(),
-                ("value", fields),
-            );
+            let fields = json!({ "value": value.to_json() });
+            self.reply_as(&value.quoted().to_string(), "value", fields);
         }
         Ok(())
     }
 
     /// Runs code as a command. It has no value after a fault or a stop.
     pub(super) fn run(&mut self, probe: &Probe) -> Result<Option<Value>> {
-        if probe.is_pure {
-            let (level, world) = self.history.parts();
-            // If it faults, it runs again below, so that the fault is traced like any other.
-            if let Ok(value) = probe.read(level, world) {
-                return Ok(Some(value));
-            }
+        // If it faults, it runs again below, so that the fault is traced like any other.
+        if probe.is_pure
+            && let Ok(value) = self.read(probe)
+        {
+            return Ok(Some(value));
         }
         let Probe { function, roles, args, .. } = probe.clone();
         self.command(Move::Call { function, roles, args, command: self.at })
@@ -89,7 +74,7 @@ impl Session<'_> {
 
     pub(super) fn read(&mut self, probe: &Probe) -> Result<Value> {
         let (level, world) = self.history.parts();
-        let value = probe.read(level, world);
+        let value = probe.read(&level.program, world);
         value.map_err(|message| Diagnostic::error("no-value", probe.span, message).into())
     }
 
@@ -144,21 +129,15 @@ impl Session<'_> {
 
     /// A host's function with a result counts as pure, but a call of it must show in the trace.
     fn may_call_host(&self, function: FnId) -> bool {
-        let has_any =
-            self.level().program.schema.hosts.iter().any(|host| host.result != TypeId::VOID);
-        has_any
-            && self.has_code(function, |kind| {
-                matches!(
-                    kind,
-                    ExprKind::Host { .. } | ExprKind::Call { .. } | ExprKind::Method { .. }
-                )
-            })
-    }
-
-    fn has_code(&self, function: FnId, test: impl Fn(&ExprKind) -> bool) -> bool {
-        let mut found = false;
-        self.level().bodies[function.index()].code.walk(&mut |expr| found |= test(&expr.kind));
-        found
+        let hosts = &self.level().program.schema.hosts;
+        let is_call = |code: &Expr| {
+            matches!(
+                code.kind,
+                ExprKind::Host { .. } | ExprKind::Call { .. } | ExprKind::Method { .. }
+            )
+        };
+        hosts.iter().any(|host| host.result != TypeId::VOID)
+            && self.level().bodies[function.index()].code.contains(is_call)
     }
 
     fn compile(
@@ -191,7 +170,8 @@ impl Session<'_> {
             }
         };
         // A command's fires go out in the name of its `caller`, which must be nobody.
-        if self.has_code(function, |kind| matches!(kind, ExprKind::Fire(_))) {
+        let code = &self.level().bodies[function.index()].code;
+        if code.contains(|part| matches!(part.kind, ExprKind::Fire(_))) {
             roles[1] = Handle::NONE;
         }
         Ok(Probe { function, roles, args, span: block.span, is_pure: pure })

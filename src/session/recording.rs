@@ -69,7 +69,7 @@ pub struct EntityHistory {
 impl Session<'_> {
     pub fn recording(&self) -> Recording {
         let mut recorder = Recorder {
-            tracker: Tracker::new(&*self.console),
+            tracker: Tracker::default(),
             level: self.level(),
             recording: Recording::default(),
             unseen: vec![],
@@ -82,7 +82,7 @@ impl Session<'_> {
         for segment in segments.iter().rev() {
             recorder.is_afresh |= !std::ptr::eq(recorder.level, segment.level);
             recorder.level = segment.level;
-            segment.replay(&mut recorder);
+            segment.replay(&mut recorder, self.console);
             if recorder.recording.is_cut {
                 break;
             }
@@ -93,7 +93,7 @@ impl Session<'_> {
 }
 
 struct Recorder<'a> {
-    tracker: Tracker<'a>,
+    tracker: Tracker,
     level: &'a Level,
     recording: Recording,
     /// Entities whose first values have yet to be read.
@@ -291,6 +291,6 @@ impl Listener for Recorder<'_> {
 
     fn should_stop(&mut self, world: &World) -> bool {
         self.look(world);
-        self.recording.is_cut || self.tracker.should_stop(world)
+        self.recording.is_cut
     }
 }

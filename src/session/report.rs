@@ -20,13 +20,15 @@ const RECENT_FAULTS: usize = 1000;
 /// The characters of a fault's message that are kept.
 const LONGEST_FAULT: usize = 1000;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 enum Filter {
+    #[default]
     All,
     Nothing,
     Pattern(String),
 }
 
+#[derive(Default)]
 pub struct Reporter {
     pub settings: Settings,
     filter: Filter,
@@ -42,10 +44,11 @@ pub struct Reporter {
     pub folder: Folder,
     trace_size: usize,
     bytes_left: usize,
-    fault_counts: FaultCounts,
+    pub fault_counts: FaultCounts,
     /// Every fault so far, claimed or not.
     pub faults: usize,
-    claimed: usize,
+    /// Those that no `expect fault` has claimed.
+    pub unclaimed_faults: usize,
     pub recent: Recent,
 }
 
@@ -61,34 +64,12 @@ pub struct Recent {
 
 impl Reporter {
     pub fn new(settings: Settings, trace_size: usize) -> Self {
-        Self {
-            filter: if settings.is_quiet { Filter::Nothing } else { Filter::All },
-            settings,
-            is_stepping: false,
-            hides_changes: false,
-            is_question: false,
-            has_listener: false,
-            faulty_ticks: FaultyTicks::default(),
-            folder: Folder::default(),
-            trace_size,
-            bytes_left: trace_size,
-            fault_counts: FaultCounts::default(),
-            faults: 0,
-            claimed: 0,
-            recent: Recent::default(),
-        }
+        let filter = if settings.is_quiet { Filter::Nothing } else { Filter::All };
+        Self { settings, filter, trace_size, bytes_left: trace_size, ..Self::default() }
     }
 
     pub fn is_tracing(&self) -> bool {
         self.settings.keeps_trace || self.filter != Filter::Nothing && self.bytes_left > 0
-    }
-
-    pub fn unclaimed_faults(&self) -> usize {
-        self.faults - self.claimed
-    }
-
-    pub fn claim_faults(&mut self, count: usize) {
-        self.claimed += count;
     }
 
     pub fn event(&mut self, console: &mut dyn Console, sources: &Sources, event: &Event) {
@@ -116,6 +97,7 @@ impl Reporter {
                 self.folder.flush(console);
                 let message = trace::clip(message.clone(), LONGEST_FAULT);
                 self.faults += 1;
+                self.unclaimed_faults += 1;
                 self.faulty_ticks.fault(event.tick);
                 self.recent.keep_fault(&message);
                 let detail = self.fault_counts.add(event.span, *kind, &message);
@@ -156,28 +138,9 @@ impl Reporter {
         }
     }
 
-    pub fn begin_command(&mut self) {
-        self.fault_counts.begin_command();
-    }
-
     pub fn summarise(&mut self, console: &mut dyn Console) {
         self.fault_counts.summarise(console);
         self.bytes_left = self.trace_size;
-    }
-
-    pub fn reply(&mut self, console: &mut dyn Console, tick: i64, text: &str) {
-        self.answer(console, tick, text, ("reply", json!({ "text": text })));
-    }
-
-    /// Prints an answer as this text, or as this kind of JSON event.
-    pub fn answer(&mut self, console: &mut dyn Console, tick: i64, text: &str, json: (&str, Json)) {
-        let text = if self.settings.is_json {
-            trace::json_line(tick, json.0, &json.1).into()
-        } else {
-            printable(text)
-        };
-        let is_aside = self.settings.is_quiet && !self.is_question;
-        if is_aside { console.aside(&text) } else { console.result(&text) }
     }
 }
 
@@ -198,6 +161,23 @@ impl Recent {
 }
 
 impl Session<'_> {
+    /// Prints what a verb has to say.
+    pub(super) fn reply(&mut self, text: impl AsRef<str>) -> Result {
+        self.reply_as(text.as_ref(), "reply", json!({ "text": text.as_ref() }));
+        Ok(())
+    }
+
+    /// Prints an answer as this text, or as this kind of JSON event.
+    pub(super) fn reply_as(&mut self, text: &str, kind: &str, fields: Json) {
+        let text = if self.settings().is_json {
+            trace::json_line(self.world().now(), kind, &fields).into()
+        } else {
+            printable(text)
+        };
+        let is_aside = self.settings().is_quiet && !self.reporter.is_question;
+        if is_aside { self.console.aside(&text) } else { self.console.result(&text) }
+    }
+
     pub(super) fn choose_trace(&mut self, choice: Option<&Word>) -> Result {
         let Some(choice) = choice else {
             return self.reply(match &self.reporter.filter {

@@ -1,7 +1,7 @@
 //! How a session shows its results, and how much it keeps.
 
 use super::Script;
-use super::command::{self, Command, verbs};
+use super::command::{self, Command};
 use crate::build::Build;
 use crate::syntax::Span;
 
@@ -43,10 +43,6 @@ impl Settings {
         for script in scripts {
             settings.folds_chains &= script.scenario_folder.is_none();
             for line in script.commands.iter().map(|range| &script.text[range.clone()]) {
-                // No other command is worth parsing twice.
-                if !verbs::starting(line).is_some_and(|verb| verb.looks_back) {
-                    continue;
-                }
                 match command::parse(line, Span::default(), &|_| false) {
                     Ok(Command::ExpectTrace(_)) => settings.keeps_trace = true,
                     Ok(Command::Back(_) | Command::Seek(_) | Command::Undo)

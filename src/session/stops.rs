@@ -193,15 +193,16 @@ impl Session<'_> {
         self.reply_lines(lines, "there is no `break` or `watch`")
     }
 
-    pub(super) fn delete(&mut self, number: Option<usize>) -> Result {
-        match number {
-            None => self.stops.all.clear(),
-            Some(number) if self.stops.all.remove(&number).is_some() => {}
-            Some(number) => {
-                let error = self.error("usage", format!("there is no stop {number}"));
-                return Err(error.hint("a bare `break` lists them").into());
-            }
+    pub(super) fn delete(&mut self, number: usize) -> Result {
+        if self.stops.all.remove(&number).is_none() {
+            let error = self.error("usage", format!("there is no stop {number}"));
+            return Err(error.hint("a bare `break` lists them").into());
         }
+        Ok(())
+    }
+
+    pub(super) fn delete_all(&mut self) -> Result {
+        self.stops.all.clear();
         Ok(())
     }
 
@@ -244,7 +245,7 @@ impl Session<'_> {
         let mut reason = None;
         for (number, Stop { text, kind }) in &mut self.stops.all {
             let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
-            let old = std::mem::replace(last, probe.read(level, world).ok());
+            let old = std::mem::replace(last, probe.read(&level.program, world).ok());
             let shown =
                 |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
             if old != *last && *is_watch {

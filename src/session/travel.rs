@@ -42,11 +42,9 @@ impl Session<'_> {
         before: Moment,
         is_ok: bool,
     ) {
-        use Command::{
-            Back, Break, BreakAtLine, Delete, Expect, Load, Reload, Seek, Undo, Verify, Watch,
-        };
-        let (now, is_travel) = (self.history.now(), matches!(command, Back(_) | Seek(_)));
-        let has_changed = now != before && *command != Undo;
+        let now = self.history.now();
+        let is_travel = matches!(command, Command::Back(_) | Command::Seek(_));
+        let has_changed = now != before && *command != Command::Undo;
         if has_changed {
             // A new future has started, and the changes in the old one are gone.
             if !is_travel && self.journal.latest > before {
@@ -61,15 +59,16 @@ impl Session<'_> {
                 is_travel,
             });
         }
-        let is_check = matches!(command, Expect(_) | Verify(_));
-        let is_stop = matches!(command, Break(Some(_)) | BreakAtLine { .. } | Watch(_) | Delete(_));
         let is_kept = match command {
-            Undo => self.stops.were_ever_set(),
+            Command::Undo => self.stops.were_ever_set(),
             // A scenario starts from the source as it is by then.
-            Reload { .. } => false,
-            _ => has_changed || is_check || is_stop,
+            Command::Reload { .. } => false,
+            Command::Expect(_) | Command::Verify(_) => true,
+            Command::Break(Some(_)) | Command::BreakAtLine { .. } | Command::Watch(_) => true,
+            Command::Delete(_) | Command::DeleteAll => true,
+            _ => has_changed,
         };
-        if is_ok && let Load { file, .. } = command {
+        if is_ok && let Command::Load { file, .. } = command {
             self.journal.steps.push(Step::Load(self.path(file)));
         } else if is_ok && is_kept {
             self.journal.steps.push(Step::Command(line.to_owned()));

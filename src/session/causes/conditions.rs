@@ -114,7 +114,7 @@ impl Waiter {
     }
 }
 
-impl Tracker<'_> {
+impl Tracker {
     pub(super) fn answer_questions(&mut self, eval: &mut Evaluator) {
         for (serial, change) in std::mem::take(&mut self.conditions.woken) {
             let waiter = self.conditions.waiters.get(&serial);

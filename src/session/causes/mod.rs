@@ -9,7 +9,6 @@ use conditions::{Conditions, Support, Waiter};
 use rustc_hash::FxHashMap;
 use silent::Silent;
 
-use super::Console;
 use super::explain::{Evaluator, Fact, Fragments, Part};
 use super::history::{Listener, Move};
 use crate::compile::Level;
@@ -132,10 +131,10 @@ struct Stack {
 }
 
 /// It watches one segment of the history.
-pub(super) struct Tracker<'a> {
+#[derive(Default)]
+pub(super) struct Tracker {
     /// Where a recording will put the next event or command.
     pub place: usize,
-    console: &'a dyn Console,
     latest: FxHashMap<Latest, Origin>,
     /// How many events there have been.
     events: u64,
@@ -158,38 +157,14 @@ pub(super) struct Tracker<'a> {
     /// The build that it watches, and the parts of that which it has compiled.
     level: *const Level,
     fragments: Fragments,
-    /// Whether it has yet to see the world of this segment.
-    is_new: bool,
+    /// Whether it has seen the world of this segment.
+    has_begun: bool,
 }
 
-impl<'a> Tracker<'a> {
-    pub fn new(console: &'a dyn Console) -> Self {
-        Self {
-            place: 0,
-            console,
-            events: 0,
-            latest: FxHashMap::default(),
-            stack: Stack::default(),
-            paused: None,
-            instruction: (0, None),
-            tick: 0,
-            depth: 0,
-            is_fresh: false,
-            ticker: None,
-            last_change: Origin::Nothing,
-            conditions: Conditions::default(),
-            silent: Silent::default(),
-            part: None,
-            level: std::ptr::null(),
-            fragments: Fragments::default(),
-            is_new: true,
-        }
-    }
-
+impl Tracker {
     /// Forgets what it has seen, so as to look for something in another segment.
     pub fn seeking(self, wanted: &Latest) -> Self {
-        let mut tracker =
-            Self { level: self.level, fragments: self.fragments, ..Self::new(self.console) };
+        let mut tracker = Self { level: self.level, fragments: self.fragments, ..Self::default() };
         if let Latest::Write(id, name) | Latest::Part(id, name, _) = wanted {
             tracker.silent.watched = Some((*id, name.clone()));
         }
@@ -293,7 +268,7 @@ fn may_lead_to_events(program: &Program, pc: Pc) -> bool {
     }
 }
 
-impl Listener for Tracker<'_> {
+impl Listener for Tracker {
     fn event(&mut self, _: &Level, event: &Event) {
         let origin = match &event.kind {
             EventKind::Emit { entity, args, .. } if event.span.is_none() && event.depth == 0 => {
@@ -372,7 +347,7 @@ impl Listener for Tracker<'_> {
         if is_other_build {
             self.fragments = Fragments::default();
         }
-        let is_new = std::mem::take(&mut self.is_new) || is_other_build;
+        let is_new = !std::mem::replace(&mut self.has_begun, true) || is_other_build;
         if is_new {
             self.conditions = Conditions::of(level, world);
         }
@@ -428,9 +403,5 @@ impl Listener for Tracker<'_> {
             None if outcome == Outcome::Done => self.stack.command = Origin::Nothing,
             None => {}
         }
-    }
-
-    fn should_stop(&mut self, _: &World) -> bool {
-        self.console.is_interrupted()
     }
 }

@@ -84,7 +84,7 @@ pub fn find_key(level: &Level, world: &World, id: u32, name: &str) -> Option<(Ha
     Some((entity, *keys.iter().find(|&&key| schema.keys[key].name == name)?))
 }
 
-impl Tracker<'_> {
+impl Tracker {
     /// Looks for what the last instruction has changed in silence.
     pub(super) fn notice_silent_changes(&mut self, level: &Level, world: &World, is_new: bool) {
         let program = &level.program;

@@ -27,16 +27,10 @@ struct Grammar;
 pub enum Command {
     Wire(Span),
     Tick(Option<Span>),
-    Until {
-        condition: Span,
-        within: Option<Span>,
-    },
+    Until { condition: Span, within: Option<Span> },
     Do(Option<Span>),
     Draw(Vec<Span>),
-    Answer {
-        question: Span,
-        results: Span,
-    },
+    Answer { question: Span, results: Span },
     Expect(Span),
     ExpectFault(Span),
     ExpectTrace(Span),
@@ -48,13 +42,10 @@ pub enum Command {
     Pending(Option<Word>),
     Wires(Word),
     Break(Option<Span>),
-    BreakAtLine {
-        file: Option<Word>,
-        line: usize,
-    },
+    BreakAtLine { file: Option<Word>, line: usize },
     Watch(Span),
-    /// `None` deletes all.
-    Delete(Option<usize>),
+    Delete(usize),
+    DeleteAll,
     Step(usize),
     Continue,
     Where,
@@ -65,21 +56,10 @@ pub enum Command {
     Why(Span),
     WhyNot(Span),
     Restart,
-    Reload {
-        force: bool,
-    },
-    Save {
-        file: Word,
-        force: bool,
-    },
-    Load {
-        file: Word,
-        force: bool,
-    },
-    Record {
-        file: Word,
-        force: bool,
-    },
+    Reload { force: bool },
+    Save { file: Word, force: bool },
+    Load { file: Word, force: bool },
+    Record { file: Word, force: bool },
     Trace(Option<Word>),
     Help(Option<Word>),
     Quit,
@@ -172,7 +152,7 @@ fn build(form: Pair<Rule>, line: Span) -> Option<Command> {
             Command::BreakAtLine { file: first.filter(|_| words.len() > 1), line: number? }
         }
         Rule::watch => Command::Watch(span?),
-        Rule::delete => Command::Delete(number),
+        Rule::delete => number.map_or(Command::DeleteAll, Command::Delete),
         Rule::step => Command::Step(number.unwrap_or(1)),
         Rule::go_on => Command::Continue,
         Rule::chain => Command::Where,

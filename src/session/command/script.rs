@@ -45,11 +45,9 @@ impl Script {
         let commands = commands.into_iter().flat_map(|whole| split_verbs(&text, whole)).collect();
         Self { name: name.into(), text, commands, ..Self::default() }
     }
-}
 
-#[cfg(feature = "cli")]
-impl Script {
     /// Whether a prompt should read another line before it runs this text.
+    #[cfg(feature = "cli")]
     pub fn is_unfinished(text: &str) -> bool {
         let text = text.trim_start();
         !is_comment(text.trim_end()) && holds_wire(text) && is_incomplete(text)

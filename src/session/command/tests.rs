@@ -6,6 +6,10 @@ fn read(line: &str, names: &[&str]) -> Result<Command, Diagnostic> {
     parse(line, Span { end: line.len() as u32, ..Span::default() }, &|name| names.contains(&name))
 }
 
+fn commands(text: &str) -> Vec<&str> {
+    Script::new("", text.into()).commands.into_iter().map(|range| &text[range]).collect()
+}
+
 fn part(line: &str, span: Span) -> &str {
     &line[span.start as usize..span.end as usize]
 }
@@ -51,24 +55,18 @@ fn paths_keep_their_spaces_and_backslashes() {
 #[test]
 fn a_command_goes_on_as_wire_would() {
     let text = "# note\nlist a*\nif a {\n  b()\n}\nelse { c() }\n\nexpect a &&\r\n  b\n#12.name";
-    let script = Script::new("", text.into());
-    let commands: Vec<_> = script.commands.iter().map(|range| &text[range.clone()]).collect();
     let long = "if a {\n  b()\n}\nelse { c() }";
-    assert_eq!(commands, ["list a*", long, "expect a &&\r\n  b", "#12.name"]);
+    assert_eq!(commands(text), ["list a*", long, "expect a &&\r\n  b", "#12.name"]);
 }
 
 #[test]
 fn a_stray_bracket_swallows_no_command() {
     let text = "f(1 +\nprint 2\nif a {\nprint 3\ntick 5";
-    let script = Script::new("", text.into());
-    let commands: Vec<_> = script.commands.iter().map(|range| &text[range.clone()]).collect();
-    assert_eq!(commands, ["f(1 +", "print 2", "if a {\nprint 3", "tick 5"]);
+    assert_eq!(commands(text), ["f(1 +", "print 2", "if a {\nprint 3", "tick 5"]);
 }
 
 #[test]
 fn semicolons_separate_verbs() {
     let text = r#"a = 1; b = ";"; tick 5; if a { b; c }; // done"#;
-    let parts: Vec<_> =
-        Script::new("", text.into()).commands.into_iter().map(|r| &text[r]).collect();
-    assert_eq!(parts, [r#"a = 1; b = ";""#, "tick 5", "if a { b; c }"]);
+    assert_eq!(commands(text), [r#"a = 1; b = ";""#, "tick 5", "if a { b; c }"]);
 }

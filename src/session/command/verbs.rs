@@ -7,8 +7,6 @@ pub struct Verb {
     /// What `help VERB` adds.
     pub details: &'static str,
     pub argument: Argument,
-    /// Whether it may need checkpoints, or the trace so far.
-    pub looks_back: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,10 +22,6 @@ impl Verb {
     const fn takes(self, argument: Argument) -> Self {
         Self { argument, ..self }
     }
-
-    const fn looking_back(self) -> Self {
-        Self { looks_back: true, ..self }
-    }
 }
 
 const fn verb(
@@ -36,7 +30,7 @@ const fn verb(
     summary: &'static str,
     details: &'static str,
 ) -> Verb {
-    Verb { word, usage, summary, details, argument: Argument::Wire, looks_back: false }
+    Verb { word, usage, summary, details, argument: Argument::Wire }
 }
 
 /// Other words for a verb.
@@ -76,8 +70,7 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
         verb("expect", "expect COND", "fail unless it holds",
             "`expect fault \"text\"` and `expect trace \"text\"` fail unless a fault or a line of the \
              trace with that text came since the last `expect`. `expect broken NAME` fails unless \
-             that invariant has been broken.")
-            .looking_back(),
+             that invariant has been broken."),
         verb("verify", "verify VERDICT", "fail unless a search from the load ends so",
             "The verdict is `proved`, `violated` or `inconclusive`."),
     ]),
@@ -111,26 +104,21 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "It finishes the command that was stopped. After that, it runs until the next stop or \
              until nothing is pending."),
         verb("where", "where", "the chain of fires that led to this stop",
-            "It reaches back across delays and waits.")
-            .looking_back(),
+            "It reaches back across delays and waits."),
         verb("locals", "locals", "the local variables at this stop",
             "Expressions can read them too, and the keys of `self`."),
     ]),
     ("Ask and rewind", &[
         verb("why", "why KEY | FLAG | ENTITY.state", "the write that gave it its value, and its causes",
-            "As in `why gate.open`, `why vault_opened` or `why gate.state`.")
-            .looking_back(),
+            "As in `why gate.open`, `why vault_opened` or `why gate.state`."),
         verb("whynot", "whynot FIRE | COND", "what stands in the way",
             "As in `whynot gate.Open`, `whynot gate.OnOpened` or `whynot gate in Opened`."),
         verb("back", "back [N | TIME]", "go back in time",
-            "`seek` returns to the future, until a new command starts another.")
-            .looking_back(),
+            "`seek` returns to the future, until a new command starts another."),
         verb("seek", "seek TICK", "go to the end of a tick, earlier or later",
-            "The commands that were given at that tick have run by then.")
-            .looking_back(),
+            "The commands that were given at that tick have run by then."),
         verb("undo", "undo", "take back the last command that changed anything",
-            "That includes `tick`, `back`, `load` and `reload`.")
-            .looking_back(),
+            "That includes `tick`, `back`, `load` and `reload`."),
         verb("restart", "restart", "load the level afresh, at tick 0",
             "Outcomes that `draw` has fixed go to the load."),
     ]),

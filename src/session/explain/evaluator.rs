@@ -125,7 +125,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         let (function, roles) = (fragment.function, [env.this, caller, activator]);
         let probe = Probe { function, roles, args, span: code.span, is_pure: true };
-        probe.read_in(self.fragments.program.as_ref()?, self.world).ok()
+        probe.read(self.fragments.program.as_ref()?, self.world).ok()
     }
 
     pub fn truth(&mut self, env: &Env<'a>, test: &'a Expr) -> Option<bool> {
@@ -352,18 +352,25 @@ fn has_effect(code: &Expr) -> bool {
     }
 }
 
+/// Those that it binds itself, whatever its operands do.
+pub fn bound_locals(code: &Expr) -> Vec<LocalId> {
+    match code.kind {
+        ExprKind::Let { local, .. }
+        | ExprKind::Bind { local, .. }
+        | ExprKind::ForRange { local, .. }
+        | ExprKind::Nearest { filter: Some((local, _)), .. } => vec![local],
+        ExprKind::ForEach { key, item, .. } => key.into_iter().chain([item]).collect(),
+        _ => vec![],
+    }
+}
+
 /// Those that it uses and does not bind. `None` if it may leave its function.
 fn free_locals(code: &Expr) -> Option<FxHashSet<LocalId>> {
     let (mut bound, mut free, mut returns) = (FxHashSet::default(), FxHashSet::default(), false);
     code.walk(&mut |part| match &part.kind {
-        ExprKind::Let { local, .. }
-        | ExprKind::Bind { local, .. }
-        | ExprKind::ForRange { local, .. } => _ = bound.insert(*local),
-        ExprKind::ForEach { key, item, .. } => bound.extend(key.iter().chain([item])),
-        ExprKind::Nearest { filter, .. } => bound.extend(filter.iter().map(|filter| filter.0)),
         ExprKind::Local(local) if !bound.contains(local) => _ = free.insert(*local),
         ExprKind::Return(_) => returns = true,
-        _ => {}
+        _ => bound.extend(bound_locals(part)),
     });
     (!returns).then_some(free)
 }

@@ -74,14 +74,18 @@ impl Fact {
                 }
             }
             Self::Members(class) => {
-                let is_member =
-                    |&one: &Handle| program.is_subclass(world.class_of(program, one), class);
-                let count = world.handles().filter(is_member).count();
+                let count = members(level, world, class).count();
                 format!("the number of {} is {count}", schema.classes[class].name)
             }
             Self::Time => format!("now {verb} {}t", world.now()),
         }
     }
+}
+
+/// The entities of a class and of its subclasses.
+pub fn members(level: &Level, world: &World, class: ClassId) -> impl Iterator<Item = Handle> {
+    let program = &level.program;
+    world.handles().filter(move |&one| program.is_subclass(world.class_of(program, one), class))
 }
 
 /// What a value must be: `> 3`, `== Crypt`.
@@ -118,23 +122,10 @@ impl Bound {
 
     pub fn admits(&self, value: &Value) -> bool {
         match compare(value, &self.value) {
-            Some(order) => accepted_orders(self.op).is_some_and(|accepts| accepts(order)),
+            Some(order) => self.op.comparison().is_some_and(|accepts| accepts(order)),
             None => self.op == BinaryOp::NotEqual,
         }
     }
-}
-
-/// For a comparison, the test that the order of its sides must pass.
-pub fn accepted_orders(op: BinaryOp) -> Option<fn(Ordering) -> bool> {
-    Some(match op {
-        BinaryOp::Equal => Ordering::is_eq,
-        BinaryOp::NotEqual => Ordering::is_ne,
-        BinaryOp::Less => Ordering::is_lt,
-        BinaryOp::LessEqual => Ordering::is_le,
-        BinaryOp::Greater => Ordering::is_gt,
-        BinaryOp::GreaterEqual => Ordering::is_ge,
-        _ => return None,
-    })
 }
 
 /// `None` for two values that differ and have no order.

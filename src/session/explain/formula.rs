@@ -36,6 +36,24 @@ pub struct Atom<'a> {
 }
 
 impl<T> AndOr<T> {
+    /// `None` if it depends on leaves whose truth is not known.
+    pub fn truth(&self, of_leaf: &impl Fn(&T) -> Option<bool>) -> Option<bool> {
+        let (parts, decisive) = match self {
+            Self::One(leaf) => return of_leaf(leaf),
+            Self::All(parts) => (parts, false),
+            Self::Any(parts) => (parts, true),
+        };
+        let mut result = Some(!decisive);
+        for part in parts {
+            match deeper(|| part.truth(of_leaf)) {
+                Some(found) if found == decisive => return Some(decisive),
+                Some(_) => {}
+                None => result = None,
+            }
+        }
+        result
+    }
+
     pub fn each_leaf(&mut self, visit: &mut dyn FnMut(&mut T)) {
         match self {
             Self::One(leaf) => visit(leaf),
@@ -54,20 +72,7 @@ impl<'a> Formula<'a> {
     }
 
     pub fn is_met(&self) -> Option<bool> {
-        let (parts, decisive) = match self {
-            Self::One(atom) => return atom.is_met,
-            Self::All(parts) => (parts, false),
-            Self::Any(parts) => (parts, true),
-        };
-        let mut result = Some(!decisive);
-        for part in parts {
-            match deeper(|| part.is_met()) {
-                Some(found) if found == decisive => return Some(decisive),
-                Some(_) => {}
-                None => result = None,
-            }
-        }
-        result
+        self.truth(&|atom| atom.is_met)
     }
 
     /// The atoms that make it come out as it does, if that is `is_met`.

@@ -6,8 +6,8 @@ mod formula;
 mod part;
 mod path;
 
-pub use evaluator::{Env, Evaluator, Fragments, written_place};
-pub use facts::{Bound, Fact, accepted_orders, compare};
+pub use evaluator::{Env, Evaluator, Fragments, bound_locals, written_place};
+pub use facts::{Bound, Fact, compare, members};
 pub use formula::{AndOr, Atom, Formula};
 pub use part::Part;
 pub use path::{Path, Step};

@@ -27,7 +27,6 @@ impl PartialEq for Index {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (Value::Enum { name, .. }, Value::Enum { name: other, .. }) => name == other,
-            (Value::Entity(one), Value::Entity(other)) => one.id() == other.id(),
             (one, other) => one == other,
         }
     }

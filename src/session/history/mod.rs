@@ -11,7 +11,7 @@ use checkpoints::Checkpoints;
 use replay::{Entry, Executor};
 pub use replay::{Listener, Move, NoListener};
 
-use super::Build;
+use super::{Build, Console};
 use crate::compile::Level;
 use crate::runtime::{Outcome, World};
 use crate::value::Value;
@@ -240,8 +240,9 @@ pub struct Segment<'a> {
 
 impl Segment<'_> {
     /// Runs it again, on a copy, and gives that.
-    pub fn replay(&self, listener: &mut dyn Listener) -> World {
+    pub fn replay(&self, listener: &mut dyn Listener, console: &dyn Console) -> World {
         let (mut world, mut executor) = (self.world.clone(), Executor::new(self.level, listener));
+        executor.console = console;
         for entry in self.entries {
             if !executor.tick_to(&mut world, entry.start()) {
                 return world;

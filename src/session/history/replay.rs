@@ -3,6 +3,7 @@
 use crate::compile::Level;
 use crate::program::{FnId, InputId, Pc};
 use crate::runtime::{Answer, Call, Cause, Event, Handle, Observer, Outcome, World};
+use crate::session::{Console, NoConsole};
 use crate::syntax::Span;
 use crate::value::Value;
 
@@ -39,13 +40,7 @@ impl Move {
     pub fn command(&self) -> Option<Span> {
         match *self {
             Self::Call { command, .. } | Self::Act { command, .. } => Some(command),
-            Self::Load
-            | Self::Tick
-            | Self::Draw(_)
-            | Self::Answer(_)
-            | Self::Resume
-            | Self::Reload
-            | Self::Restore => None,
+            _ => None,
         }
     }
 }
@@ -111,6 +106,8 @@ impl Listener for NoListener {
 pub(super) struct Executor<'a> {
     level: &'a Level,
     listener: &'a mut dyn Listener,
+    /// It can interrupt between ticks.
+    pub console: &'a dyn Console,
     /// How many the present move has come to.
     pub instructions: u64,
     /// The work done so far, by which checkpoints are spaced.
@@ -122,7 +119,15 @@ pub(super) struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     pub fn new(level: &'a Level, listener: &'a mut dyn Listener) -> Self {
-        Self { level, listener, instructions: 0, steps: 0, pause_after: None, must_pause: false }
+        Self {
+            level,
+            listener,
+            console: &NoConsole,
+            instructions: 0,
+            steps: 0,
+            pause_after: None,
+            must_pause: false,
+        }
     }
 
     /// False if the listener stopped it short.
@@ -202,6 +207,6 @@ impl Observer for Executor<'_> {
 
     fn should_stop(&mut self, world: &World) -> bool {
         self.steps += steps_this_tick(world) + OVERHEAD;
-        self.listener.should_stop(world)
+        self.listener.should_stop(world) || self.console.is_interrupted()
     }
 }

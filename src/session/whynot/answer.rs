@@ -8,7 +8,7 @@ use super::Explainer;
 use super::graph::{Kind, Means, NeedId, Obstacle, Requirement, Way};
 use super::need::Need;
 use super::outline::{self, Line};
-use super::past::{Past, Time, ignores};
+use super::past::{Time, ignores, replay};
 use super::past_events::{PastEvent, Severity};
 use super::wording::{claims, facts, in_brackets, of_kinds, player};
 use crate::flow::Site;
@@ -296,7 +296,7 @@ impl<'a> Explainer<'a, '_> {
         if times.is_empty() {
             return;
         }
-        let mut snapshots = Past::snapshots(&self.session.history, self.session.console, &times);
+        let (_, mut snapshots) = replay(&self.session.history, self.session.console, &times);
         let mut told = FxHashSet::default();
         for (node, site, time) in std::mem::take(&mut tree.misses) {
             let snapshot = snapshots.iter_mut().find(|snapshot| snapshot.time == time);

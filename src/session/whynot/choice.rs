@@ -56,15 +56,12 @@ impl Graph<'_> {
 
     /// Whether it is a guard that nothing at all can open, so that no other obstacle matters.
     pub fn is_final(&self, requirement: &Requirement) -> bool {
-        deeper(|| match requirement {
-            Requirement::One(one) => {
-                let has_no_way = |&need: &NeedId| self.ways(need).is_some_and(<[Way]>::is_empty);
-                matches!(one.kind, Kind::Guard | Kind::Setting | Kind::Spent)
-                    && !one.may_lapse
-                    && one.needs.iter().all(has_no_way)
-            }
-            Requirement::All(parts) => parts.iter().any(|part| self.is_final(part)),
-            Requirement::Any(parts) => parts.iter().all(|part| self.is_final(part)),
-        })
+        let has_no_way = |&need: &NeedId| self.ways(need).is_some_and(<[Way]>::is_empty);
+        let is_shut = |one: &Obstacle| {
+            matches!(one.kind, Kind::Guard | Kind::Setting | Kind::Spent)
+                && !one.may_lapse
+                && one.needs.iter().all(has_no_way)
+        };
+        requirement.truth(&|one| Some(!is_shut(one))) == Some(false)
     }
 }

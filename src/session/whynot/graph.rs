@@ -118,11 +118,7 @@ impl Requirement {
     }
 
     pub fn is_ruled_out(&self) -> bool {
-        deeper(|| match self {
-            Self::One(obstacle) => obstacle.kind == Kind::Setting,
-            Self::All(parts) => parts.iter().any(Self::is_ruled_out),
-            Self::Any(parts) => parts.iter().all(Self::is_ruled_out),
-        })
+        self.truth(&|obstacle| Some(obstacle.kind != Kind::Setting)) == Some(false)
     }
 }
 

@@ -9,10 +9,10 @@ use crate::check::tree::{ExprKind, Intrinsic};
 use crate::flow::Effect;
 use crate::program::{Builtin, Home, Key, KeyRole};
 use crate::runtime::Handle;
-use crate::session::explain::{Atom, Bound, Clause, Fact, Formula, compare};
+use crate::session::explain::{Atom, Bound, Clause, Fact, Formula, compare, members};
 use crate::session::subject::handle;
 use crate::syntax::deeper;
-use crate::value::{ClassId, TypeId, Value};
+use crate::value::{TypeId, Value};
 
 /// How many of the things that one test reads are followed.
 const MOST_DEMANDS: usize = 20;
@@ -157,19 +157,13 @@ impl<'a> Explainer<'a, '_> {
                     needs.push(Need::Spawn(class));
                 }
                 if excess != Some(Ordering::Less) {
-                    needs.extend(self.members(class).take(MOST_DEMANDS).map(Need::Removal));
+                    let all = members(self.level, self.world, class);
+                    needs.extend(all.take(MOST_DEMANDS).map(Need::Removal));
                 }
                 needs
             }
             Fact::Existence(_) | Fact::Members(_) | Fact::Time => vec![],
         }
-    }
-
-    fn members(&self, class: ClassId) -> impl Iterator<Item = Handle> {
-        let is_member = move |&entity: &Handle| {
-            self.level.program.is_subclass(self.session.class_of(entity), class)
-        };
-        self.world.handles().filter(is_member)
     }
 
     /// For a comparison of a count with a constant: whether the count is too high or too low.

@@ -86,7 +86,7 @@ impl Session<'_> {
             world,
             player: self.world().player(&self.level().program),
             index: WorldIndex::new(&flow, level, world),
-            past: Past::of(&self.history, self.console),
+            past: past::replay(&self.history, self.console, &[]).0,
             graph: Graph::default(),
             scratch: world.clone(),
             fragments: Fragments::default(),

@@ -52,13 +52,9 @@ impl<'a> Explainer<'a, '_> {
         let FnKind::Input(input) = self.schema().functions[function].kind else {
             return vec![vec![]];
         };
-        let (count, mut is_used) = (self.schema().inputs[input].param_names.len(), false);
-        if count > 0 {
-            self.level.bodies[function.index()].code.walk(&mut |code| {
-                is_used |= matches!(code.kind, ExprKind::Local(local) if local.index() < count);
-            });
-        }
-        if !is_used {
+        let count = self.schema().inputs[input].param_names.len();
+        let is_param = |code: &Expr| matches!(code.kind, ExprKind::Local(it) if it.index() < count);
+        if count == 0 || !self.level.bodies[function.index()].code.contains(is_param) {
             return vec![vec![]];
         }
         let mut all = IndexSet::<Args, FxBuildHasher>::default();
@@ -234,10 +230,8 @@ impl<'a> Explainer<'a, '_> {
 
     /// For the guard and arguments of a run-time wire.
     pub(super) fn closure_trigger(&mut self, site: &Site<'a>) -> Requirement {
-        let wire_site =
-            self.index.attachments.get(&site.handler).and_then(|sites| sites.first().copied());
-        let Some((wire_site, wire)) =
-            wire_site.and_then(|wire_site| Some((wire_site, wire_of(wire_site)?)))
+        let first = self.index.attachments.get(&site.handler).and_then(|sites| sites.first());
+        let Some((wire_site, wire)) = first.and_then(|&first| Some((first, wire_of(first)?)))
         else {
             return self.require_event(Need::Wiring(site.handler));
         };

@@ -107,7 +107,7 @@ impl<'a> Explainer<'a, '_> {
     fn require_unpaused(&mut self, this: Handle) -> Option<Requirement> {
         let need =
             Need::Write(this, Builtin::Paused.key(), Some(Bound::exactly(Value::Bool(false))));
-        self.session.is_paused(this).then(|| self.require(Kind::State, need))
+        self.world.has_paused(this).then(|| self.require(Kind::State, need))
     }
 
     pub(super) fn require_any_emit(&mut self, sources: &[Object], output: OutputId) -> Requirement {

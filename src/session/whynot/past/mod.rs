@@ -4,6 +4,7 @@ mod recorder;
 
 use std::rc::Rc;
 
+pub use recorder::replay;
 use rustc_hash::FxHashMap;
 
 use super::handler_name;
@@ -12,8 +13,7 @@ use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, InputId, Pc};
 use crate::runtime::{FrameInfo, Handle, World};
-use crate::session::history::History;
-use crate::session::{Console, trace};
+use crate::session::trace;
 use crate::syntax::Span;
 use crate::value::{EntityRef, Value};
 
@@ -87,19 +87,7 @@ pub struct Snapshot<'a> {
     pub changes: Changes<'a>,
 }
 
-impl<'a> Past<'a> {
-    pub fn of(history: &'a History, console: &dyn Console) -> Self {
-        recorder::replay(history, console, &[]).0
-    }
-
-    pub fn snapshots(
-        history: &'a History,
-        console: &dyn Console,
-        times: &[Time],
-    ) -> Vec<Snapshot<'a>> {
-        recorder::replay(history, console, times).1
-    }
-
+impl Past<'_> {
     /// When some code last did what it is there for.
     pub fn ran(&self, function: &Function, entity: Handle, code: Span) -> Option<Time> {
         let [start, end] = part(function, code);

@@ -24,7 +24,6 @@ pub fn replay<'a>(
     let segments: Vec<_> = history.segments().collect();
     let since = segments.last().filter(|_| !history.is_whole()).map(|first| first.world.now());
     let mut recorder = Recorder {
-        console,
         level: &history.build().level,
         past: Past { since, ..Past::default() },
         time: Time::default(),
@@ -45,8 +44,8 @@ pub fn replay<'a>(
             recorder.past.idle_starts.clear();
             recorder.level = segment.level;
         }
-        if !recorder.is_done() {
-            segment.replay(&mut recorder);
+        if !recorder.is_done() && !console.is_interrupted() {
+            segment.replay(&mut recorder, console);
         }
     }
     recorder.end_build();
@@ -54,7 +53,6 @@ pub fn replay<'a>(
 }
 
 struct Recorder<'a, 'w> {
-    console: &'w dyn Console,
     level: &'a Level,
     past: Past<'a>,
     time: Time,
@@ -74,8 +72,7 @@ struct Recorder<'a, 'w> {
 
 impl<'a> Recorder<'a, '_> {
     fn is_done(&self) -> bool {
-        self.console.is_interrupted()
-            || !self.wanted.is_empty() && self.snapshots.len() == self.wanted.len()
+        !self.wanted.is_empty() && self.snapshots.len() == self.wanted.len()
     }
 
     fn end_build(&mut self) {
