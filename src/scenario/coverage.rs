@@ -66,12 +66,8 @@ impl Coverage {
             }
             body.code.walk(&mut |code| {
                 if let ExprKind::Fire(_) = code.kind {
-                    self.await_code(
-                        sources,
-                        code.span,
-                        Kind::Wire,
-                        trace::quote_code(sources, function, code),
-                    );
+                    let name = trace::quote_code(sources, function, code);
+                    self.await_code(sources, code.span, Kind::Wire, name);
                 }
             });
         }

@@ -153,8 +153,6 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
         lines.insert(chain.len() / 2, format!("... {omitted} more ..."));
     }
     let hint = (!lines.is_empty()).then(|| lines.join("\n"));
-    console.diagnostics(
-        sources,
-        &[Diagnostic { hint, limit, ..error_of(DiagnosticKind::Fault, "fault", span, message) }],
-    );
+    let error = error_of(DiagnosticKind::Fault, "fault", span, message);
+    console.diagnostics(sources, &[Diagnostic { hint, limit, ..error }]);
 }

@@ -135,11 +135,8 @@ impl Session<'_> {
                 KeyRole::Variable => " (variable)",
                 _ => return None,
             };
-            Some(format!(
-                "{} = {}{remark}",
-                key.name,
-                trace::brief(&self.key_value(Handle::WORLD, id))
-            ))
+            let value = trace::brief(&self.key_value(Handle::WORLD, id));
+            Some(format!("{} = {value}{remark}", key.name))
         };
         let lines = self.keys(ClassId::WORLD).filter_map(line).collect();
         self.reply_lines(lines, "the level has no flags")

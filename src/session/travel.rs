@@ -52,12 +52,8 @@ impl Session<'_> {
             }
             self.journal.latest = if is_travel { self.journal.latest.max(before) } else { before };
             let steps_before = self.journal.steps.len();
-            self.journal.changes.push(Change {
-                command: line.to_owned(),
-                before,
-                steps_before,
-                is_travel,
-            });
+            let command = line.to_owned();
+            self.journal.changes.push(Change { command, before, steps_before, is_travel });
         }
         let is_kept = match command {
             Command::Undo => self.stops.were_ever_set(),

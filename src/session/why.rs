@@ -83,9 +83,8 @@ impl Session<'_> {
             let code = result_of(eval.body(probe.function));
             code.map_or(vec![], |code| eval.parts(&Env::of(probe), code))
         });
-        let world = self.world();
         facts.retain(|(fact, _)| match *fact {
-            Fact::Existence(placed) => !world.exists(world.placed(placed)),
+            Fact::Existence(_) => fact.is_gone(self.world()),
             fact => fact != Fact::Time,
         });
         if facts.iter().any(|(fact, _)| !matches!(fact, Fact::Members(_))) {

@@ -46,6 +46,11 @@ impl Fact {
         }
     }
 
+    /// Whether it is about a placed entity that is not there.
+    pub fn is_gone(self, world: &World) -> bool {
+        matches!(self, Self::Existence(placed) if !world.exists(world.placed(placed)))
+    }
+
     /// What it is in a world. `verb` gives the tense, and `show` writes a value.
     pub fn describe(
         self,

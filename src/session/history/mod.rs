@@ -43,12 +43,9 @@ pub struct History {
 impl History {
     pub fn new(build: Build, keeps_checkpoints: bool) -> Self {
         let world = build.empty_world();
+        let budget = build.config.limits.history_size;
         Self {
-            checkpoints: Checkpoints::new(
-                &world,
-                keeps_checkpoints,
-                build.config.limits.history_size,
-            ),
+            checkpoints: Checkpoints::new(&world, keeps_checkpoints, budget),
             builds: [(0, build)].into(),
             build: 0,
             world,

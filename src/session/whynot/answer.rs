@@ -121,11 +121,8 @@ impl<'a> Explainer<'a, '_> {
         for obstacle in self.graph.choose(asked, is_focused, &[]) {
             let mut text = claims(&[obstacle]);
             if obstacle.kind == Kind::Undecided {
-                text = format!(
-                    "{} cannot be evaluated{}",
-                    obstacle.claim,
-                    in_brackets(&facts(&[obstacle], &[]))
-                );
+                let values = in_brackets(&facts(&[obstacle], &[]));
+                text = format!("{} cannot be evaluated{values}", obstacle.claim);
             }
             if let [need] = obstacle.needs[..]
                 && let Need::Fire(entity, input, _) = *self.graph.need(need)

@@ -32,7 +32,7 @@ impl<'a> Explainer<'a, '_> {
 
     fn unmet(&mut self, atom: &Atom<'a>) -> Requirement {
         let (demands, text) = (self.eval().demands(atom), self.quote(atom.shown.test.span));
-        let is_gone = |(fact, _): &(Fact, _)| self.is_gone(*fact);
+        let is_gone = |(fact, _): &(Fact, _)| fact.is_gone(self.world);
         if atom.is_met.is_none() && !demands.iter().any(is_gone) {
             let facts = self.facts(&demands);
             // In a library, only a count that the handler itself advances is worth telling.
@@ -116,14 +116,10 @@ impl<'a> Explainer<'a, '_> {
         !self.index.sites_on(entity).contains_key(&Effect::Write(self.schema().keys[key].home))
     }
 
-    fn is_gone(&self, fact: Fact) -> bool {
-        matches!(fact, Fact::Existence(placed) if !self.world.exists(self.world.placed(placed)))
-    }
-
     fn facts(&self, demands: &[(Fact, Option<Bound>)]) -> Vec<String> {
         let is_told = |fact: &Fact| match *fact {
             Fact::Key(_, key) => self.schema().keys[key].role != KeyRole::Spent,
-            Fact::Existence(_) => self.is_gone(*fact),
+            Fact::Existence(_) => fact.is_gone(self.world),
             Fact::Members(_) => demands.len() == 1,
             Fact::State(_) | Fact::Time => true,
         };
@@ -145,7 +141,7 @@ impl<'a> Explainer<'a, '_> {
                     Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
                 }
             },
-            Fact::Existence(placed) if self.is_gone(fact) => vec![Need::Return(placed)],
+            Fact::Existence(placed) if fact.is_gone(self.world) => vec![Need::Return(placed)],
             Fact::Existence(placed) if must_be_none => {
                 vec![Need::Removal(self.world.placed(placed))]
             }

@@ -139,13 +139,8 @@ fn flatten<'l>(lines: &'l [Line], parent: Option<usize>, rows: &mut Vec<Row<'l>>
         (depth + 1, (cost.0 + usize::from(line.is_repeat), cost.1 + 1))
     });
     for (place, line) in lines.iter().enumerate() {
-        rows.push(Row {
-            line,
-            depth,
-            parent,
-            cost: (repeats, distance + place / 2),
-            is_kept: false,
-        });
+        let cost = (repeats, distance + place / 2);
+        rows.push(Row { line, depth, parent, cost, is_kept: false });
         deeper(|| flatten(&line.under, Some(rows.len() - 1), rows));
     }
 }
