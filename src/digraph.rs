@@ -160,19 +160,10 @@ impl Graph {
         let (reversed, mut leaders) = (self.reversed(self.nodes()), vec![None; self.nodes()]);
         let mut is_taken = vec![false; self.nodes()];
         for &leader in &order {
-            if std::mem::replace(&mut is_taken[leader as usize], true) {
-                continue;
-            }
-            let mut pending = vec![leader];
-            while let Some(node) = pending.pop() {
-                for &from in reversed.successors(node) {
-                    if from == leader || !is_taken[from as usize] {
-                        leaders[from as usize] = Some(leader);
-                        let was_taken = std::mem::replace(&mut is_taken[from as usize], true);
-                        if !was_taken {
-                            pending.push(from);
-                        }
-                    }
+            let members = reversed.mark_reachable(&mut is_taken, leader);
+            if members.len() > 1 || self.successors(leader).contains(&leader) {
+                for member in members {
+                    leaders[member as usize] = Some(leader);
                 }
             }
         }

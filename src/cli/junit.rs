@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::scenario_run::Tested;
-use crate::value::escape::printable;
+use crate::value::escape::xml;
 
 pub fn report(cases: &[Tested]) -> String {
     let errors = cases.iter().filter(|case| case.is_error()).count();
@@ -21,19 +21,12 @@ pub fn report(cases: &[Tested]) -> String {
 }
 
 fn test_case(case: &Tested) -> String {
-    let (name, seconds) = (escape(&case.name), case.time.as_secs_f64());
+    let (name, seconds) = (xml(&case.name), case.time.as_secs_f64());
     let head = format!(
         r#"    <testcase name="{name}" classname="tickwire" file="{name}" time="{seconds:.3}""#
     );
     let Some(failure) = case.failure() else { return format!("{head}/>\n") };
-    let (summary, failure) =
-        (escape(case.report.summary.as_deref().unwrap_or("")), escape(&failure));
+    let (summary, failure) = (xml(case.report.summary.as_deref().unwrap_or("")), xml(&failure));
     let tag = if case.is_error() { "error" } else { "failure" };
     format!("{head}>\n      <{tag} message=\"{summary}\">{failure}</{tag}>\n    </testcase>\n")
-}
-
-/// XML cannot hold control characters or U+FFFE and U+FFFF, not even as references.
-fn escape(text: &str) -> String {
-    let text = printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -33,7 +33,7 @@ impl Display for Dot<'_> {
                 EdgeKind::Broken => ", style=dashed",
             };
             let (from, to, label) = (edge.from.0, edge.to.0, quoted(&edge.label));
-            let colour = edge.kind.colour();
+            let colour = edge.kind.style().colour;
             writeln!(f, "  n{from} -> n{to} [label={label}, color=\"{colour}\"{style}];")?;
         }
         writeln!(f, "}}")

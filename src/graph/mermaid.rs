@@ -39,7 +39,7 @@ impl Display for Mermaid<'_> {
                 writeln!(f, "  n{id}[{label}]")?;
             }
             if node.kind == NodeKind::Missing {
-                let red = EdgeKind::Broken.colour();
+                let red = EdgeKind::Broken.style().colour;
                 writeln!(f, "  style n{id} stroke:{red},color:{red},stroke-dasharray:4 3")?;
             } else if node.is_focus {
                 writeln!(f, "  style n{id} stroke-width:3px")?;
@@ -55,7 +55,7 @@ impl Display for Mermaid<'_> {
             let label = (!edge.label.is_empty()).then(|| format!("|{}|", quoted(&edge.label)));
             writeln!(f, "  n{} {arrow}{} n{}", edge.from.0, label.unwrap_or_default(), edge.to.0)?;
             if edge.kind != EdgeKind::Fire {
-                writeln!(f, "  linkStyle {index} stroke:{}", edge.kind.colour())?;
+                writeln!(f, "  linkStyle {index} stroke:{}", edge.kind.style().colour)?;
             }
         }
         Ok(())

@@ -68,41 +68,26 @@ pub enum EdgeKind {
     Kill,
 }
 
+pub struct EdgeStyle {
+    pub name: &'static str,
+    /// For a light background. Each kind also has its own dashes or arrowhead.
+    pub colour: &'static str,
+    /// As SVG's `stroke-dasharray`.
+    pub dashes: &'static str,
+}
+
 impl EdgeKind {
     pub const ALL: [Self; 6] =
         [Self::Fire, Self::Kill, Self::Master, Self::Data, Self::Path, Self::Broken];
 
-    pub fn name(self) -> &'static str {
+    pub fn style(self) -> EdgeStyle {
         match self {
-            Self::Broken => "broken",
-            Self::Fire => "fire",
-            Self::Master => "master",
-            Self::Path => "path",
-            Self::Data => "data",
-            Self::Kill => "kill",
-        }
-    }
-
-    /// For a light background. Each kind also has its own dashes or arrowhead.
-    pub fn colour(self) -> &'static str {
-        match self {
-            Self::Broken => "#cf222e",
-            Self::Fire => "#46505c",
-            Self::Master => "#8250df",
-            Self::Path => "#1a7f37",
-            Self::Data => "#0969da",
-            Self::Kill => "#bc4c00",
-        }
-    }
-
-    /// As SVG's `stroke-dasharray`.
-    pub fn dashes(self) -> &'static str {
-        match self {
-            Self::Fire | Self::Kill => "none",
-            Self::Broken => "4 3",
-            Self::Master => "8 3",
-            Self::Path => "8 3 2 3",
-            Self::Data => "2 3",
+            Self::Broken => EdgeStyle { name: "broken", colour: "#cf222e", dashes: "4 3" },
+            Self::Fire => EdgeStyle { name: "fire", colour: "#46505c", dashes: "none" },
+            Self::Master => EdgeStyle { name: "master", colour: "#8250df", dashes: "8 3" },
+            Self::Path => EdgeStyle { name: "path", colour: "#1a7f37", dashes: "8 3 2 3" },
+            Self::Data => EdgeStyle { name: "data", colour: "#0969da", dashes: "2 3" },
+            Self::Kill => EdgeStyle { name: "kill", colour: "#bc4c00", dashes: "none" },
         }
     }
 }

@@ -5,10 +5,10 @@ use std::fmt::{self, Display, Formatter};
 use super::Refusal;
 use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
-use super::picture::{EdgeKind, Picture};
+use super::picture::{EdgeKind, EdgeStyle, Picture};
 use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, Point};
 use crate::limits;
-use crate::value::escape::one_line;
+use crate::value::escape::{one_line, xml};
 
 const STYLE: &str = include_str!("svg.css");
 const LEGEND_HEIGHT: f64 = 30.0;
@@ -40,7 +40,7 @@ impl Display for Svg<'_> {
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"graph\" width=\"{width}\" \
              height=\"{height}\" viewBox=\"0 0 {width} {height}\">"
         )?;
-        writeln!(f, "<title>{}</title>\n<style>\n{STYLE}</style>", Xml(&self.0.title))?;
+        writeln!(f, "<title>{}</title>\n<style>\n{STYLE}</style>", xml(&one_line(&self.0.title)))?;
         kinds.iter().try_for_each(|kind| marker(f, *kind))?;
         writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
         for cluster in &clusters {
@@ -73,7 +73,7 @@ impl Svg<'_> {
             ""
         };
         write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
-        write!(f, "<title>{}</title>", Xml(&node.lines(0).join(", ")))?;
+        write!(f, "<title>{}</title>", xml(&one_line(&node.lines(0).join(", "))))?;
         rectangle(f, frame, if is_ghost || node.kind.is_round() { 11 } else { 4 })?;
         text(f, frame, lines, TITLE_SIZE)?;
         writeln!(f, "</g>")
@@ -81,7 +81,7 @@ impl Svg<'_> {
 
     fn edge(&self, f: &mut Formatter<'_>, placed: &PlacedEdge) -> fmt::Result {
         let edge = &self.0.edges[placed.index];
-        write!(f, r#"<g class="edge {}" data-edge="{}">"#, edge.kind.name(), placed.index)?;
+        write!(f, r#"<g class="edge {}" data-edge="{}">"#, edge.kind.style().name, placed.index)?;
         wire(f, edge.kind, &placed.points)?;
         if !edge.label.is_empty() {
             rectangle(f, placed.label, 3)?;
@@ -99,7 +99,7 @@ fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
         EdgeKind::Master => "M0 4.5L4.5 1L9 4.5L4.5 8z",
         EdgeKind::Fire | EdgeKind::Data | EdgeKind::Path | EdgeKind::Broken => "M1 1L9 4.5L1 8z",
     };
-    let name = kind.name();
+    let name = kind.style().name;
     writeln!(
         f,
         "<marker id=\"{name}-head\" class=\"{name}\" markerUnits=\"userSpaceOnUse\" markerWidth=\"9\" \
@@ -108,10 +108,11 @@ fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
 }
 
 fn legend_entry(f: &mut Formatter<'_>, kind: EdgeKind, Point { x, y }: Point) -> fmt::Result {
-    write!(f, r#"<g class="edge legend {}">"#, kind.name())?;
+    let name = kind.style().name;
+    write!(f, r#"<g class="edge legend {name}">"#)?;
     wire(f, kind, &[Point { x, y }, Point { x: x + 36.0, y }])?;
     let (x, y) = (x + 42.0, y + 4.0);
-    writeln!(f, r#"<text x="{x}" y="{y:.1}" font-size="{SMALL_SIZE}">{}</text></g>"#, kind.name())
+    writeln!(f, r#"<text x="{x}" y="{y:.1}" font-size="{SMALL_SIZE}">{name}</text></g>"#)
 }
 
 /// Between two heights, a wire takes an S-bend.
@@ -126,7 +127,8 @@ fn wire(f: &mut Formatter<'_>, kind: EdgeKind, points: &[Point]) -> fmt::Result 
             write!(f, "C{middle:.1} {:.1} {middle:.1} {y:.1} {x:.1} {y:.1}", from.y)?;
         }
     }
-    write!(f, r#"" stroke-dasharray="{}" marker-end="url(#{}-head)"/>"#, kind.dashes(), kind.name())
+    let EdgeStyle { name, dashes, .. } = kind.style();
+    write!(f, r#"" stroke-dasharray="{dashes}" marker-end="url(#{name}-head)"/>"#)
 }
 
 fn rectangle(f: &mut Formatter<'_>, frame: Frame, radius: u8) -> fmt::Result {
@@ -140,25 +142,8 @@ fn text(f: &mut Formatter<'_>, frame: Frame, lines: &[String], first_size: f64) 
     for (index, line) in lines.iter().enumerate() {
         let (x, y) = (frame.x, first + index as f64 * LINE_HEIGHT);
         let size = if index == 0 { first_size } else { SMALL_SIZE };
-        let line = Xml(&measure::fit(line));
+        let line = xml(&measure::fit(line));
         write!(f, r#"<text x="{x:.1}" y="{y:.1}" font-size="{size}">{line}</text>"#)?;
     }
     Ok(())
-}
-
-/// Displays text so that it stays text in XML and HTML, in an element or an attribute.
-pub struct Xml<'a>(pub &'a str);
-
-impl Display for Xml<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        one_line(self.0).chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            // XML has no way to write these two.
-            '\u{FFFE}' | '\u{FFFF}' => char::REPLACEMENT_CHARACTER.fmt(f),
-            _ => c.fmt(f),
-        })
-    }
 }

@@ -55,13 +55,12 @@ impl Picture {
     }
 
     fn merge_parallel_edges(&mut self) {
-        let mut labels = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
+        let mut labels = IndexMap::<_, IndexSet<_, FxBuildHasher>, FxBuildHasher>::default();
         for Edge { from, to, kind, label } in self.edges.drain(..) {
-            labels.entry((from, to, kind)).or_default().push(label);
+            labels.entry((from, to, kind)).or_default().insert(label);
         }
         for ((from, to, kind), labels) in labels {
-            let distinct: IndexSet<_, FxBuildHasher> = labels.into_iter().collect();
-            let label = distinct.into_iter().flatten().collect();
+            let label = labels.into_iter().flatten().collect();
             self.edges.push(Edge { from, to, kind, label });
         }
     }

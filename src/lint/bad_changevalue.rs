@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use super::Level;
 use super::by_name::ByName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-
 use crate::program::{Builtin, ChangeKeys, Home, KeyId, KeyRole, PlacedId, Support};
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
 use crate::value::change::{self, Change, ChangeError, KeyKind};

@@ -131,11 +131,11 @@ impl<'a> Level<'a> {
     }
 
     pub fn classname(self, entity: PlacedId) -> Option<&'a Text> {
-        text_of(self.value(entity, Builtin::Classname.key())?)
+        self.text(entity, Builtin::Classname.key())
     }
 
     pub fn name(self, entity: PlacedId) -> Option<&'a Text> {
-        text_of(self.value(entity, Builtin::Name.key())?)
+        self.text(entity, Builtin::Name.key())
     }
 
     /// Its name, or `classname#id`.

@@ -34,9 +34,7 @@ pub use rules::dangling::{excused, without_spirit_syntax};
 pub use wiring::Wiring;
 
 use crate::check::{Checked, map_site};
-
 use crate::load::Loaded;
-
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
 /// Looking for a likely name reads all the others, so each lint does it only this often.

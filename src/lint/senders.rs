@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::managers::Manager;
-
 use super::mentions::Mentions;
 use super::wiring::{KeyLink, LinkKind, is_pattern};
 use super::{Level, Wiring};

@@ -2,12 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::resolve::{KeyTarget, Resolver};
+use super::resolve::KeyTarget;
 use super::site_links::KeyUses;
 use super::{Cause, Delay, End, Link, LinkKind, Via, Wiring, is_pattern};
-use crate::lint::managers::Manager;
-
 use crate::lint::Level;
+use crate::lint::managers::Manager;
 use crate::program::{InputId, KeyId, PlacedId, Purpose, Trait};
 use crate::syntax::Span;
 use crate::value::Text;
@@ -24,6 +23,7 @@ pub struct KeyLink<'a> {
     pub key: KeyId,
     pub kind: LinkKind,
     pub names: &'a Text,
+    pub delay: Delay,
     pub span: Span,
 }
 
@@ -34,7 +34,14 @@ impl<'a> KeyLink<'a> {
         else {
             return None;
         };
-        Some(Self { source: *source, key, kind: link.kind, names, span: link.span })
+        Some(Self {
+            source: *source,
+            key,
+            kind: link.kind,
+            names,
+            delay: link.delay,
+            span: link.span,
+        })
     }
 
     pub fn is_entry(self, level: Level) -> bool {
@@ -64,13 +71,9 @@ impl Wiring {
         self.all_key_links().filter(move |link| link.kind == kind)
     }
 
-    pub fn links_in_keys_of(&self, source: PlacedId) -> &[Link] {
-        let starts = &self.key_link_starts;
-        &self.links[starts[source.index()]..starts[source.index() + 1]]
-    }
-
     pub fn key_links_from(&self, source: PlacedId) -> impl Iterator<Item = KeyLink<'_>> {
-        self.links_in_keys_of(source).iter().filter_map(KeyLink::of)
+        let starts = &self.key_link_starts[source.index()..];
+        self.links[starts[0]..starts[1]].iter().filter_map(KeyLink::of)
     }
 
     /// The keys that fire each name. A pattern is listed under every name that it matches.
@@ -106,12 +109,12 @@ impl Wiring {
     }
 }
 
-pub(super) fn add(level: Level, resolver: &Resolver, uses: &KeyUses, wiring: &mut Wiring) {
+pub(super) fn add(level: Level, targets: &[Vec<KeyTarget>], uses: &KeyUses, wiring: &mut Wiring) {
     // Each name whose entities have a key read or rewritten, with that key.
     let mut accessed = FxHashSet::default();
     for entity in level.entities() {
         wiring.key_link_starts.resize(entity.index() + 1, wiring.links.len());
-        for held in &resolver.key_targets[entity.index()] {
+        for held in &targets[entity.index()] {
             wiring.links.extend(links_of(level, entity, held, uses));
             let End::Name(name) = &held.end else { continue };
             let purposes = level.schema.keys[held.key].attributes.purposes.iter();

@@ -1,7 +1,7 @@
 //! The names that no placed entity need have, but that mean something in the run. They may hold `*`.
 
 use super::End;
-use super::resolve::{Resolver, own_key};
+use super::resolve::{KeyTarget, own_key};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::flow::{Atom, Effect, Flow, Site};
 use crate::lint::Level;
@@ -12,11 +12,11 @@ use crate::value::{Text, TypeId, Value};
 const NAME: Home = Home::Builtin(Builtin::Name);
 
 /// They are sorted.
-pub fn made_names(level: Level, flow: &Flow, resolver: &Resolver) -> Vec<Text> {
+pub fn made_names(level: Level, flow: &Flow, key_targets: &[Vec<KeyTarget>]) -> Vec<Text> {
     let mut names = vec![];
     for entity in level.entities() {
         names.extend(given_by_class(level, entity));
-        for held in &resolver.key_targets[entity.index()] {
+        for held in &key_targets[entity.index()] {
             if let End::Name(name) = &held.end
                 && level.schema.keys[held.key].attributes.gives_name
             {

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::key_links::KeyLink;
 use self::made_names::made_names;
-use self::resolve::Resolver;
+use self::resolve::{Resolver, key_targets};
 use super::Level;
 use super::by_name::ByName;
 use crate::check::tree::Expr;
@@ -169,24 +169,19 @@ impl Wiring {
     }
 
     pub(super) fn from_flow(level: Level, flow: &Flow) -> Self {
-        let (mut wiring, resolver) = (Self::unwired(level), Resolver::new(level));
-        let sites = site_links::links(level, flow, &resolver, &wiring);
-        key_links::add(level, &resolver, &sites.in_keys, &mut wiring);
-        wiring.links.extend(sites.in_code);
-        wiring.made_names = made_names(level, flow, &resolver);
-        let patterns = wiring.made_names.iter().filter(|name| is_pattern(name));
-        wiring.made_patterns = patterns.cloned().collect();
-        wiring
-    }
-
-    /// It knows the entities' names, and has no links.
-    fn unwired(level: Level) -> Self {
         let mut wiring = Self { by_name: ByName::new(level), ..Self::default() };
         for entity in level.entities() {
             for class in level.schema.lineage(level.class_of(entity)) {
                 wiring.by_class.entry(class).or_default().push(entity);
             }
         }
+        let targets = Vec::from_iter(level.declared().map(|entity| key_targets(level, entity)));
+        let sites = site_links::links(level, flow, &Resolver::new(level, &wiring, &targets));
+        key_links::add(level, &targets, &sites.in_keys, &mut wiring);
+        wiring.links.extend(sites.in_code);
+        wiring.made_names = made_names(level, flow, &targets);
+        let patterns = wiring.made_names.iter().filter(|name| is_pattern(name));
+        wiring.made_patterns = patterns.cloned().collect();
         wiring
     }
 

@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{End, Wiring};
-
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Atom, Object, Site, ValueSet};
 use crate::lint::Level;
@@ -47,14 +46,16 @@ impl Origin {
 
 pub struct Resolver<'a> {
     level: Level<'a>,
+    /// It has no links yet.
+    pub wiring: &'a Wiring,
     /// By placed entity.
-    pub key_targets: Vec<Vec<KeyTarget>>,
+    key_targets: &'a [Vec<KeyTarget>],
     /// Where the level's own code writes each name, in order.
     literals: FxHashMap<Text, Vec<Span>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(level: Level<'a>) -> Self {
+    pub fn new(level: Level<'a>, wiring: &'a Wiring, key_targets: &'a [Vec<KeyTarget>]) -> Self {
         let mut literals = FxHashMap::<_, Vec<_>>::default();
         for (_, _, body) in level.own_functions() {
             body.code.walk(&mut |expr| {
@@ -66,8 +67,7 @@ impl<'a> Resolver<'a> {
         for spans in literals.values_mut() {
             spans.sort_unstable();
         }
-        let key_targets = level.declared().map(|entity| key_targets(level, entity)).collect();
-        Self { level, key_targets, literals }
+        Self { level, wiring, key_targets, literals }
     }
 
     pub fn of_object(&self, object: Object) -> End {
@@ -76,13 +76,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// What an operand of a site stands for, given the values that it may have.
-    pub fn resolve(
-        &self,
-        site: &Site,
-        operand: &Expr,
-        values: &ValueSet,
-        wiring: &Wiring,
-    ) -> Vec<Resolved> {
+    pub fn resolve(&self, site: &Site, operand: &Expr, values: &ValueSet) -> Vec<Resolved> {
         let end = match &operand.bare().kind {
             ExprKind::This => self.of_object(site.run.this),
             ExprKind::Placed(entity) => End::Entity(*entity),
@@ -90,18 +84,12 @@ impl<'a> Resolver<'a> {
             ExprKind::Caller => End::Name("!caller".into()),
             ExprKind::Const(Value::Target(name)) => End::Name(name.clone()),
             ExprKind::Const(_) => return vec![],
-            _ => return self.computed(site, operand, values, wiring),
+            _ => return self.computed(site, operand, values),
         };
         vec![Resolved { end, origin: Origin::Site }]
     }
 
-    fn computed(
-        &self,
-        site: &Site,
-        operand: &Expr,
-        values: &ValueSet,
-        wiring: &Wiring,
-    ) -> Vec<Resolved> {
+    fn computed(&self, site: &Site, operand: &Expr, values: &ValueSet) -> Vec<Resolved> {
         let mut found = self.in_keys(site, operand, values);
         let known: FxHashSet<_> = found.iter().map(|aim| aim.end.clone()).collect();
         let mut is_vague = values.has(&Atom::AnyText) || values.has(&Atom::AnyEntity);
@@ -115,7 +103,7 @@ impl<'a> Resolver<'a> {
             // The flow knows a list or a struct by all the texts in it, so not each is a name.
             if let Some(at) = self.literal(&name, site) {
                 found.push(Resolved { end, origin: Origin::Literal(at) });
-            } else if wiring.named(&name).next().is_some() {
+            } else if self.wiring.named(&name).next().is_some() {
                 found.push(Resolved { end, origin: Origin::Site });
             }
         }
@@ -170,7 +158,7 @@ pub fn own_key(expr: &Expr) -> Option<KeyId> {
     }
 }
 
-fn key_targets(level: Level, entity: PlacedId) -> Vec<KeyTarget> {
+pub fn key_targets(level: Level, entity: PlacedId) -> Vec<KeyTarget> {
     let mut held = vec![];
     let mut add = |key, end, is_string| held.push(KeyTarget { key, end, is_string });
     for (key, value) in level.constants(entity) {

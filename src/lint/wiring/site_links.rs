@@ -5,8 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::resolve::{Origin, Resolved, Resolver};
-use super::{Cause, Delay, End, Guard, Link, LinkKind, Via, Wiring};
-
+use super::{Cause, Delay, End, Guard, Link, LinkKind, Via};
 use crate::check::tree::{Expr, ExprKind, Wire};
 use crate::flow::{Effect, Flow, Object, Run, Site, ValueSet};
 use crate::lint::Level;
@@ -21,12 +20,11 @@ pub struct SiteLinks {
     pub in_keys: KeyUses,
 }
 
-pub fn links(level: Level, flow: &Flow, resolver: &Resolver, wiring: &Wiring) -> SiteLinks {
+pub fn links(level: Level, flow: &Flow, resolver: &Resolver) -> SiteLinks {
     let mut builder = Builder {
         level,
         flow,
         resolver,
-        wiring,
         heard: FxHashMap::default(),
         in_code: IndexMap::default(),
         in_keys: KeyUses::default(),
@@ -50,7 +48,6 @@ struct Builder<'a, 'f> {
     level: Level<'a>,
     flow: &'a Flow<'f>,
     resolver: &'a Resolver<'a>,
-    wiring: &'a Wiring,
     /// For each reaction that listens, whom it hears for each entity that has it.
     heard: FxHashMap<FnId, IndexMap<Object, Vec<End>, FxBuildHasher>>,
     /// A link whose source is a class has the entities that make it. Any other has none.
@@ -74,7 +71,7 @@ impl Builder<'_, '_> {
 
     /// Those whose output a site attends to. A name among them must exist, whatever comes of it.
     fn sources(&mut self, site: &Site, source: &Expr) -> Vec<End> {
-        let found = self.resolver.resolve(site, source, &site.aim, self.wiring);
+        let found = self.resolver.resolve(site, source, &site.aim);
         for Resolved { end, origin } in found.iter().filter(|aim| matches!(aim.end, End::Name(_))) {
             let span = origin.span(self.level, source.span);
             if !self.level.is_library(span) {
@@ -169,7 +166,6 @@ impl Builder<'_, '_> {
 
     fn add_aimed(&mut self, site: &Site, operand: &Expr, link: Link) {
         let level = self.level;
-        let is_library = level.is_library(site.code.span);
         let this = self.resolver.of_object(site.run.this);
         let is_listener = self.heard_by(site.handler).is_some_and(|ends| *ends != [this]);
         let class = &level.schema.classes[level.schema.functions[site.handler.function].class];
@@ -177,15 +173,13 @@ impl Builder<'_, '_> {
             && site.run.this == site.handler.this
             && class.only_for.is_none()
             && !is_listener;
-        for Resolved { end, origin } in self.resolver.resolve(site, operand, &site.aim, self.wiring)
-        {
+        for Resolved { end, origin } in self.resolver.resolve(site, operand, &site.aim) {
             let link = Link { target: if is_inward { End::Itself } else { end }, ..link.clone() };
             match origin {
-                Origin::Site if is_library => {}
+                Origin::Site if level.is_library(link.span) => {}
                 Origin::Site => self.add_from_handler(site.handler, link),
                 Origin::Literal(span) => self.add_from_handler(site.handler, Link { span, ..link }),
-                Origin::Key(entity, key)
-                    if self.is_told_by_attribute(entity, key, &link, is_library) => {}
+                Origin::Key(entity, key) if self.is_told_by_attribute(entity, key, &link) => {}
                 Origin::Key(entity, key) => {
                     let span = level.span_of(entity, key);
                     let uses = self.in_keys.entry((entity, key, link.target.clone())).or_default();
@@ -201,13 +195,8 @@ impl Builder<'_, '_> {
     }
 
     /// Code cannot say that a `find` is for a master, nor that a fire is how a game kills.
-    fn is_told_by_attribute(
-        &self,
-        entity: PlacedId,
-        key: KeyId,
-        link: &Link,
-        is_library: bool,
-    ) -> bool {
+    fn is_told_by_attribute(&self, entity: PlacedId, key: KeyId, link: &Link) -> bool {
+        let is_library = self.level.is_library(link.span);
         let attributes = &self.level.schema.keys[key].attributes;
         let tells = |purpose: &Purpose| match purpose {
             Purpose::Mentions | Purpose::Needs => link.kind == LinkKind::Edit,
@@ -278,8 +267,7 @@ impl Builder<'_, '_> {
         if self.level.is_library(link.span) {
             return;
         }
-        for Resolved { end, origin } in self.resolver.resolve(site, &wire.target, aim, self.wiring)
-        {
+        for Resolved { end, origin } in self.resolver.resolve(site, &wire.target, aim) {
             let span = origin.span(self.level, link.span);
             for source in sources.iter().cloned() {
                 self.add(Link { source, target: end.clone(), span, ..link.clone() });
@@ -309,7 +297,7 @@ impl Builder<'_, '_> {
             let placed = makers.iter().filter(|&&maker| code.placed(maker).is_some()).count();
             let is_shared = matches!(link.source, End::Class(class)
                 if self.level.schema.classes[class].only_for.is_none()
-                    && placed == self.wiring.instances(class).len());
+                    && placed == self.resolver.wiring.instances(class).len());
             if is_shared || makers.is_empty() {
                 in_code.push(link);
             } else {

@@ -1,4 +1,4 @@
-//! Text made safe for a terminal, and for Wire source.
+//! Text made safe for a terminal, for XML, and for Wire source.
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
@@ -11,6 +11,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// Like [`printable`], for text that must stay on one line.
 pub fn one_line(text: &str) -> Cow<'_, str> {
     escape_where(text, is_hidden)
+}
+
+/// Like [`printable`], for an element or an attribute of XML or HTML.
+pub fn xml(text: &str) -> String {
+    // XML cannot hold control characters or U+FFFE and U+FFFF, not even as references.
+    let text = printable(text).replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// Displays bytes as a Wire string literal that gives back exactly those bytes.

@@ -4,8 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::digraph::{Graph, Node};
-
-use crate::lint::wiring::{Delay, KeyLink, LinkKind};
+use crate::lint::wiring::{Delay, LinkKind};
 use crate::lint::{Level, Wiring};
 use crate::program::{PlacedId, Trait};
 
@@ -15,9 +14,7 @@ pub fn candidates(level: Level, wiring: &Wiring) -> Vec<PlacedId> {
     // Each name is a node too, after the entities.
     let mut names = IndexSet::<_, FxBuildHasher>::default();
     let mut edges = vec![];
-    let at_once =
-        wiring.links.iter().filter(|it| it.kind == LinkKind::Fire && it.delay == Delay::None);
-    for link in at_once.filter_map(KeyLink::of) {
+    for link in wiring.key_links(LinkKind::Fire).filter(|link| link.delay == Delay::None) {
         if link.is_entry(level) && !level.has(link.source, Trait::Relays) {
             continue;
         }

@@ -17,11 +17,11 @@ pub fn may_end(level: Level, graph: &Graph, ring: &[&Edge]) -> bool {
         ring.iter().flat_map(|edge| edge.tested.iter().flatten()).map(|&key| place(key)).collect();
     let tested_homes: FxHashSet<_> = tested.iter().map(|place| place.1).collect();
     let members: FxHashSet<_> =
-        ring.iter().filter_map(|edge| graph.node(edge.to).object()).collect();
+        ring.iter().filter_map(|edge| graph.nodes[edge.to].object()).collect();
     let is_on_member =
         |site: &Site| site.subjects().iter().any(|subject| members.contains(subject));
     let has_states =
-        ring.iter().any(|edge| matches!(graph.node(edge.to), Node::Port(_, Port::Enter(_), _)));
+        ring.iter().any(|edge| matches!(graph.nodes[edge.to], Node::Port(_, Port::Enter(_), _)));
     let ends_it = |(site, is_on_ring): (&Site, bool)| match site.effect {
         Effect::Remove => is_on_member(site),
         Effect::Write(Home::Builtin(Builtin::Name)) if is_on_member(site) => true,
@@ -55,9 +55,9 @@ fn sites_set_off<'a>(graph: &Graph<'a>, ring: &[&Edge]) -> Vec<(&'a Site<'a>, bo
     while let Some(node) = pending.pop() {
         let exit = exits.get(&node).copied();
         let is_reached = |place: usize| exit.is_none_or(|exit| place <= exit);
-        let edges = graph.edges(node).iter().filter(|edge| edge.site.is_none_or(is_reached));
+        let edges = graph.edges[node].iter().filter(|edge| edge.site.is_none_or(is_reached));
         pending.extend(edges.map(|edge| edge.to).filter(|&next| seen.insert(next)));
-        if let Node::Run(run, _) = *graph.node(node) {
+        if let Node::Run(run, _) = graph.nodes[node] {
             let sites = graph.flow.sites_of(run).iter().take(exit.map_or(usize::MAX, |it| it + 1));
             let at_once = sites.filter(|site| site.is_instant && !site.is_dead);
             found.extend(at_once.map(|site| (site, exit.is_some())));
@@ -70,7 +70,7 @@ fn sites_set_off<'a>(graph: &Graph<'a>, ring: &[&Edge]) -> Vec<(&'a Site<'a>, bo
 fn may_contradict(level: Level, graph: &Graph, ring: &[&Edge]) -> bool {
     let mut first_tests = FxHashMap::<KeyId, (usize, &Guard)>::default();
     for (node, place) in exits(ring) {
-        let Node::Run(run, _) = *graph.node(node) else { continue };
+        let Node::Run(run, _) = graph.nodes[node] else { continue };
         let guards = graph.flow.sites_of(run)[place].guards();
         for guard in guards.filter(|guard| !level.is_library(guard.test.span)) {
             for &key in graph.reads.known_keys(guard.test) {

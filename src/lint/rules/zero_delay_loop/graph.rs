@@ -6,7 +6,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::reads::Reads;
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Atom, Effect, Flow, Object, Port, Run, SAMPLE, Site};
-
 use crate::lint::wiring::{Delay, KeyLink, LinkKind};
 use crate::lint::{Level, Wiring};
 use crate::program::{FnKind, InputId, KeyId, OutputId, StateId, Trait};
@@ -55,8 +54,9 @@ pub struct Graph<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
     pub flow: &'a Flow<'a>,
-    nodes: IndexSet<Node, FxBuildHasher>,
-    edges: Vec<Vec<Edge>>,
+    pub nodes: IndexSet<Node, FxBuildHasher>,
+    /// Those from each node.
+    pub edges: Vec<Vec<Edge>>,
     pub reads: Reads<'a>,
     /// Who else reacts to each output, and whether that is sure.
     listeners: FxHashMap<(Object, OutputId), Vec<(Run, bool)>>,
@@ -201,10 +201,9 @@ impl<'a> Graph<'a> {
     /// The flow knows a manager's list only as so many texts, and not which delay goes with which.
     fn add_entries(&mut self, manager: Object) {
         let Some(manager) = self.flow.code.placed_id(manager) else { return };
-        let links = self.wiring.links_in_keys_of(manager).iter();
-        let at_once = links.filter(|it| it.kind == LinkKind::Fire && it.delay == Delay::None);
-        for link in at_once.filter_map(KeyLink::of) {
-            if link.is_entry(self.level) {
+        for link in self.wiring.key_links_from(manager) {
+            let is_at_once = link.kind == LinkKind::Fire && link.delay == Delay::None;
+            if is_at_once && link.is_entry(self.level) {
                 let edge = Edge { span: Some(link.span), tested: Some(vec![]), ..Edge::default() };
                 self.add_edge(Node::Name(link.names.clone(), InputId::USE), edge);
             }
@@ -246,10 +245,8 @@ impl<'a> Graph<'a> {
             Effect::Call(function) => Port::Function(function),
             Effect::Goto(state) => {
                 let (this, tested) = (site.run.this, self.tested(site));
-                self.add_edge(
-                    Node::Port(this, Port::Output(OutputId::ON_EXIT), None),
-                    edge(None, None),
-                );
+                let exit = Node::Port(this, Port::Output(OutputId::ON_EXIT), None);
+                self.add_edge(exit, edge(None, None));
                 let code = self.flow.code;
                 let from = state_of(this).or(code.schema.functions[site.run.function].state);
                 let inward = code.schema.enclosing(code.leaf(this, Some(state)));
@@ -331,18 +328,6 @@ impl<'a> Graph<'a> {
         let name = sole_name(site).filter(|_| fire.target.as_constant().is_none())?;
         let mut links = self.wiring.key_links_from(self.flow.code.placed_id(site.run.this)?);
         links.find(|link| link.kind == LinkKind::Fire && link.names.as_bytes() == name)
-    }
-
-    pub fn node(&self, index: usize) -> &Node {
-        &self.nodes[index]
-    }
-
-    pub fn len(&self) -> usize {
-        self.nodes.len()
-    }
-
-    pub fn edges(&self, node: usize) -> &[Edge] {
-        &self.edges[node]
     }
 
     /// The edges from a node that depend on nothing but keys.

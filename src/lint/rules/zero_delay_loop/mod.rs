@@ -40,7 +40,7 @@ fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
     let (schema, code) = (level.schema, graph.flow.code);
     let written = ring.iter().enumerate().filter_map(|(place, edge)| Some((edge.span?, place)));
     let (at, start) = written.filter(|(at, _)| !level.is_library(*at)).min()?;
-    let port = |edge: &&Edge| match *graph.node(edge.to) {
+    let port = |edge: &&Edge| match graph.nodes[edge.to] {
         Node::Port(object, port, _) => Some((object, port)),
         Node::Run(..) | Node::Name(..) | Node::Heard(..) => None,
     };
@@ -73,7 +73,7 @@ fn report(level: Level, graph: &Graph, ring: &[&Edge]) -> Option<Diagnostic> {
     };
     let mut message =
         format!("a ring of {steps} without a delay: {} -> {first}", stops.join(" -> "));
-    let sender = graph.node(ring[(start + ring.len() - 1) % ring.len()].to).object();
+    let sender = graph.nodes[ring[(start + ring.len() - 1) % ring.len()].to].object();
     if let Some(sender) = sender.and_then(|it| code.placed_id(it)).filter(|_| level.is_game()) {
         message = format!("{} is in {message}", level.describe(sender));
     }

@@ -10,9 +10,9 @@ use crate::digraph;
 /// A shortest ring through one node of each group of nodes that all lead to one another.
 pub fn rings<'g>(graph: &'g Graph) -> impl Iterator<Item = Vec<&'g Edge>> {
     let from = |node| graph.steady(node).map(move |edge| (node as u32, edge.to as u32));
-    let edges = Vec::from_iter((0..graph.len()).flat_map(from));
-    let leaders = digraph::Graph::from_edges(graph.len(), &edges).cycles();
-    (0..graph.len()).filter_map(move |node| {
+    let edges = Vec::from_iter((0..graph.nodes.len()).flat_map(from));
+    let leaders = digraph::Graph::from_edges(graph.nodes.len(), &edges).cycles();
+    (0..graph.nodes.len()).filter_map(move |node| {
         let is_in_group = |other: usize| leaders[other] == Some(node as u32);
         is_in_group(node).then(|| ring_through(graph, node, is_in_group))?
     })
