@@ -70,24 +70,21 @@ pub fn check_command(
         names.variable_slots = variable_slots;
         return Err(diagnostics);
     }
-    adopt_variables(schema, names, first_key, variables.into_values());
+    adopt_variables(schema, names, first_key);
     Ok((first_function..).map(FnId::from).zip(env.bodies).collect())
 }
 
-/// Makes the keys from `first_key` on keys of `world`. `earlier` are the variables before them.
-pub(super) fn adopt_variables(
-    schema: &mut Schema,
-    names: &Names,
-    first_key: usize,
-    earlier: impl Iterator<Item = (KeyId, bool)>,
-) {
-    let new_keys = first_key..schema.keys.len();
-    schema.classes[ClassId::WORLD].keys.extend(new_keys.clone().map(KeyId::from));
+/// Makes the keys from `first_key` on keys of `world`.
+fn adopt_variables(schema: &mut Schema, names: &Names, first_key: usize) {
+    let world = &mut schema.classes[ClassId::WORLD];
+    world.keys.extend((first_key..schema.keys.len()).map(KeyId::from));
     // A variable that was declared again with another type gives up its name.
-    for key in earlier.map(|variable| variable.0).chain(new_keys.map(KeyId::from)) {
-        let name = &mut schema.keys[key].name;
-        if names.variables[name.as_str()].0 != key {
-            *name = format!("{name}#{}", key.0);
+    for &id in &world.keys {
+        let key = &mut schema.keys[id];
+        if key.role == KeyRole::Variable
+            && names.variables.get(&key.name).is_some_and(|latest| latest.0 != id)
+        {
+            key.name = format!("{}#{}", key.name, id.0);
         }
     }
 }
@@ -183,8 +180,8 @@ pub fn declare_variable(
     ty: TypeId,
     mutable: bool,
 ) {
-    let (first_key, variables) = (schema.keys.len(), names.variables.clone());
+    let first_key = schema.keys.len();
     let name = Name { text: name.into(), span: Span::default() };
     variable_key(schema, names, &name, mutable, ty);
-    adopt_variables(schema, names, first_key, variables.into_values());
+    adopt_variables(schema, names, first_key);
 }

@@ -150,7 +150,7 @@ fn own_effect(expr: &Expr) -> Option<Effect> {
         Remove(_) => "removes an entity",
         Goto(_) => "changes state",
         Wait(_) | WaitUntil { .. } => "waits",
-        Wire(_) | Unwire { .. } => "changes the wiring",
+        Wire(_) | Unwire(_) => "changes the wiring",
         Assign { .. } | Host { .. } | Call { .. } | Method { .. } | Nearest { .. } => return None,
         // No condition can reach these: each is the body of a function that nothing calls.
         Every { .. } | When { .. } | Listen { .. } | SpendWire => return None,

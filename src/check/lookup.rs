@@ -2,7 +2,7 @@
 
 use super::Env;
 use super::index::{Symbol, Wanted};
-use super::names::{FnName, Layer, Table, TypeName, ValueName};
+use super::names::{FnName, Layer, Members, Table, TypeName, ValueName};
 use super::tree::Expr;
 use crate::program::{Builtin, InputId, KeyId, KeyRole, OutputId, StateId};
 use crate::syntax::ast::Name;
@@ -19,16 +19,26 @@ pub(super) enum MemberKind {
 }
 
 impl Env {
+    /// What a class and its bases declare, its own first.
+    pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = &Members> {
+        self.schema.lineage(class).map(|class| &self.names.members[class.index()])
+    }
+
+    /// Looks a name up in one of the tables of a class, and then of its bases.
+    fn member<T: Copy>(&self, class: ClassId, name: &str, table: Table<T>) -> Option<T> {
+        self.lineage(class).find_map(|members| table(members).get(name).copied())
+    }
+
     pub fn input_named(&self, class: ClassId, name: &str) -> Option<InputId> {
-        self.names.member(&self.schema, class, name, |all| &all.inputs)
+        self.member(class, name, |all| &all.inputs)
     }
 
     pub fn output_named(&self, class: ClassId, name: &str) -> Option<OutputId> {
-        self.names.member(&self.schema, class, name, |all| &all.outputs)
+        self.member(class, name, |all| &all.outputs)
     }
 
     pub fn fn_named(&self, class: ClassId, name: &str) -> Option<FnName> {
-        self.names.member(&self.schema, class, name, |all| &all.fns)
+        self.member(class, name, |all| &all.fns)
     }
 
     /// "Did you mean", from one of the tables of a class and of its bases.
@@ -46,8 +56,7 @@ impl Env {
         class: ClassId,
         table: Table<T>,
     ) -> impl Iterator<Item = &str> {
-        let lineage = self.names.lineage(&self.schema, class);
-        lineage.flat_map(move |all| table(all).keys().map(String::as_str))
+        self.lineage(class).flat_map(move |all| table(all).keys().map(String::as_str))
     }
 
     pub fn global(&self, name: &Name) -> Option<ValueName> {
@@ -58,7 +67,7 @@ impl Env {
     pub fn member_value(&self, class: ClassId, name: &Name) -> Option<ValueName> {
         let top_level = if class == ClassId::WORLD { self.global(name) } else { None };
         let top_level = top_level.filter(|found| !matches!(found, ValueName::Entity(_)));
-        top_level.or_else(|| self.names.member(&self.schema, class, &name.text, |all| &all.values))
+        top_level.or_else(|| self.member(class, &name.text, |all| &all.values))
     }
 
     /// Whether a top-level name is the level's, and so hides what a class has from a library.
@@ -122,8 +131,7 @@ impl Env {
 
     /// The states of a class whose path ends in this word.
     pub fn states_named(&self, class: ClassId, word: &str) -> impl Iterator<Item = StateId> {
-        let lineage = self.names.lineage(&self.schema, class);
-        lineage.filter_map(move |members| members.states.get(word)).flatten().copied()
+        self.lineage(class).filter_map(move |members| members.states.get(word)).flatten().copied()
     }
 
     /// Whether a type is a class with a state of this name.
@@ -148,7 +156,7 @@ impl Env {
     }
 
     pub fn is_broken(&self, class: ClassId) -> bool {
-        self.names.lineage(&self.schema, class).any(|members| members.is_broken)
+        self.lineage(class).any(|members| members.is_broken)
     }
 
     pub fn is_flag(&self, key: KeyId) -> bool {
@@ -200,10 +208,9 @@ impl Env {
         message: String,
         hint: Option<String>,
     ) -> Expr {
-        if self.names.is_incomplete || self.names.broken.contains(&name.text) {
-            return Expr::error(name.span);
+        if !self.names.is_incomplete && !self.names.broken.contains(&name.text) {
+            self.report.add(Diagnostic::error(code, name.span, message).maybe_hint(hint));
         }
-        self.report.add(Diagnostic::error(code, name.span, message).maybe_hint(hint));
         Expr::error(name.span)
     }
 

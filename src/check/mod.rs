@@ -21,7 +21,7 @@ mod lookup;
 mod names;
 mod report;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 pub mod tree;
 mod types;
 mod values;

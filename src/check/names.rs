@@ -52,6 +52,11 @@ impl<T: Copy> Layered<T> {
         self.all(name, layer).next().filter(|entry| entry.0 == layer).map(|entry| entry.1)
     }
 
+    /// The nearest meaning of each name that a layer can see.
+    pub fn visible(&self, from: Layer) -> impl Iterator<Item = T> {
+        self.names().filter_map(move |name| self.get(name, from))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
@@ -196,29 +201,9 @@ impl Names {
         self.originals.get(&key).copied().unwrap_or(key)
     }
 
-    /// What a class and its bases declare, its own first.
-    pub(super) fn lineage<'a>(
-        &'a self,
-        schema: &'a Schema,
-        class: ClassId,
-    ) -> impl Iterator<Item = &'a Members> {
-        schema.lineage(class).map(|class| &self.members[class.index()])
-    }
-
-    /// Looks a name up in one of the tables of a class, and then of its bases.
-    pub(super) fn member<T: Copy>(
-        &self,
-        schema: &Schema,
-        class: ClassId,
-        name: &str,
-        table: Table<T>,
-    ) -> Option<T> {
-        self.lineage(schema, class).find_map(|members| table(members).get(name).copied())
-    }
-
     /// The key of this name in a class. Flags are not among them.
     pub fn key_named(&self, schema: &Schema, class: ClassId, name: &str) -> Option<KeyId> {
-        match self.member(schema, class, name, |all| &all.values)? {
+        match *schema.lineage(class).find_map(|base| self.members[base.index()].values.get(name))? {
             ValueName::Key(key) => Some(key),
             _ => None,
         }

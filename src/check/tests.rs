@@ -1,7 +1,5 @@
 //! What the checker gives its callers, and its limits. The language is tested in `tests/lang`.
 
-use std::path::Path;
-
 use super::*;
 use crate::limits;
 use crate::load::{self, NoFiles};
@@ -12,15 +10,14 @@ use crate::syntax::ast::Snippet;
 use crate::syntax::{FileId, Severity, Span, parse_snippet};
 use crate::value::{ClassId, TypeId, Value};
 
-fn checked_file(path: &str, source: &str, options: &Options) -> Checked {
-    let loaded =
-        load::load_bytes(Path::new(path), source.as_bytes(), &Default::default(), &NoFiles);
+pub fn loaded(path: &str, source: &str) -> Loaded {
+    let loaded = load::load_bytes(path.as_ref(), source.as_bytes(), &Default::default(), &NoFiles);
     assert_eq!(loaded.diagnostics, []);
-    check(&loaded, options)
+    loaded
 }
 
 fn checked(source: &str) -> Checked {
-    checked_file("level.wire", source, &Options::default())
+    check(&loaded("level.wire", source), &Options::default())
 }
 
 fn codes(source: &str) -> Vec<&'static str> {
@@ -76,7 +73,7 @@ fn a_set_flag_takes_a_constant_or_bare_text() {
                   flag room: Room\nflag title: string\nflag pause: time";
     let set = |name: &str, text: &str| {
         let options = Options { set: vec![(name.into(), text.into())], tickrate: Some(50) };
-        let level = checked_file("level.wire", source, &options);
+        let level = check(&loaded("level.wire", source), &options);
         assert_eq!(level.diagnostics, []);
         match level.bad_settings.first() {
             Some(message) => Err(message.clone()),
@@ -96,7 +93,7 @@ fn a_set_flag_takes_a_constant_or_bare_text() {
 #[test]
 fn the_callers_tickrate_beats_the_levels_which_beats_a_librarys() {
     let rate = |source, tickrate| {
-        checked_file("level.wire", source, &Options { set: vec![], tickrate }).schema.tickrate
+        check(&loaded("level.wire", source), &Options { set: vec![], tickrate }).schema.tickrate
     };
     assert_eq!(rate("", None), 60);
     assert_eq!(rate("const RATE = 7 * 5\ntickrate RATE\nuse std.goldsrc", None), 35);
@@ -149,7 +146,7 @@ fn a_command_at_a_breakpoint_sees_its_class_and_locals() {
 #[test]
 fn junk_in_a_map_is_a_warning_that_says_where() {
     let map = "{\n\"classname\" \"worldspawn\"\n}\n{\n\"classname\" \"trigger_relay\"\n\"delay\" \"0,5\"\n}\n";
-    let [junk] = &checked_file("level.ent", map, &Options::default()).diagnostics[..] else {
+    let [junk] = &check(&loaded("level.ent", map), &Options::default()).diagnostics[..] else {
         panic!()
     };
     let site = junk.site.as_ref().unwrap();
@@ -182,50 +179,31 @@ fn constants_cannot_double_without_end() {
 }
 
 /// Passes at the limit, and gives one error just above it.
+#[track_caller]
 fn holds_at(limit: usize, level: impl Fn(usize) -> String) {
     assert_eq!(codes(&level(limit)), [""; 0]);
     assert_eq!(codes(&level(limit + 1)), ["limit"]);
 }
 
 #[test]
-fn class_depth_has_a_limit() {
+fn each_size_and_depth_has_a_limit() {
     holds_at(limits::CLASS_DEPTH, |n| {
         "class C0 { }\n".to_owned() + &lines(n - 1, |n| format!("class C{}: C{n} {{ }}", n + 1))
     });
-}
-
-#[test]
-fn class_size_has_a_limit() {
     holds_at(limits::CLASS_SLOTS as usize, |slots| {
         let (wide, narrow) = ((slots - 3) / 63, (slots - 3) % 63);
         let keys =
             lines(wide, |n| format!("w{n}: Wide")) + &lines(narrow, |n| format!("n{n}: int"));
         format!("struct Wide {{\n{}}}\nclass C {{\n{keys}}}", lines(9, |n| format!("s{n}: shape")))
     });
-}
-
-#[test]
-fn struct_size_has_a_limit() {
     holds_at(limits::STRUCT_SLOTS, |n| {
         format!("struct S {{\n{}}}", lines(n, |n| format!("f{n}: int")))
     });
-}
-
-#[test]
-fn type_depth_has_a_limit() {
     holds_at(limits::TYPE_DEPTH, |n| format!("flag f: {}int{}", "list<".repeat(n), ">".repeat(n)));
     holds_at(limits::TYPE_DEPTH, |n| {
         "const C0 = 1\n".to_owned() + &lines(n, |n| format!("const C{} = [C{n}, C{n}]", n + 1))
     });
-}
-
-#[test]
-fn min_and_max_have_a_limit() {
     holds_at(limits::COMPARED_VALUES, |n| format!("const A = max({})", "1, ".repeat(n)));
-}
-
-#[test]
-fn what_is_inherited_has_a_limit() {
     // The slack is for the other keys and for `world`.
     let base = format!("class A {{ text: string = \"{}\" }}\n", "a".repeat((1 << 20) - 1000));
     holds_at(limits::COPIED_BYTES >> 20, |n| {
@@ -259,7 +237,7 @@ fn each_kind_of_copy_counts() {
 #[test]
 fn a_finding_at_a_brush_entity_names_only_a_pair_that_is_written() {
     let map = include_str!("../../examples/lockdown/lockdown.map");
-    let loaded = load::load_bytes("a.map".as_ref(), map.as_bytes(), &Default::default(), &NoFiles);
+    let loaded = loaded("a.map", map);
     let key_at = |start: usize| {
         let at = Span { file: FileId(0), start: start as u32, end: start as u32 };
         map_site(&loaded, at).unwrap().key

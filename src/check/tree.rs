@@ -227,12 +227,8 @@ pub enum ExprKind {
         reaction: ReactionId,
     },
     Wire(Box<Wire>),
-    Unwire {
-        source: Box<Expr>,
-        output: OutputId,
-        target: Box<Expr>,
-        input: InputId,
-    },
+    /// It has only its two ends.
+    Unwire(Box<Wire>),
     /// In a [`Wire::closure`], after its guard: spends one of the wire's `times`.
     SpendWire,
 }
@@ -295,8 +291,7 @@ impl Expr {
             | While { condition: first, body: second }
             | ForEach { over: first, body: second, .. }
             | Every { period: first, body: second }
-            | When { condition: first, body: second }
-            | Unwire { source: first, target: second, .. } => {
+            | When { condition: first, body: second } => {
                 [&**first, second].into_iter().for_each(visit);
             }
             List(all)
@@ -330,7 +325,7 @@ impl Expr {
                 let options = fire.delay.iter().chain(&fire.activator);
                 [&fire.target].into_iter().chain(&fire.args).chain(options).for_each(visit);
             }
-            Wire(wire) => {
+            Wire(wire) | Unwire(wire) => {
                 let options = wire.delay.iter().chain(&wire.times);
                 [&wire.source, &wire.target].into_iter().chain(options).for_each(visit);
             }

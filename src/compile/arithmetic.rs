@@ -59,34 +59,28 @@ impl Builder<'_> {
         let span = self.span;
         let b = self.operand(right);
         self.span = span;
-        match (slot, self.size(left.ty), self.size(right.ty)) {
-            (Slot::Heap, ..) => self.emit(Op::Extend { d, a: b, ty: left.ty }),
-            (Slot::Float, 1, 1) => self.emit(float_op(op, d, a, b)),
-            (Slot::Float, a_size, b_size) => {
-                self.on_vectors(op, d, (a, a_size), (b, b_size), ALL_AXES)
+        match slot {
+            Slot::Heap => self.emit(Op::Extend { d, a: b, ty: left.ty }),
+            Slot::Float => {
+                self.on_floats(op, d, left, Operand { register: b, ty: right.ty }, ALL_AXES)
             }
             _ => self.emit(int_op(op, d, a, b)),
         }
     }
 
-    /// Each operand comes with its size, since one may be a float. Only `axes` are computed.
-    pub fn on_vectors(
-        &mut self,
-        op: BinaryOp,
-        d: Reg,
-        left: (Reg, usize),
-        right: (Reg, usize),
-        axes: u8,
-    ) {
-        let (a, b) = (left.0, right.0);
-        match (op, left.1, right.1, axes) {
+    /// Each operand is a float or a vector. Only `axes` are computed.
+    pub fn on_floats(&mut self, op: BinaryOp, d: Reg, left: Operand, right: Operand, axes: u8) {
+        let (a, b) = (left.register, right.register);
+        match (op, self.size(left.ty), self.size(right.ty), axes) {
+            (_, 1, 1, _) => self.emit(float_op(op, d, a, b)),
             (BinaryOp::Add, 3, 3, ALL_AXES) => self.emit(Op::VecAdd { d, a, b }),
             (BinaryOp::Sub, 3, 3, ALL_AXES) => self.emit(Op::VecSub { d, a, b }),
             (BinaryOp::Mul, 3, 1, ALL_AXES) => self.emit(Op::VecScale { d, a, b }),
             (BinaryOp::Mul, 1, 3, ALL_AXES) => self.emit(Op::VecScale { d, a: b, b: a }),
             _ => {
                 // A float may lie in `d` itself, so it is set aside first.
-                let [left, right] = [left, right].map(|(register, size)| {
+                let [left, right] = [left, right].map(|Operand { register, ty }| {
+                    let size = self.size(ty);
                     let aside = if size == 1 { self.allocate_slots(1) } else { register };
                     self.copy(aside, register, size);
                     move |axis: usize| offset(aside, axis % size)

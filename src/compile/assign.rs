@@ -64,15 +64,16 @@ impl Builder<'_> {
             };
         }
         let d = self.allocate(place.ty);
+        let old = Operand { register: d, ty: place.ty };
         if let (Some(op), ALL_AXES) = (op, axes) {
             self.read(&place, d);
-            self.apply(op, Operand { register: d, ty: place.ty }, value, d);
+            self.apply(op, old, value, d);
         } else {
             // The value comes first, since computing it may change the axes that are left alone.
             let (b, size) = (self.operand(value), self.size(value.ty));
             self.read(&place, d);
             if let Some(op) = op {
-                self.on_vectors(op, d, (d, 3), (b, size), axes);
+                self.on_floats(op, d, old, Operand { register: b, ty: value.ty }, axes);
             } else {
                 for axis in (0..3).filter(|axis| axes >> axis & 1 == 1) {
                     self.copy(offset(d, axis), offset(b, axis % size), 1);
@@ -101,28 +102,23 @@ impl Builder<'_> {
                 }
                 is_plain
             }
-            (Base::Key(owner @ Owner::In(entity), key), Some(BinaryOp::Add))
-                if place.ty == TypeId::INT =>
-            {
+            (Base::Key(owner, key), _) => {
                 let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
                 let span = self.span;
                 let (at, dirty) = (at + skip as u32, self.dirty_mask(key));
-                let fused = Op::KeyIntAdd { a: self.operand(value), entity, at, dirty };
+                let fused = match (owner, Own::try_from(at)) {
+                    (Owner::Own, Ok(at)) => self.own_update(at, dirty, place.ty, op, value),
+                    (Owner::In(entity), _)
+                        if op == Some(BinaryOp::Add) && place.ty == TypeId::INT =>
+                    {
+                        Some(Op::KeyIntAdd { a: self.operand(value), entity, at, dirty })
+                    }
+                    _ => None,
+                };
+                let Some(fused) = fused else { return false };
                 self.span = span;
                 self.emit_write(fused, Some(write_of(owner, key)));
                 self.after_store(owner, key);
-                true
-            }
-            (Base::Key(Owner::Own, key), op) => {
-                let Home::Slot(at) = self.program.schema.keys[key].home else { return false };
-                let span = self.span;
-                let at = Own::try_from(at as usize + skip).ok();
-                let dirty = self.dirty_mask(key);
-                let fused = at.and_then(|at| self.own_update(at, dirty, place.ty, op, value));
-                let Some(fused) = fused else { return false };
-                self.span = span;
-                self.emit_write(fused, Some(Write::Own(key)));
-                self.after_store(Owner::Own, key);
                 true
             }
             _ => false,
@@ -219,17 +215,16 @@ impl Builder<'_> {
         };
         for &(step, ty) in &place.path {
             let a = at;
-            at = if let Step::Field(skip) = step {
-                offset(a, skip.into())
-            } else {
-                self.allocate(ty)
-            };
             match step {
-                Step::Field(_) => {}
+                Step::Field(skip) => at = offset(a, skip.into()),
                 Step::Item { index, size, .. } => {
+                    at = self.allocate(ty);
                     self.emit(Op::GetItem { d: at, a, b: index, size })
                 }
-                Step::Entry { key, map } => self.emit(Op::GetEntry { d: at, a, b: key, ty: map }),
+                Step::Entry { key, map } => {
+                    at = self.allocate(ty);
+                    self.emit(Op::GetEntry { d: at, a, b: key, ty: map })
+                }
             }
         }
         self.copy(d, at, size);

@@ -1,8 +1,12 @@
 //! One function under construction: its registers, what they own, and its labels.
 
+use rustc_hash::FxHashMap;
+
 use crate::check::tree::{Body, LocalId};
 use crate::id;
-use crate::program::{FnId, FnKind, Held, HeldId, Op, Pc, Program, REGISTERS, Reg, Site, Write};
+use crate::program::{
+    FnId, FnKind, Held, HeldId, MethodId, Op, Pc, Program, REGISTERS, Reg, Site, Write,
+};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Types};
 
@@ -27,8 +31,8 @@ pub struct Builder<'a> {
     pub program: &'a mut Program,
     pub body: &'a Body,
     pub function: FnId,
-    /// By method: its one function, if nothing overrides it.
-    pub sole_methods: &'a [Option<FnId>],
+    /// A method that has only one function needs no table.
+    pub overrides: Option<&'a FxHashMap<MethodId, Vec<FnId>>>,
     /// Whether this code may run while a condition is tested, and so must say what it reads.
     pub tracks: bool,
     /// While a condition itself is compiled: the bits of the keys of `self` that it reads.
@@ -51,7 +55,7 @@ impl<'a> Builder<'a> {
             program,
             body,
             function,
-            sole_methods: &[],
+            overrides: None,
             tracks: false,
             own_topics: None,
             span,

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::load::{Owner, is_pure};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
-use crate::program::{EditAction, FnId, Native, Op, Reg};
+use crate::program::{EditAction, FnId, MethodId, Native, Op, Reg};
 use crate::value::TypeId;
 
 impl Builder<'_> {
@@ -20,7 +20,11 @@ impl Builder<'_> {
         };
         let before = self.free_register();
         let owner = receiver.map_or(Owner::Own, |receiver| self.owner(receiver, args));
-        let function = self.known_function(&expr.kind);
+        let function = match &expr.kind {
+            ExprKind::Call { function, .. } => Some(*function),
+            ExprKind::Method { method, .. } => self.sole_function(*method),
+            _ => None,
+        };
         let owner = match (&expr.kind, function) {
             (ExprKind::Method { .. }, None) => Owner::In(self.owner_register(owner)),
             _ => owner,
@@ -49,12 +53,8 @@ impl Builder<'_> {
         self.copy(d, args, size);
     }
 
-    fn known_function(&self, call: &ExprKind) -> Option<FnId> {
-        match call {
-            ExprKind::Call { function, .. } => Some(*function),
-            ExprKind::Method { method, .. } => *self.sole_methods.get(method.index())?,
-            _ => None,
-        }
+    fn sole_function(&self, method: MethodId) -> Option<FnId> {
+        if let [sole] = self.overrides?.get(&method)?[..] { Some(sole) } else { None }
     }
 
     /// Computes arguments in a row, above all else, and hands them to the next instruction.

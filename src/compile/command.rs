@@ -18,11 +18,10 @@ impl Level {
         block: &ast::Block,
         context: &CommandContext,
     ) -> Result<FnId, Vec<Diagnostic>> {
-        let mut functions =
+        let functions =
             check::check_command(&mut self.program.schema, &mut self.names, block, context)?;
         let command = functions.first().map_or_else(FnId::default, |first| first.0);
         let compiled = append(&mut self.program, &functions);
-        functions.sort_by_key(|function| function.0);
         self.bodies.extend(functions.into_iter().map(|function| function.1));
         compiled.map(|()| command)
     }

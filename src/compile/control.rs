@@ -1,7 +1,7 @@
 //! Statements: blocks, branches, loops and the ways out of them.
 
 use super::builder::{Builder, Exits, Label, Mark, offset};
-use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId, Wire};
+use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::program::{FnKind, Op, Reg, Topic};
 use crate::syntax::deeper;
 use crate::value::{Type, TypeId};
@@ -56,12 +56,7 @@ impl Builder<'_> {
                 self.emit_last(|this| Op::Listen { a: this.operand(source), by_name, reaction });
             }
             ExprKind::Wire(wire) => self.emit_last(|this| Op::Wire { index: this.wire(wire) }),
-            &ExprKind::Unwire { ref source, output, ref target, input } => {
-                let (source, target) = (Expr::clone(source), Expr::clone(target));
-                let wire =
-                    Wire { source, output, target, input, delay: None, times: None, closure: None };
-                self.emit_last(|this| Op::Unwire { index: this.wire(&wire) });
-            }
+            ExprKind::Unwire(wire) => self.emit_last(|this| Op::Unwire { index: this.wire(wire) }),
             ExprKind::SpendWire => self.emit(Op::SpendWire),
             ExprKind::Wait(ticks) => self.wait(ticks),
             ExprKind::WaitUntil { condition, within } => {

@@ -127,7 +127,7 @@ impl Builder<'_> {
             | When { .. }
             | Listen { .. }
             | Wire(_)
-            | Unwire { .. }
+            | Unwire(_)
             | SpendWire => self.statement(expr),
         }
     }

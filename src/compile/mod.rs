@@ -39,12 +39,12 @@ fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> 
         sites: vec![Site::default(); Op::PRELUDE.len()],
         ..Program::default()
     };
-    let sole_methods = rows::sole_methods(&program.schema);
+    let overrides = program.schema.overrides();
     let mut errors = vec![];
     for (id, body) in enumerate::<FnId, _>(bodies) {
         let mut builder = Builder::new(&mut program, id, body);
         builder.tracks = tested[id.index()];
-        builder.sole_methods = &sole_methods;
+        builder.overrides = Some(&overrides);
         errors.extend(builder.build().err());
     }
     if !errors.is_empty() {

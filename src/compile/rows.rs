@@ -7,22 +7,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::id::enumerate;
 use crate::program::{
-    Class, ClassLayout, FnId, Home, MethodId, OutputId, Pc, Program, Row, RowId, Schema, StateId,
-    Table, Tick,
+    Class, ClassLayout, FnId, Home, OutputId, Pc, Program, Row, RowId, Schema, StateId, Table, Tick,
 };
 use crate::value::ClassId;
 
 type Ordered<V> = IndexMap<u32, V, FxBuildHasher>;
-
-/// The methods that nothing overrides, which need no table.
-pub fn sole_methods(schema: &Schema) -> Vec<Option<FnId>> {
-    let mut found: FxHashMap<MethodId, Option<FnId>> = FxHashMap::default();
-    for &(method, function) in schema.classes.iter().flat_map(|class| &class.methods) {
-        found.entry(method).and_modify(|sole| *sole = None).or_insert(Some(function));
-    }
-    let count = found.keys().map(|method| method.index() + 1).max().unwrap_or(0);
-    (0..count).map(|method| found.get(&method.into()).copied().flatten()).collect()
-}
 
 pub fn build(program: &mut Program) {
     let schema = &program.schema;

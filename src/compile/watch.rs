@@ -1,9 +1,7 @@
 //! Finds what the conditions of `when` and `wait until` may read, so that only those stores wake them.
 
-use rustc_hash::FxHashMap;
-
 use crate::check::tree::{Body, Expr, ExprKind};
-use crate::program::{FnId, MethodId, Schema, Watched};
+use crate::program::{Schema, Watched};
 
 /// Also says of each function whether a condition may call it.
 pub fn analyse(schema: &Schema, bodies: &[Body]) -> (Watched, Vec<bool>) {
@@ -17,10 +15,7 @@ pub fn analyse(schema: &Schema, bodies: &[Body]) -> (Watched, Vec<bool>) {
             }
         });
     }
-    let mut overrides: FxHashMap<MethodId, Vec<FnId>> = FxHashMap::default();
-    for &(method, function) in schema.classes.iter().flat_map(|class| &class.methods) {
-        overrides.entry(method).or_default().push(function);
-    }
+    let mut overrides = schema.overrides();
 
     let mut watched = Watched::default();
     let mut tested = vec![false; bodies.len()];

@@ -162,7 +162,7 @@ impl<'a> Analysis<'a> {
             When { condition, body } => self.when(span, condition, body),
             Listen { source, reaction } => self.listen(expr, source, *reaction),
             Wire(wire) => self.wire(expr, wire),
-            Unwire { source, output, target, .. } => self.unwire(expr, source, *output, target),
+            Unwire(wire) => self.unwire(expr, &wire.source, wire.output, &wire.target),
             // A wire's count depends on its guard, as its fire does.
             SpendWire => {}
         }

@@ -7,12 +7,7 @@ use super::lines::goes_on;
 use super::token::{Bracket, Token, TokenKind};
 
 /// Adds the brackets that are missing and drops the stray ones.
-pub fn balance(
-    text: &str,
-    tokens: &mut Vec<Token>,
-    nesting: usize,
-    errors: &mut Errors,
-) -> Result<(), Reported> {
+pub fn balance(text: &str, tokens: &mut Vec<Token>, errors: &mut Errors) -> Result<(), Reported> {
     let mut open = vec![];
     let mut surplus = [0; 3];
     let (mut depth, mut sound) = (0, true);
@@ -30,6 +25,7 @@ pub fn balance(
             _ => {}
         }
     }
+    let nesting = errors.limits.capped_nesting();
     if sound && open.is_empty() && depth <= nesting {
         return Ok(());
     }
@@ -76,7 +72,7 @@ impl Repair<'_, '_, '_> {
             match token.kind {
                 TokenKind::Open(_) if self.open.len() >= self.nesting => {
                     let span = self.errors.span(token.start, token.end);
-                    return Err(self.errors.too_deep(span, self.nesting));
+                    return Err(self.errors.too_deep(span));
                 }
                 TokenKind::Open(bracket) => {
                     self.open.push(Opener { bracket, token, indent });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Diagnostic, FileId, Span, Token};
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 
 /// A text with more errors than this is probably not Wire at all.
 const MAX_ERRORS: usize = 50;
@@ -15,6 +15,7 @@ pub struct Reported;
 pub struct Errors<'a> {
     text: &'a str,
     file: FileId,
+    pub limits: &'a Limits,
     found: Vec<Diagnostic>,
     /// The lines that have an error. A second one there would most likely follow from the first.
     lines: Vec<Range<usize>>,
@@ -24,8 +25,8 @@ pub struct Errors<'a> {
 }
 
 impl<'a> Errors<'a> {
-    pub fn new(text: &'a str, file: FileId) -> Self {
-        Self { text, file, found: vec![], lines: vec![], over_limit: false, tokens: 0 }
+    pub fn new(text: &'a str, file: FileId, limits: &'a Limits) -> Self {
+        Self { text, file, limits, found: vec![], lines: vec![], over_limit: false, tokens: 0 }
     }
 
     pub fn span(&self, start: u32, end: u32) -> Span {
@@ -69,7 +70,8 @@ impl<'a> Errors<'a> {
         Reported
     }
 
-    pub fn count_tokens(&mut self, tokens: &[Token], limit: usize) -> Result<(), Reported> {
+    pub fn count_tokens(&mut self, tokens: &[Token]) -> Result<(), Reported> {
+        let limit = self.limits.tokens;
         self.tokens += tokens.len();
         let Some(last) = tokens.last().filter(|_| self.tokens > limit) else { return Ok(()) };
         let message = format!("this file is too long: the limit is {limit} tokens");
@@ -77,7 +79,8 @@ impl<'a> Errors<'a> {
         Err(self.limit(Limit::Tokens, self.span(last.start, last.end), message, hint))
     }
 
-    pub fn too_deep(&mut self, span: Span, nesting: usize) -> Reported {
+    pub fn too_deep(&mut self, span: Span) -> Reported {
+        let nesting = self.limits.capped_nesting();
         let message = format!("this is nested too deeply: the limit is {nesting} levels");
         self.limit(Limit::Nesting, span, message, "move the inner parts into a `let` or a `fn`")
     }

@@ -27,23 +27,18 @@ pub fn parse_and_count(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> (File, usize) {
     let whole = Span { file, start: 0, end: text.len() as u32 };
-    let mut errors = Errors::new(text, file);
-    let decls = declarations(text, whole, limits, &mut errors)
+    let mut errors = Errors::new(text, file, limits);
+    let decls = declarations(text, whole, &mut errors)
         .unwrap_or_else(|_| vec![Decl::new(DeclKind::Error(None), whole)]);
     let tokens = errors.tokens;
     errors.finish(diagnostics);
     (File { decls }, tokens)
 }
 
-fn declarations(
-    text: &str,
-    whole: Span,
-    limits: &Limits,
-    errors: &mut Errors,
-) -> Result<Vec<Decl>, Reported> {
+fn declarations(text: &str, whole: Span, errors: &mut Errors) -> Result<Vec<Decl>, Reported> {
     let mut decls = vec![];
-    for piece in pieces(text, &prepare(text, whole, limits, errors)?) {
-        Builder::run(text, piece, Rule::file, Depth::new(limits), errors, |builder, parts| {
+    for piece in pieces(text, &prepare(text, whole, errors)?) {
+        Builder::run(text, piece, Rule::file, Depth::default(), errors, |builder, parts| {
             decls.append(&mut builder.declarations(parts));
             Ok(())
         })?;
@@ -58,15 +53,17 @@ pub fn parse_expr(
     limits: &Limits,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Expr {
-    let mut errors = Errors::new(text, span.file);
-    let parsed = Builder::lone_expr(text, span, Depth::new(limits), &mut errors);
+    let mut errors = Errors::new(text, span.file, limits);
+    let parsed = Builder::lone_expr(text, span, Depth::default(), &mut errors);
     errors.finish(diagnostics);
     parsed.unwrap_or(Expr { kind: ExprKind::Error, span })
 }
 
 /// The tokens of a text, comments and line breaks included, whatever errors it has.
 pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
-    let mut tokens = lexer::lex(text, range, usize::MAX, &mut Errors::new(text, FileId::default()));
+    let limits = Limits::default();
+    let errors = &mut Errors::new(text, FileId::default(), &limits);
+    let mut tokens = lexer::lex(text, range, usize::MAX, errors);
     lines::mark_ends(text, &mut tokens);
     tokens
 }

@@ -17,15 +17,15 @@ pub fn parse_snippet(
     limits: &Limits,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Snippet {
-    let mut errors = Errors::new(text, span.file);
+    let mut errors = Errors::new(text, span.file, limits);
     let build = |builder: &mut Builder, mut parts: Parts| {
         Ok(match parts.accept(Rule::declarations) {
             Some(all) => Snippet::Declarations(File { decls: builder.declarations(all.into()) }),
             None => Snippet::Statements(Block { stmts: builder.statements(parts), span }),
         })
     };
-    let parsed = prepare(text, span, limits, &mut errors).and_then(|tokens| {
-        Builder::run(text, &tokens, Rule::snippet, Depth::new(limits), &mut errors, build)
+    let parsed = prepare(text, span, &mut errors).and_then(|tokens| {
+        Builder::run(text, &tokens, Rule::snippet, Depth::default(), &mut errors, build)
     });
     errors.finish(diagnostics);
     parsed.unwrap_or_else(|_| {
@@ -38,9 +38,8 @@ pub fn parse_snippet(
 pub fn operand_starts(text: &str, limits: &Limits) -> Vec<u32> {
     use Rule::{collection, flag_reference, lambda, parentheses, prefix};
     const STARTERS: [Rule; 5] = [collection, flag_reference, lambda, parentheses, prefix];
-    let errors = &mut Errors::new(text, FileId::default());
-    let tokens =
-        prepare(text, errors.span(0, text.len() as u32), limits, errors).unwrap_or_default();
+    let errors = &mut Errors::new(text, FileId::default(), limits);
+    let tokens = prepare(text, errors.span(0, text.len() as u32), errors).unwrap_or_default();
     let mut starts = vec![];
     for stream in pieces(text, &tokens).map(|piece| Stream::new(text, piece)) {
         let pairs = stream.parse(Rule::file, limits.capped_nesting());

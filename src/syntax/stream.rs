@@ -6,7 +6,6 @@ use pest::iterators::Pairs;
 use super::errors::{Errors, Reported};
 use super::token::{Token, TokenKind};
 use super::{Span, brackets, lexer, lines};
-use crate::limits::Limits;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/wire.pest"]
@@ -19,16 +18,11 @@ const STACK_PER_LEVEL: usize = 48 << 10;
 const PIECE: usize = 2000;
 
 /// The tokens of a span, balanced and with their lines ended. The last stands for the span's end.
-pub fn prepare(
-    source: &str,
-    span: Span,
-    limits: &Limits,
-    errors: &mut Errors,
-) -> Result<Vec<Token>, Reported> {
+pub fn prepare(source: &str, span: Span, errors: &mut Errors) -> Result<Vec<Token>, Reported> {
     let range = span.start as usize..span.end as usize;
-    let mut tokens = lexer::lex(source, range, limits.tokens, errors);
-    errors.count_tokens(&tokens, limits.tokens)?;
-    brackets::balance(source, &mut tokens, limits.capped_nesting(), errors)?;
+    let mut tokens = lexer::lex(source, range, errors.limits.tokens, errors);
+    errors.count_tokens(&tokens)?;
+    brackets::balance(source, &mut tokens, errors)?;
     lines::mark_ends(source, &mut tokens);
     tokens.push(Token { kind: TokenKind::EndOfLine, start: span.end, end: span.end });
     Ok(tokens)

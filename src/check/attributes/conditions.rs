@@ -30,6 +30,10 @@ impl Arguments<'_> {
         Some(if is_negated { !condition } else { condition })
     }
 
+    pub fn optional_condition(&mut self) -> Option<Condition> {
+        if self.is_empty() { Some(Condition::Always) } else { self.condition() }
+    }
+
     pub fn test(&mut self, test: &Expr, scope: Scope) -> Option<Condition> {
         deeper(|| match &test.kind {
             ExprKind::Bool(true) => Some(Condition::Always),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::Env;
 use crate::maps::Game;
-use crate::program::{Condition, KeyAttributes, KeyId, KeyRole};
+use crate::program::{KeyAttributes, KeyId, KeyRole};
 use crate::syntax::ast::Attribute;
 use crate::value::{ClassId, Type, TypeId};
 use arguments::Arguments;
@@ -30,35 +30,15 @@ pub(super) fn of_class(env: &mut Env, class: ClassId, attributes: &[Attribute]) 
     let mut all = Arc::clone(&env.schema.classes[base].attributes);
     for (entry, attribute) in known(attributes) {
         let arguments = Arguments::new(env, class, entry, attribute, None);
-        match entry.rule {
-            Rule::Trait(given) => {
-                let condition = arguments.read(|arguments| {
-                    if arguments.is_empty() {
-                        Some(Condition::Always)
-                    } else {
-                        arguments.condition()
-                    }
-                });
-                if let Some(condition) = condition {
-                    let traits = &mut Arc::make_mut(&mut all).traits;
-                    traits.retain(|(inherited, _)| *inherited != given);
-                    traits.push((given, condition));
-                }
-            }
-            Rule::Class(read) => {
-                let all = Arc::make_mut(&mut all);
-                arguments.read(|arguments| read(arguments, all));
-            }
-            // `check_placement` has these.
-            Rule::Allow
-            | Rule::Fragment
-            | Rule::Tries
-            | Rule::Resumes
-            | Rule::Since
-            | Rule::Link(_)
-            | Rule::LinkCondition(_)
-            | Rule::Cues(_)
-            | Rule::Key(_) => {}
+        if let Rule::Class(read) = entry.rule {
+            let all = Arc::make_mut(&mut all);
+            arguments.read(|arguments| read(arguments, all));
+        } else if let Rule::Trait(given) = entry.rule
+            && let Some(condition) = arguments.read(Arguments::optional_condition)
+        {
+            let traits = &mut Arc::make_mut(&mut all).traits;
+            traits.retain(|(inherited, _)| *inherited != given);
+            traits.push((given, condition));
         }
     }
     env.schema.classes[class].attributes = all;

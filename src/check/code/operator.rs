@@ -44,8 +44,8 @@ impl BodyChecker<'_> {
         at: Span,
     ) -> Expr {
         match op {
-            BinaryOp::And | BinaryOp::Or => return self.logical(op, left, right, at),
-            BinaryOp::OrElse => return self.or_else(left, right, hint, at),
+            BinaryOp::And | BinaryOp::Or => return self.logical(op, left, right).at(at),
+            BinaryOp::OrElse => return self.or_else(left, right, hint).at(at),
             _ => {}
         }
         // Only masks and lists are operands of their result's own type.
@@ -84,33 +84,27 @@ impl BodyChecker<'_> {
         }
     }
 
-    fn logical(&mut self, op: BinaryOp, left: &ast::Expr, right: &ast::Expr, at: Span) -> Expr {
+    fn logical(&mut self, op: BinaryOp, left: &ast::Expr, right: &ast::Expr) -> Expr {
         let left = self.typed(left, TypeId::BOOL);
         let right = self.scoped(|checker| {
             checker.assume(&left, op == BinaryOp::And);
             checker.typed(right, TypeId::BOOL)
         });
-        self.fold(left.combined(op, right, TypeId::BOOL).at(at))
+        self.fold(left.combined(op, right, TypeId::BOOL))
     }
 
-    fn or_else(
-        &mut self,
-        left: &ast::Expr,
-        right: &ast::Expr,
-        hint: Option<TypeId>,
-        at: Span,
-    ) -> Expr {
+    fn or_else(&mut self, left: &ast::Expr, right: &ast::Expr, hint: Option<TypeId>) -> Expr {
         let left = self.value(left, None);
         let left = self.require_optional(left, "`??`");
         let (test, present) = self.unwrap(left);
         let fallback = self.expr(right, Some(present.ty));
         if fallback.diverges() {
-            return present.if_else(test, fallback).at(at);
+            return present.if_else(test, fallback);
         }
         let ty =
             self.common_type(&[&present, &fallback], hint.filter(|&hint| hint != TypeId::ERROR));
         let (present, fallback) = (self.coerce(present, ty), self.coerce(fallback, ty));
-        present.if_else(test, fallback).at(at)
+        present.if_else(test, fallback)
     }
 
     pub(super) fn require_optional(&mut self, value: Expr, what: &str) -> Expr {

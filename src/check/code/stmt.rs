@@ -58,23 +58,17 @@ impl BodyChecker<'_> {
         self.fail_with_hint("missing-return", name.span, message, "every path needs a `return`")
     }
 
-    /// A response that runs if its guard holds.
-    pub fn guarded(
-        &mut self,
-        guard: Option<Expr>,
-        response: &ast::Response,
-        relayed: bool,
-    ) -> Expr {
-        if let Some(guard) = &guard {
-            self.assume(guard, true);
-        }
-        let code = match response {
+    /// Code that runs if its guard holds.
+    pub fn guarded(&mut self, guard: Option<Expr>, check: impl FnOnce(&mut Self) -> Expr) -> Expr {
+        let Some(guard) = guard else { return check(self) };
+        self.assume(&guard, true);
+        check(self).only_if(guard)
+    }
+
+    pub fn response(&mut self, response: &ast::Response, relayed: bool) -> Expr {
+        match response {
             ast::Response::Block(block) => self.block(block),
             ast::Response::Wire(fire) => self.fire(fire, relayed),
-        };
-        match guard {
-            Some(guard) => code.only_if(guard),
-            None => code,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{BodyChecker, Frame, Role};
 use crate::check::copies::ITEM;
 use crate::check::tree::{Expr, ExprKind, LocalId, Wire};
-use crate::program::{FnId, FnKind, InputId, OutputId};
+use crate::program::{FnId, FnKind};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, Trigger};
 use crate::value::TypeId;
@@ -13,20 +13,25 @@ type Written<'a> = (&'a Trigger, &'a ast::Fire);
 
 impl BodyChecker<'_> {
     /// The two ends of a `wire` or an `unwire`.
-    fn ends(&mut self, (trigger, fire): Written) -> Option<(Expr, OutputId, Expr, InputId)> {
+    fn ends(&mut self, (trigger, fire): Written) -> Option<Wire> {
         let source = self.source_or_self(trigger.source.as_ref(), trigger.output.span);
         let output = self.output_of(&source, &trigger.output);
         let target = self.entity_or_target(&fire.target);
-        let input = self.input_of(&target, fire);
-        Some((source, output?, target, input?))
+        let input = self.input_of(&target, fire)?;
+        Some(Wire {
+            source,
+            output: output?,
+            target,
+            input,
+            delay: None,
+            times: None,
+            closure: None,
+        })
     }
 
     pub(super) fn unwire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
-        let Some((source, output, target, input)) = self.ends((trigger, fire)) else {
-            return Expr::void(ExprKind::Error, at);
-        };
-        let (source, target) = (source.into(), target.into());
-        Expr::void(ExprKind::Unwire { source, output, target, input }, at)
+        let wire = self.ends((trigger, fire));
+        Expr::void(wire.map_or(ExprKind::Error, |wire| ExprKind::Unwire(wire.into())), at)
     }
 
     pub(super) fn wire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
@@ -35,19 +40,17 @@ impl BodyChecker<'_> {
                 .fail("misplaced", at, "the guard and arguments of a wire cannot make another")
                 .discarded();
         }
-        let Some((source, output, target, input)) = self.ends((trigger, fire)) else {
+        let Some(mut wire) = self.ends((trigger, fire)) else {
             return Expr::void(ExprKind::Error, at);
         };
-        let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
-        let times = fire.times.as_ref().map(|times| self.typed(times, TypeId::INT));
+        wire.delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
+        wire.times = fire.times.as_ref().map(|times| self.typed(times, TypeId::INT));
         let is_plain = trigger.params.is_empty()
             && trigger.guard.is_none()
             && fire.by.is_none()
-            && fire.args.is_empty();
-        let is_plain = is_plain
-            && self.env.schema.inputs[input].params == TypeId::NO_PARAMS
-            && self.env.class_of(target.ty).is_some();
-        let mut wire = Wire { source, output, target, input, delay, times, closure: None };
+            && fire.args.is_empty()
+            && self.env.schema.inputs[wire.input].params == TypeId::NO_PARAMS
+            && self.env.class_of(wire.target.ty).is_some();
         if !is_plain && self.env.may_copy(at, |_| self.frame.bindings.len() * ITEM) {
             wire.closure = Some(self.closure(&wire, (trigger, fire), at));
         }
@@ -105,20 +108,10 @@ impl BodyChecker<'_> {
         }
         self.frame.param_count = self.frame.locals.len();
         let guard = trigger.guard.as_ref().map(|guard| self.guard(guard));
-        if let Some(guard) = &guard {
-            self.assume(guard, true);
-        }
-        let send = self.fire_at(
-            target,
-            Some(wire.input),
-            wire.delay.is_some().then_some(delay),
-            fire,
-            true,
-        );
-        let code = Expr::statements(vec![Expr::void(ExprKind::SpendWire, at), send], at);
-        match guard {
-            Some(guard) => code.only_if(guard),
-            None => code,
-        }
+        let delay = wire.delay.is_some().then_some(delay);
+        self.guarded(guard, |checker| {
+            let send = checker.fire_at(target, Some(wire.input), delay, fire, true);
+            Expr::statements(vec![Expr::void(ExprKind::SpendWire, at), send], at)
+        })
     }
 }

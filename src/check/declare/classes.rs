@@ -229,13 +229,11 @@ impl<'a> Declarer<'a> {
         self.env.schema.placed.push(Placed {
             identifier: (entity.name.text != "_").then(|| entity.name.text.clone()),
             class,
-            condition: None,
             is_absent: (entity.condition.as_ref())
                 .is_some_and(|test| matches!(test.kind, ast::ExprKind::Bool(false))),
-            constants: vec![],
-            setup: vec![],
             span: decl.span,
             about,
+            ..Placed::default()
         });
         self.outline.placed.push(PlacedOutline {
             body: entity.members.iter().collect(),

@@ -75,7 +75,7 @@ impl Declarer<'_> {
             let place = body.env.names.handler_places[&id];
             body.env.schema.classes[body.frame.class].handlers[place].action = Some(action);
         }
-        let code = body.guarded(guard, &input.response, false);
+        let code = body.guarded(guard, |body| body.response(&input.response, false));
         body.finish_function(id, code);
     }
 
@@ -105,7 +105,7 @@ impl Declarer<'_> {
         let function = body.add_function(FnKind::Reaction(output), params, TypeId::VOID, decl.span);
         body.env.schema.functions[function].about = about(decl, name.span);
         let guard = trigger.guard.as_ref().map(|guard| body.typed(guard, TypeId::BOOL));
-        let code = body.guarded(guard, response, trigger.source.is_some());
+        let code = body.guarded(guard, |body| body.response(response, trigger.source.is_some()));
         body.finish_function(function, code);
         self.env.schema.reactions.push(Reaction { output, function });
         match listener {
@@ -124,11 +124,11 @@ impl Declarer<'_> {
         body.env.schema.functions[function].about = about(decl, head.span);
         let code = if is_every {
             let period = body.inline(|checker| checker.typed(head, TypeId::TIME)).into();
-            ExprKind::Every { period, body: body.guarded(None, response, false).into() }
+            ExprKind::Every { period, body: body.response(response, false).into() }
         } else {
             let condition = body.guard(head);
             body.assume(&condition, true);
-            let response = body.guarded(None, response, false);
+            let response = body.response(response, false);
             ExprKind::When { condition: condition.into(), body: response.into() }
         };
         body.finish_function(function, Expr::void(code, decl.span));

@@ -85,7 +85,7 @@ impl Declarer<'_> {
         }
     }
 
-    /// FirstValue values in the order of their keys, but each after those that it reads.
+    /// First values in the order of their keys, but each after those that it reads.
     fn in_dependency_order(&mut self, mut steps: Computed) -> Computed {
         if steps.len() < 2 {
             return steps;
@@ -141,13 +141,12 @@ impl Declarer<'_> {
         let late_calls = self.env.through_calls(|expr| needs_entities(expr).then_some(()));
         let (mut late, mut late_keys) = (vec![], FxHashSet::default());
         for (key, function) in steps {
-            let mut is_late =
-                self.own_keys_read(function).iter().any(|key| late_keys.contains(key));
-            self.env.bodies[function.index()].code.walk(&mut |expr| {
-                is_late |= needs_entities(expr)
-                    || self.env.callee(expr).is_some_and(|callee| late_calls.contains_key(&callee));
-            });
-            if is_late {
+            let is_late = |expr: &Expr| {
+                needs_entities(expr)
+                    || self.env.callee(expr).is_some_and(|callee| late_calls.contains_key(&callee))
+            };
+            let reads_late = self.own_keys_read(function).iter().any(|key| late_keys.contains(key));
+            if reads_late || self.env.bodies[function.index()].code.contains(is_late) {
                 late_keys.insert(key);
                 late.push((key, function));
             } else {

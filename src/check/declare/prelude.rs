@@ -7,7 +7,6 @@ use crate::id;
 use crate::program::{
     About, Builtin, Class, Home, Key, KeyRole, OutputId, Placed, PlacedId, Signature,
 };
-use crate::syntax::Span;
 use crate::value::change::{AXES, Change};
 use crate::value::{ClassId, EnumType, StructId, StructType, Type, TypeId, Value};
 
@@ -77,12 +76,7 @@ impl Declarer<'_> {
         self.env.schema.placed.push(Placed {
             identifier: Some("world".into()),
             class: ClassId::WORLD,
-            condition: None,
-            is_absent: false,
-            constants: vec![],
-            setup: vec![],
-            span: Span::default(),
-            about: About::default(),
+            ..Placed::default()
         });
         self.env.names.values.add("world", Layer::BUILT_IN, ValueName::Entity(PlacedId::WORLD));
     }

@@ -7,7 +7,7 @@ use crate::check::names::{FnName, Layer};
 use crate::id;
 use crate::program::{FnId, FnKind, Handler, Host, InputId, OutputId, Signature};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{self, Decl, Name, Param, TypeKind};
+use crate::syntax::ast::{self, Decl, DeclKind, Name, Param, TypeKind};
 use crate::value::{ClassId, TypeId};
 
 impl Declarer<'_> {
@@ -102,13 +102,8 @@ impl Declarer<'_> {
             || [a, b].iter().any(|&params| self.env.tuple_members(params).contains(&TypeId::ERROR))
     }
 
-    fn signature(
-        &mut self,
-        decl: &Decl,
-        name: &Name,
-        params: &[Param],
-        may_range: bool,
-    ) -> Signature {
+    fn signature(&mut self, decl: &Decl, name: &Name, params: &[Param]) -> Signature {
+        let may_range = matches!(&decl.kind, DeclKind::Input(input) if input.is_action);
         let types = self.param_types(params, may_range);
         Signature {
             name: name.text.clone(),
@@ -129,7 +124,7 @@ impl Declarer<'_> {
         {
             InputId::USE
         } else {
-            let signature = self.signature(decl, name, &input.params, input.is_action);
+            let signature = self.signature(decl, name, &input.params);
             self.intern_input(class, name, signature)
         };
         if self.env.input_named(class, &name.text).is_none() {
@@ -187,7 +182,7 @@ impl Declarer<'_> {
             let message = "an output's name must start with `On`";
             self.env.report.add(Diagnostic::error("bad-name", name.span, message).hint(hint));
         }
-        let new = self.signature(decl, name, params, false);
+        let new = self.signature(decl, name, params);
         if let Some(old) = self.env.output_named(class, &name.text) {
             self.env.mention_declaration(name.span, Symbol::Output(old, Some(class)));
             let is_own = self.env.names.members[class.index()].outputs.contains_key(&name.text);

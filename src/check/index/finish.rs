@@ -92,8 +92,9 @@ impl Symbol {
 
 impl Env {
     pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
-        let Recorder { mut mentions, names, mut offers } = self.recorder.take()?;
-        self.resolve_names(&names, &mut mentions, &mut offers);
+        let mut recorder = self.recorder.take()?;
+        self.resolve_names(&mut recorder);
+        let Recorder { mentions, offers, .. } = recorder;
 
         let mut symbols = IndexSet::<_, FxBuildHasher>::default();
         let mut number = |symbol| symbols.insert_full(self.canonical(symbol)).0;
@@ -119,12 +120,7 @@ impl Env {
     }
 
     /// Turns the strings that name entities into mentions.
-    fn resolve_names(
-        &self,
-        names: &[(Span, Vec<u8>)],
-        mentions: &mut Vec<(Span, Symbol, bool)>,
-        offers: &mut Vec<Symbol>,
-    ) {
+    fn resolve_names(&self, Recorder { mentions, names, offers }: &mut Recorder) {
         let mut known = IndexMap::<_, _, FxBuildHasher>::default();
         for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };

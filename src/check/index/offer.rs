@@ -4,7 +4,7 @@
 use super::{BuiltIn, Symbol};
 use crate::check::Env;
 use crate::check::code::{Frame, function_names, method_names, part_names};
-use crate::check::names::{Layered, Members, TypeName, ValueName};
+use crate::check::names::{TypeName, ValueName};
 use crate::check::types::PLAIN_TYPES;
 use crate::syntax::CONTEXT_WORDS;
 use crate::syntax::ast::Name;
@@ -47,16 +47,19 @@ impl Env {
     /// The likeliest come first.
     fn candidates(&self, at: &Name, wanted: Wanted) -> Vec<Symbol> {
         let names = &self.names;
+        let layer = names.layer(at.span);
+        let values = names.values.visible(layer).map(Symbol::Value);
+        let types = names.types.visible(layer).map(Symbol::Type);
         match wanted {
             Wanted::Value(ty, frame) => [
                 ty.map_or(vec![], |ty| self.variants_of(self.required(ty))),
                 frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
                 self.values_and_fns(frame.class),
-                self.visible(&names.values, at, Symbol::Value),
-                self.visible(&names.fns, at, Symbol::Fn),
+                values.collect(),
+                names.fns.visible(layer).map(Symbol::Fn).collect(),
                 built_in(CONTEXT_WORDS, BuiltIn::Local),
                 built_in(function_names(), BuiltIn::Function),
-                self.visible(&names.types, at, Symbol::Type),
+                types.collect(),
             ]
             .concat(),
             Wanted::Member(ty) => self.members_of(at, ty),
@@ -75,35 +78,39 @@ impl Env {
                     .retain(|m| matches!(m, Symbol::Field(..) | Symbol::Value(ValueName::Key(_))));
                 members
             }
-            Wanted::Input(None) => self.visible(&names.inputs, at, |id| Symbol::Input(id, None)),
-            Wanted::Input(Some(class)) => self.inherited(class, |members| {
-                members.inputs.values().map(|&id| Symbol::Input(id, Some(class))).collect()
-            }),
-            Wanted::Output(None) => self.visible(&names.outputs, at, |id| Symbol::Output(id, None)),
-            Wanted::Output(Some(class)) => self.inherited(class, |members| {
-                members.outputs.values().map(|&id| Symbol::Output(id, Some(class))).collect()
-            }),
-            Wanted::State(ClassId::ENTITY) => self.visible(&names.states, at, Symbol::State),
+            Wanted::Input(None) => {
+                names.inputs.visible(layer).map(|id| Symbol::Input(id, None)).collect()
+            }
+            Wanted::Input(Some(class)) => {
+                let inputs = self.lineage(class).flat_map(|members| members.inputs.values());
+                inputs.map(|&id| Symbol::Input(id, Some(class))).collect()
+            }
+            Wanted::Output(None) => {
+                names.outputs.visible(layer).map(|id| Symbol::Output(id, None)).collect()
+            }
+            Wanted::Output(Some(class)) => {
+                let outputs = self.lineage(class).flat_map(|members| members.outputs.values());
+                outputs.map(|&id| Symbol::Output(id, Some(class))).collect()
+            }
+            Wanted::State(ClassId::ENTITY) => {
+                names.states.visible(layer).map(Symbol::State).collect()
+            }
             Wanted::State(class) => {
                 self.schema.classes[class].states.iter().copied().map(Symbol::State).collect()
             }
-            Wanted::Entity | Wanted::Flag => {
-                let mut values = self.visible(&names.values, at, Symbol::Value);
-                values.retain(|value| match wanted {
-                    Wanted::Entity => matches!(value, Symbol::Value(ValueName::Entity(_))),
-                    _ => matches!(value, Symbol::Value(ValueName::Key(_))),
-                });
-                values
+            Wanted::Entity => values
+                .filter(|value| matches!(value, Symbol::Value(ValueName::Entity(_))))
+                .collect(),
+            Wanted::Flag => {
+                values.filter(|value| matches!(value, Symbol::Value(ValueName::Key(_)))).collect()
             }
             Wanted::Class => {
-                let mut types = self.visible(&names.types, at, Symbol::Type);
-                types.retain(|ty| matches!(ty, Symbol::Type(TypeName::Class(_))));
-                types
+                types.filter(|ty| matches!(ty, Symbol::Type(TypeName::Class(_)))).collect()
             }
             Wanted::Type => [
                 built_in(PLAIN_TYPES.map(|plain| plain.0), BuiltIn::PlainType),
                 built_in(["list", "map"], BuiltIn::PlainType),
-                self.visible(&names.types, at, Symbol::Type),
+                types.collect(),
             ]
             .concat(),
         }
@@ -136,24 +143,12 @@ impl Env {
     }
 
     fn values_and_fns(&self, class: ClassId) -> Vec<Symbol> {
-        self.inherited(class, |members| {
-            let values = members.values.values().copied().map(Symbol::Value);
-            values.chain(members.fns.values().copied().map(Symbol::Fn)).collect()
-        })
-    }
-
-    fn inherited(&self, class: ClassId, own: impl Fn(&Members) -> Vec<Symbol>) -> Vec<Symbol> {
-        self.names.lineage(&self.schema, class).flat_map(own).collect()
-    }
-
-    fn visible<T: Copy>(
-        &self,
-        table: &Layered<T>,
-        at: &Name,
-        symbol: impl Fn(T) -> Symbol,
-    ) -> Vec<Symbol> {
-        let layer = self.names.layer(at.span);
-        table.names().filter_map(|name| table.get(name, layer)).map(symbol).collect()
+        let mut symbols = vec![];
+        for members in self.lineage(class) {
+            symbols.extend(members.values.values().copied().map(Symbol::Value));
+            symbols.extend(members.fns.values().copied().map(Symbol::Fn));
+        }
+        symbols
     }
 }
 

@@ -4,29 +4,16 @@
 mod budget;
 mod shortcuts;
 
-use std::path::Path;
-
+use crate::check;
 use crate::compile::Level;
 use crate::limits::Limits;
 use crate::program::Pc;
 use crate::runtime::{Event, EventKind, Observer, World};
-use crate::{check, load};
 
 pub fn level(source: &str) -> Level {
-    let loaded = load::load_bytes(
-        Path::new("test.wire"),
-        source.as_bytes(),
-        &Default::default(),
-        &load::NoFiles,
-    );
+    let loaded = check::tests::loaded("test.wire", source);
     let checked = check::check(&loaded, &check::Options::default());
-    let errors: Vec<_> = loaded
-        .diagnostics
-        .iter()
-        .chain(&checked.diagnostics)
-        .filter(|found| found.is_error())
-        .collect();
-    assert!(errors.is_empty(), "{errors:#?}");
+    assert_eq!(checked.diagnostics.iter().find(|found| found.is_error()), None);
     Level::compile(loaded.sources, checked).unwrap()
 }
 

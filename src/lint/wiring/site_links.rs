@@ -132,7 +132,7 @@ impl Builder<'_, '_> {
                 self.add_aimed(site, &args[0], self.link(site, LinkKind::Edit));
             }
             (Effect::Wire(_), ExprKind::Wire(wire)) => self.add_wire(site, wire),
-            (Effect::Unwire(_), ExprKind::Unwire { source, .. }) => _ = self.sources(site, source),
+            (Effect::Unwire(_), ExprKind::Unwire(wire)) => _ = self.sources(site, &wire.source),
             (Effect::Write(home), _) => self.add_write(site, home),
             _ => {}
         }

@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
         // The first operand ends up below every operator, so they are counted before it is built.
         for operator in parts.later.clone().filter(|pair| is_operator(pair.as_rule())) {
             self.depth.operators += 1;
-            let limit = self.depth.limits.capped_operators();
+            let limit = self.errors.limits.capped_operators();
             if self.depth.operators > limit {
                 self.depth.operators = outer;
                 let message =

@@ -112,12 +112,12 @@ impl Builder<'_, '_> {
 
     fn hole(&mut self, at: &mut usize, end: usize) -> Built<Expr> {
         let start = *at;
-        let nesting = self.depth.limits.capped_nesting();
+        let nesting = self.errors.limits.capped_nesting();
         let length = hole_length(&self.text.as_bytes()[start..end], nesting);
         *at += length.unwrap_or(1);
         let span = self.errors.span(start as u32, *at as u32);
         if length.is_none() {
-            return Err(self.errors.too_deep(span, nesting));
+            return Err(self.errors.too_deep(span));
         }
         if self.text[start + 1..*at - 1].trim().is_empty() {
             let message = "expected a value between these braces";

@@ -17,7 +17,6 @@ use super::errors::{Errors, Reported};
 use super::stream::{Rule, Stream, prepare};
 use super::token::{Token, TokenKind};
 use super::{Span, deeper};
-use crate::limits::Limits;
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Built<T> = Result<T, Reported>;
@@ -69,24 +68,17 @@ impl<'a> Iterator for Parts<'a> {
     }
 }
 
-/// How far down the tree the builder is, and how far it may go.
-#[derive(Clone, Copy)]
-pub struct Depth<'a> {
+/// How far down the tree the builder is.
+#[derive(Clone, Copy, Default)]
+pub struct Depth {
     levels: usize,
     operators: usize,
-    limits: &'a Limits,
-}
-
-impl<'a> Depth<'a> {
-    pub fn new(limits: &'a Limits) -> Self {
-        Self { levels: 0, operators: 0, limits }
-    }
 }
 
 pub struct Builder<'a, 't> {
     text: &'a str,
     stream: &'a Stream<'a>,
-    depth: Depth<'a>,
+    depth: Depth,
     errors: &'a mut Errors<'t>,
 }
 
@@ -100,14 +92,14 @@ impl Builder<'_, '_> {
         errors: &mut Errors,
         build: impl FnOnce(&mut Builder, Parts) -> Built<T>,
     ) -> Built<T> {
-        let (stream, nesting) = (&Stream::new(text, tokens), depth.limits.capped_nesting());
+        let (stream, nesting) = (&Stream::new(text, tokens), errors.limits.capped_nesting());
         let whole = errors.span(tokens[0].start, tokens[tokens.len() - 1].end);
-        let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(whole, nesting))?;
+        let pairs = stream.parse(rule, nesting).ok_or_else(|| errors.too_deep(whole))?;
         build(&mut Builder { text, stream, depth, errors }, Parts::new(pairs, 0))
     }
 
     pub fn lone_expr(text: &str, span: Span, depth: Depth, errors: &mut Errors) -> Built<Expr> {
-        let tokens = prepare(text, span, depth.limits, errors)?;
+        let tokens = prepare(text, span, errors)?;
         Self::run(text, &tokens, Rule::expression, depth, errors, |builder, mut parts| {
             let expr = builder.value(&mut parts)?;
             builder.finish(&mut parts, Other("the end of the expression"))?;
@@ -223,8 +215,8 @@ impl<'a> Builder<'a, '_> {
         span: Span,
         build: impl FnOnce(&mut Self) -> Built<T>,
     ) -> Built<T> {
-        if self.depth.levels + levels > self.depth.limits.capped_nesting() {
-            return Err(self.errors.too_deep(span, self.depth.limits.capped_nesting()));
+        if self.depth.levels + levels > self.errors.limits.capped_nesting() {
+            return Err(self.errors.too_deep(span));
         }
         self.depth.levels += levels;
         let built = deeper(|| build(self));

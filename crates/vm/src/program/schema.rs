@@ -352,7 +352,7 @@ pub struct Host {
 }
 
 /// An entity that exists when the level starts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Placed {
     /// `None` for `entity _` and for a map's entities.
     pub identifier: Option<String>,
