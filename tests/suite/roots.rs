@@ -12,7 +12,7 @@ fn project() -> TempDir {
         ("private/a.wire", "SECRET SECRET"),
         ("private/a.fgd", "@SECRET ["),
         ("private/a.trace", "SECRET"),
-        ("shared/a.wire", "flag a"),
+        ("common/a.wire", "flag a"),
         ("pack/.env", "SECRET"),
     ]);
     symlink("../private", folder.path().join("pack/door")).unwrap();
@@ -31,7 +31,7 @@ fn nothing_outside_is_quoted() {
         ("a.wire", "use \"../private/none.wire\"", "check a.wire", OUTSIDE),
         ("a.wire", "use \"door/a.wire\"", "doc a.wire", OUTSIDE),
         ("a.wire", "", "run a.wire -e 'use \"door/a.wire\"'", OUTSIDE),
-        ("a.fgd", "@include \"door/a.fgd\"", "check ../shared/a.wire --fgd a.fgd", OUTSIDE),
+        ("a.fgd", "@include \"door/a.fgd\"", "check ../common/a.wire --fgd a.fgd", OUTSIDE),
         ("a.test.yaml", "level: .env\nsteps: []", "test", "must be a `.wire`"),
         ("a.test.yaml", "fgd: [.env]\nsteps: []", "test", "must be an `.fgd`"),
         ("a.test.yaml", "level: door/a.wire\nsteps: []", "test", "not shown"),
@@ -66,10 +66,10 @@ fn nothing_is_quoted_through_a_link() {
 #[test]
 fn the_present_folder_and_a_root_are_allowed() {
     let folder = project();
-    write(&folder.path().join("pack/a.wire"), b"use \"../shared/a.wire\"");
-    write(&folder.path().join("pack/a.test.yaml"), b"level: ../shared/a.wire\nsteps: []");
+    write(&folder.path().join("pack/a.wire"), b"use \"../common/a.wire\"");
+    write(&folder.path().join("pack/a.test.yaml"), b"level: ../common/a.wire\nsteps: []");
     assert_eq!(screen(folder.path(), &["check".into(), "pack/a.wire".into()], ""), "");
-    assert_eq!(in_pack(&folder, "check a.wire --root ../shared"), "");
+    assert_eq!(in_pack(&folder, "check a.wire --root ../common"), "");
     assert!(in_pack(&folder, "run a.wire --root .. -e 'record b'").starts_with("wrote 0 steps"));
     assert!(in_pack(&folder, "test a.test.yaml").ends_with("1 passed, 0 failed\n"));
 }
@@ -82,10 +82,10 @@ fn the_library_allows_only_the_levels_folder_and_the_games_roots() {
         Level::from_bytes(path, source.as_bytes(), options, &Disk).map_err(|e| e.to_string())
     };
     let in_present_folder = std::path::absolute("examples/vault/vault.wire").unwrap();
-    for used in ["../shared/a.wire", "door/a.wire", in_present_folder.to_str().unwrap()] {
+    for used in ["../common/a.wire", "door/a.wire", in_present_folder.to_str().unwrap()] {
         assert!(load(used, &options).unwrap_err().contains("outside the folders"), "{used}");
     }
     assert!(load("gone/a.wire", &options).unwrap_err().contains("cannot read"));
-    options.roots.push(folder.path().join("shared"));
-    assert!(load("../shared/a.wire", &options).is_ok());
+    options.roots.push(folder.path().join("common"));
+    assert!(load("../common/a.wire", &options).is_ok());
 }
