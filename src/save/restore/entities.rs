@@ -59,7 +59,8 @@ impl<'a> Restorer<'a> {
         let ours: Vec<_> = (0..count).map(|id| self.labels.placed(id.into())).collect();
         let names = ours.iter().map(|placed| without_library(&placed.label));
         self.require_same_level(current, &names.collect())?;
-        let identities: [fn(&format::Placed) -> (&str, Option<&str>); 2] = [
+        type Identity = fn(&format::Placed) -> (&str, Option<&str>);
+        let identities: [Identity; 2] = [
             |placed| match placed.label.split_once(':') {
                 // A library may since have given a map's unchanged entity a class of its own.
                 Some((_, name)) => (name, Some(&placed.fingerprint)),
