@@ -34,9 +34,9 @@ pub fn compare(bench: &Bench, names: &[&str]) -> Result<[Table; 2]> {
     if rows.len() > 1 {
         // A peer that lacks a twin has no mean, since one over fewer workloads would not compare.
         let mean = |peer: usize| {
-            let logs = rows.iter().map(|row| Some((row.theirs[peer]?.cpu / row.ours.cpu).ln()));
+            let logs = rows.iter().map(|row| Some(libm::log(row.theirs[peer]?.cpu / row.ours.cpu)));
             let sum: Option<f64> = logs.sum();
-            sum.map(|sum| ratio((sum / rows.len() as f64).exp(), 1.0)).unwrap_or_default()
+            sum.map(|sum| ratio(libm::exp(sum / rows.len() as f64), 1.0)).unwrap_or_default()
         };
         let name = format!("Geometric mean of all {}", rows.len());
         times.row(name, [String::new()].into_iter().chain((0..peers.len()).map(mean)));

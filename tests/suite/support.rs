@@ -76,10 +76,11 @@ pub fn files(folder: impl AsRef<Path>, ending: &str) -> Vec<PathBuf> {
 
 /// Checks every file, several at a time, and reports all that fail. `ONLY=text` in the environment
 /// keeps those whose path has that text.
-pub fn check_each(paths: Vec<PathBuf>, check: impl Fn(&Path) -> Result<(), String> + Sync) {
-    assert!(!paths.is_empty(), "there are no files to check");
+pub fn check_each(mut paths: Vec<PathBuf>, check: impl Fn(&Path) -> Result<(), String> + Sync) {
     let only = std::env::var("ONLY").unwrap_or_default();
-    let queue = Mutex::new(paths.iter().filter(|path| path.to_string_lossy().contains(&only)));
+    paths.retain(|path| path.to_string_lossy().contains(&only));
+    assert!(!paths.is_empty(), "there are no files to check");
+    let queue = Mutex::new(paths.iter());
     let failures = Mutex::new(vec![]);
     let next = || queue.lock().unwrap().next();
     std::thread::scope(|scope| {
