@@ -76,10 +76,12 @@ impl Graph {
     }
 
     /// Adds an edge from the first node that has not been ended.
+    #[inline]
     pub fn push(&mut self, to: Node) {
         self.targets.push(to);
     }
 
+    #[inline]
     pub fn end_node(&mut self) {
         self.ends.push(self.targets.len() as u32);
     }
@@ -114,7 +116,11 @@ impl Graph {
             roots.into_iter().filter(&mut is_new).collect();
         while let Some(node) = queue.pop_front() {
             if is_passable(node) {
-                queue.extend(self.successors(node).iter().copied().filter(&mut is_new));
+                for next in self.successors(node) {
+                    if is_new(next) {
+                        queue.push_back(*next);
+                    }
+                }
             }
         }
         seen

@@ -34,7 +34,7 @@ impl Keys {
     }
 
     /// Gives the copy, which may still be changed.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: &[u64]) -> &mut [u64] {
         self.widen(key.len());
         let start = self.words.len();
@@ -127,6 +127,7 @@ impl States {
     }
 
     /// The same for each of many keys, and faster.
+    #[inline]
     pub fn intern_all(&mut self, keys: &Keys, limit: usize) -> impl Iterator<Item = Option<Node>> {
         let hashes = keys.hashes(0..keys.len);
         self.fetch(&hashes);
@@ -134,7 +135,7 @@ impl States {
         hashes.map(move |(index, hash)| self.intern_hashed(keys.get(index), hash, limit))
     }
 
-    #[inline]
+    #[inline(always)]
     fn intern_hashed(&mut self, key: &[u64], hash: u64, limit: usize) -> Option<Node> {
         let ((mut at, tag), mask) = (self.home(hash), self.slots.len() - 1);
         while self.slots[at] != 0 {

@@ -1,6 +1,6 @@
 //! Remembers what the VM made of a guard or an action, by the bits of the key that it uses.
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
 
 use super::codec::Codec;
 
@@ -11,7 +11,8 @@ pub struct Memo {
     cells: Vec<usize>,
     /// They gather the cells' bits into one word. `None` if those do not fit.
     pieces: Option<Vec<Piece>>,
-    cases: FxHashMap<u64, u64>,
+    /// Each with its result. A lookup in a `HashMap` is not inlined without LTO.
+    cases: HashTable<(u64, u64)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +24,7 @@ struct Piece {
 
 impl Memo {
     pub fn new(cells: Vec<usize>, codec: &Codec) -> Self {
-        Self { pieces: pieces(&cells, codec), cells, cases: FxHashMap::default() }
+        Self { pieces: pieces(&cells, codec), cells, cases: HashTable::new() }
     }
 
     /// After the codec has handed out more bits.
@@ -41,15 +42,20 @@ impl Memo {
         Some(self.pieces.as_ref()?.iter().fold(0, |case, piece| case | part(piece)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn recall(&self, key: &[u64]) -> Option<u64> {
-        self.cases.get(&self.gather(key)?).copied()
+        let case = self.gather(key)?;
+        self.cases.find(spread(case), |known| known.0 == case).map(|known| known.1)
     }
 
     /// Says whether it took the case.
     pub fn learn(&mut self, key: &[u64], result: u64) -> bool {
-        let case = self.gather(key).filter(|_| self.cases.len() < MOST_CASES);
-        case.is_some_and(|case| self.cases.insert(case, result).is_none())
+        let Some(case) = self.gather(key) else { return false };
+        let is_new = self.cases.len() < MOST_CASES && self.recall(key).is_none();
+        if is_new {
+            self.cases.insert_unique(spread(case), (case, result), |known| spread(known.0));
+        }
+        is_new
     }
 
     /// The bits in which two keys differ, as a result that [`Self::apply`] takes.
@@ -77,4 +83,10 @@ fn pieces(cells: &[usize], codec: &Codec) -> Option<Vec<Piece>> {
         Some(Piece { word, mask, turn })
     };
     masks.into_iter().enumerate().filter(|(_, mask)| *mask != 0).map(place).collect()
+}
+
+/// A table uses the lowest bits of a hash and the highest, so both must depend on all of a case.
+#[inline]
+fn spread(case: u64) -> u64 {
+    case.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
 }
