@@ -181,7 +181,7 @@ fn the_levels_use_every_construct() {
 }
 
 #[test]
-#[ignore = "it takes minutes"]
+#[ignore = "it takes minutes, so .ci/run runs it"]
 fn deleting_any_rule_of_the_analysis_makes_a_slice_wrong() {
     let (mut used, mut needed) = (BTreeSet::new(), BTreeSet::new());
     for case in cases(level_count(5000)) {
