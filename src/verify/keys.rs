@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use crate::digraph::Node;
 
+/// What a hash multiplies by, to spread the low bits of a word over its high ones.
+pub const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// Keys of one width, side by side. Zeros at the end of a key mean nothing, so it can widen.
 pub struct Keys {
     words: Vec<u64>,
@@ -74,7 +77,6 @@ pub fn is_same(a: &[u64], b: &[u64]) -> bool {
 
 #[inline]
 fn hash(key: &[u64]) -> u64 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
     // Zero mixes to zero, so the hash is the same after the key has widened.
     let mix = |word: u64| (word ^ word >> 32).wrapping_mul(ODD);
     key.iter().rev().fold(0, |hash, &word| mix(mix(hash ^ word)))

@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 
 use super::codec::Codec;
+use super::keys::ODD;
 
 /// One that has seen this many cases is not worth more memory.
 const MOST_CASES: usize = 1 << 14;
@@ -88,5 +89,5 @@ fn pieces(cells: &[usize], codec: &Codec) -> Option<Vec<Piece>> {
 /// A table uses the lowest bits of a hash and the highest, so both must depend on all of a case.
 #[inline]
 fn spread(case: u64) -> u64 {
-    case.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
+    case.wrapping_mul(ODD).rotate_left(26)
 }
