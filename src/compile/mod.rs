@@ -13,9 +13,9 @@ mod events;
 mod expr;
 mod level;
 mod load;
-mod rows;
 #[cfg(test)]
 pub mod tests;
+mod vtables;
 mod watch;
 
 use builder::Builder;
@@ -51,7 +51,7 @@ fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> 
         return Err(errors);
     }
     link(&mut program, 0);
-    rows::build(&mut program);
+    vtables::build(&mut program);
     Ok(program)
 }
 

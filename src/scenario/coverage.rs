@@ -7,7 +7,7 @@ use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
-use crate::program::{FnId, FnKind, Pc, RowId};
+use crate::program::{FnId, FnKind, Pc, VtableId};
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::session::{Listener, trace};
 use crate::syntax::{FileKind, Sources, Span};
@@ -109,9 +109,9 @@ impl Coverage {
         }
     }
 
-    fn cover_states(&mut self, level: &Level, row: RowId) {
+    fn cover_states(&mut self, level: &Level, vtable: VtableId) {
         let (program, schema) = (&level.program, &level.program.schema);
-        let states = schema.enclosing(program.rows[row].state);
+        let states = schema.enclosing(program.vtables[vtable].state);
         for span in states.filter_map(|state| schema.states[state].about.span) {
             self.cover(span, Kind::State);
         }
@@ -170,7 +170,7 @@ impl Listener for Coverage {
         let mut entities = if is_at_rest { std::mem::take(&mut self.moving) } else { vec![] };
         entities.extend(running.map(|(this, _)| this));
         for entity in entities.into_iter().filter(|&entity| world.exists(entity)) {
-            self.cover_states(level, world.row(entity));
+            self.cover_states(level, world.vtable(entity));
         }
         false
     }

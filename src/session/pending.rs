@@ -66,7 +66,7 @@ impl Session<'_> {
 
     fn ticking_row(&self, entity: Handle) -> Option<Vec<String>> {
         let Level { program, sources, .. } = self.level();
-        let &first = program.reactions(self.world().row(entity), OutputId::ON_TICK).first()?;
+        let &first = program.reactions(self.world().vtable(entity), OutputId::ON_TICK).first()?;
         let when = if self.world().has_paused(entity) { "paused" } else { "each tick" };
         let what = format!("{}{} runs OnTick", self.label(entity), self.in_state(entity));
         Some(vec![when.into(), what, trace::place(sources, program.function_at(first)?.span)])

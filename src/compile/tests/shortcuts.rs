@@ -134,7 +134,7 @@ fn history(level: &Level, limits: &Limits, observer: &mut dyn Observer) -> Vec<S
                 let is_dirty = world.is_dirty(program, entity, program.schema.keys[key].home);
                 (world.key_value(program, entity, key), is_dirty)
             };
-            (world.row(entity), Vec::from_iter(keys.map(key)))
+            (world.vtable(entity), Vec::from_iter(keys.map(key)))
         };
         let entities = Vec::from_iter(world.handles().map(entity));
         format!("{:?}", (entities, world.pending(program), world.budget()))

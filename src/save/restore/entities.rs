@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, require, too_large};
 use crate::id::enumerate;
-use crate::program::{PlacedId, RowId, StateId, without_library};
+use crate::program::{PlacedId, StateId, VtableId, without_library};
 use crate::runtime::{Handle, NameId};
 use crate::save::datum::Datum;
 use crate::save::format::{self, Id, LevelInfo};
@@ -136,21 +136,21 @@ impl<'a> Restorer<'a> {
     /// Puts an entity in the innermost of its saved states that is still there.
     fn state(&mut self, entity: Handle, path: &str) -> Result {
         let program = self.program;
-        let root = program.rows[self.world.row(entity)].root;
-        let class = program.rows[root].class;
-        let rows = self.plan.rows.entry(class).or_insert_with(|| {
+        let root = program.vtables[self.world.vtable(entity)].root;
+        let class = program.vtables[root].class;
+        let vtables = self.plan.vtables.entry(class).or_insert_with(|| {
             let states = program.schema.classes[class].states.iter();
-            let row = |&state: &StateId| {
-                (program.schema.states[state].path.clone(), program.state_row(root, state))
+            let vtable = |&state: &StateId| {
+                (program.schema.states[state].path.clone(), program.state_vtable(root, state))
             };
-            states.map(row).collect()
+            states.map(vtable).collect()
         });
         let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
-        let row: RowId =
-            ends.map_while(|end| rows.get(&path[..end]).copied()).last().unwrap_or(root);
-        self.build().set_row(entity, row);
-        if program.state_path(row) != path {
-            let (class, leaf) = (&program.schema.classes[class].name, program.rows[row].leaf);
+        let vtable: VtableId =
+            ends.map_while(|end| vtables.get(&path[..end]).copied()).last().unwrap_or(root);
+        self.build().set_vtable(entity, vtable);
+        if program.state_path(vtable) != path {
+            let (class, leaf) = (&program.schema.classes[class].name, program.vtables[vtable].leaf);
             let outcome = match program.state_path(leaf) {
                 "" => "its entities are in none".into(),
                 first => format!("its entities enter `{first}`"),

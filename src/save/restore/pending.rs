@@ -63,7 +63,7 @@ impl<'a> Restorer<'a> {
     /// Whether the entity is in the state in which a function is written.
     fn is_active(&self, owner: Handle, function: FnId) -> bool {
         let state = self.program.schema.functions[function].state;
-        state.is_none_or(|state| self.program.is_in_state(self.world.row(owner), state))
+        state.is_none_or(|state| self.program.is_in_state(self.world.vtable(owner), state))
     }
 
     /// Notes which handlers go on waiting. A wait that a library has moved into a state takes its
@@ -74,14 +74,15 @@ impl<'a> Restorer<'a> {
             let Some(&owner) = pending.owner.and_then(|id| self.handles.get(&id)) else { continue };
             let Work::Wait(handler) = &pending.what else { continue };
             let Some(frame) = handler.frames.first() else { continue };
-            let (code, row) = (self.code(frame.at.0)?, &program.rows[self.world.row(owner)]);
-            let mut function = self.index.find(code, Some(row.class));
-            if let Some(site) = self.index.resumed(code, row.class, frame.at.1) {
+            let (code, vtable) =
+                (self.code(frame.at.0)?, &program.vtables[self.world.vtable(owner)]);
+            let mut function = self.index.find(code, Some(vtable.class));
+            if let Some(site) = self.index.resumed(code, vtable.class, frame.at.1) {
                 let moved = *function.insert(program.sites[site as usize - 1].function);
                 if let Some(state) = program.schema.functions[moved].state
                     && !self.is_active(owner, moved)
                 {
-                    self.build().set_row(owner, program.state_row(row.root, state));
+                    self.build().set_vtable(owner, program.state_vtable(vtable.root, state));
                 }
             }
             if let Some(function) = function {
@@ -164,9 +165,10 @@ impl<'a> Restorer<'a> {
 
     /// Plans to run the `OnEnter` that has taken the place of one, and says whether there is one.
     fn restart(&mut self, owner: Handle, old: &Code) -> bool {
-        let (program, row) = (self.program, self.world.row(owner));
-        let entries =
-            program.enclosing_rows(row).flat_map(|row| program.reactions(row, OutputId::ON_ENTER));
+        let (program, vtable) = (self.program, self.world.vtable(owner));
+        let entries = program
+            .enclosing_vtables(vtable)
+            .flat_map(|vtable| program.reactions(vtable, OutputId::ON_ENTER));
         let functions = entries.filter_map(|&pc| Some(program.site(pc)?.function));
         let is_successor = |&function: &FnId| {
             program.schema.functions[function].kind == FnKind::Reaction(OutputId::ON_ENTER)
@@ -228,12 +230,15 @@ impl<'a> Restorer<'a> {
         let program = self.program;
         let mut all = vec![];
         for entity in self.world.handles() {
-            let row = self.world.row(entity);
-            let states = program.enclosing_rows(row).map(|row| (row, OutputId::ON_ENTER));
+            let vtable = self.world.vtable(entity);
+            let states =
+                program.enclosing_vtables(vtable).map(|vtable| (vtable, OutputId::ON_ENTER));
             let starts: Vec<_> =
-                states.chain([(program.rows[row].root, OutputId::ON_SPAWN)]).collect();
-            let code =
-                starts.into_iter().rev().flat_map(|(row, output)| program.reactions(row, output));
+                states.chain([(program.vtables[vtable].root, OutputId::ON_SPAWN)]).collect();
+            let code = starts
+                .into_iter()
+                .rev()
+                .flat_map(|(vtable, output)| program.reactions(vtable, output));
             let functions = code.filter_map(|&pc| Some(program.site(pc)?.function));
             let repeats = functions.filter(|&function| self.index.turn(function).is_some());
             all.extend(repeats.map(|function| (entity, function)));

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Restorer;
 use crate::check::tree::ExprKind;
-use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, RowId};
+use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, VtableId};
 use crate::runtime::{Handle, Observer, Task, TimerKind, World};
 use crate::save::placement::first_placements;
 use crate::value::{ClassId, Vec3};
@@ -28,7 +28,7 @@ pub(super) struct Plan {
     /// The handlers that wait in unchanged code, or are to restart.
     pub waiting: FxHashSet<(Handle, FnId)>,
     pub dropped: Vec<String>,
-    pub rows: FxHashMap<ClassId, FxHashMap<String, RowId>>,
+    pub vtables: FxHashMap<ClassId, FxHashMap<String, VtableId>>,
 }
 
 impl Restorer<'_> {
@@ -40,8 +40,8 @@ impl Restorer<'_> {
         }
         self.build().wake_conditions(TimerKind::Until);
         let lacks_inner_state = |&entity: &Handle| {
-            let row = self.world.row(entity);
-            self.program.rows[row].leaf != row
+            let vtable = self.world.vtable(entity);
+            self.program.vtables[vtable].leaf != vtable
         };
         let unfinished: Vec<_> = self.world.handles().filter(lacks_inner_state).collect();
         if self.is_edited || self.plan.setup.len() + unfinished.len() + self.plan.restarts.len() > 0
@@ -151,8 +151,8 @@ impl Restorer<'_> {
         };
         let saved = self.save.entities.iter().filter_map(|saved| self.handles.get(&saved.id));
         let calls = saved.flat_map(|&entity| {
-            let all =
-                program.reactions(program.rows[self.world.row(entity)].root, OutputId::ON_SPAWN);
+            let all = program
+                .reactions(program.vtables[self.world.vtable(entity)].root, OutputId::ON_SPAWN);
             all.iter().filter(is_missed).map(move |&pc| Task::CallOn { entity, pc })
         });
         calls.collect()

@@ -137,7 +137,7 @@ impl<'a> Explainer<'a, '_> {
                 Some((&ExprKind::InState { state, .. }, true)) => vec![Need::Enter(entity, state)],
                 Some((&ExprKind::InState { state, .. }, false)) => vec![Need::Leave(entity, state)],
                 _ => {
-                    let state = self.level.program.rows[self.world.row(entity)].state;
+                    let state = self.level.program.vtables[self.world.vtable(entity)].state;
                     Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
                 }
             },

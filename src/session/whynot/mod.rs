@@ -189,7 +189,7 @@ impl<'a> Explainer<'a, '_> {
     }
 
     fn is_in(&self, entity: Handle, state: StateId) -> bool {
-        self.level.program.is_in_state(self.world.row(entity), state)
+        self.level.program.is_in_state(self.world.vtable(entity), state)
     }
 }
 

@@ -100,8 +100,9 @@ impl<'a> Explainer<'a, '_> {
                 ways.push(Way::other("a wire made at run time", requirement));
             }
         }
-        let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(entity)]);
-        let present = schema.action(row.class, row.state, input);
+        let (schema, vtable) =
+            (self.schema(), &self.level.program.vtables[self.world.vtable(entity)]);
+        let present = schema.action(vtable.class, vtable.state, input);
         // An action's guard holds back any other fire too.
         if let Some(action) = present.filter(|_| !ways.is_empty()) {
             let mut guard = self.require_guard(action, entity, args, None);
@@ -111,7 +112,7 @@ impl<'a> Explainer<'a, '_> {
             }
         }
         let mut players = vec![];
-        for handler in schema.all_handlers(row.class).filter(|handler| handler.input == input) {
+        for handler in schema.all_handlers(vtable.class).filter(|handler| handler.input == input) {
             players.extend(self.player_ways(handler, present, entity, args));
         }
         ways.splice(0..0, players);

@@ -83,9 +83,12 @@ impl<'a> Explainer<'a, '_> {
 
     /// The present state may take an input away from a handler that is written outside it.
     fn overridden(&mut self, function: FnId, this: Handle, input: InputId) -> Option<Requirement> {
-        let (schema, row) = (self.schema(), &self.level.program.rows[self.world.row(this)]);
-        let handlers: Vec<_> =
-            schema.handlers(row.class, row.state, input).map(|handler| handler.function).collect();
+        let (schema, vtable) =
+            (self.schema(), &self.level.program.vtables[self.world.vtable(this)]);
+        let handlers: Vec<_> = schema
+            .handlers(vtable.class, vtable.state, input)
+            .map(|handler| handler.function)
+            .collect();
         let (&winner, others) = handlers.split_first()?;
         let state = schema.functions[winner].state.filter(|_| others.contains(&function))?;
         Some(self.require(Kind::State, Need::Leave(this, state)))

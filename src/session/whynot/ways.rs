@@ -112,11 +112,12 @@ impl<'a> Explainer<'a, '_> {
         fits: impl Fn(Option<StateId>, (StateId, StateId)) -> bool,
     ) -> Vec<&'a Site<'a>> {
         let (program, mut found) = (&self.level.program, vec![]);
-        let root = program.rows[self.world.row(entity)].root;
+        let root = program.vtables[self.world.vtable(entity)].root;
         for (effect, sites) in self.index.sites_on(entity).iter() {
             let Effect::Goto(to) = *effect else { continue };
-            let leaf =
-                program.rows[program.rows[program.state_row(root, to)].leaf].state.unwrap_or(to);
+            let leaf = program.vtables[program.vtables[program.state_vtable(root, to)].leaf]
+                .state
+                .unwrap_or(to);
             let from = |site: &Site| program.schema.functions[site.run.function].state;
             found.extend(sites.iter().filter(|site| fits(from(site), (to, leaf))));
         }

@@ -7,21 +7,21 @@ use super::{InputId, MethodId, OutputId, Pc, Program, StateId};
 use crate::id::define_id;
 use crate::value::ClassId;
 
-define_id!(RowId => Row);
+define_id!(VtableId => Vtable);
 
 /// How an entity of one class behaves in one state.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Row {
+pub struct Vtable {
     pub class: ClassId,
-    /// `None` in a class's root row.
+    /// `None` in a class's root vtable.
     pub state: Option<StateId>,
     /// How many states it is in.
     pub depth: u16,
-    pub root: RowId,
-    /// The row of the state around this one.
-    pub outer: RowId,
-    /// The row in which entering this one ends, after each first inner state.
-    pub leaf: RowId,
+    pub root: VtableId,
+    /// The vtable of the state around this one.
+    pub outer: VtableId,
+    /// The vtable in which entering this one ends, after each first inner state.
+    pub leaf: VtableId,
     pub inputs: Table,
     /// Gives places in [`Program::responders`].
     pub reactions: Table,
@@ -42,7 +42,7 @@ pub struct Tick {
 
 #[derive(Clone, Debug, Default)]
 pub struct ClassLayout {
-    pub root: RowId,
+    pub root: VtableId,
     /// Classes are ranked so that a class and its subclasses are a range, which it starts.
     pub family: Range<u32>,
     /// The offsets of the slots that hold strings, lists and maps.
@@ -107,18 +107,20 @@ impl Table {
 
 impl Program {
     #[inline(always)]
-    pub fn handler(&self, row: RowId, input: InputId) -> Option<Pc> {
-        self.rows[row].inputs.get(&self.cells, input.0)
+    pub fn handler(&self, vtable: VtableId, input: InputId) -> Option<Pc> {
+        self.vtables[vtable].inputs.get(&self.cells, input.0)
     }
 
-    pub fn method(&self, row: RowId, method: MethodId) -> Option<Pc> {
-        self.rows[row].methods.get(&self.cells, method.0)
+    pub fn method(&self, vtable: VtableId, method: MethodId) -> Option<Pc> {
+        self.vtables[vtable].methods.get(&self.cells, method.0)
     }
 
     /// An entity's reactions to its own output, in order.
     #[inline(always)]
-    pub fn reactions(&self, row: RowId, output: OutputId) -> &[Pc] {
-        let Some(at) = self.rows[row].reactions.get(&self.cells, output.0) else { return &[] };
+    pub fn reactions(&self, vtable: VtableId, output: OutputId) -> &[Pc] {
+        let Some(at) = self.vtables[vtable].reactions.get(&self.cells, output.0) else {
+            return &[];
+        };
         let (count, rest) = (self.responders[at as usize - 1], &self.responders[at as usize..]);
         &rest[..count as usize]
     }
@@ -128,23 +130,23 @@ impl Program {
         self.layouts[ancestor.index()].family.contains(&self.layouts[class.index()].family.start)
     }
 
-    /// The row that a class has for one of its states.
-    pub fn state_row(&self, root: RowId, state: StateId) -> RowId {
-        RowId(root.0 + self.state_rows[state.index()])
+    /// The vtable that a class has for one of its states.
+    pub fn state_vtable(&self, root: VtableId, state: StateId) -> VtableId {
+        VtableId(root.0 + self.state_vtables[state.index()])
     }
 
-    /// A row and those around it, the innermost first, without the root.
-    pub fn enclosing_rows(&self, row: RowId) -> impl Iterator<Item = RowId> {
-        std::iter::successors(Some(row), |&row| Some(self.rows[row].outer))
-            .take_while(|&row| self.rows[row].depth > 0)
+    /// A vtable and those around it, the innermost first, without the root.
+    pub fn enclosing_vtables(&self, vtable: VtableId) -> impl Iterator<Item = VtableId> {
+        std::iter::successors(Some(vtable), |&vtable| Some(self.vtables[vtable].outer))
+            .take_while(|&vtable| self.vtables[vtable].depth > 0)
     }
 
-    pub fn is_in_state(&self, row: RowId, state: StateId) -> bool {
-        self.enclosing_rows(row).any(|row| self.rows[row].state == Some(state))
+    pub fn is_in_state(&self, vtable: VtableId, state: StateId) -> bool {
+        self.enclosing_vtables(vtable).any(|vtable| self.vtables[vtable].state == Some(state))
     }
 
     /// `Fall.Bounce`, or nothing for a class without states.
-    pub fn state_path(&self, row: RowId) -> &str {
-        self.rows[row].state.map_or("", |state| &self.schema.states[state].path)
+    pub fn state_path(&self, vtable: VtableId) -> &str {
+        self.vtables[vtable].state.map_or("", |state| &self.schema.states[state].path)
     }
 }

@@ -14,7 +14,7 @@ mod schema;
 pub use attributes::*;
 pub use debug::{Held, HeldId, Site, Write};
 pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
-pub use dispatch::{ClassLayout, Row, RowId, Table, Tick};
+pub use dispatch::{ClassLayout, Table, Tick, Vtable, VtableId};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
@@ -51,9 +51,9 @@ pub struct Program {
 
     /// One for each class.
     pub layouts: Vec<ClassLayout>,
-    pub rows: Vec<Row>,
-    /// Each state's row, counted from the root row of any class that has the state.
-    pub state_rows: Vec<u32>,
+    pub vtables: Vec<Vtable>,
+    /// Each state's vtable, counted from the root vtable of any class that has the state.
+    pub state_vtables: Vec<u32>,
     /// The cells of every [`Table`].
     pub cells: Vec<(u32, u32)>,
     /// Runs of reactions, each after its length.

@@ -14,7 +14,7 @@ use super::timers::{TimerKind, TimerState};
 use super::wiring::Wire;
 use super::{Counters, Handle, Observer, Outcome, World};
 use crate::limits::Limits;
-use crate::program::{Builtin, Home, KeyId, PlacedId, Program, ReactionId, RowId};
+use crate::program::{Builtin, Home, KeyId, PlacedId, Program, ReactionId, VtableId};
 use crate::value::{ClassId, TypeId, Value};
 
 pub struct Builder<'a> {
@@ -83,8 +83,8 @@ impl Builder<'_> {
         self.world.placed[placed.index()] = entity;
     }
 
-    pub fn set_row(&mut self, entity: Handle, row: RowId) {
-        self.world.entities[entity].row = row;
+    pub fn set_vtable(&mut self, entity: Handle, vtable: VtableId) {
+        self.world.entities[entity].vtable = vtable;
     }
 
     pub fn set_names(&mut self, entity: Handle, name: NameId, classname: NameId) {

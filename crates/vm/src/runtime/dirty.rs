@@ -8,7 +8,7 @@ impl Entity {
     /// The bit's slot in the arena, and its mask there.
     #[inline(always)]
     pub(super) fn dirty_bit(&self, program: &Program, bit: DirtyBit) -> (usize, u64) {
-        let (slot, mask) = bit.place(&program.schema, || program.rows[self.row].class);
+        let (slot, mask) = bit.place(&program.schema, || program.vtables[self.vtable].class);
         ((self.keys + slot) as usize, mask)
     }
 }

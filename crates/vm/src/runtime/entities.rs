@@ -7,7 +7,7 @@ use super::heap::Ref;
 use super::ids::{Handle, NameId, TimerId};
 use super::routes::{Route, RouteKind, Routes};
 use super::wiring::{Wire, Wiring};
-use crate::program::{Program, RowId};
+use crate::program::{Program, VtableId};
 use crate::value::{Shape, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub enum Status {
     Removed,
 }
 
-/// How far an entity is through the innermost state of its row.
+/// How far an entity is through the innermost state of its vtable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StatePhase {
     /// It has yet to enter its first state, but takes fires as if it had.
@@ -34,7 +34,7 @@ pub enum StatePhase {
 #[repr(C)]
 pub struct Entity {
     pub handle: Handle,
-    pub row: RowId,
+    pub vtable: VtableId,
     pub status: Status,
     pub phase: StatePhase,
     pub paused: bool,
@@ -130,14 +130,14 @@ impl Extra {
 }
 
 impl Entities {
-    pub fn add(&mut self, keys: u32, row: RowId) -> Handle {
+    pub fn add(&mut self, keys: u32, vtable: VtableId) -> Handle {
         let index = self.vacant.pop().map_or(self.records.len(), |index| index as usize);
         self.next_id += 1;
         let handle = Handle(u64::from(self.next_id) << 32 | index as u64);
         let record = Entity {
             handle,
             keys,
-            row,
+            vtable,
             extra: 0,
             timers: TimerId::NONE,
             rank: self.order.len() as u32,
@@ -248,8 +248,8 @@ impl Entities {
         let is_plain = wire.closure.is_none() && wire.left.is_none();
         let kind = || match wire.delay.try_into().ok().filter(|_| is_plain)? {
             0 => {
-                let Entity { row, keys, .. } = *self.get(target)?;
-                Some(RouteKind::Now { row, pc: program.handler(row, input)?, keys })
+                let Entity { vtable, keys, .. } = *self.get(target)?;
+                Some(RouteKind::Now { vtable, pc: program.handler(vtable, input)?, keys })
             }
             delay => Some(RouteKind::Later { delay, pc }),
         };

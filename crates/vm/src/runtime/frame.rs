@@ -3,7 +3,7 @@
 use super::ids::{Handle, NameId};
 use super::space::Overlap;
 use super::timers::Receiver;
-use crate::program::{InputId, Op, OutputId, Pc, PlacedId, Reg, RowId};
+use crate::program::{InputId, Op, OutputId, Pc, PlacedId, Reg, VtableId};
 use crate::value::{ClassId, TypeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,7 +152,7 @@ pub enum Task {
     Announce(OutputId),
     /// Leaves the states deeper than `keep`, then enters those down to `leaf`.
     Transit {
-        leaf: RowId,
+        leaf: VtableId,
         keep: u16,
     },
 

@@ -80,7 +80,7 @@ impl World {
     }
 
     pub fn state_path<'a>(&self, program: &'a Program, entity: Handle) -> &'a str {
-        program.state_path(self.entities[entity].row)
+        program.state_path(self.entities[entity].vtable)
     }
 
     /// Each key by its map spelling, with the text that `get_key` gives. The pairs that no key
@@ -213,13 +213,13 @@ impl World {
 
     /// In the order declared, the base's first. An input that overrides an action is one too.
     pub fn choices<'a>(&self, program: &'a Program, entity: Handle) -> Vec<Choice<'a>> {
-        let (schema, row) = (&program.schema, &program.rows[self.entities[entity].row]);
-        let lineage: Vec<_> = schema.lineage(row.class).collect();
+        let (schema, vtable) = (&program.schema, &program.vtables[self.entities[entity].vtable]);
+        let lineage: Vec<_> = schema.lineage(vtable.class).collect();
         let mut choices: Vec<Choice> = vec![];
         for declared in lineage.iter().rev().flat_map(|&class| &schema.classes[class].handlers) {
             let input = declared.input;
             if declared.action.is_some() && choices.iter().all(|choice| choice.input != input) {
-                let action = schema.action(row.class, row.state, input);
+                let action = schema.action(vtable.class, vtable.state, input);
                 choices.extend(action.map(|action| Choice { input, action }));
             }
         }

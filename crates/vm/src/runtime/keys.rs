@@ -25,7 +25,7 @@ pub struct Named {
 impl World {
     #[inline]
     pub fn class_of(&self, program: &Program, entity: Handle) -> ClassId {
-        program.rows[self.entities[entity].row].class
+        program.vtables[self.entities[entity].vtable].class
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Where an entity's run-time wires lead, worked out once and packed close. It only saves time.
 
 use super::ids::Handle;
-use crate::program::{InputId, OutputId, Pc, RowId};
+use crate::program::{InputId, OutputId, Pc, VtableId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Routes {
@@ -25,8 +25,8 @@ pub struct Route {
 pub enum RouteKind {
     /// It has code or a limit, or its target lacks the input.
     Other,
-    /// It runs this handler at once, while its target stays in this row.
-    Now { row: RowId, pc: Pc, keys: u32 },
+    /// It runs this handler at once, while its target stays in this vtable.
+    Now { vtable: VtableId, pc: Pc, keys: u32 },
     /// It sends a delayed fire, as the instruction before `pc`.
     Later { delay: u32, pc: Pc },
 }

@@ -8,7 +8,7 @@ use super::timers::TimerState;
 use super::wiring::Wire;
 use super::{Handle, World};
 use crate::limits::Limits;
-use crate::program::{Action, InputId, PlacedId, Program, ReactionId, RowId};
+use crate::program::{Action, InputId, PlacedId, Program, ReactionId, VtableId};
 use crate::value::{TypeId, Types, Value, Vec3};
 
 /// What only ever moves on.
@@ -142,14 +142,14 @@ impl World {
         entity: Handle,
         input: InputId,
     ) -> Option<&'a Action> {
-        let row = &program.rows[self.entities.get(entity)?.row];
-        program.schema.action(row.class, row.state, input)
+        let vtable = &program.vtables[self.entities.get(entity)?.vtable];
+        program.schema.action(vtable.class, vtable.state, input)
     }
 
     /// Its class and its state. It needs a readable entity.
     #[inline]
-    pub fn row(&self, entity: Handle) -> RowId {
-        self.entities[entity].row
+    pub fn vtable(&self, entity: Handle) -> VtableId {
+        self.entities[entity].vtable
     }
 
     pub fn has_paused(&self, entity: Handle) -> bool {

@@ -145,7 +145,7 @@ impl std::fmt::Display for Execution<'_> {
 
 /// Whether an input would do nothing in an entity's present state, for want of any code.
 pub fn ignores(level: &Level, world: &World, entity: Handle, input: InputId) -> bool {
-    let handler = level.program.handler(world.row(entity), input);
+    let handler = level.program.handler(world.vtable(entity), input);
     handler.and_then(|pc| level.program.site(pc)).is_none_or(|site| {
         matches!(&level.bodies[site.function.index()].code.kind, ExprKind::Block(all) if all.is_empty())
     })

@@ -98,11 +98,11 @@ impl<'a> Recorder<'a, '_> {
         let inputs = (0..program.schema.inputs.len()).map(InputId::from);
         let inputs: Vec<_> = inputs.filter(|&id| program.schema.inputs[id].name == input).collect();
         for entity in matches.iter().map(handle).filter(|&entity| world.exists(entity)) {
-            let row = world.row(entity);
-            if program.rows[row].state.is_some()
+            let vtable = world.vtable(entity);
+            if program.vtables[vtable].state.is_some()
                 && inputs.iter().all(|&input| ignores(level, world, entity, input))
             {
-                let state = program.state_path(row).to_owned();
+                let state = program.state_path(vtable).to_owned();
                 self.past.ignored.insert((entity.id(), input.to_owned()), (world.now(), state));
             }
         }
@@ -151,7 +151,7 @@ impl<'a> Recorder<'a, '_> {
         let (program, schema) = (&self.level.program, &self.level.program.schema);
         let is_left =
             |state: StateId| !schema.enclosing(schema.states[to].parent).any(|kept| kept == state);
-        let present = program.rows[world.row(entity)].state;
+        let present = program.vtables[world.vtable(entity)].state;
         for state in schema.enclosing(present).filter(|&state| is_left(state) && state != to) {
             self.past.exits.insert((entity.id(), schema.states[state].path.clone()), exec.clone());
         }

@@ -3,7 +3,7 @@
 use super::pool::Reader;
 use super::{EntityCells, KeptKey, Local, Origin, Part, Plan, Pool, TIMER_KINDS, cell};
 use crate::limits::Limits;
-use crate::program::{Builtin, FnId, Home, InputId, Program, RowId};
+use crate::program::{Builtin, FnId, Home, InputId, Program, VtableId};
 use crate::runtime::entities::{Extra, StatePhase};
 use crate::runtime::fault::Result;
 use crate::runtime::ids::NameId;
@@ -151,7 +151,7 @@ impl Decoding<'_> {
             return Ok(entity);
         }
         let record = &mut world.entities[entity];
-        record.row = (state as u32).checked_sub(2).map_or(record.row, RowId);
+        record.vtable = (state as u32).checked_sub(2).map_or(record.vtable, VtableId);
         record.phase = StatePhase::Inside;
         record.paused = prototype.paused;
         world.arena[record.keys as usize..].copy_from_slice(&prototype.slots);

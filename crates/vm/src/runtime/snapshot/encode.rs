@@ -155,9 +155,9 @@ impl<'a> Encoding<'a> {
     }
 
     fn entity(&mut self, entity: Handle, part: &Part, cells: &mut [u64], ids: &mut Vec<TimerId>) {
-        let row = if part.has_state { self.world.row(entity).0 + 2 } else { 1 };
+        let vtable = if part.has_state { self.world.vtable(entity).0 + 2 } else { 1 };
         let id = if self.plan.has_ids { entity.id() } else { 0 };
-        cells[cell::STATE] = u64::from(id) << 32 | u64::from(row);
+        cells[cell::STATE] = u64::from(id) << 32 | u64::from(vtable);
         self.waits(entity, part, ids);
         self.wiring(entity);
         if self.out.0 == [0, 0] {

@@ -36,7 +36,7 @@ impl Machine<'_> {
                     program.function_at(pc).filter(|it| !matches!(it.kind, FnKind::Setup(_)));
                 let state = reaction.and_then(|function| function.state);
                 if let Some(record) = self.world.entities.get(entity)
-                    && state.is_none_or(|state| program.is_in_state(record.row, state))
+                    && state.is_none_or(|state| program.is_in_state(record.vtable, state))
                 {
                     self.react(entity, pc, batch)?;
                 }

@@ -28,7 +28,7 @@ impl Machine<'_> {
         }
         self.world.budget.charge_looks(self.world.entities.extra(roles.this).wiring.wires.len());
         let entity = &self.world.entities[roles.this];
-        if let &[only] = self.program.reactions(entity.row, output)
+        if let &[only] = self.program.reactions(entity.vtable, output)
             && entity.status != Status::Removed
             && !self.world.entities.extra(roles.this).wiring.hears(output)
         {
@@ -61,7 +61,7 @@ impl Machine<'_> {
         let entity = &world.entities[roles.this];
         let wiring = &world.entities.extra(roles.this).wiring;
         let is_removed = entity.status == Status::Removed;
-        let own = if is_removed { &[] } else { program.reactions(entity.row, output) };
+        let own = if is_removed { &[] } else { program.reactions(entity.vtable, output) };
         let has_tasks = !own.is_empty() || !wiring.groups.is_empty();
         let pc = if has_tasks { Op::NEXT_TASK } else { Op::NEXT_WIRE };
         world.frames.push(Frame {
@@ -123,7 +123,7 @@ impl Machine<'_> {
     #[inline]
     fn reacts_to(&self, entity: Handle, output: OutputId) -> bool {
         self.world.entities.get(entity).is_some_and(|record| {
-            !self.program.reactions(record.row, output).is_empty()
+            !self.program.reactions(record.vtable, output).is_empty()
                 || self.world.entities.extra(entity).wiring.hears(output)
         })
     }

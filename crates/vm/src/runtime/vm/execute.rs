@@ -110,18 +110,20 @@ impl Machine<'_> {
             }
             Op::InState { d, a, state } => {
                 let entity = self.world.entities.get(Handle(self.get(a)));
-                let is_in = entity.is_some_and(|entity| program.is_in_state(entity.row, state));
+                let is_in = entity.is_some_and(|entity| program.is_in_state(entity.vtable, state));
                 self.put(d, [is_in.into()]);
             }
 
             Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
             Op::CallMethod { entity, args, method } => {
                 let found = self.world.entities.readable(Handle(self.get(entity)));
-                let pc = found.and_then(|found| program.method(found.row, method)).or_else(|| {
-                    // Without an entity, any override tells which arguments to release.
-                    let mut all = program.schema.classes.iter().flat_map(|class| &class.methods);
-                    all.find(|known| known.0 == method).map(|known| program.entry(known.1))
-                });
+                let pc =
+                    found.and_then(|found| program.method(found.vtable, method)).or_else(|| {
+                        // Without an entity, any override tells which arguments to release.
+                        let mut all =
+                            program.schema.classes.iter().flat_map(|class| &class.methods);
+                        all.find(|known| known.0 == method).map(|known| program.entry(known.1))
+                    });
                 self.call_on(entity, args, pc.unwrap_or(Op::ENDED))?;
             }
             Op::CallSuper { args, input } => self.call_super(args, input)?,
@@ -228,8 +230,8 @@ impl Machine<'_> {
     fn call_super(&mut self, args: Reg, input: InputId) -> Result {
         let (program, frame) = (self.program, *self.world.top());
         let running = program.sites[frame.current() as usize].function;
-        let row = &program.rows[self.world.entities[frame.this].row];
-        let handlers = program.schema.handlers(row.class, row.state, input);
+        let vtable = &program.vtables[self.world.entities[frame.this].vtable];
+        let handlers = program.schema.handlers(vtable.class, vtable.state, input);
         let next =
             handlers.map(|handler| handler.function).skip_while(|&found| found != running).nth(1);
         match next {

@@ -179,8 +179,8 @@ impl Machine<'_> {
         roles: Roles,
         depth: u16,
     ) -> Result {
-        if let Some(&Entity { row, keys, .. }) = self.world.entities.get(roles.this)
-            && let Some(pc) = self.program.handler(row, input)
+        if let Some(&Entity { vtable, keys, .. }) = self.world.entities.get(roles.this)
+            && let Some(pc) = self.program.handler(vtable, input)
         {
             let frame = Frame::new(FrameKind::Handler, pc, (base, keys), roles, depth);
             return self.world.enter(frame);

@@ -73,7 +73,7 @@ impl World {
         for &at in &layout.references {
             self.heap.retain(template.slots[at as usize]);
         }
-        let handle = self.entities.add(keys as u32, program.rows[layout.root].leaf);
+        let handle = self.entities.add(keys as u32, program.vtables[layout.root].leaf);
         for class in program.schema.lineage(class) {
             if let Some(members) = members_mut(&mut self.templates, class) {
                 members.insert(handle);
@@ -87,7 +87,7 @@ impl World {
 impl Machine<'_> {
     pub(super) fn create(&mut self, class: ClassId) -> Result<Handle> {
         let handle = self.world.create_bare(self.program, class)?;
-        if self.program.rows[self.world.entities[handle].row].ticks {
+        if self.program.vtables[self.world.entities[handle].vtable].ticks {
             self.world.tickers.unsettle(handle, self.world.entities[handle].rank, 0);
             self.world.refresh_ticking(self.program, handle);
         }
@@ -178,8 +178,8 @@ impl Machine<'_> {
             StatePhase::Leaving => 1,
             StatePhase::Unentered => usize::MAX,
         };
-        let states = program.enclosing_rows(entity.row).skip(exited);
-        let exits = states.flat_map(|row| program.reactions(row, OutputId::ON_EXIT));
+        let states = program.enclosing_vtables(entity.vtable).skip(exited);
+        let exits = states.flat_map(|vtable| program.reactions(vtable, OutputId::ON_EXIT));
         let start = self.world.agenda.len();
         self.world.agenda.extend(exits.map(|&pc| Task::Call { pc }));
         self.world.agenda[start..].reverse();

@@ -16,7 +16,7 @@ impl World {
     pub(crate) fn refresh_body(&mut self, program: &Program, handle: Handle) {
         let (entity, stay) = (self.entities[handle], OutputId::ON_TRIGGER_STAY);
         let wants_stays =
-            !program.reactions(entity.row, stay).is_empty() || self.is_heard(handle, stay);
+            !program.reactions(entity.vtable, stay).is_empty() || self.is_heard(handle, stay);
         let extra = self.entities.extra(handle);
         if entity.status == Status::Alive {
             let role = Role { is_trigger: extra.trigger, is_solid: extra.solid, wants_stays };

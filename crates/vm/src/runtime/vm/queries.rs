@@ -99,7 +99,7 @@ impl Machine<'_> {
     pub(super) fn is_of_class(&self, entity: Handle, class: ClassId) -> bool {
         let entity = self.world.entities.get(entity);
         entity.is_some_and(|entity| {
-            self.program.is_subclass(self.program.rows[entity.row].class, class)
+            self.program.is_subclass(self.program.vtables[entity.vtable].class, class)
         })
     }
 
@@ -172,8 +172,8 @@ impl Machine<'_> {
         let World { heap, entities, templates, arena, .. } = &mut *self.world;
         let candidates = members(templates, class).unwrap_or(&entities.order);
         let existing = candidates.iter().filter_map(|&candidate| entities.get(candidate));
-        let members =
-            existing.filter(|entity| program.is_subclass(program.rows[entity.row].class, class));
+        let members = existing
+            .filter(|entity| program.is_subclass(program.vtables[entity.vtable].class, class));
         let list = heap.build(types, ty, |heap, list| {
             for member in members {
                 let origin = || Vec3::from_slots(&arena[member.keys as usize..]);

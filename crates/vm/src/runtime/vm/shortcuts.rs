@@ -25,9 +25,9 @@ impl World {
     pub(super) fn goto_sibling(&mut self, program: &Program, state: StateId) -> bool {
         let Some((frame, below)) = self.frames.split_last_mut() else { return false };
         let (this, entity) = (frame.this, &self.entities[frame.this]);
-        let old = &program.rows[entity.row];
-        let target = program.state_row(old.root, state);
-        let new = &program.rows[target];
+        let old = &program.vtables[entity.vtable];
+        let target = program.state_vtable(old.root, state);
+        let new = &program.vtables[target];
         let is_plain = (entity.status, entity.phase) == (Status::Alive, StatePhase::Inside)
             && (entity.timers, entity.is_watched) == (TimerId::NONE, false)
             && (old.outer, old.depth, target) == (new.outer, new.depth, new.leaf)
@@ -43,7 +43,7 @@ impl World {
         if !is_plain {
             return false;
         }
-        self.entities[this].row = target;
+        self.entities[this].vtable = target;
         frame.pc = new.only_entry.map_or(Op::ENDED, Into::into);
         frame.depth += 1;
         self.budget.fuel -= i64::from(new.only_entry.is_some());
@@ -75,9 +75,9 @@ impl Scheduler<'_> {
     #[inline(always)]
     pub fn emit(self, output: OutputId, pc: Pc, base: u32, mark: usize) -> Option<()> {
         let frame = top_of(self.frames);
-        let Entity { row, extra: source, .. } = self.entities[frame.this];
+        let Entity { vtable, extra: source, .. } = self.entities[frame.this];
         let routes = self.entities.routes(source);
-        if !routes.has_no_listeners || self.program.rows[row].reactions.may_have(output.0) {
+        if !routes.has_no_listeners || self.program.vtables[vtable].reactions.may_have(output.0) {
             return None;
         }
         let roles = frame.roles().sent_to(frame.this);
@@ -146,8 +146,8 @@ impl Scheduler<'_> {
             if route.output == batch.cursor.output {
                 let target = self.entities.get(route.target)?;
                 match route.kind {
-                    RouteKind::Now { row, pc, keys }
-                        if row == target.row
+                    RouteKind::Now { vtable, pc, keys }
+                        if vtable == target.vtable
                             && has_room
                             && batch.depth < self.limits.chain_depth
                             && self.budget.fuel > 0 =>
@@ -192,7 +192,7 @@ impl Scheduler<'_> {
                 && self.limits.chain_depth > 0
                 && self.budget.fuel > 0;
             let target = self.entities.get(to.entity).filter(|_| is_plain)?;
-            (target, self.program.handler(target.row, input)?, 1)
+            (target, self.program.handler(target.vtable, input)?, 1)
         } else {
             (self.timers.waiter(self.entities, due.id), pc, 0)
         };

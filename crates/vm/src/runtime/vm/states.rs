@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::limits::Limit;
-use crate::program::{OutputId, Pc, Program, RowId, StateId, Topic};
+use crate::program::{OutputId, Pc, Program, StateId, Topic, VtableId};
 use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{FrameKind, Roles, Task};
@@ -17,9 +17,9 @@ const ENTERING: u16 = u16::MAX;
 impl World {
     /// A state's `OnTick` first runs on the tick after it is entered.
     #[inline(always)]
-    pub(super) fn note_entry(&mut self, program: &Program, this: Handle, row: RowId) {
-        if program.rows[row].ticks {
-            self.tickers.unsettle(this, self.entities[this].rank, program.rows[row].depth);
+    pub(super) fn note_entry(&mut self, program: &Program, this: Handle, vtable: VtableId) {
+        if program.vtables[vtable].ticks {
+            self.tickers.unsettle(this, self.entities[this].rank, program.vtables[vtable].depth);
         }
     }
 
@@ -29,11 +29,11 @@ impl World {
         let is_heard =
             self.entities[handle].has_extra() && self.is_heard(handle, OutputId::ON_TICK);
         let entity = &self.entities[handle];
-        let row = &program.rows[entity.row];
-        let pc = match row.only_tick.filter(|_| !is_heard) {
+        let vtable = &program.vtables[entity.vtable];
+        let pc = match vtable.only_tick.filter(|_| !is_heard) {
             _ if entity.paused || entity.status == Status::Removed => None,
             Some(only) => self.tickers.is_settled(entity.rank, only.depth).then_some(only.pc),
-            None => (row.ticks || is_heard).then_some(Ticker::IN_BATCH),
+            None => (vtable.ticks || is_heard).then_some(Ticker::IN_BATCH),
         };
         self.tickers
             .set(entity.rank, pc.map(|pc| Ticker { entity: handle, keys: entity.keys, pc }));
@@ -57,7 +57,7 @@ impl<'a> Machine<'a> {
         if depth >= self.world.limits.chain_depth {
             return Err(too_many_changes(self.world.limits.chain_depth));
         }
-        let target = program.state_row(program.rows[entity.row].root, state);
+        let target = program.state_vtable(program.vtables[entity.vtable].root, state);
         if self.is_tracing {
             self.report_change(roles.this, target);
         }
@@ -73,33 +73,33 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn report_change(&mut self, this: Handle, target: RowId) {
+    fn report_change(&mut self, this: Handle, target: VtableId) {
         let program = self.program;
-        let rows = [self.world.entities[this].row, program.rows[target].leaf];
-        let [old, new] = rows.map(|row| program.state_path(row).to_owned());
+        let vtables = [self.world.entities[this].vtable, program.vtables[target].leaf];
+        let [old, new] = vtables.map(|vtable| program.state_path(vtable).to_owned());
         self.report(EventKind::State { entity: self.world.entity_ref(program, this), old, new });
     }
 
     /// Goes as far as the first reactions, and gives what [`Self::advance`] gives.
-    fn begin_transit(&mut self, this: Handle, target: RowId) -> (&'a [Pc], Option<Task>) {
+    fn begin_transit(&mut self, this: Handle, target: VtableId) -> (&'a [Pc], Option<Task>) {
         let (program, entity) = (self.program, self.world.entities[this]);
         // It takes over from any change of state that this one interrupts.
         if self.is_involved(this) {
             self.cancel_tasks(this, |task| matches!(task, Task::Transit { .. }));
         }
-        let mut keep = self.shared_depth(entity.row, program.rows[target].outer);
+        let mut keep = self.shared_depth(entity.vtable, program.vtables[target].outer);
         match entity.phase {
             StatePhase::Inside => {}
-            StatePhase::Leaving => keep = keep.min(program.rows[entity.row].depth - 1),
+            StatePhase::Leaving => keep = keep.min(program.vtables[entity.vtable].depth - 1),
             StatePhase::Unentered => {
-                for _ in program.enclosing_rows(entity.row) {
+                for _ in program.enclosing_vtables(entity.vtable) {
                     self.leave_state(this);
                 }
                 self.world.entities[this].phase = StatePhase::Inside;
                 keep = 0;
             }
         }
-        self.advance(this, program.rows[target].leaf, keep)
+        self.advance(this, program.vtables[target].leaf, keep)
     }
 
     /// Whether any frame is about an entity. In a plain tick, none is.
@@ -108,14 +108,18 @@ impl<'a> Machine<'a> {
         self.world.frames.iter().any(|frame| frame.this == entity)
     }
 
-    /// How many states two rows are both in.
+    /// How many states two vtables are both in.
     #[inline]
-    fn shared_depth(&self, mut a: RowId, mut b: RowId) -> u16 {
-        let rows = &self.program.rows;
-        while a != b && rows[b].depth > 0 {
-            if rows[a].depth >= rows[b].depth { a = rows[a].outer } else { b = rows[b].outer }
+    fn shared_depth(&self, mut a: VtableId, mut b: VtableId) -> u16 {
+        let vtables = &self.program.vtables;
+        while a != b && vtables[b].depth > 0 {
+            if vtables[a].depth >= vtables[b].depth {
+                a = vtables[a].outer
+            } else {
+                b = vtables[b].outer
+            }
         }
-        rows[b].depth
+        vtables[b].depth
     }
 
     pub(super) fn enter_first_state(&mut self, this: Handle) {
@@ -123,21 +127,21 @@ impl<'a> Machine<'a> {
         if (entity.status, entity.phase) != (Status::Alive, StatePhase::Unentered) {
             return;
         }
-        let leaf = entity.row;
-        (entity.row, entity.phase) = (self.program.rows[leaf].root, StatePhase::Inside);
+        let leaf = entity.vtable;
+        (entity.vtable, entity.phase) = (self.program.vtables[leaf].root, StatePhase::Inside);
         self.transit(this, leaf, ENTERING);
     }
 
     pub(super) fn descend(&mut self, this: Handle, depth: u16) {
         if let Some(entity) = self.world.entities.get(this) {
-            let leaf = self.program.rows[entity.row].leaf;
+            let leaf = self.program.vtables[entity.vtable].leaf;
             let transit = Task::Transit { leaf, keep: ENTERING };
             self.open_batch_above(Roles::alone(this), depth + 1, [transit]);
         }
     }
 
     /// Goes on with a change of state, in its batch.
-    pub(super) fn transit(&mut self, this: Handle, leaf: RowId, keep: u16) {
+    pub(super) fn transit(&mut self, this: Handle, leaf: VtableId, keep: u16) {
         if self.world.entities[this].status == Status::Alive {
             let (reactions, rest) = self.advance(this, leaf, keep);
             self.push_steps(reactions, rest);
@@ -150,44 +154,45 @@ impl<'a> Machine<'a> {
     }
 
     /// Leaves and enters states until one has reactions. Gives those, and the task that must follow.
-    fn advance(&mut self, this: Handle, leaf: RowId, keep: u16) -> (&'a [Pc], Option<Task>) {
+    fn advance(&mut self, this: Handle, leaf: VtableId, keep: u16) -> (&'a [Pc], Option<Task>) {
         let program = self.program;
-        let (mut row, mut stop) = (self.world.entities[this].row, (&[][..], None));
-        while program.rows[row].depth > keep {
+        let (mut vtable, mut stop) = (self.world.entities[this].vtable, (&[][..], None));
+        while program.vtables[vtable].depth > keep {
             let entity = &mut self.world.entities[this];
-            let exits = program.reactions(row, OutputId::ON_EXIT);
+            let exits = program.reactions(vtable, OutputId::ON_EXIT);
             if entity.phase == StatePhase::Inside && !exits.is_empty() {
                 entity.phase = StatePhase::Leaving;
                 stop = (exits, Some(Task::Transit { leaf, keep }));
                 break;
             }
-            row = self.leave_state(this);
+            vtable = self.leave_state(this);
         }
-        while stop.0.is_empty() && row != leaf {
-            let inner =
-                program.enclosing_rows(leaf).find(|&inner| program.rows[inner].outer == row);
-            row = inner.unwrap_or(leaf);
-            self.world.note_entry(program, this, row);
-            let rest = (row != leaf).then_some(Task::Transit { leaf, keep: ENTERING });
-            stop = (program.reactions(row, OutputId::ON_ENTER), rest);
+        while stop.0.is_empty() && vtable != leaf {
+            let inner = program
+                .enclosing_vtables(leaf)
+                .find(|&inner| program.vtables[inner].outer == vtable);
+            vtable = inner.unwrap_or(leaf);
+            self.world.note_entry(program, this, vtable);
+            let rest = (vtable != leaf).then_some(Task::Transit { leaf, keep: ENTERING });
+            stop = (program.reactions(vtable, OutputId::ON_ENTER), rest);
         }
-        self.set_row(this, row);
+        self.set_vtable(this, vtable);
         stop
     }
 
     /// Finishes a change of state whose chain is being abandoned, without running anything.
-    pub(super) fn cut_short(&mut self, this: Handle, leaf: RowId, keep: u16) {
+    pub(super) fn cut_short(&mut self, this: Handle, leaf: VtableId, keep: u16) {
         if self.world.entities[this].status == Status::Alive {
-            while self.program.rows[self.world.entities[this].row].depth > keep {
+            while self.program.vtables[self.world.entities[this].vtable].depth > keep {
                 self.leave_state(this);
             }
-            self.set_row(this, leaf);
+            self.set_vtable(this, leaf);
         }
     }
 
-    fn set_row(&mut self, this: Handle, row: RowId) {
+    fn set_vtable(&mut self, this: Handle, vtable: VtableId) {
         let entity = &mut self.world.entities[this];
-        entity.row = row;
+        entity.vtable = vtable;
         if entity.has_extra() {
             self.world.refresh_stays(self.program, this);
         }
@@ -196,14 +201,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Leaves the innermost state, and ends all that is written in it: what is running, what is
-    /// about to run, and what waits. The caller must go on to `set_row`.
+    /// about to run, and what waits. The caller must go on to `set_vtable`.
     #[inline]
-    fn leave_state(&mut self, this: Handle) -> RowId {
+    fn leave_state(&mut self, this: Handle) -> VtableId {
         let (program, entity) = (self.program, &mut self.world.entities[this]);
-        let row = &program.rows[entity.row];
-        (entity.row, entity.phase) = (row.outer, StatePhase::Inside);
+        let vtable = &program.vtables[entity.vtable];
+        (entity.vtable, entity.phase) = (vtable.outer, StatePhase::Inside);
         let is_its =
-            |pc: Pc| program.function_at(pc).is_some_and(|function| function.state == row.state);
+            |pc: Pc| program.function_at(pc).is_some_and(|function| function.state == vtable.state);
         if self.is_involved(this) {
             self.end_running(this, &is_its);
         }
@@ -211,7 +216,7 @@ impl<'a> Machine<'a> {
             let mut places = payload.callers.iter().map(|caller| caller.0).chain([timer.pc]);
             timer.kind != TimerKind::Fire && places.any(|pc| is_its(pc - 1))
         });
-        row.outer
+        vtable.outer
     }
 
     /// Ends those of an entity's handlers, running or about to run, whose code `is_ended` picks.

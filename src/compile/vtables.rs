@@ -7,7 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::id::enumerate;
 use crate::program::{
-    Class, ClassLayout, FnId, Home, OutputId, Pc, Program, Row, RowId, Schema, StateId, Table, Tick,
+    Class, ClassLayout, FnId, Home, OutputId, Pc, Program, Schema, StateId, Table, Tick, Vtable,
+    VtableId,
 };
 use crate::value::ClassId;
 
@@ -17,10 +18,10 @@ pub fn build(program: &mut Program) {
     let schema = &program.schema;
 
     program.layouts = schema.classes.iter().map(|class| layout(schema, class)).collect();
-    program.state_rows = vec![0; schema.states.len()];
+    program.state_vtables = vec![0; schema.states.len()];
     for class in &schema.classes {
         for (position, state) in (1..).zip(&class.states) {
-            program.state_rows[state.index()] = position;
+            program.state_vtables[state.index()] = position;
         }
     }
     let order = bases_first(schema);
@@ -35,7 +36,7 @@ pub fn build(program: &mut Program) {
         }
     }
     for class in order {
-        add_rows(program, class);
+        add_vtables(program, class);
     }
 }
 
@@ -66,8 +67,8 @@ fn bases_first(schema: &Schema) -> Vec<ClassId> {
     order
 }
 
-fn add_rows(program: &mut Program, id: ClassId) {
-    let root = RowId::from(program.rows.len());
+fn add_vtables(program: &mut Program, id: ClassId) {
+    let root = VtableId::from(program.vtables.len());
     program.layouts[id.index()].root = root;
     let class = &program.schema.classes[id];
     let states: Vec<_> = [None].into_iter().chain(class.states.iter().copied().map(Some)).collect();
@@ -82,26 +83,26 @@ fn add_rows(program: &mut Program, id: ClassId) {
             (Some(members), _) => members.tables(program, state),
             (_, base) => {
                 let base = &program.layouts[base.unwrap_or_default().index()];
-                program.rows[RowId::from(base.root.index() + position)]
+                program.vtables[VtableId::from(base.root.index() + position)]
             }
         };
         let outer = state.and_then(|state| program.schema.states[state].parent);
-        program.rows.push(Row {
+        program.vtables.push(Vtable {
             class: id,
             state,
             depth: program.schema.enclosing(state).count() as u16,
             root,
-            outer: outer.map_or(root, |outer| program.state_row(root, outer)),
-            leaf: program.rows.len().into(),
+            outer: outer.map_or(root, |outer| program.state_vtable(root, outer)),
+            leaf: program.vtables.len().into(),
             ..tables
         });
     }
     // An inner state is listed after its outer one, so going backwards the first inner state wins.
-    for row in (root.index() + 1..program.rows.len()).rev().map(RowId::from) {
-        let Row { outer, leaf, .. } = program.rows[row];
-        program.rows[outer].leaf = leaf;
-        let stays = |row| program.reactions(row, OutputId::ON_TRIGGER_STAY).is_empty();
-        let differs = stays(row) != stays(root);
+    for vtable in (root.index() + 1..program.vtables.len()).rev().map(VtableId::from) {
+        let Vtable { outer, leaf, .. } = program.vtables[vtable];
+        program.vtables[outer].leaf = leaf;
+        let stays = |vtable| program.reactions(vtable, OutputId::ON_TRIGGER_STAY).is_empty();
+        let differs = stays(vtable) != stays(root);
         program.layouts[id.index()].stays_in_states |= differs;
     }
 }
@@ -140,8 +141,8 @@ impl Members {
         Self { inputs, reactions, methods }
     }
 
-    /// A row with only its tables filled in.
-    fn tables(&self, program: &mut Program, state: Option<StateId>) -> Row {
+    /// A vtable with only its tables filled in.
+    fn tables(&self, program: &mut Program, state: Option<StateId>) -> Vtable {
         let mut inputs: Ordered<(usize, Pc)> = Ordered::default();
         let mut reactions: Ordered<Vec<(usize, Pc)>> = Ordered::default();
         for around in program.schema.enclosing(state).map(Some).chain([None]) {
@@ -168,7 +169,7 @@ impl Members {
             program.responders.extend(run.iter().map(|&(_, pc)| pc));
         }
         let inputs: Vec<_> = inputs.into_iter().map(|(input, (_, pc))| (input, pc)).collect();
-        Row {
+        Vtable {
             inputs: Table::new(&mut program.cells, &inputs),
             reactions: Table::new(&mut program.cells, &runs),
             methods: self.methods,
@@ -179,7 +180,7 @@ impl Members {
             } else {
                 None
             },
-            ..Row::default()
+            ..Vtable::default()
         }
     }
 }
