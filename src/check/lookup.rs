@@ -180,6 +180,12 @@ impl Env {
         Some(found)
     }
 
+    /// It reports nothing.
+    pub fn class_named(&self, name: &Name) -> Option<ClassId> {
+        let found = self.names.types.get(&name.text, self.names.layer(name.span))?;
+        if let TypeName::Class(class) = found { Some(class) } else { None }
+    }
+
     pub fn class_by_name(&mut self, name: &Name) -> Option<ClassId> {
         match self.find_type(name) {
             Some(TypeName::Class(class)) => return Some(class),

@@ -432,10 +432,10 @@ pub enum ExprKind {
         value: Box<Expr>,
         ty: Box<Type>,
     },
-    /// `lock in Fall.Bounce`
-    InState {
+    /// `lock in Fall.Bounce`, `room in [Hall, Crypt]` or `count in 1..4`.
+    In {
         value: Box<Expr>,
-        path: Vec<Name>,
+        among: Box<Expr>,
     },
     /// Each `else if` is one more branch, so a long chain does not nest.
     If {

@@ -39,9 +39,7 @@ fn grouped(text: &str, expr: &Expr) -> String {
             let sign = source(left.span.end, right.span.start);
             format!("({}{sign}{})", grouped(text, left), grouped(text, right))
         }
-        ExprKind::Is { value, .. }
-        | ExprKind::As { value, .. }
-        | ExprKind::InState { value, .. } => {
+        ExprKind::Is { value, .. } | ExprKind::As { value, .. } | ExprKind::In { value, .. } => {
             format!("({}{})", grouped(text, value), source(value.span.end, expr.span.end))
         }
         _ => source(expr.span.start, expr.span.end).into(),

@@ -1,6 +1,11 @@
 //! `if`, `match` and loops.
 
+use rustc_hash::FxHashSet;
+
 use super::BodyChecker;
+use crate::check::copies::footprint;
+use crate::check::declare::Pending;
+use crate::check::names::TypeName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Block, Name};
@@ -156,7 +161,12 @@ impl BodyChecker<'_> {
         (vec![self.frame.spill_in_place(kept)], value)
     }
 
-    fn pattern(&mut self, subject: &Expr, pattern: &ast::Expr, covered: &mut Vec<i64>) -> Expr {
+    pub(super) fn pattern(
+        &mut self,
+        subject: &Expr,
+        pattern: &ast::Expr,
+        covered: &mut Vec<i64>,
+    ) -> Expr {
         let at = pattern.span;
         if let Ok(test) = self.state_test(BinaryOp::Equal, subject.clone(), pattern, at) {
             return test;
@@ -177,7 +187,7 @@ impl BodyChecker<'_> {
     }
 
     /// Joins tests with `||`, in halves so that many make no deep tree.
-    fn any_of(&mut self, mut tests: Vec<Expr>) -> Option<Expr> {
+    pub(super) fn any_of(&mut self, mut tests: Vec<Expr>) -> Option<Expr> {
         if tests.len() < 2 {
             return tests.pop();
         }
@@ -223,13 +233,42 @@ impl BodyChecker<'_> {
         ExprKind::ForRange { local, start, end, inclusive: *inclusive, body: self.loop_body(body) }
     }
 
+    /// The name of an enum stands for the list of its values, each once.
+    pub fn walked(&mut self, over: &ast::Expr) -> Expr {
+        let (at, Some(ty)) = (over.span, self.enum_named(over)) else {
+            return self.value(over, None);
+        };
+        let mut seen = FxHashSet::default();
+        let numbers = self.env.variants(ty).iter().map(|variant| variant.1);
+        let values = numbers.filter(|&number| seen.insert(number));
+        let values = Value::List(values.map(|number| self.env.numbered(ty, number)).collect());
+        if !self.env.may_copy(at, |_| footprint(&values)) {
+            return Expr::error(at);
+        }
+        Expr::constant(values, self.env.list_of(ty, at), at)
+    }
+
+    pub fn enum_named(&mut self, expr: &ast::Expr) -> Option<TypeId> {
+        let ast::ExprKind::Name(text) = &expr.kind else { return None };
+        let name = Some(Name { text: text.clone(), span: expr.span });
+        let name = name.filter(|name| !self.is_value(name))?;
+        let TypeName::Enum(ty) = self.env.find_type(&name)? else { return None };
+        let id = self.env.enum_id(ty)?;
+        if self.env.variants(ty).is_empty()
+            && self.env.names.variant_places.keys().any(|variant| variant.0 == ty)
+        {
+            self.env.blocked.push(Pending::Numbers(id));
+        }
+        Some(ty)
+    }
+
     fn for_each(&mut self, (first, second): Names, over: &ast::Expr, body: &Block) -> ExprKind {
-        let over = self.value(over, None);
+        let over = self.walked(over);
         let (key, item) = self.env.key_and_item(over.ty).unwrap_or_else(|| {
             let hint = match self.env.kind(over.ty) {
                 Type::Target(_) | Type::Text => "`find(...)` lists the entities of a name",
                 Type::Int => "to count, write `0..n`",
-                _ => "it walks a list, a map or a range",
+                _ => "it walks a list, a map, a range or an enum",
             };
             let message = format!("`for` cannot walk {}", self.env.a_type(over.ty));
             (TypeId::ERROR, self.fail_with_hint("type-mismatch", over.span, message, hint).ty)

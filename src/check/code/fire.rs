@@ -1,6 +1,7 @@
 //! `fire`, and the right side of every wire: a target, an input and its arguments.
 
 use super::call::Call;
+use super::each::Each;
 use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
@@ -14,11 +15,11 @@ use crate::value::{ClassId, Text, Type, TypeId};
 const LISTED_INPUTS: usize = 11;
 
 impl BodyChecker<'_> {
-    /// An entity, optional or not, or a target.
-    pub(super) fn entity_or_target(&mut self, expr: &ast::Expr) -> Expr {
+    /// An entity, optional or not, or a target, or each item of a list of those.
+    pub(super) fn entity_or_target(&mut self, expr: &ast::Expr) -> (Expr, Option<Each>) {
         let value = self.value(expr, Some(TypeId::TARGET));
         let value = self.narrowed(value);
-        self.as_entity_or_target(value)
+        self.each_of(value)
     }
 
     pub(super) fn as_entity_or_target(&mut self, value: Expr) -> Expr {
@@ -28,7 +29,7 @@ impl BodyChecker<'_> {
             Type::Text => self.cast_once(value, TypeId::TARGET),
             kind => {
                 let hint = if matches!(kind, Type::List(_)) {
-                    "walk it with `for`"
+                    "a list must be of entities or of names"
                 } else {
                     "a name goes in quotes"
                 };
@@ -125,10 +126,18 @@ impl BodyChecker<'_> {
     }
 
     pub fn fire(&mut self, fire: &ast::Fire, relayed: bool) -> Expr {
-        let target = self.entity_or_target(&fire.target);
+        let (target, mut each) = self.entity_or_target(&fire.target);
         let input = self.input_of(&target, fire);
+        if let (Some(each), Some(_)) = (&each, input) {
+            self.require_of_all(each, |checker, one| _ = checker.input_of(one, fire));
+        }
         let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
-        let code = self.fire_at(target, input, delay, fire, relayed);
+        let mut code = self.fire_at(target, input, delay, fire, relayed);
+        if let (ExprKind::Fire(sent), Some(list)) = (&mut code.kind, &mut each) {
+            let operands = sent.args.iter_mut().chain(&mut sent.delay).chain(&mut sent.activator);
+            let before = self.before_loops([list], operands);
+            code = code.for_each(each).after(before);
+        }
         match &fire.times {
             Some(times) => self.limited(code, times, fire),
             None => code,

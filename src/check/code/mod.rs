@@ -7,11 +7,13 @@ mod call;
 mod chain;
 mod control;
 mod convert;
+mod each;
 mod fire;
 mod fold;
 mod frame;
 mod literal;
 mod member;
+mod membership;
 mod method;
 mod name;
 mod narrow;
@@ -117,16 +119,18 @@ impl<'e> BodyChecker<'e> {
                     "`filter`, `map`, `sort_by`, `any`, `all`, `count` and `nearest` take one";
                 self.fail_with_hint("misplaced", at, message, hint)
             }
-            Range { .. } => {
-                self.fail("misplaced", at, "a range belongs in `for`, `random` or a `match` arm")
-            }
+            Range { .. } => self.fail(
+                "misplaced",
+                at,
+                "a range belongs after `in`, in `random` or in a `match` arm",
+            ),
             Unary { op, operand } => self.unary(*op, operand, hint, at),
             Binary { op, left, right } => self.binary(*op, left, right, hint, at),
             Member { .. } | Method { .. } | Index { .. } => self.chain(expr),
             Call { name, args } => self.call(call::Call { name, args, span: at }),
             Is { value, class } => self.is(value, class, at),
             As { value, ty } => self.cast(value, ty, at),
-            InState { value, path } => self.in_operator(value, path, at),
+            In { value, among } => self.in_operator(value, among, at),
             If { .. } | Match { .. } => self.branching(expr, control::Want::Value(hint)),
             Error => Expr::error(at),
         }

@@ -71,7 +71,7 @@ impl BodyChecker<'_> {
     }
 
     /// Whether only the other operand can say what this one is.
-    fn needs_hint(&self, expr: &ast::Expr) -> bool {
+    pub(super) fn needs_hint(&self, expr: &ast::Expr) -> bool {
         match &expr.kind {
             ast::ExprKind::None => true,
             ast::ExprKind::List(items) => items.is_empty(),

@@ -2,12 +2,12 @@
 
 use super::BodyChecker;
 use super::call::Call;
+use super::each::Each;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::OutputId;
-use crate::syntax::Span;
 use crate::syntax::ast::{self, Name, Trigger};
 use crate::value::{ClassId, TypeId};
 
@@ -76,17 +76,19 @@ impl BodyChecker<'_> {
         None
     }
 
-    /// What stands before the output in `gate.OnOpened`.
-    pub fn source(&mut self, source: &ast::Expr) -> Expr {
+    /// What stands before the output in `gate.OnOpened`, and that output.
+    pub fn source(
+        &mut self,
+        source: &ast::Expr,
+        name: &Name,
+    ) -> (Expr, Option<Each>, Option<OutputId>) {
         let source = self.receiver(source);
-        self.as_entity_or_target(source)
-    }
-
-    pub(super) fn source_or_self(&mut self, source: Option<&ast::Expr>, at: Span) -> Expr {
-        match source {
-            Some(source) => self.source(source),
-            None => self.this(at),
+        let (source, each) = self.each_of(source);
+        let output = self.output_of(&source, name);
+        if let (Some(each), Some(_)) = (&each, output) {
+            self.require_of_all(each, |checker, one| _ = checker.output_of(one, name));
         }
+        (source, each, output)
     }
 
     /// Brings the parameters of a reaction into scope, and gives the output's types.
@@ -125,7 +127,12 @@ impl BodyChecker<'_> {
         let Call { name, args, span: at } = call;
         let has_it = |class| self.env.output_named(class, &name.text).is_some();
         let is_broadcast = source.is_none() && !has_it(self.frame.class) && has_it(ClassId::WORLD);
-        let source = if is_broadcast { self.world(at) } else { self.source_or_self(source, at) };
+        let source = match source {
+            Some(source) => self.receiver(source),
+            None if is_broadcast => self.world(at),
+            None => self.this(at),
+        };
+        let (source, mut each) = self.each_of(source);
         let source = if self.env.is_target(source.ty) {
             self.coerce(source, TypeId::MAYBE_ENTITY)
         } else {
@@ -144,7 +151,9 @@ impl BodyChecker<'_> {
         };
         let signature = &self.env.schema.outputs[output];
         let types = self.env.tuple_members(signature.params);
-        let args = self.arguments(call, &types, signature.about.span);
-        Expr::void(ExprKind::Emit { source: source.into(), output, args }, at)
+        let mut args = self.arguments(call, &types, signature.about.span);
+        let before = each.as_mut().map(|list| self.before_loops([list], &mut args));
+        let emit = Expr::void(ExprKind::Emit { source: source.into(), output, args }, at);
+        emit.for_each(each).after(before.unwrap_or_default())
     }
 }

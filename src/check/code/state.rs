@@ -6,7 +6,7 @@ use crate::check::lookup::MemberKind;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::StateId;
 use crate::syntax::Span;
-use crate::syntax::ast::{self, BinaryOp, Name, UnaryOp};
+use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{ClassId, TypeId};
 
 /// A hint lists the states of a class that has no more than this.
@@ -18,16 +18,7 @@ impl BodyChecker<'_> {
         Expr::void(ExprKind::Goto(state.unwrap_or_default()), at)
     }
 
-    pub(super) fn in_operator(&mut self, value: &ast::Expr, path: &[Name], at: Span) -> Expr {
-        if let ast::ExprKind::Unary { op: UnaryOp::Not, .. } = value.kind {
-            let hint = "write `!(gate in Opened)`";
-            return self.fail_with_hint("type-mismatch", at, "`!` binds tighter than `in`", hint);
-        }
-        let entity = self.receiver(value);
-        self.in_state(entity, path, at)
-    }
-
-    fn in_state(&mut self, entity: Expr, path: &[Name], at: Span) -> Expr {
+    pub(super) fn in_state(&mut self, entity: Expr, path: &[Name], at: Span) -> Expr {
         let Some(class) = self.env.class_of(entity.ty) else {
             return Expr::error(self.coerce(entity, TypeId::MAYBE_ENTITY).span);
         };
@@ -128,7 +119,7 @@ impl BodyChecker<'_> {
 }
 
 /// The words of `Fall.Bounce`, if that is all that an expression is.
-fn dotted(mut expr: &ast::Expr) -> Option<Vec<Name>> {
+pub(super) fn dotted(mut expr: &ast::Expr) -> Option<Vec<Name>> {
     let mut path = vec![];
     while let ast::ExprKind::Member { base, name, .. } = &expr.kind {
         path.push(name.clone());

@@ -112,7 +112,8 @@ impl BodyChecker<'_> {
             StmtKind::Unwire { trigger, fire } => self.unwire(trigger, fire, at),
             StmtKind::Cancel => Expr::intrinsic(Intrinsic::Cancel, vec![], TypeId::VOID, at),
             StmtKind::Remove(what) => {
-                Expr::void(ExprKind::Remove(self.entity_or_target(what).into()), at)
+                let (what, each) = self.entity_or_target(what);
+                Expr::void(ExprKind::Remove(what.into()), at).for_each(each)
             }
             StmtKind::Goto(path) => {
                 self.require_handler(Transfer::Goto, at);

@@ -1,5 +1,6 @@
 //! Wires that are made and unmade while the level runs.
 
+use super::each::Each;
 use super::{BodyChecker, Frame, Role};
 use crate::check::copies::ITEM;
 use crate::check::tree::{Expr, ExprKind, LocalId, Wire};
@@ -12,26 +13,48 @@ use crate::value::TypeId;
 type Written<'a> = (&'a Trigger, &'a ast::Fire);
 
 impl BodyChecker<'_> {
-    /// The two ends of a `wire` or an `unwire`.
-    fn ends(&mut self, (trigger, fire): Written) -> Option<Wire> {
-        let source = self.source_or_self(trigger.source.as_ref(), trigger.output.span);
-        let output = self.output_of(&source, &trigger.output);
-        let target = self.entity_or_target(&fire.target);
-        let input = self.input_of(&target, fire)?;
-        Some(Wire {
-            source,
-            output: output?,
-            target,
-            input,
-            delay: None,
-            times: None,
-            closure: None,
-        })
+    /// The two ends of a `wire` or an `unwire`, either of which may be each item of a list.
+    fn ends(&mut self, (trigger, fire): Written) -> Option<(Wire, [Option<Each>; 2])> {
+        let (source, sources, output) = match &trigger.source {
+            Some(source) => self.source(source, &trigger.output),
+            None => {
+                let this = self.this(trigger.output.span);
+                let output = self.output_of(&this, &trigger.output);
+                (this, None, output)
+            }
+        };
+        let (target, targets) = self.entity_or_target(&fire.target);
+        let (input, output) = (self.input_of(&target, fire)?, output?);
+        if let Some(each) = &targets {
+            self.require_of_all(each, |checker, one| _ = checker.input_of(one, fire));
+        }
+        let wire = Wire { source, output, target, input, delay: None, times: None, closure: None };
+        Some((wire, [sources, targets]))
+    }
+
+    /// A `wire` or an `unwire` for each pair of a source and a target.
+    fn for_each_pair(
+        &mut self,
+        (mut wire, mut lists): (Wire, [Option<Each>; 2]),
+        statement: fn(Box<Wire>) -> ExprKind,
+        at: Span,
+    ) -> Expr {
+        let mut before = vec![];
+        if lists.iter().any(Option::is_some) {
+            let ends = [&mut wire.source, &mut wire.target].into_iter().zip(&lists);
+            let single = Vec::from_iter(ends.filter(|end| end.1.is_none()).map(|end| end.0));
+            let operands = single.into_iter().chain(&mut wire.delay).chain(&mut wire.times);
+            before = self.before_loops(lists.iter_mut().flatten(), operands);
+        }
+        let [sources, targets] = lists;
+        Expr::void(statement(wire.into()), at).for_each(targets).for_each(sources).after(before)
     }
 
     pub(super) fn unwire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
-        let wire = self.ends((trigger, fire));
-        Expr::void(wire.map_or(ExprKind::Error, |wire| ExprKind::Unwire(wire.into())), at)
+        match self.ends((trigger, fire)) {
+            Some(ends) => self.for_each_pair(ends, ExprKind::Unwire, at),
+            None => Expr::void(ExprKind::Error, at),
+        }
     }
 
     pub(super) fn wire(&mut self, trigger: &Trigger, fire: &ast::Fire, at: Span) -> Expr {
@@ -40,7 +63,7 @@ impl BodyChecker<'_> {
                 .fail("misplaced", at, "the guard and arguments of a wire cannot make another")
                 .discarded();
         }
-        let Some(mut wire) = self.ends((trigger, fire)) else {
+        let Some((mut wire, lists)) = self.ends((trigger, fire)) else {
             return Expr::void(ExprKind::Error, at);
         };
         wire.delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
@@ -54,7 +77,7 @@ impl BodyChecker<'_> {
         if !is_plain && self.env.may_copy(at, |_| self.frame.bindings.len() * ITEM) {
             wire.closure = Some(self.closure(&wire, (trigger, fire), at));
         }
-        Expr::void(ExprKind::Wire(wire.into()), at)
+        self.for_each_pair((wire, lists), ExprKind::Wire, at)
     }
 
     /// The function that fires a wire. It is checked twice: first to learn which locals it uses.

@@ -85,17 +85,16 @@ impl Declarer<'_> {
         let is_entity_body = state.is_none() && self.env.schema.classes[class].only_for.is_some();
         let reaction = ReactionId::from(self.env.schema.reactions.len());
         let mut body = member.checker(self.env, Role::Expression, "listen");
-        let source = trigger.source.as_ref().map(|source| body.source(source));
-        let output = match &source {
-            Some(source) => body.output_of(source, name),
-            None => body.own_output(name),
+        let (source, each, output) = match trigger.source.as_ref().map(|it| body.source(it, name)) {
+            Some((source, each, output)) => (Some(source), each, output),
+            None => (None, None, body.own_output(name)),
         };
         let takes_turns =
             is_entity_body && !matches!(output, Some(OutputId::ON_SPAWN | OutputId::ON_TICK));
         let listener = source.or_else(|| takes_turns.then(|| body.this(name.span))).map(|source| {
             let id = body.add_function(FnKind::Setup(None), vec![], TypeId::VOID, decl.span);
             let listen = ExprKind::Listen { source: source.into(), reaction };
-            body.finish_function(id, Expr::void(listen, decl.span));
+            body.finish_function(id, Expr::void(listen, decl.span).for_each(each));
             id
         });
 

@@ -10,6 +10,9 @@ use crate::program::{KeyId, PlacedId};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
 
+/// A longer list is one end, which stands for some entities of a class.
+const LISTED_ENDS: usize = 64;
+
 /// A name or an entity in the first value of a key.
 pub struct KeyTarget {
     pub key: KeyId,
@@ -108,10 +111,11 @@ impl<'a> Resolver<'a> {
             }
         }
         let objects = values.objects().iter().map(|&object| self.of_object(object));
-        let mut others = objects.filter(|end| !known.contains(end));
-        match (others.next(), others.next()) {
-            (Some(end), None) if !is_vague => found.push(Resolved { end, origin: Origin::Site }),
-            (first, _) => is_vague |= first.is_some(),
+        let most = if self.is_each_of_a_list(site, operand) { LISTED_ENDS } else { 1 };
+        let others = Vec::from_iter(objects.filter(|end| !known.contains(end)).take(most + 1));
+        is_vague |= others.len() > most;
+        if !is_vague {
+            found.extend(others.into_iter().map(|end| Resolved { end, origin: Origin::Site }));
         }
         if is_vague || found.is_empty() && own_key(operand).is_none() {
             let types = &self.level.schema.types;
@@ -120,6 +124,12 @@ impl<'a> Resolver<'a> {
             found.push(Resolved { end, origin: Origin::Site });
         }
         found
+    }
+
+    /// The checker walks a list that is fired at or listened to with a local that has no name.
+    fn is_each_of_a_list(&self, site: &Site, operand: &Expr) -> bool {
+        let locals = &self.level.flow_code().bodies[site.run.function.index()].locals;
+        matches!(operand.bare().kind, ExprKind::Local(local) if locals[local].name.is_empty())
     }
 
     fn in_keys(&self, site: &Site, operand: &Expr, values: &ValueSet) -> Vec<Resolved> {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Restorer;
-use crate::check::tree::ExprKind;
+use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, VtableId};
 use crate::runtime::{Handle, Observer, Task, TimerKind, World};
 use crate::save::placement::first_placements;
@@ -117,14 +117,18 @@ impl Restorer<'_> {
         }
     }
 
-    /// A listener keeps its sources, but one that listens to a name may hear a new entity too.
+    /// A listener keeps its sources, but one that listens to a name or a list may hear new entities.
     fn is_needed(&self, (entity, step): (Handle, FnId)) -> bool {
-        let ExprKind::Listen { source, reaction } = &self.level.bodies[step.index()].code.kind
-        else {
-            return true;
+        let (list, code) = match &self.level.bodies[step.index()].code {
+            Expr { kind: ExprKind::ForEach { over, body, .. }, .. } => (Some(over), &**body),
+            code => (None, code),
         };
-        let may_hear_new =
-            matches!(source.kind, ExprKind::Const(_)) && !self.plan.new_placed.is_empty();
+        let ExprKind::Listen { source, reaction } = &code.kind else { return true };
+        let is_open = match list {
+            Some(list) => !list.contains(|part| matches!(part.kind, ExprKind::Key { .. })),
+            None => matches!(source.kind, ExprKind::Const(_)),
+        };
+        let may_hear_new = is_open && !self.plan.new_placed.is_empty();
         may_hear_new || !self.plan.listening.contains(&(entity, *reaction))
     }
 

@@ -3,7 +3,7 @@
 use super::Expected::Other;
 use super::{Builder, Built, Expected, Pair, Parts};
 use crate::limits::Limit;
-use crate::syntax::ast::{BinaryOp, Expr, ExprKind, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprKind, Name, UnaryOp};
 use crate::syntax::deeper;
 use crate::syntax::stream::Rule;
 
@@ -116,6 +116,7 @@ impl Builder<'_, '_> {
                 return Err(self.errors.hinted(self.span(&pair), message, hint));
             }
             left = match pair.as_rule() {
+                Rule::infix if precedence == Precedence::Test => self.membership(left, parts)?,
                 Rule::infix => self.binary(left, self.first_word(&pair), precedence, parts)?,
                 _ => self.test(left, pair)?,
             };
@@ -127,7 +128,7 @@ impl Builder<'_, '_> {
     fn precedence(&self, pair: &Pair) -> Precedence {
         match pair.as_rule() {
             Rule::cast => Precedence::Cast,
-            Rule::infix => {
+            Rule::infix if self.first_word(pair) != "in" => {
                 let sign = self.first_word(pair);
                 OPERATORS.iter().find(|row| row.0 == sign).map_or(Precedence::Range, |row| row.2)
             }
@@ -154,6 +155,18 @@ impl Builder<'_, '_> {
         Ok(Expr { kind, span })
     }
 
+    /// A range after `in` binds tighter than elsewhere, so that `&&` may follow it.
+    fn membership(&mut self, value: Expr, parts: &mut Parts) -> Built<Expr> {
+        let mut among = deeper(|| self.operation(parts, Precedence::Test))?;
+        if parts.next.as_ref().is_some_and(|pair| self.precedence(pair) == Precedence::Range)
+            && let Some(pair) = parts.next()
+        {
+            among = self.binary(among, self.first_word(&pair), Precedence::Test, parts)?;
+        }
+        let span = value.span.to(among.span);
+        Ok(Expr { kind: ExprKind::In { value: value.into(), among: among.into() }, span })
+    }
+
     /// `is`, `in` or `as`.
     fn test(&mut self, left: Expr, pair: Pair) -> Built<Expr> {
         let (rule, span) = (pair.as_rule(), left.span.to(self.span(&pair)));
@@ -161,7 +174,15 @@ impl Builder<'_, '_> {
         let kind = match rule {
             Rule::is_class => ExprKind::Is { value, class: self.name(parts, Other("a class"))? },
             Rule::in_state => {
-                ExprKind::InState { value, path: self.path(parts, Other("a state"))? }
+                let mut path = self.path(parts, Other("a state, a list or a range"))?;
+                let Name { text, span } = path.remove(0);
+                let first = Expr { kind: ExprKind::Name(text), span };
+                let step = |base: Expr, name: Name| Expr {
+                    span: span.to(name.span),
+                    kind: ExprKind::Member { base: base.into(), name, optional: false },
+                };
+                self.nested(path.len(), span, |_| Ok(()))?;
+                ExprKind::In { value, among: path.into_iter().fold(first, step).into() }
             }
             _ => ExprKind::As { value, ty: Box::new(self.ty(parts)?) },
         };
