@@ -174,7 +174,7 @@ fn opening_comment(text: &str) -> String {
 fn state_paths(members: &[Decl]) -> Vec<String> {
     let mut paths = vec![];
     for member in members {
-        if let DeclKind::State { name, members } = &member.kind {
+        if let DeclKind::State { name, members, .. } = &member.kind {
             paths.push(name.text.clone());
             paths.extend(state_paths(members).iter().map(|inner| format!("{}.{inner}", name.text)));
         }

@@ -7,7 +7,7 @@ use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
 use crate::limits::Limit;
-use crate::program::{InputId, KeyId, KeyRole};
+use crate::program::{InputId, KeyId};
 use crate::runtime::{Driver, Event, FaultKind, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
@@ -188,8 +188,7 @@ impl<G> Simulation<G> {
     fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
         let (program, schema) = (self.level.program(), &self.level.program().schema);
         let ids = schema.classes[self.world.class_of(program, entity)].keys.iter().rev();
-        let keys =
-            ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| key.role != KeyRole::Spent);
+        let keys = ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| !key.role.is_internal());
         let named = keys.clone().find(|(_, key)| key.name == name).map(|(id, _)| id);
         let spelled = || {
             self.world.find_key(program, entity, name.as_bytes()).filter(|key| key.pair.is_none())

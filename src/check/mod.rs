@@ -125,6 +125,7 @@ struct Env {
     /// What the declaration in hand needs to know, and is not known yet.
     blocked: Vec<Pending>,
     copies: CopyBudget,
+    guards: code::Guards,
     /// Empty but for a command.
     present: Vec<Present>,
     /// Only for an editor.

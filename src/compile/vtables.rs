@@ -74,9 +74,20 @@ fn add_vtables(program: &mut Program, id: ClassId) {
     let states: Vec<_> = [None].into_iter().chain(class.states.iter().copied().map(Some)).collect();
     // Most entities with a class of their own add only listeners, and share their base's tables.
     let shared = class.base.filter(|&base| {
-        let adds_code = class.handlers.len() + class.reactions.len() + class.methods.len() > 0;
+        let adds_code = class.handlers.len()
+            + class.reactions.len()
+            + class.timeouts.len()
+            + class.methods.len()
+            > 0;
         !adds_code && class.states.len() == program.schema.classes[base].states.len()
     });
+    let memories = program.schema.histories(id).filter_map(|(state, key)| {
+        let Home::Slot(at) = program.schema.keys[key].home else { return None };
+        Some((program.state_vtable(root, state), at))
+    });
+    let memories: FxHashMap<_, _> = memories.collect();
+    let has_history = !memories.is_empty();
+    program.layouts[id.index()].memories = memories;
     let members = shared.is_none().then(|| Members::of(program, id));
     for (position, &state) in states.iter().enumerate() {
         let tables = match (&members, shared) {
@@ -94,6 +105,7 @@ fn add_vtables(program: &mut Program, id: ClassId) {
             root,
             outer: outer.map_or(root, |outer| program.state_vtable(root, outer)),
             leaf: program.vtables.len().into(),
+            has_history,
             ..tables
         });
     }
@@ -133,8 +145,7 @@ impl Members {
                 methods.entry(method.0).or_insert(program.entry(function));
             }
         }
-        for (order, &id) in lineage.iter().rev().flat_map(|class| &class.reactions).enumerate() {
-            let reaction = &schema.reactions[id];
+        for (order, reaction) in schema.own_reactions(class).enumerate() {
             file(&mut reactions, reaction.output.0, order, reaction.function);
         }
         let methods = Table::new(&mut program.cells, &Vec::from_iter(methods));

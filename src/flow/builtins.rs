@@ -61,7 +61,19 @@ impl<'a> Analysis<'a> {
             }
             Cancel => {
                 self.site(expr, Effect::Cancel, &this.into());
-                self.mark(this.at(Aspect::Cancel), flow);
+                let mut cause = self.flow_and(result.node);
+                if let Some(target) = operands.first() {
+                    let activator = self.walk.activator.clone();
+                    // The class of a name does not narrow what is cancelled.
+                    let ty = self
+                        .schema
+                        .types
+                        .target_class(args[0].ty)
+                        .map_or(args[0].ty, |_| TypeId::TARGET);
+                    let found = self.receivers(target, ty, &activator);
+                    cause = self.join_all(found.iter().map(|found| found.1).chain([cause]));
+                }
+                self.mark(this.at(Aspect::Cancel), cause);
             }
             Reenter => self.mark(Place::Reenter, flow),
             Push | Insert | Pop | RemoveAt | Clear | Reverse | RemoveKey => {

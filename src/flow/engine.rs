@@ -21,9 +21,8 @@ impl Analysis<'_> {
             Port::Enter(state) => (OutputId::ON_ENTER, Some(state)),
         };
         let schema = self.schema;
-        let classes = schema.lineage(self.code.class_of(object));
-        let own = classes.flat_map(|class| &schema.classes[class].reactions);
-        let own = own.map(|&id| &schema.reactions[id]).filter(|found| found.output == output);
+        let own =
+            schema.own_reactions(self.code.class_of(object)).filter(|found| found.output == output);
         let is_its =
             |&function: &FnId| state.is_none() || schema.functions[function].state == state;
         own.map(|reaction| reaction.function).filter(is_its).collect()

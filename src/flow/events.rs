@@ -181,13 +181,34 @@ impl<'a> Analysis<'a> {
         self.site(code, Effect::Goto(state), &run.this.into());
         self.mark(run.this.at(Aspect::State), signal.flow);
         self.send(run.this, Port::Output(OutputId::ON_EXIT), &signal);
-        for entered in schema.enclosing(self.code.leaf(run.this, Some(state))) {
+        let recalled = self.code.recalled(run.this, state);
+        self.use_history(run.this, &recalled);
+        for entered in schema
+            .enclosing(self.code.leaf(run.this, Some(state)))
+            .filter(|it| !recalled.contains(it))
+            .chain(recalled.iter().copied())
+        {
             // A state around both ends is entered only if it had not been, or was being left.
             if self.code.stays_in(entered, schema.functions[run.function].state, state) {
                 let rarely = Signal { cause: None, pace: Pace::default(), ..signal.clone() };
                 self.send(run.this, Port::Enter(entered), &rarely);
             } else {
                 self.send(run.this, Port::Enter(entered), &signal);
+            }
+        }
+    }
+
+    /// A memory follows the state, but decides it only if a `goto` may recall one of its states.
+    fn use_history(&mut self, object: Object, recalled: &[StateId]) {
+        let schema = self.schema;
+        for (history, key) in schema.histories(self.code.class_of(object)) {
+            let (memory, state) =
+                (object.at(Aspect::Key(schema.keys[key].home)), object.at(Aspect::State));
+            let node = self.node(state);
+            self.mark(memory, node);
+            if recalled.iter().any(|&inner| schema.states[inner].parent == Some(history)) {
+                let memory = self.node(memory);
+                self.mark(state, memory);
             }
         }
     }

@@ -117,6 +117,20 @@ impl<'a> Code<'a> {
         all.fold(state, |leaf, &next| if is_inside(leaf, next) { Some(next) } else { leaf })
     }
 
+    /// The states that a `goto` enters or not as a history state remembers.
+    pub fn recalled(self, object: Object, goal: StateId) -> Vec<StateId> {
+        let (schema, class) = (self.schema, self.class_of(object));
+        let is_entered = |&history: &StateId| {
+            schema.is_within(history, goal)
+                && schema.enclosing(self.leaf(object, Some(goal))).any(|it| it == history)
+        };
+        // An inner state is listed after its outer one.
+        let outermost = schema.histories(class).map(|(state, _)| state).filter(is_entered).min();
+        let Some(history) = outermost else { return vec![] };
+        let all = schema.classes[class].states.iter().copied();
+        all.filter(|&state| state != history && schema.is_within(state, history)).collect()
+    }
+
     /// Whether a state lies around both ends of a `goto`.
     pub fn stays_in(self, state: StateId, from: Option<StateId>, goal: StateId) -> bool {
         let ends = [from, self.schema.states[goal].parent];

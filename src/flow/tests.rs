@@ -194,7 +194,8 @@ impl Edge {
             }
             (Change::Goto(path), Effect::Goto(state)) => {
                 let leaf = code.leaf(self.subject, Some(state));
-                leaf.is_some_and(|leaf| schema.states[leaf].path == *path)
+                let mut ends = code.recalled(self.subject, state).into_iter().chain(leaf);
+                ends.any(|end| schema.states[end].path == *path)
             }
             (Change::Spawn, Effect::Spawn) | (Change::Remove, Effect::Remove) => true,
             _ => false,

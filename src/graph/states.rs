@@ -29,12 +29,15 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         }
     };
 
+    let histories: BTreeSet<_> = schema.histories(class).map(|(state, _)| state).collect();
     let mut first_inside = FxHashMap::default();
     for &state in states {
         let parent = schema.states[state].parent;
         if *first_inside.entry(parent).or_insert(state) == state {
             let from = parent.and_then(|parent| node_of.get(&parent).copied());
-            let label = from.map(|_| "first".to_owned()).into_iter().collect();
+            let is_history = parent.is_some_and(|parent| histories.contains(&parent));
+            let words = if is_history { "first, then where it was left" } else { "first" };
+            let label = from.map(|_| words.to_owned()).into_iter().collect();
             link(from.unwrap_or(start), state, label);
         }
     }

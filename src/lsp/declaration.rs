@@ -77,6 +77,7 @@ pub fn heading(file: &SourceFile, decl: &Decl) -> String {
         | DeclKind::When { response, .. } => block_start(response),
         DeclKind::Class(class) => brace_after(class.name.span.end),
         DeclKind::Entity(entity) => brace_after(entity.name.span.end),
+        DeclKind::State { timeout: Some(timeout), .. } => Some(timeout.goto.span.end),
         DeclKind::State { name, .. }
         | DeclKind::Enum { name, .. }
         | DeclKind::Struct { name, .. } => Some(name.span.end),

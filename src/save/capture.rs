@@ -158,11 +158,17 @@ impl<'a> Capture<'a> {
                 list.push(label.to_owned());
             }
         }
+        let path = |state| program.state_path(state).to_owned();
         format::Entity {
             id: entity.id(),
             class: schema.class_path(class),
             name: self.name(world.name_of(entity)),
             state: world.state_path(program, entity).into(),
+            history: world
+                .memories(program, entity)
+                .into_iter()
+                .map(|(state, inner)| (path(state), path(inner)))
+                .collect(),
             keys: Fields(keys.into()),
             untouched,
             unwritten,

@@ -128,6 +128,9 @@ pub struct Entity {
     pub name: Option<Datum>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub state: String,
+    /// For each history state that it has been inside, the inner state that it was last in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub history: Vec<(String, String)>,
     /// All but those that were never written and have their constant first values.
     #[serde(default, skip_serializing_if = "is_default")]
     pub keys: Fields,

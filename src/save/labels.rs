@@ -150,7 +150,7 @@ impl<'a> Labels<'a> {
             let key = &schema.keys[id];
             let label = match key.role {
                 _ if key.home == Home::Builtin(Builtin::Id) => return None,
-                KeyRole::Spent => return None,
+                KeyRole::Spent | KeyRole::History(_) => return None,
                 KeyRole::Variable if !variables.contains_key(&key.name) => return None,
                 KeyRole::Variable => variable_label(&key.name),
                 _ if key.class == ClassId::WORLD => schema.flag_path(id),

@@ -90,6 +90,13 @@ impl Session<'_> {
             let spelling = spelling.map_or(String::new(), |spelling| format!(" ({spelling})"));
             text += &format!("\n  {}{spelling} = {}", key.name, trace::brief(&value));
         }
+        let program = &self.level().program;
+        for (state, inner) in self.world().memories(program, entity) {
+            if program.enclosing_vtables(self.world().vtable(entity)).all(|it| it != state) {
+                let [state, inner] = [state, inner].map(|it| program.state_path(it));
+                text += &format!("\n  ({state} was left in {inner})");
+            }
+        }
         if hidden > 0 {
             text += &format!("\n  (and {} that are zero or empty)", counted(hidden, "key"));
         }
@@ -100,7 +107,7 @@ impl Session<'_> {
     pub(super) fn keys(&self, class: ClassId) -> impl Iterator<Item = (KeyId, &Key)> {
         let schema = &self.level().program.schema;
         let all = schema.classes[class].keys.iter().map(|&id| (id, &schema.keys[id]));
-        all.filter(|(_, key)| key.role != KeyRole::Spent && !key.name.contains('#'))
+        all.filter(|(_, key)| !key.role.is_internal() && !key.name.contains('#'))
     }
 
     pub(super) fn key_value(&self, entity: Handle, key: KeyId) -> Value {

@@ -205,7 +205,7 @@ impl Recorder<'_> {
             let is_minor = matches!(key.home, Home::Builtin(_))
                 || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
             let is_omitted =
-                is_in_heading(key) || key.role == KeyRole::Spent || is_minor && is_zero(&value);
+                is_in_heading(key) || key.role.is_internal() || is_minor && is_zero(&value);
             if let Some(mut values) =
                 earlier.swap_remove(&key.name).or((!is_omitted).then(Vec::new))
             {

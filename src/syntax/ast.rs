@@ -138,6 +138,8 @@ pub enum DeclKind {
     },
     State {
         name: Name,
+        is_history: bool,
+        timeout: Option<Box<Timeout>>,
         members: Vec<Decl>,
     },
     Goal {
@@ -207,6 +209,13 @@ pub struct Entity {
     pub has_classname: bool,
     pub condition: Option<Expr>,
     pub members: Vec<Decl>,
+}
+
+/// The `for 0.5s then Open` of a state, as the two statements that it stands for.
+#[derive(Clone, Debug)]
+pub struct Timeout {
+    pub wait: Stmt,
+    pub goto: Stmt,
 }
 
 /// `input Open { }`, or `action Take if !taken { }`.
@@ -332,7 +341,8 @@ pub enum StmtKind {
         trigger: Box<Trigger>,
         fire: Box<Fire>,
     },
-    Cancel,
+    /// `cancel`, or `cancel door.Close`. That has only a target and an input.
+    Cancel(Option<Box<Fire>>),
     Remove(Expr),
     /// `goto Fall.Bounce`
     Goto(Vec<Name>),

@@ -80,6 +80,7 @@ pub const DECLARATION_WORDS: &[&str] = &[
     "flag",
     "fn",
     "goal",
+    "history",
     "host",
     "input",
     "invariant",

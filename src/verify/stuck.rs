@@ -7,7 +7,7 @@ use super::report::{MOST_ITEMS, listed};
 use super::rules::Move;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
-use crate::program::{KeyRole, Pc};
+use crate::program::Pc;
 use crate::runtime::trace::key_name;
 use crate::runtime::{Handle, PendingKind};
 use crate::syntax::{on_one_line, shortened};
@@ -73,7 +73,7 @@ impl Replay<'_, '_> {
             for kept in &part.keys {
                 let key = &program.schema.keys[kept.key];
                 let value = world.key_value(program, entity, kept.key);
-                if key.role != KeyRole::Spent
+                if !key.role.is_internal()
                     && (!is_old || start.key_value(program, entity, kept.key) != value)
                 {
                     let name = key_name(&world.entity_ref(program, entity), &key.name);

@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::misplaced;
-use super::table::{self, Rule, TABLE};
+use super::table::{self, Entry, Rule, TABLE};
 use crate::check::code::BodyChecker;
 use crate::check::{Env, Resumed};
 use crate::load::Loaded;
@@ -83,9 +83,12 @@ impl Placement<'_> {
         for attribute in attributes {
             let name = &attribute.name;
             let Some(entry) = table::find(name) else {
-                let hint =
-                    self.env.report.did_you_mean(&name.text, TABLE.iter().map(|entry| entry.name));
-                let hint = hint.unwrap_or_else(|| those_allowed(subject));
+                let offered = offered(self.env.names.is_level(name.span));
+                let hint = self
+                    .env
+                    .report
+                    .did_you_mean(&name.text, offered.clone().map(|entry| entry.name));
+                let hint = hint.unwrap_or_else(|| those_allowed(offered, subject));
                 let message = format!("there is no attribute `@{}`", name.text);
                 self.env
                     .report
@@ -156,8 +159,15 @@ impl Placement<'_> {
     }
 }
 
-fn those_allowed(subject: Subject) -> String {
-    let entries = TABLE.iter().filter(|entry| proper_place(entry.rule, subject).is_none());
+/// What a hint may name. Only a built-in library has released saves to look after.
+fn offered(is_level: bool) -> impl Iterator<Item = &'static Entry> + Clone {
+    TABLE
+        .iter()
+        .filter(move |entry| !(is_level && matches!(entry.rule, Rule::Resumes | Rule::Since)))
+}
+
+fn those_allowed(offered: impl Iterator<Item = &'static Entry>, subject: Subject) -> String {
+    let entries = offered.filter(|entry| proper_place(entry.rule, subject).is_none());
     let names: Vec<_> = entries.map(|entry| format!("`@{}`", entry.name)).collect();
     format!("what may stand here is {}", names.join(", "))
 }

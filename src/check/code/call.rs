@@ -145,13 +145,14 @@ impl BodyChecker<'_> {
         if let Some(text) = self.frame.fn_name.clone() {
             return self.inherited_fn(&Name { text, span: at }, args, at);
         }
-        let (Role::Input(input), false) = (self.frame.role, self.frame.is_inline) else {
+        let is_in_place = !self.frame.is_inline || self.frame.is_input_guard;
+        let (Role::Input(input), true) = (self.frame.role, is_in_place) else {
             let hint = "the reactions of a base class run by themselves";
             let message = "`super` belongs in an input or a `fn`";
             return self.fail_with_hint("misplaced", at, message, hint);
         };
         let signature = &self.env.schema.inputs[input];
-        if input != InputId::USE
+        if (input != InputId::USE || self.frame.is_input_guard)
             && !self.inherits_handler(input)
             && !self.env.is_broken(self.frame.class)
         {
@@ -167,6 +168,9 @@ impl BodyChecker<'_> {
             }
             _ => self.own_arguments(at),
         };
+        if self.frame.is_input_guard {
+            return self.inherited_guard(input, &args, at);
+        }
         self.note_wait(at);
         Expr::void(ExprKind::Super { input, args }, at)
     }

@@ -6,8 +6,9 @@ use super::{BodyChecker, Role};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
 use crate::check::new_key;
-use crate::check::tree::{Expr, ExprKind, Fire};
+use crate::check::tree::{Expr, ExprKind, Fire, Intrinsic};
 use crate::program::{InputId, KeyRole};
+use crate::syntax::Span;
 use crate::syntax::ast::{self, BinaryOp, Name};
 use crate::value::{ClassId, Text, Type, TypeId};
 
@@ -157,6 +158,16 @@ impl BodyChecker<'_> {
         let Some(input) = input else { return Expr::void(ExprKind::Error, fire.span) };
         let checked = Fire { target, input, args, delay, activator, relayed };
         Expr::void(ExprKind::Fire(checked.into()), fire.span)
+    }
+
+    /// `cancel door.Close`
+    pub(super) fn cancel(&mut self, fire: &ast::Fire, at: Span) -> Expr {
+        let target = self.entity_or_target(&fire.target);
+        let Some(input) = self.input_of(&target, fire) else {
+            return Expr::void(ExprKind::Error, at);
+        };
+        let input = Expr::text(&self.env.schema.inputs[input].name, at);
+        Expr::intrinsic(Intrinsic::Cancel, vec![target, input], TypeId::VOID, at)
     }
 
     /// Lets code run only so many times for each entity.

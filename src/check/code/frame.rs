@@ -47,6 +47,8 @@ pub(in crate::check) struct Frame {
     pub(super) loops: u32,
     /// In a lambda or a condition, which no jump may leave.
     pub(super) is_inline: bool,
+    /// In the guard of an input, where `super` is the guard that it overrides.
+    pub(super) is_input_guard: bool,
     pub(super) facts: Vec<Fact>,
     pub(super) bindings: Vec<Binding>,
     innermost: FxHashMap<String, usize>,

@@ -11,6 +11,7 @@ mod each;
 mod fire;
 mod fold;
 mod frame;
+mod guard;
 mod literal;
 mod member;
 mod membership;
@@ -25,6 +26,7 @@ mod wire;
 
 pub(super) use builtin::function_names;
 pub(super) use frame::{Frame, Role};
+pub(super) use guard::Guards;
 pub(super) use member::part_names;
 pub(super) use method::method_names;
 

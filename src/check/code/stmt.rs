@@ -110,7 +110,8 @@ impl BodyChecker<'_> {
             }
             StmtKind::Wire { trigger, fire } => self.wire(trigger, fire, at),
             StmtKind::Unwire { trigger, fire } => self.unwire(trigger, fire, at),
-            StmtKind::Cancel => Expr::intrinsic(Intrinsic::Cancel, vec![], TypeId::VOID, at),
+            StmtKind::Cancel(None) => Expr::intrinsic(Intrinsic::Cancel, vec![], TypeId::VOID, at),
+            StmtKind::Cancel(Some(fire)) => self.cancel(fire, at),
             StmtKind::Remove(what) => {
                 let (what, each) = self.entity_or_target(what);
                 Expr::void(ExprKind::Remove(what.into()), at).for_each(each)

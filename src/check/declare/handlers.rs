@@ -26,6 +26,7 @@ impl Declarer<'_> {
                 (Every { period: head, response } | When { condition: head, response }, _) => {
                     self.repeated(member, head, response)
                 }
+                (State { timeout: Some(timeout), .. }, _) => self.timeout(member, timeout),
                 (Goal { name, condition } | Invariant { name, condition }, _) => {
                     properties.push(name);
                     self.property(decl, name, condition);
@@ -33,6 +34,7 @@ impl Declarer<'_> {
                 _ => {}
             }
         }
+        self.env.finish_guards();
         self.env.report.unique_names(properties.into_iter());
         for id in (0..self.outline.placed.len()).map(PlacedId::from) {
             if let Some(condition) = self.outline.placed[id.index()].condition {
@@ -66,7 +68,7 @@ impl Declarer<'_> {
     fn input_body(&mut self, id: FnId, input: &ast::Input, decl: &Decl) {
         let FnKind::Input(input_id) = self.env.schema.functions[id].kind else { return };
         let mut body = self.checker_for(id, Role::Input(input_id), &input.params);
-        let guard = input.guard.as_ref().map(|guard| body.guard(guard));
+        let guard = input.guard.as_ref().map(|guard| body.input_guard(guard));
         if input.is_action {
             let guard = guard.clone().map(|guard| action_guard(&mut body, id, guard));
             let types = body.env.tuple_members(body.env.schema.functions[id].params);
@@ -111,6 +113,17 @@ impl Declarer<'_> {
             Some(listener) => self.env.schema.classes[class].setup.push(listener),
             None => self.env.schema.classes[class].reactions.push(reaction),
         }
+    }
+
+    /// The member's state is the one that ends.
+    fn timeout(&mut self, member: Member, ast::Timeout { wait, goto }: &ast::Timeout) {
+        let (output, at) = (OutputId::ON_ENTER, wait.span.to(goto.span));
+        let mut body = member.checker(self.env, Role::Reaction(Some(output)), "timeout");
+        let function = body.add_function(FnKind::Reaction(output), vec![], TypeId::VOID, at);
+        let code = Expr::statements(vec![body.stmt(wait), body.stmt(goto)], at);
+        body.finish_function(function, code);
+        let reaction = id::push(&mut self.env.schema.reactions, Reaction { output, function });
+        self.env.schema.classes[member.class].timeouts.push(reaction);
     }
 
     /// An `every` or a `when`. It starts with its entity, or with its state.

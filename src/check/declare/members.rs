@@ -7,11 +7,12 @@ use super::{Declarer, Member, about};
 use crate::check::copies::ID;
 use crate::check::index::Symbol;
 use crate::check::names::{ConstId, Constant, Layer, ValueName};
+use crate::check::new_key;
 use crate::id;
-use crate::program::{State, StateId};
+use crate::program::{KeyRole, State, StateId};
 use crate::syntax::Span;
 use crate::syntax::ast::{Decl, DeclKind, Name};
-use crate::value::ClassId;
+use crate::value::{ClassId, TypeId};
 
 /// Where each input, or each state, of one body was declared.
 type Seen<'a> = FxHashMap<&'a str, Span>;
@@ -67,10 +68,18 @@ impl<'a> Declarer<'a> {
                 | DeclKind::When { .. }
                 | DeclKind::Goal { .. }
                 | DeclKind::Invariant { .. } => self.outline.unchecked.push((member, None)),
-                DeclKind::State { name, members }
+                DeclKind::State { name, is_history, timeout, members }
                     if self.is_first(&mut states, "a state", name) =>
                 {
                     let inner = self.declare_state(member, name);
+                    if *is_history {
+                        self.declare_history(class, inner);
+                    }
+                    if timeout.is_some() {
+                        self.outline
+                            .unchecked
+                            .push((Member { state: Some(inner), ..member }, None));
+                    }
                     self.env.mention_declaration(name.span, Symbol::State(inner));
                     self.body(class, Some(inner), &members.iter().collect::<Vec<_>>());
                 }
@@ -108,6 +117,14 @@ impl<'a> Declarer<'a> {
             self.env.report.duplicate(name, earlier);
         }
         earlier.is_none()
+    }
+
+    /// Gives a state its memory, unless a base has.
+    fn declare_history(&mut self, class: ClassId, state: StateId) {
+        if self.env.schema.histories(class).all(|(known, _)| known != state) {
+            let name = format!("history state {}", self.env.schema.states[state].path);
+            self.env.add_key(new_key(class, name, TypeId::INT, KeyRole::History(state), None));
+        }
     }
 
     /// Declares a state, or reopens the one that a base has in the same place.

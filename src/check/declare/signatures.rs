@@ -139,6 +139,7 @@ impl Declarer<'_> {
         let mut body = member.checker(self.env, Role::Input(id), &name.text);
         let function = body.add_function(FnKind::Input(id), params, TypeId::VOID, decl.span);
         self.env.schema.functions[function].about = about(decl, name.span);
+        self.env.guards.declare(function, input);
         let handlers = &mut self.env.schema.classes[class].handlers;
         self.env.names.handler_places.insert(function, handlers.len());
         handlers.push(Handler { input: id, function, action: None });

@@ -41,6 +41,7 @@ impl<'a> Restorer<'a> {
         for entity in &save.entities {
             let Some(&handle) = self.handles.get(&entity.id) else { continue };
             self.keys(handle, entity, matches.get(&entity.id).copied().flatten())?;
+            self.history(handle, entity)?;
             self.state(handle, &entity.state)?;
         }
         require(self.build().link_children(), "its parents form a ring")?;
@@ -133,8 +134,8 @@ impl<'a> Restorer<'a> {
         !world.exists(entity) || program.is_subclass(world.class_of(program, entity), class)
     }
 
-    /// Puts an entity in the innermost of its saved states that is still there.
-    fn state(&mut self, entity: Handle, path: &str) -> Result {
+    /// The innermost state of a path that an entity's class still has.
+    fn nearest_state(&mut self, entity: Handle, path: &str) -> VtableId {
         let program = self.program;
         let root = program.vtables[self.world.vtable(entity)].root;
         let class = program.vtables[root].class;
@@ -146,16 +147,48 @@ impl<'a> Restorer<'a> {
             states.map(vtable).collect()
         });
         let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
-        let vtable: VtableId =
-            ends.map_while(|end| vtables.get(&path[..end]).copied()).last().unwrap_or(root);
+        ends.map_while(|end| vtables.get(&path[..end]).copied()).last().unwrap_or(root)
+    }
+
+    fn class_name(&self, entity: Handle) -> &'a str {
+        &self.program.schema.classes[self.world.class_of(self.program, entity)].name
+    }
+
+    fn state(&mut self, entity: Handle, path: &str) -> Result {
+        let (program, vtable) = (self.program, self.nearest_state(entity, path));
         self.build().set_vtable(entity, vtable);
         if program.state_path(vtable) != path {
-            let (class, leaf) = (&program.schema.classes[class].name, program.vtables[vtable].leaf);
-            let outcome = match program.state_path(leaf) {
+            let outcome = match program.state_path(self.world.destination(program, entity, vtable))
+            {
                 "" => "its entities are in none".into(),
                 first => format!("its entities enter `{first}`"),
             };
-            self.lose(&format!("`{class}` has no state `{path}`"), &outcome)?;
+            self.lose(&format!("`{}` has no state `{path}`", self.class_name(entity)), &outcome)?;
+        }
+        Ok(())
+    }
+
+    fn history(&mut self, entity: Handle, saved: &format::Entity) -> Result {
+        let (program, class) = (self.program, self.class_name(entity));
+        for (outer, path) in &saved.history {
+            let is_inside = path.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'));
+            require(is_inside, "a history state remembers a state that is outside it")?;
+            let [state, inner] = [outer, path].map(|path| self.nearest_state(entity, path));
+            let inner = if inner == state { program.vtables[state].leaf } else { inner };
+            let is_kept =
+                program.state_path(state) == outer && self.build().set_memory(entity, state, inner);
+            // What has become of the present state is told with that.
+            if *path == saved.state {
+                continue;
+            }
+            if !is_kept {
+                let misfit = format!("`{class}` has no history state `{outer}`");
+                self.lose(&misfit, "its entities forget where they left it")?;
+            } else if program.state_path(inner) != path {
+                let next = program.state_path(self.world.destination(program, entity, state));
+                let outcome = format!("`{outer}` is next entered at `{next}`");
+                self.lose(&format!("`{class}` has no state `{path}`"), &outcome)?;
+            }
         }
         Ok(())
     }

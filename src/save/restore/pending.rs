@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Restorer, Result, check_limit, damaged, require};
 use crate::check::Subject;
-use crate::program::{FnId, FnKind, Op, OutputId, Pc};
+use crate::program::{FnId, FnKind, Op, OutputId, Pc, Reaction};
 use crate::runtime::{Handle, Message, NameId, Receiver, TimerKind, TimerState};
 use crate::save::code::SiteKind;
 use crate::save::format::{self, Code, Site, Work};
@@ -57,13 +57,38 @@ impl<'a> Restorer<'a> {
             let (owner, slots, callers) = (owner.flatten().unwrap_or_default(), &slots, &callers);
             self.build().add_timer(&TimerState { serial, owner, left, slots, callers, ..state });
         }
+        if self.is_edited {
+            self.start_new_timeouts();
+        }
         Ok(())
     }
 
-    /// Whether the entity is in the state in which a function is written.
+    /// An entity would never leave a state to which the edit has given a time.
+    fn start_new_timeouts(&mut self) {
+        let program = self.program;
+        let mut by_class = FxHashMap::<_, Vec<_>>::default();
+        for entity in self.world.handles() {
+            let class = self.world.class_of(program, entity);
+            let all = || program.schema.timeouts(class).map(|timeout| timeout.function).collect();
+            for &function in by_class.entry(class).or_insert_with(all).iter() {
+                if self.is_active(entity, function) && self.plan.waiting.insert((entity, function))
+                {
+                    self.plan.restarts.push((entity, function));
+                }
+            }
+        }
+    }
+
+    /// Whether the entity is in the state in which a function is written, and no timeout has taken
+    /// its place.
     fn is_active(&self, owner: Handle, function: FnId) -> bool {
         let state = self.program.schema.functions[function].state;
-        state.is_none_or(|state| self.program.is_in_state(self.world.vtable(owner), state))
+        let (schema, vtable) = (&self.program.schema, self.world.vtable(owner));
+        let is_it = |reaction: &Reaction| reaction.function == function;
+        let declared = &schema.classes[schema.functions[function].class].timeouts;
+        let is_overridden = declared.iter().any(|&id| is_it(&schema.reactions[id]))
+            && !schema.timeouts(self.program.vtables[vtable].class).any(is_it);
+        !is_overridden && state.is_none_or(|state| self.program.is_in_state(vtable, state))
     }
 
     /// Notes which handlers go on waiting. A wait that a library has moved into a state takes its

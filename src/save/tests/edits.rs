@@ -273,3 +273,62 @@ fn variables_and_wires_from_the_prompt_come_back() {
         r#"5; 6; 3 ["a": [Blue]]"#
     );
 }
+
+const PATROL: &str = "
+    entity guard {
+        input Resume { goto Patrol }
+        START
+        OnSpawn { wait 2t; goto Chase }
+        KIND state Patrol { INNER }
+        state Chase { }
+    }";
+
+/// What is said of an edit to a history state that `start` has moved about in, and where it is entered.
+fn patrol_after(kind: &str, inner: &str, start: &str) -> Vec<String> {
+    let source = PATROL.replace("KIND", kind).replace("INNER", inner).replace("START", start);
+    edit(&source, 5, 1, "fire guard.Resume; print guard.state")
+}
+
+#[test]
+fn a_history_state_remembers_by_name() {
+    let inner = "<<|state New { };>> state Out { }; state Back { }";
+    assert_eq!(patrol_after("history", inner, ""), ["Patrol.Out"]);
+    assert_eq!(patrol_after("history", inner, "OnSpawn { wait 1t; goto Back }"), ["Patrol.Back"]);
+    assert_eq!(patrol_after("history", inner, "OnSpawn { goto Chase }"), ["Patrol.New"]);
+}
+
+#[test]
+fn a_remembered_state_that_is_gone_gives_way_to_the_one_around_it() {
+    let start = "<<OnSpawn { wait 1t; goto Far }|>>";
+    let inner = "state Out { }; state Back { state Near { }<<; state Far { }|>> }";
+    let note =
+        "`Entity` has no state `Patrol.Back.Far`: `Patrol` is next entered at `Patrol.Back.Near`";
+    assert_eq!(patrol_after("history", inner, start), [note, "Patrol.Back.Near"]);
+    let note = "`Entity` has no history state `Patrol`: its entities forget where they left it";
+    let inner = "state Out { }; state Far { }";
+    assert_eq!(patrol_after("<<history|>>", inner, start), [note, "Patrol.Out"]);
+}
+
+#[test]
+fn a_state_that_becomes_a_history_state_remembers_where_its_entity_is() {
+    let source = "entity guard {
+        OnSpawn { goto Back }
+        <<|history>> state Patrol { state Out { }; state Back for 6t then Chase }
+        state Chase for 1t then Patrol
+    }";
+    assert_eq!(edit(source, 5, 3, "print guard.state"), ["Patrol.Back"]);
+}
+
+#[test]
+fn a_time_that_is_new_or_overridden_starts_at_the_reload() {
+    let states = |rising| {
+        format!("class Gate {{ state Rising {rising}; state Open {{ OnEnter {{ print now }} }} }}")
+    };
+    let added = states("<<{ }|for 3t then Open>>") + "; entity gate: Gate { }";
+    assert_eq!(edit(&added, 5, 20, ""), ["8t"]);
+    let kept = states("for 9t then Open <<|{ OnExit { } }>>") + "; entity gate: Gate { }";
+    assert_eq!(edit(&kept, 5, 20, ""), ["9t"]);
+    let overridden =
+        states("for 9t then Open") + "; entity gate: Gate { <<|state Rising for 10t then Open>> }";
+    assert_eq!(edit(&overridden, 5, 20, "").last().unwrap(), "15t");
+}

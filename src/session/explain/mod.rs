@@ -15,7 +15,9 @@ pub use path::{Path, Step};
 use super::probe::Probe;
 use super::{Session, subject, trace};
 use crate::check::tree::{Body, Expr, ExprKind};
+
 use crate::syntax::ast::{BinaryOp, UnaryOp};
+use crate::syntax::deeper;
 use crate::value::{TypeId, Value};
 
 /// A long condition shows this many values.
@@ -70,13 +72,7 @@ impl Session<'_> {
     pub(super) fn operands(&self, condition: &Probe) -> Option<String> {
         let mut lines = self.with_evaluator(|eval| {
             let test = result_of(eval.body(condition.function)).filter(|_| condition.is_pure)?;
-            let (env, mut lines) = (Env::of(condition), vec![]);
-            for Clause { test, wanted } in (Clause { test, wanted: true }).parts() {
-                if lines.len() < MOST_OPERANDS && eval.truth(&env, test) != Some(wanted) {
-                    lines.extend(eval.operands(&env, test));
-                }
-            }
-            Some(lines)
+            Some(eval.unmet_operands(&Env::of(condition), test))
         })?;
         lines.dedup();
         (!lines.is_empty()).then(|| lines.join("\n"))
@@ -84,6 +80,16 @@ impl Session<'_> {
 }
 
 impl<'a> Evaluator<'a, '_> {
+    fn unmet_operands(&mut self, env: &Env<'a>, condition: &'a Expr) -> Vec<String> {
+        let mut lines = vec![];
+        for Clause { test, wanted } in (Clause { test: condition, wanted: true }).parts() {
+            if lines.len() < MOST_OPERANDS && self.truth(env, test) != Some(wanted) {
+                lines.extend(self.operands(env, test));
+            }
+        }
+        lines
+    }
+
     fn operands(&mut self, env: &Env<'a>, test: &'a Expr) -> Vec<String> {
         let (sources, program) = (&self.level.sources, &self.level.program);
         let operands: Vec<&Expr> = match &test.kind {
@@ -100,6 +106,15 @@ impl<'a> Evaluator<'a, '_> {
             ExprKind::Binary { left, right, .. } => vec![left, right],
             ExprKind::HasValue(value) | ExprKind::Is { entity: value, .. } => vec![value],
             ExprKind::Intrinsic { args, .. } => args.iter().collect(),
+            // `super` in a guard.
+            &ExprKind::Call { function, .. }
+                if program.schema.functions[function].name.ends_with(".super") =>
+            {
+                let inherited = self.callee(env, test).zip(result_of(self.body(function)));
+                return inherited
+                    .map(|(env, guard)| deeper(|| self.unmet_operands(&env, guard)))
+                    .unwrap_or_default();
+            }
             ExprKind::Call { args, .. } => args.iter().chain([test]).collect(),
             _ => vec![test],
         };

@@ -115,9 +115,8 @@ impl<'a> Explainer<'a, '_> {
         let root = program.vtables[self.world.vtable(entity)].root;
         for (effect, sites) in self.index.sites_on(entity).iter() {
             let Effect::Goto(to) = *effect else { continue };
-            let leaf = program.vtables[program.vtables[program.state_vtable(root, to)].leaf]
-                .state
-                .unwrap_or(to);
+            let leaf = self.world.destination(program, entity, program.state_vtable(root, to));
+            let leaf = program.vtables[leaf].state.unwrap_or(to);
             let from = |site: &Site| program.schema.functions[site.run.function].state;
             found.extend(sites.iter().filter(|site| fits(from(site), (to, leaf))));
         }

@@ -4,7 +4,7 @@ use super::Expected::Other;
 use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::ast::{
     Attribute, Class, Decl, DeclKind, Entity, Expr, ExprKind, Field, Function, Input, Name, Param,
-    Quoted, Response, Trigger, Type, TypeKind, Variant,
+    Quoted, Response, Stmt, StmtKind, Timeout, Trigger, Type, TypeKind, Variant,
 };
 use crate::syntax::stream::Rule;
 use crate::syntax::suggest::suggest;
@@ -83,7 +83,9 @@ impl Builder<'_, '_> {
             Rule::entity => DeclKind::Entity(self.entity(parts)?),
             Rule::state => DeclKind::State {
                 name: self.new_name(parts, Other("a name for the state"))?,
-                members: self.body(parts)?,
+                is_history: keyword == "history",
+                timeout: self.optional(parts, Rule::timeout, Self::timeout)?.map(Box::new),
+                members: if parts.peek().is_some() { self.body(parts)? } else { vec![] },
             },
             Rule::input => DeclKind::Input(Input {
                 name: self.name(parts, Expected::NameFor(keyword))?,
@@ -287,6 +289,17 @@ impl Builder<'_, '_> {
         let condition = self.optional(parts, Rule::guard, Self::value)?;
         let members = if parts.peek().is_some() { self.body(parts)? } else { vec![] };
         Ok(Entity { name, class, has_classname, condition, members })
+    }
+
+    fn timeout(&mut self, parts: &mut Parts) -> Built<Timeout> {
+        let pair = self.need(parts, Rule::duration, Other("`for`"))?;
+        let span = self.span(&pair);
+        let time = self.described_value(&mut pair.into(), Other("a time"))?;
+        let wait = Stmt { kind: StmtKind::Wait(time), span };
+        let pair = self.need(parts, Rule::successor, Other("`then` and the next state"))?;
+        let span = self.span(&pair);
+        let next = self.path(&mut pair.into(), Other("a state"))?;
+        Ok(Timeout { wait, goto: Stmt { kind: StmtKind::Goto(next), span } })
     }
 
     fn body(&mut self, parts: &mut Parts) -> Built<Vec<Decl>> {

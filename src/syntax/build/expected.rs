@@ -78,7 +78,8 @@ impl Builder<'_, '_> {
             }
             "let" | "var" => "outside a handler, write `const NAME = 1`, `flag name: int = 1` or a key, `name: int = 1`".into(),
             "regional" => "write `regional flag name`".into(),
-            "host" => "write `host fn name()`".into(),
+            "history" => "write `history state Name { }`".into(),
+"host" => "write `host fn name()`".into(),
             "import" | "include" | "require" => "write `use std.logic` or `use \"file.wire\"`".into(),
             "function" | "func" | "def" => "a function starts with `fn`".into(),
             _ if STATEMENT_WORDS.contains(&word) || next.len() == 2 && next.ends_with('=') => {
@@ -117,6 +118,11 @@ impl Builder<'_, '_> {
         let is_wire = head.contains(&"->") && !head.contains(&"fn");
         let hint = match (text(before), found) {
             _ if self.follows_a_wire(index) => ONE_TARGET,
+            (_, "after" | "then" | "goto" | "->")
+                if matches!(head[..], ["state", ..] | ["history", "state", ..]) =>
+            {
+                "a state that ends after a time is written `state Rising for 1s then Open`"
+            }
             (_, "delay" | "wait") if is_wire => "a delay is written `after 1s`",
             (_, "if") if is_wire => "the `if` stands before the `->`",
             (_, "=" | "+=" | "-=") if is_wire => {

@@ -45,8 +45,8 @@ impl Builder<'_, '_> {
             })?,
             Rule::for_loop => self.nested(1, span, |this| this.for_loop(parts))?,
             Rule::jump if keyword == "break" => StmtKind::Break,
-            Rule::jump if keyword == "continue" => StmtKind::Continue,
-            Rule::jump => StmtKind::Cancel,
+            Rule::jump => StmtKind::Continue,
+            Rule::cancel => self.cancel(parts)?,
             Rule::return_statement => StmtKind::Return(self.optional_value(parts)?),
             Rule::print => StmtKind::Print(self.value(parts)?),
             Rule::assert => StmtKind::Assert {
@@ -100,6 +100,18 @@ impl Builder<'_, '_> {
         let parts = &mut Parts::from(unwrap);
         let binding = Some(self.new_name(parts, Other("a name"))?);
         Ok(Condition { binding, value: self.value_after(parts, "=")? })
+    }
+
+    fn cancel(&mut self, parts: &mut Parts) -> Built<StmtKind> {
+        let fire = parts.peek().map(|_| self.fire(parts)).transpose()?;
+        if let Some(Fire { args, after, by, times, .. }) = fire.as_deref()
+            && let Some(extra) = args.iter().chain(after).chain(by).chain(times).next()
+        {
+            let message = "`cancel` takes only a target and an input";
+            let hint = "it drops those fires whatever their arguments and delays";
+            return Err(self.errors.hinted(extra.span, message, hint));
+        }
+        Ok(StmtKind::Cancel(fire))
     }
 
     fn emit(&mut self, parts: &mut Parts) -> Built<StmtKind> {

@@ -3,6 +3,8 @@
 use std::num::NonZero;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use super::{InputId, MethodId, OutputId, Pc, Program, StateId};
 use crate::id::define_id;
 use crate::value::ClassId;
@@ -27,6 +29,8 @@ pub struct Vtable {
     pub reactions: Table,
     pub methods: Table,
     pub ticks: bool,
+    /// Whether its class has a history state.
+    pub has_history: bool,
     /// Its `OnEnter`, if it has exactly one.
     pub only_entry: Option<NonZero<Pc>>,
     /// Its `OnTick`, if it has exactly one.
@@ -49,6 +53,8 @@ pub struct ClassLayout {
     pub references: Vec<u32>,
     /// Whether it reacts to `OnTriggerStay` in some of its states only.
     pub stays_in_states: bool,
+    /// For each of its history states, the slot that holds the memory.
+    pub memories: FxHashMap<VtableId, u32>,
 }
 
 /// An open hash table in [`Program::cells`], from ids to numbers other than zero.

@@ -130,6 +130,7 @@ pub enum Intrinsic {
 
     /// `string`
     Print,
+    /// Nothing, or `entity | target, input: string`
     Cancel,
     Reenter,
 }

@@ -10,6 +10,7 @@ mod operands;
 mod paths;
 mod roles;
 mod schema;
+mod states;
 
 pub use attributes::*;
 pub use debug::{Held, HeldId, Site, Write};

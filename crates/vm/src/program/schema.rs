@@ -83,6 +83,8 @@ pub struct Class {
     pub handlers: Vec<Handler>,
     /// Its own reactions to its own outputs. Those made by `Listen` are not among them.
     pub reactions: Vec<ReactionId>,
+    /// The `for ... then` of its own states, each a reaction to `OnEnter` that waits and leaves.
+    pub timeouts: Vec<ReactionId>,
     /// Its own `fn`s.
     pub methods: Vec<(MethodId, FnId)>,
     /// The outputs that it declares itself.
@@ -181,8 +183,17 @@ pub enum KeyRole {
     /// How often a `once` or `3 times` has been spent. No source can name it, no trace shows it,
     /// and its name is stable under edits elsewhere, since saves use it.
     Spent,
+    /// Where an entity last was in this history state. No source can name it.
+    History(StateId),
     /// A `let` or `var` typed at the prompt. It is a key of `world`, in [`PROMPT_SLOTS`].
     Variable,
+}
+
+impl KeyRole {
+    /// Whether the checker made the key up, so that nothing should show it.
+    pub fn is_internal(self) -> bool {
+        matches!(self, Self::Spent | Self::History(_))
+    }
 }
 
 /// The slots that `world` keeps spare after its [`Class::size`], for variables at the prompt.

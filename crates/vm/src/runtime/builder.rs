@@ -85,6 +85,12 @@ impl Builder<'_> {
 
     pub fn set_vtable(&mut self, entity: Handle, vtable: VtableId) {
         self.world.entities[entity].vtable = vtable;
+        self.world.remember(self.program, entity, vtable, vtable);
+    }
+
+    /// `inner` must lie inside `state`. False if that is no history state.
+    pub fn set_memory(&mut self, entity: Handle, state: VtableId, inner: VtableId) -> bool {
+        self.world.set_memory(self.program, entity, state, inner)
     }
 
     pub fn set_names(&mut self, entity: Handle, name: NameId, classname: NameId) {

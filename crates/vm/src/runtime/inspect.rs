@@ -92,7 +92,7 @@ impl World {
             let key = &schema.keys[id];
             let spelling = key.spelling.as_ref().map_or(key.name.as_bytes(), Text::as_bytes);
             match key.role {
-                KeyRole::Spent | KeyRole::Variable => {}
+                KeyRole::Spent | KeyRole::History(_) | KeyRole::Variable => {}
                 KeyRole::Rest => named.extend(self.pairs(program, entity, id)),
                 KeyRole::Plain | KeyRole::Flag { .. } => {
                     named.push((spelling, Named { key: id, pair: None, ty: key.ty }))

@@ -26,6 +26,7 @@ mod export;
 mod fault;
 mod frame;
 mod heap;
+mod history;
 mod ids;
 mod import;
 mod inspect;

@@ -28,7 +28,8 @@ pub fn describe(event: &EventKind) -> String {
         EventKind::State { entity, old, new } if old.is_empty() => format!("{entity}: => {new}"),
         EventKind::State { entity, old, new } => format!("{entity}: {old} => {new}"),
         EventKind::Spawn { entity, class }
-            if entity.label().contains('#') && !class.as_bytes().is_empty() =>
+            if entity.label() == format!("{class}#{}", entity.id())
+                && !class.as_bytes().is_empty() =>
         {
             format!("spawn {entity}")
         }

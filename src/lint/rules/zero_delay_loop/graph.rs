@@ -250,9 +250,12 @@ impl<'a> Graph<'a> {
                 let code = self.flow.code;
                 let from = state_of(this).or(code.schema.functions[site.run.function].state);
                 let inward = code.schema.enclosing(code.leaf(this, Some(state)));
+                let recalled = code.recalled(this, state);
                 for entered in inward.filter(|&it| !code.stays_in(it, from, state)) {
                     let node = Node::Port(this, Port::Enter(entered), Some(entered));
-                    self.add_edge(node, edge(span, tested.clone()));
+                    // Which of these is entered depends on the past.
+                    let tested = tested.as_ref().filter(|_| !recalled.contains(&entered));
+                    self.add_edge(node, edge(span, tested.cloned()));
                 }
                 return;
             }

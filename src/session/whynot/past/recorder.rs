@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Change, Execution, Past, Snapshot, Time, ignores, part, run_key};
 use crate::compile::Level;
 use crate::program::{FnId, FnKind, InputId, Intrinsic, Op, OutputId, Pc, StateId};
-use crate::runtime::{Cause, Event, EventKind, FrameInfo, Handle, PendingKind, World};
+use crate::runtime::{Cause, Event, EventKind, FrameInfo, Handle, Pending, PendingKind, World};
 use crate::session::causes::has_effect;
 use crate::session::explain::compare;
 use crate::session::history::History;
@@ -32,6 +32,7 @@ pub fn replay<'a>(
         running: 0,
         idle_runs: vec![],
         delivered: None,
+        cancelling: None,
         is_reentering: false,
         wanted,
         snapshots: vec![],
@@ -65,6 +66,8 @@ struct Recorder<'a, 'w> {
     idle_runs: Vec<(usize, (u32, FnId), Time)>,
     /// A fire whose matches are about to get it.
     delivered: Option<(String, Vec<EntityRef>)>,
+    /// An entity that is about to `cancel`, and what it has pending before.
+    cancelling: Option<(Handle, Vec<Pending>)>,
     is_reentering: bool,
     wanted: &'w [Time],
     snapshots: Vec<Snapshot<'a>>,
@@ -133,18 +136,25 @@ impl<'a> Recorder<'a, '_> {
             _ if !world.exists(frame.this) => {}
             Op::Goto { state } => self.note_goto(world, frame.this, state, &exec),
             Op::Native { index, .. } if program.natives[index as usize].op == Intrinsic::Cancel => {
-                for pending in world.pending_of(program, frame.this) {
-                    if let PendingKind::Fire { target, input, .. } = pending.kind {
-                        let due = world.now().saturating_add(pending.left.unwrap_or(0));
-                        let fires =
-                            self.past.cancelled.entry(program.schema.inputs[input].name.clone());
-                        *fires.or_default().entry(target) = Some((exec.clone(), due));
-                    }
-                }
+                self.cancelling = Some((frame.this, world.pending_of(program, frame.this)));
             }
             _ => {}
         }
         self.exec = Some(exec);
+    }
+
+    fn note_cancelled(&mut self, world: &World) {
+        let Some((sender, before)) = self.cancelling.take() else { return };
+        let program = &self.level.program;
+        let kept: FxHashSet<_> =
+            world.pending_of(program, sender).iter().map(|it| it.serial).collect();
+        for pending in before.into_iter().filter(|pending| !kept.contains(&pending.serial)) {
+            if let PendingKind::Fire { target, input, .. } = pending.kind {
+                let due = world.now().saturating_add(pending.left.unwrap_or(0));
+                let fires = self.past.cancelled.entry(program.schema.inputs[input].name.clone());
+                *fires.or_default().entry(target) = self.exec.clone().map(|exec| (exec, due));
+            }
+        }
     }
 
     fn note_goto(&mut self, world: &World, entity: Handle, to: StateId, exec: &Rc<Execution<'a>>) {
@@ -217,6 +227,7 @@ impl Listener for Recorder<'_, '_> {
         let program = &self.level.program;
         self.time = Time { instructions: self.time.instructions + 1, tick: world.now() };
         self.running = pc;
+        self.note_cancelled(world);
         if world.has_reentered() && !self.is_reentering {
             self.reenter(world.now());
         }

@@ -1,5 +1,7 @@
 //! Fires: sent now or later, to an entity or to the matches of a name.
 
+use rustc_hash::FxHashSet;
+
 use super::Machine;
 use crate::limits::Limit;
 use crate::program::{FireOperands, InputId, Pc, Program, Reg};
@@ -7,7 +9,7 @@ use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
 use crate::runtime::ids::{NameId, TimerId};
-use crate::runtime::timers::{Message, Receiver, Timers};
+use crate::runtime::timers::{Message, Receiver, TimerKind, Timers};
 use crate::runtime::{Cause, EventKind, Handle, World};
 use crate::value::{ClassId, Text, TypeId};
 
@@ -217,6 +219,30 @@ impl Machine<'_> {
         }
         self.note_cause(Cause::Scheduled(self.world.timers[id].serial));
         Ok(())
+    }
+
+    /// Drops the delayed fires of `self`: all, or those of one input that were sent to one target.
+    pub(super) fn cancel(&mut self, args: &[(Reg, TypeId)]) {
+        let roles = self.world.top().roles();
+        let &[(target, ty), (input, _)] = args else {
+            return self.drop_timers(roles.this, |timer, _| timer.kind == TimerKind::Fire);
+        };
+        let wanted = match self.types().target_class(ty) {
+            Some(class) => roles.address(NameId(self.get(target) as u32), class),
+            None => self.if_existing(self.get(target)),
+        };
+        // By name, since a fire at a name may mean any input that is called so.
+        let (timers, name) = (&self.world.timers, self.world.heap.text(self.get(input)));
+        let is_meant = |&id: &TimerId| {
+            let Message { to, input } = timers.message(id);
+            timers[id].kind == TimerKind::Fire
+                && to.entity == wanted.entity
+                && (to.entity != Handle::NONE || to.name == wanted.name)
+                && self.program.schema.inputs[input].name.as_bytes() == name
+        };
+        let meant = timers.siblings(self.world.entities[roles.this].timers).filter(is_meant);
+        let serials: FxHashSet<_> = meant.map(|id| timers[id].serial).collect();
+        self.drop_timers(roles.this, |timer, _| serials.contains(&timer.serial));
     }
 
     /// Delivers a delayed fire, from the batch of the tick.

@@ -3,7 +3,7 @@
 use super::Machine;
 use crate::program::{Intrinsic, Native, Reg};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::timers::TimerKind;
+
 use crate::runtime::{Draw, EventKind};
 use crate::value::arithmetic::{ArithmeticError, float, int, vector};
 use crate::value::{Shape, Slot, Value, Vec3, time};
@@ -45,9 +45,7 @@ impl Machine<'_> {
             Change | GetKey | HasKey | StateName => self.by_name(d, call)?,
 
             Print => self.report(EventKind::Print(self.world.heap.text(raw(0)).into())),
-            Cancel => {
-                self.drop_timers(self.world.top().this, |timer, _| timer.kind == TimerKind::Fire)
-            }
+            Cancel => self.cancel(&call.args),
             Reenter => self.world.wants_reenter = true,
             Len | Length | Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey => {
                 unreachable!("{:?} has an instruction of its own", call.op)

@@ -31,6 +31,7 @@ impl World {
         let is_plain = (entity.status, entity.phase) == (Status::Alive, StatePhase::Inside)
             && (entity.timers, entity.is_watched) == (TimerId::NONE, false)
             && (old.outer, old.depth, target) == (new.outer, new.depth, new.leaf)
+            && !new.has_history
             && !old.reactions.may_have(OutputId::ON_EXIT.0)
             && (new.only_entry.is_some() || !new.reactions.may_have(OutputId::ON_ENTER.0))
             && !(entity.has_extra()

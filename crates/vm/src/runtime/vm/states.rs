@@ -58,11 +58,12 @@ impl<'a> Machine<'a> {
             return Err(too_many_changes(self.world.limits.chain_depth));
         }
         let target = program.state_vtable(program.vtables[entity.vtable].root, state);
+        let leaf = self.world.destination(program, roles.this, target);
         if self.is_tracing {
-            self.report_change(roles.this, target);
+            self.report_change(roles.this, leaf);
         }
         self.end_top_frame();
-        match self.begin_transit(roles.this, target) {
+        match self.begin_transit(roles.this, target, leaf) {
             ([], _) => Ok(()),
             (&[only], None) => self.enter(only, base, roles, depth + 1),
             (reactions, rest) => {
@@ -73,15 +74,20 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn report_change(&mut self, this: Handle, target: VtableId) {
+    fn report_change(&mut self, this: Handle, leaf: VtableId) {
         let program = self.program;
-        let vtables = [self.world.entities[this].vtable, program.vtables[target].leaf];
+        let vtables = [self.world.entities[this].vtable, leaf];
         let [old, new] = vtables.map(|vtable| program.state_path(vtable).to_owned());
         self.report(EventKind::State { entity: self.world.entity_ref(program, this), old, new });
     }
 
     /// Goes as far as the first reactions, and gives what [`Self::advance`] gives.
-    fn begin_transit(&mut self, this: Handle, target: VtableId) -> (&'a [Pc], Option<Task>) {
+    fn begin_transit(
+        &mut self,
+        this: Handle,
+        target: VtableId,
+        leaf: VtableId,
+    ) -> (&'a [Pc], Option<Task>) {
         let (program, entity) = (self.program, self.world.entities[this]);
         // It takes over from any change of state that this one interrupts.
         if self.is_involved(this) {
@@ -99,7 +105,7 @@ impl<'a> Machine<'a> {
                 keep = 0;
             }
         }
-        self.advance(this, program.vtables[target].leaf, keep)
+        self.advance(this, leaf, keep)
     }
 
     /// Whether any frame is about an entity. In a plain tick, none is.
@@ -134,7 +140,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn descend(&mut self, this: Handle, depth: u16) {
         if let Some(entity) = self.world.entities.get(this) {
-            let leaf = self.program.vtables[entity.vtable].leaf;
+            let leaf = self.world.destination(self.program, this, entity.vtable);
             let transit = Task::Transit { leaf, keep: ENTERING };
             self.open_batch_above(Roles::alone(this), depth + 1, [transit]);
         }
@@ -173,6 +179,9 @@ impl<'a> Machine<'a> {
                 .find(|&inner| program.vtables[inner].outer == vtable);
             vtable = inner.unwrap_or(leaf);
             self.world.note_entry(program, this, vtable);
+            if program.vtables[vtable].has_history {
+                self.world.remember(program, this, vtable, leaf);
+            }
             let rest = (vtable != leaf).then_some(Task::Transit { leaf, keep: ENTERING });
             stop = (program.reactions(vtable, OutputId::ON_ENTER), rest);
         }
@@ -186,6 +195,7 @@ impl<'a> Machine<'a> {
             while self.program.vtables[self.world.entities[this].vtable].depth > keep {
                 self.leave_state(this);
             }
+            self.world.remember(self.program, this, leaf, leaf);
             self.set_vtable(this, leaf);
         }
     }
