@@ -162,12 +162,12 @@ impl BodyChecker<'_> {
 
     /// `cancel door.Close`
     pub(super) fn cancel(&mut self, fire: &ast::Fire, at: Span) -> Expr {
-        let target = self.entity_or_target(&fire.target);
+        let (target, each) = self.entity_or_target(&fire.target);
         let Some(input) = self.input_of(&target, fire) else {
             return Expr::void(ExprKind::Error, at);
         };
         let input = Expr::text(&self.env.schema.inputs[input].name, at);
-        Expr::intrinsic(Intrinsic::Cancel, vec![target, input], TypeId::VOID, at)
+        Expr::intrinsic(Intrinsic::Cancel, vec![target, input], TypeId::VOID, at).for_each(each)
     }
 
     /// Lets code run only so many times for each entity.
