@@ -107,7 +107,7 @@ impl BodyChecker<'_> {
             Expr::intrinsic(Intrinsic::ContainsKey, args, TypeId::BOOL, at)
         } else {
             let index = self.env.optional(TypeId::INT);
-            Expr::intrinsic(Intrinsic::IndexOf, args, index, at).has_value()
+            Expr::intrinsic(Intrinsic::IndexOf, args, index, among.span).has_value().at(at)
         };
         test.after(keep)
     }
