@@ -287,3 +287,43 @@ fn a_new_level_passes_its_checks() {
     }
     assert_eq!(call(&folder, "new 'my level'", "").0, 2);
 }
+
+#[test]
+fn a_spawn_is_traced_with_its_class_whatever_its_name() {
+    let folder = level("class Fx { }\nOnSpawn { spawn Fx { name = \"fx #1\" }; spawn Fx { } }");
+    let (_, trace, _) = call(&folder, "run a.wire", "");
+    assert_eq!(trace, "    0  spawn fx #1 (Fx#1)\n    0  spawn Fx#2\n");
+}
+
+#[test]
+fn a_hint_offers_no_attribute_that_is_only_for_libraries() {
+    let folder = level("@resume\nOnSpawn { }\n@sinc\nOnSpawn { }");
+    let (_, out, errors) = call(&folder, "check a.wire", "");
+    assert_eq!(
+        (out + &errors).matches("what may stand here is `@allow`, `@fragment`\n").count(),
+        2
+    );
+}
+
+#[test]
+fn the_prompt_explains_timeouts_inherited_guards_and_memories() {
+    let folder = level(
+        "flag power; flag key
+        class Door { action Open if power { } }
+        entity vault: Door { action Open if super && key { } }
+        entity guard {
+            history state Patrol { state Out for 2t then Back; state Back { action Alarm { goto Chase } } }
+            state Chase for 5t then Patrol
+        }",
+    );
+    let script = "tick 2\ndo guard.Alarm\nshow guard\nwhynot guard in Back\ndo vault.Open\n";
+    let (_, out, errors) = call(&folder, "repl a.wire", script);
+    let said = out + &errors;
+    for expected in [
+        "(Patrol was left in Patrol.Back)",
+        "`then Patrol` in guard.Chase.timeout (a.wire:6) waits until tick 7",
+        "power is false",
+    ] {
+        assert!(said.contains(expected), "{expected}\n{said}");
+    }
+}

@@ -37,7 +37,7 @@ class Thing {
     input In0(k: int) { }; input In1(k: int) { }; input In2(k: int) { }; input In3(k: int) { }
     input Use { n += 1 }
     state Idle { }
-    state Busy { state Early { }; state Late { } }
+    state Busy { state Early for 3t then Late; state Late { } }
     state Done { }
 }
 "#;
@@ -80,7 +80,19 @@ impl Writer {
         );
         let members = self.inputs() + &self.several(3, || self.reaction(false));
         let state = |name| {
-            format!("state {name} {{\n{}{}", self.inputs(), self.several(2, || self.reaction(true)))
+            let kind = if name == "Busy" && self.0.one_in(2) { "history " } else { "" };
+            let time = self.0.pick(&[
+                "",
+                "",
+                "",
+                " for 4t then Busy",
+                " for ticks(1 + items.len()) then Idle",
+            ]);
+            format!(
+                "{kind}state {name}{time} {{\n{}{}",
+                self.inputs(),
+                self.several(2, || self.reaction(true))
+            )
         };
         let states = format!(
             "{}}}\n{}{}}} }}\n{}}}",
@@ -113,7 +125,8 @@ impl Writer {
         let input = |n| {
             let scope = Scope { next_input: n + 1, has_k: true, ..FREE };
             format!(
-                "input In{n}(k: int) {{\n{}{}}}\n",
+                "input In{n}(k: int){} {{\n{}{}}}\n",
+                self.0.pick(&["", "", "", " if k != 2", " if super && k != 1"]),
                 if self.0.one_in(3) { "super\n" } else { "" },
                 self.statements(scope, 2)
             )
@@ -273,6 +286,8 @@ impl Writer {
             13 => dice
                 .pick(&[
                     "cancel",
+                    "cancel self.In1",
+                    "cancel \"pack\".In2",
                     "c.paused = !c.paused",
                     "unwire a.OnPing -> self.In1",
                     "d.parent = c",
