@@ -5,12 +5,12 @@ use std::io;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
-use crate::build::{Build, BuildConfig, CheckedLevel};
+use crate::build::{BuildConfig, CheckedLevel};
 use crate::compile::Level;
 use crate::limits::Limits;
 use crate::load::{self, FileSystem, NoFiles};
 use crate::maps::{self, Fgd, Game};
-use crate::runtime::{Event, Observer, World};
+use crate::runtime::{Collector, World};
 use crate::save::Save;
 use crate::session::{Console, Destination, Files, Script, Session, Settings, Step};
 use crate::syntax::{FileId, Sources};
@@ -90,7 +90,9 @@ pub fn save(bytes: &[u8]) {
     });
     let Ok(save) = Save::read(bytes, &options().limits) else { return };
     let mut level = LEVELS[usize::from(is_one_in(2, bytes))].clone();
-    if let Ok(restored) = save.restore(&mut level, options().limits, true, &mut Tracer) {
+    if let Ok(restored) =
+        save.restore(&mut level, options().limits, true, &mut Collector::tracing())
+    {
         run(&level, restored.world, 30);
     }
 }
@@ -99,11 +101,11 @@ pub fn save(bytes: &[u8]) {
 pub fn command(bytes: &[u8]) {
     /// A declaration, a `reload` or a `wires` checks the whole level again.
     const MOST_COMMANDS: usize = 12;
-    static BUILD: LazyLock<Build> = LazyLock::new(|| {
+    static BUILD: LazyLock<crate::Level> = LazyLock::new(|| {
         let declarations = vec![LEVEL.into()];
-        let config = BuildConfig { load: options(), declarations, ..BuildConfig::default() };
+        let config = BuildConfig { options: options(), declarations, ..BuildConfig::default() };
         let checked = config.check(&NoFiles).expect("it has no file to read");
-        checked.build().expect("the level has no errors")
+        checked.compile().expect("the level has no errors")
     });
     let mut script = Script::new("fuzz", load::text::decode(bytes).unwrap_or_default());
     if may_use_a_game(&script.text) && !is_one_in(256, bytes) {
@@ -117,14 +119,14 @@ pub fn command(bytes: &[u8]) {
     session.summarise();
 }
 
-fn check(name: &str, bytes: &[u8], load: load::Options, files: &dyn FileSystem) -> CheckedLevel {
+fn check(name: &str, bytes: &[u8], options: load::Options, files: &dyn FileSystem) -> CheckedLevel {
     let (path, contents) = (Some(name.into()), Some(bytes.into()));
-    let config = BuildConfig { path, contents, load, ..BuildConfig::default() };
+    let config = BuildConfig { path, contents, options, ..BuildConfig::default() };
     config.check(files).expect("it has no file to read")
 }
 
 fn play(level: CheckedLevel) {
-    lint::findings(&level.loaded, &level.checked, &[]);
+    lint::findings(&level.loaded, &level.checked);
     if let Ok(build) = level.build() {
         let mut world = build.empty_world();
         world.driver(&build.level.program, &mut vec![]).load();
@@ -134,24 +136,14 @@ fn play(level: CheckedLevel) {
 
 /// Any world can be saved, and any save that was not tampered with can be loaded.
 fn run(level: &Level, mut world: World, ticks: u64) {
-    world.driver(&level.program, &mut Tracer).tick(ticks);
+    world.driver(&level.program, &mut Collector::tracing()).tick(ticks);
     let limits = Limits::default();
     let bytes = Save::of(level, &world).and_then(|save| save.to_bytes(&limits));
     let save = bytes.and_then(|bytes| Save::read(&bytes, &limits)).expect("a save can be read");
-    let restored = save.restore_without_prompt(level, limits, false, &mut Tracer);
+    let restored = save.restore_without_prompt(level, limits, false, &mut Collector::tracing());
     let mut world = restored.expect("a save fits its own level").world;
     world.builder(&level.program).set_limits(options().limits);
     world.driver(&level.program, &mut vec![]).tick(ticks);
-}
-
-struct Tracer;
-
-impl Observer for Tracer {
-    fn is_tracing(&self) -> bool {
-        true
-    }
-
-    fn event(&mut self, _: Event) {}
 }
 
 /// It shows nothing, and soon presses Ctrl-C.

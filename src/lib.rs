@@ -48,8 +48,8 @@ mod save;
 mod syntax;
 
 pub use api::{
-    Call, Diagnostic, Error, Fire, Host, IfChanged, Level, Location, Options, Severity, Simulation,
-    Snapshot,
+    Call, Diagnostic, DiagnosticKind, Error, Excerpt, Fire, Host, IfChanged, Level, Location,
+    MapSite, Options, Severity, Simulation, Snapshot,
 };
 pub use limits::{Limit, Limits};
 pub use load::{Disk, FileSystem, NoFiles};
@@ -59,6 +59,8 @@ pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};
 
 #[cfg(feature = "tools")]
+mod convert;
+#[cfg(feature = "tools")]
 mod digraph;
 #[cfg(feature = "tools")]
 mod flow;
@@ -66,6 +68,8 @@ mod flow;
 mod fmt;
 #[cfg(feature = "tools")]
 mod graph;
+#[cfg(feature = "tools")]
+mod reference;
 #[cfg(feature = "tools")]
 mod scenario;
 #[cfg(feature = "tools")]
@@ -80,15 +84,11 @@ mod verify;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "cli")]
-mod convert;
 #[cfg(all(any(fuzzing, test), feature = "cli"))]
 #[doc(hidden)]
 pub mod fuzzing;
 #[cfg(feature = "cli")]
 mod lsp;
-#[cfg(feature = "cli")]
-mod reference;
 #[cfg(feature = "cli")]
 mod watch;
 #[cfg(feature = "cli")]

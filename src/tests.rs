@@ -22,7 +22,7 @@ proptest! {
     ) {
         let loaded = load_bytes(Path::new("a.wire"), text.as_bytes(), &Options::default(), &NoFiles);
         let (checked, index) = check_for_editor(&loaded);
-        let findings = lint::findings(&loaded, &checked, &[]);
+        let findings = lint::findings(&loaded, &checked);
         let mentions = index.mentions.iter().map(|mention| mention.span);
         for span in findings.iter().map(|finding| finding.span).chain(mentions) {
             let text = &loaded.sources.file(span.file).text;

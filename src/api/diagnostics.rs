@@ -1,7 +1,7 @@
 //! From spans to the files and lines that a game is given.
 
-use super::{Diagnostic, Error, Location};
-use crate::build::{OpenError, SourceErrors};
+use super::{Diagnostic, Error, Excerpt, Location};
+use crate::build::SourceErrors;
 use crate::load::Unreadable;
 use crate::syntax::{self, Sources, Span};
 
@@ -13,18 +13,29 @@ pub fn locate(sources: &Sources, span: Span) -> Location {
     Location::new(file.name.clone(), file.line(span.start), file.column(span.start))
 }
 
-pub fn located(sources: &Sources, found: &syntax::Diagnostic) -> Diagnostic {
-    let syntax::Diagnostic { severity, code, message, span, hint, notes, .. } = found.clone();
+fn located(sources: &Sources, found: &syntax::Diagnostic) -> Diagnostic {
+    let syntax::Diagnostic { severity, code, message, span, hint, notes, kind, limit, site } =
+        found.clone();
     let mut diagnostic = Diagnostic::new(severity, code, message, locate(sources, span));
-    diagnostic.hint = hint;
+    (diagnostic.hint, diagnostic.kind, diagnostic.limit, diagnostic.site) =
+        (hint, kind, limit, site);
+    let excerpt =
+        |at: Span| Excerpt(sources.file(at.file).text.clone(), at.start as usize..at.end as usize);
+    diagnostic.excerpts =
+        [span].into_iter().chain(notes.iter().map(|note| note.0)).map(excerpt).collect();
     diagnostic.end = locate(sources, Span { start: span.end, ..span });
     diagnostic.notes = notes.into_iter().map(|(at, text)| (locate(sources, at), text)).collect();
     diagnostic
 }
 
+pub fn locate_all(sources: &Sources, found: &[syntax::Diagnostic]) -> Vec<Diagnostic> {
+    found.iter().map(|one| located(sources, one)).collect()
+}
+
 pub fn locate_first(sources: &Sources, mut found: Vec<syntax::Diagnostic>) -> Vec<Diagnostic> {
     found.sort_by_key(|one| one.span);
-    found.iter().take(MAX_DIAGNOSTICS).map(|one| located(sources, one)).collect()
+    found.truncate(MAX_DIAGNOSTICS);
+    locate_all(sources, &found)
 }
 
 impl From<SourceErrors> for Error {
@@ -33,15 +44,8 @@ impl From<SourceErrors> for Error {
     }
 }
 
-impl From<OpenError> for Error {
-    fn from(error: OpenError) -> Self {
-        match error {
-            OpenError::Unreadable(Unreadable { path, cause }) => Self::Unreadable { path, cause },
-            OpenError::Settings(wrong) => Self::Options(wrong.join("; ")),
-            OpenError::Foreign(file) => Self::Options(format!(
-                "the level has errors, and {} is outside the scenario's folder and the roots",
-                file.display()
-            )),
-        }
+impl From<Unreadable> for Error {
+    fn from(Unreadable { path, cause }: Unreadable) -> Self {
+        Self::Unreadable { path, cause }
     }
 }

@@ -3,7 +3,7 @@
 use super::{Error, Result};
 use crate::check::counted;
 use crate::program::{InputId, Program};
-use crate::runtime::{Handle, Observer, Target, World};
+use crate::runtime::{Event, FaultKind, Handle, Observer, Target, World};
 use crate::value::{ClassId, EntityRef, Value};
 
 /// An input, whom it is for, and its arguments: Wire's `fire gate.SetSpeed(3) by hero`.
@@ -37,6 +37,20 @@ impl Fire {
     /// Sets the `activator`, which is otherwise `none`.
     pub fn by(self, activator: &EntityRef) -> Self {
         Self { activator: Some(activator.clone()), ..self }
+    }
+
+    /// For one that a host function has queued, which is a fault if it is wrong.
+    pub(crate) fn send(
+        self,
+        program: &Program,
+        world: &mut World,
+        observer: &mut dyn Observer,
+    ) -> i64 {
+        self.deliver(program, world, observer).unwrap_or_else(|error| {
+            let message = format!("a host function has queued a wrong fire: {error}");
+            observer.event(Event::fault(world.now(), FaultKind::Code, message));
+            0
+        })
     }
 
     /// Gives the steps that it took.

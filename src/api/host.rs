@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::{Error, Fire, Result};
+use crate::limits::{Limit, Limits};
 use crate::program::{self, HostId, Schema};
-use crate::runtime::{Event, Fault, Observer};
+use crate::runtime::{Event, Fault, FaultKind, Observer, World};
 use crate::value::{TypeId, Value};
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -30,7 +31,7 @@ type Listener<G> = dyn FnMut(&mut G, &Event) + Send;
 /// ```
 #[must_use]
 pub struct Host<G = ()> {
-    pub(super) game: G,
+    pub(crate) game: G,
     functions: Vec<Function<G>>,
     listeners: Vec<Box<Listener<G>>>,
     pub(super) is_tracing: bool,
@@ -86,13 +87,18 @@ impl<G> Host<G> {
         Self { is_tracing: true, ..self }
     }
 
+    #[cfg(feature = "tools")]
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.functions.iter().map(|function| function.name.clone()).collect()
+    }
+
     /// Gives, for each of a level's `host fn`s, the function that supplies it.
-    pub(super) fn bind(&self, schema: &Schema) -> Result<Vec<Option<usize>>> {
+    pub(crate) fn bind(&self, schema: &Schema, needs_all: bool) -> Result<Vec<Option<usize>>> {
         let bind = |wanted: &program::Host| {
             let (name, declared) = (&wanted.name, declared_signature(schema, wanted));
             let found = self.functions.iter().rposition(|function| function.name == *name);
             match found.map(|index| &self.functions[index].outline) {
-                None if wanted.default.is_none() => Err(Error::Host(format!(
+                None if needs_all && wanted.default.is_none() => Err(Error::Host(format!(
                     "the level needs `host fn {name}{declared}`, which the host does not supply"
                 ))),
                 Some(supplied) if *supplied != outline(&declared) => Err(Error::Host(format!(
@@ -150,13 +156,50 @@ impl Call<'_> {
     }
 }
 
+/// What a fire that a host function has queued costs, beyond its handlers.
+const STEPS_PER_QUEUED_FIRE: i64 = 100;
+
+/// The fires that host functions have queued. They share one tick's budget, since each may queue more.
+pub struct Queue {
+    pub fires: VecDeque<Fire>,
+    pub most: usize,
+    /// The steps that those before them have taken.
+    pub spent: i64,
+}
+
+impl Queue {
+    /// The next one to send, or the fault for which all are dropped.
+    pub fn next(&mut self, world: &World) -> Option<std::result::Result<Fire, Box<Event>>> {
+        let spent = std::mem::take(&mut self.spent);
+        let (fire, budget) = (self.fires.pop_front()?, world.limits().steps_per_tick);
+        if spent <= budget.into() {
+            self.spent = spent + STEPS_PER_QUEUED_FIRE;
+            return Some(Ok(fire));
+        }
+        self.fires.clear();
+        let message = format!(
+            "the fires that host functions have queued are over the budget of {budget} steps"
+        );
+        Some(Err(Event::fault(world.now(), FaultKind::Limit(Limit::StepsPerTick), message).into()))
+    }
+}
+
 /// A host, as the machine sees it while it runs one level.
-pub(super) struct Bridge<G> {
+pub struct Bridge<G> {
     pub host: Host<G>,
     /// What [`Host::bind`] gave.
     pub bound: Vec<Option<usize>>,
-    pub queue: VecDeque<Fire>,
-    pub max_queued: usize,
+    pub queue: Queue,
+}
+
+impl<G> Bridge<G> {
+    pub fn new(host: Host<G>, bound: Vec<Option<usize>>, limits: &Limits) -> Self {
+        Self {
+            host,
+            bound,
+            queue: Queue { fires: VecDeque::new(), most: limits.pending_fires, spent: 0 },
+        }
+    }
 }
 
 impl<G> Observer for Bridge<G> {
@@ -177,11 +220,12 @@ impl<G> Observer for Bridge<G> {
 
     fn call_host(&mut self, host: HostId, args: &[Value]) -> std::result::Result<Value, String> {
         let Some(index) = self.bound[host.index()] else { return Ok(Value::None) };
-        let mut call = Call { args, queue: &mut self.queue };
+        let Queue { fires, most, .. } = &mut self.queue;
+        let mut call = Call { args, queue: fires };
         let result = (self.host.functions[index].body)(&mut self.host.game, &mut call);
-        if self.queue.len() > self.max_queued {
-            self.queue.truncate(self.max_queued);
-            return Err(Fault::too_many("queued fires", self.max_queued).into_message());
+        if fires.len() > *most {
+            fires.truncate(*most);
+            return Err(Fault::too_many("queued fires", *most).into_message());
         }
         result.map_err(|failure| failure.to_string())
     }

@@ -9,7 +9,7 @@ use super::{Diagnostic, Location, Result};
 use crate::build::{Build, BuildConfig, CheckedLevel};
 use crate::check;
 use crate::limits::Limits;
-use crate::load::{self, FileSystem, NoFiles};
+use crate::load::{FileSystem, NoFiles};
 use crate::maps::{Game, Mode};
 use crate::program::Program;
 use crate::runtime::Event;
@@ -118,7 +118,7 @@ impl CheckedLevel {
 
     /// As [`Level::load`], but errors in the level are no failure.
     pub fn load(path: impl AsRef<Path>, options: &Options, files: &dyn FileSystem) -> Result<Self> {
-        Ok(options.config(path.as_ref()).open(files)?)
+        BuildConfig::new(Some(path.as_ref()), options).open(files)
     }
 
     /// As [`Level::from_bytes`], but errors in the level are no failure.
@@ -128,8 +128,8 @@ impl CheckedLevel {
         options: &Options,
         files: &dyn FileSystem,
     ) -> Result<Self> {
-        let config = BuildConfig { contents: Some(bytes.into()), ..options.config(path.as_ref()) };
-        Ok(config.open(files)?)
+        let config = BuildConfig::new(Some(path.as_ref()), options);
+        BuildConfig { contents: Some(bytes.into()), ..config }.open(files)
     }
 
     /// It fails if the level has errors.
@@ -146,15 +146,8 @@ impl fmt::Debug for CheckedLevel {
 }
 
 impl Options {
-    fn config(&self, path: &Path) -> BuildConfig {
-        let Self { flags, seed, tickrate, game, mode, fgd, roots, limits } = self.clone();
-        let set = mode.map(Mode::setting).into_iter().chain(flags).collect();
-        BuildConfig {
-            path: Some(path.into()),
-            load: load::Options { limits, game, fgd, roots },
-            check: check::Options { set, tickrate },
-            seed: Some(seed),
-            ..BuildConfig::default()
-        }
+    pub(crate) fn for_checker(&self) -> check::Options {
+        let set = self.mode.map(Mode::setting).into_iter().chain(self.flags.clone()).collect();
+        check::Options { set, tickrate: self.tickrate }
     }
 }

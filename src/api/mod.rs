@@ -10,12 +10,16 @@ mod simulation;
 mod tests;
 
 #[cfg(feature = "tools")]
-pub use diagnostics::{locate, located};
+pub use diagnostics::{locate, locate_all};
 pub use fire::Fire;
+#[cfg(feature = "tools")]
+pub use host::{Bridge, Queue};
 pub use host::{Call, Host};
 pub use level::{Level, Options};
 pub use persist::{IfChanged, Snapshot};
 pub use simulation::Simulation;
-pub use tickwire_vm::error::{Diagnostic, Error, Location, Severity};
+pub use tickwire_vm::error::{
+    Diagnostic, DiagnosticKind, Error, Excerpt, Location, MapSite, Severity,
+};
 
 pub type Result<T = ()> = std::result::Result<T, Error>;

@@ -97,13 +97,13 @@ impl<G> Simulation<G> {
         save: &Save,
         if_changed: IfChanged,
     ) -> Result<Vec<String>> {
-        let (compiled, limits) = (&level.build.level, level.build.config.load.limits.clone());
-        let bound = self.bridge.host.bind(&compiled.program.schema)?;
+        let (compiled, limits) = (&level.build.level, level.build.config.options.limits.clone());
+        let bound = self.bridge.host.bind(&compiled.program.schema, true)?;
         let old = std::mem::replace(&mut self.bridge.bound, bound);
         let force = if_changed == IfChanged::Drop;
         let restored = save.restore_without_prompt(compiled, limits, force, &mut self.bridge);
         let Restored { world, notes } = restored.inspect_err(|_| self.bridge.bound = old)?;
-        self.bridge.max_queued = world.limits().pending_fires;
+        self.bridge.queue.most = world.limits().pending_fires;
         self.level = level.clone();
         self.world = world;
         self.send_queued();

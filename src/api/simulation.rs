@@ -1,19 +1,14 @@
 //! A running level.
 
-use std::collections::VecDeque;
 use std::fmt;
 
 use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
-use crate::limits::Limit;
 use crate::program::{InputId, KeyId, KeyRole};
-use crate::runtime::{Driver, Event, FaultKind, Handle, Observer, World};
+use crate::runtime::{Driver, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
-
-/// What a fire that a host function has queued costs, beyond its handlers.
-const STEPS_PER_QUEUED_FIRE: i64 = 100;
 
 /// A running level. The game owns the loop, and calls [`tick`](Self::tick).
 ///
@@ -42,9 +37,8 @@ impl<G> Simulation<G> {
     }
 
     pub(super) fn empty(level: &Level, host: Host<G>) -> Result<Self> {
-        let (bound, world) = (host.bind(&level.program().schema)?, level.build.empty_world());
-        let max_queued = world.limits().pending_fires;
-        let bridge = Bridge { host, bound, queue: VecDeque::new(), max_queued };
+        let (bound, world) = (host.bind(&level.program().schema, true)?, level.build.empty_world());
+        let bridge = Bridge::new(host, bound, world.limits());
         Ok(Self { level: level.clone(), world, bridge })
     }
 
@@ -218,30 +212,16 @@ impl<G> Simulation<G> {
         self.world.driver(self.level.program(), &mut self.bridge)
     }
 
-    /// They share one tick's budget, since each may queue more.
     pub(super) fn send_queued(&mut self) {
-        let budget = i64::from(self.world.limits().steps_per_tick);
-        let mut left = budget;
-        while let Some(fire) = self.bridge.queue.pop_front() {
-            if left < 0 {
-                self.bridge.queue.clear();
-                return self.fault(FaultKind::Limit(Limit::StepsPerTick), format!(
-                    "the fires that host functions have queued are over the budget of {budget} steps"
-                ));
-            }
-            left -= STEPS_PER_QUEUED_FIRE;
-            match fire.deliver(self.level.program(), &mut self.world, &mut self.bridge) {
-                Ok(steps) => left -= steps,
-                Err(error) => self.fault(
-                    FaultKind::Code,
-                    format!("a host function has queued a wrong fire: {error}"),
-                ),
+        while let Some(next) = self.bridge.queue.next(&self.world) {
+            match next {
+                Ok(fire) => {
+                    self.bridge.queue.spent +=
+                        fire.send(self.level.program(), &mut self.world, &mut self.bridge)
+                }
+                Err(fault) => self.bridge.event(*fault),
             }
         }
-    }
-
-    fn fault(&mut self, kind: FaultKind, message: String) {
-        self.bridge.event(Event::fault(self.world.now(), kind, message));
     }
 }
 

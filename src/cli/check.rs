@@ -7,10 +7,9 @@ use rustc_hash::FxHashSet;
 use super::options::{Format, LevelOptions};
 use super::{Failure, Outcome, Output, Status, diagnostics, files, level};
 use crate::check::counted;
-use crate::lint::Campaign;
 use crate::load::{self, Disk, FileSystem};
-use crate::syntax::{Diagnostic, Sources};
-use crate::{lint, maps};
+use crate::tools::{FolderLints, WARNING_CODES};
+use crate::{Diagnostic, Severity, maps};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +21,7 @@ pub struct Args {
     format: Format,
     /// Leave out the warnings with this code, such as `never-fired`
     #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
-    #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::syntax::WARNING_CODES))]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(WARNING_CODES))]
     allow: Vec<String>,
     /// Fail on a warning too
     #[arg(long)]
@@ -50,20 +49,19 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         found.extend(paths.into_iter().map(|path| (place, path)));
     }
     for together in without_parts(found, &args.options).chunk_by(|a, b| a.0 == b.0) {
-        let mut campaign = args.levels[together[0].0].is_dir().then(Campaign::default);
+        let mut folder = args.levels[together[0].0].is_dir().then(FolderLints::default);
         for (_, path) in together {
             let checked = level::check(args.options.config(Some(path)));
             let Some(level) = out.go_on(checked, &mut status)? else { continue };
             level::name_detected_game(&level, out);
-            let findings = lint::findings(&level.loaded, &level.checked, &args.allow);
             totals.levels += 1;
-            totals.show(&level.loaded.sources, &findings, args.format, out);
-            if let Some(campaign) = &mut campaign {
-                campaign.add(level.loaded, &level.checked, &args.allow);
+            totals.show(level.diagnostics(), &args, out);
+            if let Some(folder) = &mut folder {
+                folder.add(level);
             }
         }
-        for report in campaign.iter().flat_map(Campaign::reports) {
-            totals.show(report.sources, &report.warnings, args.format, out);
+        for report in folder.iter().flat_map(FolderLints::reports) {
+            totals.show(report.warnings, &args, out);
             for note in report.notes {
                 out.note(note);
             }
@@ -107,8 +105,8 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
         if maps::is_map(path) || parts.contains(&Disk.identify(path)) {
             continue;
         }
-        if let Ok(loaded) = load::load(path, &options.config(Some(path)).load, &Disk) {
-            parts.extend(loaded.paths.iter().skip(1).map(|used| Disk.identify(used)));
+        if let Ok(paths) = options.config(Some(path)).paths(&Disk) {
+            parts.extend(paths.iter().skip(1).map(|used| Disk.identify(used)));
         }
     }
     paths.retain(|(_, path)| !parts.contains(&Disk.identify(path)));
@@ -116,20 +114,20 @@ fn without_parts(mut paths: Vec<Found>, options: &LevelOptions) -> Vec<Found> {
 }
 
 impl Totals {
-    fn show(&mut self, sources: &Sources, found: &[Diagnostic], format: Format, out: &mut Output) {
-        let errors = found.iter().filter(|one| one.is_error()).count();
+    fn show(&mut self, mut found: Vec<Diagnostic>, args: &Args, out: &mut Output) {
+        let is_error = |one: &Diagnostic| one.severity == Severity::Error;
+        found.retain(|one| is_error(one) || !args.allow.iter().any(|code| code == one.code));
+        let errors = found.iter().filter(|one| is_error(one)).count();
         self.errors += errors;
         self.warnings += found.len() - errors;
-        match format {
+        match args.format {
             Format::Text => {
-                out.diagnostics(sources, found);
+                out.diagnostics(&found);
                 if found.len() > diagnostics::MOST_SHOWN {
                     out.note("`--format json` lists all");
                 }
             }
-            Format::Json => {
-                self.json.extend(found.iter().map(|d| diagnostics::to_json(sources, d)))
-            }
+            Format::Json => self.json.extend(found.iter().map(diagnostics::to_json)),
         }
     }
 }

@@ -11,7 +11,7 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, ExternalPrinter, Helper};
 
 use super::{Failure, Outcome};
-use crate::session::{Completion, Script};
+use crate::tools::session::{Completion, Script};
 
 const HISTORY_LINES: usize = 1000;
 

@@ -4,11 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::WriteOptions;
 use super::options::LoadOptions;
-use super::{Failure, Outcome, Output, Status, files, level};
-use crate::build::CheckedLevel;
-use crate::convert;
-use crate::maps::{Format, write};
-use crate::syntax::Diagnostic;
+use super::{Failure, Outcome, Output, files, level};
+use crate::maps::Format;
 use crate::write::Kind;
 
 #[derive(clap::Args)]
@@ -30,27 +27,15 @@ pub struct Args {
 pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output) -> Outcome {
     refuse_wrong_formats(into.as_deref(), &output)?;
 
-    let CheckedLevel { mut loaded, checked, config } =
-        level::check_without_errors(options.config(&level), out)?;
-    let mut found = vec![];
-    let entities = convert::export(&loaded, &checked, &mut found);
-    let text = match &into {
-        _ if !found.is_empty() => vec![],
-        Some(path) => {
-            let map =
-                (&*path.to_string_lossy(), &*files::read(path, config.load.limits.file_size)?);
-            write::write_into(map, &entities, &mut loaded.sources, &mut found)
-        }
-        None => write::write(&entities, !convert::is_fragment(&loaded, &checked), &mut found),
-    };
-    out.diagnostics(&loaded.sources, &found);
-    if found.iter().any(Diagnostic::is_error) {
-        return Ok(Status::Failed);
-    }
-    loaded.paths.extend(into.clone());
+    let config = options.config(&level);
+    let file_size = config.options.limits.file_size;
+    let level = level::check_without_errors(config, out)?;
+    let bytes = into.as_deref().map(|path| files::read(path, file_size)).transpose()?;
+    let name = into.as_deref().map(Path::to_string_lossy);
+    let exported = level.export(name.as_deref().zip(bytes.as_deref()))?;
+    let inputs = [level.paths(), into.as_slice()].concat();
     let kind = into.as_deref().map_or(Kind::Entities, Kind::CopyOf);
-    out.write_to(Some(write.to(&output, &loaded.paths)), kind, &text)?;
-    Ok(Status::Fine)
+    out.write_converted(Some(write.to(&output, &inputs)), kind, &exported)
 }
 
 fn refuse_wrong_formats(into: Option<&Path>, output: &Path) -> Outcome<()> {

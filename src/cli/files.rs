@@ -6,12 +6,13 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Failure, Outcome, Output, Status};
-use crate::limits::{self, Limit};
 use crate::load::text::{self, NotText};
 use crate::load::{Disk, FileSystem, Roots, describe};
 use crate::maps::EditorFormat;
-use crate::session::Destination;
+use crate::tools::Converted;
+use crate::tools::session::Destination;
 use crate::write::Kind;
+use crate::{Limit, Severity};
 
 /// Reads a whole file, or standard input for `-`.
 pub fn read(path: &Path, limit: usize) -> Outcome<Vec<u8>> {
@@ -40,7 +41,7 @@ pub fn name_of(path: &Path) -> Cow<'_, str> {
 }
 
 pub fn file_limit(limit: usize) -> String {
-    format!("the limit for a file is {limit} bytes; {}", limits::hint(Limit::FileSize.name()))
+    format!("the limit for a file is {limit} bytes; {}", Limit::FileSize.hint())
 }
 
 fn read_limited(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
@@ -73,6 +74,20 @@ impl Output {
         // The file may be standard output by another name.
         self.flush()?;
         file.write(kind, bytes).map_err(Failure::wrong_call)
+    }
+
+    /// Prints its diagnostics, and writes it unless one is an error.
+    pub fn write_converted(
+        &mut self,
+        file: Option<Destination>,
+        kind: Kind,
+        made: &Converted,
+    ) -> Outcome {
+        self.diagnostics(&made.diagnostics);
+        if made.diagnostics.iter().any(|one| one.severity == Severity::Error) {
+            return Ok(Status::Failed);
+        }
+        self.write_to(file, kind, &made.bytes).map(|()| Status::Fine)
     }
 }
 

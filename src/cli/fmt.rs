@@ -8,13 +8,12 @@ use similar::TextDiff;
 use super::limits::LimitOptions;
 use super::options::RootOptions;
 use super::{Failure, Outcome, Output, Status, files};
-use crate::limits::Limits;
 use crate::load::text;
 use crate::maps;
-use crate::session::Destination;
-use crate::syntax::{FileKind, Sources};
+use crate::tools::session::Destination;
 use crate::value::escape::{one_line, printable};
 use crate::write::Kind;
+use crate::{Error, Limits, tools};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,15 +54,13 @@ fn format_file(path: &Path, check: bool, limits: &Limits, out: &mut Output) -> O
         return Err(Failure::wrong_call(format_args!("{name} is a map, and `fmt` takes Wire")));
     }
     let bytes = files::read(path, limits.file_size)?;
-    let mut sources = Sources::default();
-    let file = sources.add(name.as_ref(), FileKind::Wire, files::decode(&name, &bytes)?);
-    let old = &sources.file(file).text;
-    let new = match crate::fmt::format(old, file, limits) {
-        Ok(new) => new,
-        Err(errors) => {
-            out.diagnostics(&sources, &errors);
+    let old = &files::decode(&name, &bytes)?;
+    let new = match tools::format_named(&name, old, limits) {
+        Err(Error::Invalid(errors)) => {
+            out.diagnostics(&errors);
             return Ok(Status::Failed);
         }
+        new => new?,
     };
     if check && new != *old {
         show_changes(&one_line(&name), old, &new, out)?;

@@ -63,7 +63,7 @@ impl Format {
 impl Narrowing {
     pub fn wiring(&self, level: &CheckedLevel) -> Outcome<Graph> {
         let around: Vec<_> = self.around.iter().map(String::as_str).collect();
-        level.wiring(&around, self.depth).map_err(Failure::wrong_call)
+        Ok(level.wiring(&around, self.depth)?)
     }
 }
 
@@ -71,7 +71,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
     let level = level::check_without_errors(args.options.config(Some(&args.level)), out)?;
     let graph = match &args.states {
-        Some(class) => level.states(class).map_err(Failure::wrong_call)?,
+        Some(class) => level.states(class)?,
         None => args.narrowing.wiring(&level)?,
     };
     if !graph.is_wired() {
@@ -85,9 +85,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
             }
             graph.mermaid()
         }
-        Format::Svg => graph.svg().map_err(Failure::wrong_call)?,
+        Format::Svg => graph.svg()?,
     };
-    let file = args.output.map(|path| args.write.to(&path, &level.loaded.paths));
+    let file = args.output.map(|path| args.write.to(&path, level.paths()));
     out.write_to(file, Kind::Picture, text.as_bytes())?;
     Ok(Status::Fine)
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::files::WriteOptions;
 use super::options::LoadOptions;
-use super::{Failure, Outcome, Output, Status, files, level};
+use super::{Failure, Outcome, Output, files, level};
+use crate::maps;
 use crate::write::Kind;
-use crate::{convert, maps};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +28,6 @@ pub fn run(Args { map, output, write, options }: Args, out: &mut Output) -> Outc
         return Err(Failure::wrong_call(format_args!("{name} is not a `.map`, `.bsp` or `.ent`")));
     }
     let level = level::check_without_errors(options.config(&map), out)?;
-    out.diagnostics(&level.loaded.sources, &level.loaded.diagnostics);
-    let name = map.file_name().unwrap_or_default().to_string_lossy();
-    let source = convert::import(&level.loaded, &level.checked, &name);
-    let file = output.map(|path| write.to(&path, &level.loaded.paths));
-    out.write_to(file, Kind::Import, source.as_bytes())?;
-    Ok(Status::Fine)
+    let file = output.map(|path| write.to(&path, level.paths()));
+    out.write_converted(file, Kind::Import, &level.import()?)
 }

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, files};
-use crate::build::{Build, BuildConfig, CheckedLevel};
+use crate::Level;
 use crate::load::{Disk, has_ending};
-use crate::scenario::{Mistake, Scenario};
-use crate::session::Script;
+use crate::tools::scenario::Scenario;
+use crate::tools::session::Script;
+use crate::tools::{BuildConfig, CheckedLevel};
 
 /// A level that is ready to run.
 pub struct Opened {
-    pub build: Build,
+    pub level: Level,
     /// A scenario's steps, if the level was given as one.
     pub scripts: Vec<Script>,
 }
@@ -20,7 +21,7 @@ impl Opened {
     /// Every file that was read.
     pub fn inputs(&self) -> Vec<PathBuf> {
         let scripts = self.scripts.iter().filter_map(|script| script.path.clone());
-        scripts.chain(self.build.loaded.paths.iter().cloned()).collect()
+        scripts.chain(self.level.paths().iter().cloned()).collect()
     }
 }
 
@@ -28,14 +29,12 @@ impl Opened {
 pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Outcome<Opened> {
     let (config, scripts) = match path {
         Some(path) if is_yaml(path) => {
-            let Scenario { config, script } = scenario(path, options.file_size())?;
+            let Scenario { config, script, .. } = scenario(path, options.file_size())?;
             (options.over(config), vec![script])
         }
         _ => (options.config(path), vec![]),
     };
-    let checked = check(config)?;
-    name_detected_game(&checked, out);
-    Ok(Opened { build: checked.build()?, scripts })
+    Ok(Opened { level: check_without_errors(config, out)?.compile()?, scripts })
 }
 
 /// Such a file is taken for a scenario when it is named. A search wants `.test.yaml`.
@@ -49,10 +48,7 @@ pub fn scenario(path: &Path, file_size: usize) -> Outcome<Scenario> {
             format!("{} is not a scenario; one is named `NAME.test.yaml`", path.display());
         return Err(Failure::wrong_call(message));
     }
-    let text = files::read_text(path, file_size)?;
-    Scenario::read(path, &text).map_err(|Mistake { line, message }| {
-        Failure::Message(Status::Failed, format!("{}:{line}: {message}", path.display()))
-    })
+    Ok(Scenario::parse(path, &files::read_text(path, file_size)?)?)
 }
 
 /// Reads and checks a level, and prints nothing.
@@ -68,14 +64,18 @@ pub fn check(config: BuildConfig) -> Outcome<CheckedLevel> {
 pub fn check_without_errors(config: BuildConfig, out: &mut Output) -> Outcome<CheckedLevel> {
     let checked = check(config)?;
     name_detected_game(&checked, out);
-    checked.require_no_errors()?;
-    Ok(checked)
+    require_no_errors(checked)
+}
+
+/// The library's own error has only the first hundred.
+pub fn require_no_errors(level: CheckedLevel) -> Outcome<CheckedLevel> {
+    let errors = level.errors();
+    if errors.is_empty() { Ok(level) } else { Err(Failure::Source(Status::Failed, errors)) }
 }
 
 /// A wrong guess changes how a map plays, so the user is told of it.
-pub fn name_detected_game(CheckedLevel { loaded, .. }: &CheckedLevel, out: &mut Output) {
-    if let Some((map, game)) = loaded.detected_from.zip(loaded.game) {
-        let name = &loaded.sources.file(map).name;
+pub fn name_detected_game(level: &CheckedLevel, out: &mut Output) {
+    if let Some((name, game)) = level.detected_game() {
         out.note(format_args!("{name} looks like a {game} map; `--game` chooses another"));
     }
 }

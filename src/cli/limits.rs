@@ -1,63 +1,44 @@
 //! `--limit NAME=VALUE`
 
-use crate::build::BuildConfig;
-use crate::limits::{self, Limits};
+use crate::{Limit, Limits};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitOptions {
     /// Change a limit, as in `entities=5000`, `heap_size=64MB` or `trace_size=none`; may be repeated
     #[arg(long = "limit", value_name = "NAME=VALUE", value_parser = choice, long_help = long_help())]
-    choices: Vec<(&'static str, usize)>,
+    choices: Vec<(Limit, usize)>,
 }
 
 impl LimitOptions {
-    pub fn apply(&self, config: &mut BuildConfig) {
-        for &(name, value) in &self.choices {
-            set(config, name, value);
-        }
-    }
-
-    /// Those on a level and its files.
     pub fn limits(&self) -> Limits {
-        let mut config = BuildConfig::default();
-        self.apply(&mut config);
-        config.load.limits
-    }
-}
-
-/// The name and the greatest value of each limit: those on a level, then those on a session.
-fn all() -> impl Iterator<Item = (&'static str, usize)> {
-    limits::NAMES.iter().copied().chain([("history_size", usize::MAX), ("trace_size", usize::MAX)])
-}
-
-fn set(config: &mut BuildConfig, name: &str, value: usize) {
-    match name {
-        "history_size" => config.limits.history_size = value,
-        "trace_size" => config.limits.trace_size = value,
-        _ => limits::set(&mut config.load.limits, name, value),
+        let mut limits = Limits::default();
+        for &(limit, value) in &self.choices {
+            limits.set(limit, value);
+        }
+        limits
     }
 }
 
 const UNITS: [(&str, usize); 4] = [("", 1), ("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30)];
 
-fn choice(text: &str) -> Result<(&'static str, usize), String> {
+fn choice(text: &str) -> Result<(Limit, usize), String> {
     let (name, value) = text.split_once('=').ok_or("write it as in `--limit entities=5000`")?;
-    let limit = all().find(|limit| limit.0 == name);
-    let (name, most) = limit.ok_or_else(|| format!("the limits are {}", names()))?;
+    let limit = Limit::named(name).ok_or_else(|| format!("the limits are {}", names()))?;
+    let most = limit.most();
     if value == "none" {
-        return Ok((name, most));
+        return Ok((limit, most));
     }
     let digits = value.trim_end_matches(char::is_alphabetic);
     let unit = UNITS.iter().find(|unit| value[digits.len()..].eq_ignore_ascii_case(unit.0));
     let (number, (_, unit)) = (digits.parse::<usize>().ok().zip(unit))
         .ok_or("the value is a whole number, perhaps with KB, MB or GB, or `none`")?;
     let value = number.checked_mul(*unit).filter(|&value| value <= most);
-    Ok((name, value.ok_or_else(|| format!("`{name}` can be {most} at most"))?))
+    Ok((limit, value.ok_or_else(|| format!("`{name}` can be {most} at most"))?))
 }
 
 fn names() -> String {
-    Vec::from_iter(all().map(|(name, _)| name)).join(", ")
+    Vec::from_iter(Limit::ALL.iter().map(|limit| limit.name())).join(", ")
 }
 
 fn long_help() -> String {
@@ -86,18 +67,17 @@ mod tests {
         }
     }
 
-    /// A default that the manual states wrongly would change the config.
+    /// A default that the manual states wrongly would change the limits.
     #[test]
     fn the_manual_states_every_default() {
-        let (manual, default) = (include_str!("../../docs/limits.md"), BuildConfig::default());
-        let mut config = default.clone();
-        for (name, _) in all() {
+        let (manual, default) = (include_str!("../../docs/limits.md"), Limits::default());
+        let mut limits = default.clone();
+        for &limit in Limit::ALL {
+            let name = limit.name();
             let row = manual.lines().find_map(|line| line.strip_prefix(&format!("| `{name}` | ")));
             let stated = row.expect(name).split('|').next().unwrap().replace([',', ' '], "");
-            set(&mut config, name, choice(&format!("{name}={stated}")).unwrap().1);
+            limits.set(limit, choice(&format!("{name}={stated}")).unwrap().1);
         }
-        assert_eq!(format!("{config:?}"), format!("{default:?}"));
-        let fields = format!("{:?}{:?}", default.load.limits, default.limits);
-        assert_eq!(fields.matches(':').count(), all().count());
+        assert_eq!(limits, default);
     }
 }

@@ -1,4 +1,7 @@
 //! The `tickwire` command: the only code that prints.
+//!
+//! It is a client of the library's public interface. Beyond that it has only helpers for text,
+//! paths and files, and the language server.
 
 mod check;
 mod diagnostics;
@@ -21,7 +24,6 @@ mod record;
 mod repl;
 mod run;
 mod scenario_run;
-mod terminal;
 mod test;
 mod verify;
 mod view;
@@ -35,6 +37,8 @@ use output::Output;
 
 /// The passes over a syntax tree recurse, and a main thread's stack can be as small as 1 MB.
 const STACK_SIZE: usize = 256 << 20;
+/// Rust's usual status after a panic.
+const PANICKED: i32 = 101;
 
 /// Game level logic as text: run it, rewind it, and prove that it cannot softlock
 #[derive(Parser)]
@@ -111,10 +115,15 @@ impl Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    // A release build does not unwind, and would otherwise end with a signal.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::exit(PANICKED);
+    }));
     let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| finish(command));
     match worker.map(|worker| worker.join()) {
-        Ok(Ok(status)) => status.into(),
-        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Ok(status) => status.map_or(ExitCode::FAILURE, ExitCode::from),
         Err(error) => {
             Output::new().error(format_args!("cannot start a thread: {error}"));
             Status::WrongCall.into()
@@ -127,8 +136,8 @@ fn finish(command: Command) -> Status {
     let outcome = command.run(&mut out);
     match out.finish(outcome) {
         Ok(status) => status,
-        Err(Failure::Source(status, found)) => {
-            out.diagnostics(&found.sources, &found.errors);
+        Err(Failure::Source(status, errors)) => {
+            out.diagnostics(&errors);
             status
         }
         Err(Failure::Message(status, message)) => {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Failure, Outcome, Output, Status, files};
-use crate::session::Destination;
+use crate::tools::session::Destination;
 use crate::value::escape::one_line;
 use crate::write::Kind;
 

@@ -6,9 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 
 use super::limits::LimitOptions;
-use crate::build::BuildConfig;
 use crate::limits::TICKRATE;
-use crate::maps::{Game, Mode};
+use crate::tools::BuildConfig;
+use crate::{Game, Mode, Options};
 
 /// How a level's files are read.
 #[derive(Clone, Default, clap::Args)]
@@ -62,31 +62,31 @@ pub struct LevelOptions {
 
 impl LoadOptions {
     pub fn config(&self, level: &Path) -> BuildConfig {
-        self.over(BuildConfig { path: Some(level.into()), ..BuildConfig::default() })
+        self.over(BuildConfig::new(Some(level), &Options::default()))
     }
 
     fn over(&self, mut config: BuildConfig) -> BuildConfig {
-        config.load.game = self.game.or(config.load.game);
-        config.load.fgd.extend(self.fgd.iter().cloned());
-        config.load.roots = self.roots.folders();
-        self.limits.apply(&mut config);
+        config.options.game = self.game.or(config.options.game);
+        config.options.fgd.extend(self.fgd.iter().cloned());
+        config.options.roots = self.roots.folders();
+        config.options.limits = self.limits.limits();
         config
     }
 }
 
 impl LevelOptions {
     pub fn config(&self, level: Option<&Path>) -> BuildConfig {
-        self.over(BuildConfig { path: level.map(Into::into), ..BuildConfig::default() })
+        self.over(BuildConfig::new(level, &Options::default()))
     }
 
     /// A scenario's config, with what the command line says in place of its own.
     pub fn over(&self, mut config: BuildConfig) -> BuildConfig {
         for given in self.set.iter().cloned().chain(self.mode.map(Mode::setting)) {
-            config.check.set.retain(|own| own.0 != given.0);
-            config.check.set.push(given);
+            config.options.flags.retain(|own| own.0 != given.0);
+            config.options.flags.push(given);
         }
-        config.check.tickrate = self.tickrate.or(config.check.tickrate);
-        config.seed = self.seed.or(config.seed);
+        config.options.tickrate = self.tickrate.or(config.options.tickrate);
+        config.options.seed = self.seed.unwrap_or(config.options.seed);
         self.load.over(config)
     }
 

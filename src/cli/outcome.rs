@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io;
 use std::process::ExitCode;
 
-use crate::build::{OpenError, SourceErrors};
-use crate::session::Failures;
+use crate::tools::session::Failures;
+use crate::{Diagnostic, Error};
 
 pub const HELP: &str = "\
 Exit status:
@@ -50,7 +50,7 @@ pub enum Failure {
     /// It is printed after `error: `.
     Message(Status, String),
     /// They are printed with their source lines.
-    Source(Status, SourceErrors),
+    Source(Status, Vec<Diagnostic>),
 }
 
 impl Failure {
@@ -60,25 +60,26 @@ impl Failure {
     }
 }
 
-impl From<SourceErrors> for Failure {
-    fn from(errors: SourceErrors) -> Self {
-        Self::Source(Status::Failed, errors)
-    }
-}
-
-impl From<OpenError> for Failure {
-    fn from(error: OpenError) -> Self {
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
         match error {
-            OpenError::Unreadable(unreadable) => Self::wrong_call(unreadable),
-            OpenError::Settings(wrong) => Self::wrong_call(wrong.join("\n")),
-            OpenError::Foreign(file) => Self::Message(
-                Status::Failed,
-                format!(
-                    "the level has errors, which are not shown since {} is outside the scenario's \
-                     folder; `--root FOLDER` allows another",
-                    file.display()
-                ),
-            ),
+            Error::Invalid(errors) if errors.iter().all(|one| one.excerpts.is_empty()) => {
+                Self::Message(
+                    Status::Failed,
+                    errors
+                        .iter()
+                        .map(|Diagnostic { location: at, message, .. }| {
+                            format!("{}:{}: {message}", at.file, at.line)
+                        })
+                        .collect(),
+                )
+            }
+            Error::Invalid(errors) => Self::Source(Status::Failed, errors),
+            Error::Unreadable { path, cause } => super::files::cannot("read", &path, &cause),
+            Error::Foreign(_) => {
+                Self::Message(Status::Failed, format!("{error}; `--root FOLDER` allows another"))
+            }
+            _ => Self::wrong_call(error),
         }
     }
 }

@@ -1,14 +1,15 @@
 //! Standard output for results, and standard error for all else.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
 
 use super::{Failure, Outcome, Status};
-use crate::session::trace::printable_json;
-use crate::value::escape::printable;
+use crate::Diagnostic;
+use crate::value::escape::{printable, printable_json};
 
 pub const BAD: Style = AnsiColor::BrightRed.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
@@ -23,13 +24,25 @@ pub struct Output {
     stdout: BufWriter<Stdout>,
     has_colour: bool,
     failure: Option<io::Error>,
+    /// Whether each of a session's results is shown at once, and whether none is.
+    is_eager: bool,
+    pub is_mute: bool,
+    /// What Ctrl-C sets, if it is to end only a command.
+    pub interrupt: Option<&'static AtomicBool>,
 }
 
 impl Output {
     pub fn new() -> Self {
         // Making the stream also turns escape codes on in a Windows console.
         let has_colour = AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
-        Self { stdout: BufWriter::with_capacity(64 << 10, io::stdout()), has_colour, failure: None }
+        Self {
+            stdout: BufWriter::with_capacity(64 << 10, io::stdout()),
+            has_colour,
+            failure: None,
+            is_eager: io::stdout().is_terminal(),
+            is_mute: false,
+            interrupt: None,
+        }
     }
 
     /// Whether its reader has gone.
@@ -113,5 +126,40 @@ impl Write for Output {
             self.failure = self.stdout.flush().err();
         }
         Ok(())
+    }
+}
+
+impl crate::tools::session::Console for Output {
+    fn result(&mut self, text: &str) {
+        if !self.is_mute {
+            let _ = writeln!(self, "{text}");
+            if self.is_eager {
+                let _ = Write::flush(self);
+            }
+        }
+    }
+
+    fn aside(&mut self, text: &str) {
+        self.aside(text);
+    }
+
+    fn note(&mut self, text: &str) {
+        self.note(text);
+    }
+
+    fn diagnostics(&mut self, all: &[Diagnostic]) {
+        self.diagnostics(all);
+    }
+
+    fn flush(&mut self) {
+        let _ = Write::flush(self);
+    }
+
+    fn is_closed(&self) -> bool {
+        self.is_closed()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.has_failed() || self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 }

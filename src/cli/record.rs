@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::scenario_run::ScenarioRun;
 use super::{Outcome, Output, Status, level};
-use crate::build::BuildConfig;
 use crate::check::counted;
-use crate::load::Disk;
-use crate::scenario;
-use crate::session::{Destination, Files, NoConsole, Script, Session, Settings, Step};
+use crate::tools::BuildConfig;
+use crate::tools::scenario::{self, Step};
+use crate::tools::session::{Destination, Files};
 use crate::write::Kind;
+use crate::{Disk, Level};
 
 impl Files for Disk {
     fn save(&self, to: &Destination, bytes: &[u8]) -> Result<(), String> {
@@ -40,12 +40,12 @@ impl Files for Disk {
         to.write(Kind::Recording, scenario::write(config, steps, path, self).as_bytes())?;
         // A scenario holds no limits or roots, so that no file can raise its own.
         let with_limits = |mut read: BuildConfig| {
-            read.load.roots.clone_from(&config.load.roots);
-            read.load.limits = config.load.limits.clone();
-            read.limits = config.limits;
+            read.options.roots.clone_from(&config.options.roots);
+            read.options.limits = config.options.limits.clone();
             read
         };
-        let replay = ScenarioRun::new(path, true, config.load.limits.file_size).run(with_limits);
+        let replay =
+            ScenarioRun::new(path, true, config.options.limits.file_size).run(None, with_limits);
         if replay.status != Status::Fine {
             let cause = replay.report.summary.unwrap_or_default();
             return Err(format!(
@@ -61,7 +61,7 @@ impl Files for Disk {
 /// Writes the steps that `verify` has found, if it has found any.
 pub fn write_finding(
     steps: Option<&[String]>,
-    config: &BuildConfig,
+    level: &Level,
     to: Destination,
     out: &mut Output,
 ) -> Outcome<()> {
@@ -70,25 +70,9 @@ pub fn write_finding(
         out.note(format_args!("there is no finding and no win to write to {name}"));
         return Ok(());
     };
-    let steps: Vec<_> = expecting_breaches(steps, config).into_iter().map(Step::Command).collect();
-    let text = scenario::write(config, &steps, &to.path, &Disk);
+    let steps = scenario::steps_of_finding(level.clone(), steps);
+    let text = scenario::write(level.config(), &steps, &to.path, &Disk);
     out.write_to(Some(to), Kind::Finding, text.as_bytes())?;
     out.note(format_args!("wrote {name}"));
     Ok(())
-}
-
-/// The steps of a finding, and one more for each invariant that they break but do not expect.
-fn expecting_breaches(steps: &[String], config: &BuildConfig) -> Vec<String> {
-    let mut steps = steps.to_vec();
-    let Ok(checked) = config.clone().check(&Disk) else { return steps };
-    let Ok(build) = checked.build() else { return steps };
-    let script = Script { scenario_folder: Some(".".into()), ..Script::new("", steps.join("\n")) };
-    let (settings, mut console) =
-        (Settings { is_quiet: true, ..Settings::for_scripts([&script]) }, NoConsole);
-    let mut session = Session::start(build, settings, &mut console, &Disk);
-    session.execute(&script);
-    if session.failures().breaches > 0 {
-        steps.extend(session.broken_invariants().map(|name| format!("expect broken {name}")));
-    }
-    steps
 }

@@ -11,11 +11,9 @@ use rustyline::ExternalPrinter;
 use super::editor::Editor;
 use super::options::LevelOptions;
 use super::run::Format;
-use super::terminal::Terminal;
 use super::{Outcome, Output, Status, files, interrupt, level};
-use crate::build::PROMPT;
 use crate::load::{Disk, text};
-use crate::session::{Open, Script, Session, Settings};
+use crate::tools::session::{Open, Script, Session, Settings};
 use crate::watch::Stamps;
 
 #[derive(clap::Args)]
@@ -46,7 +44,7 @@ impl<'a> Shared<'a> {
     /// False once the session is over.
     fn execute(&self, text: String) -> bool {
         let mut session = self.lock();
-        session.execute(&Script::new(PROMPT, text));
+        session.execute(&Script::typed(text));
         session.summarise();
         session.console().flush();
         // Ctrl-C ends only the command. Whatever else interrupts it ends the session.
@@ -60,15 +58,12 @@ impl<'a> Shared<'a> {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let opened = level::open(args.level.as_deref(), &args.options, out)?;
     let is_typed = io::stdin().is_terminal();
-    let mut terminal = Terminal::new(out);
     let interrupt = is_typed.then(interrupt::flag);
-    terminal.interrupt = interrupt;
-    let settings = Settings {
-        is_json: args.format == Format::Jsonl,
-        keeps_trace: Settings::for_scripts(&opened.scripts).keeps_trace,
-        ..Settings::for_prompt(&opened.build)
-    };
-    let mut session = Session::start(opened.build, settings, &mut terminal, &Disk);
+    out.interrupt = interrupt;
+    let mut settings = Settings::for_prompt(&opened.level);
+    settings.is_json = args.format == Format::Jsonl;
+    settings.keeps_trace = Settings::for_scripts(&opened.scripts).keeps_trace;
+    let mut session = Session::start(opened.level, settings, out, &Disk);
     for script in &opened.scripts {
         session.execute(script);
     }
@@ -99,7 +94,7 @@ fn read_terminal(session: &Shared, watches: bool) -> Outcome<()> {
 /// The tick, with a star while the level stands in the middle of it.
 fn prompt(session: &Shared) -> String {
     let session = session.lock();
-    format!("{}{}> ", session.world().now(), if session.world().is_paused() { "*" } else { "" })
+    format!("{}{}> ", session.now(), if session.is_paused() { "*" } else { "" })
 }
 
 /// Runs each command as soon as it is whole, so that another program can hold a conversation.

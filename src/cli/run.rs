@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use super::level::{self, Opened};
 use super::options::LevelOptions;
-use super::terminal::Terminal;
 use super::{Outcome, Output, files};
 use crate::load::Disk;
-use crate::session::{Script, Session, Settings};
+use crate::tools::session::{Script, Session, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,7 +58,9 @@ impl Play {
                 level::scenario(path, file_size)?.script
             } else {
                 let text = files::read_text(path, file_size)?;
-                Script { path: Some(path.clone()), ..Script::new(files::name_of(path), text) }
+                let mut script = Script::new(files::name_of(path), text);
+                script.path = Some(path.clone());
+                script
             });
         }
         if let Some(ticks) = self.ticks {
@@ -72,8 +73,10 @@ impl Play {
 }
 
 /// Runs the scripts, or without any, runs until nothing is pending.
-pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) -> Session<'a> {
-    let mut session = Session::start(opened.build, settings, terminal, &Disk);
+pub fn play(opened: Opened, is_quiet: bool, format: Format, out: &mut Output) -> Session<'_> {
+    let mut settings = Settings::for_scripts(&opened.scripts);
+    (settings.is_quiet, settings.is_json) = (is_quiet, format == Format::Jsonl);
+    let mut session = Session::start(opened.level, settings, out, &Disk);
     for script in &opened.scripts {
         session.execute(script);
     }
@@ -85,14 +88,7 @@ pub fn play<'a>(opened: Opened, settings: Settings, terminal: &'a mut Terminal) 
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let opened = args.play.open(out)?;
-    let settings = Settings {
-        is_json: args.format == Format::Jsonl,
-        is_quiet: args.quiet,
-        ..Settings::for_scripts(&opened.scripts)
-    };
-    let mut terminal = Terminal::new(out);
-    let session = play(opened, settings, &mut terminal);
+    let session = play(args.play.open(out)?, args.quiet, args.format, out);
     let failures = session.failures();
     // The process is about to end, and freeing a large world piece by piece takes time.
     std::mem::forget(session);

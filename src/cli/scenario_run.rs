@@ -8,14 +8,13 @@ use similar::TextDiff;
 
 use super::output::{BAD, GOOD};
 use super::{Failure, Outcome, Status, diagnostics, files, level};
-use crate::build::BuildConfig;
 use crate::load::{Disk, FileSystem, Roots, has_ending, text};
-use crate::scenario::coverage::Coverage;
-use crate::scenario::{first_difference, golden_path, significant_lines};
-use crate::session::{Console, Destination, Listener, Session};
-use crate::syntax::{Diagnostic, DiagnosticKind, Sources};
+use crate::tools::BuildConfig;
+use crate::tools::scenario::{self, Coverage, first_difference, golden_path, significant_lines};
+use crate::tools::session::{Console, Destination};
 use crate::value::escape::{one_line, printable};
 use crate::write::Kind;
+use crate::{Diagnostic, DiagnosticKind};
 
 /// After the first difference the rest of a trace usually differs too.
 const DIFF_LINES: usize = 60;
@@ -78,7 +77,7 @@ impl Tested {
 }
 
 #[derive(Default)]
-pub struct ScenarioRun<'a> {
+pub struct ScenarioRun {
     path: PathBuf,
     blesses: bool,
     /// A golden trace is a file like any other, and has the same limit.
@@ -90,10 +89,9 @@ pub struct ScenarioRun<'a> {
     faults: Report,
     /// So do broken invariants.
     breaches: Report,
-    pub coverage: Option<&'a mut Coverage>,
 }
 
-impl ScenarioRun<'_> {
+impl ScenarioRun {
     pub fn new(path: &Path, blesses: bool, file_size: usize) -> Self {
         let golden = golden_path(path);
         let trace = (blesses || golden.exists()).then(String::new);
@@ -103,37 +101,40 @@ impl ScenarioRun<'_> {
     }
 
     /// `adapt` puts the caller's options in the place of the scenario's.
-    pub fn run(mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Tested {
+    pub fn run(
+        mut self,
+        coverage: Option<&mut Coverage>,
+        adapt: impl FnOnce(BuildConfig) -> BuildConfig,
+    ) -> Tested {
         let started = Instant::now();
-        let status = match self.play(adapt) {
+        let status = match self.play(coverage, adapt) {
             Ok(status) => status,
             Err(Failure::Message(status, message)) => {
                 self.tested.report.error(&message);
                 status
             }
-            Err(Failure::Source(status, found)) => {
-                self.diagnostics(&found.sources, &found.errors);
+            Err(Failure::Source(status, errors)) => {
+                self.diagnostics(&errors);
                 status
             }
         };
         Tested { status, time: started.elapsed(), ..self.tested }
     }
 
-    fn play(&mut self, adapt: impl FnOnce(BuildConfig) -> BuildConfig) -> Outcome {
+    fn play(
+        &mut self,
+        coverage: Option<&mut Coverage>,
+        adapt: impl FnOnce(BuildConfig) -> BuildConfig,
+    ) -> Outcome {
         let scenario = level::scenario(&self.path, self.file_size)?;
         self.tested.is_well_formed = true;
         let config = adapt(scenario.config);
         self.confine_golden(&config)?;
         self.tested.files.extend(config.path.clone());
         let checked = level::check(config)?;
-        self.tested.files.extend(checked.loaded.paths.iter().cloned());
-        if let Some(coverage) = &mut self.coverage {
-            checked.require_no_errors()?;
-            coverage.begin(&checked);
-        }
-        let (build, is_quiet) = (checked.build()?, self.trace.is_none());
-        let failures =
-            Session::run_scenario(build, &scenario.script, is_quiet, self, &Disk).failures();
+        self.tested.files.extend(checked.paths().iter().cloned());
+        let (checked, is_quiet) = (level::require_no_errors(checked)?, self.trace.is_none());
+        let failures = scenario::run(checked, &scenario.script, is_quiet, coverage, self, &Disk)?;
         if self.is_interrupted() {
             let message = format!("the trace is too long: {}", files::file_limit(self.file_size));
             return Err(Failure::Message(Status::Failed, message));
@@ -151,7 +152,8 @@ impl ScenarioRun<'_> {
 
     /// A difference quotes it, so it must not be a link to just any file.
     fn confine_golden(&self, config: &BuildConfig) -> Outcome<()> {
-        let (golden, mut roots) = (golden_path(&self.path), Roots::new(&Disk, &config.load.roots));
+        let (golden, mut roots) =
+            (golden_path(&self.path), Roots::new(&Disk, &config.options.roots));
         roots.add_folder_of(&self.path);
         if roots.contain(&golden) && has_ending(&Disk.identify(&golden), "trace") {
             return Ok(());
@@ -204,7 +206,7 @@ fn diff(golden: &str, actual: &str) -> String {
     lines.join("\n")
 }
 
-impl Console for ScenarioRun<'_> {
+impl Console for ScenarioRun {
     fn result(&mut self, text: &str) {
         // The run ends only between ticks, and one tick can print a great deal.
         if !self.is_interrupted()
@@ -219,7 +221,7 @@ impl Console for ScenarioRun<'_> {
         self.faults.add(&line, &line);
     }
 
-    fn diagnostics(&mut self, sources: &Sources, all: &[Diagnostic]) {
+    fn diagnostics(&mut self, all: &[Diagnostic]) {
         for one in all.iter().take(diagnostics::MOST_SHOWN) {
             let report = match one.kind {
                 DiagnosticKind::Fault => &mut self.faults,
@@ -229,12 +231,8 @@ impl Console for ScenarioRun<'_> {
                 }
             };
             let summary = format!("{}[{}]: {}", one.severity, one.code, one_line(&one.message));
-            report.add(&summary, &(diagnostics::render(sources, one) + "\n"));
+            report.add(&summary, &(diagnostics::render(one) + "\n"));
         }
-    }
-
-    fn listener(&mut self) -> Option<&mut dyn Listener> {
-        Some(*self.coverage.as_mut()?)
     }
 
     fn is_interrupted(&self) -> bool {

@@ -11,7 +11,7 @@ use super::output::{BAD, GOOD};
 use super::scenario_run::{ScenarioRun, Tested};
 use super::{Failure, Outcome, Output, Status, files, junit};
 use crate::check::counted;
-use crate::scenario::coverage::{Coverage, Item, Kind};
+use crate::tools::scenario::{Coverage, Item, Kind};
 use crate::value::escape::one_line;
 use crate::watch::Stamps;
 use crate::write;
@@ -70,9 +70,8 @@ fn find(args: &Args) -> Outcome<Vec<PathBuf>> {
 fn run_all(args: &Args, read: &mut Vec<PathBuf>, out: &mut Output) -> Outcome {
     let (mut outcomes, mut coverage) = (vec![], args.coverage.then(Coverage::default));
     for path in find(args)? {
-        let mut run = ScenarioRun::new(&path, args.bless, args.options.file_size());
-        run.coverage = coverage.as_mut();
-        let mut outcome = run.run(|config| args.options.over(config));
+        let run = ScenarioRun::new(&path, args.bless, args.options.file_size());
+        let mut outcome = run.run(coverage.as_mut(), |config| args.options.over(config));
         read.append(&mut outcome.files);
         if args.format == Format::Text {
             print(&outcome, out)?;

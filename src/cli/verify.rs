@@ -11,7 +11,8 @@ use super::files::WriteOptions;
 use super::options::{Format, LevelOptions};
 use super::output::{BAD, DOUBTFUL, GOOD};
 use super::{Failure, Outcome, Output, Status, interrupt, level, record};
-use crate::tools::search::{Options, Progress, Reduction, Report, Verdict};
+use crate::Error;
+use crate::tools::search::{self, Options, Progress, Reduction, Report, Verdict};
 use crate::value::time;
 
 /// How often progress is shown. A shorter search shows none.
@@ -57,33 +58,32 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
     let opened = level::open(Some(&args.level), &args.options, out)?;
     let file = args.out.map(|path| args.write.to(&path, &opened.inputs()));
-    let mut build = opened.build;
-    let schema = &build.level.program.schema;
-    let options = Options {
-        goals: args.goal,
-        grain: args.grain.map_or(Ok(1), |text| grain(&text, schema.tickrate))?,
-        reduction: args.reduce,
-        max_states: args.max_states.map(|states| states as usize),
-        max_memory: args
-            .max_memory
-            .map_or_else(spare_memory, |mib| (mib as usize).saturating_mul(1 << 20)),
-    };
-    if options.goals.is_empty() && schema.goals.is_empty() && schema.invariants.is_empty() {
+    let (level, mut options) = (opened.level, Options::default());
+    options.goals = args.goal;
+    options.grain = args.grain.map_or(Ok(1), |text| grain(&text, level.tickrate()))?;
+    options.reduction = args.reduce;
+    options.max_states = args.max_states.map(|states| states as usize);
+    options.max_memory =
+        args.max_memory.map_or_else(spare_memory, |mib| (mib as usize).saturating_mul(1 << 20));
+    if options.goals.is_empty() && !level.has_properties() {
         out.note("there is no goal and no invariant, so only faults are looked for; see `--goal`");
     }
 
     let mut spinner = Spinner { bar: None, last: Instant::now() };
-    let report = build.verify(&options, &mut |progress| spinner.should_stop(progress));
+    let report = search::verify(&level, &options, |progress| spinner.should_stop(progress));
     if let Some(bar) = spinner.bar {
         bar.finish_and_clear();
     }
-    let report = report.map_err(|errors| Failure::Source(Status::WrongCall, errors))?;
+    let report = report.map_err(|error| match error {
+        Error::Invalid(errors) => Failure::Source(Status::WrongCall, errors),
+        error => error.into(),
+    })?;
     match args.format {
         Format::Json => out.json(&report)?,
         Format::Text => print(&report, out)?,
     }
     if let Some(file) = file {
-        record::write_finding(report.script(), &build.config, file, out)?;
+        record::write_finding(report.script(), &level, file, out)?;
     }
     Ok(match report.verdict {
         Verdict::Proved => Status::Fine,

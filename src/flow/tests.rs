@@ -16,7 +16,7 @@ use crate::maps::Game;
 use crate::program::{Builtin, Home, InputId, OutputId, Pc};
 use crate::runtime::{Event, EventKind, Handle, World};
 use crate::scenario::Scenario;
-use crate::session::{Console, Listener, Script, Session, Settings};
+use crate::session::{Hosting, Listener, NoConsole, Script, Session, Settings};
 use crate::syntax::Span;
 
 #[test]
@@ -55,8 +55,8 @@ fn the_flow_has_every_event_of_the_conformance_maps() {
         let case: Json = serde_json::from_str(&read(path)).unwrap();
         let mut config =
             BuildConfig { path: Some(path.with_file_name("level.ent")), ..BuildConfig::default() };
-        config.load.game = Game::ALL.into_iter().find(|game| case["game"] == game.name());
-        config.check.tickrate = Some(100);
+        config.options.game = Game::ALL.into_iter().find(|game| case["game"] == game.name());
+        config.options.tickrate = Some(100);
         Play { path, config, script: Script::new("case", stimuli(&case)) }
     });
     assert!(check(plays).is_superset(&["fire", "write", "goto", "remove"].into()));
@@ -106,13 +106,20 @@ struct Play<'a> {
 impl Play<'_> {
     /// Gives the level, with the commands added to it, and what happened.
     fn run(mut self) -> (Level, FxHashSet<Edge>) {
-        self.config.load.roots.push(".".into());
-        let Ok(build) = self.config.check(&Disk).unwrap().build() else {
+        self.config.options.roots.push(".".into());
+        let Ok(level) = self.config.check(&Disk).unwrap().compile() else {
             panic!("{} has errors", self.path.display());
         };
         let settings = Settings { is_quiet: true, ..Settings::for_scripts([&self.script]) };
-        let mut recorder = Recorder::default();
-        let mut session = Session::start(build, settings, &mut recorder, &Disk);
+        let (mut recorder, mut console) = (Recorder::default(), NoConsole);
+        let mut session = Session::open(
+            level,
+            settings,
+            &mut console,
+            &Disk,
+            Hosting::default(),
+            Some(&mut recorder),
+        );
         session.execute(&self.script);
         if self.script.commands.is_empty() {
             session.run_to_rest();
@@ -281,12 +288,6 @@ impl Listener for Recorder {
     fn instruction(&mut self, level: &Level, world: &World, _: Pc) -> bool {
         self.identify(level, world);
         false
-    }
-}
-
-impl Console for Recorder {
-    fn listener(&mut self) -> Option<&mut dyn Listener> {
-        Some(self)
     }
 }
 

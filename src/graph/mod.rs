@@ -17,7 +17,6 @@ mod tests;
 mod tidy;
 mod wiring;
 
-use std::fmt;
 use std::path::Path;
 
 pub use dot::Dot;
@@ -26,37 +25,19 @@ pub use page::page;
 pub use picture::Picture;
 pub use svg::Svg;
 
+use crate::Error;
 use crate::id::enumerate;
-use crate::limits;
 use crate::lint::Level;
 use crate::syntax::did_you_mean;
 use crate::value::ClassId;
 
-/// Why there is no picture.
-#[derive(Debug)]
-pub enum Refusal {
-    Unknown { what: &'static str, name: String, hint: Option<String> },
-    TooLarge { links: usize },
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unknown { what, name, hint } => {
-                write!(f, "there is no {what} called `{name}`")?;
-                hint.as_ref().map_or(Ok(()), |hint| write!(f, "; {hint}"))
-            }
-            Self::TooLarge { links } => write!(
-                f,
-                "the graph has {links} links, and at most {} can be drawn; narrow it with `--around NAME`",
-                limits::DRAWN_LINKS
-            ),
-        }
-    }
+fn unknown(what: &str, name: &str, hint: Option<String>) -> Error {
+    let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+    Error::NotFound(format!("there is no {what} called `{name}`{hint}"))
 }
 
 /// The wiring within `depth` links of any of the names, or all of it if there are none.
-pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, Refusal> {
+pub fn wiring(level: Level, around: &[&str], depth: usize) -> Result<Picture, Error> {
     let mut picture = wiring::draw(level);
     let file =
         level.loaded.files.last().map_or("", |file| &level.loaded.sources.file(file.id).name);
@@ -64,8 +45,7 @@ pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, 
     for name in around {
         if !wiring::focus(&mut picture, level, name) {
             let hint = did_you_mean(name, picture.nodes.iter().map(|node| node.title.as_str()));
-            let what = "entity or wired flag";
-            return Err(Refusal::Unknown { what, name: name.clone(), hint });
+            return Err(unknown("entity or wired flag", name, hint));
         }
     }
     picture.tidy();
@@ -76,7 +56,7 @@ pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, 
 }
 
 /// The state machine of a class, by its name or a map's spelling, or else of an entity.
-pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
+pub fn states(level: Level, name: &str) -> Result<Picture, Error> {
     let classes = &level.schema.classes;
     let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.only_for.is_none());
     let mut known: Vec<_> = declared.map(|(id, class)| (class.name.clone(), id)).collect();
@@ -89,8 +69,7 @@ pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
     known.retain(|(_, class)| !classes[*class].states.is_empty());
     let Some(&(_, class)) = known.iter().find(|known| known.0 == name) else {
         let hint = did_you_mean(name, known.iter().map(|known| known.0.as_str()));
-        let what = "class or entity with states";
-        return Err(Refusal::Unknown { what, name: name.into(), hint });
+        return Err(unknown("class or entity with states", name, hint));
     };
     let mut picture = states::draw(level, class);
     picture.tidy();

@@ -2,12 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::Refusal;
 use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
 use super::picture::{EdgeKind, EdgeStyle, Picture};
 use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, Point};
-use crate::limits;
+use crate::Error;
+use crate::limits::DRAWN_LINKS;
 use crate::value::escape::{one_line, xml};
 
 const STYLE: &str = include_str!("svg.css");
@@ -17,10 +17,12 @@ const LEGEND_STEP: f64 = 104.0;
 pub struct Svg<'a>(&'a Picture);
 
 impl<'a> Svg<'a> {
-    pub fn new(picture: &'a Picture) -> Result<Self, Refusal> {
+    pub fn new(picture: &'a Picture) -> Result<Self, Error> {
         let links = picture.edges.len();
-        if links > limits::DRAWN_LINKS {
-            return Err(Refusal::TooLarge { links });
+        if links > DRAWN_LINKS {
+            return Err(Error::Value(format!(
+                "the graph has {links} links, and at most {DRAWN_LINKS} can be drawn; narrow it with `--around NAME`"
+            )));
         }
         Ok(Self(picture))
     }

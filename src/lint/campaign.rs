@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rules::missing_landmark::{Landmark, Landmarks};
 use super::{Level, SUGGESTIONS, finish};
-use crate::check::Checked;
-use crate::load::Loaded;
+use crate::api::locate_all;
+use crate::build::CheckedLevel;
 use crate::program::{Crossing, KeyId, PlacedId};
 use crate::syntax::{Diagnostic, Sources, did_you_mean};
 use crate::value::Text;
@@ -46,16 +46,18 @@ struct Exit {
 }
 
 /// What one map gets wrong about the others.
-pub struct Report<'a> {
-    pub sources: &'a Sources,
-    pub warnings: Vec<Diagnostic>,
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// In the order of its source.
+    pub warnings: Vec<crate::Diagnostic>,
     /// About the maps that it leads to and that the folder lacks. The game may have them elsewhere.
     pub notes: Vec<String>,
 }
 
 impl Campaign {
-    /// Takes note of a level that has been checked. Warnings whose code is allowed are left out.
-    pub fn add(&mut self, loaded: Loaded, checked: &Checked, allowed: &[String]) {
+    /// Takes note of a level that has been checked.
+    pub fn add(&mut self, CheckedLevel { loaded, checked, .. }: CheckedLevel) {
         let Some(path) = loaded.paths.first().cloned() else { return };
         let is_sound =
             !loaded.diagnostics.iter().chain(&checked.diagnostics).any(Diagnostic::is_error);
@@ -66,10 +68,10 @@ impl Campaign {
         }
         let mut map = Map { path, ..Map::default() };
         if is_sound {
-            let level = Level::new(&loaded, checked);
+            let level = Level::new(&loaded, &checked);
             map.landmarks = Some(Landmarks::new(level));
             for entity in level.entities() {
-                self.add_entity(level, entity, allowed, &mut map);
+                self.add_entity(level, entity, &mut map);
             }
         }
         self.has_gaps |= !is_sound;
@@ -79,10 +81,10 @@ impl Campaign {
         self.maps.push(map);
     }
 
-    fn add_entity(&mut self, level: Level, entity: PlacedId, allowed: &[String], map: &mut Map) {
+    fn add_entity(&mut self, level: Level, entity: PlacedId, map: &mut Map) {
         let warn = |code, key: KeyId, fact: String| {
             let warning = level.warning(code, level.span_of(entity, key), entity, &fact);
-            finish(vec![warning], level.loaded, level.checked, allowed).pop()
+            finish(vec![warning], level.loaded, level.checked).pop()
         };
         for (key, crossing, text) in level.crossings(entity) {
             let name = Shown(text.as_bytes());
@@ -113,27 +115,27 @@ impl Campaign {
         }
     }
 
-    pub fn reports(&self) -> Vec<Report<'_>> {
+    /// One for each level, in the order added.
+    pub fn reports(&self) -> Vec<Report> {
         let mut found = 0;
         let each = self.maps.iter().map(|map| {
-            let mut report = Report { sources: &map.sources, warnings: vec![], notes: vec![] };
-            self.follow_exits(map, &mut report, &mut found);
+            let (mut warnings, notes) = self.follow_exits(map, &mut found);
             for (global, warning) in &map.reads {
                 if !self.has_gaps && !self.globals.contains(global) {
                     let known = self.globals.iter().map(|known| known.to_str().into_owned());
                     let hint = suggest(&global.to_str(), known, &mut found)
                         .unwrap_or("unless a script or a map elsewhere does, it stays off".into());
-                    report.warnings.push(warning.clone().hint(hint));
+                    warnings.push(warning.clone().hint(hint));
                 }
             }
-            report.warnings.sort_by_key(|warning| warning.span);
-            report
+            warnings.sort_by_key(|warning| warning.span);
+            Report { warnings: locate_all(&map.sources, &warnings), notes }
         });
         each.collect()
     }
 
-    fn follow_exits(&self, map: &Map, report: &mut Report, found: &mut usize) {
-        let mut noted = FxHashSet::default();
+    fn follow_exits(&self, map: &Map, found: &mut usize) -> (Vec<Diagnostic>, Vec<String>) {
+        let (mut warnings, mut notes, mut noted) = (vec![], vec![], FxHashSet::default());
         for Exit { to, landmark } in &map.exits {
             let name = to.to_str().rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
             let Some(next) = self.nearest(&name, &map.path) else {
@@ -143,17 +145,18 @@ impl Campaign {
                     let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
                     let (from, to) = (map.path.display(), Shown(to.as_bytes()));
                     let note = format!("{from} leads to {to}, which is not in the folder{hint}");
-                    report.notes.push(note);
+                    notes.push(note);
                 }
                 continue;
             };
             if let Some(((wanted, warning), there)) = landmark.as_ref().zip(next.landmarks.as_ref())
                 && !there.contain(wanted)
             {
-                report.warnings.push(warning.clone().hint(there.hint(wanted, *found)));
+                warnings.push(warning.clone().hint(there.hint(wanted, *found)));
                 *found += 1;
             }
         }
+        (warnings, notes)
     }
 
     /// Of the levels of one name, a `.map` leads to the `.map` beside it, and a `.bsp` to the `.bsp`.

@@ -2,7 +2,7 @@
 
 mod bad_changevalue;
 mod by_name;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 mod campaign;
 mod conditions;
 mod level;
@@ -25,8 +25,8 @@ mod tests;
 #[cfg(feature = "tools")]
 pub mod wiring;
 
-#[cfg(feature = "cli")]
-pub use campaign::Campaign;
+#[cfg(feature = "tools")]
+pub use campaign::{Campaign, Report};
 pub use level::Level;
 #[cfg(feature = "tools")]
 pub use rules::dangling::{excused, without_spirit_syntax};
@@ -42,9 +42,9 @@ use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 const SUGGESTIONS: usize = 200;
 
 /// Everything that `check` reports: the findings of loading and checking and, unless one of those
-/// is an error, of the lints. Warnings whose code is allowed are left out.
+/// is an error, of the lints.
 #[cfg(feature = "tools")]
-pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<Diagnostic> {
+pub fn findings(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let mut all = [loaded.diagnostics.as_slice(), &checked.diagnostics].concat();
     if !all.iter().any(Diagnostic::is_error) {
         let level = Level::new(loaded, checked);
@@ -54,14 +54,14 @@ pub fn findings(loaded: &Loaded, checked: &Checked, allowed: &[String]) -> Vec<D
         }
         all.extend(rules::run(level));
     }
-    finish(all, loaded, checked, allowed)
+    finish(all, loaded, checked)
 }
 
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let level = Level::new(loaded, checked);
     let found = bad_changevalue::find(level, &by_name::ByName::new(level), &|_, _| false);
-    let mut found = finish(found, loaded, checked, &[]);
+    let mut found = finish(found, loaded, checked);
     found.retain(Diagnostic::is_error);
     found
 }
@@ -82,22 +82,14 @@ fn name_entities(level: Level, findings: &mut [Diagnostic]) {
 }
 
 /// Places each finding in its map, drops those that are allowed, and sorts the rest.
-fn finish(
-    mut all: Vec<Diagnostic>,
-    loaded: &Loaded,
-    checked: &Checked,
-    allowed: &[String],
-) -> Vec<Diagnostic> {
+fn finish(mut all: Vec<Diagnostic>, loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     for finding in all.iter_mut().filter(|f| f.site.is_none() && WARNING_CODES.contains(&f.code)) {
         finding.site = map_site(loaded, finding.span).map(Box::new);
         if finding.site.is_some() {
             finding.severity = Severity::Warning;
         }
     }
-    all.retain(|finding| {
-        finding.is_error()
-            || !(allowed.iter().any(|code| code == finding.code) || checked.remarks.allows(finding))
-    });
+    all.retain(|finding| finding.is_error() || !checked.remarks.allows(finding));
     all.sort_by_key(|finding| finding.span);
     all.dedup();
     all

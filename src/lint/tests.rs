@@ -174,7 +174,7 @@ fn the_flow_of_a_crowd_grows_no_faster_than_the_crowd() {
 #[test]
 fn a_ring_through_the_last_of_a_crowd_is_found() {
     let (loaded, checked) = checked(&(crowd(100) + "\"bell*\".OnRung -> bell99.Ring"));
-    let found = super::findings(&loaded, &checked, &[]);
+    let found = super::findings(&loaded, &checked);
     let messages = Vec::from_iter(found.iter().map(|finding| &finding.message));
     assert_eq!(
         messages,

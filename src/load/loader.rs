@@ -15,7 +15,7 @@ use crate::limits::{Limit, Limits};
 use crate::maps::{self, EditorFormat, Game};
 use crate::syntax::ast::{self, DeclKind, Name, Quoted};
 use crate::syntax::{
-    Diagnostic, FileId, FileKind, Span, did_you_mean, parse_and_count, parse_file,
+    Diagnostic, FileId, FileKind, PROMPT, Span, did_you_mean, parse_and_count, parse_file,
 };
 use crate::value::Text;
 
@@ -56,10 +56,13 @@ impl<'a> Loader<'a> {
         self.follow(file);
     }
 
-    /// Adds declarations that are in no file, such as those typed at the prompt.
-    pub fn add_command(&mut self, name: &str, text: String) {
+    /// Adds declarations that are in no file. Those without a name were typed at the prompt.
+    pub fn add_command(&mut self, name: Option<&str>, text: String) {
         let bytes = text.len();
-        let file = self.parse(name, FileKind::Command, text, bytes);
+        let file = self.parse(name.unwrap_or(PROMPT), FileKind::Command, text, bytes);
+        if name.is_none() {
+            self.loaded.sources.typed.push(file.id);
+        }
         self.follow(file);
     }
 

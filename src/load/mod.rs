@@ -19,21 +19,9 @@ pub use file_system::{resolve, without_dots};
 pub use loader::Loader;
 pub use roots::Roots;
 
-use crate::limits::Limits;
+pub use crate::api::Options;
 use crate::maps::Game;
 use crate::syntax::{Diagnostic, FileId, FileKind, Sources, ast};
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub limits: Limits,
-    /// The game whose classes maps use. Without one it is the game whose library the level uses,
-    /// or else it is detected.
-    pub game: Option<Game>,
-    /// Files that describe a mod's classes.
-    pub fgd: Vec<PathBuf>,
-    /// The folders whose files may be used, besides the level's own.
-    pub roots: Vec<PathBuf>,
-}
 
 /// A level's files, parsed.
 #[derive(Clone, Debug, Default)]
@@ -81,14 +69,6 @@ pub fn is_level_file(path: &Path) -> bool {
 
 pub fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
-}
-
-/// Loads the level in a `.wire`, `.map`, `.bsp` or `.ent` file.
-#[cfg(feature = "cli")]
-pub fn load(path: &Path, options: &Options, files: &dyn FileSystem) -> Result<Loaded, Unreadable> {
-    let mut loader = Loader::new(options, files);
-    loader.add_path(path)?;
-    Ok(loader.finish())
 }
 
 /// Loads a level whose own file is already in memory. `path` names it, and anchors its `use`s.

@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 
 use super::library::LIBRARIES;
-use super::{Disk, FileSystem, Loaded, NoFiles, Options, load, load_bytes};
+use super::{Disk, FileSystem, Loaded, NoFiles, Options, load_bytes};
+use crate::build::BuildConfig;
 use crate::limits::{Limits, MAP_ENTITIES, MAP_PAIRS};
 
 struct Memory<'a>(&'a [(&'a str, &'a str)]);
@@ -33,7 +34,8 @@ fn files_load_once_and_before_their_users_even_in_a_ring() {
         ("parts/a.wire", "use \"./B.WIRE\"\nuse \"../main.wire\""),
         ("parts/B.WIRE", "use std.logic\nuse \"a.wire\""),
     ]);
-    let loaded = load(Path::new("main.wire"), &Options::default(), &files).unwrap();
+    let loaded =
+        BuildConfig::new(Some("main.wire".as_ref()), &Options::default()).load(&files).unwrap();
     assert_eq!(loaded.diagnostics, []);
     let name = |id| loaded.sources.file(id).name.replace('\\', "/");
     let names: Vec<_> = loaded.files.iter().map(|file| name(file.id)).collect();
@@ -106,7 +108,9 @@ fn entities_and_pairs_count_over_all_maps() {
 
 #[test]
 fn only_regular_files_are_read() {
-    let error = |path: &str| load(Path::new(path), &Options::default(), &Disk).unwrap_err();
+    let error = |path: &str| {
+        BuildConfig::new(Some(path.as_ref()), &Options::default()).load(&Disk).unwrap_err()
+    };
     assert_eq!(error("src").to_string(), "cannot read src: it is a folder");
     #[cfg(unix)]
     assert!(error("/dev/zero").to_string().ends_with("it is not a regular file"));

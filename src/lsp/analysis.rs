@@ -39,14 +39,14 @@ impl Analysis {
             // A part of a library is sound only beside the other parts.
             Some((name, _)) => {
                 let whole: Vec<_> = name.split('.').take(2).collect();
-                loader.add_command(name, format!("use {}", whole.join(".")));
+                loader.add_command(Some(name), format!("use {}", whole.join(".")));
             }
             // A level that has just been deleted is an empty one.
             None => drop(loader.add_path(level)),
         }
         let loaded = loader.finish();
         let (checked, index) = check_for_editor(&loaded);
-        let diagnostics = lint::findings(&loaded, &checked, &[]);
+        let diagnostics = lint::findings(&loaded, &checked);
 
         let mut paths = vec![None; loaded.sources.files().count()];
         for file in &loaded.files {

@@ -6,8 +6,9 @@ use super::builtins;
 use crate::check::{Entry, EntryKind};
 use crate::load::Loaded;
 use crate::reference::prose;
+use crate::runtime::trace::clip;
 use crate::syntax::ast::{Decl, DeclKind, Response};
-use crate::syntax::{SourceFile, Span, on_one_line, shortened};
+use crate::syntax::{SourceFile, Span, on_one_line};
 
 /// A longer heading, such as that of a key with a table for its value, is cut.
 const LONGEST_HEADING: usize = 200;
@@ -83,5 +84,5 @@ pub fn heading(file: &SourceFile, decl: &Decl) -> String {
         _ => None,
     };
     let text = file.text.get(decl.span.start as usize..body.unwrap_or(decl.span.end) as usize);
-    shortened(on_one_line(text.unwrap_or("")), LONGEST_HEADING)
+    clip(on_one_line(text.unwrap_or("")), LONGEST_HEADING)
 }

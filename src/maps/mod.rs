@@ -9,13 +9,13 @@ mod game;
 mod layers;
 mod lower;
 mod mode;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 mod origins;
 mod scan;
 #[cfg(test)]
 mod tests;
 mod text;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 pub mod write;
 
 use std::ops::Range;

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::datum::Datum;
 use super::encode::Encoder;
 use crate::program::{FnId, FnKind, Home, KeyId, PlacedId, Program, Schema};
-use crate::runtime::{BYTES_PER_STEP, Call, Event, Handle, Observer, World};
+use crate::runtime::{BYTES_PER_STEP, Call, Collector, Handle, World};
 use crate::value::{ClassId, Value};
 
 /// The steps that set up an entity, in order.
@@ -102,7 +102,7 @@ impl Trial {
             |world: &World| world.with_key(program, this, key, |s| s[..types.size(ty)].to_vec());
         let (old, traces) = (read(world), quiet_effects(world));
         world.builder(program).retain(ty, &old);
-        let mut watcher = Watcher { saw_event: false };
+        let mut watcher = Collector::tracing();
         let mut driver = world.driver(program, &mut watcher);
         let is_begun =
             driver.evaluate(Call { function: step, roles: [this; 3], args: &[] }).is_ok();
@@ -110,7 +110,7 @@ impl Trial {
         let mut work = 0;
         let is_same = world.equal(program, ty, &old, &read(world), &mut work);
         self.steps += (work / BYTES_PER_STEP) as i64;
-        let has_effect = watcher.saw_event || quiet_effects(world) != traces;
+        let has_effect = !watcher.events.is_empty() || quiet_effects(world) != traces;
         // Later first values may read it.
         let is_put_back = is_same || world.builder(program).store(this, key, &old).is_ok();
         is_begun && is_same && is_put_back && !has_effect
@@ -120,18 +120,4 @@ impl Trial {
 /// What code can change without an event.
 fn quiet_effects(world: &World) -> impl PartialEq + use<> {
     (world.counters(), world.draws().len())
-}
-
-struct Watcher {
-    saw_event: bool,
-}
-
-impl Observer for Watcher {
-    fn is_tracing(&self) -> bool {
-        true
-    }
-
-    fn event(&mut self, _: Event) {
-        self.saw_event = true;
-    }
 }

@@ -10,7 +10,7 @@ use crate::limits::{self, Limits};
 use crate::program::PROMPT_SLOTS;
 use crate::runtime::Observer;
 use crate::syntax::ast::Snippet;
-use crate::syntax::{FileKind, Span, is_name, parse_snippet};
+use crate::syntax::{FileKind, PROMPT, Span, is_name, parse_snippet};
 use crate::value::{ClassId, Type, TypeId};
 
 impl Save {
@@ -93,7 +93,8 @@ fn find_type(
 
 /// Compiles a line without running it.
 fn compile(level: &mut Level, text: &str, limits: &Limits) {
-    let file = level.sources.add("<prompt>", FileKind::Command, text.into());
+    let file = level.sources.add(PROMPT, FileKind::Command, text.into());
+    level.sources.typed.push(file);
     let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
     if let Snippet::Statements(block) = parse_snippet(text, whole, limits, &mut errors)
         && errors.is_empty()

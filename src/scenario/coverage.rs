@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::build::CheckedLevel;
-use crate::check::tree::ExprKind;
+use crate::check::tree::{Expr, ExprKind};
 use crate::compile::Level;
 use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
@@ -13,6 +13,7 @@ use crate::session::{Listener, trace};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::Text;
 
+/// What an [`Item`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Wire,
@@ -56,7 +57,7 @@ pub struct Coverage {
 
 impl Coverage {
     /// Starts on a scenario's level, which must have no errors.
-    pub fn begin(&mut self, checked: &CheckedLevel) {
+    pub(crate) fn begin(&mut self, checked: &CheckedLevel) {
         let level = lint::Level::new(&checked.loaded, &checked.checked);
         let sources = &checked.loaded.sources;
         *self = Self { items: std::mem::take(&mut self.items), ..Self::default() };
@@ -121,25 +122,18 @@ impl Coverage {
     fn cover_input(&mut self, level: &Level, function: FnId, span: Span) {
         let declared = &level.program.schema.functions[function];
         let body = match &level.bodies[function.index()].code.kind {
-            ExprKind::If { branches, .. } => branches.first().map(|branch| branch.1.span),
+            ExprKind::If { branches, .. } => branches.first().map(|branch| &branch.1),
             _ => None,
         };
-        let is_inside = |body: Span| {
-            body.start <= span.start && span.start + 1 < body.end || is_empty(level, body)
+        // An empty block has no instruction that could show that it ran.
+        let is_inside = |body: &Expr| {
+            body.span.start <= span.start && span.start + 1 < body.span.end
+                || matches!(&body.kind, ExprKind::Block(all) if all.is_empty())
         };
         if matches!(declared.kind, FnKind::Input(_)) && body.is_none_or(is_inside) {
             self.cover(declared.span, Kind::Input);
         }
     }
-}
-
-/// Whether a block is empty, and so has no instruction that could show that it ran.
-fn is_empty(level: &Level, block: Span) -> bool {
-    level
-        .sources
-        .text(block)
-        .trim_matches(|c: char| c.is_whitespace() || "{}".contains(c))
-        .is_empty()
 }
 
 impl Listener for Coverage {

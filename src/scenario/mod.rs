@@ -1,6 +1,5 @@
 //! Scenarios: a level, the commands to give it, and the trace that they should leave.
 
-#[cfg(feature = "cli")]
 pub mod coverage;
 mod protect;
 #[cfg(test)]
@@ -14,8 +13,11 @@ use crate::build::BuildConfig;
 use crate::load::FileSystem;
 use crate::session::{Script, Step};
 
+/// What a `.test.yaml` file says.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Scenario {
+    /// Its level, and how that starts.
     pub config: BuildConfig,
     /// Each step lies on the line that it has in the file.
     pub script: Script,
@@ -29,7 +31,7 @@ pub struct Mistake {
 }
 
 impl Scenario {
-    pub fn read(path: &Path, text: &str) -> Result<Self, Mistake> {
+    pub(crate) fn read(path: &Path, text: &str) -> Result<Self, Mistake> {
         let blame = |mistake| protect::mixed_margins(text, &mistake).unwrap_or(mistake);
         let safe = protect::protect(text).map_err(blame)?;
         let (config, steps) = yaml::read(&safe.text, path).map_err(blame)?;
@@ -65,14 +67,14 @@ pub fn write(config: &BuildConfig, steps: &[Step], path: &Path, files: &dyn File
         }
     };
     let list = |items: Vec<String>| (!items.is_empty()).then(|| items.join(", "));
-    let pairs =
-        config.check.set.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
+    let (options, flags) = (&config.options, config.options.for_checker().set);
+    let pairs = flags.iter().map(|(flag, value)| format!("{}: {}", word(flag), word(value)));
     field("level", config.path.as_ref().map(file));
-    field("game", config.load.game.map(|game| game.name().into()));
-    field("fgd", list(config.load.fgd.iter().map(file).collect()).map(|l| format!("[{l}]")));
+    field("game", options.game.map(|game| game.name().into()));
+    field("fgd", list(options.fgd.iter().map(file).collect()).map(|l| format!("[{l}]")));
     field("set", list(pairs.collect()).map(|pairs| format!("{{ {pairs} }}")));
-    field("seed", config.seed.map(|seed| seed.to_string()));
-    field("tickrate", config.check.tickrate.map(|rate| rate.to_string()));
+    field("seed", (options.seed != 0).then(|| options.seed.to_string()));
+    field("tickrate", options.tickrate.map(|rate| rate.to_string()));
     text += if steps.is_empty() { "steps: []\n" } else { "steps:\n" };
     for step in steps {
         let step = &match step {

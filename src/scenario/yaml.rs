@@ -59,26 +59,26 @@ pub fn read(text: &str, path: &Path) -> Result<(BuildConfig, Vec<String>), Mista
     let mut config = BuildConfig {
         path: document.level.map(file),
         scenario: Some(path.into()),
-        seed: number("seed", document.seed, 0..=u64::MAX)?,
         ..BuildConfig::default()
     };
+    config.options.seed = number("seed", document.seed, 0..=u64::MAX)?.unwrap_or(0);
     let mode =
         document.mode.map(|mode| mode.0.parse()).transpose().map_err(|why| mistake("mode", why))?;
-    config.check.set = document.set.0.into_iter().chain(mode.map(Mode::setting)).collect();
-    if mode.is_some() && config.check.set.iter().filter(|set| set.0 == Mode::FLAG).count() > 1 {
+    config.options.flags = document.set.0.into_iter().chain(mode.map(Mode::setting)).collect();
+    if mode.is_some() && config.options.flags.iter().filter(|set| set.0 == Mode::FLAG).count() > 1 {
         return Err(mistake("mode", format!("`set` has `{}` too; keep one", Mode::FLAG)));
     }
-    config.check.tickrate =
+    config.options.tickrate =
         number("tickrate", document.tickrate, 1..=TICKRATE.into())?.map(|rate| rate as u32);
-    config.load.fgd = document.fgd.into_iter().map(file).collect();
+    config.options.fgd = document.fgd.into_iter().map(file).collect();
     // Errors quote the lines of a file, so a scenario must not be able to name just any file.
     if config.path.as_deref().is_some_and(|level| !load::is_level_file(level)) {
         return Err(mistake("level", "it must be a `.wire`, `.map`, `.bsp` or `.ent` file".into()));
     }
-    if !config.load.fgd.iter().all(|fgd| load::has_ending(fgd, "fgd")) {
+    if !config.options.fgd.iter().all(|fgd| load::has_ending(fgd, "fgd")) {
         return Err(mistake("fgd", "each must be an `.fgd` file".into()));
     }
-    config.load.game =
+    config.options.game =
         document.game.map(|game| game.0.parse()).transpose().map_err(|why| mistake("game", why))?;
     Ok((config, document.steps.into_iter().map(|step| step.0).collect()))
 }

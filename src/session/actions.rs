@@ -4,7 +4,7 @@ use super::command::Word;
 use super::history::Move;
 use super::probe::Probe;
 use super::subject::{Message, handle};
-use super::{PROMPT, Result, Session, error_of, trace};
+use super::{Result, Session, error_of, trace};
 use crate::check::counted;
 use crate::program::{Action, Candidate, Choices, InputId, combinations};
 use crate::runtime::{Call, Choice, Handle};
@@ -119,7 +119,7 @@ impl Session<'_> {
     fn guard(&self, offer: &Available, args: Vec<Value>) -> Option<Probe> {
         let program = &self.level().program;
         let Call { function, roles, .. } =
-            self.world().guard(program, offer.entity, offer.input, &args)?;
+            self.world().guard(program, offer.entity, &offer.action, &args)?;
         let span = program.schema.functions[function].span;
         Some(Probe { function, roles, args, span, is_pure: true })
     }
@@ -235,7 +235,7 @@ impl Session<'_> {
         };
         let input = signature.map_or(input, |known| &known.name);
         let delay = word(3).map_or(String::new(), |seconds| format!(" after seconds({seconds})"));
-        let fire = self.add_source(PROMPT, format!("fire {target}.{input}{value}{delay}"));
+        let fire = self.add_typed(format!("fire {target}.{input}{value}{delay}"));
         self.wire(fire)
     }
 }

@@ -1,7 +1,7 @@
 //! `answer`: stands in for the game, by fixing what a `host fn` gives.
 
 use super::history::Move;
-use super::{PROMPT, Result, Session};
+use super::{Result, Session};
 use crate::check::counted;
 use crate::runtime::{Answer, Handle};
 use crate::syntax::ast::{Expr, ExprKind};
@@ -11,7 +11,11 @@ use crate::value::{EntityRef, TypeId, Value};
 impl Session<'_> {
     pub(super) fn fix_answer(&mut self, question: Span, results: Span) -> Result {
         let error = |message: String| Diagnostic::error("usage", question, message);
-        let name = self.text(question).split('(').next().unwrap_or_default().trim();
+        let asked = self.parse(question, parse_expr)?.kind;
+        let name = match &asked {
+            ExprKind::Call { name, .. } => &name.text,
+            _ => self.text(question).trim(),
+        };
         let schema = &self.level().program.schema;
         let hosts = || schema.hosts.iter().filter(|host| host.result != TypeId::VOID);
         let Some(host) = hosts().find(|host| host.name == name).cloned() else {
@@ -20,7 +24,7 @@ impl Session<'_> {
             return Err(error.into());
         };
         let params = schema.types.members(host.params);
-        let args = match self.parse(question, parse_expr)?.kind {
+        let args = match asked {
             ExprKind::Call { args, .. } if args.len() == params.len() => {
                 let values =
                     args.into_iter().zip(params).map(|(arg, (_, ty))| self.answer_value(arg, ty));
@@ -32,7 +36,7 @@ impl Session<'_> {
             }
             _ => None,
         };
-        let list = self.add_source(PROMPT, format!("[{}\n]", self.text(results).trim()));
+        let list = self.add_typed(format!("[{}\n]", self.text(results).trim()));
         let results = match self.parse(list, parse_expr)?.kind {
             ExprKind::List(items) if !items.is_empty() => items,
             _ => return Err(error("expected values after the `=`".into()).into()),

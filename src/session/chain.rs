@@ -97,7 +97,7 @@ impl Node {
             }
             NodeKind::Reentry => ("the level is entered again".into(), None),
         };
-        let span = span.filter(|span| sources.file(span.file).name != super::PROMPT);
+        let span = span.filter(|span| sources.typed.binary_search(&span.file).is_err());
         let place = span.map_or(String::new(), |span| trace::place(sources, span));
         vec![tick_cell(self.tick), text, place]
     }

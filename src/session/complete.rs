@@ -8,13 +8,13 @@ use crate::runtime::Handle;
 use crate::syntax::{STATEMENT_WORDS, is_name};
 use crate::value::ClassId;
 
+/// What may follow the text before a cursor.
+#[derive(Debug)]
 pub enum Completion {
+    /// A file's name, which is for the caller to find.
     Path,
     /// Each may replace the text from `start` on.
-    Words {
-        start: usize,
-        words: Vec<String>,
-    },
+    Words { start: usize, words: Vec<String> },
 }
 
 impl Session<'_> {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Listener, Step};
+use super::Step;
+use crate::api::{locate, locate_all};
 use crate::build::BuildConfig;
 use crate::load::{FileSystem, NoFiles, Roots};
-use crate::runtime::Event;
-use crate::syntax::{Diagnostic, Sources, Span};
+use crate::syntax::{self, Sources};
+use crate::{Diagnostic, Event, Location};
 
-/// Whatever it does not take is dropped.
+/// Takes a session's output as it comes. Whatever it does not take is dropped.
 pub trait Console: Send {
     /// An answer of one or more lines, or a part of a folded trace. It is safe for a terminal.
     fn result(&mut self, _text: &str) {}
@@ -16,17 +17,19 @@ pub trait Console: Send {
     /// The same for an answer that is no part of the results.
     fn aside(&mut self, _text: &str) {}
 
-    /// An event, with what the trace shows of it.
-    fn event(&mut self, _sources: &Sources, _event: &Event, line: &str) {
+    /// An event, with what the trace shows of it, and a way to find the code that did it.
+    fn event(&mut self, _event: &Event, line: &str, _locate: &dyn Fn() -> Option<Location>) {
         self.result(line);
     }
 
+    /// A remark, such as what a `load` had to drop.
     fn note(&mut self, _text: &str) {}
 
-    fn diagnostics(&mut self, _sources: &Sources, _all: &[Diagnostic]) {}
+    /// A command has failed, or there has been a fault or a broken invariant.
+    fn diagnostics(&mut self, _all: &[Diagnostic]) {}
 
     /// A `break` or `watch` has stopped the level. An answer says so too.
-    fn stopped(&mut self, _sources: &Sources, _number: usize, _tick: i64, _at: Option<Span>) {}
+    fn stopped(&mut self, _stop: Stop) {}
 
     /// Shows all results so far.
     fn flush(&mut self) {}
@@ -40,11 +43,28 @@ pub trait Console: Send {
     fn is_interrupted(&self) -> bool {
         false
     }
+}
 
-    /// Someone else who wants to see the level run. It cannot pause it.
-    fn listener(&mut self) -> Option<&mut dyn Listener> {
-        None
+impl dyn Console + '_ {
+    pub(super) fn show(&mut self, sources: &Sources, event: &Event, line: &str) {
+        self.event(event, line, &|| event.span.map(|span| locate(sources, span)));
     }
+
+    pub(super) fn report(&mut self, sources: &Sources, all: &[syntax::Diagnostic]) {
+        self.diagnostics(&locate_all(sources, all));
+    }
+}
+
+/// A `break` or `watch` that has been reached.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stop {
+    /// As `delete` takes it.
+    pub number: usize,
+    /// When it was reached.
+    pub tick: i64,
+    /// What runs next, if the level stands in a handler.
+    pub location: Option<Location>,
 }
 
 pub struct NoConsole;
@@ -53,6 +73,7 @@ impl Console for NoConsole {}
 
 /// Where `reload` and `load` read, and where `save` and `record` write. Errors are whole messages.
 pub trait Files: FileSystem + Sync {
+    /// Writes a saved game.
     fn save(&self, to: &Destination, _bytes: &[u8]) -> Result<(), String> {
         Err(to.cannot("there are no files"))
     }
@@ -92,6 +113,7 @@ impl Destination {
         if self.force { Err("a scenario cannot force a write") } else { Ok(()) }
     }
 
+    /// The message for a write that has failed.
     pub fn cannot(&self, why: &str) -> String {
         format!("cannot write {}: {why}", self.path.display())
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Console, error_of, trace};
 use crate::check::counted;
-use crate::limits::{self, Limit};
+use crate::limits::Limit;
 use crate::program::FnKind;
 use crate::runtime::{Event, EventKind, FaultKind, World};
 use crate::syntax::{Diagnostic, DiagnosticKind, FileKind, Sources, Span};
@@ -25,8 +25,8 @@ const COSTLY_FAULTS: u32 = 100_000;
 /// The faults since the last summary.
 #[derive(Default)]
 pub struct FaultCounts {
-    /// Each by its place and its message without digits.
-    kinds: IndexMap<(Option<Span>, String), Repeats, FxBuildHasher>,
+    /// Each by its place, its limit and, in a library, its entity.
+    kinds: IndexMap<(Option<Span>, Option<Limit>, Option<String>), Repeats, FxBuildHasher>,
     /// Those that came after `kinds` was full.
     others: usize,
     /// Whether some were not even reported.
@@ -56,10 +56,14 @@ impl FaultCounts {
         }
     }
 
-    pub fn add(&mut self, span: Option<Span>, kind: FaultKind, message: &str) -> Detail {
+    pub fn add(&mut self, sources: &Sources, event: &Event, message: &str) -> Detail {
+        let EventKind::Fault { kind, chain, .. } = &event.kind else { return Detail::Nothing };
         // Room that has run out is one trouble, whichever line asks for more.
-        let span = span.filter(|_| !is_out_of_room(kind));
-        let kind = (span, message.replace(|c: char| c.is_ascii_digit(), ""));
+        let span = event.span.filter(|_| !is_out_of_room(*kind));
+        // A library's line serves many entities, and each that is set up wrongly is a mistake of its own.
+        let is_library = span.is_some_and(|span| sources.file(span.file).kind == FileKind::Library);
+        let link = chain.first().filter(|_| is_library && *kind == FaultKind::Code);
+        let kind = (span, limit_of(*kind), link.map(|link| link.entity.clone()));
         if self.kinds.len() >= FAULTS_EXPLAINED && !self.kinds.contains_key(&kind) {
             self.others += 1;
             return Detail::Nothing;
@@ -121,21 +125,24 @@ impl FaultyTicks {
     }
 }
 
+fn limit_of(kind: FaultKind) -> Option<Limit> {
+    if let FaultKind::Limit(limit) = kind { Some(limit) } else { None }
+}
+
 fn is_out_of_room(kind: FaultKind) -> bool {
-    match kind {
-        FaultKind::Limit(Limit::ChainDepth | Limit::CallDepth | Limit::StepsPerTick) => false,
-        FaultKind::Limit(_) => true,
-        _ => false,
-    }
+    !matches!(
+        limit_of(kind),
+        None | Some(Limit::ChainDepth | Limit::CallDepth | Limit::StepsPerTick)
+    )
 }
 
 /// Prints a fault with its source line, and the chain that led to it.
 pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, message: &str) {
     let message = format!("{message} (at tick {})", event.tick);
     let EventKind::Fault { kind, chain, omitted, .. } = &event.kind else { return };
-    let limit = if let FaultKind::Limit(limit) = *kind { Some(limit) } else { None };
+    let limit = limit_of(*kind);
     let Some(span) = event.span else {
-        let hint = limit.map(|limit| format!("; {}", limits::hint(limit.name())));
+        let hint = limit.map(|limit| format!("; {}", limit.hint()));
         return console.note(&format!("fault: {message}{}", hint.unwrap_or_default()));
     };
     let mut lines = vec![];
@@ -154,5 +161,5 @@ pub fn explain(console: &mut dyn Console, sources: &Sources, event: &Event, mess
     }
     let hint = (!lines.is_empty()).then(|| lines.join("\n"));
     let error = error_of(DiagnosticKind::Fault, "fault", span, message);
-    console.diagnostics(sources, &[Diagnostic { hint, limit, ..error }]);
+    console.report(sources, &[Diagnostic { hint, limit, ..error }]);
 }

@@ -52,8 +52,7 @@ impl Breaches {
 
 impl Session<'_> {
     /// The names of those that have been false at any time.
-    #[cfg(feature = "cli")]
-    pub fn broken_invariants(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn broken_invariants(&self) -> impl Iterator<Item = &str> {
         self.breaches.0.keys().map(String::as_str)
     }
 
@@ -68,16 +67,12 @@ impl Session<'_> {
             return;
         }
         for index in 0..self.invariants().len() {
-            let (level, world) = self.history.parts();
-            let Property { name, condition } = &level.program.schema.invariants[index];
-            let probe = Probe {
-                function: *condition,
-                roles: [Handle::WORLD, Handle::NONE, Handle::NONE],
-                args: vec![],
-                span: level.program.schema.functions[*condition].span,
-                is_pure: true,
-            };
-            let value = probe.read(&level.program, world);
+            let function = self.invariants()[index].condition;
+            let span = self.level().program.schema.functions[function].span;
+            let roles = [Handle::WORLD, Handle::NONE, Handle::NONE];
+            let probe = Probe { function, roles, args: vec![], span, is_pure: true };
+            let value = self.history.query(probe.call());
+            let name = &self.history.build().level.program.schema.invariants[index].name;
             if value == Ok(Value::Bool(true)) {
                 if let Some(breach) = self.breaches.0.get_mut(name) {
                     breach.is_ongoing = false;
@@ -91,11 +86,14 @@ impl Session<'_> {
             let is_reported = breach.is_new;
             *breach = Breach { is_ongoing: true, is_expected: false, is_new: true };
             if !is_reported {
-                let message = format!("the invariant `{name}` is broken (at tick {})", world.now());
+                let message = format!(
+                    "the invariant `{name}` is broken (at tick {})",
+                    self.history.world().now()
+                );
                 let hint = value.err().or_else(|| self.operands(&probe));
                 let error = error_of(DiagnosticKind::Invariant, "invariant", probe.span, message);
                 let error = Diagnostic { hint, ..error };
-                self.console.diagnostics(&self.history.build().level.sources, &[error]);
+                self.console.report(&self.history.build().level.sources, &[error]);
             }
         }
     }

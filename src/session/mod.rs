@@ -36,26 +36,26 @@ mod wires;
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-#[cfg(feature = "cli")]
-pub use command::Open;
-pub use command::Script;
+pub use command::{Open, Script};
 pub use complete::Completion;
-pub use console::{Console, Destination, Files, NoConsole};
-pub use history::Listener;
-pub use recording::{EntityHistory, Entry, Recording, Values};
-pub use settings::{SessionLimits, Settings};
+pub use console::{Console, Destination, Files, NoConsole, Stop};
+pub use history::{Hosting, Listener};
+pub use recording::{Effect, EntityHistory, Entry, Recording, Values};
+pub use settings::Settings;
 pub use travel::Step;
 
-use crate::build::{Build, BuildConfig, PROMPT};
+use crate::build::{Build, BuildConfig};
 use crate::compile::Level;
 use crate::load::NoFiles;
 use crate::runtime::{Handle, World};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{
-    Diagnostic, DiagnosticKind, FileKind, STATEMENT_WORDS, Span, TokenKind, did_you_mean,
+    Diagnostic, DiagnosticKind, FileKind, PROMPT, STATEMENT_WORDS, Span, TokenKind, did_you_mean,
     parse_expr, tokenize,
 };
+use crate::{Error, Host};
 use command::{Command, verbs};
 use history::{History, Move};
 use invariants::Breaches;
@@ -82,8 +82,10 @@ impl From<Diagnostic> for CommandError {
 
 /// What went wrong in a session.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Failures {
     pub failed_commands: usize,
+    /// Whether one of those could not read or write a file.
     pub has_file_error: bool,
     /// Whether the console cut a script short.
     pub was_interrupted: bool,
@@ -94,14 +96,19 @@ pub struct Failures {
 }
 
 impl Failures {
+    /// Whether anything but an interruption has gone wrong.
     pub fn is_any(self) -> bool {
         self.failed_commands + self.faults + self.breaches > 0
     }
 }
 
+/// A running level with its history. It takes the commands of `tickwire repl`, and gives their
+/// results to a [`Console`] as they come.
 pub struct Session<'a> {
     console: &'a mut dyn Console,
     files: &'a dyn Files,
+    /// Someone else who wants to see the level run. It cannot pause it.
+    listener: Option<&'a mut (dyn Listener + Send)>,
     history: History,
     reporter: Reporter,
     stops: Stops,
@@ -124,16 +131,42 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Loads the level, which runs its `OnSpawn`s.
     pub fn start(
-        build: Build,
+        level: crate::Level,
         settings: Settings,
         console: &'a mut dyn Console,
         files: &'a dyn Files,
     ) -> Self {
-        let trace_size = build.config.limits.trace_size;
+        Self::open(level, settings, console, files, Hosting::default(), None)
+    }
+
+    /// The same, with a game's functions and listeners. Going back and asking why call none of them
+    /// again. It fails if one has another signature than the level's. Any may be missing.
+    pub fn with_host<G: Send + 'static>(
+        level: crate::Level,
+        host: Host<G>,
+        settings: Settings,
+        console: &'a mut dyn Console,
+        files: &'a dyn Files,
+    ) -> std::result::Result<Self, Error> {
+        let hosting = Hosting::new(host, &level.build)?;
+        Ok(Self::open(level, settings, console, files, hosting, None))
+    }
+
+    pub(crate) fn open(
+        level: crate::Level,
+        settings: Settings,
+        console: &'a mut dyn Console,
+        files: &'a dyn Files,
+        hosting: Hosting,
+        listener: Option<&'a mut (dyn Listener + Send)>,
+    ) -> Self {
+        let build = Arc::unwrap_or_clone(level.build);
+        let trace_size = build.config.options.limits.trace_size;
         let mut session = Self {
             console,
             files,
-            history: History::new(build, settings.keeps_checkpoints),
+            listener,
+            history: History::new(build, hosting, settings.keeps_checkpoints),
             reporter: Reporter::new(settings, trace_size),
             stops: Stops::default(),
             plan: None,
@@ -148,6 +181,7 @@ impl<'a> Session<'a> {
         };
         session.reporter.hides_changes = session.settings().hides_load;
         session.perform(Move::Load);
+        session.send_queued();
         session.reporter.hides_changes = false;
         // Limits that leave no room even for `world` have caused a fault, and no command can run.
         session.has_quit = !session.world().exists(Handle::WORLD);
@@ -158,19 +192,9 @@ impl<'a> Session<'a> {
         session
     }
 
-    /// Runs a scenario's steps, up to the first that fails.
-    pub fn run_scenario(
-        build: Build,
-        steps: &Script,
-        is_quiet: bool,
-        console: &'a mut dyn Console,
-        files: &'a dyn Files,
-    ) -> Self {
-        let settings =
-            Settings { is_quiet, stops_at_failure: true, ..Settings::for_scripts([steps]) };
-        let mut session = Self::start(build, settings, console, files);
-        session.execute(steps);
-        session
+    /// The state of the host that it was started with, if that is a `G`.
+    pub fn game<G: 'static>(&mut self) -> Option<&mut G> {
+        self.history.hosting.game()
     }
 
     /// Goes on with another console and other files.
@@ -178,6 +202,7 @@ impl<'a> Session<'a> {
         Session {
             console,
             files,
+            listener: None,
             history: self.history,
             reporter: self.reporter,
             stops: self.stops,
@@ -199,12 +224,22 @@ impl<'a> Session<'a> {
         self.connect(Box::leak(Box::new(NoConsole)), &NoFiles)
     }
 
-    pub fn level(&self) -> &Level {
+    pub(crate) fn level(&self) -> &Level {
         &self.history.build().level
     }
 
-    pub fn world(&self) -> &World {
+    pub(crate) fn world(&self) -> &World {
         self.history.world()
+    }
+
+    /// The tick that the level has come to.
+    pub fn now(&self) -> i64 {
+        self.world().now()
+    }
+
+    /// Whether it has stopped in the middle of that tick.
+    pub fn is_paused(&self) -> bool {
+        self.world().is_paused()
     }
 
     /// Those of the files that the level is made of.
@@ -212,11 +247,13 @@ impl<'a> Session<'a> {
         self.history.build().loaded.paths.clone()
     }
 
+    /// What has gone wrong so far.
     pub fn failures(&self) -> Failures {
         let (faults, breaches) = (self.reporter.unclaimed_faults, self.breaches.unexpected());
         Failures { faults, breaches, ..self.failures }
     }
 
+    /// Whether `quit` has been given. No command runs after it.
     pub fn has_quit(&self) -> bool {
         self.has_quit
     }
@@ -235,6 +272,7 @@ impl<'a> Session<'a> {
             let build = self.history.build_number();
             let file = match added {
                 Some((number, file)) if number == build => file,
+                _ if script.is_typed => self.add_typed(script.text.clone()).file,
                 _ => self.add_source(&script.name, script.text.clone()).file,
             };
             added = Some((build, file));
@@ -274,7 +312,7 @@ impl<'a> Session<'a> {
         self.failures.failed_commands += 1;
         self.failures.has_file_error |=
             diagnostics.iter().any(|one| one.kind == DiagnosticKind::File);
-        self.console.diagnostics(&self.history.build().level.sources, &diagnostics);
+        self.console.report(&self.history.build().level.sources, &diagnostics);
         if !is_load {
             return ControlFlow::Continue(());
         }
@@ -371,6 +409,12 @@ impl<'a> Session<'a> {
         Span { file, start: 0, end }
     }
 
+    fn add_typed(&mut self, text: String) -> Span {
+        let span = self.add_source(PROMPT, text);
+        self.history.level_mut().sources.typed.push(span.file);
+        span
+    }
+
     fn settings(&self) -> &Settings {
         &self.reporter.settings
     }
@@ -384,7 +428,7 @@ impl<'a> Session<'a> {
         Diagnostic::error(code, self.at, message)
     }
 
-    #[cfg(feature = "cli")]
+    /// The one that it writes to.
     pub fn console(&mut self) -> &mut dyn Console {
         self.console
     }

@@ -1,7 +1,7 @@
 //! Letting time pass: `tick`, `until`, `step` and `continue`.
 
 use super::faults::FaultyTicks;
-use super::history::{Listener, Move};
+use super::history::{History, Listener, Move};
 use super::probe::{Probe, Scope};
 use super::report::Reporter;
 use super::stops::Stops;
@@ -9,7 +9,7 @@ use super::{CommandError, Console, Result, Session, error_of, trace};
 use crate::check::counted;
 use crate::compile::Level;
 use crate::program::Pc;
-use crate::runtime::{Cause, Event, Outcome, World};
+use crate::runtime::{Event, Outcome, World};
 use crate::syntax::{Diagnostic, DiagnosticKind, Span};
 use crate::value::{TypeId, Value};
 
@@ -39,6 +39,7 @@ enum Goal {
 
 /// Watches a run that is happening for the first time.
 struct LiveListener<'a> {
+    other: Option<&'a mut dyn Listener>,
     reporter: &'a mut Reporter,
     console: &'a mut dyn Console,
     /// `None` while they are not in force.
@@ -48,12 +49,12 @@ struct LiveListener<'a> {
 
 impl Listener for LiveListener<'_> {
     fn is_tracing(&self) -> bool {
-        self.reporter.is_tracing() || self.reporter.has_listener || self.stops.is_some()
+        self.reporter.is_tracing() || self.other.is_some() || self.stops.is_some()
     }
 
     fn event(&mut self, level: &Level, event: &Event) {
-        if let Some(listener) = self.console.listener() {
-            listener.event(level, event);
+        if let Some(other) = &mut self.other {
+            other.event(level, event);
         }
         self.reporter.event(self.console, &level.sources, event);
         if let Some(stops) = &mut self.stops {
@@ -61,25 +62,11 @@ impl Listener for LiveListener<'_> {
         }
     }
 
-    fn cause(&mut self, level: &Level, cause: Cause, depth: u16) {
-        if let Some(listener) = self.console.listener() {
-            listener.cause(level, cause, depth);
-        }
-    }
-
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        if self.reporter.has_listener
-            && let Some(listener) = self.console.listener()
-        {
-            listener.instruction(level, world, pc);
+        if let Some(other) = &mut self.other {
+            other.instruction(level, world, pc);
         }
         self.stops.as_mut().is_some_and(|stops| stops.instruction(pc))
-    }
-
-    fn before(&mut self, action: &Move, world: &World) {
-        if let Some(listener) = self.console.listener() {
-            listener.before(action, world);
-        }
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
@@ -152,22 +139,43 @@ impl Session<'_> {
         action: Move,
         may_stop: bool,
     ) -> (Outcome, Option<Value>) {
-        let stops = may_stop.then_some(&mut self.stops);
-        let mut live = LiveListener::new(&mut self.reporter, self.console, stops);
-        let done = self.history.perform(action, &mut live);
+        let (history, mut live) = self.live(may_stop);
+        let done = history.perform(action, &mut live);
         self.reporter.folder.flush(self.console);
         done
     }
 
-    /// Goes on through the pauses at which no stop holds. True if one does.
+    fn live(&mut self, may_stop: bool) -> (&mut History, LiveListener<'_>) {
+        let Self { history, reporter, console, listener, stops, .. } = self;
+        reporter.recent.has_gaps |= !reporter.is_tracing();
+        let (other, stops) = (listener.as_deref_mut().map(|it| it as _), may_stop.then_some(stops));
+        (history, LiveListener { other, reporter, console: *console, stops, ends_at_rest: false })
+    }
+
+    /// Goes on through the pauses at which no stop holds, and through the fires that host functions
+    /// have queued. True if a stop holds.
     fn finish(&mut self, mut outcome: Outcome) -> Result<bool> {
         while !self.has_stopped()? {
-            if outcome == Outcome::Done {
-                return Ok(false);
+            if outcome == Outcome::Paused {
+                outcome = self.perform(Move::Resume).0;
+                continue;
             }
-            outcome = self.perform(Move::Resume).0;
+            match self.history.next_queued() {
+                Some(Ok(fire)) => outcome = self.perform(Move::Fire(fire)).0,
+                Some(Err(fault)) => {
+                    self.reporter.event(self.console, &self.history.build().level.sources, &fault)
+                }
+                None => return Ok(false),
+            }
         }
         Ok(true)
+    }
+
+    /// True if a stop holds.
+    pub(super) fn send_queued(&mut self) -> bool {
+        self.history.hosting.has_queued()
+            && !self.is_paused()
+            && matches!(self.finish(Outcome::Done), Ok(true))
     }
 
     fn follow(&mut self, plan: Plan) -> Result {
@@ -175,6 +183,10 @@ impl Session<'_> {
         let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
         self.reporter.faulty_ticks = FaultyTicks::new(is_open_ended);
         loop {
+            if self.send_queued() {
+                self.plan = Some(plan);
+                return Ok(());
+            }
             self.test_invariants();
             let action = if self.world().is_paused() {
                 Some(Move::Resume)
@@ -199,9 +211,9 @@ impl Session<'_> {
         let is_tested =
             matches!(plan.goal, Goal::Condition { .. }) || !self.invariants().is_empty();
         let to = if is_tested { self.world().now() + 1 } else { plan.last_tick };
-        let mut live = LiveListener::new(&mut self.reporter, self.console, None);
+        let (history, mut live) = self.live(false);
         live.ends_at_rest = matches!(plan.goal, Goal::Rest);
-        self.history.advance(to, &mut live);
+        history.advance(to, &mut live);
         self.reporter.folder.flush(self.console);
     }
 
@@ -247,21 +259,8 @@ impl Session<'_> {
     }
 
     /// Runs until nothing is pending, or says why it ends sooner.
-    #[cfg(feature = "cli")]
     pub fn run_to_rest(&mut self) {
         // It fails only by giving up, after faults that are in the record already.
         _ = self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest));
-    }
-}
-
-impl<'a> LiveListener<'a> {
-    fn new(
-        reporter: &'a mut Reporter,
-        console: &'a mut dyn Console,
-        stops: Option<&'a mut Stops>,
-    ) -> Self {
-        reporter.has_listener = console.listener().is_some();
-        reporter.recent.has_gaps |= !reporter.is_tracing();
-        Self { reporter, console, stops, ends_at_rest: false }
     }
 }

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::history::Move;
-use super::{CommandError, PROMPT, Result, Session};
+use super::{CommandError, Result, Session};
+use crate::api::{locate, locate_all};
 use crate::check::tree::{Expr, ExprKind};
 use crate::check::{CommandContext, Present};
 use crate::limits::Limits;
-use crate::program::{FnId, FnKind, Program};
-use crate::runtime::{Call, FrameInfo, Handle, World};
+use crate::program::{FnId, FnKind};
+use crate::runtime::{Call, FrameInfo, Handle};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
 use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
 use crate::value::{TypeId, Value};
-use crate::verify;
+use crate::{Error, Location, verify};
 
 /// Compiled code, with all that it takes to call it.
 #[derive(Clone, Debug)]
@@ -36,10 +37,8 @@ pub enum Scope {
 }
 
 impl Probe {
-    /// Runs code that is pure. A fault in it is the error, and no event.
-    /// The program may have grown from the world's own.
-    pub fn read(&self, program: &Program, world: &mut World) -> std::result::Result<Value, String> {
-        world.query(program, Call { function: self.function, roles: self.roles, args: &self.args })
+    pub fn call(&self) -> Call<'_> {
+        Call { function: self.function, roles: self.roles, args: &self.args }
     }
 }
 
@@ -73,15 +72,15 @@ impl Session<'_> {
     }
 
     pub(super) fn read(&mut self, probe: &Probe) -> Result<Value> {
-        let (level, world) = self.history.parts();
-        let value = probe.read(&level.program, world);
+        let value = self.history.query(probe.call());
         value.map_err(|message| Diagnostic::error("no-value", probe.span, message).into())
     }
 
-    /// The value of a pure expression that is no part of a command.
-    pub fn value_of(&mut self, text: &str) -> std::result::Result<Value, Vec<Diagnostic>> {
-        self.at = self.add_source(PROMPT, text.into());
-        self.evaluate(self.at, None).map_err(|error| error.0)
+    /// The value of an expression that changes nothing. At a stop it sees the handler's names.
+    pub fn value_of(&mut self, text: &str) -> std::result::Result<Value, Error> {
+        self.at = self.add_typed(text.into());
+        let value = self.evaluate(self.at, None);
+        value.map_err(|errors| Error::Invalid(locate_all(&self.level().sources, &errors.0)))
     }
 
     /// The value of a pure expression.
@@ -165,7 +164,7 @@ impl Session<'_> {
             Ok(function) => function,
             Err(errors) => {
                 let condition = self.property_named(block.span);
-                let span = self.add_source(PROMPT, condition.ok_or(CommandError(errors))?);
+                let span = self.add_typed(condition.ok_or(CommandError(errors))?);
                 return self.probe(span, ty, Scope::World);
             }
         };
@@ -213,9 +212,9 @@ impl Session<'_> {
         world.running(program).next().filter(|f| is_own(f) && world.is_readable(f.this))
     }
 
-    /// The code that this handler runs next.
-    pub fn next_span(&self) -> Option<Span> {
-        Some(self.level().program.site(self.frame()?.pc)?.span)
+    /// What runs next, if the level has stopped in a handler.
+    pub fn location(&self) -> Option<Location> {
+        Some(locate(&self.level().sources, self.level().program.site(self.frame()?.pc)?.span))
     }
 
     /// Of two with one name, only the inner.

@@ -42,6 +42,7 @@ pub struct Entry {
     pub depth: u16,
     /// As in a JSON trace, or `command`.
     pub kind: &'static str,
+    pub effect: Effect,
     pub text: String,
     pub span: Option<Span>,
     /// The index of an earlier entry.
@@ -52,6 +53,17 @@ pub struct Entry {
     pub subjects: Vec<u32>,
     /// The name that was fired, or the key that was set.
     pub name: String,
+}
+
+/// What an entry does, as far as a picture of the wiring shows it.
+#[derive(Clone, Copy, Default)]
+pub enum Effect {
+    Fire,
+    Emit,
+    Set,
+    Remove,
+    #[default]
+    Other,
 }
 
 /// Each value with the entry from which it holds. `None` is the start of the run.
@@ -67,7 +79,7 @@ pub struct EntityHistory {
 }
 
 impl Session<'_> {
-    pub fn recording(&self) -> Recording {
+    pub(crate) fn recording(&self) -> Recording {
         let mut recorder = Recorder {
             tracker: Tracker::default(),
             level: self.level(),
@@ -250,10 +262,18 @@ impl Listener for Recorder<'_> {
         } else if subjects.is_empty() {
             subjects.extend(self.running);
         }
+        let effect = match event.kind {
+            EventKind::Fire { .. } => Effect::Fire,
+            EventKind::Emit { .. } => Effect::Emit,
+            EventKind::Set { .. } => Effect::Set,
+            EventKind::Remove { .. } => Effect::Remove,
+            _ => Effect::Other,
+        };
         let Event { tick, depth, span, .. } = *event;
         let (kind, cause) = (trace::kind(&event.kind), self.tracker.place_of_last_cause());
         let text = trace::clip(trace::text(event, &level.sources), 400);
-        let at = self.add(Entry { tick, depth, kind, text, span, cause, actor, subjects, name });
+        let at =
+            self.add(Entry { tick, depth, kind, effect, text, span, cause, actor, subjects, name });
         self.note_change(&event.kind, at);
     }
 

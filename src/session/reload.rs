@@ -7,23 +7,10 @@ use super::history::Move;
 use super::{Build, BuildConfig, CommandError, Result, Session};
 use crate::build::SourceErrors;
 use crate::load::Unreadable;
-use crate::runtime::{Event, Observer};
+use crate::runtime::Collector;
 use crate::save::{Restored, Save, SaveError};
 use crate::syntax::ast::{self, DeclKind};
 use crate::syntax::{Diagnostic, FileKind, Span};
-
-/// Keeps what an edit sets off, until the build that it belongs to is in place.
-struct Events(Vec<Event>);
-
-impl Observer for Events {
-    fn is_tracing(&self) -> bool {
-        true
-    }
-
-    fn event(&mut self, event: Event) {
-        self.0.push(event);
-    }
-}
 
 impl Session<'_> {
     pub(super) fn save(&mut self, file: &Word, force: bool) -> Result {
@@ -86,6 +73,7 @@ impl Session<'_> {
         self.plan = None;
         self.perform_with(Move::Load, false);
         self.refresh_stops();
+        self.send_queued();
         Ok(())
     }
 
@@ -108,7 +96,7 @@ impl Session<'_> {
         let checked =
             config.check(self.files).map_err(|why| file_error(self.at, why.to_string()))?;
         checked.build().map_err(|SourceErrors { sources, errors }| {
-            self.console.diagnostics(&sources, &errors);
+            self.console.report(&sources, &errors);
             let is_typed =
                 |error: &Diagnostic| sources.file(error.span.file).kind == FileKind::Command;
             if self.settings().is_prompt && errors.iter().all(is_typed) {
@@ -121,8 +109,11 @@ impl Session<'_> {
 
     fn restore(&mut self, save: &Save, mut build: Build, force: bool, action: Move) -> Result {
         let (limits, force) = (self.world().limits().clone(), force || self.settings().is_prompt);
-        let mut events = Events(vec![]);
-        let restored = save.restore(&mut build.level, limits, force, &mut events);
+        // What an edit sets off is kept until the build that it belongs to is in place.
+        let host = self.history.hosting.lend(&build.level).map(|game| game as _);
+        let mut collector = Collector { host, ..Collector::tracing() };
+        let restored = save.restore(&mut build.level, limits, force, &mut collector);
+        let events = collector.events;
         let Restored { mut world, notes } = restored.map_err(|error| self.refused(error))?;
         // They stand for the game, which a save does not hold.
         world.builder(&self.level().program).copy_answers(self.world());
@@ -134,10 +125,12 @@ impl Session<'_> {
         for note in &notes {
             self.console.note(note);
         }
-        for event in &events.0 {
+        for event in &events {
+            self.history.hosting.hear(event);
             self.reporter.event(self.console, &self.history.build().level.sources, event);
         }
         self.refresh_stops();
+        self.send_queued();
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::command::Word;
 use super::faults::{self, Detail, FaultCounts, FaultyTicks};
 use super::fold::Folder;
 use super::{Console, Result, Session, Settings, pattern, trace};
-use crate::limits;
+use crate::limits::Limit;
 use crate::runtime::{Event, EventKind, FaultKind};
 use crate::syntax::Sources;
 use crate::value::escape::printable;
@@ -38,8 +38,6 @@ pub struct Reporter {
     pub hides_changes: bool,
     /// Whether the command is `why` or `whynot`, whose answer is a result of a quiet run too.
     pub is_question: bool,
-    /// Whether the console has one, which needs every event.
-    pub has_listener: bool,
     pub faulty_ticks: FaultyTicks,
     pub folder: Folder,
     trace_size: usize,
@@ -93,16 +91,16 @@ impl Reporter {
                 self.faulty_ticks.flood();
                 self.fault_counts.has_gaps = true;
             }
-            EventKind::Fault { kind, message, .. } => {
+            EventKind::Fault { message, .. } => {
                 self.folder.flush(console);
                 let message = trace::clip(message.clone(), LONGEST_FAULT);
                 self.faults += 1;
                 self.unclaimed_faults += 1;
                 self.faulty_ticks.fault(event.tick);
                 self.recent.keep_fault(&message);
-                let detail = self.fault_counts.add(event.span, *kind, &message);
+                let detail = self.fault_counts.add(sources, event, &message);
                 if detail != Detail::Nothing && (is_shown || self.settings.is_json) {
-                    console.event(sources, event, &line);
+                    console.show(sources, event, &line);
                 }
                 if detail == Detail::Explanation {
                     faults::explain(console, sources, event, &message);
@@ -112,7 +110,7 @@ impl Reporter {
             EventKind::Print(_) if self.settings.is_json => console.result(&line),
             EventKind::Print(text) => {
                 self.folder.flush(console);
-                console.event(sources, event, &printable(&text.to_str()));
+                console.show(sources, event, &printable(&text.to_str()));
             }
             _ => {}
         }
@@ -122,12 +120,12 @@ impl Reporter {
         if self.settings.folds_chains && !self.settings.is_json && !self.is_stepping {
             self.folder.add(console, event, line);
         } else {
-            console.event(sources, event, line);
+            console.show(sources, event, line);
         }
         self.bytes_left = self.bytes_left.saturating_sub(line.len() + 1);
         if self.bytes_left == 0 {
             self.folder.flush(console);
-            let (limit, hint) = (self.trace_size, limits::hint("trace_size"));
+            let (limit, hint) = (self.trace_size, Limit::TraceSize.hint());
             console.note(&format!(
                 "the trace has reached its limit of {limit} bytes; only prints and faults follow; {hint}"
             ));

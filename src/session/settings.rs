@@ -2,10 +2,12 @@
 
 use super::Script;
 use super::command::{self, Command};
-use crate::build::Build;
+use crate::Level;
 use crate::syntax::Span;
 
+/// Start from [`Settings::for_prompt`] or [`Settings::for_scripts`].
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Settings {
     /// One JSON object for each event, in place of text.
     pub is_json: bool,
@@ -16,6 +18,7 @@ pub struct Settings {
     /// Whether the trace leaves out the writes and changes of state during the load. A map has
     /// thousands.
     pub hides_load: bool,
+    /// Whether a command that fails is the last, as in a scenario.
     pub stops_at_failure: bool,
     /// Going back works without checkpoints too, but starts from the beginning each time.
     pub keeps_checkpoints: bool,
@@ -27,12 +30,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn for_prompt(build: &Build) -> Self {
+    /// For commands that are not known beforehand.
+    pub fn for_prompt(level: &Level) -> Self {
         Self {
             is_prompt: true,
             keeps_checkpoints: true,
             folds_chains: true,
-            hides_load: build.loaded.game.is_some(),
+            hides_load: level.build.loaded.game.is_some(),
             ..Self::default()
         }
     }
@@ -52,20 +56,5 @@ impl Settings {
             }
         }
         settings
-    }
-}
-
-/// The limits on what a session keeps and prints. Those on the level are [`crate::Limits`].
-#[derive(Clone, Copy, Debug)]
-pub struct SessionLimits {
-    /// Bytes in all checkpoints together.
-    pub history_size: usize,
-    /// Bytes of trace, after which the rest is left out.
-    pub trace_size: usize,
-}
-
-impl Default for SessionLimits {
-    fn default() -> Self {
-        Self { history_size: 256 << 20, trace_size: 200 << 20 }
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::command::Word;
 use super::probe::{Probe, Scope};
 use super::subject::Message;
-use super::{PROMPT, Result, Session, pattern, trace};
+use super::{Result, Session, pattern, trace};
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
@@ -228,7 +228,7 @@ impl Session<'_> {
                 instructions.is_empty()
             }
             Kind::Value { probe, is_watch, .. } => {
-                let span = self.add_source(PROMPT, stop.text.clone());
+                let span = self.add_typed(stop.text.clone());
                 *probe = self.probe(span, (!*is_watch).then_some(TypeId::BOOL), Scope::World).ok();
                 probe.is_none()
             }
@@ -241,11 +241,10 @@ impl Session<'_> {
 
     /// Reads every value again, and describes the first change that is a reason to stop.
     fn changed_value(&mut self) -> Option<(usize, String)> {
-        let (level, world) = self.history.parts();
         let mut reason = None;
         for (number, Stop { text, kind }) in &mut self.stops.all {
             let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
-            let old = std::mem::replace(last, probe.read(&level.program, world).ok());
+            let old = std::mem::replace(last, self.history.query(probe.call()).ok());
             let shown =
                 |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
             if old != *last && *is_watch {
@@ -268,8 +267,8 @@ impl Session<'_> {
         let Some((number, reason)) = hit.or(self.changed_value()) else {
             return Ok(self.stops.events_left == Some(0));
         };
-        let (tick, at) = (self.world().now(), self.next_span());
-        self.console.stopped(&self.history.build().level.sources, number, tick, at);
+        let (tick, location) = (self.world().now(), self.location());
+        self.console.stopped(super::Stop { number, tick, location });
         let mut text = format!("stopped at tick {tick} by {reason}");
         if let Some(position) = self.frame().and_then(|frame| self.position(&frame)) {
             text += &format!("\n  in {position}");

@@ -1,7 +1,7 @@
 //! The entities that a command names, and the input or output that it names on them.
 
 use super::command::Word;
-use super::{PROMPT, Result, Session};
+use super::{Result, Session};
 use crate::id::enumerate;
 use crate::program::{FnKind, PlacedId};
 use crate::runtime::Handle;
@@ -54,7 +54,7 @@ impl Session<'_> {
         if found.is_empty() {
             // A string may have values in it, as in `"lamp_{n}"`.
             let span = if word.is_quoted {
-                self.add_source(PROMPT, format!("\"{}\"", word.text))
+                self.add_typed(format!("\"{}\"", word.text))
             } else {
                 word.span
             };

@@ -8,7 +8,7 @@ pub use crate::runtime::trace::{Arguments, brief, clip, key_name, kind, subjects
 use crate::runtime::trace::{describe, fields};
 use crate::runtime::{Event, EventKind};
 use crate::syntax::{FileKind, Sources, Span};
-use crate::value::escape::one_line;
+use crate::value::escape::{one_line, printable_json};
 
 /// An event that is deeper shows its depth as a number.
 pub const DEEPEST: u16 = 24;
@@ -78,15 +78,4 @@ pub fn json(event: &Event, sources: &Sources) -> String {
 pub fn json_line(tick: i64, event: &str, fields: &Json) -> String {
     let fields = fields.to_string();
     printable_json(format!(r#"{{"tick":{tick},"event":"{event}",{}"#, &fields[1..]))
-}
-
-/// JSON lets some control characters stand in a string, and a terminal would obey them.
-pub fn printable_json(json: String) -> String {
-    if json.bytes().all(|byte| byte < 0x7F) {
-        return json;
-    }
-    let safe = |c: char| {
-        if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
-    };
-    json.chars().map(safe).collect()
 }

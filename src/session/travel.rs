@@ -20,7 +20,9 @@ pub struct Journal {
 }
 
 /// A step of a scenario that is yet to be written.
+#[derive(Clone, Debug)]
 pub enum Step {
+    /// As it is typed.
     Command(String),
     /// Its path depends on where the scenario will lie.
     Load(PathBuf),

@@ -14,7 +14,7 @@ impl Session<'_> {
         let entities = self.find(name)?;
         let build = self.history.build();
         // Only this command needs the graph, so no run pays for it.
-        let checked = check::check(&build.loaded, &build.config.check);
+        let checked = check::check(&build.loaded, &build.config.options.for_checker());
         let level = lint::Level::new(&build.loaded, &checked);
         let wiring = Wiring::new(level);
         let mut lines = vec![];

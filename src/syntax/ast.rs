@@ -50,7 +50,7 @@ impl Decl {
     }
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 impl Decl {
     /// The name and the docs of each value of an enum, or of each field of a struct.
     pub fn parts(&self) -> impl Iterator<Item = (&Name, &str)> {
@@ -171,7 +171,7 @@ pub struct Param {
 
 #[derive(Clone, Debug)]
 pub struct Variant {
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "tools")]
     pub docs: String,
     pub name: Name,
     pub value: Option<Expr>,
@@ -179,7 +179,7 @@ pub struct Variant {
 
 #[derive(Clone, Debug)]
 pub struct Field {
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "tools")]
     pub docs: String,
     pub attributes: Vec<Attribute>,
     pub name: Name,

@@ -1,28 +1,13 @@
 //! A diagnostic is data. Only the command and the language server render it.
 
-pub use tickwire_vm::error::Severity;
+pub use tickwire_vm::error::{DiagnosticKind, MapSite, Severity};
 
 use super::Span;
 use crate::limits::Limit;
 
-/// What went wrong, as far as that decides how it is reported.
-#[cfg(feature = "tools")]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DiagnosticKind {
-    /// The text of a level or a command. The hint is advice.
-    Source,
-    /// A file cannot be read or written.
-    File,
-    /// A condition is false. Here and below, the hint is evidence.
-    Unmet,
-    Fault,
-    Invariant,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic {
     pub severity: Severity,
-    #[cfg(feature = "tools")]
     pub kind: DiagnosticKind,
     /// A word or two that names the kind, such as `dangling-target`.
     pub code: &'static str,
@@ -37,22 +22,11 @@ pub struct Diagnostic {
     pub limit: Option<Limit>,
 }
 
-/// The entity and pair that a finding in a map is about.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MapSite {
-    /// The entity's index in the file.
-    pub entity: usize,
-    pub classname: String,
-    pub key: String,
-    pub value: String,
-}
-
 impl Diagnostic {
     pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
         Self {
             severity: Severity::Error,
-            #[cfg(feature = "tools")]
             kind: DiagnosticKind::Source,
             code,
             message,

@@ -20,14 +20,6 @@ pub fn on_one_line(code: &str) -> String {
     Vec::from_iter(code.lines().map(str::trim).filter(|line| !line.is_empty())).join(" ")
 }
 
-/// Its first `most` characters, and dots if it has more.
-pub fn shortened(mut text: String, most: usize) -> String {
-    if let Some((end, _)) = text.char_indices().nth(most) {
-        text.replace_range(end.., "...");
-    }
-    text
-}
-
 #[test]
 fn comments_go_but_slashes_in_a_string_stay() {
     let code = "[ // first\n  \"a // b\",\n  /// second\n  \"c\"\n] // last";

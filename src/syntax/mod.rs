@@ -28,14 +28,14 @@ mod token;
 pub use diagnostic::DiagnosticKind;
 pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
 #[cfg(feature = "tools")]
-pub use excerpt::{on_one_line, shortened, without_comments};
+pub use excerpt::{on_one_line, without_comments};
 #[cfg(feature = "tools")]
 pub use lines::goes_on;
 
 pub use parse::{parse_and_count, parse_expr, parse_file, tokenize};
 #[cfg(feature = "tools")]
 pub use snippet::{is_incomplete, operand_starts, parse_snippet};
-pub use source::{FileId, FileKind, SourceFile, Sources, Span};
+pub use source::{FileId, FileKind, PROMPT, SourceFile, Sources, Span};
 pub use suggest::did_you_mean;
 #[cfg(feature = "tools")]
 pub use token::STATEMENT_WORDS;

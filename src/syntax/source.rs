@@ -16,6 +16,9 @@ pub enum FileKind {
     Command,
 }
 
+/// What diagnostics call the text that is typed at the prompt.
+pub const PROMPT: &str = "<prompt>";
+
 const STRIDE: usize = 4096;
 
 #[derive(Debug)]
@@ -23,7 +26,7 @@ pub struct SourceFile {
     /// The path as the user would write it, or a library's name.
     pub name: String,
     pub kind: FileKind,
-    pub text: String,
+    pub text: Arc<str>,
     line_starts: Vec<u32>,
     /// The characters before each [`STRIDE`] bytes. A map may be one line, with many findings.
     char_counts: Vec<u32>,
@@ -66,6 +69,8 @@ fn count_chars(utf8: &[u8]) -> u32 {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<SourceFile>>,
+    /// Those that were typed at the prompt, and so are nowhere to be looked up. They are in order.
+    pub typed: Vec<FileId>,
 }
 
 impl Sources {
@@ -76,7 +81,8 @@ impl Sources {
         for stride in text.as_bytes().chunks(STRIDE) {
             char_counts.push(char_counts[char_counts.len() - 1] + count_chars(stride));
         }
-        let file = SourceFile { name: name.into(), kind, text, line_starts, char_counts };
+        let file =
+            SourceFile { name: name.into(), kind, text: text.into(), line_starts, char_counts };
         crate::id::push(&mut self.files, Arc::new(file))
     }
 

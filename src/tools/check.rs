@@ -1,12 +1,13 @@
 //! The tools that read a level without running it.
 
 use std::fmt;
+use std::path::PathBuf;
 
-use crate::api::{Result, located};
-use crate::build::{CheckedLevel, SourceErrors};
-use crate::graph::{self, Dot, Mermaid, Picture, Refusal, Svg};
+use crate::api::{Result, locate_all};
+use crate::build::{BuildConfig, CheckedLevel, SourceErrors};
+use crate::graph::{self, Dot, Mermaid, Picture, Svg};
 use crate::syntax::{FileKind, Sources};
-use crate::{Diagnostic, Error, Limits, lint};
+use crate::{Diagnostic, FileSystem, Game, Level, Limits, lint};
 
 /// A picture of a level's wiring, or of a state machine.
 pub struct Graph(pub(crate) Picture);
@@ -15,15 +16,28 @@ impl CheckedLevel {
     /// All that `tickwire check` finds in one level, in the order of the source. The lints about
     /// wiring run only if the level has no other errors.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let found = lint::findings(&self.loaded, &self.checked, &[]);
-        found.iter().map(|one| located(&self.loaded.sources, one)).collect()
+        locate_all(&self.loaded.sources, &lint::findings(&self.loaded, &self.checked))
+    }
+
+    /// Only what keeps it from running, which takes less time to find.
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        locate_all(&self.loaded.sources, self.fatal())
+    }
+
+    /// The files that it was read from, its own first.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.loaded.paths
+    }
+
+    /// If nothing named the game of its map: that map's name, and the game that it looks like.
+    pub fn detected_game(&self) -> Option<(&str, Game)> {
+        Some((&self.loaded.sources.file(self.loaded.detected_from?).name, self.loaded.game?))
     }
 
     /// The wiring within `depth` links of any of the entities or flags in `around`, or all of it if
     /// that is empty. It fails if the level has errors, or lacks one of the names.
     pub fn wiring(&self, around: &[&str], depth: usize) -> Result<Graph> {
-        let around: Vec<_> = around.iter().map(|&name| name.to_owned()).collect();
-        Ok(Graph(graph::wiring(self.for_drawing()?, &around, depth)?))
+        Ok(Graph(graph::wiring(self.for_drawing()?, around, depth)?))
     }
 
     /// The state machine of a class or an entity.
@@ -34,6 +48,31 @@ impl CheckedLevel {
     fn for_drawing(&self) -> Result<lint::Level<'_>> {
         self.require_no_errors()?;
         Ok(lint::Level::new(&self.loaded, &self.checked))
+    }
+}
+
+impl BuildConfig {
+    /// As [`CheckedLevel::paths`], but it checks nothing.
+    pub fn paths(&self, files: &dyn FileSystem) -> Result<Vec<PathBuf>> {
+        Ok(self.load(files)?.paths)
+    }
+}
+
+impl Level {
+    /// As [`CheckedLevel::paths`].
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.build.loaded.paths
+    }
+
+    /// What it was built from.
+    pub fn config(&self) -> &BuildConfig {
+        &self.build.config
+    }
+
+    /// Whether it has a goal or an invariant for [`verify`](super::verify) to prove.
+    pub fn has_properties(&self) -> bool {
+        let schema = &self.build.level.program.schema;
+        !schema.goals.is_empty() || !schema.invariants.is_empty()
     }
 }
 
@@ -70,19 +109,15 @@ impl fmt::Debug for Graph {
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Unknown { .. } => Self::NotFound(refusal.to_string()),
-            Refusal::TooLarge { .. } => Self::Value(refusal.to_string()),
-        }
-    }
+/// Wire source in the one style. It fails with [`Error::Invalid`](crate::Error::Invalid) if there are syntax errors.
+pub fn format(source: &str, limits: &Limits) -> Result<String> {
+    format_named("level.wire", source, limits)
 }
 
-/// Wire source in the one style. It fails with [`Error::Invalid`] if there are syntax errors.
-pub fn format(source: &str, limits: &Limits) -> Result<String> {
+/// The same, for a file that errors are to call by this name.
+pub fn format_named(name: &str, source: &str, limits: &Limits) -> Result<String> {
     let mut sources = Sources::default();
-    let file = sources.add("level.wire", FileKind::Wire, source.into());
+    let file = sources.add(name, FileKind::Wire, source.into());
     Ok(crate::fmt::format(source, file, limits)
         .map_err(|errors| SourceErrors { sources, errors })?)
 }

@@ -1,13 +1,15 @@
 //! The prompt, without a terminal.
 
 use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
 
-use super::output::{Collector, Overlay};
+use super::output::collect;
 use super::{Graph, Output};
-use crate::api::{Result, locate};
-use crate::build::{PROMPT, SourceErrors};
-use crate::session::{Completion, Script, Session, Settings};
-use crate::{FileSystem, Level, Location, NoFiles, Value, graph};
+use crate::api::Result;
+use crate::check::counted;
+use crate::session::{Completion, Failures, Hosting, Script, Session, Settings};
+use crate::{FileSystem, Host, Level, Location, NoFiles, Value, graph};
 
 /// The bytes of trace in one call. An event takes many times the room of its line.
 const TRACE_SIZE: usize = 16 << 20;
@@ -15,23 +17,45 @@ const CONNECTED: &str = "an earlier call has panicked";
 
 /// A running level with its history, driven by the commands of `tickwire repl`.
 ///
-/// It has no [`Host`](crate::Host): the command `answer` says what a `host fn` gives.
-pub struct Debugger {
+/// It gives the results of each call together. A [`Session`] gives them as they come.
+pub struct Debugger<G = ()> {
     /// `None` only during a call.
     session: Option<Session<'static>>,
+    game: PhantomData<G>,
 }
 
 impl Debugger {
-    /// Loads the level, and gives what its `OnSpawn`s did.
+    /// Loads the level, and gives what its `OnSpawn`s did. The command `answer` says what a
+    /// `host fn` gives.
     pub fn start(level: &Level) -> (Self, Output) {
-        let mut build = (*level.build).clone();
-        build.config.limits.trace_size = TRACE_SIZE;
-        let settings = Settings { folds_chains: false, ..Settings::for_prompt(&build) };
-        let mut console =
-            Collector { output: Output::default(), keeps_events: true, should_stop: &|| false };
-        let mut session = Session::start(build, settings, &mut console, &NoFiles);
-        session.summarise();
-        (Self { session: Some(session.disconnect()) }, console.output)
+        Self::open(level, Hosting::default())
+    }
+}
+
+impl<G: Send + 'static> Debugger<G> {
+    /// The same, with a game's functions and listeners, as [`Session::with_host`] has them.
+    pub fn with_host(level: &Level, host: Host<G>) -> Result<(Self, Output)> {
+        Ok(Self::open(level, Hosting::new(host, &level.build)?))
+    }
+
+    /// The state that the host was made with, if there is a host. Going back does not change it.
+    pub fn game(&mut self) -> Option<&mut G> {
+        self.session.as_mut().expect(CONNECTED).game()
+    }
+}
+
+impl<G> Debugger<G> {
+    fn open(level: &Level, hosting: Hosting) -> (Self, Output) {
+        let settings = Settings { folds_chains: false, ..Settings::for_prompt(level) };
+        let mut level = level.clone();
+        let limits = &mut Arc::make_mut(&mut level.build).config.options.limits;
+        limits.trace_size = limits.trace_size.min(TRACE_SIZE);
+        let (session, output) = collect(&NoFiles, true, &|| false, |console, files| {
+            let mut session = Session::open(level, settings, console, files, hosting, None);
+            session.summarise();
+            session.disconnect()
+        });
+        (Self { session: Some(session), game: PhantomData }, output)
     }
 
     /// Runs commands, such as `break gate.Open`, `tick 30`, `back` or `why gate.state`. One that
@@ -49,22 +73,18 @@ impl Debugger {
         files: &(dyn FileSystem + Sync),
         should_stop: impl Fn() -> bool + Sync,
     ) -> Output {
-        let files = Overlay::new(files);
-        let mut console =
-            Collector { output: Output::default(), keeps_events: true, should_stop: &should_stop };
-        let mut session = self.session.take().expect(CONNECTED).connect(&mut console, &files);
-        session.execute(&Script::new(PROMPT, commands.into()));
-        session.summarise();
-        self.session = Some(session.disconnect());
-        Output { files: std::mem::take(&mut files.written()), ..console.output }
+        let ((), output) = collect(files, true, &should_stop, |console, files| {
+            let mut session = self.session.take().expect(CONNECTED).connect(console, files);
+            session.execute(&Script::typed(commands.into()));
+            session.summarise();
+            self.session = Some(session.disconnect());
+        });
+        output
     }
 
     /// The value of an expression that changes nothing. At a stop it sees the handler's names.
     pub fn evaluate(&mut self, expression: &str) -> Result<Value> {
-        let session = self.session.as_mut().expect(CONNECTED);
-        let value = session.value_of(expression);
-        let sources = || session.level().sources.clone();
-        Ok(value.map_err(|errors| SourceErrors { sources: sources(), errors })?)
+        self.session.as_mut().expect(CONNECTED).value_of(expression)
     }
 
     /// The words that may follow `line`, which is the text before a cursor. Each replaces the text
@@ -78,17 +98,17 @@ impl Debugger {
 
     /// The HTML page of `tickwire view`, which plays the history so far on the level's wiring.
     pub fn page(&self, wiring: &Graph) -> Result<String> {
-        Ok(graph::page(&wiring.0, &self.session().recording(), "")?)
+        Ok(self.session().page(wiring)?.html)
     }
 
     /// The tick that the level has come to.
     pub fn now(&self) -> i64 {
-        self.session().world().now()
+        self.session().now()
     }
 
     /// What runs next, if the level has stopped in a handler.
     pub fn location(&self) -> Option<Location> {
-        Some(locate(&self.session().level().sources, self.session().next_span()?))
+        self.session().location()
     }
 
     /// Whether `quit` has been given. No command runs after it.
@@ -101,8 +121,36 @@ impl Debugger {
     }
 }
 
-impl fmt::Debug for Debugger {
+impl<G> fmt::Debug for Debugger<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Debugger").field("now", &self.now()).finish_non_exhaustive()
+    }
+}
+
+/// The page of `tickwire view`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Page {
+    /// It needs no other file.
+    pub html: String,
+    /// What it says at its top about failures, or about a run that is too long. It may be empty.
+    pub notice: String,
+}
+
+impl Session<'_> {
+    /// A page that plays the history so far on the level's wiring.
+    pub fn page(&self, wiring: &Graph) -> Result<Page> {
+        let (Failures { failed_commands: failed, faults, breaches, .. }, recording) =
+            (self.failures(), self.recording());
+        let cut =
+            format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
+        let parts = [
+            (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),
+            (faults > 0).then(|| format!("the run had {}", counted(faults, "fault"))),
+            (breaches > 0).then(|| format!("the run broke {}", counted(breaches, "invariant"))),
+            recording.is_cut.then_some(cut),
+        ];
+        let notice = parts.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        Ok(Page { html: graph::page(&wiring.0, &recording, &notice)?, notice })
     }
 }

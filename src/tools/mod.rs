@@ -3,26 +3,43 @@
 //! | To | Use |
 //! |---|---|
 //! | Find errors and wiring mistakes | [`CheckedLevel::diagnostics`] |
+//! | Find what a folder's maps get wrong about one another | [`FolderLints`] |
 //! | Draw the wiring or a state machine | [`CheckedLevel::wiring`], [`CheckedLevel::states`] |
-//! | Play, stop, rewind and ask why | [`Debugger`] |
-//! | Run a scenario | [`test()`] |
+//! | Play, stop, rewind and ask why | [`Debugger`], or [`session::Session`] for results as they come |
+//! | Run a scenario | [`test()`], or [`scenario::Scenario`] for more control and coverage |
 //! | Prove that there is no softlock | [`verify()`] |
 //! | Lay out source | [`format()`] |
+//! | Go between a map and Wire | [`CheckedLevel::import`], [`CheckedLevel::export`] |
+//! | Make a reference page | [`reference()`] |
 //!
 //! All results are data. Nothing here prints, reads a clock or writes a file, and files are read
 //! only through the [`FileSystem`](crate::FileSystem) that is passed.
 
 mod check;
+mod convert;
 mod debugger;
 mod output;
-mod scenario;
+pub mod scenario;
 pub mod search;
 
-pub use check::{Graph, format};
-pub use debugger::Debugger;
-pub use output::{Output, Stop, Traced};
+pub use check::{Graph, format, format_named};
+pub use convert::{Converted, reference};
+pub use debugger::{Debugger, Page};
+pub use output::{Output, Traced};
+#[doc(inline)]
 pub use scenario::{TestResult, test};
 #[doc(inline)]
 pub use search::verify;
 
-pub use crate::build::CheckedLevel;
+pub use crate::build::{BuildConfig, CheckedLevel};
+pub use crate::lint::{Campaign as FolderLints, Report as FolderReport};
+pub use crate::load::library::main_names as libraries;
+pub use crate::session::Stop;
+pub use crate::syntax::WARNING_CODES;
+
+/// A running level that gives its results as they come, as `tickwire run` and `repl` do.
+pub mod session {
+    pub use crate::session::{
+        Completion, Console, Destination, Failures, Files, Open, Script, Session, Settings,
+    };
+}

@@ -5,10 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::api::{locate, located};
 use crate::build::BuildConfig;
-use crate::session::{Console, Destination, Files, Step};
-use crate::syntax::{self, Sources, Span};
+use crate::session::{Console, Destination, Files, Step, Stop};
 use crate::{Diagnostic, Event, FileSystem, Location, scenario};
 
 /// What came of some commands.
@@ -43,29 +41,30 @@ pub struct Traced {
     pub line: String,
 }
 
-/// A `break` or `watch` that has been reached.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stop {
-    /// As `delete` takes it.
-    pub number: usize,
-    /// When it was reached.
-    pub tick: i64,
-    /// What runs next, if the level stands in a handler.
-    pub location: Option<Location>,
+/// Runs something with a console and files that keep all that they are given.
+pub(super) fn collect<T>(
+    files: &(dyn FileSystem + Sync),
+    keeps_events: bool,
+    should_stop: &(dyn Fn() -> bool + Sync),
+    run: impl FnOnce(&mut dyn Console, &dyn Files) -> T,
+) -> (T, Output) {
+    let files = Overlay { below: files, written: Mutex::default() };
+    let mut console = Collector { output: Output::default(), keeps_events, should_stop };
+    let done = run(&mut console, &files);
+    (done, Output { files: std::mem::take(&mut files.written()), ..console.output })
 }
 
-pub(super) struct Collector<'a> {
-    pub output: Output,
-    pub keeps_events: bool,
-    pub should_stop: &'a (dyn Fn() -> bool + Sync),
+struct Collector<'a> {
+    output: Output,
+    keeps_events: bool,
+    should_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl Console for Collector<'_> {
-    fn event(&mut self, sources: &Sources, event: &Event, line: &str) {
+    fn event(&mut self, event: &Event, line: &str, locate: &dyn Fn() -> Option<Location>) {
         self.output.text.extend([line, "\n"]);
         if self.keeps_events {
-            let location = event.span.map(|span| locate(sources, span));
+            let location = locate();
             self.output.events.push(Traced { event: event.clone(), location, line: line.into() });
         }
     }
@@ -79,13 +78,12 @@ impl Console for Collector<'_> {
         self.output.notes.push(text.into());
     }
 
-    fn diagnostics(&mut self, sources: &Sources, all: &[syntax::Diagnostic]) {
-        self.output.diagnostics.extend(all.iter().map(|one| located(sources, one)));
+    fn diagnostics(&mut self, all: &[Diagnostic]) {
+        self.output.diagnostics.extend_from_slice(all);
     }
 
-    fn stopped(&mut self, sources: &Sources, number: usize, tick: i64, at: Option<Span>) {
-        let location = at.map(|span| locate(sources, span));
-        self.output.stops.push(Stop { number, tick, location });
+    fn stopped(&mut self, stop: Stop) {
+        self.output.stops.push(stop);
     }
 
     fn is_interrupted(&self) -> bool {
@@ -94,17 +92,13 @@ impl Console for Collector<'_> {
 }
 
 /// Keeps what is written in memory, where a later `load` finds it.
-pub(super) struct Overlay<'a> {
+struct Overlay<'a> {
     below: &'a (dyn FileSystem + Sync),
     written: Mutex<BTreeMap<PathBuf, Vec<u8>>>,
 }
 
-impl<'a> Overlay<'a> {
-    pub fn new(below: &'a (dyn FileSystem + Sync)) -> Self {
-        Self { below, written: Mutex::default() }
-    }
-
-    pub fn written(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Vec<u8>>> {
+impl Overlay<'_> {
+    fn written(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Vec<u8>>> {
         self.written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -15,5 +15,5 @@ pub fn verify(
     options: &Options,
     mut should_stop: impl FnMut(Progress) -> bool,
 ) -> Result<Report> {
-    Ok((*level.build).clone().verify(options, &mut should_stop)?)
+    Ok(level.build.verify(options, &mut should_stop)?)
 }

@@ -91,17 +91,18 @@ pub struct Progress {
 }
 
 impl Build {
-    /// The goals are compiled into the level.
+    /// The goals are compiled into a copy of the level.
     pub(crate) fn verify(
-        &mut self,
+        &self,
         options: &Options,
         should_stop: &mut dyn FnMut(Progress) -> bool,
     ) -> Result<Report, SourceErrors> {
-        let (level, limits) = (&mut self.level, &self.config.load.limits);
-        let goals = options.goals.iter().map(|text| property::goal(level, text, limits));
+        let (mut level, limits) =
+            (std::borrow::Cow::Borrowed(&self.level), &self.config.options.limits);
+        let goals = options.goals.iter().map(|text| property::goal(level.to_mut(), text, limits));
         let goals = Result::<Vec<_>, _>::from_iter(goals)
             .map_err(|errors| SourceErrors { sources: level.sources.clone(), errors })?;
-        Ok(Task::new(level, limits, &goals, options).run(should_stop))
+        Ok(Task::new(&level, limits, &goals, options).run(should_stop))
     }
 }
 

@@ -8,9 +8,10 @@ use super::rules::Move;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{KeyRole, Pc};
+use crate::runtime::trace::clip;
 use crate::runtime::trace::key_name;
 use crate::runtime::{Handle, PendingKind};
-use crate::syntax::{on_one_line, shortened};
+use crate::syntax::on_one_line;
 
 /// A level that has not come to rest after this many grains is described as it is then.
 const MOST_GRAINS: usize = 10_000;
@@ -77,7 +78,7 @@ impl Replay<'_, '_> {
                     && (!is_old || start.key_value(program, entity, kept.key) != value)
                 {
                     let name = key_name(&world.entity_ref(program, entity), &key.name);
-                    let value = shortened(value.quoted().to_string(), LONGEST_VALUE);
+                    let value = clip(value.quoted().to_string(), LONGEST_VALUE);
                     keys.push(format!("{name} = {value}"));
                 }
             }

@@ -15,7 +15,7 @@ use same_file::{Handle, is_same_file};
 pub use kind::Kind;
 
 use crate::load::{Disk, FileSystem, describe};
-use crate::session::Destination;
+use crate::tools::session::Destination;
 
 /// The bytes of an old file that are looked at to tell its kind.
 const MOST_READ: u64 = 256 << 20;
@@ -23,12 +23,12 @@ const MOST_READ: u64 = 256 << 20;
 const MOST_LINKS: usize = 40;
 
 impl Destination {
-    pub fn new(path: impl Into<PathBuf>) -> Self {
+    pub(crate) fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), ..Self::default() }
     }
 
     /// The error is a whole message, which names the file.
-    pub fn write(&self, kind: Kind, bytes: &[u8]) -> Result<(), String> {
+    pub(crate) fn write(&self, kind: Kind, bytes: &[u8]) -> Result<(), String> {
         self.try_write(kind, bytes).map_err(|error| self.cannot(&describe(&error)))
     }
 

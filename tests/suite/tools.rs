@@ -187,3 +187,67 @@ fn the_examples_pass_as_they_do_for_the_command() {
         assert!(result.passed, "{}: {:?}", path.display(), result.differs_at);
     }
 }
+
+#[test]
+fn a_debugger_calls_the_host_once_and_replays_what_it_gave() {
+    let source = "host fn roll() -> int\nflag sum: int = 0\nflag big\nevery 2t { sum += roll() }\nwhen sum > 5 { big = true }";
+    let host = Host::new(0).function("roll() -> int", |calls: &mut i64, _| {
+        *calls += 1;
+        Ok(*calls)
+    });
+    let (mut debugger, _) = Debugger::with_host(&level(source), host).unwrap();
+    let mut sum_after = |commands| {
+        assert_eq!(debugger.execute(commands, &NoFiles).diagnostics, []);
+        (debugger.evaluate("sum").unwrap(), *debugger.game().unwrap())
+    };
+    assert_eq!(sum_after("tick 8"), (10.into(), 4));
+    assert_eq!(sum_after("why big; back 4"), (3.into(), 4));
+    assert_eq!(sum_after("seek 6"), (6.into(), 4));
+    assert_eq!(sum_after("tick 2"), (11.into(), 5));
+    assert_eq!(sum_after("flag more\ntick 2"), (17.into(), 6));
+    assert_eq!(sum_after("back 3"), (6.into(), 6));
+    assert_eq!(debugger.evaluate("roll()").unwrap(), 7.into());
+
+    let wrong = Host::new(()).function("roll() -> bool", |_, _| Ok(true));
+    assert!(matches!(Debugger::with_host(&level(source), wrong), Err(Error::Host(_))));
+}
+
+#[test]
+fn a_debugger_sends_queued_fires_and_tells_listeners_as_a_simulation_does() {
+    let bell = level(
+        "host fn ask()\nentity bell { rings: int = 0; input Ring { rings += 1; print now } }\nOnSpawn { ask() }\nevery 3t { ask() }",
+    );
+    let host = || {
+        Host::new(vec![])
+            .function("ask()", |_, call| {
+                call.queue(tickwire::Fire::new("bell", "Ring"));
+                Ok(())
+            })
+            .on_event(|ticks: &mut Vec<i64>, event| ticks.push(event.tick))
+    };
+    let mut game = Simulation::start(&bell, host()).unwrap();
+    for _ in 0..7 {
+        game.tick();
+    }
+    let (mut debugger, _) = Debugger::with_host(&bell, host()).unwrap();
+    assert_eq!(debugger.execute("break bell.Ring; tick 7", &NoFiles).stops[0].tick, 3);
+    debugger.execute("delete 1; continue; back 2", &NoFiles);
+    assert_eq!(debugger.evaluate("bell.rings").unwrap(), 2.into());
+    assert_eq!((&game.game()[..], &debugger.game().unwrap()[..]), (&[0, 3, 6][..], &[0, 3, 6][..]));
+}
+
+#[test]
+fn a_diagnostic_quotes_its_source() {
+    let checked = CheckedLevel::from_text("\nentity gate: Dor { }\n", &Options::default()).unwrap();
+    assert_eq!(checked.errors()[0].excerpts[0].parts(), ["entity gate: ", "Dor", " { }"]);
+}
+
+#[test]
+fn the_command_reaches_into_no_phase_and_no_tool() {
+    let inner = "api build check::Checked compile convert flow graph lint program reference runtime save scenario session syntax verify";
+    for path in files("src/cli", ".rs") {
+        let text = std::fs::read_to_string(&path).unwrap();
+        let used = inner.split(' ').find(|module| text.contains(&format!("crate::{module}")));
+        assert_eq!(used, None, "{}", path.display());
+    }
+}

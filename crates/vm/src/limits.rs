@@ -27,6 +27,16 @@ macro_rules! limits {
         }
 
         impl Limit {
+            /// In the order of the fields.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The greatest value that its field can hold.
+            pub const fn most(self) -> usize {
+                match self {
+                    $(Self::$variant => <$ty>::MAX as usize,)*
+                }
+            }
+
             /// That of its field.
             pub const fn name(self) -> &'static str {
                 match self {
@@ -35,14 +45,12 @@ macro_rules! limits {
             }
         }
 
-        /// The name of each of the [`Limits`], and the greatest value that it can hold.
-        pub const NAMES: &[(&str, usize)] = &[$((stringify!($field), <$ty>::MAX as usize)),*];
-
-        /// Changes a limit, which must be one of [`NAMES`].
-        pub fn set(limits: &mut Limits, name: &str, value: usize) {
-            match name {
-                $(stringify!($field) => limits.$field = value as $ty,)*
-                _ => panic!("there is no limit `{name}`"),
+        impl Limits {
+            /// Changes one limit, to no more than [`Limit::most`].
+            pub fn set(&mut self, limit: Limit, value: usize) {
+                match limit {
+                    $(Limit::$variant => self.$field = value.min(limit.most()) as $ty,)*
+                }
             }
         }
     };
@@ -83,6 +91,10 @@ limits! {
     ListSize, list_size: usize = 4_000_000;
     /// Bytes in all keys, strings, lists, maps, names and waiting locals together.
     HeapSize, heap_size: usize = 512 << 20;
+    /// Bytes in the checkpoints from which the debugger replays the past.
+    HistorySize, history_size: usize = 256 << 20;
+    /// Bytes of the debugger's trace, after which only prints and faults follow.
+    TraceSize, trace_size: usize = 200 << 20;
 }
 
 impl Limits {
@@ -99,9 +111,16 @@ impl Limits {
     }
 }
 
-/// How the command's user changes the limit of this name.
-pub fn hint(name: &str) -> String {
-    format!("`--limit {name}=N` changes the limit")
+impl Limit {
+    /// The one that has this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|limit| limit.name() == name)
+    }
+
+    /// How the command's user changes it.
+    pub fn hint(self) -> String {
+        format!("`--limit {}=N` changes the limit", self.name())
+    }
 }
 
 /// The greatest [`Limits::chain_depth`] that counts, so that a depth just past it fits in 16 bits.

@@ -1,7 +1,7 @@
 //! Both sides of each of the limits that a host can change.
 
 use super::host;
-use crate::{Level, Limits, Options, Simulation, limits};
+use crate::{Level, Limit, Limits, Options, Simulation};
 
 /// The errors or faults of a level's load and first tick.
 fn trouble(source: &str, limits: &Limits) -> Vec<String> {
@@ -19,7 +19,7 @@ fn trouble(source: &str, limits: &Limits) -> Vec<String> {
 /// The defaults, but for one.
 fn with(name: &str, value: usize) -> Limits {
     let mut all = Limits::default();
-    limits::set(&mut all, name, value);
+    all.set(Limit::named(name).unwrap(), value);
     all
 }
 
@@ -178,8 +178,13 @@ fn the_diagnostics_that_are_given() {
 fn no_limit_is_too_small_or_too_large() {
     let source = include_str!("../../../tests/saves/v1.wire");
     let mut largest = Limits::default();
-    for &(name, most) in limits::NAMES {
-        limits::set(&mut largest, name, most);
+    for &limit in Limit::ALL {
+        largest.set(limit, usize::MAX);
+        // Only the debugger meets these.
+        if let Limit::HistorySize | Limit::TraceSize = limit {
+            continue;
+        }
+        let name = limit.name();
         let options = Options { limits: with(name, 0), ..Options::default() };
         let started =
             Level::from_text(source, &options).and_then(|level| Simulation::start(&level, host()));

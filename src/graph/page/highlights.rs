@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::picture::{EdgeKind, NodeId, NodeKind, Picture};
 use crate::id::enumerate;
-use crate::session::{Entry, Recording};
+use crate::session::{Effect, Entry, Recording};
 
 pub struct Highlights<'a> {
     picture: &'a Picture,
@@ -50,22 +50,22 @@ impl<'a> Highlights<'a> {
     /// The nodes that an entry reached, and the edges along which it came.
     pub fn of(&self, entry: &Entry) -> (Vec<NodeId>, Vec<usize>) {
         let titled = |kind| self.by_title.get(&(kind, entry.name.as_str())).copied();
-        let mut nodes = match (entry.kind, &entry.subjects[..]) {
-            ("fire", []) => titled(NodeKind::Missing).into_iter().collect(),
-            ("set", [0]) => titled(NodeKind::Flag).into_iter().collect(),
+        let mut nodes = match (entry.effect, &entry.subjects[..]) {
+            (Effect::Fire, []) => titled(NodeKind::Missing).into_iter().collect(),
+            (Effect::Set, [0]) => titled(NodeKind::Flag).into_iter().collect(),
             (_, subjects) => self.nodes(subjects.iter().copied(), entry),
         };
-        let kinds: &[_] = match entry.kind {
-            "fire" => &[EdgeKind::Fire, EdgeKind::Broken],
-            "set" => &[EdgeKind::Data],
-            "remove" => &[EdgeKind::Kill],
-            _ => return (nodes, vec![]),
+        let kinds: &[_] = match entry.effect {
+            Effect::Fire => &[EdgeKind::Fire, EdgeKind::Broken],
+            Effect::Set => &[EdgeKind::Data],
+            Effect::Remove => &[EdgeKind::Kill],
+            Effect::Emit | Effect::Other => return (nodes, vec![]),
         };
         // A listener's write is drawn from the emitter, and a map's kill from the sender of its fire.
         let cause = entry.cause.map(|cause| &self.recording.entries[cause]);
-        let behind = cause.and_then(|cause| match (entry.kind, cause.kind) {
-            ("set" | "remove", "emit") => cause.subjects.first().copied(),
-            ("remove", "fire") => cause.actor,
+        let behind = cause.and_then(|cause| match (entry.effect, cause.effect) {
+            (Effect::Set | Effect::Remove, Effect::Emit) => cause.subjects.first().copied(),
+            (Effect::Remove, Effect::Fire) => cause.actor,
             _ => None,
         });
         let mut edges = vec![];

@@ -4,8 +4,9 @@ mod highlights;
 
 use serde_json::{Value as Json, json};
 
+use super::Svg;
 use super::picture::{NodeKind, Picture};
-use super::{Refusal, Svg};
+use crate::Error;
 use crate::session::{EntityHistory, Entry, Recording, Values};
 use crate::value::escape::{one_line, xml};
 use highlights::Highlights;
@@ -22,7 +23,7 @@ const SCRIPT: &str = concat!(
 );
 
 /// `notice` is shown at the top.
-pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<String, Refusal> {
+pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<String, Error> {
     let (title, graph) = (xml(&one_line(&picture.title)), Svg::new(picture)?.to_string());
     // Without a `<`, no text can end the script element or start a comment in it.
     let data = data(picture, recording, notice).to_string().replace('<', "\\u003c");

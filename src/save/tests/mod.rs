@@ -115,7 +115,9 @@ fn so_it_does_in_every_example_and_every_test_of_the_language() {
     let mut count = 0;
     for path in ["examples", "tests/lang"].iter().flat_map(|folder| wire_files(&root.join(folder)))
     {
-        let loaded = load::load(&path, &load::Options::default(), &load::Disk).unwrap();
+        let loaded = crate::build::BuildConfig::new(Some(&path), &Default::default())
+            .load(&load::Disk)
+            .unwrap();
         let checked = check::check(&loaded, &check::Options::default());
         if loaded.diagnostics.iter().chain(&checked.diagnostics).any(|found| found.is_error()) {
             continue;

@@ -8,9 +8,7 @@ pub mod verbs;
 use pest::Parser;
 use pest::iterators::Pair;
 
-#[cfg(feature = "cli")]
-pub use script::Open;
-pub use script::Script;
+pub use script::{Open, Script};
 
 use crate::limits::Limits;
 use crate::syntax::ast::ExprKind;

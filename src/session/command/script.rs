@@ -4,18 +4,20 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{first_word, verbs};
-use crate::syntax::{STATEMENT_WORDS, TokenKind, is_incomplete, tokenize};
+use crate::syntax::{PROMPT, STATEMENT_WORDS, TokenKind, is_incomplete, tokenize};
 
 /// Commands, with the text in which diagnostics show them.
 #[derive(Debug, Default)]
 pub struct Script {
+    /// What diagnostics call it.
     pub name: String,
     /// The file that it was read from.
     pub path: Option<PathBuf>,
     /// If it is a scenario's steps, where their paths start.
-    pub scenario_folder: Option<PathBuf>,
-    pub text: String,
-    pub commands: Vec<Range<usize>>,
+    pub(crate) scenario_folder: Option<PathBuf>,
+    pub(crate) is_typed: bool,
+    pub(crate) text: String,
+    pub(crate) commands: Vec<Range<usize>>,
 }
 
 impl Script {
@@ -46,8 +48,12 @@ impl Script {
         Self { name: name.into(), text, commands, ..Self::default() }
     }
 
+    /// What was typed at a prompt. Answers give no line numbers in it.
+    pub fn typed(text: String) -> Self {
+        Self { is_typed: true, ..Self::new(PROMPT, text) }
+    }
+
     /// Whether a prompt should read another line before it runs this text.
-    #[cfg(feature = "cli")]
     pub fn is_unfinished(text: &str) -> bool {
         let text = text.trim_start();
         !is_comment(text.trim_end()) && holds_wire(text) && is_incomplete(text)
@@ -64,12 +70,14 @@ pub struct Open {
 }
 
 impl Open {
+    /// After the first line of a command.
     pub fn first(line: &str) -> Self {
         let mut open = Self { is_wire: holds_wire(line) && !is_comment(line), ..Self::default() };
         open.read(line);
         open
     }
 
+    /// Adds a later line.
     pub fn read(&mut self, line: &str) {
         let tokens = tokenize(line, 0..line.len());
         for token in &tokens {
@@ -84,6 +92,7 @@ impl Open {
         }
     }
 
+    /// Whether the command cannot end here.
     pub fn wants_more(&self) -> bool {
         self.is_wire && (self.brackets > 0 || self.braces > 0 || self.ends_in_operator)
     }

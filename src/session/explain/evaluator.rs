@@ -8,7 +8,7 @@ use super::Fact;
 use crate::check::tree::{Body, Expr, ExprKind, LocalId};
 use crate::compile::Level;
 use crate::program::{FnId, FnKind, Function, KeyId, MethodId, Program, Schema};
-use crate::runtime::{Handle, World};
+use crate::runtime::{Call, Handle, World};
 use crate::session::probe::Probe;
 use crate::session::subject::handle;
 use crate::value::{Type, TypeId, Value};
@@ -124,8 +124,9 @@ impl<'a> Evaluator<'a, '_> {
             args.push(value.clone()?);
         }
         let (function, roles) = (fragment.function, [env.this, caller, activator]);
-        let probe = Probe { function, roles, args, span: code.span, is_pure: true };
-        probe.read(self.fragments.program.as_ref()?, self.world).ok()
+        self.world
+            .query(self.fragments.program.as_ref()?, Call { function, roles, args: &args }, None)
+            .ok()
     }
 
     pub fn truth(&mut self, env: &Env<'a>, test: &'a Expr) -> Option<bool> {

@@ -16,6 +16,8 @@ const BYTES_PER_INSTRUCTION: usize = 400;
 pub struct Checkpoint {
     pub moment: Moment,
     pub build: usize,
+    /// How many calls of host functions came before it.
+    pub calls: u64,
     pub world: World,
     bytes: usize,
     /// No replay leads to it, so it can go only with all that came before.
@@ -37,7 +39,7 @@ impl Checkpoints {
     pub fn new(empty: &World, is_on: bool, budget: usize) -> Self {
         let (moment, world) = (Moment::default(), empty.clone());
         Self {
-            all: vec![Checkpoint { moment, build: 0, world, bytes: 0, is_pinned: true }],
+            all: vec![Checkpoint { moment, build: 0, calls: 0, world, bytes: 0, is_pinned: true }],
             is_on,
             builds: 0,
             steps_since_last: 0,
@@ -76,22 +78,29 @@ impl Checkpoints {
     }
 
     /// Keeps a copy if enough work has been done since the last.
-    pub fn offer(&mut self, moment: Moment, build: usize, world: &World, steps: u64) {
+    pub fn offer(&mut self, moment: Moment, build: usize, calls: u64, world: &World, steps: u64) {
         self.steps_since_last += steps;
         if !self.is_on || self.steps_since_last < self.spacing || world.is_paused() {
             return;
         }
         let bytes = world.bytes();
         if bytes <= self.budget / 2 && self.at_or_before(moment).moment != moment {
-            self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: false });
+            self.add(Checkpoint {
+                moment,
+                build,
+                calls,
+                world: world.clone(),
+                bytes,
+                is_pinned: false,
+            });
         }
         self.spacing = SPACING.max(bytes as u64 / BYTES_PER_STEP);
         self.steps_since_last = 0;
     }
 
-    pub fn pin(&mut self, moment: Moment, build: usize, world: &World, level: &Level) {
+    pub fn pin(&mut self, moment: Moment, build: usize, calls: u64, world: &World, level: &Level) {
         let bytes = world.bytes() + level.program.code.len() * BYTES_PER_INSTRUCTION;
-        self.add(Checkpoint { moment, build, world: world.clone(), bytes, is_pinned: true });
+        self.add(Checkpoint { moment, build, calls, world: world.clone(), bytes, is_pinned: true });
     }
 
     fn add(&mut self, checkpoint: Checkpoint) {
@@ -135,7 +144,14 @@ mod tests {
         for tick in 1..=MOST {
             assert_eq!(checkpoints.all.len(), tick);
             let (moment, world) = (Moment { entries: 1, tick: tick as i64 }, world.clone());
-            checkpoints.add(Checkpoint { moment, build: 0, world, bytes: 1, is_pinned: false });
+            checkpoints.add(Checkpoint {
+                moment,
+                build: 0,
+                calls: 0,
+                world,
+                bytes: 1,
+                is_pinned: false,
+            });
         }
         assert_eq!(checkpoints.all.len(), MOST);
     }
@@ -146,7 +162,14 @@ mod tests {
         let mut checkpoints = Checkpoints::new(&world, true, 4000);
         for tick in 1..=5000 {
             let (moment, world) = (Moment { entries: 1, tick }, world.clone());
-            checkpoints.add(Checkpoint { moment, build: 0, world, bytes: 100, is_pinned: false });
+            checkpoints.add(Checkpoint {
+                moment,
+                build: 0,
+                calls: 0,
+                world,
+                bytes: 100,
+                is_pinned: false,
+            });
             assert!(checkpoints.bytes() <= 4000);
         }
         for back in [1, 10, 100, 1000] {

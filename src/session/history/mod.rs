@@ -3,17 +3,21 @@
 //! Plain ticks are not in the log. They are what happens between its entries.
 
 mod checkpoints;
+mod hosting;
 mod replay;
 
 use std::collections::BTreeMap;
 
 use checkpoints::Checkpoints;
+use hosting::CallLog;
+pub use hosting::Hosting;
 use replay::{Entry, Executor};
 pub use replay::{Listener, Move, NoListener};
 
 use super::{Build, Console};
+use crate::Fire;
 use crate::compile::Level;
-use crate::runtime::{Outcome, World};
+use crate::runtime::{Call, Event, Outcome, World};
 use crate::value::Value;
 
 /// Ticks run in batches of this many, with a chance for a checkpoint after each.
@@ -38,12 +42,15 @@ pub struct History {
     /// Entries before this belong to earlier commands, to which `undo` can return.
     sealed: usize,
     checkpoints: Checkpoints,
+    pub hosting: Hosting,
+    /// How many calls of host functions lie in the past.
+    calls: u64,
 }
 
 impl History {
-    pub fn new(build: Build, keeps_checkpoints: bool) -> Self {
+    pub fn new(build: Build, hosting: Hosting, keeps_checkpoints: bool) -> Self {
         let world = build.empty_world();
-        let budget = build.config.limits.history_size;
+        let budget = build.config.options.limits.history_size;
         Self {
             checkpoints: Checkpoints::new(&world, keeps_checkpoints, budget),
             builds: [(0, build)].into(),
@@ -53,6 +60,8 @@ impl History {
             played: 0,
             horizon: Moment::default(),
             sealed: 0,
+            hosting,
+            calls: 0,
         }
     }
 
@@ -71,13 +80,41 @@ impl History {
 
     /// For adding sources and commands, which changes nothing that has run.
     pub fn level_mut(&mut self) -> &mut Level {
-        self.parts().0
+        &mut self.builds.get_mut(&self.build).expect("the present is never forgotten").level
     }
 
-    /// The world may be used only for what leaves no mark on it.
-    pub fn parts(&mut self) -> (&mut Level, &mut World) {
-        let build = self.builds.get_mut(&self.build).expect("the present is never forgotten");
-        (&mut build.level, &mut self.world)
+    /// Runs pure code, which is no part of the history. A fault in it is the error.
+    pub fn query(&mut self, call: Call) -> Result<Value, String> {
+        let level = &self.builds[&self.build].level;
+        let Some(game) = self.hosting.lend(level) else {
+            return self.world.query(&level.program, call, None);
+        };
+        let queued = game.queue().fires.len();
+        let value = self.world.query(&level.program, call, Some(game));
+        game.queue().fires.truncate(queued);
+        value
+    }
+
+    pub fn next_queued(&mut self) -> Option<Result<Fire, Box<Event>>> {
+        self.hosting.queue()?.next(&self.world)
+    }
+
+    /// Runs the present world, for the first time or again. It also gives the steps that this took.
+    fn run<T>(
+        &mut self,
+        listener: &mut dyn Listener,
+        is_new: bool,
+        work: impl FnOnce(&mut Executor, &mut World, &[Entry]) -> T,
+    ) -> (T, u64) {
+        let level = &self.builds[&self.build].level;
+        self.hosting.lend(level);
+        let mut executor = Executor::new(level, listener, &self.hosting.log, self.calls);
+        executor.game = self.hosting.game.as_deref_mut().filter(|_| is_new);
+        let done = work(&mut executor, &mut self.world, &self.log);
+        let Executor { calls, results, steps, .. } = executor;
+        self.calls = calls;
+        self.hosting.log.results.extend(results);
+        (done, steps)
     }
 
     pub fn now(&self) -> Moment {
@@ -98,14 +135,15 @@ impl History {
         self.forget_future();
 
         let mut entry = Entry { action, tick: 0, paused_after: None };
-        let mut executor = Executor::new(&self.builds[&self.build].level, listener);
-        let (outcome, answer) = executor.perform(&mut self.world, &entry);
+        let (((outcome, answer), instructions), steps) =
+            self.run(listener, true, |executor, world, _| {
+                (executor.perform(world, &entry), executor.instructions)
+            });
         entry.tick = self.world.now();
-        entry.paused_after = (outcome == Outcome::Paused).then_some(executor.instructions);
-        let steps = executor.steps;
+        entry.paused_after = (outcome == Outcome::Paused).then_some(instructions);
         self.append(entry);
         self.horizon = self.now();
-        self.checkpoints.offer(self.now(), self.build, &self.world, steps);
+        self.checkpoints.offer(self.now(), self.build, self.calls, &self.world, steps);
         (outcome, answer)
     }
 
@@ -124,19 +162,23 @@ impl History {
         self.played = self.log.len();
     }
 
-    /// Lets time pass up to a tick, or until the listener wants to stop. It must not pause.
+    /// Lets time pass up to a tick, until the listener wants to stop, or until a host function has
+    /// queued a fire. It must not pause.
     pub fn advance(&mut self, to: i64, listener: &mut dyn Listener) {
         self.forget_future();
-        self.run_ticks(to, listener);
+        self.run_ticks(to, listener, true);
         self.horizon = self.now();
     }
 
-    fn run_ticks(&mut self, to: i64, listener: &mut dyn Listener) {
-        while self.world.now() < to && !listener.should_stop(&self.world) {
+    fn run_ticks(&mut self, to: i64, listener: &mut dyn Listener, is_new: bool) {
+        while self.world.now() < to
+            && !listener.should_stop(&self.world)
+            && !self.hosting.has_queued()
+        {
             let end = to.min(self.world.now().saturating_add(BATCH));
-            let mut executor = Executor::new(&self.builds[&self.build].level, listener);
-            executor.tick_to(&mut self.world, end);
-            self.checkpoints.offer(self.now(), self.build, &self.world, executor.steps);
+            let (_, steps) =
+                self.run(listener, is_new, |executor, world, _| executor.tick_to(world, end));
+            self.checkpoints.offer(self.now(), self.build, self.calls, &self.world, steps);
         }
     }
 
@@ -151,13 +193,14 @@ impl History {
         self.append(Entry { action, tick: self.world.now(), paused_after: None });
         self.horizon = self.now();
         let (moment, level) = (self.now(), &self.builds[&self.build].level);
-        self.checkpoints.pin(moment, self.build, &self.world, level);
+        self.checkpoints.pin(moment, self.build, self.calls, &self.world, level);
         self.builds.retain(|&number, _| self.checkpoints.uses_build(number));
     }
 
     pub fn forget_future(&mut self) {
         if self.horizon != self.now() {
             self.log.truncate(self.played);
+            self.hosting.log.results.split_off(&self.calls);
             self.horizon = self.now();
             self.checkpoints.forget_after(self.horizon);
         }
@@ -194,19 +237,23 @@ impl History {
 
     /// Goes to a moment that it [holds](Self::holds). The future stays.
     pub fn go_to(&mut self, moment: Moment) {
+        if let Some(queue) = self.hosting.queue() {
+            queue.fires.clear();
+        }
         let nearest = self.checkpoints.at_or_before(moment);
         if !(nearest.moment..=moment).contains(&self.now()) {
             self.world = nearest.world.clone();
-            self.build = nearest.build;
+            (self.build, self.calls) = (nearest.build, nearest.calls);
             self.played = nearest.moment.entries;
         }
         for at in self.played..moment.entries {
-            self.run_ticks(self.log[at].start(), &mut NoListener);
-            let level = &self.builds[&self.build].level;
-            Executor::new(level, &mut NoListener).replay(&mut self.world, &self.log[at]);
+            self.run_ticks(self.log[at].start(), &mut NoListener, false);
+            self.run(&mut NoListener, false, |executor, world, log| {
+                executor.replay(world, &log[at])
+            });
             self.played += 1;
         }
-        self.run_ticks(moment.tick, &mut NoListener);
+        self.run_ticks(moment.tick, &mut NoListener, false);
     }
 
     /// The past in segments from one checkpoint to the next, the latest first.
@@ -219,6 +266,8 @@ impl History {
                 world: &start.world,
                 entries: &self.log[start.moment.entries..end.entries],
                 last_tick: end.tick,
+                log: &self.hosting.log,
+                calls: start.calls,
             };
             end = start.moment;
             segment
@@ -233,12 +282,15 @@ pub struct Segment<'a> {
     pub world: &'a World,
     entries: &'a [Entry],
     pub last_tick: i64,
+    log: &'a CallLog,
+    calls: u64,
 }
 
 impl Segment<'_> {
     /// Runs it again, on a copy, and gives that.
     pub fn replay(&self, listener: &mut dyn Listener, console: &dyn Console) -> World {
-        let (mut world, mut executor) = (self.world.clone(), Executor::new(self.level, listener));
+        let (mut world, mut executor) =
+            (self.world.clone(), Executor::new(self.level, listener, self.log, self.calls));
         executor.console = console;
         for entry in self.entries {
             if !executor.tick_to(&mut world, entry.start()) {

@@ -1,7 +1,9 @@
 //! The moves that the log holds, and making one, for the first time or again.
 
+use super::hosting::{CallLog, Game};
+use crate::Fire;
 use crate::compile::Level;
-use crate::program::{FnId, InputId, Pc};
+use crate::program::{FnId, HostId, InputId, Pc};
 use crate::runtime::{Answer, Call, Cause, Event, Handle, Observer, Outcome, World};
 use crate::session::{Console, NoConsole};
 use crate::syntax::Span;
@@ -28,6 +30,8 @@ pub enum Move {
         args: Vec<Value>,
         command: Span,
     },
+    /// One that a host function has queued.
+    Fire(Fire),
     Draw(Vec<Value>),
     Answer(Answer),
     Resume,
@@ -106,6 +110,12 @@ impl Listener for NoListener {
 pub(super) struct Executor<'a> {
     level: &'a Level,
     listener: &'a mut dyn Listener,
+    log: &'a CallLog,
+    /// Only what happens for the first time reaches it.
+    pub game: Option<&'a mut dyn Game>,
+    /// How many calls of its functions there have been, and the results for the log.
+    pub calls: u64,
+    pub results: Vec<(u64, Result<Value, String>)>,
     /// It can interrupt between ticks.
     pub console: &'a dyn Console,
     /// How many the present move has come to.
@@ -118,10 +128,19 @@ pub(super) struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(level: &'a Level, listener: &'a mut dyn Listener) -> Self {
+    pub fn new(
+        level: &'a Level,
+        listener: &'a mut dyn Listener,
+        log: &'a CallLog,
+        calls: u64,
+    ) -> Self {
         Self {
             level,
             listener,
+            log,
+            game: None,
+            calls,
+            results: vec![],
             console: &NoConsole,
             instructions: 0,
             steps: 0,
@@ -164,6 +183,13 @@ impl<'a> Executor<'a> {
             Move::Act { entity, input, ref args, .. } => {
                 outcome = driver.act(entity, input, args).unwrap_or(outcome);
             }
+            Move::Fire(ref fire) => {
+                let steps = fire.clone().send(&self.level.program, world, self);
+                if let Some(game) = &mut self.game {
+                    game.queue().spent += steps;
+                }
+                outcome = if world.is_paused() { Outcome::Paused } else { Outcome::Done };
+            }
             Move::Draw(ref outcomes) => driver.fix_draws(outcomes),
             Move::Answer(ref answer) => driver.fix_answer(answer.clone()),
             Move::Reload | Move::Restore => {}
@@ -180,11 +206,32 @@ fn steps_this_tick(world: &World) -> u64 {
 
 impl Observer for Executor<'_> {
     fn is_tracing(&self) -> bool {
-        self.pause_after.is_some() || self.listener.is_tracing()
+        self.pause_after.is_some()
+            || self.listener.is_tracing()
+            || self.game.as_ref().is_some_and(|game| game.is_tracing())
     }
 
     fn event(&mut self, event: Event) {
         self.listener.event(self.level, &event);
+        if let Some(game) = &mut self.game {
+            game.hear(&event);
+        }
+    }
+
+    fn supplies(&self, host: HostId) -> bool {
+        self.log.names.contains(&self.level.program.schema.hosts[host].name)
+    }
+
+    fn call_host(&mut self, host: HostId, args: &[Value]) -> Result<Value, String> {
+        self.calls += 1;
+        let Some(game) = &mut self.game else {
+            return self.log.results.get(&(self.calls - 1)).cloned().unwrap_or(Ok(Value::None));
+        };
+        let result = game.call_host(host, args);
+        if result != Ok(Value::None) {
+            self.results.push((self.calls - 1, result.clone()));
+        }
+        result
     }
 
     fn cause(&mut self, cause: Cause, depth: u16) {
@@ -207,6 +254,8 @@ impl Observer for Executor<'_> {
 
     fn should_stop(&mut self, world: &World) -> bool {
         self.steps += steps_this_tick(world) + OVERHEAD;
-        self.listener.should_stop(world) || self.console.is_interrupted()
+        self.listener.should_stop(world)
+            || self.console.is_interrupted()
+            || self.game.as_mut().is_some_and(|game| !game.queue().fires.is_empty())
     }
 }

@@ -220,7 +220,7 @@ impl Builder<'_, '_> {
         self.all_items(list.into(), (Rule::variant, Other("a name")), |this, pair| {
             let parts = &mut Parts::from(pair.clone());
             Ok(Variant {
-                #[cfg(feature = "cli")]
+                #[cfg(feature = "tools")]
                 docs: this.docs(&pair),
                 name: this.new_name(parts, Other("a name"))?,
                 value: this.initial(parts)?,
@@ -240,7 +240,7 @@ impl Builder<'_, '_> {
             }
             let ty = this.ty(parts)?;
             Ok(Field {
-                #[cfg(feature = "cli")]
+                #[cfg(feature = "tools")]
                 docs: this.docs(&pair),
                 attributes,
                 name,

@@ -167,7 +167,7 @@ pub fn search(program: &Program, most_states: usize) -> Option<Vec<(Kind, usize)
     let [is_met, is_kept] =
         [&program.schema.goals[0], &program.schema.invariants[0]].map(|property| {
             let test = |world: &mut World| {
-                world.query(program, Call::at_top_level(property.condition))
+                world.query(program, Call::at_top_level(property.condition), None)
                     == Ok(Value::Bool(true))
             };
             Vec::from_iter(graph.worlds.iter_mut().map(test))

@@ -10,7 +10,7 @@ use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::compile::tests::level;
 use crate::flow::mutation;
-use crate::limits::{self, Limits};
+use crate::limits::{Limit, Limits};
 use crate::runtime::snapshot::Clock;
 use crate::syntax::{FileKind, Sources};
 use crate::verify::report::Kind;
@@ -38,7 +38,7 @@ fn limits_for(source: &str) -> Limits {
     }
     for line in source.lines().filter_map(|line| line.strip_prefix("// limit ")) {
         let (name, most) = line.split_once(' ').unwrap();
-        limits::set(&mut limits, name, most.parse().unwrap());
+        limits.set(Limit::named(name).unwrap(), most.parse().unwrap());
     }
     limits
 }

@@ -3,8 +3,8 @@
 
 use super::frame::Task;
 use super::timers::Receiver;
-use super::{Answer, EventKind, Handle, Observer, Outcome, World};
-use crate::program::{FnId, InputId, KeyId, Program, Roles};
+use super::{Answer, Collector, EventKind, Handle, Observer, Outcome, World};
+use crate::program::{Action, FnId, InputId, KeyId, Program, Roles};
 use crate::value::Value;
 
 /// Why nothing was run, such as an argument of the wrong type.
@@ -53,11 +53,17 @@ impl World {
     }
 
     /// Runs pure code, and leaves no mark. A fault in it is the error, and no event.
-    pub fn query(&mut self, program: &Program, call: Call) -> Result<Value> {
-        let (budget, answer, mut events) = (self.budget, self.answer.take(), vec![]);
-        let value = self.driver(program, &mut events).evaluate(call);
+    pub fn query(
+        &mut self,
+        program: &Program,
+        call: Call,
+        host: Option<&mut dyn Observer>,
+    ) -> Result<Value> {
+        let (budget, answer) = (self.budget, self.answer.take());
+        let mut collector = Collector { host: host.map(|host| host as _), ..Collector::default() };
+        let value = self.driver(program, &mut collector).evaluate(call);
         (self.budget, self.answer) = (budget, answer);
-        for event in events {
+        for event in collector.events {
             if let EventKind::Fault { message, .. } = event.kind {
                 return Err(message);
             }
@@ -65,15 +71,15 @@ impl World {
         Ok(value?.unwrap_or(Value::None))
     }
 
-    /// The test of an action's guard, if it has one in the entity's present state.
+    /// The test of an action's guard, if it has one.
     pub fn guard<'a>(
         &self,
         program: &Program,
         entity: Handle,
-        input: InputId,
+        action: &Action,
         args: &'a [Value],
     ) -> Option<Call<'a>> {
-        let function = self.action(program, entity, input)?.guard?;
+        let function = action.guard?;
         let roles = Roles::acted_on(entity, Handle::NONE, self.player(program)).into();
         Some(Call { function, roles, args })
     }
@@ -108,10 +114,10 @@ impl Driver<'_> {
 
     /// Whether the player may do an action now. A guard that faults allows nothing.
     pub fn allows(&mut self, entity: Handle, input: InputId, args: &[Value]) -> Result<bool> {
-        match self.world.guard(self.program, entity, input, args) {
-            Some(guard) => self.holds(guard),
-            None => Ok(self.world.action(self.program, entity, input).is_some()),
-        }
+        let Some(action) = self.world.action(self.program, entity, input) else { return Ok(false) };
+        self.world
+            .guard(self.program, entity, action, args)
+            .map_or(Ok(true), |guard| self.holds(guard))
     }
 
     /// Has the player do an action that is [allowed](Self::allows).

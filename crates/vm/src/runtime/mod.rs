@@ -55,7 +55,7 @@ pub use frame::Task;
 pub use ids::{Handle, NameId};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};
 
-pub use observer::{Cause, Observer};
+pub use observer::{Cause, Collector, Observer};
 pub use random::{Draw, Generator};
 pub use timers::{Message, Receiver, TimerKind, TimerState};
 pub use view::Counters;

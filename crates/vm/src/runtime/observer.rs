@@ -69,6 +69,38 @@ impl Observer for Vec<Event> {
     }
 }
 
+/// It keeps the events of a run, and may pass its calls of host functions on.
+#[derive(Default)]
+pub struct Collector<'a> {
+    pub events: Vec<Event>,
+    pub is_tracing: bool,
+    pub host: Option<&'a mut dyn Observer>,
+}
+
+impl Collector<'_> {
+    pub fn tracing() -> Self {
+        Self { is_tracing: true, ..Self::default() }
+    }
+}
+
+impl Observer for Collector<'_> {
+    fn is_tracing(&self) -> bool {
+        self.is_tracing
+    }
+
+    fn event(&mut self, event: Event) {
+        self.events.push(event);
+    }
+
+    fn supplies(&self, function: HostId) -> bool {
+        self.host.as_ref().is_some_and(|host| host.supplies(function))
+    }
+
+    fn call_host(&mut self, function: HostId, args: &[Value]) -> Result<Value, String> {
+        self.host.as_mut().map_or(Ok(Value::None), |host| host.call_host(function, args))
+    }
+}
+
 /// A wait, a `when` and a delayed fire each have a serial number, the same on every replay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {

@@ -86,6 +86,17 @@ fn write_bytes(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
     bytes.iter().try_for_each(|byte| write!(f, "\\x{byte:02X}"))
 }
 
+/// JSON lets some control characters stand in a string, and a terminal would obey them.
+pub fn printable_json(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7F) {
+        return json;
+    }
+    let safe = |c: char| {
+        if c.is_control() && c != '\n' { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
+    };
+    json.chars().map(safe).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
