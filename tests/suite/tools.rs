@@ -190,7 +190,7 @@ fn the_examples_pass_as_they_do_for_the_command() {
 
 #[test]
 fn a_debugger_calls_the_host_once_and_replays_what_it_gave() {
-    let source = "host fn roll() -> int\nflag sum: int = 0\nflag big\nevery 2t { sum += roll() }\nwhen sum > 5 { big = true }";
+    let source = "host fn roll() -> int { return 0 }\nflag sum: int = 0\nflag big\nevery 2t { sum += roll() }\nwhen sum > 5 { big = true }";
     let host = Host::new(0).function("roll() -> int", |calls: &mut i64, _| {
         *calls += 1;
         Ok(*calls)
