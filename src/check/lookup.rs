@@ -4,7 +4,7 @@ use super::Env;
 use super::index::{Symbol, Wanted};
 use super::names::{FnName, Layer, Members, Table, TypeName, ValueName};
 use super::tree::Expr;
-use crate::program::{Builtin, InputId, KeyId, KeyRole, OutputId, StateId};
+use crate::program::{Builtin, InputId, Key, KeyId, KeyRole, OutputId, StateId};
 use crate::syntax::ast::Name;
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
@@ -103,7 +103,15 @@ impl Env {
             let message = "an entity's `id` is its order of creation, and cannot be set";
             self.report.error("not-assignable", at, message);
         }
-        !is_id
+        let Key { name, role, .. } = &self.schema.keys[key];
+        if role.is_link() {
+            let error = Diagnostic::error("not-assignable", at, format!("`{name}` cannot be set"));
+            self.report.add(error.hint(match role {
+                KeyRole::Part => format!("it is a part: `entity {name} {{ ... }}` sets its keys"),
+                _ => "a part keeps its owner, though it may take another `parent`".into(),
+            }));
+        }
+        !is_id && !role.is_link()
     }
 
     /// The `fn` of this name in a class. Those of `world` include what is at top level.
@@ -171,7 +179,7 @@ impl Env {
     pub fn class_label(&self, class: ClassId) -> &str {
         let class = &self.schema.classes[class];
         let identifier = class.only_for.and_then(|id| self.schema.placed[id].identifier.as_deref());
-        identifier.unwrap_or(&class.name)
+        identifier.or(class.part.as_ref().map(|part| &*part.path)).unwrap_or(&class.name)
     }
 
     pub fn find_type(&mut self, name: &Name) -> Option<TypeName> {

@@ -147,6 +147,17 @@ impl Env {
         self.schema.classes[class].keys.push(id);
         id
     }
+
+    /// Puts a key in the place of one that its class inherits.
+    fn replace_key(&mut self, old: KeyId, key: Key) -> KeyId {
+        let class = key.class;
+        let id = crate::id::push(&mut self.schema.keys, key);
+        self.names.originals.insert(id, self.names.original(old));
+        if let Some(key) = self.schema.classes[class].keys.iter_mut().find(|key| **key == old) {
+            *key = id;
+        }
+        id
+    }
 }
 
 /// A key that no map spells. It gets its slot when all the keys of its class are known.

@@ -4,6 +4,7 @@ use super::Env;
 
 use super::declare::Pending;
 use super::index::Wanted;
+use super::names::ValueName;
 use super::names::{Layer, TypeName};
 use super::report::counted;
 use crate::limits;
@@ -195,15 +196,14 @@ impl Env {
     /// The type for a variable that starts as one entity, and may later hold others like it.
     pub fn widened(&mut self, ty: TypeId, at: Span) -> TypeId {
         self.map_entities(ty, at, &|env, class| {
-            let own = &env.names.members[class.index()];
-            let adds_nothing = own.values.is_empty()
-                && own.fns.is_empty()
-                && own.inputs.is_empty()
-                && own.outputs.is_empty()
-                && own.states.is_empty();
-            let info = &env.schema.classes[class];
-            let base = info.base.filter(|_| adds_nothing && info.only_for.is_some());
-            env.entity_type(base.unwrap_or(class))
+            let is_needed = |&class: &ClassId| {
+                let (own, info) = (&env.names.members[class.index()], &env.schema.classes[class]);
+                let outer = info.part.as_ref().map(|part| ValueName::Key(part.outer));
+                info.is_named()
+                    || own.values.values().any(|&value| Some(value) != outer)
+                    || own.fns.len() + own.inputs.len() + own.outputs.len() + own.states.len() > 0
+            };
+            env.entity_type(env.schema.lineage(class).find(is_needed).unwrap_or(class))
         })
     }
 

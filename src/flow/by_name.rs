@@ -18,8 +18,9 @@ impl<'a> Analysis<'a> {
     /// The keys that these names may find, and whether one of the names may find none.
     fn keys_named(&self, object: Object, names: &ValueSet) -> (Vec<KeyId>, bool) {
         let (schema, class) = (self.schema, self.code.class_of(object));
-        let all = &schema.classes[class].keys;
-        let Some(names) = names.texts() else { return (all.clone(), true) };
+        let mut all = schema.classes[class].keys.clone();
+        all.retain(|&key| !schema.keys[key].role.is_link());
+        let Some(names) = names.texts() else { return (all, true) };
         let (mut found, mut may_miss) = (vec![], false);
         for name in names {
             let count = found.len();

@@ -120,7 +120,9 @@ impl Analysis<'_> {
         let Some(placed) = placed else { return };
         // The load itself runs the first values and the entities' `if`s.
         let loading = Roles::alone(Val::fixed(Object::WORLD));
-        if let Some(condition) = placed.condition {
+        if let Some(owner) = placed.owner {
+            self.load_part(object, owner.into());
+        } else if let Some(condition) = placed.condition {
             self.walk.flow = exists;
             self.walk.set_roles(loading.clone());
             let holds = self.inline(Object::WORLD, condition, &[]);

@@ -155,7 +155,9 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn remove(&mut self, code: &'a Expr, target: &'a Expr) {
-        for (object, flow) in self.targets(code, Effect::Remove, target) {
+        let mut pending = self.targets(code, Effect::Remove, target);
+        while let Some((object, flow)) = pending.pop() {
+            pending.extend(self.parts_of(object, flow));
             if object == Object::WORLD {
                 self.fault(flow);
                 continue;
@@ -225,14 +227,19 @@ impl<'a> Analysis<'a> {
         let exists = self.node(object.at(Aspect::Exists));
         self.need(exists, self.walk.flow);
         self.backlog(Resource::Entities(object), self.walk.pace, f64::INFINITY, exists);
-        if self.walk.dead_since.is_none() {
-            self.write(Place::Spawned, &new);
-            self.write(Place::Renamed, &new);
-            self.schedule(Job::Exist(object));
-        }
+        self.add_spawned(object);
         let signal = self.walk.signal(self.walk.roles().sent_to(new.clone()));
         self.start(object, &self.schema.classes[class].setup, &signal);
+        self.spawn_parts(object, &signal);
         Val { node: self.walk.flow, ..new }
+    }
+
+    pub fn add_spawned(&mut self, object: Object) {
+        if self.walk.dead_since.is_none() {
+            self.write(Place::Spawned, &Val::fixed(object));
+            self.write(Place::Renamed, &Val::fixed(object));
+            self.schedule(Job::Exist(object));
+        }
     }
 
     pub fn start(&mut self, object: Object, setup: &[FnId], signal: &Signal) {

@@ -27,6 +27,7 @@ mod loops;
 pub mod mutation;
 mod names;
 mod operators;
+mod parts;
 mod places;
 mod set;
 mod sites;

@@ -134,8 +134,11 @@ impl Analysis<'_> {
         if home == Home::Builtin(Builtin::Id) {
             return ValueSet::number(Bound::of(u32::MAX.into()));
         }
-        let ty = self.schema.keys[self.code.key_at(object, home)].ty;
-        ValueSet::constant(&self.schema.types, ty, self.code.constant(object, home))
+        let key = &self.schema.keys[self.code.key_at(object, home)];
+        if key.role.is_link() {
+            return ValueSet::default();
+        }
+        ValueSet::constant(&self.schema.types, key.ty, self.code.constant(object, home))
     }
 
     pub fn node(&mut self, place: Place) -> Node {

@@ -78,7 +78,7 @@ pub fn wiring(level: Level, around: &[String], depth: usize) -> Result<Picture, 
 /// The state machine of a class, by its name or a map's spelling, or else of an entity.
 pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
     let classes = &level.schema.classes;
-    let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.only_for.is_none());
+    let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.is_named());
     let mut known: Vec<_> = declared.map(|(id, class)| (class.name.clone(), id)).collect();
     // A level's class shadows a library's, and comes after it.
     known.reverse();

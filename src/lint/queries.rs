@@ -101,7 +101,7 @@ impl<'a> Level<'a> {
     fn named_class(self, entity: PlacedId) -> Option<&'a Class> {
         let mut classes =
             self.schema.lineage(self.class_of(entity)).map(|id| &self.schema.classes[id]);
-        classes.find(|class| class.only_for.is_none())
+        classes.find(|class| class.is_named())
     }
 
     /// A warning whose message starts with an entity's description.

@@ -55,8 +55,7 @@ fn entity(schema: &Schema, class: &Class, name: &str) -> String {
 fn one_of_each(library: &str) -> String {
     let mut source = format!("use {library}\n");
     let schema = checked(&source).1.schema;
-    let classes =
-        || enumerate::<ClassId, _>(&schema.classes).filter(|it| it.1.only_for.is_none()).skip(1);
+    let classes = || enumerate::<ClassId, _>(&schema.classes).filter(|it| it.1.is_named()).skip(1);
     let links_of = |id| {
         schema.keys.iter().filter(move |key| key.class == id && !key.attributes.purposes.is_empty())
     };

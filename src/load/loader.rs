@@ -34,7 +34,8 @@ pub struct Loader<'a> {
 impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, files: &'a dyn FileSystem) -> Self {
         let (seen_paths, seen_libraries) = Default::default();
-        let (loaded, tally) = (Loaded::default(), Some(Tally::default()));
+        let loaded = Loaded { limits: options.limits.clone(), ..Loaded::default() };
+        let tally = Some(Tally::default());
         let roots = Roots::new(files, &options.roots);
         Self { options, files, loaded, seen_paths, roots, seen_libraries, tally }
     }

@@ -49,6 +49,7 @@ pub struct Loaded {
     pub detected_from: Option<FileId>,
     /// Whether a whole file is missing or unreadable. Unknown names then prove nothing.
     pub has_gaps: bool,
+    pub limits: Limits,
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -173,7 +173,15 @@ impl<'a> Capture<'a> {
             untouched,
             unwritten,
             counters: self.counters(entity),
+            parts: if placed.is_some() { vec![] } else { self.parts(entity, class) },
         }
+    }
+
+    fn parts(&self, owner: Handle, class: ClassId) -> Vec<(String, Option<Id>)> {
+        let (program, schema) = (self.program, &self.program.schema);
+        let parts = schema.classes[class].parts.iter().filter_map(|&class| schema.part(class));
+        let id = |key| id_of(self.world.linked(program, owner, key));
+        parts.map(|part| (part.word.clone(), id(part.key))).collect()
     }
 
     /// A flag's other first value, from `--set`, is part of the run and not of the source.

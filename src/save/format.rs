@@ -142,6 +142,9 @@ pub struct Entity {
     pub unwritten: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<Counter>,
+    /// Those of a spawned entity, by their words. One that its `if` left out has no id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<(String, Option<Id>)>,
 }
 
 impl Entity {

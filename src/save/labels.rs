@@ -127,7 +127,7 @@ pub struct Labels<'a> {
 impl<'a> Labels<'a> {
     pub fn new(level: &'a Level) -> Self {
         let schema = &level.program.schema;
-        let classes = enumerate(&schema.classes).filter(|(_, class)| class.only_for.is_none());
+        let classes = enumerate(&schema.classes).filter(|(_, class)| class.is_named());
         let flags = schema.world_keys().filter_map(|(id, key)| match key.home {
             Home::Slot(slot) => Some((slot.into(), id)),
             Home::Builtin(_) => None,
@@ -150,7 +150,9 @@ impl<'a> Labels<'a> {
             let key = &schema.keys[id];
             let label = match key.role {
                 _ if key.home == Home::Builtin(Builtin::Id) => return None,
-                KeyRole::Spent | KeyRole::History(_) => return None,
+                KeyRole::Spent | KeyRole::History(_) | KeyRole::Part | KeyRole::Outer => {
+                    return None;
+                }
                 KeyRole::Variable if !variables.contains_key(&key.name) => return None,
                 KeyRole::Variable => variable_label(&key.name),
                 _ if key.class == ClassId::WORLD => schema.flag_path(id),
@@ -186,9 +188,20 @@ impl<'a> Labels<'a> {
     pub fn placed(&self, id: PlacedId) -> format::Placed {
         let schema = &self.level.program.schema;
         let placed = &schema.placed[id];
-        let (label, fingerprint) = match schema.placed_path(id) {
-            Some(path) => (path, String::new()),
-            None => (
+        let owner = placed.owner.zip(schema.part(placed.class));
+        let (label, fingerprint) = match (schema.placed_path(id), owner) {
+            (Some(path), _) => (path, String::new()),
+            (None, Some((owner, part))) => {
+                let owner = self.placed(owner);
+                match part.word.rsplit_once('#') {
+                    None => (format!("{}.{}", owner.label, part.word), owner.fingerprint),
+                    Some((class, _)) => (
+                        format!("{class}:{}._", owner.label),
+                        owner.fingerprint + &fingerprint(&self.level.sources, placed.span),
+                    ),
+                }
+            }
+            (None, None) => (
                 format!("{}:{}", schema.classes[placed.class].name, first_name(schema, placed)),
                 fingerprint(&self.level.sources, placed.span),
             ),

@@ -23,6 +23,7 @@ fn type_name(level: &Level, ty: TypeId) -> TypeName {
         schema.classes[class]
             .only_for
             .and_then(identifier)
+            .or_else(|| Some(schema.part(class)?.path.clone()))
             .unwrap_or_else(|| schema.class_path(class))
     };
     match schema.types[ty] {

@@ -69,7 +69,9 @@ fn find_type(
     let depth = depth.checked_sub(1)?;
     let class = |label: &str| {
         let mut placed = level.program.schema.placed.iter();
-        named_class(label).or_else(|| {
+        let mut parts = level.program.schema.classes.iter().map(|class| class.part.as_ref());
+        let mut part = || parts.position(|part| part.is_some_and(|part| part.path == label));
+        named_class(label).or_else(|| part().map(ClassId::from)).or_else(|| {
             Some(placed.find(|placed| placed.identifier.as_deref() == Some(label))?.class)
         })
     };

@@ -69,7 +69,7 @@ impl Session<'_> {
         }
         for index in 0..self.invariants().len() {
             let (level, world) = self.history.parts();
-            let Property { name, condition } = &level.program.schema.invariants[index];
+            let Property { name, condition, .. } = &level.program.schema.invariants[index];
             let probe = Probe {
                 function: *condition,
                 roles: [Handle::WORLD, Handle::NONE, Handle::NONE],
@@ -118,7 +118,7 @@ impl Session<'_> {
     /// An `expect` that has passed claims each broken invariant that it contradicts.
     pub(super) fn expect_contradicted(&mut self, expectation: FnId) {
         let level = &self.history.build().level;
-        for Property { name, condition } in &level.program.schema.invariants {
+        for Property { name, condition, .. } in &level.program.schema.invariants {
             let conditions = [expectation, *condition].map(|it| &level.bodies[it.index()]);
             if self.breaches.0.contains_key(name) && contradict(conditions) {
                 self.breaches.expect(name);

@@ -8,6 +8,7 @@ use crate::syntax::{
     Diagnostic, FileKind, Span, ast, did_you_mean, on_one_line, parse_expr, without_comments,
 };
 use crate::value::TypeId;
+use crate::value::escape::Literal;
 
 /// The level's goal of this name, or else a new one with this condition.
 pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, Vec<Diagnostic>> {
@@ -32,11 +33,16 @@ pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, 
         }
         errors
     })?;
-    Ok(Property { name: on_one_line(text), condition })
+    Ok(Property { name: on_one_line(text), condition, instance: None })
 }
 
-/// As it is written, so that a command can test it.
+/// As it is written, so that a command can test it. What a class declares is tested by its name.
 pub fn condition_text(level: &Level, condition: FnId) -> String {
+    let schema = &level.program.schema;
+    let mut all = schema.goals.iter().chain(&schema.invariants);
+    if let Some(own) = all.find(|it| it.condition == condition && it.instance.is_some()) {
+        return format!("holds({})", Literal(own.name.as_bytes()));
+    }
     let function = &level.program.schema.functions[condition];
     let text = level.sources.text(function.span);
     let is_declared = level.sources.file(function.span.file).kind != FileKind::Command;

@@ -110,6 +110,8 @@ pub const CHAIN_DEPTH: u16 = 65_000;
 pub const UNCOUNTED_SLOTS: usize = 16;
 /// Classes in a chain of bases. Each holds a list of all its keys, so a chain costs its square.
 pub const CLASS_DEPTH: usize = 100;
+/// Parts inside one another. The name of each holds those of all its owners.
+pub const PART_DEPTH: usize = 100;
 /// Slots in one entity other than `world`, since an instruction holds a key's place in 16 bits.
 pub const CLASS_SLOTS: u32 = 65_535;
 /// Slots in one struct, so that a few of them fit in a function's registers.

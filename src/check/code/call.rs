@@ -8,10 +8,10 @@ use crate::check::lookup::MemberKind;
 use crate::check::names::FnName;
 use crate::check::report::counted;
 use crate::check::tree::{Expr, ExprKind, LocalId};
-use crate::program::InputId;
+use crate::program::{InputId, Property};
 use crate::syntax::ast::{self, Name};
 use crate::syntax::{Diagnostic, Span};
-use crate::value::{ClassId, TypeId};
+use crate::value::{ClassId, Text, TypeId};
 
 /// `name(args)`, as it is written.
 #[derive(Clone, Copy)]
@@ -24,14 +24,23 @@ pub(super) struct Call<'a> {
 
 impl BodyChecker<'_> {
     pub(super) fn function_named(&self, name: &Name) -> Option<FnName> {
-        self.env.function_of(self.frame.class, name).or_else(|| self.env.top_level_fn(name))
+        self.member_fn(name).map(|found| found.1).or_else(|| self.env.top_level_fn(name))
+    }
+
+    /// That of `self`, or else of the nearest owner that has one.
+    fn member_fn(&self, name: &Name) -> Option<(ClassId, FnName)> {
+        let mut classes = [self.frame.class].into_iter().chain(self.env.owners(self.frame.class));
+        classes.find_map(|class| Some((class, self.env.function_of(class, name)?)))
     }
 
     /// The nearest function of this name that takes so many arguments, or else the nearest.
     pub(super) fn call(&mut self, call @ Call { name, args, span: at }: Call) -> Expr {
         self.env.offer(name, Wanted::Value(None, &self.frame));
-        let mut declared =
-            [self.env.function_of(self.frame.class, name), self.env.top_level_fn(name)];
+        if let Some(property) = self.property_test(call) {
+            return property;
+        }
+        let (class, member) = self.member_fn(name).unzip();
+        let mut declared = [member, self.env.top_level_fn(name)];
         let [own, top_level] = declared.map(|function| self.env.signature_of(function?).2);
         if self.env.shadows(top_level, own) {
             declared.reverse();
@@ -48,10 +57,31 @@ impl BodyChecker<'_> {
             FnName::Method(..) if self.frame.role == Role::Constant => {
                 return self.not_constant(&name.text, at);
             }
-            FnName::Method(..) => self.this(name.span),
+            FnName::Method(..) => self.enclosing(class.unwrap_or(self.frame.class), name.span),
             FnName::TopLevel(_) | FnName::Host(_) => self.world(name.span),
         };
         self.invoke(function, receiver, call)
+    }
+
+    /// `holds("north.open")`, by which a command tests a goal or an invariant.
+    fn property_test(&mut self, Call { name, args, span: at }: Call) -> Option<Expr> {
+        let [ast::Expr { kind: ast::ExprKind::Text(word), span }] = args else { return None };
+        if name.text != "holds" || !self.env.is_command() {
+            return None;
+        }
+        let (schema, word) = (&self.env.schema, Text::decode(word));
+        let all = || schema.goals.iter().chain(&schema.invariants);
+        let is_declared = self.function_named(name).is_some();
+        // The level's own `holds` gives way only for a name that no other text could test.
+        let is_meant = |it: &&Property| it.name == word && (it.instance.is_some() || !is_declared);
+        if let Some(&Property { condition: function, .. }) = all().find(is_meant) {
+            let call = ExprKind::Call { receiver: self.world(at).into(), function, args: vec![] };
+            return Some(Expr::new(call, TypeId::BOOL, at));
+        }
+        let hint = self.env.report.did_you_mean(&word, all().map(|it| it.name.as_str()));
+        let message = format!("the level has no goal or invariant `{word}`");
+        let error = Diagnostic::error("unknown-name", *span, message).maybe_hint(hint);
+        (!is_declared).then(|| self.report(error))
     }
 
     fn invoke(&mut self, function: FnName, receiver: Expr, call: Call) -> Expr {

@@ -7,7 +7,7 @@ use super::narrow::Fact;
 use crate::check::index::Symbol;
 use crate::check::tree::{Body, Expr, ExprKind, Local, LocalId};
 use crate::id;
-use crate::program::{About, FnId, FnKind, Function, InputId, KeyId, OutputId, StateId};
+use crate::program::{About, FnId, FnKind, Function, InputId, KeyId, OutputId, PlacedId, StateId};
 use crate::syntax::Span;
 use crate::syntax::ast::{Name, Param};
 use crate::value::{ClassId, TypeId};
@@ -37,6 +37,8 @@ pub(in crate::check) enum Role {
 pub(in crate::check) struct Frame {
     pub class: ClassId,
     pub state: Option<StateId>,
+    /// What `self` is, in the copy of a goal or an invariant that one entity has.
+    pub instance: Option<PlacedId>,
     pub role: Role,
     pub name: String,
     /// The bare name of a `fn`, for `super`.

@@ -20,6 +20,7 @@ mod name;
 mod narrow;
 mod operator;
 mod output;
+mod part;
 mod state;
 mod stmt;
 mod wire;
@@ -29,6 +30,7 @@ pub(super) use frame::{Frame, Role};
 pub(super) use guard::Guards;
 pub(super) use member::part_names;
 pub(super) use method::method_names;
+pub(super) use part::OUTER;
 
 use super::Env;
 use super::tree::{Expr, ExprKind};

@@ -1,6 +1,6 @@
 //! What a bare word means: a local, a key of `self`, something at top level, or an enum's name.
 
-use super::{BodyChecker, Role};
+use super::{BodyChecker, OUTER, Role};
 use crate::check::Env;
 use crate::check::copies::footprint;
 use crate::check::declare::Pending;
@@ -27,7 +27,18 @@ impl BodyChecker<'_> {
         if let Some(variant) = wanted.and_then(|ty| self.variant(ty, name)) {
             return variant;
         }
-        match (self.env.member_value(self.frame.class, name), self.env.global(name)) {
+        let (own, global) = (self.env.member_value(self.frame.class, name), self.env.global(name));
+        if let Some((class, found)) = self.owners_value(name)
+            && own.is_none_or(|own| self.yields_to(own, found, wanted))
+            && !global.is_some_and(|global| self.hides(global, found))
+        {
+            let owner = match found {
+                ValueName::Key(_) if self.frame.role != Role::Constant => self.enclosing(class, at),
+                _ => Expr::error(at),
+            };
+            return self.value_named(found, owner, at);
+        }
+        match (own, global) {
             (Some(own), Some(global))
                 if self.env.shadows(self.env.declared_at(global), self.env.declared_at(own))
                     || self.yields_to(own, global, wanted) =>
@@ -41,6 +52,12 @@ impl BodyChecker<'_> {
             (None, Some(global)) => self.value_named(global, self.world(at), at),
             (None, None) => self.undeclared(name, wanted),
         }
+    }
+
+    /// Whether what is at top level wins over a member of an owner.
+    fn hides(&self, global: ValueName, member: ValueName) -> bool {
+        self.env.shadows(self.env.declared_at(global), self.env.declared_at(member))
+            || self.frame.role == Role::Constant && matches!(member, ValueName::Key(_))
     }
 
     fn warn_of_hidden_flag(&mut self, name: &Name, own: ValueName, global: Option<ValueName>) {
@@ -60,6 +77,7 @@ impl BodyChecker<'_> {
         self.frame.lookup(&name.text).is_some()
             || self.env.names.variables.contains_key(&name.text)
             || self.env.member_value(self.frame.class, name).or(self.env.global(name)).is_some()
+            || self.owners_value(name).is_some()
             || CONTEXT_WORDS.contains(&name.text.as_str())
     }
 
@@ -67,7 +85,7 @@ impl BodyChecker<'_> {
     /// `fire trigger` beside an entity of that name.
     fn yields_to(&self, own: ValueName, global: ValueName, wanted: Option<TypeId>) -> bool {
         let ValueName::Key(own) = own else { return false };
-        let is_entity = matches!(global, ValueName::Entity(_));
+        let is_entity = matches!(global, ValueName::Entity(_)) || self.env.is_part(global);
         let names_entity =
             |ty| self.env.class_of(ty).is_some() || matches!(self.env.kind(ty), Type::Target(_));
         let is_scalar = matches!(
@@ -76,6 +94,7 @@ impl BodyChecker<'_> {
         );
         match self.frame.role {
             Role::Constant => true,
+            _ if self.env.schema.keys[own].role.is_link() => false,
             Role::Setting { key, .. }
                 if self.env.names.original(key) == self.env.names.original(own) =>
             {
@@ -101,7 +120,8 @@ impl BodyChecker<'_> {
     }
 
     pub fn this(&self, at: Span) -> Expr {
-        Expr::new(ExprKind::This, self.env.entity_type(self.frame.class), at)
+        let kind = self.frame.instance.map_or(ExprKind::This, ExprKind::Placed);
+        Expr::new(kind, self.env.entity_type(self.frame.class), at)
     }
 
     pub fn world(&self, at: Span) -> Expr {
@@ -126,6 +146,11 @@ impl BodyChecker<'_> {
         }
         if matches!(entity.kind, ExprKind::This) && self.frame.class == ClassId::WORLD {
             entity.kind = ExprKind::Placed(PlacedId::WORLD);
+        }
+        if let ExprKind::Placed(placed) = entity.bare().kind
+            && let Some(linked) = self.env.placed_link(placed, key)
+        {
+            return self.placed(linked, at);
         }
         Expr::new(ExprKind::Key { entity: entity.into(), key }, self.key_type(key), at)
     }
@@ -253,7 +278,8 @@ impl BodyChecker<'_> {
     fn unknown_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
         let (word, class) = (name.text.as_str(), self.frame.class);
         let is_capitalised = word.starts_with(char::is_uppercase);
-        if self.env.is_broken(class) || is_capitalised && wanted == Some(TypeId::ERROR) {
+        let is_broken = self.env.owners(class).chain([class]).any(|it| self.env.is_broken(it));
+        if is_broken || is_capitalised && wanted == Some(TypeId::ERROR) {
             return Expr::error(name.span);
         }
         if let Some(ty) = wanted.filter(|&ty| is_capitalised && self.env.enum_id(ty).is_some()) {
@@ -277,6 +303,10 @@ impl BodyChecker<'_> {
             None if wanted.is_some_and(|ty| self.env.has_state(ty, word)) => {
                 ("is a state, not a value", Some(format!("test it with `in {word}`")))
             }
+            None if word == OUTER => (
+                "is not declared",
+                Some("only a part's own body has an `outer`; elsewhere, try `parent`".into()),
+            ),
             None => ("is not declared", self.likely_name(word, wanted)),
         };
         self.env.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
@@ -293,7 +323,8 @@ impl BodyChecker<'_> {
         if let Some(word) = in_wire {
             return Some(format!("write `{word}`"));
         }
-        let own = self.env.member_names(self.frame.class, |all| &all.values);
+        let classes = self.env.owners(self.frame.class).chain([self.frame.class]);
+        let own = classes.flat_map(|class| self.env.member_names(class, |all| &all.values));
         let variables = self.env.names.variables.keys().map(String::as_str);
         let known = self.frame.visible_names().chain(own).chain(self.env.names.values.names());
         let is_name =

@@ -126,11 +126,12 @@ impl BodyChecker<'_> {
     pub(super) fn emit(&mut self, source: Option<&ast::Expr>, call: Call) -> Expr {
         let Call { name, args, span: at } = call;
         let has_it = |class| self.env.output_named(class, &name.text).is_some();
-        let is_broadcast = source.is_none() && !has_it(self.frame.class) && has_it(ClassId::WORLD);
+        let is_member = self.env.owners(self.frame.class).chain([self.frame.class]).any(has_it);
+        let is_broadcast = !is_member && has_it(ClassId::WORLD);
         let source = match source {
             Some(source) => self.receiver(source),
             None if is_broadcast => self.world(at),
-            None => self.this(at),
+            None => self.owner_with_output(name).unwrap_or_else(|| self.this(at)),
         };
         let (source, mut each) = self.each_of(source);
         let source = if self.env.is_target(source.ty) {

@@ -18,7 +18,8 @@ impl BodyChecker<'_> {
         let (source, sources, output) = match &trigger.source {
             Some(source) => self.source(source, &trigger.output),
             None => {
-                let this = self.this(trigger.output.span);
+                let owner = self.owner_with_output(&trigger.output);
+                let this = owner.unwrap_or_else(|| self.this(trigger.output.span));
                 let output = self.output_of(&this, &trigger.output);
                 (this, None, output)
             }

@@ -14,7 +14,7 @@ use crate::value::{ClassId, Text, matches_wildcard};
 
 /// The classnames by which a map asks for classes.
 #[derive(Default)]
-struct Classnames {
+pub(super) struct Classnames {
     exact: FxHashMap<Vec<u8>, ClassId>,
     /// The one that wins comes first: the longest, and then the latest.
     wildcards: Vec<(Text, ClassId)>,
@@ -45,7 +45,7 @@ impl<'a> Declarer<'a> {
         self.outline.base_first = self.order_classes();
         for &id in &self.outline.base_first {
             let class = &self.env.schema.classes[id];
-            if let Some(base) = class.base.filter(|_| class.only_for.is_some())
+            if let Some(base) = class.base.filter(|_| !class.is_named())
                 && (id != ClassId::WORLD || base != ClassId::ENTITY)
             {
                 self.env.schema.classes[id].name = self.env.schema.classes[base].name.clone();
@@ -89,7 +89,7 @@ impl<'a> Declarer<'a> {
                     self.env.report.error("ring", self.env.class_span(class), message);
                     self.cut_base(class);
                     depth = 1;
-                } else if depth > limits::CLASS_DEPTH && info.only_for.is_none() {
+                } else if depth > limits::CLASS_DEPTH && info.is_named() {
                     let message =
                         format!("`{name}` is more than {} classes deep", limits::CLASS_DEPTH);
                     if !self.env.is_broken(class) {
@@ -133,6 +133,9 @@ impl<'a> Declarer<'a> {
 
     fn place_entities(&mut self) {
         let mut classnames = self.classnames();
+        let mut named = self.order_classes();
+        named.retain(|&class| self.env.schema.classes[class].is_named());
+        self.declare_parts(named, &mut classnames);
         let mut entities = std::mem::take(&mut self.outline.entities);
         entities.sort_by_key(|(decl, _)| self.env.names.layer(decl.span) != Layer::LEVEL);
         self.outline.placed.push(PlacedOutline::default());
@@ -151,6 +154,11 @@ impl<'a> Declarer<'a> {
             }
             let id = self.place(decl, entity, class);
             self.outline.placed[id.index()].classname = classname;
+            let own = self.env.schema.placed[id].class;
+            if !self.env.schema.classes[own].is_named() {
+                self.declare_parts(vec![own], &mut classnames);
+            }
+            self.place_parts(id);
             match entity.name.text.as_str() {
                 "_" => {}
                 _ if in_map => from_maps.push((&entity.name.text, id)),
@@ -161,7 +169,7 @@ impl<'a> Declarer<'a> {
     }
 
     /// The class, and the classname unless that is only the class's name in Wire.
-    fn class_spelled(
+    pub(super) fn class_spelled(
         &mut self,
         written: &'a Quoted,
         is_quoted: bool,
@@ -197,6 +205,11 @@ impl<'a> Declarer<'a> {
         }
         match base {
             Some(ClassId::ENTITY) => {}
+            Some(base) if !self.env.schema.classes[base].parts.is_empty() => {
+                let message = "`world` cannot be of a class that has parts";
+                self.env.report.error("misplaced", entity.name.span, message);
+                self.env.names.members[ClassId::WORLD.index()].is_broken = true;
+            }
             Some(_) => self.env.schema.classes[ClassId::WORLD].base = base,
             None => self.env.names.members[ClassId::WORLD.index()].is_broken = true,
         }

@@ -5,9 +5,9 @@ use crate::check::attributes::action_choices;
 use crate::check::code::{BodyChecker, Frame, Role};
 use crate::check::tree::{Body, Expr, ExprKind};
 use crate::id;
-use crate::program::{Action, FnId, FnKind, OutputId, PlacedId, Property, Reaction, ReactionId};
+use crate::program::{Action, FnId, FnKind, OutputId, PlacedId, Reaction, ReactionId};
 use crate::syntax::Span;
-use crate::syntax::ast::{self, Decl, DeclKind, Name, Response, Trigger};
+use crate::syntax::ast::{self, Decl, DeclKind, Response, Trigger};
 use crate::value::{ClassId, TypeId};
 
 impl Declarer<'_> {
@@ -27,15 +27,11 @@ impl Declarer<'_> {
                     self.repeated(member, head, response)
                 }
                 (State { timeout: Some(timeout), .. }, _) => self.timeout(member, timeout),
-                (Goal { name, condition } | Invariant { name, condition }, _) => {
-                    properties.push(name);
-                    self.property(decl, name, condition);
-                }
+                (Goal { .. } | Invariant { .. }, _) => properties.push(member),
                 _ => {}
             }
         }
         self.env.finish_guards();
-        self.env.report.unique_names(properties.into_iter());
         for id in (0..self.outline.placed.len()).map(PlacedId::from) {
             if let Some(condition) = self.outline.placed[id.index()].condition {
                 let owner = self.env.schema.placed[id].identifier.as_deref().unwrap_or("_");
@@ -44,6 +40,8 @@ impl Declarer<'_> {
                     Some(self.world_condition(name, condition, condition.span));
             }
         }
+        self.part_conditions();
+        self.properties(&properties);
     }
 
     /// For a function that was declared earlier, with its parameters in scope.
@@ -84,13 +82,17 @@ impl Declarer<'_> {
     fn reaction(&mut self, member: Member, trigger: &Trigger, response: &Response) {
         let Member { class, state, decl } = member;
         let name = &trigger.output;
-        let is_entity_body = state.is_none() && self.env.schema.classes[class].only_for.is_some();
+        let is_entity_body = state.is_none() && !self.env.schema.classes[class].is_named();
         let reaction = ReactionId::from(self.env.schema.reactions.len());
         let mut body = member.checker(self.env, Role::Expression, "listen");
         let (source, each, output) = match trigger.source.as_ref().map(|it| body.source(it, name)) {
             Some((source, each, output)) => (Some(source), each, output),
-            None => (None, None, body.own_output(name)),
+            None => match body.owner_with_output(name) {
+                Some(owner) => (Some(owner.clone()), None, body.output_of(&owner, name)),
+                None => (None, None, body.own_output(name)),
+            },
         };
+        let is_relayed = source.is_some();
         let takes_turns =
             is_entity_body && !matches!(output, Some(OutputId::ON_SPAWN | OutputId::ON_TICK));
         let listener = source.or_else(|| takes_turns.then(|| body.this(name.span))).map(|source| {
@@ -106,7 +108,7 @@ impl Declarer<'_> {
         let function = body.add_function(FnKind::Reaction(output), params, TypeId::VOID, decl.span);
         body.env.schema.functions[function].about = about(decl, name.span);
         let guard = trigger.guard.as_ref().map(|guard| body.typed(guard, TypeId::BOOL));
-        let code = body.guarded(guard, |body| body.response(response, trigger.source.is_some()));
+        let code = body.guarded(guard, |body| body.response(response, is_relayed));
         body.finish_function(function, code);
         self.env.schema.reactions.push(Reaction { output, function });
         match listener {
@@ -147,16 +149,6 @@ impl Declarer<'_> {
         let output = if state.is_some() { OutputId::ON_ENTER } else { OutputId::ON_SPAWN };
         let reaction = id::push(&mut self.env.schema.reactions, Reaction { output, function });
         self.env.schema.classes[class].reactions.push(reaction);
-    }
-
-    fn property(&mut self, decl: &Decl, name: &Name, condition: &ast::Expr) {
-        let is_goal = matches!(decl.kind, DeclKind::Goal { .. });
-        let label = format!("{} {}", if is_goal { "goal" } else { "invariant" }, name.text);
-        let condition = self.world_condition(label, condition, decl.span);
-        self.env.schema.functions[condition].about = about(decl, name.span);
-        let all =
-            if is_goal { &mut self.env.schema.goals } else { &mut self.env.schema.invariants };
-        all.push(Property { name: name.text.clone(), condition });
     }
 
     fn world_condition(&mut self, name: String, condition: &ast::Expr, at: Span) -> FnId {

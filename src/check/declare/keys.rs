@@ -4,7 +4,6 @@ use super::{Declarer, about};
 use crate::check::index::Symbol;
 use crate::check::names::ValueName;
 use crate::check::new_key;
-use crate::id;
 use crate::program::{Key, KeyId, KeyRole};
 use crate::syntax::ast::{Decl, DeclKind, Name, Quoted};
 use crate::syntax::{CONTEXT_WORDS, Diagnostic};
@@ -57,12 +56,8 @@ impl<'a> Declarer<'a> {
             return id;
         };
         self.check_redeclaration(old, &key, name);
-        let id = id::push(&mut self.env.schema.keys, key);
-        self.env.names.originals.insert(id, self.env.names.original(old));
+        let id = self.env.replace_key(old, key);
         self.env.mention_declaration(name.span, Symbol::Value(ValueName::Key(id)));
-        if let Some(key) = self.env.schema.classes[class].keys.iter_mut().find(|key| **key == old) {
-            *key = id;
-        }
         self.env.names.members[class.index()].values.insert(name.text.clone(), ValueName::Key(id));
         id
     }
@@ -98,7 +93,10 @@ impl<'a> Declarer<'a> {
             ClassId::ENTITY => "every entity".to_owned(),
             class => format!("`{}`", self.env.class_label(class)),
         };
-        let message = format!("{owner} already has a key `{text}`, of type `{ty}`");
+        let message = match old.role {
+            KeyRole::Part => format!("{owner} already has a part `{text}`"),
+            _ => format!("{owner} already has a key `{text}`, of type `{ty}`"),
+        };
         let error = Diagnostic::error("duplicate", name.span, message).hint("choose another name");
         self.env.report.add(error.maybe_note(old.about.span, "it is declared here"));
     }
@@ -110,7 +108,8 @@ impl<'a> Declarer<'a> {
         }
         self.env.mention_declaration(name.span, Symbol::Value(meaning));
         let values = &mut self.env.names.members[class.index()].values;
-        if let Some(other) = values.insert(name.text.clone(), meaning) {
+        let other = *values.entry(name.text.clone()).or_insert(meaning);
+        if other != meaning {
             self.env.report.duplicate(name, self.env.declared_at(other));
         }
     }

@@ -22,6 +22,7 @@ impl<'a> Declarer<'a> {
         for class in self.outline.base_first.clone() {
             self.inherit(class);
             self.body(class, None, &self.outline.bodies[class.index()].clone());
+            self.link_keys(class);
         }
         self.outline.placed[0].body = self.outline.bodies[ClassId::WORLD.index()].clone();
         for &(name, id) in &self.outline.map_identifiers {
@@ -97,15 +98,14 @@ impl<'a> Declarer<'a> {
                 // A repeat, which is reported.
                 DeclKind::Input(_) | DeclKind::State { .. } => {}
                 // These have a step of their own.
-                DeclKind::Set { .. } | DeclKind::Pair { .. } => {}
+                DeclKind::Set { .. } | DeclKind::Pair { .. } | DeclKind::Entity(_) => {}
                 // These are misplaced.
                 DeclKind::UseLibrary(_)
                 | DeclKind::UseFile(_)
                 | DeclKind::Tickrate(_)
                 | DeclKind::Enum { .. }
                 | DeclKind::Struct { .. }
-                | DeclKind::Class(_)
-                | DeclKind::Entity(_) => {}
+                | DeclKind::Class(_) => {}
             }
         }
     }
@@ -156,15 +156,12 @@ fn misplacement(Member { class, state, decl }: Member) -> Option<String> {
         DeclKind::Enum { .. } => ("`bits`", false),
         DeclKind::Struct { .. } => ("a struct", false),
         DeclKind::Class(_) => ("a class", false),
-        DeclKind::Entity(_) => ("an entity", false),
-        DeclKind::Flag { .. } | DeclKind::Goal { .. } | DeclKind::Invariant { .. }
-            if class == ClassId::WORLD && state.is_none() =>
-        {
-            return None;
-        }
+        DeclKind::Entity(_) if class == ClassId::WORLD => ("an entity", false),
+        DeclKind::Entity(_) => ("a part", true),
+        DeclKind::Flag { .. } if class == ClassId::WORLD && state.is_none() => return None,
         DeclKind::Flag { .. } => ("a flag", false),
-        DeclKind::Goal { .. } => ("a goal", false),
-        DeclKind::Invariant { .. } => ("an invariant", false),
+        DeclKind::Goal { .. } => ("a goal", class != ClassId::WORLD || state.is_none()),
+        DeclKind::Invariant { .. } => ("an invariant", class != ClassId::WORLD || state.is_none()),
         DeclKind::Set { .. } | DeclKind::Pair { .. } if state.is_some() => {
             return Some("a state sets keys in its `OnEnter { }`".into());
         }

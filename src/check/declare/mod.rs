@@ -9,8 +9,10 @@ mod layout;
 mod members;
 mod outline;
 mod pairs;
+mod parts;
 mod prelude;
 mod presets;
+mod properties;
 mod settings;
 mod signatures;
 
@@ -75,6 +77,7 @@ pub(super) fn level(
     declarer.handlers();
     declarer.lay_out();
     declarer.order_setups();
+    declarer.require_early_conditions();
     (written, bad_options)
 }
 

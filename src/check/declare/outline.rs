@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Declarer, Member, about};
+use super::parts::{PartOutline, Size};
+use super::{Declarer, Member, Written, about};
 use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
 use crate::check::types::PLAIN_TYPES;
@@ -35,6 +36,16 @@ pub(super) struct Outline<'a> {
     pub base_first: Vec<ClassId>,
     /// By entity.
     pub placed: Vec<PlacedOutline<'a>>,
+    /// By the class of each part.
+    pub parts: FxHashMap<ClassId, PartOutline<'a>>,
+    /// Of the classes that have parts.
+    pub sizes: FxHashMap<ClassId, Size>,
+    /// Whether a placed entity has been refused, for the limit on entities.
+    pub is_full: bool,
+    /// The functions that name a part after its owner.
+    pub path_names: FxHashSet<FnId>,
+    /// What the declarations of each part set.
+    pub written: FxHashMap<ClassId, Vec<Written>>,
     /// The key that each `Key` or `Flag` declares, by the span of its name.
     pub declared_keys: FxHashMap<Span, KeyId>,
     /// By class, the functions that compute first values, inherited ones included.

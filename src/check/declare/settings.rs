@@ -6,14 +6,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Declarer;
 use super::outline::{Computed, Outline};
 use super::pairs::KeySpellings;
+use super::parts::PartOutline;
 use crate::check::Env;
 use crate::check::code::{BodyChecker, Frame, Role};
-use crate::check::copies::{ID, footprint};
+use crate::check::copies::{ID, ITEM, footprint};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::lookup::MemberKind;
 use crate::check::names::ValueName;
-use crate::check::tree::ExprKind;
-use crate::program::{Builtin, FnId, FnKind, KeyId, PlacedId};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Builtin, FnId, FnKind, KeyId, Part, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name};
 use crate::syntax::{Diagnostic, Severity, Span};
 use crate::value::{ClassId, Text, Type, TypeId, Value};
@@ -67,7 +68,8 @@ impl Declarer<'_> {
     /// The body of an entity is left to [`Self::entity_settings`], even if it is a class too.
     fn class_settings(&mut self, class: ClassId) {
         let info = &self.env.schema.classes[class];
-        let (base, name, is_class) = (info.base, info.name.clone(), info.only_for.is_none());
+        let (base, name, is_class) = (info.base, info.name.clone(), info.is_named());
+        let part = info.part.clone();
         let exact = info.spellings.iter().find(|spelling| !spelling.as_bytes().contains(&b'*'));
         let classname = exact.cloned().unwrap_or_else(|| name.as_str().into());
         let mut settings = Settings::new(self.env, &mut self.key_spellings, class);
@@ -80,6 +82,9 @@ impl Declarer<'_> {
         if is_class {
             settings.apply(&self.outline, None, &name);
         }
+        if let Some(part) = part {
+            settings.apply_part(&mut self.outline, &part);
+        }
         let (constants, computed) = settings.split();
         self.env.schema.classes[class].constants = constants;
         self.outline.computed[class.index()] = computed;
@@ -90,7 +95,7 @@ impl Declarer<'_> {
         let (class, identifier) = (placed.class, placed.identifier.clone());
         let text = |bytes: &[u8]| FirstValue::Constant(Value::Text(bytes.into()));
         let name = self.env.names.first_names[id.index()].as_deref();
-        let name = name.filter(|name| !name.is_empty()).map(text);
+        let name = name.filter(|name| !name.is_empty() || placed.owner.is_some()).map(text);
         let mut settings = Settings::new(self.env, &mut self.key_spellings, class);
         if let Some(name) = name {
             settings.put(Builtin::Name.key(), name);
@@ -99,7 +104,12 @@ impl Declarer<'_> {
             settings.put(Builtin::Classname.key(), text(classname));
         }
         settings.apply(&self.outline, Some(id), identifier.as_deref().unwrap_or("_"));
-        let written = std::mem::take(&mut settings.written);
+        let mut written = std::mem::take(&mut settings.written);
+        if let Some(shared) = self.outline.written.get(&class)
+            && settings.env.may_copy(settings.env.class_span(class), |_| shared.len() * ITEM)
+        {
+            written.clone_from(shared);
+        }
         let (constants, computed) = settings.split();
         self.env.schema.placed[id].constants = constants;
         self.outline.placed[id.index()].computed = computed;
@@ -125,8 +135,14 @@ impl Declarer<'_> {
             let ast::ExprKind::Text(name) = &value.kind else { return None };
             return Some(name.clone());
         }
-        if self.outline.computed[placed.class.index()].iter().any(|computed| is_name(computed.0)) {
-            return None;
+        let mut computed = self.outline.computed[placed.class.index()].iter();
+        if let Some((_, function)) = computed.find(|computed| is_name(computed.0)) {
+            let owner = placed.owner.filter(|_| self.outline.path_names.contains(function))?;
+            let start = self.env.names.first_names[owner.index()].as_deref()?;
+            let word = self.env.schema.part(placed.class)?.word.as_bytes();
+            let name = if start.is_empty() { vec![] } else { [start, b".", word].concat() };
+            let at = placed.span;
+            return self.env.may_copy(at, |_| name.len()).then_some(name);
         }
         let constants = &self.env.schema.classes[placed.class].constants;
         match constants.iter().find(|constant| is_name(constant.0)) {
@@ -174,6 +190,40 @@ impl<'a> Settings<'a> {
         self.values.insert(self.env.names.original(key), (key, first));
     }
 
+    /// A part is its owner's child and is named after it, unless its body says otherwise.
+    fn apply_part(&mut self, outline: &mut Outline, part: &Part) {
+        let PartOutline { entity, classname, .. } = outline.parts[&self.class];
+        let (word, at) = (&entity.name, entity.name.span);
+        let base = self.env.schema.classes[self.class].base.unwrap_or(ClassId::ENTITY);
+        if let Some(written) = outline.written.get(&base) {
+            self.written.clone_from(written);
+        } else {
+            let (parent, name) = (Builtin::Parent.key(), Builtin::Name.key());
+            let mut body = self.checker(parent, true, &part.path);
+            let value = body.owner_as_parent(part.owner, at);
+            let function = computed(body, parent, value, at);
+            self.put(parent, FirstValue::Computed(function));
+            if word.text != "_" && !self.values.contains_key(&name) {
+                let mut body = self.checker(name, true, &part.path);
+                let value = body.path_as_name(part.owner, word);
+                let function = computed(body, name, value, at);
+                self.put(name, FirstValue::Computed(function));
+                outline.path_names.insert(function);
+            }
+        }
+        if let Some(classname) = classname {
+            self.put(Builtin::Classname.key(), FirstValue::Constant(Value::Text(classname.into())));
+        }
+        self.apply(outline, None, &part.path);
+        outline.written.insert(self.class, std::mem::take(&mut self.written));
+    }
+
+    fn checker(&mut self, key: KeyId, is_placed: bool, owner: &str) -> BodyChecker<'_> {
+        let name = format!("{owner}.{}", self.env.schema.keys[key].name);
+        let role = Role::Setting { key, is_placed };
+        BodyChecker::new(self.env, Frame::new(self.class, None, role, name))
+    }
+
     fn apply(&mut self, outline: &Outline, placed: Option<PlacedId>, owner: &str) {
         let body = placed
             .map_or(&outline.bodies[self.class.index()], |id| &outline.placed[id.index()].body);
@@ -182,10 +232,8 @@ impl<'a> Settings<'a> {
                 continue;
             };
             self.written.push(Written { key: Some(key), pair: None, span: decl.span });
-            let name = format!("{owner}.{}", self.env.schema.keys[key].name);
-            let role = Role::Setting { key, is_placed: placed.is_some() };
-            let body = BodyChecker::new(self.env, Frame::new(self.class, None, role, name));
-            let first = first_value(body, key, value, decl.span);
+            let is_placed = placed.is_some() || outline.parts.contains_key(&self.class);
+            let first = first_value(self.checker(key, is_placed, owner), key, value, decl.span);
             self.put(key, first);
         }
         self.collect_rest();
@@ -263,11 +311,13 @@ fn first_value(mut body: BodyChecker, key: KeyId, value: &ast::Expr, at: Span) -
     match value.kind {
         ExprKind::Const(value) => FirstValue::Constant(value),
         ExprKind::Error => FirstValue::Constant(Value::None),
-        _ => {
-            let function = body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
-            let place = body.key_of(body.this(at), key, at);
-            body.finish_function(function, place.assigned(value));
-            FirstValue::Computed(function)
-        }
+        _ => FirstValue::Computed(computed(body, key, value, at)),
     }
+}
+
+fn computed(mut body: BodyChecker, key: KeyId, value: Expr, at: Span) -> FnId {
+    let function = body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
+    let place = body.key_of(body.this(at), key, at);
+    body.finish_function(function, place.assigned(value));
+    function
 }

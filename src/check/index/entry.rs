@@ -3,7 +3,7 @@
 use super::{BuiltIn, Entry, EntryKind, Symbol};
 use crate::check::Env;
 use crate::check::names::{FnName, TypeName, ValueName};
-use crate::program::FnId;
+use crate::program::{FnId, KeyRole};
 use crate::syntax::Sources;
 use crate::value::{ClassId, Text, TypeId};
 
@@ -49,8 +49,11 @@ impl Env {
             }
             Symbol::Value(ValueName::Key(id)) => {
                 let key = &schema.keys[id];
-
-                let kind = if self.is_flag(id) { EntryKind::Flag } else { EntryKind::Key };
+                let kind = match key.role {
+                    KeyRole::Flag { .. } => EntryKind::Flag,
+                    KeyRole::Part => EntryKind::Entity,
+                    _ => EntryKind::Key,
+                };
                 typed(member(&key.name, kind, Some(key.class)), key.ty)
             }
             Symbol::Value(ValueName::Const(id)) => {

@@ -55,6 +55,7 @@ impl Env {
                 ty.map_or(vec![], |ty| self.variants_of(self.required(ty))),
                 frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
                 self.values_and_fns(frame.class),
+                self.owners(frame.class).flat_map(|owner| self.values_and_fns(owner)).collect(),
                 values.collect(),
                 names.fns.visible(layer).map(Symbol::Fn).collect(),
                 built_in(CONTEXT_WORDS, BuiltIn::Local),

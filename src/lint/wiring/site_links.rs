@@ -171,7 +171,7 @@ impl Builder<'_, '_> {
         let class = &level.schema.classes[level.schema.functions[site.handler.function].class];
         let is_inward = matches!(operand.bare().kind, ExprKind::This)
             && site.run.this == site.handler.this
-            && class.only_for.is_none()
+            && class.is_named()
             && !is_listener;
         for Resolved { end, origin } in self.resolver.resolve(site, operand, &site.aim) {
             let link = Link { target: if is_inward { End::Itself } else { end }, ..link.clone() };
@@ -296,7 +296,7 @@ impl Builder<'_, '_> {
         for (link, makers) in self.in_code {
             let placed = makers.iter().filter(|&&maker| code.placed(maker).is_some()).count();
             let is_shared = matches!(link.source, End::Class(class)
-                if self.level.schema.classes[class].only_for.is_none()
+                if self.level.schema.classes[class].is_named()
                     && placed == self.resolver.wiring.instances(class).len());
             if is_shared || makers.is_empty() {
                 in_code.push(link);

@@ -38,8 +38,12 @@ impl<'a> Restorer<'a> {
                 None => self.lose_placed(saved)?,
             }
         }
+        self.link_placed_parts()?;
         for entity in &save.entities {
             let Some(&handle) = self.handles.get(&entity.id) else { continue };
+            if !matches.contains_key(&entity.id) {
+                self.link_spawned_parts(handle, entity)?;
+            }
             self.keys(handle, entity, matches.get(&entity.id).copied().flatten())?;
             self.history(handle, entity)?;
             self.state(handle, &entity.state)?;
@@ -69,8 +73,9 @@ impl<'a> Restorer<'a> {
             },
             |placed| (without_library(&placed.label), None),
         ];
-        let (found, new) = labels::pair(&self.save.placed, enumerate(&ours).collect(), &identities);
-        self.plan.new_placed = new;
+        let (mut found, new) =
+            labels::pair(&self.save.placed, enumerate(&ours).collect(), &identities);
+        self.plan.new_placed = self.with_their_parts(new, &mut found);
         let is_whole = self.plan.new_placed.is_empty() && found.iter().all(Option::is_some);
         require(self.is_edited || is_whole, "its placed entities are not the level's")?;
         Ok(found)
@@ -100,17 +105,19 @@ impl<'a> Restorer<'a> {
 
     /// One that the edit has deleted is made as a bare entity, so that it can be removed in order.
     fn create(&mut self, saved: &'a format::Entity, placed: Option<Option<PlacedId>>) -> Result {
+        let part = self.part_classes.get(&saved.id).copied();
         let class = match placed {
             Some(placed) => placed.map(|placed| self.program.schema.placed[placed].class),
-            None => self.class(&saved.class),
+            None => part.unwrap_or_else(|| self.class(&saved.class)),
         };
+        self.expect_parts(saved, class, placed.is_some())?;
         let made = self.build().add_entity(saved.id, class.unwrap_or(ClassId::ENTITY));
         let handle = made.map_err(too_large)?;
         if class.is_some() {
             self.handles.insert(saved.id, handle);
             return Ok(());
         }
-        if placed.is_none() {
+        if placed.is_none() && part.is_none() {
             self.lose(&format!("there is no class `{}`", saved.class), "its entities are removed")?;
         }
         let name = saved.name.as_ref().map_or(Ok(NameId::EMPTY), |name| self.name(name))?;

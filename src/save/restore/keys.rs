@@ -83,7 +83,8 @@ impl<'a> Restorer<'a> {
         let schema = &self.program.schema;
         let class = &schema.classes[self.world.class_of(self.program, entity)];
         let identifier = |placed: PlacedId| schema.placed[placed].identifier.as_ref();
-        class.only_for.and_then(identifier).unwrap_or(&class.name)
+        let path = class.part.as_ref().map(|part| &part.path);
+        class.only_for.and_then(identifier).or(path).unwrap_or(&class.name)
     }
 
     /// Says whether the value fits the key.

@@ -4,6 +4,7 @@ mod classes;
 mod decode;
 mod entities;
 mod keys;
+mod parts;
 mod pending;
 mod start;
 mod wiring;
@@ -63,6 +64,7 @@ impl Save {
             is_edited: current.edition != self.level.edition,
             classes: FxHashMap::default(),
             handles: FxHashMap::default(),
+            part_classes: FxHashMap::default(),
             objects: FxHashMap::default(),
             register_bytes: 0,
             plan: start::Plan::default(),
@@ -95,6 +97,8 @@ struct Restorer<'a> {
     classes: FxHashMap<&'a str, Option<ClassId>>,
     /// The saved entities that go on existing.
     handles: FxHashMap<Id, Handle>,
+    /// The class of each part of a spawned entity, unless the edit has deleted the part.
+    part_classes: FxHashMap<Id, Option<ClassId>>,
     /// The strings, lists, maps and names that have been made, or that were found not to fit.
     objects: FxHashMap<(&'a Datum, TypeId), Option<u64>>,
     /// Bytes in the registers of waits, fires and wires, which the heap does not count.

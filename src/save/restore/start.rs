@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Restorer;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Builtin, FnId, Home, OutputId, Pc, PlacedId, ReactionId, VtableId};
-use crate::runtime::{Handle, Observer, Task, TimerKind, World};
+use crate::runtime::{Handle, Observer, PartStep, Task, TimerKind, World};
 use crate::save::placement::first_placements;
 use crate::value::{ClassId, Vec3};
 
@@ -13,6 +13,8 @@ use crate::value::{ClassId, Vec3};
 #[derive(Default)]
 pub(super) struct Plan {
     pub new_placed: Vec<PlacedId>,
+    /// The parts that spawned entities have gained: each owner, and the class of the part.
+    pub new_parts: Vec<(Handle, ClassId)>,
     pub deleted: Vec<Handle>,
     /// The first values to compute, and every listener.
     pub setup: Vec<(Handle, FnId)>,
@@ -75,13 +77,19 @@ impl Restorer<'_> {
         let (early, late): (Vec<_>, Vec<_>) = steps.partition(|(_, step)| is_early.contains(step));
         let places =
             self.plan.new_placed.iter().map(|&placed| Task::Place { placed, is_asked: false });
-        let tasks = self.calls(&early).into_iter().chain(places).collect();
+        let tasks = self
+            .calls(&early)
+            .into_iter()
+            .chain(places)
+            .chain(self.new_parts(PartStep::Ask))
+            .collect();
         self.build().run(tasks, observer);
 
         let new = self.new_entities().flat_map(|(entity, placed)| {
             schema.placed[placed].setup.iter().map(move |&step| (entity, step))
         });
-        let tasks = self.calls(&Vec::from_iter(late.into_iter().chain(new)));
+        let mut tasks = self.calls(&Vec::from_iter(late.into_iter().chain(new)));
+        tasks.extend(self.new_parts(PartStep::SetUp));
         self.build().run(tasks, observer);
     }
 
@@ -141,6 +149,7 @@ impl Restorer<'_> {
         tasks.extend(unfinished.into_iter().map(Task::Descend));
         tasks.extend(plan.deleted.iter().copied().map(Task::Remove));
         tasks.extend(self.new_entities().map(|(entity, _)| Task::Start(entity)));
+        tasks.extend(self.new_parts(PartStep::Start));
         self.build().run(tasks, observer);
         self.build().settle(observer);
     }
@@ -165,6 +174,10 @@ impl Restorer<'_> {
     fn new_entities(&self) -> impl Iterator<Item = (Handle, PlacedId)> {
         let all = self.plan.new_placed.iter().map(|&id| (self.world.placed(id), id));
         all.filter(|&(entity, _)| self.world.exists(entity))
+    }
+
+    fn new_parts(&self, step: PartStep) -> impl Iterator<Item = Task> {
+        self.plan.new_parts.iter().map(move |&(owner, class)| Task::Part { owner, class, step })
     }
 
     fn calls(&self, all: &[(Handle, FnId)]) -> Vec<Task> {

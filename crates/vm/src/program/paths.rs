@@ -31,7 +31,7 @@ impl Schema {
 
     /// The class of one entity alone has its base's.
     pub fn class_path(&self, class: ClassId) -> String {
-        let named = self.lineage(class).find(|&class| self.classes[class].only_for.is_none());
+        let named = self.lineage(class).find(|&class| self.classes[class].is_named());
         let class = &self.classes[named.unwrap_or(class)];
         self.path(&class.name, class.about.span)
     }
@@ -43,7 +43,8 @@ impl Schema {
 
     /// `None` for an entity without an identifier.
     pub fn placed_path(&self, placed: PlacedId) -> Option<String> {
-        let declared_at = self.placed[placed].about.span.filter(|_| placed != PlacedId::WORLD);
+        let outermost = self.with_owners(placed).last()?;
+        let declared_at = self.placed[outermost].about.span.filter(|_| placed != PlacedId::WORLD);
         Some(self.path(self.placed[placed].identifier.as_ref()?, declared_at))
     }
 

@@ -65,6 +65,10 @@ pub struct Class {
     pub base: Option<ClassId>,
     /// The entity whose body this is, if it is no class that the source names.
     pub only_for: Option<PlacedId>,
+    /// The same for the body of a part, which all instances of its owner share.
+    pub part: Option<Box<Part>>,
+    /// The class of each part, the base's first. One that is declared again keeps its place.
+    pub parts: Vec<ClassId>,
     /// The classnames by which a map asks for it. They may hold `*`.
     pub spellings: Vec<Text>,
     /// Every key: the built-in ones, the base's, then its own. One that is spelled anew takes the
@@ -91,6 +95,29 @@ pub struct Class {
     pub outputs: Vec<OutputId>,
     pub attributes: Arc<ClassAttributes>,
     pub about: About,
+}
+
+impl Class {
+    /// Whether `class` declares it, rather than the body of an entity or a part.
+    pub fn is_named(&self) -> bool {
+        self.only_for.is_none() && self.part.is_none()
+    }
+}
+
+/// An `entity` in the body of a class or of another entity.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// The class in whose body it stands.
+    pub owner: ClassId,
+    /// Its identifier there, or for `entity _` a word such as `Lamp#2`.
+    pub word: String,
+    /// `Gatehouse.gate`
+    pub path: String,
+    /// The owner's key that holds it, and its own that holds the owner.
+    pub key: KeyId,
+    pub outer: KeyId,
+    /// Its `if`, which runs on its owner.
+    pub condition: Option<FnId>,
 }
 
 #[derive(Clone, Debug)]
@@ -187,6 +214,17 @@ pub enum KeyRole {
     History(StateId),
     /// A `let` or `var` typed at the prompt. It is a key of `world`, in [`PROMPT_SLOTS`].
     Variable,
+    /// It holds one of the entity's parts.
+    Part,
+    /// It holds the owner of a part.
+    Outer,
+}
+
+impl KeyRole {
+    /// Whether it is set as a part is made, and never again.
+    pub fn is_link(self) -> bool {
+        matches!(self, Self::Part | Self::Outer)
+    }
 }
 
 impl KeyRole {
@@ -368,7 +406,10 @@ pub struct Placed {
     /// `None` for `entity _` and for a map's entities.
     pub identifier: Option<String>,
     pub class: ClassId,
-    /// Its `if`, which runs on `world`.
+    /// What it is a part of. A part follows its owner, and its identifier is its path.
+    pub owner: Option<PlacedId>,
+    pub parts: Vec<PlacedId>,
+    /// Its `if`, which runs on its owner, or else on `world`.
     pub condition: Option<FnId>,
     /// Whether that is `if false`, as it is in a map's omitted layer.
     pub is_absent: bool,
@@ -391,6 +432,8 @@ pub struct Property {
     pub name: String,
     /// It runs on `world`.
     pub condition: FnId,
+    /// Whose it is, if a class declares it. Its name then starts with that entity's path.
+    pub instance: Option<PlacedId>,
 }
 
 impl Schema {
@@ -402,6 +445,21 @@ impl Schema {
     pub fn player(&self) -> Option<PlacedId> {
         let is_it = |placed: &Placed| placed.identifier.as_deref() == Some("player");
         self.placed.iter().position(is_it).map(PlacedId::from)
+    }
+
+    /// The part whose body a class is.
+    pub fn part(&self, class: ClassId) -> Option<&Part> {
+        self.classes[class].part.as_deref()
+    }
+
+    /// A placed entity, its owner, and so on outwards.
+    pub fn with_owners(&self, placed: PlacedId) -> impl Iterator<Item = PlacedId> {
+        std::iter::successors(Some(placed), |&placed| self.placed[placed].owner)
+    }
+
+    /// Whether an `if` may leave it out: its own, or an owner's.
+    pub fn is_conditional(&self, placed: PlacedId) -> bool {
+        self.with_owners(placed).any(|placed| self.placed[placed].condition.is_some())
     }
 
     /// The flags and variables, after the built-in keys.

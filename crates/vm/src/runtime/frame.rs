@@ -125,6 +125,19 @@ impl Roles {
     }
 }
 
+/// Each step goes on to the part's own parts. A load makes and starts placed parts by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PartStep {
+    /// Makes it, first asking its `if`.
+    Ask,
+    MakeIfGranted,
+    SetUp,
+    /// Tells the observer of it, now that it has its name.
+    Report,
+    Start,
+    Remove,
+}
+
 /// Unless it names an entity, a task is about its batch's `this`.
 #[derive(Clone, Copy, Debug)]
 pub enum Task {
@@ -162,6 +175,12 @@ pub enum Task {
     /// Enters the first states inside the one in which a restore has left an entity.
     Descend(Handle),
     Remove(Handle),
+    /// Does to a part what is being done to its owner.
+    Part {
+        owner: Handle,
+        class: ClassId,
+        step: PartStep,
+    },
     /// The middle and the end of a removal.
     EndOverlaps,
     FinishRemoval,

@@ -129,7 +129,9 @@ impl World {
         let ids = &schema.classes[self.class_of(program, entity)].keys;
         let keys = || {
             let all = ids.iter().rev().map(|&id| (id, &schema.keys[id]));
-            all.filter(|(_, key)| !key.role.is_internal() && key.role != KeyRole::Variable)
+            all.filter(|(_, key)| {
+                matches!(key.role, KeyRole::Plain | KeyRole::Flag { .. } | KeyRole::Rest)
+            })
         };
         let spelled = keys().find(|(_, key)| key.is_spelled(name));
         let whole = |(key, _)| Named { key, pair: None, ty: schema.keys[key].ty };

@@ -52,7 +52,7 @@ pub use builder::Builder;
 pub use driver::{Call, Driver, Target};
 pub use event::{Event, EventKind, FaultKind, Link};
 pub use fault::Fault;
-pub use frame::Task;
+pub use frame::{PartStep, Task};
 pub use ids::{Handle, NameId};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};
 

@@ -58,6 +58,7 @@ impl Machine<'_> {
             Task::Remove(entity) => {
                 self.remove(entity, batch.roles(), batch.depth.saturating_sub(1))?
             }
+            Task::Part { owner, class, step } => self.part_step((owner, class), step, batch)?,
             Task::EndOverlaps => self.end_overlaps(batch.this),
             Task::FinishRemoval => self.finish_removal(batch.this),
             Task::Load => {

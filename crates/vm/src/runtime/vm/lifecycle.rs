@@ -6,7 +6,7 @@ use crate::limits::Limit;
 use crate::program::{Builtin, Home, Key, KeyId, OutputId, Program, Reg, SpawnOperands, Topic};
 use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::frame::{Roles, Task};
+use crate::runtime::frame::{PartStep, Roles, Task};
 use crate::runtime::ids::NameId;
 use crate::runtime::timers::TimerKind;
 use crate::runtime::world::ClassTemplate;
@@ -124,14 +124,23 @@ impl Machine<'_> {
         self.is_tracing = is_tracing;
         self.charge_work();
         if self.is_tracing {
-            let class = self.world.name_text(self.world.classname(program, this));
-            self.report(EventKind::Spawn { entity: self.world.entity_ref(program, this), class });
+            self.report(self.spawn_event(this));
         }
         let roles = frame.roles().sent_to(this);
         let setup = spawn.setup.iter().rev().map(|&step| Task::Call { pc: program.entry(step) });
         let start = [Task::EnterFirstState, Task::Announce(OutputId::ON_SPAWN)];
-        self.open_batch_above(roles, frame.depth + 1, start.into_iter().chain(setup));
+        if program.schema.classes[spawn.class].parts.is_empty() {
+            self.open_batch_above(roles, frame.depth + 1, start.into_iter().chain(setup));
+        } else {
+            self.open_batch_above(roles, frame.depth + 1, []);
+            self.start_with_parts(this, setup);
+        }
         Ok(())
+    }
+
+    pub(super) fn spawn_event(&self, this: Handle) -> EventKind {
+        let class = self.world.name_text(self.world.classname(self.program, this));
+        EventKind::Spawn { entity: self.world.entity_ref(self.program, this), class }
     }
 
     pub(super) fn start(&mut self, this: Handle, depth: u16) {
@@ -171,8 +180,9 @@ impl Machine<'_> {
             let pc = self.world.running(program).next().map_or(0, |frame| frame.pc + 1);
             self.report_at(self.depth(), pc, kind);
         }
-        let steps = [Task::FinishRemoval, Task::Announce(OutputId::ON_REMOVE), Task::EndOverlaps];
-        self.open_batch_above(roles.emitted_by(this), depth + 1, steps);
+        self.open_batch_above(roles.emitted_by(this), depth + 1, [Task::FinishRemoval]);
+        self.push_parts(this, PartStep::Remove);
+        self.world.agenda.extend([Task::Announce(OutputId::ON_REMOVE), Task::EndOverlaps]);
         let exited = match entity.phase {
             StatePhase::Inside => 0,
             StatePhase::Leaving => 1,

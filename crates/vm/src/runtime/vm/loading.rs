@@ -28,19 +28,25 @@ impl Machine<'_> {
 
     pub(super) fn place(&mut self, id: PlacedId, is_asked: bool) -> Result {
         let placed = &self.program.schema.placed[id];
+        let owner = placed.owner.map(|owner| self.world.placed[owner.index()]);
+        if owner.is_some_and(|owner| !self.world.exists(owner)) {
+            return Ok(());
+        }
         if let Some(condition) = placed.condition {
             if !is_asked {
-                self.world.answer = None;
-                let ask = Task::CallOn { entity: Handle::WORLD, pc: self.program.entry(condition) };
-                self.world.agenda.extend([Task::Place { placed: id, is_asked: true }, ask]);
+                let again = Task::Place { placed: id, is_asked: true };
+                self.ask(owner.unwrap_or(Handle::WORLD), condition, again);
                 return Ok(());
             }
-            if self.world.answer.take() != Some(Value::Bool(true)) {
+            if !self.is_granted() {
                 return Ok(());
             }
         }
         let entity = self.create(placed.class)?;
         self.world.placed[id.index()] = entity;
+        if let Some(owner) = owner {
+            self.link(owner, entity)?;
+        }
         for (key, value) in &placed.constants {
             self.initialise(entity, *key, value);
         }

@@ -15,6 +15,7 @@ mod lifecycle;
 mod lists;
 mod loading;
 mod natives;
+mod parts;
 mod phases;
 mod placement;
 mod queries;

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::window::copy_slots;
-use crate::program::{Builtin, Home, KeyId, OutputId, Program};
+use crate::program::{Builtin, Home, Key, KeyId, OutputId, Program};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::ids::NameId;
@@ -77,6 +77,10 @@ impl Machine<'_> {
     /// Assigns a key from outside the level's code.
     pub(crate) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.readable(entity.0)?;
+        let Key { name, role, .. } = &self.program.schema.keys[key];
+        if role.is_link() {
+            return Err(Fault::new(format!("`{name}` cannot be changed")));
+        }
         self.traced(entity, key, |machine| machine.store_value(entity, key, value))?;
         self.world.mark_dirty(self.program, entity, self.program.schema.keys[key].home);
         Ok(())

@@ -1,0 +1,80 @@
+//! Parts and their owners. A placed one holds exactly its own in its keys, so instances stay apart.
+
+use super::Object;
+use super::analysis::{Analysis, Val};
+use super::dependence::{NOTHING, Resource};
+use super::places::{Aspect, Pin, Port, Signal};
+use super::value_set::Atom;
+use crate::digraph::Node;
+use crate::program::{FnId, Part, Roles};
+
+impl Analysis<'_> {
+    /// Makes a part, if its owner is made and its `if` holds. `flow` decides the first.
+    pub fn make_part(&mut self, [owner, object]: [Object; 2], part: &Part, mut flow: Node) -> Node {
+        let mut held = Val::fixed(object);
+        if let Some(condition) = part.condition {
+            let holds = self.ask(owner, condition, flow);
+            flow = self.join(flow, holds);
+            self.mark(object.at(Aspect::Exists), flow);
+            held = Val { node: holds, values: held.values.or(&Atom::None.into()) };
+        }
+        let exists = self.node(object.at(Aspect::Exists));
+        self.need(exists, flow);
+        self.write(owner.at(Aspect::Key(self.schema.keys[part.key].home)), &held);
+        self.write(object.at(Aspect::Key(self.schema.keys[part.outer].home)), &Val::fixed(owner));
+        flow
+    }
+
+    /// What decides a part's `if`. It runs apart from the code that makes the owner.
+    fn ask(&mut self, owner: Object, condition: FnId, flow: Node) -> Node {
+        let port = Port::Function(condition);
+        let roles = match self.code.placed(owner) {
+            Some(_) => Roles::alone(Val::fixed(Object::WORLD)).passed_to(Val::fixed(owner)),
+            None => self.walk.roles().sent_to(Val::fixed(owner)),
+        };
+        self.send(owner, port, &Signal { flow, ..self.walk.signal(roles) });
+        let [result, escape] =
+            [Pin::Result, Pin::Escape].map(|pin| self.node(owner.port(port, pin)));
+        self.join(result, escape)
+    }
+
+    /// A placed part is missing whenever its owner may be.
+    pub fn load_part(&mut self, object: Object, owner: Object) {
+        let Some(part) = self.schema.part(self.code.class_of(object)) else { return };
+        let exists = self.node(owner.at(Aspect::Exists));
+        self.make_part([owner, object], part, exists);
+        if self.is_marked(owner.at(Aspect::Exists)) {
+            self.mark(object.at(Aspect::Exists), NOTHING);
+        }
+    }
+
+    /// `signal` is the one that starts the owner.
+    pub fn spawn_parts(&mut self, owner: Object, signal: &Signal) {
+        let schema = self.schema;
+        for &class in &schema.classes[self.code.class_of(owner)].parts {
+            let Some(part) = schema.part(class) else { continue };
+            let (object, exists) = (self.code.spawned(class), self.node(owner.at(Aspect::Exists)));
+            let flow = self.join(signal.flow, exists);
+            let flow = self.make_part([owner, object], part, flow);
+            let exists = self.node(object.at(Aspect::Exists));
+            self.backlog(Resource::Entities(object), self.walk.pace, f64::INFINITY, exists);
+            self.add_spawned(object);
+            let roles = signal.roles.clone().passed_to(Val::fixed(object));
+            let signal = Signal { flow, roles, ..signal.clone() };
+            self.start(object, &schema.classes[class].setup, &signal);
+            self.spawn_parts(object, &signal);
+        }
+    }
+
+    /// The parts that go with an entity, each with what decides that.
+    pub fn parts_of(&mut self, owner: Object, flow: Node) -> Vec<(Object, Node)> {
+        let (schema, mut found) = (self.schema, vec![]);
+        let classes = &schema.classes[self.code.class_of(owner)].parts;
+        for part in classes.iter().filter_map(|&class| schema.part(class)) {
+            let held = self.read_key(owner, part.key).0;
+            let flow = self.join(flow, held.node);
+            found.extend(held.values.objects().iter().map(|&object| (object, flow)));
+        }
+        found
+    }
+}
