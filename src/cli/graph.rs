@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use super::files::WriteOptions;
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, level};
+use crate::build::Build;
+use crate::graph;
 use crate::tools::{CheckedLevel, Graph};
 use crate::write::Kind;
 
@@ -19,7 +21,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw the state machine of a class or an entity, instead of the wiring
-    #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth"])]
+    #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth", "rooms"])]
     states: Option<String>,
     #[command(flatten)]
     write: WriteOptions,
@@ -31,6 +33,9 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct Narrowing {
+    /// Draw the floor plan of the rooms, instead of the wiring
+    #[arg(long)]
+    pub rooms: bool,
     /// Show only what leads to this entity or flag, and what follows from it. `lamp_*` and `#12` work too
     #[arg(long, value_name = "NAME")]
     around: Vec<String>,
@@ -65,16 +70,22 @@ impl Narrowing {
         let around: Vec<_> = self.around.iter().map(String::as_str).collect();
         level.wiring(&around, self.depth).map_err(Failure::wrong_call)
     }
+
+    pub fn floor_plan(&self, build: &Build) -> Outcome<Graph> {
+        graph::floor_plan(build, &self.around, self.depth).map(Graph).map_err(Failure::wrong_call)
+    }
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let format = args.format.map_or_else(|| Format::of(args.output.as_deref()), Ok)?;
     let level = level::check_without_errors(args.options.config(Some(&args.level)), out)?;
+    let file = args.output.map(|path| args.write.to(&path, &level.loaded.paths));
     let graph = match &args.states {
         Some(class) => level.states(class).map_err(Failure::wrong_call)?,
+        None if args.narrowing.rooms => args.narrowing.floor_plan(&level.build()?)?,
         None => args.narrowing.wiring(&level)?,
     };
-    if !graph.is_wired() {
+    if !graph.is_wired() && !args.narrowing.rooms {
         out.note("nothing here is wired");
     }
     let text = match format {
@@ -87,7 +98,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         }
         Format::Svg => graph.svg().map_err(Failure::wrong_call)?,
     };
-    let file = args.output.map(|path| args.write.to(&path, &level.loaded.paths));
     out.write_to(file, Kind::Picture, text.as_bytes())?;
     Ok(Status::Fine)
 }

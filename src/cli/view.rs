@@ -31,7 +31,11 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return Err(Failure::wrong_call("name a file for the page, as in `-o run.html`"));
     }
     let opened = args.play.open(out)?;
-    let wiring = args.narrowing.wiring(&level::check(opened.build.config.clone())?)?;
+    let picture = if args.narrowing.rooms {
+        args.narrowing.floor_plan(&opened.build)?
+    } else {
+        args.narrowing.wiring(&level::check(opened.build.config.clone())?)?
+    };
 
     let file = args.output.map(|path| args.write.to(&path, &opened.inputs()));
     let settings = Settings { is_quiet: true, ..Settings::for_scripts(&opened.scripts) };
@@ -42,7 +46,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     drop(session);
 
     let notice = notice(failures, &recording);
-    let page = graph::page(&wiring.0, &recording, &notice).map_err(Failure::wrong_call)?;
+    let page = graph::page(&picture.0, &recording, &notice).map_err(Failure::wrong_call)?;
     out.write_to(file, Kind::Page, page.as_bytes())?;
     if !notice.is_empty() {
         out.note(notice);

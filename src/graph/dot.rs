@@ -15,7 +15,8 @@ impl Display for Dot<'_> {
         writeln!(f, "  edge [fontname=monospace, fontsize=10];")?;
         for (id, node) in self.0.nodes.iter().enumerate() {
             let style = match node.kind {
-                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class => "",
+                NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class | NodeKind::Room => "",
+                NodeKind::Start => ", peripheries=2",
                 NodeKind::Flag | NodeKind::Rule | NodeKind::State => ", style=rounded",
                 NodeKind::Missing => ", style=dashed, color=red, fontcolor=red",
                 NodeKind::Abstract => ", style=\"rounded,dotted\"",
@@ -25,16 +26,18 @@ impl Display for Dot<'_> {
         }
         for edge in &self.0.edges {
             let style = match edge.kind {
-                EdgeKind::Fire => "",
+                EdgeKind::Fire | EdgeKind::Way => "",
+                EdgeKind::Door | EdgeKind::Locked => ", style=bold",
                 EdgeKind::Kill => ", arrowhead=tee",
                 EdgeKind::Master => ", style=dashed, arrowhead=diamond",
-                EdgeKind::Data => ", style=dotted",
+                EdgeKind::Data | EdgeKind::Conditional => ", style=dotted",
                 EdgeKind::Path => ", style=dashed, arrowhead=vee",
-                EdgeKind::Broken => ", style=dashed",
+                EdgeKind::Broken | EdgeKind::Timed => ", style=dashed",
             };
             let (from, to, label) = (edge.from.0, edge.to.0, quoted(&edge.label));
             let colour = edge.kind.style().colour;
-            writeln!(f, "  n{from} -> n{to} [label={label}, color=\"{colour}\"{style}];")?;
+            let both = if edge.is_two_way { ", dir=both" } else { "" };
+            writeln!(f, "  n{from} -> n{to} [label={label}, color=\"{colour}\"{style}{both}];")?;
         }
         writeln!(f, "}}")
     }

@@ -4,7 +4,7 @@ use super::measure::LONGEST_LINE;
 use crate::check::tree::ExprKind;
 use crate::lint::Level;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
-use crate::program::{FnId, FnKind, InputId, KeyId, KeyRole};
+use crate::program::{FnId, FnKind, Function, InputId, KeyId, KeyRole};
 use crate::syntax::{Span, on_one_line};
 use crate::value::map_text::TimeText;
 
@@ -59,7 +59,7 @@ fn timing(level: Level, link: &Link) -> String {
 }
 
 /// In seconds, unless that takes more than two decimals.
-fn duration(ticks: i64, rate: u32) -> String {
+pub fn duration(ticks: i64, rate: u32) -> String {
     let is_round = i128::from(ticks) * 100 % i128::from(rate) == 0;
     if is_round { format!("{}s", TimeText { ticks, rate }) } else { format!("{ticks}t") }
 }
@@ -100,11 +100,16 @@ pub fn trigger(level: Level, id: FnId) -> String {
     match (function.kind, &level.code(id).kind) {
         (FnKind::Input(input), _) => level.schema.inputs[input].name.clone(),
         (FnKind::Reaction(output), _) => level.schema.outputs[output].name.clone(),
-        (FnKind::Plain, _) => format!("{}()", function.name.rsplit('.').next().unwrap_or_default()),
+        (FnKind::Plain, _) => format!("{}()", function_name(function)),
         (_, ExprKind::Every { period, .. }) => format!("every {}", source(level, period.span)),
         (_, ExprKind::When { condition, .. }) => format!("when {}", source(level, condition.span)),
         _ => function.name.clone(),
     }
+}
+
+/// Without its class.
+pub fn function_name(function: &Function) -> &str {
+    function.name.rsplit('.').next().unwrap_or_default()
 }
 
 /// The start of a piece of source on one line, which is all that a label has room for.

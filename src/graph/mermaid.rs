@@ -41,20 +41,26 @@ impl Display for Mermaid<'_> {
             if node.kind == NodeKind::Missing {
                 let red = EdgeKind::Broken.style().colour;
                 writeln!(f, "  style n{id} stroke:{red},color:{red},stroke-dasharray:4 3")?;
-            } else if node.is_focus {
+            } else if node.is_focus || node.kind == NodeKind::Start {
                 writeln!(f, "  style n{id} stroke-width:3px")?;
             }
         }
         for (index, edge) in self.0.edges.iter().enumerate() {
             let arrow = match edge.kind {
-                EdgeKind::Fire => "-->",
+                EdgeKind::Fire | EdgeKind::Way => "-->",
+                EdgeKind::Door | EdgeKind::Locked => "==>",
                 EdgeKind::Kill => "--x",
                 EdgeKind::Master => "-.-o",
-                EdgeKind::Data | EdgeKind::Path | EdgeKind::Broken => "-.->",
+                EdgeKind::Data
+                | EdgeKind::Path
+                | EdgeKind::Broken
+                | EdgeKind::Timed
+                | EdgeKind::Conditional => "-.->",
             };
+            let arrow = format!("{}{arrow}", if edge.is_two_way { "<" } else { "" });
             let label = (!edge.label.is_empty()).then(|| format!("|{}|", quoted(&edge.label)));
             writeln!(f, "  n{} {arrow}{} n{}", edge.from.0, label.unwrap_or_default(), edge.to.0)?;
-            if edge.kind != EdgeKind::Fire {
+            if !matches!(edge.kind, EdgeKind::Fire | EdgeKind::Way) {
                 writeln!(f, "  linkStyle {index} stroke:{}", edge.kind.style().colour)?;
             }
         }

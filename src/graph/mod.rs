@@ -1,4 +1,4 @@
-//! Pictures of a level: its wiring and its state machines, as SVG, DOT, Mermaid or a page.
+//! Pictures of a level: its wiring, its state machines and its floor plan, as SVG, DOT, Mermaid or a page.
 
 mod clusters;
 mod dot;
@@ -9,6 +9,7 @@ mod mermaid;
 mod page;
 mod picture;
 mod placed;
+mod plan;
 mod route;
 mod states;
 mod svg;
@@ -24,6 +25,7 @@ pub use dot::Dot;
 pub use mermaid::Mermaid;
 pub use page::page;
 pub use picture::Picture;
+pub use plan::floor_plan;
 pub use svg::Svg;
 
 use crate::id::enumerate;
@@ -37,6 +39,7 @@ use crate::value::ClassId;
 pub enum Refusal {
     Unknown { what: &'static str, name: String, hint: Option<String> },
     TooLarge { links: usize },
+    NoRooms,
 }
 
 impl fmt::Display for Refusal {
@@ -45,6 +48,9 @@ impl fmt::Display for Refusal {
             Self::Unknown { what, name, hint } => {
                 write!(f, "there is no {what} called `{name}`")?;
                 hint.as_ref().map_or(Ok(()), |hint| write!(f, "; {hint}"))
+            }
+            Self::NoRooms => {
+                write!(f, "the level has no rooms to draw; `use std.rooms` brings them in")
             }
             Self::TooLarge { links } => write!(
                 f,

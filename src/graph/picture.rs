@@ -11,6 +11,8 @@ pub struct Picture {
     pub title: String,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
+    /// On a floor plan, the names of the flags that hold the player's room and way.
+    pub player_flags: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,8 @@ pub struct Node {
     pub title: String,
     /// A smaller line below the title, such as a class.
     pub detail: String,
+    /// Further lines: what a room holds.
+    pub contents: Vec<String>,
     pub kind: NodeKind,
     /// The placed entities that it stands for.
     pub entities: Vec<u32>,
@@ -43,6 +47,9 @@ pub enum NodeKind {
     /// A name that nothing has.
     Missing,
     State,
+    Room,
+    /// The room in which the player starts.
+    Start,
     /// No one thing: the activator, any state, or where a state machine starts.
     Abstract,
 }
@@ -53,6 +60,9 @@ pub struct Edge {
     pub to: NodeId,
     pub kind: EdgeKind,
     pub label: Vec<String>,
+    pub is_two_way: bool,
+    /// On a floor plan, the way that it stands for.
+    pub entity: Option<u32>,
 }
 
 /// Earlier kinds matter more, so a large graph is cut at the later ones.
@@ -66,6 +76,12 @@ pub enum EdgeKind {
     /// A key or flag is written or read.
     Data,
     Kill,
+    /// The rest join rooms.
+    Way,
+    Door,
+    Timed,
+    Conditional,
+    Locked,
 }
 
 pub struct EdgeStyle {
@@ -76,9 +92,26 @@ pub struct EdgeStyle {
     pub dashes: &'static str,
 }
 
+impl Edge {
+    pub fn new(from: NodeId, to: NodeId, kind: EdgeKind, label: Vec<String>) -> Self {
+        Self { from, to, kind, label, is_two_way: false, entity: None }
+    }
+}
+
 impl EdgeKind {
-    pub const ALL: [Self; 6] =
-        [Self::Fire, Self::Kill, Self::Master, Self::Data, Self::Path, Self::Broken];
+    pub const ALL: [Self; 11] = [
+        Self::Fire,
+        Self::Kill,
+        Self::Master,
+        Self::Data,
+        Self::Path,
+        Self::Broken,
+        Self::Way,
+        Self::Door,
+        Self::Timed,
+        Self::Conditional,
+        Self::Locked,
+    ];
 
     pub fn style(self) -> EdgeStyle {
         match self {
@@ -88,6 +121,11 @@ impl EdgeKind {
             Self::Path => EdgeStyle { name: "path", colour: "#1a7f37", dashes: "8 3 2 3" },
             Self::Data => EdgeStyle { name: "data", colour: "#0969da", dashes: "2 3" },
             Self::Kill => EdgeStyle { name: "kill", colour: "#bc4c00", dashes: "none" },
+            Self::Way => EdgeStyle { name: "way", colour: "#46505c", dashes: "none" },
+            Self::Door => EdgeStyle { name: "door", colour: "#8250df", dashes: "14 3" },
+            Self::Timed => EdgeStyle { name: "timed", colour: "#1a7f37", dashes: "5 4" },
+            Self::Conditional => EdgeStyle { name: "only-if", colour: "#0969da", dashes: "2 3" },
+            Self::Locked => EdgeStyle { name: "locked", colour: "#bc4c00", dashes: "8 3 2 3" },
         }
     }
 }
@@ -95,7 +133,7 @@ impl EdgeKind {
 impl NodeKind {
     pub fn is_round(self) -> bool {
         match self {
-            Self::Entity | Self::Unnamed | Self::Class => false,
+            Self::Entity | Self::Unnamed | Self::Class | Self::Room | Self::Start => false,
             Self::Flag | Self::Rule | Self::Missing | Self::State | Self::Abstract => true,
         }
     }
@@ -109,6 +147,8 @@ impl NodeKind {
             Self::Class => "class",
             Self::Missing => "missing",
             Self::State => "state",
+            Self::Room => "room",
+            Self::Start => "room start",
             Self::Abstract => "abstract",
         }
     }
@@ -124,7 +164,12 @@ impl Node {
         let hidden = self.hidden_links + elsewhere;
         let more = (hidden > 0).then(|| format!("+{}", counted(hidden, "link")));
         let detail = Some(self.detail.clone()).filter(|detail| !detail.is_empty());
-        [self.title.clone()].into_iter().chain(detail).chain(more).collect()
+        [self.title.clone()]
+            .into_iter()
+            .chain(detail)
+            .chain(self.contents.clone())
+            .chain(more)
+            .collect()
     }
 }
 

@@ -25,7 +25,7 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
         states.iter().map(|&id| (id, add(NodeKind::State, &schema.states[id].path))).collect();
     let mut link = |from: NodeId, to: StateId, label| {
         if let Some(&to) = node_of.get(&to) {
-            picture.edges.push(Edge { from, to, kind: EdgeKind::Fire, label });
+            picture.edges.push(Edge::new(from, to, EdgeKind::Fire, label));
         }
     };
 

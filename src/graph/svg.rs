@@ -82,7 +82,7 @@ impl Svg<'_> {
     fn edge(&self, f: &mut Formatter<'_>, placed: &PlacedEdge) -> fmt::Result {
         let edge = &self.0.edges[placed.index];
         write!(f, r#"<g class="edge {}" data-edge="{}">"#, edge.kind.style().name, placed.index)?;
-        wire(f, edge.kind, &placed.points)?;
+        wire(f, edge.kind, &placed.points, edge.is_two_way)?;
         if !edge.label.is_empty() {
             rectangle(f, placed.label, 3)?;
             text(f, placed.label, &edge.label, SMALL_SIZE)?;
@@ -97,7 +97,7 @@ fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
             "M1.5 0L4.5 3L7.5 0L9 1.5L6 4.5L9 7.5L7.5 9L4.5 6L1.5 9L0 7.5L3 4.5L0 1.5z"
         }
         EdgeKind::Master => "M0 4.5L4.5 1L9 4.5L4.5 8z",
-        EdgeKind::Fire | EdgeKind::Data | EdgeKind::Path | EdgeKind::Broken => "M1 1L9 4.5L1 8z",
+        _ => "M1 1L9 4.5L1 8z",
     };
     let name = kind.style().name;
     writeln!(
@@ -110,13 +110,13 @@ fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {
 fn legend_entry(f: &mut Formatter<'_>, kind: EdgeKind, Point { x, y }: Point) -> fmt::Result {
     let name = kind.style().name;
     write!(f, r#"<g class="edge legend {name}">"#)?;
-    wire(f, kind, &[Point { x, y }, Point { x: x + 36.0, y }])?;
+    wire(f, kind, &[Point { x, y }, Point { x: x + 36.0, y }], kind >= EdgeKind::Way)?;
     let (x, y) = (x + 42.0, y + 4.0);
     writeln!(f, r#"<text x="{x}" y="{y:.1}" font-size="{SMALL_SIZE}">{name}</text></g>"#)
 }
 
 /// Between two heights, a wire takes an S-bend.
-fn wire(f: &mut Formatter<'_>, kind: EdgeKind, points: &[Point]) -> fmt::Result {
+fn wire(f: &mut Formatter<'_>, kind: EdgeKind, points: &[Point], is_two_way: bool) -> fmt::Result {
     let Some(start) = points.first() else { return Ok(()) };
     write!(f, r#"<path d="M{:.1} {:.1}"#, start.x, start.y)?;
     for (from, Point { x, y }) in points.iter().zip(&points[1..]) {
@@ -128,7 +128,9 @@ fn wire(f: &mut Formatter<'_>, kind: EdgeKind, points: &[Point]) -> fmt::Result 
         }
     }
     let EdgeStyle { name, dashes, .. } = kind.style();
-    write!(f, r#"" stroke-dasharray="{dashes}" marker-end="url(#{name}-head)"/>"#)
+    write!(f, r#"" stroke-dasharray="{dashes}""#)?;
+    // Most ways lead both ways, so an arrow marks the one that does not.
+    if is_two_way { write!(f, "/>") } else { write!(f, r#" marker-end="url(#{name}-head)"/>"#) }
 }
 
 fn rectangle(f: &mut Formatter<'_>, frame: Frame, radius: u8) -> fmt::Result {

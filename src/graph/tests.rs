@@ -14,9 +14,11 @@ fn picture(nodes: usize, links: &[(usize, usize, EdgeKind, usize)]) -> Picture {
         to: NodeId::from(to % nodes),
         kind,
         label: vec!["OnOpened → Use".into(); lines],
+        is_two_way: false,
+        entity: None,
     };
     let (nodes, edges) = ((0..nodes).map(node).collect(), links.iter().map(edge).collect());
-    Picture { title: String::new(), nodes, edges }
+    Picture { nodes, edges, ..Picture::default() }
 }
 
 fn overlap(a: &Frame, b: &Frame) -> bool {

@@ -31,12 +31,17 @@ impl Picture {
         let after = self.reach(depth, |edge| (edge.from, edge.to));
         let is_near: Vec<_> =
             before.iter().zip(after).map(|(before, after)| *before || after).collect();
+        self.keep_near(&is_near);
+    }
+
+    /// The nodes that stay count their links to the rest.
+    pub fn keep_near(&mut self, is_near: &[bool]) {
         for edge in &self.edges {
             for (end, other) in [(edge.from, edge.to), (edge.to, edge.from)] {
                 self.nodes[end].hidden_links += usize::from(!is_near[other.index()]);
             }
         }
-        self.keep(&is_near);
+        self.keep(is_near);
     }
 
     fn reach(&self, depth: usize, ends: impl Fn(&Edge) -> (NodeId, NodeId)) -> Vec<bool> {
@@ -56,12 +61,12 @@ impl Picture {
 
     fn merge_parallel_edges(&mut self) {
         let mut labels = IndexMap::<_, IndexSet<_, FxBuildHasher>, FxBuildHasher>::default();
-        for Edge { from, to, kind, label } in self.edges.drain(..) {
+        for Edge { from, to, kind, label, .. } in self.edges.drain(..) {
             labels.entry((from, to, kind)).or_default().insert(label);
         }
         for ((from, to, kind), labels) in labels {
             let label = labels.into_iter().flatten().collect();
-            self.edges.push(Edge { from, to, kind, label });
+            self.edges.push(Edge::new(from, to, kind, label));
         }
     }
 

@@ -94,7 +94,7 @@ impl Builder<'_> {
                 let points_back = matches!(link.kind, LinkKind::Master | LinkKind::Test);
                 let (from, to) = if points_back { (target, source) } else { (source, target) };
                 let kind = if is_missing { EdgeKind::Broken } else { kind };
-                self.picture.edges.push(Edge { from, to, kind, label: label.clone() });
+                self.picture.edges.push(Edge::new(from, to, kind, label.clone()));
             }
         }
     }

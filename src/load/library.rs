@@ -14,6 +14,7 @@ macro_rules! libraries {
 #[rustfmt::skip]
 pub(super) const LIBRARIES: &[(&str, &str)] = libraries![
     logic,
+    rooms,
     featureful,
     featureful.changed,
     goldsrc,

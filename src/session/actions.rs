@@ -1,23 +1,23 @@
 //! What a player does: `do`, `draw` and `ent_fire`.
 
+use super::arguments::require_choices;
 use super::command::Word;
 use super::history::Move;
 use super::probe::Probe;
-use super::subject::{Message, handle};
+use super::subject::Message;
 use super::{PROMPT, Result, Session, error_of, trace};
-use crate::check::counted;
-use crate::program::{Action, Candidate, Choices, InputId, combinations};
+use crate::check::tree::{Expr, ExprKind};
+use crate::program::{Action, InputId, combinations};
 use crate::runtime::{Call, Choice, Handle};
-use crate::syntax::ast::ExprKind;
-use crate::syntax::{Diagnostic, DiagnosticKind, Span, did_you_mean, is_name, parse_expr};
+use crate::syntax::{Diagnostic, DiagnosticKind, Span, did_you_mean};
 use crate::value::escape::Literal;
 use crate::value::{Type, Value};
 
 /// An action that an entity has in its present state.
-struct Available {
-    entity: Handle,
-    input: InputId,
-    action: Action,
+pub(super) struct Available {
+    pub entity: Handle,
+    pub input: InputId,
+    pub action: Action,
 }
 
 impl Session<'_> {
@@ -35,7 +35,8 @@ impl Session<'_> {
         let Some(first) = offers.first() else {
             return Err(self.no_action(entities[0], &name).into());
         };
-        let args = self.arguments(first, call)?;
+        let args = self.arguments(first.input, call)?;
+        require_choices(&first.action, &args, call)?;
         let mut possible = vec![];
         for offer in &offers {
             // A guard that faults does so again in the handler, where it is traced like any fault.
@@ -79,25 +80,6 @@ impl Session<'_> {
         }
     }
 
-    /// As they are typed after the action's name.
-    pub(super) fn spell_arguments(&self, args: &[Value]) -> String {
-        let spell = |arg: &Value| match arg {
-            Value::Entity(entity) => {
-                let (entity, label) = (handle(entity), entity.label());
-                // In an expression, a name in quotes is no entity.
-                let is_plain = is_name(label) && self.lookup_word(label) == [entity];
-                if is_plain { label.to_owned() } else { format!("#{}", entity.id()) }
-            }
-            _ => trace::brief(arg),
-        };
-        let all: Vec<_> = args.iter().map(spell).collect();
-        if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
-    }
-
-    fn lookup_word(&self, text: &str) -> Vec<Handle> {
-        self.lookup(&Word { text: text.into(), is_quoted: false, span: self.at })
-    }
-
     /// Each list of arguments that is worth trying, if they can be listed.
     pub(super) fn choices_of(&self, action: &Action) -> Option<Vec<Vec<Value>>> {
         let (world, program) = (self.world(), &self.level().program);
@@ -106,7 +88,7 @@ impl Session<'_> {
         Some(combinations(&Vec::from_iter(lists)))
     }
 
-    fn actions_of(&self, entity: Handle) -> Vec<Available> {
+    pub(super) fn actions_of(&self, entity: Handle) -> Vec<Available> {
         let choices = self.world().choices(&self.level().program, entity).into_iter();
         let offer = |Choice { input, action }| Available { entity, input, action: action.clone() };
         choices.map(offer).collect()
@@ -127,34 +109,6 @@ impl Session<'_> {
     fn allows(&mut self, offer: &Available, args: &[Value]) -> Result<bool> {
         let guard = self.guard(offer, args.to_vec());
         guard.map_or(Ok(true), |guard| Ok(self.read(&guard)? == Value::Bool(true)))
-    }
-
-    fn arguments(&mut self, offer: &Available, call: Span) -> Result<Vec<Value>> {
-        let given = match self.parse(call, parse_expr)?.kind {
-            ExprKind::Call { args, .. } => args,
-            _ => vec![],
-        };
-        let schema = &self.level().program.schema;
-        let params = schema.types.members(schema.inputs[offer.input].params);
-        if given.len() != params.len() {
-            let (name, count) = (self.input_name(offer.input), counted(params.len(), "argument"));
-            return Err(Diagnostic::error("usage", call, format!("`{name}` takes {count}")).into());
-        }
-        let mut args = vec![];
-        for (index, (arg, (_, ty))) in given.into_iter().zip(params).enumerate() {
-            let value = self.evaluate_tree(arg, ty)?;
-            let choices = offer.action.choices.as_ref().map(|choices| &choices[index]);
-            if let Some(Choices { values, is_complete: true }) = choices
-                && let [Candidate::Value(first @ Value::Int(_)), .., Candidate::Value(last)] =
-                    &values[..]
-                && !values.contains(&Candidate::Value(value.clone()))
-            {
-                let message = format!("{value} is not one of the choices, {first} to {last}");
-                return Err(error_of(DiagnosticKind::Unmet, "impossible", call, message).into());
-            }
-            args.push(value);
-        }
-        Ok(args)
     }
 
     fn no_action(&self, entity: Handle, name: &Word) -> Diagnostic {
@@ -189,7 +143,12 @@ impl Session<'_> {
         let message = format!("{action} is not possible now");
         let mut error = error_of(DiagnosticKind::Unmet, "impossible", span, message);
         if let Some(guard) = self.guard(offer, args) {
-            error.hint = self.operands(&guard);
+            // That a library's function gave false means little to a reader who has not seen it.
+            let is_call = |code: &Expr| matches!(code.kind, ExprKind::Method { .. });
+            let is_opaque = self.level().code().is_library(guard.span)
+                && self.level().bodies[guard.function.index()].code.contains(is_call);
+            error.hint =
+                if is_opaque { Some(self.obstacles(&guard)) } else { self.operands(&guard) };
             error = error.note(guard.span, "its guard is false");
         }
         error

@@ -27,6 +27,9 @@ impl Session<'_> {
         if !is_first && argument == Some(Argument::Path) {
             return Completion::Path;
         }
+        if let Some(choices) = self.choices(line).filter(|_| matches!(verb, "do" | "whynot")) {
+            return choices;
+        }
         let mut words = match before.strip_suffix('.') {
             Some(path) => self.members(path.trim_end_matches('?'), verb),
             None if before.ends_with(" in ") => self.states(&before[..start - " in ".len()]),
@@ -40,6 +43,22 @@ impl Session<'_> {
         words.sort();
         words.dedup();
         Completion::Words { start, words }
+    }
+
+    /// Those of an action's parameter, if the line ends in an argument with which some of them start.
+    fn choices(&self, line: &str) -> Option<Completion> {
+        let (call, given) = line.rsplit_once('(')?;
+        let (place, typed) = given.split(',').map(str::trim_start).enumerate().last()?;
+        let before = call.trim_end_matches(is_word_part);
+        let owners =
+            before.strip_suffix('.').map_or(vec![Handle::WORLD], |it| self.entities_at(it));
+        let mut offers = owners.into_iter().flat_map(|entity| self.actions_of(entity));
+        let offer = offers.find(|offer| self.input_name(offer.input) == &call[before.len()..])?;
+        let choices = offer.action.choices.as_ref()?.get(place)?;
+        let values = self.world().candidates(&self.level().program, choices);
+        let mut words = Vec::from_iter(values.iter().map(|value| self.spell_argument(value)));
+        words.retain(|word| word.starts_with(typed));
+        (!words.is_empty()).then_some(Completion::Words { start: line.len() - typed.len(), words })
     }
 
     fn names(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {

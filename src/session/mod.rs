@@ -2,6 +2,7 @@
 
 mod actions;
 mod answer;
+mod arguments;
 mod causes;
 mod chain;
 mod command;
@@ -42,6 +43,7 @@ pub use command::Open;
 pub use command::Script;
 pub use complete::Completion;
 pub use console::{Console, Destination, Files, NoConsole};
+pub use explain::result_of;
 pub use history::Listener;
 pub use recording::{EntityHistory, Entry, Recording, Values};
 pub use settings::{SessionLimits, Settings};

@@ -6,9 +6,9 @@ use crate::api::{Result, located};
 use crate::build::{CheckedLevel, SourceErrors};
 use crate::graph::{self, Dot, Mermaid, Picture, Refusal, Svg};
 use crate::syntax::{FileKind, Sources};
-use crate::{Diagnostic, Error, Limits, lint};
+use crate::{Diagnostic, Error, Level, Limits, lint};
 
-/// A picture of a level's wiring, or of a state machine.
+/// A picture of a level's wiring, of its rooms, or of a state machine.
 pub struct Graph(pub(crate) Picture);
 
 impl CheckedLevel {
@@ -34,6 +34,15 @@ impl CheckedLevel {
     fn for_drawing(&self) -> Result<lint::Level<'_>> {
         self.require_no_errors()?;
         Ok(lint::Level::new(&self.loaded, &self.checked))
+    }
+}
+
+impl Level {
+    /// The rooms within `depth` ways of any of those in `around`, or all of them if that is empty,
+    /// as they are once the level has loaded. It fails if the level has no such rooms.
+    pub fn floor_plan(&self, around: &[&str], depth: usize) -> Result<Graph> {
+        let around: Vec<_> = around.iter().map(|&name| name.to_owned()).collect();
+        Ok(Graph(graph::floor_plan(&self.build, &around, depth)?))
     }
 }
 
@@ -73,7 +82,7 @@ impl fmt::Debug for Graph {
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         match refusal {
-            Refusal::Unknown { .. } => Self::NotFound(refusal.to_string()),
+            Refusal::Unknown { .. } | Refusal::NoRooms => Self::NotFound(refusal.to_string()),
             Refusal::TooLarge { .. } => Self::Value(refusal.to_string()),
         }
     }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | Find errors and wiring mistakes | [`CheckedLevel::diagnostics`] |
 //! | Draw the wiring or a state machine | [`CheckedLevel::wiring`], [`CheckedLevel::states`] |
+//! | Draw the floor plan | [`Level::floor_plan`](crate::Level::floor_plan) |
 //! | Play, stop, rewind and ask why | [`Debugger`] |
 //! | Run a scenario | [`test()`] |
 //! | Prove that there is no softlock | [`verify()`] |

@@ -154,6 +154,20 @@ pageTest("a scenario opens, in light and dark", ["examples/lockdown/escape.test.
   assert.ok((await texts(page, ".edge.lit text")).includes("after 0.5s"));
 });
 
+const WALK = ["tests/rooms/ways.wire", "--rooms", "-e", "tick 5; do Walk(cellar); tick 20; do Walk(hall); tick 20; do gate.Push"];
+
+pageTest("the floor plan follows the player", WALK, async (page) => {
+  const room = () => texts(page, ".node.here text:first-of-type");
+  assert.deepEqual([await room(), await texts(page, ".edge.here")], [["hall"], []]);
+  await press(page, "ArrowRight");
+  assert.deepEqual([await room(), await texts(page, ".edge.here")], [["hall"], ["takes 2s"]]);
+  await press(page, "End");
+  assert.deepEqual([await room(), await texts(page, ".edge.here")], [["hall"], []]);
+  assert.ok((await texts(page, ".edge .status")).includes("Opening"));
+  await page.click(".edge text::-p-text(by_hand)");
+  assert.equal(await key(page, "by_hand"), "true");
+});
+
 pageTest("names stay text", ["tests/graph/names.wire"], async (page) => {
   await press(page, "/");
   await page.keyboard.type("<img");

@@ -179,6 +179,7 @@ fn the_pictures_in_the_docs_are_current() {
         ("docs/vault.svg", &["examples/vault/vault.wire"][..]),
         ("docs/lockdown.svg", &["examples/lockdown/lockdown.map"]),
         ("docs/door.svg", &["examples/vault/vault.wire", "--states", "Door"]),
+        ("docs/keep.svg", &["tests/graph/keep.wire", "--rooms"]),
     ] {
         let drawn = output(&[&["graph"], args].concat());
         let hint = format!("`tickwire graph {} -o {file}` differs", args.join(" "));
@@ -237,4 +238,45 @@ fn an_entity_whose_links_are_all_hidden_is_still_wired() {
         let ran = tickwire().current_dir(&folder).args(args).assert().success();
         assert_eq!(text(&ran.get_output().stderr).contains("nothing here is wired"), !is_wired);
     }
+}
+
+#[test]
+fn a_floor_plan_spreads_from_the_start_and_says_what_each_way_takes() {
+    let ways = "tests/rooms/ways.wire";
+    assert_eq!(
+        edges(&[ways, "--rooms"]),
+        [
+            "hall -> beach: if low_tide",
+            "hall -> cellar: takes 2s",
+            "hall -> lake: sluice / key iron_key / takes 3s / hold 1s",
+            "hall -> pit: ",
+            "hall -> tower: ladder / master winch / needs gloves",
+            "hall -> vault: grate / key iron_key",
+            "hall -> yard: gate / hold 3s / by_hand",
+        ]
+    );
+    let near = |format| {
+        output(&["graph", ways, "--rooms", "--around", "pit", "--depth", "1", "--format", format])
+    };
+    assert_eq!(
+        near("mermaid"),
+        "flowchart LR\n  n0[\"hall<br>(start)<br>#43;6 links\"]\n  style n0 stroke-width:3px\n  \
+         n1[\"pit\"]\n  style n1 stroke-width:3px\n  n0 --> n1\n"
+    );
+    assert_eq!(near("svg").matches("marker-end").count(), 1);
+    let whole = |format| output(&["graph", ways, "--rooms", "--format", format]);
+    assert_eq!(whole("dot").matches("dir=both").count(), 5);
+    assert_eq!(whole("svg").matches("marker-end").count(), 2);
+    assert!(whole("mermaid").contains("cellar<br>gloves"));
+}
+
+#[test]
+fn a_floor_plan_needs_rooms_of_any_class() {
+    let source = "class Cave { }\n@plan(here)\nflag cave: Cave? = deep\nentity top: Cave { }\nentity deep: Cave { }
+class Tunnel { @plan(from) a: Cave?; @plan(to) b: Cave? }\nentity _: Tunnel { a = top; b = deep }";
+    let folder = folder_with(&[("caves.wire", source)]);
+    let caves = folder.path().join("caves.wire");
+    assert_eq!(edges(&[caves.to_str().unwrap(), "--rooms"]), ["deep -> top: "]);
+    let refused = tickwire().args(["graph", KINDS, "--rooms"]).assert().code(2);
+    assert!(text(&refused.get_output().stderr).contains("has no rooms"));
 }

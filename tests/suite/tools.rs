@@ -187,3 +187,19 @@ fn the_examples_pass_as_they_do_for_the_command() {
         assert!(result.passed, "{}: {:?}", path.display(), result.differs_at);
     }
 }
+
+#[test]
+fn an_entity_is_an_argument_for_a_console_and_for_a_game() {
+    let level = Level::from_text(include_str!("../rooms/ways.wire"), &Options::default()).unwrap();
+    let (debugger, _) = Debugger::start(&level);
+    assert_eq!(debugger.complete("do Walk(c"), (8, vec!["cellar".into()]));
+    assert_eq!(debugger.complete("whynot Walk( ").1.len(), 8);
+    assert!(debugger.page(&level.floor_plan(&[], 0).unwrap()).unwrap().contains("(start)"));
+
+    let mut game = tickwire::Simulation::start(&level, tickwire::Host::new(())).unwrap();
+    let mut walk = |to| game.perform(&game.world(), "Walk", &[game.entity(to).unwrap().into()]);
+    assert!(walk("gloves").is_err());
+    assert!(!walk("vault").unwrap());
+    assert!(walk("pit").unwrap());
+    assert_eq!(game.flag("here").unwrap().to_string(), "pit");
+}

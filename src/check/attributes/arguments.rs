@@ -13,7 +13,7 @@ pub(super) struct Arguments<'a> {
     pub checker: BodyChecker<'a>,
     entry: &'static Entry,
     /// Of its name.
-    span: Span,
+    pub span: Span,
     rest: &'a [ast::Expr],
     pub game: Option<Game>,
 }
@@ -182,7 +182,7 @@ impl<'a> Arguments<'a> {
     }
 }
 
-fn word_of(argument: &ast::Expr) -> Option<&str> {
+pub(super) fn word_of(argument: &ast::Expr) -> Option<&str> {
     if let ExprKind::Name(word) = &argument.kind { Some(word) } else { None }
 }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod conditions;
 mod placement;
+mod plan;
 mod table;
 mod tries;
 
@@ -69,6 +70,7 @@ pub(super) fn of_key(env: &mut Env, key: KeyId, attributes: &[Attribute], game: 
             Rule::Key(read) => {
                 arguments(env).read(|arguments| read(arguments, &mut all));
             }
+            Rule::Plan => all.plan = arguments(env).read(|arguments| plan::role(arguments, key)),
             Rule::Allow
             | Rule::Fragment
             | Rule::Tries

@@ -205,6 +205,10 @@ fn proper_place(rule: Rule, subject: Subject) -> Option<&'static str> {
         Rule::Link(_) | Rule::LinkCondition(_) | Rule::Cues(_) | Rule::Key(_) => {
             (matches!(subject.kind, Some(DeclKind::Key { .. })), "a key, where it is declared")
         }
+        Rule::Plan => {
+            let is_key = matches!(subject.kind, Some(DeclKind::Key { .. } | DeclKind::Flag { .. }));
+            (is_key, "a key or a flag, where it is declared")
+        }
         Rule::Trait(_) | Rule::Class(_) => {
             (matches!(subject.kind, Some(DeclKind::Class(_))), "a class")
         }

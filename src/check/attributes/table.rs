@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::arguments::{Arguments, KeyKind};
 use super::conditions::Scope;
+use super::plan;
 use crate::maps::Game;
 use crate::program::{
     Absence, ChangeKeys, ClassAttributes, Condition, CounterKeys, Crossing, CueFormat, Flaw, Harm,
@@ -39,6 +40,8 @@ pub(super) enum Rule {
     /// On an `as "*"` list.
     Cues(fn(&mut Arguments) -> Option<CueFormat>),
     Key(fn(&mut Arguments, &mut KeyAttributes) -> Option<()>),
+    /// On a key or a flag, with a word.
+    Plan,
     /// On a class, with a condition or without.
     Trait(Trait),
     Class(fn(&mut Arguments, &mut ClassAttributes) -> Option<()>),
@@ -74,6 +77,8 @@ pub(super) const TABLE: &[Entry] = &[
     entry("ignored", "(except, sven)", Rule::Key(ignored)),
     entry("prefix", "(\"~\", featureful)", Rule::Key(prefix)),
     entry("from_mod", "(followed)", Rule::Key(from_mod)),
+    entry("plan", "(room)", Rule::Plan),
+    entry("passable_if", "(is_clear)", Rule::Class(plan::passable_if)),
     entry("unmodelled", "", Rule::Class(|_, class| set(&mut class.is_unmodelled, true))),
     entry("needs_fire", CONDITION, Rule::Trait(Trait::NeedsFire)),
     entry("relays", CONDITION, Rule::Trait(Trait::Relays)),
@@ -272,7 +277,11 @@ fn light(arguments: &mut Arguments, class: &mut ClassAttributes) -> Option<()> {
 
 #[test]
 fn the_manual_lists_every_attribute() {
-    let manual = [include_str!("../../../docs/language.md"), include_str!("../../../docs/mods.md")];
+    let manual = [
+        include_str!("../../../docs/language.md"),
+        include_str!("../../../docs/mods.md"),
+        include_str!("../../../docs/rooms.md"),
+    ];
     for Entry { name, .. } in TABLE {
         let is_in =
             |page: &&str| ['`', '('].iter().any(|end| page.contains(&format!("`@{name}{end}")));

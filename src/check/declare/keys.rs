@@ -26,6 +26,7 @@ impl<'a> Declarer<'a> {
                 }
                 self.name_value(name, ValueName::Key(id));
                 self.outline.declared_keys.insert(name.span, id);
+                self.outline.key_attributes.push((id, &decl.attributes));
             }
             DeclKind::Key { name, ty, spelling, .. } => {
                 let mut key = new_key(name, self.env.stored_type(ty), KeyRole::Plain);

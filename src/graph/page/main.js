@@ -16,6 +16,7 @@ const help = /** @type {HTMLDialogElement} */ (byId("help"));
 const run = new Run(JSON.parse(byId("recording").textContent ?? ""));
 const { tickrate, lastTick, entities } = run.recording;
 const stage = new Stage(byId("stage"), run);
+const plan = run.recording.plan && new Plan(stage, run.recording.plan);
 const panel = new Panel(run, { details: byId("details"), trace: byId("events") }, chooseEvent);
 
 /** @type {Moment} */
@@ -29,6 +30,7 @@ function render() {
   slider.value = String(moment.tick);
   byId("clock").textContent = `tick ${moment.tick} · ${(moment.tick / tickrate).toFixed(2)} s`;
   stage.show(moment.tick, moment.last);
+  plan?.show(moment.last);
   const causes = moment.event === undefined ? [] : run.chain(moment.event);
   stage.mark("cause", causes.map((index) => run.events[index]));
   panel.showTrace(moment);
@@ -210,7 +212,9 @@ slider.addEventListener("input", () => seek(slider.valueAsNumber));
 search.addEventListener("input", showMatches);
 stage.element.addEventListener("click", ({ target }) => {
   if (stage.camera.dragged > 4) return;
-  chooseNode(nodeAt(target));
+  const way = plan?.wayAt(target);
+  if (way) choose([way], undefined);
+  else chooseNode(nodeAt(target));
   if (target instanceof Element && target.closest(".ghost")) stage.reveal(nodeAt(target));
 });
 // A listener on the drawing itself would make the whole of it a stop for Tab.

@@ -17,6 +17,7 @@ const SCRIPT: &str = concat!(
     include_str!("run.js"),
     include_str!("camera.js"),
     include_str!("stage.js"),
+    include_str!("plan.js"),
     include_str!("panel.js"),
     include_str!("main.js"),
 );
@@ -50,6 +51,11 @@ fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
     data["entities"] =
         recording.entities.iter().map(|(id, life)| entity(*id, life, &highlights)).collect();
     data["flags"] = flags.collect();
+    if !picture.player_flags.is_empty() {
+        let ways = Vec::from_iter(picture.edges.iter().map(|edge| edge.entity));
+        let rooms = Vec::from_iter(picture.nodes.iter().map(|node| node.entities.first()));
+        data["plan"] = json!({ "playerFlags": picture.player_flags, "rooms": rooms, "ways": ways });
+    }
     data
 }
 

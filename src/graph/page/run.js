@@ -22,7 +22,13 @@
  * @property {Write[]} states
  * @property {[event: number, exists: boolean][]} lives
  *
+ * @typedef {object} PlanData
+ * @property {string[]} playerFlags The keys of `world` that hold the player's room and way.
+ * @property {number[]} rooms The entity of each node.
+ * @property {number[]} ways The entity of each edge.
+ *
  * @typedef {object} Recording
+ * @property {PlanData} [plan] Only if the picture is a floor plan.
  * @property {number} tickrate
  * @property {number} lastTick
  * @property {string} notice

@@ -58,13 +58,21 @@ class Stage {
   prepare(node, drawing) {
     drawing.tabIndex = 0;
     drawing.setAttribute("role", "button");
+    this.statuses.set(node, Stage.addStatus(drawing));
+  }
+
+  /**
+   * An empty text above the right corner of a drawing's box.
+   * @param {SVGGElement} drawing
+   */
+  static addStatus(drawing) {
     const { x, y, width } = /** @type {SVGRectElement} */ (drawing.querySelector("rect"));
     const status = document.createElementNS("http://www.w3.org/2000/svg", "text");
     status.classList.add("status");
     status.setAttribute("x", String(x.baseVal.value + width.baseVal.value - 3));
     status.setAttribute("y", String(y.baseVal.value - 2));
     drawing.append(status);
-    this.statuses.set(node, status);
+    return status;
   }
 
   /**

@@ -238,6 +238,8 @@ impl<'a> Explainer<'a, '_> {
             is_library && (self.graph.is_final(&way.requirement) || has_better_way && !is_fire);
         if is_library
             && this != self.graph.need(need).entity()
+            // The top level is no link in a chain of entities.
+            && ![this, self.graph.need(need).entity()].contains(&Some(Handle::WORLD))
             && let Some(text) = self.link(&label, self.graph.need(need))
         {
             let is_minor = way.requirement.is_ruled_out();

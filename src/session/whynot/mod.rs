@@ -73,11 +73,24 @@ impl Session<'_> {
                 Question::Condition(probe)
             }
         };
-        let lines = self.answer_lines(question);
+        let lines = self.explain(question, |explainer, asked| {
+            [explainer.tell(asked), explainer.unmodelled()].concat()
+        });
         if self.console.is_interrupted() { Ok(()) } else { self.reply(lines.join("\n")) }
     }
 
-    fn answer_lines(&self, question: Question) -> Vec<String> {
+    /// What makes a condition false, on one line.
+    pub(super) fn obstacles(&self, condition: &Probe) -> String {
+        self.explain(Question::Condition(condition.clone()), |explainer, asked| {
+            wording::claims(&explainer.graph.choose(asked, false, &[]))
+        })
+    }
+
+    fn explain<T: Default>(
+        &self,
+        question: Question,
+        tell: impl FnOnce(&mut Explainer, &Requirement) -> T,
+    ) -> T {
         let (level, world) = (self.level(), self.world());
         let flow = Flow::new(level.code());
         let mut explainer = Explainer {
@@ -91,10 +104,10 @@ impl Session<'_> {
             scratch: world.clone(),
             fragments: Fragments::default(),
         };
-        explainer.answer(question)
+        explainer.explore(question).map(|asked| tell(&mut explainer, &asked)).unwrap_or_default()
     }
 
-    fn messages(&mut self, Message { subject, name, .. }: Message) -> Result<Vec<Need>> {
+    fn messages(&mut self, Message { subject, name, call }: Message) -> Result<Vec<Need>> {
         self.require_message(&name)?;
         if matches!(name.text.as_str(), "OnEnter" | "OnExit") {
             let error = Diagnostic::error("usage", name.span, "each state has its own");
@@ -112,26 +125,29 @@ impl Session<'_> {
             let mut outputs = own.chain((0..OutputId::BUILT_IN.len()).map(OutputId::from));
             Some(Need::Emit(entity, outputs.find(|&it| schema.outputs[it].name == name.text)?))
         };
-        let needs: Vec<_> = entities.iter().filter_map(need).collect();
+        let mut needs: Vec<_> = entities.iter().filter_map(need).collect();
         if needs.is_empty() {
             let message =
                 format!("{} has no input or output `{}`", self.label(entities[0]), name.text);
             return Err(Diagnostic::error("unknown-input", name.span, message).into());
+        }
+        for need in needs.iter_mut().filter(|_| call != name.span) {
+            if let Need::Fire(_, input, args) = need {
+                *args = senders::exactly(&self.arguments(*input, call)?);
+            }
         }
         Ok(needs)
     }
 }
 
 impl<'a> Explainer<'a, '_> {
-    fn answer(&mut self, question: Question) -> Vec<String> {
+    fn explore(&mut self, question: Question) -> Option<Requirement> {
         let asked = match question {
             Question::Messages(needs) => {
                 Requirement::All(needs.into_iter().map(|need| self.message(need)).collect())
             }
             Question::Condition(probe) => {
-                let Some(test) = result_of(&self.level.bodies[probe.function.index()]) else {
-                    return vec![];
-                };
+                let test = result_of(&self.level.bodies[probe.function.index()])?;
                 let formula = self.eval().formula(&Env::of(&probe), test, true);
                 self.requirement(&formula)
             }
@@ -144,7 +160,7 @@ impl<'a> Explainer<'a, '_> {
             self.graph.explore(ways);
         }
         self.graph.solve();
-        [self.tell(&asked), self.unmodelled()].concat()
+        Some(asked)
     }
 
     /// The links that the answer knows nothing of, and that end at an entity of which it needs something.

@@ -30,7 +30,7 @@ fn sent_by(site: &Site) -> Args {
     fire.args.iter().map(|arg| constant(arg).map(Bound::exactly)).collect()
 }
 
-fn exactly(values: &[Value]) -> Args {
+pub fn exactly(values: &[Value]) -> Args {
     values.iter().cloned().map(|value| Some(Bound::exactly(value))).collect()
 }
 
@@ -91,6 +91,10 @@ impl<'a> Explainer<'a, '_> {
         if let Some(due) = fires.iter().map(|fire| fire.0).min() {
             let (label, input) = (self.label(entity), self.session.input_name(input));
             let text = format!("{label}.{input} is on its way, and arrives at tick {due}");
+            // What it would take for a library to send another is beside the point.
+            ways.retain(
+                |way| !matches!(way.means, Means::Site(it, _) if self.is_library(it.code.span)),
+            );
             ways.insert(0, Way::other(text, Requirement::MET));
         }
         for (source, wire) in self.wires_to(entity, input) {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::KeyId;
+use super::{KeyId, MethodId};
 use crate::value::{Text, Value};
 
 /// A subclass that declares a key again starts afresh.
@@ -25,6 +25,30 @@ pub struct KeyAttributes {
     pub prefix: Option<Text>,
     pub crossing: Option<Crossing>,
     pub from_mod: Option<ModKey>,
+    pub plan: Option<PlanRole>,
+}
+
+/// What a key or a flag means on a floor plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PlanRole {
+    /// The flag that holds the player's room. The entities of its class are the rooms.
+    Here,
+    /// The flag that holds the way that the player is on.
+    Crossing,
+    /// The room in which the entity is.
+    Room,
+    /// The two rooms that it joins.
+    From,
+    To,
+    OneWay,
+    /// A way that has this key is a door.
+    Door,
+    /// While it is set, a way is locked, conditional or timed.
+    Lock,
+    Condition,
+    Timer,
+    /// It is only shown.
+    Note,
 }
 
 /// What the code does with a key that a mod has added.
@@ -167,6 +191,8 @@ pub struct ClassAttributes {
     pub light: Option<LightKeys>,
     /// If it is above zero, this key holds how often the entity fires at most.
     pub times: Option<KeyId>,
+    /// As a way on a floor plan, it can be passed only while this function gives true.
+    pub passable_if: Option<MethodId>,
 }
 
 impl ClassAttributes {

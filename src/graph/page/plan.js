@@ -1,0 +1,45 @@
+// A floor plan on the page: shows where the player is, and the state of each door.
+/* exported Plan */
+
+class Plan {
+  /**
+   * @param {Stage} stage
+   * @param {PlanData} data
+   */
+  constructor(stage, { playerFlags, rooms, ways }) {
+    const { entities } = stage.run.recording;
+    const byId = new Map(entities.map((entity) => [entity.id, entity]));
+    this.stage = stage;
+    this.rooms = rooms.map((id) => byId.get(id));
+    this.ways = ways.map((id) => byId.get(id));
+    this.flags = playerFlags.map((flag) => entities[0].keys.find(([name]) => name === flag)?.[1] ?? []);
+    /** @type {Map<number, SVGTextElement>} */
+    this.statuses = new Map();
+    for (const [edge, [drawing]] of stage.edges) {
+      if (drawing.querySelector("rect")) this.statuses.set(edge, Stage.addStatus(drawing));
+    }
+  }
+
+  /**
+   * Shows the level just after an event.
+   * @param {number} last
+   */
+  show(last) {
+    const labels = this.flags.map((values) => Run.latest(values, last)?.[1]);
+    /** @param {(Entity | undefined)[]} all */
+    const withPlayer = (all) => all.flatMap((entity, index) => (entity && labels.includes(entity.label) ? index : []));
+    this.stage.mark("here", [{ nodes: withPlayer(this.rooms), edges: withPlayer(this.ways) }]);
+    for (const [edge, status] of this.statuses) {
+      status.textContent = Run.latest(this.ways[edge]?.states ?? [], last)?.[1] ?? "";
+    }
+  }
+
+  /**
+   * The way that was clicked, if one was.
+   * @param {EventTarget | null} target
+   */
+  wayAt(target) {
+    const drawing = target instanceof Element ? target.closest("[data-edge]") : null;
+    return drawing instanceof SVGElement ? this.ways[Number(drawing.dataset.edge)] : undefined;
+  }
+}

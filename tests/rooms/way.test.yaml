@@ -1,0 +1,33 @@
+level: ways.wire
+steps:
+  - expect can_walk(cellar) && !can_walk(hall) && !can_walk(beach) && !can_walk(vault)
+  - low_tide = true
+  - do Walk(beach)
+  - expect here == beach && !can_walk(cellar)
+  - do Walk(hall)
+  - do Walk(cellar)
+  - expect !can_walk(pit) && !gate.is_usable()
+  - tick 2s
+  - do gloves.Take
+  # A way that goes while the player is on it leads nowhere.
+  - do Walk(hall)
+  - remove stairs
+  - tick 3s
+  - expect here == cellar && crossing == none
+  - fire hall.Enter
+  - expect !can_walk(tower)
+  - fire winch.Use(On)
+  - expect can_walk(tower)
+  - fire gloves.Spend
+  - expect !can_walk(tower)
+  - fire iron_key.Give
+  - do grate.UseKey
+  - expect can_walk(vault) && !holds(iron_key)
+  - fire grate.Lock
+  - expect !can_walk(vault)
+  - fire grate.Unlock
+  - fire grate.Disable
+  - expect !can_walk(vault)
+  - do Walk(pit)
+  - expect trace "Down to pit"
+  - expect !can_walk(hall) && !chute.is_near()
