@@ -1,7 +1,7 @@
 level: things.wire
 steps:
   - fire fuse.Take
-  - expect !holds(fuse)
+  - expect !has(fuse)
   - do Walk(cellar)
   - do fuse.Take
   - expect trace "fuse OnGained"

@@ -22,7 +22,7 @@ steps:
   - expect !can_walk(tower)
   - fire iron_key.Give
   - do grate.UseKey
-  - expect can_walk(vault) && !holds(iron_key)
+  - expect can_walk(vault) && !has(iron_key)
   - fire grate.Lock
   - expect !can_walk(vault)
   - fire grate.Unlock
