@@ -61,7 +61,7 @@ impl<'a> Analysis<'a> {
             }
             Cancel => {
                 self.site(expr, Effect::Cancel, &this.into());
-                let mut cause = self.flow_and(result.node);
+                let mut cause = flow;
                 if let Some(target) = operands.first() {
                     let activator = self.walk.activator.clone();
                     // The class of a name does not narrow what is cancelled.
@@ -70,8 +70,9 @@ impl<'a> Analysis<'a> {
                         .types
                         .target_class(args[0].ty)
                         .map_or(args[0].ty, |_| TypeId::TARGET);
-                    let found = self.receivers(target, ty, &activator);
-                    cause = self.join_all(found.iter().map(|found| found.1).chain([cause]));
+                    for (_, aim) in self.receivers(target, ty, &activator) {
+                        cause = self.join(cause, aim);
+                    }
                 }
                 self.mark(this.at(Aspect::Cancel), cause);
             }

@@ -234,6 +234,9 @@ fn completion_works_in_half_typed_lines() {
         ("OnSpawn { fire lamp.$ }", "Light", "Burn"),
         ("OnSpawn {\n  fire gate.Op$\n", "Open", "Light"),
         ("OnSpawn -> \"any\".$", "Burn", "lit"),
+        ("OnSpawn { cancel lamp.$ }", "Light", "Burn"),
+        ("entity b { state Up for 1s then $\n state Down { } }", "Down", "lamp"),
+        ("entity b { lag: time; state Up for $ then Up }", "lag", "class"),
         ("OnSpawn -> $", "gate", "class"),
         ("OnSpawn -> gate.Open $", "after", "gate"),
         ("OnSpawn -> \"$\"", "lamp", "opened"),
@@ -347,6 +350,16 @@ fn rename_reaches_strings_and_every_level_that_shares_the_file() {
     ]);
     editor.open("a.wire", "use \"shared.wire\"\nOnSpawn -> be$ll.Ring");
     assert_eq!(editor.rename("gong").unwrap(), ["a:1:11", "b:1:12", "shared:0:7"]);
+}
+
+#[test]
+fn rename_reaches_timeouts_and_cancels() {
+    let source = "entity e {\nstate Up for 1s then Down\nhistory state Down { }\ninput Go { cancel self.Go }\n}";
+    for (name, places) in [("Down", ["a:1:21", "a:2:14"]), ("Go", ["a:3:23", "a:3:6"])] {
+        let mut editor = Editor::start(&[("a.wire", source)]);
+        editor.open("a.wire", &source.replacen(name, &format!("${name}"), 1));
+        assert_eq!(editor.rename("Other").unwrap(), places);
+    }
 }
 
 #[test]
