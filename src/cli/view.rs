@@ -27,12 +27,16 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return Err(Failure::wrong_call("name a file for the page, as in `-o run.html`"));
     }
     let opened = args.play.open(out)?;
-    let wiring = args.narrowing.wiring(&level::check(opened.level.config().clone())?)?;
+    let picture = if args.narrowing.rooms {
+        args.narrowing.floor_plan(&opened.level)?
+    } else {
+        args.narrowing.wiring(&level::check(opened.level.config().clone())?)?
+    };
 
     let file = args.output.map(|path| args.write.to(&path, &opened.inputs()));
     out.is_mute = true;
     let session = run::play(opened, true, Format::Text, out);
-    let (failures, page) = (session.failures(), session.page(&wiring)?);
+    let (failures, page) = (session.failures(), session.page(&picture)?);
     drop(session);
     out.write_to(file, Kind::Page, page.html.as_bytes())?;
     if !page.notice.is_empty() {

@@ -1,4 +1,4 @@
-//! Pictures of a level: its wiring and its state machines, as SVG, DOT, Mermaid or a page.
+//! Pictures of a level: its wiring, its state machines and its floor plan, as SVG, DOT, Mermaid or a page.
 
 mod clusters;
 mod dot;
@@ -9,6 +9,7 @@ mod mermaid;
 mod page;
 mod picture;
 mod placed;
+mod plan;
 mod route;
 mod states;
 mod svg;
@@ -23,6 +24,7 @@ pub use dot::Dot;
 pub use mermaid::Mermaid;
 pub use page::page;
 pub use picture::Picture;
+pub use plan::floor_plan;
 pub use svg::Svg;
 
 use crate::Error;
@@ -58,7 +60,7 @@ pub fn wiring(level: Level, around: &[&str], depth: usize) -> Result<Picture, Er
 /// The state machine of a class, by its name or a map's spelling, or else of an entity.
 pub fn states(level: Level, name: &str) -> Result<Picture, Error> {
     let classes = &level.schema.classes;
-    let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.only_for.is_none());
+    let declared = enumerate::<ClassId, _>(classes).filter(|(_, class)| class.is_named());
     let mut known: Vec<_> = declared.map(|(id, class)| (class.name.clone(), id)).collect();
     // A level's class shadows a library's, and comes after it.
     known.reverse();

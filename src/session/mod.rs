@@ -2,6 +2,7 @@
 
 mod actions;
 mod answer;
+mod arguments;
 mod causes;
 mod chain;
 mod command;
@@ -41,6 +42,7 @@ use std::sync::Arc;
 pub use command::{Open, Script};
 pub use complete::Completion;
 pub use console::{Console, Destination, Files, NoConsole, Stop};
+pub use explain::result_of;
 pub use history::{Hosting, Listener};
 pub use recording::{Effect, EntityHistory, Entry, Recording, Values};
 pub use settings::Settings;

@@ -9,7 +9,7 @@ use crate::graph::{self, Dot, Mermaid, Picture, Svg};
 use crate::syntax::{FileKind, Sources};
 use crate::{Diagnostic, FileSystem, Game, Level, Limits, lint};
 
-/// A picture of a level's wiring, or of a state machine.
+/// A picture of a level's wiring, of its rooms, or of a state machine.
 pub struct Graph(pub(crate) Picture);
 
 impl CheckedLevel {
@@ -73,6 +73,12 @@ impl Level {
     pub fn has_properties(&self) -> bool {
         let schema = &self.build.level.program.schema;
         !schema.goals.is_empty() || !schema.invariants.is_empty()
+    }
+
+    /// The rooms within `depth` ways of any of those in `around`, or all of them if that is empty,
+    /// as they are once the level has loaded. It fails if the level has no such rooms.
+    pub fn floor_plan(&self, around: &[&str], depth: usize) -> Result<Graph> {
+        Ok(Graph(graph::floor_plan(&self.build, around, depth)?))
     }
 }
 

@@ -5,6 +5,7 @@
 //! | Find errors and wiring mistakes | [`CheckedLevel::diagnostics`] |
 //! | Find what a folder's maps get wrong about one another | [`FolderLints`] |
 //! | Draw the wiring or a state machine | [`CheckedLevel::wiring`], [`CheckedLevel::states`] |
+//! | Draw the floor plan | [`Level::floor_plan`](crate::Level::floor_plan) |
 //! | Play, stop, rewind and ask why | [`Debugger`], or [`session::Session`] for results as they come |
 //! | Run a scenario | [`test()`], or [`scenario::Scenario`] for more control and coverage |
 //! | Prove that there is no softlock | [`verify()`] |
