@@ -20,6 +20,7 @@ pub use loader::Loader;
 pub use roots::Roots;
 
 pub use crate::api::Options;
+use crate::limits::Limits;
 use crate::maps::Game;
 use crate::syntax::{Diagnostic, FileId, FileKind, Sources, ast};
 

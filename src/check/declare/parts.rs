@@ -193,7 +193,9 @@ impl<'a> Declarer<'a> {
     fn refuse_count(&mut self, subject: String, at: Span) {
         let message =
             format!("{subject} entities, and the limit is {}", self.loaded.limits.entities);
-        self.env.report.add(Diagnostic::error("limit", at, message).hint(limits::hint("entities")));
+        self.env
+            .report
+            .add(Diagnostic::error("limit", at, message).hint(limits::Limit::Entities.hint()));
     }
 
     /// Places the parts of the entity that was placed last, each followed by its own.
