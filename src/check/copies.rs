@@ -11,7 +11,7 @@ pub(super) const ITEM: usize = 48;
 /// What a key, a state or a function in a list counts as.
 pub(super) const ID: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct CopyBudget {
     bytes: usize,
     refused_at: Option<Span>,

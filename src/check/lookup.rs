@@ -104,14 +104,16 @@ impl Env {
             self.report.error("not-assignable", at, message);
         }
         let Key { name, role, .. } = &self.schema.keys[key];
-        if role.is_link() {
+        if role.is_read_only() {
             let error = Diagnostic::error("not-assignable", at, format!("`{name}` cannot be set"));
             self.report.add(error.hint(match role {
+                KeyRole::RowVariable => "it is the variable of a row: copy it into a key".into(),
+                _ if self.schema.row_in(key).is_some() => "it is a row: copy it into a list".into(),
                 KeyRole::Part => format!("it is a part: `entity {name} {{ ... }}` sets its keys"),
                 _ => "a part keeps its owner, though it may take another `parent`".into(),
             }));
         }
-        !is_id && !role.is_link()
+        !is_id && !role.is_read_only()
     }
 
     /// The `fn` of this name in a class. Those of `world` include what is at top level.
@@ -179,7 +181,8 @@ impl Env {
     pub fn class_label(&self, class: ClassId) -> &str {
         let class = &self.schema.classes[class];
         let identifier = class.only_for.and_then(|id| self.schema.placed[id].identifier.as_deref());
-        identifier.or(class.part.as_ref().map(|part| &*part.path)).unwrap_or(&class.name)
+        let path = class.part.as_ref().map(|part| &*part.path);
+        identifier.or(path).or(class.row.as_ref().map(|row| &*row.word)).unwrap_or(&class.name)
     }
 
     pub fn find_type(&mut self, name: &Name) -> Option<TypeName> {

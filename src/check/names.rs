@@ -163,6 +163,8 @@ pub struct Names {
     pub(super) entities_by_name: FxHashMap<Vec<u8>, Option<PlacedId>>,
     /// The placed entities that have an `if`, in order.
     pub(super) conditional: Vec<PlacedId>,
+    /// What each row runs over, by its first class, once that has been worked out.
+    pub(super) sequences: FxHashMap<ClassId, super::code::Sequence>,
     /// Variables typed at the prompt, each with whether it may be assigned.
     pub variables: FxHashMap<String, (KeyId, bool)>,
     #[cfg(feature = "tools")]

@@ -25,6 +25,11 @@ impl<'a> Analysis<'a> {
             let values = ValueSet::from(subjects(&found)).with_length(Bound::of(count));
             return Val { node: self.join_all(found.iter().map(|found| found.1)), values };
         }
+        if let (Get, [list, index]) = (op, args)
+            && let Some(member) = self.member(list, index, false)
+        {
+            return member;
+        }
         let mut operands = vec![];
         for (at, arg) in args.iter().enumerate() {
             let needs_entity = matches!((op, at), (CanSee, _) | (GetKey | StateName, 0));

@@ -19,7 +19,7 @@ impl<'a> Analysis<'a> {
     fn keys_named(&self, object: Object, names: &ValueSet) -> (Vec<KeyId>, bool) {
         let (schema, class) = (self.schema, self.code.class_of(object));
         let mut all = schema.classes[class].keys.clone();
-        all.retain(|&key| !schema.keys[key].role.is_link());
+        all.retain(|&key| !schema.keys[key].role.is_read_only());
         let Some(names) = names.texts() else { return (all, true) };
         let (mut found, mut may_miss) = (vec![], false);
         for name in names {

@@ -128,6 +128,11 @@ impl Analysis<'_> {
             let holds = self.inline(Object::WORLD, condition, &[]);
             self.mark(object.at(Aspect::Exists), holds.node);
         }
+        if let Some(row) = schema.row(placed.class).filter(|_| placed.owner.is_none()) {
+            // The list has its members from the start, and this has a snapshot keep it.
+            let list = Object::WORLD.at(Aspect::Key(schema.keys[row.list].home));
+            self.write(list, &Val::default());
+        }
         let early = if object == Object::WORLD { &schema.early_setup[..] } else { &[] };
         let roles = loading.passed_to(Val::fixed(object));
         let signal = Signal { flow: exists, roles, ..Signal::default() };

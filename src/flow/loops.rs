@@ -119,7 +119,7 @@ impl<'a> Analysis<'a> {
         // Sites have no use for what one entity's turn depends on.
         let is_careful =
             key.is_none() && self.budget > 0 && !self.walk.frame().may_wait && !self.wants_sites();
-        if is_careful && let Some(found) = self.query(over) {
+        if is_careful && let Some(found) = self.query(over).or_else(|| self.members_in_turn(over)) {
             return self.for_each_entity(item, &found, body);
         }
         let list = self.value(over);

@@ -29,6 +29,7 @@ mod names;
 mod operators;
 mod parts;
 mod places;
+mod rows;
 mod set;
 mod sites;
 mod stores;

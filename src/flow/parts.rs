@@ -2,17 +2,31 @@
 
 use super::Object;
 use super::analysis::{Analysis, Val};
+use super::bound::Bound;
 use super::dependence::{NOTHING, Resource};
 use super::places::{Aspect, Pin, Port, Signal};
-use super::value_set::Atom;
+use super::value_set::{Atom, ValueSet};
 use crate::digraph::Node;
 use crate::program::{FnId, Part, Roles};
 
 impl Analysis<'_> {
     /// Makes a part, if its owner is made and its `if` holds. `flow` decides the first.
-    pub fn make_part(&mut self, [owner, object]: [Object; 2], part: &Part, mut flow: Node) -> Node {
+    pub fn make_part(
+        &mut self,
+        [owner, object]: [Object; 2],
+        part: &Part,
+        condition: Option<FnId>,
+        mut flow: Node,
+    ) -> Node {
         let mut held = Val::fixed(object);
-        if let Some(condition) = part.condition {
+        if let Some(row) = self.schema.row(self.code.class_of(object)) {
+            // A placed owner's list has its members from the start.
+            held.values = match self.code.placed(owner) {
+                Some(_) => ValueSet::default(),
+                None => held.values.with_length(Bound::of(row.members.len() as f64)),
+            };
+        }
+        if let Some(condition) = condition {
             let holds = self.ask(owner, condition, flow);
             flow = self.join(flow, holds);
             self.mark(object.at(Aspect::Exists), flow);
@@ -42,7 +56,8 @@ impl Analysis<'_> {
     pub fn load_part(&mut self, object: Object, owner: Object) {
         let Some(part) = self.schema.part(self.code.class_of(object)) else { return };
         let exists = self.node(owner.at(Aspect::Exists));
-        self.make_part([owner, object], part, exists);
+        let condition = self.code.placed(object).and_then(|placed| placed.condition);
+        self.make_part([owner, object], part, condition, exists);
         if self.is_marked(owner.at(Aspect::Exists)) {
             self.mark(object.at(Aspect::Exists), NOTHING);
         }
@@ -55,14 +70,27 @@ impl Analysis<'_> {
             let Some(part) = schema.part(class) else { continue };
             let (object, exists) = (self.code.spawned(class), self.node(owner.at(Aspect::Exists)));
             let flow = self.join(signal.flow, exists);
-            let flow = self.make_part([owner, object], part, flow);
+            let (copies, pace) = (schema.copies(class), self.walk.pace);
+            let mut conditions =
+                Vec::from_iter((0..copies).map(|at| schema.part_condition(class, at)));
+            conditions.dedup();
+            let made =
+                conditions.into_iter().map(|it| self.make_part([owner, object], part, it, flow));
+            let made = Vec::from_iter(made);
+            let flow = self.join_all(made.into_iter().chain([flow]));
+            self.walk.pace = pace.times(copies.into());
             let exists = self.node(object.at(Aspect::Exists));
             self.backlog(Resource::Entities(object), self.walk.pace, f64::INFINITY, exists);
             self.add_spawned(object);
             let roles = signal.roles.clone().passed_to(Val::fixed(object));
-            let signal = Signal { flow, roles, ..signal.clone() };
+            let signal =
+                Signal { flow, roles, pace: signal.pace.times(copies.into()), ..signal.clone() };
+            if let Some(row) = schema.row(class) {
+                self.give_variable(object, row, &signal);
+            }
             self.start(object, &schema.classes[class].setup, &signal);
             self.spawn_parts(object, &signal);
+            self.walk.pace = pace;
         }
     }
 

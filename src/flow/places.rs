@@ -134,9 +134,11 @@ impl Analysis<'_> {
         if home == Home::Builtin(Builtin::Id) {
             return ValueSet::number(Bound::of(u32::MAX.into()));
         }
-        let key = &self.schema.keys[self.code.key_at(object, home)];
+        let id = self.code.key_at(object, home);
+        let key = &self.schema.keys[id];
         if key.role.is_link() {
-            return ValueSet::default();
+            let row = self.code.placed_id(object).zip(self.schema.row_in(id));
+            return row.map(|(owner, row)| self.listed_members(owner, row)).unwrap_or_default();
         }
         ValueSet::constant(&self.schema.types, key.ty, self.code.constant(object, home))
     }

@@ -36,6 +36,13 @@ impl<'a> Analysis<'a> {
         let outer = self.walk.span.replace(expr.span);
         let (mut value, linear) = deeper(|| self.evaluate(expr));
         self.walk.span = outer;
+        if matches!(
+            expr.kind,
+            ExprKind::Binary { .. } | ExprKind::Field { .. } | ExprKind::Index { .. }
+        ) && let Some(exact) = self.exact_value(expr)
+        {
+            value.values = exact;
+        }
         if expr.ty == TypeId::BOOL {
             value.values.size = Bound::ONE;
         }
@@ -86,8 +93,12 @@ impl<'a> Analysis<'a> {
             FlagRef(key) => result = Val::fixed(Atom::Flag(*key)),
             FlagValue(flag) => result = self.flag_value(flag),
             Index { base, index } => {
-                let parts = self.item(base, index, true);
-                result = self.assemble(expr.ty, &parts);
+                let known = self.member(base, index, true);
+                result =
+                    known.or_else(|| self.exact_item(expr, base, index)).unwrap_or_else(|| {
+                        let parts = self.item(base, index, true);
+                        self.assemble(expr.ty, &parts)
+                    });
             }
             Field { .. } | Compose(_) => {
                 let parts = self.operands(expr);

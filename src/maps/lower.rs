@@ -76,7 +76,8 @@ fn entity(block: &Block, identifier: &str, text: &MapText) -> Decl {
     let name = Name { text: identifier.into(), span };
     // It is still declared, so that `import` and `export` lose nothing.
     let condition = block.is_omitted.then_some(Expr { kind: ExprKind::Bool(false), span: brace });
-    let entity = Entity { name, class: Some(class), has_classname: true, condition, members };
+    let entity =
+        Entity { name, row: None, class: Some(class), has_classname: true, condition, members };
     Decl::new(DeclKind::Entity(entity), text.span(&block.range))
 }
 

@@ -179,9 +179,10 @@ impl<'a> Capture<'a> {
 
     fn parts(&self, owner: Handle, class: ClassId) -> Vec<(String, Option<Id>)> {
         let (program, schema) = (self.program, &self.program.schema);
-        let parts = schema.classes[class].parts.iter().filter_map(|&class| schema.part(class));
-        let id = |key| id_of(self.world.linked(program, owner, key));
-        parts.map(|part| (part.word.clone(), id(part.key))).collect()
+        let part = |which @ (class, index)| {
+            (schema.part_word(class, index), id_of(self.world.part_of(program, owner, which)))
+        };
+        schema.each_part(class).map(part).collect()
     }
 
     /// A flag's other first value, from `--set`, is part of the run and not of the source.

@@ -153,6 +153,9 @@ impl<'a> Labels<'a> {
                 KeyRole::Spent | KeyRole::History(_) | KeyRole::Part | KeyRole::Outer => {
                     return None;
                 }
+                // The variable may be renamed.
+                KeyRole::RowVariable if key.about.span.is_some() => "#variable".into(),
+                KeyRole::RowVariable => key.name.clone(),
                 KeyRole::Variable if !variables.contains_key(&key.name) => return None,
                 KeyRole::Variable => variable_label(&key.name),
                 _ if key.class == ClassId::WORLD => schema.flag_path(id),

@@ -204,6 +204,7 @@ pub struct Class {
 pub struct Entity {
     /// `_` for an entity without one.
     pub name: Name,
+    pub row: Option<Box<Row>>,
     pub class: Option<Quoted>,
     /// Whether its class is a map's classname in quotes, rather than a word.
     pub has_classname: bool,
@@ -216,6 +217,13 @@ pub struct Entity {
 pub struct Timeout {
     pub wait: Stmt,
     pub goto: Stmt,
+}
+
+/// `[i in 0..8]`, after the name of an entity.
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub variable: Name,
+    pub over: Expr,
 }
 
 /// `input Open { }`, or `action Take if !taken { }`.

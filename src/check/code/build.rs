@@ -117,7 +117,7 @@ impl Expr {
         self.ty == TypeId::ERROR
     }
 
-    pub(super) fn has_error(&self) -> bool {
+    pub(in crate::check) fn has_error(&self) -> bool {
         self.contains(|expr| expr.is_error() || matches!(expr.kind, ExprKind::Error))
     }
 

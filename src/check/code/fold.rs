@@ -32,6 +32,9 @@ impl BodyChecker<'_> {
                 self.warn_of_stretching(amount / f64::from(self.env.schema.tickrate), expr.span);
             }
         }
+        if let Some(picked) = self.picked(&expr) {
+            return picked;
+        }
         match self.folded(&expr) {
             Some(Ok(value)) => Expr::constant(value, expr.ty, expr.span),
             Some(Err(fault))
@@ -55,7 +58,7 @@ impl BodyChecker<'_> {
             ExprKind::Concat(parts) => {
                 let text = |part: &Value| match part {
                     Value::Text(text) => Some(text.as_bytes().to_vec()),
-                    Value::Int(_) | Value::Float(_) | Value::Bool(_) => {
+                    Value::Int(_) | Value::Float(_) | Value::Bool(_) | Value::Enum { .. } => {
                         Some(part.to_string().into())
                     }
                     _ => None,
@@ -177,7 +180,6 @@ impl BodyChecker<'_> {
             (Sin, [Value::Float(a)], _) => Ok(Value::Float(float::sin(*a))),
             (Cos, [Value::Float(a)], _) => Ok(Value::Float(float::cos(*a))),
             (Pow, [Value::Float(a), Value::Float(b)], _) => float::pow(*a, *b).map(Value::Float),
-            (Len, [Value::List(items)], _) => Ok(Value::Int(items.len() as i64)),
             (Sphere, &[&Value::Float(radius)], _) if radius >= 0.0 => {
                 Ok(Value::Shape(Shape::Sphere { radius }))
             }

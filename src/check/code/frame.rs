@@ -39,6 +39,8 @@ pub(in crate::check) struct Frame {
     pub state: Option<StateId>,
     /// What `self` is, in the copy of a goal or an invariant that one entity has.
     pub instance: Option<PlacedId>,
+    /// In a row's `if`, which runs before there is a member: the variable, and what stands for it.
+    pub row_item: Option<(KeyId, Expr)>,
     pub role: Role,
     pub name: String,
     /// The bare name of a `fn`, for `super`.
@@ -74,11 +76,11 @@ impl Frame {
     }
 
     /// A local that no source can name.
-    pub(super) fn temporary(&mut self, ty: TypeId) -> LocalId {
+    pub fn temporary(&mut self, ty: TypeId) -> LocalId {
         id::push(&mut self.locals, Local { name: String::new(), ty, mutable: false })
     }
 
-    pub(super) fn local(&self, local: LocalId, at: Span) -> Expr {
+    pub fn local(&self, local: LocalId, at: Span) -> Expr {
         Expr::new(ExprKind::Local(local), self.locals[local].ty, at)
     }
 

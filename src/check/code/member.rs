@@ -74,6 +74,9 @@ impl BodyChecker<'_> {
         let members = part_names(self.env.kind(ty));
         let hint = match self.env.kind(ty) {
             Type::Target(_) => Some(MANY_MATCHES.into()),
+            &Type::List(item) if self.env.class_of(item).is_some() && !has_method(self.env.kind(ty), &name.text) => {
+                Some("pick one of them, as in `[0]`; only an input can be fired at all of them, with `fire`".into())
+            }
             _ if has_method(self.env.kind(ty), &name.text) => {
                 Some(format!("call it, as in `.{}()`", name.text))
             }
@@ -100,6 +103,9 @@ impl BodyChecker<'_> {
     fn member_of_entity(&mut self, entity: Expr, class: ClassId, name: &Name, at: Span) -> Expr {
         if let Some(member) = self.env.member_value(class, name) {
             return self.value_named(member, entity, at);
+        }
+        if let Some((_, key)) = self.env.row_variable(class, name).filter(|it| it.0 == class) {
+            return self.value_named(ValueName::Key(key), entity, at);
         }
         let word = name.text.as_str();
         if word == "state" {
@@ -130,8 +136,8 @@ impl BodyChecker<'_> {
                 format!("only a list or a map has items, and this is {}", self.env.a_type(base.ty));
             (TypeId::ERROR, self.fail("type-mismatch", base.span, message).ty)
         });
-        let index = self.typed(index, key);
-        Expr::new(ExprKind::Index { base: base.into(), index: index.into() }, item, at)
+        let index = self.row_index(&base, index).unwrap_or_else(|| self.typed(index, key));
+        self.fold(Expr::new(ExprKind::Index { base: base.into(), index: index.into() }, item, at))
     }
 }
 

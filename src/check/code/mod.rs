@@ -21,6 +21,7 @@ mod narrow;
 mod operator;
 mod output;
 mod part;
+mod row;
 mod state;
 mod stmt;
 mod wire;
@@ -31,6 +32,7 @@ pub(super) use guard::Guards;
 pub(super) use member::part_names;
 pub(super) use method::method_names;
 pub(super) use part::OUTER;
+pub(super) use row::Sequence;
 
 use super::Env;
 use super::tree::{Expr, ExprKind};

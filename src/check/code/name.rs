@@ -20,6 +20,9 @@ impl BodyChecker<'_> {
             self.env.mention(at, Symbol::Local(binding.span, self.frame.locals[binding.local].ty));
             return self.frame.local(binding.local, at);
         }
+        if let Some(value) = self.row_variable(name) {
+            return value;
+        }
         if let Some(&(key, _)) = self.env.names.variables.get(&name.text) {
             return self.key_of(self.world(at), key, at);
         }
@@ -78,6 +81,12 @@ impl BodyChecker<'_> {
             || self.env.names.variables.contains_key(&name.text)
             || self.env.member_value(self.frame.class, name).or(self.env.global(name)).is_some()
             || self.owners_value(name).is_some()
+            || self.env.row_variable(self.frame.class, name).is_some()
+            || self
+                .frame
+                .row_item
+                .as_ref()
+                .is_some_and(|it| self.env.schema.keys[it.0].name == name.text)
             || CONTEXT_WORDS.contains(&name.text.as_str())
     }
 
@@ -128,7 +137,7 @@ impl BodyChecker<'_> {
         self.placed(PlacedId::WORLD, at)
     }
 
-    fn placed(&self, id: PlacedId, at: Span) -> Expr {
+    pub(super) fn placed(&self, id: PlacedId, at: Span) -> Expr {
         Expr::new(ExprKind::Placed(id), self.env.entity_type(self.env.schema.placed[id].class), at)
     }
 
@@ -141,6 +150,9 @@ impl BodyChecker<'_> {
     }
 
     pub fn key_of(&mut self, mut entity: Expr, key: KeyId, at: Span) -> Expr {
+        if let Some(known) = self.row_key(&entity, key, at) {
+            return known;
+        }
         if self.frame.role == Role::Constant {
             return self.not_constant(&self.env.schema.keys[key].name.clone(), at);
         }
@@ -325,7 +337,9 @@ impl BodyChecker<'_> {
         }
         let classes = self.env.owners(self.frame.class).chain([self.frame.class]);
         let own = classes.flat_map(|class| self.env.member_names(class, |all| &all.values));
-        let variables = self.env.names.variables.keys().map(String::as_str);
+        let of_rows = self.env.row_variables(self.frame.class);
+        let of_rows = of_rows.map(|(_, key)| &self.env.schema.keys[key].name);
+        let variables = self.env.names.variables.keys().chain(of_rows).map(String::as_str);
         let known = self.frame.visible_names().chain(own).chain(self.env.names.values.names());
         let is_name =
             wanted.is_some_and(|ty| matches!(self.env.kind(ty), Type::Target(_) | Type::Text));

@@ -81,7 +81,11 @@ impl BodyChecker<'_> {
         let owner = self.enclosing(owner, at);
         let start = self.key_of(owner, Builtin::Name.key(), at);
         let has_name = start.clone().combined(BinaryOp::NotEqual, Expr::text("", at), TypeId::BOOL);
-        let pieces = vec![start, Expr::text(format!(".{}", word.text), at)];
+        let mut pieces = vec![start, Expr::text(format!(".{}", word.text), at)];
+        if let Some(index) = self.env.schema.row(self.frame.class).map(|row| row.index) {
+            let index = self.key_of(self.this(at), index, at);
+            pieces.extend([Expr::text("[", at), index, Expr::text("]", at)]);
+        }
         Expr::new(ExprKind::Concat(pieces), TypeId::TEXT, at).if_else(has_name, Expr::text("", at))
     }
 

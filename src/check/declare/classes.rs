@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::outline::PlacedOutline;
+use super::rows::RowOutline;
 use super::{Declarer, about};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{Layer, TypeName, ValueName};
@@ -133,6 +134,7 @@ impl<'a> Declarer<'a> {
 
     fn place_entities(&mut self) {
         let mut classnames = self.classnames();
+        self.require_room_for_rows();
         let mut named = self.order_classes();
         named.retain(|&class| self.env.schema.classes[class].is_named());
         self.declare_parts(named, &mut classnames);
@@ -150,6 +152,14 @@ impl<'a> Declarer<'a> {
             if entity.name.text == "world" {
                 self.extend_world(decl, entity, class);
                 self.outline.placed[0].classname = classname;
+                continue;
+            }
+            if let Some(head) = &entity.row {
+                self.place_row(
+                    RowOutline { decl, entity, head, classname },
+                    class,
+                    &mut classnames,
+                );
                 continue;
             }
             let id = self.place(decl, entity, class);
@@ -202,6 +212,9 @@ impl<'a> Declarer<'a> {
         if let Some(condition) = &entity.condition {
             let message = "`world` always exists, so it takes no `if`";
             self.env.report.error("misplaced", condition.span, message);
+        }
+        if let Some(row) = &entity.row {
+            self.env.report.error("misplaced", row.over.span, "there is only one `world`");
         }
         match base {
             Some(ClassId::ENTITY) => {}

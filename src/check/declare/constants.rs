@@ -4,7 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Declarer;
-use crate::check::code::{BodyChecker, Role};
+use crate::check::code::{BodyChecker, Role, Sequence};
 use crate::check::names::{ConstId, ConstValue};
 use crate::check::tree::ExprKind;
 use crate::limits::{self, STRUCT_SLOTS};
@@ -23,6 +23,7 @@ pub(in crate::check) enum Pending {
     Const(ConstId),
     Defaults(StructId),
     FlagType(KeyId),
+    Row(ClassId),
 }
 
 impl Declarer<'_> {
@@ -34,7 +35,8 @@ impl Declarer<'_> {
         let all = (self.outline.enums.keys().map(|&id| Pending::Numbers(id)))
             .chain((0..self.outline.consts.len()).map(|id| Pending::Const(id.into())))
             .chain(self.outline.structs.keys().map(|&id| Pending::Defaults(id)))
-            .chain(self.outline.untyped_flags.keys().map(|&key| Pending::FlagType(key)));
+            .chain(self.outline.untyped_flags.keys().map(|&key| Pending::FlagType(key)))
+            .chain(self.pending_rows());
         self.resolve_all(all.collect());
     }
 
@@ -95,7 +97,7 @@ impl Declarer<'_> {
         Err(std::mem::take(&mut self.env.blocked))
     }
 
-    fn resolve_all(&mut self, mut stack: Vec<Pending>) {
+    pub(super) fn resolve_all(&mut self, mut stack: Vec<Pending>) {
         stack.sort_unstable_by(|a, b| b.cmp(a));
         let mut started = FxHashSet::default();
         while let Some(&item) = stack.last() {
@@ -126,6 +128,7 @@ impl Declarer<'_> {
             }
             Pending::Const(id) => self.env.names.consts[id].meaning.is_some(),
             Pending::FlagType(key) => !self.env.names.untyped_flags.contains(&key),
+            Pending::Row(class) => self.env.names.sequences.contains_key(&class),
         }
     }
 
@@ -137,6 +140,7 @@ impl Declarer<'_> {
             Pending::Numbers(id) => self.enum_numbers(id, self.outline.enums[&id]),
             Pending::Const(id) => self.constant(id, self.outline.consts[id.index()]),
             Pending::FlagType(key) => self.flag_type(key, self.outline.untyped_flags[&key]),
+            Pending::Row(class) => self.resolve_row(class),
         }
     }
 
@@ -169,6 +173,10 @@ impl Declarer<'_> {
                 self.env.schema.keys[key].ty = TypeId::ERROR;
                 let at = self.env.schema.keys[key].about.span;
                 (at, "this flag's first value depends on itself".into())
+            }
+            Pending::Row(class) => {
+                self.env.names.sequences.insert(class, Sequence::Failed);
+                (Some(self.env.class_span(class)), "this row depends on itself".into())
             }
         };
         self.env.report.error("ring", at.unwrap_or_default(), message);

@@ -41,6 +41,7 @@ impl Declarer<'_> {
             }
         }
         self.part_conditions();
+        self.row_conditions();
         self.properties(&properties);
     }
 

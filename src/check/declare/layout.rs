@@ -7,7 +7,7 @@ use super::outline::Computed;
 use crate::check::copies::ID;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::limits::CLASS_SLOTS;
-use crate::program::{DIRTY_SLOT, FnId, Home, KeyId, KeyRole, PlacedId};
+use crate::program::{DIRTY_SLOT, FnId, Home, KeyId, KeyRole, PlacedId, Schema};
 use crate::value::ClassId;
 
 impl Declarer<'_> {
@@ -138,11 +138,12 @@ impl Declarer<'_> {
         if steps.is_empty() {
             return steps;
         }
-        let late_calls = self.env.through_calls(|expr| needs_entities(expr).then_some(()));
+        let late_calls =
+            self.env.through_calls(|expr| needs_entities(&self.env.schema, expr).then_some(()));
         let (mut late, mut late_keys) = (vec![], FxHashSet::default());
         for (key, function) in steps {
             let is_late = |expr: &Expr| {
-                needs_entities(expr)
+                needs_entities(&self.env.schema, expr)
                     || self.env.callee(expr).is_some_and(|callee| late_calls.contains_key(&callee))
             };
             let reads_late = self.own_keys_read(function).iter().any(|key| late_keys.contains(key));
@@ -161,8 +162,9 @@ fn functions(steps: &[(KeyId, FnId)]) -> impl Iterator<Item = FnId> {
     steps.iter().map(|step| step.1)
 }
 
-fn needs_entities(expr: &Expr) -> bool {
+fn needs_entities(schema: &Schema, expr: &Expr) -> bool {
     match &expr.kind {
+        ExprKind::Key { key, .. } => schema.row_in(*key).is_some(),
         ExprKind::Placed(id) => *id != PlacedId::WORLD,
         ExprKind::Intrinsic { op, .. } => {
             use Intrinsic::{CanSee, GetKey, HasKey, StateName};

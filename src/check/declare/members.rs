@@ -23,6 +23,7 @@ impl<'a> Declarer<'a> {
             self.inherit(class);
             self.body(class, None, &self.outline.bodies[class.index()].clone());
             self.link_keys(class);
+            self.row_keys(class);
         }
         self.outline.placed[0].body = self.outline.bodies[ClassId::WORLD.index()].clone();
         for &(name, id) in &self.outline.map_identifiers {

@@ -13,6 +13,8 @@ mod parts;
 mod prelude;
 mod presets;
 mod properties;
+mod row_members;
+mod rows;
 mod settings;
 mod signatures;
 
@@ -60,13 +62,8 @@ pub(super) fn level(
     loaded: &Loaded,
     options: &Options,
 ) -> (Vec<Vec<Written>>, Vec<String>) {
-    let key_spellings = KeySpellings::new(loaded.game);
-    let mut declarer = Declarer { env, loaded, outline: Outline::default(), key_spellings };
-    declarer.prelude();
-    declarer.top_level();
-    declarer.classes();
-    declarer.resolve_structs();
-    declarer.members();
+    let mut declarer = Declarer::new(env, loaded, rows::lengths(loaded, options));
+    declarer.names();
     let mut bad_options = Vec::from_iter(declarer.tickrate(options.tickrate).err());
     declarer.resolve_constants();
     let written = declarer.settings();
@@ -81,7 +78,21 @@ pub(super) fn level(
     (written, bad_options)
 }
 
-impl Declarer<'_> {
+impl<'a> Declarer<'a> {
+    fn new(env: &'a mut Env, loaded: &'a Loaded, lengths: rows::Lengths) -> Self {
+        let outline = Outline { lengths, ..Outline::default() };
+        Self { env, loaded, outline, key_spellings: KeySpellings::new(loaded.game) }
+    }
+
+    /// Declares everything that has a name, without looking at any code.
+    fn names(&mut self) {
+        self.prelude();
+        self.top_level();
+        self.classes();
+        self.resolve_structs();
+        self.members();
+    }
+
     /// Reads what is said of classes, keys and hosts. An action's turn comes with its code.
     fn attributes(&mut self) {
         for &class in &self.outline.base_first {

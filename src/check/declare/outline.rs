@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parts::{PartOutline, Size};
+use super::rows::{Lengths, RowOutline};
 use super::{Declarer, Member, Written, about};
 use crate::check::index::Symbol;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
@@ -38,13 +39,19 @@ pub(super) struct Outline<'a> {
     pub placed: Vec<PlacedOutline<'a>>,
     /// By the class of each part.
     pub parts: FxHashMap<ClassId, PartOutline<'a>>,
+    /// By the first class of each row.
+    pub rows: FxHashMap<ClassId, RowOutline<'a>>,
+    pub top_level_rows: Vec<ClassId>,
+    pub lengths: Lengths,
+    /// The first values that read a row's variable, by the function that computes each.
+    pub varying: FxHashMap<FnId, &'a ast::Expr>,
     /// Of the classes that have parts.
     pub sizes: FxHashMap<ClassId, Size>,
     /// Whether a placed entity has been refused, for the limit on entities.
     pub is_full: bool,
     /// The functions that name a part after its owner.
     pub path_names: FxHashSet<FnId>,
-    /// What the declarations of each part set.
+    /// What the declarations of each part or row set.
     pub written: FxHashMap<ClassId, Vec<Written>>,
     /// The key that each `Key` or `Flag` declares, by the span of its name.
     pub declared_keys: FxHashMap<Span, KeyId>,

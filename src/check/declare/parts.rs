@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::classes::Classnames;
 use super::outline::PlacedOutline;
+use super::rows::RowOutline;
 use super::{Declarer, about};
 use crate::check::code::{BodyChecker, OUTER, Role};
 use crate::check::copies::ID;
@@ -136,6 +137,13 @@ impl<'a> Declarer<'a> {
         let inherited = earlier.and_then(|earlier| self.outline.parts[&earlier].condition);
         let condition = entity.condition.as_ref().or(inherited);
         self.outline.parts.insert(class, PartOutline { decl, entity, condition, classname });
+        match (earlier, &entity.row) {
+            (Some(earlier), _) => self.declare_again(class, earlier, entity),
+            (None, Some(head)) => {
+                self.declare_row(class, RowOutline { decl, entity, head, classname })
+            }
+            (None, None) => {}
+        }
         class
     }
 
@@ -159,6 +167,7 @@ impl<'a> Declarer<'a> {
         for &part in parts {
             match self.measure(part) {
                 Size::Known { entities, depth } => {
+                    let entities = entities.saturating_mul(self.env.schema.copies(part) as usize);
                     (total, deepest) = (total.saturating_add(entities), deepest.max(depth + 1));
                 }
                 Size::Measuring => return self.refuse_ring(part),
@@ -178,6 +187,11 @@ impl<'a> Declarer<'a> {
         Size::Known { entities: total, depth: deepest }
     }
 
+    /// How many entities an instance makes, itself included.
+    pub(super) fn entities_in(&mut self, class: ClassId) -> usize {
+        if let Size::Known { entities, .. } = self.measure(class) { entities } else { 1 }
+    }
+
     fn refuse_ring(&mut self, class: ClassId) -> Size {
         let Some(part) = self.env.schema.part(class) else { return Size::Refused };
         let owners = std::iter::successors(Some(class), |&class| self.env.owner_of(class));
@@ -190,7 +204,7 @@ impl<'a> Declarer<'a> {
         Size::Refused
     }
 
-    fn refuse_count(&mut self, subject: String, at: Span) {
+    pub(super) fn refuse_count(&mut self, subject: String, at: Span) {
         let message =
             format!("{subject} entities, and the limit is {}", self.loaded.limits.entities);
         self.env.report.add(Diagnostic::error("limit", at, message).hint(limits::hint("entities")));
@@ -209,13 +223,17 @@ impl<'a> Declarer<'a> {
     }
 
     fn place_within(&mut self, owner: PlacedId) {
-        for class in self.env.schema.classes[self.env.schema.placed[owner].class].parts.clone() {
+        for (class, index) in
+            Vec::from_iter(self.env.schema.each_part(self.env.schema.placed[owner].class))
+        {
             let PartOutline { decl, entity, condition, .. } = self.outline.parts[&class];
             let (outer, word) = (&self.env.schema.placed[owner], &entity.name.text);
             let path = outer.identifier.as_ref().filter(|_| word != "_");
+            let word = self.env.schema.part_word(class, index);
             let placed = Placed {
                 identifier: path.map(|path| format!("{path}.{word}")),
                 class,
+                index,
                 owner: Some(owner),
                 is_absent: outer.is_absent
                     || condition.is_some_and(|test| matches!(test.kind, ExprKind::Bool(false))),
@@ -229,6 +247,9 @@ impl<'a> Declarer<'a> {
             }
             let id = id::push(&mut self.env.schema.placed, placed);
             self.env.schema.placed[owner].parts.push(id);
+            if let Some(first) = self.env.schema.row(class).map(|row| row.first) {
+                self.env.schema.placed_rows.entry((owner, first)).or_default().push(id);
+            }
             self.env.names.conditional.extend(condition.map(|_| id));
             self.outline.placed.push(PlacedOutline::default());
             self.place_within(id);
@@ -258,10 +279,15 @@ impl<'a> Declarer<'a> {
     fn part_key(&mut self, owner: ClassId, class: ClassId) {
         let PartOutline { decl, entity, .. } = self.outline.parts[&class];
         let (name, word): (&Name, _) = (&entity.name, self.part_mut(class).word.clone());
-        let key = new_key(owner, word, self.env.entity_type(class), KeyRole::Part, None);
+        let (one, is_row) = (self.env.entity_type(class), self.env.schema.row(class).is_some());
+        let ty = if is_row { self.env.list_of(one, name.span) } else { one };
+        let key = new_key(owner, word, ty, KeyRole::Part, None);
         let inherited = self.declared_again(class).map(|part| part.key);
         let key = self.link_key(Key { about: about(decl, name.span), ..key }, inherited);
         self.part_mut(class).key = key;
+        if is_row {
+            self.row_mut(class).list = key;
+        }
         if name.text != "_" {
             self.name_member(owner, name, ValueName::Key(key));
         }
@@ -289,7 +315,8 @@ impl<'a> Declarer<'a> {
         for class in self.outline.base_first.clone() {
             let Some(owner) = self.env.owner_of(class) else { continue };
             let entity = self.outline.parts[&class].entity;
-            let own = entity.condition.as_ref().map(|test| {
+            let test = entity.condition.as_ref().filter(|_| self.env.schema.row(class).is_none());
+            let own = test.map(|test| {
                 let name = format!("{}.if", entity.name.text);
                 let mut body = BodyChecker::member(self.env, owner, None, Role::Expression, &name);
                 let id = body.add_function(FnKind::Condition, vec![], TypeId::BOOL, test.span);
@@ -310,12 +337,13 @@ impl<'a> Declarer<'a> {
     /// A part's `if` is tested before any first value is computed, so it must not read such a key.
     pub(super) fn require_early_conditions(&mut self) {
         let schema = &self.env.schema;
-        let of_classes = schema.classes.iter().filter(|class| class.is_named());
-        let spawnable = of_classes.map(|class| (&class.parts, &class.setup));
-        let placed = schema.placed.iter().map(|it| (&schema.classes[it.class].parts, &it.setup));
+        let of_classes = id::enumerate(&schema.classes).filter(|(_, class)| class.is_named());
+        let spawnable = of_classes.map(|(id, class)| (id, &class.setup));
+        let placed = schema.placed.iter().map(|it| (it.class, &it.setup));
         let mut errors = FxHashMap::default();
-        for (parts, setup) in spawnable.chain(placed) {
-            for condition in parts.iter().filter_map(|&part| schema.part(part)?.condition) {
+        for (class, setup) in spawnable.chain(placed) {
+            let parts = schema.each_part(class);
+            for condition in parts.filter_map(|(part, index)| schema.part_condition(part, index)) {
                 let read = self.own_keys_read(condition);
                 for step in setup.iter().map(|&step| &schema.functions[step]) {
                     if let FnKind::Setup(Some(key)) = step.kind

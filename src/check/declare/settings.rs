@@ -51,9 +51,11 @@ pub(super) struct Settings<'a> {
 impl Declarer<'_> {
     pub(super) fn settings(&mut self) -> Vec<Vec<Written>> {
         self.outline.computed = vec![vec![]; self.env.schema.classes.len()];
+        self.row_values();
         for class in self.outline.base_first.clone() {
             self.class_settings(class);
         }
+        self.find_varying_settings();
         for id in (0..self.outline.placed.len()).map(PlacedId::from) {
             let name = self.first_name(id);
             if let Some(name) = name.clone().filter(|name| !name.is_empty()) {
@@ -84,13 +86,17 @@ impl Declarer<'_> {
         }
         if let Some(part) = part {
             settings.apply_part(&mut self.outline, &part);
+        } else if let Some(row) = self.outline.rows.get(&class) {
+            settings.apply_shared(row.classname, &row.entity.name.text, &mut self.outline);
         }
+        settings.list_rows(&self.outline);
         let (constants, computed) = settings.split();
         self.env.schema.classes[class].constants = constants;
         self.outline.computed[class.index()] = computed;
     }
 
     fn entity_settings(&mut self, id: PlacedId) -> Vec<Written> {
+        let of_member = self.member_settings(id);
         let placed = &self.env.schema.placed[id];
         let (class, identifier) = (placed.class, placed.identifier.clone());
         let text = |bytes: &[u8]| FirstValue::Constant(Value::Text(bytes.into()));
@@ -99,6 +105,9 @@ impl Declarer<'_> {
         let mut settings = Settings::new(self.env, &mut self.key_spellings, class);
         if let Some(name) = name {
             settings.put(Builtin::Name.key(), name);
+        }
+        for (key, first) in of_member {
+            settings.put(key, first);
         }
         if let Some(classname) = self.outline.placed[id.index()].classname {
             settings.put(Builtin::Classname.key(), text(classname));
@@ -136,11 +145,20 @@ impl Declarer<'_> {
             return Some(name.clone());
         }
         let mut computed = self.outline.computed[placed.class.index()].iter();
-        if let Some((_, function)) = computed.find(|computed| is_name(computed.0)) {
-            let owner = placed.owner.filter(|_| self.outline.path_names.contains(function))?;
+        if let Some(&(key, function)) = computed.find(|computed| is_name(computed.0)) {
+            if !self.outline.path_names.contains(&function) {
+                let FirstValue::Constant(Value::Text(name)) =
+                    self.member_setting(id, key, function)?
+                else {
+                    return None;
+                };
+                return Some(name.as_bytes().into());
+            }
+            let owner = placed.owner?;
             let start = self.env.names.first_names[owner.index()].as_deref()?;
-            let word = self.env.schema.part(placed.class)?.word.as_bytes();
-            let name = if start.is_empty() { vec![] } else { [start, b".", word].concat() };
+            let word = self.env.schema.part_word(placed.class, placed.index);
+            let name =
+                if start.is_empty() { vec![] } else { [start, b".", word.as_bytes()].concat() };
             let at = placed.span;
             return self.env.may_copy(at, |_| name.len()).then_some(name);
         }
@@ -211,11 +229,31 @@ impl<'a> Settings<'a> {
                 outline.path_names.insert(function);
             }
         }
+        self.apply_shared(classname, &part.path, outline);
+    }
+
+    /// The body of a part or of a row, which many placed entities may have.
+    fn apply_shared(&mut self, classname: Option<&[u8]>, path: &str, outline: &mut Outline) {
         if let Some(classname) = classname {
             self.put(Builtin::Classname.key(), FirstValue::Constant(Value::Text(classname.into())));
         }
-        self.apply(outline, None, &part.path);
+        self.apply(outline, None, path);
         outline.written.insert(self.class, std::mem::take(&mut self.written));
+    }
+
+    /// Each row starts as a list with a place for every member.
+    fn list_rows(&mut self, outline: &Outline) {
+        let rows = match self.class {
+            ClassId::WORLD => outline.top_level_rows.clone(),
+            class => self.env.schema.classes[class].parts.clone(),
+        };
+        for class in rows {
+            let is_own = self.env.owner_of(class).is_none_or(|owner| owner == self.class);
+            if let Some(row) = self.env.schema.row(class).filter(|_| is_own) {
+                let places = Value::List(vec![Value::None; row.members.len()]);
+                self.put(row.list, FirstValue::Constant(places));
+            }
+        }
     }
 
     fn checker(&mut self, key: KeyId, is_placed: bool, owner: &str) -> BodyChecker<'_> {
@@ -232,7 +270,7 @@ impl<'a> Settings<'a> {
                 continue;
             };
             self.written.push(Written { key: Some(key), pair: None, span: decl.span });
-            let is_placed = placed.is_some() || outline.parts.contains_key(&self.class);
+            let is_placed = placed.is_some() || !self.env.schema.classes[self.class].is_named();
             let first = first_value(self.checker(key, is_placed, owner), key, value, decl.span);
             self.put(key, first);
         }
@@ -315,7 +353,7 @@ fn first_value(mut body: BodyChecker, key: KeyId, value: &ast::Expr, at: Span) -
     }
 }
 
-fn computed(mut body: BodyChecker, key: KeyId, value: Expr, at: Span) -> FnId {
+pub(super) fn computed(mut body: BodyChecker, key: KeyId, value: Expr, at: Span) -> FnId {
     let function = body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
     let place = body.key_of(body.this(at), key, at);
     body.finish_function(function, place.assigned(value));

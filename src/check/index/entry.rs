@@ -52,6 +52,7 @@ impl Env {
                 let kind = match key.role {
                     KeyRole::Flag { .. } => EntryKind::Flag,
                     KeyRole::Part => EntryKind::Entity,
+                    KeyRole::RowVariable => EntryKind::Const,
                     _ => EntryKind::Key,
                 };
                 typed(member(&key.name, kind, Some(key.class)), key.ty)

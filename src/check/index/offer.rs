@@ -54,6 +54,9 @@ impl Env {
             Wanted::Value(ty, frame) => [
                 ty.map_or(vec![], |ty| self.variants_of(self.required(ty))),
                 frame.visible_locals().map(|(at, ty)| Symbol::Local(at, ty)).collect(),
+                self.row_variables(frame.class)
+                    .map(|it| Symbol::Value(ValueName::Key(it.1)))
+                    .collect(),
                 self.values_and_fns(frame.class),
                 self.owners(frame.class).flat_map(|owner| self.values_and_fns(owner)).collect(),
                 values.collect(),

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Restorer, Result, require, too_large};
 use crate::id::enumerate;
-use crate::program::{Part, PlacedId};
+use crate::program::PlacedId;
 use crate::runtime::Handle;
 use crate::save::format;
 use crate::value::ClassId;
@@ -34,9 +34,9 @@ impl Restorer<'_> {
     ) -> Result {
         require(!is_placed || saved.parts.is_empty(), "a placed entity lists its parts")?;
         let schema = &self.program.schema;
-        let ours = class.iter().flat_map(|&class| &schema.classes[class].parts);
-        let ours = ours.filter_map(|&class| Some((&schema.part(class)?.word, class)));
-        let ours: FxHashMap<_, _> = ours.filter(|_| !is_placed).collect();
+        let ours = class.filter(|_| !is_placed).into_iter().flat_map(|it| schema.each_part(it));
+        let ours: FxHashMap<_, _> =
+            ours.map(|(class, index)| (schema.part_word(class, index), class)).collect();
         for (word, id) in &saved.parts {
             let Some(id) = *id else { continue };
             let part = ours.get(word).copied();
@@ -52,8 +52,10 @@ impl Restorer<'_> {
     pub(super) fn link_placed_parts(&mut self) -> Result {
         let schema = &self.program.schema;
         for (id, placed) in enumerate(&schema.placed) {
-            if let Some((owner, part)) = placed.owner.zip(schema.part(placed.class)) {
-                self.link(self.world.placed(owner), part, self.world.placed(id))?;
+            if let Some(owner) = placed.owner.or(schema.row(placed.class).map(|_| PlacedId::WORLD))
+            {
+                let which = (placed.class, placed.index);
+                self.link(self.world.placed(owner), which, self.world.placed(id))?;
             }
         }
         Ok(())
@@ -62,29 +64,25 @@ impl Restorer<'_> {
     pub(super) fn link_spawned_parts(&mut self, owner: Handle, saved: &format::Entity) -> Result {
         let schema = &self.program.schema;
         let ids: FxHashMap<_, _> = saved.parts.iter().map(|(word, id)| (word, *id)).collect();
-        for &class in &schema.classes[self.world.class_of(self.program, owner)].parts {
-            let Some(part) = schema.part(class) else { continue };
-            if let Some(&id) = ids.get(&part.word) {
-                self.link(owner, part, self.handle(id)?)?;
+        for which @ (class, index) in schema.each_part(self.world.class_of(self.program, owner)) {
+            if let Some(&id) = ids.get(&schema.part_word(class, index)) {
+                self.link(owner, which, self.handle(id)?)?;
             } else {
                 require(self.is_edited, "an entity lacks one of its parts")?;
-                self.plan.new_parts.push((owner, class));
+                self.plan.new_parts.push((owner, which));
             }
         }
         Ok(())
     }
 
     /// The part may have been removed, or left out.
-    fn link(&mut self, owner: Handle, part: &Part, entity: Handle) -> Result {
+    fn link(&mut self, owner: Handle, which: (ClassId, u32), entity: Handle) -> Result {
         if !self.world.exists(owner) {
             return require(!self.world.exists(entity), "a part has no owner");
         }
-        if self.world.exists(entity) {
-            let class = self.world.class_of(self.program, entity);
-            let own = self.program.schema.part(class).map(|own| own.key);
-            require(own == Some(part.key), "a part is of the wrong class")?;
-            self.build().store(entity, part.outer, &[owner.0]).map_err(too_large)?;
-        }
-        self.build().store(owner, part.key, &[entity.0]).map_err(too_large)
+        let is_misfit =
+            self.world.exists(entity) && self.world.class_of(self.program, entity) != which.0;
+        require(!is_misfit, "a part is of the wrong class")?;
+        self.build().link(owner, which, entity).map_err(too_large)
     }
 }

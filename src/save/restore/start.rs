@@ -13,8 +13,8 @@ use crate::value::{ClassId, Vec3};
 #[derive(Default)]
 pub(super) struct Plan {
     pub new_placed: Vec<PlacedId>,
-    /// The parts that spawned entities have gained: each owner, and the class of the part.
-    pub new_parts: Vec<(Handle, ClassId)>,
+    /// The parts that spawned entities have gained: each owner, and the part's class and index.
+    pub new_parts: Vec<(Handle, (ClassId, u32))>,
     pub deleted: Vec<Handle>,
     /// The first values to compute, and every listener.
     pub setup: Vec<(Handle, FnId)>,
@@ -132,8 +132,11 @@ impl Restorer<'_> {
             code => (None, code),
         };
         let ExprKind::Listen { source, reaction } = &code.kind else { return true };
+        let keys = &self.program.schema.keys;
         let is_open = match list {
-            Some(list) => !list.contains(|part| matches!(part.kind, ExprKind::Key { .. })),
+            Some(list) => !list.contains(|part| {
+                matches!(part.kind, ExprKind::Key { key, .. } if !keys[key].role.is_read_only())
+            }),
             None => matches!(source.kind, ExprKind::Const(_)),
         };
         let may_hear_new = is_open && !self.plan.new_placed.is_empty();
@@ -177,7 +180,12 @@ impl Restorer<'_> {
     }
 
     fn new_parts(&self, step: PartStep) -> impl Iterator<Item = Task> {
-        self.plan.new_parts.iter().map(move |&(owner, class)| Task::Part { owner, class, step })
+        self.plan.new_parts.iter().map(move |&(owner, (class, index))| Task::Part {
+            owner,
+            class,
+            index,
+            step,
+        })
     }
 
     fn calls(&self, all: &[(Handle, FnId)]) -> Vec<Task> {

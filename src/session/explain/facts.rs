@@ -288,8 +288,11 @@ impl<'a> Walk<'_, 'a, '_> {
         let Some((fact, part)) = self.eval.part(env, code, &mut indices) else {
             return self.visit_children(env, code);
         };
-        self.facts.insert(fact);
-        self.parts.insert((fact, part));
+        // Which entities are its parts, or the members of a row, explains nothing.
+        if !matches!(fact, Fact::Key(_, key) if self.eval.schema().keys[key].role.is_link()) {
+            self.facts.insert(fact);
+            self.parts.insert((fact, part));
+        }
         for index in indices.into_iter().rev() {
             self.visit(env, index);
         }

@@ -4,7 +4,7 @@ use super::Expected::Other;
 use super::{Builder, Built, Expected, Pair, Parts};
 use crate::syntax::ast::{
     Attribute, Class, Decl, DeclKind, Entity, Expr, ExprKind, Field, Function, Input, Name, Param,
-    Quoted, Response, Stmt, StmtKind, Timeout, Trigger, Type, TypeKind, Variant,
+    Quoted, Response, Row, Stmt, StmtKind, Timeout, Trigger, Type, TypeKind, Variant,
 };
 use crate::syntax::stream::Rule;
 use crate::syntax::suggest::suggest;
@@ -273,6 +273,7 @@ impl Builder<'_, '_> {
 
     fn entity(&mut self, parts: &mut Parts) -> Built<Entity> {
         let name = self.new_name(parts, Other("a name for the entity, or `_`"))?;
+        let row = self.optional(parts, Rule::row, Self::row)?.map(Box::new);
         let has_classname = parts.peek() == Some(Rule::string);
         let class = match parts.peek() {
             Some(Rule::string) => Some(self.quoted(parts)?),
@@ -288,7 +289,7 @@ impl Builder<'_, '_> {
         }
         let condition = self.optional(parts, Rule::guard, Self::value)?;
         let members = if parts.peek().is_some() { self.body(parts)? } else { vec![] };
-        Ok(Entity { name, class, has_classname, condition, members })
+        Ok(Entity { name, row, class, has_classname, condition, members })
     }
 
     fn timeout(&mut self, parts: &mut Parts) -> Built<Timeout> {
@@ -300,6 +301,13 @@ impl Builder<'_, '_> {
         let span = self.span(&pair);
         let next = self.path(&mut pair.into(), Other("a state"))?;
         Ok(Timeout { wait, goto: Stmt { kind: StmtKind::Goto(next), span } })
+    }
+
+    fn row(&mut self, parts: &mut Parts) -> Built<Row> {
+        let variable = self.new_name(parts, Other("a variable, as in `[i in 0..8]`"))?;
+        let over = self.value_after(parts, "in")?;
+        self.finish(parts, Other("`]`"))?;
+        Ok(Row { variable, over })
     }
 
     fn body(&mut self, parts: &mut Parts) -> Built<Vec<Decl>> {

@@ -9,6 +9,7 @@ mod op;
 mod operands;
 mod paths;
 mod roles;
+mod rows;
 mod schema;
 mod states;
 
@@ -21,6 +22,7 @@ pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
 pub use paths::{is_library_path, without_library};
 pub use roles::Roles;
+pub use rows::{Row, RowMember};
 pub use schema::*;
 
 use crate::value::{TypeId, Value, Vec3};

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{ClassAttributes, KeyAttributes};
+use rustc_hash::FxHashMap;
+
+use super::{ClassAttributes, KeyAttributes, Row};
 use crate::id::define_id;
 use crate::span::Span;
 use crate::value::{ClassId, Text, TypeId, Types, Value};
@@ -42,6 +44,8 @@ pub struct Schema {
     pub hosts: Vec<Host>,
     /// In order of creation. The first is `world`.
     pub placed: Vec<Placed>,
+    /// The members of each row, by their owner and the row's first class.
+    pub placed_rows: FxHashMap<(PlacedId, ClassId), Vec<PlacedId>>,
     /// The first values of flags that need no entity but `world`. They run before the others
     /// are created, so that an entity's `if` can read them.
     pub early_setup: Vec<FnId>,
@@ -67,6 +71,8 @@ pub struct Class {
     pub only_for: Option<PlacedId>,
     /// The same for the body of a part, which all instances of its owner share.
     pub part: Option<Box<Part>>,
+    /// And for the body of a row, which may be a part too.
+    pub row: Option<Box<Row>>,
     /// The class of each part, the base's first. One that is declared again keeps its place.
     pub parts: Vec<ClassId>,
     /// The classnames by which a map asks for it. They may hold `*`.
@@ -100,7 +106,7 @@ pub struct Class {
 impl Class {
     /// Whether `class` declares it, rather than the body of an entity or a part.
     pub fn is_named(&self) -> bool {
-        self.only_for.is_none() && self.part.is_none()
+        self.only_for.is_none() && self.part.is_none() && self.row.is_none()
     }
 }
 
@@ -214,10 +220,12 @@ pub enum KeyRole {
     History(StateId),
     /// A `let` or `var` typed at the prompt. It is a key of `world`, in [`PROMPT_SLOTS`].
     Variable,
-    /// It holds one of the entity's parts.
+    /// It holds one of the entity's parts, or lists the members of a row.
     Part,
     /// It holds the owner of a part.
     Outer,
+    /// The variable of a row, or a member's index in it.
+    RowVariable,
 }
 
 impl KeyRole {
@@ -225,12 +233,16 @@ impl KeyRole {
     pub fn is_link(self) -> bool {
         matches!(self, Self::Part | Self::Outer)
     }
+
+    pub fn is_read_only(self) -> bool {
+        self.is_link() || self == Self::RowVariable
+    }
 }
 
 impl KeyRole {
     /// Whether the checker made the key up, so that nothing should show it.
     pub fn is_internal(self) -> bool {
-        matches!(self, Self::Spent | Self::History(_))
+        matches!(self, Self::Spent | Self::History(_) | Self::RowVariable)
     }
 }
 
@@ -409,6 +421,8 @@ pub struct Placed {
     /// What it is a part of. A part follows its owner, and its identifier is its path.
     pub owner: Option<PlacedId>,
     pub parts: Vec<PlacedId>,
+    /// Its place in its row, if its class is one.
+    pub index: u32,
     /// Its `if`, which runs on its owner, or else on `world`.
     pub condition: Option<FnId>,
     /// Whether that is `if false`, as it is in a map's omitted layer.
@@ -485,8 +499,8 @@ impl Schema {
     }
 
     /// Every function that a call of each method may run.
-    pub fn overrides(&self) -> rustc_hash::FxHashMap<MethodId, Vec<FnId>> {
-        let mut overrides = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+    pub fn overrides(&self) -> FxHashMap<MethodId, Vec<FnId>> {
+        let mut overrides = FxHashMap::<_, Vec<_>>::default();
         for &(method, function) in self.classes.iter().flat_map(|class| &class.methods) {
             overrides.entry(method).or_default().push(function);
         }

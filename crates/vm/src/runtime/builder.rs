@@ -83,6 +83,11 @@ impl Builder<'_> {
         self.world.placed[placed.index()] = entity;
     }
 
+    /// Makes an entity, which may be gone, a part of another or a member of its row.
+    pub fn link(&mut self, owner: Handle, which: (ClassId, u32), entity: Handle) -> Result {
+        self.world.machine(self.program, &mut vec![]).link(owner, which, entity)
+    }
+
     pub fn set_vtable(&mut self, entity: Handle, vtable: VtableId) {
         self.world.entities[entity].vtable = vtable;
         self.world.remember(self.program, entity, vtable, vtable);

@@ -179,6 +179,7 @@ pub enum Task {
     Part {
         owner: Handle,
         class: ClassId,
+        index: u32,
         step: PartStep,
     },
     /// The middle and the end of a removal.

@@ -93,7 +93,7 @@ impl World {
             let spelling = key.spelling.as_ref().map_or(key.name.as_bytes(), Text::as_bytes);
             match key.role {
                 KeyRole::Spent | KeyRole::History(_) | KeyRole::Variable => {}
-                KeyRole::Part | KeyRole::Outer => {}
+                KeyRole::Part | KeyRole::Outer | KeyRole::RowVariable => {}
                 KeyRole::Rest => named.extend(self.pairs(program, entity, id)),
                 KeyRole::Plain | KeyRole::Flag { .. } => {
                     named.push((spelling, Named { key: id, pair: None, ty: key.ty }))

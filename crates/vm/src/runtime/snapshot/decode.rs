@@ -63,7 +63,7 @@ impl Prototype {
         let placed = if let Origin::Placed(placed) = part.origin { Some(placed) } else { None };
         for (key, value) in program.schema.later_constants(part.class, placed) {
             // A value that the key refuses is a fault of the load, which reports it.
-            _ = world.machine(program, &mut vec![]).assign_value(entity, *key, value);
+            _ = world.machine(program, &mut vec![]).store_value(entity, *key, value);
         }
         let record = world.entities[entity];
         Ok(Self {

@@ -58,7 +58,9 @@ impl Machine<'_> {
             Task::Remove(entity) => {
                 self.remove(entity, batch.roles(), batch.depth.saturating_sub(1))?
             }
-            Task::Part { owner, class, step } => self.part_step((owner, class), step, batch)?,
+            Task::Part { owner, class, index, step } => {
+                self.part_step(owner, (class, index), step, batch)?
+            }
             Task::EndOverlaps => self.end_overlaps(batch.this),
             Task::FinishRemoval => self.finish_removal(batch.this),
             Task::Load => {

@@ -44,9 +44,7 @@ impl Machine<'_> {
         }
         let entity = self.create(placed.class)?;
         self.world.placed[id.index()] = entity;
-        if let Some(owner) = owner {
-            self.link(owner, entity)?;
-        }
+        self.link(owner.unwrap_or(Handle::WORLD), (placed.class, placed.index), entity)?;
         for (key, value) in &placed.constants {
             self.initialise(entity, *key, value);
         }

@@ -1,27 +1,51 @@
 //! Parts: entities that are made, started and removed with their owner.
 
 use super::Machine;
-use crate::program::{FnId, KeyId, OutputId, Program};
+use crate::program::{FnId, Home, Key, KeyId, OutputId, Program};
 use crate::runtime::entities::{StatePhase, Status};
 use crate::runtime::fault::Result;
 use crate::runtime::frame::{Frame, PartStep, Task};
 use crate::runtime::{Handle, World};
 use crate::value::{ClassId, Value};
 
+/// The class of a part, and its index if that is a row.
+type Which = (ClassId, u32);
+
 impl World {
-    /// The entity in a key that holds a part or an owner.
-    pub fn linked(&self, program: &Program, entity: Handle, key: KeyId) -> Handle {
-        self.with_key(program, entity, key, |slots| Handle(slots[0]))
+    /// One of an entity's parts, which may have been removed or left out.
+    pub fn part_of(&self, program: &Program, owner: Handle, (class, index): Which) -> Handle {
+        let Some(part) = program.schema.part(class) else { return Handle::NONE };
+        let held = self.with_key(program, owner, part.key, |slots| slots[0]);
+        Handle(program.schema.row(class).map_or(held, |_| self.heap[held].slots[index as usize]))
     }
 }
 
 impl Machine<'_> {
-    /// Tells a new part and its owner of each other.
-    pub(super) fn link(&mut self, owner: Handle, entity: Handle) -> Result {
-        let class = self.world.class_of(self.program, entity);
-        let Some(part) = &self.program.schema.classes[class].part else { return Ok(()) };
-        self.store_key(owner, part.key, &[entity.0])?;
-        self.store_key(entity, part.outer, &[owner.0])
+    /// Tells an owner of its part, or of a member of its row, and a part of its owner.
+    pub(crate) fn link(&mut self, owner: Handle, (class, index): Which, entity: Handle) -> Result {
+        let schema = &self.program.schema;
+        if let Some(row) = schema.row(class) {
+            self.set_member(owner, row.list, index, entity)?;
+        } else if let Some(part) = schema.part(class) {
+            self.store_key(owner, part.key, &[entity.0])?;
+        }
+        match schema.part(class).filter(|_| self.world.exists(entity)) {
+            Some(part) => self.store_key(entity, part.outer, &[owner.0]),
+            None => Ok(()),
+        }
+    }
+
+    /// The list has its full length from the start.
+    fn set_member(&mut self, owner: Handle, list: KeyId, index: u32, entity: Handle) -> Result {
+        let schema = &self.program.schema;
+        let Key { home: home @ Home::Slot(at), ty, .. } = schema.keys[list] else { return Ok(()) };
+        let world = &mut *self.world;
+        let at = (world.entities[owner].keys + at) as usize;
+        let list = world.heap.unshare(&schema.types, world.arena[at], ty)?;
+        world.arena[at] = list;
+        world.heap[list].slots[index as usize] = entity.0;
+        self.wake(owner, home.into());
+        Ok(())
     }
 
     /// Has an entity's `if` tested, and then a task run, which calls [`Self::is_granted`].
@@ -37,12 +61,9 @@ impl Machine<'_> {
 
     /// Puts a step on the agenda for each of an entity's parts, so that the first is next.
     pub(super) fn push_parts(&mut self, owner: Handle, step: PartStep) {
-        let parts = &self.program.schema.classes[self.world.class_of(self.program, owner)].parts;
-        self.world.agenda.extend(parts.iter().rev().map(|&class| Task::Part {
-            owner,
-            class,
-            step,
-        }));
+        let parts = self.program.schema.each_part(self.world.class_of(self.program, owner));
+        let task = |(class, index)| Task::Part { owner, class, index, step };
+        self.world.agenda.extend(parts.rev().map(task));
     }
 
     /// Gives the batch that starts a spawned owner its tasks: as in a load, all are made, then all
@@ -58,22 +79,23 @@ impl Machine<'_> {
 
     pub(super) fn part_step(
         &mut self,
-        (owner, class): (Handle, ClassId),
+        owner: Handle,
+        which @ (class, index): Which,
         step: PartStep,
         batch: &Frame,
     ) -> Result {
         let (program, info) = (self.program, &self.program.schema.classes[class]);
-        let Some(part) = info.part.as_ref().filter(|_| self.world.exists(owner)) else {
+        if !self.world.exists(owner) {
             return Ok(());
-        };
-        let entity = self.world.linked(program, owner, part.key);
-        let next = |step| Task::Part { owner, class, step };
+        }
+        let entity = self.world.part_of(program, owner, which);
+        let next = |step| Task::Part { owner, class, index, step };
         match step {
-            PartStep::Ask => match part.condition {
+            PartStep::Ask => match program.schema.part_condition(class, index) {
                 Some(condition) => self.ask(owner, condition, next(PartStep::MakeIfGranted)),
-                None => self.make_part(owner, class)?,
+                None => self.make_part(owner, which)?,
             },
-            PartStep::MakeIfGranted if self.is_granted() => self.make_part(owner, class)?,
+            PartStep::MakeIfGranted if self.is_granted() => self.make_part(owner, which)?,
             PartStep::MakeIfGranted => {}
             _ if !self.world.exists(entity) => {}
             PartStep::SetUp => {
@@ -93,12 +115,20 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn make_part(&mut self, owner: Handle, class: ClassId) -> Result {
+    fn make_part(&mut self, owner: Handle, which @ (class, index): Which) -> Result {
         self.spend(8)?;
         let entity = self.create(class)?;
-        self.link(owner, entity)?;
-        self.charge_work();
+        self.link(owner, which, entity)?;
         self.push_parts(entity, PartStep::Ask);
+        if let Some(row) = self.program.schema.row(class) {
+            let member = &row.members[index as usize];
+            self.store_key(entity, row.index, &[index.into()])?;
+            self.store_value(entity, row.variable, &member.value)?;
+            let setup =
+                member.setup.map(|step| Task::CallOn { entity, pc: self.program.entry(step) });
+            self.world.agenda.extend(setup);
+        }
+        self.charge_work();
         Ok(())
     }
 
@@ -110,9 +140,8 @@ impl Machine<'_> {
     }
 
     /// In a chain that is abandoned, a part still starts or goes, but runs no code.
-    pub(super) fn abandon_part(&mut self, owner: Handle, class: ClassId, step: PartStep) {
-        let Some(part) = &self.program.schema.classes[class].part else { return };
-        let entity = self.world.linked(self.program, owner, part.key);
+    pub(super) fn abandon_part(&mut self, owner: Handle, which: Which, step: PartStep) {
+        let entity = self.world.part_of(self.program, owner, which);
         let Some(&record) = self.world.entities.get(entity) else { return };
         if step == PartStep::Start {
             self.push_parts(entity, step);

@@ -78,7 +78,7 @@ impl Machine<'_> {
     pub(crate) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.readable(entity.0)?;
         let Key { name, role, .. } = &self.program.schema.keys[key];
-        if role.is_link() {
+        if role.is_read_only() {
             return Err(Fault::new(format!("`{name}` cannot be changed")));
         }
         self.traced(entity, key, |machine| machine.store_value(entity, key, value))?;

@@ -87,7 +87,9 @@ impl Machine<'_> {
             Task::EnterFirstState if self.world.entities[this].phase == StatePhase::Unentered => {
                 self.world.entities[this].phase = StatePhase::Inside;
             }
-            Task::Part { owner, class, step } => self.abandon_part(owner, class, step),
+            Task::Part { owner, class, index, step } => {
+                self.abandon_part(owner, (class, index), step)
+            }
             Task::EndOverlaps => self.end_overlaps(this),
             Task::Overlap(overlap) => _ = self.world.space.claim(&overlap),
             Task::FinishRemoval => self.finish_removal(this),
