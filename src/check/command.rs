@@ -9,7 +9,7 @@ use super::{Env, Names, Present, new_key};
 use crate::id;
 use crate::program::{FnId, FnKind, Home, Key, KeyId, KeyRole, PROMPT_SLOTS, Schema, StateId};
 use crate::syntax::ast::{self, Name, StmtKind};
-use crate::syntax::{Diagnostic, Span};
+use crate::syntax::{Diagnostic, FileId, Span};
 use crate::value::{ClassId, TypeId};
 
 /// Where a command runs, and what is asked of it.
@@ -18,6 +18,8 @@ pub struct CommandContext {
     /// The class of `self`.
     pub class: ClassId,
     pub state: Option<StateId>,
+    /// The file whose module's names it sees before the level's.
+    pub file: Option<FileId>,
     /// The locals at a breakpoint. They become the command's parameters.
     pub locals: Vec<(String, TypeId)>,
     pub expected: Option<TypeId>,
@@ -31,6 +33,7 @@ impl Default for CommandContext {
         Self {
             class: ClassId::WORLD,
             state: None,
+            file: None,
             locals: vec![],
             expected: None,
             pure: false,
@@ -50,6 +53,7 @@ pub fn check_command(
     let first_key = schema.keys.len();
     let (variables, variable_slots) = (names.variables.clone(), names.variable_slots);
     let first_function = schema.functions.len();
+    names.command_view = context.file.and_then(|file| names.modules.view(file)).unwrap_or_default();
     let mut env = Env {
         schema: take(schema),
         names: take(names),

@@ -2,7 +2,7 @@
 
 use super::Env;
 use super::index::{Symbol, Wanted};
-use super::names::{FnName, Layer, Members, Table, TypeName, ValueName};
+use super::names::{FnName, Members, Table, TypeName, ValueName};
 use super::tree::Expr;
 use crate::program::{Builtin, InputId, Key, KeyId, KeyRole, OutputId, StateId};
 use crate::syntax::ast::Name;
@@ -35,6 +35,20 @@ impl Env {
 
     pub fn output_named(&self, class: ClassId, name: &str) -> Option<OutputId> {
         self.member(class, name, |all| &all.outputs)
+    }
+
+    /// As [`Self::input_named`], but an input at the top level of a module goes by its path.
+    pub fn input_on(&self, class: ClassId, name: &Name) -> Option<InputId> {
+        self.input_named(class, &self.signal_on(class, name)?)
+    }
+
+    pub fn output_on(&self, class: ClassId, name: &Name) -> Option<OutputId> {
+        self.output_named(class, &self.signal_on(class, name)?)
+    }
+
+    fn signal_on(&self, class: ClassId, name: &Name) -> Option<String> {
+        let has_paths = class == ClassId::WORLD && !self.names.modules.is_empty();
+        if has_paths { self.names.signal_named(name) } else { Some(name.text.clone()) }
     }
 
     pub fn fn_named(&self, class: ClassId, name: &str) -> Option<FnName> {
@@ -82,6 +96,14 @@ impl Env {
             ValueName::Key(key) => self.schema.keys[key].about.span,
             ValueName::Const(id) => Some(self.names.consts[id].span),
             ValueName::Entity(id) => self.schema.placed[id].about.span,
+        }
+    }
+
+    pub fn type_declared_at(&self, ty: TypeName) -> Option<Span> {
+        match ty {
+            TypeName::Class(class) => self.schema.classes[class].about.span,
+            TypeName::Struct(id) => self.schema.types.structs[id].span,
+            TypeName::Enum(ty) => self.schema.types.enums[self.enum_id(ty)?].span,
         }
     }
 
@@ -187,6 +209,7 @@ impl Env {
 
     pub fn find_type(&mut self, name: &Name) -> Option<TypeName> {
         let found = self.names.types.get(&name.text, self.names.layer(name.span))?;
+        self.mention_modules(&name.text, name.span);
         self.mention(name.span, Symbol::Type(found));
         Some(found)
     }
@@ -210,8 +233,9 @@ impl Env {
 
     pub fn unknown_class(&mut self, name: &Name) {
         self.offer(name, Wanted::Class);
-        let has_library = self.names.layers.iter().any(|&layer| layer != Layer::LEVEL);
-        let hint = self.report.did_you_mean(&name.text, self.names.types.names()).or_else(|| {
+        let has_library = self.names.layers.iter().any(|layer| !layer.is_level());
+        let known = self.names.types.visible_names(self.names.layer(name.span));
+        let hint = self.report.did_you_mean(&name.text, known).or_else(|| {
             (!has_library).then(|| "declare it, or add `use std.logic` if it is from there".into())
         });
         self.unknown("unknown-class", name, format!("there is no class `{}`", name.text), hint);
@@ -225,7 +249,20 @@ impl Env {
         message: String,
         hint: Option<String>,
     ) -> Expr {
-        if !self.names.is_incomplete && !self.names.broken.contains(&name.text) {
+        let hint = self.module_hint(name).or(hint);
+        self.unknown_here(code, name, message, hint)
+    }
+
+    /// The same for a name that no other module could supply.
+    pub fn unknown_here(
+        &mut self,
+        code: &'static str,
+        name: &Name,
+        message: String,
+        hint: Option<String>,
+    ) -> Expr {
+        let is_broken = name.text.split('.').any(|word| self.names.broken.contains(word));
+        if !self.names.is_incomplete && !is_broken {
             self.report.add(Diagnostic::error(code, name.span, message).maybe_hint(hint));
         }
         Expr::error(name.span)
@@ -249,7 +286,12 @@ impl Env {
             MemberKind::Output => ("unknown-output", "output"),
             MemberKind::State => ("unknown-state", "state"),
         };
-        let message = format!("`{}` has no {noun} `{}`", self.class_label(class), name.text);
-        self.unknown(code, name, message, hint)
+        let in_module = name.text.rsplit_once('.').filter(|_| class == ClassId::WORLD);
+        let (owner, word) = in_module.unwrap_or((self.class_label(class), &name.text));
+        let message = format!("`{owner}` has no {noun} `{word}`");
+        match class {
+            ClassId::WORLD => self.unknown(code, name, message, hint),
+            _ => self.unknown_here(code, name, message, hint),
+        }
     }
 }

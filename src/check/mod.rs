@@ -17,7 +17,9 @@ mod declare;
 mod effects;
 mod for_saves;
 mod index;
+mod layers;
 mod lookup;
+mod modules;
 mod names;
 mod report;
 #[cfg(test)]
@@ -33,6 +35,7 @@ pub use declare::Written;
 pub use for_saves::{Resumed, Subject};
 #[cfg(feature = "cli")]
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
+pub use modules::last_word;
 pub use names::Names;
 pub use report::{counted, map_site};
 
@@ -126,6 +129,7 @@ struct Env {
     blocked: Vec<Pending>,
     copies: CopyBudget,
     guards: code::Guards,
+    sorted_names: modules::SortedNames,
     /// Empty but for a command.
     present: Vec<Present>,
     /// Only for an editor.

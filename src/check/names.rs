@@ -1,66 +1,17 @@
 //! What each name in a level stands for. It outlives the check, so that commands can use it.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::Effect;
+pub(super) use super::layers::Layer;
+use super::layers::{Layered, Rank, Sight};
 use crate::id::define_id;
+use crate::load::{Modules, View};
 use crate::program::{FnId, HostId, InputId, KeyId, MethodId, OutputId, PlacedId, Schema, StateId};
 use crate::syntax::Span;
 use crate::value::{ClassId, StructId, TypeId, Value};
-
-/// Whose a name is. A higher layer shadows a lower one, and code never sees a layer above its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Layer(pub u32);
-
-impl Layer {
-    pub const BUILT_IN: Self = Self(0);
-    pub const LEVEL: Self = Self(u32::MAX);
-}
-
-/// Names that may mean something else in each layer.
-#[derive(Clone, Debug)]
-pub(super) struct Layered<T>(FxHashMap<String, Vec<(Layer, T)>>);
-
-impl<T> Default for Layered<T> {
-    fn default() -> Self {
-        Self(FxHashMap::default())
-    }
-}
-
-impl<T: Copy> Layered<T> {
-    pub fn add(&mut self, name: &str, layer: Layer, meaning: T) {
-        let meanings = self.0.entry(name.to_owned()).or_default();
-        meanings.insert(meanings.partition_point(|other| other.0 <= layer), (layer, meaning));
-    }
-
-    /// Every meaning that a layer can see, the nearest first.
-    pub fn all(&self, name: &str, from: Layer) -> impl Iterator<Item = (Layer, T)> + use<'_, T> {
-        self.0.get(name).into_iter().flatten().rev().copied().filter(move |entry| entry.0 <= from)
-    }
-
-    pub fn get(&self, name: &str, from: Layer) -> Option<T> {
-        self.all(name, from).next().map(|entry| entry.1)
-    }
-
-    /// The meanings in the nearest layer that has any.
-    pub fn nearest(&self, name: &str, from: Layer) -> impl Iterator<Item = T> + use<'_, T> {
-        let layer = self.all(name, from).next().map(|entry| entry.0);
-        self.all(name, from).take_while(move |entry| Some(entry.0) == layer).map(|entry| entry.1)
-    }
-
-    pub fn in_layer(&self, name: &str, layer: Layer) -> Option<T> {
-        self.all(name, layer).next().filter(|entry| entry.0 == layer).map(|entry| entry.1)
-    }
-
-    /// The nearest meaning of each name that a layer can see.
-    pub fn visible(&self, from: Layer) -> impl Iterator<Item = T> {
-        self.names().filter_map(move |name| self.get(name, from))
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
-    }
-}
 
 define_id!(ConstId => Constant);
 
@@ -131,11 +82,16 @@ pub(super) struct StructInfo {
 pub struct Names {
     /// By file. Commands come after these, and belong to the level.
     pub(super) layers: Vec<Layer>,
+    pub modules: Arc<Modules>,
+    /// What the code sees in which the level has stopped, while a command is checked.
+    pub(super) command_view: View,
     pub(super) types: Layered<TypeName>,
     pub(super) values: Layered<ValueName>,
     pub(super) fns: Layered<FnName>,
     pub(super) inputs: Layered<InputId>,
     pub(super) outputs: Layered<OutputId>,
+    /// Where each top-level input and output is declared. `world` knows them by their paths.
+    pub(super) signals: Layered<Span>,
     pub(super) states: Layered<StateId>,
     /// By the class that first declares it, the state around it, and its own word.
     pub(super) inner_states: FxHashMap<(ClassId, Option<StateId>, String), StateId>,
@@ -190,13 +146,36 @@ pub struct Names {
 }
 
 impl Names {
+    pub(super) fn set_files(&mut self, ranks: Vec<Rank>, modules: &Arc<Modules>) {
+        let layer = |(file, &rank)| Layer {
+            rank,
+            file,
+            sight: Sight::Code(modules.view(file).unwrap_or(View::PROMPT)),
+        };
+        self.layers = crate::id::enumerate(&ranks).map(layer).collect();
+        for own in [
+            &mut self.modules,
+            &mut self.types.modules,
+            &mut self.values.modules,
+            &mut self.fns.modules,
+            &mut self.inputs.modules,
+            &mut self.outputs.modules,
+            &mut self.signals.modules,
+            &mut self.states.modules,
+            &mut self.variants.modules,
+        ] {
+            own.clone_from(modules);
+        }
+    }
+
     pub(super) fn layer(&self, at: Span) -> Layer {
-        self.layers.get(at.file.index()).copied().unwrap_or(Layer::LEVEL)
+        let command = Layer { sight: Sight::Command(self.command_view), ..Layer::LEVEL };
+        self.layers.get(at.file.index()).copied().unwrap_or(command)
     }
 
     /// Whether this is in the level's own source or a command, rather than in a library.
     pub(super) fn is_level(&self, at: Span) -> bool {
-        self.layer(at) == Layer::LEVEL
+        self.layer(at).is_level()
     }
 
     pub(super) fn original(&self, key: KeyId) -> KeyId {

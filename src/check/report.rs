@@ -61,12 +61,16 @@ impl Reporter {
         }
     }
 
+    pub fn may_suggest(&self) -> bool {
+        self.diagnostics.len() < SUGGESTIONS
+    }
+
     pub fn did_you_mean<'n>(
         &self,
         name: &str,
         candidates: impl IntoIterator<Item = &'n str>,
     ) -> Option<String> {
-        if self.diagnostics.len() >= SUGGESTIONS {
+        if !self.may_suggest() {
             return None;
         }
         let mut candidates: Vec<_> = candidates.into_iter().filter(|&c| c != name).collect();

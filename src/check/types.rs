@@ -157,7 +157,8 @@ impl Env {
                 TypeId::ERROR
             }),
             None => {
-                let known = self.names.types.names().chain(PLAIN_TYPES.iter().map(|plain| plain.0));
+                let known = self.names.types.visible_names(self.names.layer(name.span));
+                let known = known.chain(PLAIN_TYPES.iter().map(|plain| plain.0));
                 let hint = self.report.did_you_mean(&name.text, known);
                 let message = format!("there is no type `{}`", name.text);
                 self.unknown("unknown-type", name, message, hint).ty

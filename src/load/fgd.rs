@@ -50,7 +50,7 @@ impl Loader<'_> {
         fgds: &mut Vec<Fgd>,
     ) -> Result<(), Box<Diagnostic>> {
         let refuse = |message: String| Diagnostic::error("bad-use", asked_at, message);
-        if !self.seen_paths.insert(self.files.identify(path)) {
+        if self.seen_paths.insert(self.files.identify(path), None).is_some() {
             return Ok(());
         }
         let name = path.to_string_lossy();

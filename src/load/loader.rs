@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::file_system::resolve;
+use super::modules::{Modules, Use};
 use super::tally::Tally;
 use super::text::{self, NotText};
 use super::{
@@ -24,20 +25,31 @@ pub struct Loader<'a> {
     pub(super) options: &'a Options,
     pub(super) files: &'a dyn FileSystem,
     pub(super) loaded: Loaded,
-    pub(super) seen_paths: FxHashSet<PathBuf>,
+    /// Each with its file, unless that could not be read.
+    pub(super) seen_paths: FxHashMap<PathBuf, Option<FileId>>,
     pub(super) roots: Roots<'a>,
-    seen_libraries: FxHashSet<&'static str>,
+    seen_libraries: FxHashMap<&'static str, FileId>,
+    /// The files that were added, rather than used.
+    starts: Vec<FileId>,
+    uses: Vec<Use>,
     /// `None` once the level is past a limit. No more files are read then.
     tally: Option<Tally>,
 }
 
+/// What a `use` leads to.
+enum Used {
+    New(LoadedFile),
+    /// `None` if it could not be read, which has been reported.
+    Seen(Option<FileId>),
+}
+
 impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, files: &'a dyn FileSystem) -> Self {
-        let (seen_paths, seen_libraries) = Default::default();
+        let (seen_paths, seen_libraries, starts, uses) = Default::default();
         let loaded = Loaded { limits: options.limits.clone(), ..Loaded::default() };
         let tally = Some(Tally::default());
         let roots = Roots::new(files, &options.roots);
-        Self { options, files, loaded, seen_paths, roots, seen_libraries, tally }
+        Self { options, files, loaded, seen_paths, roots, seen_libraries, starts, uses, tally }
     }
 
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
@@ -51,7 +63,6 @@ impl<'a> Loader<'a> {
     }
 
     pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) {
-        self.seen_paths.insert(self.files.identify(path));
         self.roots.add_folder_of(path);
         let file = self.open(path, bytes);
         self.follow(file);
@@ -66,10 +77,19 @@ impl<'a> Loader<'a> {
 
     pub fn finish(mut self) -> Loaded {
         self.add_fgds();
+        match Modules::new(&self.loaded, &self.starts, &self.uses) {
+            Ok(modules) => self.loaded.modules = modules.into(),
+            Err(error) => {
+                // Read as one, its modules would give an error for each name that they share.
+                self.loaded.files.iter_mut().for_each(|file| file.tree.decls.clear());
+                self.report_gap(*error);
+            }
+        }
         self.loaded
     }
 
     fn follow(&mut self, first: LoadedFile) {
+        self.starts.push(first.id);
         // Each open file, and how many of its declarations have been looked at.
         let mut open = vec![(first, 0)];
         while let Some((file, seen)) = open.last_mut() {
@@ -78,13 +98,22 @@ impl<'a> Loader<'a> {
                 continue;
             };
             *seen += 1;
-            let used = match &decl.kind {
-                DeclKind::UseLibrary(name) => self.use_library(name),
-                DeclKind::UseFile(written) => self.use_file(file.path.as_deref(), written),
+            let (used, alias) = match &decl.kind {
+                DeclKind::UseLibrary(name) => (self.use_library(name), None),
+                DeclKind::UseFile(written, alias) => {
+                    (self.use_file(file.path.as_deref(), written, alias.as_ref()), alias.clone())
+                }
                 _ => continue,
             };
+            let user = file.id;
             match used {
-                Ok(file) => open.extend(file.map(|file| (file, 0))),
+                Ok(Used::New(file)) => {
+                    self.uses.push(Use { user, file: file.id, alias });
+                    open.push((file, 0));
+                }
+                Ok(Used::Seen(file)) => {
+                    self.uses.extend(file.map(|file| Use { user, file, alias }))
+                }
                 Err(error) => self.report_gap(*error),
             }
         }
@@ -95,11 +124,14 @@ impl<'a> Loader<'a> {
         self.loaded.diagnostics.push(error);
     }
 
-    /// The library, unless it is loaded already.
-    fn use_library(&mut self, name: &Name) -> Result<Option<LoadedFile>, Box<Diagnostic>> {
+    fn use_library(&mut self, name: &Name) -> Result<Used, Box<Diagnostic>> {
         let (name, source) = library::find(&name.text).ok_or_else(|| unknown_library(name))?;
-        let is_new = self.seen_libraries.insert(name);
-        Ok(is_new.then(|| self.parse_library(name, source)))
+        if let Some(&seen) = self.seen_libraries.get(name) {
+            return Ok(Used::Seen(Some(seen)));
+        }
+        let library = self.parse_library(name, source);
+        self.seen_libraries.insert(name, library.id);
+        Ok(Used::New(library))
     }
 
     /// A library is built in, so it is not held to the level's limits.
@@ -109,12 +141,12 @@ impl<'a> Loader<'a> {
         self.adopt(id, FileKind::Library, tree)
     }
 
-    /// The file, unless it is loaded already.
     fn use_file(
         &mut self,
         user: Option<&Path>,
         written: &Quoted,
-    ) -> Result<Option<LoadedFile>, Box<Diagnostic>> {
+        alias: Option<&Name>,
+    ) -> Result<Used, Box<Diagnostic>> {
         let error = |message| Diagnostic::error("bad-use", written.span, message);
         let name = Text::decode(&written.bytes);
         let path = resolve(user.unwrap_or(Path::new("")), &name);
@@ -129,16 +161,24 @@ impl<'a> Loader<'a> {
             };
             return Err(error(format!("`{name}` is not a level's file")).hint(hint).into());
         }
-        if self.tally.is_none() || !self.seen_paths.insert(self.files.identify(&path)) {
-            return Ok(None);
+        if let Some(alias) = alias.filter(|_| maps::is_map(&path)) {
+            let hint =
+                "its entities keep the names that the game knows them by: leave out the `as`";
+            let error = Diagnostic::error("bad-use", alias.span, "a map cannot be a module");
+            return Err(error.hint(hint).into());
         }
+        let identity = self.files.identify(&path);
+        if self.tally.is_none() || self.seen_paths.contains_key(&identity) {
+            return Ok(Used::Seen(self.seen_paths.get(&identity).copied().flatten()));
+        }
+        self.seen_paths.insert(identity, None);
         self.confine(&path, written.span)?;
         let bytes = self.read(&path).map_err(|unreadable| {
             let is_absent = unreadable.cause.kind() == io::ErrorKind::NotFound;
             let hint = is_absent.then_some("the path starts from the folder of this file");
             error(unreadable.to_string()).maybe_hint(hint)
         })?;
-        Ok(Some(self.open(&path, &bytes)))
+        Ok(Used::New(self.open(&path, &bytes)))
     }
 
     /// Whether the file exists makes no difference to the error.
@@ -189,6 +229,7 @@ impl<'a> Loader<'a> {
                 }),
             }
         };
+        self.seen_paths.insert(self.files.identify(path), Some(file.id));
         LoadedFile { path: Some(path.into()), ..file }
     }
 

@@ -4,6 +4,7 @@ mod fgd;
 mod file_system;
 pub mod library;
 mod loader;
+mod modules;
 mod roots;
 mod tally;
 #[cfg(test)]
@@ -11,12 +12,14 @@ mod tests;
 pub mod text;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fmt, io};
 
 pub use file_system::{Disk, FileSystem, NoFiles, describe};
 #[cfg(feature = "tools")]
 pub use file_system::{resolve, without_dots};
 pub use loader::Loader;
+pub use modules::{Alias, Modules, View};
 pub use roots::Roots;
 
 use crate::limits::Limits;
@@ -43,6 +46,7 @@ pub struct Loaded {
     pub files: Vec<LoadedFile>,
     /// Those of all files that were read, FGDs included. The level's own is first.
     pub paths: Vec<PathBuf>,
+    pub modules: Arc<Modules>,
     /// The game whose library is among the files.
     pub game: Option<Game>,
     /// The map from which the game was detected, if nothing named it.

@@ -137,6 +137,7 @@ fn item(client: &Client, entry: &Entry, analysis: &Analysis) -> CompletionItem {
         EntryKind::Function => CompletionItemKind::FUNCTION,
         EntryKind::Method | EntryKind::Input => CompletionItemKind::METHOD,
         EntryKind::Output => CompletionItemKind::EVENT,
+        EntryKind::Module => CompletionItemKind::MODULE,
     };
     described(client, &entry.name, kind, Description::of(entry, &analysis.loaded))
 }

@@ -71,7 +71,9 @@ impl Cursor<'_> {
         let is_here = |decl: &&Decl| (decl.span.start..=decl.span.end).contains(&place.start);
         let used = match &file.tree.decls.iter().find(is_here)?.kind {
             DeclKind::UseLibrary(name) => self.workspace.library_path(&name.text)?,
-            DeclKind::UseFile(written) => load::resolve(self.path, &Text::decode(&written.bytes)),
+            DeclKind::UseFile(written, _) => {
+                load::resolve(self.path, &Text::decode(&written.bytes))
+            }
             _ => return None,
         };
         let uri = self.workspace.uri(&used).filter(|_| used.exists())?;

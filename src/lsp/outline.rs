@@ -70,7 +70,10 @@ fn entry(client: &Client, file: &SourceFile, decl: &Decl) -> Option<DocumentSymb
         DeclKind::Every { period: head, .. } | DeclKind::When { condition: head, .. } => {
             (&title(head.span), SymbolKind::EVENT)
         }
-        DeclKind::UseLibrary(_) | DeclKind::UseFile(_) | DeclKind::Tickrate(_) => return None,
+        DeclKind::UseFile(_, Some(name)) => (name, SymbolKind::MODULE),
+        DeclKind::UseLibrary(_) | DeclKind::UseFile(_, None) | DeclKind::Tickrate(_) => {
+            return None;
+        }
         DeclKind::Set { .. } | DeclKind::Pair { .. } | DeclKind::Error(_) => return None,
     };
     let part_kind =

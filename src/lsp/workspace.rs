@@ -102,7 +102,9 @@ impl Workspace {
         }
         let tree = parse_file(&text, FileId::default(), &limits, &mut vec![]);
         let used = tree.decls.iter().filter_map(|decl| match &decl.kind {
-            DeclKind::UseFile(written) => Some(load::resolve(path, &Text::decode(&written.bytes))),
+            DeclKind::UseFile(written, _) => {
+                Some(load::resolve(path, &Text::decode(&written.bytes)))
+            }
             _ => None,
         });
         used.map(|path| Disk.identify(&path)).collect()

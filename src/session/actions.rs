@@ -130,7 +130,8 @@ impl Session<'_> {
         };
         let elsewhere = || {
             let mut offers = self.world().handles().flat_map(|other| self.actions_of(other));
-            let offer = offers.find(|offer| self.input_name(offer.input) == name.text)?;
+            let offer =
+                offers.find(|offer| last_word(self.input_name(offer.input)) == name.text)?;
             Some(format!("did you mean `do {}`?", self.action_name(offer.entity, offer.input)))
         };
         let hint = hint.or_else(|| (entity == Handle::WORLD).then(elsewhere)?);

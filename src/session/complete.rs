@@ -71,6 +71,9 @@ impl Session<'_> {
         let schema = &self.level().program.schema;
         let mut words = self.names(is_name);
         words.extend(schema.placed.iter().filter_map(|placed| placed.identifier.clone()));
+        let names = &self.level().names;
+        let modules = names.modules.aliases().map(|(word, _)| word);
+        words.extend(modules.filter(|word| names.is_module(word)).map(String::from));
         if is_first {
             words.extend(verbs::all().map(|verb| verb.word.into()));
             words.extend(STATEMENT_WORDS.iter().map(|&word| word.into()));
@@ -94,7 +97,8 @@ impl Session<'_> {
 
     fn members(&self, path: &str, verb: &str) -> Vec<String> {
         let schema = &self.level().program.schema;
-        let mut words = vec![];
+        let module = &path[path.trim_end_matches(|c| is_word_part(c) || c == '.').len()..];
+        let mut words = Vec::from_iter(self.level().names.words_after(module).map(String::from));
         for class in self.entities_at(path).into_iter().map(|entity| self.class_of(entity)) {
             words.extend(self.inputs(class, verb == "do"));
             if matches!(verb, "do" | "fire") {

@@ -155,6 +155,7 @@ impl Session<'_> {
             let (program, world) = (&self.level().program, self.world());
             context.class = world.class_of(program, frame.this);
             context.state = program.schema.functions[frame.function].state;
+            context.file = Some(program.schema.functions[frame.function].span.file);
             for (name, ty, value) in self.locals_of(&frame) {
                 context.locals.push((name, ty));
                 args.push(value);

@@ -144,6 +144,7 @@ impl Session<'_> {
         let mut keys = classes.into_iter().flatten().flat_map(|class| &schema.classes[class].keys);
         keys.any(|&key| schema.keys[key].name == word)
             || self.placed(word).is_some()
+            || self.level().names.is_module(word)
             || schema.functions.iter().any(|f| f.kind == FnKind::Plain && f.name == word)
             || frame.is_some_and(|frame| self.locals_of(&frame).iter().any(|local| local.0 == word))
     }
@@ -183,7 +184,16 @@ impl Session<'_> {
             _ => return None,
         };
         let call = span_of(name.start, tokens.last()?.end);
-        Some(Message { subject, name: self.word(span_of(name.start, name.end)), call })
+        let name = self.word(span_of(name.start, name.end));
+        let module = subject.as_ref().filter(|subject| !subject.is_quoted).map(|it| &*it.text);
+        let names = &self.level().names;
+        let Some(module) = module.filter(|module| names.is_module(module)) else {
+            return Some(Message { subject, name, call });
+        };
+        // What is at the top level of a module belongs to `world`, under its path.
+        let path = format!("{module}.{}", name.text);
+        let name = Word { text: names.signal_path(&path).unwrap_or(path), ..name };
+        Some(Message { subject: None, name, call })
     }
 
     pub(super) fn word(&self, span: Span) -> Word {

@@ -9,6 +9,7 @@ pub struct File {
     pub decls: Vec<Decl>,
 }
 
+/// A word, or where a module may stand before it, a path such as `crypt.Lever`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub text: String,
@@ -75,8 +76,8 @@ pub struct Attribute {
 pub enum DeclKind {
     /// `use std.logic`, with the dots in the name.
     UseLibrary(Name),
-    /// `use "doors.wire"`
-    UseFile(Quoted),
+    /// `use "doors.wire"`, or `use "crypt.wire" as crypt`.
+    UseFile(Quoted, Option<Name>),
     Tickrate(Expr),
     Flag {
         name: Name,

@@ -36,7 +36,7 @@ pub use parse::{parse_and_count, parse_expr, parse_file, tokenize};
 #[cfg(feature = "tools")]
 pub use snippet::{is_incomplete, operand_starts, parse_snippet};
 pub use source::{FileId, FileKind, SourceFile, Sources, Span};
-pub use suggest::did_you_mean;
+pub use suggest::{did_you_mean, suggest};
 #[cfg(feature = "tools")]
 pub use token::STATEMENT_WORDS;
 pub use token::{Bracket, CONTEXT_WORDS, Token, TokenKind, is_name};

@@ -36,11 +36,15 @@ pub fn goal(level: &mut Level, text: &str, limits: &Limits) -> Result<Property, 
     Ok(Property { name: on_one_line(text), condition, instance: None })
 }
 
-/// As it is written, so that a command can test it. What a class declares is tested by its name.
+/// As it is written, so that a command can test it. What a class or a module declares is tested
+/// by its name, since its words mean something else at the prompt.
 pub fn condition_text(level: &Level, condition: FnId) -> String {
     let schema = &level.program.schema;
     let mut all = schema.goals.iter().chain(&schema.invariants);
-    if let Some(own) = all.find(|it| it.condition == condition && it.instance.is_some()) {
+    let in_module = level.names.modules.path(schema.functions[condition].span.file).is_some();
+    if let Some(own) =
+        all.find(|it| it.condition == condition && (in_module || it.instance.is_some()))
+    {
         return format!("holds({})", Literal(own.name.as_bytes()));
     }
     let function = &level.program.schema.functions[condition];

@@ -124,6 +124,10 @@ pub const ACTION_CHOICES: usize = 4096;
 pub const COPIED_BYTES: usize = 256 << 20;
 /// Arguments of `min` or `max`. Each deepens the tree.
 pub const COMPARED_VALUES: usize = 32;
+/// Files that are used with `as`. A name is looked for among its namesakes in all of them.
+pub const MODULES: usize = 1000;
+/// Modules inside one another. Every name in one starts with the names of all those around it.
+pub const MODULE_DEPTH: usize = 32;
 /// Ticks in a second.
 pub const TICKRATE: u32 = 1_000_000;
 

@@ -26,7 +26,7 @@ impl BodyChecker<'_> {
             ast::ExprKind::Name(name) if name == "_" && op.is_none() => {
                 self.value(value, None).discarded()
             }
-            ast::ExprKind::Member { base, name, optional } => {
+            ast::ExprKind::Member { base, name, optional } if self.as_module(base).is_none() => {
                 self.with_receiver((base, *optional), at, &mut |checker, base| match axes_named(
                     &name.text,
                 ) {

@@ -7,7 +7,7 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 
 use crate::limits::COMPARED_VALUES;
 use crate::syntax::Span;
-use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::syntax::ast::{self, BinaryOp};
 use crate::value::{Type, TypeId, Value};
 
 const FLOAT: TypeId = TypeId::FLOAT;
@@ -240,10 +240,10 @@ impl BodyChecker<'_> {
 
     /// The type of the entities of the class that an argument names.
     fn class_argument(&mut self, class: &ast::Expr) -> TypeId {
-        let ast::ExprKind::Name(text) = &class.kind else {
+        let Some(name) = self.as_name(class) else {
             return self.fail("type-mismatch", class.span, "expected the name of a class").ty;
         };
-        let class = self.env.class_by_name(&Name { text: text.clone(), span: class.span });
+        let class = self.env.class_by_name(&name);
         class.map_or(TypeId::ERROR, |class| self.env.entity_type(class))
     }
 

@@ -143,9 +143,8 @@ impl BodyChecker<'_> {
             Some(format!("it is a method, as in `xs.{word}(...)`"))
         } else {
             let own = self.env.member_names(class, |all| &all.fns);
-            self.env
-                .report
-                .did_you_mean(word, own.chain(self.env.names.fns.names()).chain(function_names()))
+            let top_level = self.env.names.fns.visible_names(self.env.names.layer(name.span));
+            self.env.report.did_you_mean(word, own.chain(top_level).chain(function_names()))
         };
         if self.env.is_broken(class) {
             return Expr::error(name.span);

@@ -249,9 +249,7 @@ impl BodyChecker<'_> {
     }
 
     pub fn enum_named(&mut self, expr: &ast::Expr) -> Option<TypeId> {
-        let ast::ExprKind::Name(text) = &expr.kind else { return None };
-        let name = Some(Name { text: text.clone(), span: expr.span });
-        let name = name.filter(|name| !self.is_value(name))?;
+        let name = self.as_name(expr).filter(|name| !self.is_value(name))?;
         let TypeName::Enum(ty) = self.env.find_type(&name)? else { return None };
         let id = self.env.enum_id(ty)?;
         if self.env.variants(ty).is_empty()

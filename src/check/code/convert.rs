@@ -109,9 +109,7 @@ impl BodyChecker<'_> {
 
     /// One [`ExprKind::Convert`].
     pub(super) fn cast_once(&mut self, value: Expr, to: TypeId) -> Expr {
-        if let (ExprKind::Const(Value::Text(name)), true) = (&value.kind, self.env.is_target(to)) {
-            self.env.mention_name(value.span, name.as_bytes());
-        }
+        let value = if self.env.is_target(to) { self.as_entity_name(value) } else { value };
         if value.ty == to { value } else { self.fold(value.wrapped(ExprKind::Convert, to)) }
     }
 

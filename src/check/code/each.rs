@@ -21,7 +21,7 @@ impl BodyChecker<'_> {
         {
             return (self.as_entity_or_target(value), None);
         }
-        let item = self.frame.temporary(ty);
+        let (item, value) = (self.frame.temporary(ty), self.as_entity_name(value));
         let one = self.as_entity_or_target(self.frame.local(item, value.span));
         (one, Some(Each { list: value, item }))
     }

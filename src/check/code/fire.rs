@@ -23,6 +23,13 @@ impl BodyChecker<'_> {
         self.each_of(value)
     }
 
+    pub(super) fn target_of(&mut self, fire: &ast::Fire) -> (Expr, Option<Each>) {
+        match self.module_as_world(&fire.target) {
+            Some(world) => (world, None),
+            None => self.entity_or_target(&fire.target),
+        }
+    }
+
     pub(super) fn as_entity_or_target(&mut self, value: Expr) -> Expr {
         match self.env.kind(value.ty) {
             _ if self.env.class_of(value.ty).is_some() => value,
@@ -49,7 +56,7 @@ impl BodyChecker<'_> {
 
     pub(super) fn input_of(&mut self, target: &Expr, fire: &ast::Fire) -> Option<InputId> {
         let plain = Name { text: "Use".into(), span: target.span };
-        let name = fire.input.as_ref().unwrap_or(&plain);
+        let name = &self.signal_name(Some(&fire.target), fire.input.as_ref().unwrap_or(&plain));
         if target.is_error() {
             return None;
         }
@@ -70,7 +77,7 @@ impl BodyChecker<'_> {
         name: &Name,
         fire: &ast::Fire,
     ) -> Option<InputId> {
-        let found = self.env.input_named(class, &name.text);
+        let found = self.env.input_on(class, name);
         let may_be_subclass = !matches!(target.kind, ExprKind::Placed(_))
             && self.env.names.members[class.index()].is_used_below;
         if found.is_some() {
@@ -99,7 +106,10 @@ impl BodyChecker<'_> {
         let all = || self.env.names.inputs.all(&name.text, layer).map(|entry| entry.1);
         let found = all()
             .find(|&id| self.env.schema.inputs[id].param_names.len() == arguments)
-            .or(all().next());
+            .or_else(|| self.foreign_inputs(name, arguments).first().copied())
+            .or(all().next())
+            .or_else(|| self.env.names.inputs.nearest_anywhere(&name.text, layer).first().copied())
+            .or_else(|| self.env.input_on(ClassId::WORLD, name));
         if found.is_none() {
             let hint = self.env.report.did_you_mean(&name.text, self.env.names.inputs.names());
             let message = format!("no class has an input `{}`", name.text);
@@ -116,29 +126,24 @@ impl BodyChecker<'_> {
         let signature = &self.env.schema.inputs[input];
         let (types, declared) = (self.env.tuple_members(signature.params), signature.about.span);
         match &fire.input {
-            Some(name) if input != InputId::USE || !fire.args.is_empty() => {
+            Some(name) if name.text != "Use" || !fire.args.is_empty() => {
                 self.arguments(Call { name, args: &fire.args, span: fire.span }, &types, declared)
             }
             _ => {
                 let toggle = Name { text: "Toggle".into(), span: fire.span };
-                Vec::from_iter(self.variant(types[0], &toggle))
+                Vec::from_iter(types.first().and_then(|&ty| self.variant(ty, &toggle)))
             }
         }
     }
 
     pub fn fire(&mut self, fire: &ast::Fire, relayed: bool) -> Expr {
-        let (target, mut each) = self.entity_or_target(&fire.target);
+        let (target, each) = self.target_of(fire);
         let input = self.input_of(&target, fire);
         if let (Some(each), Some(_)) = (&each, input) {
             self.require_of_all(each, |checker, one| _ = checker.input_of(one, fire));
         }
         let delay = fire.after.as_ref().map(|delay| self.typed(delay, TypeId::TIME));
-        let mut code = self.fire_at(target, input, delay, fire, relayed);
-        if let (ExprKind::Fire(sent), Some(list)) = (&mut code.kind, &mut each) {
-            let operands = sent.args.iter_mut().chain(&mut sent.delay).chain(&mut sent.activator);
-            let before = self.before_loops([list], operands);
-            code = code.for_each(each).after(before);
-        }
+        let code = self.fire_at((target, each), input, delay, fire, relayed);
         match &fire.times {
             Some(times) => self.limited(code, times, fire),
             None => code,
@@ -147,22 +152,29 @@ impl BodyChecker<'_> {
 
     pub(super) fn fire_at(
         &mut self,
-        target: Expr,
+        (target, mut each): (Expr, Option<Each>),
         input: Option<InputId>,
         delay: Option<Expr>,
         fire: &ast::Fire,
         relayed: bool,
     ) -> Expr {
-        let args = self.input_arguments(input, fire);
+        let inputs = input.map_or(vec![], |input| self.namesakes(&target, input, fire));
+        let input = inputs.first().copied();
+        let args = if inputs.len() > 1 { vec![] } else { self.input_arguments(input, fire) };
         let activator = fire.by.as_ref().map(|by| self.typed(by, TypeId::MAYBE_ENTITY));
         let Some(input) = input else { return Expr::void(ExprKind::Error, fire.span) };
-        let checked = Fire { target, input, args, delay, activator, relayed };
-        Expr::void(ExprKind::Fire(checked.into()), fire.span)
+        let mut sent = Fire { target, input, args, delay, activator, relayed };
+        if inputs.len() > 1 {
+            return self.fire_each(&inputs, (sent, each), fire);
+        }
+        let operands = sent.args.iter_mut().chain(&mut sent.delay).chain(&mut sent.activator);
+        let before = each.as_mut().map_or(vec![], |list| self.before_loops([list], operands));
+        Expr::void(ExprKind::Fire(sent.into()), fire.span).for_each(each).after(before)
     }
 
     /// `cancel door.Close`
     pub(super) fn cancel(&mut self, fire: &ast::Fire, at: Span) -> Expr {
-        let (target, each) = self.entity_or_target(&fire.target);
+        let (target, each) = self.target_of(fire);
         let Some(input) = self.input_of(&target, fire) else {
             return Expr::void(ExprKind::Error, at);
         };
@@ -183,7 +195,7 @@ impl BodyChecker<'_> {
         let target = match &fire.target.kind {
             ast::ExprKind::Name(name) => name.clone(),
             ast::ExprKind::Text(name) => Text::decode(name).into_owned(),
-            _ => "_".into(),
+            _ => self.as_name(&fire.target).map_or("_".into(), |path| path.text),
         };
         let input = fire.input.as_ref().map_or("Use", |input| &input.text);
         let name = format!("{} -> {target}.{input}", self.frame.name);

@@ -61,9 +61,11 @@ impl BodyChecker<'_> {
 
     pub(super) fn flag_ref(&mut self, name: &Name, at: Span) -> Expr {
         self.env.offer(name, Wanted::Flag);
+        self.env.mention_modules(&name.text, name.span);
         let is_flag = |found: &_| matches!(*found, ValueName::Key(key) if self.env.is_flag(key));
         let Some(ValueName::Key(key)) = self.env.global(name).filter(is_flag) else {
-            let hint = self.env.report.did_you_mean(&name.text, self.env.names.values.names());
+            let known = self.env.names.values.visible_names(self.env.names.layer(name.span));
+            let hint = self.env.report.did_you_mean(&name.text, known);
             let message = format!("there is no flag `{}`", name.text);
             return self.env.unknown("unknown-name", name, message, hint);
         };

@@ -22,8 +22,7 @@ pub(super) fn axes_named(word: &str) -> Option<u8> {
 impl BodyChecker<'_> {
     /// `Status.Locked` or `Door.MAX`.
     pub(super) fn member_of_type(&mut self, base: &ast::Expr, name: &Name) -> Option<Expr> {
-        let ast::ExprKind::Name(text) = &base.kind else { return None };
-        let base = Name { text: text.clone(), span: base.span };
+        let base = self.as_name(base)?;
         if self.is_value(&base) {
             return None;
         }
@@ -83,7 +82,7 @@ impl BodyChecker<'_> {
             _ => (!members.is_empty()).then(|| format!("it has `.{}`", members.join("`, `."))),
         };
         let message = format!("{} has no `.{}`", self.env.a_type(ty), name.text);
-        self.env.unknown("unknown-key", name, message, hint)
+        self.env.unknown_here("unknown-key", name, message, hint)
     }
 
     /// One axis as a float, or several as a vector that is zero in the others.
@@ -121,7 +120,8 @@ impl BodyChecker<'_> {
         } else if self.env.states_named(class, word).next().is_some() {
             Some(format!("it is a state: test it with `in {word}`"))
         } else {
-            let top_level = self.env.names.values.names().filter(|_| class == ClassId::WORLD);
+            let top_level = self.env.names.values.visible_names(self.env.names.layer(at));
+            let top_level = top_level.filter(|_| class == ClassId::WORLD);
             let own = self.env.member_names(class, |all| &all.values);
             let inputs = self.env.member_names(class, |all| &all.inputs);
             let likely = self.env.report.did_you_mean(word, own.chain(inputs).chain(top_level));

@@ -17,10 +17,12 @@ mod member;
 mod membership;
 mod method;
 mod name;
+mod namesakes;
 mod narrow;
 mod operator;
 mod output;
 mod part;
+mod path;
 mod row;
 mod state;
 mod stmt;
@@ -132,7 +134,9 @@ impl<'e> BodyChecker<'e> {
             ),
             Unary { op, operand } => self.unary(*op, operand, hint, at),
             Binary { op, left, right } => self.binary(*op, left, right, hint, at),
-            Member { .. } | Method { .. } | Index { .. } => self.chain(expr),
+            Member { .. } | Method { .. } | Index { .. } => {
+                self.path(expr, hint).unwrap_or_else(|| self.chain(expr))
+            }
             Call { name, args } => self.call(call::Call { name, args, span: at }),
             Is { value, class } => self.is(value, class, at),
             As { value, ty } => self.cast(value, ty, at),

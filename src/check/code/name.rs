@@ -1,12 +1,12 @@
 //! What a bare word means: a local, a key of `self`, something at top level, or an enum's name.
 
 use super::{BodyChecker, OUTER, Role};
-use crate::check::Env;
 use crate::check::copies::footprint;
 use crate::check::declare::Pending;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{ConstId, ConstValue, TypeName, ValueName};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
+use crate::check::{Env, last_word};
 use crate::program::{KeyId, PlacedId};
 use crate::syntax::ast::Name;
 use crate::syntax::{CONTEXT_WORDS, Diagnostic, Span};
@@ -88,6 +88,7 @@ impl BodyChecker<'_> {
                 .as_ref()
                 .is_some_and(|it| self.env.schema.keys[it.0].name == name.text)
             || CONTEXT_WORDS.contains(&name.text.as_str())
+            || self.is_module(name)
     }
 
     /// A key hides what is at top level, but where only the latter makes sense: `door = door`, or
@@ -215,7 +216,7 @@ impl BodyChecker<'_> {
         let hint =
             self.env.report.did_you_mean(&name.text, self.env.variants(ty).iter().map(|it| &*it.0));
         let message = format!("`{}` has no value `{}`", self.env.type_name(ty), name.text);
-        self.env.unknown("unknown-name", name, message, hint)
+        self.env.unknown_here("unknown-name", name, message, hint)
     }
 
     /// A word that no declaration in scope has.
@@ -270,24 +271,28 @@ impl BodyChecker<'_> {
     }
 
     /// A name from an enum other than the one that is wanted, if only one has it.
-    fn any_variant(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
+    pub(super) fn any_variant(&mut self, name: &Name, wanted: Option<TypeId>) -> Option<Expr> {
         let layer = self.env.names.layer(name.span);
-        let owners: Vec<_> = self.env.names.variants.nearest(&name.text, layer).take(2).collect();
+        let owners = || self.env.names.variants.nearest(&name.text, layer);
+        let word = &Name { text: last_word(&name.text).into(), span: name.span };
+        let is_path = word.text != name.text;
+        let fitting = owners().find(|owner| is_path && Some(owner.0) == wanted);
+        let owners: Vec<_> = fitting.map_or_else(|| owners().take(2).collect(), |it| vec![it]);
         match owners[..] {
             [] => None,
             _ if wanted == Some(TypeId::ERROR) => Some(Expr::error(name.span)),
-            _ if wanted.is_some_and(|ty| self.env.enum_id(ty).is_some()) => None,
-            [(ty, _)] => self.variant(ty, name),
+            _ if !is_path && wanted.is_some_and(|ty| self.env.enum_id(ty).is_some()) => None,
+            [(ty, _)] => self.variant(ty, word),
             [(second, _), (first, _), ..] => {
                 let [first, second] = [first, second].map(|ty| self.env.type_name(ty));
-                let message = format!("both `{first}` and `{second}` have a value `{}`", name.text);
-                let hint = format!("say which, as in `{first}.{}`", name.text);
+                let message = format!("both `{first}` and `{second}` have a value `{}`", word.text);
+                let hint = format!("say which, as in `{first}.{}`", word.text);
                 Some(self.fail_with_hint("ambiguous", name.span, message, hint))
             }
         }
     }
 
-    fn unknown_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
+    pub(super) fn unknown_name(&mut self, name: &Name, wanted: Option<TypeId>) -> Expr {
         let (word, class) = (name.text.as_str(), self.frame.class);
         let is_capitalised = word.starts_with(char::is_uppercase);
         let is_broken = self.env.owners(class).chain([class]).any(|it| self.env.is_broken(it));
@@ -302,6 +307,10 @@ impl BodyChecker<'_> {
                 ("is a class, not a value", Some(format!("`all({word})` lists its entities")))
             }
             Some(_) => ("is a type, not a value", None),
+            None if self.is_module(name) => (
+                "is a module, not a value",
+                Some(format!("name what is in it, as in `{word}.gate`")),
+            ),
             None if self.function_named(name).is_some() => {
                 ("is a `fn`", Some(format!("call it, as in `{word}()`")))
             }
@@ -319,12 +328,13 @@ impl BodyChecker<'_> {
                 "is not declared",
                 Some("only a part's own body has an `outer`; elsewhere, try `parent`".into()),
             ),
-            None => ("is not declared", self.likely_name(word, wanted)),
+            None => ("is not declared", self.likely_name(name, wanted)),
         };
         self.env.unknown("unknown-name", name, format!("`{word}` {message}"), hint)
     }
 
-    fn likely_name(&self, word: &str, wanted: Option<TypeId>) -> Option<String> {
+    fn likely_name(&self, name: &Name, wanted: Option<TypeId>) -> Option<String> {
+        let (word, layer) = (name.text.as_str(), self.env.names.layer(name.span));
         let in_wire = match word {
             "True" => Some("true"),
             "False" => Some("false"),
@@ -340,7 +350,9 @@ impl BodyChecker<'_> {
         let of_rows = self.env.row_variables(self.frame.class);
         let of_rows = of_rows.map(|(_, key)| &self.env.schema.keys[key].name);
         let variables = self.env.names.variables.keys().chain(of_rows).map(String::as_str);
-        let known = self.frame.visible_names().chain(own).chain(self.env.names.values.names());
+        let known =
+            self.frame.visible_names().chain(own).chain(self.env.names.values.visible_names(layer));
+        let known = known.chain(self.env.names.aliases_in(layer).map(|alias| alias.0));
         let is_name =
             wanted.is_some_and(|ty| matches!(self.env.kind(ty), Type::Target(_) | Type::Text));
         self.env.report.did_you_mean(word, known.chain(variables).chain(CONTEXT_WORDS)).or_else(

@@ -26,11 +26,11 @@ impl BodyChecker<'_> {
 
     fn class_output(&mut self, class: ClassId, name: &Name) -> Option<OutputId> {
         self.env.offer(name, Wanted::Output(Some(class)));
-        if let Some(output) = self.env.output_named(class, &name.text) {
+        if let Some(output) = self.env.output_on(class, name) {
             self.env.mention(name.span, Symbol::Output(output, Some(class)));
             return Some(output);
         }
-        let hint = match self.env.output_named(ClassId::WORLD, &name.text) {
+        let hint = match self.env.output_on(ClassId::WORLD, name) {
             Some(_) => Some(format!("it is a broadcast: write `world.{}`", name.text)),
             None => self.env.similar_member(class, name, |all| &all.outputs),
         };
@@ -56,7 +56,7 @@ impl BodyChecker<'_> {
     fn any_output(&mut self, name: &Name) -> Option<OutputId> {
         self.env.offer(name, Wanted::Output(None));
         let layer = self.env.names.layer(name.span);
-        let found: Vec<_> = self.env.names.outputs.nearest(&name.text, layer).take(2).collect();
+        let found = self.env.names.outputs.nearest_anywhere(&name.text, layer);
         match found[..] {
             [output] => {
                 self.env.mention(name.span, Symbol::Output(output, None));
@@ -82,7 +82,8 @@ impl BodyChecker<'_> {
         source: &ast::Expr,
         name: &Name,
     ) -> (Expr, Option<Each>, Option<OutputId>) {
-        let source = self.receiver(source);
+        let name = &self.signal_name(Some(source), name);
+        let source = self.module_as_world(source).unwrap_or_else(|| self.receiver(source));
         let (source, each) = self.each_of(source);
         let output = self.output_of(&source, name);
         if let (Some(each), Some(_)) = (&each, output) {
@@ -125,11 +126,12 @@ impl BodyChecker<'_> {
 
     pub(super) fn emit(&mut self, source: Option<&ast::Expr>, call: Call) -> Expr {
         let Call { name, args, span: at } = call;
-        let has_it = |class| self.env.output_named(class, &name.text).is_some();
+        let name = &self.signal_name(source, name);
+        let has_it = |class| self.env.output_on(class, name).is_some();
         let is_member = self.env.owners(self.frame.class).chain([self.frame.class]).any(has_it);
         let is_broadcast = !is_member && has_it(ClassId::WORLD);
         let source = match source {
-            Some(source) => self.receiver(source),
+            Some(source) => self.module_as_world(source).unwrap_or_else(|| self.receiver(source)),
             None if is_broadcast => self.world(at),
             None => self.owner_with_output(name).unwrap_or_else(|| self.this(at)),
         };

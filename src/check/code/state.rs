@@ -75,8 +75,9 @@ impl BodyChecker<'_> {
             match env.schema.enclosing(from).map(Some).chain([None]).find_map(within) {
                 Some(nearest) => vec![nearest],
                 None if class == ClassId::ENTITY => {
-                    let anywhere = env.names.states.nearest(&last.text, env.names.layer(last.span));
-                    anywhere.filter(ends_with_path).take(2).collect()
+                    let anywhere =
+                        env.names.states.nearest_anywhere(&last.text, env.names.layer(last.span));
+                    anywhere.into_iter().filter(ends_with_path).take(2).collect()
                 }
                 None => {
                     env.states_named(class, &last.text).filter(ends_with_path).take(2).collect()

@@ -177,6 +177,7 @@ impl BodyChecker<'_> {
         let value = self.expr(expr, Option::None);
         if value.is_error()
             || matches!(expr.kind, Call { .. } | Method { .. } | Spawn { .. } | Super(_))
+            || matches!(value.kind, ExprKind::Spawn { .. })
         {
             return value.discarded();
         }

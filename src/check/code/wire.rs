@@ -24,7 +24,7 @@ impl BodyChecker<'_> {
                 (this, None, output)
             }
         };
-        let (target, targets) = self.entity_or_target(&fire.target);
+        let (target, targets) = self.target_of(fire);
         let (input, output) = (self.input_of(&target, fire)?, output?);
         if let Some(each) = &targets {
             self.require_of_all(each, |checker, one| _ = checker.input_of(one, fire));
@@ -134,7 +134,7 @@ impl BodyChecker<'_> {
         let guard = trigger.guard.as_ref().map(|guard| self.guard(guard));
         let delay = wire.delay.is_some().then_some(delay);
         self.guarded(guard, |checker| {
-            let send = checker.fire_at(target, Some(wire.input), delay, fire, true);
+            let send = checker.fire_at((target, None), Some(wire.input), delay, fire, true);
             Expr::statements(vec![Expr::void(ExprKind::SpendWire, at), send], at)
         })
     }

@@ -6,7 +6,7 @@ use super::outline::PlacedOutline;
 use super::rows::RowOutline;
 use super::{Declarer, about};
 use crate::check::index::{Symbol, Wanted};
-use crate::check::names::{Layer, TypeName, ValueName};
+use crate::check::names::{TypeName, ValueName};
 use crate::limits;
 use crate::program::{About, Class, Placed, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name, Quoted};
@@ -114,7 +114,7 @@ impl<'a> Declarer<'a> {
 
     fn classnames(&mut self) -> Classnames {
         let mut classes: Vec<_> = self.outline.classes.iter().collect();
-        classes.sort_by_key(|(_, class)| self.env.names.layer(class.name.span));
+        classes.sort_by_key(|(_, class)| self.env.names.layer(class.name.span).rank);
         let mut classnames = Classnames::default();
         for &(id, class) in classes {
             for spelling in &self.env.schema.classes[id].spellings {
@@ -123,7 +123,7 @@ impl<'a> Declarer<'a> {
                 } else {
                     classnames.exact.insert(spelling.as_bytes().into(), id);
                 }
-                let in_library = self.env.names.layer(class.name.span) != Layer::LEVEL;
+                let in_library = !self.env.names.is_level(class.name.span);
                 self.env.names.is_game |= in_library && spelling.as_bytes() == b"*";
             }
         }
@@ -139,7 +139,7 @@ impl<'a> Declarer<'a> {
         named.retain(|&class| self.env.schema.classes[class].is_named());
         self.declare_parts(named, &mut classnames);
         let mut entities = std::mem::take(&mut self.outline.entities);
-        entities.sort_by_key(|(decl, _)| self.env.names.layer(decl.span) != Layer::LEVEL);
+        entities.sort_by_key(|(decl, _)| !self.env.names.is_level(decl.span));
         self.outline.placed.push(PlacedOutline::default());
         let mut from_maps = vec![];
         for (decl, entity) in entities {
@@ -171,7 +171,7 @@ impl<'a> Declarer<'a> {
             self.place_parts(id);
             match entity.name.text.as_str() {
                 "_" => {}
-                _ if in_map => from_maps.push((&entity.name.text, id)),
+                _ if in_map => from_maps.push((&entity.name, id)),
                 _ => self.name_value(&entity.name, ValueName::Entity(id)),
             }
         }
@@ -190,7 +190,13 @@ impl<'a> Declarer<'a> {
             return (self.env.class_by_name(&name), None);
         }
         self.env.offer(&name, Wanted::Class);
-        let class = classnames.find(&written.bytes);
+        // A classname in quotes is the game's, whichever file declares it.
+        let (names, from) = (&self.env.names, self.env.names.layer(name.span));
+        let is_seen = |&class: &ClassId| {
+            from.sees(&names.modules, names.layer(self.env.class_span(class)))
+                && (names.modules.is_empty() || !name.text.contains('.'))
+        };
+        let class = classnames.find(&written.bytes).filter(|class| is_quoted || is_seen(class));
         let takes_any =
             |class: ClassId| self.env.schema.classes[class].spellings.contains(&"*".into());
         if class.is_none() {
@@ -253,7 +259,7 @@ impl<'a> Declarer<'a> {
             own
         });
         self.env.schema.placed.push(Placed {
-            identifier: (entity.name.text != "_").then(|| entity.name.text.clone()),
+            identifier: (entity.name.text != "_").then(|| self.env.names.path_of(&entity.name)),
             class,
             is_absent: (entity.condition.as_ref())
                 .is_some_and(|test| matches!(test.kind, ast::ExprKind::Bool(false))),

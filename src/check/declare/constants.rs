@@ -45,7 +45,7 @@ impl Declarer<'_> {
         let range = 1..=limits::TICKRATE;
         let out_of_range = format!("the tickrate must be from 1 to {}", limits::TICKRATE);
         let mut stated = self.outline.tickrates.clone();
-        stated.sort_by_key(|rate| self.env.names.layer(rate.span));
+        stated.sort_by_key(|rate| self.env.names.layer(rate.span).rank);
         let mut earlier: Option<(Span, u32)> = None;
         for rate in stated {
             let Some(number) = self.stated_rate(rate) else {

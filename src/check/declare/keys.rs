@@ -11,9 +11,13 @@ use crate::value::{ClassId, Type, TypeId};
 
 impl<'a> Declarer<'a> {
     pub(super) fn declare_key(&mut self, class: ClassId, decl: &'a Decl) {
-        let new_key = |name: &Name, ty, role| Key {
-            about: about(decl, name.span),
-            ..new_key(class, name.text.clone(), ty, role, None)
+        let modules = self.env.names.modules.clone();
+        let new_key = |name: &Name, ty, role| {
+            let path = match class {
+                ClassId::WORLD => modules.qualify(name.span.file, &name.text),
+                _ => name.text.clone(),
+            };
+            Key { about: about(decl, name.span), ..new_key(class, path, ty, role, None) }
         };
         match &decl.kind {
             DeclKind::Flag { name, regional, ty, value } => {
@@ -30,7 +34,7 @@ impl<'a> Declarer<'a> {
             }
             DeclKind::Key { name, ty, spelling, .. } => {
                 let mut key = new_key(name, self.env.stored_type(ty), KeyRole::Plain);
-                key.spelling = Some(name.text.as_str().into());
+                key.spelling = Some(key.name.as_str().into());
                 let id = self.plain_key(key, name, spelling.as_ref());
                 self.outline.declared_keys.insert(name.span, id);
                 self.outline.key_attributes.push((id, &decl.attributes));
@@ -41,7 +45,7 @@ impl<'a> Declarer<'a> {
 
     fn plain_key(&mut self, mut key: Key, name: &Name, spelling: Option<&Quoted>) -> KeyId {
         let class = key.class;
-        let known = self.env.names.key_named(&self.env.schema, class, &name.text);
+        let known = self.env.names.key_named(&self.env.schema, class, &key.name);
         let inherited = known.filter(|&old| self.env.schema.keys[old].class != class);
         if let Some(old) = inherited {
             let old = &self.env.schema.keys[old];

@@ -6,12 +6,12 @@ use super::{Declarer, Member, about};
 
 use crate::check::copies::ID;
 use crate::check::index::Symbol;
-use crate::check::names::{ConstId, Constant, Layer, ValueName};
+use crate::check::names::{ConstId, Constant, ValueName};
 use crate::check::new_key;
 use crate::id;
 use crate::program::{KeyRole, State, StateId};
-use crate::syntax::Span;
 use crate::syntax::ast::{Decl, DeclKind, Name};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 
 /// Where each input, or each state, of one body was declared.
@@ -27,8 +27,9 @@ impl<'a> Declarer<'a> {
         }
         self.outline.placed[0].body = self.outline.bodies[ClassId::WORLD.index()].clone();
         for &(name, id) in &self.outline.map_identifiers {
-            if self.env.names.values.get(name, Layer::LEVEL).is_none() {
-                self.env.names.values.add(name, Layer::LEVEL, ValueName::Entity(id));
+            let (layer, values) = (self.env.names.layer(name.span), &mut self.env.names.values);
+            if values.get(&name.text, layer).or(values.in_layer(&name.text, layer)).is_none() {
+                values.add(&name.text, layer, ValueName::Entity(id));
             }
         }
     }
@@ -50,6 +51,10 @@ impl<'a> Declarer<'a> {
             let member = Member { class, state, decl };
             if let Some(message) = misplacement(member) {
                 self.env.report.error("misplaced", decl.span, message);
+                continue;
+            }
+            let is_top_level = class == ClassId::WORLD && state.is_none();
+            if is_top_level && !self.admit_to_world(decl, &mut inputs) {
                 continue;
             }
 
@@ -102,13 +107,40 @@ impl<'a> Declarer<'a> {
                 DeclKind::Set { .. } | DeclKind::Pair { .. } | DeclKind::Entity(_) => {}
                 // These are misplaced.
                 DeclKind::UseLibrary(_)
-                | DeclKind::UseFile(_)
+                | DeclKind::UseFile(..)
                 | DeclKind::Tickrate(_)
                 | DeclKind::Enum { .. }
                 | DeclKind::Struct { .. }
                 | DeclKind::Class(_) => {}
             }
         }
+    }
+
+    /// The top levels of all modules are the body of `world`, which has only one set of states.
+    /// Each module has its own inputs and outputs there.
+    fn admit_to_world(&mut self, decl: &Decl, inputs: &mut Seen) -> bool {
+        let names = &mut self.env.names;
+        let name = match &decl.kind {
+            _ if names.modules.is_empty() => return true,
+            DeclKind::State { name, .. } if names.modules.path(name.span.file).is_some() => {
+                let message = "the top level of a module cannot have states";
+                let hint = "put them in an entity, as in `entity room { state Dark { } }`";
+                self.env.report.add(Diagnostic::error("misplaced", name.span, message).hint(hint));
+                return false;
+            }
+            DeclKind::Input(input) => &input.name,
+            DeclKind::Output { name, .. } => name,
+            _ => return true,
+        };
+        let layer = names.layer(name.span);
+        if let Some(other) = names.signals.in_layer(&name.text, layer) {
+            self.env.report.duplicate(name, Some(other));
+            return false;
+        }
+        names.signals.add(&name.text, layer, name.span);
+        // The one of this name that came before is in another module.
+        inputs.remove(name.text.as_str());
+        true
     }
 
     fn is_first(&mut self, seen: &mut Seen<'a>, what: &str, name: &'a Name) -> bool {
@@ -151,7 +183,7 @@ impl<'a> Declarer<'a> {
 /// Why a declaration cannot stand in this body, if it cannot.
 fn misplacement(Member { class, state, decl }: Member) -> Option<String> {
     let (what, belongs_to_class) = match &decl.kind {
-        DeclKind::UseLibrary(_) | DeclKind::UseFile(_) => ("`use`", false),
+        DeclKind::UseLibrary(_) | DeclKind::UseFile(..) => ("`use`", false),
         DeclKind::Tickrate(_) => ("`tickrate`", false),
         DeclKind::Enum { is_bits: false, .. } => ("an enum", false),
         DeclKind::Enum { .. } => ("`bits`", false),

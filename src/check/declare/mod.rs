@@ -1,6 +1,7 @@
 //! From declarations to a schema. They may come in any order, so each step finishes for the whole
 //! level before the next begins.
 
+mod aliases;
 mod classes;
 mod constants;
 mod handlers;
@@ -52,7 +53,13 @@ struct Member<'a> {
 impl Member<'_> {
     /// For a function of its code, which is named after its class and state.
     fn checker<'e>(self, env: &'e mut Env, role: Role, name: &str) -> BodyChecker<'e> {
-        BodyChecker::member(env, self.class, self.state, role, name)
+        let module = env.names.modules.path(self.decl.span.file);
+        let path = module.filter(|_| self.class == ClassId::WORLD).map(|it| format!("{it}.{name}"));
+        let mut body = BodyChecker::member(env, self.class, self.state, role, name);
+        if let Some(path) = path {
+            body.frame.name = path;
+        }
+        body
     }
 }
 
@@ -64,6 +71,7 @@ pub(super) fn level(
 ) -> (Vec<Vec<Written>>, Vec<String>) {
     let mut declarer = Declarer::new(env, loaded, rows::lengths(loaded, options));
     declarer.names();
+    declarer.aliases();
     let mut bad_options = Vec::from_iter(declarer.tickrate(options.tickrate).err());
     declarer.resolve_constants();
     let written = declarer.settings();

@@ -6,6 +6,7 @@ use super::parts::{PartOutline, Size};
 use super::rows::{Lengths, RowOutline};
 use super::{Declarer, Member, Written, about};
 use crate::check::index::Symbol;
+use crate::check::layers::Rank;
 use crate::check::names::{Layer, Members, StructInfo, TypeName};
 use crate::check::types::PLAIN_TYPES;
 use crate::id;
@@ -58,7 +59,7 @@ pub(super) struct Outline<'a> {
     /// By class, the functions that compute first values, inherited ones included.
     pub computed: Vec<Computed>,
     /// They count only where the level and its libraries leave them free.
-    pub map_identifiers: Vec<(&'a String, PlacedId)>,
+    pub map_identifiers: Vec<(&'a Name, PlacedId)>,
     pub class_attributes: FxHashMap<ClassId, &'a [ast::Attribute]>,
     pub key_attributes: Vec<(KeyId, &'a [ast::Attribute])>,
     /// By id, each with the class in which it stands.
@@ -80,7 +81,7 @@ pub(super) struct PlacedOutline<'a> {
 impl<'a> Declarer<'a> {
     pub(super) fn top_level(&mut self) {
         let loaded = self.loaded;
-        self.env.names.layers = layers(loaded);
+        self.env.names.set_files(ranks(loaded), &loaded.modules);
         self.env.schema.scopes = loaded.sources.files().map(|(_, file)| scope(file)).collect();
         self.env.names.is_incomplete = loaded.has_gaps;
         self.outline.bodies = vec![vec![], vec![]];
@@ -90,7 +91,7 @@ impl<'a> Declarer<'a> {
         }
         for decl in self.without_replaced() {
             match &decl.kind {
-                DeclKind::UseLibrary(_) | DeclKind::UseFile(_) => {}
+                DeclKind::UseLibrary(_) | DeclKind::UseFile(..) => {}
                 DeclKind::Tickrate(rate) => self.outline.tickrates.push(rate),
                 DeclKind::Entity(entity) => self.outline.entities.push((decl, entity)),
                 DeclKind::Class(class) => self.outline_class(decl, class),
@@ -99,7 +100,8 @@ impl<'a> Declarer<'a> {
                 }
                 DeclKind::Struct { name, fields } => {
                     let span = Some(name.span);
-                    let empty = StructType { name: name.text.clone(), span, fields: vec![] };
+                    let empty =
+                        StructType { name: self.env.names.path_of(name), span, fields: vec![] };
                     let id = id::push(&mut self.env.schema.types.structs, empty);
                     self.env.names.structs.push(StructInfo::default());
                     self.name_type(name, TypeName::Struct(id));
@@ -123,10 +125,10 @@ impl<'a> Declarer<'a> {
         let mut kept: Vec<_> = newest_first
             .filter(|decl| {
                 let layer = self.env.names.layer(decl.span);
-                let Some(name) = replaceable_name(decl).filter(|_| layer != Layer::LEVEL) else {
+                let Some(name) = replaceable_name(decl).filter(|_| !layer.is_level()) else {
                     return true;
                 };
-                let key = (layer, std::mem::discriminant(&decl.kind), name);
+                let key = (layer.rank, std::mem::discriminant(&decl.kind), name);
                 *latest.entry(key).or_insert(decl.span.file) == decl.span.file
             })
             .collect();
@@ -137,11 +139,12 @@ impl<'a> Declarer<'a> {
     fn outline_class(&mut self, decl: &'a Decl, class: &'a ast::Class) {
         let mut spellings: Vec<_> =
             class.spellings.iter().map(|s| s.bytes.clone().into()).collect();
+        let name = self.env.names.path_of(&class.name);
         if spellings.is_empty() {
-            spellings.push(class.name.text.as_str().into());
+            spellings.push(name.as_str().into());
         }
         let id = self.add_class(Class {
-            name: class.name.text.clone(),
+            name,
             base: Some(ClassId::ENTITY),
             spellings,
             about: about(decl, class.name.span),
@@ -164,7 +167,11 @@ impl<'a> Declarer<'a> {
         self.env.report.unique_names(variants.iter().map(|variant| &variant.name));
 
         let words = variants.iter().map(|variant| variant.name.text.clone()).collect();
-        let empty = EnumType { name: name.text.clone(), span: Some(name.span), variants: vec![] };
+        let empty = EnumType {
+            name: self.env.names.path_of(name),
+            span: Some(name.span),
+            variants: vec![],
+        };
         let ty = self.add_enum(empty, is_bits, words);
 
         self.name_type(name, TypeName::Enum(ty));
@@ -196,11 +203,7 @@ impl<'a> Declarer<'a> {
         self.env.mention_declaration(name.span, Symbol::Type(meaning));
         let layer = self.env.names.layer(name.span);
         let other = match self.env.names.types.in_layer(&name.text, layer) {
-            Some(TypeName::Class(class)) => self.env.schema.classes[class].about.span,
-            Some(TypeName::Struct(id)) => self.env.schema.types.structs[id].span,
-            Some(TypeName::Enum(ty)) => {
-                self.env.enum_id(ty).and_then(|id| self.env.schema.types.enums[id].span)
-            }
+            Some(other) => self.env.type_declared_at(other),
             None if is_reserved_type(&name.text) => None,
             None => return self.env.names.types.add(&name.text, layer, meaning),
         };
@@ -233,8 +236,8 @@ fn scope(file: &SourceFile) -> Option<String> {
     (file.kind == FileKind::Library).then(library)
 }
 
-/// Each file's layer. A library shares one with those that it is built on.
-fn layers(loaded: &Loaded) -> Vec<Layer> {
+/// Each file's rank. A library shares one with those that it is built on.
+fn ranks(loaded: &Loaded) -> Vec<Rank> {
     let is_library = |id| loaded.sources.file(id).kind == FileKind::Library;
     let libraries = || loaded.files.iter().filter(|file| is_library(file.id));
     let used = libraries().flat_map(|file| &file.tree.decls).filter_map(|decl| match &decl.kind {
@@ -242,13 +245,13 @@ fn layers(loaded: &Loaded) -> Vec<Layer> {
         _ => None,
     });
     let built_on: FxHashSet<_> = used.collect();
-    let mut layers = vec![Layer::LEVEL; loaded.sources.files().count()];
-    let mut layer = Layer(1);
+    let mut ranks = vec![Rank::LEVEL; loaded.sources.files().count()];
+    let mut rank = Rank(1);
     for file in libraries() {
-        layers[file.id.index()] = layer;
+        ranks[file.id.index()] = rank;
         if !built_on.contains(loaded.sources.file(file.id).name.as_str()) {
-            layer.0 += 1;
+            rank.0 += 1;
         }
     }
-    layers
+    ranks
 }

@@ -88,7 +88,9 @@ impl Settings<'_> {
             }
             (Some(_), _) if text.is_empty() && self.env.names.is_game => {}
             (Some(key), _) if self.env.is_settable(key, name.span) => {
+                let mut text = text;
                 if matches!(self.env.kind(self.env.schema.keys[key].ty), Type::Target(_)) {
+                    text = self.env.name_in_module(&text, value.span).unwrap_or(text);
                     self.env.mention_name(value.span, &text);
                 }
                 if let Some(value) = self.read_pair(self.env.schema.keys[key].ty, &text, value.span)

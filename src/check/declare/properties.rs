@@ -53,17 +53,21 @@ impl Declarer<'_> {
         for written in members.iter().filter_map(Written::of) {
             by_class.entry(written.class).or_default().push(written);
             // For a class, this finds the errors even if it has no instance.
-            let mut body = BodyChecker::new(self.env, written.frame(&written.name.text));
+            let name = self.env.names.path_of(written.name);
+            let mut body = BodyChecker::new(self.env, written.frame(&name));
             let code = body.guard(written.condition);
             let condition = written.function(&mut body, code);
             if written.class == ClassId::WORLD {
-                let name = written.name.text.clone();
                 self.add_property(written, Property { name, condition, instance: None });
             }
         }
         for &class in by_class.keys() {
             let all = self.env.schema.lineage(class).filter_map(|class| by_class.get(&class));
-            self.env.report.unique_names(all.flatten().map(|written| written.name));
+            let name = |&Written { name, .. }: &Written| match class {
+                ClassId::WORLD => Name { text: self.env.names.path_of(name), span: name.span },
+                _ => name.clone(),
+            };
+            self.env.report.unique_names(Vec::from_iter(all.flatten().map(name)).iter());
         }
         by_class.remove(&ClassId::WORLD);
         let mark = self.env.report.mark();

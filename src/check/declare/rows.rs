@@ -86,7 +86,9 @@ impl<'a> Declarer<'a> {
         let fits = !self.outline.is_full && self.env.may_copy(name.span, |_| len * ITEM);
         let member = RowMember { value: Value::None, setup: None, condition: None };
         let members = vec![member; if fits { len } else { 0 }];
-        let row = Row { word: name.text.clone(), first: class, members, ..Row::default() };
+        let is_part = self.env.schema.part(class).is_some();
+        let word = if is_part { name.text.clone() } else { self.env.names.path_of(name) };
+        let row = Row { word, first: class, members, ..Row::default() };
         self.env.schema.classes[class].row = Some(row.into());
         self.outline.rows.insert(class, outline);
     }
@@ -130,7 +132,7 @@ impl<'a> Declarer<'a> {
         self.declare_row(class, outline);
         self.declare_parts(vec![class], classnames);
 
-        let (len, word) = (self.env.schema.copies(class), &entity.name.text);
+        let (len, word) = (self.env.schema.copies(class), self.env.names.path_of(&entity.name));
         let count = self.entities_in(class).saturating_mul(len as usize);
         let bytes = |_: &Env| len as usize * (word.len() + decl.docs.len());
         if !self.has_room_for(count.saturating_add(self.env.schema.placed.len()), head.over.span)
@@ -141,7 +143,7 @@ impl<'a> Declarer<'a> {
         let condition = entity.condition.as_ref();
         for index in 0..len {
             let placed = Placed {
-                identifier: (word != "_").then(|| format!("{word}[{index}]")),
+                identifier: (entity.name.text != "_").then(|| format!("{word}[{index}]")),
                 class,
                 index,
                 is_absent: condition.is_some_and(|it| matches!(it.kind, ExprKind::Bool(false))),
@@ -196,7 +198,7 @@ impl<'a> Declarer<'a> {
         let RowOutline { decl, entity, .. } = self.outline.rows[&class];
         let (name, item) = (&entity.name, self.env.entity_type(class));
         let ty = self.env.list_of(item, name.span);
-        let key = new_key(ClassId::WORLD, name.text.clone(), ty, KeyRole::Part, None);
+        let key = new_key(ClassId::WORLD, self.env.names.path_of(name), ty, KeyRole::Part, None);
         let key = self.env.add_key(Key { about: about(decl, name.span), ..key });
         self.row_mut(class).list = key;
         if name.text != "_" {

@@ -1,13 +1,13 @@
 //! Declares what takes parameters: fns, inputs and outputs.
 
 use super::{Declarer, Member, about};
-use crate::check::code::{BodyChecker, Role};
+use crate::check::code::Role;
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{FnName, Layer};
 use crate::id;
 use crate::program::{FnId, FnKind, Handler, Host, InputId, OutputId, Signature};
 use crate::syntax::Diagnostic;
-use crate::syntax::ast::{self, Decl, DeclKind, Name, Param, TypeKind};
+use crate::syntax::ast::{self, DeclKind, Name, Param, TypeKind};
 use crate::value::{ClassId, TypeId};
 
 impl Declarer<'_> {
@@ -32,7 +32,8 @@ impl Declarer<'_> {
         let result = function.result.as_ref().map_or(TypeId::VOID, |ty| self.env.resolve_type(ty));
         let owner = if function.is_host { ClassId::WORLD } else { class };
         let id = (function.body.is_some() || !function.is_host).then(|| {
-            let mut body = BodyChecker::member(self.env, owner, None, Role::Fn, &name.text);
+            let member = Member { class: owner, state: None, ..member };
+            let mut body = member.checker(self.env, Role::Fn, &name.text);
             let id = body.add_function(FnKind::Plain, params.clone(), result, decl.span);
             self.env.schema.functions[id].about = about(decl, name.span);
             id
@@ -46,7 +47,7 @@ impl Declarer<'_> {
             Some(id) => self.method(class, name, id),
             None => {
                 let params = self.env.tuple(params);
-                let (name, about) = (name.text.clone(), about(decl, name.span));
+                let (name, about) = (self.env.names.path_of(name), about(decl, name.span));
                 let host = Host { name, params, result, default: id, results: None, about };
                 FnName::Host(id::push(&mut self.env.schema.hosts, host))
             }
@@ -102,11 +103,17 @@ impl Declarer<'_> {
             || [a, b].iter().any(|&params| self.env.tuple_members(params).contains(&TypeId::ERROR))
     }
 
-    fn signature(&mut self, decl: &Decl, name: &Name, params: &[Param]) -> Signature {
+    /// `world` knows what is at the top level of a module by its path.
+    fn member_name(&self, class: ClassId, name: &Name) -> String {
+        if class == ClassId::WORLD { self.env.names.path_of(name) } else { name.text.clone() }
+    }
+
+    fn signature(&mut self, member: Member, name: &Name, params: &[Param]) -> Signature {
+        let Member { class, decl, .. } = member;
         let may_range = matches!(&decl.kind, DeclKind::Input(input) if input.is_action);
         let types = self.param_types(params, may_range);
         Signature {
-            name: name.text.clone(),
+            name: self.member_name(class, name),
             params: self.env.tuple(types),
             param_names: params.iter().map(|param| param.name.text.clone()).collect(),
             about: about(decl, name.span),
@@ -117,18 +124,22 @@ impl Declarer<'_> {
         let Member { class, decl, .. } = member;
         let name = &input.name;
         self.env.offer(name, Wanted::Input(Some(class)));
+        let path = self.member_name(class, name);
         // A `Use` that does not care about the mode need not name it.
-        let id = if name.text == "Use"
+        let signature = if name.text == "Use"
             && input.params.iter().all(|param| param.ty.is_none())
             && input.params.len() <= 1
         {
-            InputId::USE
+            Signature { name: path.clone(), ..self.env.schema.inputs[InputId::USE].clone() }
         } else {
-            let signature = self.signature(decl, name, &input.params);
-            self.intern_input(class, name, signature)
+            self.signature(member, name, &input.params)
         };
-        if self.env.input_named(class, &name.text).is_none() {
-            self.env.names.members[class.index()].inputs.insert(name.text.clone(), id);
+        let id = match path == name.text {
+            true => self.intern_input(class, name, signature),
+            false => id::push(&mut self.env.schema.inputs, signature),
+        };
+        if self.env.input_named(class, &path).is_none() {
+            self.env.names.members[class.index()].inputs.insert(path, id);
         }
         for base in self.env.schema.lineage(class).filter(|_| id == InputId::USE) {
             self.env.names.members[base.index()].is_used_below = true;
@@ -146,7 +157,7 @@ impl Declarer<'_> {
         function
     }
 
-    /// A name has one signature, but that a level may shadow an input that it does not inherit.
+    /// A name has one signature in a module, but that a level may shadow an input that it does not inherit.
     fn intern_input(&mut self, class: ClassId, name: &Name, new: Signature) -> InputId {
         let layer = self.env.names.layer(name.span);
         let binding = self.env.input_named(class, &name.text);
@@ -158,33 +169,36 @@ impl Declarer<'_> {
             let (text, old) = (&name.text, &self.env.schema.inputs[old]);
             let [was, is] = [old.params, new.params].map(|params| self.env.type_name(params));
             let message = format!("`{text}` takes `{is}` here, but `{was}` elsewhere");
-            let error = Diagnostic::error("signature", name.span, message)
-                .hint("an input's name has one signature in a level: rename this one, or match it");
+            let error = Diagnostic::error("signature", name.span, message).hint(
+                "an input's name has one signature in a module: rename this one, or match it",
+            );
             self.env.report.add(error.maybe_note(old.about.span, "it is first declared here"));
             self.env.names.broken.insert(text.clone());
             return id::push(&mut self.env.schema.inputs, new);
         }
-        let any_layer = self.env.names.inputs.all(&name.text, Layer::LEVEL).map(|entry| entry.1);
+        let any_layer = self.env.names.inputs.everywhere(&name.text).map(|entry| entry.1);
         let known = binding
             .into_iter()
             .chain(any_layer)
             .find(|id| self.env.schema.inputs[*id].params == new.params);
         let id = known.unwrap_or_else(|| id::push(&mut self.env.schema.inputs, new));
-        if self.env.names.inputs.in_layer(&name.text, layer).is_none() {
-            self.env.names.inputs.add(&name.text, layer, id);
+        if self.env.names.inputs.in_layer(&name.text, layer).is_none_or(|other| other == id) {
+            self.env.names.inputs.add_once(&name.text, layer, id);
         }
         id
     }
 
     pub(super) fn declare_output(&mut self, member: Member, name: &Name, params: &[Param]) {
-        let Member { class, decl, .. } = member;
+        let class = member.class;
         if !name.text.starts_with("On") {
             let hint = format!("call it `On{}`", name.text);
             let message = "an output's name must start with `On`";
             self.env.report.add(Diagnostic::error("bad-name", name.span, message).hint(hint));
         }
-        let new = self.signature(decl, name, params);
-        if let Some(old) = self.env.output_named(class, &name.text) {
+        let new = self.signature(member, name, params);
+        let path = new.name.clone();
+        let known = if OutputId::BUILT_IN.contains(&&*name.text) { &name.text } else { &path };
+        if let Some(old) = self.env.output_named(class, known) {
             self.env.mention_declaration(name.span, Symbol::Output(old, Some(class)));
             let is_own = self.env.names.members[class.index()].outputs.contains_key(&name.text);
             let old = &self.env.schema.outputs[old];
@@ -194,14 +208,14 @@ impl Declarer<'_> {
             return;
         }
         let layer = self.env.names.layer(name.span);
-        let key = (name.text.clone(), new.params);
+        let key = (path.clone(), new.params);
         let outputs = &mut self.env.schema.outputs;
         let id: OutputId =
             *self.env.names.output_ids.entry(key).or_insert_with(|| id::push(outputs, new));
-        if !self.env.names.outputs.nearest(&name.text, layer).any(|known| known == id) {
-            self.env.names.outputs.add(&name.text, layer, id);
+        if path == name.text {
+            self.env.names.outputs.add_once(&path, layer, id);
         }
-        self.env.names.members[class.index()].outputs.insert(name.text.clone(), id);
+        self.env.names.members[class.index()].outputs.insert(path, id);
         self.env.mention_declaration(name.span, Symbol::Output(id, Some(class)));
         self.env.schema.classes[class].outputs.push(id);
     }

@@ -1,8 +1,8 @@
 //! Describes a symbol in words, so that an editor needs none of the checker's tables.
 
 use super::{BuiltIn, Entry, EntryKind, Symbol};
-use crate::check::Env;
 use crate::check::names::{FnName, TypeName, ValueName};
+use crate::check::{Env, last_word};
 use crate::program::{FnId, KeyRole};
 use crate::syntax::Sources;
 use crate::value::{ClassId, Text, TypeId};
@@ -11,7 +11,7 @@ impl Env {
     pub fn entry(&self, symbol: Symbol, sources: &Sources) -> Entry {
         let schema = &self.schema;
         let new = |name: &str, kind| Entry {
-            name: name.into(),
+            name: if kind == EntryKind::EntityName { name } else { last_word(name) }.into(),
             kind,
             declared: None,
             owner: None,
@@ -80,6 +80,7 @@ impl Env {
                 let name = state.path.rsplit('.').next().unwrap_or_default();
                 member(name, EntryKind::State, Some(state.class))
             }
+            Symbol::Module(at) => new(sources.text(at), EntryKind::Module),
             Symbol::BuiltIn(name, BuiltIn::PlainType) => new(name, EntryKind::PlainType),
             Symbol::BuiltIn(name, BuiltIn::Field) => new(name, EntryKind::Field),
             Symbol::BuiltIn(name, BuiltIn::Local) => new(name, EntryKind::Local),

@@ -63,6 +63,7 @@ pub enum EntryKind {
     Input,
     Output,
     State,
+    Module,
 }
 
 impl Index {
@@ -94,7 +95,10 @@ impl Env {
     pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
         let mut recorder = self.recorder.take()?;
         self.resolve_names(&mut recorder);
-        let Recorder { mentions, offers, .. } = recorder;
+        let Recorder { mut mentions, paths, offers, .. } = recorder;
+        for (at, modules) in paths {
+            mentions.extend(words_of(at, sources).zip(modules).map(|(at, it)| (at, it, false)));
+        }
 
         let mut symbols = IndexSet::<_, FxBuildHasher>::default();
         let mut number = |symbol| symbols.insert_full(self.canonical(symbol)).0;
@@ -120,7 +124,7 @@ impl Env {
     }
 
     /// Turns the strings that name entities into mentions.
-    fn resolve_names(&self, Recorder { mentions, names, offers }: &mut Recorder) {
+    fn resolve_names(&self, Recorder { mentions, names, offers, .. }: &mut Recorder) {
         let mut known = IndexMap::<_, _, FxBuildHasher>::default();
         for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
@@ -163,6 +167,15 @@ impl Env {
             _ => symbol,
         }
     }
+}
+
+/// The stretches between the dots of a path.
+fn words_of(path: Span, sources: &Sources) -> impl Iterator<Item = Span> {
+    sources.text(path).split('.').scan(path.start, move |next, word| {
+        let (start, end) = (*next, *next + word.len() as u32);
+        *next = end + 1;
+        Some(Span { start, end, ..path })
+    })
 }
 
 /// Where a span last has a name as a whole word: the key of `a.key`, or the inside of `"gate"`.

@@ -47,6 +47,8 @@ pub(super) enum Symbol {
     Input(InputId, Option<ClassId>),
     Output(OutputId, Option<ClassId>),
     State(StateId),
+    /// By the name after its `as`.
+    Module(Span),
     BuiltIn(&'static str, BuiltIn),
 }
 
@@ -56,6 +58,8 @@ pub(super) struct Recorder {
     mentions: Vec<(Span, Symbol, bool)>,
     /// Strings that are used as names. Whose they are is known only at the end.
     names: Vec<(Span, Vec<u8>)>,
+    /// Paths and strings, each with the modules that its first words name.
+    paths: Vec<(Span, Vec<Symbol>)>,
     offers: Vec<Symbol>,
 }
 
@@ -69,6 +73,15 @@ impl Env {
     pub fn mention_declaration(&mut self, at: Span, symbol: Symbol) {
         if let Some(recorder) = &mut self.recorder {
             recorder.mentions.push((at, symbol, true));
+        }
+    }
+
+    /// Notes the modules that a path such as `crypt.tomb.gate` starts with.
+    pub fn mention_modules(&mut self, path: &str, at: Span) {
+        if let Some(recorder) = &mut self.recorder {
+            let module = |(dot, _)| self.names.module_named(&path[..dot], self.names.layer(at));
+            let modules = path.match_indices('.').map_while(module);
+            recorder.paths.push((at, modules.map(|alias| Symbol::Module(alias.span)).collect()));
         }
     }
 

@@ -2,10 +2,10 @@
 //! up, it lists what it would have found.
 
 use super::{BuiltIn, Symbol};
-use crate::check::Env;
 use crate::check::code::{Frame, function_names, method_names, part_names};
-use crate::check::names::{TypeName, ValueName};
+use crate::check::names::{Layer, TypeName, ValueName};
 use crate::check::types::PLAIN_TYPES;
+use crate::check::{Env, last_word};
 use crate::syntax::CONTEXT_WORDS;
 use crate::syntax::ast::Name;
 use crate::value::{ClassId, Type, TypeId};
@@ -36,18 +36,52 @@ pub(in crate::check) enum Wanted<'a> {
 
 impl Env {
     pub fn offer(&mut self, name: &Name, wanted: Wanted) {
-        if name.text == CURSOR
+        if name.text.ends_with(CURSOR)
             && let Some(mut recorder) = self.recorder.take()
         {
-            recorder.offers.extend(self.candidates(name, wanted));
+            recorder.offers.extend(self.candidates_or_modules(name, wanted));
             self.recorder = Some(recorder);
         }
     }
 
-    /// The likeliest come first.
-    fn candidates(&self, at: &Name, wanted: Wanted) -> Vec<Symbol> {
+    /// After a module and a dot, that is what the module declares.
+    fn candidates_or_modules(&self, name: &Name, wanted: Wanted) -> Vec<Symbol> {
+        use Wanted::*;
         let names = &self.names;
-        let layer = names.layer(at.span);
+        let Some((layer, word)) = names.layer(name.span).follow(&names.modules, &name.text) else {
+            return vec![];
+        };
+        let mut found = match wanted {
+            Value(..) if word != name.text => (names.values.visible(layer).map(Symbol::Value))
+                .chain(names.fns.visible(layer).map(Symbol::Fn))
+                .chain(names.types.visible(layer).map(Symbol::Type))
+                .chain(names.variants.visible(layer).map(|it| Symbol::Variant(it.0, it.1)))
+                .collect(),
+            Type if word != name.text => names.types.visible(layer).map(Symbol::Type).collect(),
+            Input(_) | Output(_) if word != name.text => {
+                [self.candidates(layer, wanted), self.candidates(layer, Entity)].concat()
+            }
+            _ => self.candidates(layer, wanted),
+        };
+        // Of what `world` has, only this file's and this module's can be named here.
+        found.retain(|symbol| {
+            let path = match *symbol {
+                Symbol::Input(id, Some(ClassId::WORLD)) => &self.schema.inputs[id].name,
+                Symbol::Output(id, Some(ClassId::WORLD)) => &self.schema.outputs[id].name,
+                _ => return true,
+            };
+            let text = name.text.replace(CURSOR, last_word(path));
+            names.signal_named(&Name { text, span: name.span }).as_ref() == Some(path)
+        });
+        if word != name.text || matches!(wanted, Value(..) | Entity | Flag | Class | Type) {
+            found.extend(names.aliases_in(layer).map(|(_, alias)| Symbol::Module(alias.span)));
+        }
+        found
+    }
+
+    /// The likeliest come first.
+    fn candidates(&self, layer: Layer, wanted: Wanted) -> Vec<Symbol> {
+        let names = &self.names;
         let values = names.values.visible(layer).map(Symbol::Value);
         let types = names.types.visible(layer).map(Symbol::Type);
         match wanted {
@@ -66,7 +100,7 @@ impl Env {
                 types.collect(),
             ]
             .concat(),
-            Wanted::Member(ty) => self.members_of(at, ty),
+            Wanted::Member(ty) => self.members_of(layer, ty),
             Wanted::InType(TypeName::Enum(ty)) => self.variants_of(ty),
             Wanted::InType(TypeName::Class(class)) => {
                 let values = self.values_and_fns(class).into_iter();
@@ -76,7 +110,7 @@ impl Env {
             Wanted::Setting(ty) => {
                 let mut members = match self.class_of(ty) {
                     Some(class) => self.values_and_fns(class),
-                    None => self.members_of(at, ty),
+                    None => self.members_of(layer, ty),
                 };
                 members
                     .retain(|m| matches!(m, Symbol::Field(..) | Symbol::Value(ValueName::Key(_))));
@@ -120,13 +154,13 @@ impl Env {
         }
     }
 
-    fn members_of(&self, at: &Name, ty: TypeId) -> Vec<Symbol> {
+    fn members_of(&self, layer: Layer, ty: TypeId) -> Vec<Symbol> {
         match *self.kind(self.required(ty)) {
             Type::Entity(class) => {
                 let mut members = self.values_and_fns(class);
                 members.extend(built_in(["state"], BuiltIn::Field));
                 if class == ClassId::WORLD {
-                    members.extend(self.candidates(at, Wanted::Flag));
+                    members.extend(self.candidates(layer, Wanted::Flag));
                 }
                 members
             }

@@ -156,13 +156,20 @@ impl Builder<'_, '_> {
     }
 
     fn use_item(&mut self, parts: &mut Parts) -> Built<DeclKind> {
+        let alias = |this: &mut Self, parts: &mut Parts| {
+            this.new_name(parts, Other("a name for the module"))
+        };
         if parts.peek() == Some(Rule::string) {
-            return Ok(DeclKind::UseFile(self.quoted(parts)?));
+            let file = self.quoted(parts)?;
+            return Ok(DeclKind::UseFile(file, self.optional(parts, Rule::alias, alias)?));
         }
-        let path = self.path(parts, Other("a library such as `std.logic`, or a file in quotes"))?;
-        let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
-        let span = path[0].span.to(path[path.len() - 1].span);
-        Ok(DeclKind::UseLibrary(Name { text: words.join("."), span }))
+        let what = Other("a library such as `std.logic`, or a file in quotes");
+        let library = self.dotted(parts, what)?;
+        if let Some(name) = self.optional(parts, Rule::alias, alias)? {
+            let hint = "the level's own names hide a library's, so they never clash";
+            self.errors.hinted(name.span, "a library takes no `as`", hint);
+        }
+        Ok(DeclKind::UseLibrary(library))
     }
 
     fn constant(&mut self, parts: &mut Parts) -> Built<DeclKind> {
@@ -256,7 +263,7 @@ impl Builder<'_, '_> {
     fn class(&mut self, parts: &mut Parts) -> Built<Class> {
         let name = self.new_name(parts, Other("a name for the class"))?;
         let base_name =
-            |this: &mut Self, parts: &mut Parts| this.name(parts, Other("the base class"));
+            |this: &mut Self, parts: &mut Parts| this.dotted(parts, Other("the base class"));
         let mut base = self.optional(parts, Rule::base, base_name)?;
         let mut spellings = vec![];
         if let Some(list) = parts.accept(Rule::spellings) {
@@ -277,8 +284,8 @@ impl Builder<'_, '_> {
         let has_classname = parts.peek() == Some(Rule::string);
         let class = match parts.peek() {
             Some(Rule::string) => Some(self.quoted(parts)?),
-            Some(Rule::word | Rule::missing) => {
-                let Name { text, span } = self.name(parts, Other("a class"))?;
+            Some(Rule::path) => {
+                let Name { text, span } = self.dotted(parts, Other("a class"))?;
                 Some(Quoted { bytes: text.into_bytes(), span })
             }
             _ => None,
@@ -342,7 +349,10 @@ impl Builder<'_, '_> {
     pub(super) fn ty(&mut self, parts: &mut Parts) -> Built<Type> {
         let pair = self.need(parts, Rule::named_type, Expected::Type)?;
         let (span, parts) = (self.span(&pair), &mut Parts::from(pair));
-        let name = self.name(parts, Expected::Type)?;
+        let name = match parts.accept(Rule::word) {
+            Some(generic) => self.word(&generic),
+            None => self.dotted(parts, Expected::Type)?,
+        };
         let (mut named, mut args) = (name.span, vec![]);
         if let Some(list) = parts.accept(Rule::type_arguments) {
             named = named.to(self.span(&list));

@@ -172,7 +172,7 @@ impl Builder<'_, '_> {
         let (rule, span) = (pair.as_rule(), left.span.to(self.span(&pair)));
         let (value, parts) = (Box::new(left), &mut Parts::from(pair));
         let kind = match rule {
-            Rule::is_class => ExprKind::Is { value, class: self.name(parts, Other("a class"))? },
+            Rule::is_class => ExprKind::Is { value, class: self.dotted(parts, Other("a class"))? },
             Rule::in_state => {
                 let mut path = self.path(parts, Other("a state, a list or a range"))?;
                 let Name { text, span } = path.remove(0);

@@ -178,6 +178,13 @@ impl<'a> Builder<'a, '_> {
         Ok(path)
     }
 
+    /// A path as one name, with the dots in it.
+    fn dotted(&mut self, parts: &mut Parts, what: Expected) -> Built<Name> {
+        let path = self.path(parts, what)?;
+        let words: Vec<_> = path.iter().map(|name| name.text.as_str()).collect();
+        Ok(Name { text: words.join("."), span: path[0].span.to(path[path.len() - 1].span) })
+    }
+
     /// Reports whatever is left of the parts, in whose place `what` should stand.
     fn finish(&mut self, parts: &mut Parts, what: Expected) -> Built<()> {
         if let Some(extra) = parts.next() {

@@ -98,7 +98,10 @@ impl Builder<'_, '_> {
     /// `Near { pool = p }`, or the same after `spawn`.
     fn literal(&mut self, pair: Pair) -> Built<ExprKind> {
         let (start, mut parts) = (self.span(&pair).start, Parts::from(pair));
-        let name = self.name(&mut parts, Other("a class"))?;
+        let name = match parts.accept(Rule::word) {
+            Some(word) => self.word(&word),
+            None => self.dotted(&mut parts, Other("a class"))?,
+        };
         let fields = self.all_items(parts, (Rule::setting, Other("a key")), Self::setting)?;
         if name.span.start > start {
             return Ok(ExprKind::Spawn { class: name, fields });

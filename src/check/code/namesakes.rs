@@ -1,0 +1,97 @@
+//! A fire at a name, in a level whose modules differ on an input's parameters. It becomes one fire
+//! for each signature that its arguments fit.
+
+use super::BodyChecker;
+use super::each::Each;
+use crate::check::index::Symbol;
+use crate::check::tree::{Expr, ExprKind, Fire};
+use crate::program::InputId;
+use crate::syntax::ast::{self, Name};
+use crate::value::{ClassId, Value, matches_wildcard};
+
+impl BodyChecker<'_> {
+    /// The inputs of this name that the code does not see, and that take so many arguments.
+    pub(super) fn foreign_inputs(&self, name: &Name, arguments: usize) -> Vec<InputId> {
+        let (names, from) = (&self.env.names, self.env.names.layer(name.span));
+        let mut seen = rustc_hash::FxHashSet::default();
+        let foreign = (names.inputs.everywhere(&name.text))
+            .filter(|it| it.0.rank <= from.rank && !from.sees(&names.modules, it.0))
+            .map(|it| it.1)
+            .filter(|&id| self.env.schema.inputs[id].param_names.len() == arguments);
+        let mut found: Vec<_> = foreign.filter(|&id| seen.insert(id)).collect();
+        found.reverse();
+        found
+    }
+
+    /// `first`, and the other inputs that a fire may mean.
+    pub(super) fn namesakes(
+        &self,
+        target: &Expr,
+        first: InputId,
+        fire: &ast::Fire,
+    ) -> Vec<InputId> {
+        let is_open = !self.env.names.modules.is_empty() && self.known_class(target).is_none();
+        let Some(name) = fire.input.as_ref().filter(|_| is_open) else { return vec![first] };
+        let may_be_world = match target.as_constant() {
+            Some(Value::Target(name)) => {
+                name.as_bytes().starts_with(b"!") || matches_wildcard(name.as_bytes(), b"world")
+            }
+            _ => true,
+        };
+        let top_level = self.env.input_on(ClassId::WORLD, name).filter(|_| may_be_world);
+        let mut all = self.foreign_inputs(name, fire.args.len());
+        all.extend(top_level.filter(|id| !all.contains(id)));
+        all.retain(|&id| {
+            id != first && self.env.schema.inputs[id].param_names.len() == fire.args.len()
+        });
+        if self.env.schema.inputs[first].param_names.len() == fire.args.len() || all.is_empty() {
+            all.insert(0, first);
+        }
+        all
+    }
+
+    /// `common` is the fire, but for its input and its arguments.
+    pub(super) fn fire_each(
+        &mut self,
+        inputs: &[InputId],
+        (mut common, mut each): (Fire, Option<Each>),
+        fire: &ast::Fire,
+    ) -> Expr {
+        let params =
+            |this: &Self, id: InputId| this.env.tuple_members(this.env.schema.inputs[id].params);
+        // A bare enum value or a `none` is read anew for each input. The rest is worked out once.
+        let hints = params(self, inputs[0]);
+        let mut values: Vec<_> = (fire.args.iter().zip(hints))
+            .map(|(arg, hint)| (!self.needs_hint(arg)).then(|| self.value(arg, Some(hint))))
+            .collect();
+        let target = each.is_none().then_some(&mut common.target);
+        let operands = target.into_iter().chain(values.iter_mut().flatten());
+        let operands = operands.chain(&mut common.delay).chain(&mut common.activator);
+        let before = self.before_loops(&mut each, operands);
+
+        let (mut code, mut misfit) = (vec![], None);
+        for &input in inputs {
+            let (mark, types) = (self.env.report.mark(), params(self, input));
+            let written = fire.args.iter().zip(&values).zip(types);
+            let args = written.map(|((arg, value), ty)| match value {
+                Some(value) => self.coerce(value.clone(), ty),
+                None => self.typed(arg, ty),
+            });
+            let args: Vec<_> = args.collect();
+            let errors = self.env.report.take_since(mark);
+            if errors.iter().any(|error| error.is_error()) {
+                misfit.get_or_insert(errors);
+                continue;
+            }
+            if let Some(name) = &fire.input {
+                self.env.mention(name.span, Symbol::Input(input, None));
+            }
+            let one = Fire { input, args, ..common.clone() };
+            code.push(Expr::void(ExprKind::Fire(one.into()), fire.span));
+        }
+        if code.is_empty() {
+            self.env.report.extend(misfit.unwrap_or_default());
+        }
+        Expr::statements(code, fire.span).for_each(each).after(before)
+    }
+}
