@@ -6,6 +6,7 @@ use super::history::Move;
 use super::probe::Probe;
 use super::subject::Message;
 use super::{PROMPT, Result, Session, error_of, trace};
+use crate::check::last_word;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Action, InputId, combinations};
 use crate::runtime::{Call, Choice, Handle};
