@@ -179,6 +179,7 @@ fn the_pictures_in_the_docs_are_current() {
         ("docs/vault.svg", &["examples/vault/vault.wire"][..]),
         ("docs/lockdown.svg", &["examples/lockdown/lockdown.map"]),
         ("docs/door.svg", &["examples/vault/vault.wire", "--states", "Door"]),
+        ("examples/temple/temple.svg", &["examples/temple/temple.wire", "--rooms"]),
         ("docs/keep.svg", &["tests/graph/keep.wire", "--rooms"]),
     ] {
         let drawn = output(&[&["graph"], args].concat());
