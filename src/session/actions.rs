@@ -6,6 +6,7 @@ use super::history::Move;
 use super::probe::Probe;
 use super::subject::Message;
 use super::{Result, Session, error_of, trace};
+use crate::check::last_word;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Action, InputId, combinations};
 use crate::runtime::{Call, Choice, Handle};
@@ -130,7 +131,8 @@ impl Session<'_> {
         };
         let elsewhere = || {
             let mut offers = self.world().handles().flat_map(|other| self.actions_of(other));
-            let offer = offers.find(|offer| self.input_name(offer.input) == name.text)?;
+            let offer =
+                offers.find(|offer| last_word(self.input_name(offer.input)) == name.text)?;
             Some(format!("did you mean `do {}`?", self.action_name(offer.entity, offer.input)))
         };
         let hint = hint.or_else(|| (entity == Handle::WORLD).then(elsewhere)?);
