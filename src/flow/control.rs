@@ -292,12 +292,17 @@ impl<'a> Analysis<'a> {
                 this.narrow(condition.node);
                 let outer = this.walk.guard.clone();
                 this.guard(test, true);
-                if condition.values.may_be(true) {
+                // What a row's variable rules out is no code of this member's, so it has no sites.
+                let settled = this.settled_by_row(test);
+                if settled.unwrap_or(condition.values.may_be(true)) {
                     take(this, Some(body), conditions);
-                } else {
+                } else if settled.is_none() {
                     this.read_dead(|this| _ = this.value(body));
                 }
                 this.walk.guard = outer;
+                if settled == Some(true) {
+                    return;
+                }
                 this.guard(test, false);
                 if !condition.values.may_be(false) {
                     return this

@@ -7,10 +7,10 @@ use super::analysis::{Analysis, Val};
 use super::bound::Bound;
 use super::control::JumpScope;
 use super::dependence::{MAX_INSTANCES, NOTHING, Pace, Resource};
-use super::value_set::{Atom, MOST_NUMBERS, ValueSet};
+use super::value_set::{Atom, MOST_NUMBERS, Sort, ValueSet};
 use crate::check::tree::{Expr, LocalId};
 use crate::digraph::Node;
-use crate::value::Type;
+use crate::value::{Type, Value};
 
 /// Whether a bound that has risen so often is taken to go on rising. If so, the count starts again.
 /// One that grows with time already gets longer, as each new step size raises it once.
@@ -127,6 +127,14 @@ impl<'a> Analysis<'a> {
         let skips_missing = matches!(self.schema.types[locals[item].ty], Type::Entity(_));
         let presence = if skips_missing { self.presence(&list.values) } else { NOTHING };
         let length = list.values.length;
+        let numbers: Option<ValueSet> = match over.as_constant() {
+            Some(Value::List(items))
+                if self.sort(locals[item].ty) == Sort::Number && !items.is_empty() =>
+            {
+                items.iter().map(|item| item.as_int().map(Atom::Int)).collect()
+            }
+            _ => None,
+        };
         let turns = if length == Bound::NONE || length.degree() == 0 {
             length.limit()
         } else {
@@ -139,6 +147,7 @@ impl<'a> Analysis<'a> {
                 let size =
                     if local == item { list.values.size } else { list.values.size.max(length) };
                 let values = list.values.clone().sized(size).fitted(this.sort(locals[local].ty));
+                let values = numbers.clone().filter(|_| local == item).unwrap_or(values);
                 this.bind(local, Val { node: head, values }, skips_missing && local == item);
             }
             this.value(body);

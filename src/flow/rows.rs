@@ -1,12 +1,12 @@
 //! Rows. A placed member's variable is a constant, so `torch[i + 1]` means one entity for each,
 //! and the members stay apart as if they had been written out.
 
-use super::Object;
 use super::analysis::{Analysis, Val};
 use super::bound::Bound;
 use super::places::{Aspect, Port, Signal};
 use super::set::Set;
 use super::value_set::{Atom, ValueSet};
+use super::{Code, Object};
 use crate::check::tree::{Expr, ExprKind};
 use crate::digraph::Node;
 use crate::program::{KeyId, KeyRole, PlacedId, Row};
@@ -30,6 +30,15 @@ impl Fixed<'_> {
             Self::Constant(value) => value.as_int(),
             Self::Entity(_) => None,
         }
+    }
+}
+
+impl Code<'_> {
+    /// Whether it is a placed member of a row, or a part of one.
+    pub fn is_in_row(self, object: Object) -> bool {
+        let is_member =
+            |placed: PlacedId| self.schema.row(self.schema.placed[placed].class).is_some();
+        self.placed_id(object).is_some_and(|placed| self.schema.with_owners(placed).any(is_member))
     }
 }
 
@@ -103,9 +112,7 @@ impl<'a> Analysis<'a> {
 
     /// The value of arithmetic on a row's variable, or of what that picks from a table.
     pub fn exact_value(&self, expr: &'a Expr) -> Option<ValueSet> {
-        let mut owners = self.schema.with_owners(self.code.placed_id(self.walk.run().this)?);
-        owners.find(|&placed| self.schema.row(self.schema.placed[placed].class).is_some())?;
-        match self.fixed(expr)? {
+        match self.code.is_in_row(self.walk.run().this).then(|| self.fixed(expr))?? {
             Fixed::Int(int) => Some(Atom::Int(int).into()),
             Fixed::Constant(value) => Some(ValueSet::constant(&self.schema.types, expr.ty, value)),
             Fixed::Entity(_) => None,
@@ -117,6 +124,28 @@ impl<'a> Analysis<'a> {
         let is_constant = matches!(table.kind, ExprKind::Const(_) | ExprKind::Call { .. });
         let values = is_constant.then(|| self.exact_value(item))??;
         Some(Val { node: self.value(index).node, values })
+    }
+
+    /// The outcome of a test, if a row's variable settles it for the member in hand.
+    pub fn settled_by_row(&self, test: &'a Expr) -> Option<bool> {
+        self.code.is_in_row(self.walk.run().this).then(|| self.settled(test))?
+    }
+
+    fn settled(&self, test: &'a Expr) -> Option<bool> {
+        let is_variable = |part: &Expr| matches!(part.kind, ExprKind::Key { key, .. } if self.schema.keys[key].role == KeyRole::RowVariable);
+        if let ExprKind::Unary { op: UnaryOp::Not, operand } = &test.kind {
+            return deeper(|| self.settled(operand)).map(|outcome| !outcome);
+        }
+        let ExprKind::Binary { op, left, right } = &test.kind else {
+            return Some(self.fixed(test)?.int()? != 0).filter(|_| test.contains(is_variable));
+        };
+        if let Some(holds) = op.comparison() {
+            let order = self.fixed(left)?.int()?.cmp(&self.fixed(right)?.int()?);
+            return test.contains(is_variable).then(|| holds(order));
+        }
+        let decisive = Some(*op == BinaryOp::Or).filter(|&is_or| is_or || *op == BinaryOp::And)?;
+        let sides = [left, right].map(|side| deeper(|| self.settled(side)));
+        if sides.contains(&Some(decisive)) { Some(decisive) } else { sides[0].and(sides[1]) }
     }
 
     fn fixed(&self, expr: &'a Expr) -> Option<Fixed<'a>> {

@@ -76,7 +76,9 @@ pub fn heading(file: &SourceFile, decl: &Decl) -> String {
         | DeclKind::Every { response, .. }
         | DeclKind::When { response, .. } => block_start(response),
         DeclKind::Class(class) => brace_after(class.name.span.end),
-        DeclKind::Entity(entity) => brace_after(entity.name.span.end),
+        DeclKind::Entity(entity) => {
+            brace_after(entity.row.as_ref().map_or(entity.name.span, |row| row.over.span).end)
+        }
         DeclKind::State { timeout: Some(timeout), .. } => Some(timeout.goto.span.end),
         DeclKind::State { name, .. }
         | DeclKind::Enum { name, .. }

@@ -22,6 +22,7 @@ mod released_saves;
 mod replay;
 #[cfg(unix)]
 mod roots;
+mod rows;
 mod run;
 mod saved_files;
 mod scenarios;

@@ -1,6 +1,7 @@
 //! The interface as a game uses it.
 
 mod limits;
+mod rows;
 
 use std::io;
 use std::path::Path;

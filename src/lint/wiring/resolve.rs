@@ -117,7 +117,12 @@ impl<'a> Resolver<'a> {
         if !is_vague {
             found.extend(others.into_iter().map(|end| Resolved { end, origin: Origin::Site }));
         }
-        if is_vague || found.is_empty() && own_key(operand).is_none() {
+        // The first or the last member of a row may well have no neighbour.
+        let is_idle = || {
+            own_key(operand).is_some()
+                || self.level.flow_code().is_in_row(site.run.this) && !values.has_text()
+        };
+        if is_vague || found.is_empty() && !is_idle() {
             let types = &self.level.schema.types;
             let class = types.entity_class(operand.ty).or(types.target_class(operand.ty));
             let end = End::Some(class.unwrap_or(ClassId::ENTITY));

@@ -6,6 +6,7 @@ use super::dice::Dice;
 const INPUTS: usize = 4;
 const CLASSES: [&str; 3] = ["Imp", "Orc", "Elf"];
 const PLACED: [&str; 4] = ["a", "b", "c", "d"];
+const SOURCES: [&str; 6] = ["a", "b", "c", "d", "line", "[b, line[1]]"];
 const STATES: [&str; 4] = ["Idle", "Busy", "Busy.Late", "Done"];
 
 const COMMON: &str = r#"
@@ -64,6 +65,8 @@ pub fn source(seed: u64) -> String {
     let writer = Writer(Dice::new(seed));
     let classes = CLASSES.map(|class| writer.class(class));
     let entities = PLACED.map(|name| writer.entity(name));
+    let row = writer.entity("line[i in 0..2]").replacen("origin = (", "n = i; origin = (i + ", 1);
+    let entities = [entities.concat(), row];
     [COMMON.into(), classes.concat(), entities.concat()].concat()
 }
 
@@ -153,7 +156,7 @@ impl Writer {
             4 => format!("world.OnShout(k) if burn() {}", self.block(heard, 1)),
             5 => format!(
                 "{}.OnPing(k) if burn() -> {}.In0(k) after 2t {}",
-                dice.pick(&PLACED),
+                dice.pick(&SOURCES),
                 self.target(),
                 dice.pick(&["", "once", "3 times"])
             ),
@@ -185,6 +188,9 @@ impl Writer {
         match self.0.below(8) {
             0 => format!("if {} {} else {}", self.bool(scope, 2), block(), block()),
             1 => format!("for k in 0..{} {}", self.0.below(3), with_k()),
+            2 if self.0.one_in(3) => {
+                format!("for m in Mood {{\nmood = m\n{}}}", self.statements(scope, depth))
+            }
             2 => format!("for k in items.take(2) {}", with_k()),
             3 => format!("if let k = maybe {}", with_k()),
             4 => format!("match mood {{\nCalm => {}\nWary | Wild => {}\n}}", block(), block()),
@@ -272,14 +278,14 @@ impl Writer {
                 int()
             ),
             10 => format!(
-                "if burn() && all(Thing).len() < 9 {{ friend = spawn {} {{ n = {}, name = \"pack\" }} }}",
+                "if burn() && all(Thing).len() < 11 {{ friend = spawn {} {{ n = {}, name = \"pack\" }} }}",
                 dice.pick(&CLASSES),
                 int()
             ),
-            11 => "if let f = friend { if f.id > 4 { remove f } }".into(),
+            11 => "if let f = friend { if f.id > 6 { remove f } }".into(),
             12 => format!(
                 "if burn() {{ let tag = word; wire {}.OnPing(size) if burn() -> {}.In{}(size + tag.len()) after 1t 2 times }}",
-                dice.pick(&PLACED),
+                dice.pick(&SOURCES),
                 self.target(),
                 input(0)
             ),
@@ -313,6 +319,9 @@ impl Writer {
             "b",
             "c",
             "d",
+            "line",
+            "line[n & 1]",
+            "[a, friend]",
             "\"pack\"",
             "\"pa*\"",
             "\"!caller\"",
@@ -389,6 +398,10 @@ impl Writer {
                 .pick(&[
                     "alarm",
                     "(mood == Wary)",
+                    "(mood in [Calm, Wild])",
+                    "(n in 1..4)",
+                    "(n in items)",
+                    "(self in [Idle, Busy.Late])",
                     "(friend is Imp)",
                     "(marks & Red != 0)",
                     "table.contains(word)",
