@@ -12,6 +12,7 @@ use crate::value::{ClassId, TypeId};
 #[derive(Clone, Copy)]
 pub(super) enum MemberKind {
     Key,
+    KeyOrPart,
     Fn,
     Input,
     Output,
@@ -281,6 +282,7 @@ impl Env {
         }
         let (code, noun) = match kind {
             MemberKind::Key => ("unknown-key", "key"),
+            MemberKind::KeyOrPart => ("unknown-key", "key or part"),
             MemberKind::Fn => ("unknown-name", "fn"),
             MemberKind::Input => ("unknown-input", "input"),
             MemberKind::Output => ("unknown-output", "output"),

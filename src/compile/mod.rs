@@ -29,7 +29,7 @@ use crate::program::{FnId, Op, Program, REGISTERS, Schema, Site};
 use crate::syntax::Diagnostic;
 
 /// Compiles a level in which the checker found no error.
-fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
+pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
     let (watched, tested) = watch::analyse(&schema, bodies);
     let mut program = Program {
         player: schema.player(),

@@ -34,6 +34,17 @@ impl<'a> Constants<'a> {
         Self { outer: Some(self), ..Self::new(body, self.tickrate) }
     }
 
+    /// The same with the first values of keys, as a part reads them of its owners. The last wins.
+    pub fn with_keys(&'a self, bodies: impl Iterator<Item = &'a Decl>) -> Self {
+        let each = bodies.filter_map(|decl| match &decl.kind {
+            DeclKind::Const { name, value, .. }
+            | DeclKind::Set { name, value }
+            | DeclKind::Key { name, value: Some(value), .. } => Some((&name.text[..], value)),
+            _ => None,
+        });
+        Self { by_name: each.collect(), outer: Some(self), tickrate: self.tickrate }
+    }
+
     /// A time in seconds, or a number, if plain arithmetic gives it.
     pub fn seconds(&self, expr: &Expr) -> Option<f64> {
         Some(self.evaluate(expr, &mut { BUDGET })?.amount)

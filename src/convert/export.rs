@@ -1,8 +1,9 @@
 //! A level's entities as the pairs of a map. Whatever a map cannot hold is an error.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::exact::Constants;
+use super::parts::Parts;
 use super::{Declared, entities, own_decls};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
@@ -27,15 +28,22 @@ pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) 
         schema: &checked.schema,
         constants: Constants::new(own_decls(loaded), checked.schema.tickrate),
         names: names.collect(),
+        parts: Parts::new(loaded, checked, errors),
     };
 
-    errors.extend(own_decls(loaded).filter_map(|decl| unexportable(decl, true)));
-    let exported = entities.iter().map(|entity| exporter.entity(entity, errors)).collect();
+    let classes = crate::id::enumerate::<ClassId, _>(&checked.schema.classes);
+    let groups = classes.filter(|&(id, _)| exporter.parts.is_group(id));
+    let groups: FxHashSet<_> = groups.filter_map(|(_, class)| class.about.span).collect();
+    let is_group = |decl: &Decl| matches!(&decl.kind, DeclKind::Class(class) if groups.contains(&class.name.span));
+    let others = own_decls(loaded).filter(|decl| !is_group(decl));
+    errors.extend(others.filter_map(|decl| unexportable(decl, true)));
+    let exported = entities.iter().filter_map(|it| exporter.entity_or_part(it, errors)).collect();
     errors.sort_by_key(|error| error.span);
+    errors.dedup();
     exported
 }
 
-fn cannot_hold(what: impl std::fmt::Display, span: Span) -> Diagnostic {
+pub(super) fn cannot_hold(what: impl std::fmt::Display, span: Span) -> Diagnostic {
     Diagnostic::error("cannot-export", span, format!("a map cannot hold {what}"))
 }
 
@@ -77,11 +85,15 @@ struct Exporter<'a> {
     constants: Constants<'a>,
     /// Each entity's name, by its identifier.
     names: FxHashMap<&'a str, &'a Value>,
+    parts: Parts<'a>,
 }
 
 impl Exporter<'_> {
     /// Several declarations may add to `world`, as a level does to that of a map that it uses.
     fn members<'e>(&'e self, entity: &Declared<'e>) -> Vec<&'e Decl> {
+        if entity.placed.owner.is_some() {
+            return self.parts.members(entity.id);
+        }
         if entity.placed.class != ClassId::WORLD {
             return entity.syntax.members.iter().collect();
         }
@@ -92,14 +104,46 @@ impl Exporter<'_> {
         bodies.flatten().collect()
     }
 
+    /// `None` for a group of parts, and for a part that its `if` leaves out.
+    fn entity_or_part(&self, entity: &Declared, errors: &mut Vec<Diagnostic>) -> Option<Entity> {
+        let Declared { id, placed, .. } = *entity;
+        let test = entity.syntax.condition.as_ref().filter(|_| placed.owner.is_none());
+        if let Some(test) = test.filter(|_| !placed.is_absent) {
+            errors.push(cannot_hold("an entity's `if`", test.span));
+        }
+        if self.parts.is_group(placed.class) {
+            // Its keys are there for its parts to read.
+            let members = self.parts.members(id).into_iter();
+            let code = members.filter(|decl| !matches!(decl.kind, DeclKind::Key { .. }));
+            errors.extend(code.filter_map(|decl| unexportable(decl, false)));
+            return None;
+        }
+        let first = self.parts.first_declaration(placed.class);
+        let Some(DeclKind::Entity(syntax)) = first.map(|decl| &decl.kind) else {
+            return Some(self.entity(entity, errors));
+        };
+        let origin = self.parts.value(id, KeyId::ORIGIN)?;
+        let mut part = self.entity(&Declared { syntax, ..*entity }, errors);
+        if let Some(value) =
+            self.text(&origin).filter(|_| origin != Value::Vec3(Default::default()))
+        {
+            part.pairs.push(Pair {
+                key: b"origin".into(),
+                value,
+                is_number: true,
+                span: part.span,
+            });
+        }
+        Some(part)
+    }
+
     fn entity(&self, entity: &Declared, errors: &mut Vec<Diagnostic>) -> Entity {
         let (span, members) = (entity.syntax.name.span, self.members(entity));
         errors.extend(members.iter().filter_map(|decl| unexportable(decl, false)));
-        let condition = entity.syntax.condition.as_ref().map(|test| test.span);
-        if let Some(test) = condition.filter(|_| !entity.placed.is_absent) {
-            errors.push(cannot_hold("an entity's `if`", test));
-        }
-        let constants = self.constants.inside(members.iter().copied());
+        let owners = Vec::from_iter(self.schema.with_owners(entity.id).skip(1));
+        let owners = owners.into_iter().rev().flat_map(|owner| self.parts.members(owner));
+        let around = self.constants.with_keys(owners);
+        let constants = around.inside(members.iter().copied());
         let values = members.iter().filter_map(|member| match &member.kind {
             DeclKind::Set { value, .. } | DeclKind::Pair { value, .. } => {
                 Some((member.span, value))
@@ -117,7 +161,7 @@ impl Exporter<'_> {
             Err(error) => errors.push(*error),
         };
         add(self.heading(entity), false, span);
-        for written in entity.written {
+        for written in self.settings(entity) {
             let source = values.get(&written.span);
             let exact = source.and_then(|source| constants.seconds(source));
             if let Some((key, text)) = &written.pair {
@@ -146,6 +190,22 @@ impl Exporter<'_> {
         Entity { pairs, span, needs_brushes, is_absent: entity.placed.is_absent }
     }
 
+    /// A part's place is written apart, and what a later declaration of it sets replaces the rest.
+    fn settings<'e>(&self, entity: &Declared<'e>) -> Vec<&'e Written> {
+        let mut all = Vec::from_iter(entity.written);
+        if entity.placed.owner.is_some() {
+            let place = [Builtin::Offset, Builtin::Parent].map(Home::Builtin);
+            let mut seen = FxHashSet::from_iter(place.into_iter().chain([Home::ORIGIN]));
+            let key = |set: &Written| set.key.map(|key| &self.schema.keys[key]);
+            all.reverse();
+            all.retain(|set| {
+                key(set).is_none_or(|it| it.role == KeyRole::Rest || seen.insert(it.home))
+            });
+            all.reverse();
+        }
+        all
+    }
+
     /// The pairs that the head of a declaration stands for.
     fn heading(&self, entity: &Declared) -> Result<Pairs, Box<Diagnostic>> {
         let sets = |builtin, verbatim_too: bool| {
@@ -162,8 +222,14 @@ impl Exporter<'_> {
             }
         }
         let identifier = &entity.syntax.name.text;
-        if !sets(Builtin::Name, true) && identifier != "_" && identifier != "world" {
-            pairs.push((b"targetname".into(), identifier.clone().into()));
+        let name = match entity.placed.owner {
+            Some(_) => {
+                self.parts.value(entity.id, Builtin::Name.key()).and_then(|it| self.text(&it))
+            }
+            None => (identifier != "_" && identifier != "world").then(|| identifier.clone().into()),
+        };
+        if let Some(name) = name.filter(|name| !name.is_empty() && !sets(Builtin::Name, true)) {
+            pairs.push((b"targetname".into(), name));
         }
         Ok(pairs)
     }
@@ -185,7 +251,7 @@ impl Exporter<'_> {
         };
         let mut lineage =
             self.schema.lineage(entity.placed.class).map(|id| &self.schema.classes[id]);
-        let class = lineage.find(|class| class.only_for.is_none());
+        let class = lineage.find(|class| class.is_named());
         let file =
             class.and_then(|class| class.about.span).map(|at| self.loaded.sources.file(at.file));
         let text = Text::decode(&written.bytes);
@@ -213,12 +279,17 @@ impl Exporter<'_> {
         if key.spelling.is_none() && key.role != KeyRole::Rest {
             return Err(refuse("the key").hint("the game has no such key").into());
         }
-        let named = || match &source.kind {
-            ExprKind::Name(identifier) => self.names.get(&identifier[..]).copied(),
-            _ => None,
+        let named = || self.names.get(self.loaded.sources.text(source.span)).copied();
+        let of_part = entity.placed.owner.and_then(|_| self.parts.value(entity.id, id));
+        let value = of_part.as_ref().or(constant(entity, id)).or_else(named);
+        // A word in a part may mean a key of the game's, and not the owner's that was looked at.
+        let is_near = |seconds: &f64| match of_part {
+            Some(Value::Time(ticks)) => {
+                (seconds * f64::from(self.schema.tickrate) - ticks as f64).abs() < 1.0
+            }
+            _ => true,
         };
-        let value = constant(entity, id).or_else(named);
-        let unrounded = exact.filter(|_| key.ty == TypeId::TIME);
+        let unrounded = exact.filter(|_| key.ty == TypeId::TIME).filter(is_near);
         let pairs = match (&key.spelling, unrounded) {
             (Some(spelling), Some(seconds)) => {
                 Some(vec![(spelling.as_bytes().into(), FloatText(seconds).to_string().into())])

@@ -3,6 +3,7 @@
 mod exact;
 mod export;
 mod import;
+mod parts;
 
 pub use export::export;
 pub use import::import;
@@ -11,12 +12,13 @@ use rustc_hash::FxHashMap;
 
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
-use crate::program::Placed;
+use crate::program::{Placed, PlacedId};
 use crate::syntax::FileKind;
 use crate::syntax::ast::{self, Decl, DeclKind};
 
 /// An entity as it was written, beside what the checker made of it.
 struct Declared<'a> {
+    id: PlacedId,
     syntax: &'a ast::Entity,
     placed: &'a Placed,
     written: &'a [Written],
@@ -36,16 +38,22 @@ fn own_decls(loaded: &Loaded) -> impl Iterator<Item = &Decl> {
     files.flat_map(|file| &file.tree.decls)
 }
 
-/// The level's own entities, in order of creation.
+/// These, and all that their bodies hold.
+fn all_decls<'a>(decls: impl Iterator<Item = &'a Decl>) -> impl Iterator<Item = &'a Decl> {
+    let mut pending = Vec::from_iter(decls);
+    std::iter::from_fn(move || pending.pop().inspect(|decl| pending.extend(decl.members())))
+}
+
+/// The level's own entities and their parts, in order of creation.
 fn entities<'a>(loaded: &'a Loaded, checked: &'a Checked) -> Vec<Declared<'a>> {
-    let by_span = own_decls(loaded).filter_map(|decl| match &decl.kind {
+    let by_span = all_decls(own_decls(loaded)).filter_map(|decl| match &decl.kind {
         DeclKind::Entity(entity) => Some((decl.span, entity)),
         _ => None,
     });
     let by_span: FxHashMap<_, _> = by_span.collect();
-    let all = checked.schema.placed.iter().zip(&checked.written);
-    all.filter_map(|(placed, written)| {
-        Some(Declared { syntax: by_span.get(&placed.span)?, placed, written })
+    let all = crate::id::enumerate(&checked.schema.placed).zip(&checked.written);
+    all.filter_map(|((id, placed), written)| {
+        Some(Declared { id, syntax: by_span.get(&placed.span)?, placed, written })
     })
     .collect()
 }

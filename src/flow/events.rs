@@ -157,7 +157,11 @@ impl<'a> Analysis<'a> {
     pub fn remove(&mut self, code: &'a Expr, target: &'a Expr) {
         let mut pending = self.targets(code, Effect::Remove, target);
         while let Some((object, flow)) = pending.pop() {
-            pending.extend(self.parts_of(object, flow));
+            let parts = self.parts_of(object, flow);
+            if !parts.is_empty() {
+                self.site(code, Effect::Remove, &subjects(&parts).into());
+            }
+            pending.extend(parts);
             if object == Object::WORLD {
                 self.fault(flow);
                 continue;
@@ -230,7 +234,7 @@ impl<'a> Analysis<'a> {
         self.add_spawned(object);
         let signal = self.walk.signal(self.walk.roles().sent_to(new.clone()));
         self.start(object, &self.schema.classes[class].setup, &signal);
-        self.spawn_parts(object, &signal);
+        self.spawn_parts(code, object, &signal);
         Val { node: self.walk.flow, ..new }
     }
 

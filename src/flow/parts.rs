@@ -5,11 +5,13 @@ use super::analysis::{Analysis, Val};
 use super::bound::Bound;
 use super::dependence::{NOTHING, Resource};
 use super::places::{Aspect, Pin, Port, Signal};
+use super::sites::Effect;
 use super::value_set::{Atom, ValueSet};
+use crate::check::tree::Expr;
 use crate::digraph::Node;
 use crate::program::{FnId, Part, Roles};
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
     /// Makes a part, if its owner is made and its `if` holds. `flow` decides the first.
     pub fn make_part(
         &mut self,
@@ -64,7 +66,7 @@ impl Analysis<'_> {
     }
 
     /// `signal` is the one that starts the owner.
-    pub fn spawn_parts(&mut self, owner: Object, signal: &Signal) {
+    pub fn spawn_parts(&mut self, code: &'a Expr, owner: Object, signal: &Signal) {
         let schema = self.schema;
         for &class in &schema.classes[self.code.class_of(owner)].parts {
             let Some(part) = schema.part(class) else { continue };
@@ -81,6 +83,7 @@ impl Analysis<'_> {
             self.walk.pace = pace.times(copies.into());
             let exists = self.node(object.at(Aspect::Exists));
             self.backlog(Resource::Entities(object), self.walk.pace, f64::INFINITY, exists);
+            self.site(code, Effect::Spawn, &object.into());
             self.add_spawned(object);
             let roles = signal.roles.clone().passed_to(Val::fixed(object));
             let signal =
@@ -89,7 +92,7 @@ impl Analysis<'_> {
                 self.give_variable(object, row, &signal);
             }
             self.start(object, &schema.classes[class].setup, &signal);
-            self.spawn_parts(object, &signal);
+            self.spawn_parts(code, object, &signal);
             self.walk.pace = pace;
         }
     }

@@ -21,6 +21,7 @@ pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
             None
         }
         (LinkKind::Fire, ..) => link.input.map(|input| schema.inputs[input].name.clone()),
+        (LinkKind::Emit(output), ..) => Some(format!("emit {}", schema.outputs[output].name)),
         (LinkKind::Kill, _, Via::Code(_)) => Some("remove".into()),
         (LinkKind::Edit | LinkKind::Test, End::Entity(_), _) => {
             link.key.map(|key| schema.keys[key].name.clone())
@@ -37,7 +38,7 @@ pub fn link(level: Level, link: &Link, with_cause: bool) -> Vec<String> {
     {
         lines = vec![from.clone(), format!("→ {to}")];
     }
-    let is_sent = matches!(link.kind, LinkKind::Fire | LinkKind::Kill);
+    let is_sent = matches!(link.kind, LinkKind::Fire | LinkKind::Kill | LinkKind::Emit(_));
     let guard = link.guard.filter(|_| is_sent).map(|guard| {
         format!("{} {}", if guard.wanted { "if" } else { "unless" }, source(level, guard.test))
     });

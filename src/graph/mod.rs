@@ -88,6 +88,9 @@ pub fn states(level: Level, name: &str) -> Result<Picture, Refusal> {
     let mut known: Vec<_> = declared.map(|(id, class)| (class.name.clone(), id)).collect();
     // A level's class shadows a library's, and comes after it.
     known.reverse();
+    let parts =
+        enumerate::<ClassId, _>(classes).filter_map(|(id, it)| Some((it.part.as_ref()?, id)));
+    known.extend(parts.map(|(part, id)| (part.path.clone(), id)));
     for entity in level.entities() {
         let names = [level.label(entity), wiring::classname(level, entity)];
         known.extend(names.map(|name| (name, level.class_of(entity))));

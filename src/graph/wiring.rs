@@ -76,7 +76,7 @@ impl Builder<'_> {
         let kind = match link.kind {
             LinkKind::Mention => return,
             LinkKind::Edit if is_unknown => return,
-            LinkKind::Fire => EdgeKind::Fire,
+            LinkKind::Fire | LinkKind::Emit(_) => EdgeKind::Fire,
             LinkKind::Kill => EdgeKind::Kill,
             LinkKind::Master => EdgeKind::Master,
             LinkKind::Path => EdgeKind::Path,
@@ -164,7 +164,7 @@ impl Builder<'_> {
             End::Name(name) => (NodeKind::Abstract, name.to_string(), count("named later")),
             End::Some(class) => (NodeKind::Abstract, some(self.level, *class), String::new()),
             End::Class(class) | End::Spawned(class) => {
-                (NodeKind::Class, schema.classes[*class].name.clone(), count("spawned"))
+                (NodeKind::Class, schema.class_label(*class).into(), count("spawned"))
             }
             End::Entity(_) | End::Itself => (NodeKind::Abstract, "itself".into(), String::new()),
         };
@@ -173,7 +173,7 @@ impl Builder<'_> {
 }
 
 fn some(level: Level, class: ClassId) -> String {
-    let name = if class == ClassId::ENTITY { "entity" } else { &level.schema.classes[class].name };
+    let name = if class == ClassId::ENTITY { "entity" } else { level.schema.class_label(class) };
     format!("some {name}")
 }
 

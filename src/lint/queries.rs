@@ -51,6 +51,27 @@ impl<'a> Level<'a> {
         (self.schema.keys[key].role == KeyRole::Spent).then_some(right)
     }
 
+    /// The part or the owner that an expression in an entity's code stands for, or the entity itself.
+    pub fn relative(self, this: PlacedId, expr: &Expr) -> Option<PlacedId> {
+        let (entity, key) = match &expr.bare().kind {
+            ExprKind::This => return Some(this),
+            ExprKind::Key { entity, key } => (entity, &self.schema.keys[*key]),
+            _ => return None,
+        };
+        let holder = &self.schema.placed[self.relative(this, entity)?];
+        let is_in_key = |&part: &PlacedId| {
+            let part = self.schema.part(self.class_of(part));
+            part.is_some_and(|part| self.schema.keys[part.key].home == key.home)
+        };
+        match key.role {
+            KeyRole::Part if self.schema.types.entity_class(key.ty).is_some() => {
+                holder.parts.iter().copied().find(is_in_key)
+            }
+            KeyRole::Outer => holder.owner,
+            _ => None,
+        }
+    }
+
     /// Every constant first value of an entity, under the key as its own class declares it.
     pub fn constants(self, entity: PlacedId) -> impl Iterator<Item = (KeyId, &'a Value)> {
         let class = self.class_of(entity);

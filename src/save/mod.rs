@@ -23,6 +23,8 @@ mod tests;
 mod v1;
 
 pub use format::Save;
+#[cfg(feature = "cli")]
+pub use placement::set_up;
 pub use restore::Restored;
 pub use tickwire_vm::error::SaveError;
 

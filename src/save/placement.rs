@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::id::enumerate;
 use crate::limits::Limits;
 use crate::program::{FnId, PlacedId, Program};
-use crate::runtime::{Handle, Task, World};
+use crate::runtime::{Handle, Observer, Task, World};
 use crate::value::Vec3;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, P
     if world.all_placed().all(|(_, entity)| world.parent(entity).is_none()) {
         return FxHashMap::default();
     }
-    let fresh = set_up(program, world.limits().clone());
+    let fresh = set_up(program, world.limits().clone(), &mut vec![]);
     let pairs = || fresh.all_placed().map(|(id, first)| (first, world.placed(id)));
     let counterparts: FxHashMap<_, _> = pairs().collect();
     let placement = |(first, child)| {
@@ -33,7 +33,7 @@ pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, P
 }
 
 /// The level as it is just before its first `OnSpawn`.
-fn set_up(program: &Program, limits: Limits) -> World {
+pub fn set_up(program: &Program, limits: Limits, observer: &mut dyn Observer) -> World {
     let schema = &program.schema;
     let mut world = World::new(program, 0, limits);
     let call = |entity, step: FnId| Task::CallOn { entity, pc: program.entry(step) };
@@ -41,12 +41,12 @@ fn set_up(program: &Program, limits: Limits) -> World {
     creations.extend(schema.early_setup.iter().map(|&step| call(Handle::WORLD, step)));
     let others = enumerate(&schema.placed).skip(1);
     creations.extend(others.map(|(placed, _)| Task::Place { placed, is_asked: false }));
-    world.builder(program).run(creations, &mut vec![]);
+    world.builder(program).run(creations, observer);
 
     let steps = world.all_placed().flat_map(|(placed, entity)| {
         schema.placed[placed].setup.iter().map(move |&step| call(entity, step))
     });
     let steps = steps.collect();
-    world.builder(program).run(steps, &mut vec![]);
+    world.builder(program).run(steps, observer);
     world
 }

@@ -3,7 +3,7 @@
 use super::Session;
 use super::command::verbs::Argument;
 use super::command::{Word, first_word, verbs};
-use crate::program::{FnKind, OutputId};
+use crate::program::{FnKind, KeyRole, OutputId};
 use crate::runtime::Handle;
 use crate::syntax::{STATEMENT_WORDS, is_name};
 use crate::value::ClassId;
@@ -70,7 +70,8 @@ impl Session<'_> {
     fn first_words(&self, verb: &str, is_first: bool) -> Vec<String> {
         let schema = &self.level().program.schema;
         let mut words = self.names(is_name);
-        words.extend(schema.placed.iter().filter_map(|placed| placed.identifier.clone()));
+        let outermost = schema.placed.iter().filter(|placed| placed.owner.is_none());
+        words.extend(outermost.filter_map(|placed| placed.identifier.clone()));
         let names = &self.level().names;
         let modules = names.modules.aliases().map(|(word, _)| word);
         words.extend(modules.filter(|word| names.is_module(word)).map(String::from));
@@ -102,6 +103,8 @@ impl Session<'_> {
         for class in self.entities_at(path).into_iter().map(|entity| self.class_of(entity)) {
             words.extend(self.inputs(class, verb == "do"));
             if matches!(verb, "do" | "fire") {
+                let parts = self.keys(class).filter(|(_, key)| key.role == KeyRole::Part);
+                words.extend(parts.map(|(_, key)| key.name.clone()));
                 continue;
             }
             words.extend(self.keys(class).map(|(_, key)| key.name.clone()));

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::explain::{AndOr, bound_locals};
-use crate::check::tree::{Body, Expr, ExprKind};
+use crate::check::tree::{Expr, ExprKind};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
 use crate::value::{TypeId, Value};
@@ -32,9 +32,9 @@ struct Unknowns(IndexMap<Vec<Shape>, Vec<f64>, FxBuildHasher>);
 /// One node of the tree without its place: its kind, type, number of children, and the rest.
 type Shape = (Discriminant<ExprKind>, TypeId, usize, String);
 
-pub fn contradict(conditions: [&Body; 2]) -> bool {
+pub fn contradict(conditions: [&Expr; 2]) -> bool {
     let mut unknowns = Unknowns::default();
-    let both = Formula::All(conditions.map(|body| unknowns.read(&body.code, true)).into());
+    let both = Formula::All(conditions.map(|code| unknowns.read(code, true)).into());
     let choices = Vec::from_iter(unknowns.0.into_values());
     !may_hold(&both, &choices, &mut vec![], &mut { MOST_TRIES })
 }

@@ -5,8 +5,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::command::Word;
 use super::contradiction::contradict;
+use super::explain::result_of;
 use super::probe::Probe;
 use super::{Result, Session, error_of};
+use crate::check::tree::{Body, ExprKind};
+use crate::compile::Level;
 use crate::program::{FnId, Property};
 use crate::runtime::Handle;
 use crate::syntax::{Diagnostic, DiagnosticKind, did_you_mean};
@@ -118,11 +121,25 @@ impl Session<'_> {
     /// An `expect` that has passed claims each broken invariant that it contradicts.
     pub(super) fn expect_contradicted(&mut self, expectation: FnId) {
         let level = &self.history.build().level;
-        for Property { name, condition, .. } in &level.program.schema.invariants {
-            let conditions = [expectation, *condition].map(|it| &level.bodies[it.index()]);
-            if self.breaches.0.contains_key(name) && contradict(conditions) {
-                self.breaches.expect(name);
+        let expected = &level.bodies[expectation.index()];
+        for property in &level.program.schema.invariants {
+            if self.breaches.0.contains_key(&property.name) && denies(level, expected, property) {
+                self.breaches.expect(&property.name);
             }
         }
     }
+}
+
+/// Whether a condition cannot be true beside an invariant, by what that says or by its name.
+fn denies(level: &Level, condition: &Body, invariant: &Property) -> bool {
+    let whole = &level.bodies[invariant.condition.index()];
+    // An instance's begins with a test of whether that is gone.
+    let written = match result_of(whole).map(|test| &test.kind) {
+        Some(ExprKind::Binary { right, .. }) if invariant.instance.is_some() => right,
+        _ => &whole.code,
+    };
+    let is_named = matches!(result_of(condition).map(|test| &test.kind),
+        Some(ExprKind::Unary { operand, .. })
+            if matches!(operand.kind, ExprKind::Call { function, .. } if function == invariant.condition));
+    is_named || contradict([&condition.code, written])
 }

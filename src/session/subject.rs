@@ -127,7 +127,8 @@ impl Session<'_> {
     pub(super) fn spelling(&self, entity: Handle) -> String {
         let label = self.label(entity);
         let is_unique = self.world().named(label.as_bytes()) == [entity];
-        if is_unique && is_name(&label) {
+        let is_part = self.level().program.schema.part(self.class_of(entity)).is_some();
+        if is_unique && (is_name(&label) || is_part && label.split('.').all(is_name)) {
             label
         } else if is_unique && !label.contains(['"', '\\', '{', '}']) {
             Literal(label.as_bytes()).to_string()

@@ -17,8 +17,9 @@ const FRAMES_SHOWN: usize = 20;
 impl Session<'_> {
     pub(super) fn why(&mut self, span: Span) -> Result {
         let word = self.word(span);
-        let name = word.text.split('.').next().unwrap_or_default();
-        if let Some(id) = self.removed(name) {
+        let ends = word.text.match_indices('.').map(|(end, _)| end).chain([word.text.len()]);
+        let mut paths = ends.rev().map(|end| &word.text[..end]);
+        if let Some((name, id)) = paths.find_map(|path| Some((path, self.removed(path)?))) {
             let chain = Chain::of(Latest::Removal(id), &self.history, self.console);
             let lines = [vec![format!("{name} has been removed")], chain.lines()].concat();
             return self.reply(lines.join("\n"));

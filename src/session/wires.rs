@@ -66,8 +66,8 @@ impl Session<'_> {
             End::Entity(PlacedId::WORLD) => "world".into(),
             End::Entity(placed) => level.label(*placed),
             End::Name(name) => name.to_string(),
-            End::Class(class) => format!("any {}", schema.classes[*class].name),
-            End::Spawned(class) => format!("a spawned {}", schema.classes[*class].name),
+            End::Class(class) => format!("any {}", schema.class_label(*class)),
+            End::Spawned(class) => format!("a spawned {}", schema.class_label(*class)),
             End::Some(class) => format!("some {}", schema.classes[*class].name),
             End::Itself => "itself".into(),
             End::Flag(flag) => schema.keys[*flag].name.clone(),
@@ -84,16 +84,18 @@ impl Session<'_> {
         let verb = match link.kind {
             LinkKind::Fire | LinkKind::Mention => "->",
             LinkKind::Kill => "removes",
+            LinkKind::Emit(_) => "emits",
             LinkKind::Master => "is locked by",
             LinkKind::Path => "leads to",
             LinkKind::Edit => "changes",
             LinkKind::Test => "tests",
         };
         let key = link.key.filter(|_| !matches!(link.target, End::Flag(_)));
-        let member = link
-            .input
-            .map(|input| &schema.inputs[input].name)
-            .or(key.map(|key| &schema.keys[key].name));
+        let member = match (link.kind, link.input) {
+            (LinkKind::Emit(output), _) => Some(&schema.outputs[output].name),
+            (_, Some(input)) => Some(&schema.inputs[input].name),
+            (_, None) => key.map(|key| &schema.keys[key].name),
+        };
         let mut text = format!("{from} {verb} {}", end(&link.target));
         if let Some(member) = member {
             text += &format!(".{member}");

@@ -352,6 +352,48 @@ fn rename_reaches_strings_and_every_level_that_shares_the_file() {
     assert_eq!(editor.rename("gong").unwrap(), ["a:1:11", "b:1:12", "shared:0:7"]);
 }
 
+const TOWERS: &str = r#"class Tower {
+    size: int
+    entity bell: Lamp { }
+    entity rope { OnSpawn -> bell.Light }
+}
+entity north: Tower { entity bell { lit = true } }
+"#;
+
+#[test]
+fn a_part_is_renamed_in_every_declaration_and_path() {
+    let uses =
+        "OnSpawn { fire north.be$ll.Light; fire \"north.bell\".Light; fire \"*.bell\".Light }";
+    let mut editor = Editor::on(&format!("{TOWERS}{uses}"));
+    assert_eq!(places(&editor.ask("definition")), ["level:18:11"]);
+    let words = ["18:11", "19:29", "21:29", "22:21", "22:45", "22:66"];
+    assert_eq!(editor.rename("gong").unwrap(), words.map(|at| format!("level:{at}")));
+    assert!(editor.rename("rope").is_err());
+    let mut editor = Editor::on(&format!("{TOWERS}OnSpawn -> \"nor$th.*\".Light"));
+    assert_eq!(editor.rename("south").unwrap(), ["level:21:7", "level:22:12"]);
+}
+
+#[test]
+fn parts_and_owners_are_offered() {
+    let mut editor = Editor::start(&[]);
+    for (typed, offered, absent) in [
+        ("OnSpawn -> north.$", "bell", "size"),
+        ("OnSpawn -> north.bell.$", "Light", "rope"),
+        ("OnSpawn -> \"north.$\"", "rope", "lamp"),
+        ("north.$", "bell", "size"),
+        ("OnSpawn { print north.$ }", "rope", "lit"),
+        ("entity b: Tower { entity c { OnSpawn { print $ } } }", "size", "lit"),
+        ("entity b: Tower { entity c { OnSpawn -> $ } }", "outer", "lit"),
+        ("entity b: Tower { entity c { OnSpawn { print outer.$ } } }", "rope", "outer"),
+        ("OnSpawn { spawn Tower { $ } }", "size", "bell"),
+    ] {
+        editor.open("level.wire", &format!("{LEVEL}{TOWERS}{typed}"));
+        let items = editor.ask("completion");
+        let has = |label: &str| items.as_array().unwrap().iter().any(|item| item["label"] == label);
+        assert!(has(offered) && !has(absent), "{typed}\n{items}");
+    }
+}
+
 #[test]
 fn rename_reaches_timeouts_and_cancels() {
     let source = "entity e {\nstate Up for 1s then Down\nhistory state Down { }\ninput Go { cancel self.Go }\n}";

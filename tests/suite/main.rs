@@ -17,6 +17,7 @@ mod limits;
 mod lsp;
 mod maps;
 mod mods;
+mod parts;
 mod prompt;
 mod released_saves;
 mod replay;

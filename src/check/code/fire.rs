@@ -62,6 +62,7 @@ impl BodyChecker<'_> {
         }
         let class = self.known_class(target);
         self.env.offer(name, Wanted::Input(class));
+        self.env.offer(name, Wanted::Relative(class.unwrap_or(ClassId::ENTITY)));
         let input = match class {
             Some(class) => self.class_input(target, class, name, fire),
             None => self.any_input(name, fire.args.len()),

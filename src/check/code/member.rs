@@ -127,7 +127,9 @@ impl BodyChecker<'_> {
             let likely = self.env.report.did_you_mean(word, own.chain(inputs).chain(top_level));
             likely.or_else(|| self.env.subclass_hint(class))
         };
-        self.env.unknown_member(class, MemberKind::Key, name, hint)
+        let has_parts = !self.env.schema.classes[class].parts.is_empty();
+        let kind = if has_parts { MemberKind::KeyOrPart } else { MemberKind::Key };
+        self.env.unknown_member(class, kind, name, hint)
     }
 
     pub(super) fn item_of(&mut self, base: Expr, index: &ast::Expr, at: Span) -> Expr {

@@ -15,6 +15,9 @@ impl BodyChecker<'_> {
     /// An output of `self`, in the head of a reaction.
     pub fn own_output(&mut self, name: &Name) -> Option<OutputId> {
         self.env.offer(name, Wanted::Entity);
+        for owner in Vec::from_iter(self.env.owners(self.frame.class)) {
+            self.env.offer(name, Wanted::Relative(owner));
+        }
         let output = self.class_output(self.frame.class, name)?;
         if matches!(output, OutputId::ON_ENTER | OutputId::ON_EXIT) && self.frame.state.is_none() {
             let hint = "`OnSpawn` and `OnRemove` do that for an entity";
@@ -26,6 +29,7 @@ impl BodyChecker<'_> {
 
     fn class_output(&mut self, class: ClassId, name: &Name) -> Option<OutputId> {
         self.env.offer(name, Wanted::Output(Some(class)));
+        self.env.offer(name, Wanted::Relative(class));
         if let Some(output) = self.env.output_on(class, name) {
             self.env.mention(name.span, Symbol::Output(output, Some(class)));
             return Some(output);

@@ -89,9 +89,9 @@ impl BodyChecker<'_> {
         Expr::new(ExprKind::Concat(pieces), TypeId::TEXT, at).if_else(has_name, Expr::text("", at))
     }
 
-    /// Whether the instance in hand exists.
+    /// Whether the instance in hand exists. No text stands for it.
     pub fn instance_exists(&self, at: Span) -> Expr {
-        self.this(at).has_value()
+        self.this(Span { end: at.start, ..at }).has_value().at(at)
     }
 
     /// An instance that is gone keeps its invariants.

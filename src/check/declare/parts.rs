@@ -174,6 +174,10 @@ impl<'a> Declarer<'a> {
                 Size::Refused => return Size::Refused,
             }
         }
+        let base = self.env.schema.classes[class].base;
+        if let Some(Size::Refused) = base.map(|base| self.measure(base)) {
+            return Size::Refused;
+        }
         let (label, at) = (self.env.class_label(class), self.env.class_span(class));
         if deepest > PART_DEPTH {
             let message = format!("the parts of `{label}` are more than {PART_DEPTH} deep");

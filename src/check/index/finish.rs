@@ -8,7 +8,7 @@ use crate::check::Env;
 use crate::check::names::{FnName, Members, ValueName};
 use crate::program::PlacedId;
 use crate::syntax::{Sources, Span, continues_word};
-use crate::value::ClassId;
+use crate::value::{ClassId, matches_wildcard};
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -94,7 +94,7 @@ impl Symbol {
 impl Env {
     pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
         let mut recorder = self.recorder.take()?;
-        self.resolve_names(&mut recorder);
+        self.resolve_names(&mut recorder, sources);
         let Recorder { mut mentions, paths, offers, .. } = recorder;
         for (at, modules) in paths {
             mentions.extend(words_of(at, sources).zip(modules).map(|(at, it)| (at, it, false)));
@@ -124,11 +124,20 @@ impl Env {
     }
 
     /// Turns the strings that name entities into mentions.
-    fn resolve_names(&self, Recorder { mentions, names, offers, .. }: &mut Recorder) {
+    fn resolve_names(
+        &self,
+        Recorder { mentions, names, offers, .. }: &mut Recorder,
+        sources: &Sources,
+    ) {
         let mut known = IndexMap::<_, _, FxBuildHasher>::default();
+        let mut parts = IndexMap::<_, _, FxBuildHasher>::default();
         for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
             let placed = &self.schema.placed[id];
+            if placed.owner.is_some() && self.is_named_by_path(id) {
+                parts.insert(name, id);
+                continue;
+            }
             let is_identifier =
                 placed.identifier.as_ref().is_some_and(|own| own.as_bytes() == name);
             if is_identifier && self.names.entities_by_name.get(name) == Some(&Some(id)) {
@@ -140,10 +149,70 @@ impl Env {
         }
         for (at, name) in names {
             mentions.extend(known.get(name.as_slice()).map(|&symbol| (*at, symbol, false)));
+            mentions.extend(self.path_mentions((*at, name), &known, &parts, sources));
             if name == CURSOR.as_bytes() {
                 offers.extend(known.values());
+            } else if let Some(path) = name.strip_suffix(format!(".{CURSOR}").as_bytes()) {
+                let owner = self.names.entities_by_name.get(path).copied().flatten();
+                let own = owner.iter().flat_map(|&owner| &self.schema.placed[owner].parts);
+                offers.extend(own.filter_map(|&part| self.part_symbol(part)));
             }
         }
+    }
+
+    fn part_symbol(&self, id: PlacedId) -> Option<Symbol> {
+        let part = self.schema.part(self.schema.placed[id].class)?;
+        Some(Symbol::Value(ValueName::Key(part.key))).filter(|_| !part.word.contains('#'))
+    }
+
+    fn is_named_by_path(&self, id: PlacedId) -> bool {
+        let name = |id: PlacedId| self.names.first_names[id.index()].as_deref();
+        let placed = &self.schema.placed[id];
+        let rest =
+            placed.owner.and_then(|owner| name(id)?.strip_prefix(name(owner)?)?.strip_prefix(b"."));
+        rest.zip(self.schema.part(placed.class))
+            .is_some_and(|(rest, part)| rest == part.word.as_bytes())
+    }
+
+    /// Each word of `"north.gate"`, `"north.*"` or `"*.gate"`, if all that it matches agree on it.
+    fn path_mentions(
+        &self,
+        (at, name): (Span, &[u8]),
+        outermost: &IndexMap<&[u8], Symbol, FxBuildHasher>,
+        parts: &IndexMap<&[u8], PlacedId, FxBuildHasher>,
+        sources: &Sources,
+    ) -> Vec<(Span, Symbol, bool)> {
+        let text = sources.text(at).trim_matches('"');
+        let matches = match name.contains(&b'*') {
+            _ if text.as_bytes() != name || !text.contains('.') => return vec![],
+            true => Vec::from_iter(
+                parts.iter().filter(|it| matches_wildcard(name, it.0)).map(|it| *it.1),
+            ),
+            false => Vec::from_iter(parts.get(name).copied()),
+        };
+        let (mut found, mut start) = (vec![], at.start + 1);
+        for word in text.split('.') {
+            let end = start + word.len() as u32;
+            let meaning = |id: PlacedId| {
+                let own = self.names.first_names[id.index()].as_deref()?;
+                match self.schema.part(self.schema.placed[id].class) {
+                    Some(part) if parts.contains_key(own) => {
+                        self.part_symbol(id).filter(|_| part.word == word)
+                    }
+                    _ => outermost
+                        .get(own)
+                        .copied()
+                        .filter(|_| own.rsplit(|&c| c == b'.').next() == Some(word.as_bytes())),
+                }
+            };
+            let chains = matches.iter().flat_map(|&id| self.schema.with_owners(id));
+            let mut meanings = chains.filter_map(meaning).map(|symbol| self.canonical(symbol));
+            if let Some(first) = meanings.next().filter(|&first| meanings.all(|it| it == first)) {
+                found.push((Span { start, end, ..at }, first, false));
+            }
+            start = end + 1;
+        }
+        found
     }
 
     /// The one symbol for all that are declarations of the same thing.

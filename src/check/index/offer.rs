@@ -28,6 +28,8 @@ pub(in crate::check) enum Wanted<'a> {
     Input(Option<ClassId>),
     Output(Option<ClassId>),
     State(ClassId),
+    /// The parts and the owner of one of this class.
+    Relative(ClassId),
     Entity,
     Flag,
     Class,
@@ -112,8 +114,10 @@ impl Env {
                     Some(class) => self.values_and_fns(class),
                     None => self.members_of(layer, ty),
                 };
-                members
-                    .retain(|m| matches!(m, Symbol::Field(..) | Symbol::Value(ValueName::Key(_))));
+                members.retain(|member| match *member {
+                    Symbol::Value(ValueName::Key(key)) => !self.schema.keys[key].role.is_link(),
+                    member => matches!(member, Symbol::Field(..)),
+                });
                 members
             }
             Wanted::Input(None) => {
@@ -135,6 +139,13 @@ impl Env {
             }
             Wanted::State(class) => {
                 self.schema.classes[class].states.iter().copied().map(Symbol::State).collect()
+            }
+            Wanted::Relative(class) => {
+                let mut members = self.values_and_fns(class);
+                members.retain(|member| {
+                    matches!(*member, Symbol::Value(ValueName::Key(key)) if self.schema.keys[key].role.is_link())
+                });
+                members
             }
             Wanted::Entity => values
                 .filter(|value| matches!(value, Symbol::Value(ValueName::Entity(_))))

@@ -74,7 +74,7 @@ fn code(level: Level, link: &Link) -> Option<&'static str> {
         LinkKind::Mention if KeyLink::of(link).is_some_and(|link| link.is_needed(level)) => {
             "dangling-name"
         }
-        LinkKind::Test | LinkKind::Mention => return None,
+        LinkKind::Test | LinkKind::Mention | LinkKind::Emit(_) => return None,
     })
 }
 
@@ -85,7 +85,7 @@ fn describe_link(level: Level, link: KeyLink) -> String {
         LinkKind::Path => "leads to",
         LinkKind::Master => "has the master",
         LinkKind::Mention => "looks for",
-        LinkKind::Edit | LinkKind::Test => "acts on",
+        LinkKind::Edit | LinkKind::Test | LinkKind::Emit(_) => "acts on",
     };
     format!("{} {verb} {}", level.describe(link.source), Shown(link.names.as_bytes()))
 }

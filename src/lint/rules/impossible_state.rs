@@ -20,8 +20,8 @@ pub(super) fn check(Context { level, .. }: Context, found: &mut Vec<Diagnostic>)
             let Some((entity, text)) = comparison(expr) else { return };
             let Some(Value::Text(written)) = text.as_constant() else { return };
             let Some(class) = schema.types.entity_class(entity.ty) else { return };
-            let is_exact =
-                matches!(entity.kind, ExprKind::Placed(_)) || !schema.classes[class].is_named();
+            let is_exact = matches!(entity.kind, ExprKind::Placed(_))
+                || schema.classes[class].only_for.is_some();
             let known: &Vec<_> =
                 paths.entry((class, is_exact)).or_insert_with(|| paths_of(schema, class, is_exact));
             let path = written.to_str();

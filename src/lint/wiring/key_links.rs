@@ -188,7 +188,9 @@ fn link(level: Level, entity: PlacedId, held: &KeyTarget, purpose: Purpose) -> L
     };
     let at = level.span_of(entity, held.key);
     let link = Link::in_key(entity, held.key, kind, held.end.clone(), at);
-    timed(level, entity, link, delay.map_or(0, |delay| level.number(entity, delay)))
+    let link = timed(level, entity, link, delay.map_or(0, |delay| level.number(entity, delay)));
+    let is_computed = delay.is_some_and(|delay| level.is_computed(entity, delay));
+    if is_computed { Link { delay: Delay::Computed, ..link } } else { link }
 }
 
 fn entry_links(level: Level, source: PlacedId) -> Vec<Link> {

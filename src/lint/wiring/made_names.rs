@@ -6,7 +6,7 @@ use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::flow::{Atom, Effect, Flow, Site};
 use crate::lint::Level;
 use crate::lint::level::text_of;
-use crate::program::{Builtin, Home, PlacedId};
+use crate::program::{Builtin, Home, Part, PlacedId};
 use crate::value::{Text, TypeId, Value};
 
 const NAME: Home = Home::Builtin(Builtin::Name);
@@ -28,6 +28,9 @@ pub fn made_names(level: Level, flow: &Flow, key_targets: &[Vec<KeyTarget>]) -> 
     let is_of_a_game = |site: &Site| level.is_game() && level.is_library(site.code.span);
     for site in flow.sites().iter().filter(|site| !is_of_a_game(site)) {
         match (site.effect, site.subjects()) {
+            (Effect::Write(NAME), _) if let Some(part) = named_by_path(level, site) => {
+                names.extend((!site.is_dead).then(|| format!("*.{}", part.word).as_str().into()));
+            }
             (Effect::Write(NAME), _) => names.extend(written(level, site)),
             (Effect::Spawn, &[new]) => {
                 names.extend(text_of(flow.code.constant(new, NAME)).cloned())
@@ -38,6 +41,13 @@ pub fn made_names(level: Level, flow: &Flow, key_targets: &[Vec<KeyTarget>]) -> 
     names.sort_unstable();
     names.dedup();
     names
+}
+
+/// The part that a site names after its owner, which only the run knows for a spawned one.
+fn named_by_path<'a>(level: Level<'a>, site: &Site) -> Option<&'a Part> {
+    let function = &level.schema.functions[site.run.function];
+    let class = &level.schema.classes[function.class];
+    class.part.as_deref().filter(|_| class.about.span == Some(function.span))
 }
 
 /// The names that an entity's class makes special, and the one that a changer gives to others.

@@ -40,6 +40,8 @@ pub enum End {
 pub enum LinkKind {
     Fire,
     Kill,
+    /// The source emits an output of the target, as a part does its owner's.
+    Emit(OutputId),
     /// The target is the source's master.
     Master,
     /// The target is the next stop.

@@ -6,7 +6,7 @@ use super::{End, Wiring};
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Atom, Object, Site, ValueSet};
 use crate::lint::Level;
-use crate::program::{KeyId, PlacedId};
+use crate::program::{Builtin, Home, KeyId, PlacedId};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
 
@@ -189,6 +189,11 @@ pub fn key_targets(level: Level, entity: PlacedId) -> Vec<KeyTarget> {
     }
     for (key, code) in level.computed(entity) {
         let key = level.own_key(entity, key);
+        if level.schema.keys[key].home != Home::Builtin(Builtin::Parent)
+            && let Some(other) = level.relative(entity, code).filter(|&other| other != entity)
+        {
+            add(key, End::Entity(other), false);
+        }
         code.walk(&mut |expr| match &expr.kind {
             ExprKind::Placed(other) if *other != PlacedId::WORLD => {
                 add(key, End::Entity(*other), false)

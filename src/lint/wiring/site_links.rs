@@ -128,6 +128,15 @@ impl Builder<'_, '_> {
             (Effect::Remove, ExprKind::Remove(what)) => {
                 self.add_aimed(site, what, self.link(site, LinkKind::Kill));
             }
+            // A broadcast is told with its listeners.
+            (Effect::Emit(output), ExprKind::Emit { source, .. })
+                if !matches!(
+                    source.bare().kind,
+                    ExprKind::This | ExprKind::Placed(PlacedId::WORLD)
+                ) =>
+            {
+                self.add_aimed(site, source, self.link(site, LinkKind::Emit(output)));
+            }
             (Effect::Find, ExprKind::Intrinsic { args, .. }) => {
                 self.add_aimed(site, &args[0], self.link(site, LinkKind::Edit));
             }

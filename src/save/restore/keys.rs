@@ -73,18 +73,10 @@ impl<'a> Restorer<'a> {
         let misfit = if entity == Handle::WORLD {
             format!("there is no flag `{label}`")
         } else {
-            format!("`{}` has no key `{label}`", self.declarer(entity))
+            let class = self.world.class_of(self.program, entity);
+            format!("`{}` has no key `{label}`", self.program.schema.class_label(class))
         };
         self.lose(&misfit, "its saved value is dropped")
-    }
-
-    /// What the source calls the body that declares an entity's keys.
-    fn declarer(&self, entity: Handle) -> &'a str {
-        let schema = &self.program.schema;
-        let class = &schema.classes[self.world.class_of(self.program, entity)];
-        let identifier = |placed: PlacedId| schema.placed[placed].identifier.as_ref();
-        let path = class.part.as_ref().map(|part| &part.path);
-        class.only_for.and_then(identifier).or(path).unwrap_or(&class.name)
     }
 
     /// Says whether the value fits the key.

@@ -3,6 +3,7 @@
 mod damage;
 mod edits;
 mod kept;
+mod parts;
 mod rows;
 
 use std::path::{Path, PathBuf};

@@ -16,6 +16,7 @@ use super::probe::Probe;
 use super::{Session, subject, trace};
 use crate::check::tree::{Body, Expr, ExprKind};
 
+use crate::program::FnKind;
 use crate::syntax::ast::{BinaryOp, UnaryOp};
 use crate::syntax::deeper;
 use crate::value::{TypeId, Value};
@@ -106,9 +107,10 @@ impl<'a> Evaluator<'a, '_> {
             ExprKind::Binary { left, right, .. } => vec![left, right],
             ExprKind::HasValue(value) | ExprKind::Is { entity: value, .. } => vec![value],
             ExprKind::Intrinsic { args, .. } => args.iter().collect(),
-            // `super` in a guard.
+            // `super` in a guard, or `holds`.
             &ExprKind::Call { function, .. }
-                if program.schema.functions[function].name.ends_with(".super") =>
+                if program.schema.functions[function].name.ends_with(".super")
+                    || program.schema.functions[function].kind == FnKind::Condition =>
             {
                 let inherited = self.callee(env, test).zip(result_of(self.body(function)));
                 return inherited
@@ -122,7 +124,7 @@ impl<'a> Evaluator<'a, '_> {
             let value = trace::brief(&self.value(env, operand)?);
             let text = trace::excerpt(sources, operand.span);
             let is_plain = operand.as_constant().is_some() && !matches!(operand.ty, TypeId::TIME);
-            (!is_plain && text != value).then(|| format!("{text} is {value}"))
+            (!is_plain && !text.is_empty() && text != value).then(|| format!("{text} is {value}"))
         };
         operands.into_iter().filter_map(describe).collect()
     }

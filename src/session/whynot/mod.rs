@@ -211,7 +211,9 @@ impl<'a> Explainer<'a, '_> {
 
 /// `lock.Land.Tilt.OnExit`: a function's name, with the entity in the place of its class.
 fn handler_name(level: &Level, function: FnId, entity: &str) -> String {
-    let name = &level.program.schema.functions[function].name;
-    let own = name.split_once('.').map_or(name.as_str(), |parts| parts.1);
+    let (schema, function) = (&level.program.schema, &level.program.schema.functions[function]);
+    let name =
+        function.name.strip_prefix(schema.class_label(function.class)).unwrap_or(&function.name);
+    let own = name.split_once('.').map_or(name, |parts| parts.1);
     format!("{entity}.{}", own.split('#').next().unwrap_or(own))
 }

@@ -100,12 +100,19 @@ impl Mentions {
         mentions
     }
 
+    fn add_spawned(&mut self, code: Code, class: ClassId) {
+        if !self.spawned.contains(&class) {
+            self.spawned.push(class);
+            for &part in &code.schema.classes[class].parts {
+                self.add_spawned(code, part);
+            }
+        }
+    }
+
     fn read(&mut self, code: Code, body: &Expr) {
         let (schema, mut printed) = (code.schema, vec![]);
         body.walk(&mut |expr| match &expr.kind {
-            ExprKind::Spawn { class, .. } if !self.spawned.contains(class) => {
-                self.spawned.push(*class)
-            }
+            ExprKind::Spawn { class, .. } => self.add_spawned(code, *class),
             ExprKind::Host { host, .. }
                 if expr.ty != TypeId::VOID && !self.hosts.contains(host) =>
             {

@@ -104,7 +104,17 @@ impl Writer {
             state("Late"),
             state("Done")
         );
-        format!("class {name}: {base} {{\n{weight}\n{members}{states}\n}}\n")
+        let part = if self.0.one_in(2) { self.part(name == "Elf") } else { String::new() };
+        format!("class {name}: {base} {{\n{weight}\n{members}{part}{states}\n}}\n")
+    }
+
+    /// An `Elf` may be declaring the part of an `Imp` again.
+    fn part(&self, has_own_part: bool) -> String {
+        let condition = self.0.pick(&["", "", " if !alarm", " if n != 1"]);
+        let inner = if has_own_part { "entity tip: Thing { n = outer.n + 1 }\n" } else { "" };
+        let code = self.inputs() + &self.several(2, || self.reaction(false));
+        let keys = "offset = (1, 0, 0); friend = outer; word = word + \"p\"";
+        format!("entity tail: Thing{condition} {{\n{keys}\n{inner}{code}}}\n")
     }
 
     fn entity(&self, name: &str) -> String {
@@ -278,11 +288,11 @@ impl Writer {
                 int()
             ),
             10 => format!(
-                "if burn() && all(Thing).len() < 11 {{ friend = spawn {} {{ n = {}, name = \"pack\" }} }}",
+                "if burn() && all(Thing).len() < 16 {{ friend = spawn {} {{ n = {}, name = \"pack\" }} }}",
                 dice.pick(&CLASSES),
                 int()
             ),
-            11 => "if let f = friend { if f.id > 6 { remove f } }".into(),
+            11 => "if let f = friend { if f.id > max(d.id, line[1].id) { remove f } }".into(),
             12 => format!(
                 "if burn() {{ let tag = word; wire {}.OnPing(size) if burn() -> {}.In{}(size + tag.len()) after 1t 2 times }}",
                 dice.pick(&SOURCES),
@@ -324,6 +334,7 @@ impl Writer {
             "[a, friend]",
             "\"pack\"",
             "\"pa*\"",
+            "\"*.tail\"",
             "\"!caller\"",
             "activator",
         ])

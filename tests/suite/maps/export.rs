@@ -157,3 +157,46 @@ fn a_quote_that_only_editors_read_is_written_with_a_warning() {
     let (ran, _) = edited("\"220\"", "\"\\\"2\\\" \\\"0\\\"\"");
     assert!(ran.status == 0 && ran.err.contains("warning[escaped-quote]"), "{}", ran.err);
 }
+
+const AIRLOCK: &str = r#"use std.goldsrc
+class Airlock {
+    lag: time = 1s
+    is_lit: bool
+    entity timer: trigger_relay { offset = (0, 0, 8); target = siren; delay = lag }
+    entity siren: ambient_generic { message = "a.wav" }
+    entity lamp: light if is_lit { }
+}
+entity north: Airlock { origin = (64, 0, 0); lag = 0.255s; is_lit = true }
+entity south: Airlock { entity siren { message = "b.wav" } }
+entity _: trigger_auto { target = north.timer }
+"#;
+
+#[test]
+fn parts_become_entities_of_their_own() {
+    let (ran, folder) = exported(AIRLOCK, "", "-o b.ent");
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    let expected = ent(&[
+        "classname=trigger_relay|targetname=north.timer|target=north.siren|delay=0.255|origin=64 0 8",
+        "classname=ambient_generic|targetname=north.siren|message=a.wav|origin=64 0 0",
+        "classname=light|targetname=north.lamp|origin=64 0 0",
+        "classname=trigger_relay|targetname=south.timer|target=south.siren|delay=1|origin=0 0 8",
+        "classname=ambient_generic|targetname=south.siren|message=b.wav",
+        "classname=trigger_auto|target=north.timer",
+    ]);
+    assert_eq!(read(&folder, "b.ent"), expected);
+    // Only `south.timer` is left without anything to fire it.
+    assert_eq!(codes(&folder, "check a.wire"), codes(&folder, "check b.ent --game halflife"));
+}
+
+#[test]
+fn what_a_map_cannot_hold_of_parts_is_said_once() {
+    for (from, to, said) in [
+        ("lag: time = 1s", "lag: time = random(1s..2s)", "may differ from run to run"),
+        ("is_lit: bool", "is_lit: bool; OnSpawn { }", "the handler for `OnSpawn`"),
+        ("\"a.wav\"", "\"a.wav\"; count: int", "the new key `count`"),
+        ("delay = lag", "delay = seconds(1 / (id - id))", "faults: division by zero"),
+    ] {
+        let (ran, _) = exported(&AIRLOCK.replace(from, to), "", "-o b.ent");
+        assert_eq!((ran.status, ran.err.matches(said).count()), (1, 1), "{}", ran.err);
+    }
+}

@@ -36,6 +36,13 @@ impl Schema {
         self.path(&class.name, class.about.span)
     }
 
+    /// For messages: its name, or the identifier or path of the entity whose body it is.
+    pub fn class_label(&self, class: ClassId) -> &str {
+        let class = &self.classes[class];
+        let identifier = class.only_for.and_then(|id| self.placed[id].identifier.as_deref());
+        identifier.or(class.part.as_ref().map(|part| &*part.path)).unwrap_or(&class.name)
+    }
+
     /// Other keys are known by their names within their class.
     pub fn flag_path(&self, key: KeyId) -> String {
         self.path(&self.keys[key].name, self.keys[key].about.span)
