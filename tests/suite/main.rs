@@ -17,11 +17,13 @@ mod limits;
 mod lsp;
 mod maps;
 mod mods;
+mod parts;
 mod prompt;
 mod released_saves;
 mod replay;
 #[cfg(unix)]
 mod roots;
+mod rows;
 mod run;
 mod saved_files;
 mod scenarios;

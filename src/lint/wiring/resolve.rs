@@ -6,7 +6,7 @@ use super::{End, Wiring};
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Atom, Object, Site, ValueSet};
 use crate::lint::Level;
-use crate::program::{KeyId, PlacedId};
+use crate::program::{Builtin, Home, KeyId, PlacedId};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, Value};
 
@@ -117,7 +117,12 @@ impl<'a> Resolver<'a> {
         if !is_vague {
             found.extend(others.into_iter().map(|end| Resolved { end, origin: Origin::Site }));
         }
-        if is_vague || found.is_empty() && own_key(operand).is_none() {
+        // The first or the last member of a row may well have no neighbour.
+        let is_idle = || {
+            own_key(operand).is_some()
+                || self.level.flow_code().is_in_row(site.run.this) && !values.has_text()
+        };
+        if is_vague || found.is_empty() && !is_idle() {
             let types = &self.level.schema.types;
             let class = types.entity_class(operand.ty).or(types.target_class(operand.ty));
             let end = End::Some(class.unwrap_or(ClassId::ENTITY));
@@ -184,6 +189,11 @@ pub fn key_targets(level: Level, entity: PlacedId) -> Vec<KeyTarget> {
     }
     for (key, code) in level.computed(entity) {
         let key = level.own_key(entity, key);
+        if level.schema.keys[key].home != Home::Builtin(Builtin::Parent)
+            && let Some(other) = level.relative(entity, code).filter(|&other| other != entity)
+        {
+            add(key, End::Entity(other), false);
+        }
         code.walk(&mut |expr| match &expr.kind {
             ExprKind::Placed(other) if *other != PlacedId::WORLD => {
                 add(key, End::Entity(*other), false)
