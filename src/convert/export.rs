@@ -104,11 +104,14 @@ impl Exporter<'_> {
         bodies.flatten().collect()
     }
 
-    /// `None` for a group of parts, and for a part that its `if` leaves out.
+    /// `None` for a group of parts, and for a part or a member of a row that its `if` leaves out.
     fn entity_or_part(&self, entity: &Declared, errors: &mut Vec<Diagnostic>) -> Option<Entity> {
         let Declared { id, placed, .. } = *entity;
         let test = entity.syntax.condition.as_ref().filter(|_| placed.owner.is_none());
-        if let Some(test) = test.filter(|_| !placed.is_absent) {
+        if placed.is_absent && entity.syntax.row.is_some() {
+            return None;
+        }
+        if let Some(test) = test.filter(|_| !placed.is_absent && placed.condition.is_some()) {
             errors.push(cannot_hold("an entity's `if`", test.span));
         }
         if self.parts.is_group(placed.class) {
@@ -222,11 +225,10 @@ impl Exporter<'_> {
             }
         }
         let identifier = &entity.syntax.name.text;
-        let name = match entity.placed.owner {
-            Some(_) => {
-                self.parts.value(entity.id, Builtin::Name.key()).and_then(|it| self.text(&it))
-            }
-            None => (identifier != "_" && identifier != "world").then(|| identifier.clone().into()),
+        let name = if self.schema.shares_declaration(entity.placed) {
+            self.parts.value(entity.id, Builtin::Name.key()).and_then(|it| self.text(&it))
+        } else {
+            (identifier != "_" && identifier != "world").then(|| identifier.clone().into())
         };
         if let Some(name) = name.filter(|name| !name.is_empty() && !sets(Builtin::Name, true)) {
             pairs.push((b"targetname".into(), name));
@@ -280,7 +282,8 @@ impl Exporter<'_> {
             return Err(refuse("the key").hint("the game has no such key").into());
         }
         let named = || self.names.get(self.loaded.sources.text(source.span)).copied();
-        let of_part = entity.placed.owner.and_then(|_| self.parts.value(entity.id, id));
+        let is_shared = self.schema.shares_declaration(entity.placed);
+        let of_part = is_shared.then(|| self.parts.value(entity.id, id)).flatten();
         let value = of_part.as_ref().or(constant(entity, id)).or_else(named);
         // A word in a part may mean a key of the game's, and not the owner's that was looked at.
         let is_near = |seconds: &f64| match of_part {

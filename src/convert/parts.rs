@@ -18,7 +18,7 @@ pub(super) struct Parts<'a> {
     schema: &'a Schema,
     /// The level's own classes and entities, by the spans of their names.
     decls: FxHashMap<Span, &'a Decl>,
-    /// The level just before its first `OnSpawn`, if it has parts.
+    /// The level just before its first `OnSpawn`, if it has parts or rows.
     set_up: Option<(Program, World)>,
 }
 
@@ -30,7 +30,7 @@ impl<'a> Parts<'a> {
             _ => None,
         });
         let mut parts = Self { schema: &checked.schema, decls: named.collect(), set_up: None };
-        if checked.schema.placed.iter().any(|placed| placed.owner.is_some()) {
+        if checked.schema.placed.iter().any(|placed| checked.schema.shares_declaration(placed)) {
             parts.set_up = parts.run_set_up(loaded, checked).map_err(|it| errors.extend(it)).ok();
         }
         parts
@@ -41,8 +41,11 @@ impl<'a> Parts<'a> {
         loaded: &Loaded,
         checked: &Checked,
     ) -> Result<(Program, World), Vec<Diagnostic>> {
-        let involved =
-            self.schema.placed.iter().filter(|it| it.owner.is_some() || !it.parts.is_empty());
+        let involved = self
+            .schema
+            .placed
+            .iter()
+            .filter(|it| self.schema.shares_declaration(it) || !it.parts.is_empty());
         let mut errors = vec![];
         for step in involved.flat_map(|placed| placed.setup.iter().chain(&placed.condition)) {
             let at = self.schema.functions[*step].span;

@@ -3,6 +3,7 @@
 use super::Session;
 use super::command::verbs::Argument;
 use super::command::{Word, first_word, verbs};
+use super::subject::without_index;
 use crate::program::{FnKind, KeyRole, OutputId};
 use crate::runtime::Handle;
 use crate::syntax::{STATEMENT_WORDS, is_name};
@@ -70,7 +71,9 @@ impl Session<'_> {
     fn first_words(&self, verb: &str, is_first: bool) -> Vec<String> {
         let schema = &self.level().program.schema;
         let mut words = self.names(is_name);
-        let outermost = schema.placed.iter().filter(|placed| placed.owner.is_none());
+        let outermost = schema.placed.iter().filter(|placed| !schema.shares_declaration(placed));
+        let rows = schema.world_keys().filter(|(_, key)| key.role == KeyRole::Part);
+        words.extend(rows.map(|(_, key)| key.name.clone()).filter(|name| name != "_"));
         words.extend(outermost.filter_map(|placed| placed.identifier.clone()));
         let names = &self.level().names;
         let modules = names.modules.aliases().map(|(word, _)| word);
@@ -136,8 +139,9 @@ impl Session<'_> {
         if let Some((_, name)) = text.strip_suffix('"').and_then(|rest| rest.rsplit_once('"')) {
             return self.lookup(&word(name, true));
         }
-        let path = &text[text.trim_end_matches(|c| is_word_part(c) || ".#?".contains(c)).len()..];
-        let mut steps = path.split('.').map(|step| step.trim_end_matches('?'));
+        let path = &text[text.trim_end_matches(|c| is_word_part(c) || ".#?[]".contains(c)).len()..];
+        let path = path.trim_start_matches('[');
+        let mut steps = path.split('.').map(|step| without_index(step.trim_end_matches('?')));
         let first = match steps.next().unwrap_or("") {
             "self" => Vec::from_iter(self.frame().map(|frame| frame.this)),
             name => Some(self.lookup(&word(name, false)))

@@ -127,8 +127,10 @@ impl Session<'_> {
     pub(super) fn spelling(&self, entity: Handle) -> String {
         let label = self.label(entity);
         let is_unique = self.world().named(label.as_bytes()) == [entity];
-        let is_part = self.level().program.schema.part(self.class_of(entity)).is_some();
-        if is_unique && (is_name(&label) || is_part && label.split('.').all(is_name)) {
+        let class = &self.level().program.schema.classes[self.class_of(entity)];
+        let is_path = (class.part.is_some() || class.row.is_some())
+            && label.split('.').map(without_index).all(is_name);
+        if is_unique && (is_name(&label) || is_path) {
             label
         } else if is_unique && !label.contains(['"', '\\', '{', '}']) {
             Literal(label.as_bytes()).to_string()
@@ -206,4 +208,11 @@ impl Session<'_> {
 
 pub fn handle(entity: &EntityRef) -> Handle {
     Handle(entity.handle)
+}
+
+/// `torch`, of `torch[3]`.
+pub(super) fn without_index(step: &str) -> &str {
+    let indexed = step.strip_suffix(']').and_then(|rest| rest.split_once('['));
+    let is_plain = |index: &str| index.chars().all(|c| c.is_alphanumeric() || c == '_');
+    indexed.filter(|(_, index)| is_plain(index)).map_or(step, |(word, _)| word)
 }

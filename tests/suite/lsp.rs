@@ -373,6 +373,41 @@ fn a_part_is_renamed_in_every_declaration_and_path() {
     assert_eq!(editor.rename("south").unwrap(), ["level:21:7", "level:22:12"]);
 }
 
+const LAMPS: &str = r#"entity row[i in 0..3]: Lamp if i != 1 {
+    origin = (i, 0, 0)
+    entity wick[k in 0..2] { OnSpawn { print i + k } }
+}
+"#;
+
+#[test]
+fn a_row_and_its_variable_are_renamed() {
+    let uses = "OnSpawn { fire r$ow[0].Light; fire \"row[2]\".Light; remove \"row[*].wick[0]\" }";
+    let mut editor = Editor::on(&format!("{LAMPS}{uses}"));
+    assert_eq!(places(&editor.ask("definition")), ["level:16:7"]);
+    let words = ["16:7", "20:15", "20:35", "20:58"];
+    assert_eq!(editor.rename("line").unwrap(), words.map(|at| format!("level:{at}")));
+    let mut editor = Editor::on(&LAMPS.replace("(i,", "($i,"));
+    let words = ["16:11", "16:31", "17:14", "18:45"];
+    assert_eq!(editor.rename("n").unwrap(), words.map(|at| format!("level:{at}")));
+    assert!(editor.rename("k").is_err());
+}
+
+#[test]
+fn what_a_row_has_is_offered() {
+    let mut editor = Editor::start(&[]);
+    for (typed, offered) in [
+        ("OnSpawn -> row.$", "Light"),
+        ("OnSpawn -> row[0].$", "Light"),
+        ("OnSpawn { print row[0].$ }", "wick"),
+        ("OnSpawn { print row.$ }", "len"),
+        ("entity b[number in 0..2] { OnSpawn { print $ } }", "number"),
+    ] {
+        editor.open("level.wire", &format!("{LEVEL}{LAMPS}{typed}"));
+        let items = editor.ask("completion");
+        assert!(items.as_array().unwrap().iter().any(|item| item["label"] == offered), "{typed}");
+    }
+}
+
 #[test]
 fn parts_and_owners_are_offered() {
     let mut editor = Editor::start(&[]);

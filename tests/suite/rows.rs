@@ -21,12 +21,12 @@ fn run(level: &str, args: &str, input: &str) -> (i32, String) {
 
 #[test]
 fn a_search_keeps_only_the_members_that_matter() {
-    // Only the first two can light the second: neither is lit, the second is, or both are.
+    // Of the 44 keys, only the one in the goal is ever read.
     let lamp = "class Lamp { lit: bool; output OnLit; action Light { lit = true; emit OnLit } }";
     let level = format!("{lamp}{}", CHAIN.replace("Torch", "Lamp"));
     let (status, report) = run(&level, "verify level.wire", "");
     assert_eq!(status, 0, "{report}");
-    assert!(report.contains("proved: 3 states"), "{report}");
+    assert!(report.contains("proved: 2 states"), "{report}");
 }
 
 #[test]
@@ -68,6 +68,13 @@ fn whynot_quotes_a_test_of_membership() {
         "`here in [Crypt, Tower]` is false, `Hall in seen` is false (here is Hall, seen is [])";
     assert!(answer.contains(reasons) && answer.contains("`do Go(Tower)`"), "{answer}");
     assert!(!answer.contains("Go(Hall)"), "{answer}");
+}
+
+#[test]
+fn the_prompt_lists_the_actions_of_members_as_they_are_typed() {
+    let level = "entity torch[i in 0..2]: Torch\naction Take(t: Torch) if t.lit { }";
+    let (_, said) = run(level, "repl level.wire", "do torch[1].Light\ndo\n");
+    assert!(said.ends_with("Take(torch[1])\ntorch[0].Light\n"), "{said}");
 }
 
 #[test]

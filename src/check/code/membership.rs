@@ -69,7 +69,7 @@ impl BodyChecker<'_> {
             let class = self.env.class_named(&path[0])?;
             self.env.member_value(class, path.get(1)?)
         };
-        self.is_value(&path[0]) || is_class_constant().is_some()
+        self.is_value(&path[0]) || self.is_module(&path[0]) || is_class_constant().is_some()
     }
 
     fn in_state_or_collection(&mut self, value: &ast::Expr, among: &ast::Expr, at: Span) -> Expr {

@@ -134,7 +134,7 @@ impl Env {
         for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
             let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
             let placed = &self.schema.placed[id];
-            if placed.owner.is_some() && self.is_named_by_path(id) {
+            if self.schema.shares_declaration(placed) && self.is_named_by_path(id) {
                 parts.insert(name, id);
                 continue;
             }
@@ -168,13 +168,14 @@ impl Env {
     fn is_named_by_path(&self, id: PlacedId) -> bool {
         let name = |id: PlacedId| self.names.first_names[id.index()].as_deref();
         let placed = &self.schema.placed[id];
-        let rest =
-            placed.owner.and_then(|owner| name(id)?.strip_prefix(name(owner)?)?.strip_prefix(b"."));
-        rest.zip(self.schema.part(placed.class))
-            .is_some_and(|(rest, part)| rest == part.word.as_bytes())
+        let Some(owner) = placed.owner else {
+            return name(id) == placed.identifier.as_ref().map(String::as_bytes);
+        };
+        let rest = || name(id)?.strip_prefix(name(owner)?)?.strip_prefix(b".");
+        rest() == Some(self.schema.part_word(placed.class, placed.index).as_bytes())
     }
 
-    /// Each word of `"north.gate"`, `"north.*"` or `"*.gate"`, if all that it matches agree on it.
+    /// Each word of `"north.gate"`, `"*.gate"` or `"torch[*]"`, if all that it matches agree on it.
     fn path_mentions(
         &self,
         (at, name): (Span, &[u8]),
@@ -184,20 +185,26 @@ impl Env {
     ) -> Vec<(Span, Symbol, bool)> {
         let text = sources.text(at).trim_matches('"');
         let matches = match name.contains(&b'*') {
-            _ if text.as_bytes() != name || !text.contains('.') => return vec![],
+            _ if text.as_bytes() != name || !text.contains(['.', '[']) => return vec![],
             true => Vec::from_iter(
                 parts.iter().filter(|it| matches_wildcard(name, it.0)).map(|it| *it.1),
             ),
             false => Vec::from_iter(parts.get(name).copied()),
         };
         let (mut found, mut start) = (vec![], at.start + 1);
-        for word in text.split('.') {
+        for step in text.split('.') {
+            let word = step.split_once('[').map_or(step, |(word, _)| word);
             let end = start + word.len() as u32;
             let meaning = |id: PlacedId| {
                 let own = self.names.first_names[id.index()].as_deref()?;
-                match self.schema.part(self.schema.placed[id].class) {
-                    Some(part) if parts.contains_key(own) => {
+                let class = self.schema.placed[id].class;
+                match (self.schema.part(class), self.schema.row(class)) {
+                    (Some(part), _) if parts.contains_key(own) => {
                         self.part_symbol(id).filter(|_| part.word == word)
+                    }
+                    (None, Some(row)) if parts.contains_key(own) => {
+                        let is_it = row.word.rsplit('.').next() == Some(word);
+                        is_it.then_some(Symbol::Value(ValueName::Key(row.list)))
                     }
                     _ => outermost
                         .get(own)
@@ -210,7 +217,7 @@ impl Env {
             if let Some(first) = meanings.next().filter(|&first| meanings.all(|it| it == first)) {
                 found.push((Span { start, end, ..at }, first, false));
             }
-            start = end + 1;
+            start += step.len() as u32 + 1;
         }
         found
     }

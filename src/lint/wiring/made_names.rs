@@ -29,7 +29,9 @@ pub fn made_names(level: Level, flow: &Flow, key_targets: &[Vec<KeyTarget>]) -> 
     for site in flow.sites().iter().filter(|site| !is_of_a_game(site)) {
         match (site.effect, site.subjects()) {
             (Effect::Write(NAME), _) if let Some(part) = named_by_path(level, site) => {
-                names.extend((!site.is_dead).then(|| format!("*.{}", part.word).as_str().into()));
+                let index = level.schema.row_in(part.key).map_or("", |_| "[*]");
+                let name = format!("*.{}{index}", part.word);
+                names.extend((!site.is_dead).then(|| name.as_str().into()));
             }
             (Effect::Write(NAME), _) => names.extend(written(level, site)),
             (Effect::Spawn, &[new]) => {

@@ -200,3 +200,22 @@ fn what_a_map_cannot_hold_of_parts_is_said_once() {
         assert_eq!((ran.status, ran.err.matches(said).count()), (1, 1), "{}", ran.err);
     }
 }
+
+#[test]
+fn each_member_of_a_row_becomes_an_entity() {
+    let source = r#"use std.goldsrc
+entity lamp[i in 0..3]: light if i != 1 { origin = (i * 8, 0, 0); style = 2 }
+entity relay[n in [0, 2]]: trigger_relay { target = lamp[n] }
+entity _: trigger_auto { target = relay[1] }
+"#;
+    let (ran, folder) = exported(source, "", "-o b.ent");
+    assert_eq!(ran.status, 0, "{}", ran.err);
+    let expected = ent(&[
+        "classname=light|targetname=lamp[0]|origin=0 0 0|style=2",
+        "classname=light|targetname=lamp[2]|origin=16 0 0|style=2",
+        "classname=trigger_relay|targetname=relay[0]|target=lamp[0]",
+        "classname=trigger_relay|targetname=relay[1]|target=lamp[2]",
+        "classname=trigger_auto|target=relay[1]",
+    ]);
+    assert_eq!(read(&folder, "b.ent"), expected);
+}

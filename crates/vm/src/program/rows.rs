@@ -1,6 +1,6 @@
 //! Rows: many entities from one declaration, such as `entity torch[i in 0..8]`.
 
-use super::{FnId, KeyId, KeyRole, PlacedId, Schema};
+use super::{FnId, KeyId, KeyRole, Placed, PlacedId, Schema};
 use crate::value::{ClassId, Type, Value};
 
 /// What the class of a row has. All its members share that class.
@@ -43,6 +43,11 @@ impl Schema {
     /// Those that a placed entity has, in order. The rows at top level are `world`'s.
     pub fn members(&self, owner: PlacedId, row: &Row) -> &[PlacedId] {
         self.placed_rows.get(&(owner, row.first)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is a part or a member of a row, whose declaration serves other entities too.
+    pub fn shares_declaration(&self, placed: &Placed) -> bool {
+        placed.owner.is_some() || self.row(placed.class).is_some()
     }
 
     /// How many entities the declaration of a part gives each owner.
