@@ -202,10 +202,7 @@ impl Env {
 
     /// A class's name, or its entity's if it is the body of one that has an identifier.
     pub fn class_label(&self, class: ClassId) -> &str {
-        let class = &self.schema.classes[class];
-        let identifier = class.only_for.and_then(|id| self.schema.placed[id].identifier.as_deref());
-        let path = class.part.as_ref().map(|part| &*part.path);
-        identifier.or(path).or(class.row.as_ref().map(|row| &*row.word)).unwrap_or(&class.name)
+        self.schema.class_label(class)
     }
 
     pub fn find_type(&mut self, name: &Name) -> Option<TypeName> {

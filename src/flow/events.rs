@@ -157,7 +157,7 @@ impl<'a> Analysis<'a> {
     pub fn remove(&mut self, code: &'a Expr, target: &'a Expr) {
         let mut pending = self.targets(code, Effect::Remove, target);
         while let Some((object, flow)) = pending.pop() {
-            let parts = self.parts_of(object, flow);
+            let parts = self.parts_of(object);
             if !parts.is_empty() {
                 self.site(code, Effect::Remove, &subjects(&parts).into());
             }

@@ -40,7 +40,8 @@ impl Schema {
     pub fn class_label(&self, class: ClassId) -> &str {
         let class = &self.classes[class];
         let identifier = class.only_for.and_then(|id| self.placed[id].identifier.as_deref());
-        identifier.or(class.part.as_ref().map(|part| &*part.path)).unwrap_or(&class.name)
+        let path = class.part.as_ref().map(|part| &*part.path);
+        identifier.or(path).or(class.row.as_ref().map(|row| &*row.word)).unwrap_or(&class.name)
     }
 
     /// Other keys are known by their names within their class.
