@@ -37,8 +37,6 @@ use output::Output;
 
 /// The passes over a syntax tree recurse, and a main thread's stack can be as small as 1 MB.
 const STACK_SIZE: usize = 256 << 20;
-/// Rust's usual status after a panic.
-const PANICKED: i32 = 101;
 
 /// Game level logic as text: run it, rewind it, and prove that it cannot softlock
 #[derive(Parser)]
@@ -115,15 +113,10 @@ impl Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    // A release build does not unwind, and would otherwise end with a signal.
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        report(panic);
-        std::process::exit(PANICKED);
-    }));
     let worker = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(|| finish(command));
     match worker.map(|worker| worker.join()) {
-        Ok(status) => status.map_or(ExitCode::FAILURE, ExitCode::from),
+        Ok(Ok(status)) => status.into(),
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => {
             Output::new().error(format_args!("cannot start a thread: {error}"));
             Status::WrongCall.into()
