@@ -184,8 +184,10 @@ fn the_levels_use_every_construct() {
 #[ignore = "it takes minutes, so .ci/run runs it"]
 fn deleting_any_rule_of_the_analysis_makes_a_slice_wrong() {
     let (mut used, mut needed) = (BTreeSet::new(), BTreeSet::new());
+    let only = std::env::var("ONLY").unwrap_or_default();
     for case in cases(level_count(5000)) {
-        let rules = mutation::rules_used(|| case.check().unwrap());
+        let mut rules = mutation::rules_used(|| case.check().unwrap());
+        rules.retain(|rule| rule.to_string().contains(&only));
         let has_slice = case.task().slice().is_some();
         // To give up on a level that has a slice is wrong too, though it is safe.
         let goes_wrong = || case.check().is_err() || has_slice && case.task().slice().is_none();
