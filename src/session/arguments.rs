@@ -65,7 +65,7 @@ impl Session<'_> {
         let Value::Entity(entity) = arg else { return trace::brief(arg) };
         let spelling = self.spelling(handle(entity));
         // An argument is first read as an expression, in which a name may mean something else.
-        let is_hidden = self.is_name(&spelling) && self.placed(&spelling) != Some(handle(entity));
+        let is_hidden = self.identifier(handle(entity)).is_none() && self.is_name(&spelling);
         if is_hidden { format!("#{}", entity.id()) } else { spelling }
     }
 }

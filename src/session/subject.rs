@@ -123,8 +123,15 @@ impl Session<'_> {
         self.world().state_path(&self.level().program, entity)
     }
 
+    pub(super) fn identifier(&self, entity: Handle) -> Option<&str> {
+        self.level().program.schema.placed[self.world().placed_id(entity)?].identifier.as_deref()
+    }
+
     /// What to type for just this entity.
     pub(super) fn spelling(&self, entity: Handle) -> String {
+        if let Some(identifier) = self.identifier(entity) {
+            return identifier.into();
+        }
         let label = self.label(entity);
         let is_unique = self.world().named(label.as_bytes()) == [entity];
         let class = &self.level().program.schema.classes[self.class_of(entity)];

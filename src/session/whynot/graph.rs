@@ -107,6 +107,8 @@ impl Requirement {
         if parts.iter().any(Self::is_met) {
             return Self::MET;
         }
+        // One that is false whatever happens has no obstacle to tell, so it would seem the easiest.
+        parts.retain(|part| part.truth(&|_| Some(true)) == Some(true));
         if !parts.iter().all(Self::is_ruled_out) {
             parts.retain(|part| !part.is_ruled_out());
         }
@@ -138,10 +140,6 @@ impl<'a> Graph<'a> {
     /// `None` if it has not been explored.
     pub fn ways(&self, id: NeedId) -> Option<&[Way<'a>]> {
         self.ways.get(id).map(Vec::as_slice)
-    }
-
-    pub fn explored(&self) -> usize {
-        self.ways.len()
     }
 
     pub fn next_unexplored(&self) -> Option<Need> {

@@ -152,11 +152,14 @@ impl<'a> Explainer<'a, '_> {
                 self.requirement(&formula)
             }
         };
-        while self.graph.explored() < MOST_NEEDS
+        let mut explored = 0;
+        while explored < MOST_NEEDS
             && !self.session.console.is_interrupted()
             && let Some(need) = self.graph.next_unexplored()
         {
             let ways = self.ways(&need);
+            // A need without a way, such as to change a setting, leads to no more.
+            explored += usize::from(!ways.is_empty());
             self.graph.explore(ways);
         }
         self.graph.solve();

@@ -125,7 +125,10 @@ impl World {
     }
 
     pub fn placed_id(&self, entity: Handle) -> Option<PlacedId> {
-        self.placed.iter().position(|&placed| placed == entity).map(PlacedId::from)
+        // Its place is its id, but for the entities before it that were left out.
+        let start = self.placed.len().min(entity.id() as usize);
+        let mut places = (start..self.placed.len()).chain(0..start);
+        places.find(|&place| self.placed[place] == entity).map(PlacedId::from)
     }
 
     /// Who performs actions: the entity that the source calls `player`, or else the last of that name.
