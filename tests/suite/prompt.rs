@@ -10,6 +10,24 @@ fn transcripts() {
     check_each(files("tests/prompt", ".md"), check_page);
 }
 
+#[test]
+fn whynot_finds_the_way_through_twenty_rooms() {
+    let ask = |set: &str, typed: &str| {
+        let args = ["repl", "temple.wire", "--set", set].map(String::from);
+        screen(Path::new("examples/temple"), &args, &format!("trace off\n{typed}\n"))
+    };
+    let shown = ask("with_coffer=false", "fire west.chapel.Enter; whynot here == atrium");
+    assert!(shown.contains("a player can `do west.hall.portcullis.far_lever.Pull`"), "{shown}");
+    assert!(!shown.contains("sanctum"), "{shown}");
+    let scenario = std::fs::read_to_string("examples/temple/coffer.test.yaml").unwrap();
+    let steps = Vec::from_iter(scenario.lines().filter_map(|line| line.strip_prefix("  - ")));
+    let shown = ask("with_coffer=true", &format!("{}\nwhynot escape", steps.join("\n")));
+    assert!(
+        shown.contains("fired by atrium.coffer, changed small_key.count from 1 to 0"),
+        "{shown}"
+    );
+}
+
 /// Each level has one softlock, which its steps reach.
 #[test]
 fn whynot_leads_to_the_cause_of_a_softlock() {
