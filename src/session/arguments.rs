@@ -63,10 +63,12 @@ impl Session<'_> {
 
     pub(super) fn spell_argument(&self, arg: &Value) -> String {
         let Value::Entity(entity) = arg else { return trace::brief(arg) };
+        if let Some(identifier) = self.identifier(handle(entity)) {
+            return identifier.into();
+        }
         let spelling = self.spelling(handle(entity));
         // An argument is first read as an expression, in which a name may mean something else.
-        let is_hidden = self.identifier(handle(entity)).is_none() && self.is_name(&spelling);
-        if is_hidden { format!("#{}", entity.id()) } else { spelling }
+        if self.is_name(&spelling) { format!("#{}", entity.id()) } else { spelling }
     }
 }
 

@@ -129,15 +129,13 @@ impl Session<'_> {
 
     /// What to type for just this entity.
     pub(super) fn spelling(&self, entity: Handle) -> String {
-        if let Some(identifier) = self.identifier(entity) {
-            return identifier.into();
-        }
         let label = self.label(entity);
         let is_unique = self.world().named(label.as_bytes()) == [entity];
         let class = &self.level().program.schema.classes[self.class_of(entity)];
         let is_path = (class.part.is_some() || class.row.is_some())
             && label.split('.').map(without_index).all(is_name);
-        if is_unique && (is_name(&label) || is_path) {
+        let is_plain = is_name(&label) || self.identifier(entity) == Some(label.as_str());
+        if is_unique && (is_plain || is_path) {
             label
         } else if is_unique && !label.contains(['"', '\\', '{', '}']) {
             Literal(label.as_bytes()).to_string()
