@@ -59,6 +59,7 @@ pub fn floor_plan(build: &Build, around: &[&str], depth: usize) -> Result<Pictur
 }
 
 type Rooms = IndexMap<Handle, Node, FxBuildHasher>;
+type Notes = Vec<(PlanRole, String)>;
 
 struct Plan<'a> {
     level: &'a Level,
@@ -98,7 +99,7 @@ impl Plan<'_> {
             let row = row.map_or(&*name, |(row, _)| row).to_owned();
             groups.entry((row, self.notes(thing))).or_default().push(name);
         }
-        let line = |((row, notes), names): ((String, Vec<(PlanRole, String)>), Vec<String>)| {
+        let line = |((row, notes), names): ((String, Notes), Vec<String>)| {
             let name = match &names[..] {
                 [name] => name.clone(),
                 _ => format!("{row} ×{}", names.len()),
@@ -137,10 +138,10 @@ impl Plan<'_> {
         Some(Edge { from, to, kind, label, is_two_way, entity: Some(way.id()) })
     }
 
-    /// What is said of a way or a thing, such as `hold 3s`. Each role is told once, by its first key.
-    fn notes(&self, entity: Handle) -> Vec<(PlanRole, String)> {
+    /// What is said of a way or a thing, such as `hold 3s`. A lock is told once, by its first key.
+    fn notes(&self, entity: Handle) -> Notes {
         use PlanRole::*;
-        let mut notes: Vec<(PlanRole, String)> = vec![];
+        let mut notes = Notes::new();
         for (id, key) in self.keys(entity) {
             let master = key.attributes.has(Purpose::Master).then_some(Condition);
             match key.attributes.plan.or(master) {
