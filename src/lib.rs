@@ -48,7 +48,7 @@ mod save;
 mod syntax;
 
 pub use api::{
-    Call, Diagnostic, DiagnosticKind, Error, Excerpt, Fire, Host, IfChanged, Level, Location,
+    Call, Diagnostic, DiagnosticKind, Error, Excerpt, Fire, Host, IfChanged, Key, Level, Location,
     MapSite, Options, Severity, Simulation, Snapshot,
 };
 pub use limits::{Limit, Limits};

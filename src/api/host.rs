@@ -140,6 +140,7 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// The arguments, which have the types of the signature.
+    #[inline]
     pub fn args(&self) -> &[Value] {
         self.args
     }

@@ -82,6 +82,7 @@ impl Level {
         CheckedLevel::from_bytes(path, bytes, options, files)?.compile()
     }
 
+    #[inline]
     pub(super) fn program(&self) -> &Program {
         &self.build.level.program
     }

@@ -3,6 +3,7 @@
 mod diagnostics;
 mod fire;
 mod host;
+mod key;
 mod level;
 mod persist;
 mod simulation;
@@ -15,6 +16,7 @@ pub use fire::Fire;
 #[cfg(feature = "tools")]
 pub use host::{Bridge, Queue};
 pub use host::{Call, Host};
+pub use key::Key;
 pub use level::{Level, Options};
 pub use persist::{IfChanged, Snapshot};
 pub use simulation::Simulation;

@@ -104,6 +104,11 @@ impl<G> Simulation<G> {
             .entity_ref(self.level.program(), self.handle_named(name).ok_or_else(missing)?))
     }
 
+    /// The entity with this [`id`](EntityRef::id).
+    pub fn by_id(&self, id: u32) -> Result<EntityRef> {
+        Ok(self.world.entity_ref(self.level.program(), self.handle_of(id)?))
+    }
+
     /// The entities whose names fit a pattern such as `lamp_*`, in order of creation.
     pub fn find(&self, pattern: &str) -> Vec<EntityRef> {
         let found = self.world.named(pattern.as_bytes()).into_iter();
@@ -171,6 +176,11 @@ impl<G> Simulation<G> {
         self.world.by_id(entity.id()).ok_or_else(gone)
     }
 
+    #[inline]
+    pub(super) fn handle_of(&self, id: u32) -> Result<Handle> {
+        self.world.by_id(id).ok_or_else(|| no_such_id(id))
+    }
+
     fn handle_named(&self, name: &str) -> Option<Handle> {
         self.world.named(name.as_bytes()).first().copied().or_else(|| {
             let placed = &self.level.program().schema.placed;
@@ -179,7 +189,7 @@ impl<G> Simulation<G> {
         })
     }
 
-    fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
+    pub(super) fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
         let (program, schema) = (self.level.program(), &self.level.program().schema);
         let ids = schema.classes[self.world.class_of(program, entity)].keys.iter().rev();
         let keys = ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| !key.role.is_internal());
@@ -201,7 +211,11 @@ impl<G> Simulation<G> {
     }
 
     fn write(&mut self, entity: Handle, name: &str, value: &Value) -> Result {
-        let key = self.key(entity, name)?;
+        self.assign(entity, self.key(entity, name)?, value)
+    }
+
+    #[inline]
+    pub(super) fn assign(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.driver().set_key(entity, key, value).map_err(Error::Value)?;
         self.send_queued();
         Ok(())
@@ -211,7 +225,15 @@ impl<G> Simulation<G> {
         self.world.driver(self.level.program(), &mut self.bridge)
     }
 
+    #[inline(always)]
     pub(super) fn send_queued(&mut self) {
+        if !self.bridge.queue.fires.is_empty() {
+            self.send_each_queued();
+        }
+    }
+
+    #[cold]
+    fn send_each_queued(&mut self) {
         while let Some(next) = self.bridge.queue.next(&self.world) {
             match next {
                 Ok(fire) => {
@@ -222,6 +244,11 @@ impl<G> Simulation<G> {
             }
         }
     }
+}
+
+#[cold]
+fn no_such_id(id: u32) -> Error {
+    Error::NotFound(format!("no entity has the id {id}; it may have been removed"))
 }
 
 impl<G> fmt::Debug for Simulation<G> {

@@ -94,7 +94,8 @@ impl Driver<'_> {
 
     pub fn tick(&mut self, count: u64) -> Outcome {
         self.world.begin_ticks(count);
-        self.resume()
+        let outcome = self.run();
+        if self.world.must_settle { self.settle_after(outcome) } else { outcome }
     }
 
     pub fn fire(&mut self, to: Target, input: InputId, args: &[Value], by: Handle) -> Result {
@@ -137,7 +138,12 @@ impl Driver<'_> {
 
     /// Assigns a key as a command would.
     pub fn set_key(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
-        self.world.machine(self.program, self.observer).assign_value(entity, key, value)?;
+        let mut machine = self.world.machine(self.program, self.observer);
+        if !machine.assign_plain(entity, key, value) {
+            machine.assign_value(entity, key, value)?;
+        } else if self.world.is_settled() {
+            return Ok(Outcome::Done);
+        }
         self.world.must_settle |= !self.world.is_paused();
         Ok(self.settle_after(Outcome::Done))
     }
@@ -180,6 +186,7 @@ impl Driver<'_> {
         Ok(self.world.begin_with(self.program, params, args, roles.into(), Task::Call { pc })?)
     }
 
+    #[inline(never)]
     fn settle_after(&mut self, outcome: Outcome) -> Outcome {
         if self.world.is_paused() || !std::mem::take(&mut self.world.must_settle) {
             return outcome;

@@ -211,7 +211,13 @@ impl Entities {
         prefetch_index(&self.records, index as usize);
     }
 
+    #[inline]
     pub fn by_id(&self, id: u32) -> Option<Handle> {
+        // Until something is removed, an entity's index is its id.
+        let same = self.records.get(id as usize).filter(|entity| entity.handle.id() == id);
+        if let Some(entity) = same.filter(|entity| entity.status != Status::Removed) {
+            return Some(entity.handle);
+        }
         let at = self.order.binary_search_by_key(&id, |handle| handle.id()).ok()?;
         Some(self.order[at]).filter(|&handle| self.exists(handle))
     }

@@ -20,6 +20,7 @@ impl Handle {
         Self((u64::from(id) + 1) << 32)
     }
 
+    #[inline]
     pub fn id(self) -> u32 {
         ((self.0 >> 32) as u32).wrapping_sub(1)
     }

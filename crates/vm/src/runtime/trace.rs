@@ -10,6 +10,13 @@ use crate::value::{EntityRef, Value};
 /// The bytes of one value in a line of text.
 const WIDEST: usize = 1000;
 
+/// As a trace words it, such as `gate: Closed => Opening`.
+impl Display for EventKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&describe(self))
+    }
+}
+
 pub fn describe(event: &EventKind) -> String {
     match event {
         EventKind::Fire { target, input, args, caller, matches, .. } => {

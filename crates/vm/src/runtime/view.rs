@@ -110,6 +110,7 @@ impl World {
         self.entities.iter().map(|entity| entity.handle)
     }
 
+    #[inline]
     pub fn by_id(&self, id: u32) -> Option<Handle> {
         self.entities.by_id(id)
     }

@@ -97,6 +97,7 @@ pub struct Scratch {
     pub overlaps: Vec<Overlap>,
     pub slots: Vec<u64>,
     pub bytes: Vec<u8>,
+    pub args: Vec<Value>,
 }
 
 impl World {
@@ -140,8 +141,17 @@ impl World {
     }
 
     /// Whether it stands in the middle of a tick or command.
+    #[inline]
     pub fn is_paused(&self) -> bool {
         !self.frames.is_empty()
+    }
+
+    /// Whether the phase that follows a command would find nothing to do.
+    #[inline]
+    pub(super) fn is_settled(&self) -> bool {
+        self.conditions.is_settled()
+            && self.entities.removed.is_empty()
+            && !(self.wants_reenter || self.must_settle || self.is_loading())
     }
 
     /// From the start of a load until it has settled.

@@ -6,6 +6,7 @@ use crate::program::{Builtin, Home, Key, KeyId, OutputId, Program};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::ids::NameId;
+use crate::runtime::import::import_plain;
 use crate::runtime::space::Role;
 use crate::runtime::{Handle, World};
 use crate::value::arithmetic::{float, vector};
@@ -74,7 +75,39 @@ impl World {
 }
 
 impl Machine<'_> {
+    /// A quiet run's shortcut for [`Self::assign_value`], for a plain value. It says whether it
+    /// has stored that.
+    #[inline(always)]
+    pub(crate) fn assign_plain(&mut self, entity: Handle, key: KeyId, value: &Value) -> bool {
+        let Key { ty, home, role, .. } = self.program.schema.keys[key];
+        let (Home::Slot(at), Some(record)) = (home, self.world.entities.readable(entity)) else {
+            return false;
+        };
+        // Carrying children can fail.
+        let is_origin = home == Home::ORIGIN;
+        let has_extra = record.has_extra();
+        if self.is_tracing
+            || role.is_read_only()
+            || is_origin && has_extra && !self.world.entities.extra(entity).moves_alone()
+        {
+            return false;
+        }
+        let (at, (dirty, mask)) =
+            ((record.keys + at) as usize, record.dirty_bit(self.program, home.into()));
+        if !import_plain(ty, value, &mut self.world.arena[at..]) {
+            return false;
+        }
+        self.world.arena[dirty] |= mask;
+        self.wake(entity, home.into());
+        if is_origin && has_extra {
+            let origin = self.world.origin(entity);
+            self.world.space.moved(entity.0, origin);
+        }
+        true
+    }
+
     /// Assigns a key from outside the level's code.
+    #[inline(never)]
     pub(crate) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
         self.readable(entity.0)?;
         let Key { name, role, .. } = &self.program.schema.keys[key];
