@@ -92,6 +92,11 @@ impl Level {
         self.program().schema.tickrate
     }
 
+    /// The names of the levels of its campaign, its own first. Without a `leave` there are none.
+    pub fn levels(&self) -> &[String] {
+        self.program().schema.campaign.as_ref().map_or(&[], |campaign| &campaign.names)
+    }
+
     /// The compiler's first hundred. The lints about wiring are among the tools.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
@@ -149,6 +154,6 @@ impl fmt::Debug for CheckedLevel {
 impl Options {
     pub(crate) fn for_checker(&self) -> check::Options {
         let set = self.mode.map(Mode::setting).into_iter().chain(self.flags.clone()).collect();
-        check::Options { set, tickrate: self.tickrate }
+        check::Options { set, tickrate: self.tickrate, only_level: None }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
-use crate::program::{InputId, KeyId};
+use crate::program::{Handler, InputId, KeyId};
 use crate::runtime::{Driver, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
@@ -73,7 +73,8 @@ impl<G> Simulation<G> {
         let (target, program) = (self.handle(entity)?, level.program());
         let (schema, class) = (&program.schema, self.world.class_of(program, target));
         let is_it = |input: InputId| schema.inputs[input].name == action;
-        let mut handlers = schema.lineage(class).flat_map(|class| &schema.classes[class].handlers);
+        let is_here = |it: &&Handler| schema.has_function(self.world.level(program), it.function);
+        let mut handlers = schema.all_handlers(class).filter(is_here);
         let Some(declared) = handlers.find(|found| found.action.is_some() && is_it(found.input))
         else {
             return Err(Error::NotFound(format!("{} has no action `{action}`", entity.label())));
@@ -145,6 +146,31 @@ impl<G> Simulation<G> {
         self.write(Handle::WORLD, name, &value.into())
     }
 
+    /// The name of the level that the player is in, if this is a campaign. Ids start again in each
+    /// level, so look your entities up anew when it changes.
+    pub fn current_level(&self) -> Option<&str> {
+        let program = self.level.program();
+        program.schema.level_name(self.world.level(program))
+    }
+
+    /// Goes to one of [`Level::levels`] at once, as the statement `leave` would.
+    pub fn leave(&mut self, level: &str) -> Result {
+        let compiled = self.level.clone();
+        let campaign = compiled.program().schema.campaign.as_ref();
+        let Some((flag, id)) = campaign.and_then(|it| Some((it.flag, it.level_named(level)?)))
+        else {
+            let hint = did_you_mean(level, compiled.levels().iter().map(String::as_str));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            return Err(Error::NotFound(format!("there is no level `{level}`{hint}")));
+        };
+        self.world.builder(compiled.program()).request_reenter();
+        self.driver()
+            .set_key(Handle::WORLD, flag, &Value::Int(id.0.into()))
+            .map_err(Error::Value)?;
+        self.send_queued();
+        Ok(())
+    }
+
     /// Turns [`Host::tracing`] on or off.
     pub fn set_tracing(&mut self, is_on: bool) {
         self.bridge.host.is_tracing = is_on;
@@ -184,14 +210,18 @@ impl<G> Simulation<G> {
     fn handle_named(&self, name: &str) -> Option<Handle> {
         self.world.named(name.as_bytes()).first().copied().or_else(|| {
             let placed = &self.level.program().schema.placed;
-            let id = placed.iter().position(|placed| placed.identifier.as_deref() == Some(name))?;
-            Some(self.world.placed(id.into())).filter(|&entity| self.world.exists(entity))
+            let named = self
+                .world
+                .all_placed()
+                .filter(|(id, _)| placed[*id].identifier.as_deref() == Some(name));
+            named.map(|(_, entity)| entity).find(|&entity| self.world.exists(entity))
         })
     }
 
     pub(super) fn key(&self, entity: Handle, name: &str) -> Result<KeyId> {
         let (program, schema) = (self.level.program(), &self.level.program().schema);
         let ids = schema.classes[self.world.class_of(program, entity)].keys.iter().rev();
+        let ids = ids.filter(|&&id| schema.has_key(self.world.level(program), id));
         let keys = ids.map(|&id| (id, &schema.keys[id])).filter(|(_, key)| !key.role.is_internal());
         let named = keys.clone().find(|(_, key)| key.name == name).map(|(id, _)| id);
         let spelled = || {
@@ -216,6 +246,9 @@ impl<G> Simulation<G> {
 
     #[inline]
     pub(super) fn assign(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
+        if Some(key) == self.level.build.level.names.level_flag() {
+            return Err(Error::Value("`current_level` cannot be set; `leave` changes it".into()));
+        }
         self.driver().set_key(entity, key, value).map_err(Error::Value)?;
         self.send_queued();
         Ok(())

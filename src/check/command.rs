@@ -7,7 +7,9 @@ use super::names::{Layer, TypeName};
 use super::tree::{Body, Expr};
 use super::{Env, Names, Present, new_key};
 use crate::id;
-use crate::program::{FnId, FnKind, Home, Key, KeyId, KeyRole, PROMPT_SLOTS, Schema, StateId};
+use crate::program::{
+    FnId, FnKind, Home, Key, KeyId, KeyRole, LevelId, LevelSet, PROMPT_SLOTS, Schema, StateId,
+};
 use crate::syntax::ast::{self, Name, StmtKind};
 use crate::syntax::{Diagnostic, FileId, Span};
 use crate::value::{ClassId, TypeId};
@@ -24,6 +26,10 @@ pub struct CommandContext {
     pub locals: Vec<(String, TypeId)>,
     pub expected: Option<TypeId>,
     pub pure: bool,
+    /// The level of a campaign whose names it sees. Without one it sees what all of them have.
+    pub level: Option<LevelId>,
+    /// Whether it is a goal, which may be tested in any level.
+    pub is_goal: bool,
     /// The entities of the running level that the command's words may stand for.
     pub present: Vec<Present>,
 }
@@ -37,6 +43,8 @@ impl Default for CommandContext {
             locals: vec![],
             expected: None,
             pure: false,
+            level: None,
+            is_goal: false,
             present: vec![],
         }
     }
@@ -54,6 +62,7 @@ pub fn check_command(
     let (variables, variable_slots) = (names.variables.clone(), names.variable_slots);
     let first_function = schema.functions.len();
     names.command_view = context.file.and_then(|file| names.modules.view(file)).unwrap_or_default();
+    names.command_levels = LevelSet::only(context.level);
     let mut env = Env {
         schema: take(schema),
         names: take(names),
@@ -124,6 +133,9 @@ impl BodyChecker<'_> {
             self.env.report.extend(self.env.impurity(&code, "a condition"));
         }
         self.finish_function(id, code);
+        if context.is_goal {
+            self.env.confine_goal(id, LevelSet::only(context.level), block.span);
+        }
     }
 
     /// A `let` or `var` that outlasts its line, as a key of `world`.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::load::{Alias, Modules, View};
+use crate::program::LevelSet;
 use crate::syntax::FileId;
 
 /// A higher rank shadows a lower one, and code never sees a rank above its own.
@@ -23,6 +24,8 @@ pub(super) struct Layer {
     pub rank: Rank,
     pub file: FileId,
     pub sight: Sight,
+    /// In a campaign, code sees only what each of its levels has.
+    pub levels: LevelSet,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,21 +38,30 @@ pub(super) enum Sight {
 }
 
 impl Layer {
-    pub const BUILT_IN: Self = Self { rank: Rank::BUILT_IN, ..Self::LEVEL };
+    pub const BUILT_IN: Self = Self { rank: Rank::BUILT_IN, levels: LevelSet::ALL, ..Self::LEVEL };
     /// That of a command or an option.
-    pub const LEVEL: Self =
-        Self { rank: Rank::LEVEL, file: FileId(u32::MAX), sight: Sight::Code(View::PROMPT) };
+    pub const LEVEL: Self = Self {
+        rank: Rank::LEVEL,
+        file: FileId(u32::MAX),
+        sight: Sight::Code(View::PROMPT),
+        levels: LevelSet::NONE,
+    };
 
     pub fn is_level(self) -> bool {
         self.rank == Rank::LEVEL
     }
 
+    pub fn within(self, levels: LevelSet) -> Self {
+        Self { levels, ..self }
+    }
+
     /// The module that a word names here.
     pub fn alias(self, modules: &Modules, word: &str) -> Option<Alias> {
+        let named = |view| modules.alias(view, self.levels, word);
         match self.sight {
             _ if !self.is_level() => None,
-            Sight::Code(view) | Sight::Exports(view) => modules.alias(view, word),
-            Sight::Command(view) => modules.alias(view, word).or(modules.alias(View::PROMPT, word)),
+            Sight::Code(view) | Sight::Exports(view) => named(view),
+            Sight::Command(view) => named(view).or(named(View::PROMPT)),
         }
     }
 
@@ -66,7 +78,7 @@ impl Layer {
 
     pub fn sees(self, modules: &Modules, declared: Self) -> bool {
         match self.sight {
-            _ if declared.rank > self.rank => false,
+            _ if declared.rank > self.rank || !declared.levels.covers(self.levels) => false,
             Sight::Exports(view) => declared.is_level() && modules.sees(view, declared.file),
             Sight::Code(view) | Sight::Command(view) => {
                 declared.rank == Rank::BUILT_IN || modules.sees(view, declared.file)
@@ -99,7 +111,10 @@ impl<T: Copy + PartialEq> Layered<T> {
     pub fn add_once(&mut self, name: &str, layer: Layer, meaning: T) {
         let seen_by = |layer: Layer| self.modules.seen_by(layer.file);
         let is_same = |(other, known): (Layer, T)| {
-            known == meaning && other.rank == layer.rank && seen_by(other) == seen_by(layer)
+            known == meaning
+                && other.rank == layer.rank
+                && other.levels.covers(layer.levels)
+                && seen_by(other) == seen_by(layer)
         };
         if !self.everywhere(name).any(is_same) {
             self.add(name, layer, meaning);
@@ -116,7 +131,7 @@ impl<T: Copy + PartialEq> Layered<T> {
         let (mut from, word) = from.follow(&self.modules, name).unwrap_or((from, ""));
         let has_own = |entry: (Layer, T)| entry.0.is_level() && from.sees(&self.modules, entry.0);
         if matches!(from.sight, Sight::Command(_)) && !self.everywhere(word).any(has_own) {
-            from = Layer::LEVEL;
+            from = Layer::LEVEL.within(from.levels);
         }
         self.everywhere(word).filter(move |entry| from.sees(&self.modules, entry.0))
     }
@@ -134,7 +149,9 @@ impl<T: Copy + PartialEq> Layered<T> {
     pub fn nearest_anywhere(&self, word: &str, from: Layer) -> Vec<T> {
         let mut found: Vec<_> = self.nearest(word, from).collect();
         if found.is_empty() {
-            found.extend(first_rank(self.everywhere(word).filter(|it| it.0.rank <= from.rank)));
+            let may_meet =
+                |it: &(Layer, T)| it.0.rank <= from.rank && it.0.levels.meets(from.levels);
+            found.extend(first_rank(self.everywhere(word).filter(may_meet)));
         }
         found.dedup();
         found
@@ -142,8 +159,11 @@ impl<T: Copy + PartialEq> Layered<T> {
 
     /// A meaning with which another in this layer would clash.
     pub fn in_layer(&self, name: &str, layer: Layer) -> Option<T> {
-        let clashes =
-            |other: Layer| other.rank == layer.rank && self.modules.meet(other.file, layer.file);
+        let clashes = |other: Layer| {
+            other.rank == layer.rank
+                && other.levels.meets(layer.levels)
+                && self.modules.meet(other.file, layer.file)
+        };
         self.everywhere(name).find(|entry| clashes(entry.0)).map(|entry| entry.1)
     }
 

@@ -40,11 +40,11 @@ impl Env {
 
     /// As [`Self::input_named`], but an input at the top level of a module goes by its path.
     pub fn input_on(&self, class: ClassId, name: &Name) -> Option<InputId> {
-        self.input_named(class, &self.signal_on(class, name)?)
+        self.input_at(class, &self.signal_on(class, name)?, name.span)
     }
 
     pub fn output_on(&self, class: ClassId, name: &Name) -> Option<OutputId> {
-        self.output_named(class, &self.signal_on(class, name)?)
+        self.output_at(class, &self.signal_on(class, name)?, name.span)
     }
 
     fn signal_on(&self, class: ClassId, name: &Name) -> Option<String> {
@@ -75,7 +75,8 @@ impl Env {
     }
 
     pub fn global(&self, name: &Name) -> Option<ValueName> {
-        self.names.values.get(&name.text, self.names.layer(name.span))
+        let from = self.names.layer(name.span);
+        self.names.values.get(&name.text, from).or_else(|| self.carried_flag(&name.text, from))
     }
 
     /// A key or constant of a class. Those of `world` include what is at top level.
@@ -136,7 +137,13 @@ impl Env {
                 _ => "a part keeps its owner, though it may take another `parent`".into(),
             }));
         }
-        !is_id && !role.is_read_only()
+        let is_read_only = role.is_read_only();
+        let is_level = Some(key) == self.names.level_flag();
+        if is_level {
+            let error = Diagnostic::error("not-assignable", at, "`current_level` cannot be set");
+            self.report.add(error.hint("`leave` goes to another level"));
+        }
+        !is_id && !is_read_only && !is_level
     }
 
     /// The `fn` of this name in a class. Those of `world` include what is at top level.
@@ -179,6 +186,7 @@ impl Env {
         outer: Option<StateId>,
         name: &Name,
     ) -> Option<StateId> {
+        let outer = outer.or(self.level_state(class, name.span));
         let declared_by = |class| self.names.inner_states.get(&(class, outer, name.text.clone()));
         self.schema.lineage(class).find_map(declared_by).copied()
     }
@@ -247,7 +255,10 @@ impl Env {
         message: String,
         hint: Option<String>,
     ) -> Expr {
-        let hint = self.module_hint(name).or(hint);
+        let hint = self
+            .other_level_hint(&name.text, name.span)
+            .or_else(|| self.module_hint(name))
+            .or(hint);
         self.unknown_here(code, name, message, hint)
     }
 

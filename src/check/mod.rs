@@ -9,6 +9,7 @@
 //! | `declare::Declarer` | The syntax behind each id | Fills the schema, a step at a time |
 
 mod attributes;
+mod campaign;
 mod code;
 #[cfg(feature = "tools")]
 mod command;
@@ -40,7 +41,7 @@ pub use names::Names;
 pub use report::{counted, map_site};
 
 use crate::load::Loaded;
-use crate::program::{About, FnId, Home, Key, KeyId, KeyRole, Schema};
+use crate::program::{About, FnId, Home, Key, KeyId, KeyRole, LevelId, Schema};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId};
 use attributes::Remarks;
@@ -56,6 +57,8 @@ pub struct Options {
     /// Other first values for flags: each a Wire constant, or bare text for a string.
     pub set: Vec<(String, String)>,
     pub tickrate: Option<u32>,
+    /// One level of a campaign, to be checked as if there were no others.
+    pub only_level: Option<LevelId>,
 }
 
 /// A checked level. It may be compiled only if nothing in it is an error.
@@ -72,6 +75,7 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// What is wrong with the [`Options`], which is no fault of the level.
     pub bad_settings: Vec<String>,
+    options: Options,
 }
 
 pub fn check(loaded: &Loaded, options: &Options) -> Checked {
@@ -104,7 +108,19 @@ fn run<T>(
         Some(error) => vec![error],
         None => report::in_source_order(report.finish(), loaded),
     };
-    (Checked { schema, bodies, names, written, remarks, diagnostics, bad_settings }, seen)
+    (
+        Checked {
+            schema,
+            bodies,
+            names,
+            written,
+            remarks,
+            diagnostics,
+            bad_settings,
+            options: options.clone(),
+        },
+        seen,
+    )
 }
 
 /// An entity that exists now, and a word for it: its name, or its id as in `#12`.

@@ -9,7 +9,9 @@ pub(super) use super::layers::Layer;
 use super::layers::{Layered, Rank, Sight};
 use crate::id::define_id;
 use crate::load::{Modules, View};
-use crate::program::{FnId, HostId, InputId, KeyId, MethodId, OutputId, PlacedId, Schema, StateId};
+use crate::program::{
+    FnId, HostId, InputId, KeyId, LevelId, LevelSet, MethodId, OutputId, PlacedId, Schema, StateId,
+};
 use crate::syntax::Span;
 use crate::value::{ClassId, StructId, TypeId, Value};
 
@@ -92,6 +94,9 @@ pub struct Names {
     pub(super) outputs: Layered<OutputId>,
     /// Where each top-level input and output is declared. `world` knows them by their paths.
     pub(super) signals: Layered<Span>,
+    pub(super) game: Option<super::campaign::Game>,
+    /// The levels whose names the command in hand sees.
+    pub(super) command_levels: LevelSet,
     pub(super) states: Layered<StateId>,
     /// By the class that first declares it, the state around it, and its own word.
     pub(super) inner_states: FxHashMap<(ClassId, Option<StateId>, String), StateId>,
@@ -115,8 +120,8 @@ pub struct Names {
     pub(super) untyped_flags: FxHashSet<KeyId>,
     /// The name with which each placed entity starts, where that is certain.
     pub(super) first_names: Vec<Option<Vec<u8>>>,
-    /// The same the other way round. A name that several share has no entity.
-    pub(super) entities_by_name: FxHashMap<Vec<u8>, Option<PlacedId>>,
+    /// The same the other way round, for each level. A name that several share has no entity.
+    pub(super) entities_by_name: FxHashMap<Option<LevelId>, FxHashMap<Vec<u8>, Option<PlacedId>>>,
     /// The placed entities that have an `if`, in order.
     pub(super) conditional: Vec<PlacedId>,
     /// What each row runs over, by its first class, once that has been worked out.
@@ -133,7 +138,7 @@ pub struct Names {
     pub since: FxHashMap<Span, usize>,
     pub resumed: Vec<super::Resumed>,
     /// How often each name of a function has been given out.
-    name_uses: FxHashMap<String, u32>,
+    name_uses: FxHashMap<(String, Option<LevelId>), u32>,
     pub(super) type_depths: FxHashMap<TypeId, usize>,
     /// Why a function or method may not be called from a condition.
     pub(super) effects: FxHashMap<super::effects::Callee, Effect>,
@@ -148,6 +153,7 @@ pub struct Names {
 impl Names {
     pub(super) fn set_files(&mut self, ranks: Vec<Rank>, modules: &Arc<Modules>) {
         let layer = |(file, &rank)| Layer {
+            levels: LevelSet::ALL,
             rank,
             file,
             sight: Sight::Code(modules.view(file).unwrap_or(View::PROMPT)),
@@ -169,7 +175,11 @@ impl Names {
     }
 
     pub(super) fn layer(&self, at: Span) -> Layer {
-        let command = Layer { sight: Sight::Command(self.command_view), ..Layer::LEVEL };
+        let command = Layer {
+            sight: Sight::Command(self.command_view),
+            levels: self.command_levels,
+            ..Layer::LEVEL
+        };
         self.layers.get(at.file.index()).copied().unwrap_or(command)
     }
 
@@ -191,8 +201,8 @@ impl Names {
     }
 
     /// The name itself the first time, and then `name#2`, `name#3` and so on.
-    pub(super) fn unique(&mut self, name: String) -> String {
-        let uses = self.name_uses.entry(name.clone()).or_default();
+    pub(super) fn unique(&mut self, name: String, at: Span) -> String {
+        let uses = self.name_uses.entry((name.clone(), self.levels_at(at).sole())).or_default();
         *uses += 1;
         if *uses == 1 { name } else { format!("{name}#{uses}") }
     }

@@ -72,7 +72,8 @@ fn a_set_flag_takes_a_constant_or_bare_text() {
     let source = "enum Room { Hall, Cellar }\nconst TEN = 10\nflag coins = 1 + random(1..9)\n\
                   flag room: Room\nflag title: string\nflag pause: time";
     let set = |name: &str, text: &str| {
-        let options = Options { set: vec![(name.into(), text.into())], tickrate: Some(50) };
+        let options =
+            Options { set: vec![(name.into(), text.into())], tickrate: Some(50), only_level: None };
         let level = check(&loaded("level.wire", source), &options);
         assert_eq!(level.diagnostics, []);
         match level.bad_settings.first() {
@@ -93,7 +94,9 @@ fn a_set_flag_takes_a_constant_or_bare_text() {
 #[test]
 fn the_callers_tickrate_beats_the_levels_which_beats_a_librarys() {
     let rate = |source, tickrate| {
-        check(&loaded("level.wire", source), &Options { set: vec![], tickrate }).schema.tickrate
+        check(&loaded("level.wire", source), &Options { set: vec![], tickrate, only_level: None })
+            .schema
+            .tickrate
     };
     assert_eq!(rate("", None), 60);
     assert_eq!(rate("const RATE = 7 * 5\ntickrate RATE\nuse std.goldsrc", None), 35);

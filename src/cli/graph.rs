@@ -22,6 +22,9 @@ pub struct Args {
     /// Draw the state machine of a class or an entity, instead of the wiring
     #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth", "rooms"])]
     states: Option<String>,
+    /// Draw the levels of a campaign and the ways between them, instead of the wiring
+    #[arg(long, conflicts_with_all = ["around", "depth", "rooms", "states"])]
+    levels: bool,
     #[command(flatten)]
     write: WriteOptions,
     #[command(flatten)]
@@ -82,6 +85,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let file = args.output.map(|path| args.write.to(&path, level.paths()));
     let graph = match &args.states {
         Some(class) => level.states(class)?,
+        None if args.levels => level.levels()?,
         None if args.narrowing.rooms => args.narrowing.floor_plan(&level.compile()?)?,
         None => args.narrowing.wiring(&level)?,
     };

@@ -32,7 +32,7 @@ use crate::syntax::Diagnostic;
 pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnostic>> {
     let (watched, tested) = watch::analyse(&schema, bodies);
     let mut program = Program {
-        player: schema.player(),
+        players: schema.players(),
         schema,
         watched,
         code: Op::PRELUDE.to_vec(),

@@ -156,14 +156,23 @@ impl Members {
     fn tables(&self, program: &mut Program, state: Option<StateId>) -> Vtable {
         let mut inputs: Ordered<(usize, Pc)> = Ordered::default();
         let mut reactions: Ordered<Vec<(usize, Pc)>> = Ordered::default();
+        let level = program.schema.level_of_state(state);
+        let applies = |&&(.., pc): &&(u32, usize, Pc)| {
+            level.is_none()
+                || program.schema.has_function(level, program.sites[pc as usize].function)
+        };
         for around in program.schema.enclosing(state).map(Some).chain([None]) {
-            for &(input, distance, pc) in self.inputs.get(&around).into_iter().flatten() {
+            for &(input, distance, pc) in
+                self.inputs.get(&around).into_iter().flatten().filter(applies)
+            {
                 let best = inputs.entry(input).or_insert((distance, pc));
                 if distance < best.0 {
                     *best = (distance, pc);
                 }
             }
-            for &(output, order, pc) in self.reactions.get(&around).into_iter().flatten() {
+            for &(output, order, pc) in
+                self.reactions.get(&around).into_iter().flatten().filter(applies)
+            {
                 let is_own_only = [OutputId::ON_ENTER.0, OutputId::ON_EXIT.0].contains(&output);
                 if around == state || !is_own_only {
                     reactions.entry(output).or_default().push((order, pc));

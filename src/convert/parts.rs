@@ -57,7 +57,12 @@ impl<'a> Parts<'a> {
         }
         let (program, mut events) =
             (crate::compile::compile(self.schema.clone(), &checked.bodies)?, vec![]);
-        let world = crate::save::set_up(&program, loaded.limits.clone(), &mut events);
+        let world = crate::save::set_up(
+            &program,
+            program.schema.start_level(),
+            loaded.limits.clone(),
+            &mut events,
+        );
         for Event { kind, .. } in events {
             if let EventKind::Fault { message, chain, .. } = kind {
                 let at = chain.first().map(|link| link.span).unwrap_or_default();

@@ -139,7 +139,26 @@ impl Analysis<'_> {
         for &step in early.iter().chain(&placed.setup) {
             self.send(object, Port::Function(step), &signal);
         }
-        self.start(object, &[], &Signal { roles: Roles::alone(Val::fixed(object)), ..signal });
+        let signal = Signal { roles: Roles::alone(Val::fixed(object)), ..signal };
+        self.start(object, &[], &signal);
+        if object == Object::WORLD {
+            self.enter_levels(exists, &signal);
+        }
+    }
+
+    /// A load puts `world` in the state of the current level, which decides what code it has.
+    fn enter_levels(&mut self, exists: Node, signal: &Signal) {
+        let (schema, world) = (self.schema, Object::WORLD);
+        let Some(campaign) = &schema.campaign else { return };
+        let level = self.node(world.at(Aspect::Key(schema.keys[campaign.flag].home)));
+        self.mark(world.at(Aspect::State), level);
+        let state = self.node(world.at(Aspect::State));
+        self.need(exists, state);
+        for &level in &campaign.states {
+            for state in schema.enclosing(self.code.leaf(world, Some(level))) {
+                self.send(world, Port::Enter(state), signal);
+            }
+        }
     }
 
     /// A child's origin is its parent's plus its offset, whichever of the two is set.
@@ -261,10 +280,11 @@ impl Analysis<'_> {
         if !self.follows_roles {
             return Roles::default();
         }
-        let player = match self.directory.player {
-            Some(placed) => ValueSet::from(Object::from(placed)),
-            None => Set::from_iter(self.entities_named(&Atom::text(b"player").into())).into(),
-        };
+        let mut players = Vec::from_iter(self.directory.players.iter().map(|&it| Object::from(it)));
+        if players.is_empty() || self.schema.campaign.is_some() {
+            players.extend(self.entities_named(&Atom::text(b"player").into()));
+        }
+        let player = ValueSet::from(Set::from_iter(players));
         let node = self.aspect_of_all(&player, Aspect::Key(Home::Builtin(Builtin::Name)));
         let player = Val { node, values: player.or_none() };
         Roles::acted_on(Val::fixed(object), Val::fixed(Atom::None), player)

@@ -49,7 +49,7 @@ pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};
 pub use value_set::{Atom, Sort, ValueSet};
 
 use crate::check::tree::Body;
-use crate::program::{Home, KeyId, Placed, PlacedId, Schema, StateId};
+use crate::program::{Home, KeyId, LevelSet, Placed, PlacedId, Schema, StateId};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::{ClassId, Value};
 
@@ -91,6 +91,11 @@ impl<'a> Code<'a> {
     pub fn class_of(self, object: Object) -> ClassId {
         let spawned = || ClassId(object.0 - self.schema.placed.len() as u32);
         self.placed(object).map_or_else(spawned, |placed| placed.class)
+    }
+
+    /// The levels of a campaign in which it may exist.
+    pub fn levels_of(self, object: Object) -> LevelSet {
+        self.placed_id(object).map_or(LevelSet::ALL, |placed| self.schema.levels_of(placed))
     }
 
     pub fn is_a(self, object: Object, class: ClassId) -> bool {

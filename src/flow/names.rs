@@ -26,7 +26,7 @@ pub struct Directory {
     matches: FxHashMap<Text, Vec<Object>>,
     /// The most entities that a name, a class or a stored value stands for.
     pub limit: usize,
-    pub player: Option<PlacedId>,
+    pub players: Vec<PlacedId>,
 }
 
 impl Directory {
@@ -47,7 +47,7 @@ impl Directory {
             members: FxHashMap::default(),
             matches: FxHashMap::default(),
             limit: usize::MAX,
-            player: code.schema.player(),
+            players: code.schema.players(),
         }
     }
 
@@ -89,7 +89,14 @@ impl Analysis<'_> {
         if !value.values.has_text() {
             return found;
         }
-        for object in self.entities_named(&value.values) {
+        let mut named = self.entities_named(&value.values);
+        if self.schema.campaign.is_some() {
+            let running = self.schema.functions[self.walk.frame().function].span;
+            let here =
+                [self.schema.levels_at(running), self.code.levels_of(self.walk.frame().this)];
+            named.retain(|&object| here.iter().all(|it| it.meets(self.code.levels_of(object))));
+        }
+        for object in named {
             let name = self.node(object.at(Aspect::Key(NAME)));
             found.push((object, self.join(value.node, name)));
         }

@@ -4,6 +4,7 @@ mod clusters;
 mod dot;
 mod labels;
 mod layout;
+mod levels;
 mod measure;
 mod mermaid;
 mod page;
@@ -41,8 +42,7 @@ fn unknown(what: &str, name: &str, hint: Option<String>) -> Error {
 /// The wiring within `depth` links of any of the names, or all of it if there are none.
 pub fn wiring(level: Level, around: &[&str], depth: usize) -> Result<Picture, Error> {
     let mut picture = wiring::draw(level);
-    let file =
-        level.loaded.files.last().map_or("", |file| &level.loaded.sources.file(file.id).name);
+    let file = level.loaded.sources.files().next().map_or("", |(_, file)| &file.name);
     picture.title = Path::new(file).file_name().unwrap_or_default().to_string_lossy().into();
     for name in around {
         if !wiring::focus(&mut picture, level, name) {
@@ -55,6 +55,13 @@ pub fn wiring(level: Level, around: &[&str], depth: usize) -> Result<Picture, Er
         picture.narrow(depth);
     }
     Ok(picture)
+}
+
+/// The levels of a campaign, and the ways between them.
+pub fn levels(level: Level) -> Picture {
+    let mut picture = Picture { title: "levels".into(), ..levels::draw(level) };
+    picture.tidy();
+    picture
 }
 
 /// The state machine of a class, by its name or a map's spelling, or else of an entity.
@@ -71,7 +78,9 @@ pub fn states(level: Level, name: &str) -> Result<Picture, Error> {
         let names = [level.label(entity), wiring::classname(level, entity)];
         known.extend(names.map(|name| (name, level.class_of(entity))));
     }
-    known.retain(|(_, class)| !classes[*class].states.is_empty());
+    known.retain(|(_, class)| {
+        classes[*class].states.iter().any(|&it| !level.schema.states[it].path.is_empty())
+    });
     let Some(&(_, class)) = known.iter().find(|known| known.0 == name) else {
         let hint = did_you_mean(name, known.iter().map(|known| known.0.as_str()));
         return Err(unknown("class or entity with states", name, hint));

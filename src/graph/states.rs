@@ -21,8 +21,12 @@ pub fn draw(level: Level, class: ClassId) -> Picture {
     let (start, anywhere) =
         (add(NodeKind::Abstract, "start"), add(NodeKind::Abstract, "any state"));
     let states = &schema.classes[class].states;
+    let title = |id: StateId| match &*schema.states[id].path {
+        "" => schema.level_name(schema.level_of_state(Some(id))).unwrap_or_default(),
+        path => path,
+    };
     let node_of: FxHashMap<_, NodeId> =
-        states.iter().map(|&id| (id, add(NodeKind::State, &schema.states[id].path))).collect();
+        states.iter().map(|&id| (id, add(NodeKind::State, title(id)))).collect();
     let mut link = |from: NodeId, to: StateId, label| {
         if let Some(&to) = node_of.get(&to) {
             picture.edges.push(Edge::new(from, to, EdgeKind::Fire, label));

@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::labels;
 use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::{labels, levels};
 use crate::id;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
 use crate::lint::{self, Level, Wiring};
-use crate::program::{Builtin, FnId, PlacedId};
+use crate::program::{Builtin, FnId, LevelId, LevelSet, PlacedId};
 use crate::value::{ClassId, matches_wildcard};
 
 /// A pattern or a class that stands for more nodes than this is drawn as one.
@@ -25,6 +25,7 @@ pub fn draw(level: Level) -> Picture {
         ends: FxHashMap::default(),
         rules: FxHashMap::default(),
         unknowns: FxHashMap::default(),
+        exits: FxHashMap::default(),
     };
     builder.add_entities();
     // A manager's wires then read from the top down, as a timeline.
@@ -46,6 +47,7 @@ struct Builder<'a> {
     rules: FxHashMap<(FnId, Cause), NodeId>,
     /// Targets that only the run will know, by source and title.
     unknowns: FxHashMap<(NodeId, String), NodeId>,
+    exits: FxHashMap<LevelId, NodeId>,
 }
 
 impl Builder<'_> {
@@ -55,9 +57,9 @@ impl Builder<'_> {
         for entity in level.entities() {
             let mut add = |kind, title: String| id::push(nodes, Node::new(kind, title, ""));
             let node: NodeId = match level.name(entity) {
-                Some(name) => {
-                    *by_name.entry(name).or_insert_with(|| add(NodeKind::Entity, name.to_string()))
-                }
+                Some(name) => *by_name
+                    .entry((level.schema.levels_of(entity), name))
+                    .or_insert_with(|| add(NodeKind::Entity, name.to_string())),
                 None => add(NodeKind::Unnamed, classname(level, entity)),
             };
             nodes[node].entities.push(entity.0);
@@ -68,6 +70,11 @@ impl Builder<'_> {
                 NodeKind::Unnamed => format!("#{}", node.entities[0]),
                 _ => classes(level, &node.entities),
             };
+            if let Some(home) =
+                levels::sole_name(level, level.schema.levels_of(PlacedId(node.entities[0])))
+            {
+                node.detail = format!("{} in {home}", node.detail);
+            }
         }
     }
 
@@ -82,10 +89,19 @@ impl Builder<'_> {
             LinkKind::Path => EdgeKind::Path,
             LinkKind::Edit | LinkKind::Test => EdgeKind::Data,
         };
+        let is_exit = levels::exit(self.level, link).is_some();
+        let kind = if is_exit { EdgeKind::Path } else { kind };
         let rule = self.rule(link);
         let label = labels::link(self.level, link, rule.is_none());
         for source in rule.map_or_else(|| self.nodes(&link.source), |rule| vec![rule]) {
-            for target in self.targets(&link.target, source) {
+            let targets = match levels::exit(self.level, link) {
+                Some(next) => vec![self.exit(next)],
+                None => self.targets(&link.target, source),
+            };
+            for target in targets {
+                if !self.may_meet(link, [source, target]) {
+                    continue;
+                }
                 let is_missing = self.picture.nodes[target].kind == NodeKind::Missing;
                 // What an entity does with its own keys is no wiring.
                 if kind == EdgeKind::Data && source == target || is_missing && is_excused(link) {
@@ -99,6 +115,25 @@ impl Builder<'_> {
         }
     }
 
+    fn exit(&mut self, next: LevelId) -> NodeId {
+        let node = levels::node(self.level, next);
+        *self.exits.entry(next).or_insert_with(|| id::push(&mut self.picture.nodes, node))
+    }
+
+    /// Whether some level of a campaign has a link and both its ends. Another may have their names.
+    fn may_meet(&self, link: &Link, ends: [NodeId; 2]) -> bool {
+        let schema = self.level.schema;
+        let [from, to] = ends.map(|end| match self.picture.nodes[end].entities[..] {
+            [only] => schema.levels_of(PlacedId(only)),
+            ref all if self.picture.nodes[end].kind == NodeKind::Entity => {
+                schema.levels_of(PlacedId(all[0]))
+            }
+            _ => LevelSet::ALL,
+        });
+        let written = schema.levels_at(link.span);
+        from.meets(to) && written.meets(from) && written.meets(to)
+    }
+
     /// Each rule of the top level is a node, or else `world` would be a hub that says nothing.
     fn rule(&mut self, link: &Link) -> Option<NodeId> {
         let (End::Entity(PlacedId::WORLD), Via::Code(function)) = (&link.source, link.via) else {
@@ -106,7 +141,10 @@ impl Builder<'_> {
         };
         let title = labels::cause(self.level, link.cause, function);
         let span = Some(self.level.schema.functions[function].span);
-        let node = Node { entities: vec![0], span, ..Node::new(NodeKind::Rule, title, "") };
+        let home =
+            span.and_then(|at| levels::sole_name(self.level, self.level.schema.levels_at(at)));
+        let detail = home.map(|home| format!("in {home}")).unwrap_or_default();
+        let node = Node { entities: vec![0], span, ..Node::new(NodeKind::Rule, title, detail) };
         let entry = self.rules.entry((function, link.cause));
         Some(*entry.or_insert_with(|| id::push(&mut self.picture.nodes, node)))
     }

@@ -33,8 +33,11 @@ pub use rules::dangling::{excused, without_spirit_syntax};
 #[cfg(feature = "tools")]
 pub use wiring::Wiring;
 
+use rustc_hash::FxHashMap;
+
 use crate::check::{Checked, map_site};
 use crate::load::Loaded;
+use crate::program::LevelSet;
 use crate::syntax::{Diagnostic, Severity, WARNING_CODES};
 
 /// Looking for a likely name reads all the others, so each lint does it only this often.
@@ -52,18 +55,47 @@ pub fn findings(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
         if level.is_game() {
             name_entities(level, &mut all);
         }
-        all.extend(rules::run(level));
+        all.extend(in_each_level(level, rules::run));
     }
     finish(all, loaded, checked)
 }
 
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
-    let level = Level::new(loaded, checked);
-    let found = bad_changevalue::find(level, &by_name::ByName::new(level), &|_, _| false);
+    let found = in_each_level(Level::new(loaded, checked), |level| {
+        bad_changevalue::find(level, &by_name::ByName::new(level), &|_, _| false)
+    });
     let mut found = finish(found, loaded, checked);
     found.retain(Diagnostic::is_error);
     found
+}
+
+/// A name in one level of a campaign finds nothing in another, so each is linted alone. That some
+/// shared code is unused is reported only if every level that has it says so.
+fn in_each_level(whole: Level, lint: impl Fn(Level) -> Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let Some(campaign) = &whole.schema.campaign else { return lint(whole) };
+    let (mut all, mut reporters) = (vec![], FxHashMap::default());
+    for level in campaign.levels() {
+        let alone = whole.checked.alone(whole.loaded, level);
+        let is_sound = alone.diagnostics.is_empty();
+        for found in
+            if is_sound { lint(Level::new(whole.loaded, &alone)) } else { alone.diagnostics }
+        {
+            let levels = reporters.entry((found.code, found.span, found.message.clone()));
+            let levels = levels.or_insert_with(|| {
+                all.push(found);
+                LevelSet::NONE
+            });
+            *levels = levels.union(LevelSet::only(Some(level)));
+        }
+    }
+    all.retain(|found| {
+        let levels = reporters[&(found.code, found.span, found.message.clone())];
+        let mut having = whole.schema.each_level(whole.schema.levels_at(found.span));
+        !matches!(found.code, "never-fired" | "unreachable-state" | "impossible-state")
+            || having.all(|level| levels.has(level))
+    });
+    all
 }
 
 /// Says of each finding in an entity's text which entity that is, since a `.bsp` has no lines.

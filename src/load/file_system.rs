@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 /// Each that is tried costs the length of the path.
 const MISSING_FOLDERS: usize = 64;
+/// A suggestion is not worth reading more of a folder.
+const LISTED_FILES: usize = 1000;
 
 /// The files that a level may `use`. A game can serve them from its own archives.
 pub trait FileSystem {
@@ -19,6 +21,11 @@ pub trait FileSystem {
     /// Paths come with their `.` and `..` resolved, so only links make this necessary.
     fn identify(&self, path: &Path) -> PathBuf {
         path.to_owned()
+    }
+
+    /// The names of the files in a folder. They serve only to suggest one for a level that is missing.
+    fn list(&self, _folder: &Path) -> Vec<String> {
+        vec![]
     }
 }
 
@@ -54,6 +61,14 @@ impl FileSystem for Disk {
             Some(real)
         });
         real.unwrap_or(whole)
+    }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        entries
+            .take(LISTED_FILES)
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect()
     }
 }
 

@@ -30,8 +30,12 @@ pub struct Loader<'a> {
     pub(super) roots: Roots<'a>,
     seen_libraries: FxHashMap<&'static str, FileId>,
     /// The files that were added, rather than used.
-    starts: Vec<FileId>,
-    uses: Vec<Use>,
+    pub(super) starts: Vec<FileId>,
+    pub(super) uses: Vec<Use>,
+    /// The file of each level of a campaign.
+    pub(super) level_files: Vec<FileId>,
+    /// How many of the files have been searched for `leave`.
+    pub(super) searched: usize,
     /// `None` once the level is past a limit. No more files are read then.
     tally: Option<Tally>,
 }
@@ -49,7 +53,20 @@ impl<'a> Loader<'a> {
         let loaded = Loaded { limits: options.limits.clone(), ..Loaded::default() };
         let tally = Some(Tally::default());
         let roots = Roots::new(files, &options.roots);
-        Self { options, files, loaded, seen_paths, roots, seen_libraries, starts, uses, tally }
+        let (level_files, searched) = Default::default();
+        Self {
+            options,
+            files,
+            loaded,
+            seen_paths,
+            roots,
+            seen_libraries,
+            starts,
+            uses,
+            level_files,
+            searched,
+            tally,
+        }
     }
 
     pub fn add_path(&mut self, path: &Path) -> Result<(), Unreadable> {
@@ -65,7 +82,9 @@ impl<'a> Loader<'a> {
     pub fn add_bytes(&mut self, path: &Path, bytes: &[u8]) {
         self.roots.add_folder_of(path);
         let file = self.open(path, bytes);
+        self.level_files.push(file.id);
         self.follow(file);
+        self.follow_exits();
     }
 
     /// Adds declarations that are in no file. Those without a name were typed at the prompt.
@@ -79,7 +98,9 @@ impl<'a> Loader<'a> {
     }
 
     pub fn finish(mut self) -> Loaded {
+        self.follow_exits();
         self.add_fgds();
+        self.sort_into_levels();
         match Modules::new(&self.loaded, &self.starts, &self.uses) {
             Ok(modules) => self.loaded.modules = modules.into(),
             Err(error) => {
@@ -91,7 +112,12 @@ impl<'a> Loader<'a> {
         self.loaded
     }
 
-    fn follow(&mut self, first: LoadedFile) {
+    /// Whether the level is past a limit.
+    pub(super) fn is_full(&self) -> bool {
+        self.tally.is_none()
+    }
+
+    pub(super) fn follow(&mut self, first: LoadedFile) {
         self.starts.push(first.id);
         // Each open file, and how many of its declarations have been looked at.
         let mut open = vec![(first, 0)];
@@ -209,7 +235,7 @@ impl<'a> Loader<'a> {
         self.options.limits.file_size.min(1 << 30)
     }
 
-    fn open(&mut self, path: &Path, bytes: &[u8]) -> LoadedFile {
+    pub(super) fn open(&mut self, path: &Path, bytes: &[u8]) -> LoadedFile {
         self.loaded.paths.push(path.into());
         let name = path.to_string_lossy();
         let file = if let Some(format) = EditorFormat::of(path, bytes) {
@@ -305,7 +331,7 @@ impl<'a> Loader<'a> {
 }
 
 /// The game whose library a file uses.
-fn game_of(tree: &ast::File) -> Option<Game> {
+pub(super) fn game_of(tree: &ast::File) -> Option<Game> {
     tree.decls.iter().find_map(|decl| match &decl.kind {
         DeclKind::UseLibrary(name) => {
             Game::ALL.into_iter().find(|game| game.library() == name.text)

@@ -1,5 +1,6 @@
 //! Follows `use` from a level to every file that it needs.
 
+mod campaign;
 mod fgd;
 mod file_system;
 pub mod library;
@@ -15,6 +16,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+#[cfg(feature = "tools")]
+pub use campaign::typed_in;
+pub use campaign::{Levels, level_name};
 pub use file_system::{Disk, FileSystem, NoFiles, describe};
 #[cfg(feature = "tools")]
 pub use file_system::{resolve, without_dots};
@@ -36,6 +40,8 @@ pub struct Loaded {
     /// Those of all files that were read, FGDs included. The level's own is first.
     pub paths: Vec<PathBuf>,
     pub modules: Arc<Modules>,
+    /// If there is a `leave`, the files are those of all these levels.
+    pub levels: Option<Levels>,
     /// The game whose library is among the files.
     pub game: Option<Game>,
     /// The map from which the game was detected, if nothing named it.

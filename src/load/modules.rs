@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Loaded;
 use crate::id::define_id;
 use crate::limits::{MODULE_DEPTH, MODULES};
+use crate::program::LevelSet;
 use crate::syntax::ast::Name;
 use crate::syntax::{Diagnostic, FileId, FileKind, Span};
 
@@ -40,6 +41,8 @@ pub struct Alias {
     pub span: Span,
     pub file: FileId,
     pub view: View,
+    /// Those that use the file in which it stands.
+    pub levels: LevelSet,
 }
 
 /// It is empty for a level without an `as`, in which every file sees every other.
@@ -95,8 +98,9 @@ impl Modules {
         self.path(file).map_or_else(|| name.into(), |path| format!("{path}.{name}"))
     }
 
-    pub fn alias(&self, view: View, word: &str) -> Option<Alias> {
-        self.aliases.get(word)?.iter().copied().find(|alias| self.sees(view, alias.span.file))
+    pub fn alias(&self, view: View, levels: LevelSet, word: &str) -> Option<Alias> {
+        let mut all = self.aliases.get(word)?.iter().copied();
+        all.find(|alias| self.sees(view, alias.span.file) && alias.levels.covers(levels))
     }
 
     /// Those of every file, in no order.
@@ -145,6 +149,7 @@ impl Modules {
                 span: name.span,
                 file,
                 view,
+                levels: loaded.levels_at(name.span),
             });
         }
 

@@ -109,4 +109,8 @@ impl FileSystem for Overlay<'_> {
     fn identify(&self, path: &Path) -> PathBuf {
         Disk.identify(path)
     }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        Disk.list(folder)
+    }
 }

@@ -54,8 +54,24 @@ impl Cursor<'_> {
         })
     }
 
+    /// The file of the level that a `leave` or a value of the type `Level` names.
+    fn level_file(&self) -> Option<Location> {
+        let (levels, place) = (self.analysis.loaded.levels.as_ref()?, self.place()?);
+        let entry = self.mention().map(|mention| &self.analysis.index.entries[mention.entry]);
+        let value = entry.filter(|it| it.kind == EntryKind::Variant && it.declared.is_none());
+        let named =
+            value.and_then(|value| levels.names.iter().position(|name| *name == value.name));
+        let level =
+            named.or(levels.exit_in(|written| written.contains(place)).map(|it| it.index()))?;
+        let uri = self.workspace.uri(&levels.paths[level])?;
+        Some(Location { uri, range: Range::default() })
+    }
+
     /// One place, or for a fire at a name, the input of each class that it may reach.
     pub fn definitions(&self) -> Vec<Location> {
+        if let Some(level) = self.level_file() {
+            return vec![level];
+        }
         let Some(mention) = self.mention() else { return Vec::from_iter(self.used_file()) };
         let entry = &self.analysis.index.entries[mention.entry];
         match entry.declared {

@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use crate::limits::Limits;
 use crate::load::{self, Disk, FileSystem, library};
-use crate::syntax::ast::DeclKind;
-use crate::syntax::{FileId, parse_file};
+use crate::syntax::ast::{DeclKind, Quoted};
+use crate::syntax::{FileId, exits, parse_file};
 use crate::value::Text;
 
 /// How many names are looked at in search of levels. An editor may be opened on a whole disk.
@@ -36,10 +36,23 @@ impl Document {
 pub struct Workspace {
     pub documents: IndexMap<PathBuf, Document>,
     pub folders: IndexSet<PathBuf>,
-    /// The files that each known Wire file uses.
-    uses: IndexMap<PathBuf, Vec<PathBuf>>,
+    /// Where each known Wire file leads.
+    links: IndexMap<PathBuf, Links>,
     /// Copies of the libraries, so that an editor can show a definition in one.
     libraries: Option<TempDir>,
+}
+
+#[derive(Default)]
+struct Links {
+    uses: Vec<PathBuf>,
+    /// The levels that it names after `leave`.
+    exits: Vec<PathBuf>,
+}
+
+impl Links {
+    fn all(&self) -> impl Iterator<Item = &Path> {
+        self.uses.iter().chain(&self.exits).map(PathBuf::as_path)
+    }
 }
 
 /// One path for each file, however the editor or a `use` spells it.
@@ -77,8 +90,7 @@ impl Workspace {
             }
         }
         found.sort();
-        self.uses =
-            found.into_iter().map(|path| (path.clone(), self.files_used_by(&path))).collect();
+        self.links = found.into_iter().map(|path| (path.clone(), self.links_of(&path))).collect();
     }
 
     /// Unsaved text comes before the disk's.
@@ -90,40 +102,46 @@ impl Workspace {
     }
 
     pub fn note_edit(&mut self, path: &Path) {
-        self.uses.insert(path.into(), self.files_used_by(path));
+        self.links.insert(path.into(), self.links_of(path));
     }
 
-    fn files_used_by(&self, path: &Path) -> Vec<PathBuf> {
+    fn links_of(&self, path: &Path) -> Links {
         let limits = Limits::default();
         let text = load::text::decode(&self.read(path, limits.file_size).unwrap_or_default());
         let text = text.unwrap_or_else(|error| error.before);
+        let resolve =
+            |written: &Quoted| Disk.identify(&load::resolve(path, &Text::decode(&written.bytes)));
+        let exits = exits(&text, FileId::default()).iter().map(resolve).collect();
         if !text.contains("use") {
-            return vec![];
+            return Links { exits, ..Links::default() };
         }
         let tree = parse_file(&text, FileId::default(), &limits, &mut vec![]);
         let used = tree.decls.iter().filter_map(|decl| match &decl.kind {
-            DeclKind::UseFile(written, _) => {
-                Some(load::resolve(path, &Text::decode(&written.bytes)))
-            }
+            DeclKind::UseFile(written, _) => Some(resolve(written)),
             _ => None,
         });
-        used.map(|path| Disk.identify(&path)).collect()
+        Links { uses: used.collect(), exits }
     }
 
-    /// The levels that a file is part of: the files that lead to it, and that nothing uses. There
-    /// is at least one.
+    /// The levels that a file is part of: the files that lead to it, and that nothing uses. Those of
+    /// a campaign are checked together, so one that another leads to is left out. There is at least one.
     pub fn levels_of(&self, path: &Path) -> Vec<PathBuf> {
-        let mut reached = IndexSet::from([path]);
-        let (mut levels, mut next) = (vec![], 0);
-        while let Some(&file) = reached.get_index(next) {
-            next += 1;
-            let users = self.uses.iter().filter(|(_, used)| used.iter().any(|used| used == file));
-            let users: Vec<_> = users.map(|(user, _)| user.as_path()).collect();
-            if users.is_empty() {
-                levels.push(file.into());
+        let users = |file: &Path| {
+            let all = self.links.iter().filter(|(_, links)| links.all().any(|it| it == file));
+            all.map(|(user, _)| user.as_path()).collect()
+        };
+        let onward = |file: &Path| self.links.get(file).into_iter().flat_map(Links::all).collect();
+        let is_used =
+            |file: &Path| self.links.values().any(|links| links.uses.iter().any(|it| it == file));
+        let mut levels: Vec<(&Path, IndexSet<&Path>)> = vec![];
+        for file in reached(path, users).into_iter().filter(|file| !is_used(file)) {
+            if levels.iter().all(|(_, parts)| !parts.contains(file)) {
+                let parts = reached(file, onward);
+                levels.retain(|(other, _)| !parts.contains(other));
+                levels.push((file, parts));
             }
-            reached.extend(users);
         }
+        let levels: Vec<_> = levels.into_iter().map(|(level, _)| level.into()).collect();
         if levels.is_empty() { vec![path.into()] } else { levels }
     }
 
@@ -152,6 +170,16 @@ impl Workspace {
         }
         Url::from_file_path(path).ok()
     }
+}
+
+/// A file and all that follow from it, the nearest first.
+fn reached<'a>(first: &'a Path, next: impl Fn(&Path) -> Vec<&'a Path>) -> IndexSet<&'a Path> {
+    let (mut reached, mut done) = (IndexSet::from([first]), 0);
+    while let Some(&file) = reached.get_index(done) {
+        done += 1;
+        reached.extend(next(file));
+    }
+    reached
 }
 
 fn is_source_folder(entry: &fs::DirEntry, name: &str) -> bool {

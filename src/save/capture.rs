@@ -25,14 +25,14 @@ impl Save {
         if world.is_paused() {
             return Err(SaveError::MidTick);
         }
-        let (program, labels) = (&level.program, Labels::new(level));
+        let (program, labels) = (&level.program, Labels::new(level, world.level(&level.program)));
         let capture = Capture {
             level,
             program,
             world,
             labels: &labels,
             encoder: Encoder::new(&program.schema.types, &labels),
-            index: CodeIndex::new(level),
+            index: CodeIndex::new(level, labels.current),
             code: IndexSet::default(),
             described: FxHashMap::default(),
             removed: BTreeMap::new(),
@@ -75,8 +75,8 @@ impl<'a> Capture<'a> {
     fn save(mut self) -> Save {
         let world = self.world;
         let counters = world.counters();
-        let placed = (world.all_placed())
-            .map(|(id, entity)| format::Placed { id: id_of(entity), ..self.labels.placed(id) });
+        let placed = (self.labels.all_placed())
+            .map(|id| format::Placed { id: id_of(world.placed(id)), ..self.labels.placed(id) });
         let pair = |(a, b)| (Handle(a).id(), Handle(b).id());
         let exist = |&(a, b): &(u64, u64)| [a, b].iter().all(|&e| world.exists(Handle(e)));
         Save {
@@ -132,9 +132,12 @@ impl<'a> Capture<'a> {
         let constants = first_values::constants(schema, class, placed);
         let constants: FxHashMap<_, _> =
             constants.map(|(key, value)| (schema.keys[*key].home, value)).collect();
-        let computed: FxHashSet<_> = first_values::setup(schema, class, placed)
-            .filter_map(|step| Some(schema.keys[first_values::computed_key(schema, step)?].home))
-            .collect();
+        let computed: FxHashSet<_> =
+            first_values::setup(schema, self.labels.current, class, placed)
+                .filter_map(|step| {
+                    Some(schema.keys[first_values::computed_key(schema, step)?].home)
+                })
+                .collect();
 
         let labels = self.labels.keys(class);
         let (mut keys, mut untouched, mut unwritten) = (vec![], vec![], vec![]);
@@ -355,10 +358,12 @@ fn id_of(entity: Handle) -> Option<Id> {
 pub(super) fn level_info(level: &Level, labels: &Labels) -> format::LevelInfo {
     let schema = &level.program.schema;
     let flags = schema.world_keys().filter(|(_, key)| matches!(key.role, KeyRole::Flag { .. }));
+    let flags = flags.filter(|&(id, _)| schema.has_key(labels.current, id));
     format::LevelInfo {
         name: level.name().into(),
         edition: fingerprint::edition(level),
         tickrate: schema.tickrate,
+        current: schema.level_name(labels.current).map(String::from),
         flags: flags.map(|(id, _)| schema.flag_path(id)).collect(),
         shadowed: labels.classes.shadowed(),
     }

@@ -8,7 +8,7 @@ use super::fingerprint::{fingerprint, keywords};
 use super::format::Code;
 use crate::compile::Level;
 use crate::id::enumerate;
-use crate::program::{FnId, FnKind, Op, OutputId, Pc, is_library_path, without_library};
+use crate::program::{FnId, FnKind, LevelId, Op, OutputId, Pc, is_library_path, without_library};
 use crate::value::ClassId;
 
 /// The instructions that pending work can point at. Each kind is numbered apart, from 1.
@@ -66,7 +66,7 @@ pub struct CodeIndex<'a> {
 }
 
 impl<'a> CodeIndex<'a> {
-    pub fn new(level: &'a Level) -> Self {
+    pub fn new(level: &'a Level, current: Option<LevelId>) -> Self {
         let program = &level.program;
         let closures = program.wires.iter().filter_map(|wire| Some((wire.closure?, wire.output)));
         let mut index = Self {
@@ -82,7 +82,9 @@ impl<'a> CodeIndex<'a> {
             outputs: closures.collect(),
         };
         for (id, function) in enumerate(&program.schema.functions) {
-            if !matches!(function.kind, FnKind::Setup(_) | FnKind::Condition) {
+            if !matches!(function.kind, FnKind::Setup(_) | FnKind::Condition)
+                && program.schema.has_function(current, id)
+            {
                 let name = without_library(&program.schema.function_path(id)).to_owned();
                 index.by_name.entry(name).or_default().push(id);
             }

@@ -5,19 +5,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::datum::Datum;
 use super::encode::Encoder;
-use crate::program::{FnId, FnKind, Home, KeyId, PlacedId, Program, Schema};
+use crate::program::{FnId, FnKind, Home, KeyId, LevelId, PlacedId, Program, Schema};
 use crate::runtime::{BYTES_PER_STEP, Call, Collector, Handle, World};
 use crate::value::{ClassId, Value};
 
 /// The steps that set up an entity, in order.
 pub fn setup(
     schema: &Schema,
+    level: Option<LevelId>,
     class: ClassId,
     placed: Option<PlacedId>,
 ) -> impl Iterator<Item = FnId> {
     let early = if placed == Some(PlacedId::WORLD) { &schema.early_setup[..] } else { &[] };
     let steps = placed.map_or(&schema.classes[class].setup, |placed| &schema.placed[placed].setup);
-    early.iter().chain(steps).copied()
+    early.iter().chain(steps).copied().filter(move |&step| schema.has_function(level, step))
 }
 
 /// The key whose first value a step of set-up computes.
@@ -73,7 +74,12 @@ pub fn still_as_computed(
     let mut untouched = FxHashSet::default();
     let mut trial: Option<Trial> = None;
     for entity in world.handles() {
-        for step in setup(schema, world.class_of(program, entity), placed.get(&entity).copied()) {
+        for step in setup(
+            schema,
+            world.level(program),
+            world.class_of(program, entity),
+            placed.get(&entity).copied(),
+        ) {
             let Some(key) = computed_key(schema, step) else { continue };
             let trial = trial.get_or_insert_with(|| Trial { world: world.clone(), steps: 0 });
             if trial.gives_the_same(program, entity, step, key) {

@@ -69,6 +69,9 @@ pub struct LevelInfo {
     /// Any edit changes it.
     pub edition: String,
     pub tickrate: u32,
+    /// In a campaign, the level that the player is in. All but the flags is of that level alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub current: Option<String>,
     pub flags: Vec<String>,
     /// The classes whose names another has taken.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -4,15 +4,15 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::fingerprint;
 use super::{counters, format};
 use crate::compile::Level;
 use crate::id::enumerate;
 use crate::program::{
-    Builtin, Home, InputId, KeyId, KeyRole, OutputId, Placed, PlacedId, Schema, Signature,
-    is_library_path, without_library,
+    About, Builtin, Home, InputId, KeyId, KeyRole, LevelId, OutputId, Placed, PlacedId, Schema,
+    Signature, is_library_path, without_library,
 };
 use crate::value::{ClassId, Value};
 
@@ -113,6 +113,8 @@ pub fn variable_label(name: &str) -> String {
 
 pub struct Labels<'a> {
     level: &'a Level,
+    /// Of a campaign, only what this level has is labelled.
+    pub current: Option<LevelId>,
     /// Only those that the source names.
     pub classes: Table<ClassId>,
     pub inputs: Table<InputId>,
@@ -125,18 +127,28 @@ pub struct Labels<'a> {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(level: &'a Level) -> Self {
+    pub fn new(level: &'a Level, current: Option<LevelId>) -> Self {
         let schema = &level.program.schema;
+        let is_here = |about: &About| about.span.is_none_or(|at| schema.levels_at(at).has(current));
         let classes = enumerate(&schema.classes).filter(|(_, class)| class.is_named());
+        let classes = classes.filter(|(_, class)| is_here(&class.about));
+        // Levels may have inputs of one label. The one that this level handles comes last, and wins.
+        let handlers = schema.classes.iter().flat_map(|class| &class.handlers);
+        let handlers =
+            handlers.filter(|it| current.is_some() && schema.has_function(current, it.function));
+        let handled: FxHashSet<_> = handlers.map(|handler| handler.input).collect();
         let flags = schema.world_keys().filter_map(|(id, key)| match key.home {
             Home::Slot(slot) => Some((slot.into(), id)),
             Home::Builtin(_) => None,
         });
         Self {
             level,
+            current,
             classes: Table::new(classes.map(|(id, _)| (id, schema.class_path(id)))),
-            inputs: signatures(schema, &schema.inputs),
-            outputs: signatures(schema, &schema.outputs),
+            inputs: signatures(schema, &schema.inputs, |id| handled.contains(&id)),
+            outputs: signatures(schema, &schema.outputs, |id: OutputId| {
+                is_here(&schema.outputs[id].about)
+            }),
             flags: flags.collect(),
             keys: schema.classes.iter().map(|_| OnceCell::new()).collect(),
             counters: OnceCell::new(),
@@ -150,6 +162,7 @@ impl<'a> Labels<'a> {
             let key = &schema.keys[id];
             let label = match key.role {
                 _ if key.home == Home::Builtin(Builtin::Id) => return None,
+                _ if !schema.has_key(self.current, id) => return None,
                 KeyRole::Spent | KeyRole::History(_) | KeyRole::Part | KeyRole::Outer => {
                     return None;
                 }
@@ -180,11 +193,20 @@ impl<'a> Labels<'a> {
     pub fn counters(&self, class: ClassId) -> Vec<(KeyId, &format::Counter)> {
         let schema = &self.level.program.schema;
         let keys = schema.classes[class].keys.iter();
-        let keys = keys.filter(|&&key| schema.keys[key].role == KeyRole::Spent);
+        let keys = keys.filter(|&&key| {
+            schema.keys[key].role == KeyRole::Spent && schema.has_key(self.current, key)
+        });
         let all = || self.counters.get_or_init(|| counters::describe(self.level));
         let mut found: Vec<_> = keys.filter_map(|&key| Some((key, all().get(&key)?))).collect();
         found.sort_unstable_by_key(|&(key, _)| key);
         found
+    }
+
+    /// The placed entities of the current level.
+    pub fn all_placed(&self) -> impl Iterator<Item = PlacedId> {
+        let schema = &self.level.program.schema;
+        let all = (0..schema.placed.len()).map(PlacedId::from);
+        all.filter(|&id| schema.levels_of(id).has(self.current))
     }
 
     /// Without its id.
@@ -213,8 +235,14 @@ impl<'a> Labels<'a> {
     }
 }
 
-fn signatures<I: Copy + Eq + Hash + From<usize>>(schema: &Schema, all: &[Signature]) -> Table<I> {
-    Table::new(enumerate(all).map(|(id, signature)| (id, schema.signature_path(signature))))
+fn signatures<I: Copy + Eq + Hash + From<usize>>(
+    schema: &Schema,
+    all: &[Signature],
+    is_here: impl Fn(I) -> bool,
+) -> Table<I> {
+    let mut all: Vec<_> = enumerate(all).collect();
+    all.sort_by_key(|&(id, _)| is_here(id));
+    Table::new(all.into_iter().map(|(id, signature)| (id, schema.signature_path(signature))))
 }
 
 fn first_name(schema: &Schema, placed: &Placed) -> String {

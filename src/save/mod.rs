@@ -3,6 +3,7 @@
 //! A save holds no index, offset or register. It names all that it mentions by its path in the
 //! source, so it can be restored into an edited level, and by a later release.
 
+mod campaign;
 mod capture;
 mod code;
 mod counters;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::id::enumerate;
 use crate::limits::Limits;
-use crate::program::{FnId, PlacedId, Program};
+use crate::program::{FnId, LevelId, PlacedId, Program};
 use crate::runtime::{Handle, Observer, Task, World};
 use crate::value::Vec3;
 
@@ -21,7 +21,7 @@ pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, P
     if world.all_placed().all(|(_, entity)| world.parent(entity).is_none()) {
         return FxHashMap::default();
     }
-    let fresh = set_up(program, world.limits().clone(), &mut vec![]);
+    let fresh = set_up(program, world.level(program), world.limits().clone(), &mut vec![]);
     let pairs = || fresh.all_placed().map(|(id, first)| (first, world.placed(id)));
     let counterparts: FxHashMap<_, _> = pairs().collect();
     let placement = |(first, child)| {
@@ -33,18 +33,28 @@ pub fn first_placements(program: &Program, world: &World) -> FxHashMap<Handle, P
 }
 
 /// The level as it is just before its first `OnSpawn`.
-pub fn set_up(program: &Program, limits: Limits, observer: &mut dyn Observer) -> World {
+pub fn set_up(
+    program: &Program,
+    level: Option<LevelId>,
+    limits: Limits,
+    observer: &mut dyn Observer,
+) -> World {
     let schema = &program.schema;
     let mut world = World::new(program, 0, limits);
     let call = |entity, step: FnId| Task::CallOn { entity, pc: program.entry(step) };
-    let mut creations = vec![Task::Place { placed: PlacedId::WORLD, is_asked: true }];
-    creations.extend(schema.early_setup.iter().map(|&step| call(Handle::WORLD, step)));
+    let is_here = |step: &&FnId| schema.has_function(level, **step);
+    let mut builder = world.builder(program);
+    builder.run(vec![Task::Place { placed: PlacedId::WORLD, is_asked: true }], &mut vec![]);
+    // It stores only a number, which takes no room.
+    _ = builder.set_level(level);
+    let early = schema.early_setup.iter().filter(is_here);
+    let mut creations: Vec<_> = early.map(|&step| call(Handle::WORLD, step)).collect();
     let others = enumerate(&schema.placed).skip(1);
     creations.extend(others.map(|(placed, _)| Task::Place { placed, is_asked: false }));
     world.builder(program).run(creations, observer);
 
     let steps = world.all_placed().flat_map(|(placed, entity)| {
-        schema.placed[placed].setup.iter().map(move |&step| call(entity, step))
+        schema.placed[placed].setup.iter().filter(is_here).map(move |&step| call(entity, step))
     });
     let steps = steps.collect();
     world.builder(program).run(steps, observer);

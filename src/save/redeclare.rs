@@ -7,7 +7,7 @@ use super::{Restored, Save, SaveError, v1};
 use crate::check::{self, CommandContext};
 use crate::compile::Level;
 use crate::limits::{self, Limits};
-use crate::program::PROMPT_SLOTS;
+use crate::program::{LevelId, PROMPT_SLOTS};
 use crate::runtime::Observer;
 use crate::syntax::ast::Snippet;
 use crate::syntax::{FileKind, PROMPT, Span, is_name, parse_snippet};
@@ -34,21 +34,22 @@ impl Save {
 
 /// What no longer fits the level is left out, and the restore then finds it missing.
 fn redeclare(save: &Save, level: &mut Level, limits: &Limits) {
-    let mut index = CodeIndex::new(level);
+    let Ok(current) = save.level_in(level) else { return };
+    let mut index = CodeIndex::new(level, current);
     let commands = save.code.iter().filter(|code| !code.command.is_empty());
     let commands: Vec<_> = commands.filter(|code| index.find(code, None).is_none()).collect();
-    declare_variables(save, level);
+    declare_variables(save, level, current);
     for code in &commands {
-        compile(level, &code.command, limits);
+        compile(level, current, &code.command, limits);
     }
     // A command may have declared one with the type that it had then.
     if !commands.is_empty() {
-        declare_variables(save, level);
+        declare_variables(save, level, current);
     }
 }
 
-fn declare_variables(save: &Save, level: &mut Level) {
-    let classes = Labels::new(level).classes;
+fn declare_variables(save: &Save, level: &mut Level, current: Option<LevelId>) {
+    let classes = Labels::new(level, current).classes;
     let room = PROMPT_SLOTS as usize;
     for variable in save.variables.iter().take(room).filter(|variable| is_name(&variable.name)) {
         let class =
@@ -94,13 +95,14 @@ fn find_type(
 }
 
 /// Compiles a line without running it.
-fn compile(level: &mut Level, text: &str, limits: &Limits) {
+fn compile(level: &mut Level, current: Option<LevelId>, text: &str, limits: &Limits) {
     let file = level.sources.add(PROMPT, FileKind::Command, text.into());
     level.sources.typed.push(file);
     let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
     if let Snippet::Statements(block) = parse_snippet(text, whole, limits, &mut errors)
         && errors.is_empty()
     {
-        _ = level.add_command(&block, &CommandContext::default());
+        _ = level
+            .add_command(&block, &CommandContext { level: current, ..CommandContext::default() });
     }
 }

@@ -113,8 +113,8 @@ impl Session<'_> {
     }
 
     fn no_action(&self, entity: Handle, name: &Word) -> Diagnostic {
-        let (schema, label) = (&self.level().program.schema, self.label(entity));
-        let handlers: Vec<_> = schema.all_handlers(self.class_of(entity)).collect();
+        let label = self.label(entity);
+        let handlers: Vec<_> = self.handlers(self.class_of(entity)).collect();
         let names = |actions: bool| {
             let kind = handlers.iter().filter(move |handler| handler.action.is_some() == actions);
             kind.map(|handler| self.input_name(handler.input))

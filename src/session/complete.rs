@@ -71,10 +71,11 @@ impl Session<'_> {
     fn first_words(&self, verb: &str, is_first: bool) -> Vec<String> {
         let schema = &self.level().program.schema;
         let mut words = self.names(is_name);
-        let outermost = schema.placed.iter().filter(|placed| !schema.shares_declaration(placed));
+        let outermost = crate::id::enumerate(&schema.placed)
+            .filter(|it| !schema.shares_declaration(it.1) && self.is_here(it.0));
         let rows = schema.world_keys().filter(|(_, key)| key.role == KeyRole::Part);
         words.extend(rows.map(|(_, key)| key.name.clone()).filter(|name| name != "_"));
-        words.extend(outermost.filter_map(|placed| placed.identifier.clone()));
+        words.extend(outermost.filter_map(|it| it.1.identifier.clone()));
         let names = &self.level().names;
         let modules = names.modules.aliases().map(|(word, _)| word);
         words.extend(modules.filter(|word| names.is_module(word)).map(String::from));
@@ -121,7 +122,7 @@ impl Session<'_> {
     }
 
     fn inputs(&self, class: ClassId, only_actions: bool) -> impl Iterator<Item = String> {
-        let handlers = self.level().program.schema.all_handlers(class);
+        let handlers = self.handlers(class);
         let wanted = handlers.filter(move |handler| handler.action.is_some() || !only_actions);
         wanted.map(|handler| self.input_name(handler.input).to_owned())
     }

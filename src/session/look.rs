@@ -107,6 +107,7 @@ impl Session<'_> {
     pub(super) fn keys(&self, class: ClassId) -> impl Iterator<Item = (KeyId, &Key)> {
         let schema = &self.level().program.schema;
         let all = schema.classes[class].keys.iter().map(|&id| (id, &schema.keys[id]));
+        let all = all.filter(|&(id, _)| schema.has_key(self.current_level(), id));
         all.filter(|(_, key)| !key.role.is_internal() && !key.name.contains('#'))
     }
 

@@ -147,8 +147,13 @@ impl Session<'_> {
         scope: Scope,
     ) -> Result<Probe> {
         let present = self.present_in(block.span);
-        let mut context =
-            CommandContext { expected: ty, pure, present, ..CommandContext::default() };
+        let mut context = CommandContext {
+            expected: ty,
+            pure,
+            present,
+            level: self.current_level(),
+            ..CommandContext::default()
+        };
         let (mut roles, mut args) = ([Handle::WORLD, Handle::NONE, Handle::NONE], vec![]);
         if let Some(frame) = self.frame().filter(|_| scope == Scope::Here) {
             let (program, world) = (&self.level().program, self.world());

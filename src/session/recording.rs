@@ -30,6 +30,8 @@ pub struct Recording {
     pub last_tick: i64,
     /// Whether it reached a limit before the run's end.
     pub is_cut: bool,
+    /// Whether it is cut where the player leaves for another level, in which ids start again.
+    pub has_left: bool,
     pub entries: Vec<Entry>,
     /// By id.
     pub entities: BTreeMap<u32, EntityHistory>,
@@ -87,6 +89,7 @@ impl Session<'_> {
             unseen: vec![],
             is_afresh: true,
             reentry: None,
+            first_level: None,
             running: None,
             bytes: 0,
         };
@@ -114,11 +117,21 @@ struct Recorder<'a> {
     is_afresh: bool,
     /// The tick of a `reenter()` that has not been looked at yet.
     reentry: Option<i64>,
+    first_level: Option<String>,
     running: Option<u32>,
     bytes: usize,
 }
 
 impl Recorder<'_> {
+    fn notice_level(&mut self, level: &Level, world: &World) {
+        let current = level.program.schema.level_name(world.level(&level.program));
+        if let Some(current) = current.filter(|_| !self.recording.is_cut)
+            && self.first_level.get_or_insert_with(|| current.into()) != current
+        {
+            (self.recording.is_cut, self.recording.has_left) = (true, true);
+        }
+    }
+
     fn has_room(&mut self) -> bool {
         let is_full = self.recording.entries.len() >= MOST_EVENTS;
         self.recording.is_cut |= is_full || self.bytes >= MOST_BYTES;
@@ -282,6 +295,7 @@ impl Listener for Recorder<'_> {
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        self.notice_level(level, world);
         self.running = world.top_frame().map(|(this, _)| this.id());
         self.reentry = self.reentry.or(world.wants_reenter().then_some(world.now()));
         self.tracker.instruction(level, world, pc)

@@ -57,7 +57,8 @@ impl Session<'_> {
         let kept = earlier.filter(|(_, file)| !file.tree.decls.iter().all(is_replaced));
         let mut declarations: Vec<_> = kept.map(|(text, _)| text.clone()).collect();
         declarations.reverse();
-        declarations.push(self.text(span).to_owned());
+        let level = self.level().program.schema.level_name(self.current_level());
+        declarations.push(crate::load::typed_in(level, self.text(span)));
         let build = self.rebuild(declarations)?;
         self.restore(&save, build, false, Move::Reload)
     }

@@ -3,7 +3,7 @@
 use super::command::Word;
 use super::{Result, Session};
 use crate::id::enumerate;
-use crate::program::{FnKind, PlacedId};
+use crate::program::{FnKind, Handler, LevelId, PlacedId};
 use crate::runtime::Handle;
 use crate::syntax::{Diagnostic, Span, Token, TokenKind, did_you_mean, is_name, tokenize};
 use crate::value::escape::Literal;
@@ -77,14 +77,18 @@ impl Session<'_> {
 
     pub(super) fn no_entity(&self, word: &Word) -> Diagnostic {
         let mut labels: Vec<_> = self.world().handles().map(|entity| self.label(entity)).collect();
-        labels.extend(
-            self.level().program.schema.placed.iter().filter_map(|one| one.identifier.clone()),
-        );
+        labels.extend(self.identifiers());
+        let schema = &self.level().program.schema;
+        let namesake =
+            schema.placed.iter().position(|it| it.identifier.as_ref() == Some(&word.text));
+        let home = namesake.and_then(|id| schema.each_level(schema.levels_of(id.into())).next());
+        let home =
+            schema.level_name(home.flatten()).map(|it| format!("it belongs to the level `{it}`"));
         let (message, hint) = match self.placed(&word.text) {
             Some(_) => (format!("`{}` has been removed, or was left out", word.text), None),
             None => (
                 format!("no entity matches `{}`", word.text),
-                did_you_mean(&word.text, labels.iter().map(String::as_str))
+                home.or_else(|| did_you_mean(&word.text, labels.iter().map(String::as_str)))
                     .or_else(|| Some("`list` shows them all".into())),
             ),
         };
@@ -97,8 +101,33 @@ impl Session<'_> {
             return Some(Handle::WORLD);
         }
         let mut all = enumerate::<PlacedId, _>(&self.level().program.schema.placed);
-        let (id, _) = all.find(|(_, placed)| placed.identifier.as_deref() == Some(identifier))?;
+        let (id, _) = all.find(|&(id, placed)| {
+            placed.identifier.as_deref() == Some(identifier) && self.is_here(id)
+        })?;
         Some(self.world().placed(id))
+    }
+
+    /// The level of a campaign that the player is in.
+    pub(super) fn current_level(&self) -> Option<LevelId> {
+        self.world().level(&self.level().program)
+    }
+
+    pub(super) fn is_here(&self, placed: PlacedId) -> bool {
+        self.level().program.schema.levels_of(placed).has(self.current_level())
+    }
+
+    /// Those of the placed entities of the current level.
+    pub(super) fn identifiers(&self) -> impl Iterator<Item = String> {
+        let all = enumerate(&self.level().program.schema.placed);
+        all.filter(|&(id, _)| self.is_here(id)).filter_map(|(_, placed)| placed.identifier.clone())
+    }
+
+    /// Those of a class, less what `world` has only in other levels.
+    pub(super) fn handlers(&self, class: ClassId) -> impl Iterator<Item = &Handler> {
+        let schema = &self.level().program.schema;
+        schema
+            .all_handlers(class)
+            .filter(|it| schema.has_function(self.current_level(), it.function))
     }
 
     /// Whether a fire at this name or pattern would reach the entity.

@@ -331,6 +331,8 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     Print(Expr),
+    /// `leave "cave.wire"`, or `leave came_from` with a value of the type `Level`.
+    Leave(Expr),
     Assert {
         condition: Expr,
         message: Option<Expr>,

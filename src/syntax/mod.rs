@@ -32,7 +32,7 @@ pub use excerpt::{on_one_line, without_comments};
 #[cfg(feature = "tools")]
 pub use lines::goes_on;
 
-pub use parse::{parse_and_count, parse_expr, parse_file, tokenize};
+pub use parse::{exits, parse_and_count, parse_expr, parse_file, tokenize};
 #[cfg(feature = "tools")]
 pub use snippet::{is_incomplete, operand_starts, parse_snippet};
 pub use source::{FileId, FileKind, PROMPT, SourceFile, Sources, Span};

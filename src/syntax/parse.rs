@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::ast::{Decl, DeclKind, Expr, ExprKind, File};
+use super::ast::{Decl, DeclKind, Expr, ExprKind, File, Quoted};
 use super::build::{Builder, Depth};
 use super::errors::{Errors, Reported};
 use super::stream::{Rule, pieces, prepare};
-use super::token::Token;
+use super::token::{Token, TokenKind};
 use super::{Diagnostic, FileId, Span, lexer, lines};
 use crate::limits::Limits;
 
@@ -66,4 +66,21 @@ pub fn tokenize(text: &str, range: Range<usize>) -> Vec<Token> {
     let mut tokens = lexer::lex(text, range, usize::MAX, errors);
     lines::mark_ends(text, &mut tokens);
     tokens
+}
+
+/// The files that a text names after `leave`. Nothing else is that word followed by a string.
+pub fn exits(text: &str, file: FileId) -> Vec<Quoted> {
+    let mut tokens = if text.contains("leave") { tokenize(text, 0..text.len()) } else { vec![] };
+    tokens.retain(|token| token.is_code() || token.kind == TokenKind::EndOfLine);
+    let named = |pair: &[Token]| {
+        if pair[0].text(text) != "leave" || pair[1].kind != TokenKind::String {
+            return None;
+        }
+        let span = Span { file, start: pair[1].start, end: pair[1].end };
+        match parse_expr(text, span, &Limits::default(), &mut vec![]).kind {
+            ExprKind::Text(bytes) => Some(Quoted { bytes, span }),
+            _ => None,
+        }
+    };
+    tokens.windows(2).filter_map(named).collect()
 }

@@ -95,8 +95,8 @@ pub const DECLARATION_WORDS: &[&str] = &[
 
 /// The words that can start a statement.
 pub const STATEMENT_WORDS: &[&str] = &[
-    "assert", "break", "cancel", "continue", "emit", "fire", "for", "goto", "if", "let", "match",
-    "print", "remove", "return", "spawn", "unwire", "var", "wait", "while", "wire",
+    "assert", "break", "cancel", "continue", "emit", "fire", "for", "goto", "if", "leave", "let",
+    "match", "print", "remove", "return", "spawn", "unwire", "var", "wait", "while", "wire",
 ];
 
 /// The words that a handler has without declaring them.

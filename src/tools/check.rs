@@ -45,6 +45,11 @@ impl CheckedLevel {
         Ok(Graph(graph::states(self.for_drawing()?, name)?))
     }
 
+    /// The levels of its campaign, and the ways between them.
+    pub fn levels(&self) -> Result<Graph> {
+        Ok(Graph(graph::levels(self.for_drawing()?)))
+    }
+
     fn for_drawing(&self) -> Result<lint::Level<'_>> {
         self.require_no_errors()?;
         Ok(lint::Level::new(&self.loaded, &self.checked))

@@ -142,8 +142,9 @@ impl Session<'_> {
     pub fn page(&self, wiring: &Graph) -> Result<Page> {
         let (Failures { failed_commands: failed, faults, breaches, .. }, recording) =
             (self.failures(), self.recording());
+        let why = if recording.has_left { "ends with the first level" } else { "is full" };
         let cut =
-            format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
+            format!("the page {why} at tick {}, and leaves out the rest", recording.last_tick);
         let parts = [
             (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),
             (faults > 0).then(|| format!("the run had {}", counted(faults, "fault"))),

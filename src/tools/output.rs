@@ -114,6 +114,10 @@ impl FileSystem for Overlay<'_> {
     fn identify(&self, path: &Path) -> PathBuf {
         self.below.identify(path)
     }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        self.below.list(folder)
+    }
 }
 
 impl Files for Overlay<'_> {

@@ -1,7 +1,7 @@
 //! From the states to findings and wins, each of which has been played on the whole level.
 
 use super::goals::{GoalResult, judge};
-use super::property::condition_text;
+use super::property::{condition_text, is_tied_to_level};
 use super::replay::{Replay, message};
 use super::report::{Finding, Kind, Win};
 use super::runner::Runner;
@@ -100,7 +100,9 @@ impl Replay<'_, '_> {
         let level = self.runner.rules.level;
         let span = level.program.schema.functions[property.condition].span;
         let mut finding = self.into_finding(kind, property.name.clone(), Some(span), details);
-        finding.script.push(format!("expect !({})", condition_text(level, property.condition)));
+        if !is_tied_to_level(level, property.condition) {
+            finding.script.push(format!("expect !({})", condition_text(level, property.condition)));
+        }
         finding
     }
 

@@ -62,7 +62,13 @@ impl<'a> Rules<'a> {
     /// hands over to the search as soon as there is something to judge.
     pub fn start_up(&self, world: &mut World, chooser: &mut Chooser) -> u64 {
         let schema = &self.program.schema;
-        let class = self.program.player.map(|player| &schema.classes[schema.placed[player].class]);
+        let is_here = |&&it: &&_| schema.levels_of(it).has(world.level(self.program));
+        let class = self
+            .program
+            .players
+            .iter()
+            .find(is_here)
+            .map(|&player| &schema.classes[schema.placed[player].class]);
         let ticks = class.map_or(0, |class| class.attributes.arrival);
         let goals = self.properties.len() - schema.invariants.len();
         let is_notable = |it| self.holds(world, it, &mut self.chooser(vec![])) == (it < goals);

@@ -57,11 +57,14 @@ impl Replay<'_, '_> {
         self.runner.key_of(&self.world);
         let (program, plan) = (self.runner.rules.program, &self.runner.rules.slice.plan);
         let (world, start) = (&self.world, &self.start);
+        let level = world.level(program);
+        let is_same_level = level == start.level(program);
         let (mut states, mut keys, mut removed) = (vec![], vec![], vec![]);
         for &(entity, index) in
             self.runner.encoder.entities.iter().filter(|(entity, _)| *entity != Handle::NONE)
         {
             let is_old = start.exists(entity)
+                && (is_same_level || entity == Handle::WORLD)
                 && start.class_of(program, entity) == world.class_of(program, entity);
             let (part, path) = (&plan.parts[index], world.state_path(program, entity));
             if part.has_state
@@ -74,6 +77,8 @@ impl Replay<'_, '_> {
                 let key = &program.schema.keys[kept.key];
                 let value = world.key_value(program, entity, kept.key);
                 if !key.role.is_internal()
+                    && !key.name.contains('#')
+                    && program.schema.has_key(level, kept.key)
                     && (!is_old || start.key_value(program, entity, kept.key) != value)
                 {
                     let name = key_name(&world.entity_ref(program, entity), &key.name);
@@ -84,7 +89,7 @@ impl Replay<'_, '_> {
         }
         for (_, placed) in plan.placed() {
             let [was, is] = [start, world].map(|world| world.exists(world.placed(placed)));
-            if was && !is {
+            if was && !is && is_same_level {
                 removed.push(start.entity_ref(program, start.placed(placed)).label);
             }
         }

@@ -637,3 +637,20 @@ fn an_editor_that_can_gets_versions_and_watches_files() {
     let registration = &editor.published[0]["registrations"][0];
     assert_eq!(registration["method"], "workspace/didChangeWatchedFiles");
 }
+
+#[test]
+fn a_campaign_is_one_game_to_the_editor() {
+    let town =
+        "flag boots\nentity gate { }\naction Go if boots { remove gate; leave \"cave.wire\" }";
+    let cave = "flag boots\nentity gate { }\nOnSpawn { boots = true; remove gate }";
+    let mut editor = Editor::start(&[("town.wire", town), ("cave.wire", cave)]);
+    editor.open("cave.wire", &cave.replacen("boots", "bo$ots", 1));
+    assert_eq!(editor.rename("shoes").unwrap(), ["cave:0:5", "cave:2:10", "town:0:5", "town:2:13"]);
+    editor.open("cave.wire", &cave.replacen("gate", "ga$te", 1));
+    assert_eq!(editor.rename("door").unwrap(), ["cave:1:7", "cave:2:31"]);
+    editor.open("town.wire", &town.replace("cave", "ca$ve"));
+    assert_eq!(places(&editor.ask("definition")), ["cave:0:0"]);
+    editor.open("cave.wire", "flag boots: int");
+    let [clash] = &editor.errors("cave.wire")[..] else { panic!() };
+    assert_eq!(clash["code"], "flag-clash");
+}

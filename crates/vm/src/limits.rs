@@ -147,6 +147,8 @@ pub const COMPARED_VALUES: usize = 32;
 pub const MODULES: usize = 1000;
 /// Modules inside one another. Every name in one starts with the names of all those around it.
 pub const MODULE_DEPTH: usize = 32;
+/// Levels in a campaign, since a set of them is the bits of one number.
+pub const LEVELS: usize = 128;
 /// Ticks in a second.
 pub const TICKRATE: u32 = 1_000_000;
 

@@ -26,11 +26,11 @@ impl Expr {
         Self::void(ExprKind::Block(code), span)
     }
 
-    pub(super) fn constant(value: Value, ty: TypeId, span: Span) -> Self {
+    pub(in crate::check) fn constant(value: Value, ty: TypeId, span: Span) -> Self {
         Self::new(ExprKind::Const(value), ty, span)
     }
 
-    pub(super) fn bool(value: bool, span: Span) -> Self {
+    pub(in crate::check) fn bool(value: bool, span: Span) -> Self {
         Self::constant(Value::Bool(value), TypeId::BOOL, span)
     }
 
@@ -70,7 +70,7 @@ impl Expr {
         self.wrapped(|value| ExprKind::Return(Some(value)), TypeId::VOID)
     }
 
-    pub(super) fn negated(self) -> Self {
+    pub(in crate::check) fn negated(self) -> Self {
         self.wrapped(|operand| ExprKind::Unary { op: UnaryOp::Not, operand }, TypeId::BOOL)
     }
 
@@ -82,7 +82,7 @@ impl Expr {
         self.wrapped(|base| ExprKind::Field { base, offset }, ty)
     }
 
-    pub(super) fn combined(self, op: BinaryOp, right: Self, ty: TypeId) -> Self {
+    pub(in crate::check) fn combined(self, op: BinaryOp, right: Self, ty: TypeId) -> Self {
         self.wrapped(|left| ExprKind::Binary { op, left, right: right.into() }, ty)
     }
 

@@ -124,7 +124,7 @@ impl BodyChecker<'_> {
         let name = if self.env.is_command() {
             format!("{}#{}", self.frame.name, self.env.schema.functions.len())
         } else {
-            self.env.names.unique(self.frame.name.clone())
+            self.env.names.unique(self.frame.name.clone(), span)
         };
         let (class, state, params) = (self.frame.class, self.frame.state, self.env.tuple(params));
         self.env.bodies.push(Body { locals: vec![], code: Expr::nothing(span) });

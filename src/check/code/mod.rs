@@ -12,6 +12,7 @@ mod fire;
 mod fold;
 mod frame;
 mod guard;
+mod leave;
 mod literal;
 mod member;
 mod membership;

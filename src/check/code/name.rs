@@ -259,9 +259,8 @@ impl BodyChecker<'_> {
         let named: Vec<_> =
             self.env.present.iter().filter(|entity| entity.word == name.text).collect();
 
-        let placed = &self.env.names.entities_by_name;
         let sole = match named[..] {
-            [] => placed.get(name.text.as_bytes())?.map(|id| self.placed(id, at)),
+            [] => self.env.sole_bearer(&name.text, at)?.map(|id| self.placed(id, at)),
             [entity] => Some(self.by_id(entity.id, at)),
             _ => None,
         };

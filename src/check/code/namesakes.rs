@@ -15,7 +15,11 @@ impl BodyChecker<'_> {
         let (names, from) = (&self.env.names, self.env.names.layer(name.span));
         let mut seen = rustc_hash::FxHashSet::default();
         let foreign = (names.inputs.everywhere(&name.text))
-            .filter(|it| it.0.rank <= from.rank && !from.sees(&names.modules, it.0))
+            .filter(|it| {
+                it.0.rank <= from.rank
+                    && it.0.levels.meets(from.levels)
+                    && !from.sees(&names.modules, it.0)
+            })
             .map(|it| it.1)
             .filter(|&id| self.env.schema.inputs[id].param_names.len() == arguments);
         let mut found: Vec<_> = foreign.filter(|&id| seen.insert(id)).collect();
@@ -30,7 +34,8 @@ impl BodyChecker<'_> {
         first: InputId,
         fire: &ast::Fire,
     ) -> Vec<InputId> {
-        let is_open = !self.env.names.modules.is_empty() && self.known_class(target).is_none();
+        let may_differ = !self.env.names.modules.is_empty() || self.env.schema.campaign.is_some();
+        let is_open = may_differ && self.known_class(target).is_none();
         let Some(name) = fire.input.as_ref().filter(|_| is_open) else { return vec![first] };
         let may_be_world = match target.as_constant() {
             Some(Value::Target(name)) => {

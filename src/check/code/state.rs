@@ -64,7 +64,9 @@ impl BodyChecker<'_> {
         let written = Name { text: words.join("."), span: first.span.to(last.span) };
         let ends_with_path = |&state: &StateId| {
             let backwards = self.env.schema.states[state].path.rsplit('.');
+            let declared = self.env.schema.states[state].about.span.unwrap_or(last.span);
             backwards.take(words.len()).eq(words.iter().rev().copied())
+                && self.env.names.levels_at(declared).meets(self.env.names.levels_at(last.span))
         };
         let within = |scope| {
             path.iter()
@@ -107,6 +109,7 @@ impl BodyChecker<'_> {
     fn unknown_state(&mut self, class: ClassId, path: &Name) -> Expr {
         let states = self.env.schema.classes[class].states.iter();
         let paths = states.map(|&state| self.env.schema.states[state].path.as_str());
+        let paths = paths.filter(|path| !path.is_empty());
         let words = self.env.member_names(class, |all| &all.states);
         let anywhere = self.env.names.states.names().filter(|_| class == ClassId::ENTITY);
         let few: Vec<_> = paths.clone().take(LISTED_STATES + 1).collect();

@@ -103,6 +103,7 @@ impl BodyChecker<'_> {
                 let value = self.value(value, None);
                 Expr::intrinsic(Intrinsic::Print, vec![self.printed(value)], TypeId::VOID, at)
             }
+            StmtKind::Leave(to) => self.leave(to, at),
             StmtKind::Assert { condition, message } => self.assert(condition, message.as_ref(), at),
             StmtKind::Fire(fire) => self.fire(fire, self.frame.role == Role::Command).at(at),
             StmtKind::Emit { source, output, args } => {

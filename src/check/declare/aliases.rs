@@ -17,8 +17,11 @@ impl Declarer<'_> {
                 let (names, span) = (&self.env.names, alias.span);
                 let layer = names.layer(span);
                 let mut earlier = namesakes[..place].iter().map(|other| other.1);
-                let module = earlier
-                    .find(|it| it.file != alias.file && modules.meet(it.span.file, span.file));
+                let module = earlier.find(|it| {
+                    it.file != alias.file
+                        && it.levels.meets(alias.levels)
+                        && modules.meet(it.span.file, span.file)
+                });
                 let clash = (module.map(|other| Some(other.span)))
                     .or(names.values.in_layer(word, layer).map(|it| self.env.declared_at(it)))
                     .or(names.types.in_layer(word, layer).map(|it| self.env.type_declared_at(it)))

@@ -8,7 +8,7 @@ use super::{Declarer, about};
 use crate::check::index::{Symbol, Wanted};
 use crate::check::names::{TypeName, ValueName};
 use crate::limits;
-use crate::program::{About, Class, Placed, PlacedId};
+use crate::program::{About, Class, LevelSet, Placed, PlacedId};
 use crate::syntax::ast::{self, Decl, DeclKind, Name, Quoted};
 use crate::syntax::{Diagnostic, FileKind};
 use crate::value::{ClassId, Text, matches_wildcard};
@@ -16,19 +16,21 @@ use crate::value::{ClassId, Text, matches_wildcard};
 /// The classnames by which a map asks for classes.
 #[derive(Default)]
 pub(super) struct Classnames {
-    exact: FxHashMap<Vec<u8>, ClassId>,
+    /// Each with the levels of a campaign that have it. The last that fits wins.
+    exact: FxHashMap<Vec<u8>, Vec<(LevelSet, ClassId)>>,
     /// The one that wins comes first: the longest, and then the latest.
-    wildcards: Vec<(Text, ClassId)>,
+    wildcards: Vec<(Text, LevelSet, ClassId)>,
 }
 
 impl Classnames {
-    fn find(&mut self, classname: &[u8]) -> Option<ClassId> {
-        if let Some(&class) = self.exact.get(classname) {
+    fn find(&mut self, classname: &[u8], from: LevelSet) -> Option<ClassId> {
+        let mut known = self.exact.get(classname).into_iter().flatten();
+        if let Some(&(_, class)) = known.rfind(|it| it.0.covers(from)) {
             return Some(class);
         }
-        let fits = |wildcard: &&(Text, _)| matches_wildcard(wildcard.0.as_bytes(), classname);
-        let class = self.wildcards.iter().find(fits)?.1;
-        self.exact.insert(classname.into(), class);
+        let mut wildcards = self.wildcards.iter().filter(|it| it.1.covers(from));
+        let class = wildcards.find(|it| matches_wildcard(it.0.as_bytes(), classname))?.2;
+        self.exact.entry(classname.into()).or_default().insert(0, (from, class));
         Some(class)
     }
 }
@@ -117,11 +119,16 @@ impl<'a> Declarer<'a> {
         classes.sort_by_key(|(_, class)| self.env.names.layer(class.name.span).rank);
         let mut classnames = Classnames::default();
         for &(id, class) in classes {
+            let levels = self.env.names.levels_at(class.name.span);
             for spelling in &self.env.schema.classes[id].spellings {
                 if spelling.as_bytes().contains(&b'*') {
-                    classnames.wildcards.push((spelling.clone(), id));
+                    classnames.wildcards.push((spelling.clone(), levels, id));
                 } else {
-                    classnames.exact.insert(spelling.as_bytes().into(), id);
+                    classnames
+                        .exact
+                        .entry(spelling.as_bytes().into())
+                        .or_default()
+                        .push((levels, id));
                 }
                 let in_library = !self.env.names.is_level(class.name.span);
                 self.env.names.is_game |= in_library && spelling.as_bytes() == b"*";
@@ -196,7 +203,9 @@ impl<'a> Declarer<'a> {
             from.sees(&names.modules, names.layer(self.env.class_span(class)))
                 && (names.modules.is_empty() || !name.text.contains('.'))
         };
-        let class = classnames.find(&written.bytes).filter(|class| is_quoted || is_seen(class));
+        let class = classnames
+            .find(&written.bytes, from.levels)
+            .filter(|class| is_quoted || is_seen(class));
         let takes_any =
             |class: ClassId| self.env.schema.classes[class].spellings.contains(&"*".into());
         if class.is_none() {

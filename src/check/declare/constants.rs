@@ -276,6 +276,14 @@ impl Declarer<'_> {
     }
 
     fn flag_type(&mut self, key: KeyId, value: &ast::Expr) {
+        let ty = self.inferred_flag_type(key, value);
+        if self.env.blocked.is_empty() {
+            self.env.schema.keys[key].ty = ty;
+            self.env.names.untyped_flags.remove(&key);
+        }
+    }
+
+    pub(super) fn inferred_flag_type(&mut self, key: KeyId, value: &ast::Expr) -> TypeId {
         let (functions, bodies) = (self.env.schema.functions.len(), self.env.bodies.len());
         let mut body = self.in_world("const");
         body.frame.role = Role::Setting { key, is_placed: false };
@@ -283,11 +291,11 @@ impl Declarer<'_> {
         // The value is checked again when it is set, and its functions are made then.
         self.env.schema.functions.truncate(functions);
         self.env.bodies.truncate(bodies);
-        if self.env.blocked.is_empty() {
-            let ty = self.env.widened(ty, value.span);
-            self.env.schema.keys[key].ty = self.env.storable(ty, value.span);
-            self.env.names.untyped_flags.remove(&key);
+        if !self.env.blocked.is_empty() {
+            return TypeId::ERROR;
         }
+        let ty = self.env.widened(ty, value.span);
+        self.env.storable(ty, value.span)
     }
 }
 

@@ -20,6 +20,7 @@ impl<'a> Declarer<'a> {
             Key { about: about(decl, name.span), ..new_key(class, path, ty, role, None) }
         };
         match &decl.kind {
+            DeclKind::Flag { name, regional, .. } if self.join_flag(decl, name, *regional) => {}
             DeclKind::Flag { name, regional, ty, value } => {
                 let known = ty.as_ref().map_or(TypeId::BOOL, |ty| self.env.stored_type(ty));
                 let id =

@@ -1,6 +1,6 @@
 //! The last step: each key gets its slots, and each entity the order of its set-up.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Declarer;
 use super::outline::Computed;
@@ -91,8 +91,10 @@ impl Declarer<'_> {
             return steps;
         }
         steps.sort_by_key(|step| self.env.names.original(step.0));
-        let places: FxHashMap<_, _> =
-            steps.iter().map(|step| self.env.names.original(step.0)).zip(0..).collect();
+        // In a campaign, a flag may have a step for each level.
+        let keys: Vec<_> = steps.iter().map(|step| self.env.names.original(step.0)).collect();
+        let places =
+            |key: &KeyId| keys.partition_point(|it| it < key)..keys.partition_point(|it| it <= key);
         let (mut started, mut done) = (vec![false; steps.len()], vec![false; steps.len()]);
         let mut stack: Vec<usize> = (0..steps.len()).rev().collect();
         let mut ordered = vec![];
@@ -105,8 +107,14 @@ impl Declarer<'_> {
                 continue;
             }
             let read = self.own_keys_read(steps[step].1);
-            let needed = read.iter().filter_map(|key| places.get(key));
-            for &other in needed.filter(|&&other| other != step) {
+            let levels = |step: usize| {
+                self.env.schema.levels_at(self.env.schema.functions[steps[step].1].span)
+            };
+            let needed = read.iter().flat_map(|key| places(key).rev());
+            let needed: Vec<_> = needed
+                .filter(|&it| keys[it] != keys[step] && levels(it).meets(levels(step)))
+                .collect();
+            for other in needed {
                 if !started[other] {
                     stack.push(other);
                 } else if !done[other] {

@@ -21,6 +21,9 @@ impl<'a> Declarer<'a> {
     pub(super) fn members(&mut self) {
         for class in self.outline.base_first.clone() {
             self.inherit(class);
+            if class == ClassId::WORLD {
+                self.restore_levels();
+            }
             self.body(class, None, &self.outline.bodies[class.index()].clone());
             self.link_keys(class);
             self.row_keys(class);
@@ -145,7 +148,9 @@ impl<'a> Declarer<'a> {
 
     fn is_first(&mut self, seen: &mut Seen<'a>, what: &str, name: &'a Name) -> bool {
         self.env.report.require_capital(name, what);
-        let earlier = seen.insert(&name.text, name.span);
+        let levels = |at| self.env.names.levels_at(at);
+        let earlier =
+            seen.insert(&name.text, name.span).filter(|&at| levels(at).meets(levels(name.span)));
         if earlier.is_some() {
             self.env.report.duplicate(name, earlier);
         }
@@ -163,12 +168,16 @@ impl<'a> Declarer<'a> {
     /// Declares a state, or reopens the one that a base has in the same place.
     fn declare_state(&mut self, member: Member, name: &Name) -> StateId {
         let Member { class, state: parent, decl } = member;
+        let parent = parent.or(self.env.level_state(class, name.span));
+        if class == ClassId::WORLD && parent.is_none() && self.env.schema.campaign.is_some() {
+            self.refuse_shared_state(name.span);
+        }
         if let Some(inherited) = self.env.inner_state(class, parent, name) {
             return inherited;
         }
-        let path = match parent {
-            Some(parent) => format!("{}.{}", self.env.schema.states[parent].path, name.text),
-            None => name.text.clone(),
+        let path = match parent.map_or("", |parent| &self.env.schema.states[parent].path) {
+            "" => name.text.clone(),
+            outer => format!("{outer}.{}", name.text),
         };
         let state = State { path, parent, class, about: about(decl, name.span) };
         let id = id::push(&mut self.env.schema.states, state);

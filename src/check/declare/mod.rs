@@ -2,6 +2,8 @@
 //! level before the next begins.
 
 mod aliases;
+mod campaign;
+mod carried;
 mod classes;
 mod constants;
 mod handlers;
@@ -27,7 +29,7 @@ use super::{Env, Options, attributes};
 use crate::id;
 use crate::load::Loaded;
 
-use crate::program::{About, StateId};
+use crate::program::{About, LevelId, StateId};
 use crate::syntax::Span;
 use crate::syntax::ast::Decl;
 use crate::value::ClassId;
@@ -40,6 +42,7 @@ struct Declarer<'a> {
     loaded: &'a Loaded,
     outline: Outline<'a>,
     key_spellings: KeySpellings,
+    only_level: Option<LevelId>,
 }
 
 /// A declaration in a body, and where that is. The top level is the body of `world`.
@@ -69,17 +72,19 @@ pub(super) fn level(
     loaded: &Loaded,
     options: &Options,
 ) -> (Vec<Vec<Written>>, Vec<String>) {
-    let mut declarer = Declarer::new(env, loaded, rows::lengths(loaded, options));
+    let mut declarer = Declarer::new(env, loaded, options, rows::lengths(loaded, options));
     declarer.names();
     declarer.aliases();
     let mut bad_options = Vec::from_iter(declarer.tickrate(options.tickrate).err());
     declarer.resolve_constants();
+    declarer.compare_joined_flags();
     let written = declarer.settings();
     for (name, value) in &options.set {
         bad_options.extend(declarer.set_flag(name, value).err());
     }
     declarer.attributes();
     declarer.handlers();
+    declarer.confine_to_levels();
     declarer.lay_out();
     declarer.order_setups();
     declarer.require_early_conditions();
@@ -87,9 +92,20 @@ pub(super) fn level(
 }
 
 impl<'a> Declarer<'a> {
-    fn new(env: &'a mut Env, loaded: &'a Loaded, lengths: rows::Lengths) -> Self {
+    fn new(
+        env: &'a mut Env,
+        loaded: &'a Loaded,
+        options: &Options,
+        lengths: rows::Lengths,
+    ) -> Self {
         let outline = Outline { lengths, ..Outline::default() };
-        Self { env, loaded, outline, key_spellings: KeySpellings::new(loaded.game) }
+        Self {
+            env,
+            loaded,
+            outline,
+            key_spellings: KeySpellings::new(loaded.game),
+            only_level: options.only_level,
+        }
     }
 
     /// Declares everything that has a name, without looking at any code.

@@ -32,6 +32,9 @@ pub(super) struct Outline<'a> {
     /// By id, each with the class in which it stands.
     pub consts: Vec<(ClassId, &'a Decl)>,
     pub untyped_flags: FxHashMap<KeyId, &'a ast::Expr>,
+    /// In a campaign: each later declaration of a flag that carries over, and each that does not.
+    pub joined_flags: Vec<(KeyId, &'a Decl)>,
+    pub regional_flags: Vec<(String, &'a Name)>,
     /// By class. The body of an entity with a class of its own is here too.
     pub bodies: Vec<Vec<&'a Decl>>,
     /// Every class, each after its base.
@@ -82,6 +85,7 @@ impl<'a> Declarer<'a> {
     pub(super) fn top_level(&mut self) {
         let loaded = self.loaded;
         self.env.names.set_files(ranks(loaded), &loaded.modules);
+        self.declare_levels();
         self.env.schema.scopes = loaded.sources.files().map(|(_, file)| scope(file)).collect();
         self.env.names.is_incomplete = loaded.has_gaps;
         self.outline.bodies = vec![vec![], vec![]];
@@ -122,6 +126,7 @@ impl<'a> Declarer<'a> {
     fn without_replaced(&self) -> Vec<&'a Decl> {
         let mut latest = FxHashMap::default();
         let newest_first = self.loaded.files.iter().flat_map(|file| &file.tree.decls).rev();
+        let newest_first = newest_first.filter(|decl| self.is_wanted(decl.span));
         let mut kept: Vec<_> = newest_first
             .filter(|decl| {
                 let layer = self.env.names.layer(decl.span);

@@ -36,7 +36,12 @@ impl Declarer<'_> {
         }
     }
 
-    fn built_in_enum(&mut self, name: &str, is_bits: bool, variants: Vec<(String, i64)>) -> TypeId {
+    pub(super) fn built_in_enum(
+        &mut self,
+        name: &str,
+        is_bits: bool,
+        variants: Vec<(String, i64)>,
+    ) -> TypeId {
         let words = variants.iter().map(|variant| variant.0.clone()).collect();
         let info = EnumType { name: name.into(), span: None, variants };
         let ty = self.add_enum(info, is_bits, words);

@@ -3,15 +3,23 @@
 use super::Declarer;
 use crate::check::code::BodyChecker;
 use crate::check::names::{Layer, ValueName};
-use crate::program::PlacedId;
+use crate::program::{LevelSet, PlacedId};
 use crate::syntax::{Span, parse_expr};
 use crate::value::{ClassId, Type, TypeId, Value};
 
 impl Declarer<'_> {
     /// Applies one `--set`.
     pub(super) fn set_flag(&mut self, name: &str, text: &str) -> Result<(), String> {
-        let key = match self.env.names.values.get(name, Layer::LEVEL) {
-            Some(ValueName::Key(key)) if self.env.is_flag(key) => key,
+        let start = LevelSet::only(self.env.schema.start_level());
+        let meanings = [start, LevelSet::NONE]
+            .map(|it| self.env.names.values.all(name, Layer::LEVEL.within(it)));
+        let is_flag = |it: &ValueName| matches!(it, &ValueName::Key(key) if self.env.is_flag(key));
+        let [mut own, others] = meanings.map(|all| all.map(|it| it.1));
+        let in_campaign = self.env.schema.campaign.is_some();
+        let found = own.next().filter(is_flag).or(others.filter(|_| in_campaign).find(is_flag));
+        drop(own);
+        let key = match found {
+            Some(ValueName::Key(key)) => key,
             _ if self.env.names.is_incomplete || self.env.names.broken.contains(name) => {
                 return Ok(());
             }

@@ -67,7 +67,8 @@ impl Declarer<'_> {
                 ClassId::WORLD => Name { text: self.env.names.path_of(name), span: name.span },
                 _ => name.clone(),
             };
-            self.env.report.unique_names(Vec::from_iter(all.flatten().map(name)).iter());
+            let names: Vec<_> = all.flatten().map(name).collect();
+            self.require_unique(&names);
         }
         by_class.remove(&ClassId::WORLD);
         let mark = self.env.report.mark();
@@ -113,7 +114,9 @@ impl Declarer<'_> {
     /// A key of `world`, which no source can name, that tells being left out from being removed.
     fn was_placed(&mut self, id: PlacedId, path: &str, at: Span) -> KeyId {
         let name = format!("{path}#placed");
-        let key = new_key(ClassId::WORLD, name.clone(), TypeId::BOOL, KeyRole::Plain, None);
+        // In a campaign it belongs to the entity's levels, since another may have the same path.
+        let home = self.env.schema.campaign.as_ref().map(|_| self.env.schema.placed_at(id));
+        let key = new_key(ClassId::WORLD, name.clone(), TypeId::BOOL, KeyRole::Plain, home);
         let key = self.env.add_key(key);
         let frame = Frame::new(ClassId::WORLD, None, Role::Expression, name);
         let mut body = BodyChecker::new(self.env, frame);
@@ -121,7 +124,8 @@ impl Declarer<'_> {
         body.frame.class = body.env.schema.placed[id].class;
         let exists = body.instance_exists(at);
         body.frame.class = ClassId::WORLD;
-        let function = body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, at);
+        let function =
+            body.add_function(FnKind::Setup(Some(key)), vec![], TypeId::VOID, home.unwrap_or(at));
         let code = body.key_of(body.world(at), key, at).assigned(exists);
         body.finish_function(function, code);
         self.outline.placed[0].computed.push((key, function));

@@ -40,7 +40,7 @@ pub(super) fn lengths(loaded: &Loaded, options: &Options) -> Lengths {
         return Lengths::default();
     }
     let mut env = Env::default();
-    let mut declarer = Declarer::new(&mut env, loaded, Lengths::default());
+    let mut declarer = Declarer::new(&mut env, loaded, options, Lengths::default());
     declarer.names();
     _ = declarer.tickrate(options.tickrate);
     declarer.resolve_all(declarer.pending_rows().collect());

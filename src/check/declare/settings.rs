@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Declarer;
+use super::carried::Offers;
 use super::outline::{Computed, Outline};
 use super::pairs::KeySpellings;
 use super::parts::PartOutline;
@@ -59,8 +60,10 @@ impl Declarer<'_> {
         for id in (0..self.outline.placed.len()).map(PlacedId::from) {
             let name = self.first_name(id);
             if let Some(name) = name.clone().filter(|name| !name.is_empty()) {
-                let sole = self.env.names.entities_by_name.entry(name);
-                sole.and_modify(|sole| *sole = None).or_insert(Some(id));
+                for level in self.env.schema.each_level(self.env.schema.levels_of(id)) {
+                    let known = self.env.names.entities_by_name.entry(level).or_default();
+                    known.entry(name.clone()).and_modify(|sole| *sole = None).or_insert(Some(id));
+                }
             }
             self.env.names.first_names.push(name);
         }
@@ -82,7 +85,7 @@ impl Declarer<'_> {
             settings.put(Builtin::Classname.key(), FirstValue::Constant(Value::Text(classname)));
         }
         if is_class {
-            settings.apply(&self.outline, None, &name);
+            settings.apply(&self.outline, &self.outline.bodies[class.index()], false, &name);
         }
         if let Some(part) = part {
             settings.apply_part(&mut self.outline, &part);
@@ -112,17 +115,49 @@ impl Declarer<'_> {
         if let Some(classname) = self.outline.placed[id.index()].classname {
             settings.put(Builtin::Classname.key(), text(classname));
         }
-        settings.apply(&self.outline, Some(id), identifier.as_deref().unwrap_or("_"));
+        let is_shared = id == PlacedId::WORLD && settings.env.schema.campaign.is_some();
+        let body = if is_shared { &[][..] } else { &self.outline.placed[id.index()].body };
+        settings.apply(&self.outline, body, true, identifier.as_deref().unwrap_or("_"));
         let mut written = std::mem::take(&mut settings.written);
         if let Some(shared) = self.outline.written.get(&class)
             && settings.env.may_copy(settings.env.class_span(class), |_| shared.len() * ITEM)
         {
             written.clone_from(shared);
         }
-        let (constants, computed) = settings.split();
+        let (mut constants, mut computed) = settings.split();
+        if is_shared {
+            let offers = self.offers_to_world(&mut written);
+            let merged = self.merge_offers(offers);
+            constants.retain(|own| merged.0.iter().all(|set| set.0 != own.0));
+            constants.extend(merged.0);
+            computed.extend(merged.1);
+        }
         self.env.schema.placed[id].constants = constants;
         self.outline.placed[id.index()].computed = computed;
         written
+    }
+
+    /// What each file of a campaign gives the keys of `world`, a flag's silent zero included.
+    fn offers_to_world(&mut self, written: &mut Vec<Written>) -> Offers {
+        let (mut offers, mut body) = (Offers::default(), self.outline.placed[0].body.clone());
+        body.sort_by_key(|decl| self.outline.file_order[decl.span.file.index()]);
+        for decls in body.chunk_by(|a, b| a.span.file == b.span.file) {
+            let mut settings = Settings::new(self.env, &mut self.key_spellings, ClassId::WORLD);
+            for decl in decls {
+                if let DeclKind::Flag { name, .. } = &decl.kind
+                    && let Some(&key) = self.outline.declared_keys.get(&name.span)
+                {
+                    let zero = settings.env.first_value(settings.env.schema.keys[key].ty);
+                    settings.put(key, FirstValue::Constant(zero));
+                }
+            }
+            settings.apply(&self.outline, decls, true, "world");
+            written.append(&mut settings.written);
+            for (key, first) in settings.values.into_values() {
+                offers.entry(key).or_default().push((decls[0].span, first));
+            }
+        }
+        offers
     }
 
     /// The name with which an entity starts, unless code has to compute it.
@@ -237,7 +272,7 @@ impl<'a> Settings<'a> {
         if let Some(classname) = classname {
             self.put(Builtin::Classname.key(), FirstValue::Constant(Value::Text(classname.into())));
         }
-        self.apply(outline, None, path);
+        self.apply(outline, &outline.bodies[self.class.index()], true, path);
         outline.written.insert(self.class, std::mem::take(&mut self.written));
     }
 
@@ -262,15 +297,13 @@ impl<'a> Settings<'a> {
         BodyChecker::new(self.env, Frame::new(self.class, None, role, name))
     }
 
-    fn apply(&mut self, outline: &Outline, placed: Option<PlacedId>, owner: &str) {
-        let body = placed
-            .map_or(&outline.bodies[self.class.index()], |id| &outline.placed[id.index()].body);
+    fn apply(&mut self, outline: &Outline, body: &[&Decl], is_placed: bool, owner: &str) {
         for decl in body {
             let Some((key, value)) = self.setting(decl, outline) else {
                 continue;
             };
             self.written.push(Written { key: Some(key), pair: None, span: decl.span });
-            let is_placed = placed.is_some() || !self.env.schema.classes[self.class].is_named();
+            let is_placed = is_placed || !self.env.schema.classes[self.class].is_named();
             let first = first_value(self.checker(key, is_placed, owner), key, value, decl.span);
             self.put(key, first);
         }

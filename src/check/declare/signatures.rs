@@ -138,8 +138,8 @@ impl Declarer<'_> {
             true => self.intern_input(class, name, signature),
             false => id::push(&mut self.env.schema.inputs, signature),
         };
-        if self.env.input_named(class, &path).is_none() {
-            self.env.names.members[class.index()].inputs.insert(path, id);
+        if self.env.input_at(class, &path, name.span).is_none() {
+            self.env.add_input(class, path, name.span, id);
         }
         for base in self.env.schema.lineage(class).filter(|_| id == InputId::USE) {
             self.env.names.members[base.index()].is_used_below = true;
@@ -160,7 +160,7 @@ impl Declarer<'_> {
     /// A name has one signature in a module, but that a level may shadow an input that it does not inherit.
     fn intern_input(&mut self, class: ClassId, name: &Name, new: Signature) -> InputId {
         let layer = self.env.names.layer(name.span);
-        let binding = self.env.input_named(class, &name.text);
+        let binding = self.env.input_at(class, &name.text, name.span);
         let binding = binding.or(self.env.names.inputs.in_layer(&name.text, layer));
         let binding = binding.or(self.env.names.inputs.get(&name.text, Layer::BUILT_IN));
         let agrees =
@@ -198,7 +198,7 @@ impl Declarer<'_> {
         let new = self.signature(member, name, params);
         let path = new.name.clone();
         let known = if OutputId::BUILT_IN.contains(&&*name.text) { &name.text } else { &path };
-        if let Some(old) = self.env.output_named(class, known) {
+        if let Some(old) = self.env.output_at(class, known, name.span) {
             self.env.mention_declaration(name.span, Symbol::Output(old, Some(class)));
             let is_own = self.env.names.members[class.index()].outputs.contains_key(&name.text);
             let old = &self.env.schema.outputs[old];
@@ -215,7 +215,7 @@ impl Declarer<'_> {
         if path == name.text {
             self.env.names.outputs.add_once(&path, layer, id);
         }
-        self.env.names.members[class.index()].outputs.insert(path, id);
+        self.env.add_output(class, path, name.span, id);
         self.env.mention_declaration(name.span, Symbol::Output(id, Some(class)));
         self.env.schema.classes[class].outputs.push(id);
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::{CURSOR, Recorder, Symbol};
 use crate::check::Env;
 use crate::check::names::{FnName, Members, ValueName};
-use crate::program::PlacedId;
+use crate::program::{LevelId, LevelSet, PlacedId};
 use crate::syntax::{Sources, Span, continues_word};
 use crate::value::{ClassId, matches_wildcard};
 
@@ -94,7 +94,9 @@ impl Symbol {
 impl Env {
     pub fn finish_index(&mut self, sources: &Sources) -> Option<Index> {
         let mut recorder = self.recorder.take()?;
-        self.resolve_names(&mut recorder, sources);
+        for level in self.schema.each_level(LevelSet::ALL) {
+            self.resolve_names(level, &mut recorder, sources);
+        }
         let Recorder { mut mentions, paths, offers, .. } = recorder;
         for (at, modules) in paths {
             mentions.extend(words_of(at, sources).zip(modules).map(|(at, it)| (at, it, false)));
@@ -126,13 +128,20 @@ impl Env {
     /// Turns the strings that name entities into mentions.
     fn resolve_names(
         &self,
+        level: Option<LevelId>,
         Recorder { mentions, names, offers, .. }: &mut Recorder,
         sources: &Sources,
     ) {
+        let Some(by_name) = self.names.entities_by_name.get(&level) else { return };
         let mut known = IndexMap::<_, _, FxBuildHasher>::default();
         let mut parts = IndexMap::<_, _, FxBuildHasher>::default();
         for (id, name) in crate::id::enumerate::<PlacedId, _>(&self.names.first_names) {
-            let Some(name) = name.as_deref().filter(|name| !name.is_empty()) else { continue };
+            let Some(name) = name
+                .as_deref()
+                .filter(|name| !name.is_empty() && self.schema.levels_of(id).has(level))
+            else {
+                continue;
+            };
             let placed = &self.schema.placed[id];
             if self.schema.shares_declaration(placed) && self.is_named_by_path(id) {
                 parts.insert(name, id);
@@ -140,20 +149,20 @@ impl Env {
             }
             let is_identifier =
                 placed.identifier.as_ref().is_some_and(|own| own.as_bytes() == name);
-            if is_identifier && self.names.entities_by_name.get(name) == Some(&Some(id)) {
+            if is_identifier && by_name.get(name) == Some(&Some(id)) {
                 known.insert(name, Symbol::Value(ValueName::Entity(id)));
             } else {
                 let symbol = *known.entry(name).or_insert(Symbol::NameOf(id));
                 mentions.extend(placed.about.span.map(|at| (at, symbol, true)));
             }
         }
-        for (at, name) in names {
+        for (at, name) in names.iter().filter(|it| self.names.levels_at(it.0).has(level)) {
             mentions.extend(known.get(name.as_slice()).map(|&symbol| (*at, symbol, false)));
             mentions.extend(self.path_mentions((*at, name), &known, &parts, sources));
             if name == CURSOR.as_bytes() {
                 offers.extend(known.values());
             } else if let Some(path) = name.strip_suffix(format!(".{CURSOR}").as_bytes()) {
-                let owner = self.names.entities_by_name.get(path).copied().flatten();
+                let owner = by_name.get(path).copied().flatten();
                 let own = owner.iter().flat_map(|&owner| &self.schema.placed[owner].parts);
                 offers.extend(own.filter_map(|&part| self.part_symbol(part)));
             }

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::{Restorer, Result, damaged, require, too_large};
-use crate::id::enumerate;
 use crate::program::{PlacedId, StateId, VtableId, without_library};
 use crate::runtime::{Handle, NameId};
 use crate::save::datum::Datum;
@@ -60,9 +59,9 @@ impl<'a> Restorer<'a> {
     /// Pairs the save's placed entities with the level's: first those that are unchanged, so that
     /// a new one without an identifier does not take the place of the next.
     fn match_placed(&mut self, current: &LevelInfo) -> Result<Vec<Option<PlacedId>>> {
-        let count = self.program.schema.placed.len();
-        let ours: Vec<_> = (0..count).map(|id| self.labels.placed(id.into())).collect();
-        let names = ours.iter().map(|placed| without_library(&placed.label));
+        let ours: Vec<_> =
+            self.labels.all_placed().map(|id| (id, self.labels.placed(id))).collect();
+        let names = ours.iter().map(|(_, placed)| without_library(&placed.label));
         self.require_same_level(current, &names.collect())?;
         type Identity = fn(&format::Placed) -> (&str, Option<&str>);
         let identities: [Identity; 2] = [
@@ -73,8 +72,11 @@ impl<'a> Restorer<'a> {
             },
             |placed| (without_library(&placed.label), None),
         ];
-        let (mut found, new) =
-            labels::pair(&self.save.placed, enumerate(&ours).collect(), &identities);
+        let (mut found, new) = labels::pair(
+            &self.save.placed,
+            ours.iter().map(|(id, it)| (*id, it)).collect(),
+            &identities,
+        );
         self.plan.new_placed = self.with_their_parts(new, &mut found);
         let is_whole = self.plan.new_placed.is_empty() && found.iter().all(Option::is_some);
         require(self.is_edited || is_whole, "its placed entities are not the level's")?;
@@ -146,15 +148,19 @@ impl<'a> Restorer<'a> {
         let program = self.program;
         let root = program.vtables[self.world.vtable(entity)].root;
         let class = program.vtables[root].class;
+        let level = self.labels.current.filter(|_| class == ClassId::WORLD);
+        let outermost =
+            program.schema.level_state(level).map_or(root, |it| program.state_vtable(root, it));
         let vtables = self.plan.vtables.entry(class).or_insert_with(|| {
             let states = program.schema.classes[class].states.iter();
+            let states = states.filter(|&&it| program.schema.level_of_state(Some(it)) == level);
             let vtable = |&state: &StateId| {
                 (program.schema.states[state].path.clone(), program.state_vtable(root, state))
             };
             states.map(vtable).collect()
         });
         let ends = path.match_indices('.').map(|(end, _)| end).chain([path.len()]);
-        ends.map_while(|end| vtables.get(&path[..end]).copied()).last().unwrap_or(root)
+        ends.map_while(|end| vtables.get(&path[..end]).copied()).last().unwrap_or(outermost)
     }
 
     fn class_name(&self, entity: Handle) -> &'a str {

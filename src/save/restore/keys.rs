@@ -21,9 +21,15 @@ impl<'a> Restorer<'a> {
         for (key, value) in schema.later_constants(class, placed) {
             self.build().initialise(entity, *key, value).map_err(too_large)?;
         }
+        if entity == Handle::WORLD {
+            let level = self.labels.current;
+            self.build().set_level(level).map_err(too_large)?;
+        }
         let home = |step| first_values::computed_key(schema, step).map(|key| schema.keys[key].home);
         let computed: FxHashSet<_> =
-            first_values::setup(schema, class, placed).filter_map(home).collect();
+            first_values::setup(schema, self.labels.current, class, placed)
+                .filter_map(home)
+                .collect();
         let untouched: FxHashSet<_> = saved.untouched.iter().filter(|_| self.is_edited).collect();
         let unwritten: FxHashSet<_> = saved.untouched.iter().chain(&saved.unwritten).collect();
         let labels = self.labels.keys(class);
@@ -48,7 +54,14 @@ impl<'a> Restorer<'a> {
                 }
             }
         }
-        let steps = first_values::setup(schema, class, placed);
+        // A flag that has come to differ between levels since the save has had its first value.
+        for &(flag, given) in schema.campaign.iter().flat_map(|campaign| &campaign.given) {
+            let is_new = !self.save.level.flags.contains(&schema.flag_path(given));
+            if entity == Handle::WORLD && is_new && kept.contains(&schema.keys[flag].home) {
+                self.build().put(entity, given, &[1]).map_err(too_large)?;
+            }
+        }
+        let steps = first_values::setup(schema, self.labels.current, class, placed);
         let steps =
             steps.filter(|&step| home(step).map_or(self.is_edited, |home| !kept.contains(&home)));
         self.plan.setup.extend(steps.map(|step| (entity, step)));
@@ -69,6 +82,9 @@ impl<'a> Restorer<'a> {
                 "it is dropped",
             );
             return Ok(());
+        }
+        if label.ends_with("#given") {
+            return require(self.is_edited, "it has a flag that the level lacks");
         }
         let misfit = if entity == Handle::WORLD {
             format!("there is no flag `{label}`")

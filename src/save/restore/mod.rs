@@ -52,14 +52,14 @@ impl Save {
         if self.version == 1 {
             return v1::upgrade(self, level).restore_without_prompt(level, limits, force, observer);
         }
-        let labels = Labels::new(level);
+        let labels = Labels::new(level, self.level_in(level)?);
         let current = capture::level_info(level, &labels);
         let mut restorer = Restorer {
             save: self,
             level,
             program: &level.program,
             labels: &labels,
-            index: CodeIndex::new(level),
+            index: CodeIndex::new(level, labels.current),
             world: World::new(&level.program, 0, limits),
             is_edited: current.edition != self.level.edition,
             classes: FxHashMap::default(),

@@ -266,6 +266,8 @@ impl<'a> Restorer<'a> {
                 .flat_map(|(vtable, output)| program.reactions(vtable, output));
             let functions = code.filter_map(|&pc| Some(program.site(pc)?.function));
             let repeats = functions.filter(|&function| self.index.turn(function).is_some());
+            let repeats =
+                repeats.filter(|&it| program.schema.has_function(self.labels.current, it));
             all.extend(repeats.map(|function| (entity, function)));
         }
         all

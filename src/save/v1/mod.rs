@@ -19,7 +19,7 @@ use crate::value::{ClassId, TypeId};
 use libraries::Library;
 
 pub fn upgrade(old: &Save, level: &Level) -> Save {
-    let labels = Labels::new(level);
+    let labels = Labels::new(level, old.level_in(level).unwrap_or_default());
     let upgrader = Upgrader::new(old, level, &labels);
     let mut save = Save { version: file::VERSION, upgraded_from: Some(1), ..old.clone() };
     save.level.shadowed = labels.classes.shadowed();
@@ -207,7 +207,7 @@ impl<'a> Upgrader<'a> {
 
     /// Also numbers its sites anew.
     fn relabel_work(&self, save: &mut Save) {
-        let mut index = CodeIndex::new(self.level);
+        let mut index = CodeIndex::new(self.level, self.labels.current);
         let keywords: Vec<_> =
             save.code.iter_mut().map(|code| self.identify(code, &mut index)).collect();
         let renumber = |(code, number): &mut Site, kind| {

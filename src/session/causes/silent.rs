@@ -2,7 +2,7 @@
 
 use super::{Latest, NodeKind, Origin, Tracker};
 use crate::compile::Level;
-use crate::program::{Builtin, Home, KeyId, KeyRole};
+use crate::program::{Builtin, Home, KeyId};
 use crate::runtime::{EventKind, Handle, World};
 use crate::session::subject::handle;
 use crate::value::{EntityRef, Value};
@@ -81,7 +81,12 @@ impl Silent {
 pub fn find_key(level: &Level, world: &World, id: u32, name: &str) -> Option<(Handle, KeyId)> {
     let (schema, entity) = (&level.program.schema, world.by_id(id)?);
     let keys = &schema.classes[world.class_of(&level.program, entity)].keys;
-    Some((entity, *keys.iter().find(|&&key| schema.keys[key].name == name)?))
+    Some((
+        entity,
+        *keys.iter().find(|&&key| {
+            schema.keys[key].name == name && schema.has_key(world.level(&level.program), key)
+        })?,
+    ))
 }
 
 impl Tracker {
@@ -130,7 +135,7 @@ impl Tracker {
             self.tick = world.now();
             let request = self.silent.request.take().unwrap_or_default();
             let flags = level.program.schema.world_keys().map(|(_, key)| key);
-            let kept = flags.filter(|key| key.role == KeyRole::Flag { regional: false });
+            let kept = flags.filter(|key| key.role.carries_over());
             let reentry = Reentry {
                 origin: self.node(NodeKind::Reentry, request),
                 kept: kept.map(|key| key.name.clone()).collect(),

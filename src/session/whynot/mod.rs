@@ -117,7 +117,7 @@ impl Session<'_> {
         let schema = &self.level().program.schema;
         let need = |&entity: &Handle| {
             let class = self.class_of(entity);
-            let mut inputs = schema.all_handlers(class).map(|handler| handler.input);
+            let mut inputs = self.handlers(class).map(|handler| handler.input);
             if let Some(input) = inputs.find(|&input| schema.inputs[input].name == name.text) {
                 return Some(Need::Fire(entity, input, vec![]));
             }

@@ -49,6 +49,7 @@ impl Builder<'_, '_> {
             Rule::cancel => self.cancel(parts)?,
             Rule::return_statement => StmtKind::Return(self.optional_value(parts)?),
             Rule::print => StmtKind::Print(self.value(parts)?),
+            Rule::leave => StmtKind::Leave(self.described_value(parts, Other("a level"))?),
             Rule::assert => StmtKind::Assert {
                 condition: self.value(parts)?,
                 message: self.optional_value(parts)?,

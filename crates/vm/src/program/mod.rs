@@ -1,6 +1,7 @@
 //! A compiled level: bytecode, class layouts and debug information. It is only data.
 
 mod attributes;
+mod campaign;
 mod debug;
 mod dirty;
 mod dispatch;
@@ -14,6 +15,7 @@ mod schema;
 mod states;
 
 pub use attributes::*;
+pub use campaign::{Campaign, LevelId, LevelSet};
 pub use debug::{Held, HeldId, Site, Write};
 pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
 pub use dispatch::{ClassLayout, Table, Tick, Vtable, VtableId};
@@ -40,7 +42,7 @@ pub struct Program {
     pub entries: Vec<Pc>,
     pub watched: Watched,
     /// The entity that the source calls `player`.
-    pub player: Option<PlacedId>,
+    pub players: Vec<PlacedId>,
 
     pub vectors: Vec<Vec3>,
     /// Strings, names, lists and maps. A world makes each when it is first needed.

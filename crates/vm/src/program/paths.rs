@@ -22,7 +22,7 @@ impl Schema {
         self.scopes.get(declared_at.file.index())?.as_deref()
     }
 
-    fn path(&self, name: &str, declared_at: Option<Span>) -> String {
+    pub fn path(&self, name: &str, declared_at: Option<Span>) -> String {
         match declared_at.and_then(|span| self.scope(span)) {
             Some(scope) => format!("{scope}.{name}"),
             None => name.to_owned(),

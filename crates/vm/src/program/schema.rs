@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ClassAttributes, KeyAttributes, Row};
+use super::{Campaign, ClassAttributes, KeyAttributes, Row};
 use crate::id::define_id;
 use crate::span::Span;
 use crate::value::{ClassId, Text, TypeId, Types, Value};
@@ -51,6 +51,7 @@ pub struct Schema {
     pub early_setup: Vec<FnId>,
     pub goals: Vec<Property>,
     pub invariants: Vec<Property>,
+    pub campaign: Option<Campaign>,
 }
 
 /// Where something was declared, and what was said about it there.
@@ -240,6 +241,11 @@ impl KeyRole {
 }
 
 impl KeyRole {
+    /// Whether it is a flag that keeps its value through `reenter()` and `leave`.
+    pub fn carries_over(self) -> bool {
+        self == Self::Flag { regional: false }
+    }
+
     /// Whether the checker made the key up, so that nothing should show it.
     pub fn is_internal(self) -> bool {
         matches!(self, Self::Spent | Self::History(_) | Self::RowVariable)
@@ -455,10 +461,11 @@ impl Schema {
         self.types.name(ty, &|class| self.classes[class].name.clone(), &|name, _| name.into())
     }
 
-    /// The entity by which actions are performed, if one has this identifier.
-    pub fn player(&self) -> Option<PlacedId> {
-        let is_it = |placed: &Placed| placed.identifier.as_deref() == Some("player");
-        self.placed.iter().position(is_it).map(PlacedId::from)
+    /// The entities with the identifier `player`. A level's first is the one by which actions are
+    /// performed.
+    pub fn players(&self) -> Vec<PlacedId> {
+        let all = crate::id::enumerate(&self.placed);
+        all.filter(|it| it.1.identifier.as_deref() == Some("player")).map(|it| it.0).collect()
     }
 
     /// The part whose body a class is.
@@ -562,10 +569,13 @@ impl Schema {
         state: Option<StateId>,
         input: InputId,
     ) -> impl Iterator<Item = &Handler> {
+        let level = self.level_of_state(state);
         self.lineage(class).flat_map(move |class| {
             self.enclosing(state).map(Some).chain([None]).filter_map(move |state| {
                 self.classes[class].handlers.iter().find(|handler| {
-                    handler.input == input && self.functions[handler.function].state == state
+                    handler.input == input
+                        && self.functions[handler.function].state == state
+                        && self.has_function(level, handler.function)
                 })
             })
         })

@@ -14,7 +14,7 @@ use super::timers::{TimerKind, TimerState};
 use super::wiring::Wire;
 use super::{Counters, Handle, Observer, Outcome, World};
 use crate::limits::Limits;
-use crate::program::{Builtin, Home, KeyId, PlacedId, Program, ReactionId, VtableId};
+use crate::program::{Builtin, Home, KeyId, LevelId, PlacedId, Program, ReactionId, VtableId};
 use crate::value::{ClassId, TypeId, Value};
 
 pub struct Builder<'a> {
@@ -55,6 +55,15 @@ impl Builder<'_> {
 
     pub fn copy_answers(&mut self, from: &World) {
         self.world.answers = from.answers.clone();
+    }
+
+    /// Makes a level of a campaign the current one, in a world that has no other entity yet.
+    pub fn set_level(&mut self, level: Option<LevelId>) -> Result {
+        let (program, schema) = (self.program, &self.program.schema);
+        let (Some(campaign), Some(level)) = (&schema.campaign, level) else { return Ok(()) };
+        let root = program.layouts[ClassId::WORLD.index()].root;
+        self.set_vtable(Handle::WORLD, program.state_vtable(root, campaign.states[level.index()]));
+        self.put(Handle::WORLD, campaign.flag, &[level.0.into()])
     }
 
     pub fn request_reenter(&mut self) {

@@ -79,7 +79,11 @@ impl World {
                 }
             }
             (Type::FlagRef, Value::Flag(name)) => {
-                let mut keys = program.schema.world_keys().map(|(_, key)| key);
+                let keys = program
+                    .schema
+                    .world_keys()
+                    .filter(|it| program.schema.has_key(self.level(program), it.0));
+                let mut keys = keys.map(|(_, key)| key);
                 let is_it = |key: &&Key| {
                     key.name == *name && key.ty == TypeId::BOOL && key.role != KeyRole::Spent
                 };

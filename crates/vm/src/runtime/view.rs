@@ -8,7 +8,7 @@ use super::timers::TimerState;
 use super::wiring::Wire;
 use super::{Handle, World};
 use crate::limits::Limits;
-use crate::program::{Action, InputId, PlacedId, Program, ReactionId, VtableId};
+use crate::program::{Action, InputId, LevelId, PlacedId, Program, ReactionId, VtableId};
 use crate::value::{TypeId, Types, Value, Vec3};
 
 /// What only ever moves on.
@@ -51,6 +51,13 @@ impl World {
     /// The outcomes that `draw` has fixed.
     pub fn draws(&self) -> impl ExactSizeIterator<Item = &Value> {
         self.draws.iter()
+    }
+
+    /// The level of a campaign whose entities exist.
+    pub fn level(&self, program: &Program) -> Option<LevelId> {
+        program.schema.campaign.as_ref()?;
+        let vtable = self.entities.get(Handle::WORLD)?.vtable;
+        program.schema.level_of_state(program.vtables[vtable].state)
     }
 
     pub fn wants_reenter(&self) -> bool {
@@ -134,7 +141,8 @@ impl World {
 
     /// Who performs actions: the entity that the source calls `player`, or else the last of that name.
     pub fn player(&self, program: &Program) -> Handle {
-        let player = program.player.map(|id| self.placed(id));
+        let is_here = |&&id: &&PlacedId| program.schema.levels_of(id).has(self.level(program));
+        let player = program.players.iter().find(is_here).map(|&id| self.placed(id));
         let player = player.or_else(|| self.named(b"player").pop());
         player.filter(|&player| self.exists(player)).unwrap_or(Handle::NONE)
     }

@@ -1,4 +1,4 @@
-//! Loading a level: at first, and again on `reenter()`.
+//! Loading a level: at first, and again on `reenter()` or `leave`.
 
 use super::Machine;
 use crate::program::{FnId, FnKind, KeyId, KeyRole, PlacedId};
@@ -20,10 +20,30 @@ impl Machine<'_> {
         for (key, value) in kept {
             self.initialise(Handle::WORLD, *key, value);
         }
+        self.enter_level();
         let place = |index: usize| Task::Place { placed: index.into(), is_asked: false };
         self.world.agenda.extend((1..schema.placed.len()).rev().map(place));
         self.push_setup(Handle::WORLD, &schema.early_setup);
         Ok(())
+    }
+
+    /// Puts `world`, which has yet to start, in the state of the level that `current_level` names.
+    fn enter_level(&mut self) {
+        let (program, world) = (self.program, Handle::WORLD);
+        let Some(campaign) = &program.schema.campaign else { return };
+        let number = self.world.with_key(program, world, campaign.flag, |slots| slots[0]);
+        let state = campaign.states.get(number as usize).unwrap_or_else(|| {
+            self.report_fault(Fault::new(format!("there is no level {}", number as i64)));
+            self.initialise(world, campaign.flag, &Value::None);
+            &campaign.states[0]
+        });
+        let entity = &mut self.world.entities[world];
+        let vtable = program.state_vtable(program.vtables[entity.vtable].root, *state);
+        entity.vtable = program.vtables[vtable].leaf;
+        if program.vtables[entity.vtable].ticks {
+            self.world.tickers.unsettle(world, entity.rank, 0);
+        }
+        self.world.refresh_ticking(program, world);
     }
 
     pub(super) fn place(&mut self, id: PlacedId, is_asked: bool) -> Result {
@@ -65,7 +85,8 @@ impl Machine<'_> {
 
     fn push_setup(&mut self, entity: Handle, steps: &[FnId]) {
         let (program, schema) = (self.program, &self.program.schema);
-        for &step in steps.iter().rev() {
+        let level = self.world.level(program);
+        for &step in steps.iter().rev().filter(|&&step| schema.has_function(level, step)) {
             let is_kept = self.world.has_reentered
                 && matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if outlasts_reentry(schema.keys[key].role));
             if !is_kept {
@@ -81,9 +102,14 @@ impl Machine<'_> {
         let (program, schema) = (self.program, &self.program.schema);
         if self.world.loads_in_a_row >= LOADS_IN_A_ROW {
             self.world.wants_reenter = false;
+            let cause = if schema.campaign.is_some() { "been left" } else { "called `reenter()`" };
             self.report_fault(Fault::new(format!(
-                "the level has called `reenter()` in each of {LOADS_IN_A_ROW} loads in a row"
+                "the level has {cause} in each of {LOADS_IN_A_ROW} loads in a row"
             )));
+            if let Some((campaign, level)) = schema.campaign.as_ref().zip(self.world.level(program))
+            {
+                self.initialise(Handle::WORLD, campaign.flag, &Value::Int(level.0.into()));
+            }
             return Ok(());
         }
         let keys = schema.world_keys().filter(|(_, key)| outlasts_reentry(key.role));
@@ -120,7 +146,7 @@ impl World {
 }
 
 fn outlasts_reentry(role: KeyRole) -> bool {
-    matches!(role, KeyRole::Flag { regional: false } | KeyRole::Variable)
+    role.carries_over() || role == KeyRole::Variable
 }
 
 /// Ids start again after a `reenter()`, so no reference may be carried over.
