@@ -76,9 +76,28 @@ impl Fire {
             }
             other => return Err(Error::Value(format!("{other} is neither an entity nor a name"))),
         };
+        let namesakes = match target {
+            Target::Name(_) => self.namesakes(program, input),
+            Target::Entity(_) => vec![],
+        };
         let mut driver = world.driver(program, observer);
-        driver.fire(target, input, &self.args, by).map_err(Error::Value)?;
+        let mut outcome = driver.fire(target, input, &self.args, by);
+        for other in namesakes {
+            // A library's input is hidden by one of the level's that the arguments fit.
+            let declared = program.schema.inputs[other].about.span;
+            if outcome.is_err() || declared.is_some_and(|at| program.schema.scope(at).is_none()) {
+                outcome = outcome.or(driver.fire(target, other, &self.args, by));
+            }
+        }
+        outcome.map_err(Error::Value)?;
         Ok(driver.steps())
+    }
+
+    /// Modules may differ on an input's parameters.
+    fn namesakes(&self, program: &Program, first: InputId) -> Vec<InputId> {
+        let all = crate::id::enumerate(&program.schema.inputs);
+        let named = all.filter(|(id, input)| *id != first && input.name == self.input);
+        named.filter(|it| it.1.param_names.len() == self.args.len()).map(|it| it.0).collect()
     }
 
     /// Where a level's input shadows a library's, the level's comes last.

@@ -96,7 +96,9 @@ impl<G> Host<G> {
     pub(crate) fn bind(&self, schema: &Schema, needs_all: bool) -> Result<Vec<Option<usize>>> {
         let bind = |wanted: &program::Host| {
             let (name, declared) = (&wanted.name, declared_signature(schema, wanted));
-            let found = self.functions.iter().rposition(|function| function.name == *name);
+            // One function may serve every module that declares it.
+            let named = |name| self.functions.iter().rposition(|function| function.name == name);
+            let found = named(name.as_str()).or_else(|| named(crate::check::last_word(name)));
             match found.map(|index| &self.functions[index].outline) {
                 None if needs_all && wanted.default.is_none() => Err(Error::Host(format!(
                     "the level needs `host fn {name}{declared}`, which the host does not supply"

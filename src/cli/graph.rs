@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw the state machine of a class or an entity, instead of the wiring
-    #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth", "rooms"])]
+    #[arg(long, value_name = "CLASS", conflicts_with_all = ["around", "depth", "rooms", "fold"])]
     states: Option<String>,
     /// Draw the levels of a campaign and the ways between them, instead of the wiring
     #[arg(long, conflicts_with_all = ["around", "depth", "rooms", "states"])]
@@ -41,6 +41,9 @@ pub struct Narrowing {
     /// Show only what leads to this entity or flag, and what follows from it. `lamp_*` and `#12` work too
     #[arg(long, value_name = "NAME")]
     around: Vec<String>,
+    /// Draw this module, row or entity with parts as one node. `*` folds them all
+    #[arg(long, value_name = "NAME", conflicts_with = "rooms")]
+    fold: Vec<String>,
     /// How many links from there to follow
     #[arg(long, value_name = "N", default_value_t = 2, requires = "around")]
     depth: usize,
@@ -70,7 +73,11 @@ impl Format {
 impl Narrowing {
     pub fn wiring(&self, level: &CheckedLevel) -> Outcome<Graph> {
         let around: Vec<_> = self.around.iter().map(String::as_str).collect();
-        Ok(level.wiring(&around, self.depth)?)
+        let mut graph = level.wiring(&around, self.depth)?;
+        for name in &self.fold {
+            graph.fold(name)?;
+        }
+        Ok(graph)
     }
 
     pub fn floor_plan(&self, level: &Level) -> Outcome<Graph> {

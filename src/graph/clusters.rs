@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::picture::{Edge, EdgeKind, NodeId, Picture};
+use crate::id::enumerate;
 
 const MOST_NODES: usize = 40;
 const MOST_EDGES: usize = 100;
@@ -36,15 +37,21 @@ pub fn cut(picture: &Picture) -> Vec<Cluster> {
     for edge in picture.edges.iter().filter(|edge| edge.kind != EdgeKind::Data) {
         is_target[edge.to.index()] = true;
     }
+    // What is in a box stays with the rest of it, even if its wires are drawn elsewhere.
+    let mut boxed = vec![vec![]; picture.nodes.len()];
+    for (id, _) in enumerate::<NodeId, _>(&picture.nodes).filter(|it| it.1.group.is_some()) {
+        boxed[group_of[id.index()]].push(id);
+    }
     let mut is_drawn = vec![false; picture.nodes.len()];
     let mut clusters = vec![];
     for (group, edges) in edges_of.iter().enumerate() {
-        for edges in edges.chunks(MOST_EDGES) {
+        let only_boxed = (edges.is_empty() && !boxed[group].is_empty()).then_some(&edges[..]);
+        for edges in edges.chunks(MOST_EDGES).chain(only_boxed) {
             let ends = edges.iter().flat_map(|&at| [picture.edges[at].from, picture.edges[at].to]);
             let mut is_ghost = |id: NodeId| {
                 group_of[id.index()] != group || std::mem::replace(&mut is_drawn[id.index()], true)
             };
-            let mut ends: IndexSet<_, FxBuildHasher> = ends.collect();
+            let mut ends: IndexSet<_, FxBuildHasher> = ends.chain(boxed[group].drain(..)).collect();
             // The layout breaks a ring where it first comes back, so it must start from the outside.
             ends.sort_by_key(|id| is_target[id.index()]);
             let nodes = ends.into_iter().map(|id| (id, is_ghost(id))).collect();
@@ -70,7 +77,7 @@ fn group(picture: &Picture, degrees: &[usize]) -> Vec<usize> {
     let quieter = |edge: &Edge| degrees[edge.from.index()].min(degrees[edge.to.index()]);
     let (mut whole, mut arrivals) = (Groups::new(degrees.len()), vec![0; degrees.len()]);
     for edge in &picture.edges {
-        whole.join(edge, usize::MAX);
+        whole.join([edge.to, edge.from], usize::MAX);
         arrivals[edge.to.index()] += 1;
     }
     let leads_to_hub =
@@ -79,11 +86,23 @@ fn group(picture: &Picture, degrees: &[usize]) -> Vec<usize> {
     let mut edges: Vec<_> = picture.edges.iter().collect();
     edges.sort_by_key(|edge| (quieter(edge) > 1, edge.kind, quieter(edge)));
     let mut groups = Groups::new(degrees.len());
+    // Inner boxes are made after those around them, and are the first to be kept whole.
+    let mut contents = vec![vec![]; picture.groups.len()];
+    for node in (0..degrees.len()).map(NodeId::from) {
+        for group in picture.boxes_of(node) {
+            contents[group.index()].push(node);
+        }
+    }
+    for pair in contents.iter().rev().flat_map(|nodes| nodes.windows(2)) {
+        groups.join([pair[0], pair[1]], MOST_NODES);
+    }
+    let is_loose_leaf =
+        |end: NodeId| degrees[end.index()] == 1 && picture.nodes[end].group.is_none();
     for edge in edges {
-        if quieter(edge) == 1 {
-            groups.join(edge, usize::MAX);
+        if is_loose_leaf(edge.from) || is_loose_leaf(edge.to) {
+            groups.join([edge.to, edge.from], usize::MAX);
         } else if !leads_to_hub(edge) {
-            groups.join(edge, MOST_NODES);
+            groups.join([edge.to, edge.from], MOST_NODES);
         }
     }
     groups.group_of
@@ -106,11 +125,10 @@ impl Groups {
         self.members[self.group_of[node.index()]].len()
     }
 
-    fn join(&mut self, edge: &Edge, most: usize) {
-        let mut ends = [edge.to, edge.from];
+    fn join(&mut self, mut ends: [NodeId; 2], most: usize) {
         ends.sort_by_key(|end| self.size(*end));
         let [small, large] = ends.map(|end| self.group_of[end.index()]);
-        if small != large && self.size(edge.from) + self.size(edge.to) <= most {
+        if small != large && self.size(ends[0]) + self.size(ends[1]) <= most {
             for node in std::mem::take(&mut self.members[small]) {
                 self.group_of[node] = large;
                 self.members[large].push(node);

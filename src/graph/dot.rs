@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::groups::Step;
 use super::picture::{EdgeKind, NodeKind, Picture};
 use crate::value::escape::one_line;
 
@@ -13,11 +14,25 @@ impl Display for Dot<'_> {
         writeln!(f, "  rankdir=LR;")?;
         writeln!(f, "  node [shape=box, fontname=monospace, fontsize=12];")?;
         writeln!(f, "  edge [fontname=monospace, fontsize=10];")?;
-        for (id, node) in self.0.nodes.iter().enumerate() {
+        for step in self.0.walk() {
+            let (id, node) = match step {
+                Step::Node(id, node) => (id, node),
+                Step::Enter(id, group) => {
+                    writeln!(f, "  subgraph cluster_{} {{", id.0)?;
+                    let label = quoted(&[group.heading()]);
+                    writeln!(f, "  graph [label={label}, fontname=monospace, style=rounded];")?;
+                    continue;
+                }
+                Step::Leave => {
+                    writeln!(f, "  }}")?;
+                    continue;
+                }
+            };
             let style = match node.kind {
                 NodeKind::Entity | NodeKind::Unnamed | NodeKind::Class | NodeKind::Room => "",
                 NodeKind::Start => ", peripheries=2",
                 NodeKind::Flag | NodeKind::Rule | NodeKind::State => ", style=rounded",
+                NodeKind::Folded => ", shape=box3d",
                 NodeKind::Missing => ", style=dashed, color=red, fontcolor=red",
                 NodeKind::Abstract => ", style=\"rounded,dotted\"",
             };

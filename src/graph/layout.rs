@@ -1,5 +1,7 @@
 //! Gives every node and label a place: dagre lays out each cluster, and the clusters are packed in rows.
 
+use std::collections::BTreeSet;
+
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
@@ -7,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::clusters::{self, Cluster};
 use super::measure::{LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE, widest, width};
-use super::picture::{NodeId, Picture};
-use super::placed::{Frame, Layout, PlacedCluster, PlacedEdge, PlacedNode, Point};
+use super::picture::{GroupId, NodeId, Picture};
+use super::placed::{Frame, Layout, PlacedCluster, PlacedEdge, PlacedGroup, PlacedNode, Point};
 use super::route::{self, LOOP_HEIGHT};
 
 pub const MARGIN: f64 = 16.0;
@@ -73,16 +75,20 @@ fn place(picture: &Picture, degrees: &[usize], cluster: &Cluster) -> PlacedClust
             Frame { width, height: edge.label.len() as f64 * LINE_HEIGHT, ..Frame::default() };
         PlacedEdge { index, ends, label, points: vec![] }
     };
+    let real = cluster.nodes.iter().filter(|(_, is_ghost)| !**is_ghost);
+    let groups: BTreeSet<_> = real.flat_map(|(&id, _)| picture.boxes_of(id)).collect();
     let mut placed = PlacedCluster {
+        groups: groups.into_iter().map(|id| PlacedGroup { id, frame: Frame::default() }).collect(),
         corner: Point::default(),
         size: Point::default(),
         nodes: cluster.nodes.iter().map(node).collect(),
         edges: cluster.edges.iter().map(edge).collect(),
     };
-    run_dagre(&mut placed);
+    run_dagre(picture, &mut placed);
     route::route(&mut placed);
 
     let frames = placed.nodes.iter().map(|n| n.frame).chain(placed.edges.iter().map(|e| e.label));
+    let frames = frames.chain(placed.groups.iter().map(|group| group.frame));
     let points = placed.edges.iter().flat_map(|edge| edge.points.iter().copied());
     let corners = frames.map(|frame| frame.far_corner()).chain(points);
     placed.size = corners.fold(Point::default(), |a, b| Point { x: a.x.max(b.x), y: a.y.max(b.y) });
@@ -90,17 +96,36 @@ fn place(picture: &Picture, degrees: &[usize], cluster: &Cluster) -> PlacedClust
 }
 
 /// Dagre is not told of loops. It gets their room as part of the node's.
-fn run_dagre(cluster: &mut PlacedCluster) {
+fn run_dagre(picture: &Picture, cluster: &mut PlacedCluster) {
     let mut rooms: Vec<_> = cluster.nodes.iter().map(|node| node.frame).collect();
     for PlacedEdge { ends, label, .. } in cluster.edges.iter().filter(|edge| edge.is_loop()) {
         rooms[ends[0]].width = rooms[ends[0]].width.max(label.width);
         rooms[ends[0]].height += 2.0 * (LOOP_HEIGHT + label.height);
     }
-    let options = GraphOptions { directed: true, multigraph: true, compound: false };
+    let group_of = |node: &PlacedNode| picture.nodes[node.id].group.filter(|_| !node.is_ghost);
+    for (room, node) in rooms.iter_mut().zip(&cluster.nodes) {
+        for group in picture.boxes_of(node.id).filter(|_| !node.is_ghost) {
+            room.width = room.width.max(width(&picture.groups[group].heading(), SMALL_SIZE));
+        }
+    }
+    let compound = !cluster.groups.is_empty();
+    let options = GraphOptions { directed: true, multigraph: true, compound };
     let mut graph = Graph::<NodeLabel, EdgeLabel>::with_options(options);
     for (index, Frame { width, height, .. }) in rooms.into_iter().enumerate() {
         graph
             .set_node(index.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
+    }
+    let group_name = |id: GroupId| format!("g{}", id.0);
+    for &PlacedGroup { id, .. } in &cluster.groups {
+        graph.set_node(group_name(id), Some(NodeLabel::default()));
+        if let Some(parent) = picture.groups[id].parent {
+            graph.set_parent(&group_name(id), Some(&group_name(parent)));
+        }
+    }
+    for (index, node) in cluster.nodes.iter().enumerate() {
+        if let Some(group) = group_of(node) {
+            graph.set_parent(&index.to_string(), Some(&group_name(group)));
+        }
     }
     let names = |edge: &PlacedEdge| [edge.ends[0], edge.ends[1], edge.index].map(|n| n.to_string());
     for edge in cluster.edges.iter().filter(|edge| !edge.is_loop()) {
@@ -112,10 +137,12 @@ fn run_dagre(cluster: &mut PlacedCluster) {
     }
     let options = LayoutOptions {
         rankdir: RankDir::LR,
-        nodesep: 12.0,
-        edgesep: 10.0,
+        // A box has its heading in the gap inside its border.
+        nodesep: if compound { 22.0 } else { 12.0 },
+        edgesep: if compound { 22.0 } else { 10.0 },
         // A busy cluster is tall, and its wires need wider gaps to climb in.
-        ranksep: 48.0 + 1.5 * cluster.edges.len() as f64,
+        // The borders of boxes add gaps of their own.
+        ranksep: 48.0 + if compound { 0.3 } else { 1.5 } * cluster.edges.len() as f64,
         // This keeps a node's wires in the order given, where crossings allow.
         tie_keep_first: true,
         ..LayoutOptions::default()
@@ -125,6 +152,12 @@ fn run_dagre(cluster: &mut PlacedCluster) {
     for (index, PlacedNode { frame, .. }) in cluster.nodes.iter_mut().enumerate() {
         let Some(node) = graph.node(&index.to_string()) else { continue };
         (frame.x, frame.y) = (node.x.unwrap_or(0.0), node.y.unwrap_or(0.0));
+    }
+    for PlacedGroup { id, frame } in &mut cluster.groups {
+        let Some(&NodeLabel { x, y, width, height, .. }) = graph.node(&group_name(*id)) else {
+            continue;
+        };
+        *frame = Frame { x: x.unwrap_or(0.0), y: y.unwrap_or(0.0), width, height };
     }
     for edge in &mut cluster.edges {
         let [from, to, name] = names(edge);

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::groups::Step;
 use super::picture::{EdgeKind, NodeKind, Picture};
 use crate::value::escape::one_line;
 
@@ -31,10 +32,23 @@ impl Mermaid<'_> {
 impl Display for Mermaid<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "flowchart LR")?;
-        for (id, node) in self.0.nodes.iter().enumerate() {
+        for step in self.0.walk() {
+            let (id, node) = match step {
+                Step::Node(id, node) => (id, node),
+                Step::Enter(id, group) => {
+                    writeln!(f, "  subgraph g{} [{}]", id.0, quoted(&[group.heading()]))?;
+                    continue;
+                }
+                Step::Leave => {
+                    writeln!(f, "  end")?;
+                    continue;
+                }
+            };
             let label = quoted(&node.lines(0));
             if node.kind.is_round() {
                 writeln!(f, "  n{id}([{label}])")?;
+            } else if node.kind == NodeKind::Folded {
+                writeln!(f, "  n{id}[[{label}]]")?;
             } else {
                 writeln!(f, "  n{id}[{label}]")?;
             }

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod dot;
+mod groups;
 mod labels;
 mod layout;
 mod levels;
@@ -54,6 +55,7 @@ pub fn wiring(level: Level, around: &[&str], depth: usize) -> Result<Picture, Er
     if !around.is_empty() {
         picture.narrow(depth);
     }
+    picture.fold_long_rows();
     Ok(picture)
 }
 

@@ -5,14 +5,32 @@ use crate::id::define_id;
 use crate::syntax::Span;
 
 define_id!(NodeId => Node);
+define_id!(GroupId => Group);
 
 #[derive(Clone, Debug, Default)]
 pub struct Picture {
     pub title: String,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
+    /// Only those with a node in them are drawn.
+    pub groups: Vec<Group>,
     /// On a floor plan, the names of the flags that hold the player's room and way.
     pub player_flags: Vec<String>,
+}
+
+/// A box around some nodes.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    pub title: String,
+    pub detail: String,
+    pub parent: Option<GroupId>,
+    pub is_row: bool,
+}
+
+impl Group {
+    pub fn heading(&self) -> String {
+        format!("{}: {}", self.title, self.detail)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +41,8 @@ pub struct Node {
     /// Further lines: what a room holds.
     pub contents: Vec<String>,
     pub kind: NodeKind,
+    /// The innermost box that holds it.
+    pub group: Option<GroupId>,
     /// The placed entities that it stands for.
     pub entities: Vec<u32>,
     /// The code of a rule.
@@ -44,6 +64,8 @@ pub enum NodeKind {
     Rule,
     /// All the entities of a class.
     Class,
+    /// A box, with all that is in it.
+    Folded,
     /// A name that nothing has.
     Missing,
     State,
@@ -133,7 +155,12 @@ impl EdgeKind {
 impl NodeKind {
     pub fn is_round(self) -> bool {
         match self {
-            Self::Entity | Self::Unnamed | Self::Class | Self::Room | Self::Start => false,
+            Self::Entity
+            | Self::Unnamed
+            | Self::Folded
+            | Self::Class
+            | Self::Room
+            | Self::Start => false,
             Self::Flag | Self::Rule | Self::Missing | Self::State | Self::Abstract => true,
         }
     }
@@ -145,6 +172,7 @@ impl NodeKind {
             Self::Flag => "flag",
             Self::Rule => "rule",
             Self::Class => "class",
+            Self::Folded => "folded",
             Self::Missing => "missing",
             Self::State => "state",
             Self::Room => "room",

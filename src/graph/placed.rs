@@ -1,6 +1,6 @@
 //! A picture's parts with their coordinates.
 
-use super::picture::NodeId;
+use super::picture::{GroupId, NodeId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Point {
@@ -34,10 +34,17 @@ pub struct PlacedEdge {
     pub points: Vec<Point>,
 }
 
+pub struct PlacedGroup {
+    pub id: GroupId,
+    pub frame: Frame,
+}
+
 /// Its nodes and edges lie relative to `corner`.
 pub struct PlacedCluster {
     pub corner: Point,
     pub size: Point,
+    /// Each comes after the one around it.
+    pub groups: Vec<PlacedGroup>,
     pub nodes: Vec<PlacedNode>,
     pub edges: Vec<PlacedEdge>,
 }

@@ -49,7 +49,7 @@ pub fn floor_plan(build: &Build, around: &[&str], depth: usize) -> Result<Pictur
     let flag = |role| plan.key(Handle::WORLD, role).map(|(_, flag)| flag.name.clone());
     let player_flags = [PlanRole::Here, PlanRole::Crossing].into_iter().filter_map(flag).collect();
     let (title, nodes) = (level.name().into(), rooms.into_values().collect());
-    let mut picture = Picture { title, nodes, edges: ways, player_flags };
+    let mut picture = Picture { title, nodes, edges: ways, player_flags, groups: vec![] };
     if !around.is_empty() {
         let steps = steps_from(focus(&mut picture.nodes, around)?, steps.len(), &picture.edges);
         let is_near = |steps| steps < usize::MAX && steps <= depth;

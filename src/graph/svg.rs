@@ -4,13 +4,14 @@ use std::fmt::{self, Display, Formatter};
 
 use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
-use super::picture::{EdgeKind, EdgeStyle, Picture};
-use super::placed::{Frame, Layout, PlacedEdge, PlacedNode, Point};
+use super::picture::{EdgeKind, EdgeStyle, GroupId, Picture};
+use super::placed::{Frame, Layout, PlacedEdge, PlacedGroup, PlacedNode, Point};
 use crate::Error;
 use crate::limits::DRAWN_LINKS;
 use crate::value::escape::{one_line, xml};
 
 const STYLE: &str = include_str!("svg.css");
+const BOX_STYLE: &str = include_str!("boxes.css");
 const LEGEND_HEIGHT: f64 = 30.0;
 const LEGEND_STEP: f64 = 104.0;
 
@@ -43,12 +44,16 @@ impl Display for Svg<'_> {
              height=\"{height}\" viewBox=\"0 0 {width} {height}\">"
         )?;
         writeln!(f, "<title>{}</title>\n<style>\n{STYLE}</style>", xml(&one_line(&self.0.title)))?;
+        if !self.0.groups.is_empty() {
+            writeln!(f, "<style>\n{BOX_STYLE}</style>")?;
+        }
         kinds.iter().try_for_each(|kind| marker(f, *kind))?;
         writeln!(f, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
         for cluster in &clusters {
             let Point { x, y } = cluster.corner;
             writeln!(f, r#"<g transform="translate({x:.0} {y:.0})">"#)?;
-            cluster.edges.iter().try_for_each(|edge| self.edge(f, edge))?;
+            cluster.groups.iter().try_for_each(|group| self.group(f, group))?;
+            cluster.edges.iter().try_for_each(|edge| self.edge(f, edge, &cluster.nodes))?;
             // In a page, Tab then follows the wires.
             let mut nodes: Vec<_> = cluster.nodes.iter().collect();
             nodes.sort_by(|a, b| a.frame.x.total_cmp(&b.frame.x));
@@ -64,6 +69,28 @@ impl Display for Svg<'_> {
 }
 
 impl Svg<'_> {
+    /// A page shows its second rectangle and the text after that when it is folded.
+    fn group(&self, f: &mut Formatter<'_>, placed: &PlacedGroup) -> fmt::Result {
+        let (PlacedGroup { id, frame }, group) = (placed, &self.0.groups[placed.id]);
+        write!(f, r#"<g class="box" data-box="{}"{}>"#, id.0, inside(group.parent))?;
+        write!(f, r#"<title>{}</title><g class="open">"#, xml(&one_line(&group.heading())))?;
+        rectangle(f, *frame, 8)?;
+        let (x, y, heading) = (frame.left() + 8.0, frame.top() + 14.0, group.heading());
+        let heading = xml(&measure::fit(&heading));
+        write!(f, r#"<text x="{x:.1}" y="{y:.1}" font-size="{SMALL_SIZE}">{heading}</text></g>"#)?;
+        let lines = [group.title.clone(), group.detail.clone()];
+        let width = measure::widest(&lines, TITLE_SIZE) + 22.0;
+        let tag = Frame { width, height: 2.0 * LINE_HEIGHT + 12.0, ..*frame };
+        write!(f, r#"<g class="tag" display="none">"#)?;
+        rectangle(f, tag, 4)?;
+        text(f, tag, &lines, TITLE_SIZE)?;
+        writeln!(f, "</g></g>")
+    }
+
+    fn group_of(&self, node: &PlacedNode) -> Option<GroupId> {
+        self.0.nodes[node.id].group.filter(|_| !node.is_ghost)
+    }
+
     fn node(&self, f: &mut Formatter<'_>, placed: &PlacedNode) -> fmt::Result {
         let PlacedNode { id, is_ghost, ref lines, frame } = *placed;
         let node = &self.0.nodes[id];
@@ -74,16 +101,28 @@ impl Svg<'_> {
         } else {
             ""
         };
-        write!(f, r#"<g class="node {}{extra}" data-node="{}">"#, node.kind.name(), id.0)?;
+        write!(f, r#"<g class="node {}{extra}" data-node="{}""#, node.kind.name(), id.0)?;
+        write!(f, "{}>", inside(self.group_of(placed)))?;
         write!(f, "<title>{}</title>", xml(&one_line(&node.lines(0).join(", "))))?;
         rectangle(f, frame, if is_ghost || node.kind.is_round() { 11 } else { 4 })?;
         text(f, frame, lines, TITLE_SIZE)?;
         writeln!(f, "</g>")
     }
 
-    fn edge(&self, f: &mut Formatter<'_>, placed: &PlacedEdge) -> fmt::Result {
+    fn edge(
+        &self,
+        f: &mut Formatter<'_>,
+        placed: &PlacedEdge,
+        nodes: &[PlacedNode],
+    ) -> fmt::Result {
         let edge = &self.0.edges[placed.index];
-        write!(f, r#"<g class="edge {}" data-edge="{}">"#, edge.kind.style().name, placed.index)?;
+        write!(f, r#"<g class="edge {}" data-edge="{}""#, edge.kind.style().name, placed.index)?;
+        let ends = placed.ends.map(|end| self.group_of(&nodes[end]));
+        if ends != [None, None] {
+            let [from, to] = ends.map(|end| end.map_or(String::new(), |id| id.0.to_string()));
+            write!(f, r#" data-ends="{from},{to}""#)?;
+        }
+        write!(f, ">")?;
         wire(f, edge.kind, &placed.points, edge.is_two_way)?;
         if !edge.label.is_empty() {
             rectangle(f, placed.label, 3)?;
@@ -91,6 +130,10 @@ impl Svg<'_> {
         }
         writeln!(f, "</g>")
     }
+}
+
+fn inside(group: Option<GroupId>) -> String {
+    group.map_or(String::new(), |id| format!(r#" data-in="{}""#, id.0))
 }
 
 fn marker(f: &mut Formatter<'_>, kind: EdgeKind) -> fmt::Result {

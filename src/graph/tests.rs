@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use super::layout::lay_out;
-use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::picture::{Edge, EdgeKind, Group, Node, NodeId, NodeKind, Picture};
 use super::placed::Frame;
 use crate::tests::seeded;
 
@@ -41,6 +41,14 @@ fn assert_sound(picture: &Picture) {
             .extend(cluster.nodes.iter().filter(|node| !node.is_ghost).map(|node| node.id.index()));
         edges.extend(cluster.edges.iter().map(|edge| edge.index));
     }
+    for cluster in &layout.clusters {
+        for (group, node) in
+            cluster.groups.iter().flat_map(|it| cluster.nodes.iter().map(move |node| (it, node)))
+        {
+            let is_member = !node.is_ghost && picture.boxes_of(node.id).any(|id| id == group.id);
+            assert_eq!(overlap(&group.frame, &node.frame), is_member);
+        }
+    }
     for (drawn, count) in [(&mut nodes, picture.nodes.len()), (&mut edges, picture.edges.len())] {
         drawn.sort_unstable();
         assert_eq!(*drawn, Vec::from_iter(0..count));
@@ -65,6 +73,13 @@ proptest! {
     ) {
         let mut picture = picture(nodes, &links);
         picture.tidy();
+        assert_sound(&picture);
+
+        let parents = [None, Some(0.into()), None];
+        picture.groups = parents.map(|parent| Group { parent, ..Group::default() }).into();
+        for (index, node) in picture.nodes.iter_mut().enumerate() {
+            node.group = (index % 4 < 3).then_some((index % 4).into());
+        }
         assert_sound(&picture);
     }
 }

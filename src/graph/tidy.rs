@@ -59,7 +59,7 @@ impl Picture {
         is_reached
     }
 
-    fn merge_parallel_edges(&mut self) {
+    pub(super) fn merge_parallel_edges(&mut self) {
         let mut labels = IndexMap::<_, IndexSet<_, FxBuildHasher>, FxBuildHasher>::default();
         for Edge { from, to, kind, label, .. } in self.edges.drain(..) {
             labels.entry((from, to, kind)).or_default().insert(label);
@@ -70,7 +70,7 @@ impl Picture {
         }
     }
 
-    fn shorten_labels(&mut self) {
+    pub(super) fn shorten_labels(&mut self) {
         for Edge { label, .. } in self.edges.iter_mut().filter(|e| e.label.len() > LABEL_LINES) {
             let rest = label.drain(LABEL_LINES - 1..).count();
             label.push(format!("+{rest} more"));
@@ -87,7 +87,7 @@ impl Picture {
         let mut twins = IndexMap::<_, Vec<NodeId>, FxBuildHasher>::default();
         for (id, node) in enumerate::<NodeId, _>(&self.nodes) {
             if node.kind == NodeKind::Unnamed && !node.is_focus {
-                twins.entry((&node.title, &links[id.index()])).or_default().push(id);
+                twins.entry((&node.title, node.group, &links[id.index()])).or_default().push(id);
             }
         }
         let groups: Vec<_> = twins.into_values().filter(|group| group.len() > 1).collect();
@@ -141,7 +141,7 @@ impl Picture {
     }
 
     /// The first node of each group takes over the entities and outer edges of the rest.
-    fn merge(&mut self, groups: &[Vec<NodeId>]) {
+    pub(super) fn merge(&mut self, groups: &[Vec<NodeId>]) {
         let mut merged_into: Vec<NodeId> = (0..self.nodes.len()).map(NodeId::from).collect();
         for group in groups {
             for &id in &group[1..] {
@@ -157,7 +157,7 @@ impl Picture {
         });
     }
 
-    fn keep(&mut self, is_kept: &[bool]) {
+    pub(super) fn keep(&mut self, is_kept: &[bool]) {
         let mut kept = vec![];
         let nodes = self.nodes.drain(..).zip(is_kept);
         let new_ids: Vec<Option<NodeId>> = nodes

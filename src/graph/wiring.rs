@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::picture::{Edge, EdgeKind, Node, NodeId, NodeKind, Picture};
+use super::groups::Grouper;
+use super::picture::{Edge, EdgeKind, GroupId, Node, NodeId, NodeKind, Picture};
 use super::{labels, levels};
 use crate::id;
 use crate::lint::wiring::{Cause, Delay, End, Link, LinkKind, Via};
@@ -21,6 +22,7 @@ pub fn draw(level: Level) -> Picture {
         level,
         wiring: &wiring,
         picture: Picture::default(),
+        grouper: Grouper::new(level),
         node_of: FxHashMap::default(),
         ends: FxHashMap::default(),
         rules: FxHashMap::default(),
@@ -35,13 +37,14 @@ pub fn draw(level: Level) -> Picture {
     for link in links {
         builder.add_link(link, &is_excused);
     }
-    builder.picture
+    Picture { groups: builder.grouper.groups, ..builder.picture }
 }
 
 struct Builder<'a> {
     level: Level<'a>,
     wiring: &'a Wiring,
     picture: Picture,
+    grouper: Grouper<'a>,
     node_of: FxHashMap<PlacedId, NodeId>,
     ends: FxHashMap<End, Vec<NodeId>>,
     rules: FxHashMap<(FnId, Cause), NodeId>,
@@ -62,6 +65,10 @@ impl Builder<'_> {
                     .or_insert_with(|| add(NodeKind::Entity, name.to_string())),
                 None => add(NodeKind::Unnamed, classname(level, entity)),
             };
+            // Namesakes in several boxes are drawn outside them all.
+            let (group, is_first) =
+                (self.grouper.of_entity(entity), nodes[node].entities.is_empty());
+            nodes[node].group = group.filter(|_| is_first || nodes[node].group == group);
             nodes[node].entities.push(entity.0);
             self.node_of.insert(entity, node);
         }
@@ -144,7 +151,9 @@ impl Builder<'_> {
         let home =
             span.and_then(|at| levels::sole_name(self.level, self.level.schema.levels_at(at)));
         let detail = home.map(|home| format!("in {home}")).unwrap_or_default();
-        let node = Node { entities: vec![0], span, ..Node::new(NodeKind::Rule, title, detail) };
+        let group = span.and_then(|span| self.grouper.of_source(span));
+        let node =
+            Node { entities: vec![0], span, group, ..Node::new(NodeKind::Rule, title, detail) };
         let entry = self.rules.entry((function, link.cause));
         Some(*entry.or_insert_with(|| id::push(&mut self.picture.nodes, node)))
     }
@@ -156,6 +165,9 @@ impl Builder<'_> {
             End::Itself => return vec![],
             End::Name(name) if name.as_bytes() == b"!self" => return vec![source],
             End::Name(name) if name.as_bytes().starts_with(b"!") => name.to_string(),
+            End::Some(class) if self.level.schema.row(*class).is_some() => {
+                return self.nodes(&End::Class(*class));
+            }
             End::Some(class) => some(self.level, *class),
             End::Entity(_) | End::Name(_) | End::Class(_) | End::Spawned(_) | End::Flag(_) => {
                 return self.nodes(end);
@@ -180,11 +192,27 @@ impl Builder<'_> {
         let nodes = entities.iter().filter_map(|entity| self.node_of.get(entity).copied());
         let mut nodes: Vec<_> = nodes.filter(|node| seen.insert(*node)).collect();
         if nodes.is_empty() || nodes.len() > WIDEST_FAN {
-            let node = self.stand_in(end, entities.iter().map(|entity| entity.0).collect());
+            let mut node = self.stand_in(end, entities.iter().map(|entity| entity.0).collect());
+            node.group = match *end {
+                End::Flag(key) => {
+                    self.level.schema.keys[key].about.span.and_then(|at| self.grouper.of_source(at))
+                }
+                _ => self.shared_group(&nodes),
+            };
             nodes = vec![id::push(&mut self.picture.nodes, node)];
         }
         self.ends.insert(end.clone(), nodes.clone());
         nodes
+    }
+
+    /// The innermost box that holds all these nodes.
+    fn shared_group(&self, nodes: &[NodeId]) -> Option<GroupId> {
+        let groups = &self.grouper.groups;
+        let around = |node: NodeId| {
+            std::iter::successors(self.picture.nodes[node].group, |&group| groups[group].parent)
+        };
+        let holds_all = |&group: &GroupId| nodes.iter().all(|&it| around(it).any(|it| it == group));
+        around(*nodes.first()?).find(holds_all)
     }
 
     /// The node for an end that has no placed entity, or too many.
@@ -242,8 +270,10 @@ pub fn focus(picture: &mut Picture, level: Level, wanted: &str) -> bool {
             || name.is_some_and(|n| fits(&n.to_str()))
     };
     let mut is_found = false;
-    for node in &mut picture.nodes {
-        if fits(&node.title) || node.entities.iter().any(is_wanted) {
+    for id in (0..picture.nodes.len()).map(NodeId::from) {
+        let is_in_box = picture.boxes_of(id).any(|group| picture.groups[group].title == wanted);
+        let node = &mut picture.nodes[id];
+        if is_in_box || fits(&node.title) || node.entities.iter().any(is_wanted) {
             node.is_focus = true;
             is_found = true;
         }

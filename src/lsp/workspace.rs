@@ -70,7 +70,8 @@ impl Workspace {
 
     /// Looks on the disk again for the files that may use an open one.
     pub fn search(&mut self) {
-        let beside = self.documents.keys().filter_map(|path| path.parent());
+        // A level often keeps its modules in a folder beside it.
+        let beside = self.documents.keys().flat_map(|path| path.ancestors().skip(1).take(2));
         let mut queue: IndexSet<(PathBuf, bool)> =
             beside.map(|near| (near.into(), false)).collect();
         queue.extend(self.folders.iter().map(|folder| (folder.clone(), true)));

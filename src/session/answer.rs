@@ -13,7 +13,9 @@ impl Session<'_> {
         let error = |message: String| Diagnostic::error("usage", question, message);
         let asked = self.parse(question, parse_expr)?.kind;
         let name = match &asked {
-            ExprKind::Call { name, .. } => &name.text,
+            ExprKind::Call { name, .. } | ExprKind::Method { name, .. } => {
+                self.text(Span { end: name.span.end, ..question }).trim()
+            }
             _ => self.text(question).trim(),
         };
         let schema = &self.level().program.schema;
@@ -25,12 +27,14 @@ impl Session<'_> {
         };
         let params = schema.types.members(host.params);
         let args = match asked {
-            ExprKind::Call { args, .. } if args.len() == params.len() => {
+            ExprKind::Call { args, .. } | ExprKind::Method { args, .. }
+                if args.len() == params.len() =>
+            {
                 let values =
                     args.into_iter().zip(params).map(|(arg, (_, ty))| self.answer_value(arg, ty));
                 Some(values.collect::<Result<_>>()?)
             }
-            ExprKind::Call { .. } => {
+            ExprKind::Call { .. } | ExprKind::Method { .. } => {
                 let count = counted(params.len(), "argument");
                 return Err(error(format!("`{}` takes {count}", host.name)).into());
             }

@@ -25,13 +25,15 @@ const COSTLY_FAULTS: u32 = 100_000;
 /// The faults since the last summary.
 #[derive(Default)]
 pub struct FaultCounts {
-    /// Each by its place, its limit and, in a library, its entity.
-    kinds: IndexMap<(Option<Span>, Option<Limit>, Option<String>), Repeats, FxBuildHasher>,
+    kinds: IndexMap<Trouble, Repeats, FxBuildHasher>,
     /// Those that came after `kinds` was full.
     others: usize,
     /// Whether some were not even reported.
     pub has_gaps: bool,
 }
+
+/// Faults are the same if they have one place, one limit and, in a library, one entity.
+type Trouble = (Option<Span>, Option<Limit>, Option<String>);
 
 struct Repeats {
     count: usize,

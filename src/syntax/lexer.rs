@@ -96,6 +96,7 @@ impl<'a> Lexer<'a, '_, '_> {
                     }
                     ',' if depth > 1 || is_map => {}
                     '?' | ' ' | '\t' => {}
+                    '.' if self.rest()[offset + 1..].starts_with(char::is_alphabetic) => {}
                     _ if continues_word(c) => {}
                     _ => break,
                 }

@@ -93,6 +93,12 @@ impl Graph {
         self.0.is_wired()
     }
 
+    /// Draws a module, a row or an entity with parts as one node. `*` stands for any text. It fails
+    /// if nothing has that name.
+    pub fn fold(&mut self, name: &str) -> Result {
+        self.0.fold(name)
+    }
+
     /// A finished drawing. It fails if there are too many links to lay out.
     pub fn svg(&self) -> Result<String> {
         Ok(Svg::new(&self.0)?.to_string())

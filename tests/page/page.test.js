@@ -175,3 +175,52 @@ pageTest("names stay text", ["tests/graph/names.wire"], async (page) => {
   assert.deepEqual(await texts(page, "#details h2"), ["</script><img src=x onerror=alert(1)>"]);
   assert.equal(await page.$("img"), null);
 });
+
+const BOXES = ["tests/graph/boxes.wire", "-e", "tick; fire north.lever.Press; tick 200"];
+
+/**
+ * The first line of each drawing that takes up room.
+ * @param {Page} page
+ * @param {string} selector
+ */
+const shown = (page, selector) =>
+  page.$$eval(selector, (all) =>
+    all.filter((one) => one.getBoundingClientRect().width > 0).map((one) => one.querySelector("text")?.textContent).sort(),
+  );
+
+pageTest("boxes start open", BOXES, async (page) => {
+  assert.deepEqual(await shown(page, ".box .open"), ["crypt: module", "north: Gatehouse", "torch: Torch ×3"]);
+  assert.deepEqual(await shown(page, ".box .tag"), []);
+});
+
+pageTest("a click folds a box, and its wires end at it", BOXES, async (page) => {
+  const nodes = await shown(page, ".node");
+  await page.click(".box .open text::-p-text(torch)");
+  assert.deepEqual(await shown(page, ".box .tag"), ["torch"]);
+  assert.deepEqual(await shown(page, ".node"), nodes.filter((title) => !title?.startsWith("torch")));
+  const gaps = await page.$eval(".box.shut", (box) => {
+    const tag = /** @type {SVGRectElement} */ (box.querySelector(".tag rect"));
+    const paths = document.querySelectorAll(`[data-ends$=",${box.getAttribute("data-box")}"] path`);
+    return [.../** @type {NodeListOf<SVGPathElement>} */ (paths)].map((path) =>
+      Math.round(Math.abs(path.getPointAtLength(path.getTotalLength()).x - tag.x.baseVal.value)),
+    );
+  });
+  assert.deepEqual(gaps, [0, 0, 0]);
+});
+
+pageTest("the keyboard folds boxes, and the search opens them", BOXES, async (page) => {
+  const nodes = await shown(page, ".node");
+  for (let tabs = 0; tabs < 20 && !(await page.$(".box:focus")); tabs++) await press(page, "Tab");
+  await press(page, "Enter");
+  assert.equal((await shown(page, ".box .tag")).length, 1);
+  await press(page, "f");
+  assert.deepEqual(await shown(page, ".node"), nodes);
+  await press(page, "F");
+  assert.deepEqual(await shown(page, ".box .tag"), ["crypt", "north", "torch"]);
+  await press(page, "ArrowRight");
+  assert.deepEqual(await shown(page, ".box.lit .tag"), ["north"]);
+  await press(page, "/");
+  await page.keyboard.type("crypt.gate");
+  await press(page, "Enter");
+  assert.deepEqual(await shown(page, ".box .tag"), ["north", "torch"]);
+});

@@ -281,3 +281,29 @@ class Tunnel { @plan(from) a: Cave?; @plan(to) b: Cave? }\nentity _: Tunnel { a 
     let refused = tickwire().args(["graph", KINDS, "--rooms"]).assert().code(2);
     assert!(text(&refused.get_output().stderr).contains("has no rooms"));
 }
+
+const BOXES: &str = "tests/graph/boxes.wire";
+
+#[test]
+fn modules_rows_and_entities_with_parts_are_boxes() {
+    let dot = output(&["graph", "--format", "dot", BOXES]);
+    let north = dot.split("subgraph").find(|part| part.contains("north: Gatehouse")).unwrap();
+    assert!(north.contains("north.lever") && north.contains("north.gate"), "{dot}");
+    assert!(!north.contains("torch"), "{dot}");
+    let mermaid = output(&["graph", "--format", "mermaid", BOXES]);
+    assert_eq!([mermaid.matches("subgraph").count(), mermaid.matches("  end\n").count()], [3, 3]);
+}
+
+#[test]
+fn the_wires_of_a_folded_box_end_at_it() {
+    assert_eq!(
+        edges(&[BOXES, "--fold", "north", "--fold", "torch"]),
+        [
+            "crypt.gate -> crypt.opened: OnOpened",
+            "north -> crypt.gate: OnPassed → Open",
+            "north -> torch: OnOpened → Light",
+        ]
+    );
+    let refusal = tickwire().args(["graph", BOXES, "--fold", "nroth"]).assert().code(2);
+    assert!(text(&refusal.get_output().stderr).contains("did you mean `north`?"));
+}

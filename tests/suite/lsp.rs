@@ -654,3 +654,38 @@ fn a_campaign_is_one_game_to_the_editor() {
     let [clash] = &editor.errors("cave.wire")[..] else { panic!() };
     assert_eq!(clash["code"], "flag-clash");
 }
+
+const CRYPT: &str = "class Lever { }\nentity gate { input Open { } }\naction Search { }";
+const TEMPLE: &str = "use \"rooms/crypt.wire\" as crypt
+entity gate: crypt.Lever
+OnSpawn -> crypt.gate.Open
+OnSpawn -> \"crypt.gate\".Open
+";
+
+#[test]
+fn a_module_and_its_names_are_renamed_apart_from_their_namesakes() {
+    let mut editor = Editor::start(&[("rooms/crypt.wire", CRYPT), ("temple.wire", TEMPLE)]);
+    editor.open("rooms/crypt.wire", &CRYPT.replace("gate", "ga$te"));
+    assert_eq!(editor.errors("rooms/crypt.wire").len(), 0);
+    assert_eq!(editor.rename("door").unwrap(), ["crypt:1:7", "temple:2:17", "temple:3:18"]);
+    editor.open("temple.wire", &TEMPLE.replace("crypt.Lever", "cry$pt.Lever"));
+    let places = ["temple:0:26", "temple:1:13", "temple:2:11", "temple:3:12"];
+    assert_eq!(editor.rename("tomb").unwrap(), places);
+}
+
+#[test]
+fn completion_after_a_module_offers_what_it_declares() {
+    let mut editor = Editor::start(&[("rooms/crypt.wire", CRYPT)]);
+    for (typed, offered, absent) in [
+        ("OnSpawn { print $ }", "crypt", "Lever"),
+        ("OnSpawn { print crypt.$ }", "gate", "self"),
+        ("OnSpawn { fire crypt.$ }", "Search", "Open"),
+        ("OnSpawn { fire crypt.$ }", "gate", "Lever"),
+        ("entity spare: crypt.$", "Lever", "gate"),
+    ] {
+        editor.open("temple.wire", &format!("{TEMPLE}{typed}"));
+        let items = editor.ask("completion");
+        let has = |label: &str| items.as_array().unwrap().iter().any(|item| item["label"] == label);
+        assert!(has(offered) && !has(absent), "{typed}\n{items}");
+    }
+}

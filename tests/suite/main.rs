@@ -18,6 +18,7 @@ mod limits;
 mod lsp;
 mod maps;
 mod mods;
+mod modules;
 mod parts;
 mod prompt;
 mod released_saves;

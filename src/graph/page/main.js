@@ -83,6 +83,21 @@ function chooseNode(node) {
   choose(stage.flags.has(node) ? [entities[0]] : (stage.members.get(node) ?? []), node);
 }
 
+/**
+ * Folds or opens the box that an element is, or is in, and leaves the keyboard on that box.
+ * @param {EventTarget | null} target
+ */
+function foldAt(target) {
+  const box = Boxes.at(target);
+  if (box === undefined || !(target instanceof Element)) return;
+  stage.boxes.toggle(box);
+  const drawing = target.closest("[transform]")?.querySelector(`[data-box="${box}"]`);
+  if (drawing instanceof SVGElement) drawing.focus();
+}
+
+/** @param {EventTarget | null} target */
+const isBox = (target) => target instanceof Element && target.closest(".box") !== null;
+
 /** @param {boolean} isOn */
 function setPlaying(isOn) {
   cancelAnimationFrame(playing);
@@ -184,7 +199,9 @@ const KEYS = {
   "-": () => stage.camera.zoom(0.8),
   0: () => stage.camera.fit(),
   "?": () => help.showModal(),
-  Enter: () => chooseNode(nodeAt(document.activeElement)),
+  f: () => foldAt(document.activeElement),
+  F: () => stage.boxes.toggleAll(),
+  Enter: () => (isBox(document.activeElement) ? foldAt(document.activeElement) : chooseNode(nodeAt(document.activeElement))),
   Escape: () => {
     chooseNode(undefined);
     seek(moment.tick);
@@ -206,12 +223,13 @@ addEventListener("keydown", (event) => {
   keys[key]();
 });
 
-const BUTTONS = { previous: "ArrowLeft", play: " ", next: "ArrowRight", "zoom-in": "+", "zoom-out": "-", fit: "0", "show-help": "?" };
+const BUTTONS = { previous: "ArrowLeft", play: " ", next: "ArrowRight", "zoom-in": "+", "zoom-out": "-", fit: "0", fold: "F", "show-help": "?" };
 for (const [id, key] of Object.entries(BUTTONS)) byId(id).addEventListener("click", KEYS[key]);
 slider.addEventListener("input", () => seek(slider.valueAsNumber));
 search.addEventListener("input", showMatches);
 stage.element.addEventListener("click", ({ target }) => {
   if (stage.camera.dragged > 4) return;
+  if (isBox(target)) return foldAt(target);
   const way = plan?.wayAt(target);
   if (way) choose([way], undefined);
   else chooseNode(nodeAt(target));
@@ -219,9 +237,12 @@ stage.element.addEventListener("click", ({ target }) => {
 });
 // A listener on the drawing itself would make the whole of it a stop for Tab.
 addEventListener("focusin", ({ target }) => {
-  if (target instanceof SVGElement && target.matches(":focus-visible")) stage.reveal(nodeAt(target));
+  if (!(target instanceof SVGElement) || !target.matches(":focus-visible")) return;
+  if (isBox(target)) stage.camera.reveal(target);
+  else stage.reveal(nodeAt(target));
 });
 
+byId("fold").hidden = stage.boxes.drawings.length === 0;
 slider.max = String(lastTick);
 byId("notice").textContent = run.recording.notice;
 drawActivity();

@@ -17,6 +17,7 @@ const SCRIPT: &str = concat!(
     "\"use strict\";\n",
     include_str!("run.js"),
     include_str!("camera.js"),
+    include_str!("boxes.js"),
     include_str!("stage.js"),
     include_str!("plan.js"),
     include_str!("panel.js"),

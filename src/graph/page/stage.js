@@ -10,6 +10,7 @@ class Stage {
     this.element = element;
     this.run = run;
     this.camera = new Camera(element, /** @type {SVGSVGElement} */ (element.querySelector("svg")));
+    this.boxes = new Boxes(element);
     /** A node may be drawn more than once. Its full drawing comes first. */
     this.nodes = Stage.index(element, "node");
     this.edges = Stage.index(element, "edge");
@@ -90,6 +91,7 @@ class Stage {
     ];
     for (const drawing of drawings) drawing.classList.add(name);
     this.marked.set(name, drawings);
+    if (name === "lit" || name === "found") this.boxes.light();
   }
 
   /**
@@ -124,6 +126,8 @@ class Stage {
   /** @param {number | undefined} node */
   reveal(node) {
     const drawing = node === undefined ? undefined : this.nodes.get(node)?.[0];
-    if (drawing) this.camera.reveal(drawing);
+    if (!drawing) return;
+    this.boxes.uncover(drawing);
+    this.camera.reveal(drawing);
   }
 }

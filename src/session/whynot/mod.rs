@@ -215,8 +215,10 @@ impl<'a> Explainer<'a, '_> {
 /// `lock.Land.Tilt.OnExit`: a function's name, with the entity in the place of its class.
 fn handler_name(level: &Level, function: FnId, entity: &str) -> String {
     let (schema, function) = (&level.program.schema, &level.program.schema.functions[function]);
-    let name =
-        function.name.strip_prefix(schema.class_label(function.class)).unwrap_or(&function.name);
-    let own = name.split_once('.').map_or(name, |parts| parts.1);
+    let module = level.names.modules.path(function.span.file);
+    let module = module.filter(|_| function.class == crate::value::ClassId::WORLD);
+    let owner = module.unwrap_or(schema.class_label(function.class));
+    let name = function.name.strip_prefix(owner).unwrap_or(&function.name);
+    let (entity, own) = (module.unwrap_or(entity), name.split_once('.').map_or(name, |it| it.1));
     format!("{entity}.{}", own.split('#').next().unwrap_or(own))
 }
