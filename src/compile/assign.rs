@@ -3,6 +3,7 @@
 use super::arithmetic::Operand;
 use super::builder::{Builder, offset};
 use super::constant::{float_constant, int_constant};
+use super::expr::PRINTED_AT_ONCE;
 use super::load::{Owner, is_pure};
 use crate::check::tree::{ALL_AXES, Expr, ExprKind};
 use crate::program::{
@@ -54,6 +55,14 @@ impl Builder<'_> {
             let more = self.value(value);
             self.span = span;
             return self.change(&place, EditAction::AppendTo { old, more });
+        }
+        if let (Some(_), TypeId::TEXT, ExprKind::Concat(parts)) = (op, place.ty, &value.kind)
+            && parts.len() <= PRINTED_AT_ONCE
+            && parts.iter().all(|part| matches!(part.ty, TypeId::TEXT | TypeId::INT))
+        {
+            let index = self.printed(parts);
+            self.span = span;
+            return self.change(&place, EditAction::Print(index));
         }
         if op.is_none() && axes == ALL_AXES || is_counted {
             let a = self.operand(value);

@@ -1,12 +1,9 @@
 //! One function under construction: its registers, what they own, and its labels.
 
-use rustc_hash::FxHashMap;
-
+use super::reach::Functions;
 use crate::check::tree::{Body, LocalId};
 use crate::id;
-use crate::program::{
-    FnId, FnKind, Held, HeldId, MethodId, Op, Pc, Program, REGISTERS, Reg, Site, Write,
-};
+use crate::program::{FnId, FnKind, Held, HeldId, Op, Pc, Program, REGISTERS, Reg, Site, Write};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{TypeId, Types};
 
@@ -31,8 +28,8 @@ pub struct Builder<'a> {
     pub program: &'a mut Program,
     pub body: &'a Body,
     pub function: FnId,
-    /// A method that has only one function needs no table.
-    pub overrides: Option<&'a FxHashMap<MethodId, Vec<FnId>>>,
+    /// A command is compiled without these.
+    pub functions: Option<&'a Functions>,
     /// Whether this code may run while a condition is tested, and so must say what it reads.
     pub tracks: bool,
     /// While a condition itself is compiled: the bits of the keys of `self` that it reads.
@@ -44,6 +41,7 @@ pub struct Builder<'a> {
     pub open_values: usize,
     locals: Vec<Reg>,
     top: Mark,
+    most_registers: usize,
     labels: Vec<Pc>,
     error: Option<Diagnostic>,
 }
@@ -55,7 +53,7 @@ impl<'a> Builder<'a> {
             program,
             body,
             function,
-            overrides: None,
+            functions: None,
             tracks: false,
             own_topics: None,
             span,
@@ -63,12 +61,14 @@ impl<'a> Builder<'a> {
             open_values: 0,
             locals: vec![0; body.locals.len()],
             top: Mark::EMPTY,
+            most_registers: 0,
             labels: vec![],
             error: None,
         }
     }
 
-    pub fn build(mut self) -> Result<(), Diagnostic> {
+    /// Says how many registers the function needs.
+    pub fn build(mut self) -> Result<usize, Diagnostic> {
         let start = self.program.code.len();
         let entries = &mut self.program.entries;
         entries.resize(entries.len().max(self.function.index() + 1), Op::ENDED);
@@ -88,7 +88,7 @@ impl<'a> Builder<'a> {
         for to in self.program.code[start..].iter_mut().filter_map(Op::target_mut) {
             *to = self.labels[*to as usize];
         }
-        self.error.map_or(Ok(()), Err)
+        self.error.map_or(Ok(self.most_registers), Err)
     }
 
     pub fn types(&self) -> &Types {
@@ -126,7 +126,8 @@ impl<'a> Builder<'a> {
     /// A first value is no event.
     pub fn emit_write(&mut self, op: Op, write: Option<Write>) {
         let write = write.filter(|_| !matches!(self.kind(), FnKind::Setup(_)));
-        let site = Site { span: self.span, function: self.function, held: self.top.held, write };
+        let site =
+            Site { span: self.span, function: self.function, held: self.top.held, write, test: 0 };
         self.program.code.push(op);
         self.program.sites.push(site);
     }
@@ -166,6 +167,7 @@ impl<'a> Builder<'a> {
             return 0;
         }
         self.top.next += count;
+        self.most_registers = self.most_registers.max(self.top.next);
         (self.top.next - count) as Reg
     }
 

@@ -53,8 +53,9 @@ impl Builder<'_> {
         self.copy(d, args, size);
     }
 
+    /// A method that has only one function needs no table.
     fn sole_function(&self, method: MethodId) -> Option<FnId> {
-        if let [sole] = self.overrides?.get(&method)?[..] { Some(sole) } else { None }
+        if let [sole] = self.functions?.overrides.get(&method)?[..] { Some(sole) } else { None }
     }
 
     /// Computes arguments in a row, above all else, and hands them to the next instruction.

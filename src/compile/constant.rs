@@ -38,6 +38,9 @@ impl Builder<'_> {
                     self.number(offset(d, at), slot);
                 }
             }
+            (Type::Text, Value::Text(text)) if text.as_bytes().is_empty() => self.number(d, 0),
+            (_, Value::List(items)) if items.is_empty() => self.number(d, 0),
+            (_, Value::Map(pairs)) if pairs.is_empty() => self.number(d, 0),
             (Type::Float, Value::Int(int)) => self.number(d, (*int as f64).to_bits()),
             (_, Value::Float(float)) => self.number(d, float.to_bits()),
             _ => match value.as_int() {

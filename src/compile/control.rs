@@ -1,6 +1,7 @@
 //! Statements: blocks, branches, loops and the ways out of them.
 
 use super::builder::{Builder, Exits, Label, Mark, offset};
+use super::constant::int_constant;
 use crate::check::tree::{Expr, ExprKind, Intrinsic, LocalId};
 use crate::program::{FnKind, Op, Reg, Topic};
 use crate::syntax::deeper;
@@ -145,11 +146,16 @@ impl Builder<'_> {
         let counter = self.allocate_slots(2);
         let last = offset(counter, 1);
         self.value_into(bounds[0], counter);
-        self.value_into(bounds[1], last);
         let (next_iteration, end) = (self.label(), self.label());
-        if inclusive {
+        if let [Some(first), Some(limit)] = bounds.map(int_constant)
+            && first < limit
+        {
+            self.number(last, (limit - i64::from(!inclusive)) as u64);
+        } else if inclusive {
+            self.value_into(bounds[1], last);
             self.emit(Op::IfIntLt { a: last, b: counter, to: end.0 });
         } else {
+            self.value_into(bounds[1], last);
             self.emit(Op::IfIntLe { a: last, b: counter, to: end.0 });
             self.emit(Op::IntAddK { d: last, a: last, k: -1 });
         }

@@ -3,7 +3,9 @@
 use super::builder::Builder;
 use super::load::Owner;
 use crate::check::tree::{Expr, ExprKind, Fire, Wire};
-use crate::program::{FireOperands, FnKind, KeyId, Op, OutputId, Reg, SpawnOperands, WireOperands};
+use crate::program::{
+    FireOperands, FnKind, KeyId, Op, OutputId, Pc, Reg, SpawnOperands, Test, WireOperands,
+};
 use crate::syntax::Diagnostic;
 use crate::value::{ClassId, TypeId};
 
@@ -117,11 +119,12 @@ impl Builder<'_> {
             self.keep(limit, TypeId::TIME, String::new());
         }
         let (live, to) = (self.free_register(), self.label_here().0);
-        let a = self.tracked(condition);
+        let (a, test) = self.tested(condition);
         self.emit(match limit {
             Some(limit) => Op::UntilWithin { a, limit, live, to },
             None => Op::Until { a, live, to },
         });
+        self.add_test(self.program.code.len() - 1, test);
     }
 
     pub fn every(&mut self, period: &Expr, body: &Expr) {
@@ -141,29 +144,18 @@ impl Builder<'_> {
     }
 
     pub fn when(&mut self, condition: &Expr, body: &Expr) {
+        let (watch, mark) = (self.program.code.len(), self.mark());
         self.emit(Op::Watch);
-        self.scoped(|builder| {
-            let a = builder.tracked(condition);
-            builder.emit(Op::ReturnUnlessRisen { a });
-        });
+        let (a, test) = self.tested(condition);
+        self.emit(Op::ReturnUnlessRisen { a });
+        self.release_to(mark);
+        self.add_test(watch, Test { body: self.program.code.len() as Pc, ..test });
         self.statement(body);
     }
 
-    fn tracked(&mut self, condition: &Expr) -> Reg {
-        let first = self.program.code.len();
-        let schema = &self.program.schema;
-        // `world` keeps no bits for its own topics.
-        let has_bits = !schema.is_subclass(ClassId::WORLD, schema.functions[self.function].class);
-        if has_bits {
-            self.emit(Op::TrackOwn { topics: 0 });
-        }
-        let outer = std::mem::replace(&mut self.tracks, true);
-        self.own_topics = has_bits.then_some(0);
-        let a = self.value(condition);
-        self.tracks = outer;
-        if let Some(topics) = self.own_topics.take() {
-            self.program.code[first] = Op::TrackOwn { topics };
-        }
-        a
+    /// `waiter` is the instruction that makes its condition wait.
+    fn add_test(&mut self, waiter: usize, test: Test) {
+        self.program.sites[waiter].test = self.program.tests.len() as u32;
+        self.program.tests.push(test);
     }
 }

@@ -8,7 +8,7 @@ use crate::syntax::deeper;
 use crate::value::{Type, TypeId, Value};
 
 /// More parts in one instruction would be faster, but take more registers.
-const PRINTED_AT_ONCE: usize = 6;
+pub const PRINTED_AT_ONCE: usize = 6;
 
 impl Builder<'_> {
     /// Computes an owned value into `d`, which nothing else may read meanwhile.
@@ -80,7 +80,10 @@ impl Builder<'_> {
             }),
             Concat(parts) => {
                 let runs = Vec::from_iter(parts.chunks(PRINTED_AT_ONCE));
-                self.collect(d, expr.ty, &runs, |builder, run| builder.print(d, run));
+                self.collect(d, expr.ty, &runs, |builder, run| {
+                    let index = builder.printed(run);
+                    builder.emit(Op::Print { d, index });
+                });
             }
             Convert(operand) => self.convert(operand, expr.ty, d),
             Unary { op: UnaryOp::Negate, operand } => self.negate(operand, d),
@@ -155,14 +158,15 @@ impl Builder<'_> {
         });
     }
 
-    fn print(&mut self, d: Reg, parts: &[Expr]) {
+    /// Computes values to be printed, and gives their place in the program's `prints`.
+    pub fn printed(&mut self, parts: &[Expr]) -> u32 {
         let registers = self.operand_list(&Vec::from_iter(parts));
         for part in parts {
             self.poll_for_entities(part.ty);
         }
         let types = parts.iter().map(|part| part.ty);
         self.program.prints.push(registers.into_iter().zip(types).collect());
-        self.emit(Op::Print { d, index: self.program.prints.len() as u32 - 1 });
+        self.program.prints.len() as u32 - 1
     }
 
     fn convert(&mut self, operand: &Expr, to: TypeId, d: Reg) {

@@ -1,6 +1,7 @@
 //! Reading without owning: operands, and the loads of locals, keys, fields and items.
 
 use super::builder::{Builder, offset};
+use super::reach::Functions;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{FnKind, Home, KeyId, Op, Own, PlacedId, Reg, Topic};
 use crate::value::{ClassId, Type};
@@ -51,7 +52,11 @@ impl Builder<'_> {
     pub fn operand_list(&mut self, all: &[&Expr]) -> Vec<Reg> {
         let last_impure = all.iter().rposition(|expr| !is_pure(expr)).unwrap_or(0);
         let operand = |(at, expr): (usize, &&Expr)| {
-            if at < last_impure { self.value(expr) } else { self.operand(expr) }
+            if at < last_impure && !matches!(expr.kind, ExprKind::Const(_)) {
+                self.value(expr)
+            } else {
+                self.operand(expr)
+            }
         };
         all.iter().enumerate().map(operand).collect()
     }
@@ -115,7 +120,12 @@ impl Builder<'_> {
             }
             ExprKind::Index { base, index } if count == self.size(expr.ty) => {
                 let mark = self.mark();
-                let [a, b] = self.operands([base, index]);
+                let [a, b] = if self.may_load_later(base, index) {
+                    let b = self.operand(index);
+                    [self.operand(base), b]
+                } else {
+                    self.operands([base, index])
+                };
                 self.span = expr.span;
                 self.emit(match self.types()[base.ty] {
                     Type::Map(..) => Op::GetEntry { d, a, b, ty: base.ty },
@@ -128,6 +138,15 @@ impl Builder<'_> {
                 self.copy(d, offset(whole, skip), count);
             }
         }
+    }
+
+    /// Whether a list or map is in a key that a call in its index leaves alone. Loading it after
+    /// the call saves holding on to it.
+    fn may_load_later(&self, base: &Expr, index: &Expr) -> bool {
+        let reach = |all: &Functions| all.reach_of(&self.program.schema, self.function, index);
+        matches!(&base.kind, ExprKind::Key { entity, .. } if self.known_owner(entity).is_some())
+            && !is_pure(index)
+            && self.functions.is_some_and(|all| !reach(all).heap_keys)
     }
 
     /// Gives back the registers taken since a mark, unless one owns what was borrowed.

@@ -7,12 +7,15 @@ mod builder;
 mod calls;
 #[cfg(feature = "tools")]
 mod command;
+mod conditions;
 mod constant;
 mod control;
 mod events;
 mod expr;
+mod groups;
 mod level;
 mod load;
+mod reach;
 #[cfg(test)]
 pub mod tests;
 mod vtables;
@@ -22,6 +25,7 @@ use builder::Builder;
 #[cfg(feature = "tools")]
 pub use command::append;
 pub use level::Level;
+use reach::Functions;
 
 use crate::check::tree::Body;
 use crate::id::enumerate;
@@ -39,19 +43,23 @@ pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnosti
         sites: vec![Site::default(); Op::PRELUDE.len()],
         ..Program::default()
     };
-    let overrides = program.schema.overrides();
-    let mut errors = vec![];
+    let functions = Functions::new(&program.schema, bodies);
+    let (mut errors, mut registers) = (vec![], vec![]);
     for (id, body) in enumerate::<FnId, _>(bodies) {
         let mut builder = Builder::new(&mut program, id, body);
         builder.tracks = tested[id.index()];
-        builder.overrides = Some(&overrides);
-        errors.extend(builder.build().err());
+        builder.functions = Some(&functions);
+        match builder.build() {
+            Ok(count) => registers.push(count),
+            Err(error) => errors.push(error),
+        }
     }
     if !errors.is_empty() {
         return Err(errors);
     }
     link(&mut program, 0);
     vtables::build(&mut program);
+    groups::assign(&mut program, &functions, &registers);
     Ok(program)
 }
 

@@ -196,7 +196,7 @@ impl Members {
             ticks: !ticks.is_empty(),
             only_entry: if let [(_, pc)] = entries[..] { NonZero::new(pc) } else { None },
             only_tick: if let [(_, pc)] = ticks[..] {
-                Some(Tick { pc, depth: program.state_depth(pc) })
+                Some(Tick { pc, depth: program.state_depth(pc), group: None })
             } else {
                 None
             },

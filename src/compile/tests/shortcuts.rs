@@ -1,9 +1,12 @@
 //! A quiet run takes shortcuts and a traced one takes none, so each checks the other.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use super::{Tracer, advance, level};
 use crate::compile::Level;
 use crate::limits::Limits;
-use crate::program::KeyId;
+use crate::program::{KeyId, Test};
 use crate::runtime::{Event, EventKind, Observer, World};
 
 /// It comes to each shortcut both where it holds and where it just fails to.
@@ -121,6 +124,156 @@ OnTick {
 }
 "#;
 
+/// Simple conditions of each form, whose keys change and change back within a tick.
+const WATCHFUL: &str = r#"
+flag log: int = 0
+flag n: int = 0
+flag power: bool = false
+flag jammed: bool = false
+flag wind: vec3
+fn note(what: int) { log = (log * 31 + what) % 1000003 }
+fn is_odd() -> bool { return n % 2 == 1 }
+
+class Gate {
+    charge: int = 0
+    limit: int = 3
+    next: Gate? = none
+    input Charge(amount: int) { charge += amount }
+    input Blip { charge += 100; charge -= 100 }
+    when charge >= limit { note(id); charge = 0; fire next.Charge(2) }
+}
+class Busy: Gate {
+    heat: float = 0
+    input Charge(amount: int) { heat += 0.5; super(amount); note(caller?.id ?? 0) }
+    when heat > 2.0 && !jammed && power { note(-id); heat = -0.0 }
+    when heat == 0.0 || charge == 2 { note(id * 7) }
+    when is_odd() && charge > 0 { note(id * 9) }
+    OnSpawn { while true { wait until wind.y > heat within 5t; note(id * 11); wait 1t } }
+}
+// Its condition stays true for a while, and it has no other.
+class Latch {
+    level: int = 0
+    input Add(amount: int) { level += amount; note(60 / (level + 1)) }
+    when level > 1 { note(13) }
+}
+
+entity c: Gate { next = b }
+entity a: Gate { next = c }
+entity b: Busy { limit = 5 }
+entity d: Gate { next = a; limit = 4 }
+entity latch: Latch { }
+entity ping { x: int = 0; when x == 1 { x = 0; pong.x = 1 } }
+entity pong { x: int = 0; when x == 1 { x = 0; if n < 33 { ping.x = 1 } } }
+when power && jammed { note(17) }
+when c.charge == 2 { note(19) }
+OnSpawn { wait until n == 7; note(23); wait until !(n < 9 || jammed); note(29) }
+
+OnTick {
+    n += 1
+    power = n % 4 != 0
+    jammed = true
+    jammed = n % 5 == 2
+    wind.y = n % 3
+    fire a.Charge(n % 3); fire b.Charge(1); fire d.Charge(n % 4); fire c.Blip
+    fire latch.Add(if n % 8 < 4 { 1 } else { -1 })
+    if n % 6 == 0 { b.paused = !b.paused }
+    if n == 21 { change(d, "charge", Add, "9") }
+    if n == 32 { ping.x = 1 }
+    if n == 36 { remove c }
+    print "{log}"
+}
+"#;
+
+/// Enough `OnTick`s to run in groups, some of which stop half way, with others between them.
+const CROWD: &str = r#"
+flag log: int = 0
+flag pull: float = 1
+flag drops: list<Drop?> = []
+
+class Drop {
+    height: float = 9
+    speed: float = 0
+    left: int = 5
+    fn bounce(by: int) -> int { left -= 1; return by + 1 }
+    state Falling {
+        OnTick { speed += pull; height -= speed; if height < 0 { goto Resting } }
+    }
+    state Resting { OnEnter { speed = 0; print "{id} rests"; wait 2t; goto Rising } }
+    state Rising {
+        OnTick {
+            let old = height * 2
+            if height > 1 { left += bounce(left) % 2 }
+            height = old / 2 + 3
+            if height > 8 { goto Falling }
+        }
+        OnExit { left -= 1 }
+    }
+}
+class Fuse { left: int = 9; share: int = 0; OnTick { left -= 1; share += 60 / (left % 4) } }
+class Gauge { level: int = 0; OnTick { level += 1 } when level > 2 { level = 0; log += id } }
+
+// Each of these can tell, or change, which have had their turn.
+class Spy { seen: float = 0; OnTick { for drop in drops { seen += drop?.height ?? 0.0 } } }
+class Gust { fn blow() { pull = 2.5 - pull } OnTick { blow() } }
+class Bell {
+    n: int = 0
+    state Still { OnTick { n += 1; if n % 3 == 0 { goto Ringing } } }
+    state Ringing { OnEnter { pull += 0.125; goto Still } }
+}
+
+OnSpawn {
+    for i in 0..150 {
+        if i == 70 { spawn Spy { } }
+        if i == 90 { spawn Gust { } }
+        if i == 20 { spawn Bell { } }
+        if i % 25 == 3 { spawn Fuse { left = i }; spawn Gauge { level = i % 2 } }
+        if i % 3 == 0 { drops.push(spawn Drop { height = i % 11 }) } else { spawn Entity { } }
+    }
+    wait 9t
+    if let drop = drops[4] { drop.paused = true }
+    remove drops[5]
+}
+OnTick { print "{log}" }
+"#;
+
+/// The same strings serve as names and sources for several classes and kinds of key, and are edited.
+const CHANGING: &str = r#"
+class Box { count: int = 1; size: float = 1; label: string; door: target; on: bool; delay: time; spare: int? }
+class Crate { size: int = 2; count: float = 3; label: string = "c" }
+struct Pair { key: string, value: string }
+entity box: Box { }
+entity crate: Crate { }
+entity seen: Crate { when size > 40 { size = 0 } }
+entity child: Box { parent = mover }
+entity mover: Box { }
+entity open { rest: list<Pair> as "*"; count: int = 0 }
+flag n: int = 0
+flag source: string = "1"
+flag key: string = "siz"
+
+OnTick {
+    n += 1
+    if n % 5 == 0 { source += "2" }
+    if n % 16 == 0 { source = "{n}.5 1" }
+    if n == 3 { key += "e" }
+    if n == 9 { open.rest.push(Pair { key = "count", value = "7" }) }
+    for thing in all(Entity) {
+        if thing != world && n % 3 == thing.id % 3 {
+            for i in 0..3 { change(thing, key, Add, source) }
+            for i in 0..3 { change(thing, "COUNT", Mul, "-3") }
+            for i in 0..3 { change(thing, "origin", Add, source, Axes.Y) }
+        }
+    }
+    for how in [Replace, Append, Div, Or] {
+        for name in ["label", "door", "on", "delay", "spare", "count", "size"] {
+            for i in 0..2 { change(box, name, how, if n % 4 == 0 { "0" } else { source }) }
+        }
+    }
+    for i in 0..2 { change(crate, "label", Append, "{i}"); change(crate, "size", Add, "1e999") }
+    print box.label
+}
+"#;
+
 /// What the world holds after each tick.
 fn history(level: &Level, limits: &Limits, observer: &mut dyn Observer) -> Vec<String> {
     let program = &level.program;
@@ -146,32 +299,66 @@ fn is_shown_quietly(event: &Event) -> bool {
     matches!(event.kind, EventKind::Print { .. } | EventKind::Fault { .. })
 }
 
-#[test]
-fn a_quiet_run_meets_each_limit_where_a_traced_one_does() {
-    let (level, mut all) = (level(BUSY), vec![Limits::default()]);
+/// Runs a level both ways: as it is, with each limit of `sizes`, and with each budget of `steps`.
+fn compare(level: &Level, sizes: Range<usize>, steps: impl IntoIterator<Item = u32>) {
+    let mut all = vec![Limits::default()];
     let mut with = |change: &dyn Fn(&mut Limits)| {
         all.push(Limits::default());
         change(all.last_mut().unwrap());
     };
-    for size in 3..20 {
+    for size in sizes {
         with(&|limits| limits.chain_depth = size as u16);
         with(&|limits| limits.call_depth = size + 3);
         with(&|limits| limits.pending_fires = size - 3);
         with(&|limits| limits.waiting_handlers = size - 3);
     }
-    for steps in 70..170 {
+    for steps in steps {
         with(&|limits| limits.steps_per_tick = steps);
     }
     for limits in all {
         let (mut quiet, mut tracer) = (vec![], Tracer { events: vec![], pauses: false });
-        let histories =
-            [history(&level, &limits, &mut quiet), history(&level, &limits, &mut tracer)];
+        let histories = [history(level, &limits, &mut quiet), history(level, &limits, &mut tracer)];
         tracer.events.retain(is_shown_quietly);
         assert!(quiet.len() >= 40);
         for (quiet, traced) in quiet.iter().zip(&tracer.events) {
             assert_eq!(quiet, traced, "{limits:?}");
         }
         assert_eq!(quiet.len(), tracer.events.len());
-        assert_eq!(histories[0], histories[1], "{limits:?}");
+        for (quiet, traced) in histories[0].iter().zip(&histories[1]) {
+            assert_eq!(quiet, traced, "{limits:?}");
+        }
     }
+}
+
+#[test]
+fn a_quiet_run_meets_each_limit_where_a_traced_one_does() {
+    compare(&level(BUSY), 3..20, 70..170);
+}
+
+#[test]
+fn simple_conditions_run_just_when_their_code_would_have_them() {
+    let level = level(WATCHFUL);
+    let is_simple = |test: &&Test| !test.comparisons.is_empty();
+    assert_eq!(level.program.tests.len() - level.program.tests.iter().filter(is_simple).count(), 2);
+    compare(&level, 3..7, (2..40).step_by(2));
+}
+
+#[test]
+fn handlers_that_run_in_groups_seem_to_run_in_order() {
+    let level = level(CROWD);
+    let program = &level.program;
+    let ticks = program.vtables.iter().filter_map(|vtable| vtable.only_tick);
+    let grouped = ticks.filter(|tick| tick.group.is_some());
+    let paths =
+        grouped.map(|tick| program.schema.function_path(program.sites[tick.pc as usize].function));
+    assert_eq!(
+        Vec::from_iter(BTreeSet::from_iter(paths)),
+        ["Drop.Falling.OnTick", "Drop.Rising.OnTick", "Fuse.OnTick", "Gauge.OnTick"]
+    );
+    compare(&level, 12..13, [70, 3000]);
+}
+
+#[test]
+fn a_change_that_remembers_its_strings_does_what_one_that_reads_them_does() {
+    compare(&level(CHANGING), 0..0, [100, 130]);
 }

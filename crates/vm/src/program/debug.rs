@@ -15,6 +15,8 @@ pub struct Site {
     pub held: Option<HeldId>,
     /// The key that it changes, for the trace.
     pub write: Option<Write>,
+    /// If it makes a condition wait: which of [`Program::tests`] that has.
+    pub test: u32,
 }
 
 /// A local, or a temporary that owns a string, list or map.

@@ -42,7 +42,16 @@ pub struct Tick {
     pub pc: Pc,
     /// How many states it is written in.
     pub depth: u16,
+    /// Unless it may use another entity's keys, change a flag, or run others' code.
+    pub group: Option<Group>,
 }
+
+/// The entities of one group run their `OnTick`s in a row. They are numbered from 1 to [`GROUPS`],
+/// and a level with more kinds of `OnTick` than that has several in a group.
+pub type Group = NonZero<u8>;
+pub const GROUPS: u8 = 32;
+/// An `OnTick` that needs more registers is in no group.
+pub const GROUP_REGISTERS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct ClassLayout {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod campaign;
+mod conditions;
 mod debug;
 mod dirty;
 mod dispatch;
@@ -16,9 +17,10 @@ mod states;
 
 pub use attributes::*;
 pub use campaign::{Campaign, LevelId, LevelSet};
+pub use conditions::{Comparison, Term, Test};
 pub use debug::{Held, HeldId, Site, Write};
 pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
-pub use dispatch::{ClassLayout, Table, Tick, Vtable, VtableId};
+pub use dispatch::{ClassLayout, GROUP_REGISTERS, GROUPS, Group, Table, Tick, Vtable, VtableId};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;
@@ -53,6 +55,7 @@ pub struct Program {
     pub fires: Vec<FireOperands>,
     pub spawns: Vec<SpawnOperands>,
     pub wires: Vec<WireOperands>,
+    pub tests: Vec<Test>,
 
     /// One for each class.
     pub layouts: Vec<ClassLayout>,

@@ -266,8 +266,6 @@ pub enum Op {
     /// Notes that the condition under test depends on `topic` of `entity`.
     Track { entity: Reg, topic: Topic },
     TrackWorld { topic: Topic },
-    /// The same for several of `self`'s topics, as their bits, where `self` owns the condition.
-    TrackOwn { topics: u32 },
     /// Notes that it depends on something that cannot be tracked.
     Poll,
     /// Has the conditions that depend on `topic` of `entity` tested again.
@@ -349,6 +347,12 @@ pub struct Topic(pub u32);
 impl Topic {
     /// Its state, and whether it exists.
     pub const STATE: Self = Self(u32::MAX);
+
+    /// Where its key lies, unless that is apart.
+    #[inline]
+    pub fn slot(self) -> Option<usize> {
+        (self.0 < Self::STATE.0 - Builtin::ALL.len() as u32).then_some(self.0 as usize)
+    }
 
     /// Several topics share a bit, which at worst has a condition tested needlessly.
     #[inline]

@@ -47,6 +47,8 @@ pub enum EditAction {
         old: Reg,
         more: Reg,
     },
+    /// `+=` with a string that is put together from `prints[index]`, which are strings and ints.
+    Print(u32),
     Push(Reg),
     Insert {
         index: Reg,

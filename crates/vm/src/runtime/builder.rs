@@ -10,7 +10,7 @@ use super::frame::Task;
 use super::ids::{NameId, TimerId};
 use super::maps::MapType;
 use super::random::Generator;
-use super::timers::{TimerKind, TimerState};
+use super::timers::{Mark, TimerKind, TimerState};
 use super::wiring::Wire;
 use super::{Counters, Handle, Observer, Outcome, World};
 use crate::limits::Limits;
@@ -187,9 +187,7 @@ impl Builder<'_> {
             timers.add(&mut entities[owner], kind, pc, roles)
         };
         timers.next_serial = next_serial.max(serial + 1);
-        if kind.is_condition() {
-            timers.condition_mut(id).was_true = timer.was_true;
-        }
+        timers[id].mark(Mark::WasTrue, timer.was_true);
         if !slots.is_empty() || !callers.is_empty() {
             let payload = timers.payload_mut(id);
             payload.slots.extend(slots);
@@ -221,9 +219,7 @@ impl Builder<'_> {
     /// Tests each `when` now, unseen, as if it were true already so that none can run.
     pub fn test_whens_unseen(&mut self) {
         let whens = self.wake_conditions(TimerKind::When);
-        let swap = |world: &mut World, id, value| {
-            std::mem::replace(&mut world.timers.condition_mut(id).was_true, value)
-        };
+        let swap = |world: &mut World, id, value| world.timers[id].mark(Mark::WasTrue, value);
         let saved = Vec::from_iter(whens.iter().map(|&id| swap(self.world, id, true)));
         self.settle(&mut vec![]);
         self.world.budget = Budget::default();

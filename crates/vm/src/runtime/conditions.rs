@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::ids::{Handle, TimerId};
-use super::timers::{Subject, TimerRef, Timers};
+use super::timers::{Mark, Subject, TimerRef, Timers};
 use crate::program::Topic;
 
 /// An owner's id, a timer's serial number and its index, which sort in the order of testing.
@@ -15,7 +15,7 @@ type Turn = u128;
 
 #[derive(Clone, Debug, Default)]
 pub struct Conditions {
-    pub watchers: FxHashMap<Subject, Vec<TimerRef>>,
+    pub watchers: Watchers,
     pub polled: Vec<TimerRef>,
     pub turns: Turns,
     /// How many sweeps have begun since the world was last settled.
@@ -29,6 +29,36 @@ pub struct Conditions {
     pub just_run: Option<TimerRef>,
     /// The one whose code is running.
     pub testing: Option<TimerId>,
+}
+
+/// The conditions that depend on each topic of an entity other than their owner. Some have ended.
+#[derive(Clone, Debug, Default)]
+pub struct Watchers {
+    /// By the flag's slot.
+    of_flags: Vec<Vec<TimerRef>>,
+    of_others: FxHashMap<Subject, Vec<TimerRef>>,
+}
+
+impl Watchers {
+    fn flag((entity, topic): Subject) -> Option<usize> {
+        topic.slot().filter(|_| entity as usize == Handle::WORLD.index())
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, subject: Subject) -> Option<&mut Vec<TimerRef>> {
+        match Self::flag(subject) {
+            Some(at) => self.of_flags.get_mut(at),
+            None => self.of_others.get_mut(&subject),
+        }
+    }
+
+    pub fn entry(&mut self, subject: Subject) -> &mut Vec<TimerRef> {
+        let Some(at) = Self::flag(subject) else {
+            return self.of_others.entry(subject).or_default();
+        };
+        self.of_flags.resize(self.of_flags.len().max(at + 1), vec![]);
+        &mut self.of_flags[at]
+    }
 }
 
 /// The conditions that are awake, in the order of testing.
@@ -46,15 +76,26 @@ pub struct Turns {
 impl Turns {
     #[inline(always)]
     pub fn wake(&mut self, timers: &mut Timers, owner: Handle, id: TimerId) {
-        if std::mem::replace(&mut timers.condition_mut(id).is_awake, true) {
+        if timers[id].mark(Mark::Awake, true) {
             return;
         }
         let turn =
             Turn::from(owner.id()) << 96 | Turn::from(timers[id].serial) << 32 | Turn::from(id.0);
         match self.cursor {
-            Some(cursor) if turn > cursor => self.woken_late.push(Reverse(turn)),
+            Some(cursor) if turn > cursor => self.push_late(turn),
             _ => self.next_sweep.push(turn),
         }
+    }
+
+    #[inline(never)]
+    fn push_late(&mut self, turn: Turn) {
+        self.woken_late.push(Reverse(turn));
+    }
+
+    /// Drops the turn of one that is asleep again, if that is quick to find. It would be skipped anyway.
+    #[inline(always)]
+    pub fn call_off(&mut self, timer: TimerRef) {
+        self.next_sweep.pop_if(|turn| timer_of(*turn) == timer);
     }
 
     #[inline(always)]
@@ -75,7 +116,13 @@ pub fn timer_of(turn: Turn) -> TimerRef {
 impl Conditions {
     #[inline]
     pub fn is_settled(&self) -> bool {
-        self.turns.next_sweep.is_empty() && self.polled.is_empty() && self.turns.cursor.is_none()
+        self.all_sleep() && self.turns.cursor.is_none()
+    }
+
+    /// Whether another sweep would test nothing.
+    #[inline]
+    pub fn all_sleep(&self) -> bool {
+        self.turns.next_sweep.is_empty() && self.polled.is_empty()
     }
 
     #[inline]
@@ -106,25 +153,15 @@ impl Conditions {
         self.testing.is_none_or(|id| timers.payload(id).depends_on(entity, topic))
     }
 
-    /// Notes that the condition under test reads these topics of its owner.
-    #[inline]
-    pub fn track_own(&self, timers: &mut Timers, topics: u32) {
-        if let Some(id) = self.testing {
-            timers.condition_mut(id).own_topics |= topics;
-        }
-    }
-
     /// Ends sweeps that will not end by themselves. What is awake sleeps until it is next woken.
     pub fn give_up(&mut self, timers: &mut Timers) {
         while let Some(timer) =
             self.turns.pop().or_else(|| self.turns.next_sweep.pop()).map(timer_of)
         {
             if timers.is_live(timer) {
-                timers.condition_mut(timer.id).is_awake = false;
+                timers[timer.id].mark(Mark::Awake, false);
                 // One that has never been tested has nothing to wake it.
-                if timers.condition(timer.id).own_topics == 0
-                    && timers.payload(timer.id).subjects.is_empty()
-                {
+                if !timers[timer.id].is(Mark::Tested) {
                     self.testing = Some(timer.id);
                     self.poll(timers, false);
                 }

@@ -84,12 +84,6 @@ impl Frame {
         Self::new(FrameKind::Call, pc, (self.base + u32::from(args), keys), roles, self.depth)
     }
 
-    /// The same on its own entity.
-    #[inline(always)]
-    pub fn own_callee(&self, args: Reg, pc: Pc) -> Self {
-        self.callee((self.this, self.keys), args, pc)
-    }
-
     /// Makes it the frame of another handler.
     #[inline(always)]
     pub fn reuse_for(&mut self, roles: Roles, keys: u32, depth: u16) {

@@ -1,19 +1,21 @@
 //! Strings, lists and maps: counted, and copied when a shared one is written.
 
-use std::ops::{Range, RangeBounds};
-use std::slice::SliceIndex;
+use std::ops::Range;
 
 use hashbrown::HashTable;
 
 use super::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
-use crate::value::{Type, TypeId, Types};
+use crate::value::change::KeyKind;
+use crate::value::{ClassId, TypeId, Types, Vec3};
 
 /// An index into the heap. Zero is the empty string, list and map, and is not counted.
 pub type Ref = u64;
 
 /// A freed object keeps buffers up to this many bytes, for the next one to use.
 const KEPT_BUFFER: usize = 512;
+/// What an object counts as without its contents, on every platform.
+const OBJECT_SIZE: usize = 72;
 
 #[derive(Clone, Debug, Default)]
 pub struct Object {
@@ -26,11 +28,45 @@ pub struct Object {
     pub slots: Vec<u64>,
     /// Where each of a map's entries starts.
     pub index: Option<Box<HashTable<usize>>>,
+    reading: Option<Box<Reading>>,
+}
+
+/// What a string was last read as by `change`. It only saves time, and an edit forgets it.
+#[derive(Clone, Copy, Debug)]
+pub enum Reading {
+    Unread,
+    /// The name of a key, which lies this many slots into any entity of the class.
+    Key {
+        class: ClassId,
+        at: u32,
+        kind: KeyKind,
+    },
+    Int(i64),
+    Float(f64),
+    Vec3(Vec3),
 }
 
 impl Object {
+    #[inline]
     fn size(&self) -> usize {
-        size_of::<Self>() + self.bytes.len() + self.slots.len() * 8
+        OBJECT_SIZE + self.bytes.len() + self.slots.len() * 8
+    }
+
+    #[inline]
+    pub fn reading(&self) -> &Reading {
+        self.reading.as_deref().unwrap_or(&Reading::Unread)
+    }
+
+    pub fn set_reading(&mut self, reading: Reading) {
+        **self.reading.get_or_insert_with(|| Box::new(reading)) = reading;
+    }
+
+    #[inline]
+    fn set_len(&mut self, len: usize) {
+        self.len = len;
+        if let Some(reading) = &mut self.reading {
+            **reading = Reading::Unread;
+        }
     }
 }
 
@@ -102,11 +138,25 @@ impl Heap {
         &self[text].bytes
     }
 
-    /// Most strings that differ do so in their length or their last byte, which takes no call to see.
-    #[inline]
+    #[inline(always)]
     pub fn same_text(&self, a: Ref, b: Ref) -> bool {
-        let (ours, theirs) = (self.text(a), self.text(b));
-        a == b || ours.len() == theirs.len() && ours.last() == theirs.last() && ours == theirs
+        a == b || self.text(a) == self.text(b)
+    }
+
+    /// Where a string is among others. The bytes that it may have read are added to `work`.
+    #[inline(never)]
+    pub fn position_of_text(&self, texts: &[Ref], wanted: Ref, work: &mut usize) -> Option<usize> {
+        let wanted = self.text(wanted);
+        for (at, &text) in texts.iter().enumerate() {
+            let text = self.text(text);
+            *work += 8 + text.len();
+            // Most that differ do so in their length or their last byte, which takes no call to see.
+            let last = |text: &[u8]| text.last().map_or(0, |&byte| usize::from(byte));
+            if (text.len() ^ wanted.len()) | (last(text) ^ last(wanted)) == 0 && text == wanted {
+                return Some(at);
+            }
+        }
+        None
     }
 
     #[inline]
@@ -116,23 +166,14 @@ impl Heap {
         }
     }
 
-    #[inline]
-    pub fn release(&mut self, types: &Types, object: Ref) {
-        if object != 0 {
-            self[object].count -= 1;
-            if self[object].count == 0 {
-                self.free(types, object);
-            }
-        }
-    }
-
-    /// The same, unless that would free it. Says whether it did.
     #[inline(always)]
-    pub fn release_shared(&mut self, object: Ref) -> bool {
-        let count = &mut self[object].count;
-        let is_last = *count == 1;
-        *count -= u32::from(*count > 1);
-        !is_last
+    pub fn release(&mut self, types: &Types, object: Ref) {
+        let Object { count, ty, .. } = &mut self[object];
+        match *count {
+            1 if *ty == TypeId::TEXT => self.free_text(object),
+            1 => self.free_collection(types, object),
+            _ => *count = count.saturating_sub(1),
+        }
     }
 
     /// Retains all that a value refers to.
@@ -150,43 +191,70 @@ impl Heap {
         }
     }
 
-    fn free(&mut self, types: &Types, object: Ref) {
-        self.clear(types, object);
-        self.size -= size_of::<Object>();
-        let Object { bytes, slots, ty, .. } = &mut self[object];
-        let is_text = *ty == TypeId::TEXT;
+    #[inline(never)]
+    fn free_text(&mut self, text: Ref) {
+        self.clear_text(text);
+        self.vacate(text, true);
+    }
+
+    #[inline(never)]
+    fn free_collection(&mut self, types: &Types, object: Ref) {
+        self.clear_collection(types, object);
+        self.vacate(object, false);
+    }
+
+    #[inline(always)]
+    fn vacate(&mut self, object: Ref, is_text: bool) {
+        self.size -= OBJECT_SIZE;
+        let Object { count, bytes, slots, .. } = &mut self[object];
+        *count = 0;
         if bytes.capacity() + slots.capacity() * 8 > KEPT_BUFFER {
-            self[object] = Object::default();
+            self.drop_buffers(object);
         }
         self.vacant[usize::from(is_text)].push(object);
+    }
+
+    #[cold]
+    fn drop_buffers(&mut self, object: Ref) {
+        self[object] = Object::default();
     }
 
     /// Trades one reference to an object for one to an empty object, which keeps its buffers if
     /// it can.
     pub fn emptied(&mut self, types: &Types, object: Ref) -> Ref {
-        if self[object].count == 1 {
-            self.clear(types, object);
-            return object;
+        if self[object].count != 1 {
+            self.release(types, object);
+            return 0;
         }
-        self.release(types, object);
-        0
+        match self[object].ty {
+            TypeId::TEXT => self.clear_text(object),
+            _ => self.clear_collection(types, object),
+        }
+        object
     }
 
-    fn clear(&mut self, types: &Types, object: Ref) {
-        self.size -= self[object].size() - size_of::<Object>();
-        if !self[object].slots.is_empty() {
-            self.each_child(types, object, 0, |heap, child| heap.release(types, child));
-            self[object].slots.clear();
-        }
-        let Object { len, bytes, index, .. } = &mut self[object];
+    #[inline(always)]
+    fn clear_text(&mut self, text: Ref) {
+        let object = &mut self.objects[text as usize];
+        self.size -= object.bytes.len();
+        object.bytes.clear();
+        object.set_len(0);
+    }
+
+    #[inline(always)]
+    fn clear_collection(&mut self, types: &Types, object: Ref) {
+        self.each_child(types, object, 0, |heap, child| heap.release(types, child));
+        let Object { len, slots, index, .. } = &mut self.objects[object as usize];
+        self.size -= slots.len() * 8;
         *len = 0;
-        bytes.clear();
+        slots.clear();
         if let Some(index) = index {
             index.clear();
         }
     }
 
     /// Visits the references in a list's or map's slots from `start` on.
+    #[inline(always)]
     fn each_child(
         &mut self,
         types: &Types,
@@ -194,60 +262,58 @@ impl Heap {
         start: usize,
         visit: impl Fn(&mut Self, Ref),
     ) {
-        let (parts, stride) = match types[self[object].ty] {
-            Type::List(item) => ([(0, item), (0, TypeId::VOID)], types.size(item)),
-            Type::Map(key, value) => {
-                let value_at = 1 + types.size(key);
-                ([(1, key), (value_at, value)], value_at + types.size(value))
-            }
-            _ => return,
-        };
-        for (skip, ty) in parts {
-            for &at in &types.layout(ty).references {
-                let mut next = start + skip + usize::from(at);
-                while let Some(&child) = self[object].slots.get(next) {
-                    visit(self, child);
-                    next += stride;
-                }
+        let layout = types.layout(self[object].ty);
+        for &at in &layout.inner_references {
+            let mut next = start + usize::from(at);
+            while let Some(&child) = self[object].slots.get(next) {
+                visit(self, child);
+                next += layout.stride;
             }
         }
     }
 
     /// An empty string, list or map, with one reference.
-    #[inline]
+    #[inline(always)]
     pub fn allocate(&mut self, ty: TypeId) -> Result<Ref> {
-        self.charge(size_of::<Object>())?;
+        self.charge(OBJECT_SIZE)?;
         Ok(self.allocate_charged(ty))
     }
 
-    #[inline]
+    #[inline(always)]
     fn allocate_charged(&mut self, ty: TypeId) -> Ref {
-        let object = self.vacant[usize::from(ty == TypeId::TEXT)].pop().unwrap_or_else(|| {
-            self.objects.push(Object::default());
-            self.objects.len() as Ref - 1
-        });
+        let vacant = self.vacant[usize::from(ty == TypeId::TEXT)].pop();
+        let object = vacant.unwrap_or_else(|| self.add_object());
         (self[object].count, self[object].ty) = (1, ty);
         object
     }
 
-    /// Trades one reference to an object for one to an equal object that is not shared.
-    #[inline]
-    pub fn unshare(&mut self, types: &Types, object: Ref, ty: TypeId) -> Result<Ref> {
-        if self[object].count == 1 { Ok(object) } else { self.copy(types, object, ty) }
+    #[cold]
+    fn add_object(&mut self) -> Ref {
+        self.objects.push(Object::default());
+        self.objects.len() as Ref - 1
     }
 
+    /// Trades one reference to an object for one to an equal object that is not shared.
+    #[inline(always)]
+    pub fn unshare(&mut self, types: &Types, object: Ref, ty: TypeId) -> Result<Ref> {
+        match self[object].count {
+            0 => self.allocate(ty),
+            1 => Ok(object),
+            _ => self.copy(types, object, ty),
+        }
+    }
+
+    #[inline(never)]
     fn copy(&mut self, types: &Types, object: Ref, ty: TypeId) -> Result<Ref> {
         self.charge(self[object].size())?;
         let copy = self.allocate_charged(ty);
-        if object != 0 {
-            let [from, to] = self.pair(object, copy);
-            to.bytes.extend_from_slice(&from.bytes);
-            to.slots.extend_from_slice(&from.slots);
-            to.index.clone_from(&from.index);
-            to.len = from.len;
-            from.count -= 1;
-            self.each_child(types, copy, 0, Self::retain);
-        }
+        let [from, to] = self.pair(object, copy);
+        to.bytes.extend_from_slice(&from.bytes);
+        to.slots.extend_from_slice(&from.slots);
+        to.index.clone_from(&from.index);
+        to.len = from.len;
+        from.count -= 1;
+        self.each_child(types, copy, 0, Self::retain);
         Ok(copy)
     }
 
@@ -255,30 +321,33 @@ impl Heap {
         self.objects.get_disjoint_mut([a as usize, b as usize]).expect("two different objects")
     }
 
+    #[inline(always)]
     pub fn new_text(&mut self, bytes: &[u8]) -> Result<Ref> {
         if !bytes.is_empty() {
             self.fit_string(bytes.len())?;
-            self.charge(size_of::<Object>() + bytes.len())?;
+            self.charge(OBJECT_SIZE + bytes.len())?;
         }
         Ok(self.charged_text(bytes))
     }
 
     /// For the few strings that a world cannot do without.
     pub fn unlimited_text(&mut self, bytes: &[u8]) -> Ref {
-        self.size += size_of::<Object>() + bytes.len();
+        self.size += OBJECT_SIZE + bytes.len();
         self.charged_text(bytes)
     }
 
+    #[inline(always)]
     fn charged_text(&mut self, bytes: &[u8]) -> Ref {
         if bytes.is_empty() {
             return 0;
         }
         let text = self.allocate_charged(TypeId::TEXT);
-        self[text].bytes.extend_from_slice(bytes);
         self[text].len = bytes.len();
+        self[text].bytes.extend_from_slice(bytes);
         text
     }
 
+    #[inline]
     pub fn fit_string(&self, len: usize) -> Result {
         if len > self.max_string {
             return Err(Fault::limit(Limit::StringSize, "bytes in one string", self.max_string));
@@ -286,31 +355,44 @@ impl Heap {
         Ok(())
     }
 
+    /// Adds to a string that is not shared. `write` cannot read that one, and must itself refuse to
+    /// go far beyond the limits.
+    #[inline(always)]
+    pub fn write_text(
+        &mut self,
+        text: Ref,
+        write: impl FnOnce(&Self, &mut Vec<u8>) -> Result,
+    ) -> Result {
+        let mut bytes = std::mem::take(&mut self[text].bytes);
+        let before = bytes.len();
+        let written = write(self, &mut bytes);
+        let added = bytes.len() - before;
+        let result = written.and_then(|()| self.grow(text, added, added));
+        if result.is_err() {
+            bytes.truncate(before);
+        }
+        self[text].bytes = bytes;
+        result
+    }
+
+    /// Lends out a string's bytes while other objects are changed. Till then it reads as empty.
+    #[inline(always)]
+    pub fn with_text<T>(&mut self, text: Ref, read: impl FnOnce(&mut Self, &[u8]) -> T) -> T {
+        let bytes = std::mem::take(&mut self[text].bytes);
+        let result = read(self, &bytes);
+        self[text].bytes = bytes;
+        result
+    }
+
     /// Adds to a string that is not shared.
-    #[inline]
     pub fn push_bytes(&mut self, text: Ref, bytes: &[u8]) -> Result {
         self.grow(text, bytes.len(), bytes.len())?;
         self[text].bytes.extend_from_slice(bytes);
         Ok(())
     }
 
-    /// The same for a part of another string, which may be the same object.
-    #[inline]
-    pub fn push_text<R>(&mut self, text: Ref, from: Ref, part: R) -> Result
-    where
-        R: SliceIndex<[u8], Output = [u8]> + RangeBounds<usize> + Clone,
-    {
-        let len = self.text(from)[part.clone()].len();
-        self.grow(text, len, len)?;
-        match self.objects.get_disjoint_mut([from as usize, text as usize]) {
-            Ok([from, to]) => to.bytes.extend_from_slice(&from.bytes[part]),
-            Err(_) => self[text].bytes.extend_from_within(part),
-        }
-        Ok(())
-    }
-
     /// Counts `items` more in an object that is not shared. The caller adds their `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn grow(&mut self, object: Ref, items: usize, bytes: usize) -> Result {
         let len = self[object].len + items;
         if self[object].ty == TypeId::TEXT {
@@ -319,12 +401,12 @@ impl Heap {
             return Err(Fault::limit(Limit::ListSize, "items in one list or map", self.max_list));
         }
         self.charge(bytes)?;
-        self[object].len = len;
+        self[object].set_len(len);
         Ok(())
     }
 
     /// Adds a borrowed item to a list that is not shared.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, types: &Types, list: Ref, ty: TypeId, item: &[u64]) -> Result {
         self.grow(list, 1, item.len() * 8)?;
         self.retain_value(types, ty, item);
@@ -343,9 +425,14 @@ impl Heap {
             return Ok(());
         }
         if self[object].ty == TypeId::TEXT {
-            return self.push_text(object, from, part);
+            self.grow(object, part.len(), part.len())?;
+            match self.objects.get_disjoint_mut([from as usize, object as usize]) {
+                Ok([from, to]) => to.bytes.extend_from_slice(&from.bytes[part]),
+                Err(_) => self[object].bytes.extend_from_within(part),
+            }
+            return Ok(());
         }
-        let stride = types.size(types.item(self[object].ty));
+        let stride = types.layout(self[object].ty).stride;
         let (start, slots) = (self[object].slots.len(), part.start * stride..part.end * stride);
         self.grow(object, part.len(), slots.len() * 8)?;
         match self.objects.get_disjoint_mut([from as usize, object as usize]) {
@@ -357,6 +444,7 @@ impl Heap {
     }
 
     /// Makes an object and fills it. A fault frees it again.
+    #[inline(always)]
     pub fn build(
         &mut self,
         types: &Types,

@@ -5,7 +5,7 @@ use std::io::Write;
 use super::World;
 use super::heap::Ref;
 use super::ids::{Handle, NameId};
-use crate::program::{Builtin, Home, KeyId, KeyRole, Program};
+use crate::program::{Builtin, Home, Key, KeyId, KeyRole, Program, Schema};
 use crate::value::map_text::{FloatText, TimeText, Vec3Text};
 use crate::value::{ClassId, EntityRef, Shape, Text, Type, TypeId, Value, Vec3};
 
@@ -19,6 +19,22 @@ pub struct Named {
     /// If `key` is the `as "*"` list: which item, and the offset of the value in it.
     pub pair: Option<(usize, usize)>,
     pub ty: TypeId,
+}
+
+/// The key that a name means in every entity of a class, whatever pairs it has.
+pub fn fixed_key(schema: &Schema, class: ClassId, name: &[u8]) -> Option<KeyId> {
+    find_among(schema, class, |key| key.is_spelled(name)).or_else(|| {
+        let has_pairs = find_among(schema, class, |key| key.role == KeyRole::Rest).is_some();
+        find_among(schema, class, |key| !has_pairs && key.is_named(name))
+    })
+}
+
+/// Looks through the keys that a name can mean, the most derived first.
+fn find_among(schema: &Schema, class: ClassId, is_it: impl Fn(&Key) -> bool) -> Option<KeyId> {
+    schema.classes[class].keys.iter().copied().rfind(|&id| {
+        let key = &schema.keys[id];
+        matches!(key.role, KeyRole::Plain | KeyRole::Flag { .. } | KeyRole::Rest) && is_it(key)
+    })
 }
 
 /// These take an entity that is readable, unless they say otherwise.
@@ -125,24 +141,15 @@ impl World {
         name: &[u8],
         looks: &mut usize,
     ) -> Option<Named> {
-        let schema = &program.schema;
-        let ids = &schema.classes[self.class_of(program, entity)].keys;
-        let keys = || {
-            let all = ids.iter().rev().map(|&id| (id, &schema.keys[id]));
-            all.filter(|(_, key)| {
-                matches!(key.role, KeyRole::Plain | KeyRole::Flag { .. } | KeyRole::Rest)
-            })
-        };
-        let spelled = keys().find(|(_, key)| key.is_spelled(name));
-        let whole = |(key, _)| Named { key, pair: None, ty: schema.keys[key].ty };
-        spelled.map(whole).or_else(|| {
-            let rest = keys().find(|(_, key)| key.role == KeyRole::Rest);
-            let pairs = rest.into_iter().flat_map(|(key, _)| self.pairs(program, entity, key));
-            let pair =
-                pairs.inspect(|_| *looks += 1).find(|pair| pair.0.eq_ignore_ascii_case(name));
-            let named = keys().find(|(_, key)| key.is_named(name));
+        let (schema, class) = (&program.schema, self.class_of(program, entity));
+        let whole = |key| Named { key, pair: None, ty: schema.keys[key].ty };
+        fixed_key(schema, class, name).map(whole).or_else(|| {
+            let rest = find_among(schema, class, |key| key.role == KeyRole::Rest)?;
+            let mut pairs = self.pairs(program, entity, rest).inspect(|_| *looks += 1);
+            let pair = pairs.find(|pair| pair.0.eq_ignore_ascii_case(name));
             // A key that maps cannot spell must not hide a map's pair of that name.
-            pair.map(|pair| pair.1).or(named.map(whole))
+            let named = || find_among(schema, class, |key| key.is_named(name)).map(whole);
+            pair.map(|pair| pair.1).or_else(named)
         })
     }
 

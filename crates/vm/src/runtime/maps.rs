@@ -20,12 +20,12 @@ pub struct MapType<'a> {
 }
 
 impl<'a> MapType<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(types: &'a Types, map: TypeId) -> Self {
         let (key, value) =
             if let Type::Map(key, value) = types[map] { (key, value) } else { (map, map) };
         let key_slots = &types.layout(key).slots;
-        Self { types, key, value, key_slots, stride: 1 + key_slots.len() + types.size(value) }
+        Self { types, key, value, key_slots, stride: types.layout(map).stride }
     }
 
     /// The slots of the key of the entry that starts at `entry`.
@@ -50,16 +50,15 @@ fn canonical(kind: Slot, slot: u64) -> u64 {
 
 impl Heap {
     /// Never zero. The table takes its top and bottom bits, so one in the middle is set.
-    #[inline]
+    #[inline(always)]
     fn hash(&self, ty: MapType, key: &[u64], work: &mut usize) -> u64 {
         let mut hasher = FxHasher::default();
-        for (&kind, &slot) in ty.key_slots.iter().zip(key) {
-            match kind {
-                Slot::Heap => {
-                    *work += self.text(slot).len();
-                    hasher.write(self.text(slot));
-                }
-                _ => hasher.write_u64(canonical(kind, slot)),
+        if ty.key == TypeId::TEXT {
+            *work += self.text(key[0]).len();
+            hasher.write(self.text(key[0]));
+        } else {
+            for (&kind, &slot) in ty.key_slots.iter().zip(key) {
+                hasher.write_u64(canonical(kind, slot));
             }
         }
         hasher.finish() | 1 << 40
@@ -67,7 +66,7 @@ impl Heap {
 
     /// Where the entry for a key starts. `key` may run on past the key's own slots. The bytes
     /// that it reads are added to `work`.
-    #[inline]
+    #[inline(always)]
     pub fn find_entry(
         &self,
         map: Ref,
@@ -78,18 +77,19 @@ impl Heap {
         self.find_hashed(map, ty, key, self.hash(ty, key, work))
     }
 
-    #[inline]
+    /// A key is a string, or else holds none.
+    #[inline(always)]
     fn find_hashed(&self, map: Ref, ty: MapType, key: &[u64], hash: u64) -> Option<usize> {
         let slots = &self[map].slots;
-        let is_it = |&entry: &usize| {
+        let mut candidates = self[map].index.as_ref()?.iter_hash(hash).copied();
+        candidates.find(|&entry| {
             let mut parts = ty.key_slots.iter().zip(key.iter().zip(&slots[entry + 1..]));
             slots[entry] == hash
-                && parts.all(|(&kind, (&a, &b))| match kind {
-                    Slot::Heap => self.same_text(a, b),
-                    _ => canonical(kind, a) == canonical(kind, b),
-                })
-        };
-        self[map].index.as_ref()?.find(hash, is_it).copied()
+                && match ty.key {
+                    TypeId::TEXT => self.same_text(key[0], slots[entry + 1]),
+                    _ => parts.all(|(&kind, (&a, &b))| canonical(kind, a) == canonical(kind, b)),
+                }
+        })
     }
 
     /// The same in a map that is not shared, adding an entry with a zero value if there is none.

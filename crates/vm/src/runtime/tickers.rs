@@ -4,12 +4,17 @@ use prefetch_index::prefetch_index;
 
 use super::arena::prefetch_keys;
 use super::ids::Handle;
-use crate::program::Pc;
+use crate::program::{DIRTY_SLOT, GROUP_REGISTERS, GROUPS, Group, Pc};
 
 /// The settled depth of an entity that has entered no state in this tick.
 const SETTLED: u8 = u8::MAX;
 
 const UNKNOWN: usize = usize::MAX;
+
+/// Fewer tickers in all than this are not worth sorting into groups.
+const FEWEST_GROUPED: usize = 16;
+/// About so many are sorted at a time, so that their keys stay in the cache until they are resumed.
+const MOST_GROUPED: usize = 512;
 
 /// All that it takes to start an entity's `OnTick`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,10 +29,22 @@ impl Ticker {
     pub const IN_BATCH: Pc = 0;
 }
 
+/// Tickers that run by group, and not by rank. See `vm/groups.rs`.
+#[derive(Clone, Debug, Default)]
+pub struct Groups {
+    /// The ranks in each.
+    pub members: Vec<Vec<u32>>,
+    /// Those that have stopped short of their end: a rank, above a place in `stops`. The last comes first.
+    pub stopped: Vec<u64>,
+    /// Where each goes on, and its registers.
+    pub stops: Vec<(Pc, [u64; GROUP_REGISTERS])>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Tickers {
-    /// By rank, as is the next. They reach only as far as they have been needed.
-    all: Vec<Ticker>,
+    /// By rank, as are the next two. They reach only as far as they have been needed.
+    pub all: Vec<Ticker>,
+    group_of: Vec<Option<Group>>,
     /// An `OnTick` runs in this tick only if it is written inside fewer states than this.
     settled_depths: Vec<u8>,
     words: Vec<u64>,
@@ -45,12 +62,14 @@ pub struct Tickers {
     first_new: u32,
     /// The entities whose depth must be reset when the phase ends.
     pub unsettled: Vec<Handle>,
+    pub groups: Groups,
 }
 
 impl Default for Tickers {
     fn default() -> Self {
         Self {
             all: vec![],
+            group_of: vec![],
             settled_depths: vec![],
             words: vec![],
             summary: vec![],
@@ -60,6 +79,7 @@ impl Default for Tickers {
             rest: 0,
             first_new: 0,
             unsettled: vec![],
+            groups: Groups::default(),
         }
     }
 }
@@ -79,13 +99,13 @@ impl Tickers {
     }
 
     #[inline(always)]
-    pub fn set(&mut self, rank: u32, ticker: Option<Ticker>) {
+    pub fn set(&mut self, rank: u32, ticker: Option<Ticker>, group: Option<Group>) {
         if rank as usize >= self.cursor {
             self.ahead = UNKNOWN;
         }
         self.set_bit(rank, ticker.is_some());
         if let Some(ticker) = ticker {
-            self.all[rank as usize] = ticker;
+            (self.all[rank as usize], self.group_of[rank as usize]) = (ticker, group);
         }
     }
 
@@ -129,6 +149,7 @@ impl Tickers {
         self.summary.resize(word / 64 + 1, 0);
         let ranks = self.all.len().max((word + 1) * 64);
         self.all.resize(ranks, Ticker::default());
+        self.group_of.resize(ranks, None);
         self.settled_depths.resize(ranks, SETTLED);
     }
 
@@ -182,7 +203,7 @@ impl Tickers {
     fn move_on<Slot>(&mut self, arena: &[Slot]) {
         self.cursor = self.ahead + 1;
         if self.rest == 0 {
-            self.look_from((self.ahead | 63) + 1);
+            self.look_past_word();
         } else {
             self.ahead = self.ahead & !63 | self.rest.trailing_zeros() as usize;
             self.rest &= self.rest - 1;
@@ -192,7 +213,46 @@ impl Tickers {
         }
     }
 
+    /// If the next may run in a group, it stays unknown, which leaves it to the general code.
     #[cold]
+    fn look_past_word(&mut self) {
+        self.look_from((self.ahead | 63) + 1);
+        if self.count >= FEWEST_GROUPED
+            && self.group_of.get(self.ahead).is_some_and(Option::is_some)
+        {
+            self.ahead = UNKNOWN;
+        }
+    }
+
+    /// Whether it is worth trying to [sort](Self::sort_into_groups) the next ones.
+    #[inline(always)]
+    pub fn may_group(&self) -> bool {
+        self.count >= FEWEST_GROUPED && self.ahead == UNKNOWN
+    }
+
+    /// Moves the cursor past those next ones that have a group, and lists them there. Says whether
+    /// there were any.
+    pub fn sort_into_groups(&mut self, arena: &[u64]) -> bool {
+        let mut count = 0;
+        self.groups.members.resize(usize::from(GROUPS) + 1, vec![]);
+        while let Some(first) = self.next_rank(self.cursor).filter(|_| count < MOST_GROUPED) {
+            let (start, mut bits) = (first & !63, self.words[first / 64] & (!0 << (first % 64)));
+            while bits != 0 {
+                let rank = start + bits.trailing_zeros() as usize;
+                let Some(group) = self.group_of[rank] else {
+                    self.cursor = rank;
+                    return count > 0;
+                };
+                self.groups.members[usize::from(group.get())].push(rank as u32);
+                prefetch_keys(arena, self.all[rank].keys + u32::from(DIRTY_SLOT));
+                (bits, count) = (bits & (bits - 1), count + 1);
+            }
+            self.cursor = start + 64;
+        }
+        count > 0
+    }
+
+    #[inline(always)]
     fn look_from(&mut self, rank: usize) {
         self.ahead = self.next_rank(rank).unwrap_or(UNKNOWN);
         let Some(word) = self.words.get(self.ahead / 64) else { return };
@@ -234,8 +294,8 @@ fn ranks_come_in_order_across_words_and_groups() {
     let ranks = [0, 63, 64, 4095, 4096, 70_000];
     let mut tickers = Tickers { cursor: 0, ..Tickers::default() };
     for &rank in ranks.iter().chain(&[500]) {
-        tickers.set(rank, Some(Ticker { keys: rank, ..Ticker::default() }));
+        tickers.set(rank, Some(Ticker { keys: rank, ..Ticker::default() }), None);
     }
-    tickers.set(500, None);
+    tickers.set(500, None, None);
     assert_eq!(Vec::from_iter(std::iter::from_fn(|| Some(tickers.advance(&[])?.keys))), ranks);
 }

@@ -206,7 +206,7 @@ impl World {
             pc: timer.pc,
             left: timer.ticks_left(self.now),
             roles: timers.roles(&self.entities, id),
-            was_true: timers.condition(id).was_true,
+            was_true: timers[id].was_true(),
             message: timers.message(id),
             slots: &payload.slots,
             callers: &payload.callers,

@@ -40,6 +40,11 @@ impl<T> Parsed<T> {
 /// Like C's `atoi`: `2.7` is 2, and a word is 0. So `1e2` is 1, which counts as junk.
 #[inline]
 pub fn read_int(text: &[u8]) -> Parsed<i64> {
+    // Most are a few digits and no more, which cannot overflow.
+    if text.len() <= 18 && text.iter().all(u8::is_ascii_digit) {
+        let value = text.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+        return Parsed { value, flaw: None };
+    }
     let number = Decimal::scan(text);
     let sign = if number.negative { -1 } else { 1 };
     let push =

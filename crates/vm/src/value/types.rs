@@ -88,6 +88,9 @@ pub struct Layout {
     pub slots: Vec<Slot>,
     /// The offsets of the `Heap` slots.
     pub references: Vec<u16>,
+    /// For a list or a map: the slots of one item or entry, and the references among those.
+    pub stride: usize,
+    pub inner_references: Vec<u16>,
 }
 
 #[derive(Clone, Debug)]
@@ -145,6 +148,7 @@ impl Default for Types {
 impl std::ops::Index<TypeId> for Types {
     type Output = Type;
 
+    #[inline]
     fn index(&self, id: TypeId) -> &Type {
         self.layouts.get_index(id.index()).expect("ids come from this table").0
     }
@@ -156,10 +160,19 @@ impl Types {
             return index.into();
         }
         let slots = self.slots_of(&ty);
-        let offsets = (0..=u16::MAX).zip(&slots);
-        let references =
-            offsets.filter(|(_, slot)| **slot == Slot::Heap).map(|(at, _)| at).collect();
-        self.layouts.insert_full(ty, Layout { slots, references }).0.into()
+        let of = |id: TypeId| &self.layout(id).slots[..];
+        let inner = match ty {
+            Type::List(item) => of(item).to_vec(),
+            // An entry starts with its hash.
+            Type::Map(key, value) => [&[Slot::Int], of(key), of(value)].concat(),
+            _ => vec![],
+        };
+        let [references, inner_references] = [&slots, &inner].map(|slots| {
+            let offsets = (0..=u16::MAX).zip(slots);
+            offsets.filter(|(_, slot)| **slot == Slot::Heap).map(|(at, _)| at).collect()
+        });
+        let layout = Layout { slots, references, stride: inner.len(), inner_references };
+        self.layouts.insert_full(ty, layout).0.into()
     }
 
     #[inline]

@@ -216,7 +216,7 @@ impl<'a> Encoding<'a> {
         let (program, world) = (self.program, self.world);
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
         let kind = TIMER_KINDS.iter().position(|&kind| kind == timer.kind).unwrap_or(0);
-        self.out.number(kind as u64 * 2 + u64::from(world.timers.condition(id).was_true));
+        self.out.number(kind as u64 * 2 + u64::from(world.timers[id].was_true()));
         self.out.number(timer.pc.into());
         self.out.optional(self.ticks_left(id));
         let function_before = |pc| -> FnId { program.sites[pc as usize - 1].function };

@@ -118,15 +118,12 @@ pub fn frames(callers: &[(Pc, u32)], pc: Pc) -> impl Iterator<Item = (Pc, usize)
 /// An entity's index and a topic. A later entity with that index may wake a condition needlessly.
 pub type Subject = (u32, Topic);
 
-/// The part of a timer that makes it a condition.
+/// What a condition has learnt by being tested. Most learn nothing, and so need no details.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Condition {
-    /// For a `when`: how it came out last.
-    pub was_true: bool,
-    pub is_awake: bool,
     pub is_polled: bool,
     pub reads_time: bool,
-    /// The [`Topic::bit`]s of what it reads of its owner. Most read nothing else, and so need no
-    /// place among the watchers. `world` can own too many to look through, so it has no such bits.
+    /// The [`Topic::bit`]s of what it reads of its owner, besides those of its `Test`. `world` can
+    /// own too many conditions to look through, so those have no such bits.
     pub own_topics: u32,
 }

@@ -60,13 +60,48 @@ pub struct Timer {
     pub kind: TimerKind,
     pub clock: Clock,
     stored_roles: StoredRoles,
+    /// A bit for each [`Mark`].
+    marks: u8,
     /// An entity's index.
     owner: u32,
     /// Zero until it needs them.
     details: u32,
 }
 
+/// The state of a condition.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// For a `when`: how it came out last.
+    WasTrue = 1,
+    Awake = 2,
+    Tested = 4,
+}
+
 impl Timer {
+    #[inline(always)]
+    pub fn is(&self, mark: Mark) -> bool {
+        self.marks & mark as u8 != 0
+    }
+
+    #[inline(always)]
+    pub fn was_true(&self) -> bool {
+        self.is(Mark::WasTrue)
+    }
+
+    /// If so, it is its owner's only timer, and as a condition has learnt nothing by being tested.
+    #[inline(always)]
+    pub fn is_alone(&self) -> bool {
+        self.details == 0
+    }
+
+    /// Says what it was before.
+    #[inline(always)]
+    pub fn mark(&mut self, mark: Mark, value: bool) -> bool {
+        let old = self.is(mark);
+        self.marks = self.marks & !(mark as u8) | if value { mark as u8 } else { 0 };
+        old
+    }
+
     pub fn ticks_left(&self, now: i64) -> Option<i64> {
         match self.clock {
             Clock::Unset => None,
@@ -264,11 +299,8 @@ impl Timers {
         &self.details(id).condition
     }
 
-    /// For a `when` or a `wait until`, which always has details.
-    #[inline(always)]
     pub fn condition_mut(&mut self, id: TimerId) -> &mut Condition {
-        debug_assert_ne!(self[id].details, 0);
-        &mut self.details[self.all[id].details as usize].condition
+        &mut self.details_mut(id).condition
     }
 
     #[inline(always)]
@@ -318,10 +350,7 @@ impl Timers {
             owner: owner.handle.index() as u32,
             ..Timer::default()
         };
-        if owner.timers == TimerId::NONE
-            && stored_roles != StoredRoles::Others
-            && !kind.is_condition()
-        {
+        if owner.timers == TimerId::NONE && stored_roles != StoredRoles::Others {
             owner.timers = self.insert(timer);
             return owner.timers;
         }

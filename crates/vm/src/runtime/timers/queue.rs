@@ -41,12 +41,15 @@ impl Timers {
     /// entity; and then fires.
     #[inline(always)]
     pub fn advance(&mut self, now: i64, entities: &Entities, arena: &[u64]) {
+        if self.wheel.len == 0 {
+            return self.wheel.restart(now);
+        }
         if self.wheel.now != now - 1 || self.wheel.len > 2 * self.all.len() + 256 {
             self.refill_wheel(now - 1);
         }
         self.wheel
             .turn(|id| Some(self.all[id].due).filter(|_| self.all[id].clock == Clock::Running));
-        if self.count > CACHED_TIMERS {
+        if self.queued > CACHED_TIMERS {
             self.prefetch_waiters(entities, arena);
         }
         self.wheel.take_due(|id| {

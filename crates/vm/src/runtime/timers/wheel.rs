@@ -59,6 +59,7 @@ impl Default for Wheel {
 }
 
 impl Wheel {
+    #[inline]
     pub fn restart(&mut self, now: i64) {
         if self.len > 0 {
             self.spokes.fill(Spoke::default());

@@ -2,20 +2,117 @@
 
 use super::Machine;
 use super::edit::Address;
-use super::window::copy_slots;
-use crate::program::{Home, Intrinsic, Native, Reg};
-use crate::runtime::Handle;
+use super::window::{copy_slots, put};
+use crate::program::{Home, Intrinsic, Native, Program, Reg};
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::heap::Ref;
+use crate::runtime::heap::{Reading, Ref};
 use crate::runtime::ids::NameId;
-use crate::runtime::keys::Named;
+use crate::runtime::keys::{Named, fixed_key};
+use crate::runtime::{Handle, World};
 use crate::value::change::{self, Change, ChangeError, KeyKind, TextEdit};
-use crate::value::{Text, TypeId, Vec3};
+use crate::value::{ClassId, Text, TypeId, Vec3, map_text};
 
 impl From<ChangeError> for Fault {
     #[cold]
     fn from(error: ChangeError) -> Self {
         Self::new(error.to_string())
+    }
+}
+
+impl World {
+    /// A quiet run's shortcut through `change`, for a number, vector or string in an entity that
+    /// has nothing to wake or to move. It says no, having changed nothing, where that would fault.
+    #[inline(never)]
+    pub(super) fn change_plainly(
+        &mut self,
+        program: &Program,
+        base: usize,
+        call: &Native,
+    ) -> Option<()> {
+        let (args, r) = (call.args.first_chunk()?, &self.stack[base..]);
+        let [entity, name, action, source, axes] = args.map(|arg| r[usize::from(arg.0)]);
+        let entity = *self.entities.readable(Handle(entity))?;
+        let class = program.vtables[entity.vtable].class;
+        let (at, kind) = match *self.heap[name].reading() {
+            Reading::Key { class: known, at, kind } if known == class => (at, kind),
+            _ => self.read_as_key(program, class, name)?,
+        };
+        let is_noticed = entity.is_watched
+            || self.timers[entity.timers].kind.is_condition()
+            || entity.has_extra() && Home::Slot(at) == Home::ORIGIN;
+        let action = Change::from_number(action as i64).ok().filter(|_| !is_noticed)?;
+        let value = &mut self.arena[(entity.keys + at) as usize..];
+        match (kind, *self.heap[source].reading()) {
+            (KeyKind::Int, Reading::Int(by)) => {
+                value[0] = change::combine_ints(value[0] as i64, action, Ok(by)).ok()? as u64;
+            }
+            (KeyKind::Float, Reading::Float(by)) => {
+                value[0] =
+                    change::combine_floats(f64::from_bits(value[0]), action, by).ok()?.to_bits();
+            }
+            (KeyKind::Vec3, Reading::Vec3(by)) => {
+                let new = change::combine_vectors(Vec3::from_slots(value), action, by, axes as i64);
+                put(value, new.ok()?.to_slots());
+            }
+            (KeyKind::Text, _) => {
+                let (types, old) = (&program.schema.types, value[0]);
+                let new = self.changed_text(old, change::text(action).ok()?, source).ok()?;
+                self.arena[(entity.keys + at) as usize] = new;
+                self.heap.release(types, old);
+            }
+            _ => return self.read_as_source(source, kind),
+        }
+        let (slot, mask) = entity.dirty_bit(program, Home::Slot(at).into());
+        self.arena[slot] |= mask;
+        self.charge_work();
+        Some(())
+    }
+
+    /// Where the key of a name lies and what it holds, if that is plain. The name remembers it.
+    #[cold]
+    fn read_as_key(
+        &mut self,
+        program: &Program,
+        class: ClassId,
+        name: Ref,
+    ) -> Option<(u32, KeyKind)> {
+        let schema = &program.schema;
+        let key = &schema.keys[fixed_key(schema, class, self.heap.text(name))?];
+        let kind = KeyKind::of(&schema.types[key.ty])?;
+        let Home::Slot(at) = key.home else { return None };
+        if kind == KeyKind::Text && key.ty != TypeId::TEXT {
+            return None;
+        }
+        self.heap[name].set_reading(Reading::Key { class, at, kind });
+        Some((at, kind))
+    }
+
+    /// Has a source remember its number for next time, and says no to this time.
+    #[cold]
+    fn read_as_source(&mut self, source: Ref, kind: KeyKind) -> Option<()> {
+        let text = self.heap.text(source);
+        let reading = match kind {
+            KeyKind::Int => change::in_range(map_text::read_int(text)).map(Reading::Int),
+            KeyKind::Float => change::in_range(map_text::read_float(text)).map(Reading::Float),
+            KeyKind::Vec3 => change::in_range(map_text::read_vec3(text)).map(Reading::Vec3),
+            KeyKind::Time | KeyKind::Bool | KeyKind::Text => return None,
+        };
+        self.heap[source].set_reading(reading.ok()?);
+        None
+    }
+
+    /// The new value of a string key, owned. A fault costs no steps.
+    fn changed_text(&mut self, old: Ref, edit: TextEdit, source: Ref) -> Result<Ref> {
+        if edit == TextEdit::Replace {
+            self.heap.retain(source);
+            return Ok(source);
+        }
+        let join = |world: &Self, out: &mut Vec<u8>| {
+            out.extend_from_slice(world.heap.text(old));
+            out.extend_from_slice(world.heap.text(source));
+            Ok(())
+        };
+        self.with_bytes(join, |world, bytes| world.heap.new_text(bytes))
     }
 }
 
@@ -42,12 +139,16 @@ impl Machine<'_> {
             }
             Intrinsic::GetKey => {
                 let key = self.find_key(entity, name)?;
-                self.put_text(d, |Self { world, program, .. }, out| {
+                let program = self.program;
+                let spell = |world: &World, out: &mut Vec<u8>| {
                     world.with_named(program, Handle(entity), key, |slots| {
                         world.write_map_text(program, key.ty, slots, out)
                     });
                     Ok(())
-                })?;
+                };
+                let text =
+                    self.world.with_bytes(spell, |world, bytes| world.heap.new_text(bytes))?;
+                self.put(d, [text]);
             }
             Intrinsic::StateName => {
                 let path = self.world.state_path(self.program, self.readable(entity)?);
@@ -114,9 +215,10 @@ impl Machine<'_> {
                 let new = change::vec3(Vec3::from_slots(value), action, text, axes)?;
                 copy_slots(value, &new.to_slots());
             }
-            KeyKind::Text => {
-                value[0] = self.changed_text(inner, old, change::text(action)?, source)?
+            KeyKind::Text if inner == TypeId::TEXT => {
+                value[0] = self.world.changed_text(old, change::text(action)?, source)?
             }
+            KeyKind::Text => value[0] = self.changed_name(old, change::text(action)?, source)?,
         }
         let stored = self
             .traced(entity, key.key, |machine| machine.store_named(entity, key, &slots[..size]));
@@ -126,24 +228,16 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The new slot of a string or target key. A string is owned.
-    fn changed_text(&mut self, ty: TypeId, old: u64, edit: TextEdit, source: Ref) -> Result<u64> {
-        let is_name = ty != TypeId::TEXT;
-        let old = if is_name { self.world.names.all[NameId(old as u32)].text } else { old };
-        let parts = [if edit == TextEdit::Append { old } else { 0 }, source];
-        let join = |machine: &Self, out: &mut Vec<u8>| {
-            for &part in &parts {
-                out.extend_from_slice(machine.world.heap.text(part));
-            }
+    /// The new slot of a target key.
+    fn changed_name(&mut self, old: u64, edit: TextEdit, source: Ref) -> Result<u64> {
+        let kept = if edit == TextEdit::Append { NameId(old as u32) } else { NameId::EMPTY };
+        let join = |world: &World, out: &mut Vec<u8>| {
+            out.extend_from_slice(world.names.text(&world.heap, kept));
+            out.extend_from_slice(world.heap.text(source));
             Ok(())
         };
-        self.with_bytes(join, |Self { world, .. }, bytes| {
-            if is_name {
-                Ok(world.names.intern(&mut world.heap, bytes)?.0.into())
-            } else {
-                world.heap.new_text(bytes)
-            }
-        })
+        let intern = |world: &mut World, bytes: &[u8]| world.names.intern(&mut world.heap, bytes);
+        Ok(self.world.with_bytes(join, intern)?.0.into())
     }
 
     fn store_named(&mut self, entity: Handle, named: Named, value: &[u64]) -> Result {
@@ -151,8 +245,8 @@ impl Machine<'_> {
         let (Some((index, skip)), Home::Slot(at)) = (named.pair, key.home) else {
             return self.store_key(entity, named.key, value);
         };
-        let list = self
-            .unshare_at(Address::Arena((self.world.entities[entity].keys + at) as usize), key.ty)?;
+        let address = Address::Arena((self.world.entities[entity].keys + at) as usize);
+        let list = self.world.unshare_at(types, address, key.ty)?;
         let (heap, start) = (&mut self.world.heap, index * types.size(types.item(key.ty)) + skip);
         heap.retain_value(types, named.ty, value);
         for &at in &types.layout(named.ty).references {

@@ -1,15 +1,128 @@
 //! Noting what a condition reads, waking it when that changes, and choosing the next one to test.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 
-use crate::program::Topic;
-use crate::runtime::conditions::timer_of;
+use crate::program::{Program, Test, Topic};
+use crate::runtime::budget::Budget;
+use crate::runtime::conditions::{Conditions, timer_of};
+use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::ids::TimerId;
-use crate::runtime::timers::Subject;
+use crate::runtime::timers::{Mark, Subject, Timer, Timers};
 use crate::runtime::{Handle, World};
 
 /// A condition that reads more of other entities than this is polled instead.
 const MAX_SUBJECTS: usize = 64;
+
+/// The parts of a world that it takes to wake conditions, so that the loop can keep its hold on the rest.
+pub struct Waker<'a> {
+    pub program: &'a Program,
+    pub conditions: &'a mut Conditions,
+    pub timers: &'a mut Timers,
+    pub entities: &'a Entities,
+    pub budget: &'a mut Budget,
+    pub arena: &'a [Cell<u64>],
+}
+
+impl Waker<'_> {
+    /// Wakes those of the conditions that depend on a topic of a readable entity which `is_picked`
+    /// picks, given each with its owner.
+    #[inline(always)]
+    pub fn wake(
+        mut self,
+        entity: Handle,
+        topic: Topic,
+        mut is_picked: impl FnMut(&Timer, &Entity) -> bool,
+    ) {
+        let record = &self.entities[entity];
+        if entity != Handle::WORLD {
+            self.wake_own(record, topic, &mut is_picked);
+        }
+        if record.is_watched {
+            self.wake_watchers((entity.index() as u32, topic), is_picked);
+        }
+    }
+
+    #[inline(always)]
+    fn wake_own(
+        &mut self,
+        owner: &Entity,
+        topic: Topic,
+        mut is_picked: impl FnMut(&Timer, &Entity) -> bool,
+    ) {
+        let (timers, mut next, mut looks) = (&mut *self.timers, owner.timers, 0);
+        // An entity's conditions are the first of its timers.
+        while timers[next].kind.is_condition() {
+            let (id, timer) = (next, &timers[next]);
+            let topics =
+                self.program.test_before(timer.pc).own_topics | timers.condition(id).own_topics;
+            (next, looks) = (timers.next_sibling(id), looks + 1);
+            if topics & topic.bit() != 0 && timer.is(Mark::Tested) && is_picked(timer, owner) {
+                self.conditions.turns.wake(timers, owner.handle, id);
+            }
+        }
+        self.budget.charge_looks(looks);
+    }
+
+    #[inline(always)]
+    fn wake_watchers(self, subject: Subject, mut is_picked: impl FnMut(&Timer, &Entity) -> bool) {
+        let Self { conditions: Conditions { watchers, turns, .. }, timers, entities, .. } = self;
+        let Some(watchers) = watchers.get_mut(subject) else { return };
+        self.budget.charge_looks(watchers.len());
+        let mut at = 0;
+        while let Some(&watcher) = watchers.get(at) {
+            if !timers.is_live(watcher) {
+                watchers.swap_remove(at);
+                continue;
+            }
+            let owner = timers.waiter(entities, watcher.id);
+            if is_picked(&timers[watcher.id], owner) {
+                turns.wake(timers, owner.handle, watcher.id);
+            }
+            at += 1;
+        }
+    }
+
+    /// Whether a store to an entity surely wakes nothing. Most have one condition at most, which tells.
+    #[inline(always)]
+    pub fn is_undisturbed(self, entity: Handle) -> bool {
+        let owner = &self.entities[entity];
+        let timer = &self.timers[owner.timers];
+        !owner.is_watched
+            && timer.is_alone()
+            && !(timer.kind.is_condition() && has_changed(self.program, self.arena, timer, owner))
+    }
+
+    /// A quiet run's shortcut after a store: a simple condition that still comes out as it did last
+    /// sleeps on. Any later store that changes that will wake it.
+    #[inline(never)]
+    pub fn wake_changed(self, entity: Handle, topic: Topic) {
+        let (program, arena) = (self.program, self.arena);
+        self.wake(
+            entity,
+            topic,
+            #[inline(always)]
+            |timer, owner| has_changed(program, arena, timer, owner),
+        );
+    }
+
+    /// The same for a flag.
+    #[inline(never)]
+    pub fn wake_changed_by_flag(self, topic: Topic) {
+        let (program, arena) = (self.program, self.arena);
+        let subject = (Handle::WORLD.index() as u32, topic);
+        self.wake_watchers(
+            subject,
+            #[inline(always)]
+            |timer, owner| has_changed(program, arena, timer, owner),
+        );
+    }
+}
+
+#[inline(always)]
+fn has_changed(program: &Program, arena: &[Cell<u64>], timer: &Timer, owner: &Entity) -> bool {
+    program.test_before(timer.pc).outcome(arena, owner.keys) != Some(timer.was_true())
+}
 
 impl World {
     /// Notes that the condition under test, if there is one, reads a topic of an entity.
@@ -23,7 +136,8 @@ impl World {
             return;
         }
         if entity != Handle::WORLD && entity == self.timers.owner(&self.entities, id) {
-            return self.conditions.track_own(&mut self.timers, topic.bit());
+            self.timers.condition_mut(id).own_topics |= topic.bit();
+            return;
         }
         self.entities[entity].is_watched = true;
         self.add_watcher(id, subject);
@@ -36,7 +150,7 @@ impl World {
             return self.conditions.poll(&mut self.timers, false);
         }
         subjects.push(subject);
-        let watchers = self.conditions.watchers.entry(subject).or_default();
+        let watchers = self.conditions.watchers.entry(subject);
         if watchers.len() == watchers.capacity() {
             watchers.retain(|&watcher| self.timers.is_live(watcher));
             watchers.reserve(watchers.len());
@@ -44,41 +158,38 @@ impl World {
         watchers.push(self.timers.reference(id));
     }
 
-    /// Wakes the conditions that depend on a topic of a readable entity, and tells `woken` of each.
-    #[inline]
-    pub(super) fn wake(&mut self, entity: Handle, topic: Topic, mut woken: impl FnMut(u64)) {
-        let mut next = self.entities[entity].timers;
-        let is_watched = self.entities[entity].is_watched;
-        let mut looks = 0;
-        // An entity's conditions are the first of its timers.
-        while entity != Handle::WORLD && self.timers[next].kind.is_condition() {
-            if self.timers.condition(next).own_topics & topic.bit() != 0 {
-                self.conditions.turns.wake(&mut self.timers, entity, next);
-                woken(self.timers[next].serial);
-            }
-            next = self.timers.next_sibling(next);
-            looks += 1;
-        }
-        self.budget.charge_looks(looks);
-        if is_watched {
-            self.wake_watchers((entity.index() as u32, topic), woken);
-        }
+    #[inline(always)]
+    pub(super) fn waker<'a>(&'a mut self, program: &'a Program) -> Waker<'a> {
+        let Self { conditions, timers, entities, budget, arena, .. } = self;
+        Waker { program, conditions, timers, entities, budget, arena: arena.cells() }
     }
 
+    /// How a condition comes out now, if it is simple.
     #[inline(always)]
-    fn wake_watchers(&mut self, subject: Subject, mut woken: impl FnMut(u64)) {
-        let Self { conditions, timers, entities, budget, .. } = self;
-        let Some(watchers) = conditions.watchers.get_mut(&subject) else { return };
-        budget.charge_looks(watchers.len());
-        watchers.retain(|&watcher| {
-            let is_live = timers.is_live(watcher);
-            if is_live {
-                let owner = timers.waiter(entities, watcher.id).handle;
-                conditions.turns.wake(timers, owner, watcher.id);
-                woken(watcher.serial);
-            }
-            is_live
-        });
+    pub(super) fn outcome(&mut self, program: &Program, id: TimerId) -> Option<bool> {
+        let keys = self.timers.waiter(&self.entities, id).keys;
+        program.test_before(self.timers[id].pc).outcome(self.arena.cells(), keys)
+    }
+
+    /// A simple condition depends on all of its flags, even on those that a test of it skips.
+    #[cold]
+    pub(super) fn track_flags(&mut self, id: TimerId, test: &Test) {
+        self.conditions.testing = Some(id);
+        for topic in test.flags() {
+            self.track(Handle::WORLD, topic);
+        }
+        self.conditions.testing = None;
+    }
+
+    /// Notes how a `when` has come out, and says whether it is to run.
+    #[inline(always)]
+    pub(super) fn has_risen(&mut self, id: TimerId, is_true: bool) -> bool {
+        let has_risen = !self.timers[id].mark(Mark::WasTrue, is_true) && is_true;
+        if has_risen {
+            self.conditions.note_run(self.timers[id].pc);
+            self.conditions.just_run = Some(self.timers.reference(id));
+        }
+        has_risen
     }
 
     /// Has a condition tested at the next chance.
@@ -103,8 +214,9 @@ impl World {
         if let Some(timer) =
             self.conditions.just_run.take().filter(|&timer| self.timers.is_live(timer))
         {
-            let condition = self.timers.condition_mut(timer.id);
-            if std::mem::take(&mut condition.is_awake) || condition.is_polled {
+            let was_awake = self.timers[timer.id].mark(Mark::Awake, false);
+            self.conditions.turns.call_off(timer);
+            if was_awake || self.timers.condition(timer.id).is_polled {
                 return Some(timer.id);
             }
         }
@@ -113,13 +225,13 @@ impl World {
             if let Some(turn) = conditions.turns.pop() {
                 conditions.turns.cursor = Some(turn);
                 let timer = timer_of(turn);
-                if self.timers.is_live(timer)
-                    && std::mem::take(&mut self.timers.condition_mut(timer.id).is_awake)
-                {
+                if self.timers.is_live(timer) && self.timers[timer.id].mark(Mark::Awake, false) {
                     return Some(timer.id);
                 }
-            } else if conditions.turns.cursor.is_some() && !conditions.has_run {
-                (conditions.turns.cursor, conditions.sweeps) = (None, 0);
+            } else if conditions.turns.cursor.is_some()
+                && (!conditions.has_run || conditions.all_sleep())
+            {
+                (conditions.turns.cursor, conditions.sweeps, conditions.has_run) = (None, 0, false);
                 return None;
             } else {
                 self.begin_sweep();

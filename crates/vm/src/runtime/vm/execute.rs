@@ -1,14 +1,12 @@
 //! The instructions that are too rare or too slow to have a place in the loop of `interpret`.
 
 use super::Machine;
-use super::edit::Address;
 use super::window::copy_slots;
 use crate::program::{Builtin, InputId, Op, Pc, Reg, Topic};
 use crate::runtime::Handle;
 use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::ids::NameId;
-use crate::runtime::maps::MapType;
 use crate::value::arithmetic::float;
 use crate::value::{Text, TypeId, Value};
 
@@ -18,7 +16,7 @@ impl Machine<'_> {
         let program = self.program;
         match *op {
             // The loop leaves these only when they are about to fault.
-            Op::Loop { .. } | Op::CountUp { .. } => self.spend(1)?,
+            Op::Loop { .. } | Op::CountUp { .. } => self.world.spend(1)?,
             Op::GetKey { entity, .. }
             | Op::GetKey3 { entity, .. }
             | Op::SetKey { entity, .. }
@@ -66,18 +64,11 @@ impl Machine<'_> {
                 self.put(d, [self.world.now as u64]);
             }
             Op::ById { d, id } => self.put(d, [self.world.by_id(id).unwrap_or_default().0]),
-            Op::Equal { d, a, b, ty } => {
-                let mut work = 0;
-                let is_equal =
-                    self.world.equal(program, ty, self.slots(a), self.slots(b), &mut work);
-                self.put(d, [is_equal.into()]);
-                self.spend(work / BYTES_PER_STEP)?;
-            }
             Op::CompareText { d, a, b } => {
                 let [a, b] = [a, b].map(|text| self.world.heap.text(self.get(text)));
                 let (order, work) = (a.cmp(b), a.len().min(b.len()));
                 self.put(d, [order as i64 as u64]);
-                self.spend(work / BYTES_PER_STEP)?;
+                self.world.spend(work / BYTES_PER_STEP)?;
             }
             Op::GetBuiltin { d, entity, key } => {
                 let slots = self.world.builtin(program, self.readable(self.get(entity))?, key);
@@ -90,19 +81,7 @@ impl Machine<'_> {
                 self.put(d, [self.world.arena[at as usize]]);
             }
 
-            Op::GetEntry { d, a, b, ty } => {
-                let (map, ty, at) = (self.get(a), MapType::new(self.types(), ty), self.at(d));
-                let entry = self.find_entry(map, ty, b);
-                let entry = entry.ok_or_else(|| self.missing_key(ty.key, b))?;
-                let value = &self.world.heap[map].slots[ty.value_at(entry)];
-                copy_slots(&mut self.world.stack[at..], value);
-            }
-
-            Op::Extend { d, a, ty } => {
-                self.append_at(Address::Stack(self.at(d)), self.get(a), ty)?;
-                self.charge_work();
-            }
-            Op::Parse { d, a, ty } => self.parse(d, a, ty)?,
+            Op::Edit { index, dirty } => self.edit_other(&program.edits[index as usize], dirty)?,
             Op::NameOf { d, a } => self.put(d, [self.world.name_of(Handle(self.get(a))).0.into()]),
             Op::NameText { d, a } => self.put(d, [self.world.spelling(NameId(self.get(a) as u32))]),
             Op::Is { d, a, class } => {
@@ -114,6 +93,8 @@ impl Machine<'_> {
                 self.put(d, [is_in.into()]);
             }
 
+            Op::Call { args, to } => self.call(self.world.top().this, args, to)?,
+            Op::CallWorld { args, to } => self.call(Handle::WORLD, args, to)?,
             Op::CallOn { entity, args, to } => self.call_on(entity, args, to)?,
             Op::CallMethod { entity, args, method } => {
                 let found = self.world.entities.readable(Handle(self.get(entity)));
@@ -138,6 +119,7 @@ impl Machine<'_> {
                 return Err(Fault::new(Text::decode(self.world.heap.text(self.get(a)))));
             }
 
+            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
             Op::Fire { index } => self.fire(&program.fires[index as usize])?,
             Op::Spawn { d, index } => self.spawn(d, &program.spawns[index as usize])?,
             Op::Remove { a, ty } => self.remove_op(a, ty)?,
@@ -158,6 +140,9 @@ impl Machine<'_> {
 
             Op::Track { entity, topic } => self.world.track(Handle(self.get(entity)), topic),
             Op::TrackWorld { topic } => self.world.track(Handle::WORLD, topic),
+            Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
+            Op::WakeOwn { topic } => self.wake(self.world.top().this, topic),
+            Op::WakeWorld { topic } => self.wake(Handle::WORLD, topic),
             _ => unreachable!("`interpret` runs {op:?} itself"),
         }
         Ok(())
@@ -210,12 +195,6 @@ impl Machine<'_> {
             0 => Err(Fault::new("this reference to a flag is none")),
             at => Ok(at as u32),
         }
-    }
-
-    #[cold]
-    pub(super) fn missing_key(&self, ty: TypeId, key: Reg) -> Fault {
-        let key = self.world.export(self.program, ty, self.slots(key));
-        Fault::new(format!("the map has no key {}", key.quoted()))
     }
 
     fn call_on(&mut self, entity: Reg, args: Reg, pc: Pc) -> Result {

@@ -45,7 +45,6 @@ impl Machine<'_> {
         Receiver::entity(if self.world.entities.exists(entity) { entity } else { Handle::NONE })
     }
 
-    #[inline(never)]
     pub(super) fn fire_at(&mut self, entity: Reg, args: Reg, input: InputId) -> Result {
         let frame = self.world.top();
         let (roles, depth, pc) = (frame.roles().sent_to(frame.this), frame.depth, frame.pc);
@@ -135,7 +134,7 @@ impl Machine<'_> {
             machine.open_batch(base, signature.params, roles, depth + 1);
             let tasks = matches.iter().rev().map(|&entity| Task::Deliver { entity, input });
             machine.world.agenda.extend(tasks);
-            machine.spend(matches.len())
+            machine.world.spend(matches.len())
         })
     }
 
@@ -150,7 +149,7 @@ impl Machine<'_> {
         matches.clear();
         if to.name > NameId::SELF {
             world.names.matches(&mut world.heap, &world.entities, to.name, &mut matches);
-            self.charge_work();
+            self.world.charge_work();
         } else if world.entities.exists(to.entity) {
             matches.push(to.entity);
         }

@@ -1,6 +1,7 @@
 //! The ways onto the stack of frames and off it, and the running frame's registers.
 
 use super::Machine;
+use super::window::put;
 use crate::limits::Limit;
 use crate::program::{Op, Pc, REGISTERS, Reg, WINDOW};
 use crate::runtime::fault::{Fault, Result};
@@ -95,7 +96,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn put<const N: usize>(&mut self, register: Reg, slots: [u64; N]) {
         let at = self.at(register);
-        self.world.stack[at..at + N].copy_from_slice(&slots);
+        put(&mut self.world.stack[at..], slots);
     }
 
     /// A place in the stack above all of the running frame's registers.

@@ -1,49 +1,113 @@
 //! The loop that runs instructions. It holds the running frame's registers, its entity's keys and
 //! the code ahead in the processor's own registers, and takes them up anew after each call out.
+//! The arms of the simplest instructions are in `local.rs`.
 
 use std::cell::Cell;
 use std::hint::{black_box, cold_path};
 
+use super::conditions::Waker;
+use super::edit::Address;
 use super::frames::{ROOM, top_of};
+use super::local::match_local_or;
 use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
-use super::window::{Store, Window, mark, vector};
+use super::window::{Registers, Store, Window, cells, mark};
 use super::{Machine, Outcome};
-use crate::program::{Op, Pc, Program, Reg, Search};
-use crate::runtime::fault::Result;
-use crate::runtime::frame::Frame;
+use crate::program::{Intrinsic, Op, Pc, Program, Root, Search};
+use crate::runtime::arena::Arena;
+use crate::runtime::entities::Entities;
+use crate::runtime::fault::{Fault, Result};
+use crate::runtime::frame::{Frame, FrameKind};
 use crate::runtime::{Handle, Observer, World};
-use crate::value::arithmetic::{float, int, vector::finite};
+use crate::value::arithmetic::ArithmeticError;
 
-/// The code that has called a `fn` which has no frame yet.
-#[derive(Clone, Copy)]
-struct Caller<'stack, 'code> {
-    r: Window<'stack>,
-    ahead: &'code [Op],
-    args: Reg,
+/// Why the loop has left an instruction.
+enum Stop {
+    /// It needs a frame, or `execute`. It has changed nothing.
+    Unhandled,
+    Arithmetic(ArithmeticError),
+    Fault(Fault),
+}
+
+/// What the loop needs only now and then. It is kept in memory, as is the next: the optimiser would
+/// otherwise shuffle it in and out of the processor's registers around every instruction.
+struct Context<'a> {
+    program: &'a Program,
+    code: &'a [Op],
+    observer: &'a mut dyn Observer,
+}
+
+/// The loop's hold on the top frame. Code that is called or fired at gets a frame only once it needs
+/// one, and until then the top frame is its caller's.
+struct Top<'a> {
+    stack: &'a [Cell<u64>],
+    arena: &'a [Cell<u64>],
+    registers: Registers<'a>,
+    own: Window<'a>,
+    entity: Handle,
+    /// The entity whose code is running: that one, or the callee's.
+    this: Handle,
+    /// Where it goes on once a callee without a frame has returned, or zero while it runs itself.
+    resume_at: Pc,
+}
+
+impl<'a> Top<'a> {
+    #[inline(always)]
+    fn new(
+        stack: &'a mut [u64],
+        arena: &'a mut Arena,
+        Frame { this, base, keys, .. }: Frame,
+    ) -> Self {
+        let (stack, arena) = (cells(stack), arena.cells());
+        let (registers, own) = (Registers::at(stack, base), Window::at(arena, keys));
+        Self { stack, arena, registers, own, entity: this, this, resume_at: 0 }
+    }
+}
+
+/// The frame of what a frame has called, or fired at, by the instruction before its `pc`.
+fn callee_frame(
+    program: &Program,
+    caller: &Frame,
+    (entities, this): (&Entities, Handle),
+    pc: Pc,
+) -> Frame {
+    match program.code[caller.pc as usize - 1] {
+        Op::Call { args, .. } => caller.callee((caller.this, caller.keys), args, pc),
+        Op::CallWorld { args, .. } => caller.callee((Handle::WORLD, 0), args, pc),
+        Op::FireAt { args, .. } => {
+            let (place, roles) = (
+                (caller.base + u32::from(args), entities[this].keys),
+                caller.roles().sent_to(this),
+            );
+            Frame::new(FrameKind::Handler, pc, place, roles, caller.depth + 1)
+        }
+        op => unreachable!("{op:?} runs nothing without a frame"),
+    }
 }
 
 /// A traced run stops for the observer before each instruction, and takes no shortcuts.
 #[rustfmt::skip]
 #[inline(never)]
 pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, observer: &mut dyn Observer) -> Result<Outcome> {
+    let mut cx = Context { program, code: &program.code, observer };
+    black_box(&mut cx);
     // Each is made where it is used, since holding it would cost the loop a processor register.
-    macro_rules! machine { () => { Machine { program, world: &mut *world, observer: &mut *observer, is_tracing: TRACING } } }
+    macro_rules! machine { () => { Machine { program: cx.program, world: &mut *world, observer: &mut *cx.observer, is_tracing: TRACING } } }
     macro_rules! top { () => { top_of(&mut world.frames) } }
     macro_rules! scheduler {
         () => {{
             let World { frames, entities, timers, tickers, budget, limits, now, .. } = world;
-            Scheduler { program, frames, entities, timers, tickers, budget, limits, now }
+            Scheduler { program: cx.program, frames, entities, timers, tickers, budget, limits, now }
         }};
     }
 
-    let (code, mut write) = (&program.code[..], None);
+    let mut write = None;
     top!().is_interrupted &= TRACING;
     'frame: loop {
         if TRACING && machine!().before_instruction(&mut write) {
             return Ok(Outcome::Paused);
         }
-        let Frame { pc, mut base, keys, .. } = *top!();
+        let running @ Frame { pc, base, .. } = *top!();
         if pc < Op::ENDED {
             if pc == Op::HALT {
                 break;
@@ -57,34 +121,32 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             (top!().is_interrupted, write) = (TRACING, None);
             continue;
         }
-        let (stack, arena) = (Cell::from_mut(&mut world.stack[..]).as_slice_of_cells(), world.arena.cells());
-        let (mut r, mut own, mut ahead) = (Window::at(stack, base), Window::at(arena, keys), code[pc as usize..].iter());
-        // A called `fn` gets its frame only once it needs one. Till then, its caller waits here.
-        let mut caller: Option<Caller> = None;
+        let mut frame = Top::new(&mut world.stack, &mut world.arena, running);
+        let (mut r, mut own, mut ahead) = (frame.registers.window(0), frame.own, cx.code[pc as usize..].iter());
+        black_box(&mut frame);
 
-        macro_rules! pc { () => { (code.len() - ahead.len()) as Pc } }
-        macro_rules! jump { ($to:expr) => { ahead = code[$to as usize..].iter() } }
+        macro_rules! pc { () => { (cx.code.len() - ahead.len()) as Pc } }
+        macro_rules! jump { ($to:expr) => { ahead = cx.code[$to as usize..].iter() } }
         macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { jump!($to) } } }
 
-        // It ends with a fault in arithmetic, or with `None` at an instruction that is left to `execute`.
-        let error = 'op: loop {
+        let stop = 'op: loop {
             let op = ahead.next().expect("code ends with a return");
 
-            macro_rules! checked { ($result:expr) => { match $result { Ok(value) => value, Err(error) => break 'op Some(error) } } }
-            macro_rules! required { ($option:expr) => { match $option { Some(value) => value, None => break 'op None } } }
-            macro_rules! require { ($condition:expr) => { if !$condition { break 'op None } } }
+            macro_rules! checked { ($result:expr) => { match $result { Ok(value) => value, Err(error) => break 'op Stop::Arithmetic(error) } } }
+            macro_rules! required { ($option:expr) => { match $option { Some(value) => value, None => break 'op Stop::Unhandled } } }
+            macro_rules! require { ($condition:expr) => { if !$condition { break 'op Stop::Unhandled } } }
             macro_rules! spend { () => {{ require!(world.budget.fuel > 0); world.budget.fuel -= 1; }} }
             // Some slots from a key on, of the entity in a register.
             macro_rules! key {
                 ($entity:expr, $at:expr, $count:expr) => {{
                     let at = required!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
-                    &arena[at..at + $count]
+                    &frame.arena[at..at + $count]
                 }};
             }
             // Stores a value that is computed from those slots.
             macro_rules! write_key {
                 ($entity:expr, $at:expr, $count:expr, $dirty:expr, |$key:ident| $value:expr) => {{
-                    let keys = &arena[required!(world.entities.readable(r.entity($entity))).keys as usize..];
+                    let keys = &frame.arena[required!(world.entities.readable(r.entity($entity))).keys as usize..];
                     let $key = &keys[$at as usize..$at as usize + $count];
                     $value.store($key);
                     mark(keys, $dirty);
@@ -95,16 +157,31 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     let entity = &world.entities[$entity];
                     if entity.has_extra() {
                         require!(world.entities.extra(entity.handle).moves_alone());
-                        world.space.moved(entity.handle.0, vector(&arena[entity.keys as usize..]));
+                        world.space.moved(entity.handle.0, vector(&frame.arena[entity.keys as usize..]));
                     }
                 }};
             }
+            macro_rules! require_frame { () => { require!(frame.resume_at == 0) } }
+            // Runs what needs the whole world, but changes no frame. It is given the top one.
+            macro_rules! aside {
+                ($($name:ident = $value:expr,)* |$base:ident $(, $keys:ident)?| $call:expr) => {{
+                    cold_path();
+                    require_frame!();
+                    let running = *top!();
+                    let ($base, $($keys,)? $($name,)*) = (running.base as usize, $({ let $keys = running.keys; $keys },)? $($value,)*);
+                    let result = $call;
+                    frame = Top::new(&mut world.stack, &mut world.arena, running);
+                    (r, own) = (frame.registers.window(0), frame.own);
+                    result
+                }};
+            }
+            macro_rules! try_aside { ($($call:tt)*) => { if let Err(fault) = aside!($($call)*) { break 'op Stop::Fault(fault) } } }
             // Runs what may change any frame, after taking the values that it needs from this one.
             // Calling the path cold keeps the processor's registers for the arithmetic.
             macro_rules! call_out {
                 ($($name:ident = $value:expr,)* => $call:expr) => {{
                     cold_path();
-                    require!(caller.is_none());
+                    require_frame!();
                     top!().pc = pc!();
                     $(let $name = $value;)*
                     $call;
@@ -112,54 +189,50 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 }};
             }
             macro_rules! leave { () => {{ cold_path(); world.frames.pop(); continue 'frame }} }
+            // Goes into code without a frame, if `World::enter` would let it in.
+            macro_rules! enter {
+                ($args:expr, $to:expr) => {{
+                    require!(!TRACING && frame.resume_at == 0 && world.frames.len() < world.limits.call_depth);
+                    spend!();
+                    (frame.resume_at, r) = (pc!(), frame.registers.window($args));
+                    jump!($to);
+                }};
+            }
+            macro_rules! run_as { ($entity:expr, $keys:expr) => { (frame.this, own) = ($entity, Window::at(frame.arena, $keys)) } }
             macro_rules! resume_caller {
-                () => { match caller.take() { Some(caller) => (r, ahead) = (caller.r, caller.ahead.iter()), None => leave!() } };
+                () => {{
+                    jump!(std::mem::take(&mut frame.resume_at));
+                    (r, own, frame.this) = (frame.registers.window(0), frame.own, frame.entity);
+                }};
+            }
+            macro_rules! waker {
+                () => {{
+                    require!(!TRACING);
+                    let World { conditions, timers, entities, budget, .. } = world;
+                    Waker { program: cx.program, conditions, timers, entities, budget, arena: frame.arena }
+                }};
+            }
+            macro_rules! wake {
+                ($entity:expr, $topic:expr) => {
+                    if !waker!().is_undisturbed($entity) {
+                        cold_path();
+                        waker!().wake_changed($entity, $topic);
+                    }
+                };
             }
 
-            match *op {
-                Op::Number { d, k } => r.set(d, k),
-                Op::Vector { d, index } => r.set(d, program.vectors[index as usize]),
+            match_local_or!(*op, cx.program, r, own, frame.arena, {
                 Op::Constant { d, index } => r.set(d, *required!(world.constants.get(index as usize).filter(|&&made| made != 0))),
-                Op::Move { d, a } => r.set(d, r.raw(a)),
-                Op::Move3 { d, a } => r.set(d, r.vector(a)),
                 Op::Retain { a } => world.heap.retain(r.raw(a)),
-                Op::Release { a } => if !world.heap.release_shared(r.raw(a)) {
-                    call_out!(object = r.raw(a), => world.heap.release(&program.schema.types, object))
-                },
-                Op::This { d } => r.set(d, top!().this.0),
-                Op::Caller { d } => r.set(d, top!().caller.0),
+                Op::Release { a } => world.heap.release(&cx.program.schema.types, r.raw(a)),
+                Op::This { d } => r.set(d, frame.this.0),
+                Op::Caller { d } => {
+                    require_frame!();
+                    r.set(d, top!().caller.0);
+                }
                 Op::Activator { d } => r.set(d, top!().activator.0),
                 Op::Placed { d, placed } => r.set(d, world.placed[placed.index()].0),
 
-                Op::IntAdd { d, a, b } => r.set(d, checked!(int::add(r.int(a), r.int(b)))),
-                Op::IntSub { d, a, b } => r.set(d, checked!(int::sub(r.int(a), r.int(b)))),
-                Op::IntMul { d, a, b } => r.set(d, checked!(int::mul(r.int(a), r.int(b)))),
-                Op::IntDiv { d, a, b } => r.set(d, checked!(int::div(r.int(a), r.int(b)))),
-                Op::IntRem { d, a, b } => r.set(d, checked!(int::rem(r.int(a), r.int(b)))),
-                Op::BitAnd { d, a, b } => r.set(d, r.raw(a) & r.raw(b)),
-                Op::BitOr { d, a, b } => r.set(d, r.raw(a) | r.raw(b)),
-                Op::BitXor { d, a, b } => r.set(d, r.raw(a) ^ r.raw(b)),
-                Op::ShiftLeft { d, a, b } => r.set(d, checked!(int::shift_left(r.int(a), r.int(b)))),
-                Op::ShiftRight { d, a, b } => r.set(d, checked!(int::shift_right(r.int(a), r.int(b)))),
-                Op::IntAddK { d, a, k } => r.set(d, checked!(int::add(r.int(a), k))),
-                Op::IntMulK { d, a, k } => r.set(d, checked!(int::mul(r.int(a), k))),
-                Op::IntRemK { d, a, k } => r.set(d, checked!(int::rem(r.int(a), k))),
-                Op::BitXorK { d, a, k } => r.set(d, r.int(a) ^ k),
-                Op::FloatAdd { d, a, b } => r.set(d, checked!(float::add(r.float(a), r.float(b)))),
-                Op::FloatSub { d, a, b } => r.set(d, checked!(float::sub(r.float(a), r.float(b)))),
-                Op::FloatMul { d, a, b } => r.set(d, checked!(float::mul(r.float(a), r.float(b)))),
-                Op::FloatDiv { d, a, b } => r.set(d, checked!(float::div(r.float(a), r.float(b)))),
-                Op::FloatAddK { d, a, k } => r.set(d, checked!(float::add(r.float(a), k))),
-                Op::FloatMulK { d, a, k } => r.set(d, checked!(float::mul(r.float(a), k))),
-                Op::FloatNeg { d, a } => r.set(d, -r.float(a)),
-                Op::IntToFloat { d, a } => r.set(d, r.int(a) as f64),
-                Op::FloatToInt { d, a } => r.set(d, checked!(int::from_float(r.float(a)))),
-                Op::VecAdd { d, a, b } => r.set(d, checked!(finite(r.vector(a) + r.vector(b)))),
-                Op::VecSub { d, a, b } => r.set(d, checked!(finite(r.vector(a) - r.vector(b)))),
-                Op::VecScale { d, a, b } => r.set(d, checked!(finite(r.vector(a) * r.float(b)))),
-                Op::VecLength { d, a } => r.set(d, checked!(float::finite(r.vector(a).length()))),
-
-                Op::Jump { to } => jump!(to),
                 Op::Loop { to } => {
                     spend!();
                     jump!(to);
@@ -180,61 +253,22 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     }
                     cursor.set(cursor.get().wrapping_add(1));
                 }
-                Op::IfIntLt { a, b, to } => jump_if!(r.int(a) < r.int(b), to),
-                Op::IfIntLe { a, b, to } => jump_if!(r.int(a) <= r.int(b), to),
-                Op::IfIntEq { a, b, to } => jump_if!(r.int(a) == r.int(b), to),
-                Op::IfIntNe { a, b, to } => jump_if!(r.int(a) != r.int(b), to),
-                Op::IfIntLtK { a, k, to } => jump_if!(r.int(a) < k, to),
-                Op::IfIntGtK { a, k, to } => jump_if!(r.int(a) > k, to),
-                Op::IfIntEqK { a, k, to } => jump_if!(r.int(a) == k, to),
-                Op::IfIntNeK { a, k, to } => jump_if!(r.int(a) != k, to),
-                Op::IfFloatLt { a, b, to } => jump_if!(r.float(a) < r.float(b), to),
-                Op::IfFloatLe { a, b, to } => jump_if!(r.float(a) <= r.float(b), to),
-                Op::IfFloatEq { a, b, to } => jump_if!(r.float(a) == r.float(b), to),
-                Op::IfFloatNe { a, b, to } => jump_if!(r.float(a) != r.float(b), to),
-                Op::IfFloatLtK { a, k, to } => jump_if!(r.float(a) < k, to),
-                Op::IfFloatGtK { a, k, to } => jump_if!(r.float(a) > k, to),
-                Op::IfOwnFloatLtK { at, k, to } => jump_if!(own.float(at) < k, to),
-                Op::IfOwnFloatGtK { at, k, to } => jump_if!(own.float(at) > k, to),
-                Op::IfOwnFloatLt { at, b, is, to } => jump_if!((own.float(at) < r.float(b)) == is, to),
-                Op::IfOwnFloatGt { at, b, is, to } => jump_if!((own.float(at) > r.float(b)) == is, to),
-                Op::IfOwnIntLtOwn { at, from, to } => jump_if!(own.int(at) < own.int(from), to),
                 Op::IfEntity { a, exists, to } => jump_if!(world.entities.exists(r.entity(a)) == exists, to),
 
-                Op::GetOwn { d, at } => r.set(d, own.raw(at)),
-                Op::GetOwn3 { d, at } => r.set(d, own.vector(at)),
-                Op::SetOwn { a, at, dirty } => own.write(at, r.raw(a), dirty),
-                Op::SetOwn3 { a, at, dirty } => own.write(at, r.vector(a), dirty),
-                Op::SetOwnK { k, at, dirty } => own.write(at, k, dirty),
-                Op::GetFlag { d, at } => r.set(d, arena[at as usize].get()),
-                Op::GetFlag3 { d, at } => r.set(d, vector(&arena[at as usize..])),
                 Op::SetFlag { a, at, dirty } => {
-                    arena[at as usize].set(r.raw(a));
-                    mark(arena, dirty);
+                    frame.arena[at as usize].set(r.raw(a));
+                    mark(frame.arena, dirty);
                 }
                 Op::GetKey { d, entity, at } => r.set(d, key!(entity, at, 1)[0].get()),
                 Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at, 3))),
                 Op::SetKey { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |_key| r.raw(a)),
                 Op::SetKey3 { a, entity, at, dirty } => write_key!(entity, at, 3, dirty, |_key| r.vector(a)),
                 Op::KeyIntAdd { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |key| checked!(int::add(key[0].get() as i64, r.int(a)))),
-                Op::OwnIntAdd { a, at, dirty } => own.write(at, checked!(int::add(own.int(at), r.int(a))), dirty),
-                Op::OwnIntAddK { k, at, dirty } => own.write(at, checked!(int::add(own.int(at), k)), dirty),
-                Op::OwnFloatAdd { a, at, dirty } => own.write(at, checked!(float::add(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatSub { a, at, dirty } => own.write(at, checked!(float::sub(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatMul { a, at, dirty } => own.write(at, checked!(float::mul(own.float(at), r.float(a))), dirty),
-                Op::OwnFloatAddK { k, at, dirty } => own.write(at, checked!(float::add(own.float(at), k)), dirty),
-                Op::OwnFloatMulK { k, at, dirty } => own.write(at, checked!(float::mul(own.float(at), k)), dirty),
-                Op::OwnFloatAddOwn { from, at, dirty } => own.write(at, checked!(float::add(own.float(at), own.float(from))), dirty),
-                Op::OwnFloatSubOwn { from, at, dirty } => own.write(at, checked!(float::sub(own.float(at), own.float(from))), dirty),
-                Op::OwnVecAdd { a, at, dirty } => own.write(at, checked!(finite(own.vector(at) + r.vector(a))), dirty),
-                Op::OwnVecAddOwn { from, at, dirty } => own.write(at, checked!(finite(own.vector(at) + own.vector(from))), dirty),
-                Op::OwnVecScale { a, at, dirty } => own.write(at, checked!(finite(own.vector(at) * r.float(a))), dirty),
-                Op::OwnVecScaleK { k, at, dirty } => own.write(at, checked!(finite(own.vector(at) * k)), dirty),
                 Op::MarkDirty { entity, bit } => {
-                    let (slot, mask) = world.entities[r.entity(entity)].dirty_bit(program, bit);
-                    arena[slot].update(|bits| bits | mask);
+                    let (slot, mask) = world.entities[r.entity(entity)].dirty_bit(cx.program, bit);
+                    frame.arena[slot].update(|bits| bits | mask);
                 }
-                Op::MovedSelf => moved!(top!().this),
+                Op::MovedSelf => moved!(frame.this),
                 Op::Moved { entity } => moved!(r.entity(entity)),
                 Op::Len { d, a } => r.set(d, world.heap[r.raw(a)].len as u64),
                 Op::GetItem { d, a, b, size } => {
@@ -245,94 +279,129 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     let members = required!(members(&world.templates, class));
                     world.budget.fuel -= (members.len() / 16) as i64;
                     let best = (Handle::NONE, f64::from_bits(r.cells(a)[3].get()));
-                    r.set(d, NearestSearch { entities: &world.entities, arena, point: r.vector(a), best }.finish(members, only_if).0);
+                    r.set(d, NearestSearch { entities: &world.entities, arena: frame.arena, point: r.vector(a), best }.finish(members, only_if).0);
                 }
                 Op::BeginSearch { a, class } => {
                     world.budget.fuel -= (required!(members(&world.templates, class)).len() / 16) as i64;
                     let start = [(Search::BEST, 0), (Search::CURSOR, 0), (Search::CLASS, class.0.into())];
                     for (part, slot) in start { r.cells(a)[usize::from(part)].set(slot); }
                 }
-                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, arena), to),
+                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, frame.arena), to),
                 Op::AcceptNearer { a, to } => {
                     let (best, candidate) = (r.cells(a), &r.cells(a)[Search::CANDIDATE.into()..]);
                     for part in 0..2 { best[part].set(candidate[part].get()); }
                     jump!(to);
                 }
-                Op::TrackOwn { topics } => world.conditions.track_own(&mut world.timers, topics),
                 Op::Track { entity, topic } => require!(world.conditions.knows(&world.timers, r.entity(entity), topic)),
                 Op::TrackWorld { topic } => require!(world.conditions.knows(&world.timers, Handle::WORLD, topic)),
                 Op::Poll => require!(world.conditions.testing.is_none()),
-                Op::Wake { entity, topic } => call_out!(entity = r.entity(entity), => machine!().wake(entity, topic)),
-                Op::WakeOwn { topic } => call_out!(this = top!().this, => machine!().wake(this, topic)),
-                Op::WakeWorld { topic } => call_out!(=> machine!().wake(Handle::WORLD, topic)),
-                Op::Edit { index, dirty } => call_out!(=> machine!().edit(&program.edits[index as usize], dirty)?),
-                Op::Print { d, index } => call_out!(=> machine!().print_onto(d, &program.prints[index as usize])?),
-                Op::Native { d, index } => call_out!(=> machine!().native(d, &program.natives[index as usize])?),
+                Op::Wake { entity, topic } => wake!(r.entity(entity), topic),
+                Op::WakeOwn { topic } => wake!(frame.this, topic),
+                Op::WakeWorld { topic } => { cold_path(); waker!().wake_changed_by_flag(topic) },
 
-                Op::Call { args, to } if !TRACING && caller.is_none() && world.frames.len() < world.limits.call_depth && world.budget.fuel > 0 => {
-                    world.budget.fuel -= 1;
-                    caller = Some(Caller { r, ahead: ahead.as_slice(), args });
-                    r = Window::at(stack, base + u32::from(args));
-                    jump!(to);
+                Op::Equal { d, a, b, ty } => try_aside!(|base| world.are_equal(cx.program, ty, base, [d, a, b])),
+                Op::GetEntry { d, a, b, ty } => try_aside!(|base| world.get_entry(cx.program, ty, base, [d, a, b])),
+                Op::Extend { d, a, ty } => try_aside!(more = r.raw(a), |base| world.append_at(&cx.program.schema.types, Address::Stack(base + usize::from(d)), more, ty)),
+                Op::Parse { d, a, ty } => try_aside!(text = r.raw(a), |base| world.parse(cx.program, base + usize::from(d), text, ty)),
+                Op::Print { d, index } => try_aside!(|base| world.print(cx.program, base, d, index)),
+                Op::Edit { index, dirty } => {
+                    let edit = &cx.program.edits[index as usize];
+                    match edit.root {
+                        Root::Local(a) => try_aside!(|base| world.edit(cx.program, base, Address::Stack(base + usize::from(a)), edit)),
+                        Root::Own(at) => try_aside!(|base, keys| world.edit_key(cx.program, base, (keys, at), edit, dirty)),
+                        Root::World(at) => try_aside!(|base| world.edit_key(cx.program, base, (0, at), edit, dirty)),
+                        Root::Key { .. } | Root::Flag(_) => break Stop::Unhandled,
+                    }
                 }
-                Op::Call { args, to } => call_out!(callee = top!().own_callee(args, to), => world.enter(callee)?),
-                Op::CallWorld { args, to } => call_out!(callee = top!().callee((Handle::WORLD, 0), args, to), => world.enter(callee)?),
-                Op::FireAt { entity, args, input } => call_out!(=> machine!().fire_at(entity, args, input)?),
-                Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(program, state) { machine!().goto(state)? }),
+                Op::Native { d, index } => {
+                    use Intrinsic::*;
+                    let call = &cx.program.natives[index as usize];
+                    match call.op {
+                        StartsWith | EndsWith | FindText => aside!(|base| world.search_text(base, d, call)),
+                        Split => try_aside!(|base| world.split_text(&cx.program.schema.types, base, d, call)),
+                        Trim | Lower | Upper | Replace | Join => {
+                            try_aside!(|base| world.make_text(&cx.program.schema.types, base, d, call));
+                        }
+                        Slice | IndexOf | ContainsKey | Get | SortBy | Keys | Values => {
+                            try_aside!(|base| world.on_collections(cx.program, base, d, call));
+                        }
+                        Change if !TRACING && aside!(|base| world.change_plainly(cx.program, base, call)).is_some() => r.set(d, 1_u64),
+                        _ => call_out!(=> machine!().native(d, call)?),
+                    }
+                }
+
+                Op::Call { args, to } => enter!(args, to),
+                Op::CallWorld { args, to } => {
+                    enter!(args, to);
+                    run_as!(Handle::WORLD, 0);
+                }
+                Op::FireAt { entity, args, input } => {
+                    let target = required!(world.entities.get(r.entity(entity)));
+                    require!(top!().depth < world.limits.chain_depth);
+                    let to = required!(cx.program.handler(target.vtable, input));
+                    enter!(args, to);
+                    run_as!(target.handle, target.keys);
+                }
+                Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(cx.program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
-                    require!(!TRACING && caller.is_none());
-                    base += u32::from(args);
-                    require!(base as usize + ROOM <= stack.len());
+                    require!(!TRACING && frame.resume_at == 0);
+                    let base = top!().base + u32::from(args);
+                    require!(base as usize + ROOM <= frame.stack.len());
                     required!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
-                    r = Window::at(stack, base);
+                    frame.registers = Registers::at(frame.stack, base);
+                    r = frame.registers.window(0);
                     jump!(Op::ENDED);
                 }
                 Op::Wait { a, live } => {
-                    require!(!TRACING && caller.is_none() && live == 0);
+                    require!(!TRACING && frame.resume_at == 0 && live == 0);
                     required!(scheduler!().sleep(r.int(a), pc!()));
                     jump!(Op::ENDED);
                 }
                 Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),
                 Op::ReturnUnlessRisen { a } => call_out!(is_true = r.raw(a) != 0, => machine!().return_unless_risen(is_true)),
                 Op::Return if TRACING => leave!(),
-                Op::Return if caller.is_some() => resume_caller!(),
+                Op::Return if frame.resume_at != 0 => resume_caller!(),
                 Op::Return => {
-                    let Some((pc, keys)) = scheduler!().hand_over(arena) else { continue 'frame };
-                    own = Window::at(arena, keys);
-                    jump!(pc);
+                    let Some(next) = scheduler!().hand_over(frame.arena) else { continue 'frame };
+                    run_as!(next.entity, next.keys);
+                    (frame.entity, frame.own) = (next.entity, own);
+                    jump!(next.pc);
                 }
                 Op::ReturnOne { a } => {
                     r.set(0, r.raw(a));
+                    if frame.resume_at == 0 { leave!() }
                     resume_caller!();
                 }
 
-                // A `_` would cost every instruction a range check, and a bare `None` a load of it.
-                Op::Zero { .. } | Op::Now { .. } | Op::ById { .. } | Op::FloatRem { .. } | Op::Equal { .. }
-                | Op::CompareText { .. } | Op::GetBuiltin { .. } | Op::GetFlagAt { .. } | Op::GetEntry { .. }
-                | Op::Extend { .. } | Op::Parse { .. } | Op::NameOf { .. } | Op::NameText { .. } | Op::Is { .. }
+                // A `_` would cost every instruction a range check, and a bare value a load of it.
+                Op::Zero { .. } | Op::Now { .. } | Op::ById { .. } | Op::FloatRem { .. }
+                | Op::CompareText { .. } | Op::GetBuiltin { .. } | Op::GetFlagAt { .. }
+                | Op::NameOf { .. } | Op::NameText { .. } | Op::Is { .. }
                 | Op::InState { .. } | Op::CallOn { .. } | Op::CallMethod { .. } | Op::CallSuper { .. }
                 | Op::CallHost { .. } | Op::Answer { .. } | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. }
                 | Op::Spawn { .. } | Op::Remove { .. } | Op::Listen { .. } | Op::Wire { .. } | Op::Unwire { .. }
                 | Op::SpendWire | Op::UntilWithin { .. } | Op::Repeat { .. } | Op::ReturnIfBusy | Op::Watch
-                | Op::Schedule => break black_box(None),
-            }
+                | Op::Schedule => break black_box(Stop::Unhandled),
+            });
             if TRACING {
                 top!().pc = pc!();
                 continue 'frame;
             }
         };
         cold_path();
-        if let Some(caller) = caller {
-            // The instruction has changed nothing, so it can start again in a frame.
-            top!().pc = (code.len() - caller.ahead.len()) as Pc;
-            let callee = top!().own_callee(caller.args, pc!() - 1);
+        if let Top { resume_at: resume_at @ 1.., this, .. } = frame {
+            top!().pc = resume_at;
+            let callee = callee_frame(cx.program, top!(), (&world.entities, this), pc!() - 1);
             world.frames.push(callee);
-            continue;
+            if let Stop::Unhandled = stop {
+                continue;
+            }
         }
         top!().pc = pc!();
-        match error {
-            Some(error) => return Err(error.into()),
-            None => machine!().execute(&code[pc!() as usize - 1])?,
+        match stop {
+            Stop::Unhandled => machine!().execute(&cx.code[pc!() as usize - 1])?,
+            Stop::Arithmetic(error) => return Err(error.into()),
+            Stop::Fault(fault) => return Err(fault),
         }
     }
     world.frames.pop();

@@ -108,7 +108,7 @@ impl Machine<'_> {
 
     pub(super) fn spawn(&mut self, d: Reg, spawn: &SpawnOperands) -> Result {
         let (program, frame) = (self.program, *self.world.top());
-        self.spend(8)?;
+        self.world.spend(8)?;
         let this = self.create(spawn.class)?;
         self.put(d, [this.0]);
         let is_tracing = std::mem::replace(&mut self.is_tracing, false);
@@ -122,7 +122,7 @@ impl Machine<'_> {
         }
         self.world.scratch.slots = slots;
         self.is_tracing = is_tracing;
-        self.charge_work();
+        self.world.charge_work();
         if self.is_tracing {
             self.report(self.spawn_event(this));
         }

@@ -4,55 +4,52 @@ use std::cmp::Ordering;
 
 use ordered_float::OrderedFloat;
 
-use super::Machine;
-use super::window::copy_slots;
-use crate::program::{Intrinsic, Native, Reg};
+use super::window::{copy_slots, put};
+use crate::program::{Intrinsic, Native, Program, Reg};
+use crate::runtime::World;
 use crate::runtime::budget::BYTES_PER_STEP;
-use crate::runtime::fault::Result;
+use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::maps::MapType;
-use crate::value::{Slot, Type, TypeId};
+use crate::value::{Slot, Type, TypeId, Types};
 
-impl Machine<'_> {
-    pub(super) fn on_collections(&mut self, d: Reg, call: &Native) -> Result {
-        let (types, (object, ty)) = (self.types(), (self.get(call.args[0].0), call.args[0].1));
-        let made = match call.op {
+/// `base` is where the running code's registers start in the stack. The other places that these
+/// take are in the stack too.
+impl World {
+    #[inline(never)]
+    pub(super) fn on_collections(
+        &mut self,
+        program: &Program,
+        base: usize,
+        d: Reg,
+        call: &Native,
+    ) -> Result {
+        let (types, d) = (&program.schema.types, base + usize::from(d));
+        let arg = |index: usize| base + usize::from(call.args[index].0);
+        let (object, ty) = (self.stack[arg(0)], call.args[0].1);
+        self.stack[d] = match call.op {
             Intrinsic::Get => {
-                self.get_part(d, call);
+                self.get_part(types, (d, call.result), (object, ty), arg(1));
                 return Ok(());
             }
+            Intrinsic::IndexOf => return self.index_of(program, d, (object, ty), arg(1)),
             Intrinsic::ContainsKey => {
-                let entry = self.find_entry(object, MapType::new(types, ty), call.args[1].0);
-                self.put(d, [entry.is_some().into()]);
-                return Ok(());
-            }
-            Intrinsic::IndexOf => {
-                let (item, mut work) = (types.item(ty), 0);
-                let mut items = self.world.heap[object].slots.chunks(types.size(item));
-                let wanted = self.slots(call.args[1].0);
-                let heap = &self.world.heap;
-                let found = items.position(|slots| match item {
-                    TypeId::TEXT => {
-                        work += 8 + heap[slots[0]].len;
-                        heap.same_text(slots[0], wanted[0])
-                    }
-                    _ => self.world.equal(self.program, item, slots, wanted, &mut work),
-                });
-                self.put(d, found.map_or([0, 0], |at| [1, at as u64]));
-                return self.spend(work / BYTES_PER_STEP);
+                self.find_entry(object, MapType::new(types, ty), arg(1)).is_some().into()
             }
             Intrinsic::Slice => {
-                let len = self.world.heap[object].len as i64;
+                let len = self.heap[object].len as i64;
                 let [from, to] =
-                    [1, 2].map(|at| (self.get(call.args[at].0) as i64).clamp(0, len) as usize);
-                let heap = &mut self.world.heap;
-                heap.build(types, ty, |heap, part| heap.extend(types, part, object, from..to))?
+                    [1, 2].map(|at| (self.stack[arg(at)] as i64).clamp(0, len) as usize);
+                self.heap
+                    .build(types, ty, |heap, part| heap.extend(types, part, object, from..to))?
             }
-            Intrinsic::SortBy => self.sorted(object, ty, call.args[1])?,
+            Intrinsic::SortBy => {
+                self.sorted(types, (object, ty), (self.stack[arg(1)], call.args[1].1))?
+            }
             Intrinsic::Keys | Intrinsic::Values => {
                 let (map, wants_keys) = (MapType::new(types, ty), call.op == Intrinsic::Keys);
                 let item = if wants_keys { map.key } else { map.value };
-                self.world.heap.build(types, call.result, |heap, list| {
+                self.heap.build(types, call.result, |heap, list| {
                     let slots = std::mem::take(&mut heap[object].slots);
                     let copied = map.entries(&slots).try_for_each(|entry| {
                         let part = if wants_keys { map.key_at(entry) } else { map.value_at(entry) };
@@ -64,27 +61,96 @@ impl Machine<'_> {
             }
             op => unreachable!("{op:?} reads no list or map"),
         };
-        self.put(d, [made]);
+        self.charge_work();
         Ok(())
     }
 
-    /// Where the entry for the key in a register starts. A long key costs steps.
-    #[inline]
-    pub(super) fn find_entry(&mut self, map: Ref, ty: MapType, key: Reg) -> Option<usize> {
+    #[inline(never)]
+    pub(super) fn are_equal(
+        &mut self,
+        program: &Program,
+        ty: TypeId,
+        base: usize,
+        registers: [Reg; 3],
+    ) -> Result {
+        let ([d, a, b], mut work) = (registers.map(|it| base + usize::from(it)), 0);
+        self.stack[d] =
+            self.equal(program, ty, &self.stack[a..], &self.stack[b..], &mut work).into();
+        self.spend(work / BYTES_PER_STEP)
+    }
+
+    #[inline(always)]
+    fn index_of(
+        &mut self,
+        program: &Program,
+        d: usize,
+        (list, ty): (Ref, TypeId),
+        wanted: usize,
+    ) -> Result {
+        let (types, heap, mut work) = (&program.schema.types, &self.heap, 0);
+        let (slots, wanted) = (&heap[list].slots, &self.stack[wanted..]);
+        let found = if ty == TypeId::TEXT_LIST {
+            heap.position_of_text(slots, wanted[0], &mut work)
+        } else {
+            let mut items = slots.chunks(types.layout(ty).stride);
+            items.position(|item| self.equal(program, types.item(ty), item, wanted, &mut work))
+        };
+        put(&mut self.stack[d..], found.map_or([0, 0], |at| [1, at as u64]));
+        self.spend(work / BYTES_PER_STEP)
+    }
+
+    /// Where the entry for a key starts. A long key costs steps.
+    #[inline(never)]
+    pub(super) fn find_entry(&mut self, map: Ref, ty: MapType, key: usize) -> Option<usize> {
         let mut work = 0;
-        let entry = self.world.heap.find_entry(map, ty, self.slots(key), &mut work);
-        self.world.budget.fuel -= (work / BYTES_PER_STEP) as i64;
+        let entry = self.heap.find_entry(map, ty, &self.stack[key..], &mut work);
+        self.budget.fuel -= (work / BYTES_PER_STEP) as i64;
         entry
     }
 
+    /// The same for one that must be there.
+    pub(super) fn entry(
+        &mut self,
+        program: &Program,
+        map: Ref,
+        ty: MapType,
+        key: usize,
+    ) -> Result<usize> {
+        self.find_entry(map, ty, key).ok_or_else(|| {
+            let key = self.export(program, ty.key, &self.stack[key..]);
+            Fault::new(format!("the map has no key {}", key.quoted()))
+        })
+    }
+
+    /// Borrows a value of a map.
+    #[inline(never)]
+    pub(super) fn get_entry(
+        &mut self,
+        program: &Program,
+        ty: TypeId,
+        base: usize,
+        registers: [Reg; 3],
+    ) -> Result {
+        let [d, a, key] = registers.map(|it| base + usize::from(it));
+        let (map, ty) = (self.stack[a], MapType::new(&program.schema.types, ty));
+        let entry = self.entry(program, map, ty, key)?;
+        copy_slots(&mut self.stack[d..], &self.heap[map].slots[ty.value_at(entry)]);
+        Ok(())
+    }
+
     /// An item of a list or a value of a map, or `none`.
-    fn get_part(&mut self, d: Reg, call: &Native) {
-        let (types, (object, ty), key) = (self.types(), call.args[0], call.args[1].0);
-        let object = self.get(object);
+    #[inline(always)]
+    fn get_part(
+        &mut self,
+        types: &Types,
+        result: (usize, TypeId),
+        (object, ty): (Ref, TypeId),
+        key: usize,
+    ) {
         let (part, found) = match types[ty] {
             Type::List(item) => {
-                let (index, size) = (self.get(key) as usize, types.size(item));
-                let is_there = index < self.world.heap[object].len;
+                let (index, size) = (self.stack[key] as usize, types.size(item));
+                let is_there = index < self.heap[object].len;
                 (item, is_there.then(|| index * size..(index + 1) * size))
             }
             _ => {
@@ -92,31 +158,54 @@ impl Machine<'_> {
                 (map.value, self.find_entry(object, map, key).map(|entry| map.value_at(entry)))
             }
         };
-        let at = self.optional_result(d, call.result, part, found.is_some());
+        let at = self.optional_result(types, result, part, found.is_some());
         if let Some(found) = found {
-            let world = &mut *self.world;
-            copy_slots(&mut world.stack[at..], &world.heap[object].slots[found]);
-            world.heap.retain_value(types, part, &world.stack[at..]);
+            copy_slots(&mut self.stack[at..], &self.heap[object].slots[found]);
+            self.heap.retain_value(types, part, &self.stack[at..]);
         }
     }
 
-    fn sorted(&mut self, list: Ref, ty: TypeId, (keys, keys_type): (Reg, TypeId)) -> Result<Ref> {
-        let (types, keys, world) = (self.types(), self.get(keys), &mut *self.world);
-        let len = world.heap[list].len.min(world.heap[keys].len);
-        let mut order = std::mem::take(&mut world.scratch.slots);
+    /// Makes a result `none`, or ready for its `inner` value, and says where that goes.
+    #[inline(always)]
+    pub(super) fn optional_result(
+        &mut self,
+        types: &Types,
+        (at, ty): (usize, TypeId),
+        inner: TypeId,
+        is_there: bool,
+    ) -> usize {
+        let size = types.size(ty);
+        if is_there {
+            // If it has no tag, the value goes over this.
+            self.stack[at] = 1;
+        } else {
+            self.stack[at..at + size].fill(0);
+        }
+        at + size - types.size(inner)
+    }
+
+    #[inline(never)]
+    fn sorted(
+        &mut self,
+        types: &Types,
+        (list, ty): (Ref, TypeId),
+        (keys, keys_type): (Ref, TypeId),
+    ) -> Result<Ref> {
+        let len = self.heap[list].len.min(self.heap[keys].len);
+        let mut order = std::mem::take(&mut self.scratch.slots);
         order.clear();
         order.extend(0..len as u64);
-        let (kind, keys) = (types.layout(types.item(keys_type)).slots[0], &world.heap[keys].slots);
+        let (kind, keys) = (types.layout(types.item(keys_type)).slots[0], &self.heap[keys].slots);
         // Ties go by index, so a sort that needs no buffer is stable too.
         order.sort_unstable_by(|&a, &b| {
-            compare(&world.heap, kind, keys[a as usize], keys[b as usize]).then(a.cmp(&b))
+            compare(&self.heap, kind, keys[a as usize], keys[b as usize]).then(a.cmp(&b))
         });
-        world.heap.work += len * (len.max(1).ilog2() as usize) * 16;
-        let sorted = world.heap.build(types, ty, |heap, sorted| {
+        self.heap.work += len * (len.max(1).ilog2() as usize) * 16;
+        let sorted = self.heap.build(types, ty, |heap, sorted| {
             let mut order = order.iter().map(|&at| at as usize);
             order.try_for_each(|at| heap.extend(types, sorted, list, at..at + 1))
         });
-        world.scratch.slots = order;
+        self.scratch.slots = order;
         sorted
     }
 }

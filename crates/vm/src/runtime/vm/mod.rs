@@ -9,11 +9,13 @@ mod emit;
 mod execute;
 mod fire;
 mod frames;
+mod groups;
 mod host;
 mod interpret;
 mod lifecycle;
 mod lists;
 mod loading;
+mod local;
 mod natives;
 mod parts;
 mod phases;
@@ -120,6 +122,19 @@ impl World {
         self.open_root(Op::HALT, base, mark);
         self.open_root(pc, base, mark);
     }
+
+    #[inline]
+    fn spend(&mut self, steps: usize) -> Result {
+        self.budget.fuel -= steps as i64;
+        if self.budget.fuel < 0 { Err(self.budget.overrun(&self.limits)) } else { Ok(()) }
+    }
+
+    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
+    /// instruction that did the work is whole.
+    #[inline]
+    fn charge_work(&mut self) {
+        self.budget.fuel -= (std::mem::take(&mut self.heap.work) / BYTES_PER_STEP) as i64;
+    }
 }
 
 impl<'a> Machine<'a> {
@@ -135,20 +150,5 @@ impl<'a> Machine<'a> {
             Some(_) => Ok(Handle(slot)),
             None => Err(Fault::no_entity(Handle(slot))),
         }
-    }
-
-    #[inline]
-    fn spend(&mut self, steps: usize) -> Result {
-        let world = &mut *self.world;
-        world.budget.fuel -= steps as i64;
-        if world.budget.fuel < 0 { Err(world.budget.overrun(&world.limits)) } else { Ok(()) }
-    }
-
-    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
-    /// instruction that did the work is whole.
-    #[inline]
-    fn charge_work(&mut self) {
-        self.world.budget.fuel -=
-            (std::mem::take(&mut self.world.heap.work) / BYTES_PER_STEP) as i64;
     }
 }

@@ -35,23 +35,21 @@ impl Machine<'_> {
             Sphere => self.put(d, Shape::Sphere { radius: real(0) }.to_slots()),
             Box => self.put(d, Shape::Box { mins: point(0), maxs: point(1) }.to_slots()),
 
-            StartsWith | EndsWith | FindText | Split | Trim | Lower | Upper | Replace | Join => {
-                self.on_strings(d, call)?;
-            }
-            Slice | IndexOf | ContainsKey | Get | SortBy | Keys | Values => {
-                self.on_collections(d, call)?
-            }
             Ignore | Raycast | CanSee | All | Within | Find => self.query(d, call)?,
             Change | GetKey | HasKey | StateName => self.by_name(d, call)?,
 
             Print => self.report(EventKind::Print(self.world.heap.text(raw(0)).into())),
             Cancel => self.cancel(&call.args),
             Reenter => self.world.wants_reenter = true,
+            StartsWith | EndsWith | FindText | Split | Trim | Lower | Upper | Replace | Join
+            | Slice | IndexOf | ContainsKey | Get | SortBy | Keys | Values => {
+                unreachable!("`interpret` runs {:?} itself", call.op)
+            }
             Len | Length | Push | Pop | Insert | RemoveAt | Clear | Reverse | RemoveKey => {
                 unreachable!("{:?} has an instruction of its own", call.op)
             }
         }
-        self.charge_work();
+        self.world.charge_work();
         Ok(())
     }
 

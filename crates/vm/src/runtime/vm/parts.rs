@@ -116,7 +116,7 @@ impl Machine<'_> {
     }
 
     fn make_part(&mut self, owner: Handle, which @ (class, index): Which) -> Result {
-        self.spend(8)?;
+        self.world.spend(8)?;
         let entity = self.create(class)?;
         self.link(owner, which, entity)?;
         self.push_parts(entity, PartStep::Ask);
@@ -128,7 +128,7 @@ impl Machine<'_> {
                 member.setup.map(|step| Task::CallOn { entity, pc: self.program.entry(step) });
             self.world.agenda.extend(setup);
         }
-        self.charge_work();
+        self.world.charge_work();
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use crate::runtime::arena::prefetch_keys;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
 use crate::runtime::tickers::Ticker;
+use crate::runtime::timers::Mark;
 use crate::runtime::{Cause, Handle, World};
 
 impl World {
@@ -80,6 +81,9 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn next_ticker(&mut self) {
+        if !self.is_tracing && self.world.resume_grouped(self.program) {
+            return;
+        }
         let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
             return self.end_tickers();
         };
@@ -144,7 +148,10 @@ impl Machine<'_> {
         let world = &mut *self.world;
         let turn = if world.conditions.is_settled() { None } else { world.next_turn() };
         let Some(id) = turn else { return self.end_tick() };
-        if world.conditions.sweeps > 1 || world.budget.has_overrun {
+        let (timer, outcome) = (world.timers[id], world.outcome(self.program, id));
+        // A quiet run need not even have woken such a one, so it must cost nothing.
+        let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
+        if !is_unchanged && (world.conditions.sweeps > 1 || world.budget.has_overrun) {
             world.budget.fuel -= 1;
             // A chain that runs backwards through the entities takes one sweep for each link.
             let sweeps = world.conditions.sweeps;
@@ -161,7 +168,7 @@ impl Machine<'_> {
             }
         }
         self.begin_chain();
-        self.test(id);
+        self.test(id, outcome);
         Ok(())
     }
 
@@ -173,6 +180,7 @@ impl Machine<'_> {
             return self.reenter();
         }
         self.world.loads_in_a_row = 0;
+        self.world.budget.chain_start = self.world.budget.fuel;
         if self.world.ticks_left > 0 && !self.observer.should_stop(self.world) {
             self.go_on_to(Op::BEGIN_TICK);
         } else {

@@ -67,8 +67,8 @@ pub struct Scheduler<'a> {
     pub now: &'a i64,
 }
 
-/// A handler that has taken over the running frame: its code, and where its entity's keys start.
-type Successor = (Pc, u32);
+/// A handler that has taken over the running frame.
+type Successor = Ticker;
 
 impl Scheduler<'_> {
     /// Opens the batch of an output of `self` that has no arguments, if only run-time wires hear it.
@@ -128,11 +128,11 @@ impl Scheduler<'_> {
     #[inline(always)]
     fn next_ticker(&mut self, arena: &[Cell<u64>]) -> Option<Successor> {
         let frame = top_of(self.frames);
-        let Ticker { entity, keys, pc } = self.tickers.advance_to_simple(arena)?;
+        let ticker @ Ticker { entity, keys, .. } = self.tickers.advance_to_simple(arena)?;
         self.entities.prefetch(entity.index() as u32);
         self.budget.chain_start = self.budget.fuel;
         frame.reuse_for(Roles::alone(entity), keys, 0);
-        Some((pc, keys))
+        Some(ticker)
     }
 
     /// Starts the handler of the batch's next wire. It sends delayed fires on the way, and ends a
@@ -157,7 +157,7 @@ impl Scheduler<'_> {
                         batch.cursor.next += 1;
                         (frame.this, frame.keys) = (route.target, keys);
                         frame.depth = batch.depth + 1;
-                        return Some((pc, keys));
+                        return Some(Successor { entity: route.target, keys, pc });
                     }
                     RouteKind::Later { delay, pc }
                         if self.timers.fires < self.limits.pending_fires =>
@@ -204,6 +204,6 @@ impl Scheduler<'_> {
         top_of(self.frames).reuse_for(roles, keys, depth);
         self.budget.chain_start = self.budget.fuel;
         self.budget.fuel -= i64::from(depth);
-        Some((pc, keys))
+        Some(Successor { entity: roles.this, keys, pc })
     }
 }

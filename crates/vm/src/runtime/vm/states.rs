@@ -30,13 +30,14 @@ impl World {
             self.entities[handle].has_extra() && self.is_heard(handle, OutputId::ON_TICK);
         let entity = &self.entities[handle];
         let vtable = &program.vtables[entity.vtable];
-        let pc = match vtable.only_tick.filter(|_| !is_heard) {
+        let only = vtable.only_tick.filter(|_| !is_heard);
+        let pc = match only {
             _ if entity.paused || entity.status == Status::Removed => None,
             Some(only) => self.tickers.is_settled(entity.rank, only.depth).then_some(only.pc),
             None => (vtable.ticks || is_heard).then_some(Ticker::IN_BATCH),
         };
-        self.tickers
-            .set(entity.rank, pc.map(|pc| Ticker { entity: handle, keys: entity.keys, pc }));
+        let ticker = pc.map(|pc| Ticker { entity: handle, keys: entity.keys, pc });
+        self.tickers.set(entity.rank, ticker, only.and_then(|only| only.group));
     }
 }
 

@@ -4,148 +4,205 @@ use std::io::Write;
 
 use memchr::memmem;
 
-use super::Machine;
 use super::edit::Address;
+use super::window::put;
 use crate::limits::Limit;
-use crate::program::{Intrinsic, Native, Reg};
+use crate::program::{Intrinsic, Native, Program, Reg};
+use crate::runtime::World;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::ids::NameId;
-use crate::value::{Type, TypeId, map_text};
+use crate::value::{Type, TypeId, Types, map_text};
 
-impl Machine<'_> {
+type Parts<'a> = &'a [(Reg, TypeId)];
+
+/// `base` is where the running code's registers start in the stack.
+impl World {
     /// Lends `fill` an empty buffer, and then lends `finish` what it wrote.
-    #[inline]
     pub(super) fn with_bytes<T>(
         &mut self,
         fill: impl FnOnce(&Self, &mut Vec<u8>) -> Result,
         finish: impl FnOnce(&mut Self, &[u8]) -> Result<T>,
     ) -> Result<T> {
-        let mut bytes = std::mem::take(&mut self.world.scratch.bytes);
+        let mut bytes = std::mem::take(&mut self.scratch.bytes);
         bytes.clear();
         let result = fill(self, &mut bytes).and_then(|()| finish(self, &bytes));
-        self.world.scratch.bytes = bytes;
+        self.scratch.bytes = bytes;
         result
     }
 
-    /// Makes `d` a new string of what `fill` writes.
-    #[inline]
-    pub(super) fn put_text(
-        &mut self,
-        d: Reg,
-        fill: impl FnOnce(&Self, &mut Vec<u8>) -> Result,
-    ) -> Result {
-        let text = self.with_bytes(fill, |machine, bytes| machine.world.heap.new_text(bytes))?;
-        self.put(d, [text]);
-        Ok(())
-    }
-
+    /// Prints values onto the end of the string in a register.
     #[inline(never)]
-    pub(super) fn print_onto(&mut self, d: Reg, parts: &[(Reg, TypeId)]) -> Result {
-        let text = self.unshare_at(Address::Stack(self.at(d)), TypeId::TEXT)?;
-        for &(register, ty) in parts {
-            let slot = self.get(register);
-            match ty {
-                TypeId::TEXT => self.world.heap.push_text(text, slot, ..)?,
-                TypeId::INT => {
-                    let mut digits = itoa::Buffer::new();
-                    self.world.heap.push_bytes(text, digits.format(slot as i64).as_bytes())?;
-                }
-                _ => self.print_value(text, register, ty)?,
-            }
+    pub(super) fn print(&mut self, program: &Program, base: usize, d: Reg, index: u32) -> Result {
+        let (types, at) = (&program.schema.types, base + usize::from(d));
+        let text = self.unshare_at(types, Address::Stack(at), TypeId::TEXT)?;
+        let mut parts = &program.prints[index as usize][..];
+        loop {
+            parts = self.print_plain(base, text, parts)?;
+            let Some(&(a, ty)) = parts.split_off_first() else { break };
+            self.print_value(program, text, base + usize::from(a), ty)?;
         }
         self.charge_work();
         Ok(())
     }
 
+    /// Prints strings and ints onto a string that is not shared, and gives the parts from the first
+    /// of any other type on. A fault leaves it as it was.
+    #[inline(always)]
+    pub(super) fn print_plain<'a>(
+        &mut self,
+        base: usize,
+        text: Ref,
+        mut parts: Parts<'a>,
+    ) -> Result<Parts<'a>> {
+        let r = &self.stack[base..];
+        self.heap.write_text(
+            text,
+            #[inline(always)]
+            |heap, out| {
+                let len = out.len();
+                while let [(a, ty @ (TypeId::TEXT | TypeId::INT)), rest @ ..] = parts {
+                    match (r[usize::from(*a)], *ty) {
+                        (part, TypeId::TEXT) if part == text => out.extend_from_within(..len),
+                        (part, TypeId::TEXT) => append(out, heap.text(part)),
+                        (digit @ 0..10, _) => out.push(b'0' + digit as u8),
+                        (int, _) => {
+                            out.extend_from_slice(itoa::Buffer::new().format(int as i64).as_bytes())
+                        }
+                    }
+                    parts = rest;
+                }
+                Ok(())
+            },
+        )?;
+        Ok(parts)
+    }
+
     #[inline(never)]
-    fn print_value(&mut self, text: Ref, a: Reg, ty: TypeId) -> Result {
-        if self.types().target_class(ty).is_some() && self.get(a) != 0 {
-            let name = self.world.names.all[NameId(self.get(a) as u32)].text;
-            return self.world.heap.push_text(text, name, ..);
-        }
-        let print = |machine: &Self, out: &mut Vec<u8>| {
-            let mut exporter = machine.world.exporter(machine.program);
-            let value = exporter.value(ty, machine.slots(a));
+    fn print_value(&mut self, program: &Program, text: Ref, at: usize, ty: TypeId) -> Result {
+        let print = |world: &Self, out: &mut Vec<u8>| {
+            let slots = &world.stack[at..];
+            if program.schema.types.target_class(ty).is_some() && slots[0] != 0 {
+                out.extend_from_slice(world.names.text(&world.heap, NameId(slots[0] as u32)));
+                return Ok(());
+            }
+            let mut exporter = world.exporter(program);
+            let value = exporter.value(ty, slots);
             if exporter.allowance == 0 {
-                let most = machine.world.limits.list_size;
+                let most = world.limits.list_size;
                 return Err(Fault::limit(Limit::ListSize, "parts in one printed value", most));
             }
             write!(out, "{value}").map_err(|error| Fault::new(error.to_string()))
         };
-        self.with_bytes(print, |machine, bytes| machine.world.heap.push_bytes(text, bytes))
+        self.with_bytes(print, |world, bytes| world.heap.push_bytes(text, bytes))
     }
 
-    pub(super) fn parse(&mut self, d: Reg, a: Reg, ty: TypeId) -> Result {
-        let (types, object) = (self.types(), self.get(a));
-        self.world.heap.work += self.world.heap[object].len;
-        let text = self.world.heap.text(object);
-        let rate = self.program.schema.tickrate;
+    /// Reads a string as a `ty`, to `at` in the stack.
+    #[inline(never)]
+    pub(super) fn parse(
+        &mut self,
+        program: &Program,
+        at: usize,
+        object: Ref,
+        ty: TypeId,
+    ) -> Result {
+        let (types, rate) = (&program.schema.types, program.schema.tickrate);
+        self.heap.work += self.heap[object].len;
+        let (text, out) = (self.heap.text(object), &mut self.stack[at..]);
         match types[types.required(ty)] {
-            Type::Target(_) => {
-                let name = self.world.names.intern_object(&mut self.world.heap, object)?;
-                self.put(d, [name.0.into()]);
-            }
-            Type::Vec3 => self.put(d, map_text::read_vec3(text).value.to_slots()),
-            Type::Float => self.put(d, [map_text::read_float(text).value.to_bits()]),
-            Type::Bool => self.put(d, [map_text::read_bool(text).value.into()]),
-            Type::Time => self.put(d, [map_text::read_time(text, rate).value as u64]),
-            _ => self.put(d, [map_text::read_int(text).value as u64]),
+            Type::Target(_) => out[0] = self.names.intern_object(&mut self.heap, object)?.0.into(),
+            Type::Vec3 => put(out, map_text::read_vec3(text).value.to_slots()),
+            Type::Float => out[0] = map_text::read_float(text).value.to_bits(),
+            Type::Bool => out[0] = map_text::read_bool(text).value.into(),
+            Type::Time => out[0] = map_text::read_time(text, rate).value as u64,
+            _ => out[0] = map_text::read_int(text).value as u64,
         }
         self.charge_work();
         Ok(())
     }
 
-    pub(super) fn on_strings(&mut self, d: Reg, call: &Native) -> Result {
-        let objects: [Ref; 3] =
-            std::array::from_fn(|at| call.args.get(at).map_or(0, |arg| self.get(arg.0)));
-        self.world.heap.work += self.world.heap[objects[0]].len;
-        let texts = |heap| objects.map(|object| Heap::text(heap, object));
-        let [text, part, _] = texts(&self.world.heap);
+    #[inline(never)]
+    pub(super) fn search_text(&mut self, base: usize, d: Reg, call: &Native) {
+        let r = &mut self.stack[base..];
+        let [text, part] = [0, 1].map(|at| self.heap.text(r[usize::from(call.args[at].0)]));
+        let out = &mut r[d.into()..];
         match call.op {
-            Intrinsic::StartsWith => self.put(d, [text.starts_with(part).into()]),
-            Intrinsic::EndsWith => self.put(d, [text.ends_with(part).into()]),
-            Intrinsic::FindText => {
-                self.put(d, find(text, part).map_or([0, 0], |at| [1, at as u64]))
-            }
-            Intrinsic::Split => {
-                let list = self.split(objects[0], objects[1])?;
-                self.put(d, [list]);
-            }
-            op => {
-                self.put_text(d, |machine, out| rewrite(op, &machine.world.heap, objects, out))?
-            }
+            Intrinsic::StartsWith => out[0] = text.starts_with(part).into(),
+            Intrinsic::EndsWith => out[0] = text.ends_with(part).into(),
+            _ => put(out, find(text, part).map_or([0, 0], |at| [1, at as u64])),
         }
+        self.heap.work += text.len();
+        self.charge_work();
+    }
+
+    #[inline(never)]
+    pub(super) fn split_text(
+        &mut self,
+        types: &Types,
+        base: usize,
+        d: Reg,
+        call: &Native,
+    ) -> Result {
+        let (heap, r) = (&mut self.heap, &mut self.stack[base..]);
+        let [text, separator] = [0, 1].map(|at| r[usize::from(call.args[at].0)]);
+        heap.work += heap[text].len;
+        r[usize::from(d)] = split(heap, types, text, separator)?;
+        self.charge_work();
         Ok(())
     }
 
-    /// An empty separator splits between characters.
-    fn split(&mut self, text: Ref, separator: Ref) -> Result<Ref> {
-        let types = self.types();
-        self.world.heap.build(types, TypeId::TEXT_LIST, |heap, list| {
-            let (len, gap) = (heap[text].len, heap[separator].len);
-            let mut start = 0;
-            while start < len + gap.min(1) {
-                let rest = &heap.text(text)[start..];
-                let end = start
-                    + match gap {
-                        0 => 1 + rest[1..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count(),
-                        _ => find(rest, heap.text(separator)).unwrap_or(rest.len()),
-                    };
-                let part = heap.build(types, TypeId::TEXT, |heap, part| {
-                    heap.push_text(part, text, start..end)
-                })?;
-                let pushed = heap.push(types, list, TypeId::TEXT, &[part]);
-                heap.release(types, part);
-                pushed?;
-                start = end + gap;
-            }
-            Ok(())
-        })
+    #[inline(never)]
+    pub(super) fn make_text(
+        &mut self,
+        types: &Types,
+        base: usize,
+        d: Reg,
+        call: &Native,
+    ) -> Result {
+        let (heap, r) = (&mut self.heap, &mut self.stack[base..]);
+        let arg = |at: usize| r[usize::from(call.args[at].0)];
+        heap.work += heap[arg(0)].len;
+        r[usize::from(d)] = heap.build(types, TypeId::TEXT, |heap, text| {
+            heap.write_text(text, |heap, out| rewrite(call.op, heap, arg, out))
+        })?;
+        self.charge_work();
+        Ok(())
     }
 }
 
-#[inline]
+/// Separators are often one byte, which a call of `memcpy` would be slow for.
+#[inline(always)]
+fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    match *bytes {
+        [byte] => out.push(byte),
+        _ => out.extend_from_slice(bytes),
+    }
+}
+
+/// An empty separator splits between characters.
+#[inline(always)]
+fn split(heap: &mut Heap, types: &Types, text: Ref, separator: Ref) -> Result<Ref> {
+    heap.build(types, TypeId::TEXT_LIST, |heap, list| {
+        heap.with_text(text, |heap, whole| {
+            let (gap, mut start) = (heap[separator].len, 0);
+            while start < whole.len() + gap.min(1) {
+                let rest = &whole[start..];
+                let len = match gap {
+                    0 => 1 + rest[1..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count(),
+                    _ if separator == text => 0,
+                    _ => find(rest, heap.text(separator)).unwrap_or(rest.len()),
+                };
+                let part = heap.new_text(&rest[..len])?;
+                heap.grow(list, 1, 8).inspect_err(|_| heap.release(types, part))?;
+                heap[list].slots.push(part);
+                start += len + gap;
+            }
+            Ok(())
+        })
+    })
+}
+
+#[inline(always)]
 fn find(text: &[u8], part: &[u8]) -> Option<usize> {
     match part {
         [byte] if text.len() < 32 => text.iter().position(|other| other == byte),
@@ -154,8 +211,9 @@ fn find(text: &[u8], part: &[u8]) -> Option<usize> {
 }
 
 /// Writes the result of one of the intrinsics that make a string.
-fn rewrite(op: Intrinsic, heap: &Heap, objects: [Ref; 3], out: &mut Vec<u8>) -> Result {
-    let [text, second, third] = objects.map(|object| heap.text(object));
+#[inline(always)]
+fn rewrite(op: Intrinsic, heap: &Heap, arg: impl Fn(usize) -> Ref, out: &mut Vec<u8>) -> Result {
+    let text = heap.text(arg(0));
     let mut add = |parts: [&[u8]; 2]| {
         heap.fit_string(out.len() + parts[0].len() + parts[1].len())?;
         out.extend_from_slice(parts[0]);
@@ -164,15 +222,15 @@ fn rewrite(op: Intrinsic, heap: &Heap, objects: [Ref; 3], out: &mut Vec<u8>) -> 
     };
     match op {
         Intrinsic::Join => {
-            for (index, &item) in heap[objects[0]].slots.iter().enumerate() {
-                add([if index > 0 { second } else { b"" }, heap.text(item)])?;
+            for (index, &item) in heap[arg(0)].slots.iter().enumerate() {
+                add([if index > 0 { heap.text(arg(1)) } else { b"" }, heap.text(item)])?;
             }
         }
         Intrinsic::Replace => {
-            let mut rest = text;
-            while let Some(at) = find(rest, second).filter(|_| !second.is_empty()) {
-                add([&rest[..at], third])?;
-                rest = &rest[at + second.len()..];
+            let (mut rest, old, new) = (text, heap.text(arg(1)), heap.text(arg(2)));
+            while let Some(at) = find(rest, old).filter(|_| !old.is_empty()) {
+                add([&rest[..at], new])?;
+                rest = &rest[at + old.len()..];
             }
             add([rest, b""])?;
         }

@@ -7,7 +7,7 @@ use crate::program::{Op, Pc, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind, Roles};
 use crate::runtime::ids::TimerId;
-use crate::runtime::timers::{Clock, Payload, Timer, TimerKind, TimerRef};
+use crate::runtime::timers::{Clock, Mark, Payload, Timer, TimerKind, TimerRef};
 use crate::runtime::{Cause, Handle};
 
 impl Machine<'_> {
@@ -92,12 +92,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn return_unless_risen(&mut self, is_true: bool) {
         let Some(id) = self.world.conditions.testing.take() else { return };
-        let was_true =
-            std::mem::replace(&mut self.world.timers.condition_mut(id).was_true, is_true);
-        if is_true && !was_true {
-            self.world.conditions.note_run(self.world.timers[id].pc);
-            self.world.conditions.just_run = Some(self.world.timers.reference(id));
-        } else {
+        if !self.world.has_risen(id, is_true) {
             self.world.frames.pop();
         }
     }
@@ -202,21 +197,32 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Starts the test of a `when` or a `wait until`.
-    #[inline]
-    pub(super) fn test(&mut self, id: TimerId) {
-        let world = &mut *self.world;
-        let pc = match self.program.code[world.timers[id].pc as usize - 1] {
-            Op::Until { to, .. } | Op::UntilWithin { to, .. } => {
-                if world.timers.waiter(&world.entities, id).paused {
-                    return;
+    /// Starts the test of a `when` or a `wait until`. A quiet run that knows its `outcome` needs no
+    /// frame for that.
+    #[inline(always)]
+    pub(super) fn test(&mut self, id: TimerId, outcome: Option<bool>) {
+        let (Timer { kind, pc, .. }, world) = (self.world.timers[id], &mut *self.world);
+        if kind == TimerKind::Until && world.timers.waiter(&world.entities, id).paused {
+            return;
+        }
+        let test = self.program.test_before(pc);
+        if !world.timers[id].mark(Mark::Tested, true) {
+            world.track_flags(id, test);
+        }
+        let start = match (outcome.filter(|_| !self.is_tracing), kind) {
+            (Some(is_true), TimerKind::When) => world.has_risen(id, is_true).then_some(test.body),
+            (Some(false), _) => None,
+            _ => {
+                world.conditions.testing = Some(id);
+                match self.program.code[pc as usize - 1] {
+                    Op::Until { to, .. } | Op::UntilWithin { to, .. } => Some(to),
+                    _ => Some(pc),
                 }
-                to
             }
-            _ => world.timers[id].pc,
         };
-        world.conditions.testing = Some(id);
-        self.restore(id, pc);
+        if let Some(pc) = start {
+            self.restore(id, pc);
+        }
     }
 
     /// After a fault in a test. A `when` counts as false, and a `wait until` ends with its handler.
@@ -226,20 +232,20 @@ impl Machine<'_> {
             Some(id) if world.timers[id].kind == TimerKind::Until => {
                 world.timers.free(&mut world.entities, id)
             }
-            Some(id) => world.timers.condition_mut(id).was_true = false,
+            Some(id) => _ = world.timers[id].mark(Mark::WasTrue, false),
             None => {}
         }
     }
 
     #[inline(never)]
     pub(super) fn wake(&mut self, entity: Handle, topic: Topic) {
-        if self.is_tracing {
-            let depth = self.depth();
-            self.world
-                .wake(entity, topic, |serial| self.observer.cause(Cause::Woken(serial), depth));
-        } else {
-            self.world.wake(entity, topic, drop);
-        }
+        let depth = self.is_tracing.then(|| self.depth());
+        self.world.waker(self.program).wake(entity, topic, |timer, _| {
+            if let Some(depth) = depth {
+                self.observer.cause(Cause::Woken(timer.serial), depth);
+            }
+            true
+        });
     }
 
     /// Ends those of an entity's timers that `is_dropped` picks.

@@ -61,6 +61,28 @@ impl<'a> Window<'a> {
     }
 }
 
+/// The registers of a frame, and of anything that it can call.
+#[derive(Clone, Copy)]
+pub struct Registers<'a>(&'a [Cell<u64>; 2 * WINDOW]);
+
+impl<'a> Registers<'a> {
+    #[inline(always)]
+    pub fn at(stack: &'a [Cell<u64>], base: u32) -> Self {
+        let slots = &stack[base as usize..base as usize + 2 * WINDOW];
+        Self(slots.try_into().expect("it has just this length"))
+    }
+
+    #[inline(always)]
+    pub fn window(self, first: u8) -> Window<'a> {
+        Window::at(self.0, first.into())
+    }
+}
+
+#[inline(always)]
+pub fn cells(slots: &mut [u64]) -> &[Cell<u64>] {
+    Cell::from_mut(slots).as_slice_of_cells()
+}
+
 /// Sets dirty bits of the entity whose keys these are.
 #[inline(always)]
 pub fn mark(keys: &[Cell<u64>], dirty: DirtyMask) {
@@ -106,6 +128,11 @@ impl Store for Vec3 {
         self.y.store(&cells[1..]);
         self.z.store(&cells[2..]);
     }
+}
+
+#[inline(always)]
+pub fn put<const N: usize>(to: &mut [u64], slots: [u64; N]) {
+    to[..N].copy_from_slice(&slots);
 }
 
 /// Most values are one slot, which a call of `memcpy` would be slow for.

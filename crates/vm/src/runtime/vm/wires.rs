@@ -120,7 +120,7 @@ impl Machine<'_> {
         }
         let limit = self.world.limits.wires;
         if self.world.wire_count >= limit {
-            self.spend(limit)?;
+            self.world.spend(limit)?;
             for entity in Vec::from_iter(self.world.handles()) {
                 self.prune_wiring(entity);
             }

@@ -54,8 +54,13 @@ type Result<T> = std::result::Result<T, ChangeError>;
 /// Changes an int, bits or enum key.
 #[inline]
 pub fn int(old: i64, action: Change, source: &[u8]) -> Result<i64> {
+    combine_ints(old, action, in_range(map_text::read_int(source)))
+}
+
+/// The same for a source that has been read. An action that does not fit is the worse error.
+#[inline(always)]
+pub fn combine_ints(old: i64, action: Change, source: Result<i64>) -> Result<i64> {
     use arithmetic::int;
-    let source = in_range(map_text::read_int(source));
     Ok(match action {
         Change::Replace => source?,
         Change::Add => int::add(old, source?)?,
@@ -77,16 +82,22 @@ pub fn int(old: i64, action: Change, source: &[u8]) -> Result<i64> {
 #[inline]
 pub fn float(old: f64, action: Change, source: &[u8]) -> Result<f64> {
     fit(action, KeyKind::Float)?;
-    combine(old, action, in_range(map_text::read_float(source))?)
+    combine_floats(old, action, in_range(map_text::read_float(source))?)
 }
 
 /// `skipped` holds the [`AXES`] to leave alone. Its other bits are ignored.
 #[inline]
 pub fn vec3(old: Vec3, action: Change, source: &[u8], skipped: i64) -> Result<Vec3> {
     fit(action, KeyKind::Vec3)?;
-    let source = in_range(map_text::read_vec3(source))?;
+    combine_vectors(old, action, in_range(map_text::read_vec3(source))?, skipped)
+}
+
+/// The same for a source that has been read.
+#[inline]
+pub fn combine_vectors(old: Vec3, action: Change, source: Vec3, skipped: i64) -> Result<Vec3> {
+    fit(action, KeyKind::Vec3)?;
     let axis = |index: usize, old, source| match skipped & AXES[index].1 {
-        0 => combine(old, action, source),
+        0 => combine_floats(old, action, source),
         _ => Ok(old),
     };
     Ok(Vec3::new(axis(0, old.x, source.x)?, axis(1, old.y, source.y)?, axis(2, old.z, source.z)?))
@@ -160,15 +171,15 @@ fn fit(action: Change, kind: KeyKind) -> Result<()> {
 }
 
 #[inline]
-fn in_range<T>(read: Parsed<T>) -> Result<T> {
+pub fn in_range<T>(read: Parsed<T>) -> Result<T> {
     match read.flaw {
         Some(Flaw::OutOfRange) => Err(ChangeError::SourceOutOfRange),
         _ => Ok(read.value),
     }
 }
 
-#[inline]
-fn combine(old: f64, action: Change, source: f64) -> Result<f64> {
+#[inline(always)]
+pub fn combine_floats(old: f64, action: Change, source: f64) -> Result<f64> {
     use arithmetic::float;
     Ok(match action {
         Change::Replace => source,
