@@ -24,7 +24,7 @@ use std::path::Path;
 
 pub use dot::Dot;
 pub use mermaid::Mermaid;
-pub use page::page;
+pub use page::{data as page_data, page};
 pub use picture::Picture;
 pub use plan::floor_plan;
 pub use svg::Svg;

@@ -24,7 +24,7 @@ mod tests;
 mod v1;
 
 pub use format::Save;
-#[cfg(feature = "cli")]
+#[cfg(feature = "tools")]
 pub use placement::set_up;
 pub use restore::Restored;
 pub use tickwire_vm::error::SaveError;

@@ -55,6 +55,13 @@ impl Session<'_> {
     }
 
     pub(super) fn list_actions(&mut self) -> Result {
+        let lines = self.actions();
+        self.reply_lines(lines, "no action is possible now")
+    }
+
+    /// What a player can do now, each as `do` takes it. One whose arguments cannot be listed ends
+    /// in `(...)`.
+    pub fn actions(&mut self) -> Vec<String> {
         let offers: Vec<_> =
             self.world().handles().flat_map(|entity| self.actions_of(entity)).collect();
         let mut lines = vec![];
@@ -70,7 +77,7 @@ impl Session<'_> {
                 }
             }
         }
-        self.reply_lines(lines, "no action is possible now")
+        lines
     }
 
     /// As it is typed after `do`.

@@ -81,6 +81,18 @@ pub struct EntityHistory {
 }
 
 impl Session<'_> {
+    /// With the future that going back has left.
+    pub(crate) fn whole_recording(&mut self) -> Recording {
+        let (now, horizon) = (self.history.now(), self.history.horizon());
+        if now >= horizon {
+            return self.recording();
+        }
+        self.history.go_to(horizon);
+        let recording = self.recording();
+        self.history.go_to(now);
+        recording
+    }
+
     pub(crate) fn recording(&self) -> Recording {
         let mut recorder = Recorder {
             tracker: Tracker::default(),

@@ -101,6 +101,25 @@ impl<G> Debugger<G> {
         Ok(self.session().page(wiring)?.html)
     }
 
+    /// What the script of that page reads, as JSON, with the future that going back has left.
+    /// Its form may change in any release.
+    #[doc(hidden)]
+    pub fn timeline(&mut self, wiring: &Graph) -> serde_json::Value {
+        let recording = self.session.as_mut().expect(CONNECTED).whole_recording();
+        let cut = format!("The timeline ends at tick {}.", recording.last_tick);
+        graph::page_data(&wiring.0, &recording, if recording.is_cut { &cut } else { "" })
+    }
+
+    /// What a player can do now, as [`Session::actions`] gives it.
+    pub fn actions(&mut self) -> Vec<String> {
+        self.session.as_mut().expect(CONNECTED).actions()
+    }
+
+    /// Whether nothing is pending, so that ticks alone would change nothing.
+    pub fn is_idle(&self) -> bool {
+        self.session().world().is_idle()
+    }
+
     /// The tick that the level has come to.
     pub fn now(&self) -> i64 {
         self.session().now()

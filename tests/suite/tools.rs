@@ -267,3 +267,39 @@ fn an_entity_is_an_argument_for_a_console_and_for_a_game() {
     assert!(walk("pit").unwrap());
     assert_eq!(game.flag("here").unwrap().to_string(), "pit");
 }
+
+#[test]
+fn a_debugger_lists_the_actions_and_keeps_the_future_on_its_timeline() {
+    let wiring =
+        CheckedLevel::from_text(VAULT, &Options::default()).unwrap().wiring(&[], 0).unwrap();
+    let (mut debugger, _) = Debugger::start(&level(VAULT));
+    assert_eq!(debugger.actions(), ["Drop", "Unlock"]);
+    debugger.execute("do Unlock; do Drop", &NoFiles);
+    assert!(debugger.actions().is_empty() && !debugger.is_idle());
+
+    debugger.execute("tick 5", &NoFiles);
+    let whole = debugger.timeline(&wiring);
+    assert!(debugger.is_idle());
+    debugger.execute("seek 1", &NoFiles);
+    assert_eq!((debugger.timeline(&wiring), &whole["lastTick"]), (whole.clone(), &5.into()));
+    assert_eq!((debugger.now(), debugger.evaluate("gate.state").unwrap()), (1, "Opening".into()));
+
+    debugger.execute("coins = 1", &NoFiles);
+    assert_eq!(debugger.timeline(&wiring)["lastTick"], 1);
+}
+
+#[test]
+fn a_structs_fields_go_by_their_names() {
+    use tickwire::Value;
+
+    let level = level("struct Pair { a: int, b: int }\nentity e { pair: Pair }");
+    let mut simulation = Simulation::start(&level, Host::new(())).unwrap();
+    let entity = simulation.entity("e").unwrap();
+    let pair = |name: &str, fields: [(&str, i32); 2]| Value::Struct {
+        name: name.into(),
+        fields: fields.map(|(field, number)| (field.into(), number.into())).into(),
+    };
+    simulation.set(&entity, "pair", pair("", [("b", 2), ("a", 1)])).unwrap();
+    assert_eq!(simulation.get(&entity, "pair").unwrap(), pair("Pair", [("a", 1), ("b", 2)]));
+    assert!(simulation.set(&entity, "pair", pair("", [("a", 3), ("bee", 4)])).is_err());
+}

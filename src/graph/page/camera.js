@@ -18,6 +18,8 @@ class Camera {
     this.scale = 1;
     /** How far the pointer has gone since it was pressed, to tell a drag from a click. */
     this.dragged = 0;
+    /** Aborting it lets go of the window, once the graph is no longer shown. */
+    this.listening = new AbortController();
     this.fit();
     this.followPointers();
     new ResizeObserver(() => this.apply()).observe(stage);
@@ -90,8 +92,9 @@ class Camera {
       if (event.button === 0) pressed.set(event.pointerId, event);
       this.dragged = 0;
     });
-    addEventListener("pointerup", (event) => pressed.delete(event.pointerId));
-    addEventListener("pointercancel", (event) => pressed.delete(event.pointerId));
+    const { signal } = this.listening;
+    addEventListener("pointerup", (event) => pressed.delete(event.pointerId), { signal });
+    addEventListener("pointercancel", (event) => pressed.delete(event.pointerId), { signal });
     addEventListener("pointermove", (now) => {
       const before = pressed.get(now.pointerId);
       if (!before) return;
@@ -101,7 +104,7 @@ class Camera {
       if (!other) return this.pan(before.x - now.x, before.y - now.y);
       const [from, to] = [before, now].map(({ x, y }) => Math.hypot(x - other.x, y - other.y) || 1);
       this.zoom(to / from, other);
-    });
+    }, { signal });
     this.stage.addEventListener("wheel", (event) => {
       event.preventDefault();
       const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);

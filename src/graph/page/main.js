@@ -1,12 +1,5 @@
 // Joins the parts of the page: the timeline, the search and the keyboard.
 
-/**
- * @typedef {object} Moment
- * @property {number} tick
- * @property {number} last The last event that has happened, or -1.
- * @property {number} [event] The chosen event, if there is one. It is the last.
- */
-
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const slider = /** @type {HTMLInputElement} */ (byId("tick"));
@@ -111,23 +104,6 @@ function setPlaying(isOn) {
     else setPlaying(false);
   };
   frame();
-}
-
-/** Draws a bar for each stretch of the run, as tall as it was busy. */
-function drawActivity() {
-  const STRETCHES = 300;
-  /** @type {Map<number, RunEvent[]>} */
-  const stretches = new Map();
-  for (const event of run.events) {
-    Stage.append(stretches, Math.round((event.tick / Math.max(1, lastTick)) * STRETCHES), event);
-  }
-  const most = Math.max(...[...stretches.values()].map((events) => events.length));
-  for (const [place, events] of stretches) {
-    const bar = make("i", [], events.some((event) => event.kind === "fault") ? "fault" : "");
-    bar.style.left = `${(100 * place) / STRETCHES}%`;
-    bar.style.height = `${20 + 80 * Math.sqrt(events.length / most)}%`;
-    byId("activity").append(bar);
-  }
 }
 
 /** The entities and flags that the search box matches, an exact name first. */
@@ -245,5 +221,5 @@ addEventListener("focusin", ({ target }) => {
 byId("fold").hidden = stage.boxes.drawings.length === 0;
 slider.max = String(lastTick);
 byId("notice").textContent = run.recording.notice;
-drawActivity();
+drawActivity(byId("activity"), run, lastTick);
 goTo(0);

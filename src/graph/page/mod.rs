@@ -42,7 +42,7 @@ pub fn page(picture: &Picture, recording: &Recording, notice: &str) -> Result<St
 }
 
 /// The `Recording` of `run.js`.
-fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
+pub fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
     let highlights = Highlights::new(picture, recording);
     let nodes = picture.nodes.iter().enumerate();
     let flags = nodes

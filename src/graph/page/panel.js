@@ -1,5 +1,12 @@
 // The side panel: the trace, an entity's keys, and an event's causes. Text from a level only ever becomes text nodes.
-/* exported Panel */
+/* exported Panel, drawActivity */
+
+/**
+ * @typedef {object} Moment
+ * @property {number} tick
+ * @property {number} last The last event that has happened, or -1.
+ * @property {number} [event] The chosen event, if there is one. It is the last.
+ */
 
 /**
  * @param {string} tag
@@ -21,6 +28,29 @@ function makeRow(children, act) {
   const button = make("button", children, "row");
   button.addEventListener("click", act);
   return button;
+}
+
+/**
+ * Draws a bar for each stretch of the run, as tall as it was busy.
+ * @param {HTMLElement} track
+ * @param {Run} run
+ * @param {number} lastTick The one at the track's end.
+ */
+function drawActivity(track, run, lastTick) {
+  const STRETCHES = 300;
+  /** @type {Map<number, RunEvent[]>} */
+  const stretches = new Map();
+  for (const event of run.events) {
+    Stage.append(stretches, Math.round((event.tick / Math.max(1, lastTick)) * STRETCHES), event);
+  }
+  const most = Math.max(...[...stretches.values()].map((events) => events.length));
+  track.replaceChildren();
+  for (const [place, events] of stretches) {
+    const bar = make("i", [], events.some((event) => event.kind === "fault") ? "fault" : "");
+    bar.style.left = `${(100 * place) / STRETCHES}%`;
+    bar.style.height = `${20 + 80 * Math.sqrt(events.length / most)}%`;
+    track.append(bar);
+  }
 }
 
 class Panel {

@@ -6,18 +6,32 @@ class Plan {
    * @param {Stage} stage
    * @param {PlanData} data
    */
-  constructor(stage, { playerFlags, rooms, ways }) {
-    const { entities } = stage.run.recording;
-    const byId = new Map(entities.map((entity) => [entity.id, entity]));
+  constructor(stage, data) {
     this.stage = stage;
-    this.rooms = rooms.map((id) => byId.get(id));
-    this.ways = ways.map((id) => byId.get(id));
-    this.flags = playerFlags.map((flag) => entities[0].keys.find(([name]) => name === flag)?.[1] ?? []);
+    /** @type {(Entity | undefined)[]} */
+    this.rooms = [];
+    /** @type {(Entity | undefined)[]} */
+    this.ways = [];
+    /** @type {Write[][]} */
+    this.flags = [];
+    this.follow(data);
     /** @type {Map<number, SVGTextElement>} */
     this.statuses = new Map();
     for (const [edge, [drawing]] of stage.edges) {
       if (drawing.querySelector("rect")) this.statuses.set(edge, Stage.addStatus(drawing));
     }
+  }
+
+  /**
+   * Takes the run that the stage has.
+   * @param {PlanData} data
+   */
+  follow({ playerFlags, rooms, ways }) {
+    const { entities } = this.stage.run.recording;
+    const byId = new Map(entities.map((entity) => [entity.id, entity]));
+    this.rooms = rooms.map((id) => byId.get(id));
+    this.ways = ways.map((id) => byId.get(id));
+    this.flags = playerFlags.map((flag) => entities[0].keys.find(([name]) => name === flag)?.[1] ?? []);
   }
 
   /**

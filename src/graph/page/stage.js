@@ -16,15 +16,25 @@ class Stage {
     this.edges = Stage.index(element, "edge");
     /** @type {Map<number, Entity[]>} */
     this.members = new Map();
-    for (const entity of run.recording.entities) {
-      if (entity.node !== undefined) Stage.append(this.members, entity.node, entity);
-    }
+    this.follow(run);
     this.flags = new Map(run.recording.flags);
     /** @type {Map<string, SVGGElement[]>} */
     this.marked = new Map();
     /** @type {Map<number, SVGTextElement>} */
     this.statuses = new Map();
     for (const [node, [drawing]] of this.nodes) this.prepare(node, drawing);
+  }
+
+  /**
+   * Takes another run on the same graph.
+   * @param {Run} run
+   */
+  follow(run) {
+    this.run = run;
+    this.members.clear();
+    for (const entity of run.recording.entities) {
+      if (entity.node !== undefined) Stage.append(this.members, entity.node, entity);
+    }
   }
 
   /**

@@ -206,6 +206,11 @@ impl History {
         }
     }
 
+    /// The end of the future that going back has left, or else the present.
+    pub fn horizon(&self) -> Moment {
+        self.horizon
+    }
+
     /// Whether a moment is still in the history, past or future.
     pub fn holds(&self, moment: Moment) -> bool {
         (self.checkpoints.first()..=self.horizon).contains(&moment)

@@ -39,12 +39,18 @@ impl World {
                 out.extend(shape.to_slots());
                 return Ok(());
             }
-            (&Type::Struct(id), Value::Struct { fields, .. })
+            (&Type::Struct(id), Value::Struct { name, fields })
                 if fields.len() == types.structs[id].fields.len() =>
             {
                 if fields.is_empty() {
                     out.push(0);
                 }
+                let named = |(wanted, _): &(String, _)| fields.iter().find(|it| it.0 == *wanted);
+                let by_name = Option::from_iter(types.structs[id].fields.iter().map(named));
+                // One that does not say what it is has only its fields' names to go by.
+                let fields: Vec<_> = by_name
+                    .or_else(|| (!name.is_empty()).then(|| fields.iter().collect()))
+                    .ok_or_else(|| mismatch(program, ty, value))?;
                 return self.import_members(program, ty, fields.iter().map(|field| &field.1), out);
             }
             (Type::Bool, Value::Bool(value)) => u64::from(*value),
