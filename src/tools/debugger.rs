@@ -106,7 +106,8 @@ impl<G> Debugger<G> {
     #[doc(hidden)]
     pub fn timeline(&mut self, wiring: &Graph) -> serde_json::Value {
         let recording = self.session.as_mut().expect(CONNECTED).whole_recording();
-        let cut = format!("The timeline ends at tick {}.", recording.last_tick);
+        let why = if recording.has_left { "ends with the first level" } else { "is full" };
+        let cut = format!("The timeline {why} at tick {}.", recording.last_tick);
         graph::page_data(&wiring.0, &recording, if recording.is_cut { &cut } else { "" })
     }
 

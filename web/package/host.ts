@@ -120,4 +120,10 @@ export class MemoryFiles extends Map<string, Uint8Array | string> implements Fil
   read(path: string): Uint8Array | string | undefined {
     return this.get(path);
   }
+
+  list(folder: string): string[] {
+    const start = folder === "" ? "" : `${folder}/`;
+    const below = [...this.keys()].filter((path) => path.startsWith(start));
+    return below.map((path) => path.slice(start.length)).filter((name) => !name.includes("/"));
+  }
 }

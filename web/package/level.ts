@@ -59,6 +59,11 @@ export class Level extends Handle {
     return event.span ? request({ level: [this, { locate: event.span }] }) : null;
   }
 
+  /** The names of the levels of its campaign, its own first. Without a `leave` there are none. */
+  levels(): string[] {
+    return request({ level: [this, "levels"] });
+  }
+
   /** The files that it was read from, its own first. */
   paths(): string[] {
     return request({ level: [this, "paths"] });

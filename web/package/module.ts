@@ -15,7 +15,11 @@ export interface Callbacks {
   shouldStop?(progress: Progress): boolean;
 }
 
-type Question = { function: number; args: Written[] } | { event: WrittenEvent } | { read: string; most: number };
+type Question =
+  | { function: number; args: Written[] }
+  | { event: WrittenEvent }
+  | { read: string; most: number }
+  | { list: string };
 type Answer<T> = { ok: T } | { error: { kind: ErrorKind; message: string; diagnostics: Diagnostic[] } };
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
@@ -90,6 +94,8 @@ class Machine {
       if ("read" in question) {
         const content = this.#callbacks?.files?.read(question.read, question.most) ?? undefined;
         this.#send({ Ok: content !== undefined }, toBytes(content ?? NO_BYTES).subarray(0, question.most));
+      } else if ("list" in question) {
+        this.#send({ Ok: this.#callbacks?.files?.list?.(question.list) ?? [] });
       } else if ("event" in question) {
         this.#deferThrow(() => this.#callbacks?.hear?.(question.event));
         this.#send({ Ok: null });

@@ -83,6 +83,21 @@ export class Simulation extends Handle {
     return this.#value("entities");
   }
 
+  /** The entity with this `id`. */
+  byId(id: number): EntityRef {
+    return this.#value({ by_id: id });
+  }
+
+  /** The level that the player is in, if this is a campaign. Ids start again in each. */
+  currentLevel(): string | null {
+    return this.#call("current_level");
+  }
+
+  /** Goes to one of `Level.levels` at once, as the statement `leave` would. */
+  leave(level: string): void {
+    this.#call({ leave: level });
+  }
+
   /** An entity's state, such as `Fall.Bounce`. It is empty if its class has none. */
   state(entity: EntityRef): string {
     return this.#call({ state: writeEntity(entity) });

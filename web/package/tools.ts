@@ -66,6 +66,11 @@ export class CheckedLevel extends Handle {
     return new Graph(request({ checked: [this, { states: name }] }));
   }
 
+  /** The levels of its campaign, and the ways between them. */
+  levels(): Graph {
+    return new Graph(request({ checked: [this, "levels"] }));
+  }
+
   /** It fails if the level has errors. Either way, it uses this object up. */
   compile(): Level {
     return new Level(request({ checked: [this, "compile"] }));

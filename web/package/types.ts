@@ -31,6 +31,8 @@ export interface Options {
 export interface FileSystem {
   /** Gives `undefined` if there is no such file. There is no need to read more than `most` bytes. */
   read(path: string, most: number): Uint8Array | string | undefined;
+  /** The names of the files in a folder. They serve only to suggest one for a level that is missing. */
+  list?(folder: string): string[];
 }
 
 /** Lines and columns count from 1, and a column counts characters. */

@@ -114,8 +114,9 @@ export class Player {
       const isOver = hasStopped || (this.#pausesAtRest && standing.isIdle && this.#timeline.isPlaying);
       if (isOver) this.#timeline.pause();
       if (hasStopped) showTab("prompt");
-      // The timeline shows the trace. The log gets only what has gone wrong.
-      this.#show({ ...standing, output: output && (hasStopped ? output : { ...output, text: "", notes: [] }) }, isOver);
+      // The log needs the trace only where the timeline lacks it.
+      const isLogged = hasStopped || (this.#timeline.isCut && output?.answer.length === 0);
+      this.#show({ ...standing, output: output && (isLogged ? output : { ...output, text: "", notes: [] }) }, isOver);
       await new Promise((resolve) => setTimeout(resolve, SEEK_PERIOD));
     }
     this.#isSeeking = false;

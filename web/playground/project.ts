@@ -75,7 +75,7 @@ export async function readDropped(file: File): Promise<[string, string | Uint8Ar
 }
 
 export function uses({ files }: Pick<Project, "files">, name: string): boolean {
-  return [...files].some(([path, text]) => isWire(path) && typeof text === "string" && text.includes(`use "${name}"`));
+  return [...files].some(([path, text]) => isWire(path) && typeof text === "string" && text.includes(`"${name}"`));
 }
 
 /** Of files that come together, the level is one that no other uses. */

@@ -51,13 +51,18 @@ export class Timeline {
     return this.#frame !== 0;
   }
 
+  /** Whether the run goes on past what could be recorded. */
+  get isCut(): boolean {
+    return Boolean(this.#run?.recording.notice);
+  }
+
   /** Takes a new recording, or a new moment in the old one. */
   follow(recording: Recording | undefined, svg: string | undefined, tick: number | undefined) {
     const wasWhole = this.moment.last >= (this.#run?.lastBy(this.moment.tick) ?? -1);
     if (recording) {
       this.#run = new Run(recording);
       this.graph.follow(this.#run, svg);
-      get("notice").textContent = recording.notice;
+      get("notice").textContent = recording.notice && `${recording.notice} The prompt shows the rest.`;
     }
     if (tick !== undefined || (recording && wasWhole && this.moment.event === undefined)) {
       this.moment = this.#endOf(tick ?? this.moment.tick);

@@ -51,6 +51,7 @@ pub enum LevelMethod {
     Warnings,
     /// An event's span.
     Locate(u32, u32, u32),
+    Levels,
     Paths,
     HasProperties,
     FloorPlan(Vec<String>, usize),
@@ -67,6 +68,7 @@ impl LevelMethod {
                 event.span = Some(Span { file: FileId(file), start, end });
                 level.locate(&event).as_ref().map(results::location).into()
             }
+            Self::Levels => level.levels().into(),
             Self::Paths => results::paths(level.paths()),
             Self::HasProperties => level.has_properties().into(),
             Self::FloorPlan(around, depth) => {
@@ -90,6 +92,9 @@ pub enum SimulationMethod {
     Entity(String),
     Find(String),
     Entities,
+    ById(u32),
+    CurrentLevel,
+    Leave(String),
     State(Entity),
     Get(Entity, String),
     Set(Entity, String, Given),
@@ -123,6 +128,9 @@ impl SimulationMethod {
             Self::Entity(name) => write_entity(&simulation.entity(&name)?),
             Self::Find(pattern) => simulation.find(&pattern).iter().map(write_entity).collect(),
             Self::Entities => simulation.entities().map(|entity| write_entity(&entity)).collect(),
+            Self::ById(id) => write_entity(&simulation.by_id(id)?),
+            Self::CurrentLevel => simulation.current_level().into(),
+            Self::Leave(level) => simulation.leave(&level)?.into(),
             Self::State(entity) => simulation.state(&entity.into())?.into(),
             Self::Get(entity, key) => write(&simulation.get(&entity.into(), &key)?),
             Self::Set(entity, key, value) => simulation.set(&entity.into(), &key, value)?.into(),

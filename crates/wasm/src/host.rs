@@ -58,4 +58,8 @@ impl FileSystem for Files {
             Err(message) => Err(io::Error::other(message)),
         }
     }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        ask(&json!({ "list": folder.to_string_lossy() })).unwrap_or_default().0
+    }
 }

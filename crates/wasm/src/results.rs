@@ -125,7 +125,7 @@ pub fn event(event: &Event) -> Json {
     plain["kind"] = trace::kind(&event.kind).into();
     plain["tick"] = event.tick.into();
     plain["depth"] = event.depth.into();
-    plain["description"] = trace::describe(&event.kind).into();
+    plain["description"] = event.kind.to_string().into();
     plain["span"] = json!(event.span.map(|span| [span.file.0, span.start, span.end]));
     json!([plain, values])
 }

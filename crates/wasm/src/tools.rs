@@ -91,6 +91,7 @@ pub enum CheckedMethod {
     DetectedGame,
     Wiring(Vec<String>, usize),
     States(String),
+    Levels,
     Compile,
     Import,
     /// The name of the map whose bytes come with it.
@@ -115,6 +116,10 @@ impl CheckedMethod {
             }
             Self::States(name) => {
                 let graph = level.states(&name)?;
+                objects.add(graph)
+            }
+            Self::Levels => {
+                let graph = level.levels()?;
                 objects.add(graph)
             }
             Self::Compile => {
