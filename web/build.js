@@ -24,16 +24,19 @@ function buildModule() {
   return join(JSON.parse(metadata).target_directory, TARGET, flags.dev ? "debug" : "web", "tickwire_wasm.wasm");
 }
 
-/** Each folder of examples/ that holds a level of its own name, with that file first. */
+/** The folders of examples/, each with its level first: the file of its own name, or else the one that a scenario plays. */
 function readExamples() {
   const examples = readdirSync("../examples", { withFileTypes: true }).filter((entry) => entry.isDirectory());
   const levels = examples.flatMap(({ name }) => {
     const folder = join("../examples", name);
-    const all = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((path) => /\.(wire|map|ent|fgd)$/.test(path));
-    const main = all.find((path) => path === `${name}.wire`) ?? all.find((path) => path === `${name}.map`);
+    const read = (/** @type {string} */ path) => readFileSync(join(folder, path), "utf8");
+    const names = readdirSync(folder, { recursive: true, encoding: "utf8" });
+    const all = names.filter((path) => /\.(wire|map|ent|fgd)$/.test(path));
+    const played = names.filter((path) => path.endsWith(".test.yaml")).map((path) => /^level: (.*)/m.exec(read(path))?.[1]);
+    const main = [`${name}.wire`, ...played].find((path) => path && all.includes(path));
     if (!main) return [];
     const paths = [main, ...all.filter((path) => path !== main).sort()];
-    return [[name, paths.map((path) => [path.replaceAll(sep, "/"), readFileSync(join(folder, path), "utf8")])]];
+    return [[name, paths.map((path) => [path.replaceAll(sep, "/"), read(path)])]];
   });
   return [["welcome", [["welcome.wire", readFileSync("playground/welcome.wire", "utf8")]]], ...levels];
 }
