@@ -2,7 +2,7 @@
 // `--dev` skips the optimiser, and `--serve` then serves them on this machine, at PORT or 8000.
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
@@ -54,7 +54,6 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "packag
 copyFileSync(module, join(PACKAGE, "tickwire.wasm"));
 cpSync("example", "dist/example", { recursive: true });
 
-mkdirSync(PLAYGROUND);
 await esbuild.build({
   entryPoints: ["playground/main.ts", "playground/worker.ts", "playground/style.css"],
   outdir: PLAYGROUND,

@@ -34,7 +34,8 @@ export function toBytes(content: Uint8Array | string): Uint8Array {
 /** One instance of the module, with all the objects in it. */
 class Machine {
   isBroken = false;
-  readonly #exports: { memory: WebAssembly.Memory; serve(): void };
+  readonly imports: WebAssembly.Imports;
+  #exports!: { memory: WebAssembly.Memory; serve(): void };
   #outgoing: Uint8Array[] = [];
   #incoming: Uint8Array[] = [];
   /** Only during a request. */
@@ -42,7 +43,7 @@ class Machine {
   /** What callbacks have thrown, which must not unwind through the module. */
   #thrown: unknown[] = [];
 
-  constructor(module: WebAssembly.Module) {
+  constructor() {
     // An address above 2 GB arrives as a negative number.
     const memory = (at: number, length: number) => new Uint8Array(this.#exports.memory.buffer, at >>> 0, length >>> 0);
     const tickwire = {
@@ -56,7 +57,13 @@ class Machine {
       should_stop: (explored: number, found: number, bytes: number) =>
         this.#deferThrow(() => Boolean(this.#callbacks?.shouldStop?.({ explored, found, memory: bytes >>> 0 }))) ?? true,
     };
-    this.#exports = new WebAssembly.Instance(module, { tickwire }).exports as never;
+    this.imports = { tickwire };
+  }
+
+  /** Takes the instance that has been made with its imports. */
+  attach({ exports }: WebAssembly.Instance): this {
+    this.#exports = exports as never;
+    return this;
   }
 
   request<T>(request: unknown, callbacks: Callbacks, bytes: Uint8Array): [T, Uint8Array] {
@@ -132,6 +139,10 @@ export async function init(source?: URL | string | BufferSource | WebAssembly.Mo
   source ??= new URL("tickwire.wasm", import.meta.url);
   if (source instanceof URL || typeof source === "string") source = await download(source);
   compiled = source instanceof WebAssembly.Module ? source : await WebAssembly.compile(source);
+  const fresh = new Machine();
+  fresh.attach(await WebAssembly.instantiate(compiled, fresh.imports));
+  // A second call must leave the objects of the first alone.
+  if (!current || current.isBroken) current = fresh;
 }
 
 async function download(address: URL | string): Promise<BufferSource> {
@@ -147,8 +158,11 @@ async function download(address: URL | string): Promise<BufferSource> {
 
 /** A crash may leave an instance's memory in any state, so a new one takes its place. */
 function machine(): Machine {
-  if (!compiled) throw new TickwireError("Usage", "call `await init()` first");
-  if (!current || current.isBroken) current = new Machine(compiled);
+  if (!compiled || !current) throw new TickwireError("Usage", "call `await init()` first");
+  if (current.isBroken) {
+    const fresh = new Machine();
+    current = fresh.attach(new WebAssembly.Instance(compiled, fresh.imports));
+  }
   return current;
 }
 

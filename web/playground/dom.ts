@@ -16,6 +16,11 @@ export function onClick(id: string, act: () => void) {
 
 export const counted = (count: number, noun: string) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Messages put names and code in backquotes. */
+export function withCode(text: string): (Node | string)[] {
+  return text.split(/`([^`]*)`/).map((part, index) => (index % 2 === 0 ? part : make("code", [part])));
+}
+
 /** A message at the top of the page, until it is closed or replaced. */
 export function tell(message: string) {
   get("message-text").textContent = message;

@@ -8,7 +8,7 @@ import { highlightSelectionMatches, searchKeymap } from "@codemirror/search";
 import { EditorState, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import type { Diagnostic, Location } from "../package/index.js";
-import { button, counted, get, onClick, tell } from "./dom.js";
+import { button, counted, get, onClick, tell, withCode } from "./dom.js";
 import { highlighting } from "./highlight.js";
 import type { Project } from "./project.js";
 
@@ -110,7 +110,7 @@ export class Editor {
   #problemRow({ severity, code, message, hint, location, end, site }: Diagnostic): HTMLElement {
     const entity = site ? ` · ${site.classname} #${site.entity}` : "";
     const place = make("small", [`${location.file}:${location.line}${entity} · ${code}`]);
-    return button([make("span", [message]), " ", make("em", [hint ?? ""]), " ", place], `problem ${severity}`, () => {
+    return button([...withCode(message), " ", place, make("em", withCode(hint ?? ""))], `problem ${severity}`, () => {
       if (!this.#project?.files.has(location.file)) return;
       this.#show(location.file);
       const [anchor, head] = [location, end].map((at) => offsetOf(this.#view.state.doc, at));

@@ -63,7 +63,8 @@ export class GraphView {
     this.#plan?.show(moment.last);
     stage.mark("cause", moment.event === undefined ? [] : run.chain(moment.event).map((index) => run.events[index]));
     stage.mark("chosen", this.#node === undefined ? [] : [{ nodes: [this.#node] }]);
-    panel.showTrace(moment);
+    if (run.events.length > 0) panel.showTrace(moment);
+    else get("events").replaceChildren(make("li", [make("p", ["Nothing has happened yet. Press an action, or Play."])]));
     const chosen = this.#chosen(stage);
     if (moment.event === undefined || chosen.length > 0) panel.showEntities(chosen, moment);
     else panel.showCauses(moment.event, moment);

@@ -108,7 +108,7 @@ export class Levels {
     if (same) this.#open(same[0]);
     else this.add(project);
     // A reload must show the edits, and not the link again.
-    history.replaceState(null, "", location.pathname + location.search);
+    if (!this.#store.hasUnsaved()) history.replaceState(null, "", location.pathname + location.search);
     return true;
   }
 

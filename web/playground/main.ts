@@ -48,13 +48,14 @@ function changed() {
 /** Checks the level, and starts it afresh if it has no errors. */
 async function check() {
   clearTimeout(timer);
-  const asked = ++version;
+  const [asked, { project }] = [++version, levels];
   if (remote.busyFor() > SLOW) {
     remote.stop();
     player.clear();
   }
   try {
-    const { diagnostics, game: detected, canRun } = await remote.call("check", levels.project);
+    const { diagnostics, game: detected, canRun } = await remote.call("check", project);
+    if (project !== levels.project) return;
     if (asked === version) editor.showDiagnostics(diagnostics, detected && `it looks like a map for ${detected}`);
     // The worker has let go of the old run, even if the text has changed again.
     if (canRun) return await player.start();

@@ -1,7 +1,7 @@
 // Keeps the debugger in the worker at the tick that the timeline shows, and sends it what the user does.
 
 import { messageOf } from "../package/error.js";
-import { button, get } from "./dom.js";
+import { button, get, withCode } from "./dom.js";
 import { showTab } from "./layout.js";
 import { Prompt } from "./prompt.js";
 import { Abandoned, type Remote } from "./remote.js";
@@ -13,7 +13,7 @@ const SEEK_PERIOD = 60;
 const MOST_ACTIONS = 200;
 
 export function showBanner(text: string, className = "") {
-  Object.assign(get("banner"), { textContent: text, className, hidden: text === "" });
+  Object.assign(get("banner"), { className, hidden: text === "" }).replaceChildren(...withCode(text));
 }
 
 export class Player {

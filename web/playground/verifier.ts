@@ -2,7 +2,7 @@
 
 import { messageOf } from "../package/error.js";
 import type { Finding, Report, Win } from "../package/tools.js";
-import { button, counted, get, onClick } from "./dom.js";
+import { button, counted, get, onClick, withCode } from "./dom.js";
 import { showTab } from "./layout.js";
 import type { Player } from "./player.js";
 import type { Project } from "./project.js";
@@ -100,7 +100,7 @@ export class Verifier {
   }
 
   #card(title: string, lines: string[], commands: string[] | undefined, className: string): HTMLElement {
-    const heading = make("h3", [make("span", [title])]);
+    const heading = make("h3", [make("span", withCode(title))]);
     if (commands) heading.append(button(["Play it"], "primary", () => this.player.replay(commands, title, className)));
     return make("article", [heading, make("pre", [lines.join("\n")])], className);
   }

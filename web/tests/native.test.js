@@ -58,7 +58,8 @@ test("a save goes to the command and back, in the middle of a fall", (context) =
   context.after(() => rmSync(folder, { recursive: true }));
   const [path, there, back] = ["examples/snowpeak_lock/snowpeak_lock.wire", join(folder, "a.save"), join(folder, "b.save")];
   const level = Level.load(path, {}, disk);
-  const game = Simulation.start(level);
+  const host = new Host().function("animate(clip: string)", () => {});
+  const game = Simulation.start(level, host);
   for (const action of ["TakeKey", "TryDoor"]) assert.ok(game.perform(game.world(), action));
   const run = (/** @type {Simulation} */ simulation, /** @type {number} */ to) => {
     while (simulation.now() < to) simulation.tick();
@@ -68,7 +69,7 @@ test("a save goes to the command and back, in the middle of a fall", (context) =
   native("run", path, "-e", `load "${there}"; tick 5; save "${back}"`);
   assert.equal(readFileSync(back, "utf8"), run(game, 27));
 
-  const [resumed, notes] = Simulation.resume(level, new Host(), readFileSync(back));
+  const [resumed, notes] = Simulation.resume(level, host, readFileSync(back));
   assert.deepEqual([notes, run(resumed, 60)], [[], run(game, 60)]);
   assert.equal(resumed.flag("through"), true);
 });

@@ -142,6 +142,13 @@ test("a callback that goes wrong leaves the simulation whole", () => {
   assert.throws(() => loud.tick(), { kind: "Usage", message: /freed/ });
 });
 
+test("a second init leaves a game running", async () => {
+  const game = start(GATE);
+  await init();
+  game.tick();
+  assert.equal(game.now(), 1);
+});
+
 test("an endless loop is a fault", () => {
   const { events, host } = listening();
   Simulation.start(Level.fromText("OnSpawn { while true { } }", { limits: { steps_per_tick: 1000 } }), host);

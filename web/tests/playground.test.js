@@ -18,7 +18,8 @@ async function chord(page, held, key) {
 
 /** Replaces the open file. @type {(page: Page, text: string) => Promise<void>} */
 async function write(page, text) {
-  await page.locator(".cm-content").click();
+  await page.waitForSelector("#files button");
+  await page.focus(".cm-content");
   await chord(page, "Control", "a");
   await page.$eval(".cm-content", (editor, text) => {
     const clipboardData = new DataTransfer();
@@ -75,7 +76,7 @@ pageTest("a level is played, scrubbed and asked why", async (page) => {
   await sees(page, "#clock", /^tick 20 /);
   await sees(page, "#actions", /^Leave$/);
   await enter(page, "why gate.state");
-  await sees(page, "#log", /gate.state is .?Opened.*do slot.Pay/);
+  await sees(page, "#log", /gate is in Opened.*the command `do slot.Pay`/);
   assert.match(await textOf(page, "#events .future"), /gate.Close/);
 
   await page.click("#actions button");
@@ -95,7 +96,7 @@ pageTest("a softlock is found, played, mended and proved, by keyboard", async (p
   }
   assert.deepEqual(stops, ["levels", "cm-content", "fit", "action", "tick", "verify-tab"]);
   for (const key of /** @type {Key[]} */ (["Tab", "Tab", "Enter"])) await page.keyboard.press(key);
-  await sees(page, "#banner", /^softlock: goal `escape`/);
+  await sees(page, "#banner", /^softlock: goal escape/);
   await sees(page, "#events .now", /do slot.Pay/);
   await page.keyboard.press("End");
   await page.keyboard.press("ArrowUp");
