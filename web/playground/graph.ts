@@ -18,6 +18,7 @@ export class GraphView {
     onClick("zoom-in", () => this.camera?.zoom(1.25));
     onClick("zoom-out", () => this.camera?.zoom(0.8));
     onClick("fit", () => this.camera?.fit());
+    onClick("fold", () => this.#stage?.boxes.toggleAll());
     get("picture").addEventListener("click", ({ target }) => {
       if (this.camera && this.camera.dragged <= 4 && this.#stage?.element.contains(target as Node)) this.choose(target);
     });
@@ -39,6 +40,7 @@ export class GraphView {
       const drawing = new DOMParser().parseFromString(svg || BLANK, "image/svg+xml").documentElement;
       get("stage").append(drawing);
       this.#stage = new Stage(get("stage"), run);
+      get("fold").hidden = this.#stage.boxes.drawings.length === 0;
       this.#plan = run.recording.plan && new Plan(this.#stage, run.recording.plan);
     }
     this.#stage.follow(run);
@@ -70,8 +72,10 @@ export class GraphView {
     else panel.showCauses(moment.event, moment);
   }
 
-  /** Shows the keys of what an element stands for, or of nothing. */
+  /** Shows the keys of what an element stands for, or of nothing. A box folds or opens. */
   choose(target: EventTarget | null) {
+    const box = target instanceof Element && target.closest(".box") ? Boxes.at(target) : undefined;
+    if (box !== undefined) return this.#stage?.boxes.toggle(box);
     const drawing = target instanceof Element ? target.closest<SVGElement>("[data-node]") : null;
     this.#node = drawing ? Number(drawing.dataset.node) : undefined;
     this.#way = this.#plan?.wayAt(target);

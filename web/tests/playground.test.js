@@ -124,6 +124,9 @@ pageTest("errors show as they are typed, in any file", async (page) => {
   await sees(page, "#summary", /^No problems$/);
   await page.waitForSelector("#banner[hidden]");
   await page.waitForSelector("#stage .node.here");
+  await page.select("#view", "wiring");
+  await page.locator("#fold").click();
+  await page.waitForSelector("#stage .box.shut");
 });
 
 pageTest("every example starts", async (page) => {
