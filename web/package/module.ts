@@ -161,7 +161,12 @@ function machine(): Machine {
   if (!compiled || !current) throw new TickwireError("Usage", "call `await init()` first");
   if (current.isBroken) {
     const fresh = new Machine();
-    current = fresh.attach(new WebAssembly.Instance(compiled, fresh.imports));
+    try {
+      current = fresh.attach(new WebAssembly.Instance(compiled, fresh.imports));
+    } catch (cause) {
+      // On a page's own thread, a browser may start a large module only asynchronously.
+      throw new TickwireError("Crashed", "Tickwire has crashed; call `await init()` again", [], { cause });
+    }
   }
   return current;
 }

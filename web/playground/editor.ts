@@ -25,6 +25,7 @@ const indentation = indentService.of((context, at) => {
 
 const WIRE = [
   lineNumbers(),
+  EditorView.lineWrapping,
   highlightActiveLine(),
   highlightSpecialChars(),
   highlightSelectionMatches(),

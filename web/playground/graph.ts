@@ -12,12 +12,15 @@ export class GraphView {
   #node: number | undefined;
   /** On a floor plan, the edge that is chosen. */
   #way: Entity | undefined;
+  /** The view as it was last fitted. While it stays so, it is fitted to each new size. */
+  #fitted = "";
   #moment: Moment = { tick: 0, last: -1 };
 
   constructor(private readonly chooseEvent: (index: number) => void) {
     onClick("zoom-in", () => this.camera?.zoom(1.25));
     onClick("zoom-out", () => this.camera?.zoom(0.8));
-    onClick("fit", () => this.camera?.fit());
+    onClick("fit", () => this.fit());
+    new ResizeObserver(() => this.#view() === this.#fitted && this.fit()).observe(get("picture"));
     onClick("fold", () => this.#stage?.boxes.toggleAll());
     get("picture").addEventListener("click", ({ target }) => {
       if (this.camera && this.camera.dragged <= 4 && this.#stage?.element.contains(target as Node)) this.choose(target);
@@ -31,6 +34,15 @@ export class GraphView {
     return this.#stage?.camera;
   }
 
+  fit() {
+    this.camera?.fit();
+    this.#fitted = this.#view();
+  }
+
+  #view(): string {
+    return JSON.stringify([this.camera?.scale, this.camera?.centre]);
+  }
+
   /** The view stays as it is unless the drawing has changed. */
   follow(run: Run, svg = this.#svg ?? "") {
     if (!this.#stage || svg !== this.#svg) {
@@ -40,6 +52,7 @@ export class GraphView {
       const drawing = new DOMParser().parseFromString(svg || BLANK, "image/svg+xml").documentElement;
       get("stage").append(drawing);
       this.#stage = new Stage(get("stage"), run);
+      this.fit();
       get("fold").hidden = this.#stage.boxes.drawings.length === 0;
       this.#plan = run.recording.plan && new Plan(this.#stage, run.recording.plan);
     }

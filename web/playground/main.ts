@@ -3,7 +3,7 @@
 import { messageOf } from "../package/error.js";
 import { download, get, onClick, tell } from "./dom.js";
 import { Editor } from "./editor.js";
-import { setUpLayout } from "./layout.js";
+import { setUpLayout, showTab } from "./layout.js";
 import { Levels } from "./levels.js";
 import { Player, showBanner } from "./player.js";
 import { isMap, type Project, projectOf } from "./project.js";
@@ -33,6 +33,7 @@ function opened() {
   get("format").hidden = isMap(project.main);
   for (const id of ["around", "goal"]) get<HTMLInputElement>(id).value = "";
   player.clear("Loading…");
+  showTab("trace");
   verifier.forget();
   void check();
 }
@@ -56,7 +57,7 @@ async function check() {
   try {
     const { diagnostics, game: detected, canRun } = await remote.call("check", project);
     if (project !== levels.project) return;
-    if (asked === version) editor.showDiagnostics(diagnostics, detected && `it looks like a map for ${detected}`);
+    if (asked === version) editor.showDiagnostics(diagnostics, detected && `read as ${detected}`);
     // The worker has let go of the old run, even if the text has changed again.
     if (canRun) return await player.start();
   } catch (error) {

@@ -201,7 +201,7 @@ export class Timeline {
       "+": () => this.graph.camera?.zoom(1.25),
       "=": () => this.graph.camera?.zoom(1.25),
       "-": () => this.graph.camera?.zoom(0.8),
-      0: () => this.graph.camera?.fit(),
+      0: () => this.graph.fit(),
       "/": () => get("command").focus(),
     };
   }
