@@ -61,7 +61,7 @@ async function share(page) {
   return page.$eval("input#link", (field) => field.value);
 }
 
-const focused = (/** @type {Page} */ page) => page.evaluate(() => document.activeElement?.id || document.activeElement?.className);
+const focused = (/** @type {Page} */ page) => page.evaluate(() => document.activeElement?.id || document.activeElement?.classList[0]);
 
 pageTest("a level is played, scrubbed and asked why", async (page) => {
   await sees(page, "#actions", /^slot.Pay$/);
