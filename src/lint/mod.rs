@@ -2,9 +2,9 @@
 
 mod bad_changevalue;
 mod by_name;
-#[cfg(feature = "tools")]
-mod campaign;
 mod conditions;
+#[cfg(feature = "tools")]
+mod folder;
 mod level;
 #[cfg(feature = "tools")]
 mod managers;
@@ -26,7 +26,7 @@ mod tests;
 pub mod wiring;
 
 #[cfg(feature = "tools")]
-pub use campaign::{Campaign, Report};
+pub use folder::{FolderLints, FolderReport};
 pub use level::Level;
 #[cfg(feature = "tools")]
 pub use rules::dangling::{excused, without_spirit_syntax};

@@ -33,7 +33,7 @@ pub use scenario::{TestResult, test};
 pub use search::verify;
 
 pub use crate::build::{BuildConfig, CheckedLevel};
-pub use crate::lint::{Campaign as FolderLints, Report as FolderReport};
+pub use crate::lint::{FolderLints, FolderReport};
 pub use crate::load::library::main_names as libraries;
 pub use crate::session::Stop;
 pub use crate::syntax::WARNING_CODES;

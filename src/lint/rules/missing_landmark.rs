@@ -1,5 +1,5 @@
 //! `missing-landmark`: a level change names a landmark that its own map lacks. The game then cannot
-//! carry the player over. [`Campaign`](crate::lint::Campaign) looks for it in the next map.
+//! carry the player over. [`FolderLints`](crate::lint::FolderLints) looks for it in the next map.
 
 use rustc_hash::FxHashMap;
 

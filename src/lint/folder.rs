@@ -18,7 +18,7 @@ use crate::value::escape::Shown;
 
 /// The levels of one folder.
 #[derive(Default)]
-pub struct Campaign {
+pub struct FolderLints {
     maps: Vec<Map>,
     /// By the names of their files, in lower case and without the ending.
     by_name: FxHashMap<String, Vec<usize>>,
@@ -48,14 +48,14 @@ struct Exit {
 /// What one map gets wrong about the others.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Report {
+pub struct FolderReport {
     /// In the order of its source.
     pub warnings: Vec<crate::Diagnostic>,
     /// About the maps that it leads to and that the folder lacks. The game may have them elsewhere.
     pub notes: Vec<String>,
 }
 
-impl Campaign {
+impl FolderLints {
     /// Takes note of a level that has been checked.
     pub fn add(&mut self, CheckedLevel { loaded, checked, .. }: CheckedLevel) {
         let Some(path) = loaded.paths.first().cloned() else { return };
@@ -116,7 +116,7 @@ impl Campaign {
     }
 
     /// One for each level, in the order added.
-    pub fn reports(&self) -> Vec<Report> {
+    pub fn reports(&self) -> Vec<FolderReport> {
         let mut found = 0;
         let each = self.maps.iter().map(|map| {
             let (mut warnings, notes) = self.follow_exits(map, &mut found);
@@ -129,7 +129,7 @@ impl Campaign {
                 }
             }
             warnings.sort_by_key(|warning| warning.span);
-            Report { warnings: locate_all(&map.sources, &warnings), notes }
+            FolderReport { warnings: locate_all(&map.sources, &warnings), notes }
         });
         each.collect()
     }
