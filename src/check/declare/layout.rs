@@ -129,7 +129,7 @@ impl Declarer<'_> {
         ordered
     }
 
-    pub(super) fn own_keys_read(&self, function: FnId) -> Vec<KeyId> {
+    fn own_keys_read(&self, function: FnId) -> Vec<KeyId> {
         let mut keys = vec![];
         self.env.bodies[function.index()].code.walk(&mut |expr| {
             if let ExprKind::Key { entity, key } = &expr.kind

@@ -6,6 +6,7 @@ mod campaign;
 mod carried;
 mod classes;
 mod constants;
+mod early_reads;
 mod handlers;
 mod keys;
 mod layout;

@@ -339,37 +339,6 @@ impl<'a> Declarer<'a> {
             }
         }
     }
-
-    /// A part's `if` is tested before any first value is computed, so it must not read such a key.
-    pub(super) fn require_early_conditions(&mut self) {
-        let schema = &self.env.schema;
-        let of_classes = id::enumerate(&schema.classes).filter(|(_, class)| class.is_named());
-        let spawnable = of_classes.map(|(id, class)| (id, &class.setup));
-        let placed = schema.placed.iter().map(|it| (it.class, &it.setup));
-        let mut errors = FxHashMap::default();
-        for (class, setup) in spawnable.chain(placed) {
-            let parts = schema.each_part(class);
-            for condition in parts.filter_map(|(part, index)| schema.part_condition(part, index)) {
-                let read = self.own_keys_read(condition);
-                for step in setup.iter().map(|&step| &schema.functions[step]) {
-                    if let FnKind::Setup(Some(key)) = step.kind
-                        && read.contains(&self.env.names.original(key))
-                    {
-                        errors.entry(condition).or_insert((key, step.span));
-                    }
-                }
-            }
-        }
-        for (condition, (key, setting)) in errors {
-            let name = &schema.keys[key].name;
-            let message = format!("this `if` is tested before `{name}` has its first value");
-            let error =
-                Diagnostic::error("bad-constant", schema.functions[condition].span, message).hint(
-                    "a part's `if` can read flags, and the keys that its owner sets to constants",
-                );
-            self.env.report.add(error.note(setting, "that is computed here"));
-        }
-    }
 }
 
 /// For `entity _`: its class and a number, such as `Lamp#2`. Saves know the part by it.
