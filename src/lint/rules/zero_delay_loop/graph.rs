@@ -250,12 +250,13 @@ impl<'a> Graph<'a> {
                 let code = self.flow.code;
                 let from = state_of(this).or(code.schema.functions[site.run.function].state);
                 let inward = code.schema.enclosing(code.leaf(this, Some(state)));
-                let recalled = code.recalled(this, state);
-                for entered in inward.filter(|&it| !code.stays_in(it, from, state)) {
+                // A ring that leads on from a remembered state has just been in it.
+                let entered = inward.filter(|&it| !code.stays_in(it, from, state));
+                let entered: IndexSet<_, FxBuildHasher> =
+                    entered.chain(code.recalled(this, state)).collect();
+                for entered in entered {
                     let node = Node::Port(this, Port::Enter(entered), Some(entered));
-                    // Which of these is entered depends on the past.
-                    let tested = tested.as_ref().filter(|_| !recalled.contains(&entered));
-                    self.add_edge(node, edge(span, tested.cloned()));
+                    self.add_edge(node, edge(span, tested.clone()));
                 }
                 return;
             }
