@@ -373,6 +373,23 @@ fn a_part_is_renamed_in_every_declaration_and_path() {
     assert_eq!(editor.rename("south").unwrap(), ["level:21:7", "level:22:12"]);
 }
 
+#[test]
+fn a_part_is_renamed_in_the_paths_of_spawned_owners_and_of_modules() {
+    let carts = r#"class Cart { entity wh$eel { input Turn { } } }
+class Mill { entity wheel { input Turn { } } }
+entity van: Cart
+OnSpawn { spawn Cart { name = "cart" }; spawn Mill { name = "mill" } }
+OnSpawn -> "cart.wheel".Turn
+OnSpawn -> "mill.wheel".Turn
+OnSpawn -> "van.wheel".Turn"#;
+    for user in ["", "use \"carts.wire\" as yard"] {
+        let plain = carts.replace('$', "");
+        let mut editor = Editor::start(&[("carts.wire", &plain), ("level.wire", user)]);
+        editor.open("carts.wire", carts);
+        assert_eq!(editor.rename("tyre").unwrap(), ["carts:0:20", "carts:4:17", "carts:6:16"]);
+    }
+}
+
 const LAMPS: &str = r#"entity row[i in 0..3]: Lamp if i != 1 {
     origin = (i, 0, 0)
     entity wick[k in 0..2] { OnSpawn { print i + k } }

@@ -4,11 +4,15 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use super::{CURSOR, Recorder, Symbol};
-use crate::check::Env;
 use crate::check::names::{FnName, Members, ValueName};
-use crate::program::{LevelId, LevelSet, PlacedId};
+use crate::check::tree::ExprKind;
+use crate::check::{Env, last_word};
+use crate::program::{Builtin, KeyId, LevelId, LevelSet, Part, PlacedId};
 use crate::syntax::{Sources, Span, continues_word};
-use crate::value::{ClassId, matches_wildcard};
+use crate::value::{ClassId, Value, matches_wildcard};
+
+/// The classes with parts that code spawns, each with its name if that is a constant.
+type SpawnedOwners<'a> = IndexSet<(ClassId, Option<&'a [u8]>), FxBuildHasher>;
 
 #[derive(Debug, Default)]
 pub struct Index {
@@ -156,9 +160,10 @@ impl Env {
                 mentions.extend(placed.about.span.map(|at| (at, symbol, true)));
             }
         }
+        let spawned = self.spawned_owners();
         for (at, name) in names.iter().filter(|it| self.names.levels_at(it.0).has(level)) {
             mentions.extend(known.get(name.as_slice()).map(|&symbol| (*at, symbol, false)));
-            mentions.extend(self.path_mentions((*at, name), &known, &parts, sources));
+            mentions.extend(self.path_mentions((*at, name), &known, (&parts, &spawned), sources));
             if name == CURSOR.as_bytes() {
                 offers.extend(known.values());
             } else if let Some(path) = name.strip_suffix(format!(".{CURSOR}").as_bytes()) {
@@ -184,22 +189,64 @@ impl Env {
         rest() == Some(self.schema.part_word(placed.class, placed.index).as_bytes())
     }
 
+    fn spawned_owners(&self) -> SpawnedOwners<'_> {
+        let is_name = |key: KeyId| self.names.original(key) == Builtin::Name.key();
+        let mut found = SpawnedOwners::default();
+        for body in &self.bodies {
+            body.code.walk(&mut |expr| {
+                if let ExprKind::Spawn { class, keys } = &expr.kind
+                    && !self.schema.classes[*class].parts.is_empty()
+                {
+                    let own = self.schema.classes[*class].constants.iter().find(|it| is_name(it.0));
+                    let given = keys.iter().find(|it| is_name(it.0));
+                    let name = match given.map_or(own.map(|it| &it.1), |it| it.1.as_constant()) {
+                        Some(Value::Text(name)) => Some(name.as_bytes()),
+                        _ => None,
+                    };
+                    found.insert((*class, name));
+                }
+            });
+        }
+        found
+    }
+
+    /// The parts, however deep, of the spawned owners with whose name a path or a pattern may start.
+    fn parts_of(&self, spawned: &SpawnedOwners, path: &[u8]) -> Vec<&Part> {
+        let start = path.split(|&byte| byte == b'*').next().unwrap_or_default();
+        let fits = |name: &[u8]| {
+            path.strip_prefix(name).is_some_and(|rest| rest.starts_with(b"."))
+                || start.len() < path.len() && name.starts_with(start)
+        };
+        let owners = spawned.iter().filter(|(_, name)| name.is_none_or(fits));
+        let mut classes: IndexSet<_, FxBuildHasher> = owners.map(|&(class, _)| class).collect();
+        let mut done = 0;
+        while let Some(&class) = classes.get_index(done) {
+            classes.extend(self.schema.classes[class].parts.iter().copied());
+            done += 1;
+        }
+        classes.into_iter().filter_map(|class| self.schema.part(class)).collect()
+    }
+
     /// Each word of `"north.gate"`, `"*.gate"` or `"torch[*]"`, if all that it matches agree on it.
     fn path_mentions(
         &self,
         (at, name): (Span, &[u8]),
         outermost: &IndexMap<&[u8], Symbol, FxBuildHasher>,
-        parts: &IndexMap<&[u8], PlacedId, FxBuildHasher>,
+        (parts, spawned): (&IndexMap<&[u8], PlacedId, FxBuildHasher>, &SpawnedOwners),
         sources: &Sources,
     ) -> Vec<(Span, Symbol, bool)> {
         let text = sources.text(at).trim_matches('"');
+        // In a module, the name has a path in front of what is written.
+        let is_spelled = name.ends_with(last_word(text).as_bytes()) && !text.contains('\\');
         let matches = match name.contains(&b'*') {
-            _ if text.as_bytes() != name || !text.contains(['.', '[']) => return vec![],
+            _ if !is_spelled || !text.contains(['.', '[']) => return vec![],
             true => Vec::from_iter(
                 parts.iter().filter(|it| matches_wildcard(name, it.0)).map(|it| *it.1),
             ),
             false => Vec::from_iter(parts.get(name).copied()),
         };
+        let later =
+            if outermost.contains_key(name) { vec![] } else { self.parts_of(spawned, name) };
         let (mut found, mut start) = (vec![], at.start + 1);
         for step in text.split('.') {
             let word = step.split_once('[').map_or(step, |(word, _)| word);
@@ -222,7 +269,9 @@ impl Env {
                 }
             };
             let chains = matches.iter().flat_map(|&id| self.schema.with_owners(id));
-            let mut meanings = chains.filter_map(meaning).map(|symbol| self.canonical(symbol));
+            let later = later.iter().filter(|part| part.word == word && start > at.start + 1);
+            let later = later.map(|part| Symbol::Value(ValueName::Key(part.key)));
+            let mut meanings = chains.filter_map(meaning).chain(later).map(|it| self.canonical(it));
             if let Some(first) = meanings.next().filter(|&first| meanings.all(|it| it == first)) {
                 found.push((Span { start, end, ..at }, first, false));
             }
