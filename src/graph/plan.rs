@@ -7,51 +7,55 @@ use std::collections::VecDeque;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::picture::{Edge, EdgeKind, Node, NodeKind, Picture};
+use super::picture::{Edge, EdgeKind, Group, Node, NodeId, NodeKind, Picture};
 use super::{labels, unknown};
 use crate::Error;
 use crate::build::Build;
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
-use crate::program::{Key, KeyId, PlanRole, Purpose};
+use crate::id;
+use crate::program::{Key, KeyId, LevelSet, PlanRole, Purpose};
 use crate::runtime::{Handle, World};
-use crate::session::{result_of, trace};
+use crate::session::{Numbering, result_of, trace};
 use crate::syntax::did_you_mean;
 use crate::value::{ClassId, Value, matches_wildcard};
 
 /// A room lists this many things, and counts the rest.
 const MOST_CONTENTS: usize = 8;
 
-/// The rooms within `depth` ways of any of the names, or all of them if there are none.
+/// The rooms within `depth` ways of any of the names, or all of them if there are none. Each level
+/// of a campaign is a box.
 pub fn floor_plan(build: &Build, around: &[&str], depth: usize) -> Result<Picture, Error> {
-    let (level, mut world) = (&build.level, build.empty_world());
-    world.driver(&level.program, &mut vec![]).load();
-    let plan = Plan { level, world: &world };
-    let mut rooms = plan.rooms();
-    if rooms.is_empty() {
+    let (level, mut first) = (&build.level, build.empty_world());
+    let (program, schema) = (&level.program, &level.program.schema);
+    first.driver(program, &mut vec![]).load();
+    let mut picture = Picture { title: level.name().into(), ..Picture::default() };
+    for id in schema.each_level(LevelSet::ALL) {
+        let mut world = first.clone();
+        if let Some((campaign, next)) = schema.campaign.as_ref().zip(id)
+            && world.level(program) != id
+        {
+            world.builder(program).request_reenter();
+            let (next, mut events) = (Value::Int(next.0.into()), vec![]);
+            let left =
+                world.driver(program, &mut events).set_key(Handle::WORLD, campaign.flag, &next);
+            left.map_err(Error::Value)?;
+        }
+        // A level may leave as soon as it has loaded.
+        if world.level(program) == id {
+            let mut numbers = Numbering::default();
+            numbers.follow(schema, &world);
+            Plan { level, world: &world, numbers }.draw(&mut picture, schema.level_name(id));
+        }
+    }
+    if picture.nodes.is_empty() {
         return Err(Error::NotFound(
             "the level has no rooms to draw; `use std.rooms` brings them in".into(),
         ));
     }
-    let mut ways: Vec<_> = world.handles().filter_map(|way| plan.way(way, &rooms)).collect();
-    let start = plan.entity(Handle::WORLD, PlanRole::Here).and_then(|it| rooms.get_index_of(&it));
-    if let Some(start) = start {
-        (rooms[start].kind, rooms[start].detail) = (NodeKind::Start, "(start)".into());
-    }
-    // The layout follows the edges, so the plan then spreads out from the start.
-    let steps = steps_from(start, rooms.len(), &ways);
-    for way in ways.iter_mut().filter(|way| way.is_two_way) {
-        if steps[way.to.index()] < steps[way.from.index()] {
-            (way.from, way.to) = (way.to, way.from);
-        }
-    }
-    ways.sort_by_key(|way| steps[way.from.index()]);
-    let flag = |role| plan.key(Handle::WORLD, role).map(|(_, flag)| flag.name.clone());
-    let player_flags = [PlanRole::Here, PlanRole::Crossing].into_iter().filter_map(flag).collect();
-    let (title, nodes) = (level.name().into(), rooms.into_values().collect());
-    let mut picture = Picture { title, nodes, edges: ways, player_flags, groups: vec![] };
     if !around.is_empty() {
-        let steps = steps_from(focus(&mut picture.nodes, around)?, steps.len(), &picture.edges);
+        let starts = focus(&mut picture.nodes, around)?;
+        let steps = steps_from(starts, picture.nodes.len(), &picture.edges);
         let is_near = |steps| steps < usize::MAX && steps <= depth;
         picture.keep_near(&Vec::from_iter(steps.into_iter().map(is_near)));
     }
@@ -64,9 +68,42 @@ type Notes = Vec<(PlanRole, String)>;
 struct Plan<'a> {
     level: &'a Level,
     world: &'a World,
+    numbers: Numbering,
 }
 
 impl Plan<'_> {
+    fn draw(&self, picture: &mut Picture, level: Option<&str>) {
+        let mut rooms = self.rooms();
+        let mut ways: Vec<_> =
+            self.world.handles().filter_map(|way| self.way(way, &rooms)).collect();
+        let start =
+            self.entity(Handle::WORLD, PlanRole::Here).and_then(|it| rooms.get_index_of(&it));
+        if let Some(start) = start {
+            (rooms[start].kind, rooms[start].detail) = (NodeKind::Start, "(start)".into());
+        }
+        // The layout follows the edges, so the plan then spreads out from the start.
+        let steps = steps_from(start, rooms.len(), &ways);
+        for way in ways.iter_mut().filter(|way| way.is_two_way) {
+            if steps[way.to.index()] < steps[way.from.index()] {
+                (way.from, way.to) = (way.to, way.from);
+            }
+        }
+        ways.sort_by_key(|way| steps[way.from.index()]);
+        let earlier = picture.nodes.len();
+        let moved = |room: NodeId| NodeId::from(earlier + room.index());
+        let ways =
+            ways.into_iter().map(|way| Edge { from: moved(way.from), to: moved(way.to), ..way });
+        picture.edges.extend(ways);
+        let group = level.map(|name| {
+            let group = Group { title: name.into(), detail: "level".into(), ..Group::default() };
+            id::push(&mut picture.groups, group)
+        });
+        picture.nodes.extend(rooms.into_values().map(|room| Node { group, ..room }));
+        let flag = |role| self.key(Handle::WORLD, role).map(|(_, flag)| flag.name.clone());
+        picture.player_flags =
+            [PlanRole::Here, PlanRole::Crossing].into_iter().filter_map(flag).collect();
+    }
+
     fn rooms(&self) -> Rooms {
         let (program, world) = (&self.level.program, self.world);
         let here = self.key(Handle::WORLD, PlanRole::Here);
@@ -85,7 +122,8 @@ impl Plan<'_> {
         for (&room, node) in &mut rooms {
             let things = held.remove(&room).unwrap_or_default();
             node.contents = self.contents(room, &things);
-            node.entities = [room].into_iter().chain(things).map(Handle::id).collect();
+            node.entities =
+                [room].into_iter().chain(things).map(|it| self.numbers.of(it.id())).collect();
         }
         rooms
     }
@@ -135,7 +173,7 @@ impl Plan<'_> {
         let one_way = self.key(way, PlanRole::OneWay);
         let is_two_way = one_way.is_none_or(|(key, _)| self.value(way, key).is_none());
         let (from, to) = (rooms.get_index_of(&from)?.into(), rooms.get_index_of(&to)?.into());
-        Some(Edge { from, to, kind, label, is_two_way, entity: Some(way.id()) })
+        Some(Edge { from, to, kind, label, is_two_way, entity: Some(self.numbers.of(way.id())) })
     }
 
     /// What is said of a way or a thing, such as `hold 3s`. A lock is told once, by its first key.

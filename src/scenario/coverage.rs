@@ -9,7 +9,7 @@ use crate::lint::wiring::{End, LinkKind, Via};
 use crate::lint::{self, Wiring};
 use crate::program::{FnId, FnKind, Pc, VtableId};
 use crate::runtime::{Event, EventKind, Handle, World};
-use crate::session::{Listener, trace};
+use crate::session::{Listener, Numbering, trace};
 use crate::syntax::{FileKind, Sources, Span};
 use crate::value::Text;
 
@@ -49,10 +49,11 @@ pub struct Coverage {
     pub items: BTreeMap<Item, bool>,
     /// What the scenario in hand has yet to run, by where it is written.
     awaited: BTreeMap<(Span, Kind), Item>,
-    /// A map's wires, which are keys, by their entity's id and their target.
+    /// A map's wires, which are keys, by their entity's number and their target.
     awaited_keys: BTreeMap<(u32, Text), Vec<Item>>,
     /// The entities that are on their way into a state.
     moving: Vec<Handle>,
+    numbers: Numbering,
 }
 
 impl Coverage {
@@ -73,7 +74,7 @@ impl Coverage {
             });
         }
         for state in &level.schema.states {
-            let name = format!("{}.{}", level.schema.classes[state.class].name, state.path);
+            let name = format!("{}.{}", level.schema.class_label(state.class), state.path);
             if let Some(span) = state.about.span {
                 self.await_code(sources, span, Kind::State, name);
             }
@@ -140,7 +141,8 @@ impl Listener for Coverage {
     fn event(&mut self, _: &Level, event: &Event) {
         match &event.kind {
             EventKind::Fire { target, caller, .. } => {
-                let key = caller.as_ref().map(|caller| (caller.id(), target.clone()));
+                let key =
+                    caller.as_ref().map(|caller| (self.numbers.of(caller.id()), target.clone()));
                 let items = key.and_then(|key| self.awaited_keys.remove(&key));
                 self.items.extend(items.into_iter().flatten().map(|item| (item, true)));
                 if let Some(span) = event.span {
@@ -155,6 +157,7 @@ impl Listener for Coverage {
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        self.numbers.follow(&level.program.schema, world);
         if let Some(site) = level.program.site(pc) {
             self.cover_input(level, site.function, site.span);
         }

@@ -5,13 +5,13 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::causes::Tracker;
 use super::history::{Listener, Move};
 use super::look::{is_in_heading, is_zero};
 use super::subject::handle;
-use super::{Session, trace};
+use super::{Numbering, Session, trace};
 use crate::compile::Level;
 use crate::program::{Home, KeyRole, Pc};
 use crate::runtime::{Cause, Event, EventKind, Handle, Outcome, World};
@@ -30,10 +30,8 @@ pub struct Recording {
     pub last_tick: i64,
     /// Whether it reached a limit before the run's end.
     pub is_cut: bool,
-    /// Whether it is cut where the player leaves for another level, in which ids start again.
-    pub has_left: bool,
     pub entries: Vec<Entry>,
-    /// By id.
+    /// By the numbers of a [`Numbering`], which the entries use too.
     pub entities: BTreeMap<u32, EntityHistory>,
 }
 
@@ -73,6 +71,8 @@ pub type Values<T> = Vec<(Option<usize>, T)>;
 
 #[derive(Default)]
 pub struct EntityHistory {
+    /// The one that it had first.
+    pub id: u32,
     pub label: String,
     pub class: String,
     pub exists: Values<bool>,
@@ -101,7 +101,7 @@ impl Session<'_> {
             unseen: vec![],
             is_afresh: true,
             reentry: None,
-            first_level: None,
+            numbers: Numbering::default(),
             running: None,
             bytes: 0,
         };
@@ -109,6 +109,7 @@ impl Session<'_> {
         for segment in segments.iter().rev() {
             recorder.is_afresh |= !std::ptr::eq(recorder.level, segment.level);
             recorder.level = segment.level;
+            recorder.numbers.forget_places();
             segment.replay(&mut recorder, self.console);
             if recorder.recording.is_cut {
                 break;
@@ -129,21 +130,12 @@ struct Recorder<'a> {
     is_afresh: bool,
     /// The tick of a `reenter()` that has not been looked at yet.
     reentry: Option<i64>,
-    first_level: Option<String>,
+    numbers: Numbering,
     running: Option<u32>,
     bytes: usize,
 }
 
 impl Recorder<'_> {
-    fn notice_level(&mut self, level: &Level, world: &World) {
-        let current = level.program.schema.level_name(world.level(&level.program));
-        if let Some(current) = current.filter(|_| !self.recording.is_cut)
-            && self.first_level.get_or_insert_with(|| current.into()) != current
-        {
-            (self.recording.is_cut, self.recording.has_left) = (true, true);
-        }
-    }
-
     fn has_room(&mut self) -> bool {
         let is_full = self.recording.entries.len() >= MOST_EVENTS;
         self.recording.is_cut |= is_full || self.bytes >= MOST_BYTES;
@@ -161,8 +153,9 @@ impl Recorder<'_> {
     }
 
     fn history_of(&mut self, entity: &EntityRef) -> &mut EntityHistory {
-        let new = || EntityHistory { label: entity.label().into(), ..EntityHistory::default() };
-        self.recording.entities.entry(entity.id()).or_insert_with(new)
+        let id = entity.id();
+        let new = || EntityHistory { id, label: entity.label().into(), ..EntityHistory::default() };
+        self.recording.entities.entry(self.numbers.of(id)).or_insert_with(new)
     }
 
     fn note_change(&mut self, event: &EventKind, at: Option<usize>) {
@@ -202,20 +195,34 @@ impl Recorder<'_> {
         if self.recording.is_cut {
             return;
         }
+        let program = &self.level.program;
+        self.numbers.follow(&program.schema, world);
         if let Some(tick) = self.reentry.take_if(|_| !world.wants_reenter()) {
             self.is_afresh = true;
             let tick = tick.max(self.recording.last_tick);
-            let text = "the level has loaded afresh".into();
+            let text = match program.schema.level_name(world.level(program)) {
+                Some(name) => format!("the level {name} has loaded"),
+                None => "the level has loaded afresh".into(),
+            };
             self.add(Entry { tick, kind: "command", text, ..Entry::default() });
         }
         self.recording.last_tick = world.now();
         if self.is_afresh && world.handles().next().is_some() {
             self.is_afresh = false;
             let last = self.recording.entries.len().checked_sub(1);
-            let present: Vec<_> = world.handles().map(Handle::id).collect();
-            for (id, history) in &mut self.recording.entities {
-                let exists = present.binary_search(id).is_ok();
-                update(&mut history.exists, None, last, exists);
+            let present: FxHashSet<_> =
+                world.handles().map(|it| self.numbers.of(it.id())).collect();
+            for (number, history) in &mut self.recording.entities {
+                update(&mut history.exists, None, last, present.contains(number));
+            }
+            if world.has_reentered() && !self.recording.entities.is_empty() {
+                // Those that only this load has brought did not exist until now.
+                for entity in world.handles() {
+                    let history = self.history_of(&world.entity_ref(program, entity));
+                    if history.exists.is_empty() {
+                        history.exists.push((last, true));
+                    }
+                }
             }
             self.unseen = world.handles().collect();
         }
@@ -237,7 +244,7 @@ impl Recorder<'_> {
         }
         update(&mut history.states, spawned_at, last, world.state_path(program, entity).to_owned());
         let (mut earlier, mut bytes) = (std::mem::take(&mut history.keys), 0);
-        for &id in ids {
+        for &id in ids.iter().filter(|&&id| program.schema.has_key(world.level(program), id)) {
             let (key, value) = (&program.schema.keys[id], world.key_value(program, entity, id));
             let is_minor = matches!(key.home, Home::Builtin(_))
                 || key.role == KeyRole::Plain && ids.len() > FEW_KEYS;
@@ -278,9 +285,10 @@ impl Listener for Recorder<'_> {
         }
         self.tracker.event(level, event);
         let (mut actor, mut name) = (self.running, String::new());
-        let mut subjects = Vec::from_iter(trace::subjects(&event.kind).0.iter().map(EntityRef::id));
+        let number = |entity: &EntityRef| self.numbers.of(entity.id());
+        let mut subjects = Vec::from_iter(trace::subjects(&event.kind).0.iter().map(number));
         if let EventKind::Fire { caller, target, .. } = &event.kind {
-            actor = caller.as_ref().map(EntityRef::id);
+            actor = caller.as_ref().map(number);
             name = target.to_string();
         } else if let EventKind::Set { key, .. } = &event.kind {
             name.clone_from(key);
@@ -307,8 +315,8 @@ impl Listener for Recorder<'_> {
     }
 
     fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
-        self.notice_level(level, world);
-        self.running = world.top_frame().map(|(this, _)| this.id());
+        self.numbers.follow(&level.program.schema, world);
+        self.running = world.top_frame().map(|(this, _)| self.numbers.of(this.id()));
         self.reentry = self.reentry.or(world.wants_reenter().then_some(world.now()));
         self.tracker.instruction(level, world, pc)
     }

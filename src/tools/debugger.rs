@@ -106,8 +106,7 @@ impl<G> Debugger<G> {
     #[doc(hidden)]
     pub fn timeline(&mut self, wiring: &Graph) -> serde_json::Value {
         let recording = self.session.as_mut().expect(CONNECTED).whole_recording();
-        let why = if recording.has_left { "ends with the first level" } else { "is full" };
-        let cut = format!("The timeline {why} at tick {}.", recording.last_tick);
+        let cut = format!("The timeline is full at tick {}.", recording.last_tick);
         graph::page_data(&wiring.0, &recording, if recording.is_cut { &cut } else { "" })
     }
 
@@ -162,9 +161,8 @@ impl Session<'_> {
     pub fn page(&self, wiring: &Graph) -> Result<Page> {
         let (Failures { failed_commands: failed, faults, breaches, .. }, recording) =
             (self.failures(), self.recording());
-        let why = if recording.has_left { "ends with the first level" } else { "is full" };
         let cut =
-            format!("the page {why} at tick {}, and leaves out the rest", recording.last_tick);
+            format!("the page is full at tick {}, and leaves out the rest", recording.last_tick);
         let parts = [
             (failed > 0).then(|| format!("{} failed", counted(failed, "command"))),
             (faults > 0).then(|| format!("the run had {}", counted(faults, "fault"))),

@@ -297,3 +297,77 @@ fn a_game_reads_a_campaign_from_its_own_files() -> Result<(), tickwire::Error> {
     assert_eq!(game.get(&game.entity("gate")?, "depth")?, 7.into());
     Ok(())
 }
+
+/// Each level has rooms, and another file as its module `wing`.
+fn game_of_rooms() -> TempDir {
+    let temple = r#"use std.rooms
+use "vault.wire" as wing
+entity hall: Room { start = true; entity stairs: Way { to = wing.room }; entity arch: Way { to = road } }
+entity road: Room { OnEntered { leave "swamp.wire" } }"#;
+    let vault = r#"use std.rooms
+use "boots.wire"
+entity room: Room { entity lever[i in 0..2]: Lever { OnPulled if i == 1 { has_boots = true } } }"#;
+    let swamp = r#"use std.rooms
+use "boots.wire"
+use "isle.wire" as wing
+flag has_crown
+entity hall: Room {
+    start = true
+    entity ford: Way { to = wing.room; fn is_clear() -> bool { return has_boots } }
+}
+action Dig if has_boots { has_crown = here == wing.room }
+goal win: has_crown"#;
+    folder_with(&[
+        ("temple.wire", temple),
+        ("vault.wire", vault),
+        ("swamp.wire", swamp),
+        ("isle.wire", "use std.rooms\nentity room: Room { OnEntered { print \"ashore\" } }"),
+        ("boots.wire", "flag has_boots"),
+    ])
+}
+
+const TO_ISLE: &str = "do Walk(wing.room); do wing.room.lever[1].Pull; do Walk(hall); do Walk(road); do Walk(wing.room)";
+
+#[test]
+fn levels_may_have_modules_and_rooms() {
+    let folder = game_of_rooms();
+    assert_eq!(call(&folder, "check temple.wire", ""), (0, String::new(), String::new()));
+    assert_eq!(play(&folder, "temple.wire", &format!("{TO_ISLE}; save s.json")), "ashore");
+    assert_eq!(play(&folder, "temple.wire", "load s.json; do Dig; print has_crown"), "true");
+    for reduction in ["", "--reduce none"] {
+        let (status, report, _) = call(&folder, &format!("verify temple.wire {reduction}"), "");
+        assert!(status == 1 && report.contains("do Walk(road)  // the step of no"), "{report}");
+    }
+}
+
+#[test]
+fn whynot_leads_to_the_level_that_has_the_code() {
+    let answer = play(&game_of_rooms(), "temple.wire", "whynot has_crown");
+    for part in ["it is in the level swamp", "`has_boots` is false", "can `do Walk(road)`"] {
+        assert!(answer.contains(part), "{part}\n{answer}");
+    }
+    let answer = play(&game_of_rooms(), "temple.wire", "whynot here == wing.room");
+    assert!(answer.contains("can `do Walk(wing.room)`") && !answer.contains("swamp"), "{answer}");
+}
+
+#[test]
+fn a_floor_plan_and_a_page_show_every_level() {
+    let folder = game_of_rooms();
+    let (_, plan, _) = call(&folder, "graph temple.wire --rooms --format dot", "");
+    assert!(plan.contains("temple: level") && plan.contains("swamp: level"), "{plan}");
+    assert_eq!(plan.matches(" -> ").count(), 3, "{plan}");
+
+    let (_, page, notes) = call(&folder, &format!("view temple.wire --rooms -e '{TO_ISLE}'"), "");
+    assert!(page.contains("ashore") && notes.is_empty(), "{notes}");
+    let start = page.find("{\"tickrate\"").or(page.find("{\"entities\"")).unwrap();
+    let mut values = serde_json::Deserializer::from_str(&page[start..]).into_iter();
+    let run: serde_json::Value = values.next().unwrap().unwrap();
+    let rooms = run["plan"]["rooms"].as_array().unwrap().iter();
+    let room = |index: &serde_json::Value| {
+        let room = &run["entities"][index.as_u64().unwrap() as usize];
+        let exists = &room["lives"].as_array().unwrap().last().unwrap()[1];
+        format!("{} {exists}", room["label"].as_str().unwrap())
+    };
+    let expected = ["wing.room false", "hall false", "road false", "wing.room true", "hall true"];
+    assert_eq!(Vec::from_iter(rooms.map(room)), expected);
+}

@@ -9,7 +9,8 @@ impl Declarer<'_> {
     /// Each must be the only thing of its name that a file can see, since a dot follows them all.
     pub(super) fn aliases(&mut self) {
         let modules = self.env.names.modules.clone();
-        let mut aliases: Vec<_> = modules.aliases().collect();
+        let mut aliases: Vec<_> =
+            modules.aliases().filter(|it| self.is_wanted(it.1.span)).collect();
         aliases.sort_by_key(|(word, alias)| (*word, alias.span));
         for namesakes in aliases.chunk_by(|a, b| a.0 == b.0) {
             for (place, &(word, alias)) in namesakes.iter().enumerate() {

@@ -26,7 +26,12 @@ impl Declarer<'_> {
         let role = KeyRole::Flag { regional: false };
         let flag = self.env.add_key(new_key(ClassId::WORLD, LEVEL_FLAG.into(), ty, role, None));
         self.env.names.values.add(LEVEL_FLAG, Layer::BUILT_IN, ValueName::Key(flag));
-        if self.only_level.is_none() {
+        if self.only_level.is_some() {
+            // Other levels' files are left out, but not the names that their `as`s give.
+            for layer in &mut self.env.names.layers {
+                layer.levels = LevelSet::only(self.only_level);
+            }
+        } else {
             for (layer, &using) in self.env.names.layers.iter_mut().zip(&levels.using) {
                 layer.levels = using;
             }

@@ -50,12 +50,20 @@ pub fn data(picture: &Picture, recording: &Recording, notice: &str) -> Json {
         .map(|(id, node)| json!([id, node.title]));
     let mut data = json!({ "tickrate": recording.tickrate, "lastTick": recording.last_tick, "notice": notice });
     data["events"] = recording.entries.iter().map(|entry| event(entry, &highlights)).collect();
-    data["entities"] =
-        recording.entities.iter().map(|(id, life)| entity(*id, life, &highlights)).collect();
+    data["entities"] = recording
+        .entities
+        .iter()
+        .map(|(&number, life)| entity(number, life, &highlights))
+        .collect();
     data["flags"] = flags.collect();
     if !picture.player_flags.is_empty() {
-        let ways = Vec::from_iter(picture.edges.iter().map(|edge| edge.entity));
-        let rooms = Vec::from_iter(picture.nodes.iter().map(|node| node.entities.first()));
+        let numbers = Vec::from_iter(recording.entities.keys().copied());
+        let index = |number: Option<u32>| {
+            number.and_then(|it| numbers.binary_search(&it).ok()).map_or(-1, |index| index as i64)
+        };
+        let ways = Vec::from_iter(picture.edges.iter().map(|edge| index(edge.entity)));
+        let rooms =
+            Vec::from_iter(picture.nodes.iter().map(|it| index(it.entities.first().copied())));
         data["plan"] = json!({ "playerFlags": picture.player_flags, "rooms": rooms, "ways": ways });
     }
     data
@@ -71,13 +79,13 @@ fn event(entry: &Entry, highlights: &Highlights) -> Json {
     }))
 }
 
-fn entity(id: u32, life: &EntityHistory, highlights: &Highlights) -> Json {
+fn entity(number: u32, life: &EntityHistory, highlights: &Highlights) -> Json {
     let keys: Json =
         life.keys.iter().map(|(name, values)| json!([name, history(values)])).collect();
     let states: Values<_> =
         life.states.iter().filter(|state| !state.1.is_empty()).cloned().collect();
     let mut entity = without_blanks(json!({
-        "id": id, "label": life.label, "class": life.class, "node": highlights.node_of(id).map(|node| node.0),
+        "id": life.id, "label": life.label, "class": life.class, "node": highlights.node_of(number).map(|node| node.0),
     }));
     entity["keys"] = keys;
     entity["states"] = history(&states);

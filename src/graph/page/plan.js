@@ -28,9 +28,8 @@ class Plan {
    */
   follow({ playerFlags, rooms, ways }) {
     const { entities } = this.stage.run.recording;
-    const byId = new Map(entities.map((entity) => [entity.id, entity]));
-    this.rooms = rooms.map((id) => byId.get(id));
-    this.ways = ways.map((id) => byId.get(id));
+    this.rooms = rooms.map((index) => entities[index]);
+    this.ways = ways.map((index) => entities[index]);
     this.flags = playerFlags.map((flag) => entities[0].keys.find(([name]) => name === flag)?.[1] ?? []);
   }
 
@@ -40,8 +39,11 @@ class Plan {
    */
   show(last) {
     const labels = this.flags.map((values) => Run.latest(values, last)?.[1]);
+    // Another level may have a room of the same name.
+    /** @param {Entity} entity */
+    const hasPlayer = (entity) => labels.includes(entity.label) && Run.latest(entity.lives, last)?.[1];
     /** @param {(Entity | undefined)[]} all */
-    const withPlayer = (all) => all.flatMap((entity, index) => (entity && labels.includes(entity.label) ? index : []));
+    const withPlayer = (all) => all.flatMap((entity, index) => (entity && hasPlayer(entity) ? index : []));
     this.stage.mark("here", [{ nodes: withPlayer(this.rooms), edges: withPlayer(this.ways) }]);
     for (const [edge, status] of this.statuses) {
       status.textContent = Run.latest(this.ways[edge]?.states ?? [], last)?.[1] ?? "";

@@ -24,8 +24,8 @@
  *
  * @typedef {object} PlanData
  * @property {string[]} playerFlags The keys of `world` that hold the player's room and way.
- * @property {number[]} rooms The entity of each node.
- * @property {number[]} ways The entity of each edge.
+ * @property {number[]} rooms The index of each node's entity, or -1.
+ * @property {number[]} ways The same for each edge.
  *
  * @typedef {object} Recording
  * @property {PlanData} [plan] Only if the picture is a floor plan.

@@ -10,7 +10,7 @@ use super::part::item;
 use super::{Atom, Env, Evaluator, Part};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::compile::Level;
-use crate::program::{KeyId, PlacedId};
+use crate::program::{KeyId, LevelSet, PlacedId, Schema};
 use crate::runtime::{Handle, World};
 use crate::session::subject::handle;
 use crate::session::trace;
@@ -72,7 +72,11 @@ impl Fact {
             }
             Self::Existence(placed) => {
                 let name = schema.placed[placed].identifier.as_deref().unwrap_or("an entity");
+                let levels = schema.levels_of(placed);
                 match world.placed(placed) {
+                    Handle::NONE if !levels.has(world.level(program)) => {
+                        format!("{name} {verb} in {}", level_names(schema, levels))
+                    }
                     Handle::NONE => format!("{name} was left out by its `if`"),
                     entity if world.exists(entity) => format!("{name} exists"),
                     _ => format!("{name} has been removed"),
@@ -85,6 +89,12 @@ impl Fact {
             Self::Time => format!("now {verb} {}t", world.now()),
         }
     }
+}
+
+/// "the level swamp"
+pub fn level_names(schema: &Schema, levels: LevelSet) -> String {
+    let names = Vec::from_iter(schema.each_level(levels).filter_map(|id| schema.level_name(id)));
+    format!("the level {}", names.join(" or "))
 }
 
 /// The entities of a class and of its subclasses.

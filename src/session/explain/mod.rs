@@ -7,7 +7,7 @@ mod part;
 mod path;
 
 pub use evaluator::{Env, Evaluator, Fragments, bound_locals, written_place};
-pub use facts::{Bound, Fact, compare, members};
+pub use facts::{Bound, Fact, compare, level_names, members};
 pub use formula::{AndOr, Atom, Formula};
 pub use part::Part;
 pub use path::{Path, Step};

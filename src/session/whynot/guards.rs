@@ -141,7 +141,7 @@ impl<'a> Explainer<'a, '_> {
                     Vec::from_iter(state.map(|state| Need::Leave(entity, state)))
                 }
             },
-            Fact::Existence(placed) if fact.is_gone(self.world) => vec![Need::Return(placed)],
+            Fact::Existence(placed) if fact.is_gone(self.world) => self.arrivals(placed),
             Fact::Existence(placed) if must_be_none => {
                 vec![Need::Removal(self.world.placed(placed))]
             }

@@ -10,6 +10,7 @@ mod choice;
 mod graph;
 mod guards;
 mod index;
+mod levels;
 mod need;
 mod outline;
 mod past;

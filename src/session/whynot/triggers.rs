@@ -29,8 +29,11 @@ impl<'a> Explainer<'a, '_> {
     /// For code of a placed entity that is gone, or of a class that has no entity.
     pub(super) fn require_entity(&mut self, object: Object) -> Requirement {
         let code = self.index.flow.code;
-        let need = code.placed_id(object).map_or(Need::Spawn(code.class_of(object)), Need::Return);
-        self.require(Kind::State, need)
+        let Some(placed) = code.placed_id(object) else {
+            return self.require(Kind::State, Need::Spawn(code.class_of(object)));
+        };
+        let needs = self.arrivals(placed).into_iter().map(|need| self.graph.add(need)).collect();
+        Obstacle::new(Kind::State, self.status_of(&Need::Return(placed)), needs).into()
     }
 
     pub(super) fn require_start(
@@ -41,6 +44,9 @@ impl<'a> Explainer<'a, '_> {
         path: &SitePath<'a>,
     ) -> Vec<Requirement> {
         let (id, mut parts) = (site.handler.function, vec![]);
+        if let Some(level) = self.require_level(id, this) {
+            return vec![level];
+        }
         let function = &self.schema().functions[id];
         let is_entry = function.kind == FnKind::Reaction(OutputId::ON_ENTER);
         if let Some(state) = function.state.filter(|&state| !is_entry && !self.is_in(this, state)) {

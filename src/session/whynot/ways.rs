@@ -26,7 +26,8 @@ const OVERLAPS: [OutputId; 3] =
 impl<'a> Explainer<'a, '_> {
     pub(super) fn ways(&mut self, need: &Need) -> Vec<Way<'a>> {
         let mut runs = vec![];
-        for site in self.sites_for(need) {
+        let sites = self.sites_for(need);
+        for site in sites.into_iter().filter(|site| self.can_serve(site, need)) {
             let instances = self.index.instances(site.handler.this);
             let own = need.entity().filter(|entity| instances.binary_search(entity).is_ok());
             match own {
@@ -301,9 +302,9 @@ impl<'a> Explainer<'a, '_> {
         Some(self.require_any_emit(wire_site.subjects(), wire.output))
     }
 
-    /// The span of the guard, if the function is an action that has one.
+    /// The span of the guard, if the function is an action of this level that has one.
     fn action_guard(&self, function: FnId, this: Handle) -> Option<Span> {
-        let mut handlers = self.schema().all_handlers(self.session.class_of(this));
+        let mut handlers = self.session.handlers(self.session.class_of(this));
         let handler = handlers.find(|handler| handler.function == function)?;
         Some(self.guard_of(handler.action.as_ref()?)?.1.span)
     }
