@@ -94,9 +94,10 @@ impl Page<'_> {
     fn declaration(&self, decl: &Decl) -> Option<String> {
         let is_documented = !decl.docs.is_empty();
         Some(match &decl.kind {
-            DeclKind::Key { .. } | DeclKind::Flag { .. } | DeclKind::Output { .. } => {
-                self.source(decl.span)
-            }
+            DeclKind::Key { .. }
+            | DeclKind::Flag { .. }
+            | DeclKind::Output { .. }
+            | DeclKind::UseFile(_, Some(_)) => self.source(decl.span),
             DeclKind::Input(input) => {
                 let keyword = if input.is_action { "action" } else { "input" };
                 let signature =

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::load::{Modules, View};
+use crate::program::LevelSet;
 use crate::syntax::ast::{BinaryOp, Decl, DeclKind, Expr, ExprKind, TimeUnit, UnaryOp};
 use crate::syntax::deeper;
 
@@ -10,8 +12,10 @@ const BUDGET: u32 = 10_000;
 
 /// The constants of one body, or of the top level.
 pub(super) struct Constants<'a> {
-    by_name: FxHashMap<&'a str, &'a Expr>,
+    /// In the order of the source. Each module may have one of the same name.
+    by_name: FxHashMap<&'a str, Vec<&'a Expr>>,
     outer: Option<&'a Self>,
+    modules: &'a Modules,
     tickrate: u32,
 }
 
@@ -22,16 +26,16 @@ struct Number {
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(decls: impl Iterator<Item = &'a Decl>, tickrate: u32) -> Self {
+    pub fn new(decls: impl Iterator<Item = &'a Decl>, modules: &'a Modules, tickrate: u32) -> Self {
         let each = decls.filter_map(|decl| match &decl.kind {
             DeclKind::Const { name, value, .. } => Some((&name.text[..], value)),
             _ => None,
         });
-        Self { by_name: each.collect(), outer: None, tickrate }
+        Self { by_name: by_name(each), outer: None, modules, tickrate }
     }
 
     pub fn inside(&'a self, body: impl Iterator<Item = &'a Decl>) -> Self {
-        Self { outer: Some(self), ..Self::new(body, self.tickrate) }
+        Self { outer: Some(self), ..Self::new(body, self.modules, self.tickrate) }
     }
 
     /// The same with the first values of keys, as a part reads them of its owners. The last wins.
@@ -42,12 +46,28 @@ impl<'a> Constants<'a> {
             | DeclKind::Key { name, value: Some(value), .. } => Some((&name.text[..], value)),
             _ => None,
         });
-        Self { by_name: each.collect(), outer: Some(self), tickrate: self.tickrate }
+        Self { by_name: by_name(each), outer: Some(self), ..*self }
     }
 
     /// A time in seconds, or a number, if plain arithmetic gives it.
     pub fn seconds(&self, expr: &Expr) -> Option<f64> {
         Some(self.evaluate(expr, &mut { BUDGET })?.amount)
+    }
+
+    fn named(&self, name: &str, from: Option<View>) -> Option<&'a Expr> {
+        let from = from.filter(|_| self.outer.is_none());
+        let is_seen = |value: &&Expr| from.is_none_or(|it| self.modules.sees(it, value.span.file));
+        self.by_name.get(name)?.iter().copied().rfind(is_seen)
+    }
+
+    /// What may follow a path such as `crypt.tomb` and a dot.
+    fn module(&self, path: &Expr) -> Option<View> {
+        let (from, word) = match &path.kind {
+            ExprKind::Name(word) => (self.modules.view(path.span.file)?, word),
+            ExprKind::Member { base, name, .. } => (deeper(|| self.module(base))?, &name.text),
+            _ => return None,
+        };
+        Some(self.modules.alias(from, LevelSet::NONE, word)?.view)
     }
 
     fn evaluate(&self, expr: &Expr, budget: &mut u32) -> Option<Number> {
@@ -62,9 +82,13 @@ impl<'a> Constants<'a> {
                 TimeUnit::Milliseconds => format!("{amount}e-3").parse().ok()?,
                 TimeUnit::Ticks => amount.parse::<f64>().ok()? / f64::from(self.tickrate),
             }),
-            ExprKind::Name(name) => match self.by_name.get(&name[..]) {
+            ExprKind::Name(name) => match self.named(name, self.modules.view(expr.span.file)) {
                 Some(value) => inner(value)?,
                 None => self.outer?.evaluate(expr, budget)?,
+            },
+            ExprKind::Member { base, name, .. } => match self.outer {
+                Some(outer) => outer.evaluate(expr, budget)?,
+                None => inner(self.named(&name.text, Some(self.module(base)?))?)?,
             },
             ExprKind::Call { name, args } if name.text == "seconds" => {
                 real(inner(args.first()?)?.amount)
@@ -89,4 +113,14 @@ impl<'a> Constants<'a> {
         };
         Some(exact).filter(|exact| exact.amount.is_finite())
     }
+}
+
+fn by_name<'a>(
+    constants: impl Iterator<Item = (&'a str, &'a Expr)>,
+) -> FxHashMap<&'a str, Vec<&'a Expr>> {
+    let mut all = FxHashMap::<_, Vec<_>>::default();
+    for (name, value) in constants {
+        all.entry(name).or_default().push(value);
+    }
+    all
 }

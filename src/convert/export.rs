@@ -26,7 +26,7 @@ pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) 
     let exporter = Exporter {
         loaded,
         schema: &checked.schema,
-        constants: Constants::new(own_decls(loaded), checked.schema.tickrate),
+        constants: Constants::new(own_decls(loaded), &loaded.modules, checked.schema.tickrate),
         names: names.collect(),
         parts: Parts::new(loaded, checked, errors),
     };
@@ -228,7 +228,8 @@ impl Exporter<'_> {
         let name = if self.schema.shares_declaration(entity.placed) {
             self.parts.value(entity.id, Builtin::Name.key()).and_then(|it| self.text(&it))
         } else {
-            (identifier != "_" && identifier != "world").then(|| identifier.clone().into())
+            let path = || self.loaded.modules.qualify(entity.placed.span.file, identifier).into();
+            (identifier != "_" && identifier != "world").then(path)
         };
         if let Some(name) = name.filter(|name| !name.is_empty() && !sets(Builtin::Name, true)) {
             pairs.push((b"targetname".into(), name));
@@ -281,7 +282,11 @@ impl Exporter<'_> {
         if key.spelling.is_none() && key.role != KeyRole::Rest {
             return Err(refuse("the key").hint("the game has no such key").into());
         }
-        let named = || self.names.get(self.loaded.sources.text(source.span)).copied();
+        let named = || {
+            let word = self.loaded.sources.text(source.span);
+            let path = self.loaded.modules.qualify(source.span.file, word);
+            self.names.get(&*path).or(self.names.get(word)).copied()
+        };
         let is_shared = self.schema.shares_declaration(entity.placed);
         let of_part = is_shared.then(|| self.parts.value(entity.id, id)).flatten();
         let value = of_part.as_ref().or(constant(entity, id)).or_else(named);

@@ -100,3 +100,63 @@ fn modules_are_limited_in_depth() {
     output(&folder, 0, &["check", "1.wire"]);
     assert!(output(&folder, 1, &["check", "0.wire"]).contains("more than 32 modules deep"));
 }
+
+#[test]
+fn the_player_of_a_module_acts_unless_the_level_has_one() {
+    let level = "use \"hero.wire\" as hero\naction Wave { print activator }\n";
+    for (own, expected) in [("", "hero.player\n"), ("entity player", "player\n")] {
+        let level = format!("{level}{own}");
+        let folder = folder_with(&[("level.wire", &level), ("hero.wire", "entity player")]);
+        assert_eq!(output(&folder, 0, &["run", "level.wire", "-q", "-e", "do Wave"]), expected);
+    }
+}
+
+#[test]
+fn the_matches_of_a_name_take_their_turns_whatever_their_signatures() {
+    let room =
+        |ty| format!("entity e {{ input Set(to: {ty}) {{ print \"{{self}} {{caller}}\" }} }}");
+    let level = format!("{LEVEL}use \"c.wire\" as c\nOnSpawn {{ fire \"*.e\".Set(1) }}");
+    let (int, float) = (room("int"), room("float"));
+    let files = [("a.wire", &int), ("b.wire", &float), ("c.wire", &int), ("level.wire", &level)];
+    let folder = folder_with(&files.map(|(name, text)| (name, text.as_str())));
+    let printed = output(&folder, 0, &["run", "level.wire", "-q"]);
+    assert_eq!(printed, "a.e world\nb.e world\nc.e world\n");
+    assert_eq!(output(&folder, 0, &["check", "level.wire"]), "");
+}
+
+#[test]
+fn a_map_gets_the_paths_and_the_constants_of_each_module() {
+    let room = r#"use std.goldsrc
+const LAG = 0.33s
+entity gate: info_target
+entity relay: trigger_relay { "target" = "gate"; delay = LAG }
+entity cues: multi_manager { "gate" = "1"; "gate#1" = "2"; "relay_2" = "3" }"#;
+    let level = r#"use std.goldsrc
+use "a.wire" as a
+const LAG = 2.01s
+entity gate: trigger_relay { target = a.gate; delay = LAG }
+entity relay_2: trigger_relay { target = gate; delay = a.LAG * 2 }"#;
+    let folder = folder_with(&[("a.wire", room), ("level.wire", level)]);
+    output(&folder, 0, &["export", "level.wire", "-o", "out.ent"]);
+    let map = text(&std::fs::read(folder.path().join("out.ent")).unwrap());
+    let map = Vec::from_iter(map.replace('"', "").split_whitespace().map(String::from)).join(" ");
+    for entity in [
+        "targetname a.gate }",
+        "targetname a.relay target a.gate delay 0.33 }",
+        "targetname a.cues a.gate 1 a.gate#1 2 relay_2 3 }",
+        "targetname gate target a.gate delay 2.01 }",
+        "targetname relay_2 target gate delay 0.66 }",
+    ] {
+        assert!(map.contains(entity), "{entity}\n{map}");
+    }
+}
+
+#[test]
+fn coverage_and_reference_pages_name_modules() {
+    let folder = two_rooms();
+    write(&folder.path().join("b.wire"), b"entity bat { state Asleep { }; state Awake { } }");
+    write(&folder.path().join("a.test.yaml"), b"level: level.wire\nsteps:\n  - do a.Search\n");
+    let report = output(&folder, 0, &["test", "--bless", "--coverage", "a.test.yaml"]);
+    assert!(report.contains("never run: state b.bat.Awake\n"), "{report}");
+    assert!(output(&folder, 0, &["doc", "level.wire"]).contains("| `use \"b.wire\" as b` |"));
+}

@@ -1,13 +1,15 @@
 //! A fire at a name, in a level whose modules differ on an input's parameters. It becomes one fire
-//! for each signature that its arguments fit.
+//! for each signature that its arguments fit, or, where it can, one for each match in turn.
 
 use super::BodyChecker;
 use super::each::Each;
 use crate::check::index::Symbol;
-use crate::check::tree::{Expr, ExprKind, Fire};
+use crate::check::tree::{Expr, ExprKind, Fire, Intrinsic};
+use crate::id::enumerate;
 use crate::program::InputId;
-use crate::syntax::ast::{self, Name};
-use crate::value::{ClassId, Value, matches_wildcard};
+use crate::syntax::Span;
+use crate::syntax::ast::{self, BinaryOp, Name};
+use crate::value::{ClassId, Type, TypeId, Value, matches_wildcard};
 
 impl BodyChecker<'_> {
     /// The inputs of this name that the code does not see, and that take so many arguments.
@@ -74,7 +76,7 @@ impl BodyChecker<'_> {
         let operands = operands.chain(&mut common.delay).chain(&mut common.activator);
         let before = self.before_loops(&mut each, operands);
 
-        let (mut code, mut misfit) = (vec![], None);
+        let (mut fits, mut misfit) = (vec![], None);
         for &input in inputs {
             let (mark, types) = (self.env.report.mark(), params(self, input));
             let written = fire.args.iter().zip(&values).zip(types);
@@ -91,12 +93,57 @@ impl BodyChecker<'_> {
             if let Some(name) = &fire.input {
                 self.env.mention(name.span, Symbol::Input(input, None));
             }
-            let one = Fire { input, args, ..common.clone() };
-            code.push(Expr::void(ExprKind::Fire(one.into()), fire.span));
+            fits.push(Fire { input, args, ..common.clone() });
         }
-        if code.is_empty() {
+        if fits.is_empty() {
             self.env.report.extend(misfit.unwrap_or_default());
         }
+        let code = match *self.env.kind(common.target.ty) {
+            Type::Target(class) if fits.len() > 1 && can_be_found_now(&common) => {
+                vec![self.fire_in_order(fits, (common.target, class), fire.span)]
+            }
+            _ => fits.into_iter().map(|one| sent(one, fire.span)).collect(),
+        };
         Expr::statements(code, fire.span).for_each(each).after(before)
+    }
+
+    /// Gives each match of a name, in the order of creation, the fire that is for its class.
+    fn fire_in_order(&mut self, fits: Vec<Fire>, (name, class): (Expr, ClassId), at: Span) -> Expr {
+        let item = self.env.entity_type(class);
+        let matches = Expr::intrinsic(Intrinsic::Find, vec![name], self.env.list_of(item, at), at);
+        let (entity, each) = self.each_of(matches);
+        let schema = &self.env.schema;
+        let fire = |fire: Fire| {
+            let has_it = |class| schema.all_handlers(class).any(|it| it.input == fire.input);
+            let bases = enumerate::<ClassId, _>(&schema.classes).filter(|(_, class)| {
+                class.handlers.iter().any(|it| it.input == fire.input)
+                    && !class.base.is_some_and(has_it)
+            });
+            let is_for_it = is_one_of(&entity, &Vec::from_iter(bases.map(|(id, _)| id)));
+            sent(Fire { target: entity.clone(), ..fire }, at).only_if(is_for_it)
+        };
+        Expr::statements(fits.into_iter().map(fire).collect(), at).for_each(each)
+    }
+}
+
+fn sent(fire: Fire, at: Span) -> Expr {
+    Expr::void(ExprKind::Fire(fire.into()), at)
+}
+
+/// A delayed fire looks its name up when it arrives, and `by` changes whom `"!activator"` means.
+fn can_be_found_now(fire: &Fire) -> bool {
+    let is_plain = matches!(fire.target.as_constant(), Some(Value::Target(name)) if !name.as_bytes().starts_with(b"!"));
+    fire.delay.is_none() && (is_plain || fire.activator.is_none())
+}
+
+/// The list is halved, so that the test stays shallow.
+fn is_one_of(entity: &Expr, classes: &[ClassId]) -> Expr {
+    match *classes {
+        [] => Expr::bool(false, entity.span),
+        [class] => entity.clone().wrapped(|entity| ExprKind::Is { entity, class }, TypeId::BOOL),
+        _ => {
+            let (front, back) = classes.split_at(classes.len() / 2);
+            is_one_of(entity, front).combined(BinaryOp::Or, is_one_of(entity, back), TypeId::BOOL)
+        }
     }
 }

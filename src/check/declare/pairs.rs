@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::outline::Outline;
 use super::settings::{FirstValue, Settings, Written};
 use crate::check::code::BodyChecker;
 use crate::check::copies::footprint;
@@ -79,6 +80,9 @@ impl Settings<'_> {
                 return None;
             }
         };
+        let is_target = key.is_some_and(|key| self.env.is_target(self.env.schema.keys[key].ty));
+        let path = is_target.then(|| self.env.name_in_module(&text, value.span)).flatten();
+        let text = path.unwrap_or(text);
         let pair = Some((name.bytes.clone().into(), text.clone().into()));
         self.written.push(Written { key: key.or(rest), pair, span: name.span.to(value.span) });
         match (key, rest) {
@@ -88,9 +92,7 @@ impl Settings<'_> {
             }
             (Some(_), _) if text.is_empty() && self.env.names.is_game => {}
             (Some(key), _) if self.env.is_settable(key, name.span) => {
-                let mut text = text;
-                if matches!(self.env.kind(self.env.schema.keys[key].ty), Type::Target(_)) {
-                    text = self.env.name_in_module(&text, value.span).unwrap_or(text);
+                if is_target {
                     self.env.mention_name(value.span, &text);
                 }
                 if let Some(value) = self.read_pair(self.env.schema.keys[key].ty, &text, value.span)
@@ -106,6 +108,21 @@ impl Settings<'_> {
             (None, None) => self.unspelled(name, self.env.names.is_game),
         }
         None
+    }
+
+    /// A manager's pair is keyed by a name, perhaps with a `#1`. In a module this gives its path.
+    pub(super) fn cue_in_module(&mut self, name: &Quoted, outline: &Outline) -> Option<Quoted> {
+        let (schema, modules) = (&self.env.schema, &self.env.names.modules);
+        if modules.is_empty() || self.spellings.key(schema, self.class, &name.bytes).is_some() {
+            return None;
+        }
+        let rest = self.spellings.rest(schema, self.class)?;
+        let (_, attributes) = outline.key_attributes.iter().find(|it| it.0 == rest)?;
+        attributes.iter().find(|it| it.name.text == "cues")?;
+        let end = name.bytes.iter().position(|&byte| byte == b'#').unwrap_or(name.bytes.len());
+        let mut bytes = self.env.name_in_module(&name.bytes[..end], name.span)?;
+        bytes.extend(&name.bytes[end..]);
+        Some(Quoted { bytes, span: name.span })
     }
 
     /// It clears its key. An empty text is also kept among the rest, to tell it from no pair.

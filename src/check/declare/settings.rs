@@ -333,7 +333,10 @@ impl<'a> Settings<'a> {
                 }
                 (key, value)
             }
-            DeclKind::Pair { key, value } => (self.pair(key, value)?, value),
+            DeclKind::Pair { key, value } => {
+                let cue = self.cue_in_module(key, outline);
+                (self.pair(cue.as_ref().unwrap_or(key), value)?, value)
+            }
             _ => return None,
         };
         self.env.is_settable(key, decl.span).then_some((key, value))

@@ -461,11 +461,16 @@ impl Schema {
         self.types.name(ty, &|class| self.classes[class].name.clone(), &|name, _| name.into())
     }
 
-    /// The entities with the identifier `player`. A level's first is the one by which actions are
-    /// performed.
+    /// The entities that are declared as `player`, those of modules last. A level's first is the
+    /// one by which actions are performed.
     pub fn players(&self) -> Vec<PlacedId> {
-        let all = crate::id::enumerate(&self.placed);
-        all.filter(|it| it.1.identifier.as_deref() == Some("player")).map(|it| it.0).collect()
+        let player = |(id, placed): (PlacedId, &Placed)| {
+            let path = placed.identifier.as_deref().filter(|_| placed.owner.is_none())?;
+            (path.rsplit('.').next() == Some("player")).then_some((path != "player", id))
+        };
+        let mut all = Vec::from_iter(crate::id::enumerate(&self.placed).filter_map(player));
+        all.sort_unstable();
+        all.into_iter().map(|(_, id)| id).collect()
     }
 
     /// The part whose body a class is.
