@@ -1,8 +1,11 @@
 //! What the checker gives its callers, and its limits. The language is tested in `tests/lang`.
 
+use std::io;
+use std::path::Path;
+
 use super::*;
 use crate::limits;
-use crate::load::{self, NoFiles};
+use crate::load::{self, FileSystem};
 use crate::maps::Game;
 use crate::program::{Candidate, Choices};
 use crate::program::{KeyRole, PROMPT_SLOTS};
@@ -10,8 +13,25 @@ use crate::syntax::ast::Snippet;
 use crate::syntax::{FileId, Severity, Span, parse_snippet};
 use crate::value::{ClassId, TypeId, Value};
 
-pub fn loaded(path: &str, source: &str) -> Loaded {
-    let loaded = load::load_bytes(path.as_ref(), source.as_bytes(), &Default::default(), &NoFiles);
+/// The texts of several files in one. Each but the last ends with a line such as `// end of a.wire`.
+struct Files<'a>(Vec<(&'a str, &'a str)>);
+
+impl FileSystem for Files<'_> {
+    fn read(&self, path: &Path, _: usize) -> io::Result<Vec<u8>> {
+        let file = self.0.iter().find(|file| path == Path::new(file.0));
+        file.map(|file| file.1.into()).ok_or(io::ErrorKind::NotFound.into())
+    }
+}
+
+pub fn loaded(path: &str, mut source: &str) -> Loaded {
+    let mut files = Files(vec![]);
+    while let Some((text, rest)) = source.split_once("// end of ") {
+        let (name, rest) = rest.split_once('\n').unwrap();
+        files.0.push((name, text));
+        source = rest;
+    }
+    files.0.push((path, source));
+    let loaded = load::load_bytes(path.as_ref(), source.as_bytes(), &Default::default(), &files);
     assert_eq!(loaded.diagnostics, []);
     loaded
 }

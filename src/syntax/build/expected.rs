@@ -137,8 +137,7 @@ impl Builder<'_, '_> {
             _ if matches!(head[..], ["goal" | "invariant", ..]) && !head.contains(&":") => {
                 return Some(format!("write `{} name: condition`", head[0]));
             }
-            _ if matches!((&head[..], found), ([output, ":", ..], _) | ([output], ":") if output.starts_with("On")) =>
-            {
+            _ if matches!((&head[..], found), ([output, ":", ..], _) | ([output], ":") if output.starts_with("On")) => {
                 "a wire's arrow is `->`"
             }
             (_, "and") => "write `&&`",

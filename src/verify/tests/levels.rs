@@ -24,8 +24,12 @@ impl Grammar {
     }
 
     pub fn level(&self, seed: u64) -> String {
+        self.level_from("start", seed)
+    }
+
+    pub fn level_from(&self, rule: &str, seed: u64) -> String {
         let (mut generator, mut declarations) = (Generator::new(seed), vec![]);
-        let start = self.expand("start", &mut generator, &mut declarations, &mut 0);
+        let start = self.expand(rule, &mut generator, &mut declarations, &mut 0);
         declarations.push(start);
         // Rules that share a declaration each bring it along.
         let unique = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::from_iter(declarations);

@@ -120,7 +120,9 @@ fn cases(mut left: usize) -> impl Iterator<Item = Case> {
     let all = sources().enumerate().map(|(index, source)| Case::new(source, index % 2 == 0));
     let witnesses = include_str!("witnesses.txt").split("\n\n").skip(1);
     let witnesses = witnesses.flat_map(|it| [true, false].map(|focus| Case::new(it.into(), focus)));
-    witnesses.chain(all.take_while(move |case| {
+    let relays = Grammar::new(RELAYS);
+    let game = move |seed| Case::new(relays.level_from("game", seed), seed % 2 == 0);
+    witnesses.chain((0..left as u64 / 5).map(game)).chain(all.take_while(move |case| {
         let goes_on = left > 0;
         left -= usize::from(goes_on && case.is_whole());
         goes_on

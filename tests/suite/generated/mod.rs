@@ -12,12 +12,46 @@ use std::path::Path;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use crate::support::{folder_with, same, text, tickwire};
+use crate::support::{folder_with, same, text, tickwire, write};
 
 fn seeds(usual: u64) -> Range<u64> {
     let given = std::env::var("SEEDS").ok();
     let bounds = given.as_deref().and_then(|given| given.split_once(".."));
     bounds.map_or(0..usual, |(start, end)| start.parse().unwrap()..end.parse().unwrap())
+}
+
+/// Two levels that lead to each other. Both have rooms, and the same module.
+const GAME: [(&str, &str); 3] = [
+    ("level.wire", "use \"rooms.wire\"\nOnSpawn { wait 13t; leave \"cave.wire\" }"),
+    (
+        "cave.wire",
+        "use std.rooms\nuse \"rooms.wire\"\nentity pit: Room\nevery 9t { leave \"level.wire\" }",
+    ),
+    (
+        "rooms.wire",
+        r#"use std.rooms
+use "module.wire" as m
+entity hall: Room { entity door: Door { to = yard; travel = 1t; hold = 4t; takes = 2t } }
+entity yard: Room { OnEntered -> m.a.In0(1); OnLeft -> "m.pack".Use }
+m.line.OnPing -> hall.door.Open
+every 5t -> hall.door.Open
+every 2t { fire world.Walk(if here == hall { yard } else { hall }) }
+fn report() { m.report(); print "{current_level} {here} {crossing} {hall.door.state}" }
+"#,
+    ),
+];
+
+/// Every other level is a module in a game of several levels.
+fn for_games(seeds: Range<u64>, check: impl Fn(u64, &Path) -> Result<(), String>) {
+    for_levels(seeds, level::source, |seed, folder| {
+        if seed % 2 == 1 {
+            std::fs::rename(folder.join("level.wire"), folder.join("module.wire")).unwrap();
+            for (name, source) in GAME {
+                write(&folder.join(name), source.as_bytes());
+            }
+        }
+        check(seed, folder)
+    });
 }
 
 /// Tries a level for each seed, and keeps the first that fails.
@@ -62,7 +96,7 @@ const SUM_UP: &str = "report()";
 
 #[test]
 fn a_quiet_run_agrees_with_a_traced_one() {
-    for_levels(seeds(8), level::source, |_, folder| {
+    for_games(seeds(8), |_, folder| {
         let traced = run(folder, &[], &["tick 40", SUM_UP])?;
         let quiet = run(folder, &["--quiet"], &["tick 40", SUM_UP])?;
         assert!(traced.len() > quiet.len() && !quiet.is_empty());
@@ -73,7 +107,7 @@ fn a_quiet_run_agrees_with_a_traced_one() {
 
 #[test]
 fn saving_and_loading_changes_nothing() {
-    for_levels(seeds(6), level::source, |seed, folder| {
+    for_games(seeds(6), |seed, folder| {
         let start = format!("tick {}", seed % 20);
         let straight = run(folder, &[], &[&start, "save game.save", MARK, "tick 20", SUM_UP])?;
         let loaded = run(folder, &[], &["load game.save", MARK, "tick 20", SUM_UP])?;
@@ -83,7 +117,7 @@ fn saving_and_loading_changes_nothing() {
 
 #[test]
 fn rewinding_changes_nothing() {
-    for_levels(seeds(6), level::source, |seed, folder| {
+    for_games(seeds(6), |seed, folder| {
         let (start, seek) = (format!("tick {}", 1 + seed % 20), format!("seek {}", 1 + seed % 20));
         let straight = run(folder, &[], &[&start, MARK, "tick 20", SUM_UP])?;
         let rewound = run(folder, &[], &["tick 30", &seek, MARK, "tick 20", SUM_UP])?;
@@ -93,7 +127,7 @@ fn rewinding_changes_nothing() {
 
 #[test]
 fn formatting_changes_nothing() {
-    for_levels(seeds(3), level::source, |_, folder| {
+    for_games(seeds(3), |_, folder| {
         let trace = || {
             let mut events = run(folder, &[], &["tick 30", SUM_UP])?;
             events.iter_mut().for_each(|event| {
@@ -102,8 +136,8 @@ fn formatting_changes_nothing() {
             Ok::<_, String>(lines(&events))
         };
         let before = trace()?;
-        tickwire().current_dir(folder).args(["fmt", "level.wire"]).assert().success();
-        tickwire().current_dir(folder).args(["fmt", "--check", "level.wire"]).assert().success();
+        tickwire().current_dir(folder).args(["fmt", "."]).assert().success();
+        tickwire().current_dir(folder).args(["fmt", "--check", "."]).assert().success();
         same("after formatting", &before, &trace()?)
     });
 }
