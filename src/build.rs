@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crate::check::{self, Checked};
 use crate::compile::Level;
 use crate::load::{FileSystem, Loaded, Loader, Roots, Unreadable};
+use crate::replay::LevelFiles;
 use crate::runtime::World;
 use crate::syntax::{Diagnostic, Sources};
 use crate::{Error, Options, lint};
@@ -38,6 +39,7 @@ pub struct CheckedLevel {
     pub(crate) config: BuildConfig,
     pub(crate) loaded: Loaded,
     pub(crate) checked: Checked,
+    files: Arc<LevelFiles>,
     errors: OnceLock<Vec<Diagnostic>>,
 }
 
@@ -48,6 +50,8 @@ pub struct Build {
     #[cfg(feature = "tools")]
     pub loaded: Loaded,
     pub level: Level,
+    /// For a recording, which may be started at any time.
+    pub files: Arc<LevelFiles>,
 }
 
 impl BuildConfig {
@@ -73,9 +77,10 @@ impl BuildConfig {
 
     /// Only reads and checks, as for a level that has been edited since it was opened.
     pub(crate) fn check(self, files: &dyn FileSystem) -> Result<CheckedLevel, Unreadable> {
-        let loaded = self.load(files)?;
+        let (loaded, files) = LevelFiles::read_by(&self, files, |files| self.load(files));
+        let (loaded, files) = (loaded?, Arc::new(files));
         let checked = check::check(&loaded, &self.options.for_checker());
-        Ok(CheckedLevel { checked, loaded, config: self, errors: OnceLock::new() })
+        Ok(CheckedLevel { checked, loaded, config: self, files, errors: OnceLock::new() })
     }
 
     pub(crate) fn load(&self, files: &dyn FileSystem) -> Result<Loaded, Unreadable> {
@@ -125,13 +130,14 @@ impl CheckedLevel {
 
     pub(crate) fn build(self) -> Result<Build, SourceErrors> {
         self.require_no_errors()?;
-        let Self { config, loaded, checked, .. } = self;
+        let Self { config, loaded, checked, files, .. } = self;
         match Level::compile(loaded.sources.clone(), checked) {
             Ok(level) => Ok(Build {
                 config,
                 #[cfg(feature = "tools")]
                 loaded,
                 level,
+                files,
             }),
             Err(errors) => Err(SourceErrors { sources: loaded.sources, errors }),
         }

@@ -33,7 +33,7 @@
 //!
 //! Turn off the default feature, `cli`, to leave out the `tickwire` command and its dependencies.
 //! The feature `tools` brings back the lints, the debugger, scenarios and `verify`, as the module
-//! `tools`.
+//! `tools`. The feature `live` lets a debugger into the running game.
 
 use tickwire_vm::{id, limits, program, runtime, value};
 
@@ -44,6 +44,7 @@ mod compile;
 mod lint;
 mod load;
 mod maps;
+mod replay;
 mod save;
 mod syntax;
 
@@ -81,6 +82,9 @@ mod unmodelled;
 #[cfg(feature = "tools")]
 mod verify;
 
+#[cfg(feature = "live")]
+mod live;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -98,6 +102,8 @@ mod write;
 #[cfg(all(doctest, feature = "tools"))]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/limits.md")]
+#[doc = include_str!("../docs/recordings.md")]
+#[cfg_attr(feature = "live", doc = include_str!("../docs/live.md"))]
 struct Manual;
 
 #[cfg(test)]

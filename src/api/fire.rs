@@ -3,6 +3,7 @@
 use super::{Error, Result};
 use crate::check::counted;
 use crate::program::{InputId, Program};
+use crate::replay::{Exact, Step};
 use crate::runtime::{Event, FaultKind, Handle, Observer, Target, World};
 use crate::value::{ClassId, EntityRef, Value};
 
@@ -15,10 +16,10 @@ use crate::value::{ClassId, EntityRef, Value};
 #[derive(Clone, Debug)]
 #[must_use = "it does nothing until a simulation or a call is given it"]
 pub struct Fire {
-    target: Value,
-    input: String,
-    args: Vec<Value>,
-    activator: Option<EntityRef>,
+    pub(crate) target: Value,
+    pub(crate) input: String,
+    pub(crate) args: Vec<Value>,
+    pub(crate) activator: Option<EntityRef>,
 }
 
 impl Fire {
@@ -37,6 +38,12 @@ impl Fire {
     /// Sets the `activator`, which is otherwise `none`.
     pub fn by(self, activator: &EntityRef) -> Self {
         Self { activator: Some(activator.clone()), ..self }
+    }
+
+    pub(super) fn to_step(&self) -> Step {
+        let (target, input) = (Exact(self.target.clone()), self.input.clone());
+        let by = Exact(self.activator.clone().map_or(Value::None, Value::Entity));
+        Step::Fire { target, input, args: Exact::all(&self.args), by }
     }
 
     /// For one that a host function has queued, which is a fault if it is wrong.

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use super::{Error, Fire, Result};
+use super::{Error, Fire, Result, Simulation};
 use crate::limits::{Limit, Limits};
 use crate::program::{self, HostId, Schema};
+use crate::replay::{Exact, Recorder, Step};
 use crate::runtime::{Event, Fault, FaultKind, Observer, World};
 use crate::value::{TypeId, Value};
 
@@ -35,6 +36,7 @@ pub struct Host<G = ()> {
     functions: Vec<Function<G>>,
     listeners: Vec<Box<Listener<G>>>,
     pub(super) is_tracing: bool,
+    pub(super) start_recording: Option<fn(&mut Simulation<G>)>,
 }
 
 struct Function<G> {
@@ -53,7 +55,13 @@ impl<G: Default> Default for Host<G> {
 impl<G> Host<G> {
     /// A host without callbacks. A game that needs no state gives `()`.
     pub fn new(game: G) -> Self {
-        Self { game, functions: vec![], listeners: vec![], is_tracing: false }
+        Self {
+            game,
+            functions: vec![],
+            listeners: vec![],
+            is_tracing: false,
+            start_recording: None,
+        }
     }
 
     /// Supplies a `host fn`. `signature` is what follows those words in Wire, such as
@@ -82,12 +90,17 @@ impl<G> Host<G> {
     }
 
     /// Has the listeners hear every event from the start: each fire, output and change. Ticks then
-    /// take several times as long, and allocate. See also [`Simulation::set_tracing`](crate::Simulation::set_tracing).
+    /// take several times as long, and allocate. See also [`Simulation::set_tracing`].
     pub fn tracing(self) -> Self {
         Self { is_tracing: true, ..self }
     }
 
-    #[cfg(feature = "tools")]
+    /// Has each simulation record, from its start, all that the game does to it and all that the
+    /// host functions answer. See [`Simulation::recording`].
+    pub fn recording(self) -> Self {
+        Self { start_recording: Some(Simulation::start_recording), ..self }
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.functions.iter().map(|function| function.name.clone()).collect()
     }
@@ -193,6 +206,7 @@ pub struct Bridge<G> {
     /// What [`Host::bind`] gave.
     pub bound: Vec<Option<usize>>,
     pub queue: Queue,
+    pub recorder: Option<Box<Recorder>>,
 }
 
 impl<G> Bridge<G> {
@@ -201,6 +215,7 @@ impl<G> Bridge<G> {
             host,
             bound,
             queue: Queue { fires: VecDeque::new(), most: limits.pending_fires, spent: 0 },
+            recorder: None,
         }
     }
 }
@@ -226,10 +241,28 @@ impl<G> Observer for Bridge<G> {
         let Queue { fires, most, .. } = &mut self.queue;
         let mut call = Call { args, queue: fires };
         let result = (self.host.functions[index].body)(&mut self.host.game, &mut call);
-        if fires.len() > *most {
+        let result = if fires.len() > *most {
             fires.truncate(*most);
-            return Err(Fault::too_many("queued fires", *most).into_message());
+            Err(Fault::too_many("queued fires", *most).into_message())
+        } else {
+            result.map_err(|failure| failure.to_string())
+        };
+        if let Some(recorder) = &mut self.recorder {
+            record_call(recorder, &self.host.functions[index].name, args, &result);
         }
-        result.map_err(|failure| failure.to_string())
+        result
     }
+}
+
+#[cold]
+fn record_call(
+    recorder: &mut Recorder,
+    name: &str,
+    args: &[Value],
+    result: &std::result::Result<Value, String>,
+) {
+    recorder.add(&match result.clone() {
+        Ok(value) => Step::Answer(name.into(), Exact::all(args), Exact(value)),
+        Err(why) => Step::Failure(name.into(), Exact::all(args), why),
+    });
 }

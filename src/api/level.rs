@@ -49,7 +49,9 @@ pub struct Options {
 #[derive(Clone)]
 pub struct Level {
     pub(crate) build: Arc<Build>,
-    warnings: Arc<[Diagnostic]>,
+    pub(super) warnings: Arc<[Diagnostic]>,
+    /// Its clones share it, also one that a debugger has added to or reloaded.
+    pub(super) identity: Arc<()>,
 }
 
 impl Level {
@@ -83,6 +85,10 @@ impl Level {
     }
 
     #[inline]
+    pub(crate) fn of(build: Build) -> Self {
+        Self { build: Arc::new(build), warnings: Arc::default(), identity: Arc::default() }
+    }
+
     pub(super) fn program(&self) -> &Program {
         &self.build.level.program
     }
@@ -105,8 +111,10 @@ impl Level {
     /// The code that caused one of this level's events. What the host or the engine did has none.
     pub fn locate(&self, event: &Event) -> Option<Location> {
         let sources = &self.build.level.sources;
-        let span = event.span.filter(|span| sources.files().nth(span.file.index()).is_some())?;
-        Some(locate(sources, span))
+        let span = event.span?;
+        // A debugger may have given the simulation other sources than this level's.
+        let (_, file) = sources.files().nth(span.file.index())?;
+        file.text.is_char_boundary(span.start as usize).then(|| locate(sources, span))
     }
 }
 
@@ -141,7 +149,7 @@ impl CheckedLevel {
     /// It fails if the level has errors.
     pub fn compile(self) -> Result<Level> {
         let warnings = locate_first(&self.loaded.sources, self.without_lints().cloned().collect());
-        Ok(Level { build: Arc::new(self.build()?), warnings: warnings.into() })
+        Ok(Level { warnings: warnings.into(), ..Level::of(self.build()?) })
     }
 }
 

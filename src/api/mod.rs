@@ -5,7 +5,10 @@ mod fire;
 mod host;
 mod key;
 mod level;
+#[cfg(feature = "live")]
+mod live;
 mod persist;
+mod record;
 mod simulation;
 #[cfg(test)]
 mod tests;

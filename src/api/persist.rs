@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Host, Level, Result, Simulation};
+use crate::replay::{Bytes, Source, Step};
 use crate::runtime::World;
 use crate::save::{Restored, Save, SaveError};
 
@@ -42,10 +43,17 @@ impl<G> Simulation<G> {
         Snapshot { level: self.level.clone(), world: self.world.clone() }
     }
 
-    /// Goes back, or forward, to a snapshot of any simulation of the same level.
+    /// Goes back, or forward, to a snapshot of any simulation of the same level. While it is
+    /// recorded, this takes as long as a save and a load.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result {
-        if !Arc::ptr_eq(&self.level.build, &snapshot.level.build) {
+        if !Arc::ptr_eq(&self.level.identity, &snapshot.level.identity) {
             return Err(SaveError::OtherLevel(snapshot.level.build.level.name().into()).into());
+        }
+        // A recording holds only saves, and only a save fits a level that a debugger has changed.
+        if self.bridge.recorder.is_some() || !Arc::ptr_eq(&self.level.build, &snapshot.level.build)
+        {
+            let save = Save::of(&snapshot.level.build.level, &snapshot.world)?;
+            return self.load(&save.to_bytes(self.world.limits())?, IfChanged::Drop).map(drop);
         }
         self.world.clone_from(&snapshot.world);
         Ok(())
@@ -59,7 +67,22 @@ impl<G> Simulation<G> {
     /// Replaces the state with a save's. If the level has been edited since, it gives notes on what
     /// no longer fits. A load that fails changes nothing.
     pub fn load(&mut self, save: &[u8], if_changed: IfChanged) -> Result<Vec<String>> {
-        self.take_over(&self.level.clone(), &Save::read(save, self.world.limits())?, if_changed)
+        self.load_and_record(save, if_changed, false)
+    }
+
+    pub(super) fn load_and_record(
+        &mut self,
+        bytes: &[u8],
+        if_changed: IfChanged,
+        continues: bool,
+    ) -> Result<Vec<String>> {
+        let step = |force| Step::Load { save: Bytes(bytes.into()), force, continues };
+        self.take_over(
+            &self.level.clone(),
+            &Save::read(bytes, self.world.limits())?,
+            if_changed,
+            step,
+        )
     }
 
     /// Starts from a save, without running the `OnSpawn`s again, and gives the same notes as
@@ -88,7 +111,8 @@ impl<G> Simulation<G> {
 
     /// Goes on in an edited level, as a save and a [`load`](Self::load) would.
     pub fn reload(&mut self, edited: &Level, if_changed: IfChanged) -> Result<Vec<String>> {
-        self.take_over(edited, &Save::of(&self.level.build.level, &self.world)?, if_changed)
+        let step = |force| Step::Reload { level: Box::new(Source::of(&edited.build)), force };
+        self.take_over(edited, &Save::of(&self.level.build.level, &self.world)?, if_changed, step)
     }
 
     fn take_over(
@@ -96,6 +120,7 @@ impl<G> Simulation<G> {
         level: &Level,
         save: &Save,
         if_changed: IfChanged,
+        step: impl FnOnce(bool) -> Step,
     ) -> Result<Vec<String>> {
         let (compiled, limits) = (&level.build.level, level.build.config.options.limits.clone());
         let bound = self.bridge.host.bind(&compiled.program.schema, true)?;
@@ -106,6 +131,7 @@ impl<G> Simulation<G> {
         self.bridge.queue.most = world.limits().pending_fires;
         self.level = level.clone();
         self.world = world;
+        self.note(|| step(force));
         self.send_queued();
         Ok(notes)
     }

@@ -6,7 +6,8 @@ use super::fire::require_count;
 use super::host::Bridge;
 use super::{Error, Fire, Host, Level, Result};
 use crate::program::{Handler, InputId, KeyId};
-use crate::runtime::{Driver, Handle, Observer, World};
+use crate::replay::{Action, Exact, Step};
+use crate::runtime::{Driver, EventKind, Handle, Observer, World};
 use crate::syntax::did_you_mean;
 use crate::value::{EntityRef, Value};
 
@@ -19,6 +20,10 @@ pub struct Simulation<G = ()> {
     pub(super) level: Level,
     pub(super) world: World,
     pub(super) bridge: Bridge<G>,
+    /// A pointer, so that a game that never records links none of the code.
+    pub(super) recorded_tick: Option<fn(&mut Self)>,
+    #[cfg(feature = "live")]
+    pub(super) server: Option<Box<crate::live::Server>>,
 }
 
 impl<G> Simulation<G> {
@@ -29,6 +34,7 @@ impl<G> Simulation<G> {
     pub fn start(level: &Level, host: Host<G>) -> Result<Self> {
         let mut simulation = Self::empty(level, host)?;
         simulation.driver().load();
+        simulation.note(|| Step::Start);
         simulation.send_queued();
         if !simulation.world.exists(Handle::WORLD) {
             return Err(Error::Options("the limits leave no room even for `world`".into()));
@@ -39,11 +45,25 @@ impl<G> Simulation<G> {
     pub(super) fn empty(level: &Level, host: Host<G>) -> Result<Self> {
         let (bound, world) = (host.bind(&level.program().schema, true)?, level.build.empty_world());
         let bridge = Bridge::new(host, bound, world.limits());
-        Ok(Self { level: level.clone(), world, bridge })
+        let mut simulation = Self {
+            level: level.clone(),
+            world,
+            bridge,
+            recorded_tick: None,
+            #[cfg(feature = "live")]
+            server: None,
+        };
+        if let Some(start_recording) = simulation.bridge.host.start_recording {
+            start_recording(&mut simulation);
+        }
+        Ok(simulation)
     }
 
-    /// Runs one tick.
+    /// Runs one tick, unless a debugger holds the level.
     pub fn tick(&mut self) {
+        if let Some(tick) = self.recorded_tick {
+            return tick(self);
+        }
         self.driver().tick(1);
         self.send_queued();
     }
@@ -60,7 +80,11 @@ impl<G> Simulation<G> {
 
     /// Delivers a fire at once.
     pub fn fire(&mut self, fire: Fire) -> Result {
+        let step = self.bridge.recorder.is_some().then(|| fire.to_step());
         fire.deliver(self.level.program(), &mut self.world, &mut self.bridge)?;
+        if let Some(step) = step {
+            self.note(|| step);
+        }
         self.send_queued();
         Ok(())
     }
@@ -85,8 +109,12 @@ impl<G> Simulation<G> {
             return Ok(false);
         };
         let is_allowed = self.driver().allows(target, input, args).map_err(Error::Value)?;
+        let recorded =
+            || Action { entity: entity.id(), name: action.into(), args: Exact::all(args) };
+        self.note(|| Step::Ask(recorded()));
         if is_allowed {
             self.driver().act(target, input, args).map_err(Error::Value)?;
+            self.note(|| Step::Do(recorded()));
         }
         self.send_queued();
         Ok(is_allowed)
@@ -167,6 +195,7 @@ impl<G> Simulation<G> {
         self.driver()
             .set_key(Handle::WORLD, flag, &Value::Int(id.0.into()))
             .map_err(Error::Value)?;
+        self.note(|| Step::Leave(level.into()));
         self.send_queued();
         Ok(())
     }
@@ -249,12 +278,18 @@ impl<G> Simulation<G> {
         if Some(key) == self.level.build.level.names.level_flag() {
             return Err(Error::Value("`current_level` cannot be set; `leave` changes it".into()));
         }
-        self.driver().set_key(entity, key, value).map_err(Error::Value)?;
+        let stored = self.driver().set_key(entity, key, value);
+        if let Some(recorder) = &mut self.bridge.recorder {
+            // Even one that has failed may have changed something.
+            let name = self.level.program().schema.keys[key].name.clone();
+            recorder.add(&Step::Set(entity.id(), name, Exact(value.clone())));
+        }
+        stored.map_err(Error::Value)?;
         self.send_queued();
         Ok(())
     }
 
-    fn driver(&mut self) -> Driver<'_> {
+    pub(super) fn driver(&mut self) -> Driver<'_> {
         self.world.driver(self.level.program(), &mut self.bridge)
     }
 
@@ -270,10 +305,19 @@ impl<G> Simulation<G> {
         while let Some(next) = self.bridge.queue.next(&self.world) {
             match next {
                 Ok(fire) => {
+                    let step = self.bridge.recorder.is_some().then(|| fire.to_step());
                     self.bridge.queue.spent +=
-                        fire.send(self.level.program(), &mut self.world, &mut self.bridge)
+                        fire.send(self.level.program(), &mut self.world, &mut self.bridge);
+                    if let Some(step) = step {
+                        self.note(|| step);
+                    }
                 }
-                Err(fault) => self.bridge.event(*fault),
+                Err(fault) => {
+                    if let EventKind::Fault { message, .. } = &fault.kind {
+                        self.note(|| Step::Overrun(message.clone()));
+                    }
+                    self.bridge.event(*fault);
+                }
             }
         }
     }

@@ -3,7 +3,9 @@
 //! It is a client of the library's public interface. Beyond that it has only helpers for text,
 //! paths and files, and the language server.
 
+mod attach;
 mod check;
+mod dap;
 mod diagnostics;
 mod doc;
 mod editor;
@@ -52,6 +54,8 @@ enum Command {
     Run(run::Args),
     /// Poke a level at a prompt, stop it and rewind it
     Repl(repl::Args),
+    /// Open the prompt on a running game
+    Attach(attach::Args),
     /// Find type errors and wiring mistakes, without running
     Check(check::Args),
     /// Run scenarios, and compare their traces with the golden ones
@@ -76,6 +80,8 @@ enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Run the debug adapter, for an editor
+    Dap,
     /// Start a level, with a scenario that passes
     New(new::Args),
     /// Print a completion script for a shell
@@ -87,6 +93,8 @@ impl Command {
         match self {
             Self::Run(args) => run::run(args, out),
             Self::Repl(args) => repl::run(args, out),
+            Self::Attach(args) => attach::run(args, out),
+            Self::Dap => dap::run(),
             Self::Check(args) => check::run(args, out),
             Self::Test(args) => test::run(args, out),
             Self::Verify(args) => verify::run(args, out),

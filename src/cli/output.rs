@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstream::{AutoStream, ColorChoice};
@@ -29,6 +30,8 @@ pub struct Output {
     pub is_mute: bool,
     /// What Ctrl-C sets, if it is to end only a command.
     pub interrupt: Option<&'static AtomicBool>,
+    /// Set while the cursor stands in a prompt. The next output wipes that line, and clears this.
+    pub is_at_prompt: Arc<AtomicBool>,
 }
 
 impl Output {
@@ -42,6 +45,7 @@ impl Output {
             is_eager: io::stdout().is_terminal(),
             is_mute: false,
             interrupt: None,
+            is_at_prompt: Arc::default(),
         }
     }
 
@@ -97,9 +101,17 @@ impl Output {
     /// Prints a line on standard error, after all results so far. Its styles are dropped where
     /// they are not wanted. The caller escapes any text that came from a file.
     pub fn aside(&mut self, text: impl Display) {
+        self.leave_prompt();
         let _ = self.flush();
         // There is nowhere to tell of a failure of standard error.
         let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    }
+
+    fn leave_prompt(&mut self) {
+        if self.is_at_prompt.load(Ordering::Relaxed) {
+            self.is_at_prompt.store(false, Ordering::Relaxed);
+            let _ = self.write_all(b"\r\x1b[K");
+        }
     }
 
     /// Flushes. The subcommand's own failure counts before a failure to do so.
@@ -132,6 +144,7 @@ impl Write for Output {
 impl crate::tools::session::Console for Output {
     fn result(&mut self, text: &str) {
         if !self.is_mute {
+            self.leave_prompt();
             let _ = writeln!(self, "{text}");
             if self.is_eager {
                 let _ = Write::flush(self);

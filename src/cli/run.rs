@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use super::level::{self, Opened};
 use super::options::LevelOptions;
 use super::{Outcome, Output, files};
-use crate::load::Disk;
 use crate::tools::session::{Script, Session, Settings};
 
 #[derive(clap::Args)]
@@ -32,7 +31,7 @@ pub enum Format {
 /// A level, and what to do with it.
 #[derive(clap::Args)]
 pub struct Play {
-    /// A `.wire`, `.map`, `.bsp` or `.ent` file, or a scenario whose steps run first
+    /// A `.wire`, `.map`, `.bsp` or `.ent` file, or a scenario or recording whose steps run first
     level: PathBuf,
     /// Run a command; may be repeated
     #[arg(short = 'e', long = "exec", value_name = "COMMAND", allow_hyphen_values = true)]
@@ -76,11 +75,9 @@ impl Play {
 pub fn play(opened: Opened, is_quiet: bool, format: Format, out: &mut Output) -> Session<'_> {
     let mut settings = Settings::for_scripts(&opened.scripts);
     (settings.is_quiet, settings.is_json) = (is_quiet, format == Format::Jsonl);
-    let mut session = Session::start(opened.level, settings, out, &Disk);
-    for script in &opened.scripts {
-        session.execute(script);
-    }
-    if opened.scripts.is_empty() {
+    let has_steps = !opened.scripts.is_empty() || opened.replay.is_some();
+    let mut session = opened.play(settings, out);
+    if !has_steps {
         session.run_to_rest();
     }
     session.summarise();

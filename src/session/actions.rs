@@ -9,6 +9,7 @@ use super::{Result, Session, error_of, trace};
 use crate::check::last_word;
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Action, InputId, combinations};
+use crate::replay::{self, Exact, Step};
 use crate::runtime::{Call, Choice, Handle};
 use crate::syntax::{Diagnostic, DiagnosticKind, Span, did_you_mean};
 use crate::value::escape::Literal;
@@ -49,7 +50,12 @@ impl Session<'_> {
             return Err(self.guard_error(first, args, span).into());
         }
         for &Available { entity, input, .. } in possible {
-            self.command(Move::Act { entity, input, args: args.clone(), command: self.at })?;
+            if self.attached.is_some() {
+                let (name, args) = (self.input_name(input).into(), Exact::all(&args));
+                self.change_game(Step::Do(replay::Action { entity: entity.id(), name, args }))?;
+            } else {
+                self.command(Move::Act { entity, input, args: args.clone(), command: self.at })?;
+            }
         }
         Ok(())
     }
@@ -176,6 +182,7 @@ impl Session<'_> {
                 }
             }
         }
+        self.leave_tape();
         self.perform(Move::Draw(values));
         Ok(())
     }

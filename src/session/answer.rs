@@ -50,6 +50,7 @@ impl Session<'_> {
             _ => self.answer_value(item, host.result).map(Some),
         });
         let results = results.collect::<Result<_>>()?;
+        self.leave_tape();
         self.perform(Move::Answer(Answer { host: host.name, args, results }));
         Ok(())
     }

@@ -95,6 +95,7 @@ impl Node {
             NodeKind::Send(entity, span) => {
                 (format!("{entity} sends {}", trace::quote(sources, *span)), Some(*span))
             }
+            NodeKind::Game(deed) => ((*deed).into(), None),
             NodeKind::Reentry => ("the level is entered again".into(), None),
         };
         let span = span.filter(|span| sources.typed.binary_search(&span.file).is_err());

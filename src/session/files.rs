@@ -21,8 +21,12 @@ impl Session<'_> {
     }
 
     pub(super) fn record_scenario(&mut self, file: &Word, force: bool) -> Result {
-        let config = &self.history.build().config;
-        let written = self.files.record(self.destination(file, force), config, &self.journal.steps);
+        let (to, mut config) = (self.destination(file, force), self.history.build().config.clone());
+        let mut steps = self.journal.steps.clone();
+        if self.tape.is_some() {
+            (config.path, steps) = self.transcribe(&to, file.span)?;
+        }
+        let written = self.files.record(to, &config, &steps);
         self.reply(written.map_err(|why| file_error(file.span, why))?)
     }
 

@@ -66,7 +66,7 @@ impl Session<'_> {
     /// Reports each that has turned false, once in a command. As in `verify`, one that faults is
     /// false, and the middle of a tick is not looked at.
     pub(super) fn test_invariants(&mut self) {
-        if self.world().is_paused() {
+        if self.world().is_paused() || !self.world().exists(Handle::WORLD) {
             return;
         }
         for index in 0..self.invariants().len() {

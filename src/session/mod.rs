@@ -3,6 +3,7 @@
 mod actions;
 mod answer;
 mod arguments;
+mod attached;
 mod causes;
 mod chain;
 mod command;
@@ -17,6 +18,8 @@ mod fold;
 mod help;
 mod history;
 mod invariants;
+#[cfg(feature = "cli")]
+mod lines;
 mod look;
 mod numbering;
 mod pattern;
@@ -30,7 +33,9 @@ mod settings;
 mod stops;
 mod subject;
 mod table;
+mod tape;
 pub mod trace;
+mod transcribe;
 mod travel;
 mod why;
 mod whynot;
@@ -40,11 +45,16 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
+pub use attached::Remote;
+pub use attached::Request;
 pub use command::{Open, Script};
 pub use complete::Completion;
 pub use console::{Console, Destination, Files, NoConsole, Stop};
 pub use explain::result_of;
 pub use history::{Hosting, Listener};
+#[cfg(feature = "cli")]
+pub use lines::Motion;
 pub use numbering::Numbering;
 pub use recording::{Effect, EntityHistory, Entry, Recording, Values};
 pub use settings::Settings;
@@ -60,12 +70,14 @@ use crate::syntax::{
     parse_expr, tokenize,
 };
 use crate::{Error, Host};
+use attached::Attached;
 use command::{Command, verbs};
 use history::{History, Move};
 use invariants::Breaches;
 use play::Plan;
 use report::Reporter;
 use stops::Stops;
+use tape::Tape;
 use travel::Journal;
 
 /// An error that is not about the text of a command.
@@ -130,6 +142,9 @@ pub struct Session<'a> {
     script_files: Vec<PathBuf>,
     /// Whether the last `load` failed, so that this is not the game that was asked for.
     has_failed_load: bool,
+    /// The recording that it plays, and the game that is still making it.
+    tape: Option<Tape>,
+    attached: Option<Attached>,
 }
 
 impl<'a> Session<'a> {
@@ -164,9 +179,32 @@ impl<'a> Session<'a> {
         hosting: Hosting,
         listener: Option<&'a mut (dyn Listener + Send)>,
     ) -> Self {
+        let mut session = Self::new(level, settings, console, files, hosting, listener);
+        session.reporter.hides_changes = session.settings().hides_load;
+        session.perform(Move::Load);
+        session.send_queued();
+        session.reporter.hides_changes = false;
+        // Limits that leave no room even for `world` have caused a fault, and no command can run.
+        session.has_quit = !session.world().exists(Handle::WORLD);
+        if !session.has_quit {
+            session.test_invariants();
+        }
+        session.expect_what_went_wrong();
+        session
+    }
+
+    /// One whose level has yet to be loaded.
+    fn new(
+        level: crate::Level,
+        settings: Settings,
+        console: &'a mut dyn Console,
+        files: &'a dyn Files,
+        hosting: Hosting,
+        listener: Option<&'a mut (dyn Listener + Send)>,
+    ) -> Self {
         let build = Arc::unwrap_or_clone(level.build);
         let trace_size = build.config.options.limits.trace_size;
-        let mut session = Self {
+        Self {
             console,
             files,
             listener,
@@ -182,18 +220,9 @@ impl<'a> Session<'a> {
             scenario_folder: None,
             script_files: vec![],
             has_failed_load: false,
-        };
-        session.reporter.hides_changes = session.settings().hides_load;
-        session.perform(Move::Load);
-        session.send_queued();
-        session.reporter.hides_changes = false;
-        // Limits that leave no room even for `world` have caused a fault, and no command can run.
-        session.has_quit = !session.world().exists(Handle::WORLD);
-        if !session.has_quit {
-            session.test_invariants();
+            tape: None,
+            attached: None,
         }
-        session.expect_what_went_wrong();
-        session
     }
 
     /// The state of the host that it was started with, if that is a `G`.
@@ -219,6 +248,8 @@ impl<'a> Session<'a> {
             scenario_folder: self.scenario_folder,
             script_files: self.script_files,
             has_failed_load: self.has_failed_load,
+            tape: self.tape,
+            attached: self.attached,
         }
     }
 
@@ -272,6 +303,7 @@ impl<'a> Session<'a> {
             if self.has_quit || has_failed || self.console.is_interrupted() {
                 break;
             }
+            self.follow_game();
             // Each build of the level has sources of its own.
             let build = self.history.build_number();
             let file = match added {
@@ -303,7 +335,7 @@ impl<'a> Session<'a> {
             Err(_) => command::first_word(line) == "load",
         };
         let result = parsed.map_err(CommandError::from).and_then(|command| {
-            let result = self.dispatch(&command);
+            let result = self.dispatch_to_game(&command).unwrap_or_else(|| self.dispatch(&command));
             self.reporter.folder.flush(self.console);
             self.test_invariants();
             self.note_in_journal(&command, line, before, result.is_ok());
@@ -312,12 +344,8 @@ impl<'a> Session<'a> {
         if is_load {
             self.has_failed_load = result.is_err();
         }
-        let Err(CommandError(diagnostics)) = result else { return ControlFlow::Continue(()) };
-        self.failures.failed_commands += 1;
-        self.failures.has_file_error |=
-            diagnostics.iter().any(|one| one.kind == DiagnosticKind::File);
-        self.console.report(&self.history.build().level.sources, &diagnostics);
-        if !is_load {
+        self.report_failure(result);
+        if !is_load || !self.has_failed_load {
             return ControlFlow::Continue(());
         }
         // What follows was meant for the saved game. Only at the prompt can someone try again.
@@ -326,6 +354,14 @@ impl<'a> Session<'a> {
             self.console.note("the script ends here, since its game was not loaded");
         }
         ControlFlow::Break(())
+    }
+
+    fn report_failure(&mut self, result: Result) {
+        let Err(CommandError(diagnostics)) = result else { return };
+        self.failures.failed_commands += 1;
+        self.failures.has_file_error |=
+            diagnostics.iter().any(|one| one.kind == DiagnosticKind::File);
+        self.console.report(&self.history.build().level.sources, &diagnostics);
     }
 
     fn dispatch(&mut self, command: &Command) -> Result {

@@ -1,5 +1,6 @@
 //! Letting time pass: `tick`, `until`, `step` and `continue`.
 
+use super::Request;
 use super::faults::FaultyTicks;
 use super::history::{History, Listener, Move};
 use super::probe::{Probe, Scope};
@@ -35,6 +36,8 @@ enum Goal {
     Rest,
     /// This many more events.
     Events,
+    /// The end of the recording.
+    Tape,
 }
 
 /// Watches a run that is happening for the first time.
@@ -66,7 +69,7 @@ impl Listener for LiveListener<'_> {
         if let Some(other) = &mut self.other {
             other.instruction(level, world, pc);
         }
-        self.stops.as_mut().is_some_and(|stops| stops.instruction(pc))
+        self.stops.as_mut().is_some_and(|stops| stops.instruction(level, world, pc))
     }
 
     fn should_stop(&mut self, world: &World) -> bool {
@@ -108,8 +111,20 @@ impl Session<'_> {
     }
 
     pub(super) fn go_on(&mut self) -> Result {
-        let plan = self.plan.take();
-        self.follow(plan.unwrap_or_else(|| self.plan_for(DEFAULT_TICKS, Goal::Rest)))
+        match self.plan.take() {
+            Some(plan) => self.follow(plan),
+            None if self.has_tape_left() => self.play_tape(),
+            None => self.follow(self.plan_for(DEFAULT_TICKS, Goal::Rest)),
+        }
+    }
+
+    pub(super) fn play_tape(&mut self) -> Result {
+        self.follow(self.plan_for(i64::MAX, Goal::Tape))
+    }
+
+    #[cfg(feature = "cli")]
+    pub(super) fn run_to_next_stop(&mut self) -> Result {
+        self.follow(self.plan_for(DEFAULT_TICKS, Goal::Events))
     }
 
     fn plan_for(&self, ticks: i64, goal: Goal) -> Plan {
@@ -118,6 +133,7 @@ impl Session<'_> {
 
     /// Makes a command's move, and gives its value. The stops are not in force at a stop.
     pub(super) fn command(&mut self, action: Move) -> Result<Option<Value>> {
+        self.leave_tape();
         if self.world().is_paused() {
             let answer = self.perform_with(action, false).1;
             self.refresh_stops();
@@ -154,7 +170,7 @@ impl Session<'_> {
 
     /// Goes on through the pauses at which no stop holds, and through the fires that host functions
     /// have queued. True if a stop holds.
-    fn finish(&mut self, mut outcome: Outcome) -> Result<bool> {
+    pub(super) fn finish(&mut self, mut outcome: Outcome) -> Result<bool> {
         while !self.has_stopped()? {
             if outcome == Outcome::Paused {
                 outcome = self.perform(Move::Resume).0;
@@ -180,6 +196,7 @@ impl Session<'_> {
 
     fn follow(&mut self, plan: Plan) -> Result {
         self.plan = None;
+        self.rejoin_tape();
         let is_open_ended = matches!(plan.goal, Goal::Rest | Goal::Events);
         self.reporter.faulty_ticks = FaultyTicks::new(is_open_ended);
         loop {
@@ -190,8 +207,17 @@ impl Session<'_> {
             self.test_invariants();
             let action = if self.world().is_paused() {
                 Some(Move::Resume)
+            } else if self.is_cue_due() {
+                if self.play_cue()? {
+                    self.plan = Some(plan);
+                    return Ok(());
+                }
+                continue;
             } else if self.has_ended(&plan)? {
                 return Ok(());
+            } else if self.attached.is_some() && !self.has_tape_left() {
+                self.ask(&Request::Tick)?;
+                continue;
             } else {
                 self.stops.is_any().then_some(Move::Tick)
             };
@@ -211,6 +237,7 @@ impl Session<'_> {
         let is_tested =
             matches!(plan.goal, Goal::Condition { .. }) || !self.invariants().is_empty();
         let to = if is_tested { self.world().now() + 1 } else { plan.last_tick };
+        let to = self.next_tick_on_tape().map_or(to, |next| next.min(to));
         let (history, mut live) = self.live(false);
         live.ends_at_rest = matches!(plan.goal, Goal::Rest);
         history.advance(to, &mut live);
@@ -219,12 +246,14 @@ impl Session<'_> {
 
     /// Asked between ticks. It is an error if the plan has failed.
     fn has_ended(&mut self, plan: &Plan) -> Result<bool> {
-        let (now, is_idle) = (self.world().now(), self.world().is_idle());
+        let (now, has_tape_left) = (self.world().now(), self.has_tape_left());
+        let is_idle = self.world().is_idle() && !has_tape_left && self.attached.is_none();
         let is_late = now >= plan.last_tick;
         let is_met = match &plan.goal {
             Goal::Time => is_late,
             Goal::Condition { probe, .. } => self.read(probe)? == Value::Bool(true),
             Goal::Rest | Goal::Events => is_idle,
+            Goal::Tape => !has_tape_left,
         };
         match &plan.goal {
             Goal::Events if is_met => self.reply("nothing is pending")?,
@@ -243,7 +272,7 @@ impl Session<'_> {
             }
             _ if !is_late => return Ok(false),
             Goal::Condition { probe, ticks } => return Err(self.never_held(probe, *ticks).into()),
-            Goal::Time | Goal::Rest | Goal::Events => self.console.note(&format!(
+            Goal::Time | Goal::Rest | Goal::Events | Goal::Tape => self.console.note(&format!(
 "stopped after {DEFAULT_TICKS} ticks, and the level is still busy; `tick N` runs longer"
             )),
         }

@@ -1,16 +1,15 @@
 //! Wire in a command: compiling it against the running level, and evaluating it.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 
 use super::history::Move;
 use super::{CommandError, Result, Session};
 use crate::api::{locate, locate_all};
+use crate::check::CommandContext;
 use crate::check::tree::{Expr, ExprKind};
-use crate::check::{CommandContext, Present};
 use crate::limits::Limits;
 use crate::program::{FnId, FnKind};
+use crate::replay::present_in;
 use crate::runtime::{Call, FrameInfo, Handle};
 use crate::syntax::ast::{self, Block, Snippet, Stmt, StmtKind};
 use crate::syntax::{Diagnostic, Span, parse_expr, parse_snippet};
@@ -45,7 +44,15 @@ impl Probe {
 impl Session<'_> {
     /// A line that is Wire: statements, an expression or declarations.
     pub(super) fn wire(&mut self, span: Span) -> Result {
+        let is_let = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let { .. });
         let block = match self.parse(span, parse_snippet)? {
+            Snippet::Statements(block)
+                if self.attached.is_none() || !block.stmts.iter().any(is_let) =>
+            {
+                block
+            }
+            // It refuses both.
+            _ if self.attached.is_some() => return self.command_game(span).map(drop),
             Snippet::Statements(block) => block,
             Snippet::Declarations(declarations) => return self.declare(span, &declarations),
         };
@@ -66,6 +73,9 @@ impl Session<'_> {
             && let Ok(value) = self.read(probe)
         {
             return Ok(Some(value));
+        }
+        if self.attached.is_some() {
+            return self.command_game(probe.span);
         }
         let Probe { function, roles, args, .. } = probe.clone();
         self.command(Move::Call { function, roles, args, command: self.at })
@@ -146,7 +156,7 @@ impl Session<'_> {
         pure: bool,
         scope: Scope,
     ) -> Result<Probe> {
-        let present = self.present_in(block.span);
+        let present = present_in(self.level(), self.world(), block.span);
         let mut context = CommandContext {
             expected: ty,
             pure,
@@ -188,26 +198,6 @@ impl Session<'_> {
         let property =
             schema.goals.iter().chain(&schema.invariants).find(|one| one.name == name)?;
         (!self.is_name(name)).then(|| verify::condition_text(self.level(), property.condition))
-    }
-
-    /// The entities for which the words of a command may stand. Two of a name tell that it is shared.
-    fn present_in(&self, command: Span) -> Vec<Present> {
-        let (level, world) = (self.level(), self.world());
-        let ends_word = |c: char| !c.is_alphanumeric() && c != '_' && c != '#';
-        let words: BTreeSet<_> = level.sources.text(command).split(ends_word).collect();
-        let mut present = vec![];
-        for word in words {
-            let bearers = match word.strip_prefix('#').and_then(|id| id.parse().ok()) {
-                Some(id) => Vec::from_iter(world.by_id(id)),
-                None => world.named(word.as_bytes()),
-            };
-            present.extend(bearers.into_iter().take(2).map(|entity| Present {
-                word: word.into(),
-                id: entity.id(),
-                class: world.class_of(&level.program, entity),
-            }));
-        }
-        present
     }
 
     /// The handler in which the level has stopped.

@@ -6,8 +6,8 @@ use super::files::file_error;
 use super::history::Move;
 use super::{Build, BuildConfig, CommandError, Result, Session};
 use crate::build::SourceErrors;
-use crate::load::Unreadable;
-use crate::runtime::Collector;
+use crate::load::{FileSystem, Unreadable};
+use crate::runtime::{Collector, Event, Handle};
 use crate::save::{Restored, Save, SaveError};
 use crate::syntax::ast::{self, DeclKind};
 use crate::syntax::{Diagnostic, FileKind, Span};
@@ -65,6 +65,7 @@ impl Session<'_> {
 
     /// What `draw` and `answer` have fixed goes with it, so that it can decide the load.
     pub(super) fn restart(&mut self) -> Result {
+        self.leave_tape();
         let mut world = self.history.build().empty_world();
         let mut builder = world.builder(&self.level().program);
         builder.set_draws(self.world().draws().cloned());
@@ -93,9 +94,15 @@ impl Session<'_> {
 
     /// Reads the level's files again. Errors in them are printed, since they have sources of their own.
     fn rebuild(&mut self, declarations: Vec<String>) -> Result<Build> {
-        let config = BuildConfig { declarations, ..self.config().clone() };
-        let checked =
-            config.check(self.files).map_err(|why| file_error(self.at, why.to_string()))?;
+        self.build_from(BuildConfig { declarations, ..self.config().clone() }, self.files)
+    }
+
+    pub(super) fn build_from(
+        &mut self,
+        config: BuildConfig,
+        files: &dyn FileSystem,
+    ) -> Result<Build> {
+        let checked = config.check(files).map_err(|why| file_error(self.at, why.to_string()))?;
         checked.build().map_err(|SourceErrors { sources, errors }| {
             self.console.report(&sources, &errors);
             let is_typed =
@@ -115,24 +122,70 @@ impl Session<'_> {
         let mut collector = Collector { host, ..Collector::tracing() };
         let restored = save.restore(&mut build.level, limits, force, &mut collector);
         let events = collector.events;
-        let Restored { mut world, notes } = restored.map_err(|error| self.refused(error))?;
+        let restored = restored.map_err(|error| self.refused(error))?;
+        self.leave_tape();
+        self.put_in_place(restored, &events, Some(build), action);
+        Ok(())
+    }
+
+    /// A load or a reload in a recording.
+    pub(super) fn load_as_game(
+        &mut self,
+        save: &Save,
+        build: Option<Build>,
+        force: bool,
+        continues: bool,
+    ) -> Result {
+        let restored = self.history.restore_as_game(save, build.as_ref(), force);
+        let (restored, events) = restored.map_err(|error| self.replay_error(error))?;
+        if !continues && self.world().exists(Handle::WORLD) {
+            self.note_load_by_game();
+        }
+        self.history.mark();
+        let has_new_sources = build.is_some();
+        let command = self
+            .level()
+            .sources
+            .files()
+            .nth(self.at.file.index())
+            .map(|_| self.text(self.at).to_owned());
+        self.put_in_place(
+            restored,
+            &events,
+            build,
+            if continues { Move::Reload } else { Move::Restore },
+        );
+        // The running command goes on, and may yet fail.
+        if has_new_sources {
+            self.at = self.add_typed(command.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn put_in_place(
+        &mut self,
+        restored: Restored,
+        events: &[Event],
+        build: Option<Build>,
+        action: Move,
+    ) {
+        let Restored { mut world, notes } = restored;
         // They stand for the game, which a save does not hold.
         world.builder(&self.level().program).copy_answers(self.world());
         // At another tickrate the same moment is another tick, so history cannot go on across it.
         let action = if world.now() == self.world().now() { action } else { Move::Restore };
         self.summarise();
-        self.history.replace(action, world, Some(build));
+        self.history.replace(action, world, build);
         self.plan = None;
         for note in &notes {
             self.console.note(note);
         }
-        for event in &events {
+        for event in events {
             self.history.hosting.hear(event);
             self.reporter.event(self.console, &self.history.build().level.sources, event);
         }
         self.refresh_stops();
         self.send_queued();
-        Ok(())
     }
 
     pub(super) fn refused(&self, error: SaveError) -> CommandError {

@@ -66,8 +66,14 @@ impl Reporter {
         Self { settings, filter, trace_size, bytes_left: trace_size, ..Self::default() }
     }
 
+    pub fn show_trace(&mut self, is_on: bool) {
+        self.filter = if is_on { Filter::All } else { Filter::Nothing };
+    }
+
     pub fn is_tracing(&self) -> bool {
-        self.settings.keeps_trace || self.filter != Filter::Nothing && self.bytes_left > 0
+        self.settings.keeps_trace
+            || self.is_stepping
+            || self.filter != Filter::Nothing && self.bytes_left > 0
     }
 
     pub fn event(&mut self, console: &mut dyn Console, sources: &Sources, event: &Event) {

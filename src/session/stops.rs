@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::command::Word;
 use super::probe::{Probe, Scope};
@@ -11,21 +11,53 @@ use super::{Result, Session, pattern, trace};
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
-use crate::runtime::{Event, EventKind, FrameInfo};
+use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
 use crate::syntax::{Diagnostic, FileId, FileKind, SourceFile, Span, did_you_mean};
 use crate::value::{EntityRef, TypeId, Value};
 
 #[derive(Default)]
 pub struct Stops {
     all: BTreeMap<usize, Stop>,
-    last_number: usize,
+    pub last_number: usize,
     /// The build of the level for which their code was compiled.
     build: usize,
     /// While `step` runs.
     pub events_left: Option<usize>,
+    /// While an editor steps by lines.
+    pub stride: Option<Stride>,
     /// The first that an event or a line has set off.
     hit: Option<usize>,
     wants_pause: bool,
+}
+
+/// The way to the start of the next line.
+pub struct Stride {
+    /// In order.
+    starts: Vec<Pc>,
+    /// The most frames that there may be then.
+    pub deepest: usize,
+    has_arrived: bool,
+}
+
+impl Stride {
+    #[cfg(feature = "cli")]
+    pub fn new(level: &Level, deepest: usize) -> Self {
+        let starts = line_starts(level, None).into_iter().map(|(_, pc)| pc).collect();
+        Self { starts, deepest, has_arrived: false }
+    }
+
+    pub fn starts_line(&self, pc: Pc) -> bool {
+        self.starts.binary_search(&pc).is_ok()
+    }
+
+    fn arrives(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        // Once the handler is over, any other will do.
+        let is_over = world.running(&level.program).next().is_none();
+        self.deepest = if is_over { usize::MAX } else { self.deepest };
+        self.has_arrived |=
+            world.frame_count() <= self.deepest && self.starts_line(pc) && !world.is_testing();
+        self.has_arrived
+    }
 }
 
 struct Stop {
@@ -69,33 +101,42 @@ impl Subject {
 
 impl Stops {
     pub fn is_any(&self) -> bool {
-        !self.all.is_empty() || self.events_left.is_some()
+        !self.all.is_empty() || self.events_left.is_some() || self.stride.is_some()
     }
 
     pub fn were_ever_set(&self) -> bool {
         self.last_number > 0
     }
 
-    pub fn event(&mut self, event: &Event) {
-        self.events_left = self.events_left.map(|left| left.saturating_sub(1));
+    /// The first that an event sets off.
+    pub fn set_off_by(&self, event: &Event) -> Option<usize> {
         let is_hit = |stop: &Stop| match &stop.kind {
             Kind::Message { subject, name } => {
                 is_about(&event.kind, subject.as_ref(), name.as_ref())
             }
             Kind::Line { .. } | Kind::Value { .. } => false,
         };
-        self.hit =
-            self.hit.or_else(|| self.all.iter().find(|stop| is_hit(stop.1)).map(|stop| *stop.0));
+        self.all.iter().find(|stop| is_hit(stop.1)).map(|stop| *stop.0)
+    }
+
+    pub fn event(&mut self, event: &Event) {
+        self.events_left = self.events_left.map(|left| left.saturating_sub(1));
+        self.hit = self.hit.or_else(|| self.set_off_by(event));
         let may_change = !matches!(event.kind, EventKind::Print(_) | EventKind::Host { .. });
         let has_values = || self.all.values().any(|stop| matches!(stop.kind, Kind::Value { .. }));
         self.wants_pause |= self.events_left == Some(0) || may_change && has_values();
     }
 
-    pub fn instruction(&mut self, pc: Pc) -> bool {
+    /// The first that stands at an instruction.
+    pub fn at(&self, pc: Pc) -> Option<usize> {
         let is_here = |stop: &Stop| matches!(&stop.kind, Kind::Line { instructions, .. } if instructions.contains(&pc));
-        self.hit =
-            self.hit.or_else(|| self.all.iter().find(|stop| is_here(stop.1)).map(|stop| *stop.0));
-        self.wants_pause || self.hit.is_some()
+        self.all.iter().find(|stop| is_here(stop.1)).map(|stop| *stop.0)
+    }
+
+    pub fn instruction(&mut self, level: &Level, world: &World, pc: Pc) -> bool {
+        self.hit = self.hit.or_else(|| self.at(pc));
+        let has_arrived = self.stride.as_mut().is_some_and(|it| it.arrives(level, world, pc));
+        has_arrived || self.wants_pause || self.hit.is_some()
     }
 }
 
@@ -167,6 +208,10 @@ impl Session<'_> {
         let own = self.history.build().config.path.as_ref().map(|path| path.to_string_lossy());
         let file =
             file.map_or_else(|| own.unwrap_or_default().into_owned(), |file| file.text.clone());
+        self.stop_at_line(file, line)
+    }
+
+    pub(super) fn stop_at_line(&mut self, file: String, line: usize) -> Result {
         let Some(id) = file_named(self.level(), &file) else {
             return Err(self.error("usage", format!("the level has no file `{file}`")).into());
         };
@@ -215,6 +260,10 @@ impl Session<'_> {
                 self.compile_again(number, stop);
             }
             self.stops.all = all;
+            // A step that crosses a reload ends there.
+            if let Some(stride) = &mut self.stops.stride {
+                stride.has_arrived = true;
+            }
         }
         self.changed_value();
     }
@@ -241,6 +290,7 @@ impl Session<'_> {
 
     /// Reads every value again, and describes the first change that is a reason to stop.
     fn changed_value(&mut self) -> Option<(usize, String)> {
+        self.world().exists(Handle::WORLD).then_some(())?;
         let mut reason = None;
         for (number, Stop { text, kind }) in &mut self.stops.all {
             let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
@@ -265,7 +315,8 @@ impl Session<'_> {
                 (number, format!("break {number}, {}", self.stops.all[&number].text))
             });
         let Some((number, reason)) = hit.or(self.changed_value()) else {
-            return Ok(self.stops.events_left == Some(0));
+            let has_arrived = self.stops.stride.as_ref().is_some_and(|stride| stride.has_arrived);
+            return Ok(has_arrived || self.stops.events_left == Some(0));
         };
         let (tick, location) = (self.world().now(), self.location());
         self.console.stopped(super::Stop { number, tick, location });
@@ -312,12 +363,19 @@ fn file_named(level: &Level, name: &str) -> Option<FileId> {
         file.kind != FileKind::Command
             && std::path::Path::new(&file.name).ends_with(name.trim_start_matches("./"))
     };
-    level.sources.files().find(|file| is_it(file.1)).map(|file| file.0)
+    let all = level.sources.files().filter(|file| is_it(file.1));
+    all.min_by_key(|file| file.1.name != name).map(|file| file.0)
 }
 
 /// In each function, the first instruction of a line.
 fn instructions_on(level: &Level, file: FileId, line: usize) -> Vec<Pc> {
-    let mut first = FxHashMap::default();
+    let starts = line_starts(level, Some(file)).into_iter();
+    starts.filter(|start| start.0 == line).map(|start| start.1).collect()
+}
+
+/// The same for every line, of one file or of all, in the order of the code.
+pub fn line_starts(level: &Level, file: Option<FileId>) -> Vec<(usize, Pc)> {
+    let (mut seen, mut starts) = (FxHashSet::default(), vec![]);
     for (pc, site) in (0..).zip(&level.program.sites).skip(Op::PRELUDE.len()) {
         // The head of a `when` or an `every` runs at other times than its body.
         let start = match &level.bodies[site.function.index()].code.kind {
@@ -327,13 +385,12 @@ fn instructions_on(level: &Level, file: FileId, line: usize) -> Vec<Pc> {
         let kind = level.program.schema.functions[site.function].kind;
         let is_handler = !matches!(kind, FnKind::Setup(_) | FnKind::Condition | FnKind::Command);
         let span = site.span;
-        if is_handler
-            && span.file == file
-            && span.start >= start
-            && level.sources.place(span).1 == line
-        {
-            first.entry(site.function).or_insert(pc);
+        if is_handler && file.is_none_or(|file| file == span.file) && span.start >= start {
+            let line = level.sources.place(span).1;
+            if seen.insert((site.function, span.file, line)) {
+                starts.push((line, pc));
+            }
         }
     }
-    first.into_values().collect()
+    starts
 }

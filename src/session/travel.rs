@@ -74,6 +74,17 @@ impl Session<'_> {
             self.journal.steps.push(Step::Command(format!("tick {}", now.tick - before.tick)));
         }
         self.expect_what_went_wrong();
+        // The recording itself tells the way here.
+        if has_changed && self.tape().is_some() {
+            self.journal.steps.clear();
+        }
+    }
+
+    /// `back` does not reach across a load, so `undo` must.
+    pub(super) fn note_load_by_game(&mut self) {
+        let (command, before) = ("the game's load".into(), self.history.now());
+        self.journal.latest = self.journal.latest.max(before);
+        self.journal.changes.push(Change { command, before, steps_before: 0, is_travel: false });
     }
 
     /// A recorded scenario must pass, with all its faults and broken invariants.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::output::collect;
-use super::{Graph, Output};
+use super::{Graph, Output, Replay};
 use crate::api::Result;
 use crate::check::counted;
 use crate::session::{Completion, Failures, Hosting, Script, Session, Settings};
@@ -30,6 +30,18 @@ impl Debugger {
     pub fn start(level: &Level) -> (Self, Output) {
         Self::open(level, Hosting::default())
     }
+
+    /// Plays a game's recording to its end, and gives its prints and faults.
+    pub fn replay(replay: Replay) -> (Self, Output) {
+        let settings = Settings { folds_chains: false, ..Settings::for_prompt(replay.level()) };
+        let replay = Replay { level: with_short_trace(replay.level()), ..replay };
+        let (session, output) = collect(&NoFiles, true, &|| false, |console, files| {
+            let mut session = Session::replay(replay, settings, console, files);
+            session.check_replay();
+            session.disconnect()
+        });
+        (Self { session: Some(session), game: PhantomData }, output)
+    }
 }
 
 impl<G: Send + 'static> Debugger<G> {
@@ -47,9 +59,7 @@ impl<G: Send + 'static> Debugger<G> {
 impl<G> Debugger<G> {
     fn open(level: &Level, hosting: Hosting) -> (Self, Output) {
         let settings = Settings { folds_chains: false, ..Settings::for_prompt(level) };
-        let mut level = level.clone();
-        let limits = &mut Arc::make_mut(&mut level.build).config.options.limits;
-        limits.trace_size = limits.trace_size.min(TRACE_SIZE);
+        let level = with_short_trace(level);
         let (session, output) = collect(&NoFiles, true, &|| false, |console, files| {
             let mut session = Session::open(level, settings, console, files, hosting, None);
             session.summarise();
@@ -138,6 +148,13 @@ impl<G> Debugger<G> {
     fn session(&self) -> &Session<'static> {
         self.session.as_ref().expect(CONNECTED)
     }
+}
+
+fn with_short_trace(level: &Level) -> Level {
+    let mut level = level.clone();
+    let limits = &mut Arc::make_mut(&mut level.build).config.options.limits;
+    limits.trace_size = limits.trace_size.min(TRACE_SIZE);
+    level
 }
 
 impl<G> fmt::Debug for Debugger<G> {

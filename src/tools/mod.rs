@@ -7,6 +7,7 @@
 //! | Draw the wiring or a state machine | [`CheckedLevel::wiring`], [`CheckedLevel::states`] |
 //! | Draw the floor plan | [`Level::floor_plan`](crate::Level::floor_plan) |
 //! | Play, stop, rewind and ask why | [`Debugger`], or [`session::Session`] for results as they come |
+//! | Play a game's recording | [`Replay`], [`Debugger::replay`] |
 //! | Run a scenario | [`test()`], or [`scenario::Scenario`] for more control and coverage |
 //! | Prove that there is no softlock | [`verify()`] |
 //! | Lay out source | [`format()`] |
@@ -35,6 +36,7 @@ pub use search::verify;
 pub use crate::build::{BuildConfig, CheckedLevel};
 pub use crate::lint::{FolderLints, FolderReport};
 pub use crate::load::library::main_names as libraries;
+pub use crate::replay::Replay;
 pub use crate::session::Stop;
 pub use crate::syntax::WARNING_CODES;
 

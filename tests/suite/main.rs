@@ -15,12 +15,14 @@ mod invariants;
 mod lang;
 mod library;
 mod limits;
+mod live;
 mod lsp;
 mod maps;
 mod mods;
 mod modules;
 mod parts;
 mod prompt;
+mod recordings;
 mod released_saves;
 mod replay;
 #[cfg(unix)]

@@ -46,6 +46,13 @@ macro_rules! limits {
         }
 
         impl Limits {
+            /// The value of one limit.
+            pub fn get(&self, limit: Limit) -> usize {
+                match limit {
+                    $(Limit::$variant => self.$field as usize,)*
+                }
+            }
+
             /// Changes one limit, to no more than [`Limit::most`].
             pub fn set(&mut self, limit: Limit, value: usize) {
                 match limit {

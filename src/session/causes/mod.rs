@@ -108,6 +108,8 @@ pub enum NodeKind {
     /// Code that sends a delayed fire.
     Send(EntityRef, Span),
     Reentry,
+    /// What a game did, in words.
+    Game(&'static str),
 }
 
 /// A chain can be as long as the run, so it must not be dropped by recursion.
@@ -391,6 +393,7 @@ impl Listener for Tracker {
         let what = match (action, action.command()) {
             (Move::Load, _) => NodeKind::Start,
             (_, Some(command)) => NodeKind::Command(command),
+            (Move::Game(step), _) if let Some(deed) = step.deed() => NodeKind::Game(deed),
             _ => return,
         };
         self.paused = world.is_paused().then(|| self.stack.clone());

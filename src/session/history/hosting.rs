@@ -42,6 +42,8 @@ pub struct CallLog {
     pub names: Vec<String>,
     /// By the number of calls before it. One that gave nothing is left out.
     pub results: BTreeMap<u64, Result<Value, String>>,
+    /// If they are from a recording: the number of calls after which no game answers any more.
+    pub end: Option<u64>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,21 @@ impl Hosting {
             game: Some(Box::new(Bridge::new(host, bound, &build.config.options.limits))),
             log,
         })
+    }
+
+    /// For a game whose answers come from its recording.
+    pub fn recorded(names: Vec<String>) -> Self {
+        Self { game: None, log: CallLog { names, end: Some(0), ..CallLog::default() } }
+    }
+
+    pub fn add_answer(&mut self, calls_before: u64, answer: Result<Value, String>) {
+        if answer != Ok(Value::None) {
+            self.log.results.insert(calls_before, answer);
+        }
+    }
+
+    pub fn end_answers(&mut self, calls: u64) {
+        self.log.end = Some(calls);
     }
 
     /// The game, ready for the calls of one build of the level.

@@ -4,6 +4,8 @@
 
 mod checkpoints;
 mod hosting;
+#[cfg(feature = "cli")]
+mod places;
 mod replay;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,8 @@ pub use replay::{Listener, Move, NoListener};
 use super::{Build, Console};
 use crate::Fire;
 use crate::compile::Level;
-use crate::runtime::{Call, Event, Outcome, World};
+use crate::runtime::{Call, Collector, Event, Outcome, World};
+use crate::save::{Restored, Save, SaveError};
 use crate::value::Value;
 
 /// Ticks run in batches of this many, with a chance for a checkpoint after each.
@@ -45,6 +48,8 @@ pub struct History {
     pub hosting: Hosting,
     /// How many calls of host functions lie in the past.
     calls: u64,
+    /// The entries of the log that are steps of a recording.
+    marks: Vec<usize>,
 }
 
 impl History {
@@ -62,6 +67,7 @@ impl History {
             sealed: 0,
             hosting,
             calls: 0,
+            marks: vec![],
         }
     }
 
@@ -80,7 +86,58 @@ impl History {
 
     /// For adding sources and commands, which changes nothing that has run.
     pub fn level_mut(&mut self) -> &mut Level {
-        &mut self.builds.get_mut(&self.build).expect("the present is never forgotten").level
+        self.level_and_world().0
+    }
+
+    pub fn level_and_world(&mut self) -> (&mut Level, &World) {
+        let build = self.builds.get_mut(&self.build).expect("the present is never forgotten");
+        (&mut build.level, &self.world)
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.calls
+    }
+
+    pub fn end_answers_here(&mut self) {
+        self.hosting.end_answers(self.calls);
+    }
+
+    /// Says that the next entry is a step of a recording.
+    pub fn mark(&mut self) {
+        self.forget_future();
+        self.marks.push(self.played);
+    }
+
+    /// How many of those come before a moment, and the tick of the last.
+    pub fn marks_before(&self, moment: Moment) -> (usize, i64) {
+        let count = self.marks.partition_point(|&entry| entry < moment.entries);
+        (count, self.marks[..count].last().map_or(0, |&entry| self.log[entry].tick))
+    }
+
+    /// The world after one of those that was a load, unless that has been forgotten.
+    pub fn after_mark(&self, mark: usize) -> Option<(&Level, &World)> {
+        let moment =
+            Moment { entries: self.marks[mark] + 1, tick: self.log[self.marks[mark]].tick };
+        let kept = self.checkpoints.at_or_before(moment);
+        (kept.moment == moment).then(|| (&self.builds[&kept.build].level, &kept.world))
+    }
+
+    /// Restores a save as a game has, with the recording's answers. It must then be put in place.
+    pub fn restore_as_game(
+        &mut self,
+        save: &Save,
+        build: Option<&Build>,
+        force: bool,
+    ) -> Result<(Restored, Vec<Event>), SaveError> {
+        let Build { level, config, .. } = build.unwrap_or(&self.builds[&self.build]);
+        let mut silent = NoListener;
+        let mut executor = Executor::new(level, &mut silent, &self.hosting.log, self.calls);
+        let mut collector = Collector { host: Some(&mut executor), ..Collector::tracing() };
+        let limits = config.options.limits.clone();
+        let restored = save.restore_without_prompt(level, limits, force, &mut collector)?;
+        let events = collector.events;
+        self.calls = executor.calls;
+        Ok((restored, events))
     }
 
     /// Runs pure code, which is no part of the history. A fault in it is the error.
@@ -200,7 +257,10 @@ impl History {
     pub fn forget_future(&mut self) {
         if self.horizon != self.now() {
             self.log.truncate(self.played);
-            self.hosting.log.results.split_off(&self.calls);
+            self.marks.truncate(self.marks.partition_point(|&entry| entry < self.played));
+            if self.hosting.log.end.is_none() {
+                self.hosting.log.results.split_off(&self.calls);
+            }
             self.horizon = self.now();
             self.checkpoints.forget_after(self.horizon);
         }

@@ -1,9 +1,12 @@
 //! The moves that the log holds, and making one, for the first time or again.
 
+use std::sync::Arc;
+
 use super::hosting::{CallLog, Game};
 use crate::Fire;
 use crate::compile::Level;
 use crate::program::{FnId, HostId, InputId, Pc};
+use crate::replay::Step;
 use crate::runtime::{Answer, Call, Cause, Event, Handle, Observer, Outcome, World};
 use crate::session::{Console, NoConsole};
 use crate::syntax::Span;
@@ -32,6 +35,8 @@ pub enum Move {
     },
     /// One that a host function has queued.
     Fire(Fire),
+    /// What a game did, by its recording.
+    Game(Arc<Step>),
     Draw(Vec<Value>),
     Answer(Answer),
     Resume,
@@ -41,6 +46,11 @@ pub enum Move {
 }
 
 impl Move {
+    /// The test of a guard cannot be left halfway.
+    pub fn may_pause(&self) -> bool {
+        !matches!(self, Self::Game(step) if matches!(**step, Step::Ask(_)))
+    }
+
     pub fn command(&self) -> Option<Span> {
         match *self {
             Self::Call { command, .. } | Self::Act { command, .. } => Some(command),
@@ -190,6 +200,10 @@ impl<'a> Executor<'a> {
                 }
                 outcome = if world.is_paused() { Outcome::Paused } else { Outcome::Done };
             }
+            Move::Game(ref step) => {
+                step.play(&self.level.program, world, self);
+                outcome = if world.is_paused() { Outcome::Paused } else { Outcome::Done };
+            }
             Move::Draw(ref outcomes) => driver.fix_draws(outcomes),
             Move::Answer(ref answer) => driver.fix_answer(answer.clone()),
             Move::Reload | Move::Restore => {}
@@ -220,6 +234,7 @@ impl Observer for Executor<'_> {
 
     fn supplies(&self, host: HostId) -> bool {
         self.log.names.contains(&self.level.program.schema.hosts[host].name)
+            && self.log.end.is_none_or(|end| self.calls < end)
     }
 
     fn call_host(&mut self, host: HostId, args: &[Value]) -> Result<Value, String> {

@@ -1,0 +1,85 @@
+//! Recording a simulation, for a bug report.
+
+use super::{Error, IfChanged, Result, Simulation};
+use crate::replay::{Recorder, Step, checksum};
+
+impl<G> Simulation<G> {
+    /// Starts to record from the present state, unless it is recording already. The simulation is
+    /// saved and loaded once. [`Host::recording`](crate::Host::recording) takes in its start too.
+    pub fn record(&mut self) -> Result {
+        if self.bridge.recorder.is_some() {
+            return Ok(());
+        }
+        self.start_recording();
+        self.load_itself().inspect_err(|_| self.stop_recording())
+    }
+
+    pub(super) fn start_recording(&mut self) {
+        let recorder = Recorder::new(&self.level.build, self.bridge.host.names());
+        self.bridge.recorder = Some(Box::new(recorder));
+        self.recorded_tick = Some(Self::tick_and_record);
+    }
+
+    /// The recording so far, as a file for `tickwire repl`. It holds the level's files too.
+    ///
+    /// ```
+    /// # use tickwire::{Host, Level, Options, Simulation};
+    /// let level = Level::from_text("flag coins: int = 0", &Options::default())?;
+    /// let mut simulation = Simulation::start(&level, Host::new(()).recording())?;
+    /// simulation.set_flag("coins", 3)?;
+    /// assert!(String::from_utf8_lossy(&simulation.recording()?).contains(r#"{"set":[0,"coins",3]}"#));
+    /// # Ok::<(), tickwire::Error>(())
+    /// ```
+    pub fn recording(&self) -> Result<Vec<u8>> {
+        let recorder = self.bridge.recorder.as_ref();
+        let recorder = recorder.ok_or_else(|| Error::Host("nothing is being recorded".into()))?;
+        Ok(recorder.to_bytes(checksum(&self.level.build.level, &self.world)))
+    }
+
+    /// Drops the recording. Live debugging needs it, and so ends too.
+    pub fn stop_recording(&mut self) {
+        (self.bridge.recorder, self.recorded_tick) = (None, None);
+        #[cfg(feature = "live")]
+        drop(self.server.take());
+    }
+
+    /// A replay can start only from a save, so the simulation goes on from that very save.
+    fn load_itself(&mut self) -> Result {
+        self.load_and_record(&self.save()?, IfChanged::Refuse, true).map(drop)
+    }
+
+    fn tick_and_record(&mut self) {
+        if self.bridge.recorder.as_deref().is_some_and(Recorder::is_full) {
+            self.shorten_recording();
+        }
+        #[cfg(feature = "live")]
+        if !self.may_tick() {
+            return;
+        }
+        self.driver().tick(1);
+        if let Some(recorder) = &mut self.bridge.recorder {
+            recorder.tick();
+        }
+        self.send_queued();
+        #[cfg(feature = "live")]
+        self.publish_tick();
+    }
+
+    fn shorten_recording(&mut self) {
+        let start = self.bridge.recorder.as_deref_mut().map_or(0, Recorder::flush);
+        // A world that is too large to save can only be recorded further.
+        let has_loaded = self.load_itself().is_ok();
+        if let Some(recorder) = &mut self.bridge.recorder {
+            if has_loaded {
+                recorder.begin_part(start, &self.level.build, self.bridge.host.names());
+            }
+            recorder.make_room();
+        }
+    }
+
+    pub(super) fn note(&mut self, step: impl FnOnce() -> Step) {
+        if let Some(recorder) = &mut self.bridge.recorder {
+            recorder.add(&step());
+        }
+    }
+}
