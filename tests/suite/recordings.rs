@@ -26,7 +26,7 @@ entity chest {
     delay: time = 1t
     input Loot(extra: int) { gold += luck(self) + extra }
 }
-action Sleep if is_night() { gold += random(1, 6) }
+action Sleep if is_night() { gold += random(1..=6) }
 when is_night() { nights += 1 }
 OnSpawn { first = luck(hero) }
 "#;
@@ -222,7 +222,7 @@ fn a_long_recording_keeps_its_end() {
 fn it_holds_all_of_a_level_s_files_and_options() {
     let files = [
         ("a/temple.wire", "use \"../lib/coins.wire\"\naction Jump { leave \"swamp.wire\" }"),
-        ("a/swamp.wire", "use \"../lib/coins.wire\"\nOnSpawn { coins += random(1, 1000) }"),
+        ("a/swamp.wire", "use \"../lib/coins.wire\"\nOnSpawn { coins += random(1..=1000) }"),
         ("lib/coins.wire", "flag coins: int = 0"),
     ];
     let (home, mut options) = (folder_with(&files), Options::default());
@@ -240,7 +240,8 @@ fn it_holds_all_of_a_level_s_files_and_options() {
 #[test]
 fn a_map_is_recorded_too() {
     let level = Level::load("examples/lockdown/lockdown.map", &Options::default(), &Disk).unwrap();
-    let mut game = Simulation::start(&level, Host::new(()).recording()).unwrap();
+    let host = Host::new(()).function("show_text(string)", |_, _| Ok(()));
+    let mut game = Simulation::start(&level, host.recording()).unwrap();
     (0..60).for_each(|_| game.tick());
     assert!(game.perform(&game.entity("breaker").unwrap(), "Press", &[]).unwrap());
     (0..200).for_each(|_| game.tick());
