@@ -42,7 +42,7 @@ impl Session<'_> {
         let mut possible = vec![];
         for offer in &offers {
             // A guard that faults does so again in the handler, where it is traced like any fault.
-            if self.allows(offer, &args).unwrap_or(true) {
+            if self.must_ask_game(offer) || self.allows(offer, &args).unwrap_or(true) {
                 possible.push(offer);
             }
         }
@@ -51,7 +51,7 @@ impl Session<'_> {
         }
         for &Available { entity, input, .. } in possible {
             if self.attached.is_some() {
-                let (name, args) = (self.input_name(input).into(), Exact::all(&args));
+                let (name, args) = (name.text.clone(), Exact::all(&args));
                 self.change_game(Step::Do(replay::Action { entity: entity.id(), name, args }))?;
             } else {
                 self.command(Move::Act { entity, input, args: args.clone(), command: self.at })?;
@@ -110,6 +110,11 @@ impl Session<'_> {
 
     pub(super) fn input_name(&self, input: InputId) -> &str {
         &self.level().program.schema.inputs[input].name
+    }
+
+    /// Only an attached game knows what its host functions answer.
+    fn must_ask_game(&self, offer: &Available) -> bool {
+        self.attached.is_some() && offer.action.guard.is_some_and(|guard| self.may_call_host(guard))
     }
 
     fn guard(&self, offer: &Available, args: Vec<Value>) -> Option<Probe> {

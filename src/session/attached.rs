@@ -155,7 +155,13 @@ impl Session<'_> {
             }
             return Err(CommandError(errors));
         }
+        let build = self.history.build_number();
         self.change_game(Step::Command(text))?;
+        if build != self.history.build_number() {
+            return Err(self
+                .error("game", "the game has done this, but has also reloaded meanwhile")
+                .into());
+        }
         Ok(self.tape.as_mut().and_then(|tape| tape.value.take()))
     }
 

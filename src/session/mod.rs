@@ -429,7 +429,9 @@ impl<'a> Session<'a> {
             && !rest
                 .iter()
                 .any(|token| token.kind == TokenKind::Symbol && token.text(line).contains('='));
-        let is_known = self.is_name(word) || STATEMENT_WORDS.contains(&word);
+        let is_known = diagnostics.iter().any(|one| one.code == "usage")
+            || self.is_name(word)
+            || STATEMENT_WORDS.contains(&word);
         let hint = did_you_mean(word, verbs::all().map(|verb| verb.word));
         if let Some(hint) = hint.filter(|_| looks_like_verb && !is_known) {
             let span = Span { end: self.at.start + word.len() as u32, ..self.at };

@@ -208,15 +208,26 @@ impl Session<'_> {
             let action = if self.world().is_paused() {
                 Some(Move::Resume)
             } else if self.is_cue_due() {
+                let build = self.history.build_number();
                 if self.play_cue()? {
                     self.plan = Some(plan);
                     return Ok(());
+                }
+                if build != self.history.build_number()
+                    && matches!(plan.goal, Goal::Condition { .. })
+                {
+                    let message =
+                        format!("the game reloads at tick {}; ask again to go on", self.now());
+                    return Err(self.error("until", message).into());
                 }
                 continue;
             } else if self.has_ended(&plan)? {
                 return Ok(());
             } else if self.attached.is_some() && !self.has_tape_left() {
-                self.ask(&Request::Tick)?;
+                let asked = self.ask(&Request::Tick);
+                if !self.console.is_interrupted() {
+                    asked?;
+                }
                 continue;
             } else {
                 self.stops.is_any().then_some(Move::Tick)

@@ -130,14 +130,16 @@ impl Session<'_> {
             && let Ok(mut probe) = self.compile(block, ty, true, Scope::Here)
         {
             // A condition is only asked, so it is not traced.
-            probe.is_pure = ty.is_some() || !self.may_call_host(probe.function);
+            // Nor may looking into the middle of a recording put an end to it.
+            let is_midway = self.has_tape_left() || self.tape().is_some() && self.is_paused();
+            probe.is_pure = ty.is_some() || is_midway || !self.may_call_host(probe.function);
             return Ok(probe);
         }
         self.compile(block, ty, false, Scope::Here)
     }
 
     /// A host's function with a result counts as pure, but a call of it must show in the trace.
-    fn may_call_host(&self, function: FnId) -> bool {
+    pub(super) fn may_call_host(&self, function: FnId) -> bool {
         let hosts = &self.level().program.schema.hosts;
         let is_call = |code: &Expr| {
             matches!(

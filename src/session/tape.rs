@@ -119,6 +119,9 @@ impl<'a> Session<'a> {
 
     /// A command is about to change the level, so the game's later steps and answers do not apply.
     pub(super) fn leave_tape(&mut self) {
+        if self.has_tape_left() {
+            self.console.note("this leaves the recording; `undo` returns to it");
+        }
         if self.tape().is_some()
             && let Some(tape) = &mut self.tape
         {

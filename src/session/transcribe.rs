@@ -214,7 +214,7 @@ impl Transcriber<'_> {
             }
             Step::Command(text) => text.clone(),
             Step::Leave(level) => {
-                format!("leave {}", Value::from(level.as_str()).quoted())
+                format!("leave {level}")
             }
             _ => return None,
         })

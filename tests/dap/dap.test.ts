@@ -23,7 +23,7 @@ writeFileSync(
   program,
   `use std.logic
 flag flour: int = 0
-flag sacks: [int] = [1, 2]
+flag sacks: list<int> = [1, 2]
 entity gate: Door { travel = 2t }
 fn grind(grain: int) -> int {
     let meal = grain * 2

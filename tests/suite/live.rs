@@ -147,6 +147,9 @@ fn what_a_game_cannot_take_is_refused() {
         (1, 6, 5),
         "{err}"
     );
+    // The default body of `is_night` still says no.
+    running.game.game_mut().is_night = true;
+    running.ask("do Sleep\nexpect gold > 0");
 }
 
 #[test]

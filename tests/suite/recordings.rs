@@ -34,7 +34,7 @@ OnSpawn { first = luck(hero) }
 #[derive(Default)]
 pub struct Game {
     calls: i64,
-    is_night: bool,
+    pub is_night: bool,
     events: Vec<Event>,
 }
 
@@ -232,7 +232,8 @@ fn it_holds_all_of_a_level_s_files_and_options() {
     let mut game = Simulation::start(&level, host().recording()).unwrap();
     game.leave("swamp").unwrap();
     let (folder, coins) = (report(&game), game.flag("coins").unwrap());
-    ask(&folder, &format!("expect coins == {coins} && coins > 5000\nrecord bug"));
+    write(&home.path().join("bug.replay"), &game.recording().unwrap());
+    ask(&home, &format!("expect coins == {coins} && coins > 5000\nrecord bug"));
     drop(home);
     assert_eq!(ask(&folder, "coins"), format!("{coins}\n"));
 }
@@ -283,6 +284,19 @@ fn a_recording_that_is_not_as_it_was_made_is_told_from_one_that_is() {
 fn a_recording_cannot_raise_a_limit() {
     let (code, _, err) = call(&report(&walked()), "run bug.replay --limit entities=2", "");
     assert!(code == 1 && err.contains("entities"), "{err}");
+}
+
+#[test]
+fn until_ends_where_the_game_reloads() {
+    let mut game = walked();
+    game.reload(&level(), IfChanged::Drop).unwrap();
+    game.set_flag("gold", 99).unwrap();
+    let (_, out, err) = call(
+        &report(&game),
+        "repl bug.replay",
+        "trace off\nseek 0\nuntil gold == 99\nuntil gold == 99\ngold",
+    );
+    assert!(err.contains("the game reloads at tick 10") && out.ends_with("\n99\n"), "{out}{err}");
 }
 
 #[test]

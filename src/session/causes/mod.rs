@@ -398,6 +398,10 @@ impl Listener for Tracker {
         };
         self.paused = world.is_paused().then(|| self.stack.clone());
         self.stack.command = self.node(what, Origin::Nothing);
+        // A game's write runs no code, so nothing else says that a chain begins.
+        if let Move::Game(_) = action {
+            self.begin_chain(self.stack.command.clone());
+        }
     }
 
     fn after(&mut self, _: &Move, outcome: Outcome) {
