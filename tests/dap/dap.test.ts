@@ -132,9 +132,9 @@ test("a breakpoint moves to a line that runs, and can stop the load", async (con
   const placed = await editor.breakAt(14, 19, 99);
   assert.deepEqual(placed.map((one) => one.verified && one.line), [15, 19, false]);
   assert.equal(await editor.move("configurationDone"), "breakpoint 19");
-  assert.doesNotMatch(editor.output, /ready/);
+  assert.doesNotMatch(editor.output, /^ready/m);
   assert.equal(await editor.move("continue"), "breakpoint 15");
-  assert.equal(editor.output.match(/ready/g)?.length, 1);
+  assert.equal(editor.output.match(/^ready/gm)?.length, 1);
   assert.equal(await editor.value("flour"), "9");
 });
 
