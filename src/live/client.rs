@@ -125,6 +125,10 @@ impl FileSystem for Client {
     fn identify(&self, path: &Path) -> PathBuf {
         Disk.identify(&self.folder.join(path))
     }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        Disk.list(&self.folder.join(folder))
+    }
 }
 
 impl Drop for Client {

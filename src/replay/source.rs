@@ -64,6 +64,10 @@ impl FileSystem for Copier<'_> {
         self.identities.borrow_mut().insert(portable(path), real.clone());
         real
     }
+
+    fn list(&self, folder: &Path) -> Vec<String> {
+        self.files.list(folder)
+    }
 }
 
 impl FileSystem for LevelFiles {
