@@ -1,7 +1,6 @@
 using System;
 using System.Globalization;
 using System.IO;
-using System.Linq;
 using System.Text;
 
 namespace Tickwire.Tests
@@ -16,14 +15,15 @@ namespace Tickwire.Tests
             using (var level = Level.Load($"{folder}/level.wire", new Options { Seed = 7 }))
             {
                 var simulation = Simulation.Start(level, NewHost(trace));
-                foreach (string[] words in File.ReadAllLines($"{folder}/inputs.txt").Select(line => line.Split(' ')))
+                foreach (string line in File.ReadAllLines($"{folder}/inputs.txt"))
                 {
+                    string[] words = line.Split(' ');
                     // Only the simulation holds the host and its delegates.
                     GC.Collect();
                     GC.WaitForPendingFinalizers();
                     if (words[0] == "save")
                     {
-                        Program.Require(simulation.Save().SequenceEqual(save), "the save is the expected one");
+                        Program.Require(Convert.ToBase64String(simulation.Save()) == Convert.ToBase64String(save), "the save is the expected one");
                     }
                     else if (words[0] == "resume")
                     {
@@ -81,7 +81,7 @@ namespace Tickwire.Tests
                 case "perform":
                     return simulation.Perform(Simulation.World, words[1], whole(2)) ? "allowed\n" : "refused\n";
                 default:
-                    throw new InvalidDataException($"unknown input {words[0]}");
+                    throw new InvalidOperationException($"unknown input {words[0]}");
             }
             return "";
         }
