@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use super::{Error, Fire, Result, Simulation};
+use super::{Error, Fire, Level, Result, Simulation};
 use crate::limits::{Limit, Limits};
 use crate::program::{self, HostId, Schema};
 use crate::replay::{Exact, Recorder, Step};
@@ -36,6 +36,7 @@ pub struct Host<G = ()> {
     functions: Vec<Function<G>>,
     listeners: Vec<Box<Listener<G>>>,
     pub(super) is_tracing: bool,
+    on_reload: Option<fn(&mut G, &Level)>,
     pub(super) start_recording: Option<fn(&mut Simulation<G>)>,
 }
 
@@ -60,6 +61,7 @@ impl<G> Host<G> {
             functions: vec![],
             listeners: vec![],
             is_tracing: false,
+            on_reload: None,
             start_recording: None,
         }
     }
@@ -87,6 +89,18 @@ impl<G> Host<G> {
     pub fn on_event(mut self, listener: impl FnMut(&mut G, &Event) + Send + 'static) -> Self {
         self.listeners.push(Box::new(listener));
         self
+    }
+
+    /// Is told which level the events that follow are of, at each load and reload, a debugger's too.
+    /// A listener needs that to [`locate`](Level::locate) them.
+    pub fn on_reload(self, tell: fn(&mut G, &Level)) -> Self {
+        Self { on_reload: Some(tell), ..self }
+    }
+
+    pub(super) fn tell_level(&mut self, level: &Level) {
+        if let Some(tell) = self.on_reload {
+            tell(&mut self.game, level);
+        }
     }
 
     /// Has the listeners hear every event from the start: each fire, output and change. Ticks then

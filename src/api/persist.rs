@@ -126,8 +126,12 @@ impl<G> Simulation<G> {
         let bound = self.bridge.host.bind(&compiled.program.schema, true)?;
         let old = std::mem::replace(&mut self.bridge.bound, bound);
         let force = if_changed == IfChanged::Drop;
+        self.bridge.host.tell_level(level);
         let restored = save.restore_without_prompt(compiled, limits, force, &mut self.bridge);
-        let Restored { world, notes } = restored.inspect_err(|_| self.bridge.bound = old)?;
+        let Restored { world, notes } = restored.inspect_err(|_| {
+            self.bridge.bound = old;
+            self.bridge.host.tell_level(&self.level);
+        })?;
         self.bridge.queue.most = world.limits().pending_fires;
         self.level = level.clone();
         self.world = world;

@@ -33,7 +33,7 @@ pub extern "C" fn tickwire_debugger_start(
     offer(output, || {
         let debugger = required(debugger)?.write(0);
         let level = handle::copy::<Level>(level)?;
-        let (started, output) = Debugger::with_host(&level, host::for_level(host, &level)?)?;
+        let (started, output) = Debugger::with_host(&level, host::for_level(host, None)?)?;
         *debugger = handle::insert(started)?;
         Ok(records::output(&output))
     })

@@ -22,18 +22,20 @@ pub struct Host {
     functions: Vec<(String, Function)>,
     listeners: Vec<Callback<extern "C" fn(*mut c_void, *const TickwireValue)>>,
     is_tracing: bool,
+    is_recording: bool,
 }
 
 /// The state of a Rust host that calls C.
 pub struct Game {
     caller: Caller,
-    /// It locates events.
-    pub level: Level,
+    /// It locates events. A debugger has none, and locates those of its `Output` itself.
+    level: Option<Level>,
 }
 
-pub fn for_level(host: TickwireHost, level: &Level) -> Result<tickwire::Host<Game>> {
-    let Host { functions, listeners, is_tracing } = handle::copy(host)?;
-    let mut host = tickwire::Host::new(Game { caller: Caller::new()?, level: level.clone() });
+pub fn for_level(host: TickwireHost, level: Option<&Level>) -> Result<tickwire::Host<Game>> {
+    let Host { functions, listeners, is_tracing, is_recording } = handle::copy(host)?;
+    let mut host = tickwire::Host::new(Game { caller: Caller::new()?, level: level.cloned() })
+        .on_reload(|game, level| game.level = Some(level.clone()));
     for (signature, function) in functions {
         host = host.function(&signature, move |Game { caller, .. }, call| {
             let result = caller.call(&function, call.args());
@@ -46,12 +48,14 @@ pub fn for_level(host: TickwireHost, level: &Level) -> Result<tickwire::Host<Gam
     if !listeners.is_empty() {
         host = host.on_event(move |game, event| {
             let mut arena = Arena::default();
-            let event = arena.encode(&records::event(event, game.level.locate(event).as_ref()));
+            let at = game.level.as_ref().and_then(|level| level.locate(event));
+            let event = arena.encode(&records::event(event, at.as_ref()));
             for Callback(listener, data) in &listeners {
                 listener(*data, &event);
             }
         });
     }
+    let host = if is_recording { host.recording() } else { host };
     Ok(if is_tracing { host.tracing() } else { host })
 }
 
@@ -98,6 +102,15 @@ pub extern "C" fn tickwire_host_on_event(
 pub extern "C" fn tickwire_host_tracing(host: TickwireHost) -> TickwireStatus {
     change(host, |host| {
         host.is_tracing = true;
+        Ok(())
+    })
+}
+
+/// Has each simulation record from its start. See `tickwire_recording`.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_host_recording(host: TickwireHost) -> TickwireStatus {
+    change(host, |host| {
+        host.is_recording = true;
         Ok(())
     })
 }

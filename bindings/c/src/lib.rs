@@ -16,6 +16,7 @@ mod host;
 
 mod simulation;
 
+mod live;
 mod persist;
 
 mod check;

@@ -91,7 +91,7 @@ pub unsafe extern "C" fn tickwire_resume(
         // SAFETY: The caller promises the array.
         let save = unsafe { slice(bytes.cast(), length) }?;
         let level = handle::copy::<Level>(level)?;
-        let host = host::for_level(host, &level)?;
+        let host = host::for_level(host, Some(&level))?;
         let (resumed, notes) = Simulation::resume(&level, host, save, choice(if_changed)?)?;
         *simulation = simulation::insert(resumed)?;
         Ok(records::list(notes))
@@ -108,11 +108,6 @@ pub extern "C" fn tickwire_reload(
 ) -> TickwireStatus {
     offer(notes, || {
         let (edited, if_changed) = (handle::copy::<Level>(edited)?, choice(if_changed)?);
-        with(simulation, |simulation| {
-            simulation.game_mut().level = edited.clone();
-            let notes = simulation.reload(&edited, if_changed);
-            simulation.game_mut().level = simulation.level().clone();
-            Ok(records::list(notes?))
-        })
+        with(simulation, |simulation| Ok(records::list(simulation.reload(&edited, if_changed)?)))
     })
 }

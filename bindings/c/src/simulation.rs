@@ -63,7 +63,7 @@ pub extern "C" fn tickwire_start(
 ) -> TickwireStatus {
     put(simulation, || {
         let level = handle::copy::<Level>(level)?;
-        insert(Simulation::start(&level, host::for_level(host, &level)?)?)
+        insert(Simulation::start(&level, host::for_level(host, Some(&level))?)?)
     })
 }
 

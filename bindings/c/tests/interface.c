@@ -129,6 +129,21 @@ static void arguments(void) {
     OK(tickwire_free(options));
 }
 
+static void reload(void) {
+    Game game = {0};
+    TickwireValue recording;
+    TickwireLevel edited = compile("host fn poke() -> int { return 0 }\nflag n: int = 0\n\n\nOnTick { n = 1 / n }");
+    start(&game, poke);
+    FAILS(HOST, tickwire_recording(game.simulation, &recording));
+    OK(tickwire_record(game.simulation));
+    OK(tickwire_reload(game.simulation, edited, TICKWIRE_DROP, NULL));
+    OK(tickwire_tick(game.simulation));
+    EXPECT(game.faults == 1);
+    OK(tickwire_recording(game.simulation, &recording));
+    HAS(&recording, "n = 1 / n");
+    OK(tickwire_value_free(&recording) || tickwire_free(edited) || tickwire_free(game.simulation));
+}
+
 FUNCTION(read_file) {
     static const char *const FILES[][2] = {
         {"purse.wire", "flag coins: int = 0\nentity purse { input Fill { coins += 1 }; input Drop { } }"},
@@ -242,6 +257,7 @@ int main(int count, char **words) {
     (void)words;
     handles();
     arguments();
+    reload();
     scenarios();
     tools();
     if (count > 1) maps();

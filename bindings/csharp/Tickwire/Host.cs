@@ -30,6 +30,9 @@ namespace Tickwire
         /// <summary>Whether a simulation starts with tracing on. Ticks are then slower.</summary>
         public bool Tracing { get; set; }
 
+        /// <summary>Whether a simulation records from its start, for a bug report.</summary>
+        public bool Recording { get; set; }
+
         /// <summary>
         /// Supplies a `host fn`, such as "health(who: Entity) -> float", to the simulations that start
         /// later. An exception is a fault in the handler that called.
@@ -57,6 +60,7 @@ namespace Tickwire
             }
             Check(tickwire_host_on_event(host, Callback.Listener, listener.Data));
             Check(Tracing ? tickwire_host_tracing(host) : Status.Ok);
+            Check(Recording ? tickwire_host_recording(host) : Status.Ok);
             return handle;
         }
 

@@ -43,6 +43,16 @@ namespace Tickwire
             }
         }
 
+        /// <summary>Whether a debugger has stopped the level, so that a tick lets no time pass.</summary>
+        public bool IsHeld
+        {
+            get
+            {
+                Check(tickwire_is_held(Number, out byte isHeld));
+                return isHeld != 0;
+            }
+        }
+
         /// <summary>The level that the player is in, or null if this is no campaign.</summary>
         public string CurrentLevel => (string)Take(tickwire_current_level(Number, out NativeValue given), ref given);
 
@@ -155,6 +165,21 @@ namespace Tickwire
             GC.KeepAlive(edited);
             return Lines(notes);
         }
+
+        /// <summary>Starts to record from the present state, for a bug report.</summary>
+        public void Record() => Check(tickwire_record(Number));
+
+        /// <summary>The recording so far, as a file for `tickwire repl`.</summary>
+        public byte[] Recording() => (byte[])Take(tickwire_recording(Number, out NativeValue given), ref given);
+
+        /// <summary>Drops the recording, and ends live debugging.</summary>
+        public void StopRecording() => Check(tickwire_stop_recording(Number));
+
+        /// <summary>Lets `tickwire attach` in, from this machine and this user only.</summary>
+        public void Listen() => Check(tickwire_listen(Number));
+
+        /// <summary>Serves the debuggers without a tick, for a game that stands in a menu.</summary>
+        public void Serve() => Check(tickwire_serve(Number));
 
         private static string[] Lines(Value list) => list.ToArray(line => (string)line);
 

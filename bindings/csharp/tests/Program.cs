@@ -38,6 +38,7 @@ namespace Tickwire.Tests
             Callbacks();
             Persistence();
             Files();
+            Debugging();
             Manual.Example();
             Console.WriteLine("C# passed");
         }
@@ -96,6 +97,21 @@ namespace Tickwire.Tests
                 simulation.Reload(edited, IfChanged.Drop);
                 simulation.Tick();
                 Require((long)simulation.Flag("n") == 16, "the edited level goes on from the save");
+            }
+        }
+
+        private static void Debugging()
+        {
+            string games = Environment.GetEnvironmentVariable("TICKWIRE_GAMES");
+            using (var simulation = Simulation.Start(Level.FromText("flag n: int = 0"), new Host { Recording = true }))
+            {
+                simulation.SetFlag("n", 4711);
+                Require(Encoding.UTF8.GetString(simulation.Recording()).Contains("4711"), "the write is recorded");
+                simulation.Listen();
+                simulation.Serve();
+                Require(Directory.GetFiles(games).Length == 1 && !simulation.IsHeld, "a token is written");
+                simulation.StopRecording();
+                Require(Directory.GetFiles(games).Length == 0, "the token is removed");
             }
         }
 

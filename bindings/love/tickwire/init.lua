@@ -188,6 +188,7 @@ function Level:free() native.free(self.handle) end
 ---@field functions table<string, fun(call: Call, ...): any>? By their signatures.
 ---@field on_event fun(event: table)?
 ---@field tracing boolean?
+---@field recording boolean?
 
 ---@class Simulation
 ---@field handle ffi.cdata*
@@ -220,6 +221,7 @@ local function new_simulation(host, begin)
         call(C.tickwire_host_on_event, handle[0], call_listener, register(host.on_event, self.callbacks))
     end
     if host.tracing then call(C.tickwire_host_tracing, handle[0]) end
+    if host.recording then call(C.tickwire_host_recording, handle[0]) end
     local result = begin(handle[0], self.handle)
     native.free(handle)
     return self, result
@@ -354,6 +356,20 @@ end
 function Simulation:reload(edited, if_changed)
     return (give(C.tickwire_reload, self.handle[0], edited.handle[0], choice(if_changed)))
 end
+
+function Simulation:record() call(C.tickwire_record, self.handle[0]) end
+
+---@return string
+function Simulation:recording() return (give(C.tickwire_recording, self.handle[0])) end
+
+function Simulation:stop_recording() call(C.tickwire_stop_recording, self.handle[0]) end
+
+function Simulation:listen() call(C.tickwire_listen, self.handle[0]) end
+
+---@return boolean
+function Simulation:is_held() return (scalar("bool[1]", C.tickwire_is_held, self.handle[0])) end
+
+function Simulation:serve() call(C.tickwire_serve, self.handle[0]) end
 
 function Simulation:free() native.free(self.handle) end
 

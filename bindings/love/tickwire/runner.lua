@@ -10,6 +10,7 @@ local MOST_FAULTS = 5
 
 ---@class Settings: Host
 ---@field options Options?
+---@field listen boolean? Whether `tickwire attach` is let in.
 ---@field is_dynamic (fun(entity: Entity, simulation: Simulation): boolean)? Whether physics moves its body.
 
 ---@class Placed
@@ -109,8 +110,10 @@ function Runner:reload()
             self.simulation:reload(level, "drop")
         else
             local function on_event(event) self:hear(event) end
-            local host = { functions = self.settings.functions, on_event = on_event, tracing = true }
+            local settings = self.settings
+            local host = { functions = settings.functions, recording = settings.recording, on_event = on_event, tracing = true }
             self.simulation = tickwire.Simulation.start(level, host)
+            if settings.listen then self.simulation:listen() end
         end
         self.period = 1 / level:tickrate()
         level:free()
@@ -224,7 +227,7 @@ function Runner:update(seconds)
     local has_ticked = self.owed >= self.period
     while self.owed >= self.period do
         self.owed = self.owed - self.period
-        self.physics:update(self.period)
+        if not self.simulation:is_held() then self.physics:update(self.period) end
         self:follow_bodies()
         self.simulation:tick()
         self:react()

@@ -108,7 +108,6 @@ impl Machine<'_> {
                 self.call_on(entity, args, pc.unwrap_or(Op::ENDED))?;
             }
             Op::CallSuper { args, input } => self.call_super(args, input)?,
-            Op::CallHost { args, host } => self.call_host(args, host)?,
             Op::Answer { a, ty } => {
                 self.world.answer = Some(match ty {
                     TypeId::BOOL => Value::Bool(self.get(a) != 0),

@@ -342,6 +342,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     enter!(args, to);
                     run_as!(target.handle, target.keys);
                 }
+                Op::CallHost { args, host } => call_out!(=> machine!().call_host(args, host)?),
                 Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(cx.program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
                     require!(!TRACING && frame.resume_at == 0);
@@ -378,7 +379,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 | Op::CompareText { .. } | Op::GetBuiltin { .. } | Op::GetFlagAt { .. }
                 | Op::NameOf { .. } | Op::NameText { .. } | Op::Is { .. }
                 | Op::InState { .. } | Op::CallOn { .. } | Op::CallMethod { .. } | Op::CallSuper { .. }
-                | Op::CallHost { .. } | Op::Answer { .. } | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. }
+                | Op::Answer { .. } | Op::Fail { .. } | Op::Fire { .. } | Op::Emit { .. }
                 | Op::Spawn { .. } | Op::Remove { .. } | Op::Listen { .. } | Op::Wire { .. } | Op::Unwire { .. }
                 | Op::SpendWire | Op::UntilWithin { .. } | Op::Repeat { .. } | Op::ReturnIfBusy | Op::Watch
                 | Op::Schedule => break black_box(Stop::Unhandled),
