@@ -343,6 +343,9 @@ TickwireStatus tickwire_host_on_event(TickwireHost host,
 // Has the listeners hear every event from the start. Ticks are then slower.
 TickwireStatus tickwire_host_tracing(TickwireHost host);
 
+// Has each simulation record from its start. See `tickwire_recording`.
+TickwireStatus tickwire_host_recording(TickwireHost host);
+
 // Creates the level's entities and runs their `OnSpawn`, at tick 0.
 TickwireStatus tickwire_start(TickwireLevel level,
                               TickwireHost host,
@@ -443,6 +446,28 @@ TickwireStatus tickwire_current_level(TickwireSimulation simulation, TickwireVal
 
 // Goes to another level of the campaign at once.
 TickwireStatus tickwire_leave(TickwireSimulation simulation, TickwireString level);
+
+// Starts to record from the present state, for a bug report.
+TickwireStatus tickwire_record(TickwireSimulation simulation);
+
+// The recording so far, as a file for `tickwire repl`, whose bytes are the value's `text`.
+TickwireStatus tickwire_recording(TickwireSimulation simulation, TickwireValue *recording);
+
+// Drops the recording, and ends live debugging.
+TickwireStatus tickwire_stop_recording(TickwireSimulation simulation);
+
+// Lets `tickwire attach` and `tickwire dap` in, from this machine and this user only. Each tick
+// serves them, and never waits for one.
+TickwireStatus tickwire_listen(TickwireSimulation simulation);
+
+// The same, with the token's file in another folder.
+TickwireStatus tickwire_listen_in(TickwireSimulation simulation, TickwireString folder);
+
+// Whether a debugger has stopped the level, so that a tick lets no time pass.
+TickwireStatus tickwire_is_held(TickwireSimulation simulation, bool *is_held);
+
+// Serves the debuggers without a tick, for a game that stands in a menu.
+TickwireStatus tickwire_serve(TickwireSimulation simulation);
 
 // Copies the whole state.
 TickwireStatus tickwire_snapshot(TickwireSimulation simulation, TickwireSnapshot *snapshot);

@@ -62,6 +62,8 @@ namespace Tickwire
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_host_tracing(ulong host);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_host_recording(ulong host);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_start(ulong level, ulong host, out ulong simulation);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_tick(ulong simulation);
@@ -95,6 +97,18 @@ namespace Tickwire
         internal static extern Status tickwire_current_level(ulong simulation, out NativeValue name);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_leave(ulong simulation, byte[] level);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_record(ulong simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_recording(ulong simulation, out NativeValue recording);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_stop_recording(ulong simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_listen(ulong simulation);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_is_held(ulong simulation, out byte is_held);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_serve(ulong simulation);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_snapshot(ulong simulation, out ulong snapshot);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
