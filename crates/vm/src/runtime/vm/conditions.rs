@@ -85,7 +85,7 @@ impl Waker<'_> {
 
     /// Whether a store to an entity surely wakes nothing. Most have one condition at most, which tells.
     #[inline(always)]
-    pub fn is_undisturbed(self, entity: Handle) -> bool {
+    pub fn wakes_nothing(self, entity: Handle) -> bool {
         let owner = &self.entities[entity];
         let timer = &self.timers[owner.timers];
         !owner.is_watched

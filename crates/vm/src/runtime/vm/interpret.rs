@@ -214,7 +214,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
             macro_rules! wake {
                 ($entity:expr, $topic:expr) => {
-                    if !waker!().is_undisturbed($entity) {
+                    if !waker!().wakes_nothing($entity) {
                         cold_path();
                         waker!().wake_changed($entity, $topic);
                     }
