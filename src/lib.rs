@@ -76,6 +76,8 @@ mod scenario;
 #[cfg(feature = "tools")]
 mod session;
 #[cfg(feature = "tools")]
+mod stock;
+#[cfg(feature = "tools")]
 pub mod tools;
 #[cfg(feature = "tools")]
 mod unmodelled;

@@ -38,7 +38,7 @@ pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output)
     out.write_converted(Some(write.to(&output, &inputs)), kind, &exported)
 }
 
-fn refuse_wrong_formats(into: Option<&Path>, output: &Path) -> Outcome<()> {
+pub fn refuse_wrong_formats(into: Option<&Path>, output: &Path) -> Outcome<()> {
     into.into_iter().chain([output]).try_for_each(files::refuse_editor_file)?;
     let problem = match (into.map(Format::of), Format::of(output)) {
         (Some(None), _) => "`--into` takes a `.map` or an `.ent`",

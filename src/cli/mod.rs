@@ -4,6 +4,7 @@
 //! paths and files, and the language server.
 
 mod attach;
+mod build;
 mod check;
 mod dap;
 mod diagnostics;
@@ -68,6 +69,8 @@ enum Command {
     Import(import::Args),
     /// Write a level's entities as an `.ent`, or into a copy of a `.map`
     Export(export::Args),
+    /// Compile a level's logic to stock entities, which the unmodified game runs
+    Build(build::Args),
     /// Run a level, and write a page with its graph and a timeline
     View(view::Args),
     /// Rewrite Wire files in the one style
@@ -101,6 +104,7 @@ impl Command {
             Self::Graph(args) => graph::run(args, out),
             Self::Import(args) => import::run(args, out),
             Self::Export(args) => export::run(args, out),
+            Self::Build(args) => build::run(args, out),
             Self::View(args) => view::run(args, out),
             Self::Fmt(args) => fmt::run(args, out),
             Self::Doc(args) => doc::run(args, out),

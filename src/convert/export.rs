@@ -8,7 +8,7 @@ use super::{Declared, entities, own_decls};
 use crate::check::{Checked, Written};
 use crate::load::Loaded;
 use crate::maps::write::{Entity, Pair};
-use crate::program::{Builtin, Home, KeyId, KeyRole, Schema};
+use crate::program::{Builtin, Home, KeyId, KeyRole, PlacedId, Schema};
 use crate::syntax::ast::{Decl, DeclKind, Expr, ExprKind};
 use crate::syntax::{Diagnostic, FileKind, Span};
 use crate::value::map_text::{self, FloatText};
@@ -20,16 +20,7 @@ type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
 /// The entities of a level on a game's library, for [`crate::maps::write`].
 pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) -> Vec<Entity> {
     let entities = entities(loaded, checked);
-    let names = entities.iter().filter_map(|entity| {
-        Some((entity.placed.identifier.as_deref()?, constant(entity, Builtin::Name.key())?))
-    });
-    let exporter = Exporter {
-        loaded,
-        schema: &checked.schema,
-        constants: Constants::new(own_decls(loaded), &loaded.modules, checked.schema.tickrate),
-        names: names.collect(),
-        parts: Parts::new(loaded, checked, errors),
-    };
+    let exporter = Exporter::new(loaded, checked, &entities, errors);
 
     let classes = crate::id::enumerate::<ClassId, _>(&checked.schema.classes);
     let groups = classes.filter(|&(id, _)| exporter.parts.is_group(id));
@@ -41,6 +32,20 @@ pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) 
     errors.sort_by_key(|error| error.span);
     errors.dedup();
     exported
+}
+
+/// Only the entities that are wanted, and without the reactions in their bodies, which `build` compiles.
+pub fn export_without_logic(
+    loaded: &Loaded,
+    checked: &Checked,
+    is_wanted: &dyn Fn(PlacedId) -> bool,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<(PlacedId, Entity)> {
+    let entities = entities(loaded, checked);
+    let exporter =
+        Exporter { skips_reactions: true, ..Exporter::new(loaded, checked, &entities, errors) };
+    let wanted = entities.iter().filter(|entity| is_wanted(entity.id));
+    wanted.filter_map(|it| Some((it.id, exporter.entity_or_part(it, errors)?))).collect()
 }
 
 pub(super) fn cannot_hold(what: impl std::fmt::Display, span: Span) -> Diagnostic {
@@ -86,6 +91,28 @@ struct Exporter<'a> {
     /// Each entity's name, by its identifier.
     names: FxHashMap<&'a str, &'a Value>,
     parts: Parts<'a>,
+    skips_reactions: bool,
+}
+
+impl<'a> Exporter<'a> {
+    fn new(
+        loaded: &'a Loaded,
+        checked: &'a Checked,
+        entities: &[Declared<'a>],
+        errors: &mut Vec<Diagnostic>,
+    ) -> Self {
+        let names = entities.iter().filter_map(|entity| {
+            Some((entity.placed.identifier.as_deref()?, constant(entity, Builtin::Name.key())?))
+        });
+        Self {
+            loaded,
+            schema: &checked.schema,
+            constants: Constants::new(own_decls(loaded), &loaded.modules, checked.schema.tickrate),
+            names: names.collect(),
+            parts: Parts::new(loaded, checked, errors),
+            skips_reactions: false,
+        }
+    }
 }
 
 impl Exporter<'_> {
@@ -142,7 +169,14 @@ impl Exporter<'_> {
 
     fn entity(&self, entity: &Declared, errors: &mut Vec<Diagnostic>) -> Entity {
         let (span, members) = (entity.syntax.name.span, self.members(entity));
-        errors.extend(members.iter().filter_map(|decl| unexportable(decl, false)));
+        let reacts = |decl: &Decl| {
+            matches!(
+                decl.kind,
+                DeclKind::Reaction { .. } | DeclKind::Every { .. } | DeclKind::When { .. }
+            )
+        };
+        let held = members.iter().filter(|decl| !(self.skips_reactions && reacts(decl)));
+        errors.extend(held.filter_map(|decl| unexportable(decl, false)));
         let owners = Vec::from_iter(self.schema.with_owners(entity.id).skip(1));
         let owners = owners.into_iter().rev().flat_map(|owner| self.parts.members(owner));
         let around = self.constants.with_keys(owners);

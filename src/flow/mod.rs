@@ -46,7 +46,7 @@ pub use loaded::{Loaded, Stored};
 pub use names::Directory;
 pub use places::{Aspect, Cell, Pin, Place, Port};
 pub use sites::{Effect, Flow, Guard, Run, SAMPLE, Site};
-pub use value_set::{Atom, Sort, ValueSet};
+pub use value_set::{Atom, MOST_NUMBERS, Sort, ValueSet};
 
 use crate::check::tree::Body;
 use crate::program::{Home, KeyId, LevelSet, Placed, PlacedId, Schema, StateId};

@@ -31,6 +31,8 @@ pub use level::Level;
 #[cfg(feature = "tools")]
 pub use rules::dangling::{excused, without_spirit_syntax};
 #[cfg(feature = "tools")]
+pub use senders::{Mode, Senders};
+#[cfg(feature = "tools")]
 pub use wiring::Wiring;
 
 use rustc_hash::FxHashMap;

@@ -2,6 +2,8 @@
 
 mod brush;
 mod bsp;
+#[cfg(feature = "tools")]
+pub mod built;
 mod cursor;
 mod editor;
 mod fgd;

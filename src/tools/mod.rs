@@ -12,11 +12,13 @@
 //! | Prove that there is no softlock | [`verify()`] |
 //! | Lay out source | [`format()`] |
 //! | Go between a map and Wire | [`CheckedLevel::import`], [`CheckedLevel::export`] |
+//! | Compile a level's logic to a game's own entities | [`build()`] |
 //! | Make a reference page | [`reference()`] |
 //!
 //! All results are data. Nothing here prints, reads a clock or writes a file, and files are read
 //! only through the [`FileSystem`](crate::FileSystem) that is passed.
 
+mod building;
 mod check;
 mod convert;
 mod debugger;
@@ -24,6 +26,7 @@ mod output;
 pub mod scenario;
 pub mod search;
 
+pub use building::{Built, build};
 pub use check::{Graph, format, format_named};
 pub use convert::{Converted, reference};
 pub use debugger::{Debugger, Page};
@@ -38,6 +41,7 @@ pub use crate::lint::{FolderLints, FolderReport};
 pub use crate::load::library::main_names as libraries;
 pub use crate::replay::Replay;
 pub use crate::session::Stop;
+pub use crate::stock::{PieceCost, Searched, Summary};
 pub use crate::syntax::WARNING_CODES;
 
 /// A running level that gives its results as they come, as `tickwire run` and `repl` do.

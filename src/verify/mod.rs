@@ -29,6 +29,7 @@ pub use property::condition_text;
 pub use report::{Finding, Growth, Kind, Report, Step, Verdict, Win};
 use serde::Serialize;
 use slice::Slice;
+pub use slice::dependences;
 
 use crate::build::{Build, SourceErrors};
 use crate::compile::Level;

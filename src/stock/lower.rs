@@ -1,0 +1,340 @@
+//! A machine as entities.
+//!
+//! | What | Is built as |
+//! |---|---|
+//! | A test | A relay, whose `target` a `trigger_changetarget` changes whenever the variable does |
+//! | A counted variable | A `game_counter` for each value at which some test changes |
+//! | Either, in Sven Co-op | A number in an `info_target`, which a `trigger_condition` tests |
+//! | A timer | A relay with a `delay`. No game can take its fire back, so a counter may swallow it |
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use super::circuit::{Circuit, Field, Gate, GroupId, Label};
+use super::decision::{Act, Decisions, Test};
+use super::logic::Logic;
+use super::machine::{Cause, Machine};
+use super::outputs::{Effect, Output};
+use super::pieces::{Input, OFF, ON, Piece, SET};
+use super::variables::Variable;
+use crate::maps::Game;
+
+/// Half-Life counts by one, so a step takes as many relays.
+const LARGEST_STEP: i64 = 16;
+/// The numbers of a `trigger_changevalue`'s actions.
+const REPLACE: i64 = 0;
+const ADD: i64 = 1;
+/// A `trigger_condition` that is off, tests once for each use, and keeps the activator.
+const ON_DEMAND: i64 = 1 | 32 | 64;
+const LESS: i64 = 2;
+
+struct Lowering<'a> {
+    logic: &'a Logic<'a>,
+    game: Game,
+    piece: &'a Piece,
+    machine: &'a Machine,
+    variables: &'a [Variable],
+    tests: &'a [Test],
+    circuit: Circuit,
+    bodies: FxHashMap<Vec<Act>, GroupId>,
+    /// By test.
+    switches: BTreeMap<usize, GroupId>,
+    /// By variable: the entities that hold its number.
+    stores: Vec<GroupId>,
+    /// By variable and value: what is fired as it takes that value.
+    arrivals: BTreeMap<(usize, i64), GroupId>,
+    /// Each variable and amount that is added one at a time.
+    steps: BTreeSet<(usize, i64)>,
+    /// By timer: what comes due, what starts it and what cancels it.
+    timers: Vec<[GroupId; 3]>,
+}
+
+/// Gives the group to fire for each input too. `outputs` are for the startup.
+pub fn lower(
+    logic: &Logic,
+    game: Game,
+    (piece, machine): (&Piece, &Machine),
+    variables: &[Variable],
+    outputs: &[Output],
+) -> Option<(Circuit, Vec<(Input, GroupId)>)> {
+    let largest_step = if game == Game::HalfLife { LARGEST_STEP } else { i64::MAX };
+    let mut decisions = Decisions::new(machine, variables, largest_step);
+    let programs =
+        Option::<Vec<_>>::from_iter(machine.moves.values().map(|it| decisions.decide(it)))?;
+    let tests = &Vec::from_iter(decisions.tests);
+    let (circuit, bodies, switches, stores, arrivals, steps, timers) = Default::default();
+    let mut lowering = Lowering {
+        logic,
+        game,
+        piece,
+        machine,
+        variables,
+        tests,
+        circuit,
+        bodies,
+        switches,
+        stores,
+        arrivals,
+        steps,
+        timers,
+    };
+    for variable in variables {
+        let store = lowering.circuit.add(Label::Fixed(variable.name.clone()), vec![]);
+        lowering.stores.push(store);
+    }
+    (0..machine.delays.len()).for_each(|timer| lowering.add_timer(timer));
+    let mut entries = vec![];
+    for (cause, acts) in machine.moves.keys().zip(&programs) {
+        match cause {
+            Cause::Input(input) => {
+                entries.push((input.clone(), lowering.body(acts, &lowering.input_name(input))));
+            }
+            &Cause::Timer(timer) => {
+                let body = lowering.body(acts, &lowering.timer_name(timer, "done"));
+                lowering.circuit.groups[lowering.timers[timer][0]].gates.push(Gate::call(body));
+            }
+        }
+    }
+    let starts = machine.opening.iter().map(|&timer| Act::Start(timer));
+    let opening = Vec::from_iter(outputs.iter().cloned().map(Act::Output).chain(starts));
+    if !opening.is_empty() {
+        let body = lowering.body(&opening, &format!("{}.begin", piece.name));
+        // Unless it is removed, it fires again each time that a saved game is loaded.
+        let keys = [
+            ("target", Field::Fires(body)),
+            ("triggerstate", Field::text(2)),
+            ("spawnflags", Field::text(1)),
+        ];
+        lowering
+            .circuit
+            .add(Label::Given(Default::default()), vec![Gate::other("trigger_auto", keys)]);
+    }
+    (0..variables.len()).for_each(|variable| lowering.add_variable(variable));
+    Some((lowering.circuit, entries))
+}
+
+impl Lowering<'_> {
+    fn input_name(&self, input: &Input) -> String {
+        match input {
+            &Input::Output(entity, output) => {
+                let output = &self.logic.schema.outputs[output].name;
+                format!("{}.{}", self.logic.label(entity), output.trim_start_matches("On"))
+            }
+            Input::Use { name, mode: OFF, .. } => format!("{name}.off"),
+            Input::Use { name, mode: ON, .. } => format!("{name}.on"),
+            Input::Use { name, .. } => format!("{name}.use"),
+        }
+    }
+
+    fn timer_name(&self, timer: usize, role: &str) -> String {
+        let span = self.machine.delays[timer].span;
+        let is_own = !self.logic.source.is_library(span);
+        let line = is_own.then(|| self.logic.level.sources.place(span).1.to_string());
+        format!("{}.wait{}.{role}", self.piece.name, line.unwrap_or_default())
+    }
+
+    fn body(&mut self, acts: &[Act], name: &str) -> GroupId {
+        if let Some(&known) = self.bodies.get(acts) {
+            return known;
+        }
+        let group = self.circuit.add(Label::Free(name.into()), vec![]);
+        self.bodies.insert(acts.to_vec(), group);
+        let gates = acts.iter().flat_map(|act| self.gates(act, name)).collect();
+        self.circuit.groups[group].gates = gates;
+        group
+    }
+
+    fn gates(&mut self, act: &Act, name: &str) -> Vec<Gate> {
+        match *act {
+            Act::Output(ref output) => vec![output_gate(output)],
+            Act::Start(timer) => vec![Gate::call(self.timers[timer][1])],
+            Act::Cancel(timer) => vec![Gate::call(self.timers[timer][2])],
+            Act::Test(test) => vec![Gate::call(self.test(test, name))],
+            Act::Set(variable, _) | Act::Add(variable, _)
+                if self.tests.iter().all(|test| test.variable != variable) =>
+            {
+                vec![]
+            }
+            Act::Set(variable, value) => vec![self.set(variable, value)],
+            Act::Add(variable, amount) => self.add(variable, amount),
+        }
+    }
+
+    fn set(&mut self, variable: usize, value: i64) -> Gate {
+        let store = Field::Means(self.stores[variable]);
+        if self.game == Game::Sven {
+            change(store, Field::text("frags"), REPLACE, Field::text(value), Field::nothing())
+        } else if self.variables[variable].is_counted {
+            Gate::other("game_counter_set", [("target", store), ("frags", Field::text(value))])
+        } else {
+            Gate::call(self.arrival(variable, value))
+        }
+    }
+
+    fn add(&mut self, variable: usize, amount: i64) -> Vec<Gate> {
+        let (store, key) = (Field::Means(self.stores[variable]), Field::text("frags"));
+        if self.game == Game::Sven {
+            vec![change(store, key, ADD, Field::text(amount), Field::nothing())]
+        } else if self.game == Game::Featureful && amount.abs() > 1 {
+            // A counter compares only when it is used, and that use adds the last one.
+            vec![change(store.clone(), key, ADD, Field::text(amount - 1), store)]
+        } else {
+            self.steps.insert((variable, amount));
+            let mode = if amount > 0 { ON } else { OFF };
+            vec![Gate::Relay { target: store, mode, delay: 0 }; amount.unsigned_abs() as usize]
+        }
+    }
+
+    fn arrival(&mut self, variable: usize, value: i64) -> GroupId {
+        let Variable { name, words, .. } = &self.variables[variable];
+        *self.arrivals.entry((variable, value)).or_insert_with(|| {
+            let word = words.get(&value).cloned().unwrap_or_else(|| value.to_string());
+            self.circuit.add(Label::Free(format!("{name}.to.{word}")), vec![])
+        })
+    }
+
+    fn test(&mut self, index: usize, name: &str) -> GroupId {
+        if let Some(&known) = self.switches.get(&index) {
+            return known;
+        }
+        let (test, variable) = (&self.tests[index], &self.variables[self.tests[index].variable]);
+        let stem = name.split('?').next().unwrap_or(name);
+        let word = variable.name.rsplit('.').next().unwrap_or_default();
+        let label = format!("{stem}?if.{word}");
+        let mut bodies = vec![];
+        for (from, acts) in &test.branches {
+            let value = variable.words.range(*from..).next().map_or("", |first| first.1);
+            bodies.push(Field::Fires(self.body(acts, &format!("{stem}?{word}.{value}"))));
+        }
+        let group = if self.game == Game::Sven {
+            let mut above = bodies.pop().unwrap_or_else(Field::nothing);
+            let mut group = 0;
+            for (below, (limit, _)) in bodies.into_iter().zip(&test.branches[1..]).rev() {
+                let keys = [
+                    ("target", Field::Means(self.stores[test.variable])),
+                    ("m_iszValueName", Field::text("frags")),
+                    ("m_iCheckType", Field::text(LESS)),
+                    ("m_iszCheckValue", Field::text(limit)),
+                    ("netname", below),
+                    ("message", above),
+                    ("spawnflags", Field::text(ON_DEMAND)),
+                ];
+                let gates = vec![Gate::other("trigger_condition", keys)];
+                group = self.circuit.add(Label::Free(label.clone()), gates);
+                above = Field::Fires(group);
+            }
+            group
+        } else {
+            let first = self.bodies[test.branch(variable.values[0])];
+            self.circuit.switch(label, Field::Fires(first))
+        };
+        self.switches.insert(index, group);
+        group
+    }
+
+    /// Has each change of a variable point the switches that it concerns.
+    fn add_variable(&mut self, index: usize) {
+        let (variable, store) = (&self.variables[index], self.stores[index]);
+        if self.game == Game::Sven {
+            let holder = Gate::other("info_target", [("frags", Field::text(variable.values[0]))]);
+            return self.circuit.groups[store].gates.push(holder);
+        }
+        let mut changes = BTreeSet::new();
+        for (&state, step) in self.machine.moves.values().flatten() {
+            let (old, new) = (variable.values[state], variable.values[step.next]);
+            changes.insert((new, old));
+            if self.steps.contains(&(index, new - old)) {
+                let unit = (new - old).signum();
+                changes.extend(
+                    (0..(new - old).abs()).map(|at| (old + (at + 1) * unit, old + at * unit)),
+                );
+            }
+        }
+        let tests = self.tests;
+        let switches = self.switches.iter().map(|(&test, &switch)| (&tests[test], switch));
+        for (test, switch) in Vec::from_iter(switches.filter(|it| it.0.variable == index)) {
+            let differs = |change: &&(i64, i64)| test.branch(change.0) != test.branch(change.1);
+            for value in BTreeSet::from_iter(changes.iter().filter(differs).map(|it| it.0)) {
+                let (arrival, body) = (self.arrival(index, value), self.bodies[test.branch(value)]);
+                self.circuit.groups[arrival].gates.push(Gate::point(switch, Field::Fires(body)));
+            }
+        }
+        if variable.is_counted {
+            let arrivals = self.arrivals.range((index, i64::MIN)..=(index, i64::MAX));
+            let counters = arrivals.map(|(&(_, value), &group)| {
+                Gate::counter(variable.values[0], value, Field::Fires(group))
+            });
+            self.circuit.groups[store].gates.extend(counters);
+        }
+    }
+
+    fn add_timer(&mut self, timer: usize) {
+        let (ticks, overlaps) =
+            (self.machine.delays[timer].ticks, self.machine.delays[timer].overlaps);
+        let cancelling =
+            || self.machine.moves.values().flatten().filter(|it| it.1.cancels.contains(&timer));
+        let is_cancelled = cancelling().next().is_some();
+        let is_only_restarted = cancelling().all(|it| it.1.starts.contains(&timer));
+        let [done, start, cancel, count, gate, open] =
+            ["done", "start", "cancel", "count", "gate", "open"]
+                .map(|role| self.timer_name(timer, role));
+        let circuit = &mut self.circuit;
+        let done = circuit.add(Label::Free(done), vec![]);
+        let up_and_down = |counter, delay| {
+            [(ON, 0), (OFF, delay)].map(|(mode, delay)| Gate::Relay {
+                target: Field::Means(counter),
+                mode,
+                delay,
+            })
+        };
+        let (starting, cancelling) = if !is_cancelled {
+            (vec![Gate::later(done, ticks)], vec![])
+        } else if overlaps {
+            // The gate is shut while a cancel is younger than the delay.
+            let gate = circuit.switch(gate, Field::Fires(done));
+            let open = circuit.add(Label::Free(open), vec![Gate::point(gate, Field::Fires(done))]);
+            let counter =
+                circuit.add(Label::Fixed(count), vec![Gate::counter(0, 0, Field::Fires(open))]);
+            let shut = [Gate::point(gate, Field::nothing())].into_iter();
+            (vec![Gate::later(gate, ticks)], shut.chain(up_and_down(counter, ticks - 1)).collect())
+        } else {
+            // The count of the runs that are under way comes to zero as the last one ends.
+            let counter =
+                circuit.add(Label::Fixed(count), vec![Gate::counter(0, 0, Field::Fires(done))]);
+            let arm = (!is_only_restarted).then(|| Gate::point(counter, Field::Fires(done)));
+            let starting = arm.into_iter().chain(up_and_down(counter, ticks)).collect();
+            (starting, vec![Gate::point(counter, Field::nothing())])
+        };
+        let start = circuit.add(Label::Free(start), starting);
+        self.timers.push([done, start, circuit.add(Label::Free(cancel), cancelling)]);
+    }
+}
+
+fn change(target: Field, key: Field, action: i64, value: Field, then: Field) -> Gate {
+    let keys = [
+        ("target", target),
+        ("m_iszValueName", key),
+        ("m_iszValueType", Field::text(action)),
+        ("m_iszNewValue", value),
+        ("message", then),
+    ];
+    Gate::other("trigger_changevalue", keys)
+}
+
+fn output_gate(Output { name, effect, .. }: &Output) -> Gate {
+    let target = Field::Text(name.clone());
+    match effect {
+        Effect::Use(SET) => Gate::other("game_counter_set", [("target", target)]),
+        &Effect::Use(mode) => Gate::Relay { target, mode, delay: 0 },
+        Effect::Kill => Gate::other("trigger_relay", [("killtarget", target)]),
+        Effect::Write { key, value } if key.as_bytes() == b"target" => {
+            let keys = [("target", target), ("m_iszNewTarget", Field::Text(value.clone()))];
+            Gate::other("trigger_changetarget", keys)
+        }
+        Effect::Write { key, value } => {
+            let [key, value] = [key, value].map(|text| Field::Text(text.clone()));
+            change(target, key, REPLACE, value, Field::nothing())
+        }
+    }
+}
