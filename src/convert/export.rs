@@ -14,6 +14,8 @@ use crate::syntax::{Diagnostic, FileKind, Span};
 use crate::value::map_text::{self, FloatText};
 use crate::value::{ClassId, Text, Type, TypeId, Value, matches_wildcard};
 
+pub const USE_BUILD: &str = "`tickwire build` compiles logic to the game's entities";
+
 /// Keys, each with its text.
 type Pairs = Vec<(Vec<u8>, Vec<u8>)>;
 
@@ -54,7 +56,6 @@ pub(super) fn cannot_hold(what: impl std::fmt::Display, span: Span) -> Diagnosti
 
 /// Tests and constants leave no trace in a map, and need none.
 fn unexportable(decl: &Decl, is_top_level: bool) -> Option<Diagnostic> {
-    const USE_ENTITIES: &str = "build this from the game's entities, such as `trigger_relay`";
     let (kind, name) = match &decl.kind {
         DeclKind::Class(class) => ("the class", &class.name),
         DeclKind::Flag { name, .. } => ("the flag", name),
@@ -66,10 +67,10 @@ fn unexportable(decl: &Decl, is_top_level: bool) -> Option<Diagnostic> {
         DeclKind::Reaction { trigger, .. } => ("the handler for", &trigger.output),
         DeclKind::State { name, .. } => ("the state", name),
         DeclKind::Every { .. } => {
-            return Some(cannot_hold("an `every`", decl.span).hint(USE_ENTITIES));
+            return Some(cannot_hold("an `every`", decl.span).hint(USE_BUILD));
         }
         DeclKind::When { .. } => {
-            return Some(cannot_hold("a `when`", decl.span).hint(USE_ENTITIES));
+            return Some(cannot_hold("a `when`", decl.span).hint(USE_BUILD));
         }
         DeclKind::Set { .. } | DeclKind::Pair { .. } if is_top_level => {
             let error = cannot_hold("a key that stands outside any entity", decl.span);
@@ -77,7 +78,7 @@ fn unexportable(decl: &Decl, is_top_level: bool) -> Option<Diagnostic> {
         }
         _ => return None,
     };
-    Some(cannot_hold(format_args!("{kind} `{}`", name.text), name.span).hint(USE_ENTITIES))
+    Some(cannot_hold(format_args!("{kind} `{}`", name.text), name.span).hint(USE_BUILD))
 }
 
 fn constant<'a>(entity: &Declared<'a>, key: KeyId) -> Option<&'a Value> {

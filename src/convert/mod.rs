@@ -5,7 +5,7 @@ mod export;
 mod import;
 mod parts;
 
-pub use export::{export, export_without_logic};
+pub use export::{USE_BUILD, export, export_without_logic};
 pub use import::import;
 
 use rustc_hash::FxHashMap;

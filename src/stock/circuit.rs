@@ -133,8 +133,16 @@ impl Circuit {
             let references = self.sweep();
             for group in 0..self.groups.len() {
                 let (label, mut gates) = (self.groups[group].label.clone(), vec![]);
-                // A switch or a counter has to stay the first of its name.
-                let is_fixed = matches!(label, Label::Fixed(_));
+                // A switch has to stay the first of its name, and a mere call gives way to its target.
+                let is_call = matches!(
+                    self.groups[group].gates[..],
+                    [Gate::Relay { mode: TOGGLE, delay: 0, .. }]
+                );
+                let is_fixed = match label {
+                    Label::Free(_) => is_call,
+                    Label::Fixed(_) => true,
+                    Label::Given(_) => false,
+                };
                 for mut gate in self.groups[group].gates.clone() {
                     gate.fields().into_iter().for_each(|field| has_changed |= self.shorten(field));
                     let shorter =

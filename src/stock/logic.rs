@@ -28,6 +28,8 @@ pub struct Logic<'a> {
     pub wiring: Wiring,
     pub graph: Dependences,
     needs: Graph,
+    /// By node: whether it can affect the map, or decide a fault.
+    pub matters: Vec<bool>,
     /// The level once it has loaded.
     pub world: World,
     /// Each entity's first name.
@@ -98,7 +100,9 @@ impl<'a> Logic<'a> {
             changed_by_game: FxHashSet::default(),
             active: FxHashSet::default(),
             watched: vec![],
+            matters: vec![],
         };
+        logic.matters = logic.find_what_matters();
         logic.sort_runs();
         for run in logic.runs.clone() {
             logic.require_what_game_has(run)?;
@@ -106,6 +110,12 @@ impl<'a> Logic<'a> {
         }
         logic.require_fired_actions()?;
         Ok(logic)
+    }
+
+    fn find_what_matters(&self) -> Vec<bool> {
+        let is_maps = |place: &Place| matches!(*place, Place::Of(object, _) if self.placed(object).is_some_and(|it| self.is_in_map(it)));
+        let in_map = self.graph.cells.iter().filter(|it| is_maps(it.0)).map(|it| it.1.node);
+        self.needed_by(in_map.chain(self.graph.notes.faults.iter().map(|fault| fault.0)))
     }
 
     fn sort_runs(&mut self) {
@@ -169,7 +179,7 @@ impl<'a> Logic<'a> {
 
     /// The game does not tell an entity's state, so the logic can know only what it has caused.
     fn note_watched(&mut self, run: Run) -> Result<(), Refusal> {
-        for (place, _) in Vec::from_iter(self.used(run).map(|it| (it.0, ()))) {
+        for place in Vec::from_iter(self.used(run).map(|cell| cell.0)) {
             let Place::Of(object, aspect @ (Aspect::State | Aspect::Key(_))) = place else {
                 continue;
             };

@@ -226,7 +226,7 @@ impl<'s, 'a> Search<'s, 'a> {
         (state, counted, crowded): (usize, &[usize], &[usize]),
         pending: &[usize],
         trigger: Trigger,
-        step: Step,
+        mut step: Step,
     ) -> Result<bool, Refusal> {
         let (logic, mut counted, mut crowded) =
             (self.stepper.logic, counted.to_vec(), crowded.to_vec());
@@ -253,6 +253,7 @@ impl<'s, 'a> Search<'s, 'a> {
         counted.retain(|kind| !cancels.contains(kind));
         crowded.retain(|kind| !cancels.contains(kind));
 
+        step.started.sort_by_key(Timer::turn);
         let starts = Vec::from_iter(step.started.into_iter().map(|timer| self.kind(timer)));
         for &index in &starts {
             let (kind, each) = (&mut self.kinds[index], count(&starts, index));

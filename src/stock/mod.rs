@@ -90,6 +90,10 @@ pub fn build(
     let is_in_map = |entity| entity == PlacedId::WORLD || logic.is_in_map(entity);
     let mut own = convert::export_without_logic(loaded, checked, &is_in_map, &mut errors);
     if !errors.is_empty() {
+        let hint = "one of the game's entities can hold only reactions; move the rest to an entity of the level's own";
+        for error in errors.iter_mut().filter(|it| it.hint.as_deref() == Some(convert::USE_BUILD)) {
+            error.hint = Some(hint.into());
+        }
         return Err(errors);
     }
     own.retain(|entity| emitter.has_layers || !entity.1.is_absent);
@@ -119,7 +123,8 @@ fn explore(
     stepper: &mut Stepper,
     mut pieces: Pieces,
 ) -> Result<(Vec<(Piece, Machine)>, Vec<Output>), Refusal> {
-    let start = stepper.start()?;
+    let mut start = stepper.start()?;
+    start.started.sort_by_key(Timer::turn);
     let mut opening = vec![vec![]; pieces.all.len()];
     for timer in start.started {
         opening[owner(stepper, &mut pieces, &timer).unwrap_or(0)].push(timer);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::compare::run_of;
 use super::logic::{Logic, Run};
 use super::pieces::Input;
-use crate::flow::{Aspect, Object, Pin, Place};
+use crate::flow::{Aspect, Object, Pin, Place, Port};
 use crate::program::{InputId, KeyId, PlacedId, Program};
 use crate::runtime::{TimerState, World};
 use crate::value::Value;
@@ -62,7 +62,7 @@ impl Scope {
         let mut actions = vec![];
         for (entity, wanted) in offers {
             let own = logic.actions(entity).into_iter().filter(|action| action.0 == wanted);
-            let (port, object) = (crate::flow::Port::Input(wanted), Object::from(entity));
+            let (port, object) = (Port::Input(wanted), Object::from(entity));
             if cells.get(&object.port(port, Pin::Entry)).is_some_and(|cell| cell.is_written) {
                 actions.extend(own.map(|(input, args)| Action { entity, input, args }));
             }
@@ -74,9 +74,9 @@ impl Scope {
             match (logic.placed(object), aspect) {
                 (Some(entity), Aspect::Key(home)) if cell.is_written => {
                     let key = logic.key(entity, home);
-                    // The built entities hold all of the logic's state that counts.
-                    let is_games = logic.is_in_map(entity) || logic.is_games_key(key);
-                    source.entry(entity).or_default().extend(is_games.then_some(key));
+
+                    let counts = logic.matters[cell.node as usize] || logic.is_games_key(key);
+                    source.entry(entity).or_default().extend(counts.then_some(key));
                 }
                 (Some(entity), Aspect::State) => _ = source.entry(entity).or_default(),
                 _ => {}

@@ -166,11 +166,6 @@ fn plan<'i>(logic: &Logic, inputs: impl Iterator<Item = &'i Input>) -> Plan {
         let Place::Of(object, aspect) = place else { return None };
         Some((logic.placed(object)?, aspect))
     };
-    let in_map =
-        graph.cells.iter().filter(|it| placed(*it.0).is_some_and(|it| logic.is_in_map(it.0)));
-    let faults = graph.notes.faults.iter().map(|fault| fault.0);
-    let matters = logic.needed_by(in_map.map(|it| it.1.node).chain(faults));
-
     let own = (0..schema.placed.len()).map(PlacedId::from).filter(|&it| !logic.is_in_map(it));
     let senders = inputs.map(Input::sender);
     let players = logic.level.program.players.iter().copied();
@@ -190,7 +185,7 @@ fn plan<'i>(logic: &Logic, inputs: impl Iterator<Item = &'i Input>) -> Plan {
         let Aspect::Key(home) = aspect else { continue };
         let key = logic.key(entity, home);
         let is_needed =
-            matters[cell.node as usize] || schema.types.holds_entities(schema.keys[key].ty);
+            logic.matters[cell.node as usize] || schema.types.holds_entities(schema.keys[key].ty);
         if cell.is_written && is_needed && home != Home::Builtin(Builtin::Id) {
             keys.insert(key);
         }

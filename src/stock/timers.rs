@@ -94,6 +94,12 @@ impl Timer {
         Ok(serial)
     }
 
+    /// Of those that come due together, the waits go first, by entity, and then the fires.
+    pub fn turn(&self) -> (bool, Option<PlacedId>) {
+        let is_fire = self.kind == TimerKind::Fire;
+        (is_fire, self.owner.filter(|_| !is_fire))
+    }
+
     pub fn span(&self, program: &Program) -> Span {
         program.site(self.pc.wrapping_sub(1)).map(|site| site.span).unwrap_or_default()
     }

@@ -171,10 +171,11 @@ pub fn too_many(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Refusal 
         return refuse(piece.span, message).hint(hint).into();
     };
     let message = format!(
-        "`{}` keeps growing: it has taken {forms} values when the search gives up",
+        "`{}` keeps growing: it had taken {forms} values when the search gave up",
         describe(stepper, content, entity)
     );
-    let mut error = refuse(piece.span, message).hint("give it a bound, as with `min` or `%`");
+    let mut error = refuse(piece.span, message)
+        .hint("give it a bound that rests on no timing, as with `min` or `%`");
     if let Content::Key(key) = content {
         let key = &stepper.logic.schema.keys[key];
         let writer = stepper.recorder.writers.get(&(entity, key.name.clone()));

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod bad_input;
+mod build;
 mod campaigns;
 mod conformance;
 mod docs;
