@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::WriteOptions;
 use super::options::LoadOptions;
-use super::{Outcome, Output, Status, export, files};
+use super::{Outcome, Output, Status, export, files, level};
 use crate::value::escape::printable;
 use crate::write::Kind;
 use crate::{Disk, tools};
@@ -34,6 +34,9 @@ pub fn run(Args { level, into, output, write, options }: Args, out: &mut Output)
     let bytes = into.as_deref().map(|path| files::read(path, file_size)).transpose()?;
     let name = into.as_deref().map(Path::to_string_lossy);
     let built = tools::build(config, name.as_deref().zip(bytes.as_deref()), &Disk)?;
+    if let Some((map, game)) = &built.detected_game {
+        level::note_game(map, *game, out);
+    }
     let inputs = [&built.paths[..], into.as_slice()].concat();
     let kind = into.as_deref().map_or(Kind::Entities, Kind::CopyOf);
     let status = out.write_converted(Some(write.to(&output, &inputs)), kind, &built.map)?;

@@ -8,7 +8,7 @@ use crate::load::{Disk, FileSystem, has_ending};
 use crate::tools::scenario::Scenario;
 use crate::tools::session::{Console, Script, Session, Settings};
 use crate::tools::{BuildConfig, CheckedLevel, Replay};
-use crate::{Level, Options};
+use crate::{Game, Level, Options};
 
 /// A level that is ready to run.
 pub struct Opened {
@@ -122,6 +122,10 @@ pub fn require_no_errors(level: CheckedLevel) -> Outcome<CheckedLevel> {
 /// A wrong guess changes how a map plays, so the user is told of it.
 pub fn name_detected_game(level: &CheckedLevel, out: &mut Output) {
     if let Some((name, game)) = level.detected_game() {
-        out.note(format_args!("{name} looks like a {game} map; `--game` chooses another"));
+        note_game(name, game, out);
     }
+}
+
+pub fn note_game(map: &str, game: Game, out: &mut Output) {
+    out.note(format_args!("{map} looks like a {game} map; `--game` chooses another"));
 }

@@ -231,9 +231,12 @@ fn check(
     let written = Vec::from_iter(written.map(|it| it.0));
     let twins: FxHashMap<_, _> = own.iter().copied().zip(written.iter().copied()).collect();
     let differs = |at: Span, Difference { what, after }| -> Refusal {
-        let after = (!after.is_empty()).then(|| format!("this comes after {}", after.join(", ")));
+        let after = if after.is_empty() { "no input".into() } else { after.join(", ") };
+        let hint = format!(
+            "it comes after {after}. If two delays end together there, make one a little longer"
+        );
         refuse(at, format!("the game would not play this as the level does: {what}"))
-            .maybe_hint(after)
+            .hint(hint)
             .into()
     };
     let anywhere = parts.first().map(|part| part.piece.span).unwrap_or_default();

@@ -25,7 +25,7 @@ pub struct Scope {
     /// In the source and in the built map: the entities that decide what follows, with their keys.
     pub keys: [BTreeMap<PlacedId, Vec<KeyId>>; 2],
     runs: FxHashSet<Run>,
-    /// The map's entities that the logic uses.
+    /// The entities that run the code, and those of the map that it uses.
     used: FxHashSet<PlacedId>,
 }
 
@@ -96,7 +96,7 @@ impl Scope {
             actions,
             keys: [source, holders.collect()],
             runs: runs.iter().copied().collect(),
-            used: used.collect(),
+            used: used.chain(runs.iter().map(|run| run.0)).collect(),
         }
     }
 

@@ -30,6 +30,8 @@ pub struct Built {
     pub summary: Summary,
     /// The files that the level was read from.
     pub paths: Vec<PathBuf>,
+    /// As [`CheckedLevel::detected_game`].
+    pub detected_game: Option<(String, Game)>,
 }
 
 /// Serves each map as it was before any build, and one of them from other bytes.
@@ -147,7 +149,13 @@ pub fn build(
         lints.retain(|lint| !old.contains(&lint.message));
     }
     let diagnostics = [locate_all(&sources, &warnings), lints].concat();
-    Ok(Built { map: Converted { bytes, diagnostics }, summary, paths: source.paths().to_vec() })
+    let detected_game = source.detected_game().map(|(name, game)| (name.into(), game));
+    Ok(Built {
+        detected_game,
+        map: Converted { bytes, diagnostics },
+        summary,
+        paths: source.paths().to_vec(),
+    })
 }
 
 fn start(loaded: &Loaded) -> Span {

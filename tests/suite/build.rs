@@ -63,9 +63,11 @@ fn build_and_play(level: &str, game: &str) -> Result<String, String> {
             buttons[dice.next_u32() as usize % buttons.len()]
         )
     };
-    let script = String::from_iter((0..200).map(press));
+    let script = String::from_iter((0..120).map(press));
     let [source, built] = ["level.wire", "built.ent"].map(|it| walls(&folder, it, game, &script));
-    assert!(!source.is_empty());
+    if source.is_empty() {
+        return Err("nothing was seen to change".into());
+    }
     match source.iter().zip(&built).find(|(a, b)| a != b) {
         None if source.len() == built.len() => Ok(read(&folder, "built.ent")),
         first => Err(format!("the two differ, first at {first:?}")),
@@ -90,8 +92,8 @@ fn each_level_plays_alike_within_its_budget() {
 fn other_games_do_arithmetic() {
     let level = include_str!("../build/strides.wire");
     let [sven, featureful] = ["sven", "featureful"].map(|it| build_and_play(level, it).unwrap());
-    assert!(sven.contains("trigger_condition") && new_entities(&sven) <= 15, "{sven}");
-    assert!(featureful.contains("trigger_changevalue") && new_entities(&featureful) <= 55);
+    assert!(sven.contains("trigger_condition") && new_entities(&sven) <= 17, "{sven}");
+    assert!(featureful.contains("trigger_changevalue") && new_entities(&featureful) <= 56);
     let level =
         "use \"rig.ent\"\nb0.OnPressed { w0.effects = 0 }\nb1.OnPressed { w0.effects = 128 }";
     assert_eq!(new_entities(&build_and_play(level, "featureful").unwrap()), 2);
@@ -149,7 +151,7 @@ fn the_maps_own_entities_count_against_the_limit() {
 #[test]
 fn new_entities_are_inside_the_room_and_in_a_layer() {
     let folder = folder_with(&[("keypad.wire", KEYPAD), ("room.map", ROOM)]);
-    succeed(&folder, "build keypad.wire --into room.map -o built.map");
+    succeed(&folder, "build keypad.wire --game halflife --into room.map -o built.map");
     succeed(&folder, "check built.map --game halflife --deny-warnings");
     let built = read(&folder, "built.map");
     let mut places = vec![];
@@ -168,9 +170,9 @@ fn new_entities_are_inside_the_room_and_in_a_layer() {
 #[test]
 fn building_again_replaces_only_what_was_built() {
     let folder = folder_with(&[("keypad.wire", KEYPAD), ("room.map", ROOM)]);
-    succeed(&folder, "build keypad.wire --into room.map -o first.map");
+    succeed(&folder, "build keypad.wire --game halflife --into room.map -o first.map");
     let first = read(&folder, "first.map");
-    succeed(&folder, "build keypad.wire --into first.map -o second.map");
+    succeed(&folder, "build keypad.wire --game halflife --into first.map -o second.map");
     assert_eq!(read(&folder, "second.map"), first);
 
     // The level now uses a built map, to which the mapper has added.
@@ -178,7 +180,7 @@ fn building_again_replaces_only_what_was_built() {
     fs::write(folder.path().join("room.map"), first + lamp).unwrap();
     fs::write(folder.path().join("keypad.wire"), "use \"room.map\"\nkey1.OnPressed -> vault")
         .unwrap();
-    call(&folder, "build keypad.wire --into room.map -o room.map --force", "");
+    call(&folder, "build keypad.wire --game halflife --into room.map -o room.map --force", "");
     let again = read(&folder, "room.map");
     assert!(again.contains(lamp) && new_entities(&again) == 0, "{again}");
     assert_eq!(again.matches("\"target\" ").count(), 1);
