@@ -42,6 +42,9 @@ impl Test {
 }
 
 /// The lists of acts that would each do, the best first.
+type Lists = [Option<Vec<Act>>; 3];
+
+/// The same, with each list as a number.
 #[derive(Clone, Copy)]
 struct Choice([Option<u32>; 3]);
 
@@ -98,14 +101,14 @@ impl<'a> Decisions<'a> {
         self.program(&table, &Vec::from_iter(0..moves.len()), &effects, &variables)
     }
 
-    fn choice(&mut self, lists: [Option<Vec<Act>>; 3]) -> Choice {
+    fn choice(&mut self, lists: Lists) -> Choice {
         Choice(lists.map(|list| Some(self.lists.insert_full(list?).0 as u32)))
     }
 
     fn table(&mut self, moves: &IndexMap<usize, Move, FxBuildHasher>) -> Table {
         let (machine, variables, largest) = (self.machine, self.variables, self.largest_step);
         let mut effects = vec![];
-        let mut add = |writes, lists: &dyn Fn(usize, &Move) -> [Option<Vec<Act>>; 3]| {
+        let mut add = |writes, lists: &dyn Fn(usize, &Move) -> Lists| {
             let choices = moves.iter().map(|(&state, step)| self.choice(lists(state, step)));
             effects.push(Effect { writes, choices: choices.collect() });
         };

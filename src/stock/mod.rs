@@ -53,6 +53,7 @@ use crate::value::Text;
 use crate::{convert, lint};
 
 type Refusal = Box<Diagnostic>;
+type Explored = (Piece, Machine);
 
 /// A variable with more values than this is worth trying as a count.
 const FEW_VALUES: usize = 3;
@@ -74,7 +75,7 @@ struct Part {
 pub fn build(
     source: &CheckedLevel,
     emitter: &Emitter,
-    write: &mut dyn FnMut(&[Entity]) -> Result<Level, Vec<Diagnostic>>,
+    mut write: impl FnMut(&[Entity]) -> Result<Level, Vec<Diagnostic>>,
 ) -> Result<Summary, Vec<Diagnostic>> {
     let CheckedLevel { loaded, checked, config, .. } = source;
     let level = Level {
@@ -122,7 +123,7 @@ pub fn build(
 fn explore(
     stepper: &mut Stepper,
     mut pieces: Pieces,
-) -> Result<(Vec<(Piece, Machine)>, Vec<Output>), Refusal> {
+) -> Result<(Vec<Explored>, Vec<Output>), Refusal> {
     let mut start = stepper.start()?;
     start.started.sort_by_key(Timer::turn);
     let mut opening = vec![vec![]; pieces.all.len()];
@@ -158,7 +159,7 @@ fn connect(
     stepper: &Stepper,
     game: Game,
     map: &MapEntities,
-    parts: Vec<(Piece, Machine)>,
+    parts: Vec<Explored>,
     opening: &[Output],
 ) -> Result<Vec<Part>, Refusal> {
     let moves = parts.iter().flat_map(|part| part.1.moves.values().flatten());

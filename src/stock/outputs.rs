@@ -41,6 +41,9 @@ impl Output {
     }
 }
 
+/// An entity, and one of its outputs.
+pub type Emitted = (PlacedId, OutputId);
+
 pub struct Recorder<'a> {
     logic: &'a Logic<'a>,
     program: &'a Program,
@@ -92,10 +95,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// The outputs since it was last asked, and what a watched entity emitted first.
-    pub fn take(
-        &mut self,
-        world: &World,
-    ) -> Result<(Vec<Output>, Option<(PlacedId, OutputId)>), Refusal> {
+    pub fn take(&mut self, world: &World) -> Result<(Vec<Output>, Option<Emitted>), Refusal> {
         let (logic, mut outputs, mut emitted) = (self.logic, vec![], None);
         let placed = |entity: &EntityRef| world.placed_id(Handle(entity.handle));
         let in_map = |entity: &EntityRef| placed(entity).filter(|&it| logic.is_in_map(it));

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::logic::Logic;
-use super::outputs::{Output, Recorder};
+use super::outputs::{Emitted, Output, Recorder};
 use super::pieces::Input;
 use super::timers::Timer;
 use super::{Refusal, refuse};
 use crate::flow::{Aspect, Place};
 use crate::id::enumerate;
-use crate::program::{Builtin, FnId, Home, InputId, OutputId, PlacedId, Program};
+use crate::program::{Builtin, FnId, Home, InputId, PlacedId, Program};
 use crate::runtime::snapshot::{Clock, Decoder, Encoder, Origin, Part, Plan, Pool};
 use crate::runtime::snapshot::{Recipient, UsedRoles, cell};
 use crate::runtime::{Call, Handle, TimerKind, World};
@@ -46,7 +46,7 @@ pub struct Step {
     pub is_left: Vec<bool>,
     pub started: Vec<Timer>,
     /// The first output of a watched entity.
-    pub emitted: Option<(PlacedId, OutputId)>,
+    pub emitted: Option<Emitted>,
 }
 
 impl<'a> Stepper<'a> {

@@ -116,7 +116,7 @@ pub fn build(
     };
     let (mut bytes, mut warnings, mut lints) = (vec![], vec![], vec![]);
     let summary =
-        stock::build(&source, &Emitter { game, tickrate, space, has_layers }, &mut |entities| {
+        stock::build(&source, &Emitter { game, tickrate, space, has_layers }, |entities| {
             bytes = match into {
                 Some(map) => write::write_into(map, entities, &mut sources, &mut warnings),
                 None => write::write(
