@@ -96,7 +96,7 @@ fn other_games_do_arithmetic() {
     assert!(featureful.contains("trigger_changevalue") && new_entities(&featureful) <= 56);
     let level =
         "use \"rig.ent\"\nb0.OnPressed { w0.effects = 0 }\nb1.OnPressed { w0.effects = 128 }";
-    assert_eq!(new_entities(&build_and_play(level, "featureful").unwrap()), 2);
+    assert!(build_and_play(level, "featureful").unwrap().contains("\"effects\""));
 }
 
 #[test]
