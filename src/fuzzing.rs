@@ -71,6 +71,12 @@ pub fn map(bytes: &[u8]) {
     }
 }
 
+/// Reads the geometry of a `.bsp` and of a `.map`, and casts segments through it.
+pub fn geometry(bytes: &[u8]) {
+    tickwire_route::probe(tickwire_route::Geometry::Bsp(bytes));
+    tickwire_route::probe(tickwire_route::Geometry::Map(&maps::brushes(bytes)));
+}
+
 /// Reads an FGD file, and checks the classes of some.
 pub fn fgd(bytes: &[u8]) {
     if Fgd::read("fuzz.fgd", bytes, &mut Sources::default()).is_ok() && is_one_in(256, bytes) {
@@ -197,6 +203,7 @@ impl Files for OneFile {
 fn each_target_takes_a_sound_input() {
     wire(LEVEL.as_bytes());
     map(include_bytes!("../examples/lockdown/lockdown.map"));
+    geometry(include_bytes!("../examples/cellar/cellar.map"));
     fgd(b"@PointClass = lamp [ hue(integer) ]");
     save(include_bytes!("../tests/saves/v1.save"));
     command(b"tick 12\nsave a\nload a\nwhy rings");

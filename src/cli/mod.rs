@@ -25,6 +25,7 @@ mod outcome;
 mod output;
 mod record;
 mod repl;
+mod route;
 mod run;
 mod scenario_run;
 mod test;
@@ -63,6 +64,8 @@ enum Command {
     Test(test::Args),
     /// Try everything that a player can do, and prove that the level cannot softlock
     Verify(verify::Args),
+    /// Find from its geometry whether a map can be finished, and where the player can get stuck
+    Route(route::Args),
     /// Draw the wiring or a state machine, as SVG, DOT or Mermaid
     Graph(graph::Args),
     /// Write a map's entities as Wire source
@@ -101,6 +104,7 @@ impl Command {
             Self::Check(args) => check::run(args, out),
             Self::Test(args) => test::run(args, out),
             Self::Verify(args) => verify::run(args, out),
+            Self::Route(args) => route::run(args, out),
             Self::Graph(args) => graph::run(args, out),
             Self::Import(args) => import::run(args, out),
             Self::Export(args) => export::run(args, out),

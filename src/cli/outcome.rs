@@ -10,9 +10,10 @@ use crate::{Diagnostic, Error};
 pub const HELP: &str = "\
 Exit status:
   0  fine
-  1  an error in the level, a fault, a failed expectation, a broken invariant or a violated goal
+  1  an error in the level, a fault, a failed expectation, a broken invariant, a violated goal
+     or an unfinishable map
   2  a wrong call or an unreadable file
-  3  `verify` could not decide";
+  3  `verify` or `route` could not decide";
 
 pub type Outcome<T = Status> = Result<T, Failure>;
 

@@ -20,7 +20,12 @@ pub(super) struct Solid {
     /// Whether its brushes are placed from its origin, as a `brushDef3` is.
     is_relative: bool,
     pub pivot: Option<Vec3>,
+    /// Each brush that has been read, if they are to be kept.
+    pub kept: Option<Vec<Brush>>,
 }
+
+/// Each face's three points, clockwise from outside, and its texture without the folder.
+pub type Brush = Vec<([Vec3; 3], Vec<u8>)>;
 
 /// How a brush writes its faces.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +39,17 @@ enum Faces {
 }
 
 impl Solid {
+    /// The brushes at these places in a text that has been scanned.
+    #[cfg(feature = "tools")]
+    pub fn brushes(text: &[u8], ranges: &[std::ops::Range<usize>]) -> Vec<Brush> {
+        let mut solid = Self { kept: Some(vec![]), ..Self::default() };
+        for range in ranges {
+            // The scan has reported whatever is wrong with it.
+            _ = solid.read_brush(&mut Cursor { text, at: range.start + 1 }, false);
+        }
+        solid.kept.unwrap_or_default()
+    }
+
     /// Reads a brush or a patch, from after its opening brace.
     pub fn read_brush(&mut self, cursor: &mut Cursor, measure: bool) -> Result<(), Problem> {
         cursor.peek_in_source();
@@ -61,7 +77,7 @@ impl Solid {
         form: Faces,
         measure: bool,
     ) -> Result<(), Problem> {
-        let (mut faces, mut is_origin) = (vec![], false);
+        let (mut faces, mut textures, mut is_origin) = (vec![], vec![], false);
         while cursor.peek_in_source() != Some(b'}') {
             match form {
                 Faces::Equation => faces.extend(points_on(numbers(cursor)?)),
@@ -75,9 +91,15 @@ impl Solid {
             // The Radiants keep textures in folders, as in `common/origin`.
             let name = texture(cursor).rsplit(|&byte| byte == b'/').next().unwrap_or_default();
             is_origin |= name.eq_ignore_ascii_case(b"origin");
+            if self.kept.is_some() {
+                textures.resize(faces.len(), name.to_vec());
+            }
             skip_alignment(cursor)?;
         }
         cursor.at += 1;
+        if let Some(kept) = &mut self.kept {
+            kept.push(faces.iter().copied().zip(textures).collect());
+        }
         self.is_relative |= form == Faces::Equation;
         match measure.then(|| enclosed(&faces)).flatten() {
             Some(brush) if is_origin => self.pivot = Some((brush.mins + brush.maxs) * 0.5),

@@ -199,3 +199,13 @@ pub fn open(name: &str, bytes: &[u8], game: Option<Game>, sources: &mut Sources)
     let (entities, pairs) = (map.blocks.len(), map.blocks.iter().map(|b| b.pairs.len()).sum());
     Opened { file: map.text.file, tree, game, entities, pairs, diagnostics: map.diagnostics }
 }
+
+/// The brushes of each entity of a `.map`, in the file's order. One in an omitted layer has none.
+#[cfg(feature = "tools")]
+pub fn brushes(bytes: &[u8]) -> Vec<Vec<brush::Brush>> {
+    let map = Map::read("brushes.map", bytes, &mut Sources::default());
+    let of = |block: &Block| {
+        brush::Solid::brushes(&map.text.bytes, if block.is_omitted { &[] } else { &block.brushes })
+    };
+    map.blocks.iter().map(of).collect()
+}

@@ -10,6 +10,7 @@
 //! | Play a game's recording | [`Replay`], [`Debugger::replay`] |
 //! | Run a scenario | [`test()`], or [`scenario::Scenario`] for more control and coverage |
 //! | Prove that there is no softlock | [`verify()`] |
+//! | Find the way through a map, and its traps | [`route::route`] |
 //! | Lay out source | [`format()`] |
 //! | Go between a map and Wire | [`CheckedLevel::import`], [`CheckedLevel::export`] |
 //! | Compile a level's logic to a game's own entities | [`build()`] |
@@ -23,6 +24,7 @@ mod check;
 mod convert;
 mod debugger;
 mod output;
+pub mod route;
 pub mod scenario;
 pub mod search;
 

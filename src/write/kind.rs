@@ -23,6 +23,8 @@ pub enum Kind<'a> {
     Recording,
     /// A scenario from `verify`.
     Finding,
+    /// One from `route`.
+    Route,
     /// Wire from `import`.
     Import,
     Entities,
@@ -30,6 +32,8 @@ pub enum Kind<'a> {
     CopyOf(&'a Path),
     Picture,
     Page,
+    /// A line for a map editor to show.
+    Points,
     Junit,
 }
 
@@ -39,6 +43,7 @@ impl Kind<'_> {
         match self {
             Self::Recording => Some(("#", "record")),
             Self::Finding => Some(("#", "tickwire verify")),
+            Self::Route => Some(("#", "tickwire route")),
             Self::Import => Some(("//", "tickwire import")),
             Self::New
             | Self::Formatted
@@ -48,6 +53,7 @@ impl Kind<'_> {
             | Self::CopyOf(_)
             | Self::Picture
             | Self::Page
+            | Self::Points
             | Self::Junit => None,
         }
     }
@@ -75,7 +81,7 @@ impl Kind<'_> {
                 (has_ending(path, "trace"), "it is a link to a file that is no golden trace")
             }
             Self::Save => (is_save(old), "it is not a saved game"),
-            Self::Recording | Self::Finding | Self::Import => (
+            Self::Recording | Self::Finding | Self::Route | Self::Import => (
                 self.stamp().is_some_and(|(sign, writer)| stamp::is_intact(sign, writer, text)),
                 "this command did not write it, or it has been edited since",
             ),
@@ -85,7 +91,8 @@ impl Kind<'_> {
                 "it is not an earlier copy of this map",
             ),
             Self::Picture => (is_picture(text), "it is not a picture from `graph`"),
-            Self::Page => (is_page(text), "it is not a page from `view`"),
+            Self::Page => (is_page(text), "it is not a page from `view` or `route`"),
+            Self::Points => (is_point_file(text), "it is not a point file from `route`"),
             Self::Junit => (is_junit(text), "it is not a report from `test`"),
         };
         (!is_earlier_output).then_some(otherwise)
@@ -143,6 +150,12 @@ fn is_mermaid(text: &str) -> bool {
 
 fn is_page(text: &str) -> bool {
     text.starts_with("<!doctype html>") && text.contains(" · Tickwire</title>")
+}
+
+/// Its numbers have one decimal, where those of a compiler's leak have six or none.
+fn is_point_file(text: &str) -> bool {
+    let is_number = |word: &str| word.parse::<f64>().is_ok_and(|it| format!("{it:.1}") == word);
+    text.lines().all(|line| line.split(' ').count() == 3 && line.split(' ').all(is_number))
 }
 
 fn is_junit(text: &str) -> bool {

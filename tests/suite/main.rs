@@ -28,6 +28,7 @@ mod released_saves;
 mod replay;
 #[cfg(unix)]
 mod roots;
+mod route;
 mod rows;
 mod run;
 mod saved_files;

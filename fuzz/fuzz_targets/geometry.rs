@@ -1,0 +1,5 @@
+//! See `geometry` in src/fuzzing.rs.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| tickwire::fuzzing::geometry(bytes));
