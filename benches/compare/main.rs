@@ -1,6 +1,7 @@
 //! Runs Tickwire beside its peers, checks that all give the same answers, and prints Markdown tables.
 
 mod dungeon;
+mod embedding;
 mod expected;
 mod measure;
 mod scaling;
@@ -19,12 +20,12 @@ use expected::Expected;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const EXTRAS: [&str; 3] = ["dungeon", "startup", "scaling"];
+const EXTRAS: [&str; 4] = ["dungeon", "startup", "embedding", "scaling"];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --", about = "Runs Tickwire beside Lua, LuaJIT, C and SPIN")]
 struct Options {
-    /// Workloads by name, or `dungeon`, `startup` or `scaling` [default: all]
+    /// Workloads by name, or `dungeon`, `startup`, `embedding` or `scaling` [default: all]
     names: Vec<String>,
     /// Whom to run beside Tickwire [default: all that are installed]
     #[arg(long, value_delimiter = ',', num_args = 0..=1)]
@@ -130,6 +131,7 @@ fn compare(options: &Options) -> Result<()> {
         let table = match name {
             "dungeon" => dungeon::compare(&bench),
             "startup" => startup::compare(&bench),
+            "embedding" => embedding::compare(&bench),
             _ => scaling::compare(&bench),
         };
         table?.print()?;

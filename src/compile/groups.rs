@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::reach::Functions;
 use crate::id::enumerate;
-use crate::program::{GROUP_REGISTERS, GROUPS, Group, OutputId, Pc, Program, VtableId};
+use crate::program::{GROUP_REGISTERS, Group, OutputId, Pc, Program, VtableId};
 use crate::value::ClassId;
 
 /// `registers` says how many each function needs.
@@ -28,8 +28,8 @@ pub fn assign(program: &mut Program, functions: &Functions, registers: &[usize])
         if reaches_others(pc) || registers[function(pc).index()] > GROUP_REGISTERS {
             return None;
         }
-        let next = numbers.len() % usize::from(GROUPS);
-        Group::new(*numbers.entry(pc).or_insert(next as u8 + 1))
+        let next = numbers.len() + 1;
+        Group::new((*numbers.entry(pc).or_insert(next)).try_into().ok()?)
     }));
     for (vtable, group) in program.vtables.iter_mut().zip(groups) {
         if let Some(tick) = &mut vtable.only_tick {

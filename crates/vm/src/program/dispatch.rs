@@ -46,10 +46,8 @@ pub struct Tick {
     pub group: Option<Group>,
 }
 
-/// The entities of one group run their `OnTick`s in a row. They are numbered from 1 to [`GROUPS`],
-/// and a level with more kinds of `OnTick` than that has several in a group.
+/// The number of an `OnTick` that entities may run together. Only the first 255 in a level get one.
 pub type Group = NonZero<u8>;
-pub const GROUPS: u8 = 32;
 /// An `OnTick` that needs more registers is in no group.
 pub const GROUP_REGISTERS: usize = 16;
 

@@ -20,7 +20,7 @@ pub use campaign::{Campaign, LevelId, LevelSet};
 pub use conditions::{Comparison, Term, Test};
 pub use debug::{Held, HeldId, Site, Write};
 pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
-pub use dispatch::{ClassLayout, GROUP_REGISTERS, GROUPS, Group, Table, Tick, Vtable, VtableId};
+pub use dispatch::{ClassLayout, GROUP_REGISTERS, Group, Table, Tick, Vtable, VtableId};
 pub use intrinsic::Intrinsic;
 pub use op::{Op, Own, Pc, REGISTERS, Reg, Topic, WINDOW, Watched};
 pub use operands::*;

@@ -81,15 +81,19 @@ impl Heap {
     #[inline(always)]
     fn find_hashed(&self, map: Ref, ty: MapType, key: &[u64], hash: u64) -> Option<usize> {
         let slots = &self[map].slots;
-        let mut candidates = self[map].index.as_ref()?.iter_hash(hash).copied();
-        candidates.find(|&entry| {
-            let mut parts = ty.key_slots.iter().zip(key.iter().zip(&slots[entry + 1..]));
-            slots[entry] == hash
-                && match ty.key {
-                    TypeId::TEXT => self.same_text(key[0], slots[entry + 1]),
-                    _ => parts.all(|(&kind, (&a, &b))| canonical(kind, a) == canonical(kind, b)),
-                }
-        })
+        for &entry in self[map].index.as_ref()?.iter_hash(hash) {
+            let is_it = slots[entry] == hash
+                && if ty.key == TypeId::TEXT {
+                    self.same_text(key[0], slots[entry + 1])
+                } else {
+                    let mut parts = ty.key_slots.iter().zip(key.iter().zip(&slots[entry + 1..]));
+                    parts.all(|(&kind, (&a, &b))| canonical(kind, a) == canonical(kind, b))
+                };
+            if is_it {
+                return Some(entry);
+            }
+        }
+        None
     }
 
     /// The same in a map that is not shared, adding an entry with a zero value if there is none.

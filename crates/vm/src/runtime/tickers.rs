@@ -1,15 +1,18 @@
 //! The entities that have an `OnTick` to run, as bits by rank, so that the rest cost nothing.
 
+use std::hint::cold_path;
+
 use prefetch_index::prefetch_index;
 
 use super::arena::prefetch_keys;
 use super::ids::Handle;
-use crate::program::{DIRTY_SLOT, GROUP_REGISTERS, GROUPS, Group, Pc};
+use crate::program::{GROUP_REGISTERS, Group, Pc};
 
 /// The settled depth of an entity that has entered no state in this tick.
 const SETTLED: u8 = u8::MAX;
 
 const UNKNOWN: usize = usize::MAX;
+const NOBODY: usize = UNKNOWN - 1;
 
 /// Fewer tickers in all than this are not worth sorting into groups.
 const FEWEST_GROUPED: usize = 16;
@@ -36,8 +39,28 @@ pub struct Groups {
     pub members: Vec<Vec<u32>>,
     /// Those that have stopped short of their end: a rank, above a place in `stops`. The last comes first.
     pub stopped: Vec<u64>,
-    /// Where each goes on, and its registers.
-    pub stops: Vec<(Pc, [u64; GROUP_REGISTERS])>,
+    pub stops: Vec<Stopped>,
+    /// Of those that are running together.
+    pub registers: Vec<u64>,
+}
+
+impl Groups {
+    #[inline(always)]
+    fn members_mut(&mut self, group: Group) -> &mut Vec<u32> {
+        let index = usize::from(group.get());
+        if index >= self.members.len() {
+            cold_path();
+            self.members.resize(index + 1, vec![]);
+        }
+        &mut self.members[index]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Stopped {
+    /// Its `pc` is where it goes on.
+    pub ticker: Ticker,
+    pub registers: [u64; GROUP_REGISTERS],
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +77,7 @@ pub struct Tickers {
     /// The rank at which the running phase goes on. All below it have had their turn in this tick.
     cursor: usize,
     /// The first rank from the cursor on, found a turn early so that starting it waits for
-    /// nothing, or `UNKNOWN`.
+    /// nothing. It may also be `NOBODY`, or `UNKNOWN`.
     ahead: usize,
     /// The bits of its word that come after it.
     rest: u64,
@@ -169,7 +192,7 @@ impl Tickers {
     /// Gives every ticker a turn to come, in a tick that begins with so many ranks.
     #[inline(always)]
     pub fn rewind(&mut self, ranks: usize) {
-        (self.cursor, self.first_new) = (0, ranks as u32);
+        (self.cursor, self.ahead, self.first_new) = (0, UNKNOWN, ranks as u32);
     }
 
     pub fn is_new(&self, rank: u32) -> bool {
@@ -202,7 +225,9 @@ impl Tickers {
     #[inline(always)]
     fn move_on<Slot>(&mut self, arena: &[Slot]) {
         self.cursor = self.ahead + 1;
-        if self.rest == 0 {
+        if self.rest == 0 && self.ahead / 64 + 1 == self.words.len() {
+            self.ahead = NOBODY;
+        } else if self.rest == 0 {
             self.look_past_word();
         } else {
             self.ahead = self.ahead & !63 | self.rest.trailing_zeros() as usize;
@@ -232,9 +257,8 @@ impl Tickers {
 
     /// Moves the cursor past those next ones that have a group, and lists them there. Says whether
     /// there were any.
-    pub fn sort_into_groups(&mut self, arena: &[u64]) -> bool {
+    pub fn sort_into_groups(&mut self) -> bool {
         let mut count = 0;
-        self.groups.members.resize(usize::from(GROUPS) + 1, vec![]);
         while let Some(first) = self.next_rank(self.cursor).filter(|_| count < MOST_GROUPED) {
             let (start, mut bits) = (first & !63, self.words[first / 64] & (!0 << (first % 64)));
             while bits != 0 {
@@ -243,8 +267,7 @@ impl Tickers {
                     self.cursor = rank;
                     return count > 0;
                 };
-                self.groups.members[usize::from(group.get())].push(rank as u32);
-                prefetch_keys(arena, self.all[rank].keys + u32::from(DIRTY_SLOT));
+                self.groups.members_mut(group).push(rank as u32);
                 (bits, count) = (bits & (bits - 1), count + 1);
             }
             self.cursor = start + 64;
@@ -254,7 +277,7 @@ impl Tickers {
 
     #[inline(always)]
     fn look_from(&mut self, rank: usize) {
-        self.ahead = self.next_rank(rank).unwrap_or(UNKNOWN);
+        self.ahead = self.next_rank(rank).unwrap_or(NOBODY);
         let Some(word) = self.words.get(self.ahead / 64) else { return };
         self.rest = word & (!1 << (self.ahead % 64));
         // In a crowd, the next word's tickers will be wanted too. Four fill a cache line.

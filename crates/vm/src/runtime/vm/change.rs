@@ -101,7 +101,7 @@ impl World {
         None
     }
 
-    /// The new value of a string key, owned. A fault costs no steps.
+    /// The new value of a string key, owned.
     fn changed_text(&mut self, old: Ref, edit: TextEdit, source: Ref) -> Result<Ref> {
         if edit == TextEdit::Replace {
             self.heap.retain(source);

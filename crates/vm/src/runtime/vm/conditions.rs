@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::cmp::Reverse;
+use std::hint::cold_path;
 
 use crate::program::{Program, Test, Topic};
 use crate::runtime::budget::Budget;
@@ -83,18 +84,29 @@ impl Waker<'_> {
         }
     }
 
-    /// Whether a store to an entity surely wakes nothing. Most have one condition at most, which tells.
+    /// A quiet run's shortcut after a store: a simple condition that still comes out as it did last
+    /// sleeps on. Any later store that changes that will wake it. This takes only an entity with one
+    /// condition at most, and says no to any other.
     #[inline(always)]
-    pub fn wakes_nothing(self, entity: Handle) -> bool {
+    pub fn wake_only_if_changed(self, entity: Handle, topic: Topic) -> bool {
         let owner = &self.entities[entity];
         let timer = &self.timers[owner.timers];
-        !owner.is_watched
-            && timer.is_alone()
-            && !(timer.kind.is_condition() && has_changed(self.program, self.arena, timer, owner))
+        if owner.is_watched || !timer.is_alone() {
+            return false;
+        }
+        if timer.kind.is_condition() {
+            let test = self.program.test_before(timer.pc);
+            if test.outcome(self.arena, owner.keys) != Some(timer.was_true())
+                && test.own_topics & topic.bit() != 0
+            {
+                cold_path();
+                wake_only(self.conditions, self.timers, owner);
+            }
+        }
+        true
     }
 
-    /// A quiet run's shortcut after a store: a simple condition that still comes out as it did last
-    /// sleeps on. Any later store that changes that will wake it.
+    /// The same for any entity.
     #[inline(never)]
     pub fn wake_changed(self, entity: Handle, topic: Topic) {
         let (program, arena) = (self.program, self.arena);
@@ -116,6 +128,13 @@ impl Waker<'_> {
             #[inline(always)]
             |timer, owner| has_changed(program, arena, timer, owner),
         );
+    }
+}
+
+#[inline(never)]
+fn wake_only(conditions: &mut Conditions, timers: &mut Timers, owner: &Entity) {
+    if timers[owner.timers].is(Mark::Tested) {
+        conditions.turns.wake(timers, owner.handle, owner.timers);
     }
 }
 

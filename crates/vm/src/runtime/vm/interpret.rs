@@ -37,9 +37,9 @@ struct Context<'a> {
     observer: &'a mut dyn Observer,
 }
 
-/// The loop's hold on the top frame. Code that is called or fired at gets a frame only once it needs
+/// The loop's view of the top frame. Code that is called or fired at gets a frame only once it needs
 /// one, and until then the top frame is its caller's.
-struct Top<'a> {
+struct View<'a> {
     stack: &'a [Cell<u64>],
     arena: &'a [Cell<u64>],
     registers: Registers<'a>,
@@ -51,7 +51,7 @@ struct Top<'a> {
     resume_at: Pc,
 }
 
-impl<'a> Top<'a> {
+impl<'a> View<'a> {
     #[inline(always)]
     fn new(
         stack: &'a mut [u64],
@@ -75,11 +75,14 @@ fn callee_frame(
         Op::Call { args, .. } => caller.callee((caller.this, caller.keys), args, pc),
         Op::CallWorld { args, .. } => caller.callee((Handle::WORLD, 0), args, pc),
         Op::FireAt { args, .. } => {
-            let (place, roles) = (
-                (caller.base + u32::from(args), entities[this].keys),
+            let place = (caller.base + u32::from(args), entities[this].keys);
+            Frame::new(
+                FrameKind::Handler,
+                pc,
+                place,
                 caller.roles().sent_to(this),
-            );
-            Frame::new(FrameKind::Handler, pc, place, roles, caller.depth + 1)
+                caller.depth + 1,
+            )
         }
         op => unreachable!("{op:?} runs nothing without a frame"),
     }
@@ -121,12 +124,13 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             (top!().is_interrupted, write) = (TRACING, None);
             continue;
         }
-        let mut frame = Top::new(&mut world.stack, &mut world.arena, running);
-        let (mut r, mut own, mut ahead) = (frame.registers.window(0), frame.own, cx.code[pc as usize..].iter());
-        black_box(&mut frame);
+        let mut view = View::new(&mut world.stack, &mut world.arena, running);
+        let (mut r, mut own, mut ahead) = (view.registers.window(0), view.own, cx.code[pc as usize..].iter());
+        black_box(&mut view);
 
         macro_rules! pc { () => { (cx.code.len() - ahead.len()) as Pc } }
         macro_rules! jump { ($to:expr) => { ahead = cx.code[$to as usize..].iter() } }
+        macro_rules! run { ($effect:expr) => { $effect } }
         macro_rules! jump_if { ($condition:expr, $to:expr) => { if $condition { jump!($to) } } }
 
         let stop = 'op: loop {
@@ -140,13 +144,13 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             macro_rules! key {
                 ($entity:expr, $at:expr, $count:expr) => {{
                     let at = required!(world.entities.readable(r.entity($entity))).keys as usize + $at as usize;
-                    &frame.arena[at..at + $count]
+                    &view.arena[at..at + $count]
                 }};
             }
             // Stores a value that is computed from those slots.
             macro_rules! write_key {
                 ($entity:expr, $at:expr, $count:expr, $dirty:expr, |$key:ident| $value:expr) => {{
-                    let keys = &frame.arena[required!(world.entities.readable(r.entity($entity))).keys as usize..];
+                    let keys = &view.arena[required!(world.entities.readable(r.entity($entity))).keys as usize..];
                     let $key = &keys[$at as usize..$at as usize + $count];
                     $value.store($key);
                     mark(keys, $dirty);
@@ -157,11 +161,11 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     let entity = &world.entities[$entity];
                     if entity.has_extra() {
                         require!(world.entities.extra(entity.handle).moves_alone());
-                        world.space.moved(entity.handle.0, vector(&frame.arena[entity.keys as usize..]));
+                        world.space.moved(entity.handle.0, vector(&view.arena[entity.keys as usize..]));
                     }
                 }};
             }
-            macro_rules! require_frame { () => { require!(frame.resume_at == 0) } }
+            macro_rules! require_frame { () => { require!(view.resume_at == 0) } }
             // Runs what needs the whole world, but changes no frame. It is given the top one.
             macro_rules! aside {
                 ($($name:ident = $value:expr,)* |$base:ident $(, $keys:ident)?| $call:expr) => {{
@@ -170,8 +174,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     let running = *top!();
                     let ($base, $($keys,)? $($name,)*) = (running.base as usize, $({ let $keys = running.keys; $keys },)? $($value,)*);
                     let result = $call;
-                    frame = Top::new(&mut world.stack, &mut world.arena, running);
-                    (r, own) = (frame.registers.window(0), frame.own);
+                    view = View::new(&mut world.stack, &mut world.arena, running);
+                    (r, own) = (view.registers.window(0), view.own);
                     result
                 }};
             }
@@ -192,40 +196,40 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             // Goes into code without a frame, if `World::enter` would let it in.
             macro_rules! enter {
                 ($args:expr, $to:expr) => {{
-                    require!(!TRACING && frame.resume_at == 0 && world.frames.len() < world.limits.call_depth);
+                    require!(!TRACING && view.resume_at == 0 && world.frames.len() < world.limits.call_depth);
                     spend!();
-                    (frame.resume_at, r) = (pc!(), frame.registers.window($args));
+                    (view.resume_at, r) = (pc!(), view.registers.window($args));
                     jump!($to);
                 }};
             }
-            macro_rules! run_as { ($entity:expr, $keys:expr) => { (frame.this, own) = ($entity, Window::at(frame.arena, $keys)) } }
+            macro_rules! run_as { ($entity:expr, $keys:expr) => { (view.this, own) = ($entity, Window::at(view.arena, $keys)) } }
             macro_rules! resume_caller {
                 () => {{
-                    jump!(std::mem::take(&mut frame.resume_at));
-                    (r, own, frame.this) = (frame.registers.window(0), frame.own, frame.entity);
+                    jump!(std::mem::take(&mut view.resume_at));
+                    (r, own, view.this) = (view.registers.window(0), view.own, view.entity);
                 }};
             }
             macro_rules! waker {
                 () => {{
                     require!(!TRACING);
                     let World { conditions, timers, entities, budget, .. } = world;
-                    Waker { program: cx.program, conditions, timers, entities, budget, arena: frame.arena }
+                    Waker { program: cx.program, conditions, timers, entities, budget, arena: view.arena }
                 }};
             }
             macro_rules! wake {
                 ($entity:expr, $topic:expr) => {
-                    if !waker!().wakes_nothing($entity) {
+                    if !waker!().wake_only_if_changed($entity, $topic) {
                         cold_path();
                         waker!().wake_changed($entity, $topic);
                     }
                 };
             }
 
-            match_local_or!(*op, cx.program, r, own, frame.arena, {
+            match_local_or!(*op, cx.program, r, own, view.arena, {
                 Op::Constant { d, index } => r.set(d, *required!(world.constants.get(index as usize).filter(|&&made| made != 0))),
                 Op::Retain { a } => world.heap.retain(r.raw(a)),
                 Op::Release { a } => world.heap.release(&cx.program.schema.types, r.raw(a)),
-                Op::This { d } => r.set(d, frame.this.0),
+                Op::This { d } => r.set(d, view.this.0),
                 Op::Caller { d } => {
                     require_frame!();
                     r.set(d, top!().caller.0);
@@ -256,8 +260,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::IfEntity { a, exists, to } => jump_if!(world.entities.exists(r.entity(a)) == exists, to),
 
                 Op::SetFlag { a, at, dirty } => {
-                    frame.arena[at as usize].set(r.raw(a));
-                    mark(frame.arena, dirty);
+                    view.arena[at as usize].set(r.raw(a));
+                    mark(view.arena, dirty);
                 }
                 Op::GetKey { d, entity, at } => r.set(d, key!(entity, at, 1)[0].get()),
                 Op::GetKey3 { d, entity, at } => r.set(d, vector(key!(entity, at, 3))),
@@ -266,9 +270,9 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::KeyIntAdd { a, entity, at, dirty } => write_key!(entity, at, 1, dirty, |key| checked!(int::add(key[0].get() as i64, r.int(a)))),
                 Op::MarkDirty { entity, bit } => {
                     let (slot, mask) = world.entities[r.entity(entity)].dirty_bit(cx.program, bit);
-                    frame.arena[slot].update(|bits| bits | mask);
+                    view.arena[slot].update(|bits| bits | mask);
                 }
-                Op::MovedSelf => moved!(frame.this),
+                Op::MovedSelf => moved!(view.this),
                 Op::Moved { entity } => moved!(r.entity(entity)),
                 Op::Len { d, a } => r.set(d, world.heap[r.raw(a)].len as u64),
                 Op::GetItem { d, a, b, size } => {
@@ -279,14 +283,14 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     let members = required!(members(&world.templates, class));
                     world.budget.fuel -= (members.len() / 16) as i64;
                     let best = (Handle::NONE, f64::from_bits(r.cells(a)[3].get()));
-                    r.set(d, NearestSearch { entities: &world.entities, arena: frame.arena, point: r.vector(a), best }.finish(members, only_if).0);
+                    r.set(d, NearestSearch { entities: &world.entities, arena: view.arena, point: r.vector(a), best }.finish(members, only_if).0);
                 }
                 Op::BeginSearch { a, class } => {
                     world.budget.fuel -= (required!(members(&world.templates, class)).len() / 16) as i64;
                     let start = [(Search::BEST, 0), (Search::CURSOR, 0), (Search::CLASS, class.0.into())];
                     for (part, slot) in start { r.cells(a)[usize::from(part)].set(slot); }
                 }
-                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, frame.arena), to),
+                Op::NextNearer { a, to } => jump_if!(!next_nearer(r.cells(a), &world.templates, &world.entities, view.arena), to),
                 Op::AcceptNearer { a, to } => {
                     let (best, candidate) = (r.cells(a), &r.cells(a)[Search::CANDIDATE.into()..]);
                     for part in 0..2 { best[part].set(candidate[part].get()); }
@@ -296,7 +300,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::TrackWorld { topic } => require!(world.conditions.knows(&world.timers, Handle::WORLD, topic)),
                 Op::Poll => require!(world.conditions.testing.is_none()),
                 Op::Wake { entity, topic } => wake!(r.entity(entity), topic),
-                Op::WakeOwn { topic } => wake!(frame.this, topic),
+                Op::WakeOwn { topic } => wake!(view.this, topic),
                 Op::WakeWorld { topic } => { cold_path(); waker!().wake_changed_by_flag(topic) },
 
                 Op::Equal { d, a, b, ty } => try_aside!(|base| world.are_equal(cx.program, ty, base, [d, a, b])),
@@ -345,32 +349,32 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::CallHost { args, host } => call_out!(=> machine!().call_host(args, host)?),
                 Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(cx.program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
-                    require!(!TRACING && frame.resume_at == 0);
+                    require!(!TRACING && view.resume_at == 0);
                     let base = top!().base + u32::from(args);
-                    require!(base as usize + ROOM <= frame.stack.len());
+                    require!(base as usize + ROOM <= view.stack.len());
                     required!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
-                    frame.registers = Registers::at(frame.stack, base);
-                    r = frame.registers.window(0);
+                    view.registers = Registers::at(view.stack, base);
+                    r = view.registers.window(0);
                     jump!(Op::ENDED);
                 }
                 Op::Wait { a, live } => {
-                    require!(!TRACING && frame.resume_at == 0 && live == 0);
+                    require!(!TRACING && view.resume_at == 0 && live == 0);
                     required!(scheduler!().sleep(r.int(a), pc!()));
                     jump!(Op::ENDED);
                 }
                 Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),
                 Op::ReturnUnlessRisen { a } => call_out!(is_true = r.raw(a) != 0, => machine!().return_unless_risen(is_true)),
                 Op::Return if TRACING => leave!(),
-                Op::Return if frame.resume_at != 0 => resume_caller!(),
+                Op::Return if view.resume_at != 0 => resume_caller!(),
                 Op::Return => {
-                    let Some(next) = scheduler!().hand_over(frame.arena) else { continue 'frame };
+                    let Some(next) = scheduler!().hand_over(view.arena) else { continue 'frame };
                     run_as!(next.entity, next.keys);
-                    (frame.entity, frame.own) = (next.entity, own);
+                    (view.entity, view.own) = (next.entity, own);
                     jump!(next.pc);
                 }
                 Op::ReturnOne { a } => {
                     r.set(0, r.raw(a));
-                    if frame.resume_at == 0 { leave!() }
+                    if view.resume_at == 0 { leave!() }
                     resume_caller!();
                 }
 
@@ -390,7 +394,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
         };
         cold_path();
-        if let Top { resume_at: resume_at @ 1.., this, .. } = frame {
+        if let View { resume_at: resume_at @ 1.., this, .. } = view {
             top!().pc = resume_at;
             let callee = callee_frame(cx.program, top!(), (&world.entities, this), pc!() - 1);
             world.frames.push(callee);
