@@ -18,7 +18,7 @@ use crate::value::{EntityRef, Value};
 /// game's state is.
 pub struct Simulation<G = ()> {
     pub(super) level: Level,
-    pub(super) world: World,
+    pub(crate) world: World,
     pub(super) bridge: Bridge<G>,
     /// A pointer, so that a game that never records links none of the code.
     pub(super) recorded_tick: Option<fn(&mut Self)>,

@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME")]
     grain: Option<String>,
     /// What the search may leave out
-    #[arg(long, value_enum, value_name = "HOW", default_value_t = Reduction::Slice)]
+    #[arg(long, value_enum, value_name = "HOW", default_value_t = Reduction::Auto)]
     reduce: Reduction,
     /// Give up at this many states [default: 20000000, or once a value keeps growing]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]

@@ -30,6 +30,7 @@ mod recording;
 mod reload;
 mod report;
 mod settings;
+mod solve;
 mod stops;
 mod subject;
 mod table;
@@ -395,6 +396,7 @@ impl<'a> Session<'a> {
             Command::Where => self.chain_to_here(),
             Command::Why(what) => self.why(*what),
             Command::WhyNot(what) => self.why_not(*what),
+            Command::Solve(goal) => self.solve(*goal),
             Command::Locals => self.locals(),
             Command::Back(amount) => self.back(*amount),
             Command::Seek(tick) => self.seek(*tick),

@@ -11,6 +11,7 @@
 //! | Run a scenario | [`test()`], or [`scenario::Scenario`] for more control and coverage |
 //! | Prove that there is no softlock | [`verify()`] |
 //! | Find the way through a map, and its traps | [`route::route`] |
+//! | Ask whether a game can still be won, and how | [`search::solve`] |
 //! | Lay out source | [`format()`] |
 //! | Go between a map and Wire | [`CheckedLevel::import`], [`CheckedLevel::export`] |
 //! | Compile a level's logic to a game's own entities | [`build()`] |

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::chooser::{Gap, WIDEST_RANGE};
+use super::methods::BUG;
 use super::report::{Growth, MOST_ITEMS, listed};
 use super::rules::Rules;
 use super::runner::Runner;
 use super::search::{StateSpace, Stop};
+use super::sets::Halt;
 use crate::check::counted;
 use crate::program::{Builtin, Candidate, Choices, Home, KeyId, PlacedId, Schema};
 use crate::runtime::snapshot::{EntityCells, Origin, Part, cell};
+use crate::syntax::Span;
 use crate::value::{ClassId, Value};
 
 /// How many cells are blamed for a search that did not end.
@@ -18,6 +21,7 @@ const MOST_GROWTHS: usize = 5;
 pub fn reasons(rules: &Rules, space: &StateSpace) -> Vec<String> {
     let stop = space.stop.iter().map(|stop| match stop {
         Stop::States(limit) => format!("the limit of {} was reached", counted(*limit, "state")),
+        Stop::Patience => "the states are too many to list".into(),
         Stop::Memory => "the limit on memory was reached".into(),
         Stop::Growth => "a value keeps growing, and may never repeat".into(),
         Stop::Interrupt => "the search was interrupted".into(),
@@ -53,9 +57,9 @@ pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
     let (level, slice) = (runner.rules.level, runner.rules.slice);
     let (schema, plan) = (&level.program.schema, &slice.plan);
     let risk = |part, home| slice.risks.get(&(part, home)).copied();
-    let mut names = vec![(String::new(), None); cell::FIRST_ENTITY];
+    let mut names = vec![(String::new(), None, None); cell::FIRST_ENTITY];
     let spawned = (plan.placed().count()..plan.parts.len()).find_map(|part| risk(part, None));
-    names[cell::SPAWNED] = ("the set of spawned entities".into(), spawned);
+    names[cell::SPAWNED] = ("the set of spawned entities".into(), None, spawned);
     names[cell::FIRES].0 = "the delayed fires".into();
     names[cell::SPACE].0 = "the overlaps".into();
     names[cell::NOW].0 = "now".into();
@@ -65,25 +69,46 @@ pub fn growth(runner: &Runner, space: &StateSpace) -> Vec<Growth> {
         let Part { origin, class, ref keys, .. } = plan.parts[index];
         let owner = owner_name(schema, origin, class);
         for what in ["the state", "the waits and wires"] {
-            names.push((format!("{what} of {owner}"), risk(index, None)));
+            names.push((
+                format!("{what} of {owner}"),
+                declaration(schema, origin, class),
+                risk(index, None),
+            ));
         }
         for kept in keys {
             let name = key_name(schema, origin, class, kept.key);
-            names.resize(first + kept.cells.end, (name, risk(index, Some(kept.home))));
+            names.resize(
+                first + kept.cells.end,
+                (name, schema.keys[kept.key].about.span, risk(index, Some(kept.home))),
+            );
         }
     }
     let mut all = Vec::from_iter(names.into_iter().zip(runner.codec.variety()));
     all.sort_by_key(|cell| std::cmp::Reverse(cell.1));
     let (most, mut grew) = (all[0].1, Vec::<Growth>::new());
-    for ((name, risk), values) in all.into_iter().filter(|cell| cell.1 > 1 && cell.1 * 100 >= most)
+    for ((name, declared, risk), values) in
+        all.into_iter().filter(|cell| cell.1 > 1 && cell.1 * 100 >= most)
     {
         if grew.len() < MOST_GROWTHS && grew.iter().all(|known| known.name != name) {
-            let place = risk.map(|span| level.sources.place(span));
-            let kept_for = place.map(|(file, line)| format!("{file}:{line}"));
-            grew.push(Growth { name, values, kept_for });
+            let [place, kept_for] =
+                [declared, risk].map(|span| span.map(|span| line(runner.rules, span)));
+            grew.push(Growth { name, values, place, kept_for });
         }
     }
     grew
+}
+
+fn line(rules: &Rules, span: Span) -> String {
+    let (file, line) = rules.level.sources.place(span);
+    format!("{file}:{line}")
+}
+
+fn declaration(schema: &Schema, origin: Origin, class: ClassId) -> Option<Span> {
+    match origin {
+        Origin::Placed(PlacedId::WORLD) => None,
+        Origin::Placed(id) => Some(schema.placed[id].span),
+        Origin::Spawned => schema.classes[class].about.span,
+    }
 }
 
 fn owner_name(schema: &Schema, origin: Origin, class: ClassId) -> String {
@@ -158,4 +183,36 @@ fn tried(schema: &Schema, choices: &Choices) -> Option<String> {
         Candidate::Each(class) => schema.classes[class].name.clone(),
     });
     (!choices.is_complete).then(|| listed(&Vec::from_iter(values)))
+}
+
+/// Why a search of sets has not decided everything, after it found so many states.
+pub fn halt(rules: &Rules, halt: &Halt, states: u64) -> String {
+    let schema = &rules.program.schema;
+    let owners = |parts: &[usize]| {
+        let parts =
+            BTreeSet::from_iter(parts).into_iter().filter_map(|&it| rules.slice.plan.parts.get(it));
+        listed(&Vec::from_iter(parts.map(|&Part { origin, class, .. }| {
+            let place =
+                declaration(schema, origin, class).map(|span| format!(" ({})", line(rules, span)));
+            owner_name(schema, origin, class) + &place.unwrap_or_default()
+        })))
+    };
+    let why = match halt {
+        Halt::Unsupported(why) => return format!("sets of states cannot be searched, since {why}"),
+        Halt::Interrupt => return "the search was interrupted".into(),
+        Halt::Diverged => return BUG.into(),
+        Halt::Effort => "took too long".into(),
+        Halt::Memory => "reached the limit on memory".into(),
+        Halt::Values => "met something that takes too many values".into(),
+        Halt::Pile(parts) => format!("found timers or entities piling up in {}", owners(parts)),
+        Halt::Undecided(why) => match why.parts.iter().find(|parts| !parts.is_empty()) {
+            Some(parts) => format!(
+                "could not show {}, which turns on the timers of {}",
+                why.what,
+                owners(parts)
+            ),
+            None => format!("could not show {}", why.what),
+        },
+    };
+    format!("after {}, a search of sets {why}", counted(states as usize, "state"))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::report::{Kind, Report, Verdict, listed};
+use super::report::{Kind, Report, Verdict, Win, listed};
 use super::{Task, slice};
 use crate::digraph::{Graph, Node};
 use crate::flow::{Aspect, Object};
@@ -57,4 +57,13 @@ fn followed_keys(schema: &Schema) -> Option<String> {
     let names = Vec::from_iter(BTreeSet::from_iter(followed.map(|key| format!("`{}`", key.name))));
     let rule = "as in most mods, these keys act together with `target`";
     (!names.is_empty()).then(|| format!("{rule}: {}", listed(&names)))
+}
+
+/// Why a task's goal may be within reach after all, though no modelled play reaches it.
+pub(super) fn about_goal(task: &Task) -> Option<String> {
+    let mut report = Report::inconclusive(task.options.reduction);
+    let (name, is_shortest) = (task.goals[0].name.clone(), false);
+    report.wins.push(Win { name, steps: vec![], is_shortest, is_doubted: false, script: vec![] });
+    raise(task, &mut report);
+    report.reasons.pop().filter(|_| report.wins[0].is_doubted)
 }

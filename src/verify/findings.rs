@@ -5,8 +5,7 @@ use super::property::{condition_text, is_tied_to_level};
 use super::replay::{Replay, message};
 use super::report::{Finding, Kind, Win};
 use super::runner::Runner;
-use super::search::{FaultSite, StateSpace};
-use crate::digraph::Node;
+use super::search::StateSpace;
 use crate::program::Property;
 use crate::runtime::EventKind;
 use crate::syntax::{FileKind, Span};
@@ -39,7 +38,8 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
             None => results.wins.push(replay.into_win(goal)),
             Some(kind) => {
                 let details = if kind == Kind::Softlock { replay.describe_end() } else { vec![] };
-                results.findings.push(replay.into_refutation(kind, goal, details));
+                let finding = replay.into_refutation(kind, goal, details);
+                results.findings.push(Finding { is_shortest: space.is_whole(), ..finding });
             }
         }
     }
@@ -58,7 +58,8 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
     for (site, state) in &space.faults {
         if reported.len() < MOST_FAULTS && !reported.contains(&site.0) {
             let path = state.map(|state| tree.path(state)).unwrap_or_default();
-            match fault(runner, space, site, &path) {
+            let replay = Replay::to_fault(runner, &space.keys, &path, site);
+            match replay.and_then(|replay| replay.into_fault(site.0)) {
                 Some(finding) => results.findings.push(finding),
                 None if runner.rules.covers(site.0) => return None,
                 // Code that does not matter has faulted for want of what was left out.
@@ -70,33 +71,34 @@ pub fn results(runner: &mut Runner, space: &StateSpace, goals: &[Property]) -> O
     Some(results)
 }
 
-fn fault(
-    runner: &mut Runner,
-    space: &StateSpace,
-    site: &FaultSite,
-    path: &[Node],
-) -> Option<Finding> {
-    let level = runner.rules.level;
-    let replay = Replay::to_fault(runner, &space.keys, path, site)?;
-    let event = replay.faults.iter().find(|event| event.span == site.0)?;
-    let EventKind::Fault { message: text, chain, .. } = &event.kind else { return None };
-    let details = chain.iter().map(|link| {
-        let (file, line) = level.sources.place(link.span);
-        format!("{} of {} ({file}:{line})", link.function, link.entity)
-    });
-    let (details, name) = (details.collect(), text.clone());
-    Some(replay.into_finding(Kind::Fault, name, site.0, details))
-}
-
 impl Replay<'_, '_> {
-    fn into_win(self, goal: &Property) -> Win {
+    /// For steps of which the last has faulted there.
+    pub fn into_fault(self, at: Option<Span>) -> Option<Finding> {
+        let level = self.runner.rules.level;
+        let event = self.faults.iter().find(|event| event.span == at)?;
+        let EventKind::Fault { message: text, chain, .. } = &event.kind else { return None };
+        let details = chain.iter().map(|link| {
+            let (file, line) = level.sources.place(link.span);
+            format!("{} of {} ({file}:{line})", link.function, link.entity)
+        });
+        let (details, name) = (details.collect(), text.clone());
+        Some(self.into_finding(Kind::Fault, name, at, details))
+    }
+
+    pub fn into_win(self, goal: &Property) -> Win {
         let mut script = self.script();
         script.push(format!("expect {}", condition_text(self.runner.rules.level, goal.condition)));
-        Win { name: goal.name.clone(), steps: self.steps, is_doubted: false, script }
+        Win {
+            name: goal.name.clone(),
+            steps: self.steps,
+            is_shortest: true,
+            is_doubted: false,
+            script,
+        }
     }
 
     /// For steps after which a property does not hold.
-    fn into_refutation(self, kind: Kind, property: &Property, details: Vec<String>) -> Finding {
+    pub fn into_refutation(self, kind: Kind, property: &Property, details: Vec<String>) -> Finding {
         let level = self.runner.rules.level;
         let span = level.program.schema.functions[property.condition].span;
         let mut finding = self.into_finding(kind, property.name.clone(), Some(span), details);
@@ -117,7 +119,17 @@ impl Replay<'_, '_> {
         let at = at.filter(|span| sources.file(span.file).kind != FileKind::Command);
         let (file, line) = at.map(|span| sources.place(span)).unzip();
         let (file, script) = (file.map(String::from), self.script());
-        Finding { kind, name, steps: self.steps, file, line, details, is_doubted: false, script }
+        Finding {
+            kind,
+            name,
+            steps: self.steps,
+            file,
+            line,
+            details,
+            is_shortest: true,
+            is_doubted: false,
+            script,
+        }
     }
 
     /// Steps that pass as a scenario, since they expect each fault.

@@ -1,17 +1,19 @@
 //! Tries everything that a player can do, to prove that no goal is ever out of reach.
 //!
 //! [`slice`] finds what can matter. [`search`] lists the states, each a packed snapshot of only
-//! that, and [`goals`] judges them. [`replay`] and [`walks`] check all this on the whole level.
+//! that, and [`goals`] judges them. If they are too many, [`sets`] takes over. [`replay`] and [`walks`] check all this on the whole level.
 
 mod caveats;
 mod chooser;
 mod codec;
 mod commands;
+mod cores;
 mod doubts;
 mod findings;
 mod goals;
 mod keys;
 mod memo;
+mod methods;
 mod model;
 mod property;
 mod replay;
@@ -19,23 +21,27 @@ mod report;
 mod rules;
 mod runner;
 mod search;
+mod sets;
 mod slice;
+mod solve;
 mod stuck;
 #[cfg(test)]
 mod tests;
 mod walks;
 
-pub use property::condition_text;
+pub use property::{condition_text, goal};
 pub use report::{Finding, Growth, Kind, Report, Step, Verdict, Win};
 use serde::Serialize;
 use slice::Slice;
 pub use slice::dependences;
+pub use solve::{Outlook, Prospect};
 
 use crate::build::{Build, SourceErrors};
 use crate::compile::Level;
 use crate::flow::Scope;
 use crate::limits::Limits;
 use crate::program::{FnId, Property};
+use crate::runtime::World;
 use crate::syntax::FileKind;
 
 /// What to search for, and how far. Start from [`Options::default`].
@@ -49,7 +55,8 @@ pub struct Options {
     pub grain: u64,
     /// What the search may leave out.
     pub reduction: Reduction,
-    /// Without one there is a default, and the search also ends at a value that keeps growing.
+    /// With one, the states are only listed. Without one there is a default, and a list also ends at
+    /// a value that keeps growing.
     pub max_states: Option<usize>,
     /// In bytes.
     pub max_memory: usize,
@@ -60,7 +67,7 @@ impl Default for Options {
         Self {
             goals: vec![],
             grain: 1,
-            reduction: Reduction::Slice,
+            reduction: Reduction::Auto,
             max_states: None,
             max_memory: 1 << 30,
         }
@@ -73,8 +80,12 @@ impl Default for Options {
 #[non_exhaustive]
 #[serde(rename_all = "lowercase")]
 pub enum Reduction {
-    /// Leave out what cannot affect a goal, an invariant, a guard or a fault
+    /// Try `slice`, and then `sets` if the states are too many to list
+    Auto,
+    /// List the states, less what cannot affect a goal, an invariant, a guard or a fault
     Slice,
+    /// Leave out the same, and search sets of states, with times as ranges
+    Sets,
     /// Search the whole level
     None,
 }
@@ -93,22 +104,19 @@ pub struct Progress {
 
 impl Build {
     /// The goals are compiled into a copy of the level.
-    pub(crate) fn verify(
+    pub(crate) fn search<T>(
         &self,
         options: &Options,
-        should_stop: &mut dyn FnMut(Progress) -> bool,
-    ) -> Result<Report, SourceErrors> {
+        run: impl FnOnce(Task) -> T,
+    ) -> Result<T, SourceErrors> {
         let (mut level, limits) =
             (std::borrow::Cow::Borrowed(&self.level), &self.config.options.limits);
         let goals = options.goals.iter().map(|text| property::goal(level.to_mut(), text, limits));
         let goals = Result::<Vec<_>, _>::from_iter(goals)
             .map_err(|errors| SourceErrors { sources: level.sources.clone(), errors })?;
-        Ok(Task::new(&level, limits, &goals, options).run(should_stop))
+        Ok(run(Task::new(&level, limits, &goals, options)))
     }
 }
-
-/// The whole level has not done what a search of so many states says that it does.
-struct Divergence(usize);
 
 /// A level, and what is to be proved of it.
 pub struct Task<'a> {
@@ -119,6 +127,8 @@ pub struct Task<'a> {
     /// The conditions of the goals, then those of the invariants.
     properties: Vec<FnId>,
     has_map: bool,
+    /// Play goes on from this, and not from a load.
+    start: Option<&'a World>,
 }
 
 impl<'a> Task<'a> {
@@ -134,7 +144,7 @@ impl<'a> Task<'a> {
         let properties =
             goals.iter().chain(&schema.invariants).map(|found| found.condition).collect();
         let has_map = level.sources.files().any(|file| file.1.kind == FileKind::Map);
-        Self { level, limits, options, goals, properties, has_map }
+        Self { level, limits, options, goals, properties, has_map, start: None }
     }
 
     /// `should_stop` is asked many times a second.
@@ -142,20 +152,6 @@ impl<'a> Task<'a> {
         let mut report = self.explore(should_stop);
         doubts::raise(self, &mut report);
         report
-    }
-
-    fn explore(&self, should_stop: &mut dyn FnMut(Progress) -> bool) -> Report {
-        if self.options.reduction == Reduction::Slice
-            && let Some(slice) = self.slice()
-            && let Ok(report) = self.search(&slice, Reduction::Slice, should_stop)
-        {
-            return report;
-        }
-        let whole = Slice::whole(self.level.code(), self.limits);
-        self.search(&whole, Reduction::None, should_stop).unwrap_or_else(|Divergence(states)| {
-            let reason = "the level does not play as the search says, which is a bug in Tickwire";
-            Report { states, reasons: vec![reason.into()], ..Report::inconclusive(Reduction::None) }
-        })
     }
 
     fn slice(&self) -> Option<Slice> {
@@ -169,52 +165,5 @@ impl<'a> Task<'a> {
     fn scope(&self) -> Scope<'a> {
         let has_libraries = !self.has_map || self.properties.is_empty();
         Scope { limits: self.limits, has_libraries }
-    }
-
-    fn search(
-        &self,
-        slice: &Slice,
-        reduction: Reduction,
-        should_stop: &mut dyn FnMut(Progress) -> bool,
-    ) -> Result<Report, Divergence> {
-        let Self { level, options, goals, .. } = *self;
-        let rules = rules::Rules {
-            level,
-            program: &level.program,
-            slice,
-            scope: self.scope(),
-            properties: &self.properties,
-            grain: options.grain.max(1),
-        };
-        let mut report = Report {
-            grain: rules.grain,
-            ignores_walls: self.has_map,
-            assumptions: caveats::assumptions(&rules, self.has_map),
-            ..Report::inconclusive(reduction)
-        };
-        let mut model = match runner::Runner::new(&rules) {
-            Ok(runner) => model::Model::new(runner),
-            Err(failure) => return Ok(Report { reasons: vec![failure], ..report }),
-        };
-        let space = search::search(&mut model, goals.len(), options, should_stop);
-        report.states = space.keys.len();
-        report.grew = caveats::growth(&model.runner, &space);
-        report.reasons = caveats::reasons(&rules, &space);
-        let results = findings::results(&mut model.runner, &space, goals);
-        let results = results.ok_or(Divergence(report.states))?;
-        report.verdict = if !results.findings.is_empty() {
-            Verdict::Violated
-        } else if report.reasons.is_empty() {
-            Verdict::Proved
-        } else {
-            Verdict::Inconclusive
-        };
-        // A broken invariant or a fault has been replayed, but all else rests on the graph.
-        let rests_on_graph = report.reasons.is_empty() || results.stuck_states > 0;
-        if rests_on_graph && !walks::agree(&mut model.runner, &space) {
-            return Err(Divergence(report.states));
-        }
-        let findings::Results { findings, wins, stuck_states } = results;
-        Ok(Report { findings, wins, stuck_states, ..report })
     }
 }

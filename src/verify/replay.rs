@@ -89,7 +89,7 @@ impl<'r, 'a> Replay<'r, 'a> {
         Some(chooser)
     }
 
-    fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
+    pub fn load(runner: &'r mut Runner<'a>, wanted: &Wanted) -> Option<Self> {
         let mut found = None;
         runner.load(&mut |key, chooser| {
             pick(&mut found, wanted, Some(key), chooser);
@@ -127,17 +127,25 @@ impl<'r, 'a> Replay<'r, 'a> {
     }
 
     fn step(&mut self, wanted: &Wanted) -> Option<()> {
-        let ((moves, entities), rules) = (self.moves(), self.runner.rules);
+        let (moves, entities) = self.moves();
         let (step, (script, expected)) = moves.into_iter().rev().find_map(|step| {
             let mut found = None;
             self.runner.step(&step, &mut |key, chooser| pick(&mut found, wanted, key, chooser));
             Some((step, found?))
         })?;
         self.runner.problems = Default::default();
-        let mut chooser = rules.chooser(script);
+        self.make(&entities, step, script)?;
+        expected
+            .is_none_or(|expected| is_same(self.runner.key_of(&self.world), &expected))
+            .then_some(())
+    }
+
+    /// `entities` are by their positions.
+    pub fn make(&mut self, entities: &[Handle], step: Move, draws: ChoicePath) -> Option<()> {
+        let (rules, mut chooser) = (self.runner.rules, self.runner.rules.chooser(draws));
         // An action may remove the entities that it names.
         let before = matches!(step, Move::Act { .. }).then(|| self.world.clone());
-        match (rules.make(&mut self.world, &entities, &step, &mut chooser), step, before) {
+        match (rules.make(&mut self.world, entities, &step, &mut chooser), step, before) {
             (MoveResult::Waited(ticks), ..) => self.write_ticks(ticks, chooser),
             (
                 MoveResult::Acted(args) | MoveResult::Refused(Some(args)),
@@ -151,9 +159,7 @@ impl<'r, 'a> Replay<'r, 'a> {
             }
             _ => return None,
         }
-        expected
-            .is_none_or(|expected| is_same(self.runner.key_of(&self.world), &expected))
-            .then_some(())
+        Some(())
     }
 
     fn write_answers(&mut self, chooser: &Chooser) {

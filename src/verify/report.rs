@@ -56,7 +56,7 @@ pub enum Kind {
     Fault,
 }
 
-/// Something that is wrong, with the shortest way to it.
+/// Something that is wrong, with a way to it.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -64,6 +64,8 @@ pub struct Finding {
     /// Of the goal or the invariant. A fault's is its message.
     pub name: String,
     pub steps: Vec<Step>,
+    /// Whether it is known that no fewer steps lead there.
+    pub is_shortest: bool,
     pub file: Option<String>,
     pub line: Option<usize>,
     /// How things stand after the steps, or the chain of handlers that faulted.
@@ -75,12 +77,14 @@ pub struct Finding {
     pub script: Vec<String>,
 }
 
-/// The shortest way to a goal.
+/// A way to a goal.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Win {
     pub name: String,
     pub steps: Vec<Step>,
+    /// Whether it is known that no fewer steps lead there.
+    pub is_shortest: bool,
     pub is_doubted: bool,
     #[serde(skip)]
     pub script: Vec<String>,
@@ -93,6 +97,8 @@ pub struct Growth {
     pub name: String,
     /// How many different ones it has had.
     pub values: usize,
+    /// Where it is declared, as `FILE:LINE`.
+    pub place: Option<String>,
     /// If it is kept only because some code may fault or grow without end: where that stands.
     pub kept_for: Option<String>,
 }
@@ -159,6 +165,9 @@ impl Report {
     /// All that comes after it.
     pub fn summary(&self) -> String {
         let mut summary = counted(self.states, "state");
+        if self.reduction == Reduction::Sets {
+            summary += ", with times as ranges";
+        }
         if self.stuck_states > 0 {
             summary += &format!(", {} of them stuck", self.stuck_states);
         }
@@ -179,15 +188,18 @@ impl Report {
             if win.steps.is_empty() {
                 writeln!(f, "  It holds from the start.")?;
             } else {
-                write_steps(f, "The shortest win:", &win.steps, None)?;
+                write_steps(f, ("win", win.is_shortest), &win.steps, None)?;
             }
             writeln!(f)?;
         }
         for reason in &self.reasons {
             writeln!(f, "incomplete: {}", one_line(reason))?;
         }
-        for Growth { name, values, kept_for } in &self.grew {
+        for Growth { name, values, place, kept_for } in &self.grew {
             write!(f, "  {} took {values} values", one_line(name))?;
+            if let Some(place) = place {
+                write!(f, " ({})", one_line(place))?;
+            }
             if let Some(place) = kept_for {
                 write!(f, "; it counts because {} may fault or grow without end", one_line(place))?;
             }
@@ -237,8 +249,13 @@ impl Display for Finding {
             Kind::Unreachable => {}
             _ if self.steps.is_empty() => writeln!(f, "  It happens as the level loads.")?,
             kind => {
-                let last = (kind == Kind::Softlock).then_some("the step of no return");
-                write_steps(f, "The shortest way:", &self.steps, last)?;
+                let last = if self.is_shortest {
+                    "the step of no return"
+                } else {
+                    "no way back from here"
+                };
+                let last = (kind == Kind::Softlock).then_some(last);
+                write_steps(f, ("way", self.is_shortest), &self.steps, last)?;
             }
         }
         if !self.details.is_empty() {
@@ -258,13 +275,17 @@ fn proviso(is_doubted: bool) -> &'static str {
 }
 
 /// The notes are comments, so that the steps can be pasted at the prompt.
-fn write_steps(
+pub fn write_steps(
     f: &mut Formatter<'_>,
-    title: &str,
+    (what, is_shortest): (&str, bool),
     steps: &[Step],
     last: Option<&str>,
 ) -> fmt::Result {
-    writeln!(f, "  {title}")?;
+    if is_shortest {
+        writeln!(f, "  The shortest {what}:")?;
+    } else {
+        writeln!(f, "  One {what}, which may not be the shortest:")?;
+    }
     for (index, step) in steps.iter().enumerate() {
         let notes =
             step.note.as_deref().into_iter().chain(last.filter(|_| index + 1 == steps.len()));

@@ -9,6 +9,7 @@ use crate::runtime::{Call, Handle, World};
 use crate::syntax::Span;
 use crate::value::Value;
 
+#[derive(Clone, Copy)]
 pub struct Rules<'a> {
     pub level: &'a Level,
     pub program: &'a Program,
@@ -17,6 +18,8 @@ pub struct Rules<'a> {
     /// The conditions of the goals, then those of the invariants.
     pub properties: &'a [FnId],
     pub grain: u64,
+    /// Play goes on from this, and not from a load.
+    pub start: Option<&'a World>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,6 +57,13 @@ impl<'a> Rules<'a> {
 
     pub fn load(&self, chooser: &mut Chooser) -> World {
         let mut world = World::new(self.program, 0, self.scope.limits.clone());
+        if let Some(start) = self.start {
+            // Every outcome is tried, whatever a command has fixed.
+            let blank = std::mem::replace(&mut world, start.clone());
+            world.builder(self.program).copy_answers(&blank);
+            world.builder(self.program).set_draws([]);
+            return world;
+        }
         world.driver(self.program, chooser).load();
         world
     }
@@ -72,7 +82,7 @@ impl<'a> Rules<'a> {
         let ticks = class.map_or(0, |class| class.attributes.arrival);
         let goals = self.properties.len() - schema.invariants.len();
         let is_notable = |it| self.holds(world, it, &mut self.chooser(vec![])) == (it < goals);
-        if ticks == 0 || (0..self.properties.len()).any(is_notable) {
+        if ticks == 0 || self.start.is_some() || (0..self.properties.len()).any(is_notable) {
             return 0;
         }
         self.pass(world, ticks, chooser)

@@ -20,6 +20,8 @@ pub struct Runner<'a> {
     is_decoded: bool,
     next: Vec<u64>,
     pub problems: Problems,
+    /// What its runs have cost, in states that a search finds without one.
+    pub work: usize,
 }
 
 /// What the steps have met since it was last taken.
@@ -56,6 +58,7 @@ impl<'a> Runner<'a> {
             is_decoded: false,
             next: vec![],
             problems: Problems::default(),
+            work: 0,
         })
     }
 
@@ -78,7 +81,9 @@ impl<'a> Runner<'a> {
         if self.cells.is_empty() {
             self.codec.unpack(&self.key, &mut self.cells);
         }
+        self.work += 1;
         if !self.is_decoded {
+            self.work += 4 + self.cells.len() / 8;
             let (program, plan) = (self.rules.program, &self.rules.slice.plan);
             match self.decoder.decode(program, plan, &self.pool, &self.cells) {
                 Ok(()) => self.is_decoded = true,

@@ -36,11 +36,21 @@ const PER_EDGE: usize = 8;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stop {
     States(usize),
+    /// It was only a first try.
+    Patience,
     Memory,
     Growth,
     Interrupt,
     Overruns,
     Failure(String),
+}
+
+/// When a search has done enough.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// The states and the runner's work together.
+    pub work: usize,
+    pub ends_at_goal: bool,
 }
 
 /// The code that faults, and for which entity.
@@ -81,6 +91,7 @@ struct Search<'m, 'a> {
     options: &'m Options,
     states: States,
     limit: usize,
+    patience: Patience,
     space: StateSpace,
     overruns: usize,
     /// The successors of a batch, and where each state's end.
@@ -93,12 +104,14 @@ pub fn search(
     model: &mut Model,
     goals: usize,
     options: &Options,
+    patience: Patience,
     should_stop: &mut dyn FnMut(Progress) -> bool,
 ) -> StateSpace {
     let invariants = model.runner.rules.properties.len() - goals;
     let mut search = Search {
         model,
         options,
+        patience,
         states: States::default(),
         limit: options.max_states.unwrap_or(DEFAULT_STATES).clamp(1, MOST_STATES),
         space: StateSpace {
@@ -146,6 +159,10 @@ impl Search<'_, '_> {
                 self.space.stop = Some(Stop::Memory);
             } else if has_grown && self.options.max_states.is_none() {
                 self.space.stop = Some(Stop::Growth);
+            } else if found + runner.work > self.patience.work
+                || self.patience.ends_at_goal && self.space.met.iter().all(|met| !met.is_empty())
+            {
+                self.space.stop = Some(Stop::Patience);
             } else {
                 self.expand(explored..found.min(explored + BATCH));
                 self.link();

@@ -5,6 +5,7 @@
 
 use super::chooser::Chooser;
 use super::keys::is_same;
+use super::rules::Rules;
 use super::runner::Runner;
 use super::search::StateSpace;
 use crate::digraph::Node;
@@ -58,7 +59,14 @@ fn walk(runner: &mut Runner, space: &StateSpace, seed: u64, steps: usize) -> Res
             return Err(End::Frontier);
         }
         walk.test_properties()?;
-        if pause == 0 && !walk.act() {
+        if pause == 0
+            && !act_at_random(
+                walk.runner.rules,
+                &mut walk.world,
+                &mut walk.chooser,
+                &mut walk.random,
+            )
+        {
             // Each walk may wait longer than the last.
             pause = 1 + walk.random.up_to(LONGEST_PAUSE >> (WALKS - seed));
         }
@@ -73,35 +81,37 @@ fn walk(runner: &mut Runner, space: &StateSpace, seed: u64, steps: usize) -> Res
     Ok(())
 }
 
+/// Tries any action of any entity, also those that the search left out.
+pub fn act_at_random(
+    rules: &Rules,
+    world: &mut World,
+    chooser: &mut Chooser,
+    random: &mut Generator,
+) -> bool {
+    let mut offers = vec![];
+    for entity in world.handles() {
+        let choices = world.choices(rules.program, entity);
+        offers.extend(choices.iter().map(|choice| (entity, choice.input)));
+    }
+    // One turn in three is spent waiting.
+    while !offers.is_empty() && random.up_to(2 * offers.len() as u64) > 0 {
+        let (entity, input) = offers.swap_remove(random.up_to(offers.len() as u64 - 1) as usize);
+        let Some(args) = rules.choose_arguments(world, entity, input, false, chooser) else {
+            continue;
+        };
+        if rules.act(world, entity, input, &args, chooser) {
+            return true;
+        }
+    }
+    false
+}
+
 impl<'a> Walk<'_, 'a> {
     /// Gives the old one.
     fn renew_chooser(&mut self) -> Chooser<'a> {
         let mut chooser = self.runner.rules.chooser(vec![]);
         chooser.random = self.chooser.random.take();
         std::mem::replace(&mut self.chooser, chooser)
-    }
-
-    /// Tries any action of any entity, also those that the search left out.
-    fn act(&mut self) -> bool {
-        let (rules, world) = (self.runner.rules, &mut self.world);
-        let mut offers = vec![];
-        for entity in world.handles() {
-            let choices = world.choices(rules.program, entity);
-            offers.extend(choices.iter().map(|choice| (entity, choice.input)));
-        }
-        // One turn in three is spent waiting.
-        while !offers.is_empty() && self.random.up_to(2 * offers.len() as u64) > 0 {
-            let (entity, input) =
-                offers.swap_remove(self.random.up_to(offers.len() as u64 - 1) as usize);
-            let Some(args) = rules.choose_arguments(world, entity, input, false, &mut self.chooser)
-            else {
-                continue;
-            };
-            if rules.act(world, entity, input, &args, &mut self.chooser) {
-                return true;
-            }
-        }
-        false
     }
 
     /// Finds the world among the states that may come next.

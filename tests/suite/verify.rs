@@ -85,6 +85,32 @@ fn small_levels_have_the_results_worked_out_for_them() {
     });
 }
 
+/// Each level in `tests/sets` is sound, unless its name says that it has a softlock.
+#[test]
+fn sets_decide_levels_that_turn_on_timing() {
+    check_each(files("tests/sets", ".wire"), |path| {
+        let report = verify(path, &["--reduce=sets"])?;
+        let is_stuck = path.to_string_lossy().ends_with("-stuck.wire");
+        let found =
+            format!("{} {}", word(&report["verdict"]), word(&report["findings"][0]["kind"]));
+        same("result", if is_stuck { "violated softlock" } else { "proved " }, &found)
+    });
+}
+
+#[test]
+fn sets_take_over_when_the_states_are_too_many_to_list() {
+    let report = verify(Path::new("tests/sets/plant.wire"), &["--max-memory=12"]).unwrap();
+    assert_eq!((word(&report["verdict"]), word(&report["reduction"])), ("proved", "sets"));
+    assert_eq!(report["wins"][0]["is_shortest"], false);
+}
+
+#[test]
+fn sets_count_the_states_of_a_level_without_timers_exactly() {
+    let [listed, sets] = ["--reduce=slice", "--reduce=sets"]
+        .map(|how| verify(Path::new(DUNGEON), &["--set=n=4", how]).unwrap());
+    assert_eq!((&sets["verdict"], &sets["states"]), (&listed["verdict"], &listed["states"]));
+}
+
 fn check_dungeons(most_rooms: u64) {
     let expected: Value =
         serde_json::from_str(include_str!("../../benches/workloads/expected.json")).unwrap();

@@ -113,6 +113,8 @@ pub const GROUPS: [(&str, &[Verb]); 5] = [
             "As in `why gate.open`, `why vault_opened` or `why gate.state`."),
         verb("whynot", "whynot FIRE | COND", "what stands in the way",
             "As in `whynot gate.Open`, `whynot gate.OnOpened` or `whynot gate in Opened`."),
+        verb("solve", "solve [GOAL | COND]", "whether it can still be won from here, and how",
+            "It searches as `verify` does, for each of the level's goals or for the one given."),
         verb("back", "back [N | TIME]", "go back in time",
             "`seek` returns to the future, until a new command starts another."),
         verb("seek", "seek TICK", "go to the end of a tick, earlier or later",

@@ -6,6 +6,7 @@
 
 use crate::runtime::Generator;
 
+pub const CLOCKS: &str = include_str!("clocks.txt");
 pub const TANGLES: &str = include_str!("tangles.txt");
 pub const RELAYS: &str = include_str!("relays.txt");
 

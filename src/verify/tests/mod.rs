@@ -5,6 +5,7 @@
 mod levels;
 mod naive;
 mod reduction;
+mod sets;
 
 use levels::{Grammar, TANGLES};
 

@@ -21,7 +21,7 @@ use crate::verify::{Options, Reduction, Report, Task, Verdict};
 const LATE: i64 = 8;
 
 /// A search that keeps the tick itself would never end.
-fn ending(mut slice: Slice) -> Slice {
+pub fn ending(mut slice: Slice) -> Slice {
     if slice.plan.clock == Clock::EXACT {
         slice.plan.clock.horizon = LATE;
     }
@@ -43,18 +43,22 @@ fn limits_for(source: &str) -> Limits {
     limits
 }
 
-struct Case {
-    source: String,
-    level: Level,
+pub struct Case {
+    pub source: String,
+    pub level: Level,
     limits: Limits,
     options: Options,
     /// Whether it is searched as a map would be, with its own code in the place of the game's.
-    is_library: bool,
-    whole: Report,
+    pub is_library: bool,
+    pub whole: Report,
 }
 
 impl Case {
     fn new(source: String, is_focused: bool) -> Self {
+        Self::up_to(source, is_focused, MOST_STATES)
+    }
+
+    pub fn up_to(source: String, is_focused: bool, most_states: usize) -> Self {
         let (mut level, is_library) = (level(&source), source.contains("// as a library"));
         if is_library {
             let mut sources = Sources::default();
@@ -64,20 +68,21 @@ impl Case {
         let limits = limits_for(&source);
         let names = level.program.schema.goals.iter().map(|goal| goal.name.clone());
         let goals = if is_focused { names.collect() } else { vec![] };
-        let options = Options { goals, max_states: Some(MOST_STATES), ..Options::default() };
-        let slice = ending(Slice::whole(level.code(), &limits));
-        let whole =
-            Task::new(&level, &limits, &[], &options)
-                .search(&slice, Reduction::None, &mut |_| false);
+        let options = Options { goals, max_states: Some(most_states), ..Options::default() };
+        let task = Task::new(&level, &limits, &[], &options);
+        // A level that reads `now` for ever can be listed only by its slice.
+        let slice = source.contains("// for ever").then(|| task.slice()).flatten();
+        let slice = slice.unwrap_or_else(|| ending(Slice::whole(level.code(), &limits)));
+        let whole = task.search(&slice, Reduction::None, &mut |_| false);
         let whole = whole.unwrap_or_else(|_| panic!("the whole level diverges:\n{source}"));
         Self { source, level, limits, options, is_library, whole }
     }
 
-    fn is_whole(&self) -> bool {
+    pub fn is_whole(&self) -> bool {
         self.whole.reasons.is_empty()
     }
 
-    fn task(&self) -> Task<'_> {
+    pub fn task(&self) -> Task<'_> {
         Task {
             has_map: self.is_library,
             ..Task::new(&self.level, &self.limits, &[], &self.options)
@@ -116,7 +121,7 @@ fn sources() -> impl Iterator<Item = String> {
 }
 
 /// The witnesses, and then as many as it takes for this number to be searched to their end.
-fn cases(mut left: usize) -> impl Iterator<Item = Case> {
+pub fn cases(mut left: usize) -> impl Iterator<Item = Case> {
     let all = sources().enumerate().map(|(index, source)| Case::new(source, index % 2 == 0));
     let witnesses = include_str!("witnesses.txt").split("\n\n").skip(1);
     let witnesses = witnesses.flat_map(|it| [true, false].map(|focus| Case::new(it.into(), focus)));

@@ -212,6 +212,26 @@ impl World {
         values
     }
 
+    /// How many combinations of arguments an action has now, and the one of a number if there are so
+    /// many. Gives nothing if they cannot be listed.
+    pub fn arguments(
+        &self,
+        program: &Program,
+        action: &crate::program::Action,
+        mut index: usize,
+    ) -> Option<(usize, Option<Vec<Value>>)> {
+        let (mut count, mut args) = (1_usize, vec![]);
+        for choices in action.choices.as_ref()? {
+            let mut all = self.candidates(program, choices);
+            count = count.saturating_mul(all.len());
+            if let Some(at) = index.checked_rem(all.len()) {
+                index /= all.len();
+                args.push(all.swap_remove(at));
+            }
+        }
+        Some((count, (count > 0 && index == 0).then_some(args)))
+    }
+
     /// In the order declared, the base's first. An input that overrides an action is one too.
     pub fn choices<'a>(&self, program: &'a Program, entity: Handle) -> Vec<Choice<'a>> {
         let (schema, vtable) = (&program.schema, &program.vtables[self.entities[entity].vtable]);

@@ -132,6 +132,16 @@ impl Tickers {
         }
     }
 
+    pub fn get(&self, rank: u32) -> Option<Ticker> {
+        let word = self.words.get(rank as usize / 64)?;
+        (word >> (rank % 64) & 1 != 0).then(|| self.all[rank as usize])
+    }
+
+    /// An `OnTick` runs in this tick only if it is written inside fewer states than this.
+    pub fn settled_depth(&self, rank: u32) -> u8 {
+        self.settled_depths.get(rank as usize).copied().unwrap_or(SETTLED)
+    }
+
     /// Whether an `OnTick` that is written `depth` states deep may run in this tick.
     #[inline(always)]
     pub fn is_settled(&self, rank: u32, depth: u16) -> bool {

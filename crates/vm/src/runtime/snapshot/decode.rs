@@ -6,7 +6,7 @@ use crate::limits::Limits;
 use crate::program::{Builtin, FnId, Home, InputId, Program, VtableId};
 use crate::runtime::entities::{Extra, StatePhase};
 use crate::runtime::fault::Result;
-use crate::runtime::ids::NameId;
+use crate::runtime::ids::{NameId, TimerId};
 use crate::runtime::timers::{Message, Receiver, TimerKind, TimerState, frames};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Builder, Handle, World};
@@ -28,7 +28,7 @@ pub struct Decoder {
 }
 
 /// An entity with its constant first values.
-struct Prototype {
+pub(super) struct Prototype {
     slots: Vec<u64>,
     extra: Option<Extra>,
     paused: bool,
@@ -45,6 +45,16 @@ impl Decoder {
 
     /// It fails only if a limit is reached.
     pub fn decode(&mut self, program: &Program, plan: &Plan, pool: &Pool, cells: &[u64]) -> Result {
+        self.begin(program, plan, pool).build(cells)
+    }
+
+    /// Empties the world.
+    pub(super) fn begin<'a>(
+        &'a mut self,
+        program: &'a Program,
+        plan: &'a Plan,
+        pool: &'a Pool,
+    ) -> Decoding<'a> {
         // A `reenter()` makes a new heap, which lacks what the prototypes refer to.
         if plan.may_reenter || self.world.heap.size() > self.blank.heap.size() + MAX_GARBAGE {
             self.world = self.blank.clone();
@@ -53,7 +63,7 @@ impl Decoder {
         }
         self.entities.clear();
         let Self { world, entities, slots, prototypes, .. } = self;
-        Decoding { program, plan, pool, world, entities, slots }.build(prototypes, cells)
+        Decoding { program, plan, pool, world, entities, slots, prototypes }
     }
 }
 
@@ -96,23 +106,24 @@ fn clear(world: &mut World) {
     world.wire_count = 0;
 }
 
-struct Decoding<'a> {
-    program: &'a Program,
-    plan: &'a Plan,
-    pool: &'a Pool,
-    world: &'a mut World,
-    entities: &'a mut Vec<Handle>,
+pub(super) struct Decoding<'a> {
+    pub program: &'a Program,
+    pub plan: &'a Plan,
+    pub pool: &'a Pool,
+    pub world: &'a mut World,
+    pub entities: &'a mut Vec<Handle>,
+    prototypes: &'a [Prototype],
     /// Where values are put as they are read.
     slots: &'a mut Vec<u64>,
 }
 
 impl Decoding<'_> {
-    fn build(&mut self, prototypes: &[Prototype], cells: &[u64]) -> Result {
+    fn build(&mut self, cells: &[u64]) -> Result {
         let (plan, pool) = (self.plan, self.pool);
         self.world.now = cells[cell::NOW] as i64;
         self.world.wants_reenter = cells[cell::LEVEL] & 1 != 0;
         for EntityCells { part, first } in plan.layout(pool, cells[cell::SPAWNED]) {
-            let entity = self.create(&plan.parts[part], &prototypes[part], cells[first])?;
+            let entity = self.create(part, cells[first])?;
             self.entities.push(entity);
         }
         if plan.has_ids {
@@ -126,14 +137,16 @@ impl Decoding<'_> {
         }
         let mut fires = pool.read(cells[cell::FIRES]);
         while !fires.is_empty() {
-            self.fire(&mut fires)?;
+            let left = fires.number() as i64;
+            self.fire(self.world.timers.next_serial, left, &mut fires)?;
         }
         self.space(pool.read(cells[cell::SPACE]));
         self.builder().finish();
         Ok(())
     }
 
-    fn create(&mut self, part: &Part, prototype: &Prototype, state: u64) -> Result<Handle> {
+    pub fn create(&mut self, part: usize, state: u64) -> Result<Handle> {
+        let (part, prototype) = (&self.plan.parts[part], &self.prototypes[part]);
         let (program, world) = (self.program, &mut *self.world);
         if self.plan.has_ids {
             world.entities.next_id = (state >> 32) as u32;
@@ -172,7 +185,8 @@ impl Decoding<'_> {
         }
         let mut activity = self.pool.read(cells[cell::ACTIVITY]);
         for _ in 0..activity.number() {
-            self.wait(entity, part, &mut activity)?;
+            let (serial, left) = (self.world.timers.next_serial, activity.optional());
+            self.wait(entity, part, serial, left, &mut activity)?;
         }
         self.wiring(entity, &mut activity)?;
         self.world.refresh_ticking(self.program, entity);
@@ -188,7 +202,7 @@ impl Decoding<'_> {
     }
 
     fn reference(&self, from: &mut Reader) -> Handle {
-        from.index().checked_sub(1).map_or(Handle::NONE, |position| self.entities[position])
+        from.mention().map_or(Handle::NONE, |position| self.entities[position])
     }
 
     fn name(&mut self, from: &mut Reader) -> Result<NameId> {
@@ -264,7 +278,7 @@ impl Decoding<'_> {
         self.world.now.saturating_add(stamp as i64) as u64
     }
 
-    fn key(&mut self, entity: Handle, key: &KeptKey, cells: &[u64]) -> Result {
+    pub fn key(&mut self, entity: Handle, key: &KeptKey, cells: &[u64]) -> Result {
         self.slots.clear();
         if key.is_stamp {
             self.slots.push(self.absolute(cells[0]));
@@ -294,8 +308,15 @@ impl Decoding<'_> {
         Ok(())
     }
 
-    fn wait(&mut self, entity: Handle, part: &Part, from: &mut Reader) -> Result {
-        let (kind, pc, left) = (from.index(), from.number() as u32, from.optional());
+    pub fn wait(
+        &mut self,
+        entity: Handle,
+        part: &Part,
+        serial: u64,
+        left: Option<i64>,
+        from: &mut Reader,
+    ) -> Result<TimerId> {
+        let (kind, pc) = (from.index(), from.number() as u32);
         let (kind, was_true) = (TIMER_KINDS[kind / 2], kind % 2 == 1);
         let roles = (self.reference(from), self.reference(from));
         let callers = (0..from.number()).map(|_| (from.number() as u32, from.number() as u32));
@@ -306,8 +327,7 @@ impl Decoding<'_> {
                 self.locals(part, pc - 1, &mut registers[base..], from)?;
             }
         }
-        let (serial, slots) = (self.world.timers.next_serial, &registers[..]);
-        let (owner, message) = (entity, Message::default());
+        let (owner, message, slots) = (entity, Message::default(), &registers[..]);
         let timer =
             TimerState { serial, owner, kind, pc, left, roles, was_true, message, slots, callers };
         let id = self.world.builder(self.program).add_timer(&timer);
@@ -315,7 +335,7 @@ impl Decoding<'_> {
         if kind.is_condition() {
             self.world.wake_timer(id);
         }
-        Ok(())
+        Ok(id)
     }
 
     fn locals(&mut self, part: &Part, pc: u32, registers: &mut [u64], from: &mut Reader) -> Result {
@@ -332,9 +352,11 @@ impl Decoding<'_> {
         Ok(())
     }
 
-    fn wiring(&mut self, entity: Handle, from: &mut Reader) -> Result {
-        while let listener @ Handle(1..) = self.reference(from) {
-            self.builder().add_listener(entity, from.index().into(), listener);
+    pub fn wiring(&mut self, entity: Handle, from: &mut Reader) -> Result {
+        while let Some(reaction) = from.index().checked_sub(1) {
+            if let listener @ Handle(1..) = self.reference(from) {
+                self.builder().add_listener(entity, reaction.into(), listener);
+            }
         }
         while !from.is_empty() {
             let wire = self.wire(from)?;
@@ -361,9 +383,9 @@ impl Decoding<'_> {
         Ok(wire)
     }
 
-    fn fire(&mut self, from: &mut Reader) -> Result {
+    pub fn fire(&mut self, serial: u64, left: i64, from: &mut Reader) -> Result<TimerId> {
         let schema = &self.program.schema;
-        let (left, sender) = (from.number() as i64, self.reference(from));
+        let sender = self.reference(from);
         let roles = (self.reference(from), self.reference(from));
         let (name, entity) = (self.name(from)?, self.reference(from));
         let receiver = Receiver { name, entity, class: from.index().into() };
@@ -376,7 +398,7 @@ impl Decoding<'_> {
             self.slots.resize(at + schema.types.size(ty), 0);
         }
         let timer = TimerState {
-            serial: self.world.timers.next_serial,
+            serial,
             owner: sender,
             kind: TimerKind::Fire,
             left: Some(left),
@@ -385,8 +407,7 @@ impl Decoding<'_> {
             slots: self.slots,
             ..TimerState::default()
         };
-        self.world.builder(self.program).add_timer(&timer);
-        Ok(())
+        Ok(self.world.builder(self.program).add_timer(&timer))
     }
 
     fn space(&mut self, mut from: Reader) {

@@ -16,14 +16,15 @@ pub struct Encoder {
     /// The entities, in the order of their cells, each with its part. A placed one may be `none`.
     pub entities: Vec<(Handle, usize)>,
     /// By an entity's index: its position in `entities` plus one, or zero if it is not kept.
-    numbers: Vec<u32>,
-    out: Writer,
+    pub(super) numbers: Vec<u32>,
+    pub(super) out: Writer,
     timers: Vec<TimerId>,
 }
 
 impl Encoder {
     pub fn encode(&mut self, program: &Program, plan: &Plan, world: &World, pool: &mut Pool) {
         self.list_entities(program, plan, world);
+        self.number_entities();
         let Self { cells, entities, numbers, out, timers } = self;
         let mut encoding = Encoding { program, plan, world, entities, numbers, out, pool };
         cells.clear();
@@ -43,7 +44,7 @@ impl Encoder {
         }
     }
 
-    fn list_entities(&mut self, program: &Program, plan: &Plan, world: &World) {
+    pub(super) fn list_entities(&mut self, program: &Program, plan: &Plan, world: &World) {
         self.entities.clear();
         self.entities.extend(plan.placed().map(|(part, placed)| {
             let entity = world.placed(placed);
@@ -53,6 +54,9 @@ impl Encoder {
             let entry = |entity| Some((entity, plan.spawned_part(program, world, entity)?));
             self.entities.extend(world.handles().filter_map(entry));
         }
+    }
+
+    pub(super) fn number_entities(&mut self) {
         self.numbers.clear();
         for (number, (entity, _)) in
             (1..).zip(&self.entities).filter(|entry| entry.1.0 != Handle::NONE)
@@ -63,35 +67,34 @@ impl Encoder {
     }
 }
 
-struct Encoding<'a> {
-    program: &'a Program,
-    plan: &'a Plan,
-    world: &'a World,
-    entities: &'a [(Handle, usize)],
-    numbers: &'a [u32],
-    out: &'a mut Writer,
-    pool: &'a mut Pool,
+pub(super) struct Encoding<'a> {
+    pub program: &'a Program,
+    pub plan: &'a Plan,
+    pub world: &'a World,
+    pub entities: &'a [(Handle, usize)],
+    pub numbers: &'a [u32],
+    pub out: &'a mut Writer,
+    pub pool: &'a mut Pool,
 }
 
 impl<'a> Encoding<'a> {
     /// Makes one cell of all that has been written.
-    fn finish(&mut self) -> u64 {
-        let cell = self.pool.intern(&self.out.0);
-        self.out.0.clear();
-        cell
+    pub fn finish(&mut self) -> u64 {
+        self.pool.cell(self.out)
     }
 
-    fn number_of(&self, entity: Handle) -> u32 {
-        let number = self.numbers.get(entity.index()).copied().unwrap_or(0);
-        if self.world.entities.exists(entity) { number } else { 0 }
+    pub fn position_of(&self, entity: Handle) -> Option<usize> {
+        let number =
+            self.numbers.get(entity.index()).filter(|_| self.world.entities.exists(entity));
+        (*number? as usize).checked_sub(1)
     }
 
     fn part_of(&self, entity: Handle) -> Option<usize> {
-        Some(self.entities[self.number_of(entity).checked_sub(1)? as usize].1)
+        Some(self.entities[self.position_of(entity)?].1)
     }
 
     fn reference(&mut self, entity: Handle) {
-        self.out.number(self.number_of(entity).into());
+        self.out.mention(self.position_of(entity));
     }
 
     fn name(&mut self, name: NameId) {
@@ -154,14 +157,18 @@ impl<'a> Encoding<'a> {
         self.finish()
     }
 
-    fn entity(&mut self, entity: Handle, part: &Part, cells: &mut [u64], ids: &mut Vec<TimerId>) {
+    pub fn state(&self, entity: Handle, part: &Part) -> u64 {
         let vtable = if part.has_state { self.world.vtable(entity).0 + 2 } else { 1 };
         let id = if self.plan.has_ids { entity.id() } else { 0 };
-        cells[cell::STATE] = u64::from(id) << 32 | u64::from(vtable);
+        u64::from(id) << 32 | u64::from(vtable)
+    }
+
+    fn entity(&mut self, entity: Handle, part: &Part, cells: &mut [u64], ids: &mut Vec<TimerId>) {
+        cells[cell::STATE] = self.state(entity, part);
         self.waits(entity, part, ids);
         self.wiring(entity);
-        if self.out.0 == [0, 0] {
-            self.out.0.clear();
+        if self.out.bytes == [0, 0] {
+            self.out.bytes.clear();
         }
         cells[cell::ACTIVITY] = self.finish();
         for key in &part.keys {
@@ -169,7 +176,7 @@ impl<'a> Encoding<'a> {
         }
     }
 
-    fn key(&mut self, entity: Handle, key: &KeptKey, cells: &mut [u64]) {
+    pub fn key(&mut self, entity: Handle, key: &KeptKey, cells: &mut [u64]) {
         let world = self.world;
         world.with_key(self.program, entity, key.key, |slots| {
             if key.is_stamp {
@@ -189,13 +196,19 @@ impl<'a> Encoding<'a> {
         self.world.timers[id].ticks_left(self.world.now)
     }
 
-    fn waits(&mut self, entity: Handle, part: &Part, ids: &mut Vec<TimerId>) {
+    /// The waits, `every`s and `when`s of an entity that are kept.
+    pub fn list_waits(&self, entity: Handle, part: &Part, ids: &mut Vec<TimerId>) {
         let (timers, sites) = (&self.world.timers, &self.program.sites);
         ids.clear();
         ids.extend(timers.siblings(self.world.entities[entity].timers).filter(|&id| {
             let timer = &timers[id];
             timer.kind != TimerKind::Fire && !part.is_idle_wait(sites[timer.pc as usize - 1].span)
         }));
+    }
+
+    fn waits(&mut self, entity: Handle, part: &Part, ids: &mut Vec<TimerId>) {
+        self.list_waits(entity, part, ids);
+        let timers = &self.world.timers;
         // Age only orders the conditions, and the waits that are due together. A `wait until`
         // with a limit is both.
         let is_both =
@@ -208,17 +221,18 @@ impl<'a> Encoding<'a> {
         });
         self.out.number(ids.len() as u64);
         for &id in &*ids {
+            self.out.optional(self.ticks_left(id));
             self.wait(id, part);
         }
     }
 
-    fn wait(&mut self, id: TimerId, part: &Part) {
+    /// All of it but the time that it has left.
+    pub fn wait(&mut self, id: TimerId, part: &Part) {
         let (program, world) = (self.program, self.world);
         let (timer, payload) = (&world.timers[id], world.timers.payload(id));
         let kind = TIMER_KINDS.iter().position(|&kind| kind == timer.kind).unwrap_or(0);
         self.out.number(kind as u64 * 2 + u64::from(world.timers[id].was_true()));
         self.out.number(timer.pc.into());
-        self.out.optional(self.ticks_left(id));
         let function_before = |pc| -> FnId { program.sites[pc as usize - 1].function };
         let handler = function_before(payload.callers.first().map_or(timer.pc, |caller| caller.0));
         self.roles(id, part.handlers.get(&handler).copied().unwrap_or_default());
@@ -248,15 +262,15 @@ impl<'a> Encoding<'a> {
         self.reference(if needs.activator { activator } else { Handle::NONE });
     }
 
-    fn wiring(&mut self, entity: Handle) {
+    pub fn wiring(&mut self, entity: Handle) {
         let (schema, wiring) = (&self.program.schema, &self.world.entities.extra(entity).wiring);
         for group in &wiring.groups {
             let function = schema.reactions[group.reaction].function;
             for &listener in group.listeners.handles() {
                 let part = self.part_of(listener).map(|part| &self.plan.parts[part]);
                 if part.is_some_and(|part| part.handlers.contains_key(&function)) {
+                    self.out.number(u64::from(group.reaction.0) + 1);
                     self.reference(listener);
-                    self.out.number(group.reaction.0.into());
                 }
             }
         }
@@ -322,21 +336,28 @@ impl<'a> Encoding<'a> {
         ids.extend(timers.ids().filter(|&id| timers[id].kind == TimerKind::Fire));
         ids.sort_unstable_by_key(|&id| (timers[id].due, timers[id].serial));
         for &id in &*ids {
-            self.fire(id);
+            if let Some(needs) = self.needs_of_fire(id) {
+                self.out.number(self.ticks_left(id).unwrap_or(0) as u64);
+                self.fire(id, needs);
+            }
         }
         self.finish()
     }
 
-    /// Where it was sent from is not kept: only traces tell.
-    fn fire(&mut self, id: TimerId) {
+    /// Gives nothing for one that matters to nobody.
+    pub fn needs_of_fire(&self, id: TimerId) -> Option<UsedRoles> {
+        let Message { to, input } = self.world.timers.message(id);
+        self.recipients(to, input).map(|recipient| recipient.needs).reduce(|a, b| UsedRoles {
+            caller: a.caller || b.caller,
+            activator: a.activator || b.activator,
+        })
+    }
+
+    /// All of it but the time that it has left, and where it was sent from, which only traces tell.
+    pub fn fire(&mut self, id: TimerId, needs: UsedRoles) {
         let (schema, world) = (&self.program.schema, self.world);
         let payload = world.timers.payload(id);
         let Message { to, input } = world.timers.message(id);
-        let needs = self.recipients(to, input).map(|recipient| recipient.needs).reduce(|a, b| {
-            UsedRoles { caller: a.caller || b.caller, activator: a.activator || b.activator }
-        });
-        let Some(needs) = needs else { return };
-        self.out.number(self.ticks_left(id).unwrap_or(0) as u64);
         let sender = world.timers.owner(&world.entities, id);
         let cancels = self.part_of(sender).is_some_and(|part| self.plan.parts[part].cancels);
         self.reference(if cancels { sender } else { Handle::NONE });

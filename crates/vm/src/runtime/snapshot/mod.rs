@@ -5,13 +5,17 @@
 
 mod decode;
 mod encode;
+mod pieces;
 mod plan;
 mod pool;
+mod uses;
 
 pub use decode::Decoder;
 pub use encode::Encoder;
+pub use pieces::{Layout, Pieces, Timed, piece};
 pub use plan::{Clock, EntityCells, KeptKey, Local, Origin, Part, Plan, Recipient, UsedRoles};
 pub use pool::Pool;
+pub use uses::{Job, Tracker, Use};
 
 use super::timers::TimerKind;
 

@@ -47,7 +47,7 @@ pub struct Part {
     pub idle_draws: FxHashSet<Span>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Placed(PlacedId),
     #[default]
@@ -116,11 +116,11 @@ impl Clock {
     pub const EXACT: Self = Self { horizon: i64::MAX, period: 1, memory: i64::MAX };
 
     /// The first tick that is as good as this one.
-    pub(super) fn fold(self, now: i64) -> i64 {
+    pub fn fold(self, now: i64) -> i64 {
         if now < self.horizon { now } else { self.horizon + (now - self.horizon) % self.period }
     }
 
-    pub(super) fn relative(self, stamp: u64, now: i64) -> u64 {
+    pub fn relative(self, stamp: u64, now: i64) -> u64 {
         (stamp as i64).saturating_sub(now).max(-self.memory) as u64
     }
 }

@@ -18,7 +18,7 @@ crate::index_by_id!(TimerId => Timer);
 /// The owner of a fire whose sender has been removed.
 const NOBODY: u32 = u32::MAX;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum TimerKind {
     #[default]
     Wait,

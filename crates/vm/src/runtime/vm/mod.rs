@@ -2,6 +2,7 @@
 //! next is a task on one agenda. Both live in the world, so a run can pause at any instruction.
 
 mod agenda;
+mod alone;
 mod change;
 mod conditions;
 mod edit;

@@ -87,6 +87,11 @@ impl Machine<'_> {
         let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
             return self.end_tickers();
         };
+        self.start_ticker(ticker);
+    }
+
+    #[inline(always)]
+    pub(super) fn start_ticker(&mut self, ticker: Ticker) {
         self.begin_chain();
         if ticker.pc == Ticker::IN_BATCH {
             return self.tick_in_batch(ticker.entity);

@@ -1,0 +1,148 @@
+//! The part of a level that nothing the player does can disturb, such as a press that never stops.
+//!
+//! Its state follows from the time alone, and in the end repeats. So there is a *moment*, with exact
+//! times, that comes round again and again in every play.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::Halt;
+use super::agenda::Source;
+use super::columns::{Column, Content, FAULT, value_in};
+use super::diagram::{ANY, Value};
+use super::model::{Event, Knowledge, Model};
+use super::play::{Input, Play};
+
+/// An event with more cases that differ in the clockwork is taken to disturb it.
+const MOST_CASES: usize = 2000;
+/// A piece of clockwork that has not repeated after this many steps is not relied on.
+const MOST_STEPS: usize = 100_000;
+
+/// The columns of the clockwork, and a play that is at the moment.
+pub struct Moment {
+    pub columns: BTreeSet<Column>,
+    pub play: Play,
+}
+
+/// An outcome, as far as some columns go: what it reads, and what it does.
+#[derive(PartialEq, Eq, Hash)]
+struct Projection {
+    reads: BTreeMap<Column, Value>,
+    writes: BTreeMap<Column, (Value, Vec<Edit>)>,
+}
+
+/// A timer that stays, or the length of a new one.
+type Edit = Result<usize, i64>;
+
+/// Those of some columns whose change by an event depends on more than those columns.
+fn disturbed(knowledge: &Knowledge, columns: &BTreeSet<Column>) -> Vec<Column> {
+    let mut all = FxHashSet::default();
+    for case in &knowledge.cases {
+        for outcome in &case.outcomes {
+            let own = |pair: &&(Column, Value)| columns.contains(&pair.0);
+            let reads = BTreeMap::from_iter(case.reads.iter().filter(own).copied());
+            let mut writes = BTreeMap::from_iter(
+                outcome.writes.iter().filter(own).map(|it| (it.0, (it.1, vec![]))),
+            );
+            for (column, sources) in outcome.edits.iter().filter(|edit| columns.contains(&edit.0)) {
+                let edits = sources.iter().map(|source| match *source {
+                    Source::Old(index) => Ok(index),
+                    Source::New { left, .. } => Err(left),
+                });
+                writes.entry(*column).or_insert((ANY, vec![])).1 = edits.collect();
+            }
+            all.insert(Projection { reads, writes });
+        }
+    }
+    let written = Vec::from_iter(knowledge.written.intersection(columns).copied());
+    if all.len() > MOST_CASES {
+        return written;
+    }
+    let mut found = BTreeSet::new();
+    for (index, a) in all.iter().enumerate() {
+        for b in all.iter().take(index) {
+            if a.reads
+                .iter()
+                .all(|(column, value)| b.reads.get(column).is_none_or(|it| it == value))
+            {
+                found.extend(written.iter().filter(|it| a.writes.get(it) != b.writes.get(it)));
+            }
+        }
+    }
+    found.into_iter().collect()
+}
+
+/// A play's values and times in some columns, and the order in which those timers began.
+fn projection(play: &Play, columns: &BTreeSet<Column>) -> (Vec<Value>, Vec<(Column, i64)>) {
+    let mut timers = Vec::from_iter(play.timers.iter().filter(|it| columns.contains(&it.column)));
+    timers.sort_by_key(|timer| timer.age);
+    let values = columns.iter().map(|&column| value_in(&play.state, column));
+    (values.collect(), timers.iter().map(|timer| (timer.column, timer.left)).collect())
+}
+
+impl Model<'_, '_> {
+    /// Every event must have a case for each state that can be reached from the starts.
+    pub fn moment(&mut self, starts: &[Play]) -> Result<Moment, Halt> {
+        let (mut pieces, mut play) = (self.clockwork(starts), starts[0].clone());
+        let mut seen = vec![FxHashSet::default(); pieces.len()];
+        let mut columns = BTreeSet::new();
+        for _ in 0..MOST_STEPS {
+            for at in (0..pieces.len()).rev() {
+                if !seen[at].insert(projection(&play, &pieces[at])) {
+                    columns.append(&mut pieces.swap_remove(at));
+                    seen.swap_remove(at);
+                }
+            }
+            if pieces.is_empty() {
+                break;
+            }
+            let ticks = self.player().longest_wait(&play)?.unwrap_or(1);
+            play = self.player().step(&play, Input::Wait(ticks))?.pop().ok_or(Halt::Diverged)?.1;
+        }
+        Ok(Moment { columns, play })
+    }
+
+    /// Its pieces, none of which depends on another.
+    pub fn clockwork(&self, starts: &[Play]) -> Vec<BTreeSet<Column>> {
+        let (all, placed) = (&self.columns, self.columns.layout.placed());
+        let may_be = |&column: &Column| {
+            let alone = BTreeSet::from([column]);
+            column != FAULT
+                && starts.iter().all(|it| projection(it, &alone) == projection(&starts[0], &alone))
+                && !all.mentions_spawned(column)
+        };
+        let mut columns = BTreeSet::from_iter((0..all.layout.first_spawned).filter(may_be));
+        loop {
+            let count = columns.len();
+            for (event, knowledge) in &self.events {
+                let lost = match *event {
+                    _ if knowledge.written.is_disjoint(&columns) => vec![],
+                    Event::Expire(at) | Event::Tick(at) | Event::Test(at) if at < placed => {
+                        disturbed(knowledge, &columns)
+                    }
+                    Event::Deliver(column) if columns.contains(&column) => {
+                        disturbed(knowledge, &columns)
+                    }
+                    _ => knowledge.written.iter().copied().collect(),
+                };
+                columns.retain(|column| !lost.contains(column));
+            }
+            if columns.len() == count {
+                break;
+            }
+        }
+        let changes = |column: &Column| {
+            all.content(*column) == Content::Clock && all.values(*column).len() > 1
+                || self.events.values().any(|it| it.written.contains(column))
+        };
+        let mut pieces =
+            Vec::from_iter(columns.iter().filter(|it| changes(it)).map(|&it| BTreeSet::from([it])));
+        for knowledge in self.events.values().filter(|it| !it.written.is_disjoint(&columns)) {
+            let joined = pieces.extract_if(.., |piece| !piece.is_disjoint(&knowledge.support));
+            let joined = BTreeSet::from_iter(joined.flatten());
+            pieces.push(joined);
+        }
+        pieces
+    }
+}
