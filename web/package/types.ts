@@ -119,7 +119,7 @@ export interface SearchOptions {
   goals?: string[];
   /** The ticks that pass in one step. */
   grain?: number;
-  reduction?: "slice" | "none";
+  reduction?: "auto" | "slice" | "sets" | "none";
   maxStates?: number;
   /** In bytes. */
   maxMemory?: number;
@@ -173,7 +173,7 @@ export interface Report {
   assumptions: string[];
   grain: number;
   ignoresWalls: boolean;
-  reduction: "slice" | "none";
+  reduction: "slice" | "sets" | "none";
   /** What follows the verdict, such as `41 states, 3 of them stuck`. */
   summary: string;
   /** As `tickwire verify` prints it. */

@@ -75,7 +75,9 @@ pub struct GivenSearch {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reduction {
+    Auto,
     Slice,
+    Sets,
     None,
 }
 
@@ -86,7 +88,9 @@ impl From<GivenSearch> for search::Options {
         options.grain = given.grain.unwrap_or(options.grain);
         options.max_memory = given.max_memory.unwrap_or(options.max_memory);
         options.reduction = match given.reduction {
+            Some(Reduction::Auto) => search::Reduction::Auto,
             Some(Reduction::Slice) => search::Reduction::Slice,
+            Some(Reduction::Sets) => search::Reduction::Sets,
             Some(Reduction::None) => search::Reduction::None,
             None => options.reduction,
         };
