@@ -139,17 +139,19 @@ export interface Step {
   faults: string[];
 }
 
-/** The shortest way to a goal. */
+/** A way to a goal. */
 export interface Win {
   name: string;
   steps: Step[];
+  /** Whether it is known that no fewer steps lead there. */
+  isShortest: boolean;
   /** Whether wiring that is not modelled could change it. */
   isDoubted: boolean;
   /** The steps with what a scenario must expect of them. */
   script: string[];
 }
 
-/** Something that is wrong, with the shortest way to it. */
+/** Something that is wrong, with a way to it. */
 export interface Finding extends Win {
   kind: "softlock" | "unreachable" | "invariant" | "fault";
   file: string | null;
@@ -169,7 +171,7 @@ export interface Report {
   /** Why the search is not whole. */
   reasons: string[];
   unmodelled: { message: string; classname: string; key: string; value: string; file: string; line: number }[];
-  grew: { name: string; values: number; keptFor: string | null }[];
+  grew: { name: string; values: number; place: string | null; keptFor: string | null }[];
   assumptions: string[];
   grain: number;
   ignoresWalls: boolean;

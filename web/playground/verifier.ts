@@ -41,7 +41,7 @@ export class Verifier {
   forget() {
     if (this.#isSearching) this.#remote.stop();
     this.#setSearching(false);
-    this.#say("", "Verify tries all that a player can do, and proves the goals or finds the shortest softlock.");
+    this.#say("", "Verify tries all that a player can do, and proves the goals or finds a softlock.");
     get("report").replaceChildren();
   }
 
@@ -92,10 +92,11 @@ export class Verifier {
     return this.#card(title, lines, kind === "unreachable" ? undefined : commands, "error");
   }
 
-  #win({ name, steps, isDoubted }: Win): HTMLElement {
+  #win({ name, steps, isDoubted, isShortest }: Win): HTMLElement {
     const title = `goal \`${name}\` can always be reached${isDoubted ? ", as far as the level is modelled" : ""}`;
     const commands = steps.map(({ command }) => command);
-    const lines = commands.length > 0 ? ["  The shortest win:", ...commands.map((command) => `    ${command}`)] : [];
+    const heading = isShortest ? "  The shortest win:" : "  One win, which may not be the shortest:";
+    const lines = commands.length > 0 ? [heading, ...commands.map((command) => `    ${command}`)] : [];
     return this.#card(title, lines, commands.length > 0 ? commands : undefined, "fine");
   }
 

@@ -157,14 +157,17 @@ pub fn report(report: &Report) -> Json {
         json!({
             "kind": it.kind, "name": it.name, "steps": steps(&it.steps), "file": it.file,
             "line": it.line, "details": it.details, "isDoubted": it.is_doubted,
-            "script": it.script, "text": it.to_string(),
+            "isShortest": it.is_shortest, "script": it.script, "text": it.to_string(),
         })
     });
     let wins = report.wins.iter().map(|it| {
-        json!({ "name": it.name, "steps": steps(&it.steps), "isDoubted": it.is_doubted, "script": it.script })
+        json!({
+            "name": it.name, "steps": steps(&it.steps), "isDoubted": it.is_doubted,
+            "isShortest": it.is_shortest, "script": it.script,
+        })
     });
     let grew = (report.grew.iter())
-        .map(|it| json!({ "name": it.name, "values": it.values, "keptFor": it.kept_for }));
+        .map(|it| json!({ "name": it.name, "values": it.values, "place": it.place, "keptFor": it.kept_for }));
     json!({
         "verdict": report.verdict, "states": report.states, "stuckStates": report.stuck_states,
         "findings": Json::from_iter(findings), "wins": Json::from_iter(wins),
