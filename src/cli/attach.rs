@@ -6,8 +6,7 @@ use super::run::Format;
 use super::{Failure, Outcome, Output, repl};
 use crate::live::{Address, Client, games_folder, running_games};
 use crate::load::Disk;
-use crate::session::NoConsole;
-use crate::tools::session::{Console, Session, Settings};
+use crate::tools::session::{Console, NoConsole, Session, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {

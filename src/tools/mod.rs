@@ -50,6 +50,7 @@ pub use crate::syntax::WARNING_CODES;
 /// A running level that gives its results as they come, as `tickwire run` and `repl` do.
 pub mod session {
     pub use crate::session::{
-        Completion, Console, Destination, Failures, Files, Open, Script, Session, Settings,
+        Completion, Console, Destination, Failures, Files, NoConsole, Open, Script, Session,
+        Settings,
     };
 }

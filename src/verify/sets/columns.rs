@@ -13,6 +13,8 @@ use crate::runtime::TimerKind;
 use crate::runtime::snapshot::{Layout, Pieces, Plan, Pool, Timed, piece};
 
 pub type Column = usize;
+/// Where each timer of a state comes from, with the column of its agenda.
+type Sources = Vec<(Column, Source)>;
 
 pub const NOW: Column = 0;
 /// It is not zero once something has faulted.
@@ -228,7 +230,7 @@ impl<'a> Columns<'a> {
     }
 
     /// The state of a world between two steps, and its timers by column, in their agendas' order.
-    pub fn enter(&mut self, pieces: &Pieces) -> Result<(Vec<Value>, Vec<(Column, Source)>), Halt> {
+    pub fn enter(&mut self, pieces: &Pieces) -> Result<(Vec<Value>, Sources), Halt> {
         self.note_size(pieces);
         let (mut cells, mut homes, mut sources) =
             (self.stored(pieces.cells.clone()), vec![], vec![]);
