@@ -67,6 +67,7 @@ pub struct Stop {
     pub location: Option<Location>,
 }
 
+/// Shows nothing.
 pub struct NoConsole;
 
 impl Console for NoConsole {}
