@@ -32,6 +32,8 @@ struct Play {
     inputs: Vec<(i64, usize)>,
     /// By timer of the source: the number of the input that led to it.
     origins: FxHashMap<u64, usize>,
+    /// By moment of the scope: its tick, and the input that led to that.
+    moments: Vec<(i64, usize)>,
     /// The last tick on which something happened, and the input that led to that.
     last: (i64, usize),
     /// Whether two inputs have led to something on one tick. The game may take either first.
@@ -80,6 +82,7 @@ impl<'a> Comparison<'a> {
             worlds,
             inputs: vec![],
             origins: FxHashMap::default(),
+            moments: vec![],
             last: (-1, 0),
             has_tie: false,
         };
@@ -150,6 +153,7 @@ impl<'a> Comparison<'a> {
         ticks: i64,
     ) -> Result<bool, Difference> {
         let mut logs = [(); 2].map(|()| Collector::tracing());
+        play.adopt_moments(self.programs[0], scope, 0);
         if let Some(index) = action {
             let Action { entity, input, args } = &scope.actions[index];
             play.inputs.push((play.worlds[0].now(), index));
@@ -166,6 +170,7 @@ impl<'a> Comparison<'a> {
                 }
             }
             play.adopt_timers(origin);
+            play.adopt_moments(self.programs[0], scope, origin);
         }
         let mut left = ticks;
         while left > 0 {
@@ -178,7 +183,17 @@ impl<'a> Comparison<'a> {
             );
             play.worlds[0].driver(self.programs[0], &mut logs[0]).tick(step as u64);
             due.iter().filter(|timer| timer.0).for_each(|timer| play.note(timer.1));
-            play.adopt_timers(due.iter().max().map_or(0, |timer| timer.1));
+            for (at, moment) in scope.moments.iter().enumerate() {
+                let (tick, origin) = play.moments[at];
+                if moment.marks.contains(&play.worlds[0].now().saturating_sub(tick))
+                    && due.iter().any(|timer| timer.0)
+                {
+                    play.note(origin);
+                }
+            }
+            let origin = due.iter().max().map_or(0, |timer| timer.1);
+            play.adopt_timers(origin);
+            play.adopt_moments(self.programs[0], scope, origin);
             left -= step;
         }
         play.worlds[1].driver(self.programs[1], &mut logs[1]).tick(ticks as u64);
@@ -220,6 +235,9 @@ impl<'a> Comparison<'a> {
     fn situation(&self, play: &Play, scope: &Scope) -> u64 {
         let mut hasher = FxHasher::default();
         play.has_tie.hash(&mut hasher);
+        for moment in &scope.moments {
+            moment.folded(moment.age(self.programs[0], &play.worlds[0])).hash(&mut hasher);
+        }
         for (side, world) in play.worlds.iter().enumerate() {
             let program = self.programs[side];
             for (entity, keys) in &scope.keys[side] {
@@ -252,6 +270,14 @@ impl Play {
         let now = self.worlds[0].now();
         self.has_tie |= self.last.0 == now && self.last.1 != origin;
         self.last = (now, origin);
+    }
+
+    /// Credits the moments that have changed to an input.
+    fn adopt_moments(&mut self, program: &Program, scope: &Scope, origin: usize) {
+        let ticks = scope.moments.iter().map(|moment| moment.tick(program, &self.worlds[0]));
+        let known = |at: usize, tick| self.moments.get(at).copied().filter(|it| it.0 == tick);
+        self.moments =
+            ticks.enumerate().map(|(at, tick)| known(at, tick).unwrap_or((tick, origin))).collect();
     }
 
     /// Credits the timers that are new to an input, and forgets those that have ended.

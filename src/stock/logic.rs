@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::moments::{self, Moment};
 use super::{Refusal, refuse};
 use crate::compile::Level;
 use crate::digraph::{Graph, Node};
@@ -44,6 +45,7 @@ pub struct Logic<'a> {
     active: FxHashSet<PlacedId>,
     /// The map's entities whose state the logic reads. The machines keep a copy of each.
     pub watched: Vec<PlacedId>,
+    pub moments: Vec<Moment>,
 }
 
 /// Whether some code or declaration is a part of a game's library.
@@ -100,6 +102,7 @@ impl<'a> Logic<'a> {
             changed_by_game: FxHashSet::default(),
             active: FxHashSet::default(),
             watched: vec![],
+            moments: vec![],
             matters: vec![],
         };
         logic.matters = logic.find_what_matters();
@@ -109,6 +112,7 @@ impl<'a> Logic<'a> {
             logic.note_watched(run)?;
         }
         logic.require_fired_actions()?;
+        logic.moments = moments::find(&logic)?;
         Ok(logic)
     }
 
@@ -154,9 +158,9 @@ impl<'a> Logic<'a> {
                 return lack("no shapes for the level's own entities", SPACE);
             }
         }
-        for (place, _) in self.used(run) {
-            if matches!(place, Place::Now | Place::ExactTime) {
-                return lack("no clock that `now` could read", TIME);
+        for (place, cell) in self.used(run) {
+            if place == Place::ExactTime && self.matters[cell.node as usize] {
+                return Err(moments::needs_clock(self.span_of(run)));
             } else if place == Place::Solids {
                 return lack("no entity that casts a ray", SPACE);
             }

@@ -7,11 +7,13 @@ use std::collections::VecDeque;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::clock::Clock;
 use super::logic::Logic;
+use super::moments::Moment;
 use super::outputs::Output;
 use super::pieces::{Input, Piece};
 use super::stepper::{Step, Stepper, Trigger};
-use super::timers::Timer;
+use super::timers::{Ageing, Timer};
 use super::{Refusal, hooks, refuse, variables};
 use crate::flow::{Aspect, Object};
 use crate::program::FnKind;
@@ -54,6 +56,7 @@ pub struct Machine {
     pub delays: Vec<Delay>,
     /// The timers that are pending at the startup.
     pub opening: Vec<usize>,
+    pub moments: Vec<Moment>,
 }
 
 pub struct Delay {
@@ -61,6 +64,7 @@ pub struct Delay {
     pub span: Span,
     /// Whether it may be started again while it is pending.
     pub overlaps: bool,
+    pub ageing: Option<Ageing>,
 }
 
 struct Kind {
@@ -80,6 +84,7 @@ struct Kind {
 struct Search<'s, 'a> {
     stepper: &'s mut Stepper<'a>,
     piece: &'s Piece,
+    clock: &'s Clock,
     kinds: IndexMap<String, Kind, FxBuildHasher>,
     /// Whether timers that overlap are counted too.
     counts_all: bool,
@@ -92,32 +97,59 @@ struct Search<'s, 'a> {
     queue: VecDeque<usize>,
 }
 
-/// Counting every timer multiplies the states, so it is done only if a value grows without it, as
-/// in `n += 1; wait 1s; n -= 1`.
+/// A piece that reads `now` is searched until it is known at which ages it changes its mind.
 pub fn explore(
     stepper: &mut Stepper,
     piece: &Piece,
+    mut clock: Clock,
     cells: &[u64],
     opening: &[Timer],
 ) -> Result<Machine, Refusal> {
     stepper.recorder.at = piece.span;
-    let mut search = Search::new(stepper, piece, false);
+    let mut is_settled = clock.moments.is_empty();
+    loop {
+        let mut cells = cells.to_vec();
+        let opening = [&clock.start(&mut cells), opening].concat();
+        let machine = search(stepper, piece, &clock, &cells, &opening)?;
+        if is_settled {
+            return Ok(Machine { moments: clock.moments, ..machine });
+        }
+        is_settled = clock.settle(&machine)?;
+    }
+}
+
+/// Counting every timer multiplies the states, so it is done only if a value grows without it, as
+/// in `n += 1; wait 1s; n -= 1`.
+fn search(
+    stepper: &mut Stepper,
+    piece: &Piece,
+    clock: &Clock,
+    cells: &[u64],
+    opening: &[Timer],
+) -> Result<Machine, Refusal> {
+    let mut search = Search::new(stepper, piece, clock, false);
     match search.run(cells, opening) {
         Err(refusal) if search.has_crowded => {
-            Search::new(stepper, piece, true).run(cells, opening).map_err(|_| refusal)
+            Search::new(stepper, piece, clock, true).run(cells, opening).map_err(|_| refusal)
         }
         result => result,
     }
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    fn new(stepper: &'s mut Stepper<'a>, piece: &'s Piece, counts_all: bool) -> Self {
+    fn new(
+        stepper: &'s mut Stepper<'a>,
+        piece: &'s Piece,
+        clock: &'s Clock,
+        counts_all: bool,
+    ) -> Self {
         let (kinds, machine, held, visits, queue) = Default::default();
         let uses_roles = piece.runs.iter().any(|&run| stepper.logic.is_partial(run));
         let has_crowded = false;
         Self {
             stepper,
             piece,
+            clock,
             kinds,
             counts_all,
             has_crowded,
@@ -160,6 +192,7 @@ impl<'s, 'a> Search<'s, 'a> {
             ticks: kind.timer.ticks.unwrap_or(0),
             span: kind.timer.span(self.stepper.program),
             overlaps: kind.overlaps,
+            ageing: kind.timer.ageing,
         }));
         Ok(machine)
     }
@@ -174,6 +207,7 @@ impl<'s, 'a> Search<'s, 'a> {
         entry.or_insert_with(|| {
             // An `every` skips its turn while it waits.
             let is_in_every = timer.kind == TimerKind::Wait
+                && timer.ageing.is_none()
                 && program
                     .function_at(timer.handler_pc())
                     .is_some_and(|it| it.kind == FnKind::Every);
@@ -213,7 +247,8 @@ impl<'s, 'a> Search<'s, 'a> {
         {
             let timers = Vec::from_iter(pending.iter().map(|&kind| &self.kinds[kind].timer));
             let cells = &self.machine.states[state];
-            let step = self.stepper.step(&cells[..cells.len() - 1], &timers, trigger)?;
+            let step =
+                self.clock.step(self.stepper, &cells[..cells.len() - 1], &timers, trigger)?;
             if !self.follow((state, &counted, &crowded), &pending, trigger, step)? {
                 return Ok(false);
             }

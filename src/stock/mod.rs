@@ -4,11 +4,13 @@
 //! |---|---|
 //! | Tell the logic from the map, and split it | [`logic`], [`pieces`] |
 //! | List each piece's states and moves, by running it | [`machine`], on [`stepper`] |
+//! | Stand in for `now` with timers | [`moments`], [`clock`] |
 //! | Choose variables for the states, and tests for the moves | [`variables`], [`decision`] |
 //! | Make entities of these, and wire them to the map | [`lower`], [`hooks`], [`circuit`], [`emit`] |
 //! | Play the result against the source | [`compare`] |
 
 mod circuit;
+mod clock;
 mod compare;
 mod decision;
 mod emit;
@@ -16,6 +18,7 @@ mod hooks;
 mod logic;
 mod lower;
 mod machine;
+mod moments;
 mod outputs;
 mod pieces;
 mod programs;
@@ -28,6 +31,7 @@ mod variables;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use circuit::Circuit;
+use clock::Clock;
 use compare::{Comparison, Difference};
 pub use emit::Emitter;
 use emit::MapEntities;
@@ -132,8 +136,10 @@ fn explore(
     }
     let mut parts = vec![];
     for (piece, opening) in pieces.all.into_iter().zip(opening) {
-        if parts.is_empty() || !piece.inputs.is_empty() || !opening.is_empty() {
-            let machine = machine::explore(stepper, &piece, &start.cells, &opening)?;
+        let clock = Clock::new(stepper, &piece);
+        let is_idle = piece.inputs.is_empty() && opening.is_empty() && clock.moments.is_empty();
+        if parts.is_empty() || !is_idle {
+            let machine = machine::explore(stepper, &piece, clock, &start.cells, &opening)?;
             parts.push((piece, machine));
         }
     }
@@ -245,16 +251,18 @@ fn check(
         Comparison::new(logic, programs, &twins).map_err(|it| differs(anywhere, it))?;
     let end = written.last().map_or(0, |last| last.index() + 1);
     let mut next = end - parts.iter().map(|part| part.circuit.entities()).sum::<usize>();
-    for (Part { piece, circuit, .. }, cost) in parts.iter().zip(&mut summary.pieces) {
+    for (Part { piece, machine, circuit }, cost) in parts.iter().zip(&mut summary.pieces) {
         let made = next..next + circuit.entities();
         next = made.end;
-        let scope =
+        let mut scope =
             Scope::new(logic, &piece.runs, piece.inputs.iter(), &twins, (programs[1], made));
+        scope.moments.clone_from(&machine.moments);
         let found = comparison.search(&scope).map_err(|it| differs(piece.span, it))?;
         let seconds = |ticks| ticks as f64 / f64::from(logic.schema.tickrate);
         cost.searched = found.map(|(pace, situations)| Searched { gap: seconds(pace), situations });
     }
     let inputs = parts.iter().flat_map(|part| &part.piece.inputs);
-    let whole = Scope::new(logic, &logic.runs, inputs, &twins, (programs[1], end..end));
+    let mut whole = Scope::new(logic, &logic.runs, inputs, &twins, (programs[1], end..end));
+    whole.moments.extend(parts.iter().flat_map(|part| &part.machine.moments).cloned());
     comparison.wander(&whole).map_err(|it| differs(anywhere, it))
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compare::run_of;
 use super::logic::{Logic, Run};
+use super::moments::Moment;
 use super::pieces::Input;
 use crate::flow::{Aspect, Object, Pin, Place, Port};
 use crate::program::{InputId, KeyId, PlacedId, Program};
@@ -24,6 +25,8 @@ pub struct Scope {
     pub actions: Vec<Action>,
     /// In the source and in the built map: the entities that decide what follows, with their keys.
     pub keys: [BTreeMap<PlacedId, Vec<KeyId>>; 2],
+    /// With the marks that were built. They count by their age, and are not among the keys.
+    pub moments: Vec<Moment>,
     runs: FxHashSet<Run>,
     /// The entities that run the code, and those of the map that it uses.
     used: FxHashSet<PlacedId>,
@@ -74,8 +77,8 @@ impl Scope {
             match (logic.placed(object), aspect) {
                 (Some(entity), Aspect::Key(home)) if cell.is_written => {
                     let key = logic.key(entity, home);
-
-                    let counts = logic.matters[cell.node as usize] || logic.is_games_key(key);
+                    let counts = (logic.matters[cell.node as usize] || logic.is_games_key(key))
+                        && logic.moments.iter().all(|moment| moment.place != place);
                     source.entry(entity).or_default().extend(counts.then_some(key));
                 }
                 (Some(entity), Aspect::State) => _ = source.entry(entity).or_default(),
@@ -95,6 +98,7 @@ impl Scope {
         Self {
             actions,
             keys: [source, holders.collect()],
+            moments: vec![],
             runs: runs.iter().copied().collect(),
             used: used.chain(runs.iter().map(|run| run.0)).collect(),
         }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::logic::Logic;
+use super::moments::Moment;
 use super::outputs::{Emitted, Output, Recorder};
 use super::pieces::Input;
 use super::timers::Timer;
@@ -98,8 +99,18 @@ impl<'a> Stepper<'a> {
         trigger: Trigger,
     ) -> Result<Step, Refusal> {
         let left = |at| if matches!(trigger, Trigger::Due(due) if due == at) { 1 } else { FAR };
+        let mut cells = cells.to_vec();
+        if let Trigger::Due(_) = trigger {
+            // The timer takes a tick, after which all is to be as old as it is now.
+            cells[cell::NOW] -= 1;
+            for moment in self.logic.moments.iter().filter(|moment| moment.key.is_some()) {
+                if let Some(at) = self.cell(moment) {
+                    cells[at] = cells[at].wrapping_add(1);
+                }
+            }
+        }
         let serials =
-            self.restore(cells, pending.iter().enumerate().map(|it| (*it.1, left(it.0))))?;
+            self.restore(&cells, pending.iter().enumerate().map(|it| (*it.1, left(it.0))))?;
         let (program, world) = (self.program, &mut self.decoder.world);
         match trigger {
             Trigger::Due(_) => _ = world.driver(program, &mut self.recorder).tick(1),
@@ -113,6 +124,16 @@ impl<'a> Stepper<'a> {
             }
         }
         self.finish(None, &serials)
+    }
+
+    /// Where a snapshot keeps a moment, if that matters.
+    pub fn cell(&self, moment: &Moment) -> Option<usize> {
+        let Some((entity, key)) = moment.key else { return Some(cell::NOW) };
+        let parts = &self.plan.parts;
+        let part = parts.iter().position(|part| part.origin == Origin::Placed(entity))?;
+        let kept = parts[part].keys.iter().find(|kept| kept.key == key)?;
+        let earlier: usize = parts[..part].iter().map(Part::size).sum();
+        Some(cell::FIRST_ENTITY + earlier + kept.cells.start)
     }
 
     fn restore<'t>(
@@ -198,7 +219,10 @@ fn plan<'i>(logic: &Logic, inputs: impl Iterator<Item = &'i Input>) -> Plan {
         part.has_state = entity == PlacedId::WORLD || is_whole(entity);
         let runs = logic.runs.iter().filter(|run| run.0 == entity);
         part.handlers.extend(runs.map(|run| (run.1, both)));
-        keys.into_iter().for_each(|key| part.keep(schema, key, false, true));
+        for key in keys {
+            let is_moment = logic.moments.iter().any(|it| it.key == Some((entity, key)));
+            part.keep(schema, key, is_moment, true);
+        }
         parts.push(part);
     }
     let recipients = enumerate::<InputId, _>(&schema.inputs).map(|(input, signature)| {
@@ -206,6 +230,5 @@ fn plan<'i>(logic: &Logic, inputs: impl Iterator<Item = &'i Input>) -> Plan {
         let recipient = |part| Recipient { part, needs: UsedRoles::default(), args: args.clone() };
         (input, (0..parts.len()).map(recipient).collect())
     });
-    let clock = Clock { horizon: logic.startup(), ..Clock::default() };
-    Plan { recipients: recipients.collect(), parts, clock, ..Plan::default() }
+    Plan { recipients: recipients.collect(), parts, clock: Clock::EXACT, ..Plan::default() }
 }

@@ -5,6 +5,15 @@ use crate::runtime::{Handle, Message, Receiver, TimerKind, TimerState, World};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, TypeId, Value};
 
+/// A step of one of a piece's [moments](super::moments), from one age to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Ageing {
+    pub moment: usize,
+    pub from: i64,
+    pub to: i64,
+    span: Span,
+}
+
 /// Two that print alike are alike.
 #[derive(Clone, Debug)]
 pub struct Timer {
@@ -24,6 +33,8 @@ pub struct Timer {
     size: usize,
     /// Its arguments or locals, each with its first slot.
     values: Vec<(usize, TypeId, Value)>,
+    /// With this, it is no timer of the VM's.
+    pub ageing: Option<Ageing>,
 }
 
 impl Timer {
@@ -57,6 +68,25 @@ impl Timer {
             callers: timer.callers.to_vec(),
             size: timer.slots.len(),
             values: values.collect(),
+            ageing: None,
+        }
+    }
+
+    pub fn ageing(moment: usize, from: i64, to: i64, span: Span) -> Self {
+        Self {
+            owner: None,
+            kind: TimerKind::Wait,
+            pc: 0,
+            ticks: Some(to.saturating_sub(from)),
+            roles: [None; 2],
+            name: Text::default(),
+            entity: None,
+            class: ClassId::ENTITY,
+            input: InputId::USE,
+            callers: vec![],
+            size: 0,
+            values: vec![],
+            ageing: Some(Ageing { moment, from, to, span }),
         }
     }
 
@@ -66,7 +96,7 @@ impl Timer {
         let [owner, entity, caller, activator] =
             [self.owner, self.entity, self.roles[0], self.roles[1]].map(handle);
         let serial = world.counters().next_serial;
-        if self.kind != TimerKind::Fire && !world.exists(owner) {
+        if self.ageing.is_some() || self.kind != TimerKind::Fire && !world.exists(owner) {
             return Ok(u64::MAX);
         }
         let (mut builder, mut slots) = (world.builder(program), vec![0; self.size]);
@@ -94,14 +124,15 @@ impl Timer {
         Ok(serial)
     }
 
-    /// Of those that come due together, the waits go first, by entity, and then the fires.
+    /// Of those that come due together, moments age first. Then go the waits, by entity, and the fires.
     pub fn turn(&self) -> (bool, Option<PlacedId>) {
         let is_fire = self.kind == TimerKind::Fire;
         (is_fire, self.owner.filter(|_| !is_fire))
     }
 
     pub fn span(&self, program: &Program) -> Span {
-        program.site(self.pc.wrapping_sub(1)).map(|site| site.span).unwrap_or_default()
+        let site = || program.site(self.pc.wrapping_sub(1)).map(|site| site.span);
+        self.ageing.map(|it| it.span).or_else(site).unwrap_or_default()
     }
 
     /// The instruction at which its handler stands.

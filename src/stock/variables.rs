@@ -58,6 +58,8 @@ pub fn mix(number: u64) -> u64 {
 enum Content {
     /// Waits, wires, and how each `when` came out last.
     Activity,
+    /// How long the level has run.
+    Time,
     Key(KeyId),
     State,
 }
@@ -75,6 +77,7 @@ fn columns(stepper: &Stepper, machine: &Machine) -> Vec<(Content, PlacedId, usiz
         first += part.size();
     }
     all.push((Content::Activity, PlacedId::WORLD, first));
+    all.push((Content::Time, PlacedId::WORLD, cell::NOW));
     all.retain(|&(.., at)| machine.states.iter().any(|cells| cells[at] != machine.states[0][at]));
     all.sort_unstable();
     all
@@ -83,6 +86,7 @@ fn columns(stepper: &Stepper, machine: &Machine) -> Vec<(Content, PlacedId, usiz
 fn describe(stepper: &Stepper, content: Content, entity: PlacedId) -> String {
     let what = match content {
         Content::Activity => "waiting",
+        Content::Time => "now",
         Content::Key(key) if stepper.logic.schema.keys[key].role.is_internal() => "memory",
         Content::Key(key) => &stepper.logic.schema.keys[key].name,
         Content::State => "state",

@@ -109,6 +109,8 @@ fn a_plain_wire_is_a_key() {
 fn what_the_game_cannot_play_is_refused() {
     let ties =
         "entity a { every 1s { fire w0.Use(On) } }\nentity b { every 2s { fire w0.Use(Off) } }";
+    let copies =
+        "flag a: time\nflag b: time\nb0.OnPressed { if now - b < 2s { fire w0 }; b = a; a = now }";
     for (code, line, message) in [
         (
             "flag s: string\nb0.OnPressed { s += \"x\"; if s == \"y\" { fire w0 } }",
@@ -117,7 +119,9 @@ fn what_the_game_cannot_play_is_refused() {
         ),
         ("flag go\nb0.OnPressed { wait until go; fire w0 }", 3, "any number of handlers"),
         ("b0.OnPressed { if chance(0.5) { fire w0 } }", 2, "chance"),
-        ("b0.OnPressed { if now > 2s { fire w0 } }", 2, "no clock"),
+        ("b0.OnPressed { if now % 2s < 1s { fire w0 } }", 2, "no clock"),
+        ("b0.OnPressed { if now.seconds > 2 { fire w0 } }", 2, "no clock"),
+        (copies, 4, "no clock"),
         ("OnTick { fire w0 }", 2, "no steady tick"),
         ("class Rat { }\nb0.OnPressed { spawn Rat { } }", 3, "cannot `spawn`"),
         ("b0.OnPressed { d0.speed = 5 }", 2, "cannot write `d0.speed`"),
