@@ -30,6 +30,8 @@ pub struct Moment {
 struct Projection {
     reads: BTreeMap<Column, Value>,
     writes: BTreeMap<Column, (Value, Vec<Edit>)>,
+    /// The agenda of each new timer, the oldest first. Fires that are due together come in this order.
+    started: Vec<Column>,
 }
 
 /// A timer that stays, or the length of a new one.
@@ -45,14 +47,18 @@ fn disturbed(knowledge: &Knowledge, columns: &BTreeSet<Column>) -> Vec<Column> {
             let mut writes = BTreeMap::from_iter(
                 outcome.writes.iter().filter(own).map(|it| (it.0, (it.1, vec![]))),
             );
+            let mut started = BTreeMap::new();
             for (column, sources) in outcome.edits.iter().filter(|edit| columns.contains(&edit.0)) {
                 let edits = sources.iter().map(|source| match *source {
                     Source::Old(index) => Ok(index),
-                    Source::New { left, .. } => Err(left),
+                    Source::New { left, age } => {
+                        started.insert(age, *column);
+                        Err(left)
+                    }
                 });
                 writes.entry(*column).or_insert((ANY, vec![])).1 = edits.collect();
             }
-            all.insert(Projection { reads, writes });
+            all.insert(Projection { reads, writes, started: started.into_values().collect() });
         }
     }
     let written = Vec::from_iter(knowledge.written.intersection(columns).copied());
@@ -67,6 +73,9 @@ fn disturbed(knowledge: &Knowledge, columns: &BTreeSet<Column>) -> Vec<Column> {
                 .all(|(column, value)| b.reads.get(column).is_none_or(|it| it == value))
             {
                 found.extend(written.iter().filter(|it| a.writes.get(it) != b.writes.get(it)));
+                if a.writes == b.writes && a.started != b.started {
+                    found.extend(&a.started);
+                }
             }
         }
     }
@@ -113,6 +122,10 @@ impl Model<'_, '_> {
                 && !all.mentions_spawned(column)
         };
         let mut columns = BTreeSet::from_iter((0..all.layout.first_spawned).filter(may_be));
+        // Each agenda starts in one way, but their timers may have begun in different orders.
+        if starts.iter().any(|it| projection(it, &columns) != projection(&starts[0], &columns)) {
+            columns.retain(|&column| starts[0].timers.iter().all(|timer| timer.column != column));
+        }
         loop {
             let count = columns.len();
             for (event, knowledge) in &self.events {

@@ -135,11 +135,13 @@ impl<'a> Columns<'a> {
         0..self.tables[self.table(column)].len() as Value
     }
 
-    /// Whether it has had but one value, and only code could give it another.
+    /// Whether it has had but one value, and only code could give it another. A value that refers
+    /// to a spawned entity also changes when a gap is closed.
     pub fn is_constant(&self, column: Column) -> bool {
         column < self.layout.first_spawned
             && matches!(self.contents[column], Content::Number | Content::Pooled)
             && self.tables[column].len() == 1
+            && !self.mentions_spawned(column)
     }
 
     /// Whether it has ever held anything.
@@ -251,8 +253,14 @@ impl<'a> Columns<'a> {
 
     /// Turns a world's cells into those that the columns hold, or back.
     pub fn stored(&mut self, mut cells: Vec<u64>) -> Vec<u64> {
-        for position in self.layout.placed()..self.positions {
+        for position in 0..self.positions {
             let Some(part) = self.layout.part(&cells, position) else { continue };
+            for key in self.plan.parts[part].keys.iter().filter(|key| key.is_stamp) {
+                cells[self.layout.key(position, part, key).start] ^= self.long_ago();
+            }
+            if position < self.layout.placed() {
+                continue;
+            }
             let start = self.layout.start(position);
             let keys = self.plan.parts[part]
                 .keys
@@ -266,6 +274,12 @@ impl<'a> Columns<'a> {
             }
         }
         cells
+    }
+
+    /// The moment that time no longer changes. It is stored as zero, so that a column stays zero
+    /// while no entity has it.
+    fn long_ago(&self) -> u64 {
+        -self.plan.clock.memory as u64
     }
 
     pub fn note_size(&mut self, pieces: &Pieces) {
@@ -327,7 +341,7 @@ impl<'a> Columns<'a> {
                 self.beginnings[&cell].clone()
             }
             Content::Clock if column == NOW => vec![clock.fold(cell as i64 + 1) as u64],
-            Content::Clock => vec![clock.relative(cell, 1)],
+            Content::Clock => vec![clock.relative(cell ^ self.long_ago(), 1) ^ self.long_ago()],
             Content::Turn => vec![piece::WHOLE_TURN],
             Content::Number | Content::Pooled => vec![cell],
         };

@@ -28,6 +28,7 @@ impl Space<'_, '_, '_> {
         starts: &[Play],
     ) -> Result<Option<Doubt>, Halt> {
         let (mut sure, all, tick) = (ranks[0], ranks[ranks.len() - 1], &steps.tick);
+        self.learn_tests(all)?;
         let moment = self.model.moment(starts)?;
         let values = moment.columns.iter().map(|&it| (it, value_in(&moment.play.state, it)));
         let at_moment = self.cube(&Vec::from_iter(values), &[]);

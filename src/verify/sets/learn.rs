@@ -10,7 +10,7 @@ use super::diagram::Value;
 use super::model::{Case, Event, MOST_SWEEPS, Model, Outcome};
 use crate::program::{Builtin, Home};
 use crate::runtime::snapshot::{Job, Pieces, Tracker, Use, piece};
-use crate::runtime::{Call, TimerKind};
+use crate::runtime::{Call, Handle, TimerKind};
 
 /// What a run counts for, beside a unit for each column and each step.
 const RUN: u64 = 40;
@@ -59,6 +59,7 @@ impl Model<'_, '_> {
                 return Err(Halt::LIMIT);
             }
             let has_faulted = chooser.faults.iter().any(|fault| rules.covers(fault.span));
+            self.check_removals(event, !has_faulted && !chooser.faults.is_empty())?;
             let stores = self.note_uses(&mut lesson, &uses);
             let mut outcome = match event {
                 Event::Property(_) if has_faulted => {
@@ -87,6 +88,21 @@ impl Model<'_, '_> {
                 return Ok((Case { reads, outcomes }, lesson.woken));
             }
         }
+    }
+
+    /// A real step can still read the keys of an entity that it has removed, where a later event
+    /// faults. That is safe only if the fault forbids a proof.
+    fn check_removals(&mut self, event: Event, has_ignored_fault: bool) -> Result<(), Halt> {
+        let is_removed = |&it: &Handle| it != Handle::NONE && !self.decoder.world.exists(it);
+        self.has_removed |= self.decoder.entities.iter().any(is_removed);
+        self.has_ignored_fault |=
+            has_ignored_fault && !matches!(event, Event::Act(..) | Event::Property(_));
+        if self.has_removed && self.has_ignored_fault {
+            return Err(Halt::Unsupported(
+                "a library's code may use an entity that was just removed",
+            ));
+        }
+        Ok(())
     }
 
     fn note_combinations(

@@ -94,6 +94,10 @@ pub struct Model<'a, 'e> {
     cases: usize,
     /// How often cases have been forgotten.
     pub resets: usize,
+    /// Whether an event has removed an entity, and whether one that may follow another in its step
+    /// has had a fault that is not searched for.
+    pub has_removed: bool,
+    pub has_ignored_fault: bool,
 }
 
 impl Knowledge {
@@ -171,6 +175,8 @@ impl<'a, 'e> Model<'a, 'e> {
             effort,
             cases: 0,
             resets: 0,
+            has_removed: false,
+            has_ignored_fault: false,
         })
     }
 

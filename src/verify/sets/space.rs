@@ -202,6 +202,17 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
         }
     }
 
+    /// A step skips the tests that would do nothing, so it leaves them without those cases.
+    pub fn learn_tests(&mut self, set: Set) -> Result<(), Halt> {
+        for position in 0..self.model.columns.layout.placed() {
+            let test = self.model.event(Event::Test(position));
+            if !self.model.events[test].written.is_empty() {
+                self.learned(test, set)?;
+            }
+        }
+        Ok(())
+    }
+
     fn advance(&mut self, pass: &mut Pass, relation: Relation) {
         pass.step.stages.push((pass.set, Some(relation)));
         pass.set = self.diagrams.image(pass.set, relation);

@@ -68,6 +68,28 @@ fn every_construct_gives_the_verdict_of_the_whole_level() {
 }
 
 #[test]
+fn levels_that_need_a_rare_rule_are_decided_as_the_whole_level_is() {
+    for source in include_str!("sets.txt").split("\n\n").skip(1) {
+        let case = Case::up_to(source.into(), false, MOST_STATES);
+        assert!(case.is_whole(), "{source}");
+        assert_eq!(check(&case), Ok(case.whole.verdict), "{source}");
+    }
+}
+
+#[test]
+fn a_library_that_reads_an_entity_just_removed_is_left_open() {
+    let source = "// as a library
+        flag code: int; flag armed; flag seen: int
+        entity victim { n: int = 1 }
+        action Key(n: 0..9) if code < 6 { if n == 7 { code += 1 } else { code = 0 } }
+        action Arm if code == 6 && !armed { armed = true; remove victim }
+        when armed { seen = victim.n }
+        invariant blind: seen == 0";
+    let case = Case::up_to(source.into(), false, MOST_STATES);
+    assert_eq!((case.whole.verdict, check(&case)), (Verdict::Violated, Ok(Verdict::Inconclusive)));
+}
+
+#[test]
 fn a_goal_is_lost_just_where_a_softlock_ends() {
     let source = "flag key = true; flag out\n\
         action Drop if key { key = false }\n\

@@ -326,6 +326,15 @@ impl<'a> Tracker<'a> {
         }
     }
 
+    /// An entity is spelled as its name, or else as its classname.
+    fn labels(&mut self) {
+        let homes = [Builtin::Name, Builtin::Classname].map(Home::Builtin);
+        let is_label = |key: &KeptKey| homes.contains(&key.home);
+        for entity in self.members(|part| part.keys.iter().any(is_label)) {
+            self.keys(entity, is_label, false);
+        }
+    }
+
     fn matches(&mut self, world: &World, to: Receiver) -> Vec<Handle> {
         if to.name <= NameId::SELF {
             return vec![to.entity];
@@ -469,15 +478,10 @@ impl Tracker<'_> {
                 Root::Key { entity: of, home: Home::Slot(at) } => self.slot(entity(of), at, false),
                 Root::Key { entity: of, home } => self.stores(entity(of), home),
             },
-            // An entity prints as its name, or else as its classname.
             Print { index, .. } => {
                 let types = &program.schema.types;
                 if program.prints[index as usize].iter().any(|part| types.holds_entities(part.1)) {
-                    let homes = [Builtin::Name, Builtin::Classname].map(Home::Builtin);
-                    let is_label = |key: &KeptKey| homes.contains(&key.home);
-                    for entity in self.members(|part| part.keys.iter().any(is_label)) {
-                        self.keys(entity, is_label, false);
-                    }
+                    self.labels();
                 }
             }
             InState { a, .. } => self.piece(entity(a), piece::STATE),
@@ -565,7 +569,12 @@ impl Tracker<'_> {
             Within => self.near(class(call.result), None),
             Find => _ = self.matches(world, first),
             StateName => self.piece(first.entity, piece::STATE),
-            GetKey | HasKey => self.keys(first.entity, |_| true, false),
+            HasKey => self.keys(first.entity, |_| true, false),
+            // The key may hold an entity.
+            GetKey => {
+                self.keys(first.entity, |_| true, false);
+                self.labels();
+            }
             Change => {
                 self.everything(first.entity);
                 self.moves(first.entity);
