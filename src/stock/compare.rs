@@ -20,7 +20,7 @@ use crate::value::{EntityRef, Type, Value};
 const PACES: [i64; 3] = [400, 100, 25];
 /// For each piece, and in bytes of worlds copied and kept.
 const MOST_MOVES: usize = 20_000;
-const MOST_COPIED: usize = 1 << 33;
+const MOST_COPIED: u64 = 1 << 33;
 const MOST_KEPT: usize = 1 << 28;
 pub const PLAYS: usize = 20;
 pub const INPUTS_IN_A_PLAY: usize = 100;
@@ -103,7 +103,8 @@ impl<'a> Comparison<'a> {
     /// in ticks, and the number of situations that were met at it.
     pub fn search(&self, scope: &Scope) -> Result<Option<(i64, usize)>, Difference> {
         let size: usize = self.start.worlds.iter().map(World::heap_size).sum::<usize>().max(1);
-        let (mut moves, mut best) = (MOST_MOVES.min(MOST_COPIED / size), None);
+        let affordable = usize::try_from(MOST_COPIED / size as u64).unwrap_or(usize::MAX);
+        let (mut moves, mut best) = (MOST_MOVES.min(affordable), None);
         for pace in PACES.map(|it| (it * i64::from(self.logic.schema.tickrate) / 100).max(1)) {
             let mut queue = VecDeque::from([self.start.clone()]);
             let mut seen = FxHashSet::from_iter([self.situation(&self.start, scope)]);
