@@ -122,12 +122,18 @@ fn sources() -> impl Iterator<Item = String> {
 
 /// The witnesses, and then as many as it takes for this number to be searched to their end.
 pub fn cases(mut left: usize) -> impl Iterator<Item = Case> {
-    let all = sources().enumerate().map(|(index, source)| Case::new(source, index % 2 == 0));
+    // A level can be left or entered on any tick, so a campaign would read `now` after `LATE`.
+    let is_listable =
+        |source: &String| !(source.contains("leave ") && source.contains("flag late"));
+    let all = sources().enumerate().filter(move |(_, source)| is_listable(source));
+    let all = all.map(|(index, source)| Case::new(source, index % 2 == 0));
     let witnesses = include_str!("witnesses.txt").split("\n\n").skip(1);
     let witnesses = witnesses.flat_map(|it| [true, false].map(|focus| Case::new(it.into(), focus)));
     let relays = Grammar::new(RELAYS);
-    let game = move |seed| Case::new(relays.level_from("game", seed), seed % 2 == 0);
-    witnesses.chain((0..left as u64 / 5).map(game)).chain(all.take_while(move |case| {
+    let games = (0..left as u64 / 5).map(move |seed| (relays.level_from("game", seed), seed));
+    let games = games.filter(move |(source, _)| is_listable(source));
+    let games = games.map(|(source, seed)| Case::new(source, seed % 2 == 0));
+    witnesses.chain(games).chain(all.take_while(move |case| {
         let goes_on = left > 0;
         left -= usize::from(goes_on && case.is_whole());
         goes_on
