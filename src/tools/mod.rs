@@ -49,6 +49,9 @@ pub use crate::syntax::WARNING_CODES;
 
 /// A running level that gives its results as they come, as `tickwire run` and `repl` do.
 pub mod session {
+    pub use crate::runtime::trace::brief;
+    #[cfg(feature = "cli")]
+    pub use crate::session::Motion;
     pub use crate::session::{
         Completion, Console, Destination, Failures, Files, NoConsole, Open, Script, Session,
         Settings,

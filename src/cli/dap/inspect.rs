@@ -3,8 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Adapter, Answer};
-use crate::runtime::trace::brief;
-use crate::tools::session::Completion;
+use crate::tools::session::{Completion, brief};
 use crate::{EntityRef, Error, Value};
 
 /// Something that the editor can unfold.

@@ -15,8 +15,7 @@ use serde_json::{Value as Json, json};
 
 use super::options::LevelOptions;
 use super::{Failure, Outcome, Output, Status, attach, level};
-use crate::session::Motion;
-use crate::tools::session::{Script, Session, Settings};
+use crate::tools::session::{Motion, Script, Session, Settings};
 use inspect::Container;
 use protocol::Link;
 
