@@ -1,6 +1,8 @@
 //! The header is made from the Rust source, and the declarations for Lua and C# from the header.
 //! `TICKWIRE_BLESS=1 cargo test -p tickwire-c` rewrites them.
 
+#![allow(clippy::unwrap_used)]
+
 use std::fs;
 use std::sync::LazyLock;
 
