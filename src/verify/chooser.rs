@@ -49,6 +49,8 @@ pub struct Chooser<'a> {
     pub questions: Vec<Question>,
     pub faults: Vec<Event>,
     pub gap: Option<Gap>,
+    /// Whether a traced run has removed an entity.
+    pub has_removed: bool,
     /// The latest choice that matters.
     last: Option<Gap>,
 }
@@ -66,6 +68,7 @@ impl<'a> Chooser<'a> {
             questions: vec![],
             faults: vec![],
             gap: None,
+            has_removed: false,
             last: None,
         }
     }
@@ -139,6 +142,7 @@ impl<'a> Chooser<'a> {
 
 impl Observer for Chooser<'_> {
     fn event(&mut self, event: Event) {
+        self.has_removed |= matches!(event.kind, EventKind::Remove { .. });
         if matches!(event.kind, EventKind::Fault { .. }) {
             self.faults.push(event);
         }

@@ -5,12 +5,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::Halt;
 use super::agenda::{Source, Timer};
-use super::columns::{Column, Content, FAULT, value_in};
+use super::columns::{Column, Content, FAULT, NOW, value_in};
 use super::diagram::Value;
 use super::model::{Case, Event, MOST_SWEEPS, Model, Outcome};
 use crate::program::{Builtin, Home};
 use crate::runtime::snapshot::{Job, Pieces, Tracker, Use, piece};
-use crate::runtime::{Call, Handle, TimerKind};
+use crate::runtime::{Call, TimerKind};
 
 /// What a run counts for, beside a unit for each column and each step.
 const RUN: u64 = 40;
@@ -59,6 +59,7 @@ impl Model<'_, '_> {
                 return Err(Halt::LIMIT);
             }
             let has_faulted = chooser.faults.iter().any(|fault| rules.covers(fault.span));
+            self.has_removed |= chooser.has_removed;
             self.check_removals(event, !has_faulted && !chooser.faults.is_empty())?;
             let stores = self.note_uses(&mut lesson, &uses);
             let mut outcome = match event {
@@ -93,8 +94,6 @@ impl Model<'_, '_> {
     /// A real step can still read the keys of an entity that it has removed, where a later event
     /// faults. That is safe only if the fault forbids a proof.
     fn check_removals(&mut self, event: Event, has_ignored_fault: bool) -> Result<(), Halt> {
-        let is_removed = |&it: &Handle| it != Handle::NONE && !self.decoder.world.exists(it);
-        self.has_removed |= self.decoder.entities.iter().any(is_removed);
         self.has_ignored_fault |=
             has_ignored_fault && !matches!(event, Event::Act(..) | Event::Property(_));
         if self.has_removed && self.has_ignored_fault {
@@ -192,6 +191,9 @@ impl Model<'_, '_> {
             lesson.reads.extend((layout.placed()..=known).map(|position| layout.start(position)));
         }
         let end = after.cells.len();
+        // A new entity's moments count from now, also those that no code has touched.
+        let has_moment = (first_new..end).any(|column| columns.content(column) == Content::Clock);
+        lesson.reads.extend(has_moment.then_some(NOW));
         after.cells.extend(lesson.before.cells.iter().skip(end));
         after.cells[FAULT] = lesson.before.cells[FAULT] | u64::from(has_faulted);
         lesson.reads.extend(has_faulted.then_some(FAULT));

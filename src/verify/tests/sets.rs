@@ -78,15 +78,26 @@ fn levels_that_need_a_rare_rule_are_decided_as_the_whole_level_is() {
 
 #[test]
 fn a_library_that_reads_an_entity_just_removed_is_left_open() {
-    let source = "// as a library
-        flag code: int; flag armed; flag seen: int
-        entity victim { n: int = 1 }
-        action Key(n: 0..9) if code < 6 { if n == 7 { code += 1 } else { code = 0 } }
+    let placed = "entity victim { n: int = 1 }
         action Arm if code == 6 && !armed { armed = true; remove victim }
-        when armed { seen = victim.n }
-        invariant blind: seen == 0";
-    let case = Case::up_to(source.into(), false, MOST_STATES);
-    assert_eq!((case.whole.verdict, check(&case)), (Verdict::Violated, Ok(Verdict::Inconclusive)));
+        when armed { seen = victim.n }";
+    let new = "class Imp { n: int = 1 }; flag go
+        action Arm if code == 6 && !armed {
+            armed = true; let imp = spawn Imp { }; remove imp; wait until go; seen = imp.n
+        }
+        when armed { go = true }";
+    for removal in [placed, new] {
+        let source = format!(
+            "// as a library
+            flag code: int; flag armed; flag seen: int
+            action Key(n: 0..9) if code < 6 {{ if n == 7 {{ code += 1 }} else {{ code = 0 }} }}
+            invariant blind: seen == 0
+            {removal}"
+        );
+        let case = Case::up_to(source, false, MOST_STATES);
+        let verdicts = (case.whole.verdict, check(&case));
+        assert_eq!(verdicts, (Verdict::Violated, Ok(Verdict::Inconclusive)), "{removal}");
+    }
 }
 
 #[test]
