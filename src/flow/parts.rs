@@ -9,7 +9,7 @@ use super::sites::Effect;
 use super::value_set::{Atom, ValueSet};
 use crate::check::tree::Expr;
 use crate::digraph::Node;
-use crate::program::{FnId, Part, Roles};
+use crate::program::{FnId, KeyId, Part, Roles};
 
 impl<'a> Analysis<'a> {
     /// Makes a part, if its owner is made and its `if` holds.
@@ -80,6 +80,20 @@ impl<'a> Analysis<'a> {
             self.start(object, &schema.classes[class].setup, &signal);
             self.spawn_parts(code, object, &signal);
             self.walk.pace = pace;
+        }
+    }
+
+    /// A key that is left out of a search goes back to `none`, as does one whose entity is left out.
+    /// Code that follows a link to a part or an owner would then fault.
+    pub fn keep_links(&mut self, holders: &ValueSet, key: KeyId) {
+        if !self.schema.keys[key].role.is_link() {
+            return;
+        }
+        for &holder in holders.objects() {
+            let link = self.read_key(holder, key).0;
+            let presence = self.presence(&link.values);
+            self.seed(link.node);
+            self.seed(presence);
         }
     }
 

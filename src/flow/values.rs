@@ -255,6 +255,7 @@ impl<'a> Analysis<'a> {
         let entity = self.present(entity);
         let mut all = Val { node: entity.node, values: ValueSet::default() };
         let owners = self.owners(&entity.values, key);
+        self.keep_links(&owners, key);
         if let [only] = *owners.objects() {
             let (value, linear) = self.read_key(only, key);
             return (self.either(value, &all), linear);

@@ -199,7 +199,8 @@ fn deleting_any_rule_of_the_analysis_makes_a_slice_wrong() {
     let (mut used, mut needed) = (BTreeSet::new(), BTreeSet::new());
     let only = std::env::var("ONLY").unwrap_or_default();
     for case in cases(level_count(5000)) {
-        let mut rules = mutation::rules_used(|| case.check().unwrap());
+        let mut rules =
+            mutation::rules_used(|| assert_eq!(case.check(), Ok(()), "{}", case.source));
         rules.retain(|rule| rule.to_string().contains(&only));
         let has_slice = case.task().slice().is_some();
         // To give up on a level that has a slice is wrong too, though it is safe.
