@@ -83,17 +83,15 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// A key that is left out of a search goes back to `none`, as does one whose entity is left out.
-    /// Code that follows a link to a part or an owner would then fault.
+    /// A key that is left out of a search goes back to `none`, so code that follows a link to a part
+    /// or an owner would fault.
     pub fn keep_links(&mut self, holders: &ValueSet, key: KeyId) {
         if !self.schema.keys[key].role.is_link() {
             return;
         }
         for &holder in holders.objects() {
             let link = self.read_key(holder, key).0;
-            let presence = self.presence(&link.values);
             self.seed(link.node);
-            self.seed(presence);
         }
     }
 
