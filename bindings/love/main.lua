@@ -11,6 +11,7 @@ function love.load()
     love.physics.setMeter(32)
     love.graphics.setFont(love.graphics.newFont(15))
     game.runner = Runner.new("heist.wire", {
+        record_to = "heist.replay",
         is_dynamic = function(entity, simulation) return simulation:get(entity, "loose") end,
         functions = { ["say(text: string)"] = function(_, text) game.message = text end },
     })
@@ -28,7 +29,8 @@ function love.keypressed(key)
         runner:save("heist.save")
         game.message = "Saved."
     elseif runner.simulation and key == "f9" then
-        game.message = runner:load("heist.save") and "Loaded." or ""
+        local _, problem = runner:load("heist.save")
+        game.message = problem or "Loaded."
     elseif runner.simulation and key == "r" then
         runner.simulation:perform(runner.simulation:world(), "StartAgain")
     end

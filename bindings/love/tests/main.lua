@@ -76,6 +76,9 @@ local function play(pictures)
     local runner = game.runner
     local simulation = assert(runner.simulation, runner.problem)
 
+    tap("f9")
+    assert(game.message:find("there is no save") and not runner.problem, "a missing save stays on the screen")
+
     keypressed("right")
     frames(150)
     keyreleased("right")
@@ -120,6 +123,7 @@ local function play(pictures)
     assert(simulation:flag("gems") == 0 and runner.physics:getBodyCount() == bodies, "the level has not started again")
     assert(runner:body(simulation:entity("crate")):getX() == 170, "the crate is not back")
     assert(#runner.faults == 0, runner.faults[1])
+    assert(love.filesystem.read("heist.replay"):find("StartAgain"), "the recording is not in its file")
 end
 
 function love.run()

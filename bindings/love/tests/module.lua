@@ -41,7 +41,7 @@ local function play(folder)
         move = function(who, x, y, z) it:set(it:entity(who), "origin", { x = x, y = y, z = z }) end,
         flag = function(name, number) it:set_flag(name, number) end,
         copy = function(from, key, to) it:set(it:entity(to), key, it:get(it:entity(from), key)) end,
-        fire = function(...) it:fire({ ... }) end,
+        fire = function(target, input, ...) it:fire({ target, input, ... }) end,
         perform = function(action, number)
             local is_allowed = it:perform(it:world(), action, number)
             trace[#trace + 1] = is_allowed and "allowed\n" or "refused\n"

@@ -2,15 +2,17 @@
 
 local ffi = require("ffi")
 local folder = (...):gsub("%.init$", "")
+---@module "tickwire.native"
 local native = require(folder .. ".native")
+---@module "tickwire.values"
 local values = require(folder .. ".values")
 local C, call, text = native.C, native.call, native.string
 
 ---Calls a function whose last parameter receives a value, and gives that.
----@param fn ffi.cdata*
+---@param fn function
 ---@return any
 local function give(fn, ...)
-    local args, given = { ... }, ffi.new("TickwireValue")
+    local args, given = { ... }, ffi.new("TickwireValue") --[[@as tickwire.Native]]
     args[#args + 1] = given
     local is_done, problem = pcall(call, fn, unpack(args))
     local value = values.decode(given)
@@ -21,7 +23,7 @@ end
 
 ---The same for a number or a bool.
 ---@param ctype string
----@param fn ffi.cdata*
+---@param fn function
 ---@return any
 local function scalar(ctype, fn, ...)
     local args, given = { ... }, ffi.new(ctype)
@@ -30,10 +32,11 @@ local function scalar(ctype, fn, ...)
     return given[0]
 end
 
----@class Fire
----@field [1] Entity|string The target.
+---@class tickwire.Fire
+---@field [1] tickwire.Entity|string The target.
 ---@field [2] string The input. Its arguments follow.
----@field by Entity?
+---@field by tickwire.Entity?
+---@field n integer? Its length, if the last argument is nil.
 
 -- The garbage collector must leave alone what a call's arguments point to, until that returns.
 local in_use = {} -- luacheck: ignore 241
@@ -47,9 +50,9 @@ local function keeping(body)
     if not is_done then error(problem, 0) end
 end
 
----@param fn ffi.cdata*
+---@param fn function
 ---@param handle ffi.cdata*
----@param fire Fire
+---@param fire tickwire.Fire
 local function send(fn, handle, fire)
     keeping(function(kept)
         local count = math.max((fire.n or table.maxn(fire)) - 2, 0)
@@ -77,19 +80,19 @@ local function registered(data)
     return callbacks[tonumber(ffi.cast("size_t", data))]
 end
 
----@class Call
+---@class tickwire.Call
 ---@field handle ffi.cdata*
 local Call = {}
 Call.__index = Call
 
 ---Sends a fire as soon as the running tick or fire is over.
----@param fire Fire
+---@param fire tickwire.Fire
 function Call:queue(fire) send(C.tickwire_call_queue, self.handle, fire) end
 
 local call_function = ffi.cast("TickwireFunction", function(data, handle, args, count)
     local is_done, problem = pcall(keeping, function(kept)
         local decoded = values.decode_all(args, count)
-        local result = registered(data)(setmetatable({ handle = handle }, Call), unpack(decoded, 1, tonumber(count)))
+        local result = registered(data)(setmetatable({ handle = handle }, Call), unpack(decoded, 1, values.integer(count)))
         call(C.tickwire_call_return, handle, values.encode(result, kept))
     end)
     if not is_done then C.tickwire_call_fail(handle, tostring(problem)) end
@@ -100,7 +103,7 @@ local call_listener = ffi.cast("TickwireListener", function(data, event)
     if not is_done then native.postponed = native.postponed or { problem } end
 end)
 
----@class Options
+---@class tickwire.Options
 ---@field flags table<string, any>?
 ---@field seed integer?
 ---@field tickrate integer?
@@ -130,14 +133,14 @@ local SETTERS = {
     end,
 }
 
----@class Level
+---@class tickwire.Level
 ---@field handle ffi.cdata*
 local Level = {}
 Level.__index = Level
 
----@param options Options?
+---@param options tickwire.Options?
 ---@param compile fun(options: ffi.cdata*, level: ffi.cdata*)
----@return Level
+---@return tickwire.Level
 local function new_level(options, compile)
     local settings, level = native.handle(), native.handle()
     call(C.tickwire_options_new, settings)
@@ -150,8 +153,8 @@ local function new_level(options, compile)
 end
 
 ---@param source string
----@param options Options?
----@return Level
+---@param options tickwire.Options?
+---@return tickwire.Level
 function Level.from_text(source, options)
     return new_level(options, function(settings, level)
         call(C.tickwire_level_from_text, text(source), settings, level)
@@ -159,14 +162,14 @@ function Level.from_text(source, options)
 end
 
 ---@param path string
----@param options Options?
+---@param options tickwire.Options?
 ---@param read (fun(path: string): string?)? It takes the place of the disk, and gives nil for no file.
----@return Level
+---@return tickwire.Level
 function Level.load(path, options, read)
     return new_level(options, function(settings, level)
         keeping(function(kept)
-            local files = native.handle()
-            call(C.tickwire_files_new, call_function, nil, register(function(_, name) return read(name) end, kept), files)
+            local files, reader = native.handle(), register(function(_, name) return read and read(name) end, kept)
+            call(C.tickwire_files_new, call_function, nil, reader, files)
             call(C.tickwire_level_load, text(path), settings, read and files[0] or C.TICKWIRE_DISK, level)
             native.free(files)
         end)
@@ -184,13 +187,13 @@ function Level:levels() return (give(C.tickwire_level_levels, self.handle[0])) e
 
 function Level:free() native.free(self.handle) end
 
----@class Host
----@field functions table<string, fun(call: Call, ...): any>? By their signatures.
+---@class tickwire.Host
+---@field functions table<string, fun(call: tickwire.Call, ...): any>? By their signatures.
 ---@field on_event fun(event: table)?
 ---@field tracing boolean?
 ---@field recording boolean?
 
----@class Simulation
+---@class tickwire.Simulation
 ---@field handle ffi.cdata*
 ---@field callbacks function[]
 ---@field keys table<string, ffi.cdata*>
@@ -206,9 +209,9 @@ local function choice(if_changed)
     return choices[if_changed or "refuse"] or error('if_changed must be "refuse" or "drop"', 0)
 end
 
----@param host Host?
+---@param host tickwire.Host?
 ---@param begin fun(host: ffi.cdata*, simulation: ffi.cdata*): any
----@return Simulation, any
+---@return tickwire.Simulation, any
 local function new_simulation(host, begin)
     host = host or {}
     local self = setmetatable({ handle = native.handle(), callbacks = {}, keys = {} }, Simulation)
@@ -227,20 +230,20 @@ local function new_simulation(host, begin)
     return self, result
 end
 
----@param level Level
----@param host Host?
----@return Simulation
+---@param level tickwire.Level
+---@param host tickwire.Host?
+---@return tickwire.Simulation
 function Simulation.start(level, host)
     return (new_simulation(host, function(handle, simulation)
         call(C.tickwire_start, level.handle[0], handle, simulation)
     end))
 end
 
----@param level Level
----@param host Host?
+---@param level tickwire.Level
+---@param host tickwire.Host?
 ---@param save string
 ---@param if_changed "refuse"|"drop"|nil
----@return Simulation, string[] notes
+---@return tickwire.Simulation, string[] notes
 function Simulation.resume(level, host, save, if_changed)
     return new_simulation(host, function(handle, simulation)
         return give(C.tickwire_resume, level.handle[0], handle, save, #save, choice(if_changed), simulation)
@@ -250,15 +253,15 @@ end
 function Simulation:tick() call(C.tickwire_tick, self.handle[0]) end
 
 ---@return integer
-function Simulation:now() return tonumber(scalar("int64_t[1]", C.tickwire_now, self.handle[0])) end
+function Simulation:now() return values.integer(scalar("int64_t[1]", C.tickwire_now, self.handle[0])) end
 
 ---@return boolean
 function Simulation:is_idle() return (scalar("bool[1]", C.tickwire_is_idle, self.handle[0])) end
 
----@param fire Fire
+---@param fire tickwire.Fire
 function Simulation:fire(fire) send(C.tickwire_fire, self.handle[0], fire) end
 
----@param entity Entity
+---@param entity tickwire.Entity
 ---@param action string
 ---@return boolean is_allowed
 function Simulation:perform(entity, action, ...)
@@ -270,28 +273,28 @@ function Simulation:perform(entity, action, ...)
     return is_allowed
 end
 
----@return Entity
+---@return tickwire.Entity
 function Simulation.world() return WORLD end
 
 ---@param name string
----@return Entity
+---@return tickwire.Entity
 function Simulation:entity(name)
     local id = scalar("uint32_t[1]", C.tickwire_entity, self.handle[0], text(name))
     return (give(C.tickwire_by_id, self.handle[0], id))
 end
 
 ---@param pattern string
----@return Entity[]
+---@return tickwire.Entity[]
 function Simulation:find(pattern) return (give(C.tickwire_find, self.handle[0], text(pattern))) end
 
----@return Entity[]
+---@return tickwire.Entity[]
 function Simulation:entities() return (give(C.tickwire_entities, self.handle[0])) end
 
----@param entity Entity
+---@param entity tickwire.Entity
 ---@return string
 function Simulation:state(entity) return (give(C.tickwire_state, self.handle[0], entity.id)) end
 
----@param self Simulation
+---@param self tickwire.Simulation
 ---@param name string
 ---@return ffi.cdata*
 local function key(self, name)
@@ -299,12 +302,12 @@ local function key(self, name)
     return self.keys[name]
 end
 
----@param entity Entity
+---@param entity tickwire.Entity
 ---@param name string
 ---@return any
 function Simulation:get(entity, name) return (give(C.tickwire_get_key, self.handle[0], entity.id, key(self, name))) end
 
----@param entity Entity
+---@param entity tickwire.Entity
 ---@param name string
 ---@param value any
 function Simulation:set(entity, name, value)
@@ -350,7 +353,7 @@ function Simulation:load(save, if_changed)
     return (give(C.tickwire_load, self.handle[0], save, #save, choice(if_changed)))
 end
 
----@param edited Level
+---@param edited tickwire.Level
 ---@param if_changed "refuse"|"drop"|nil
 ---@return string[] notes
 function Simulation:reload(edited, if_changed)
@@ -358,6 +361,9 @@ function Simulation:reload(edited, if_changed)
 end
 
 function Simulation:record() call(C.tickwire_record, self.handle[0]) end
+
+---@param path string
+function Simulation:record_to(path) call(C.tickwire_record_to, self.handle[0], text(path)) end
 
 ---@return string
 function Simulation:recording() return (give(C.tickwire_recording, self.handle[0])) end

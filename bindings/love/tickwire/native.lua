@@ -19,14 +19,15 @@ local function open_library()
     error(("cannot load %s: put it beside the game, or name it in TICKWIRE_LIBRARY\n%s"):format(name, library), 0)
 end
 
-local C = open_library()
+---@type table<string, any> Functions and constants.
+local C = open_library() --[[@as any]]
 local native = { C = C }
 
 -- What a listener has raised, in a table. It must not unwind through the library.
 native.postponed = nil
 
 ---Calls a function that gives a status, and raises its error.
----@param fn ffi.cdata*
+---@param fn function
 function native.call(fn, ...)
     local outer = native.postponed
     native.postponed = nil

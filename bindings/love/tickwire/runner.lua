@@ -1,6 +1,7 @@
 -- Runs a level in LÖVE: at its own tickrate, with a physics body for each shape, and reloaded when
 -- one of its files is saved.
 
+---@module "tickwire"
 local tickwire = require((...):gsub("%.runner$", ""))
 
 local SECONDS_BETWEEN_LOOKS = 0.25
@@ -8,32 +9,43 @@ local SECONDS_BETWEEN_LOOKS = 0.25
 local LONGEST_FRAME = 0.25
 local MOST_FAULTS = 5
 
----@class Settings: Host
----@field options Options?
+---@class tickwire.Settings: tickwire.Host
+---@field options tickwire.Options?
 ---@field listen boolean? Whether `tickwire attach` is let in.
----@field is_dynamic (fun(entity: Entity, simulation: Simulation): boolean)? Whether physics moves its body.
+---@field record_to string? A file in LÖVE's folder for saves, which is given the recording as it grows.
+---@field is_dynamic (fun(entity: tickwire.Entity, simulation: tickwire.Simulation): boolean)? Whether physics moves its body.
 
----@class Placed
----@field entity Entity
+---@class tickwire.Placed
+---@field entity tickwire.Entity
 ---@field body love.Body
----@field shape love.Shape
+---@field shape love.CircleShape|love.PolygonShape
 ---@field fixture love.Fixture
 ---@field origin table The entity's, when it was last in step.
 ---@field x number The body's.
 ---@field y number
+---@field is_stale boolean? Whether it is to be made anew.
 
----@class Runner
----@field simulation Simulation? It is nil until the level first compiles.
+---@class tickwire.Runner
+---@field simulation tickwire.Simulation? It is nil until the level first compiles.
 ---@field physics love.World
----@field bodies Placed[] In order of creation.
----@field problem string? Why the level's files do not compile, or a save did not load.
+---@field bodies tickwire.Placed[] In order of creation.
+---@field problem string? Why the level's files do not compile.
 ---@field faults string[]
+---@field private path string
+---@field private settings tickwire.Settings
+---@field private files table<string, string|false> What each held when it was last compiled.
+---@field private by_id table<integer, tickwire.Placed>
+---@field private reactions { output: string, callback: function }[]
+---@field private outputs table[] Those that have yet to be reacted to.
+---@field private period number The seconds of a tick.
+---@field private owed number The seconds that have yet to be run.
+---@field private unwatched number The seconds since it looked at the files.
 local Runner = {}
 Runner.__index = Runner
 
 ---@param path string In `love.filesystem`.
----@param settings Settings?
----@return Runner
+---@param settings tickwire.Settings?
+---@return tickwire.Runner
 function Runner.new(path, settings)
     local self = setmetatable({
         path = path,
@@ -53,12 +65,12 @@ end
 
 ---Calls `callback(entity, ...)` after each tick in which an entity has emitted this output.
 ---@param output string Such as `OnOpened`, or `gate.OnOpened` for one name.
----@param callback fun(entity: Entity, ...)
+---@param callback fun(entity: tickwire.Entity, ...)
 function Runner:on(output, callback)
     table.insert(self.reactions, { output = output, callback = callback })
 end
 
----@param entity Entity
+---@param entity tickwire.Entity
 ---@return love.Body?
 function Runner:body(entity)
     return self.by_id[entity.id] and self.by_id[entity.id].body
@@ -82,26 +94,44 @@ end
 ---Runs something that replaces the level's state. If that fails, the level goes on as it was.
 ---@private
 ---@param change function
----@return boolean
+---@return string? problem
 function Runner:replace(change)
     local faults = self.faults
     self.faults = {}
     local is_done, problem = pcall(change)
-    self.problem = not is_done and tostring(problem) or nil
-    if is_done then
-        for _, placed in ipairs(self.bodies) do placed.is_stale = true end
-        self:follow_entities()
-    else
+    if not is_done then
         self.faults = faults
+        return tostring(problem)
     end
-    return is_done
+    for _, placed in ipairs(self.bodies) do placed.is_stale = true end
+    self:follow_entities()
+end
+
+---@private
+---@param level tickwire.Level
+---@return tickwire.Simulation
+function Runner:start(level)
+    local settings = self.settings
+    local simulation = tickwire.Simulation.start(level, {
+        functions = settings.functions,
+        recording = settings.recording or settings.record_to ~= nil,
+        on_event = function(event) self:hear(event) end,
+        tracing = true,
+    })
+    if settings.listen then simulation:listen() end
+    if settings.record_to then
+        -- LÖVE makes that folder only once it is written to.
+        love.filesystem.createDirectory("")
+        simulation:record_to(love.filesystem.getSaveDirectory() .. "/" .. settings.record_to)
+    end
+    return simulation
 end
 
 ---Compiles the level again, and goes on in it.
 ---@return boolean
 function Runner:reload()
     self.files = {}
-    return self:replace(function()
+    self.problem = self:replace(function()
         local level = tickwire.Level.load(self.path, self.settings.options, function(path)
             self.files[path] = love.filesystem.read(path) or false
             return self.files[path] or nil
@@ -109,15 +139,12 @@ function Runner:reload()
         if self.simulation then
             self.simulation:reload(level, "drop")
         else
-            local function on_event(event) self:hear(event) end
-            local settings = self.settings
-            local host = { functions = settings.functions, recording = settings.recording, on_event = on_event, tracing = true }
-            self.simulation = tickwire.Simulation.start(level, host)
-            if settings.listen then self.simulation:listen() end
+            self.simulation = self:start(level)
         end
         self.period = 1 / level:tickrate()
         level:free()
     end)
+    return not self.problem
 end
 
 ---@param name string In LÖVE's folder for saves.
@@ -126,20 +153,22 @@ function Runner:save(name)
 end
 
 ---@param name string
----@return boolean
+---@return boolean is_loaded, string? problem
 function Runner:load(name)
-    return self:replace(function()
+    local problem = self:replace(function()
         self.simulation:load(love.filesystem.read(name) or error("there is no save " .. name, 0), "drop")
     end)
+    return not problem, problem
 end
 
 ---@private
----@param entity Entity
----@return Placed?
+---@param entity tickwire.Entity
+---@return tickwire.Placed?
 function Runner:place(entity)
     local outline = self.simulation:get(entity, "shape")
     if not outline then return nil end
-    local mins, maxs, shape = outline.mins, outline.maxs
+    local mins, maxs = outline.mins, outline.maxs
+    local shape
     if mins then
         -- Box2D aborts at a box without an area.
         local width, height = math.max(maxs.x - mins.x, 1), math.max(maxs.y - mins.y, 1)
@@ -156,9 +185,9 @@ end
 ---Makes and destroys bodies, and moves those whose entities the level has moved.
 ---@private
 function Runner:follow_entities()
-    local simulation, bodies, by_id = self.simulation, {}, {}
+    local simulation, bodies, by_id = assert(self.simulation), {}, {}
     for _, entity in ipairs(simulation:entities()) do
-        local placed = self.by_id[entity.id]
+        local placed = self.by_id[entity.id] ---@type tickwire.Placed?
         -- Ids start again when a level is entered.
         if not placed or placed.is_stale or placed.entity.label ~= entity.label then placed = self:place(entity) end
         if placed then

@@ -1,11 +1,28 @@
 -- Between Wire's values and Lua's. docs/love.md has the table.
 
 local ffi = require("ffi")
-local C = require((...):gsub("values$", "native")).C
+---@module "tickwire.native"
+local native = require((...):gsub("values$", "native"))
+local C = native.C
 
 local values = {}
 
----@class Entity
+---A `TickwireValue` of tickwire.h.
+---@class tickwire.Native: ffi.cdata*
+---@field kind integer
+---@field integer ffi.cdata*|number
+---@field x number
+---@field y number
+---@field z number
+---@field text ffi.cdata*|string
+---@field length integer
+---@field items ffi.cdata*
+---@field count integer
+
+---@class tickwire.List: { [integer]: any }
+---@field n integer? Its length, if it holds nil.
+
+---@class tickwire.Entity
 ---@field id integer
 ---@field label string
 local Entity = {
@@ -20,16 +37,22 @@ local layouts = setmetatable({}, { __mode = "k" })
 local LARGEST_EXACT = 2 ^ 53
 local NONE = {}
 
+---@param number ffi.cdata*|number
+---@return integer
+function values.integer(number)
+    return tonumber(number) --[[@as integer]]
+end
+
 ---@param id integer
 ---@param label string
----@return Entity
+---@return tickwire.Entity
 function values.entity(id, label)
     return setmetatable({ id = id, label = label }, Entity)
 end
 
 ---@param kind integer
 ---@param name string?
----@param items any[] Each key, and then its value.
+---@param items tickwire.List Each key, and then its value.
 ---@return table
 local function ordered(kind, name, items)
     local made, keys = {}, {}
@@ -56,17 +79,17 @@ end
 
 ---@param items ffi.cdata*
 ---@param count integer
----@return any[] list Its `n` is set only if some item is nil.
+---@return tickwire.List
 function values.decode_all(items, count)
     local list = {}
-    for i = 1, tonumber(count) do
+    for i = 1, values.integer(count) do
         list[i] = values.decode(items[i - 1])
-        if list[i] == nil then list.n = tonumber(count) end
+        if list[i] == nil then list.n = values.integer(count) end
     end
     return list
 end
 
----@param value ffi.cdata*
+---@param value tickwire.Native
 ---@return any
 function values.decode(value)
     local kind = value.kind
@@ -75,7 +98,7 @@ function values.decode(value)
     elseif kind == C.TICKWIRE_BOOL then
         return value.integer ~= 0
     elseif kind == C.TICKWIRE_INT or kind == C.TICKWIRE_TIME or kind == C.TICKWIRE_BITS then
-        local number = tonumber(value.integer)
+        local number = values.integer(value.integer)
         return math.abs(number) < LARGEST_EXACT and number or value.integer
     elseif kind == C.TICKWIRE_FLOAT then
         return value.x
@@ -86,7 +109,7 @@ function values.decode(value)
     end
     local text, items = ffi.string(value.text, value.length), values.decode_all(value.items, value.count)
     if kind == C.TICKWIRE_ENTITY then
-        return values.entity(tonumber(value.integer), text)
+        return values.entity(values.integer(value.integer), text)
     elseif kind == C.TICKWIRE_FLAG then
         return { flag = text }
     elseif kind == C.TICKWIRE_BOX then
@@ -104,7 +127,7 @@ end
 ---The keys that a map had, in their order, and then those that it has gained, sorted.
 ---@param map table
 ---@param layout { kind: integer, keys: any[] }
----@return any[]
+---@return tickwire.List
 local function pairs_in_order(map, layout)
     local items, is_old, gained = { n = 0 }, {}, {}
     local function add(key)
@@ -124,7 +147,7 @@ end
 
 local encode_into
 
----@param list any[]
+---@param list tickwire.List
 ---@param kept table It is given all that the result points to, and must outlast that.
 ---@return ffi.cdata* items, integer count
 function values.encode_all(list, kept)
@@ -135,7 +158,7 @@ function values.encode_all(list, kept)
     return items, count
 end
 
----@param out ffi.cdata* All zeros.
+---@param out tickwire.Native All zeros.
 ---@param value any
 ---@param kept table
 function encode_into(out, value, kept)
