@@ -6,6 +6,7 @@ import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync 
 import { basename, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { gzipSync } from "node:zlib";
 import * as esbuild from "esbuild";
 
 const TARGET = "wasm32-unknown-unknown";
@@ -66,7 +67,8 @@ await esbuild.build({
 });
 writeFileSync(join(PLAYGROUND, "view.js"), readViewScript());
 for (const path of ["playground/index.html", "playground/icon.svg"]) copyFileSync(path, join(PLAYGROUND, basename(path)));
-copyFileSync(module, join(PLAYGROUND, "tickwire.wasm"));
+// Many servers would send it unpacked, at three times the size. Some unpack what ends in `.gz`.
+writeFileSync(join(PLAYGROUND, "tickwire.bin"), gzipSync(readFileSync(module), { level: flags.dev ? 1 : 9 }));
 
 if (flags.serve) {
   const server = await esbuild.context({});

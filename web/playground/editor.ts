@@ -10,7 +10,7 @@ import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNum
 import type { Diagnostic, Location } from "../package/index.js";
 import { button, counted, get, onClick, tell, withCode } from "./dom.js";
 import { highlighting } from "./highlight.js";
-import type { Project } from "./project.js";
+import { isMap, type Project } from "./project.js";
 
 /** More would bury the first, which is usually the cause. */
 const MOST_PROBLEMS = 500;
@@ -25,7 +25,6 @@ const indentation = indentService.of((context, at) => {
 
 const WIRE = [
   lineNumbers(),
-  EditorView.lineWrapping,
   highlightActiveLine(),
   highlightSpecialChars(),
   highlightSelectionMatches(),
@@ -148,18 +147,19 @@ export class Editor {
 
   #stateOf(project: Project, path: string): EditorState {
     const content = project.files.get(path) ?? new Uint8Array();
-    const label = EditorView.contentAttributes.of({ "aria-label": path });
+    // A map's brushes are long lines of numbers.
+    const extensions = [WIRE, EditorView.contentAttributes.of({ "aria-label": path }), isMap(path) ? [] : EditorView.lineWrapping];
     if (typeof content !== "string") {
       const doc = content.includes(0) ? "" : new TextDecoder("windows-1252").decode(content);
       const note = content.length > 0 ? "This file is not text. Import it as Wire to read and edit it." : "Drop this file here again.";
-      return EditorState.create({ doc, extensions: [WIRE, label, placeholder(note), EditorState.readOnly.of(true)] });
+      return EditorState.create({ doc, extensions: [extensions, placeholder(note), EditorState.readOnly.of(true)] });
     }
     const keep = EditorView.updateListener.of(({ docChanged, state }) => {
       if (!docChanged) return;
       project.files.set(path, state.doc.toString());
       this.changed();
     });
-    return EditorState.create({ doc: content, extensions: [WIRE, label, keep] });
+    return EditorState.create({ doc: content, extensions: [extensions, keep] });
   }
 
   #addFile() {

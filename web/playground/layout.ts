@@ -1,10 +1,16 @@
 // The tabs of the lower panel, the bars that resize the panes, and the key that goes between them.
 
-import { get } from "./dom.js";
+import { get, onClick } from "./dom.js";
 
 const TABS = ["trace", "prompt", "verify"] as const;
 
+/** The graph, the actions and the timeline take the whole page. */
+export function enlarge(isOn = get("enlarge").ariaPressed !== "true") {
+  get("enlarge").ariaPressed = String(document.body.classList.toggle("enlarged", isOn));
+}
+
 export function showTab(chosen: (typeof TABS)[number]) {
+  if (chosen !== "trace") enlarge(false);
   for (const name of TABS) {
     get(`${name}-tab`).ariaSelected = String(name === chosen);
     get(`${name}-tab`).tabIndex = name === chosen ? 0 : -1;
@@ -28,7 +34,7 @@ function resizes(bar: HTMLElement, property: string, keys: string[], shareAt: (e
 }
 
 function focusNextPane(way: number) {
-  const panes = [...document.querySelectorAll<HTMLElement>("[data-focus]")];
+  const panes = [...document.querySelectorAll<HTMLElement>("[data-focus]")].filter((pane) => pane.checkVisibility());
   const at = panes.findLastIndex((pane) => pane.contains(document.activeElement));
   const pane = panes[(at + way + panes.length) % panes.length];
   (pane.querySelector<HTMLElement>(pane.dataset.focus ?? "") ?? pane).focus();
@@ -45,6 +51,7 @@ export function setUpLayout() {
       get(`${next}-tab`).focus();
     });
   }
+  onClick("enlarge", () => enlarge());
   resizes(get("column-bar"), "--source", ["ArrowLeft", "ArrowRight"], ({ x }) => x / innerWidth);
   resizes(get("row-bar"), "--lower", ["ArrowDown", "ArrowUp"], ({ y }) => 1 - y / innerHeight);
   addEventListener("keydown", (event) => {

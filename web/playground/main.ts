@@ -3,7 +3,7 @@
 import { messageOf } from "../package/error.js";
 import { download, get, onClick, tell } from "./dom.js";
 import { Editor } from "./editor.js";
-import { setUpLayout, showTab } from "./layout.js";
+import { enlarge, setUpLayout, showTab } from "./layout.js";
 import { Levels } from "./levels.js";
 import { Player, showBanner } from "./player.js";
 import { isMap, type Project, projectOf } from "./project.js";
@@ -34,6 +34,7 @@ function opened() {
   for (const id of ["around", "goal"]) get<HTMLInputElement>(id).value = "";
   player.clear("Loading…");
   showTab("trace");
+  enlarge(false);
   verifier.forget();
   void check();
 }
@@ -57,7 +58,7 @@ async function check() {
   try {
     const { diagnostics, game: detected, canRun } = await remote.call("check", project);
     if (project !== levels.project) return;
-    if (asked === version) editor.showDiagnostics(diagnostics, detected && `read as ${detected}`);
+    if (asked === version) editor.showDiagnostics(diagnostics, detected && `read as ${[...game.options].find(({ value }) => value === detected)?.text}`);
     // The worker has let go of the old run, even if the text has changed again.
     if (canRun) return await player.start();
   } catch (error) {

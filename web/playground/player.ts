@@ -30,6 +30,8 @@ export class Player {
   #commandsUnderWay = 0;
   #pausesAtRest = false;
   #actions: string[] = [];
+  /** By the entities' ids. Few in a map have a name, and a number alone says nothing. */
+  #classes = new Map<string, string>();
 
   constructor(private readonly remote: Remote) {
     for (const id of ["view", "around"]) get(id).addEventListener("change", () => this.#redraw());
@@ -147,6 +149,7 @@ export class Player {
       get("view").hidden = !picture.hasRooms;
       get("picture-note").textContent = picture.note;
     }
+    if (recording) this.#classes = new Map(recording.entities.map((entity) => [`#${entity.id}`, entity.class]));
     this.#timeline.reach = now;
     this.#timeline.follow(recording, picture?.svg, goesThere ? now : undefined);
     if (output) this.#prompt.show(output);
@@ -162,7 +165,7 @@ export class Player {
     const stays = actions.indexOf(this.#actions[focused]);
     this.#actions = actions;
     const buttons = actions.slice(0, MOST_ACTIONS).map((action) =>
-      button([action], "action", () => {
+      button([action.replace(/^#\d+/, (id) => (this.#classes.get(id) ?? "") + id)], "action", () => {
         if (action.endsWith("(...)")) this.#prompt.offer(`do ${action.replace("(...)", "()")}`);
         else void this.#execute(`do ${action}`, true);
       }),

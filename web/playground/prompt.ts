@@ -2,7 +2,7 @@
 
 import type { Diagnostic } from "../package/index.js";
 import { button, download, get } from "./dom.js";
-import { showTab } from "./layout.js";
+import { enlarge, showTab } from "./layout.js";
 import type { Standing } from "./worker.js";
 
 const MOST_ENTRIES = 300;
@@ -35,6 +35,7 @@ export class Prompt {
 
   /** Leaves a command for the user to finish, with the cursor before its last character. */
   offer(command: string) {
+    enlarge(false);
     this.#field.value = command;
     this.#field.focus();
     this.#field.setSelectionRange(command.length - 1, command.length - 1);

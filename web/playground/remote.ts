@@ -7,10 +7,10 @@ import type { Reply, Request, Requests } from "./worker.js";
 export class Abandoned extends Error {}
 
 /** It is compiled once, for all workers. */
-const compiled = fetch("tickwire.wasm").then(async (response) => {
-  if (!response.ok) throw new Error(`tickwire.wasm cannot be fetched: status ${response.status}`);
-  const isTyped = response.headers.get("Content-Type") === "application/wasm";
-  return isTyped ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+const compiled = fetch("tickwire.bin").then(({ ok, status, body }) => {
+  if (!ok) throw new Error(`tickwire.bin cannot be fetched: status ${status}`);
+  const unpacked = body?.pipeThrough(new DecompressionStream("gzip"));
+  return WebAssembly.compileStreaming(new Response(unpacked, { headers: { "Content-Type": "application/wasm" } }));
 });
 
 export class Remote {

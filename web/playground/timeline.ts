@@ -2,6 +2,7 @@
 
 import { get, onClick } from "./dom.js";
 import { GraphView } from "./graph.js";
+import { enlarge } from "./layout.js";
 
 /** The track reaches past the end of the run, to a multiple of this many seconds. */
 const TRACK_STEP = 5;
@@ -202,7 +203,11 @@ export class Timeline {
       "=": () => this.graph.camera?.zoom(1.25),
       "-": () => this.graph.camera?.zoom(0.8),
       0: () => this.graph.fit(),
-      "/": () => get("command").focus(),
+      f: () => enlarge(),
+      "/": () => {
+        enlarge(false);
+        get("command").focus();
+      },
     };
   }
 }

@@ -74,7 +74,7 @@ export class Verifier {
 
   #show(report: Report, hasGoal: boolean) {
     const { verdict, summary, findings, wins, reasons, grew, unmodelled, assumptions } = report;
-    this.#say(verdict, make("b", [verdict]), ` ${summary}`);
+    this.#say(verdict, make("b", [verdict]), ` ${summary.replace(/\d{5,}/g, (count) => BigInt(count).toLocaleString("en"))}`);
     const remarks = [
       ...(hasGoal ? [] : ["There is no goal and no invariant, so only faults were looked for."]),
       ...reasons.map((reason) => `Incomplete: ${reason}`),

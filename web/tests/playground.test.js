@@ -129,6 +129,19 @@ pageTest("errors show as they are typed, in any file", async (page) => {
   await page.waitForSelector("#stage .box.shut");
 });
 
+pageTest("the graph is enlarged until something else is needed", async (page) => {
+  const width = () => page.$eval("#picture", (picture) => picture.clientWidth);
+  await write(page, 'class Lever { action Pull { } }\nOnSpawn { spawn Lever { } }');
+  await sees(page, "#actions", /^Lever#1.Pull$/);
+  await page.focus("#fit");
+  await page.keyboard.press("f");
+  assert.ok((await width()) > 1300);
+  await chord(page, "Shift", "F6");
+  assert.equal(await focused(page), "levels");
+  await page.click("#verify");
+  assert.ok((await width()) < 800);
+});
+
 pageTest("every example starts", async (page) => {
   const examples = await page.$$eval("#examples option", (all) => all.map((option) => option.value));
   assert.ok(examples.length > 10);
