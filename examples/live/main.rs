@@ -1,12 +1,12 @@
 //! The least of games: it runs a level in real time, and lets a debugger in.
 //!
 //! `cargo run --example live examples/vault/vault.wire`, and then `tickwire attach` in another
-//! terminal. Enter ends it. Given a second file name, it writes its recording there.
+//! terminal. Enter ends it. Given a second file name, it keeps its recording there.
 
 use std::error::Error;
 use std::io::{self, Write};
 use std::time::Duration;
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use tickwire::{Disk, Host, Level, Options, Simulation};
 
@@ -15,6 +15,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let level = Level::load(path, &Options::default(), &Disk)?;
     let mut simulation = Simulation::start(&level, Host::new(()).recording())?;
     simulation.listen()?;
+    if let Some(report) = env::args_os().nth(2) {
+        simulation.record_to(report)?;
+    }
     writeln!(io::stdout(), "Running. Try `tickwire attach`. Enter ends the game.")?;
 
     let enter = thread::spawn(|| io::stdin().read_line(&mut String::new()));
@@ -22,8 +25,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         simulation.tick();
         thread::sleep(Duration::from_secs(1) / level.tickrate());
     }
-    if let Some(report) = env::args_os().nth(2) {
-        fs::write(report, simulation.recording()?)?;
-    }
+    simulation.stop_recording();
     Ok(())
 }

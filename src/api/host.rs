@@ -221,6 +221,9 @@ pub struct Bridge<G> {
     pub bound: Vec<Option<usize>>,
     pub queue: Queue,
     pub recorder: Option<Box<Recorder>>,
+    /// Only while a debugger has stops.
+    #[cfg(feature = "live")]
+    pub sentry: Option<Box<crate::session::Sentry>>,
 }
 
 impl<G> Bridge<G> {
@@ -230,16 +233,40 @@ impl<G> Bridge<G> {
             bound,
             queue: Queue { fires: VecDeque::new(), most: limits.pending_fires, spent: 0 },
             recorder: None,
+            #[cfg(feature = "live")]
+            sentry: None,
         }
     }
 }
 
 impl<G> Observer for Bridge<G> {
     fn is_tracing(&self) -> bool {
+        #[cfg(feature = "live")]
+        if self.sentry.is_some() {
+            return true;
+        }
         self.host.is_tracing
     }
 
+    #[cfg(feature = "live")]
+    fn should_pause(&mut self, world: &World, pc: program::Pc) -> bool {
+        self.sentry.as_mut().is_some_and(|sentry| sentry.should_pause(world, pc))
+    }
+
+    #[cfg(feature = "live")]
+    fn goes_on(&mut self, world: &mut World) -> bool {
+        self.sentry.as_mut().map(|sentry| sentry.look(world)).is_some()
+    }
+
     fn event(&mut self, event: Event) {
+        #[cfg(feature = "live")]
+        if let Some(sentry) = &mut self.sentry {
+            use crate::runtime::EventKind::{Fault, Print};
+            sentry.hear(&event);
+            if !self.host.is_tracing && !matches!(event.kind, Print(_) | Fault { .. }) {
+                return;
+            }
+        }
         let Host { game, listeners, .. } = &mut self.host;
         for listener in listeners {
             listener(game, &event);

@@ -9,6 +9,7 @@ use crate::live::{Server, games_folder};
 use crate::load::describe;
 use crate::replay::{Exact, Step, compile_command};
 use crate::runtime::Call;
+use crate::session::Sentry;
 
 impl<G> Simulation<G> {
     /// Lets `tickwire attach` and `tickwire dap` in, until the simulation is dropped. It needs the
@@ -41,16 +42,40 @@ impl<G> Simulation<G> {
 
     /// Serves the debuggers without a tick, for a game that stands in a menu.
     pub fn serve(&mut self) {
-        let Some(mut server) = self.server.take() else { return };
+        let Some(server) = &mut self.server else { return };
         server.receive();
-        while let Some((client, step)) = server.next_step() {
+        while let Some((client, step)) = self.server.as_deref_mut().and_then(Server::next_step) {
             let reply = self.obey(step).map_err(|error| error.to_string());
-            server.reply(client, reply);
+            if let Some(server) = &mut self.server {
+                server.reply(client, reply);
+            }
         }
-        if let Some(recorder) = &mut self.bridge.recorder {
+        self.publish();
+    }
+
+    /// Halts the level if it has reached a debugger's stop. Whatever changes the level's code takes
+    /// the sentry away first, and this posts a new one.
+    pub(super) fn look_for_stops(&mut self) {
+        let (Some(server), sentry) = (&mut self.server, &mut self.bridge.sentry) else { return };
+        if sentry.as_mut().is_some_and(|sentry| sentry.was_set_off(&mut self.world)) {
+            server.halt();
+        }
+        if server.have_stops_changed() {
+            *sentry = None;
+        }
+        if sentry.is_none()
+            && let stops = server.stops()
+            && !stops.is_empty()
+        {
+            *sentry = Some(Box::new(Sentry::new(stops, &mut self.level.build, &mut self.world)));
+        }
+    }
+
+    fn publish(&mut self) {
+        self.look_for_stops();
+        if let (Some(server), Some(recorder)) = (&mut self.server, &mut self.bridge.recorder) {
             server.send(recorder);
         }
-        self.server = Some(server);
     }
 
     pub(super) fn may_tick(&mut self) -> bool {
@@ -59,10 +84,10 @@ impl<G> Simulation<G> {
     }
 
     pub(super) fn publish_tick(&mut self) {
-        if let (Some(server), Some(recorder)) = (&mut self.server, &mut self.bridge.recorder) {
+        if let Some(server) = &mut self.server {
             server.has_ticked();
-            server.send(recorder);
         }
+        self.publish();
     }
 
     fn obey(&mut self, step: Step) -> Result {
@@ -86,9 +111,11 @@ impl<G> Simulation<G> {
     }
 
     fn command(&mut self, text: String) -> Result {
+        self.bridge.sentry = None;
         let level = &mut Arc::make_mut(&mut self.level.build).level;
         let (function, _) = compile_command(level, &self.world, &text)
             .map_err(|errors| Error::Invalid(locate_first(&level.sources, errors)))?;
+        self.look_for_stops();
         self.driver().command(Call::at_top_level(function)).map_err(Error::Value)?;
         self.note(|| Step::Command(text));
         self.send_queued();

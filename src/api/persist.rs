@@ -127,6 +127,8 @@ impl<G> Simulation<G> {
         let old = std::mem::replace(&mut self.bridge.bound, bound);
         let force = if_changed == IfChanged::Drop;
         self.bridge.host.tell_level(level);
+        #[cfg(feature = "live")]
+        self.bridge.sentry.take();
         let restored = save.restore_without_prompt(compiled, limits, force, &mut self.bridge);
         let Restored { world, notes } = restored.inspect_err(|_| {
             self.bridge.bound = old;

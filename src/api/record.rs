@@ -1,6 +1,9 @@
 //! Recording a simulation, for a bug report.
 
+use std::path::Path;
+
 use super::{Error, IfChanged, Result, Simulation};
+use crate::load::describe;
 use crate::replay::{Recorder, Step, checksum};
 
 impl<G> Simulation<G> {
@@ -12,6 +15,20 @@ impl<G> Simulation<G> {
         }
         self.start_recording();
         self.load_itself().inspect_err(|_| self.stop_recording())
+    }
+
+    /// Starts to [`record`](Self::record), and keeps the recording in a file too, so that a crash
+    /// does not lose it. An earlier recording there gets the ending `.old`. Any other file is refused.
+    pub fn record_to(&mut self, path: impl AsRef<Path>) -> Result {
+        let (path, was_recording) = (path.as_ref(), self.bridge.recorder.is_some());
+        self.record()?;
+        let written = self.bridge.recorder.as_mut().map_or(Ok(()), |it| it.write_to(path));
+        written.map_err(|cause| {
+            if !was_recording {
+                self.stop_recording();
+            }
+            Error::Host(format!("cannot record to {}: {}", path.display(), describe(&cause)))
+        })
     }
 
     pub(super) fn start_recording(&mut self) {
@@ -36,11 +53,14 @@ impl<G> Simulation<G> {
         Ok(recorder.to_bytes(checksum(&self.level.build.level, &self.world)))
     }
 
-    /// Drops the recording. Live debugging needs it, and so ends too.
+    /// Drops the recording, and closes its file if it has one. Live debugging needs it, and so ends too.
     pub fn stop_recording(&mut self) {
-        (self.bridge.recorder, self.recorded_tick) = (None, None);
+        if let Some(mut recorder) = self.bridge.recorder.take() {
+            recorder.close_file(|| checksum(&self.level.build.level, &self.world));
+        }
+        self.recorded_tick = None;
         #[cfg(feature = "live")]
-        drop(self.server.take());
+        drop((self.server.take(), self.bridge.sentry.take()));
     }
 
     /// A replay can start only from a save, so the simulation goes on from that very save.
@@ -52,6 +72,7 @@ impl<G> Simulation<G> {
         if self.bridge.recorder.as_deref().is_some_and(Recorder::is_full) {
             self.shorten_recording();
         }
+        self.write_out();
         #[cfg(feature = "live")]
         if !self.may_tick() {
             return;
@@ -60,9 +81,16 @@ impl<G> Simulation<G> {
         if let Some(recorder) = &mut self.bridge.recorder {
             recorder.tick();
         }
+        self.write_out();
         self.send_queued();
         #[cfg(feature = "live")]
         self.publish_tick();
+    }
+
+    fn write_out(&mut self) {
+        if let Some(recorder) = &mut self.bridge.recorder {
+            recorder.write_out();
+        }
     }
 
     fn shorten_recording(&mut self) {
@@ -78,8 +106,14 @@ impl<G> Simulation<G> {
     }
 
     pub(super) fn note(&mut self, step: impl FnOnce() -> Step) {
-        if let Some(recorder) = &mut self.bridge.recorder {
-            recorder.add(&step());
+        let Some(recorder) = &mut self.bridge.recorder else { return };
+        let step = step();
+        recorder.add(&step);
+        // A game may set hundreds of keys in a frame.
+        if !matches!(step, Step::Set(..)) {
+            recorder.write_out();
         }
+        #[cfg(feature = "live")]
+        self.look_for_stops();
     }
 }

@@ -279,10 +279,10 @@ impl<G> Simulation<G> {
             return Err(Error::Value("`current_level` cannot be set; `leave` changes it".into()));
         }
         let stored = self.driver().set_key(entity, key, value);
-        if let Some(recorder) = &mut self.bridge.recorder {
+        if self.bridge.recorder.is_some() {
             // Even one that has failed may have changed something.
             let name = self.level.program().schema.keys[key].name.clone();
-            recorder.add(&Step::Set(entity.id(), name, Exact(value.clone())));
+            self.note(|| Step::Set(entity.id(), name, Exact(value.clone())));
         }
         stored.map_err(Error::Value)?;
         self.send_queued();

@@ -57,8 +57,9 @@ pub fn open(path: Option<&Path>, options: &LevelOptions, out: &mut Output) -> Ou
     Ok(Opened { level: check_without_errors(config, out)?.compile()?, scripts, replay: None })
 }
 
+/// By its name too, so that one that has lost its start is not read as Wire.
 fn is_recording(path: &Path) -> bool {
-    Disk.read(path, 100).is_ok_and(|start| Replay::is_one(&start))
+    has_ending(path, "replay") || Disk.read(path, 100).is_ok_and(|start| Replay::is_one(&start))
 }
 
 fn open_recording(path: &Path, options: &LevelOptions) -> Outcome<Opened> {

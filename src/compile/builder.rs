@@ -218,6 +218,16 @@ impl<'a> Builder<'a> {
         self.top = mark;
     }
 
+    /// Releases back to a mark, on a path that ends with what `leave` emits.
+    pub fn leave_to(&mut self, mark: Mark, leave: impl FnOnce(&mut Self)) {
+        let (here, first) = (self.mark(), self.program.code.len());
+        self.release_to(mark);
+        leave(self);
+        // A debugger that stops before all this still has the locals.
+        self.program.sites[first].held = here.held;
+        self.reset(here);
+    }
+
     /// Goes back to a mark without code: the values have a new owner, or were released on a path
     /// that does not come here.
     pub fn reset(&mut self, mark: Mark) {

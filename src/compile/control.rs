@@ -221,10 +221,7 @@ impl Builder<'_> {
     }
 
     fn jump_out(&mut self, mark: Mark, to: Label) {
-        let here = self.mark();
-        self.release_to(mark);
-        self.emit(Op::Jump { to: to.0 });
-        self.reset(here);
+        self.leave_to(mark, |this| this.emit(Op::Jump { to: to.0 }));
     }
 
     pub fn return_from(&mut self, value: Option<&Expr>) {
@@ -248,15 +245,14 @@ impl Builder<'_> {
             }
             None => {}
         }
-        self.release_to(Mark::EMPTY);
-        match result {
-            Some((a, 1)) => self.emit(Op::ReturnOne { a }),
+        self.leave_to(Mark::EMPTY, |this| match result {
+            Some((a, 1)) => this.emit(Op::ReturnOne { a }),
             Some((a, size)) => {
-                self.copy(0, a, size);
-                self.emit(Op::Return);
+                this.copy(0, a, size);
+                this.emit(Op::Return);
             }
-            None => self.emit(Op::Return),
-        }
+            None => this.emit(Op::Return),
+        });
         self.reset(here);
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, TryRecvError};
 use std::time::{Duration, Instant};
 
-use super::{Address, Reply, SILENCE};
+use super::{Address, HALTED, Reply, SILENCE};
 use crate::load::{Disk, FileSystem, describe};
 use crate::replay::{Replay, Step, write_line};
 use crate::session::{Remote, Request};
@@ -25,6 +25,7 @@ pub struct Client {
     steps: Vec<Step>,
     /// How many replies are yet to come.
     unanswered: usize,
+    has_halted: bool,
     folder: PathBuf,
 }
 
@@ -64,11 +65,23 @@ impl Client {
         std::thread::Builder::new().spawn(move || {
             reader.split(b'\n').map_while(Result::ok).try_for_each(|line| read.send(line))
         })?;
-        Ok(Self { socket, requests, lines, steps: vec![], unanswered: 1, folder })
+        Ok(Self {
+            socket,
+            requests,
+            lines,
+            steps: vec![],
+            unanswered: 1,
+            has_halted: false,
+            folder,
+        })
     }
 
-    /// Gives it back if it is a reply. Only a line that the game's end has cut short is neither.
+    /// Gives it back if it is a reply. A line that the game's end has cut short counts as one.
     fn take(&mut self, line: &[u8]) -> Option<Reply> {
+        if line == HALTED {
+            self.has_halted = true;
+            return None;
+        }
         if let Ok(step) = serde_json::from_slice(line) {
             self.steps.push(step);
             return None;
@@ -104,6 +117,15 @@ impl Remote for Client {
             }
         }
         reply
+    }
+
+    fn wait_briefly(&mut self) {
+        let start = Instant::now();
+        _ = self.wait(&|| start.elapsed() > SILENCE);
+    }
+
+    fn has_halted(&mut self) -> bool {
+        std::mem::take(&mut self.has_halted)
     }
 
     fn receive(&mut self) -> Option<Vec<Step>> {

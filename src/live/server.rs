@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::games::{Address, AddressFile};
-use super::{Reply, SILENCE};
+use super::{HALTED, Reply, SILENCE};
 use crate::replay::{Recorder, Step, write_line};
-use crate::session::Request;
+use crate::session::{Breakpoint, Request};
 
 /// Of those that have shown the token, and again of those that have yet to.
 const MOST_CLIENTS: usize = 8;
@@ -25,17 +25,25 @@ pub struct Server {
     /// Connections that have yet to show the token, with what they have sent. They are sent nothing.
     visitors: Vec<(TcpStream, Vec<u8>)>,
     clients: Vec<Client>,
+    have_stops_changed: bool,
 }
 
 struct Client {
     socket: TcpStream,
+    /// Nothing is added while it holds a whole request, so a client cannot pile them up.
     input: Vec<u8>,
+    /// How much of it is known to have no line break.
+    searched: usize,
     output: Vec<u8>,
     /// How much of the recording has gone to `output`. `None` before its header.
     position: Option<u64>,
     state: State,
     is_holding: bool,
     last_heard: Instant,
+    stops: Vec<Breakpoint>,
+    /// When a stop was reached, until the client says whether it holds the level.
+    halted_at: Option<Instant>,
+    is_halt_untold: bool,
 }
 
 /// A client's requests are taken one at a time.
@@ -62,11 +70,35 @@ impl Server {
             folder: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
         };
         let (_address, token) = (AddressFile::write(games, &address)?, address.token + "\n");
-        Ok(Self { _address, listener, token: token.into(), visitors: vec![], clients: vec![] })
+        let (token, visitors, clients) = (token.into(), vec![], vec![]);
+        Ok(Self { _address, listener, token, visitors, clients, have_stops_changed: false })
     }
 
     pub fn is_held(&self) -> bool {
-        self.clients.iter().any(|client| client.is_holding && client.last_heard.elapsed() < SILENCE)
+        let is_recent = |time: Instant| time.elapsed() < SILENCE;
+        self.clients.iter().any(|client| {
+            (client.is_holding || client.halted_at.is_some_and(is_recent))
+                && is_recent(client.last_heard)
+        })
+    }
+
+    /// Those of all clients.
+    pub fn stops(&self) -> Vec<Breakpoint> {
+        self.clients.iter().flat_map(|client| &client.stops).cloned().collect()
+    }
+
+    /// Since this was last asked.
+    pub fn have_stops_changed(&mut self) -> bool {
+        std::mem::take(&mut self.have_stops_changed)
+    }
+
+    /// A client that has left one halt unanswered gets no other.
+    pub fn halt(&mut self) {
+        for client in &mut self.clients {
+            if !client.stops.is_empty() && !client.is_holding && client.halted_at.is_none() {
+                (client.halted_at, client.is_halt_untold) = (Some(Instant::now()), true);
+            }
+        }
     }
 
     pub fn is_tick_wanted(&self) -> bool {
@@ -81,14 +113,7 @@ impl Server {
 
     pub fn receive(&mut self) {
         self.admit();
-        for client in &mut self.clients {
-            let before = client.input.len();
-            if !read(&client.socket, &mut client.input, PORTION) || before > LONGEST_REQUEST {
-                client.state = State::Gone;
-            } else if client.input.len() > before {
-                client.last_heard = Instant::now();
-            }
-        }
+        self.clients.iter_mut().for_each(Client::receive);
     }
 
     fn admit(&mut self) {
@@ -114,8 +139,16 @@ impl Server {
 
     /// The next change that a client asks for, which needs a [`Self::reply`].
     pub fn next_step(&mut self) -> Option<(usize, Step)> {
-        let mut clients = self.clients.iter_mut().enumerate();
-        clients.find_map(|(index, client)| Some((index, client.next_step()?)))
+        for (index, client) in self.clients.iter_mut().enumerate() {
+            match client.next_request() {
+                Some(Request::Step(step)) => return Some((index, step)),
+                Some(Request::Hold(is_on)) => (client.is_holding, client.halted_at) = (is_on, None),
+                Some(Request::Tick) => client.state = State::WantsTick,
+                Some(Request::Stops(all)) => (client.stops, self.have_stops_changed) = (all, true),
+                None => {}
+            }
+        }
+        None
     }
 
     pub fn reply(&mut self, client: usize, reply: Reply) {
@@ -123,8 +156,11 @@ impl Server {
     }
 
     pub fn send(&mut self, recorder: &mut Recorder) {
-        self.clients
-            .retain_mut(|client| client.state != State::Gone && client.send(recorder).is_some());
+        self.clients.retain_mut(|client| {
+            let stays = client.state != State::Gone && client.send(recorder).is_some();
+            self.have_stops_changed |= !stays && !client.stops.is_empty();
+            stays
+        });
     }
 }
 
@@ -135,37 +171,51 @@ impl Client {
         Self {
             socket,
             input: vec![],
+            searched: 0,
             output: vec![],
             position: None,
             state,
             is_holding: false,
             last_heard,
+            stops: vec![],
+            halted_at: None,
+            is_halt_untold: false,
         }
     }
 
-    fn next_step(&mut self) -> Option<Step> {
+    fn receive(&mut self) {
+        if self.end_of_request().is_some() {
+            return;
+        }
+        let before = self.input.len();
+        if !read(&self.socket, &mut self.input, PORTION) || before > LONGEST_REQUEST {
+            self.state = State::Gone;
+        } else if self.input.len() > before {
+            self.last_heard = Instant::now();
+        }
+    }
+
+    fn end_of_request(&mut self) -> Option<usize> {
         self.input.drain(..self.input.len() - self.input.trim_ascii_start().len());
-        if self.state != State::Ready {
-            return None;
-        }
-        let end = self.input.iter().position(|&byte| byte == b'\n')?;
-        let request = serde_json::from_slice(self.input.drain(..=end).as_slice());
-        self.state = State::Replying(Ok(()), None);
-        match request {
-            Ok(Request::Hold(is_on)) => self.is_holding = is_on,
-            Ok(Request::Tick) => self.state = State::WantsTick,
-            Ok(Request::Step(step)) => return Some(step),
-            Err(_) => self.state = State::Gone,
-        }
-        None
+        self.searched += self.input[self.searched..].iter().take_while(|&&it| it != b'\n').count();
+        (self.searched < self.input.len()).then_some(self.searched)
+    }
+
+    fn next_request(&mut self) -> Option<Request> {
+        let end = self.end_of_request().filter(|_| self.state == State::Ready)?;
+        let request = serde_json::from_slice(self.input.drain(..=end).as_slice()).ok();
+        (self.searched, self.last_heard) = (0, Instant::now());
+        self.state = if request.is_some() { State::Replying(Ok(()), None) } else { State::Gone };
+        request
     }
 
     /// `None` if it has gone, or has fallen behind all that the recording keeps.
     fn send(&mut self, recorder: &mut Recorder) -> Option<()> {
-        let mut end = recorder.flush();
-        if let State::Replying(_, due) = &mut self.state {
-            end = *due.get_or_insert(end);
-        }
+        let present = recorder.flush();
+        let end = match &mut self.state {
+            State::Replying(_, due) => *due.get_or_insert(present),
+            State::Ready | State::WantsTick | State::Gone => present,
+        };
         let position = self.position.get_or_insert_with(|| {
             self.output.extend(recorder.start().0);
             recorder.start().1
@@ -174,6 +224,9 @@ impl Client {
         let count = (end - *position).min(PORTION.saturating_sub(self.output.len()) as u64);
         self.output.extend(&lines[..count as usize]);
         *position += count;
+        if *position == present && std::mem::take(&mut self.is_halt_untold) {
+            self.output.extend(HALTED.iter().chain(b"\n"));
+        }
         if let State::Replying(reply, _) = &self.state
             && *position == end
             && self.output.len() <= PORTION

@@ -4,6 +4,7 @@
 //! sent the same lines as they are made. docs/recordings.md describes them.
 
 mod exact;
+mod file;
 #[cfg(feature = "tools")]
 mod play;
 #[cfg(feature = "tools")]
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use exact::{Bytes, Exact};
 #[cfg(feature = "tools")]
-pub use play::{compile_command, key_named, present_in};
+pub use play::{add_typed, compile_command, key_named, present_in};
 #[cfg(feature = "tools")]
 pub use read::Replay;
 pub use recorder::Recorder;
@@ -85,6 +86,16 @@ pub struct Action {
     pub entity: u32,
     pub name: String,
     pub args: Vec<Exact>,
+}
+
+fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start()
+}
+
+fn is_recording(start: &[u8]) -> bool {
+    let start = without_mark(start).iter().filter(|byte| !byte.is_ascii_whitespace());
+    let wanted = format!(r#"{{"format":"{FORMAT}""#);
+    start.take(wanted.len()).eq(wanted.as_bytes())
 }
 
 /// FNV-1a of a world's save, which is the same on every platform.

@@ -107,9 +107,7 @@ pub fn compile_command(
     world: &World,
     text: &str,
 ) -> Result<(FnId, Span), Vec<Diagnostic>> {
-    let file = level.sources.add(PROMPT, FileKind::Command, text.into());
-    level.sources.typed.push(file);
-    let (whole, mut errors) = (Span { file, start: 0, end: text.len() as u32 }, vec![]);
+    let (whole, mut errors) = (add_typed(level, text), vec![]);
     let refuse = |what: &str| {
         let error =
             Diagnostic::error("usage", whole, format!("{what} cannot be added to a running game"));
@@ -132,6 +130,13 @@ pub fn compile_command(
         return Err(refuse("a wire"));
     }
     Ok((function, whole))
+}
+
+/// Adds a line from the prompt to a level's sources.
+pub fn add_typed(level: &mut Level, text: &str) -> Span {
+    let file = level.sources.add(PROMPT, FileKind::Command, text.into());
+    level.sources.typed.push(file);
+    Span { file, start: 0, end: text.len() as u32 }
 }
 
 /// The entities for which the words of a command may stand. Two of a name tell that it is shared.

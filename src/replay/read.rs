@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{FORMAT, Header, Step, VERSION};
+use super::{Header, Step, VERSION, is_recording, without_mark};
 use crate::runtime::trace::clip;
 use crate::{Error, Level, Options};
 
@@ -22,14 +22,10 @@ struct Versioned {
     version: u64,
 }
 
-fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start()
-}
-
 impl Replay {
     /// Whether a file starts as a recording does. Its first hundred bytes are enough.
     pub fn is_one(bytes: &[u8]) -> bool {
-        without_mark(bytes).starts_with(format!(r#"{{"format":"{FORMAT}""#).as_bytes())
+        is_recording(bytes)
     }
 
     /// Reads what [`Simulation::recording`](crate::Simulation::recording) gave. It holds the level
@@ -37,7 +33,7 @@ impl Replay {
     pub fn read(bytes: &[u8], options: &Options) -> Result<Self, Error> {
         let refuse = |why: String| Error::Value(format!("this recording {why}"));
         if !Self::is_one(bytes) {
-            return Err(Error::Value("this is not a recording".into()));
+            return Err(Error::Value("this is not a recording, or has lost its start".into()));
         }
         let damage = |line: usize, error: serde_json::Error| {
             let text = error.to_string();

@@ -1,5 +1,9 @@
-//! Writes a recording as the game goes, in memory.
+//! Writes a recording as the game goes, in memory and perhaps to a file.
 
+use std::io;
+use std::path::Path;
+
+use super::file::RecordingFile;
 use super::{FORMAT, Header, Source, Step, VERSION, write_line};
 use crate::build::Build;
 
@@ -16,6 +20,8 @@ pub struct Recorder {
     part_size: u64,
     /// Those that have yet to be written, as one line.
     ticks: u32,
+    /// With the position that it has come to.
+    file: Option<(RecordingFile, u64)>,
 }
 
 impl Recorder {
@@ -23,7 +29,16 @@ impl Recorder {
         let (header, part_size) =
             (header(build, hosts), build.config.options.limits.file_size as u64 / 2);
         let headers = [header.clone(), header];
-        Self { headers, lines: vec![], first: 0, newer: 0, limit: part_size, part_size, ticks: 0 }
+        Self {
+            headers,
+            lines: vec![],
+            first: 0,
+            newer: 0,
+            limit: part_size,
+            part_size,
+            ticks: 0,
+            file: None,
+        }
     }
 
     pub fn add(&mut self, step: &Step) {
@@ -60,6 +75,40 @@ impl Recorder {
         (self.first, self.newer) = (self.newer, start);
         self.headers.swap(0, 1);
         self.headers[1] = header(build, hosts);
+        if let Some((mut file, _)) = self.file.take() {
+            self.file = file.replace(self.parts()).ok().map(|()| (file, self.end()));
+        }
+    }
+
+    pub fn write_to(&mut self, path: &Path) -> io::Result<()> {
+        let end = self.flush();
+        let file = RecordingFile::create(path, self.parts())?;
+        self.close_file(|| None);
+        self.file = Some((file, end));
+        Ok(())
+    }
+
+    /// Brings the file up to date, if there is one. It ends where a write fails.
+    pub fn write_out(&mut self) {
+        if let Some((mut file, position)) = self.file.take() {
+            let end = self.flush();
+            let written = file.append(self.lines_from(position).unwrap_or_default());
+            self.file = written.ok().map(|()| (file, end));
+        }
+    }
+
+    pub fn close_file(&mut self, checksum: impl FnOnce() -> Option<String>) {
+        self.write_out();
+        // The last line tells that the game has not crashed.
+        if let Some((mut file, _)) = self.file.take().filter(|_| !std::thread::panicking()) {
+            let mut line = vec![];
+            write_line(&mut line, &Step::End(checksum()));
+            _ = file.append(&line);
+        }
+    }
+
+    fn parts(&self) -> [&[u8]; 2] {
+        [&self.headers[0], &self.lines]
     }
 
     pub fn make_room(&mut self) {
@@ -77,13 +126,18 @@ impl Recorder {
     }
 
     pub fn to_bytes(&self, checksum: Option<String>) -> Vec<u8> {
-        let (header, first) = self.start();
-        let mut bytes = [header, self.lines_from(first).unwrap_or_default()].concat();
+        let mut bytes = self.parts().concat();
         if self.ticks > 0 {
             write_line(&mut bytes, &Step::Tick(self.ticks));
         }
         write_line(&mut bytes, &Step::End(checksum));
         bytes
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.close_file(|| None);
     }
 }
 

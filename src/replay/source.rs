@@ -117,6 +117,10 @@ impl Source {
     /// No limit is higher than in `outer`, which also has the roots for a later `reload`.
     #[cfg(feature = "tools")]
     pub fn compile(&self, outer: &Options) -> Result<crate::Level, crate::Error> {
+        if let Some(path) = self.path.as_ref().filter(|it| !self.files.contents.contains_key(*it)) {
+            let path = crate::value::escape::one_line(path);
+            return Err(crate::Error::Value(format!("this recording is damaged: it lacks {path}")));
+        }
         let game = self.game.as_deref().map(str::parse).transpose();
         let mut options = Options {
             flags: self.flags.clone(),

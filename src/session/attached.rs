@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::command::Command;
+use super::stops::Breakpoint;
 use super::{CommandError, Result, Session};
 use crate::load::FileSystem;
 use crate::replay::{Source, Step, compile_command};
@@ -18,6 +19,8 @@ pub enum Request {
     /// One tick, in spite of that.
     Tick,
     Step(Step),
+    /// All of them. The game halts after a step that reaches one, until it is sent a `Hold`.
+    Stops(Vec<Breakpoint>),
 }
 
 /// A running game, and the files as that sees them.
@@ -27,8 +30,14 @@ pub trait Remote: FileSystem + Send {
     /// Waits for the replies to all that was sent, and gives the last.
     fn wait(&mut self, should_stop: &dyn Fn() -> bool) -> std::result::Result<(), String>;
 
+    /// The same, for a game that need not answer.
+    fn wait_briefly(&mut self);
+
     /// The steps that have come since the last call. `None` once the game has gone.
     fn receive(&mut self) -> Option<Vec<Step>>;
+
+    /// Whether the game has halted in the steps that have been received, since this was last asked.
+    fn has_halted(&mut self) -> bool;
 }
 
 pub struct Attached {
@@ -66,10 +75,38 @@ impl Session<'_> {
     pub(crate) fn follow_game(&mut self) {
         let is_following = self.is_following();
         self.receive();
+        let has_halted = self.attached.as_mut().is_some_and(|it| it.remote.has_halted());
         if is_following && self.has_tape_left() {
             let played = self.play_to_present();
             self.report_failure(played);
             self.journal.steps.clear();
+        }
+        // It was for a stop that has been deleted, or for another debugger's.
+        if has_halted && self.is_following() {
+            self.tell_game(&Request::Hold(false));
+        }
+    }
+
+    pub(super) fn tell_game(&mut self, request: &Request) {
+        if let Some(attached) = &mut self.attached {
+            attached.remote.send(request);
+        }
+    }
+
+    /// Sends a request, and follows the game at least to where that took it.
+    pub(super) fn catch_up_with(&mut self, request: &Request) {
+        self.tell_game(request);
+        if let Some(attached) = self.attached.as_mut().filter(|attached| !attached.is_held) {
+            attached.remote.wait_briefly();
+            self.follow_game();
+        }
+    }
+
+    /// Holds a game that is running freely, with the copy at the same tick.
+    pub(crate) fn hold_game(&mut self) {
+        if self.is_following() {
+            self.catch_up_with(&Request::Hold(true));
+            self.hold(true);
         }
     }
 
@@ -92,7 +129,7 @@ impl Session<'_> {
         }
     }
 
-    pub(crate) fn hold(&mut self, is_on: bool) {
+    fn hold(&mut self, is_on: bool) {
         if let Some(attached) = self.attached.as_mut().filter(|attached| attached.is_held != is_on)
         {
             attached.is_held = is_on;
@@ -122,8 +159,10 @@ impl Session<'_> {
             | Command::Step(_)
             | Command::Back(_)
             | Command::Seek(_) => {
-                self.hold(true);
-                None
+                let build = self.history.build_number();
+                self.hold_game();
+                let message = "the game has reloaded meanwhile; ask again";
+                (build != self.history.build_number()).then(|| Err(self.replay_error(message)))
             }
             Command::Draw(_)
             | Command::Answer { .. }
@@ -137,7 +176,7 @@ impl Session<'_> {
         }
     }
 
-    /// The game may be some ticks ahead, and a stop in those keeps it held.
+    /// The copy may be in the game's past, and a stop on its way keeps the game held.
     pub(super) fn let_game_go(&mut self) -> Result {
         self.play_tape()?;
         let has_stopped = self.plan.take().is_some();

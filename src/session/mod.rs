@@ -29,6 +29,8 @@ mod probe;
 mod recording;
 mod reload;
 mod report;
+#[cfg(feature = "live")]
+mod sentry;
 mod settings;
 mod solve;
 mod stops;
@@ -58,7 +60,11 @@ pub use history::{Hosting, Listener};
 pub use lines::Motion;
 pub use numbering::Numbering;
 pub use recording::{Effect, EntityHistory, Entry, Recording, Values};
+#[cfg(feature = "live")]
+pub use sentry::Sentry;
 pub use settings::Settings;
+#[cfg(feature = "live")]
+pub use stops::Breakpoint;
 pub use travel::Step;
 
 use crate::build::{Build, BuildConfig};
@@ -67,7 +73,7 @@ use crate::load::NoFiles;
 use crate::runtime::{Handle, World};
 use crate::syntax::ast::ExprKind;
 use crate::syntax::{
-    Diagnostic, DiagnosticKind, FileKind, PROMPT, STATEMENT_WORDS, Span, TokenKind, did_you_mean,
+    Diagnostic, DiagnosticKind, FileKind, STATEMENT_WORDS, Span, TokenKind, did_you_mean,
     parse_expr, tokenize,
 };
 use crate::{Error, Host};
@@ -454,9 +460,7 @@ impl<'a> Session<'a> {
     }
 
     fn add_typed(&mut self, text: String) -> Span {
-        let span = self.add_source(PROMPT, text);
-        self.history.level_mut().sources.typed.push(span.file);
-        span
+        crate::replay::add_typed(self.history.level_mut(), &text)
     }
 
     fn settings(&self) -> &Settings {

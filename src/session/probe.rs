@@ -243,7 +243,7 @@ impl Session<'_> {
     }
 }
 
-fn as_block(value: ast::Expr) -> Block {
+pub fn as_block(value: ast::Expr) -> Block {
     let span = value.span;
     Block { stmts: vec![Stmt { kind: StmtKind::Expr(value), span }], span }
 }

@@ -3,21 +3,26 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::command::Word;
+use super::history::History;
 use super::probe::{Probe, Scope};
 use super::subject::Message;
-use super::{Result, Session, pattern, trace};
+use super::{Request, Result, Session, pattern, trace};
 use crate::check::tree::ExprKind;
 use crate::compile::Level;
 use crate::program::{FnKind, Op, Pc, Signature};
-use crate::runtime::{Event, EventKind, FrameInfo, Handle, World};
+use crate::runtime::{Call, Event, EventKind, FrameInfo, Handle, World};
 use crate::syntax::{Diagnostic, FileId, FileKind, SourceFile, Span, did_you_mean};
 use crate::value::{EntityRef, TypeId, Value};
 
+/// The built-in outputs that no trace shows.
+const NO_EVENTS: [&str; 5] = ["OnSpawn", "OnRemove", "OnTick", "OnEnter", "OnExit"];
+
 #[derive(Default)]
 pub struct Stops {
-    all: BTreeMap<usize, Stop>,
+    pub all: BTreeMap<usize, Breakpoint>,
     pub last_number: usize,
     /// The build of the level for which their code was compiled.
     build: usize,
@@ -60,32 +65,36 @@ impl Stride {
     }
 }
 
-struct Stop {
+/// An attached game is sent each, less what is compiled.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Breakpoint {
     /// What followed the verb.
-    text: String,
-    kind: Kind,
+    pub text: String,
+    pub kind: Kind,
 }
 
-enum Kind {
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Kind {
     /// Without a name, any fire at the subject.
-    Message {
-        subject: Option<Subject>,
-        name: Option<String>,
-    },
+    Message { subject: Option<Subject>, name: Option<String> },
     Line {
         file: String,
         line: usize,
+        #[serde(skip)]
         instructions: Vec<Pc>,
     },
     /// A `break` stops when its value turns true, and a `watch` at any change.
     Value {
+        #[serde(skip)]
         probe: Option<Probe>,
+        #[serde(skip)]
         last: Option<Value>,
         is_watch: bool,
     },
 }
 
-enum Subject {
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Subject {
     Id(u32),
     Pattern(String),
 }
@@ -110,7 +119,7 @@ impl Stops {
 
     /// The first that an event sets off.
     pub fn set_off_by(&self, event: &Event) -> Option<usize> {
-        let is_hit = |stop: &Stop| match &stop.kind {
+        let is_hit = |stop: &Breakpoint| match &stop.kind {
             Kind::Message { subject, name } => {
                 is_about(&event.kind, subject.as_ref(), name.as_ref())
             }
@@ -129,7 +138,7 @@ impl Stops {
 
     /// The first that stands at an instruction.
     pub fn at(&self, pc: Pc) -> Option<usize> {
-        let is_here = |stop: &Stop| matches!(&stop.kind, Kind::Line { instructions, .. } if instructions.contains(&pc));
+        let is_here = |stop: &Breakpoint| matches!(&stop.kind, Kind::Line { instructions, .. } if instructions.contains(&pc));
         self.all.iter().find(|stop| is_here(stop.1)).map(|stop| *stop.0)
     }
 
@@ -137,6 +146,34 @@ impl Stops {
         self.hit = self.hit.or_else(|| self.at(pc));
         let has_arrived = self.stride.as_mut().is_some_and(|it| it.arrives(level, world, pc));
         has_arrived || self.wants_pause || self.hit.is_some()
+    }
+
+    /// Asked at each pause, and after each move. It gives a stop that holds, and its description.
+    pub fn reason(&mut self, query: impl FnMut(Call) -> Option<Value>) -> Option<(usize, String)> {
+        self.wants_pause = false;
+        let hit = self.hit.take().map(|number| (number, self.all[&number].describe(number)));
+        hit.or(self.changed_value(query))
+    }
+
+    /// Reads every value again, and describes the first change that is a reason to stop.
+    fn changed_value(
+        &mut self,
+        mut query: impl FnMut(Call) -> Option<Value>,
+    ) -> Option<(usize, String)> {
+        let mut reason = None;
+        for (number, Breakpoint { text, kind }) in &mut self.all {
+            let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
+            let old = std::mem::replace(last, query(probe.call()));
+            let shown =
+                |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
+            if old != *last && *is_watch {
+                let change = format!("{} => {}", shown(&old), shown(last));
+                reason.get_or_insert((*number, format!("watch {number}, {text}: {change}")));
+            } else if old != *last && *last == Some(Value::Bool(true)) {
+                reason.get_or_insert((*number, format!("break {number}, {text}")));
+            }
+        }
+        reason
     }
 }
 
@@ -161,10 +198,14 @@ impl Session<'_> {
         let whole = self.word(span);
         let kind = if let Some(Message { subject, name, .. }) = self.message(span) {
             self.require_message(&name)?;
-            let subject = subject.map(|subject| self.subject(&subject)).transpose()?;
+            if NO_EVENTS.contains(&name.text.as_str()) {
+                let error = Diagnostic::error("usage", name.span, "this output is no event");
+                return Err(error.hint("stop at a line of its reaction, as in `break 23`").into());
+            }
+            let subject = subject.map(|subject| self.subject(&subject, Some(&name))).transpose()?;
             Kind::Message { subject, name: Some(name.text) }
         } else if whole.is_quoted || !self.lookup(&whole).is_empty() && !whole.text.contains(' ') {
-            Kind::Message { subject: Some(self.subject(&whole)?), name: None }
+            Kind::Message { subject: Some(self.subject(&whole, None)?), name: None }
         } else {
             self.value_stop(span, false)?
         };
@@ -194,11 +235,23 @@ impl Session<'_> {
     }
 
     /// A name in quotes or a pattern need not match anything yet.
-    fn subject(&mut self, word: &Word) -> Result<Subject> {
+    fn subject(&mut self, word: &Word, name: Option<&Word>) -> Result<Subject> {
         if word.is_quoted || word.text.contains('*') {
             return Ok(Subject::Pattern(word.name().to_string()));
         }
-        Ok(match self.find(word)?.as_slice() {
+        let found = self.find(word)?;
+        // Everything takes `Use`.
+        if let Some(name) = name.filter(|name| name.text != "Use") {
+            let has_it = |&entity: &Handle| {
+                self.input_of(entity, &name.text).is_some()
+                    || self.output_of(entity, &name.text).is_some()
+            };
+            if !found.iter().any(has_it) {
+                let hint = format!("`break {}` stops at that of any entity", name.text);
+                return Err(self.no_message(found[0], name).hint(hint).into());
+            }
+        }
+        Ok(match found.as_slice() {
             [only] if self.label(*only) != word.text => Subject::Id(only.id()),
             _ => Subject::Pattern(word.text.clone()),
         })
@@ -212,10 +265,10 @@ impl Session<'_> {
     }
 
     pub(super) fn stop_at_line(&mut self, file: String, line: usize) -> Result {
-        let Some(id) = file_named(self.level(), &file) else {
+        if file_named(self.level(), &file).is_none() {
             return Err(self.error("usage", format!("the level has no file `{file}`")).into());
-        };
-        let instructions = instructions_on(self.level(), id, line);
+        }
+        let instructions = instructions_on(self.level(), &file, line);
         if instructions.is_empty() {
             return Err(self
                 .error("usage", format!("nothing runs on line {line} of {file}"))
@@ -227,10 +280,27 @@ impl Session<'_> {
     fn add_stop(&mut self, text: String, kind: Kind) -> Result {
         self.refresh_stops();
         self.stops.last_number += 1;
-        let (number, stop) = (self.stops.last_number, Stop { text, kind });
-        let line = stop.describe(number);
+        let (number, build) = (self.stops.last_number, self.history.build_number());
+        let mut stop = Breakpoint { text, kind };
+        // It must not hold in a tick that a game has run without knowing of it.
+        self.catch_up_with(&self.stops_for_game(Some(&stop)));
+        if build != self.history.build_number() {
+            self.compile_again(number, &mut stop);
+        }
         self.stops.all.insert(number, stop);
-        self.reply(line)
+        self.refresh_stops();
+        self.reply(self.stops.all[&number].describe(number))
+    }
+
+    fn stops_for_game(&self, new: Option<&Breakpoint>) -> Request {
+        let spell_out = |stop: &Breakpoint| match &stop.kind {
+            // The user may have typed the name of a goal.
+            Kind::Value { probe: Some(probe), .. } => {
+                Breakpoint { text: self.text(probe.span).into(), ..stop.clone() }
+            }
+            Kind::Value { .. } | Kind::Message { .. } | Kind::Line { .. } => stop.clone(),
+        };
+        Request::Stops(self.stops.all.values().chain(new).map(spell_out).collect())
     }
 
     pub(super) fn list_stops(&mut self) -> Result {
@@ -243,11 +313,13 @@ impl Session<'_> {
             let error = self.error("usage", format!("there is no stop {number}"));
             return Err(error.hint("a bare `break` lists them").into());
         }
+        self.tell_game(&self.stops_for_game(None));
         Ok(())
     }
 
     pub(super) fn delete_all(&mut self) -> Result {
         self.stops.all.clear();
+        self.tell_game(&Request::Stops(vec![]));
         Ok(())
     }
 
@@ -265,15 +337,14 @@ impl Session<'_> {
                 stride.has_arrived = true;
             }
         }
-        self.changed_value();
+        self.stops.changed_value(reader(&mut self.history));
     }
 
-    fn compile_again(&mut self, number: usize, stop: &mut Stop) {
+    fn compile_again(&mut self, number: usize, stop: &mut Breakpoint) {
         let is_lost = match &mut stop.kind {
             Kind::Message { .. } => false,
             Kind::Line { file, line, instructions } => {
-                let id = file_named(self.level(), file);
-                *instructions = id.map_or(vec![], |id| instructions_on(self.level(), id, *line));
+                *instructions = instructions_on(self.level(), file, *line);
                 instructions.is_empty()
             }
             Kind::Value { probe, is_watch, .. } => {
@@ -288,33 +359,9 @@ impl Session<'_> {
         }
     }
 
-    /// Reads every value again, and describes the first change that is a reason to stop.
-    fn changed_value(&mut self) -> Option<(usize, String)> {
-        self.world().exists(Handle::WORLD).then_some(())?;
-        let mut reason = None;
-        for (number, Stop { text, kind }) in &mut self.stops.all {
-            let Kind::Value { probe: Some(probe), last, is_watch } = kind else { continue };
-            let old = std::mem::replace(last, self.history.query(probe.call()).ok());
-            let shown =
-                |value: &Option<Value>| value.as_ref().map_or("no value".into(), trace::brief);
-            if old != *last && *is_watch {
-                let change = format!("{} => {}", shown(&old), shown(last));
-                reason.get_or_insert((*number, format!("watch {number}, {text}: {change}")));
-            } else if old != *last && *last == Some(Value::Bool(true)) {
-                reason.get_or_insert((*number, format!("break {number}, {text}")));
-            }
-        }
-        reason
-    }
-
     /// Asked at each pause, and after each move. It says where the level has stopped, if it has.
     pub(super) fn has_stopped(&mut self) -> Result<bool> {
-        self.stops.wants_pause = false;
-        let hit =
-            self.stops.hit.take().map(|number| {
-                (number, format!("break {number}, {}", self.stops.all[&number].text))
-            });
-        let Some((number, reason)) = hit.or(self.changed_value()) else {
+        let Some((number, reason)) = self.stops.reason(reader(&mut self.history)) else {
             let has_arrived = self.stops.stride.as_ref().is_some_and(|stride| stride.has_arrived);
             return Ok(has_arrived || self.stops.events_left == Some(0));
         };
@@ -343,7 +390,7 @@ impl Session<'_> {
     }
 }
 
-impl Stop {
+impl Breakpoint {
     fn describe(&self, number: usize) -> String {
         match &self.kind {
             Kind::Value { is_watch: true, last: Some(value), .. } => {
@@ -357,6 +404,11 @@ impl Stop {
     }
 }
 
+/// Nothing has a value before the level has loaded.
+fn reader(history: &mut History) -> impl FnMut(Call) -> Option<Value> {
+    |call| history.world().exists(Handle::WORLD).then(|| history.query(call).ok())?
+}
+
 /// A file's name may be given without its folders.
 fn file_named(level: &Level, name: &str) -> Option<FileId> {
     let is_it = |file: &SourceFile| {
@@ -368,8 +420,8 @@ fn file_named(level: &Level, name: &str) -> Option<FileId> {
 }
 
 /// In each function, the first instruction of a line.
-fn instructions_on(level: &Level, file: FileId, line: usize) -> Vec<Pc> {
-    let starts = line_starts(level, Some(file)).into_iter();
+pub fn instructions_on(level: &Level, file: &str, line: usize) -> Vec<Pc> {
+    let starts = file_named(level, file).into_iter().flat_map(|id| line_starts(level, Some(id)));
     starts.filter(|start| start.0 == line).map(|start| start.1).collect()
 }
 

@@ -3,7 +3,7 @@
 use super::command::Word;
 use super::{Result, Session};
 use crate::id::enumerate;
-use crate::program::{FnKind, Handler, LevelId, PlacedId};
+use crate::program::{FnKind, Handler, InputId, LevelId, OutputId, PlacedId};
 use crate::runtime::Handle;
 use crate::syntax::{Diagnostic, Span, Token, TokenKind, did_you_mean, is_name, tokenize};
 use crate::value::escape::Literal;
@@ -128,6 +128,23 @@ impl Session<'_> {
         schema
             .all_handlers(class)
             .filter(|it| schema.has_function(self.current_level(), it.function))
+    }
+
+    pub(super) fn input_of(&self, entity: Handle, name: &str) -> Option<InputId> {
+        let mut inputs = self.handlers(self.class_of(entity)).map(|handler| handler.input);
+        inputs.find(|&input| self.level().program.schema.inputs[input].name == name)
+    }
+
+    pub(super) fn output_of(&self, entity: Handle, name: &str) -> Option<OutputId> {
+        let schema = &self.level().program.schema;
+        let own = schema.lineage(self.class_of(entity)).flat_map(|it| &schema.classes[it].outputs);
+        let mut outputs = own.copied().chain((0..OutputId::BUILT_IN.len()).map(OutputId::from));
+        outputs.find(|&output| schema.outputs[output].name == name)
+    }
+
+    pub(super) fn no_message(&self, entity: Handle, name: &Word) -> Diagnostic {
+        let message = format!("{} has no input or output `{}`", self.label(entity), name.text);
+        Diagnostic::error("unknown-input", name.span, message)
     }
 
     /// Whether a fire at this name or pattern would reach the entity.

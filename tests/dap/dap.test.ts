@@ -112,6 +112,7 @@ test("it steps over, into and out, and back again", async (context) => {
   assert.equal((await editor.variables(await editor.scope("Locals"))).grain.value, "1");
   assert.equal(await editor.move("next"), "step 7");
   assert.deepEqual((await editor.frames()).map((frame) => frame.line), [7, 13, 0]);
+  assert.equal((await editor.variables(await editor.scope("Locals"))).meal.value, "2");
   assert.equal(await editor.move("stepOut"), "step 15");
   assert.equal(await editor.value("flour"), "2");
   assert.equal(await editor.move("stepBack"), "step 13");

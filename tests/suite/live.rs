@@ -1,6 +1,6 @@
 //! `tickwire attach`, on a game that the test itself runs.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value as Json;
 use tempfile::TempDir;
-use tickwire::{Disk, Level, Options, Simulation, Value};
+use tickwire::{Disk, Fire, Level, Options, Simulation, Value};
 
 use crate::recordings::{Game, LEVEL, host};
 use crate::support::{files, folder_with, plain_command, write};
@@ -22,7 +22,8 @@ impl Running {
     fn new() -> Self {
         let folder = folder_with(&[("a.wire", LEVEL)]);
         let level = Level::load(folder.path().join("a.wire"), &Options::default(), &Disk).unwrap();
-        let mut game = Simulation::start(&level, host()).unwrap();
+        let host = host().on_event(|game, event| game.events.push(event.clone()));
+        let mut game = Simulation::start(&level, host).unwrap();
         game.listen_in(folder.path().join("games")).unwrap();
         Self { folder, game }
     }
@@ -115,6 +116,87 @@ fn a_breakpoint_holds_the_level_and_not_the_game() {
         "{out}{err}"
     );
     assert!(out.ends_with("gold: 0 => 21\n21\n"), "{out}");
+}
+
+/// The gate is fired at tick 0, and opens three ticks later. Line 12 is its `OnOpened`.
+#[test]
+fn the_game_is_held_in_the_very_tick_of_a_stop() {
+    let stops = [
+        ("break gate.Open", 0),
+        ("break gate.OnOpened", 3),
+        ("break chest", 3),
+        ("break 12", 3),
+        ("watch gold", 3),
+        ("break gate in Opened", 3),
+        // It holds only between the sound and the fire that this queues.
+        ("break gate in Opened && gold == 0", 3),
+    ];
+    let mut running = Running::new();
+    let before = running.game.snapshot();
+    for (stop, ticks) in stops {
+        let mut client = running.attach(&format!("{stop}\nnights = 7"));
+        running.run_until(|game| game.flag("nights").unwrap() == Value::Int(7));
+        // A load must not make it forget.
+        running.game.restore(&before).unwrap();
+        running.game.fire(Fire::new("gate", "Open")).unwrap();
+        (0..50).for_each(|_| running.game.tick());
+        assert_eq!((running.game.now(), running.game.is_held()), (ticks, true), "{stop}");
+        type_in(&mut client, "delete 1");
+        running.finish(client);
+        running.run_until(|game| game.now() > 10);
+        running.game.restore(&before).unwrap();
+    }
+    // Its listener has not asked for a trace.
+    assert_eq!(running.game.game().events.len(), 0);
+}
+
+#[test]
+fn a_stop_at_every_tick_shows_the_tick_that_the_game_is_at() {
+    let mut running = Running::new();
+    let mut client = running.attach("watch now");
+    running.run_until(|game| game.is_held());
+    let now = running.game.now();
+    let mut lines = BufReader::new(client.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let shown = std::thread::spawn(move || (lines.find(|line| line.contains("stopped")), lines));
+    running.run_until(|_| shown.is_finished());
+    let (stop, _lines) = shown.join().unwrap();
+    // A halt in the tick in which the game learns of the stop may be waved through.
+    let held = running.game.now();
+    assert!(held >= now && stop.unwrap().starts_with(&format!("stopped at tick {held} ")));
+    client.kill().and_then(|()| client.wait()).unwrap();
+}
+
+#[test]
+fn a_client_that_does_not_answer_a_halt_gets_no_other() {
+    let mut running = Running::new();
+    let (mut socket, token) = running.connect();
+    let stop = r#"{"text":"now","kind":{"Value":{"is_watch":true}}}"#;
+    writeln!(socket, "{token}\n{{\"stops\":[{stop}]}}").unwrap();
+    running.run_until(|game| game.is_held());
+    running.run_until(|game| socket.write_all(b"\n").is_ok() && !game.is_held());
+    let now = running.game.now();
+    (0..5).for_each(|_| running.game.tick());
+    assert_eq!(running.game.now(), now + 5);
+}
+
+#[test]
+fn a_client_cannot_pile_up_requests_and_rubbish_ends_it() {
+    let mut running = Running::new();
+    let (mut socket, token) = running.connect();
+    writeln!(socket, "{token}").and_then(|()| socket.set_nonblocking(true)).unwrap();
+    let (requests, mut sent) = ("{\"hold\":false}\n".repeat(70_000), 0);
+    for _ in 0..200 {
+        sent += socket.write(&requests.as_bytes()[sent % requests.len()..]).unwrap_or(0);
+        running.game.tick();
+    }
+    // The sockets' own buffers take a few megabytes.
+    assert!(sent < 50 << 20 && running.game.now() == 200, "{sent}");
+
+    let (mut socket, token) = running.connect();
+    writeln!(socket, "{token}\n{{\"hold\":true}}").unwrap();
+    running.run_until(|game| game.is_held());
+    socket.write_all(b"\xFF\0rubbish\n").unwrap();
+    running.run_until(|game| socket.write_all(b"\n").is_err() && !game.is_held());
 }
 
 #[test]

@@ -35,7 +35,7 @@ OnSpawn { first = luck(hero) }
 pub struct Game {
     calls: i64,
     pub is_night: bool,
-    events: Vec<Event>,
+    pub events: Vec<Event>,
 }
 
 /// Each `luck` is ten more than the last, and each sound has the chest looted.
@@ -209,13 +209,52 @@ fn a_long_recording_keeps_its_end() {
     let mut options = Options::default();
     options.limits.file_size = 20_000;
     let level = Level::from_text(LEVEL, &options).unwrap();
-    let mut game = Simulation::start(&level, host().recording()).unwrap();
+    let (mut game, folder) = (Simulation::start(&level, host()).unwrap(), folder_with(&[]));
+    game.record_to(folder.path().join("bug.replay")).unwrap();
     for gold in 0..3000 {
         game.set_flag("gold", gold).unwrap();
         game.tick();
     }
-    assert!(game.recording().unwrap().len() < 40_000);
-    assert_eq!(ask(&report(&game), "now\nback 70\ngold"), "3000t\nat tick 2930\n2930\n");
+    let whole = game.recording().unwrap();
+    game.stop_recording();
+    assert!(whole.len() < 40_000);
+    assert_eq!(text(&std::fs::read(folder.path().join("bug.replay")).unwrap()), text(&whole));
+    assert_eq!(ask(&folder, "now\nback 70\ngold"), "3000t\nat tick 2930\n2930\n");
+}
+
+#[test]
+fn a_recording_in_a_file_outlasts_a_crash() {
+    let folder = folder_with(&[]);
+    let path = folder.path().join("bug.replay");
+    let mut game = Simulation::start(&level(), host().recording()).unwrap();
+    game.record_to(&path).unwrap();
+    walk(&mut game);
+    game.fire(Fire::new("chest", "Loot").arg(2)).unwrap();
+    // No destructor runs in a crash.
+    std::mem::forget(game);
+    let (code, out, err) = call(&folder, "repl bug.replay", "now\ngold");
+    assert!(code == 0 && out == "10t\n53\n" && err.contains("cut short"), "{out}{err}");
+
+    let crashed = std::fs::read(&path).unwrap();
+    let mut game = Simulation::start(&level(), host()).unwrap();
+    game.record_to(&path).unwrap();
+    game.set_flag("gold", 4).unwrap();
+    let whole = game.recording().unwrap();
+    game.stop_recording();
+    assert_eq!(text(&std::fs::read(&path).unwrap()), text(&whole));
+    assert_eq!(std::fs::read(folder.path().join("bug.replay.old")).unwrap(), crashed);
+}
+
+#[test]
+fn a_recording_replaces_no_other_kind_of_file() {
+    let folder = folder_with(&[("a.wire", LEVEL)]);
+    let mut game = Simulation::start(&level(), host()).unwrap();
+    for (name, why) in [("a.wire", "no recording"), (".", "a folder"), ("no/bug", "cannot record")]
+    {
+        let error = game.record_to(folder.path().join(name)).unwrap_err().to_string();
+        assert!(error.contains(why) && game.recording().is_err(), "{error}");
+    }
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }
 
 #[test]
@@ -259,7 +298,12 @@ fn a_recording_that_is_not_as_it_was_made_is_told_from_one_that_is() {
     let good = text(&walked().recording().unwrap());
     let cases = [
         (format!("\u{FEFF}{}\n", good.replace('\n', "\r\n")), 0, "played the recording to tick 10"),
+        (good.replacen("\":\"", "\": \"", 1), 0, "played the recording to tick 10"),
         (good[..good.len() - 9].into(), 0, "cut short"),
+        (format!("{}\0\0\0", &good[..good.len() - 9]), 0, "cut short"),
+        (good[..20].into(), 2, "has lost its start"),
+        (String::new(), 2, "has lost its start"),
+        (good.replace("{\"level.wire\":", "{\"other.wire\":"), 2, "it lacks level.wire"),
         (good.replace("],20]", "],25]"), 1, "differs from what happened"),
         (good.replacen("\"version\":1", "\"version\":2", 1), 2, "needs a newer Tickwire"),
         (good.replace("\"start\"\n", ""), 2, "never starts"),

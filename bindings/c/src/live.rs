@@ -12,6 +12,15 @@ pub extern "C" fn tickwire_record(simulation: TickwireSimulation) -> TickwireSta
     guard(|| with(simulation, |simulation| Ok(simulation.record()?)))
 }
 
+/// The same, and keeps the recording in a file too, so that a crash does not lose it.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_record_to(
+    simulation: TickwireSimulation,
+    path: TickwireString,
+) -> TickwireStatus {
+    guard(|| with(simulation, |simulation| Ok(simulation.record_to(path.get()?)?)))
+}
+
 /// The recording so far, as a file for `tickwire repl`, whose bytes are the value's `text`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_recording(

@@ -169,6 +169,9 @@ namespace Tickwire
         /// <summary>Starts to record from the present state, for a bug report.</summary>
         public void Record() => Check(tickwire_record(Number));
 
+        /// <summary>The same, and keeps the recording in a file too, so that a crash does not lose it.</summary>
+        public void RecordTo(string path) => Check(tickwire_record_to(Number, Utf8(path)));
+
         /// <summary>The recording so far, as a file for `tickwire repl`.</summary>
         public byte[] Recording() => (byte[])Take(tickwire_recording(Number, out NativeValue given), ref given);
 

@@ -103,6 +103,9 @@ namespace Tickwire
         public static explicit operator double(Value value) =>
             value.Kind == ValueKind.Int ? value.integer : value.As(ValueKind.Float, ValueKind.Sphere).vector.X;
 
+        /// <summary>Without this, C# would cast to a float by way of a long.</summary>
+        public static explicit operator float(Value value) => (float)(double)value;
+
         public static explicit operator Vec3(Value value) => value.As(ValueKind.Vec3).vector;
 
         /// <summary>Text, or the name of a target, an enum's value or a flag. None gives null.</summary>

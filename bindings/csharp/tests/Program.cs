@@ -36,6 +36,7 @@ namespace Tickwire.Tests
             Require(Player.Play(args[0]) == File.ReadAllText($"{args[0]}/expected.trace"), "the trace is the expected one");
             Errors();
             Callbacks();
+            Values();
             Persistence();
             Files();
             Debugging();
@@ -81,6 +82,28 @@ namespace Tickwire.Tests
             Require(simulation.Now == 2 && heard.Count == 8, "the tick has run to its end");
         }
 
+        private static void Values()
+        {
+            using (var level = Level.FromText("flag n: int = 0\nflag speed: float = 0\nflag at: vec3\nflag lit"))
+            using (var simulation = Simulation.Start(level, new Host()))
+            {
+                long before = 0;
+                for (int round = 0; round < 100; round++)
+                {
+                    // The first round looks the keys up.
+                    before = round == 1 ? GC.GetAllocatedBytesForCurrentThread() : before;
+                    simulation.SetFlag("n", round);
+                    simulation.SetFlag("speed", 1.5f);
+                    simulation.SetFlag("at", new Vec3(1, 2, 3));
+                    simulation.SetFlag("lit", true);
+                    simulation.Tick();
+                    Require((int)simulation.Flag("n") == round && (float)simulation.Flag("speed") == 1.5f, "an engine's numbers fit");
+                    Require(((Vec3)simulation.Flag("at")).Z == 3 && (bool)simulation.Flag("lit"), "values come back");
+                }
+                Require(GC.GetAllocatedBytesForCurrentThread() == before, "there is no garbage");
+            }
+        }
+
         private static void Persistence()
         {
             var options = new Options { Flags = { ["n"] = "10" }, Tickrate = 20, Limits = { ["entities"] = 5 } };
@@ -110,7 +133,11 @@ namespace Tickwire.Tests
                 simulation.Listen();
                 simulation.Serve();
                 Require(Directory.GetFiles(games).Length == 1 && !simulation.IsHeld, "a token is written");
+                string report = Path.GetTempFileName();
+                simulation.RecordTo(report);
+                Require(File.ReadAllText(report).Contains("4711"), "the recording is in its file");
                 simulation.StopRecording();
+                File.Delete(report);
                 Require(Directory.GetFiles(games).Length == 0, "the token is removed");
             }
         }

@@ -135,7 +135,7 @@ impl Adapter {
         let path = child.and_then(|child| child.2).ok_or("only keys and flags can be assigned")?;
         self.execute(format!("{path} = {}", args["value"].as_str().unwrap_or("")))?;
         // A game takes it in its own present, and a stop may be reached on the way.
-        self.has_moved = self.session.is_attached() || self.link.state().stop.is_some();
+        self.has_moved = self.session.is_attached() || self.has_reached_stop();
         let value = self.value_of(&path)?;
         Ok(
             json!({ "value": brief(&value), "variablesReference": self.refer_to_value(value, Some(path)) }),

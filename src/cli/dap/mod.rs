@@ -193,7 +193,7 @@ impl Adapter {
             "stepIn" => self.go(Motion::Into),
             "stepOut" => self.go(Motion::Out),
             "stepBack" | "reverseContinue" => {
-                self.session.hold(true);
+                self.session.hold_game();
                 match self.session.go_back(command == "stepBack") {
                     true if command == "stepBack" => self.stopped("step", None),
                     true => self.stopped("breakpoint", None),
@@ -201,10 +201,12 @@ impl Adapter {
                 }
             }
             "pause" => {
-                self.session.hold(true);
+                self.session.hold_game();
                 self.stopped("pause", None);
             }
             _ if std::mem::take(&mut self.has_moved) => self.after_command(),
+            // A game may reach one breakpoint while another is being set.
+            _ if self.motion.is_some() && self.has_reached_stop() => self.stopped("step", None),
             _ => {}
         }
     }
@@ -224,12 +226,18 @@ impl Adapter {
 
     fn start(&mut self) {
         let is_fresh = !self.has_steps && !self.session.is_attached();
-        if is_fresh && self.session.start_again() || self.has_steps || self.stops_on_entry {
-            self.session.hold(true);
+        let has_stopped = is_fresh && self.session.start_again() || self.has_reached_stop();
+        if has_stopped || self.has_steps || self.stops_on_entry {
+            self.session.hold_game();
             self.stopped("entry", None);
         } else {
             self.motion = Some(Motion::Continue);
         }
+    }
+
+    /// One of which the editor has yet to be told.
+    fn has_reached_stop(&self) -> bool {
+        self.link.state().stop.is_some()
     }
 
     fn go(&mut self, motion: Motion) {
@@ -255,7 +263,7 @@ impl Adapter {
                 self.session.follow_game();
                 (!self.session.is_following(), false)
             } else {
-                self.session.hold(true);
+                self.session.hold_game();
                 self.link.is_running.store(true, Ordering::Relaxed);
                 let done = (self.session.go(motion), self.link.is_interrupted());
                 self.link.is_running.store(false, Ordering::Relaxed);

@@ -33,7 +33,7 @@ use super::subject::Message;
 use super::{Result, Session, trace};
 use crate::compile::Level;
 use crate::flow::Flow;
-use crate::program::{FnId, OutputId, Schema, StateId};
+use crate::program::{FnId, Schema, StateId};
 use crate::runtime::{Handle, World};
 use crate::syntax::{Diagnostic, Span};
 use crate::unmodelled::{self, Unmodelled};
@@ -115,22 +115,13 @@ impl Session<'_> {
             return Err(error.hint("ask about the state, as in `whynot gate in Opened`").into());
         }
         let entities = subject.map_or(Ok(vec![Handle::WORLD]), |subject| self.find(&subject))?;
-        let schema = &self.level().program.schema;
-        let need = |&entity: &Handle| {
-            let class = self.class_of(entity);
-            let mut inputs = self.handlers(class).map(|handler| handler.input);
-            if let Some(input) = inputs.find(|&input| schema.inputs[input].name == name.text) {
-                return Some(Need::Fire(entity, input, vec![]));
-            }
-            let own = schema.lineage(class).flat_map(|it| &schema.classes[it].outputs).copied();
-            let mut outputs = own.chain((0..OutputId::BUILT_IN.len()).map(OutputId::from));
-            Some(Need::Emit(entity, outputs.find(|&it| schema.outputs[it].name == name.text)?))
+        let need = |&entity: &Handle| match self.input_of(entity, &name.text) {
+            Some(input) => Some(Need::Fire(entity, input, vec![])),
+            None => Some(Need::Emit(entity, self.output_of(entity, &name.text)?)),
         };
         let mut needs: Vec<_> = entities.iter().filter_map(need).collect();
         if needs.is_empty() {
-            let message =
-                format!("{} has no input or output `{}`", self.label(entities[0]), name.text);
-            return Err(Diagnostic::error("unknown-input", name.span, message).into());
+            return Err(self.no_message(entities[0], &name).into());
         }
         for need in needs.iter_mut().filter(|_| call != name.span) {
             if let Need::Fire(_, input, args) = need {
