@@ -251,7 +251,7 @@ pageTest("a dropped map is checked", async (page) => {
   const map = readFileSync(join(root, "examples/lockdown/lockdown.map"), "latin1");
   await drop(page, "typo.map", Buffer.from(map.replace('"target" "release"', '"target" "reléase"'), "latin1"));
   await sees(page, "#problems", /rel.+ase.*dangling-target/);
-  await sees(page, "#summary", /halflife/);
+  await sees(page, "#summary", /read as Half-Life/);
   await sees(page, "#actions", /breaker.Press/);
   await page.click("#import");
   await sees(page, "#files", /^typo.wire$/);
