@@ -2,7 +2,7 @@
 // TICKWIRE_GAME the built example `live`.
 
 import assert from "node:assert/strict";
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -182,8 +182,12 @@ test("a launch that cannot work says why", async (context) => {
 test("it debugs a running game, and then that game's recording", async (context) => {
   const game = await startGame(context);
   const editor = await Editor.open(context, "attach", { game: "mill" });
+  const gameTick = (): string => spawnSync(tickwire, ["attach"], { input: "now", env, encoding: "utf8" }).stdout.trim();
+  // The game runs on meanwhile.
+  gameTick();
   await editor.breakAt(13);
   assert.equal(await editor.move("configurationDone"), "breakpoint 13");
+  assert.equal(await editor.value("now"), gameTick());
   const turns = Number(await editor.value("turns"));
   assert.equal(await editor.move("stepIn"), "step 6");
   assert.equal(await editor.move("stepBack"), "step 13");

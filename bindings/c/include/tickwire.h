@@ -450,6 +450,9 @@ TickwireStatus tickwire_leave(TickwireSimulation simulation, TickwireString leve
 // Starts to record from the present state, for a bug report.
 TickwireStatus tickwire_record(TickwireSimulation simulation);
 
+// The same, and keeps the recording in a file too, so that a crash does not lose it.
+TickwireStatus tickwire_record_to(TickwireSimulation simulation, TickwireString path);
+
 // The recording so far, as a file for `tickwire repl`, whose bytes are the value's `text`.
 TickwireStatus tickwire_recording(TickwireSimulation simulation, TickwireValue *recording);
 

@@ -100,6 +100,8 @@ namespace Tickwire
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_record(ulong simulation);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_record_to(ulong simulation, byte[] path);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_recording(ulong simulation, out NativeValue recording);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_stop_recording(ulong simulation);

@@ -90,6 +90,7 @@ TickwireStatus tickwire_set_tracing(TickwireSimulation simulation, bool is_on);
 TickwireStatus tickwire_current_level(TickwireSimulation simulation, TickwireValue *name);
 TickwireStatus tickwire_leave(TickwireSimulation simulation, TickwireString level);
 TickwireStatus tickwire_record(TickwireSimulation simulation);
+TickwireStatus tickwire_record_to(TickwireSimulation simulation, TickwireString path);
 TickwireStatus tickwire_recording(TickwireSimulation simulation, TickwireValue *recording);
 TickwireStatus tickwire_stop_recording(TickwireSimulation simulation);
 TickwireStatus tickwire_listen(TickwireSimulation simulation);
