@@ -108,7 +108,7 @@ impl Recorder {
     }
 
     fn parts(&self) -> [&[u8]; 2] {
-        [&self.headers[0], &self.lines]
+        [self.start().0, &self.lines]
     }
 
     pub fn make_room(&mut self) {

@@ -149,8 +149,7 @@ fn the_game_is_held_in_the_very_tick_of_a_stop() {
     // Its listener has not asked for a trace.
     assert_eq!(running.game.game().events.len(), 0);
     // Nor has looking out for them changed anything.
-    running.game.fire(Fire::new("gate", "Open")).unwrap();
-    running.ask("watch gold\ntick 9");
+    running.ask("watch gold\ngold += random(1..=99)\ntick 9");
     write(&running.folder.path().join("bug.replay"), &running.game.recording().unwrap());
     assert_eq!(crate::support::call(&running.folder, "repl bug.replay", "").0, 0);
 }
