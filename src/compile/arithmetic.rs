@@ -1,7 +1,7 @@
 //! Arithmetic, with fused forms for constant operands.
 
 use super::builder::{Builder, offset};
-use super::constant::{float_constant, int_constant};
+use super::constant::{divisor, float_constant, int_constant};
 use super::expr::is_test;
 use super::load::is_pure;
 use crate::check::tree::{ALL_AXES, Expr, ExprKind};
@@ -29,6 +29,12 @@ impl Builder<'_> {
             links.push((*op, &**if swaps { left } else { right }, first));
             first = if swaps { right } else { left };
         }
+        if let Some(&(op, right, whole)) = links.last()
+            && self.on_own_int(op, [first, right, whole], d)
+        {
+            links.pop();
+            return self.apply_links(Operand { register: d, ty: whole.ty }, links, expr.ty, d);
+        }
         let is_counted = self.is_counted(expr.ty);
         let borrowed = self.in_place(first).filter(|_| !is_counted);
         let borrowed = borrowed.filter(|_| links.last().is_some_and(|link| is_pure(link.1)));
@@ -36,9 +42,42 @@ impl Builder<'_> {
             self.value_into(first, d);
             d
         });
-        let mut left = Operand { register, ty: first.ty };
+        self.apply_links(Operand { register, ty: first.ty }, links, expr.ty, d);
+    }
+
+    /// Computes `whole`, which is `left op right`, if an instruction can read `left` from a key.
+    fn on_own_int(&mut self, op: BinaryOp, [left, right, whole]: [&Expr; 3], d: Reg) -> bool {
+        use BinaryOp::{Add, Mul, Rem, Sub};
+        let k = int_constant(right);
+        let fits = self.types().layout(left.ty).slots == [Slot::Int]
+            && is_pure(right)
+            && matches!((op, k), (Add | Mul, _) | (Sub | Rem, None) | (Sub, Some(0..)));
+        let Some(at) = fits.then(|| self.own_slot(left)).flatten() else { return false };
+        self.span = whole.span;
+        self.scoped(|builder| {
+            builder.emit_last(|this| match (op, k) {
+                (Add, Some(k)) => Op::IntAddOwnK { d, at, k },
+                (Sub, Some(k)) => Op::IntAddOwnK { d, at, k: -k },
+                (Mul, Some(k)) => Op::IntMulOwnK { d, at, k },
+                (Add, None) => Op::IntAddOwn { d, at, b: this.operand(right) },
+                (Sub, None) => Op::IntSubOwn { d, at, b: this.operand(right) },
+                (Mul, None) => Op::IntMulOwn { d, at, b: this.operand(right) },
+                _ => Op::IntRemOwn { d, at, b: this.operand(right) },
+            });
+        });
+        true
+    }
+
+    /// Each link is an operator, its right operand and all up to that. The last comes first.
+    fn apply_links(
+        &mut self,
+        mut left: Operand,
+        links: Vec<(BinaryOp, &Expr, &Expr)>,
+        ty: TypeId,
+        d: Reg,
+    ) {
         let mark = self.mark();
-        self.hold(d, expr.ty);
+        self.hold(d, ty);
         for (op, right, whole) in links.into_iter().rev() {
             self.span = whole.span;
             self.scoped(|builder| builder.apply(op, left, right, d));
@@ -111,7 +150,7 @@ fn with_constant(op: BinaryOp, d: Reg, a: Reg, right: &Expr) -> Option<Op> {
         (BinaryOp::Add, _, Some(k)) => Op::IntAddK { d, a, k },
         (BinaryOp::Sub, _, Some(k)) => Op::IntAddK { d, a, k: k.checked_neg()? },
         (BinaryOp::Mul, _, Some(k)) => Op::IntMulK { d, a, k },
-        (BinaryOp::Rem, _, Some(k)) => Op::IntRemK { d, a, k },
+        (BinaryOp::Rem, _, Some(_)) => Op::IntRemK { d, a, k: divisor(right)? },
         (BinaryOp::BitXor, _, Some(k)) => Op::BitXorK { d, a, k },
         _ => return None,
     })

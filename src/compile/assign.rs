@@ -2,8 +2,8 @@
 
 use super::arithmetic::Operand;
 use super::builder::{Builder, offset};
-use super::constant::{float_constant, int_constant};
-use super::expr::PRINTED_AT_ONCE;
+use super::constant::{divisor, float_constant, int_constant};
+use super::expr::{PRINTED_AT_ONCE, prints_plainly};
 use super::load::{Owner, is_pure};
 use crate::check::tree::{ALL_AXES, Expr, ExprKind};
 use crate::program::{
@@ -58,7 +58,7 @@ impl Builder<'_> {
         }
         if let (Some(_), TypeId::TEXT, ExprKind::Concat(parts)) = (op, place.ty, &value.kind)
             && parts.len() <= PRINTED_AT_ONCE
-            && parts.iter().all(|part| matches!(part.ty, TypeId::TEXT | TypeId::INT))
+            && prints_plainly(parts)
         {
             let index = self.printed(parts);
             self.span = span;
@@ -116,7 +116,9 @@ impl Builder<'_> {
                 let span = self.span;
                 let (at, dirty) = (at + skip as u32, self.dirty_mask(key));
                 let fused = match (owner, Own::try_from(at)) {
-                    (Owner::Own, Ok(at)) => self.own_update(at, dirty, place.ty, op, value),
+                    (_, Ok(at)) if self.is_own(owner) => {
+                        self.own_update(at, dirty, place.ty, op, value)
+                    }
                     (Owner::In(entity), _)
                         if op == Some(BinaryOp::Add) && place.ty == TypeId::INT =>
                     {
@@ -142,7 +144,7 @@ impl Builder<'_> {
         op: Option<BinaryOp>,
         value: &Expr,
     ) -> Option<Op> {
-        use BinaryOp::{Add, Mul, Sub};
+        use BinaryOp::{Add, Mul, Rem, Sub};
         use Slot::{Float, Int};
         let kinds = (self.types().layout(ty).slots[0], self.size(ty), self.size(value.ty));
         let (int, float) = (int_constant(value), float_constant(value));
@@ -150,6 +152,12 @@ impl Builder<'_> {
             return match (kinds, int, float) {
                 ((Int, 1, _), Some(k), _) => Some(Op::SetOwnK { k: k as u64, at, dirty }),
                 ((Float, 1, _), _, Some(k)) => Some(Op::SetOwnK { k: k.to_bits(), at, dirty }),
+                ((Int, 1, _), ..) => {
+                    let ExprKind::Binary { op: Rem, left, right } = &value.kind else {
+                        return None;
+                    };
+                    Some(Op::SetOwnRemK { k: divisor(right)?, a: self.operand(left), at, dirty })
+                }
                 _ => None,
             };
         };
@@ -249,10 +257,10 @@ impl Builder<'_> {
                 let Home::Slot(at) = self.program.schema.keys[key].home else {
                     return self.change(place, EditAction::Store(a));
                 };
-                let (owner, at) =
-                    (self.owner_in_range(owner, Home::Slot(at), skip), at + skip as u32);
-                let dirty = self.dirty_mask(key);
-                let op = match (owner, size) {
+                let way = self.owner_in_range(owner, Home::Slot(at), skip);
+                let owner = if let Owner::In(_) = way { way } else { owner };
+                let (at, dirty) = (at + skip as u32, self.dirty_mask(key));
+                let op = match (way, size) {
                     (Owner::Own, 1) => Op::SetOwn { a, at: at as Own, dirty },
                     (Owner::Own, 3) => Op::SetOwn3 { a, at: at as Own, dirty },
                     (Owner::World, 1) => Op::SetFlag { a, at, dirty },
@@ -274,7 +282,7 @@ impl Builder<'_> {
             Base::Key(owner, key) => {
                 let home = self.program.schema.keys[key].home;
                 let root = match (owner, home) {
-                    (Owner::Own, Home::Slot(at)) => Root::Own(at),
+                    (_, Home::Slot(at)) if self.is_own(owner) => Root::Own(at),
                     (Owner::World, Home::Slot(at)) => Root::World(at),
                     _ => Root::Key { entity: self.owner_register(owner), home },
                 };

@@ -35,7 +35,7 @@ impl Builder<'_> {
         let args = self.arguments(args);
         self.span = expr.span;
         let op = match (&expr.kind, function, owner) {
-            (_, Some(FnId(to)), Owner::Own) => Op::Call { args, to },
+            (_, Some(FnId(to)), _) if self.is_own(owner) => Op::Call { args, to },
             (_, Some(FnId(to)), Owner::World) => Op::CallWorld { args, to },
             (_, Some(FnId(to)), Owner::In(entity)) => Op::CallOn { entity, args, to },
             (ExprKind::Method { method, .. }, _, Owner::In(entity)) => {

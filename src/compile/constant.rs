@@ -1,5 +1,7 @@
 //! Puts constants into registers.
 
+use std::num::NonZero;
+
 use super::builder::{Builder, offset};
 use crate::check::tree::{Expr, ExprKind};
 use crate::program::{Op, Reg};
@@ -66,4 +68,9 @@ pub fn int_constant(expr: &Expr) -> Option<i64> {
 
 pub fn float_constant(expr: &Expr) -> Option<f64> {
     if let ExprKind::Const(Value::Float(value)) = expr.kind { Some(value) } else { None }
+}
+
+/// A constant by which a remainder cannot fault.
+pub fn divisor(expr: &Expr) -> Option<NonZero<u32>> {
+    NonZero::new(int_constant(expr)?.try_into().ok()?)
 }

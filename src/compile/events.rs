@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::load::Owner;
 use crate::check::tree::{Expr, ExprKind, Fire, Wire};
 use crate::program::{
-    FireOperands, FnKind, KeyId, Op, OutputId, Pc, Reg, SpawnOperands, Test, WireOperands,
+    FireOperands, FnKind, KeyId, Op, OutputId, Pc, Reg, SpawnOperands, Test, VtableId, WireOperands,
 };
 use crate::syntax::Diagnostic;
 use crate::value::{ClassId, TypeId};
@@ -23,6 +23,9 @@ impl Builder<'_> {
         let target = self
             .operand_before(&fire.target, fire.args.iter().chain(options.into_iter().flatten()));
         let (by_name, input) = (self.types().target_class(fire.target.ty), fire.input);
+        if by_name.is_none() && options.into_iter().all(Option::is_none) && !fire.relayed {
+            return self.fire_at(target, fire);
+        }
         // The arguments must lie on top, but are computed first.
         let [delay, activator] =
             options.map(|option| option.as_ref().map(|_| self.allocate_slots(1)));
@@ -36,14 +39,22 @@ impl Builder<'_> {
             self.value_into(option, register);
         }
         self.reset(mark);
-        if (by_name, delay, activator, fire.relayed) == (None, None, None, false) {
-            return Op::FireAt { entity: target, args, input };
-        }
         let (relayed, wired) = (fire.relayed, self.kind() == FnKind::Wire);
         let operands =
             FireOperands { target, by_name, input, args, delay, activator, relayed, wired };
         self.program.fires.push(operands);
         Op::Fire { index: self.program.fires.len() as u32 - 1 }
+    }
+
+    /// The instruction names the entity's class until the vtables are made.
+    fn fire_at(&mut self, entity: Reg, fire: &Fire) -> Op {
+        let sole = match &fire.args[..] {
+            [sole] if self.size(sole.ty) == 1 && !self.is_counted(sole.ty) => self.in_place(sole),
+            _ => None,
+        };
+        let args = if sole.is_some() { self.allocate_slots(1) } else { self.arguments(&fire.args) };
+        let likely = VtableId(self.types().entity_class(fire.target.ty).unwrap_or_default().0);
+        Op::FireAt { entity, args, a: sole.unwrap_or(args), input: fire.input, likely, to: 0 }
     }
 
     pub fn wire(&mut self, wire: &Wire) -> u32 {

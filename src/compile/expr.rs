@@ -82,7 +82,7 @@ impl Builder<'_> {
                 let runs = Vec::from_iter(parts.chunks(PRINTED_AT_ONCE));
                 self.collect(d, expr.ty, &runs, |builder, run| {
                     let index = builder.printed(run);
-                    builder.emit(Op::Print { d, index });
+                    builder.emit(Op::Print { d, index, is_plain: prints_plainly(run) });
                 });
             }
             Convert(operand) => self.convert(operand, expr.ty, d),
@@ -280,6 +280,10 @@ impl Builder<'_> {
             self.emit(Op::Poll);
         }
     }
+}
+
+pub fn prints_plainly(parts: &[Expr]) -> bool {
+    parts.iter().all(|part| matches!(part.ty, TypeId::TEXT | TypeId::INT))
 }
 
 /// Whether an operator is compiled as a branch.

@@ -119,8 +119,18 @@ impl Builder<'_> {
                 self.emit(Op::GetFlagAt { d, a });
             }
             ExprKind::Index { base, index } if count == self.size(expr.ty) => {
-                let mark = self.mark();
-                let [a, b] = if self.may_load_later(base, index) {
+                let (mark, is_late) = (self.mark(), self.may_load_later(base, index));
+                if count == 1
+                    && matches!(self.types()[base.ty], Type::List(_))
+                    && (is_late || is_pure(index))
+                    && let Some(at) = self.own_slot(base)
+                {
+                    let b = self.operand(index);
+                    self.span = expr.span;
+                    self.emit(Op::GetOwnItem { d, at, b });
+                    return self.free_since(mark);
+                }
+                let [a, b] = if is_late {
                     let b = self.operand(index);
                     [self.operand(base), b]
                 } else {
@@ -205,10 +215,31 @@ impl Builder<'_> {
         }
     }
 
-    /// The same owner, in a register if some of these slots lie too far into `self`.
+    /// Whether an owner is surely `self`. In the code of `world` flags are its keys, for which
+    /// there are more instructions.
+    pub fn is_own(&self, owner: Owner) -> bool {
+        let class = self.program.schema.functions[self.function].class;
+        let is_in_world = class == ClassId::WORLD
+            && matches!(
+                self.kind(),
+                FnKind::Plain
+                    | FnKind::Input(_)
+                    | FnKind::Reaction(_)
+                    | FnKind::Every
+                    | FnKind::When
+            );
+        owner == Owner::Own || owner == Owner::World && is_in_world
+    }
+
+    /// The quickest way to some slots of an owner. Those far into `self` need it in a register.
     pub fn owner_in_range(&mut self, owner: Owner, home: Home, slots: usize) -> Owner {
-        let is_far = matches!(home, Home::Slot(at) if at as usize + slots > Own::MAX.into());
-        if is_far && owner == Owner::Own { Owner::In(self.owner_register(owner)) } else { owner }
+        match home {
+            Home::Slot(at) if at as usize + slots <= Own::MAX.into() && self.is_own(owner) => {
+                Owner::Own
+            }
+            Home::Slot(_) if owner == Owner::Own => Owner::In(self.owner_register(owner)),
+            _ => owner,
+        }
     }
 
     /// Where a key of `self`, or a part of one, lies, if an instruction may read it in place.
@@ -217,7 +248,9 @@ impl Builder<'_> {
             ExprKind::Field { base, offset } => {
                 self.own_slot(base)?.checked_add((*offset).try_into().ok()?)
             }
-            ExprKind::Key { entity, key } if self.known_owner(entity) == Some(Owner::Own) => {
+            ExprKind::Key { entity, key }
+                if self.known_owner(entity).is_some_and(|it| self.is_own(it)) =>
+            {
                 let home @ Home::Slot(at) = self.program.schema.keys[*key].home else {
                     return None;
                 };

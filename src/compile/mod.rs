@@ -14,6 +14,7 @@ mod events;
 mod expr;
 mod groups;
 mod level;
+mod link;
 mod load;
 mod reach;
 #[cfg(test)]
@@ -25,6 +26,7 @@ use builder::Builder;
 #[cfg(feature = "tools")]
 pub use command::append;
 pub use level::Level;
+use link::link;
 use reach::Functions;
 
 use crate::check::tree::Body;
@@ -57,19 +59,10 @@ pub fn compile(schema: Schema, bodies: &[Body]) -> Result<Program, Vec<Diagnosti
     if !errors.is_empty() {
         return Err(errors);
     }
-    link(&mut program, 0);
     vtables::build(&mut program);
+    link(&mut program, 0);
     groups::assign(&mut program, &functions, &registers);
     Ok(program)
-}
-
-/// A call names its function until all have their places.
-fn link(program: &mut Program, start: usize) {
-    for op in &mut program.code[start..] {
-        if let Op::Call { to, .. } | Op::CallWorld { to, .. } | Op::CallOn { to, .. } = op {
-            *to = program.entries[*to as usize];
-        }
-    }
 }
 
 fn too_many_values(span: crate::syntax::Span) -> Diagnostic {

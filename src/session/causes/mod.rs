@@ -321,8 +321,14 @@ impl Listener for Tracker {
                 self.begin_chain(self.find(Latest::Timer(serial)));
             }
             Cause::Woken(serial) => {
-                let follows_store =
-                    matches!(op, Op::Wake { .. } | Op::WakeOwn { .. } | Op::WakeWorld { .. });
+                let follows_store = matches!(
+                    op,
+                    Op::Wake { .. }
+                        | Op::WakeOwn { .. }
+                        | Op::WakeWorld { .. }
+                        | Op::WakeLikelyOwn { .. }
+                        | Op::WakeLikelyWorld { .. }
+                );
                 let change =
                     if follows_store { self.last_change.clone() } else { self.cause_at(depth) };
                 self.conditions.woken.push((serial, change));

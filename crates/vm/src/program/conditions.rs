@@ -1,8 +1,9 @@
 //! What is known about the condition of a `when` or a `wait until` without running its code.
 
 use std::cell::Cell;
+use std::num::NonZero;
 
-use super::{Pc, Program, Topic};
+use super::{Own, Pc, Program, Topic};
 
 #[derive(Clone, Debug, Default)]
 pub struct Test {
@@ -50,13 +51,70 @@ impl Comparison {
     #[inline(always)]
     fn holds(&self, arena: &[Cell<u64>], keys: u32) -> bool {
         let (a, b) = (self.terms[0].read(arena, keys), self.terms[1].read(arena, keys));
-        let order = if self.is_float {
-            let (a, b) = (f64::from_bits(a), f64::from_bits(b));
-            usize::from(a >= b) + usize::from(a > b)
-        } else {
-            ((a as i64).cmp(&(b as i64)) as isize + 1) as usize
+        self.accepts[order(a, b, self.is_float)]
+    }
+}
+
+/// 0, 1 or 2, as `a` is less than `b`, equal to it or greater.
+#[inline(always)]
+fn order(a: u64, b: u64, is_float: bool) -> usize {
+    if is_float {
+        let (a, b) = (f64::from_bits(a), f64::from_bits(b));
+        usize::from(a >= b) + usize::from(a > b)
+    } else {
+        usize::from(a as i64 >= b as i64) + usize::from(a as i64 > b as i64)
+    }
+}
+
+/// A condition that is one comparison of a key, packed into the instruction that follows a store
+/// to that key. Its other side is a constant, or another key of the same entity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C, packed)]
+pub struct LikelyCondition {
+    at: Own,
+    other: Option<NonZero<Own>>,
+    /// A bit for each [`order`] in which it is true, and then one that says that these are floats.
+    form: u8,
+    /// The `pc` of its timers.
+    pub waiter: Pc,
+    constant: u64,
+}
+
+impl LikelyCondition {
+    const IS_FLOAT: u8 = 1 << 3;
+
+    /// One for each side of a test that can be packed, with whether that side is a flag.
+    pub fn of(test: &Test, waiter: Pc) -> impl Iterator<Item = (Self, bool)> {
+        let key = |term| match term {
+            Term::Own(at) => Some((Own::try_from(at).ok()?, false)),
+            Term::Flag { at, topic } if topic == Topic(at) => Some((at.try_into().ok()?, true)),
+            Term::Flag { .. } | Term::Number(_) => None,
         };
-        self.accepts[order]
+        [0, 1].into_iter().filter_map(move |side| {
+            let [Comparison { terms, is_float, accepts }] = test.comparisons[..] else {
+                return None;
+            };
+            let (at, is_flag) = key(terms[side])?;
+            let (other, constant) = match terms[1 - side] {
+                Term::Number(constant) => (None, constant),
+                term => (Some(NonZero::new(key(term).filter(|it| it.1 == is_flag)?.0)?), 0),
+            };
+            let is_true = |&order: &usize| accepts[order.abs_diff(2 * side)] != test.is_negated;
+            let orders: u8 = (0..3).filter(is_true).map(|order| 1 << order).sum();
+            let form = orders | if is_float { Self::IS_FLOAT } else { 0 };
+            Some((Self { at, other, form, waiter, constant }, is_flag))
+        })
+    }
+
+    #[inline(always)]
+    pub fn topic(&self) -> Topic {
+        Topic(self.at.into())
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, key: impl Fn(Own) -> u64) -> bool {
+        let other = self.other.map_or(self.constant, |at| key(at.get()));
+        self.form >> order(key(self.at), other, self.form & Self::IS_FLOAT != 0) & 1 != 0
     }
 }
 

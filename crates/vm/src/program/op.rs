@@ -1,10 +1,12 @@
 //! The instruction set. Registers are untagged slots, so each instruction knows its types.
 
+use std::num::NonZero;
+
 use rustc_hash::FxHashSet;
 
 use super::{
-    Builtin, DirtyBit, DirtyMask, Home, HostId, InputId, Key, MethodId, OutputId, PlacedId,
-    ReactionId, StateId,
+    Builtin, DirtyBit, DirtyMask, Home, HostId, InputId, Key, LikelyCondition, MethodId, OutputId,
+    PlacedId, ReactionId, StateId, VtableId,
 };
 use crate::value::{ClassId, TypeId};
 
@@ -68,8 +70,16 @@ pub enum Op {
     /// `d = a + k`, and likewise the next three.
     IntAddK { d: Reg, a: Reg, k: i64 },
     IntMulK { d: Reg, a: Reg, k: i64 },
-    IntRemK { d: Reg, a: Reg, k: i64 },
+    IntRemK { d: Reg, a: Reg, k: NonZero<u32> },
     BitXorK { d: Reg, a: Reg, k: i64 },
+    /// `d = self.key + k`, and likewise the next.
+    IntAddOwnK { d: Reg, at: Own, k: i64 },
+    IntMulOwnK { d: Reg, at: Own, k: i64 },
+    /// `d = self.key + b`, and likewise the next three.
+    IntAddOwn { d: Reg, at: Own, b: Reg },
+    IntSubOwn { d: Reg, at: Own, b: Reg },
+    IntMulOwn { d: Reg, at: Own, b: Reg },
+    IntRemOwn { d: Reg, at: Own, b: Reg },
     /// `d = a + b`. All float arithmetic faults unless the result is finite.
     FloatAdd { d: Reg, a: Reg, b: Reg },
     FloatSub { d: Reg, a: Reg, b: Reg },
@@ -136,6 +146,8 @@ pub enum Op {
     SetOwn3 { a: Reg, at: Own, dirty: DirtyMask },
     /// `self.key = k`
     SetOwnK { k: u64, at: Own, dirty: DirtyMask },
+    /// `self.key = a % k`
+    SetOwnRemK { a: Reg, k: NonZero<u32>, at: Own, dirty: DirtyMask },
     /// `d = world.key`
     GetFlag { d: Reg, at: u32 },
     GetFlag3 { d: Reg, at: u32 },
@@ -172,14 +184,17 @@ pub enum Op {
     Moved { entity: Reg },
     /// `d = a[b]`, for a list whose items take `size` slots.
     GetItem { d: Reg, a: Reg, b: Reg, size: u8 },
+    /// `d = self.key[b]`, for a list whose items take one slot.
+    GetOwnItem { d: Reg, at: Own, b: Reg },
     /// `d = a[b]`, for a map of type `ty`.
     GetEntry { d: Reg, a: Reg, b: Reg, ty: TypeId },
     /// `d = a.len()`
     Len { d: Reg, a: Reg },
     /// Changes a place as `edits[index]` says.
     Edit { index: u32, dirty: DirtyMask },
-    /// Prints the values of `prints[index]` onto the end of the owned string `d`.
-    Print { d: Reg, index: u32 },
+    /// Prints the values of `prints[index]` onto the end of the owned string `d`. Plain ones are
+    /// strings and ints.
+    Print { d: Reg, index: u32, is_plain: bool },
     /// Adds `a` to the end of the owned string or list `d`, of type `ty`.
     Extend { d: Reg, a: Reg, ty: TypeId },
     /// `d` = the string `a` read as `ty`: a target, or an int, float or vec3 in map text.
@@ -226,8 +241,9 @@ pub enum Op {
     /// Faults with the string `a`.
     Fail { a: Reg },
 
-    /// `fire entity.input(args)`, with no more to it.
-    FireAt { entity: Reg, args: Reg, input: InputId },
+    /// `fire entity.input(args)`, with no more to it, after `args = a`. If the entity has the
+    /// `likely` vtable, its handler is at `to`.
+    FireAt { entity: Reg, args: Reg, a: Reg, input: InputId, likely: VtableId, to: Pc },
     /// Any other fire, as `fires[index]` says.
     Fire { index: u32 },
     /// `emit entity.output(args)`
@@ -272,6 +288,9 @@ pub enum Op {
     Wake { entity: Reg, topic: Topic },
     WakeOwn { topic: Topic },
     WakeWorld { topic: Topic },
+    /// The same as those two, where it is known which condition is likely to depend on the key.
+    WakeLikelyOwn { likely: LikelyCondition },
+    WakeLikelyWorld { likely: LikelyCondition },
 
     /// Holds a place in the prelude. The place says what a frame that is there does next.
     Schedule,

@@ -47,6 +47,13 @@ impl Budget {
         (self.granted, self.chain_start, self.faults) = (self.fuel, self.fuel, 0);
     }
 
+    /// Charges for bulk work, in bytes, and clears its count. It faults only at the next call or
+    /// turn of a loop, so that the instruction that did the work is whole.
+    #[inline(always)]
+    pub fn charge_work(&mut self, work: &mut usize) {
+        self.fuel -= (std::mem::take(work) / BYTES_PER_STEP) as i64;
+    }
+
     /// Charges for a walk along a list. Like bulk work, it faults only at the next call or turn.
     #[inline(always)]
     pub fn charge_looks(&mut self, count: usize) {

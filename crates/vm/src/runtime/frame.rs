@@ -77,6 +77,13 @@ impl Frame {
         }
     }
 
+    /// A batch that is about no entity, whose tasks are those above `mark`.
+    #[inline(always)]
+    pub fn root(pc: Pc, base: u32, mark: usize) -> Self {
+        let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
+        Self { mark: mark as u32, ..Self::new(FrameKind::Batch, pc, (base, 0), roles, 0) }
+    }
+
     /// The frame of a call from this one, on the entity whose keys start at `keys`.
     #[inline(always)]
     pub fn callee(&self, (this, keys): (Handle, u32), args: Reg, pc: Pc) -> Self {

@@ -293,6 +293,11 @@ impl Heap {
         self.objects.len() as Ref - 1
     }
 
+    #[inline(always)]
+    pub fn is_unshared(&self, object: Ref) -> bool {
+        self[object].count == 1
+    }
+
     /// Trades one reference to an object for one to an equal object that is not shared.
     #[inline(always)]
     pub fn unshare(&mut self, types: &Types, object: Ref, ty: TypeId) -> Result<Ref> {

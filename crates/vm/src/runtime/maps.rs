@@ -28,6 +28,12 @@ impl<'a> MapType<'a> {
         Self { types, key, value, key_slots, stride: types.layout(map).stride }
     }
 
+    /// Whether a key and a value take one slot each.
+    #[inline(always)]
+    pub fn is_narrow(&self) -> bool {
+        self.key_slots.len() == 1 && self.stride == 3
+    }
+
     /// The slots of the key of the entry that starts at `entry`.
     pub fn key_at(&self, entry: usize) -> Range<usize> {
         entry + 1..entry + 1 + self.key_slots.len()
@@ -97,6 +103,7 @@ impl Heap {
     }
 
     /// The same in a map that is not shared, adding an entry with a zero value if there is none.
+    #[inline(always)]
     pub fn find_or_add_entry(&mut self, map: Ref, ty: MapType, key: &[u64]) -> Result<usize> {
         let mut work = 0;
         let hash = self.hash(ty, key, &mut work);

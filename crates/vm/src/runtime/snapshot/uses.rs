@@ -453,13 +453,15 @@ impl Tracker<'_> {
             | OwnIntAdd { at, .. } | OwnIntAddK { at, .. } | OwnFloatAdd { at, .. }
             | OwnFloatSub { at, .. } | OwnFloatMul { at, .. } | OwnFloatAddK { at, .. }
             | OwnFloatMulK { at, .. } | OwnVecAdd { at, .. } | OwnVecScale { at, .. }
-            | OwnVecScaleK { at, .. } => self.slot(this, at, false),
+            | OwnVecScaleK { at, .. } | IntAddOwnK { at, .. } | IntMulOwnK { at, .. }
+            | IntAddOwn { at, .. } | IntSubOwn { at, .. } | IntMulOwn { at, .. }
+            | IntRemOwn { at, .. } | GetOwnItem { at, .. } => self.slot(this, at, false),
             IfOwnIntLtOwn { at, from, .. } | OwnFloatAddOwn { at, from, .. }
             | OwnFloatSubOwn { at, from, .. } | OwnVecAddOwn { at, from, .. } => {
                 self.slot(this, at, false);
                 self.slot(this, from, false);
             }
-            SetOwn { at, .. } | SetOwnK { at, .. } => self.slot(this, at, true),
+            SetOwn { at, .. } | SetOwnK { at, .. } | SetOwnRemK { at, .. } => self.slot(this, at, true),
             GetFlag { at, .. } | GetFlag3 { at, .. } => self.slot(Handle::WORLD, at, false),
             SetFlag { at, .. } => self.slot(Handle::WORLD, at, true),
             GetFlagAt { a, .. } => self.slot(Handle::WORLD, raw(a) as u32, false),
@@ -554,7 +556,8 @@ impl Tracker<'_> {
             | Call { .. } | CallWorld { .. } | CallOn { .. } | CallMethod { .. } | Return
             | ReturnOne { .. } | Answer { .. } | Fail { .. } | Wait { .. } | Repeat { .. }
             | ReturnUnlessRisen { .. } | Track { .. } | TrackWorld { .. } | Poll
-            | Wake { .. } | WakeOwn { .. } | WakeWorld { .. } => {}
+            | Wake { .. } | WakeOwn { .. } | WakeWorld { .. } | WakeLikelyOwn { .. }
+            | WakeLikelyWorld { .. } => {}
         }
     }
 

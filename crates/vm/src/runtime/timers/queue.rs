@@ -42,8 +42,14 @@ impl Timers {
     #[inline(always)]
     pub fn advance(&mut self, now: i64, entities: &Entities, arena: &[u64]) {
         if self.wheel.len == 0 {
-            return self.wheel.restart(now);
+            self.wheel.restart(now);
+        } else {
+            self.turn_wheel(now, entities, arena);
         }
+    }
+
+    #[inline(never)]
+    fn turn_wheel(&mut self, now: i64, entities: &Entities, arena: &[u64]) {
         if self.wheel.now != now - 1 || self.wheel.len > 2 * self.all.len() + 256 {
             self.refill_wheel(now - 1);
         }

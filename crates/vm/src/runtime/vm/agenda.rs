@@ -70,7 +70,9 @@ impl Machine<'_> {
             Task::Place { placed, is_asked } => self.place(placed, is_asked)?,
             Task::StartAll => self.start_all(),
             Task::Settle => {
-                self.world.open_root(Op::NEXT_CONDITION, self.above(), self.world.agenda.len())
+                let frame = Frame::root(Op::NEXT_CONDITION, self.above(), self.world.agenda.len());
+                self.world.make_room(frame.base);
+                self.world.frames.push(frame);
             }
             Task::Overlap(overlap) => self.overlap(overlap, batch.depth)?,
             Task::Refuel(fuel) => {

@@ -76,7 +76,8 @@ impl World {
         let mut next = Some(self.timers.reference(id));
         while let Some(timer) = next.filter(|&timer| self.timers.is_live(timer)) {
             self.run_alone(program, observer, |machine| {
-                machine.test(timer.id, None);
+                let test = program.test_before(machine.world.timers[timer.id].pc);
+                machine.test(timer.id, test, None);
                 Ok(())
             });
             next = self.conditions.just_run.take();

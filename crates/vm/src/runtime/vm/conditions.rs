@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::hint::cold_path;
 
-use crate::program::{Program, Test, Topic};
+use super::window::Window;
+use crate::program::{LikelyCondition, Program, Test, Topic};
 use crate::runtime::budget::Budget;
 use crate::runtime::conditions::{Conditions, timer_of};
 use crate::runtime::entities::{Entities, Entity};
@@ -85,28 +86,7 @@ impl Waker<'_> {
     }
 
     /// A quiet run's shortcut after a store: a simple condition that still comes out as it did last
-    /// sleeps on. Any later store that changes that will wake it. This takes only an entity with one
-    /// condition at most, and says no to any other.
-    #[inline(always)]
-    pub fn wake_only_if_changed(self, entity: Handle, topic: Topic) -> bool {
-        let owner = &self.entities[entity];
-        let timer = &self.timers[owner.timers];
-        if owner.is_watched || !timer.is_alone() {
-            return false;
-        }
-        if timer.kind.is_condition() {
-            let test = self.program.test_before(timer.pc);
-            if test.outcome(self.arena, owner.keys) != Some(timer.was_true())
-                && test.own_topics & topic.bit() != 0
-            {
-                cold_path();
-                wake_only(self.conditions, self.timers, owner);
-            }
-        }
-        true
-    }
-
-    /// The same for any entity.
+    /// sleeps on. Any later store that changes that will wake it.
     #[inline(never)]
     pub fn wake_changed(self, entity: Handle, topic: Topic) {
         let (program, arena) = (self.program, self.arena);
@@ -118,7 +98,35 @@ impl Waker<'_> {
         );
     }
 
-    /// The same for a flag.
+    /// The same, if the entity has no condition but the likely one. It says whether that was so.
+    #[inline(always)]
+    pub fn wake_likely(self, entity: Handle, likely: &LikelyCondition, own: Window) -> bool {
+        let owner = &self.entities[entity];
+        let timer = &self.timers[owner.timers];
+        if owner.is_watched || !timer.is_alone() || timer.pc != likely.waiter {
+            return !owner.is_watched && owner.timers == TimerId::NONE;
+        }
+        if likely.holds(|at| own.raw(at)) != timer.was_true() {
+            cold_path();
+            wake_only(self.conditions, self.timers, owner);
+        }
+        true
+    }
+
+    /// Whether only the likely condition reads a flag, and it still comes out as it did last.
+    #[inline(always)]
+    pub fn sleeps_on(self, likely: &LikelyCondition) -> bool {
+        let subject = (Handle::WORLD.index() as u32, likely.topic());
+        let Some(&mut [watcher]) = self.conditions.watchers.get_mut(subject).map(|it| &mut it[..])
+        else {
+            return false;
+        };
+        let (timer, flags) = (&self.timers[watcher.id], Window::at(self.arena, 0));
+        (timer.serial, timer.pc) == (watcher.serial, likely.waiter)
+            && likely.holds(|at| flags.raw(at)) == timer.was_true()
+    }
+
+    /// As [`Self::wake_changed`], for a flag.
     #[inline(never)]
     pub fn wake_changed_by_flag(self, topic: Topic) {
         let (program, arena) = (self.program, self.arena);
@@ -133,7 +141,10 @@ impl Waker<'_> {
 
 #[inline(never)]
 fn wake_only(conditions: &mut Conditions, timers: &mut Timers, owner: &Entity) {
-    if timers[owner.timers].is(Mark::Tested) {
+    if conditions.just_run == Some(timers.reference(owner.timers)) {
+        // It is tested next anyway, so it needs no turn.
+        timers[owner.timers].mark(Mark::Awake, true);
+    } else if timers[owner.timers].is(Mark::Tested) {
         conditions.turns.wake(timers, owner.handle, owner.timers);
     }
 }
@@ -183,13 +194,6 @@ impl World {
         Waker { program, conditions, timers, entities, budget, arena: arena.cells() }
     }
 
-    /// How a condition comes out now, if it is simple.
-    #[inline(always)]
-    pub(super) fn outcome(&mut self, program: &Program, id: TimerId) -> Option<bool> {
-        let keys = self.timers.waiter(&self.entities, id).keys;
-        program.test_before(self.timers[id].pc).outcome(self.arena.cells(), keys)
-    }
-
     /// A simple condition depends on all of its flags, even on those that a test of it skips.
     #[cold]
     pub(super) fn track_flags(&mut self, id: TimerId, test: &Test) {
@@ -228,7 +232,7 @@ impl World {
     }
 
     /// The next condition to test, or `None` once a whole sweep has run nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_turn(&mut self) -> Option<TimerId> {
         if let Some(timer) =
             self.conditions.just_run.take().filter(|&timer| self.timers.is_live(timer))

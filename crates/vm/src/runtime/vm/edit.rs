@@ -1,12 +1,12 @@
 //! Changes to a place that lies inside lists and maps, or that owns some.
 
 use super::Machine;
-use super::window::copy_slots;
+use super::window::{Window, cells, copy_slots};
 use crate::program::{
     Builtin, DIRTY_SLOT, DirtyMask, Edit, EditAction, Home, Program, Reg, Root, Step, Topic,
 };
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::heap::Ref;
+use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::maps::MapType;
 use crate::runtime::{Handle, World};
 use crate::value::{Slot, TypeId, Types};
@@ -70,6 +70,40 @@ impl Machine<'_> {
     }
 }
 
+impl Heap {
+    /// A quiet run's shortcut for the commonest edits of an object that is not shared. It gives
+    /// `None`, and changes nothing, for any other.
+    #[inline(never)]
+    pub(super) fn edit_plainly(
+        &mut self,
+        program: &Program,
+        r: Window,
+        object: Ref,
+        edit: &Edit,
+    ) -> Option<Result> {
+        let types = &program.schema.types;
+        Some(match (&edit.path[..], edit.action) {
+            ([], EditAction::Print(index)) if self.is_unshared(object) => {
+                self.print_plain(r, object, &program.prints[index as usize]).map(drop)
+            }
+            ([], EditAction::Push(a))
+                if self.is_unshared(object) && types.layout(edit.ty).stride == 1 =>
+            {
+                self.push(types, object, types.item(edit.ty), &[r.raw(a)])
+            }
+            (&[Step::Entry { key, map }], EditAction::Store(a)) if self.is_unshared(object) => {
+                let ty = MapType::new(types, map);
+                if !ty.is_narrow() || !types.layout(edit.ty).references.is_empty() {
+                    return None;
+                }
+                let entry = self.find_or_add_entry(object, ty, &[r.raw(key)]);
+                entry.map(|entry| self[object].slots[ty.value_at(entry).start] = r.raw(a))
+            }
+            _ => return None,
+        })
+    }
+}
+
 /// `base` is where the running code's registers start in the stack.
 impl World {
     /// For the key that lies `at` slots into the entity whose keys start at `keys`.
@@ -106,7 +140,8 @@ impl World {
             EditAction::Append(more) => self.append_at(types, address, self.stack[at(more)], ty)?,
             EditAction::Print(index) => {
                 let text = self.unshare_at(types, address, ty)?;
-                self.print_plain(base, text, &program.prints[index as usize])?;
+                let r = Window::at(cells(&mut self.stack), base as u32);
+                self.heap.print_plain(r, text, &program.prints[index as usize])?;
             }
             EditAction::Push(item) => _ = self.push_at(types, address, ty, at(item))?,
             action => self.act(types, base, address, ty, action)?,

@@ -24,6 +24,10 @@ impl Machine<'_> {
             | Op::KeyIntAdd { entity, .. } => {
                 return Err(Fault::no_entity(Handle(self.get(entity))));
             }
+            Op::GetOwnItem { at, b, .. } => {
+                let list = self.world.arena[self.world.top().keys as usize + usize::from(at)];
+                return Err(Fault::out_of_range(self.get(b) as i64, self.world.heap[list].len));
+            }
 
             Op::Zero { d, count } => {
                 let at = self.at(d);
@@ -118,7 +122,10 @@ impl Machine<'_> {
                 return Err(Fault::new(Text::decode(self.world.heap.text(self.get(a)))));
             }
 
-            Op::FireAt { entity, args, input } => self.fire_at(entity, args, input)?,
+            Op::FireAt { entity, args, a, input, .. } => {
+                self.put(args, [self.get(a)]);
+                self.fire_at(entity, args, input)?;
+            }
             Op::Fire { index } => self.fire(&program.fires[index as usize])?,
             Op::Spawn { d, index } => self.spawn(d, &program.spawns[index as usize])?,
             Op::Remove { a, ty } => self.remove_op(a, ty)?,
@@ -142,6 +149,8 @@ impl Machine<'_> {
             Op::Wake { entity, topic } => self.wake(Handle(self.get(entity)), topic),
             Op::WakeOwn { topic } => self.wake(self.world.top().this, topic),
             Op::WakeWorld { topic } => self.wake(Handle::WORLD, topic),
+            Op::WakeLikelyOwn { likely } => self.wake(self.world.top().this, likely.topic()),
+            Op::WakeLikelyWorld { likely } => self.wake(Handle::WORLD, likely.topic()),
             _ => unreachable!("`interpret` runs {op:?} itself"),
         }
         Ok(())

@@ -13,8 +13,10 @@ use crate::value::TypeId;
 pub const ROOM: usize = 3 * WINDOW;
 
 impl World {
+    #[inline(always)]
     pub(super) fn make_room(&mut self, base: u32) {
         if self.stack.len() < base as usize + ROOM {
+            std::hint::cold_path();
             self.stack.resize(base as usize + ROOM + WINDOW, 0);
         }
     }
@@ -40,13 +42,6 @@ impl World {
         } else {
             self.budget.overrun(&self.limits)
         }
-    }
-
-    pub(super) fn open_root(&mut self, pc: Pc, base: u32, mark: usize) {
-        let roles = Roles { this: Handle::NONE, ..Roles::alone(Handle::WORLD) };
-        self.make_room(base);
-        let frame = Frame::new(FrameKind::Batch, pc, (base, 0), roles, 0);
-        self.frames.push(Frame { mark: mark as u32, ..frame });
     }
 
     /// Gives the batch on top its arguments, which it will own, and its roles.

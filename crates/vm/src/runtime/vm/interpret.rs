@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 use std::hint::{black_box, cold_path};
+use std::slice::Iter;
 
 use super::conditions::Waker;
 use super::edit::Address;
@@ -13,7 +14,7 @@ use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
 use super::window::{Registers, Store, Window, cells, mark};
 use super::{Machine, Outcome};
-use crate::program::{Intrinsic, Op, Pc, Program, Root, Search};
+use crate::program::{Intrinsic, Op, Own, Pc, Program, Root, Search};
 use crate::runtime::arena::Arena;
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
@@ -39,7 +40,7 @@ struct Context<'a> {
 
 /// The loop's view of the top frame. Code that is called or fired at gets a frame only once it needs
 /// one, and until then the top frame is its caller's.
-struct View<'a> {
+struct View<'a, 'code> {
     stack: &'a [Cell<u64>],
     arena: &'a [Cell<u64>],
     registers: Registers<'a>,
@@ -47,11 +48,11 @@ struct View<'a> {
     entity: Handle,
     /// The entity whose code is running: that one, or the callee's.
     this: Handle,
-    /// Where it goes on once a callee without a frame has returned, or zero while it runs itself.
-    resume_at: Pc,
+    /// Where it goes on once a callee without a frame has returned. It is `None` while it runs itself.
+    resume_at: Option<Iter<'code, Op>>,
 }
 
-impl<'a> View<'a> {
+impl<'a> View<'a, '_> {
     #[inline(always)]
     fn new(
         stack: &'a mut [u64],
@@ -60,7 +61,7 @@ impl<'a> View<'a> {
     ) -> Self {
         let (stack, arena) = (cells(stack), arena.cells());
         let (registers, own) = (Registers::at(stack, base), Window::at(arena, keys));
-        Self { stack, arena, registers, own, entity: this, this, resume_at: 0 }
+        Self { stack, arena, registers, own, entity: this, this, resume_at: None }
     }
 }
 
@@ -165,7 +166,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     }
                 }};
             }
-            macro_rules! require_frame { () => { require!(view.resume_at == 0) } }
+            macro_rules! require_frame { () => { require!(view.resume_at.is_none()) } }
             // Runs what needs the whole world, but changes no frame. It is given the top one.
             macro_rules! aside {
                 ($($name:ident = $value:expr,)* |$base:ident $(, $keys:ident)?| $call:expr) => {{
@@ -196,18 +197,21 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             // Goes into code without a frame, if `World::enter` would let it in.
             macro_rules! enter {
                 ($args:expr, $to:expr) => {{
-                    require!(!TRACING && view.resume_at == 0 && world.frames.len() < world.limits.call_depth);
+                    require!(!TRACING && view.resume_at.is_none() && world.frames.len() < world.limits.call_depth);
                     spend!();
-                    (view.resume_at, r) = (pc!(), view.registers.window($args));
+                    (view.resume_at, r) = (Some(ahead), view.registers.window($args));
                     jump!($to);
                 }};
             }
             macro_rules! run_as { ($entity:expr, $keys:expr) => { (view.this, own) = ($entity, Window::at(view.arena, $keys)) } }
+            // Returns, if this is a callee without a frame.
             macro_rules! resume_caller {
-                () => {{
-                    jump!(std::mem::take(&mut view.resume_at));
-                    (r, own, view.this) = (view.registers.window(0), view.own, view.entity);
-                }};
+                () => {
+                    if !TRACING && let Some(caller) = view.resume_at.take() {
+                        (ahead, r, own, view.this) = (caller, view.registers.window(0), view.own, view.entity);
+                        continue;
+                    }
+                };
             }
             macro_rules! waker {
                 () => {{
@@ -216,13 +220,13 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     Waker { program: cx.program, conditions, timers, entities, budget, arena: view.arena }
                 }};
             }
-            macro_rules! wake {
-                ($entity:expr, $topic:expr) => {
-                    if !waker!().wake_only_if_changed($entity, $topic) {
-                        cold_path();
-                        waker!().wake_changed($entity, $topic);
-                    }
-                };
+            // Runs what needs only the heap and the registers.
+            macro_rules! on_heap {
+                ($call:expr) => {{
+                    cold_path();
+                    if let Err(fault) = $call { break 'op Stop::Fault(fault) }
+                    world.budget.charge_work(&mut world.heap.work);
+                }};
             }
 
             match_local_or!(*op, cx.program, r, own, view.arena, {
@@ -279,6 +283,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     require!(size == 1);
                     r.set(d, *required!(world.heap[r.raw(a)].slots.get(r.raw(b) as usize)));
                 }
+                Op::GetOwnItem { d, at, b } => r.set(d, *required!(world.heap[own.raw(at)].slots.get(r.raw(b) as usize))),
                 Op::Nearest { d, a, class, only_if } => {
                     let members = required!(members(&world.templates, class));
                     world.budget.fuel -= (members.len() / 16) as i64;
@@ -299,17 +304,36 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 Op::Track { entity, topic } => require!(world.conditions.knows(&world.timers, r.entity(entity), topic)),
                 Op::TrackWorld { topic } => require!(world.conditions.knows(&world.timers, Handle::WORLD, topic)),
                 Op::Poll => require!(world.conditions.testing.is_none()),
-                Op::Wake { entity, topic } => wake!(r.entity(entity), topic),
-                Op::WakeOwn { topic } => wake!(view.this, topic),
-                Op::WakeWorld { topic } => { cold_path(); waker!().wake_changed_by_flag(topic) },
+                Op::Wake { entity, topic } => { cold_path(); waker!().wake_changed(r.entity(entity), topic) }
+                Op::WakeOwn { topic } => { cold_path(); waker!().wake_changed(view.this, topic) }
+                Op::WakeWorld { topic } => { cold_path(); waker!().wake_changed_by_flag(topic) }
+                Op::WakeLikelyOwn { ref likely } => if !waker!().wake_likely(view.this, likely, own) {
+                    cold_path();
+                    waker!().wake_changed(view.this, likely.topic());
+                },
+                Op::WakeLikelyWorld { ref likely } => if !waker!().sleeps_on(likely) {
+                    cold_path();
+                    waker!().wake_changed_by_flag(likely.topic());
+                },
 
                 Op::Equal { d, a, b, ty } => try_aside!(|base| world.are_equal(cx.program, ty, base, [d, a, b])),
                 Op::GetEntry { d, a, b, ty } => try_aside!(|base| world.get_entry(cx.program, ty, base, [d, a, b])),
                 Op::Extend { d, a, ty } => try_aside!(more = r.raw(a), |base| world.append_at(&cx.program.schema.types, Address::Stack(base + usize::from(d)), more, ty)),
                 Op::Parse { d, a, ty } => try_aside!(text = r.raw(a), |base| world.parse(cx.program, base + usize::from(d), text, ty)),
-                Op::Print { d, index } => try_aside!(|base| world.print(cx.program, base, d, index)),
+                Op::Print { d, index, is_plain: true } => on_heap!(world.heap.print(cx.program, r, d, index)),
+                Op::Print { d, index, is_plain: false } => try_aside!(|base| world.print(cx.program, base, d, index)),
                 Op::Edit { index, dirty } => {
                     let edit = &cx.program.edits[index as usize];
+                    let root = match edit.root {
+                        Root::Local(a) => r.raw(a),
+                        Root::Own(at @ 0..256) => own.raw(at as Own),
+                        _ => 0,
+                    };
+                    if !TRACING && let Some(result) = world.heap.edit_plainly(cx.program, r, root, edit) {
+                        on_heap!(result);
+                        own.mark(dirty);
+                        continue;
+                    }
                     match edit.root {
                         Root::Local(a) => try_aside!(|base| world.edit(cx.program, base, Address::Stack(base + usize::from(a)), edit)),
                         Root::Own(at) => try_aside!(|base, keys| world.edit_key(cx.program, base, (keys, at), edit, dirty)),
@@ -321,11 +345,9 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     use Intrinsic::*;
                     let call = &cx.program.natives[index as usize];
                     match call.op {
-                        StartsWith | EndsWith | FindText => aside!(|base| world.search_text(base, d, call)),
-                        Split => try_aside!(|base| world.split_text(&cx.program.schema.types, base, d, call)),
-                        Trim | Lower | Upper | Replace | Join => {
-                            try_aside!(|base| world.make_text(&cx.program.schema.types, base, d, call));
-                        }
+                        StartsWith | EndsWith | FindText => on_heap!(world.heap.search_text(r, d, call)),
+                        Split => on_heap!(world.heap.split_text(&cx.program.schema.types, r, d, call)),
+                        Trim | Lower | Upper | Replace | Join => on_heap!(world.heap.make_text(&cx.program.schema.types, r, d, call)),
                         Slice | IndexOf | ContainsKey | Get | SortBy | Keys | Values => {
                             try_aside!(|base| world.on_collections(cx.program, base, d, call));
                         }
@@ -339,17 +361,18 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     enter!(args, to);
                     run_as!(Handle::WORLD, 0);
                 }
-                Op::FireAt { entity, args, input } => {
+                Op::FireAt { entity, args, a, input, likely, to } => {
                     let target = required!(world.entities.get(r.entity(entity)));
                     require!(top!().depth < world.limits.chain_depth);
-                    let to = required!(cx.program.handler(target.vtable, input));
+                    let to = if target.vtable == likely { to } else { cold_path(); required!(cx.program.handler(target.vtable, input)) };
+                    r.set(args, r.raw(a));
                     enter!(args, to);
                     run_as!(target.handle, target.keys);
                 }
                 Op::CallHost { args, host } => call_out!(=> machine!().call_host(args, host)?),
                 Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(cx.program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
-                    require!(!TRACING && view.resume_at == 0);
+                    require!(!TRACING && view.resume_at.is_none());
                     let base = top!().base + u32::from(args);
                     require!(base as usize + ROOM <= view.stack.len());
                     required!(scheduler!().emit(output, pc!(), base, world.agenda.len()));
@@ -358,15 +381,15 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     jump!(Op::ENDED);
                 }
                 Op::Wait { a, live } => {
-                    require!(!TRACING && view.resume_at == 0 && live == 0);
+                    require!(!TRACING && view.resume_at.is_none() && live == 0);
                     required!(scheduler!().sleep(r.int(a), pc!()));
                     jump!(Op::ENDED);
                 }
                 Op::Until { a, live, .. } => call_out!(is_true = r.raw(a) != 0, => machine!().until(is_true, None, live)?),
                 Op::ReturnUnlessRisen { a } => call_out!(is_true = r.raw(a) != 0, => machine!().return_unless_risen(is_true)),
                 Op::Return if TRACING => leave!(),
-                Op::Return if view.resume_at != 0 => resume_caller!(),
                 Op::Return => {
+                    resume_caller!();
                     let Some(next) = scheduler!().hand_over(view.arena) else { continue 'frame };
                     run_as!(next.entity, next.keys);
                     (view.entity, view.own) = (next.entity, own);
@@ -374,8 +397,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                 }
                 Op::ReturnOne { a } => {
                     r.set(0, r.raw(a));
-                    if view.resume_at == 0 { leave!() }
                     resume_caller!();
+                    leave!();
                 }
 
                 // A `_` would cost every instruction a range check, and a bare value a load of it.
@@ -394,8 +417,8 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
             }
         };
         cold_path();
-        if let View { resume_at: resume_at @ 1.., this, .. } = view {
-            top!().pc = resume_at;
+        if let View { resume_at: Some(caller), this, .. } = view {
+            top!().pc = (cx.code.len() - caller.len()) as Pc;
             let callee = callee_frame(cx.program, top!(), (&world.entities, this), pc!() - 1);
             world.frames.push(callee);
             if let Stop::Unhandled = stop {

@@ -33,9 +33,8 @@ mod wires;
 
 use interpret::interpret;
 
-use super::budget::BYTES_PER_STEP;
 use super::fault::{Fault, Result};
-use super::frame::{Roles, Task};
+use super::frame::{Frame, Roles, Task};
 use super::{Handle, Observer, World};
 use crate::program::{Op, Pc, Program, WINDOW};
 use crate::value::{TypeId, Types, Value};
@@ -57,6 +56,7 @@ pub(super) struct Machine<'a> {
 /// Each `begin` only sets up what the next `run` does. During a pause, a call or fire may be begun
 /// and run on top of what was paused, which then stays paused.
 impl World {
+    #[inline(always)]
     pub(super) fn begin_ticks(&mut self, count: u64) {
         self.ticks_left = count;
         self.begin_at(if count == 0 { Op::NEXT_TASK } else { Op::BEGIN_TICK }, []);
@@ -110,6 +110,7 @@ impl World {
         self.begin_at(Op::NEXT_TASK, tasks);
     }
 
+    #[inline(always)]
     fn begin_at(&mut self, pc: Pc, tasks: impl IntoIterator<Item = Task>) {
         self.answer = None;
         let base = self.frames.last().map_or(0, |frame| frame.base + WINDOW as u32);
@@ -120,8 +121,8 @@ impl World {
         }
         self.budget.fill(&self.limits);
         self.agenda.extend(tasks);
-        self.open_root(Op::HALT, base, mark);
-        self.open_root(pc, base, mark);
+        self.make_room(base);
+        self.frames.extend([Op::HALT, pc].map(|pc| Frame::root(pc, base, mark)));
     }
 
     #[inline]
@@ -130,11 +131,9 @@ impl World {
         if self.budget.fuel < 0 { Err(self.budget.overrun(&self.limits)) } else { Ok(()) }
     }
 
-    /// Charges for bulk work. It faults only at the next call or turn of a loop, so that the
-    /// instruction that did the work is whole.
     #[inline]
     fn charge_work(&mut self) {
-        self.budget.fuel -= (std::mem::take(&mut self.heap.work) / BYTES_PER_STEP) as i64;
+        self.budget.charge_work(&mut self.heap.work);
     }
 }
 

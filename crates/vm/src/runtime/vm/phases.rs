@@ -13,14 +13,15 @@ use crate::runtime::timers::Mark;
 use crate::runtime::{Cause, Handle, World};
 
 impl World {
-    #[inline(never)]
-    fn begin_tick(&mut self) {
+    /// Gives the next phase.
+    #[inline(always)]
+    fn begin_tick(&mut self) -> Pc {
         self.now += 1;
         self.ticks_left -= 1;
         self.budget.start_tick(&self.limits);
         self.timers.advance(self.now, &self.entities, self.arena.all());
         self.tickers.rewind(self.entities.order.len());
-        self.top_mut().pc = if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE };
+        if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE }
     }
 
     /// Overlaps come at entities all over the level, so the next few are prefetched early.
@@ -43,12 +44,10 @@ impl Machine<'_> {
             match pc {
                 Op::NEXT_TASK => self.next_task()?,
                 Op::NEXT_WIRE => self.next_wire()?,
-                Op::BEGIN_TICK => self.world.begin_tick(),
+                Op::BEGIN_TICK | Op::NEXT_TICKER | Op::NEXT_CONDITION => self.pass_ticks(pc)?,
                 Op::NEXT_DUE => self.next_due()?,
-                Op::NEXT_TICKER => self.next_ticker(),
                 Op::FIND_OVERLAPS => self.find_overlaps()?,
                 Op::NEXT_OVERLAP => self.next_overlap()?,
-                Op::NEXT_CONDITION => self.next_condition()?,
                 _ => return Ok(()),
             }
             if self.is_tracing {
@@ -56,6 +55,39 @@ impl Machine<'_> {
             }
             pc = self.world.top().pc;
         }
+    }
+
+    /// The phases that every tick has. A quiet run goes straight from one to the next.
+    #[inline(always)]
+    fn pass_ticks(&mut self, mut phase: Pc) -> Result {
+        loop {
+            if phase == Op::NEXT_CONDITION {
+                if self.next_condition() || !self.end_tick()? {
+                    return Ok(());
+                }
+                phase = Op::BEGIN_TICK;
+                if self.is_tracing {
+                    break;
+                }
+            }
+            if phase == Op::BEGIN_TICK {
+                phase = self.world.begin_tick();
+                if self.is_tracing || phase != Op::NEXT_TICKER {
+                    break;
+                }
+                self.go_on_to(phase);
+            }
+            if self.next_ticker() {
+                return Ok(());
+            }
+            phase = self.end_tickers();
+            if self.is_tracing || phase != Op::NEXT_CONDITION {
+                break;
+            }
+            self.go_on_to(phase);
+        }
+        self.go_on_to(phase);
+        Ok(())
     }
 
     #[inline]
@@ -79,15 +111,15 @@ impl Machine<'_> {
         self.come_due(timer)
     }
 
+    /// Says whether there was one.
     #[inline(always)]
-    fn next_ticker(&mut self) {
+    fn next_ticker(&mut self) -> bool {
         if !self.is_tracing && self.world.resume_grouped(self.program) {
-            return;
+            return true;
         }
-        let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else {
-            return self.end_tickers();
-        };
+        let Some(ticker) = self.world.tickers.advance(self.world.arena.all()) else { return false };
         self.start_ticker(ticker);
+        true
     }
 
     #[inline(always)]
@@ -100,15 +132,15 @@ impl Machine<'_> {
         self.world.frames.push(Frame::new(FrameKind::Handler, ticker.pc, place, roles, 0));
     }
 
+    /// Gives the next phase.
     #[inline(always)]
-    fn end_tickers(&mut self) {
+    fn end_tickers(&mut self) -> Pc {
         let world = &mut *self.world;
         while let Some(entity) = world.tickers.unsettled.pop() {
             world.tickers.settle(world.entities[entity].rank);
             world.refresh_ticking(self.program, entity);
         }
-        let is_idle = world.space.is_idle();
-        self.go_on_to(if is_idle { Op::NEXT_CONDITION } else { Op::FIND_OVERLAPS });
+        if world.space.is_idle() { Op::NEXT_CONDITION } else { Op::FIND_OVERLAPS }
     }
 
     /// For an entity with more than one `OnTick`, or whose `OnTick` others hear.
@@ -148,50 +180,65 @@ impl Machine<'_> {
         self.overlap(overlap, 0)
     }
 
+    /// Tests conditions until one has code to run, and says whether one has. A traced run tests
+    /// just one.
     #[inline(always)]
-    fn next_condition(&mut self) -> Result {
-        let world = &mut *self.world;
-        let turn = if world.conditions.is_settled() { None } else { world.next_turn() };
-        let Some(id) = turn else { return self.end_tick() };
-        let (timer, outcome) = (world.timers[id], world.outcome(self.program, id));
-        // A quiet run need not even have woken such a one, so it must cost nothing.
-        let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
-        if !is_unchanged && (world.conditions.sweeps > 1 || world.budget.has_overrun) {
-            world.budget.fuel -= 1;
-            // A chain that runs backwards through the entities takes one sweep for each link.
-            let sweeps = world.conditions.sweeps;
-            if sweeps > usize::from(world.limits.chain_depth) + world.timers.count()
-                || sweeps > 2 && world.budget.fuel < 0
-                || world.budget.has_overrun && (sweeps > 16 || world.budget.faults > MAX_FAULTS)
-            {
-                let has_run = sweeps > 1;
-                let pc = if has_run { world.conditions.last_run } else { world.timers[id].pc };
-                world.conditions.give_up(&mut world.timers);
-                let message = "`when`s keep waking each other, so the level never settles";
-                self.report_fault_at(Fault::new(message), pc);
-                return self.end_tick();
+    fn next_condition(&mut self) -> bool {
+        while !self.world.conditions.is_settled() {
+            let world = &mut *self.world;
+            let Some(id) = world.next_turn() else { break };
+            let (timer, keys) = (world.timers[id], world.timers.waiter(&world.entities, id).keys);
+            let test = self.program.test_before(timer.pc);
+            let outcome = test.outcome(world.arena.cells(), keys);
+            // A quiet run need not even have woken such a one, so it must cost nothing.
+            let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
+            let is_late = world.conditions.sweeps > 1 || world.budget.has_overrun;
+            if is_late && !is_unchanged && !self.may_go_on_testing(timer.pc) {
+                break;
+            }
+            self.begin_chain();
+            if self.test(id, test, outcome) || self.is_tracing {
+                return true;
             }
         }
-        self.begin_chain();
-        self.test(id, outcome);
-        Ok(())
+        false
     }
 
-    fn end_tick(&mut self) -> Result {
+    /// Charges for a test after the first sweep, and gives up on conditions that never settle.
+    #[inline(never)]
+    fn may_go_on_testing(&mut self, pc: Pc) -> bool {
+        let world = &mut *self.world;
+        world.budget.fuel -= 1;
+        // A chain that runs backwards through the entities takes one sweep for each link.
+        let sweeps = world.conditions.sweeps;
+        let is_endless = sweeps > usize::from(world.limits.chain_depth) + world.timers.count()
+            || sweeps > 2 && world.budget.fuel < 0
+            || world.budget.has_overrun && (sweeps > 16 || world.budget.faults > MAX_FAULTS);
+        if is_endless {
+            let pc = if sweeps > 1 { world.conditions.last_run } else { pc };
+            world.conditions.give_up(&mut world.timers);
+            let message = "`when`s keep waking each other, so the level never settles";
+            self.report_fault_at(Fault::new(message), pc);
+        }
+        !is_endless
+    }
+
+    /// Says whether the next tick is to begin now.
+    #[inline(always)]
+    fn end_tick(&mut self) -> Result<bool> {
         if !self.world.entities.removed.is_empty() {
             self.free_removed();
         }
         if self.world.wants_reenter {
-            return self.reenter();
+            return self.reenter().map(|()| false);
         }
         self.world.loads_in_a_row = 0;
         self.world.budget.chain_start = self.world.budget.fuel;
-        if self.world.ticks_left > 0 && !self.observer.should_stop(self.world) {
-            self.go_on_to(Op::BEGIN_TICK);
-        } else {
+        let goes_on = self.world.ticks_left > 0 && !self.observer.should_stop(self.world);
+        if !goes_on {
             self.world.ticks_left = 0;
             self.world.frames.pop();
         }
-        Ok(())
+        Ok(goes_on)
     }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use memchr::memmem;
 
 use super::edit::Address;
-use super::window::put;
+use super::window::{Window, cells, put};
 use crate::limits::Limit;
 use crate::program::{Intrinsic, Native, Program, Reg};
 use crate::runtime::World;
@@ -38,44 +38,16 @@ impl World {
         let text = self.unshare_at(types, Address::Stack(at), TypeId::TEXT)?;
         let mut parts = &program.prints[index as usize][..];
         loop {
-            parts = self.print_plain(base, text, parts)?;
+            parts = self.heap.print_plain(
+                Window::at(cells(&mut self.stack), base as u32),
+                text,
+                parts,
+            )?;
             let Some(&(a, ty)) = parts.split_off_first() else { break };
             self.print_value(program, text, base + usize::from(a), ty)?;
         }
         self.charge_work();
         Ok(())
-    }
-
-    /// Prints strings and ints onto a string that is not shared, and gives the parts from the first
-    /// of any other type on. A fault leaves it as it was.
-    #[inline(always)]
-    pub(super) fn print_plain<'a>(
-        &mut self,
-        base: usize,
-        text: Ref,
-        mut parts: Parts<'a>,
-    ) -> Result<Parts<'a>> {
-        let r = &self.stack[base..];
-        self.heap.write_text(
-            text,
-            #[inline(always)]
-            |heap, out| {
-                let len = out.len();
-                while let [(a, ty @ (TypeId::TEXT | TypeId::INT)), rest @ ..] = parts {
-                    match (r[usize::from(*a)], *ty) {
-                        (part, TypeId::TEXT) if part == text => out.extend_from_within(..len),
-                        (part, TypeId::TEXT) => append(out, heap.text(part)),
-                        (digit @ 0..10, _) => out.push(b'0' + digit as u8),
-                        (int, _) => {
-                            out.extend_from_slice(itoa::Buffer::new().format(int as i64).as_bytes())
-                        }
-                    }
-                    parts = rest;
-                }
-                Ok(())
-            },
-        )?;
-        Ok(parts)
     }
 
     #[inline(never)]
@@ -120,52 +92,76 @@ impl World {
         self.charge_work();
         Ok(())
     }
+}
 
+/// `r` are the running code's registers.
+impl Heap {
+    /// Prints strings and ints onto the end of the string in a register.
     #[inline(never)]
-    pub(super) fn search_text(&mut self, base: usize, d: Reg, call: &Native) {
-        let r = &mut self.stack[base..];
-        let [text, part] = [0, 1].map(|at| self.heap.text(r[usize::from(call.args[at].0)]));
-        let out = &mut r[d.into()..];
-        match call.op {
-            Intrinsic::StartsWith => out[0] = text.starts_with(part).into(),
-            Intrinsic::EndsWith => out[0] = text.ends_with(part).into(),
-            _ => put(out, find(text, part).map_or([0, 0], |at| [1, at as u64])),
-        }
-        self.heap.work += text.len();
-        self.charge_work();
+    pub(super) fn print(&mut self, program: &Program, r: Window, d: Reg, index: u32) -> Result {
+        r.set(d, self.unshare(&program.schema.types, r.raw(d), TypeId::TEXT)?);
+        self.print_plain(r, r.raw(d), &program.prints[index as usize]).map(drop)
+    }
+
+    /// Prints strings and ints onto a string that is not shared, and gives the parts from the first
+    /// of any other type on. A fault leaves it as it was.
+    #[inline(always)]
+    pub(super) fn print_plain<'a>(
+        &mut self,
+        r: Window,
+        text: Ref,
+        mut parts: Parts<'a>,
+    ) -> Result<Parts<'a>> {
+        self.write_text(
+            text,
+            #[inline(always)]
+            |heap, out| {
+                let len = out.len();
+                while let [(a, ty @ (TypeId::TEXT | TypeId::INT)), rest @ ..] = parts {
+                    match (r.raw(*a), *ty) {
+                        (part, TypeId::TEXT) if part == text => out.extend_from_within(..len),
+                        (part, TypeId::TEXT) => append(out, heap.text(part)),
+                        (digit @ 0..10, _) => out.push(b'0' + digit as u8),
+                        (int, _) => {
+                            out.extend_from_slice(itoa::Buffer::new().format(int as i64).as_bytes())
+                        }
+                    }
+                    parts = rest;
+                }
+                Ok(())
+            },
+        )?;
+        Ok(parts)
     }
 
     #[inline(never)]
-    pub(super) fn split_text(
-        &mut self,
-        types: &Types,
-        base: usize,
-        d: Reg,
-        call: &Native,
-    ) -> Result {
-        let (heap, r) = (&mut self.heap, &mut self.stack[base..]);
-        let [text, separator] = [0, 1].map(|at| r[usize::from(call.args[at].0)]);
-        heap.work += heap[text].len;
-        r[usize::from(d)] = split(heap, types, text, separator)?;
-        self.charge_work();
+    pub(super) fn search_text(&mut self, r: Window, d: Reg, call: &Native) -> Result {
+        let [text, part] = [0, 1].map(|at| self.text(r.raw(call.args[at].0)));
+        match call.op {
+            Intrinsic::StartsWith => r.set(d, u64::from(text.starts_with(part))),
+            Intrinsic::EndsWith => r.set(d, u64::from(text.ends_with(part))),
+            _ => r.set(d, find(text, part)),
+        }
+        self.work += text.len();
         Ok(())
     }
 
     #[inline(never)]
-    pub(super) fn make_text(
-        &mut self,
-        types: &Types,
-        base: usize,
-        d: Reg,
-        call: &Native,
-    ) -> Result {
-        let (heap, r) = (&mut self.heap, &mut self.stack[base..]);
-        let arg = |at: usize| r[usize::from(call.args[at].0)];
-        heap.work += heap[arg(0)].len;
-        r[usize::from(d)] = heap.build(types, TypeId::TEXT, |heap, text| {
+    pub(super) fn split_text(&mut self, types: &Types, r: Window, d: Reg, call: &Native) -> Result {
+        let [text, separator] = [0, 1].map(|at| r.raw(call.args[at].0));
+        self.work += self[text].len;
+        r.set(d, split(self, types, text, separator)?);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn make_text(&mut self, types: &Types, r: Window, d: Reg, call: &Native) -> Result {
+        let arg = |at: usize| r.raw(call.args[at].0);
+        self.work += self[arg(0)].len;
+        let made = self.build(types, TypeId::TEXT, |heap, text| {
             heap.write_text(text, |heap, out| rewrite(call.op, heap, arg, out))
         })?;
-        self.charge_work();
+        r.set(d, made);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::Machine;
 use super::window::copy_slots;
 use crate::limits::{Limit, UNCOUNTED_SLOTS};
-use crate::program::{Op, Pc, Topic};
+use crate::program::{Op, Pc, Test, Topic};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind, Roles};
 use crate::runtime::ids::TimerId;
@@ -197,32 +197,30 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Starts the test of a `when` or a `wait until`. A quiet run that knows its `outcome` needs no
-    /// frame for that.
+    /// Starts the test of a `when` or a `wait until`, and says whether it has code to run. A quiet
+    /// run that knows its `outcome` needs no frame for that.
     #[inline(always)]
-    pub(super) fn test(&mut self, id: TimerId, outcome: Option<bool>) {
+    pub(super) fn test(&mut self, id: TimerId, test: &Test, outcome: Option<bool>) -> bool {
         let (Timer { kind, pc, .. }, world) = (self.world.timers[id], &mut *self.world);
         if kind == TimerKind::Until && world.timers.waiter(&world.entities, id).paused {
-            return;
+            return false;
         }
-        let test = self.program.test_before(pc);
         if !world.timers[id].mark(Mark::Tested, true) {
             world.track_flags(id, test);
         }
         let start = match (outcome.filter(|_| !self.is_tracing), kind) {
-            (Some(is_true), TimerKind::When) => world.has_risen(id, is_true).then_some(test.body),
-            (Some(false), _) => None,
+            (Some(is_true), TimerKind::When) if world.has_risen(id, is_true) => test.body,
+            (Some(_), TimerKind::When) | (Some(false), _) => return false,
             _ => {
                 world.conditions.testing = Some(id);
                 match self.program.code[pc as usize - 1] {
-                    Op::Until { to, .. } | Op::UntilWithin { to, .. } => Some(to),
-                    _ => Some(pc),
+                    Op::Until { to, .. } | Op::UntilWithin { to, .. } => to,
+                    _ => pc,
                 }
             }
         };
-        if let Some(pc) = start {
-            self.restore(id, pc);
-        }
+        self.restore(id, start);
+        true
     }
 
     /// After a fault in a test. A `when` counts as false, and a `wait until` ends with its handler.

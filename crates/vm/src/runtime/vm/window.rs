@@ -57,6 +57,11 @@ impl<'a> Window<'a> {
     #[inline(always)]
     pub fn write(self, at: u8, value: impl Store, dirty: DirtyMask) {
         self.set(at, value);
+        self.mark(dirty);
+    }
+
+    #[inline(always)]
+    pub fn mark(self, dirty: DirtyMask) {
         mark(self.0, dirty);
     }
 }
@@ -118,6 +123,15 @@ impl Store for f64 {
     #[inline(always)]
     fn store(self, cells: &[Cell<u64>]) {
         cells[0].set(self.to_bits());
+    }
+}
+
+/// An `int?`.
+impl Store for Option<usize> {
+    #[inline(always)]
+    fn store(self, cells: &[Cell<u64>]) {
+        cells[0].set(self.is_some().into());
+        cells[1].set(self.unwrap_or(0) as u64);
     }
 }
 
