@@ -28,7 +28,7 @@ impl Builder<'_> {
         self.tracks = outer;
         let (comparisons, is_negated) = simple.unwrap_or_default();
         let own_topics = self.own_topics.take().unwrap_or(0);
-        (a, Test { own_topics, body: 0, comparisons, is_negated })
+        (a, Test { own_topics, body: 0, comparisons, is_negated, tag: None })
     }
 
     /// Comparisons that all hold just when a condition is `wanted`.

@@ -2,13 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::program::{LikelyCondition, Op, Pc, Program, Topic, VtableId};
+use crate::program::{LikelyCondition, MAX_TAG, Op, Program, Tag, Topic, VtableId};
 use crate::value::ClassId;
 
 /// A fire and a store also get a guess at what they will meet, which the machine checks.
 pub fn link(program: &mut Program, start: usize) {
-    let conditions = packed_conditions(program, start);
-    for pc in start.max(Op::PRELUDE.len())..program.code.len() {
+    // A command's stores are too few to be worth it.
+    let conditions = if start == 0 { packed_conditions(program) } else { FxHashMap::default() };
+    for pc in start..program.code.len() {
         let mut op = program.code[pc];
         match &mut op {
             // A call names its function until now.
@@ -37,19 +38,25 @@ pub fn link(program: &mut Program, start: usize) {
     }
 }
 
-/// A condition that compares each key, by the class whose key it is.
-fn packed_conditions(
-    program: &Program,
-    start: usize,
-) -> FxHashMap<(ClassId, Topic), LikelyCondition> {
-    let mut conditions = FxHashMap::default();
-    for (pc, op) in (start as Pc + 1..).zip(&program.code[start..]) {
-        if let Op::Watch | Op::Until { .. } | Op::UntilWithin { .. } = op {
-            let own = program.schema.functions[program.sites[pc as usize - 1].function].class;
-            for (likely, is_flag) in LikelyCondition::of(program.test_before(pc), pc) {
+/// A condition that compares each key, by the class whose key it is. It gives out the tags.
+fn packed_conditions(program: &mut Program) -> FxHashMap<(ClassId, Topic), LikelyCondition> {
+    let (mut conditions, mut next) = (FxHashMap::default(), Tag::MIN);
+    for (pc, op) in (1..).zip(&program.code) {
+        if !matches!(op, Op::Watch | Op::Until { .. } | Op::UntilWithin { .. }) {
+            continue;
+        }
+        let site = program.sites[pc as usize - 1];
+        let (own, test) = (program.schema.functions[site.function].class, site.test as usize);
+        let mut needs_tag = false;
+        for (likely, is_flag) in LikelyCondition::of(&program.tests[test], next, pc) {
+            if is_flag || next.get() <= MAX_TAG {
                 let class = if is_flag { ClassId::WORLD } else { own };
                 conditions.entry((class, likely.topic())).or_insert(likely);
+                needs_tag = !is_flag;
             }
+        }
+        if needs_tag {
+            (program.tests[test].tag, next) = (Some(next), next.saturating_add(1));
         }
     }
     conditions

@@ -14,7 +14,13 @@ pub struct Test {
     /// A *simple* condition is true if all of these hold, unless it `is_negated`. Any other has none.
     pub comparisons: Vec<Comparison>,
     pub is_negated: bool,
+    /// Only a [`LikelyCondition`] on keys of `self` has one.
+    pub tag: Option<Tag>,
 }
+
+/// A number from 1 to [`MAX_TAG`], which fits in an entity's record.
+pub type Tag = NonZero<u8>;
+pub const MAX_TAG: u8 = 126;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Comparison {
@@ -72,19 +78,20 @@ fn order(a: u64, b: u64, is_float: bool) -> usize {
 #[repr(C, packed)]
 pub struct LikelyCondition {
     at: Own,
-    other: Option<NonZero<Own>>,
-    /// A bit for each [`order`] in which it is true, and then one that says that these are floats.
+    /// A bit for each [`order`] in which it is true, and then the two below.
     form: u8,
+    pub tag: Tag,
     /// The `pc` of its timers.
     pub waiter: Pc,
-    constant: u64,
+    other: u64,
 }
 
 impl LikelyCondition {
     const IS_FLOAT: u8 = 1 << 3;
+    const OTHER_IS_KEY: u8 = 1 << 4;
 
     /// One for each side of a test that can be packed, with whether that side is a flag.
-    pub fn of(test: &Test, waiter: Pc) -> impl Iterator<Item = (Self, bool)> {
+    pub fn of(test: &Test, tag: Tag, waiter: Pc) -> impl Iterator<Item = (Self, bool)> {
         let key = |term| match term {
             Term::Own(at) => Some((Own::try_from(at).ok()?, false)),
             Term::Flag { at, topic } if topic == Topic(at) => Some((at.try_into().ok()?, true)),
@@ -95,14 +102,14 @@ impl LikelyCondition {
                 return None;
             };
             let (at, is_flag) = key(terms[side])?;
-            let (other, constant) = match terms[1 - side] {
-                Term::Number(constant) => (None, constant),
-                term => (Some(NonZero::new(key(term).filter(|it| it.1 == is_flag)?.0)?), 0),
+            let (other, kind) = match terms[1 - side] {
+                Term::Number(constant) => (constant, 0),
+                term => (key(term).filter(|it| it.1 == is_flag)?.0.into(), Self::OTHER_IS_KEY),
             };
             let is_true = |&order: &usize| accepts[order.abs_diff(2 * side)] != test.is_negated;
             let orders: u8 = (0..3).filter(is_true).map(|order| 1 << order).sum();
-            let form = orders | if is_float { Self::IS_FLOAT } else { 0 };
-            Some((Self { at, other, form, waiter, constant }, is_flag))
+            let form = orders | kind | if is_float { Self::IS_FLOAT } else { 0 };
+            Some((Self { at, form, tag, waiter, other }, is_flag))
         })
     }
 
@@ -113,7 +120,8 @@ impl LikelyCondition {
 
     #[inline(always)]
     pub fn holds(&self, key: impl Fn(Own) -> u64) -> bool {
-        let other = self.other.map_or(self.constant, |at| key(at.get()));
+        let other =
+            if self.form & Self::OTHER_IS_KEY == 0 { self.other } else { key(self.other as Own) };
         self.form >> order(key(self.at), other, self.form & Self::IS_FLOAT != 0) & 1 != 0
     }
 }

@@ -17,7 +17,7 @@ mod states;
 
 pub use attributes::*;
 pub use campaign::{Campaign, LevelId, LevelSet};
-pub use conditions::{Comparison, LikelyCondition, Term, Test};
+pub use conditions::{Comparison, LikelyCondition, MAX_TAG, Tag, Term, Test};
 pub use debug::{Held, HeldId, Site, Write};
 pub use dirty::{DIRTY_SLOT, DirtyBit, DirtyMask};
 pub use dispatch::{ClassLayout, GROUP_REGISTERS, Group, Table, Tick, Vtable, VtableId};

@@ -1,6 +1,6 @@
 //! The step budget, which turns an endless loop into a fault.
 
-use super::fault::Fault;
+use super::fault::{Fault, Result};
 use crate::limits::{Limit, Limits};
 
 /// Copying or scanning this many bytes takes about as long as one turn of a loop.
@@ -39,12 +39,20 @@ impl Budget {
 
     #[inline]
     pub fn start_tick(&mut self, limits: &Limits) {
-        let needed = self.granted - self.fuel;
-        if !std::mem::take(&mut self.has_overrun) {
-            self.overruns = 0;
+        let (needed, whole) = (self.granted - self.fuel, limits.steps_per_tick.into());
+        if std::mem::take(&mut self.has_overrun) {
+            std::hint::cold_path();
+            self.fuel = self.allowance(limits).max(needed * 2).min(whole);
+        } else {
+            (self.fuel, self.overruns) = (whole, 0);
         }
-        self.fuel = self.allowance(limits).max(needed * 2).min(limits.steps_per_tick.into());
         (self.granted, self.chain_start, self.faults) = (self.fuel, self.fuel, 0);
+    }
+
+    #[inline(always)]
+    pub fn spend(&mut self, limits: &Limits, steps: usize) -> Result {
+        self.fuel -= steps as i64;
+        if self.fuel < 0 { Err(self.overrun(limits)) } else { Ok(()) }
     }
 
     /// Charges for bulk work, in bytes, and clears its count. It faults only at the next call or

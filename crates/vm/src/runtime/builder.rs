@@ -219,7 +219,9 @@ impl Builder<'_> {
     /// Tests each `when` now, unseen, as if it were true already so that none can run.
     pub fn test_whens_unseen(&mut self) {
         let whens = self.wake_conditions(TimerKind::When);
-        let swap = |world: &mut World, id, value| world.timers[id].mark(Mark::WasTrue, value);
+        let swap = |world: &mut World, id, value| {
+            world.timers.note_outcome(&mut world.entities, id, value)
+        };
         let saved = Vec::from_iter(whens.iter().map(|&id| swap(self.world, id, true)));
         self.settle(&mut vec![]);
         self.world.budget = Budget::default();

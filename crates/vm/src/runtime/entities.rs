@@ -5,6 +5,7 @@ use prefetch_index::prefetch_index;
 use super::entity_set::EntitySet;
 use super::heap::Ref;
 use super::ids::{Handle, NameId, TimerId};
+use super::readers::Readers;
 use super::routes::{Route, RouteKind, Routes};
 use super::wiring::{Wire, Wiring};
 use crate::program::{Program, VtableId};
@@ -38,8 +39,7 @@ pub struct Entity {
     pub status: Status,
     pub phase: StatePhase,
     pub paused: bool,
-    /// Whether a condition that it does not own has ever read it.
-    pub is_watched: bool,
+    pub readers: Readers,
     /// Where its keys start in the arena.
     pub keys: u32,
     /// Zero until it needs one.
@@ -51,6 +51,12 @@ pub struct Entity {
 }
 
 impl Entity {
+    /// Whether a condition that it does not own has ever read it.
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.readers == Readers::OTHERS
+    }
+
     #[inline]
     pub fn has_extra(&self) -> bool {
         self.extra != 0
@@ -144,11 +150,11 @@ impl Entities {
             status: Status::Alive,
             phase: StatePhase::Unentered,
             paused: false,
-            is_watched: false,
+            readers: Readers::default(),
         };
         match self.records.get_mut(index) {
             // Conditions know an entity by its index, so those that read the last one may read this one.
-            Some(vacant) => *vacant = Entity { is_watched: vacant.is_watched, ..record },
+            Some(vacant) => *vacant = Entity { readers: vacant.readers.without_tag(), ..record },
             None => self.records.push(record),
         }
         self.order.push(handle);

@@ -143,22 +143,6 @@ impl Heap {
         a == b || self.text(a) == self.text(b)
     }
 
-    /// Where a string is among others. The bytes that it may have read are added to `work`.
-    #[inline(never)]
-    pub fn position_of_text(&self, texts: &[Ref], wanted: Ref, work: &mut usize) -> Option<usize> {
-        let wanted = self.text(wanted);
-        for (at, &text) in texts.iter().enumerate() {
-            let text = self.text(text);
-            *work += 8 + text.len();
-            // Most that differ do so in their length or their last byte, which takes no call to see.
-            let last = |text: &[u8]| text.last().map_or(0, |&byte| usize::from(byte));
-            if (text.len() ^ wanted.len()) | (last(text) ^ last(wanted)) == 0 && text == wanted {
-                return Some(at);
-            }
-        }
-        None
-    }
-
     #[inline]
     pub fn retain(&mut self, object: Ref) {
         if object != 0 {
@@ -243,7 +227,11 @@ impl Heap {
 
     #[inline(always)]
     fn clear_collection(&mut self, types: &Types, object: Ref) {
-        self.each_child(types, object, 0, |heap, child| heap.release(types, child));
+        if self[object].ty == TypeId::TEXT_LIST {
+            self.release_texts(object);
+        } else {
+            self.each_child(types, object, 0, |heap, child| heap.release(types, child));
+        }
         let Object { len, slots, index, .. } = &mut self.objects[object as usize];
         self.size -= slots.len() * 8;
         *len = 0;
@@ -251,6 +239,22 @@ impl Heap {
         if let Some(index) = index {
             index.clear();
         }
+    }
+
+    /// Lists of strings come and go so often that they get a loop of their own.
+    #[inline(always)]
+    fn release_texts(&mut self, list: Ref) {
+        let texts = std::mem::take(&mut self[list].slots);
+        for &text in &texts {
+            match &mut self[text].count {
+                1 => {
+                    self.clear_text(text);
+                    self.vacate(text, true);
+                }
+                count => *count = count.saturating_sub(1),
+            }
+        }
+        self[list].slots = texts;
     }
 
     /// Visits the references in a list's or map's slots from `start` on.
@@ -348,7 +352,7 @@ impl Heap {
         }
         let text = self.allocate_charged(TypeId::TEXT);
         self[text].len = bytes.len();
-        self[text].bytes.extend_from_slice(bytes);
+        append(&mut self[text].bytes, bytes);
         text
     }
 
@@ -448,6 +452,28 @@ impl Heap {
         Ok(())
     }
 
+    /// Makes a list of one-slot items, which `fill` hands over. They are counted only then, so it
+    /// must not make many more than a string has bytes.
+    #[inline(always)]
+    pub fn build_list(
+        &mut self,
+        types: &Types,
+        ty: TypeId,
+        fill: impl FnOnce(&mut Self, &mut Vec<u64>) -> Result,
+    ) -> Result<Ref> {
+        self.build(types, ty, |heap, list| {
+            let mut items = std::mem::take(&mut heap[list].slots);
+            let filled =
+                fill(heap, &mut items).and_then(|()| heap.grow(list, items.len(), items.len() * 8));
+            if filled.is_err() {
+                // Freeing the list will refund this.
+                heap.size += items.len() * 8;
+            }
+            heap[list].slots = items;
+            filled
+        })
+    }
+
     /// Makes an object and fills it. A fault frees it again.
     #[inline(always)]
     pub fn build(
@@ -459,5 +485,14 @@ impl Heap {
         let object = self.allocate(ty)?;
         fill(self, object).inspect_err(|_| self.release(types, object))?;
         Ok(object)
+    }
+}
+
+/// Many strings are one byte, which a call of `memcpy` would be slow for.
+#[inline(always)]
+pub fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    match *bytes {
+        [byte] => out.push(byte),
+        _ => out.extend_from_slice(bytes),
     }
 }

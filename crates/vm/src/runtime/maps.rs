@@ -28,17 +28,25 @@ impl<'a> MapType<'a> {
         Self { types, key, value, key_slots, stride: types.layout(map).stride }
     }
 
-    /// Whether a key and a value take one slot each.
+    /// Only for a map whose keys and values take one slot each, and whose values own nothing.
     #[inline(always)]
-    pub fn is_narrow(&self) -> bool {
-        self.key_slots.len() == 1 && self.stride == 3
+    pub fn narrow(types: &'a Types, map: TypeId) -> Option<Self> {
+        let Type::Map(key, value) = types[map] else { return None };
+        let (key_slots @ [_], [Slot::Int | Slot::Float | Slot::Name | Slot::Entity]) =
+            (&types.layout(key).slots[..], &types.layout(value).slots[..])
+        else {
+            return None;
+        };
+        Some(Self { types, key, value, key_slots, stride: 3 })
     }
 
     /// The slots of the key of the entry that starts at `entry`.
+    #[inline(always)]
     pub fn key_at(&self, entry: usize) -> Range<usize> {
         entry + 1..entry + 1 + self.key_slots.len()
     }
 
+    #[inline(always)]
     pub fn value_at(&self, entry: usize) -> Range<usize> {
         self.key_at(entry).end..entry + self.stride
     }
@@ -111,6 +119,11 @@ impl Heap {
         if let Some(entry) = self.find_hashed(map, ty, key, hash) {
             return Ok(entry);
         }
+        self.add_entry(map, ty, key, hash)
+    }
+
+    #[inline(never)]
+    fn add_entry(&mut self, map: Ref, ty: MapType, key: &[u64], hash: u64) -> Result<usize> {
         self.grow(map, 1, ty.stride * 8)?;
         self.retain_value(ty.types, ty.key, key);
         let object = &mut self[map];

@@ -35,6 +35,7 @@ mod maps;
 mod names;
 mod observer;
 mod random;
+mod readers;
 mod routes;
 pub mod snapshot;
 mod space;

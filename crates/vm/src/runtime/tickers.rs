@@ -81,6 +81,8 @@ pub struct Tickers {
     ahead: usize,
     /// The bits of its word that come after it.
     rest: u64,
+    /// `ahead` and `rest` at the start of the phase. It is `UNKNOWN` if there may be groups.
+    first: (usize, u64),
     /// The rank from which on entities were spawned in this tick.
     first_new: u32,
     /// The entities whose depth must be reset when the phase ends.
@@ -100,6 +102,7 @@ impl Default for Tickers {
             cursor: Self::ALL_DONE,
             ahead: UNKNOWN,
             rest: 0,
+            first: (UNKNOWN, 0),
             first_new: 0,
             unsettled: vec![],
             groups: Groups::default(),
@@ -118,7 +121,7 @@ impl Tickers {
     pub fn clear(&mut self) {
         self.words.clear();
         self.summary.clear();
-        self.count = 0;
+        (self.count, self.first.0) = (0, UNKNOWN);
     }
 
     #[inline(always)]
@@ -194,6 +197,7 @@ impl Tickers {
         }
         self.reach(word);
         self.words[word] ^= bit;
+        self.first.0 = UNKNOWN;
         self.count = if ticks { self.count + 1 } else { self.count - 1 };
         self.summary[word / 64] &= !(1 << (word % 64));
         self.summary[word / 64] |= u64::from(self.words[word] != 0) << (word % 64);
@@ -202,7 +206,12 @@ impl Tickers {
     /// Gives every ticker a turn to come, in a tick that begins with so many ranks.
     #[inline(always)]
     pub fn rewind(&mut self, ranks: usize) {
-        (self.cursor, self.ahead, self.first_new) = (0, UNKNOWN, ranks as u32);
+        if self.first.0 == UNKNOWN && self.count < FEWEST_GROUPED {
+            cold_path();
+            self.look_from(0);
+            self.first = (self.ahead, self.rest);
+        }
+        (self.cursor, (self.ahead, self.rest), self.first_new) = (0, self.first, ranks as u32);
     }
 
     pub fn is_new(&self, rank: u32) -> bool {

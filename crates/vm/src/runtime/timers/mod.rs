@@ -88,12 +88,6 @@ impl Timer {
         self.is(Mark::WasTrue)
     }
 
-    /// If so, it is its owner's only timer, and as a condition has learnt nothing by being tested.
-    #[inline(always)]
-    pub fn is_alone(&self) -> bool {
-        self.details == 0
-    }
-
     /// Says what it was before.
     #[inline(always)]
     pub fn mark(&mut self, mark: Mark, value: bool) -> bool {
@@ -256,6 +250,13 @@ impl Timers {
         &entities[Handle(self[id].owner.into())]
     }
 
+    /// Notes how a `when` has come out, and says how it had before.
+    #[inline(always)]
+    pub fn note_outcome(&mut self, entities: &mut Entities, id: TimerId, is_true: bool) -> bool {
+        entities[Handle(self[id].owner.into())].readers.note_outcome(is_true);
+        self[id].mark(Mark::WasTrue, is_true)
+    }
+
     /// The caller and the activator.
     #[inline(always)]
     pub fn roles(&self, entities: &Entities, id: TimerId) -> (Handle, Handle) {
@@ -350,6 +351,9 @@ impl Timers {
             owner: owner.handle.index() as u32,
             ..Timer::default()
         };
+        if kind.is_condition() {
+            owner.readers = owner.readers.without_tag();
+        }
         if owner.timers == TimerId::NONE && stored_roles != StoredRoles::Others {
             owner.timers = self.insert(timer);
             return owner.timers;

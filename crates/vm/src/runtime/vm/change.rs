@@ -37,7 +37,7 @@ impl World {
             Reading::Key { class: known, at, kind } if known == class => (at, kind),
             _ => self.read_as_key(program, class, name)?,
         };
-        let is_noticed = entity.is_watched
+        let is_noticed = entity.is_watched()
             || self.timers[entity.timers].kind.is_condition()
             || entity.has_extra() && Home::Slot(at) == Home::ORIGIN;
         let action = Change::from_number(action as i64).ok().filter(|_| !is_noticed)?;

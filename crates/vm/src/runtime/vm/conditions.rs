@@ -10,6 +10,7 @@ use crate::runtime::budget::Budget;
 use crate::runtime::conditions::{Conditions, timer_of};
 use crate::runtime::entities::{Entities, Entity};
 use crate::runtime::ids::TimerId;
+use crate::runtime::readers::Readers;
 use crate::runtime::timers::{Mark, Subject, Timer, Timers};
 use crate::runtime::{Handle, World};
 
@@ -40,7 +41,7 @@ impl Waker<'_> {
         if entity != Handle::WORLD {
             self.wake_own(record, topic, &mut is_picked);
         }
-        if record.is_watched {
+        if record.is_watched() {
             self.wake_watchers((entity.index() as u32, topic), is_picked);
         }
     }
@@ -102,12 +103,12 @@ impl Waker<'_> {
     #[inline(always)]
     pub fn wake_likely(self, entity: Handle, likely: &LikelyCondition, own: Window) -> bool {
         let owner = &self.entities[entity];
-        let timer = &self.timers[owner.timers];
-        if owner.is_watched || !timer.is_alone() || timer.pc != likely.waiter {
-            return !owner.is_watched && owner.timers == TimerId::NONE;
-        }
-        if likely.holds(|at| own.raw(at)) != timer.was_true() {
+        let holds = likely.holds(|at| own.raw(at));
+        if owner.readers != Readers::only(likely.tag, holds) {
             cold_path();
+            if owner.readers != Readers::only(likely.tag, !holds) {
+                return false;
+            }
             wake_only(self.conditions, self.timers, owner);
         }
         true
@@ -169,7 +170,7 @@ impl World {
             self.timers.condition_mut(id).own_topics |= topic.bit();
             return;
         }
-        self.entities[entity].is_watched = true;
+        self.entities[entity].readers = Readers::OTHERS;
         self.add_watcher(id, subject);
     }
 
@@ -194,9 +195,16 @@ impl World {
         Waker { program, conditions, timers, entities, budget, arena: arena.cells() }
     }
 
-    /// A simple condition depends on all of its flags, even on those that a test of it skips.
+    /// At a condition's first test. A simple one depends on all of its flags, even on those that a
+    /// test of it skips.
     #[cold]
-    pub(super) fn track_flags(&mut self, id: TimerId, test: &Test) {
+    pub(super) fn begin_tracking(&mut self, id: TimerId, test: &Test) {
+        let (owner, timers) = (self.timers.owner(&self.entities, id), &self.timers);
+        let owner = &mut self.entities[owner];
+        let is_only = owner.timers == id && !timers[timers.next_sibling(id)].kind.is_condition();
+        if let Some(tag) = test.tag.filter(|_| is_only && !owner.is_watched()) {
+            owner.readers = Readers::only(tag, timers[id].was_true());
+        }
         self.conditions.testing = Some(id);
         for topic in test.flags() {
             self.track(Handle::WORLD, topic);
@@ -207,7 +215,7 @@ impl World {
     /// Notes how a `when` has come out, and says whether it is to run.
     #[inline(always)]
     pub(super) fn has_risen(&mut self, id: TimerId, is_true: bool) -> bool {
-        let has_risen = !self.timers[id].mark(Mark::WasTrue, is_true) && is_true;
+        let has_risen = !self.timers.note_outcome(&mut self.entities, id, is_true) && is_true;
         if has_risen {
             self.conditions.note_run(self.timers[id].pc);
             self.conditions.just_run = Some(self.timers.reference(id));

@@ -73,7 +73,7 @@ impl Machine<'_> {
 impl Heap {
     /// A quiet run's shortcut for the commonest edits of an object that is not shared. It gives
     /// `None`, and changes nothing, for any other.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn edit_plainly(
         &mut self,
         program: &Program,
@@ -82,25 +82,46 @@ impl Heap {
         edit: &Edit,
     ) -> Option<Result> {
         let types = &program.schema.types;
-        Some(match (&edit.path[..], edit.action) {
-            ([], EditAction::Print(index)) if self.is_unshared(object) => {
-                self.print_plain(r, object, &program.prints[index as usize]).map(drop)
+        match (&edit.path[..], edit.action) {
+            _ if !self.is_unshared(object) => None,
+            ([], EditAction::Print(index)) => Some(self.print_onto(program, r, object, index)),
+            ([], EditAction::Push(a)) => self.push_narrow(types, (object, edit.ty), r.raw(a)),
+            (&[Step::Entry { key, map }], EditAction::Store(a)) => {
+                self.store_narrow(types, (object, map), r.raw(key), r.raw(a))
             }
-            ([], EditAction::Push(a))
-                if self.is_unshared(object) && types.layout(edit.ty).stride == 1 =>
-            {
-                self.push(types, object, types.item(edit.ty), &[r.raw(a)])
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn push_narrow(
+        &mut self,
+        types: &Types,
+        (list, ty): (Ref, TypeId),
+        item: u64,
+    ) -> Option<Result> {
+        let layout = types.layout(ty);
+        (layout.stride == 1).then(|| {
+            self.grow(list, 1, 8)?;
+            self[list].slots.push(item);
+            if !layout.inner_references.is_empty() {
+                self.retain(item);
             }
-            (&[Step::Entry { key, map }], EditAction::Store(a)) if self.is_unshared(object) => {
-                let ty = MapType::new(types, map);
-                if !ty.is_narrow() || !types.layout(edit.ty).references.is_empty() {
-                    return None;
-                }
-                let entry = self.find_or_add_entry(object, ty, &[r.raw(key)]);
-                entry.map(|entry| self[object].slots[ty.value_at(entry).start] = r.raw(a))
-            }
-            _ => return None,
+            Ok(())
         })
+    }
+
+    #[inline(never)]
+    fn store_narrow(
+        &mut self,
+        types: &Types,
+        (map, ty): (Ref, TypeId),
+        key: u64,
+        value: u64,
+    ) -> Option<Result> {
+        let ty = MapType::narrow(types, ty)?;
+        let at = self.find_or_add_entry(map, ty, &[key]).map(|entry| ty.value_at(entry).start);
+        Some(at.map(|at| self[map].slots[at] = value))
     }
 }
 
@@ -141,7 +162,7 @@ impl World {
             EditAction::Print(index) => {
                 let text = self.unshare_at(types, address, ty)?;
                 let r = Window::at(cells(&mut self.stack), base as u32);
-                self.heap.print_plain(r, text, &program.prints[index as usize])?;
+                self.heap.print_onto(program, r, text, index)?;
             }
             EditAction::Push(item) => _ = self.push_at(types, address, ty, at(item))?,
             action => self.act(types, base, address, ty, action)?,

@@ -10,16 +10,19 @@ use super::conditions::Waker;
 use super::edit::Address;
 use super::frames::{ROOM, top_of};
 use super::local::match_local_or;
+use super::phases::pass_ticks;
 use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
 use super::window::{Registers, Store, Window, cells, mark};
 use super::{Machine, Outcome};
 use crate::program::{Intrinsic, Op, Own, Pc, Program, Root, Search};
 use crate::runtime::arena::Arena;
+use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind};
 use crate::runtime::{Handle, Observer, World};
+use crate::value::TypeId;
 use crate::value::arithmetic::ArithmeticError;
 
 /// Why the loop has left an instruction.
@@ -113,10 +116,11 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         }
         let running @ Frame { pc, base, .. } = *top!();
         if pc < Op::ENDED {
-            if pc == Op::HALT {
-                break;
+            match pc {
+                Op::HALT => break,
+                Op::BEGIN_TICK | Op::NEXT_TICKER | Op::NEXT_CONDITION => pass_ticks::<TRACING>(cx.program, world, cx.observer, pc)?,
+                _ => machine!().schedule(pc)?,
             }
-            machine!().schedule(pc)?;
             continue;
         }
         if world.stack.len() < base as usize + ROOM {
@@ -348,6 +352,13 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                         StartsWith | EndsWith | FindText => on_heap!(world.heap.search_text(r, d, call)),
                         Split => on_heap!(world.heap.split_text(&cx.program.schema.types, r, d, call)),
                         Trim | Lower | Upper | Replace | Join => on_heap!(world.heap.make_text(&cx.program.schema.types, r, d, call)),
+                        IndexOf if call.args[0].1 == TypeId::TEXT_LIST => {
+                            let work = world.heap.index_of_text(r, d, call);
+                            if let Err(fault) = world.budget.spend(&world.limits, work / BYTES_PER_STEP) { break Stop::Fault(fault) }
+                        }
+                        Get if let Some(work) = world.heap.get_narrow(&cx.program.schema.types, r, d, call) => {
+                            world.budget.fuel -= (work / BYTES_PER_STEP) as i64;
+                        }
                         Slice | IndexOf | ContainsKey | Get | SortBy | Keys | Values => {
                             try_aside!(|base| world.on_collections(cx.program, base, d, call));
                         }

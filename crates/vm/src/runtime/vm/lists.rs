@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ordered_float::OrderedFloat;
 
-use super::window::{copy_slots, put};
+use super::window::{Window, copy_slots, put};
 use crate::program::{Intrinsic, Native, Program, Reg};
 use crate::runtime::World;
 use crate::runtime::budget::BYTES_PER_STEP;
@@ -12,6 +12,42 @@ use crate::runtime::fault::{Fault, Result};
 use crate::runtime::heap::{Heap, Ref};
 use crate::runtime::maps::MapType;
 use crate::value::{Slot, Type, TypeId, Types};
+
+/// The commonest searches need no more than the heap and the registers. Each says how many bytes it
+/// may have read.
+impl Heap {
+    #[inline(never)]
+    pub(super) fn index_of_text(&self, r: Window, d: Reg, call: &Native) -> usize {
+        let [list, wanted] = [0, 1].map(|at| r.raw(call.args[at].0));
+        let (wanted, mut work) = (self.text(wanted), 0);
+        let found = self[list].slots.iter().map(|&text| self.text(text)).position(|text| {
+            work += 8 + text.len();
+            // Most that differ do so in their length or their last byte, which takes no call to see.
+            text.len() == wanted.len() && text.last() == wanted.last() && text == wanted
+        });
+        r.set(d, found.map(|at| at as u64));
+        work
+    }
+
+    /// `get`, if it is on a narrow map of numbers. Otherwise it does nothing.
+    #[inline(never)]
+    pub(super) fn get_narrow(
+        &self,
+        types: &Types,
+        r: Window,
+        d: Reg,
+        call: &Native,
+    ) -> Option<usize> {
+        let &[(map, ty), (key, _)] = call.args.first_chunk()?;
+        let (map, ty, mut work) = (r.raw(map), MapType::narrow(types, ty)?, 0);
+        if types.size(call.result) != 2 {
+            return None;
+        }
+        let entry = self.find_entry(map, ty, &[r.raw(key)], &mut work);
+        r.set(d, entry.map(|entry| self[map].slots[ty.value_at(entry).start]));
+        Some(work)
+    }
+}
 
 /// `base` is where the running code's registers start in the stack. The other places that these
 /// take are in the stack too.
@@ -89,12 +125,9 @@ impl World {
     ) -> Result {
         let (types, heap, mut work) = (&program.schema.types, &self.heap, 0);
         let (slots, wanted) = (&heap[list].slots, &self.stack[wanted..]);
-        let found = if ty == TypeId::TEXT_LIST {
-            heap.position_of_text(slots, wanted[0], &mut work)
-        } else {
-            let mut items = slots.chunks(types.layout(ty).stride);
-            items.position(|item| self.equal(program, types.item(ty), item, wanted, &mut work))
-        };
+        let mut items = slots.chunks(types.layout(ty).stride);
+        let found =
+            items.position(|item| self.equal(program, types.item(ty), item, wanted, &mut work));
         put(&mut self.stack[d..], found.map_or([0, 0], |at| [1, at as u64]));
         self.spend(work / BYTES_PER_STEP)
     }

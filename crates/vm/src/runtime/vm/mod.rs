@@ -127,8 +127,7 @@ impl World {
 
     #[inline]
     fn spend(&mut self, steps: usize) -> Result {
-        self.budget.fuel -= steps as i64;
-        if self.budget.fuel < 0 { Err(self.budget.overrun(&self.limits)) } else { Ok(()) }
+        self.budget.spend(&self.limits, steps)
     }
 
     #[inline]
@@ -138,6 +137,12 @@ impl World {
 }
 
 impl<'a> Machine<'a> {
+    /// For a call from a hot path. If this one's address is never taken, it can stay in registers.
+    #[inline(always)]
+    fn reborrow(&mut self) -> Machine<'_> {
+        Machine { world: self.world, observer: self.observer, ..*self }
+    }
+
     #[inline]
     fn types(&self) -> &'a Types {
         &self.program.schema.types

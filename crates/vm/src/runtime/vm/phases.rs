@@ -4,13 +4,13 @@
 use super::Machine;
 use super::recover::MAX_FAULTS;
 use crate::limits::Limit;
-use crate::program::{Op, OutputId, Pc};
+use crate::program::{Op, OutputId, Pc, Program};
 use crate::runtime::arena::prefetch_keys;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind, Roles, Task};
 use crate::runtime::tickers::Ticker;
 use crate::runtime::timers::Mark;
-use crate::runtime::{Cause, Handle, World};
+use crate::runtime::{Cause, Handle, Observer, World};
 
 impl World {
     /// Gives the next phase.
@@ -36,15 +36,26 @@ impl World {
     }
 }
 
+/// Steps through the phases that every tick has. A quiet run goes straight from one to the next.
+#[inline(never)]
+pub fn pass_ticks<const TRACING: bool>(
+    program: &Program,
+    world: &mut World,
+    observer: &mut dyn Observer,
+    phase: Pc,
+) -> Result {
+    Machine { program, world, observer, is_tracing: TRACING }.pass_ticks(phase)
+}
+
 impl Machine<'_> {
-    /// Steps through the prelude from `pc`, until there is code to run or the observer must be asked.
+    /// Steps through the prelude from `pc`, until there is code to run, the observer must be asked,
+    /// or it comes to a phase that [`pass_ticks`] takes.
     #[inline(never)]
     pub(super) fn schedule(&mut self, mut pc: Pc) -> Result {
         loop {
             match pc {
                 Op::NEXT_TASK => self.next_task()?,
                 Op::NEXT_WIRE => self.next_wire()?,
-                Op::BEGIN_TICK | Op::NEXT_TICKER | Op::NEXT_CONDITION => self.pass_ticks(pc)?,
                 Op::NEXT_DUE => self.next_due()?,
                 Op::FIND_OVERLAPS => self.find_overlaps()?,
                 Op::NEXT_OVERLAP => self.next_overlap()?,
@@ -57,7 +68,6 @@ impl Machine<'_> {
         }
     }
 
-    /// The phases that every tick has. A quiet run goes straight from one to the next.
     #[inline(always)]
     fn pass_ticks(&mut self, mut phase: Pc) -> Result {
         loop {
@@ -90,12 +100,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn go_on_to(&mut self, phase: Pc) {
         self.world.top_mut().pc = phase;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_chain(&mut self) {
         self.world.budget.chain_start = self.world.budget.fuel;
         self.note_cause(Cause::Root);
@@ -126,7 +136,7 @@ impl Machine<'_> {
     pub(super) fn start_ticker(&mut self, ticker: Ticker) {
         self.begin_chain();
         if ticker.pc == Ticker::IN_BATCH {
-            return self.tick_in_batch(ticker.entity);
+            return self.reborrow().tick_in_batch(ticker.entity);
         }
         let (place, roles) = ((self.world.top().base, ticker.keys), Roles::alone(ticker.entity));
         self.world.frames.push(Frame::new(FrameKind::Handler, ticker.pc, place, roles, 0));
@@ -193,7 +203,7 @@ impl Machine<'_> {
             // A quiet run need not even have woken such a one, so it must cost nothing.
             let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
             let is_late = world.conditions.sweeps > 1 || world.budget.has_overrun;
-            if is_late && !is_unchanged && !self.may_go_on_testing(timer.pc) {
+            if is_late && !is_unchanged && !self.reborrow().may_go_on_testing(timer.pc) {
                 break;
             }
             self.begin_chain();
@@ -227,10 +237,10 @@ impl Machine<'_> {
     #[inline(always)]
     fn end_tick(&mut self) -> Result<bool> {
         if !self.world.entities.removed.is_empty() {
-            self.free_removed();
+            self.reborrow().free_removed();
         }
         if self.world.wants_reenter {
-            return self.reenter().map(|()| false);
+            return self.reborrow().reenter().map(|()| false);
         }
         self.world.loads_in_a_row = 0;
         self.world.budget.chain_start = self.world.budget.fuel;

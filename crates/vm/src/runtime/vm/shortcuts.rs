@@ -29,7 +29,7 @@ impl World {
         let target = program.state_vtable(old.root, state);
         let new = &program.vtables[target];
         let is_plain = (entity.status, entity.phase) == (Status::Alive, StatePhase::Inside)
-            && (entity.timers, entity.is_watched) == (TimerId::NONE, false)
+            && (entity.timers, entity.is_watched()) == (TimerId::NONE, false)
             && (old.outer, old.depth, target) == (new.outer, new.depth, new.leaf)
             && !new.has_history
             && !old.reactions.may_have(OutputId::ON_EXIT.0)

@@ -10,7 +10,7 @@ use crate::limits::Limit;
 use crate::program::{Intrinsic, Native, Program, Reg};
 use crate::runtime::World;
 use crate::runtime::fault::{Fault, Result};
-use crate::runtime::heap::{Heap, Ref};
+use crate::runtime::heap::{Heap, Ref, append};
 use crate::runtime::ids::NameId;
 use crate::value::{Type, TypeId, Types, map_text};
 
@@ -97,10 +97,22 @@ impl World {
 /// `r` are the running code's registers.
 impl Heap {
     /// Prints strings and ints onto the end of the string in a register.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn print(&mut self, program: &Program, r: Window, d: Reg, index: u32) -> Result {
         r.set(d, self.unshare(&program.schema.types, r.raw(d), TypeId::TEXT)?);
-        self.print_plain(r, r.raw(d), &program.prints[index as usize]).map(drop)
+        self.print_onto(program, r, r.raw(d), index)
+    }
+
+    /// The same onto a string that is not shared.
+    #[inline(never)]
+    pub(super) fn print_onto(
+        &mut self,
+        program: &Program,
+        r: Window,
+        text: Ref,
+        index: u32,
+    ) -> Result {
+        self.print_plain(r, text, &program.prints[index as usize]).map(drop)
     }
 
     /// Prints strings and ints onto a string that is not shared, and gives the parts from the first
@@ -140,7 +152,7 @@ impl Heap {
         match call.op {
             Intrinsic::StartsWith => r.set(d, u64::from(text.starts_with(part))),
             Intrinsic::EndsWith => r.set(d, u64::from(text.ends_with(part))),
-            _ => r.set(d, find(text, part)),
+            _ => r.set(d, find(text, part).map(|at| at as u64)),
         }
         self.work += text.len();
         Ok(())
@@ -166,31 +178,27 @@ impl Heap {
     }
 }
 
-/// Separators are often one byte, which a call of `memcpy` would be slow for.
-#[inline(always)]
-fn append(out: &mut Vec<u8>, bytes: &[u8]) {
-    match *bytes {
-        [byte] => out.push(byte),
-        _ => out.extend_from_slice(bytes),
-    }
-}
-
 /// An empty separator splits between characters.
 #[inline(always)]
 fn split(heap: &mut Heap, types: &Types, text: Ref, separator: Ref) -> Result<Ref> {
-    heap.build(types, TypeId::TEXT_LIST, |heap, list| {
+    heap.build_list(types, TypeId::TEXT_LIST, |heap, parts| {
+        let (gap, first) = (heap[separator].len, heap.text(separator).first().copied());
         heap.with_text(text, |heap, whole| {
-            let (gap, mut start) = (heap[separator].len, 0);
+            if let (1, Some(separator)) = (gap, first) {
+                for part in whole.split(|&byte| byte == separator) {
+                    parts.push(heap.new_text(part)?);
+                }
+                return Ok(());
+            }
+            let mut start = 0;
             while start < whole.len() + gap.min(1) {
                 let rest = &whole[start..];
                 let len = match gap {
                     0 => 1 + rest[1..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count(),
                     _ if separator == text => 0,
-                    _ => find(rest, heap.text(separator)).unwrap_or(rest.len()),
+                    _ => memmem::find(rest, heap.text(separator)).unwrap_or(rest.len()),
                 };
-                let part = heap.new_text(&rest[..len])?;
-                heap.grow(list, 1, 8).inspect_err(|_| heap.release(types, part))?;
-                heap[list].slots.push(part);
+                parts.push(heap.new_text(&rest[..len])?);
                 start += len + gap;
             }
             Ok(())

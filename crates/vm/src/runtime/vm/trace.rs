@@ -34,7 +34,7 @@ impl Machine<'_> {
         self.observer.event(Event { tick: self.world.now, depth, span, kind });
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_cause(&mut self, cause: Cause) {
         if self.is_tracing {
             self.observer.cause(cause, self.depth());

@@ -206,7 +206,7 @@ impl Machine<'_> {
             return false;
         }
         if !world.timers[id].mark(Mark::Tested, true) {
-            world.track_flags(id, test);
+            world.begin_tracking(id, test);
         }
         let start = match (outcome.filter(|_| !self.is_tracing), kind) {
             (Some(is_true), TimerKind::When) if world.has_risen(id, is_true) => test.body,
@@ -230,7 +230,7 @@ impl Machine<'_> {
             Some(id) if world.timers[id].kind == TimerKind::Until => {
                 world.timers.free(&mut world.entities, id)
             }
-            Some(id) => _ = world.timers[id].mark(Mark::WasTrue, false),
+            Some(id) => _ = world.timers.note_outcome(&mut world.entities, id, false),
             None => {}
         }
     }

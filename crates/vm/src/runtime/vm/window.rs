@@ -126,12 +126,12 @@ impl Store for f64 {
     }
 }
 
-/// An `int?`.
-impl Store for Option<usize> {
+/// An optional number.
+impl Store for Option<u64> {
     #[inline(always)]
     fn store(self, cells: &[Cell<u64>]) {
         cells[0].set(self.is_some().into());
-        cells[1].set(self.unwrap_or(0) as u64);
+        cells[1].set(self.unwrap_or(0));
     }
 }
 
