@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use prefetch_index::prefetch_index;
 
-use crate::program::WINDOW;
+use crate::program::{DIRTY_SLOT, WINDOW};
 
 /// It is a slice of slots with spare ones after it, so that the keys of any entity can be seen
 /// through a window of a fixed size, which needs no bounds checks.
@@ -50,6 +50,13 @@ impl Arena {
 pub fn prefetch_keys<Slot>(arena: &[Slot], start: u32) {
     prefetch_index(arena, start as usize);
     prefetch_index(arena, start as usize + 7);
+}
+
+/// The same for just the first few after `origin`, which most handlers leave alone.
+#[inline(always)]
+pub fn prefetch_own_keys<Slot>(arena: &[Slot], start: u32) {
+    prefetch_index(arena, start as usize + usize::from(DIRTY_SLOT));
+    prefetch_index(arena, start as usize + usize::from(DIRTY_SLOT) + 3);
 }
 
 impl Deref for Arena {

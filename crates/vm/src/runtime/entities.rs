@@ -82,6 +82,9 @@ pub struct Extra {
 #[derive(Clone, Debug)]
 pub struct Entities {
     records: Vec<Entity>,
+    /// Their `keys` again. These are few enough to stay in the cache, so that an entity's keys can be
+    /// asked for without waiting for its record.
+    key_starts: Vec<u32>,
     vacant: Vec<u32>,
     /// The first stays empty, and is read by all who have none.
     extras: Vec<Extra>,
@@ -99,6 +102,7 @@ impl Default for Entities {
     fn default() -> Self {
         Self {
             records: vec![],
+            key_starts: vec![],
             vacant: vec![],
             extras: vec![Extra::default()],
             routes: vec![Routes::default()],
@@ -157,6 +161,8 @@ impl Entities {
             Some(vacant) => *vacant = Entity { readers: vacant.readers.without_tag(), ..record },
             None => self.records.push(record),
         }
+        self.key_starts.resize(self.records.len(), 0);
+        self.key_starts[index] = keys;
         self.order.push(handle);
         handle
     }
@@ -208,7 +214,7 @@ impl Entities {
     /// Where the keys of whichever entity has this index start, or else 0.
     #[inline(always)]
     pub fn keys_at(&self, index: u32) -> u32 {
-        self.records.get(index as usize).map_or(0, |entity| entity.keys)
+        self.key_starts.get(index as usize).copied().unwrap_or(0)
     }
 
     /// Asks the processor for the record at an index, if there is one, without waiting for it.

@@ -16,7 +16,7 @@ use super::shortcuts::Scheduler;
 use super::window::{Registers, Store, Window, cells, mark};
 use super::{Machine, Outcome};
 use crate::program::{Intrinsic, Op, Own, Pc, Program, Root, Search};
-use crate::runtime::arena::Arena;
+use crate::runtime::arena::{Arena, prefetch_own_keys};
 use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
@@ -373,6 +373,7 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     run_as!(Handle::WORLD, 0);
                 }
                 Op::FireAt { entity, args, a, input, likely, to } => {
+                    prefetch_own_keys(view.arena, world.entities.keys_at(r.raw(entity) as u32));
                     let target = required!(world.entities.get(r.entity(entity)));
                     require!(top!().depth < world.limits.chain_depth);
                     let to = if target.vtable == likely { to } else { cold_path(); required!(cx.program.handler(target.vtable, input)) };
