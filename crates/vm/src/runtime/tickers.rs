@@ -207,11 +207,15 @@ impl Tickers {
     #[inline(always)]
     pub fn rewind(&mut self, ranks: usize) {
         if self.first.0 == UNKNOWN && self.count < FEWEST_GROUPED {
-            cold_path();
-            self.look_from(0);
-            self.first = (self.ahead, self.rest);
+            self.find_first();
         }
         (self.cursor, (self.ahead, self.rest), self.first_new) = (0, self.first, ranks as u32);
+    }
+
+    #[inline(never)]
+    fn find_first(&mut self) {
+        self.look_from(0);
+        self.first = (self.ahead, self.rest);
     }
 
     pub fn is_new(&self, rank: u32) -> bool {
@@ -294,7 +298,7 @@ impl Tickers {
         count > 0
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn look_from(&mut self, rank: usize) {
         self.ahead = self.next_rank(rank).unwrap_or(NOBODY);
         let Some(word) = self.words.get(self.ahead / 64) else { return };

@@ -31,6 +31,12 @@ impl World {
     /// Says no if the next ticker is in no group.
     #[inline(always)]
     pub(super) fn resume_grouped(&mut self, program: &Program) -> bool {
+        (self.tickers.may_group() || !self.tickers.groups.stopped.is_empty())
+            && self.resume_stopped(program)
+    }
+
+    #[inline(never)]
+    fn resume_stopped(&mut self, program: &Program) -> bool {
         let stopped = loop {
             match self.tickers.groups.stopped.pop() {
                 Some(stopped) => break stopped as u32 as usize,

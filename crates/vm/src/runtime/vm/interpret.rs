@@ -10,7 +10,6 @@ use super::conditions::Waker;
 use super::edit::Address;
 use super::frames::{ROOM, top_of};
 use super::local::match_local_or;
-use super::phases::pass_ticks;
 use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
 use super::window::{Registers, Store, Window, cells, mark};
@@ -116,10 +115,12 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
         }
         let running @ Frame { pc, base, .. } = *top!();
         if pc < Op::ENDED {
-            match pc {
-                Op::HALT => break,
-                Op::BEGIN_TICK | Op::NEXT_TICKER | Op::NEXT_CONDITION => pass_ticks::<TRACING>(cx.program, world, cx.observer, pc)?,
-                _ => machine!().schedule(pc)?,
+            if let Op::BEGIN_TICK | Op::NEXT_TICKER | Op::NEXT_CONDITION = pc {
+                machine!().pass_ticks(pc)?;
+            } else if pc == Op::HALT {
+                break;
+            } else {
+                machine!().schedule(pc)?;
             }
             continue;
         }

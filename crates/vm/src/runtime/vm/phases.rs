@@ -24,6 +24,14 @@ impl World {
         if self.timers.due.is_empty() { Op::NEXT_TICKER } else { Op::NEXT_DUE }
     }
 
+    #[inline(never)]
+    fn settle_tickers(&mut self, program: &Program) {
+        while let Some(entity) = self.tickers.unsettled.pop() {
+            self.tickers.settle(self.entities[entity].rank);
+            self.refresh_ticking(program, entity);
+        }
+    }
+
     /// Overlaps come at entities all over the level, so the next few are prefetched early.
     #[inline(always)]
     fn prefetch_receivers(&self) {
@@ -36,20 +44,36 @@ impl World {
     }
 }
 
-/// Steps through the phases that every tick has. A quiet run goes straight from one to the next.
+/// Tests conditions until one has code to run, and says whether one has. A traced run tests just one.
 #[inline(never)]
-pub fn pass_ticks<const TRACING: bool>(
+fn test_conditions<const TRACING: bool>(
     program: &Program,
     world: &mut World,
     observer: &mut dyn Observer,
-    phase: Pc,
-) -> Result {
-    Machine { program, world, observer, is_tracing: TRACING }.pass_ticks(phase)
+) -> bool {
+    let mut machine = Machine { program, world, observer, is_tracing: TRACING };
+    while let Some(id) = machine.world.next_turn() {
+        let world = &mut *machine.world;
+        let (timer, keys) = (world.timers[id], world.timers.waiter(&world.entities, id).keys);
+        let test = program.test_before(timer.pc);
+        let outcome = test.outcome(world.arena.cells(), keys);
+        // A quiet run need not even have woken such a one, so it must cost nothing.
+        let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
+        let is_late = world.conditions.sweeps > 1 || world.budget.has_overrun;
+        if is_late && !is_unchanged && !machine.reborrow().may_go_on_testing(timer.pc) {
+            break;
+        }
+        machine.begin_chain();
+        if machine.test(id, test, outcome) || TRACING {
+            return true;
+        }
+    }
+    false
 }
 
 impl Machine<'_> {
     /// Steps through the prelude from `pc`, until there is code to run, the observer must be asked,
-    /// or it comes to a phase that [`pass_ticks`] takes.
+    /// or it comes to a phase that [`Self::pass_ticks`] takes.
     #[inline(never)]
     pub(super) fn schedule(&mut self, mut pc: Pc) -> Result {
         loop {
@@ -68,8 +92,9 @@ impl Machine<'_> {
         }
     }
 
+    /// Steps through the phases that every tick has. A quiet run goes straight from one to the next.
     #[inline(always)]
-    fn pass_ticks(&mut self, mut phase: Pc) -> Result {
+    pub(super) fn pass_ticks(&mut self, mut phase: Pc) -> Result {
         loop {
             if phase == Op::NEXT_CONDITION {
                 if self.next_condition() || !self.end_tick()? {
@@ -146,9 +171,8 @@ impl Machine<'_> {
     #[inline(always)]
     fn end_tickers(&mut self) -> Pc {
         let world = &mut *self.world;
-        while let Some(entity) = world.tickers.unsettled.pop() {
-            world.tickers.settle(world.entities[entity].rank);
-            world.refresh_ticking(self.program, entity);
+        if !world.tickers.unsettled.is_empty() {
+            world.settle_tickers(self.program);
         }
         if world.space.is_idle() { Op::NEXT_CONDITION } else { Op::FIND_OVERLAPS }
     }
@@ -190,28 +214,10 @@ impl Machine<'_> {
         self.overlap(overlap, 0)
     }
 
-    /// Tests conditions until one has code to run, and says whether one has. A traced run tests
-    /// just one.
     #[inline(always)]
     fn next_condition(&mut self) -> bool {
-        while !self.world.conditions.is_settled() {
-            let world = &mut *self.world;
-            let Some(id) = world.next_turn() else { break };
-            let (timer, keys) = (world.timers[id], world.timers.waiter(&world.entities, id).keys);
-            let test = self.program.test_before(timer.pc);
-            let outcome = test.outcome(world.arena.cells(), keys);
-            // A quiet run need not even have woken such a one, so it must cost nothing.
-            let is_unchanged = timer.is(Mark::Tested) && outcome == Some(timer.was_true());
-            let is_late = world.conditions.sweeps > 1 || world.budget.has_overrun;
-            if is_late && !is_unchanged && !self.reborrow().may_go_on_testing(timer.pc) {
-                break;
-            }
-            self.begin_chain();
-            if self.test(id, test, outcome) || self.is_tracing {
-                return true;
-            }
-        }
-        false
+        let test = if self.is_tracing { test_conditions::<true> } else { test_conditions::<false> };
+        !self.world.conditions.is_settled() && test(self.program, self.world, self.observer)
     }
 
     /// Charges for a test after the first sweep, and gives up on conditions that never settle.
