@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Tracer, advance, level};
 use crate::compile::Level;
 use crate::limits::Limits;
-use crate::program::{KeyId, Test};
+use crate::program::{KeyId, MAX_TAG, Op, Test};
 use crate::runtime::{Event, EventKind, Observer, World};
 
 /// It comes to each shortcut both where it holds and where it just fails to.
@@ -184,6 +184,81 @@ OnTick {
 }
 "#;
 
+/// Each class has one condition that a store can test by itself, until some entities get another.
+const GUESSED: &str = r#"
+flag log: int = 0
+flag n: int = 0
+flag bar: int = 6
+fn note(what: int) { log = (log * 31 + what) % 1000003 }
+class Tank {
+    fuel: float = 0
+    input Fill(by: int) { fuel += by * 0.5 }
+    when 1.0 <= fuel { note(id) }
+}
+class Leaky: Tank {
+    state Whole { input Crack { goto Cracked } }
+    state Cracked for 5t then Whole { when fuel == 0.5 { note(-id) } }
+}
+class Scale {
+    left: int = 0
+    right: int = 1
+    input Fill(by: int) { left += by; right = (right + 1) % 3; wait 2t; right -= left % 2 }
+    when !(left > right) { note(id * 3) }
+}
+class Waiter {
+    count: int = 0
+    input Fill(by: int) { count += by }
+    OnSpawn { while true { wait until count != 0; note(id * 5); wait 3t; count = 0 } }
+}
+entity plain: Tank { }
+entity leaky: Leaky { }
+entity spied: Tank { }
+entity scale: Scale { }
+entity waiter: Waiter { }
+when bar < n { note(7); bar += 9 }
+OnSpawn { wait 11t; wait until spied.fuel > 1.0; note(9) }
+OnTick {
+    n += 1
+    let by = if n % 7 < 3 { 2 } else { -1 }
+    fire plain.Fill(by); fire leaky.Fill(by); fire spied.Fill(by); fire scale.Fill(by)
+    fire waiter.Fill(n % 2)
+    if n % 13 == 0 { fire leaky.Crack; plain.fuel = 0 }
+    print "{log}"
+}
+"#;
+
+/// Lists, maps and strings are edited both while shared and while not.
+const COLLECTING: &str = r#"
+entity shop {
+    names: list<string> = []
+    prices: list<int> = []
+    stock: map<string, int> = [:]
+    notes: map<int, string> = [:]
+    receipt: string = ""
+    n: int = 0
+    OnTick {
+        n += 1
+        names.push("item {n % 7}")
+        prices.push(n * n)
+        let words = names[n - 1].split(" ")
+        stock[words[1]] = (stock.get(words[1]) ?? 0) + prices[n / 2]
+        notes[n % 3] = words[0]
+        receipt += "{words[1]}={n};"
+        if n % 4 == 0 {
+            let before = names
+            let counts = stock
+            let text = receipt
+            names.push("late")
+            stock["late"] = n
+            receipt += "{n}!"
+            print "{before.len()} {counts.get("late") ?? 0} {text.len()}"
+            names.pop()
+        }
+        print "{names.index_of("item 3") ?? -1} {receipt.split(";").len()} {prices[n % 20 * 2]}"
+    }
+}
+"#;
+
 /// Enough `OnTick`s to run in groups, some of which stop half way, with others between them.
 const CROWD: &str = r#"
 flag log: int = 0
@@ -316,17 +391,21 @@ fn compare(level: &Level, sizes: Range<usize>, steps: impl IntoIterator<Item = u
         with(&|limits| limits.steps_per_tick = steps);
     }
     for limits in all {
-        let (mut quiet, mut tracer) = (vec![], Tracer { events: vec![], pauses: false });
-        let histories = [history(level, &limits, &mut quiet), history(level, &limits, &mut tracer)];
-        tracer.events.retain(is_shown_quietly);
-        assert!(quiet.len() >= 40);
-        for (quiet, traced) in quiet.iter().zip(&tracer.events) {
-            assert_eq!(quiet, traced, "{limits:?}");
-        }
-        assert_eq!(quiet.len(), tracer.events.len());
-        for (quiet, traced) in histories[0].iter().zip(&histories[1]) {
-            assert_eq!(quiet, traced, "{limits:?}");
-        }
+        compare_with(level, &limits);
+    }
+}
+
+fn compare_with(level: &Level, limits: &Limits) {
+    let (mut quiet, mut tracer) = (vec![], Tracer { events: vec![], pauses: false });
+    let histories = [history(level, limits, &mut quiet), history(level, limits, &mut tracer)];
+    tracer.events.retain(is_shown_quietly);
+    assert!(quiet.len() >= 40);
+    for (quiet, traced) in quiet.iter().zip(&tracer.events) {
+        assert_eq!(quiet, traced, "{limits:?}");
+    }
+    assert_eq!(quiet.len(), tracer.events.len());
+    for (quiet, traced) in histories[0].iter().zip(&histories[1]) {
+        assert_eq!(quiet, traced, "{limits:?}");
     }
 }
 
@@ -341,6 +420,43 @@ fn simple_conditions_run_just_when_their_code_would_have_them() {
     let is_simple = |test: &&Test| !test.comparisons.is_empty();
     assert_eq!(level.program.tests.len() - level.program.tests.iter().filter(is_simple).count(), 2);
     compare(&level, 3..7, (2..40).step_by(2));
+}
+
+#[test]
+fn a_store_that_knows_its_condition_wakes_what_any_store_would() {
+    let level = level(GUESSED);
+    let count = |is_it: fn(&&Op) -> bool| level.program.code.iter().filter(is_it).count();
+    // One for `fuel`, three for the scale and two for `count`; then `n` and `bar`.
+    assert_eq!(count(|op| matches!(op, Op::WakeLikelyOwn { .. })), 6);
+    assert_eq!(count(|op| matches!(op, Op::WakeLikelyWorld { .. })), 2);
+    compare(&level, 0..0, [10, 14, 20]);
+}
+
+#[test]
+fn conditions_work_on_once_their_tags_have_run_out() {
+    let count = usize::from(MAX_TAG) + 10;
+    let entity = |at| {
+        format!(
+            "entity e{at} {{ n: int; OnTick {{ n += 1 }} when n > {} {{ n = 0; print id }} }}\n",
+            at % 5
+        )
+    };
+    let level = level(&String::from_iter((0..count).map(entity)));
+    let tags = level.program.tests.iter().filter_map(|test| test.tag);
+    assert_eq!(BTreeSet::from_iter(tags).len(), usize::from(MAX_TAG));
+    compare(&level, 0..0, []);
+}
+
+#[test]
+fn a_quick_edit_of_a_list_a_map_or_a_string_does_what_the_general_one_does() {
+    let level = level(COLLECTING);
+    compare(&level, 0..0, [20, 60]);
+    for size in 2..30 {
+        let mut limits = Limits::default();
+        (limits.list_size, limits.string_size, limits.heap_size) =
+            (size, size * 5, 2600 + size * 100);
+        compare_with(&level, &limits);
+    }
 }
 
 #[test]
