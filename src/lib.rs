@@ -59,6 +59,14 @@ pub use runtime::{Event, EventKind, FaultKind, Link};
 pub use save::SaveError;
 pub use value::{EntityRef, Shape, Text, Value, Vec3};
 
+/// For the bindings, whose frequent calls cannot afford a [`Value`]. It may change in any release.
+#[doc(hidden)]
+pub mod plain {
+    pub use crate::api::{Body, Failure, Queue};
+    pub use crate::runtime::{PlainCall, Shortcut};
+    pub use crate::value::Plain;
+}
+
 #[cfg(feature = "tools")]
 mod convert;
 #[cfg(feature = "tools")]

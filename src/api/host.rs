@@ -7,11 +7,10 @@ use super::{Error, Fire, Level, Result, Simulation};
 use crate::limits::{Limit, Limits};
 use crate::program::{self, HostId, Schema};
 use crate::replay::{Exact, Recorder, Step};
-use crate::runtime::{Event, Fault, FaultKind, Observer, World};
+use crate::runtime::{Event, Fault, FaultKind, Observer, PlainCall, Shortcut, World};
 use crate::value::{TypeId, Value};
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-type Body<G> = dyn FnMut(&mut G, &mut Call) -> std::result::Result<Value, Failure> + Send;
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 type Listener<G> = dyn FnMut(&mut G, &Event) + Send;
 
 /// What a game gives a simulation: state of its own, `G`, and callbacks that can change it.
@@ -44,7 +43,38 @@ struct Function<G> {
     name: String,
     /// What follows the name, as [`outline`] gives it.
     outline: String,
-    body: Box<Body<G>>,
+    body: Box<dyn Body<G>>,
+}
+
+/// What answers a `host fn`.
+pub trait Body<G>: Send {
+    fn call(&mut self, game: &mut G, call: &mut Call) -> std::result::Result<Value, Failure>;
+
+    /// The same, where all the arguments are plain. One that queues must ask [`Queue::limit`].
+    fn call_plain(&mut self, game: &mut G, call: &mut PlainCall, queue: &mut Queue) -> Shortcut;
+}
+
+/// A Rust function, with a buffer for its arguments.
+struct Closure<F>(F, Vec<Value>);
+
+impl<G, R: Into<Value>, F> Body<G> for Closure<F>
+where
+    F: FnMut(&mut G, &mut Call) -> std::result::Result<R, Failure> + Send,
+{
+    #[inline]
+    fn call(&mut self, game: &mut G, call: &mut Call) -> std::result::Result<Value, Failure> {
+        self.0(game, call).map(R::into)
+    }
+
+    fn call_plain(&mut self, game: &mut G, call: &mut PlainCall, queue: &mut Queue) -> Shortcut {
+        let Self(function, args) = self;
+        if args.len() != call.count() {
+            args.resize(call.count(), Value::None);
+        }
+        call.take_args(args, |arg, out| *out = arg.into());
+        let result = function(game, &mut Call { args, queue: &mut queue.fires });
+        call.give(queue.limit().and(result.map(R::into).map_err(|failure| failure.to_string())))
+    }
 }
 
 impl<G: Default> Default for Host<G> {
@@ -72,16 +102,17 @@ impl<G> Host<G> {
     /// An error, or a result of another type, is a fault in the handler that called. One that a
     /// level does not declare is never called. A later one of the same name replaces this one.
     pub fn function<R: Into<Value>>(
-        mut self,
+        self,
         signature: &str,
-        mut body: impl FnMut(&mut G, &mut Call) -> std::result::Result<R, Failure> + Send + 'static,
+        body: impl FnMut(&mut G, &mut Call) -> std::result::Result<R, Failure> + Send + 'static,
     ) -> Self {
+        self.function_with(signature, Box::new(Closure(body, vec![])))
+    }
+
+    #[doc(hidden)]
+    pub fn function_with(mut self, signature: &str, body: Box<dyn Body<G>>) -> Self {
         let (name, rest) = signature.split_at(signature.find('(').unwrap_or(signature.len()));
-        self.functions.push(Function {
-            name: name.trim().into(),
-            outline: outline(rest),
-            body: Box::new(move |game, call| body(game, call).map(R::into)),
-        });
+        self.functions.push(Function { name: name.trim().into(), outline: outline(rest), body });
         self
     }
 
@@ -121,11 +152,10 @@ impl<G> Host<G> {
 
     /// Gives, for each of a level's `host fn`s, the function that supplies it.
     pub(crate) fn bind(&self, schema: &Schema, needs_all: bool) -> Result<Vec<Option<usize>>> {
+        let names = self.names();
         let bind = |wanted: &program::Host| {
             let (name, declared) = (&wanted.name, declared_signature(schema, wanted));
-            // One function may serve every module that declares it.
-            let named = |name| self.functions.iter().rposition(|function| function.name == name);
-            let found = named(name.as_str()).or_else(|| named(crate::check::last_word(name)));
+            let found = supplier(&names, name);
             match found.map(|index| &self.functions[index].outline) {
                 None if needs_all && wanted.default.is_none() => Err(Error::Host(format!(
                     "the level needs `host fn {name}{declared}`, which the host does not supply"
@@ -144,6 +174,12 @@ impl<G: fmt::Debug> fmt::Debug for Host<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Host").field("game", &self.game).finish_non_exhaustive()
     }
+}
+
+/// Which of a host's functions answers a `host fn`. One may serve every module that declares it.
+pub fn supplier(names: &[String], declared: &str) -> Option<usize> {
+    let named = |name| names.iter().rposition(|own| own == name);
+    named(declared).or_else(|| named(crate::check::last_word(declared)))
 }
 
 fn declared_signature(schema: &Schema, host: &program::Host) -> String {
@@ -198,6 +234,16 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// Drops the fires that are too many, which fails the call that has queued them.
+    #[inline]
+    pub fn limit(&mut self) -> std::result::Result<(), String> {
+        if self.fires.len() <= self.most {
+            return Ok(());
+        }
+        self.fires.truncate(self.most);
+        Err(Fault::too_many("queued fires", self.most).into_message())
+    }
+
     /// The next one to send, or the fault for which all are dropped.
     pub fn next(&mut self, world: &World) -> Option<std::result::Result<Fire, Box<Event>>> {
         let spent = std::mem::take(&mut self.spent);
@@ -279,19 +325,22 @@ impl<G> Observer for Bridge<G> {
 
     fn call_host(&mut self, host: HostId, args: &[Value]) -> std::result::Result<Value, String> {
         let Some(index) = self.bound[host.index()] else { return Ok(Value::None) };
-        let Queue { fires, most, .. } = &mut self.queue;
-        let mut call = Call { args, queue: fires };
-        let result = (self.host.functions[index].body)(&mut self.host.game, &mut call);
-        let result = if fires.len() > *most {
-            fires.truncate(*most);
-            Err(Fault::too_many("queued fires", *most).into_message())
-        } else {
-            result.map_err(|failure| failure.to_string())
-        };
+        let mut call = Call { args, queue: &mut self.queue.fires };
+        let result = self.host.functions[index].body.call(&mut self.host.game, &mut call);
+        let result = self.queue.limit().and(result.map_err(|failure| failure.to_string()));
         if let Some(recorder) = &mut self.recorder {
             record_call(recorder, &self.host.functions[index].name, args, &result);
         }
         result
+    }
+
+    fn call_plain(&mut self, host: HostId, call: &mut PlainCall) -> Shortcut {
+        let Self { host: Host { functions, game, .. }, bound, queue, recorder: None, .. } = self
+        else {
+            return Shortcut::Declined;
+        };
+        let Some(index) = bound[host.index()] else { return Shortcut::Declined };
+        functions[index].body.call_plain(game, call, queue)
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, Weak};
 use super::{Result, Simulation};
 use crate::build::Build;
 use crate::program::KeyId;
-use crate::runtime::Handle;
-use crate::value::Value;
+use crate::runtime::{Handle, PlainKey};
+use crate::value::{Plain, Value};
 
 /// The name of a key or flag, which remembers where each class keeps it. It suits any entity of any
 /// simulation, also after a load or a reload.
@@ -26,7 +26,13 @@ pub struct Key {
     name: String,
     /// The level that `by_vtable` is for. Holding it keeps another from taking its address.
     build: Weak<Build>,
-    by_vtable: Vec<Option<KeyId>>,
+    by_vtable: Vec<Option<Found>>,
+}
+
+#[derive(Clone, Copy)]
+struct Found {
+    id: KeyId,
+    plain: Option<PlainKey>,
 }
 
 impl Key {
@@ -50,17 +56,48 @@ impl<G> Simulation<G> {
     }
 
     /// As [`set`](Self::set). For a number, a bool or a vector it allocates nothing.
-    #[inline(always)]
+    #[inline]
     pub fn set_key(&mut self, id: u32, key: &mut Key, value: &Value) -> Result {
+        if Plain::of(value).is_some_and(|value| self.set_plain(id, key, value)) {
+            return Ok(());
+        }
         let entity = self.handle_of(id)?;
         self.assign(entity, self.resolve(entity, key)?, value)
     }
 
+    /// A shortcut for [`set_key`](Self::set_key). If it says no, it has changed nothing.
+    #[doc(hidden)]
     #[inline(always)]
+    pub fn set_plain(&mut self, id: u32, key: &Key, value: Plain) -> bool {
+        let is_quiet = !self.bridge.host.is_tracing && self.bridge.recorder.is_none();
+        let Some(entity) = self.world.by_id(id).filter(|_| is_quiet) else { return false };
+        let Some(key) = self.found(entity, key).and_then(|found| found.plain.as_ref()) else {
+            return false;
+        };
+        let is_stored = self.world.store_plain(self.level.program(), entity, key, value);
+        if is_stored && !self.world.is_settled() {
+            self.settle();
+        }
+        is_stored
+    }
+
+    #[inline(never)]
+    fn settle(&mut self) {
+        self.driver().settle();
+        self.send_queued();
+    }
+
+    #[inline(always)]
+    fn found<'a>(&self, entity: Handle, key: &'a Key) -> Option<&'a Found> {
+        let found = key.by_vtable.get(self.world.vtable(entity).index())?.as_ref();
+        found.filter(|_| key.build.as_ptr() == Arc::as_ptr(&self.level.build))
+    }
+
+    #[inline]
     fn resolve(&self, entity: Handle, key: &mut Key) -> Result<KeyId> {
-        match key.by_vtable.get(self.world.vtable(entity).index()) {
-            Some(&Some(id)) if key.build.as_ptr() == Arc::as_ptr(&self.level.build) => Ok(id),
-            _ => self.look_up(entity, key),
+        match self.found(entity, key) {
+            Some(found) => Ok(found.id),
+            None => self.look_up(entity, key),
         }
     }
 
@@ -71,11 +108,14 @@ impl<G> Simulation<G> {
             key.by_vtable.clear();
         }
         let (id, at) = (self.key(entity, &key.name)?, self.world.vtable(entity).index());
-        let found = &self.level.program().schema.keys[id];
+        let program = self.level.program();
+        let found = &program.schema.keys[id];
         // Any other match depends on the entity's own pairs.
         if found.name == key.name || found.is_spelled(key.name.as_bytes()) {
             key.by_vtable.resize(key.by_vtable.len().max(at + 1), None);
-            key.by_vtable[at] = Some(id);
+            let plain = PlainKey::new(&program.schema, self.world.class_of(program, entity), id);
+            let plain = plain.filter(|_| !self.is_level_flag(id));
+            key.by_vtable[at] = Some(Found { id, plain });
         }
         Ok(id)
     }

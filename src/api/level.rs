@@ -89,6 +89,7 @@ impl Level {
         Self { build: Arc::new(build), warnings: Arc::default(), identity: Arc::default() }
     }
 
+    #[inline]
     pub(super) fn program(&self) -> &Program {
         &self.build.level.program
     }

@@ -16,9 +16,9 @@ mod tests;
 #[cfg(feature = "tools")]
 pub use diagnostics::{locate, locate_all};
 pub use fire::Fire;
+pub use host::{Body, Call, Failure, Host, Queue};
 #[cfg(feature = "tools")]
-pub use host::{Bridge, Queue};
-pub use host::{Call, Host};
+pub use host::{Bridge, supplier};
 pub use key::Key;
 pub use level::{Level, Options};
 pub use persist::{IfChanged, Snapshot};

@@ -273,9 +273,12 @@ impl<G> Simulation<G> {
         self.assign(entity, self.key(entity, name)?, value)
     }
 
-    #[inline]
+    pub(super) fn is_level_flag(&self, key: KeyId) -> bool {
+        Some(key) == self.level.build.level.names.level_flag()
+    }
+
     pub(super) fn assign(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
-        if Some(key) == self.level.build.level.names.level_flag() {
+        if self.is_level_flag(key) {
             return Err(Error::Value("`current_level` cannot be set; `leave` changes it".into()));
         }
         let stored = self.driver().set_key(entity, key, value);

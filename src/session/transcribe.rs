@@ -11,6 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::files::file_error;
 use super::{Build, Destination, NoConsole, Result, Script, Session, Settings};
+use crate::api::supplier;
 use crate::replay::{Exact, Step, checksum, key_named};
 use crate::save::Save;
 use crate::syntax::Span;
@@ -164,10 +165,10 @@ impl Transcriber<'_> {
         let mut results: IndexMap<String, Vec<String>, FxBuildHasher> = IndexMap::default();
         for call in &calls {
             let Step::Answer(name, args, result) = &**call else { continue };
-            let mut hosts = self.session.level().program.schema.hosts.iter();
-            if let Some(host) = hosts.find(|host| host.name == *name && host.result != TypeId::VOID)
-            {
-                let question = format!("{name}{}", self.arguments(args, host.params, true));
+            let hosts = self.session.level().program.schema.hosts.iter();
+            let hosts = hosts.filter(|it| supplier(std::slice::from_ref(name), &it.name).is_some());
+            for host in hosts.filter(|host| host.result != TypeId::VOID) {
+                let question = format!("{}{}", host.name, self.arguments(args, host.params, true));
                 results.entry(question).or_default().push(self.value(&result.0, host.result, true));
             }
         }

@@ -42,6 +42,12 @@ impl Debugger {
         });
         (Self { session: Some(session), game: PhantomData }, output)
     }
+
+    /// For a binding, which has one type for debuggers with a host and without.
+    #[doc(hidden)]
+    pub fn cast<G>(self) -> Debugger<G> {
+        Debugger { session: self.session, game: PhantomData }
+    }
 }
 
 impl<G: Send + 'static> Debugger<G> {

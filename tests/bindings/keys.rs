@@ -1,6 +1,6 @@
 //! The shortcuts for a game's frequent calls do what the general code does, and allocate nothing.
 
-use tickwire::{Host, IfChanged, Key, Level, Options, Simulation, Value, Vec3};
+use tickwire::{Host, IfChanged, Key, Level, Limit, Options, Simulation, Value, Vec3};
 
 use crate::Result;
 
@@ -71,5 +71,37 @@ fn a_frame_allocates_nothing() -> Result {
     };
     (0..100).for_each(&mut frame);
     assert_eq!(allocation_counter::measure(|| (0..100).for_each(&mut frame)).count_total, 0);
+    Ok(())
+}
+
+#[test]
+fn a_call_lets_go_of_its_strings() -> Result {
+    let source = "
+        host fn size(n: int, word: string) -> int { return 0 }
+        flag total: int = 0
+        OnTick { for i in 0..1000 { total += size(1, string(i)) } }
+    ";
+    let host = Host::new(()).function("size(int, string) -> int", |(), call| {
+        Ok(call.arg::<i64>(0)? * call.arg::<String>(1)?.len() as i64)
+    });
+    let mut options = Options::default();
+    options.limits.set(Limit::named("heap_size").ok_or("no such limit")?, 10_000);
+    let mut simulation = Simulation::start(&Level::from_text(source, &options)?, host)?;
+    simulation.tick();
+    assert_eq!(simulation.flag("total")?, (10 + 2 * 90 + 3 * 900).into());
+    Ok(())
+}
+
+#[test]
+fn a_known_key_is_still_recorded_and_still_wakes() -> Result {
+    let mut simulation = start(SOURCE)?;
+    let (hero, mut health) = (simulation.entity("hero")?.id(), Key::new("health"));
+    for (to, is_alarmed) in [(5.0, false), (4.0, false), (0.5, true)] {
+        simulation.set_key(hero, &mut health, &to.into())?;
+        assert_eq!(simulation.flag("alarm")?, is_alarmed.into());
+    }
+    simulation.record()?;
+    simulation.set_key(hero, &mut health, &7.5.into())?;
+    assert!(String::from_utf8(simulation.recording()?)?.contains(r#"{"set":[1,"health",7.5]}"#));
     Ok(())
 }

@@ -1,14 +1,15 @@
 /* Tickwire's C interface. docs/c.md is its manual, and docs/embedding.md says what the calls do.
  * This file is generated from bindings/c/src.
  *
- * - A call that can fail gives a TickwireStatus, and `tickwire_error` then says why. It has changed
- *   nothing, and has zeroed its results.
+ * - A call that can fail gives a TickwireStatus, and `tickwire_error` then says why. Unless it says
+ *   otherwise, it has changed nothing, and has zeroed its results.
  * - Free each handle that you are given with `tickwire_free`, in any order, and each value that a
  *   call writes with `tickwire_value_free`. What a callback is given lasts only until it returns.
  * - What you pass in stays yours, and is copied. Only a callback's `data` is kept as it is.
  * - A pointer may be null only where that is said, or where its count is 0. Otherwise null is an
  *   error. Any other pointer must be valid.
- * - Threads may share a level or a snapshot. Any other handle is for one thread at a time.
+ * - Threads may share a level or a snapshot, and options, files or a host that none of them changes.
+ *   Any other handle is for one thread at a time. A callback runs on the thread that has called.
  * - A callback must return: it may not throw or `longjmp`.
  */
 
@@ -53,13 +54,15 @@ typedef uint32_t TickwireKind;
 typedef uint64_t TickwireHandle;
 
 // Any Wire value. Events, diagnostics and reports are structs of this kind too. All zeros is none.
+// Start a value of your own from that, so that the fields which do not count are zero.
 typedef struct TickwireValue {
   TickwireKind kind;
   int64_t integer;
   double x;
   double y;
   double z;
-  // `length` bytes. From Tickwire it is never null, and a zero byte follows them.
+  // `length` bytes, which need not be UTF-8. From Tickwire it is never null, and a zero byte
+  // follows them.
   const char *text;
   size_t length;
   // `count` values.
@@ -116,16 +119,16 @@ typedef uint32_t TickwireIfChanged;
 // A level that has been read and checked, whatever errors it has.
 typedef TickwireHandle TickwireChecked;
 
-// A picture of a level's wiring, of its rooms, or of a state machine.
+// A picture of a level's wiring, rooms or campaign, or of a state machine.
 typedef TickwireHandle TickwireGraph;
 
 // A running level with its history, driven by the commands of `tickwire repl`.
 typedef TickwireHandle TickwireDebugger;
 
-// Asked many times a second whether to give up. `verify` gives it a `Progress`, and the rest none.
+// Asked many times a second whether to give up. A search gives it a `Progress`, and the rest none.
 typedef bool (*TickwireShouldStop)(void *data, const TickwireValue *progress);
 
-// What `tickwire_verify` searches for, and how far. Zero is the default of each field.
+// What `tickwire_verify` and `tickwire_solve` search for, and how far. Zero is the default of each field.
 typedef struct {
   // Conditions in Wire, or names of the level's goals, in place of the level's own.
   const TickwireString *goals;
@@ -222,8 +225,8 @@ TickwireStatus tickwire_error_diagnostics(TickwireValue *diagnostics);
 // Frees what any handle stands for. As with `free`, 0 is no error.
 TickwireStatus tickwire_free(TickwireHandle handle);
 
-// Frees a value that a call has written, with all its items. For a number, a bool, a vector or a
-// value of your own it does nothing, and so may be left out.
+// Frees a value that a call has written, with all its items. For a number, a bool, a time, a
+// vector or a value of your own it does nothing, and so may be left out.
 TickwireStatus tickwire_value_free(const TickwireValue *value);
 
 // A field of a struct, or the value of a map's text key. It is none if there is no such thing, and
@@ -311,25 +314,18 @@ TickwireStatus tickwire_level_paths(TickwireLevel level, TickwireValue *paths);
 // The names of the levels of its campaign, its own first, as a list of text.
 TickwireStatus tickwire_level_levels(TickwireLevel level, TickwireValue *names);
 
-// Gives the call's result.
+// Gives the call's result, in place of any earlier one. A malformed one fails the call. One of the
+// wrong type is a fault in the handler, once the callback has returned.
 TickwireStatus tickwire_call_return(TickwireCall call, const TickwireValue *value);
 
 // Fails the call. For a `host fn` that is a fault in the handler that called.
 TickwireStatus tickwire_call_fail(TickwireCall call, TickwireString message);
 
-// For a `host fn`: as `tickwire_fire`, once the running tick or fire is over.
-TickwireStatus tickwire_call_queue(TickwireCall call,
-                                   const TickwireValue *target,
-                                   TickwireString input,
-                                   const TickwireValue *args,
-                                   size_t count,
-                                   const TickwireValue *by);
-
 // A host without callbacks.
 TickwireStatus tickwire_host_new(TickwireHost *host);
 
 // Supplies a `host fn`, such as `"health(who: Entity) -> float"`. `data` may be null, and must
-// outlast the simulations that start from this host.
+// outlast the simulations and debuggers that start from this host.
 TickwireStatus tickwire_host_function(TickwireHost host,
                                       TickwireString signature,
                                       TickwireFunction function,
@@ -359,15 +355,6 @@ TickwireStatus tickwire_now(TickwireSimulation simulation, int64_t *now);
 
 // Whether ticks alone would change nothing.
 TickwireStatus tickwire_is_idle(TickwireSimulation simulation, bool *is_idle);
-
-// Delivers a fire at once. `target` is an entity, or a name that may match none or many. `by` is
-// the activator: an entity, none or null.
-TickwireStatus tickwire_fire(TickwireSimulation simulation,
-                             const TickwireValue *target,
-                             TickwireString input,
-                             const TickwireValue *args,
-                             size_t count,
-                             const TickwireValue *by);
 
 // Performs an `action`, if its guard and the entity's state allow it now.
 TickwireStatus tickwire_perform(TickwireSimulation simulation,
@@ -422,7 +409,8 @@ TickwireStatus tickwire_set_flag(TickwireSimulation simulation,
                                  TickwireString name,
                                  const TickwireValue *value);
 
-// For a key that you read or write on every frame. The same name gives the same key.
+// For a key that you read or write on every frame. The same name gives the same key. A name that
+// an entity lacks is an error only when the key is used.
 TickwireStatus tickwire_key(TickwireSimulation simulation, TickwireString name, TickwireKey *key);
 
 // As `tickwire_get`, but it looks no name up.
@@ -446,6 +434,23 @@ TickwireStatus tickwire_current_level(TickwireSimulation simulation, TickwireVal
 
 // Goes to another level of the campaign at once.
 TickwireStatus tickwire_leave(TickwireSimulation simulation, TickwireString level);
+
+// Delivers a fire at once. `target` is an entity, or a name that may match none or many. `by` is
+// the activator: an entity, none or null.
+TickwireStatus tickwire_fire(TickwireSimulation simulation,
+                             const TickwireValue *target,
+                             TickwireString input,
+                             const TickwireValue *args,
+                             size_t count,
+                             const TickwireValue *by);
+
+// For a `host fn`: as `tickwire_fire`, once the running tick or fire is over.
+TickwireStatus tickwire_call_queue(TickwireCall call,
+                                   const TickwireValue *target,
+                                   TickwireString input,
+                                   const TickwireValue *args,
+                                   size_t count,
+                                   const TickwireValue *by);
 
 // Starts to record from the present state, for a bug report.
 TickwireStatus tickwire_record(TickwireSimulation simulation);
@@ -540,6 +545,9 @@ TickwireStatus tickwire_checked_states(TickwireChecked checked,
                                        TickwireString name,
                                        TickwireGraph *graph);
 
+// The levels of its campaign, and the ways between them.
+TickwireStatus tickwire_checked_levels(TickwireChecked checked, TickwireGraph *graph);
+
 // The rooms within `depth` ways of those in `around`, or all of them for none.
 TickwireStatus tickwire_level_floor_plan(TickwireLevel level,
                                          const TickwireString *around,
@@ -559,29 +567,11 @@ TickwireStatus tickwire_graph_mermaid(TickwireGraph graph, TickwireValue *text);
 // Wire source in the one style. Of the options, only the limits count.
 TickwireStatus tickwire_format(TickwireString source, TickwireOptions options, TickwireValue *text);
 
-// A map's entities as Wire source, in a `Converted`.
-TickwireStatus tickwire_checked_import(TickwireChecked checked, TickwireValue *converted);
-
-// Its entities in a copy of the map with this path and these bytes, as a `Converted`. If `path` is
-// null, it gives an `.ent`.
-TickwireStatus tickwire_checked_export(TickwireChecked checked,
-                                       TickwireString path,
-                                       const void *bytes,
-                                       size_t length,
-                                       TickwireValue *converted);
-
 // A page in Markdown for a library such as `"std.logic"` or for a file, as a `Converted`.
 TickwireStatus tickwire_reference(TickwireString subject,
                                   TickwireOptions options,
                                   TickwireFiles files,
                                   TickwireValue *converted);
-
-// What the maps of a folder get wrong about one another, as a list of `FolderReport`.
-TickwireStatus tickwire_folder_lints(const TickwireString *paths,
-                                     size_t count,
-                                     TickwireOptions options,
-                                     TickwireFiles files,
-                                     TickwireValue *reports);
 
 // Loads the level, and gives the `Output` of its `OnSpawn`s unless `output` is null. The command
 // `answer` stands in for a function that the host does not supply.
@@ -589,6 +579,14 @@ TickwireStatus tickwire_debugger_start(TickwireLevel level,
                                        TickwireHost host,
                                        TickwireDebugger *debugger,
                                        TickwireValue *output);
+
+// Plays a recording to its end, and gives the `Output` of its prints and faults unless `output` is
+// null. Of the options, only the limits and the roots count.
+TickwireStatus tickwire_debugger_replay(const void *bytes,
+                                        size_t length,
+                                        TickwireOptions options,
+                                        TickwireDebugger *debugger,
+                                        TickwireValue *output);
 
 // Runs commands, such as `"break gate.Open; tick 30"`, and gives their `Output`. One that fails
 // adds to its `diagnostics`. `should_stop` may be null.
@@ -609,6 +607,9 @@ TickwireStatus tickwire_debugger_complete(TickwireDebugger debugger,
                                           TickwireString line,
                                           TickwireValue *completion);
 
+// What a player can do now, as a list of text. Each is as the command `do` takes it.
+TickwireStatus tickwire_debugger_actions(TickwireDebugger debugger, TickwireValue *actions);
+
 // The HTML page of `tickwire view`, which plays the history so far on the level's wiring.
 TickwireStatus tickwire_debugger_page(TickwireDebugger debugger,
                                       TickwireGraph wiring,
@@ -617,13 +618,57 @@ TickwireStatus tickwire_debugger_page(TickwireDebugger debugger,
 // The tick that the level has come to.
 TickwireStatus tickwire_debugger_now(TickwireDebugger debugger, int64_t *now);
 
-// Tries everything that a player can do. The report has the fields of `tickwire verify --json`, and
-// `text`. `search` and `should_stop` may be null.
+// A map's entities as Wire source, in a `Converted`.
+TickwireStatus tickwire_checked_import(TickwireChecked checked, TickwireValue *converted);
+
+// Its entities in a copy of the map with this path and these bytes, as a `Converted`. If `path` is
+// null, it gives an `.ent`.
+TickwireStatus tickwire_checked_export(TickwireChecked checked,
+                                       TickwireString path,
+                                       const void *bytes,
+                                       size_t length,
+                                       TickwireValue *converted);
+
+// Compiles the logic of the level at `source` to a game's own entities, as a `Built`. `path`, `bytes`
+// and `length` are as for `tickwire_checked_export`.
+TickwireStatus tickwire_build(TickwireString source,
+                              TickwireOptions options,
+                              TickwireFiles files,
+                              TickwireString path,
+                              const void *bytes,
+                              size_t length,
+                              TickwireValue *built);
+
+// Finds the way through a `.map` or a `.bsp`, given the bytes that the level was loaded from. The
+// report has the fields of `tickwire route --format json`. `exit` is the map to reach, or null for any.
+TickwireStatus tickwire_route(TickwireLevel level,
+                              const void *bytes,
+                              size_t length,
+                              TickwireString exit,
+                              TickwireValue *report);
+
+// What the maps of a folder get wrong about one another, as a list of `FolderReport`.
+TickwireStatus tickwire_folder_lints(const TickwireString *paths,
+                                     size_t count,
+                                     TickwireOptions options,
+                                     TickwireFiles files,
+                                     TickwireValue *reports);
+
+// Tries everything that a player can do. The report has the fields of `tickwire verify --format json`,
+// and `text`. `search` and `should_stop` may be null.
 TickwireStatus tickwire_verify(TickwireLevel level,
                                const TickwireSearch *search,
                                TickwireShouldStop should_stop,
                                void *data,
                                TickwireValue *report);
+
+// Whether each goal can still be reached from the present state, and how, as a list of `Outlook`.
+// It changes nothing, and calls no host function. `search` and `should_stop` may be null.
+TickwireStatus tickwire_solve(TickwireSimulation simulation,
+                              const TickwireSearch *search,
+                              TickwireShouldStop should_stop,
+                              void *data,
+                              TickwireValue *outlooks);
 
 // Runs a `.test.yaml` file, and gives a `TestResult`. Of the options, only the limits and the roots
 // count. `should_stop` may be null.

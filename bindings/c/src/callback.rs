@@ -2,12 +2,14 @@
 
 use std::ffi::c_void;
 
-use tickwire::{Fire, Value};
+use tickwire::plain::{Body, Failure, Plain, PlainCall, Queue, Shortcut};
+use tickwire::{Call, Fire, Value};
 
-use crate::error::{Result, TickwireErrorValue, TickwireStatus, failure, guard};
+use crate::error::{Result, TickwireErrorHandle, TickwireOk, TickwireStatus, failure, guard};
 use crate::handle::{self, Loan, TickwireHandle};
+use crate::host::Game;
 use crate::pointer::{TickwireString, required};
-use crate::value::{Arena, TickwireValue, decode_all};
+use crate::value::{Arena, TickwireValue};
 
 /// The call that a `TickwireFunction` is answering. It lasts until that returns, and is not freed.
 pub type TickwireCall = TickwireHandle;
@@ -18,7 +20,7 @@ pub type TickwireFunction = Option<
     extern "C" fn(data: *mut c_void, call: TickwireCall, args: *const TickwireValue, count: usize),
 >;
 
-/// Asked many times a second whether to give up. `verify` gives it a `Progress`, and the rest none.
+/// Asked many times a second whether to give up. A search gives it a `Progress`, and the rest none.
 pub type TickwireShouldStop =
     Option<extern "C" fn(data: *mut c_void, progress: *const TickwireValue) -> bool>;
 
@@ -40,98 +42,135 @@ impl Callback<TickwireShouldStop> {
     }
 }
 
+/// What a callback has said so far.
 pub struct Answer {
-    pub result: std::result::Result<Value, String>,
-    pub fires: Vec<Fire>,
+    /// It is `None` once there is more to the answer than that.
+    plain: Option<Plain<'static>>,
+    reply: Reply,
+    /// `None` if the call is of no `host fn`.
+    fires: Option<Vec<Fire>>,
 }
 
-/// What calls need, kept so that one with plain arguments allocates nothing.
-pub struct Caller {
-    loan: Loan,
-    args: Vec<TickwireValue>,
-    arena: Arena,
-    pub fires: Vec<Fire>,
-}
+type Reply = std::result::Result<Value, String>;
 
-impl Caller {
-    pub fn new() -> Result<Self> {
-        Ok(Self { loan: Loan::new()?, args: vec![], arena: Arena::default(), fires: vec![] })
+impl Answer {
+    /// Leaves the shortcut, so that `reply` is the result.
+    fn reply(&mut self) -> &mut Reply {
+        if let Some(plain) = self.plain.take() {
+            self.reply = Ok(plain.into());
+        }
+        &mut self.reply
     }
 
-    #[inline(always)]
-    pub fn call(
-        &mut self,
-        function: &Function,
-        args: &[Value],
-    ) -> std::result::Result<Value, String> {
-        if self.args.len() < args.len() {
-            self.args.resize(args.len(), TickwireValue::default());
-        }
-        for (arg, out) in args.iter().zip(&mut self.args) {
-            self.arena.encode_into(arg, out);
-        }
-        let mut answer = Answer { result: Ok(Value::None), fires: vec![] };
-        self.loan
-            .lend(&mut answer, |call| function.0(function.1, call, self.args.as_ptr(), args.len()));
-        if !self.arena.is_empty() {
-            self.arena = Arena::default();
-        }
-        if answer.fires.capacity() > 0 {
-            self.fires = answer.fires;
-        }
-        answer.result
+    pub fn queue(&mut self, fire: Fire) -> Result {
+        self.reply();
+        let refusal = || failure(TickwireErrorHandle, "only a `host fn` can queue a fire");
+        self.fires.as_mut().ok_or_else(refusal)?.push(fire);
+        Ok(())
+    }
+
+    fn take(&mut self, queue: impl FnMut(Fire)) -> Reply {
+        self.fires.iter_mut().flat_map(|fires| fires.drain(..)).for_each(queue);
+        std::mem::replace(self.reply(), Ok(Value::None))
+    }
+
+    #[cold]
+    fn give(&mut self, call: &mut PlainCall, queue: &mut Queue) -> Shortcut {
+        let reply = self.take(|fire| queue.fires.push_back(fire));
+        call.give(queue.limit().and(reply))
     }
 }
 
-/// `args` must be as [`decode_all`] needs.
-pub unsafe fn fire(
-    target: Option<&TickwireValue>,
-    input: TickwireString,
-    (args, count): (*const TickwireValue, usize),
-    by: Option<&TickwireValue>,
-) -> Result<Fire> {
-    // SAFETY: The caller promises the same.
-    let args = unsafe { decode_all(args, count) }?;
-    let fire = Fire::new(required(target)?.decode()?, input.get()?);
-    let fire = args.into_iter().fold(fire, Fire::arg);
-    match by.map(TickwireValue::decode).transpose()? {
-        None | Some(Value::None) => Ok(fire),
-        Some(Value::Entity(activator)) => Ok(fire.by(&activator)),
-        Some(_) => Err(failure(TickwireErrorValue, "an activator must be an entity, or none")),
-    }
-}
-
-/// Gives the call's result.
-#[unsafe(no_mangle)]
-pub extern "C" fn tickwire_call_return(
-    call: TickwireCall,
-    value: Option<&TickwireValue>,
-) -> TickwireStatus {
+/// A mistake in an answer fails the call too, since the game may not look at the status.
+fn answer(call: TickwireCall, reply: impl FnOnce() -> Result<Reply>) -> TickwireStatus {
     guard(|| {
         handle::with(call, |answer: &mut Answer| {
-            let value = required(value)?;
-            match (value.decode_plain(), &mut answer.result) {
-                (Some(plain), Ok(first @ Value::None)) => {
-                    std::mem::forget(std::mem::replace(first, plain))
-                }
-                (plain, _) => {
-                    std::mem::forget(plain);
-                    return answer.replace(value);
-                }
-            }
+            let kept = answer.reply();
+            *kept = reply().inspect_err(|failure| *kept = Err(failure.message()))?;
             Ok(())
         })
     })
 }
 
-impl Answer {
-    /// A malformed result fails the call too, since the game may not look at the status.
-    #[inline(never)]
-    fn replace(&mut self, value: &TickwireValue) -> Result {
-        let value = value.decode().inspect_err(|failure| self.result = Err(failure.message()))?;
-        self.result = Ok(value);
-        Ok(())
+/// A function, with what its calls need, so that one with plain arguments allocates nothing.
+pub struct Caller {
+    function: Function,
+    args: Vec<TickwireValue>,
+    arena: Arena,
+    answer: Answer,
+}
+
+impl Caller {
+    pub fn new(function: Function, may_fire: bool) -> Self {
+        let answer = Answer { plain: None, reply: Ok(Value::None), fires: may_fire.then(Vec::new) };
+        Self { function, args: vec![], arena: Arena::default(), answer }
     }
+
+    pub fn ask(&mut self, loan: &mut Loan, args: &[Value], queue: impl FnMut(Fire)) -> Reply {
+        self.args.clear();
+        self.args.extend(args.iter().map(|arg| self.arena.encode(arg)));
+        self.invoke(loan);
+        self.answer.take(queue)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_args(&mut self, count: usize) {
+        self.args = vec![TickwireValue::default(); count];
+    }
+
+    #[inline(always)]
+    fn invoke(&mut self, loan: &mut Loan) {
+        let Self { function: Callback(function, data), args, arena, answer } = self;
+        answer.plain = Some(Plain::None);
+        loan.lend(answer, |call| function(*data, call, args.as_ptr(), args.len()));
+        arena.rewind();
+    }
+}
+
+impl Body<Game> for Caller {
+    fn call(&mut self, game: &mut Game, call: &mut Call) -> std::result::Result<Value, Failure> {
+        let mut fires = vec![];
+        let reply = self.ask(&mut game.loan, call.args(), |fire| fires.push(fire));
+        fires.into_iter().for_each(|fire| call.queue(fire));
+        Ok(reply?)
+    }
+
+    fn call_plain(&mut self, game: &mut Game, call: &mut PlainCall, queue: &mut Queue) -> Shortcut {
+        if self.args.len() != call.count() {
+            self.make_args(call.count());
+        }
+        // Each has the same kind in every call, so the fields that do not count stay zero.
+        call.take_args(
+            &mut self.args[..call.count()],
+            #[inline(always)]
+            |arg, out| self.arena.encode_plain(arg, out),
+        );
+        self.invoke(&mut game.loan);
+        match self.answer.plain {
+            Some(plain) if call.give_plain(plain) => Shortcut::Done,
+            _ => self.answer.give(call, queue),
+        }
+    }
+}
+
+/// Gives the call's result, in place of any earlier one. A malformed one fails the call. One of the
+/// wrong type is a fault in the handler, once the callback has returned.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_call_return(
+    call: TickwireCall,
+    value: Option<&TickwireValue>,
+) -> TickwireStatus {
+    // As it cannot unwind, the shortcut can jump to it, and needs no frame of its own.
+    #[inline(never)]
+    extern "C" fn any(call: TickwireCall, value: Option<&TickwireValue>) -> TickwireStatus {
+        answer(call, || Ok(Ok(required(value)?.decode()?)))
+    }
+    let shortcut = handle::try_with(call, |answer: &mut Answer| {
+        let kept = answer.plain.as_mut()?;
+        value?.with_plain(|plain| *kept = plain)
+    });
+    shortcut.map_or_else(|| any(call, value), |()| TickwireOk)
 }
 
 /// Fails the call. For a `host fn` that is a fault in the handler that called.
@@ -140,30 +179,5 @@ pub extern "C" fn tickwire_call_fail(
     call: TickwireCall,
     message: TickwireString,
 ) -> TickwireStatus {
-    guard(|| {
-        handle::with(call, |answer: &mut Answer| {
-            answer.result = Err(String::from_utf8_lossy(required(message.bytes())?).into());
-            Ok(())
-        })
-    })
-}
-
-/// For a `host fn`: as `tickwire_fire`, once the running tick or fire is over.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickwire_call_queue(
-    call: TickwireCall,
-    target: Option<&TickwireValue>,
-    input: TickwireString,
-    args: *const TickwireValue,
-    count: usize,
-    by: Option<&TickwireValue>,
-) -> TickwireStatus {
-    guard(|| {
-        // SAFETY: The caller promises the array.
-        let fire = unsafe { fire(target, input, (args, count), by) }?;
-        handle::with(call, |answer: &mut Answer| {
-            answer.fires.push(fire);
-            Ok(())
-        })
-    })
+    answer(call, || Ok(Err(String::from_utf8_lossy(required(message.bytes())?).into())))
 }

@@ -2,23 +2,26 @@
 
 use std::ffi::c_void;
 
-use tickwire::tools::{self, CheckedLevel, FolderLints, Graph};
-use tickwire::{Level, Value};
+use tickwire::Level;
+use tickwire::tools::{self, CheckedLevel, Graph};
 
 use crate::error::{Result, TickwireStatus};
 use crate::handle::{self, TickwireHandle};
 use crate::level::TickwireLevel;
 use crate::options::{self, TickwireFiles, TickwireOptions};
 use crate::pointer::{Out, TickwireString, put, slice, strings};
-use crate::records::{self, record};
+use crate::records;
 use crate::value::{TickwireValue, give};
 
 /// A level that has been read and checked, whatever errors it has.
 pub type TickwireChecked = TickwireHandle;
-/// A picture of a level's wiring, of its rooms, or of a state machine.
+/// A picture of a level's wiring, rooms or campaign, or of a state machine.
 pub type TickwireGraph = TickwireHandle;
 
-fn with<R>(checked: TickwireChecked, body: impl FnOnce(&CheckedLevel) -> Result<R>) -> Result<R> {
+pub fn with<R>(
+    checked: TickwireChecked,
+    body: impl FnOnce(&CheckedLevel) -> Result<R>,
+) -> Result<R> {
     handle::with(checked, |checked: &mut CheckedLevel| body(checked))
 }
 
@@ -110,6 +113,15 @@ pub extern "C" fn tickwire_checked_states(
     put(graph, || with(checked, |checked| handle::insert(checked.states(name.get()?)?)))
 }
 
+/// The levels of its campaign, and the ways between them.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_checked_levels(
+    checked: TickwireChecked,
+    graph: Out<TickwireGraph>,
+) -> TickwireStatus {
+    put(graph, || with(checked, |checked| handle::insert(checked.levels()?)))
+}
+
 /// The rooms within `depth` ways of those in `around`, or all of them for none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_level_floor_plan(
@@ -163,33 +175,6 @@ pub extern "C" fn tickwire_format(
     give(text, || Ok(tools::format(source.get()?, &options::options(options)?.limits)?.into()))
 }
 
-/// A map's entities as Wire source, in a `Converted`.
-#[unsafe(no_mangle)]
-pub extern "C" fn tickwire_checked_import(
-    checked: TickwireChecked,
-    converted: Out<TickwireValue>,
-) -> TickwireStatus {
-    give(converted, || with(checked, |checked| Ok(records::converted(&checked.import()?))))
-}
-
-/// Its entities in a copy of the map with this path and these bytes, as a `Converted`. If `path` is
-/// null, it gives an `.ent`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickwire_checked_export(
-    checked: TickwireChecked,
-    path: TickwireString,
-    bytes: *const c_void,
-    length: usize,
-    converted: Out<TickwireValue>,
-) -> TickwireStatus {
-    give(converted, || {
-        // SAFETY: The caller promises the array.
-        let bytes = unsafe { slice(bytes.cast(), length) }?;
-        let into = if path.bytes().is_some() { Some((path.get()?, bytes)) } else { None };
-        with(checked, |checked| Ok(records::converted(&checked.export(into)?)))
-    })
-}
-
 /// A page in Markdown for a library such as `"std.logic"` or for a file, as a `Converted`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_reference(
@@ -201,29 +186,5 @@ pub extern "C" fn tickwire_reference(
     give(converted, || {
         let (options, files) = (options::options(options)?, options::files(files)?);
         Ok(records::converted(&tools::reference(subject.get()?, &options, &*files)?))
-    })
-}
-
-/// What the maps of a folder get wrong about one another, as a list of `FolderReport`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickwire_folder_lints(
-    paths: *const TickwireString,
-    count: usize,
-    options: TickwireOptions,
-    files: TickwireFiles,
-    reports: Out<TickwireValue>,
-) -> TickwireStatus {
-    give(reports, || {
-        let (options, files) = (options::options(options)?, options::files(files)?);
-        let mut lints = FolderLints::default();
-        // SAFETY: The caller promises the array.
-        for path in unsafe { strings(paths, count) }? {
-            lints.add(CheckedLevel::load(path, &options, &*files)?);
-        }
-        let reports = lints.reports().into_iter().map(|report| {
-            let warnings = records::diagnostics(&report.warnings);
-            record!(FolderReport { warnings: warnings, notes: records::list(report.notes) })
-        });
-        Ok(Value::List(reports.collect()))
     })
 }

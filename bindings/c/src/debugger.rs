@@ -2,17 +2,17 @@
 
 use std::ffi::c_void;
 
-use tickwire::tools::{Debugger, Graph};
+use tickwire::tools::{Debugger, Graph, Output, Replay};
 use tickwire::{Level, Value};
 
 use crate::callback::{Callback, TickwireShouldStop};
 use crate::check::TickwireGraph;
-use crate::error::TickwireStatus;
+use crate::error::{Result, TickwireStatus};
 use crate::handle::{self, TickwireHandle};
 use crate::host::{self, Game, TickwireHost};
 use crate::level::TickwireLevel;
-use crate::options::{self, TickwireFiles};
-use crate::pointer::{Out, TickwireString, put, required};
+use crate::options::{self, TickwireFiles, TickwireOptions};
+use crate::pointer::{Out, TickwireString, put, required, slice};
 use crate::records::{self, record};
 use crate::value::{TickwireValue, give, offer};
 
@@ -20,6 +20,19 @@ use crate::value::{TickwireValue, give, offer};
 pub type TickwireDebugger = TickwireHandle;
 
 pub type Hosted = Debugger<Game>;
+
+fn begin(
+    debugger: Out<TickwireDebugger>,
+    output: Out<TickwireValue>,
+    start: impl FnOnce() -> Result<(Hosted, Output)>,
+) -> TickwireStatus {
+    offer(output, || {
+        let debugger = required(debugger)?.write(0);
+        let (started, output) = start()?;
+        *debugger = handle::insert(started)?;
+        Ok(records::output(&output))
+    })
+}
 
 /// Loads the level, and gives the `Output` of its `OnSpawn`s unless `output` is null. The command
 /// `answer` stands in for a function that the host does not supply.
@@ -30,12 +43,28 @@ pub extern "C" fn tickwire_debugger_start(
     debugger: Out<TickwireDebugger>,
     output: Out<TickwireValue>,
 ) -> TickwireStatus {
-    offer(output, || {
-        let debugger = required(debugger)?.write(0);
+    begin(debugger, output, || {
         let level = handle::copy::<Level>(level)?;
-        let (started, output) = Debugger::with_host(&level, host::for_level(host, None)?)?;
-        *debugger = handle::insert(started)?;
-        Ok(records::output(&output))
+        Ok(Debugger::with_host(&level, host::for_level(host, None)?)?)
+    })
+}
+
+/// Plays a recording to its end, and gives the `Output` of its prints and faults unless `output` is
+/// null. Of the options, only the limits and the roots count.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickwire_debugger_replay(
+    bytes: *const c_void,
+    length: usize,
+    options: TickwireOptions,
+    debugger: Out<TickwireDebugger>,
+    output: Out<TickwireValue>,
+) -> TickwireStatus {
+    begin(debugger, output, || {
+        // SAFETY: The caller promises the array.
+        let recording = unsafe { slice(bytes.cast(), length) }?;
+        let (debugger, output) =
+            Debugger::replay(Replay::read(recording, &options::options(options)?)?);
+        Ok((debugger.cast(), output))
     })
 }
 
@@ -81,6 +110,15 @@ pub extern "C" fn tickwire_debugger_complete(
             handle::with(debugger, |it: &mut Hosted| Ok(it.complete(line.get()?)))?;
         Ok(record!(Completion { start: records::count(start), words: records::list(words) }))
     })
+}
+
+/// What a player can do now, as a list of text. Each is as the command `do` takes it.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_debugger_actions(
+    debugger: TickwireDebugger,
+    actions: Out<TickwireValue>,
+) -> TickwireStatus {
+    give(actions, || handle::with(debugger, |it: &mut Hosted| Ok(records::list(it.actions()))))
 }
 
 /// The HTML page of `tickwire view`, which plays the history so far on the level's wiring.

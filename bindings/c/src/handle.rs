@@ -112,13 +112,15 @@ impl Table {
 
 /// The object, if nothing is using it. Its state may have the bits in `ignored`.
 #[inline(always)]
-fn find<T: Object>(handle: u64, ignored: u64) -> Result<*mut T> {
+fn lookup<T: Object>(handle: u64, ignored: u64) -> Option<*mut T> {
     let state = slot(handle).state.load(Acquire);
-    if state & !ignored == handle && handle & (KIND | BUSY | BROKEN) == T::KIND {
-        Ok(slot(handle).object.load(Relaxed).cast())
-    } else {
-        Err(refusal(handle, T::KIND, T::NAME))
-    }
+    let is_it = state & !ignored == handle && handle & (KIND | BUSY | BROKEN) == T::KIND;
+    is_it.then(|| slot(handle).object.load(Relaxed).cast())
+}
+
+#[inline(always)]
+fn find<T: Object>(handle: u64, ignored: u64) -> Result<*mut T> {
+    lookup(handle, ignored).ok_or_else(|| refusal(handle, T::KIND, T::NAME))
 }
 
 #[cold]
@@ -160,6 +162,13 @@ pub fn with<T: Object, R>(handle: u64, body: impl FnOnce(&mut T) -> Result<R>) -
     result
 }
 
+/// A shortcut for a `body` that can neither panic nor call back. It gives no reason for a refusal.
+#[inline(always)]
+pub fn try_with<T: Object, R>(handle: u64, body: impl FnOnce(&mut T) -> Option<R>) -> Option<R> {
+    // SAFETY: As in `with`, and nothing else runs on this thread until `body` returns.
+    body(unsafe { &mut *lookup::<T>(handle, 0)? })
+}
+
 /// For what threads may share.
 pub fn copy<T: Object + Clone + Sync>(handle: u64) -> Result<T> {
     let _table = table();
@@ -179,28 +188,38 @@ fn remove<T: Object>(handle: u64, ignored: u64) -> Result<T> {
     Ok(*unsafe { Box::from_raw(table.vacate(handle).cast()) })
 }
 
-/// A handle that stands for a call only while that lasts.
-pub struct Loan(u64);
+/// A slot for calls. Each gets a handle of its own, which stands for it only while it lasts.
+pub struct Loan {
+    /// That of the last call.
+    handle: u64,
+    slot: &'static Slot,
+}
 
 impl Loan {
     pub fn new() -> Result<Self> {
-        table().reserve(crate::callback::Answer::KIND).map(Self)
+        table()
+            .reserve(crate::callback::Answer::KIND)
+            .map(|handle| Self { handle, slot: slot(handle) })
     }
 
     /// `body` must not unwind.
     #[inline(always)]
     pub fn lend(&mut self, answer: &mut crate::callback::Answer, body: impl FnOnce(u64)) {
-        let slot = slot(self.0);
+        let slot = self.slot;
+        self.handle = (self.handle + SERIAL_STEP) % BROKEN;
         slot.object.store(std::ptr::from_mut(answer).cast(), Relaxed);
-        slot.state.store(self.0, Release);
-        body(self.0);
+        slot.state.store(self.handle, Release);
+        body(self.handle);
         slot.state.store(0, Release);
     }
 }
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        table().vacate(self.0);
+        let mut table = table();
+        // The slot's next loan must not count through the same numbers.
+        table.serial = table.serial.max(self.handle - self.handle % SERIAL_STEP);
+        table.vacate(self.handle);
     }
 }
 

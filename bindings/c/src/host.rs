@@ -6,7 +6,7 @@ use tickwire::Level;
 
 use crate::callback::{Callback, Caller, Function, TickwireFunction};
 use crate::error::{Result, TickwireStatus, guard};
-use crate::handle::{self, TickwireHandle};
+use crate::handle::{self, Loan, TickwireHandle};
 use crate::pointer::{Out, TickwireString, put, required};
 use crate::records;
 use crate::value::{Arena, TickwireValue};
@@ -27,23 +27,17 @@ pub struct Host {
 
 /// The state of a Rust host that calls C.
 pub struct Game {
-    caller: Caller,
+    pub loan: Loan,
     /// It locates events. A debugger has none, and locates those of its `Output` itself.
     level: Option<Level>,
 }
 
 pub fn for_level(host: TickwireHost, level: Option<&Level>) -> Result<tickwire::Host<Game>> {
     let Host { functions, listeners, is_tracing, is_recording } = handle::copy(host)?;
-    let mut host = tickwire::Host::new(Game { caller: Caller::new()?, level: level.cloned() })
+    let mut host = tickwire::Host::new(Game { loan: Loan::new()?, level: level.cloned() })
         .on_reload(|game, level| game.level = Some(level.clone()));
     for (signature, function) in functions {
-        host = host.function(&signature, move |Game { caller, .. }, call| {
-            let result = caller.call(&function, call.args());
-            if !caller.fires.is_empty() {
-                caller.fires.drain(..).for_each(|fire| call.queue(fire));
-            }
-            Ok(result?)
-        });
+        host = host.function_with(&signature, Box::new(Caller::new(function, true)));
     }
     if !listeners.is_empty() {
         host = host.on_event(move |game, event| {
@@ -70,7 +64,7 @@ pub extern "C" fn tickwire_host_new(host: Out<TickwireHost>) -> TickwireStatus {
 }
 
 /// Supplies a `host fn`, such as `"health(who: Entity) -> float"`. `data` may be null, and must
-/// outlast the simulations that start from this host.
+/// outlast the simulations and debuggers that start from this host.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_host_function(
     host: TickwireHost,

@@ -16,10 +16,12 @@ mod host;
 
 mod simulation;
 
+mod fire;
 mod live;
 mod persist;
 
 mod check;
 mod debugger;
+mod maps;
 mod records;
 mod testing;

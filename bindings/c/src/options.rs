@@ -8,7 +8,7 @@ use tickwire::{Disk, Error, FileSystem, Limit, NoFiles, Options, Text, Value};
 
 use crate::callback::{Callback, Caller, Function, TickwireFunction};
 use crate::error::{Result, TickwireStatus, guard};
-use crate::handle::{self, TickwireHandle};
+use crate::handle::{self, Loan, TickwireHandle};
 use crate::pointer::{Out, TickwireString, put, required};
 
 /// What a host can change about a level.
@@ -43,8 +43,8 @@ pub struct Files {
 
 fn ask(function: &Function, path: &Path, more: Option<Value>) -> io::Result<Text> {
     let args = Vec::from_iter([path.to_string_lossy().as_ref().into()].into_iter().chain(more));
-    let mut caller = Caller::new().map_err(|failure| io::Error::other(failure.message()))?;
-    match caller.call(function, &args).map_err(io::Error::other)? {
+    let mut loan = Loan::new().map_err(|failure| io::Error::other(failure.message()))?;
+    match Caller::new(*function, false).ask(&mut loan, &args, drop).map_err(io::Error::other)? {
         Value::None => Err(io::Error::new(io::ErrorKind::NotFound, "there is no such file")),
         other => other.try_into().map_err(io::Error::other),
     }

@@ -20,6 +20,10 @@ impl TickwireString {
         let bytes = required(self.bytes())?;
         str::from_utf8(bytes).map_err(|_| failure(TickwireErrorArgument, "a string is not UTF-8"))
     }
+
+    pub(crate) fn optional(&self) -> Result<Option<&str>> {
+        self.bytes().map(|_| self.get()).transpose()
+    }
 }
 
 /// Where a result goes.

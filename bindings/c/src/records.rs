@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use serde_json::Value as Json;
+use tickwire::tools::search::{Outlook, Prospect};
 use tickwire::tools::{Converted, Output};
 use tickwire::{Diagnostic, Event, EventKind, FaultKind, Location, Value};
 
@@ -130,6 +131,22 @@ pub fn output(output: &Output) -> Value {
 
 pub fn converted(file: &Converted) -> Value {
     record!(Converted { bytes: bytes(&file.bytes), diagnostics: diagnostics(&file.diagnostics) })
+}
+
+pub fn outlook(outlook: &Outlook) -> Value {
+    let (prospect, steps, reasons) = match &outlook.prospect {
+        Prospect::Winnable(win) => ("winnable", &win.steps[..], vec![]),
+        Prospect::Lost => ("lost", &[][..], vec![]),
+        Prospect::Unknown(reasons) => ("unknown", &[][..], reasons.clone()),
+    };
+    record!(Outlook {
+        text: outlook.to_string(),
+        goal: &*outlook.goal,
+        prospect: prospect,
+        steps: list(steps.iter().map(|step| &*step.command)),
+        reasons: list(reasons),
+        assumptions: list(outlook.assumptions.clone()),
+    })
 }
 
 /// An object becomes a struct without a name.

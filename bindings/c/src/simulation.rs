@@ -1,6 +1,6 @@
 //! A running level.
 
-use std::mem::ManuallyDrop;
+use std::convert::identity;
 
 use tickwire::{Key, Level, Simulation};
 
@@ -9,8 +9,8 @@ use crate::handle::{self, TickwireHandle};
 use crate::host::{self, Game, TickwireHost};
 use crate::level::TickwireLevel;
 use crate::pointer::{Out, TickwireString, put, required};
+use crate::records;
 use crate::value::{TickwireEntity, TickwireValue, decode_all, give};
-use crate::{callback, records};
 
 /// A running level.
 pub type TickwireSimulation = TickwireHandle;
@@ -91,24 +91,6 @@ pub extern "C" fn tickwire_is_idle(
     is_idle: Out<bool>,
 ) -> TickwireStatus {
     put(is_idle, || with(simulation, |simulation| Ok(simulation.is_idle())))
-}
-
-/// Delivers a fire at once. `target` is an entity, or a name that may match none or many. `by` is
-/// the activator: an entity, none or null.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tickwire_fire(
-    simulation: TickwireSimulation,
-    target: Option<&TickwireValue>,
-    input: TickwireString,
-    args: *const TickwireValue,
-    count: usize,
-    by: Option<&TickwireValue>,
-) -> TickwireStatus {
-    guard(|| {
-        // SAFETY: The caller promises the array.
-        let fire = unsafe { callback::fire(target, input, (args, count), by) }?;
-        with(simulation, |simulation| Ok(simulation.fire(fire)?))
-    })
 }
 
 /// Performs an `action`, if its guard and the entity's state allow it now.
@@ -223,7 +205,8 @@ pub extern "C" fn tickwire_set_flag(
     guard(|| with(simulation, |it| Ok(it.set_flag(name.get()?, required(value)?.decode()?)?)))
 }
 
-/// For a key that you read or write on every frame. The same name gives the same key.
+/// For a key that you read or write on every frame. The same name gives the same key. A name that
+/// an entity lacks is an error only when the key is used.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_key(
     simulation: TickwireSimulation,
@@ -264,17 +247,25 @@ pub extern "C" fn tickwire_set_key(
     value: Option<&TickwireValue>,
 ) -> TickwireStatus {
     guard(|| {
-        let value = required(value)?;
-        let (plain, other);
-        let value = if let Some(value) = value.decode_plain() {
-            plain = ManuallyDrop::new(value);
-            &*plain
-        } else {
-            other = value.decode()?;
-            &other
-        };
-        with_key((simulation, key), |simulation, key| Ok(simulation.set_key(entity, key, value)?))
+        with_key(
+            (simulation, key),
+            #[inline(always)]
+            |simulation, key| match value.and_then(|value| value.with_plain(identity)) {
+                Some(plain) if simulation.set_plain(entity, key, plain) => Ok(()),
+                _ => set_any(simulation, entity, key, value),
+            },
+        )
     })
+}
+
+#[inline(never)]
+fn set_any(
+    simulation: &mut Simulation<Game>,
+    entity: TickwireEntity,
+    key: &mut Key,
+    value: Option<&TickwireValue>,
+) -> Result {
+    Ok(simulation.set_key(entity, key, &required(value)?.decode()?)?)
 }
 
 /// Turns tracing on or off.

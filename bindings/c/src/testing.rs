@@ -1,4 +1,4 @@
-//! `verify`, scenarios and coverage.
+//! `verify`, `solve`, scenarios and coverage.
 
 use std::ffi::c_void;
 use std::io;
@@ -10,15 +10,16 @@ use tickwire::tools::session::{Console, Files};
 use tickwire::{Error, FileSystem, Level, Value, tools};
 
 use crate::callback::{Callback, TickwireShouldStop};
-use crate::error::TickwireStatus;
+use crate::error::{Result, TickwireStatus};
 use crate::handle;
 use crate::level::TickwireLevel;
 use crate::options::{self, TickwireFiles, TickwireOptions};
 use crate::pointer::{Out, TickwireString, strings};
 use crate::records::{self, count, record};
+use crate::simulation::{self, TickwireSimulation};
 use crate::value::{TickwireValue, give};
 
-/// What `tickwire_verify` searches for, and how far. Zero is the default of each field.
+/// What `tickwire_verify` and `tickwire_solve` search for, and how far. Zero is the default of each field.
 #[repr(C)]
 pub struct TickwireSearch {
     /// Conditions in Wire, or names of the level's goals, in place of the level's own.
@@ -33,8 +34,36 @@ pub struct TickwireSearch {
     is_whole: bool,
 }
 
-/// Tries everything that a player can do. The report has the fields of `tickwire verify --json`, and
-/// `text`. `search` and `should_stop` may be null.
+fn search_options(search: Option<&TickwireSearch>) -> Result<search::Options> {
+    let mut options = search::Options::default();
+    let Some(search) = search else { return Ok(options) };
+    // SAFETY: Only a caller makes a search, and promises the array.
+    let goals = unsafe { strings(search.goals, search.goal_count) }?;
+    options.goals = goals.into_iter().map(String::from).collect();
+    options.grain = search.grain.max(1);
+    options.max_states = Some(search.max_states).filter(|&most| most > 0);
+    if search.max_memory > 0 {
+        options.max_memory = search.max_memory;
+    }
+    if search.is_whole {
+        options.reduction = Reduction::None;
+    }
+    Ok(options)
+}
+
+fn with_progress(should_stop: Callback<TickwireShouldStop>) -> impl Fn(Progress) -> bool {
+    move |Progress { explored, found, memory, .. }| {
+        let [explored, found, memory] = [explored, found, memory].map(count);
+        should_stop.says_stop(&record!(Progress {
+            explored: explored,
+            found: found,
+            memory: memory
+        }))
+    }
+}
+
+/// Tries everything that a player can do. The report has the fields of `tickwire verify --format json`,
+/// and `text`. `search` and `should_stop` may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_verify(
     level: TickwireLevel,
@@ -44,29 +73,28 @@ pub extern "C" fn tickwire_verify(
     report: Out<TickwireValue>,
 ) -> TickwireStatus {
     give(report, || {
-        let mut options = search::Options::default();
-        if let Some(search) = search {
-            // SAFETY: The caller promises the array.
-            let goals = unsafe { strings(search.goals, search.goal_count) }?;
-            options.goals = goals.into_iter().map(String::from).collect();
-            options.grain = search.grain.max(1);
-            options.max_states = Some(search.max_states).filter(|&most| most > 0);
-            if search.max_memory > 0 {
-                options.max_memory = search.max_memory;
-            }
-            if search.is_whole {
-                options.reduction = Reduction::None;
-            }
-        }
-        let should_stop = |Progress { explored, found, memory, .. }| {
-            let [explored, found, memory] = [explored, found, memory].map(count);
-            let progress = record!(Progress { explored: explored, found: found, memory: memory });
-            Callback(should_stop, data).says_stop(&progress)
-        };
-        let report = search::verify(&handle::copy::<Level>(level)?, &options, should_stop)?;
+        let (level, should_stop) = (handle::copy::<Level>(level)?, Callback(should_stop, data));
+        let report = search::verify(&level, &search_options(search)?, with_progress(should_stop))?;
         let mut json = serde_json::json!(report);
         json["text"] = report.to_string().into();
         Ok(records::json(json))
+    })
+}
+
+/// Whether each goal can still be reached from the present state, and how, as a list of `Outlook`.
+/// It changes nothing, and calls no host function. `search` and `should_stop` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn tickwire_solve(
+    simulation: TickwireSimulation,
+    search: Option<&TickwireSearch>,
+    should_stop: TickwireShouldStop,
+    data: *mut c_void,
+    outlooks: Out<TickwireValue>,
+) -> TickwireStatus {
+    give(outlooks, || {
+        let (options, should_stop) = (search_options(search)?, Callback(should_stop, data));
+        let solve = |it: &mut _| Ok(search::solve(it, &options, with_progress(should_stop))?);
+        Ok(records::list(simulation::with(simulation, solve)?.iter().map(records::outlook)))
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 
+use tickwire::plain::Plain;
 use tickwire::{EntityRef, Shape, Value, Vec3};
 
 use crate::error::{Result, TickwireErrorArgument, TickwireStatus, failure, guard};
@@ -52,6 +53,7 @@ pub type TickwireEntity = u32;
 pub const TICKWIRE_WORLD: TickwireEntity = 0;
 
 /// Any Wire value. Events, diagnostics and reports are structs of this kind too. All zeros is none.
+/// Start a value of your own from that, so that the fields which do not count are zero.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct TickwireValue {
@@ -60,7 +62,8 @@ pub struct TickwireValue {
     x: f64,
     y: f64,
     z: f64,
-    /// `length` bytes. From Tickwire it is never null, and a zero byte follows them.
+    /// `length` bytes, which need not be UTF-8. From Tickwire it is never null, and a zero byte
+    /// follows them.
     text: *const c_char,
     length: usize,
     /// `count` values.
@@ -96,19 +99,19 @@ impl Default for TickwireValue {
 unsafe impl Send for TickwireValue {}
 
 impl TickwireValue {
-    #[inline(always)]
     pub(crate) fn decode(&self) -> Result<Value> {
-        self.decode_plain().map_or_else(|| self.decode_at(0), Ok)
+        self.decode_at(0)
     }
 
-    /// The kinds that own nothing.
+    /// For the kinds that point to nothing. `body` is inlined for each, so the kind is asked only once.
     #[inline(always)]
-    pub(crate) fn decode_plain(&self) -> Option<Value> {
+    pub(crate) fn with_plain<R>(&self, body: impl FnOnce(Plain<'static>) -> R) -> Option<R> {
         Some(match self.kind {
-            TICKWIRE_BOOL => Value::Bool(self.integer != 0),
-            TICKWIRE_INT => Value::Int(self.integer),
-            TICKWIRE_FLOAT => Value::Float(self.x),
-            TICKWIRE_VEC3 => Value::Vec3(Vec3::new(self.x, self.y, self.z)),
+            TICKWIRE_NONE => body(Plain::None),
+            TICKWIRE_BOOL => body(Plain::Bool(self.integer != 0)),
+            TICKWIRE_INT => body(Plain::Int(self.integer)),
+            TICKWIRE_FLOAT => body(Plain::Float(self.x)),
+            TICKWIRE_VEC3 => body(Plain::Vec3(Vec3::new(self.x, self.y, self.z))),
             _ => return None,
         })
     }
@@ -129,7 +132,6 @@ impl TickwireValue {
             Ok(std::iter::from_fn(move || items.next().zip(items.next())))
         };
         Ok(match self.kind {
-            TICKWIRE_NONE => Value::None,
             TICKWIRE_TEXT => Value::Text(self.bytes()?.into()),
             TICKWIRE_TIME => Value::Time(self.integer),
             TICKWIRE_ENUM => Value::Enum { name: name()?, number: self.integer },
@@ -153,7 +155,7 @@ impl TickwireValue {
             }
             TICKWIRE_LIST => Value::List(items()?),
             TICKWIRE_MAP => Value::Map(pairs()?.collect()),
-            _ => self.decode_plain().ok_or_else(|| malformed("is of an unknown kind"))?,
+            _ => self.with_plain(Value::from).ok_or_else(|| malformed("is of an unknown kind"))?,
         })
     }
 
@@ -177,35 +179,62 @@ pub unsafe fn decode_all(args: *const TickwireValue, count: usize) -> Result<Vec
 /// Owns what the values that it has encoded point to.
 #[derive(Default)]
 pub struct Arena {
-    texts: Vec<Vec<u8>>,
-    lists: Vec<Vec<TickwireValue>>,
+    texts: Pool<u8>,
+    lists: Pool<TickwireValue>,
+}
+
+/// Buffers, of which those after the first `used` are kept only for their memory.
+#[derive(Default)]
+struct Pool<T> {
+    buffers: Vec<Vec<T>>,
+    used: usize,
+}
+
+impl<T: Copy> Pool<T> {
+    #[inline(always)]
+    fn keep(&mut self, items: &[T], end: &[T]) -> *const T {
+        if self.used == self.buffers.len() {
+            self.buffers.push(Vec::with_capacity(items.len() + end.len()));
+        }
+        let buffer = &mut self.buffers[self.used];
+        self.used += 1;
+        buffer.clear();
+        buffer.extend_from_slice(items);
+        buffer.extend_from_slice(end);
+        buffer.as_ptr()
+    }
 }
 
 impl Arena {
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.texts.is_empty() && self.lists.is_empty()
+    fn is_empty(&self) -> bool {
+        self.texts.used == 0 && self.lists.used == 0
     }
 
+    /// Ends the values that it has encoded.
     #[inline(always)]
-    pub fn encode_into(&mut self, value: &Value, out: &mut TickwireValue) {
-        match *value {
-            Value::Bool(value) => *out = tickwire_value_bool(value),
-            Value::Int(value) => *out = tickwire_value_int(value),
-            Value::Float(value) => *out = tickwire_value_float(value),
-            Value::Vec3(Vec3 { x, y, z }) => *out = tickwire_value_vec3(x, y, z),
-            _ => *out = self.encode(value),
+    pub fn rewind(&mut self) {
+        (self.texts.used, self.lists.used) = (0, 0);
+    }
+
+    /// It writes only the fields that count.
+    #[inline(always)]
+    pub fn encode_plain(&mut self, value: Plain, out: &mut TickwireValue) {
+        match value {
+            Plain::None => out.kind = TICKWIRE_NONE,
+            Plain::Bool(value) => (out.kind, out.integer) = (TICKWIRE_BOOL, value.into()),
+            Plain::Int(value) => (out.kind, out.integer) = (TICKWIRE_INT, value),
+            Plain::Float(value) => (out.kind, out.x) = (TICKWIRE_FLOAT, value),
+            Plain::Vec3(Vec3 { x, y, z }) => {
+                (out.kind, out.x, out.y, out.z) = (TICKWIRE_VEC3, x, y, z)
+            }
+            Plain::Text(bytes) => {
+                (out.kind, out.text, out.length) = (TICKWIRE_TEXT, self.keep(bytes), bytes.len())
+            }
         }
     }
 
     pub fn encode(&mut self, value: &Value) -> TickwireValue {
         match value {
-            Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Vec3(_) => {
-                let mut plain = NONE;
-                self.encode_into(value, &mut plain);
-                plain
-            }
-            Value::Text(text) => self.text(TICKWIRE_TEXT, 0, text.as_bytes()),
             Value::Time(ticks) => TickwireValue { kind: TICKWIRE_TIME, integer: *ticks, ..NONE },
             Value::Enum { name, number } => self.text(TICKWIRE_ENUM, *number, name.as_bytes()),
             Value::Bits { names, number } => self.text(TICKWIRE_BITS, *number, names.as_bytes()),
@@ -238,21 +267,25 @@ impl Arena {
                 let items = items.map(|item| self.encode(item)).collect();
                 self.list(TICKWIRE_MAP, items)
             }
-            _ => NONE,
+            _ => {
+                let mut out = NONE;
+                self.encode_plain(Plain::of(value).unwrap_or(Plain::None), &mut out);
+                out
+            }
         }
     }
 
+    #[inline(never)]
+    fn keep(&mut self, bytes: &[u8]) -> *const c_char {
+        self.texts.keep(bytes, &[0]).cast()
+    }
+
     fn text(&mut self, kind: TickwireKind, integer: i64, bytes: &[u8]) -> TickwireValue {
-        let copy = [bytes, &[0]].concat();
-        let text = copy.as_ptr().cast();
-        self.texts.push(copy);
-        TickwireValue { kind, integer, text, length: bytes.len(), ..NONE }
+        TickwireValue { kind, integer, text: self.keep(bytes), length: bytes.len(), ..NONE }
     }
 
     fn list(&mut self, kind: TickwireKind, items: Vec<TickwireValue>) -> TickwireValue {
-        let list = TickwireValue { kind, items: items.as_ptr(), count: items.len(), ..NONE };
-        self.lists.push(items);
-        list
+        TickwireValue { kind, items: self.lists.keep(&items, &[]), count: items.len(), ..NONE }
     }
 }
 
@@ -277,8 +310,8 @@ pub fn offer(out: Out<TickwireValue>, body: impl FnOnce() -> Result<Value>) -> T
     if out.is_some() { give(out, body) } else { guard(|| body().map(drop)) }
 }
 
-/// Frees a value that a call has written, with all its items. For a number, a bool, a vector or a
-/// value of your own it does nothing, and so may be left out.
+/// Frees a value that a call has written, with all its items. For a number, a bool, a time, a
+/// vector or a value of your own it does nothing, and so may be left out.
 #[unsafe(no_mangle)]
 pub extern "C" fn tickwire_value_free(value: Option<&TickwireValue>) -> TickwireStatus {
     guard(|| match required(value)?.owner {

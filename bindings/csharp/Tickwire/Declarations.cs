@@ -52,8 +52,6 @@ namespace Tickwire
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_call_fail(ulong call, byte[] message);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status tickwire_call_queue(ulong call, ref NativeValue target, byte[] input, NativeValue[] args, UIntPtr count, ref NativeValue by);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_host_new(out ulong host);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_host_function(ulong host, byte[] signature, TickwireFunction function, IntPtr data);
@@ -71,8 +69,6 @@ namespace Tickwire
         internal static extern Status tickwire_now(ulong simulation, out long now);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_is_idle(ulong simulation, out byte is_idle);
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        internal static extern Status tickwire_fire(ulong simulation, ref NativeValue target, byte[] input, NativeValue[] args, UIntPtr count, ref NativeValue by);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_perform(ulong simulation, uint entity, byte[] action, NativeValue[] args, UIntPtr count, out byte is_allowed);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -97,6 +93,10 @@ namespace Tickwire
         internal static extern Status tickwire_current_level(ulong simulation, out NativeValue name);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_leave(ulong simulation, byte[] level);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_fire(ulong simulation, ref NativeValue target, byte[] input, NativeValue[] args, UIntPtr count, ref NativeValue by);
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        internal static extern Status tickwire_call_queue(ulong call, ref NativeValue target, byte[] input, NativeValue[] args, UIntPtr count, ref NativeValue by);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         internal static extern Status tickwire_record(ulong simulation);
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]

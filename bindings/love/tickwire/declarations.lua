@@ -66,7 +66,6 @@ TickwireStatus tickwire_level_warnings(TickwireLevel level, TickwireValue *warni
 TickwireStatus tickwire_level_levels(TickwireLevel level, TickwireValue *names);
 TickwireStatus tickwire_call_return(TickwireCall call, const TickwireValue *value);
 TickwireStatus tickwire_call_fail(TickwireCall call, TickwireString message);
-TickwireStatus tickwire_call_queue(TickwireCall call, const TickwireValue *target, TickwireString input, const TickwireValue *args, size_t count, const TickwireValue *by);
 TickwireStatus tickwire_host_new(TickwireHost *host);
 TickwireStatus tickwire_host_function(TickwireHost host, TickwireString signature, TickwireFunction function, void *data);
 TickwireStatus tickwire_host_on_event(TickwireHost host, TickwireListener listener, void *data);
@@ -76,7 +75,6 @@ TickwireStatus tickwire_start(TickwireLevel level, TickwireHost host, TickwireSi
 TickwireStatus tickwire_tick(TickwireSimulation simulation);
 TickwireStatus tickwire_now(TickwireSimulation simulation, int64_t *now);
 TickwireStatus tickwire_is_idle(TickwireSimulation simulation, bool *is_idle);
-TickwireStatus tickwire_fire(TickwireSimulation simulation, const TickwireValue *target, TickwireString input, const TickwireValue *args, size_t count, const TickwireValue *by);
 TickwireStatus tickwire_perform(TickwireSimulation simulation, TickwireEntity entity, TickwireString action, const TickwireValue *args, size_t count, bool *is_allowed);
 TickwireStatus tickwire_entity(TickwireSimulation simulation, TickwireString name, TickwireEntity *entity);
 TickwireStatus tickwire_by_id(TickwireSimulation simulation, TickwireEntity entity, TickwireValue *value);
@@ -89,6 +87,8 @@ TickwireStatus tickwire_set_key(TickwireSimulation simulation, TickwireEntity en
 TickwireStatus tickwire_set_tracing(TickwireSimulation simulation, bool is_on);
 TickwireStatus tickwire_current_level(TickwireSimulation simulation, TickwireValue *name);
 TickwireStatus tickwire_leave(TickwireSimulation simulation, TickwireString level);
+TickwireStatus tickwire_fire(TickwireSimulation simulation, const TickwireValue *target, TickwireString input, const TickwireValue *args, size_t count, const TickwireValue *by);
+TickwireStatus tickwire_call_queue(TickwireCall call, const TickwireValue *target, TickwireString input, const TickwireValue *args, size_t count, const TickwireValue *by);
 TickwireStatus tickwire_record(TickwireSimulation simulation);
 TickwireStatus tickwire_record_to(TickwireSimulation simulation, TickwireString path);
 TickwireStatus tickwire_recording(TickwireSimulation simulation, TickwireValue *recording);

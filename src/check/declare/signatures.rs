@@ -8,7 +8,7 @@ use crate::id;
 use crate::program::{FnId, FnKind, Handler, Host, InputId, OutputId, Signature};
 use crate::syntax::Diagnostic;
 use crate::syntax::ast::{self, DeclKind, Name, Param, TypeKind};
-use crate::value::{ClassId, TypeId};
+use crate::value::{ClassId, Plain, TypeId};
 
 impl Declarer<'_> {
     fn param_types(&mut self, params: &[Param], may_range: bool) -> Vec<TypeId> {
@@ -46,9 +46,12 @@ impl Declarer<'_> {
         let meaning = match id.filter(|_| !function.is_host) {
             Some(id) => self.method(class, name, id),
             None => {
+                let is_plain = params.iter().all(|ty| Plain::TYPES.contains(ty));
+                let plain_params = is_plain.then(|| params.clone());
                 let params = self.env.tuple(params);
                 let (name, about) = (self.env.names.path_of(name), about(decl, name.span));
-                let host = Host { name, params, result, default: id, results: None, about };
+                let host =
+                    Host { name, params, plain_params, result, default: id, results: None, about };
                 FnName::Host(id::push(&mut self.env.schema.hosts, host))
             }
         };

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use crate::api::{Bridge, Queue};
+use crate::api::{Bridge, Queue, supplier};
 use crate::build::Build;
 use crate::compile::Level;
 use crate::runtime::{Event, EventKind, Observer};
@@ -80,9 +80,7 @@ impl Hosting {
     /// The game, ready for the calls of one build of the level.
     pub fn lend(&mut self, level: &Level) -> Option<&mut dyn Game> {
         let (game, hosts) = (self.game.as_deref_mut()?, level.program.schema.hosts.iter());
-        game.bind(
-            hosts.map(|host| self.log.names.iter().rposition(|name| *name == host.name)).collect(),
-        );
+        game.bind(hosts.map(|host| supplier(&self.log.names, &host.name)).collect());
         Some(game)
     }
 

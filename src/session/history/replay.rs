@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::hosting::{CallLog, Game};
 use crate::Fire;
+use crate::api::supplier;
 use crate::compile::Level;
 use crate::program::{FnId, HostId, InputId, Pc};
 use crate::replay::Step;
@@ -233,7 +234,7 @@ impl Observer for Executor<'_> {
     }
 
     fn supplies(&self, host: HostId) -> bool {
-        self.log.names.contains(&self.level.program.schema.hosts[host].name)
+        supplier(&self.log.names, &self.level.program.schema.hosts[host].name).is_some()
             && self.log.end.is_none_or(|end| self.calls < end)
     }
 

@@ -410,6 +410,8 @@ pub struct Reaction {
 pub struct Host {
     pub name: String,
     pub params: TypeId,
+    /// The members of `params`, if all are [plain](crate::value::Plain).
+    pub plain_params: Option<Vec<TypeId>>,
     pub result: TypeId,
     /// What runs without a host.
     pub default: Option<FnId>,

@@ -3,9 +3,9 @@
 
 use super::frame::Task;
 use super::timers::Receiver;
-use super::{Answer, Collector, EventKind, Handle, Observer, Outcome, World};
+use super::{Answer, Collector, EventKind, Handle, Observer, Outcome, PlainKey, World};
 use crate::program::{Action, FnId, InputId, KeyId, Program, Roles};
-use crate::value::Value;
+use crate::value::{Plain, Value};
 
 /// Why nothing was run, such as an argument of the wrong type.
 type Result<T = Outcome> = std::result::Result<T, String>;
@@ -92,9 +92,10 @@ impl Driver<'_> {
         self.resume()
     }
 
+    #[inline]
     pub fn tick(&mut self, count: u64) -> Outcome {
         self.world.begin_ticks(count);
-        let outcome = self.run();
+        let outcome = self.run_uncounted();
         if self.world.must_settle { self.settle_after(outcome) } else { outcome }
     }
 
@@ -138,14 +139,28 @@ impl Driver<'_> {
 
     /// Assigns a key as a command would.
     pub fn set_key(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {
-        let mut machine = self.world.machine(self.program, self.observer);
-        if !machine.assign_plain(entity, key, value) {
-            machine.assign_value(entity, key, value)?;
+        if !self.store_plain(entity, key, value) {
+            self.world.machine(self.program, self.observer).assign_value(entity, key, value)?;
         } else if self.world.is_settled() {
             return Ok(Outcome::Done);
         }
+        Ok(self.settle())
+    }
+
+    fn store_plain(&mut self, entity: Handle, key: KeyId, value: &Value) -> bool {
+        let Self { program, world, observer, .. } = self;
+        if observer.is_tracing() || !world.exists(entity) {
+            return false;
+        }
+        let key = PlainKey::new(&program.schema, world.class_of(program, entity), key);
+        let plain = key.zip(Plain::of(value));
+        plain.is_some_and(|(key, value)| world.store_plain(program, entity, &key, value))
+    }
+
+    /// Runs the `when`s that an assignment has woken.
+    pub fn settle(&mut self) -> Outcome {
         self.world.must_settle |= !self.world.is_paused();
-        Ok(self.settle_after(Outcome::Done))
+        self.settle_after(Outcome::Done)
     }
 
     /// Calls a function, and settles nothing. There is no value after a fault.
@@ -175,7 +190,7 @@ impl Driver<'_> {
         self.settle_after(outcome)
     }
 
-    /// How much of a budget this driver has used.
+    /// How much of a budget this driver has used, ticks aside.
     pub fn steps(&self) -> i64 {
         self.steps
     }
@@ -197,12 +212,19 @@ impl Driver<'_> {
 
     fn run(&mut self) -> Outcome {
         let before = self.world.budget;
-        let mut outcome = self.world.run(self.program, self.observer);
-        while outcome == Outcome::Paused && self.observer.goes_on(self.world) {
-            outcome = self.world.run(self.program, self.observer);
-        }
+        let outcome = self.run_uncounted();
         let after = &self.world.budget;
         self.steps += before.fuel - if after.overruns > before.overruns { 0 } else { after.fuel };
         outcome
+    }
+
+    #[inline(always)]
+    fn run_uncounted(&mut self) -> Outcome {
+        loop {
+            let outcome = self.world.run(self.program, self.observer);
+            if outcome == Outcome::Done || !self.observer.goes_on(self.world) {
+                return outcome;
+            }
+        }
     }
 }

@@ -67,6 +67,16 @@ impl Exporter<'_> {
         members.into_iter().map(|(at, ty)| self.value(ty, &slots[at..])).collect()
     }
 
+    /// The same for a tuple, without a list of its own.
+    pub fn append_tuple(&mut self, ty: TypeId, mut slots: &[u64], out: &mut Vec<Value>) {
+        let types = &self.program.schema.types;
+        let Type::Tuple(members) = &types[ty] else { return };
+        for &member in members {
+            out.push(self.value(member, slots));
+            slots = &slots[types.size(member)..];
+        }
+    }
+
     fn text(&mut self, text: Ref) -> Text {
         let bytes = self.world.heap.text(text);
         self.allowance = self.allowance.saturating_sub(bytes.len() / size_of::<Value>());

@@ -160,6 +160,15 @@ impl Heap {
         }
     }
 
+    /// The same for a string.
+    #[inline(always)]
+    pub fn release_text(&mut self, text: Ref) {
+        match &mut self[text].count {
+            1 => self.free_text(text),
+            count => *count = count.saturating_sub(1),
+        }
+    }
+
     /// Retains all that a value refers to.
     #[inline]
     pub fn retain_value(&mut self, types: &Types, ty: TypeId, slots: &[u64]) {

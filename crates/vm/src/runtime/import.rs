@@ -168,22 +168,6 @@ impl World {
     }
 }
 
-/// A shortcut for a number, bool or vector of just this type, which owns nothing. It says whether it
-/// has written the value.
-#[inline(always)]
-pub(super) fn import_plain(ty: TypeId, value: &Value, to: &mut [u64]) -> bool {
-    match (value, ty) {
-        (Value::Float(float), TypeId::FLOAT) if float.is_finite() => to[0] = float.to_bits(),
-        (Value::Int(int), TypeId::INT) => to[0] = *int as u64,
-        (Value::Bool(bool), TypeId::BOOL) => to[0] = u64::from(*bool),
-        (Value::Vec3(vector), TypeId::VEC3) if vector.is_finite() => {
-            to[..3].copy_from_slice(&vector.to_slots());
-        }
-        _ => return false,
-    }
-    true
-}
-
 fn mismatch(program: &Program, ty: TypeId, value: &Value) -> Fault {
     let (value, ty) = (value.quoted(), program.schema.type_name(ty));
     Fault::new(format!("{value} is not a value of type `{ty}`"))

@@ -78,7 +78,7 @@ impl World {
         let label = match name {
             _ if entity == Handle::WORLD => "world".into(),
             NameId::EMPTY => format!("{}#{}", self.name_text(classname), entity.id()),
-            _ => self.name_text(name).to_string(),
+            _ => Text::decode(self.names.text(&self.heap, name)).into_owned(),
         };
         EntityRef { handle: entity.0, label }
     }

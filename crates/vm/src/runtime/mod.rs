@@ -7,7 +7,7 @@
 //!
 //! 1. `ids`, `event`, `arena`, `answers`, `random` and `space`.
 //! 2. `fault`, `budget`, `heap`, `maps`, `tickers`, `entity_set`, `wiring` and `routes`.
-//! 3. `entities`, `names`, `timers`, `conditions` and `frame`.
+//! 3. `entities`, `names`, `timers`, `conditions`, `frame` and `plain`.
 //! 4. `world`, which is made of all these, and the modules that read one.
 //! 5. `vm`, and then `driver`, `builder` and `snapshot`.
 
@@ -34,6 +34,7 @@ mod keys;
 mod maps;
 mod names;
 mod observer;
+mod plain;
 mod random;
 mod readers;
 mod routes;
@@ -58,6 +59,7 @@ pub use ids::{Handle, NameId};
 pub use inspect::{Choice, FrameInfo, Pending, PendingKind, WireInfo};
 
 pub use observer::{Cause, Collector, Observer};
+pub use plain::{PlainCall, PlainKey, Shortcut};
 pub use random::{Draw, Generator};
 pub use timers::{Message, Receiver, TimerKind, TimerState};
 pub use view::Counters;

@@ -1,6 +1,6 @@
 //! How the outside sees a run, and takes part in it.
 
-use super::{Draw, Event, World};
+use super::{Draw, Event, PlainCall, Shortcut, World};
 use crate::program::{HostId, Pc};
 use crate::value::Value;
 
@@ -44,6 +44,11 @@ pub trait Observer {
     /// An error is a fault. The value is ignored if the function has no result.
     fn call_host(&mut self, _host: HostId, _args: &[Value]) -> Result<Value, String> {
         Ok(Value::None)
+    }
+
+    /// A quiet run tries this before the two above.
+    fn call_plain(&mut self, _host: HostId, _call: &mut PlainCall) -> Shortcut {
+        Shortcut::Declined
     }
 
     /// Whether [`Self::answer`] is worth asking.

@@ -148,13 +148,14 @@ impl World {
 
     /// Whether the phase that follows a command would find nothing to do.
     #[inline]
-    pub(super) fn is_settled(&self) -> bool {
+    pub fn is_settled(&self) -> bool {
         self.conditions.is_settled()
             && self.entities.removed.is_empty()
             && !(self.wants_reenter || self.must_settle || self.is_loading())
     }
 
     /// From the start of a load until it has settled.
+    #[inline]
     pub fn is_loading(&self) -> bool {
         self.loads_in_a_row > 0
     }

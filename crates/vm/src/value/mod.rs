@@ -8,6 +8,7 @@ mod display;
 pub mod escape;
 mod json;
 pub mod map_text;
+mod plain;
 mod shape;
 mod tagged;
 mod text;
@@ -17,6 +18,7 @@ mod types;
 mod vec3;
 mod wildcard;
 
+pub use plain::Plain;
 pub use shape::Shape;
 pub use tagged::{EntityRef, Value};
 pub use text::Text;

@@ -9,6 +9,7 @@ use std::slice::Iter;
 use super::conditions::Waker;
 use super::edit::Address;
 use super::frames::{ROOM, top_of};
+use super::host::call_plain;
 use super::local::match_local_or;
 use super::queries::{NearestSearch, members, next_nearer};
 use super::shortcuts::Scheduler;
@@ -20,7 +21,7 @@ use crate::runtime::budget::BYTES_PER_STEP;
 use crate::runtime::entities::Entities;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Frame, FrameKind};
-use crate::runtime::{Handle, Observer, World};
+use crate::runtime::{Handle, Observer, Shortcut, World};
 use crate::value::TypeId;
 use crate::value::arithmetic::ArithmeticError;
 
@@ -382,7 +383,16 @@ pub fn interpret<const TRACING: bool>(program: &Program, world: &mut World, obse
                     enter!(args, to);
                     run_as!(target.handle, target.keys);
                 }
-                Op::CallHost { args, host } => call_out!(=> machine!().call_host(args, host)?),
+                Op::CallHost { args, host } if TRACING => call_out!(=> machine!().call_host(args, host)?),
+                Op::CallHost { args, host } => {
+                    cold_path();
+                    require_frame!();
+                    match call_plain(cx.program, cx.observer, &mut world.heap, (view.registers.window(args), host)) {
+                        Shortcut::Done => (r, own) = (view.registers.window(0), view.own),
+                        Shortcut::Left(result) => call_out!(=> machine!().take_result(args, host, *result)?),
+                        Shortcut::Declined => call_out!(=> machine!().call_host(args, host)?),
+                    }
+                }
                 Op::Goto { state } => call_out!(=> if TRACING || !world.goto_sibling(cx.program, state) { machine!().goto(state)? }),
                 Op::EmitOwn { args, output } => {
                     require!(!TRACING && view.resume_at.is_none());

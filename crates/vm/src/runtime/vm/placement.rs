@@ -6,11 +6,10 @@ use crate::program::{Builtin, Home, Key, KeyId, OutputId, Program};
 use crate::runtime::entities::Status;
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::ids::NameId;
-use crate::runtime::import::import_plain;
 use crate::runtime::space::Role;
-use crate::runtime::{Handle, World};
+use crate::runtime::{Handle, PlainKey, World};
 use crate::value::arithmetic::{float, vector};
-use crate::value::{Shape, Value, Vec3};
+use crate::value::{Plain, Shape, Value, Vec3};
 
 impl World {
     /// Tells space of an entity's shape and what it is for.
@@ -72,40 +71,44 @@ impl World {
             }
         }
     }
-}
 
-impl Machine<'_> {
-    /// A quiet run's shortcut for [`Self::assign_value`], for a plain value. It says whether it
-    /// has stored that.
+    /// A quiet run's shortcut for assigning a key of a readable entity from outside. It says whether
+    /// it has stored the value, which leaves only [`Driver::settle`](crate::runtime::Driver::settle).
     #[inline(always)]
-    pub(crate) fn assign_plain(&mut self, entity: Handle, key: KeyId, value: &Value) -> bool {
-        let Key { ty, home, role, .. } = self.program.schema.keys[key];
-        let (Home::Slot(at), Some(record)) = (home, self.world.entities.readable(entity)) else {
-            return false;
-        };
+    pub fn store_plain(
+        &mut self,
+        program: &Program,
+        entity: Handle,
+        key: &PlainKey,
+        value: Plain,
+    ) -> bool {
+        let record = &self.entities[entity];
+        let moves = Home::Slot(key.at) == Home::ORIGIN && record.has_extra();
         // Carrying children can fail.
-        let is_origin = home == Home::ORIGIN;
-        let has_extra = record.has_extra();
-        if self.is_tracing
-            || role.is_read_only()
-            || is_origin && has_extra && !self.world.entities.extra(entity).moves_alone()
-        {
+        if moves && !self.entities.extra(entity).moves_alone() {
             return false;
         }
-        let (at, (dirty, mask)) =
-            ((record.keys + at) as usize, record.dirty_bit(self.program, home.into()));
-        if !import_plain(ty, value, &mut self.world.arena[at..]) {
+        let keys = &self.arena.cells()[record.keys as usize..];
+        if !value.store(key.ty, &keys[key.at as usize..]) {
             return false;
         }
-        self.world.arena[dirty] |= mask;
-        self.wake(entity, home.into());
-        if is_origin && has_extra {
-            let origin = self.world.origin(entity);
-            self.world.space.moved(entity.0, origin);
+        keys[key.dirty.0 as usize].update(|bits| bits | key.dirty.1);
+        if moves || record.is_watched() || self.timers[record.timers].kind.is_condition() {
+            self.follow_store(program, entity, Home::Slot(key.at));
         }
         true
     }
 
+    #[inline(never)]
+    fn follow_store(&mut self, program: &Program, entity: Handle, key: Home) {
+        self.waker(program).wake(entity, key.into(), |_, _| true);
+        if key == Home::ORIGIN && self.entities[entity].has_extra() {
+            self.space.moved(entity.0, self.origin(entity));
+        }
+    }
+}
+
+impl Machine<'_> {
     /// Assigns a key from outside the level's code.
     #[inline(never)]
     pub(crate) fn assign_value(&mut self, entity: Handle, key: KeyId, value: &Value) -> Result {

@@ -17,6 +17,11 @@ impl<'a> Window<'a> {
         Self(slots.try_into().expect("it has just this length"))
     }
 
+    #[inline(always)]
+    pub fn all(self) -> &'a [Cell<u64>; WINDOW] {
+        self.0
+    }
+
     /// The same slots, from a later one on.
     #[inline(always)]
     pub fn cells(self, at: u8) -> &'a [Cell<u64>] {
