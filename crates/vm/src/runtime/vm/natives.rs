@@ -8,6 +8,8 @@ use crate::runtime::{Draw, EventKind};
 use crate::value::arithmetic::{ArithmeticError, float, int, vector};
 use crate::value::{Shape, Slot, Value, Vec3, time};
 
+type OnFloats = fn([f64; 3]) -> std::result::Result<f64, ArithmeticError>;
+
 impl Machine<'_> {
     #[inline(never)]
     pub(super) fn native(&mut self, d: Reg, call: &Native) -> Result {
@@ -17,8 +19,23 @@ impl Machine<'_> {
         let real = |at: usize| f64::from_bits(raw(at));
         let point = |at: usize| Vec3::from_slots(self.slots(call.args[at].0));
         match call.op {
-            Abs | Sign | Min | Max | Clamp | Lerp | Floor | Ceil | Round | Sqrt | Sin | Cos
-            | Tan | Exp | Log | Pow | Atan2 => self.per_axis(d, call)?,
+            Abs => self.per_axis(d, call, |[a, ..]| Ok(a.abs()))?,
+            Sign => self.per_axis(d, call, |[a, ..]| Ok(float::sign(a)))?,
+            Min => self.per_axis(d, call, |[a, b, _]| Ok(float::min(a, b)))?,
+            Max => self.per_axis(d, call, |[a, b, _]| Ok(float::max(a, b)))?,
+            Clamp => self.per_axis(d, call, |[a, b, c]| Ok(float::min(float::max(a, b), c)))?,
+            Lerp => self.per_axis(d, call, |[a, b, c]| float::lerp(a, b, c))?,
+            Floor => self.per_axis(d, call, |[a, ..]| Ok(float::floor(a)))?,
+            Ceil => self.per_axis(d, call, |[a, ..]| Ok(float::ceil(a)))?,
+            Round => self.per_axis(d, call, |[a, ..]| Ok(float::round(a)))?,
+            Sqrt => self.per_axis(d, call, |[a, ..]| float::sqrt(a))?,
+            Sin => self.per_axis(d, call, |[a, ..]| Ok(float::sin(a)))?,
+            Cos => self.per_axis(d, call, |[a, ..]| Ok(float::cos(a)))?,
+            Tan => self.per_axis(d, call, |[a, ..]| Ok(float::tan(a)))?,
+            Exp => self.per_axis(d, call, |[a, ..]| float::exp(a))?,
+            Log => self.per_axis(d, call, |[a, ..]| float::log(a))?,
+            Pow => self.per_axis(d, call, |[a, b, _]| float::pow(a, b))?,
+            Atan2 => self.per_axis(d, call, |[a, b, _]| Ok(float::atan2(a, b)))?,
             Dot => self.put(d, [float::finite(point(0).dot(point(1)))?.to_bits()]),
             Distance => self.put(d, [float::finite((point(0) - point(1)).length())?.to_bits()]),
             Cross => self.put(d, vector::cross(point(0), point(1))?.to_slots()),
@@ -54,7 +71,7 @@ impl Machine<'_> {
     }
 
     /// Maths on an int, a float, or each axis of a vector. A float stands for all three.
-    fn per_axis(&mut self, d: Reg, call: &Native) -> Result {
+    fn per_axis(&mut self, d: Reg, call: &Native, on_floats: OnFloats) -> Result {
         let layout = self.types().layout(call.result);
         for axis in 0..layout.slots.len() {
             let mut args = [0; 3];
@@ -63,7 +80,7 @@ impl Machine<'_> {
                     self.slots(register)[if axis == 0 { 0 } else { axis % self.types().size(ty) }];
             }
             let result = match layout.slots[axis] {
-                Slot::Float => on_floats(call.op, args.map(f64::from_bits))?.to_bits(),
+                Slot::Float => on_floats(args.map(f64::from_bits))?.to_bits(),
                 _ => on_ints(call.op, args.map(|arg| arg as i64))? as u64,
             };
             self.put(d.wrapping_add(axis as Reg), [result]);
@@ -104,28 +121,5 @@ fn on_ints(op: Intrinsic, [a, b, c]: [i64; 3]) -> std::result::Result<i64, Arith
         Intrinsic::Clamp => a.max(b).min(c),
         // An int is round already.
         _ => a,
-    })
-}
-
-fn on_floats(op: Intrinsic, [a, b, c]: [f64; 3]) -> std::result::Result<f64, ArithmeticError> {
-    Ok(match op {
-        Intrinsic::Abs => a.abs(),
-        Intrinsic::Sign => float::sign(a),
-        Intrinsic::Min => float::min(a, b),
-        Intrinsic::Max => float::max(a, b),
-        Intrinsic::Clamp => float::min(float::max(a, b), c),
-        Intrinsic::Lerp => float::lerp(a, b, c)?,
-        Intrinsic::Floor => float::floor(a),
-        Intrinsic::Ceil => float::ceil(a),
-        Intrinsic::Round => float::round(a),
-        Intrinsic::Sqrt => float::sqrt(a)?,
-        Intrinsic::Sin => float::sin(a),
-        Intrinsic::Cos => float::cos(a),
-        Intrinsic::Tan => float::tan(a),
-        Intrinsic::Exp => float::exp(a)?,
-        Intrinsic::Log => float::log(a)?,
-        Intrinsic::Pow => float::pow(a, b)?,
-        Intrinsic::Atan2 => float::atan2(a, b),
-        op => unreachable!("{op:?} is no function of floats"),
     })
 }
