@@ -6,11 +6,11 @@ use super::exact::Constants;
 use super::parts::Parts;
 use super::{Declared, entities, own_decls};
 use crate::check::{Checked, Written};
-use crate::load::Loaded;
+use crate::load::{Loaded, library};
 use crate::maps::write::{Entity, Pair};
 use crate::program::{Builtin, Home, KeyId, KeyRole, PlacedId, Schema};
 use crate::syntax::ast::{Decl, DeclKind, Expr, ExprKind};
-use crate::syntax::{Diagnostic, FileKind, Span};
+use crate::syntax::{Diagnostic, Span};
 use crate::value::map_text::{self, FloatText};
 use crate::value::{ClassId, Text, Type, TypeId, Value, matches_wildcard};
 
@@ -293,7 +293,7 @@ impl Exporter<'_> {
         let file =
             class.and_then(|class| class.about.span).map(|at| self.loaded.sources.file(at.file));
         let text = Text::decode(&written.bytes);
-        if file.is_none_or(|file| file.kind != FileKind::Library || file.name == "std.logic") {
+        if file.is_none_or(|file| !library::is_of_game(file)) {
             return Err(refuse(format!("since the game has no class `{text}`")));
         }
         let is_quoted = (written.span.end - written.span.start) as usize > written.bytes.len();

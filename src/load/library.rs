@@ -1,5 +1,8 @@
 //! The `std` libraries, which are Wire source inside the program.
 
+#[cfg(feature = "tools")]
+use crate::syntax::{FileKind, SourceFile};
+
 /// `std.a.b` is the file `src/std/a/b.wire`.
 macro_rules! libraries {
     ($($first:ident $(. $later:ident)*),* $(,)?) => {
@@ -61,4 +64,10 @@ pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
 /// The libraries that a level would use, rather than their parts.
 pub fn main_names() -> impl Iterator<Item = &'static str> {
     LIBRARIES.iter().map(|(name, _)| *name).filter(|name| name.matches('.').count() == 1)
+}
+
+/// Whether a game has the classes of this file: it is an FGD, or a library that models a game.
+#[cfg(feature = "tools")]
+pub fn is_of_game(file: &SourceFile) -> bool {
+    file.kind == FileKind::Library && !matches!(&*file.name, "std.logic" | "std.rooms")
 }

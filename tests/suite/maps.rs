@@ -197,6 +197,7 @@ fn what_a_map_cannot_hold_is_named_and_nothing_is_written() {
         ("entity a: func_door { speed = random(1..9) }", "a computed value for `speed`"),
         ("entity a: func_door if game_ended { }", "an entity's `if`"),
         ("entity a { }", "`a`, which has no class"),
+        ("use std.rooms\nentity a: \"Room\" { }", "the game has no class `Room`"),
         ("entity a: Monster { }", "`Monster` stands for many"),
         ("entity a: light { message = \"a \\\"b\" }", "a double quote"),
     ] {
