@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use tickwire_vm::sort::SharedSort;
+
 use crate::check::{self, Checked};
 use crate::compile::Level;
 use crate::load::{FileSystem, Loaded, Loader, Roots, Unreadable};
@@ -115,7 +117,7 @@ impl CheckedLevel {
         self.errors.get_or_init(|| {
             let mut errors: Vec<_> =
                 self.without_lints().filter(|one| one.is_error()).cloned().collect();
-            errors.sort_by_key(|error| (error.span.file, error.span.start));
+            errors.shared_sort_by_key(|error| (error.span.file, error.span.start));
             if errors.is_empty() { lint::errors(&self.loaded, &self.checked) } else { errors }
         })
     }

@@ -1,5 +1,7 @@
 //! From spans to the files and lines that a game is given.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::{Diagnostic, Error, Excerpt, Location};
 use crate::build::SourceErrors;
 use crate::load::Unreadable;
@@ -33,7 +35,7 @@ pub fn locate_all(sources: &Sources, found: &[syntax::Diagnostic]) -> Vec<Diagno
 }
 
 pub fn locate_first(sources: &Sources, mut found: Vec<syntax::Diagnostic>) -> Vec<Diagnostic> {
-    found.sort_by_key(|one| one.span);
+    found.shared_sort_by_key(|one| one.span);
     found.truncate(MAX_DIAGNOSTICS);
     locate_all(sources, &found)
 }

@@ -9,6 +9,7 @@
 //! | `declare::Declarer` | The syntax behind each id | Fills the schema, a step at a time |
 
 mod attributes;
+mod by_name;
 mod campaign;
 mod code;
 #[cfg(feature = "tools")]
@@ -29,6 +30,7 @@ pub mod tree;
 mod types;
 mod values;
 
+pub use by_name::ByName;
 #[cfg(feature = "tools")]
 pub use command::{CommandContext, check_command, declare_variable};
 pub use declare::Written;

@@ -1,19 +1,21 @@
 //! What modules add to looking a name up: paths, the names in strings, and advice on what to `use`.
 
-use std::collections::BTreeSet;
+use tickwire_vm::sort::SharedSort;
 
-use super::Env;
 use super::layers::Layer;
 use super::names::Names;
+use super::report::sorted;
+use super::{ByName, Env};
+use crate::id;
 use crate::load::Alias;
+use crate::program::PlacedId;
 use crate::syntax::ast::Name;
 use crate::syntax::{Span, suggest};
-use crate::value::matches_wildcard;
 
 /// The names with which the placed entities start, as far as they were known when it was made.
 #[derive(Default)]
 pub(super) struct SortedNames {
-    names: BTreeSet<Vec<u8>>,
+    names: ByName,
     /// How many entities there were, and how many of them had a name worked out.
     made_from: (usize, usize),
 }
@@ -102,7 +104,7 @@ impl Env {
         let Some(module) = names.module_named(way, from) else {
             return self.module_hint(&Name { text: way.into(), span: name.span });
         };
-        let likely = suggest(word, BTreeSet::from_iter(names.words_in(from.exports(module))))?;
+        let likely = suggest(word, sorted(&mut names.words_in(from.exports(module))))?;
         Some(format!("did you mean `{way}.{likely}`?"))
     }
 
@@ -113,7 +115,8 @@ impl Env {
             return None;
         }
         // Of several, one that is meant to be shared is the likeliest.
-        declarers.sort_by_key(|declared| (modules.path(declared.file).is_some(), declared.file));
+        declarers
+            .shared_sort_by_key(|declared| (modules.path(declared.file).is_some(), declared.file));
         let has_it =
             |alias: Alias| declarers.iter().any(|&it| from.exports(alias).sees(modules, it));
         let near = names.aliases_in(from).filter(|it| has_it(it.1)).min_by_key(|it| it.1.span);
@@ -169,15 +172,16 @@ impl Env {
         let (placed, first_names) = (&self.schema.placed, &self.names.first_names);
         let made_from = (placed.len(), first_names.len());
         if self.sorted_names.made_from != made_from {
-            let name = |(index, placed): (usize, &crate::program::Placed)| {
+            let mut names = ByName::default();
+            for (id, placed) in id::enumerate::<PlacedId, _>(placed) {
                 let identifier = || placed.identifier.clone().map(String::into_bytes);
-                first_names.get(index).cloned().unwrap_or_else(identifier)
-            };
-            let names = placed.iter().enumerate().filter_map(name).collect();
+                if let Some(name) = first_names.get(id.index()).cloned().unwrap_or_else(identifier)
+                {
+                    names.add(name.into(), id);
+                }
+            }
             self.sorted_names = SortedNames { names, made_from };
         }
-        let start = pattern.split(|&byte| byte == b'*').next().unwrap_or_default();
-        let later = self.sorted_names.names.range(start.to_vec()..);
-        later.take_while(|name| name.starts_with(start)).any(|name| matches_wildcard(pattern, name))
+        self.sorted_names.names.named(pattern).next().is_some()
     }
 }

@@ -1,6 +1,7 @@
 //! Collects diagnostics, words those that many places share, and tidies them all at the end.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use crate::load::{Loaded, LoadedFile};
 use crate::syntax::ast::{Decl, DeclKind, ExprKind, Name};
@@ -20,6 +21,7 @@ pub(super) struct Reporter {
 pub(super) struct Mark(usize);
 
 impl Reporter {
+    #[inline(never)]
     pub fn add(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
     }
@@ -28,6 +30,7 @@ impl Reporter {
         self.diagnostics.extend(diagnostics);
     }
 
+    #[inline(never)]
     pub fn error(&mut self, code: &'static str, at: Span, message: impl Into<String>) {
         self.add(Diagnostic::error(code, at, message));
     }
@@ -73,9 +76,7 @@ impl Reporter {
         if !self.may_suggest() {
             return None;
         }
-        let mut candidates: Vec<_> = candidates.into_iter().filter(|&c| c != name).collect();
-        candidates.sort_unstable();
-        did_you_mean(name, candidates)
+        did_you_mean(name, sorted(&mut candidates.into_iter()))
     }
 
     /// Reports the later of two declarations.
@@ -96,6 +97,13 @@ impl Reporter {
     }
 }
 
+/// Of equally likely names the first is suggested, which must not depend on a hash table.
+pub(super) fn sorted<'n>(names: &mut dyn Iterator<Item = &'n str>) -> Vec<&'n str> {
+    let mut names = Vec::from_iter(names);
+    names.shared_sort();
+    names
+}
+
 /// `1 argument` or `2 arguments`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -106,7 +114,7 @@ pub(super) fn in_source_order(
     mut diagnostics: Vec<Diagnostic>,
     loaded: &Loaded,
 ) -> Vec<Diagnostic> {
-    diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+    diagnostics.shared_sort_by_key(|diagnostic| diagnostic.span);
     diagnostics.dedup();
     for diagnostic in &mut diagnostics {
         diagnostic.site = map_site(loaded, diagnostic.span).map(Box::new);

@@ -2,6 +2,7 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use serde_json::{Value as Json, json};
+use tickwire_vm::sort::SharedSort;
 
 use super::Output;
 use crate::value::escape::{one_line, printable};
@@ -15,7 +16,7 @@ impl Output {
     pub fn diagnostics(&mut self, all: &[Diagnostic]) {
         let mut shown: Vec<_> = all.iter().collect();
         if shown.len() > MOST_SHOWN {
-            shown.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+            shown.shared_sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
             shown.truncate(MOST_SHOWN);
         }
         for diagnostic in &shown {

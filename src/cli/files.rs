@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use tickwire_vm::sort::SharedSort;
+
 use super::{Failure, Outcome, Output, Status};
 use crate::load::text::{self, NotText};
 use crate::load::{Disk, FileSystem, Roots, describe};
@@ -119,7 +121,7 @@ pub fn find(
         } else {
             found.push(path.clone());
         }
-        found[first..].sort();
+        found[first..].shared_sort();
     }
     Ok(found)
 }

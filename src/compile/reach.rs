@@ -87,16 +87,16 @@ fn own_reach(schema: &Schema, function: FnId, code: &Expr, mut note: impl FnMut(
     use ExprKind::*;
     let is_in_world = schema.functions[function].class == ClassId::WORLD;
     let beyond = |entity: &Expr| Reach {
-        others: !matches!(without_casts(entity).kind, This | Placed(PlacedId::WORLD)),
+        others: !matches!(entity.bare().kind, This | Placed(PlacedId::WORLD)),
         heap_keys: false,
     };
     let change = |mut place: &Expr| loop {
-        match &without_casts(place).kind {
+        match &place.bare().kind {
             Field { base, .. } | Index { base, .. } => place = base,
             Local(_) => return Reach::default(),
             Key { entity, key } => {
                 let key = &schema.keys[*key];
-                let is_own = matches!(without_casts(entity).kind, This) && !is_in_world;
+                let is_own = matches!(entity.bare().kind, This) && !is_in_world;
                 // A store to a built-in key may move, wake or rename others.
                 let is_built_in = matches!(key.home, Home::ORIGIN | Home::Builtin(_));
                 let heap_keys = !schema.types.layout(key.ty).references.is_empty();
@@ -174,11 +174,4 @@ fn own_reach(schema: &Schema, function: FnId, code: &Expr, mut note: impl FnMut(
         });
     });
     reach
-}
-
-fn without_casts(mut expr: &Expr) -> &Expr {
-    while let ExprKind::Convert(inner) = &expr.kind {
-        expr = inner;
-    }
-    expr
 }

@@ -4,6 +4,7 @@ use std::num::NonZero;
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use crate::id::enumerate;
 use crate::program::{
@@ -183,7 +184,7 @@ impl Members {
         let entries = reactions.get(&OutputId::ON_ENTER.0).cloned().unwrap_or_default();
         let mut runs = vec![];
         for (output, mut run) in reactions {
-            run.sort_unstable();
+            run.shared_sort();
             program.responders.push(run.len() as u32);
             runs.push((output, program.responders.len() as u32));
             program.responders.extend(run.iter().map(|&(_, pc)| pc));

@@ -1,6 +1,7 @@
 //! A level's entities as the pairs of a map. Whatever a map cannot hold is an error.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::exact::Constants;
 use super::parts::Parts;
@@ -31,7 +32,7 @@ pub fn export(loaded: &Loaded, checked: &Checked, errors: &mut Vec<Diagnostic>) 
     let others = own_decls(loaded).filter(|decl| !is_group(decl));
     errors.extend(others.filter_map(|decl| unexportable(decl, true)));
     let exported = entities.iter().filter_map(|it| exporter.entity_or_part(it, errors)).collect();
-    errors.sort_by_key(|error| error.span);
+    errors.shared_sort_by_key(|error| error.span);
     errors.dedup();
     exported
 }

@@ -1,7 +1,5 @@
 //! Which entities a name or a query may find.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use super::analysis::{Analysis, Val};
@@ -9,6 +7,7 @@ use super::places::{Aspect, Place};
 use super::set::Set;
 use super::value_set::{Atom, ValueSet};
 use super::{Code, Object};
+use crate::check::ByName;
 use crate::digraph::Node;
 use crate::program::{Builtin, Home, PlacedId};
 use crate::value::{ClassId, Text, TypeId, Value, matches_wildcard};
@@ -16,8 +15,7 @@ use crate::value::{ClassId, Text, TypeId, Value, matches_wildcard};
 const NAME: Home = Home::Builtin(Builtin::Name);
 
 pub struct Directory {
-    /// The placed entities, by their first names.
-    by_name: BTreeMap<Text, Vec<Object>>,
+    by_name: ByName,
     /// The placed entities of each class and its subclasses.
     placed: FxHashMap<ClassId, Set<Object>>,
     /// The same with the spawned classes, as long as there are this many of those.
@@ -31,16 +29,17 @@ pub struct Directory {
 
 impl Directory {
     pub fn new(code: Code) -> Self {
-        let (mut by_name, mut placed) = (BTreeMap::<_, Vec<_>>::new(), FxHashMap::default());
+        let (mut by_name, mut placed) = (ByName::default(), FxHashMap::default());
         for object in (0..code.schema.placed.len() as u32).map(Object) {
-            if let Value::Text(name) = code.constant(object, NAME) {
-                by_name.entry(name.clone()).or_default().push(object);
+            if let Value::Text(name) = code.constant(object, NAME)
+                && !name.as_bytes().is_empty()
+            {
+                by_name.add(name.clone(), PlacedId(object.0));
             }
             for class in code.schema.lineage(code.class_of(object)) {
                 placed.entry(class).or_insert(Set::Empty).absorb(&Set::One(object));
             }
         }
-        by_name.remove(&Text::default());
         Self {
             by_name,
             placed,
@@ -53,29 +52,18 @@ impl Directory {
 
     pub fn limit_to(&mut self, limit: usize) {
         self.limit = limit;
-        for objects in self.by_name.values_mut() {
-            objects.truncate(limit);
-        }
         for objects in self.placed.values_mut() {
             *objects = objects.iter().copied().take(limit).collect();
         }
     }
 
     pub fn find(&mut self, pattern: &[u8], found: &mut Vec<Object>) {
-        let Some(star) = pattern.iter().position(|&byte| byte == b'*') else {
-            return found.extend(self.by_name.get(&Text::from(pattern)).into_iter().flatten());
-        };
-        let matches = self.matches.entry(pattern.into()).or_insert_with(|| {
-            let prefix = &pattern[..star];
-            let from_prefix = self.by_name.range(Text::from(prefix)..);
-            from_prefix
-                .take_while(|(name, _)| name.as_bytes().starts_with(prefix))
-                .filter(|(name, _)| matches_wildcard(pattern, name.as_bytes()))
-                .flat_map(|(_, objects)| objects.iter().copied())
-                .take(self.limit)
-                .collect()
-        });
-        found.extend_from_slice(matches);
+        let named = || self.by_name.named(pattern).map(|it| Object(it.0)).take(self.limit);
+        if pattern.contains(&b'*') {
+            found.extend(&*self.matches.entry(pattern.into()).or_insert_with(|| named().collect()));
+        } else {
+            found.extend(named());
+        }
     }
 }
 

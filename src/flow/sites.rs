@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::analysis::{Analysis, JOB_BUDGET, Job, Purpose, Val};
 use super::places::Port;
@@ -176,7 +177,7 @@ impl<'a> Flow<'a> {
     fn index(analysis: Analysis<'a>) -> Self {
         let code = analysis.code;
         let mut sites = Vec::from_iter(analysis.sites.into_iter().flatten());
-        sites.sort_by_key(|site| site.handler);
+        sites.shared_sort_by_key(|site| site.handler);
         let (mut by_subject, mut broad) = (FxHashMap::<_, Vec<_>>::default(), vec![]);
         for (index, site) in sites.iter().enumerate() {
             if site.subjects.len() > FEW {

@@ -6,6 +6,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
+use tickwire_vm::sort::SharedSort;
 
 use super::picture::{Edge, EdgeKind, NodeId, Picture};
 use crate::id::enumerate;
@@ -84,7 +85,7 @@ fn group(picture: &Picture, degrees: &[usize]) -> Vec<usize> {
         |edge: &Edge| arrivals[edge.to.index()] >= HUB_ARRIVALS && whole.size(edge.to) > MOST_NODES;
 
     let mut edges: Vec<_> = picture.edges.iter().collect();
-    edges.sort_by_key(|edge| (quieter(edge) > 1, edge.kind, quieter(edge)));
+    edges.shared_sort_by_key(|edge| (quieter(edge) > 1, edge.kind, quieter(edge)));
     let mut groups = Groups::new(degrees.len());
     // Inner boxes are made after those around them, and are the first to be kept whole.
     let mut contents = vec![vec![]; picture.groups.len()];
@@ -126,7 +127,7 @@ impl Groups {
     }
 
     fn join(&mut self, mut ends: [NodeId; 2], most: usize) {
-        ends.sort_by_key(|end| self.size(*end));
+        ends.shared_sort_by_key(|end| self.size(*end));
         let [small, large] = ends.map(|end| self.group_of[end.index()]);
         if small != large && self.size(ends[0]) + self.size(ends[1]) <= most {
             for node in std::mem::take(&mut self.members[small]) {

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use super::picture::{Group, GroupId, Node, NodeId, NodeKind, Picture};
 use super::unknown;
@@ -110,7 +111,7 @@ impl Picture {
             (way, node)
         };
         let mut ways: Vec<_> = (0..self.nodes.len()).map(way_in).collect();
-        ways.sort();
+        ways.shared_sort();
         let (mut steps, mut open) = (vec![], vec![]);
         for (way, node) in ways {
             let shared = open.iter().zip(&way).take_while(|(a, b)| a == b).count();

@@ -6,6 +6,7 @@ use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, RankDir};
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::clusters::{self, Cluster};
 use super::measure::{LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE, widest, width};
@@ -20,7 +21,7 @@ pub fn lay_out(picture: &Picture) -> Layout {
     let degrees = picture.degrees();
     let mut clusters: Vec<_> =
         clusters::cut(picture).iter().map(|cluster| place(picture, &degrees, cluster)).collect();
-    clusters.sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
+    clusters.shared_sort_by(|a, b| b.size.y.total_cmp(&a.size.y));
     let size = pack(&mut clusters);
     Layout { clusters, size }
 }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use super::picture::{Edge, EdgeKind, Group, Node, NodeId, NodeKind, Picture};
 use super::{labels, unknown};
@@ -88,7 +89,7 @@ impl Plan<'_> {
                 (way.from, way.to) = (way.to, way.from);
             }
         }
-        ways.sort_by_key(|way| steps[way.from.index()]);
+        ways.shared_sort_by_key(|way| steps[way.from.index()]);
         let earlier = picture.nodes.len();
         let moved = |room: NodeId| NodeId::from(earlier + room.index());
         let ways =

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use ordered_float::OrderedFloat;
+use tickwire_vm::sort::SharedSort;
 
 use super::placed::{Frame, PlacedCluster, Point};
 
@@ -62,7 +63,7 @@ fn ports(cluster: &PlacedCluster) -> Vec<[f64; 2]> {
         let Frame { y, height, .. } = cluster.nodes[node].frame;
         let gaps = (wires.len() - 1) as f64;
         let gap = PORT_GAP.min((height - 12.0) / gaps.max(1.0));
-        wires.sort();
+        wires.shared_sort();
         for (place, (_, index, end)) in wires.into_iter().enumerate() {
             ports[index][end] = y + (place as f64 - gaps / 2.0) * gap;
         }

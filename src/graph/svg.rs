@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use tickwire_vm::sort::SharedSort;
+
 use super::layout::{MARGIN, lay_out};
 use super::measure::{self, LINE_HEIGHT, SMALL_SIZE, TITLE_SIZE};
 use super::picture::{EdgeKind, EdgeStyle, GroupId, Picture};
@@ -56,7 +58,7 @@ impl Display for Svg<'_> {
             cluster.edges.iter().try_for_each(|edge| self.edge(f, edge, &cluster.nodes))?;
             // In a page, Tab then follows the wires.
             let mut nodes: Vec<_> = cluster.nodes.iter().collect();
-            nodes.sort_by(|a, b| a.frame.x.total_cmp(&b.frame.x));
+            nodes.shared_sort_by(|a, b| a.frame.x.total_cmp(&b.frame.x));
             nodes.into_iter().try_for_each(|node| self.node(f, node))?;
             writeln!(f, "</g>")?;
         }

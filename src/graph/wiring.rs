@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::groups::Grouper;
 use super::picture::{Edge, EdgeKind, GroupId, Node, NodeId, NodeKind, Picture};
@@ -32,7 +33,7 @@ pub fn draw(level: Level) -> Picture {
     builder.add_entities();
     // A manager's wires then read from the top down, as a timeline.
     let mut links: Vec<_> = wiring.links.iter().collect();
-    links.sort_by_key(|link| if let Delay::Ticks(ticks) = link.delay { ticks } else { 0 });
+    links.shared_sort_by_key(|link| if let Delay::Ticks(ticks) = link.delay { ticks } else { 0 });
     let is_excused = lint::excused(level, &wiring);
     for link in links {
         builder.add_link(link, &is_excused);

@@ -8,9 +8,10 @@
 //! such as `0,5`, gets the warning `junk-value`.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::Level;
-use super::by_name::ByName;
+use crate::check::ByName;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::program::{Builtin, ChangeKeys, Home, KeyId, KeyRole, PlacedId, Support};
 use crate::syntax::{Diagnostic, Severity, Span, did_you_mean};
@@ -109,8 +110,8 @@ fn changer<'a>(
     };
     let name = level.text(entity, fixed(keys.target)?)?;
     let matches = targets.entry(name).or_insert_with(|| {
-        let mut matches: Vec<_> = by_name.named(name).collect();
-        matches.sort_by_key(|&target| level.class_of(target));
+        let mut matches: Vec<_> = by_name.named(name.as_bytes()).collect();
+        matches.shared_sort_by_key(|&target| level.class_of(target));
         matches.dedup_by_key(|target| level.class_of(*target));
         matches
     });

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::rules::missing_landmark::{Landmark, Landmarks};
 use super::{Level, SUGGESTIONS, finish};
@@ -128,7 +129,7 @@ impl FolderLints {
                     warnings.push(warning.clone().hint(hint));
                 }
             }
-            warnings.sort_by_key(|warning| warning.span);
+            warnings.shared_sort_by_key(|warning| warning.span);
             FolderReport { warnings: locate_all(&map.sources, &warnings), notes }
         });
         each.collect()
@@ -185,6 +186,6 @@ fn suggest(name: &str, known: impl Iterator<Item = String>, asked: &mut usize) -
         return None;
     }
     let mut known: Vec<_> = known.collect();
-    known.sort();
+    known.shared_sort();
     did_you_mean(name, known.iter().map(String::as_str))
 }

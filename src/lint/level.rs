@@ -1,7 +1,7 @@
 //! Questions that every lint asks of a checked level.
 
 use crate::check::tree::{Body, Expr, ExprKind};
-use crate::check::{Checked, Written};
+use crate::check::{ByName, Checked, Written};
 use crate::load::Loaded;
 use crate::maps::Mode;
 use crate::program::{
@@ -136,6 +136,16 @@ impl<'a> Level<'a> {
 
     pub fn name(self, entity: PlacedId) -> Option<&'a Text> {
         self.text(entity, Builtin::Name.key())
+    }
+
+    pub fn by_name(self) -> ByName {
+        let mut all = ByName::default();
+        for entity in self.entities() {
+            if let Some(name) = self.name(entity) {
+                all.add(name.clone(), entity);
+            }
+        }
+        all
     }
 
     /// Its name, or `classname#id`.

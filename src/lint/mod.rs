@@ -1,7 +1,6 @@
 //! Findings about a level's wiring. The lints are in `rules`; the rest is what they ask about.
 
 mod bad_changevalue;
-mod by_name;
 mod conditions;
 #[cfg(feature = "tools")]
 mod folder;
@@ -36,6 +35,7 @@ pub use senders::{Mode, Senders};
 pub use wiring::Wiring;
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use crate::check::{Checked, map_site};
 use crate::load::Loaded;
@@ -65,7 +65,7 @@ pub fn findings(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
 /// What keeps a level that has passed the checker from running. It costs little.
 pub fn errors(loaded: &Loaded, checked: &Checked) -> Vec<Diagnostic> {
     let found = in_each_level(Level::new(loaded, checked), |level| {
-        bad_changevalue::find(level, &by_name::ByName::new(level), &|_, _| false)
+        bad_changevalue::find(level, &level.by_name(), &|_, _| false)
     });
     let mut found = finish(found, loaded, checked);
     found.retain(Diagnostic::is_error);
@@ -105,7 +105,7 @@ fn in_each_level(whole: Level, lint: impl Fn(Level) -> Vec<Diagnostic>) -> Vec<D
 fn name_entities(level: Level, findings: &mut [Diagnostic]) {
     let span = |entity: crate::program::PlacedId| level.schema.placed[entity].span;
     let mut entities: Vec<_> = level.entities().collect();
-    entities.sort_by_key(|&entity| span(entity));
+    entities.shared_sort_by_key(|&entity| span(entity));
     for finding in findings {
         let at = finding.span;
         let before = &entities[..entities.partition_point(|&entity| span(entity) <= at)];
@@ -124,7 +124,7 @@ fn finish(mut all: Vec<Diagnostic>, loaded: &Loaded, checked: &Checked) -> Vec<D
         }
     }
     all.retain(|finding| finding.is_error() || !checked.remarks.allows(finding));
-    all.sort_by_key(|finding| finding.span);
+    all.shared_sort_by_key(|finding| finding.span);
     all.dedup();
     all
 }

@@ -1,6 +1,7 @@
 //! The names that a misspelt one might be.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::wiring::{End, Link, LinkKind};
 use super::{Level, SUGGESTIONS, Wiring};
@@ -40,7 +41,7 @@ impl<'a> NameSuggestions<'a> {
             may_lock: wiring.named(name).next().is_some_and(may_lock),
         };
         let mut candidates: Vec<_> = wiring.names().map(candidate).collect();
-        candidates.sort_by_key(|candidate| candidate.is_linked);
+        candidates.shared_sort_by_key(|candidate| candidate.is_linked);
         let left_out = level.declared().filter(|&entity| !level.may_exist(entity));
         let left_out = left_out.filter_map(|entity| Some((level.name(entity)?, entity))).collect();
         Self { level, candidates, left_out, hints: FxHashMap::default() }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tickwire_vm::sort::SharedSort;
 
 const ENDING: &str = "tickwire-game";
 
@@ -76,6 +77,6 @@ pub fn running_games(folder: &Path) -> Vec<Address> {
     let paths =
         paths.filter(|path| path.extension().is_some_and(|own| own == ENDING) && path.is_file());
     let mut games: Vec<Address> = paths.filter_map(read).collect();
-    games.sort_by_key(|game| (game.process, game.port));
+    games.shared_sort_by_key(|game| (game.process, game.port));
     games
 }

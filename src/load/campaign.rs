@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::file_system::resolve;
 use super::loader::game_of;
@@ -125,7 +126,7 @@ impl Loader<'_> {
         let beside = self.files.list(path.parent().unwrap_or(path)).into_iter();
         let beside = beside.filter(|file| is_level_file(file.as_ref()));
         let mut beside: Vec<_> = beside.map(|file| format!("{folder}{file}")).collect();
-        beside.sort();
+        beside.shared_sort();
         let whole = if is_level_file(path) { name.to_string() } else { format!("{name}.wire") };
         let hint = if beside.contains(&whole) {
             format!("did you mean `{whole}`?")

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::Loaded;
 use crate::id::define_id;
@@ -255,7 +256,7 @@ impl<'a> UseGraph<'a> {
     ) -> Result<FxHashMap<FileId, String>, Box<Diagnostic>> {
         let mut named_by = FxHashMap::<_, Vec<_>>::default();
         let mut users: Vec<_> = (0..self.0.len()).map(FileId::from).collect();
-        users.sort_by_key(|user| !own.contains(user));
+        users.shared_sort_by_key(|user| !own.contains(user));
         for user in users {
             let module = match owners.get(&user) {
                 Some(&Owner::Module(module)) => Some(module),

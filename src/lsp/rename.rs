@@ -6,6 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use lsp_types::{Position, TextEdit};
 use rustc_hash::FxHashSet;
+use tickwire_vm::sort::SharedSort;
 
 use super::analysis::{Analysis, Overrides};
 use super::workspace::Workspace;
@@ -79,7 +80,7 @@ pub fn rename(
         }
     }
     for list in edits.values_mut() {
-        list.sort_by_key(|edit| edit.range.start);
+        list.shared_sort_by_key(|edit| edit.range.start);
         list.dedup();
     }
     Ok(edits)

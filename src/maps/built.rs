@@ -1,5 +1,7 @@
 //! What `build` needs of a map's text: to undo an earlier build, and to find room for the next.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::brush::Solid;
 use super::cursor::Cursor;
 use super::{Block, Bounds, CLASSNAME, Format, Map, WORLDSPAWN};
@@ -70,7 +72,7 @@ pub fn unbuilt(name: &str, bytes: Vec<u8>) -> Vec<u8> {
             }
         }
     }
-    edits.sort_by_key(|edit| edit.0.start);
+    edits.shared_sort_by_key(|edit| edit.0.start);
     let (mut text, mut done) = (vec![], 0);
     for (range, new) in edits {
         if range.start >= done {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::lower::{DERIVED, MAXS, MINS, PIVOT, derived_pairs};
 use super::write::Entity;
@@ -32,7 +33,9 @@ impl NormalPairs {
             (key.to_vec(), value)
         };
         let mut pairs: Vec<_> = pairs.map(normal).collect();
-        pairs.sort_by_key(|(key, _)| FIRST.iter().position(|first| first == key).unwrap_or(9));
+        pairs.shared_sort_by_key(|(key, _)| {
+            FIRST.iter().position(|first| first == key).unwrap_or(9)
+        });
         pairs.dedup_by(|a, b| a == b && a.0 == CLASSNAME);
         Self { pairs }
     }

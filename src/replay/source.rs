@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Bytes;
@@ -38,11 +39,15 @@ impl LevelFiles {
         let (mut contents, identities) = (copier.contents.take(), copier.identities.take());
         contents
             .extend(config.path.as_deref().map(portable).zip(config.contents.clone().map(Bytes)));
-        let (read, others): (Vec<_>, Vec<_>) =
-            identities.into_iter().partition(|(path, _)| contents.contains_key(path));
-        let read: BTreeMap<_, _> = read.into_iter().map(|(path, real)| (real, path)).collect();
-        let link = |(path, real)| Some((path, read.get(&real)?.clone()));
-        (done, Self { links: others.into_iter().filter_map(link).collect(), contents })
+        let read = identities.iter().filter(|(path, _)| contents.contains_key(*path));
+        let read: FxHashMap<_, _> = read.map(|(path, real)| (real, path)).collect();
+        let mut links = BTreeMap::new();
+        for (path, real) in identities.iter().filter(|(path, _)| !contents.contains_key(*path)) {
+            if let Some(&known) = read.get(real) {
+                links.insert(path.clone(), known.clone());
+            }
+        }
+        (done, Self { contents, links })
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::fingerprint::fingerprint;
 use super::{counters, format};
@@ -74,7 +75,7 @@ impl<I: Copy + Eq + Hash> Table<I> {
     pub fn shadowed(&self) -> Vec<String> {
         let shadowed = self.by_name.values().flat_map(|all| &all[..all.len() - 1]);
         let mut labels: Vec<_> = shadowed.map(|&id| self.owned(id)).collect();
-        labels.sort_unstable();
+        labels.shared_sort();
         labels
     }
 }
@@ -96,7 +97,7 @@ pub fn pair<'a, I: Copy + Ord, T, K: Eq + Hash>(
             *found = alike.get_mut(&identity(item)).and_then(VecDeque::pop_front).map(|(id, _)| id);
         }
         free = alike.into_values().flatten().collect();
-        free.sort_unstable_by_key(|&(id, _)| id);
+        free.shared_sort_by_key(|&(id, _)| id);
     }
     (found, free.into_iter().map(|(id, _)| id).collect())
 }
@@ -198,7 +199,7 @@ impl<'a> Labels<'a> {
         });
         let all = || self.counters.get_or_init(|| counters::describe(self.level));
         let mut found: Vec<_> = keys.filter_map(|&key| Some((key, all().get(&key)?))).collect();
-        found.sort_unstable_by_key(|&(key, _)| key);
+        found.shared_sort_by_key(|&(key, _)| key);
         found
     }
 
@@ -241,7 +242,7 @@ fn signatures<I: Copy + Eq + Hash + From<usize>>(
     is_here: impl Fn(I) -> bool,
 ) -> Table<I> {
     let mut all: Vec<_> = enumerate(all).collect();
-    all.sort_by_key(|&(id, _)| is_here(id));
+    all.shared_sort_by_key(|&(id, _)| is_here(id));
     Table::new(all.into_iter().map(|(id, signature)| (id, schema.signature_path(signature))))
 }
 

@@ -1,5 +1,7 @@
 //! The variables that the prompt has added to a level, as a save holds them.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::format::{TypeName, Variable};
 use crate::compile::Level;
 use crate::program::{KeyId, PlacedId};
@@ -7,7 +9,7 @@ use crate::value::{ClassId, Type, TypeId};
 
 pub fn variables(level: &Level) -> Vec<Variable> {
     let mut all: Vec<_> = level.names.variables.values().copied().collect();
-    all.sort_unstable();
+    all.shared_sort();
     let variable = |(key, mutable): (KeyId, bool)| {
         let key = &level.program.schema.keys[key];
         Variable { name: key.name.clone(), ty: type_name(level, key.ty), mutable }

@@ -1,5 +1,7 @@
 //! What may follow at the prompt.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::Session;
 use super::command::verbs::Argument;
 use super::command::{Word, first_word, verbs};
@@ -41,7 +43,7 @@ impl Session<'_> {
             None => self.first_words(verb, is_first),
         };
         words.retain(|word| word.starts_with(&line[start..]));
-        words.sort();
+        words.shared_sort();
         words.dedup();
         Completion::Words { start, words }
     }

@@ -1,5 +1,7 @@
 //! `pending`: what is due and when, and what waits for a condition.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::command::Word;
 use super::table::table;
 use super::{Result, Session, trace};
@@ -21,7 +23,7 @@ impl Session<'_> {
             PendingKind::Fire { target, .. } => self.matches_of(target).iter().any(is_chosen),
             _ => false,
         });
-        all.sort_by_key(|pending| (pending.left.is_none(), pending.left));
+        all.shared_sort_by_key(|pending| (pending.left.is_none(), pending.left));
         let mut rows: Vec<_> = all.iter().map(|pending| self.pending_row(pending)).collect();
         rows.extend(
             world.handles().filter(is_chosen).filter_map(|entity| self.ticking_row(entity)),

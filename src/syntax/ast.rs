@@ -365,10 +365,18 @@ pub enum StmtKind {
     Error,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
+}
+
+/// A derived one is compiled again, with the whole tree's, for each module that uses it.
+impl Clone for Expr {
+    #[inline(never)]
+    fn clone(&self) -> Self {
+        Self { kind: self.kind.clone(), span: self.span }
+    }
 }
 
 #[derive(Clone, Debug)]

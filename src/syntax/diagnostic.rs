@@ -22,7 +22,9 @@ pub struct Diagnostic {
     pub limit: Option<Limit>,
 }
 
+// Hundreds of places make one, so inlining these would only make a game larger.
 impl Diagnostic {
+    #[inline(never)]
     pub fn error(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
         Self {
@@ -42,15 +44,18 @@ impl Diagnostic {
         Self { limit: Some(limit), ..Self::error("limit", span, message) }
     }
 
+    #[inline(never)]
     pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
     }
 
+    #[inline(never)]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
     }
 
+    #[inline(never)]
     pub fn maybe_hint(self, hint: Option<impl Into<String>>) -> Self {
         Self { hint: hint.map(Into::into), ..self }
     }
@@ -63,6 +68,7 @@ impl Diagnostic {
         }
     }
 
+    #[inline(never)]
     pub fn note(mut self, span: Span, text: impl Into<String>) -> Self {
         self.notes.push((span, text.into()));
         self

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tickwire_vm::sort::SharedSort;
+
 use super::{Diagnostic, FileId, Span, Token};
 use crate::limits::{Limit, Limits};
 
@@ -87,7 +89,7 @@ impl<'a> Errors<'a> {
 
     pub fn finish(mut self, diagnostics: &mut Vec<Diagnostic>) {
         let sorted = self.found.len().min(MAX_ERRORS);
-        self.found[..sorted].sort_by_key(|error| error.span.start);
+        self.found[..sorted].shared_sort_by_key(|error| error.span.start);
         diagnostics.append(&mut self.found);
     }
 }

@@ -9,11 +9,16 @@ const MAX_COMPARISONS: usize = 2000;
 /// Another letter case wins. Then come the fewest edits, up to a third of the length, and then the
 /// earliest candidate.
 pub fn suggest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    closest(name, &mut candidates.into_iter())
+}
+
+/// It is not generic, since many kinds of iterator come here.
+fn closest<'a>(name: &str, candidates: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
     let lower = name.to_ascii_lowercase();
     let mut allowed = if name.len() > MAX_LENGTH { 0 } else { name.chars().count() / 3 };
     let mut comparisons = 0;
     let mut best = None;
-    for candidate in candidates.into_iter().filter(|&candidate| candidate != name) {
+    for candidate in candidates.filter(|&candidate| candidate != name) {
         if candidate.eq_ignore_ascii_case(name) {
             return Some(candidate);
         }

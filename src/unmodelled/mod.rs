@@ -7,6 +7,7 @@ mod find;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use tickwire_vm::sort::SharedSort;
 
 use crate::compile::Level;
 use crate::flow::{Code, Object};
@@ -87,7 +88,7 @@ impl Unmodelled {
     pub fn ends(&self) -> impl Iterator<Item = Object> {
         let sources = self.links.iter().filter(|link| link.affects_source);
         let mut named = Vec::from_iter(self.links.iter().flat_map(|link| &link.names));
-        named.sort_unstable();
+        named.shared_sort();
         named.dedup();
         let named = named.into_iter().flat_map(|name| &self.named[name]).copied();
         sources.map(|link| link.source.into()).chain(named)

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use tickwire_vm::sort::SharedSort;
+
 use crate::movement::{Kind, Link};
 use crate::play::Game;
 use crate::play::flood::Flood;
@@ -37,7 +39,7 @@ impl Game<'_> {
             let bodies = self.graph.space.guards.unmet(link.guard, &run.flood.poses);
             report.obstacles.extend(bodies.map(|body| scene.entity_of(body).placed));
         }
-        report.obstacles.sort_unstable();
+        report.obstacles.shared_sort();
         report.obstacles.dedup();
         self.doubt(report, runs);
 
@@ -203,7 +205,7 @@ impl Game<'_> {
                 .push((entity.placed, format!("the action `{action}` of the {}", entity.label())));
         }
         let mut toggles = runs[0].toggles.clone();
-        toggles.sort_unstable();
+        toggles.shared_sort();
         toggles.dedup();
         for entity in toggles.into_iter().map(|action| scene.subject(action)) {
             report.doubts.push((

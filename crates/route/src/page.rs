@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
+use tickwire_vm::sort::SharedSort;
 use tickwire_vm::value::escape::xml;
 
 use crate::movement::columns::{CELL, Harm, cell_of};
@@ -102,14 +103,14 @@ impl Picture {
         let mut areas = BTreeMap::<i64, usize>::new();
         self.points().for_each(|(_, point)| *areas.entry(point.z() as i64).or_default() += 1);
         let (mut by_area, mut levels) = (Vec::from_iter(areas), Vec::<f64>::new());
-        by_area.sort_by_key(|it| std::cmp::Reverse(it.1));
+        by_area.shared_sort_by_key(|it| std::cmp::Reverse(it.1));
         for &(z, area) in &by_area {
             let is_apart = levels.iter().all(|level| (level - z as f64).abs() >= STOREY);
             if is_apart && levels.len() < MOST_FLOORS && area * 50 >= by_area[0].1 {
                 levels.push(z as f64);
             }
         }
-        levels.sort_by(|a, b| b.total_cmp(a));
+        levels.shared_sort_by(|a, b| b.total_cmp(a));
         let between = levels.windows(2).map(|pair| ((pair[0] + pair[1]) / 2.0).round());
         let cuts = Vec::from_iter([f64::MAX].into_iter().chain(between).chain([f64::MIN]));
         cuts.windows(2).map(|pair| [pair[1], pair[0]]).collect()
@@ -266,7 +267,7 @@ impl Report {
                 (y, x, i32::MAX, Paint::Elsewhere)
             }
         }));
-        cells.sort_unstable();
+        cells.shared_sort();
         cells.dedup_by_key(|cell| (cell.0, cell.1));
         let mut paths = BTreeMap::<Paint, String>::new();
         for run in cells.chunk_by(|a, b| (a.0, a.1 + 1, a.3) == (b.0, b.1, b.3)) {

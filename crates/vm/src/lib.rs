@@ -8,5 +8,6 @@ pub mod id;
 pub mod limits;
 pub mod program;
 pub mod runtime;
+pub mod sort;
 pub mod span;
 pub mod value;

@@ -1,5 +1,7 @@
 //! Visits every attribute in a level: each must be known, in its place, and there once.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::arguments::Arguments;
 use super::misplaced;
 use super::table::{self, Entry, Rule, TABLE};
@@ -53,7 +55,7 @@ pub(in crate::check) fn check_placement(env: &mut Env, loaded: &Loaded) -> Remar
         placement.place_within(&file.tree.decls, true);
     }
     let mut remarks = placement.remarks;
-    remarks.allowances.sort_unstable();
+    remarks.allowances.shared_sort();
     remarks.allowances.dedup_by(|inner, outer| covers(*outer, *inner));
     remarks
 }

@@ -1,6 +1,8 @@
 //! The values that an action's parameters, or the result of a `host fn`, may have. A bool, an enum,
 //! a range and a class list themselves, and `@tries` lists any type.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::table::Rule;
 use super::{known, misplaced};
 use crate::check::Env;
@@ -106,7 +108,7 @@ impl BodyChecker<'_> {
         let mut open: Vec<_> =
             slots.iter_mut().filter(|slot| slot.ty != TypeId::INT || slot.all.is_none()).collect();
         // An error speaks of the first slot, which had best be one that needs a list.
-        open.sort_by_key(|slot| slot.all.is_some());
+        open.shared_sort_by_key(|slot| slot.all.is_some());
         if attribute.args.is_empty() {
             let hint = "list them, as in `@tries(10, 250)`";
             let message = "`@tries` has no values";

@@ -1,6 +1,7 @@
 //! `if`, `match` and loops.
 
 use rustc_hash::FxHashSet;
+use tickwire_vm::sort::SharedSort;
 
 use super::BodyChecker;
 use crate::check::copies::footprint;
@@ -198,7 +199,7 @@ impl BodyChecker<'_> {
 
     /// A value of this type that none of these numbers stands for, in words.
     fn uncovered(&self, ty: TypeId, mut covered: Vec<i64>) -> Option<String> {
-        covered.sort_unstable();
+        covered.shared_sort();
         let is_missing = |number: i64| covered.binary_search(&number).is_err();
         match *self.env.kind(ty) {
             Type::Bool => [false, true]

@@ -1,5 +1,7 @@
 //! `fire`, and the right side of every wire: a target, an input and its arguments.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::call::Call;
 use super::each::Each;
 use super::{BodyChecker, Role};
@@ -89,7 +91,7 @@ impl BodyChecker<'_> {
         }
         let inputs = || self.env.member_names(class, |all| &all.inputs);
         let mut few: Vec<_> = inputs().take(LISTED_INPUTS + 1).collect();
-        few.sort_unstable();
+        few.shared_sort();
         let listed = (1..=LISTED_INPUTS)
             .contains(&few.len())
             .then(|| format!("its inputs are `{}`", few.join("`, `")));

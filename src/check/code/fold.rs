@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use tickwire_vm::sort::SharedSort;
+
 use super::{BodyChecker, Role};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
 use crate::syntax::ast::{BinaryOp, UnaryOp};
@@ -197,7 +199,7 @@ impl BodyChecker<'_> {
             .iter()
             .map(|part| Some((part.0, part.1.as_constant()?)))
             .collect::<Option<_>>()?;
-        parts.sort_by_key(|part| part.0);
+        parts.shared_sort_by_key(|part| part.0);
         match (self.env.kind(ty), parts.as_slice()) {
             (&Type::Struct(id), _) => {
                 let info = &self.env.schema.types.structs[id];

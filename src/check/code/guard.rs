@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::BodyChecker;
 use crate::check::Env;
@@ -101,7 +102,7 @@ impl BodyChecker<'_> {
             let mut handlers = Vec::from_iter(
                 handlers.map(|it| (it.function, schema.functions[it.function].state)),
             );
-            handlers.sort_by_key(|&(_, state)| Reverse(schema.enclosing(state).count()));
+            handlers.shared_sort_by_key(|&(_, state)| Reverse(schema.enclosing(state).count()));
             let holds = |outer: Option<StateId>, inner| {
                 outer.is_none() || schema.enclosing(inner).any(|it| Some(it) == outer)
             };

@@ -1,5 +1,7 @@
 //! The names that `as` gives to files.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::Declarer;
 use crate::check::index::Symbol;
 use crate::syntax::CONTEXT_WORDS;
@@ -11,7 +13,7 @@ impl Declarer<'_> {
         let modules = self.env.names.modules.clone();
         let mut aliases: Vec<_> =
             modules.aliases().filter(|it| self.is_wanted(it.1.span)).collect();
-        aliases.sort_by_key(|(word, alias)| (*word, alias.span));
+        aliases.shared_sort_by_key(|(word, alias)| (*word, alias.span));
         for namesakes in aliases.chunk_by(|a, b| a.0 == b.0) {
             for (place, &(word, alias)) in namesakes.iter().enumerate() {
                 self.env.mention_declaration(alias.span, Symbol::Module(alias.span));

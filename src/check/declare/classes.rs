@@ -1,6 +1,7 @@
 //! Gives each class its base, and each entity its class.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::outline::PlacedOutline;
 use super::rows::RowOutline;
@@ -116,7 +117,7 @@ impl<'a> Declarer<'a> {
 
     fn classnames(&mut self) -> Classnames {
         let mut classes: Vec<_> = self.outline.classes.iter().collect();
-        classes.sort_by_key(|(_, class)| self.env.names.layer(class.name.span).rank);
+        classes.shared_sort_by_key(|(_, class)| self.env.names.layer(class.name.span).rank);
         let mut classnames = Classnames::default();
         for &(id, class) in classes {
             let levels = self.env.names.levels_at(class.name.span);
@@ -134,7 +135,7 @@ impl<'a> Declarer<'a> {
                 self.env.names.is_game |= in_library && spelling.as_bytes() == b"*";
             }
         }
-        classnames.wildcards.sort_by_key(|wildcard| wildcard.0.as_bytes().len());
+        classnames.wildcards.shared_sort_by_key(|wildcard| wildcard.0.as_bytes().len());
         classnames.wildcards.reverse();
         classnames
     }
@@ -146,7 +147,7 @@ impl<'a> Declarer<'a> {
         named.retain(|&class| self.env.schema.classes[class].is_named());
         self.declare_parts(named, &mut classnames);
         let mut entities = std::mem::take(&mut self.outline.entities);
-        entities.sort_by_key(|(decl, _)| !self.env.names.is_level(decl.span));
+        entities.shared_sort_by_key(|(decl, _)| !self.env.names.is_level(decl.span));
         self.outline.placed.push(PlacedOutline::default());
         let mut from_maps = vec![];
         for (decl, entity) in entities {

@@ -2,6 +2,7 @@
 //! flags. One that needs another is set aside and tried again, so a long chain takes no stack.
 
 use rustc_hash::FxHashSet;
+use tickwire_vm::sort::SharedSort;
 
 use super::Declarer;
 use crate::check::code::{BodyChecker, Role, Sequence};
@@ -45,7 +46,7 @@ impl Declarer<'_> {
         let range = 1..=limits::TICKRATE;
         let out_of_range = format!("the tickrate must be from 1 to {}", limits::TICKRATE);
         let mut stated = self.outline.tickrates.clone();
-        stated.sort_by_key(|rate| self.env.names.layer(rate.span).rank);
+        stated.shared_sort_by_key(|rate| self.env.names.layer(rate.span).rank);
         let mut earlier: Option<(Span, u32)> = None;
         for rate in stated {
             let Some(number) = self.stated_rate(rate) else {
@@ -98,7 +99,7 @@ impl Declarer<'_> {
     }
 
     pub(super) fn resolve_all(&mut self, mut stack: Vec<Pending>) {
-        stack.sort_unstable_by(|a, b| b.cmp(a));
+        stack.shared_sort_by(|a, b| b.cmp(a));
         let mut started = FxHashSet::default();
         while let Some(&item) = stack.last() {
             if self.is_resolved(item) {

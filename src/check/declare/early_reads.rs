@@ -75,11 +75,7 @@ impl Declarer<'_> {
 
 impl<'a> Reader<'a> {
     fn new(env: &'a Env) -> Self {
-        let mut overrides = FxHashMap::<_, Vec<_>>::default();
-        for &(method, function) in env.schema.classes.iter().flat_map(|class| &class.methods) {
-            overrides.entry(method).or_default().push(function);
-        }
-        Self { env, overrides, by_class: FxHashMap::default() }
+        Self { env, overrides: env.schema.overrides(), by_class: FxHashMap::default() }
     }
 
     /// What the conditions of a class's parts read, and what those of their parts read outside them.

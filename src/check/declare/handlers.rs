@@ -1,5 +1,7 @@
 //! Checks the code of every fn, input, reaction and condition, in the order written.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::{Declarer, Member, about};
 use crate::check::attributes::action_choices;
 use crate::check::code::{BodyChecker, Frame, Role};
@@ -13,7 +15,7 @@ use crate::value::{ClassId, TypeId};
 impl Declarer<'_> {
     pub(super) fn handlers(&mut self) {
         let mut members = std::mem::take(&mut self.outline.unchecked);
-        members.sort_by_key(|(member, _)| {
+        members.shared_sort_by_key(|(member, _)| {
             (self.outline.file_order[member.decl.span.file.index()], member.decl.span.start)
         });
         let mut properties = vec![];

@@ -1,6 +1,7 @@
 //! The last step: each key gets its slots, and each entity the order of its set-up.
 
 use rustc_hash::FxHashSet;
+use tickwire_vm::sort::SharedSort;
 
 use super::Declarer;
 use super::outline::Computed;
@@ -90,7 +91,7 @@ impl Declarer<'_> {
         if steps.len() < 2 {
             return steps;
         }
-        steps.sort_by_key(|step| self.env.names.original(step.0));
+        steps.shared_sort_by_key(|step| self.env.names.original(step.0));
         // In a campaign, a flag may have a step for each level.
         let keys: Vec<_> = steps.iter().map(|step| self.env.names.original(step.0)).collect();
         let places =

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use super::Declarer;
 use super::carried::Offers;
@@ -140,7 +141,7 @@ impl Declarer<'_> {
     /// What each file of a campaign gives the keys of `world`, a flag's silent zero included.
     fn offers_to_world(&mut self, written: &mut Vec<Written>) -> Offers {
         let (mut offers, mut body) = (Offers::default(), self.outline.placed[0].body.clone());
-        body.sort_by_key(|decl| self.outline.file_order[decl.span.file.index()]);
+        body.shared_sort_by_key(|decl| self.outline.file_order[decl.span.file.index()]);
         for decls in body.chunk_by(|a, b| a.span.file == b.span.file) {
             let mut settings = Settings::new(self.env, &mut self.key_spellings, ClassId::WORLD);
             for decl in decls {

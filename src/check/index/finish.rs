@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
+use tickwire_vm::sort::SharedSort;
 
 use super::{CURSOR, Recorder, Symbol};
 use crate::check::names::{FnName, Members, ValueName};
@@ -124,7 +125,9 @@ impl Env {
             }
         }
         // Some code is checked twice.
-        index.mentions.sort_by_key(|mention| (mention.span, mention.entry, !mention.declares));
+        index
+            .mentions
+            .shared_sort_by_key(|mention| (mention.span, mention.entry, !mention.declares));
         index.mentions.dedup_by_key(|mention| (mention.span, mention.entry));
         Some(Index { entries, ..index })
     }

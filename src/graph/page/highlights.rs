@@ -1,6 +1,7 @@
 //! Finds the nodes and wires of a picture that an event of a run lights up.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use crate::graph::picture::{EdgeKind, NodeId, NodeKind, Picture};
 use crate::id::enumerate;
@@ -96,7 +97,7 @@ impl<'a> Highlights<'a> {
             rule.is_none_or(|rule| entry.span.is_some_and(|at| rule.contains(at)))
         };
         let mut nodes: Vec<_> = entities.flat_map(all).filter(counts).collect();
-        nodes.sort_unstable();
+        nodes.shared_sort();
         nodes.dedup();
         nodes
     }

@@ -6,6 +6,7 @@ use std::array;
 
 use ordered_float::OrderedFloat;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::Context;
 use crate::lint::Level;
@@ -82,7 +83,7 @@ impl Tree {
             halves = vec![Self::new(left), Self::new(right)];
         }
         let mut entities = Vec::from_iter(doors.iter().map(|door| door.entity));
-        entities.sort_unstable();
+        entities.shared_sort();
         Self { entities, low, high, halves }
     }
 

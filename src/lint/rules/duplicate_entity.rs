@@ -4,6 +4,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use tickwire_vm::sort::SharedSort;
 
 use super::Context;
 use crate::check::Written;
@@ -56,7 +57,7 @@ fn settings(level: Level, entity: PlacedId) -> Vec<String> {
             all.push(format!("{key:?} {value:?}"));
         }
     }
-    all.sort_unstable();
+    all.shared_sort();
     all
 }
 

@@ -2,6 +2,7 @@
 //! the states that it can have, as in `gate.state == "Opend"`.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::Context;
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
@@ -58,7 +59,7 @@ fn paths_of(schema: &Schema, class: ClassId, is_exact: bool) -> Vec<&str> {
         states.extend(schema.states.iter().filter(|state| schema.is_subclass(state.class, class)));
     }
     let mut paths = Vec::from_iter(states.into_iter().map(|state| state.path.as_str()));
-    paths.sort_unstable();
+    paths.shared_sort();
     paths.dedup();
     paths
 }

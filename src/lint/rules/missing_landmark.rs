@@ -2,6 +2,7 @@
 //! carry the player over. [`FolderLints`](crate::lint::FolderLints) looks for it in the next map.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::Context;
 use crate::lint::{Level, SUGGESTIONS};
@@ -50,7 +51,7 @@ impl Landmarks {
             }
         }
         for names in all.0.values_mut() {
-            names.sort();
+            names.shared_sort();
         }
         all
     }

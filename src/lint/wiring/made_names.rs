@@ -1,5 +1,7 @@
 //! The names that no placed entity need have, but that mean something in the run. They may hold `*`.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::End;
 use super::resolve::{KeyTarget, own_key};
 use crate::check::tree::{Expr, ExprKind, Intrinsic};
@@ -40,7 +42,7 @@ pub fn made_names(level: Level, flow: &Flow, key_targets: &[Vec<KeyTarget>]) -> 
             _ => {}
         }
     }
-    names.sort_unstable();
+    names.shared_sort();
     names.dedup();
     names
 }

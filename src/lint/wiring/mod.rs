@@ -12,7 +12,7 @@ pub use self::key_links::KeyLink;
 use self::made_names::made_names;
 use self::resolve::{Resolver, key_targets};
 use super::Level;
-use super::by_name::ByName;
+use crate::check::ByName;
 use crate::check::tree::Expr;
 use crate::flow::Flow;
 use crate::program::{FnId, InputId, KeyId, OutputId, PlacedId};
@@ -171,7 +171,7 @@ impl Wiring {
     }
 
     pub(super) fn from_flow(level: Level, flow: &Flow) -> Self {
-        let mut wiring = Self { by_name: ByName::new(level), ..Self::default() };
+        let mut wiring = Self { by_name: level.by_name(), ..Self::default() };
         for entity in level.entities() {
             for class in level.schema.lineage(level.class_of(entity)) {
                 wiring.by_class.entry(class).or_default().push(entity);
@@ -189,7 +189,7 @@ impl Wiring {
 
     /// The placed entities that a name or a pattern matches, by name and then in order of creation.
     pub fn named<'a>(&'a self, pattern: &'a Text) -> impl Iterator<Item = PlacedId> + 'a {
-        self.by_name.named(pattern)
+        self.by_name.named(pattern.as_bytes())
     }
 
     /// The placed entities of a class and of its subclasses.
@@ -223,7 +223,7 @@ impl Wiring {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &Text> {
-        self.by_name.0.keys()
+        self.by_name.names()
     }
 
     /// Whether a name matches nothing, neither at the start nor, as far as can be told, later.

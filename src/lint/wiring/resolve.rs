@@ -1,6 +1,7 @@
 //! Turns what a site may be aimed at into the ends of links, each with where it was written.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::{End, Wiring};
 use crate::check::tree::{Expr, ExprKind};
@@ -68,7 +69,7 @@ impl<'a> Resolver<'a> {
             });
         }
         for spans in literals.values_mut() {
-            spans.sort_unstable();
+            spans.shared_sort();
         }
         Self { level, wiring, key_targets, literals }
     }

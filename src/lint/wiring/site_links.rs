@@ -3,6 +3,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use super::resolve::{Origin, Resolved, Resolver};
 use super::{Cause, Delay, End, Guard, Link, LinkKind, Via};
@@ -317,9 +318,9 @@ impl Builder<'_, '_> {
                 in_code.extend(makers.iter().map(of));
             }
         }
-        in_code.sort_by_key(
-            |link| if let Via::Code(function) = link.via { Some(function) } else { None },
-        );
+        in_code.shared_sort_by_key(|link| {
+            if let Via::Code(function) = link.via { Some(function) } else { None }
+        });
         SiteLinks { in_code, in_keys: self.in_keys }
     }
 }

@@ -1,6 +1,7 @@
 //! From a save's values to slots. The type leads the way, so no save can make this recurse far.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::{Restorer, Result, check_limit, damaged, too_large};
 use crate::program::{Held, Home, Key, Pc};
@@ -95,7 +96,7 @@ impl<'a> Restorer<'a> {
     pub(super) fn forget_objects(&mut self) {
         let mut objects: Vec<_> =
             self.objects.drain().filter_map(|((_, ty), slot)| Some((slot?, ty))).collect();
-        objects.sort_unstable();
+        objects.shared_sort();
         for (slot, ty) in objects {
             self.build().release(ty, &[slot]);
         }

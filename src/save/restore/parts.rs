@@ -2,6 +2,7 @@
 //! says it of spawned ones.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::{Restorer, Result, require, too_large};
 use crate::id::enumerate;
@@ -21,7 +22,7 @@ impl Restorer<'_> {
         let owners: FxHashSet<_> = new.iter().copied().collect();
         let has_new_owner = |id: &mut _| schema.with_owners(*id).any(|it| owners.contains(&it));
         new.extend(found.iter_mut().filter_map(|found| found.take_if(has_new_owner)));
-        new.sort_unstable();
+        new.shared_sort();
         new
     }
 

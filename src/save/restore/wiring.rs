@@ -1,6 +1,7 @@
 //! Run-time wires, listeners, overlaps and ignored pairs.
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use super::{Restorer, Result, check_limit, damaged, require, too_large};
 use crate::id::enumerate;
@@ -134,7 +135,7 @@ impl<'a> Restorer<'a> {
                 }
             }
         }
-        all.sort_unstable();
+        all.shared_sort();
         all.dedup();
         for (source, reaction, owner) in all {
             self.build().add_listener(source, reaction, owner);

@@ -6,6 +6,7 @@
 mod libraries;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tickwire_vm::sort::SharedSort;
 
 use super::code::{CodeIndex, SiteKind};
 use super::datum::{Datum, Tagged};
@@ -69,7 +70,7 @@ impl<'a> Upgrader<'a> {
                 && (position(library).is_some() || !library.names("flag").all(is_own))
         };
         let mut libraries: Vec<_> = libraries::all().filter(was_used).collect();
-        libraries.sort_by_key(position);
+        libraries.shared_sort_by_key(position);
         let variables = old.variables.iter().map(|variable| &*variable.name).collect();
         Self { level, labels, libraries, flags, variables }
     }

@@ -1,5 +1,7 @@
 //! Which of a way's obstacles an answer dwells on.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::graph::{Graph, Kind, NeedId, Obstacle, Requirement, Way};
 use crate::syntax::deeper;
 
@@ -40,7 +42,7 @@ impl Graph<'_> {
                     ((is_circular, distance.is_none(), distance, chosen.len()), chosen)
                 };
                 let mut ranked: Vec<_> = parts.iter().map(rank).collect();
-                ranked.sort_by_key(|part| part.0);
+                ranked.shared_sort_by_key(|part| part.0);
                 let Some(&((is_circular, is_blocked, _, length), _)) = ranked.first() else {
                     return vec![];
                 };

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use tickwire_vm::sort::SharedSort;
 
 use crate::check::tree::Wire;
 use crate::compile::Level;
@@ -111,7 +112,7 @@ impl<'a> WorldIndex<'a> {
         let group = || {
             let mut sites: Vec<_> =
                 flow.sites_on(object).filter(|site| can_run(flow, site)).collect();
-            sites.sort_by_key(|site| site.is_wild());
+            sites.shared_sort_by_key(|site| site.is_wild());
             let mut groups = FxHashMap::<_, Vec<_>>::default();
             for site in sites {
                 groups.entry(site.effect).or_default().push(site);

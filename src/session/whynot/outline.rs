@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use tickwire_vm::sort::SharedSort;
 
 use super::graph::NeedId;
 use crate::syntax::{Span, deeper};
@@ -151,7 +152,7 @@ pub fn print(lines: &[Line]) -> Vec<String> {
     flatten(lines, None, &mut rows);
     let is_short = rows.len() <= SHORT;
     let mut order: Vec<_> = (0..rows.len()).collect();
-    order.sort_by_key(|&at| (!rows[at].line.is_finding, rows[at].cost));
+    order.shared_sort_by_key(|&at| (!rows[at].line.is_finding, rows[at].cost));
     let mut kept = 0;
     for at in order {
         let path = std::iter::successors(Some(at), |&at| rows[at].parent);

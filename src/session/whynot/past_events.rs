@@ -1,5 +1,7 @@
 //! What in the history has worked against a need or a way.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::Explainer;
 use super::need::{Need, short};
 use super::past::{Change, Changes, Execution, Snapshot, Time};
@@ -97,7 +99,7 @@ impl<'a> Explainer<'a, '_> {
         let changes = all.get(&(entity.id(), self.schema().keys[key].name.clone()));
         let mut changes: Vec<_> =
             changes.into_iter().flat_map(|changes| changes.values()).cloned().collect();
-        changes.sort_by_key(|change| change.exec.time);
+        changes.shared_sort_by_key(|change| change.exec.time);
         changes
     }
 

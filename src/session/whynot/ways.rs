@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use tickwire_vm::sort::SharedSort;
+
 use super::Explainer;
 use super::graph::{Kind, Means, Requirement, Way};
 use super::need::{Args, Need, short, values};
@@ -121,7 +123,7 @@ impl<'a> Explainer<'a, '_> {
             let from = |site: &Site| program.schema.functions[site.run.function].state;
             found.extend(sites.iter().filter(|site| fits(from(site), (to, leaf))));
         }
-        found.sort_by_key(|site: &&Site| (site.code.span, site.handler));
+        found.shared_sort_by_key(|site: &&Site| (site.code.span, site.handler));
         found
     }
 

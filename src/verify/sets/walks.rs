@@ -1,5 +1,7 @@
 //! Plays the whole level, and sees that it does what the model says.
 
+use tickwire_vm::sort::SharedSort;
+
 use super::Halt;
 use super::diagram::Value;
 use super::model::{Event, Model};
@@ -97,7 +99,7 @@ impl<'a> Model<'a, '_> {
         world: &World,
     ) -> Result<Play, Halt> {
         let key = runner.key_of(world).to_vec();
-        plays.sort_by_key(|play| play.state[super::columns::FAULT]);
+        plays.shared_sort_by_key(|play| play.state[super::columns::FAULT]);
         for play in plays {
             if self.is_at(runner, &play, &key)? {
                 return Ok(play);

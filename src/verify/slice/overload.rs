@@ -3,6 +3,8 @@
 
 use std::mem::discriminant;
 
+use tickwire_vm::sort::SharedSort;
+
 use crate::digraph::{Graph, Node};
 use crate::flow::{
     Backlog, Code, Dependences, MAX_INSTANCES, NOTHING, Object, Pace, Resource, Risk,
@@ -67,7 +69,7 @@ pub fn find(code: Code, graph: &Dependences, limits: &Limits) -> Option<(Vec<Ris
         let backlogs = notes.backlogs.iter().filter(|it| discriminant(&it.resource) == kind);
         let mut all = Vec::from_iter(backlogs.map(|backlog| (population(backlog), backlog)));
         // Half of the room goes to the smallest, and the rest are kept.
-        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all.shared_sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut total, share) = (0.0, *room as f64 / 2.0);
         for (count, backlog) in all {
             // Endless steps come of an endless chain or pile, which is kept on its own account.

@@ -15,6 +15,7 @@ use crate::movement::guards::Term;
 use crate::movement::{Graph, NodeId};
 use crate::scene::Scene;
 use flood::Flood;
+use tickwire_vm::sort::SharedSort;
 
 /// What an action does in some state.
 #[derive(Clone)]
@@ -259,7 +260,7 @@ impl<'a> Game<'a> {
             _ => None,
         };
         let mut actions = Vec::from_iter(flood.actions().filter(|&it| ticks(it).is_some()));
-        actions.sort_by_key(|&action| std::cmp::Reverse(ticks(action)));
+        actions.shared_sort_by_key(|&action| std::cmp::Reverse(ticks(action)));
         if actions.len() < 2 { vec![] } else { actions }
     }
 

@@ -4,6 +4,7 @@
 //! player can really get into each trap. Only where the optimist loses is one reported.
 
 use rustc_hash::FxHashSet;
+use tickwire_vm::sort::SharedSort;
 
 use super::flood::Flood;
 use super::optimist::Goal;
@@ -62,7 +63,7 @@ impl<'a> Game<'a> {
                 trap.safe_from = (index + 1..stages.len()).find(is_safe);
             }
         }
-        hunt.traps.sort_by_key(|trap| (trap.can_die, std::cmp::Reverse(trap.area)));
+        hunt.traps.shared_sort_by_key(|trap| (trap.can_die, std::cmp::Reverse(trap.area)));
         hunt.traps
     }
 

@@ -17,6 +17,7 @@ use crate::lint::Level;
 use crate::program::OutputId;
 use crate::syntax::Diagnostic;
 use graph::{Edge, Graph, Node};
+use tickwire_vm::sort::SharedSort;
 
 /// Each ring costs a walk of all that it sets off, so only this many are looked at.
 const RINGS: usize = 200;
@@ -32,7 +33,7 @@ pub(super) fn check(Context { level, wiring, flow, .. }: Context, found: &mut Ve
     let endless = rings.filter(|ring| !ending::may_end(level, &graph, ring));
     found.extend(endless.filter_map(|ring| report(level, &graph, &ring)));
     // A ring that needs no state is found again in each.
-    found.sort_by_key(|finding| finding.span);
+    found.shared_sort_by_key(|finding| finding.span);
     found.dedup_by_key(|finding| finding.span);
 }
 
