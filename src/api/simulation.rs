@@ -64,7 +64,7 @@ impl<G> Simulation<G> {
         if let Some(tick) = self.recorded_tick {
             return tick(self);
         }
-        self.driver().tick(1);
+        self.driver().tick_inline(1);
         self.send_queued();
     }
 

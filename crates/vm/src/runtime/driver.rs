@@ -92,11 +92,20 @@ impl Driver<'_> {
         self.resume()
     }
 
-    #[inline]
     pub fn tick(&mut self, count: u64) -> Outcome {
+        self.tick_inline(count)
+    }
+
+    /// The same for a game's loop, where a call would be a good part of a small tick.
+    #[inline(always)]
+    pub fn tick_inline(&mut self, count: u64) -> Outcome {
         self.world.begin_ticks(count);
         let outcome = self.run_uncounted();
-        if self.world.must_settle { self.settle_after(outcome) } else { outcome }
+        if !self.world.must_settle {
+            return outcome;
+        }
+        // A driver of its own lets this one stay in the processor's registers.
+        self.world.driver(self.program, self.observer).settle_after(outcome)
     }
 
     pub fn fire(&mut self, to: Target, input: InputId, args: &[Value], by: Handle) -> Result {
