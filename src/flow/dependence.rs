@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::analysis::{Analysis, Job, Purpose, Val};
-use super::clock::Demand;
+use super::clock::{Demand, Marks};
 use super::loaded::Loaded;
 #[cfg(test)]
 pub(super) use super::mutation::applies;
@@ -64,6 +64,7 @@ pub struct Notes {
     pub timed: Vec<Node>,
     pub actions: Vec<Offer>,
     pub demands: Vec<(Node, Demand)>,
+    pub marks: Vec<Marks>,
     /// By entity and function: what it uses.
     pub accesses: FxHashMap<(Object, FnId), Accesses>,
     /// The node that depends on one aspect of each of a large set of entities.

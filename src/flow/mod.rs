@@ -40,7 +40,7 @@ mod value_set;
 mod values;
 mod waits;
 
-pub use clock::{Demand, magnitude};
+pub use clock::Demand;
 pub use dependence::{Backlog, Dependences, MAX_INSTANCES, NOTHING, Pace, Resource, Risk, Scope};
 pub use loaded::{Loaded, Stored};
 pub use names::Directory;

@@ -79,7 +79,9 @@ impl<'a> Analysis<'a> {
         let (entity, index) = (self.present(entity), self.value(index));
         let (indices, len) = (index.values.ints(), row.members.len() as i64);
         let mut found = Val { node: self.join(entity.node, index.node), ..Val::default() };
-        for &owner in self.owners(&entity.values, key).objects() {
+        let owners = self.owners(&entity.values, key);
+        self.keep_links(&owners, key);
+        for &owner in owners.objects() {
             let mut held = self.read_key(owner, key).0;
             if let Some((owner, indices)) = self.code.placed_id(owner).zip(indices.as_ref()) {
                 let members = self.schema.members(owner, row);

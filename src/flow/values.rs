@@ -269,8 +269,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn read_key(&mut self, object: Object, key: KeyId) -> Timed {
-        let value = self.read(object.at(Aspect::Key(self.schema.keys[key].home)));
-        self.stored_time(value)
+        self.stored_time(object.at(Aspect::Key(self.schema.keys[key].home)))
     }
 
     /// The flags that a reference may mean, and what decides which.

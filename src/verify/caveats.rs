@@ -199,6 +199,14 @@ pub fn halt(rules: &Rules, halt: &Halt, states: u64) -> String {
     };
     let why = match halt {
         Halt::Unsupported(why) => return format!("sets of states cannot be searched, since {why}"),
+        Halt::Variable(function, name) => {
+            let place = schema.functions[*function].about.span.map(|span| line(rules, span));
+            return format!(
+                "sets of states cannot be searched, since the variable `{name}` holds a moment: \
+                 make it a key ({})",
+                place.unwrap_or_default()
+            );
+        }
         Halt::Interrupt => return "the search was interrupted".into(),
         Halt::Diverged => return BUG.into(),
         Halt::Effort => "took too long".into(),

@@ -48,7 +48,7 @@ impl Task<'_> {
         let only_lists = options.reduction == Reduction::Slice
             || options.grain > 1
             || options.max_states.is_some();
-        let obstacle = sets::obstacle(slice).map(Halt::Unsupported).filter(|_| !only_lists);
+        let obstacle = sets::obstacle(slice).filter(|_| !only_lists);
         let mut reasons =
             Vec::from_iter(obstacle.as_ref().map(|it| caveats::halt(&self.rules(slice), it, 0)));
         if !only_lists && obstacle.is_none() {

@@ -79,7 +79,8 @@ impl CachedMove {
         let handlers = schema.all_handlers(class).filter(|handler| handler.input == input);
         let handlers = handlers.map(|handler| handler.function);
         let whole = rules.slice.footprint(entities, entities[position], guards().chain(handlers));
-        let whole = whole.filter(|_| !rules.slice.has_hidden_effects);
+        // With either, any step may run code that no footprint shows.
+        let whole = whole.filter(|_| !rules.slice.polls_host && !rules.slice.plan.may_reenter);
         let knows_effect = whole.is_some();
         let cells = whole.or_else(|| rules.slice.footprint(entities, entities[position], guards()));
         Self { step, memo: cells.map(|cells| Memo::new(cells, &runner.codec)), knows_effect }

@@ -1,5 +1,6 @@
 //! Timers whose times are known only as a zone, and which of them share one.
 
+use super::moments::MARK;
 use super::zone::Zone;
 use crate::program::Pc;
 use crate::runtime::TimerKind;
@@ -11,6 +12,8 @@ pub struct Agenda {
     pub zone: Zone,
     /// Whether a timer has begun, ended or come due in this step. Time then stands still for them.
     pub is_stirred: bool,
+    /// Whether it has been stirred since a tick last began, and its zone is still that of then.
+    pub is_fresh: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +22,7 @@ pub struct Timer {
     pub kind: TimerKind,
     /// The position of who waits, in an agenda that several may share.
     pub owner: Option<usize>,
-    /// For an `every`: where it is written.
+    /// For an `every`: where it is written. For a [mark](super::moments): which moment it is of.
     pub pc: Pc,
     pub is_frozen: bool,
     pub is_due: bool,
@@ -36,34 +39,51 @@ pub enum Source {
     },
 }
 
+impl Timer {
+    /// Those that are equal in this go by their ages.
+    pub fn order(&self) -> (usize, Pc, bool) {
+        (self.owner.unwrap_or(usize::MAX), self.pc, self.kind == MARK)
+    }
+}
+
 impl Agenda {
     /// The timers are given the oldest first. Also gives where each of its timers comes from.
     pub fn changed(&self, mut timers: Vec<(Timer, Source)>) -> (Self, Vec<Source>) {
-        timers.sort_by_key(|(timer, _)| (timer.owner.unwrap_or(usize::MAX), timer.pc));
+        timers.sort_by_key(|(timer, _)| timer.order());
         let (timers, sources): (Vec<_>, Vec<_>) = timers.into_iter().unzip();
         let zone = self.zone.select(sources.iter().map(|source| match *source {
             Source::Old(index) => (index + 1, 0),
             Source::New { left, .. } => (0, left),
         }));
-        (Self { is_stirred: !timers.is_empty(), timers, zone }, sources)
+        (Self { is_stirred: !timers.is_empty(), is_fresh: false, timers, zone }, sources)
     }
 
     pub fn is_running(&self) -> bool {
         self.timers.iter().any(|timer| !timer.is_frozen)
     }
 
+    /// The most of its timers that would do the same.
+    pub fn most_alike(&self) -> usize {
+        let timers =
+            || self.timers.iter().filter(|it| it.kind != MARK).map(|it| (it.record, it.owner));
+        timers().map(|timer| timers().filter(|&other| other == timer).count()).max().unwrap_or(0)
+    }
+
     pub fn has_due_fire(&self) -> bool {
         self.timers.iter().any(|timer| timer.is_due && timer.kind == TimerKind::Fire)
     }
 
-    /// At the end of a step, from which on any time may pass.
-    pub fn rested(&self) -> Option<Self> {
-        let is_running = |index: usize| !self.timers[index].is_frozen;
-        self.timers.iter().all(|timer| !timer.is_due).then(|| Self {
-            timers: self.timers.clone(),
-            zone: self.zone.clone().elapsed(is_running),
-            is_stirred: false,
-        })
+    /// At the end of a step. Any time may pass from there, or if it `stays_fresh`, from the next tick.
+    pub fn rested(&self, stays_fresh: bool) -> Option<Self> {
+        let is_fresh = stays_fresh && self.is_running();
+        let rested = Self { is_stirred: false, is_fresh, ..self.clone() };
+        let has_none_due = self.timers.iter().all(|timer| !timer.is_due);
+        has_none_due.then(|| if is_fresh { rested } else { rested.elapsed() })
+    }
+
+    fn elapsed(self) -> Self {
+        let zone = self.zone.elapsed(|index| !self.timers[index].is_frozen);
+        Self { zone, is_fresh: false, ..self }
     }
 
     /// Each way in which a tick may begin, with some timers due or none.
@@ -76,15 +96,18 @@ impl Agenda {
                 let due = agenda.zone.clone().within(clock, 0, 0).map(|zone| {
                     let mut timers = agenda.timers.clone();
                     timers[clock - 1].is_due = true;
-                    Self { timers, zone, is_stirred: true }
+                    Self { timers, zone, is_stirred: true, is_fresh: false }
                 });
                 let waiting = agenda.zone.clone().within(0, clock, -1);
                 waiting.map(|zone| Self { zone, ..agenda }).into_iter().chain(due)
             };
             all = all.into_iter().flat_map(split).collect();
         }
-        // With none due it keeps its zone, which holds all that time makes of it.
-        all.into_iter().map(|it| if it.is_stirred { it } else { self.clone() }).collect()
+        for agenda in all.iter_mut().filter(|agenda| !agenda.is_stirred) {
+            // Any other zone already holds all that time makes of it.
+            *agenda = if self.is_fresh { agenda.clone().elapsed() } else { self.clone() };
+        }
+        all
     }
 }
 

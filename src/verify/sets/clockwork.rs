@@ -10,19 +10,31 @@ use rustc_hash::FxHashSet;
 use super::Halt;
 use super::agenda::Source;
 use super::columns::{Column, Content, FAULT, value_in};
-use super::diagram::{ANY, Value};
+use super::diagram::{ANY, Set, Value};
 use super::model::{Event, Knowledge, Model};
-use super::play::{Input, Play};
+use super::play::{Input, Play, Running};
+use super::space::Space;
+use super::zone::Zone;
+use crate::runtime::Generator;
 
 /// An event with more cases that differ in the clockwork is taken to disturb it.
 const MOST_CASES: usize = 2000;
 /// A piece of clockwork that has not repeated after this many steps is not relied on.
 const MOST_STEPS: usize = 100_000;
+/// How many plays try to disturb it, and for how many steps.
+const TRIALS: usize = 64;
+const TRIAL_STEPS: usize = 48;
 
 /// The columns of the clockwork, and a play that is at the moment.
 pub struct Moment {
     pub columns: BTreeSet<Column>,
     pub play: Play,
+}
+
+impl Moment {
+    pub fn values(&self) -> Vec<(Column, Value)> {
+        self.columns.iter().map(|&it| (it, value_in(&self.play.state, it))).collect()
+    }
 }
 
 /// An outcome, as far as some columns go: what it reads, and what it does.
@@ -91,9 +103,12 @@ fn projection(play: &Play, columns: &BTreeSet<Column>) -> (Vec<Value>, Vec<(Colu
 }
 
 impl Model<'_, '_> {
-    /// Every event must have a case for each state that can be reached from the starts.
-    pub fn moment(&mut self, starts: &[Play]) -> Result<Moment, Halt> {
-        let (mut pieces, mut play) = (self.clockwork(starts), starts[0].clone());
+    pub fn moment(
+        &mut self,
+        mut pieces: Vec<BTreeSet<Column>>,
+        starts: &[Play],
+    ) -> Result<Moment, Halt> {
+        let mut play = starts[0].clone();
         let mut seen = vec![FxHashSet::default(); pieces.len()];
         let mut columns = BTreeSet::new();
         for _ in 0..MOST_STEPS {
@@ -112,7 +127,8 @@ impl Model<'_, '_> {
         Ok(Moment { columns, play })
     }
 
-    /// Its pieces, none of which depends on another.
+    /// Its pieces, none of which depends on another. Every event must have a case for each state
+    /// that can be reached from the starts.
     pub fn clockwork(&self, starts: &[Play]) -> Vec<BTreeSet<Column>> {
         let (all, placed) = (&self.columns, self.columns.layout.placed());
         let may_be = |&column: &Column| {
@@ -158,4 +174,117 @@ impl Model<'_, '_> {
         }
         pieces
     }
+
+    /// Whether some columns keep in step while one player waits, and another does anything.
+    fn keep_in_step(
+        &mut self,
+        columns: &BTreeSet<Column>,
+        [mut idle, mut busy]: [Play; 2],
+        random: &mut Generator,
+    ) -> Result<bool, Halt> {
+        let mut player = self.player();
+        for _ in 0..TRIAL_STEPS {
+            if projection(&idle, columns) != projection(&busy, columns) {
+                return Ok(false);
+            } else if idle.state[FAULT] != 0 || busy.state[FAULT] != 0 {
+                break;
+            }
+            let actions = player.actions(&busy)?;
+            let input = match actions.get(random.up_to(2 * actions.len() as u64) as usize) {
+                Some(&action) => Input::Act(action),
+                None => {
+                    let waits = [player.longest_wait(&idle)?, player.longest_wait(&busy)?];
+                    let wait = Input::Wait(waits.into_iter().flatten().min().unwrap_or(1));
+                    idle = player.any_step(&idle, wait, random)?.1;
+                    wait
+                }
+            };
+            busy = player.any_step(&busy, input, random)?.1;
+        }
+        Ok(true)
+    }
+}
+
+impl Space<'_, '_, '_> {
+    /// One play in a state at the moment, and all the times that its timers may have left.
+    pub fn at_moment(&self, state: &[Value], moment: &Moment) -> (Play, Zone) {
+        let mut play = Play { state: state.into(), timers: vec![], ..moment.play };
+        let mut times = Zone::default();
+        for column in self.agendas() {
+            if moment.columns.contains(&column) {
+                let exact = moment.play.timers.iter().filter(|timer| timer.column == column);
+                times =
+                    times.product(&Zone::default().select(exact.clone().map(|it| (0, it.left))));
+                play.timers.extend(exact);
+                continue;
+            }
+            let zone = &self.model.columns.agenda(column, value_in(state, column)).zone;
+            times = times.product(zone);
+            for &left in &zone.middle()[1..] {
+                play.timers.push(Running { column, left, age: play.next_age });
+                play.next_age += 1;
+            }
+        }
+        (play, times)
+    }
+
+    /// A proof rests on the clockwork, so real plays try to disturb it: from the starts, and from all
+    /// over a set, also where no random walk would come.
+    pub fn check_clockwork(
+        &mut self,
+        moment: &Moment,
+        set: Set,
+        starts: &[Play],
+    ) -> Result<(), Halt> {
+        if moment.columns.is_empty() {
+            return Ok(());
+        }
+        let (at_moment, mut random) = (self.cube(&moment.values(), &[]), Generator::new(0));
+        let set = self.diagrams.image(set, at_moment);
+        self.check()?;
+        let mut pairs = Vec::from_iter(starts.iter().map(|it| [starts[0].clone(), it.clone()]));
+        for _ in 0..TRIALS {
+            let state = self.pick(set, |count| random.up_to(count as u64 - 1) as usize);
+            pairs.extend(state.map(|it| [moment.play.clone(), self.at_moment(&it, moment).0]));
+        }
+        for pair in pairs {
+            if !self.model.keep_in_step(&moment.columns, pair, &mut random)? {
+                return Err(Halt::Diverged);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn what_the_player_can_disturb_does_not_pass_for_clockwork() {
+    use super::Effort;
+    use super::agenda::Groups;
+    use crate::verify::tests::Case;
+
+    // No random walk finds the code.
+    let source = "flag code: int
+        action Key(n: 0..9) if code < 6 { if n == 7 { code += 1 } else { code = 0 } }
+        entity free { state Up for 2t then Down; state Down for 3t then Up }
+        entity held {
+            state Up for 2t then Down { action Jam if code == 6 { goto Up } }
+            state Down for 3t then Up
+        }
+        goal both: free in Up && held in Down";
+    let case = Case::up_to(source.into(), false, 1000);
+    let (task, never) = (case.task(), &mut |_| false);
+    let slice = task.slice().unwrap();
+    let (rules, mut effort) = (task.rules(&slice), Effort::new(u64::MAX, usize::MAX, never));
+    let mut model = Model::new(&rules, Groups::new(slice.plan.parts.len()), &mut effort).unwrap();
+    let (starts, order) = (model.starts().unwrap().0, model.order());
+    let mut space = Space::new(&mut model, order);
+    let start = space.single(&starts[0].state);
+    let all = space.reach(start, None).unwrap().0;
+    let passes = [1, 2].map(|position| {
+        let layout = &space.model.columns.layout;
+        let piece = (layout.start(position)..layout.start(position + 1)).collect();
+        let moment = space.model.moment(vec![piece], &starts).unwrap();
+        space.check_clockwork(&moment, all, &starts).is_ok()
+    });
+    assert_eq!(passes, [true, false]);
 }

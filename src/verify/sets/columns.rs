@@ -7,20 +7,21 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Halt;
 use super::agenda::{Agenda, Groups, Source, Timer};
 use super::diagram::{ANY, Value};
+use super::moments::MARK;
 use super::zone::LONGEST_WAIT;
 use crate::program::Program;
 use crate::runtime::TimerKind;
-use crate::runtime::snapshot::{Layout, Pieces, Plan, Pool, Timed, piece};
+use crate::runtime::snapshot::{Layout, Pieces, Plan, Pool, Timed, head, piece};
 
 pub type Column = usize;
 /// Where each timer of a state comes from, with the column of its agenda.
 type Sources = Vec<(Column, Source)>;
 
-pub const NOW: Column = 0;
+pub const NOW: Column = head::NOW;
 /// It is not zero once something has faulted.
-pub const FAULT: Column = 1;
+pub const FAULT: Column = head::FREE;
 /// From here on come the agendas of the spawned classes, and of the senders that are gone.
-const FIRST_SHARED: Column = 2;
+const FIRST_SHARED: Column = FAULT + 1;
 
 /// The value of a spawned entity's first column, if it has been removed in this step.
 pub const GAP: Value = 1;
@@ -34,7 +35,17 @@ pub enum Content {
     Agenda,
     /// The time, or a moment, which each tick changes.
     Clock,
+    /// The same, where [timers](super::moments) stand for it. The column stays zero.
+    Marked,
     Turn,
+}
+
+/// A world in some state, and for each of its timers the agenda and the place in it.
+pub struct Unpacked {
+    pub pieces: Pieces,
+    pub places: Vec<(Column, usize)>,
+    /// The same for the marks, which are no timers of a world.
+    pub marks: Vec<(Column, usize)>,
 }
 
 pub struct Columns<'a> {
@@ -71,7 +82,11 @@ impl<'a> Columns<'a> {
         let layout = Layout::new(program, plan, FIRST_SHARED + plan.parts.len() - placed + 1);
         let mut contents = vec![Content::Number; layout.first_spawned + layout.stride];
         contents[FIRST_SHARED..layout.start(0)].fill(Content::Agenda);
-        contents[NOW] = Content::Clock;
+        contents[head::SPACE] = Content::Pooled;
+        let clock = |marks: &[i64]| if marks.is_empty() { Content::Clock } else { Content::Marked };
+        if plan.clock.horizon > 0 || plan.clock.period > 1 {
+            contents[NOW] = clock(&plan.tick_marks);
+        }
         for (index, part) in plan.parts.iter().enumerate() {
             let position = index.min(placed);
             let own = &mut contents[layout.start(position)..];
@@ -81,7 +96,7 @@ impl<'a> Columns<'a> {
                 own[piece::TURN] = Content::Turn;
             }
             for key in part.keys.iter().filter(|key| key.is_stamp || !key.is_numeric) {
-                let content = if key.is_stamp { Content::Clock } else { Content::Pooled };
+                let content = if key.is_stamp { clock(&key.marks) } else { Content::Pooled };
                 contents[layout.key(position, index, key)].fill(content);
             }
         }
@@ -123,6 +138,17 @@ impl<'a> Columns<'a> {
     #[inline]
     pub fn content(&self, column: Column) -> Content {
         self.contents[self.table(column)]
+    }
+
+    /// An `OnTick` can tell whether a timer has taken more than one tick.
+    fn has_tickers(&self) -> bool {
+        self.layout.ticks.contains(&true)
+    }
+
+    /// Whether a tick may change something though no timer is due.
+    pub fn may_be_busy(&self) -> bool {
+        self.plan.has_space
+            || self.contents.iter().any(|it| matches!(it, Content::Clock | Content::Turn))
     }
 
     pub fn holding(&self, content: Content) -> Vec<Column> {
@@ -227,13 +253,14 @@ impl<'a> Columns<'a> {
         };
         let Timed { record, kind, is_frozen, .. } = *timed;
         let owner = owner.filter(|_| column < self.layout.first_spawned);
-        let pc = if kind == TimerKind::Every { timed.pc } else { 0 };
+        let pc = if matches!(kind, TimerKind::Every | MARK) { timed.pc } else { 0 };
         Ok((column, Timer { record, kind, owner, pc, is_frozen, is_due: false }))
     }
 
     /// The state of a world between two steps, and its timers by column, in their agendas' order.
-    pub fn enter(&mut self, pieces: &Pieces) -> Result<(Vec<Value>, Sources), Halt> {
+    pub fn enter(&mut self, pieces: &mut Pieces) -> Result<(Vec<Value>, Sources), Halt> {
         self.note_size(pieces);
+        self.start_marks(pieces, |_, _| true);
         let (mut cells, mut homes, mut sources) =
             (self.stored(pieces.cells.clone()), vec![], vec![]);
         for (age, timed) in (0..).zip(&pieces.timers) {
@@ -244,7 +271,7 @@ impl<'a> Columns<'a> {
         for timers in homes.chunk_by(|a, b| a.0 == b.0) {
             let column = timers[0].0;
             let (agenda, from) = Agenda::default().changed(timers.iter().map(|it| it.1).collect());
-            cells[column] = self.agenda_cell(agenda.rested().unwrap_or_default());
+            cells[column] = self.agenda_cell(agenda.rested(self.has_tickers()).unwrap_or_default());
             sources.extend(from.into_iter().map(|source| (column, source)));
         }
         let state = cells.into_iter().enumerate().map(|(column, cell)| self.intern(column, cell));
@@ -255,7 +282,8 @@ impl<'a> Columns<'a> {
     pub fn stored(&mut self, mut cells: Vec<u64>) -> Vec<u64> {
         for position in 0..self.positions {
             let Some(part) = self.layout.part(&cells, position) else { continue };
-            for key in self.plan.parts[part].keys.iter().filter(|key| key.is_stamp) {
+            let stamps = self.plan.parts[part].keys.iter().filter(|key| key.is_stamp);
+            for key in stamps.filter(|key| key.marks.is_empty()) {
                 cells[self.layout.key(position, part, key).start] ^= self.long_ago();
             }
             if position < self.layout.placed() {
@@ -288,9 +316,14 @@ impl<'a> Columns<'a> {
         }
     }
 
-    /// A state's pieces, with each timer's column and place there. Those that are not due have long to go.
-    pub fn pieces(&mut self, state: &[Value]) -> (Pieces, Vec<(Column, usize)>) {
-        let (mut pieces, mut places) = (Pieces::default(), vec![]);
+    /// `left` gives the time that a timer has left, also from its column and its place there.
+    pub fn unpack(
+        &mut self,
+        state: &[Value],
+        left: impl Fn(&Timer, Column, usize) -> i64,
+    ) -> Unpacked {
+        let (mut pieces, mut places, mut marks, mut times) =
+            (Pieces::default(), vec![], vec![], vec![]);
         for column in 0..self.len() {
             let value = value_in(state, column);
             let is_agenda = self.content(column) == Content::Agenda;
@@ -299,13 +332,28 @@ impl<'a> Columns<'a> {
                 continue;
             }
             for (index, timer) in self.agenda(column, value).timers.iter().enumerate() {
-                let Timer { record, kind, pc, is_frozen, is_due, .. } = *timer;
-                let (owner, left) = (self.waiter(column, timer), if is_due { 0 } else { 100 });
-                pieces.timers.push(Timed { record, kind, pc, owner, left, is_frozen, old: None });
-                places.push((column, index));
+                let Timer { record, kind, pc, is_frozen, .. } = *timer;
+                let (owner, left) = (self.waiter(column, timer), left(timer, column, index));
+                if let Some(owner) = owner.filter(|_| kind == MARK) {
+                    times.push((self.marked(owner, pc), left));
+                    marks.push((column, index));
+                } else {
+                    pieces.timers.push(Timed {
+                        record,
+                        kind,
+                        pc,
+                        owner,
+                        left,
+                        is_frozen,
+                        old: None,
+                    });
+                    places.push((column, index));
+                }
             }
         }
-        (Pieces { cells: self.stored(pieces.cells), ..pieces }, places)
+        pieces.cells = self.stored(pieces.cells);
+        self.fill_moments(&mut pieces.cells, &times);
+        Unpacked { pieces, places, marks }
     }
 
     /// The positions of the entities that a value refers to.
@@ -316,7 +364,7 @@ impl<'a> Columns<'a> {
                 let timers = self.agenda(column, value).timers.iter();
                 timers.flat_map(|it| self.pool.mentions(it.record).chain(it.owner)).collect()
             }
-            Content::Number | Content::Clock | Content::Turn => vec![],
+            Content::Number | Content::Clock | Content::Marked | Content::Turn => vec![],
         }
     }
 
@@ -343,7 +391,7 @@ impl<'a> Columns<'a> {
             Content::Clock if column == NOW => vec![clock.fold(cell as i64 + 1) as u64],
             Content::Clock => vec![clock.relative(cell ^ self.long_ago(), 1) ^ self.long_ago()],
             Content::Turn => vec![piece::WHOLE_TURN],
-            Content::Number | Content::Pooled => vec![cell],
+            Content::Number | Content::Pooled | Content::Marked => vec![cell],
         };
         cells.into_iter().map(|cell| self.intern(column, cell)).collect()
     }
@@ -355,7 +403,8 @@ impl<'a> Columns<'a> {
             return Ok(Some(value));
         }
         if !self.rested.contains_key(&cell) {
-            let rested = self.agendas[cell as usize].rested().map(|it| self.widened(it));
+            let rested =
+                self.agendas[cell as usize].rested(self.has_tickers()).map(|it| self.widened(it));
             self.rested.insert(cell, rested);
         }
         self.rested[&cell].map(|cell| self.intern(column, cell)).transpose()
@@ -389,7 +438,7 @@ impl<'a> Columns<'a> {
                 }
                 self.agenda_cell(agenda)
             }
-            Content::Number | Content::Clock | Content::Turn => cell,
+            Content::Number | Content::Clock | Content::Marked | Content::Turn => cell,
         };
         self.intern(column, cell)
     }

@@ -522,11 +522,16 @@ impl Diagrams {
         id == END
     }
 
-    /// The first state of a set, by some of its levels. It is zero at the others.
-    pub fn first(&self, Set(mut id): Set) -> Option<Vec<(Level, Value)>> {
+    /// One state of a set, by some of its levels. It is zero at the others.
+    pub fn pick(
+        &self,
+        Set(mut id): Set,
+        mut choose: impl FnMut(usize) -> usize,
+    ) -> Option<Vec<(Level, Value)>> {
         let mut levels = vec![];
         while id > END {
-            let (value, child) = self.edges_of(id)[0];
+            let edges = self.edges_of(id);
+            let (value, child) = edges[choose(edges.len())];
             levels.push((self.level(id), value as Value));
             id = child;
         }

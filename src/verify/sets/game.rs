@@ -6,7 +6,6 @@
 use std::collections::BTreeSet;
 
 use super::Halt;
-use super::columns::value_in;
 use super::diagram::{Relation, Set};
 use super::play::Play;
 use super::space::{Space, Step, Steps};
@@ -29,12 +28,19 @@ impl Space<'_, '_, '_> {
     ) -> Result<Option<Doubt>, Halt> {
         let (mut sure, all, tick) = (ranks[0], ranks[ranks.len() - 1], &steps.tick);
         self.learn_tests(all)?;
-        let moment = self.model.moment(starts)?;
-        let values = moment.columns.iter().map(|&it| (it, value_in(&moment.play.state, it)));
-        let at_moment = self.cube(&Vec::from_iter(values), &[]);
+        let moment = self.model.moment(self.model.clockwork(starts), starts)?;
+        let at_moment = self.cube(&moment.values(), &[]);
         let is_always =
             moment.columns.iter().all(|&column| self.model.columns.values(column).len() == 1);
         let open = self.diagrams.difference(all, sure);
+        // A state that time could not leave would seem sure.
+        let moving = self.before(tick, all, ANYHOW);
+        let is_still = !self.diagrams.difference(open, moving).is_empty();
+        self.check()?;
+        if is_still {
+            return Err(Halt::Diverged);
+        }
+        self.check_clockwork(&moment, open, starts)?;
         let (mut endless, fair) = self.endless(tick, open)?;
         // The states that are sure at the moment, and the plans that show it.
         let (mut won, mut plans) = (Set::EMPTY, Vec::<BTreeSet<Relation>>::new());

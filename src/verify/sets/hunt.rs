@@ -218,8 +218,7 @@ impl Hunter<'_, '_, '_, '_> {
         while ticks > 0 && moves.len() < MOST_PAUSES {
             let mut player = self.space.model.player();
             let Some(step) = player.longest_wait(&play)?.map(|it| it.min(ticks)) else { break };
-            let mut ends = player.step(&play, Input::Wait(step))?;
-            let (last, next) = ends.swap_remove(self.random.up_to(ends.len() as u64 - 1) as usize);
+            let (last, next) = player.any_step(&play, Input::Wait(step), &mut self.random)?;
             let all = self.hunt.ranks[self.hunt.ranks.len() - 1];
             let state = self.space.by_level(&next.state);
             let contains = |set| self.space.diagrams.contains(set, &state);

@@ -1,13 +1,14 @@
 //! Runs an event on the VM, and makes a case of what it read and wrote.
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Halt;
 use super::agenda::{Source, Timer};
-use super::columns::{Column, Content, FAULT, NOW, value_in};
+use super::columns::{Column, Content, FAULT, NOW, Unpacked, value_in};
 use super::diagram::Value;
 use super::model::{Case, Event, MOST_SWEEPS, Model, Outcome};
+use super::moments::MARK;
 use crate::program::{Builtin, Home};
 use crate::runtime::snapshot::{Job, Pieces, Tracker, Use, piece};
 use crate::runtime::{Call, TimerKind};
@@ -24,7 +25,12 @@ struct Lesson<'s> {
     before: Pieces,
     /// For each of its timers: the agenda, and the place in it.
     places: Vec<(Column, usize)>,
+    marks: Vec<(Column, usize)>,
     reads: Reads,
+    /// The columns that this run has stored to: moments, and others that it had not read.
+    stores: FxHashSet<Column>,
+    /// Whether it has loaded the level again.
+    has_reentered: bool,
     /// The columns that are constant no longer.
     woken: Vec<Column>,
 }
@@ -32,16 +38,34 @@ struct Lesson<'s> {
 impl Model<'_, '_> {
     /// Also gives the columns that have got their second value.
     pub fn run(&mut self, number: usize, state: &[Value]) -> Result<(Case, Vec<Column>), Halt> {
-        let (rules, (before, places)) = (self.rules, self.columns.pieces(state));
+        // Code cannot tell how long a timer has left, nor a moment until its next mark.
+        let left = |timer: &Timer, _, _| match timer.kind {
+            _ if timer.is_due => 0,
+            MARK => 1,
+            _ => 100,
+        };
+        let (rules, Unpacked { pieces: before, places, marks }) =
+            (self.rules, self.columns.unpack(state, left));
         let event = *self.events.get_index(number).ok_or(Halt::Diverged)?.0;
-        let mut lesson =
-            Lesson { event, state, before, places, reads: Reads::default(), woken: vec![] };
+        let mut lesson = Lesson {
+            event,
+            state,
+            before,
+            places,
+            marks,
+            reads: Reads::default(),
+            stores: FxHashSet::default(),
+            has_reentered: false,
+            woken: vec![],
+        };
         let due = self.due(&mut lesson);
         let job = match event {
             Event::Act(position, input, index) => Job::Act(position, input, index),
             Event::Expire(_) | Event::Deliver(_) => Job::Expire(&due),
             Event::Tick(position) => Job::Tick(position),
+            Event::Overlaps => Job::Overlaps,
             Event::Test(position) => Job::Test(position),
+            Event::Reenter => Job::Reenter,
             Event::Property(index) => Job::Holds(Call::at_top_level(rules.properties[index])),
         };
         let (mut chooser, mut outcomes) = (rules.chooser(vec![]), vec![]);
@@ -60,8 +84,10 @@ impl Model<'_, '_> {
             }
             let has_faulted = chooser.faults.iter().any(|fault| rules.covers(fault.span));
             self.has_removed |= chooser.has_removed;
-            self.check_removals(event, !has_faulted && !chooser.faults.is_empty())?;
-            let stores = self.note_uses(&mut lesson, &uses);
+            self.check_removals(event, !chooser.faults.is_empty(), has_faulted)?;
+            lesson.has_reentered = has_run && event == Event::Reenter;
+            lesson.stores.clear();
+            self.note_uses(&mut lesson, &uses);
             let mut outcome = match event {
                 Event::Property(_) if has_faulted => {
                     return Err(Halt::Unsupported("a condition faults"));
@@ -72,7 +98,7 @@ impl Model<'_, '_> {
                     Outcome { is_active: has_run == is_goal, ..Outcome::default() }
                 }
                 Event::Act(..) if !has_run && !has_faulted => Outcome::default(),
-                _ => self.outcome(&mut lesson, &stores, has_faulted)?,
+                _ => self.outcome(&mut lesson, has_faulted)?,
             };
             outcome.is_active |= has_run && matches!(event, Event::Test(_));
             if let Event::Act(position, input, _) = event {
@@ -93,15 +119,17 @@ impl Model<'_, '_> {
 
     /// A real step can still read the keys of an entity that it has removed, where a later event
     /// faults. That is safe only if the fault forbids a proof.
-    fn check_removals(&mut self, event: Event, has_ignored_fault: bool) -> Result<(), Halt> {
-        self.has_ignored_fault |=
-            has_ignored_fault && !matches!(event, Event::Act(..) | Event::Property(_));
-        if self.has_removed && self.has_ignored_fault {
-            return Err(Halt::Unsupported(
-                "a library's code may use an entity that was just removed",
-            ));
+    fn check_removals(
+        &mut self,
+        event: Event,
+        has_fault: bool,
+        is_sought: bool,
+    ) -> Result<(), Halt> {
+        if has_fault && !matches!(event, Event::Act(..) | Event::Property(_)) {
+            self.has_late_fault = true;
+            self.has_ignored_fault |= !is_sought;
         }
-        Ok(())
+        if self.has_removed && self.has_ignored_fault { Err(Halt::REMOVED) } else { Ok(()) }
     }
 
     fn note_combinations(
@@ -131,7 +159,12 @@ impl Model<'_, '_> {
                 (self.columns.own_agenda(position, part), Some(position), usize::MAX)
             }
             Event::Deliver(column) => (column, None, 1),
-            Event::Act(..) | Event::Tick(_) | Event::Test(_) | Event::Property(_) => return vec![],
+            Event::Act(..)
+            | Event::Tick(_)
+            | Event::Overlaps
+            | Event::Test(_)
+            | Event::Reenter
+            | Event::Property(_) => return vec![],
         };
         self.note_read(lesson, column);
         let is_due = |&index: &usize| {
@@ -143,15 +176,17 @@ impl Model<'_, '_> {
 
     /// Whether the entities that a value mentions exist is read with it.
     fn note_read(&self, lesson: &mut Lesson, column: Column) {
-        if lesson.reads.insert(column) {
+        if self.columns.content(column) == Content::Marked {
+            let owner = self.columns.layout.locate(column).map_or(0, |(position, _)| position);
+            self.note_uses(lesson, &[Use::Waits(owner)]);
+        } else if lesson.reads.insert(column) {
             let mentions = self.columns.mentions(column, value_in(lesson.state, column));
             lesson.reads.extend(mentions.into_iter().map(|it| self.columns.layout.start(it)));
         }
     }
 
-    /// Gives the columns that were stored to without being read.
-    fn note_uses(&self, lesson: &mut Lesson, uses: &[Use]) -> Vec<Column> {
-        let (columns, mut stores) = (&self.columns, vec![]);
+    fn note_uses(&self, lesson: &mut Lesson, uses: &[Use]) {
+        let columns = &self.columns;
         for &used in uses {
             let part = |position| columns.part(lesson.state, position);
             let read = match used {
@@ -159,24 +194,23 @@ impl Model<'_, '_> {
                 Use::Waits(position) => part(position).map(|it| columns.own_agenda(position, it)),
                 Use::Fires(position) => part(position).map(|it| columns.shared_agenda(it)),
                 Use::Write(column) => {
-                    stores.push(column);
+                    lesson.stores.insert(column);
                     None
+                }
+                // Its old marks are stopped.
+                Use::Stamp(column) => {
+                    lesson.stores.insert(column);
+                    Some(column).filter(|_| columns.content(column) == Content::Marked)
                 }
             };
             if let Some(column) = read {
                 self.note_read(lesson, column);
             }
         }
-        stores
     }
 
     /// How the decoder's world differs from the state.
-    fn outcome(
-        &mut self,
-        lesson: &mut Lesson,
-        stores: &[Column],
-        has_faulted: bool,
-    ) -> Result<Outcome, Halt> {
+    fn outcome(&mut self, lesson: &mut Lesson, has_faulted: bool) -> Result<Outcome, Halt> {
         let (columns, known) = (&mut self.columns, self.decoder.entities.len());
         let (shape, origin) = (
             (columns.program, columns.plan, &columns.layout),
@@ -192,23 +226,28 @@ impl Model<'_, '_> {
         }
         let end = after.cells.len();
         // A new entity's moments count from now, also those that no code has touched.
-        let has_moment = (first_new..end).any(|column| columns.content(column) == Content::Clock);
-        lesson.reads.extend(has_moment.then_some(NOW));
+        let is_moment =
+            |column| matches!(columns.content(column), Content::Clock | Content::Marked);
+        let needs_tick = columns.content(NOW) == Content::Clock && (first_new..end).any(is_moment);
+        lesson.reads.extend(needs_tick.then_some(NOW));
         after.cells.extend(lesson.before.cells.iter().skip(end));
         after.cells[FAULT] = lesson.before.cells[FAULT] | u64::from(has_faulted);
         lesson.reads.extend(has_faulted.then_some(FAULT));
         if let Event::Tick(position) = lesson.event {
             after.cells[layout.start(position) + piece::TURN] = 0;
         }
-        let mut outcome = self.edit_agendas(lesson, &after)?;
+        let kept_marks = self.renew_marks(lesson, &mut after, first_new);
+        let mut outcome = self.edit_agendas(lesson, &after, &kept_marks, end)?;
         for (column, cell) in self.columns.stored(after.cells.clone()).into_iter().enumerate() {
             let columns = &mut self.columns;
-            let is_changed = columns.content(column) != Content::Agenda
-                && cell != columns.cell(column, value_in(lesson.state, column));
+            if matches!(columns.content(column), Content::Agenda | Content::Marked) {
+                continue;
+            }
+            let is_changed = cell != columns.cell(column, value_in(lesson.state, column));
             // A vacant position is all zeros, but for the turn that each tick gives it.
             let is_new = (first_new..end).contains(&column)
                 && (is_changed || columns.content(column) == Content::Turn);
-            let is_stored = is_new || stores.contains(&column);
+            let is_stored = is_new || lesson.stores.contains(&column);
             if is_stored || is_changed && lesson.reads.contains(&column) {
                 lesson.woken.extend((is_changed && columns.is_constant(column)).then_some(column));
                 outcome.writes.push((column, columns.intern(column, cell)?));
@@ -238,14 +277,51 @@ impl Model<'_, '_> {
         if is_stale || is_wiring { Ok(()) } else { Err(Halt::Diverged) }
     }
 
-    fn edit_agendas(&mut self, lesson: &mut Lesson, after: &Pieces) -> Result<Outcome, Halt> {
+    /// Starts the marks of the moments that have been set, and gives the places of those that go on.
+    fn renew_marks(
+        &self,
+        lesson: &Lesson,
+        after: &mut Pieces,
+        first_new: Column,
+    ) -> Vec<(Column, usize)> {
+        let columns = &self.columns;
+        let is_new = |column, cell| {
+            column >= first_new
+                || lesson.stores.contains(&column)
+                || cell != lesson.before.cells[column]
+        };
+        let goes_on = |&(column, index): &(Column, usize)| {
+            let timer = &columns.agenda(column, value_in(lesson.state, column)).timers[index];
+            columns.waiter(column, timer).is_some_and(|owner| {
+                let moment = columns.marked(owner, timer.pc);
+                let has_ended = timer.is_due && lesson.event == Event::Expire(owner);
+                !has_ended
+                    && columns.layout.part(&after.cells, owner).is_some()
+                    && !is_new(moment, after.cells[moment])
+            })
+        };
+        let kept = lesson.marks.iter().copied().filter(goes_on).collect();
+        columns.start_marks(after, is_new);
+        kept
+    }
+
+    /// The world has the columns before `end`.
+    fn edit_agendas(
+        &mut self,
+        lesson: &mut Lesson,
+        after: &Pieces,
+        kept_marks: &[(Column, usize)],
+        end: Column,
+    ) -> Result<Outcome, Halt> {
         let mut timers: Vec<(Column, (Timer, Source))> = vec![];
         let mut started = 0..;
         for timed in &after.timers {
             let mut new = || Source::New { left: timed.left, age: started.next().unwrap_or(0) };
             let Some(old) = timed.old else {
                 let (column, timer) = self.columns.home(after, timed)?;
-                self.note_start(lesson, column, self.columns.waiter(column, &timer));
+                if !lesson.has_reentered {
+                    self.note_start(lesson, column, self.columns.waiter(column, &timer));
+                }
                 self.durations.insert(timed.left);
                 timers.push((column, (timer, new())));
                 continue;
@@ -258,28 +334,34 @@ impl Model<'_, '_> {
                 Timer { is_frozen: timed.is_frozen, is_due: timer.is_due && is_same, ..timer };
             timers.push((column, (timer, if is_same { Source::Old(index) } else { new() })));
         }
-        let mut columns =
-            Vec::from_iter(lesson.places.iter().map(|it| it.0).chain(timers.iter().map(|it| it.0)));
+        for &(column, index) in kept_marks {
+            let timer = self.columns.agenda(column, value_in(lesson.state, column)).timers[index];
+            timers.push((column, (timer, Source::Old(index))));
+        }
+        timers.sort_by_key(|(_, (timer, _))| timer.order());
+        let before = lesson.places.iter().chain(&lesson.marks).map(|it| it.0);
+        let mut columns = Vec::from_iter(before.chain(timers.iter().map(|it| it.0)));
+        // A load replaces each agenda, whatever that held.
+        if lesson.has_reentered {
+            columns.extend((0..end).filter(|&it| self.columns.content(it) == Content::Agenda));
+        }
         columns.sort_unstable();
         columns.dedup();
         let mut outcome = Outcome::default();
         for column in columns {
             let old = self.columns.agenda(column, value_in(lesson.state, column));
             let own = Vec::from_iter(timers.iter().filter(|it| it.0 == column).map(|it| it.1));
-            if own.iter().copied().eq(old.timers.iter().copied().zip((0..).map(Source::Old))) {
+            let is_same =
+                own.iter().copied().eq(old.timers.iter().copied().zip((0..).map(Source::Old)));
+            let is_replaced =
+                lesson.has_reentered && own.iter().all(|it| matches!(it.1, Source::New { .. }));
+            if is_same && !is_replaced {
                 continue;
-            } else if !lesson.reads.contains(&column) {
+            } else if !is_replaced && !lesson.reads.contains(&column) {
                 return Err(Halt::Diverged);
             }
             let (agenda, sources) = old.changed(own);
-            let alike = |timer: &Timer| {
-                agenda
-                    .timers
-                    .iter()
-                    .filter(|it| it.record == timer.record && it.owner == timer.owner)
-                    .count()
-            };
-            if agenda.timers.iter().any(|timer| alike(timer) > self.columns.groups.most_alike)
+            if agenda.most_alike() > self.columns.groups.most_alike
                 || agenda.timers.len() > MOST_SWEEPS
             {
                 return Err(self.pile(lesson, None));
@@ -313,11 +395,7 @@ impl Model<'_, '_> {
         parts.extend(agendas.flat_map(|&column| columns.parts_in(lesson.state, column)));
         for (event, knowledge) in &self.events {
             if lesson.reads.iter().any(|column| knowledge.written.contains(column)) {
-                match *event {
-                    Event::Expire(position) => parts.extend(columns.part(lesson.state, position)),
-                    Event::Deliver(column) => parts.extend(columns.parts_in(lesson.state, column)),
-                    Event::Act(..) | Event::Tick(_) | Event::Test(_) | Event::Property(_) => {}
-                }
+                parts.extend(event.timed_parts(columns, lesson.state));
             }
         }
         Halt::Pile(parts)

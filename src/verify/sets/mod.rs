@@ -13,6 +13,7 @@ mod game;
 mod hunt;
 mod learn;
 mod model;
+mod moments;
 mod order;
 mod plans;
 mod play;
@@ -31,7 +32,7 @@ use super::Progress;
 use super::report::{Finding, Win};
 use super::rules::Rules;
 use super::runner::Runner;
-use crate::program::Property;
+use crate::program::{FnId, Property};
 
 /// A unit takes about a quarter of a microsecond.
 pub const USUAL_EFFORT: u64 = 400_000_000;
@@ -66,6 +67,8 @@ pub struct Answers {
 pub enum Halt {
     /// The level has something that this search cannot hold.
     Unsupported(&'static str),
+    /// A variable of this handler and name holds a moment.
+    Variable(FnId, String),
     Effort,
     Memory,
     Interrupt,
@@ -81,6 +84,7 @@ impl Halt {
     const LIMIT: Self = Self::Unsupported("the level may come near to a limit");
     const UNTRIED: Self = Self::Unsupported("some outcomes cannot all be tried");
     const HEARD: Self = Self::Unsupported("one entity listens to another's `OnTick`");
+    const REMOVED: Self = Self::Unsupported("code may use an entity that was just removed");
     const UNSETTLED: Self = Self::Unsupported("`when`s may keep waking each other");
 }
 
@@ -168,6 +172,7 @@ impl<'a> Prover<'a> {
             let halt = match Round::run(&mut model, &mut runner, self.goals, question, answers) {
                 Ok(None) => return Ok(()),
                 Ok(Some(suspicion)) => Halt::Undecided(suspicion),
+                Err(Halt::Diverged) if model.has_removed && model.has_late_fault => Halt::REMOVED,
                 Err(halt) => halt,
             };
             let mut found = answers.properties.iter().chain([&answers.faults]).flatten();

@@ -34,10 +34,29 @@ pub enum Event {
     Deliver(Column),
     /// An entity's `OnTick`.
     Tick(usize),
+    Overlaps,
     /// One sweep over an entity's conditions.
     Test(usize),
+    /// It is active where the step has called `reenter()`.
+    Reenter,
     /// It is active where a goal may hold, or an invariant may not.
     Property(usize),
+}
+
+impl Event {
+    /// The parts whose timers it runs in a state.
+    pub fn timed_parts(self, columns: &Columns, state: &[Value]) -> Vec<usize> {
+        match self {
+            Self::Expire(position) => Vec::from_iter(columns.part(state, position)),
+            Self::Deliver(column) => columns.parts_in(state, column),
+            Self::Act(..)
+            | Self::Tick(_)
+            | Self::Overlaps
+            | Self::Test(_)
+            | Self::Reenter
+            | Self::Property(_) => vec![],
+        }
+    }
 }
 
 #[derive(Default)]
@@ -94,9 +113,10 @@ pub struct Model<'a, 'e> {
     cases: usize,
     /// How often cases have been forgotten.
     pub resets: usize,
-    /// Whether an event has removed an entity, and whether one that may follow another in its step
-    /// has had a fault that is not searched for.
     pub has_removed: bool,
+    /// Whether an event that may follow another in its step has faulted, and whether in code that
+    /// is not searched for faults.
+    pub has_late_fault: bool,
     pub has_ignored_fault: bool,
 }
 
@@ -137,19 +157,25 @@ impl Knowledge {
 }
 
 /// What a slice has that no model can hold.
-pub fn obstacle(slice: &Slice) -> Option<&'static str> {
+pub fn obstacle(slice: &Slice) -> Option<Halt> {
     let plan = &slice.plan;
-    let mut locals = plan.parts.iter().flat_map(|part| part.locals.values().flatten());
+    let locals = plan.parts.iter().flat_map(|part| &part.locals);
+    let moments = locals.flat_map(|(&function, locals)| {
+        locals
+            .iter()
+            .filter(|local| local.1 == Local::Stamp)
+            .map(move |it| (function, it.0.clone()))
+    });
     let obstacles = [
-        (plan.may_reenter, "the level may `reenter()`"),
-        (slice.has_hidden_effects, "a condition asks the host"),
-        (plan.has_space, "shapes matter"),
+        (slice.polls_host, "a condition asks the host"),
         (plan.has_ids, "ids matter"),
         (plan.clock.horizon == i64::MAX, "the very tick matters"),
-        (locals.any(|local| local.1 == Local::Stamp), "a variable holds a moment"),
         (plan.parts.iter().map(Part::size).sum::<usize>() > MOST_CELLS, "too many entities matter"),
     ];
-    obstacles.into_iter().find_map(|(is_there, why)| is_there.then_some(why))
+    let first = obstacles.into_iter().find_map(|(is_there, why)| is_there.then_some(why));
+    first
+        .map(Halt::Unsupported)
+        .or(moments.min().map(|(function, name)| Halt::Variable(function, name)))
 }
 
 impl<'a, 'e> Model<'a, 'e> {
@@ -159,8 +185,8 @@ impl<'a, 'e> Model<'a, 'e> {
         effort: &'a mut Effort<'e>,
     ) -> Result<Self, Halt> {
         let (slice, plan) = (rules.slice, &rules.slice.plan);
-        if let Some(why) = obstacle(slice) {
-            return Err(Halt::Unsupported(why));
+        if let Some(halt) = obstacle(slice) {
+            return Err(halt);
         }
         let columns = Columns::new(rules.program, plan, groups);
         let decoder = Decoder::new(rules.program, plan, slice.limits.clone());
@@ -176,6 +202,7 @@ impl<'a, 'e> Model<'a, 'e> {
             cases: 0,
             resets: 0,
             has_removed: false,
+            has_late_fault: false,
             has_ignored_fault: false,
         })
     }
@@ -268,9 +295,8 @@ impl<'a, 'e> Model<'a, 'e> {
     pub fn timed(&self) -> Vec<Column> {
         let is_timed = |&column: &Column| match self.columns.content(column) {
             Content::Agenda => self.columns.values(column).len() > 1,
-            Content::Clock => self.columns.plan.clock != Default::default(),
-            Content::Turn => true,
-            Content::Number | Content::Pooled => false,
+            Content::Clock | Content::Turn => true,
+            Content::Number | Content::Pooled | Content::Marked => false,
         };
         (0..self.columns.len()).filter(is_timed).collect()
     }
@@ -282,7 +308,9 @@ impl<'a, 'e> Model<'a, 'e> {
             for (event, knowledge) in &self.events {
                 match event {
                     Event::Act(..) | Event::Property(_) => action = action.max(of(knowledge)),
-                    Event::Expire(_) | Event::Tick(_) => rest += of(knowledge),
+                    Event::Expire(_) | Event::Tick(_) | Event::Overlaps | Event::Reenter => {
+                        rest += of(knowledge)
+                    }
                     Event::Deliver(_) | Event::Test(_) => {
                         rest += of(knowledge) * MOST_SWEEPS as u64
                     }

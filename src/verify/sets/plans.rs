@@ -9,7 +9,7 @@ use super::clockwork::Moment;
 use super::columns::{Column, Content, value_in};
 use super::diagram::{Relation, Set, Value};
 use super::hunt::{Hunt, Timing};
-use super::play::{Input, Move, Play, Player, Running};
+use super::play::{Input, Move, Play, Player};
 use super::space::Space;
 use super::zone::Zone;
 use crate::runtime::TimerKind;
@@ -42,26 +42,16 @@ impl Space<'_, '_, '_> {
         ranks: &[Set],
         sure: Set,
     ) -> Result<Result<BTreeSet<Relation>, Play>, Halt> {
-        let (mut play, mut times) =
-            (Play { state: state.into(), timers: vec![], next_age: 0 }, Zone::default());
-        for column in self.agendas() {
-            let agenda = self.model.columns.agenda(column, value_in(state, column));
-            let exact = moment.play.timers.iter().filter(|timer| timer.column == column);
-            times = times.product(&match moment.columns.contains(&column) {
-                true => Zone::default().select(exact.map(|timer| (0, timer.left))),
-                false => agenda.zone.clone(),
-            });
-            let ages = (play.next_age..).take(agenda.timers.len());
-            play.timers.extend(ages.map(|age| Running { column, left: 1, age }));
-            play.next_age = play.timers.len() as u32;
-        }
+        let (mut play, times) = self.at_moment(state, moment);
         let fires =
             self.model.timers(&play).enumerate().filter(|(_, it)| it.1.kind == TimerKind::Fire);
         let fires = Vec::from_iter(fires.map(|(index, (timer, _))| (index, timer.column)));
+        let mut ages = Vec::from_iter(fires.iter().map(|&(index, _)| play.timers[index].age));
+        ages.sort_unstable();
         let (orders, mut plans) = (orders(&fires), BTreeSet::new());
         for order in &orders {
-            for (&timer, &(age, _)) in order.iter().zip(&fires) {
-                play.timers[timer].age = age as u32;
+            for (&timer, &age) in order.iter().zip(&ages) {
+                play.timers[timer].age = age;
             }
             let mut uncovered = vec![times.clone()];
             while let Some(point) = uncovered.last().map(Zone::middle) {

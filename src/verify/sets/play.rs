@@ -7,11 +7,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::Halt;
 use super::agenda::{Source, Timer};
-use super::columns::{Column, Content, GAP, value_in};
+use super::columns::{Column, Content, GAP, Unpacked, value_in};
 use super::diagram::Value;
 use super::model::{Event, MOST_SWEEPS, Model, Outcome};
 use crate::runtime::snapshot::piece;
-use crate::runtime::{TimerKind, World};
+use crate::runtime::{Generator, TimerKind, World};
 use crate::verify::chooser::ChoicePath;
 
 /// No step is followed through more of its outcomes.
@@ -62,6 +62,12 @@ pub struct Player<'m, 'a, 'e> {
     pub used: Option<BTreeSet<Column>>,
 }
 
+impl Course {
+    fn new(play: &Play) -> Self {
+        Self { play: play.clone(), draws: vec![], changed: BTreeSet::new(), is_active: false }
+    }
+}
+
 impl Play {
     fn range(&self, column: Column) -> std::ops::Range<usize> {
         let start = self.timers.partition_point(|timer| timer.column < column);
@@ -89,10 +95,14 @@ impl Play {
         }
     }
 
+    /// Its state, without the zeros at the end.
+    fn values(&self) -> &[Value] {
+        &self.state[..self.state.iter().rposition(|&value| value != 0).map_or(0, |last| last + 1)]
+    }
+
     /// A hash of its state, and one that takes in its times too.
     pub fn hashes(&self) -> (u64, u64) {
-        let end = self.state.iter().rposition(|&value| value != 0).map_or(0, |last| last + 1);
-        let state = FxBuildHasher.hash_one(&self.state[..end]);
+        let state = FxBuildHasher.hash_one(self.values());
         let add = |hash: u64, timer: &Running| FxBuildHasher.hash_one((hash, timer.left));
         (state, self.timers.iter().fold(state, add))
     }
@@ -107,9 +117,9 @@ impl<'a, 'e> Model<'a, 'e> {
     pub fn enter(&mut self, world: &World) -> Result<Play, Halt> {
         let columns = &mut self.columns;
         let shape = (columns.program, columns.plan, &columns.layout);
-        let pieces =
+        let mut pieces =
             self.encoder.take_apart(shape, world, &mut columns.pool, None).ok_or(Halt::HEARD)?;
-        let (state, sources) = columns.enter(&pieces)?;
+        let (state, sources) = columns.enter(&mut pieces)?;
         let timers = sources.into_iter().filter_map(|(column, source)| match source {
             Source::New { left, age } => Some(Running { column, left, age }),
             Source::Old(_) => None,
@@ -132,14 +142,14 @@ impl<'a, 'e> Model<'a, 'e> {
 
     /// The decoder's world, in the very state of a play.
     pub fn world(&mut self, play: &Play) -> Result<&World, Halt> {
-        let (mut pieces, _) = self.columns.pieces(&play.state);
-        let mut timers = Vec::from_iter(pieces.timers.drain(..).zip(&play.timers));
-        timers
-            .sort_by_key(|(timed, running)| (timed.kind == TimerKind::Fire).then_some(running.age));
-        for (mut timed, running) in timers {
-            timed.left = running.left;
-            pieces.timers.push(timed);
-        }
+        let running = |column, index| play.timers[play.range(column).start + index];
+        let Unpacked { mut pieces, places, .. } =
+            self.columns.unpack(&play.state, |_, column, index| running(column, index).left);
+        let mut timers = Vec::from_iter(pieces.timers.drain(..).zip(places));
+        timers.sort_by_key(|&(timed, (column, index))| {
+            (timed.kind == TimerKind::Fire).then(|| running(column, index).age)
+        });
+        pieces.timers.extend(timers.into_iter().map(|(timed, _)| timed));
         let columns = &self.columns;
         let shape = (columns.program, columns.plan, &columns.layout);
         self.decoder.assemble(shape, &columns.pool, &pieces).map_err(|_| Halt::LIMIT)?;
@@ -167,18 +177,18 @@ impl Player<'_, '_, '_> {
     /// Each outcome of a step.
     pub fn step(&mut self, play: &Play, input: Input) -> Result<Vec<(Move, Play)>, Halt> {
         self.model.effort.spend(12 + play.state.len() as u64 / 16)?;
-        let start = Course {
-            play: play.clone(),
-            draws: vec![],
-            changed: BTreeSet::new(),
-            is_active: false,
-        };
         let courses = match input {
-            Input::Act(event) => self.apply(event, start)?,
-            Input::Wait(ticks) => self.tick(start, ticks, true)?,
+            Input::Act(event) => self.apply(event, Course::new(play))?,
+            Input::Wait(ticks) => self.tick(Course::new(play), ticks, true)?,
         };
-        let mut ends = vec![];
-        for mut course in self.settle(courses)? {
+        let (mut courses, mut ends) = (self.settle(courses)?, vec![]);
+        if self.model.columns.plan.may_reenter {
+            courses = self.apply_to_all(Event::Reenter, courses)?;
+            if courses.iter().any(|course| course.is_active) {
+                courses = self.settle(courses)?;
+            }
+        }
+        for mut course in courses {
             self.close_gaps(&mut course.play)?;
             for index in 0..course.play.timers.len() {
                 let column = course.play.timers[index].column;
@@ -190,6 +200,16 @@ impl Player<'_, '_, '_> {
         Ok(ends)
     }
 
+    pub fn any_step(
+        &mut self,
+        play: &Play,
+        input: Input,
+        random: &mut Generator,
+    ) -> Result<(Move, Play), Halt> {
+        let mut ends = self.step(play, input)?;
+        Ok(ends.swap_remove(random.up_to(ends.len() as u64 - 1) as usize))
+    }
+
     /// How long the player can wait in one step: until a timer is due, if no other tick does anything.
     pub fn longest_wait(&mut self, play: &Play) -> Result<Option<i64>, Halt> {
         Ok(if self.is_busy(play)? { Some(1) } else { self.model.next_due(play) })
@@ -198,18 +218,13 @@ impl Player<'_, '_, '_> {
     /// Whether a tick does anything though no timer is due.
     pub fn is_busy(&mut self, play: &Play) -> Result<bool, Halt> {
         let columns = &self.model.columns;
-        if columns.plan.clock == Default::default() && !columns.layout.ticks.contains(&true) {
-            return Ok(false);
+        if play.timers.iter().any(|it| columns.agenda(it.column, play.state[it.column]).is_fresh) {
+            return Ok(true);
         }
-        let start = Course {
-            play: play.clone(),
-            draws: vec![],
-            changed: BTreeSet::new(),
-            is_active: false,
-        };
         let is_same =
-            |course: &Course| course.play.hashes() == play.hashes() && course.draws.is_empty();
-        Ok(!self.tick(start, 0, false)?.iter().all(is_same))
+            |course: &Course| course.play.values() == play.values() && course.draws.is_empty();
+        Ok(self.model.columns.may_be_busy()
+            && !self.tick(Course::new(play), 0, false)?.iter().all(is_same))
     }
 
     fn apply(&mut self, event: usize, course: Course) -> Result<Vec<Course>, Halt> {
@@ -300,6 +315,9 @@ impl Player<'_, '_, '_> {
             if columns.content(columns.layout.start(position) + piece::TURN) == Content::Turn {
                 delivered = self.apply_to_all(Event::Tick(position), delivered)?;
             }
+        }
+        if self.model.columns.plan.has_space {
+            delivered = self.apply_to_all(Event::Overlaps, delivered)?;
         }
         Ok(delivered)
     }

@@ -110,8 +110,13 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
     }
 
     pub fn first(&self, set: Set) -> Option<Vec<Value>> {
+        self.pick(set, |_| 0)
+    }
+
+    /// One state of a set. `choose` says which of so many values to take.
+    pub fn pick(&self, set: Set, choose: impl FnMut(usize) -> usize) -> Option<Vec<Value>> {
         let mut state = vec![0; self.model.columns.len()];
-        for (level, value) in self.diagrams.first(set)? {
+        for (level, value) in self.diagrams.pick(set, choose)? {
             state[self.column(level as usize)] = value;
         }
         Some(state)
@@ -225,6 +230,16 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
         Ok(())
     }
 
+    /// Says whether it does anything in any state.
+    fn apply_if_active(&mut self, pass: &mut Pass, event: usize) -> Result<bool, Halt> {
+        let active = self.learned(event, pass.set)?.active;
+        let is_active = self.diagrams.outside(pass.set, active) != pass.set;
+        if is_active {
+            self.apply(pass, event)?;
+        }
+        Ok(is_active)
+    }
+
     fn step(&mut self, set: Set, kind: Kind) -> Result<(Set, Step), Halt> {
         let mut pass = Pass { set, step: Step::default(), changed: BTreeSet::new() };
         match kind {
@@ -234,12 +249,22 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
         }
         if !pass.set.is_empty() {
             self.settle(&mut pass)?;
+            if self.model.columns.plan.may_reenter {
+                let event = self.model.event(Event::Reenter);
+                if self.apply_if_active(&mut pass, event)? {
+                    self.settle(&mut pass)?;
+                }
+            }
             pass.step.events = pass.step.stages.len();
             self.close_gaps(&mut pass)?;
             let agendas = self.agendas();
             let rest = self.mapping(agendas, |model, column, value| {
                 Ok(Vec::from_iter(model.columns.rested(column, value)?))
             })?;
+            // A timer that is still due has been overlooked, and its plays would be lost.
+            if kind == Kind::Tick && !self.diagrams.outside(pass.set, rest).is_empty() {
+                return Err(Halt::Diverged);
+            }
             self.advance(&mut pass, rest);
         }
         self.check()?;
@@ -306,9 +331,14 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
         };
         pass.changed.extend(timed.iter().filter(|&&column| !waits(self.model, column)));
         let begin = self.mapping(timed, |model, column, value| {
-            let begun = model.columns.begun(column, value)?;
-            let may_stay = begun.is_empty() || begun.contains(&value);
-            Ok(if waits(model, column) { Vec::from_iter(may_stay.then_some(value)) } else { begun })
+            let mut begun = model.columns.begun(column, value)?;
+            if waits(model, column) {
+                // A value that no tick begins with is left alone, so that the column may be too.
+                let is_unused = begun.is_empty();
+                begun.retain(|&next| !model.columns.agenda(column, next).is_stirred);
+                begun.extend(is_unused.then_some(value));
+            }
+            Ok(begun)
         })?;
         self.advance(pass, begin);
         for position in 0..positions {
@@ -337,6 +367,10 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
                 let event = self.model.event(Event::Tick(position));
                 self.apply(pass, event)?;
             }
+        }
+        if self.model.columns.plan.has_space {
+            let event = self.model.event(Event::Overlaps);
+            self.apply(pass, event)?;
         }
         Ok(())
     }
@@ -371,11 +405,7 @@ impl<'m, 'a, 'e> Space<'m, 'a, 'e> {
             let (mut position, mut is_active) = (0, false);
             while position < self.model.columns.positions {
                 if let Some(test) = self.model.test_after(position, &pass.changed) {
-                    let active = self.learned(test, pass.set)?.active;
-                    if self.diagrams.outside(pass.set, active) != pass.set {
-                        is_active = true;
-                        self.apply(pass, test)?;
-                    }
+                    is_active |= self.apply_if_active(pass, test)?;
                 }
                 position += 1;
             }

@@ -69,13 +69,7 @@ impl Model<'_, '_> {
         let (columns, mut starters) = (&self.columns, vec![]);
         for (event, knowledge) in &self.events {
             if parts.iter().any(|&part| knowledge.written.contains(&columns.shared_agenda(part))) {
-                match *event {
-                    Event::Expire(position) => starters.extend(columns.part(&play.state, position)),
-                    Event::Deliver(column) => {
-                        starters.extend(columns.parts_in(&play.state, column))
-                    }
-                    Event::Act(..) | Event::Tick(_) | Event::Test(_) | Event::Property(_) => {}
-                }
+                starters.extend(event.timed_parts(columns, &play.state));
             }
         }
         starters

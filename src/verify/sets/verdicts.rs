@@ -91,7 +91,9 @@ impl<'r, 'm, 'a, 'e, 'l> Round<'r, 'm, 'a, 'e, 'l> {
                 round.invariant(property, index, all, &steps)?
             };
             // Play is not followed past a fault.
-            if faulted.is_empty() || matches!(found, Ok(Answer::Finding(_)) | Err(_)) {
+            if matches!(answers.faults, Some(Answer::Holds))
+                || matches!(found, Ok(Answer::Finding(_)) | Err(_))
+            {
                 note(&mut answers.properties[index], found);
             }
         }

@@ -1,11 +1,21 @@
 //! How much of `now` a snapshot must keep.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
 use super::Relevance;
-use crate::flow::{Aspect, Atom, Demand, Place, magnitude};
+use crate::flow::{Aspect, Atom, Demand, Place};
 use crate::runtime::snapshot::Clock;
 
+/// Each costs a search of sets a timer.
+const MOST_MARKS: usize = 8;
+
+/// By moment: the ages, in order, between which no code can tell one from another.
+pub type MarksByMoment = FxHashMap<Place, Vec<i64>>;
+
 impl Relevance<'_> {
-    pub(super) fn clock(&self, may_reenter: bool) -> Clock {
+    pub(super) fn clock(&self, may_reenter: bool) -> (Clock, MarksByMoment) {
         let mut resets = vec![];
         for (&place, cell) in &self.graph.cells {
             if let Place::Of(object, Aspect::Key(_)) = place
@@ -13,13 +23,42 @@ impl Relevance<'_> {
                 && self.matters[cell.node as usize]
                 && (cell.is_given_a_number || may_reenter || self.code.placed(object).is_none())
             {
-                resets.push(magnitude(&cell.values.without(&Atom::Stamp)).unwrap_or(i64::MAX));
+                let constants = cell.values.without(&Atom::Stamp).ints();
+                resets.push(constants.map_or(i64::MAX, |all| all.into_iter().max().unwrap_or(0)));
             }
         }
         let demands =
             self.graph.notes.demands.iter().filter(|demand| self.matters[demand.0 as usize]);
-        let bounded = clock(demands.map(|demand| demand.1), resets.into_iter().max());
-        bounded.filter(|_| !self.matters(Place::ExactTime)).unwrap_or(Clock::EXACT)
+        let reset = resets.into_iter().max();
+        let bounded = clock(demands.map(|demand| demand.1), reset);
+        let Some(clock) = bounded.filter(|_| !self.matters(Place::ExactTime)) else {
+            return (Clock::EXACT, MarksByMoment::default());
+        };
+        let mut marks = self.marks();
+        // The age that a constant gives a moment depends on the very tick.
+        if let Some(mut ticks) = marks.remove(&Place::Now)
+            && reset.is_none_or(|constant| constant + clock.memory <= 0)
+        {
+            ticks.retain(|tick| (1..clock.horizon).contains(tick));
+            ticks.push(clock.horizon);
+            marks.insert(Place::Now, ticks);
+        }
+        (clock, marks)
+    }
+
+    fn marks(&self) -> MarksByMoment {
+        let mut all = FxHashMap::<Place, Option<BTreeSet<i64>>>::default();
+        for marks in self.graph.notes.marks.iter().filter(|it| self.matters[it.user as usize]) {
+            let known = all.entry(marks.moment).or_insert(Some(BTreeSet::new()));
+            match (known.as_mut(), &marks.ages) {
+                (Some(known), Some(ages)) => known.extend(ages),
+                _ => *known = None,
+            }
+        }
+        let few = |(moment, ages): (Place, Option<BTreeSet<i64>>)| {
+            Some((moment, Vec::from_iter(ages.filter(|ages| ages.len() <= MOST_MARKS)?)))
+        };
+        all.into_iter().filter_map(few).collect()
     }
 }
 

@@ -31,8 +31,8 @@ pub struct Slice {
     pub hosts: Vec<HostId>,
     /// By part: those of the conditions and actions that have one.
     pub footprints: FxHashMap<(usize, FnId), Footprint>,
-    /// Whether any step may run code that no footprint shows.
-    pub has_hidden_effects: bool,
+    /// Whether a `when` or a `wait until` may ask the host.
+    pub polls_host: bool,
     /// By part, and by key or for the entity itself: the code for whose sake alone it is kept.
     pub risks: FxHashMap<(usize, Option<Home>), Span>,
     /// The level's, less what the things that were left out may use up.
@@ -153,7 +153,7 @@ impl Relevance<'_> {
             is_timed: notes.timed.iter().any(|&node| self.matters[node as usize])
                 || plan.may_reenter
                 || plan.clock != Default::default(),
-            has_hidden_effects: plan.may_reenter || polls_host,
+            polls_host,
             plan,
             actions,
             hosts,

@@ -9,9 +9,11 @@ impl Relevance<'_> {
     pub(super) fn plan(&self) -> Plan {
         let bodies = [false, true].map(|are_triggers| Place::Bodies { are_triggers });
         let may_reenter = self.graph.cells.get(&Place::Reenter).is_some_and(|cell| cell.is_written);
+        let (clock, mut marks) = self.clock(may_reenter);
         let mut plan = Plan {
             parts: self.kept.iter().map(|&object| self.part(object)).collect(),
-            clock: self.clock(may_reenter),
+            clock,
+            tick_marks: marks.remove(&Place::Now).unwrap_or_default(),
             has_ids: self.matters(Place::Ids),
             has_space: bodies.into_iter().chain([Place::Solids]).any(|place| self.matters(place)),
             may_reenter,
@@ -21,7 +23,8 @@ impl Relevance<'_> {
             if let Place::Of(object, aspect) = place
                 && let Some(part) = self.part_of(object)
             {
-                self.describe(&mut plan, part, aspect, cell);
+                let marks = marks.remove(&place).unwrap_or_default();
+                self.describe(&mut plan, part, aspect, cell, marks);
             }
         }
         plan
@@ -40,7 +43,14 @@ impl Relevance<'_> {
         }
     }
 
-    fn describe(&self, plan: &mut Plan, index: usize, aspect: Aspect, cell: &Cell) {
+    fn describe(
+        &self,
+        plan: &mut Plan,
+        index: usize,
+        aspect: Aspect,
+        cell: &Cell,
+        marks: Vec<i64>,
+    ) {
         let (schema, object, part) = (self.code.schema, self.kept[index], &mut plan.parts[index]);
         let matters = self.matters[cell.node as usize];
         let is_stamp = cell.values.has(&Atom::Stamp) && plan.clock != Clock::EXACT;
@@ -51,7 +61,8 @@ impl Relevance<'_> {
         match aspect {
             Aspect::Key(home) if matters && cell.is_written => {
                 let is_watched = self.is_watched[cell.node as usize];
-                part.keep(schema, self.code.key_at(object, home), is_stamp, is_watched);
+                part.keep(schema, self.code.key_at(object, home), is_stamp, is_watched).marks =
+                    marks;
             }
             Aspect::Cancel => part.cancels = matters && cell.is_written,
             Aspect::Wait(span) if !matters => part.idle_waits.push(span),

@@ -67,6 +67,7 @@ impl Slice {
             recipients: recipients.collect(),
             parts,
             clock: if mentions.now { Clock::EXACT } else { Clock::default() },
+            tick_marks: vec![],
             has_ids: mentions.ids,
             has_space: true,
             may_reenter: true,
@@ -77,7 +78,7 @@ impl Slice {
             is_timed: true,
             hosts: mentions.hosts,
             footprints: FxHashMap::default(),
-            has_hidden_effects: true,
+            polls_host: true,
             risks: FxHashMap::default(),
             limits: limits.clone(),
         }

@@ -8,6 +8,7 @@ mod reduction;
 mod sets;
 
 use levels::{Grammar, TANGLES};
+pub use reduction::Case;
 
 use super::report::{Kind, Step};
 use super::{Options, Report, Task, Verdict};

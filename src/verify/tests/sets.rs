@@ -101,6 +101,16 @@ fn a_library_that_reads_an_entity_just_removed_is_left_open() {
 }
 
 #[test]
+fn a_fault_that_only_the_sets_have_is_not_called_a_bug() {
+    let source = "entity victim { n: int = 1 }; flag armed; flag seen: int
+        action Arm if !armed { armed = true; remove victim }
+        when armed { seen = victim.n }
+        goal read: seen == 1";
+    let case = Case::up_to(source.into(), false, MOST_STATES);
+    assert_eq!((case.whole.verdict, check(&case)), (Verdict::Proved, Ok(Verdict::Inconclusive)));
+}
+
+#[test]
 fn a_goal_is_lost_just_where_a_softlock_ends() {
     let source = "flag key = true; flag out\n\
         action Drop if key { key = false }\n\

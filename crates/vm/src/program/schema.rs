@@ -246,6 +246,11 @@ impl KeyRole {
         self == Self::Flag { regional: false }
     }
 
+    /// The same, or a variable of the prompt.
+    pub fn outlasts_reentry(self) -> bool {
+        self.carries_over() || self == Self::Variable
+    }
+
     /// Whether the checker made the key up, so that nothing should show it.
     pub fn is_internal(self) -> bool {
         matches!(self, Self::Spent | Self::History(_) | Self::RowVariable)

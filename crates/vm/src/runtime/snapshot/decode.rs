@@ -10,7 +10,7 @@ use crate::runtime::ids::{NameId, TimerId};
 use crate::runtime::timers::{Message, Receiver, TimerKind, TimerState, frames};
 use crate::runtime::wiring::{Closure, Wire};
 use crate::runtime::{Builder, Handle, World};
-use crate::value::{Type, TypeId};
+use crate::value::{Shape, Type, TypeId};
 
 /// A decoder never frees what its last world held. It starts afresh once that is this many bytes.
 const MAX_GARBAGE: usize = 1 << 20;
@@ -46,6 +46,12 @@ impl Decoder {
     /// It fails only if a limit is reached.
     pub fn decode(&mut self, program: &Program, plan: &Plan, pool: &Pool, cells: &[u64]) -> Result {
         self.begin(program, plan, pool).build(cells)
+    }
+
+    /// Whether the entities of a part start with a shape.
+    pub(super) fn has_shape(&self, part: usize) -> bool {
+        let extra = self.prototypes[part].extra.as_ref();
+        extra.is_some_and(|extra| Shape::from_slots(&extra.shape).is_some())
     }
 
     /// Empties the world.
@@ -410,7 +416,7 @@ impl Decoding<'_> {
         Ok(self.world.builder(self.program).add_timer(&timer))
     }
 
-    fn space(&mut self, mut from: Reader) {
+    pub fn space(&mut self, mut from: Reader) {
         let mut contacts = vec![];
         while !from.is_empty() {
             let is_ignored = from.number() != 0;

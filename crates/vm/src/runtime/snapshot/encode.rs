@@ -1,7 +1,7 @@
 //! From a world to its cells.
 
 use super::pool::Writer;
-use super::{KeptKey, Local, Part, Plan, Pool, Recipient, TIMER_KINDS, UsedRoles, cell};
+use super::{Clock, KeptKey, Local, Part, Plan, Pool, Recipient, TIMER_KINDS, UsedRoles, cell};
 use crate::program::{FnId, InputId, Program};
 use crate::runtime::ids::{NameId, TimerId};
 use crate::runtime::timers::{Message, Receiver, TimerKind, frames};
@@ -180,7 +180,9 @@ impl<'a> Encoding<'a> {
         let world = self.world;
         world.with_key(self.program, entity, key.key, |slots| {
             if key.is_stamp {
-                cells[0] = self.plan.clock.relative(slots[0], world.now);
+                let clock = self.plan.clock;
+                let memory = key.marks.last().copied().unwrap_or(clock.memory);
+                cells[0] = Clock { memory, ..clock }.relative(slots[0], world.now);
             } else if key.is_numeric {
                 for (cell, slot) in cells.iter_mut().zip(slots) {
                     *cell = *slot;
@@ -376,7 +378,7 @@ impl<'a> Encoding<'a> {
         }
     }
 
-    fn space(&mut self) -> u64 {
+    pub fn space(&mut self) -> u64 {
         let world = self.world;
         let contacts = world.contacts().into_iter().map(|pair| (pair, false));
         for ((a, b), is_ignored) in contacts.chain(world.ignored_pairs().map(|pair| (pair, true))) {

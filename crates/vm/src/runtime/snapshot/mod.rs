@@ -12,7 +12,7 @@ mod uses;
 
 pub use decode::Decoder;
 pub use encode::Encoder;
-pub use pieces::{Layout, Pieces, Timed, piece};
+pub use pieces::{Layout, Pieces, Timed, head, piece};
 pub use plan::{Clock, EntityCells, KeptKey, Local, Origin, Part, Plan, Recipient, UsedRoles};
 pub use pool::Pool;
 pub use uses::{Job, Tracker, Use};

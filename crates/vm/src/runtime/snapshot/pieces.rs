@@ -12,6 +12,17 @@ use crate::runtime::ids::TimerId;
 use crate::runtime::timers::{Clock, TimerKind};
 use crate::runtime::{Handle, World};
 
+/// The first cells, which are about the whole world.
+pub mod head {
+    pub const NOW: usize = 0;
+    /// The pairs that overlap, or that ignore each other.
+    pub const SPACE: usize = 1;
+    /// Whether `reenter()` has been called in this step.
+    pub const REENTER: usize = 2;
+    /// From here to the first entity, they are left to the search.
+    pub const FREE: usize = 3;
+}
+
 /// These count from an entity's first cell.
 pub mod piece {
     /// Its part plus one, zero if there is no such entity, or [`GAP`].
@@ -34,8 +45,7 @@ pub mod piece {
 /// The timers that a decoder is given are this far apart in age, with the conditions between them.
 const SPACING: u64 = 1 << 24;
 
-/// Where each entity's cells lie. The first cell of all is the clock's. Every spawned entity has as
-/// many, with room for the keys of each class.
+/// Where each entity's cells lie. Every spawned entity has as many, with room for the keys of each class.
 pub struct Layout {
     /// By part: where a placed one starts, and where its keys start, counted from there.
     starts: Vec<usize>,
@@ -150,7 +160,8 @@ impl Decoder {
 impl Decoding<'_> {
     fn assemble(&mut self, layout: &Layout, pieces: &Pieces) -> Result<Vec<TimerId>> {
         let (plan, pool, cells) = (self.plan, self.pool, &pieces.cells);
-        self.world.now = cells[0] as i64;
+        self.world.now = cells[head::NOW] as i64;
+        self.world.wants_reenter = cells[head::REENTER] != 0;
         let is_taken = |&position: &usize| {
             position < layout.placed()
                 || cells.get(layout.start(position)).is_some_and(|&it| it != 0)
@@ -182,6 +193,7 @@ impl Decoding<'_> {
                 None => self.fire(serial, timer.left, &mut record)?,
             });
         }
+        self.space(pool.read(cells[head::SPACE]));
         self.world.builder(self.program).finish();
         Ok(ids)
     }
@@ -216,6 +228,9 @@ impl Decoding<'_> {
             self.world.tickers.unsettle(entity, rank, turn as u16 - 1);
         }
         self.world.refresh_ticking(self.program, entity);
+        if self.plan.has_space {
+            self.world.refresh_body(self.program, entity);
+        }
         Ok(())
     }
 }
@@ -241,7 +256,9 @@ impl Encoder {
         let Self { entities, numbers, out, .. } = self;
         let mut encoding = Encoding { program, plan, world, entities, numbers, out, pool };
         let (mut cells, mut timers) = (vec![0; layout.start(entities.len())], vec![]);
-        cells[0] = plan.clock.fold(world.now) as u64;
+        cells[head::NOW] = plan.clock.fold(world.now) as u64;
+        cells[head::SPACE] = if plan.has_space { encoding.space() } else { 0 };
+        cells[head::REENTER] = world.wants_reenter.into();
         let mut ids = vec![];
         for (position, &(entity, index)) in entities.iter().enumerate() {
             let start = layout.start(position);

@@ -15,6 +15,8 @@ pub struct Plan {
     /// The placed ones first, in order, from `world` on.
     pub parts: Vec<Part>,
     pub clock: Clock,
+    /// The same as a moment's [marks](KeptKey::marks), for `now` itself. The last is the horizon.
+    pub tick_marks: Vec<i64>,
     /// Whether entities keep their ids.
     pub has_ids: bool,
     /// Whether shapes matter.
@@ -71,6 +73,9 @@ pub struct KeptKey {
     pub is_numeric: bool,
     /// Whether it holds a moment, which is kept as its distance from now.
     pub is_stamp: bool,
+    /// For a moment: the ages, in order, from one to the next of which no code can tell a difference.
+    /// There are none if any age might matter.
+    pub marks: Vec<i64>,
     /// Whether a `when` or a `wait until` may read it.
     pub is_watched: bool,
 }
@@ -135,12 +140,28 @@ impl Part {
         self.origin != Origin::Spawned
     }
 
-    pub fn keep(&mut self, schema: &Schema, key: KeyId, is_stamp: bool, is_watched: bool) {
+    pub fn keep(
+        &mut self,
+        schema: &Schema,
+        key: KeyId,
+        is_stamp: bool,
+        is_watched: bool,
+    ) -> &mut KeptKey {
         let (types, found) = (&schema.types, &schema.keys[key]);
         let (home, ty, start) = (found.home, found.ty, self.size());
         let is_numeric = is_numeric(types, ty);
         let cells = start..start + if is_numeric { types.size(ty) } else { 1 };
-        self.keys.push(KeptKey { key, home, ty, cells, is_numeric, is_stamp, is_watched });
+        let marks = vec![];
+        self.keys.push_mut(KeptKey {
+            key,
+            home,
+            ty,
+            cells,
+            is_numeric,
+            is_stamp,
+            marks,
+            is_watched,
+        })
     }
 
     /// In cells.

@@ -8,12 +8,12 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Decoder, KeptKey, Layout, Part, Pieces, Plan, Pool, piece};
+use super::{Decoder, KeptKey, Layout, Part, Pieces, Plan, Pool, head, piece};
 use crate::program::{
     Builtin, Candidate, Choices, Home, HostId, InputId, Intrinsic, KeyRole, Native, Op, Pc,
     Program, Reg, Root,
 };
-use crate::runtime::fault::Result;
+use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{FrameKind, Task};
 use crate::runtime::ids::{NameId, TimerId};
 use crate::runtime::timers::{Receiver, TimerKind};
@@ -25,6 +25,8 @@ pub enum Use {
     Read(usize),
     /// The cell was stored to before it was read.
     Write(usize),
+    /// The cell of a moment was stored to, whether or not it was read first.
+    Stamp(usize),
     /// The timers of the entity at a position.
     Waits(usize),
     Fires(usize),
@@ -38,8 +40,12 @@ pub enum Job<'a> {
     /// Those that have no time left come due, in this order.
     Expire(&'a [usize]),
     Tick(usize),
+    /// All the exits, enters and stays of a tick.
+    Overlaps,
     /// One sweep over an entity's conditions.
     Test(usize),
+    /// Loads the level again, if that is wanted. The timers of the old world are left to the caller.
+    Reenter,
 }
 
 pub struct Tracker<'a> {
@@ -51,6 +57,8 @@ pub struct Tracker<'a> {
     entities: Vec<Handle>,
     /// By an entity's index: its position.
     positions: Vec<usize>,
+    /// By part: whether it starts with a shape.
+    has_shape: Vec<bool>,
     is_used: Vec<bool>,
     listed: FxHashSet<ClassId>,
     /// In order.
@@ -77,6 +85,7 @@ impl<'a> Tracker<'a> {
             inner,
             entities: vec![],
             positions: vec![],
+            has_shape: vec![],
             is_used: vec![false; before.cells.len() + layout.stride],
             listed: FxHashSet::default(),
             uses: vec![],
@@ -86,13 +95,15 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    /// Says whether the action was allowed, the condition held, or a `when` or `wait until` ran.
+    /// Says whether the action was allowed, the condition held, a `when` or `wait until` ran, or the
+    /// level was loaded.
     pub fn run(&mut self, decoder: &mut Decoder, pool: &Pool, job: &Job) -> Result<bool> {
         let program = self.program;
         let ids = decoder.assemble_timers((program, self.plan, self.layout), pool, self.before)?;
         self.entities.clone_from(&decoder.entities);
         let existing = self.entities.iter().enumerate().filter(|it| *it.1 != Handle::NONE);
         self.positions = existing.map(|(position, _)| position).collect();
+        self.has_shape = (0..self.plan.parts.len()).map(|part| decoder.has_shape(part)).collect();
         let world = &mut decoder.world;
         let made = |world: &World| {
             world.timers.next_serial + world.next_wire + u64::from(world.entities.next_id)
@@ -112,10 +123,16 @@ impl<'a> Tracker<'a> {
                 false
             }
             Job::Tick(position) => self.tick(world, position),
+            Job::Overlaps => self.overlaps(world)?,
             Job::Test(position) => self.test(world, position),
+            Job::Reenter => self.reenter(world),
         };
         self.steps = (world.budget.granted - world.budget.fuel).max(0) as u64;
-        self.made = made(world) - made_before;
+        self.made = made(world).saturating_sub(made_before);
+        if result && matches!(job, Job::Reenter) {
+            // A new entity may have the handle of an old one.
+            decoder.entities.fill(Handle::NONE);
+        }
         Ok(result)
     }
 
@@ -174,6 +191,42 @@ impl<'a> Tracker<'a> {
         false
     }
 
+    fn overlaps(&mut self, world: &mut World) -> Result<bool> {
+        self.read(head::SPACE);
+        self.bodies();
+        // Whether these are told of a stay depends on who listens.
+        let touching = world.contacts().into_iter().flat_map(<[u64; 2]>::from);
+        let mut overlaps = vec![];
+        let found = world.space.update(world.limits.contacts, &mut overlaps);
+        found.map_err(|_| Fault::new("too many pairs overlap"))?;
+        for entity in touching.chain(overlaps.iter().map(|overlap| overlap.receiver)) {
+            self.overlapped(Handle(entity));
+        }
+        for overlap in overlaps {
+            world.overlap_alone(self.program, self, overlap);
+        }
+        Ok(false)
+    }
+
+    /// Nothing of the old world is left but its time and the flags that last, so the load is not tracked.
+    fn reenter(&mut self, world: &mut World) -> bool {
+        self.read(head::REENTER);
+        if !world.wants_reenter {
+            return false;
+        }
+        let keys = &self.program.schema.keys;
+        self.keys(Handle::WORLD, |key| keys[key.key].role.outlasts_reentry(), false);
+        self.read(head::NOW);
+        self.members(|_, part| !part.is_placed());
+        let cells = self.layout.start(0)..self.layout.start(self.entities.len());
+        for cell in cells.chain([head::SPACE]) {
+            self.write(cell);
+        }
+        world.begin_settle();
+        world.run(self.program, self.inner);
+        true
+    }
+
     fn test(&mut self, world: &mut World, position: usize) -> bool {
         let entity = self.entity_at(position);
         self.piece(entity, piece::CONDITIONS);
@@ -204,6 +257,12 @@ impl<'a> Tracker<'a> {
         }
     }
 
+    fn write(&mut self, cell: usize) {
+        if !std::mem::replace(&mut self.is_used[cell], true) {
+            self.uses.push(Use::Write(cell));
+        }
+    }
+
     /// The position and the part of an entity that was there before the job.
     fn find(&mut self, entity: Handle) -> Option<(usize, usize)> {
         let position =
@@ -223,15 +282,13 @@ impl<'a> Tracker<'a> {
         let Some((position, part)) = self.find(entity) else { return };
         for key in self.plan.parts[part].keys.iter().filter(|key| is_meant(key)) {
             if key.is_stamp {
-                self.read(0);
+                self.read(head::NOW);
+                let cell = self.layout.key(position, part, key).start;
+                self.uses.extend(may_overwrite.then_some(Use::Stamp(cell)));
             }
             let is_overwritten = may_overwrite && self.program.schema.types.size(key.ty) == 1;
             for cell in self.layout.key(position, part, key) {
-                if !is_overwritten {
-                    self.read(cell);
-                } else if !std::mem::replace(&mut self.is_used[cell], true) {
-                    self.uses.push(Use::Write(cell));
-                }
+                if is_overwritten { self.write(cell) } else { self.read(cell) }
             }
         }
     }
@@ -259,6 +316,12 @@ impl<'a> Tracker<'a> {
         self.piece(entity, piece::WIRING);
     }
 
+    fn overlapped(&mut self, entity: Handle) {
+        if self.find(entity).is_some_and(|(_, part)| self.plan.parts[part].overlaps) {
+            self.hearers(entity);
+        }
+    }
+
     fn changes_state(&mut self, entity: Handle) {
         self.piece(entity, piece::STATE);
         self.timers(entity);
@@ -271,26 +334,28 @@ impl<'a> Tracker<'a> {
         self.hearers(entity);
         self.timers(entity);
         self.keys(entity, |_| true, false);
+        self.read(head::SPACE);
     }
 
     /// Notes which entities there are of some parts, and gives them.
-    fn members(&mut self, is_meant: impl Fn(&Part) -> bool) -> Vec<Handle> {
+    fn members(&mut self, is_meant: impl Fn(usize, &Part) -> bool) -> Vec<Handle> {
         let (parts, placed) = (&self.plan.parts, self.layout.placed());
-        let spawned =
-            if parts[placed..].iter().any(&is_meant) { self.entities.len() + 1 } else { 0 };
-        let positions = (0..placed).filter(|&part| is_meant(&parts[part])).chain(placed..spawned);
+        let is_meant = |&part: &usize| is_meant(part, &parts[part]);
+        let has_spawned = (placed..parts.len()).any(|part| is_meant(&part));
+        let spawned = if has_spawned { self.entities.len() + 1 } else { 0 };
+        let positions = (0..placed).filter(is_meant).chain(placed..spawned);
         let mut members = vec![];
         for position in positions {
             let entity = self.entity_at(position);
             let part = self.layout.part(&self.before.cells, position);
-            members.extend(part.filter(|&part| is_meant(&parts[part])).map(|_| entity));
+            members.extend(part.filter(is_meant).map(|_| entity));
         }
         members
     }
 
     fn of_class(&mut self, class: ClassId) -> Vec<Handle> {
         let program = self.program;
-        self.members(|part| program.is_subclass(part.class, class))
+        self.members(|_, part| program.is_subclass(part.class, class))
     }
 
     fn list(&mut self, class: ClassId) {
@@ -320,7 +385,8 @@ impl<'a> Tracker<'a> {
     /// Notes all that decides who bears a name.
     fn named(&mut self, pattern: &[u8]) {
         let fits = |name: &crate::value::Text| matches_wildcard(pattern, name.as_bytes());
-        let may_fit = |part: &Part| part.names.as_ref().is_none_or(|names| names.iter().any(fits));
+        let may_fit =
+            |_, part: &Part| part.names.as_ref().is_none_or(|names| names.iter().any(fits));
         for entity in self.members(may_fit) {
             self.key(entity, Home::Builtin(Builtin::Name));
         }
@@ -330,7 +396,7 @@ impl<'a> Tracker<'a> {
     fn labels(&mut self) {
         let homes = [Builtin::Name, Builtin::Classname].map(Home::Builtin);
         let is_label = |key: &KeptKey| homes.contains(&key.home);
-        for entity in self.members(|part| part.keys.iter().any(is_label)) {
+        for entity in self.members(|_, part| part.keys.iter().any(is_label)) {
             self.keys(entity, is_label, false);
         }
     }
@@ -358,9 +424,19 @@ impl<'a> Tracker<'a> {
             |part: &Part, homes: &[Home]| part.keys.iter().any(|it| homes.contains(&it.home));
         let has_parents = self.plan.parts.iter().any(|part| keeps(part, &[parent]));
         let all =
-            if has_parents { self.members(|part| keeps(part, &places)) } else { vec![entity] };
+            if has_parents { self.members(|_, part| keeps(part, &places)) } else { vec![entity] };
         for entity in all {
             self.keys(entity, |key| places.contains(&key.home), false);
+        }
+    }
+
+    /// Notes all that decides what space each entity takes up.
+    fn bodies(&mut self) {
+        let homes = [Builtin::Shape, Builtin::Trigger, Builtin::Solid].map(Home::Builtin);
+        let is_spatial = |key: &KeptKey| key.home == Home::ORIGIN || homes.contains(&key.home);
+        let has_shape = self.has_shape.clone();
+        for entity in self.members(|at, part| has_shape[at] || part.keys.iter().any(is_spatial)) {
+            self.keys(entity, is_spatial, false);
         }
     }
 
@@ -413,15 +489,15 @@ impl Tracker<'_> {
                 }
             }
             Task::FinishRemoval => self.everything(this),
+            Task::Overlap(overlap) => self.overlapped(Handle(overlap.receiver)),
             // These go on with what has been noted, or are about entities that are new.
             Task::Nothing
             | Task::Call { .. }
             | Task::Deliver { .. }
             | Task::Transit { .. }
             | Task::EnterFirstState
-            | Task::EndOverlaps
-            | Task::Overlap(_) => {}
-            // No job has these.
+            | Task::EndOverlaps => {}
+            // No job that is tracked has these.
             Task::Start(_)
             | Task::Descend(_)
             | Task::Load
@@ -444,7 +520,7 @@ impl Tracker<'_> {
         };
         let is_name = |ty| program.schema.types.target_class(ty).is_some();
         match op {
-            Now { .. } => self.read(0),
+            Now { .. } => self.read(head::NOW),
             Placed { placed, .. } => self.placed(placed),
             ById { .. } => self.list(ClassId::ENTITY),
 
@@ -586,8 +662,9 @@ impl Tracker<'_> {
                 let sender = self.find(this).map(|(position, _)| Use::Fires(position));
                 self.uses.extend(sender);
             }
-            // A level in which these matter is not taken apart.
-            Ignore | Raycast | CanSee | Reenter => {}
+            Ignore => self.read(head::SPACE),
+            Raycast | CanSee => self.bodies(),
+            Reenter => self.read(head::REENTER),
             Abs | Sign | Min | Max | Clamp | Lerp | Floor | Ceil | Round | Sqrt | Sin | Cos | Tan
             | Exp | Log | Pow | Atan2 | Length | Dot | Distance | Cross | Normalize | Seconds
             | InSeconds | RoundTicks | RandomInt | RandomFloat | Chance | Len | StartsWith | EndsWith

@@ -6,6 +6,7 @@ use crate::program::{InputId, Program};
 use crate::runtime::fault::Result;
 use crate::runtime::frame::{Roles, Task};
 use crate::runtime::ids::TimerId;
+use crate::runtime::space::Overlap;
 use crate::runtime::timers::{Clock, Receiver};
 use crate::runtime::{Handle, Observer, World};
 use crate::value::Value;
@@ -64,6 +65,15 @@ impl World {
                 Ok(())
             });
         }
+    }
+
+    pub(crate) fn overlap_alone(
+        &mut self,
+        program: &Program,
+        observer: &mut dyn Observer,
+        overlap: Overlap,
+    ) {
+        self.run_alone(program, observer, |machine| machine.overlap(overlap, 0));
     }
 
     /// As in a sweep, a `when` that has run is tested again at once.

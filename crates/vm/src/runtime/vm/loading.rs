@@ -1,7 +1,7 @@
 //! Loading a level: at first, and again on `reenter()` or `leave`.
 
 use super::Machine;
-use crate::program::{FnId, FnKind, KeyId, KeyRole, PlacedId};
+use crate::program::{FnId, FnKind, KeyId, PlacedId};
 use crate::runtime::fault::{Fault, Result};
 use crate::runtime::frame::{Roles, Task};
 use crate::runtime::{Handle, World};
@@ -88,7 +88,7 @@ impl Machine<'_> {
         let level = self.world.level(program);
         for &step in steps.iter().rev().filter(|&&step| schema.has_function(level, step)) {
             let is_kept = self.world.has_reentered
-                && matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if outlasts_reentry(schema.keys[key].role));
+                && matches!(schema.functions[step].kind, FnKind::Setup(Some(key)) if schema.keys[key].role.outlasts_reentry());
             if !is_kept {
                 self.world.agenda.push(Task::CallOn { entity, pc: program.entry(step) });
             }
@@ -112,7 +112,7 @@ impl Machine<'_> {
             }
             return Ok(());
         }
-        let keys = schema.world_keys().filter(|(_, key)| outlasts_reentry(key.role));
+        let keys = schema.world_keys().filter(|(_, key)| key.role.outlasts_reentry());
         let value = |key| without_entities(self.world.key_value(program, Handle::WORLD, key));
         let kept: Vec<_> = keys.map(|(key, _)| (key, value(key))).collect();
         let homes = kept.iter().map(|(key, _)| schema.keys[*key].home);
@@ -143,10 +143,6 @@ impl World {
         self.loads_in_a_row = old.loads_in_a_row;
         self.has_reentered = true;
     }
-}
-
-fn outlasts_reentry(role: KeyRole) -> bool {
-    role.carries_over() || role == KeyRole::Variable
 }
 
 /// Ids start again after a `reenter()`, so no reference may be carried over.
