@@ -80,7 +80,9 @@ impl<'a> Analysis<'a> {
         let (indices, len) = (index.values.ints(), row.members.len() as i64);
         let mut found = Val { node: self.join(entity.node, index.node), ..Val::default() };
         let owners = self.owners(&entity.values, key);
-        self.keep_links(&owners, key);
+        if must_exist {
+            self.keep_links(&owners, key);
+        }
         for &owner in owners.objects() {
             let mut held = self.read_key(owner, key).0;
             if let Some((owner, indices)) = self.code.placed_id(owner).zip(indices.as_ref()) {
