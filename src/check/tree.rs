@@ -263,11 +263,11 @@ pub struct Wire {
 
 pub use crate::program::Intrinsic;
 
-impl Expr {
-    /// Calls `visit` on each operand and sub-statement, in the order of evaluation.
-    pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+/// One list of the children serves for both kinds of reference.
+macro_rules! each_child {
+    ($visit:ident, $kind:expr, $($borrow:tt)+) => {{
         use ExprKind::*;
-        match &self.kind {
+        match $($borrow)+ $kind {
             Error | Const(_) | Local(_) | This | Caller | Activator | Now | Placed(_) | ById(_)
             | FlagRef(_) | Break | Continue | Goto(_) | SpendWire | Return(None) => {}
             Key { entity: only, .. }
@@ -284,7 +284,7 @@ impl Expr {
             | Fail(only)
             | Remove(only)
             | Wait(only)
-            | Listen { source: only, .. } => visit(only),
+            | Listen { source: only, .. } => $visit(only),
             Index { base: first, index: second }
             | Binary { left: first, right: second, .. }
             | Assign { place: first, value: second, .. }
@@ -292,44 +292,65 @@ impl Expr {
             | ForEach { over: first, body: second, .. }
             | Every { period: first, body: second }
             | When { condition: first, body: second } => {
-                [&**first, second].into_iter().for_each(visit);
+                $visit(first);
+                $visit(second);
             }
             List(all)
             | Concat(all)
             | Block(all)
             | Super { args: all, .. }
             | Host { args: all, .. }
-            | Intrinsic { args: all, .. } => all.iter().for_each(visit),
+            | Intrinsic { args: all, .. } => all.into_iter().for_each($visit),
             Call { receiver: first, args, .. }
             | Method { receiver: first, args, .. }
             | Emit { source: first, args, .. } => {
-                [&**first].into_iter().chain(args).for_each(visit)
+                $visit(first);
+                args.into_iter().for_each($visit);
             }
-            Compose(parts) => parts.iter().map(|part| &part.1).for_each(visit),
-            Spawn { keys, .. } => keys.iter().map(|key| &key.1).for_each(visit),
-            Map(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Compose(parts) => parts.into_iter().for_each(|(_, part)| $visit(part)),
+            Spawn { keys, .. } => keys.into_iter().for_each(|(_, value)| $visit(value)),
+            Map(pairs) => pairs.into_iter().flat_map(|(key, value)| [key, value]).for_each($visit),
             If { branches, otherwise } => {
-                let branches = branches.iter().flat_map(|(condition, body)| [condition, body]);
-                branches.chain(otherwise.as_deref()).for_each(visit);
+                let branches = branches.into_iter().flat_map(|(condition, body)| [condition, body]);
+                branches.for_each(&mut *$visit);
+                if let Some(otherwise) = otherwise {
+                    $visit(otherwise);
+                }
             }
-            ForRange { start, end, body, .. } => [&**start, end, body].into_iter().for_each(visit),
-
+            ForRange { start, end, body, .. } => {
+                [start, end, body].into_iter().for_each(|child| $visit(child));
+            }
             Nearest { point, radius, filter } => {
-                let filter = filter.as_ref().map(|filter| &*filter.1);
-                [&**point, radius].into_iter().chain(filter).for_each(visit);
+                $visit(point);
+                $visit(radius);
+                if let Some((_, filter)) = filter {
+                    $visit(filter);
+                }
             }
             WaitUntil { condition, within } => {
-                within.as_deref().into_iter().chain([&**condition]).for_each(visit);
+                within.into_iter().chain([condition]).for_each(|child| $visit(child));
             }
             Fire(fire) => {
-                let options = fire.delay.iter().chain(&fire.activator);
-                [&fire.target].into_iter().chain(&fire.args).chain(options).for_each(visit);
+                let self::Fire { target, args, delay, activator, .. } = $($borrow)+ **fire;
+                [target].into_iter().chain(args).chain(delay).chain(activator).for_each($visit);
             }
             Wire(wire) | Unwire(wire) => {
-                let options = wire.delay.iter().chain(&wire.times);
-                [&wire.source, &wire.target].into_iter().chain(options).for_each(visit);
+                let self::Wire { source, target, delay, times, .. } = $($borrow)+ **wire;
+                [source, target].into_iter().chain(delay).chain(times).for_each($visit);
             }
         }
+    }};
+}
+
+impl Expr {
+    /// Calls `visit` on each operand and sub-statement, in the order of evaluation.
+    pub fn each_child<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        each_child!(visit, self.kind, &);
+    }
+
+    #[cfg(feature = "tools")]
+    pub fn each_child_mut(&mut self, visit: &mut dyn FnMut(&mut Expr)) {
+        each_child!(visit, self.kind, &mut);
     }
 
     /// Calls `visit` on this expression and on everything inside it.

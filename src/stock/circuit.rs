@@ -54,6 +54,10 @@ impl Gate {
         Self::later(group, 0)
     }
 
+    pub fn fire(target: Field) -> Self {
+        Self::Relay { target, mode: TOGGLE, delay: 0 }
+    }
+
     pub fn later(group: GroupId, delay: i64) -> Self {
         Self::Relay { target: Field::Fires(group), mode: TOGGLE, delay }
     }
@@ -119,7 +123,7 @@ impl Circuit {
 
     /// A relay whose `target` is its state.
     pub fn switch(&mut self, name: String, target: Field) -> GroupId {
-        self.add(Label::Fixed(name), vec![Gate::Relay { target, mode: TOGGLE, delay: 0 }])
+        self.add(Label::Fixed(name), vec![Gate::fire(target)])
     }
 
     pub fn entities(&self) -> usize {

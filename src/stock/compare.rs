@@ -4,21 +4,23 @@
 //! same state and keys.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::hash::{Hash, Hasher};
 
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::logic::{Logic, Run};
-use super::scope::{Action, Scope};
+use super::logic::Logic;
+use super::origins::Origins;
+use super::pieces::{Input, Piece};
+use super::report::Searched;
+use super::scope::{Action, MOST_WAITING, Scope};
 use super::variables::mix;
-use crate::program::{InputId, KeyId, PlacedId, Program};
-use crate::runtime::{Collector, Event, EventKind, Handle, Target, TimerState, World};
+use crate::program::{InputId, PlacedId, Program};
+use crate::runtime::{Collector, Event, EventKind, Handle, Target, World};
 use crate::value::map_text::TimeText;
-use crate::value::{EntityRef, Type, Value};
+use crate::value::{EntityRef, Value};
 
-/// The times between inputs, in hundredths of a second, that a full search tries in turn.
-const PACES: [i64; 3] = [400, 100, 25];
-/// For each piece, and in bytes of worlds copied and kept.
+/// The times between inputs, in hundredths of a second, that are tried if every tick is too much.
+const BEATS: [i64; 3] = [400, 100, 25];
+/// For each of those two searches of a piece, and in bytes of worlds copied and kept.
 const MOST_MOVES: usize = 20_000;
 const MOST_COPIED: u64 = 1 << 33;
 const MOST_KEPT: usize = 1 << 28;
@@ -30,14 +32,7 @@ pub const INPUTS_IN_A_PLAY: usize = 100;
 struct Play {
     worlds: [World; 2],
     inputs: Vec<(i64, usize)>,
-    /// By timer of the source: the number of the input that led to it.
-    origins: FxHashMap<u64, usize>,
-    /// By moment of the scope: its tick, and the input that led to that.
-    moments: Vec<(i64, usize)>,
-    /// The last tick on which something happened, and the input that led to that.
-    last: (i64, usize),
-    /// Whether two inputs have led to something on one tick. The game may take either first.
-    has_tie: bool,
+    origins: Origins,
 }
 
 pub struct Comparison<'a> {
@@ -78,14 +73,7 @@ impl<'a> Comparison<'a> {
             twins.iter().map(|(&entity, &twin)| (worlds[1].placed(twin).0, entity)).collect(),
         ];
         deliver_early_fires(logic, programs[0], &mut worlds[0], &mut logs[0], &own[0]);
-        let start = Play {
-            worlds,
-            inputs: vec![],
-            origins: FxHashMap::default(),
-            moments: vec![],
-            last: (-1, 0),
-            has_tie: false,
-        };
+        let start = Play { worlds, inputs: vec![], origins: Origins::default() };
         let comparison = Self { logic, programs, twins, own, start };
         // A removal or a write comes earlier in the source, so only the uses are compared here.
         for log in &mut logs {
@@ -99,32 +87,88 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Tries every sequence of inputs at ever finer paces. It gives the finest that it could finish,
-    /// in ticks, and the number of situations that were met at it.
-    pub fn search(&self, scope: &Scope) -> Result<Option<(i64, usize)>, Difference> {
+    /// Tries every order of inputs: at every tick if it can, or else on the finest beat that it can.
+    pub fn search(&self, scope: &Scope, piece: &Piece) -> Result<Option<Searched>, Difference> {
+        let most_waiting = scope.has_queue().then_some(MOST_WAITING);
+        if self.try_all(self.hurried(scope, piece), scope, 1, &mut self.budget().0)? {
+            return Ok(Some(Searched { beat: None, most_waiting }));
+        }
+        let (rate, mut moves, mut best) = (self.logic.schema.tickrate, self.budget().0, None);
+        for ticks in BEATS.map(|it| (it * i64::from(rate) / 100).max(1)) {
+            if !self.try_all(self.start.clone(), scope, ticks, &mut moves)? {
+                break;
+            }
+            best = Some(Searched { beat: Some(ticks as f64 / f64::from(rate)), most_waiting });
+        }
+        Ok(best)
+    }
+
+    /// The most moves to make, and plays to keep.
+    fn budget(&self) -> (usize, usize) {
         let size: usize = self.start.worlds.iter().map(World::heap_size).sum::<usize>().max(1);
-        let affordable = usize::try_from(MOST_COPIED / size as u64).unwrap_or(usize::MAX);
-        let (mut moves, mut best) = (MOST_MOVES.min(affordable), None);
-        for pace in PACES.map(|it| (it * i64::from(self.logic.schema.tickrate) / 100).max(1)) {
-            let mut queue = VecDeque::from([self.start.clone()]);
-            let mut seen = FxHashSet::from_iter([self.situation(&self.start, scope)]);
-            while let Some(play) = queue.pop_front() {
-                for action in [None].into_iter().chain((0..scope.actions.len()).map(Some)) {
-                    if moves == 0 || queue.len() > MOST_KEPT / size {
-                        return Ok(best);
-                    }
-                    moves -= 1;
-                    let mut next = play.clone();
-                    if self.advance(&mut next, scope, action, pace)?
-                        && seen.insert(self.situation(&next, scope))
-                    {
-                        queue.push_back(next);
+        ((MOST_COPIED / size as u64).min(MOST_MOVES as u64) as usize, MOST_KEPT / size)
+    }
+
+    /// Has each button and trigger ready again on the next tick. That leaves out no order of inputs,
+    /// and there are far fewer situations.
+    fn hurried(&self, scope: &Scope, piece: &Piece) -> Play {
+        let (logic, mut play) = (self.logic, self.start.clone());
+        let is_paced = scope.machines.iter().any(|machine| machine.is_paced);
+        for &Action { entity, .. } in scope.actions.iter().filter(|_| !is_paced) {
+            // Its return is built as a delay of the true length.
+            let is_its_return = |input: &Input| matches!(*input, Input::Output(own, it) if own == entity && logic.schema.outputs[it].name == "OnReleased");
+            let mut keys = vec![];
+            if logic.is_a(entity, "ButtonBase") && !piece.inputs.iter().any(is_its_return) {
+                keys.push(("away", logic.value(entity, "home")));
+            } else if !logic.is_a(entity, "trigger_multiple") {
+                continue;
+            }
+            keys.extend((logic.number(entity, "wait") >= 0).then_some(("wait", Value::Time(1))));
+            for (side, entity) in [entity, self.twins[&entity]].into_iter().enumerate() {
+                let (program, world) = (self.programs[side], &mut play.worlds[side]);
+                let (schema, handle) = (&program.schema, world.placed(entity));
+                for &key in &schema.classes[schema.placed[entity].class].keys {
+                    let value = keys.iter().find(|it| it.0 == schema.keys[key].name);
+                    if let Some((_, value)) = value.filter(|_| world.exists(handle)) {
+                        _ = world.builder(program).initialise(handle, key, value);
                     }
                 }
             }
-            best = Some((pace, seen.len()));
         }
-        Ok(best)
+        play
+    }
+
+    /// One action or none on each beat. False if the moves do not suffice.
+    fn try_all(
+        &self,
+        start: Play,
+        scope: &Scope,
+        beat: i64,
+        moves: &mut usize,
+    ) -> Result<bool, Difference> {
+        let situation = |play: &Play| scope.situation(self.programs, &play.worlds);
+        let mut seen = FxHashSet::from_iter([(situation(&start), false)]);
+        let (mut queue, most_kept) = (VecDeque::from([start]), self.budget().1);
+        let choices = Vec::from_iter([None].into_iter().chain((0..scope.actions.len()).map(Some)));
+        while let Some(play) = queue.pop_front() {
+            if (queue.len() + 1) * choices.len() > *moves || queue.len() > most_kept {
+                return Ok(false);
+            }
+            *moves -= choices.len();
+            for &action in &choices {
+                let mut next = play.clone();
+                if self.advance(&mut next, scope, action, beat)?
+                    && !scope.has_long_queue(self.programs[0], &next.worlds[0])
+                    && let situation = situation(&next)
+                    // What follows a tie is judged less strictly.
+                    && !seen.contains(&(situation, false))
+                    && seen.insert((situation, next.origins.has_tie))
+                {
+                    queue.push_back(next);
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// Plays with seeded inputs, from a tick to several seconds apart.
@@ -154,12 +198,10 @@ impl<'a> Comparison<'a> {
         ticks: i64,
     ) -> Result<bool, Difference> {
         let mut logs = [(); 2].map(|()| Collector::tracing());
-        play.adopt_moments(self.programs[0], scope, 0);
+        let source = self.programs[0];
         if let Some(index) = action {
             let Action { entity, input, args } = &scope.actions[index];
             play.inputs.push((play.worlds[0].now(), index));
-            let origin = play.inputs.len();
-            play.note(origin);
             for (side, entity) in [*entity, self.twins[entity]].into_iter().enumerate() {
                 let (program, name) = (self.programs[side], &self.logic.schema.inputs[*input].name);
                 let input = program.schema.inputs.iter().position(|it| it.name == *name);
@@ -170,37 +212,13 @@ impl<'a> Comparison<'a> {
                     _ = driver.act(handle, input, args);
                 }
             }
-            play.adopt_timers(origin);
-            play.adopt_moments(self.programs[0], scope, origin);
+            play.origins.act(source, &play.worlds[0], scope, play.inputs.len());
         }
-        let mut left = ticks;
-        while left > 0 {
-            let world = &play.worlds[0];
-            let step = world.timers().filter_map(|timer| timer.left).fold(left, i64::min).max(1);
-            let due = world.timers().filter(|timer| timer.left == Some(step));
-            let origin = |timer: &TimerState| play.origins.get(&timer.serial).copied().unwrap_or(0);
-            let due = Vec::from_iter(
-                due.map(|it| (scope.may_tie(self.programs[0], world, &it), origin(&it))),
-            );
-            play.worlds[0].driver(self.programs[0], &mut logs[0]).tick(step as u64);
-            due.iter().filter(|timer| timer.0).for_each(|timer| play.note(timer.1));
-            for (at, moment) in scope.moments.iter().enumerate() {
-                let (tick, origin) = play.moments[at];
-                if moment.marks.contains(&play.worlds[0].now().saturating_sub(tick))
-                    && due.iter().any(|timer| timer.0)
-                {
-                    play.note(origin);
-                }
-            }
-            let origin = due.iter().max().map_or(0, |timer| timer.1);
-            play.adopt_timers(origin);
-            play.adopt_moments(self.programs[0], scope, origin);
-            left -= step;
-        }
+        play.origins.tick(source, &mut play.worlds[0], &mut logs[0], scope, ticks);
         play.worlds[1].driver(self.programs[1], &mut logs[1]).tick(ticks as u64);
         match self.differ(&logs) {
             None => Ok(true),
-            Some(_) if play.has_tie => Ok(false),
+            Some(_) if play.origins.has_tie => Ok(false),
             Some(what) => {
                 let after = play.inputs.iter().map(|&(tick, index)| {
                     let Action { entity, input, .. } = &scope.actions[index];
@@ -230,80 +248,6 @@ impl<'a> Comparison<'a> {
         Some(format!(
             "at {time}, `{entity}.{aspect}` has {source} in the level, and {built} in the map"
         ))
-    }
-
-    /// A hash of all that decides what a piece will do.
-    fn situation(&self, play: &Play, scope: &Scope) -> u64 {
-        let mut hasher = FxHasher::default();
-        play.has_tie.hash(&mut hasher);
-        for moment in &scope.moments {
-            moment.folded(moment.age(self.programs[0], &play.worlds[0])).hash(&mut hasher);
-        }
-        for (side, world) in play.worlds.iter().enumerate() {
-            let program = self.programs[side];
-            for (entity, keys) in &scope.keys[side] {
-                let handle = world.placed(*entity);
-                world.exists(handle).then(|| world.vtable(handle)).hash(&mut hasher);
-                for &key in keys.iter().filter(|_| world.exists(handle)) {
-                    hash_key(program, world, handle, key, &mut hasher);
-                }
-            }
-            let mut timers = vec![];
-            for timer in world.timers().filter(|timer| scope.has_timer(side, program, world, timer))
-            {
-                timers.push((
-                    timer.left,
-                    timer.owner.0,
-                    timer.pc,
-                    timer.was_true,
-                    timer.slots.to_vec(),
-                ));
-            }
-            timers.sort_unstable();
-            timers.hash(&mut hasher);
-        }
-        hasher.finish()
-    }
-}
-
-impl Play {
-    fn note(&mut self, origin: usize) {
-        let now = self.worlds[0].now();
-        self.has_tie |= self.last.0 == now && self.last.1 != origin;
-        self.last = (now, origin);
-    }
-
-    /// Credits the moments that have changed to an input.
-    fn adopt_moments(&mut self, program: &Program, scope: &Scope, origin: usize) {
-        let ticks = scope.moments.iter().map(|moment| moment.tick(program, &self.worlds[0]));
-        let known = |at: usize, tick| self.moments.get(at).copied().filter(|it| it.0 == tick);
-        self.moments =
-            ticks.enumerate().map(|(at, tick)| known(at, tick).unwrap_or((tick, origin))).collect();
-    }
-
-    /// Credits the timers that are new to an input, and forgets those that have ended.
-    fn adopt_timers(&mut self, origin: usize) {
-        let serials = self.worlds[0].timers().map(|timer| timer.serial);
-        self.origins =
-            serials.map(|it| (it, self.origins.get(&it).copied().unwrap_or(origin))).collect();
-    }
-}
-
-/// The entity that waits, and the function in which it does.
-pub fn run_of(program: &Program, world: &World, timer: &TimerState) -> Option<Run> {
-    let pc = timer.callers.first().map_or(timer.pc, |caller| caller.0);
-    Some((world.placed_id(timer.owner)?, program.site(pc.wrapping_sub(1))?.function))
-}
-
-fn hash_key(program: &Program, world: &World, entity: Handle, key: KeyId, hasher: &mut FxHasher) {
-    let (types, ty) = (&program.schema.types, program.schema.keys[key].ty);
-    if matches!(
-        types[ty],
-        Type::Text | Type::List(_) | Type::Map(..) | Type::Struct(_) | Type::Optional(_)
-    ) {
-        format!("{:?}", world.key_value(program, entity, key)).hash(hasher);
-    } else {
-        world.with_key(program, entity, key, |slots| slots[..types.size(ty)].hash(hasher));
     }
 }
 

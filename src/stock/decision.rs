@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::machine::{Cause, Machine, Move};
+use super::machine::{Cause, Machine, Move, Turn};
 use super::outputs::Output;
 use super::pieces::Input;
 use super::variables::Variable;
@@ -22,6 +22,9 @@ pub enum Act {
     Output(Output),
     Start(usize),
     Cancel(usize),
+    Turn(Turn),
+    /// Lets the next of a queue in, if one has left it.
+    Serve(usize),
     /// These two take a variable.
     Set(usize, i64),
     Add(usize, i64),
@@ -98,7 +101,17 @@ impl<'a> Decisions<'a> {
         let mut variables = Vec::from_iter(0..self.variables.len());
         variables.sort_by_key(|&at| std::cmp::Reverse(self.variables[at].words.len()));
         let effects = Vec::from_iter(&table.effects);
-        self.program(&table, &Vec::from_iter(0..moves.len()), &effects, &variables)
+        let mut acts =
+            self.program(&table, &Vec::from_iter(0..moves.len()), &effects, &variables)?;
+        // By now the state is the new one.
+        for &turn in moves.values().flat_map(|step| &step.turns) {
+            if let Turn::Leave(queue) = turn
+                && !acts.contains(&Act::Serve(queue))
+            {
+                acts.push(Act::Serve(queue));
+            }
+        }
+        Some(acts)
     }
 
     fn choice(&mut self, lists: Lists) -> Choice {
@@ -138,6 +151,13 @@ impl<'a> Decisions<'a> {
             add(None, &|_, step| {
                 let own = step.starts.iter().filter(|&&timer| machine.delays[timer].ticks == ticks);
                 [Some(own.map(|&timer| Act::Start(timer)).collect()), None, None]
+            });
+        }
+        let turns = moves.values().flat_map(|step| &step.turns);
+        for turn in IndexSet::<_, FxBuildHasher>::from_iter(turns) {
+            add(None, &|_, step| {
+                let own = step.turns.iter().filter(|&other| other == turn);
+                [Some(own.copied().map(Act::Turn).collect()), None, None]
             });
         }
         for (index, variable) in variables.iter().enumerate() {

@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::moments::{self, Moment};
 use super::{Refusal, refuse};
 use crate::compile::Level;
 use crate::digraph::{Graph, Node};
@@ -12,7 +11,7 @@ use crate::lint::{self, Wiring};
 use crate::program::{Builtin, FnId, FnKind, Home, InputId, OutputId, PlacedId, Schema};
 use crate::program::{KeyId, combinations};
 use crate::runtime::World;
-use crate::syntax::{FileKind, Span};
+use crate::syntax::{FileKind, Sources, Span};
 use crate::value::{ClassId, Text, Value};
 
 /// A function as one entity runs it.
@@ -45,12 +44,11 @@ pub struct Logic<'a> {
     active: FxHashSet<PlacedId>,
     /// The map's entities whose state the logic reads. The machines keep a copy of each.
     pub watched: Vec<PlacedId>,
-    pub moments: Vec<Moment>,
 }
 
 /// Whether some code or declaration is a part of a game's library.
-pub fn is_of_game(level: &Level, span: Span) -> bool {
-    let file = level.sources.file(span.file);
+pub fn is_of_game(sources: &Sources, span: Span) -> bool {
+    let file = sources.file(span.file);
     file.kind == FileKind::Library && !NOT_OF_A_GAME.contains(&file.name.as_str())
 }
 
@@ -62,7 +60,7 @@ impl<'a> Logic<'a> {
     ) -> Result<Self, Refusal> {
         let (program, schema) = (&level.program, &level.program.schema);
         let is_games = |class: ClassId| {
-            schema.classes[class].about.span.is_some_and(|span| is_of_game(level, span))
+            schema.classes[class].about.span.is_some_and(|span| is_of_game(&level.sources, span))
         };
         let is_in_map = Vec::from_iter(schema.placed.iter().map(|placed| {
             placed.class != ClassId::WORLD && schema.lineage(placed.class).any(is_games)
@@ -102,7 +100,6 @@ impl<'a> Logic<'a> {
             changed_by_game: FxHashSet::default(),
             active: FxHashSet::default(),
             watched: vec![],
-            moments: vec![],
             matters: vec![],
         };
         logic.matters = logic.find_what_matters();
@@ -112,7 +109,6 @@ impl<'a> Logic<'a> {
             logic.note_watched(run)?;
         }
         logic.require_fired_actions()?;
-        logic.moments = moments::find(&logic)?;
         Ok(logic)
     }
 
@@ -120,6 +116,16 @@ impl<'a> Logic<'a> {
         let is_maps = |place: &Place| matches!(*place, Place::Of(object, _) if self.placed(object).is_some_and(|it| self.is_in_map(it)));
         let in_map = self.graph.cells.iter().filter(|it| is_maps(it.0)).map(|it| it.1.node);
         self.needed_by(in_map.chain(self.graph.notes.faults.iter().map(|fault| fault.0)))
+    }
+
+    /// Whether the very number of the tick may affect the map.
+    pub fn needs_exact_time(&self) -> bool {
+        self.graph.cells.get(&Place::ExactTime).is_some_and(|it| self.matters[it.node as usize])
+    }
+
+    pub fn needs_time(&self) -> bool {
+        let mut demands = self.graph.notes.demands.iter();
+        self.needs_exact_time() || demands.any(|demand| self.matters[demand.0 as usize])
     }
 
     fn sort_runs(&mut self) {
@@ -145,7 +151,6 @@ impl<'a> Logic<'a> {
     }
 
     fn require_what_game_has(&self, run: Run) -> Result<(), Refusal> {
-        const TIME: &str = "use `wait`, `every`, or a state with `for` and `then`";
         const SPACE: &str =
             "draw a trigger in the map, and make an entity of the level its `target`";
         let lack = |what: &str, hint: &str| {
@@ -153,17 +158,13 @@ impl<'a> Logic<'a> {
         };
         if let FnKind::Reaction(output) = self.schema.functions[run.1].kind {
             if output == OutputId::ON_TICK {
-                return lack("no steady tick for `OnTick` to run on", TIME);
+                return lack("no way to hear another entity's `OnTick`", "use `every 1t`");
             } else if OutputId::ON_TRIGGERS.contains(&output) {
                 return lack("no shapes for the level's own entities", SPACE);
             }
         }
-        for (place, cell) in self.used(run) {
-            if place == Place::ExactTime && self.matters[cell.node as usize] {
-                return Err(moments::needs_clock(self.span_of(run)));
-            } else if place == Place::Solids {
-                return lack("no entity that casts a ray", SPACE);
-            }
+        if self.used(run).any(|cell| cell.0 == Place::Solids) {
+            return lack("no entity that casts a ray", SPACE);
         }
         for (place, _) in self.written(run) {
             if place == Place::Reenter {
@@ -295,7 +296,7 @@ impl<'a> Logic<'a> {
     }
 
     pub fn is_of_game(&self, span: Span) -> bool {
-        is_of_game(self.level, span)
+        is_of_game(&self.level.sources, span)
     }
 
     pub fn is_in_map(&self, entity: PlacedId) -> bool {
@@ -348,8 +349,12 @@ impl<'a> Logic<'a> {
         if self.source.is_library(span) { self.schema.placed[entity].span } else { span }
     }
 
-    /// The tick at which a `trigger_auto` fires. Nothing in a map happens before it.
     pub fn startup(&self) -> i64 {
-        (i64::from(self.schema.tickrate + 5) / 10).max(1)
+        startup(self.schema.tickrate)
     }
+}
+
+/// The tick at which a `trigger_auto` fires. Nothing in a map happens before it.
+pub fn startup(tickrate: u32) -> i64 {
+    (i64::from(tickrate + 5) / 10).max(1)
 }

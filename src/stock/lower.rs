@@ -5,7 +5,7 @@
 //! | A test | A relay, whose `target` a `trigger_changetarget` changes whenever the variable does |
 //! | A counted variable | A `game_counter` for each value at which some test changes |
 //! | Either, in Sven Co-op | A number in an `info_target`, which a `trigger_condition` tests |
-//! | A timer | A relay with a `delay`. No game can take its fire back, so a counter may swallow it |
+//! | A timer | See [`delays`](super::delays) |
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,8 +13,9 @@ use rustc_hash::FxHashMap;
 
 use super::circuit::{Circuit, Field, Gate, GroupId, Label};
 use super::decision::{Act, Decisions, Test};
+use super::delays::Delay;
 use super::logic::Logic;
-use super::machine::{Cause, Machine};
+use super::machine::{Cause, Machine, Turn};
 use super::outputs::{Effect, Output};
 use super::pieces::{Input, OFF, ON, Piece, SET};
 use super::variables::Variable;
@@ -46,8 +47,7 @@ struct Lowering<'a> {
     arrivals: BTreeMap<(usize, i64), GroupId>,
     /// Each variable and amount that is added one at a time.
     steps: BTreeSet<(usize, i64)>,
-    /// By timer: what comes due, what starts it and what cancels it.
-    timers: Vec<[GroupId; 3]>,
+    timers: Vec<Delay>,
 }
 
 /// Gives the group to fire for each input too. `outputs` are for the startup.
@@ -83,21 +83,26 @@ pub fn lower(
         let store = lowering.circuit.add(Label::Fixed(variable.name.clone()), vec![]);
         lowering.stores.push(store);
     }
-    (0..machine.delays.len()).for_each(|timer| lowering.add_timer(timer));
+    for timer in 0..machine.delays.len() {
+        let name = lowering.timer_name(timer);
+        lowering.timers.push(Delay::new(&mut lowering.circuit, machine, timer, &name));
+    }
     let mut entries = vec![];
     for (cause, acts) in machine.moves.keys().zip(&programs) {
-        match cause {
-            Cause::Input(input) => {
+        let (timer, role, group) = match *cause {
+            Cause::Input(ref input) => {
                 entries.push((input.clone(), lowering.body(acts, &lowering.input_name(input))));
+                continue;
             }
-            &Cause::Timer(timer) => {
-                let body = lowering.body(acts, &lowering.timer_name(timer, "done"));
-                lowering.circuit.groups[lowering.timers[timer][0]].gates.push(Gate::call(body));
-            }
-        }
+            Cause::Timer(timer) => (timer, "done", lowering.timers[timer].done),
+            Cause::Next(timer) => (timer, "next", lowering.timers[timer].next),
+        };
+        let body = lowering.body(acts, &format!("{}.{role}", lowering.timer_name(timer)));
+        lowering.circuit.groups[group].gates.push(Gate::call(body));
     }
-    let starts = machine.opening.iter().map(|&timer| Act::Start(timer));
-    let opening = Vec::from_iter(outputs.iter().cloned().map(Act::Output).chain(starts));
+    let mut opening = Vec::from_iter(outputs.iter().cloned().map(Act::Output));
+    opening.extend(machine.opening.starts.iter().copied().map(Act::Start));
+    opening.extend(machine.opening.turns.iter().copied().map(Act::Turn));
     if !opening.is_empty() {
         let body = lowering.body(&opening, &format!("{}.begin", piece.name));
         // Unless it is removed, it fires again each time that a saved game is loaded.
@@ -127,11 +132,11 @@ impl Lowering<'_> {
         }
     }
 
-    fn timer_name(&self, timer: usize, role: &str) -> String {
+    fn timer_name(&self, timer: usize) -> String {
         let span = self.machine.delays[timer].span;
         let is_own = !self.logic.source.is_library(span);
         let line = is_own.then(|| self.logic.level.sources.place(span).1.to_string());
-        format!("{}.wait{}.{role}", self.piece.name, line.unwrap_or_default())
+        format!("{}.wait{}", self.piece.name, line.unwrap_or_default())
     }
 
     fn body(&mut self, acts: &[Act], name: &str) -> GroupId {
@@ -148,8 +153,12 @@ impl Lowering<'_> {
     fn gates(&mut self, act: &Act, name: &str) -> Vec<Gate> {
         match *act {
             Act::Output(ref output) => vec![output_gate(output)],
-            Act::Start(timer) => vec![Gate::call(self.timers[timer][1])],
-            Act::Cancel(timer) => vec![Gate::call(self.timers[timer][2])],
+            Act::Start(timer) => vec![Gate::call(self.timers[timer].start)],
+            Act::Cancel(timer) => vec![Gate::call(self.timers[timer].cancel)],
+            Act::Turn(Turn::Join(timer)) => vec![Gate::call(self.timers[timer].join)],
+            Act::Turn(Turn::Leave(timer)) => vec![Gate::call(self.timers[timer].leave)],
+            Act::Turn(Turn::Wake(timer)) => vec![Gate::call(self.timers[timer].wake)],
+            Act::Serve(timer) => vec![Gate::call(self.timers[timer].serve)],
             Act::Test(test) => vec![Gate::call(self.test(test, name))],
             Act::Set(variable, _) | Act::Add(variable, _)
                 if self.tests.iter().all(|test| test.variable != variable) =>
@@ -267,47 +276,6 @@ impl Lowering<'_> {
             });
             self.circuit.groups[store].gates.extend(counters);
         }
-    }
-
-    fn add_timer(&mut self, timer: usize) {
-        let (ticks, overlaps) =
-            (self.machine.delays[timer].ticks, self.machine.delays[timer].overlaps);
-        let cancelling =
-            || self.machine.moves.values().flatten().filter(|it| it.1.cancels.contains(&timer));
-        let is_cancelled = cancelling().next().is_some();
-        let is_only_restarted = cancelling().all(|it| it.1.starts.contains(&timer));
-        let [done, start, cancel, count, gate, open] =
-            ["done", "start", "cancel", "count", "gate", "open"]
-                .map(|role| self.timer_name(timer, role));
-        let circuit = &mut self.circuit;
-        let done = circuit.add(Label::Free(done), vec![]);
-        let up_and_down = |counter, delay| {
-            [(ON, 0), (OFF, delay)].map(|(mode, delay)| Gate::Relay {
-                target: Field::Means(counter),
-                mode,
-                delay,
-            })
-        };
-        let (starting, cancelling) = if !is_cancelled {
-            (vec![Gate::later(done, ticks)], vec![])
-        } else if overlaps {
-            // The gate is shut while a cancel is younger than the delay.
-            let gate = circuit.switch(gate, Field::Fires(done));
-            let open = circuit.add(Label::Free(open), vec![Gate::point(gate, Field::Fires(done))]);
-            let counter =
-                circuit.add(Label::Fixed(count), vec![Gate::counter(0, 0, Field::Fires(open))]);
-            let shut = [Gate::point(gate, Field::nothing())].into_iter();
-            (vec![Gate::later(gate, ticks)], shut.chain(up_and_down(counter, ticks - 1)).collect())
-        } else {
-            // The count of the runs that are under way comes to zero as the last one ends.
-            let counter =
-                circuit.add(Label::Fixed(count), vec![Gate::counter(0, 0, Field::Fires(done))]);
-            let arm = (!is_only_restarted).then(|| Gate::point(counter, Field::Fires(done)));
-            let starting = arm.into_iter().chain(up_and_down(counter, ticks)).collect();
-            (starting, vec![Gate::point(counter, Field::nothing())])
-        };
-        let start = circuit.add(Label::Free(start), starting);
-        self.timers.push([done, start, circuit.add(Label::Free(cancel), cancelling)]);
     }
 }
 

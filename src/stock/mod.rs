@@ -3,35 +3,41 @@
 //! | Step | Modules |
 //! |---|---|
 //! | Tell the logic from the map, and split it | [`logic`], [`pieces`] |
-//! | List each piece's states and moves, by running it | [`machine`], on [`stepper`] |
-//! | Stand in for `now` with timers | [`moments`], [`clock`] |
+//! | List each piece's states and moves, by running it | [`search`], on [`stepper`], gives a [`machine`] |
+//! | Stand in for `now` with timers | [`timed`], [`readings`], [`clocks`] |
 //! | Choose variables for the states, and tests for the moves | [`variables`], [`decision`] |
-//! | Make entities of these, and wire them to the map | [`lower`], [`hooks`], [`circuit`], [`emit`] |
-//! | Play the result against the source | [`compare`] |
+//! | Make entities of these, and wire them to the map | [`lower`], [`delays`], [`hooks`], [`circuit`], [`emit`] |
+//! | Play the result against the source, and lint it | [`compare`], [`warnings`] |
 
 mod circuit;
-mod clock;
+mod clocks;
 mod compare;
 mod decision;
+mod delays;
 mod emit;
 mod hooks;
 mod logic;
 mod lower;
 mod machine;
-mod moments;
+mod origins;
 mod outputs;
 mod pieces;
 mod programs;
+mod readings;
 mod report;
 mod scope;
+mod search;
 mod stepper;
+mod timed;
 mod timers;
 mod variables;
+mod warnings;
+
+use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use circuit::Circuit;
-use clock::Clock;
 use compare::{Comparison, Difference};
 pub use emit::Emitter;
 use emit::MapEntities;
@@ -46,8 +52,8 @@ use timers::Timer;
 use variables::Variable;
 
 use crate::build::CheckedLevel;
-use crate::compile::{Level, compile};
-use crate::flow::{Aspect, Pin, Port};
+use crate::compile::Level;
+use crate::flow::{Aspect, Pin, Place, Port};
 use crate::maps::Game;
 use crate::maps::write::Entity;
 use crate::program::{PlacedId, Program};
@@ -73,21 +79,19 @@ struct Part {
     piece: Piece,
     machine: Machine,
     circuit: Circuit,
+    /// Their places in the built map, once that is written.
+    made: Range<usize>,
 }
 
-/// Builds a level without errors. `write` makes a map of the entities, and loads it again.
+/// Builds a level without errors, and gives the warnings that only the result has shown. `write`
+/// makes a map of the entities, and loads and lints it.
 pub fn build(
     source: &CheckedLevel,
     emitter: &Emitter,
-    mut write: impl FnMut(&[Entity]) -> Result<Level, Vec<Diagnostic>>,
-) -> Result<Summary, Vec<Diagnostic>> {
+    mut write: impl FnMut(&[Entity]) -> Result<(Level, Vec<Diagnostic>), Vec<Diagnostic>>,
+) -> Result<(Summary, Vec<Diagnostic>), Vec<Diagnostic>> {
     let CheckedLevel { loaded, checked, config, .. } = source;
-    let level = Level {
-        sources: loaded.sources.clone(),
-        program: compile(checked.schema.clone(), &checked.bodies)?,
-        bodies: checked.bodies.clone(),
-        names: checked.names.clone(),
-    };
+    let level = programs::without_ticks(source)?;
     let alone = |refusal: Refusal| vec![*refusal];
     let logic = &Logic::new(lint::Level::new(loaded, checked), &level, &config.options.limits)
         .map_err(alone)?;
@@ -106,21 +110,31 @@ pub fn build(
 
     let pieces = Pieces::new(logic).map_err(alone)?;
     let start = pieces.all[0].span;
-    let (program, functions) =
-        programs::isolated(logic, pieces.all.iter().flat_map(|it| &it.inputs))?;
-    let mut stepper = Stepper::new(logic, &program, functions, start).map_err(alone)?;
+    let isolated = programs::isolated(logic, pieces.all.iter().flat_map(|it| &it.inputs))?;
+    let mut stepper = Stepper::new(logic, &isolated, start).map_err(alone)?;
     let (parts, outputs) = explore(&mut stepper, pieces).map_err(alone)?;
-    let parts = connect(&stepper, emitter.game, &map, parts, &outputs).map_err(alone)?;
+    let mut parts = connect(&stepper, emitter.game, &map, parts, &outputs).map_err(alone)?;
     let mut summary =
         Summary::new(&stepper, emitter.game, map.in_game(), &parts, &outputs).map_err(alone)?;
 
     let own = Vec::from_iter(map.all.iter().map(|it| it.0).filter(|&it| it != PlacedId::WORLD));
     let circuits =
         Vec::from_iter(parts.iter().map(|it| (&it.piece.name[..], it.piece.span, &it.circuit)));
-    let built = write(&emitter.emit(map, &circuits))?;
-    check(logic, &programs::reference(logic)?, &built, &own, &parts, &mut summary)
-        .map_err(alone)?;
-    Ok(summary)
+    let (built, findings) = write(&emitter.emit(map, &circuits))?;
+    // The map's own entities come first, and the new ones last.
+    let placed = crate::id::enumerate::<PlacedId, _>(&built.program.schema.placed).skip(1);
+    let written = placed.filter(|it| built.sources.file(it.1.span.file).kind == FileKind::Map);
+    let written = Vec::from_iter(written.map(|it| it.0));
+    let twins: FxHashMap<_, _> = own.iter().copied().zip(written.iter().copied()).collect();
+    let end = written.last().map_or(0, |last| last.index() + 1);
+    let mut next = end - parts.iter().map(|part| part.circuit.entities()).sum::<usize>();
+    for part in &mut parts {
+        part.made = next..next + part.circuit.entities();
+        next = part.made.end;
+    }
+    let programs = [&programs::reference(logic)?, &built.program];
+    check(logic, programs, &twins, &parts, &mut summary).map_err(alone)?;
+    Ok((summary, warnings::in_source(logic, &built, findings, &twins, &parts)))
 }
 
 /// Gives each piece that can do anything with its machine, and the outputs of the startup.
@@ -136,10 +150,10 @@ fn explore(
     }
     let mut parts = vec![];
     for (piece, opening) in pieces.all.into_iter().zip(opening) {
-        let clock = Clock::new(stepper, &piece);
-        let is_idle = piece.inputs.is_empty() && opening.is_empty() && clock.moments.is_empty();
-        if parts.is_empty() || !is_idle {
-            let machine = machine::explore(stepper, &piece, clock, &start.cells, &opening)?;
+        let reads_now =
+            piece.runs.iter().any(|&run| stepper.logic.used(run).any(|it| it.0 == Place::Now));
+        if parts.is_empty() || !piece.inputs.is_empty() || !opening.is_empty() || reads_now {
+            let machine = search::explore(stepper, &piece, &start.snapshot.cells, &opening)?;
             parts.push((piece, machine));
         }
     }
@@ -192,7 +206,7 @@ fn connect(
         };
         let circuit = circuits.into_iter().min_by_key(Circuit::entities).ok_or_else(too_large)?;
         if circuit.entities() > 0 || !circuit.rewires.is_empty() {
-            connected.push(Part { piece, machine, circuit });
+            connected.push(Part { piece, machine, circuit, made: 0..0 });
         }
     }
     Ok(connected)
@@ -225,18 +239,11 @@ fn encodings(
 
 fn check(
     logic: &Logic,
-    reference: &Program,
-    built: &Level,
-    own: &[PlacedId],
+    programs: [&Program; 2],
+    twins: &FxHashMap<PlacedId, PlacedId>,
     parts: &[Part],
     summary: &mut Summary,
 ) -> Result<(), Refusal> {
-    // The map's own entities come first, and the new ones last.
-    let programs = [reference, &built.program];
-    let placed = crate::id::enumerate::<PlacedId, _>(&built.program.schema.placed).skip(1);
-    let written = placed.filter(|it| built.sources.file(it.1.span.file).kind == FileKind::Map);
-    let written = Vec::from_iter(written.map(|it| it.0));
-    let twins: FxHashMap<_, _> = own.iter().copied().zip(written.iter().copied()).collect();
     let differs = |at: Span, Difference { what, after }| -> Refusal {
         let after = if after.is_empty() { "no input".into() } else { after.join(", ") };
         let hint = format!(
@@ -247,22 +254,13 @@ fn check(
             .into()
     };
     let anywhere = parts.first().map(|part| part.piece.span).unwrap_or_default();
-    let comparison =
-        Comparison::new(logic, programs, &twins).map_err(|it| differs(anywhere, it))?;
-    let end = written.last().map_or(0, |last| last.index() + 1);
-    let mut next = end - parts.iter().map(|part| part.circuit.entities()).sum::<usize>();
-    for (Part { piece, machine, circuit }, cost) in parts.iter().zip(&mut summary.pieces) {
-        let made = next..next + circuit.entities();
-        next = made.end;
-        let mut scope =
-            Scope::new(logic, &piece.runs, piece.inputs.iter(), &twins, (programs[1], made));
-        scope.moments.clone_from(&machine.moments);
-        let found = comparison.search(&scope).map_err(|it| differs(piece.span, it))?;
-        let seconds = |ticks| ticks as f64 / f64::from(logic.schema.tickrate);
-        cost.searched = found.map(|(pace, situations)| Searched { gap: seconds(pace), situations });
+    let comparison = Comparison::new(logic, programs, twins).map_err(|it| differs(anywhere, it))?;
+    for (part, cost) in parts.iter().zip(&mut summary.pieces) {
+        let scope =
+            Scope::new(logic, &part.piece.runs, std::slice::from_ref(part), twins, programs[1]);
+        cost.searched =
+            comparison.search(&scope, &part.piece).map_err(|it| differs(part.piece.span, it))?;
     }
-    let inputs = parts.iter().flat_map(|part| &part.piece.inputs);
-    let mut whole = Scope::new(logic, &logic.runs, inputs, &twins, (programs[1], end..end));
-    whole.moments.extend(parts.iter().flat_map(|part| &part.machine.moments).cloned());
+    let whole = Scope::new(logic, &logic.runs, parts, twins, programs[1]);
     comparison.wander(&whole).map_err(|it| differs(anywhere, it))
 }

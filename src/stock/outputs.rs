@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::clocks::Clocks;
 use super::logic::Logic;
+use super::timed::Questions;
 use super::{Refusal, refuse};
 use crate::lint::wiring::is_pattern;
 use crate::maps::Game;
-use crate::program::{InputId, OutputId, PlacedId, Program};
+use crate::program::{HostId, InputId, OutputId, PlacedId, Program};
 use crate::runtime::{Draw, Event, EventKind, FaultKind, Handle, Observer, Target, World};
 use crate::syntax::Span;
 use crate::value::{EntityRef, Text, Value, map_text};
@@ -55,6 +57,9 @@ pub struct Recorder<'a> {
     pub writers: FxHashMap<(PlacedId, String), Span>,
     /// The first fault that was met.
     pub fault: Option<(Span, String)>,
+    questions: &'a Questions,
+    /// Without them, as in the load, `now` is the real tick.
+    pub clocks: Option<Clocks>,
 }
 
 impl Observer for Recorder<'_> {
@@ -70,6 +75,20 @@ impl Observer for Recorder<'_> {
         self.events.push(event);
     }
 
+    fn supplies(&self, host: HostId) -> bool {
+        self.questions.contains_key(&host)
+    }
+
+    fn call_host(&mut self, host: HostId, args: &[Value]) -> Result<Value, String> {
+        let question = &self.questions[&host];
+        let answer = self.clocks.as_mut().and_then(|clocks| {
+            let is_own = !self.logic.source.is_library(question.span);
+            clocks.at = if is_own { question.span } else { self.at };
+            clocks.operate(question.operation, args, question.result)
+        });
+        Ok(answer.unwrap_or(Value::None))
+    }
+
     fn draw(&mut self, world: &World, _: Draw) -> Option<Value> {
         let logic = self.logic;
         let mut spans = world.running(self.program).filter_map(|it| self.program.site(it.pc));
@@ -82,7 +101,12 @@ impl Observer for Recorder<'_> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(logic: &'a Logic<'a>, program: &'a Program, at: Span) -> Self {
+    pub fn new(
+        logic: &'a Logic<'a>,
+        program: &'a Program,
+        questions: &'a Questions,
+        at: Span,
+    ) -> Self {
         Self {
             logic,
             program,
@@ -91,6 +115,8 @@ impl<'a> Recorder<'a> {
             drawn_at: None,
             writers: FxHashMap::default(),
             fault: None,
+            questions,
+            clocks: None,
         }
     }
 
@@ -131,7 +157,7 @@ impl<'a> Recorder<'a> {
                     let hint = "place it, and let a key or a state say whether it is there";
                     return Err(refuse(at, "the game cannot `spawn` an entity").hint(hint).into());
                 }
-                EventKind::Host { name, .. } => {
+                EventKind::Host { name, .. } if !name.is_empty() => {
                     let error = refuse(at, format!("the game has no function `{name}`"));
                     return Err(error
                         .hint("fire an entity of the map that has this effect")

@@ -116,10 +116,6 @@ impl Pieces {
         let mut wide = vec![];
         for &run in &runs {
             link_ports(logic, run, &mut sets);
-            // A moment changes with its age, even if nothing writes it.
-            for moment in logic.moments.iter().filter(|moment| moment.is_used_by(logic, run)) {
-                sets.join(anchor_of(run), moment.place);
-            }
             let mut objects = FxHashSet::default();
             for (place, _) in logic.used(run) {
                 let Place::Of(object, aspect) = place else { continue };

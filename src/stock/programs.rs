@@ -1,34 +1,68 @@
-//! Two variants of a level's program, which differ from it only in what the map's entities ignore.
+//! The variants of a level's program that are run in its place.
 
 use rustc_hash::FxHashMap;
 
-use super::logic::Logic;
+use super::logic::{Logic, is_of_game};
 use super::pieces::Input;
+use super::timed::{self, Questions};
+use crate::build::CheckedLevel;
 use crate::check::tree::{Body, Expr, ExprKind, Fire};
-use crate::compile::compile;
-use crate::program::{About, FnId, FnKind, Function, InputId, Program};
+use crate::compile::{Level, compile};
+use crate::program::{About, FnId, FnKind, Function, InputId, OutputId, Program};
 use crate::syntax::ast::BinaryOp;
 use crate::syntax::{Diagnostic, Span};
 use crate::value::{ClassId, TypeId, Value};
 
-/// The level as it can be in the game, where nothing reaches the map before the startup.
-pub fn reference(logic: &Logic) -> Result<Program, Vec<Diagnostic>> {
-    compile(logic.schema.clone(), &guarded(logic, |tree| tree.block(vec![])))
+/// The level with `every 1t` for each `OnTick`, since the game has only delays.
+pub fn without_ticks(source: &CheckedLevel) -> Result<Level, Vec<Diagnostic>> {
+    let (sources, checked) = (source.loaded.sources.clone(), &source.checked);
+    let (mut schema, mut bodies) = (checked.schema.clone(), checked.bodies.clone());
+    for &id in checked.schema.classes.iter().flat_map(|class| &class.reactions) {
+        let reaction = &mut schema.reactions[id];
+        let function = &mut schema.functions[reaction.function];
+        if reaction.output == OutputId::ON_TICK && !is_of_game(&sources, function.span) {
+            function.kind = FnKind::Every;
+            reaction.output = function.state.map_or(OutputId::ON_SPAWN, |_| OutputId::ON_ENTER);
+            let (tree, code) = (Tree(function.span), &mut bodies[reaction.function.index()].code);
+            let period = tree.expr(ExprKind::Const(Value::Time(1)), TypeId::TIME).into();
+            *code = tree.expr(ExprKind::Every { period, body: code.clone().into() }, TypeId::VOID);
+        }
+    }
+    Ok(Level { sources, program: compile(schema, &bodies)?, bodies, names: checked.names.clone() })
 }
 
-/// The logic alone: of the map's entities, only those that it watches take fires. It gives a
-/// function for each input, to be run with the sender as `self`.
+/// The level as it can be in the game, where nothing reaches the map before the startup.
+pub fn reference(logic: &Logic) -> Result<Program, Vec<Diagnostic>> {
+    let checked = logic.source.checked;
+    compile(checked.schema.clone(), &guarded(logic, &checked.bodies, |tree| tree.block(vec![])))
+}
+
+/// The logic alone: of the map's entities, only those that it watches take fires.
+pub struct Isolated {
+    pub program: Program,
+    /// Each is to be run with the sender as `self`.
+    pub functions: FxHashMap<Input, FnId>,
+    pub questions: Questions,
+}
+
 pub fn isolated<'i>(
     logic: &Logic,
     inputs: impl Iterator<Item = &'i Input>,
-) -> Result<(Program, FxHashMap<Input, FnId>), Vec<Diagnostic>> {
-    let mut bodies = guarded(logic, |tree| {
+) -> Result<Isolated, Vec<Diagnostic>> {
+    let mut bodies = guarded(logic, &logic.level.bodies, |tree| {
         logic.watched.iter().fold(tree.leave(), |otherwise, &entity| {
             let sides = [ExprKind::This, ExprKind::Placed(entity)];
             tree.unless(tree.compare(BinaryOp::Equal, sides, TypeId::ENTITY), otherwise)
         })
     });
     let (mut schema, mut functions) = (logic.schema.clone(), FxHashMap::default());
+    let mut questions = Questions::default();
+    if logic.needs_time() {
+        let all = logic.schema.functions.iter().zip(&mut bodies);
+        for (_, body) in all.filter(|it| !logic.is_of_game(it.0.span)) {
+            timed::rewrite(&mut schema, body, &mut questions);
+        }
+    }
     for input in inputs {
         let placed = &logic.schema.placed[input.sender()];
         let function = Function {
@@ -44,13 +78,13 @@ pub fn isolated<'i>(
         functions.insert(input.clone(), crate::id::push(&mut schema.functions, function));
         bodies.push(Body { locals: vec![], code: Tree(placed.span).input(logic, input) });
     }
-    Ok((compile(schema, &bodies)?, functions))
+    Ok(Isolated { program: compile(schema, &bodies)?, functions, questions })
 }
 
 /// The level's code, in which each input of the game's classes ignores the logic before the startup,
 /// and then runs a guard.
-fn guarded(logic: &Logic, guard: impl Fn(Tree) -> Expr) -> Vec<Body> {
-    let (schema, mut bodies) = (logic.schema, logic.level.bodies.clone());
+fn guarded(logic: &Logic, bodies: &[Body], guard: impl Fn(Tree) -> Expr) -> Vec<Body> {
+    let (schema, mut bodies) = (logic.schema, bodies.to_vec());
     for (function, body) in schema.functions.iter().zip(&mut bodies) {
         if matches!(function.kind, FnKind::Input(_)) && logic.is_of_game(function.span) {
             let root = schema.lineage(function.class).filter(|&it| it != ClassId::ENTITY).last();

@@ -14,6 +14,8 @@ const HALF_LIFE_ROOM: usize = 900;
 const SVEN_ROOM: usize = 8192;
 /// For what appears in play: the player's weapons, shots, gibs, and each delayed fire.
 const RESERVE: usize = 100;
+/// The engine reuses an entity's room only after half a second, so a quick loop of delays takes more.
+const REUSES_A_SECOND: i64 = 2;
 
 /// What [`build`](crate::tools::build) has made. It prints as the command's summary.
 #[derive(Clone, Debug)]
@@ -47,10 +49,10 @@ pub struct PieceCost {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Searched {
-    /// The inputs came at multiples of this many seconds.
-    pub gap: f64,
-    /// How many different ones they led to.
-    pub situations: usize,
+    /// The inputs came at multiples of this many seconds, or with `None` at every tick.
+    pub beat: Option<f64>,
+    /// If handlers can pile up at a `wait until`: the most that were let wait.
+    pub most_waiting: Option<usize>,
 }
 
 impl Summary {
@@ -70,28 +72,31 @@ impl Summary {
         }));
         let made: usize = pieces.iter().map(|piece| piece.entities).sum();
         let room = if game == Game::Sven { SVEN_ROOM } else { HALF_LIFE_ROOM };
+        let (logic, rate) = (stepper.logic, i64::from(stepper.logic.schema.tickrate));
+        let loops = || parts.iter().flat_map(|part| part.machine.loops());
+        let reserve = RESERVE + loops().map(|it| rate / REUSES_A_SECOND / it).sum::<i64>() as usize;
         if let Some(Part { piece, circuit, .. }) =
             parts.iter().max_by_key(|it| it.circuit.entities())
             && made > 0
-            && own + made + RESERVE > room
+            && own + made + reserve > room
         {
             let (free, name, largest) =
-                (room.saturating_sub(own + RESERVE), &piece.name, circuit.entities());
+                (room.saturating_sub(own + reserve), &piece.name, circuit.entities());
             let message =
                 format!("the logic needs {made} entities, and the game has room for {free} more");
             let hint = format!(
-                "`{name}` needs {largest}. Of the game's {room}, the map takes {own}, and {RESERVE} are kept for play"
+                "`{name}` needs {largest}. Of the game's {room}, the map takes {own}, and {reserve} are kept for play"
             );
             return Err(refuse(piece.span, message).hint(hint).into());
         }
 
-        let logic = stepper.logic;
         let gates = || parts.iter().flat_map(|part| &part.circuit.groups).flat_map(|it| &it.gates);
         let has_delay = gates().any(|gate| matches!(gate, Gate::Relay { delay: 1.., .. }));
         let has_relay = gates().any(|gate| matches!(gate, Gate::Relay { .. }));
         let caveats = [
             (made > 0, "two inputs in one frame may be taken in either order"),
             (has_delay, "a delay may end a frame early or late"),
+            (loops().next().is_some(), "what repeats may fall behind, by up to a frame each time"),
             (!opening.is_empty(), "what the level does as it loads happens 0.1s later"),
             (
                 has_relay && game == Game::HalfLife,
@@ -118,12 +123,15 @@ impl fmt::Display for Summary {
         writeln!(f, "{:width$}  states  entities  compared with the level", "piece")?;
         for PieceCost { name, states, entities, searched } in &self.pieces {
             write!(f, "{name:width$}  {states:6}  {entities:8}  ")?;
-            match searched {
-                Some(Searched { gap, .. }) => {
-                    writeln!(f, "in every order of inputs, on a beat of {gap}s")?
-                }
-                None => writeln!(f, "in part: the shortest orders of inputs")?,
+            match searched.map(|it| it.beat) {
+                Some(None) => write!(f, "in every order of inputs, at every tick")?,
+                Some(Some(beat)) => write!(f, "in every order of inputs, on a beat of {beat}s")?,
+                None => write!(f, "in part: the shortest orders of inputs")?,
             }
+            if let Some(most) = searched.and_then(|it| it.most_waiting) {
+                write!(f, ", with up to {most} handlers waiting")?;
+            }
+            writeln!(f)?;
         }
         let made: usize = self.pieces.iter().map(|piece| piece.entities).sum();
         writeln!(

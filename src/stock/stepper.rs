@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
-
+use super::clocks::{Ages, Clocks, Holder, NOW};
 use super::logic::Logic;
-use super::moments::Moment;
 use super::outputs::{Emitted, Output, Recorder};
-use super::pieces::Input;
-use super::timers::Timer;
+use super::pieces::{Input, Piece};
+use super::programs::Isolated;
+use super::timers::{Timer, run_of};
 use super::{Refusal, refuse};
 use crate::flow::{Aspect, Place};
 use crate::id::enumerate;
-use crate::program::{Builtin, FnId, Home, InputId, PlacedId, Program};
+use crate::program::{Builtin, Home, InputId, PlacedId, Program};
 use crate::runtime::snapshot::{Clock, Decoder, Encoder, Origin, Part, Plan, Pool};
 use crate::runtime::snapshot::{Recipient, UsedRoles, cell};
 use crate::runtime::{Call, Handle, TimerKind, World};
@@ -29,19 +28,28 @@ pub struct Stepper<'a> {
     pub recorder: Recorder<'a>,
     encoder: Encoder,
     decoder: Decoder,
-    functions: FxHashMap<Input, FnId>,
+    isolated: &'a Isolated,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Trigger<'t> {
     Input(&'t Input),
     /// The timer at this place in the list comes due.
     Due(usize),
+    /// Only the conditions are tested.
+    Nothing,
 }
 
-pub struct Step {
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Snapshot {
     /// They hold no timer but the `when`s.
     pub cells: Vec<u64>,
+    pub ages: Ages,
+}
+
+#[derive(Default)]
+pub struct Step {
+    pub snapshot: Snapshot,
     pub outputs: Vec<Output>,
     /// By timer that was pending: whether it still is.
     pub is_left: Vec<bool>,
@@ -51,25 +59,19 @@ pub struct Step {
 }
 
 impl<'a> Stepper<'a> {
-    /// The program is [isolated](super::programs::isolated), with these functions for these inputs.
-    pub fn new(
-        logic: &'a Logic<'a>,
-        program: &'a Program,
-        functions: FxHashMap<Input, FnId>,
-        at: Span,
-    ) -> Result<Self, Refusal> {
-        let plan = plan(logic, functions.keys());
+    pub fn new(logic: &'a Logic<'a>, isolated: &'a Isolated, at: Span) -> Result<Self, Refusal> {
+        let (program, plan) = (&isolated.program, plan(logic, isolated.functions.keys()));
         let decoder = Decoder::new(program, &plan, logic.limits.clone())
             .map_err(|fault| refuse(at, String::from(fault)))?;
         Ok(Self {
-            functions,
-            recorder: Recorder::new(logic, program, at),
+            recorder: Recorder::new(logic, program, &isolated.questions, at),
             pool: Pool::default(),
             encoder: Encoder::default(),
             logic,
             program,
             plan,
             decoder,
+            isolated,
         })
     }
 
@@ -77,9 +79,13 @@ impl<'a> Stepper<'a> {
     pub fn start(&mut self) -> Result<Step, Refusal> {
         let mut world = World::new(self.program, 0, self.logic.limits.clone());
         world.driver(self.program, &mut self.recorder).load();
-        let loaded = self.finish(Some(&world), &[])?;
-        let lefts = loaded.started.iter().map(|timer| (timer, timer.ticks.unwrap_or(0)));
-        self.restore(&loaded.cells, lefts)?;
+        let mut loaded = self.finish(Some(&world), &[])?;
+        loaded.snapshot.cells = self.encode(Some(&world));
+        self.decode(&loaded.snapshot.cells)?;
+        self.add_timers(
+            loaded.started.iter().map(|timer| (timer, timer.ticks.unwrap_or(0))),
+            true,
+        )?;
         let (program, world) = (self.program, &mut self.decoder.world);
         world.driver(program, &mut self.recorder).tick(self.logic.startup() as u64);
         let mut outputs = [loaded.outputs, self.recorder.take(world)?.0].concat();
@@ -89,67 +95,146 @@ impl<'a> Stepper<'a> {
         }
         let mut step = self.finish(None, &[])?;
         outputs.append(&mut step.outputs);
+        step.snapshot.cells = self.encode(None);
         Ok(Step { outputs, ..step })
     }
 
+    /// Turns to a piece, with clocks of its own. It gives the cells without the others' `when`s.
+    pub fn turn_to(&mut self, piece: &Piece, cells: &[u64]) -> Result<Vec<u64>, Refusal> {
+        self.recorder.at = piece.span;
+        self.recorder.clocks = self.logic.needs_time().then(|| Clocks::new(self.logic));
+        self.decode(cells)?;
+        let (program, world) = (self.program, &self.decoder.world);
+        let before = Vec::from_iter(self.plan.parts.iter().map(|part| part.idle_waits.clone()));
+        for run in world.timers().filter_map(|timer| run_of(program, world, &timer)) {
+            let span = program.schema.functions[run.1].span;
+            if !piece.runs.contains(&run) && !self.logic.is_of_game(span) {
+                leave_out(&mut self.plan, Some(run.0), span);
+            }
+        }
+        let cells = self.encode(None);
+        self.plan.parts.iter_mut().zip(before).for_each(|(part, waits)| part.idle_waits = waits);
+        Ok(cells)
+    }
+
+    /// Of the pending `wait until`s, only those before `awake` are tested.
     pub fn step(
         &mut self,
-        cells: &[u64],
-        pending: &[&Timer],
+        Snapshot { cells, ages }: &Snapshot,
+        (pending, awake): (&[&Timer], usize),
         trigger: Trigger,
     ) -> Result<Step, Refusal> {
-        let left = |at| if matches!(trigger, Trigger::Due(due) if due == at) { 1 } else { FAR };
-        let mut cells = cells.to_vec();
-        if let Trigger::Due(_) = trigger {
-            // The timer takes a tick, after which all is to be as old as it is now.
-            cells[cell::NOW] -= 1;
-            for moment in self.logic.moments.iter().filter(|moment| moment.key.is_some()) {
-                if let Some(at) = self.cell(moment) {
-                    cells[at] = cells[at].wrapping_add(1);
-                }
+        let mut rounds = vec![];
+        if let Some(clocks) = &mut self.recorder.clocks {
+            clocks.ages.clone_from(ages);
+            if let Trigger::Due(due) = trigger
+                && let Some(ageing) = pending[due].ageing
+            {
+                rounds = clocks.pass(ageing.clock, ageing.mark);
             }
         }
-        let serials =
-            self.restore(&cells, pending.iter().enumerate().map(|it| (*it.1, left(it.0))))?;
+        self.decode(cells)?;
+        let left = |at| (pending[at], if trigger == Trigger::Due(at) { 1 } else { FAR });
+        let mut serials = self.add_timers((0..awake).map(left), true)?;
+        serials.extend(self.add_timers((awake..pending.len()).map(left), false)?);
         let (program, world) = (self.program, &mut self.decoder.world);
-        match trigger {
-            Trigger::Due(_) => _ = world.driver(program, &mut self.recorder).tick(1),
-            Trigger::Input(input) => {
-                let roles = [world.placed(input.sender()), Handle::NONE, world.player(program)];
-                if world.exists(roles[0]) {
-                    let call = Call { function: self.functions[input], roles, args: &[] };
-                    let done = world.driver(program, &mut self.recorder).command(call);
-                    done.map_err(|failure| refuse(self.recorder.at, failure))?;
+        if let Trigger::Input(input) = trigger {
+            let roles = [world.placed(input.sender()), Handle::NONE, world.player(program)];
+            if world.exists(roles[0]) {
+                let call = Call { function: self.isolated.functions[input], roles, args: &[] };
+                let done = world.driver(program, &mut self.recorder).command(call);
+                done.map_err(|failure| refuse(self.recorder.at, failure))?;
+            }
+        } else {
+            world.driver(program, &mut self.recorder).tick(1);
+        }
+        let mut step = self.finish(None, &serials)?;
+        self.keep_time(pending, &mut step)?;
+        if matches!(trigger, Trigger::Due(due) if step.is_left[due]) {
+            // Its clock still runs.
+            step.started.splice(..0, rounds);
+        }
+        step.started.sort_by_key(Timer::turn);
+        step.snapshot.cells = self.encode(None);
+        step.snapshot.cells[cell::NOW] = cells[cell::NOW];
+        Ok(step)
+    }
+
+    /// Gives a clock to whatever has kept `now`, and stops those that nothing reads any more.
+    fn keep_time(&mut self, pending: &[&Timer], step: &mut Step) -> Result<(), Refusal> {
+        let Recorder { clocks: Some(clocks), writers, at, .. } = &mut self.recorder else {
+            return Ok(());
+        };
+        let (logic, program, world) = (self.logic, self.program, &mut self.decoder.world);
+        let (mut kept, mut keys) = (vec![], vec![]);
+        for (part, entity) in self.plan.placed().filter(|it| world.exists(world.placed(it.1))) {
+            for key in self.plan.parts[part].keys.iter().map(|key| key.key) {
+                let mut value = world.key_value(program, world.placed(entity), key);
+                for reading in clocks.readings_in(&mut value) {
+                    let writer = writers.get(&(entity, logic.schema.keys[key].name.clone()));
+                    kept.push((reading, Holder::Key(entity, key), *writer.unwrap_or(at)));
+                    keys.push((entity, key, value.clone()));
                 }
             }
         }
-        self.finish(None, &serials)
+        let left = pending.iter().zip(&step.is_left).filter(|it| *it.1).map(|it| *it.0);
+        for timer in left.chain(&step.started) {
+            let holder = Holder::Wait(timer.owner, timer.pc);
+            let at = logic.own_span(timer.owner.unwrap_or_default(), timer.span(program));
+            kept.extend(timer.readings(clocks).into_iter().map(|reading| (reading, holder, at)));
+        }
+        let (new, timers) = clocks.keep(&kept)?.unwrap_or((NOW, vec![]));
+        for (entity, key, mut value) in keys {
+            clocks.replace(&mut value, &|_, reading| reading.with_clock(new));
+            let entity = world.placed(entity);
+            let stored = world.builder(program).initialise(entity, key, &value);
+            stored.map_err(|fault| refuse(*at, String::from(fault)))?;
+        }
+        for timer in &mut step.started {
+            let mut values = std::mem::take(&mut timer.values);
+            for (.., value) in &mut values {
+                clocks.replace(value, &|clocks, it| {
+                    timer.delay(clocks, it).map_or(it.with_clock(new), |ticks| it.after(ticks))
+                });
+            }
+            timer.values = values;
+        }
+        for (timer, is_left) in pending.iter().zip(&mut step.is_left) {
+            let Some(clock) = timer.ageing.map(|it| it.clock) else { continue };
+            *is_left = clocks.ages.present.contains_key(&clock) && clocks.base(clock) != new;
+        }
+        step.started.splice(..0, timers);
+        step.snapshot.ages = clocks.ages.clone();
+        clocks.require_few_marks()
     }
 
-    /// Where a snapshot keeps a moment, if that matters.
-    pub fn cell(&self, moment: &Moment) -> Option<usize> {
-        let Some((entity, key)) = moment.key else { return Some(cell::NOW) };
-        let parts = &self.plan.parts;
-        let part = parts.iter().position(|part| part.origin == Origin::Placed(entity))?;
-        let kept = parts[part].keys.iter().find(|kept| kept.key == key)?;
-        let earlier: usize = parts[..part].iter().map(Part::size).sum();
-        Some(cell::FIRST_ENTITY + earlier + kept.cells.start)
+    fn decode(&mut self, cells: &[u64]) -> Result<(), Refusal> {
+        let decoded = self.decoder.decode(self.program, &self.plan, &self.pool, cells);
+        decoded.map_err(|fault| refuse(self.recorder.at, String::from(fault)).into())
     }
 
-    fn restore<'t>(
+    fn encode(&mut self, world: Option<&World>) -> Vec<u64> {
+        let world = world.unwrap_or(&self.decoder.world);
+        self.encoder.encode(self.program, &self.plan, world, &mut self.pool);
+        self.encoder.cells[cell::FIRES] = 0;
+        self.encoder.cells.clone()
+    }
+
+    /// Gives their serial numbers.
+    fn add_timers<'t>(
         &mut self,
-        cells: &[u64],
         timers: impl Iterator<Item = (&'t Timer, i64)>,
+        are_awake: bool,
     ) -> Result<Vec<u64>, Refusal> {
-        let (program, at) = (self.program, self.recorder.at);
-        let decoded = self.decoder.decode(program, &self.plan, &self.pool, cells);
-        decoded.map_err(|fault| refuse(at, String::from(fault)))?;
-        let world = &mut self.decoder.world;
+        let (program, world) = (self.program, &mut self.decoder.world);
         let serials = Result::from_iter(timers.map(|it| it.0.add_to(program, world, it.1)));
-        world.builder(program).wake_conditions(TimerKind::Until);
-        serials.map_err(|failure| refuse(at, failure).into())
+        if are_awake {
+            world.builder(program).wake_conditions(TimerKind::Until);
+        }
+        serials.map_err(|failure| refuse(self.recorder.at, failure).into())
     }
 
+    /// All of a step but its snapshot.
     fn finish(&mut self, world: Option<&World>, earlier: &[u64]) -> Result<Step, Refusal> {
         let (logic, program) = (self.logic, self.program);
         let world = world.unwrap_or(&self.decoder.world);
@@ -158,13 +243,8 @@ impl<'a> Stepper<'a> {
         for timer in world.timers().filter(|timer| timer.kind != TimerKind::When) {
             let Some(site) = program.site(timer.pc.wrapping_sub(1)) else { continue };
             let owner = world.placed_id(timer.owner);
-            let origin = owner.map_or(Origin::Spawned, Origin::Placed);
-            if timer.kind != TimerKind::Fire
-                && let Some(part) = self.plan.parts.iter_mut().find(|part| part.origin == origin)
-                && let span = (Span { end: site.span.start + 1, ..site.span })
-                && !part.idle_waits.contains(&span)
-            {
-                part.idle_waits.push(span);
+            if timer.kind != TimerKind::Fire {
+                leave_out(&mut self.plan, owner, Span { end: site.span.start + 1, ..site.span });
             }
             let is_watched = owner.is_some_and(|owner| logic.watched.contains(&owner));
             if let Some(at) = earlier.iter().position(|&serial| serial == timer.serial) {
@@ -173,10 +253,17 @@ impl<'a> Stepper<'a> {
                 started.push(Timer::new(program, world, &timer));
             }
         }
-        self.encoder.encode(program, &self.plan, world, &mut self.pool);
-        let mut cells = self.encoder.cells.clone();
-        cells[cell::FIRES] = 0;
-        Ok(Step { cells, outputs, is_left, started, emitted })
+        Ok(Step { outputs, is_left, started, emitted, ..Step::default() })
+    }
+}
+
+/// Keeps an entity's timers at some place out of the snapshots.
+fn leave_out(plan: &mut Plan, owner: Option<PlacedId>, at: Span) {
+    let origin = owner.map_or(Origin::Spawned, Origin::Placed);
+    if let Some(part) = plan.parts.iter_mut().find(|part| part.origin == origin)
+        && !part.idle_waits.contains(&at)
+    {
+        part.idle_waits.push(at);
     }
 }
 
@@ -220,8 +307,7 @@ fn plan<'i>(logic: &Logic, inputs: impl Iterator<Item = &'i Input>) -> Plan {
         let runs = logic.runs.iter().filter(|run| run.0 == entity);
         part.handlers.extend(runs.map(|run| (run.1, both)));
         for key in keys {
-            let is_moment = logic.moments.iter().any(|it| it.key == Some((entity, key)));
-            part.keep(schema, key, is_moment, true);
+            part.keep(schema, key, false, true);
         }
         parts.push(part);
     }

@@ -1,16 +1,18 @@
 //! A wait or a delayed fire, apart from any world, so that it can come due in any state.
 
+use super::clocks::{ClockId, Clocks, START};
+use super::logic::Run;
+use super::readings::{Reading, each_leaf};
 use crate::program::{InputId, Pc, PlacedId, Program};
 use crate::runtime::{Handle, Message, Receiver, TimerKind, TimerState, World};
 use crate::syntax::Span;
 use crate::value::{ClassId, Text, TypeId, Value};
 
-/// A step of one of a piece's [moments](super::moments), from one age to another.
+/// What takes one of a piece's [clocks](super::clocks) to a mark.
 #[derive(Clone, Copy, Debug)]
 pub struct Ageing {
-    pub moment: usize,
-    pub from: i64,
-    pub to: i64,
+    pub clock: ClockId,
+    pub mark: i64,
     span: Span,
 }
 
@@ -32,7 +34,7 @@ pub struct Timer {
     callers: Vec<(Pc, u32)>,
     size: usize,
     /// Its arguments or locals, each with its first slot.
-    values: Vec<(usize, TypeId, Value)>,
+    pub values: Vec<(usize, TypeId, Value)>,
     /// With this, it is no timer of the VM's.
     pub ageing: Option<Ageing>,
 }
@@ -51,7 +53,14 @@ impl Timer {
         };
         let values = layout.into_iter().map(|(at, ty)| {
             let mut value = world.export(program, ty, &timer.slots[at..]);
-            renumber(&mut value, &placed);
+            // In a world from a snapshot, an entity's id is its place among the placed ones.
+            each_leaf(&mut value, &mut |leaf| {
+                let Value::Entity(entity) = leaf else { return };
+                match placed(Handle(entity.handle)) {
+                    Some(place) => entity.handle = Handle::of_removed(place.0).0,
+                    None => *leaf = Value::None,
+                }
+            });
             (at, ty, value)
         });
         let is_fire = timer.kind == TimerKind::Fire;
@@ -72,12 +81,12 @@ impl Timer {
         }
     }
 
-    pub fn ageing(moment: usize, from: i64, to: i64, span: Span) -> Self {
+    pub fn ageing(clock: ClockId, mark: i64, ticks: i64, span: Span) -> Self {
         Self {
             owner: None,
             kind: TimerKind::Wait,
             pc: 0,
-            ticks: Some(to.saturating_sub(from)),
+            ticks: Some(ticks),
             roles: [None; 2],
             name: Text::default(),
             entity: None,
@@ -86,7 +95,7 @@ impl Timer {
             callers: vec![],
             size: 0,
             values: vec![],
-            ageing: Some(Ageing { moment, from, to, span }),
+            ageing: Some(Ageing { clock, mark, span }),
         }
     }
 
@@ -124,10 +133,23 @@ impl Timer {
         Ok(serial)
     }
 
-    /// Of those that come due together, moments age first. Then go the waits, by entity, and the fires.
+    /// Of those that come due together, clocks go first. Then go the waits, by entity, and the fires.
     pub fn turn(&self) -> (bool, Option<PlacedId>) {
         let is_fire = self.kind == TimerKind::Fire;
         (is_fire, self.owner.filter(|_| !is_fire))
+    }
+
+    /// Those that need a clock while it is pending.
+    pub fn readings(&self, clocks: &Clocks) -> Vec<Reading> {
+        let all = self.values.iter().flat_map(|value| clocks.readings_in(&mut value.2.clone()));
+        all.map(|it| if self.delay(clocks, it).is_some() { it.with_clock(START) } else { it })
+            .collect()
+    }
+
+    /// A delay of a fixed length is a clock itself, but for a reading that may go round meanwhile.
+    pub fn delay(&self, clocks: &Clocks, reading: Reading) -> Option<i64> {
+        let goes_round = clocks.period(reading.from).or(clocks.period(reading.to)).is_some();
+        self.ticks.filter(|_| self.kind != TimerKind::Until && !goes_round)
     }
 
     pub fn span(&self, program: &Program) -> Span {
@@ -141,21 +163,8 @@ impl Timer {
     }
 }
 
-/// In a world from a snapshot, an entity's id is its place among the placed ones.
-fn renumber(value: &mut Value, placed: &dyn Fn(Handle) -> Option<PlacedId>) {
-    match value {
-        Value::Entity(entity) => match placed(Handle(entity.handle)) {
-            Some(place) => entity.handle = Handle::of_removed(place.0).0,
-            None => *value = Value::None,
-        },
-        Value::Struct { fields, .. } => {
-            fields.iter_mut().for_each(|it| renumber(&mut it.1, placed))
-        }
-        Value::List(items) => items.iter_mut().for_each(|item| renumber(item, placed)),
-        Value::Map(pairs) => pairs
-            .iter_mut()
-            .flat_map(|it| [&mut it.0, &mut it.1])
-            .for_each(|it| renumber(it, placed)),
-        _ => {}
-    }
+/// The entity that waits, and the function in which it does.
+pub fn run_of(program: &Program, world: &World, timer: &TimerState) -> Option<Run> {
+    let pc = timer.callers.first().map_or(timer.pc, |caller| caller.0);
+    Some((world.placed_id(timer.owner)?, program.site(pc.wrapping_sub(1))?.function))
 }

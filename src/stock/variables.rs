@@ -1,11 +1,11 @@
 //! Two ways to hold a machine's state: in the values that the source has, or in one number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::machine::{MOST_STATES, Machine, Move};
+use super::machine::{MOST_STATES, Machine, Move, State};
 use super::pieces::Piece;
 use super::stepper::Stepper;
 use super::{Refusal, refuse};
@@ -58,35 +58,60 @@ pub fn mix(number: u64) -> u64 {
 enum Content {
     /// Waits, wires, and how each `when` came out last.
     Activity,
-    /// How long the level has run.
+    /// The age of a clock.
     Time,
     Key(KeyId),
     State,
 }
 
-/// The cells that differ between states.
-fn columns(stepper: &Stepper, machine: &Machine) -> Vec<(Content, PlacedId, usize)> {
-    let (mut all, mut first) = (vec![], cell::FIRST_ENTITY);
+/// What differs between states, with its cell in each.
+fn columns(stepper: &Stepper, machine: &Machine) -> Vec<(Content, PlacedId, Vec<u64>)> {
+    let (mut all, states) = (vec![], &machine.states);
+    let mut add = |content, entity, cell: &mut dyn FnMut(&State) -> u64| {
+        let first = cell(&states[0]);
+        if states.iter().any(|state| cell(state) != first) {
+            all.push((content, entity, states.iter().map(cell).collect()));
+        }
+    };
+    let mut first = cell::FIRST_ENTITY;
     for part in &stepper.plan.parts {
         let Origin::Placed(entity) = part.origin else { continue };
-        all.push((Content::State, entity, first + cell::STATE));
-        all.push((Content::Activity, entity, first + cell::ACTIVITY));
-        for key in &part.keys {
-            all.extend(key.cells.clone().map(|at| (Content::Key(key.key), entity, first + at)));
+        let keys =
+            part.keys.iter().flat_map(|it| it.cells.clone().map(|at| (Content::Key(it.key), at)));
+        for (content, at) in
+            keys.chain([(Content::State, cell::STATE), (Content::Activity, cell::ACTIVITY)])
+        {
+            add(content, entity, &mut |state| state.snapshot.cells[first + at]);
         }
         first += part.size();
     }
-    all.push((Content::Activity, PlacedId::WORLD, first));
-    all.push((Content::Time, PlacedId::WORLD, cell::NOW));
-    all.retain(|&(.., at)| machine.states.iter().any(|cells| cells[at] != machine.states[0][at]));
-    all.sort_unstable();
+    let (world, mut orders) = (PlacedId::WORLD, IndexSet::<_, FxBuildHasher>::default());
+    add(Content::Activity, world, &mut |state| {
+        let mut order = Vec::from_iter(0..state.held.len());
+        order.sort_by_key(|&at| state.held[at]);
+        orders.insert_full(Some(order).filter(|it| !it.is_sorted())).0 as u64
+    });
+    for kind in BTreeSet::from_iter(states.iter().flat_map(|state| &state.held)) {
+        add(Content::Activity, world, &mut |it| {
+            it.held.iter().filter(|&it| it == kind).count() as u64
+        });
+    }
+    let (ages, cell) =
+        (states.iter().map(|it| &it.snapshot.ages), |age: Option<&i64>| *age.unwrap_or(&-1) as u64);
+    for clock in BTreeSet::from_iter(ages.clone().flat_map(|ages| ages.present.keys())) {
+        add(Content::Time, world, &mut |state| cell(state.snapshot.ages.present.get(clock)));
+    }
+    for pair in BTreeSet::from_iter(ages.flat_map(|ages| ages.past.keys())) {
+        add(Content::Time, world, &mut |state| cell(state.snapshot.ages.past.get(pair)));
+    }
+    all.sort_by_key(|column| (column.0, column.1));
     all
 }
 
 fn describe(stepper: &Stepper, content: Content, entity: PlacedId) -> String {
     let what = match content {
         Content::Activity => "waiting",
-        Content::Time => "now",
+        Content::Time => "age",
         Content::Key(key) if stepper.logic.schema.keys[key].role.is_internal() => "memory",
         Content::Key(key) => &stepper.logic.schema.keys[key].name,
         Content::State => "state",
@@ -100,8 +125,8 @@ fn describe(stepper: &Stepper, content: Content, entity: PlacedId) -> String {
 /// The keys and states of the source, less those that follow from the others.
 pub fn of_source(stepper: &Stepper, machine: &Machine) -> Vec<Variable> {
     let mut all = vec![];
-    for (content, entity, at) in columns(stepper, machine) {
-        let cells = || machine.states.iter().map(|cells| cells[at]);
+    for (content, entity, cells) in columns(stepper, machine) {
+        let cells = || cells.iter().copied();
         let is_number = matches!(content, Content::Key(key)
             if [TypeId::INT, TypeId::BOOL].contains(&stepper.logic.schema.keys[key].ty))
             && cells().all(|cell| (cell as i64).unsigned_abs() < LARGEST);
@@ -165,10 +190,11 @@ pub fn minimal(piece: &Piece, machine: &Machine) -> Option<Variable> {
 pub fn too_many(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Refusal {
     /// With fewer forms, it is the combinations that are many.
     const MANY: usize = 32;
-    let forms = |at: usize| FxHashSet::from_iter(machine.states.iter().map(|it| it[at])).len();
+    let forms = |cells| FxHashSet::<u64>::from_iter(cells).len();
     let columns = columns(stepper, machine).into_iter().rev();
-    let widest =
-        columns.map(|(content, entity, at)| (forms(at), content, entity)).max_by_key(|it| it.0);
+    let widest = columns
+        .map(|(content, entity, cells)| (forms(cells), content, entity))
+        .max_by_key(|it| it.0);
     let Some((forms, content, entity)) = widest.filter(|it| it.0 >= MANY) else {
         let message = format!("`{}` has more than {MOST_STATES} states", piece.name);
         let hint = "all that shares a value or an input is built as one; give its parts their own";

@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
-
 use super::Converted;
 use crate::api::{Result, locate_all};
 use crate::build::{BuildConfig, CheckedLevel, SourceErrors};
@@ -15,7 +13,7 @@ use crate::maps::{Format, write};
 use crate::stock::{self, Emitter, Summary};
 use crate::syntax::ast::DeclKind;
 use crate::syntax::{FileKind, Span};
-use crate::{FileSystem, Game, Options, convert};
+use crate::{FileSystem, Game, Options, convert, lint};
 
 /// The frames in a second at which the games' entities were recorded.
 const TICKRATE: u32 = 100;
@@ -92,7 +90,10 @@ pub fn build(
         config.options.tickrate.get_or_insert(TICKRATE);
     }
     let source = config.open(&unbuilt)?;
-    source.require_no_errors()?;
+    // What was written for another game has errors in Quake, which are beside the point.
+    if source.loaded.game != Some(Game::Quake) {
+        source.require_no_errors()?;
+    }
     let mut sources = source.loaded.sources.clone();
     let game = game(&source.loaded)
         .map_err(|error| SourceErrors { sources: sources.clone(), errors: vec![*error] })?;
@@ -114,41 +115,38 @@ pub fn build(
         flags: vec![],
         ..source.config.options.clone()
     };
-    let (mut bytes, mut warnings, mut lints) = (vec![], vec![], vec![]);
-    let summary =
-        stock::build(&source, &Emitter { game, tickrate, space, has_layers }, |entities| {
-            bytes = match into {
-                Some(map) => write::write_into(map, entities, &mut sources, &mut warnings),
-                None => write::write(
-                    entities,
-                    !convert::is_fragment(&source.loaded, &source.checked),
-                    &mut warnings,
-                ),
-            };
-            if warnings.iter().any(|found| found.is_error()) {
-                return Err(std::mem::take(&mut warnings));
-            }
-            let name = if has_layers { "built.map" } else { "built.ent" };
-            let unreadable = |why: &dyn std::fmt::Display| {
-                vec![stock::refuse(
-                    start(&source.loaded),
-                    format!("the built map cannot be loaded: {why}"),
-                )]
-            };
-            let map = CheckedLevel::from_bytes(name, &bytes, &options, files)
-                .map_err(|it| unreadable(&it))?;
-            if let Some(error) = map.fatal().first() {
-                return Err(unreadable(&error.message));
-            }
-            lints = map.diagnostics();
-            Level::compile(map.loaded.sources, map.checked).map_err(|it| unreadable(&it[0].message))
-        });
-    let summary = summary.map_err(|errors| SourceErrors { sources: sources.clone(), errors })?;
-    if !lints.is_empty() {
-        let old: FxHashSet<_> = source.diagnostics().into_iter().map(|it| it.message).collect();
-        lints.retain(|lint| !old.contains(&lint.message));
-    }
-    let diagnostics = [locate_all(&sources, &warnings), lints].concat();
+    let (mut bytes, mut warnings) = (vec![], vec![]);
+    let built = stock::build(&source, &Emitter { game, tickrate, space, has_layers }, |entities| {
+        bytes = match into {
+            Some(map) => write::write_into(map, entities, &mut sources, &mut warnings),
+            None => write::write(
+                entities,
+                !convert::is_fragment(&source.loaded, &source.checked),
+                &mut warnings,
+            ),
+        };
+        if warnings.iter().any(|found| found.is_error()) {
+            return Err(std::mem::take(&mut warnings));
+        }
+        let name = if has_layers { "built.map" } else { "built.ent" };
+        let unreadable = |why: &dyn std::fmt::Display| {
+            vec![stock::refuse(
+                start(&source.loaded),
+                format!("the built map cannot be loaded: {why}"),
+            )]
+        };
+        let map = CheckedLevel::from_bytes(name, &bytes, &options, files)
+            .map_err(|it| unreadable(&it))?;
+        if let Some(error) = map.fatal().first() {
+            return Err(unreadable(&error.message));
+        }
+        let findings = lint::findings(&map.loaded, &map.checked);
+        let level = Level::compile(map.loaded.sources, map.checked);
+        Ok((level.map_err(|it| unreadable(&it[0].message))?, findings))
+    });
+    let (summary, found) =
+        built.map_err(|errors| SourceErrors { sources: sources.clone(), errors })?;
+    let diagnostics = locate_all(&sources, &[warnings, found].concat());
     let detected_game = source.detected_game().map(|(name, game)| (name.into(), game));
     Ok(Built {
         detected_game,
