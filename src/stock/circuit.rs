@@ -95,6 +95,8 @@ pub enum Label {
     Fixed(String),
     /// The map fires this name. With an empty one, the group needs no fire.
     Given(Text),
+    /// The same, for the name of an entity of the logic.
+    Own(Text),
 }
 
 pub struct Group {
@@ -145,7 +147,7 @@ impl Circuit {
                 let is_fixed = match label {
                     Label::Free(_) => is_call,
                     Label::Fixed(_) => true,
-                    Label::Given(_) => false,
+                    Label::Given(_) | Label::Own(_) => false,
                 };
                 for mut gate in self.groups[group].gates.clone() {
                     gate.fields().into_iter().for_each(|field| has_changed |= self.shorten(field));
@@ -160,11 +162,18 @@ impl Circuit {
             rewires.iter_mut().for_each(|rewire| has_changed |= self.shorten(&mut rewire.value));
             self.rewires = rewires;
         }
+        // The map's fire must still find something.
+        for group in self.groups.iter_mut().filter(|group| group.gates.is_empty()) {
+            if matches!(group.label, Label::Own(_)) {
+                group.gates.push(Gate::other("info_target", []));
+            }
+        }
     }
 
     /// Empties the groups that nothing reaches, and counts the keys that name each of the others.
     fn sweep(&mut self) -> Vec<usize> {
-        let is_given = |&group: &GroupId| matches!(self.groups[group].label, Label::Given(_));
+        let is_given =
+            |&group: &GroupId| matches!(self.groups[group].label, Label::Given(_) | Label::Own(_));
         let given = (0..self.groups.len()).filter(is_given);
         let mut pending =
             Vec::from_iter(given.chain(self.rewires.iter().filter_map(|it| it.value.group())));

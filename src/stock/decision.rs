@@ -3,7 +3,7 @@
 //! A move is split into effects, such as what it does to one target or one variable. Each effect
 //! tests only the variables that decide it, so independent values do not multiply.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -145,9 +145,9 @@ impl<'a> Decisions<'a> {
                 [(!must_cancel).then(Vec::new), may_cancel.then(|| vec![Act::Cancel(*timer)]), None]
             });
         }
-        // Timers that come due together do so in the order in which they were started.
+        // Timers that come due in one frame do so in the order in which they were started.
         let lengths = moves.values().flat_map(|it| &it.starts).map(|&it| machine.delays[it].ticks);
-        for ticks in IndexSet::<_, FxBuildHasher>::from_iter(lengths) {
+        for ticks in BTreeSet::from_iter(lengths) {
             add(None, &|_, step| {
                 let own = step.starts.iter().filter(|&&timer| machine.delays[timer].ticks == ticks);
                 [Some(own.map(|&timer| Act::Start(timer)).collect()), None, None]

@@ -130,7 +130,7 @@ impl Emitter {
             let names = Vec::from_iter(circuit.groups.iter().map(|group| match &group.label {
                 _ if group.gates.is_empty() => Text::default(),
                 Label::Free(wish) | Label::Fixed(wish) => fresh_name(wish, &mut taken),
-                Label::Given(name) => name.clone(),
+                Label::Given(name) | Label::Own(name) => name.clone(),
             }));
             let text = |field: &Field| match field {
                 Field::Text(text) => text.as_bytes().to_vec(),

@@ -81,7 +81,7 @@ impl Hooks<'_> {
         let (logic, keys) = (self.logic, &self.logic.schema.keys);
         senders.sort_by_key(|sender| keys[sender.1].role != KeyRole::Rest);
         let first = senders[0].2;
-        self.circuit.add(Label::Given(name.clone()), vec![Gate::call(first)]);
+        self.circuit.add(Label::Own(name.clone()), vec![Gate::call(first)]);
         for (entity, key, body) in senders.into_iter().filter(|sender| sender.2 != first) {
             let is_shared = logic.named(name).iter().any(|&other| logic.is_in_map(other));
             let key = keys[key]

@@ -7,6 +7,7 @@ use crate::compile::Level;
 use crate::digraph::{Graph, Node};
 use crate::flow::{Aspect, Cell, Dependences, Object, Pin, Place, Port, Scope};
 use crate::limits::Limits;
+use crate::lint::wiring::LinkKind;
 use crate::lint::{self, Wiring};
 use crate::program::{Builtin, FnId, FnKind, Home, InputId, OutputId, PlacedId, Schema};
 use crate::program::{KeyId, combinations};
@@ -109,6 +110,7 @@ impl<'a> Logic<'a> {
             logic.note_watched(run)?;
         }
         logic.require_fired_actions()?;
+        logic.require_only_fires_from_map()?;
         Ok(logic)
     }
 
@@ -229,6 +231,21 @@ impl<'a> Logic<'a> {
                 let message = format!("in the game, no player can do the action `{name}`");
                 let hint = "fire it from a button or a trigger of the map";
                 return Err(refuse(self.span_of(run), message).hint(hint).into());
+            }
+        }
+        Ok(())
+    }
+
+    /// An entity of the logic is not in the game, where only a fire at its name can stand for it.
+    fn require_only_fires_from_map(&self) -> Result<(), Refusal> {
+        for link in self.wiring.all_key_links().filter(|link| self.is_in_map(link.source)) {
+            let named = self.named(link.names);
+            let is_logic = !named.is_empty() && named.iter().all(|&it| !self.is_in_map(it));
+            if is_logic && link.kind != LinkKind::Fire && link.is_needed(self.source) {
+                let message =
+                    format!("in the game, the map can do nothing to `{}` but fire it", link.names);
+                let hint = "make it the `target` of a relay, and do the rest in its `input Use`";
+                return Err(refuse(link.span, message).hint(hint).into());
             }
         }
         Ok(())

@@ -10,9 +10,6 @@ use super::pieces::Input;
 use super::stepper::Snapshot;
 use crate::syntax::Span;
 
-/// A piece with more states than this is taken to have no bound.
-pub const MOST_STATES: usize = 20_000;
-
 #[derive(Default)]
 pub struct Machine {
     /// It starts in the first.

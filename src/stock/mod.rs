@@ -44,7 +44,7 @@ use emit::MapEntities;
 use logic::Logic;
 use machine::Machine;
 use outputs::Output;
-use pieces::{Piece, Pieces};
+use pieces::{Input, Piece, Pieces};
 pub use report::{PieceCost, Searched, Summary};
 use scope::Scope;
 use stepper::Stepper;
@@ -188,6 +188,11 @@ fn connect(
     let (logic, mut connected) = (stepper.logic, vec![]);
     for (index, (piece, machine)) in parts.into_iter().enumerate() {
         let (opening, mut circuits) = (if index == 0 { opening } else { &[] }, vec![]);
+        let is_silent = machine.moves.values().flatten().all(|step| step.1.outputs.is_empty());
+        let has_name = piece.inputs.iter().any(|input| matches!(input, Input::Use { .. }));
+        if is_silent && opening.is_empty() && !has_name {
+            continue;
+        }
         for variables in encodings(stepper, game, &piece, &machine) {
             if let Some((mut circuit, entries)) =
                 lower::lower(logic, game, (&piece, &machine), &variables, opening)

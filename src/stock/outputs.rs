@@ -200,6 +200,13 @@ impl<'a> Recorder<'a> {
                     .into());
             }
         };
+        let is_gate = |&&entity: &&PlacedId| logic.is_a(entity, "multisource");
+        if let Some(&gate) = matches.iter().find(is_gate).filter(|_| input == "Use") {
+            let message =
+                format!("`{}` takes whatever fires it for an input of its own", logic.label(gate));
+            let hint = "in the map, give it a `trigger_relay` as an input, and fire that";
+            return Err(refuse(at, message).hint(hint).into());
+        }
         let start = outputs.len();
         let mut add = |name: &Text| {
             if outputs[start..].iter().all(|output| output.name != *name) {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::clocks::{Clocks, START};
 use super::logic::Logic;
-use super::machine::{Cause, Delay, MOST_STATES, Machine, Move, State, Turn};
+use super::machine::{Cause, Delay, Machine, Move, State, Turn};
 use super::pieces::{Input, Piece};
 use super::stepper::{Snapshot, Step, Stepper, Trigger};
 use super::timers::{Ageing, Timer};
@@ -18,8 +18,13 @@ use crate::flow::{Aspect, Object};
 use crate::program::FnKind;
 use crate::runtime::TimerKind;
 
-/// Of states that also differ in what is pending.
-const MOST_VISITS: usize = 3 * MOST_STATES;
+/// A piece with more states than this is taken to have no bound.
+const MOST_STATES: usize = 20_000;
+/// It may have this many if each is only so many moves from the start, as in a long code.
+const MOST_NEAR_STATES: usize = 200_000;
+const NEAR: usize = 24;
+/// How many more there may be that differ only in what is pending.
+const MOST_VISITS: usize = 40_000;
 /// Each kind of timer costs an entity, and a game has room for about this many.
 const MOST_TIMERS: usize = 1000;
 /// Of one kind at once, where they are counted.
@@ -80,7 +85,9 @@ struct Search<'s, 'a> {
     machine: Machine,
     /// By state and counted timers: the crowded ones.
     visits: IndexMap<(usize, Vec<usize>), Vec<usize>, FxBuildHasher>,
-    queue: VecDeque<usize>,
+    /// Each visit that is yet to be expanded has its distance from the start.
+    queue: VecDeque<(usize, usize)>,
+    distance: usize,
 }
 
 /// Counting every timer multiplies the states, so it is done only if a value grows without it, as
@@ -103,9 +110,9 @@ pub fn explore(
 
 impl<'s, 'a> Search<'s, 'a> {
     fn new(stepper: &'s mut Stepper<'a>, piece: &'s Piece, counts_all: bool) -> Self {
-        let (kinds, machine, visits, queue) = Default::default();
+        let (kinds, machine, visits, queue, distance) = Default::default();
         let uses_roles = piece.runs.iter().any(|&run| stepper.logic.is_partial(run));
-        Self { stepper, piece, kinds, counts_all, uses_roles, machine, visits, queue }
+        Self { stepper, piece, kinds, counts_all, uses_roles, machine, visits, queue, distance }
     }
 
     fn run(&mut self, cells: &[u64], opening: &[Timer]) -> Result<Machine, Refusal> {
@@ -138,7 +145,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn list(&mut self, cells: &[u64], opening: &[Timer]) -> Result<(), Stop> {
-        (self.machine, self.visits, self.queue) = Default::default();
+        (self.machine, self.visits, self.queue, self.distance) = Default::default();
         let (mut snapshot, mut started) =
             (Snapshot { cells: cells.into(), ..<_>::default() }, vec![]);
         if let Some(clocks) = &mut self.stepper.recorder.clocks {
@@ -150,7 +157,8 @@ impl<'s, 'a> Search<'s, 'a> {
         opening.starts.iter().for_each(|&kind| self.kinds[kind].is_unpaced = true);
         self.arrive(snapshot, Pending::default(), &mut opening)?;
         self.machine.opening = opening;
-        while let Some(visit) = self.queue.pop_front() {
+        while let Some((visit, distance)) = self.queue.pop_front() {
+            self.distance = distance + 1;
             self.expand(visit)?;
         }
         Ok(())
@@ -356,10 +364,11 @@ impl<'s, 'a> Search<'s, 'a> {
         let entry = self.visits.entry((step.next, counted));
         let (visit, is_new) = (entry.index(), matches!(entry, indexmap::map::Entry::Vacant(_)));
         if add_all(entry.or_default(), &crowded) || is_new {
-            self.queue.push_back(visit);
+            self.queue.push_back((visit, self.distance));
         }
-        if step.next >= MOST_STATES
-            || visit >= MOST_VISITS
+        let states = self.machine.states.len();
+        if states > if self.distance <= NEAR { MOST_NEAR_STATES } else { MOST_STATES }
+            || visit > states + MOST_VISITS
             || self.stepper.pool.memory() > MOST_MEMORY
         {
             return Err(variables::too_many(self.stepper, self.piece, &self.machine).into());

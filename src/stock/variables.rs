@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::machine::{MOST_STATES, Machine, Move, State};
+use super::machine::{Machine, Move, State};
 use super::pieces::Piece;
 use super::stepper::Stepper;
 use super::{Refusal, refuse};
@@ -15,7 +15,9 @@ use crate::value::TypeId;
 
 /// The games keep a number as a float, and write it with six digits.
 const LARGEST: u64 = 100_000;
-/// Minimising is given up after looking at this many moves. A long count takes a round for each value.
+/// Minimising is given up after this many rounds, once it has looked at this many moves. A long
+/// count takes a round for each value.
+const ROUNDS: usize = 16;
 const MINIMISING_WORK: usize = 2_000_000;
 
 #[derive(Clone, Default)]
@@ -174,7 +176,7 @@ pub fn minimal(piece: &Piece, machine: &Machine) -> Option<Variable> {
         }
     }
     let (mut classes, mut known) = (vec![0; count], 1);
-    for _ in 0..=MINIMISING_WORK / rows.iter().map(Vec::len).sum::<usize>().max(1) {
+    for _ in 0..=ROUNDS.max(MINIMISING_WORK / rows.iter().map(Vec::len).sum::<usize>().max(1)) {
         let mut seen = IndexSet::<_, FxBuildHasher>::default();
         classes = Vec::from_iter(rows.iter().map(|row| {
             seen.insert_full(Vec::from_iter(row.iter().map(|it| (it.0, classes[it.1])))).0 as i64
@@ -196,7 +198,8 @@ pub fn too_many(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Refusal 
         .map(|(content, entity, cells)| (forms(cells), content, entity))
         .max_by_key(|it| it.0);
     let Some((forms, content, entity)) = widest.filter(|it| it.0 >= MANY) else {
-        let message = format!("`{}` has more than {MOST_STATES} states", piece.name);
+        let message =
+            format!("`{}` had {} states when the search gave up", piece.name, machine.states.len());
         let hint = "all that shares a value or an input is built as one; give its parts their own";
         return refuse(piece.span, message).hint(hint).into();
     };
