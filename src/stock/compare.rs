@@ -22,7 +22,7 @@ use crate::value::{EntityRef, Value};
 const BEATS: [i64; 3] = [400, 100, 25];
 /// For each of those two searches of a piece, and in bytes of worlds copied and kept.
 const MOST_MOVES: usize = 20_000;
-const MOST_COPIED: u64 = 1 << 33;
+const MOST_COPIED: u64 = 1 << 34;
 const MOST_KEPT: usize = 1 << 28;
 pub const PLAYS: usize = 20;
 pub const INPUTS_IN_A_PLAY: usize = 100;
@@ -90,10 +90,16 @@ impl<'a> Comparison<'a> {
     /// Tries every order of inputs: at every tick if it can, or else on the finest beat that it can.
     pub fn search(&self, scope: &Scope, piece: &Piece) -> Result<Option<Searched>, Difference> {
         let most_waiting = scope.has_queue().then_some(MOST_WAITING);
-        if self.try_all(self.hurried(scope, piece), scope, 1, &mut self.budget().0)? {
+        // Without timers, a large piece needs about one move for each state and action.
+        let states: usize = scope.machines.iter().map(|machine| machine.states.len()).sum();
+        let enough = if scope.has_timers() { 0 } else { 2 * states * (scope.actions.len() + 1) };
+        let affordable = usize::try_from(MOST_COPIED / self.size() as u64).unwrap_or(usize::MAX);
+        let mut moves = MOST_MOVES.max(enough).min(affordable);
+        if self.try_all(self.hurried(scope, piece), scope, 1, &mut moves)? {
             return Ok(Some(Searched { beat: None, most_waiting }));
         }
-        let (rate, mut moves, mut best) = (self.logic.schema.tickrate, self.budget().0, None);
+        let (rate, mut moves, mut best) =
+            (self.logic.schema.tickrate, MOST_MOVES.min(affordable), None);
         for ticks in BEATS.map(|it| (it * i64::from(rate) / 100).max(1)) {
             if !self.try_all(self.start.clone(), scope, ticks, &mut moves)? {
                 break;
@@ -103,10 +109,9 @@ impl<'a> Comparison<'a> {
         Ok(best)
     }
 
-    /// The most moves to make, and plays to keep.
-    fn budget(&self) -> (usize, usize) {
-        let size: usize = self.start.worlds.iter().map(World::heap_size).sum::<usize>().max(1);
-        ((MOST_COPIED / size as u64).min(MOST_MOVES as u64) as usize, MOST_KEPT / size)
+    /// Of a play, in bytes.
+    fn size(&self) -> usize {
+        self.start.worlds.iter().map(World::heap_size).sum::<usize>().max(1)
     }
 
     /// Has each button and trigger ready again on the next tick. That leaves out no order of inputs,
@@ -148,9 +153,11 @@ impl<'a> Comparison<'a> {
     ) -> Result<bool, Difference> {
         let situation = |play: &Play| scope.situation(self.programs, &play.worlds);
         let mut seen = FxHashSet::from_iter([(situation(&start), false)]);
-        let (mut queue, most_kept) = (VecDeque::from([start]), self.budget().1);
+        let (mut queue, most_kept) = (VecDeque::from([start]), MOST_KEPT / self.size());
         let choices = Vec::from_iter([None].into_iter().chain((0..scope.actions.len()).map(Some)));
-        while let Some(play) = queue.pop_front() {
+        // The shortest orders come first, unless all are sure to come, and would fill the memory.
+        let take = if *moves > MOST_MOVES { VecDeque::pop_back } else { VecDeque::pop_front };
+        while let Some(play) = take(&mut queue) {
             if (queue.len() + 1) * choices.len() > *moves || queue.len() > most_kept {
                 return Ok(false);
             }

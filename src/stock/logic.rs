@@ -9,6 +9,7 @@ use crate::flow::{Aspect, Cell, Dependences, Object, Pin, Place, Port, Scope};
 use crate::limits::Limits;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{self, Wiring};
+use crate::maps::Game;
 use crate::program::{Builtin, FnId, FnKind, Home, InputId, OutputId, PlacedId, Schema};
 use crate::program::{KeyId, combinations};
 use crate::runtime::World;
@@ -26,6 +27,7 @@ pub struct Logic<'a> {
     pub level: &'a Level,
     pub schema: &'a Schema,
     pub limits: &'a Limits,
+    pub game: Game,
     pub wiring: Wiring,
     pub graph: Dependences,
     needs: Graph,
@@ -58,6 +60,7 @@ impl<'a> Logic<'a> {
         source: lint::Level<'a>,
         level: &'a Level,
         limits: &'a Limits,
+        game: Game,
     ) -> Result<Self, Refusal> {
         let (program, schema) = (&level.program, &level.program.schema);
         let is_games = |class: ClassId| {
@@ -91,6 +94,7 @@ impl<'a> Logic<'a> {
             level,
             schema,
             limits,
+            game,
             wiring,
             graph,
             world,
@@ -241,7 +245,7 @@ impl<'a> Logic<'a> {
         for link in self.wiring.all_key_links().filter(|link| self.is_in_map(link.source)) {
             let named = self.named(link.names);
             let is_logic = !named.is_empty() && named.iter().all(|&it| !self.is_in_map(it));
-            if is_logic && link.kind != LinkKind::Fire && link.is_needed(self.source) {
+            if is_logic && !matches!(link.kind, LinkKind::Fire | LinkKind::Mention) {
                 let message =
                     format!("in the game, the map can do nothing to `{}` but fire it", link.names);
                 let hint = "make it the `target` of a relay, and do the rest in its `input Use`";

@@ -32,7 +32,6 @@ const LESS: i64 = 2;
 
 struct Lowering<'a> {
     logic: &'a Logic<'a>,
-    game: Game,
     piece: &'a Piece,
     machine: &'a Machine,
     variables: &'a [Variable],
@@ -53,12 +52,12 @@ struct Lowering<'a> {
 /// Gives the group to fire for each input too. `outputs` are for the startup.
 pub fn lower(
     logic: &Logic,
-    game: Game,
-    (piece, machine): (&Piece, &Machine),
+    piece: &Piece,
+    machine: &Machine,
     variables: &[Variable],
     outputs: &[Output],
 ) -> Option<(Circuit, Vec<(Input, GroupId)>)> {
-    let largest_step = if game == Game::HalfLife { LARGEST_STEP } else { i64::MAX };
+    let largest_step = if logic.game == Game::HalfLife { LARGEST_STEP } else { i64::MAX };
     let mut decisions = Decisions::new(machine, variables, largest_step);
     let programs =
         Option::<Vec<_>>::from_iter(machine.moves.values().map(|it| decisions.decide(it)))?;
@@ -66,7 +65,6 @@ pub fn lower(
     let (circuit, bodies, switches, stores, arrivals, steps, timers) = Default::default();
     let mut lowering = Lowering {
         logic,
-        game,
         piece,
         machine,
         variables,
@@ -172,7 +170,7 @@ impl Lowering<'_> {
 
     fn set(&mut self, variable: usize, value: i64) -> Gate {
         let store = Field::Means(self.stores[variable]);
-        if self.game == Game::Sven {
+        if self.logic.game == Game::Sven {
             change(store, Field::text("frags"), REPLACE, Field::text(value), Field::nothing())
         } else if self.variables[variable].is_counted {
             Gate::other("game_counter_set", [("target", store), ("frags", Field::text(value))])
@@ -183,9 +181,9 @@ impl Lowering<'_> {
 
     fn add(&mut self, variable: usize, amount: i64) -> Vec<Gate> {
         let (store, key) = (Field::Means(self.stores[variable]), Field::text("frags"));
-        if self.game == Game::Sven {
+        if self.logic.game == Game::Sven {
             vec![change(store, key, ADD, Field::text(amount), Field::nothing())]
-        } else if self.game == Game::Featureful && amount.abs() > 1 {
+        } else if self.logic.game == Game::Featureful && amount.abs() > 1 {
             // A counter compares only when it is used, and that use adds the last one.
             vec![change(store.clone(), key, ADD, Field::text(amount - 1), store)]
         } else {
@@ -216,7 +214,7 @@ impl Lowering<'_> {
             let value = variable.words.range(*from..).next().map_or("", |first| first.1);
             bodies.push(Field::Fires(self.body(acts, &format!("{stem}?{word}.{value}"))));
         }
-        let group = if self.game == Game::Sven {
+        let group = if self.logic.game == Game::Sven {
             let mut above = bodies.pop().unwrap_or_else(Field::nothing);
             let mut group = 0;
             for (below, (limit, _)) in bodies.into_iter().zip(&test.branches[1..]).rev() {
@@ -245,7 +243,7 @@ impl Lowering<'_> {
     /// Has each change of a variable point the switches that it concerns.
     fn add_variable(&mut self, index: usize) {
         let (variable, store) = (&self.variables[index], self.stores[index]);
-        if self.game == Game::Sven {
+        if self.logic.game == Game::Sven {
             let holder = Gate::other("info_target", [("frags", Field::text(variable.values[0]))]);
             return self.circuit.groups[store].gates.push(holder);
         }

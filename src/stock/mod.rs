@@ -93,8 +93,13 @@ pub fn build(
     let CheckedLevel { loaded, checked, config, .. } = source;
     let level = programs::without_ticks(source)?;
     let alone = |refusal: Refusal| vec![*refusal];
-    let logic = &Logic::new(lint::Level::new(loaded, checked), &level, &config.options.limits)
-        .map_err(alone)?;
+    let logic = &Logic::new(
+        lint::Level::new(loaded, checked),
+        &level,
+        &config.options.limits,
+        emitter.game,
+    )
+    .map_err(alone)?;
     let mut errors = vec![];
     let is_in_map = |entity| entity == PlacedId::WORLD || logic.is_in_map(entity);
     let mut own = convert::export_without_logic(loaded, checked, &is_in_map, &mut errors);
@@ -113,9 +118,8 @@ pub fn build(
     let isolated = programs::isolated(logic, pieces.all.iter().flat_map(|it| &it.inputs))?;
     let mut stepper = Stepper::new(logic, &isolated, start).map_err(alone)?;
     let (parts, outputs) = explore(&mut stepper, pieces).map_err(alone)?;
-    let mut parts = connect(&stepper, emitter.game, &map, parts, &outputs).map_err(alone)?;
-    let mut summary =
-        Summary::new(&stepper, emitter.game, map.in_game(), &parts, &outputs).map_err(alone)?;
+    let mut parts = connect(&stepper, &map, parts, &outputs).map_err(alone)?;
+    let mut summary = Summary::new(&stepper, map.in_game(), &parts, &outputs).map_err(alone)?;
 
     let own = Vec::from_iter(map.all.iter().map(|it| it.0).filter(|&it| it != PlacedId::WORLD));
     let circuits =
@@ -177,7 +181,6 @@ fn owner(stepper: &Stepper, pieces: &mut Pieces, timer: &Timer) -> Option<usize>
 /// Builds each machine in several ways, and keeps the smallest.
 fn connect(
     stepper: &Stepper,
-    game: Game,
     map: &MapEntities,
     parts: Vec<Explored>,
     opening: &[Output],
@@ -193,9 +196,9 @@ fn connect(
         if is_silent && opening.is_empty() && !has_name {
             continue;
         }
-        for variables in encodings(stepper, game, &piece, &machine) {
+        for variables in encodings(stepper, &piece, &machine) {
             if let Some((mut circuit, entries)) =
-                lower::lower(logic, game, (&piece, &machine), &variables, opening)
+                lower::lower(logic, &piece, &machine, &variables, opening)
             {
                 hooks::Hooks { logic, map, fired: &fired, at: piece.span, circuit: &mut circuit }
                     .connect(&entries)?;
@@ -217,12 +220,8 @@ fn connect(
     Ok(connected)
 }
 
-fn encodings(
-    stepper: &Stepper,
-    game: Game,
-    piece: &Piece,
-    machine: &Machine,
-) -> Vec<Vec<Variable>> {
+fn encodings(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Vec<Vec<Variable>> {
+    let game = stepper.logic.game;
     let (source, minimal) =
         (variables::of_source(stepper, machine), variables::minimal(piece, machine));
     let is_wide = |it: &Variable| it.words.len() > MANY_VALUES;

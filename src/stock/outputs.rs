@@ -255,7 +255,7 @@ impl<'a> Recorder<'a> {
             return Ok(None);
         };
         // Half-Life has `trigger_changetarget` alone.
-        let can_write = name == "target" || logic.source.loaded.game != Some(Game::HalfLife);
+        let can_write = name == "target" || logic.game != Game::HalfLife;
         let spelling = key.spelling.clone().filter(|it| can_write && !it.as_bytes().is_empty());
         let Some((key, value)) = spelling.zip(map_text::spell(value, schema.tickrate)) else {
             let message = format!("the game cannot write `{}.{name}`", logic.label(entity));

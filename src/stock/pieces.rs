@@ -7,8 +7,9 @@ use super::logic::{Logic, Run};
 use super::{Refusal, hooks, refuse};
 use crate::check::tree::{Expr, ExprKind};
 use crate::flow::{Aspect, MOST_NUMBERS, Object, Pin, Place, Port};
+use crate::lint::wiring::KeyLink;
 use crate::lint::{Mode, Senders};
-use crate::program::{FnKind, KeyId, OutputId, PlacedId};
+use crate::program::{FnKind, KeyId, OutputId, PlacedId, Purpose};
 use crate::syntax::Span;
 use crate::value::Text;
 
@@ -201,17 +202,25 @@ fn link_ports(logic: &Logic, run @ (entity, function): Run, sets: &mut Sets) {
 /// Finds the keys of the map that fire at the logic.
 fn link_uses(logic: &Logic, sets: &mut Sets, inputs: &mut IndexSet<Input, FxBuildHasher>) {
     let senders = Senders::new(logic.source, &logic.wiring);
-    let mut links = Vec::from_iter(senders.fires.values().flatten().copied());
-    links.sort_by_key(|link| (link.source, link.span));
-    for link in links.into_iter().filter(|link| logic.is_in_map(link.source)) {
-        for &receiver in logic.named(link.names).iter().filter(|&&it| !logic.is_in_map(it)) {
+    let fires =
+        senders.fires.iter().flat_map(|(&name, links)| links.iter().map(move |&it| (it, name)));
+    // Whoever is given the name as its new `target` fires it too.
+    let gives_target = |link: &KeyLink| {
+        let mut purposes = logic.schema.keys[link.key].attributes.purposes.iter();
+        purposes.any(|purpose| matches!(purpose, Purpose::Retargets { .. }))
+    };
+    let given = logic.wiring.all_key_links().filter(gives_target).map(|link| (link, link.names));
+    let mut links = Vec::from_iter(fires.chain(given).filter(|it| logic.is_in_map(it.0.source)));
+    links.sort_by_key(|(link, name)| (link.source, link.span, name.as_bytes()));
+    for (link, name) in links {
+        for &receiver in logic.named(name).iter().filter(|&&it| !logic.is_in_map(it)) {
             let mode = match senders.mode(link) {
                 Mode::Off => OFF,
                 Mode::On => ON,
                 Mode::Set => SET,
                 Mode::Other => TOGGLE,
             };
-            let (sender, key, name) = (link.source, link.key, link.names.clone());
+            let (sender, key, name) = (link.source, link.key, name.clone());
             inputs.insert(Input::Use { sender, key, name, mode });
             sets.join(anchor(sender.into(), Aspect::State), anchor(receiver.into(), Aspect::State));
         }

@@ -59,7 +59,6 @@ impl Summary {
     /// It fails if the game has no room.
     pub(super) fn new(
         stepper: &Stepper,
-        game: Game,
         own: usize,
         parts: &[Part],
         opening: &[Output],
@@ -70,6 +69,7 @@ impl Summary {
             entities: part.circuit.entities(),
             searched: None,
         }));
+        let game = stepper.logic.game;
         let made: usize = pieces.iter().map(|piece| piece.entities).sum();
         let room = if game == Game::Sven { SVEN_ROOM } else { HALF_LIFE_ROOM };
         let (logic, rate) = (stepper.logic, i64::from(stepper.logic.schema.tickrate));

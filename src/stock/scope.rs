@@ -149,6 +149,10 @@ impl<'m> Scope<'m> {
         hasher.finish()
     }
 
+    pub fn has_timers(&self) -> bool {
+        self.machines.iter().any(|machine| !machine.delays.is_empty())
+    }
+
     pub fn has_queue(&self) -> bool {
         self.machines.iter().any(|machine| machine.has_queue())
     }

@@ -90,12 +90,14 @@ pub fn build(
         config.options.tickrate.get_or_insert(TICKRATE);
     }
     let source = config.open(&unbuilt)?;
+    // The level may `use` the library on which the chosen game's is built.
+    let wanted = source.config.options.game.or(source.loaded.game);
     // What was written for another game has errors in Quake, which are beside the point.
-    if source.loaded.game != Some(Game::Quake) {
+    if wanted != Some(Game::Quake) {
         source.require_no_errors()?;
     }
     let mut sources = source.loaded.sources.clone();
-    let game = game(&source.loaded)
+    let game = game(&source.loaded, wanted)
         .map_err(|error| SourceErrors { sources: sources.clone(), errors: vec![*error] })?;
 
     let space = match (into, maps.first()) {
@@ -160,12 +162,15 @@ fn start(loaded: &Loaded) -> Span {
     Span { file: loaded.files.last().map(|file| file.id).unwrap_or_default(), start: 0, end: 0 }
 }
 
-fn game(loaded: &Loaded) -> std::result::Result<Game, Box<crate::syntax::Diagnostic>> {
+fn game(
+    loaded: &Loaded,
+    wanted: Option<Game>,
+) -> std::result::Result<Game, Box<crate::syntax::Diagnostic>> {
     let is_built = |file: &LoadedFile| {
         file.kind == FileKind::Map
             && loaded.sources.file(file.id).text.contains(&format!("\"{}\"", built::MADE_FOR))
     };
-    let (message, hint) = match loaded.game {
+    let (message, hint) = match wanted.filter(|_| loaded.game.is_some()) {
         _ if loaded.files.iter().any(is_built) => {
             ("this level's map has been built already", "use the `.map` that it came from")
         }

@@ -99,6 +99,94 @@ fn other_games_do_arithmetic() {
     assert!(build_and_play(level, "featureful").unwrap().contains("\"effects\""));
 }
 
+/// Builds some code for the rig, to which these entities are added.
+fn build_with(code: &str, entities: &[&str], game: &str) -> (TempDir, i32, String, String) {
+    let block = |entity: &&str| {
+        let words = Vec::from_iter(entity.split(' ').map(|word| format!("\"{word}\"")));
+        format!("{{\n{}}}\n", String::from_iter(words.chunks(2).map(|it| it.join(" ") + "\n")))
+    };
+    let map = RIG.to_owned() + &String::from_iter(entities.iter().map(block));
+    let level = format!("use std.goldsrc\nuse \"rig.ent\"\n{code}");
+    let folder = folder_with(&[("level.wire", &level), ("rig.ent", &map)]);
+    let (status, out, errors) =
+        call(&folder, &format!("build level.wire --game {game} -o built.ent"), "");
+    (folder, status, out, errors)
+}
+
+#[test]
+fn the_chosen_game_counts_even_if_the_level_names_a_library() {
+    let code = "flag n: int\nb0.OnPressed { n = (n + 1) % 50; if n == 0 { fire w0 } }";
+    let (folder, ..) = build_with(code, &[], "sven");
+    assert!(read(&folder, "built.ent").contains("trigger_condition"));
+    let (_, status, _, errors) = build_with(code, &[], "quake");
+    assert!(status == 1 && errors.starts_with("error[cannot-build]: Quake has no"), "{errors}");
+    assert_eq!(errors.matches("error[").count(), 1);
+}
+
+#[test]
+fn the_summary_says_which_comparison_was_made() {
+    for (code, expected) in [
+        ("flag a\nb0.OnPressed { a = !a; if a { fire w0 } }", "at every tick\n"),
+        ("b0.OnPressed if now % 2s < 1s -> w0", "at every tick\n"),
+        ("b0.OnPressed -> w0 after 1s", "on a beat of 0.25s\n"),
+        (
+            "flag go\nb0.OnPressed { wait until go; fire w0 }\nb1.OnPressed { go = !go }",
+            "at every tick, with up to 4 handlers waiting\n",
+        ),
+    ] {
+        let (_, _, out, errors) = build_with(code, &[], "halflife");
+        assert!(out.contains(expected), "{code}\n{out}{errors}");
+    }
+}
+
+#[test]
+fn what_only_the_built_map_shows_is_reported_in_the_source() {
+    let code = "flag on\nb0.OnPressed { fire w0.Use(if on { On } else { Off }) }";
+    let (_, status, _, errors) = build_with(code, &[], "halflife");
+    assert_eq!((status, errors.matches("warning[").count()), (0, 1), "{errors}");
+    assert!(errors.contains("never-switched") && errors.contains("--> rig.ent:"), "{errors}");
+}
+
+#[test]
+fn a_name_that_the_map_fires_is_still_there() {
+    let auto = "classname trigger_auto target brain";
+    let (folder, status, _, errors) =
+        build_with("entity brain { input Use(mode: UseType) { print mode } }", &[auto], "halflife");
+    assert_eq!((status, &errors[..]), (0, ""));
+    assert!(!call(&folder, "check built.ent --game halflife", "").2.contains("dangling"));
+}
+
+#[test]
+fn the_map_can_be_given_the_logic_as_a_new_target() {
+    let entities = [
+        "classname trigger_relay targetname relay triggerstate 2",
+        "classname trigger_changetarget targetname turn target relay m_iszNewTarget brain",
+    ];
+    let code = "entity brain { input Use(mode: UseType) { fire w0 } }\n\
+        b0.OnPressed -> relay\nb1.OnPressed -> turn";
+    let (folder, status, _, errors) = build_with(code, &entities, "halflife");
+    assert_eq!((status, &errors[..]), (0, ""));
+    let script =
+        String::from_iter(["b0", "b1", "b0"].map(|it| format!("tick 50\nfire {it}.Press\n")));
+    let changes = walls(&folder, "built.ent", "halflife", &script);
+    assert_eq!(Vec::from_iter(changes.keys().map(|it| it.0)), [150]);
+}
+
+#[test]
+fn links_that_new_entities_cannot_stand_in_are_refused() {
+    for (code, entity, message) in [
+        (
+            "entity brain { }",
+            "classname trigger_auto killtarget brain",
+            "nothing to `brain` but fire",
+        ),
+        ("b0.OnPressed -> gate", "classname multisource targetname gate", "an input of its own"),
+    ] {
+        let (_, status, _, errors) = build_with(code, &[entity], "halflife");
+        assert!(status == 1 && errors.contains(message), "{errors}");
+    }
+}
+
 #[test]
 fn a_plain_wire_is_a_key() {
     let built = build_and_play("use \"rig.ent\"\nb0.OnPressed -> w0", "halflife").unwrap();
@@ -109,20 +197,18 @@ fn a_plain_wire_is_a_key() {
 fn what_the_game_cannot_play_is_refused() {
     let ties =
         "entity a { every 1s { fire w0.Use(On) } }\nentity b { every 2s { fire w0.Use(Off) } }";
-    let copies =
-        "flag a: time\nflag b: time\nb0.OnPressed { if now - b < 2s { fire w0 }; b = a; a = now }";
+    let reactions = "flag go\nb1.OnPressed { go = !go }\n\
+        b0.OnPressed { let t = now; wait until go; if now - t < 2s { fire w0 } }";
     for (code, line, message) in [
         (
             "flag s: string\nb0.OnPressed { s += \"x\"; if s == \"y\" { fire w0 } }",
             3,
             "`s` keeps growing",
         ),
-        ("flag go\nb0.OnPressed { wait until go; fire w0 }", 3, "any number of handlers"),
+        ("flag n: int\nb0.OnPressed { n += 1; if n % 3 == 0 { fire w0 } }", 3, "`n` keeps growing"),
         ("b0.OnPressed { if chance(0.5) { fire w0 } }", 2, "chance"),
-        ("b0.OnPressed { if now % 2s < 1s { fire w0 } }", 2, "no clock"),
-        ("b0.OnPressed { if now.seconds > 2 { fire w0 } }", 2, "no clock"),
-        (copies, 4, "no clock"),
-        ("OnTick { fire w0 }", 2, "no steady tick"),
+        ("b0.OnPressed { if sin(now.seconds) > 0 { fire w0 } }", 2, "more than 64 times apart"),
+        (reactions, 4, "more than 6 times can be kept"),
         ("class Rat { }\nb0.OnPressed { spawn Rat { } }", 3, "cannot `spawn`"),
         ("b0.OnPressed { d0.speed = 5 }", 2, "cannot write `d0.speed`"),
         ("b0.OnPressed { if b1 in In { fire w0 } }", 2, "cannot tell the logic `b1.state`"),
