@@ -72,7 +72,8 @@ pub struct Delay {
 
 impl Machine {
     pub fn has_queue(&self) -> bool {
-        self.moves.keys().any(|cause| matches!(cause, Cause::Next(_)))
+        let mut turns = self.moves.values().flatten().flat_map(|step| &step.1.turns);
+        turns.any(|turn| matches!(turn, Turn::Join(_)))
     }
 
     /// The lengths of the timers that start again as they end.

@@ -133,6 +133,7 @@ fn the_summary_says_which_comparison_was_made() {
             "flag go\nb0.OnPressed { wait until go; fire w0 }\nb1.OnPressed { go = !go }",
             "at every tick, with up to 4 handlers waiting\n",
         ),
+        ("flag go\nb0.OnPressed { fire w0; wait until go; fire w1 }", "4 handlers waiting\n"),
     ] {
         let (_, _, out, errors) = build_with(code, &[], "halflife");
         assert!(out.contains(expected), "{code}\n{out}{errors}");
