@@ -94,12 +94,12 @@ impl<'a> Comparison<'a> {
         let states: usize = scope.machines.iter().map(|machine| machine.states.len()).sum();
         let enough = if scope.has_timers() { 0 } else { 2 * states * (scope.actions.len() + 1) };
         let affordable = usize::try_from(MOST_COPIED / self.size() as u64).unwrap_or(usize::MAX);
-        let mut moves = MOST_MOVES.max(enough).min(affordable);
+        let usual = MOST_MOVES.min(affordable);
+        let mut moves = if enough <= affordable { usual.max(enough) } else { usual };
         if self.try_all(self.hurried(scope, piece), scope, 1, &mut moves)? {
             return Ok(Some(Searched { beat: None, most_waiting }));
         }
-        let (rate, mut moves, mut best) =
-            (self.logic.schema.tickrate, MOST_MOVES.min(affordable), None);
+        let (rate, mut moves, mut best) = (self.logic.schema.tickrate, usual, None);
         for ticks in BEATS.map(|it| (it * i64::from(rate) / 100).max(1)) {
             if !self.try_all(self.start.clone(), scope, ticks, &mut moves)? {
                 break;
