@@ -23,6 +23,7 @@ pub struct Machine {
     pub stamps: Stamps,
     /// Whether it has a bound only because its buttons take time to come out.
     pub is_paced: bool,
+    pub has_queue: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -71,11 +72,6 @@ pub struct Delay {
 }
 
 impl Machine {
-    pub fn has_queue(&self) -> bool {
-        let mut turns = self.moves.values().flatten().flat_map(|step| &step.1.turns);
-        turns.any(|turn| matches!(turn, Turn::Join(_)))
-    }
-
     /// The lengths of the timers that start again as they end.
     pub fn loops(&self) -> impl Iterator<Item = i64> {
         self.moves.iter().filter_map(|(cause, moves)| {

@@ -154,7 +154,7 @@ impl<'m> Scope<'m> {
     }
 
     pub fn has_queue(&self) -> bool {
-        self.machines.iter().any(|machine| machine.has_queue())
+        self.machines.iter().any(|machine| machine.has_queue)
     }
 
     pub fn has_long_queue(&self, program: &Program, world: &World) -> bool {

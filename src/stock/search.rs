@@ -138,6 +138,7 @@ impl<'s, 'a> Search<'s, 'a> {
             span: kind.timer.span(self.stepper.program),
             overlaps: kind.has_piled_up || kind.is_crowded,
         }));
+        machine.has_queue = kinds.values().any(Kind::is_queue);
         machine.is_paced = kinds.values().any(|kind| kind.is_capped);
         machine.stamps =
             self.stepper.recorder.clocks.as_ref().map(Clocks::stamps).unwrap_or_default();
