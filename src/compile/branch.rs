@@ -159,8 +159,9 @@ impl Builder<'_> {
             });
         }
         if let (Slot::Int, Some(a), Some(b)) = (slot, self.own_slot(left), self.own_slot(right)) {
-            let (at, from) = if op == Less { (a, b) } else { (b, a) };
-            return matches!(op, Less | Greater).then_some(Op::IfOwnIntLtOwn { at, from, to });
+            let (at, from) = if matches!(op, Less | GreaterEqual) { (a, b) } else { (b, a) };
+            let jump = Op::IfOwnIntLtOwn { at, from, is: matches!(op, Less | Greater), to };
+            return (!matches!(op, Equal | NotEqual)).then_some(jump);
         }
         let k = int_constant(right)?
             .checked_add(i64::from(op == LessEqual) - i64::from(op == GreaterEqual))?;

@@ -115,7 +115,7 @@ pub enum Op {
     CountUp { a: Reg, to: Pc },
     /// Copies item `a+1` of the list `a` to `d` and counts `a+1` up, or goes to `to` at the end.
     NextItem { d: Reg, a: Reg, size: u8, to: Pc },
-    /// Goes to `to` if `a < b`, and likewise down to `IfOwnIntLtOwn`.
+    /// Goes to `to` if `a < b`, and likewise down to `IfOwnFloatGtK`.
     IfIntLt { a: Reg, b: Reg, to: Pc },
     IfIntLe { a: Reg, b: Reg, to: Pc },
     IfIntEq { a: Reg, b: Reg, to: Pc },
@@ -132,10 +132,10 @@ pub enum Op {
     IfFloatGtK { a: Reg, k: f64, to: Pc },
     IfOwnFloatLtK { at: Own, k: f64, to: Pc },
     IfOwnFloatGtK { at: Own, k: f64, to: Pc },
-    IfOwnIntLtOwn { at: Own, from: Own, to: Pc },
-    /// Goes to `to` if `self.key < b` is `is`, and likewise the next.
+    /// Goes to `to` if `self.key < b` is `is`, and likewise the next two.
     IfOwnFloatLt { at: Own, b: Reg, is: bool, to: Pc },
     IfOwnFloatGt { at: Own, b: Reg, is: bool, to: Pc },
+    IfOwnIntLtOwn { at: Own, from: Own, is: bool, to: Pc },
     /// Goes to `to` if whether the entity `a` exists is `exists`.
     IfEntity { a: Reg, exists: bool, to: Pc },
 

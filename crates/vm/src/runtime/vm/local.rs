@@ -68,7 +68,7 @@ macro_rules! match_local_or {
             Op::IfOwnFloatGtK { at, k, to } => jump_if!($own.float(at) > k, to),
             Op::IfOwnFloatLt { at, b, is, to } => jump_if!(($own.float(at) < $r.float(b)) == is, to),
             Op::IfOwnFloatGt { at, b, is, to } => jump_if!(($own.float(at) > $r.float(b)) == is, to),
-            Op::IfOwnIntLtOwn { at, from, to } => jump_if!($own.int(at) < $own.int(from), to),
+            Op::IfOwnIntLtOwn { at, from, is, to } => jump_if!(($own.int(at) < $own.int(from)) == is, to),
 
             Op::GetOwn { d, at } => run!($r.set(d, $own.raw(at))),
             Op::GetOwn3 { d, at } => run!($r.set(d, $own.vector(at))),

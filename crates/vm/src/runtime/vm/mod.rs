@@ -94,15 +94,36 @@ impl World {
     }
 
     /// Runs what was last begun, or goes on from a pause.
+    #[inline(always)]
     pub(super) fn run(&mut self, program: &Program, observer: &mut dyn Observer) -> Outcome {
+        if !self.is_paused() {
+            return Outcome::Done;
+        }
+        self.run_to_fault(program, observer)
+            .unwrap_or_else(|fault| self.run_past(program, observer, fault))
+    }
+
+    #[inline(always)]
+    fn run_to_fault(&mut self, program: &Program, observer: &mut dyn Observer) -> Result<Outcome> {
         let interpret = if observer.is_tracing() { interpret::<true> } else { interpret::<false> };
-        while self.is_paused() {
-            match interpret(program, self, observer) {
+        interpret(program, self, observer)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn run_past(
+        &mut self,
+        program: &Program,
+        observer: &mut dyn Observer,
+        mut fault: Fault,
+    ) -> Outcome {
+        loop {
+            self.machine(program, observer).recover(fault);
+            match self.run_to_fault(program, observer) {
                 Ok(outcome) => return outcome,
-                Err(fault) => self.machine(program, observer).recover(fault),
+                Err(next) => fault = next,
             }
         }
-        Outcome::Done
     }
 
     /// The tasks run last first.
