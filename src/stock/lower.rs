@@ -5,6 +5,7 @@
 //! | A test | A relay, whose `target` a `trigger_changetarget` changes whenever the variable does |
 //! | A counted variable | A `game_counter` for each value at which some test changes |
 //! | Either, in Sven Co-op | A number in an `info_target`, which a `trigger_condition` tests |
+//! | Either, in Featureful | A number in a `game_counter` that is never used, which a `trigger_compare` tests |
 //! | A timer | See [`delays`](super::delays) |
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,7 +29,8 @@ const REPLACE: i64 = 0;
 const ADD: i64 = 1;
 /// A `trigger_condition` that is off, tests once for each use, and keeps the activator.
 const ON_DEMAND: i64 = 1 | 32 | 64;
-const LESS: i64 = 2;
+const CONDITION_LESS: i64 = 2;
+const COMPARE_LESS: i64 = 4;
 
 struct Lowering<'a> {
     logic: &'a Logic<'a>,
@@ -49,6 +51,11 @@ struct Lowering<'a> {
     timers: Vec<Delay>,
 }
 
+/// Whether a game can hold a number, add to it and compare it.
+pub fn has_numbers(game: Game) -> bool {
+    matches!(game, Game::Sven | Game::Featureful)
+}
+
 /// Gives the group to fire for each input too. `outputs` are for the startup.
 pub fn lower(
     logic: &Logic,
@@ -57,7 +64,7 @@ pub fn lower(
     variables: &[Variable],
     outputs: &[Output],
 ) -> Option<(Circuit, Vec<(Input, GroupId)>)> {
-    let largest_step = if logic.game == Game::HalfLife { LARGEST_STEP } else { i64::MAX };
+    let largest_step = if has_numbers(logic.game) { i64::MAX } else { LARGEST_STEP };
     let mut decisions = Decisions::new(machine, variables, largest_step);
     let programs =
         Option::<Vec<_>>::from_iter(machine.moves.values().map(|it| decisions.decide(it)))?;
@@ -78,7 +85,11 @@ pub fn lower(
         timers,
     };
     for variable in variables {
-        let store = lowering.circuit.add(Label::Fixed(variable.name.clone()), vec![]);
+        // A `trigger_compare` would read a name that starts with a digit as a number.
+        let first = variable.name.chars().find(char::is_ascii_alphanumeric);
+        let prefix = if first.is_some_and(|it| it.is_ascii_digit()) { "of." } else { "" };
+        let store =
+            lowering.circuit.add(Label::Fixed(format!("{prefix}{}", variable.name)), vec![]);
         lowering.stores.push(store);
     }
     for timer in 0..machine.delays.len() {
@@ -170,8 +181,8 @@ impl Lowering<'_> {
 
     fn set(&mut self, variable: usize, value: i64) -> Gate {
         let store = Field::Means(self.stores[variable]);
-        if self.logic.game == Game::Sven {
-            change(store, Field::text("frags"), REPLACE, Field::text(value), Field::nothing())
+        if has_numbers(self.logic.game) {
+            change(store, Field::text("frags"), REPLACE, Field::text(value))
         } else if self.variables[variable].is_counted {
             Gate::other("game_counter_set", [("target", store), ("frags", Field::text(value))])
         } else {
@@ -181,11 +192,8 @@ impl Lowering<'_> {
 
     fn add(&mut self, variable: usize, amount: i64) -> Vec<Gate> {
         let (store, key) = (Field::Means(self.stores[variable]), Field::text("frags"));
-        if self.logic.game == Game::Sven {
-            vec![change(store, key, ADD, Field::text(amount), Field::nothing())]
-        } else if self.logic.game == Game::Featureful && amount.abs() > 1 {
-            // A counter compares only when it is used, and that use adds the last one.
-            vec![change(store.clone(), key, ADD, Field::text(amount - 1), store)]
+        if has_numbers(self.logic.game) {
+            vec![change(store, key, ADD, Field::text(amount))]
         } else {
             self.steps.insert((variable, amount));
             let mode = if amount > 0 { ON } else { OFF };
@@ -214,20 +222,11 @@ impl Lowering<'_> {
             let value = variable.words.range(*from..).next().map_or("", |first| first.1);
             bodies.push(Field::Fires(self.body(acts, &format!("{stem}?{word}.{value}"))));
         }
-        let group = if self.logic.game == Game::Sven {
+        let group = if has_numbers(self.logic.game) {
             let mut above = bodies.pop().unwrap_or_else(Field::nothing);
             let mut group = 0;
             for (below, (limit, _)) in bodies.into_iter().zip(&test.branches[1..]).rev() {
-                let keys = [
-                    ("target", Field::Means(self.stores[test.variable])),
-                    ("m_iszValueName", Field::text("frags")),
-                    ("m_iCheckType", Field::text(LESS)),
-                    ("m_iszCheckValue", Field::text(limit)),
-                    ("netname", below),
-                    ("message", above),
-                    ("spawnflags", Field::text(ON_DEMAND)),
-                ];
-                let gates = vec![Gate::other("trigger_condition", keys)];
+                let gates = vec![self.comparison(test.variable, *limit, below, above)];
                 group = self.circuit.add(Label::Free(label.clone()), gates);
                 above = Field::Fires(group);
             }
@@ -240,11 +239,37 @@ impl Lowering<'_> {
         group
     }
 
+    /// Fires `below` if a variable is less than `limit`, and else `above`.
+    fn comparison(&self, variable: usize, limit: i64, below: Field, above: Field) -> Gate {
+        let (store, limit) = (Field::Means(self.stores[variable]), Field::text(limit));
+        if self.logic.game == Game::Featureful {
+            let keys = [
+                ("initial_value", store),
+                ("testtype", Field::text(COMPARE_LESS)),
+                ("compare_value", limit),
+                ("pass_target", below),
+                ("fail_target", above),
+            ];
+            return Gate::other("trigger_compare", keys);
+        }
+        let keys = [
+            ("target", store),
+            ("m_iszValueName", Field::text("frags")),
+            ("m_iCheckType", Field::text(CONDITION_LESS)),
+            ("m_iszCheckValue", limit),
+            ("netname", below),
+            ("message", above),
+            ("spawnflags", Field::text(ON_DEMAND)),
+        ];
+        Gate::other("trigger_condition", keys)
+    }
+
     /// Has each change of a variable point the switches that it concerns.
     fn add_variable(&mut self, index: usize) {
         let (variable, store) = (&self.variables[index], self.stores[index]);
-        if self.logic.game == Game::Sven {
-            let holder = Gate::other("info_target", [("frags", Field::text(variable.values[0]))]);
+        if has_numbers(self.logic.game) {
+            let class = if self.logic.game == Game::Sven { "info_target" } else { "game_counter" };
+            let holder = Gate::other(class, [("frags", Field::text(variable.values[0]))]);
             return self.circuit.groups[store].gates.push(holder);
         }
         let mut changes = BTreeSet::new();
@@ -277,13 +302,12 @@ impl Lowering<'_> {
     }
 }
 
-fn change(target: Field, key: Field, action: i64, value: Field, then: Field) -> Gate {
+fn change(target: Field, key: Field, action: i64, value: Field) -> Gate {
     let keys = [
         ("target", target),
         ("m_iszValueName", key),
         ("m_iszValueType", Field::text(action)),
         ("m_iszNewValue", value),
-        ("message", then),
     ];
     Gate::other("trigger_changevalue", keys)
 }
@@ -300,7 +324,7 @@ fn output_gate(Output { name, effect, .. }: &Output) -> Gate {
         }
         Effect::Write { key, value } => {
             let [key, value] = [key, value].map(|text| Field::Text(text.clone()));
-            change(target, key, REPLACE, value, Field::nothing())
+            change(target, key, REPLACE, value)
         }
     }
 }

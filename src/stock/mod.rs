@@ -221,7 +221,7 @@ fn connect(
 }
 
 fn encodings(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Vec<Vec<Variable>> {
-    let game = stepper.logic.game;
+    let has_numbers = lower::has_numbers(stepper.logic.game);
     let (source, minimal) =
         (variables::of_source(stepper, machine), variables::minimal(piece, machine));
     let is_wide = |it: &Variable| it.words.len() > MANY_VALUES;
@@ -231,9 +231,9 @@ fn encodings(stepper: &Stepper, piece: &Piece, machine: &Machine) -> Vec<Vec<Var
         let mut counted = plain.clone();
         counted
             .iter_mut()
-            .for_each(|it| it.is_counted = game == Game::Sven || it.words.len() > FEW_VALUES);
+            .for_each(|it| it.is_counted = has_numbers || it.words.len() > FEW_VALUES);
         let counts = counted.iter().any(|it| it.is_counted);
-        if !counts || game != Game::Sven && !plain.iter().any(is_wide) {
+        if !counts || !has_numbers && !plain.iter().any(is_wide) {
             all.push(plain);
         }
         all.extend(counts.then_some(counted));

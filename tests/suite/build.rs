@@ -93,7 +93,10 @@ fn other_games_do_arithmetic() {
     let level = include_str!("../build/strides.wire");
     let [sven, featureful] = ["sven", "featureful"].map(|it| build_and_play(level, it).unwrap());
     assert!(sven.contains("trigger_condition") && new_entities(&sven) <= 17, "{sven}");
-    assert!(featureful.contains("trigger_changevalue") && new_entities(&featureful) <= 56);
+    assert!(
+        featureful.contains("trigger_compare") && new_entities(&featureful) <= 17,
+        "{featureful}"
+    );
     let level =
         "use \"rig.ent\"\nb0.OnPressed { w0.effects = 0 }\nb1.OnPressed { w0.effects = 128 }";
     assert!(build_and_play(level, "featureful").unwrap().contains("\"effects\""));

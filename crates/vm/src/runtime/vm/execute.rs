@@ -151,7 +151,7 @@ impl Machine<'_> {
             Op::WakeWorld { topic } => self.wake(Handle::WORLD, topic),
             Op::WakeLikelyOwn { likely } => self.wake(self.world.top().this, likely.topic()),
             Op::WakeLikelyWorld { likely } => self.wake(Handle::WORLD, likely.topic()),
-            _ => unreachable!("`interpret` runs {op:?} itself"),
+            _ => unreachable!("`interpret` runs the others itself"),
         }
         Ok(())
     }

@@ -88,7 +88,7 @@ fn callee_frame(
                 caller.depth + 1,
             )
         }
-        op => unreachable!("{op:?} runs nothing without a frame"),
+        _ => unreachable!("only a call or a fire runs code without a frame"),
     }
 }
 
