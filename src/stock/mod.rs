@@ -54,7 +54,6 @@ use variables::Variable;
 use crate::build::CheckedLevel;
 use crate::compile::Level;
 use crate::flow::{Aspect, Pin, Place, Port};
-use crate::maps::Game;
 use crate::maps::write::Entity;
 use crate::program::{PlacedId, Program};
 use crate::runtime::TimerKind;

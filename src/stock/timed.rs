@@ -98,7 +98,8 @@ impl Rewriter<'_> {
         let params = types.intern(Type::Tuple(args.iter().map(|arg| arg.ty).collect()));
         let result = types.intern(Type::Optional(ty));
         let (name, about) = (String::new(), About::default());
-        let host = Host { name, params, result, default: None, results: None, about };
+        let host =
+            Host { name, params, plain_params: None, result, default: None, results: None, about };
         let host = crate::id::push(&mut self.schema.hosts, host);
         self.questions.insert(host, Question { operation, result: ty, span });
 
