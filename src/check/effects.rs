@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Env;
-use super::names::ConstValue;
+use super::names::{ConstValue, without_number};
 use super::tree::{Expr, ExprKind};
+use super::{Env, last_word};
 use crate::program::{FnId, FnKind, MethodId};
 use crate::syntax::{Diagnostic, Span};
 use crate::value::TypeId;
@@ -123,7 +123,7 @@ impl Env {
             Callee::Method(method) => self.names.methods[method.index()],
         };
         let path = &self.schema.functions[function].name;
-        path.rsplit('.').next().and_then(|last| last.split('#').next()).unwrap_or(path)
+        without_number(last_word(path))
     }
 }
 

@@ -39,7 +39,7 @@ pub use for_saves::{Resumed, Subject};
 #[cfg(feature = "cli")]
 pub use index::{CURSOR, Entry, EntryKind, Index, Mention};
 pub use modules::last_word;
-pub use names::Names;
+pub use names::{Names, without_number};
 pub use report::{counted, map_site};
 
 use crate::load::Loaded;

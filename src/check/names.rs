@@ -207,3 +207,8 @@ impl Names {
         if *uses == 1 { name } else { format!("{name}#{uses}") }
     }
 }
+
+/// The name that `Names::unique` was given.
+pub fn without_number(name: &str) -> &str {
+    name.split('#').next().unwrap_or(name)
+}

@@ -24,7 +24,7 @@ pub use source::{LevelFiles, Source};
 
 use crate::compile::Level;
 use crate::runtime::World;
-use crate::save::Save;
+use crate::save::{Save, hash_bytes};
 
 const FORMAT: &str = "tickwire-recording";
 const VERSION: u64 = 1;
@@ -98,11 +98,9 @@ fn is_recording(start: &[u8]) -> bool {
     start.take(wanted.len()).eq(wanted.as_bytes())
 }
 
-/// FNV-1a of a world's save, which is the same on every platform.
+/// That of a world's save.
 pub fn checksum(level: &Level, world: &World) -> Option<String> {
-    let bytes = Save::of(level, world).ok()?.to_bytes(world.limits()).ok()?;
-    let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    Some(format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, mix)))
+    Save::of(level, world).ok()?.to_bytes(world.limits()).ok().map(hash_bytes)
 }
 
 pub fn write_line(out: &mut Vec<u8>, item: &impl Serialize) {

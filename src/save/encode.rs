@@ -119,14 +119,9 @@ fn variant(ty: &EnumType, number: i64) -> Datum {
 }
 
 /// Bits that have no name come last, as one number.
-fn masks(ty: &EnumType, mut left: i64) -> Vec<Datum> {
-    let mut masks = vec![];
-    for (name, mask) in &ty.variants {
-        if *mask != 0 && left & mask == *mask {
-            masks.push(Datum::Text(name.as_str().into()));
-            left &= !mask;
-        }
-    }
+fn masks(ty: &EnumType, number: i64) -> Vec<Datum> {
+    let (names, left) = ty.split_bits(number);
+    let mut masks = Vec::from_iter(names.into_iter().map(|name| Datum::Text(name.into())));
     if left != 0 {
         masks.push(Datum::Int(left));
     }

@@ -4,11 +4,15 @@ use crate::compile::Level;
 use crate::program::PlacedId;
 use crate::syntax::{Bracket, FileKind, Sources, Span, Token, TokenKind, tokenize};
 
-/// 64-bit FNV-1a over parts, each followed by a byte that UTF-8 never has.
-fn hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let bytes = parts.into_iter().flat_map(|part| part.bytes().chain([0xff]));
+/// 64-bit FNV-1a, which is the same on every platform.
+pub fn hash_bytes(bytes: impl IntoIterator<Item = u8>) -> String {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{:016x}", bytes.fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{:016x}", bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+/// Each part is followed by a byte that UTF-8 never has.
+fn hash<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+    hash_bytes(parts.into_iter().flat_map(|part| part.bytes().chain([0xff])))
 }
 
 /// Of all that decides how a level starts.

@@ -23,6 +23,7 @@ mod restore;
 mod tests;
 mod v1;
 
+pub use fingerprint::hash_bytes;
 pub use format::Save;
 #[cfg(feature = "tools")]
 pub use placement::set_up;

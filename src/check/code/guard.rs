@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use tickwire_vm::sort::SharedSort;
 
 use super::BodyChecker;
-use crate::check::Env;
 use crate::check::tree::{Body, Expr, ExprKind};
+use crate::check::{Env, without_number};
 use crate::id;
 use crate::program::{About, FnId, FnKind, Function, InputId, StateId};
 use crate::syntax::Span;
@@ -45,7 +45,7 @@ impl Env {
         let span = guard.span?;
         Some(*guard.function.get_or_insert_with(|| {
             let handler = self.schema.functions[handler].clone();
-            let name = format!("{}.super", handler.name.split('#').next().unwrap_or_default());
+            let name = format!("{}.super", without_number(&handler.name));
             let (kind, result, about) = (FnKind::Plain, TypeId::BOOL, About::default());
             self.bodies.push(Body { locals: vec![], code: Expr::nothing(span) });
             id::push(

@@ -31,6 +31,7 @@ use super::explain::{Env, Evaluator, Fragments, result_of};
 use super::probe::{Probe, Scope};
 use super::subject::Message;
 use super::{Result, Session, trace};
+use crate::check::without_number;
 use crate::compile::Level;
 use crate::flow::Flow;
 use crate::program::{FnId, Schema, StateId};
@@ -212,5 +213,5 @@ fn handler_name(level: &Level, function: FnId, entity: &str) -> String {
     let owner = module.unwrap_or(schema.class_label(function.class));
     let name = function.name.strip_prefix(owner).unwrap_or(&function.name);
     let (entity, own) = (module.unwrap_or(entity), name.split_once('.').map_or(name, |it| it.1));
-    format!("{entity}.{}", own.split('#').next().unwrap_or(own))
+    format!("{entity}.{}", without_number(own))
 }

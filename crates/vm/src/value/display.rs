@@ -102,17 +102,24 @@ impl EnumType {
         if let Some(name) = self.name_of(number) {
             return Value::Bits { names: name.to_owned(), number };
         }
-        let (mut names, mut left) = (vec![], number);
-        for (name, mask) in &self.variants {
-            if *mask != 0 && left & mask == *mask {
-                names.push(name.clone());
-                left &= !mask;
-            }
-        }
+        let (names, left) = self.split_bits(number);
+        let mut names = Vec::from_iter(names.into_iter().map(String::from));
         if left != 0 || names.is_empty() {
             names.push(left.to_string());
         }
         Value::Bits { names: names.join(" | "), number }
+    }
+
+    /// The names of the masks that are set, and the bits that have none.
+    pub fn split_bits(&self, mut left: i64) -> (Vec<&str>, i64) {
+        let mut names = vec![];
+        for (name, mask) in &self.variants {
+            if *mask != 0 && left & mask == *mask {
+                names.push(name.as_str());
+                left &= !mask;
+            }
+        }
+        (names, left)
     }
 
     pub fn name_of(&self, number: i64) -> Option<&str> {
