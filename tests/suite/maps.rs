@@ -420,3 +420,11 @@ fn lights_may_have_as_many_names_as_the_game_has_styles() {
     };
     assert_eq!([found(32), found(33)], [0, 1]);
 }
+
+#[test]
+fn a_classname_key_in_another_case_is_named_as_the_cause() {
+    let folder = folder_with(&[("a.ent", "{\n\"ClassName\" \"func_door\"\n}\n")]);
+    let ran = run(&folder, "check a.ent --game halflife");
+    let said = ran.out + &ran.err;
+    assert!(said.contains("has no classname") && said.contains("in lower case"), "{said}");
+}

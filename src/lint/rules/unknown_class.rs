@@ -21,6 +21,11 @@ pub(super) fn check(Context { level, .. }: Context, found: &mut Vec<Diagnostic>)
         let others = if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
         let (problem, hint) = match classname {
             None => ("has no classname", "the game skips it".into()),
+            // The class would have been found, had the key been spelled as the game reads it.
+            Some(classname) if known.contains(&classname.to_str()) => (
+                "has no classname",
+                "the game reads that key only as `classname`, in lower case".into(),
+            ),
             Some(classname) => {
                 let known = known.iter().map(AsRef::as_ref).take_while(|_| place < SUGGESTIONS);
                 let hint = did_you_mean(&classname.to_str(), known);
