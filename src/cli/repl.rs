@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use encoding_rs::{Encoding, UTF_8};
 use rustyline::ExternalPrinter;
 
 use super::editor::Editor;
@@ -13,7 +14,6 @@ use super::options::LevelOptions;
 use super::run::Format;
 use super::{Outcome, Output, Status, files, interrupt, level};
 use crate::load::text;
-use crate::syntax::Encoding;
 use crate::tools::session::{Open, Script, Session, Settings};
 use crate::watch::Stamps;
 
@@ -135,7 +135,8 @@ fn prompt(session: &Shared) -> String {
 fn read_pipe(session: &Shared, file_size: usize) -> Outcome<()> {
     let unreadable = |error| files::cannot("read", "<stdin>".as_ref(), &error);
     let mut input = io::stdin().lock();
-    if Encoding::of(input.fill_buf().map_err(unreadable)?).0 != Encoding::Utf8 {
+    if Encoding::for_bom(input.fill_buf().map_err(unreadable)?).is_some_and(|mark| mark.0 != UTF_8)
+    {
         // UTF-16 cannot be cut into lines byte by byte.
         drop(input);
         session.execute(files::read_text("-".as_ref(), file_size)?);

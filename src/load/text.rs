@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::syntax::to_utf8;
+use encoding_rs::UTF_8;
 
 /// A file that has a byte which is no part of any text.
 #[derive(Debug, PartialEq)]
@@ -28,16 +28,19 @@ impl fmt::Display for NotText {
 
 /// Every line of the text ends in `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    let bytes = to_utf8(bytes);
-    let before = match str::from_utf8(&bytes) {
+    let (text, encoding, has_errors) = UTF_8.decode(bytes);
+    let before = if !has_errors {
         // UTF-16 without its mark, and many a binary file, are sound UTF-8 but for their NULs.
-        Ok(text) => match text.bytes().take(1024).position(|byte| byte == 0) {
-            Some(end) => &text[..end],
-            None => return Ok(normalised(text)),
-        },
-        Err(_) => bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()),
+        text.bytes().take(1024).position(|byte| byte == 0).map(|end| &text[..end])
+    } else if encoding == UTF_8 {
+        bytes.utf8_chunks().next().map(|chunk| chunk.valid())
+    } else {
+        text.split(char::REPLACEMENT_CHARACTER).next()
     };
-    Err(NotText { before: normalised(before) })
+    match before {
+        Some(before) => Err(NotText { before: normalised(before) }),
+        None => Ok(normalised(&text)),
+    }
 }
 
 /// Without a byte order mark or the Ctrl-Z of DOS editors, and with `\n` for every line end.
@@ -49,17 +52,19 @@ pub fn normalised(text: &str) -> String {
 /// Writes decoded text back with the encoding, the mark and the line ends of the original.
 #[cfg(feature = "cli")]
 pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
-    use crate::syntax::Encoding;
+    use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-    let old = to_utf8(original);
-    let first_line = old.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-    let text = text.replace('\n', if first_line.ends_with(b"\r\n") { "\r\n" } else { "\n" });
-    let (encoding, rest) = Encoding::of(original);
-    let mut bytes = original[..original.len() - rest.len()].to_vec();
-    match encoding {
-        Encoding::Utf8 => bytes.extend(text.as_bytes()),
-        Encoding::Utf16Le => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-        Encoding::Utf16Be => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+    let (old, encoding, _) = UTF_8.decode(original);
+    let has_crlf = old.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
+    let text = text.replace('\n', if has_crlf { "\r\n" } else { "\n" });
+    let mark = Encoding::for_bom(original).map_or(0, |(_, length)| length);
+    let mut bytes = original[..mark].to_vec();
+    if encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        bytes.extend(text.as_bytes());
     }
     bytes
 }

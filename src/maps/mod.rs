@@ -29,7 +29,7 @@ pub use game::Game;
 pub use mode::Mode;
 use text::MapText;
 
-use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span, ast, to_utf8};
+use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span, ast};
 use crate::value::Vec3;
 
 const CLASSNAME: &[u8] = b"classname";
@@ -159,7 +159,7 @@ impl Map {
                 Err(problem) => (vec![], None, Err(problem)),
             }
         } else {
-            let text = to_utf8(bytes).into_owned();
+            let text = text::without_encoding(bytes).into_owned();
             let blocks = scan::entities(&text, format, &mut warnings);
             (text, None, blocks)
         };

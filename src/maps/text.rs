@@ -1,10 +1,22 @@
 //! A map is bytes and a source file is UTF-8. This keeps both, and the way from one to the other.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use encoding_rs::{Encoding, UTF_8};
 
 use super::Problem;
 use crate::syntax::{Diagnostic, FileId, FileKind, Severity, Sources, Span};
 use crate::value::Text;
+
+/// Drops a byte order mark and turns UTF-16 into UTF-8. All other bytes stay as they are.
+pub(super) fn without_encoding(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    if encoding == UTF_8 {
+        return bytes[mark..].into();
+    }
+    encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned().into_bytes().into()
+}
 
 pub(super) struct MapText {
     pub file: FileId,

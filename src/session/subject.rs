@@ -45,7 +45,7 @@ impl Session<'_> {
         if !found.is_empty() || name.as_bytes().is_ascii() {
             return found;
         }
-        name.to_windows_1252().map_or(found, |bytes| self.world().named(&bytes))
+        self.world().named(&encoding_rs::WINDOWS_1252.encode(&name.to_str()).0)
     }
 
     /// The same, or else those that the word gives as an expression. None is an error.

@@ -7,7 +7,6 @@ pub mod ast;
 mod brackets;
 mod build;
 mod diagnostic;
-mod encoding;
 mod errors;
 #[cfg(feature = "tools")]
 mod excerpt;
@@ -28,9 +27,6 @@ mod token;
 #[cfg(feature = "tools")]
 pub use diagnostic::DiagnosticKind;
 pub use diagnostic::{Diagnostic, MapSite, Severity, WARNING_CODES};
-#[cfg(feature = "cli")]
-pub use encoding::Encoding;
-pub use encoding::to_utf8;
 #[cfg(feature = "tools")]
 pub use excerpt::{on_one_line, without_comments};
 #[cfg(feature = "tools")]

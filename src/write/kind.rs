@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::syntax::to_utf8;
+use encoding_rs::UTF_8;
 use rustc_hash::FxHashSet;
 
 use super::stamp;
@@ -69,9 +69,8 @@ impl Kind<'_> {
 
     /// Why the file at `path`, which holds `old`, must not be replaced with `new`.
     pub(super) fn objection(self, path: &Path, old: &[u8], new: &[u8]) -> Option<&'static str> {
-        let decode = |bytes| String::from_utf8_lossy(&to_utf8(bytes)).into_owned();
         // A checkout may have changed the line ends.
-        let text = &decode(old).replace("\r\n", "\n");
+        let text = &UTF_8.decode(old).0.replace("\r\n", "\n");
         if old.is_empty() || old == new || text.as_bytes() == new {
             return None;
         }
@@ -88,7 +87,7 @@ impl Kind<'_> {
             ),
             Self::Entities => (is_entity_list(text), "it is not a plain list of entities"),
             Self::CopyOf(original) => (
-                is_earlier_copy(text, &decode(new), is_older(path, original)),
+                is_earlier_copy(text, &UTF_8.decode(new).0, is_older(path, original)),
                 "it is not an earlier copy of this map",
             ),
             Self::Picture => (is_picture(text), "it is not a picture from `graph`"),

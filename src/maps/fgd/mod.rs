@@ -12,9 +12,9 @@ mod tests;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::text::MapText;
+use super::text::{MapText, without_encoding};
 use crate::limits::FGD_ITEMS;
-use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span, ast, deeper, to_utf8};
+use crate::syntax::{Diagnostic, FileId, FileKind, Sources, Span, ast, deeper};
 use build::Builder;
 use library::Library;
 
@@ -42,7 +42,7 @@ pub struct Fgd {
 impl Fgd {
     /// Editors forgive much, so a file is refused only if nothing in it can be read.
     pub fn read(name: &str, bytes: &[u8], sources: &mut Sources) -> Result<Self, Box<Diagnostic>> {
-        let text = MapText::new(name, FileKind::Library, to_utf8(bytes).into(), sources);
+        let text = MapText::new(name, FileKind::Library, without_encoding(bytes).into(), sources);
         let mut definitions = parse::definitions(&text.bytes);
         let mut errors = std::mem::take(&mut definitions.errors).into_iter().take(MOST_ERRORS);
         if definitions.classes.is_empty()
