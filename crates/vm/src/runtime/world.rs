@@ -23,7 +23,10 @@ use crate::program::Program;
 use crate::value::Value;
 
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct World {
+    /// It comes first, so that the loop needs no processor register for its address.
+    pub(super) budget: Budget,
     pub(super) limits: Limits,
     pub(super) now: i64,
     pub(super) generator: Generator,
@@ -57,7 +60,6 @@ pub struct World {
     pub(super) has_reentered: bool,
     /// How many loads have begun since the level last came to rest.
     pub(super) loads_in_a_row: u32,
-    pub(super) budget: Budget,
     /// How many ticks are still to begin in this run.
     pub(super) ticks_left: u64,
     /// What is left to deliver in this tick. The last comes first.
