@@ -9,18 +9,16 @@ use crate::flow::{Aspect, Cell, Dependences, Object, Pin, Place, Port, Scope};
 use crate::limits::Limits;
 use crate::lint::wiring::LinkKind;
 use crate::lint::{self, Wiring};
+use crate::load::library;
 use crate::maps::Game;
 use crate::program::{Builtin, FnId, FnKind, Home, InputId, OutputId, PlacedId, Schema};
 use crate::program::{KeyId, combinations};
 use crate::runtime::World;
-use crate::syntax::{FileKind, Sources, Span};
+use crate::syntax::{Sources, Span};
 use crate::value::{ClassId, Text, Value};
 
 /// A function as one entity runs it.
 pub type Run = (PlacedId, FnId);
-
-/// The libraries whose classes no game has.
-const NOT_OF_A_GAME: [&str; 2] = ["std.logic", "std.rooms"];
 
 pub struct Logic<'a> {
     pub source: lint::Level<'a>,
@@ -51,8 +49,7 @@ pub struct Logic<'a> {
 
 /// Whether some code or declaration is a part of a game's library.
 pub fn is_of_game(sources: &Sources, span: Span) -> bool {
-    let file = sources.file(span.file);
-    file.kind == FileKind::Library && !NOT_OF_A_GAME.contains(&file.name.as_str())
+    library::is_of_game(sources.file(span.file))
 }
 
 impl<'a> Logic<'a> {
